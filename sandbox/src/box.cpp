@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "galley/sandbox/error.hpp"
+#include "galley/sandbox/confiner.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::sandbox {
@@ -18,24 +18,32 @@ Box::Box(const BoxOptions& options)
       roots_{options.project.empty()
                  ? fresh_folder_.emplace().path()
                  : check_root(std::filesystem::absolute(options.project), user_)},
-      draft_(open_overlay_draft(
-          {.storage = storage_.path(),
-           .layers = layers_for(roots_, user_),
-           .caches = fresh_folder_ ? std::vector<std::string>() : user_.caches()})),
+      draft_(open_draft({.storage = storage_.path(),
+                         .layers = layers_for(roots_, user_),
+                         .caches = fresh_folder_ ? std::vector<std::string>() : user_.caches(),
+                         .hidden = user_.secrets()})
+                 .backend),
       jail_(*draft_, roots_, user_.secrets()),
-      sandbox_(*draft_, policy_for(options)) {}
+      sandbox_(*draft_, policy_for(options)) {
+  draft_->prepare({});
+}
 
 Box::~Box() = default;
 
 Policy Box::policy_for(const BoxOptions& options) const {
   Tree(storage_.path()).make_folders("temp");
-  return {.user = user_,
-          .roots = roots_,
-          .hidden = user_.secrets(),
-          .temp = join(storage_.path(), "temp"),
-          .environment = current_environment(),
-          .rules = options.rules,
-          .isolation = fresh_folder_ ? Isolation::system_only : Isolation::workspace};
+  Policy policy{.user = user_,
+                .roots = roots_,
+                .hidden = user_.secrets(),
+                .temp = join(storage_.path(), "temp"),
+                .environment = current_environment(),
+                .rules = options.rules,
+                .isolation = fresh_folder_ ? Isolation::system_only : Isolation::workspace};
+  const ConfinerChoice choice = choose_confiner(*draft_, policy);
+  if (!choice.confiner)
+    throw Error("commands cannot be confined: {}", choice.obstacles.front().reason);
+  policy.confiner = *choice.confiner;
+  return policy;
 }
 
 std::string Box::read_file(const std::string& path) const {

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "galley/sandbox/paths.hpp"
+#include "system.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -27,7 +28,7 @@ Environment without(Environment environment, std::initializer_list<const char*> 
 
 Environment current_environment() {
   Environment environment;
-  for (char** entry = ::environ; *entry != nullptr; ++entry) {
+  for (char** entry = system::environment(); *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const size_t equals = text.find('=');
     if (equals != std::string_view::npos) {
@@ -60,6 +61,25 @@ Environment unattended(Environment environment) {
   };
   quiet.merge(environment);
   return quiet;
+}
+
+Environment with_caches_in(Environment environment, const std::string& folder) {
+  environment["XDG_CACHE_HOME"] = folder;
+  for (const char* name :
+       {"CCACHE_DIR", "GOCACHE", "npm_config_cache", "PIP_CACHE_DIR", "YARN_CACHE_FOLDER"}) {
+    environment[name] = join(folder, name);
+  }
+  return environment;
+}
+
+Environment with_git_setting(Environment environment, const std::string& key,
+                             const std::string& value) {
+  std::string& count = environment["GIT_CONFIG_COUNT"];
+  const unsigned long index = std::strtoul(count.c_str(), nullptr, 10);
+  count = std::to_string(index + 1);
+  environment["GIT_CONFIG_KEY_" + std::to_string(index)] = key;
+  environment["GIT_CONFIG_VALUE_" + std::to_string(index)] = value;
+  return environment;
 }
 
 Environment confined(Environment environment, const std::vector<std::string>& pass) {

@@ -22,6 +22,11 @@ Fd::~Fd() {
   errno = saved;
 }
 
+Fd Fd::closing_on_exec(int fd) {
+  if (fd >= 0) ::fcntl(fd, F_SETFD, FD_CLOEXEC);
+  return Fd(fd);
+}
+
 std::string Fd::read(size_t limit) const {
   std::string bytes;
   std::array<char, chunk_size> chunk;
@@ -56,8 +61,8 @@ void Fd::copy_from(const Fd& source) const {
 
 Pipe Pipe::open() {
   std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot create a pipe");
-  return {.reader = Fd(ends[0]), .writer = Fd(ends[1])};
+  if (::pipe(ends.data()) != 0) throw_errno("cannot create a pipe");
+  return {.reader = Fd::closing_on_exec(ends[0]), .writer = Fd::closing_on_exec(ends[1])};
 }
 
 }  // namespace galley::sandbox

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "galley/sandbox/sandbox.hpp"
+#include "process.hpp"
+#include "shared_loopback.hpp"
 
 /// What the sandbox needs from the operating system.
 namespace galley::sandbox {
@@ -13,8 +15,18 @@ struct Setting {
   /// With the command's own environment and reach.
   Policy policy;
   const std::vector<std::string>& needed_from_host;
+  SharedLoopback& loopback;
+  /// Commands find each view at its `view_path`, not in the real folder's place.
+  bool is_relocated = false;
   StartListener on_start;
+
+  bool has_namespaces() const { return draft.namespaces().user >= 0; }
 };
+
+/// The strongest first.
+std::vector<Confiner> confiners();
+/// Differs whenever the strongest confiner may have begun or ceased to work. Empty if unknown.
+std::string circumstances(const DraftBackend& draft, const Environment& environment);
 
 /// Folders that commands need, though they lie where the sandbox has its own /tmp or /run.
 std::vector<std::string> needed_from_host(const Policy& policy);

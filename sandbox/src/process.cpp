@@ -7,12 +7,13 @@
 #include <boost/optional.hpp>  // Boost.Process 1.81 needs it, but does not include it.
 #include <boost/process/v2/process.hpp>
 #include <fcntl.h>
-#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
 
 #include "galley/sandbox/error.hpp"
+#include "system.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -72,7 +73,7 @@ class ChildSetup {
     std::ignore = std::signal(SIGPIPE, SIG_DFL);
     // Ctrl-C at the terminal is for Galley, which then stops the command properly.
     ::setsid();
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    system::die_with_parent();
   }
 
   bool place_descriptors() const {
@@ -81,7 +82,7 @@ class ChildSetup {
       if (::dup2(fd.get(), target++) < 0) return false;
     }
     // Boost 1.81 leaves descriptors open between those that it keeps.
-    return ::close_range(static_cast<unsigned>(target), ~0U, CLOSE_RANGE_CLOEXEC) == 0;
+    return system::close_on_exec_from(target);
   }
 
   const Launch& launch_;
@@ -89,6 +90,14 @@ class ChildSetup {
   std::vector<std::string> variables_;
   std::vector<const char*> pointers_;
 };
+
+bool set_limit(int resource, std::uint64_t amount) {
+  rlimit limit{};
+  if (amount == 0) return true;
+  if (::getrlimit(resource, &limit) != 0) return false;
+  limit.rlim_cur = limit.rlim_max = std::min<rlim_t>(amount, limit.rlim_max);
+  return ::setrlimit(resource, &limit) == 0;
+}
 
 bp::process start(asio::io_context& context, const Launch& launch, const Fd& output) {
   const std::vector<std::string> rest(launch.arguments.begin() + 1, launch.arguments.end());
@@ -124,8 +133,8 @@ class Supervisor {
     });
     read_output();
     context_.run();
-    if (launch_.sweeps_group)
-      outcome_.left_processes = ::kill(-pid, SIGKILL) == 0 && outcome_.ending == Ending::exited;
+    const bool had_more = launch_.sweeps_group && ::kill(-pid, SIGKILL) == 0;
+    outcome_.left_processes = had_more && !launch_.has_watcher && outcome_.ending == Ending::exited;
     drain_output();
     const int status = process_.native_exit_code();
     outcome_.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
@@ -181,6 +190,21 @@ Launch plain_launch(const Command& command, const Environment& environment) {
   launch.arguments.insert(launch.arguments.end(), command.arguments.begin(),
                           command.arguments.end());
   return launch;
+}
+
+Launch tethered_launch(const Command& command, const Environment& environment, const Pipe& tether) {
+  Launch launch = plain_launch(command, environment);
+  // Nothing is ever written to descriptor 3, so reading it returns when this process is gone.
+  launch.arguments.at(2) =
+      R"(( { read -r _ <&3; kill -KILL 0; } >/dev/null 2>&1 & ); exec "$@" 3<&-)";
+  launch.extra_fds = {tether.reader.get()};
+  launch.has_watcher = true;
+  return launch;
+}
+
+bool set_limits(const Limits& limits, bool has_user_namespace) {
+  return set_limit(RLIMIT_CPU, limits.cpu_seconds) && set_limit(RLIMIT_DATA, limits.memory_bytes) &&
+         (!has_user_namespace || set_limit(RLIMIT_NPROC, limits.processes));
 }
 
 Outcome run_process(const Launch& launch, const OutputSink& output, const std::stop_token& stop) {

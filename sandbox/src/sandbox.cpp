@@ -6,9 +6,10 @@
 #include <utility>
 
 #include "galley/sandbox/error.hpp"
+#include "galley/sandbox/paths.hpp"
 #include "launch.hpp"
 #include "network/network.hpp"
-#include "process.hpp"
+#include "relocation.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -19,8 +20,19 @@ bool lists_localhost(const Reach& reach) {
       reach.hosts, [](const HostPattern& pattern) { return pattern.base.is_localhost(); });
 }
 
-bool has_own_network(const Policy& policy) {
+bool needs_proxy(const Policy& policy) {
   return policy.isolation != Isolation::none && policy.rules.network != Openness::open;
+}
+
+Relocation relocation_for(const DraftBackend& draft, const Policy& policy) {
+  const bool can_mount = draft.namespaces().mount >= 0 || (policy.isolation != Isolation::none &&
+                                                           policy.confiner == Confiner::bubblewrap);
+  if (can_mount) return {"", {}};
+  std::vector<std::string> folders;
+  for (const Layer& layer : draft.layers()) {
+    if (!layer.is_dormant) folders.push_back(layer.path);
+  }
+  return {draft.mirror_folder(), folders};
 }
 
 }  // namespace
@@ -55,31 +67,86 @@ class Sandbox::Registration {
 };
 
 Sandbox::Sandbox(const DraftBackend& draft, Policy policy)
-    : draft_(draft), policy_(std::move(policy)), needed_from_host_(needed_from_host(policy_)) {}
+    : draft_(draft),
+      policy_(std::move(policy)),
+      needed_from_host_(needed_from_host(policy_)),
+      relocation_(std::make_unique<Relocation>(relocation_for(draft, policy_))),
+      loopback_(std::make_unique<SharedLoopback>()) {}
 
 Sandbox::~Sandbox() = default;
+
+bool Sandbox::is_in_place() const {
+  return !relocation_->is_active();
+}
 
 Outcome Sandbox::run(const Command& command, const OutputSink& output,
                      const std::stop_token& stop) {
   if (command.arguments.empty()) throw Error("there is no command to run");
+  if (!draft_.is_prepared()) throw Error("the draft has not been prepared");
   const Registration registration(*this, command.reach);
   const auto on_start = [&](int pid, std::vector<std::string> mounted) {
     registration.started(pid, std::move(mounted));
   };
-  return launch({draft_, policy_for(command), needed_from_host_, on_start}, command, output, stop);
+  return start(command, policy_for(command), on_start, output, stop);
+}
+
+void Sandbox::probe() {
+  Policy policy = policy_;
+  // Under Landlock a change of mode needs the warden, and so shows that it works.
+  const char* script =
+      policy.confiner == Confiner::landlock ? R"(command -p chmod u+w "$TMPDIR")" : ":";
+  const Command command{.arguments = {"/bin/sh", "-c", script}, .folder = policy.roots.front()};
+  policy.environment = environment_for(command, policy);
+  std::string output;
+  const auto collect = [&](std::string_view chunk) { output += chunk; };
+  if (start(command, policy, [](int, auto) {}, collect, {}).status != 0)
+    throw Error("a trial command failed: {}", output);
+}
+
+Outcome Sandbox::start(const Command& command, Policy policy, const StartListener& on_start,
+                       const OutputSink& output, const std::stop_token& stop) {
+  const Setting setting{draft_,     std::move(policy), needed_from_host_,
+                        *loopback_, !is_in_place(),    on_start};
+  if (is_in_place()) return launch(setting, command, output, stop);
+  RealPathFilter filter(*relocation_, output);
+  const auto pass_on = [&](std::string_view chunk) { filter.write(chunk); };
+  const Outcome outcome = launch(setting, relocation_->into_mirror(command), pass_on, stop);
+  filter.finish();
+  return outcome;
+}
+
+Environment Sandbox::environment_for(const Command& command, const Policy& policy) const {
+  Environment environment =
+      relocation_->into_mirror(without_secrets(policy.environment, policy.rules.env_pass));
+  // A root is a mount of its own, and may lie below the top of its repository.
+  environment["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1";
+  if (!is_in_place()) environment["GIT_CEILING_DIRECTORIES"] = relocation_->prefix();
+  if (!draft_.mirror_folder().empty()) {
+    // A copy has another inode and ctime, for which git would read every file again.
+    environment = with_git_setting(environment, "core.checkStat", "minimal");
+  }
+  if (!command.inherits_stdio) environment = unattended(environment);
+  if (!is_confined()) return environment;
+
+  environment = confined(environment, policy.rules.env_pass);
+  const bool has_mounts = policy.confiner == Confiner::bubblewrap;
+  if (!has_mounts) environment["TMPDIR"] = policy.temp;
+  const std::string temp = environment["TMPDIR"];
+  if (policy.isolation == Isolation::system_only) {
+    environment["HOME"] = temp;
+  } else if (!has_mounts ||
+             std::ranges::count(draft_.caches(), policy.user.xdg_cache, &StandIn::real_path) == 0) {
+    environment = with_caches_in(environment, join(temp, "caches"));
+  }
+  return environment;
 }
 
 Policy Sandbox::policy_for(const Command& command) {
   const std::lock_guard lock(mutex_);
   Policy policy = policy_;
   policy.rules.reach.add(command.reach);
-  policy.environment = without_secrets(policy_.environment, policy.rules.env_pass);
-  // A root is a mount of its own, and may lie below the top of its repository.
-  policy.environment["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1";
-  if (!command.inherits_stdio) policy.environment = unattended(policy.environment);
-  if (is_confined()) policy.environment = confined(policy.environment, policy.rules.env_pass);
-  if (policy.isolation == Isolation::system_only) policy.environment["HOME"] = "/tmp";
-  if (has_own_network(policy)) {
+  policy.environment = environment_for(command, policy);
+  if (needs_proxy(policy)) {
     policy.environment =
         proxied(policy.environment, network().proxy_port(), lists_localhost(policy.rules.reach));
     // Other commands go on without such a port, or they could not even stop what holds it.
@@ -94,9 +161,9 @@ Policy Sandbox::policy_for(const Command& command) {
 /// The caller holds the mutex, as for `update_network` and `collect_refusals`.
 Network& Sandbox::network() {
   if (network_) return *network_;
-  const auto inside = [namespaces = draft_.namespaces()](int family) {
-    return socket_inside(namespaces, family);
-  };
+  Network::SocketMaker inside;
+  if (const NamespaceFds namespaces = draft_.namespaces(); namespaces.network >= 0)
+    inside = [namespaces](int family) { return socket_inside(namespaces, family); };
   network_ = std::make_unique<Network>(inside, policy_.environment, policy_.rules);
   for (const auto& [outside, port] : std::exchange(forwards_, {})) {
     forwards_.emplace(network_->forward(outside, port), port);
@@ -113,6 +180,9 @@ std::vector<Port> Sandbox::update_network() {
   }
   // A port that leads both ways would lead in a circle.
   std::erase_if(reach.ports, [&](Port port) { return forwards_.contains(port); });
+  std::vector<Port> open_ports = reach.ports;
+  open_ports.push_back(network_->proxy_port());
+  loopback_->set_open_ports(std::move(open_ports));
   return network_->set_policy(policy_.rules.network, reach);
 }
 
@@ -148,7 +218,10 @@ std::set<std::string> Sandbox::held_paths() const {
   const std::lock_guard lock(mutex_);
   std::set<std::string> paths;
   for (const Running& running : running_) {
-    if (running.pid != 0) paths.merge(paths_open_below(running.pid));
+    for (const std::string& path :
+         running.pid != 0 ? paths_open_below(running.pid) : std::set<std::string>()) {
+      paths.insert(relocation_->to_real(path));
+    }
     paths.insert(running.mounted.begin(), running.mounted.end());
   }
   return paths;
@@ -156,7 +229,7 @@ std::set<std::string> Sandbox::held_paths() const {
 
 Port Sandbox::forward(Port port) {
   const std::lock_guard lock(mutex_);
-  if (!has_own_network(policy_)) return port;
+  if (!needs_proxy(policy_) || !has_own_loopback()) return port;
   if (std::ranges::count(policy_.rules.reach.ports, port) > 0) {
     throw Error("Port {} is one of this machine's own, by local_ports, so it cannot be forwarded.",
                 port);
@@ -186,6 +259,7 @@ void Sandbox::rest() {
   if (!running_.empty()) return;
   collect_refusals();
   network_.reset();
+  loopback_->forget_listeners();
 }
 
 Outcome run_outside(const Command& command, const Environment& environment,

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -13,11 +12,13 @@
 
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "system.hpp"
 
 namespace galley::sandbox {
 namespace {
 
-constexpr int folder_flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+using system::folder_flags;
+
 constexpr int create_flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
 constexpr int read_flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
 
@@ -54,25 +55,22 @@ std::string leaf(std::string_view path) {
   return path.empty() ? "." : std::string(name);
 }
 
-/// Carries ACLs and labels over. Not every user may set each, so this is best effort.
-void copy_attributes(const Fd& from, const Fd& to) {
-  std::array<char, 4096> names{};
-  std::array<char, 4096> value{};
-  const ssize_t length = ::flistxattr(from.get(), names.data(), names.size());
-  for (ssize_t at = 0; at < length;) {
-    const std::string name = &names.at(static_cast<size_t>(at));
-    at += static_cast<ssize_t>(name.size()) + 1;
-    const ssize_t size = ::fgetxattr(from.get(), name.c_str(), value.data(), value.size());
-    if (size < 0 || name == "security.capability") continue;
-    ::fsetxattr(to.get(), name.c_str(), value.data(), static_cast<size_t>(size), 0);
-  }
+Stat to_stat(const struct stat& info) {
+  constexpr std::uint64_t block = 512;
+  return {.kind = kind_of(info.st_mode),
+          .mode = static_cast<mode_t>(info.st_mode & ALLPERMS),
+          .size = static_cast<std::uint64_t>(info.st_size),
+          .inode = info.st_ino,
+          .modified = to_time(system::modified_of(info)),
+          .changed = to_time(system::changed_of(info)),
+          .space = static_cast<std::uint64_t>(info.st_blocks) * block};
 }
 
 void inherit(const Fd& replaced, const Fd& replacement) {
   struct stat old{};
   if (::fstat(replaced.get(), &old) != 0 || !S_ISREG(old.st_mode)) return;
   std::ignore = ::fchown(replacement.get(), old.st_uid, old.st_gid);
-  copy_attributes(replaced, replacement);
+  system::copy_attributes(replaced, replacement);
   ::fchmod(replacement.get(), old.st_mode & ALLPERMS);
 }
 
@@ -144,22 +142,20 @@ Fd Tree::open_folder(std::string_view path) const {
   return folder;
 }
 
+Stat Tree::stat_after_failure(std::string_view path) const {
+  if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP) return {};
+  if (errno == EACCES) return {.kind = Kind::unreadable};
+  throw_errno("cannot examine {}", describe(path));
+}
+
 Stat Tree::stat(std::string_view path) const {
   struct stat info{};
   const Fd folder = walk(parent_of(path));
-  const std::string name = path.empty() ? "" : leaf(path);
-  if (!folder ||
-      ::fstatat(folder.get(), name.c_str(), &info, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) != 0) {
-    if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP) return {};
-    if (errno == EACCES) return {.kind = Kind::unreadable};
-    throw_errno("cannot examine {}", describe(path));
-  }
-  return {.kind = kind_of(info.st_mode),
-          .mode = info.st_mode & ALLPERMS,
-          .size = static_cast<std::uint64_t>(info.st_size),
-          .inode = info.st_ino,
-          .modified = to_time(info.st_mtim),
-          .changed = to_time(info.st_ctim)};
+  if (!folder) return stat_after_failure(path);
+  const int status = path.empty()
+                         ? ::fstat(folder.get(), &info)
+                         : ::fstatat(folder.get(), leaf(path).c_str(), &info, AT_SYMLINK_NOFOLLOW);
+  return status == 0 ? to_stat(info) : stat_after_failure(path);
 }
 
 Fd Tree::open_file(std::string_view path) const {
@@ -194,6 +190,22 @@ std::vector<std::string> Tree::list(std::string_view path) const {
   }
   std::ranges::sort(names);
   return names;
+}
+
+std::vector<Child> Tree::children(std::string_view path) const {
+  const Tree folder(walk(path), describe(path));
+  if (!folder.folder_) {
+    std::ignore = stat_after_failure(path);
+    return {};
+  }
+  std::vector<Child> children;
+  for (std::string& name : folder.list("")) {
+    struct stat info{};
+    const int status = ::fstatat(folder.folder_.get(), name.c_str(), &info, AT_SYMLINK_NOFOLLOW);
+    const Stat stat = status == 0 ? to_stat(info) : folder.stat_after_failure(name);
+    if (stat.kind != Kind::absent) children.push_back({std::move(name), stat});
+  }
+  return children;
 }
 
 void Tree::write_file(std::string_view path, const std::function<void(const Fd&)>& fill,
@@ -239,6 +251,12 @@ bool Tree::create_exclusive(std::string_view path, std::string_view content) con
   return true;
 }
 
+Fd Tree::create_file(std::string_view path) const {
+  Fd file(::openat(parent(path).get(), leaf(path).c_str(), create_flags, 0600));
+  if (!file) throw_errno("cannot create {}", describe(path));
+  return file;
+}
+
 void Tree::make_folders(std::string_view path) const {
   if (walk(path)) return;
   if (path.empty()) throw_errno("cannot open {}", path_);
@@ -250,10 +268,10 @@ void Tree::make_folders(std::string_view path) const {
 
 void Tree::set_mode(std::string_view path, mode_t mode) const {
   // "." would need the very permission that the top may have lost.
-  const int status =
-      path.empty() ? ::chmod(fmt::format("/proc/self/fd/{}", folder_.get()).c_str(), mode)
-                   : ::fchmodat(parent(path).get(), leaf(path).c_str(), mode, AT_SYMLINK_NOFOLLOW);
-  if (status != 0) throw_errno("cannot change the mode of {}", describe(path));
+  const bool is_set = path.empty() ? system::set_mode(folder_, mode)
+                                   : ::fchmodat(parent(path).get(), leaf(path).c_str(), mode,
+                                                AT_SYMLINK_NOFOLLOW) == 0;
+  if (!is_set) throw_errno("cannot change the mode of {}", describe(path));
 }
 
 void Tree::give_to_folder_owner(std::string_view path) const {
@@ -270,6 +288,18 @@ void Tree::set_modified(std::string_view path, Time time) const {
   if (::utimensat(parent(path).get(), leaf(path).c_str(), times.data(), AT_SYMLINK_NOFOLLOW) != 0) {
     throw_errno("cannot set the time of {}", describe(path));
   }
+}
+
+void Tree::move(std::string_view path, const Tree& to, std::string_view new_path) const {
+  if (::renameat(parent(path).get(), leaf(path).c_str(), to.parent(new_path).get(),
+                 leaf(new_path).c_str()) != 0) {
+    throw_errno("cannot move {} to {}", describe(path), to.describe(new_path));
+  }
+}
+
+void Tree::flush() const {
+  const Fd folder(::openat(folder_.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!folder || !system::flush(folder)) throw_errno("cannot flush {}", path_);
 }
 
 void Tree::remove(std::string_view path) const {

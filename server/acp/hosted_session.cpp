@@ -1,6 +1,7 @@
 #include "acp/hosted_session.hpp"
 
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <utility>
@@ -52,6 +53,8 @@ StopReason to_stop_reason(agent::Stop stop) {
 HostedSession::HostedSession(Connection& connection, const session::Options& options,
                              Published published)
     : session_(options), published_(std::move(published)) {
+  spdlog::info("session {}: the draft is {}; the sandbox is {}", session_.id(),
+               session_.setup().describe_draft(), session_.setup().describe_sandbox());
   session_.start_servers();
   const auto steering = [this] { return take_steering(); };
   if (options.editor == nullptr) {

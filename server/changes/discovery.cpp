@@ -125,7 +125,8 @@ bool Discovery::has_raced(const Place& place, Time horizon) const {
   // What the user moves into a folder keeps its old times below the top.
   const auto parent = entries_.find(parent_of(place));
   const bool parent_raced = parent != entries_.end() && parent->second.raced;
-  return real.changed > horizon || parent_raced || held_.is_cut_off(place);
+  return real.changed > horizon || parent_raced || held_.is_cut_off(place) ||
+         backend_.is_behind(place);
 }
 
 /// Deleting a folder deletes the files that it held at the time: not what the user puts there

@@ -13,13 +13,20 @@
 
 namespace galley::changes {
 
-Draft::Draft(store::Database& database, const std::string& id,
-             const std::vector<std::string>& caches, const std::vector<sandbox::Layer>& wanted)
-    : storage_(database, id, wanted),
-      checkpoints_(database, id),
-      backend_(sandbox::open_overlay_draft({storage_.folder(), storage_.layers(), caches})),
-      tracker_(std::make_unique<Tracker>(*backend_, storage_.blobs(), EntryTable(database, id),
-                                         sandbox::join(storage_.folder(), "rules"))) {
+Draft::Draft(store::Database& database, const std::string& id, const DraftSettings& settings)
+    : storage_(database, id, settings.layers), checkpoints_(database, id) {
+  sandbox::OpenedDraft opened =
+      sandbox::open_draft({.storage = storage_.folder(),
+                           .layers = storage_.layers(),
+                           .caches = settings.caches,
+                           .hidden = settings.hidden,
+                           .omitted = settings.omitted,
+                           .spares = settings.is_temporary ? "" : spares_folder(database)},
+                          settings.kind);
+  backend_ = std::move(opened.backend);
+  why_a_mirror_ = std::move(opened.why_a_mirror);
+  tracker_ = std::make_unique<Tracker>(*backend_, storage_.blobs(), EntryTable(database, id),
+                                       sandbox::join(storage_.folder(), "rules"));
   sync();
   drop_git_data();
 }
@@ -32,6 +39,12 @@ Draft::~Draft() {
   } catch (const std::exception& failure) {
     spdlog::warn("cannot tidy {}: {}", storage_.folder(), failure.what());
   }
+}
+
+void Draft::prepare(const sandbox::ProgressListener& on_progress) {
+  if (backend_->is_prepared()) return;
+  backend_->prepare(on_progress);
+  sync();
 }
 
 bool Draft::look_at_buffers() {
@@ -308,6 +321,7 @@ Undone Draft::undo(bool give_up) {
 }
 
 Rewind Draft::rewind_to(const std::string& owner, std::int64_t checkpoint) {
+  prepare();
   look_at_buffers();
   sync();
   return {storage_, *backend_, *tracker_,

@@ -16,17 +16,30 @@ struct Unasked {
   bool with_output = true;
 };
 
+/// As in `sandbox::DraftSpec`. With no layers, a draft has those that it had before.
+struct DraftSettings {
+  std::vector<sandbox::Layer> layers;
+  std::vector<std::string> caches;
+  std::vector<std::string> hidden;
+  std::vector<std::string> omitted;
+  sandbox::DraftKind kind = sandbox::DraftKind::automatic;
+  /// No later session will work in these folders.
+  bool is_temporary = false;
+};
+
 /// The agent's changes, and the decisions that land or drop them. Threads that share it hold
 /// `mutex()`.
 class Draft {
  public:
-  Draft(store::Database& database, const std::string& id, const std::vector<std::string>& caches,
-        const std::vector<sandbox::Layer>& wanted = {});
+  Draft(store::Database& database, const std::string& id, const DraftSettings& settings = {});
   ~Draft();
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
 
   const sandbox::DraftBackend& backend() const { return *backend_; }
+  const std::string& why_a_mirror() const { return why_a_mirror_; }
+  /// Needed before anything works in the view. It may take long the first time.
+  void prepare(const sandbox::ProgressListener& on_progress = {});
   std::recursive_mutex& mutex() const { return mutex_; }
   const Blobs& blobs() const { return storage_.blobs(); }
   const std::string& folder() const { return storage_.folder(); }
@@ -106,6 +119,7 @@ class Draft {
   DraftStorage storage_;
   Checkpoints checkpoints_;
   std::unique_ptr<sandbox::DraftBackend> backend_;
+  std::string why_a_mirror_;
   std::unique_ptr<Tracker> tracker_;
 };
 

@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 #include "changes/draft_lock.hpp"
-#include "galley/sandbox/error.hpp"
+#include "galley/sandbox/draft_backend.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -76,6 +76,10 @@ std::string create_draft(store::Database& database) {
   return id;
 }
 
+std::string spares_folder(const store::Database& database) {
+  return join(database.folder(), "mirrors");
+}
+
 DraftStorage::DraftStorage(store::Database& database, const std::string& id,
                            const std::vector<sandbox::Layer>& wanted)
     : database_(database),
@@ -119,6 +123,7 @@ void care_for_drafts(store::Database& database) {
   for (const std::string& id : drafts) {
     try {
       DraftStorage storage(database, id);
+      sandbox::shrink_mirror(storage.folder(), spares_folder(database));
       storage.tidy();
       delete_draft_if_unused(database, id);
     } catch (const std::exception& failure) {

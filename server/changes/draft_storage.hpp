@@ -9,6 +9,9 @@ namespace galley::changes {
 /// Records a new draft, which gets its layers when it is first opened, and returns its id.
 std::string create_draft(store::Database& database);
 
+/// Where mirrors keep their copies between sessions.
+std::string spares_folder(const store::Database& database);
+
 /// Exclusive use of what is stored for a draft, which two mounts must never share.
 class DraftStorage {
  public:

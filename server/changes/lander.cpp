@@ -24,11 +24,6 @@ std::string temporary_name(std::int64_t landing) {
   return fmt::format(".galley-landing-{}", landing);
 }
 
-void flush_file_system(const Tree& tree) {
-  const sandbox::Fd folder(::open(tree.path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (::syncfs(folder.get()) != 0) throw_errno("cannot flush {}", tree.path());
-}
-
 bool needs_git_lock(const Place& place, const Step& step) {
   return step.role == Role::git && !is_object_data(place.path);
 }
@@ -87,7 +82,7 @@ class Writer {
     for (const auto& [place, step] : steps_ | std::views::reverse) {
       if (step.after.is_folder()) set_mode(place, step.after.mode);
     }
-    if (!is_small_) std::ranges::for_each(real_, flush_file_system);
+    if (!is_small_) std::ranges::for_each(real_, &Tree::flush);
   }
 
  private:
@@ -157,7 +152,7 @@ class Writer {
 /// What is about to be overwritten must be safe on the disk first.
 void flush_old_versions(const Blobs& blobs, const Steps& steps) {
   if (steps.size() > few_steps) {
-    flush_file_system(blobs.folder());
+    blobs.folder().flush();
     return;
   }
   for (const auto& [place, step] : steps) {

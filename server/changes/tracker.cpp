@@ -60,7 +60,7 @@ std::vector<Place> Tracker::sync() {
   }
   std::erase_if(entries_, [&](const auto& entry) { return !found.tracked.contains(entry.first); });
 
-  backend_.refresh();
+  backend_.apply();
   for (auto& [place, entry] : entries_) {
     observe(place, entry);
   }
@@ -68,7 +68,7 @@ std::vector<Place> Tracker::sync() {
   for (const Place& place : found.tracked | std::views::reverse) {
     try_on(place, [&] { rebase(place, entries_.at(place)); });
   }
-  backend_.refresh();
+  backend_.apply();
   update_held_files();
   if (gave_way) freshen_changes();
   horizon_ = started;
@@ -173,7 +173,7 @@ bool Tracker::release(const Place& place) {
 bool Tracker::copy_real(const Place& place) {
   const Tree& view = backend_.view(place.layer);
   const Version current = blobs_.capture(backend_.real(place.layer), place.path);
-  backend_.refresh();
+  backend_.apply();
   const Version shown = blobs_.capture(view, place.path);
   if (!current.is_known() ||
       (shown.is_folder() && (current.is_folder() || !view.list(place.path).empty())))

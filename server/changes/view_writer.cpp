@@ -42,7 +42,7 @@ void put_in_view(const Blobs& blobs, const Tree& view, const std::string& path,
 }
 
 void freshen(sandbox::DraftBackend& backend, const std::vector<Place>& places) {
-  backend.refresh();
+  backend.apply();
   std::multimap<Time, const Place*> by_time;
   for (const Place& place : places) {
     const sandbox::Stat stat = backend.view(place.layer).stat(place.path);

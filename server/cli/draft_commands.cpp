@@ -17,6 +17,7 @@
 #include "session/commands.hpp"
 #include "session/trust.hpp"
 #include "session/wording.hpp"
+#include "session/workspace.hpp"
 
 namespace galley::cli {
 namespace {
@@ -46,7 +47,8 @@ class StoredDraft {
  public:
   explicit StoredDraft(const DraftOptions& options)
       : record_(find_record(database_, options.session_id)),
-        draft_(database_, record_.draft_id, {}),
+        draft_(database_, record_.draft_id,
+               session::stored_draft_settings(database_, record_.folder)),
         jail_(draft_.backend(), {record_.folder}, {}),
         conversation_(conversation::Conversation::for_adding(
             {database_, record_.id, secrets_in_reach(database_, record_)})),

@@ -8,6 +8,7 @@
 
 #include "acp/server.hpp"
 #include "base/text.hpp"
+#include "cli/doctor_command.hpp"
 #include "cli/draft_commands.hpp"
 #include "cli/models_command.hpp"
 #include "cli/publish_command.hpp"
@@ -36,6 +37,9 @@ class CommandLine {
     add_sandbox();
     add("models", "List the models in reach", print_models);
     add_trust();
+    add("doctor", "Check this machine, and name each fix", [this] {
+      return run_doctor(doctor_as_json_);
+    })->add_flag("--json", doctor_as_json_, "Print JSON lines");
     add("acp", "Serve an editor, by the Agent Client Protocol", [] {
       acp::serve_stdio();
       return 0;
@@ -244,6 +248,7 @@ class CommandLine {
   ReviewOptions review_;
   PublishOptions publish_;
   SessionOptions sessions_;
+  bool doctor_as_json_ = false;
 };
 
 }  // namespace

@@ -184,7 +184,8 @@ class Loader {
     for (const auto& [name, key] : {std::pair{"GALLEY_API", "model.api"},
                                     {"GALLEY_BASE_URL", "model.base_url"},
                                     {"GALLEY_MODEL", "model.name"},
-                                    {"GALLEY_SANDBOX", "sandbox.mode"}}) {
+                                    {"GALLEY_SANDBOX", "sandbox.mode"},
+                                    {"GALLEY_DRAFT", "sandbox.draft"}}) {
       if (!variable(name).empty()) assign(key, {.value = variable(name), .origin = name});
     }
     std::istringstream names(variable("GALLEY_ENV_PASS"));

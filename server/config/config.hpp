@@ -41,9 +41,11 @@ enum class SandboxMode : std::uint8_t { required, workspace, off };
 
 struct Sandbox {
   SandboxMode mode = SandboxMode::workspace;
+  sandbox::DraftKind draft = sandbox::DraftKind::automatic;
   sandbox::Rules rules;
   /// Absolute, with links resolved.
   std::vector<std::string> hide;
+  std::vector<std::string> omit;
   std::vector<sandbox::Port> forward_ports;
   /// Zero is no limit, here and for a turn.
   std::chrono::seconds idle_timeout = std::chrono::minutes(30);

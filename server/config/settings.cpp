@@ -160,11 +160,10 @@ Setting limit(std::string_view key, std::uint64_t sandbox::Limits::* field, std:
 }
 
 /// A setting whose every choice means the same to this version.
-Setting one_of(std::string_view key, std::vector<std::string_view> choices) {
-  return {key, [choices = std::move(choices)](Config& /*config*/, const Assignment& assignment) {
-            choice_of(assignment, choices);
-            return true;
-          }};
+bool set_draft(Config& config, const Assignment& assignment) {
+  config.sandbox.draft =
+      static_cast<sandbox::DraftKind>(choice_of(assignment, {"auto", "overlay", "mirror"}));
+  return true;
 }
 
 Api api_of(const Assignment& assignment) {
@@ -192,6 +191,13 @@ std::string gguf_of(const Assignment& assignment) {
 bool add_hidden(Config& config, const Assignment& assignment) {
   for (const std::string& text : list_of(assignment)) {
     config.sandbox.hide.push_back(path_from(text, assignment));
+  }
+  return true;
+}
+
+bool add_omitted(Config& config, const Assignment& assignment) {
+  for (const std::string& text : list_of(assignment)) {
+    config.sandbox.omit.push_back(path_from(text, assignment));
   }
   return true;
 }
@@ -285,13 +291,14 @@ const std::vector<Setting>& settings() {
       rule_list("permissions.ask", policy::Verdict::ask),
       rule_list("permissions.deny", policy::Verdict::refuse),
       {"sandbox.mode", set_mode},
-      one_of("sandbox.draft", {"auto", "overlay"}),
+      {"sandbox.draft", set_draft},
       {"sandbox.network", set_network},
       {"sandbox.allow_hosts", add_hosts},
       {"sandbox.local_ports", add_local_ports},
       {"sandbox.forward_ports", add_forward_ports},
       {"sandbox.writable", add_writable},
       {"sandbox.hide", add_hidden},
+      {"sandbox.omit", add_omitted},
       {"sandbox.env_pass", add_env_pass},
       {"sandbox.idle_timeout_s", set_idle_timeout},
       limit("sandbox.cpu_s", &sandbox::Limits::cpu_seconds, 1),

@@ -26,10 +26,10 @@ constexpr timeval write_patience{.tv_sec = 5};
 struct Channel {
   Channel() {
     std::array<int, 2> ends{};
-    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    if (::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0)
       throw_errno("could not be given a socket");
-    ours = sandbox::Fd(ends[0]);
-    theirs = sandbox::Fd(ends[1]);
+    ours = sandbox::Fd::closing_on_exec(ends[0]);
+    theirs = sandbox::Fd::closing_on_exec(ends[1]);
     ::setsockopt(ours.get(), SOL_SOCKET, SO_SNDTIMEO, &write_patience, sizeof write_patience);
   }
 

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "model/discovery.hpp"
+#include "model/llama_server.hpp"
 #include "model/local_model.hpp"
 #include "model/remote_model.hpp"
 
@@ -231,6 +232,23 @@ std::vector<Offer> list_models(const Config& config, const std::stop_token& stop
     if (asked.insert(model.base_url).second) add_listed(offers, config, label, model, stop);
   }
   return offers;
+}
+
+std::string check_default(const Config& config, const std::stop_token& stop) {
+  config::Model model = Resolver(config, stop).resolve({"default"});
+  if (!model.gguf.empty())
+    return fmt::format("{}, run by {}", model.gguf, LlamaServer::find_program());
+  http::Client http;
+  Probe probe(model, http, stop);
+  probe.require_access();
+  if (model.name.empty()) model.name = only_model(model, stop);
+  const std::vector<Traits> listed = probe.survey().models;
+  // A server may answer to names that it does not list.
+  const bool is_missing =
+      !listed.empty() && std::ranges::count(listed, model.name, &Traits::name) == 0;
+  return fmt::format(
+      "{}, at {}{}", model.name, http::printable_url(model.base_url),
+      is_missing ? ", which does not list that name. `galley models` shows what it has." : "");
 }
 
 std::unique_ptr<Model> connect(const Config& config, const std::string& choice, Listener& listener,

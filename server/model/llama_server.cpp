@@ -19,7 +19,7 @@ namespace {
 constexpr size_t kept_output = 1200;
 
 std::string free_port() {
-  const sandbox::Fd socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const auto socket = sandbox::Fd::closing_on_exec(::socket(AF_INET, SOCK_STREAM, 0));
   sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
   socklen_t size = sizeof address;
   auto* generic = reinterpret_cast<sockaddr*>(&address);

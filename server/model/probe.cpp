@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "model/diagnosis.hpp"
 #include "model/failure.hpp"
 #include "model/json_fields.hpp"
 #include "model/quirks.hpp"
@@ -85,6 +86,11 @@ std::string Probe::fetch(const std::string& url, const std::string& body) {
   };
   last_ = http_.send(request, sink, stop_);
   return answer;
+}
+
+void Probe::require_access() {
+  fetch(model_.base_url + "/models");
+  if (last_.status == 0 || last_.status == 401) throw Error("{}", diagnose(last_, model_, ""));
 }
 
 Survey Probe::survey() {

@@ -43,6 +43,8 @@ class Probe {
   Survey survey();
   /// What can be learnt of one model, which need not be listed.
   Traits traits_of(const std::string& name, const Survey& survey);
+  /// Throws what the user should do if the server cannot be reached, or refuses the key.
+  void require_access();
 
  private:
   /// The body, or nothing on any failure.

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "session/aftermath.hpp"
 #include "session/modes.hpp"
+#include "session/preparation.hpp"
 #include "session/prompts.hpp"
 #include "tools/mcp_tools.hpp"
 
@@ -58,6 +59,7 @@ tools::Result CallRunner::attempt(Call& call, const model::ToolCall& request,
                                   const std::stop_token& stop) {
   tools::Action action;
   try {
+    prepare_draft(state_.workspace, frontend_, stop);
     state_.look_at_buffers();
     action = tools::is_mcp_call(request)
                  ? tools::prepare_mcp_call(request, state_.workspace.servers())

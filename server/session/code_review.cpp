@@ -11,6 +11,7 @@
 #include "session/gate.hpp"
 #include "session/model_step.hpp"
 #include "session/modes.hpp"
+#include "session/preparation.hpp"
 #include "session/turn.hpp"
 
 namespace galley::session {
@@ -106,6 +107,7 @@ Stop review_code(State& state, Frontend& frontend, const Subject& subject,
   if (!state.subagents.running().empty())
     throw Error(
         "Sub-agents are at work. Wait for them, use /tasks stop all, or review in a side chat.");
+  prepare_draft(state.workspace, frontend, stop);
   state.sync();
   const Material material =
       gather(state, subject, Gate(state, frontend, stop).situation(Mode::review), stop);

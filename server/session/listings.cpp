@@ -87,12 +87,6 @@ std::string_view describe_network(Workspace& workspace) {
   return texts.at(static_cast<size_t>(workspace.config().sandbox.rules.network));
 }
 
-std::string_view describe_sandbox(policy::Protection protection) {
-  constexpr std::array texts = {"bubblewrap", "none (sandbox.mode is off)",
-                                "none (bubblewrap is missing)"};
-  return texts.at(static_cast<size_t>(protection));
-}
-
 template <typename Number>
 std::string limit_line(std::string_view name, Number amount, std::string_view unit) {
   return amount == 0 ? fmt::format("  {}: none\n", name)
@@ -130,9 +124,12 @@ std::string list_tools(State& state) {
   for (const model::ToolSpec& spec : tools::specs_for(state.bench)) {
     text += fmt::format("  {}\n", spec.name);
   }
-  text += fmt::format("sandbox: {}\nnetwork: {}\ndraft: {}\nlimits:\n",
-                      describe_sandbox(workspace.protection()), describe_network(workspace),
-                      workspace.draft().backend().name());
+  text += fmt::format("sandbox: {}\n", workspace.setup().describe_sandbox());
+  for (const std::string& gap : workspace.setup().gaps()) {
+    text += fmt::format("  {}\n", gap);
+  }
+  text += fmt::format("network: {}\ndraft: {}\nlimits:\n", describe_network(workspace),
+                      workspace.setup().describe_draft());
   text += limit_line("command", tools::default_timeout_s, " s, unless it asks for more");
   text += limit_line("turn", config.turn_timeout.count(), " s");
   text += limit_line("idle sandbox", config.sandbox.idle_timeout.count(), " s");

@@ -6,6 +6,7 @@
 #include "galley/sandbox/error.hpp"
 #include "session/aftermath.hpp"
 #include "session/gate.hpp"
+#include "session/preparation.hpp"
 
 namespace galley::session {
 namespace {
@@ -40,6 +41,7 @@ int run_lone_command(State& state, const std::vector<std::string>& words, Fronte
   const Access access = authorize(
       state, frontend, gate, {{tools::Kind::execute, line, folder}, {policy::Act::execute, line}});
 
+  prepare_draft(workspace, frontend, stop);
   workspace.draft().sync();
   if (access == Access::files_and_git) workspace.draft().prepare_for_git();
   const sandbox::Outcome outcome = workspace.sandbox().run(

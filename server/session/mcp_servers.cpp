@@ -73,6 +73,8 @@ void start_servers(State& state) {
   const policy::Situation situation = situation_of(state, state.shared->mode);
   if (!state.record.is_side_chat && state.parent == nullptr)
     servers.set_access(policy::access_in(situation.mode, situation.categories));
+  const auto works_in_draft = [](const auto& server) { return server->definition().is_sandboxed; };
+  if (std::ranges::any_of(servers.all(), works_in_draft)) state.workspace.draft().prepare();
   servers.start(
       [&](const config::McpServer& server) { return could_run_a_tool(server, situation); });
 }

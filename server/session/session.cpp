@@ -135,13 +135,7 @@ void Session::greet(Frontend& frontend) {
     frontend.on_notice(warning);
   }
   if (config.is_review_only) frontend.on_notice(state_.restraint);
-  if (!is_sandboxed()) {
-    const bool is_off = state_.workspace.protection() == policy::Protection::turned_off;
-    frontend.on_notice(fmt::format(
-        "There is no sandbox, since {}. Commands start in the draft, but have your full rights and "
-        "can reach your real files.",
-        is_off ? "sandbox.mode is off" : "bwrap is missing (sudo apt install bubblewrap)"));
-  }
+  if (const std::string notice = setup().notice(); !notice.empty()) frontend.on_notice(notice);
   for (const sandbox::Port port : config.sandbox.forward_ports) {
     forward_port(state_, frontend, port);
   }

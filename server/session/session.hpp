@@ -25,6 +25,7 @@ class Session {
   const std::string& draft_id() const { return state_.workspace.draft_id(); }
   const sandbox::Jail& jail() const { return state_.workspace.jail(); }
   std::string_view draft_backend() const { return state_.workspace.draft().backend().name(); }
+  const Setup& setup() const { return state_.workspace.setup(); }
   bool is_sandboxed() const { return state_.workspace.protection() == policy::Protection::sandbox; }
   /// It stays in `review` mode.
   bool is_read_only() const { return !state_.restraint.empty(); }

@@ -15,14 +15,13 @@ namespace galley::session {
 namespace {
 
 using config::SandboxMode;
-using policy::Protection;
 
-Protection protection_for(SandboxMode mode) {
-  if (mode == SandboxMode::off) return Protection::turned_off;
-  // A required sandbox is tried, and so says for itself what it lacks.
-  const bool is_there = mode == SandboxMode::required ||
-                        sandbox::find_program("bwrap", sandbox::current_environment());
-  return is_there ? Protection::sandbox : Protection::missing;
+std::vector<std::string> hidden_paths(const sandbox::UserFolders& user,
+                                      const config::Config& config) {
+  std::vector<std::string> hidden = user.secrets();
+  hidden.insert(hidden.end(), config.sandbox.hide.begin(), config.sandbox.hide.end());
+  std::ranges::sort(hidden);
+  return hidden;
 }
 
 std::vector<std::string> checked_roots(const std::vector<std::string>& paths,
@@ -121,16 +120,13 @@ Workspace::Workspace(const Options& options, const std::string& draft_id)
       roots_(choose_roots(options)),
       database_(user_.galley_state),
       config_(load_config(database_, roots_, overrides_)),
-      protection_(protection_for(temporary_ ? SandboxMode::required : config_.sandbox.mode)),
       stored_(database_, draft_id),
-      draft_(database_, stored_.id, temporary_ ? std::vector<std::string>() : user_.caches(),
-             sandbox::layers_for(roots_, user_)),
-      jail_(draft_.backend(), roots_, hidden_paths()),
-      sandbox_(draft_.backend(), sandbox_policy()),
+      draft_(database_, stored_.id, draft_settings()),
+      jail_(draft_.backend(), roots_, hidden_paths(user_, config_)),
+      sandbox_(draft_.backend(), choose_policy()),
       servers_({sandbox_, roots_.front(), user_.home}, config_.mcp_servers) {
   draft_.attach(options.editor);
   draft_.watch([this] { return sandbox_.held_paths(); });
-  if (config_.sandbox.mode == SandboxMode::required) probe_sandbox();
 }
 
 std::vector<std::string> Workspace::choose_roots(const Options& options) {
@@ -140,36 +136,39 @@ std::vector<std::string> Workspace::choose_roots(const Options& options) {
   return checked_roots(options.roots, user_);
 }
 
-std::vector<std::string> Workspace::hidden_paths() const {
-  std::vector<std::string> hidden = user_.secrets();
-  hidden.insert(hidden.end(), config_.sandbox.hide.begin(), config_.sandbox.hide.end());
-  std::ranges::sort(hidden);
-  return hidden;
+changes::DraftSettings Workspace::draft_settings() const {
+  return {.layers = sandbox::layers_for(roots_, user_),
+          .caches = temporary_ ? std::vector<std::string>() : user_.caches(),
+          .hidden = hidden_paths(user_, config_),
+          .omitted = config_.sandbox.omit,
+          .kind = config_.sandbox.draft,
+          .is_temporary = is_temporary()};
 }
 
-sandbox::Policy Workspace::sandbox_policy() const {
+sandbox::Policy Workspace::choose_policy() {
   sandbox::Tree(draft_.folder()).make_folders("temp");
   sandbox::Policy policy{.user = user_,
                          .roots = roots_,
-                         .hidden = hidden_paths(),
+                         .hidden = jail_.hidden(),
                          .temp = sandbox::join(draft_.folder(), "temp"),
                          .environment = sandbox::current_environment(),
                          .rules = config_.sandbox.rules};
   for (const auto& [variable, key] : config_.api_keys) {
     policy.environment.erase(variable);
   }
-  if (protection_ != Protection::sandbox) policy.isolation = sandbox::Isolation::none;
   if (temporary_) policy.isolation = sandbox::Isolation::system_only;
-  return policy;
-}
-
-void Workspace::probe_sandbox() {
-  try {
-    sandbox_.run({.arguments = {"true"}, .folder = roots_.front()}, [](std::string_view) {}, {});
-  } catch (const std::exception& failure) {
-    throw Error("sandbox.mode is \"required\" ({}). {}", config_.origins.at("sandbox.mode"),
-                failure.what());
+  const SandboxMode mode = temporary_ ? SandboxMode::required : config_.sandbox.mode;
+  setup_ = choose_setup(draft_.backend(), draft_.why_a_mirror(), mode, policy,
+                        sandbox::join(user_.galley_state, "probe"));
+  if (mode == SandboxMode::required && !setup_.choice.confiner) {
+    throw Error(
+        "{} needs a sandbox, and there is {}. Nothing was run. galley doctor names the fix.",
+        temporary_ ? "--temp"
+                   : fmt::format("sandbox.mode is \"required\" ({}), so Galley",
+                                 config_.origins.at("sandbox.mode")),
+        setup_.describe_sandbox());
   }
+  return policy;
 }
 
 void Workspace::reload_config() {
@@ -206,6 +205,16 @@ void Workspace::apply_rules() {
   sandbox::Rules rules = config_.sandbox.rules;
   rules.reach.add(granted_);
   sandbox_.set_rules(rules);
+}
+
+changes::DraftSettings stored_draft_settings(store::Database& database, const std::string& folder) {
+  config::Config config;
+  try {
+    config = load_config(database, {folder}, {});
+  } catch (const Error& failure) {
+    spdlog::debug("{}", failure.what());
+  }
+  return {.hidden = config.sandbox.hide, .omitted = config.sandbox.omit};
 }
 
 std::vector<std::string> secrets_of(const config::Config& config) {

@@ -7,6 +7,7 @@
 #include "galley/sandbox/temporary_folder.hpp"
 #include "mcp/servers.hpp"
 #include "session/options.hpp"
+#include "session/setup.hpp"
 #include "tools/tool.hpp"
 
 namespace galley::session {
@@ -58,7 +59,8 @@ class Workspace {
   const std::string& draft_id() const { return stored_.id; }
   const config::Config& config() const { return config_; }
   const sandbox::UserFolders& user() const { return user_; }
-  policy::Protection protection() const { return protection_; }
+  const Setup& setup() const { return setup_; }
+  policy::Protection protection() const { return setup_.protection(); }
   bool is_floor_taken() const { return is_floor_taken_; }
   bool is_temporary() const { return temporary_.has_value(); }
   store::Database& database() { return database_; }
@@ -93,11 +95,11 @@ class Workspace {
   };
 
   std::vector<std::string> choose_roots(const Options& options);
-  std::vector<std::string> hidden_paths() const;
-  sandbox::Policy sandbox_policy() const;
+  changes::DraftSettings draft_settings() const;
+  /// Also chooses the set-up.
+  sandbox::Policy choose_policy();
   void apply_rules();
   void withhold_credentials();
-  void probe_sandbox();
   void rest();
 
   sandbox::UserFolders user_;
@@ -106,11 +108,11 @@ class Workspace {
   std::vector<std::string> roots_;
   store::Database database_;
   config::Config config_;
-  policy::Protection protection_;
   sandbox::Reach granted_;
   Stored stored_;
   changes::Draft draft_;
   sandbox::Jail jail_;
+  Setup setup_;
   sandbox::Sandbox sandbox_;
   tools::Jobs jobs_;
   mcp::Servers servers_;
@@ -124,6 +126,8 @@ class Workspace {
   Countdown idle_{[this] { rest(); }};
 };
 
+/// For opening a draft outside a session. A broken configuration must not keep the user from it.
+changes::DraftSettings stored_draft_settings(store::Database& database, const std::string& folder);
 /// The values that must never be stored.
 std::vector<std::string> secrets_of(const config::Config& config);
 std::string review_only_message(const config::Config& config);

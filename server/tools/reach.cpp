@@ -100,17 +100,24 @@ sandbox::Reach reach_for(const Need& need) {
                                                 : sandbox::Reach{};
 }
 
-std::string sandbox_advice(std::string_view output, Access access) {
+std::string sandbox_advice(std::string_view output, Access access, sandbox::Confiner confiner) {
   const auto mentions = [&](std::initializer_list<std::string_view> texts) {
     return std::ranges::any_of(
         texts, [&](std::string_view text) { return output.find(text) != std::string_view::npos; });
   };
   if (mentions({"Read-only file system", "read-only file system"})) return read_only_advice(access);
+  if (confiner != sandbox::Confiner::bubblewrap &&
+      mentions({"ermission denied", "peration not permitted"})) {
+    if (access == Access::read_only) return read_only_advice(access);
+    return "The sandbox lets you write only $TMPDIR, not /tmp, and the workspace. Use relative "
+           "paths "
+           "there. For a path outside, call again with allow_write.";
+  }
   if (mentions({"Invalid cross-device link"}))
     return "Existing folders cannot be renamed in place. Use mv.";
   if (mentions({"Value too large for defined data type"})) {
     return "The draft cannot change files whose owner or group is not the user's own. Tell the "
-           "user.";
+           "user that sandbox.draft = \"mirror\" can.";
   }
   if (mentions({"Could not resolve", "name resolution", "Network is unreachable", "EAI_AGAIN",
                 "ENETUNREACH"})) {

@@ -11,6 +11,7 @@ std::optional<policy::Need> need_in(const Arguments& arguments, const Workbench&
 sandbox::Reach reach_for(const policy::Need& need);
 
 /// Explains the errors in a command's output that come from the sandbox rather than the project.
-std::string sandbox_advice(std::string_view output, sandbox::Access access);
+std::string sandbox_advice(std::string_view output, sandbox::Access access,
+                           sandbox::Confiner confiner);
 
 }  // namespace galley::tools

@@ -117,14 +117,14 @@ Result run_search(const Workbench& bench, const Search& search, const Grant& gra
     if (output.size() < collected_limit) output += chunk;
     if (output.size() >= collected_limit) enough.request_stop();
   };
-  const sandbox::Outcome outcome = bench.sandbox.run(
-      {.arguments = ripgrep_line(search), .folder = search.folder}, collect, enough.get_token());
+  sandbox::Command command{.arguments = ripgrep_line(search), .folder = search.folder};
+  command.literal_arguments = command.arguments.size() - 1;
+  const sandbox::Outcome outcome = bench.sandbox.run(command, collect, enough.get_token());
   const bool is_whole = output.size() < collected_limit;
   if (is_whole && outcome.ending != sandbox::Ending::exited)
     throw Error("The search was stopped. Narrow it with path.");
   if (outcome.status == 127) {
-    throw Error(
-        "Searching needs ripgrep. The user can install it with `sudo apt install ripgrep`.");
+    throw Error("Searching needs ripgrep. The user can install it; `galley doctor` says how.");
   }
   std::vector<Found> results = parse_results(search, output);
   // Status 2 also stands for a file that could not be read, which is no reason to fail.

@@ -53,7 +53,8 @@ Result conclude(const std::string& output, const sandbox::Outcome& outcome, cons
   Result result = with_status(output, describe_ending(outcome, command));
   result.failed = outcome.ending != Ending::exited || outcome.status != 0;
   std::string advice;
-  if (sandbox != nullptr && sandbox->is_confined()) advice = sandbox_advice(output, command.access);
+  if (const auto confiner = sandbox != nullptr ? sandbox->confiner() : std::nullopt)
+    advice = sandbox_advice(output, command.access, *confiner);
   if (sandbox != nullptr && advice.empty() && outcome.ending == Ending::exited)
     advice = limit_advice(output, outcome.status, sandbox->rules().limits);
   if (outcome.ending == Ending::timed_out)

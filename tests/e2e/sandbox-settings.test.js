@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { Editor } from "./support/editor.js";
+import { withoutAnySandbox } from "./support/machines.js";
 import { call, DONE, IS_ROOT, read, scenario, sh } from "./support/world.js";
 
 scenario(
@@ -32,7 +33,7 @@ scenario(
 scenario("a required sandbox that is missing fails session/new", async (world) => {
   world.write(".galley/config.toml", '[sandbox]\nmode = "required"\n');
   assert.equal((await Editor.open(world)).session._meta.galley.sandboxed, true);
-  world.env.PATH = world.path("~/empty");
+  withoutAnySandbox(world);
   await assert.rejects(Editor.open(world), {
     code: -32602,
     message: /"required" \(.*config.toml:2\).*bubblewrap/,

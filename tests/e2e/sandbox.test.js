@@ -3,7 +3,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import net from "node:net";
 import { Editor } from "./support/editor.js";
-import { DONE, GALLEY, IS_ROOT, scenario, sh, snapshot } from "./support/world.js";
+import { DONE, IS_ROOT, scenario, sh, snapshot } from "./support/world.js";
 
 const connect = (family, address) =>
   sh(
@@ -111,34 +111,6 @@ scenario("no placeholder appears in the tree, during a command or after a kill",
   await editor.child.closed;
   assert.deepEqual(snapshot(world.project, { git: true, times: true }), before);
 });
-
-scenario(
-  "where user namespaces are forbidden, nothing runs and the fix is named",
-  async (world) => {
-    const forbid = 'echo 0 > /proc/sys/user/max_user_namespaces && exec "$@"';
-    const result = await world.finish(
-      world.spawn("unshare", ["-Ur", "sh", "-c", forbid, "sh", GALLEY, "run", "go"]),
-    );
-    assert.equal(result.status, 1);
-    assert.match(result.stderr, /needs a user namespace.*Nothing was run.*sysctl/);
-    assert.equal(world.model.requests.length, 0);
-  },
-);
-
-scenario(
-  "without bubblewrap no command runs unasked, and the user is told what to install",
-  async (world) => {
-    world.env.PATH = world.path("~/empty");
-    const [result] = await world.run([sh("echo x > f")], "--mode", "bypass");
-    assert.match(result, /needs the user's approval/);
-    assert.ok(
-      world.events.some(
-        ({ type, text }) => type === "notice" && text.includes("apt install bubblewrap"),
-      ),
-    );
-    assert.ok(!world.exists("f"));
-  },
-);
 
 if (IS_ROOT) {
   scenario("root can work in another user's checkout, whose files stay theirs", async (world) => {

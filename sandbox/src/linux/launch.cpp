@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/mount.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,11 +12,15 @@
 #include <array>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 
 #include "galley/sandbox/error.hpp"
+#include "linux/landlock.hpp"
 #include "linux/namespaces.hpp"
+#include "linux/reaper.hpp"
 #include "linux/survey.hpp"
-#include "process.hpp"
+#include "linux/warden.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -48,57 +51,51 @@ void kill_command(const Fd& info, int bubblewrap_pid) {
   ::kill(pid > 0 ? static_cast<pid_t>(pid) : bubblewrap_pid, SIGKILL);
 }
 
-bool set_limit(int resource, std::uint64_t amount) {
-  rlimit limit{};
-  if (amount == 0) return true;
-  if (::getrlimit(resource, &limit) != 0) return false;
-  limit.rlim_cur = limit.rlim_max = std::min<rlim_t>(amount, limit.rlim_max);
-  return ::setrlimit(resource, &limit) == 0;
-}
-
 /// Runs between fork and exec, as does `show_draft`.
-bool join_session(const Setting& setting, bool is_confined) {
+bool join_session(const Setting& setting) {
+  const bool is_confined = setting.policy.isolation != Isolation::none;
   const Rules& rules = setting.policy.rules;
   NamespaceFds namespaces = setting.draft.namespaces();
   if (!is_confined || rules.network == Openness::open) namespaces.network = -1;
   // The session keyring holds credentials too. Failure means that there is none.
   if (is_confined) ::syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, nullptr);
-  return enter(namespaces) && set_limit(RLIMIT_CPU, rules.limits.cpu_seconds) &&
-         set_limit(RLIMIT_DATA, rules.limits.memory_bytes) &&
-         set_limit(RLIMIT_NPROC, rules.limits.processes);
+  return enter(namespaces) && set_limits(rules.limits, setting.has_namespaces());
 }
 
-/// Without bubblewrap, the draft still takes the place of the real folders.
+bool bind_in_place(const char* source, const std::string& target, bool is_writable) {
+  constexpr unsigned long read_only = MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | MS_NODEV;
+  return ::mount(source, target.c_str(), nullptr, MS_BIND, nullptr) == 0 &&
+         (is_writable || ::mount(nullptr, target.c_str(), nullptr, read_only, nullptr) == 0);
+}
+
+/// Without bubblewrap, the draft still takes the place of the real folders if it can.
 bool show_draft(const Confinement& confinement) {
-  if (::unshare(CLONE_NEWNS) != 0) return false;
+  if (!confinement.bindings.empty() && ::unshare(CLONE_NEWNS) != 0) return false;
   for (const auto& [source, target, writable] : confinement.bindings) {
-    constexpr unsigned long read_only = MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSUID | MS_NODEV;
-    if (::mount(source.c_str(), target.c_str(), nullptr, MS_BIND, nullptr) != 0) return false;
-    if (!writable && ::mount(nullptr, target.c_str(), nullptr, read_only, nullptr) != 0)
-      return false;
+    if (!bind_in_place(source.c_str(), target, writable)) return false;
+  }
+  for (const std::string& folder : confinement.hidden_folders) {
+    if (::mount("hidden", folder.c_str(), "tmpfs", MS_RDONLY, "mode=0") != 0) return false;
+  }
+  for (const std::string& file : confinement.hidden_files) {
+    if (!bind_in_place("/dev/null", file, false)) return false;
   }
   return ::chdir(confinement.working_folder.c_str()) == 0;
 }
 
-std::function<void(int)> start_reporter(const Setting& setting, const Confinement& confinement) {
-  return [&](int pid) {
-    std::vector<std::string> mounted = confinement.hidden_folders;
-    mounted.insert(mounted.end(), confinement.hidden_files.begin(), confinement.hidden_files.end());
-    for (const Binding& binding : confinement.bindings) {
-      mounted.push_back(binding.target);
-    }
-    setting.on_start(pid, std::move(mounted));
-  };
+void report_start(const Setting& setting, const Confinement& confinement, int pid) {
+  std::vector<std::string> mounted = confinement.hidden_folders;
+  mounted.insert(mounted.end(), confinement.hidden_files.begin(), confinement.hidden_files.end());
+  for (const Binding& binding : confinement.bindings) {
+    mounted.push_back(binding.target);
+  }
+  setting.on_start(pid, std::move(mounted));
 }
 
 std::vector<std::string> command_line(const Confinement& confinement, const Command& command,
                                       const Environment& environment) {
   const auto bubblewrap = find_program("bwrap", environment);
-  if (!bubblewrap) {
-    throw Error(
-        "Commands cannot run, because the sandbox needs bubblewrap and there is no bwrap on PATH. "
-        "Install it with `sudo apt install bubblewrap`.");
-  }
+  if (!bubblewrap) throw Error("there is no bwrap on PATH");
   std::vector<std::string> words = {*bubblewrap, "--info-fd", "4"};
   std::ranges::move(bubblewrap_options(confinement), std::back_inserter(words));
   words.insert(words.end(), {"--", "/bin/sh", "-c", init_script, "sh"});
@@ -106,21 +103,29 @@ std::vector<std::string> command_line(const Confinement& confinement, const Comm
   return words;
 }
 
-Outcome launch_confined(const Setting& setting, const Confinement& confinement,
-                        const Command& command, const OutputSink& output,
-                        const std::stop_token& stop) {
+Outcome launch_in_bubblewrap(const Setting& setting, const Command& command,
+                             const OutputSink& output, const std::stop_token& stop) {
+  const Confinement confinement = survey(setting, command);
   const Pipe progress = Pipe::open();
   const Pipe info = Pipe::open();
-  const Launch launch{.arguments = command_line(confinement, command, setting.policy.environment),
-                      .environment = setting.policy.environment,
-                      .extra_fds = {progress.writer.get(), info.writer.get()},
-                      .prepare = [&] { return join_session(setting, true); },
-                      .kill = [&](int pid) { kill_command(info.reader, pid); },
-                      .on_start = start_reporter(setting, confinement),
-                      .timeout = command.timeout,
-                      .inherits_stdio = command.inherits_stdio,
-                      .channel = command.channel,
-                      .variables = command.variables};
+  // With no network namespace to join, the proxy and other commands are on this machine's.
+  std::optional<Warden> warden;
+  if (!setting.has_namespaces()) warden.emplace(setting, std::nullopt);
+  const auto on_start = [&](int pid) {
+    if (warden) warden->watch(pid);
+    report_start(setting, confinement, pid);
+  };
+  const Launch launch{
+      .arguments = command_line(confinement, command, setting.policy.environment),
+      .environment = setting.policy.environment,
+      .extra_fds = {progress.writer.get(), info.writer.get()},
+      .prepare = [&] { return join_session(setting) && (!warden || warden->submit()); },
+      .kill = [&](int pid) { kill_command(info.reader, pid); },
+      .on_start = on_start,
+      .timeout = command.timeout,
+      .inherits_stdio = command.inherits_stdio,
+      .channel = command.channel,
+      .variables = command.variables};
 
   std::string first_output;
   const auto pass_on = [&](std::string_view chunk) {
@@ -137,17 +142,62 @@ Outcome launch_confined(const Setting& setting, const Confinement& confinement,
   return outcome;
 }
 
+/// Under Landlock, or else unconfined.
+Outcome launch_under_reaper(const Setting& setting, const Command& command,
+                            const OutputSink& output, const std::stop_token& stop) {
+  const Confinement confinement = survey_layers(setting, command);
+  Fd ruleset;
+  std::optional<Warden> warden;
+  if (setting.policy.isolation != Isolation::none) {
+    const Rights rights = landlock_rights(setting, command.access);
+    ruleset = landlock_ruleset(setting, rights);
+    warden.emplace(setting, rights);
+  }
+  const Pipe leftovers = Pipe::open();
+  Launch launch = plain_launch(command, setting.policy.environment);
+  launch.sweeps_group = false;
+  launch.kill = [](int pid) { ::kill(pid, SIGTERM); };
+  launch.prepare = [&] {
+    return join_session(setting) && show_draft(confinement) &&
+           fork_under_reaper(leftovers.writer.get()) &&
+           (!warden || (enter_landlock(ruleset) && warden->submit()));
+  };
+  launch.on_start = [&](int pid) {
+    if (warden) warden->watch(pid);
+    report_start(setting, confinement, pid);
+  };
+  Outcome outcome = run_process(launch, output, stop);
+  outcome.left_processes =
+      outcome.ending == Ending::exited && !read_available(leftovers.reader, {}).empty();
+  return outcome;
+}
+
 }  // namespace
+
+std::vector<Confiner> confiners() {
+  return {Confiner::bubblewrap, Confiner::landlock};
+}
+
+std::string circumstances(const DraftBackend& draft, const Environment& environment) {
+  const auto bubblewrap = find_program("bwrap", environment);
+  // Bubblewrap may have a leave of its own to make namespaces, which can end at any time.
+  if (!bubblewrap || draft.namespaces().user < 0) return "";
+  std::string boot;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
+  std::error_code unknown;
+  return fmt::format(
+      "{} {} {} {} {}", boot, ::geteuid(),
+      std::filesystem::read_symlink("/proc/self/ns/mnt", unknown).native(), *bubblewrap,
+      std::filesystem::last_write_time(*bubblewrap, unknown).time_since_epoch().count());
+}
 
 Outcome launch(const Setting& setting, const Command& command, const OutputSink& output,
                const std::stop_token& stop) {
-  const Confinement confinement = survey(setting, command);
-  if (setting.policy.isolation != Isolation::none)
-    return launch_confined(setting, confinement, command, output, stop);
-  Launch plain = plain_launch(command, setting.policy.environment);
-  plain.prepare = [&] { return join_session(setting, false) && show_draft(confinement); };
-  plain.on_start = start_reporter(setting, confinement);
-  return run_process(plain, output, stop);
+  const Policy& policy = setting.policy;
+  if (policy.isolation == Isolation::none || policy.confiner == Confiner::landlock)
+    return launch_under_reaper(setting, command, output, stop);
+  if (policy.confiner == Confiner::seatbelt) throw Error("only macOS has Seatbelt");
+  return launch_in_bubblewrap(setting, command, output, stop);
 }
 
 }  // namespace galley::sandbox

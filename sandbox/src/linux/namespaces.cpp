@@ -16,54 +16,10 @@
 
 #include "galley/sandbox/error.hpp"
 #include "launch.hpp"
+#include "linux/report.hpp"
 
 namespace galley::sandbox {
 namespace {
-
-/// What the helper sends after each step: a descriptor, or the `errno` of its failure.
-struct Report {
-  int failure = 0;
-  Fd fd;
-};
-
-/// A message with room for an `errno` and one descriptor.
-struct Envelope {
-  int failure = 0;
-  iovec data{.iov_base = &failure, .iov_len = sizeof failure};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr header{.msg_iov = &data,
-                .msg_iovlen = 1,
-                .msg_control = control.data(),
-                .msg_controllen = control.size()};
-};
-
-void send_report(int socket, const Fd& result) {
-  Envelope envelope;
-  if (result) {
-    cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header);
-    rights->cmsg_len = CMSG_LEN(sizeof(int));
-    rights->cmsg_level = SOL_SOCKET;
-    rights->cmsg_type = SCM_RIGHTS;
-    const int fd = result.get();
-    std::memcpy(CMSG_DATA(rights), &fd, sizeof fd);
-  } else {
-    envelope.failure = errno;
-    envelope.header.msg_controllen = 0;
-  }
-  ::sendmsg(socket, &envelope.header, MSG_NOSIGNAL);
-}
-
-Report receive_report(const Fd& socket) {
-  Envelope envelope;
-  if (TEMP_FAILURE_RETRY(::recvmsg(socket.get(), &envelope.header, MSG_CMSG_CLOEXEC)) <= 0) {
-    return {.failure = EPIPE};
-  }
-  const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.header);
-  if (rights == nullptr) return {.failure = envelope.failure != 0 ? envelope.failure : EMFILE};
-  int fd = -1;
-  std::memcpy(&fd, CMSG_DATA(rights), sizeof fd);
-  return {.fd = Fd(fd)};
-}
 
 Fd open_path(const std::string& path) {
   return Fd(::open(path.c_str(), O_PATH | O_DIRECTORY));
@@ -105,6 +61,9 @@ void set_up(int socket, const std::vector<OverlaySpec>& specs) {
   }
   char ids_are_mapped = 0;
   if (!unshared || ::read(socket, &ids_are_mapped, 1) != 1) return;
+  // Ubuntu grants the namespace, but not the right to mount in it.
+  const bool may_mount = ::mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) == 0;
+  send_report(socket, may_mount ? open_path("/") : Fd());
   start_loopback();
   for (const OverlaySpec& spec : specs) {
     const Fd top = mount_overlay(spec);
@@ -117,16 +76,12 @@ void set_up(int socket, const std::vector<OverlaySpec>& specs) {
 class Helper {
  public:
   explicit Helper(const std::function<void(int socket)>& work) {
-    std::array<int, 2> ends{};
-    if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-      throw_errno("cannot create a socket pair");
-    }
-    socket_ = Fd(ends[0]);
-    const Fd helper_end(ends[1]);
+    ReportLine line = ReportLine::open();
+    socket_ = std::move(line.ours);
     pid_ = ::fork();
     if (pid_ < 0) throw_errno("cannot start a process");
     if (pid_ > 0) return;
-    work(helper_end.get());
+    work(line.theirs.get());
     ::_exit(0);
   }
   ~Helper() {
@@ -149,12 +104,8 @@ class Helper {
 };
 
 [[noreturn]] void refuse_without_namespaces(int failure) {
-  throw Error(
-      "Galley needs a user namespace for its draft, and this system refused one ({}). Nothing was "
-      "run. Allow them with `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0` on "
-      "Ubuntu, or `sudo sysctl user.max_user_namespaces=15000` elsewhere. A container needs a "
-      "seccomp profile that permits `unshare` and `mount`.",
-      std::generic_category().message(failure));
+  throw NoNamespaces("this system refuses Galley a user namespace ({})",
+                     std::generic_category().message(failure));
 }
 
 /// Every id that this process knows, mapped to itself.
@@ -202,12 +153,10 @@ Namespaces Namespaces::create(const std::vector<OverlaySpec>& specs) {
   map_ids(helper, "uid_map", ::geteuid());
   map_ids(helper, "gid_map", ::getegid());
   helper.socket().write("!");
+  if (const int failure = receive_report(helper.socket()).failure)
+    refuse_without_namespaces(failure);
   while (namespaces.overlays.size() < specs.size()) {
     namespaces.overlays.push_back(receive_overlay(helper.socket()));
-  }
-  // Ubuntu grants the namespace, but not the right to mount in it.
-  if (!specs.empty() && namespaces.overlays.front().failure == EPERM) {
-    refuse_without_namespaces(EPERM);
   }
   return namespaces;
 }
@@ -220,6 +169,7 @@ Fd socket_inside(const NamespaceFds& namespaces, int family) {
 }
 
 bool enter(const NamespaceFds& namespaces) {
+  if (namespaces.user < 0) return true;
   return ::setns(namespaces.user, CLONE_NEWUSER) == 0 &&
          ::setns(namespaces.mount, CLONE_NEWNS) == 0 &&
          (namespaces.network < 0 || ::setns(namespaces.network, CLONE_NEWNET) == 0);

@@ -36,7 +36,7 @@ struct Namespaces {
   static Namespaces create(const std::vector<OverlaySpec>& specs);
 };
 
-/// Moves a freshly forked process into the namespaces, or all but a network one of -1. False leaves
+/// Moves a freshly forked process into the namespaces, except those of -1. False leaves
 /// `errno` set.
 bool enter(const NamespaceFds& namespaces);
 

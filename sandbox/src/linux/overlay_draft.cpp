@@ -34,9 +34,9 @@ void make_readable(const Tree& work, const std::string& folder) {
 
 [[noreturn]] void refuse_layer(const Layer& layer, const std::string& storage, int failure) {
   throw Error(
-      "cannot mount a draft of {} ({}). Nothing was run. The draft needs Linux 5.11 or later, no "
-      "other mount below that folder, and a local file system such as ext4, XFS or Btrfs under {}; "
-      "XDG_STATE_HOME moves that.",
+      "cannot mount an overlay on {} ({}). That needs Linux 5.11 or later, no other mount below "
+      "the "
+      "folder, and a local file system such as ext4, XFS or Btrfs under {}",
       layer.path, std::generic_category().message(failure), storage);
 }
 
@@ -69,11 +69,7 @@ class OverlayDraft final : public DraftBackend {
     for (const OverlayMount& overlay : namespaces_.overlays) {
       overlay.refresh();
     }
-    // A root's own mode never lands, and a command could lock everyone out with it.
-    for (size_t layer = 0; layer < views_.size(); ++layer) {
-      const mode_t mode = real(layer).stat("").mode | S_IRWXU;
-      if (view(layer).stat("").mode != mode) view(layer).set_mode("", mode);
-    }
+    unlock_views(*this);
   }
   void scan(const Place& folder, const Visitor& visit) override {
     uppers_.at(folder.layer).scan(folder.path, visit);

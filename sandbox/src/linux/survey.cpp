@@ -9,6 +9,7 @@
 
 #include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "rights.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -37,23 +38,29 @@ std::set<std::string> host_sockets() {
 
 class Surveyor {
  public:
-  Surveyor(const DraftBackend& draft, const Policy& policy, const Command& command)
-      : draft_(draft), policy_(policy), access_(command.access) {
-    result_.temp = policy.temp;
+  Surveyor(const Setting& setting, const Command& command)
+      : setting_(setting), draft_(setting.draft), policy_(setting.policy), access_(command.access) {
+    result_.temp = policy_.temp;
     result_.working_folder = command.folder;
     result_.as_root = ::geteuid() == 0;
   }
 
-  Confinement survey(const std::vector<std::string>& needed) && {
-    if (policy_.isolation == Isolation::none) {
-      bind_layers();
-      return std::move(result_);
+  Confinement survey_layers() && {
+    if (setting_.is_relocated) return std::move(result_);
+    bind_layers();
+    for (const std::string& path : policy_.hidden) {
+      if (policy_.isolation != Isolation::none && locate(path)) hide(path);
     }
+    return std::move(result_);
+  }
+
+  Confinement survey() && {
     if (policy_.isolation == Isolation::system_only) {
       list_system();
     } else {
       list_home();
-      std::ranges::for_each(needed, [&](const std::string& path) { show(path); });
+      std::ranges::for_each(setting_.needed_from_host,
+                            [&](const std::string& path) { show(path); });
     }
     // It is often a link into /run.
     if (policy_.rules.network == Openness::open) show(resolve_links("/etc/resolv.conf"));
@@ -65,7 +72,7 @@ class Surveyor {
     }
     for (const std::string& socket : host_sockets()) {
       const std::string path = resolve_links(socket);
-      // Through an overlay, a socket is only a dead copy.
+      // In the draft, a socket is a dead copy or none at all.
       if (!locate(path) && type_of(path) == fs::file_type::socket) hide(path);
     }
     return std::move(result_);
@@ -88,11 +95,8 @@ class Surveyor {
   }
 
   void bind_writable() {
-    if (access_ == Access::read_only) return;
-    for (const std::string& path : policy_.rules.reach.writable) {
-      // A command may have turned it into a link, from a wider writable folder.
-      if (fs::exists(path) && resolve_links(path) == path)
-        result_.bindings.push_back({path, path, true});
+    for (const std::string& path : writable_paths(policy_, access_)) {
+      result_.bindings.push_back({path, path, true});
     }
   }
 
@@ -124,49 +128,13 @@ class Surveyor {
     const std::vector<Layer>& layers = draft_.layers();
     for (size_t index = 0; index < layers.size(); ++index) {
       if (layers[index].is_dormant) continue;
-      const Access needed = layers[index].is_git_folder ? Access::files_and_git : Access::files;
-      result_.bindings.push_back({draft_.view_path(index), layers[index].path, access_ >= needed});
+      result_.bindings.push_back(
+          {draft_.view_path(index), layers[index].path, may_write(layers[index], access_)});
     }
-    if (access_ == Access::read_only) return;
-    for (const std::string& root : policy_.roots) {
-      protect_project(root);
-      const auto repository = repository_around(root);
-      if (!repository) continue;
-      protect_repository(*repository);
-      for (const GitLayout& submodule : submodules_of(*repository)) {
-        protect_project(submodule.worktree);
-        protect_repository(submodule);
-      }
+    for (const Place& place : protected_places(setting_, access_)) {
+      result_.bindings.push_back({join(draft_.view_path(place.layer), place.path),
+                                  join(layers[place.layer].path, place.path), false});
     }
-  }
-
-  void protect_project(const std::string& folder) {
-    for (const std::string_view name : agent_folders) {
-      protect(join(folder, name));
-    }
-  }
-
-  void protect_repository(const GitLayout& repository) {
-    const std::string dot_git = join(repository.worktree, ".git");
-    if (access_ != Access::files_and_git || dot_git != repository.git_folder) protect(dot_git);
-    if (access_ != Access::files_and_git) {
-      protect(repository.common_folder);
-      return;
-    }
-    for (const std::string_view name : git_controls) {
-      protect(join(repository.common_folder, name));
-      protect(join(repository.git_folder, name));
-    }
-  }
-
-  /// Makes a path read-only if both the user and the draft have it.
-  void protect(const std::string& path) {
-    const auto place = locate(path);
-    if (!place || !protected_.insert(path).second) return;
-    const Kind kind = draft_.view(place->layer).stat(place->path).kind;
-    if (kind != Kind::file && kind != Kind::folder) return;
-    if (draft_.real(place->layer).stat(place->path).kind != kind) return;
-    result_.bindings.push_back({join(draft_.view_path(place->layer), place->path), path, false});
   }
 
   void hide(const std::string& path) {
@@ -195,11 +163,11 @@ class Surveyor {
     return sandbox::locate(draft_.layers(), path);
   }
 
+  const Setting& setting_;
   const DraftBackend& draft_;
   const Policy& policy_;
   Access access_;
   Tree host_{"/"};
-  std::set<std::string> protected_;
   Confinement result_;
 };
 
@@ -221,7 +189,11 @@ std::vector<std::string> needed_from_host(const Policy& policy) {
 }
 
 Confinement survey(const Setting& setting, const Command& command) {
-  return Surveyor(setting.draft, setting.policy, command).survey(setting.needed_from_host);
+  return Surveyor(setting, command).survey();
+}
+
+Confinement survey_layers(const Setting& setting, const Command& command) {
+  return Surveyor(setting, command).survey_layers();
 }
 
 }  // namespace galley::sandbox

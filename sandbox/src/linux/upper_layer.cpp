@@ -6,24 +6,20 @@
 
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "linux/caller.hpp"
 
 namespace galley::sandbox {
 namespace {
 
 constexpr const char* opaque_attribute = "user.overlay.opaque";
 
-/// A name for an open folder, for calls that take no O_PATH descriptor.
-std::string name_for(const Fd& folder) {
-  return fmt::format("/proc/self/fd/{}", folder.get());
-}
-
 bool is_opaque(const Fd& folder) {
   char value = 0;
-  return ::getxattr(name_for(folder).c_str(), opaque_attribute, &value, 1) == 1 && value == 'y';
+  return ::getxattr(path_through(folder).c_str(), opaque_attribute, &value, 1) == 1 && value == 'y';
 }
 
 void make_opaque(const Fd& folder) {
-  if (::setxattr(name_for(folder).c_str(), opaque_attribute, "y", 1, 0) != 0) {
+  if (::setxattr(path_through(folder).c_str(), opaque_attribute, "y", 1, 0) != 0) {
     throw_errno("cannot mark a folder in the draft");
   }
 }
@@ -35,24 +31,6 @@ void make_whiteout(const Fd& folder, const std::string& name) {
 }
 
 }  // namespace
-
-/// Gives the owner full access to an upper folder for a while, whatever mode a command set.
-class UpperLayer::Unlocked {
- public:
-  Unlocked(const Tree& upper, const std::string& folder) : mode_(upper.stat(folder).mode) {
-    if ((mode_ & S_IRWXU) == S_IRWXU) return;
-    folder_ = upper.open_folder(folder);
-    ::chmod(name_for(folder_).c_str(), mode_ | S_IRWXU);
-  }
-  Unlocked(Unlocked&&) = default;
-  ~Unlocked() {
-    if (folder_) ::chmod(name_for(folder_).c_str(), mode_);
-  }
-
- private:
-  mode_t mode_;
-  Fd folder_;
-};
 
 UpperLayer::UpperLayer(const std::string& upper_path, const std::string& real_path)
     : upper_(upper_path), real_(real_path) {}
@@ -84,7 +62,7 @@ void UpperLayer::spell_out_opaque(const std::string& folder) const {
       make_opaque(upper_.open_folder(path));
     }
   }
-  if (::removexattr(name_for(fd).c_str(), opaque_attribute) != 0) {
+  if (::removexattr(path_through(fd).c_str(), opaque_attribute) != 0) {
     throw_errno("cannot update {} in the draft", folder);
   }
 }
@@ -111,22 +89,22 @@ void UpperLayer::scan_hidden(const std::string& folder, const DraftBackend::Visi
 
 /// Leaves it to the upper entry at `path` what the view shows there. False if there can be none,
 /// because a parent is untouched or no folder in the draft.
-bool UpperLayer::open_parents(const std::string& path, std::vector<Unlocked>& unlocked) const {
+bool UpperLayer::open_parents(const std::string& path, UnlockedWay& way) const {
   std::string folder;
-  unlocked.emplace_back(upper_, folder);
+  way.add(folder);
   for (const std::string_view name : components(parent_of(path))) {
     folder = join(folder, name);
     if (is_whiteout(folder) && real_.stat(path).kind != Kind::absent) spell_out_whiteout(folder);
     if (upper_.stat(folder).kind != Kind::folder) return false;
-    unlocked.emplace_back(upper_, folder);
+    way.add(folder);
     spell_out_opaque(folder);
   }
   return true;
 }
 
 bool UpperLayer::release(const std::string& path) const {
-  std::vector<Unlocked> parents;
-  if (!open_parents(path, parents)) return true;
+  UnlockedWay way(upper_, path);
+  if (!open_parents(path, way)) return true;
   if (upper_.stat(path).kind == Kind::folder) {
     const Unlocked unlocked(upper_, path);
     spell_out_opaque(path);
@@ -137,8 +115,8 @@ bool UpperLayer::release(const std::string& path) const {
 }
 
 void UpperLayer::release_all(const std::string& path) const {
-  std::vector<Unlocked> parents;
-  if (open_parents(path, parents)) upper_.remove_all(path);
+  UnlockedWay way(upper_, path);
+  if (open_parents(path, way)) upper_.remove_all(path);
 }
 
 }  // namespace galley::sandbox

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "galley/sandbox/draft_backend.hpp"
+#include "unlocked.hpp"
 
 namespace galley::sandbox {
 
@@ -19,10 +20,8 @@ class UpperLayer {
   void release_all(const std::string& path) const;
 
  private:
-  class Unlocked;
-
   void scan_hidden(const std::string& folder, const DraftBackend::Visitor& visit) const;
-  bool open_parents(const std::string& path, std::vector<Unlocked>& unlocked) const;
+  bool open_parents(const std::string& path, UnlockedWay& way) const;
   bool is_whiteout(const std::string& path) const;
   void spell_out_whiteout(const std::string& folder) const;
   void spell_out_opaque(const std::string& folder) const;

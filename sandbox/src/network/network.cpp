@@ -42,7 +42,8 @@ class Network::Loop {
   Loop(SocketMaker inside, Environment environment, const Rules& rules)
       : inside_(std::move(inside)), environment_(std::move(environment)) {
     set_policy(rules.network, rules.reach);
-    const Listener listener = listen(inside_(AF_INET), loopback_endpoints(0).front());
+    const Listener listener =
+        inside_ ? listen(inside_(AF_INET), loopback_endpoints(0).front()) : listen_outside(0);
     if (!listener) throw Error("cannot start the sandbox's proxy");
     proxy_port_ = listener->local_endpoint().port();
     serve(listener,
@@ -74,7 +75,7 @@ class Network::Loop {
     });
     std::vector<Port> taken;
     for (const Port port : reach.ports) {
-      if (!local_ports_.contains(port) && !open_local_port(port)) taken.push_back(port);
+      if (inside_ && !local_ports_.contains(port) && !open_local_port(port)) taken.push_back(port);
     }
     return taken;
   }
@@ -101,7 +102,7 @@ class Network::Loop {
   using Handler = std::function<Task<>(Socket)>;
 
   ProxyContext command_context() {
-    return {openness_, reach_, &environment_, &inside_,
+    return {openness_, reach_, &environment_, inside_ ? &inside_ : nullptr,
             [this](const Refusal& refusal) { note(refusal); }};
   }
 
@@ -123,7 +124,7 @@ class Network::Loop {
   }
 
   Listener listen_outside(Port port) {
-    return listen(Fd(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)),
+    return listen(Fd::closing_on_exec(::socket(AF_INET, SOCK_STREAM, 0)),
                   loopback_endpoints(port).front());
   }
 

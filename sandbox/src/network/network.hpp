@@ -10,7 +10,8 @@ namespace galley::sandbox {
 /// are served by one thread of its own. Its methods are for one thread at a time.
 class Network {
  public:
-  /// Makes an unconnected TCP socket of an address family on the sandbox's side.
+  /// Makes an unconnected TCP socket of an address family on the sandbox's side. Empty if the
+  /// sandbox shares this machine's loopback, on which only the proxy is then needed.
   using SocketMaker = std::function<Fd(int family)>;
 
   /// `environment` names the user's own proxy, if any. The proxy keeps off the ports of `rules`.

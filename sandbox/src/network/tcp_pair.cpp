@@ -1,5 +1,6 @@
 #include "network/tcp_pair.hpp"
 
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -11,7 +12,6 @@ namespace galley::sandbox {
 namespace {
 
 constexpr int patience_ms = 5000;
-constexpr int flags = SOCK_CLOEXEC | SOCK_NONBLOCK;
 
 struct Address {
   sockaddr_in value{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
@@ -28,24 +28,36 @@ void require(bool has_worked) {
   if (!has_worked) throw_errno("cannot connect through this machine's loopback");
 }
 
+Fd non_blocking(int socket) {
+  require(socket >= 0);
+  ::fcntl(socket, F_SETFL, O_NONBLOCK);
+  return Fd::closing_on_exec(socket);
+}
+
+bool has_caller(const Fd& listener) {
+  pollfd request{.fd = listener.get(), .events = POLLIN};
+  int ready = 0;
+  while ((ready = ::poll(&request, 1, patience_ms)) < 0 && errno == EINTR) {
+  }
+  return ready > 0;
+}
+
 }  // namespace
 
 TcpPair TcpPair::open() {
-  const Fd listener(::socket(AF_INET, SOCK_STREAM | flags, 0));
-  Fd client(::socket(AF_INET, SOCK_STREAM | flags, 0));
+  const Fd listener = non_blocking(::socket(AF_INET, SOCK_STREAM, 0));
+  Fd client = non_blocking(::socket(AF_INET, SOCK_STREAM, 0));
   Address listening;
   Address calling;
-  require(listener && client && ::bind(listener.get(), listening.get(), listening.size) == 0);
+  require(::bind(listener.get(), listening.get(), listening.size) == 0);
   require(::listen(listener.get(), SOMAXCONN) == 0);
   require(::getsockname(listener.get(), listening.get(), &listening.size) == 0);
   require(::connect(client.get(), listening.get(), listening.size) == 0 || errno == EINPROGRESS);
   require(::getsockname(client.get(), calling.get(), &calling.size) == 0);
 
-  pollfd request{.fd = listener.get(), .events = POLLIN};
-  while (TEMP_FAILURE_RETRY(::poll(&request, 1, patience_ms)) > 0) {
+  while (has_caller(listener)) {
     Address peer;
-    Fd server(::accept4(listener.get(), peer.get(), &peer.size, flags));
-    require(static_cast<bool>(server));
+    Fd server = non_blocking(::accept(listener.get(), peer.get(), &peer.size));
     // Any other program could have connected meanwhile.
     if (peer == calling) return {std::move(client), std::move(server)};
   }

@@ -10,7 +10,7 @@ export class Terminal {
   #seen = 0;
 
   constructor(world, ...args) {
-    const command = `exec ${[GALLEY, ...args].map(quote).join(" ")}`;
+    const command = `exec ${[...world.launcher, GALLEY, ...args].map(quote).join(" ")}`;
     this.child = world.spawn("script", ["--quiet", "--return", "--command", command, "/dev/null"]);
     this.child.stdout.setEncoding("utf8").on("data", (text) => (this.raw += text));
   }

@@ -10,10 +10,12 @@ import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { ScriptedModel } from "../../model/server.js";
+import { MACHINES } from "./machines.js";
 
 export const CHECKOUT = fileURLToPath(new URL("../../..", import.meta.url));
 export const GALLEY = process.env.GALLEY_BINARY ?? path.join(CHECKOUT, "build/galley");
 export const STORE = "~/.local/state/galley/galley.db";
+export const MACHINE = process.env.GALLEY_TEST_MACHINE;
 export const IS_ROOT = process.getuid() === 0;
 
 export const call = (name, args) => ({ calls: [{ name, arguments: args }] });
@@ -84,6 +86,8 @@ export class World {
   children = [];
   checks = [];
   cleanups = [];
+  /** The words that galley is started through. */
+  launcher = [];
 
   constructor(model) {
     this.model = model;
@@ -104,6 +108,7 @@ export class World {
       "~/.gitconfig",
       "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n",
     );
+    if (MACHINE) MACHINES[MACHINE](this);
   }
 
   /** Paths are relative to the project, or start with `~/`. */
@@ -167,7 +172,8 @@ export class World {
   }
 
   spawn(program, args, options = {}) {
-    const child = spawn(program, args, { cwd: this.project, env: this.env, ...options });
+    const [first, ...rest] = [...(program === GALLEY ? this.launcher : []), program, ...args];
+    const child = spawn(first, rest, { cwd: this.project, env: this.env, ...options });
     child.stdin.on("error", () => {});
     child.closed = once(child, "close");
     this.children.push(child);

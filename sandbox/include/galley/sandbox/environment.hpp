@@ -15,6 +15,11 @@ Environment current_environment();
 Environment without_secrets(Environment environment, const std::vector<std::string>& pass);
 /// Set up so that no pager, editor or prompt waits for a terminal.
 Environment unattended(Environment environment);
+/// With the caches of common tools in a folder, for where the user's own are read-only.
+Environment with_caches_in(Environment environment, const std::string& folder);
+/// With one more setting for git.
+Environment with_git_setting(Environment environment, const std::string& key,
+                             const std::string& value);
 /// Without what names the sockets and folders that a sandbox hides, except those in `pass`.
 Environment confined(Environment environment, const std::vector<std::string>& pass);
 /// With a proxy on the loopback in place of the user's own.

@@ -18,6 +18,9 @@ class Fd {
   }
   ~Fd();
 
+  /// For what `socket` and the like return, since not every system has their flag for this.
+  static Fd closing_on_exec(int fd);
+
   int get() const { return fd_; }
   int release() { return std::exchange(fd_, -1); }
   explicit operator bool() const { return fd_ >= 0; }

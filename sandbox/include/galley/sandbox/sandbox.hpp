@@ -34,6 +34,8 @@ struct Command {
   int channel = -1;
   /// For this command alone, however secret they look.
   Environment variables;
+  /// How many of the first arguments hold no path, for where paths have to be translated.
+  size_t literal_arguments = 0;
 };
 
 enum class Ending : std::uint8_t { exited, timed_out, stopped };
@@ -76,6 +78,8 @@ enum class Isolation : std::uint8_t {
   system_only,
 };
 
+enum class Confiner : std::uint8_t { bubblewrap, landlock, seatbelt };
+
 struct Policy {
   UserFolders user;
   std::vector<std::string> roots;
@@ -86,6 +90,7 @@ struct Policy {
   Environment environment;
   Rules rules;
   Isolation isolation = Isolation::workspace;
+  Confiner confiner = Confiner::bubblewrap;
 };
 
 /// A connection that the proxy has refused.
@@ -98,6 +103,8 @@ struct Refusal {
 };
 
 class Network;
+class Relocation;
+class SharedLoopback;
 
 /// Runs commands that see the draft in place of the user's files, and can write nothing else
 /// but a private temp folder and private caches. Any thread may use it.
@@ -113,7 +120,18 @@ class Sandbox {
   /// nothing, if the command cannot be confined as the policy says.
   Outcome run(const Command& command, const OutputSink& output, const std::stop_token& stop);
 
+  /// Throws why commands cannot be confined as the policy says. The draft need not be prepared.
+  void probe();
+
   bool is_confined() const { return policy_.isolation != Isolation::none; }
+  /// Unset if commands are not confined.
+  std::optional<Confiner> confiner() const {
+    return is_confined() ? std::optional(policy_.confiner) : std::nullopt;
+  }
+  /// Whether commands see the draft at the real folders' paths. If not, those paths are translated
+  /// in their arguments, their environment and the output that the sink gets.
+  bool is_in_place() const;
+  bool has_own_loopback() const { return is_confined() && draft_.namespaces().network >= 0; }
   Rules rules() const;
   /// The user's environment without its secrets, for `run_outside`.
   Environment outside_environment() const;
@@ -143,7 +161,11 @@ class Sandbox {
     int pid = 0;
   };
   class Registration;
+  using StartListener = std::function<void(int pid, std::vector<std::string> mounted)>;
 
+  Outcome start(const Command& command, Policy policy, const StartListener& on_start,
+                const OutputSink& output, const std::stop_token& stop);
+  Environment environment_for(const Command& command, const Policy& policy) const;
   Network& network();
   std::vector<Port> update_network();
   void collect_refusals();
@@ -153,6 +175,8 @@ class Sandbox {
   mutable std::mutex mutex_;
   Policy policy_;
   std::vector<std::string> needed_from_host_;
+  std::unique_ptr<const Relocation> relocation_;
+  std::unique_ptr<SharedLoopback> loopback_;
   std::list<Running> running_;
   /// The sandbox's port for each of this machine's.
   std::map<Port, Port> forwards_;

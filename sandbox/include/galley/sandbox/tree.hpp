@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "galley/sandbox/fd.hpp"
@@ -26,8 +27,19 @@ struct Stat {
   std::uint64_t inode = 0;
   Time modified;
   Time changed;
+  /// On the disk, which for a sparse file is less than its size.
+  std::uint64_t space = 0;
 
-  bool operator==(const Stat&) const = default;
+  /// Without the space, which a file system may settle later.
+  bool operator==(const Stat& other) const {
+    return std::tie(kind, mode, size, inode, modified, changed) ==
+           std::tie(other.kind, other.mode, other.size, other.inode, other.modified, other.changed);
+  }
+};
+
+struct Child {
+  std::string name;
+  Stat stat;
 };
 
 struct WriteOptions {
@@ -61,6 +73,8 @@ class Tree {
   std::string read_link(std::string_view path) const;
   /// The sorted names in a folder. Empty for what is not a readable folder.
   std::vector<std::string> list(std::string_view path) const;
+  /// The same, with the metadata of each.
+  std::vector<Child> children(std::string_view path) const;
 
   /// Replaces a file atomically, keeping its owner and extended attributes where permitted.
   void write_file(std::string_view path, const std::function<void(const Fd&)>& fill,
@@ -69,12 +83,18 @@ class Tree {
                   const WriteOptions& options = {}) const;
   /// Creates a file unless the name is taken, as lock files need.
   bool create_exclusive(std::string_view path, std::string_view content) const;
+  /// Creates a private file, whose name must be free, and opens it for writing.
+  Fd create_file(std::string_view path) const;
   /// Creates a folder and its missing parents.
   void make_folders(std::string_view path) const;
   void set_mode(std::string_view path, mode_t mode) const;
   /// For root, whose new files would otherwise be no use to the owner of a checkout.
   void give_to_folder_owner(std::string_view path) const;
   void set_modified(std::string_view path, Time time) const;
+  /// Renames a path, into another tree on the same file system.
+  void move(std::string_view path, const Tree& to, std::string_view new_path) const;
+  /// Writes out all that waits for the tree's file system.
+  void flush() const;
   /// Removes a file, link or empty folder, if it is there.
   void remove(std::string_view path) const;
   /// Removes a path with all below it, read-only folders included.
@@ -84,6 +104,8 @@ class Tree {
   /// Invalid, with `errno` set, if a component is missing or no folder.
   Fd walk(std::string_view folder) const;
   Fd parent(std::string_view path) const;
+  /// Takes `errno` from a failure to examine the path.
+  Stat stat_after_failure(std::string_view path) const;
   std::string describe(std::string_view path) const;
 
   Fd folder_;

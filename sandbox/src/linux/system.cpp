@@ -1,0 +1,68 @@
+#include "system.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+namespace galley::sandbox::system {
+
+const int folder_flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+
+timespec modified_of(const struct stat& info) {
+  return info.st_mtim;
+}
+
+timespec changed_of(const struct stat& info) {
+  return info.st_ctim;
+}
+
+bool set_mode(const Fd& folder, mode_t mode) {
+  return ::chmod(fmt::format("/proc/self/fd/{}", folder.get()).c_str(), mode) == 0;
+}
+
+void copy_attributes(const Fd& from, const Fd& to) {
+  std::array<char, 4096> names{};
+  std::array<char, 4096> value{};
+  const ssize_t length = ::flistxattr(from.get(), names.data(), names.size());
+  for (ssize_t at = 0; at < length;) {
+    const std::string name = &names.at(static_cast<size_t>(at));
+    at += static_cast<ssize_t>(name.size()) + 1;
+    const ssize_t size = ::fgetxattr(from.get(), name.c_str(), value.data(), value.size());
+    if (size < 0 || name == "security.capability") continue;
+    ::fsetxattr(to.get(), name.c_str(), value.data(), static_cast<size_t>(size), 0);
+  }
+}
+
+bool clone_file(const Fd& source, const Fd& folder, const char* name) {
+  // FICLONE. Its header clashes with <sys/mount.h> before glibc 2.37.
+  constexpr auto clone_request = _IOW(0x94, 9, int);
+  const Fd clone(::openat(folder.get(), name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!clone) return false;
+  if (::ioctl(clone.get(), clone_request, source.get()) == 0) return true;
+  ::unlinkat(folder.get(), name, 0);
+  return false;
+}
+
+bool flush(const Fd& folder) {
+  return ::syncfs(folder.get()) == 0;
+}
+
+char** environment() {
+  return ::environ;
+}
+
+void die_with_parent() {
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+bool close_on_exec_from(int first) {
+  return ::close_range(static_cast<unsigned>(first), ~0U, CLOSE_RANGE_CLOEXEC) == 0;
+}
+
+}  // namespace galley::sandbox::system

@@ -1,0 +1,57 @@
+#include "system.hpp"
+
+#include <copyfile.h>
+#include <crt_externs.h>
+#include <fcntl.h>
+#include <libproc.h>
+#include <sys/clonefile.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include <array>
+
+namespace galley::sandbox::system {
+
+const int folder_flags = O_SEARCH | O_CLOEXEC;
+
+timespec modified_of(const struct stat& info) {
+  return info.st_mtimespec;
+}
+
+timespec changed_of(const struct stat& info) {
+  return info.st_ctimespec;
+}
+
+bool set_mode(const Fd& folder, mode_t mode) {
+  return ::fchmod(folder.get(), mode) == 0;
+}
+
+void copy_attributes(const Fd& from, const Fd& to) {
+  ::fcopyfile(from.get(), to.get(), nullptr, COPYFILE_ACL | COPYFILE_XATTR);
+}
+
+bool clone_file(const Fd& source, const Fd& folder, const char* name) {
+  return ::fclonefileat(source.get(), folder.get(), name, 0) == 0;
+}
+
+bool flush(const Fd& folder) {
+  return ::fsync_volume_np(folder.get(), SYNC_VOLUME_WAIT | SYNC_VOLUME_FULLSYNC) == 0;
+}
+
+char** environment() {
+  return *_NSGetEnviron();
+}
+
+/// There is no such call. A tether does the job for whatever runs long.
+void die_with_parent() {}
+
+bool close_on_exec_from(int first) {
+  // Without a buffer, it gives the size that a list of the whole descriptor table would have.
+  const int size = ::proc_pidinfo(::getpid(), PROC_PIDLISTFDS, 0, nullptr, 0);
+  for (int fd = first; fd < size / static_cast<int>(sizeof(proc_fdinfo)); ++fd) {
+    ::fcntl(fd, F_SETFD, FD_CLOEXEC);
+  }
+  return size > 0;
+}
+
+}  // namespace galley::sandbox::system

@@ -1,0 +1,169 @@
+#include "mirror/copier.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "galley/sandbox/error.hpp"
+#include "galley/sandbox/paths.hpp"
+#include "system.hpp"
+
+namespace galley::sandbox {
+namespace {
+
+constexpr const char* staging_name = "staging";
+constexpr std::uint64_t block_size = 4096;
+constexpr std::uint64_t mebibyte = 1U << 20U;
+/// Left free for the store, and for what commands write.
+constexpr std::uint64_t reserve = 64 * mebibyte;
+/// A file can change twice within one tick of a file system's clock and keep its metadata.
+constexpr auto clock_tick = std::chrono::milliseconds(50);
+
+std::uint64_t in_mebibytes(std::uint64_t bytes) {
+  return (bytes + mebibyte - 1) / mebibyte;
+}
+
+Stamp trusted_stamp(const Stat& stat) {
+  const auto age = std::chrono::abs(std::chrono::system_clock::now() - stat.changed);
+  return stamp_of(stat) | (stat.kind != Kind::folder && age < clock_tick ? doubted : 0);
+}
+
+/// A linked worktree names its git folder by an absolute path, which would lead a command out of
+/// the mirror. The relative one is right wherever the mirror is seen.
+std::string with_relative_git_folder(const std::string& path, const std::string& text) {
+  constexpr std::string_view start = "gitdir: /";
+  if (!text.starts_with(start)) return text;
+  const std::filesystem::path git_folder = text.substr(start.size());
+  return "gitdir: " + git_folder.lexically_relative(parent_of(path)).string();
+}
+
+bool has_vanished(const std::system_error& failure) {
+  return failure.code() == std::errc::no_such_file_or_directory ||
+         failure.code() == std::errc::not_a_directory ||
+         failure.code() == std::errc::too_many_symbolic_link_levels ||
+         failure.code() == std::errc::invalid_argument;
+}
+
+}  // namespace
+
+Copier::Copier(const Originals& originals, const Tree& storage, const std::set<std::string>& batch,
+               ProgressListener on_progress)
+    : originals_(originals), storage_(storage), on_progress_(std::move(on_progress)) {
+  std::multimap<std::uint64_t, std::string> by_size;
+  for (const std::string& path : batch) {
+    const std::uint64_t size = measure(path, originals_.stat(path));
+    by_size.emplace(size, path);
+    progress_.total_bytes += size;
+  }
+  if (progress_.total_bytes < mebibyte) return;
+  clones_ = can_clone(largest_file_.second);
+  require_room(by_size);
+  if (on_progress_) on_progress_(progress_);
+}
+
+std::uint64_t Copier::measure(const std::string& path, const Stat& stat) {
+  ++progress_.total_files;
+  if (stat.kind == Kind::file && stat.size > largest_file_.first) largest_file_ = {stat.size, path};
+  if (stat.kind != Kind::folder) return stat.space;
+  std::uint64_t size = block_size;
+  for (const Child& child : originals_.children(path)) {
+    size += measure(join(path, child.name), child.stat);
+  }
+  return size;
+}
+
+bool Copier::can_clone(const std::string& path) const {
+  storage_.remove_all(staging_name);
+  try {
+    return system::clone_file(originals_.tree().open_file(path), storage_.open_folder(""),
+                              staging_name);
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
+void Copier::require_room(const std::multimap<std::uint64_t, std::string>& by_size) const {
+  const std::uint64_t needed =
+      reserve + (clones_ ? progress_.total_files * block_size : progress_.total_bytes);
+  const std::uint64_t available = std::filesystem::space(storage_.path()).available;
+  if (needed <= available) return;
+  std::vector<std::string> largest;
+  for (const auto& [size, path] : by_size | std::views::reverse | std::views::take(3)) {
+    largest.push_back(fmt::format("/{} ({} MiB)", path, in_mebibytes(size)));
+  }
+  throw Error(
+      "The draft needs {} MiB for its copy of your files, and {} has {} MiB free. Make room, point "
+      "XDG_STATE_HOME at a larger disk, or leave folders out with sandbox.omit. The largest: {}.",
+      in_mebibytes(needed), storage_.path(), available / mebibyte, fmt::join(largest, ", "));
+}
+
+std::optional<Parcel> Copier::copy(const std::string& path) {
+  storage_.remove_all(staging_name);
+  Parcel parcel{.tree = storage_, .path = staging_name};
+  const auto mark = copy(path, originals_.stat(path), storage_, staging_name, parcel);
+  if (!mark) return std::nullopt;
+  parcel.real = mark->real;
+  return parcel;
+}
+
+std::optional<Mark> Copier::copy(const std::string& path, const Stat& stat, const Tree& folder,
+                                 const std::string& name, Parcel& parcel) {
+  const Stamp real = trusted_stamp(stat);
+  try {
+    if (stat.kind == Kind::absent) return std::nullopt;
+    if (stat.kind == Kind::folder) copy_folder(path, stat, folder, name, parcel);
+    if (stat.kind == Kind::file) copy_file(path, stat, folder, name);
+    if (stat.kind == Kind::symlink) {
+      folder.write_link(name, originals_.tree().read_link(path), {.modified = stat.modified});
+    }
+  } catch (const std::system_error& failure) {
+    if (stat.kind == Kind::folder || !has_vanished(failure)) throw;
+    return std::nullopt;
+  }
+  ++progress_.files;
+  progress_.bytes += stat.kind == Kind::folder ? block_size : stat.space;
+  if (on_progress_) on_progress_(progress_);
+  return Mark{real, stamp_of(folder.stat(name))};
+}
+
+void Copier::copy_folder(const std::string& path, const Stat& stat, const Tree& folder,
+                         const std::string& name, Parcel& parcel) {
+  folder.make_folders(name);
+  if (originals_.is_open_folder(path, stat)) {
+    const Tree inside(folder.open_folder(name), join(folder.path(), name));
+    const size_t own = parcel.listings.size();
+    parcel.listings.emplace_back(path, Manifest::Listing());
+    for (const Child& child : originals_.children(path)) {
+      if (const auto mark = copy(join(path, child.name), child.stat, inside, child.name, parcel))
+        parcel.listings[own].second.emplace(child.name, *mark);
+    }
+  }
+  folder.set_mode(name, stat.mode);
+}
+
+void Copier::copy_file(const std::string& path, const Stat& stat, const Tree& folder,
+                       const std::string& name) const {
+  Fd source;
+  try {
+    if (!originals_.is_hidden(path)) source = originals_.tree().open_file(path);
+  } catch (const std::system_error& failure) {
+    if (failure.code() != std::errc::permission_denied &&
+        failure.code() != std::errc::operation_not_permitted)
+      throw;
+  }
+  const bool is_git_file = name_of(path) == ".git" && stat.size < block_size;
+  if (!source) {
+    // Were it missing, git would take it for deleted.
+    folder.create_exclusive(name, "");
+  } else if (is_git_file) {
+    folder.create_exclusive(name, with_relative_git_folder(path, source.read()));
+  } else if (!clones_ || !system::clone_file(source, folder.open_folder(""), name.c_str())) {
+    folder.create_file(name).copy_from(source);
+  }
+  folder.set_modified(name, stat.modified);
+  // The copy has another owner, whose rights it must not hand out.
+  folder.set_mode(name, source ? stat.mode & ~static_cast<mode_t>(S_ISUID | S_ISGID) : 0);
+}
+
+}  // namespace galley::sandbox

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <string>
+
+#include "galley/sandbox/fd.hpp"
+
+/// The calls that differ between operating systems. Those that return false leave `errno` set.
+namespace galley::sandbox::system {
+
+/// Opens a folder only to look up names in it.
+extern const int folder_flags;
+
+timespec modified_of(const struct stat& info);
+timespec changed_of(const struct stat& info);
+
+/// Works whatever permissions the folder has lost.
+bool set_mode(const Fd& folder, mode_t mode);
+/// Carries ACLs and labels over. Not every user may set each, so this is best effort.
+void copy_attributes(const Fd& from, const Fd& to);
+/// Creates a file that shares the blocks of `source`, or else none.
+bool clone_file(const Fd& source, const Fd& folder, const char* name);
+/// Writes out all that waits for the file system of an open folder.
+bool flush(const Fd& folder);
+
+char** environment();
+
+// These two are for use between fork and exec.
+void die_with_parent();
+bool close_on_exec_from(int first);
+
+}  // namespace galley::sandbox::system

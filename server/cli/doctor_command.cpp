@@ -1,0 +1,64 @@
+#include "cli/doctor_command.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <array>
+#include <filesystem>
+#include <sstream>
+
+#include "cli/terminal.hpp"
+#include "galley/protocol/json.hpp"
+#include "session/checkup.hpp"
+
+namespace galley::cli {
+namespace {
+
+using session::Check;
+
+std::string_view status_of(const Check& check) {
+  constexpr std::array names = {"ok", "warning", "failure"};
+  return names.at(static_cast<size_t>(check.status));
+}
+
+void print_json(const Check& check) {
+  const Json row = {{"check", check.name},
+                    {"status", status_of(check)},
+                    {"found", check.found},
+                    {"limits", check.limits},
+                    {"fix", check.fix}};
+  write_raw(dump_json(row) + "\n");
+}
+
+void print_text(Terminal& terminal, const Check& check) {
+  constexpr std::array styles = {Style::green, Style::yellow, Style::red};
+  constexpr std::string_view margin = "         ";
+  terminal.write(fmt::format("{:<9}", check.name), Style::bold);
+  terminal.write(status_of(check), styles.at(static_cast<size_t>(check.status)));
+  terminal.prose(check.found, Style::plain, margin);
+  for (const std::string& limit : check.limits) {
+    terminal.prose(limit, Style::dim, margin);
+  }
+  // Not wrapped, so that its commands can be copied.
+  std::istringstream lines(check.fix);
+  for (std::string line; std::getline(lines, line);) {
+    terminal.line(line.empty() ? "" : fmt::format("{}{}", margin, line), Style::cyan);
+  }
+}
+
+}  // namespace
+
+int run_doctor(bool as_json) {
+  Terminal terminal;
+  bool has_failed = false;
+  session::check_machine(std::filesystem::current_path(), [&](const Check& check) {
+    has_failed = has_failed || check.status == Check::Status::failure;
+    if (as_json) {
+      print_json(check);
+    } else {
+      print_text(terminal, check);
+    }
+  });
+  return has_failed ? 1 : 0;
+}
+
+}  // namespace galley::cli

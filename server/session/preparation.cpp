@@ -1,0 +1,42 @@
+#include "session/preparation.hpp"
+
+#include "base/text.hpp"
+#include "galley/sandbox/error.hpp"
+
+namespace galley::session {
+namespace {
+
+/// Less is done before anybody could read of it.
+constexpr std::uint64_t files_worth_a_notice = 2000;
+constexpr std::uint64_t bytes_worth_a_notice = std::uint64_t{200} << 20U;
+constexpr auto progress_interval = std::chrono::seconds(3);
+
+/// By files and by bytes in equal parts, since either can be what takes the time.
+std::uint64_t percentage(const sandbox::Progress& progress) {
+  return 50 * progress.files / std::max<std::uint64_t>(progress.total_files, 1) +
+         50 * progress.bytes / std::max<std::uint64_t>(progress.total_bytes, 1);
+}
+
+}  // namespace
+
+void prepare_draft(Workspace& workspace, Frontend& frontend, const std::stop_token& stop) {
+  auto last_shown = std::chrono::steady_clock::now();
+  workspace.draft().prepare([&](const sandbox::Progress& progress) {
+    if (stop.stop_requested()) throw Error("Stopped while the draft's copy was being made.");
+    const auto now = std::chrono::steady_clock::now();
+    const bool is_large = progress.total_files >= files_worth_a_notice ||
+                          progress.total_bytes >= bytes_worth_a_notice;
+    if (progress.files == 0 && is_large) {
+      frontend.on_notice(
+          fmt::format("Copying {} ({} MiB) for the draft. Later sessions reuse the copy.",
+                      count_of(progress.total_files, "file"), progress.total_bytes >> 20U));
+      last_shown = now;
+    } else if (now - last_shown >= progress_interval) {
+      frontend.on_notice(
+          fmt::format("Copied {}%", std::min<std::uint64_t>(percentage(progress), 99)));
+      last_shown = now;
+    }
+  });
+}
+
+}  // namespace galley::session

@@ -1,0 +1,104 @@
+#include "seatbelt.hpp"
+
+#include <fmt/core.h>
+
+#include <regex>
+
+#include "support.hpp"
+
+using namespace galley::sandbox;
+
+namespace {
+
+/// Whether a profile's rules on folders allow an operation, if the last that matches wins.
+bool profile_allows(const std::string& profile, const std::string& operation,
+                    const std::string& path) {
+  static const std::regex rule(
+      R"re(\((allow|deny) ([a-z* -]+) \(subpath "((?:[^"\\]|\\.)*)"\)\))re");
+  bool is_allowed = false;
+  for (std::sregex_iterator at(profile.begin(), profile.end(), rule), end; at != end; ++at) {
+    const std::string folder = std::regex_replace(at->str(3), std::regex(R"(\\(.))"), "$1");
+    const bool covers = folder == "/" || (path + "/").starts_with(folder + "/");
+    if (covers && mentions(at->str(2), operation)) is_allowed = at->str(1) == "allow";
+  }
+  return is_allowed;
+}
+
+/// All of a command's way on macOS, up to a stand-in for sandbox-exec that keeps the profile.
+struct MacSession {
+  MacSession() {
+    folder.write(project_name + "/f", "real\n");
+    folder.write(project_name + "/.git/HEAD", "ref: refs/heads/main\n");
+    folder.write(project_name + "/.git/config", "");
+    folder.write("state/temp/.keep", "");
+    folder.write("sandbox-exec",
+                 fmt::format("#!/bin/sh\nprintf %s \"$2\" > {}\nshift 3\nexec \"$@\"\n",
+                             folder / "profile"));
+    std::filesystem::permissions(folder / "sandbox-exec", std::filesystem::perms::owner_all);
+    draft = open_mirror_draft({.storage = folder / "state", .layers = {{project}}});
+    draft->prepare({});
+    loopback.set_open_ports({4567});
+  }
+
+  std::string run(Access access, const std::string& script, Openness network = Openness::closed) {
+    const Policy policy{.user = {.home = folder / "home"},
+                        .roots = {project},
+                        .hidden = {folder / "home/.ssh", folder / "state"},
+                        .temp = folder / "state/temp",
+                        .rules = {.network = network},
+                        .confiner = Confiner::seatbelt};
+    const std::vector<std::string> needed;
+    const Command command{
+        .arguments = {"/bin/sh", "-c", script}, .folder = draft->view_path(0), .access = access};
+    const Outcome outcome = launch_with_seatbelt(
+        folder / "sandbox-exec", {*draft, policy, needed, loopback, true, [](int, auto) {}},
+        command, [](std::string_view) {}, {});
+    REQUIRE(outcome.status == 0);
+    return folder.read("profile");
+  }
+
+  TempFolder folder;
+  std::string project_name = R"x(home/a"))(allow default)\ é)x";
+  std::string project = folder / project_name;
+  std::unique_ptr<DraftBackend> draft;
+  SharedLoopback loopback;
+};
+
+}  // namespace
+
+TEST_CASE_FIXTURE(MacSession, "Seatbelt lets a command write only the copy and its temp folder") {
+  const std::string profile = run(Access::files, "echo drafted > f");
+  const std::string copy = draft->view_path(0);
+  CHECK(draft->view(0).open_file("f").read() == "drafted\n");
+  CHECK(folder.read(project_name + "/f") == "real\n");
+  CHECK(profile.starts_with("(version 1)\n(deny default)\n"));
+  CHECK(mentions(profile, R"x(a\"))(allow default)\\ é"))x"));
+
+  for (const std::string& path : {copy + "/f", folder / "state/temp/x"}) {
+    CHECK(profile_allows(profile, "file-write*", path));
+  }
+  for (const std::string& path :
+       {project + "/f", copy + "/.git/HEAD", folder / "home/x", copy + "2"}) {
+    CHECK(profile_allows(profile, "file-read*", path));
+    CHECK_FALSE(profile_allows(profile, "file-write*", path));
+  }
+  for (const std::string& path : {folder / "home/.ssh/key", folder / "state/galley.db"}) {
+    CHECK_FALSE(profile_allows(profile, "file-read*", path));
+  }
+}
+
+TEST_CASE_FIXTURE(MacSession, "Seatbelt follows the command's access") {
+  const std::string copy = draft->view_path(0);
+  CHECK_FALSE(profile_allows(run(Access::read_only, ":"), "file-write*", copy + "/f"));
+  const std::string with_git = run(Access::files_and_git, ":");
+  CHECK(profile_allows(with_git, "file-write*", copy + "/.git/HEAD"));
+  CHECK_FALSE(profile_allows(with_git, "file-write*", copy + "/.git/config"));
+}
+
+TEST_CASE_FIXTURE(MacSession, "Seatbelt's network leads only to the proxy, unless it is open") {
+  const std::string closed = run(Access::files, ":");
+  const size_t first = closed.find("(remote ");
+  CHECK(closed.substr(first) == "(remote ip \"localhost:4567\"))\n");
+  CHECK_FALSE(mentions(closed, "mDNSResponder"));
+  CHECK(mentions(run(Access::files, ":", Openness::open), "(remote ip \"*:*\")"));
+}
