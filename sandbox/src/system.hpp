@@ -12,6 +12,10 @@ namespace galley::sandbox::system {
 /// Opens a folder only to look up names in it.
 extern const int folder_flags;
 
+/// Opens a folder below another in one call, following no link on the way. Fails with ENOSYS or
+/// ENAMETOOLONG where that cannot be done.
+Fd open_below(const Fd& folder, const std::string& path);
+
 timespec modified_of(const struct stat& info);
 timespec changed_of(const struct stat& info);
 

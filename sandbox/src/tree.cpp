@@ -124,6 +124,10 @@ std::string Tree::describe(std::string_view path) const {
 }
 
 Fd Tree::walk(std::string_view folder) const {
+  if (!folder.empty() && !folder.starts_with('/') && folder.find("..") == std::string_view::npos) {
+    Fd found = system::open_below(folder_, std::string(folder));
+    if (found || (errno != ENOSYS && errno != ENAMETOOLONG)) return found;
+  }
   Fd current(::fcntl(folder_.get(), F_DUPFD_CLOEXEC, 0));
   for (const std::string_view name : components(folder)) {
     if (!current) break;

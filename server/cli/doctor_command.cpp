@@ -15,25 +15,25 @@ namespace {
 
 using session::Check;
 
-std::string_view status_of(const Check& check) {
+std::string_view word_for(const Check& check) {
   constexpr std::array names = {"ok", "warning", "failure"};
   return names.at(static_cast<size_t>(check.status));
 }
 
-void print_json(const Check& check) {
+void print_check_as_json(const Check& check) {
   const Json row = {{"check", check.name},
-                    {"status", status_of(check)},
+                    {"status", word_for(check)},
                     {"found", check.found},
                     {"limits", check.limits},
                     {"fix", check.fix}};
   write_raw(dump_json(row) + "\n");
 }
 
-void print_text(Terminal& terminal, const Check& check) {
+void print_check(Terminal& terminal, const Check& check) {
   constexpr std::array styles = {Style::green, Style::yellow, Style::red};
   constexpr std::string_view margin = "         ";
   terminal.write(fmt::format("{:<9}", check.name), Style::bold);
-  terminal.write(status_of(check), styles.at(static_cast<size_t>(check.status)));
+  terminal.write(word_for(check), styles.at(static_cast<size_t>(check.status)));
   terminal.prose(check.found, Style::plain, margin);
   for (const std::string& limit : check.limits) {
     terminal.prose(limit, Style::dim, margin);
@@ -53,9 +53,9 @@ int run_doctor(bool as_json) {
   session::check_machine(std::filesystem::current_path(), [&](const Check& check) {
     has_failed = has_failed || check.status == Check::Status::failure;
     if (as_json) {
-      print_json(check);
+      print_check_as_json(check);
     } else {
-      print_text(terminal, check);
+      print_check(terminal, check);
     }
   });
   return has_failed ? 1 : 0;

@@ -84,16 +84,14 @@ scenario("while git holds a lock, nothing of the call lands", async (world) => {
   const editor = await Editor.open(world, { mode: "bypass" });
   editor.postponeReviews();
   const turn = editor.run([
-    sh(
-      "echo 2 > f; git commit -qam two; echo committed; until ls | grep -q go; do sleep 0.02; done",
-    ),
+    sh("echo 2 > f; git commit -qam two; echo committed; until [ -e ../go ]; do sleep 0.02; done"),
   ]);
   await editor.output("committed");
-  world.sh("touch .git/refs/heads/main.lock go");
+  world.sh("touch .git/refs/heads/main.lock ../go");
   assert.match((await turn)[0], /Nothing landed: git holds .*main.lock/);
   assert.equal(
     subjects(world) + world.sh("git status --short; cat f; find .git -name '*.lock'"),
-    "start\n?? go\n1\n.git/refs/heads/main.lock\n",
+    "start\n1\n.git/refs/heads/main.lock\n",
   );
 });
 
@@ -179,11 +177,11 @@ scenario("a stash that cannot land leaves the files that it would have taken", a
   world.sh("echo mine > f; echo mine > untracked");
   const editor = await Editor.open(world, { mode: "bypass" });
   const turn = editor.run([
-    sh("git stash -qu; echo stashed; until ls | grep -q go; do sleep 0.02; done"),
+    sh("git stash -qu; echo stashed; until [ -e ../go ]; do sleep 0.02; done"),
     sh("cat f untracked"),
   ]);
   await editor.output("stashed");
-  world.sh("touch .git/refs/stash.lock go");
+  world.sh("touch .git/refs/stash.lock ../go");
   const results = await turn;
   assert.match(results[0], /changes were dropped with git's data/);
   assert.equal(results[1], "mine\nmine\n[exit status 0]");

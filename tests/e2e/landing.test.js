@@ -77,12 +77,12 @@ scenario(
     editor.postponeReviews();
     const turn = editor.run([
       sh(
-        "sleep 300 < f & sleep 0.1; echo holding; until ls | grep -q go; do sleep 0.02; done; sed -i 1s/line/LINE/ f",
+        "sleep 300 < f & sleep 0.1; echo holding; until [ -e ../go ]; do sleep 0.02; done; sed -i 1s/line/LINE/ f",
       ),
     ]);
     await editor.output("holding");
     world.save("f", changed(50));
-    world.write("go", "");
+    world.write("../go", "");
     assert.match((await turn)[0], /f has not landed.*you saved it/);
     assert.equal(world.read("f"), changed(50));
     assert.equal(editor.asked[0].title, "Conflict: Edit f");

@@ -179,7 +179,10 @@ scenario("with no sandbox, commands ask although shell is auto, and say why", as
   world.configure('[permissions]\nshell = "auto"\n');
   const editor = await Editor.open(world);
   await editor.run([sh("true")]);
-  assert.match(editor.asked[0].content[0].content.text, /no sandbox: it runs with your full rights/);
+  assert.match(
+    editor.asked[0].content[0].content.text,
+    /no sandbox: it runs with your full rights/,
+  );
   assert.match(editor.text(), /There is no sandbox, since none works here/);
 
   const [unattended] = await world.run([sh("echo x > f")], "--mode", "bypass");
@@ -206,7 +209,10 @@ scenario("under Landlock the user is told, and git's data is dropped in ask", as
   ]);
   assert.match(log, /^start\nls: cannot access/);
   assert.deepEqual(world.snapshot({ git: true }), before);
-  assert.deepEqual(world.waiting.map(({ path }) => path), ["f"]);
+  assert.deepEqual(
+    world.waiting.map(({ path }) => path),
+    ["f"],
+  );
   assert.match(world.events.find(({ type }) => type === "notice").text, /sandbox is Landlock/);
 });
 
@@ -221,7 +227,10 @@ scenario("away from its path, git works in a subfolder and a linked worktree", a
     assert.equal(status, " M f\nt\n[exit status 0]");
     await world.galley("discard");
     await world.run([sh("echo c > f; git commit -qam drafted")], "--mode", "bypass");
-    assert.equal(world.sh("git status --short; git show --format=%s --name-only"), "drafted\n\nsub/f\n");
+    assert.equal(
+      world.sh("git status --short; git show --format=%s --name-only"),
+      "drafted\n\nsub/f\n",
+    );
   }
   world.project = top;
 });

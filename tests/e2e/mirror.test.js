@@ -102,20 +102,23 @@ mirrorScenario("the copy follows every kind of change that the user makes", asyn
   assert.deepEqual(world.waiting, []);
 });
 
-mirrorScenario("a folder that the user swaps in during a command is not overwritten", async (world) => {
-  world.write("d/f", "first\n");
-  world.write("~/other/f", "second\n");
-  world.write("~/signal/.keep", "");
-  const editor = await Editor.open(world, { mode: "bypass" });
-  const wait = "echo begun; until [ -e ~/signal/go ]; do sleep 0.02; done";
-  world.model.script = [sh(`${wait}; echo more >> d/f`), DONE];
-  const turn = editor.prompt("go");
-  await editor.output("begun\n");
-  world.sh("mv d ~/old; mv ~/other d; touch ~/signal/go");
-  editor.postponeReviews();
-  await turn;
-  assert.equal(world.read("d/f"), "second\n");
-});
+mirrorScenario(
+  "a folder that the user swaps in during a command is not overwritten",
+  async (world) => {
+    world.write("d/f", "first\n");
+    world.write("~/other/f", "second\n");
+    world.write("~/signal/.keep", "");
+    const editor = await Editor.open(world, { mode: "bypass" });
+    const wait = "echo begun; until [ -e ~/signal/go ]; do sleep 0.02; done";
+    world.model.script = [sh(`${wait}; echo more >> d/f`), DONE];
+    const turn = editor.prompt("go");
+    await editor.output("begun\n");
+    world.sh("mv d ~/old; mv ~/other d; touch ~/signal/go");
+    editor.postponeReviews();
+    await turn;
+    assert.equal(world.read("d/f"), "second\n");
+  },
+);
 
 mirrorScenario("with too little room nothing runs, and omit makes it fit", async (world) => {
   world.commit({ ".gitignore": "target/\n" });
@@ -125,14 +128,19 @@ mirrorScenario("with too little room nothing runs, and omit makes it fit", async
   assert.match(refused, /needs 10\d MiB .* has \d+ MiB free.*sandbox.omit.*app\/target \(41 MiB\)/);
 
   world.write(".galley/config.toml", '[sandbox]\nomit = ["target"]\n');
-  const [built] = await world.run([sh("mkdir target && echo new > target/big && stat -c %s sparse")]);
+  const [built] = await world.run([
+    sh("mkdir target && echo new > target/big && stat -c %s sparse"),
+  ]);
   assert.equal(built, `${10 * 2 ** 30}\n[exit status 0]`);
   assert.deepEqual(waiting(world), ["output target"]);
   assert.equal(fs.statSync(world.path("target/big")).size, 40 * 2 ** 20);
 });
 
 scenario("a draft that holds changes stays of its kind", async (world) => {
-  for (const [first, then] of [["mirror", "overlay"], ["overlay", "mirror"]]) {
+  for (const [first, then] of [
+    ["mirror", "overlay"],
+    ["overlay", "mirror"],
+  ]) {
     await world.run([sh(`echo x > ${first}`)], "--set", `sandbox.draft=${first}`);
     await world.run([sh("true")], "-c", "--set", `sandbox.draft=${then}`);
     assert.deepEqual([world.events[0].draft, waiting(world)], [first, [`add ${first}`]]);

@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/openat2.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <sys/prctl.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -13,6 +15,12 @@
 namespace galley::sandbox::system {
 
 const int folder_flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+
+Fd open_below(const Fd& folder, const std::string& path) {
+  const open_how how{.flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
+                     .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
+  return Fd(static_cast<int>(::syscall(SYS_openat2, folder.get(), path.c_str(), &how, sizeof how)));
+}
 
 timespec modified_of(const struct stat& info) {
   return info.st_mtim;

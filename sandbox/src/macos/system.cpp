@@ -5,14 +5,15 @@
 #include <fcntl.h>
 #include <libproc.h>
 #include <sys/clonefile.h>
-#include <sys/param.h>
 #include <unistd.h>
-
-#include <array>
 
 namespace galley::sandbox::system {
 
 const int folder_flags = O_SEARCH | O_CLOEXEC;
+
+Fd open_below(const Fd& folder, const std::string& path) {
+  return Fd(::openat(folder.get(), path.c_str(), folder_flags | O_NOFOLLOW_ANY));
+}
 
 timespec modified_of(const struct stat& info) {
   return info.st_mtimespec;

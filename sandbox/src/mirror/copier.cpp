@@ -26,7 +26,7 @@ std::uint64_t in_mebibytes(std::uint64_t bytes) {
 
 Stamp trusted_stamp(const Stat& stat) {
   const auto age = std::chrono::abs(std::chrono::system_clock::now() - stat.changed);
-  return stamp_of(stat) | (stat.kind != Kind::folder && age < clock_tick ? doubted : 0);
+  return stamp_of(stat) | (stat.kind == Kind::file && age < clock_tick ? doubted : 0);
 }
 
 /// A linked worktree names its git folder by an absolute path, which would lead a command out of
@@ -36,6 +36,12 @@ std::string with_relative_git_folder(const std::string& path, const std::string&
   if (!text.starts_with(start)) return text;
   const std::filesystem::path git_folder = text.substr(start.size());
   return "gitdir: " + git_folder.lexically_relative(parent_of(path)).string();
+}
+
+/// A FIFO stands for any special file. It leads nowhere, and keeps the name taken.
+void make_special(const Tree& folder, const std::string& name, mode_t mode) {
+  if (::mkfifoat(folder.open_folder("").get(), name.c_str(), mode) != 0)
+    throw_errno("cannot create {}", join(folder.path(), name));
 }
 
 bool has_vanished(const std::system_error& failure) {
@@ -114,6 +120,7 @@ std::optional<Mark> Copier::copy(const std::string& path, const Stat& stat, cons
     if (stat.kind == Kind::absent) return std::nullopt;
     if (stat.kind == Kind::folder) copy_folder(path, stat, folder, name, parcel);
     if (stat.kind == Kind::file) copy_file(path, stat, folder, name);
+    if (stat.kind == Kind::special) make_special(folder, name, stat.mode);
     if (stat.kind == Kind::symlink) {
       folder.write_link(name, originals_.tree().read_link(path), {.modified = stat.modified});
     }

@@ -31,8 +31,8 @@ auto strictly_below(Map& folders, const std::string& folder) {
 Stamp stamp_of(const Stat& stat) {
   if (stat.kind == Kind::absent) return 0;
   Stamp stamp = mix(mix(0, static_cast<std::uint64_t>(stat.kind)), stat.mode);
-  // A folder's other metadata follows its content, which has stamps of its own.
-  if (stat.kind != Kind::folder) {
+  // A folder's other metadata follows its content, and a FIFO's its use.
+  if (stat.kind != Kind::folder && stat.kind != Kind::special) {
     stamp = mix(mix(stamp, stat.size), stat.inode);
     for (const Time time : {stat.modified, stat.changed}) {
       stamp = mix(stamp, static_cast<std::uint64_t>(time.time_since_epoch().count()));

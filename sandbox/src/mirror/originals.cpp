@@ -5,9 +5,7 @@
 namespace galley::sandbox {
 
 Stat Originals::shown(std::string_view path, const Stat& stat) const {
-  const bool can_be_copied =
-      stat.kind == Kind::file || stat.kind == Kind::folder || stat.kind == Kind::symlink;
-  if (!can_be_copied || omitted_.contains(path)) return {};
+  if (stat.kind == Kind::unreadable || omitted_.contains(path)) return {};
   if (!is_hidden(path)) return stat;
   return {.kind = stat.kind == Kind::folder ? Kind::folder : Kind::file};
 }

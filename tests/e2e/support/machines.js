@@ -31,12 +31,20 @@ export function withoutNetworkNamespaces(world) {
 /** Mounts a folder of the home folder at a path. */
 export function withMount(world, source, target) {
   for (const name of [source, target]) fs.mkdirSync(world.path(name), { recursive: true });
-  within(world, ["--mount"], `/usr/bin/mount --bind '${world.path(source)}' '${world.path(target)}'`);
+  within(
+    world,
+    ["--mount"],
+    `/usr/bin/mount --bind '${world.path(source)}' '${world.path(target)}'`,
+  );
 }
 
 export function withSmallDisk(world, folder, size) {
   fs.mkdirSync(world.path(folder), { recursive: true });
-  within(world, ["--mount"], `/usr/bin/mount -t tmpfs -o size=${size} small '${world.path(folder)}'`);
+  within(
+    world,
+    ["--mount"],
+    `/usr/bin/mount -t tmpfs -o size=${size} small '${world.path(folder)}'`,
+  );
 }
 
 /** As Ubuntu 24.04 describes itself. */
