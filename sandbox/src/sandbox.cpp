@@ -130,7 +130,10 @@ Environment Sandbox::environment_for(const Command& command, const Policy& polic
 
   environment = confined(environment, policy.rules.env_pass);
   const bool has_mounts = policy.confiner == Confiner::bubblewrap;
-  if (!has_mounts) environment["TMPDIR"] = policy.temp;
+  if (!has_mounts) {
+    environment["TMPDIR"] = policy.temp;
+    environment["JAVA_TOOL_OPTIONS"] += fmt::format(" -Djava.io.tmpdir=\"{}\"", policy.temp);
+  }
   const std::string temp = environment["TMPDIR"];
   if (policy.isolation == Isolation::system_only) {
     environment["HOME"] = temp;

@@ -6,11 +6,21 @@
 namespace galley::sandbox {
 namespace {
 
+/// The two `fcntl` commands write through a descriptor that is open for reading. Other sysctls would
+/// show Galley's own environment.
 constexpr std::string_view profile_start = R"((version 1)
 (deny default)
 (allow process-exec process-fork)
+(deny process-info*)
 (allow signal process-info* (target same-sandbox))
-(allow sysctl-read ipc-posix-sem ipc-posix-shm pseudo-tty)
+(deny system-fcntl (fcntl-command 80 110))
+(allow ipc-posix-sem ipc-posix-shm pseudo-tty)
+(allow sysctl-read
+  (sysctl-name-prefix "hw.") (sysctl-name-prefix "machdep.cpu.") (sysctl-name-prefix "kern.os")
+  (sysctl-name-prefix "kern.max") (sysctl-name-prefix "net.routetable.")
+  (sysctl-name "kern.argmax") (sysctl-name "kern.hostname") (sysctl-name "kern.version")
+  (sysctl-name "kern.usrstack64") (sysctl-name "kern.secure_kernel") (sysctl-name "kern.ngroups")
+  (sysctl-name "sysctl.proc_translated") (sysctl-name "vm.loadavg"))
 (allow mach-lookup
   (global-name "com.apple.system.opendirectoryd.libinfo")
   (global-name "com.apple.system.opendirectoryd.membership")

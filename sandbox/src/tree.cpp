@@ -48,6 +48,11 @@ Kind kind_of(mode_t mode) {
   return S_ISLNK(mode) ? Kind::symlink : Kind::special;
 }
 
+/// Forbidden, or on a mount whose server has gone.
+bool is_out_of_reach(int failure) {
+  return failure == EACCES || failure == EPERM || failure == ENOTCONN || failure == ESTALE;
+}
+
 /// The last component as the `*at` calls want it.
 std::string leaf(std::string_view path) {
   const std::string_view name = name_of(path);
@@ -148,7 +153,7 @@ Fd Tree::open_folder(std::string_view path) const {
 
 Stat Tree::stat_after_failure(std::string_view path) const {
   if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP) return {};
-  if (errno == EACCES) return {.kind = Kind::unreadable};
+  if (is_out_of_reach(errno)) return {.kind = Kind::unreadable};
   throw_errno("cannot examine {}", describe(path));
 }
 
@@ -182,7 +187,7 @@ std::vector<std::string> Tree::list(std::string_view path) const {
   const Fd folder = walk(path);
   Fd readable(folder ? ::openat(folder.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1);
   if (!readable) {
-    if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES) return {};
+    if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP || is_out_of_reach(errno)) return {};
     throw_errno("cannot list {}", describe(path));
   }
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(::fdopendir(readable.release()), ::closedir);

@@ -50,7 +50,8 @@ constexpr std::array secrets_in_home = {".ssh",
                                         ".codex/auth.json",
                                         ".gemini/oauth_creds.json",
                                         ".local/share/opencode/auth.json",
-                                        "Library/Keychains"};
+                                        "snap/firefox", "snap/chromium", "snap/thunderbird", ".var/app", "Library/Keychains", "Library/Cookies",
+ "Library/Application Support/Google/Chrome", "Library/Application Support/Firefox"};
 
 constexpr std::array secrets_in_config = {"gh",
                                           "glab-cli",

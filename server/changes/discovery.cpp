@@ -156,7 +156,7 @@ void Discovery::remember_indexes() {
     if (!repository) continue;
     if (const auto place =
             sandbox::locate(backend_.layers(), sandbox::join(repository->git_folder, "index"))) {
-      look(blobs_, backend_.real(place->layer), place->path, indexes_[*place]);
+      look(blobs_, backend_.view(place->layer), place->path, indexes_[*place]);
     }
   }
 }

@@ -124,6 +124,9 @@ std::vector<Outcome> Draft::decide(const std::vector<Decision>& decisions,
     } else if (const auto& conflict = same.mapped().conflict;
                conflict && decision.has(Verdict::accept)) {
       outcome.obstacle = conflict->reason;
+    } else if (!same.mapped().needs_review() && decision.has(Verdict::accept) &&
+               std::ranges::any_of(same.mapped().files, std::bind_front(&Draft::is_omitted, this))) {
+      outcome.obstacle = "it was made without your own, which sandbox.omit leaves out";
     }
   }
   if (!checkpoints_.has_several_owners()) return carry_out(std::move(outcomes), batch);
@@ -162,7 +165,7 @@ std::vector<Outcome> Draft::unasked_outcomes(const Unasked& unasked, Verdict ver
     const Entry& entry = tracker_->entries().at(file.place);
     // Output that is in use could not be taken out of the draft afterwards.
     if (entry.role == Role::output &&
-        (!unasked.with_output || tracker_->held().is_stuck(file.place)))
+        (!unasked.with_output || tracker_->held().is_stuck(file.place) || is_omitted(file)))
       return false;
     return entry.since == Time() || entry.since >= unasked.since;
   };

@@ -103,6 +103,7 @@ class Draft {
     Version merged;
   };
 
+  bool is_omitted(const FileChange& file) const { return backend_->is_omitted(file.place); }
   std::optional<Unsaved> unsaved_at(const Place& place) const;
   std::vector<Outcome> unasked_outcomes(const Unasked& unasked, Verdict verdict) const;
   std::vector<Outcome> carry_out(std::vector<Outcome> outcomes, const std::string& batch,

@@ -23,6 +23,7 @@ bool HeldPaths::is_stuck(const Place& place) const {
 }
 
 bool HeldPaths::is_cut_off(Place place) const {
+  if (!is_overlay()) return false;
   while (!places_.empty() && !(place = parent_of(place)).path.empty()) {
     const auto held = places_.find(place);
     if (held != places_.end() && held->second != backend_.real(place.layer).stat(place.path).inode)
@@ -33,6 +34,7 @@ bool HeldPaths::is_cut_off(Place place) const {
 
 std::vector<Place> HeldPaths::outdated_files() const {
   std::vector<Place> outdated;
+  if (!is_overlay()) return outdated;
   for (const auto& [place, inode] : places_) {
     const sandbox::Stat shown = backend_.view(place.layer).stat(place.path);
     const sandbox::Stat real = backend_.real(place.layer).stat(place.path);

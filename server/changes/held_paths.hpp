@@ -29,6 +29,9 @@ class HeldPaths {
   std::vector<Place> outdated_files() const;
 
  private:
+  /// A mirror follows the user's files whatever is open.
+  bool is_overlay() const { return backend_.mirror_folder().empty(); }
+
   const sandbox::DraftBackend& backend_;
   Source source_;
   /// With the inode that the real path had when it was first seen open.

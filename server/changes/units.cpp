@@ -47,6 +47,7 @@ void UnitMaker::add_output(Unit& unit, const Place& top) const {
       tracker_.pin({top.layer, path}, true);
       return false;
     }
+    if (backend_.is_omitted({top.layer, path})) return false;
     const Version base = blobs_.capture(real, path);
     const Version proposed = as_proposal(blobs_.capture(backend_.view(top.layer), path), base);
     if (real.stat(path).changed > since) return base.is_folder() && proposed.is_folder();

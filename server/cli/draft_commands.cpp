@@ -17,7 +17,6 @@
 #include "session/commands.hpp"
 #include "session/trust.hpp"
 #include "session/wording.hpp"
-#include "session/workspace.hpp"
 
 namespace galley::cli {
 namespace {
@@ -47,8 +46,7 @@ class StoredDraft {
  public:
   explicit StoredDraft(const DraftOptions& options)
       : record_(find_record(database_, options.session_id)),
-        draft_(database_, record_.draft_id,
-               session::stored_draft_settings(database_, record_.folder)),
+        draft_(database_, record_.draft_id),
         jail_(draft_.backend(), {record_.folder}, {}),
         conversation_(conversation::Conversation::for_adding(
             {database_, record_.id, secrets_in_reach(database_, record_)})),

@@ -207,16 +207,6 @@ void Workspace::apply_rules() {
   sandbox_.set_rules(rules);
 }
 
-changes::DraftSettings stored_draft_settings(store::Database& database, const std::string& folder) {
-  config::Config config;
-  try {
-    config = load_config(database, {folder}, {});
-  } catch (const Error& failure) {
-    spdlog::debug("{}", failure.what());
-  }
-  return {.hidden = config.sandbox.hide, .omitted = config.sandbox.omit};
-}
-
 std::vector<std::string> secrets_of(const config::Config& config) {
   std::vector<std::string> secrets;
   secrets.reserve(config.api_keys.size());

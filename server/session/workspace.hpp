@@ -126,8 +126,6 @@ class Workspace {
   Countdown idle_{[this] { rest(); }};
 };
 
-/// For opening a draft outside a session. A broken configuration must not keep the user from it.
-changes::DraftSettings stored_draft_settings(store::Database& database, const std::string& folder);
 /// The values that must never be stored.
 std::vector<std::string> secrets_of(const config::Config& config);
 std::string review_only_message(const config::Config& config);

@@ -174,6 +174,35 @@ print(s.create_connection(("127.0.0.1", ${closed})).recv(9))`),
   });
 }
 
+scenario("under Landlock, a connection that has to wait holds up no other call", async (world) => {
+  machines.withoutUserNamespaces(world);
+  const [result] = await world.run([
+    python(`import os, socket as s, threading, time
+for family, address in (s.AF_UNIX, "u"), (s.AF_INET, ("127.0.0.1", 0)):
+    server = s.socket(family); server.bind(address); server.listen(0)
+    clients = [s.socket(family) for _ in range(2)]
+    for client in clients: threading.Thread(target=client.connect, args=[server.getsockname()]).start()
+    time.sleep(0.2); os.chmod(".", 0o755)
+    print(len([server.accept() for _ in clients]))`),
+  ]);
+  assert.equal(result, "2\n2\n[exit status 0]");
+});
+
+scenario("under Landlock, the ways round the filter are closed", async (world) => {
+  world.write("~/other", "");
+  machines.withoutUserNamespaces(world);
+  const bystander = world.spawn("sleep", ["300"]);
+  const results = await world.run([
+    python("import socket as s; s.socket(s.AF_INET, s.SOCK_DGRAM)"),
+    python("import socket as s; s.socket(s.AF_INET, s.SOCK_STREAM, s.IPPROTO_MPTCP)"),
+    python("import socket as s; s.socketpair(s.AF_UNIX, s.SOCK_DGRAM)"),
+    python(`import os; os.setxattr("${world.path("~/other")}", "user.x", b"")`),
+    python(`import fcntl; fcntl.ioctl(open("${world.path("~/other")}"), 0x40086602, bytes(8))`),
+    sh(`prlimit --pid ${bystander.pid} --cpu=0`),
+  ]);
+  for (const result of results) assert.match(result, /not (supported|permitted)/);
+});
+
 scenario("with no sandbox, commands ask although shell is auto, and say why", async (world) => {
   machines.withoutAnySandbox(world);
   world.configure('[permissions]\nshell = "auto"\n');

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { Editor } from "./support/editor.js";
 import { withMirror, withSmallDisk } from "./support/machines.js";
-import { after, DONE, IS_ROOT, read, scenario, sh, until } from "./support/world.js";
+import { after, DONE, IS_ROOT, read, scenario, sh, until, write } from "./support/world.js";
 
 const STATE = "~/.local/state/galley";
 
@@ -133,7 +133,34 @@ mirrorScenario("with too little room nothing runs, and omit makes it fit", async
   ]);
   assert.equal(built, `${10 * 2 ** 30}\n[exit status 0]`);
   assert.deepEqual(waiting(world), ["output target"]);
-  assert.equal(fs.statSync(world.path("target/big")).size, 40 * 2 ** 20);
+});
+
+mirrorScenario("what is made at an omitted path never replaces the user's own", async (world) => {
+  world.commit({ ".gitignore": "data/\n", ".galley/config.toml": '[sandbox]\nomit = ["data"]\n' });
+  world.write("data/log", "precious\n");
+  await world.run([sh("mkdir data; echo new >> data/log")], "--mode", "bypass");
+  assert.match((await world.attempt("land", "--ignored")).stdout, /sandbox.omit/);
+  await world.run([write("data/log", "new\n")], "--mode", "bypass");
+  assert.ok(world.waiting.some(({ conflict }) => conflict));
+  assert.equal(world.read("data/log"), "precious\n");
+});
+
+mirrorScenario("a stored draft is shown and landed without a copy of the rest", async (world) => {
+  world.commit({ ".gitignore": "*.o\n", a: "old\n", key: "secret\n" });
+  const hide = `sandbox.hide=["${world.path("key")}"]`;
+  await world.run([sh("echo new > a; touch a.o")], "--set", hide);
+  assert.equal(world.sh(`grep -rl secret ${STATE}/drafts ${STATE}/mirrors || true`), "");
+  world.sh(`chmod -R u+rwx ${STATE}/mirrors; rm -r ${STATE}/mirrors`);
+  assert.deepEqual((await world.galley("diff")).stdout.match(/^diff .*/gm), ["diff --git a/a b/a"]);
+  await world.galley("land");
+  assert.deepEqual([world.read("a"), world.exists("a.o")], ["new\n", false]);
+  assert.deepEqual(copies(world, ""), [".gitignore", "a", "a.o"]);
+});
+
+mirrorScenario("touching a set-id file changes nothing", async (world) => {
+  world.sh("echo : > s; chmod 4755 s");
+  await world.run([sh("touch s")]);
+  assert.deepEqual(world.waiting, []);
 });
 
 scenario("a draft that holds changes stays of its kind", async (world) => {

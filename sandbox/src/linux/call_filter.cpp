@@ -1,13 +1,16 @@
 #include "linux/call_filter.hpp"
 
 #include <linux/audit.h>
+#include <linux/netlink.h>
 #include <linux/seccomp.h>
+#include <netinet/in.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <cstddef>
 
@@ -27,6 +30,11 @@ constexpr unsigned own_architecture = 0;
 /// A later call may be one more way to change a file, as `setxattrat` and `file_setattr` are.
 /// Programs do without those on older kernels too.
 constexpr unsigned last_known_call = 462;
+constexpr unsigned btrfs_family = 0x94;
+/// FICLONE, FICLONERANGE, FS_IOC_FIEMAP and FS_IOC_GETFLAGS.
+constexpr std::array harmless_requests = {0x40049409U, 0x4020940dU, 0xc020660bU, 0x80086601U};
+
+constexpr unsigned allowed = SECCOMP_RET_ALLOW;
 constexpr unsigned to_warden = SECCOMP_RET_USER_NOTIF;
 
 constexpr unsigned failing(unsigned code) {
@@ -37,8 +45,8 @@ constexpr sock_filter load(size_t offset) {
   return {BPF_LD | BPF_W | BPF_ABS, 0, 0, static_cast<unsigned>(offset)};
 }
 
-constexpr sock_filter skip_unless(unsigned test, unsigned value, std::uint8_t count) {
-  return {static_cast<std::uint16_t>(BPF_JMP | test | BPF_K), 0, count, value};
+constexpr sock_filter skip_unless(unsigned test, unsigned value, size_t count) {
+  return {static_cast<std::uint16_t>(BPF_JMP | test | BPF_K), 0, static_cast<std::uint8_t>(count), value};
 }
 
 constexpr sock_filter skip_if_equal(unsigned value, std::uint8_t count) {
@@ -53,7 +61,7 @@ constexpr sock_filter load_call = load(offsetof(seccomp_data, nr));
 
 }  // namespace
 
-CallFilter::CallFilter(bool has_own_mounts)
+CallFilter::CallFilter(bool has_own_mounts, bool is_ip_free)
     : program_{load(offsetof(seccomp_data, arch)),
                skip_if_equal(own_architecture, 1),
                finish_with(failing(ENOSYS)),
@@ -61,25 +69,41 @@ CallFilter::CallFilter(bool has_own_mounts)
                skip_unless(BPF_JGT, last_known_call, 1),
                finish_with(failing(ENOSYS))} {
   if (own_architecture == 0) throw Error("there is no system-call filter for this processor");
-  // It makes calls that no filter sees.
-  answer(SYS_io_uring_setup, failing(ENOSYS));
-  guard_network();
+  // The first makes calls that no filter sees, and the others reach the user's keyring.
+  for (const int call : {SYS_io_uring_setup, SYS_keyctl, SYS_add_key, SYS_request_key}) {
+    answer(call, failing(ENOSYS));
+  }
+  // A process that outlived the warden could otherwise take its place.
+  constexpr unsigned listening = SECCOMP_FILTER_FLAG_NEW_LISTENER;
+  answer(SYS_seccomp, failing(EBUSY), {{1, listening, listening}});
+  guard_network(is_ip_free);
   if (!has_own_mounts) {
     guard_metadata();
-    answer(SYS_kill, to_warden);
-    answer(SYS_pidfd_send_signal, failing(ENOSYS));
+    guard_processes();
   }
-  program_.push_back(finish_with(SECCOMP_RET_ALLOW));
+  program_.push_back(finish_with(allowed));
 }
 
-void CallFilter::guard_network() {
-  for (const int call : {SYS_socket, SYS_socketpair, SYS_connect, SYS_listen}) {
-    answer(call, to_warden);
+void CallFilter::guard_network(bool is_ip_free) {
+  constexpr unsigned type_bits = 0xf;
+  for (const int call : {SYS_socket, SYS_socketpair}) {
+    // A datagram can be sent anywhere without a `connect`.
+    answer(call, allowed, {{0, AF_UNIX}, {1, SOCK_STREAM, type_bits}});
+    answer(call, allowed, {{0, AF_UNIX}, {1, SOCK_SEQPACKET, type_bits}});
+    answer(call, allowed, {{0, AF_NETLINK}, {2, NETLINK_ROUTE}});
+    for (const unsigned family : {AF_INET, AF_INET6}) {
+      if (is_ip_free) answer(call, allowed, {{0, family}});
+      answer(call, allowed, {{0, family}, {1, SOCK_STREAM, type_bits}, {2, 0}});
+      answer(call, allowed, {{0, family}, {1, SOCK_STREAM, type_bits}, {2, IPPROTO_TCP}});
+    }
+    answer(call, failing(EAFNOSUPPORT));
   }
+  answer(SYS_connect, to_warden);
+  answer(SYS_listen, to_warden);
   // With this flag, sending connects.
-  refuse_if(SYS_sendto, 3, BPF_JSET, MSG_FASTOPEN);
-  refuse_if(SYS_sendmsg, 2, BPF_JSET, MSG_FASTOPEN);
-  refuse_if(SYS_sendmmsg, 3, BPF_JSET, MSG_FASTOPEN);
+  answer(SYS_sendto, failing(EOPNOTSUPP), {{3, MSG_FASTOPEN, MSG_FASTOPEN}});
+  answer(SYS_sendmsg, failing(EOPNOTSUPP), {{2, MSG_FASTOPEN, MSG_FASTOPEN}});
+  answer(SYS_sendmmsg, failing(EOPNOTSUPP), {{3, MSG_FASTOPEN, MSG_FASTOPEN}});
 }
 
 void CallFilter::guard_metadata() {
@@ -99,23 +123,36 @@ void CallFilter::guard_metadata() {
                          SYS_lremovexattr, SYS_fremovexattr}) {
     answer(call, failing(EOPNOTSUPP));
   }
-  // FS_IOC_SETFLAGS, FS_IOC_FSSETXATTR and FS_IOC_ENABLE_VERITY need only a file open for reading.
-  for (const unsigned request : {0x40086602U, 0x401c5820U, 0x40806685U}) {
-    refuse_if(SYS_ioctl, 1, BPF_JEQ, request);
+  // Many requests change a file that is only open for reading, or make a whole subvolume. So of
+  // the file systems' families, only those pass that ask a question or fill a file being written.
+  constexpr unsigned family_bits = 0xff00;
+  for (const unsigned harmless : harmless_requests) {
+    answer(SYS_ioctl, allowed, {{1, harmless}});
+  }
+  for (const unsigned family : {unsigned{'f'}, unsigned{'v'}, unsigned{'X'}, btrfs_family}) {
+    answer(SYS_ioctl, failing(EOPNOTSUPP), {{1, family << 8U, family_bits}});
   }
 }
 
-void CallFilter::answer(int call, unsigned action) {
-  program_.insert(program_.end(),
-                  {skip_unless(BPF_JEQ, static_cast<unsigned>(call), 1), finish_with(action)});
+void CallFilter::guard_processes() {
+  answer(SYS_kill, to_warden);
+  answer(SYS_pidfd_send_signal, failing(ENOSYS));
+  answer(SYS_prlimit64, allowed, {{0, 0}});
+  answer(SYS_prlimit64, failing(EPERM));
 }
 
-/// Tests the argument's lower half, which is all that the kernel reads of these.
-void CallFilter::refuse_if(int call, unsigned argument, unsigned test, unsigned value) {
-  program_.insert(program_.end(),
-                  {skip_unless(BPF_JEQ, static_cast<unsigned>(call), 4),
-                   load(offsetof(seccomp_data, args) + argument * sizeof(std::uint64_t)),
-                   skip_unless(test, value, 1), finish_with(failing(EOPNOTSUPP)), load_call});
+void CallFilter::answer(int call, unsigned action, std::initializer_list<Test> tests) {
+  // The tests leave the call's number unloaded, so a failed one jumps to where it is loaded again.
+  size_t length = 3 * tests.size() + 1;
+  program_.push_back(skip_unless(BPF_JEQ, static_cast<unsigned>(call), length + 1));
+  for (const auto& [argument, value, mask] : tests) {
+    length -= 3;
+    program_.insert(program_.end(),
+                    {load(offsetof(seccomp_data, args) + argument * sizeof(std::uint64_t)),
+                     {BPF_ALU | BPF_AND | BPF_K, 0, 0, mask},
+                     skip_unless(BPF_JEQ, value, length)});
+  }
+  program_.insert(program_.end(), {finish_with(action), load_call});
 }
 
 Fd CallFilter::install() const {

@@ -15,17 +15,25 @@ constexpr int fchmodat2_number = 452;
 class CallFilter {
  public:
   /// Without mounts of its own, a command can reach the metadata of real files, and other
-  /// processes.
-  explicit CallFilter(bool has_own_mounts);
+  /// processes. `is_ip_free` says that its network is open, or a namespace of the sandbox's own.
+  CallFilter(bool has_own_mounts, bool is_ip_free);
 
   /// Runs between fork and exec. Returns the descriptor on which the calls arrive.
   Fd install() const;
 
  private:
-  void answer(int call, unsigned action);
-  void refuse_if(int call, unsigned argument, unsigned test, unsigned value);
-  void guard_network();
+  /// On the lower half of an argument, which is all that the kernel reads of those tested here.
+  struct Test {
+    unsigned argument;
+    unsigned value;
+    unsigned mask = ~0U;
+  };
+
+  /// The first answer whose tests all hold is the one that counts.
+  void answer(int call, unsigned action, std::initializer_list<Test> tests = {});
+  void guard_network(bool is_ip_free);
   void guard_metadata();
+  void guard_processes();
 
   std::vector<sock_filter> program_;
 };

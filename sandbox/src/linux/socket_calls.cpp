@@ -18,6 +18,19 @@
 namespace galley::sandbox {
 namespace {
 
+constexpr int retry_ms = 2;
+
+/// Returns the `errno`, or zero.
+int start_connecting(const Fd& socket, const void* address, size_t size) {
+  const int flags = ::fcntl(socket.get(), F_GETFL);
+  ::fcntl(socket.get(), F_SETFL, flags | O_NONBLOCK);
+  const int status =
+      ::connect(socket.get(), static_cast<const sockaddr*>(address), static_cast<socklen_t>(size));
+  const int failure = status == 0 ? 0 : errno;
+  ::fcntl(socket.get(), F_SETFL, flags);
+  return failure;
+}
+
 int option_of(const Fd& socket, int option) {
   int value = 0;
   socklen_t size = sizeof value;
@@ -59,18 +72,6 @@ SocketCalls::SocketCalls(const Setting& setting, const Fd& stop)
     : setting_(setting),
       stop_(stop),
       is_ip_free_(setting.has_namespaces() || setting.policy.rules.network == Openness::open) {}
-
-void SocketCalls::check_kind(const Caller& caller) const {
-  const int family = caller.integer(0);
-  const int type = caller.integer(1) & ~(SOCK_NONBLOCK | SOCK_CLOEXEC);
-  const int protocol = caller.integer(2);
-  // A datagram can be sent anywhere without a `connect`.
-  if (family == AF_UNIX && (type == SOCK_STREAM || type == SOCK_SEQPACKET)) return;
-  const bool is_ip = family == AF_INET || family == AF_INET6;
-  const bool is_tcp = is_ip && type == SOCK_STREAM && (protocol == 0 || protocol == IPPROTO_TCP);
-  const bool lists_interfaces = family == AF_NETLINK && protocol == 0;
-  if (!is_tcp && !lists_interfaces && !(is_ip && is_ip_free_)) fail_call(EACCES);
-}
 
 void SocketCalls::connect(const Caller& caller) const {
   const Fd socket = caller.socket(0);
@@ -128,17 +129,18 @@ void SocketCalls::check_address(const sockaddr_storage& address) const {
 
 /// Never blocks in the call itself, so that the command can be stopped meanwhile.
 void SocketCalls::connect_to(const Fd& socket, const void* address, size_t size) const {
-  const int flags = ::fcntl(socket.get(), F_GETFL);
-  ::fcntl(socket.get(), F_SETFL, flags | O_NONBLOCK);
-  const int status =
-      ::connect(socket.get(), static_cast<const sockaddr*>(address), static_cast<socklen_t>(size));
-  const int failure = status == 0 ? 0 : errno;
-  ::fcntl(socket.get(), F_SETFL, flags);
-  if (failure == 0) return;
-  if (failure != EINPROGRESS || (flags & O_NONBLOCK) != 0) fail_call(failure);
-  std::array<pollfd, 2> requests = {{{socket.get(), POLLOUT}, {stop_.get(), POLLIN}}};
-  TEMP_FAILURE_RETRY(::poll(requests.data(), requests.size(), -1));
-  if (const int late_failure = option_of(socket, SO_ERROR)) fail_call(late_failure);
+  const bool waits = (::fcntl(socket.get(), F_GETFL) & O_NONBLOCK) == 0;
+  std::array<pollfd, 2> requests = {{{stop_.get(), POLLIN}, {socket.get(), POLLOUT}}};
+  int failure = start_connecting(socket, address, size);
+  // The queue of a Unix socket is full, and nothing says when it has room.
+  while (waits && failure == EAGAIN && ::poll(requests.data(), 1, retry_ms) <= 0) {
+    failure = start_connecting(socket, address, size);
+  }
+  if (waits && failure == EINPROGRESS) {
+    TEMP_FAILURE_RETRY(::poll(requests.data(), requests.size(), -1));
+    failure = option_of(socket, SO_ERROR);
+  }
+  if (failure != 0) fail_call(failure);
 }
 
 void SocketCalls::listen(const Caller& caller) const {

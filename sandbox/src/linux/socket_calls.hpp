@@ -14,8 +14,9 @@ class SocketCalls {
   /// A wait for a connection ends when `stop` turns readable.
   SocketCalls(const Setting& setting, const Fd& stop);
 
-  /// For `socket` and `socketpair`.
-  void check_kind(const Caller& caller) const;
+  /// Whether the network is open, or a namespace of the sandbox's own.
+  bool is_ip_free() const { return is_ip_free_; }
+
   void connect(const Caller& caller) const;
   void listen(const Caller& caller) const;
 
@@ -26,7 +27,6 @@ class SocketCalls {
 
   const Setting& setting_;
   const Fd& stop_;
-  /// The network is open, or a namespace of the sandbox's own.
   bool is_ip_free_;
 };
 

@@ -27,14 +27,15 @@ class Warden {
 
  private:
   void serve(const Fd& listener) const;
+  void answer(const Fd& listener, const seccomp_notif& call) const;
   bool handle(const Caller& caller) const;
   void check_signal(int target) const;
 
   Rights rights_;
-  CallFilter filter_;
   ReportLine line_ = ReportLine::open();
   Pipe stop_ = Pipe::open();
   SocketCalls sockets_;
+  CallFilter filter_;
   int ancestor_ = 0;
   std::jthread thread_;
 };

@@ -169,8 +169,7 @@ void Copier::copy_file(const std::string& path, const Stat& stat, const Tree& fo
     folder.create_file(name).copy_from(source);
   }
   folder.set_modified(name, stat.modified);
-  // The copy has another owner, whose rights it must not hand out.
-  folder.set_mode(name, source ? stat.mode & ~static_cast<mode_t>(S_ISUID | S_ISGID) : 0);
+  folder.set_mode(name, source ? stat.mode : 0);
 }
 
 }  // namespace galley::sandbox

@@ -128,6 +128,7 @@ void Manifest::begin(const std::string& path) {
 
 void Manifest::end() {
   record(Action::end, unfinished_.value_or("."));
+  save();
 }
 
 void Manifest::apply(Action action, const std::string& path, Mark mark) {
@@ -169,9 +170,9 @@ void Manifest::record(Action action, const std::string& path, Mark mark) {
 
 void Manifest::save() {
   if (unsaved_.empty()) return;
-  // A crash or a full disk may have left half a record.
-  if (::ftruncate(log_.get(), saved_size_) != 0) throw_errno("cannot write {}", file_);
+  if (std::exchange(may_be_torn_, true) && ::ftruncate(log_.get(), saved_size_) != 0) throw_errno("cannot write {}", file_);
   log_.write(unsaved_);
+  may_be_torn_ = false;
   saved_size_ += static_cast<off_t>(unsaved_.size());
   unsaved_ = std::string();
 }

@@ -66,6 +66,8 @@ class Manifest {
   std::string file_;
   Fd log_;
   off_t saved_size_ = 0;
+  /// A crash or a full disk may have left half a record.
+  bool may_be_torn_ = true;
   std::string unsaved_;
   Folders folders_;
   std::optional<std::string> unfinished_;

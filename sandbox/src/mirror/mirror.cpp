@@ -9,6 +9,8 @@
 namespace galley::sandbox {
 namespace {
 
+constexpr std::string_view ignore_rules_name = ".gitignore";
+
 Tree made_tree(const std::string& path) {
   std::filesystem::create_directories(path);
   return Tree(path);
@@ -29,7 +31,7 @@ bool Mirror::is_held(const std::string& path) const {
 }
 
 bool Mirror::is_behind(const std::string& path) const {
-  const Stat real = originals_.stat(path);
+  const Stat real = originals_.is_omitted(path) ? originals_.tree().stat(path) : originals_.stat(path);
   const bool is_file = real.kind == Kind::file || real.kind == Kind::symlink;
   return is_file && stamp_of(real) != (manifest_.at(path).real & ~doubted);
 }
@@ -57,6 +59,7 @@ Mirror::Trails Mirror::trails_to(const Paths& held, const std::string& folder) {
 }
 
 void Mirror::scan(const std::string& folder, const DraftBackend::Visitor& visit) {
+  discard_unfinished();
   // Where a command could reach such a stand-in, what it did there must not count.
   for (const std::string& hidden : originals_.hidden()) {
     const bool stands_in = manifest_.at(hidden).copy != 0 && !is_behind(hidden);
@@ -90,6 +93,15 @@ void Mirror::follow(const std::string& top, const ProgressListener& on_progress)
     manifest_.add_listing(top);
   }
   update(changed_originals(manifest_, originals_, top), on_progress);
+}
+
+void Mirror::follow_known(const std::string& top) {
+  discard_unfinished();
+  Paths outdated = changed_originals(manifest_, originals_, top);
+  std::erase_if(outdated, [&](const std::string& path) {
+    return manifest_.at(path).copy == 0 && name_of(path) != ignore_rules_name;
+  });
+  update(outdated, {});
 }
 
 void Mirror::update(const Paths& outdated, const ProgressListener& on_progress) {
@@ -225,7 +237,7 @@ void Mirror::hand_over_below(const std::string& folder, const Trails& trails, Mi
   const auto trail = trails.find(folder);
   for (const auto& [name, stat] : copy_.children(folder)) {
     const std::string path = join(folder, name);
-    const bool is_touched = trail != trails.end() && trail->second.contains(name);
+    const bool is_touched = trail != trails.end() && (trail->second.contains(name) || name == ignore_rules_name);
     const Kind inherited = heir.copy_.stat(path).kind;
     const bool is_vacant = inherited == Kind::absent && heir.manifest_.at(path).copy == 0;
     if (is_vacant && !is_touched) {

@@ -16,8 +16,13 @@ class Mirror {
   const Tree& copy() const { return copy_; }
   std::vector<std::string> tops() const { return manifest_.tops(); }
 
+  bool is_followed(const std::string& folder) const { return manifest_.listing(folder) != nullptr; }
+
   /// Makes a folder one of those that are mirrored, or brings all that is not held up to date.
   void follow(const std::string& top, const ProgressListener& on_progress = {});
+  /// The same for only what the mirror has already, and the ignore rules beside that. It is enough
+  /// to review and land what is held.
+  void follow_known(const std::string& top);
   /// Those below a folder. Of a new folder, only the top.
   std::set<std::string> held_below(const std::string& folder) const;
   /// As `DraftBackend::scan`.
@@ -30,6 +35,7 @@ class Mirror {
   /// Forgets and removes whatever is held, without copying it anew.
   void discard_held(const std::string& top);
   /// Moves what is not held to another mirror, wherever that has nothing yet.
+  /// The ignore rules above what is held stay.
   void hand_over(const std::string& top, Mirror& heir);
   void compact() { manifest_.compact(); }
 

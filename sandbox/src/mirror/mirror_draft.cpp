@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <filesystem>
+#include <sstream>
 
 #include "galley/sandbox/draft_backend.hpp"
 #include "galley/sandbox/git_layout.hpp"
@@ -18,16 +19,34 @@ std::string from_top(std::string_view absolute) {
   return std::string(relative_to(absolute, "/"));
 }
 
-/// Those that are mirrored, since each is looked up for every file.
-Originals::Paths within(const std::vector<std::string>& tops,
-                        const std::vector<std::string>& paths) {
+/// The mirrored ones of some paths, since each is looked up for every file, and those of a list that
+/// is kept with the mirror. What the draft holds was made without them.
+Originals::Paths exclusions(const Tree& storage, const std::string& list_name,
+                            const std::vector<std::string>& tops, const std::vector<std::string>& paths) {
+  const std::string list = join(mirror_name, list_name);
   Originals::Paths found;
+  std::istringstream kept(storage.stat(list).kind == Kind::file ? storage.open_file(list).read() : "");
+  for (std::string path; std::getline(kept, path, '\0');) {
+    found.insert(path);
+  }
+  const size_t kept_count = found.size();
   for (const std::string& absolute : paths) {
     const std::string path = from_top(absolute);
     const auto holds_it = [&](const auto& top) { return path != top && is_within(path, top); };
     if (std::ranges::any_of(tops, holds_it)) found.insert(path);
   }
+  if (found.size() == kept_count) return found;
+  storage.make_folders(mirror_name);
+  storage.write_file(list, [&](const Fd& file) {
+    std::ranges::for_each(found, [&](const std::string& path) { file.write(path + '\0'); });
+  });
   return found;
+}
+
+/// Files with no manifest are what is left of a mirror that held nothing.
+std::string mirror_in(const Tree& storage) {
+  if (!has_mirror(storage.path())) storage.remove_all(join(mirror_name, "files"));
+  return join(storage.path(), mirror_name);
 }
 
 /// An overlay of no layers still gives commands their namespaces and private caches.
@@ -58,18 +77,21 @@ std::vector<std::string> tops_for(const DraftSpec& spec, bool is_in_place) {
   return tops;
 }
 
-/// Leaves a mirror only what it holds, and nothing at all if that is nothing.
-void shrink(Mirror& mirror, const Spares& spares, const Tree& storage) {
+/// Leaves a mirror only what it holds, and nothing at all if that is nothing. `spares` is null if
+/// there is no whole copy to keep.
+void shrink(Mirror& mirror, const Spares* spares, const Tree& storage) {
   bool holds_any = false;
   for (const std::string& top : mirror.tops()) {
-    spares.keep(top, mirror, storage);
+    if (spares != nullptr) spares->keep(top, mirror, storage);
     holds_any = holds_any || mirror.holds_below(top);
   }
   if (holds_any) {
     mirror.compact();
-  } else {
-    storage.remove_all(mirror_name);
+    return;
   }
+  // Without it, what an interrupted removal leaves is no draft.
+  storage.remove(join(mirror_name, "manifest"));
+  storage.remove_all(mirror_name);
 }
 
 class MirrorDraft final : public DraftBackend {
@@ -79,9 +101,9 @@ class MirrorDraft final : public DraftBackend {
         storage_(spec.storage),
         stage_(try_namespaces(spec)),
         tops_(tops_for(spec, stage_ != nullptr)),
-        originals_(within(tops_, spec.hidden), within(tops_, spec.omitted)),
-        mirror_(join(spec.storage, mirror_name), originals_),
-        holds_earlier_work_(!mirror_.tops().empty()) {
+        originals_(exclusions(storage_, "hidden", tops_, spec.hidden), exclusions(storage_, "omitted", tops_, spec.omitted)),
+        mirror_(mirror_in(storage_), originals_),
+        spares_(spec.spares, originals_) {
     for (const Layer& layer : spec.layers) {
       reals_.emplace_back(layer.path);
       mirror_.copy().make_folders(from_top(layer.path));
@@ -91,7 +113,7 @@ class MirrorDraft final : public DraftBackend {
 
   ~MirrorDraft() override {
     try {
-      if (!spec_.spares.empty()) shrink(mirror_, {spec_.spares, originals_}, storage_);
+      if (!spec_.spares.empty()) shrink(mirror_, is_filled_ ? &spares_ : nullptr, storage_);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it only takes more space.
     }
   }
@@ -105,35 +127,37 @@ class MirrorDraft final : public DraftBackend {
   void prepare(const ProgressListener& on_progress) override {
     if (is_prepared_) return;
     for (const std::string& top : tops_) {
-      if (!spec_.spares.empty()) Spares(spec_.spares, originals_).take(top, mirror_, storage_);
+      if (!is_filled_ && !spec_.spares.empty()) spares_.take(top, mirror_, storage_);
     }
+    is_filled_ = true;
     follow(on_progress);
     is_prepared_ = true;
   }
 
   void refresh() override {
-    if (is_prepared_) {
-      follow({});
-    } else if (holds_earlier_work_) {
-      prepare({});
-    }
+    copy_if_possible([&] {
+      if (is_prepared_) return follow({});
+      unlock_views(*this);
+      std::ranges::for_each(tops_, [&](const std::string& top) { mirror_.follow_known(top); });
+    });
   }
   void apply() override {}
 
   void scan(const Place& folder, const Visitor& visit) override {
-    if (!is_prepared_) return;
+    if (!mirror_.is_followed(path_of({folder.layer, ""}))) return;
     const std::string top = path_of({folder.layer, ""});
     mirror_.scan(path_of(folder), [&](const std::string& path) {
       return visit(std::string(relative_to(path, top)));
     });
   }
   bool is_behind(const Place& place) const override { return mirror_.is_behind(path_of(place)); }
+  bool is_omitted(const Place& place) const override { return originals_.is_omitted(path_of(place)); }
   bool release(const Place& place) override {
     if (mirror_.holds_below(path_of(place))) return false;
     release_all(place);
     return true;
   }
-  void release_all(const Place& place) override { mirror_.release_all(path_of(place)); }
+  void release_all(const Place& place) override { copy_if_possible([&] { mirror_.release_all(path_of(place)); }); }
 
   NamespaceFds namespaces() const override {
     return stage_ ? stage_->namespaces() : NamespaceFds{};
@@ -151,6 +175,16 @@ class MirrorDraft final : public DraftBackend {
     return from_top(join(spec_.layers.at(place.layer).path, place.path));
   }
 
+  /// A full disk must not keep the user from landing or dropping what fills it. The next `prepare`
+  /// tries again, and says what is wrong.
+  void copy_if_possible(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const std::runtime_error&) {
+      is_prepared_ = false;
+    }
+  }
+
   void follow(const ProgressListener& on_progress) {
     if (stage_) stage_->refresh();
     unlock_views(*this);
@@ -165,7 +199,9 @@ class MirrorDraft final : public DraftBackend {
   std::vector<std::string> tops_;
   Originals originals_;
   Mirror mirror_;
-  bool holds_earlier_work_;
+  Spares spares_;
+  /// It has been the whole copy of its folders, or has set out to be.
+  bool is_filled_ = false;
   std::atomic<bool> is_prepared_ = false;
   std::vector<Tree> reals_;
   std::vector<Tree> views_;
@@ -188,7 +224,8 @@ void shrink_mirror(const std::string& storage, const std::string& spares) {
   if (!has_mirror(storage)) return;
   const Originals originals({}, {});
   Mirror mirror(join(storage, mirror_name), originals);
-  shrink(mirror, {spares, originals}, Tree(storage));
+  const Spares keeper(spares, originals);
+  shrink(mirror, &keeper, Tree(storage));
 }
 
 }  // namespace galley::sandbox

@@ -1,5 +1,7 @@
 #include "mirror/originals.hpp"
 
+#include <algorithm>
+
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::sandbox {
@@ -15,6 +17,10 @@ bool Originals::is_excluded(std::string_view folder) const {
     if (is_hidden(folder) || omitted_.contains(folder)) return true;
   }
   return false;
+}
+
+bool Originals::is_omitted(std::string_view path) const {
+  return std::ranges::any_of(omitted_, [&](const std::string& top) { return is_within(path, top); });
 }
 
 Stat Originals::stat(const std::string& path) const {

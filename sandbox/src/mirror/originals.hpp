@@ -25,6 +25,7 @@ class Originals {
   /// The names in a folder that deleting it would take along.
   std::vector<std::string> names(const std::string& folder) const;
   bool is_hidden(std::string_view path) const { return hidden_.contains(path); }
+  bool is_omitted(std::string_view path) const;
   /// Whether the mirror has the content of a path too.
   bool is_open_folder(std::string_view path, const Stat& stat) const {
     return stat.kind == Kind::folder && !is_hidden(path);

@@ -48,7 +48,7 @@ class DraftBackend {
   virtual const Tree& real(size_t layer) const = 0;
   virtual const Tree& view(size_t layer) const = 0;
 
-  /// Until it is, the draft holds nothing and its views are empty.
+  /// Until it is, the views are sure to show only what the draft holds.
   virtual bool is_prepared() const { return true; }
   virtual void prepare(const ProgressListener& /*on_progress*/) {}
 
@@ -61,6 +61,8 @@ class DraftBackend {
   virtual void scan(const Place& folder, const Visitor& visit) = 0;
   /// Whether the view of a file is known to stem from an older one than the user has.
   virtual bool is_behind(const Place& /*place*/) const { return false; }
+  /// Whether the view leaves out whatever the user has there.
+  virtual bool is_omitted(const Place& /*place*/) const { return false; }
   /// Lets the real path show again. A folder in which the draft still holds something stays,
   /// and then the result is false.
   virtual bool release(const Place& place) = 0;
@@ -82,7 +84,7 @@ struct DraftSpec {
   /// Folders that commands may seem to write, though nothing written there can land.
   std::vector<std::string> caches;
 
-  /// Paths of which a mirror has only an empty stand-in.
+  /// Paths of which a mirror has only an empty stand-in. A draft keeps these and the next for as long as it holds anything.
   std::vector<std::string> hidden;
   /// Paths that a mirror lacks, as if the user did.
   std::vector<std::string> omitted;
