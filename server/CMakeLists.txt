@@ -42,3 +42,4 @@ set_source_files_properties(${wires} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(galley cli/main.cpp)
 target_link_libraries(galley PRIVATE galley_acp galley_cli CLI11::CLI11 spdlog::spdlog)
+add_subdirectory(standalone)

@@ -13,6 +13,7 @@
 #include "acp/replay.hpp"
 #include "acp/root_change.hpp"
 #include "galley/sandbox/error.hpp"
+#include "http/warm_up.hpp"
 #include "session/commands.hpp"
 
 namespace galley::acp {
@@ -109,6 +110,7 @@ class Server final : public Agent {
     }
     connection_.update(session_id, update);
     if (LiveDraft* draft = find(session_id).live_draft()) draft->publish();
+    if (!warming_.joinable()) warming_ = http::warm_up();
   }
 
   void prompt(const Prompt& request, PromptReply reply) override {
@@ -162,6 +164,7 @@ class Server final : public Agent {
   /// Null unless the client speaks the extension.
   std::unique_ptr<ClientEditor> editor_;
   HostedSessions sessions_;
+  std::jthread warming_;
 };
 
 /// Takes a standard descriptor for the protocol alone, so that no stray read or write can reach it.

@@ -12,6 +12,7 @@
 #include "cli/terminal_frontend.hpp"
 #include "cli/what_is_left.hpp"
 #include "galley/sandbox/error.hpp"
+#include "http/warm_up.hpp"
 #include "model/image.hpp"
 
 namespace galley::cli {
@@ -112,6 +113,7 @@ std::vector<std::string> roots_with(const std::vector<std::string>& more_roots) 
 
 int run_task(const RunOptions& options) {
   const Interrupts interrupts;
+  const std::jthread warming = http::warm_up();
   return options.json ? run_as_json(options, interrupts.token())
                       : run_in_terminal(options, interrupts.token());
 }
