@@ -16,6 +16,7 @@
 #include "cli/run_command.hpp"
 #include "cli/sandbox_command.hpp"
 #include "cli/session_commands.hpp"
+#include "cli/syntax.hpp"
 #include "cli/trust_command.hpp"
 
 namespace galley::cli {
@@ -27,7 +28,10 @@ constexpr int usage_status = 2;
 class CommandLine {
  public:
   CommandLine() {
-    app_.set_version_flag("--version", "galley " GALLEY_VERSION);
+    app_.formatter(std::make_shared<PlainHelp>());
+    app_.set_help_flag("-h,--help", "Print this help");
+    app_.set_version_flag("--version", "galley " GALLEY_VERSION, "Print the version");
+    app_.group("Commands");
     app_.require_subcommand(0, 1);
     add_run();
     add_draft_commands();
@@ -35,7 +39,10 @@ class CommandLine {
     add_publish();
     add_sessions();
     add_sandbox();
-    add("models", "List the models in reach", print_models);
+    add("models", "List the models in reach", print_models)
+        ->footer(
+            "Galley uses ANTHROPIC_API_KEY or OPENAI_API_KEY, or a running Ollama, llama.cpp or\n"
+            "LM Studio. Name others in ~/.config/galley/config.toml, and pick one with --model.");
     add_trust();
     add("doctor", "Check this machine, and name each fix", [this] {
       return run_doctor(doctor_as_json_);
@@ -43,12 +50,18 @@ class CommandLine {
     add("acp", "Serve an editor, by the Agent Client Protocol", [] {
       acp::serve_stdio();
       return 0;
-    });
+    })->footer("An editor starts this, and talks to it on standard input and output.");
+    // Set last, since a command inherits the footer that its parent has at the time.
+    app_.footer(
+        "Start in a project's folder, with: galley run \"fix the failing test\"\n"
+        "For a command's options: galley COMMAND --help");
   }
 
   int run(int count, char** words) {
-    // CLI11 would take a command's `[a,b]` for a list, so it sees nothing past the `--`.
     const std::span all(words, static_cast<size_t>(count));
+    if (count > 1 && all[1] == std::string_view("__complete"))
+      return print_completions(syntax_of(app_), all.subspan(2));
+    // CLI11 would take a command's `[a,b]` for a list, so it sees nothing past the `--`.
     const auto dashes = std::ranges::find(all, std::string_view("--"));
     if (count > 1 && all[1] == std::string_view("sandbox") && dashes != all.end()) {
       sandbox_.words.assign(dashes + 1, all.end());
@@ -76,11 +89,20 @@ class CommandLine {
   void add_run() {
     CLI::App* run =
         add("run", "Do a task in the current folder", [this] { return run_task(run_); });
-    run->add_option("task", run_.words, "What to do")->required();
-    run->add_option("--mode", run_.mode, "plan, ask (the default), bypass or review")
-        ->check(CLI::IsMember({"plan", "ask", "bypass", "review"}).description(""));
+    run->footer(
+        "The agent works in a draft of your files, and the mode says what it may do there:\n"
+        "  ask     You confirm commands, and review the changes before they land\n"
+        "  bypass  Commands run unasked, in the sandbox, and changes land at once, undoably\n"
+        "  plan    It only reads, and ends with a plan for you to approve\n"
+        "  review  It only reads, and reports what it finds\n"
+        "Without a terminal, what would ask is refused, and changes wait for galley land.");
+    run->add_option("task", run_.words, "What to do, in your own words")->required();
+    one_of(run->add_option("--mode", run_.mode, "See below. The default is ask"),
+           {"plan", "ask", "bypass", "review"});
     add_model(*run, run_.model);
-    run->add_option("--image", run_.images, "Show the model this picture")->allow_extra_args(false);
+    run->add_option("--image", run_.images, "Show the model this picture")
+        ->type_name("FILE")
+        ->allow_extra_args(false);
     run->add_flag("--json", run_.json, "Print events as JSON lines, and ask nothing");
     run->add_flag("--approve", run_.approves_edits, "Ask before every edit too");
     CLI::Option* scratch =
@@ -89,34 +111,45 @@ class CommandLine {
     add_overrides(*run, run_.overrides);
     run->add_flag("-c,--continue", run_.continues, "Go on with this folder's latest session")
         ->excludes(scratch);
-    run->add_option("--session", run_.session_id, "Go on with this session")->excludes(scratch);
-    run->add_flag("--fork", run_.forks, "Go on in a copy of it, in the same draft")
+    run->add_option("--session", run_.session_id, "Go on with this session")
+        ->type_name("ID")
+        ->excludes(scratch);
+    run->add_flag("--fork", run_.forks, "Go on in a copy of the session, in the same draft")
         ->excludes(scratch);
     run->add_flag("--side", run_.is_side_chat, "Go on in a copy that can only read")
         ->excludes(scratch);
   }
 
   static void add_model(CLI::App& app, std::optional<std::string>& model) {
-    app.add_option("--model", model, "A profile, a model of the default server, or local");
+    app.add_option("--model", model, "One that galley models lists. local downloads one")
+        ->type_name("NAME");
+  }
+
+  template <typename Id>
+  static CLI::Option* add_session_id(CLI::App& app, Id& id) {
+    return app.add_option("--session", id, "Use this session, not the folder's latest")
+        ->type_name("ID");
   }
 
   void add_review() {
     CLI::App* app = add("review", "Review uncommitted work, changing nothing",
                         [this] { return review_code(review_); });
+    app->footer("As in: galley review --base main \"the error handling\"");
     app->add_option("focus", review_.focus, "What to look at most");
     CLI::Option* base =
-        app->add_option("--base", review_.base, "Review all since this branch left that one");
-    CLI::Option* commit =
-        app->add_option("--commit", review_.commit, "Review one commit")->excludes(base);
+        app->add_option("--base", review_.base, "Review all since your branch left this one")
+            ->type_name("REF");
+    CLI::Option* commit = app->add_option("--commit", review_.commit, "Review one commit")
+                              ->type_name("REF")
+                              ->excludes(base);
     CLI::Option* draft = app->add_flag("--draft", review_.of_draft, "Review the changes that wait")
                              ->excludes(base, commit);
-    app->add_option("--session", review_.session_id, "This session's, not the latest's")
-        ->needs(draft);
-    app->add_option("--format", review_.format, "text (the default), json or sarif")
-        ->check(CLI::IsMember({"text", "json", "sarif"}).description(""));
-    app->add_option("--fail-on", review_.fail_on,
-                    "Exit with 4 from error (the default), warning, note or never")
-        ->check(CLI::IsMember({"error", "warning", "note", "never"}).description(""));
+    add_session_id(*app, review_.session_id)->needs(draft);
+    one_of(app->add_option("--format", review_.format, "The default is text"),
+           {"text", "json", "sarif"});
+    one_of(app->add_option("--fail-on", review_.fail_on,
+                           "Exit with 4 on a finding this severe. The default is error"),
+           {"error", "warning", "note", "never"});
     add_model(*app, review_.model);
     add_overrides(*app, review_.overrides);
   }
@@ -124,22 +157,27 @@ class CommandLine {
   void add_publish() {
     CLI::App* app = add("publish", "Push the accepted changes to a draft pull request",
                         [this] { return publish_session(publish_); });
+    app->footer("It commits only what you accepted in the session, and needs git and GitHub's gh.");
     publish::Request& request = publish_.request;
-    app->add_option("--title", request.title, "Of the commit, and of a new pull request");
-    CLI::Option* dry_run = app->add_flag("--dry-run", request.is_dry_run, "Only check");
+    app->add_option("--title", request.title, "The title of the commit, and of a new pull request");
+    CLI::Option* dry_run =
+        app->add_flag("--dry-run", request.is_dry_run, "Only check, and push nothing");
     app->add_flag("--watch", request.watches, "Then wait for the pull request's checks")
         ->excludes(dry_run);
     CLI::Option* merge = app->add_flag("--merge", request.merges,
                                        "Then watch, and merge if branch protection allows")
                              ->excludes(dry_run);
-    app->add_option("--method", request.method, "merge, squash or rebase")
-        ->check(CLI::IsMember({"merge", "squash", "rebase"}).description(""))
+    one_of(app->add_option("--method", request.method, "How --merge merges"),
+           {"merge", "squash", "rebase"})
         ->needs(merge);
     app->add_flag("--new", request.starts_anew, "Start another branch and pull request");
     app->add_option("--skip", request.skipped, "Leave out this file or folder")
+        ->type_name("PATH")
         ->allow_extra_args(false);
-    app->add_option("--repo", request.repository, "This folder's repository, not the first root's");
-    app->add_option("--session", publish_.session_id, "This session, not the folder's latest");
+    app->add_option("--repo", request.repository,
+                    "Publish this folder's repository, if the session has several")
+        ->type_name("DIR");
+    add_session_id(*app, publish_.session_id);
   }
 
   CLI::App* add_session_command(CLI::App& parent, const char* name, const char* description,
@@ -151,23 +189,24 @@ class CommandLine {
   }
 
   void add_sessions() {
-    CLI::App* list =
-        add_session_command(app_, "sessions", "List this folder's sessions", list_sessions);
-    list->add_flag("--all", sessions_.of_all_folders, "Those of every folder");
+    CLI::App* list = add_session_command(
+        app_, "sessions", "List this folder's sessions, or manage one", list_sessions);
+    list->add_flag("--all", sessions_.of_all_folders, "List those of every folder");
     list->add_flag("--json", sessions_.json, "Print JSON lines");
     list->require_subcommand(0, 1);
-    CLI::App* rename = add_session_command(*list, "rename", "Give one a title", rename_session);
-    rename->add_option("id", sessions_.id)->required();
-    rename->add_option("title", sessions_.title)->required();
-    add_session_command(*list, "fork", "Copy one, in the same draft, and print the new id",
+    CLI::App* rename =
+        add_session_command(*list, "rename", "Give a session a title", rename_session);
+    rename->add_option("id", sessions_.id, "As galley sessions lists it")->required();
+    rename->add_option("title", sessions_.title, "The new title")->required();
+    add_session_command(*list, "fork", "Copy a session, in the same draft, and print the new id",
                         fork_session)
-        ->add_option("id", sessions_.id);
-    add_session_command(*list, "export", "Print one as Markdown", export_session)
-        ->add_option("id", sessions_.id);
+        ->add_option("id", sessions_.id, "Without one, this folder's latest");
+    add_session_command(*list, "export", "Print a session as Markdown", export_session)
+        ->add_option("id", sessions_.id, "Without one, this folder's latest");
     CLI::App* remove = add_session_command(
-        *list, "delete", "Delete some, with their drafts and undo", delete_sessions);
-    remove->add_option("ids", sessions_.ids)->required();
-    remove->add_flag("-f,--force", sessions_.without_asking, "Even if changes wait");
+        *list, "delete", "Delete sessions, with their drafts and undo history", delete_sessions);
+    remove->add_option("ids", sessions_.ids, "As galley sessions lists them")->required();
+    remove->add_flag("-f,--force", sessions_.without_asking, "Delete them even if changes wait");
 
     CLI::App* rewind = add_session_command(
         app_, "rewind", "Go back to before a turn, files included", rewind_session);
@@ -177,23 +216,29 @@ class CommandLine {
               return parse_count(word) ? "" : "give its number, which `galley rewind` lists";
             },
             ""));
-    rewind->add_option("--session", sessions_.id, "This session, not the folder's latest");
+    add_session_id(*rewind, sessions_.id);
     rewind->add_flag("-y,--yes", sessions_.without_asking, "Do not ask");
   }
 
   static CLI::Option* add_roots(CLI::App& app, std::vector<std::string>& roots) {
-    return app.add_option("--add-dir", roots, "Work in this folder too")->allow_extra_args(false);
+    return app.add_option("--add-dir", roots, "Work in this folder too")
+        ->type_name("DIR")
+        ->allow_extra_args(false);
   }
 
   static void add_overrides(CLI::App& app, std::vector<std::string>& overrides) {
     app.add_option("--set", overrides, "Override a setting, as in permissions.shell=auto")
+        ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
   }
 
   void add_sandbox() {
     CLI::App* app = add("sandbox", "Run one command in the sandbox, with no model",
                         [this] { return run_in_sandbox(sandbox_); });
-    app->footer("The command follows --, as in: galley sandbox --draft -- sed -i s/a/b/ *.c");
+    app->footer(
+        "The command follows --, as in: galley sandbox --draft -- sed -i s/a/b/ *.c\n"
+        "Without --draft or --temp, its changes land when it exits, and galley undo takes them "
+        "back.");
     CLI::Option* draft = app->add_flag("--draft", sandbox_.keeps_draft,
                                        "Leave its changes for galley diff and land");
     CLI::Option* temp = app->add_flag("--temp", sandbox_.is_temporary,
@@ -201,9 +246,11 @@ class CommandLine {
                             ->excludes(draft);
     add_roots(*app, sandbox_.more_roots)->excludes(temp);
     app->add_option("--allow-host", sandbox_.hosts, "Let it reach this host")
+        ->type_name("HOST")
         ->allow_extra_args(false);
     app->add_option("--forward", sandbox_.forwarded_ports,
                     "Open this port of the sandbox on this machine")
+        ->type_name("PORT")
         ->allow_extra_args(false);
     add_overrides(*app, sandbox_.overrides);
   }
@@ -211,6 +258,8 @@ class CommandLine {
   void add_trust() {
     CLI::App* app = add("trust", "Let .galley/config.toml loosen your settings",
                         [this] { return trust_project(trust_); });
+    app->footer(
+        "Until you trust it, a project's file can only tighten them. An edit ends the trust.");
     CLI::Option* yes = app->add_flag("-y,--yes", trust_.without_asking, "Do not ask");
     app->add_flag("--revoke", trust_.revokes, "End the trust")->excludes(yes);
   }
@@ -218,21 +267,23 @@ class CommandLine {
   CLI::App* add_draft_command(const char* name, const char* description,
                               int (*command)(const DraftOptions&)) {
     CLI::App* app = add(name, description, [this, command] { return command(draft_); });
-    app->add_option("--session", draft_.session_id, "This session, not the folder's latest");
+    add_session_id(*app, draft_.session_id);
     if (command != undo_landing)
-      app->add_option("paths", draft_.paths, "Only these files or folders");
+      app->add_option("paths", draft_.paths, "Only these files or folders")->type_name("PATH");
     return app;
   }
 
   void add_draft_commands() {
-    add_draft_command("diff", "Print the changes that wait, as a patch", print_diff);
+    add_draft_command("diff", "Print the changes that wait for review, as a patch", print_diff);
     CLI::App* land =
         add_draft_command("land", "Put the changes that wait into your files", land_changes);
     CLI::Option* patch = land->add_flag("-p,--patch", draft_.interactive, "Choose hunk by hunk");
     land->add_flag("--ignored", draft_.with_ignored, "Land git-ignored output too")
         ->excludes(patch);
-    add_draft_command("discard", "Drop the changes that wait", discard_changes);
+    add_draft_command("discard", "Drop the changes that wait", discard_changes)
+        ->footer("This cannot be undone.");
     add_draft_command("undo", "Take back the last landing", undo_landing)
+        ->footer("Repeat it to go further back. Your own edits since then are kept.")
         ->add_flag("--skip", draft_.skip_conflicts,
                    "Pass over the files that you have changed since");
   }

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace galley::cli {
+
+struct OptionSyntax {
+  /// With their dashes. A positional argument has none.
+  std::vector<std::string> names;
+  /// As the help shows it: `FILE`, `DIR`, `PATH`, `a|b|c` or another word. Empty for a flag.
+  std::string value;
+  std::string description;
+};
+
+struct CommandSyntax {
+  std::string name;
+  std::string description;
+  std::vector<OptionSyntax> options;
+  std::vector<CommandSyntax> commands;
+};
+
+/// Prints what the last of `words` may become, as lines of a word, a tab and a description.
+/// Returns 1 instead where the shell should complete a path.
+int print_completions(const CommandSyntax& program, std::span<char* const> words);
+
+}  // namespace galley::cli

@@ -1,0 +1,56 @@
+// Shows CLI11's definitions to people and to shells. A header, since CLI11 is slow to compile
+// twice.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "cli/completion.hpp"
+
+namespace galley::cli {
+
+/// Empty for a flag.
+inline std::string value_name(const CLI::Option& option) {
+  return option.get_items_expected_max() == 0 ? "" : option.get_type_name();
+}
+
+inline CLI::Option* one_of(CLI::Option* option, const std::vector<std::string>& choices) {
+  return option->check(CLI::IsMember(choices).description(""))
+      ->type_name(fmt::to_string(fmt::join(choices, "|")));
+}
+
+/// Leaves out which options exclude which. The error says so to whoever tries.
+class PlainHelp final : public CLI::Formatter {
+ public:
+  PlainHelp() {
+    column_width(22);
+    label("Positionals", "Arguments");
+    label("SUBCOMMAND", "COMMAND");
+  }
+
+  std::string make_option_opts(const CLI::Option* option) const override {
+    const std::string value = value_name(*option);
+    return value.empty() || option->get_positional() ? "" : " " + value;
+  }
+};
+
+inline CommandSyntax syntax_of(const CLI::App& app) {
+  CommandSyntax syntax{app.get_name(), app.get_description()};
+  for (const CLI::Option* option : app.get_options()) {
+    std::vector<std::string> names;
+    for (const std::string& name : option->get_snames()) {
+      names.push_back("-" + name);
+    }
+    for (const std::string& name : option->get_lnames()) {
+      names.push_back("--" + name);
+    }
+    syntax.options.push_back({names, value_name(*option), option->get_description()});
+  }
+  for (const CLI::App* command : app.get_subcommands({})) {
+    syntax.commands.push_back(syntax_of(*command));
+  }
+  return syntax;
+}
+
+}  // namespace galley::cli
