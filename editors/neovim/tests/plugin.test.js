@@ -38,6 +38,13 @@ journey("the program is found where the plugin's checkout has built it", async (
   assert.deepEqual(await nvim.run([write("f", "x\n")]), ["Created f."]);
 });
 
+journey("the program is found in ~/.local/bin, off the path", async (world, start) => {
+  fs.mkdirSync(world.path("~/.local/bin"), { recursive: true });
+  fs.symlinkSync(GALLEY, world.path("~/.local/bin/galley"));
+  const nvim = await start({ init: "vim.g.galley = nil" });
+  assert.deepEqual(await nvim.run([write("f", "x\n")]), ["Created f."]);
+});
+
 journey("start-up loads no module, and takes no global key", async (world, start) => {
   const nvim = await start();
   const modules = await nvim.lua("return vim.tbl_keys(package.loaded)");

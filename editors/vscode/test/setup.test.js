@@ -21,6 +21,10 @@ scenario(
       await window.command("Galley: Restart");
       await window.chat.getByText("The galley program was not found").waitFor();
 
+      writeProgram(world, "~/.local/bin/galley", "echo as installed >&2; exit 6");
+      await window.button("Try Again").click();
+      await window.chat.getByText("(exit status 6). as installed").waitFor();
+
       writeProgram(world, "~/bin/galley", "echo out of order >&2; exit 7");
       await window.button("Try Again").click();
       await window.chat.getByText("(exit status 7). out of order").waitFor();

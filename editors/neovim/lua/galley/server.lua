@@ -39,13 +39,13 @@ local peer = {
   end,
 }
 
---- The configured program, or else the one on the path or built in the plugin's checkout.
+--- The configured program, or else the one on the path, in the plugin's checkout or in ~/.local.
 ---@return string
 function M.program()
   local program = vim.fs.normalize(config.get().program)
   local built = vim.api.nvim_get_runtime_file("build/galley", false)[1]
-  if program == "galley" and vim.fn.executable(program) == 0 and built then
-    return built
+  if program == "galley" and vim.fn.executable(program) == 0 then
+    program = built or vim.fs.normalize("~/.local/bin/galley")
   end
   if vim.fn.executable(program) == 0 then
     task.fail("Cannot run %s. See :help galley-install.", config.get().program)

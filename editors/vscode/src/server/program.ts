@@ -23,12 +23,14 @@ function fromSetting(setting: string): string {
 function fromPath(): string {
   // A relative entry could find a program that came with a project.
   const folders = (process.env.PATH ?? "").split(path.delimiter).filter((f) => path.isAbsolute(f));
+  // `scripts/install` puts it there, and a desktop's PATH often lacks that.
+  folders.push(path.join(os.homedir(), ".local", "bin"));
   const found = folders.map((folder) => path.join(folder, "galley")).find(isProgram);
   if (found) return found;
   throw new MissingProgram("The galley program was not found. Put it on PATH, or set galley.path.");
 }
 
-/** The bundled `galley`, else that of the setting, else the one on PATH. */
+/** The bundled `galley`, else that of the setting, else the one on PATH or in ~/.local/bin. */
 export function findProgram(extensionPath: string): string {
   const bundled = path.join(extensionPath, "dist", "galley");
   if (isProgram(bundled)) return bundled;
