@@ -10,14 +10,34 @@ file(GLOB sources CONFIGURE_DEPENDS src/*.cpp src/mirror/*.cpp src/network/*.cpp
 add_library(galley_sandbox STATIC ${sources})
 # GCC warns of a coroutine that holds a file's private types, unless that file is compiled alone.
 set_source_files_properties(src/network/proxy.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_include_directories(galley_sandbox PUBLIC include PRIVATE src)
+target_include_directories(galley_sandbox
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
+target_compile_features(galley_sandbox PUBLIC cxx_std_20)
+target_compile_options(galley_sandbox INTERFACE $<INSTALL_INTERFACE:${stop_token_flags}>)
+target_link_options(galley_sandbox INTERFACE $<INSTALL_INTERFACE:${stop_token_flags}>)
 target_link_libraries(galley_sandbox PUBLIC fmt::fmt Threads::Threads
   PRIVATE Boost::headers CURL::libcurl)
 
 # Boost.Process is a compiled library from 1.86 on.
 if(Boost_VERSION VERSION_GREATER_EQUAL 1.86)
-  find_package(Boost REQUIRED CONFIG COMPONENTS process)
+  set(boost_components COMPONENTS process)
+  find_package(Boost REQUIRED CONFIG ${boost_components})
   target_link_libraries(galley_sandbox PRIVATE Boost::process)
 else()
   target_compile_definitions(galley_sandbox PRIVATE BOOST_PROCESS_USE_STD_FS)
 endif()
+
+add_library(galley::sandbox ALIAS galley_sandbox)
+set_target_properties(galley_sandbox PROPERTIES EXPORT_NAME sandbox)
+
+include(CMakePackageConfigHelpers)
+configure_file(galley-config.cmake.in galley-config.cmake @ONLY)
+write_basic_package_version_file(galley-config-version.cmake COMPATIBILITY SameMinorVersion)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME library)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/galley)
+install(TARGETS galley_sandbox EXPORT galley-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/galley TYPE INCLUDE)
+install(EXPORT galley-targets NAMESPACE galley:: DESTINATION ${package_folder})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/galley-config.cmake
+  ${CMAKE_CURRENT_BINARY_DIR}/galley-config-version.cmake DESTINATION ${package_folder})

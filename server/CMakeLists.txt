@@ -1,11 +1,18 @@
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(LibXml2 REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(tomlplusplus REQUIRED)
 pkg_check_modules(libgit2 REQUIRED IMPORTED_TARGET libgit2)
+
+# Newer versions of CMake warn of the old name.
+set(sqlite SQLite::SQLite3)
+if(TARGET SQLite3::SQLite3)
+  set(sqlite SQLite3::SQLite3)
+endif()
 
 add_compile_definitions(GALLEY_VERSION="${PROJECT_VERSION}")
 
@@ -21,12 +28,12 @@ function(galley_folder name)
 endfunction()
 
 galley_folder(base USES sandbox WITH galley_json)
-galley_folder(store USES base WITH SQLite::SQLite3)
+galley_folder(store USES base WITH ${sqlite})
 galley_folder(changes USES store WITH PkgConfig::libgit2 spdlog::spdlog)
 galley_folder(publish USES changes WITH galley_json)
 galley_folder(policy USES base)
 galley_folder(config USES policy WITH tomlplusplus::tomlplusplus)
-galley_folder(http USES base WITH CURL::libcurl)
+galley_folder(http USES base WITH CURL::libcurl Iconv::Iconv)
 galley_folder(model USES config http json WITH CURL::libcurl)
 galley_folder(agent USES model)
 galley_folder(mcp USES model protocol)

@@ -42,7 +42,8 @@ std::string charset_in(const std::string& declaration) {
 std::optional<std::string> convert(std::string& bytes, const std::string& charset) {
   iconv_t opened = ::iconv_open("utf-8", charset.c_str());
   if (reinterpret_cast<std::intptr_t>(opened) == -1) return std::nullopt;
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, ::iconv_close);
+  const std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> converter(opened,
+                                                                                    ::iconv_close);
   std::string text;
   std::array<char, 4096> chunk{};
   char* input = bytes.data();

@@ -28,7 +28,7 @@ set_property(TARGET PkgConfig::libgit2 PROPERTY INTERFACE_LINK_LIBRARIES
 set_property(TARGET LibXml2::LibXml2 PROPERTY IMPORTED_LOCATION ${xml2_archive})
 set_property(TARGET LibXml2::LibXml2 PROPERTY INTERFACE_LINK_LIBRARIES
   ${icuuc_archive} ${lzma_archive} ${z_archive})
-set_property(TARGET SQLite::SQLite3 PROPERTY IMPORTED_LOCATION ${sqlite3_archive})
+set_property(TARGET ${sqlite} PROPERTY IMPORTED_LOCATION ${sqlite3_archive})
 
 # These objects leave the shared fmt, spdlog, toml++ and libcurl nothing to supply.
 add_library(galley_stand_ins OBJECT compiled_headers.cpp lazy_libcurl.cpp)
@@ -36,3 +36,17 @@ target_link_libraries(galley_stand_ins
   PRIVATE galley_sandbox CURL::libcurl spdlog::spdlog tomlplusplus::tomlplusplus)
 target_link_libraries(galley PRIVATE galley_stand_ins)
 target_link_options(galley PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
+
+# Whoever passes the program on has to pass these on too.
+set(licences "")
+foreach(package libcli11-dev libfmt-dev libgit2-dev libhttp-parser-dev libicu-dev
+    liblzma-dev libmbedtls-dev libpcre2-dev libspdlog-dev libtomlplusplus-dev libxml2-dev
+    nlohmann-json3-dev zlib1g-dev)
+  # Containers often leave out the documentation.
+  set(licence "See the package's copyright file.\n")
+  if(EXISTS /usr/share/doc/${package}/copyright)
+    file(READ /usr/share/doc/${package}/copyright licence)
+  endif()
+  string(APPEND licences "== Debian's ${package}\n\n${licence}\n")
+endforeach()
+file(WRITE ${PROJECT_BINARY_DIR}/galley-licences.txt "${licences}")
