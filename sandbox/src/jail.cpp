@@ -1,6 +1,6 @@
 #include "galley/sandbox/jail.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <climits>

@@ -163,8 +163,10 @@ std::vector<Layer> layers_for(const std::vector<std::string>& roots, const UserF
 std::string make_scratch_folder(const UserFolders& user) {
   const std::string parent = join(user.home, "agent-workspace");
   fs::create_directories(parent);
-  std::string path =
-      fmt::format("{}/{:%Y-%m-%d}-XXXXXX", parent, fmt::localtime(std::time(nullptr)));
+  const std::time_t now = std::time(nullptr);
+  std::tm today{};
+  ::localtime_r(&now, &today);
+  std::string path = fmt::format("{}/{:%Y-%m-%d}-XXXXXX", parent, today);
   if (::mkdtemp(path.data()) == nullptr) throw_errno("cannot create a folder in {}", parent);
   return path;
 }

@@ -1,6 +1,6 @@
 #include "acp/plain_frontend.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

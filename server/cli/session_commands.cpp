@@ -1,6 +1,6 @@
 #include "cli/session_commands.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #include "conversation/compaction.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <span>

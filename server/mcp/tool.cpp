@@ -1,6 +1,6 @@
 #include "mcp/tool.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.hpp"
 #include "galley/sandbox/base64.hpp"

@@ -1,6 +1,6 @@
 #include "model/wire.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

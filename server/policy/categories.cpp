@@ -1,6 +1,6 @@
 #include "policy/categories.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "publish/git.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 #include <iomanip>

@@ -1,6 +1,6 @@
 #include "session/allowance.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "galley/sandbox/error.hpp"
 #include "session/trust.hpp"

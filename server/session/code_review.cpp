@@ -1,6 +1,6 @@
 #include "session/code_review.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <sstream>

@@ -1,6 +1,6 @@
 #include "session/rewind.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

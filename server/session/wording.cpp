@@ -1,6 +1,6 @@
 #include "session/wording.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

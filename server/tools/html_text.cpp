@@ -1,5 +1,8 @@
 #include "tools/html_text.hpp"
 
+// libxml2 2.14 deprecates the parser's fields, and has nothing in place of `maxatts`.
+#define XML_DEPRECATED_MEMBER
+
 #include <fmt/core.h>
 #include <libxml/HTMLparser.h>
 #include <libxml/uri.h>

@@ -1,6 +1,6 @@
 #include "tools/mcp_tools.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

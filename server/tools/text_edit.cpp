@@ -1,6 +1,6 @@
 #include "tools/text_edit.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <span>

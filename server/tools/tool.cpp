@@ -1,6 +1,6 @@
 #include "tools/tool.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"

@@ -16,6 +16,7 @@
 
 #include "galley/sandbox/error.hpp"
 #include "launch.hpp"
+#include "linux/mount_calls.hpp"
 #include "linux/report.hpp"
 
 namespace galley::sandbox {
@@ -68,7 +69,7 @@ void set_up(int socket, const std::vector<OverlaySpec>& specs) {
   for (const OverlaySpec& spec : specs) {
     const Fd top = mount_overlay(spec);
     send_report(socket, top);
-    if (top) send_report(socket, Fd(::fspick(top.get(), "", FSPICK_EMPTY_PATH)));
+    if (top) send_report(socket, Fd(pick_mount(top.get())));
   }
 }
 
@@ -137,7 +138,7 @@ OverlayMount receive_overlay(const Fd& socket) {
 }  // namespace
 
 void OverlayMount::refresh() const {
-  if (control && ::fsconfig(control.get(), FSCONFIG_CMD_RECONFIGURE, nullptr, nullptr, 0) != 0) {
+  if (control && reconfigure_mount(control.get()) != 0) {
     throw_errno("cannot refresh the draft");
   }
 }
