@@ -7,6 +7,9 @@
 #include <array>
 #include <csignal>
 
+// No header of macOS declares it.
+extern "C" char** environ;
+
 namespace galley::cli {
 
 // Not by the sandbox library, which takes its commands off the terminal.

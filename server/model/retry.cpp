@@ -3,8 +3,8 @@
 #include <curl/curl.h>
 
 #include <algorithm>
-#include <charconv>
 #include <condition_variable>
+#include <cstdlib>
 #include <mutex>
 #include <random>
 
@@ -25,10 +25,10 @@ std::string header(const http::Response& response, const char* name) {
 }
 
 std::optional<double> number_in(const std::string& text) {
-  double number = 0;
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, number);
-  if (parsed.ec != std::errc() || parsed.ptr != end || !(number >= 0)) return std::nullopt;
+  // libc++ has no std::from_chars for a double.
+  char* end = nullptr;
+  const double number = std::strtod(text.c_str(), &end);
+  if (text.empty() || end != text.c_str() + text.size() || !(number >= 0)) return std::nullopt;
   return std::min(number, 1e9);
 }
 

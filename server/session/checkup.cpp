@@ -1,6 +1,6 @@
 #include "session/checkup.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #include "session/setup.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.hpp"
 

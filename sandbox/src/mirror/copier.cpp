@@ -1,6 +1,6 @@
 #include "mirror/copier.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 
 #include <filesystem>
