@@ -13,6 +13,14 @@ namespace {
 
 constexpr size_t chunk_size = size_t{64} * 1024;
 
+/// Returns how many bytes it has moved on.
+off_t skip_hole(int fd) {
+  const off_t start = ::lseek(fd, 0, SEEK_CUR);
+  off_t end = ::lseek(fd, start, SEEK_DATA);
+  if (end < 0 && errno == ENXIO) end = ::lseek(fd, 0, SEEK_END);
+  return std::max<off_t>(end - start, 0);
+}
+
 }  // namespace
 
 Fd::~Fd() {
@@ -51,11 +59,13 @@ void Fd::write(std::string_view bytes) const {
 
 void Fd::copy_from(const Fd& source) const {
   for (auto chunk = source.read(chunk_size); !chunk.empty(); chunk = source.read(chunk_size)) {
+    if (chunk.find_first_not_of('\0') != std::string::npos) {
+      write(chunk);
+      continue;
+    }
     // A sparse file stays one.
-    const bool is_hole = chunk.find_first_not_of('\0') == std::string::npos;
-    if (!is_hole) write(chunk);
-    if (is_hole && ::ftruncate(fd_, ::lseek(fd_, static_cast<off_t>(chunk.size()), SEEK_CUR)) != 0)
-      throw_errno("cannot write");
+    const off_t hole = static_cast<off_t>(chunk.size()) + skip_hole(source.get());
+    if (::ftruncate(fd_, ::lseek(fd_, hole, SEEK_CUR)) != 0) throw_errno("cannot write");
   }
 }
 

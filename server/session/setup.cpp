@@ -12,7 +12,10 @@ using sandbox::Confiner;
 std::string obstacles_in(const sandbox::ConfinerChoice& choice) {
   std::vector<std::string> parts;
   for (const auto& [confiner, reason] : choice.obstacles) {
-    parts.push_back(fmt::format("{}: {}", name_of(confiner), visible_line(trim(reason))));
+    // What comes before bubblewrap's own words is for a model.
+    const size_t own_words = reason.find("bwrap: ");
+    const std::string_view cause = std::string_view(reason).substr(own_words == std::string::npos ? 0 : own_words + std::size("bwrap:"));
+    parts.push_back(fmt::format("{}: {}", name_of(confiner), visible_line(trim(cause))));
   }
   return fmt::format("{}", fmt::join(parts, "; "));
 }

@@ -84,7 +84,7 @@ scenario("while git holds a lock, nothing of the call lands", async (world) => {
   const editor = await Editor.open(world, { mode: "bypass" });
   editor.postponeReviews();
   const turn = editor.run([
-    sh("echo 2 > f; git commit -qam two; echo committed; until [ -e ../go ]; do sleep 0.02; done"),
+    sh("echo 2 > f; git commit -qam two; echo committed; until [ -e ~/w/go ]; do sleep 0.02; done"),
   ]);
   await editor.output("committed");
   world.sh("touch .git/refs/heads/main.lock ../go");
@@ -177,7 +177,7 @@ scenario("a stash that cannot land leaves the files that it would have taken", a
   world.sh("echo mine > f; echo mine > untracked");
   const editor = await Editor.open(world, { mode: "bypass" });
   const turn = editor.run([
-    sh("git stash -qu; echo stashed; until [ -e ../go ]; do sleep 0.02; done"),
+    sh("git stash -qu; echo stashed; until [ -e ~/w/go ]; do sleep 0.02; done"),
     sh("cat f untracked"),
   ]);
   await editor.output("stashed");

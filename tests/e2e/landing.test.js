@@ -77,7 +77,7 @@ scenario(
     editor.postponeReviews();
     const turn = editor.run([
       sh(
-        "sleep 300 < f & sleep 0.1; echo holding; until [ -e ../go ]; do sleep 0.02; done; sed -i 1s/line/LINE/ f",
+        "sleep 300 < f & sleep 0.1; echo holding; until [ -e ~/w/go ]; do sleep 0.02; done; sed -i 1s/line/LINE/ f",
       ),
     ]);
     await editor.output("holding");

@@ -106,7 +106,7 @@ class Helper {
 
 [[noreturn]] void refuse_without_namespaces(int failure) {
   throw NoNamespaces("this system refuses Galley a user namespace ({})",
-                     std::generic_category().message(failure));
+failure == ENOSPC ? "it allows no more" : std::generic_category().message(failure));
 }
 
 /// Every id that this process knows, mapped to itself.
