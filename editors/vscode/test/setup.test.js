@@ -26,7 +26,7 @@ scenario(
       await window.chat.getByText("(exit status 6). as installed").waitFor();
 
       writeProgram(world, "~/bin/galley", "echo out of order >&2; exit 7");
-      await window.button("Try Again").click();
+      await window.button("Restart").click();
       await window.chat.getByText("(exit status 7). out of order").waitFor();
 
       await window.command("Galley: Locate the Program");
