@@ -8,7 +8,8 @@ namespace galley::http {
 std::jthread warm_up() {
   return std::jthread([] {
     try {
-      const Client first;
+      // Any call loads it. A client would also start TLS, which takes only 1 ms but holds 2 MiB.
+      host_of("");
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first request reports it.
     }
   });

@@ -4,7 +4,7 @@
 
 namespace galley::http {
 
-/// Loads and starts libcurl in the background, so that the first request need not wait for that.
+/// Loads libcurl in the background, so that the first request need not wait for that.
 [[nodiscard]] std::jthread warm_up();
 
 }  // namespace galley::http
