@@ -16,6 +16,11 @@
 
 #include "galley/sandbox/error.hpp"
 
+// The headers of Linux before 5.19 lack it.
+#ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+#define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
+#endif
+
 namespace galley::sandbox {
 namespace {
 
