@@ -1,0 +1,96 @@
+// How costs grow with the repository.
+import assert from "node:assert/strict";
+import { call, sh } from "../e2e/support/world.js";
+import { Client, SETTINGS } from "./support/client.js";
+import { bareMs, median, medians } from "./support/measure.js";
+import { useTree } from "./support/trees.js";
+
+const SMALL = 10_000;
+const LARGE = 100_000;
+/** The most that still counts as flat, given the noise. */
+const FLAT = 1.2;
+
+const INSTALL =
+  "for p in {1..1000}; do mkdir -p node_modules/p$p; touch node_modules/p$p/{1..50}.js; done";
+
+async function costsIn(world, files) {
+  useTree(world, files);
+  const client = await Client.open(world);
+  const { commandMs } = await client.runCommands(20);
+  await client.close();
+  return { startMs: client.startMs, commandMs };
+}
+
+async function costsWithIgnoredFiles(world) {
+  useTree(world, LARGE);
+  const clean = await Client.open(world);
+  const filled = await Client.open(world);
+  const { results } = await filled.turn([sh(`${INSTALL}; find node_modules -type f | wc -l`)]);
+  assert.equal(results[0], "50000\n[exit status 0]");
+  world.sh("sync --file-system .");
+  const figures = await medians(5, async () => ({
+    cleanMs: (await clean.runCommands(20)).commandMs,
+    commandMs: (await filled.runCommands(20)).commandMs,
+  }));
+  await Promise.all([clean.close(), filled.close()]);
+  const resumed = await medians(5, async () => {
+    const client = await Client.start(world);
+    const session = { sessionId: filled.sessionId, cwd: world.project, mcpServers: [] };
+    const { at } = await client.request("session/resume", session);
+    await client.close();
+    return { startMs: at - client.startedAt };
+  });
+  return { ...figures, ...resumed };
+}
+
+export async function growth(world) {
+  const figures = await medians(9, async () => {
+    const small = await costsIn(world, SMALL);
+    const large = await costsIn(world, LARGE);
+    return {
+      ...large,
+      startGrowth: large.startMs / small.startMs,
+      commandGrowth: large.commandMs / small.commandMs,
+    };
+  });
+  const ignored = await costsWithIgnoredFiles(world);
+  return [
+    ["Start to a new session, in 100,000 files", figures.startMs, "ms"],
+    ["That against 10,000 files", figures.startGrowth, "×", FLAT],
+    ["A command, in 100,000 files", figures.commandMs, "ms"],
+    ["That against 10,000 files", figures.commandGrowth, "×", FLAT],
+    ["A command, with 50,000 ignored files in the draft", ignored.commandMs, "ms"],
+    ["That against an empty draft", ignored.commandMs / ignored.cleanMs, "×", FLAT],
+    ["Start and resume that session", ignored.startMs, "ms"],
+  ];
+}
+
+export async function search(world) {
+  useTree(world, LARGE);
+  const client = await Client.open(world);
+  const figures = await medians(5, async () => {
+    const { results, callMs } = await client.turn([call("file_search", { pattern: "needle" })]);
+    assert.equal(results[0], "src/rare.js:1:const needle = 1;\n");
+    return { searchMs: callMs[0], ripgrepMs: bareMs(world, "rg --line-number needle .", 2) };
+  });
+  return [
+    ["`file_search` in 100,000 files", figures.searchMs, "ms"],
+    ["Bare ripgrep", figures.ripgrepMs, "ms"],
+    ["`file_search` against bare ripgrep", figures.searchMs / figures.ripgrepMs, "×", 1.2],
+  ];
+}
+
+export async function mirror(world) {
+  useTree(world, LARGE);
+  world.configure(`${SETTINGS}draft = "mirror"\n`);
+  const client = await Client.open(world, { isExtended: true });
+  let backend;
+  client.onNotification = (method, params) => (backend ??= params.draftBackend);
+  const { firstRequestMs, callMs } = await client.runCommands(6);
+  assert.equal(backend, "mirror");
+  const firstMs = client.startMs + firstRequestMs + callMs[0];
+  return [
+    ["Start to the end of the first command, on a mirror of 100,000 files", firstMs, "ms"],
+    ["Each later command", median(callMs.slice(1)), "ms", 1000],
+  ];
+}

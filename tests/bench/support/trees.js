@@ -1,0 +1,39 @@
+// Repositories of many files.
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+
+const FILES_PER_FOLDER = 50;
+const FOLDERS_PER_PACKAGE = 20;
+
+const sourceOf = (id) =>
+  Array.from({ length: 25 }, (_, at) => `export const value${at} = oldName(${id});\n`).join("");
+
+/**
+ * Commits files of about 1 KB, three folders deep. Their text repeats after `distinct` files,
+ * which spares git most of its work.
+ */
+export function commitFiles(world, count, distinct = count) {
+  for (let id = 0; id < count; id++) {
+    const folder = Math.floor(id / FILES_PER_FOLDER);
+    const name = `src/package${Math.floor(folder / FOLDERS_PER_PACKAGE)}/part${folder}/file${id}.js`;
+    world.write(name, sourceOf(id % distinct));
+  }
+  world.commit({ ".gitignore": "node_modules/\n", "src/rare.js": "const needle = 1;\n" });
+  // Otherwise the first flush that is measured would write all of this too.
+  world.sh("sync --file-system .");
+}
+
+const shared = new Map();
+
+/** Makes the world's project a repository that is built once. Nothing may land in it. */
+export function useTree(world, count) {
+  const isBuilt = shared.has(count);
+  if (!isBuilt) shared.set(count, fs.mkdtempSync(path.join(os.tmpdir(), "galley-bench-")));
+  world.project = fs.realpathSync(shared.get(count));
+  if (!isBuilt) commitFiles(world, count, 100);
+}
+
+export function removeTrees() {
+  for (const folder of shared.values()) fs.rmSync(folder, { recursive: true });
+}
