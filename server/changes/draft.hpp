@@ -69,6 +69,7 @@ class Draft {
 
   /// As of the last sync.
   std::vector<Change> changes() const { return list_changes(tracker_->entries()); }
+  const Entries& entries() const { return tracker_->entries(); }
   bool has_changes_to_review() const;
   bool has_change_at(const Place& place) const;
   bool is_empty() const;

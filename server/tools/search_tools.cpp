@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <array>
+#include <set>
 
 #include "base/text.hpp"
+#include "changes/untouched.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "tools/tool.hpp"
@@ -12,19 +15,30 @@ constexpr size_t shown_limit = size_t{20} * 1024;
 /// Enough to sort by path in all but the widest searches.
 constexpr size_t collected_limit = size_t{1} << 20;
 
+constexpr size_t skipped_folders_limit = 1000;
+/// What decides which files ripgrep ignores below a folder.
+constexpr std::array<std::string_view, 4> ignore_rule_names = {".git", ".gitignore", ".ignore",
+                                                               ".rgignore"};
+
+/// Absolute paths.
+using Folders = std::set<std::string, std::less<>>;
+
 struct Search {
+  sandbox::Place place;
   std::string folder;
   /// What ripgrep is given, and so starts each result with.
   std::string target;
   std::string absolute_target;
   std::vector<std::string> options;
   policy::Act act = policy::Act::list;
+  bool of_real_files = false;
 };
 
 Search search_from(const Arguments& arguments, const Workbench& bench, policy::Act act) {
   const sandbox::Place place =
       bench.jail.resolve(arguments.optional_text("path").value_or("."), sandbox::Intent::read);
-  Search search{.folder = bench.jail.roots().front(),
+  Search search{.place = place,
+                .folder = bench.jail.roots().front(),
                 .target = bench.jail.display(place),
                 .absolute_target = bench.jail.absolute(place),
                 .act = act};
@@ -73,8 +87,12 @@ std::vector<Found> parse_results(const Search& search, std::string_view output) 
                        without_ending(output.substr(end + 1, next - end))});
     output.remove_prefix(next + 1);
   }
-  std::ranges::stable_sort(results, {}, &Found::path);
   return results;
+}
+
+std::string absolute_path_of(const Found& found, const Search& search) {
+  return found.path.starts_with('/') ? std::string(found.path)
+                                     : sandbox::join(search.folder, found.path);
 }
 
 /// A folder can hold files that rules keep from the model, and without a sandbox hidden ones too.
@@ -84,8 +102,7 @@ void withhold(std::vector<Found>& results, const Workbench& bench, const Search&
   std::erase_if(results, [&](const Found& found) {
     const auto [known, is_new] = verdicts.try_emplace(found.path);
     if (!is_new) return known->second;
-    const std::string path = found.path.starts_with('/') ? std::string(found.path)
-                                                         : sandbox::join(search.folder, found.path);
+    const std::string path = absolute_path_of(found, search);
     const auto holds_it = [&](const std::string& hidden) {
       return sandbox::is_within(path, hidden);
     };
@@ -109,29 +126,115 @@ Result format_results(const Search& search, const std::vector<Found>& results, b
   return {.text = std::move(text), .summary = total};
 }
 
-Result run_search(const Workbench& bench, const Search& search, const Grant& grant) {
+Result conclude_search(std::vector<Found> results, bool is_whole, const Workbench& bench,
+                       const Search& search, const Grant& grant) {
+  std::ranges::stable_sort(results, {}, &Found::path);
+  withhold(results, bench, search, grant);
+  return format_results(search, results, is_whole);
+}
+
+bool is_whole(const std::string& output) {
+  return output.size() < collected_limit;
+}
+
+std::string run_ripgrep(const Workbench& bench, const Search& search, const Grant& grant) {
   std::stop_source enough;
   const std::stop_callback on_stop(grant.stop, [&] { enough.request_stop(); });
   std::string output;
   const auto collect = [&](std::string_view chunk) {
-    if (output.size() < collected_limit) output += chunk;
-    if (output.size() >= collected_limit) enough.request_stop();
+    if (is_whole(output)) output += chunk;
+    if (!is_whole(output)) enough.request_stop();
   };
-  sandbox::Command command{.arguments = ripgrep_line(search), .folder = search.folder};
+  sandbox::Command command{.arguments = ripgrep_line(search),
+                           .folder = search.folder,
+                           .prefers_real_files = search.of_real_files};
   command.literal_arguments = command.arguments.size() - 1;
   const sandbox::Outcome outcome = bench.sandbox.run(command, collect, enough.get_token());
-  const bool is_whole = output.size() < collected_limit;
-  if (is_whole && outcome.ending != sandbox::Ending::exited)
+  if (is_whole(output) && outcome.ending != sandbox::Ending::exited)
     throw Error("The search was stopped. Narrow it with path.");
   if (outcome.status == 127) {
     throw Error("Searching needs ripgrep. The user can install it; `galley doctor` says how.");
   }
-  std::vector<Found> results = parse_results(search, output);
   // Status 2 also stands for a file that could not be read, which is no reason to fail.
-  if (outcome.status > 1 && !output.empty() && results.empty())
+  if (outcome.status > 1 && !output.empty() && parse_results(search, output).empty())
     throw Error("{}", shorten(trim(output), 1000));
-  withhold(results, bench, search, grant);
-  return format_results(search, results, is_whole);
+  return output;
+}
+
+Result search_at_once(const Workbench& bench, const Search& search, const Grant& grant) {
+  const std::string output = run_ripgrep(bench, search, grant);
+  return conclude_search(parse_results(search, output), is_whole(output), bench, search, grant);
+}
+
+bool lies_in(const Folders& folders, std::string_view path) {
+  for (; path.size() > 1; path = sandbox::parent_of(path)) {
+    if (folders.contains(path)) return true;
+  }
+  return false;
+}
+
+/// Reading through an overlay takes over twice as long, so these are best read without it.
+Folders untouched_for(const Workbench& bench, const Search& search) {
+  const sandbox::DraftBackend& backend = bench.draft.backend();
+  const auto& [layer, target] = search.place;
+  if (backend.name() != "overlay" || backend.view(layer).stat(target).kind != sandbox::Kind::folder)
+    return {};
+  Folders folders;
+  for (const std::string& path : changes::untouched_folders(
+           backend.real(layer), bench.draft.entries(), layer, ignore_rule_names)) {
+    folders.insert(bench.jail.absolute({layer, path}));
+  }
+  return folders;
+}
+
+/// Those that the search would enter, and that a glob can name without escapes.
+Folders skippable(const Folders& folders, const Search& search) {
+  const auto is_plain = [](unsigned char byte) {
+    return std::isalnum(byte) != 0 ||
+           std::string_view("/._-@+").find(static_cast<char>(byte)) != std::string_view::npos;
+  };
+  Folders chosen;
+  for (const std::string& folder : folders) {
+    if (chosen.size() == skipped_folders_limit) break;
+    if (sandbox::is_within(folder, search.absolute_target) &&
+        sandbox::is_within(folder, search.folder) && sandbox::name_of(folder) != ".git" &&
+        std::ranges::all_of(sandbox::relative_to(folder, search.folder), is_plain))
+      chosen.insert(folder);
+  }
+  return chosen;
+}
+
+/// Takes the results in `untouched` from the real files, and the rest from the draft.
+Result search_in_parts(const Workbench& bench, const Search& search, const Folders& untouched,
+                       const Grant& grant) {
+  Search real = search;
+  real.of_real_files = true;
+  const std::string real_output = run_ripgrep(bench, real, grant);
+  // All that was collected may be from files that the draft has replaced.
+  if (!is_whole(real_output)) return search_at_once(bench, search, grant);
+
+  Search rest = search;
+  for (const std::string& folder : untouched) {
+    rest.options.push_back(fmt::format("--glob=!/{}", sandbox::relative_to(folder, search.folder)));
+  }
+  const std::string rest_output = run_ripgrep(bench, rest, grant);
+
+  const auto is_untouched = [&](const Found& found) {
+    return lies_in(untouched, absolute_path_of(found, search));
+  };
+  std::vector<Found> results = parse_results(search, rest_output);
+  std::erase_if(results, is_untouched);
+  std::ranges::copy_if(parse_results(search, real_output), std::back_inserter(results),
+                       is_untouched);
+  return conclude_search(std::move(results), is_whole(rest_output), bench, search, grant);
+}
+
+Result run_search(const Workbench& bench, Search search, const Grant& grant) {
+  const Folders untouched = untouched_for(bench, search);
+  search.of_real_files = lies_in(untouched, search.absolute_target);
+  const Folders skipped = search.of_real_files ? Folders() : skippable(untouched, search);
+  return skipped.empty() ? search_at_once(bench, search, grant)
+                         : search_in_parts(bench, search, skipped, grant);
 }
 
 Action search_action(const Workbench& bench, const Search& search, std::string title) {

@@ -65,18 +65,25 @@ export async function growth(world) {
   ];
 }
 
+async function searchFigures(world, client) {
+  return medians(5, async () => {
+    const { results, callMs } = await client.turn([call("file_search", { pattern: "needle" })]);
+    assert.equal(results[0], "src/rare.js:1:const needle = 1;\n");
+    const ripgrepMs = bareMs(world, "rg --line-number needle .", 1);
+    return { searchMs: callMs[0], ratio: callMs[0] / ripgrepMs };
+  });
+}
+
 export async function search(world) {
   useTree(world, LARGE);
   const client = await Client.open(world);
-  const figures = await medians(5, async () => {
-    const { results, callMs } = await client.turn([call("file_search", { pattern: "needle" })]);
-    assert.equal(results[0], "src/rare.js:1:const needle = 1;\n");
-    return { searchMs: callMs[0], ripgrepMs: bareMs(world, "rg --line-number needle .", 2) };
-  });
+  const clean = await searchFigures(world, client);
+  await client.turn([sh("sed -i s/oldName/newName/ src/package?/part*0/file*00.js")]);
+  const changed = await searchFigures(world, client);
   return [
-    ["`file_search` in 100,000 files", figures.searchMs, "ms"],
-    ["Bare ripgrep", figures.ripgrepMs, "ms"],
-    ["`file_search` against bare ripgrep", figures.searchMs / figures.ripgrepMs, "×", 1.2],
+    ["`file_search` in 100,000 files", clean.searchMs, "ms"],
+    ["That against bare ripgrep", clean.ratio, "×", 1.2],
+    ["The same with changes in 20 folders", changed.ratio, "×", 1.2],
   ];
 }
 

@@ -39,7 +39,11 @@ std::set<std::string> host_sockets() {
 class Surveyor {
  public:
   Surveyor(const Setting& setting, const Command& command)
-      : setting_(setting), draft_(setting.draft), policy_(setting.policy), access_(command.access) {
+      : setting_(setting),
+        draft_(setting.draft),
+        policy_(setting.policy),
+        access_(command.access),
+        shows_real_files_(command.prefers_real_files && access_ == Access::read_only) {
     result_.temp = policy_.temp;
     result_.working_folder = command.folder;
     result_.as_root = ::geteuid() == 0;
@@ -128,8 +132,8 @@ class Surveyor {
     const std::vector<Layer>& layers = draft_.layers();
     for (size_t index = 0; index < layers.size(); ++index) {
       if (layers[index].is_dormant) continue;
-      result_.bindings.push_back(
-          {draft_.view_path(index), layers[index].path, may_write(layers[index], access_)});
+      const std::string source = shows_real_files_ ? layers[index].path : draft_.view_path(index);
+      result_.bindings.push_back({source, layers[index].path, may_write(layers[index], access_)});
     }
     for (const Place& place : protected_places(setting_, access_)) {
       result_.bindings.push_back({join(draft_.view_path(place.layer), place.path),
@@ -140,7 +144,7 @@ class Surveyor {
   void hide(const std::string& path) {
     if (!is_visible(path) || is_within_any(path, result_.hidden_folders)) return;
     const auto place = locate(path);
-    const Kind kind = place ? draft_.view(place->layer).stat(place->path).kind
+    const Kind kind = place ? shown(place->layer).stat(place->path).kind
                             : host_.stat(relative_to(path, "/")).kind;
     if (kind == Kind::folder) result_.hidden_folders.push_back(path);
     if (kind == Kind::file || kind == Kind::special) result_.hidden_files.push_back(path);
@@ -159,6 +163,10 @@ class Surveyor {
     return path == result_.home || std::ranges::any_of(result_.home_entries, holds_it);
   }
 
+  const Tree& shown(size_t layer) const {
+    return shows_real_files_ ? draft_.real(layer) : draft_.view(layer);
+  }
+
   std::optional<Place> locate(const std::string& path) const {
     return sandbox::locate(draft_.layers(), path);
   }
@@ -167,6 +175,7 @@ class Surveyor {
   const DraftBackend& draft_;
   const Policy& policy_;
   Access access_;
+  bool shows_real_files_;
   Tree host_{"/"};
   Confinement result_;
 };

@@ -36,6 +36,8 @@ struct Command {
   Environment variables;
   /// How many of the first arguments hold no path, for where paths have to be translated.
   size_t literal_arguments = 0;
+  /// A read-only command may be shown the real files in place of the draft, if that is quicker.
+  bool prefers_real_files = false;
 };
 
 enum class Ending : std::uint8_t { exited, timed_out, stopped };
