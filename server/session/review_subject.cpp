@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
+#include <span>
 
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
@@ -16,6 +18,16 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr size_t file_limit = 2000;
+/// How many files go into one call of the sandbox.
+constexpr size_t batch_size = 250;
+
+struct DifferingFile {
+  std::string heading;
+  std::string before;
+  std::string after;
+};
+
+using DifferingFiles = std::span<const DifferingFile>;
 
 /// Models cannot count lines from a hunk's header. What comes before the first is left out.
 std::string with_line_numbers(std::string_view diff) {
@@ -44,6 +56,18 @@ Words split_at_nuls(std::string_view text) {
     text.remove_prefix(end + 1);
   }
   return words;
+}
+
+/// Each file's part of a patch, by its first line. None if the patch may have been cut off.
+std::map<std::string_view, std::string> split_patch(std::string_view patch) {
+  std::map<std::string_view, std::string> parts;
+  if (patch.size() >= changes::text_limit) return parts;
+  std::string_view first_line;
+  for (const std::string_view line : split_lines(patch)) {
+    if (line.starts_with("diff --git ")) first_line = line;
+    parts[first_line] += line;
+  }
+  return parts;
 }
 
 class Gatherer {
@@ -116,12 +140,21 @@ class Gatherer {
 
   void add_working_tree(const std::string& base) {
     add_differences({base});
+    std::vector<DifferingFile> files;
     for (const std::string& path :
          split_at_nuls(git({"ls-files", "-z", "--others", "--exclude-standard"}))) {
-      if (!may_read(sandbox::join(root_, path))) continue;
-      add("New, untracked: " + display(path),
-          ask(diff_command({"--no-index", "--", "/dev/null", path})).output);
+      if (may_read(sandbox::join(root_, path)))
+        files.push_back({"New, untracked: " + display(path), path, path});
     }
+    add_in_batches(files, [this](DifferingFiles batch) { return diff_untracked(batch); });
+  }
+
+  std::string diff_untracked(DifferingFiles files) const {
+    Words paths;
+    std::ranges::transform(files, std::back_inserter(paths), &DifferingFile::after);
+    const Unlocked unlocked(state_);
+    return tools::ask_git_about_each(bench_.sandbox, root_,
+                                     diff_command({"--no-index", "--", "/dev/null"}), paths, stop_);
   }
 
   void add_differences(const Words& revisions) {
@@ -129,18 +162,45 @@ class Gatherer {
     Words listing = diff_command(revisions);
     listing.insert(listing.end(), {"--name-status", "-z", "--"});
     const Words words = split_at_nuls(git(listing));
+    std::vector<DifferingFile> files;
     for (size_t at = 0; at + 1 < words.size();) {
       const char status = words[at++].front();
       const std::string& before = words[at++];
       const std::string& after = status == 'R' ? words.at(at++) : before;
       if (!may_read(sandbox::join(root_, after)) || !may_read(sandbox::join(root_, before)))
         continue;
-      Words command = diff_command(revisions);
-      command.insert(command.end(), {"--", before, after});
       const char* verb = status == 'D' ? "Deleted" : "Changed";
-      add(status == 'R' ? fmt::format("Renamed: {} to {}", display(before), display(after))
-                        : fmt::format("{}: {}", verb, display(after)),
-          git(command));
+      files.push_back({status == 'R'
+                           ? fmt::format("Renamed: {} to {}", display(before), display(after))
+                           : fmt::format("{}: {}", verb, display(after)),
+                       before, after});
+    }
+    add_in_batches(files, [&](DifferingFiles batch) { return diff_tracked(revisions, batch); });
+  }
+
+  std::string diff_tracked(const Words& revisions, DifferingFiles files) const {
+    Words command = diff_command(revisions);
+    command.emplace_back("--");
+    for (const DifferingFile& file : files) {
+      command.insert(command.end(), {file.before, file.after});
+    }
+    return git(command);
+  }
+
+  /// A file that cannot be found in its batch's patch, as when git quotes its name, goes alone.
+  void add_in_batches(DifferingFiles files,
+                      const std::function<std::string(DifferingFiles)>& diff) {
+    require_room_for(files.size());
+    while (!files.empty()) {
+      const DifferingFiles batch = files.first(std::min(files.size(), batch_size));
+      files = files.subspan(batch.size());
+      const std::string patch = diff(batch);
+      const auto parts = split_patch(patch);
+      for (const DifferingFile& file : batch) {
+        const auto part =
+            parts.find(fmt::format("diff --git a/{} b/{}\n", file.before, file.after));
+        add(file.heading, part != parts.end() ? part->second : diff({&file, 1}));
+      }
     }
   }
 
@@ -162,14 +222,21 @@ class Gatherer {
                      "--no-ext-diff",
                      "--no-textconv",
                      "--no-color",
+                     "--src-prefix=a/",
+                     "--dst-prefix=b/",
+                     "--submodule=short",
                      "--find-renames"};
     command.insert(command.end(), arguments.begin(), arguments.end());
     return command;
   }
 
-  void add(const std::string& heading, std::string_view diff) {
-    if (material_.diffs.size() == file_limit)
+  void require_room_for(size_t files) const {
+    if (material_.diffs.size() + files > file_limit)
       throw Error("More than {} files differ. Review a smaller part.", file_limit);
+  }
+
+  void add(const std::string& heading, std::string_view diff) {
+    require_room_for(1);
     material_.diffs.push_back(
         fmt::format("=== {}\n{}", visible_line(heading), with_line_numbers(diff)));
   }

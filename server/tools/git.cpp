@@ -10,14 +10,15 @@ namespace {
 constexpr const char* script =
     R"(exec 3>&1; errors=$(git "$@" 2>&1 >&3) || { status=$?; printf %s "$errors"; exit $status; })";
 
-}  // namespace
+/// Takes the number of paths, the paths, and git's arguments.
+constexpr const char* script_for_each =
+    R"(for path in "${@:2:$1}"; do git "${@:$1+2}" "$path"; done 2>/dev/null)";
 
-GitAnswer ask_git(sandbox::Sandbox& sandbox, const std::string& folder,
-                  const std::vector<std::string>& arguments, const std::stop_token& stop) {
-  sandbox::Command command{
-      .arguments = {"/bin/sh", "-c", script, "sh", "--no-optional-locks", "--literal-pathspecs",
-                    "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"},
-      .folder = folder};
+GitAnswer run_git_script(sandbox::Sandbox& sandbox, sandbox::Command command,
+                         const std::vector<std::string>& arguments, const std::stop_token& stop) {
+  command.arguments.insert(command.arguments.end(),
+                           {"--no-optional-locks", "--literal-pathspecs", "-c",
+                            "core.fsmonitor=false", "-c", "core.quotePath=false"});
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
   GitAnswer answer;
   const auto collect = [&](std::string_view chunk) {
@@ -27,6 +28,24 @@ GitAnswer ask_git(sandbox::Sandbox& sandbox, const std::string& folder,
   if (outcome.ending != sandbox::Ending::exited) throw Error("git was stopped.");
   answer.status = outcome.status;
   return answer;
+}
+
+}  // namespace
+
+GitAnswer ask_git(sandbox::Sandbox& sandbox, const std::string& folder,
+                  const std::vector<std::string>& arguments, const std::stop_token& stop) {
+  return run_git_script(sandbox, {.arguments = {"/bin/sh", "-c", script, "sh"}, .folder = folder},
+                        arguments, stop);
+}
+
+std::string ask_git_about_each(sandbox::Sandbox& sandbox, const std::string& folder,
+                               const std::vector<std::string>& arguments,
+                               const std::vector<std::string>& paths, const std::stop_token& stop) {
+  sandbox::Command command{
+      .arguments = {"bash", "-c", script_for_each, "bash", std::to_string(paths.size())},
+      .folder = folder};
+  command.arguments.insert(command.arguments.end(), paths.begin(), paths.end());
+  return run_git_script(sandbox, std::move(command), arguments, stop).output;
 }
 
 }  // namespace galley::tools

@@ -14,4 +14,10 @@ struct GitAnswer {
 GitAnswer ask_git(sandbox::Sandbox& sandbox, const std::string& folder,
                   const std::vector<std::string>& arguments, const std::stop_token& stop);
 
+/// The same, once with each of `paths` as the last argument, in one sandbox. Returns all of their
+/// standard output, whatever fails.
+std::string ask_git_about_each(sandbox::Sandbox& sandbox, const std::string& folder,
+                               const std::vector<std::string>& arguments,
+                               const std::vector<std::string>& paths, const std::stop_token& stop);
+
 }  // namespace galley::tools

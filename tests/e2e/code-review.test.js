@@ -134,6 +134,39 @@ scenario(
   },
 );
 
+scenario("each of many files comes with its own diff, whatever its name", async (world) => {
+  const names = [
+    'say "hi"',
+    "two\nlines",
+    "é b/c",
+    ...Array.from({ length: 260 }, (_, at) => `f${at}`),
+  ];
+  const textOf = (kind, at) => `diff --git a/f0 b/f0\n${kind} ${at}\n`;
+  world.commit({
+    ...Object.fromEntries(names.map((name) => [name, "old\n"])),
+    from: numbered(9),
+    swap: "old\n",
+  });
+  names.forEach((name, at) => world.write(name, textOf("changed", at)));
+  names.slice(0, 5).forEach((name, at) => world.write(`new/${name}`, textOf("added", at)));
+  world.sh("git config diff.noprefix true; git mv from to; echo renamed >> to");
+  world.sh("rm swap; mkdir swap; echo private > swap/key; git add swap");
+  world.configure('[permissions]\ndeny = ["file_read(swap/key)"]\n');
+  await review(world, []);
+
+  const sections = material(world).split(/^=== /m).slice(1);
+  const addedIn = (heading) =>
+    sections.find((section) => section.startsWith(`${heading}\n`)).match(/(?<=\d \+)\w+( \d+)?$/gm);
+  assert.equal(sections.length, names.length + 7);
+  names.forEach((name, at) => {
+    if (name.includes("\n")) return;
+    assert.deepEqual(addedIn(`Changed: ${name}`), [`changed ${at}`]);
+    if (at < 5) assert.deepEqual(addedIn(`New, untracked: new/${name}`), [`added ${at}`]);
+  });
+  assert.deepEqual(addedIn("Renamed: from to to"), ["renamed"]);
+  assert.doesNotMatch(material(world), /private/);
+});
+
 scenario("a review outside git says why it cannot be done", async (world) => {
   assert.match((await review(world, [])).stderr, /not in a git repository/);
 });
