@@ -63,7 +63,10 @@ bool Discovery::visit(const Place& place) {
   }
   if (const auto guard = guarded_prefix(place.path))
     return track(place, Role::guarded, std::string(*guard));
-  const auto row = outputs_[place.layer].row_of(place.path);
+  const auto known = entries_.find(place);
+  const bool was_output = known != entries_.end() && known->second.role == Role::output;
+  const auto row =
+      outputs_[place.layer].row_of(place.path, was_output ? horizon_ - clock_tick : Time());
   if (row && !holds_pinned(entries_, place) && !is_under_file(place))
     return track(place, Role::output, *row);
   return track(place, Role::ordinary, "");

@@ -75,6 +75,15 @@ scenario(
   },
 );
 
+scenario("output needs a review once the user tracks its path", async (world) => {
+  world.commit({ ".gitignore": "build/\n" });
+  await world.run([sh("sleep 0.1; mkdir build; echo new > build/f")]);
+  assert.deepEqual(rows(world), ["output build"]);
+  world.sh("git update-index --add --cacheinfo 100644,$(git rev-parse :.gitignore),build/f");
+  await world.run([], "--continue");
+  assert.deepEqual(rows(world), ["add build/f"]);
+});
+
 scenario("a root below the top of a repository follows the rules above it", async (world) => {
   world.commit({ ".gitignore": "deps/\n", "pkg/f": "old\n" });
   const top = world.project;
