@@ -60,20 +60,25 @@ std::vector<Place> Tracker::sync() {
   }
   std::erase_if(entries_, [&](const auto& entry) { return !found.tracked.contains(entry.first); });
 
-  backend_.apply();
-  for (auto& [place, entry] : entries_) {
-    observe(place, entry);
-  }
-  // Children first, since a folder can only be released once it is empty.
-  for (const Place& place : found.tracked | std::views::reverse) {
-    try_on(place, [&] { rebase(place, entries_.at(place)); });
-  }
-  backend_.apply();
+  if (!found.tracked.empty() || !found.unwanted.empty()) rebase_all(found.tracked);
   update_held_files();
   if (gave_way) freshen_changes();
   horizon_ = started;
   table_.save(entries_, horizon_);
   return found.unsafe;
+}
+
+void Tracker::rebase_all(const std::set<Place>& places) {
+  backend_.apply();
+  for (auto& [place, entry] : entries_) {
+    observe(place, entry);
+  }
+  // Children first, since a folder can only be released once it is empty.
+  for (const Place& place : places | std::views::reverse) {
+    try_on(place, [&] { rebase(place, entries_.at(place)); });
+  }
+  // Only a release needs it, and each release takes an entry away.
+  if (entries_.size() != places.size()) backend_.apply();
 }
 
 void Tracker::observe(const Place& place, Entry& entry) const {

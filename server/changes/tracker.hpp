@@ -47,6 +47,7 @@ class Tracker {
   void freshen_changes();
   void update_held_files();
   bool copy_real(const Place& place);
+  void rebase_all(const std::set<Place>& places);
   void observe(const Place& place, Entry& entry) const;
   void rebase(const Place& place, Entry& entry);
   void follow_user(const Place& place, Entry& entry);
