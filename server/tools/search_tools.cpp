@@ -56,9 +56,9 @@ std::vector<std::string> ripgrep_line(const Search& search) {
       "--null"};
   words.insert(words.end(), search.options.begin(), search.options.end());
   // These come last, so that no glob of the model's overrides them.
-  words.emplace_back("--iglob=!.git");
+  words.emplace_back("--glob=!.git");
   for (const std::string_view name : sandbox::agent_folders) {
-    words.push_back(fmt::format("--iglob=!{}", name));
+    words.push_back(fmt::format("--glob=!{}", name));
   }
   words.insert(words.end(), {"--", search.target == "-" ? "./-" : search.target});
   return words;
@@ -95,6 +95,17 @@ std::string absolute_path_of(const Found& found, const Search& search) {
                                      : sandbox::join(search.folder, found.path);
 }
 
+/// Finds the other spellings of what the globs leave out. To ignore case would slow ripgrep by a
+/// tenth.
+bool is_in_excluded_folder(const std::string& path, const Search& search) {
+  if (!sandbox::is_within(path, search.absolute_target)) return false;
+  const auto names = sandbox::components(sandbox::relative_to(path, search.absolute_target));
+  return std::ranges::any_of(names, [](std::string_view name) {
+    const auto is_it = [&](std::string_view folder) { return sandbox::same_name(name, folder); };
+    return is_it(".git") || std::ranges::any_of(sandbox::agent_folders, is_it);
+  });
+}
+
 /// A folder can hold files that rules keep from the model, and without a sandbox hidden ones too.
 void withhold(std::vector<Found>& results, const Workbench& bench, const Search& search,
               const Grant& grant) {
@@ -106,7 +117,8 @@ void withhold(std::vector<Found>& results, const Workbench& bench, const Search&
     const auto holds_it = [&](const std::string& hidden) {
       return sandbox::is_within(path, hidden);
     };
-    return known->second = std::ranges::any_of(bench.jail.hidden(), holds_it) ||
+    return known->second = is_in_excluded_folder(path, search) ||
+                           std::ranges::any_of(bench.jail.hidden(), holds_it) ||
                            !grant.may_show(search.act, path);
   });
 }
