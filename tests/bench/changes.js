@@ -38,12 +38,15 @@ export async function codemod(world) {
     const landMs = await decide(client, changes, "accept");
     assert.equal(Number(world.sh(`grep -rl x${run}Name src | wc -l`)), FILES);
     await client.close();
-    return { listMs, commandMs, landMs };
+    const bareStart = now();
+    world.sh(`${renaming("Name", "Name")}; sync --file-system .`);
+    return { listMs, commandMs, landMs, bareMs: now() - bareStart };
   });
   return [
     ["List a change to 5,000 files", figures.listMs, "ms", 1000],
     ["A command while that change waits", figures.commandMs, "ms"],
     ["Land it", figures.landMs, "ms", 3000],
+    ["Bare `sed -i` of the same files, and `sync`", figures.bareMs, "ms"],
   ];
 }
 

@@ -90,11 +90,9 @@ export async function search(world) {
 export async function mirror(world) {
   useTree(world, LARGE);
   world.configure(`${SETTINGS}draft = "mirror"\n`);
-  const client = await Client.open(world, { isExtended: true });
-  let backend;
-  client.onNotification = (method, params) => (backend ??= params.draftBackend);
+  const client = await Client.open(world);
+  assert.equal(client.backend, "mirror");
   const { firstRequestMs, callMs } = await client.runCommands(6);
-  assert.equal(backend, "mirror");
   const firstMs = client.startMs + firstRequestMs + callMs[0];
   return [
     ["Start to the end of the first command, on a mirror of 100,000 files", firstMs, "ms"],

@@ -8,13 +8,14 @@ import { growth, mirror, search } from "./large-trees.js";
 import { load } from "./long-session.js";
 import { cancel, output, start } from "./session.js";
 import { SETTINGS } from "./support/client.js";
-import { removeTrees } from "./support/trees.js";
+import { removeFiles, removeTrees } from "./support/trees.js";
 
 /** Each takes a world, and returns rows of `[what, value, unit, limit]`. The limit is optional. */
 const BENCHMARKS = { start, output, cancel, codemod, diff, review, load, growth, search, mirror };
 
 async function measure(benchmark) {
   const world = new World(await ScriptedModel.start());
+  world.cleanups.push(() => removeFiles(world.top));
   try {
     world.configure(SETTINGS);
     const rows = await benchmark(world);
@@ -61,5 +62,5 @@ for (const name of names) {
     process.exitCode = 1;
   }
 }
-removeTrees();
 printTable(["Name", "Measure", "Result", "Target", "Holds"], rows);
+removeTrees();

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { sh } from "../e2e/support/world.js";
-import { Client, SETTINGS } from "./support/client.js";
+import { Client } from "./support/client.js";
 import { bareMs, descendantsMib, medians, memoryMib, now } from "./support/measure.js";
 
 const BARE_BUBBLEWRAP =
@@ -22,15 +22,8 @@ async function oneSession(world) {
 export async function start(world) {
   world.commit({ "a.txt": "hello\n" });
   const figures = await medians(9, () => oneSession(world));
-  world.configure(SETTINGS.replace("required", "workspace"));
-  const unprobed = await medians(9, async () => {
-    const client = await Client.open(world);
-    await client.close();
-    return { startMs: client.startMs };
-  });
   return [
-    ["Start to a new session", unprobed.startMs, "ms", 16],
-    ['The same with `sandbox.mode = "required"`', figures.startMs, "ms", 16],
+    ["Start to a new session", figures.startMs, "ms", 16],
     ["Idle memory of the process tree", figures.idleMib, "MiB", 15.5],
     ["First prompt to the model's request", figures.firstRequestMs, "ms", 5.8],
     ["Size of that request", figures.bytes, "bytes", 8000],

@@ -71,11 +71,8 @@ scenario("a hidden path that only the draft has does not stop a search", async (
   assert.equal(results[1], "a/f:1:word\n");
 });
 
-scenario("git's and agents' folders are left out in any spelling, unless named", async (world) => {
+scenario("git's and agents' folders are left out in any spelling", async (world) => {
   for (const name of ["a/.GIT/f", ".Claude/f", ".codex/f", "a/f"]) world.write(name, "word\n");
-  const results = await world.run([
-    call("file_search", { pattern: "word", glob: "*" }),
-    call("file_list", { path: ".codex" }),
-  ]);
-  assert.deepEqual(results, ["a/f:1:word\n", ".codex/f\n"]);
+  const [result] = await world.run([call("file_search", { pattern: "word", glob: "*" })]);
+  assert.equal(result, "a/f:1:word\n");
 });

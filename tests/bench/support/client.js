@@ -51,6 +51,7 @@ export class Client {
       mcpServers: [],
     });
     client.sessionId = result.sessionId;
+    client.backend = result._meta.galley.draft;
     client.startMs = at - client.startedAt;
     return client;
   }

@@ -1,4 +1,5 @@
 // Repositories of many files.
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -34,6 +35,14 @@ export function useTree(world, count) {
   if (!isBuilt) commitFiles(world, count, 100);
 }
 
+/** Several at a time, since each removal may wait for the disk. The folders stay. */
+export function removeFiles(folder) {
+  spawnSync("sh", ["-c", 'find "$0" -type f -print0 | xargs -0 -P 32 -n 500 rm -f', folder]);
+}
+
 export function removeTrees() {
-  for (const folder of shared.values()) fs.rmSync(folder, { recursive: true });
+  for (const folder of shared.values()) {
+    removeFiles(folder);
+    fs.rmSync(folder, { recursive: true });
+  }
 }
