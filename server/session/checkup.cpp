@@ -38,17 +38,18 @@ class Checkup {
   Check check_config() {
     store::Database database = open_store();
     config_ = load_config(database, {folder_}, {});
-    const bool exists = std::filesystem::exists(config_->path);
+    has_config_ = true;
+    const bool exists = std::filesystem::exists(config_.path);
     return {
-        .status = config_->warnings.empty() ? CheckStatus::ok : CheckStatus::warning,
-        .found = exists ? config_->path : fmt::format("the defaults, with no {}", config_->path),
-        .limits = config_->warnings};
+        .status = config_.warnings.empty() ? CheckStatus::ok : CheckStatus::warning,
+        .found = exists ? config_.path : fmt::format("the defaults, with no {}", config_.path),
+        .limits = config_.warnings};
   }
 
   Check check_model() {
-    if (!config_)
+    if (!has_config_)
       return {.status = CheckStatus::warning, .found = "not tried, until the config is mended"};
-    return {.found = model::check_default(*config_, {})};
+    return {.found = model::check_default(config_, {})};
   }
 
   Check check_draft() {
@@ -59,10 +60,9 @@ class Checkup {
       root_ = stand_in_.emplace().path();
       check.limits.push_back(fmt::format("Tried in an empty folder. {}", refusal.what()));
     }
-    const sandbox::DraftKind wanted = config_.value_or(config::Config()).sandbox.draft;
     draft_ = sandbox::open_draft({.storage = storage_.emplace(user_.galley_state).path(),
                                   .layers = sandbox::layers_for({root_}, user_)},
-                                 wanted);
+                                 config_.sandbox.draft);
     const Setup setup{.draft = std::string(draft_.backend->name()),
                       .why_a_mirror = draft_.why_a_mirror};
     check.found = setup.describe_draft();
@@ -76,7 +76,7 @@ class Checkup {
   }
 
   Check check_sandbox() {
-    if (!draft_.backend)
+    if (!draft_.backend || !storage_)
       return {.status = CheckStatus::warning, .found = "not tried, for want of a draft"};
     sandbox::Tree(storage_->path()).make_folders("temp");
     sandbox::Policy policy{.user = user_,
@@ -84,8 +84,7 @@ class Checkup {
                            .hidden = user_.secrets(),
                            .temp = sandbox::join(storage_->path(), "temp"),
                            .environment = sandbox::current_environment()};
-    const config::SandboxMode mode = config_.value_or(config::Config()).sandbox.mode;
-    const Setup setup = choose_setup(*draft_.backend, "", mode, policy, "");
+    const Setup setup = choose_setup(*draft_.backend, "", config_.sandbox.mode, policy, "");
     Check check{.found = setup.describe_sandbox(), .limits = setup.gaps(), .fix = fix_for(setup)};
     if (!check.fix.empty()) check.status = CheckStatus::warning;
     if (setup.protection() == policy::Protection::missing) check.status = CheckStatus::failure;
@@ -108,7 +107,7 @@ class Checkup {
  private:
   std::string fix_for(const Setup& setup) const {
     if (setup.is_turned_off)
-      return fmt::format("Remove the setting from {}.", config_->origins.at("sandbox.mode"));
+      return fmt::format("Remove the setting from {}.", config_.origins.at("sandbox.mode"));
     const auto& obstacles = setup.choice.obstacles;
     if (obstacles.empty()) return "";
     if (obstacles.front().confiner == sandbox::Confiner::seatbelt)
@@ -124,7 +123,9 @@ class Checkup {
 
   std::string folder_;
   sandbox::UserFolders user_ = sandbox::UserFolders::from_environment();
-  std::optional<config::Config> config_;
+  /// The defaults, unless it has been loaded.
+  config::Config config_;
+  bool has_config_ = false;
   std::optional<sandbox::TemporaryFolder> stand_in_;
   std::string root_;
   std::optional<sandbox::TemporaryFolder> storage_;

@@ -9,13 +9,18 @@ namespace {
 
 using sandbox::Confiner;
 
+/// What comes before bubblewrap's own words is meant for a model.
+std::string_view cause_in(std::string_view reason) {
+  constexpr std::string_view mark = "bwrap: ";
+  const size_t start = reason.find(mark);
+  return trim(start == std::string_view::npos ? reason : reason.substr(start + mark.size()));
+}
+
 std::string obstacles_in(const sandbox::ConfinerChoice& choice) {
   std::vector<std::string> parts;
+  parts.reserve(choice.obstacles.size());
   for (const auto& [confiner, reason] : choice.obstacles) {
-    // What comes before bubblewrap's own words is for a model.
-    const size_t own_words = reason.find("bwrap: ");
-    const std::string_view cause = std::string_view(reason).substr(own_words == std::string::npos ? 0 : own_words + std::size("bwrap:"));
-    parts.push_back(fmt::format("{}: {}", name_of(confiner), visible_line(trim(cause))));
+    parts.push_back(fmt::format("{}: {}", name_of(confiner), visible_line(cause_in(reason))));
   }
   return fmt::format("{}", fmt::join(parts, "; "));
 }

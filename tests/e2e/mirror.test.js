@@ -1,6 +1,7 @@
 // What only the mirror does. The other files run on it too, with GALLEY_TEST_MACHINE=mirror.
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Editor } from "./support/editor.js";
 import { withMirror, withSmallDisk } from "./support/machines.js";
 import { after, DONE, IS_ROOT, read, scenario, sh, until, write } from "./support/world.js";
@@ -36,6 +37,8 @@ mirrorScenario("the copy is made for the first call, and shown if it is large", 
 
 mirrorScenario("a stored draft keeps only its changes, and shares the rest", async (world) => {
   for (const name of ["a", "d/b", "d/c", "e/gone"]) world.write(name, "old\n");
+  // A file that has only just changed is copied twice.
+  await sleep(100);
   const [inode] = await world.run([sh("echo new > d/b; rm e/gone; stat -c %i a")]);
   const first = world.sessionId;
   assert.deepEqual([copies(world, "drafts"), copies(world, "mirrors")], [["b"], ["a", "c"]]);

@@ -91,8 +91,9 @@ class OverlayDraft final : public DraftBackend {
     if (std::filesystem::is_directory(status)) {
       specs_.push_back(prepare_overlay(storage, name, cache));
     } else if (status.type() == std::filesystem::file_type::not_found) {
-      storage.make_folders(name);
-      caches_.push_back({.real_path = cache, .private_path = join(storage.path(), name)});
+      const std::string empty = join("caches/new", name_of(name));
+      storage.make_folders(empty);
+      caches_.push_back({.real_path = cache, .private_path = join(storage.path(), empty)});
     }
   }
 

@@ -43,7 +43,7 @@ class Surveyor {
         draft_(setting.draft),
         policy_(setting.policy),
         access_(command.access),
-        shows_real_files_(command.prefers_real_files && access_ == Access::read_only) {
+        shows_real_files_(command.prefers_real_files && access_ == Access::read_only && policy_.confiner == Confiner::bubblewrap) {
     result_.temp = policy_.temp;
     result_.working_folder = command.folder;
     result_.as_root = ::geteuid() == 0;
@@ -120,12 +120,26 @@ class Surveyor {
 
   void bind_caches() {
     for (const StandIn& cache : draft_.caches()) {
-      const bool has_room = parent_of(cache.real_path) == result_.home ||
-                            type_of(cache.real_path) == fs::file_type::directory;
-      if (has_room && !is_within_any(cache.real_path, policy_.hidden)) {
-        result_.bindings.push_back({cache.private_path, cache.real_path, true});
+      if (is_within_any(cache.real_path, policy_.hidden)) continue;
+      if (type_of(cache.real_path) == fs::file_type::directory) {
+        bind({cache.private_path, cache.real_path, true});
+      } else if (parent_of(cache.real_path) == result_.home && !is_visible(cache.real_path)) {
+        link_new_cache(cache);
       }
     }
+  }
+
+  /// They share one mount, since each costs every command a fifth of a millisecond.
+  void link_new_cache(const StandIn& cache) {
+    const std::string shared = "/run/galley-caches";
+    if (!is_visible(shared)) bind({std::string(parent_of(cache.private_path)), shared, true});
+    result_.home_entries.push_back({cache.real_path, join(shared, name_of(cache.private_path))});
+  }
+
+  void bind(Binding binding) {
+    std::erase_if(result_.home_entries,
+                  [&](const HostEntry& covered) { return covered.path == binding.target; });
+    result_.bindings.push_back(std::move(binding));
   }
 
   void bind_layers() {
@@ -133,7 +147,7 @@ class Surveyor {
     for (size_t index = 0; index < layers.size(); ++index) {
       if (layers[index].is_dormant) continue;
       const std::string source = shows_real_files_ ? layers[index].path : draft_.view_path(index);
-      result_.bindings.push_back({source, layers[index].path, may_write(layers[index], access_)});
+      bind({source, layers[index].path, may_write(layers[index], access_)});
     }
     for (const Place& place : protected_places(setting_, access_)) {
       result_.bindings.push_back({join(draft_.view_path(place.layer), place.path),
