@@ -50,14 +50,19 @@ bool asks_for_websocket(const std::string& value) {
   return same_name(protocol, "websocket");
 }
 
+/// A server that strips some other byte from a name could find a second Host or length.
+bool is_header_name(std::string_view name) {
+  const auto is_visible = [](char byte) { return byte > ' ' && byte <= '~'; };
+  return !name.empty() && std::ranges::all_of(name, is_visible);
+}
+
 /// Ends the connection after one request, since the next could be for another host.
 void parse_headers(std::istream& lines, ProxyRequest& request) {
   bool has_length = false;
   bool upgrades = false;
   for (std::string line; std::getline(lines, line) && line != "\r";) {
     const std::string name = line.substr(0, line.find(':'));
-    if (name.size() == line.size() || name.find_first_of(" \t") != std::string::npos ||
-        line.find('\r') != line.size() - 1) {
+    if (name.size() == line.size() || !is_header_name(name) || line.find('\r') != line.size() - 1) {
       throw Error("has a malformed header");
     }
     const std::string value = line.substr(name.size() + 1);
@@ -84,6 +89,7 @@ std::string authorization(const std::string& credentials) {
 }  // namespace
 
 ProxyRequest ProxyRequest::parse(std::string_view head) {
+  if (head.find('\0') != std::string_view::npos) throw Error("has a NUL in its head");
   std::istringstream lines{std::string(head)};
   std::string first_line;
   std::getline(lines, first_line);
