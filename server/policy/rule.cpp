@@ -46,14 +46,26 @@ bool matches_name(std::string_view pattern, std::string_view name) {
 
 /// A pattern that matches a folder covers all that is in it.
 bool matches_start(Names pattern, Names path) {
-  if (pattern.empty()) return true;
-  if (pattern.front() == ".") return matches_start(pattern.subspan(1), path);
-  if (pattern.front() == "**") {
-    return matches_start(pattern.subspan(1), path) ||
-           (!path.empty() && matches_start(pattern, path.subspan(1)));
+  // Only the last `**` ever has to take more names. Trying each would take exponential time.
+  std::optional<Names> after_stars;
+  Names untaken;
+  while (!pattern.empty()) {
+    const std::string_view next = pattern.front();
+    pattern = pattern.subspan(1);
+    if (next == ".") continue;
+    if (next == "**") {
+      after_stars = pattern;
+      untaken = path;
+    } else if (!path.empty() && matches_name(next, path.front())) {
+      path = path.subspan(1);
+    } else if (after_stars && !untaken.empty()) {
+      pattern = *after_stars;
+      path = untaken = untaken.subspan(1);
+    } else {
+      return false;
+    }
   }
-  return !path.empty() && matches_name(pattern.front(), path.front()) &&
-         matches_start(pattern.subspan(1), path.subspan(1));
+  return true;
 }
 
 /// As in `.gitignore`, a bare name matches at any depth.
@@ -101,6 +113,9 @@ std::string escape_glob(std::string_view path) {
     if (std::string_view("*?[\\").find(character) != std::string_view::npos) escaped += '\\';
     escaped += character;
   }
+  // A rule is read without the white space around its pattern.
+  if (escaped.find_last_of(" \t\r\n") == escaped.size() - 1)
+    escaped.insert(escaped.size() - 1, "[").append("]");
   return escaped;
 }
 

@@ -59,10 +59,18 @@ class Parser {
     if (next == '`' && in_backticks_) word() += '$';
     if (next == '(' || next == ')') doubt("parentheses");
     if (std::string_view(";&|\n()`").find(next) != std::string_view::npos) return end_command();
-    const bool expands = next == '*' || next == '?' || (next == '[' && !rest_.starts_with(' '));
+    doubt_expansion(next);
+    word() += next;
+  }
+
+  void doubt_expansion(char next) {
+    // After a name, `[` opens a subscript, which takes in spaces and operators.
+    const bool is_test = !word_ && rest_.starts_with(' ');
+    const bool expands = next == '*' || next == '?' || (next == '[' && !is_test);
     if (expands && command_.empty()) doubt("a pattern in a command's name");
     if (next == '{' && !rest_.starts_with('}')) doubt("braces");
-    word() += next;
+    // `a{},b}` is `a}` and `ab`.
+    if (next == '}' && word().find("{}") != std::string::npos) doubt("braces");
   }
 
   void escape() {

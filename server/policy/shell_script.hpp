@@ -7,7 +7,8 @@
 
 namespace galley::policy {
 
-/// A command's name and arguments, with quotes and escapes removed.
+/// A command's name and arguments, with quotes and escapes removed. `~`, and patterns in arguments,
+/// stay as they are written.
 using Words = std::vector<std::string>;
 
 struct ShellScript {

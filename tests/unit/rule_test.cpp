@@ -122,3 +122,22 @@ TEST_CASE("a shape allows the request that it was made from") {
     CHECK(allows(row.second, row.first) == !row.second.empty());
   }
 }
+
+TEST_CASE("the rule for a name that ends in white space allows that file, and no other") {
+  for (const std::string path : {"/w/app/a ", "/w/app/a\t", "/w/app/a\n"}) {
+    const std::vector<std::string> shapes = shapes_of({}, {Act::write, path}, anchors());
+    CHECK(allows(shapes, {Act::write, path}));
+    CHECK_FALSE(allows(shapes, {Act::write, "/w/app/a"}));
+  }
+}
+
+TEST_CASE("a path's rule may have any number of **") {
+  std::string pattern;
+  std::string path = "/w/app";
+  for (int count = 0; count < 30; ++count) {
+    pattern += "**/a/";
+    path += "/a/a";
+  }
+  CHECK(denies("file_read(" + pattern + "b)", {Act::read, path}) == Match::no);
+  CHECK(denies("file_read(" + pattern + "b)", {Act::read, path + "/b"}) == Match::yes);
+}

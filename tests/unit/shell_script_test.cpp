@@ -16,11 +16,13 @@ TEST_CASE("a chain is split into unquoted words") {
 TEST_CASE("whatever makes bash do more than the words say is a doubt") {
   for (const std::string text :
        {"ls $(x)", "ls `x`", "ls \"$x\"", "ls > m", "ls <(x)", "ls \"unclosed", "ls 'unclosed",
-        "PATH=. ls", "(ls)", "l? a", "ls {a,b}", "if ls; then x; fi", "ls \\"}) {
+        "PATH=. ls", "(ls)", "l? a", "ls {a,b}", "if ls; then x; fi", "ls \\", "a[ ; b ]",
+        "a[ '$(x)' ]=1", "git pu{},sh}"}) {
     CAPTURE(text);
     CHECK_FALSE(parse_shell(text).doubt.empty());
   }
   CHECK(parse_shell("echo '$(x) > `y`' \\$z *.c").doubt.empty());
+  CHECK(parse_shell("[ -f a ] && find . -exec mv {} {}.old \\;").doubt.empty());
 }
 
 TEST_CASE("only plain git commands may land git's data") {
