@@ -89,7 +89,7 @@ void Connection::read(Inbox* inbox, const Handlers& handlers) {
 
 void Connection::receive(std::string_view line, Inbox* inbox, const Handlers& handlers) {
   try {
-    Json message = parse_json(line);
+    Json message = handlers.mend ? parse_json(handlers.mend(line)) : parse_json(line);
     if (!message.contains("method") && (message.contains("result") || message.contains("error"))) {
       settle(message.value("id", Json()), message);
       return;

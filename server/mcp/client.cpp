@@ -96,6 +96,7 @@ void Client::initialize(const std::stop_token& stop) {
 
 Json Client::shake_hands(const std::stop_token& stop) {
   const std::lock_guard lock(handshake_mutex_);
+  has_shaken_hands_ = false;
   transport_->set_version("");
   const Json params = {{"protocolVersion", handshake_versions.front()},
                        {"capabilities", Json::object()},
@@ -106,6 +107,7 @@ Json Client::shake_hands(const std::stop_token& stop) {
     throw Error("speaks version \"{}\" of MCP, which Galley does not", shorten(version, 40));
   transport_->set_version(version);
   transport_->notify("notifications/initialized", stop);
+  has_shaken_hands_ = !stop.stop_requested();
   return greeting;
 }
 
@@ -134,6 +136,8 @@ Json Client::ask(const std::string& method, Json params, const std::stop_token& 
     headers.push_back("Mcp-Method: " + method);
     return result_in(transport_->request(method, params, headers, stop));
   }
+  // A handshake that failed, as while the server was restarting, has left no session to expire.
+  if (!has_shaken_hands_) shake_hands(stop);
   try {
     return result_in(transport_->request(method, params, {}, stop));
   } catch (const Expired&) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <thread>
 
@@ -44,6 +45,7 @@ class Client {
   bool has_tools_ = true;
   bool announces_changes_ = false;
   std::mutex handshake_mutex_;
+  std::atomic<bool> has_shaken_hands_ = false;
   std::jthread watcher_;
 };
 

@@ -154,7 +154,7 @@ class HttpTransport final : public Transport {
     };
     http::Response response = http::Client().send(request, sink, stop);
     events.finish();
-    if (!body.empty()) receive(body);
+    if (!body.empty()) receive(model::SurrogateJoiner().mend(body));
     return response;
   }
 

@@ -12,6 +12,7 @@
 #include "galley/sandbox/program.hpp"
 #include "mcp/credentials.hpp"
 #include "mcp/transport.hpp"
+#include "model/surrogates.hpp"
 
 namespace galley::mcp {
 namespace {
@@ -127,7 +128,9 @@ class StdioTransport final : public Transport {
     const auto hear = [this](const std::string& method, const Json& /*params*/) {
       if (tells_of_change(method)) on_change_();
     };
-    connection_.serve_as_client({answer_server, hear});
+    // JavaScript writes half a character where a server has cut a string short.
+    const auto mend = [](std::string_view line) { return model::SurrogateJoiner().mend(line); };
+    connection_.serve_as_client({answer_server, hear, mend});
     on_change_();
   }
 

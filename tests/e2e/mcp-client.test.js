@@ -90,7 +90,21 @@ for (const transport of ["stdio", "http"]) {
     await editor.request("session/close", { sessionId: editor.sessionId });
     if (transport === "http") await until(() => logged(world, "s", "DELETE").length);
   });
+
+  scenario(`half a character does not cost a whole message over ${transport}`, async (world) => {
+    world.configure(AUTO + (await over(transport, world, "s", { env: { QUIRK: "cut" } })));
+    assert.deepEqual(await world.run([WAIT]), ["s: ready, with 11 tools"]);
+    assert.match(world.model.requests.at(-1).sent.tools.at(-1).function.description, /Cut/);
+  });
 }
+
+scenario("a server that was down for the new handshake gets another", async (world) => {
+  world.configure(AUTO + (await over("http", world, "s")));
+  const echo = use("s", "echo", { text: "back" });
+  const [, , down, back] = await world.run([WAIT, use("s", "forget", { refusals: 1 }), echo, echo]);
+  assert.match(down, /answered 503/);
+  assert.equal(back, "back");
+});
 
 scenario("a session's own stream tells of changes too", async (world) => {
   const far = await listening(world, "s", { env: { QUIRK: "stream" } });

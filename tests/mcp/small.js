@@ -4,7 +4,8 @@
 //   LOG     a file that gets each message
 //   GATE    a file that must exist before it answers anything
 //   QUIRK   strict: exits at a request before the handshake; future: speaks an unknown version;
-//           stubborn: outlives its input; many: has 150 more tools; stream: offers GET
+//           stubborn: outlives its input; many: has 150 more tools; stream: offers GET;
+//           cut: ends each description in half a character
 //   BEARER  the token that HTTP requests need
 import fs from "node:fs";
 import http from "node:http";
@@ -19,6 +20,7 @@ const log = (entry) => LOG && fs.appendFileSync(LOG, JSON.stringify(entry) + "\n
 const sessions = new Set();
 const awaited = new Map();
 let isInitialized = false;
+let handshakesToRefuse = 0;
 let sendOnStream;
 
 const tools = {
@@ -43,7 +45,8 @@ const tools = {
     const { result, error } = await answer;
     return text(JSON.stringify(result ?? error.code));
   },
-  forget() {
+  forget({ refusals = 0 }) {
+    handshakesToRefuse = refusals;
     sessions.clear();
     return text("forgot");
   },
@@ -68,8 +71,11 @@ const methods = {
     const end = Number(cursor) + PAGE_SIZE;
     const inputSchema = { anyOf: [{ properties: { text: { type: "string" } } }] };
     const annotations = { readOnlyHint: true };
+    const description = QUIRK === "cut" ? "Cut 🙂".slice(0, -1) : undefined;
     return {
-      tools: names.slice(cursor, end).map((name) => ({ name, inputSchema, annotations })),
+      tools: names
+        .slice(cursor, end)
+        .map((name) => ({ name, description, inputSchema, annotations })),
       nextCursor: end < names.length ? String(end) : undefined,
     };
   },
@@ -96,7 +102,7 @@ const encode = (message) => JSON.stringify({ jsonrpc: "2.0", ...message });
 function statusFor({ method, headers }, message) {
   if (BEARER && headers.authorization !== `Bearer ${BEARER}`) return 401;
   if (method === "GET" && QUIRK !== "stream") return 405;
-  if (message.method === "initialize") return 200;
+  if (message.method === "initialize") return handshakesToRefuse-- > 0 ? 503 : 200;
   if (!headers["mcp-session-id"] || headers["mcp-protocol-version"] !== "2025-06-18") return 400;
   if (!sessions.has(headers["mcp-session-id"])) return 404;
   return method === "GET" || (message.method && message.id !== undefined) ? 200 : 202;

@@ -38,9 +38,9 @@ export async function listening(world, name, { args = [SMALL, "http"], env, more
 }
 
 /** The settings for a server over either transport. */
-export async function over(transport, world, name, { script = SMALL, more } = {}) {
-  if (transport === "stdio") return stdio(world, name, { script, more });
-  const { table, allowed } = await listening(world, name, { args: [script, "http"], more });
+export async function over(transport, world, name, { script = SMALL, env, more } = {}) {
+  if (transport === "stdio") return stdio(world, name, { script, env, more });
+  const { table, allowed } = await listening(world, name, { args: [script, "http"], env, more });
   return table + allowed;
 }
 

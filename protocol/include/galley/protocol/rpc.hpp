@@ -60,6 +60,8 @@ struct Handlers {
   std::function<void(const std::string& method, const Json& params, std::shared_ptr<Reply>)>
       request;
   std::function<void(const std::string& method, const Json& params)> notification;
+  /// If set, it repairs each message before that is parsed.
+  std::function<std::string(std::string_view)> mend;
 };
 
 struct Exchange {
