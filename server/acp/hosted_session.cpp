@@ -43,6 +43,7 @@ StopReason to_stop_reason(agent::Stop stop) {
     case agent::Stop::cancelled:
       return StopReason::cancelled;
     case agent::Stop::done:
+    case agent::Stop::command_failed:
       break;
   }
   return StopReason::end_turn;

@@ -27,7 +27,8 @@ class Host {
   virtual bool expects_reports() = 0;
 };
 
-enum class Stop : std::uint8_t { done, out_of_tokens, cut_off, refused, cancelled };
+/// `command_failed` ends a `!command` of the user's own, and never the model's work.
+enum class Stop : std::uint8_t { done, out_of_tokens, cut_off, refused, cancelled, command_failed };
 
 /// Lets the model work until it answers without calling a tool. If it ends otherwise, some of the
 /// last reply's calls may have no answer.

@@ -86,7 +86,8 @@ void print_json_start(const session::Session& session) {
 }
 
 void print_json_end(const session::Session& session, agent::Stop ending) {
-  constexpr std::array reasons = {"done", "out_of_tokens", "cut_off", "refused", "cancelled"};
+  constexpr std::array reasons = {"done",    "out_of_tokens", "cut_off",
+                                  "refused", "cancelled",     "command_failed"};
   Json waiting = Json::array();
   for (const changes::Change& change : session.changes()) {
     waiting.push_back(encode_change(change, session.jail()));

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 
 #include "base/text.hpp"
@@ -100,6 +101,7 @@ int run_as_json(const RunOptions& options, const std::stop_token& stop) {
 
 int status_of(agent::Stop ending) {
   if (ending == agent::Stop::cancelled) return interrupted_status;
+  if (ending == agent::Stop::command_failed) return EXIT_FAILURE;
   return ending == agent::Stop::done ? 0 : unfinished_status;
 }
 

@@ -144,12 +144,11 @@ void Session::greet(Frontend& frontend) {
 agent::Stop Session::answer(const Prompt& prompt, Frontend& frontend, const std::stop_token& stop) {
   if (is_message(prompt)) return run_turn(state_, frontend, Task::of(prompt), stop);
   if (is_slash_command(prompt.typed)) return run_slash_command(prompt, state_, frontend, stop);
-  run_as_user(std::string(bang_command(prompt.typed).value_or("")), frontend, stop);
-  return agent::Stop::done;
+  return run_as_user(std::string(bang_command(prompt.typed).value_or("")), frontend, stop);
 }
 
-void Session::run_as_user(const std::string& script, Frontend& frontend,
-                          const std::stop_token& stop) {
+agent::Stop Session::run_as_user(const std::string& script, Frontend& frontend,
+                                 const std::stop_token& stop) {
   state_.require_writable();
   if (script.empty()) throw Error("Write a command after the !, as in !git status.");
   const Call call{.id = random_id(),
@@ -166,6 +165,7 @@ void Session::run_as_user(const std::string& script, Frontend& frontend,
   record_call(state_, call, result);
   state_.conversation.tell(
       fmt::format("The user ran this on their real files:\n$ {}\n{}", script, result.text));
+  return result.failed ? agent::Stop::command_failed : agent::Stop::done;
 }
 
 }  // namespace galley::session

@@ -73,7 +73,8 @@ class Session {
   auto attend(Frontend& frontend, const Work& work);
   void greet(Frontend& frontend);
   agent::Stop answer(const Prompt& prompt, Frontend& frontend, const std::stop_token& stop);
-  void run_as_user(const std::string& script, Frontend& frontend, const std::stop_token& stop);
+  agent::Stop run_as_user(const std::string& script, Frontend& frontend,
+                          const std::stop_token& stop);
 
   State state_;
   std::vector<model::Offer> configured_models_;

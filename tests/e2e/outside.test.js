@@ -128,3 +128,9 @@ scenario("only what the user typed is a !cmd", async (world) => {
   assert.equal(await new Terminal(world, "run", bang).exit(), 0);
   assert.ok(world.exists("~/ran"));
 });
+
+scenario("a !cmd that fails is an error of `galley run`, but not of an editor", async (world) => {
+  assert.equal(await new Terminal(world, "run", "!exit 7").exit(), 1);
+  const editor = await Editor.open(world);
+  assert.equal(await editor.prompt("!exit 7"), "end_turn");
+});
