@@ -60,10 +60,6 @@ std::int64_t own_context(const std::string& parameters) {
 
 }  // namespace
 
-std::string root_of(const std::string& base_url) {
-  return base_url.substr(0, base_url.size() - (base_url.ends_with("/v1") ? 3 : 0));
-}
-
 http::Request request_to(const config::Model& model, std::string url, std::string body) {
   http::Request request{.url = std::move(url), .body = std::move(body)};
   // An empty Expect stops libcurl from waiting for a 100 Continue.

@@ -31,7 +31,10 @@ struct Survey {
 };
 
 /// The address without its `/v1`.
-std::string root_of(const std::string& base_url);
+inline std::string root_of(const std::string& base_url) {
+  return base_url.substr(0, base_url.size() - (base_url.ends_with("/v1") ? 3 : 0));
+}
+
 /// A request with the key and the headers that the model's API wants.
 http::Request request_to(const config::Model& model, std::string url, std::string body = "");
 

@@ -1,0 +1,44 @@
+// An input is a script.
+#include "policy/shell_script.hpp"
+#include "target.hpp"
+
+namespace galley::fuzz {
+namespace {
+
+void require_quoting_keeps(const policy::Words& words) {
+  const policy::ShellScript again = policy::parse_shell(policy::quote_words(words));
+  require(again.doubt.empty(), "quoted words raise no doubt");
+  require(again.commands == std::vector<policy::Words>{words},
+          "quoted words are read back as they were");
+}
+
+void check_shell(std::string_view input) {
+  const std::string text(input);
+  const policy::ShellScript script = policy::parse_shell(text);
+  const bool is_git_change = policy::is_plain_git_change(script);
+  for (const policy::Words& command : script.commands) {
+    require(!command.empty(), "a command has a name");
+    require(!is_git_change || command.front() == "git", "a plain git change runs only git");
+  }
+  require_quoting_keeps({"echo", text});
+  if (!script.doubt.empty()) return require(!is_git_change, "a script in doubt is not plain");
+
+  require(script.other_words.empty(), "a script without doubt is nothing but commands");
+  std::ranges::for_each(script.commands, require_quoting_keeps);
+  std::vector<policy::Words> longer = script.commands;
+  longer.push_back({"next"});
+  require(policy::parse_shell(text + "\nnext").commands == longer,
+          "a script without doubt cannot swallow the next line");
+}
+
+}  // namespace
+
+Target shell_target() {
+  return {"shell",
+          check_shell,
+          {"a 'b c' \"d\\\"\"e\\ f && t\\\nouch ''|g;h&i # j; k\nl||m",
+           "git -C sub add . && git commit -m 'a; $b'", "X=1 ls $(a `b`) 2>&1 >out <<EOF\nc\nEOF",
+           "if [ -f a ]; then rm {a,b} *.c; fi", "find . -exec rm {} \\;"}};
+}
+
+}  // namespace galley::fuzz
