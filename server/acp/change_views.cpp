@@ -49,7 +49,8 @@ std::string describe_files(const Change& change, const Blobs& blobs, const sandb
     if (!change.needs_review()) continue;
     text += fmt::format("  {}\n", session::detail_of(file, blobs));
     if (session::has_text_diff(file, blobs))
-      text += patch_of({blobs.read(file.before), blobs.read(file.after)}, described_limit);
+      text +=
+          patch_of({blobs.read_text(file.before), blobs.read_text(file.after)}, described_limit);
   }
   return text;
 }
@@ -88,8 +89,8 @@ extension::Change summary_of(const Change& change, const changes::Draft& draft,
   const Blobs& blobs = draft.blobs();
   const auto text = text_of(change, blobs);
   const changes::LineCounts counts =
-      text ? changes::count_lines(
-                 changes::diff_lines(blobs.read(text->before), blobs.read(text->after), 0))
+      text ? changes::count_lines(changes::diff_lines(blobs.read_text(text->before),
+                                                      blobs.read_text(text->after), 0))
            : changes::LineCounts();
   return {.id = id_of(change),
           .revision = change.revision,
@@ -116,9 +117,9 @@ extension::ChangeContent content_of(const Change& change, const changes::Draft& 
       .description = make_visible(trim(describe(change, blobs, jail)))};
   const auto text = text_of(change, blobs);
   if (!text) return content;
-  content.before = without_bom(blobs.read(text->before));
+  content.before = without_bom(blobs.read_text(text->before));
   content.after =
-      without_bom(session::marked_conflict(change, blobs).value_or(blobs.read(text->after)));
+      without_bom(session::marked_conflict(change, blobs).value_or(blobs.read_text(text->after)));
   content.is_editable = session::can_amend(change, blobs);
   for (const changes::Hunk& hunk : changes::hunks_of(blobs, change)) {
     content.hunks.push_back(without_context(hunk));

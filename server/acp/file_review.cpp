@@ -106,7 +106,7 @@ class FileReview {
     std::string remarks;
     for (const changes::FileChange& file : change.files) {
       if (session::has_text_diff(file, blobs_))
-        card.content.push_back(diff_of(file.place, file.before, blobs_.read(file.after)));
+        card.content.push_back(diff_of(file.place, file.before, blobs_.read_text(file.after)));
       const std::string detail = session::detail_of(file, blobs_);
       if (detail.empty()) continue;
       remarks += fmt::format("{}: {}\n", review_.jail().display(file.place), detail);
@@ -118,7 +118,7 @@ class FileReview {
 
   ToolContent diff_of(const sandbox::Place& place, const changes::Version& before,
                       std::string after) const {
-    std::string old_text = blobs_.read(before);
+    std::string old_text = blobs_.read_text(before);
     if (std::max(old_text.size(), after.size()) <= diff_size_limit) {
       return Diff{review_.jail().absolute(place),
                   before.is_file() ? std::optional(std::move(old_text)) : std::nullopt,

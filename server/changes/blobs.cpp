@@ -89,9 +89,11 @@ std::string Blobs::path_of(const Version& version) const {
   return sandbox::join(folder_.path(), version.blob);
 }
 
-bool Blobs::is_text(const Version& version) const {
-  if (!version.is_file()) return version.is_known();
-  return version.size <= text_limit && !is_binary(folder_.open_file(version.blob).read(8000));
+Encoding Blobs::encoding_of(const Version& version) const {
+  if (!version.is_file()) return version.is_known() ? Encoding::ascii_based : Encoding::binary;
+  if (version.size > text_limit) return Encoding::binary;
+  const std::string start = folder_.open_file(version.blob).read(8000);
+  return galley::encoding_of(has_utf16_bom(start) ? read(version) : start);
 }
 
 void Blobs::write(const Version& version, const Tree& tree, const std::string& path,

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/encoding.hpp"
 #include "changes/version.hpp"
 
 namespace galley::changes {
@@ -24,9 +25,15 @@ class Blobs {
   Version keep(std::string_view content, mode_t mode) const;
   /// Empty for a version without content.
   std::string read(const Version& version) const;
+  /// The same, with UTF-16 as UTF-8.
+  std::string read_text(const Version& version) const { return decode_text(read(version)); }
+  /// No content and a link's target count as ASCII, and what is too large to diff as binary.
+  Encoding encoding_of(const Version& version) const;
+  /// Whether its bytes can be diffed as they are.
+  bool is_text(const Version& version) const {
+    return encoding_of(version) == Encoding::ascii_based;
+  }
   std::string path_of(const Version& version) const;
-  /// Whether there is nothing, a link, or text small enough to diff.
-  bool is_text(const Version& version) const;
 
   /// Puts a file or link at a path.
   void write(const Version& version, const Tree& tree, const std::string& path,

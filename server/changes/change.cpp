@@ -134,10 +134,10 @@ std::set<Place> folders_above(const Change& change) {
 std::vector<Hunk> hunks_of(const Blobs& blobs, const Change& change) {
   if (change.kind != ChangeKind::modify || !change.is_routine()) return {};
   const auto& [place, before, after] = change.files.front();
-  if (!before.is_file() || !after.is_file() || !blobs.is_text(before) || !blobs.is_text(after)) {
-    return {};
-  }
-  return diff_lines(blobs.read(before), blobs.read(after));
+  if (!before.is_file() || !after.is_file()) return {};
+  const Encoding encoding = blobs.encoding_of(before);
+  if (encoding == Encoding::binary || encoding != blobs.encoding_of(after)) return {};
+  return diff_lines(blobs.read_text(before), blobs.read_text(after));
 }
 
 }  // namespace galley::changes

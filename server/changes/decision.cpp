@@ -25,7 +25,8 @@ Version apply_parts(const Blobs& blobs, const Decision& decision,
   std::vector<bool> chosen(hunks.size());
   std::transform(decision.hunks.begin(), decision.hunks.end(), chosen.begin(), is_chosen);
   const auto& [place, before, after] = decision.change.files.front();
-  return blobs.keep(apply_hunks(blobs.read(before), hunks, chosen),
+  std::string text = apply_hunks(blobs.read_text(before), hunks, chosen);
+  return blobs.keep(encode_text(std::move(text), blobs.encoding_of(before)),
                     is_chosen(decision.whole) ? after.mode : before.mode);
 }
 

@@ -18,12 +18,15 @@ std::optional<Version> merge_content(const Blobs& blobs, const Version& base,
   if (const auto blob = pick(base.blob, proposed.blob, current.blob)) {
     return blob == proposed.blob ? proposed : current;
   }
-  if (!blobs.is_text(base) || !blobs.is_text(proposed) || !blobs.is_text(current)) {
+  const Encoding encoding = blobs.encoding_of(base);
+  if (encoding == Encoding::binary || encoding != blobs.encoding_of(proposed) ||
+      encoding != blobs.encoding_of(current)) {
     return std::nullopt;
   }
-  const TextMerge merged = merge_text(blobs.read(base), blobs.read(proposed), blobs.read(current));
+  TextMerge merged =
+      merge_text(blobs.read_text(base), blobs.read_text(proposed), blobs.read_text(current));
   if (!merged.is_clean) return std::nullopt;
-  return blobs.keep(merged.text, current.mode);
+  return blobs.keep(encode_text(std::move(merged.text), encoding), current.mode);
 }
 
 }  // namespace

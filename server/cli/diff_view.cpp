@@ -57,7 +57,7 @@ void show_diff(Terminal& terminal, std::string_view before, std::string_view aft
 void show_body(Terminal& terminal, const session::Review& review, const changes::Change& change) {
   const changes::Blobs& blobs = review.blobs();
   if (const auto marked = session::marked_conflict(change, blobs); marked && change.conflict) {
-    show_diff(terminal, blobs.read(change.conflict->current), *marked);
+    show_diff(terminal, blobs.read_text(change.conflict->current), *marked);
     return;
   }
   if (change.kind == changes::ChangeKind::rename) {
@@ -69,7 +69,7 @@ void show_body(Terminal& terminal, const session::Review& review, const changes:
       terminal.line(visible_line(review.jail().display(file.place)), Style::bold);
     terminal.line(visible_line(session::detail_of(file, blobs)), Style::dim);
     if (session::has_text_diff(file, blobs))
-      show_diff(terminal, blobs.read(file.before), blobs.read(file.after));
+      show_diff(terminal, blobs.read_text(file.before), blobs.read_text(file.after));
   }
 }
 

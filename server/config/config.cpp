@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <sstream>
 
+#include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "config/mcp_settings.hpp"
 #include "config/settings.hpp"
@@ -54,6 +55,8 @@ std::vector<std::string> item_origins_of(const toml::node& node) {
 }
 
 toml::table parse_file(const std::string& path, const std::string& text) {
+  if (has_utf16_bom(text) || is_binary(text))
+    throw Error("{} is UTF-16, or not text at all. TOML has to be saved as UTF-8.", path);
   try {
     return toml::parse(text, path);
   } catch (const toml::parse_error& failure) {

@@ -1,5 +1,6 @@
 #include "session/modes.hpp"
 
+#include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "session/documents.hpp"
 #include "session/mcp_servers.hpp"
@@ -92,7 +93,8 @@ bool hold_plan_approval(State& state, Frontend& frontend, const std::stop_token&
       wait_for_user(state, [&] { return frontend.approve_plan(last.text, path, stop); });
   if (!answer.mode && answer.note.empty()) return false;
 
-  const std::string plan(trim(without_bom(config::read_file(path).value_or(last.text))));
+  const std::string plan(
+      trim(without_bom(decode_text(config::read_file(path).value_or(last.text)))));
   if (plan != trim(last.text))
     state.conversation.tell("The user has edited your plan. It now reads:\n\n" + plan + "\n");
   if (!answer.mode) {

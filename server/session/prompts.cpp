@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/paths.hpp"
 
@@ -33,8 +34,8 @@ std::string instructions_in(const tools::Workbench& bench, const std::string& fo
   std::string text;
   try {
     const sandbox::Place place = bench.jail.resolve(path, sandbox::Intent::read);
-    text =
-        bench.draft.backend().real(place.layer).open_file(place.path).read(instructions_limit + 1);
+    text = read_text_start(bench.draft.backend().real(place.layer).open_file(place.path),
+                           instructions_limit + 1);
   } catch (const std::runtime_error&) {
     return "";
   }

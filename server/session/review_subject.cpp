@@ -100,8 +100,9 @@ class Gatherer {
       if (!change.needs_review() || !may_read(bench_.jail.absolute(change.place))) continue;
       std::string diff;
       if (change.files.size() == 1 && has_text_diff(change.files.front(), blobs)) {
-        for (const changes::Hunk& hunk : changes::diff_lines(
-                 blobs.read(change.files.front().before), blobs.read(change.files.front().after))) {
+        for (const changes::Hunk& hunk :
+             changes::diff_lines(blobs.read_text(change.files.front().before),
+                                 blobs.read_text(change.files.front().after))) {
           diff += format_hunk(hunk);
         }
       }

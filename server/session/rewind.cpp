@@ -77,8 +77,8 @@ RewindQuestion question_for(State& state, const std::vector<Request>& turns, siz
   question.summary += describe(preview, state.workspace.jail());
   for (const changes::FileChange& file : preview.files | std::views::take(listed_limit)) {
     if (!has_text_diff(file, draft.blobs())) continue;
-    question.edits[state.workspace.jail().absolute(file.place)] = {draft.blobs().read(file.before),
-                                                                   draft.blobs().read(file.after)};
+    question.edits[state.workspace.jail().absolute(file.place)] = {
+        draft.blobs().read_text(file.before), draft.blobs().read_text(file.after)};
   }
   return question;
 }

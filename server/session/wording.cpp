@@ -22,7 +22,10 @@ std::string describe(const Version& version, const changes::Blobs& blobs) {
   if (!version.is_known()) return "unreadable";
   if (version.size == 0) return "empty file";
   if (version.size > changes::text_limit) return "file of " + size_text(version.size);
-  return blobs.is_text(version) ? "text file" : "binary file of " + size_text(version.size);
+  const Encoding encoding = blobs.encoding_of(version);
+  if (encoding == Encoding::binary) return "binary file of " + size_text(version.size);
+  if (encoding == Encoding::ascii_based) return "text file";
+  return encoding == Encoding::utf16le ? "UTF-16LE text file" : "UTF-16BE text file";
 }
 
 size_t count_parts(const changes::Decision& decision, Verdict verdict) {
@@ -63,7 +66,7 @@ std::string label_of(const changes::Change& change, const sandbox::Jail& jail) {
 
 bool has_text_diff(const changes::FileChange& file, const changes::Blobs& blobs) {
   const auto is_text = [&](const Version& version) {
-    return version.kind != Kind::symlink && blobs.is_text(version);
+    return version.kind != Kind::symlink && blobs.encoding_of(version) != Encoding::binary;
   };
   return is_text(file.before) && is_text(file.after) && file.before.blob != file.after.blob &&
          file.before.size + file.after.size > 0;
@@ -74,7 +77,10 @@ std::string detail_of(const changes::FileChange& file, const changes::Blobs& blo
   std::vector<std::string> parts;
   const bool same_content = before.kind == after.kind && before.blob == after.blob;
   const bool changes_kind = before.exists() && after.exists() && before.kind != after.kind;
-  if (changes_kind || (!same_content && !has_text_diff(file, blobs))) {
+  // A diff shows the text, and so not how it is stored.
+  const bool changes_encoding =
+      after.is_file() && blobs.encoding_of(before) != blobs.encoding_of(after);
+  if (changes_kind || changes_encoding || (!same_content && !has_text_diff(file, blobs))) {
     std::vector<std::string> sides;
     if (before.exists()) sides.push_back(describe(before, blobs));
     if (after.exists()) sides.push_back(describe(after, blobs));

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "tools/text_edit.hpp"
@@ -27,7 +28,17 @@ File file_in(const Arguments& arguments, const Workbench& bench, Intent intent) 
   return {place, bench.jail.display(place), bench.jail.absolute(place)};
 }
 
-/// Unset if there is no such file.
+[[noreturn]] void refuse_binary(const File& file, std::string_view start, std::uint64_t size) {
+  // ASCII in UTF-16 or UTF-32 is half NULs or more.
+  const auto nuls = static_cast<size_t>(std::ranges::count(start, '\0'));
+  const bool may_be_wide =
+      has_utf16_bom(start) || (nuls * 5 >= start.size() * 2 && nuls < start.size());
+  throw Error("{} is a binary file of {}{}. Use a command to inspect or convert it.", file.name,
+              size_text(size),
+              may_be_wide ? ", or else UTF-32, or UTF-16 that is damaged or has no BOM" : "");
+}
+
+/// Its bytes. Unset if there is no such file.
 std::optional<std::string> read_text(const Workbench& bench, const File& file) {
   if (auto text = bench.draft.read_unsaved(file.place)) return text;
   const sandbox::Tree& view = bench.draft.backend().view(file.place.layer);
@@ -37,17 +48,16 @@ std::optional<std::string> read_text(const Workbench& bench, const File& file) {
   if (stat.kind == sandbox::Kind::special)
     throw Error("{} is a pipe, socket or device.", file.name);
   const sandbox::Fd fd = view.open_file(file.place.path);
-  const std::string content = fd.read(8000);
-  if (is_binary(content)) {
-    throw Error("{} is a binary file of {}. Use a command to inspect or convert it.", file.name,
-                size_text(stat.size));
-  }
+  const std::string start = fd.read(8000);
+  if (is_binary(start) && !has_utf16_bom(start)) refuse_binary(file, start, stat.size);
   if (stat.size > changes::text_limit) {
     throw Error(
         "{} is {}, too large for the file tools. Use file_search, or a command such as head.",
         file.name, size_text(stat.size));
   }
-  return content + fd.read(changes::text_limit);
+  std::string content = start + fd.read(changes::text_limit);
+  if (encoding_of(content) == Encoding::binary) refuse_binary(file, start, stat.size);
+  return content;
 }
 
 std::string read_existing_text(const Workbench& bench, const File& file) {
@@ -56,8 +66,9 @@ std::string read_existing_text(const Workbench& bench, const File& file) {
 }
 
 Result read_lines(Workbench& bench, const File& file, size_t first, size_t count) {
-  const std::string content = read_existing_text(bench, file);
-  bench.seen[file.absolute_path] = changes::hash_of(content);
+  std::string bytes = read_existing_text(bench, file);
+  bench.seen[file.absolute_path] = changes::hash_of(bytes);
+  const std::string content = decode_text(std::move(bytes));
   const auto lines = split_lines(without_bom(content));
   if (lines.empty()) return {.text = fmt::format("{} is empty.", file.name), .summary = "empty"};
   if (first > lines.size())
@@ -67,6 +78,10 @@ Result read_lines(Workbench& bench, const File& file, size_t first, size_t count
   size_t next = first;
   for (; next <= lines.size() && next - first < count && text.size() < read_limit; ++next) {
     text += fmt::format("{}\t{}\n", next, shorten(without_ending(lines[next - 1]), line_limit));
+  }
+  if (to_utf8(text) != text) {
+    text += fmt::format("[{} is not UTF-8. Each {} stands for bytes that cannot be shown.]\n",
+                        file.name, replacement_character);
   }
   if (next <= lines.size()) {
     text += fmt::format("[{} has {} lines. Go on with offset {}.]", file.name, lines.size(), next);
@@ -81,9 +96,16 @@ bool is_stale(const Workbench& bench, const File& file, const std::optional<std:
 
 /// An edit that has been worked out, with what to tell the model once it is made.
 struct Proposal {
+  /// In the file's own encoding.
   Edit edit;
   std::string report;
 };
+
+Edit decoded(Edit edit) {
+  if (edit.before) edit.before = decode_text(*std::move(edit.before));
+  edit.after = decode_text(std::move(edit.after));
+  return edit;
+}
 
 Result write(Workbench& bench, const File& file, Proposal proposal) {
   Edit& edit = proposal.edit;
@@ -92,6 +114,7 @@ Result write(Workbench& bench, const File& file, Proposal proposal) {
   // An edit does not show the model what else has changed.
   if (!is_stale(bench, file, edit.before))
     bench.seen[file.absolute_path] = changes::hash_of(edit.after);
+  edit = decoded(std::move(edit));
   const auto counts =
       changes::count_lines(changes::diff_lines(edit.before.value_or(""), edit.after, 0));
   return {.text = std::move(proposal.report),
@@ -105,7 +128,9 @@ Proposal rewrite(const Workbench& bench, const File& file, const std::string& co
     throw Error("Nothing changed: {} has changed since you read it. Read it again first.",
                 file.name);
   }
-  std::string after = before ? rewrite_text(*before, content) : content;
+  std::string after =
+      before ? encode_text(rewrite_text(decode_text(*before), content), encoding_of(*before))
+             : content;
   std::string report = fmt::format("{} {}.", before ? "Rewrote" : "Created", file.name);
   return {{std::move(before), std::move(after)}, std::move(report)};
 }
@@ -115,7 +140,7 @@ Action edit_action(Workbench& bench, const File& file, const char* verb,
   return {.card = {Kind::edit, fmt::format("{} {}", verb, file.name), file.absolute_path},
           .request = {policy::Act::write, file.absolute_path},
           .run = [=, &bench](const Grant&) { return write(bench, file, propose()); },
-          .preview = [propose] { return propose().edit; }};
+          .preview = [propose] { return decoded(propose().edit); }};
 }
 
 Action prepare_read(const Arguments& arguments, Workbench& bench) {
@@ -146,11 +171,12 @@ Action prepare_edit(const Arguments& arguments, Workbench& bench) {
   const bool replace_all = arguments.flag("replace_all");
   Action action = edit_action(bench, file, "Edit", [=, &bench] {
     std::string before = read_existing_text(bench, file);
-    EditedText edited = replace_text(before, old_text, new_text, replace_all);
+    EditedText edited = replace_text(decode_text(before), old_text, new_text, replace_all);
     std::string report = fmt::format("Edited {}: {}, from line {}{}.", file.name,
                                      count_of(edited.replacements, "replacement"), edited.line,
                                      edited.was_exact ? "" : ", matched by ignoring whitespace");
-    return Proposal{{std::move(before), std::move(edited.content)}, std::move(report)};
+    std::string after = encode_text(std::move(edited.content), encoding_of(before));
+    return Proposal{{std::move(before), std::move(after)}, std::move(report)};
   });
   // A failed match quotes the file, so an edit is a read too.
   action.run = [file, edit = std::move(action.run)](const Grant& grant) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "tools/git.hpp"
@@ -20,10 +21,10 @@ std::string reviewed_text(const Workbench& bench, const sandbox::Place& place,
     GitAnswer answer =
         ask_git(bench.sandbox, bench.jail.roots().front(),
                 {"cat-file", "blob", fmt::format("{}:./{}", bench.reviewed_commit, name)}, stop);
-    if (answer.status == 0) return std::move(answer.output);
+    if (answer.status == 0) return decode_text(std::move(answer.output));
   } else if (const sandbox::Tree& view = bench.draft.backend().view(place.layer);
              view.stat(place.path).kind == sandbox::Kind::file) {
-    return view.open_file(place.path).read(changes::text_limit);
+    return decode_text(view.open_file(place.path).read(changes::text_limit));
   }
   throw Error("There is no file {}. For a deleted one, name a line that depends on it.", name);
 }

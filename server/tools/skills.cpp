@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -20,7 +21,7 @@ constexpr size_t description_limit = 400;
 constexpr size_t file_limit = size_t{50} * 1024;
 
 std::string read_start(const std::string& path) {
-  return Tree("/").open_file(path.substr(1)).read(file_limit + 1);
+  return read_text_start(Tree("/").open_file(path.substr(1)), file_limit + 1);
 }
 
 /// The one YAML field that is needed, which may be quoted, or go on in indented lines.

@@ -46,8 +46,7 @@ std::string restyle(std::string_view original, const std::string& shown, std::st
       if (!is_utf8 && line.text.find(replacement_character) != std::string::npos) {
         throw Error(
             "The file is not UTF-8, and this would destroy a byte that is shown as {}. Use "
-            "file_edit "
-            "on a part of the line that leaves it out.",
+            "file_edit on a part of the line that leaves it out.",
             replacement_character);
       }
       if (line.text.ends_with('\n')) line.text.replace(line.text.size() - 1, 1, ending);
@@ -119,6 +118,29 @@ EditedText replace_in_body(std::string_view body, std::string_view old_text,
   return apply_matches(body, matches, new_text);
 }
 
+/// How many of the characters beyond ASCII are valid UTF-8, and how many are not.
+struct Census {
+  size_t valid = 0;
+  size_t invalid = 0;
+};
+
+Census census_of(std::string_view bytes) {
+  const std::string text = to_utf8(bytes);
+  const auto starts_character = [](unsigned char byte) { return byte >= 0xC0; };
+  const size_t invalid =
+      occurrences(text, replacement_character) - occurrences(bytes, replacement_character);
+  return {static_cast<size_t>(std::ranges::count_if(text, starts_character)) - invalid, invalid};
+}
+
+/// A UTF-8 file can have a stray byte, and text in another encoding can be valid by chance.
+void require_one_encoding(std::string_view before, std::string_view after) {
+  const Census census = census_of(before);
+  if (census.invalid <= census.valid || census_of(after).valid <= census.valid) return;
+  throw Error(
+      "Nothing changed: the file is not UTF-8, so characters beyond ASCII would be garbled in it. "
+      "Keep to ASCII, or use a command that knows its encoding, such as iconv.");
+}
+
 std::string bom_of(std::string_view content) {
   return std::string(content.starts_with(byte_order_mark) ? byte_order_mark : "");
 }
@@ -143,6 +165,7 @@ EditedText replace_text(std::string_view content, std::string_view old_text,
   result.content.insert(0, bom_of(content));
   if (result.content == content)
     throw Error("Nothing changed: new_text is what the file already has.");
+  require_one_encoding(content, result.content);
   return result;
 }
 
@@ -152,7 +175,9 @@ std::string rewrite_text(std::string_view content, std::string_view new_text) {
   // Without a line ending to go by, the model's own are kept.
   const std::string_view ending =
       usual_ending(body.find('\n') != std::string_view::npos ? body : new_text);
-  return bom + restyle(body, as_shown(without_bom(new_text)), ending);
+  std::string result = bom + restyle(body, as_shown(without_bom(new_text)), ending);
+  require_one_encoding(content, result);
+  return result;
 }
 
 }  // namespace galley::tools

@@ -142,6 +142,8 @@ std::optional<std::string> reindent(std::string_view new_text, std::string_view 
 }
 
 std::string nearest_text(std::string_view content, std::string_view text) {
+  if (content.find('\n') == std::string_view::npos && content.find('\r') != std::string_view::npos)
+    return "Its lines end in CR alone, so write \\r for each line break, in both texts.";
   const auto lines = split_lines(content);
   const auto have = squeezed(lines);
   const auto wanted = squeezed(split_lines(text));

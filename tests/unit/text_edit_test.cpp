@@ -53,10 +53,21 @@ TEST_CASE("a miss quotes the closest text") {
   CHECK(mentions(refusal("a\n", "", "x"), "old_text is empty"));
 }
 
+TEST_CASE("lines that end in CR alone are named as the cause of a miss, with a way that works") {
+  CHECK(mentions(refusal("a\rb\r", "a\nb", "a\nc"), "end in CR alone"));
+  CHECK(edited("a\rb\r", "a\rb", "a\rc") == "a\rc\r");
+}
+
 TEST_CASE("bytes that are not UTF-8 are never replaced by their stand-in") {
   CHECK(edited("caf\xE9\nb\n", "caf\uFFFD\nb", "caf\uFFFD\nc") == "caf\xE9\nc\n");
   CHECK(mentions(refusal("caf\xE9 1\n", "caf\uFFFD 1", "caf\uFFFD 2"), "not UTF-8"));
   CHECK(edited("caf\xE9 1\n", " 1", " 2") == "caf\xE9 2\n");
+}
+
+TEST_CASE("UTF-8 is not mixed into a file in another encoding") {
+  CHECK(mentions(refusal("caf\xE9\nb\n", "b", "naïve"), "not UTF-8"));
+  CHECK(mentions(failure_of([] { tools::rewrite_text("caf\xE9\n", "café\n"); }), "not UTF-8"));
+  CHECK(edited("é é \xFF\nb\n", "b", "naïve") == "é é \xFF\nnaïve\n");
 }
 
 TEST_CASE("a rewrite keeps the endings of lines that it leaves alone") {

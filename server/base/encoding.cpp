@@ -1,0 +1,71 @@
+#include "base/encoding.hpp"
+
+#include <iconv.h>
+
+#include <optional>
+
+#include "base/text.hpp"
+#include "galley/sandbox/error.hpp"
+
+namespace galley {
+namespace {
+
+constexpr std::string_view little_endian_bom = "\xFF\xFE";
+constexpr std::string_view big_endian_bom = "\xFE\xFF";
+constexpr size_t whole_file_limit = size_t{16} << 20;
+
+/// Unset unless all of it converts.
+std::optional<std::string> recode(std::string bytes, const char* from, const char* to) {
+  // Neither direction more than doubles the size.
+  std::string result(2 * bytes.size(), '\0');
+  iconv_t converter = ::iconv_open(to, from);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
+  char* input = bytes.data();
+  char* output = result.data();
+  size_t unread = bytes.size();
+  size_t room = result.size();
+  ::iconv(converter, &input, &unread, &output, &room);
+  ::iconv_close(converter);
+  result.resize(result.size() - room);
+  return unread == 0 ? std::optional(std::move(result)) : std::nullopt;
+}
+
+std::optional<std::string> from_utf16(std::string_view bytes) {
+  if (!has_utf16_bom(bytes)) return std::nullopt;
+  const char* charset = bytes.starts_with(big_endian_bom) ? "UTF-16BE" : "UTF-16LE";
+  auto text = recode(std::string(bytes), charset, "UTF-8");
+  // UTF-32 starts with the same bytes.
+  return text && !is_binary(*text) ? std::move(text) : std::nullopt;
+}
+
+}  // namespace
+
+bool has_utf16_bom(std::string_view bytes) {
+  return bytes.starts_with(little_endian_bom) || bytes.starts_with(big_endian_bom);
+}
+
+Encoding encoding_of(std::string_view bytes) {
+  if (from_utf16(bytes))
+    return bytes.starts_with(big_endian_bom) ? Encoding::utf16be : Encoding::utf16le;
+  return is_binary(bytes) ? Encoding::binary : Encoding::ascii_based;
+}
+
+std::string decode_text(std::string bytes) {
+  return from_utf16(bytes).value_or(std::move(bytes));
+}
+
+std::string encode_text(std::string text, Encoding encoding) {
+  if (encoding != Encoding::utf16le && encoding != Encoding::utf16be) return text;
+  const char* charset = encoding == Encoding::utf16be ? "UTF-16BE" : "UTF-16LE";
+  if (auto bytes = recode(std::move(text), "UTF-8", charset)) return *std::move(bytes);
+  throw Error("The text cannot be converted to {}.", charset);
+}
+
+std::string read_text_start(const sandbox::Fd& file, size_t limit) {
+  std::string bytes = file.read(limit);
+  // It only converts whole, since a cut could fall inside a character.
+  if (has_utf16_bom(bytes)) bytes += file.read(whole_file_limit);
+  return decode_text(std::move(bytes)).substr(0, limit);
+}
+
+}  // namespace galley
