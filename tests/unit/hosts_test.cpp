@@ -137,3 +137,7 @@ TEST_CASE("the user's own proxy is chosen by scheme, except for what NO_PROXY li
     CHECK(proxy_for(destination, false) == "none");
   }
 }
+
+TEST_CASE("a number that is too large for an address is no host") {
+  CHECK(mentions(failure_of([] { Destination::parse("999999999999:80"); }), "is not a host"));
+}

@@ -98,9 +98,10 @@ std::string usual_host(std::string_view text) {
   const bool is_plain =
       host.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.:") == std::string::npos;
   if (auto address = is_plain ? usual_address(host) : std::nullopt) return *std::move(address);
-  if (!is_plain || host.empty() || host.size() > 253 || host.starts_with('.') ||
-      host.ends_with('.') || host.find("..") != std::string::npos ||
-      host.find(':') != std::string::npos) {
+  // A number too large for an address is no name either, and no rule could hold it.
+  const bool is_number = host.find_first_not_of("0123456789") == std::string::npos;
+  if (!is_plain || is_number || host.size() > 253 || host.starts_with('.') || host.ends_with('.') ||
+      host.find("..") != std::string::npos || host.find(':') != std::string::npos) {
     throw Error("is not a host such as example.com, *.example.com or 10.0.0.1:8080");
   }
   return host;
