@@ -33,11 +33,11 @@ Streamed stream_in_pieces(const model::Wire& wire, std::string_view body, size_t
 }
 
 void check_next_request(const model::Wire& wire, const model::Reply& reply) {
-  std::vector<model::Message> history = {{.text = "Go."},
-                                         {.role = model::Role::assistant,
-                                          .text = reply.text,
-                                          .calls = reply.calls,
-                                          .echo = reply.echo}};
+  const std::vector<model::Message> history = {{.text = "Go."},
+                                               {.role = model::Role::assistant,
+                                                .text = reply.text,
+                                                .calls = reply.calls,
+                                                .echo = reply.echo}};
   const Json request = model::parse_or_null(wire.request({{}, {}, {}, history, {}}));
   require(request.is_object(), "a request that holds the reply is JSON");
   const std::string sent = dump_json(request);
@@ -109,6 +109,13 @@ std::string responses_seed() {
        R"({"type":"response.completed","response":{"output":[]}})"});
 }
 
+std::string ollama_seed() {
+  return fmt::format(
+      "ollama\f{}\n{}",
+      R"({"message":{"thinking":"Hm","content":"So","tool_calls":[{"function":{}}]}})",
+      R"({"done":true,"done_reason":"stop"})");
+}
+
 }  // namespace
 
 Target stream_target() {
@@ -116,10 +123,7 @@ Target stream_target() {
           check_stream,
           {chat_seed(), anthropic_seed(), responses_seed(),
            "chat\f\uFEFF: ping\r\nevent: error\r\ndata: {\"error\":\r\ndata: 1}\r\n\r\n",
-           "ollama\f"
-           R"({"message":{"thinking":"Hm","content":"So","tool_calls":[{"function":{}}]}})"
-           "\n"
-           R"({"done":true,"done_reason":"stop"})"}};
+           ollama_seed()}};
 }
 
 }  // namespace galley::fuzz
