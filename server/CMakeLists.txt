@@ -27,7 +27,7 @@ function(galley_folder name)
   target_link_libraries(galley_${name} PUBLIC ${folder_USES} PRIVATE ${folder_WITH})
 endfunction()
 
-galley_folder(base USES sandbox WITH galley_json)
+galley_folder(base USES sandbox WITH galley_json Iconv::Iconv)
 galley_folder(store USES base WITH ${sqlite})
 galley_folder(changes USES store WITH PkgConfig::libgit2 spdlog::spdlog)
 galley_folder(publish USES changes WITH galley_json)
