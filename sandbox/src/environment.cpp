@@ -69,6 +69,12 @@ Environment with_caches_in(Environment environment, const std::string& folder) {
        {"CCACHE_DIR", "GOCACHE", "npm_config_cache", "PIP_CACHE_DIR", "YARN_CACHE_FOLDER"}) {
     environment[name] = join(folder, name);
   }
+  // These hold settings and programs too, so the user's own stay in use if there are any.
+  const auto home = environment.find("HOME");
+  for (const auto& [name, usual] : {std::pair{"CARGO_HOME", ".cargo"}, {"GOPATH", "go"}}) {
+    if (home != environment.end() && ::access(join(home->second, usual).c_str(), F_OK) != 0)
+      environment.try_emplace(name, join(folder, name));
+  }
   return environment;
 }
 
