@@ -103,7 +103,8 @@ Survey Probe::survey() {
     if (!traits.name.empty() && !mentions(traits.name, {"embed"}))
       survey.models.push_back(std::move(traits));
   }
-  if (!survey.was_reached || is_known_host(http::host_of(model_.base_url))) return survey;
+  // Ollama and LM Studio both give a list.
+  if (!survey.failure.empty() || is_known_host(http::host_of(model_.base_url))) return survey;
   if (survey.product == Product::other) survey_ollama(survey);
   if (survey.product == Product::other) survey_lm_studio(survey);
   survey.was_reached = !stop_.stop_requested();
