@@ -10,6 +10,7 @@ add_library(galley_protocol STATIC
   src/extension.cpp
   src/fields.cpp
   src/line_reader.cpp
+  src/line_writer.cpp
   src/rpc.cpp)
 target_include_directories(galley_protocol PUBLIC include)
 target_link_libraries(galley_protocol PRIVATE galley_json Threads::Threads)

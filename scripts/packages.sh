@@ -39,6 +39,17 @@ boost_package() {
   fi
 }
 
+need_build_packages() {
+  need_packages bubblewrap ccache cmake doctest-dev g++ git libcli11-dev libcurl4-openssl-dev \
+    libfmt-dev libgit2-dev liblzma-dev libspdlog-dev libsqlite3-dev libtomlplusplus-dev \
+    libxml2-dev ninja-build nlohmann-json3-dev pkg-config ripgrep "$(boost_package)"
+}
+
+need_test_packages() {
+  need_packages black bsdutils cargo curl fish gh iproute2 make mount openssl python3 \
+    python3-pip python3-setuptools python3-venv python3-wheel sqlite3 util-linux zsh
+}
+
 # need_node_modules FOLDER
 need_node_modules() {
   local folder=$1

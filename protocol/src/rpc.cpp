@@ -1,7 +1,6 @@
 #include "galley/protocol/rpc.hpp"
 
 #include <nlohmann/json.hpp>
-#include <unistd.h>
 
 #include <thread>
 
@@ -95,7 +94,8 @@ void Connection::receive(std::string_view line, Inbox* inbox, const Handlers& ha
       return;
     }
     if (inbox == nullptr) return dispatch(message, handlers);
-    inbox->put([this, &handlers, message = std::move(message)] { dispatch(message, handlers); });
+    inbox->put([this, &handlers, message = std::move(message)] { dispatch(message, handlers); },
+               line.size());
   } catch (const JsonError& failure) {
     refuse(line, Code::parse_error,
            std::string("The message is not usable JSON: ") + failure.what());
@@ -143,8 +143,8 @@ void Connection::settle(const Json& id, const Json& response) {
   answered_.notify_all();
 }
 
-void Connection::notify(std::string_view method, Json params) {
-  send({{"method", method}, {"params", std::move(params)}});
+void Connection::notify(std::string_view method, Json params, const std::stop_token& stop) {
+  send({{"method", method}, {"params", std::move(params)}}, stop);
 }
 
 Json Connection::request(std::string_view method, Json params, const std::stop_token& stop,
@@ -160,7 +160,7 @@ Exchange Connection::exchange(std::string_view method, Json params, const std::s
   const std::int64_t id = next_id_++;
   std::optional<std::string>& response = pending_[id];
   lock.unlock();
-  const bool is_sent = send({{"id", id}, {"method", method}, {"params", std::move(params)}});
+  const bool is_sent = send({{"id", id}, {"method", method}, {"params", std::move(params)}}, stop);
   lock.lock();
   if (is_sent) answered_.wait_for(lock, stop, patience, [&] { return response || closed_; });
   Exchange finished{id, std::move(response)};
@@ -168,17 +168,9 @@ Exchange Connection::exchange(std::string_view method, Json params, const std::s
   return finished;
 }
 
-bool Connection::send(Json message) {
+bool Connection::send(Json message, const std::stop_token& stop) {
   message["jsonrpc"] = "2.0";
-  const std::string line = dump_json(message) + "\n";
-  const std::lock_guard lock(write_mutex_);
-  for (std::string_view rest = line; !rest.empty();) {
-    const ssize_t written = ::write(output_, rest.data(), rest.size());
-    // A peer that has gone also ends the input, which is where that is handled.
-    if (written < 0 && errno != EINTR) return false;
-    if (written > 0) rest.remove_prefix(static_cast<size_t>(written));
-  }
-  return true;
+  return output_.write(dump_json(message) + "\n", stop);
 }
 
 }  // namespace galley::rpc

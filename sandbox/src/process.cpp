@@ -66,7 +66,7 @@ class ChildSetup {
   }
 
  private:
-  static void detach() {
+  void detach() const {
     sigset_t none;
     sigemptyset(&none);
     ::sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -74,6 +74,7 @@ class ChildSetup {
     // Ctrl-C at the terminal is for Galley, which then stops the command properly.
     ::setsid();
     system::die_with_parent();
+    if (::getppid() != parent_) ::_exit(1);
   }
 
   bool place_descriptors() const {
@@ -86,6 +87,7 @@ class ChildSetup {
   }
 
   const Launch& launch_;
+  pid_t parent_ = ::getpid();
   std::vector<Fd> fds_;
   std::vector<std::string> variables_;
   std::vector<const char*> pointers_;

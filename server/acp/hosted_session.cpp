@@ -9,9 +9,13 @@
 #include "acp/config_options.hpp"
 #include "acp/editor_frontend.hpp"
 #include "acp/plain_frontend.hpp"
+#include "galley/sandbox/error.hpp"
 
 namespace galley::acp {
 namespace {
+
+constexpr size_t waiting_prompt_limit = 100;
+constexpr size_t waiting_byte_limit = size_t{16} << 20;
 
 session::Prompt to_session_prompt(const Prompt& request) {
   // A further block is the editor's doing, and could hold a file's text.
@@ -30,6 +34,14 @@ session::Prompt to_session_prompt(const Prompt& request) {
     if (text) prompt.attachments += fmt::format("The text of {}:\n{}\n\n", uri, *text);
   }
   return prompt;
+}
+
+size_t size_of(const session::Prompt& prompt) {
+  size_t size = prompt.typed.size() + prompt.attachments.size();
+  for (const model::Image& image : prompt.images) {
+    size += image.type.size() + image.base64.size();
+  }
+  return size;
 }
 
 StopReason to_stop_reason(agent::Stop stop) {
@@ -109,6 +121,7 @@ void HostedSession::prompt(const Prompt& request, PromptReply reply) {
   if (turn_.joinable() && turn_.get_stop_token().stop_requested()) turn_.join();
   {
     const std::lock_guard lock(mutex_);
+    require_room();
     pending_.push_back(std::move(next));
     if (std::exchange(is_busy_, true)) return;
   }
@@ -118,6 +131,16 @@ void HostedSession::prompt(const Prompt& request, PromptReply reply) {
       run_turn(*prompt, stop);
     }
   });
+}
+
+/// A prompt that waits needs no answer yet, so nothing else would slow a client that floods us.
+void HostedSession::require_room() const {
+  size_t bytes = 0;
+  for (const Pending& waiting : pending_) {
+    bytes += size_of(waiting.prompt);
+  }
+  if (pending_.size() < waiting_prompt_limit && bytes < waiting_byte_limit) return;
+  throw Error("Too much is waiting for the running turn. Send this again once that has ended.");
 }
 
 std::optional<session::Prompt> HostedSession::take_next() {

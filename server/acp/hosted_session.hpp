@@ -48,6 +48,7 @@ class HostedSession {
     bool can_steer = false;
   };
 
+  void require_room() const;
   std::optional<session::Prompt> take_next();
   std::vector<session::Prompt> take_steering();
   void run_turn(const session::Prompt& prompt, const std::stop_token& stop);

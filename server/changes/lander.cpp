@@ -194,9 +194,7 @@ std::vector<std::optional<Conflict>> Lander::land(const std::vector<Unit>& units
       layers.insert(transition.place.layer);
     }
   }
-  for (const size_t layer : layers) {
-    require_present(layer);
-  }
+  require_present(layers);
   recover();
   if (!layers.empty()) buffers_.update();
   LandingPlan plan = plan_landing(real_, blobs_, buffers_, units);
@@ -216,11 +214,13 @@ std::vector<std::optional<Conflict>> Lander::land(const std::vector<Unit>& units
   return plan.conflicts;
 }
 
-void Lander::require_present(size_t layer) const {
-  if (layers_[layer].is_missing)
-    throw Error("Nothing landed: one of the session's folders is gone.");
-  if (!real_[layer].is_still_at_path())
-    throw Error("Nothing landed: {} is gone.", real_[layer].path());
+void Lander::require_present(const std::set<size_t>& layers) const {
+  for (const size_t layer : layers) {
+    if (layers_[layer].is_missing)
+      throw Error("Nothing landed: one of the session's folders is gone.");
+    if (!real_[layer].is_still_at_path())
+      throw Error("Nothing landed: {} is gone. The draft is kept.", real_[layer].path());
+  }
 }
 
 void Lander::restore_buffers(const Steps& steps) {
@@ -245,11 +245,18 @@ void Lander::write_disk(Steps steps, const std::string& batch) {
   flush_old_versions(blobs_, steps);
   const std::int64_t landing = journal_.begin(steps, batch);
   std::erase_if(steps, [](const auto& step) { return step.second.is_in_buffer; });
+  std::set<size_t> layers;
+  for (const auto& [place, step] : steps) {
+    layers.insert(place.layer);
+  }
   try {
     Writer(real_, blobs_, steps, landing).write();
+    // The writes have followed a root that was moved meanwhile.
+    require_present(layers);
     journal_.finish(landing);
   } catch (const std::exception& failure) {
     roll_back(landing, steps);
+    require_present(layers);
     throw Error("Nothing landed: {}. Your files are as they were.", failure.what());
   }
   std::vector<Place> landed;
@@ -278,7 +285,10 @@ void Lander::roll_back(std::int64_t landing, const Steps& steps) {
     const sandbox::Stat seen = tree.stat(place.path);
     const Version current = blobs_.capture(tree, place.path);
     if ((current != step.before || current.is_folder()) && is_own_work(step, current)) {
-      reverse[place] = {.before = current, .after = step.before, .role = step.role, .seen = seen};
+      // The files that shrink go first, since a full disk may have no room for the others yet.
+      const Time order(std::chrono::seconds(step.before.size < current.size ? 0 : 1));
+      reverse[place] = {
+          .before = current, .after = step.before, .role = step.role, .seen = seen, .order = order};
     }
   }
   try {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "changes/journal.hpp"
 #include "changes/landing_plan.hpp"
 
@@ -30,7 +32,7 @@ class Lander {
   void write_buffers(LandingPlan& plan);
   void restore_buffers(const Steps& steps);
   void write_disk(Steps steps, const std::string& batch);
-  void require_present(size_t layer) const;
+  void require_present(const std::set<size_t>& layers) const;
   void roll_back(std::int64_t landing, const Steps& steps);
 
   const std::vector<sandbox::Layer>& layers_;

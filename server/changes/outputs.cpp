@@ -1,6 +1,7 @@
 #include "changes/outputs.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "changes/libgit2.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -74,6 +75,8 @@ const std::optional<sandbox::GitLayout>& Outputs::repository_around(const std::s
 
 git_index* Outputs::index_of(const sandbox::GitLayout& repository) {
   const std::string file = join(repository.git_folder, "index");
+  // libgit2 would wait forever to open a FIFO.
+  if (std::error_code unreadable; std::filesystem::is_other(file, unreadable)) return nullptr;
   std::shared_ptr<git_index>& index = index_by_file_[file];
   if (fresh_indexes_.insert(file).second && (!index || git_index_read(index.get(), 0) != 0)) {
     git_index* opened = nullptr;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "changes/merge.hpp"
@@ -27,6 +28,21 @@ void try_on(const Place& place, const std::function<void()>& update) {
     update();
   } catch (const std::system_error& failure) {
     spdlog::warn("cannot update {} in the draft: {}", place.path, failure.what());
+  }
+}
+
+/// A background command may remove or replace a path between two looks at it.
+Discovery::Findings scan_steadily(Discovery& discovery, Time horizon) {
+  constexpr int attempt_limit = 50;
+  constexpr std::array signs_of_change = {ENOENT, ENOTDIR, ELOOP, EEXIST};
+  for (int attempt = 1;; ++attempt) {
+    try {
+      return discovery.scan(horizon);
+    } catch (const std::system_error& failure) {
+      if (attempt == attempt_limit ||
+          std::ranges::count(signs_of_change, failure.code().value()) == 0)
+        throw;
+    }
   }
 }
 
@@ -54,7 +70,7 @@ std::vector<Place> Tracker::sync() {
   held_.update();
   const bool gave_way = drop_outdated_outputs(1);
   backend_.refresh();
-  const Discovery::Findings found = discovery_.scan(horizon_);
+  const Discovery::Findings found = scan_steadily(discovery_, horizon_);
   for (const Place& place : found.unwanted) {
     backend_.release_all(place);
   }

@@ -21,7 +21,8 @@ constexpr size_t kept_log_size = size_t{16} * 1024;
 constexpr size_t shown_log_size = 1000;
 /// How long a server has to exit once its input has ended.
 constexpr auto exit_patience = std::chrono::seconds(1);
-constexpr timeval write_patience{.tv_sec = 5};
+constexpr timeval send_timeout{
+    .tv_usec = std::chrono::microseconds(rpc::LineWriter::stall_interval).count()};
 
 /// Sockets rather than pipes, since shutting one down wakes whoever waits on it.
 struct Channel {
@@ -31,7 +32,7 @@ struct Channel {
       throw_errno("could not be given a socket");
     ours = sandbox::Fd::closing_on_exec(ends[0]);
     theirs = sandbox::Fd::closing_on_exec(ends[1]);
-    ::setsockopt(ours.get(), SOL_SOCKET, SO_SNDTIMEO, &write_patience, sizeof write_patience);
+    ::setsockopt(ours.get(), SOL_SOCKET, SO_SNDTIMEO, &send_timeout, sizeof send_timeout);
   }
 
   sandbox::Fd ours;
@@ -82,12 +83,12 @@ class StdioTransport final : public Transport {
     if (response) return parse_json(*response);
     if (!stop.stop_requested()) throw Ended(end("stopped reading its input"));
     if (can_be_cancelled(method))
-      connection_.notify("notifications/cancelled", {{"requestId", id}});
+      connection_.notify("notifications/cancelled", {{"requestId", id}}, stop);
     return nullptr;
   }
 
-  void notify(const std::string& method, const std::stop_token& /*stop*/) override {
-    connection_.notify(method, Json::object());
+  void notify(const std::string& method, const std::stop_token& stop) override {
+    connection_.notify(method, Json::object(), stop);
   }
 
  private:

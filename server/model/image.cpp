@@ -45,8 +45,9 @@ void check_image(const Image& image) {
 }
 
 Image read_image(const std::string& path) {
-  const sandbox::Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) throw_errno("cannot open {}", path);
+  // A shell's <(...) is read to its end, but a FIFO that nobody writes is not waited for.
+  const sandbox::Fd file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  if (!file || ::fcntl(file.get(), F_SETFL, 0) != 0) throw_errno("cannot open {}", path);
   try {
     Image image{.base64 = sandbox::to_base64(file.read(base64_limit))};
     image.type = type_of(image.base64);

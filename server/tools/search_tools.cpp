@@ -6,6 +6,7 @@
 #include "changes/untouched.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "tools/search_guard.hpp"
 #include "tools/tool.hpp"
 
 namespace galley::tools {
@@ -29,6 +30,7 @@ struct Search {
   /// What ripgrep is given, and so starts each result with.
   std::string target;
   std::string absolute_target;
+  sandbox::Time started = changes::now();
   std::vector<std::string> options;
   policy::Act act = policy::Act::list;
   bool of_real_files = false;
@@ -45,6 +47,7 @@ Search search_from(const Arguments& arguments, const Workbench& bench, policy::A
   if (bench.draft.backend().view(place.layer).stat(place.path).kind == sandbox::Kind::absent) {
     throw Error("{} does not exist.", search.target);
   }
+  require_no_fifo(bench.draft.backend(), bench.jail, place);
   const std::string glob = arguments.optional_text("glob").value_or("");
   if (!glob.empty()) search.options.push_back("--glob=" + glob);
   return search;
@@ -123,15 +126,21 @@ void withhold(std::vector<Found>& results, const Workbench& bench, const Search&
   });
 }
 
-Result format_results(const Search& search, const std::vector<Found>& results, bool is_whole) {
+Result format_results(const Workbench& bench, const Search& search,
+                      const std::vector<Found>& results, bool is_whole) {
   const char* noun = search.act == policy::Act::list ? "file" : "line";
   if (results.empty()) return {.text = fmt::format("No {}s found.", noun), .summary = "nothing"};
   std::string text;
   size_t shown = 0;
+  SearchWitness witness(bench.draft.backend(), search.started);
+  bool is_complete = true;
   for (; shown < results.size() && text.size() < shown_limit; ++shown) {
     const auto& [path, line] = results[shown];
-    text += fmt::format("{}{}{}\n", path, line.empty() ? "" : ":", line);
+    const bool is_real = witness.confirms(absolute_path_of(results[shown], search), line);
+    if (is_real) text += fmt::format("{}{}{}\n", path, line.empty() ? "" : ":", line);
+    is_complete = is_complete && is_real;
   }
+  if (!is_complete) text += "[Files that changed during the search are left out.]\n";
   const std::string total = (is_whole ? "" : "over ") + count_of(results.size(), noun);
   if (shown < results.size())
     text += fmt::format("[{} of {}. Narrow it with path or glob.]", shown, total);
@@ -142,7 +151,7 @@ Result conclude_search(std::vector<Found> results, bool is_whole, const Workbenc
                        const Search& search, const Grant& grant) {
   std::ranges::stable_sort(results, {}, &Found::path);
   withhold(results, bench, search, grant);
-  return format_results(search, results, is_whole);
+  return format_results(bench, search, results, is_whole);
 }
 
 bool is_whole(const std::string& output) {

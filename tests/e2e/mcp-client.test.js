@@ -163,6 +163,29 @@ scenario("each failure is told once with its cause, and can be tried again", asy
   await assert.rejects(editor.prompt("/mcp restart dv"), /no MCP server dv. Use one of db, future/);
 });
 
+scenario("a stop does not wait for a server that is not reading", async (world) => {
+  world.configure(AUTO + stdio(world, "s"));
+  const editor = await Editor.open(world);
+  await editor.run([WAIT]);
+  const [{ pid }] = logged(world, "s", "started");
+  process.kill(pid, "SIGSTOP");
+  const text = JSON.stringify({ text: "x".repeat(1 << 20) });
+  const large = { index: 0, id: "large", function: { name: "mcp__s__echo", arguments: text } };
+  const choice = { index: 0, delta: { tool_calls: [large] }, finish_reason: "tool_calls" };
+  world.model.script = [{ events: [{ choices: [choice] }, "[DONE]"] }];
+  const turn = editor.prompt("go");
+  const hasFullSocket = new RegExp(`ESTAB +\\d{6,} .*pid=${pid},`);
+  await until(() => hasFullSocket.test(world.sh("ss -xp")));
+  await editor.cancel();
+  assert.equal(await turn, "cancelled");
+
+  // A stop that waited for the write to time out would have ended the server.
+  process.kill(pid, "SIGCONT");
+  assert.equal((await editor.run([use("s", "echo", { text: "awake" })])).at(-1), "awake");
+  assert.equal(logged(world, "s", "tools/call").length, 1);
+  assert.equal(logged(world, "s", "unparsed").length, 1);
+});
+
 scenario("no more tools are offered than a model's API takes", async (world) => {
   world.configure(stdio(world, "s", { env: { QUIRK: "many" } }));
   await world.run([WAIT]);

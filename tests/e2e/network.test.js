@@ -270,6 +270,18 @@ online(
   },
 );
 
+online("a slow lookup holds up neither another nor the end", async (world, internet) => {
+  world.configure(allowHosts("*.site.test", "site.test"));
+  world.env.RES_OPTIONS = "timeout:30 attempts:5";
+  const results = await world.run([
+    sh("curl -s http://slow.site.test", { background: true }),
+    after(() => until(() => internet.lookups.length > 0), get("--max-time 20 http://site.test")),
+  ]);
+  assert.match(results[1], HELLO);
+  // It was not asked again, so Galley did not wait for the first attempt to time out.
+  assert.ok(internet.lookups.length <= 2, internet.lookups.join());
+});
+
 online(
   "a program that ignores the variables has no network, and the model hears why",
   async (world, internet) => {

@@ -127,14 +127,20 @@ async function serve(request, response) {
   else response.end();
 }
 
-log({ method: "started", cwd: process.cwd() });
+log({ method: "started", cwd: process.cwd(), pid: process.pid });
 if (QUIRK === "stubborn") setInterval(() => {}, 1000);
 if (process.argv[2] === "http") {
   const server = http.createServer(serve);
   server.listen(0, "127.0.0.1", () => console.log(`port ${server.address().port}`));
 } else {
   console.log("A banner, which is no message.");
-  createInterface({ input: process.stdin }).on("line", (line) =>
-    receive(JSON.parse(line), (message) => console.log(encode(message))),
-  );
+  createInterface({ input: process.stdin }).on("line", (line) => {
+    let message;
+    try {
+      message = JSON.parse(line);
+    } catch {
+      return log({ method: "unparsed" });
+    }
+    receive(message, (sent) => console.log(encode(sent)));
+  });
 }

@@ -27,8 +27,10 @@ namespace {
 
 /// Process 1 of each command. When it exits the kernel kills the rest, and bubblewrap returns only
 /// after that. On descriptor 3 it reports that set-up worked, and whether anything was left.
+/// `--die-with-parent` misses a death during set-up, so it then waits for Galley's word on 5.
 constexpr const char* init_script =
-    R"(printf started >&3; "$@" 3>&-; status=$?; kill -0 -1 2>/dev/null && printf ' left' >&3; exit $status)";
+    R"(printf started >&3; read -r _ <&5 || exit; "$@" 3>&- 5<&-; )"
+    R"(status=$?; kill -0 -1 2>/dev/null && printf ' left' >&3; exit $status)";
 
 constexpr size_t setup_message_limit = 2000;
 
@@ -39,6 +41,18 @@ std::string read_available(const Fd& pipe, std::chrono::milliseconds patience) {
   std::array<char, 512> bytes{};
   const ssize_t size = ::read(pipe.get(), bytes.data(), bytes.size());
   return {bytes.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
+}
+
+/// Lets process 1 go on once it has reported. If it is late, it is about to be killed.
+void answer_init(const Fd& progress, const Fd& word, std::chrono::milliseconds timeout,
+                 const std::stop_token& stop) {
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
+  pollfd request{.fd = progress.get(), .events = POLLIN};
+  while (::poll(&request, 1, 10) <= 0) {
+    const bool is_late = timeout.count() > 0 && std::chrono::steady_clock::now() > deadline;
+    if (is_late || stop.stop_requested()) return;
+  }
+  word.write("\n");
 }
 
 /// Kills process 1 of the command, whose id bubblewrap has written to `info`.
@@ -106,7 +120,8 @@ std::vector<std::string> command_line(const Confinement& confinement, const Comm
 Outcome launch_in_bubblewrap(const Setting& setting, const Command& command,
                              const OutputSink& output, const std::stop_token& stop) {
   const Confinement confinement = survey(setting, command);
-  const Pipe progress = Pipe::open();
+  Pipe progress = Pipe::open();
+  const Pipe word = Pipe::open();
   const Pipe info = Pipe::open();
   // With no network namespace to join, the proxy and other commands are on this machine's.
   std::optional<Warden> warden;
@@ -114,11 +129,13 @@ Outcome launch_in_bubblewrap(const Setting& setting, const Command& command,
   const auto on_start = [&](int pid) {
     if (warden) warden->watch(pid);
     report_start(setting, confinement, pid);
+    progress.writer = Fd();
+    answer_init(progress.reader, word.writer, command.timeout, stop);
   };
   const Launch launch{
       .arguments = command_line(confinement, command, setting.policy.environment),
       .environment = setting.policy.environment,
-      .extra_fds = {progress.writer.get(), info.writer.get()},
+      .extra_fds = {progress.writer.get(), info.writer.get(), word.reader.get()},
       .prepare = [&] { return join_session(setting) && (!warden || warden->submit()); },
       .kill = [&](int pid) { kill_command(info.reader, pid); },
       .on_start = on_start,

@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "galley/sandbox/error.hpp"
+#include "network/lookup.hpp"
 #include "network/proxy_request.hpp"
 #include "network/upstream.hpp"
 
@@ -37,17 +38,6 @@ Task<std::string> read_head(Socket& socket, std::string& unread) {
   std::string head = unread.substr(0, size);
   unread.erase(0, size);
   co_return head;
-}
-
-Task<std::vector<Endpoint>> resolve(Destination destination) {
-  asio::ip::tcp::resolver resolver(co_await asio::this_coro::executor);
-  boost::system::error_code failure;
-  const std::string service = std::to_string(destination.port);
-  const auto results = co_await resolver.async_resolve(
-      destination.host, service, asio::ip::tcp::resolver::numeric_service,
-      asio::redirect_error(asio::use_awaitable, failure));
-  if (failure) throw Error("cannot resolve {}: {}", destination.host, failure.message());
-  co_return std::vector<Endpoint>(results.begin(), results.end());
 }
 
 std::string describe_allowed(const ProxyContext& context) {

@@ -68,7 +68,7 @@ assert.ok(os.networkInterfaces().lo.some(({ address }) => address === PUBLIC));
 class Internet {
   /** Each request that a server has had, with the `address` that it came to. */
   requests = [];
-  /** The names that were sought in DNS. None exists there. */
+  /** The names that were sought in DNS. None exists there, and `slow.*` gets no answer. */
   lookups = [];
   /** Handlers by path. Any other path gets a greeting. */
   pages = {};
@@ -154,6 +154,7 @@ class Internet {
         labels.push(query.toString("latin1", at + 1, at + 1 + query[at]));
       }
       this.lookups.push(labels.join("."));
+      if (labels[0] === "slow") return;
       const noSuchName = 0x8183;
       query.writeUInt16BE(noSuchName, 2);
       server.send(query, port, address);

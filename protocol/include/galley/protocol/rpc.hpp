@@ -11,6 +11,7 @@
 #include <stop_token>
 
 #include "galley/protocol/json.hpp"
+#include "galley/protocol/line_writer.hpp"
 
 /// JSON-RPC 2.0 with one message per line.
 namespace galley::rpc {
@@ -83,7 +84,7 @@ class Connection {
   /// they may not wait for one. Lines that are no message are taken for its logging.
   void serve_as_client(const Handlers& handlers);
 
-  void notify(std::string_view method, Json params);
+  void notify(std::string_view method, Json params, const std::stop_token& stop = {});
   /// Waits for the result. Null if the peer sends an error, leaves or takes too long, or on `stop`.
   Json request(std::string_view method, Json params, const std::stop_token& stop,
                std::chrono::seconds patience = std::chrono::years(1));
@@ -91,8 +92,8 @@ class Connection {
   Exchange exchange(std::string_view method, Json params, const std::stop_token& stop,
                     std::chrono::seconds patience = std::chrono::years(1));
   /// Blocks while the peer is not reading, so that nothing piles up in memory. Returns whether all
-  /// of it was written.
-  bool send(Json message);
+  /// of it was written. `LineWriter` says when `stop` counts.
+  bool send(Json message, const std::stop_token& stop = {});
 
  private:
   /// With no inbox, messages are handled at once.
@@ -103,9 +104,8 @@ class Connection {
   void settle(const Json& id, const Json& response);
 
   int input_;
-  int output_;
+  LineWriter output_;
   bool is_client_ = false;
-  std::mutex write_mutex_;
 
   std::mutex pending_mutex_;
   std::condition_variable_any answered_;

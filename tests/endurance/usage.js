@@ -1,0 +1,69 @@
+// What a Galley process holds, as /proc shows it.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import fs from "node:fs";
+
+/** Empty for what has just gone. */
+function orNothing(read) {
+  try {
+    return read();
+  } catch {
+    return "";
+  }
+}
+
+const readProc = (pid, name) => orNothing(() => fs.readFileSync(`/proc/${pid}/${name}`, "utf8"));
+const allProcesses = () => fs.readdirSync("/proc").filter((name) => /^\d+$/.test(name));
+const lineCount = (text) => text.split("\n").length - 1;
+
+export function statusOf(pid, field) {
+  return Number(readProc(pid, "status").match(new RegExp(`^${field}:\\s+(\\d+)`, "m"))?.[1]);
+}
+
+/** Found by their HOME, which also finds those that have lost their parent. */
+export function processesOf(world) {
+  return allProcesses()
+    .filter((pid) => readProc(pid, "environ").split("\0").includes(`HOME=${world.home}`))
+    .map((pid) => ({ pid: Number(pid), command: readProc(pid, "cmdline").replaceAll("\0", " ") }));
+}
+
+/** The mounts, in any process's namespace, that have to do with the world's folders. */
+export function mountsOf(world) {
+  const lines = allProcesses().flatMap((pid) => readProc(pid, "mountinfo").split("\n"));
+  return lines.filter((line) => line.includes(world.top));
+}
+
+/** A draft's mounts are in a namespace that has no process, only a descriptor. */
+function countMounts(pid) {
+  const held = (kind) =>
+    fs
+      .readdirSync(`/proc/${pid}/fd`)
+      .filter((fd) => orNothing(() => fs.readlinkSync(`/proc/${pid}/fd/${fd}`)).startsWith(kind));
+  const users = held("user:");
+  const countIn = (mount) => {
+    for (const user of users.toSorted((a, b) => Math.abs(a - mount) - Math.abs(b - mount))) {
+      const entry = [`--user=/proc/${pid}/fd/${user}`, `--mount=/proc/${pid}/fd/${mount}`];
+      const list = ["--preserve-credentials", "cat", "/proc/self/mountinfo"];
+      const { status, stdout } = spawnSync("nsenter", [...entry, ...list], { encoding: "utf8" });
+      if (status === 0) return lineCount(stdout);
+    }
+    assert.fail(`cannot enter the mount namespace of descriptor ${mount}`);
+  };
+  return held("mnt:").reduce(
+    (sum, mount) => sum + countIn(mount),
+    lineCount(readProc(pid, "mountinfo")),
+  );
+}
+
+export function usageOf(world, pid) {
+  const children = allProcesses().filter((other) => statusOf(other, "PPid") === pid);
+  const others = processesOf(world).map((found) => String(found.pid));
+  return {
+    memoryKiB: statusOf(pid, "RssAnon") + statusOf(pid, "VmSwap"),
+    descriptors: fs.readdirSync(`/proc/${pid}/fd`).length,
+    threads: statusOf(pid, "Threads"),
+    // A zombie has no environment, but does have a parent.
+    processes: new Set([...children, ...others]).size,
+    mounts: countMounts(pid),
+  };
+}
