@@ -50,6 +50,10 @@ bool is_within(std::string_view path, std::string_view folder) {
   return path.size() == folder.size() || path[folder.size()] == '/';
 }
 
+bool is_within_any(std::string_view path, const std::vector<std::string>& folders) {
+  return std::ranges::any_of(folders, [&](const auto& folder) { return is_within(path, folder); });
+}
+
 std::string_view relative_to(std::string_view path, std::string_view folder) {
   path.remove_prefix(folder.size());
   if (path.starts_with('/')) path.remove_prefix(1);

@@ -8,6 +8,7 @@
 #include <boost/process/v2/process.hpp>
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -22,50 +23,69 @@ namespace asio = boost::asio;
 namespace bp = boost::process::v2;
 using boost::system::error_code;
 
-/// A Boost.Process initializer that gives the child its descriptors, signals and environment.
-class ChildSetup {
+/// As `execve` takes them.
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) {
+    pointers.push_back(word.data());
+  }
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+/// Forks and executes a program. Boost's launcher would allocate in the child, and on a failure run
+/// this process's exit handlers there, neither of which is safe beside other threads.
+class Starter {
  public:
-  ChildSetup(const Launch& launch, const Fd& output) : launch_(launch) {
+  Starter(const Launch& launch, const Fd& output) : launch_(launch), arguments_(launch.arguments) {
     const Fd nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
     std::vector<int> sources = {nothing.get(), output.get(), output.get()};
     if (launch.inherits_stdio) sources = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
     if (launch.channel >= 0) sources[0] = sources[1] = launch.channel;
     sources.insert(sources.end(), launch.extra_fds.begin(), launch.extra_fds.end());
     for (const int source : sources) {
-      // Above every target, so that moving one into place cannot close another.
-      fds_.emplace_back(::fcntl(source, F_DUPFD_CLOEXEC, static_cast<int>(sources.size())));
-      if (!fds_.back()) throw_errno("cannot prepare a command's descriptors");
+      fds_.push_back(copy_above(source, sources.size()));
     }
+    failure_.writer = copy_above(failure_.writer.get(), sources.size());
     Environment environment = launch.variables;
     environment.insert(launch.environment.begin(), launch.environment.end());
     for (const auto& [name, value] : environment) {
       variables_.push_back(fmt::format("{}={}", name, value));
     }
-    for (const std::string& variable : variables_) {
-      pointers_.push_back(variable.c_str());
-    }
-    pointers_.push_back(nullptr);
   }
 
-  error_code on_setup(bp::posix::default_launcher& launcher,
-                      const bp::filesystem::path& /*program*/,
-                      const char* const*& /*arguments*/) const {
-    launcher.env = pointers_.data();
-    for (size_t target = 3; target < fds_.size(); ++target) {
-      launcher.fd_whitelist.push_back(static_cast<int>(target));
-    }
-    return {};
-  }
-
-  error_code on_exec_setup(bp::posix::default_launcher& /*launcher*/,
-                           const bp::filesystem::path& /*program*/,
-                           const char* const*& /*arguments*/) const {
-    detach();
-    if ((!launch_.prepare || launch_.prepare()) && place_descriptors()) return {};
-    return {errno, boost::system::system_category()};
+  pid_t start() && {
+    const std::vector<char*> arguments = pointers_to(arguments_);
+    const std::vector<char*> variables = pointers_to(variables_);
+    const pid_t pid = ::fork();
+    if (pid < 0) throw_errno("cannot start {}", arguments_.front());
+    if (pid == 0) become(arguments.data(), variables.data());
+    failure_.writer = Fd();
+    const std::string failure = failure_.reader.read(1);
+    if (failure.empty()) return pid;
+    ::waitpid(pid, nullptr, 0);
+    throw Error("cannot start {}: {}", arguments_.front(),
+                std::generic_category().message(static_cast<unsigned char>(failure.front())));
   }
 
  private:
+  /// Above every target, so that moving one descriptor into place cannot close another.
+  static Fd copy_above(int source, size_t targets) {
+    Fd copy(::fcntl(source, F_DUPFD_CLOEXEC, static_cast<int>(targets)));
+    if (!copy) throw_errno("cannot prepare a command's descriptors");
+    return copy;
+  }
+
+  [[noreturn]] void become(char* const* arguments, char* const* variables) const {
+    detach();
+    if ((!launch_.prepare || launch_.prepare()) && place_descriptors())
+      ::execve(arguments[0], arguments, variables);
+    const auto failure = static_cast<unsigned char>(errno);
+    std::ignore = ::write(failure_.writer.get(), &failure, 1);
+    ::_exit(EXIT_FAILURE);
+  }
+
   void detach() const {
     sigset_t none;
     sigemptyset(&none);
@@ -74,7 +94,7 @@ class ChildSetup {
     // Ctrl-C at the terminal is for Galley, which then stops the command properly.
     ::setsid();
     system::die_with_parent();
-    if (::getppid() != parent_) ::_exit(1);
+    if (::getppid() != parent_) ::_exit(EXIT_FAILURE);
   }
 
   bool place_descriptors() const {
@@ -82,15 +102,16 @@ class ChildSetup {
     for (const Fd& fd : fds_) {
       if (::dup2(fd.get(), target++) < 0) return false;
     }
-    // Boost 1.81 leaves descriptors open between those that it keeps.
     return system::close_on_exec_from(target);
   }
 
   const Launch& launch_;
   pid_t parent_ = ::getpid();
+  /// Carries the `errno` of a failure, and is closed by a successful exec.
+  Pipe failure_ = Pipe::open();
   std::vector<Fd> fds_;
+  std::vector<std::string> arguments_;
   std::vector<std::string> variables_;
-  std::vector<const char*> pointers_;
 };
 
 bool set_limit(int resource, std::uint64_t amount) {
@@ -101,15 +122,6 @@ bool set_limit(int resource, std::uint64_t amount) {
   return ::setrlimit(resource, &limit) == 0;
 }
 
-bp::process start(asio::io_context& context, const Launch& launch, const Fd& output) {
-  const std::vector<std::string> rest(launch.arguments.begin() + 1, launch.arguments.end());
-  error_code failure;
-  auto process = bp::posix::default_launcher()(
-      context.get_executor(), failure, launch.arguments.front(), rest, ChildSetup(launch, output));
-  if (failure) throw Error("cannot start {}: {}", launch.arguments.front(), failure.message());
-  return process;
-}
-
 /// Pumps one process's output until it exits, and ends it when time is up or on request.
 class Supervisor {
  public:
@@ -118,7 +130,7 @@ class Supervisor {
         sink_(sink),
         output_(context_, pipe.reader.release()),
         deadline_(context_, launch.timeout),
-        process_(start(context_, launch, pipe.writer)) {}
+        process_(context_.get_executor(), Starter(launch, pipe.writer).start()) {}
 
   Outcome run(const std::stop_token& stop) {
     const int pid = process_.id();

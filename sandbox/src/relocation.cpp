@@ -53,8 +53,7 @@ std::string Relocation::into_mirror(std::string_view text) const {
 }
 
 Command Relocation::into_mirror(Command command) const {
-  const auto holds_it = [&](const auto& folder) { return is_within(command.folder, folder); };
-  if (std::ranges::any_of(folders_, holds_it)) command.folder.insert(0, prefix_);
+  if (is_within_any(command.folder, folders_)) command.folder.insert(0, prefix_);
   for (std::string& argument : command.arguments | std::views::drop(command.literal_arguments)) {
     argument = into_mirror(std::string_view(argument));
   }

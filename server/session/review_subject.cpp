@@ -244,11 +244,8 @@ class Gatherer {
 
   /// A diff must not show what `file_read` would refuse.
   bool may_read(const std::string& path) {
-    const auto hides_it = [&](const std::string& hidden) {
-      return sandbox::is_within(path, hidden);
-    };
     const bool is_allowed =
-        std::ranges::none_of(bench_.jail.hidden(), hides_it) &&
+        !sandbox::is_within_any(path, bench_.jail.hidden()) &&
         policy::decide({policy::Act::read, path}, situation_).verdict == policy::Verdict::allow;
     if (!is_allowed) material_.withheld.push_back(path);
     return is_allowed;

@@ -117,11 +117,8 @@ void withhold(std::vector<Found>& results, const Workbench& bench, const Search&
     const auto [known, is_new] = verdicts.try_emplace(found.path);
     if (!is_new) return known->second;
     const std::string path = absolute_path_of(found, search);
-    const auto holds_it = [&](const std::string& hidden) {
-      return sandbox::is_within(path, hidden);
-    };
     return known->second = is_in_excluded_folder(path, search) ||
-                           std::ranges::any_of(bench.jail.hidden(), holds_it) ||
+                           sandbox::is_within_any(path, bench.jail.hidden()) ||
                            !grant.may_show(search.act, path);
   });
 }

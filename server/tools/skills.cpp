@@ -45,11 +45,6 @@ std::string description_in(std::string_view text) {
   return is_quoted ? value.substr(1, value.size() - 2) : value;
 }
 
-bool is_within_any(const std::string& path, const std::vector<std::string>& folders) {
-  return std::ranges::any_of(
-      folders, [&](const std::string& folder) { return sandbox::is_within(path, folder); });
-}
-
 /// `may_read` judges a skill's folder, with links resolved.
 void add_skills(std::vector<Skill>& skills, const std::string& parent,
                 const std::function<bool(const std::string&)>& may_read) {
@@ -104,7 +99,8 @@ std::vector<Skill> find_skills(const sandbox::Jail& jail, const sandbox::UserFol
   std::vector<Skill> skills;
   // A cloned repository's link must not send a private file to the model.
   const auto is_in_workspace = [&](const std::string& path) {
-    return is_within_any(path, jail.roots()) && !is_within_any(path, jail.hidden());
+    return sandbox::is_within_any(path, jail.roots()) &&
+           !sandbox::is_within_any(path, jail.hidden());
   };
   for (const std::string& root : jail.roots()) {
     for (const char* parent : {".galley/skills", ".agents/skills", ".claude/skills"}) {

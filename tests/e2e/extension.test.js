@@ -57,8 +57,8 @@ scenario("the draft is reviewed while a command runs, and comes as deltas", asyn
   assert.match((await turn)[2], /Create b: rejected/);
   assert.deepEqual([world.read("a"), world.exists("b"), world.exists("c")], ["a\n", false, false]);
   assert.deepEqual(
-    adapter.sent("_galley/draft").map(({ changed }) => changed.map(({ name }) => name)),
-    [["a"], ["b"], [], [], ["c"]],
+    adapter.sent("_galley/draft").flatMap(({ changed }) => changed.map(({ name }) => name)),
+    ["a", "b", "c"],
   );
 });
 

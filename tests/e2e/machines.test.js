@@ -142,7 +142,7 @@ for (const [name, makeMachine] of CONFINED) {
     const [, own, allowed, ...refused] = await world.run([
       sh("echo served > page; python3 -um http.server 0 > $TMPDIR/log", { background: true }),
       sh(`until port=$(grep -oP 'port \\K\\d+' $TMPDIR/log); do sleep 0.05; done
-        curl -s localhost:$port/page
+        curl -sS localhost:$port/page
         python3 -c "import os, socket as s; p = os.environ['TMPDIR'] + '/u'; u = s.socket(s.AF_UNIX); u.bind(p); u.listen(); s.socket(s.AF_UNIX).connect(p)"`),
       sh(`cat < /dev/tcp/127.0.0.1/${listed}`),
       sh(`cat < /dev/tcp/127.0.0.1/${closed}`),

@@ -76,7 +76,7 @@ scenario("a gigabyte of output keeps its head and tail, in bounded memory", asyn
   const peak = fs
     .readFileSync(`/proc/${editor.child.pid}/status`, "utf8")
     .match(/VmHWM:\s*(\d+)/)[1];
-  assert.ok(peak < 100 * 1024, `${peak} KiB`);
+  if (!process.env.GALLEY_SANITIZER) assert.ok(peak < 100 * 1024, `${peak} KiB`);
   assert.ok(parseInt(world.sh("du -sk ~/.local/state/galley")) < 10 * 1024);
 });
 

@@ -14,7 +14,6 @@ function orNothing(read) {
 
 const readProc = (pid, name) => orNothing(() => fs.readFileSync(`/proc/${pid}/${name}`, "utf8"));
 const allProcesses = () => fs.readdirSync("/proc").filter((name) => /^\d+$/.test(name));
-const lineCount = (text) => text.split("\n").length - 1;
 
 export function statusOf(pid, field) {
   return Number(readProc(pid, "status").match(new RegExp(`^${field}:\\s+(\\d+)`, "m"))?.[1]);
@@ -34,7 +33,9 @@ export function mountsOf(world) {
 }
 
 /** A draft's mounts are in a namespace that has no process, only a descriptor. */
-function countMounts(pid) {
+function countMounts(world, pid) {
+  // The machine's own may come and go.
+  const lineCount = (text) => text.split("\n").filter((line) => line.includes(world.top)).length;
   const held = (kind) =>
     fs
       .readdirSync(`/proc/${pid}/fd`)
@@ -64,6 +65,6 @@ export function usageOf(world, pid) {
     threads: statusOf(pid, "Threads"),
     // A zombie has no environment, but does have a parent.
     processes: new Set([...children, ...others]).size,
-    mounts: countMounts(pid),
+    mounts: countMounts(world, pid),
   };
 }

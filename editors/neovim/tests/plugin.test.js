@@ -97,10 +97,15 @@ journey("events tell of a turn and a landing", async (world, start) => {
 });
 
 journey("the health check finds the server and tries the sandbox", async (world, start) => {
-  const nvim = await start({ columns: 140 });
+  const nvim = await start({ columns: 140, lines: 50 });
   await nvim.command("checkhealth galley");
   await nvim.sees(`at ${GALLEY}`);
-  await nvim.sees("The sandbox works");
+  await nvim.sees("OK sandbox: bubblewrap");
+
+  world.configure("[sandbox]\nmode = 'off'\n");
+  await nvim.command("checkhealth galley");
+  await nvim.sees("WARNING sandbox: none");
+  await nvim.sees("Remove the setting from");
 });
 
 journey("the help has its tags, and names every subcommand", async (world, start) => {

@@ -3,6 +3,7 @@ import { ChatView } from "./chat/chat-view";
 import { Requests } from "./chat/requests";
 import { chatCommands, register, sessionCommands } from "./commands";
 import { Review } from "./review/review";
+import { checkMachine } from "./server/doctor";
 import { ModelSettings } from "./server/model-settings";
 import { followEditor } from "./session/follow-editor";
 import { ModelPicker } from "./session/model-picker";
@@ -21,6 +22,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...sessionCommands(sessions, new ModelPicker(sessions, models)),
     ...chatCommands(sessions, chat),
     ...review.commands,
+    checkMachine: () => checkMachine(context.extensionPath, models),
     showLog: () => log.show(true),
   });
   context.subscriptions.push(log, sessions, review, chat, ...commands);

@@ -64,3 +64,9 @@ scenario(
   },
   { config: null },
 );
+
+scenario("the machine is checked from the command palette", async (window) => {
+  await window.command("Galley: Check This Machine");
+  await window.page.locator(".view-line", { hasText: "bubblewrap" }).waitFor();
+  assert.match(await window.editorText(), /^model +ok$[^]*^draft +ok\n +overlay/m);
+});

@@ -21,10 +21,6 @@ fs::file_type type_of(const std::string& path) {
   return fs::symlink_status(path, unreadable).type();
 }
 
-bool is_within_any(std::string_view path, const std::vector<std::string>& folders) {
-  return std::ranges::any_of(folders, [&](const auto& folder) { return is_within(path, folder); });
-}
-
 /// A read-only mount does not stop `connect()`, so each listening socket needs hiding.
 std::set<std::string> host_sockets() {
   std::set<std::string> paths;
@@ -43,7 +39,8 @@ class Surveyor {
         draft_(setting.draft),
         policy_(setting.policy),
         access_(command.access),
-        shows_real_files_(command.prefers_real_files && access_ == Access::read_only && policy_.confiner == Confiner::bubblewrap) {
+        shows_real_files_(command.prefers_real_files && access_ == Access::read_only &&
+                          policy_.confiner == Confiner::bubblewrap) {
     result_.temp = policy_.temp;
     result_.working_folder = command.folder;
     result_.as_root = ::geteuid() == 0;

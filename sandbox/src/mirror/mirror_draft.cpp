@@ -19,21 +19,22 @@ std::string from_top(std::string_view absolute) {
   return std::string(relative_to(absolute, "/"));
 }
 
-/// The mirrored ones of some paths, since each is looked up for every file, and those of a list that
-/// is kept with the mirror. What the draft holds was made without them.
+/// The mirrored ones of some paths, since each is looked up for every file, and those of a list
+/// that is kept with the mirror. What the draft holds was made without them.
 Originals::Paths exclusions(const Tree& storage, const std::string& list_name,
-                            const std::vector<std::string>& tops, const std::vector<std::string>& paths) {
+                            const std::vector<std::string>& tops,
+                            const std::vector<std::string>& paths) {
   const std::string list = join(mirror_name, list_name);
   Originals::Paths found;
-  std::istringstream kept(storage.stat(list).kind == Kind::file ? storage.open_file(list).read() : "");
+  std::istringstream kept(storage.stat(list).kind == Kind::file ? storage.open_file(list).read()
+                                                                : "");
   for (std::string path; std::getline(kept, path, '\0');) {
     found.insert(path);
   }
   const size_t kept_count = found.size();
   for (const std::string& absolute : paths) {
     const std::string path = from_top(absolute);
-    const auto holds_it = [&](const auto& top) { return path != top && is_within(path, top); };
-    if (std::ranges::any_of(tops, holds_it)) found.insert(path);
+    if (is_within_any(parent_of(path), tops)) found.insert(path);
   }
   if (found.size() == kept_count) return found;
   storage.make_folders(mirror_name);
@@ -71,8 +72,7 @@ std::vector<std::string> tops_for(const DraftSpec& spec, bool is_in_place) {
   }
   std::vector<std::string> tops;
   for (const std::string& folder : folders) {
-    const auto holds_it = [&](const std::string& top) { return is_within(from_top(folder), top); };
-    if (std::ranges::none_of(tops, holds_it)) tops.push_back(from_top(folder));
+    if (!is_within_any(from_top(folder), tops)) tops.push_back(from_top(folder));
   }
   return tops;
 }
@@ -101,7 +101,8 @@ class MirrorDraft final : public DraftBackend {
         storage_(spec.storage),
         stage_(try_namespaces(spec)),
         tops_(tops_for(spec, stage_ != nullptr)),
-        originals_(exclusions(storage_, "hidden", tops_, spec.hidden), exclusions(storage_, "omitted", tops_, spec.omitted)),
+        originals_(exclusions(storage_, "hidden", tops_, spec.hidden),
+                   exclusions(storage_, "omitted", tops_, spec.omitted)),
         mirror_(mirror_in(storage_), originals_),
         spares_(spec.spares, originals_) {
     for (const Layer& layer : spec.layers) {
@@ -151,13 +152,17 @@ class MirrorDraft final : public DraftBackend {
     });
   }
   bool is_behind(const Place& place) const override { return mirror_.is_behind(path_of(place)); }
-  bool is_omitted(const Place& place) const override { return originals_.is_omitted(path_of(place)); }
+  bool is_omitted(const Place& place) const override {
+    return originals_.is_omitted(path_of(place));
+  }
   bool release(const Place& place) override {
     if (mirror_.holds_below(path_of(place))) return false;
     release_all(place);
     return true;
   }
-  void release_all(const Place& place) override { copy_if_possible([&] { mirror_.release_all(path_of(place)); }); }
+  void release_all(const Place& place) override {
+    copy_if_possible([&] { mirror_.release_all(path_of(place)); });
+  }
 
   NamespaceFds namespaces() const override {
     return stage_ ? stage_->namespaces() : NamespaceFds{};

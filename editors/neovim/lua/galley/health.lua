@@ -13,23 +13,31 @@ local function try(command)
   return exit.code == 0, vim.trim(exit.stdout .. exit.stderr)
 end
 
----@param program string
-local function check_sandbox(program)
-  local works, output = try({ program, "sandbox", "--", "true" })
-  if works then
-    vim.health.ok("The sandbox works in this folder")
-  else
-    vim.health.error("The sandbox does not work in this folder", output)
+---@class galley.Check
+---@field check string
+---@field status "ok"|"warning"|"failure"
+---@field found string
+---@field limits string[]
+---@field fix string
+
+---@param check galley.Check
+local function show(check)
+  local text = ("%s: %s"):format(check.check, table.concat({ check.found, unpack(check.limits) }, "\n"))
+  if check.status == "ok" then
+    return vim.health.ok(text)
   end
+  local report = check.status == "warning" and vim.health.warn or vim.health.error
+  report(text, check.fix ~= "" and { check.fix } or nil)
 end
 
 ---@param program string
-local function check_models(program)
-  local works, output = try({ program, "models" })
-  if works and output ~= "" then
-    vim.health.info("Models:\n" .. output)
-  else
-    vim.health.warn("No model is in reach", { output, ":Galley config opens the settings." })
+local function check_machine(program)
+  local exit = vim.system({ program, "doctor", "--json" }, { text = true }):wait(TIMEOUT_MS)
+  for line in vim.gsplit(exit.stdout or "", "\n", { trimempty = true }) do
+    show(vim.json.decode(line))
+  end
+  if exit.code > 1 then
+    vim.health.error("galley doctor did not finish", exit.stderr)
   end
 end
 
@@ -47,8 +55,7 @@ function M.check()
     return vim.health.error(program .. " does not start", version)
   end
   vim.health.ok(("%s, at %s"):format(version, vim.fn.exepath(program)))
-  check_sandbox(program)
-  check_models(program)
+  check_machine(program)
   if server.last_words ~= "" then
     vim.health.warn("The server stopped earlier. Its log ended with:\n" .. server.last_words)
   end

@@ -17,6 +17,7 @@ std::vector<std::string_view> components(std::string_view path);
 
 /// Whether `path` is `folder` or lies below it.
 bool is_within(std::string_view path, std::string_view folder);
+bool is_within_any(std::string_view path, const std::vector<std::string>& folders);
 /// `path` without its leading `folder`, which it must be within.
 std::string_view relative_to(std::string_view path, std::string_view folder);
 
