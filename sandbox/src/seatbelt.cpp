@@ -6,8 +6,8 @@
 namespace galley::sandbox {
 namespace {
 
-/// The two `fcntl` commands write through a descriptor that is open for reading. Other sysctls would
-/// show Galley's own environment.
+/// The two `fcntl` commands write through a descriptor that is open for reading. Other sysctls
+/// would show Galley's own environment.
 constexpr std::string_view profile_start = R"((version 1)
 (deny default)
 (allow process-exec process-fork)

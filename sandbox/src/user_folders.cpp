@@ -50,8 +50,14 @@ constexpr std::array secrets_in_home = {".ssh",
                                         ".codex/auth.json",
                                         ".gemini/oauth_creds.json",
                                         ".local/share/opencode/auth.json",
-                                        "snap/firefox", "snap/chromium", "snap/thunderbird", ".var/app", "Library/Keychains", "Library/Cookies",
- "Library/Application Support/Google/Chrome", "Library/Application Support/Firefox"};
+                                        "snap/firefox",
+                                        "snap/chromium",
+                                        "snap/thunderbird",
+                                        ".var/app",
+                                        "Library/Keychains",
+                                        "Library/Cookies",
+                                        "Library/Application Support/Google/Chrome",
+                                        "Library/Application Support/Firefox"};
 
 constexpr std::array secrets_in_config = {"gh",
                                           "glab-cli",

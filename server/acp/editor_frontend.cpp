@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "acp/cards.hpp"
 #include "acp/change_views.hpp"
 #include "acp/replay.hpp"

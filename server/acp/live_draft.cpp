@@ -2,8 +2,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
-
 #include "acp/change_views.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"

@@ -125,7 +125,8 @@ std::vector<Outcome> Draft::decide(const std::vector<Decision>& decisions,
                conflict && decision.has(Verdict::accept)) {
       outcome.obstacle = conflict->reason;
     } else if (!same.mapped().needs_review() && decision.has(Verdict::accept) &&
-               std::ranges::any_of(same.mapped().files, std::bind_front(&Draft::is_omitted, this))) {
+               std::ranges::any_of(same.mapped().files,
+                                   std::bind_front(&Draft::is_omitted, this))) {
       outcome.obstacle = "it was made without your own, which sandbox.omit leaves out";
     }
   }

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <algorithm>
-
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {

@@ -43,9 +43,7 @@ void show(Terminal& terminal, const session::Listing& listing, bool with_folder)
 
 /// What a command wrote before Galley was killed is not on record yet.
 size_t count_afresh(store::Database& database, const session::SessionRecord& record) {
-  if (std::filesystem::exists(record.folder))
-    changes::Draft(database, record.draft_id)
-        .sync();
+  if (std::filesystem::exists(record.folder)) changes::Draft(database, record.draft_id).sync();
   return session::count_waiting_files(database, record);
 }
 

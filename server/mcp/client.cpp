@@ -4,7 +4,6 @@
 
 #include <array>
 #include <condition_variable>
-#include <map>
 
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"

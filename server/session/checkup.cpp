@@ -40,10 +40,9 @@ class Checkup {
     config_ = load_config(database, {folder_}, {});
     has_config_ = true;
     const bool exists = std::filesystem::exists(config_.path);
-    return {
-        .status = config_.warnings.empty() ? CheckStatus::ok : CheckStatus::warning,
-        .found = exists ? config_.path : fmt::format("the defaults, with no {}", config_.path),
-        .limits = config_.warnings};
+    return {.status = config_.warnings.empty() ? CheckStatus::ok : CheckStatus::warning,
+            .found = exists ? config_.path : fmt::format("the defaults, with no {}", config_.path),
+            .limits = config_.warnings};
   }
 
   Check check_model() {

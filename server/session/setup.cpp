@@ -73,7 +73,8 @@ std::vector<std::string> Setup::gaps() const {
   if (choice.confiner == Confiner::landlock) add_landlock_gaps(gaps, is_in_place());
   if (choice.confiner == Confiner::seatbelt) {
     gaps.emplace_back(
-        "A process that leaves its group outlives its command, and a command reaches a server, even its own, only on a port that you allow.");
+        "A process that leaves its group outlives its command, and a command reaches a server, "
+        "even its own, only on a port that you allow.");
   } else if (!has_namespaces) {
     gaps.emplace_back(
         "Commands share this machine's loopback, so your programs can reach their servers. They "

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/text.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "tools/tool.hpp"

@@ -38,8 +38,8 @@ File file_in(const Arguments& arguments, const Workbench& bench, Intent intent) 
               may_be_wide ? ", or else UTF-32, or UTF-16 that is damaged or has no BOM" : "");
 }
 
-/// Its bytes. Unset if there is no such file.
-std::optional<std::string> read_text(const Workbench& bench, const File& file) {
+/// A text file's content, in its own encoding. Unset if there is no such file.
+std::optional<std::string> read_bytes(const Workbench& bench, const File& file) {
   if (auto text = bench.draft.read_unsaved(file.place)) return text;
   const sandbox::Tree& view = bench.draft.backend().view(file.place.layer);
   const sandbox::Stat stat = view.stat(file.place.path);
@@ -60,13 +60,13 @@ std::optional<std::string> read_text(const Workbench& bench, const File& file) {
   return content;
 }
 
-std::string read_existing_text(const Workbench& bench, const File& file) {
-  if (auto content = read_text(bench, file)) return *std::move(content);
+std::string read_existing_bytes(const Workbench& bench, const File& file) {
+  if (auto content = read_bytes(bench, file)) return *std::move(content);
   throw Error("{} does not exist. Use file_list to find it.", file.name);
 }
 
 Result read_lines(Workbench& bench, const File& file, size_t first, size_t count) {
-  std::string bytes = read_existing_text(bench, file);
+  std::string bytes = read_existing_bytes(bench, file);
   bench.seen[file.absolute_path] = changes::hash_of(bytes);
   const std::string content = decode_text(std::move(bytes));
   const auto lines = split_lines(without_bom(content));
@@ -123,7 +123,7 @@ Result write(Workbench& bench, const File& file, Proposal proposal) {
 }
 
 Proposal rewrite(const Workbench& bench, const File& file, const std::string& content) {
-  std::optional<std::string> before = read_text(bench, file);
+  std::optional<std::string> before = read_bytes(bench, file);
   if (is_stale(bench, file, before)) {
     throw Error("Nothing changed: {} has changed since you read it. Read it again first.",
                 file.name);
@@ -170,7 +170,7 @@ Action prepare_edit(const Arguments& arguments, Workbench& bench) {
   const std::string new_text = arguments.text("new_text");
   const bool replace_all = arguments.flag("replace_all");
   Action action = edit_action(bench, file, "Edit", [=, &bench] {
-    std::string before = read_existing_text(bench, file);
+    std::string before = read_existing_bytes(bench, file);
     EditedText edited = replace_text(decode_text(before), old_text, new_text, replace_all);
     std::string report = fmt::format("Edited {}: {}, from line {}{}.", file.name,
                                      count_of(edited.replacements, "replacement"), edited.line,

@@ -111,7 +111,8 @@ std::string sandbox_advice(std::string_view output, Access access, sandbox::Conf
     if (access == Access::read_only) return read_only_advice(access);
     return "The sandbox lets you write only $TMPDIR, not /tmp, and the workspace. Use relative "
            "paths "
-           "there. For a path outside, call again with allow_write. Git's data changes only by a plain git command, or in bypass.";
+           "there. For a path outside, call again with allow_write. Git's data changes only by a "
+           "plain git command, or in bypass.";
   }
   if (mentions({"Invalid cross-device link"}))
     return "Existing folders cannot be renamed in place. Use mv.";

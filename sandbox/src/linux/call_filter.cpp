@@ -51,7 +51,8 @@ constexpr sock_filter load(size_t offset) {
 }
 
 constexpr sock_filter skip_unless(unsigned test, unsigned value, size_t count) {
-  return {static_cast<std::uint16_t>(BPF_JMP | test | BPF_K), 0, static_cast<std::uint8_t>(count), value};
+  return {static_cast<std::uint16_t>(BPF_JMP | test | BPF_K), 0, static_cast<std::uint8_t>(count),
+          value};
 }
 
 constexpr sock_filter skip_if_equal(unsigned value, std::uint8_t count) {

@@ -174,9 +174,9 @@ Outcome launch_under_reaper(const Setting& setting, const Command& command,
   Launch launch = plain_launch(command, setting.policy.environment);
   launch.sweeps_group = false;
   launch.kill = [](int pid) {
- ::kill(pid, SIGTERM);
- ::kill(pid, SIGCONT);
- };
+    ::kill(pid, SIGTERM);
+    ::kill(pid, SIGCONT);
+  };
   launch.prepare = [&] {
     return join_session(setting) && show_draft(confinement) &&
            fork_under_reaper(leftovers.writer.get()) &&

@@ -105,8 +105,9 @@ class Helper {
 };
 
 [[noreturn]] void refuse_without_namespaces(int failure) {
-  throw NoNamespaces("this system refuses Galley a user namespace ({})",
-failure == ENOSPC ? "it allows no more" : std::generic_category().message(failure));
+  throw NoNamespaces(
+      "this system refuses Galley a user namespace ({})",
+      failure == ENOSPC ? "it allows no more" : std::generic_category().message(failure));
 }
 
 /// Every id that this process knows, mapped to itself.

@@ -20,7 +20,9 @@ constexpr size_t connecting_limit = 64;
 }  // namespace
 
 Warden::Warden(const Setting& setting, const std::optional<Rights>& rights)
-    : rights_(rights.value_or(Rights())), sockets_(setting, stop_.reader), filter_(!rights, sockets_.is_ip_free()) {}
+    : rights_(rights.value_or(Rights())),
+      sockets_(setting, stop_.reader),
+      filter_(!rights, sockets_.is_ip_free()) {}
 
 Warden::~Warden() {
   stop_.writer = Fd();

@@ -170,7 +170,8 @@ void Manifest::record(Action action, const std::string& path, Mark mark) {
 
 void Manifest::save() {
   if (unsaved_.empty()) return;
-  if (std::exchange(may_be_torn_, true) && ::ftruncate(log_.get(), saved_size_) != 0) throw_errno("cannot write {}", file_);
+  if (std::exchange(may_be_torn_, true) && ::ftruncate(log_.get(), saved_size_) != 0)
+    throw_errno("cannot write {}", file_);
   log_.write(unsaved_);
   may_be_torn_ = false;
   saved_size_ += static_cast<off_t>(unsaved_.size());

@@ -31,7 +31,8 @@ bool Mirror::is_held(const std::string& path) const {
 }
 
 bool Mirror::is_behind(const std::string& path) const {
-  const Stat real = originals_.is_omitted(path) ? originals_.tree().stat(path) : originals_.stat(path);
+  const Stat real =
+      originals_.is_omitted(path) ? originals_.tree().stat(path) : originals_.stat(path);
   const bool is_file = real.kind == Kind::file || real.kind == Kind::symlink;
   return is_file && stamp_of(real) != (manifest_.at(path).real & ~doubted);
 }
@@ -237,7 +238,8 @@ void Mirror::hand_over_below(const std::string& folder, const Trails& trails, Mi
   const auto trail = trails.find(folder);
   for (const auto& [name, stat] : copy_.children(folder)) {
     const std::string path = join(folder, name);
-    const bool is_touched = trail != trails.end() && (trail->second.contains(name) || name == ignore_rules_name);
+    const bool is_touched =
+        trail != trails.end() && (trail->second.contains(name) || name == ignore_rules_name);
     const Kind inherited = heir.copy_.stat(path).kind;
     const bool is_vacant = inherited == Kind::absent && heir.manifest_.at(path).copy == 0;
     if (is_vacant && !is_touched) {

@@ -20,7 +20,8 @@ bool Originals::is_excluded(std::string_view folder) const {
 }
 
 bool Originals::is_omitted(std::string_view path) const {
-  return std::ranges::any_of(omitted_, [&](const std::string& top) { return is_within(path, top); });
+  return std::ranges::any_of(omitted_,
+                             [&](const std::string& top) { return is_within(path, top); });
 }
 
 Stat Originals::stat(const std::string& path) const {

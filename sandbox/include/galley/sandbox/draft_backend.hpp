@@ -84,7 +84,8 @@ struct DraftSpec {
   /// Folders that commands may seem to write, though nothing written there can land.
   std::vector<std::string> caches;
 
-  /// Paths of which a mirror has only an empty stand-in. A draft keeps these and the next for as long as it holds anything.
+  /// Paths of which a mirror has only an empty stand-in. A draft keeps these and the next for as
+  /// long as it holds anything.
   std::vector<std::string> hidden;
   /// Paths that a mirror lacks, as if the user did.
   std::vector<std::string> omitted;
