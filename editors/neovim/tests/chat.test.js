@@ -1,7 +1,16 @@
 // The transcript and the prompt.
 import assert from "node:assert/strict";
-import fs from "node:fs";
-import { AUTO, DONE, call, held, journey, numbered, read, sh } from "./support/neovim.js";
+import {
+  AUTO,
+  DONE,
+  call,
+  held,
+  journey,
+  numbered,
+  read,
+  sh,
+  writeScript,
+} from "./support/neovim.js";
 
 const PNG = Buffer.from("89504e470d0a1a0a0000000d49484452", "hex");
 
@@ -80,8 +89,7 @@ journey("files and commands complete, and mentions reach the model", async (worl
 journey("images are pasted or mentioned, and a bad one is named", async (world, start) => {
   world.write("shot.png", PNG);
   world.write("fake.png", "text");
-  world.write("~/bin/wl-paste", `#!/bin/sh\ncat ${world.path("shot.png")}\n`);
-  fs.chmodSync(world.path("~/bin/wl-paste"), 0o755);
+  writeScript(world, "~/bin/wl-paste", `cat ${world.path("shot.png")}`);
   world.env.PATH = `${world.path("~/bin")}:${world.env.PATH}`;
   const nvim = await start();
   await nvim.command("Galley image");

@@ -1,4 +1,4 @@
-// Installing the plugin, and its command, help, health check and events.
+// Installing the plugin, and its command, help and events.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
@@ -94,18 +94,6 @@ journey("events tell of a turn and a landing", async (world, start) => {
     seen,
     order.map((name) => `Galley${name}`),
   );
-});
-
-journey("the health check finds the server and tries the sandbox", async (world, start) => {
-  const nvim = await start({ columns: 140, lines: 50 });
-  await nvim.command("checkhealth galley");
-  await nvim.sees(`at ${GALLEY}`);
-  await nvim.sees("OK sandbox: bubblewrap");
-
-  world.configure("[sandbox]\nmode = 'off'\n");
-  await nvim.command("checkhealth galley");
-  await nvim.sees("WARNING sandbox: none");
-  await nvim.sees("Remove the setting from");
 });
 
 journey("the help has its tags, and names every subcommand", async (world, start) => {

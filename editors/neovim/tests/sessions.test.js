@@ -1,7 +1,17 @@
 // Sessions, folders, and a server that is missing or dies.
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import { DONE, GALLEY, call, held, journey, read, sh, write } from "./support/neovim.js";
+import {
+  DONE,
+  GALLEY,
+  call,
+  held,
+  journey,
+  read,
+  sh,
+  write,
+  writeScript,
+} from "./support/neovim.js";
 
 const LANGUAGE_SERVER = `
   local root, file = ...
@@ -86,8 +96,7 @@ journey("a missing server gives one message, and the prompt is kept", async (wor
 });
 
 journey("a server that fails at once is not started again and again", async (world, start) => {
-  world.write("~/broken", `#!/bin/sh\necho started >> ~/starts\nexit 3\n`);
-  fs.chmodSync(world.path("~/broken"), 0o755);
+  writeScript(world, "~/broken", "echo started >> ~/starts; exit 3");
   const nvim = await start({ init: 'vim.g.galley = { program = "~/broken" }' });
   await nvim.command("Galley");
   await nvim.sees("stopped with status 3. See :checkhealth galley.");
@@ -134,7 +143,7 @@ journey(
     await nvim.command("Galley");
     await nvim.sees(/Write g[^]*2 changes/);
     await nvim.command("Galley new");
-    await nvim.sees("Nothing that the agent does");
+    await nvim.sees("Nothing reaches your files");
     await nvim.command("Galley sessions");
     await nvim.pick("Two files, 2 changes");
     await nvim.sees("Write g");

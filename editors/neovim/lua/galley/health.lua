@@ -1,18 +1,15 @@
 -- `:checkhealth galley`.
 local server = require("galley.server")
 local task = require("galley.task")
+local text = require("galley.text")
 
 local M = {}
 
-local TIMEOUT_MS = 10000
+local TIMEOUT_S = 30
+--- The status that `vim.system` gives a command that it has had to kill.
+local TIMED_OUT = 124
 
----@param command string[]
----@return boolean, string
-local function try(command)
-  local exit = vim.system(command, { text = true }):wait(TIMEOUT_MS)
-  return exit.code == 0, vim.trim(exit.stdout .. exit.stderr)
-end
-
+--- A line of `galley doctor --json`.
 ---@class galley.Check
 ---@field check string
 ---@field status "ok"|"warning"|"failure"
@@ -20,24 +17,46 @@ end
 ---@field limits string[]
 ---@field fix string
 
----@param check galley.Check
-local function show(check)
-  local text = ("%s: %s"):format(check.check, table.concat({ check.found, unpack(check.limits) }, "\n"))
-  if check.status == "ok" then
-    return vim.health.ok(text)
+---@param command string[]
+---@return vim.SystemCompleted
+local function run(command)
+  local has_started, process = pcall(vim.system, command)
+  if not has_started then
+    return { code = 127, signal = 0, stdout = "", stderr = tostring(process) }
   end
-  local report = check.status == "warning" and vim.health.warn or vim.health.error
-  report(text, check.fix ~= "" and { check.fix } or nil)
+  -- There is no result while a child of the killed command holds its output open.
+  return process:wait(TIMEOUT_S * 1000) or { code = TIMED_OUT, signal = 0, stdout = "" }
+end
+
+---@param exit vim.SystemCompleted
+---@return string
+local function explain(exit)
+  if exit.code == TIMED_OUT then
+    return ("It took over %d seconds."):format(TIMEOUT_S)
+  end
+  return vim.trim(("It ended with %s. %s"):format(text.exit(exit), exit.stderr))
+end
+
+---@param check galley.Check
+local function report(check)
+  local lines = { ("%s: %s"):format(check.check, check.found), unpack(check.limits) }
+  local show = { ok = vim.health.ok, warning = vim.health.warn, failure = vim.health.error }
+  show[check.status](table.concat(lines, "\n"), check.fix ~= "" and check.fix or nil)
 end
 
 ---@param program string
 local function check_machine(program)
-  local exit = vim.system({ program, "doctor", "--json" }, { text = true }):wait(TIMEOUT_MS)
-  for line in vim.gsplit(exit.stdout or "", "\n", { trimempty = true }) do
-    show(vim.json.decode(line))
+  local exit = run({ program, "doctor", "--json" })
+  local has_failure = false
+  for _, line in ipairs(text.lines(exit.stdout)) do
+    local is_json, check = pcall(vim.json.decode, line)
+    if is_json and type(check) == "table" then
+      report(check)
+      has_failure = has_failure or check.status == "failure"
+    end
   end
-  if exit.code > 1 then
-    vim.health.error("galley doctor did not finish", exit.stderr)
+  if exit.signal ~= 0 or exit.code ~= (has_failure and 1 or 0) then
+    vim.health.error("galley doctor did not finish", explain(exit))
   end
 end
 
@@ -50,11 +69,11 @@ function M.check()
   if failure then
     return vim.health.error(failure.message)
   end
-  local runs, version = try({ program, "--version" })
-  if not runs then
-    return vim.health.error(program .. " does not start", version)
+  local version = run({ program, "--version" })
+  if version.code ~= 0 or version.signal ~= 0 then
+    return vim.health.error(program .. " does not start", explain(version))
   end
-  vim.health.ok(("%s, at %s"):format(version, vim.fn.exepath(program)))
+  vim.health.ok(("%s, at %s"):format(vim.trim(version.stdout), vim.fn.exepath(program)))
   check_machine(program)
   if server.last_words ~= "" then
     vim.health.warn("The server stopped earlier. Its log ended with:\n" .. server.last_words)

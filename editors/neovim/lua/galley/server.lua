@@ -2,6 +2,7 @@
 local config = require("galley.config")
 local rpc = require("galley.rpc")
 local task = require("galley.task")
+local text = require("galley.text")
 
 local M = {}
 
@@ -34,7 +35,7 @@ local peer = {
     M.last_words = stderr
     if connection and vim.v.exiting == vim.NIL then
       connection = nil
-      M.on_exit(exit.signal ~= 0 and "signal " .. exit.signal or "status " .. exit.code)
+      M.on_exit(text.exit(exit))
     end
   end,
 }

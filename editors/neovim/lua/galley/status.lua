@@ -76,6 +76,19 @@ function M.place(session)
   })
 end
 
+--- The promise depends on the mode and the sandbox, and must not be made where it does not hold.
+---@param session galley.Session
+---@return galley.Line
+function M.promise(session)
+  if not session.status.sandboxed then
+    return { { "There is no sandbox, so commands can reach your real files.", "GalleyError" } }
+  elseif value_of(session, "mode") == "bypass" or value_of(session, "filesystem") == "auto" then
+    return { { "Changes land at once, and each landing can be undone.", "GalleyWarning" } }
+  end
+  local promise = "Nothing reaches your files until you accept it, shell commands included."
+  return { { promise, "GalleyMuted" } }
+end
+
 ---@param session galley.Session
 ---@return galley.Line
 function M.doing(session)

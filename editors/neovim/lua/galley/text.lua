@@ -19,6 +19,13 @@ function M.count(count, noun)
   return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
 end
 
+--- How a process has ended, such as "status 1" or "signal 9".
+---@param exit vim.SystemCompleted
+---@return string
+function M.exit(exit)
+  return exit.signal ~= 0 and "signal " .. exit.signal or "status " .. exit.code
+end
+
 --- For showing: either ending splits, and blank lines at the ends go.
 ---@param text string
 ---@return string[]

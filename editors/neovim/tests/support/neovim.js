@@ -22,6 +22,20 @@ function commandLine(pid) {
 
 const matches = (text, wanted) => (wanted.test ? wanted.test(text) : text.includes(wanted));
 
+/** Writes a shell script, and returns its path. */
+export function writeScript(world, name, lines) {
+  world.write(name, `#!/bin/sh\n${lines}\n`);
+  fs.chmodSync(world.path(name), 0o755);
+  return world.path(name);
+}
+
+/** The galley that Neovim starts, which finds itself on the world's kind of machine. */
+function programOf(world) {
+  if (world.launcher.length === 0) return GALLEY;
+  const words = [...world.launcher, GALLEY].map((word) => `'${word.replaceAll("'", "'\\''")}'`);
+  return writeScript(world, "~/launcher", `exec ${words.join(" ")} "$@"`);
+}
+
 class Neovim {
   #waiting = [];
 
@@ -30,7 +44,7 @@ class Neovim {
     const folder = fs.mkdtempSync(path.join(world.top, "nvim-"));
     const setup = [
       `vim.opt.runtimepath:prepend(${JSON.stringify(PLUGIN)})`,
-      `vim.g.galley = { program = ${JSON.stringify(GALLEY)} }`,
+      `vim.g.galley = { program = ${JSON.stringify(programOf(world))} }`,
       `vim.api.nvim_create_autocmd("User", { pattern = "GalleyTurnEnd", command = "let g:turns += 1" })`,
       "vim.g.turns = 0",
     ];
@@ -104,13 +118,13 @@ class Neovim {
   }
 
   buffer(name) {
-    return this.eval(`getbufline(bufadd('${name}'), 1, '$')->join("\\n")`);
+    return this.eval(`getbufline('${name}', 1, '$')->join("\\n")`);
   }
 
   /** Waits for the transcript to have some text, folded or not. */
   reads(wanted) {
-    const text = () => this.eval(`getbufline('galley://chat', 1, '$')->join("\\n")`);
-    return this.until(async () => matches(await text(), wanted), `${wanted} in the chat`);
+    const holds = async () => matches(await this.buffer("galley://chat"), wanted);
+    return this.until(holds, `${wanted} in the chat`);
   }
 
   /** Waits for a file on disk to have exactly these bytes. */

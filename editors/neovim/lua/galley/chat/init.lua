@@ -117,7 +117,7 @@ local TRANSCRIPT_KEYS = {
   { "q", "Close the chat", M.close },
 }
 
-local function draw_bars()
+local function draw_status()
   local session = sessions.current
   for _, win in ipairs(transcript_buf and vim.fn.win_findbuf(transcript_buf) or {}) do
     view.bar(win, session and status.place(session) or { { "Galley", "GalleyTitle" } })
@@ -125,6 +125,7 @@ local function draw_bars()
   for _, win in ipairs(prompt_buf and vim.fn.win_findbuf(prompt_buf) or {}) do
     view.bar(win, session and status.doing(session) or {}, session and status.model(session))
   end
+  transcript.set_welcome(session and status.promise(session) or {})
   prompt.show_hint()
 end
 
@@ -157,7 +158,7 @@ function M.open()
     M.close()
     open_windows()
   end
-  draw_bars()
+  draw_status()
 end
 
 --- Puts the user at the end of the prompt, in Insert mode.
@@ -198,7 +199,7 @@ local function announce(args)
   end
 end
 
-events.on("Status", draw_bars)
+events.on("Status", draw_status)
 events.on("Session", function()
   transcript.show(sessions.current and sessions.current.conversation)
 end)

@@ -7,11 +7,8 @@ local M = {}
 
 local REDRAW_MS = 30
 
-local WELCOME = {
-  { { "Nothing that the agent does reaches your files until you accept it.", "GalleyMuted" } },
-}
-
 local buf ---@type integer
+local welcome = {} ---@type galley.Line
 local conversation ---@type galley.Conversation?
 --- By entry: its lines, and the row above them. That is from 0, so it counts the lines above.
 local drawn = {} ---@type { row: integer, lines: galley.Line[], folded?: boolean }[]
@@ -135,9 +132,18 @@ function M.show(shown)
     conversation.on_change = touch
   end
   if view.exists(buf) then
-    view.write(buf, 0, -1, WELCOME)
+    view.write(buf, 0, -1, { welcome })
     draw()
     vim.tbl_map(M.attach, vim.fn.win_findbuf(buf))
+  end
+end
+
+--- Sets what stands in for an empty conversation.
+---@param line galley.Line
+function M.set_welcome(line)
+  welcome = line
+  if view.exists(buf) and #drawn == 0 then
+    view.write(buf, 0, -1, { welcome })
   end
 end
 
