@@ -186,3 +186,53 @@ journey(
     await nvim.keys("<Esc>");
   },
 );
+
+const utf16le = (text) => Buffer.from(`\uFEFF${text}`, "utf16le");
+const utf16be = (text) => utf16le(text).swap16();
+
+for (const encode of [utf16le, utf16be]) {
+  journey(`${encode.name} is reviewed as text, and keeps its marks`, async (world, start) => {
+    const text = `${SAVED}café 🙂\n`;
+    world.write("f", encode(text));
+    const nvim = await start({ files: ["f"] });
+    await nvim.keys("10Gma15Gmb18G$");
+    await nvim.run(TWO_HUNKS);
+    await nvim.review(/hunk 1\/2[^]*line 1[^]*and a half/);
+    await nvim.keys("A");
+    await nvim.lands("f", encode(landed(text)));
+    await nvim.sees("Landed 1 change");
+    await nvim.keys("q");
+    await nvim.has(PLACES, [11, 16, 19, 7]);
+    await nvim.keys("u:w<CR>");
+    await nvim.lands("f", encode(text));
+  });
+}
+
+journey("a landing in an unsaved UTF-16 buffer is saved as UTF-16", async (world, start) => {
+  world.write("f", utf16le(SAVED));
+  const nvim = await start({ files: ["f"] });
+  await nvim.keys("GA typed<Esc>");
+  await nvim.run(TWO_HUNKS);
+  await nvim.command("Galley accept");
+  await nvim.has("getline(11)", "ten");
+  await nvim.command("write");
+  await nvim.lands("f", utf16le(landed(SAVED.replace("line 20", "line 20 typed"))));
+});
+
+journey("a buffer follows its file into another encoding", async (world, start) => {
+  // An even number of bytes, so that the UTF-8 would also pass for UTF-16.
+  const text = "café\n";
+  world.write("wide", utf16le(text));
+  world.write("latin", Buffer.from(text, "latin1"));
+  world.write("plain", text);
+  world.configure(AUTO);
+  const nvim = await start({ files: ["wide", "latin", "plain"] });
+  await nvim.command("silent argdo $");
+  await nvim.run([sh("cp plain wide; cp latin plain; cp wide latin")]);
+  await nvim.command("Galley accept");
+  await nvim.has("map(range(1, 3), '[getbufoneline(v:val, 1), getbufvar(v:val, \"&fenc\")]')", [
+    ["café", "utf-8"],
+    ["café", "utf-8"],
+    ["café", "latin1"],
+  ]);
+});

@@ -9,6 +9,7 @@ import {
   numbered,
   read,
   sh,
+  write,
   writeScript,
 } from "./support/neovim.js";
 
@@ -171,5 +172,20 @@ journey("the sidebar comes back whole, however it was closed", async (world, sta
     await nvim.keys(":Galley<CR>");
     await nvim.has(layout, [["", "galley://chat", "galley://prompt"], 3, 1]);
     await nvim.sees("Still here.");
+  }
+});
+
+journey("the end of a turn is announced while the chat is closed", async (world, start) => {
+  const nvim = await start();
+  for (const [replies, message] of [
+    [[], /Galley: Done\.$/m],
+    [[write("f", "x\n")], "Galley: Done, with 1 change to review."],
+  ]) {
+    const last = held(DONE);
+    world.model.script = [...replies, last];
+    await nvim.keys(":Galley<CR>go<CR><Esc>q");
+    await nvim.has("winnr('$')", 1);
+    last.release();
+    await nvim.until(async () => (await nvim.messages()).match(message));
   }
 });

@@ -105,3 +105,16 @@ journey("the help has its tags, and names every subcommand", async (world, start
     assert.ok(world.read("doc/tags").includes(`:Galley-${name}\t`), name);
   }
 });
+
+journey("the settings open in the user's window, and say what reads them", async (world, start) => {
+  const nvim = await start({ files: ["left"], columns: 120, init: "vim.o.hidden = false" });
+  await nvim.run([]);
+  await nvim.keys(":rightbelow vsplit right<CR>iunsaved<Esc>");
+  await nvim.command("Galley config");
+  await nvim.has("[winnr(), expand('%:~')]", [2, "~/.config/galley/config.toml"]);
+  await nvim.keys('i[sandbox]<CR>mode = "off"<Esc>:w<CR>');
+  await nvim.sees("Only new sessions read this. :Galley new starts one.");
+  assert.equal(await nvim.isBlocked(), false);
+  await nvim.command("Galley new");
+  await nvim.sees("NO SANDBOX");
+});

@@ -47,7 +47,9 @@ journey("a long command says that there is more, and all of it is there", async 
   const lines = Array.from({ length: 40 }, (_, at) => `echo ${at}`);
   world.model.script = [sh(lines.join("\n"))];
   await nvim.command("Galley ask go");
-  await nvim.answer("more below", "G");
+  await nvim.answer("more below", "");
+  await nvim.sees("more below  g? keys");
+  await nvim.keys("G");
   await nvim.sees(/echo 39[^]*Allow once/);
   assert.ok((await nvim.buffer("galley://question")).startsWith(lines.join("\n")));
   await nvim.command("Galley stop");
@@ -95,4 +97,13 @@ journey("a question without a stop of its own can still be stopped", async (worl
   await nvim.has("g:turns", 1);
   await nvim.sees(/│plan +scripted/);
   assert.equal(world.model.requests.length, 1);
+});
+
+journey("a plan can be asked for about a range", async (world, start) => {
+  world.write("f", "a\nb\n");
+  const nvim = await start({ files: ["f"] });
+  world.model.script = [{ text: "A plan." }];
+  await nvim.command("2Galley plan rename this");
+  await nvim.sees("Carry out this plan?");
+  assert.match(world.lastMessage(), /rename this[^]*f#L2-2:\nb/);
 });

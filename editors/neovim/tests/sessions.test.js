@@ -183,3 +183,11 @@ journey("a side chat works during a turn, and a fork goes its own way", async (w
   assert.match(world.lastRequest(), /Main answer/);
   assert.equal((await world.sessions()).length, 3);
 });
+
+journey("a rewind to the start leaves only its own notice", async (world, start) => {
+  const nvim = await start();
+  await nvim.run([write("f", "x\n")]);
+  await nvim.command("Galley rewind 1");
+  await nvim.answer("Rewind to before turn 1", "<CR>");
+  await nvim.reads(/^Rewound to before turn 1.*$/);
+});

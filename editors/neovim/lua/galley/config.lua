@@ -1,4 +1,4 @@
--- The user's settings, from `vim.g.galley`.
+-- The plugin's options, from `vim.g.galley`, and where the server has its settings.
 local task = require("galley.task")
 
 local M = {}
@@ -35,6 +35,13 @@ function M.get()
     check(name, value)
   end
   return vim.tbl_extend("force", DEFAULTS, options)
+end
+
+--- The file with the server's own settings.
+---@return string
+function M.settings_path()
+  local folder = vim.env.XDG_CONFIG_HOME or ""
+  return vim.fs.normalize((folder ~= "" and folder or "~/.config") .. "/galley/config.toml")
 end
 
 return M

@@ -149,7 +149,7 @@ local function lay_out(win, ask, has_focus)
   local fits = view.fit(win, has_focus and vim.o.lines or math.floor(vim.o.lines / 2))
   view.bar(win, title, {
     { fits and "" or "↓ more below  ", "GalleyWarning" },
-    { has_focus and "" or "<C-w>b to answer", "GalleyKey" },
+    { has_focus and "g? keys" or "<C-w>b to answer", "GalleyKey" },
   })
 end
 

@@ -1,4 +1,5 @@
 -- Connects the server's messages and Neovim's events to the modules that act on them.
+local config = require("galley.config")
 local diagnostics = require("galley.editor.diagnostics")
 local events = require("galley.events")
 local findings = require("galley.editor.findings")
@@ -8,6 +9,7 @@ local question = require("galley.question")
 local server = require("galley.server")
 local sessions = require("galley.sessions")
 local task = require("galley.task")
+local ui = require("galley.ui")
 local unsaved = require("galley.editor.unsaved")
 local updates = require("galley.updates")
 
@@ -91,6 +93,13 @@ events.on("TurnStart", remember)
 events.autocmd({ "BufWritePost", "FocusGained", "VimResume" }, {}, function()
   for _, session in pairs(sessions.open) do
     session:notify("_galley/refresh")
+  end
+end)
+
+events.autocmd("BufWritePost", { pattern = "config.toml" }, function(args)
+  if sessions.current and vim.fn.resolve(args.match) == vim.fn.resolve(config.settings_path()) then
+    -- Now, it would follow Neovim's own message and need a hit-enter.
+    vim.schedule_wrap(ui.say)("Only new sessions read this. :Galley new starts one.")
   end
 end)
 

@@ -1,5 +1,6 @@
 -- What each word after `:Galley` does.
 local chat = require("galley.chat")
+local config = require("galley.config")
 local decisions = require("galley.review.decisions")
 local findings = require("galley.editor.findings")
 local folders = require("galley.folders")
@@ -98,6 +99,7 @@ M.plan = {
     ask(words)
   end,
   complete = free_text,
+  takes_range = true,
 }
 
 M.mode = { run = pickers.mode, complete = one_of({ "ask", "bypass", "plan", "review" }) }
@@ -217,10 +219,9 @@ M.remove = {
 
 M.config = {
   run = function()
-    local folder =
-      vim.fs.joinpath(vim.env.XDG_CONFIG_HOME or vim.fs.normalize("~/.config"), "galley")
-    vim.fn.mkdir(folder, "p")
-    view.edit(vim.fs.joinpath(folder, "config.toml"))
+    local path = config.settings_path()
+    vim.fn.mkdir(vim.fs.dirname(path), "p")
+    view.edit(path)
   end,
 }
 

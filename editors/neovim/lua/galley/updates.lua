@@ -21,7 +21,10 @@ local SPOKEN = {
     conversation:stream("thought", update.content.text)
   end,
   plan = function(conversation, update)
-    conversation:add({ kind = "todos", text = "", todos = update.entries })
+    -- An empty list only clears the last one, which a transcript keeps.
+    if #update.entries > 0 then
+      conversation:add({ kind = "todos", text = "", todos = update.entries })
+    end
   end,
   tool_call = function(conversation, update)
     conversation:add_call(update)

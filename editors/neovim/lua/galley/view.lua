@@ -220,21 +220,31 @@ function M.bar(win, left, right)
   vim.wo[win][0].winbar = format(left) .. "%<%= " .. format(right or {})
 end
 
---- Shows a file in an ordinary window, as its name is never put in a command.
+--- The window for a file: the user's own, or the one that they came from, or else any.
+---@return integer?
+local function file_window()
+  local nearest = { vim.fn.win_getid(), vim.fn.win_getid(vim.fn.winnr("#")) }
+  return vim.iter(vim.list_extend(nearest, vim.api.nvim_tabpage_list_wins(0))):find(function(win)
+    return win ~= 0
+      and vim.bo[vim.api.nvim_win_get_buf(win)].buftype == ""
+      and vim.fn.win_gettype(win) == ""
+      and not vim.wo[win].winfixbuf
+  end)
+end
+
+--- Shows a file. Its name is never put in a command, where it could run code.
 ---@param path string
 ---@param line? integer
 function M.edit(path, line)
   local buf = vim.fn.bufadd(path)
   vim.bo[buf].buflisted = true
-  local win = vim.iter(vim.api.nvim_tabpage_list_wins(0)):find(function(other)
-    return vim.bo[vim.api.nvim_win_get_buf(other)].buftype == ""
-  end)
+  local win = file_window()
   if win then
     vim.api.nvim_set_current_win(win)
   else
     vim.cmd("topleft vnew")
   end
-  vim.api.nvim_set_current_buf(buf)
+  vim.cmd.buffer({ count = buf, mods = { hide = true } })
   if line then
     vim.fn.cursor(line, 1)
   end

@@ -195,7 +195,8 @@ local function announce(args)
   elseif args.data.error then
     ui.warn(args.data.error)
   elseif args.data.reason == "end_turn" then
-    ui.say(("Done, with %s to review."):format(text.count(session:waiting(), "change")))
+    local changes = text.count(session:waiting(), "change")
+    ui.say(session:waiting() == 0 and "Done." or ("Done, with %s to review."):format(changes))
   end
 end
 

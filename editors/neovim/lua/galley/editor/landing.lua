@@ -1,5 +1,6 @@
 -- Brings what has landed into the buffers that show it.
 local buffer_text = require("galley.editor.buffer_text")
+local text = require("galley.text")
 
 local M = {}
 
@@ -34,16 +35,38 @@ function M.edit_buffer(request)
   return { applied = true }
 end
 
---- Returns nil if the bytes are not text in that encoding.
+---@param bytes string
+---@return boolean
+local function is_utf8_text(bytes)
+  return not bytes:find("%z") and text.to_utf8(bytes) == bytes
+end
+
+--- As UTF-8, still with any BOM. Returns nil unless the conversion loses nothing.
+---@param bytes string
+---@param encoding string
+---@return string?
+local function convert(bytes, encoding)
+  -- Neovim's "utf-16" is big-endian. That of iconv is either, and drops the BOM.
+  if encoding == "utf-16" then
+    bytes, encoding = bytes:gsub("(.)(.)", "%2%1"), "utf-16le"
+  end
+  local converted = vim.iconv(bytes, encoding, "utf-8")
+  return converted and vim.iconv(converted, "utf-8", encoding) == bytes and converted or nil
+end
+
+--- Returns nil if the file is no longer text in that encoding.
 ---@param bytes string
 ---@param encoding string
 ---@return string?
 local function decode(bytes, encoding)
+  local is_utf8 = is_utf8_text(bytes)
   if encoding == "" or encoding == "utf-8" then
-    return not bytes:find("%z") and bytes or nil
+    return is_utf8 and bytes or nil
   end
-  local decoded = vim.iconv(bytes, encoding, "utf-8")
-  return decoded and vim.iconv(decoded, "utf-8", encoding) == bytes and decoded or nil
+  local content = convert(bytes, encoding)
+  -- UTF-8 also passes for Latin-1 and often for UTF-16, but reads as nonsense there.
+  local was_recoded = is_utf8 and content ~= bytes
+  return content and not was_recoded and is_utf8_text(content) and content or nil
 end
 
 --- Has Neovim take the file as it is on disk for the buffer's own, so that it never warns of a

@@ -91,10 +91,9 @@ end
 
 ---@param review galley.Review
 function M.edit(review)
-  local proposal = review.pane.proposal
-  if not proposal or not proposal.editable then
+  local proposal = review.pane.proposal or task.fail("No change is shown.")
+  if not proposal.editable then
     task.fail("Only a file of UTF-8 text can be edited.")
-    return
   end
   M.enter(review)
   editing.start(review.session, proposal, review.pane.buf, function()
