@@ -5,7 +5,7 @@ import { confirm } from "../ui/dialogs";
 import { Owner } from "../ui/owner";
 import { messageOf, withoutLinks } from "../ui/text";
 import type { CurrentDraft } from "./current-draft";
-import { SCHEME, type Side, openDocument, parseUri } from "./uris";
+import { SCHEME, type Side, parseUri } from "./uris";
 
 function textOf(content: ChangeResponse | undefined, side: Side): string {
   if (!content) return "";
@@ -39,7 +39,7 @@ export class Documents extends Owner implements vscode.FileSystemProvider {
     const { workspace } = vscode;
     this.own(workspace.registerFileSystemProvider(SCHEME, this, { isCaseSensitive: true }));
     this.own(workspace.onDidCloseTextDocument(({ uri }) => this.#bases.delete(uri.toString())));
-    this.own(workspace.onDidOpenTextDocument((document) => this.#catchUp(document)));
+    this.own(workspace.onDidOpenTextDocument((document) => this.#onOpen(document)));
     this.own(draft.onDidChange((ids) => this.#reload(ids)));
   }
 
@@ -87,13 +87,15 @@ export class Documents extends Owner implements vscode.FileSystemProvider {
     this.#bases.set(uri.toString(), text);
   }
 
-  /** The change may have moved on while VS Code was opening the document. */
-  async #catchUp(document: vscode.TextDocument): Promise<void> {
-    if (document.uri.scheme !== SCHEME) return;
-    const { id } = parseUri(document.uri);
+  async #onOpen(document: vscode.TextDocument): Promise<void> {
+    const { uri, encoding } = document;
+    if (uri.scheme !== SCHEME) return;
+    // VS Code has gone by `files.encoding`, but these bytes are always UTF-8.
+    if (encoding !== "utf8") await vscode.workspace.openTextDocument(uri, { encoding: "utf8" });
+    // The change may have moved on while VS Code was opening the document.
+    const { id } = parseUri(uri);
     const content = await this.draft.content(id);
-    if (content && openDocument(document.uri) && !shows(document, content))
-      this.#reload(new Set([id]));
+    if (content && !document.isClosed && !shows(document, content)) this.#reload(new Set([id]));
   }
 
   #reload(ids: Set<string>): void {

@@ -9,6 +9,7 @@ const PREFIX = path.join(CHECKOUT, "build/tools/code-server");
 const ADDRESS = "127.0.0.1:8123";
 
 const SETTINGS = {
+  "[ini]": { "files.encoding": "windows1252" },
   "chat.disableAIFeatures": true,
   "comments.openView": "never",
   "editor.cursorBlinking": "solid",
