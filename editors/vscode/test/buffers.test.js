@@ -68,6 +68,16 @@ scenario(
   },
 );
 
+scenario("a selection in a proposal is not passed off as a file's", async (window, world) => {
+  await window.run([write("sub/chosen.txt", "proposed\n")]);
+  await window.openChange("chosen.txt");
+  await window.proposal.getByText("proposed").dblclick();
+  await window.command("Galley: Add Selection to Galley");
+  await window.button("Remove chosen.txt:1").waitFor();
+  await window.run([], "Why?");
+  assert.match(world.lastRequest(), /The text of galley-after:sub\/chosen\.txt:1:\nproposed/);
+});
+
 scenario(
   "a change and a question arrive while the user types, and the focus stays",
   async (window, world) => {

@@ -1,6 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { editorDiagnostics } from "../editor/diagnostics";
+import { SCHEME, parseUri } from "../review/uris";
 import { countOf } from "../ui/text";
 import type { Attachment } from "./messages";
 
@@ -8,7 +9,9 @@ const PROBLEM_LIMIT = 200;
 
 /** Without percent signs, since a model is to read it. */
 function addressOf(uri: vscode.Uri): string {
-  return `file://${uri.path}`;
+  if (uri.scheme !== SCHEME) return `file://${uri.path}`;
+  // One side of a change, whose path is only its name.
+  return `galley-${parseUri(uri).side}:${uri.path.slice(1)}`;
 }
 
 /** Only a link: the model reads the file itself, under the user's rules. */
