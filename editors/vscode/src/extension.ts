@@ -3,7 +3,7 @@ import { ChatView } from "./chat/chat-view";
 import { Requests } from "./chat/requests";
 import { chatCommands, register, sessionCommands } from "./commands";
 import { Review } from "./review/review";
-import { checkMachine } from "./server/doctor";
+import { Doctor } from "./server/doctor";
 import { ModelSettings } from "./server/model-settings";
 import { followEditor } from "./session/follow-editor";
 import { ModelPicker } from "./session/model-picker";
@@ -18,15 +18,16 @@ export function activate(context: vscode.ExtensionContext): void {
   const sessions = (running = new Sessions(context, models, log));
   const review = new Review(sessions);
   const chat = new ChatView(context.extensionUri, sessions, new Requests(sessions, review.diffs));
+  const doctor = new Doctor(context.extensionPath, models);
   const commands = register({
     ...sessionCommands(sessions, new ModelPicker(sessions, models)),
     ...chatCommands(sessions, chat),
     ...review.commands,
-    checkMachine: () => checkMachine(context.extensionPath, models),
+    checkMachine: () => doctor.check(),
     showLog: () => log.show(true),
   });
-  context.subscriptions.push(log, sessions, review, chat, ...commands);
-  context.subscriptions.push(new Status(sessions), followEditor(sessions));
+  context.subscriptions.push(log, sessions, review, chat, doctor, ...commands);
+  context.subscriptions.push(new Status(sessions), followEditor(sessions, models));
   void sessions.start();
 }
 

@@ -1,9 +1,11 @@
 // One process runs all of these, so that they can share a window. The last ones reload it.
 import "./review.test.js";
 import "./buffers.test.js";
+import "./encodings.test.js";
 import "./questions.test.js";
 import "./chat.test.js";
 import "./sessions.test.js";
 import "./reach.test.js";
+import "./machines.test.js";
 import "./setup.test.js";
 import "./workspace.test.js";

@@ -35,10 +35,9 @@ scenario(
 );
 
 scenario("a plan is edited and approved, and the session goes on in ask", async (window, world) => {
-  await window.button("Mode: Ask").click();
-  await window.pick("Plan");
-  await window.button("Mode: Plan").waitFor();
+  await window.switchMode("Plan");
   await window.send("Plan it", [{ text: "1. Write it" }, write("planned", "x\n"), window.done()]);
+  await window.chat.getByPlaceholder("A question above waits for you").waitFor();
   await window.button("Edit the plan").click();
   await window.page.locator(".editor-instance .view-line").last().click();
   await window.page.keyboard.type("Keep it short");

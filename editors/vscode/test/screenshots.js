@@ -81,6 +81,24 @@ scenario(
   { config: "" },
 );
 
+scenario("a plan, a rewind and session tabs", async (window) => {
+  const sidebar = window.page.locator(".part.sidebar");
+  await window.resizeSidebar(320);
+  await window.run([write("notes.txt", "x\n")], "Take notes");
+  await window.button("Rewind").click();
+  await window.pick("Take notes");
+  await window.question.waitFor();
+  await shoot(window, "rewind", sidebar);
+  await window.question.press("n");
+  await window.switchMode("Plan");
+  await window.send("Plan the fix", [{ text: "1. Mend `median`\n2. Run the tests" }]);
+  await window.question.waitFor();
+  await shoot(window, "plan", sidebar);
+  await window.command("Galley: Open Side Chat");
+  await window.says("A side chat");
+  await shoot(window, "tabs", sidebar);
+});
+
 scenario("each kind of change, and a finding", async (window, world) => {
   world.commit({
     "old.txt": "moved\n",

@@ -5,6 +5,14 @@ import { read, sh, write } from "../../../tests/e2e/support/world.js";
 import { scenario } from "./support/rig.js";
 import { becomes } from "./support/window.js";
 
+async function deleteCurrent(window) {
+  await window.command("Galley: Session History");
+  const entry = window.quickInput.locator(".monaco-list-row", { hasText: "current" });
+  await entry.hover();
+  await entry.getByRole("button", { name: "Delete Session" }).click();
+  await window.dialog("Delete");
+}
+
 scenario("a session is renamed, comes back from the history, and is rewound", async (window) => {
   await window.run([write("turn-1", "x\n")], "First");
   await window.run([write("turn-2", "x\n")], "Second");
@@ -41,6 +49,26 @@ scenario(
   { config: "" },
 );
 
+scenario("a restart in a side chat goes back to its parent", async (window) => {
+  await window.run([], "The parent");
+  await window.command("Galley: Open Side Chat");
+  await window.says("A side chat");
+  await window.run([], "On the side");
+  await window.command("Galley: Restart");
+  await becomes(() => window.transcript.locator(".user").allTextContents(), ["The parent"]);
+});
+
+scenario("deleting the last session says why no other can start", async (window, world) => {
+  await window.run([], "The only one");
+  const config = world.read("~/.config/galley/config.toml");
+  world.configure("[unclosed");
+  await deleteCurrent(window);
+  await window.chat.getByRole("alert").getByText("config.toml").waitFor();
+  world.configure(config);
+  await window.button("Try Again").click();
+  await window.chat.getByRole("heading", { name: "Galley" }).waitFor();
+});
+
 scenario(
   "a fork knows the conversation, and is deleted from the history",
   async (window, world) => {
@@ -50,11 +78,7 @@ scenario(
     await window.run([], "In the fork");
     assert.match(world.lastRequest(), /Before the fork[^]*In the fork/);
 
-    await window.command("Galley: Session History");
-    const entry = window.quickInput.locator(".monaco-list-row", { hasText: "current" });
-    await entry.hover();
-    await entry.getByRole("button", { name: "Delete Session" }).click();
-    await window.dialog("Delete");
+    await deleteCurrent(window);
     await becomes(() => window.transcript.locator(".user").allTextContents(), ["Before the fork"]);
   },
 );

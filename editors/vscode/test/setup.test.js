@@ -1,7 +1,12 @@
 // The first run: finding the program and a model.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import fs from "node:fs";
+import http from "node:http";
+import { sh } from "../../../tests/e2e/support/world.js";
+import { withProgram } from "./support/program.js";
 import { scenario } from "./support/rig.js";
+import { becomes } from "./support/window.js";
 
 const KEY = "key-for-the-scripted-model";
 
@@ -9,6 +14,36 @@ function writeProgram(world, name, script) {
   world.write(name, `#!/bin/sh\n${script}\n`);
   fs.chmodSync(world.path(name), 0o755);
 }
+
+async function enterServer(window, model) {
+  await window.pick("Another server");
+  await window.enter("The server's address", window.world.model.url);
+  await window.pick("Chat Completions");
+  await window.enter("The model's name", model);
+  await window.enter("Its API key", KEY);
+}
+
+scenario("a model's download takes one line, which goes when it ends", async (window, world) => {
+  const hub = http.createServer().listen(0, "127.0.0.1");
+  world.cleanups.push(() => hub.close());
+  await once(hub, "listening");
+  writeProgram(world, "~/bin/llama-server", "exit 1");
+  const script = `HF_ENDPOINT=http://127.0.0.1:${hub.address().port} exec ~/galley "$@"`;
+  const shown = async () => (await window.transcript.textContent()).match(/Downloaded \d+%/g);
+  await withProgram(window, script, async () => {
+    await window.button("Set up a model").click();
+    await window.pick("A model on this machine");
+    await window.button("Model: local").waitFor();
+    const [[, response]] = await Promise.all([once(hub, "request"), window.send("go")]);
+    response.writeHead(200, { "content-length": 1000 });
+    for (const percent of [25, 50]) {
+      response.write(Buffer.alloc(250));
+      await becomes(shown, [`Downloaded ${percent}%`]);
+    }
+    await window.button("Stop").click();
+    await becomes(shown, null);
+  }).finally(() => window.command("Galley: Forget API Keys"));
+});
 
 scenario(
   "the program is sought in the setting and on PATH, and a workspace has no say",
@@ -46,12 +81,9 @@ scenario(
   "a user with no model is guided to one, and its key is written to no file",
   async (window, world) => {
     await window.send("Hello there");
+    await window.says(/^No model is configured, and none was found\.$/);
     await window.button("Set Up a Model").click();
-    await window.pick("Another server");
-    await window.enter("The server's address", world.model.url);
-    await window.pick("Chat Completions");
-    await window.enter("The model's name", "chosen");
-    await window.enter("Its API key", KEY);
+    await enterServer(window, "chosen");
     await window.says("The model is set up");
 
     world.model.script = [window.done()];
@@ -65,8 +97,21 @@ scenario(
   { config: null },
 );
 
-scenario("the machine is checked from the command palette", async (window) => {
-  await window.command("Galley: Check This Machine");
-  await window.page.locator(".view-line", { hasText: "bubblewrap" }).waitFor();
-  assert.match(await window.editorText(), /^model +ok$[^]*^draft +ok\n +overlay/m);
+scenario("a new model is set up during work only if that may stop", async (window, world) => {
+  await window.run([sh("sleep 602", { background: true })]);
+  await window.command("Galley: Set Up a Model");
+  await enterServer(window, "declined");
+  await window.dialog("Cancel");
+  await window.run([]);
+  await window.button("Stop sleep 602").waitFor();
+  assert.doesNotMatch(await window.transcript.textContent(), /The model is set up/);
+  assert.equal(world.sh("grep -rl --include=settings.json declined ~/.vscode/data || true"), "");
+
+  await window.command("Galley: Set Up a Model");
+  await enterServer(window, "confirmed");
+  await window.dialog("Restart");
+  await window.says("The model is set up");
+  await window.run([]);
+  assert.equal(world.model.requests.at(-1).model, "confirmed");
+  assert.equal(await window.page.getByText("new settings hold").count(), 0);
 });

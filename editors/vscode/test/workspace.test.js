@@ -57,6 +57,9 @@ scenario("nothing starts in a workspace that is not trusted", async (window, wor
   });
   const before = window.server.galleyProcesses();
   await window.visit({ folder: world.project });
+  await window.button("Manage Workspace Trust").waitFor();
+  await window.command("Galley: Check This Machine");
+  await window.notification("Galley runs once you trust this workspace");
   await window.button("Manage Workspace Trust").click();
   const started = window.server.galleyProcesses().filter((pid) => !before.includes(pid));
   assert.deepEqual(started, []);

@@ -1,3 +1,4 @@
+import type { SessionState } from "../src/chat/messages";
 import { Announcer } from "./announcer";
 import { Composer } from "./composer/composer";
 import { Footer } from "./footer";
@@ -16,26 +17,27 @@ export function App() {
       {session && tabs.length > 1 && <Tabs tabs={tabs} current={session.id} />}
       {session ? <Transcript key={session.id} session={session} /> : <Starting />}
       <div class="dock">
-        {session?.question && (
-          <QuestionCard key={session.question.id} question={session.question} />
-        )}
-        {session && !session.question && (
-          <div class="panels">
-            <Todos todos={session.todos} />
-            <Tasks tasks={session.tasks} />
-            <DraftBar session={session} />
-          </div>
-        )}
-        {session?.question?.taskId !== undefined && (
-          <div class="panels">
-            <Tasks tasks={session.tasks} />
-          </div>
-        )}
+        {session && <Pending session={session} />}
         <Composer session={session} />
         <Footer session={session} />
       </div>
       <Announcer session={session} />
     </main>
+  );
+}
+
+/** A question needs the panels' room. A sub-agent's leaves the way to stop it in sight. */
+function Pending({ session }: { session: SessionState }) {
+  const { question, todos, tasks } = session;
+  return (
+    <>
+      {question && <QuestionCard key={question.id} question={question} />}
+      <div class="panels">
+        {!question && <Todos todos={todos} />}
+        {(!question || question.taskId !== undefined) && <Tasks tasks={tasks} />}
+        {!question && <DraftBar session={session} />}
+      </div>
+    </>
   );
 }
 

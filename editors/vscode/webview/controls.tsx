@@ -33,6 +33,10 @@ export function Button({ primary, ...rest }: ButtonProps) {
   return <button class={primary ? "button primary" : "button"} {...rest} />;
 }
 
+export function Link(props: Omit<ButtonProps, "primary">) {
+  return <button class="link" {...props} />;
+}
+
 /** Text that may scroll, and so has to be within the keyboard's reach. */
 export function Pre(props: { children: ComponentChildren; class?: string }) {
   return <pre tabIndex={0} {...props} />;

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Question } from "../src/chat/messages";
 import type { Choice, ChoiceId } from "../src/server/protocol";
-import { Icon, Patch, Pre } from "./controls";
+import { Icon, Link, Patch, Pre } from "./controls";
 import { host, run } from "./host";
 
 /** The keys of `galley run`. They only count while the focus is in the card. */
@@ -35,18 +35,11 @@ function Details({ question }: { question: Question }) {
         </>
       ))}
       {path && (
-        <button
-          class="link"
-          onClick={() => host.postMessage({ type: "openLocation", location: { path } })}
-        >
+        <Link onClick={() => host.postMessage({ type: "openLocation", location: { path } })}>
           Edit the plan
-        </button>
+        </Link>
       )}
-      {kind === "review" && (
-        <button class="link" onClick={() => run("openAll")}>
-          Review the changes
-        </button>
-      )}
+      {kind === "review" && <Link onClick={() => run("openAll")}>Review the changes</Link>}
     </div>
   );
 }

@@ -1,12 +1,16 @@
 import type { Action, Problem, SessionState } from "../src/chat/messages";
-import { Button, Icon } from "./controls";
+import { Button, Icon, Link } from "./controls";
 import { run } from "./host";
 
 const REMEDIES: Record<Problem["kind"], Record<string, Action>> = {
   untrusted: { "Manage Workspace Trust": "trust" },
   noProgram: { "Enter Its Path": "locateProgram", "Try Again": "restart" },
-  noServer: { Restart: "restart", "Show Log": "showLog" },
-  noSession: { "Try Again": "restart", "Choose Where to Work": "pickPlace" },
+  noServer: { Restart: "restart", "Show Log": "showLog", "Check This Machine": "checkMachine" },
+  noSession: {
+    "Try Again": "restart",
+    "Choose Where to Work": "pickPlace",
+    "Check This Machine": "checkMachine",
+  },
 };
 
 export function ProblemPage({ problem }: { problem: Problem }) {
@@ -24,15 +28,16 @@ export function ProblemPage({ problem }: { problem: Problem }) {
   );
 }
 
+const NO_SANDBOX = "There is no sandbox, so commands can reach your real files.";
+
 /** The promise depends on the mode and the sandbox, and must not be made where it does not hold. */
 function promiseOf({ options, place }: SessionState): string {
   const has = (id: string, value: string) =>
     options.some((it) => it.id === id && it.value === value);
-  if (place?.sandboxed === false)
-    return "There is no sandbox, so commands can reach your real files.";
-  if (has("mode", "bypass") || has("filesystem", "auto")) {
-    return "Changes land at once, and each landing can be undone.";
-  }
+  const landsAtOnce = has("mode", "bypass") || has("filesystem", "auto");
+  if (!place) return "";
+  if (!place.sandboxed) return landsAtOnce ? `Changes land at once. ${NO_SANDBOX}` : NO_SANDBOX;
+  if (landsAtOnce) return "Changes land at once, and each landing can be undone.";
   return "Nothing reaches your files until you accept it, shell commands included.";
 }
 
@@ -50,9 +55,7 @@ export function Welcome({ session }: { session: SessionState }) {
           <kbd>/</kbd> lists the commands
         </li>
       </ul>
-      <button class="link" onClick={() => run("setUpModel")}>
-        Set up a model
-      </button>
+      <Link onClick={() => run("setUpModel")}>Set up a model</Link>
     </div>
   );
 }

@@ -1,6 +1,5 @@
 import * as vscode from "vscode";
 import type { Sessions } from "../session/sessions";
-import { Batch } from "../ui/batch";
 import { offer, showError } from "../ui/dialogs";
 import { Owner } from "../ui/owner";
 import { Mentions } from "./mentions";
@@ -28,8 +27,7 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
     super();
     const options = { webviewOptions: { retainContextWhenHidden: true } };
     this.own(vscode.window.registerWebviewViewProvider(VIEW_ID, this, options));
-    const batch = this.own(new Batch(() => this.#update()));
-    this.own(sessions.onDidChange(batch.request));
+    this.own(sessions.onDidChange(() => this.#update()));
   }
 
   resolveWebviewView(view: vscode.WebviewView): void {

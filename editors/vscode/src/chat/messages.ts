@@ -109,6 +109,7 @@ export type ToView =
 
 /** Galley's commands that the view has buttons for, and VS Code's own for workspace trust. */
 export type Action =
+  | "checkMachine"
   | "locateProgram"
   | "openAll"
   | "pickMode"

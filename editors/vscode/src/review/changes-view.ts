@@ -1,6 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import type { Change } from "../server/protocol";
+import { isReviewable } from "../session/draft";
 import { Owner } from "../ui/owner";
 import { countOf } from "../ui/text";
 import type { CurrentDraft } from "./current-draft";
@@ -88,7 +89,7 @@ export class ChangesView extends Owner implements vscode.TreeDataProvider<Node> 
   }
 
   #update(): void {
-    const value = this.draft.changes.filter(({ kind }) => kind !== "output").length;
+    const value = this.draft.changes.filter(isReviewable).length;
     this.#view.badge = { value, tooltip: `${countOf(value, "change")} to review` };
     this.#changed.fire(undefined);
   }

@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
 import type { Change, ChangeResponse } from "../server/protocol";
 import type { Sessions } from "../session/sessions";
-import { Batch } from "../ui/batch";
 import { Owner } from "../ui/owner";
 
 /** The draft of whichever session is showing, which is the one that all review views present. */
@@ -14,8 +13,7 @@ export class CurrentDraft extends Owner {
 
   constructor(private readonly sessions: Sessions) {
     super();
-    const batch = this.own(new Batch(() => this.#compare()));
-    this.own(sessions.onDidChange(batch.request));
+    this.own(sessions.onDidChange(() => this.#compare()));
   }
 
   get(id: string): Change | undefined {

@@ -2,6 +2,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import { editorUri } from "../editor/folders";
 import type { Change } from "../server/protocol";
+import { isReviewable } from "../session/draft";
 import { Owner } from "../ui/owner";
 import type { CurrentDraft } from "./current-draft";
 import { choosePart, isPartTab } from "./parts";
@@ -11,6 +12,11 @@ import { SCHEME, mainUriOf, parseUri, uriOf } from "./uris";
 function draftUriOf({ input }: vscode.Tab): vscode.Uri | undefined {
   if (input instanceof vscode.TabInputTextDiff) return input.modified;
   return input instanceof vscode.TabInputText ? input.uri : undefined;
+}
+
+/** `line` counts from 1. */
+function atLine(line: number | undefined): vscode.TextDocumentShowOptions {
+  return line ? { selection: new vscode.Range(line - 1, 0, line - 1, 0) } : {};
 }
 
 function moveTo(editor: vscode.TextEditor, line: number): void {
@@ -47,7 +53,7 @@ export class Diffs extends Owner {
 
   /** The change if one waits there, since the file may not exist yet, and else the file. */
   async openPath(file: string, line?: number): Promise<void> {
-    const options = line ? { selection: new vscode.Range(line - 1, 0, line - 1, 0) } : {};
+    const options = atLine(line);
     const change = this.draft.changes.find((it) => it.path === file);
     if (change) await this.open(change, options);
     else await vscode.commands.executeCommand("vscode.open", editorUri(file), options);
@@ -58,13 +64,12 @@ export class Diffs extends Owner {
     const editor = activeDraftEditor();
     if (editor && (await this.#stepWithin(editor, direction))) return;
     const id = editor && parseUri(editor.document.uri).id;
-    const changes = this.draft.changes.filter(({ kind }) => kind !== "output");
+    const changes = this.draft.changes.filter(isReviewable);
     if (direction < 0) changes.reverse();
     const next = changes[(changes.findIndex((it) => it.id === id) + 1) % changes.length];
     if (!next) return;
     const hunk = (await this.draft.content(next.id))?.hunks.at(direction > 0 ? 0 : -1);
-    const line = Math.max((hunk?.newStart ?? 1) - 1, 0);
-    await this.open(next, { selection: new vscode.Range(line, 0, line, 0) });
+    await this.open(next, atLine(Math.max(hunk?.newStart ?? 1, 1)));
   }
 
   async #stepWithin(editor: vscode.TextEditor, direction: 1 | -1): Promise<boolean> {
@@ -83,7 +88,10 @@ export class Diffs extends Owner {
     const uri = draftUriOf(tab);
     if (uri?.scheme !== SCHEME) return false;
     const { id, side } = parseUri(uri);
-    return this.draft.get(id)?.hasText !== (side !== "summary");
+    const change = this.draft.get(id);
+    if (!change) return true;
+    // A change can gain or lose its text, and is then shown in the other kind of tab.
+    return side === "summary" ? change.hasText : !change.hasText;
   }
 
   async #closeFinished(): Promise<void> {

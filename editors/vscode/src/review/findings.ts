@@ -3,7 +3,6 @@ import { FINDING_SOURCE } from "../editor/diagnostics";
 import { editorUri } from "../editor/folders";
 import type { Finding } from "../server/protocol";
 import type { Sessions } from "../session/sessions";
-import { Batch } from "../ui/batch";
 import { Owner } from "../ui/owner";
 import { SCHEME, uriOf } from "./uris";
 
@@ -51,8 +50,7 @@ export class Findings extends Owner implements vscode.CodeActionProvider {
 
   constructor(private readonly sessions: Sessions) {
     super();
-    const batch = this.own(new Batch(() => this.#update()));
-    this.own(sessions.onDidChange(batch.request));
+    this.own(sessions.onDidChange(() => this.#update()));
     this.own(
       vscode.languages.registerCodeActionsProvider([{ scheme: "file" }, { scheme: SCHEME }], this, {
         providedCodeActionKinds: [vscode.CodeActionKind.QuickFix],

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { ChangeResponse } from "../server/protocol";
+import type { Change, ChangeResponse } from "../server/protocol";
 import { Owner } from "../ui/owner";
 import { withoutIcons } from "../ui/text";
 import type { CurrentDraft } from "./current-draft";
@@ -26,15 +26,18 @@ function hunkLenses(document: vscode.TextDocument, { change, hunks }: ChangeResp
   });
 }
 
+/** Nothing for a conflict, until the user has edited it. */
+function acceptTitle(document: vscode.TextDocument, change: Change): string | undefined {
+  if (document.isDirty) return "Accept with Your Edits";
+  if (change.conflict) return undefined;
+  return change.kind === "delete" ? "Accept Deletion" : "Accept";
+}
+
 function wholeLenses(document: vscode.TextDocument, { change }: ChangeResponse) {
   const target = { change };
-  const what = document.isDirty ? " with Your Edits" : change.kind === "delete" ? " Deletion" : "";
-  const accept =
-    change.conflict && !document.isDirty
-      ? []
-      : [lens(0, `$(check) Accept${what}`, "galley.acceptFile", target)];
+  const accept = acceptTitle(document, change);
   return [
-    ...accept,
+    ...(accept ? [lens(0, `$(check) ${accept}`, "galley.acceptFile", target)] : []),
     lens(0, "$(close) Reject", "galley.rejectFile", target),
     lens(0, "Reject with Note", "galley.rejectFileWithNote", target),
   ];

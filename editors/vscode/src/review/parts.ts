@@ -5,7 +5,7 @@ import { countOf, withoutIcons } from "../ui/text";
 /** VS Code loads every file of a multi-file diff before it shows the first. */
 const PART_SIZE = 100;
 
-export interface Part {
+interface Part {
   title: string;
   changes: readonly Change[];
 }

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import type { Change, ChangeResponse, Hunk } from "../server/protocol";
 import type { CurrentDraft } from "./current-draft";
 import { shows } from "./documents";
-import { SCHEME, mainUriOf, openDocument, parseUri } from "./uris";
+import { SCHEME, mainUriOf, findDocument, parseUri } from "./uris";
 
 export interface Target {
   change: Change;
@@ -13,6 +13,9 @@ export interface Target {
 
 /** A row or a lens passes its target, an editor's menu the document, and a key nothing. */
 export type Argument = Target | vscode.Uri | undefined;
+
+const NONE_OPEN = "Open one of Galley's changes first.";
+const UNSAVED = "Save your edit, so that it has its own hunks.";
 
 function isTarget(argument: Argument): argument is Target {
   return argument !== undefined && "change" in argument;
@@ -42,16 +45,16 @@ export class Targets {
 
   async file(argument: Argument): Promise<Target> {
     if (isTarget(argument)) return { change: argument.change };
-    const document = argument ? openDocument(argument) : activeDraftEditor()?.document;
-    if (!document) throw new Error("Open one of Galley's changes first.");
+    const document = argument ? findDocument(argument) : activeDraftEditor()?.document;
+    if (!document) throw new Error(NONE_OPEN);
     return { change: (await this.#shownIn(document)).change };
   }
 
   async hunk(argument: Argument): Promise<Target> {
     if (isTarget(argument)) return argument;
     const editor = activeDraftEditor();
-    if (!editor) throw new Error("Open one of Galley's changes first.");
-    if (editor.document.isDirty) throw new Error("Save your edit, so that it has its own hunks.");
+    if (!editor) throw new Error(NONE_OPEN);
+    if (editor.document.isDirty) throw new Error(UNSAVED);
     const { change, hunks } = await this.#shownIn(editor.document);
     if (hunks.length === 0) return { change };
     const hunk = hunkAt(editor, hunks);
@@ -61,9 +64,9 @@ export class Targets {
 
   /** Saves any edits of the proposal first, so that what lands is what the editor shows. */
   async withEdits(target: Target): Promise<Target> {
-    const document = openDocument(mainUriOf(target.change));
+    const document = findDocument(mainUriOf(target.change));
     if (!document?.isDirty) return target;
-    if (target.hunk !== undefined) throw new Error("Save your edit, so that it has its own hunks.");
+    if (target.hunk !== undefined) throw new Error(UNSAVED);
     if (!(await document.save())) throw new Error("Nothing landed, as your edit was not saved.");
     return { change: (await this.#shownIn(document)).change };
   }

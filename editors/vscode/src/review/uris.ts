@@ -28,7 +28,8 @@ export function parseUri({ query }: vscode.Uri): { side: Side; id: string } {
   return { side: query.slice(0, dash) as Side, id: query.slice(dash + 1) };
 }
 
-export function openDocument({ query }: vscode.Uri): vscode.TextDocument | undefined {
+/** The document, if it is open. */
+export function findDocument({ query }: vscode.Uri): vscode.TextDocument | undefined {
   const documents = vscode.workspace.textDocuments;
   return documents.find(({ uri }) => uri.scheme === SCHEME && uri.query === query);
 }

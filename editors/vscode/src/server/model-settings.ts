@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
 
-export const VENDOR_KEYS = ["ANTHROPIC_API_KEY", "OPENAI_API_KEY"] as const;
+const VENDOR_KEYS = ["ANTHROPIC_API_KEY", "OPENAI_API_KEY"] as const;
 export type VendorKey = (typeof VENDOR_KEYS)[number];
 
-export interface ModelServer {
+interface ModelServer {
   baseUrl: string;
   api: string;
   name: string;
@@ -20,6 +20,9 @@ const CHOICE = "model";
 
 /** What the user has told the editor about models. Keys are only ever in SecretStorage. */
 export class ModelSettings {
+  /** A server's settings are written one by one, and are not to be acted on until all are there. */
+  isWriting = false;
+
   constructor(private readonly context: vscode.ExtensionContext) {}
 
   /** The model that new sessions start with. */
@@ -44,8 +47,13 @@ export class ModelSettings {
     const stored: ServerKey = { baseUrl: server.baseUrl, key };
     await this.context.secrets.store(SERVER_KEY, JSON.stringify(stored));
     const settings = vscode.workspace.getConfiguration("galley.model");
-    for (const [name, value] of Object.entries(server)) {
-      await settings.update(name, value, vscode.ConfigurationTarget.Global);
+    this.isWriting = true;
+    try {
+      for (const [name, value] of Object.entries(server)) {
+        await settings.update(name, value, vscode.ConfigurationTarget.Global);
+      }
+    } finally {
+      this.isWriting = false;
     }
   }
 
@@ -57,7 +65,7 @@ export class ModelSettings {
     for (const name of [...VENDOR_KEYS, SERVER_KEY]) await this.context.secrets.delete(name);
   }
 
-  /** The variables that pass all this on to the server. */
+  /** The environment for `galley`, with the variables that pass all this on. */
   async environment(): Promise<NodeJS.ProcessEnv> {
     const { baseUrl, api, name } = this.server;
     const variables: NodeJS.ProcessEnv = {
@@ -67,7 +75,8 @@ export class ModelSettings {
       GALLEY_API_KEY: await this.#keyFor(baseUrl),
     };
     for (const key of VENDOR_KEYS) variables[key] = await this.context.secrets.get(key);
-    return Object.fromEntries(Object.entries(variables).filter(([, value]) => value));
+    const set = Object.entries(variables).filter(([, value]) => value);
+    return { ...process.env, ...Object.fromEntries(set) };
   }
 
   async #keyFor(baseUrl: string): Promise<string | undefined> {

@@ -4,6 +4,7 @@ import { createInterface } from "node:readline";
 import { Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
 import type * as vscode from "vscode";
+import { fromHome } from "../editor/folders";
 import type { AgentMeta, ClientMeta, Notifications, Requests, Responses } from "./protocol";
 
 const NOT_FOUND = -32002;
@@ -29,7 +30,7 @@ export type Client = {
 
 export interface Launch {
   program: string;
-  environment: NodeJS.ProcessEnv;
+  env: NodeJS.ProcessEnv;
   client: Client;
   log: vscode.LogOutputChannel;
 }
@@ -60,9 +61,8 @@ export class Server {
   readonly #connection: acp.ClientConnection;
   #lastWords = "";
 
-  private constructor({ program, environment, client, log }: Launch) {
+  private constructor({ program, env, client, log }: Launch) {
     log.info(`Starting ${program}`);
-    const env = { ...process.env, ...environment };
     const child = (this.#process = spawn(program, ["acp"], { cwd: os.homedir(), env }));
     createInterface({ input: child.stderr }).on("line", (line) => {
       this.#lastWords = line;
@@ -85,8 +85,8 @@ export class Server {
     clearTimeout(timer);
     if (meta) return server;
     await server.stop();
-    const cause = `${await server.ended}). ${server.#lastWords}`;
-    throw new Error(`${launch.program} did not answer as Galley's server (${cause}`.trim());
+    const failure = `${fromHome(launch.program)} did not answer as Galley's server`;
+    throw new Error(`${failure} (${await server.ended}). ${server.#lastWords}`.trim());
   }
 
   async #initialize(): Promise<AgentMeta | undefined> {

@@ -5,6 +5,11 @@ import { isNotFound } from "../server/server";
 
 const byName = new Intl.Collator("en", { numeric: true });
 
+/** All but ignored output, which is usually left in the draft. */
+export function isReviewable({ kind }: Change): boolean {
+  return kind !== "output";
+}
+
 /** The changes that wait, as the server last listed them. Their contents are fetched on demand. */
 export class Draft {
   /** In order of name. */
@@ -15,9 +20,8 @@ export class Draft {
 
   constructor(private readonly channel: Channel) {}
 
-  /** All but ignored output, which is usually left in the draft. */
   get reviewable(): Change[] {
-    return this.changes.filter(({ kind }) => kind !== "output");
+    return this.changes.filter(isReviewable);
   }
 
   get summary(): DraftSummary {

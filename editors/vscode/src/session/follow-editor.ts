@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { workspaceRoots } from "../editor/folders";
+import type { ModelSettings } from "../server/model-settings";
 import { offer, showError } from "../ui/dialogs";
 import { messageOf } from "../ui/text";
 import type { Session } from "./session";
@@ -26,30 +27,29 @@ async function onFoldersChanged(sessions: Sessions): Promise<void> {
 }
 
 async function onSettingsChanged(sessions: Sessions): Promise<void> {
-  const isAtWork = sessions.open.some(({ isActive }) => isActive);
-  if (isAtWork && !(await offer("Galley's new settings hold once it restarts.", "Restart"))) return;
-  await sessions.start();
+  const news = "Galley's new settings hold once it restarts.";
+  if (!sessions.isAtWork || (await offer(news, "Restart"))) await sessions.start();
 }
 
 /** By value, as VS Code also reports edits of a workspace's settings, which have no effect. */
-function followSettings(sessions: Sessions): vscode.Disposable {
+function followSettings(sessions: Sessions, models: ModelSettings): vscode.Disposable {
   const read = () => JSON.stringify(vscode.workspace.getConfiguration("galley"));
   let settings = read();
   return vscode.workspace.onDidChangeConfiguration(() => {
     if (read() === settings) return;
     settings = read();
-    onSettingsChanged(sessions).catch(showError);
+    if (!models.isWriting) onSettingsChanged(sessions).catch(showError);
   });
 }
 
 /** Tells the server of what happens in the editor. */
-export function followEditor(sessions: Sessions): vscode.Disposable {
+export function followEditor(sessions: Sessions, models: ModelSettings): vscode.Disposable {
   const refresh = () => sessions.current?.channel.notify("_galley/refresh");
   const { window, workspace } = vscode;
   return vscode.Disposable.from(
     workspace.onDidChangeWorkspaceFolders(() => onFoldersChanged(sessions).catch(showError)),
     workspace.onDidGrantWorkspaceTrust(() => sessions.start()),
-    followSettings(sessions),
+    followSettings(sessions, models),
     workspace.onDidSaveTextDocument(({ uri }) => {
       if (uri.scheme === "file") refresh();
     }),

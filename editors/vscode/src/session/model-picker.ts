@@ -15,6 +15,11 @@ const APIS = [
   { api: "anthropic", label: "Anthropic Messages" },
 ];
 
+async function chooseStep(steps: Step[] | Promise<Step[]>, placeHolder: string): Promise<void> {
+  const picked = await vscode.window.showQuickPick(steps, { placeHolder });
+  await picked?.run();
+}
+
 async function ask(options: vscode.InputBoxOptions): Promise<string | undefined> {
   // People leave the window to copy a key.
   return (await vscode.window.showInputBox({ ignoreFocusOut: true, ...options }))?.trim();
@@ -37,9 +42,7 @@ export class ModelPicker {
   ) {}
 
   async pick(): Promise<void> {
-    const steps = this.#modelsOf(await this.sessions.ready());
-    const picked = await vscode.window.showQuickPick(steps, { placeHolder: "Choose a model" });
-    await picked?.run();
+    await chooseStep(this.#modelsOf(await this.sessions.ready()), "Choose a model");
   }
 
   async setUp(): Promise<void> {
@@ -62,14 +65,14 @@ export class ModelPicker {
         run: () => this.#choose("local"),
       },
     ];
-    const placeHolder = "Where is your model?";
-    await (await vscode.window.showQuickPick(steps, { placeHolder }))?.run();
+    await chooseStep(steps, "Where is your model?");
   }
 
   async forgetKeys(): Promise<void> {
-    await this.settings.forgetKeys();
-    await this.settings.setChoice(undefined);
-    await this.#restart();
+    await this.#restartAfter(async () => {
+      await this.settings.forgetKeys();
+      await this.settings.setChoice(undefined);
+    });
   }
 
   async #modelsOf(session: Session): Promise<Step[]> {
@@ -100,9 +103,7 @@ export class ModelPicker {
   #vendor(label: string, variable: VendorKey, model: string): Step {
     const run = async () => {
       const key = await askForKey(`Your ${label} API key`);
-      if (!key) return;
-      await this.settings.setVendorKey(variable, key);
-      await this.#finishSetUp(model);
+      if (key) await this.#finishSetUp(model, () => this.settings.setVendorKey(variable, key));
     };
     return { label, detail: "With your API key", run };
   }
@@ -122,22 +123,24 @@ export class ModelPicker {
     if (name === undefined) return;
     const key = await askForKey("Its API key, if it needs one");
     if (key === undefined) return;
-    await this.settings.setServer({ baseUrl, api: speaks.api, name }, key);
-    await this.#finishSetUp("default");
+    const server = { baseUrl, api: speaks.api, name };
+    await this.#finishSetUp("default", () => this.settings.setServer(server, key));
   }
 
-  async #finishSetUp(model: string): Promise<void> {
-    await this.#restart();
+  async #finishSetUp(model: string, save: () => Promise<void>): Promise<void> {
+    if (!(await this.#restartAfter(save))) return;
     await this.#choose(model);
     this.sessions.current?.tell("notice", "The model is set up. Your next message goes to it.");
   }
 
-  /** The server reads keys only when it starts. */
-  async #restart(): Promise<void> {
-    const detail = "The change holds once it restarts, which stops the work that is under way.";
-    const isAtWork = this.sessions.open.some(({ isActive }) => isActive);
-    if (!isAtWork || (await confirm("Restart Galley now?", detail, "Restart"))) {
-      await this.sessions.start();
+  /** The server reads keys only when it starts. If the user will not have that, nothing changes. */
+  async #restartAfter(change: () => Promise<void>): Promise<boolean> {
+    const detail = "This change needs a restart, which stops the work that is under way.";
+    if (this.sessions.isAtWork && !(await confirm("Restart Galley now?", detail, "Restart"))) {
+      return false;
     }
+    await change();
+    await this.sessions.start();
+    return true;
   }
 }

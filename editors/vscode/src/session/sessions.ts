@@ -13,6 +13,7 @@ import type { Session } from "./session";
 
 /** After a reload, the server of the window's last life may hold the session a little longer. */
 const RESUME_PAUSES_MS = [250, 500, 1000, 2000];
+const BATCH_MS = 30;
 const DEATH_LIMIT = 3;
 const DEATH_MEMORY_MS = 60_000;
 
@@ -21,10 +22,11 @@ export class Sessions extends Owner {
   current: Session | undefined;
   problem: Problem | undefined;
   readonly #changed = this.own(new vscode.EventEmitter<void>());
-  /** Fires for any change in any session, which can be very often. */
+  /** Fires once for a burst of changes in any session, so that a stream cannot flood the window. */
   readonly onDidChange = this.#changed.event;
   readonly #bookmarks: Bookmarks;
   #connection: Connection | undefined;
+  #batch: NodeJS.Timeout | undefined;
   #deaths: number[] = [];
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -35,6 +37,7 @@ export class Sessions extends Owner {
   ) {
     super();
     this.#bookmarks = new Bookmarks(context.globalState);
+    this.own({ dispose: () => clearTimeout(this.#batch) });
   }
 
   get open(): Session[] {
@@ -44,6 +47,11 @@ export class Sessions extends Owner {
   /** A session that waits for an answer, and if possible the current one. */
   get asking(): Session | undefined {
     return [this.current, ...this.open].find((session) => session?.questions.first);
+  }
+
+  /** Whether a restart would stop something. */
+  get isAtWork(): boolean {
+    return this.open.some(({ isActive }) => isActive);
   }
 
   get connection(): Connection {
@@ -61,21 +69,17 @@ export class Sessions extends Owner {
   /** Starts the server, or starts it again, and goes on with the last session. */
   start(): Promise<void> {
     return this.#inTurn(async () => {
-      const bookmark = this.current ?? this.#bookmarks.last;
+      const { current } = this;
+      const bookmark = current && !current.isSideChat ? current : this.#bookmarks.last;
       await this.stop();
-      if (!(await this.#connect())) return;
-      try {
-        this.show(await this.#resumeOrCreate(bookmark));
-      } catch (error) {
-        this.#fail("noSession", messageOf(error));
-      }
+      if (await this.#connect()) await this.#showOrFail(() => this.#resumeOrCreate(bookmark));
     });
   }
 
   async stop(): Promise<void> {
     const connection = this.#connection;
     this.#connection = this.current = this.problem = undefined;
-    this.#changed.fire();
+    this.#touch();
     await connection?.server.stop();
   }
 
@@ -85,7 +89,7 @@ export class Sessions extends Owner {
     if (!session.isSideChat) this.#bookmarks.set(session);
     // A fork may have changed the draft meanwhile.
     session.channel.notify("_galley/refresh");
-    this.#changed.fire();
+    this.#touch();
   }
 
   create(scratch = this.current?.scratchFolder !== undefined): Promise<void> {
@@ -105,6 +109,13 @@ export class Sessions extends Owner {
 
   delete(id: string): Promise<void> {
     return this.#remove(() => this.connection.delete(id));
+  }
+
+  #touch(): void {
+    this.#batch ??= setTimeout(() => {
+      this.#batch = undefined;
+      this.#changed.fire();
+    }, BATCH_MS);
   }
 
   /** Opening and closing take turns, so that none of them sees another half done. */
@@ -128,8 +139,17 @@ export class Sessions extends Owner {
     return this.#inTurn(async () => {
       await remove();
       if (this.current && this.open.includes(this.current)) return;
-      this.show(this.open.at(-1) ?? (await this.#create(false)));
+      await this.#showOrFail(async () => this.open.at(-1) ?? this.#create(false));
     });
+  }
+
+  /** For when there is no session to stay with. */
+  async #showOrFail(open: () => Promise<Session>): Promise<void> {
+    try {
+      this.show(await open());
+    } catch (error) {
+      this.#fail("noSession", messageOf(error));
+    }
   }
 
   async #connect(): Promise<boolean> {
@@ -139,8 +159,8 @@ export class Sessions extends Owner {
     }
     try {
       const program = findProgram(this.context.extensionPath);
-      const launch = { program, environment: await this.models.environment(), log: this.log };
-      const connection = await Connection.start(launch, () => this.#changed.fire());
+      const launch = { program, env: await this.models.environment(), log: this.log };
+      const connection = await Connection.start(launch, () => this.#touch());
       this.#connection = connection;
       void connection.server.ended.then((how) => this.#recover(connection, how));
       return true;
@@ -199,7 +219,8 @@ export class Sessions extends Owner {
 
   #fail(kind: Problem["kind"], message: string): void {
     this.log.error(message);
+    this.current = undefined;
     this.problem = { kind, message };
-    this.#changed.fire();
+    this.#touch();
   }
 }

@@ -28,6 +28,11 @@ const NEW_CALL: ToolItem = {
   output: "",
 };
 
+/** The server reports how far a copy or a download has come in ordinary notices. */
+function isProgress(item: Item | undefined): boolean {
+  return item?.kind === "notice" && /^(Copied|Downloaded) \d+%/.test(item.text);
+}
+
 /** What has been said. An item is replaced, never changed, so identity tells what is new. */
 export class Transcript {
   #items: Item[] = [];
@@ -45,16 +50,18 @@ export class Transcript {
     this.endStream();
   }
 
-  add(item: Item): void {
+  /** Returns the item's index. A line of progress gives way to whatever follows it. */
+  add(item: Item): number {
     if (item.kind !== "user") this.endStream();
-    this.#items.push(item);
+    if (isProgress(this.#items.at(-1))) this.#items.pop();
+    return this.#items.push(item) - 1;
   }
 
   stream(kind: TextItem["kind"], text: string): void {
     const index = this.#streaming ?? -1;
     const open = this.#items[index];
     if (open?.kind === kind) this.#items[index] = { kind, text: open.text + text };
-    else this.#streaming = this.#items.push({ kind, text }) - 1;
+    else this.#streaming = this.add({ kind, text });
   }
 
   endStream(): void {
@@ -62,8 +69,7 @@ export class Transcript {
   }
 
   startCall(call: acp.ToolCall): void {
-    this.#calls.set(call.toolCallId, this.#items.length);
-    this.add(updated(NEW_CALL, call));
+    this.#calls.set(call.toolCallId, this.add(updated(NEW_CALL, call)));
   }
 
   updateCall(update: acp.ToolCallUpdate): void {

@@ -1,7 +1,6 @@
 import * as vscode from "vscode";
 import type { Session } from "../session/session";
 import type { Sessions } from "../session/sessions";
-import { Batch } from "./batch";
 import { Owner } from "./owner";
 import { countOf } from "./text";
 
@@ -13,8 +12,7 @@ export class Status extends Owner {
   constructor(private readonly sessions: Sessions) {
     super();
     this.#item.name = "Galley";
-    const batch = this.own(new Batch(() => this.#update()));
-    this.own(sessions.onDidChange(batch.request));
+    this.own(sessions.onDidChange(() => this.#update()));
   }
 
   #update(): void {

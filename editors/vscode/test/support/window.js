@@ -140,6 +140,12 @@ export class Window {
     await this.chat.locator("#composer:focus").waitFor();
   }
 
+  async switchMode(name) {
+    await this.button(/^Mode: /).click();
+    await this.pick(name);
+    await this.button(`Mode: ${name}`).waitFor();
+  }
+
   /** Folding the chat away leaves room for a long list of changes. */
   async showChat(isShown) {
     const header = this.page.locator(".sidebar .pane-header").first();

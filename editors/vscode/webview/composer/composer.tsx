@@ -11,8 +11,9 @@ function Picker({ option, action }: { option?: Option; action: Action }) {
   if (!option) return null;
   const choice = option.choices.find(({ value }) => value === option.value);
   // The model called `default` is described by its name.
-  const shown = (option.value === "default" && choice?.description) || choice?.name;
-  const label = `${option.name}: ${shown ?? option.value}`;
+  const shown =
+    (option.value === "default" && choice?.description) || (choice?.name ?? option.value);
+  const label = `${option.name}: ${shown}`;
   return (
     <button
       class={`flat ${option.id}`}
@@ -20,12 +21,13 @@ function Picker({ option, action }: { option?: Option; action: Action }) {
       aria-label={label}
       onClick={() => run(action)}
     >
-      <span class="clipped">{shown ?? option.value}</span>
+      <span class="clipped">{shown}</span>
       <Icon name="chevron-down" />
     </button>
   );
 }
 
+/** By the server's rule: a lone text that starts with `!`, unless that begins a Markdown image. */
 function UnconfinedWarning() {
   if (!/^!(?!\[)/.test(text.value) || attachments.value.length > 0) return null;
   return (

@@ -22,6 +22,11 @@ function press(keys: Keys, event: KeyboardEvent): void {
   action();
 }
 
+function hintFor(session?: SessionState): string {
+  if (session?.question) return "A question above waits for you";
+  return session?.isBusy ? "Steer the agent while it works" : "Describe a task";
+}
+
 export function Input({ session }: { session?: SessionState }) {
   const ref = useRef<HTMLTextAreaElement>(null);
   /** The text before the caret, or nothing once suggestions have been dismissed. */
@@ -64,7 +69,7 @@ export function Input({ session }: { session?: SessionState }) {
         ref={ref}
         rows={2}
         value={text.value}
-        placeholder={session?.isBusy ? "Steer the agent while it works" : "Describe a task"}
+        placeholder={hintFor(session)}
         aria-label="Message"
         aria-autocomplete="list"
         aria-controls={chosen && "suggestions"}

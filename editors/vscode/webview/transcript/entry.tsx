@@ -1,11 +1,12 @@
 import type { Item, UserItem } from "../../src/chat/messages";
 import { recall } from "../composer/unsent";
-import { Button, Icon, Pre } from "../controls";
+import { Button, Icon, Link, Pre } from "../controls";
 import { host, run } from "../host";
 import { Markdown } from "./markdown";
 import { ToolCard } from "./tool-card";
 
-const NO_MODEL = "No model is configured";
+/** What follows it in the server's message is advice for a terminal, which a button replaces. */
+const NO_MODEL = /^No model is configured[^.]*\./;
 
 function UserMessage({ text, attachments }: UserItem) {
   return (
@@ -30,6 +31,21 @@ function Thought({ text }: { text: string }) {
   );
 }
 
+/** A bundled `galley` is not on PATH, so advice to run its doctor comes with a way to do so. */
+function Notice({ text }: { text: string }) {
+  return (
+    <div class="row notice muted">
+      <Icon name="info" />
+      <div class="grow">
+        <div class="plain">{text}</div>
+        {text.includes("galley doctor") && (
+          <Link onClick={() => run("checkMachine")}>Check this machine</Link>
+        )}
+      </div>
+    </div>
+  );
+}
+
 function setUpModel(): void {
   // A restart follows, and a session that never had a turn does not outlast it.
   recall();
@@ -37,15 +53,16 @@ function setUpModel(): void {
 }
 
 function Failure({ text, isLast }: { text: string; isLast: boolean }) {
+  const noModel = NO_MODEL.exec(text)?.[0];
   return (
     <div class="failure">
       <div class="row">
         <Icon name="error" label="Error" />
-        <div class="plain">{text}</div>
+        <div class="plain">{noModel ?? text}</div>
       </div>
       {isLast && (
         <div class="row">
-          {text.startsWith(NO_MODEL) && (
+          {noModel && (
             <Button primary onClick={setUpModel}>
               Set Up a Model
             </Button>
@@ -76,11 +93,6 @@ export function Entry({ item, isLast }: { item: Item; isLast: boolean }) {
     case "error":
       return <Failure text={item.text} isLast={isLast} />;
     case "notice":
-      return (
-        <div class="row notice muted">
-          <Icon name="info" />
-          <div class="plain">{item.text}</div>
-        </div>
-      );
+      return <Notice text={item.text} />;
   }
 }
