@@ -107,3 +107,16 @@ journey("a plan can be asked for about a range", async (world, start) => {
   await nvim.sees("Carry out this plan?");
   assert.match(world.lastMessage(), /rename this[^]*f#L2-2:\nb/);
 });
+
+journey("windows have their sizes back after a card", async (world, start) => {
+  const nvim = await start({ lines: 40 });
+  const command = held(sh("true"));
+  world.model.script = [command, DONE];
+  await nvim.command("Galley ask go");
+  await nvim.command("split | resize 28");
+  await nvim.has("winheight(0)", 28);
+  const sizes = await nvim.eval("winrestcmd()");
+  command.release();
+  await nvim.answer("Allow once", "<CR>");
+  await nvim.has("[g:turns, winrestcmd()]", [1, sizes]);
+});

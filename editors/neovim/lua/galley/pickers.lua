@@ -1,5 +1,6 @@
 -- The commands that choose from a list, unless an argument names the choice.
 local chat = require("galley.chat")
+local roots = require("galley.roots")
 local sessions = require("galley.sessions")
 local task = require("galley.task")
 local text = require("galley.text")
@@ -53,9 +54,6 @@ function M.model(name)
     return
   end
   local models = session:request("_galley/models").models
-  if #models == 0 then
-    task.fail("No model is in reach. :Galley config opens the settings.")
-  end
   local chosen = ui.select("Model", models, function(model)
     return label(model.id == session:option("model").currentValue, model.id, model.description)
   end)
@@ -111,7 +109,7 @@ end
 function M.session()
   local listing = pick_session("Session")
   if listing then
-    local scratch = listing.cwd ~= vim.fn.getcwd(-1, -1) and listing.cwd or nil
+    local scratch = listing.cwd ~= roots.first() and listing.cwd or nil
     sessions.resume({ id = listing.sessionId, scratch = scratch })
     chat.open()
   end

@@ -28,15 +28,16 @@ local queue = {}
 local card ---@type integer?
 --- Where the user came from, and whether they were typing there.
 local origin ---@type { win: integer, was_typing: boolean }?
-
-local restore_sizes = function() end
+local restore_sizes ---@type fun()?
 
 local show ---@type fun()
 
 local function close_card()
   view.delete(card)
-  card, origin = nil, nil
-  restore_sizes()
+  if restore_sizes then
+    restore_sizes()
+  end
+  card, origin, restore_sizes = nil, nil, nil
 end
 
 local function hide()

@@ -5,10 +5,15 @@ local M = {}
 ---@type string[]
 M.added = {}
 
---- The global working directory comes first: `:lcd` and `:tcd` do not move the agent.
+--- The global working directory: `:lcd` and `:tcd` do not move the agent.
+---@return string
+function M.first()
+  return vim.fn.getcwd(-1, -1)
+end
+
 ---@return string[]
 function M.list()
-  local cwd = vim.fn.getcwd(-1, -1)
+  local cwd = M.first()
   local others = vim.tbl_filter(function(folder)
     return folder ~= cwd
   end, M.added)

@@ -74,7 +74,7 @@ server.handlers["_galley/landed"] = later(function(params)
   landing.follow_disk(params.paths)
   events.emit("Landed", { paths = params.paths })
 end)
-server.on_exit = sessions.survive
+server.on_exit = sessions.on_server_exit
 
 --- Keeps the fallbacks fresh for as long as the agent may ask.
 local function remember()

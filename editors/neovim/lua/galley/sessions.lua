@@ -1,9 +1,9 @@
 -- Which sessions are open, and which one the user is in.
 local events = require("galley.events")
+local new_session = require("galley.session").new
 local roots = require("galley.roots")
 local scratch_offer = require("galley.scratch_offer")
 local server = require("galley.server")
-local session_of = require("galley.session").new
 local task = require("galley.task")
 local ui = require("galley.ui")
 
@@ -22,13 +22,18 @@ M.current = nil
 
 local lock = task.lock()
 
----@param scratch? string
----@param more? table
+--- The parameters of a request that opens a session.
+---@param scratch? string Its folder, if that is not the workspace
+---@param meta? table
 ---@return table
-local function opening(scratch, more)
+local function open_params(scratch, meta)
   local folders = scratch and { scratch } or roots.list()
-  local place = { cwd = folders[1], additionalDirectories = vim.list_slice(folders, 2) }
-  return vim.tbl_extend("error", place, { mcpServers = {} }, more or {})
+  return {
+    cwd = folders[1],
+    additionalDirectories = vim.list_slice(folders, 2),
+    mcpServers = {},
+    _meta = meta and { galley = meta },
+  }
 end
 
 ---@async
@@ -75,18 +80,18 @@ end
 ---@param in_scratch? boolean
 ---@return galley.Session
 local function create(in_scratch)
-  local params = opening(nil, { _meta = { galley = { scratch = in_scratch == true } } })
+  local params = open_params(nil, { scratch = in_scratch == true })
   local result, failure = task.try(server.request, "session/new", params)
   if failure then
     if scratch_offer.applies_to(failure) then
       scratch_offer.show(failure, function()
-        task.run(M.start, true)
+        task.run(M.start_in_scratch)
       end)
       failure.told = true
     end
     error(failure)
   end
-  local session = register(session_of(result.sessionId), result)
+  local session = register(new_session(result.sessionId), result)
   session.scratch = in_scratch and session.status.roots[1] or nil
   return session
 end
@@ -95,11 +100,12 @@ end
 ---@param known galley.Known
 ---@return galley.Session
 local function load(known)
-  local session = session_of(known.id)
+  local session = new_session(known.id)
   session.scratch, session.side_of = known.scratch, known.side_of
   -- The replay comes before the answer.
   M.open[session.id] = session
-  local result, failure = task.try(session.request, session, "session/load", opening(known.scratch))
+  local params = open_params(known.scratch)
+  local result, failure = task.try(session.request, session, "session/load", params)
   if failure then
     M.open[session.id] = nil
     error(failure)
@@ -124,7 +130,7 @@ end
 ---@async
 ---@return galley.Session
 local function first()
-  local latest = server.request("session/list", { cwd = roots.list()[1] }).sessions[1]
+  local latest = server.request("session/list", { cwd = roots.first() }).sessions[1]
   if latest and latest._meta.galley.waitingFiles > 0 and not latest._meta.galley.open then
     return task.try(load, { id = latest.sessionId }) or create()
   end
@@ -161,10 +167,14 @@ function M.get()
 end
 
 ---@async
----@param in_scratch? boolean
-function M.start(in_scratch)
+function M.start()
+  switch(create)
+end
+
+---@async
+function M.start_in_scratch()
   switch(function()
-    return create(in_scratch)
+    return create(true)
   end)
 end
 
@@ -177,17 +187,33 @@ function M.resume(known)
 end
 
 ---@async
+---@param parent galley.Session
 ---@param is_side boolean
-function M.fork(is_side)
-  local parent = M.get()
+local function branch_off(parent, is_side)
   switch(function()
-    local params = opening(parent.scratch, { _meta = { galley = { sideChat = is_side } } })
-    local result = parent:request("session/fork", params)
-    local fork = register(session_of(result.sessionId), result)
+    local result =
+      parent:request("session/fork", open_params(parent.scratch, { sideChat = is_side }))
+    local fork = register(new_session(result.sessionId), result)
     fork.scratch, fork.side_of = parent.scratch, is_side and parent or nil
     fork.conversation.entries = vim.deepcopy(parent.conversation.entries)
     return fork
   end)
+end
+
+---@async
+function M.fork()
+  branch_off(M.get(), false)
+end
+
+--- Starts a side chat, or in one goes back.
+---@async
+function M.toggle_side_chat()
+  local session = M.get()
+  if session.side_of then
+    M.resume(session.side_of)
+  else
+    branch_off(session, true)
+  end
 end
 
 --- The stored sessions of this folder and of scratch folders, the latest first.
@@ -197,7 +223,7 @@ function M.stored()
   lock(server.connect)
   local scratch = vim.fn.resolve(vim.fs.normalize("~/agent-workspace"))
   return vim.tbl_filter(function(listing)
-    return listing.cwd == roots.list()[1] or vim.fs.dirname(listing.cwd) == scratch
+    return listing.cwd == roots.first() or vim.fs.dirname(listing.cwd) == scratch
   end, server.request("session/list", vim.empty_dict()).sessions)
 end
 
@@ -211,14 +237,20 @@ function M.delete(id)
   end
 end
 
+--- The open sessions that work in the user's folders.
+---@return galley.Session[]
+local function in_workspace()
+  return vim.tbl_filter(function(session)
+    return not session.scratch
+  end, vim.tbl_values(M.open))
+end
+
 --- Tells the server of the folders as they are now.
 ---@async
 function M.send_roots()
   lock(function()
-    for _, session in ipairs(vim.tbl_values(M.open)) do
-      if not session.scratch then
-        session:request("_galley/roots", { roots = roots.list() })
-      end
+    for _, session in ipairs(in_workspace()) do
+      session:request("_galley/roots", { roots = roots.list() })
     end
   end)
 end
@@ -231,10 +263,8 @@ function M.follow_cwd()
   if not failure or failure.told then
     return
   end
-  for _, session in ipairs(vim.tbl_values(M.open)) do
-    if not session.scratch then
-      close(session)
-    end
+  for _, session in ipairs(in_workspace()) do
+    close(session)
   end
   if M.current and not M.current.scratch then
     enter(nil)
@@ -244,7 +274,7 @@ end
 
 --- Only a session that was in use comes back unasked, so a broken server is not started forever.
 ---@param reason string
-function M.survive(reason)
+function M.on_server_exit(reason)
   M.open = {}
   events.emit("Status")
   local resumes = M.current and M.current.was_prompted

@@ -2,6 +2,7 @@
 local question = require("galley.question")
 local sessions = require("galley.sessions")
 local text = require("galley.text")
+local view = require("galley.view")
 
 local M = {}
 
@@ -108,13 +109,7 @@ end
 
 ---@return string
 function M.line()
-  if not sessions.current then
-    return ""
-  end
-  local words = vim.tbl_map(function(span)
-    return span[1]
-  end, M.doing(sessions.current))
-  return "Galley " .. table.concat(words)
+  return sessions.current and "Galley " .. view.plain(M.doing(sessions.current)) or ""
 end
 
 return M

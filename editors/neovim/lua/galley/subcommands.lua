@@ -74,14 +74,15 @@ local function slash(name)
 end
 
 --- Has `open` change the session, with the prompt ready for it.
----@param open async fun(flag: boolean)
----@param flag boolean
----@return async fun()
-local function opening(open, flag)
-  return function()
-    chat.focus()
-    open(flag)
-  end
+---@param open async fun()
+---@return galley.Subcommand
+local function switching(open)
+  return {
+    run = function()
+      chat.focus()
+      open()
+    end,
+  }
 end
 
 ---@type table<string, galley.Subcommand>
@@ -178,26 +179,15 @@ M.fix = {
   complete = one_of({ "all" }),
 }
 
-M.new = { run = opening(sessions.start, false) }
-M.scratch = { run = opening(sessions.start, true) }
-M.fork = { run = opening(sessions.fork, false) }
+M.new = switching(sessions.start)
+M.scratch = switching(sessions.start_in_scratch)
+M.fork = switching(sessions.fork)
+M.side = switching(sessions.toggle_side_chat)
 M.sessions = { run = pickers.session }
 M.delete = { run = pickers.delete }
 M.rewind = { run = pickers.rewind, complete = free_text }
 M.rename = { run = slash("rename"), complete = free_text }
 M.export = { run = slash("export") }
-
-M.side = {
-  run = function()
-    chat.focus()
-    local parent = sessions.get().side_of
-    if parent then
-      sessions.resume(parent)
-    else
-      sessions.fork(true)
-    end
-  end,
-}
 
 M.folders = { run = folders.show }
 

@@ -89,6 +89,13 @@ function M.window_of(buf)
   return win ~= -1 and win or nil
 end
 
+--- The windows that show a buffer, in any tab page.
+---@param buf? integer
+---@return integer[]
+function M.windows_of(buf)
+  return buf and vim.fn.win_findbuf(buf) or {}
+end
+
 ---@param win integer
 ---@param options table<string, any>
 function M.configure(win, options)
@@ -130,25 +137,23 @@ function M.fit(win, limit)
   return vim.api.nvim_win_get_height(win) >= needed
 end
 
---- Returns a function that gives this tab page's windows their sizes back, once, if they are
---- still the same windows.
+--- Returns a function that gives this tab page's windows their sizes back, if they are still the
+--- same windows.
 ---@return fun()
 function M.save_sizes()
   local win, layout, sizes = vim.api.nvim_get_current_win(), vim.fn.winlayout(), vim.fn.winrestcmd()
-  local function restore()
-    vim.cmd(vim.deep_equal(vim.fn.winlayout(), layout) and sizes or "")
-    sizes = ""
-  end
   return function()
-    if vim.api.nvim_win_is_valid(win) then
-      vim.api.nvim_win_call(win, restore)
+    local tab = vim.fn.win_id2tabwin(win)[1]
+    if tab ~= 0 and vim.deep_equal(vim.fn.winlayout(tab), layout) then
+      vim.fn.win_execute(win, sizes)
     end
   end
 end
 
+--- A line's text, without its highlights.
 ---@param line galley.Line
 ---@return string
-local function plain(line)
+function M.plain(line)
   local pieces = vim.tbl_map(function(span)
     return span[1]
   end, line)
@@ -170,6 +175,17 @@ local function paint(buf, row, line)
   end
 end
 
+--- As `nvim_buf_set_lines`, for a buffer that the user cannot change.
+---@param buf integer
+---@param first integer
+---@param last integer
+---@param lines string[]
+function M.set_lines(buf, first, last, lines)
+  vim.bo[buf].modifiable = true
+  vim.api.nvim_buf_set_lines(buf, first, last, false, lines)
+  vim.bo[buf].modifiable = false
+end
+
 --- Replaces the rows from `first` up to `last`, which count from 0.
 ---@param buf integer
 ---@param first integer
@@ -179,9 +195,7 @@ function M.write(buf, first, last, lines)
   if last ~= first then
     vim.api.nvim_buf_clear_namespace(buf, namespace, first, last)
   end
-  vim.bo[buf].modifiable = true
-  vim.api.nvim_buf_set_lines(buf, first, last, false, vim.tbl_map(plain, lines))
-  vim.bo[buf].modifiable = false
+  M.set_lines(buf, first, last, vim.tbl_map(M.plain, lines))
   for index, line in ipairs(lines) do
     paint(buf, first + index - 1, line)
   end

@@ -119,10 +119,10 @@ local TRANSCRIPT_KEYS = {
 
 local function draw_status()
   local session = sessions.current
-  for _, win in ipairs(transcript_buf and vim.fn.win_findbuf(transcript_buf) or {}) do
+  for _, win in ipairs(view.windows_of(transcript_buf)) do
     view.bar(win, session and status.place(session) or { { "Galley", "GalleyTitle" } })
   end
-  for _, win in ipairs(prompt_buf and vim.fn.win_findbuf(prompt_buf) or {}) do
+  for _, win in ipairs(view.windows_of(prompt_buf)) do
     view.bar(win, session and status.doing(session) or {}, session and status.model(session))
   end
   transcript.set_welcome(session and status.promise(session) or {})

@@ -1,4 +1,5 @@
 -- The buffer in which the user writes to the agent.
+local buffer_text = require("galley.editor.buffer_text")
 local completion = require("galley.chat.completion")
 local events = require("galley.events")
 local mentions = require("galley.chat.mentions")
@@ -67,18 +68,18 @@ function M.append(words)
 end
 
 ---@async
----@param typed string
----@param is_own boolean Whether it comes from the prompt buffer
+---@param words string
+---@param was_typed? boolean
 ---@return galley.Session, galley.Block[]
-local function prepare(typed, is_own)
+local function prepare(words, was_typed)
   local session = sessions.get()
-  local is_shell = is_own and typed:find("^![^%[]")
-  if is_shell or typed:find("^/%a+%f[%s%z]") then
-    return session, { { type = "text", text = typed } }
+  local is_shell = was_typed and words:find("^![^%[]")
+  if is_shell or words:find("^/%a+%f[%s%z]") then
+    return session, { { type = "text", text = words } }
   end
-  local blocks = mentions.blocks(typed, session.status.roots[1])
+  local blocks = mentions.blocks(words, session.status.roots[1])
   -- A lone block that starts with `!` runs unconfined, and a script may have written this one.
-  if typed:find("^%s*!") then
+  if words:find("^%s*!") then
     table.insert(blocks, { type = "text", text = "" })
   end
   return session, blocks
@@ -86,22 +87,16 @@ end
 
 --- What cannot be sent goes into the prompt buffer, so that it is not lost.
 ---@async
----@param typed string
----@param is_own boolean
-local function send(typed, is_own)
-  local ok, session, blocks = pcall(prepare, typed, is_own)
+---@param words string
+---@param was_typed? boolean In the prompt buffer, which alone may run a `!command`
+function M.send(words, was_typed)
+  local ok, session, blocks = pcall(prepare, words, was_typed)
   if not ok then
-    M.append(typed)
+    M.append(words)
     error(session, 0)
   end
   transcript.follow()
-  session:prompt(typed, blocks)
-end
-
----@async
----@param words string
-function M.send(words)
-  send(words, false)
+  session:prompt(words, blocks)
 end
 
 --- Sends what the buffer holds.
@@ -110,12 +105,12 @@ function M.submit()
   local typed = vim.trim(get_text())
   if typed ~= "" then
     -- Clearing is an undo step of its own, so `u` brings the prompt back.
-    vim.cmd("let &g:undolevels = &g:undolevels")
+    buffer_text.end_undo_step(buf)
     set_text("")
     if typed == "/changes" then
       vim.cmd("stopinsert | Galley changes")
     else
-      send(typed, true)
+      M.send(typed, true)
     end
   end
 end

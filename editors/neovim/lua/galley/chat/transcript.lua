@@ -10,8 +10,8 @@ local REDRAW_MS = 30
 local buf ---@type integer
 local welcome = {} ---@type galley.Line
 local conversation ---@type galley.Conversation?
---- By entry: its lines, and the row above them. That is from 0, so it counts the lines above.
-local drawn = {} ---@type { row: integer, lines: galley.Line[], folded?: boolean }[]
+--- By entry: its lines, and the row of the first, from 0.
+local drawn = {} ---@type { row: integer, lines: galley.Line[], is_finished_step: boolean }[]
 local stale = {} ---@type table<integer, boolean>
 local timer = assert(vim.uv.new_timer(), "no timer")
 
@@ -26,7 +26,8 @@ local function lines_of(index)
   return lines
 end
 
---- The folds are manual, because Neovim computes no others while the user is in Insert mode.
+--- Folds the finished steps among some entries. The folds are manual, because Neovim computes no
+--- others while the user is in Insert mode.
 ---@param win integer
 ---@param indices integer[]
 local function fold(win, indices)
@@ -34,7 +35,7 @@ local function fold(win, indices)
     for _, index in ipairs(indices) do
       local row, lines = drawn[index].row, drawn[index].lines
       local first = row + (#lines[1] == 0 and 2 or 1)
-      if first < row + #lines then
+      if drawn[index].is_finished_step and first < row + #lines then
         vim.cmd.fold({ range = { first, row + #lines } })
       end
     end
@@ -50,28 +51,26 @@ local function rewrite(row, old, new)
   while same < #old and vim.deep_equal(old[same + 1], new[same + 1]) do
     same = same + 1
   end
-  local is_first = row == 0 and #drawn == 0
-  view.write(buf, row + same, is_first and -1 or row + #old, vim.list_slice(new, same + 1))
+  local replaces_welcome = #drawn == 0
+  view.write(buf, row + same, replaces_welcome and -1 or row + #old, vim.list_slice(new, same + 1))
 end
 
----@return integer[] finished The steps that can now be folded
+---@return integer[] redrawn The entries that have changed
 local function draw()
-  local row, finished = 0, {}
+  local row, redrawn = 0, {}
   for index, entry in ipairs(conversation and conversation.entries or {}) do
     if stale[index] or not drawn[index] then
       local lines = lines_of(index)
       rewrite(row, drawn[index] and drawn[index].lines or {}, lines)
-      drawn[index] =
-        { row = row, lines = lines, folded = entries.is_step(entry) and not entry.is_live }
-      if drawn[index].folded then
-        table.insert(finished, index)
-      end
+      local is_finished_step = entries.is_step(entry) and not entry.is_live
+      drawn[index] = { row = row, lines = lines, is_finished_step = is_finished_step }
+      table.insert(redrawn, index)
     end
     drawn[index].row = row
     row = row + #drawn[index].lines
   end
   stale = {}
-  return finished
+  return redrawn
 end
 
 ---@param win integer
@@ -90,13 +89,13 @@ local function redraw()
   if not view.exists(buf) then
     return
   end
-  local windows = vim.fn.win_findbuf(buf)
+  local windows = view.windows_of(buf)
   local following = vim.tbl_filter(follows, windows)
-  local finished = draw()
+  local redrawn = draw()
   for _, win in ipairs(windows) do
-    fold(win, finished)
+    fold(win, redrawn)
   end
-  vim.tbl_map(scroll_to_end, following)
+  vim.iter(following):each(scroll_to_end)
 end
 
 ---@param index integer
@@ -113,12 +112,7 @@ function M.attach(win)
   vim.api.nvim_win_call(win, function()
     vim.cmd("silent! normal! zE")
   end)
-  fold(
-    win,
-    vim.tbl_filter(function(index)
-      return drawn[index].folded == true
-    end, vim.tbl_keys(drawn))
-  )
+  fold(win, vim.tbl_keys(drawn))
   scroll_to_end(win)
 end
 
@@ -134,7 +128,7 @@ function M.show(shown)
   if view.exists(buf) then
     view.write(buf, 0, -1, { welcome })
     draw()
-    vim.tbl_map(M.attach, vim.fn.win_findbuf(buf))
+    vim.iter(view.windows_of(buf)):each(M.attach)
   end
 end
 
@@ -167,9 +161,7 @@ end
 
 --- Has the windows follow the stream again.
 function M.follow()
-  if view.exists(buf) then
-    vim.tbl_map(scroll_to_end, vim.fn.win_findbuf(buf))
-  end
+  vim.iter(view.windows_of(buf)):each(scroll_to_end)
 end
 
 ---@return galley.Entry?

@@ -35,7 +35,7 @@ end
 
 --- Setting 'undolevels' ends the undo step, even in the middle of an insert.
 ---@param buf integer
-local function end_undo_step(buf)
+function M.end_undo_step(buf)
   vim.api.nvim_buf_call(buf, function()
     vim.cmd("noautocmd let &g:undolevels = &g:undolevels")
   end)
@@ -78,11 +78,11 @@ function M.set(buf, content)
   adopt_endings(buf, content)
   local old = vim.api.nvim_buf_get_lines(buf, 0, -1, true)
   local new, has_eol = text.split(content, M.ending(buf))
-  end_undo_step(buf)
+  M.end_undo_step(buf)
   for hunk in vim.iter(text.differences(old, new)):rev() do
     apply(buf, new, hunk)
   end
-  end_undo_step(buf)
+  M.end_undo_step(buf)
   vim.bo[buf].endofline = has_eol or content == ""
   vim.bo[buf].modifiable = was_modifiable
 end

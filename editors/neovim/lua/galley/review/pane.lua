@@ -21,14 +21,6 @@ function M.new(win)
   return setmetatable({ win = win, buf = vim.api.nvim_win_get_buf(win) }, Pane)
 end
 
----@param buf integer
----@param lines string[]
-local function fill(buf, lines)
-  vim.bo[buf].modifiable = true
-  vim.api.nvim_buf_set_lines(buf, 0, -1, true, lines)
-  vim.bo[buf].modifiable = false
-end
-
 ---@param side string
 ---@param proposal galley.Proposal
 ---@param lines string[]
@@ -36,7 +28,7 @@ end
 local function text_buffer(side, proposal, lines)
   local change = proposal.change
   local buf = view.buffer(side .. "/" .. change.name)
-  fill(buf, lines)
+  view.set_lines(buf, 0, -1, lines)
   if change.hasText then
     vim.bo[buf].filetype = vim.filetype.match({ filename = change.path, buf = buf }) or ""
   end
