@@ -97,6 +97,9 @@ scenario("a plan, a rewind and session tabs", async (window) => {
   await window.command("Galley: Open Side Chat");
   await window.says("A side chat");
   await shoot(window, "tabs", sidebar);
+  await window.button("Close Side chat").click();
+  await window.button("Keep planning").click();
+  await window.button("Rewind").waitFor();
 });
 
 scenario("each kind of change, and a finding", async (window, world) => {

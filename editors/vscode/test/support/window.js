@@ -140,6 +140,15 @@ export class Window {
     await this.chat.locator("#composer:focus").waitFor();
   }
 
+  /** Chooses from the chat's `…` menu, which would ignore a click that came at once. */
+  async chatMenu(title) {
+    const header = this.page.locator(".sidebar .pane-header").first();
+    await header.hover();
+    await header.getByRole("button", { name: "More Actions" }).click();
+    await this.page.getByRole("menuitem", { name: title }).hover();
+    await this.page.keyboard.press("Enter");
+  }
+
   async switchMode(name) {
     await this.button(/^Mode: /).click();
     await this.pick(name);
