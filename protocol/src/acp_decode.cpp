@@ -6,7 +6,6 @@
 namespace galley::acp {
 namespace {
 
-using rpc::member;
 using rpc::optional_array;
 using rpc::refuse_params;
 using rpc::string_in;

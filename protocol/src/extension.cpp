@@ -10,7 +10,6 @@ namespace galley::extension {
 namespace {
 
 using rpc::count_in;
-using rpc::member;
 using rpc::optional_array;
 using rpc::optional_string_in;
 using rpc::string_in;

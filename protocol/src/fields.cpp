@@ -10,12 +10,6 @@ void refuse_params(const std::string& reason) {
   throw Error(Code::invalid_params, reason);
 }
 
-const Json& member(const Json& object, const char* key) {
-  static const Json missing;
-  const auto found = object.find(key);
-  return found != object.end() ? *found : missing;
-}
-
 const Json& optional_array(const Json& object, const char* key) {
   const Json& value = member(object, key);
   if (!value.is_array() && !value.is_null()) refuse_params(std::string(key) + " must be an array");

@@ -4,15 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "galley/protocol/json.hpp"
+#include "galley/protocol/json_fields.hpp"
 
 /// Reading a peer's JSON. Each throws an `rpc::Error` that names a missing or mistyped key.
 namespace galley::rpc {
 
 [[noreturn]] void refuse_params(const std::string& reason);
 
-/// Null if `object` lacks the key, or is no object.
-const Json& member(const Json& object, const char* key);
 /// Null counts as empty.
 const Json& optional_array(const Json& object, const char* key);
 std::string string_in(const Json& object, const char* key);

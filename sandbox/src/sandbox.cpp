@@ -40,9 +40,11 @@ Relocation relocation_for(const DraftBackend& draft, const Policy& policy) {
 /// Keeps a command on the list of those that run, and so keeps its reach granted.
 class Sandbox::Registration {
  public:
-  Registration(Sandbox& sandbox, const Reach& reach) : sandbox_(sandbox) {
+  Registration(Sandbox& sandbox, const Command& command) : sandbox_(sandbox) {
     const std::lock_guard lock(sandbox_.mutex_);
-    entry_ = sandbox_.running_.insert(sandbox_.running_.end(), {.reach = reach});
+    entry_ = sandbox_.running_.insert(sandbox_.running_.end(), {.reach = command.reach});
+    if (command.access != Access::read_only)
+      entry_->writing_since = std::chrono::system_clock::now();
   }
   ~Registration() {
     const std::lock_guard lock(sandbox_.mutex_);
@@ -83,7 +85,7 @@ Outcome Sandbox::run(const Command& command, const OutputSink& output,
                      const std::stop_token& stop) {
   if (command.arguments.empty()) throw Error("there is no command to run");
   if (!draft_.is_prepared()) throw Error("the draft has not been prepared");
-  const Registration registration(*this, command.reach);
+  const Registration registration(*this, command);
   const auto on_start = [&](int pid, std::vector<std::string> mounted) {
     registration.started(pid, std::move(mounted));
   };
@@ -99,7 +101,7 @@ void Sandbox::probe() {
   policy.environment = environment_for(command, policy);
   std::string output;
   const auto collect = [&](std::string_view chunk) { output += chunk; };
-  if (start(command, policy, [](int, auto) {}, collect, {}).status != 0)
+  if (start(command, policy, [](int, const auto&) {}, collect, {}).status != 0)
     throw Error("a trial command failed: {}", output);
 }
 
@@ -228,6 +230,14 @@ std::set<std::string> Sandbox::held_paths() const {
     paths.insert(running.mounted.begin(), running.mounted.end());
   }
   return paths;
+}
+
+std::optional<Time> Sandbox::writing_since() const {
+  const std::lock_guard lock(mutex_);
+  for (const Running& running : running_) {
+    if (running.writing_since) return running.writing_since;
+  }
+  return std::nullopt;
 }
 
 Port Sandbox::forward(Port port) {

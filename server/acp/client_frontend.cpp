@@ -80,10 +80,10 @@ void ClientFrontend::on_usage(const session::Fill& fill) {
 
 void ClientFrontend::on_mode(policy::Mode mode) {
   send(ModeUpdate{std::string(policy::info_of(mode).id)});
-  on_permissions();
+  on_options();
 }
 
-void ClientFrontend::on_permissions() {
+void ClientFrontend::on_options() {
   send(ConfigUpdate{options_of(session_)});
 }
 

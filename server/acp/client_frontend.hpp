@@ -22,7 +22,7 @@ class ClientFrontend : public session::Frontend {
   /// These three are safe on any thread.
   void on_subagent_call(const session::Call& call, const tools::Result& result) override;
   void on_mode(policy::Mode mode) override;
-  void on_permissions() override;
+  void on_options() override;
   void on_usage(const session::Fill& fill) override;
   void on_todos(const std::vector<tools::Todo>& todos) override;
   std::vector<session::Prompt> take_steering() override { return steering_(); }

@@ -110,7 +110,7 @@ void HostedSession::set_option(const std::string& id, const std::string& value) 
   if (id == mode_option_id) {
     frontend_->on_mode(session_.mode());
   } else {
-    frontend_->on_permissions();
+    frontend_->on_options();
   }
 }
 

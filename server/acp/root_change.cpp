@@ -36,7 +36,7 @@ void open_all(Connection& connection, HostedSessions& sessions, const Handovers&
     if (sessions.contains(options.source)) continue;
     options.roots = roots;
     auto hosted = std::make_unique<HostedSession>(connection, options, std::move(published));
-    hosted->frontend().on_permissions();
+    hosted->frontend().on_options();
     hosted->live_draft()->publish();
     sessions.emplace(options.source, std::move(hosted));
   }

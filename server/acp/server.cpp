@@ -38,6 +38,15 @@ session::Options options_for(const OpenSession& request, tools::Editor* editor) 
   return options;
 }
 
+/// A folder that will not do must not cost the client the session that it has.
+void check_roots(const session::Options& options) {
+  if (options.site != session::Site::roots) return;
+  const auto user = sandbox::UserFolders::from_environment();
+  for (const std::string& root : options.roots) {
+    sandbox::check_root(root, user);
+  }
+}
+
 /// Gives Galley's own failures their JSON-RPC codes.
 template <typename Work>
 auto as_request(const Work& work) {
@@ -62,9 +71,13 @@ class Server final : public Agent {
 
   SessionInfo open_session(const OpenSession& request) override {
     // Opening it anew is how it gets the folders that the client has now.
-    if (request.opening != Opening::fork) sessions_.erase(request.session_id);
     auto hosted = as_request([&] {
-      return std::make_unique<HostedSession>(connection_, options_for(request, editor_.get()));
+      const session::Options options = options_for(request, editor_.get());
+      if (request.opening != Opening::fork && sessions_.contains(request.session_id)) {
+        check_roots(options);
+        sessions_.erase(request.session_id);
+      }
+      return std::make_unique<HostedSession>(connection_, options);
     });
     if (request.opening == Opening::load) {
       store::Database database = session::open_store();

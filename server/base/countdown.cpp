@@ -4,6 +4,13 @@
 
 namespace galley {
 
+bool sleep_for(std::chrono::milliseconds length, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, length, [] { return false; });
+  return !stop.stop_requested();
+}
+
 Countdown::Countdown(std::function<void()> on_expiry)
     : on_expiry_(std::move(on_expiry)),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}

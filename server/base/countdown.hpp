@@ -9,6 +9,9 @@
 
 namespace galley {
 
+/// Returns false, and early, on `stop`.
+bool sleep_for(std::chrono::milliseconds length, const std::stop_token& stop);
+
 /// Calls a function, on a thread of its own, once it has run for long enough.
 class Countdown {
  public:

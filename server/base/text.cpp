@@ -90,6 +90,23 @@ std::string_view without_bom(std::string_view text) {
   return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
 }
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& byte : lower) {
+    if (byte >= 'A' && byte <= 'Z') byte = static_cast<char>(byte - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::string with_plain_endings(std::string_view text) {
+  std::string plain;
+  for (const std::string_view line : split_lines(text)) {
+    plain += without_ending(line);
+    if (line.ends_with('\n')) plain += '\n';
+  }
+  return plain;
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));

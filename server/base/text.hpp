@@ -22,13 +22,17 @@ std::vector<std::string_view> split_lines(std::string_view text);
 std::string_view without_ending(std::string_view line);
 std::string_view without_bom(std::string_view text);
 std::string_view trim(std::string_view text);
+/// Of ASCII letters only.
+std::string lower_case(std::string_view text);
+/// With LF for each CRLF.
+std::string with_plain_endings(std::string_view text);
 
 /// The first word, and the rest trimmed.
 std::pair<std::string_view, std::string_view> split_first_word(std::string_view text);
 /// Unset unless it is all digits.
 std::optional<size_t> parse_count(std::string_view text);
 
-/// At most `limit` bytes, cut between characters and ending in an ellipsis if cut.
+/// At most `limit` bytes, cut between characters, and then an ellipsis if cut.
 std::string shorten(std::string_view text, size_t limit);
 
 /// Spells out control and direction characters, which could redraw a terminal or disguise a

@@ -23,18 +23,17 @@ std::optional<Version> Buffers::version_at(const Place& place, const Version& sa
   if (found == buffers_.end()) return std::nullopt;
   if (!saved.exists()) return blobs_.keep(found->second.text, sandbox::with_umask(0666));
   if (!saved.is_file() || saved.size > text_limit) return std::nullopt;
-  return blobs_.keep(with_bom_of(blobs_.read(saved), found->second.text), saved.mode);
+  return blobs_.keep(saved_like(blobs_.read(saved), found->second.text), saved.mode);
 }
 
 bool Buffers::can_hold(const Version& before, const Version& after) const {
-  if (!after.is_file() || after.mode != before.mode || !blobs_.is_text(after)) return false;
-  const std::string text = blobs_.read(after);
-  return to_utf8(text) == text;
+  return is_unicode_file(blobs_, after) && after.mode == before.mode &&
+         blobs_.encoding_of(after) == blobs_.encoding_of(before);
 }
 
 bool Buffers::write(const Place& place, const Version& after) {
   Buffer& buffer = buffers_.at(place);
-  std::string text(without_bom(blobs_.read(after)));
+  std::string text(without_bom(blobs_.read_text(after)));
   if (!editor_->edit(buffer, diff_lines(buffer.text, text, 0))) return false;
   buffer.text = std::move(text);
   return true;
@@ -50,9 +49,16 @@ void Buffers::announce(const std::vector<Place>& landed) const {
   editor_->on_landed(paths);
 }
 
-std::string with_bom_of(std::string_view file, std::string_view text) {
-  std::string result(file.starts_with(byte_order_mark) ? byte_order_mark : "");
-  return result.append(without_bom(text));
+bool is_unicode_file(const Blobs& blobs, const Version& version) {
+  if (!version.is_file() || blobs.encoding_of(version) == Encoding::binary) return false;
+  const std::string text = blobs.read_text(version);
+  return to_utf8(text) == text;
+}
+
+std::string saved_like(const std::string& file, std::string_view text) {
+  const Encoding encoding = encoding_of(file);
+  std::string result(decode_text(file).starts_with(byte_order_mark) ? byte_order_mark : "");
+  return encode_text(result.append(without_bom(text)), encoding);
 }
 
 }  // namespace galley::changes

@@ -56,7 +56,9 @@ class Buffers {
   std::map<Place, Buffer> buffers_;
 };
 
-/// Editors keep a file's BOM out of its text. This gives `text` the one that `file` has.
-std::string with_bom_of(std::string_view file, std::string_view text);
+/// Whether its text can go to an editor and back with no loss.
+bool is_unicode_file(const Blobs& blobs, const Version& version);
+/// An editor's text, with the encoding and the BOM that `file` has.
+std::string saved_like(const std::string& file, std::string_view text);
 
 }  // namespace galley::changes

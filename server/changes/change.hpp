@@ -47,6 +47,10 @@ struct Change {
   bool is_guarded = false;
   bool by_command = false;
 
+  /// A protected folder stands for its files, but a lone one is worth naming.
+  const Place& shown_place() const {
+    return is_guarded && files.size() == 1 ? files.front().place : place;
+  }
   bool needs_review() const { return kind != ChangeKind::output; }
   /// Whether "accept all" and `bypass` include it.
   bool is_routine() const { return needs_review() && !is_guarded && !conflict; }

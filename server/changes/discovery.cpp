@@ -7,12 +7,8 @@
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
-namespace {
 
-/// A file can change twice within one tick of a file system's clock and keep its metadata.
-constexpr auto clock_tick = std::chrono::milliseconds(50);
-
-}  // namespace
+using sandbox::clock_tick;
 
 void look(const Blobs& blobs, const Tree& tree, const std::string& path, Sighting& sighting) {
   const sandbox::Stat stat = tree.stat(path);
@@ -33,8 +29,9 @@ std::optional<std::string_view> guarded_prefix(const std::string& path) {
 }
 
 Discovery::Discovery(sandbox::DraftBackend& backend, const Blobs& blobs, Entries& entries,
-                     const HeldPaths& held, const std::string& shadow_folder)
-    : backend_(backend), blobs_(blobs), entries_(entries), held_(held) {
+                     const HeldPaths& held, const Writers& writers,
+                     const std::string& shadow_folder)
+    : backend_(backend), blobs_(blobs), entries_(entries), held_(held), writers_(writers) {
   for (size_t layer = 0; layer < backend.layers().size(); ++layer) {
     outputs_.emplace_back(backend.real(layer), backend.view(layer),
                           fmt::format("{}/{}", shadow_folder, layer));
@@ -80,7 +77,7 @@ bool Discovery::is_ordinary(const Place& place) {
 bool Discovery::track(const Place& place, Role role, std::string row) {
   findings_.tracked.insert(place);
   if (role == Role::output) track_output(place);
-  Entry& entry = role == Role::output ? entries_.at(place) : require_entry(place, horizon_);
+  Entry& entry = role == Role::output ? entries_.at(place) : require_entry(place, horizon_, true);
   entry.role = role;
   entry.row = std::move(row);
   return role != Role::output;
@@ -97,7 +94,7 @@ void Discovery::track_output(const Place& place) {
   entries_.at(place).proposed = {.kind = backend_.view(place.layer).stat(place.path).kind};
 }
 
-Entry& Discovery::require_entry(const Place& place, Time horizon) {
+Entry& Discovery::require_entry(const Place& place, Time horizon, bool by_command) {
   const auto known = entries_.find(place);
   if (known != entries_.end() && known->second.role != Role::output) return known->second;
   Entry entry{{.since = inherited_since(place), .by_command = true}};
@@ -105,8 +102,8 @@ Entry& Discovery::require_entry(const Place& place, Time horizon) {
   const auto index = indexes_.find(place);
   entry.base = entry.proposed =
       index != indexes_.end() ? index->second.version : entry.real.version;
-  entry.raced =
-      index == indexes_.end() && has_raced(place, entry.since != Time() ? entry.since : horizon);
+  entry.raced = index == indexes_.end() &&
+                has_raced(place, entry.since != Time() ? entry.since : horizon, by_command);
   return entries_[place] = std::move(entry);
 }
 
@@ -120,11 +117,12 @@ Time Discovery::inherited_since(Place place) const {
 }
 
 /// Asked after the base has been copied, so that a save during the copy counts too.
-bool Discovery::has_raced(const Place& place, Time horizon) const {
+bool Discovery::has_raced(const Place& place, Time horizon, bool by_command) const {
   const sandbox::Stat real = backend_.real(place.layer).stat(place.path);
   if (real.kind == Kind::absent) return false;
   const bool stays = backend_.view(place.layer).stat(place.path).kind == Kind::folder;
   if (real.kind == Kind::folder && stays) return false;
+  if (by_command && writers_.may_have_missed(place, real)) return true;
   // What the user moves into a folder keeps its old times below the top.
   const auto parent = entries_.find(parent_of(place));
   const bool parent_raced = parent != entries_.end() && parent->second.raced;

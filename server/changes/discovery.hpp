@@ -7,6 +7,7 @@
 #include "changes/entries.hpp"
 #include "changes/held_paths.hpp"
 #include "changes/outputs.hpp"
+#include "changes/writers.hpp"
 
 namespace galley::changes {
 
@@ -22,12 +23,12 @@ class Discovery {
   };
 
   Discovery(sandbox::DraftBackend& backend, const Blobs& blobs, Entries& entries,
-            const HeldPaths& held, const std::string& shadow_folder);
+            const HeldPaths& held, const Writers& writers, const std::string& shadow_folder);
 
   /// What the user saved after `horizon`, a command may not have seen.
   Findings scan(Time horizon);
   /// Gives the place an entry that is not output, if it has none.
-  Entry& require_entry(const Place& place, Time horizon);
+  Entry& require_entry(const Place& place, Time horizon, bool by_command);
   /// Whether a change at the place would be an ordinary one.
   bool is_ordinary(const Place& place);
 
@@ -42,13 +43,14 @@ class Discovery {
   void track_output(const Place& place);
   bool is_users_own(const Place& place) const;
   bool is_under_file(Place place) const;
-  bool has_raced(const Place& place, Time horizon) const;
+  bool has_raced(const Place& place, Time horizon, bool by_command) const;
   Time inherited_since(Place place) const;
 
   sandbox::DraftBackend& backend_;
   const Blobs& blobs_;
   Entries& entries_;
   const HeldPaths& held_;
+  const Writers& writers_;
   std::deque<Outputs> outputs_;
   std::map<Place, Sighting> indexes_;
   Time horizon_;

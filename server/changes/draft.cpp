@@ -47,6 +47,19 @@ void Draft::prepare(const sandbox::ProgressListener& on_progress) {
   sync();
 }
 
+void Draft::watch(HeldPaths::Source held, Writers::Source writers) {
+  tracker_->held().set_source(std::move(held));
+  tracker_->writers().set_source(std::move(writers));
+}
+
+void Draft::prepare_for_git() {
+  tracker_->prepare_for_git();
+  waited_before_git_.clear();
+  for (const Change& change : changes()) {
+    if (change.needs_review()) waited_before_git_.insert(change.place);
+  }
+}
+
 bool Draft::look_at_buffers() {
   storage_.lander().buffers().update();
   return tracker_->leave_buffers([this](const Place& place) { return !buffers().has(place); });
@@ -61,7 +74,8 @@ std::optional<Draft::Unsaved> Draft::unsaved_at(const Place& place) const {
   const Version in_view = blobs().capture(backend_->view(place.layer), place.path);
   const auto merged = merge(
       blobs(), entry != tracker_->entries().end() ? entry->second.base : saved, in_view, *buffer);
-  if (!merged || !merged->is_file() || !blobs().is_text(*merged)) return std::nullopt;
+  if (!merged || !merged->is_file() || blobs().encoding_of(*merged) == Encoding::binary)
+    return std::nullopt;
   return Unsaved{*buffer, in_view, *merged};
 }
 
@@ -87,7 +101,7 @@ void Draft::amend(const Change& change, std::string_view text) {
   const FileChange& file = change.files.front();
   on_behalf_of(the_user, [&] {
     tracker_->resolve(file.place,
-                      blobs().keep(with_bom_of(blobs().read(file.after), text), file.after.mode));
+                      blobs().keep(saved_like(blobs().read(file.after), text), file.after.mode));
     sync();
   });
 }
@@ -179,22 +193,28 @@ std::vector<Outcome> Draft::unasked_outcomes(const Unasked& unasked, Verdict ver
   return outcomes;
 }
 
-void Draft::land_unasked(const Unasked& unasked) {
+std::vector<Outcome> Draft::land_unasked(const Unasked& unasked) {
   const std::string batch = random_id();
   const Unit git_data = UnitMaker(*backend_, blobs(), *tracker_).git_data();
   const bool has_git_data = !git_data.transitions.empty();
+  std::vector<Outcome> outcomes;
   try {
-    carry_out(unasked_outcomes(unasked, Verdict::accept), batch, git_data);
+    outcomes = carry_out(unasked_outcomes(unasked, Verdict::accept), batch, git_data);
   } catch (const std::exception& failure) {
     drop_git_data();
     if (!has_git_data) throw;
-    carry_out(unasked_outcomes(unasked, Verdict::reject), batch);
+    outcomes = unasked_outcomes(unasked, Verdict::reject);
+    std::erase_if(outcomes, [&](const Outcome& outcome) {
+      return waited_before_git_.contains(outcome.decision.change.place);
+    });
+    carry_out(std::move(outcomes), batch);
     throw Error("{} The command's changes were dropped with git's data. Run it again.",
                 failure.what());
   }
   drop_git_data();
   // The new index may track what was ignored output a moment ago.
   if (has_git_data) carry_out(unasked_outcomes(unasked, Verdict::accept), batch);
+  return outcomes;
 }
 
 std::vector<Outcome> Draft::carry_out(std::vector<Outcome> outcomes, const std::string& batch,
@@ -219,12 +239,21 @@ std::vector<Outcome> Draft::carry_out(std::vector<Outcome> outcomes, const std::
   // Otherwise the old time would come back too, and a build would keep the rejected code.
   freshen(*backend_, restored);
   sync();
-  if (storage_.journal().prune()) {
-    std::set<std::string> in_use = storage_.journal().blobs_in_use();
-    in_use.merge(tracker_->blobs_in_use());
-    blobs().remove_all_but(in_use);
-  }
+  prune(outcomes);
   return outcomes;
+}
+
+void Draft::prune(const std::vector<Outcome>& outcomes) {
+  if (!storage_.journal().prune()) return;
+  std::set<std::string> in_use = storage_.journal().blobs_in_use();
+  in_use.merge(tracker_->blobs_in_use());
+  // The model has yet to be told of them.
+  for (const Outcome& outcome : outcomes) {
+    for (const FileChange& file : outcome.decision.change.files) {
+      in_use.insert({file.before.blob, file.after.blob});
+    }
+  }
+  blobs().remove_all_but(in_use);
 }
 
 void Draft::land_for_user(const Place& place, const std::optional<std::string>& before,
@@ -240,6 +269,9 @@ void Draft::land_for_user(const Place& place, const std::optional<std::string>& 
 
 void Draft::settle(const Outcome& outcome, const Unit& unit, std::vector<Place>& restored) {
   const Decision& decision = outcome.decision;
+  for (const Transition& transition : unit.transitions) {
+    if (outcome.landed()) tracker_->note_landed(transition.place);
+  }
   if (!decision.hunks.empty()) {
     settle_hunks(outcome);
   } else if (outcome.landed()) {

@@ -43,8 +43,11 @@ class Draft {
   std::recursive_mutex& mutex() const { return mutex_; }
   const Blobs& blobs() const { return storage_.blobs(); }
   const std::string& folder() const { return storage_.folder(); }
-  /// Tells the draft where to learn what running commands have open.
-  void watch(HeldPaths::Source source) { tracker_->held().set_source(std::move(source)); }
+  /// Tells the draft where to learn what running commands have open, and since when they run.
+  void watch(HeldPaths::Source held, Writers::Source writers);
+  /// Call around each command that may write and is waited for.
+  void begin_command() { tracker_->writers().begin_foreground(last_sync()); }
+  void end_command() { tracker_->writers().end_foreground(); }
 
   /// From now on, files with unsaved edits are read from and landed in their buffers.
   void attach(Editor* editor) { storage_.lander().buffers().attach(editor); }
@@ -54,10 +57,11 @@ class Draft {
 
   /// Catches up with both the agent and the user. Returns the unsafe git data that it dropped.
   std::vector<Place> sync() { return tracker_->sync(); }
+  Time last_sync() const { return tracker_->last_sync(); }
   /// A slower `sync`, for when the user may have been building for a while.
   void sync_thoroughly() { tracker_->check_outputs_thoroughly(); }
   /// Call before each command that may write git's data.
-  void prepare_for_git() { tracker_->prepare_for_git(); }
+  void prepare_for_git();
   /// The draft's version with the user's unsaved edits in it. Unset if there are none, or if they
   /// overlap the draft's.
   std::optional<std::string> read_unsaved(const Place& place) const;
@@ -78,7 +82,7 @@ class Draft {
   std::vector<Outcome> decide(const std::vector<Decision>& decisions, const std::string& batch);
   /// Lands every routine change with git's data. If that data cannot land, it drops the changes too
   /// and throws: the files of `git stash` without the stash would be a loss.
-  void land_unasked(const Unasked& unasked);
+  std::vector<Outcome> land_unasked(const Unasked& unasked);
   /// Git's data never waits. Returns whether there was any.
   bool drop_git_data();
   /// Lands a file that the user asked Galley itself to write. Undo does not count it.
@@ -110,6 +114,7 @@ class Draft {
   std::vector<Outcome> carry_out(std::vector<Outcome> outcomes, const std::string& batch,
                                  const Unit& git_data = {});
   std::vector<Outcome> carry_out_by_author(std::vector<Outcome> outcomes, const std::string& batch);
+  void prune(const std::vector<Outcome>& outcomes);
   void on_behalf_of(const std::string& owner, const std::function<void()>& work);
   void settle(const Outcome& outcome, const Unit& unit, std::vector<Place>& restored);
   void settle_landed(const Change& change, const Unit& unit);
@@ -123,6 +128,8 @@ class Draft {
   std::unique_ptr<sandbox::DraftBackend> backend_;
   std::string why_a_mirror_;
   std::unique_ptr<Tracker> tracker_;
+  /// What waited for a review before the last command that could write git's data.
+  std::set<Place> waited_before_git_;
 };
 
 }  // namespace galley::changes

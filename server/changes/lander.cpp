@@ -233,12 +233,21 @@ void Lander::restore_buffers(const Steps& steps) {
 
 /// First, since the editor may refuse. It keeps its own undo of what it takes.
 void Lander::write_buffers(LandingPlan& plan) {
+  Steps written;
   for (const auto& [place, step] : plan.steps) {
-    if (step.is_in_buffer && !plan.conflicts[step.unit] && !buffers_.write(place, step.after))
+    if (!step.is_in_buffer || plan.conflicts[step.unit]) continue;
+    if (buffers_.write(place, step.after)) {
+      written.emplace(place, step);
+    } else {
       plan.conflicts[step.unit] = {place, "you were typing in it. Try again"};
+    }
   }
-  std::erase_if(plan.steps,
-                [&](const auto& step) { return plan.conflicts[step.second.unit].has_value(); });
+  const auto is_refused = [&](const auto& step) {
+    return plan.conflicts[step.second.unit].has_value();
+  };
+  std::erase_if(plan.steps, is_refused);
+  std::erase_if(written, std::not_fn(is_refused));
+  if (!written.empty()) restore_buffers(written);
 }
 
 void Lander::write_disk(Steps steps, const std::string& batch) {

@@ -61,13 +61,14 @@ Tracker::Tracker(sandbox::DraftBackend& backend, const Blobs& blobs, EntryTable 
       table_(std::move(table)),
       entries_(table_.load(backend.layers())),
       held_(backend),
-      discovery_(backend, blobs, entries_, held_, shadow_folder),
+      discovery_(backend, blobs, entries_, held_, writers_, shadow_folder),
       horizon_(table_.load_horizon()) {}
 
 std::vector<Place> Tracker::sync() {
-  const Time started = now();
+  sync_began_ = now();
   require_in_place(backend_);
   held_.update();
+  writers_.begin_sync();
   const bool gave_way = drop_outdated_outputs(1);
   backend_.refresh();
   const Discovery::Findings found = scan_steadily(discovery_, horizon_);
@@ -79,7 +80,8 @@ std::vector<Place> Tracker::sync() {
   if (!found.tracked.empty() || !found.unwanted.empty()) rebase_all(found.tracked);
   update_held_files();
   if (gave_way) freshen_changes();
-  horizon_ = started;
+  horizon_ = sync_began_;
+  writers_.end_sync();
   table_.save(entries_, horizon_);
   return found.unsafe;
 }
@@ -102,7 +104,13 @@ void Tracker::observe(const Place& place, Entry& entry) const {
   look(blobs_, backend_.real(place.layer), place.path, entry.real);
   look(blobs_, backend_.view(place.layer), place.path, entry.view);
   if (entry.beneath_buffer != entry.real.version) entry.beneath_buffer.reset();
-  entry.proposed = as_proposal(entry.view.version, entry.base);
+  const Version shown = as_proposal(entry.view.version, entry.base);
+  // Merged from the former base, the user's save stays whether or not the command has seen it.
+  if (shown != entry.proposed && entry.former_base && !entry.beneath_buffer &&
+      writers_.may_have_missed(entry.former_base->left))
+    entry.base = entry.former_base->version;
+  if (!writers_.is_any_running()) entry.former_base.reset();
+  entry.proposed = shown;
   if (!entry.is_changed()) entry.since = {};
 }
 
@@ -125,6 +133,9 @@ void Tracker::rebase(const Place& place, Entry& entry) {
   if (merged == current) {
     follow_user(place, entry);
   } else if (merged) {
+    if (writers_.is_any_running())
+      entry.former_base = {entry.former_base ? entry.former_base->version : entry.base,
+                           sync_began_};
     propose(place, current, *merged);
   }
 }
@@ -174,13 +185,23 @@ bool Tracker::leave_buffers(const std::function<bool(const Place&)>& is_left) {
 void Tracker::resolve(const Place& place, const Version& proposed) {
   Entry& entry = entries_.at(place);
   entry.raced = false;
+  entry.former_base.reset();
   propose(place, Version(entry.current()), proposed);
 }
 
 void Tracker::pin(const Place& place, bool by_command) {
-  Entry& entry = discovery_.require_entry(place, horizon_);
+  Entry& entry = discovery_.require_entry(place, horizon_, by_command);
   entry.pinned = true;
   entry.by_command = by_command;
+  if (by_command || !entry.former_base) return;
+  // Otherwise the next sync would put this edit down to a command.
+  entry.proposed = as_proposal(blobs_.capture(backend_.view(place.layer), place.path), entry.base);
+}
+
+void Tracker::note_landed(const Place& place) {
+  const auto entry = entries_.find(place);
+  if (!writers_.is_any_running() || entry == entries_.end() || entry->second.former_base) return;
+  writers_.note_landed(place, backend_.real(place.layer).stat(place.path));
 }
 
 bool Tracker::release(const Place& place) {
@@ -274,6 +295,7 @@ std::set<std::string> Tracker::blobs_in_use() const {
   std::set<std::string> blobs;
   for (const auto& [place, entry] : entries_) {
     blobs.insert({entry.real.version.blob, entry.view.version.blob});
+    if (entry.former_base) blobs.insert(entry.former_base->version.blob);
   }
   for (const auto& [place, index] : discovery_.indexes()) {
     blobs.insert(index.version.blob);

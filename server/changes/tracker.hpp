@@ -13,6 +13,8 @@ class Tracker {
 
   const Entries& entries() const { return entries_; }
   HeldPaths& held() { return held_; }
+  Writers& writers() { return writers_; }
+  Time last_sync() const { return horizon_; }
   /// Those that only this process knows of.
   std::set<std::string> blobs_in_use() const;
 
@@ -28,6 +30,8 @@ class Tracker {
 
   /// Marks a path as one that needs a review even if git ignores it.
   void pin(const Place& place, bool by_command);
+  /// Call once the draft's version has landed, and before the entry goes.
+  void note_landed(const Place& place);
   /// Makes the real path show again, with all below it. Takes effect with the next `sync`.
   void forget(const Place& place);
   /// The same for one path. A folder in which the draft still holds something stays.
@@ -57,9 +61,11 @@ class Tracker {
   EntryTable table_;
   Entries entries_;
   HeldPaths held_;
+  Writers writers_;
   Discovery discovery_;
   /// When the draft was last known to show the real files.
   Time horizon_;
+  Time sync_began_;
 };
 
 /// Special files never land, and a command cannot hand out set-id bits.

@@ -46,6 +46,13 @@ bool loses_something(const Unit& unit) {
   return unit.role != Role::output || unit.transitions.front().proposed.exists();
 }
 
+bool restores_stash(const Unit& unit) {
+  return std::ranges::any_of(unit.transitions, [](const Transition& transition) {
+    return transition.place.path.ends_with("logs/refs/stash") &&
+           transition.proposed.size > transition.base.size;
+  });
+}
+
 class Undo {
  public:
   Undo(DraftStorage& storage, bool give_up) : storage_(storage), give_up_(give_up) {}
@@ -63,7 +70,7 @@ class Undo {
     const Steps steps = storage_.journal().steps_of(landing);
     std::vector<Unit> units = reverse(steps);
     open_.clear();
-    hold_back_git_data(units);
+    keep_with_git_data(units);
     const auto conflicts = storage_.lander().land(units, "");
     for (size_t index = 0; index < units.size(); ++index) {
       report(units[index], conflicts[index], steps);
@@ -75,18 +82,30 @@ class Undo {
     storage_.journal().mark_undone(landing, settled);
   }
 
-  /// A stash or commit may be the only place left that has the file which cannot come back.
-  void hold_back_git_data(std::vector<Unit>& units) {
+  /// A stash or commit may be the only place left that has a file which cannot come back, and the
+  /// files the only place that has a stash which cannot.
+  void keep_with_git_data(std::vector<Unit>& units) {
     const auto git_data = std::ranges::find(units, Role::git, &Unit::role);
     if (git_data == units.end()) return;
     const auto conflicts = storage_.lander().plan(units).conflicts;
-    for (size_t index = 0; index < units.size(); ++index) {
-      if (!conflicts[index] || units[index].role != Role::ordinary) continue;
-      keep_open(*git_data,
-                {git_data->transitions.front().place, "git's data only goes back with its files"});
-      units.erase(git_data);
+    if (conflicts[static_cast<size_t>(git_data - units.begin())] && restores_stash(*git_data)) {
+      hold_back(units, Role::ordinary, "it only goes back with the stash that it came from");
+      hold_back(units, Role::guarded, "it only goes back with the stash that it came from");
       return;
     }
+    for (size_t index = 0; index < units.size(); ++index) {
+      if (!conflicts[index] || units[index].role == Role::output || units[index].role == Role::git)
+        continue;
+      hold_back(units, Role::git, "git's data only goes back with its files");
+      return;
+    }
+  }
+
+  void hold_back(std::vector<Unit>& units, Role role, const std::string& reason) {
+    std::erase_if(units, [&](const Unit& unit) {
+      if (unit.role == role) keep_open(unit, {unit.transitions.front().place, reason});
+      return unit.role == role;
+    });
   }
 
   void report(const Unit& unit, std::optional<Conflict> conflict, const Steps& steps) {

@@ -14,9 +14,9 @@
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
-#include "session/commands.hpp"
 #include "session/trust.hpp"
 #include "session/wording.hpp"
+#include "session/workspace.hpp"
 
 namespace galley::cli {
 namespace {
@@ -152,14 +152,18 @@ void print_patch(StoredDraft& stored, const std::vector<Change>& picked) {
   }
 }
 
-int report(Terminal& terminal, StoredDraft& stored) {
-  const session::Review& review = stored.review();
-  const std::string summary = session::summary_of(review.outcomes(), review.jail());
-  terminal.line(summary.empty() ? stored.nothing_waits() : summary);
+int status_after(const session::Review& review) {
   const auto is_stuck = [](const changes::Outcome& outcome) {
     return outcome.obstacle.has_value();
   };
   return std::ranges::any_of(review.outcomes(), is_stuck) ? 1 : 0;
+}
+
+int report(Terminal& terminal, StoredDraft& stored) {
+  const session::Review& review = stored.review();
+  const std::string summary = session::summary_of(review.outcomes(), review.jail());
+  terminal.line(summary.empty() ? stored.nothing_waits() : summary);
+  return status_after(review);
 }
 
 }  // namespace
@@ -189,7 +193,7 @@ int land_changes(const DraftOptions& options) {
   if (options.interactive && stored.draft().has_changes_to_review()) {
     if (!terminal.is_interactive()) throw Error("--patch needs a terminal");
     review_hunk_by_hunk(terminal, stored.review(), stored.picked(), interrupts.token());
-    return interrupts.token().stop_requested() ? interrupted_status : 0;
+    return interrupts.token().stop_requested() ? interrupted_status : status_after(stored.review());
   }
   std::vector<changes::Decision> decisions;
   std::vector<std::string> left_out;

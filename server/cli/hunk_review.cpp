@@ -18,6 +18,15 @@ constexpr const char* key_help =
     "y accept   a accept the rest   n reject   or type a note, to reject with it\n"
     "s decide later   q decide the rest later";
 
+/// Spelt out, a key would pass for a note, and so reject.
+std::string key_for(const std::string& answer) {
+  static const std::map<std::string, std::string> keys = {
+      {"accept", "y"}, {"all", "a"},  {"help", "?"},  {"later", "s"},
+      {"quit", "q"},   {"skip", "s"}, {"reject", "n"}};
+  const auto key = keys.find(lower_case(answer));
+  return key != keys.end() ? key->second : answer;
+}
+
 class Questions {
  public:
   Questions(Terminal& terminal, const session::Review& review, const std::stop_token& stop)
@@ -51,6 +60,9 @@ class Questions {
   std::optional<std::string> read(const std::string& prompt) {
     if (has_quit_) return std::nullopt;
     auto answer = terminal_.ask(prompt, stop_);
+    if (answer) answer = key_for(*answer);
+    // The further lines of a pasted note would each reject what the user has not seen.
+    if (answer && is_note(*answer)) terminal_.set_input_aside();
     has_quit_ = !answer || answer == "q";
     return has_quit_ ? std::nullopt : answer;
   }

@@ -70,11 +70,11 @@ std::string read_input(const std::stop_token& stop) {
 }  // namespace
 
 bool is_yes(std::string_view answer) {
-  return answer == "y" || answer == "Y" || answer == "yes" || answer == "Yes";
+  return lower_case(answer) == "y" || lower_case(answer) == "yes";
 }
 
 bool is_no(std::string_view answer) {
-  return answer == "n" || answer == "N" || answer == "no" || answer == "No";
+  return lower_case(answer) == "n" || lower_case(answer) == "no";
 }
 
 bool is_note(std::string_view answer) {

@@ -34,7 +34,7 @@ class TerminalFrontend final : public session::Frontend {
   void on_call_finished(const session::Call& call, const tools::Result& result) override;
   void on_subagent_call(const session::Call& call, const tools::Result& result) override;
   void on_mode(policy::Mode mode) override;
-  void on_permissions() override {}
+  void on_options() override {}
   void on_usage(const session::Fill& fill) override { fill_ = fill; }
   void on_todos(const std::vector<tools::Todo>& todos) override;
   std::vector<session::Prompt> take_steering() override;

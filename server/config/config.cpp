@@ -81,6 +81,23 @@ std::string profile_in(const std::string& key) {
   return name;
 }
 
+/// Its `value` is the text as TOML, or else as a bare string. No setting is a fraction or a date.
+toml::table parse_override(const std::string& text) {
+  try {
+    toml::table table = toml::parse("value=" + text);
+    if (!table["value"].is_floating_point() && !table["value"].is_date()) return table;
+  } catch (const toml::parse_error&) {  // NOLINT(bugprone-empty-catch): it is a bare string.
+  }
+  return toml::table{{"value", text}};
+}
+
+Assignment override_of(const toml::node& node) {
+  Assignment assignment{.value = to_value(node), .origin = "--set"};
+  if (const auto* list = node.as_array())
+    assignment.item_origins.assign(list->size(), assignment.origin);
+  return assignment;
+}
+
 class Loader {
  public:
   explicit Loader(const Sources& sources) : sources_(sources) {}
@@ -104,7 +121,7 @@ class Loader {
   void read_keys() {
     const auto key_in = [&](const std::string& name) {
       std::string key(trim(variable(name)));
-      if (!key.empty()) config_.api_keys[name] = key;
+      if (!key.empty()) config_.secret_variables[name] = key;
       return key;
     };
     const auto give_key = [&](Model& model, const std::string& name) {
@@ -165,8 +182,8 @@ class Loader {
   void apply_table(const toml::table& table, const std::string& section, Assignment assignment) {
     for (const auto& [name, node] : table) {
       const std::string key = section + std::string(name.str());
-      const bool has_tables =
-          section.empty() || section == profiles_section || section.starts_with(mcp_section);
+      const bool has_tables = section.empty() || section.starts_with(profiles_section) ||
+                              section.starts_with(mcp_section);
       if (has_tables && node.is_table()) {
         apply_table(*node.as_table(), key + ".", assignment);
         continue;
@@ -197,20 +214,18 @@ class Loader {
     }
   }
 
-  /// The value is TOML, or else a bare string.
   void apply_override(const std::string& text) {
     const size_t equals = text.find('=');
     if (equals == std::string::npos) throw Error("--set {}: write it as section.key=value", text);
-    Assignment assignment{.origin = "--set"};
-    try {
-      const toml::table table = toml::parse("value" + text.substr(equals));
-      assignment.value = to_value(*table.get("value"));
-      if (const auto* list = table["value"].as_array())
-        assignment.item_origins.assign(list->size(), assignment.origin);
-    } catch (const toml::parse_error&) {
-      assignment.value = text.substr(equals + 1);
+    const std::string key = text.substr(0, equals);
+    const toml::table parsed = parse_override(text.substr(equals + 1));
+    if (const auto* entries = parsed["value"].as_table()) {
+      for (const auto& [name, node] : *entries) {
+        assign(fmt::format("{}.{}", key, name.str()), override_of(node));
+      }
+    } else {
+      assign(key, override_of(*parsed.get("value")));
     }
-    assign(text.substr(0, equals), assignment);
   }
 
   const Sources& sources_;

@@ -56,7 +56,7 @@ struct Config {
   std::map<std::string, Model> profiles;
   /// Each variable that holds a key of a model's or an MCP server's, with that key. None may be
   /// passed on or stored.
-  std::map<std::string, std::string> api_keys;
+  std::map<std::string, std::string> secret_variables;
   std::map<std::string, McpServer> mcp_servers;
   policy::Categories categories;
   std::vector<policy::Rule> rules;

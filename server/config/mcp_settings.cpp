@@ -29,11 +29,6 @@ std::string expand_home(const Assignment& assignment) {
   return text.starts_with("~/") ? assignment.sources->user.home + text.substr(1) : text;
 }
 
-bool flag_of(const Assignment& assignment) {
-  if (const auto* flag = std::get_if<bool>(&assignment.value)) return *flag;
-  throw Error("must be true or false");
-}
-
 std::chrono::seconds seconds_of(const Assignment& assignment) {
   const auto* number = std::get_if<std::int64_t>(&assignment.value);
   if (number == nullptr || *number < 1 || *number > longest_timeout_s)
@@ -129,7 +124,7 @@ void read_variables(McpServer& server, Config& config, const sandbox::Environmen
   for (const std::string& name : server.env_pass) {
     const auto found = environment.find(name);
     if (found == environment.end() || is_everyday(name)) continue;
-    config.api_keys[name] = server.env[name] = found->second;
+    config.secret_variables[name] = server.env[name] = found->second;
   }
   if (server.token_env.empty()) return;
   const auto found = environment.find(server.token_env);
@@ -138,7 +133,7 @@ void read_variables(McpServer& server, Config& config, const sandbox::Environmen
     server.fault = fmt::format("{}, which token_env names, is not set", server.token_env);
     return;
   }
-  config.api_keys[server.token_env] = token;
+  config.secret_variables[server.token_env] = token;
   server.headers["Authorization"] = "Bearer " + token;
 }
 

@@ -20,6 +20,11 @@ const std::vector<std::string>& list_of(const Assignment& assignment) {
   throw Error("must be a list of strings");
 }
 
+bool flag_of(const Assignment& assignment) {
+  if (const auto* flag = std::get_if<bool>(&assignment.value)) return *flag;
+  throw Error("must be true or false");
+}
+
 size_t choice_of(const Assignment& assignment, const std::vector<std::string_view>& choices) {
   const auto* text = std::get_if<std::string>(&assignment.value);
   const auto found = text != nullptr ? std::ranges::find(choices, *text) : choices.end();
@@ -159,11 +164,9 @@ Setting limit(std::string_view key, std::uint64_t sandbox::Limits::* field, std:
           }};
 }
 
-/// A setting whose every choice means the same to this version.
 bool set_draft(Config& config, const Assignment& assignment) {
-  config.sandbox.draft =
-      static_cast<sandbox::DraftKind>(choice_of(assignment, {"auto", "overlay", "mirror"}));
-  return true;
+  const size_t choice = choice_of(assignment, {"auto", "overlay", "mirror"});
+  return replace(config.sandbox.draft, static_cast<sandbox::DraftKind>(choice), assignment);
 }
 
 Api api_of(const Assignment& assignment) {
@@ -245,13 +248,12 @@ bool set_mode(Config& config, const Assignment& assignment) {
 
 /// Whatever comes later cannot lift it, so that a launcher's flags cannot either.
 bool set_review_only(Config& config, const Assignment& assignment) {
-  const auto* flag = std::get_if<bool>(&assignment.value);
-  if (flag == nullptr) throw Error("must be true or false");
-  if (config.is_review_only && !*flag && assignment.may_loosen)
+  const bool flag = flag_of(assignment);
+  if (config.is_review_only && !flag && assignment.may_loosen)
     throw Error("is true in {}, and cannot be lifted elsewhere",
                 config.origins.at("permissions.review_only"));
-  config.is_review_only = config.is_review_only || *flag;
-  return config.is_review_only == *flag;
+  config.is_review_only = config.is_review_only || flag;
+  return config.is_review_only == flag;
 }
 
 bool set_network(Config& config, const Assignment& assignment) {

@@ -49,6 +49,7 @@ struct Setting {
 /// Each throws what the value should have been.
 const std::string& text_of(const Assignment& assignment);
 const std::vector<std::string>& list_of(const Assignment& assignment);
+bool flag_of(const Assignment& assignment);
 /// The position of the value among `choices`.
 size_t choice_of(const Assignment& assignment, const std::vector<std::string_view>& choices);
 

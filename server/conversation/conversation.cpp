@@ -115,12 +115,14 @@ void Conversation::keep() {
 }
 
 void Conversation::add(Event event) {
+  ++revision_;
   if (storage_ == Storage::later) unstored_.push_back(event);
   const std::int64_t id = storage_ == Storage::now ? log_.append(event) : 0;
   digest_.apply(id, std::move(event));
 }
 
 void Conversation::rewind(const Request& request) {
+  ++revision_;
   log_.erase_from(request.id);
   read_log();
 }

@@ -49,6 +49,8 @@ class Conversation {
   static Conversation in_memory(EventLog log);
 
   const Digest& digest() const { return digest_; }
+  /// Grows with each event and each rewind.
+  size_t revision() const { return revision_; }
   const EventLog& log() const { return log_; }
   void set_secrets(std::vector<std::string> secrets) { log_.set_secrets(std::move(secrets)); }
 
@@ -84,6 +86,7 @@ class Conversation {
   Digest digest_;
   std::vector<Event> unstored_;
   Storage storage_ = Storage::later;
+  size_t revision_ = 0;
 };
 
 /// Sets Galley's words apart from the user's and from a tool's.

@@ -9,19 +9,14 @@
 #include <memory>
 #include <optional>
 
+#include "base/encoding.hpp"
 #include "base/text.hpp"
 
 namespace galley::http {
 namespace {
 
-constexpr std::string_view replacement = "\xEF\xBF\xBD";
 constexpr size_t declaration_limit = 2048;
 constexpr const char* legacy_charset = "windows-1252";
-
-std::string lower_case(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
-  return text;
-}
 
 /// Empty unless it is one of the web's, so that a server cannot pick among all of iconv's modules.
 std::string charset_in(const std::string& declaration) {
@@ -34,6 +29,7 @@ std::string charset_in(const std::string& declaration) {
   name.erase(0, name.find_first_not_of("\"' ", start + key.size()));
   name = name.substr(0, name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_"));
   if (name == "iso-8859-1") return legacy_charset;
+  if (name == "shift_jis") return "cp932";
   const auto begins_it = [&](const char* family) { return name.starts_with(family); };
   return std::ranges::any_of(families, begins_it) ? name : "";
 }
@@ -54,7 +50,7 @@ std::optional<std::string> convert(std::string& bytes, const std::string& charse
     const bool is_stuck = result == static_cast<size_t>(-1) && errno != E2BIG;
     text.append(chunk.data(), output);
     if (!is_stuck || unread == 0) continue;
-    text += replacement;
+    text += replacement_character;
     ++input;
     --unread;
   }
@@ -77,10 +73,12 @@ bool is_html(const std::string& content_type) {
 
 std::string decode(std::string body, const std::string& content_type) {
   if (body.starts_with(byte_order_mark)) return to_utf8(without_bom(body));
-  const bool is_utf16 = body.starts_with("\xFF\xFE") || body.starts_with("\xFE\xFF");
-  std::string charset = is_utf16 ? "utf-16" : charset_in(content_type);
-  if (charset.empty() && is_html(content_type))
+  std::string charset = has_utf16_bom(body) ? "utf-16" : charset_in(content_type);
+  if (charset.empty() && is_html(content_type)) {
     charset = charset_in(body.substr(0, declaration_limit));
+    // If it were, the declaration could not have been read.
+    if (charset.starts_with("utf-16")) charset = "utf-8";
+  }
   if (charset.empty()) charset = looks_like_utf8(body) ? "utf-8" : legacy_charset;
   auto text = convert(body, charset);
   return text ? *std::move(text) : to_utf8(body);

@@ -10,6 +10,7 @@
 
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
+#include "galley/sandbox/hosts.hpp"
 
 namespace galley::http {
 namespace {
@@ -26,7 +27,11 @@ constexpr long redirect_limit = 10;
 
 /// The user's proxy would look for such a host on its own machine.
 bool is_loopback(const std::string& host) {
-  return host == "127.0.0.1" || host == "localhost" || host == "[::1]";
+  try {
+    return sandbox::Destination::parse(host).is_loopback();
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 class Transfer {
@@ -121,9 +126,7 @@ class Transfer {
     curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &response_.status);
     curl_header* header = nullptr;
     while ((header = curl_easy_nextheader(easy_.get(), CURLH_HEADER, -1, header)) != nullptr) {
-      std::string name = header->name;
-      std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
-      response_.headers[name] = header->value;
+      response_.headers[lower_case(header->name)] = header->value;
     }
   }
 

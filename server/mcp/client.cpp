@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <condition_variable>
 
+#include "base/countdown.hpp"
 #include "base/text.hpp"
+#include "galley/protocol/json_fields.hpp"
 #include "galley/sandbox/error.hpp"
 #include "mcp/credentials.hpp"
 #include "mcp/deadline.hpp"
-#include "model/json_fields.hpp"
 
 namespace galley::mcp {
 namespace {
@@ -31,14 +31,6 @@ Json stateless_meta() {
   return {{"io.modelcontextprotocol/protocolVersion", stateless_version},
           {"io.modelcontextprotocol/clientCapabilities", Json::object()},
           {"io.modelcontextprotocol/clientInfo", client_info()}};
-}
-
-/// Returns false on `stop`.
-bool sleep_for(std::chrono::seconds length, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, length, [] { return false; });
-  return !stop.stop_requested();
 }
 
 }  // namespace
@@ -78,8 +70,8 @@ bool Client::discover(const std::stop_token& stop) {
   try {
     const Json response = transport_->request("server/discover", {{"_meta", stateless_meta()}},
                                               {"Mcp-Method: server/discover"}, stop);
-    const Json& result = model::member(response, "result");
-    const Json& versions = model::list_in(result, "supportedVersions");
+    const Json& result = member(response, "result");
+    const Json& versions = list_in(result, "supportedVersions");
     if (std::count(versions.begin(), versions.end(), Json(stateless_version)) == 0) return false;
     adopt(std::string(stateless_version), result);
     return true;
@@ -90,7 +82,7 @@ bool Client::discover(const std::stop_token& stop) {
 
 void Client::initialize(const std::stop_token& stop) {
   const Json greeting = shake_hands(stop);
-  adopt(model::text_in(greeting, "protocolVersion"), greeting);
+  adopt(text_in(greeting, "protocolVersion"), greeting);
 }
 
 Json Client::shake_hands(const std::stop_token& stop) {
@@ -101,7 +93,7 @@ Json Client::shake_hands(const std::stop_token& stop) {
                        {"capabilities", Json::object()},
                        {"clientInfo", client_info()}};
   Json greeting = result_in(transport_->request("initialize", params, {}, stop));
-  const std::string version = model::text_in(greeting, "protocolVersion");
+  const std::string version = text_in(greeting, "protocolVersion");
   if (std::ranges::count(handshake_versions, version) == 0)
     throw Error("speaks version \"{}\" of MCP, which Galley does not", shorten(version, 40));
   transport_->set_version(version);
@@ -112,17 +104,17 @@ Json Client::shake_hands(const std::stop_token& stop) {
 
 void Client::adopt(std::string version, const Json& greeting) {
   version_ = std::move(version);
-  const Json& tools = model::member(greeting, "capabilities", "tools");
+  const Json& tools = member(greeting, "capabilities", "tools");
   has_tools_ = !tools.is_null();
-  announces_changes_ = model::member(tools, "listChanged") == true;
+  announces_changes_ = member(tools, "listChanged") == true;
 }
 
 Json Client::result_in(const Json& response) const {
   if (response.is_null()) throw Error("was stopped");
-  const Json& error = model::member(response, "error");
-  if (error.is_null()) return model::member(response, "result");
-  const std::string message = without_credentials(model::text_in(error, "message"), server_);
-  const Json& versions = model::list_in(error, "data", "supported");
+  const Json& error = member(response, "error");
+  if (error.is_null()) return member(response, "result");
+  const std::string message = without_credentials(text_in(error, "message"), server_);
+  const Json& versions = list_in(error, "data", "supported");
   throw Refused(fmt::format(
       "answered with an error: {}{}", shorten(message, 2000),
       versions.empty() ? "" : fmt::format(". It speaks {}", shorten(dump_json(versions), 200))));
@@ -150,12 +142,12 @@ std::vector<Tool> Client::list_tools(const std::stop_token& stop) {
   Json params = Json::object();
   for (size_t pages = 1; has_tools_; ++pages) {
     const Json page = ask("tools/list", params, stop);
-    for (const Json& listed : model::list_in(page, "tools")) {
+    for (const Json& listed : list_in(page, "tools")) {
       if (auto tool = read_tool(listed, server_)) tools.push_back(*std::move(tool));
     }
     if (std::max(tools.size(), pages) > listed_limit)
       throw Error("lists more than {} tools or pages", listed_limit);
-    if (model::text_in(page, "nextCursor").empty()) break;
+    if (text_in(page, "nextCursor").empty()) break;
     params["cursor"] = page["nextCursor"];
   }
   std::ranges::stable_sort(tools, {}, &Tool::name);
@@ -168,10 +160,9 @@ Outcome Client::call(const Tool& tool, const std::string& arguments, const std::
   const std::vector<std::string> headers = call_headers(tool, params["arguments"]);
   for (int round = 0; round < round_limit; ++round) {
     const Json result = ask("tools/call", params, stop, headers);
-    if (model::text_in(result, "resultType") != "input_required")
-      return read_outcome(result, server_);
+    if (text_in(result, "resultType") != "input_required") return read_outcome(result, server_);
     // With no question in it, that only means to call again.
-    if (!model::member(result, "inputRequests").empty() || !result.contains("requestState")) break;
+    if (!member(result, "inputRequests").empty() || !result.contains("requestState")) break;
     params["requestState"] = result["requestState"];
   }
   throw Error("wants further input for this call, which Galley cannot give");

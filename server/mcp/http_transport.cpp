@@ -2,13 +2,13 @@
 #include <mutex>
 
 #include "base/text.hpp"
+#include "galley/protocol/json_fields.hpp"
 #include "galley/protocol/rpc.hpp"
 #include "galley/sandbox/error.hpp"
 #include "http/client.hpp"
+#include "http/event_stream.hpp"
 #include "mcp/credentials.hpp"
 #include "mcp/transport.hpp"
-#include "model/event_stream.hpp"
-#include "model/json_fields.hpp"
 
 namespace galley::mcp {
 namespace {
@@ -62,7 +62,7 @@ class HttpTransport final : public Transport {
     post.headers.insert(post.headers.end(), headers.begin(), headers.end());
     Json answer;
     const auto take = [&](const Json& message) {
-      if (model::member(message, "id") == id) answer = message;
+      if (member(message, "id") == id) answer = message;
     };
     http::Response response = send(post, take, [&] { return answer.is_null(); }, stop);
     if (method == "initialize") set_session(response.headers["mcp-session-id"]);
@@ -139,8 +139,8 @@ class HttpTransport final : public Transport {
   /// The reply is one message or a stream of them. Responses go to `take`.
   http::Response send(http::Request request, const MessageSink& take,
                       const std::function<bool()>& wants_more, const std::stop_token& stop) {
-    const auto receive = [&](const std::string& text) { route(model::parse_or_null(text), take); };
-    model::EventStream events(model::Framing::server_sent, receive);
+    const auto receive = [&](const std::string& text) { route(parse_or_null(text), take); };
+    http::EventStream events(http::Framing::server_sent, receive);
     bool is_stream = false;
     request.on_head = [&](http::Response head) {
       is_stream = head.headers["content-type"].starts_with("text/event-stream");
@@ -154,12 +154,12 @@ class HttpTransport final : public Transport {
     };
     http::Response response = http::Client().send(request, sink, stop);
     events.finish();
-    if (!body.empty()) receive(model::SurrogateJoiner().mend(body));
+    if (!body.empty()) receive(http::SurrogateJoiner().mend(body));
     return response;
   }
 
   void route(const Json& message, const MessageSink& take) {
-    const std::string method = model::text_in(message, "method");
+    const std::string method = text_in(message, "method");
     if (method.empty()) return take(message);
     if (tells_of_change(method)) on_change_();
     if (!message.contains("id")) return;
@@ -184,8 +184,8 @@ class HttpTransport final : public Transport {
     if (response.status == 401 || response.status == 403)
       throw Refused(fmt::format("answered {}. Check its token_env or headers", response.status));
     if (response.is_success()) throw Refused("ended its reply without an answer");
-    Json message = model::parse_or_null(response.excerpt);
-    if (model::member(message, "error").is_object()) return message;
+    Json message = parse_or_null(response.excerpt);
+    if (member(message, "error").is_object()) return message;
     const std::string excerpt = without_credentials(response.excerpt, server_);
     throw Refused(fmt::format("answered {}: {}", response.status, shorten(trim(excerpt), 200)));
   }

@@ -10,9 +10,9 @@
 #include "galley/protocol/rpc.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/program.hpp"
+#include "http/surrogates.hpp"
 #include "mcp/credentials.hpp"
 #include "mcp/transport.hpp"
-#include "model/surrogates.hpp"
 
 namespace galley::mcp {
 namespace {
@@ -130,7 +130,7 @@ class StdioTransport final : public Transport {
       if (tells_of_change(method)) on_change_();
     };
     // JavaScript writes half a character where a server has cut a string short.
-    const auto mend = [](std::string_view line) { return model::SurrogateJoiner().mend(line); };
+    const auto mend = [](std::string_view line) { return http::SurrogateJoiner().mend(line); };
     connection_.serve_as_client({answer_server, hear, mend});
     on_change_();
   }

@@ -3,21 +3,31 @@
 #include <fmt/ranges.h>
 
 #include "base/text.hpp"
+#include "galley/protocol/json_fields.hpp"
 #include "galley/sandbox/base64.hpp"
 #include "mcp/credentials.hpp"
-#include "model/json_fields.hpp"
 
 namespace galley::mcp {
 namespace {
-
-using model::list_in;
-using model::member;
-using model::text_in;
 
 constexpr size_t tool_name_limit = 128;
 constexpr size_t description_limit = size_t{2} * 1024;
 constexpr size_t schema_limit = size_t{32} * 1024;
 constexpr size_t result_limit = size_t{30} * 1024;
+
+/// Adds the properties that only the parts of a combination have, with each schema given for them.
+void add_properties_of(const Json& parts, Json& properties) {
+  std::map<std::string, std::vector<Json>> schemas;
+  for (const Json& part : parts) {
+    if (!member(part, "properties").is_object()) continue;
+    for (const auto& [name, schema] : part["properties"].items()) {
+      if (std::ranges::count(schemas[name], schema) == 0) schemas[name].push_back(schema);
+    }
+  }
+  for (const auto& [name, choices] : schemas) {
+    properties.emplace(name, choices.size() == 1 ? choices.front() : Json{{"anyOf", choices}});
+  }
+}
 
 /// One schema that an API rejects fails every request. The server checks the arguments anyway.
 Json portable_schema(const Json& given) {
@@ -25,9 +35,7 @@ Json portable_schema(const Json& given) {
   schema["type"] = "object";
   if (!member(schema, "properties").is_object()) schema["properties"] = Json::object();
   for (const char* combination : {"allOf", "anyOf", "oneOf"}) {
-    for (const Json& part : list_in(given, combination)) {
-      if (member(part, "properties").is_object()) schema["properties"].update(part["properties"]);
-    }
+    add_properties_of(list_in(given, combination), schema["properties"]);
     schema.erase(combination);
   }
   for (const char* key : {"$schema", "enum", "not"}) {

@@ -2,8 +2,8 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "galley/protocol/json_fields.hpp"
 #include "galley/sandbox/error.hpp"
-#include "model/json_fields.hpp"
 #include "model/wire.hpp"
 
 namespace galley::model {

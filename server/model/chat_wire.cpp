@@ -2,7 +2,7 @@
 #include <array>
 #include <map>
 
-#include "model/json_fields.hpp"
+#include "galley/protocol/json_fields.hpp"
 #include "model/printed_calls.hpp"
 #include "model/wire.hpp"
 

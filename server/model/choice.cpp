@@ -78,6 +78,15 @@ void check_key(const config::Model& model) {
   }
 }
 
+/// `[model]` may name another profile and still tune it. Its key is for no other server.
+config::Model tuned_as(const config::Model& main, config::Model model) {
+  if (model.context == 0) model.context = main.context;
+  if (model.max_tokens == 0) model.max_tokens = main.max_tokens;
+  if (model.effort.empty()) model.effort = main.effort;
+  if (model.server_args.empty()) model.server_args = main.server_args;
+  return model;
+}
+
 /// Fills in what the configuration leaves open.
 class Resolver {
  public:
@@ -89,7 +98,8 @@ class Resolver {
     if (target.profile == "default" && !names_a_server(main)) {
       const Target named = target_of(config_, main.name);
       if (named.profile != "default")
-        return resolve({named.profile, target.name.empty() ? named.name : target.name});
+        return tuned_as(main,
+                        resolve({named.profile, target.name.empty() ? named.name : target.name}));
     }
     config::Model model = settings_of(target.profile);
     if (!model.base_url.empty()) model.gguf.clear();

@@ -82,7 +82,8 @@ Found vendor_of(Api api, const config::Config& config) {
              .api_key_env = "OPENAI_API_KEY"};
   }
   model.api_key_source = model.api_key_env;
-  if (const auto key = config.api_keys.find(model.api_key_env); key != config.api_keys.end())
+  if (const auto key = config.secret_variables.find(model.api_key_env);
+      key != config.secret_variables.end())
     model.api_key = key->second;
   found.reason = model.api_key_env + " is set";
   return found;

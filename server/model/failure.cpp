@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "base/text.hpp"
-#include "model/json_fields.hpp"
+#include "galley/protocol/json_fields.hpp"
 
 namespace galley::model {
 namespace {
@@ -21,8 +21,8 @@ std::string message_in(const Json& body) {
 
 }  // namespace
 
-bool mentions(std::string text, const std::vector<std::string_view>& wordings) {
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
+bool mentions(std::string_view given, const std::vector<std::string_view>& wordings) {
+  const std::string text = lower_case(given);
   return std::ranges::any_of(
       wordings, [&](std::string_view wording) { return text.find(wording) != std::string::npos; });
 }
@@ -46,6 +46,12 @@ long status_in(const std::string& event) {
 
 std::string failed_generation(const std::string& body) {
   return text_in(parse_or_null(body), "error", "failed_generation");
+}
+
+bool tells_of_error(const http::Response& response) {
+  if (!response.is_success()) return response.status != 0;
+  const Json body = parse_or_null(response.excerpt);
+  return !member(body, "error").is_null() || text_in(body, "object") == "error";
 }
 
 bool is_overflow(const http::Response& failure) {

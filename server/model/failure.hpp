@@ -10,10 +10,12 @@
 namespace galley::model {
 
 /// Whether the text has any of these lower-case wordings, in whatever case.
-bool mentions(std::string text, const std::vector<std::string_view>& wordings);
+bool mentions(std::string_view given, const std::vector<std::string_view>& wordings);
 
 /// The message in an error body, or else the start of the body.
 std::string error_message(const std::string& body);
+/// Some servers report an error with status 200, and others give the model's words with no stream.
+bool tells_of_error(const http::Response& response);
 /// The HTTP status that an error in a stream stands for. 200 if it does not say.
 long status_in(const std::string& event);
 /// What a model wrote for a call that Groq could not parse. Empty for any other error.

@@ -6,12 +6,12 @@
 
 #include <filesystem>
 
+#include "base/countdown.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/fd.hpp"
 #include "galley/sandbox/user_folders.hpp"
 #include "http/client.hpp"
-#include "model/retry.hpp"
 
 namespace galley::model {
 namespace {
@@ -88,7 +88,7 @@ class Download {
       if (errno != EWOULDBLOCK) throw_errno("cannot lock the folder of {}", path_);
       if (stop.stop_requested()) throw Error("Stopped while waiting for the download.");
       if (!has_said) listener_.on_notice("Waiting for another Galley to download the model.");
-      pause(std::chrono::milliseconds(200), stop);
+      sleep_for(std::chrono::milliseconds(200), stop);
     }
     return folder;
   }

@@ -6,12 +6,12 @@
 #include <map>
 #include <mutex>
 
+#include "base/countdown.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/fd.hpp"
 #include "galley/sandbox/program.hpp"
 #include "http/client.hpp"
-#include "model/retry.hpp"
 
 namespace galley::model {
 namespace {
@@ -82,7 +82,7 @@ void LlamaServer::run(const std::vector<std::string>& command, const std::stop_t
 void LlamaServer::wait_until_ready(const std::stop_token& stop) const {
   const http::Request request{.url = root_ + "/health", .timeout = std::chrono::seconds(5)};
   const auto ignore = [](std::string_view) { return true; };
-  for (http::Client http; !stop.stop_requested(); pause(std::chrono::milliseconds(100), stop)) {
+  for (http::Client http; !stop.stop_requested(); sleep_for(std::chrono::milliseconds(100), stop)) {
     const bool is_healthy = http.send(request, ignore, stop).is_success();
     if (has_ended_) throw Error("{}", last_words_);
     if (is_healthy) return;

@@ -3,7 +3,7 @@
 #include <array>
 #include <map>
 
-#include "model/json_fields.hpp"
+#include "galley/protocol/json_fields.hpp"
 #include "model/wire.hpp"
 
 namespace galley::model {
@@ -81,6 +81,6 @@ const Wire ollama_wire = {
     .url = [](const std::string& base_url) { return root_of(base_url) + "/api/chat"; },
     .request = request,
     .reader = make_reader<OllamaReader>,
-    .framing = Framing::lines};
+    .framing = http::Framing::lines};
 
 }  // namespace galley::model

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "model/json_fields.hpp"
+#include "galley/protocol/json_fields.hpp"
 #include "model/wire.hpp"
 
 namespace galley::model {

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "galley/protocol/json_fields.hpp"
 #include "model/diagnosis.hpp"
 #include "model/failure.hpp"
-#include "model/json_fields.hpp"
 #include "model/quirks.hpp"
 
 namespace galley::model {
@@ -92,7 +92,8 @@ void Probe::require_access() {
 Survey Probe::survey() {
   const char* query = model_.api == config::Api::anthropic ? "?limit=1000" : "";
   const Json listing = parse_or_null(fetch(model_.base_url + "/models" + query));
-  Survey survey{.was_reached = last_.status != 0};
+  const bool is_busy = last_.status == 429 || last_.status == 502 || last_.status == 503;
+  Survey survey{.was_reached = last_.status != 0, .is_final = last_.status != 0 && !is_busy};
   if (!listing.contains("data")) {
     survey.failure = survey.was_reached ? fmt::format("no list of models (HTTP {})", last_.status)
                                         : last_.transport_error;

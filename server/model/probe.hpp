@@ -23,6 +23,8 @@ struct Survey {
   /// Empty if the server gave a list.
   std::string failure;
   bool was_reached = false;
+  /// Asking again would tell no more, unlike with a server that is still loading its model.
+  bool is_final = false;
   Product product = Product::other;
   /// An Ollama so old that it drops messages even when told not to.
   bool always_truncates = false;

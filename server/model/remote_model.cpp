@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/countdown.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "model/diagnosis.hpp"
@@ -49,7 +50,7 @@ class RemoteModel final : public Model {
   Reply complete(const History& history, const Tools& tools, Listener& listener,
                  const std::stop_token& stop) override {
     for (Retries retries; !stop.stop_requested();) {
-      if (!survey_.was_reached) probe(stop);
+      if (!survey_.is_final) probe(stop);
       warn(listener);
       if (survey_.always_truncates) require_fit(history, tools);
       const std::string body = request(history, tools, quirks_);
@@ -66,7 +67,7 @@ class RemoteModel final : public Model {
       if (!delay) throw Error("{}", diagnose(failure, model_, is_foreign ? wire().title : ""));
       listener.on_notice(fmt::format("{} Trying again in {:.1f} s.", summarize(failure),
                                      std::chrono::duration<double>(*delay).count()));
-      pause(*delay, stop);
+      sleep_for(*delay, stop);
     }
     return {.finish = Finish::stopped};
   }
@@ -87,7 +88,7 @@ class RemoteModel final : public Model {
     survey_ = probe.survey();
     traits_ = probe.traits_of(model_.name, survey_);
     has_probed_ = !stop.stop_requested();
-    survey_.was_reached = survey_.was_reached && has_probed_;
+    survey_.is_final = survey_.is_final && has_probed_;
     if (!traits_.calls_tools) quirks_.insert(Quirk::lacks_tools);
   }
 
@@ -147,7 +148,7 @@ class RemoteModel final : public Model {
   /// What is wrong with a stream's content counts as a fault of the transport.
   Attempt stream(const std::string& body, ReplyReader& reader, const std::stop_token& stop) {
     Attempt attempt;
-    EventStream events(wire().framing, [&](const std::string& event) {
+    http::EventStream events(wire().framing, [&](const std::string& event) {
       attempt.has_events = true;
       reader.take(event);
     });
@@ -159,7 +160,7 @@ class RemoteModel final : public Model {
       attempt.response =
           http_.send(request_to(model_, wire().url(model_.base_url), body), sink, stop);
       events.finish();
-      attempt.is_reported = attempt.response.status != 0 && !attempt.has_events;
+      attempt.is_reported = !attempt.has_events && tells_of_error(attempt.response);
     } catch (const ReportedError& error) {
       const std::string event = without_key(error.what(), model_.api_key);
       attempt.response = {

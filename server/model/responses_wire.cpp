@@ -1,7 +1,7 @@
 // OpenAI's Responses API, with nothing stored on the server.
 #include <fmt/core.h>
 
-#include "model/json_fields.hpp"
+#include "galley/protocol/json_fields.hpp"
 #include "model/wire.hpp"
 
 namespace galley::model {

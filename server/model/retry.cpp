@@ -3,9 +3,7 @@
 #include <curl/curl.h>
 
 #include <algorithm>
-#include <condition_variable>
 #include <cstdlib>
-#include <mutex>
 #include <random>
 
 #include "model/failure.hpp"
@@ -68,12 +66,6 @@ std::optional<milliseconds> Retries::delay_after(const http::Response& failure) 
   if (++busy_ > retries_when_busy || !may_pass(failure)) return std::nullopt;
   const milliseconds delay = requested_delay(failure).value_or(backoff(busy_));
   return delay <= longest_wait ? std::optional(delay) : std::nullopt;
-}
-
-void pause(milliseconds delay, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, delay, [] { return false; });
 }
 
 }  // namespace galley::model

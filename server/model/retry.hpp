@@ -18,7 +18,4 @@ class Retries {
   int busy_ = 0;
 };
 
-/// Returns early on `stop`.
-void pause(std::chrono::milliseconds delay, const std::stop_token& stop);
-
 }  // namespace galley::model

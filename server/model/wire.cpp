@@ -5,8 +5,8 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "galley/protocol/json_fields.hpp"
 #include "galley/sandbox/error.hpp"
-#include "model/json_fields.hpp"
 #include "model/printed_calls.hpp"
 
 namespace galley::model {
@@ -86,6 +86,17 @@ std::string request_text(const Json& settings, const std::vector<ToolSpec>& tool
   std::ranges::transform(tools, std::back_inserter(encoded), encode_tool);
   if (!tools.empty()) text += fmt::format(R"(,"tools":[{}])", fmt::join(encoded, ","));
   return fmt::format(R"({},"{}":{}}})", text, history_key, dump_json(history));
+}
+
+Json object_from(std::string_view arguments) {
+  Json parsed = parse_or_null(arguments);
+  if (!parsed.is_object()) parsed = Json::object();
+  return parsed;
+}
+
+std::string arguments_in(const Json& object, std::string_view key) {
+  const Json& value = member(object, key);
+  return value.is_object() ? dump_json(value) : text_in(object, key);
 }
 
 std::string valid_arguments(const std::string& arguments) {

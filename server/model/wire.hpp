@@ -5,7 +5,7 @@
 
 #include "config/config.hpp"
 #include "galley/protocol/json.hpp"
-#include "model/event_stream.hpp"
+#include "http/event_stream.hpp"
 #include "model/model.hpp"
 #include "model/probe.hpp"
 #include "model/quirks.hpp"
@@ -70,7 +70,7 @@ struct Wire {
   std::string (*url)(const std::string& base_url);
   std::string (*request)(const Prompt& prompt);
   std::unique_ptr<ReplyReader> (*reader)(Listener& listener);
-  Framing framing = Framing::server_sent;
+  http::Framing framing = http::Framing::server_sent;
   /// Its echoes repeat the reply's text, so they are void once that is altered.
   bool echoes_text = false;
 };
@@ -96,6 +96,10 @@ std::string request_text(const Json& settings, const std::vector<ToolSpec>& tool
                          std::string (*encode_tool)(const ToolSpec&), std::string_view history_key,
                          const Json& history);
 
+/// Servers reject a history that holds arguments which are not a JSON object.
+Json object_from(std::string_view arguments);
+/// Some servers send an object where its text belongs.
+std::string arguments_in(const Json& object, std::string_view key);
 /// The arguments as they are if they are a JSON object, and else an empty one.
 std::string valid_arguments(const std::string& arguments);
 std::string data_url(const Image& image);

@@ -10,7 +10,7 @@
 namespace galley::publish {
 namespace {
 
-/// Just after a push, no check may have been queued yet.
+/// Just after a push or a new pull request, no check may have been queued yet.
 constexpr auto time_for_checks_to_start = std::chrono::seconds(30);
 constexpr std::chrono::milliseconds longest_interval = std::chrono::seconds(15);
 /// GitHub works out in the background whether a pull request can merge.
@@ -60,10 +60,10 @@ void Follower::show_news(const std::vector<Check>& checks) {
 
 void Follower::watch() {
   output_.notice("Watching the checks.");
-  const changes::Time pushed(std::chrono::seconds(publication_.created));
+  const changes::Time deadline = changes::now() + time_for_checks_to_start;
   while (true) {
     show_news(github_.checks_of(publication_.commit));
-    const bool may_start = shown_.empty() && changes::now() < pushed + time_for_checks_to_start;
+    const bool may_start = shown_.empty() && changes::now() < deadline;
     if (!may_start && count_in_state(shown_, Check::State::pending) == 0) break;
     wait();
   }

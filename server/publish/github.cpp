@@ -7,7 +7,7 @@
 #include <cctype>
 
 #include "base/text.hpp"
-#include "galley/protocol/json.hpp"
+#include "galley/protocol/json_fields.hpp"
 #include "galley/sandbox/error.hpp"
 
 namespace galley::publish {
@@ -63,12 +63,6 @@ bool has_gh_login(const std::string& host, const Programs& programs) {
   return ran.status == 0 && !trim(ran.output).empty();
 }
 
-/// Empty for the null that GitHub gives in place of what is not there yet.
-std::string text_at(const Json& object, const char* key) {
-  const auto found = object.find(key);
-  return found != object.end() && found->is_string() ? found->get<std::string>() : "";
-}
-
 template <typename Reader>
 auto read_answer(const std::string& answer, const Reader& reader) {
   try {
@@ -80,27 +74,27 @@ auto read_answer(const std::string& answer, const Reader& reader) {
 
 PullRequest to_pull_request(const Json& object) {
   return {.number = object.at("number").get<std::int64_t>(),
-          .node_id = text_at(object, "node_id"),
-          .url = text_at(object, "html_url"),
-          .head_commit = text_at(object.at("head"), "sha"),
-          .is_open = text_at(object, "state") == "open",
+          .node_id = text_in(object, "node_id"),
+          .url = text_in(object, "html_url"),
+          .head_commit = text_in(object.at("head"), "sha"),
+          .is_open = text_in(object, "state") == "open",
           .is_draft = object.value("draft", false),
-          .is_merged = !text_at(object, "merged_at").empty(),
-          .merge_state = text_at(object, "mergeable_state")};
+          .is_merged = !text_in(object, "merged_at").empty(),
+          .merge_state = text_in(object, "mergeable_state")};
 }
 
 Check from_check_run(const Json& run) {
-  Check check{.name = text_at(run, "name"), .url = text_at(run, "html_url")};
-  if (text_at(run, "status") != "completed") return check;
-  const std::string result = text_at(run, "conclusion");
+  Check check{.name = text_in(run, "name"), .url = text_in(run, "html_url")};
+  if (text_in(run, "status") != "completed") return check;
+  const std::string result = text_in(run, "conclusion");
   const bool has_passed = result == "success" || result == "neutral" || result == "skipped";
   check.state = has_passed ? Check::State::passed : Check::State::failed;
   return check;
 }
 
 Check from_commit_status(const Json& status) {
-  Check check{.name = text_at(status, "context"), .url = text_at(status, "target_url")};
-  const std::string state = text_at(status, "state");
+  Check check{.name = text_in(status, "context"), .url = text_in(status, "target_url")};
+  const std::string state = text_in(status, "state");
   if (state != "pending")
     check.state = state == "success" ? Check::State::passed : Check::State::failed;
   return check;
@@ -122,7 +116,7 @@ std::string causes_in(const std::string& answer) {
   std::string causes;
   if (!body.is_object()) return causes;
   for (const Json& error : body.value("errors", Json::array())) {
-    const std::string message = text_at(error, "message");
+    const std::string message = text_in(error, "message");
     if (!message.empty()) causes += "\n" + message;
   }
   return causes;

@@ -1,7 +1,6 @@
 #include "publish/programs.hpp"
 
-#include <condition_variable>
-
+#include "base/countdown.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/sandbox.hpp"
@@ -76,10 +75,7 @@ Ran Programs::run(Words words, std::string_view input, sandbox::Environment vari
 }
 
 void Programs::pause(std::chrono::milliseconds length) const {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop_, length, [] { return false; });
-  if (stop_.stop_requested()) throw Stopped();
+  if (!sleep_for(length, stop_)) throw Stopped();
 }
 
 Words split(std::string_view text, char separator) {

@@ -13,15 +13,6 @@ bool user_came_between(const Edit& first, const Edit& second) {
   return first.after != second.before;
 }
 
-std::string with_plain_endings(std::string_view text) {
-  std::string plain;
-  for (const std::string_view line : split_lines(text)) {
-    plain += without_ending(line);
-    if (line.ends_with('\n')) plain += '\n';
-  }
-  return plain;
-}
-
 }  // namespace
 
 Replay::Replay(const Git& git, const changes::Blobs& blobs, std::string path, Entry target)

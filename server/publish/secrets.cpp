@@ -76,14 +76,6 @@ std::string_view leading_word(std::string_view text, std::string_view symbols) {
   return text.substr(0, length);
 }
 
-std::string folded(std::string_view text) {
-  std::string lower(text);
-  for (char& byte : lower) {
-    if (is_capital(byte)) byte = static_cast<char>(byte - 'A' + 'a');
-  }
-  return lower;
-}
-
 bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
   return std::ranges::any_of(parts, [&](auto part) { return text.find(part) != nowhere; });
 }
@@ -93,8 +85,8 @@ bool ends_with_any(std::string_view text, std::initializer_list<std::string_view
 }
 
 bool is_placeholder(std::string_view value) {
-  return has_any(folded(value), {"example", "xxxxx", "your_", "your-", "changeme", "placeholder",
-                                 "dummy", "redacted", "password"});
+  return has_any(lower_case(value), {"example", "xxxxx", "your_", "your-", "changeme",
+                                     "placeholder", "dummy", "redacted", "password"});
 }
 
 bool is_varied(std::string_view value) {
@@ -170,7 +162,7 @@ bool has_password_in_url(std::string_view line) {
 }
 
 bool ends_in_secret_name(std::string_view text) {
-  std::string name = folded(text.substr(text.size() - std::min<size_t>(text.size(), 40)));
+  std::string name = lower_case(text.substr(text.size() - std::min<size_t>(text.size(), 40)));
   std::erase_if(name, [](char byte) { return !is_letter(byte); });
   return ends_with_any(name, {"secret", "password", "passwd", "token", "apikey", "secretkey",
                               "accesskey", "privatekey", "accountkey", "secretkeybase"});
@@ -209,7 +201,8 @@ std::optional<std::string_view> secret_in(std::string_view line, std::string_vie
                                           const std::vector<std::string>& keys) {
   if (line.size() < 8) return std::nullopt;
   for (const std::string& key : keys) {
-    if (without_key(std::string(line), key) != line) return "your model's API key";
+    if (without_key(std::string(line), key) != line)
+      return "a key or MCP credential from your settings";
   }
   for (const TokenShape& shape : token_shapes) {
     if (has_token(line, shape)) return shape.kind;
@@ -222,7 +215,7 @@ std::optional<std::string_view> secret_in(std::string_view line, std::string_vie
 }
 
 bool is_secret_file(std::string_view path) {
-  const std::string name = "/" + folded(sandbox::name_of(path));
+  const std::string name = "/" + lower_case(sandbox::name_of(path));
   return ends_with_any(name, {"/.env", "/.env.local", "/.env.production", "/.netrc",
                               "/.git-credentials", ".p12", ".pfx", ".jks"});
 }

@@ -5,11 +5,15 @@
 namespace galley::session {
 namespace {
 
-void mention_held_back(State& state) {
+void mention_held_back(State& state, const std::vector<changes::Outcome>& outcomes) {
+  std::map<sandbox::Place, std::string> obstacles;
+  for (const auto& [decision, obstacle] : outcomes) {
+    if (obstacle) obstacles[decision.change.place] = *obstacle;
+  }
   for (const changes::Change& change : state.workspace.draft().changes()) {
     if (!change.needs_review() || !state.shared->held_back.insert(change.revision).second) continue;
-    const std::string cause =
-        change.conflict ? change.conflict->reason : "it needs the user's own approval";
+    std::string cause = change.conflict ? change.conflict->reason : obstacles[change.place];
+    if (cause.empty()) cause = "it needs the user's own approval";
     state.conversation.tell(fmt::format("{} has not landed. The user is told: \"{}\".",
                                         state.workspace.jail().display(change.place), cause));
   }
@@ -26,8 +30,7 @@ void record_and_land(State& state, const Aftermath& aftermath) {
   if (!lands_git_data && draft.drop_git_data())
     state.conversation.tell("Your changes to git's data were dropped.");
   if (!aftermath.landing) return;
-  draft.land_unasked(*aftermath.landing);
-  mention_held_back(state);
+  mention_held_back(state, draft.land_unasked(*aftermath.landing));
 }
 
 }  // namespace

@@ -52,6 +52,7 @@ tools::Result CallRunner::run(const model::ToolCall& request, const std::stop_to
 void CallRunner::catch_up() {
   if (state_.workspace.is_floor_taken()) return;
   gate_.report_refusals(false);
+  state_.shared->heed_choice();
   if (state_.shared->landing_since) settle({}, false);
 }
 
@@ -125,11 +126,16 @@ tools::Result CallRunner::perform(const tools::Action& action, const tools::Gran
   if (!is_slow) return tools::catching(run);
   const bool writes = grant.access != sandbox::Access::read_only;
   if (writes) state_.workspace.running_access = grant.access;
+  // To attend to a background command starts nothing new.
+  if (writes && act != Act::attend) draft_.begin_command();
   tools::Result result = [&] {
     const Unlocked unlocked(state_);
     return tools::catching(run);
   }();
-  if (writes) state_.workspace.running_access = sandbox::Access::read_only;
+  if (writes) {
+    draft_.end_command();
+    state_.workspace.running_access = sandbox::Access::read_only;
+  }
   return result;
 }
 

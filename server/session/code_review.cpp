@@ -109,8 +109,7 @@ Stop review_code(State& state, Frontend& frontend, const Subject& subject,
         "Sub-agents are at work. Wait for them, use /tasks stop all, or review in a side chat.");
   prepare_draft(state.workspace, frontend, stop);
   state.sync();
-  const Material material =
-      gather(state, subject, Gate(state, frontend, stop).situation(Mode::review), stop);
+  const Material material = gather(state, subject, situation_of(state, Mode::review), stop);
   if (!material.withheld.empty()) {
     frontend.on_notice("Left out, since the model may not read it: " +
                        shorten(fmt::format("{}", fmt::join(material.withheld, ", ")), 500));

@@ -77,7 +77,8 @@ void permissions(const Invocation& call) {
   std::ignore = call.state.shared->categories.load().get(name);
   if (value.empty()) throw Error("Write /permissions {} and then blocked, ask or auto.", name);
   call.state.shared->categories.set(name, policy::permission_named(value));
-  call.frontend.on_permissions();
+  call.state.shared->note_choice();
+  call.frontend.on_options();
   call.frontend.on_notice(fmt::format("{} is {} for this session.", name, value));
 }
 
@@ -108,13 +109,15 @@ void forward(const Invocation& call) {
 
 void trust_project(const Invocation& call) {
   Workspace& workspace = call.state.workspace;
-  const policy::Categories before = workspace.config().categories;
-  if (!ask_for_trust(workspace.database(), workspace.jail().roots(), call.frontend, call.stop))
-    return;
-  workspace.reload_config();
-  call.state.follow_config(before);
+  // A connection of its own, since the workspace's needs the draft's mutex.
+  store::Database database = open_store();
+  const auto ask = [&, roots = workspace.jail().roots()] {
+    return ask_for_trust(database, roots, call.frontend, call.stop);
+  };
+  if (!wait_for_user(call.state, ask)) return;
+  call.state.reload_config();
   call.state.model.reset();
-  call.frontend.on_permissions();
+  call.frontend.on_options();
   call.frontend.on_notice(
       "Its settings hold from now on, but sandbox.mode, hide and forward_ports only from the next "
       "session.");
@@ -172,16 +175,6 @@ agent::Stop run_slash_command(const Prompt& prompt, State& state, Frontend& fron
   find_command(prompt.typed)
       ->run({state, frontend, stop, argument, ending, prompt.is_from_keyboard});
   return ending;
-}
-
-std::string report_undo(conversation::Conversation& conversation, const changes::Undone& undone,
-                        const sandbox::Jail& jail) {
-  std::string summary = summary_of(undone, jail);
-  if (!undone.found_landing) return summary;
-  conversation.tell("The user ran undo, and was told: " + summary);
-  conversation.add(conversation::Memo{.text = "The user ran undo. " + summary});
-  conversation.add(conversation::Noticed{summary});
-  return summary;
 }
 
 void forward_port(State& state, Frontend& frontend, sandbox::Port port) {

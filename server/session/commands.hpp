@@ -35,10 +35,6 @@ bool is_slash_command(std::string_view typed);
 agent::Stop run_slash_command(const Prompt& prompt, State& state, Frontend& frontend,
                               const std::stop_token& stop);
 
-/// Tells the model, and returns what to tell the user.
-std::string report_undo(conversation::Conversation& conversation, const changes::Undone& undone,
-                        const sandbox::Jail& jail);
-
 /// Makes a sandbox's port reachable from this machine, and says where.
 void forward_port(State& state, Frontend& frontend, sandbox::Port port);
 

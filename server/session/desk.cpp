@@ -4,16 +4,9 @@
 
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
-#include "session/commands.hpp"
 
 namespace galley::session {
 namespace {
-
-bool is_utf8_text(const changes::Version& version, const changes::Blobs& blobs) {
-  if (!version.is_file() || !blobs.is_text(version)) return false;
-  const std::string text = blobs.read(version);
-  return to_utf8(text) == text;
-}
 
 bool has_conflict_markers(std::string_view text) {
   return std::ranges::any_of(split_lines(text), [](std::string_view line) {
@@ -28,7 +21,7 @@ bool can_amend(const changes::Change& change, const changes::Blobs& blobs) {
   if (change.files.size() != 1 || !change.needs_review()) return false;
   const changes::FileChange& file = change.files.front();
   const changes::Version& before = change.conflict ? change.conflict->current : file.before;
-  return is_utf8_text(file.after, blobs) && (!before.exists() || is_utf8_text(before, blobs));
+  return is_unicode_file(blobs, file.after) && (!before.exists() || is_unicode_file(blobs, before));
 }
 
 void Desk::refresh() {
@@ -48,7 +41,8 @@ std::vector<changes::Outcome> Desk::decide(const std::vector<changes::Decision>&
 void Desk::amend(const changes::Change& change, std::string_view text) {
   const std::string name = state_.workspace.jail().display(change.place);
   if (!can_amend(change, draft().blobs()))
-    throw Error("The change to {} is not one of UTF-8 text, so it cannot be edited.", name);
+    throw Error("The change to {} is not one of UTF-8 or UTF-16 text, so it cannot be edited.",
+                name);
   if (text.size() > changes::text_limit) throw Error("The text is larger than 16 MiB.");
   if (change.conflict && has_conflict_markers(text))
     throw Error("{} still has conflict markers. Keep the lines that you want, without them.", name);

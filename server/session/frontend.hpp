@@ -88,7 +88,7 @@ struct PlanAnswer {
 };
 
 /// Shows a turn and asks the user. Each question returns on `stop`. It is called on the turn's
-/// thread, but sub-agents call `on_subagent_call`, `on_permissions` and `approve` on theirs,
+/// thread, but sub-agents call `on_subagent_call`, `on_options` and `approve` on theirs,
 /// between turns too.
 class Frontend : public model::Listener {
  public:
@@ -99,8 +99,8 @@ class Frontend : public model::Listener {
   /// Shown only once it has finished. It must not wait for the user.
   virtual void on_subagent_call(const Call& call, const tools::Result& result) = 0;
   virtual void on_mode(policy::Mode mode) = 0;
-  /// A permission, the model or the title has changed.
-  virtual void on_permissions() = 0;
+  /// A permission, the mode or the model has changed.
+  virtual void on_options() = 0;
   virtual void on_usage(const Fill& fill) = 0;
   /// For a change that no call's result shows.
   virtual void on_todos(const std::vector<tools::Todo>& todos) = 0;

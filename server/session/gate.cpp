@@ -100,7 +100,7 @@ void Gate::remember(Choice choice, const Allowance& allowance) {
       state_.shared->categories.load().shell != policy::Permission::ask)
     return;
   state_.shared->categories.set("shell", policy::Permission::automatic);
-  frontend_.on_permissions();
+  frontend_.on_options();
 }
 
 void Gate::report_refusals(bool may_offer) {

@@ -90,9 +90,12 @@ model::Reply complete_within_context(State& state, Frontend& frontend,
 
 void choose_model(State& state, Frontend& frontend, const std::string& choice,
                   const std::stop_token& stop) {
+  // The failure has probably told the user what to put there.
+  if (std::exchange(state.has_failed_to_connect, true)) state.reload_config();
   const config::Config config = state.workspace.config();
   const Unlocked unlocked(state);
   state.model = model::connect(config, choice, frontend, stop);
+  state.has_failed_to_connect = false;
   state.connected_choice = choice;
   state.learnt_context = 0;
 }

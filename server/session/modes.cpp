@@ -37,8 +37,9 @@ bool is_command_running(const State& state) {
 void start_landing(State& state, Frontend& frontend, const std::stop_token& stop) {
   if (is_command_running(state)) return;
   hold_review(state, frontend, stop, true);
-  if (!is_command_running(state) && !state.workspace.draft().has_changes_to_review())
-    state.shared->landing_since = changes::now();
+  if (is_command_running(state) || state.workspace.draft().has_changes_to_review()) return;
+  // Not the present, since new output is dated by the sync before it.
+  state.shared->landing_since = state.workspace.draft().last_sync();
 }
 
 }  // namespace
@@ -53,6 +54,7 @@ Mode settle_mode(State& state, Frontend& frontend, const std::stop_token& stop) 
   const policy::Categories categories = state.shared->categories;
   const sandbox::Access access = policy::access_in(mode, categories);
   start_servers(state);
+  state.shared->heed_choice();
   if (access == sandbox::Access::read_only &&
       state.bench.jobs.stop_all(sandbox::Access::files) > 0) {
     state.conversation.tell("Your background commands were stopped, since they could write.");

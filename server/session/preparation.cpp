@@ -9,7 +9,8 @@ namespace {
 /// Less is done before anybody could read of it.
 constexpr std::uint64_t files_worth_a_notice = 2000;
 constexpr std::uint64_t bytes_worth_a_notice = std::uint64_t{200} << 20U;
-constexpr auto progress_interval = std::chrono::seconds(3);
+/// It doubles, since each notice stays in the chat.
+constexpr auto first_progress_interval = std::chrono::seconds(3);
 
 /// By files and by bytes in equal parts, since either can be what takes the time.
 std::uint64_t percentage(const sandbox::Progress& progress) {
@@ -21,6 +22,7 @@ std::uint64_t percentage(const sandbox::Progress& progress) {
 
 void prepare_draft(Workspace& workspace, Frontend& frontend, const std::stop_token& stop) {
   auto last_shown = std::chrono::steady_clock::now();
+  auto interval = first_progress_interval;
   workspace.draft().prepare([&](const sandbox::Progress& progress) {
     if (stop.stop_requested()) throw Error("Stopped while the draft's copy was being made.");
     const auto now = std::chrono::steady_clock::now();
@@ -31,7 +33,8 @@ void prepare_draft(Workspace& workspace, Frontend& frontend, const std::stop_tok
           fmt::format("Copying {} ({} MiB) for the draft. Later sessions reuse the copy.",
                       count_of(progress.total_files, "file"), progress.total_bytes >> 20U));
       last_shown = now;
-    } else if (now - last_shown >= progress_interval) {
+    } else if (now - last_shown >= interval) {
+      interval *= 2;
       frontend.on_notice(
           fmt::format("Copied {}%", std::min<std::uint64_t>(percentage(progress), 99)));
       last_shown = now;

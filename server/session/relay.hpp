@@ -20,7 +20,7 @@ class Relay final : public Frontend {
   void on_call_finished(const Call& call, const tools::Result& result) override {
     if (!result.todos) session_.on_subagent_call(named(call), result);
   }
-  void on_permissions() override { session_.on_permissions(); }
+  void on_options() override { session_.on_options(); }
   Approval approve(const Call& call, const Question& question,
                    const std::stop_token& stop) override {
     return session_.approve(named(call), question, stop);

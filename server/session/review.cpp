@@ -150,4 +150,14 @@ bool has_notes(const Review& review) {
       review.outcomes(), [](const Outcome& outcome) { return count_notes(outcome.decision) > 0; });
 }
 
+std::string report_undo(conversation::Conversation& conversation, const changes::Undone& undone,
+                        const sandbox::Jail& jail) {
+  std::string summary = summary_of(undone, jail);
+  if (!undone.found_landing) return summary;
+  conversation.tell("The user ran undo, and was told: " + summary);
+  conversation.add(conversation::Memo{.text = "The user ran undo. " + summary});
+  conversation.add(conversation::Noticed{summary});
+  return summary;
+}
+
 }  // namespace galley::session

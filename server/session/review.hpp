@@ -37,4 +37,8 @@ class Review {
 /// Whether the user wrote something that the model should answer.
 bool has_notes(const Review& review);
 
+/// Tells the model, and returns what to tell the user.
+std::string report_undo(conversation::Conversation& conversation, const changes::Undone& undone,
+                        const sandbox::Jail& jail);
+
 }  // namespace galley::session

@@ -36,6 +36,7 @@ Session::Session(const Options& options) : state_(options) {
 void Session::set_mode(policy::Mode mode) {
   if (mode != policy::Mode::review) state_.require_writable();
   state_.shared->mode = mode;
+  state_.shared->note_choice();
 }
 
 std::string Session::title() {
@@ -89,9 +90,13 @@ auto Session::attend(Frontend& frontend, const Work& work) {
     state_.conversation.tell("Your background commands were stopped, since the session was idle.");
   state_.subagents.show_in(frontend);
   greet(frontend);
+  const size_t revision = state_.conversation.revision();
   try {
     const auto result = work();
-    if (state_.is_kept) state_.keep("");
+    // A mere look must not make it the folder's latest session, which `galley land` takes.
+    const bool is_used = state_.conversation.revision() != revision ||
+                         state_.record.mode != mode() || state_.record.model != model();
+    if (state_.is_kept && is_used) state_.keep("");
     return result;
   } catch (const std::exception&) {
     // A review stores its own mode, and has given the session's back since.

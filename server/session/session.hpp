@@ -37,6 +37,7 @@ class Session {
   policy::Categories categories() const { return state_.shared->categories; }
   void set_permission(std::string_view category, policy::Permission permission) {
     state_.shared->categories.set(category, permission);
+    state_.shared->note_choice();
   }
   std::string model() const { return state_.shared->model_choice.get(); }
   void set_model(std::string choice) { state_.shared->model_choice.set(std::move(choice)); }

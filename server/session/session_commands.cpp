@@ -86,15 +86,16 @@ void compact_command(const Invocation& call) {
 
 void model_command(const Invocation& call) {
   if (call.argument.empty()) {
+    const config::Config config = call.state.workspace.config();
+    const Unlocked unlocked(call.state);
     call.frontend.on_listing(
-        list_offers(model::list_models(call.state.workspace.config(), call.stop),
-                    call.state.shared->model_choice.get()));
+        list_offers(model::list_models(config, call.stop), call.state.shared->model_choice.get()));
     return;
   }
   const std::string choice(call.argument);
   choose_model(call.state, call.frontend, choice, call.stop);
   call.state.shared->model_choice.set(choice);
-  call.frontend.on_permissions();
+  call.frontend.on_options();
   call.frontend.on_notice(fmt::format("The model is now {}.", call.state.model->name()));
 }
 

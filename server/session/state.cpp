@@ -105,6 +105,13 @@ void State::follow_config(const policy::Categories& before) {
   shared->categories.follow(before, workspace.config().categories);
 }
 
+void State::reload_config() {
+  const policy::Categories before = workspace.config().categories;
+  workspace.reload_config();
+  follow_config(before);
+  conversation.set_secrets(workspace.secrets());
+}
+
 void State::keep(std::string_view title) {
   if (record.title.empty()) record.title = conversation.log().without_secrets(std::string(title));
   record.mode = shared->mode;

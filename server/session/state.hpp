@@ -34,6 +34,8 @@ struct Shared {
   std::atomic<policy::Mode> mode;
   SharedCategories categories;
   SharedText model_choice;
+  /// Lasts though the user may switch back before the next step: what waited meanwhile still does.
+  std::atomic<bool> has_chosen_review = false;
 
   bool approves_edits = false;
   /// Those that the user's answers have added.
@@ -44,6 +46,14 @@ struct Shared {
   std::optional<changes::Time> landing_since;
   /// The revisions that were reported as unable to land.
   std::set<std::string> held_back;
+
+  /// Call after the user has set the mode or a category.
+  void note_choice() {
+    if (!policy::lands_at_once(mode, categories)) has_chosen_review = true;
+  }
+  void heed_choice() {
+    if (has_chosen_review.exchange(false)) landing_since.reset();
+  }
 };
 
 /// What a session or a sub-agent keeps from step to step. It is touched with the draft's mutex
@@ -57,6 +67,7 @@ struct State {
   void keep(std::string_view title);
   /// Adopts each category that the configuration has changed since `before`.
   void follow_config(const policy::Categories& before);
+  void reload_config();
   /// Throws if the session is one that can only read.
   void require_writable() const;
   /// The same, and if the draft cannot be decided on just now.
@@ -86,6 +97,7 @@ struct State {
 
   /// The choice that `model` stands for.
   std::string connected_choice;
+  bool has_failed_to_connect = false;
   std::unique_ptr<model::Model> model;
   /// What an overflow has taught, or zero.
   std::int64_t learnt_context = 0;

@@ -36,7 +36,7 @@ size_t count_parts(const changes::Decision& decision, Verdict verdict) {
 }  // namespace
 
 std::string title_of(const changes::Change& change, const sandbox::Jail& jail) {
-  const std::string name = jail.display(change.place);
+  const std::string name = jail.display(change.shown_place());
   switch (change.kind) {
     case ChangeKind::add:
       return "Create " + name;
@@ -106,10 +106,13 @@ std::optional<std::string> marked_conflict(const changes::Change& change,
   const auto& [place, before, after] = change.files.front();
   const Version& current = change.conflict->current;
   const auto is_text = [&](const Version& version) {
-    return version.is_file() && blobs.is_text(version);
+    return blobs.encoding_of(version) != Encoding::binary;
   };
-  if (!is_text(after) || !is_text(current) || !blobs.is_text(before)) return std::nullopt;
-  return changes::merge_text(blobs.read(before), blobs.read(after), blobs.read(current)).text;
+  if (!after.is_file() || !current.is_file()) return std::nullopt;
+  if (!is_text(before) || !is_text(after) || !is_text(current)) return std::nullopt;
+  return changes::merge_text(blobs.read_text(before), blobs.read_text(after),
+                             blobs.read_text(current))
+      .text;
 }
 
 std::string tally_of(const std::vector<changes::Outcome>& outcomes) {

@@ -126,7 +126,8 @@ Workspace::Workspace(const Options& options, const std::string& draft_id)
       sandbox_(draft_.backend(), choose_policy()),
       servers_({sandbox_, roots_.front(), user_.home}, config_.mcp_servers) {
   draft_.attach(options.editor);
-  draft_.watch([this] { return sandbox_.held_paths(); });
+  draft_.watch([this] { return sandbox_.held_paths(); },
+               [this] { return sandbox_.writing_since(); });
 }
 
 std::vector<std::string> Workspace::choose_roots(const Options& options) {
@@ -153,7 +154,7 @@ sandbox::Policy Workspace::choose_policy() {
                          .temp = sandbox::join(draft_.folder(), "temp"),
                          .environment = sandbox::current_environment(),
                          .rules = config_.sandbox.rules};
-  for (const auto& [variable, key] : config_.api_keys) {
+  for (const auto& [variable, key] : config_.secret_variables) {
     policy.environment.erase(variable);
   }
   if (temporary_) policy.isolation = sandbox::Isolation::system_only;
@@ -185,7 +186,7 @@ void Workspace::withhold_credentials() {
     const auto holds = [&text = value](const std::string& key) {
       return without_key(text, key) != text;
     };
-    if (config_.api_keys.contains(variable) || std::ranges::any_of(credentials, holds))
+    if (config_.secret_variables.contains(variable) || std::ranges::any_of(credentials, holds))
       sandbox_.withhold(variable);
   }
 }
@@ -209,8 +210,8 @@ void Workspace::apply_rules() {
 
 std::vector<std::string> secrets_of(const config::Config& config) {
   std::vector<std::string> secrets;
-  secrets.reserve(config.api_keys.size());
-  for (const auto& [variable, key] : config.api_keys) {
+  secrets.reserve(config.secret_variables.size());
+  for (const auto& [variable, key] : config.secret_variables) {
     secrets.push_back(key);
   }
   return secrets;

@@ -133,6 +133,7 @@ std::int64_t Database::integer(const char* sql, Values values) {
 }
 
 void Database::transaction(const std::function<void()>& work, Durability durability) {
+  constexpr const char* usual_flushing = "PRAGMA synchronous = NORMAL";
   const bool flush = durability == Durability::survives_power_loss;
   if (flush) run_script("PRAGMA synchronous = FULL");
   run("BEGIN IMMEDIATE");
@@ -141,9 +142,10 @@ void Database::transaction(const std::function<void()>& work, Durability durabil
     run("COMMIT");
   } catch (...) {
     sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+    if (flush) sqlite3_exec(connection_.get(), usual_flushing, nullptr, nullptr, nullptr);
     throw;
   }
-  if (flush) run_script("PRAGMA synchronous = NORMAL");
+  if (flush) run_script(usual_flushing);
 }
 
 }  // namespace galley::store

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "galley/protocol/json_fields.hpp"
 #include "galley/sandbox/error.hpp"
 
 namespace galley::tools {
@@ -40,7 +41,7 @@ std::string Arguments::json() const {
 }
 
 std::optional<std::string> Arguments::optional_text(const char* name) const {
-  const Json& value = (*values_)[name];
+  const Json& value = member(*values_, name);
   if (value.is_null()) return std::nullopt;
   if (!value.is_string()) throw Error("The argument {} must be a string.", name);
   return value.get<std::string>();
@@ -53,7 +54,7 @@ std::string Arguments::text(const char* name) const {
 
 std::optional<std::int64_t> Arguments::number(const char* name, std::int64_t least,
                                               std::int64_t most) const {
-  const Json value = unquoted((*values_)[name]);
+  const Json value = unquoted(member(*values_, name));
   if (value.is_null()) return std::nullopt;
   const double number = value.is_number() ? std::ceil(value.get<double>()) : 0;
   if (!value.is_number() || number < static_cast<double>(least) ||
@@ -64,7 +65,7 @@ std::optional<std::int64_t> Arguments::number(const char* name, std::int64_t lea
 }
 
 bool Arguments::flag(const char* name) const {
-  const Json value = unquoted((*values_)[name]);
+  const Json value = unquoted(member(*values_, name));
   if (!value.is_null() && !value.is_boolean())
     throw Error("The argument {} must be true or false.", name);
   return value.is_boolean() && value.get<bool>();
@@ -82,7 +83,7 @@ std::optional<size_t> Arguments::choice(const char* name,
 
 void Arguments::for_each(const char* name,
                          const std::function<void(const Arguments&)>& visit) const {
-  const Json& value = (*values_)[name];
+  const Json& value = member(*values_, name);
   const Json list = value.is_string() ? parse_json(value.get<std::string>()) : value;
   if (!list.is_array() || !std::ranges::all_of(list, &Json::is_object))
     throw Error("The argument {} must be a list of objects.", name);

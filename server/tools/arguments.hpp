@@ -32,7 +32,7 @@ class Arguments {
   void for_each(const char* name, const std::function<void(const Arguments&)>& visit) const;
 
  private:
-  std::unique_ptr<Json> values_;
+  std::unique_ptr<const Json> values_;
 };
 
 }  // namespace galley::tools

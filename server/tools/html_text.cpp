@@ -94,10 +94,21 @@ class Renderer {
     if (breaks > 0) end_lines(breaks);
   }
 
+  /// Highlighters often end a line with markup alone.
+  void verbatim(const xmlNode* node) {
+    for (; node != nullptr; node = node->next) {
+      if (node->type == XML_TEXT_NODE) text_ += text_of(node->content);
+      if (node->type != XML_ELEMENT_NODE) continue;
+      verbatim(node->children);
+      const std::string_view tag = text_of(node->name);
+      if (tag == "br" || (tag == "div" && !text_.ends_with('\n'))) text_ += '\n';
+    }
+  }
+
   void preformatted(const xmlNode* node) {
-    const OwnedText content(xmlNodeGetContent(node), xmlFree);
     end_lines(2);
-    text_ += fmt::format("```\n{}", text_of(content.get()));
+    text_ += "```\n";
+    verbatim(node->children);
     end_lines(1);
     text_ += "```\n\n";
   }

@@ -1,5 +1,6 @@
 #include "tools/search_guard.hpp"
 
+#include "base/encoding.hpp"
 #include "changes/blobs.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -59,7 +60,8 @@ bool SearchWitness::is_untouched(const sandbox::Place& place) {
 bool SearchWitness::holds(const sandbox::Place& place, std::string_view text) {
   try {
     if (opened_ != place)
-      content_ = draft_.view(place.layer).open_file(place.path).read(changes::text_limit);
+      content_ =
+          read_text_start(draft_.view(place.layer).open_file(place.path), changes::text_limit);
   } catch (const std::runtime_error&) {
     return false;
   }

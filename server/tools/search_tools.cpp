@@ -36,6 +36,21 @@ struct Search {
   bool of_real_files = false;
 };
 
+/// A `--glob` outranks the ignore rules, so that `*` would bring in all of `node_modules`. A file
+/// type does not, but can only match names.
+std::vector<std::string> options_for(const std::string& glob, const std::string& target) {
+  if (glob.empty()) return {};
+  if (glob.starts_with('!')) return {"--glob=" + glob};
+  const std::string name = glob.starts_with("**/") ? glob.substr(3) : glob;
+  if (name.find_first_of("/:") == std::string::npos)
+    return {"--type-add=wanted:" + name, "--type=wanted"};
+  // Ripgrep starts a glob at its working folder, but the model may mean the target.
+  const bool can_lead = target != "." && target.find_first_of("*?[]{}\\!#") == std::string::npos;
+  if (!can_lead) return {"--glob=" + glob};
+  return {"--glob=" + glob,
+          fmt::format("--glob={}{}/{}", target.starts_with('/') ? "**" : "", target, glob)};
+}
+
 Search search_from(const Arguments& arguments, const Workbench& bench, policy::Act act) {
   const sandbox::Place place =
       bench.jail.resolve(arguments.optional_text("path").value_or("."), sandbox::Intent::read);
@@ -48,8 +63,7 @@ Search search_from(const Arguments& arguments, const Workbench& bench, policy::A
     throw Error("{} does not exist.", search.target);
   }
   require_no_fifo(bench.draft.backend(), bench.jail, place);
-  const std::string glob = arguments.optional_text("glob").value_or("");
-  if (!glob.empty()) search.options.push_back("--glob=" + glob);
+  search.options = options_for(arguments.optional_text("glob").value_or(""), search.target);
   return search;
 }
 

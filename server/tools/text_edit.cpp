@@ -148,12 +148,7 @@ std::string bom_of(std::string_view content) {
 }  // namespace
 
 std::string as_shown(std::string_view text) {
-  std::string shown;
-  for (const std::string_view line : split_lines(text)) {
-    shown += without_ending(line);
-    if (line.ends_with('\n')) shown += '\n';
-  }
-  return to_utf8(shown);
+  return to_utf8(with_plain_endings(text));
 }
 
 EditedText replace_text(std::string_view content, std::string_view old_text,

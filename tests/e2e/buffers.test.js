@@ -143,3 +143,35 @@ scenario("an edit of unsaved lines can land after a change of folders", async (w
   const [{ name }] = adapter.changes.values();
   assert.deepEqual((await adapter.decide(name, "accept")).failures, []);
 });
+
+async function withBlockedChange(world) {
+  const adapter = await withTyping(world, { mode: "bypass" });
+  const [result] = await adapter.run([sh("sed -i '$s/.*/other/' f")]);
+  return { adapter, result };
+}
+
+scenario("in bypass, the model learns that unsaved edits are in the way", async (world) => {
+  const { result } = await withBlockedChange(world);
+  assert.match(result, /f has not landed.*unsaved edits are in the way/);
+});
+
+scenario("git's data that cannot land takes no earlier change with it", async (world) => {
+  const { adapter } = await withBlockedChange(world);
+  world.write(".git/refs/heads/b.lock", "");
+  const [result] = await adapter.run([sh("rm .git/refs/heads/b.lock; git branch b; touch g")]);
+  assert.match(result, /changes were dropped with git's data/);
+  assert.ok(adapter.change("f") && !adapter.change("g"));
+});
+
+scenario("a change to two buffers lands in both or neither", async (world) => {
+  const files = ["sub/.claude/a.json", "sub/.claude/b.json"];
+  world.commit(Object.fromEntries(files.map((file) => [file, SAVED])));
+  const adapter = await Adapter.open(world);
+  await adapter.run([sh(`sed -i 1s/.*/one/ ${files[0]}`)]);
+  assert.equal(adapter.change(files[0]).title, `Edit ${files[0]}`);
+  await adapter.run([sh(`sed -i 1s/.*/one/ ${files[1]}`)]);
+  files.forEach((file) => adapter.type(file, TYPED));
+  adapter.beforeEdit = () => adapter.type(files[1], TYPED);
+  await adapter.decide("sub/.claude", "accept");
+  assert.deepEqual([adapter.buffer(files[0]), adapter.buffer(files[1])], [TYPED, TYPED]);
+});

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { Adapter } from "./support/adapter.js";
 import { Terminal } from "./support/terminal.js";
-import { edit, numbered, read, scenario, sh, write } from "./support/world.js";
+import { call, edit, numbered, read, scenario, sh, write } from "./support/world.js";
 
 const utf16le = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
 const utf16be = (text) => utf16le(text).swap16();
@@ -78,3 +79,39 @@ scenario(
     );
   },
 );
+
+scenario("UTF-16 stays so through unsaved edits, the user's own text and undo", async (world) => {
+  world.commit({ f: utf16be(LINES) });
+  const adapter = await Adapter.open(world);
+  const typed = LINES.replace("line 20", "typed");
+  adapter.type("f", typed);
+  await adapter.run([edit("f", "café", "thé")]);
+  await adapter.propose("f", LINES.replace("café", "maté"));
+  adapter.type("f", typed.replace("line 15", "more"));
+  await adapter.decide("f", "accept");
+  assert.equal(adapter.buffer("f"), typed.replace("line 15", "more").replace("café", "maté"));
+
+  world.save("f", utf16be(adapter.buffer("f")));
+  adapter.buffers.clear();
+  await adapter.prompt("/undo");
+  assert.deepEqual(world.read("f", null), utf16be(typed.replace("line 15", "more")));
+});
+
+scenario("a search finds what has just been written in UTF-16", async (world) => {
+  world.commit({ f: utf16le("old word\n") });
+  const replies = [edit("f", "old", "new"), call("file_search", { pattern: "word" })];
+  await world.run([{ calls: replies.flatMap(({ calls }) => calls) }]);
+  assert.equal(world.results()[1], "f:1:new word\n");
+});
+
+scenario("a conflict in UTF-16 is marked, and can be resolved", async (world) => {
+  world.commit({ f: utf16le("a\nb\n") });
+  const adapter = await Adapter.open(world);
+  await adapter.run([edit("f", "b", "theirs")]);
+  world.save("f", utf16le("a\nmine\n"));
+  await adapter.refresh();
+  assert.match((await adapter.content("f")).after, /^a\n<{7}[^]*mine[^]*theirs/);
+  await adapter.propose("f", "a\nboth\n");
+  await adapter.decide("f", "accept");
+  assert.deepEqual(world.read("f", null), utf16le("a\nboth\n"));
+});

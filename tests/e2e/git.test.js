@@ -236,3 +236,14 @@ scenario("git works in a root that is below the top of its repository", async (w
   const [status] = await world.run([sh("echo new > a; git status --porcelain")]);
   assert.match(status, /^ M lib\/a\n(?! D)/);
 });
+
+scenario("undo keeps a popped stash's files while the stash cannot come back", async (world) => {
+  world.commit({ f: "a\n", other: "o\n" });
+  world.sh("echo precious > new; git add new; echo work >> f; git stash -q");
+  await bypass(world, "git stash pop");
+  world.sh("echo x >> other; git add other");
+  const { status, stdout } = await world.attempt("undo");
+  assert.equal(status, 1);
+  assert.match(stdout, /only goes back with the stash/);
+  assert.deepEqual([world.read("new"), world.read("f")], ["precious\n", "a\nwork\n"]);
+});

@@ -298,3 +298,36 @@ scenario("undo brings back deleted folders, and spares what the user added", asy
   assert.equal(world.sh("find new; cat new/b/mine; rm -r new"), "new\nnew/b\nnew/b/mine\nmine\n");
   assert.deepEqual(world.snapshot(), before);
 });
+
+scenario("a pasted note rejects one hunk, and a key may be spelt out", async (world) => {
+  world.commit({ f: LINES });
+  await world.run([change(1), change(20), change(40), change(60)]);
+  const terminal = new Terminal(world, "land", "-p");
+  await terminal.answer("hunk 1 of 4", "use a constant\nand name it well\nthank you\n");
+  await terminal.answer("hunk 2 of 4", "YES\n");
+  await terminal.answer("hunk 3 of 4", "skip\n");
+  await terminal.answer("hunk 4 of 4", "quit\n");
+  assert.equal(await terminal.exit(), 0);
+  assert.equal(world.read("f"), changed(20));
+  await world.galley("land");
+  assert.equal(world.read("f"), changed(20, 40, 60));
+});
+
+scenario("land -p fails if what was accepted does not land", async (world) => {
+  world.commit({ f: LINES });
+  await world.run([change(1)]);
+  const terminal = new Terminal(world, "land", "-p");
+  await terminal.expect("Accept?");
+  world.save("f", LINES.replace("line 1\n", "mine\n"));
+  terminal.child.stdin.write("y\n");
+  assert.equal(await terminal.exit(), 1);
+});
+
+scenario("a change is dropped just as the journal forgets an old landing", async (world) => {
+  world.commit({ f: LINES });
+  await world.run([write("g", "1\n")]);
+  await world.galley("land");
+  await world.run([change(1)], "-c");
+  world.query("UPDATE landings SET created = 1");
+  assert.match((await world.galley("discard")).stdout, /Dropped 1 change/);
+});

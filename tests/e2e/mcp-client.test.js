@@ -79,7 +79,7 @@ for (const transport of ["stdio", "http"]) {
     assert.equal(logged(world, "s", "initialize").length, transport === "http" ? 2 : 1);
     assert.deepEqual(world.model.requests.at(-1).sent.tools.at(-1).function.parameters, {
       type: "object",
-      properties: { text: { type: "string" } },
+      properties: { text: { anyOf: [{ type: "string" }, { type: "null" }] } },
     });
 
     const hanging = () => logged(world, "s", "tools/call").find((it) => it.params.name === "hang");

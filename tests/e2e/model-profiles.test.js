@@ -129,3 +129,35 @@ scenario("a wrong profile is named, with its line", async (world) => {
     assert.match(await failureOf(world, "--model", "a"), message);
   }
 });
+
+scenario("[model] tunes the profile that it names, which may have a dot", async (world) => {
+  const server = profile("llama.cpp", world.model.url, 'name = "m"');
+  world.configure(`[model]\nname = "llama.cpp"\nmax_tokens = 99\n${server}`);
+  Object.assign(world.env, { GALLEY_BASE_URL: "", GALLEY_MODEL: "" });
+  await world.run([]);
+  assert.equal(world.model.requests[0].max_tokens, 99);
+});
+
+scenario("--set takes a name that looks like a fraction, and a table", async (world) => {
+  await world.run([], "--set", "model.name=3.5", "--set", "model={ max_tokens = 99 }");
+  const [{ model, max_tokens: limit }] = world.model.requests;
+  assert.deepEqual([model, limit], ["3.5", 99]);
+});
+
+scenario("a session that found no model reads the settings again", async (world) => {
+  delete world.env.GALLEY_MODEL;
+  world.model.pages["/v1/models"] = { data: [{ id: "first" }, { id: "second" }] };
+  const editor = await Editor.open(world);
+  await assert.rejects(editor.prompt("go"), /Which model/);
+  world.configure('[model]\nname = "second"\n');
+  await editor.run([]);
+  assert.equal(world.model.requests[0].model, "second");
+});
+
+scenario("no spelling of this machine goes through the user's proxy", async (world) => {
+  const proxy = await anotherModel(world);
+  world.env.http_proxy = new URL(proxy.url).origin;
+  world.env.GALLEY_BASE_URL = world.model.url.replace("127.0.0.1", "LOCALHOST");
+  await world.run([]);
+  assert.equal(proxy.connections, 0);
+});

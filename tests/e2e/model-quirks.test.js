@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { ollamaPages } from "../model/ollama.js";
 import { Editor } from "./support/editor.js";
 import { PIXEL, failureOf, imageArguments, lastUsage, refusal, shown } from "./support/models.js";
-import { DONE, call, numbered, read, scenario, write } from "./support/world.js";
+import { DONE, after, call, numbered, read, scenario, write } from "./support/world.js";
 
 const LIST = { name: "file_list", arguments: "{}" };
 
@@ -178,6 +178,22 @@ scenario("a template without tools has them described in the prompt", async (wor
   assert.match(messages[3].content, /^<tool_response>\nCreated f/);
   assert.match(shown(world, "notice"), /described in the prompt/);
 });
+
+scenario(
+  "a server that was still loading its model is asked again what it can do",
+  async (world) => {
+    const loading = refusal("Loading model", 503);
+    world.model.pages = {
+      "/v1/models": loading,
+      "/props": { chat_template_caps: { supports_tools: false } },
+    };
+    const finishLoading = () => {
+      world.model.pages["/v1/models"] = { data: [{ id: "scripted", owned_by: "llamacpp" }] };
+    };
+    await world.run([after(finishLoading, loading)]);
+    assert.equal(world.model.requests.at(-1).tools, undefined);
+  },
+);
 
 scenario("the context size is learnt from each kind of server", async (world) => {
   const listing = (fields) => ({

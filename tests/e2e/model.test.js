@@ -69,6 +69,11 @@ const FAILURES = [
     /out of memory/,
   ],
   [
+    "a whole reply in place of a stream",
+    { status: 200, body: { choices: [{ text: "Just reduce the length." }] }, repeat: true },
+    /did not answer with a stream/,
+  ],
+  [
     "a web page",
     { status: 200, body: "<html>", repeat: true },
     /did not answer with a stream.*base_url/,

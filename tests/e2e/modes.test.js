@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { Adapter } from "./support/adapter.js";
 import { Editor } from "./support/editor.js";
 import { Terminal } from "./support/terminal.js";
-import { after, DONE, read, scenario, sh, write } from "./support/world.js";
+import { after, DONE, read, scenario, sh, until, write } from "./support/world.js";
 
 for (const mode of ["plan", "review"]) {
   scenario(`in ${mode}, tools read and the OS refuses a command's writes`, async (world) => {
@@ -152,4 +153,27 @@ scenario("a plan can be sent back with a note, or declined", async (world) => {
   await terminal.answer("this plan? ", "n\n");
   assert.equal(await terminal.exit(), 0);
   assert.match(world.lastMessage(), /not approved your plan, and says: add tests/);
+});
+
+scenario("leaving bypass and coming back between turns lands nothing that waits", async (world) => {
+  world.commit();
+  world.write("~/gate/shut", "");
+  const adapter = await Adapter.open(world, { mode: "bypass" });
+  const late = "until [ -e ~/gate/open ]; do sleep 0.02; done; touch late; sleep 300";
+  await adapter.run([sh(late, { background: true })]);
+  await adapter.request("session/set_mode", { modeId: "ask" });
+  world.write("~/gate/open", "");
+  await until(() => adapter.change("late"));
+  await adapter.request("session/set_mode", { modeId: "bypass" });
+  adapter.answer = () => ({});
+  await adapter.run([]);
+  assert.ok(adapter.change("late") && !world.exists("late"));
+});
+
+scenario("ignored output lands from the first call after a switch to bypass", async (world) => {
+  world.commit({ ".gitignore": "build/\n" });
+  const adapter = await Adapter.open(world);
+  const toBypass = () => adapter.request("session/set_mode", { modeId: "bypass" });
+  await adapter.run([after(toBypass, sh("mkdir build; echo 1 > build/a"))]);
+  assert.equal(world.read("build/a"), "1\n");
 });

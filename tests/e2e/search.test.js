@@ -36,7 +36,7 @@ for (const seed of [1, 2, 3, 4]) {
       const folder = pick(FOLDERS);
       const { path = ".", glob } = pick([{}, {}, { path: "a" }, { path: "out" }, { glob: "*.js" }]);
       const change = pick(CHANGES)(`${folder}/${pick(NAMES)}`, step, folder);
-      const globs = `${glob ? `-g '${glob}'` : ""} -g '!.git'`;
+      const globs = `${glob ? `--type-add 'some:${glob}' -t some` : ""} -g '!.git'`;
       return [
         sh(`(${change}) 2>/dev/null; rg -n --hidden --no-messages ${globs} word ${path}`),
         call("file_search", { pattern: "word", path, glob }),
@@ -75,4 +75,16 @@ scenario("git's and agents' folders are left out in any spelling", async (world)
   for (const name of ["a/.GIT/f", ".Claude/f", ".codex/f", "a/f"]) world.write(name, "word\n");
   const [result] = await world.run([call("file_search", { pattern: "word", glob: "*" })]);
   assert.equal(result, "a/f:1:word\n");
+});
+
+scenario("a glob of names keeps to the ignore rules, and one of paths to `path`", async (world) => {
+  world.commit({ ".gitignore": "out/\n*.gen.js\n", "a.js": "", "src/lib/b.js": "" });
+  world.write("out/c.js", "");
+  world.write("d.gen.js", "");
+  const lists = [{ glob: "**/*" }, { glob: "*.{js,ts}" }, { path: "src", glob: "lib/*.js" }];
+  assert.deepEqual(await world.run(lists.map((list) => call("file_list", list))), [
+    ".gitignore\na.js\nsrc/lib/b.js\n",
+    "a.js\nsrc/lib/b.js\n",
+    "src/lib/b.js\n",
+  ]);
 });

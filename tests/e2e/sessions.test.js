@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import { Adapter } from "./support/adapter.js";
 import { Editor } from "./support/editor.js";
 import { DONE, GALLEY, call, read, scenario, sh, until, write } from "./support/world.js";
 
@@ -198,4 +199,22 @@ scenario("a further root that is gone holds up nothing, and its changes return",
   fs.renameSync(`${lib}-away`, lib);
   await world.galley("land");
   assert.equal(world.read("f") + world.read("~/w/lib/a"), "x\nnew\n");
+});
+
+scenario("a look at an old session does not make it the one that lands", async (world) => {
+  await world.run([write("old", "1\n")]);
+  const old = world.sessionId;
+  await world.run([write("new", "1\n")]);
+  await world.galley("rewind", "--session", old);
+  await world.galley("land");
+  assert.deepEqual([world.exists("old"), world.exists("new")], [false, true]);
+});
+
+scenario("resuming in a folder that is not there leaves the session open", async (world) => {
+  const adapter = await Adapter.open(world);
+  await adapter.run([write("f", "1\n")]);
+  const elsewhere = { cwd: world.path("missing"), mcpServers: [] };
+  await assert.rejects(adapter.request("session/resume", elsewhere), /missing/);
+  await adapter.decide("f", "accept");
+  assert.equal(world.read("f"), "1\n");
 });

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { Adapter } from "./support/adapter.js";
 import { Editor } from "./support/editor.js";
 import { Terminal } from "./support/terminal.js";
-import { DONE, scenario, sh, write } from "./support/world.js";
+import { DONE, GALLEY, scenario, sh, until, write } from "./support/world.js";
 
 const FILE = ".galley/config.toml";
 const ALLOWS_UNAME = '# Ours.\n[permissions]\nallow = ["bash(uname:*)"] # Harmless.\n';
@@ -140,4 +141,30 @@ scenario("settings apply in the order user, project, environment, --set", async 
   assert.equal(await model(), "scripted");
   delete world.env.GALLEY_MODEL;
   assert.equal(await model(), "project");
+});
+
+scenario("trust is given and revoked from below the top of the repository", async (world) => {
+  world.commit({ [FILE]: ALLOWS_UNAME, "sub/f": "" });
+  const below = (words) => world.sh(`cd sub && '${GALLEY}' trust ${words}`);
+  below("--yes");
+  assert.ok(await runsUnasked(world, "uname"));
+  below("--revoke");
+  assert.ok(!(await runsUnasked(world, "uname")));
+});
+
+scenario("the editor is served while /trust waits for an answer", async (world) => {
+  world.commit({ [FILE]: ALLOWS_UNAME });
+  const adapter = await Adapter.open(world);
+  adapter.answer = () => new Promise(() => {});
+  const turn = adapter.prompt("/trust");
+  await until(() => adapter.asked.length > 0);
+  await adapter.refresh();
+  adapter.send({ method: "session/cancel", params: { sessionId: adapter.sessionId } });
+  assert.equal(await turn, "cancelled");
+});
+
+scenario("an untrusted project cannot choose the draft's back end", async (world) => {
+  world.commit({ [FILE]: '[sandbox]\ndraft = "mirror"\n' });
+  await world.run([]);
+  assert.match(JSON.stringify(world.events), /Ignored: sandbox.draft/);
 });

@@ -24,7 +24,7 @@ online("HTML becomes readable text", async (world, internet) => {
     <h2>Set   up</h2><p>Fish &amp; <b>chips</b>,
     <a href="docs/a?b=1&amp;c">more</a> <a href="#top">top</a><br>Run <code>make</code>
     <img alt="a logo" src="l.png"><ul><li><p>one<li>two</ul>
-    <pre>if (a &lt; b)\n    go();</pre>
+    <pre>if (a &lt; b)\n    go();<br><div>stop();</div><div>end</div></pre>
     <table><tr><th>Key<th>Value<tr><td>a<td>1</table>
     <details><summary>Why</summary>Because</details><figure>Plot</figure><aside>Tip</aside>`;
   const based = '<base href="/b/"><a href="é%20 x">link</a>';
@@ -36,7 +36,7 @@ online("HTML becomes readable text", async (world, internet) => {
     "## Set up",
     "Fish & chips, [more](http://site.test/docs/a?b=1&c) top\nRun `make` a logo",
     "- one\n\n- two",
-    "```\nif (a < b)\n    go();\n```",
+    "```\nif (a < b)\n    go();\nstop();\nend\n```",
     "Key | Value\na | 1",
     "Why\nBecause",
     "Plot",
@@ -75,6 +75,8 @@ online(
   async (world, internet) => {
     const cases = [
       ["café €", "café €"],
+      ["café", '<meta charset="utf-16">café'],
+      ["C:\\dir ~", "C:\\dir ~", "text/plain; charset=shift_jis"],
       ["café €", latin1("caf\xe9 \x80")],
       ["café €", latin1("caf\xe9 \x80"), "text/html; charset=ISO-8859-1"],
       ["café €", latin1("caf\xe9 \xa4"), 'text/plain; Charset="iso-8859-15"; x=y'],

@@ -2,7 +2,7 @@
 #include <map>
 #include <set>
 
-#include "model/json_fields.hpp"
+#include "galley/protocol/json_fields.hpp"
 #include "model/wire.hpp"
 #include "target.hpp"
 #include "transcript.hpp"
@@ -19,7 +19,7 @@ struct Streamed {
 Streamed stream_in_pieces(const model::Wire& wire, std::string_view body, size_t size) {
   Streamed result;
   const auto reader = wire.reader(result.seen);
-  model::EventStream events(wire.framing, [&](const std::string& event) { reader->take(event); });
+  http::EventStream events(wire.framing, [&](const std::string& event) { reader->take(event); });
   try {
     for (size_t at = 0; at < body.size() && !reader->is_done(); at += size) {
       events.feed(body.substr(at, size));
@@ -38,7 +38,7 @@ void check_next_request(const model::Wire& wire, const model::Reply& reply) {
                                                 .text = reply.text,
                                                 .calls = reply.calls,
                                                 .echo = reply.echo}};
-  const Json request = model::parse_or_null(wire.request({{}, {}, {}, history, {}}));
+  const Json request = parse_or_null(wire.request({{}, {}, {}, history, {}}));
   require(request.is_object(), "a request that holds the reply is JSON");
   const std::string sent = dump_json(request);
   for (const model::ToolCall& call : reply.calls) {

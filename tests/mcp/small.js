@@ -69,7 +69,9 @@ const methods = {
   "tools/list"({ cursor = 0 }) {
     const names = Object.keys(tools);
     const end = Number(cursor) + PAGE_SIZE;
-    const inputSchema = { anyOf: [{ properties: { text: { type: "string" } } }] };
+    const inputSchema = {
+      anyOf: ["string", "null"].map((type) => ({ properties: { text: { type } } })),
+    };
     const annotations = { readOnlyHint: true };
     const description = QUIRK === "cut" ? "Cut 🙂".slice(0, -1) : undefined;
     return {

@@ -63,7 +63,8 @@ export class ScriptedModel {
   requests = [];
   /** Why requests were rejected. */
   faults = [];
-  /** By path, the JSON of other pages, or a function of the request's JSON that returns it. */
+  /** By path, the JSON of other pages, or a function of the request's JSON that returns it.
+   * One with a `status` and a `body` is a whole response. */
   pages = {};
   /** The `path` and `headers` of each request for such a page, whether or not it exists. */
   visits = [];
@@ -93,6 +94,7 @@ export class ScriptedModel {
     const page = this.pages[path];
     check(page || method === "GET", `unknown path: ${path}`);
     if (!page) return { status: 404, body: { error: { message: "not found" } } };
+    if (page.body) return page;
     return { status: 200, body: typeof page === "function" ? page(JSON.parse(bytes)) : page };
   }
 

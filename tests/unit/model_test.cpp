@@ -35,8 +35,8 @@ TEST_CASE("events are the same wherever the stream is cut") {
       ": ping\r\n\r\ndata: a\r\ndata:b\r\n\r\nevent: x\ndata: é\n\ndata: [DONE]";
   for (size_t cut = 0; cut <= stream.size(); ++cut) {
     std::vector<std::string> events;
-    EventStream parser(Framing::server_sent,
-                       [&](const std::string& data) { events.push_back(data); });
+    http::EventStream parser(http::Framing::server_sent,
+                             [&](const std::string& data) { events.push_back(data); });
     parser.feed(stream.substr(0, cut));
     parser.feed(stream.substr(cut));
     parser.finish();
@@ -45,7 +45,7 @@ TEST_CASE("events are the same wherever the stream is cut") {
 }
 
 TEST_CASE("a character that is cut between events is joined") {
-  SurrogateJoiner joiner;
+  http::SurrogateJoiner joiner;
   CHECK(joiner.mend(R"("\ude42\\ud83d \ud83d\ude42 \ud83d")") ==
         R"("\ufffd\\ud83d \ud83d\ude42 ")");
   CHECK(joiner.mend(R"("\ude42!\u12)") == R"("\ud83d\ude42!\u12)");

@@ -51,7 +51,7 @@ struct MacSession {
     const Command command{
         .arguments = {"/bin/sh", "-c", script}, .folder = draft->view_path(0), .access = access};
     const Outcome outcome = launch_with_seatbelt(
-        folder / "sandbox-exec", {*draft, policy, needed, loopback, true, [](int, auto) {}},
+        folder / "sandbox-exec", {*draft, policy, needed, loopback, true, [](int, const auto&) {}},
         command, [](std::string_view) {}, {});
     REQUIRE(outcome.status == 0);
     return folder.read("profile");

@@ -34,7 +34,7 @@ TEST_CASE("secrets are known by their shape, or by their name") {
       {"AWS_SECRET_ACCESS_KEY=" + scrambled(40), "a password or key"},
       {"  \"clientSecret\": \"" + scrambled(24) + "\",", "a password or key"},
       {"token := '" + scrambled(32, "0a1b2c3d4e5f6789") + "'", "a password or key"},
-      {"it is a key of no known shape!", "your model's API key"},
+      {"it is a key of no known shape!", "a key or MCP credential from your settings"},
   };
   for (const auto& example : cases) {
     CAPTURE(example.first);

@@ -17,8 +17,6 @@ constexpr std::uint64_t block_size = 4096;
 constexpr std::uint64_t mebibyte = 1U << 20U;
 /// Left free for the store, and for what commands write.
 constexpr std::uint64_t reserve = 64 * mebibyte;
-/// A file can change twice within one tick of a file system's clock and keep its metadata.
-constexpr auto clock_tick = std::chrono::milliseconds(50);
 
 std::uint64_t in_mebibytes(std::uint64_t bytes) {
   return (bytes + mebibyte - 1) / mebibyte;
@@ -62,10 +60,11 @@ Copier::Copier(const Originals& originals, const Tree& storage, const std::set<s
     by_size.emplace(size, path);
     progress_.total_bytes += size;
   }
-  if (progress_.total_bytes < mebibyte) return;
-  clones_ = can_clone(largest_file_.second);
-  require_room(by_size);
-  if (on_progress_) on_progress_(progress_);
+  if (progress_.total_bytes >= mebibyte) {
+    clones_ = can_clone(largest_file_.second);
+    require_room(by_size);
+  }
+  if (on_progress_ && !batch.empty()) on_progress_(progress_);
 }
 
 std::uint64_t Copier::measure(const std::string& path, const Stat& stat) {

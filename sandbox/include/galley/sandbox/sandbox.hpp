@@ -144,6 +144,8 @@ class Sandbox {
 
   /// The places in the draft that running commands have open, as absolute paths.
   std::set<std::string> held_paths() const;
+  /// When the oldest command started that still runs and may write the draft.
+  std::optional<Time> writing_since() const;
 
   /// Makes a port of the sandbox's loopback reachable on this machine's, under the same number if
   /// that is free. Returns the number.
@@ -161,6 +163,8 @@ class Sandbox {
     /// Mount points keep their paths open too.
     std::vector<std::string> mounted;
     int pid = 0;
+    /// Unset if it can only read.
+    std::optional<Time> writing_since;
   };
   class Registration;
   using StartListener = std::function<void(int pid, std::vector<std::string> mounted)>;

@@ -17,6 +17,9 @@ namespace galley::sandbox {
 
 using Time = std::chrono::sys_time<std::chrono::nanoseconds>;
 
+/// A file can change twice within one tick of a file system's clock and keep its metadata.
+inline constexpr auto clock_tick = std::chrono::milliseconds(50);
+
 /// `special` is a FIFO, socket or device. `unreadable` is what we may not look at.
 enum class Kind : std::uint8_t { absent, file, symlink, folder, special, unreadable };
 

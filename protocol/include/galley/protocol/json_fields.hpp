@@ -6,8 +6,8 @@
 
 #include "galley/protocol/json.hpp"
 
-/// Lenient reading of what servers send: a field that is missing or of another type is empty.
-namespace galley::model {
+/// Lenient reading of another program's JSON: a field that is missing or of another type is empty.
+namespace galley {
 
 inline const Json& member(const Json& object, std::string_view key) {
   static const Json missing;
@@ -50,17 +50,4 @@ inline Json parse_or_null(std::string_view text) {
   }
 }
 
-/// Servers reject a history that holds arguments which are not a JSON object.
-inline Json object_from(std::string_view arguments) {
-  Json parsed = parse_or_null(arguments);
-  if (!parsed.is_object()) parsed = Json::object();
-  return parsed;
-}
-
-/// Some servers send an object where its text belongs.
-inline std::string arguments_in(const Json& object, std::string_view key) {
-  const Json& value = member(object, key);
-  return value.is_object() ? dump_json(value) : text_in(object, key);
-}
-
-}  // namespace galley::model
+}  // namespace galley

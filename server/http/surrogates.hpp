@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace galley::model {
+namespace galley::http {
 
 /// A server that counts in UTF-16 can cut a character in two between events, and neither half is
 /// valid JSON. This moves the first half over to the second.
@@ -17,4 +17,4 @@ class SurrogateJoiner {
   std::string held_;
 };
 
-}  // namespace galley::model
+}  // namespace galley::http

@@ -1,11 +1,11 @@
-#include "model/event_stream.hpp"
+#include "http/event_stream.hpp"
 
 #include <utility>
 
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 
-namespace galley::model {
+namespace galley::http {
 namespace {
 
 constexpr size_t event_limit = size_t{32} << 20;
@@ -38,4 +38,4 @@ void EventStream::take_line(std::string_view line) {
   data_ += trim(line.substr(field.size()));
 }
 
-}  // namespace galley::model
+}  // namespace galley::http

@@ -1,9 +1,9 @@
-#include "model/surrogates.hpp"
+#include "http/surrogates.hpp"
 
 #include <charconv>
 #include <cstdint>
 
-namespace galley::model {
+namespace galley::http {
 namespace {
 
 constexpr size_t escape_size = 6;
@@ -47,4 +47,4 @@ std::string SurrogateJoiner::mend(std::string_view event) {
   return mended;
 }
 
-}  // namespace galley::model
+}  // namespace galley::http

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "model/surrogates.hpp"
+#include "http/surrogates.hpp"
 
-namespace galley::model {
+namespace galley::http {
 
 enum class Framing : std::uint8_t { server_sent, lines };
 
@@ -32,4 +32,4 @@ class EventStream {
   SurrogateJoiner surrogates_;
 };
 
-}  // namespace galley::model
+}  // namespace galley::http

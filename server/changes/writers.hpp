@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "changes/version.hpp"
+
+namespace galley::changes {
+
+/// The commands that run on across a sync. One may have read a file before the user saved it, and
+/// write it back afterwards, which would pass for an edit that takes the save back.
+class Writers {
+ public:
+  /// Gives the start of the oldest running command that may write.
+  using Source = std::function<std::optional<Time>()>;
+
+  void set_source(Source source) { source_ = std::move(source); }
+  /// What changes between these two and the next sync is put down to that one command.
+  void begin_foreground(Time last_sync);
+  void end_foreground() { foreground_since_.reset(); }
+
+  void begin_sync();
+  void end_sync();
+  /// As of the start of the last sync.
+  bool is_any_running() const { return running_since_.has_value(); }
+
+  /// Whether the command behind what a sync finds may not have seen a save of that time.
+  bool may_have_missed(Time saved) const { return blind_since_ && saved > *blind_since_; }
+  /// The same for the real file as it is now.
+  bool may_have_missed(const Place& place, const sandbox::Stat& real) const;
+  /// Commands have seen this version already, in the draft.
+  void note_landed(const Place& place, const sandbox::Stat& real) { landed_[place] = real; }
+
+ private:
+  Source source_;
+  std::optional<Time> foreground_since_;
+  std::optional<Time> running_since_;
+  std::optional<Time> blind_since_;
+  std::map<Place, sandbox::Stat> landed_;
+};
+
+}  // namespace galley::changes
