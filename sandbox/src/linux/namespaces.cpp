@@ -62,10 +62,11 @@ void set_up(int socket, const std::vector<OverlaySpec>& specs) {
   }
   char ids_are_mapped = 0;
   if (!unshared || ::read(socket, &ids_are_mapped, 1) != 1) return;
+  // Before the next report, which may be the last one that this process lives to send.
+  start_loopback();
   // Ubuntu grants the namespace, but not the right to mount in it.
   const bool may_mount = ::mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) == 0;
   send_report(socket, may_mount ? open_path("/") : Fd());
-  start_loopback();
   for (const OverlaySpec& spec : specs) {
     const Fd top = mount_overlay(spec);
     send_report(socket, top);

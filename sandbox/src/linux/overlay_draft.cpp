@@ -35,8 +35,7 @@ void make_readable(const Tree& work, const std::string& folder) {
 [[noreturn]] void refuse_layer(const Layer& layer, const std::string& storage, int failure) {
   throw Error(
       "cannot mount an overlay on {} ({}). That needs Linux 5.11 or later, no other mount below "
-      "the "
-      "folder, and a local file system such as ext4, XFS or Btrfs under {}",
+      "the folder, and a local file system such as ext4, XFS or Btrfs under {}",
       layer.path, std::generic_category().message(failure), storage);
 }
 
