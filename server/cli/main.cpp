@@ -18,6 +18,7 @@
 #include "cli/session_commands.hpp"
 #include "cli/syntax.hpp"
 #include "cli/trust_command.hpp"
+#include "config/settings.hpp"
 
 namespace galley::cli {
 namespace {
@@ -74,7 +75,10 @@ class CommandLine {
       if (app_.got_subcommand("sandbox") && sandbox_.words.empty())
         throw CLI::RequiredError("A command after --");
     } catch (const CLI::ParseError& failure) {
-      return app_.exit(failure) == 0 ? 0 : usage_status;
+      const bool is_unknown = count > 1 && words[1][0] != '-' && app_.get_subcommands().empty();
+      if (!is_unknown) return app_.exit(failure) == 0 ? 0 : usage_status;
+      fmt::print(stderr, "galley: {}\n", advice_on_unknown(words[1]));
+      return usage_status;
     }
     if (action_) return action_();
     fmt::print(stderr, "{}", app_.help());
@@ -82,6 +86,15 @@ class CommandLine {
   }
 
  private:
+  std::string advice_on_unknown(const std::string& word) const {
+    const std::string fault = fmt::format("\"{}\" is not a command.", visible_line(word));
+    for (const CLI::App* command : app_.get_subcommands({})) {
+      if (config::edit_distance(word, command->get_name()) <= std::min<size_t>(word.size() / 2, 2))
+        return fmt::format("{} Did you mean galley {}?", fault, command->get_name());
+    }
+    return fault + " For a task, use galley run \"TASK\". For the commands, galley --help.";
+  }
+
   CLI::App* add(const char* name, const char* description, const std::function<int()>& action) {
     return app_.add_subcommand(name, description)->callback([this, action] { action_ = action; });
   }

@@ -84,3 +84,15 @@ for (const [shell, setup] of Object.entries(SHELLS)) {
     assert.deepEqual(world.read("~/ran").trimEnd().split("\n"), Object.values(TYPED));
   });
 }
+
+scenario(
+  "a word that is no command gets the nearest one, or is taken for a task",
+  async (world) => {
+    const typo = await world.attempt("lnad");
+    assert.deepEqual(
+      [typo.status, typo.stderr],
+      [2, 'galley: "lnad" is not a command. Did you mean galley land?\n'],
+    );
+    assert.match((await world.attempt("fix", "the", "test")).stderr, /For a task, use galley run/);
+  },
+);
