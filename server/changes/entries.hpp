@@ -38,16 +38,9 @@ struct Sighting {
   bool is_reliable = false;
 };
 
-/// A base that was left for the user's newer version while a command was running.
-struct FormerBase {
-  Version version;
-  Time left;
-};
-
 struct Entry : Record {
   Sighting real;
   Sighting view;
-  std::optional<FormerBase> former_base;
 
   /// The user's version.
   const Version& current() const { return beneath_buffer ? base : real.version; }

@@ -65,7 +65,7 @@ Tracker::Tracker(sandbox::DraftBackend& backend, const Blobs& blobs, EntryTable 
       horizon_(table_.load_horizon()) {}
 
 std::vector<Place> Tracker::sync() {
-  sync_began_ = now();
+  const Time started = now();
   require_in_place(backend_);
   held_.update();
   writers_.begin_sync();
@@ -80,7 +80,7 @@ std::vector<Place> Tracker::sync() {
   if (!found.tracked.empty() || !found.unwanted.empty()) rebase_all(found.tracked);
   update_held_files();
   if (gave_way) freshen_changes();
-  horizon_ = sync_began_;
+  horizon_ = started;
   writers_.end_sync();
   table_.save(entries_, horizon_);
   return found.unsafe;
@@ -101,15 +101,14 @@ void Tracker::rebase_all(const std::set<Place>& places) {
 
 void Tracker::observe(const Place& place, Entry& entry) const {
   if (entry.role == Role::output) return;
+  // Of the save that the base has taken in already. A later one is merged as usual.
+  const bool may_be_stale =
+      entry.real.version.is_file() && writers_.may_have_missed(place, entry.real.stat);
   look(blobs_, backend_.real(place.layer), place.path, entry.real);
   look(blobs_, backend_.view(place.layer), place.path, entry.view);
   if (entry.beneath_buffer != entry.real.version) entry.beneath_buffer.reset();
   const Version shown = as_proposal(entry.view.version, entry.base);
-  // Merged from the former base, the user's save stays whether or not the command has seen it.
-  if (shown != entry.proposed && entry.former_base && !entry.beneath_buffer &&
-      writers_.may_have_missed(entry.former_base->left))
-    entry.base = entry.former_base->version;
-  if (!writers_.is_any_running()) entry.former_base.reset();
+  entry.raced = entry.raced || (may_be_stale && shown != entry.proposed);
   entry.proposed = shown;
   if (!entry.is_changed()) entry.since = {};
 }
@@ -133,9 +132,6 @@ void Tracker::rebase(const Place& place, Entry& entry) {
   if (merged == current) {
     follow_user(place, entry);
   } else if (merged) {
-    if (writers_.is_any_running())
-      entry.former_base = {entry.former_base ? entry.former_base->version : entry.base,
-                           sync_began_};
     propose(place, current, *merged);
   }
 }
@@ -185,7 +181,6 @@ bool Tracker::leave_buffers(const std::function<bool(const Place&)>& is_left) {
 void Tracker::resolve(const Place& place, const Version& proposed) {
   Entry& entry = entries_.at(place);
   entry.raced = false;
-  entry.former_base.reset();
   propose(place, Version(entry.current()), proposed);
 }
 
@@ -193,15 +188,16 @@ void Tracker::pin(const Place& place, bool by_command) {
   Entry& entry = discovery_.require_entry(place, horizon_, by_command);
   entry.pinned = true;
   entry.by_command = by_command;
-  if (by_command || !entry.former_base) return;
+  if (by_command || !writers_.is_any_running()) return;
   // Otherwise the next sync would put this edit down to a command.
   entry.proposed = as_proposal(blobs_.capture(backend_.view(place.layer), place.path), entry.base);
 }
 
 void Tracker::note_landed(const Place& place) {
   const auto entry = entries_.find(place);
-  if (!writers_.is_any_running() || entry == entries_.end() || entry->second.former_base) return;
-  writers_.note_landed(place, backend_.real(place.layer).stat(place.path));
+  if (!writers_.is_any_running() || entry == entries_.end()) return;
+  writers_.note_landing(place, entry->second.real.stat,
+                        backend_.real(place.layer).stat(place.path));
 }
 
 bool Tracker::release(const Place& place) {
@@ -222,6 +218,7 @@ bool Tracker::copy_real(const Place& place) {
     return false;
   if (shown != current) put_in_view(blobs_, view, place.path, current);
   Entry& entry = entries_[place];
+  look(blobs_, backend_.real(place.layer), place.path, entry.real);
   entry.base = entry.proposed = current;
   entry.raced = false;
   entry.beneath_buffer.reset();
@@ -295,7 +292,6 @@ std::set<std::string> Tracker::blobs_in_use() const {
   std::set<std::string> blobs;
   for (const auto& [place, entry] : entries_) {
     blobs.insert({entry.real.version.blob, entry.view.version.blob});
-    if (entry.former_base) blobs.insert(entry.former_base->version.blob);
   }
   for (const auto& [place, index] : discovery_.indexes()) {
     blobs.insert(index.version.blob);

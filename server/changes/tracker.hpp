@@ -65,7 +65,6 @@ class Tracker {
   Discovery discovery_;
   /// When the draft was last known to show the real files.
   Time horizon_;
-  Time sync_began_;
 };
 
 /// Special files never land, and a command cannot hand out set-id bits.

@@ -15,9 +15,19 @@ void Writers::end_sync() {
   if (!running_since_) landed_.clear();
 }
 
-bool Writers::may_have_missed(const Place& place, const sandbox::Stat& real) const {
+Time Writers::last_save(const Place& place, const sandbox::Stat& real) const {
   const auto landed = landed_.find(place);
-  return may_have_missed(real.changed) && (landed == landed_.end() || landed->second != real);
+  const bool is_as_landed = landed != landed_.end() && landed->second.stat == real;
+  return is_as_landed ? landed->second.last_save : real.changed;
+}
+
+bool Writers::may_have_missed(const Place& place, const sandbox::Stat& real) const {
+  return blind_since_ && last_save(place, real) > *blind_since_;
+}
+
+void Writers::note_landing(const Place& place, const sandbox::Stat& before,
+                           const sandbox::Stat& after) {
+  landed_[place] = {after, last_save(place, before)};
 }
 
 }  // namespace galley::changes

@@ -25,19 +25,24 @@ class Writers {
   /// As of the start of the last sync.
   bool is_any_running() const { return running_since_.has_value(); }
 
-  /// Whether the command behind what a sync finds may not have seen a save of that time.
-  bool may_have_missed(Time saved) const { return blind_since_ && saved > *blind_since_; }
-  /// The same for the real file as it is now.
+  /// Whether the command behind what a sync finds may not have seen the user's save in `real`.
   bool may_have_missed(const Place& place, const sandbox::Stat& real) const;
-  /// Commands have seen this version already, in the draft.
-  void note_landed(const Place& place, const sandbox::Stat& real) { landed_[place] = real; }
+  /// A landing gives a file a new time, but is no save.
+  void note_landing(const Place& place, const sandbox::Stat& before, const sandbox::Stat& after);
 
  private:
+  struct Landed {
+    sandbox::Stat stat;
+    Time last_save;
+  };
+
+  Time last_save(const Place& place, const sandbox::Stat& real) const;
+
   Source source_;
   std::optional<Time> foreground_since_;
   std::optional<Time> running_since_;
   std::optional<Time> blind_since_;
-  std::map<Place, sandbox::Stat> landed_;
+  std::map<Place, Landed> landed_;
 };
 
 }  // namespace galley::changes

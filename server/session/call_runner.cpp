@@ -126,16 +126,14 @@ tools::Result CallRunner::perform(const tools::Action& action, const tools::Gran
   if (!is_slow) return tools::catching(run);
   const bool writes = grant.access != sandbox::Access::read_only;
   if (writes) state_.workspace.running_access = grant.access;
-  // To attend to a background command starts nothing new.
-  if (writes && act != Act::attend) draft_.begin_command();
+  const bool may_change_draft = writes || action.request.mcp.may_write_draft;
+  if (may_change_draft) draft_.begin_command();
   tools::Result result = [&] {
     const Unlocked unlocked(state_);
     return tools::catching(run);
   }();
-  if (writes) {
-    draft_.end_command();
-    state_.workspace.running_access = sandbox::Access::read_only;
-  }
+  if (may_change_draft) draft_.end_command();
+  if (writes) state_.workspace.running_access = sandbox::Access::read_only;
   return result;
 }
 

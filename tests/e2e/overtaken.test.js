@@ -1,6 +1,7 @@
 // The user saves a file that a running command has read, and is about to write back.
 import assert from "node:assert/strict";
 import { Adapter } from "./support/adapter.js";
+import { stdio, use, WAIT } from "./support/mcp.js";
 import { after, call, edit, numbered, scenario, sh, until, write } from "./support/world.js";
 
 const SAVED = numbered(20).replace("line 20", "the user's");
@@ -8,10 +9,11 @@ const SAVED = numbered(20).replace("line 20", "the user's");
 const REWRITE =
   'text=$(sed 1s/.*/one/ f); echo "has" read; until [ -e ~/gate/open ]; do sleep 0.02; done; ' +
   'echo "$text" > f';
+const TO_TEN = edit("f", "line 10\n", "ten\n");
 const ending = (id) => call("shell_output", { id, wait_s: 30 });
 
-function open(world, mode) {
-  world.configure('[permissions]\nshell = "auto"\n');
+function open(world, mode, more = "") {
+  world.configure(`[permissions]\nshell = "auto"\n${more}`);
   world.commit({ f: numbered(20) });
   world.write("~/gate/shut", "");
   return Adapter.open(world, { mode });
@@ -27,44 +29,47 @@ async function saveAndDecideDuringRewrite(world, adapter) {
   await turn;
 }
 
-async function saveDuringBackgroundRewrite(world, adapter) {
-  const started = await adapter.run([sh(REWRITE, { background: true })]);
-  if (!started[0].includes("has read")) await adapter.run([ending(1)]);
-  world.save("f", SAVED);
-  await adapter.refresh();
-  await adapter.run([after(() => world.write("~/gate/open", ""), ending(1))]);
+for (const [name, earlier] of [
+  ["first", []],
+  ["later", [TO_TEN]],
+]) {
+  scenario(`a ${name} change is a conflict, though a decision came between`, async (world) => {
+    const adapter = await open(world);
+    await adapter.run([write("g", "g\n"), ...earlier]);
+    await saveAndDecideDuringRewrite(world, adapter);
+    await adapter.decide("f", "accept");
+    assert.ok(adapter.change("f").conflict);
+    assert.equal(world.read("f"), SAVED);
+  });
 }
 
-scenario("a first change is a conflict, though a decision came between", async (world) => {
-  const adapter = await open(world);
-  await adapter.run([write("g", "g\n")]);
-  await saveAndDecideDuringRewrite(world, adapter);
-  assert.ok(adapter.change("f").conflict);
-  await adapter.decide("f", "accept");
-  assert.equal(world.read("f"), SAVED);
-});
+for (const [name, command, between, expected] of [
+  ["alone", REWRITE, [], SAVED],
+  ["with the file open", `exec 3<f; ${REWRITE}`, [], SAVED],
+  ["after another landing", REWRITE, [TO_TEN], SAVED.replace("line 10", "ten")],
+]) {
+  scenario(`in bypass, a background command ${name} takes back no save`, async (world) => {
+    const adapter = await open(world, "bypass");
+    const [started] = await adapter.run([sh(command, { background: true })]);
+    if (!started.includes("has read")) await adapter.run([ending(1)]);
+    world.save("f", SAVED);
+    await adapter.refresh();
+    await adapter.run([...between, after(() => world.write("~/gate/open", ""), ending(1))]);
+    assert.ok(adapter.change("f").conflict);
+    assert.equal(world.read("f"), expected);
+  });
+}
 
-scenario("a later change is merged with the save", async (world) => {
-  const adapter = await open(world);
-  await adapter.run([write("g", "g\n"), edit("f", "line 10\n", "ten\n")]);
-  await saveAndDecideDuringRewrite(world, adapter);
-  await adapter.decide("f", "accept");
-  assert.equal(world.read("f"), SAVED.replace("line 1\n", "one\n").replace("line 10", "ten"));
-});
-
-scenario("a background command's first change does not land in bypass", async (world) => {
-  const adapter = await open(world, "bypass");
-  await saveDuringBackgroundRewrite(world, adapter);
-  assert.ok(adapter.change("f").conflict);
-  assert.equal(world.read("f"), SAVED);
-});
-
-scenario("a background command's later change is merged with the save", async (world) => {
-  const adapter = await open(world);
-  await adapter.run([edit("f", "line 10\n", "ten\n")]);
-  await saveDuringBackgroundRewrite(world, adapter);
-  await adapter.decide("f", "accept");
-  assert.equal(world.read("f"), SAVED.replace("line 1\n", "one\n").replace("line 10", "ten"));
+scenario("a sandboxed MCP server builds on what was saved before its call", async (world) => {
+  const adapter = await open(
+    world,
+    "bypass",
+    `mcp = "auto"\n${stdio(world, "s", { more: "sandbox = true", env: { LOG: "/dev/null" } })}`,
+  );
+  await adapter.run([WAIT]);
+  world.save("f", SAVED);
+  await adapter.run([use("s", "write", { path: "f" })]);
+  assert.equal(world.read("f"), "written\n");
 });
 
 scenario("beside a server, other commands and file tools build on a save", async (world) => {
@@ -73,7 +78,7 @@ scenario("beside a server, other commands and file tools build on a save", async
   world.save("f", SAVED);
   await adapter.run([sh("sed -i 1s/.*/one/ f")]);
   world.save("f", world.read("f").replace("line 5", "five"));
-  await adapter.run([edit("f", "line 10\n", "ten\n")]);
+  await adapter.run([TO_TEN]);
   assert.match(world.read("f"), /^one\n[^]*five\n[^]*ten\n[^]*the user's\n$/);
 });
 

@@ -144,7 +144,8 @@ class Sandbox {
 
   /// The places in the draft that running commands have open, as absolute paths.
   std::set<std::string> held_paths() const;
-  /// When the oldest command started that still runs and may write the draft.
+  /// When the oldest command started that still runs and may write the draft. One with a `channel`
+  /// does not count, since it acts when it is asked.
   std::optional<Time> writing_since() const;
 
   /// Makes a port of the sandbox's loopback reachable on this machine's, under the same number if
