@@ -14,6 +14,7 @@ namespace {
 using sandbox::Fd;
 
 constexpr std::uint64_t in_memory_limit = std::uint64_t{1} << 20;
+constexpr size_t recent_encodings_limit = 16;
 
 std::string to_hex(const git_oid& id) {
   return git_oid_tostr_s(&id);
@@ -36,8 +37,7 @@ std::string hash_of(std::string_view bytes) {
 
 Blobs::Blobs(const std::string& folder) : folder_(created(folder)) {}
 
-Version Blobs::capture(const Tree& tree, const std::string& path) const {
-  const sandbox::Stat stat = tree.stat(path);
+Version Blobs::capture(const Tree& tree, const std::string& path, const sandbox::Stat& stat) const {
   if (stat.kind == Kind::folder) return {.kind = Kind::folder, .mode = stat.mode};
   if (stat.kind == Kind::symlink) {
     Version link = keep(tree.read_link(path), 0);
@@ -59,9 +59,14 @@ Version Blobs::capture(const Tree& tree, const std::string& path) const {
 Version Blobs::keep(std::string_view content, mode_t mode) const {
   Version version{Kind::file, mode, hash_of(content), content.size()};
   const sandbox::Stat kept = folder_.stat(version.blob);
-  // A power loss can leave a short file behind.
-  if (kept.kind != Kind::file || kept.size != content.size()) {
-    folder_.write_file(version.blob, [&](const Fd& file) { file.write(content); }, {.mode = 0600});
+  if (kept.kind == Kind::file && kept.size == content.size()) return version;
+  // A write that was cut off leaves a short file, which counts as none. So it needs no rename.
+  if (kept.kind != Kind::absent) folder_.remove(version.blob);
+  const Fd file = folder_.create_file(version.blob);
+  try {
+    file.write(content);
+  } catch (const std::system_error& failure) {
+    throw std::system_error(failure.code(), "cannot write " + path_of(version));
   }
   return version;
 }
@@ -92,8 +97,13 @@ std::string Blobs::path_of(const Version& version) const {
 Encoding Blobs::encoding_of(const Version& version) const {
   if (!version.is_file()) return version.is_known() ? Encoding::ascii_based : Encoding::binary;
   if (version.size > text_limit) return Encoding::binary;
+  const std::lock_guard lock(mutex_);
+  if (const auto known = recent_encodings_.find(version.blob); known != recent_encodings_.end())
+    return known->second;
+  if (recent_encodings_.size() == recent_encodings_limit) recent_encodings_.clear();
   const std::string start = folder_.open_file(version.blob).read(8000);
-  return galley::encoding_of(has_utf16_bom(start) ? read(version) : start);
+  return recent_encodings_[version.blob] =
+             galley::encoding_of(has_utf16_bom(start) ? read(version) : start);
 }
 
 void Blobs::write(const Version& version, const Tree& tree, const std::string& path,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <set>
 #include <string>
 #include <string_view>
@@ -21,7 +23,10 @@ class Blobs {
   explicit Blobs(const std::string& folder);
 
   /// Keeps what a path holds now.
-  Version capture(const Tree& tree, const std::string& path) const;
+  Version capture(const Tree& tree, const std::string& path) const {
+    return capture(tree, path, tree.stat(path));
+  }
+  Version capture(const Tree& tree, const std::string& path, const sandbox::Stat& stat) const;
   Version keep(std::string_view content, mode_t mode) const;
   /// Empty for a version without content.
   std::string read(const Version& version) const;
@@ -47,6 +52,9 @@ class Blobs {
   Version keep_large(const sandbox::Fd& source, mode_t mode) const;
 
   Tree folder_;
+  mutable std::mutex mutex_;
+  /// By blob. Describing one change asks for its two encodings several times each.
+  mutable std::map<std::string, Encoding> recent_encodings_;
 };
 
 }  // namespace galley::changes

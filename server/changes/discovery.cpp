@@ -15,7 +15,7 @@ void look(const Blobs& blobs, const Tree& tree, const std::string& path, Sightin
   if (sighting.is_reliable && stat == sighting.stat) return;
   const bool is_reliable = stat.changed + clock_tick < now();
   try {
-    sighting = {stat, blobs.capture(tree, path), is_reliable};
+    sighting = {stat, blobs.capture(tree, path, stat), is_reliable};
   } catch (const std::runtime_error&) {
     // One file that does not fit on the disk must not stop the user from dropping it.
     sighting = {stat, {.kind = Kind::unreadable}, is_reliable};
@@ -120,8 +120,8 @@ Time Discovery::inherited_since(Place place) const {
 bool Discovery::has_raced(const Place& place, Time horizon, bool by_command) const {
   const sandbox::Stat real = backend_.real(place.layer).stat(place.path);
   if (real.kind == Kind::absent) return false;
-  const bool stays = backend_.view(place.layer).stat(place.path).kind == Kind::folder;
-  if (real.kind == Kind::folder && stays) return false;
+  if (real.kind == Kind::folder && backend_.view(place.layer).stat(place.path).kind == Kind::folder)
+    return false;
   if (by_command && writers_.may_have_missed(place, real)) return true;
   // What the user moves into a folder keeps its old times below the top.
   const auto parent = entries_.find(parent_of(place));

@@ -101,7 +101,7 @@ void Tracker::rebase_all(const std::set<Place>& places) {
 
 void Tracker::observe(const Place& place, Entry& entry) const {
   if (entry.role == Role::output) return;
-  // Of the save that the base has taken in already. A later one is merged as usual.
+  // Asked of the save that the base has taken in already. A later one is merged as usual.
   const bool may_be_stale =
       entry.real.version.is_file() && writers_.may_have_missed(place, entry.real.stat);
   look(blobs_, backend_.real(place.layer), place.path, entry.real);
