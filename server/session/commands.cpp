@@ -108,7 +108,7 @@ void forward(const Invocation& call) {
 }
 
 void trust_project(const Invocation& call) {
-  Workspace& workspace = call.state.workspace;
+  const Workspace& workspace = call.state.workspace;
   // A connection of its own, since the workspace's needs the draft's mutex.
   store::Database database = open_store();
   const auto ask = [&, roots = workspace.jail().roots()] {

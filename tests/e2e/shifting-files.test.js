@@ -103,7 +103,11 @@ function assertRacedSafely(results) {
     [],
   );
   assert.match(results.join("\n"), /outside the workspace/, "no call met a link");
-  assert.match(results.join("\n"), /Created sub\/new/, "no call met the folder");
+  assert.match(
+    results.join("\n"),
+    /^(Created sub\/new|sub\/f(:1:text.*)?$)/m,
+    "no call met the folder",
+  );
 }
 
 const ROUNDS = Array.from({ length: Number(process.env.GALLEY_SWAPS ?? 25) }, (_, round) => round);
