@@ -27,7 +27,6 @@ using Folders = std::set<std::string, std::less<>>;
 struct Search {
   sandbox::Place place;
   std::string folder;
-  /// What ripgrep is given, and so starts each result with.
   std::string target;
   std::string absolute_target;
   sandbox::Time started = changes::now();
@@ -67,6 +66,11 @@ Search search_from(const Arguments& arguments, const Workbench& bench, policy::A
   return search;
 }
 
+/// What ripgrep is given, and so starts each result with. A dash would be its standard input.
+std::string spelled_target(const Search& search) {
+  return search.target == "-" ? "./-" : search.target;
+}
+
 std::vector<std::string> ripgrep_line(const Search& search) {
   std::vector<std::string> words = {
       "rg",    "--no-config", "--hidden", "--no-require-git", "--no-messages", "--color=never",
@@ -77,7 +81,7 @@ std::vector<std::string> ripgrep_line(const Search& search) {
   for (const std::string_view name : sandbox::agent_folders) {
     words.push_back(fmt::format("--glob=!{}", name));
   }
-  words.insert(words.end(), {"--", search.target == "-" ? "./-" : search.target});
+  words.insert(words.end(), {"--", spelled_target(search)});
   return words;
 }
 
@@ -93,13 +97,21 @@ std::string_view without_remarks(std::string_view path) {
   return remark == std::string_view::npos ? path : path.substr(path.find('\n', remark) + 1);
 }
 
+/// So do warnings, such as the loader's about a stale LD_PRELOAD.
+std::string_view without_warnings(std::string_view path, const Search& search) {
+  while (!path.starts_with(spelled_target(search)) && path.find('\n') != std::string_view::npos) {
+    path.remove_prefix(path.find('\n') + 1);
+  }
+  return path;
+}
+
 /// Each path ends in a NUL, since a name can hold anything else. What is cut off is dropped.
 std::vector<Found> parse_results(const Search& search, std::string_view output) {
   std::vector<Found> results;
   for (size_t end = output.find('\0'); end != std::string_view::npos; end = output.find('\0')) {
     const size_t next = search.act == policy::Act::list ? end : output.find('\n', end);
     if (next == std::string_view::npos) break;
-    const std::string_view path = without_remarks(output.substr(0, end));
+    const std::string_view path = without_warnings(without_remarks(output.substr(0, end)), search);
     results.push_back({path.substr(path.starts_with("./") ? 2 : 0),
                        without_ending(output.substr(end + 1, next - end))});
     output.remove_prefix(next + 1);

@@ -88,3 +88,13 @@ scenario("a glob of names keeps to the ignore rules, and one of paths to `path`"
     "src/lib/b.js\n",
   ]);
 });
+
+scenario("a warning from the loader costs a search no result", async (world) => {
+  world.commit({ "one.txt": "word\n", "a/two\nlines.txt": "word\n" });
+  world.env.LD_PRELOAD = "/no/such/library.so";
+  const results = await world.run([
+    call("file_search", { pattern: "word", glob: "one.txt" }),
+    call("file_list", { path: "a" }),
+  ]);
+  assert.deepEqual(results, ["one.txt:1:word\n", "a/two\nlines.txt\n"]);
+});
