@@ -8,11 +8,12 @@ namespace {
 
 /// Keeps warnings out of output that is going to be parsed.
 constexpr const char* script =
-    R"(exec 3>&1; errors=$(git "$@" 2>&1 >&3) || { status=$?; printf %s "$errors"; exit $status; })";
+    R"(printf '\0'; exec 3>&1; )"
+    R"(errors=$(git "$@" 2>&1 >&3) || { status=$?; printf %s "$errors"; exit $status; })";
 
 /// Takes the number of paths, the paths, and git's arguments.
 constexpr const char* script_for_each =
-    R"(for path in "${@:2:$1}"; do git "${@:$1+2}" "$path"; done 2>/dev/null)";
+    R"(printf '\0'; for path in "${@:2:$1}"; do git "${@:$1+2}" "$path"; done 2>/dev/null)";
 
 GitAnswer run_git_script(sandbox::Sandbox& sandbox, sandbox::Command command,
                          const std::vector<std::string>& arguments, const std::stop_token& stop) {
@@ -26,6 +27,8 @@ GitAnswer run_git_script(sandbox::Sandbox& sandbox, sandbox::Command command,
   };
   const sandbox::Outcome outcome = sandbox.run(command, collect, stop);
   if (outcome.ending != sandbox::Ending::exited) throw Error("git was stopped.");
+  // Before the NUL that each script starts with, the loader may have warned of a stale LD_PRELOAD.
+  answer.output.erase(0, answer.output.find('\0') + 1);
   answer.status = outcome.status;
   return answer;
 }

@@ -42,6 +42,16 @@ scenario("a review of uncommitted work leaves every byte and time as it was", as
   assert.deepEqual(world.snapshot({ git: true, times: true }), before);
 });
 
+scenario("a warning from the loader is not taken for git's answer", async (world) => {
+  withBug(world);
+  world.write("new", "untracked\n");
+  await review(world, []);
+  const undisturbed = material(world);
+  world.env.LD_PRELOAD = "/no/such/library.so";
+  assert.equal((await review(world, [finding()])).status, 4);
+  assert.equal(material(world), undisturbed);
+});
+
 scenario("a bad location goes back to the model, and is not reported", async (world) => {
   withBug(world);
   const bad = [
