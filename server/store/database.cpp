@@ -77,6 +77,8 @@ Database::Database(const std::string& state_folder)
   run_script(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA "
       "secure_delete = ON");
+  // Each session has a connection, whose cache would grow to 2 MB. The system caches the file too.
+  run_script("PRAGMA cache_size = -128");
   migrate(version);
 }
 

@@ -5,7 +5,7 @@ import { World } from "../e2e/support/world.js";
 import { ScriptedModel } from "../model/server.js";
 import { CALLS_PER_TURN, assertSameCounts, endure } from "./workload.js";
 
-const plan = { sessions: 20, turns: 5, rounds: Number(process.argv[2] ?? 10) };
+const plan = { sessions: 20, turns: 5, rounds: Number(process.argv[2] ?? 30) };
 const callsPerRound = plan.sessions * plan.turns * CALLS_PER_TURN;
 const show = (moment, usage) => console.log(moment.padEnd(14), JSON.stringify(usage));
 
