@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
-import fs from "node:fs";
 import path from "node:path";
 import { Adapter } from "./support/adapter.js";
 import { Editor } from "./support/editor.js";
 import { AUTO, SMALL, WAIT, answerTo, listening, logged, offered } from "./support/mcp.js";
-import { stdio, use } from "./support/mcp.js";
+import { sandboxed, stdio, use } from "./support/mcp.js";
 import { DONE, call, scenario, sh } from "./support/world.js";
 
 const echo = (server) => use(server, "echo", { text: "hello" });
@@ -107,10 +106,8 @@ scenario("plan and review run only what the user has marked read-only", async (w
 
 scenario("a sandboxed server writes the draft, and in review nothing", async (world) => {
   world.env.PATH += `:${path.dirname(process.execPath)}`;
-  world.write("~/small.mjs", fs.readFileSync(SMALL));
-  const env = { LOG: "", DB_TOKEN: "short" };
-  const more = 'sandbox = true\nread_only = ["write"]';
-  world.configure(AUTO + stdio(world, "s", { script: world.path("~/small.mjs"), env, more }));
+  const env = { DB_TOKEN: "short" };
+  world.configure(AUTO + sandboxed(world, "s", { env, more: 'read_only = ["write"]' }));
   const editor = await Editor.open(world);
   editor.postponeReviews();
   const write = (name) => use("s", "write", { path: name });

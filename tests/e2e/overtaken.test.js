@@ -1,7 +1,7 @@
 // The user saves a file that a running command has read, and is about to write back.
 import assert from "node:assert/strict";
 import { Adapter } from "./support/adapter.js";
-import { stdio, use, WAIT } from "./support/mcp.js";
+import { sandboxed, use, WAIT } from "./support/mcp.js";
 import { after, call, edit, numbered, scenario, sh, until, write } from "./support/world.js";
 
 const SAVED = numbered(20).replace("line 20", "the user's");
@@ -61,11 +61,7 @@ for (const [name, command, between, expected] of [
 }
 
 scenario("a sandboxed MCP server builds on what was saved before its call", async (world) => {
-  const adapter = await open(
-    world,
-    "bypass",
-    `mcp = "auto"\n${stdio(world, "s", { more: "sandbox = true", env: { LOG: "/dev/null" } })}`,
-  );
+  const adapter = await open(world, "bypass", `mcp = "auto"\n${sandboxed(world, "s")}`);
   await adapter.run([WAIT]);
   world.save("f", SAVED);
   await adapter.run([use("s", "write", { path: "f" })]);

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import fs from "node:fs";
 import { Adapter } from "./support/adapter.js";
 import { Editor } from "./support/editor.js";
-import { AUTO, SMALL, WAIT, stdio, use } from "./support/mcp.js";
+import { AUTO, WAIT, sandboxed, use } from "./support/mcp.js";
 import { Terminal } from "./support/terminal.js";
 import { DONE, call, processesWith, read, scenario, sh, until, write } from "./support/world.js";
 
@@ -220,11 +219,7 @@ scenario("filesystem auto does not land what a running sub-agent wrote before", 
 });
 
 scenario("a sub-agent from plan cannot write through a sandboxed server", async (world) => {
-  fs.copyFileSync(SMALL, world.path("~/small.mjs"));
-  const more = 'sandbox = true\nread_only = ["write"]';
-  world.configure(
-    AUTO + stdio(world, "s", { script: world.path("~/small.mjs"), env: { LOG: "" }, more }),
-  );
+  world.configure(AUTO + sandboxed(world, "s", { more: 'read_only = ["write"]' }));
   const adapter = await Adapter.open(world, { mode: "plan" });
   adapter.answer = () => ({ choice: "all" });
   const late = when(() => world.exists("planned"), use("s", "write", { path: "f" }));

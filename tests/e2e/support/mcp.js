@@ -1,4 +1,5 @@
 // MCP servers for Galley to start or to reach.
+import fs from "node:fs";
 import path from "node:path";
 import { CHECKOUT, call, until } from "./world.js";
 
@@ -20,6 +21,13 @@ export function stdio(world, name, { script = SMALL, env = {}, more = "" } = {})
     .map(([key, value]) => `env.${key} = "${value}"\n`)
     .join("");
   return `[mcp.${name}]\ncommand = "${process.execPath}"\nargs = ["${script}"]\n${variables}${more}\n`;
+}
+
+/** The same in the sandbox. Its script is a copy, since the tests may be in the hidden /tmp. */
+export function sandboxed(world, name, { env = {}, more = "" } = {}) {
+  const script = world.path("~/small.mjs");
+  fs.copyFileSync(SMALL, script);
+  return stdio(world, name, { script, env: { LOG: "", ...env }, more: `sandbox = true\n${more}` });
 }
 
 /** Starts a server on HTTP. Returns its URL, its table, and the table that allows its host. */
