@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import path from "node:path";
 import { Adapter } from "./support/adapter.js";
 import { Editor } from "./support/editor.js";
 import { AUTO, SMALL, WAIT, answerTo, listening, logged, offered } from "./support/mcp.js";
@@ -105,7 +104,6 @@ scenario("plan and review run only what the user has marked read-only", async (w
 });
 
 scenario("a sandboxed server writes the draft, and in review nothing", async (world) => {
-  world.env.PATH += `:${path.dirname(process.execPath)}`;
   const env = { DB_TOKEN: "short" };
   world.configure(AUTO + sandboxed(world, "s", { env, more: 'read_only = ["write"]' }));
   const editor = await Editor.open(world);

@@ -224,8 +224,9 @@ scenario("a sub-agent from plan cannot write through a sandboxed server", async 
   adapter.answer = () => ({ choice: "all" });
   const late = when(() => world.exists("planned"), use("s", "write", { path: "f" }));
   const main = [WAIT, inBackground("a"), { text: "A plan." }, WAIT, write("planned", "x")];
-  cast(world, { main: [...main, call("agent_wait", {})], a: [late] });
+  const requests = cast(world, { main: [...main, call("agent_wait", {})], a: [late] });
   await adapter.prompt("go");
+  assert.match(requests.main[1].messages.at(-1).content, /^s: ready/);
   assert.ok(!world.exists("f"), "a read-only sub-agent's write landed");
 });
 

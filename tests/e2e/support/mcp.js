@@ -23,8 +23,9 @@ export function stdio(world, name, { script = SMALL, env = {}, more = "" } = {})
   return `[mcp.${name}]\ncommand = "${process.execPath}"\nargs = ["${script}"]\n${variables}${more}\n`;
 }
 
-/** The same in the sandbox. Its script is a copy, since the tests may be in the hidden /tmp. */
+/** The same in the sandbox. That hides /tmp, where the tests and Node may be, but for the PATH. */
 export function sandboxed(world, name, { env = {}, more = "" } = {}) {
+  world.env.PATH += `:${path.dirname(process.execPath)}`;
   const script = world.path("~/small.mjs");
   fs.copyFileSync(SMALL, script);
   return stdio(world, name, { script, env: { LOG: "", ...env }, more: `sandbox = true\n${more}` });
