@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -29,7 +30,7 @@ namespace {
 /// after that. On descriptor 3 it reports that set-up worked, and whether anything was left.
 /// `--die-with-parent` misses a death during set-up, so it then waits for Galley's word on 5.
 constexpr const char* init_script =
-    R"(printf started >&3; read -r _ <&5 || exit; "$@" 3>&- 5<&-; )"
+    R"(exec 6<&-; printf started >&3; read -r _ <&5 || exit; "$@" 3>&- 5<&-; )"
     R"(status=$?; kill -0 -1 2>/dev/null && printf ' left' >&3; exit $status)";
 
 constexpr size_t setup_message_limit = 2000;
@@ -132,11 +133,17 @@ Outcome launch_in_bubblewrap(const Setting& setting, const Command& command,
     progress.writer = Fd();
     answer_init(progress.reader, word.writer, command.timeout, stop);
   };
+  // If bubblewrap dies before it has woken its child, that waits for ever. So Galley's death must
+  // not end it early: neither by a signal, nor by leaving `info` without a reader.
+  const auto prepare = [&] {
+    return ::prctl(PR_SET_PDEATHSIG, 0) == 0 && join_session(setting) &&
+           (!warden || warden->submit());
+  };
   const Launch launch{
       .arguments = command_line(confinement, command, setting.policy.environment),
       .environment = setting.policy.environment,
-      .extra_fds = {progress.writer.get(), info.writer.get(), word.reader.get()},
-      .prepare = [&] { return join_session(setting) && (!warden || warden->submit()); },
+      .extra_fds = {progress.writer.get(), info.writer.get(), word.reader.get(), info.reader.get()},
+      .prepare = prepare,
       .kill = [&](int pid) { kill_command(info.reader, pid); },
       .on_start = on_start,
       .timeout = command.timeout,
