@@ -1,18 +1,7 @@
 // The project changes under a landing or a file call: it vanishes, is locked, or turns into a link.
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import {
-  GALLEY,
-  IS_ROOT,
-  call,
-  edit,
-  read,
-  scenario,
-  sh,
-  snapshot,
-  until,
-  write,
-} from "./support/world.js";
+import { GALLEY, call, edit, read, scenario, sh, snapshot, until, write } from "./support/world.js";
 
 const FILES = 600;
 
@@ -49,16 +38,13 @@ for (const [fate, vanish, restore] of [
   });
 }
 
-scenario("a folder that may not be written undoes the landing, except for root", async (world) => {
+scenario("a file and folder made read-only since the change land, and stay so", async (world) => {
   world.sh("mkdir locked; echo old | tee a locked/b z");
   await world.run([sh("echo new | tee a locked/b z")]);
-  world.sh("chmod 555 locked");
-  const { stderr } = await world.attempt("land");
-  assert.equal(world.sh("cat a locked/b z"), (IS_ROOT ? "new\n" : "old\n").repeat(3));
-  if (!IS_ROOT) assert.match(stderr, /Nothing landed: cannot write .*locked\/b: Permission denied/);
-  world.sh("chmod 755 locked");
+  world.sh("chmod 444 locked/b; chmod 555 locked");
   await world.galley("land");
   assert.equal(world.sh("cat a locked/b z"), "new\n".repeat(3));
+  assert.equal(world.sh("stat -c %a locked locked/b"), "555\n444\n");
 });
 
 // Trades a folder and a file with links that lead outside, each in one step.
