@@ -19,7 +19,7 @@ add_compile_definitions(GALLEY_VERSION="${PROJECT_VERSION}")
 # One library per folder. USES lists all that the folder may know of Galley; WITH, other libraries.
 function(galley_folder name)
   cmake_parse_arguments(PARSE_ARGV 1 folder "" "" "USES;WITH")
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   list(TRANSFORM folder_USES PREPEND galley_)
   add_library(galley_${name} STATIC ${sources})

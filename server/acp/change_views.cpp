@@ -58,7 +58,7 @@ std::string describe_files(const Change& change, const Blobs& blobs, const sandb
 std::string describe(const Change& change, const Blobs& blobs, const sandbox::Jail& jail) {
   std::string text;
   if (change.conflict) text += fmt::format("This cannot land: {}.\n", change.conflict->reason);
-  if (change.is_guarded) text += fmt::format("{}\n", session::guarded_warning);
+  if (change.is_protected) text += fmt::format("{}\n", session::protected_warning);
   if (!change.needs_review())
     text += "Commands made this, and git ignores it. It stays in the draft unless you accept it.\n";
   if (change.kind != ChangeKind::rename && !text_of(change, blobs))
@@ -103,7 +103,7 @@ extension::Change summary_of(const Change& change, const changes::Draft& draft,
           .removed = counts.removed,
           .has_text = text.has_value(),
           .by_command = change.by_command,
-          .is_protected = change.is_guarded,
+          .is_protected = change.is_protected,
           .is_routine = change.is_routine(),
           .is_out_of_reach = draft.backend().layers().at(change.place.layer).is_dormant,
           .conflict = change.conflict ? std::optional(change.conflict->reason) : std::nullopt};

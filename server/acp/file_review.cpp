@@ -26,7 +26,7 @@ std::vector<PermissionOption> options_for(const Change& change) {
     return {{OptionKind::allow_once, "Keep it in the draft for now"},
             {OptionKind::reject_once, "Drop the agent's change"}};
   }
-  if (change.is_guarded)
+  if (change.is_protected)
     return {{OptionKind::allow_once, "Accept"}, {OptionKind::reject_once, "Reject"}};
   return {{OptionKind::allow_once, "Accept"},
           {OptionKind::allow_always, "Accept this and the rest"},
@@ -79,7 +79,7 @@ class FileReview {
   }
 
   ToolCall card_for(const Change& change) const {
-    const char* prefix = change.is_guarded ? "Protected: " : "";
+    const char* prefix = change.is_protected ? "Protected: " : "";
     ToolCall card{.id = random_id(),
                   .title = (change.conflict ? "Conflict: " : prefix) +
                            visible_line(session::title_of(change, review_.jail())),
@@ -87,7 +87,7 @@ class FileReview {
                   .locations = {review_.jail().absolute(change.place)}};
     std::string remarks;
     if (change.conflict) remarks += fmt::format("This cannot land: {}.\n", change.conflict->reason);
-    if (change.is_guarded) remarks += fmt::format("{}\n", session::guarded_warning);
+    if (change.is_protected) remarks += fmt::format("{}\n", session::protected_warning);
     if (const auto marked = session::marked_conflict(change, blobs_); marked && change.conflict) {
       card.content.push_back(diff_of(change.place, change.conflict->current, *marked));
     } else if (change.kind == ChangeKind::rename) {

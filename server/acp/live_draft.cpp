@@ -94,11 +94,11 @@ extension::Status LiveDraft::status_of(Desk& desk) const {
                            .draft_backend = std::string(session_.draft_backend()),
                            .is_sandboxed = session_.is_sandboxed(),
                            .can_undo = !session_.is_read_only() && desk.can_undo(),
-                           .unsent_notes = desk.digest().unsent_notes};
+                           .unsent_notes = desk.history().unsent_notes};
   for (const auto& [id, title, tokens] : desk.background_work()) {
     status.tasks.push_back({id, title, tokens});
   }
-  for (const tools::Finding& finding : desk.digest().findings) {
+  for (const tools::Finding& finding : desk.history().findings) {
     const std::string path =
         finding.path.starts_with('/') ? finding.path : sandbox::join(roots.front(), finding.path);
     status.findings.push_back({finding.number, path, finding.line, finding.end_line,
@@ -190,7 +190,7 @@ void LiveDraft::stop_task(const std::string& id) {
 
 std::vector<std::string> LiveDraft::turns() {
   std::vector<std::string> texts;
-  for (const conversation::Request& turn : session::turns_of(session_.desk().digest())) {
+  for (const conversation::Request& turn : session::turns_of(session_.desk().history())) {
     texts.push_back(shorten(turn.prompt.typed, 2000));
   }
   return texts;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "changes/merge.hpp"
+#include "changes/diff/merge.hpp"
 
 namespace galley::changes {
 namespace {
@@ -57,7 +57,7 @@ std::optional<ChangeConflict> conflict_of(const Entry& entry) {
 void add_to(Change& change, const Place& place, const Entry& entry) {
   if (place == change.place || entry.role == Role::output) change.kind = kind_of(entry);
   change.files.push_back({place, entry.base, entry.proposed});
-  change.is_guarded = entry.role == Role::guarded;
+  change.is_protected = entry.role == Role::protected_path;
   change.by_command = change.by_command || entry.by_command;
   if (!change.conflict) change.conflict = conflict_of(entry);
 }

@@ -4,9 +4,9 @@
 #include <set>
 #include <vector>
 
-#include "changes/blobs.hpp"
-#include "changes/entries.hpp"
-#include "changes/hunks.hpp"
+#include "changes/diff/blobs.hpp"
+#include "changes/diff/hunks.hpp"
+#include "changes/tracking/entries.hpp"
 
 namespace galley::changes {
 
@@ -44,16 +44,16 @@ struct Change {
   std::string revision;
   std::optional<ChangeConflict> conflict;
   /// Lands only by an approval of its own, never as part of "all".
-  bool is_guarded = false;
+  bool is_protected = false;
   bool by_command = false;
 
   /// A protected folder stands for its files, but a lone one is worth naming.
   const Place& shown_place() const {
-    return is_guarded && files.size() == 1 ? files.front().place : place;
+    return is_protected && files.size() == 1 ? files.front().place : place;
   }
   bool needs_review() const { return kind != ChangeKind::output; }
   /// Whether "accept all" and `bypass` include it.
-  bool is_routine() const { return needs_review() && !is_guarded && !conflict; }
+  bool is_routine() const { return needs_review() && !is_protected && !conflict; }
 };
 
 /// Groups the entries, git's data aside, in order of path.

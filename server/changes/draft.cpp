@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "changes/merge.hpp"
+#include "changes/diff/merge.hpp"
+#include "changes/tracking/view_writer.hpp"
 #include "changes/units.hpp"
-#include "changes/view_writer.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 
@@ -186,7 +186,7 @@ std::vector<Outcome> Draft::unasked_outcomes(const Unasked& unasked, Verdict ver
   };
   std::vector<Outcome> outcomes;
   for (Change& change : changes()) {
-    if (!change.is_guarded && !change.conflict && std::ranges::all_of(change.files, may_land)) {
+    if (!change.is_protected && !change.conflict && std::ranges::all_of(change.files, may_land)) {
       outcomes.push_back({{std::move(change), {verdict}}});
     }
   }
@@ -263,7 +263,7 @@ void Draft::land_for_user(const Place& place, const std::optional<std::string>& 
   const Transition transition{place, before ? blobs().keep(*before, mode) : Version{},
                               blobs().keep(after, mode)};
   storage_.lander().land(
-      {{.transitions = {transition}, .role = Role::guarded, .is_essential = true}}, "");
+      {{.transitions = {transition}, .role = Role::protected_path, .is_essential = true}}, "");
   sync();
 }
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "changes/lander.hpp"
+#include "changes/landing/lander.hpp"
 
 namespace galley::changes {
 

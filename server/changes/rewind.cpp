@@ -1,8 +1,8 @@
 #include "changes/rewind.hpp"
 
-#include "changes/git_data.hpp"
-#include "changes/merge.hpp"
-#include "changes/view_writer.hpp"
+#include "changes/diff/merge.hpp"
+#include "changes/git/git_data.hpp"
+#include "changes/tracking/view_writer.hpp"
 
 namespace galley::changes {
 namespace {

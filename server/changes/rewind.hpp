@@ -2,7 +2,7 @@
 
 #include "changes/change.hpp"
 #include "changes/checkpoints.hpp"
-#include "changes/tracker.hpp"
+#include "changes/tracking/tracker.hpp"
 #include "changes/undo.hpp"
 
 namespace galley::changes {

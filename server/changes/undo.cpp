@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "changes/git_data.hpp"
+#include "changes/git/git_data.hpp"
 
 namespace galley::changes {
 namespace {
@@ -90,7 +90,7 @@ class Undo {
     const auto conflicts = storage_.lander().plan(units).conflicts;
     if (conflicts[static_cast<size_t>(git_data - units.begin())] && restores_stash(*git_data)) {
       hold_back(units, Role::ordinary, "it only goes back with the stash that it came from");
-      hold_back(units, Role::guarded, "it only goes back with the stash that it came from");
+      hold_back(units, Role::protected_path, "it only goes back with the stash that it came from");
       return;
     }
     for (size_t index = 0; index < units.size(); ++index) {

@@ -1,6 +1,6 @@
 #include "changes/units.hpp"
 
-#include "changes/git_data.hpp"
+#include "changes/git/git_data.hpp"
 
 namespace galley::changes {
 
@@ -11,7 +11,7 @@ Transition UnitMaker::transition(const Place& place, const Version& base,
 
 Unit UnitMaker::accepted(const Decision& decision) const {
   const Change& change = decision.change;
-  Unit unit{.role = change.is_guarded ? Role::guarded : Role::ordinary};
+  Unit unit{.role = change.is_protected ? Role::protected_path : Role::ordinary};
   if (change.kind == ChangeKind::output) unit.role = Role::output;
   for (const auto& [place, before, after] : change.files) {
     if (unit.role == Role::output) {
@@ -43,7 +43,7 @@ void UnitMaker::add_output(Unit& unit, const Place& top) const {
   const Tree& real = backend_.real(top.layer);
   const Time since = tracker_.entries().at(top).since;
   const auto visit = [&](const std::string& path) {
-    if (guarded_prefix(path)) {
+    if (protected_row(path)) {
       tracker_.pin({top.layer, path}, true);
       return false;
     }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "changes/decision.hpp"
-#include "changes/landing_plan.hpp"
-#include "changes/tracker.hpp"
+#include "changes/landing/landing_plan.hpp"
+#include "changes/tracking/tracker.hpp"
 
 namespace galley::changes {
 

@@ -33,7 +33,7 @@ void show_heading(Terminal& terminal, const session::Review& review, const chang
   terminal.write(visible_line(session::title_of(change, review.jail())), Style::bold);
   if (!counter.empty()) terminal.write(fmt::format("  {}", counter), Style::dim);
   terminal.end_line();
-  if (change.is_guarded) terminal.line(session::guarded_warning, Style::yellow);
+  if (change.is_protected) terminal.line(session::protected_warning, Style::yellow);
   if (change.conflict)
     terminal.line(fmt::format("Conflict: {}.", change.conflict->reason), Style::yellow);
 }

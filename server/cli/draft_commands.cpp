@@ -198,7 +198,7 @@ int land_changes(const DraftOptions& options) {
   std::vector<changes::Decision> decisions;
   std::vector<std::string> left_out;
   for (const Change& change : stored.picked()) {
-    const bool is_included = change.needs_review() ? !change.is_guarded : options.with_ignored;
+    const bool is_included = change.needs_review() ? !change.is_protected : options.with_ignored;
     if (is_included || stored.is_named(change)) {
       decisions.push_back({change, {Verdict::accept}});
     } else {

@@ -18,7 +18,7 @@ Json encode_change(const changes::Change& change, const sandbox::Jail& jail) {
   constexpr std::array kinds = {"add", "modify", "delete", "rename", "replace", "output"};
   Json encoded = {{"path", jail.display(change.place)},
                   {"kind", kinds.at(static_cast<size_t>(change.kind))},
-                  {"protected", change.is_guarded}};
+                  {"protected", change.is_protected}};
   if (change.kind == changes::ChangeKind::rename)
     encoded["from"] = jail.display(change.files.front().place);
   if (change.conflict) encoded["conflict"] = change.conflict->reason;

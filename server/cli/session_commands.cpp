@@ -99,8 +99,8 @@ int delete_sessions(const SessionOptions& options) {
   Terminal terminal;
   for (const std::string& id : options.ids) {
     const session::SessionRecord record = session::find_session(database, id);
-    const bool is_guarded = !options.without_asking && session::is_last_user(database, record);
-    if (const size_t waiting = is_guarded ? count_afresh(database, record) : 0; waiting > 0) {
+    const bool is_protected = !options.without_asking && session::is_last_user(database, record);
+    if (const size_t waiting = is_protected ? count_afresh(database, record) : 0; waiting > 0) {
       throw Error(
           "session {} has {} waiting, which would be lost. Land or discard that, or add --force.",
           id, count_of(waiting, "file"));

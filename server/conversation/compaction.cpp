@@ -85,10 +85,10 @@ std::string fit_parts(const std::vector<std::string>& parts, size_t room) {
   return text;
 }
 
-std::string kept_requests(const Digest& digest, size_t room) {
+std::string kept_requests(const History& history, size_t room) {
   std::vector<std::string> parts;
-  parts.reserve(digest.requests.size());
-  for (const auto& [id, prompt] : digest.requests) {
+  parts.reserve(history.requests.size());
+  for (const auto& [id, prompt] : history.requests) {
     parts.push_back("The user asked: " + (prompt.task.empty() ? prompt.typed : prompt.task));
   }
   // The first request is the task, and the latest ones are the work in hand.
@@ -99,11 +99,11 @@ std::string kept_requests(const Digest& digest, size_t room) {
 }
 
 /// Where there are too many, the older rejections shrink to their words, without their lines.
-std::string kept_memos(const Digest& digest, size_t room) {
+std::string kept_memos(const History& history, size_t room) {
   std::vector<std::string> parts;
   std::string older;
-  size_t left = digest.memos.size();
-  for (const Memo& memo : digest.memos) {
+  size_t left = history.memos.size();
+  for (const Memo& memo : history.memos) {
     if (--left < room / 2 / least_part || !memo.key.empty()) {
       parts.push_back(memo.text);
       continue;
@@ -113,17 +113,17 @@ std::string kept_memos(const Digest& digest, size_t room) {
         older += fmt::format("{}\n", trim(line));
     }
   }
-  if (!digest.todos.empty())
-    parts.push_back("Your to-do list:\n" + tools::format_todos(digest.todos));
+  if (!history.todos.empty())
+    parts.push_back("Your to-do list:\n" + tools::format_todos(history.todos));
   const std::string text = older.empty() ? "" : keep_ends(older, room / 3) + "\n";
   return text + fit_parts(parts, room - std::min(room, text.size()));
 }
 
 /// All that outlasts a compaction word for word. Neither kind can crowd out the other.
-std::string essentials(const Digest& digest, size_t room) {
-  const size_t for_memos = std::min(kept_memos(digest, room).size(), room / 2);
-  const std::string requests = kept_requests(digest, room - for_memos);
-  return requests + kept_memos(digest, room - std::min(requests.size(), room - for_memos));
+std::string essentials(const History& history, size_t room) {
+  const size_t for_memos = std::min(kept_memos(history, room).size(), room / 2);
+  const std::string requests = kept_requests(history, room - for_memos);
+  return requests + kept_memos(history, room - std::min(requests.size(), room - for_memos));
 }
 
 /// Where the latest steps start. A call is never parted from its result.
@@ -200,21 +200,21 @@ size_t bytes_for(std::int64_t context, double part) {
   return static_cast<size_t>(static_cast<double>(context) * part * bytes_per_token);
 }
 
-std::int64_t tokens_in(const Digest& digest, const std::vector<model::ToolSpec>& tools) {
-  const std::int64_t estimate = tokens_for(size_of(digest.messages) + size_of(tools));
-  if (digest.reported_tokens == 0) return estimate;
-  const size_t since = size_of(Messages(digest.messages).subspan(digest.reported_messages));
+std::int64_t tokens_in(const History& history, const std::vector<model::ToolSpec>& tools) {
+  const std::int64_t estimate = tokens_for(size_of(history.messages) + size_of(tools));
+  if (history.reported_tokens == 0) return estimate;
+  const size_t since = size_of(Messages(history.messages).subspan(history.reported_messages));
   // Some servers count only what they had not cached.
-  return std::max(digest.reported_tokens + tokens_for(since), estimate / 2);
+  return std::max(history.reported_tokens + tokens_for(since), estimate / 2);
 }
 
-bool needs_compaction(const Digest& digest, const std::vector<model::ToolSpec>& tools,
+bool needs_compaction(const History& history, const std::vector<model::ToolSpec>& tools,
                       std::int64_t context) {
   if (context == 0 ||
-      static_cast<double>(tokens_in(digest, tools)) <= static_cast<double>(context) * fullest)
+      static_cast<double>(tokens_in(history, tools)) <= static_cast<double>(context) * fullest)
     return false;
   // In a tiny context, what a compaction leaves can be over the mark by itself.
-  const Messages growth = Messages(digest.messages).subspan(digest.compacted_messages);
+  const Messages growth = Messages(history.messages).subspan(history.compacted_messages);
   return growth.size() > 1 && size_of(growth) > bytes_for(context, 0.1);
 }
 
@@ -222,16 +222,16 @@ std::string fit_result(const std::string& text, std::int64_t context) {
   return context == 0 ? text : keep_ends(text, bytes_for(context, 0.25));
 }
 
-std::optional<Compacted> compact(const Digest& digest, const Compaction& compaction,
+std::optional<Compacted> compact(const History& history, const Compaction& compaction,
                                  model::Listener& listener, const std::stop_token& stop) {
-  const Messages messages = digest.messages;
+  const Messages messages = history.messages;
   const size_t fixed = size_of(messages.first(1)) + size_of(compaction.tools);
   const size_t room = std::max(bytes_for(compaction.context, fullest), fixed + least_room) - fixed;
   const size_t tail_room = std::min(room, size_of(messages)) / 5;
   const size_t summary_room = std::min<size_t>(room / 8, 8000);
   const size_t tail = start_of_tail(messages, tail_room);
 
-  const std::string kept = essentials(digest, room / 2);
+  const std::string kept = essentials(history, room / 2);
   const std::string transcript =
       transcript_of(messages.subspan(1, tail - 1), room - std::min(kept.size(), room / 2));
   const model::Reply reply = summarize(fmt::format("{}The transcript:\n{}", kept, transcript),

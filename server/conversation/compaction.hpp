@@ -6,9 +6,9 @@
 namespace galley::conversation {
 
 /// What the next request would take: the server's last count, and an estimate for what came since.
-std::int64_t tokens_in(const Digest& digest, const std::vector<model::ToolSpec>& tools);
+std::int64_t tokens_in(const History& history, const std::vector<model::ToolSpec>& tools);
 
-bool needs_compaction(const Digest& digest, const std::vector<model::ToolSpec>& tools,
+bool needs_compaction(const History& history, const std::vector<model::ToolSpec>& tools,
                       std::int64_t context);
 
 /// Cuts the middle out of a tool's result that would take over a quarter of the context.
@@ -27,7 +27,7 @@ struct Compaction {
 
 /// A history of the user's requests, the memos and the to-do list in their own words, the model's
 /// summary of the rest, and the latest steps. Unset on `stop`.
-std::optional<Compacted> compact(const Digest& digest, const Compaction& compaction,
+std::optional<Compacted> compact(const History& history, const Compaction& compaction,
                                  model::Listener& listener, const std::stop_token& stop);
 
 }  // namespace galley::conversation

@@ -13,7 +13,7 @@ struct Request {
 };
 
 /// What a session's events add up to.
-struct Digest {
+struct History {
   /// The first is the system prompt.
   std::vector<model::Message> messages = {{model::Role::system}};
   std::vector<Request> requests;
@@ -48,7 +48,7 @@ class Conversation {
   /// Starts empty, and stores nothing. The log only says what is secret.
   static Conversation in_memory(EventLog log);
 
-  const Digest& digest() const { return digest_; }
+  const History& history() const { return history_; }
   /// Grows with each event and each rewind.
   size_t revision() const { return revision_; }
   const EventLog& log() const { return log_; }
@@ -83,7 +83,7 @@ class Conversation {
   std::string asides() const;
 
   EventLog log_;
-  Digest digest_;
+  History history_;
   std::vector<Event> unstored_;
   Storage storage_ = Storage::later;
   size_t revision_ = 0;

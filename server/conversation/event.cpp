@@ -19,7 +19,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Role, {{Role::user, "user"},
                                     {Role::tool, "tool"}})
 GALLEY_STORED(ToolCall, id, name, arguments)
 GALLEY_STORED(Image, type, base64)
-GALLEY_STORED(Echo, source, data)
+GALLEY_STORED(ProviderState, source, data)
 GALLEY_STORED(Usage, input, cached, output)
 
 /// By hand, since most messages have few of the fields.
@@ -28,7 +28,7 @@ static void to_json(Json& json, const Message& message) {
   if (!message.calls.empty()) json["calls"] = message.calls;
   if (!message.call_id.empty()) json["call_id"] = message.call_id;
   if (!message.images.empty()) json["images"] = message.images;
-  if (!message.echo.source.empty()) json["echo"] = message.echo;
+  if (!message.provider_state.source.empty()) json["echo"] = message.provider_state;
 }
 
 static void from_json(const Json& json, Message& message) {
@@ -37,7 +37,7 @@ static void from_json(const Json& json, Message& message) {
              .calls = json.value("calls", message.calls),
              .call_id = json.value("call_id", ""),
              .images = json.value("images", message.images),
-             .echo = json.value("echo", Echo())};
+             .provider_state = json.value("echo", ProviderState())};
 }
 
 }  // namespace galley::model

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "base/text.hpp"
-#include "changes/version.hpp"
+#include "changes/diff/version.hpp"
 #include "galley/sandbox/error.hpp"
 
 namespace galley::conversation {

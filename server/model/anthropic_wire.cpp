@@ -26,7 +26,8 @@ Json tool_use(const ToolCall& call) {
 
 /// An echo has the reply's blocks in their order, with a bare `tool_use` in each call's place.
 void add_reply(Json& blocks, const Message& message) {
-  const Json echo = message.echo.data.empty() ? Json() : parse_or_null(message.echo.data);
+  const Json echo =
+      message.provider_state.data.empty() ? Json() : parse_or_null(message.provider_state.data);
   if (!echo.is_array()) add_text(blocks, message.text);
   auto call = message.calls.begin();
   for (const Json& block : echo) {

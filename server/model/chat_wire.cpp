@@ -34,7 +34,8 @@ Json encode(const ToolCall& call, const Json& extra, const Quirks& quirks) {
 /// An echo has the reasoning `fields` of the message, and the `extras` of its calls by position.
 Json encode(const Message& message, const Quirks& quirks) {
   constexpr std::array roles = {"system", "user", "assistant", "tool"};
-  const Json echo = message.echo.data.empty() ? Json() : parse_or_null(message.echo.data);
+  const Json echo =
+      message.provider_state.data.empty() ? Json() : parse_or_null(message.provider_state.data);
   Json encoded = {{"role", roles.at(static_cast<size_t>(message.role))},
                   {"content", content_of(message)}};
   if (message.role == Role::tool) encoded["tool_call_id"] = message.call_id;

@@ -34,7 +34,7 @@ struct Image {
 
 /// What a provider wants back with a reply of its own, such as signed reasoning. It holds only
 /// while all that came before it is unchanged.
-struct Echo {
+struct ProviderState {
   /// Who may be sent it.
   std::string source;
   std::string data;
@@ -58,7 +58,7 @@ struct Message {
   /// Of a user's message.
   std::vector<Image> images;
   /// Of an assistant's message.
-  Echo echo;
+  ProviderState provider_state;
 };
 
 enum class Finish : std::uint8_t { complete, out_of_tokens, refused, stopped };
@@ -68,7 +68,7 @@ struct Reply {
   /// Empty unless the reply is complete: half a call must never run.
   std::vector<ToolCall> calls;
   Finish finish = Finish::complete;
-  Echo echo;
+  ProviderState provider_state;
   Usage usage;
 };
 

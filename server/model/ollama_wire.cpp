@@ -13,7 +13,7 @@ namespace {
 Json encode(const Message& message) {
   constexpr std::array roles = {"system", "user", "assistant", "tool"};
   Json encoded = {{"role", roles.at(static_cast<size_t>(message.role))}, {"content", message.text}};
-  if (!message.echo.data.empty()) encoded["thinking"] = message.echo.data;
+  if (!message.provider_state.data.empty()) encoded["thinking"] = message.provider_state.data;
   for (const Image& image : message.images) {
     encoded["images"].push_back(image.base64);
   }

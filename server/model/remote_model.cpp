@@ -117,8 +117,9 @@ class RemoteModel final : public Model {
   std::string request(History history, const Tools& tools, const Quirks& quirks) const {
     const std::string source = echo_source();
     for (Message& message : history) {
-      if (message.echo.source != source || void_echoes_.contains(message.echo.data))
-        message.echo = {};
+      if (message.provider_state.source != source ||
+          void_echoes_.contains(message.provider_state.data))
+        message.provider_state = {};
     }
     adapt_history(history, tools, model_.api.value_or(config::Api::chat), quirks);
     const Tools none;
@@ -140,8 +141,8 @@ class RemoteModel final : public Model {
     const std::string written(trim(reply.text));
     filter.finish(reply);
     opens_thinking_ = filter.opens_thinking();
-    if (wire().echoes_text && trim(reply.text) != written) reply.echo = {};
-    if (!reply.echo.data.empty()) reply.echo.source = echo_source();
+    if (wire().echoes_text && trim(reply.text) != written) reply.provider_state = {};
+    if (!reply.provider_state.data.empty()) reply.provider_state.source = echo_source();
     return {.reply = std::move(reply)};
   }
 
@@ -208,7 +209,7 @@ class RemoteModel final : public Model {
              const Tools& tools) {
     if (rejects_echo(failure.excerpt)) {
       for (const Message& message : history) {
-        void_echoes_.insert(message.echo.data);
+        void_echoes_.insert(message.provider_state.data);
       }
       if (request(history, tools, quirks_) != refused) return true;
     }

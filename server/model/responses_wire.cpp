@@ -18,7 +18,8 @@ Json function_call(const ToolCall& call, Json item = Json::object()) {
 
 /// An echo has the reply's items in their order, the calls without their arguments.
 void add_reply(Json& input, const Message& message) {
-  const Json echo = message.echo.data.empty() ? Json() : parse_or_null(message.echo.data);
+  const Json echo =
+      message.provider_state.data.empty() ? Json() : parse_or_null(message.provider_state.data);
   if (!echo.is_array() && !message.text.empty())
     input.push_back({{"role", "assistant"}, {"content", message.text}});
   auto call = message.calls.begin();

@@ -55,7 +55,7 @@ void ReplyReader::count(size_t bytes) {
 Reply ReplyReader::finish() && {
   reply_.finish = is_whole() ? finish_.value_or(Finish::complete) : Finish::stopped;
   if (reply_.finish == Finish::complete) {
-    reply_.echo.data = echo();
+    reply_.provider_state.data = echo();
   } else {
     reply_.calls.clear();
   }

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/text.hpp"
-#include "changes/version.hpp"
+#include "changes/diff/version.hpp"
 #include "galley/sandbox/error.hpp"
 
 namespace galley::publish {

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "changes/blobs.hpp"
-#include "changes/hunks.hpp"
+#include "changes/diff/blobs.hpp"
+#include "changes/diff/hunks.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "publish/secrets.hpp"
 

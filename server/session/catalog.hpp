@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "changes/version.hpp"
+#include "changes/diff/version.hpp"
 #include "policy/mode.hpp"
 #include "store/database.hpp"
 

@@ -15,7 +15,7 @@ class Desk {
 
   const changes::Draft& draft() const { return state_.workspace.draft(); }
   bool can_undo() { return state_.workspace.draft().can_undo(); }
-  const conversation::Digest& digest() const { return state_.conversation.digest(); }
+  const conversation::History& history() const { return state_.conversation.history(); }
   const config::Config& config() const { return state_.workspace.config(); }
   std::vector<BackgroundWork> background_work() const { return list_work(state_); }
 

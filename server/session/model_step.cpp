@@ -15,7 +15,7 @@ namespace {
 constexpr int overflow_retries = 3;
 
 std::int64_t tokens_used(const State& state) {
-  return conversation::tokens_in(state.conversation.digest(), state.tools);
+  return conversation::tokens_in(state.conversation.history(), state.tools);
 }
 
 /// Returns the system prompt.
@@ -32,7 +32,7 @@ std::string look_around(State& state, Frontend& frontend) {
 void brief(State& state, Frontend& frontend) {
   const std::string prompt = state.tools.empty()
                                  ? look_around(state, frontend)
-                                 : state.conversation.digest().messages.front().text;
+                                 : state.conversation.history().messages.front().text;
   std::vector<model::ToolSpec> specs = tools::specs_for(state.bench);
   std::ranges::move(mcp_specs(state), std::back_inserter(specs));
   if (specs == state.tools) return;
@@ -50,9 +50,9 @@ void compact(State& state, Frontend& frontend, const conversation::Compaction& c
   std::optional<conversation::Compacted> compacted;
   {
     // A copy, since the user's decisions may add to it meanwhile.
-    const conversation::Digest digest = state.conversation.digest();
+    const conversation::History history = state.conversation.history();
     const Unlocked unlocked(state);
-    compacted = conversation::compact(digest, compaction, frontend, stop);
+    compacted = conversation::compact(history, compaction, frontend, stop);
   }
   if (!compacted) return;
   state.conversation.add(*std::move(compacted));
@@ -62,7 +62,7 @@ void compact(State& state, Frontend& frontend, const conversation::Compaction& c
 
 model::Reply complete(State& state, Frontend& frontend, const std::stop_token& stop) {
   const Unlocked unlocked(state);
-  return state.model->complete(state.conversation.digest().messages, state.tools, frontend, stop);
+  return state.model->complete(state.conversation.history().messages, state.tools, frontend, stop);
 }
 
 model::Reply complete_within_context(State& state, Frontend& frontend,
@@ -116,20 +116,20 @@ std::int64_t context_size(State& state, const std::stop_token& stop) {
 
 Fill fill_of(State& state, const std::stop_token& stop) {
   return {state.model->name(), tokens_used(state), context_size(state, stop),
-          state.conversation.digest().spent};
+          state.conversation.history().spent};
 }
 
 model::Reply ask_model(State& state, Frontend& frontend, const std::stop_token& stop) {
   prepare_model(state, frontend, stop);
   const std::int64_t context = context_size(state, stop);
-  if (needs_compaction(state.conversation.digest(), state.tools, context))
+  if (needs_compaction(state.conversation.history(), state.tools, context))
     compact(state, frontend, {*state.model, state.tools, context}, stop);
   model::Reply reply = complete_within_context(state, frontend, stop);
   if (!reply.text.empty() || !reply.calls.empty()) {
     state.conversation.add(conversation::Said{{.role = model::Role::assistant,
                                                .text = reply.text,
                                                .calls = reply.calls,
-                                               .echo = reply.echo},
+                                               .provider_state = reply.provider_state},
                                               reply.usage});
   } else if (reply.usage.input > 0) {
     state.conversation.add(conversation::Spent{reply.usage});
@@ -141,7 +141,7 @@ model::Reply ask_model(State& state, Frontend& frontend, const std::stop_token& 
 
 void compact_now(State& state, Frontend& frontend, const std::string& focus,
                  const std::stop_token& stop) {
-  if (state.conversation.digest().messages.size() < 3)
+  if (state.conversation.history().messages.size() < 3)
     throw Error("There is nothing to compact yet.");
   prepare_model(state, frontend, stop);
   const std::int64_t context = context_size(state, stop);

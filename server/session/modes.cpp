@@ -22,7 +22,7 @@ Mode follow_mode(State& state) {
   state.conversation.tell_for_good("mode", policy::is_read_only(mode)
                                                ? "The workspace is read-only."
                                                : "You may change the workspace.");
-  for (const conversation::Memo& memo : state.parent->conversation.digest().memos) {
+  for (const conversation::Memo& memo : state.parent->conversation.history().memos) {
     // What the user has rejected or refused holds for it too.
     if (memo.key.empty()) state.conversation.tell_for_good(memo.text, memo.text);
   }
@@ -88,7 +88,7 @@ bool hold_review(State& state, Frontend& frontend, const std::stop_token& stop,
 }
 
 bool hold_plan_approval(State& state, Frontend& frontend, const std::stop_token& stop) {
-  const model::Message last = state.conversation.digest().messages.back();
+  const model::Message last = state.conversation.history().messages.back();
   if (last.role != model::Role::assistant) return false;
   const std::string path = write_document(state, "plan.md", std::string(trim(last.text)) + "\n");
   const PlanAnswer answer =

@@ -29,7 +29,7 @@ Text in <galley> tags comes from Galley itself.
 
 /// Through the jail, so that a link cannot send a private file to the model. Empty if there are
 /// none.
-std::string instructions_in(const tools::Workbench& bench, const std::string& folder) {
+std::string instructions_in(const tools::ToolContext& bench, const std::string& folder) {
   const std::string path = sandbox::join(folder, "AGENTS.md");
   std::string text;
   try {
@@ -48,7 +48,7 @@ std::string instructions_in(const tools::Workbench& bench, const std::string& fo
 
 }  // namespace
 
-std::string system_prompt(const tools::Workbench& bench) {
+std::string system_prompt(const tools::ToolContext& bench) {
   const std::vector<std::string>& roots = bench.jail.roots();
   std::string prompt =
       fmt::format("{}\nRelative paths and commands start in {}.\n", introduction, roots.front());
@@ -66,7 +66,7 @@ std::string system_prompt(const tools::Workbench& bench) {
   return prompt;
 }
 
-std::map<std::string, std::string> nested_instructions(const tools::Workbench& bench,
+std::map<std::string, std::string> nested_instructions(const tools::ToolContext& bench,
                                                        const std::string& path) {
   const std::vector<std::string>& roots = bench.jail.roots();
   const auto is_below_a_root = [&](const std::string& folder) {

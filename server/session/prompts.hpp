@@ -19,12 +19,12 @@ inline constexpr const char* interrupted_call =
 
 /// With each root's AGENTS.md, and the skills. It names no mode and no time, so it never changes in
 /// a session.
-std::string system_prompt(const tools::Workbench& bench);
+std::string system_prompt(const tools::ToolContext& bench);
 
 std::string_view mode_instructions(policy::Mode mode);
 
 /// By path, what each AGENTS.md between a root and `path` says.
-std::map<std::string, std::string> nested_instructions(const tools::Workbench& bench,
+std::map<std::string, std::string> nested_instructions(const tools::ToolContext& bench,
                                                        const std::string& path);
 
 }  // namespace galley::session

@@ -132,7 +132,7 @@ void Review::tell_model(const Outcome& outcome) {
       "The user reviewed your changes. What was accepted is in their files, and what was "
       "rejected is gone from yours: do not redo it unless a note asks.");
   size_t told = 0;
-  for (const std::string& aside : conversation_.digest().asides) {
+  for (const std::string& aside : conversation_.history().asides) {
     told += aside.size();
   }
   const size_t notes = count_notes(outcome.decision);

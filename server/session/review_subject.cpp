@@ -286,7 +286,7 @@ class Gatherer {
   }
 
   State& state_;
-  const tools::Workbench& bench_;
+  const tools::ToolContext& bench_;
   const policy::Situation& situation_;
   std::stop_token stop_;
   std::string root_;

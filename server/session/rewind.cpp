@@ -113,8 +113,8 @@ std::string rewind_files(State& state, const Request& first) {
 
 }  // namespace
 
-std::vector<Request> turns_of(const conversation::Digest& digest) {
-  std::vector<Request> turns = digest.requests;
+std::vector<Request> turns_of(const conversation::History& history) {
+  std::vector<Request> turns = history.requests;
   std::erase_if(turns, [](const Request& request) { return !request.prompt.begins_turn; });
   return turns;
 }
@@ -122,7 +122,7 @@ std::vector<Request> turns_of(const conversation::Digest& digest) {
 std::string list_turns(const State& state) {
   std::string text;
   size_t number = 0;
-  for (const Request& turn : turns_of(state.conversation.digest())) {
+  for (const Request& turn : turns_of(state.conversation.history())) {
     text += fmt::format("{:>3}  {}\n", ++number, gist_of(turn));
   }
   return text.empty() ? "This session has had no turn.\n" : text;
@@ -130,7 +130,7 @@ std::string list_turns(const State& state) {
 
 bool rewind(State& state, Frontend& frontend, size_t turn, const std::stop_token& stop) {
   if (!state.record.is_side_chat) state.require_decidable();
-  const std::vector<Request> turns = turns_of(state.conversation.digest());
+  const std::vector<Request> turns = turns_of(state.conversation.history());
   if (turn < 1 || turn > turns.size())
     throw Error("There is no turn {}: this session has {}.", turn, count_of(turns.size(), "turn"));
   const bool had_subagents = !state.subagents.running().empty();
@@ -141,10 +141,10 @@ bool rewind(State& state, Frontend& frontend, size_t turn, const std::stop_token
   state.conversation.rewind(turns[turn - 1]);
   state.conversation.tell_once("The files may have changed since your last turn. Read them again.");
   if (had_subagents) state.conversation.tell("Your sub-agents were stopped, and will not report.");
-  state.bench.seen = state.conversation.digest().seen;
+  state.bench.seen = state.conversation.history().seen;
   state.tools.clear();
   frontend.on_rewound(state.conversation.log());
-  frontend.on_todos(state.conversation.digest().todos);
+  frontend.on_todos(state.conversation.history().todos);
   frontend.on_notice(fmt::format("{}Rewound to before turn {}. It was: {}", remarks, turn,
                                  shorten(turns[turn - 1].prompt.typed, 2000)));
   return true;

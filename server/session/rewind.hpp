@@ -6,7 +6,7 @@
 namespace galley::session {
 
 /// The requests that began one.
-std::vector<conversation::Request> turns_of(const conversation::Digest& digest);
+std::vector<conversation::Request> turns_of(const conversation::History& history);
 
 /// The turns that can be rewound to, by number.
 std::string list_turns(const State& state);

@@ -61,7 +61,7 @@ void tasks_command(const Invocation& call) {
 }
 
 void notes_command(const Invocation& call) {
-  const size_t count = call.state.conversation.digest().unsent_notes;
+  const size_t count = call.state.conversation.history().unsent_notes;
   if (count == 0) throw Error("No review note waits to be sent.");
   call.ending = run_turn(
       call.state, call.frontend,

@@ -69,8 +69,8 @@ State::State(const Options& options)
             .jobs = workspace.jobs(),
             .fetch_reach = shared->fetch_reach,
             .editor = options.editor,
-            .findings = conversation.digest().findings,
-            .seen = conversation.digest().seen},
+            .findings = conversation.history().findings,
+            .seen = conversation.history().seen},
       is_kept(options.descent == Descent::resume || copies_conversation(options)),
       restraint(restraint_of(record, workspace.config())),
       outlasts_turns(options.outlasts_turns) {

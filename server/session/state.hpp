@@ -82,7 +82,7 @@ struct State {
   Workspace& workspace;
   conversation::Conversation conversation;
   std::shared_ptr<Shared> shared;
-  tools::Workbench bench;
+  tools::ToolContext bench;
   bool is_kept;
   /// Why it can only read. Empty if it can write.
   const std::string restraint;

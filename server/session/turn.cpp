@@ -126,7 +126,7 @@ class Turn final : private agent::Host {
     return state_.subagents.wait(stop);
   }
 
-  bool has_asides() const { return !state_.conversation.digest().asides.empty(); }
+  bool has_asides() const { return !state_.conversation.history().asides.empty(); }
 
   State& state_;
   Frontend& frontend_;

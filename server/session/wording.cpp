@@ -61,7 +61,7 @@ std::string title_of(const changes::Change& change, const sandbox::Jail& jail) {
 std::string label_of(const changes::Change& change, const sandbox::Jail& jail) {
   const std::string title = title_of(change, jail);
   if (change.conflict) return fmt::format("{} (conflict: {})", title, change.conflict->reason);
-  return change.is_guarded ? title + " (protected)" : title;
+  return change.is_protected ? title + " (protected)" : title;
 }
 
 bool has_text_diff(const changes::FileChange& file, const changes::Blobs& blobs) {

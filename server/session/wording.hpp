@@ -7,7 +7,7 @@
 /// How every front end speaks of changes.
 namespace galley::session {
 
-inline constexpr const char* guarded_warning =
+inline constexpr const char* protected_warning =
     "This path is protected: what is in it can make your tools run programs.";
 
 /// Such as "Edit src/a.py" or "Rename a to b".

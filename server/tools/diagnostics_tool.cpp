@@ -13,12 +13,13 @@ constexpr size_t message_limit = 500;
 using ByFile = std::map<sandbox::Place, std::vector<Diagnostic>>;
 
 /// A message quotes its file, so only files that the model may read count.
-ByFile readable_diagnostics(const Workbench& bench, const Grant& grant, const std::string& below) {
+ByFile readable_diagnostics(const ToolContext& context, const Grant& grant,
+                            const std::string& below) {
   ByFile files;
-  for (Diagnostic& diagnostic : bench.editor->diagnostics()) {
+  for (Diagnostic& diagnostic : context.editor->diagnostics()) {
     try {
-      const sandbox::Place place = bench.jail.resolve(diagnostic.path, sandbox::Intent::read);
-      const std::string path = bench.jail.absolute(place);
+      const sandbox::Place place = context.jail.resolve(diagnostic.path, sandbox::Intent::read);
+      const std::string path = context.jail.absolute(place);
       if (sandbox::is_within(path, below) && grant.may_show(policy::Act::search, path))
         files[place].push_back(std::move(diagnostic));
     } catch (const std::runtime_error&) {
@@ -28,18 +29,18 @@ ByFile readable_diagnostics(const Workbench& bench, const Grant& grant, const st
   return files;
 }
 
-std::string heading_for(const Workbench& bench, const sandbox::Place& place) {
+std::string heading_for(const ToolContext& context, const sandbox::Place& place) {
   return fmt::format(
-      "{} ({}{}):\n", bench.jail.display(place),
-      bench.draft.buffers().has(place) ? "the user's unsaved text" : "the user's saved file",
-      bench.draft.has_change_at(place) ? ", WITHOUT your changes, which wait for review" : "");
+      "{} ({}{}):\n", context.jail.display(place),
+      context.draft.buffers().has(place) ? "the user's unsaved text" : "the user's saved file",
+      context.draft.has_change_at(place) ? ", WITHOUT your changes, which wait for review" : "");
 }
 
-Result report(const Workbench& bench, const ByFile& files) {
+Result report(const ToolContext& context, const ByFile& files) {
   std::string text;
   size_t count = 0;
   for (const auto& [place, diagnostics] : files) {
-    text += heading_for(bench, place);
+    text += heading_for(context, place);
     for (const auto& [path, line, severity, message, source] : diagnostics) {
       text += fmt::format("  {}: {}: {}{}\n", line, severity, shorten(message, message_limit),
                           source.empty() ? "" : fmt::format(" [{}]", source));
@@ -52,18 +53,19 @@ Result report(const Workbench& bench, const ByFile& files) {
   return {.text = shorten(text, diagnostics_limit), .summary = count_of(count, "problem")};
 }
 
-Action prepare_diagnostics(const Arguments& arguments, Workbench& bench) {
+Action prepare_diagnostics(const Arguments& arguments, ToolContext& context) {
   const std::string name = arguments.optional_text("path").value_or("");
-  const sandbox::Place place = bench.jail.resolve(name.empty() ? "." : name, sandbox::Intent::read);
-  const std::string path = bench.jail.absolute(place);
+  const sandbox::Place place =
+      context.jail.resolve(name.empty() ? "." : name, sandbox::Intent::read);
+  const std::string path = context.jail.absolute(place);
   const std::string below = name.empty() ? "/" : path;
   return {.card = {Kind::search,
                    name.empty() ? "Read the editor's problems"
-                                : "Read the editor's problems in " + bench.jail.display(place),
+                                : "Read the editor's problems in " + context.jail.display(place),
                    path},
           .request = {policy::Act::search, path},
-          .run = [&bench, below](const Grant& grant) {
-            return report(bench, readable_diagnostics(bench, grant, below));
+          .run = [&context, below](const Grant& grant) {
+            return report(context, readable_diagnostics(context, grant, below));
           }};
 }
 

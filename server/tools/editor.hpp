@@ -1,6 +1,6 @@
 #pragma once
 
-#include "changes/buffers.hpp"
+#include "changes/landing/buffers.hpp"
 
 namespace galley::tools {
 

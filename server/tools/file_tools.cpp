@@ -23,9 +23,9 @@ struct File {
   std::string absolute_path;
 };
 
-File file_in(const Arguments& arguments, const Workbench& bench, Intent intent) {
-  const Place place = bench.jail.resolve(arguments.text("path"), intent);
-  return {place, bench.jail.display(place), bench.jail.absolute(place)};
+File file_in(const Arguments& arguments, const ToolContext& context, Intent intent) {
+  const Place place = context.jail.resolve(arguments.text("path"), intent);
+  return {place, context.jail.display(place), context.jail.absolute(place)};
 }
 
 [[noreturn]] void refuse_binary(const File& file, std::string_view start, std::uint64_t size) {
@@ -39,9 +39,9 @@ File file_in(const Arguments& arguments, const Workbench& bench, Intent intent) 
 }
 
 /// A text file's content, in its own encoding. Unset if there is no such file.
-std::optional<std::string> read_bytes(const Workbench& bench, const File& file) {
-  if (auto text = bench.draft.read_unsaved(file.place)) return text;
-  const sandbox::Tree& view = bench.draft.backend().view(file.place.layer);
+std::optional<std::string> read_bytes(const ToolContext& context, const File& file) {
+  if (auto text = context.draft.read_unsaved(file.place)) return text;
+  const sandbox::Tree& view = context.draft.backend().view(file.place.layer);
   const sandbox::Stat stat = view.stat(file.place.path);
   if (stat.kind == sandbox::Kind::absent) return std::nullopt;
   if (stat.kind == sandbox::Kind::folder) throw Error("{} is a folder. Use file_list.", file.name);
@@ -60,14 +60,14 @@ std::optional<std::string> read_bytes(const Workbench& bench, const File& file) 
   return content;
 }
 
-std::string read_existing_bytes(const Workbench& bench, const File& file) {
-  if (auto content = read_bytes(bench, file)) return *std::move(content);
+std::string read_existing_bytes(const ToolContext& context, const File& file) {
+  if (auto content = read_bytes(context, file)) return *std::move(content);
   throw Error("{} does not exist. Use file_list to find it.", file.name);
 }
 
-Result read_lines(Workbench& bench, const File& file, size_t first, size_t count) {
-  std::string bytes = read_existing_bytes(bench, file);
-  bench.seen[file.absolute_path] = changes::hash_of(bytes);
+Result read_lines(ToolContext& context, const File& file, size_t first, size_t count) {
+  std::string bytes = read_existing_bytes(context, file);
+  context.seen[file.absolute_path] = changes::hash_of(bytes);
   const std::string content = decode_text(std::move(bytes));
   const auto lines = split_lines(without_bom(content));
   if (lines.empty()) return {.text = fmt::format("{} is empty.", file.name), .summary = "empty"};
@@ -89,9 +89,10 @@ Result read_lines(Workbench& bench, const File& file, size_t first, size_t count
   return {.text = std::move(text), .summary = count_of(next - first, "line")};
 }
 
-bool is_stale(const Workbench& bench, const File& file, const std::optional<std::string>& content) {
-  const auto seen = bench.seen.find(file.absolute_path);
-  return content && seen != bench.seen.end() && seen->second != changes::hash_of(*content);
+bool is_stale(const ToolContext& context, const File& file,
+              const std::optional<std::string>& content) {
+  const auto seen = context.seen.find(file.absolute_path);
+  return content && seen != context.seen.end() && seen->second != changes::hash_of(*content);
 }
 
 /// An edit that has been worked out, with what to tell the model once it is made.
@@ -107,13 +108,13 @@ Edit decoded(Edit edit) {
   return edit;
 }
 
-Result write(Workbench& bench, const File& file, Proposal proposal) {
+Result write(ToolContext& context, const File& file, Proposal proposal) {
   Edit& edit = proposal.edit;
   if (edit.after.size() > changes::text_limit) throw Error("The file would be larger than 16 MiB.");
-  bench.draft.write_file(file.place, edit.after);
+  context.draft.write_file(file.place, edit.after);
   // An edit does not show the model what else has changed.
-  if (!is_stale(bench, file, edit.before))
-    bench.seen[file.absolute_path] = changes::hash_of(edit.after);
+  if (!is_stale(context, file, edit.before))
+    context.seen[file.absolute_path] = changes::hash_of(edit.after);
   edit = decoded(std::move(edit));
   const auto counts =
       changes::count_lines(changes::diff_lines(edit.before.value_or(""), edit.after, 0));
@@ -122,9 +123,9 @@ Result write(Workbench& bench, const File& file, Proposal proposal) {
           .edit = std::move(edit)};
 }
 
-Proposal rewrite(const Workbench& bench, const File& file, const std::string& content) {
-  std::optional<std::string> before = read_bytes(bench, file);
-  if (is_stale(bench, file, before)) {
+Proposal rewrite(const ToolContext& context, const File& file, const std::string& content) {
+  std::optional<std::string> before = read_bytes(context, file);
+  if (is_stale(context, file, before)) {
     throw Error("Nothing changed: {} has changed since you read it. Read it again first.",
                 file.name);
   }
@@ -135,42 +136,43 @@ Proposal rewrite(const Workbench& bench, const File& file, const std::string& co
   return {{std::move(before), std::move(after)}, std::move(report)};
 }
 
-Action edit_action(Workbench& bench, const File& file, const char* verb,
+Action edit_action(ToolContext& context, const File& file, const char* verb,
                    const std::function<Proposal()>& propose) {
   return {.card = {Kind::edit, fmt::format("{} {}", verb, file.name), file.absolute_path},
           .request = {policy::Act::write, file.absolute_path},
-          .run = [=, &bench](const Grant&) { return write(bench, file, propose()); },
+          .run = [=, &context](const Grant&) { return write(context, file, propose()); },
           .preview = [propose] { return decoded(propose().edit); }};
 }
 
-Action prepare_read(const Arguments& arguments, Workbench& bench) {
+Action prepare_read(const Arguments& arguments, ToolContext& context) {
   constexpr std::int64_t most = std::numeric_limits<int>::max();
-  const File file = file_in(arguments, bench, Intent::read);
+  const File file = file_in(arguments, context, Intent::read);
   const auto first = static_cast<size_t>(
       std::max<std::int64_t>(arguments.number("offset", 0, most).value_or(1), 1));
   const auto count =
       static_cast<size_t>(arguments.number("limit", 1, most).value_or(default_lines));
   return {.card = {Kind::read, "Read " + file.name, file.absolute_path},
           .request = {policy::Act::read, file.absolute_path},
-          .run = [=, &bench](const Grant&) { return read_lines(bench, file, first, count); }};
+          .run = [=, &context](const Grant&) { return read_lines(context, file, first, count); }};
 }
 
-Action prepare_write(const Arguments& arguments, Workbench& bench) {
-  const File file = file_in(arguments, bench, Intent::write);
+Action prepare_write(const Arguments& arguments, ToolContext& context) {
+  const File file = file_in(arguments, context, Intent::write);
   const std::string content = arguments.text("content");
-  return edit_action(bench, file, "Write", [=, &bench] { return rewrite(bench, file, content); });
+  return edit_action(context, file, "Write",
+                     [=, &context] { return rewrite(context, file, content); });
 }
 
-Action prepare_edit(const Arguments& arguments, Workbench& bench) {
-  const File file = file_in(arguments, bench, Intent::write);
+Action prepare_edit(const Arguments& arguments, ToolContext& context) {
+  const File file = file_in(arguments, context, Intent::write);
   if (!arguments.optional_text("old_text") && arguments.optional_text("content"))
     throw Error(
         "The argument old_text is missing. To give a file's whole content, use file_write.");
   const std::string old_text = arguments.text("old_text");
   const std::string new_text = arguments.text("new_text");
   const bool replace_all = arguments.flag("replace_all");
-  Action action = edit_action(bench, file, "Edit", [=, &bench] {
-    std::string before = read_existing_bytes(bench, file);
+  Action action = edit_action(context, file, "Edit", [=, &context] {
+    std::string before = read_existing_bytes(context, file);
     EditedText edited = replace_text(decode_text(before), old_text, new_text, replace_all);
     std::string report = fmt::format("Edited {}: {}, from line {}{}.", file.name,
                                      count_of(edited.replacements, "replacement"), edited.line,

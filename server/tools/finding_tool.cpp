@@ -14,15 +14,15 @@ namespace {
 constexpr size_t finding_text_limit = 4000;
 constexpr std::int64_t last_line = 1'000'000'000;
 
-std::string reviewed_text(const Workbench& bench, const sandbox::Place& place,
+std::string reviewed_text(const ToolContext& context, const sandbox::Place& place,
                           const std::stop_token& stop) {
-  const std::string name = bench.jail.display(place);
-  if (!bench.reviewed_commit.empty()) {
+  const std::string name = context.jail.display(place);
+  if (!context.reviewed_commit.empty()) {
     GitAnswer answer =
-        ask_git(bench.sandbox, bench.jail.roots().front(),
-                {"cat-file", "blob", fmt::format("{}:./{}", bench.reviewed_commit, name)}, stop);
+        ask_git(context.sandbox, context.jail.roots().front(),
+                {"cat-file", "blob", fmt::format("{}:./{}", context.reviewed_commit, name)}, stop);
     if (answer.status == 0) return decode_text(std::move(answer.output));
-  } else if (const sandbox::Tree& view = bench.draft.backend().view(place.layer);
+  } else if (const sandbox::Tree& view = context.draft.backend().view(place.layer);
              view.stat(place.path).kind == sandbox::Kind::file) {
     return decode_text(view.open_file(place.path).read(changes::text_limit));
   }
@@ -69,30 +69,31 @@ Finding finding_in(const Arguments& arguments, std::string path) {
   return finding;
 }
 
-Result report(const Workbench& bench, Finding finding) {
+Result report(const ToolContext& context, Finding finding) {
   const auto is_same = [&](const Finding& other) {
     return other.path == finding.path && other.line == finding.line &&
            other.explanation == finding.explanation;
   };
-  if (std::ranges::any_of(bench.findings, is_same)) throw Error("You have reported that already.");
-  finding.number = bench.findings.size() + 1;
+  if (std::ranges::any_of(context.findings, is_same))
+    throw Error("You have reported that already.");
+  finding.number = context.findings.size() + 1;
   return {.text = fmt::format("Recorded as finding {}.", finding.number),
           .summary = fmt::format("finding {}", finding.number),
           .finding = std::move(finding)};
 }
 
-Action prepare_finding(const Arguments& arguments, Workbench& bench) {
-  const sandbox::Place place = bench.jail.resolve(arguments.text("path"), sandbox::Intent::read);
-  const Finding finding = finding_in(arguments, bench.jail.display(place));
+Action prepare_finding(const Arguments& arguments, ToolContext& context) {
+  const sandbox::Place place = context.jail.resolve(arguments.text("path"), sandbox::Intent::read);
+  const Finding finding = finding_in(arguments, context.jail.display(place));
   const std::string quote = arguments.optional_text("quote").value_or("");
-  const auto run = [=, &bench](const Grant& grant) {
-    check_location(finding, reviewed_text(bench, place, grant.stop), quote);
-    return report(bench, finding);
+  const auto run = [=, &context](const Grant& grant) {
+    check_location(finding, reviewed_text(context, place, grant.stop), quote);
+    return report(context, finding);
   };
   // The check tells the model what the file holds, so it counts as reading.
   return {.card = {Kind::other, fmt::format("Report {}:{}", finding.path, finding.line),
-                   bench.jail.absolute(place)},
-          .request = {policy::Act::read, bench.jail.absolute(place)},
+                   context.jail.absolute(place)},
+          .request = {policy::Act::read, context.jail.absolute(place)},
           .run = run};
 }
 

@@ -1,6 +1,6 @@
 #include "tools/git.hpp"
 
-#include "changes/blobs.hpp"
+#include "changes/diff/blobs.hpp"
 #include "galley/sandbox/error.hpp"
 
 namespace galley::tools {

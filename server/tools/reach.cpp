@@ -24,13 +24,13 @@ std::string checked_host(const std::string& text) {
   return destination.text();
 }
 
-std::string checked_path(const std::string& text, const Workbench& bench) {
-  const std::string whole = text.starts_with("~/") ? bench.user.home + text.substr(1) : text;
+std::string checked_path(const std::string& text, const ToolContext& context) {
+  const std::string whole = text.starts_with("~/") ? context.user.home + text.substr(1) : text;
   if (!whole.starts_with('/') || whole.find('\0') != std::string::npos)
     throw Error("allow_write takes an absolute path.");
   std::string path = sandbox::resolve_links(whole);
-  sandbox::check_writable(path, bench.draft.backend().layers(), bench.user);
-  for (const std::string& hidden : bench.jail.hidden()) {
+  sandbox::check_writable(path, context.draft.backend().layers(), context.user);
+  for (const std::string& hidden : context.jail.hidden()) {
     if (sandbox::is_within(path, hidden) || sandbox::is_within(hidden, path)) {
       throw Error("{} cannot be writable: {} is hidden.", path, hidden);
     }
@@ -72,16 +72,16 @@ const char* read_only_advice(Access access) {
 
 }  // namespace
 
-std::optional<Need> need_in(const Arguments& arguments, const Workbench& bench) {
+std::optional<Need> need_in(const Arguments& arguments, const ToolContext& context) {
   std::vector<Need> needs;
   const std::string host = arguments.optional_text("allow_host").value_or("");
   const std::int64_t port = arguments.number("allow_port", 0, 65535).value_or(0);
   const std::string path = arguments.optional_text("allow_write").value_or("");
   if (!host.empty()) needs.push_back({Need::Kind::host, checked_host(host)});
   if (port != 0) needs.push_back({Need::Kind::port, std::to_string(port)});
-  if (!path.empty()) needs.push_back({Need::Kind::writable_path, checked_path(path, bench)});
+  if (!path.empty()) needs.push_back({Need::Kind::writable_path, checked_path(path, context)});
   if (arguments.flag("unsandboxed")) needs.push_back({Need::Kind::no_sandbox});
-  std::erase_if(needs, [&](const Need& need) { return is_given(need, bench.sandbox); });
+  std::erase_if(needs, [&](const Need& need) { return is_given(need, context.sandbox); });
   if (needs.empty()) return std::nullopt;
   if (needs.size() > 1)
     throw Error("Ask for one of allow_host, allow_port, allow_write and unsandboxed at a time.");

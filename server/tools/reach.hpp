@@ -6,7 +6,7 @@
 namespace galley::tools {
 
 /// Unset if the call asks for nothing, or only for what the sandbox already gives.
-std::optional<policy::Need> need_in(const Arguments& arguments, const Workbench& bench);
+std::optional<policy::Need> need_in(const Arguments& arguments, const ToolContext& context);
 
 sandbox::Reach reach_for(const policy::Need& need);
 

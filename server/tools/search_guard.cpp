@@ -1,7 +1,7 @@
 #include "tools/search_guard.hpp"
 
 #include "base/encoding.hpp"
-#include "changes/blobs.hpp"
+#include "changes/diff/blobs.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 

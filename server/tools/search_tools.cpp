@@ -3,7 +3,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "changes/untouched.hpp"
+#include "changes/tracking/untouched.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "tools/search_guard.hpp"
@@ -50,18 +50,18 @@ std::vector<std::string> options_for(const std::string& glob, const std::string&
           fmt::format("--glob={}{}/{}", target.starts_with('/') ? "**" : "", target, glob)};
 }
 
-Search search_from(const Arguments& arguments, const Workbench& bench, policy::Act act) {
+Search search_from(const Arguments& arguments, const ToolContext& context, policy::Act act) {
   const sandbox::Place place =
-      bench.jail.resolve(arguments.optional_text("path").value_or("."), sandbox::Intent::read);
+      context.jail.resolve(arguments.optional_text("path").value_or("."), sandbox::Intent::read);
   Search search{.place = place,
-                .folder = bench.jail.roots().front(),
-                .target = bench.jail.display(place),
-                .absolute_target = bench.jail.absolute(place),
+                .folder = context.jail.roots().front(),
+                .target = context.jail.display(place),
+                .absolute_target = context.jail.absolute(place),
                 .act = act};
-  if (bench.draft.backend().view(place.layer).stat(place.path).kind == sandbox::Kind::absent) {
+  if (context.draft.backend().view(place.layer).stat(place.path).kind == sandbox::Kind::absent) {
     throw Error("{} does not exist.", search.target);
   }
-  require_no_fifo(bench.draft.backend(), bench.jail, place);
+  require_no_fifo(context.draft.backend(), context.jail, place);
   search.options = options_for(arguments.optional_text("glob").value_or(""), search.target);
   return search;
 }
@@ -136,7 +136,7 @@ bool is_in_excluded_folder(const std::string& path, const Search& search) {
 }
 
 /// A folder can hold files that rules keep from the model, and without a sandbox hidden ones too.
-void withhold(std::vector<Found>& results, const Workbench& bench, const Search& search,
+void withhold(std::vector<Found>& results, const ToolContext& context, const Search& search,
               const Grant& grant) {
   std::map<std::string_view, bool> verdicts;
   std::erase_if(results, [&](const Found& found) {
@@ -144,18 +144,18 @@ void withhold(std::vector<Found>& results, const Workbench& bench, const Search&
     if (!is_new) return known->second;
     const std::string path = absolute_path_of(found, search);
     return known->second = is_in_excluded_folder(path, search) ||
-                           sandbox::is_within_any(path, bench.jail.hidden()) ||
+                           sandbox::is_within_any(path, context.jail.hidden()) ||
                            !grant.may_show(search.act, path);
   });
 }
 
-Result format_results(const Workbench& bench, const Search& search,
+Result format_results(const ToolContext& context, const Search& search,
                       const std::vector<Found>& results, bool is_whole) {
   const char* noun = search.act == policy::Act::list ? "file" : "line";
   if (results.empty()) return {.text = fmt::format("No {}s found.", noun), .summary = "nothing"};
   std::string text;
   size_t shown = 0;
-  SearchWitness witness(bench.draft.backend(), search.started);
+  SearchWitness witness(context.draft.backend(), search.started);
   bool is_complete = true;
   for (; shown < results.size() && text.size() < shown_limit; ++shown) {
     const auto& [path, line] = results[shown];
@@ -170,18 +170,18 @@ Result format_results(const Workbench& bench, const Search& search,
   return {.text = std::move(text), .summary = total};
 }
 
-Result conclude_search(std::vector<Found> results, bool is_whole, const Workbench& bench,
+Result conclude_search(std::vector<Found> results, bool is_whole, const ToolContext& context,
                        const Search& search, const Grant& grant) {
   std::ranges::stable_sort(results, {}, &Found::path);
-  withhold(results, bench, search, grant);
-  return format_results(bench, search, results, is_whole);
+  withhold(results, context, search, grant);
+  return format_results(context, search, results, is_whole);
 }
 
 bool is_whole(const std::string& output) {
   return output.size() < collected_limit;
 }
 
-std::string run_ripgrep(const Workbench& bench, const Search& search, const Grant& grant) {
+std::string run_ripgrep(const ToolContext& context, const Search& search, const Grant& grant) {
   std::stop_source enough;
   const std::stop_callback on_stop(grant.stop, [&] { enough.request_stop(); });
   std::string output;
@@ -193,7 +193,7 @@ std::string run_ripgrep(const Workbench& bench, const Search& search, const Gran
                            .folder = search.folder,
                            .prefers_real_files = search.of_real_files};
   command.literal_arguments = command.arguments.size() - 1;
-  const sandbox::Outcome outcome = bench.sandbox.run(command, collect, enough.get_token());
+  const sandbox::Outcome outcome = context.sandbox.run(command, collect, enough.get_token());
   if (is_whole(output) && outcome.ending != sandbox::Ending::exited)
     throw Error("The search was stopped. Narrow it with path.");
   if (outcome.status == 127) {
@@ -205,9 +205,9 @@ std::string run_ripgrep(const Workbench& bench, const Search& search, const Gran
   return output;
 }
 
-Result search_at_once(const Workbench& bench, const Search& search, const Grant& grant) {
-  const std::string output = run_ripgrep(bench, search, grant);
-  return conclude_search(parse_results(search, output), is_whole(output), bench, search, grant);
+Result search_at_once(const ToolContext& context, const Search& search, const Grant& grant) {
+  const std::string output = run_ripgrep(context, search, grant);
+  return conclude_search(parse_results(search, output), is_whole(output), context, search, grant);
 }
 
 bool lies_in(const Folders& folders, std::string_view path) {
@@ -218,15 +218,15 @@ bool lies_in(const Folders& folders, std::string_view path) {
 }
 
 /// Reading through an overlay takes over twice as long, so these are best read without it.
-Folders untouched_for(const Workbench& bench, const Search& search) {
-  const sandbox::DraftBackend& backend = bench.draft.backend();
+Folders untouched_for(const ToolContext& context, const Search& search) {
+  const sandbox::DraftBackend& backend = context.draft.backend();
   const auto& [layer, target] = search.place;
   if (backend.name() != "overlay" || backend.view(layer).stat(target).kind != sandbox::Kind::folder)
     return {};
   Folders folders;
   for (const std::string& path : changes::untouched_folders(
-           backend.real(layer), bench.draft.entries(), layer, ignore_rule_names)) {
-    folders.insert(bench.jail.absolute({layer, path}));
+           backend.real(layer), context.draft.entries(), layer, ignore_rule_names)) {
+    folders.insert(context.jail.absolute({layer, path}));
   }
   return folders;
 }
@@ -249,19 +249,19 @@ Folders skippable(const Folders& folders, const Search& search) {
 }
 
 /// Takes the results in `untouched` from the real files, and the rest from the draft.
-Result search_in_parts(const Workbench& bench, const Search& search, const Folders& untouched,
+Result search_in_parts(const ToolContext& context, const Search& search, const Folders& untouched,
                        const Grant& grant) {
   Search real = search;
   real.of_real_files = true;
-  const std::string real_output = run_ripgrep(bench, real, grant);
+  const std::string real_output = run_ripgrep(context, real, grant);
   // All that was collected may be from files that the draft has replaced.
-  if (!is_whole(real_output)) return search_at_once(bench, search, grant);
+  if (!is_whole(real_output)) return search_at_once(context, search, grant);
 
   Search rest = search;
   for (const std::string& folder : untouched) {
     rest.options.push_back(fmt::format("--glob=!/{}", sandbox::relative_to(folder, search.folder)));
   }
-  const std::string rest_output = run_ripgrep(bench, rest, grant);
+  const std::string rest_output = run_ripgrep(context, rest, grant);
 
   const auto is_untouched = [&](const Found& found) {
     return lies_in(untouched, absolute_path_of(found, search));
@@ -270,41 +270,42 @@ Result search_in_parts(const Workbench& bench, const Search& search, const Folde
   std::erase_if(results, is_untouched);
   std::ranges::copy_if(parse_results(search, real_output), std::back_inserter(results),
                        is_untouched);
-  return conclude_search(std::move(results), is_whole(rest_output), bench, search, grant);
+  return conclude_search(std::move(results), is_whole(rest_output), context, search, grant);
 }
 
-Result run_search(const Workbench& bench, Search search, const Grant& grant) {
-  const Folders untouched = untouched_for(bench, search);
+Result run_search(const ToolContext& context, Search search, const Grant& grant) {
+  const Folders untouched = untouched_for(context, search);
   search.of_real_files = lies_in(untouched, search.absolute_target);
   const Folders skipped = search.of_real_files ? Folders() : skippable(untouched, search);
-  return skipped.empty() ? search_at_once(bench, search, grant)
-                         : search_in_parts(bench, search, skipped, grant);
+  return skipped.empty() ? search_at_once(context, search, grant)
+                         : search_in_parts(context, search, skipped, grant);
 }
 
-Action search_action(const Workbench& bench, const Search& search, std::string title) {
+Action search_action(const ToolContext& context, const Search& search, std::string title) {
   const auto has_nul = [](const std::string& word) { return word.find('\0') != std::string::npos; };
   if (std::ranges::any_of(search.options, has_nul)) throw Error("Write a NUL character as \\x00.");
-  return {.card = {Kind::search, std::move(title), search.absolute_target},
-          .request = {search.act, search.absolute_target},
-          .run = [&bench, search](const Grant& grant) { return run_search(bench, search, grant); }};
+  return {
+      .card = {Kind::search, std::move(title), search.absolute_target},
+      .request = {search.act, search.absolute_target},
+      .run = [&context, search](const Grant& grant) { return run_search(context, search, grant); }};
 }
 
-Action prepare_list(const Arguments& arguments, Workbench& bench) {
-  Search search = search_from(arguments, bench, policy::Act::list);
+Action prepare_list(const Arguments& arguments, ToolContext& context) {
+  Search search = search_from(arguments, context, policy::Act::list);
   search.options.emplace_back("--files");
   const std::string glob = arguments.optional_text("glob").value_or("files");
-  return search_action(bench, search,
+  return search_action(context, search,
                        fmt::format("List {} in {}", shorten(glob, 80), search.target));
 }
 
-Action prepare_search(const Arguments& arguments, Workbench& bench) {
+Action prepare_search(const Arguments& arguments, ToolContext& context) {
   const std::string pattern = arguments.text("pattern");
-  Search search = search_from(arguments, bench, policy::Act::search);
+  Search search = search_from(arguments, context, policy::Act::search);
   search.options.insert(search.options.end(),
                         {"--line-number", "--with-filename", "--no-heading", "--crlf",
                          "--max-columns=300", "--max-columns-preview", "--regexp", pattern});
   const std::string place = search.target == "." ? "" : " in " + search.target;
-  return search_action(bench, search,
+  return search_action(context, search,
                        fmt::format("Search for \"{}\"{}", shorten(pattern, 80), place));
 }
 

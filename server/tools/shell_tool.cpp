@@ -68,7 +68,7 @@ Result conclude(const std::string& output, const sandbox::Outcome& outcome, cons
 }
 
 /// Runs in the sandbox, unless there is an `outside` environment.
-Result run_now(Workbench& bench, const Command& command, const Grant& grant,
+Result run_now(ToolContext& context, const Command& command, const Grant& grant,
                const sandbox::Environment* outside) {
   BoundedOutput output;
   const auto collect = [&](std::string_view chunk) {
@@ -77,82 +77,83 @@ Result run_now(Workbench& bench, const Command& command, const Grant& grant,
   };
   const sandbox::Outcome outcome =
       outside != nullptr ? sandbox::run_outside(command, *outside, collect, grant.stop)
-                         : bench.sandbox.run(command, collect, grant.stop);
-  return conclude(output.text(), outcome, command, outside == nullptr ? &bench.sandbox : nullptr);
+                         : context.sandbox.run(command, collect, grant.stop);
+  return conclude(output.text(), outcome, command, outside == nullptr ? &context.sandbox : nullptr);
 }
 
-Result report_on(Workbench& bench, std::int64_t id, std::chrono::milliseconds patience,
+Result report_on(ToolContext& context, std::int64_t id, std::chrono::milliseconds patience,
                  const Grant& grant) {
-  Job& job = bench.jobs.at(id);
+  Job& job = context.jobs.at(id);
   const JobReport report = job.report(patience, grant.stop);
   grant.output(report.output);
   if (!report.outcome)
     return with_status(report.output, fmt::format("running in the background, with id {}", id));
-  Result result = conclude(report.output, *report.outcome, job.command(), &bench.sandbox);
+  Result result = conclude(report.output, *report.outcome, job.command(), &context.sandbox);
   result.failed = result.failed && report.outcome->ending != Ending::stopped;
   return result;
 }
 
-Result run_granted(Workbench& bench, Command command, const policy::Request& request,
+Result run_granted(ToolContext& context, Command command, const policy::Request& request,
                    const Grant& grant) {
   command.access = grant.access;
   if (request.leaves_sandbox()) {
     const sandbox::Environment environment =
-        sandbox::unattended(bench.sandbox.outside_environment());
-    return run_now(bench, command, grant, &environment);
+        sandbox::unattended(context.sandbox.outside_environment());
+    return run_now(context, command, grant, &environment);
   }
   if (request.need) command.reach = reach_for(*request.need);
-  if (!request.in_background) return run_now(bench, command, grant, nullptr);
-  return report_on(bench, bench.jobs.start(bench.sandbox, command), starting_patience, grant);
+  if (!request.in_background) return run_now(context, command, grant, nullptr);
+  return report_on(context, context.jobs.start(context.sandbox, command), starting_patience, grant);
 }
 
-Command bash(const std::string& script, const Workbench& bench, seconds timeout) {
+Command bash(const std::string& script, const ToolContext& context, seconds timeout) {
   if (trim(script).empty()) throw Error("The command is empty.");
   if (script.find('\0') != std::string::npos) throw Error("A command cannot hold a NUL character.");
   if (script.size() > command_limit)
     throw Error("The command is longer than 128 KiB. Write it to a file and run that.");
   return {.arguments = {"bash", "-c", "--", script},
-          .folder = bench.jail.roots().front(),
+          .folder = context.jail.roots().front(),
           .timeout = timeout};
 }
 
-Action prepare_command(const Arguments& arguments, Workbench& bench) {
+Action prepare_command(const Arguments& arguments, ToolContext& context) {
   const policy::Request request{.act = policy::Act::execute,
                                 .subject = arguments.text("command"),
-                                .need = need_in(arguments, bench),
+                                .need = need_in(arguments, context),
                                 .in_background = arguments.flag("background")};
   if (request.in_background && arguments.flag("unsandboxed"))
     throw Error("A background command cannot be unsandboxed.");
   const auto timeout = arguments.number("timeout_s", 1, longest_timeout_s);
   const Command command =
-      bash(request.subject, bench,
+      bash(request.subject, context,
            seconds(timeout.value_or(request.in_background ? 0 : default_timeout_s)));
   return {.card = {Kind::execute, request.subject, command.folder},
           .request = request,
-          .run = [=, &bench](const Grant& grant) {
-            return run_granted(bench, command, request, grant);
+          .run = [=, &context](const Grant& grant) {
+            return run_granted(context, command, request, grant);
           }};
 }
 
-std::int64_t job_in(const Arguments& arguments, Workbench& bench) {
+std::int64_t job_in(const Arguments& arguments, ToolContext& context) {
   const std::int64_t id = arguments.number("id", 0, 1'000'000'000).value_or(0);
-  bench.jobs.at(id);
+  context.jobs.at(id);
   return id;
 }
 
-Action prepare_output(const Arguments& arguments, Workbench& bench) {
-  const std::int64_t id = job_in(arguments, bench);
+Action prepare_output(const Arguments& arguments, ToolContext& context) {
+  const std::int64_t id = job_in(arguments, context);
   const seconds patience(arguments.number("wait_s", 0, longest_timeout_s).value_or(0));
-  return {.card = {Kind::other, fmt::format("Read background command {}", id)},
-          .request = {policy::Act::attend},
-          .run = [=, &bench](const Grant& grant) { return report_on(bench, id, patience, grant); }};
+  return {
+      .card = {Kind::other, fmt::format("Read background command {}", id)},
+      .request = {policy::Act::attend},
+      .run = [=, &context](const Grant& grant) { return report_on(context, id, patience, grant); }};
 }
 
-Action prepare_stop(const Arguments& arguments, Workbench& bench) {
-  const std::int64_t id = job_in(arguments, bench);
-  const auto run = [=, &bench](const Grant& grant) {
-    bench.jobs.at(id).stop();
-    return report_on(bench, id, {}, grant);
+Action prepare_stop(const Arguments& arguments, ToolContext& context) {
+  const std::int64_t id = job_in(arguments, context);
+  const auto run = [=, &context](const Grant& grant) {
+    context.jobs.at(id).stop();
+    return report_on(context, id, {}, grant);
   };
   return {.card = {Kind::other, fmt::format("Stop background command {}", id)},
           .request = {policy::Act::attend},
@@ -161,9 +162,9 @@ Action prepare_stop(const Arguments& arguments, Workbench& bench) {
 
 }  // namespace
 
-Result run_for_user(const std::string& script, Workbench& bench, const Grant& grant) {
+Result run_for_user(const std::string& script, ToolContext& context, const Grant& grant) {
   const sandbox::Environment environment = sandbox::unattended(sandbox::current_environment());
-  return run_now(bench, bash(script, bench, {}), grant, &environment);
+  return run_now(context, bash(script, context, {}), grant, &environment);
 }
 
 Tool shell_execute_tool() {

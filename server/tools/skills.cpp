@@ -65,12 +65,13 @@ void add_skills(std::vector<Skill>& skills, const std::string& parent,
   }
 }
 
-Result load(const Workbench& bench, const Skill& skill, const std::string& file) {
+Result load(const ToolContext& context, const Skill& skill, const std::string& file) {
   const std::string path = sandbox::resolve_links(join(skill.folder, file));
   const auto hides_it = [&](const std::string& hidden) {
     return sandbox::is_within(hidden, skill.folder) && sandbox::is_within(path, hidden);
   };
-  if (!sandbox::is_within(path, skill.folder) || std::ranges::any_of(bench.jail.hidden(), hides_it))
+  if (!sandbox::is_within(path, skill.folder) ||
+      std::ranges::any_of(context.jail.hidden(), hides_it))
     throw Error("{} is not a file of the skill.", file);
   const std::string text = read_start(path);
   if (is_binary(text)) throw Error("{} is a binary file.", file);
@@ -78,19 +79,19 @@ Result load(const Workbench& bench, const Skill& skill, const std::string& file)
           .summary = size_text(text.size())};
 }
 
-Action prepare_load(const Arguments& arguments, Workbench& bench) {
+Action prepare_load(const Arguments& arguments, ToolContext& context) {
   const std::string name = arguments.text("name");
   std::string file = arguments.optional_text("file").value_or("");
   if (file.empty()) file = "SKILL.md";
-  const auto skill = std::ranges::find(bench.skills, name, &Skill::name);
-  if (skill == bench.skills.end()) throw Error("There is no skill {}.", shorten(name, 64));
+  const auto skill = std::ranges::find(context.skills, name, &Skill::name);
+  if (skill == context.skills.end()) throw Error("There is no skill {}.", shorten(name, 64));
   if (file.find('\0') != std::string::npos) throw Error("A path cannot hold a NUL character.");
   const std::string path = sandbox::resolve_links(join(skill->folder, file));
   return {
       .card = {Kind::read,
                fmt::format("Load skill {}{}", name, file == "SKILL.md" ? "" : ": " + file), path},
       .request = {policy::Act::read, path},
-      .run = [&bench, skill = *skill, file](const Grant&) { return load(bench, skill, file); }};
+      .run = [&context, skill = *skill, file](const Grant&) { return load(context, skill, file); }};
 }
 
 }  // namespace

@@ -9,15 +9,15 @@ namespace {
 
 constexpr size_t agent_name_limit = 32;
 
-Action prepare_agent_start(const Arguments& arguments, Workbench& bench) {
+Action prepare_agent_start(const Arguments& arguments, ToolContext& context) {
   const Assignment assignment{
       .name = visible_line(shorten(trim(arguments.text("name")), agent_name_limit)),
       .task = std::string(trim(arguments.text("task"))),
       .in_background = arguments.flag("background")};
   if (assignment.name.empty() || assignment.task.empty())
     throw Error("The name and the task must not be empty.");
-  const auto run = [assignment, &bench](const Grant&) {
-    bench.team->start(assignment);
+  const auto run = [assignment, &context](const Grant&) {
+    context.team->start(assignment);
     return Result{
         .text = fmt::format("Started {}. Its report comes {}.", assignment.name,
                             assignment.in_background ? "when it is done" : "before your next step"),
@@ -29,9 +29,9 @@ Action prepare_agent_start(const Arguments& arguments, Workbench& bench) {
           .run = run};
 }
 
-Action prepare_agent_wait(const Arguments& /*arguments*/, Workbench& bench) {
-  const auto run = [&bench](const Grant&) {
-    const size_t count = bench.team->await_all();
+Action prepare_agent_wait(const Arguments& /*arguments*/, ToolContext& context) {
+  const auto run = [&context](const Grant&) {
+    const size_t count = context.team->await_all();
     if (count == 0) throw Error("No sub-agent is running.");
     return Result{.text = "Their reports come before your next step.",
                   .summary = count_of(count, "sub-agent")};

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "base/text.hpp"
-#include "changes/hunks.hpp"
+#include "changes/diff/hunks.hpp"
 #include "galley/sandbox/error.hpp"
 #include "tools/text_match.hpp"
 

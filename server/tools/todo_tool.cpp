@@ -8,7 +8,7 @@ namespace {
 constexpr size_t item_limit = 50;
 constexpr size_t todo_text_limit = 200;
 
-Action prepare_todos(const Arguments& arguments, Workbench& /*bench*/) {
+Action prepare_todos(const Arguments& arguments, ToolContext& /*context*/) {
   std::vector<Todo> todos;
   size_t done = 0;
   arguments.for_each("items", [&](const Arguments& item) {

@@ -18,10 +18,10 @@ const std::vector<Tool>& all_tools() {
   return tools;
 }
 
-bool is_offered(const Tool& tool, const Workbench& bench) {
-  if (tool.spec.name == "skill_load") return !bench.skills.empty();
-  if (tool.spec.name.starts_with("agent_")) return bench.team != nullptr;
-  return tool.spec.name != "editor_diagnostics" || bench.editor != nullptr;
+bool is_offered(const Tool& tool, const ToolContext& context) {
+  if (tool.spec.name == "skill_load") return !context.skills.empty();
+  if (tool.spec.name.starts_with("agent_")) return context.team != nullptr;
+  return tool.spec.name != "editor_diagnostics" || context.editor != nullptr;
 }
 
 }  // namespace
@@ -34,19 +34,19 @@ Result catching(const std::function<Result()>& work) {
   }
 }
 
-std::vector<model::ToolSpec> specs_for(const Workbench& bench) {
+std::vector<model::ToolSpec> specs_for(const ToolContext& context) {
   std::vector<model::ToolSpec> specs;
   for (const Tool& tool : all_tools()) {
-    if (is_offered(tool, bench)) specs.push_back(tool.spec);
+    if (is_offered(tool, context)) specs.push_back(tool.spec);
   }
   return specs;
 }
 
-Action prepare(const model::ToolCall& call, Workbench& bench) {
+Action prepare(const model::ToolCall& call, ToolContext& context) {
   std::vector<std::string_view> names;
   for (const Tool& tool : all_tools()) {
-    if (!is_offered(tool, bench)) continue;
-    if (tool.spec.name == call.name) return tool.prepare(Arguments(call.arguments), bench);
+    if (!is_offered(tool, context)) continue;
+    if (tool.spec.name == call.name) return tool.prepare(Arguments(call.arguments), context);
     names.emplace_back(tool.spec.name);
   }
   throw Error("There is no tool {}. Use one of {}.", shorten(call.name, 64),

@@ -19,7 +19,7 @@
 namespace galley::tools {
 
 /// What one session's tools work on.
-struct Workbench {
+struct ToolContext {
   changes::Draft& draft;
   const sandbox::Jail& jail;
   sandbox::Sandbox& sandbox;
@@ -62,7 +62,7 @@ struct Action {
 /// Both steps throw an `Error` that tells the model what to do instead.
 struct Tool {
   model::ToolSpec spec;
-  Action (*prepare)(const Arguments&, Workbench&);
+  Action (*prepare)(const Arguments&, ToolContext&);
 };
 
 Tool file_read_tool();
@@ -87,10 +87,10 @@ inline constexpr std::int64_t default_timeout_s = 120;
 Result catching(const std::function<Result()>& work);
 
 /// Runs what the user typed after `!`, as the user. No tool leads here.
-Result run_for_user(const std::string& script, Workbench& bench, const Grant& grant);
+Result run_for_user(const std::string& script, ToolContext& context, const Grant& grant);
 
 /// The same in every mode, since a change would void the provider's cache.
-std::vector<model::ToolSpec> specs_for(const Workbench& bench);
-Action prepare(const model::ToolCall& call, Workbench& bench);
+std::vector<model::ToolSpec> specs_for(const ToolContext& context);
+Action prepare(const model::ToolCall& call, ToolContext& context);
 
 }  // namespace galley::tools

@@ -21,11 +21,11 @@ Card card_for(const std::string& url) {
   return {Kind::fetch, "Fetch " + url};
 }
 
-policy::Request request_for(const std::string& url, const Workbench& bench) {
+policy::Request request_for(const std::string& url, const ToolContext& context) {
   if (url.size() > url_limit) throw Error("The URL is longer than {} bytes.", url_limit);
   const sandbox::Destination destination = http::destination_of(url);
-  sandbox::Rules rules = bench.sandbox.rules();
-  rules.reach.add(bench.fetch_reach);
+  sandbox::Rules rules = context.sandbox.rules();
+  rules.reach.add(context.fetch_reach);
   policy::Request request{.act = policy::Act::fetch, .subject = destination.text()};
   if (permit_for(destination, rules.network, rules.reach) == sandbox::Permit::none) {
     request.need = {policy::Need::Kind::host, destination.short_text()};
@@ -39,9 +39,9 @@ struct Page {
 };
 
 /// Through the session's proxy, so that the policy is enforced in one place.
-Page download(const std::string& url, const policy::Request& request, Workbench& bench,
+Page download(const std::string& url, const policy::Request& request, ToolContext& context,
               const std::stop_token& stop) {
-  sandbox::Reach granted = bench.fetch_reach;
+  sandbox::Reach granted = context.fetch_reach;
   if (request.need) granted.add(reach_for(*request.need));
   Page page;
   const auto collect = [&](std::string_view bytes) {
@@ -51,7 +51,7 @@ Page download(const std::string& url, const policy::Request& request, Workbench&
   page.response = http::Client().send(
       {.url = url,
        .headers = {"Accept: text/html, text/*, application/json, */*;q=0.1"},
-       .connect_to_proxy = [&] { return bench.sandbox.connect_to_proxy(granted.hosts); },
+       .connect_to_proxy = [&] { return context.sandbox.connect_to_proxy(granted.hosts); },
        .timeout = time_limit},
       collect, stop);
   return page;
@@ -78,14 +78,14 @@ Result read_page(const std::string& url, Page page) {
           .summary = size_text(std::min(text.size(), text_limit))};
 }
 
-Result fetch(std::string url, policy::Request request, Workbench& bench, const Grant& grant) {
+Result fetch(std::string url, policy::Request request, ToolContext& context, const Grant& grant) {
   for (int redirects = 0; redirects <= redirect_limit; ++redirects) {
-    Page page = download(url, request, bench, grant.stop);
+    Page page = download(url, request, context, grant.stop);
     if (grant.stop.stop_requested()) throw Error("Stopped.");
     if (page.response.redirect_url.empty()) return read_page(url, std::move(page));
     url = page.response.redirect_url;
     const std::string approved = request.subject;
-    request = request_for(url, bench);
+    request = request_for(url, context);
     if (request.subject == approved) continue;
     if (const auto refusal = grant.authorize(card_for(url), request))
       throw Error("It redirects to {}. {}", url, *refusal);
@@ -93,11 +93,11 @@ Result fetch(std::string url, policy::Request request, Workbench& bench, const G
   throw Error("It redirects more than {} times.", redirect_limit);
 }
 
-Action prepare_fetch(const Arguments& arguments, Workbench& bench) {
+Action prepare_fetch(const Arguments& arguments, ToolContext& context) {
   const std::string url(trim(arguments.text("url")));
-  const policy::Request request = request_for(url, bench);
-  return {.card = card_for(url), .request = request, .run = [=, &bench](const Grant& grant) {
-            return fetch(url, request, bench, grant);
+  const policy::Request request = request_for(url, context);
+  return {.card = card_for(url), .request = request, .run = [=, &context](const Grant& grant) {
+            return fetch(url, request, context, grant);
           }};
 }
 

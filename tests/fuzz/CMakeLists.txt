@@ -28,7 +28,7 @@ function(galley_parsers name)
   target_sources(galley_fuzz PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
-galley_parsers(edit server/changes/hunks.cpp server/tools/text_edit.cpp server/tools/text_match.cpp)
+galley_parsers(edit server/changes/diff/hunks.cpp server/tools/text_edit.cpp server/tools/text_match.cpp)
 galley_parsers(model protocol/src/json.cpp server/base/text.cpp server/model/event_stream.cpp
   server/model/printed_calls.cpp server/model/surrogates.cpp server/model/text_filter.cpp
   server/model/wire.cpp)

@@ -37,7 +37,7 @@ void check_next_request(const model::Wire& wire, const model::Reply& reply) {
                                                {.role = model::Role::assistant,
                                                 .text = reply.text,
                                                 .calls = reply.calls,
-                                                .echo = reply.echo}};
+                                                .provider_state = reply.provider_state}};
   const Json request = parse_or_null(wire.request({{}, {}, {}, history, {}}));
   require(request.is_object(), "a request that holds the reply is JSON");
   const std::string sent = dump_json(request);

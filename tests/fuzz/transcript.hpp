@@ -12,7 +12,7 @@ struct Transcript final : model::Listener {
 
   /// All of it and of the reply, for comparing. Ids can be random, so they are left out.
   std::vector<std::string> with(const model::Reply& reply) const {
-    std::vector<std::string> parts = {text, thought, reply.text, reply.echo.data,
+    std::vector<std::string> parts = {text, thought, reply.text, reply.provider_state.data,
                                       std::to_string(static_cast<int>(reply.finish))};
     for (const model::ToolCall& call : reply.calls) {
       parts.push_back(call.name);

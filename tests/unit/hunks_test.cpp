@@ -1,4 +1,4 @@
-#include "changes/hunks.hpp"
+#include "changes/diff/hunks.hpp"
 
 #include <random>
 

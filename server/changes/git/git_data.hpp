@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+
+#include "changes/diff/blobs.hpp"
+#include "galley/sandbox/draft_backend.hpp"
+
+/// Which parts of a repository's own data may land. Anything that is not known to be inert could
+/// make the user's next git command run a program: `commondir` alone redirects config and hooks.
+namespace galley::changes {
+
+enum class GitPart : std::uint8_t {
+  /// Not in a `.git`.
+  none,
+  /// In a repository that is being created or deleted whole, or a `.git` file.
+  whole_repository,
+  inert,
+  /// Never lands, and git works as well without.
+  needless,
+  /// Never lands, though the command may have relied on it.
+  unsafe,
+};
+
+GitPart classify_git_part(const sandbox::DraftBackend& backend, const Place& place);
+
+/// Whether a path of git's data holds objects, which are only ever added.
+bool is_object_data(const std::string& path);
+
+/// Like `==`, except that `git status` rewrites an index without changing what it means.
+bool same_git_data(const Blobs& blobs, const std::string& path, const Version& left,
+                   const Version& right);
+
+}  // namespace galley::changes

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "changes/diff/blobs.hpp"
+#include "changes/diff/hunks.hpp"
+
+namespace galley::changes {
+
+/// A file with unsaved edits.
+struct Buffer {
+  /// As the editor spells it.
+  std::string path;
+  std::int64_t version = 0;
+  /// UTF-8, with no BOM.
+  std::string text;
+};
+
+/// The user's editor, which holds their files too.
+class Editor {
+ public:
+  virtual ~Editor() = default;
+
+  virtual std::vector<Buffer> unsaved() = 0;
+  /// Returns false if the buffer has changed since. The hunks have no context.
+  virtual bool edit(const Buffer& buffer, const std::vector<Hunk>& hunks) = 0;
+  /// These absolute paths have changed on disk.
+  virtual void on_landed(const std::vector<std::string>& paths) = 0;
+};
+
+/// The unsaved buffers of a draft's files, as of the last `update`. Without an editor there are
+/// none.
+class Buffers {
+ public:
+  Buffers(const std::vector<sandbox::Layer>& layers, const Blobs& blobs)
+      : layers_(layers), blobs_(blobs) {}
+
+  void attach(Editor* editor) { editor_ = editor; }
+  void update();
+
+  bool has(const Place& place) const { return buffers_.contains(place); }
+  /// What a save would make of `saved`, which is the file on disk. Unset if it has no buffer.
+  std::optional<Version> version_at(const Place& place, const Version& saved) const;
+
+  /// Whether an edit can take a buffer from one version to the other.
+  bool can_hold(const Version& before, const Version& after) const;
+  /// Returns false if the editor has not made the edit.
+  bool write(const Place& place, const Version& after);
+  void announce(const std::vector<Place>& landed) const;
+
+ private:
+  const std::vector<sandbox::Layer>& layers_;
+  const Blobs& blobs_;
+  Editor* editor_ = nullptr;
+  std::map<Place, Buffer> buffers_;
+};
+
+/// Whether its text can go to an editor and back with no loss.
+bool is_unicode_file(const Blobs& blobs, const Version& version);
+/// An editor's text, with the encoding and the BOM that `file` has.
+std::string saved_like(const std::string& file, std::string_view text);
+
+}  // namespace galley::changes

@@ -1,0 +1,187 @@
+#include "changes/landing/journal.hpp"
+
+namespace galley::changes {
+namespace {
+
+std::int64_t to_seconds(Time time) {
+  return std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+}
+
+}  // namespace
+
+std::int64_t journal_expiry() {
+  return to_seconds(now() - journal_age_limit);
+}
+
+Journal::Journal(store::Database& database, std::string draft_id)
+    : database_(database), draft_id_(std::move(draft_id)) {}
+
+std::int64_t Journal::begin(const Steps& steps, const std::string& batch) {
+  std::int64_t landing = 0;
+  const auto write = [&] {
+    landing = database_.integer(
+        "INSERT INTO landings (draft, batch, finished, created) VALUES (?, ?, 0, ?) RETURNING id",
+        {draft_id_, batch, to_seconds(now())});
+    for (const auto& [place, step] : steps) {
+      database_.run("INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)",
+                    {landing, static_cast<std::int64_t>(place.layer), place.path,
+                     static_cast<std::int64_t>(step.unit), static_cast<std::int64_t>(step.role),
+                     to_string(step.before), to_string(step.after),
+                     static_cast<std::int64_t>(step.before.size + step.after.size)});
+    }
+  };
+  database_.transaction(write, store::Durability::survives_power_loss);
+  return landing;
+}
+
+void Journal::finish(std::int64_t landing) {
+  const auto write = [&] {
+    database_.run("UPDATE landings SET finished = 1 WHERE id = ?", {landing});
+  };
+  database_.transaction(write, store::Durability::survives_power_loss);
+}
+
+void Journal::erase(std::int64_t landing) {
+  database_.run("DELETE FROM landings WHERE id = ?", {landing});
+}
+
+std::vector<std::int64_t> Journal::ids(const char* sql) {
+  std::vector<std::int64_t> found;
+  database_.query(sql, {draft_id_},
+                  [&](const store::Row& row) { found.push_back(row.integer(0)); });
+  return found;
+}
+
+std::vector<std::int64_t> Journal::unfinished() {
+  return ids("SELECT id FROM landings WHERE draft = ? AND NOT finished ORDER BY id DESC");
+}
+
+std::vector<std::int64_t> Journal::next_to_undo() {
+  return ids(
+      "WITH open AS (SELECT id, batch FROM landings WHERE draft = ? AND finished AND batch != '' "
+      "  AND EXISTS (SELECT 1 FROM steps WHERE landing = id AND NOT undone)) "
+      "SELECT id FROM open WHERE batch = (SELECT batch FROM open ORDER BY id DESC LIMIT 1) "
+      "ORDER BY id DESC");
+}
+
+std::vector<std::int64_t> Journal::between(std::int64_t after, std::int64_t last) {
+  std::vector<std::int64_t> found =
+      ids("SELECT id FROM landings WHERE draft = ? AND finished AND batch != '' ORDER BY id DESC");
+  std::erase_if(found, [&](std::int64_t id) { return id <= after || id > last; });
+  return found;
+}
+
+std::int64_t Journal::last_forgotten() {
+  return database_.integer("SELECT forgotten_landing FROM drafts WHERE id = ?", {draft_id_});
+}
+
+/// Drops a landing and all before it.
+void Journal::forget(std::int64_t landing) {
+  database_.run("UPDATE drafts SET forgotten_landing = ? WHERE id = ?", {landing, draft_id_});
+  database_.run("DELETE FROM landings WHERE draft = ? AND finished AND id <= ?",
+                {draft_id_, landing});
+}
+
+Steps Journal::steps_of(std::int64_t landing) {
+  Steps steps;
+  database_.query(
+      "SELECT layer, path, old, new, unit, role FROM steps WHERE landing = ? AND NOT undone",
+      {landing}, [&](const store::Row& row) {
+        const Place place{static_cast<size_t>(row.integer(0)), row.text(1)};
+        steps[place] = {.before = parse_version(row.text(2)),
+                        .after = parse_version(row.text(3)),
+                        .unit = static_cast<size_t>(row.integer(4)),
+                        .role = static_cast<Role>(row.integer(5))};
+      });
+  return steps;
+}
+
+std::vector<PastStep> Journal::history() {
+  std::vector<PastStep> history;
+  // Besides an undo, a rule that Galley writes for the user has no batch.
+  database_.query(
+      "WITH own AS (SELECT * FROM steps JOIN landings ON landing = id "
+      "  WHERE draft = ? AND finished AND role IN (?, ?)) "
+      "SELECT landing, layer, path, old, new FROM own AS step "
+      "WHERE batch != '' OR '/' || path NOT GLOB '*/.galley/config.toml' "
+      "  OR EXISTS (SELECT 1 FROM own WHERE undone AND layer = step.layer AND path = step.path) "
+      "ORDER BY landing",
+      {draft_id_, static_cast<std::int64_t>(Role::ordinary),
+       static_cast<std::int64_t>(Role::protected_path)},
+      [&](const store::Row& row) {
+        const Place place{static_cast<size_t>(row.integer(1)), row.text(2)};
+        history.push_back(
+            {row.integer(0), place, parse_version(row.text(3)), parse_version(row.text(4))});
+      });
+  return history;
+}
+
+std::int64_t Journal::start() {
+  return database_.integer(
+      "SELECT min(created) FROM (SELECT created FROM landings WHERE draft = ?1 "
+      "UNION SELECT time / 1000000000 FROM checkpoints WHERE draft = ?1)",
+      {draft_id_});
+}
+
+void Journal::mark_undone(std::int64_t landing, const std::vector<Place>& places) {
+  database_.transaction([&] {
+    for (const Place& place : places) {
+      database_.run("UPDATE steps SET undone = 1 WHERE landing = ? AND layer = ? AND path = ?",
+                    {landing, static_cast<std::int64_t>(place.layer), place.path});
+    }
+  });
+}
+
+std::int64_t Journal::size() {
+  return database_.integer(
+      "SELECT total(bytes) FROM steps JOIN landings ON landing = id WHERE draft = ?", {draft_id_});
+}
+
+bool Journal::prune() {
+  const std::int64_t changes_before = database_.integer("SELECT total_changes()");
+  const std::int64_t expired =
+      database_.integer("SELECT max(id) FROM landings WHERE draft = ? AND finished AND created < ?",
+                        {draft_id_, journal_expiry()});
+  if (expired != 0) forget(expired);
+  if (size() > journal_size_limit) shrink();
+  return database_.integer("SELECT total_changes()") != changes_before;
+}
+
+/// Build output goes first, so that it cannot crowd out the user's overwritten work.
+void Journal::shrink() {
+  const std::vector<std::int64_t> oldest_first =
+      ids("SELECT id FROM landings WHERE draft = ?1 AND finished AND batch != (SELECT batch FROM "
+          "landings WHERE draft = ?1 AND batch != '' ORDER BY id DESC LIMIT 1) ORDER BY id");
+  for (const std::int64_t landing : oldest_first) {
+    if (size() <= journal_size_limit) return;
+    database_.run("DELETE FROM steps WHERE landing = ? AND role = ?",
+                  {landing, static_cast<std::int64_t>(Role::output)});
+  }
+  for (const std::int64_t landing : oldest_first) {
+    if (size() - newest_batch_size() <= journal_size_limit) return;
+    forget(landing);
+  }
+}
+
+std::int64_t Journal::newest_batch_size() {
+  return database_.integer(
+      "SELECT total(bytes) FROM steps JOIN landings ON landing = id WHERE draft = ?1 AND batch = "
+      "(SELECT batch FROM landings WHERE draft = ?1 AND batch != '' ORDER BY id DESC LIMIT 1)",
+      {draft_id_});
+}
+
+std::set<std::string> Journal::blobs_in_use() {
+  std::set<std::string> blobs;
+  database_.query(
+      "SELECT old, new FROM steps JOIN landings ON landing = id WHERE draft = ?1 "
+      "UNION SELECT base, proposed FROM entries WHERE draft = ?1 "
+      "UNION SELECT base, proposed FROM checkpoint_changes JOIN checkpoints ON checkpoint = id "
+      "WHERE draft = ?1",
+      {draft_id_}, [&](const store::Row& row) {
+        blobs.insert(parse_version(row.text(0)).blob);
+        blobs.insert(parse_version(row.text(1)).blob);
+      });
+  return blobs;
+}
+
+}  // namespace galley::changes

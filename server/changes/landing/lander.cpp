@@ -1,0 +1,314 @@
+#include "changes/landing/lander.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <ranges>
+#include <thread>
+
+#include "changes/git/git_data.hpp"
+#include "galley/sandbox/error.hpp"
+#include "galley/sandbox/paths.hpp"
+
+namespace galley::changes {
+namespace {
+
+/// Beyond this many steps, flushing the whole file system is quicker than flushing each file.
+constexpr size_t few_steps = 64;
+
+constexpr std::string_view lock_marker = "held by a galley landing\n";
+
+std::string temporary_name(std::int64_t landing) {
+  return fmt::format(".galley-landing-{}", landing);
+}
+
+bool needs_git_lock(const Place& place, const Step& step) {
+  return step.role == Role::git && !is_object_data(place.path);
+}
+
+/// Takes the lock that git itself takes to change a file of its data.
+class GitLock {
+ public:
+  GitLock(const Tree& tree, const Place& place, const Step& step) : tree_(tree) {
+    if (!needs_git_lock(place, step)) return;
+    const std::string path = place.path + ".lock";
+    for (int attempt = 0; !tree.create_exclusive(path, lock_marker); ++attempt) {
+      if (attempt == 20) throw Error("git holds {}", sandbox::join(tree.path(), path));
+      std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    }
+    path_ = path;
+  }
+  ~GitLock() {
+    try {
+      if (!path_.empty()) tree_.remove(path_);
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): git names a stale lock.
+    }
+  }
+  GitLock(const GitLock&) = delete;
+  GitLock& operator=(const GitLock&) = delete;
+
+ private:
+  const Tree& tree_;
+  std::string path_;
+};
+
+/// Carries out steps. Each path is at all times wholly old or wholly new, or briefly absent where a
+/// file and a folder trade places.
+class Writer {
+ public:
+  Writer(const std::vector<Tree>& real, const Blobs& blobs, const Steps& steps,
+         std::int64_t landing)
+      : real_(real),
+        blobs_(blobs),
+        steps_(steps),
+        landing_(landing),
+        is_small_(steps.size() <= few_steps) {}
+
+  void write() const {
+    for (const auto& [place, step] : steps_) {
+      if (step.before.is_folder()) open_folder(place, step.before.mode);
+    }
+    for (const auto& [place, step] : steps_ | std::views::reverse) {
+      if (needs_removal(step)) remove(place, step);
+    }
+    for (const auto& [place, step] : steps_) {
+      if (!step.after.is_folder() || step.before.is_folder()) continue;
+      real_[place.layer].make_folders(place.path);
+      real_[place.layer].give_to_folder_owner(place.path);
+    }
+    write_files();
+    for (const auto& [place, step] : steps_ | std::views::reverse) {
+      if (step.after.is_folder()) set_mode(place, step.after.mode);
+    }
+    if (!is_small_) std::ranges::for_each(real_, &Tree::flush);
+  }
+
+ private:
+  static bool needs_removal(const Step& step) {
+    return step.before.exists() &&
+           (!step.after.exists() || step.before.is_folder() != step.after.is_folder());
+  }
+
+  void set_mode(const Place& place, mode_t mode) const {
+    const Tree& tree = real_[place.layer];
+    if (tree.stat(place.path).mode != mode) tree.set_mode(place.path, mode);
+  }
+
+  void open_folder(const Place& place, mode_t mode) const { set_mode(place, mode | S_IRWXU); }
+
+  void require_unchanged(const Place& place, sandbox::Stat expected) const {
+    const Tree& tree = real_[place.layer];
+    const sandbox::Stat actual = tree.stat(place.path);
+    // Replacing one hard link changes this time for the others.
+    expected.changed = actual.changed;
+    if (actual != expected) {
+      throw Error("{} changed during the landing", sandbox::join(tree.path(), place.path));
+    }
+  }
+
+  void remove(const Place& place, const Step& step) const {
+    const Tree& tree = real_[place.layer];
+    if (step.before.is_folder()) {
+      if (step.after.exists() || tree.list(place.path).empty()) tree.remove(place.path);
+      return;
+    }
+    const GitLock lock(tree, place, step);
+    require_unchanged(place, step.seen);
+    tree.remove(place.path);
+  }
+
+  void write_files() const {
+    std::vector<const Steps::value_type*> files;
+    for (const auto& step : steps_) {
+      if (!step.second.after.blob.empty()) files.push_back(&step);
+    }
+    std::ranges::stable_sort(files, {}, [](const auto* file) { return file->second.order; });
+    for (const auto* file : files) {
+      write_file(file->first, file->second);
+    }
+  }
+
+  void write_file(const Place& place, const Step& step) const {
+    const Tree& tree = real_[place.layer];
+    const GitLock lock(tree, place, step);
+    const sandbox::Stat expected = needs_removal(step) ? sandbox::Stat{} : step.seen;
+    blobs_.write(step.after, tree, place.path,
+                 {.modified = now(),
+                  .temporary = temporary_name(landing_),
+                  .durable = is_small_,
+                  .before_replace = [&] { require_unchanged(place, expected); }});
+    if (!step.before.is_file() || !step.after.is_file()) tree.give_to_folder_owner(place.path);
+  }
+
+  const std::vector<Tree>& real_;
+  const Blobs& blobs_;
+  const Steps& steps_;
+  std::int64_t landing_;
+  bool is_small_;
+};
+
+/// What is about to be overwritten must be safe on the disk first.
+void flush_old_versions(const Blobs& blobs, const Steps& steps) {
+  if (steps.size() > few_steps) {
+    blobs.folder().flush();
+    return;
+  }
+  for (const auto& [place, step] : steps) {
+    blobs.flush(step.before);
+  }
+}
+
+void remove_leftovers(const Tree& tree, const Place& place, const Step& step,
+                      std::int64_t landing) {
+  tree.remove(sandbox::join(parent_of(place).path, temporary_name(landing)));
+  const std::string lock = place.path + ".lock";
+  if (needs_git_lock(place, step) && tree.stat(lock).kind == Kind::file &&
+      tree.open_file(lock).read(lock_marker.size()) == lock_marker) {
+    tree.remove(lock);
+  }
+}
+
+/// Whether an interrupted step, and not the user since, made a path what it is.
+bool is_own_work(const Step& step, const Version& current) {
+  if (current == step.after) return true;
+  if (current.is_folder()) return step.before.is_folder() || step.after.is_folder();
+  return !current.exists() && step.before.is_folder() != step.after.is_folder();
+}
+
+}  // namespace
+
+Lander::Lander(const std::vector<sandbox::Layer>& layers, const Blobs& blobs, Journal& journal)
+    : layers_(layers), blobs_(blobs), journal_(journal), buffers_(layers, blobs) {
+  for (const sandbox::Layer& layer : layers) {
+    real_.emplace_back(layer.path);
+  }
+}
+
+std::vector<std::optional<Conflict>> Lander::land(const std::vector<Unit>& units,
+                                                  const std::string& batch) {
+  std::set<size_t> layers;
+  for (const Unit& unit : units) {
+    for (const Transition& transition : unit.transitions) {
+      layers.insert(transition.place.layer);
+    }
+  }
+  require_present(layers);
+  recover();
+  if (!layers.empty()) buffers_.update();
+  LandingPlan plan = plan_landing(real_, blobs_, buffers_, units);
+  for (size_t unit = 0; unit < units.size(); ++unit) {
+    const auto& conflict = plan.conflicts[unit];
+    if (conflict && units[unit].is_essential)
+      throw Error("Nothing landed, since {} has changed meanwhile.", conflict->place.path);
+  }
+  write_buffers(plan);
+  if (plan.steps.empty()) return plan.conflicts;
+  try {
+    write_disk(plan.steps, batch);
+  } catch (const std::exception&) {
+    restore_buffers(plan.steps);
+    throw;
+  }
+  return plan.conflicts;
+}
+
+void Lander::require_present(const std::set<size_t>& layers) const {
+  for (const size_t layer : layers) {
+    if (layers_[layer].is_missing)
+      throw Error("Nothing landed: one of the session's folders is gone.");
+    if (!real_[layer].is_still_at_path())
+      throw Error("Nothing landed: {} is gone. The draft is kept.", real_[layer].path());
+  }
+}
+
+void Lander::restore_buffers(const Steps& steps) {
+  buffers_.update();
+  for (const auto& [place, step] : steps) {
+    if (step.is_in_buffer && buffers_.version_at(place, step.after) == step.after)
+      buffers_.write(place, step.before);
+  }
+}
+
+/// First, since the editor may refuse. It keeps its own undo of what it takes.
+void Lander::write_buffers(LandingPlan& plan) {
+  Steps written;
+  for (const auto& [place, step] : plan.steps) {
+    if (!step.is_in_buffer || plan.conflicts[step.unit]) continue;
+    if (buffers_.write(place, step.after)) {
+      written.emplace(place, step);
+    } else {
+      plan.conflicts[step.unit] = {place, "you were typing in it. Try again"};
+    }
+  }
+  const auto is_refused = [&](const auto& step) {
+    return plan.conflicts[step.second.unit].has_value();
+  };
+  std::erase_if(plan.steps, is_refused);
+  std::erase_if(written, std::not_fn(is_refused));
+  if (!written.empty()) restore_buffers(written);
+}
+
+void Lander::write_disk(Steps steps, const std::string& batch) {
+  flush_old_versions(blobs_, steps);
+  const std::int64_t landing = journal_.begin(steps, batch);
+  std::erase_if(steps, [](const auto& step) { return step.second.is_in_buffer; });
+  std::set<size_t> layers;
+  for (const auto& [place, step] : steps) {
+    layers.insert(place.layer);
+  }
+  try {
+    Writer(real_, blobs_, steps, landing).write();
+    // The writes have followed a root that was moved meanwhile.
+    require_present(layers);
+    journal_.finish(landing);
+  } catch (const std::exception& failure) {
+    roll_back(landing, steps);
+    require_present(layers);
+    throw Error("Nothing landed: {}. Your files are as they were.", failure.what());
+  }
+  std::vector<Place> landed;
+  for (const auto& [place, step] : steps) {
+    if (step.role != Role::git && step.role != Role::output) landed.push_back(place);
+  }
+  buffers_.announce(landed);
+}
+
+void Lander::recover() {
+  for (const std::int64_t landing : journal_.unfinished()) {
+    const Steps steps = journal_.steps_of(landing);
+    const auto is_away = [this](const auto& step) { return layers_[step.first.layer].is_missing; };
+    if (std::ranges::any_of(steps, is_away))
+      throw Error(
+          "A landing was interrupted in a folder that is gone. Put the folder back to go on.");
+    roll_back(landing, steps);
+  }
+}
+
+void Lander::roll_back(std::int64_t landing, const Steps& steps) {
+  Steps reverse;
+  for (const auto& [place, step] : steps) {
+    const Tree& tree = real_.at(place.layer);
+    remove_leftovers(tree, place, step, landing);
+    const sandbox::Stat seen = tree.stat(place.path);
+    const Version current = blobs_.capture(tree, place.path);
+    if ((current != step.before || current.is_folder()) && is_own_work(step, current)) {
+      // The files that shrink go first, since a full disk may have no room for the others yet.
+      const Time order(std::chrono::seconds(step.before.size < current.size ? 0 : 1));
+      reverse[place] = {
+          .before = current, .after = step.before, .role = step.role, .seen = seen, .order = order};
+    }
+  }
+  try {
+    Writer(real_, blobs_, reverse, landing).write();
+  } catch (const std::exception& failure) {
+    throw Error(
+        "A landing was interrupted, and rolling it back failed: {}. Each file is whole and the old "
+        "versions are kept. Galley tries again once that is fixed.",
+        failure.what());
+  }
+  journal_.erase(landing);
+}
+
+}  // namespace galley::changes

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <set>
+
+#include "changes/landing/journal.hpp"
+#include "changes/landing/landing_plan.hpp"
+
+namespace galley::changes {
+
+/// The only code that writes the user's files, on disk or in their editor.
+class Lander {
+ public:
+  Lander(const std::vector<sandbox::Layer>& layers, const Blobs& blobs, Journal& journal);
+
+  /// Lands each unit that merges cleanly, and returns the conflict of each that does not. If it
+  /// throws, every file is as it was, or will be after the next `recover`.
+  std::vector<std::optional<Conflict>> land(const std::vector<Unit>& units,
+                                            const std::string& batch);
+
+  /// What `land` would do.
+  LandingPlan plan(const std::vector<Unit>& units) const {
+    return plan_landing(real_, blobs_, buffers_, units);
+  }
+
+  Buffers& buffers() { return buffers_; }
+  const Buffers& buffers() const { return buffers_; }
+
+  /// Rolls back the landings that a crash interrupted.
+  void recover();
+
+ private:
+  void write_buffers(LandingPlan& plan);
+  void restore_buffers(const Steps& steps);
+  void write_disk(Steps steps, const std::string& batch);
+  void require_present(const std::set<size_t>& layers) const;
+  void roll_back(std::int64_t landing, const Steps& steps);
+
+  const std::vector<sandbox::Layer>& layers_;
+  std::vector<Tree> real_;
+  const Blobs& blobs_;
+  Journal& journal_;
+  Buffers buffers_;
+};
+
+}  // namespace galley::changes

@@ -1,0 +1,162 @@
+#include "changes/landing/landing_plan.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "changes/diff/merge.hpp"
+#include "changes/git/git_data.hpp"
+#include "changes/tracking/entries.hpp"
+#include "galley/sandbox/paths.hpp"
+
+namespace galley::changes {
+namespace {
+
+class Planner {
+ public:
+  Planner(const std::vector<Tree>& real, const Blobs& blobs, const Buffers& buffers)
+      : real_(real), blobs_(blobs), buffers_(buffers) {}
+
+  std::optional<Conflict> add(const Unit& unit, size_t index) {
+    tentative_.clear();
+    for (const Transition& transition : unit.transitions) {
+      if (auto conflict = add_step(transition, unit, index)) return conflict;
+    }
+    // A copy, since making room adds steps.
+    for (const auto& [place, step] : Steps(tentative_)) {
+      if (auto conflict = make_room(place, step)) return conflict;
+    }
+    steps_.merge(tentative_);
+    return std::nullopt;
+  }
+
+  Steps finish() && {
+    tentative_.clear();
+    std::vector<Place> still_needed;
+    for (const auto& [place, step] : steps_) {
+      if (step.before.is_folder() && !step.after.exists() && !gets_emptied(place)) {
+        still_needed.push_back(place);
+      }
+    }
+    for (const Place& place : still_needed) {
+      steps_.erase(place);
+    }
+    return std::move(steps_);
+  }
+
+ private:
+  Step look_at(const Place& place) const {
+    const Tree& tree = real_.at(place.layer);
+    Step step{.seen = tree.stat(place.path)};
+    step.before = step.after = blobs_.capture(tree, place.path);
+    return step;
+  }
+
+  std::optional<Version> merged(const Transition& transition, Role role,
+                                const Version& current) const {
+    const auto& [place, base, proposed, order] = transition;
+    if (role != Role::git || current.is_folder()) return merge(blobs_, base, proposed, current);
+    // Git's data is never merged line by line.
+    if (same_git_data(blobs_, place.path, current, proposed)) return current;
+    if (same_git_data(blobs_, place.path, current, base)) return proposed;
+    return std::nullopt;
+  }
+
+  /// Git and Galley read their own files from the disk, and output is nobody's to edit.
+  std::optional<Version> buffer_for(const Unit& unit, const Place& place,
+                                    const Version& saved) const {
+    if (unit.is_essential || unit.role == Role::git || unit.role == Role::output)
+      return std::nullopt;
+    return buffers_.version_at(place, saved);
+  }
+
+  std::optional<Conflict> add_step(const Transition& transition, const Unit& unit, size_t index) {
+    Step step = look_at(transition.place);
+    if (const auto buffer = buffer_for(unit, transition.place, step.before)) {
+      step.before = *buffer;
+      step.is_in_buffer = true;
+    }
+    const auto after = merged(transition, unit.role, step.before);
+    if (step.is_in_buffer && !(after && buffers_.can_hold(step.before, *after)))
+      return Conflict{transition.place, "your unsaved edits are in the way. Save the file first"};
+    if (!after) {
+      return Conflict{transition.place,
+                      describe_conflict(transition.base, transition.proposed, step.before)};
+    }
+    step.after = *after;
+    step.unit = index;
+    step.role = unit.role;
+    step.order = transition.order;
+    if (step.after != step.before) tentative_[transition.place] = std::move(step);
+    return std::nullopt;
+  }
+
+  std::optional<Conflict> make_room(const Place& place, const Step& step) {
+    const bool replaces_folder = step.before.is_folder() && !step.after.blob.empty();
+    if (replaces_folder && !gets_emptied(place)) {
+      return Conflict{place, "the folder that it replaces holds other files of yours"};
+    }
+    return provide_parent(place, step);
+  }
+
+  /// Adds a step for a parent folder that is missing, or that is read-only and needs opening.
+  std::optional<Conflict> provide_parent(const Place& place, const Step& child) {
+    const Place parent = parent_of(place);
+    if (parent.path.empty()) return std::nullopt;
+    const Step* planned = find(parent);
+    if (planned != nullptr && (planned->after.is_folder() || planned->before.is_folder())) {
+      return std::nullopt;
+    }
+    Step step = look_at(parent);
+    if (step.before.is_folder() && (step.before.mode & S_IWUSR) != 0) return std::nullopt;
+    if (!step.before.is_folder() && step.before.exists()) {
+      return Conflict{parent, "it has to be a folder, and yours is not"};
+    }
+    if (!step.before.exists())
+      step.after = {.kind = Kind::folder, .mode = sandbox::with_umask(0777)};
+    step.unit = child.unit;
+    step.role = child.role;
+    tentative_[parent] = step;
+    return step.before.exists() ? std::nullopt : provide_parent(parent, step);
+  }
+
+  bool gets_emptied(const Place& folder) const {
+    const auto creates = [](const auto& step) { return step.second.after.exists(); };
+    if (std::ranges::any_of(below(steps_, folder), creates)) return false;
+    return std::ranges::all_of(real_.at(folder.layer).list(folder.path), [&](const auto& name) {
+      const Place child{folder.layer, sandbox::join(folder.path, name)};
+      const Step* step = find(child);
+      if (step == nullptr || step->after.exists()) return false;
+      return !step->before.is_folder() || gets_emptied(child);
+    });
+  }
+
+  const Step* find(const Place& place) const {
+    for (const Steps* steps : {&steps_, &tentative_}) {
+      if (const auto found = steps->find(place); found != steps->end()) return &found->second;
+    }
+    return nullptr;
+  }
+
+  const std::vector<Tree>& real_;
+  const Blobs& blobs_;
+  const Buffers& buffers_;
+  Steps steps_;
+  /// The steps of the unit that is being added.
+  Steps tentative_;
+};
+
+}  // namespace
+
+LandingPlan plan_landing(const std::vector<Tree>& real, const Blobs& blobs, const Buffers& buffers,
+                         const std::vector<Unit>& units) {
+  Planner planner(real, blobs, buffers);
+  LandingPlan plan;
+  for (const Unit& unit : units) {
+    plan.conflicts.push_back(planner.add(unit, plan.conflicts.size()));
+  }
+  plan.steps = std::move(planner).finish();
+  return plan;
+}
+
+}  // namespace galley::changes

@@ -1,0 +1,165 @@
+#include "changes/tracking/discovery.hpp"
+
+#include <fmt/core.h>
+
+#include "changes/git/git_data.hpp"
+#include "galley/sandbox/git_layout.hpp"
+#include "galley/sandbox/paths.hpp"
+
+namespace galley::changes {
+
+using sandbox::clock_tick;
+
+void look(const Blobs& blobs, const Tree& tree, const std::string& path, CachedStat& cached) {
+  const sandbox::Stat stat = tree.stat(path);
+  if (cached.is_reliable && stat == cached.stat) return;
+  const bool is_reliable = stat.changed + clock_tick < now();
+  try {
+    cached = {stat, blobs.capture(tree, path, stat), is_reliable};
+  } catch (const std::runtime_error&) {
+    // One file that does not fit on the disk must not stop the user from dropping it.
+    cached = {stat, {.kind = Kind::unreadable}, is_reliable};
+  }
+}
+
+std::optional<std::string_view> protected_row(const std::string& path) {
+  const auto folder = sandbox::protected_prefix(path);
+  const auto repository = sandbox::dot_git_prefix(path);
+  return repository && (!folder || repository->size() < folder->size()) ? repository : folder;
+}
+
+Discovery::Discovery(sandbox::DraftBackend& backend, const Blobs& blobs, Entries& entries,
+                     const HeldPaths& held, const Writers& writers,
+                     const std::string& shadow_folder)
+    : backend_(backend), blobs_(blobs), entries_(entries), held_(held), writers_(writers) {
+  for (size_t layer = 0; layer < backend.layers().size(); ++layer) {
+    outputs_.emplace_back(backend.real(layer), backend.view(layer),
+                          fmt::format("{}/{}", shadow_folder, layer));
+  }
+}
+
+Discovery::Findings Discovery::scan(Time horizon) {
+  horizon_ = horizon;
+  findings_ = {};
+  for (size_t layer = 0; layer < outputs_.size(); ++layer) {
+    if (backend_.layers()[layer].is_missing) continue;
+    outputs_[layer].refresh();
+    backend_.scan({layer, ""}, [&](const std::string& path) { return visit({layer, path}); });
+  }
+  return std::move(findings_);
+}
+
+/// Returns whether to look below the place too.
+bool Discovery::visit(const Place& place) {
+  const GitPart part = is_users_own(place) ? GitPart::needless : classify_git_part(backend_, place);
+  if (part == GitPart::inert) return track(place, Role::git, "");
+  if (part == GitPart::needless || part == GitPart::unsafe) {
+    findings_.unwanted.push_back(place);
+    if (part == GitPart::unsafe) findings_.unsafe.push_back(place);
+    return false;
+  }
+  if (const auto guard = protected_row(place.path))
+    return track(place, Role::protected_path, std::string(*guard));
+  const auto known = entries_.find(place);
+  const bool was_output = known != entries_.end() && known->second.role == Role::output;
+  const auto row =
+      outputs_[place.layer].row_of(place.path, was_output ? horizon_ - clock_tick : Time());
+  if (row && !holds_pinned(entries_, place) && !is_under_file(place))
+    return track(place, Role::output, *row);
+  return track(place, Role::ordinary, "");
+}
+
+bool Discovery::is_ordinary(const Place& place) {
+  return !backend_.layers()[place.layer].is_git_folder && !protected_row(place.path) &&
+         !outputs_[place.layer].row_of(place.path);
+}
+
+bool Discovery::track(const Place& place, Role role, std::string row) {
+  findings_.tracked.insert(place);
+  if (role == Role::output) track_output(place);
+  Entry& entry = role == Role::output ? entries_.at(place) : require_entry(place, horizon_, true);
+  entry.role = role;
+  entry.row = std::move(row);
+  return role != Role::output;
+}
+
+void Discovery::track_output(const Place& place) {
+  const auto known = entries_.find(place);
+  if (known == entries_.end() || known->second.role != Role::output) {
+    const Time since = inherited_since(place);
+    entries_[place] = Entry{{.base = {.kind = backend_.real(place.layer).stat(place.path).kind},
+                             .since = since != Time() ? since : horizon_,
+                             .by_command = true}};
+  }
+  entries_.at(place).proposed = {.kind = backend_.view(place.layer).stat(place.path).kind};
+}
+
+Entry& Discovery::require_entry(const Place& place, Time horizon, bool by_command) {
+  const auto known = entries_.find(place);
+  if (known != entries_.end() && known->second.role != Role::output) return known->second;
+  Entry entry{{.since = inherited_since(place), .by_command = true}};
+  look(blobs_, backend_.real(place.layer), place.path, entry.real);
+  const auto index = indexes_.find(place);
+  entry.base = entry.proposed =
+      index != indexes_.end() ? index->second.version : entry.real.version;
+  entry.raced = index == indexes_.end() &&
+                has_raced(place, entry.since != Time() ? entry.since : horizon, by_command);
+  return entries_[place] = std::move(entry);
+}
+
+/// What was output until now was made at that output's time, unseen by any review.
+Time Discovery::inherited_since(Place place) const {
+  for (; !place.path.empty(); place = parent_of(place)) {
+    const auto entry = entries_.find(place);
+    if (entry != entries_.end()) return entry->second.since;
+  }
+  return {};
+}
+
+/// Asked after the base has been copied, so that a save during the copy counts too.
+bool Discovery::has_raced(const Place& place, Time horizon, bool by_command) const {
+  const sandbox::Stat real = backend_.real(place.layer).stat(place.path);
+  if (real.kind == Kind::absent) return false;
+  if (real.kind == Kind::folder && backend_.view(place.layer).stat(place.path).kind == Kind::folder)
+    return false;
+  if (by_command && writers_.may_have_missed(place, real)) return true;
+  // What the user moves into a folder keeps its old times below the top.
+  const auto parent = entries_.find(parent_of(place));
+  const bool parent_raced = parent != entries_.end() && parent->second.raced;
+  return real.changed > horizon || parent_raced || held_.is_cut_off(place) ||
+         backend_.is_behind(place);
+}
+
+/// Deleting a folder deletes the files that it held at the time: not what the user puts there
+/// later, and not a socket or FIFO, which undo could not bring back.
+bool Discovery::is_users_own(const Place& place) const {
+  if (entries_.contains(place) || backend_.view(place.layer).stat(place.path).kind != Kind::absent)
+    return false;
+  if (backend_.real(place.layer).stat(place.path).kind == Kind::special) return true;
+  const auto parent = entries_.find(parent_of(place));
+  return parent != entries_.end() && parent->second.base.is_folder() &&
+         !parent->second.proposed.is_folder();
+}
+
+/// A file can only take a folder's place if the ignored content goes too, in plain sight.
+bool Discovery::is_under_file(Place place) const {
+  Kind kind = Kind::absent;
+  while (kind == Kind::absent && !(place = parent_of(place)).path.empty()) {
+    kind = backend_.view(place.layer).stat(place.path).kind;
+  }
+  return kind == Kind::file || kind == Kind::symlink;
+}
+
+void Discovery::remember_indexes() {
+  for (const sandbox::Layer& layer : backend_.layers()) {
+    const auto repository =
+        layer.is_git_folder ? std::nullopt : sandbox::repository_around(layer.path);
+    if (!repository) continue;
+    if (const auto place =
+            sandbox::locate(backend_.layers(), sandbox::join(repository->git_folder, "index"))) {
+      look(blobs_, backend_.view(place->layer), place->path, indexes_[*place]);
+    }
+  }
+}
+
+}  // namespace galley::changes

@@ -1,0 +1,84 @@
+#include "changes/tracking/entries.hpp"
+
+#include <algorithm>
+
+namespace galley::changes {
+namespace {
+
+Time to_time(std::int64_t nanoseconds) {
+  return Time(std::chrono::nanoseconds(nanoseconds));
+}
+
+}  // namespace
+
+bool holds_pinned(const Entries& entries, const Place& place) {
+  const auto own = entries.find(place);
+  if (own != entries.end() && own->second.pinned) return true;
+  return std::ranges::any_of(below(entries, place),
+                             [](const auto& entry) { return entry.second.pinned; });
+}
+
+EntryTable::EntryTable(store::Database& database, std::string draft_id)
+    : database_(database), draft_id_(std::move(draft_id)) {}
+
+Entries EntryTable::load(const std::vector<sandbox::Layer>& layers) {
+  Entries entries;
+  database_.query(
+      "SELECT layer, path, base, proposed, role, row_path, since, raced, pinned, by_command, "
+      "beneath_buffer "
+      "FROM entries WHERE draft = ?",
+      {draft_id_}, [&](const store::Row& row) {
+        const Place place{static_cast<size_t>(row.integer(0)), row.text(1)};
+        if (layers.at(place.layer).is_missing) return;
+        saved_[place] = {.base = parse_version(row.text(2)),
+                         .proposed = parse_version(row.text(3)),
+                         .role = static_cast<Role>(row.integer(4)),
+                         .row = row.text(5),
+                         .since = to_time(row.integer(6)),
+                         .raced = row.integer(7) != 0,
+                         .pinned = row.integer(8) != 0,
+                         .by_command = row.integer(9) != 0};
+        if (!row.text(10).empty()) saved_[place].beneath_buffer = parse_version(row.text(10));
+        entries[place] = Entry{saved_[place]};
+      });
+  return entries;
+}
+
+Time EntryTable::load_horizon() {
+  return to_time(database_.integer("SELECT horizon FROM drafts WHERE id = ?", {draft_id_}));
+}
+
+void EntryTable::write(const Place& place, const Record& record) {
+  database_.run(
+      "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      {draft_id_, static_cast<std::int64_t>(place.layer), place.path, to_string(record.base),
+       to_string(record.proposed), static_cast<std::int64_t>(record.role), record.row,
+       record.since.time_since_epoch().count(), std::int64_t{record.raced},
+       std::int64_t{record.pinned}, std::int64_t{record.by_command},
+       record.beneath_buffer ? to_string(*record.beneath_buffer) : std::string()});
+}
+
+void EntryTable::save(const Entries& entries, Time horizon) {
+  std::vector<Place> written;
+  database_.transaction([&] {
+    for (const auto& [place, record] : saved_) {
+      if (entries.contains(place)) continue;
+      database_.run("DELETE FROM entries WHERE draft = ? AND layer = ? AND path = ?",
+                    {draft_id_, static_cast<std::int64_t>(place.layer), place.path});
+    }
+    for (const auto& [place, entry] : entries) {
+      const auto saved = saved_.find(place);
+      if (saved != saved_.end() && saved->second == entry) continue;
+      write(place, entry);
+      written.push_back(place);
+    }
+    database_.run("UPDATE drafts SET horizon = ? WHERE id = ?",
+                  {horizon.time_since_epoch().count(), draft_id_});
+  });
+  std::erase_if(saved_, [&](const auto& saved) { return !entries.contains(saved.first); });
+  for (const Place& place : written) {
+    saved_[place] = static_cast<const Record&>(entries.at(place));
+  }
+}
+
+}  // namespace galley::changes

@@ -1,0 +1,62 @@
+#include "changes/tracking/view_writer.hpp"
+
+#include <sys/stat.h>
+
+#include <map>
+
+#include "galley/sandbox/paths.hpp"
+
+namespace galley::changes {
+namespace {
+
+void put(const Blobs& blobs, const Tree& view, const std::string& path, const Version& version) {
+  const bool is_folder = view.stat(path).kind == Kind::folder;
+  if (!version.exists() || is_folder != version.is_folder()) {
+    view.remove(path);
+  }
+  if (version.is_folder()) {
+    view.make_folders(path);
+    view.set_mode(path, version.mode);
+  } else if (version.exists()) {
+    blobs.write(version, view, path);
+  }
+}
+
+}  // namespace
+
+void put_in_view(const Blobs& blobs, const Tree& view, const std::string& path,
+                 const Version& version) {
+  const std::string_view folder = sandbox::parent_of(path);
+  if (!version.exists() && view.stat(path).kind == Kind::absent) return;
+  view.make_folders(folder);
+  const mode_t mode = view.stat(folder).mode;
+  const bool is_locked = (mode & S_IWUSR) == 0;
+  if (is_locked) view.set_mode(folder, mode | S_IWUSR);
+  try {
+    put(blobs, view, path, version);
+  } catch (const std::exception&) {
+    if (is_locked) view.set_mode(folder, mode);
+    throw;
+  }
+  if (is_locked) view.set_mode(folder, mode);
+}
+
+void freshen(sandbox::DraftBackend& backend, const std::vector<Place>& places) {
+  backend.apply();
+  std::multimap<Time, const Place*> by_time;
+  for (const Place& place : places) {
+    const sandbox::Stat stat = backend.view(place.layer).stat(place.path);
+    if (stat.kind == Kind::file) by_time.emplace(stat.modified, &place);
+  }
+  Time time = now();
+  for (const auto& [old_time, place] : by_time) {
+    try {
+      backend.view(place->layer).set_modified(place->path, time += std::chrono::nanoseconds(1));
+    } catch (const std::system_error&) {
+      // The file is another user's, so the draft cannot have built a changed one either.
+      continue;
+    }
+  }
+}
+
+}  // namespace galley::changes
