@@ -46,4 +46,4 @@ jobs:
         working-directory: tests
         run: |
           npm ci --no-audit --no-fund --ignore-scripts
-          node --test --test-reporter=spec e2e/{config,context,model,model-apis,protocol}.test.js
+          node --test --test-reporter=spec e2e/*/{config,context,model,model-apis,protocol}.test.js

@@ -1,0 +1,117 @@
+import assert from "node:assert/strict";
+import { Adapter } from "../support/adapter.js";
+import { Terminal } from "../support/terminal.js";
+import { call, edit, numbered, read, scenario, sh, write } from "../support/world.js";
+
+const utf16le = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
+const utf16be = (text) => utf16le(text).swap16();
+const LINES = `café 🙂\n${numbered(20)}`.replaceAll("\n", "\r\n");
+
+async function diffInTerminal(world) {
+  const terminal = new Terminal(world, "diff");
+  assert.equal(await terminal.exit(), 0);
+  return terminal.text;
+}
+
+for (const encode of [utf16le, utf16be]) {
+  scenario(`${encode.name} is read, edited, merged and landed as it was saved`, async (world) => {
+    world.commit({ f: encode(LINES), g: encode("old\r\n") });
+    const [shown] = await world.run([
+      read("f", { limit: 2 }),
+      edit("f", "café 🙂\nline 1", "thé 🙂\nline 1"),
+      write("g", "new\n"),
+    ]);
+    assert.match(shown, /^1\tcafé 🙂\n2\tline 1\n/);
+    world.sh("git apply --check", { input: (await world.galley("diff")).bytes });
+    assert.match(await diffInTerminal(world), /-.?old\n\+.?new\n/);
+
+    const users = LINES.replace("line 20", "the user's");
+    world.save("f", encode(users));
+    await world.galley("land");
+    assert.deepEqual(world.read("f", null), encode(users.replace("café", "thé")));
+    assert.deepEqual(world.read("g", null), encode("new\r\n"));
+  });
+}
+
+scenario("UTF-16 is decided hunk by hunk", async (world) => {
+  world.write("f", utf16le(LINES));
+  await world.run([edit("f", "café", "thé"), edit("f", "line 20", "last")]);
+  const terminal = new Terminal(world, "land", "-p");
+  assert.match(await terminal.answer("hunk 1 of 2", "n\n"), /\+.?thé 🙂/);
+  await terminal.answer("hunk 2 of 2", "y\n");
+  assert.equal(await terminal.exit(), 0);
+  assert.deepEqual(world.read("f", null), utf16le(LINES.replace("line 20", "last")));
+});
+
+scenario("a change of encoding alone is named in the review", async (world) => {
+  world.write("f", utf16le("same\n"));
+  await world.run([sh("iconv -f UTF-16LE -t UTF-8 f > g; mv g f")]);
+  assert.match(await diffInTerminal(world), /UTF-16LE text file → text file/);
+});
+
+scenario("the model is told of an encoding that cannot be shown", async (world) => {
+  const files = {
+    latin1: Buffer.from("café\n", "latin1"),
+    unmarked: Buffer.from("text\n", "utf16le"),
+    cut: utf16le("text 🙂").subarray(0, -2),
+    utf32: Buffer.from("\xff\xfe\0\0a\0\0\0", "latin1"),
+  };
+  for (const [name, content] of Object.entries(files)) world.write(name, content);
+  const [latin1, ...wide] = await world.run(Object.keys(files).map((name) => read(name)));
+  assert.match(latin1, /^1\tcaf\ufffd\n\[latin1 is not UTF-8/);
+  for (const result of wide)
+    assert.match(result, /UTF-32, or UTF-16 that is damaged or has no BOM/);
+});
+
+scenario(
+  "instructions and skills may be UTF-16, but a config is told to be UTF-8",
+  async (world) => {
+    world.write("AGENTS.md", utf16le("Sign with é.\r\n"));
+    world.write(".agents/skills/s/SKILL.md", utf16be("---\r\ndescription: Brews thé\r\n---\r\n"));
+    await world.run([]);
+    assert.match(world.lastRequest(), /Sign with é\./);
+    assert.match(JSON.stringify(world.model.requests.at(-1).sent), /Brews thé/);
+
+    world.configure(utf16le("[model]\r\n"));
+    assert.match(
+      (await world.attempt("run", "go")).stderr,
+      /config.toml is UTF-16.*saved as UTF-8/,
+    );
+  },
+);
+
+scenario("UTF-16 stays so through unsaved edits, the user's own text and undo", async (world) => {
+  world.commit({ f: utf16be(LINES) });
+  const adapter = await Adapter.open(world);
+  const typed = LINES.replace("line 20", "typed");
+  adapter.type("f", typed);
+  await adapter.run([edit("f", "café", "thé")]);
+  await adapter.propose("f", LINES.replace("café", "maté"));
+  adapter.type("f", typed.replace("line 15", "more"));
+  await adapter.decide("f", "accept");
+  assert.equal(adapter.buffer("f"), typed.replace("line 15", "more").replace("café", "maté"));
+
+  world.save("f", utf16be(adapter.buffer("f")));
+  adapter.buffers.clear();
+  await adapter.prompt("/undo");
+  assert.deepEqual(world.read("f", null), utf16be(typed.replace("line 15", "more")));
+});
+
+scenario("a search finds what has just been written in UTF-16", async (world) => {
+  world.commit({ f: utf16le("old word\n") });
+  const replies = [edit("f", "old", "new"), call("file_search", { pattern: "word" })];
+  await world.run([{ calls: replies.flatMap(({ calls }) => calls) }]);
+  assert.equal(world.results()[1], "f:1:new word\n");
+});
+
+scenario("a conflict in UTF-16 is marked, and can be resolved", async (world) => {
+  world.commit({ f: utf16le("a\nb\n") });
+  const adapter = await Adapter.open(world);
+  await adapter.run([edit("f", "b", "theirs")]);
+  world.save("f", utf16le("a\nmine\n"));
+  await adapter.refresh();
+  assert.match((await adapter.content("f")).after, /^a\n<{7}[^]*mine[^]*theirs/);
+  await adapter.propose("f", "a\nboth\n");
+  await adapter.decide("f", "accept");
+  assert.deepEqual(world.read("f", null), utf16le("a\nboth\n"));
+});

@@ -1,0 +1,667 @@
+import assert from "node:assert/strict";
+import { createHash, randomBytes, X509Certificate } from "node:crypto";
+import fs from "node:fs";
+import net from "node:net";
+import { Editor } from "../support/editor.js";
+import { allowHosts, online, PRIVATE, PUBLIC, storedRefusals } from "../support/network.js";
+import { Terminal } from "../support/terminal.js";
+import { after, call, DONE, GALLEY, sh, until } from "../support/world.js";
+
+const inSandbox = (world, script, ...options) =>
+  world.attempt("sandbox", "--draft", ...options, "--", "bash", "-c", script);
+
+/** Asserts the status with which each URL is answered, through the proxy. */
+async function assertStatuses(world, expected, ...options) {
+  const urls = Object.keys(expected);
+  const script = urls.map(
+    (url) => `curl -gs --noproxy '' -o /dev/null -w '%{http_code} ' '${url}'`,
+  );
+  const result = await inSandbox(world, script.join("\n"), ...options);
+  const statuses = result.stdout.split(" ").map(Number);
+  assert.deepEqual(Object.fromEntries(urls.map((url, at) => [url, statuses[at]])), expected);
+  return result;
+}
+
+/** Sends bytes to the proxy, and prints all that comes back. */
+const talkToProxy = (bytes) =>
+  `exec 3<>/dev/tcp/127.0.0.1/\${HTTP_PROXY##*:}; printf '${bytes}' >&3; cat <&3`;
+
+const get = (url, more) => sh(`curl -fsS ${url}`, more && { reason: "a test", ...more });
+const HELLO = /^hello from /;
+
+const DEV_SERVER = "python3 -u -m http.server 3000 --bind 127.0.0.1";
+const START_SERVER = [
+  sh(DEV_SERVER, { background: true }),
+  sh("until (: </dev/tcp/127.0.0.1/3000) 2>/dev/null; do sleep 0.02; done"),
+];
+
+async function openEditor(world, toml = "") {
+  world.configure(`${toml}\n[permissions]\nshell = "auto"\n`);
+  return Editor.open(world);
+}
+
+/** The results of this turn alone. */
+async function turn(editor, replies) {
+  return (await editor.run(replies)).slice(-replies.length);
+}
+
+function serveFolder(world, internet, folder) {
+  for (const name of world.sh("find . -type f", { cwd: world.path(folder) }).split("\n")) {
+    if (name) internet.page(name.slice(1), fs.readFileSync(world.path(`${folder}/${name}`)), "");
+  }
+}
+
+/** `fetchFrom` gives a command that prints "fetched" once it has what a host serves. */
+async function assertFetchesOnlyAllowed(world, internet, fetchFrom) {
+  const refused = await inSandbox(world, fetchFrom("other.test"), "--allow-host", "site.test");
+  assert.notEqual(refused.status, 0);
+  assert.match(refused.stderr, /network: other\.test refused/);
+  assert.deepEqual(internet.visits, []);
+  const allowed = await inSandbox(world, fetchFrom("site.test"), "--allow-host", "site.test");
+  assert.equal(allowed.stdout, "fetched\n", allowed.stderr);
+  assert.doesNotMatch(allowed.stderr, /refused/);
+}
+
+online("curl fetches from an allowed host, and from no other", async (world, internet) => {
+  internet.page("/file", "fetched\n");
+  await assertFetchesOnlyAllowed(world, internet, (host) => `curl -fsS http://${host}/file`);
+});
+
+online("git clones from an allowed host, and from no other", async (world, internet) => {
+  world.write("~/source/file", "fetched\n");
+  world.sh(
+    "git init -q; git add .; git commit -qm one; git clone -q --bare . ~/www/r.git; " +
+      "git -C ~/www/r.git update-server-info",
+    { cwd: world.path("~/source") },
+  );
+  serveFolder(world, internet, "~/www");
+  world.env.GIT_SSL_CAINFO = await internet.serveTls();
+  await assertFetchesOnlyAllowed(
+    world,
+    internet,
+    (host) => `git clone -q https://${host}/r.git /tmp/r && cat /tmp/r/file`,
+  );
+});
+
+online("npm installs from an allowed host, and from no other", async (world, internet) => {
+  const manifest = { name: "tiny", version: "1.0.0" };
+  world.write("~/package/package.json", JSON.stringify(manifest));
+  world.write("~/package/index.js", 'console.log("fetched")');
+  world.sh("tar -C ~ -czf ~/tiny.tgz package");
+  internet.page("/tiny.tgz", world.read("~/tiny.tgz", null), "");
+  const versions = { "1.0.0": { ...manifest, dist: { tarball: "https://site.test/tiny.tgz" } } };
+  internet.page("/tiny", JSON.stringify({ name: "tiny", versions }), "application/json");
+  const options = `--silent --no-audit --no-update-notifier --fetch-retries 0 --cafile ${await internet.serveTls()}`;
+  world.write("package.json", "{}");
+  world.env.PATH += `:${process.execPath.replace(/\/[^/]*$/, "")}`;
+  await assertFetchesOnlyAllowed(
+    world,
+    internet,
+    (host) => `npm install ${options} --registry https://${host} tiny && node -r tiny -e ''`,
+  );
+});
+
+online("pip installs from an allowed host, and from no other", async (world, internet) => {
+  const wheel = "tiny-1-py3-none-any.whl";
+  world.write("~/w/tiny.py", 'print("fetched")');
+  world.write("~/w/tiny-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: tiny\nVersion: 1\n");
+  world.write("~/w/tiny-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n");
+  world.write("~/w/tiny-1.dist-info/RECORD", "");
+  world.sh(`cd ~/w; python3 -m zipfile -c ~/${wheel} tiny.py tiny-1.dist-info`);
+  internet.page(`/${wheel}`, world.read(`~/${wheel}`, null), "");
+  internet.page("/tiny/", `<!DOCTYPE html><a href="/${wheel}">${wheel}</a>`);
+  const options = `-q --isolated --disable-pip-version-check --retries 0 --cert ${await internet.serveTls()}`;
+  await assertFetchesOnlyAllowed(
+    world,
+    internet,
+    (host) =>
+      `python3 -m pip install ${options} -i https://${host} -t lib tiny && python3 lib/tiny.py`,
+  );
+});
+
+online("commands of a session share one proxy, in place of the user's", async (world) => {
+  Object.assign(world.env, { FTP_PROXY: "http://me:pw@127.0.0.1:3128", no_proxy: "*" });
+  const show = sh("echo $HTTP_PROXY $HTTPS_PROXY $ALL_PROXY $http_proxy $no_proxy $FTP_PROXY");
+  const [first, second] = await world.run([show, show]);
+  assert.match(first, /^(http:\/\/127\.0\.0\.1:\d+) \1 \1 \1 localhost,127\.0\.0\.1,::1\n/);
+  assert.equal(second, first);
+});
+
+online(
+  "HTTPS is tunnelled unread: the client meets the server's own key",
+  async (world, internet) => {
+    const { publicKey } = new X509Certificate(fs.readFileSync(await internet.serveTls()));
+    const pin = createHash("sha256").update(publicKey.export({ type: "spki", format: "der" }));
+    world.configure(allowHosts("site.test"));
+    const { stdout, stderr } = await inSandbox(
+      world,
+      `curl -sS --pinnedpubkey sha256//${pin.digest("base64")} https://site.test https://other.test`,
+    );
+    assert.equal(stdout, "hello from site.test\n");
+    assert.match(stderr, /403/);
+    assert.deepEqual(storedRefusals(world), ["other.test:443"]);
+  },
+);
+
+online("large bodies pass both ways intact, however they are framed", async (world, internet) => {
+  await internet.serveTls();
+  internet.pages["/echo"] = (request, response) => {
+    const chunks = [];
+    request.on("data", (chunk) => chunks.push(chunk));
+    request.on("end", () => response.end(Buffer.concat(chunks)));
+  };
+  world.write("blob", randomBytes(5 << 20));
+  const ways = ["http://", "https://", "-H Transfer-Encoding:chunked http://"];
+  const script = ways.map(
+    (way) => `curl -sS --data-binary @blob ${way}site.test/echo | cmp - blob`,
+  );
+  const result = await inSandbox(world, script.join(" && "), "--allow-host", "site.test");
+  assert.equal(result.status, 0, result.stdout + result.stderr);
+  assert.equal(internet.visits.length, 3);
+});
+
+online(
+  "more connections than the proxy serves at once all get their turn",
+  async (world, internet) => {
+    const held = [];
+    internet.pages["/held"] = (_, response) => {
+      held.push(response);
+      if (internet.requests.length >= 256) for (const waiting of held.splice(0)) waiting.end("x");
+    };
+    const script =
+      "curl -s -Z --parallel-immediate --parallel-max 300 'http://site.test/held?[1-300]'";
+    const { stdout } = await inSandbox(world, script, "--allow-host", "site.test");
+    assert.equal(stdout, "x".repeat(300));
+  },
+);
+
+online("a name is that host alone, and a wildcard every host below it", async (world, internet) => {
+  await internet.serve(8080);
+  world.configure(allowHosts("site.test", "other.test:8080"));
+  await assertStatuses(world, {
+    "http://site.test": 200,
+    "http://SITE.test.:8080": 200,
+    "http://other.test:8080": 200,
+    "http://other.test": 403,
+    "http://www.site.test": 403,
+    "http://notsite.test": 403,
+    "http://site.test@notsite.test": 403,
+    [`http://${PUBLIC}`]: 403,
+  });
+  world.configure(allowHosts("*.site.test"));
+  await assertStatuses(world, {
+    "http://www.site.test": 200,
+    "http://a.b.site.test": 200,
+    "http://site.test": 403,
+    "http://notsite.test": 403,
+  });
+});
+
+online(
+  "a refusal lists the allowed hosts, is shown and stored, and looks nothing up",
+  async (world, internet) => {
+    world.configure(allowHosts("site.test", "*.gone.test"));
+    const [refused] = await world.run([sh("curl -si http://secret.example:81/x")]);
+    assert.match(refused, /^HTTP\/1\.1 403 /);
+    assert.match(
+      refused,
+      /refused secret\.example:81\.\nAllowed hosts: site\.test, \*\.gone\.test\n/,
+    );
+    assert.match(refused, /call again with allow_host/);
+    assert.ok(world.events.some(({ text }) => text === "network: secret.example:81 refused"));
+    assert.deepEqual(storedRefusals(world), ["secret.example:81"]);
+    assert.deepEqual(internet.lookups, []);
+
+    const { stdout, stderr } = await inSandbox(
+      world,
+      "curl -s http://a.gone.test http://site.test:81",
+    );
+    assert.match(stdout, /cannot resolve a\.gone\.test.*\n.*cannot connect to site\.test:81/);
+    assert.doesNotMatch(stderr, /refused/);
+    assert.ok(internet.lookups.includes("a.gone.test"));
+  },
+);
+
+online(
+  "a refusal in `galley sandbox` does not hide the changes of an earlier session",
+  async (world) => {
+    await inSandbox(world, "echo one > file");
+    await inSandbox(world, "curl -s http://site.test");
+    assert.match((await world.galley("diff")).stdout, /\+one/);
+  },
+);
+
+online("a request goes only to the host that was judged", async (world, internet) => {
+  world.configure(allowHosts("site.test"));
+  await inSandbox(world, "curl -s -H 'Host: other.test' -U me:pw http://site.test/1");
+  assert.equal(internet.requests[0].headers["proxy-authorization"], undefined);
+  // Java offers this upgrade with every request, and then uses the connection again.
+  const upgrade = "-H 'Connection: Upgrade' -H 'Upgrade: h2c'";
+  for (const options of ["", upgrade]) {
+    const { stdout } = await inSandbox(
+      world,
+      `curl -s ${options} http://site.test/2 http://other.test/3`,
+    );
+    assert.match(stdout, /^hello from site\.test\nGalley's sandbox refused other\.test/);
+  }
+  assert.deepEqual(internet.visits, ["site.test/1", "site.test/2", "site.test/2"]);
+});
+
+online(
+  "a WebSocket upgrade passes, and a malformed request is told so",
+  async (world, internet) => {
+    const server = await internet.serve(8080);
+    server.on("upgrade", (_, socket) => socket.end("HTTP/1.1 101 Switching\r\n\r\nframes"));
+    const heads = [
+      "GET http://site.test:8080/ HTTP/1.1\\r\\nUpgrade: WebSocket",
+      "nonsense",
+      "GET / HTTP/1.1",
+      "CONNECT site.test HTTP/1.1",
+      "GET http://site.test/ HTTP/1.1\\r\\nContent-Length: 1\\r\\nContent-Length: 2",
+      "GET http://site.test/ HTTP/1.1\\r\\nLong: %070000d",
+    ];
+    const script = heads.map((head) => `(${talkToProxy(`${head}\\r\\n\\r\\n`)})`).join("\n");
+    const { stdout } = await inSandbox(world, script, "--allow-host", "site.test");
+    assert.deepEqual(
+      stdout.match(/(?<=HTTP\/1\.1 )\d+/g).map(Number),
+      [101, 400, 400, 400, 400, 400],
+    );
+    assert.match(stdout, /frames/);
+  },
+);
+
+online("a slow lookup holds up neither another nor the end", async (world, internet) => {
+  world.configure(allowHosts("*.site.test", "site.test"));
+  world.env.RES_OPTIONS = "timeout:30 attempts:5";
+  const results = await world.run([
+    sh("curl -s http://slow.site.test", { background: true }),
+    after(() => until(() => internet.lookups.length > 0), get("--max-time 20 http://site.test")),
+  ]);
+  assert.match(results[1], HELLO);
+  // It was not asked again, so Galley did not wait for the first attempt to time out.
+  assert.ok(internet.lookups.length <= 2, internet.lookups.join());
+});
+
+online(
+  "a program that ignores the variables has no network, and the model hears why",
+  async (world, internet) => {
+    world.configure(allowHosts("site.test", "unlisted.test", PUBLIC));
+    const direct = ["site.test", "unlisted.test", PUBLIC, "127.0.0.1"].map((host) =>
+      sh(`python3 -c 'import socket; socket.create_connection(("${host}", 80))'`),
+    );
+    const results = await world.run([...direct, get("http://site.test")]);
+    for (const result of results.slice(0, 3)) assert.match(result, /only through the proxy/);
+    assert.match(results[3], /call again with allow_port/);
+    assert.deepEqual([internet.visits, internet.lookups], [["site.test/"], []]);
+  },
+);
+
+online("/allow lets a refused host through, for this session only", async (world) => {
+  const editor = await openEditor(world);
+  assert.match((await turn(editor, [get("http://site.test")]))[0], /403/);
+  assert.match(editor.text(), /network: site\.test refused[^]*\/allow site\.test/);
+  await editor.prompt("/allow site.test");
+  const results = await turn(editor, [get("http://site.test"), get("http://other.test")]);
+  assert.match(results[0], HELLO);
+  assert.match(results[1], /403/);
+  for (const wrong of ["http://site.test/", "*", "3000"]) {
+    await assert.rejects(editor.prompt(`/allow ${wrong}`), /is not a host/);
+  }
+  editor.sessionId = (await editor.newSession()).sessionId;
+  assert.match((await turn(editor, [get("http://site.test")]))[0], /403/);
+});
+
+online(
+  "the terminal offers a refused host: no, for the session, for the project",
+  async (world) => {
+    const hosts = ["notsite.test", "notsite.test", "site.test", "site.test", "other.test"];
+    world.model.script = [...hosts.map((host) => get(`http://${host}`)), DONE];
+    const terminal = new Terminal(world, "run", "--set", "permissions.shell=auto", "go");
+    assert.match(
+      await terminal.answer("Allow notsite.test? ", "\r"),
+      /network: notsite\.test refused/,
+    );
+    await terminal.answer("Allow site.test? ", "a\r");
+    await terminal.answer("Allow other.test? ", "p\r");
+    assert.equal(await terminal.exit(), 0);
+    const results = world.results();
+    assert.match(results[0], /does not allow it/);
+    assert.match(results[1], /403/);
+    assert.match(results[2], /now allowed it/);
+    assert.match(results[3], HELLO);
+    await assertStatuses(world, { "http://other.test": 200, "http://site.test": 403 });
+  },
+);
+
+for (const [name, url, more, listed] of [
+  ["allow_host", "http://site.test", { allow_host: "site.test" }, /allow_hosts = \["site\.test"\]/],
+  ["allow_port", "http://localhost:5432", { allow_port: 5432 }, /local_ports = \[5432\]/],
+]) {
+  online(
+    `${name} asks in bypass too, and lasts for one command or the session`,
+    async (world, internet) => {
+      await internet.serve(5432);
+      const editor = await Editor.open(world, { mode: "bypass" });
+      const answers = ["reject_once", "allow_once", "allow_always"];
+      editor.answer = () => answers.shift();
+      const [asks, plain] = [get(url, more), get(url)];
+      const results = await editor.run([asks, plain, asks, plain, asks, plain, asks]);
+      assert.deepEqual(
+        results.map((result) => HELLO.test(result)),
+        [false, false, true, false, true, true, true],
+      );
+      assert.equal(editor.asked.length, 3);
+      assert.ok(!world.exists(".galley"));
+    },
+  );
+
+  online(
+    `${name} is refused unattended, and can be written to the project`,
+    async (world, internet) => {
+      await internet.serve(5432);
+      assert.match((await world.run([get(url, more)]))[0], /nobody is there to ask/);
+      assert.deepEqual(internet.visits, []);
+      world.model.script = [get(url, more), DONE];
+      const terminal = new Terminal(world, "run", "go");
+      assert.match(await terminal.answer("Run it? ", "p\r"), /wants to reach.*"a test"/);
+      assert.equal(await terminal.exit(), 0);
+      assert.match(world.read(".galley/config.toml"), listed);
+      assert.match((await world.run([get(url)]))[0], HELLO);
+    },
+  );
+}
+
+online("no single yes opens every port of this machine", async (world, internet) => {
+  await internet.serve(8080);
+  const editor = await openEditor(world);
+  const answers = ["allow_always"];
+  editor.answer = () => answers.shift() ?? "reject_once";
+  const results = await editor.run([
+    get("http://localhost:8080", { allow_host: "localhost" }),
+    get("http://*.site.test", { allow_host: "*.site.test" }),
+    call("web_fetch", { url: "http://localhost/" }),
+    call("web_fetch", { url: "http://localhost:8080/" }),
+  ]);
+  assert.match(results[0], /ask for its port with allow_port/);
+  assert.match(results[1], /takes one host name/);
+  assert.match(results[3], /The user refused/);
+  assert.deepEqual(internet.visits, ["localhost/"]);
+});
+
+online("only a name that the user lists exactly may lead to this machine", async (world) => {
+  world.configure(allowHosts("home.test", "*.site.test"));
+  const { stderr } = await assertStatuses(world, {
+    "http://home.test": 200,
+    "http://intranet.site.test": 200,
+    "http://home.site.test": 403,
+  });
+  assert.match(stderr, /network: home\.site\.test refused: its address 127\.0\.0\.1/);
+
+  const editor = await openEditor(world);
+  const [requested] = await turn(editor, [get("http://home.test", { allow_host: "home.test" })]);
+  assert.match(requested, /403[^]*its address 127\.0\.0\.1/);
+});
+
+online(
+  'network = "public" is the web ports of public addresses, under any name',
+  async (world, internet) => {
+    await Promise.all([internet.serve(8080), internet.serveTls()]);
+    world.configure('[sandbox]\nnetwork = "public"\n');
+    const refused = [
+      "site.test:8080",
+      "intranet.test",
+      "home.test",
+      "localhost",
+      PRIVATE,
+      "127.0.0.1",
+    ];
+    refused.push("127.9", "0.0.0.0", "[::1]", `[::ffff:${PRIVATE}]`, "[::ffff:127.0.0.1]");
+    const { stderr } = await assertStatuses(world, {
+      "http://site.test": 200,
+      "https://other.test": 200,
+      "http://mixed.test": 200,
+      [`http://${PUBLIC}`]: 200,
+      ...Object.fromEntries(refused.map((host) => [`http://${host}`, 403])),
+    });
+    assert.match(
+      stderr,
+      /network: intranet\.test refused: its address 10\.1\.2\.3 is not a public/,
+    );
+    const tunnels = ["intranet.test:443", "2130706433:80", "0xa010203:80"].map(
+      (target) => `(${talkToProxy(`CONNECT ${target} HTTP/1.1\\r\\n\\r\\n`)})`,
+    );
+    const { stdout } = await inSandbox(world, tunnels.join("\n"));
+    assert.equal(stdout.match(/403 Forbidden/g).length, 3);
+    assert.match(stdout, /Allowed hosts: ports 80 and 443 of public addresses/);
+    assert.deepEqual(
+      internet.requests.map(({ address }) => address),
+      Array(4).fill(PUBLIC),
+    );
+  },
+);
+
+online("an address that the user lists is allowed", async (world, internet) => {
+  await internet.serve(8080);
+  world.configure(allowHosts(PRIVATE, "127.0.0.1:8080"));
+  await assertStatuses(world, {
+    [`http://${PRIVATE}:8080`]: 200,
+    "http://127.0.0.1": 403,
+    "http://intranet.test": 403,
+  });
+  assert.match((await inSandbox(world, "curl -s http://127.0.0.1:8080")).stdout, HELLO);
+  const expected = { "http://intranet.test": 200, "http://home.test": 403 };
+  await assertStatuses(world, expected, "--set", "sandbox.network=public");
+});
+
+online(
+  "network = true shares this machine's network, abstract sockets included",
+  async (world, internet) => {
+    const abstract = "\0galley-test".padEnd(108, "x");
+    await internet.listen(
+      net.createServer((socket) => socket.end("abstract")),
+      abstract,
+    );
+    const script = `echo "[$HTTP_PROXY]"; curl -s http://intranet.test http://localhost
+    python3 -c 'import socket; s = socket.socket(socket.AF_UNIX)
+s.connect("\\0${abstract.slice(1)}"); print(s.recv(9).decode())'`;
+    const { stdout } = await inSandbox(world, script, "--set", "sandbox.network=true");
+    assert.equal(stdout, "[]\nhello from intranet.test\nhello from localhost\nabstract\n");
+    assert.doesNotMatch((await inSandbox(world, script)).stdout, /hello|abstract/);
+  },
+);
+
+online(
+  "the proxy chains to the user's own, which gets only what is allowed",
+  async (world, internet) => {
+    await internet.serveTls();
+    const asked = await internet.serveProxy(3128);
+    world.env.http_proxy = world.env.HTTPS_PROXY = "http://me:p%40ss@127.0.0.1:3128";
+    world.env.NO_PROXY = "elsewhere.test, .b.site.test";
+    world.configure(allowHosts("site.test", "*.site.test"));
+    const smuggled =
+      "GET http://site.test/2 HTTP/1.1\\r\\n\\r\\nGET http://other.test/ HTTP/1.1\\r\\n\\r\\n";
+    const { stdout } = await inSandbox(
+      world,
+      `curl -s -d body http://unknown.site.test/1; echo
+    curl -s https://site.test http://a.b.site.test https://banned.site.test https://other.test
+    env | grep -c p%40ss; ${talkToProxy(smuggled)}`,
+    );
+    assert.match(
+      stdout,
+      /^by way of the user's proxy\nbody\nhello from site\.test\nhello from a\.b\.site\.test\n0\n/,
+    );
+    const expected = [
+      "POST http://unknown.site.test/1",
+      "CONNECT site.test:443",
+      "CONNECT banned.site.test:443",
+      "GET http://site.test/2",
+    ];
+    assert.deepEqual(
+      asked,
+      expected.map((line) => `${line} Basic ${btoa("me:p@ss")}`),
+    );
+    assert.deepEqual(internet.lookups, []);
+  },
+);
+
+online(
+  'under "public", the user\'s proxy is given the address that was judged',
+  async (world, internet) => {
+    const asked = await internet.serveProxy(3128);
+    Object.assign(world.env, { ALL_PROXY: "127.0.0.1:3128" });
+    world.configure('[sandbox]\nnetwork = "public"\n');
+    await assertStatuses(world, { "http://mixed.test": 200, "http://intranet.test": 403 });
+    assert.deepEqual(asked, [`CONNECT ${PUBLIC}:80`]);
+  },
+);
+
+online(
+  "a proxy of the user's that cannot be used is named, and never bypassed",
+  async (world, internet) => {
+    for (const [proxy, message] of [
+      ["socks5://127.0.0.1:1080", /not an http:\/\/ one/],
+      ["http://127.0.0.1:3128", /cannot connect to the user's own proxy, 127\.0\.0\.1:3128/],
+    ]) {
+      world.env.ALL_PROXY = proxy;
+      const { stdout } = await inSandbox(
+        world,
+        "curl -s http://site.test",
+        "--allow-host",
+        "site.test",
+      );
+      assert.match(stdout, message);
+    }
+    assert.deepEqual(internet.visits, []);
+  },
+);
+
+online(
+  "local_ports carries any protocol to the listed ports of this machine",
+  async (world, internet) => {
+    // It answers only once the client has finished sending.
+    const database = net.createServer({ allowHalfOpen: true }, (socket) => {
+      let query = "";
+      socket.on("data", (text) => (query += text)).on("end", () => socket.end(`rows of ${query}`));
+    });
+    await Promise.all([internet.listen(database, 5432, "127.0.0.1"), internet.serve(8080)]);
+    world.configure("[sandbox]\nlocal_ports = [5432, 80, 81]\n");
+    const { stdout } = await inSandbox(
+      world,
+      `python3 -c 'import socket; s = socket.create_connection(("localhost", 5432))
+s.send(b"t"); s.shutdown(socket.SHUT_WR); print(s.makefile().read())'
+    for port in 80 81 8080; do curl -s http://localhost:$port || echo no $port; done`,
+    );
+    assert.equal(stdout, "rows of t\nhello from localhost\nno 81\nno 8080\n");
+  },
+);
+
+online(
+  "a port that a server in the sandbox holds stops only the call that asks for it",
+  async (world, internet) => {
+    await internet.serve(3000);
+    const editor = await openEditor(world);
+    await editor.run(START_SERVER);
+    editor.answer = () => "allow_always";
+    const [asking, other, , freed] = await turn(editor, [
+      get("http://localhost:3000", { allow_port: 3000 }),
+      sh("echo fine"),
+      call("shell_stop", { id: 1 }),
+      get("http://localhost:3000"),
+    ]);
+    assert.match(asking, /Port 3000 is already in use in the sandbox/);
+    assert.equal(other, "fine\n[exit status 0]");
+    assert.match(freed, HELLO);
+  },
+);
+
+for (const hosts of [[], ["site.test"], ["localhost:8080"]]) {
+  online(
+    `the next command reaches a background dev server, with hosts [${hosts}]`,
+    async (world, internet) => {
+      await internet.serve(3000);
+      world.write("page", "in the sandbox\n");
+      world.configure(allowHosts(...hosts));
+      const [result] = (
+        await world.run([
+          ...START_SERVER,
+          sh(`curl -sS http://{localhost,127.0.0.1,0.0.0.0}:3000/page
+          curl -sS --noproxy '' http://localhost:3000/page`),
+        ])
+      ).slice(-1);
+      assert.equal(result, "in the sandbox\n".repeat(4) + "[exit status 0]");
+      assert.deepEqual(internet.visits, []);
+    },
+  );
+}
+
+const browse = async (url) => (await fetch(url)).text();
+
+online(
+  "/forward opens a dev server to this machine's loopback, until the session ends",
+  async (world) => {
+    world.write("page", "in the sandbox\n");
+    const editor = await openEditor(world);
+    await editor.run(START_SERVER);
+    await assert.rejects(browse("http://127.0.0.1:3000/page"));
+    await editor.prompt("/forward 3000");
+    assert.match(editor.text(), /port 3000 is at http:\/\/localhost:3000/);
+    assert.equal(await browse("http://127.0.0.1:3000/page"), "in the sandbox\n");
+    await assert.rejects(browse(`http://${PRIVATE}:3000/page`));
+    await assert.rejects(editor.prompt("/forward 70000"), /from 1 to 65535/);
+    editor.child.stdin.end();
+    await editor.child.closed;
+    await assert.rejects(browse("http://127.0.0.1:3000/page"));
+  },
+);
+
+online("--forward takes another port if this machine's is in use", async (world, internet) => {
+  await internet.serve(3000);
+  world.write("page", "in the sandbox\n");
+  const child = world.spawn(GALLEY, [
+    "sandbox",
+    "--forward",
+    "3000",
+    "--",
+    ...DEV_SERVER.split(" "),
+  ]);
+  let shown = "";
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (shown += text));
+  await until(() => shown.includes("Serving") && shown.includes("is at"));
+  const [, port] = shown.match(/port 3000 is at http:\/\/localhost:(\d+)/);
+  assert.equal(await browse(`http://127.0.0.1:${port}/page`), "in the sandbox\n");
+});
+
+online(
+  "an idle sandbox forgets neither its forwarded ports nor a refusal",
+  async (world, internet) => {
+    world.write("page", "in the sandbox\n");
+    const editor = await openEditor(
+      world,
+      `${allowHosts("site.test")}idle_timeout_s = 1\nforward_ports = [3000]`,
+    );
+    const gate = new Promise((open) => (internet.pages["/gate"] = (_, response) => open(response)));
+    const provokeRefusal = async () => {
+      (await gate).end();
+      await until(() => internet.visits.includes("site.test/done"));
+    };
+    const script =
+      "curl -s http://site.test/gate http://other.test http://site.test/done; sleep 300";
+    world.model.script = [sh(script, { background: true }), after(provokeRefusal, DONE)];
+    await editor.prompt("go");
+    await until(async () => !(await accepts(3000)), "the sandbox to rest");
+
+    let page;
+    const look = async () => (page = await browse("http://127.0.0.1:3000/page"));
+    world.model.script = [...START_SERVER, after(look, DONE)];
+    await editor.prompt("go");
+    assert.equal(page, "in the sandbox\n");
+    assert.deepEqual(storedRefusals(world), ["other.test:80"]);
+  },
+);
+
+function accepts(port) {
+  return new Promise((answer) => {
+    const socket = net.connect(port, "127.0.0.1", () => answer(Boolean(socket.destroy())));
+    socket.on("error", () => answer(false));
+  });
+}

@@ -1,0 +1,88 @@
+import assert from "node:assert/strict";
+import { Editor } from "../support/editor.js";
+import { withoutAnySandbox } from "../support/machines.js";
+import { call, DONE, IS_ROOT, read, scenario, sh } from "../support/world.js";
+
+scenario(
+  "with the sandbox off, commands start in the draft and the user is told",
+  async (world) => {
+    world.write(".galley/config.toml", "");
+    world.write("hidden/f", "key\n");
+    world.configure(`[permissions]\nshell = "auto"\n[sandbox]\nhide = ["~/w/app/hidden"]\n`);
+    world.env.GALLEY_SANDBOX = "off";
+    const editor = await Editor.open(world);
+    editor.postponeReviews();
+    const results = await editor.run([
+      sh("touch drafted ~/real"),
+      sh("echo x > .galley/config.toml"),
+      call("file_search", { pattern: "key" }),
+    ]);
+    assert.deepEqual([world.exists("drafted"), world.exists("~/real")], [false, true]);
+    assert.match(results[1], /Read-only file system/);
+    assert.equal(results[2], "No lines found.");
+    assert.match(editor.asked[0].content[0].content.text, /no sandbox: it runs with your full/);
+    assert.equal(editor.session._meta.galley.sandboxed, false);
+    await editor.prompt("/tools");
+    assert.match(editor.text(), /There is no sandbox, since[^]*\nsandbox: none/);
+
+    await editor.setMode("review");
+    assert.match((await editor.run([sh("true")])).at(-1), /no command runs in review mode/);
+  },
+);
+
+scenario("a required sandbox that is missing fails session/new", async (world) => {
+  world.write(".galley/config.toml", '[sandbox]\nmode = "required"\n');
+  assert.equal((await Editor.open(world)).session._meta.galley.sandboxed, true);
+  withoutAnySandbox(world);
+  await assert.rejects(Editor.open(world), {
+    code: -32602,
+    message: /"required" \(.*config.toml:2\).*bubblewrap/,
+  });
+});
+
+scenario("writable opens a folder to commands, and hide still holds inside it", async (world) => {
+  world.write("~/out/private/f", "key\n");
+  world.write("notes/f", "key\n");
+  world.configure('[sandbox]\nwritable = ["~/out"]\nhide = ["~/out/private"]\n');
+  world.write(".galley/config.toml", '[sandbox]\nhide = ["notes"]\n');
+  const results = await world.run([
+    sh("echo x > ~/out/f; cat ~/out/private/f notes/f"),
+    read("notes/f"),
+  ]);
+  assert.equal(world.read("~/out/f"), "x\n");
+  assert.equal(results[0].match(/No such file|Permission denied/g).length, 2);
+  assert.match(results[1], /hidden/);
+  const [inPlan] = await world.run([sh("echo y > ~/out/f")], "--mode", "plan");
+  assert.match(inPlan, /Read-only file system/);
+
+  for (const path of ["~/w", "~/w/app/notes", "~/.ssh", "/"]) {
+    world.configure(`[sandbox]\nwritable = ["${path}"]\n`);
+    const { stderr } = await world.attempt("run", "go");
+    assert.match(stderr, /config.toml:2: sandbox.writable is refused/);
+  }
+});
+
+scenario("CPU, memory and process limits hold, and cannot be raised", async (world) => {
+  world.configure("[sandbox]\ncpu_s = 1\nmemory_mb = 100\nprocesses = 30\n");
+  const [spin, small, large, raise, forks] = await world.run([
+    sh("while :; do :; done"),
+    sh("python3 -c 'bytearray(10 << 20)'"),
+    sh("python3 -c 'bytearray(200 << 20)'"),
+    sh("ulimit -u; for limit in t d u; do ulimit -$limit unlimited; done"),
+    sh(`python3 -c 'from subprocess import *; [Popen(["sleep", "300"]) for _ in range(40)]'`),
+  ]);
+  assert.match(spin, /exit status (137|152)[^]*1 s of CPU/);
+  assert.equal(small, "[exit status 0]");
+  assert.match(large, /MemoryError[^]*100 MiB/);
+  assert.match(raise, /^30\n(.*cannot modify limit.*\n){3}/);
+  // Linux exempts root from this one.
+  assert.match(forks, IS_ROOT ? /exit status 0/ : /BlockingIOError[^]*30 processes/);
+});
+
+scenario("a turn stops at its time limit, and its draft is kept", async (world) => {
+  world.model.script = [sh("echo x > f; sleep 300"), DONE];
+  const flags = ["--set", "permissions.shell=auto", "--set", "agent.turn_timeout_s=2"];
+  const { status, stdout } = await world.attempt("run", ...flags, "go");
+  assert.equal(status, 3);
+  assert.match(stdout, /Stopped after 2 s, the limit that agent.turn_timeout_s sets[^]*Create f/);
+});
