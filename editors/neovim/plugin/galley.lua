@@ -7,13 +7,13 @@ vim.api.nvim_create_user_command("Galley", function(call)
   if vim.fn.has("nvim-0.11") == 0 then
     return vim.notify("Galley needs Neovim 0.11 or later.", vim.log.levels.ERROR)
   end
-  require("galley.command").run(call)
+  require("galley.commands").run(call)
 end, {
   nargs = "*",
   range = true,
   desc = "Work with the Galley coding agent",
   complete = function(lead, line, position)
-    return require("galley.command").complete(lead, line:sub(1, position))
+    return require("galley.commands").complete(lead, line:sub(1, position))
   end,
 })
 

@@ -25,7 +25,7 @@ journey("a long chat", async (world, start) => {
   const nvim = await start();
   await nvim.run([]);
   const fill = `
-    local conversation = require("galley.sessions").current.conversation
+    local conversation = require("galley.session.sessions").current.conversation
     for _ = 1, 1000 do
       conversation:add({ kind = "user", text = "Go on" })
       conversation:add({ kind = "model", text = ... })

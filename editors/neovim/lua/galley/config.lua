@@ -1,5 +1,5 @@
 -- The plugin's options, from `vim.g.galley`, and where the server has its settings.
-local task = require("galley.task")
+local task = require("galley.util.task")
 
 local M = {}
 

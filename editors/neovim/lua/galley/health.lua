@@ -1,7 +1,7 @@
 -- `:checkhealth galley`.
-local server = require("galley.server")
-local task = require("galley.task")
-local text = require("galley.text")
+local server = require("galley.server.server")
+local task = require("galley.util.task")
+local text = require("galley.util.text")
 
 local M = {}
 

@@ -10,10 +10,10 @@ end
 --- The state in a few words, or "" until there is a session.
 ---@return string
 function M.statusline()
-  if not package.loaded["galley.sessions"] then
+  if not package.loaded["galley.session.sessions"] then
     return ""
   end
-  return require("galley.status").line()
+  return require("galley.chat.status").line()
 end
 
 return M

@@ -1,17 +1,17 @@
 -- Connects the server's messages and Neovim's events to the modules that act on them.
 local config = require("galley.config")
 local diagnostics = require("galley.editor.diagnostics")
-local events = require("galley.events")
+local dialogs = require("galley.ui.dialogs")
+local events = require("galley.util.events")
 local findings = require("galley.editor.findings")
 local landing = require("galley.editor.landing")
-local later = require("galley.later")
-local question = require("galley.question")
-local server = require("galley.server")
-local sessions = require("galley.sessions")
-local task = require("galley.task")
-local ui = require("galley.ui")
+local question = require("galley.session.question")
+local schedule = require("galley.util.schedule")
+local server = require("galley.server.server")
+local sessions = require("galley.session.sessions")
+local task = require("galley.util.task")
 local unsaved = require("galley.editor.unsaved")
-local updates = require("galley.updates")
+local updates = require("galley.session.updates")
 
 -- The server waits for 10 s. An edit has no stand-in, so it waits for nearly as long.
 local READ_PATIENCE_MS = 500
@@ -20,7 +20,7 @@ local EDIT_PATIENCE_MS = 8000
 ---@param method string
 ---@param handle fun(session: galley.Session, params: table)
 local function on_session(method, handle)
-  server.handlers[method] = later(function(params)
+  server.handlers[method] = schedule(function(params)
     local session = sessions.open[params.sessionId]
     if session then
       handle(session, params)
@@ -69,8 +69,8 @@ on_urgent("_galley/editBuffer", EDIT_PATIENCE_MS, landing.edit_buffer, function(
   return { applied = false }
 end)
 
-server.handlers["_galley/ask"] = later(question.ask)
-server.handlers["_galley/landed"] = later(function(params)
+server.handlers["_galley/ask"] = schedule(question.ask)
+server.handlers["_galley/landed"] = schedule(function(params)
   landing.follow_disk(params.paths)
   events.emit("Landed", { paths = params.paths })
 end)
@@ -99,7 +99,7 @@ end)
 events.autocmd("BufWritePost", { pattern = "config.toml" }, function(args)
   if sessions.current and vim.fn.resolve(args.match) == vim.fn.resolve(config.settings_path()) then
     -- Now, it would follow Neovim's own message and need a hit-enter.
-    vim.schedule_wrap(ui.say)("Only new sessions read this. :Galley new starts one.")
+    vim.schedule_wrap(dialogs.info)("Only new sessions read this. :Galley new starts one.")
   end
 end)
 

@@ -1,5 +1,5 @@
 -- Reads an image from the system's clipboard, which Neovim's registers cannot hold.
-local task = require("galley.task")
+local task = require("galley.util.task")
 
 local M = {}
 

@@ -1,7 +1,7 @@
 -- Offers @files and /commands as the user types a prompt.
-local events = require("galley.events")
+local events = require("galley.util.events")
 local mentions = require("galley.chat.mentions")
-local sessions = require("galley.sessions")
+local sessions = require("galley.session.sessions")
 
 local M = {}
 

@@ -1,6 +1,6 @@
 -- How each entry of a conversation reads in Markdown.
-local text = require("galley.text")
-local view = require("galley.view")
+local text = require("galley.util.text")
+local view = require("galley.ui.view")
 
 local M = {}
 

@@ -1,18 +1,18 @@
 -- The sidebar: a transcript above a prompt.
 local clipboard = require("galley.chat.clipboard")
 local config = require("galley.config")
-local events = require("galley.events")
-local keys = require("galley.keys")
+local dialogs = require("galley.ui.dialogs")
+local events = require("galley.util.events")
+local keys = require("galley.ui.keys")
 local mentions = require("galley.chat.mentions")
 local prompt = require("galley.chat.prompt")
-local question = require("galley.question")
+local question = require("galley.session.question")
 local review = require("galley.review")
-local sessions = require("galley.sessions")
-local status = require("galley.status")
-local text = require("galley.text")
+local sessions = require("galley.session.sessions")
+local status = require("galley.chat.status")
+local text = require("galley.util.text")
 local transcript = require("galley.chat.transcript")
-local ui = require("galley.ui")
-local view = require("galley.view")
+local view = require("galley.ui.view")
 
 local M = {}
 
@@ -40,7 +40,7 @@ local function attend()
     vim.cmd.stopinsert()
     review.open()
   else
-    ui.say("Nothing waits for you.")
+    dialogs.info("Nothing waits for you.")
   end
 end
 
@@ -74,7 +74,7 @@ function M.stop()
   elseif vim.fn.mode() == "i" then
     vim.cmd.stopinsert()
   else
-    ui.say("No turn is running. :Galley tasks stops work in the background.")
+    dialogs.info("No turn is running. :Galley tasks stops work in the background.")
   end
 end
 
@@ -193,10 +193,10 @@ local function announce(args)
   if not session or (session == sessions.current and view.window_of(transcript_buf)) then
     return
   elseif args.data.error then
-    ui.warn(args.data.error)
+    dialogs.warn(args.data.error)
   elseif args.data.reason == "end_turn" then
     local changes = text.count(session:waiting(), "change")
-    ui.say(session:waiting() == 0 and "Done." or ("Done, with %s to review."):format(changes))
+    dialogs.info(session:waiting() == 0 and "Done." or ("Done, with %s to review."):format(changes))
   end
 end
 

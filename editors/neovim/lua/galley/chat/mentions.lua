@@ -1,6 +1,6 @@
 -- Turns what the user typed into a prompt's blocks, with what its @-mentions stand for.
 local diagnostics = require("galley.editor.diagnostics")
-local task = require("galley.task")
+local task = require("galley.util.task")
 
 local M = {}
 

@@ -1,12 +1,12 @@
 -- The buffer in which the user writes to the agent.
 local buffer_text = require("galley.editor.buffer_text")
 local completion = require("galley.chat.completion")
-local events = require("galley.events")
+local events = require("galley.util.events")
 local mentions = require("galley.chat.mentions")
-local question = require("galley.question")
-local sessions = require("galley.sessions")
+local question = require("galley.session.question")
+local sessions = require("galley.session.sessions")
 local transcript = require("galley.chat.transcript")
-local view = require("galley.view")
+local view = require("galley.ui.view")
 
 local M = {}
 

@@ -1,7 +1,7 @@
 -- The buffer that shows a conversation. It redraws only the lines that have changed.
 local entries = require("galley.chat.entries")
-local events = require("galley.events")
-local view = require("galley.view")
+local events = require("galley.util.events")
+local view = require("galley.ui.view")
 
 local M = {}
 

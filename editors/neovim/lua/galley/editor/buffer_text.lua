@@ -1,5 +1,5 @@
 -- A file's buffer as one string: reading it, and changing it as little as possible.
-local text = require("galley.text")
+local text = require("galley.util.text")
 
 local M = {}
 

@@ -1,5 +1,5 @@
 -- Answers `_galley/diagnostics` with what `vim.diagnostic` holds.
-local events = require("galley.events")
+local events = require("galley.util.events")
 local findings = require("galley.editor.findings")
 
 local M = {}

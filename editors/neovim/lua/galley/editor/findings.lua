@@ -1,5 +1,5 @@
 -- Shows a code review's findings as diagnostics, and in a quickfix list.
-local task = require("galley.task")
+local task = require("galley.util.task")
 
 local M = {}
 

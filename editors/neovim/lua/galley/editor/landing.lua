@@ -1,6 +1,6 @@
 -- Brings what has landed into the buffers that show it.
 local buffer_text = require("galley.editor.buffer_text")
-local text = require("galley.text")
+local text = require("galley.util.text")
 
 local M = {}
 

@@ -1,8 +1,8 @@
 -- What the keys of a review do.
 local decisions = require("galley.review.decisions")
 local editing = require("galley.review.editing")
-local task = require("galley.task")
-local view = require("galley.view")
+local task = require("galley.util.task")
+local view = require("galley.ui.view")
 
 local M = {}
 

@@ -1,7 +1,7 @@
 -- Sends the user's verdicts. Each names the revision in the `Change` that they were shown.
-local task = require("galley.task")
-local text = require("galley.text")
-local ui = require("galley.ui")
+local dialogs = require("galley.ui.dialogs")
+local task = require("galley.util.task")
+local text = require("galley.util.text")
 
 local M = {}
 
@@ -22,9 +22,9 @@ function M.decide(session, changes, verdict, more)
     return ("%s: %s"):format(names[failure.id], failure.reason)
   end, outcome.failures)
   if #failures > 0 then
-    ui.warn(table.concat(failures, "\n"))
+    dialogs.warn(table.concat(failures, "\n"))
   else
-    ui.say(outcome.summary ~= "" and outcome.summary or "Noted.")
+    dialogs.info(outcome.summary ~= "" and outcome.summary or "Noted.")
   end
   task.run(session.send_notes_if_done, session)
 end
@@ -35,7 +35,7 @@ end
 ---@param hunks? integer[] From 0. Without them, the whole change
 function M.accept(session, change, hunks)
   local warning = change.name .. " can make programs run later. Accept it?"
-  if not change.protected or ui.confirm(warning) then
+  if not change.protected or dialogs.confirm(warning) then
     M.decide(session, { change }, "accept", { hunks = hunks })
   end
 end
@@ -46,7 +46,7 @@ end
 ---@param verdict galley.Verdict
 ---@param hunks? integer[]
 function M.with_note(session, change, verdict, hunks)
-  local note = ui.input(verdict == "reject" and "Reject, because: " or "Note for the agent: ")
+  local note = dialogs.input(verdict == "reject" and "Reject, because: " or "Note for the agent: ")
   if note and vim.trim(note) ~= "" then
     M.decide(session, { change }, verdict, { hunks = hunks, note = note })
   end
@@ -71,7 +71,9 @@ function M.reject_all(session)
   if #changes == 0 then
     task.fail("No change waits.")
   end
-  if ui.confirm(("Reject %s? This cannot be undone."):format(text.count(#changes, "change"))) then
+  if
+    dialogs.confirm(("Reject %s? This cannot be undone."):format(text.count(#changes, "change")))
+  then
     M.decide(session, changes, "reject")
   end
 end
@@ -82,9 +84,11 @@ end
 function M.undo(session, skip)
   local undone = session:request("_galley/undo", { skip = skip })
   if undone.conflicts > 0 and not skip then
-    ui.warn(undone.summary .. "\n:Galley undo tries again, and :Galley undo skip passes them over.")
+    dialogs.warn(
+      undone.summary .. "\n:Galley undo tries again, and :Galley undo skip passes them over."
+    )
   else
-    ui.say(undone.summary)
+    dialogs.info(undone.summary)
   end
 end
 

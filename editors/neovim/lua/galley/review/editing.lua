@@ -1,7 +1,7 @@
 -- Lets the user edit a proposal as they would a file. Writing it changes the draft, and no more.
-local events = require("galley.events")
-local task = require("galley.task")
-local text = require("galley.text")
+local events = require("galley.util.events")
+local task = require("galley.util.task")
+local text = require("galley.util.text")
 
 local M = {}
 

@@ -1,12 +1,12 @@
 -- Opens the review, binds its keys and keeps it in step with the draft.
 local actions = require("galley.review.actions")
 local decisions = require("galley.review.decisions")
-local events = require("galley.events")
-local keys = require("galley.keys")
-local sessions = require("galley.sessions")
+local dialogs = require("galley.ui.dialogs")
+local events = require("galley.util.events")
+local keys = require("galley.ui.keys")
+local sessions = require("galley.session.sessions")
 local tab = require("galley.review.tab")
-local task = require("galley.task")
-local ui = require("galley.ui")
+local task = require("galley.util.task")
 
 local M = {}
 
@@ -89,7 +89,7 @@ function M.open(change)
   local session = sessions.get()
   if not current or not current:is_open() then
     if not next(session.changes) then
-      ui.say("No change waits.")
+      dialogs.info("No change waits.")
       return
     end
     current = create(session)

@@ -1,6 +1,6 @@
 -- How the list of changes reads.
-local text = require("galley.text")
-local view = require("galley.view")
+local text = require("galley.util.text")
+local view = require("galley.ui.view")
 
 local M = {}
 

@@ -1,5 +1,5 @@
 -- Highlights on a proposal's buffer. They are for the eye only: the hunks are the server's.
-local text = require("galley.text")
+local text = require("galley.util.text")
 
 local M = {}
 

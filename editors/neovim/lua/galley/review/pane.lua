@@ -1,6 +1,6 @@
 -- The windows that show one proposal: its text, with the user's beside it in diff mode.
 local marks = require("galley.review.marks")
-local view = require("galley.view")
+local view = require("galley.ui.view")
 
 local M = {}
 

@@ -1,5 +1,5 @@
 -- One revision of a change, as the lines that are shown and the hunks that are decided on.
-local text = require("galley.text")
+local text = require("galley.util.text")
 
 local M = {}
 

@@ -1,12 +1,12 @@
 -- The review's tab page: the list of changes, above the pane that shows the selected one.
 local config = require("galley.config")
-local events = require("galley.events")
+local events = require("galley.util.events")
 local list = require("galley.review.list")
 local pane_in = require("galley.review.pane").new
 local proposal_of = require("galley.review.proposal").new
-local server = require("galley.server")
-local task = require("galley.task")
-local view = require("galley.view")
+local server = require("galley.server.server")
+local task = require("galley.util.task")
+local view = require("galley.ui.view")
 
 local M = {}
 

@@ -1,5 +1,5 @@
 -- Runs work on the main loop, in order, at a time when windows can be opened and closed.
-local events = require("galley.events")
+local events = require("galley.util.events")
 
 local queue = {} ---@type function[]
 

@@ -1,12 +1,12 @@
 -- Messages and prompts, through the hooks that the user may have replaced.
-local notify = require("galley.notify")
-local task = require("galley.task")
-local text = require("galley.text")
+local notify = require("galley.util.notify")
+local task = require("galley.util.task")
+local text = require("galley.util.text")
 
 local M = {}
 
 ---@param message string
-function M.say(message)
+function M.info(message)
   notify(message)
 end
 

@@ -1,8 +1,8 @@
 -- A session's state in a few words, for the statusline and the window bars.
-local question = require("galley.question")
-local sessions = require("galley.sessions")
-local text = require("galley.text")
-local view = require("galley.view")
+local question = require("galley.session.question")
+local sessions = require("galley.session.sessions")
+local text = require("galley.util.text")
+local view = require("galley.ui.view")
 
 local M = {}
 

@@ -1,6 +1,6 @@
 -- JSON-RPC with a child process, one message a line. `vim.lsp.rpc` frames by header instead.
-local later = require("galley.later")
-local text = require("galley.text")
+local schedule = require("galley.util.schedule")
+local text = require("galley.util.text")
 
 local M = {}
 
@@ -74,7 +74,7 @@ function Connection:receive(line)
   if message.method then
     self:serve(message)
   elseif self.pending[message.id] then
-    later(self.pending[message.id])(message.error, message.result)
+    schedule(self.pending[message.id])(message.error, message.result)
     self.pending[message.id] = nil
   end
 end
@@ -117,7 +117,7 @@ function M.start(command, peer)
       self.stderr = (self.stderr .. (chunk or "")):sub(-STDERR_KEPT)
     end,
   }, function(exit)
-    later(self.finish)(self, exit)
+    schedule(self.finish)(self, exit)
   end)
   return self
 end

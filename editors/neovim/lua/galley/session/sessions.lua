@@ -1,11 +1,11 @@
 -- Which sessions are open, and which one the user is in.
-local events = require("galley.events")
-local new_session = require("galley.session").new
-local roots = require("galley.roots")
-local scratch_offer = require("galley.scratch_offer")
-local server = require("galley.server")
-local task = require("galley.task")
-local ui = require("galley.ui")
+local dialogs = require("galley.ui.dialogs")
+local events = require("galley.util.events")
+local new_session = require("galley.session.session").new
+local roots = require("galley.editor.roots")
+local scratch_offer = require("galley.session.scratch_offer")
+local server = require("galley.server.server")
+local task = require("galley.util.task")
 
 local M = {}
 
@@ -269,7 +269,7 @@ function M.follow_cwd()
   if M.current and not M.current.scratch then
     enter(nil)
   end
-  ui.warn("The session stays with the folder that you left. " .. failure.message)
+  dialogs.warn("The session stays with the folder that you left. " .. failure.message)
 end
 
 --- Only a session that was in use comes back unasked, so a broken server is not started forever.
@@ -279,7 +279,7 @@ function M.on_server_exit(reason)
   events.emit("Status")
   local resumes = M.current and M.current.was_prompted
   local next_step = resumes and "Resuming the session." or "See :checkhealth galley."
-  ui.warn(("The server stopped with %s. %s"):format(reason, next_step))
+  dialogs.warn(("The server stopped with %s. %s"):format(reason, next_step))
   if resumes then
     vim.schedule_wrap(task.run)(M.get)
   end

@@ -1,7 +1,7 @@
 -- Buffer-local keys, and the `g?` that lists them.
-local events = require("galley.events")
-local task = require("galley.task")
-local view = require("galley.view")
+local events = require("galley.util.events")
+local task = require("galley.util.task")
+local view = require("galley.ui.view")
 
 local M = {}
 

@@ -1,5 +1,5 @@
 -- Straight-line code over callbacks. A task is a coroutine that tells the user if it fails.
-local notify = require("galley.notify")
+local notify = require("galley.util.notify")
 
 local M = {}
 

@@ -1,5 +1,5 @@
 -- Applies ACP's `session/update` to a session.
-local events = require("galley.events")
+local events = require("galley.util.events")
 
 local M = {}
 

@@ -1,10 +1,10 @@
 -- The commands that choose from a list, unless an argument names the choice.
 local chat = require("galley.chat")
-local roots = require("galley.roots")
-local sessions = require("galley.sessions")
-local task = require("galley.task")
-local text = require("galley.text")
-local ui = require("galley.ui")
+local dialogs = require("galley.ui.dialogs")
+local roots = require("galley.editor.roots")
+local sessions = require("galley.session.sessions")
+local task = require("galley.util.task")
+local text = require("galley.util.text")
 
 local M = {}
 
@@ -23,7 +23,7 @@ end
 local function set(session, id, value)
   if value then
     session:set_option(id, value)
-    ui.say(("%s is now %s."):format(id, value))
+    dialogs.info(("%s is now %s."):format(id, value))
   end
 end
 
@@ -31,7 +31,7 @@ end
 ---@param option galley.ConfigOption
 ---@return string?
 local function pick_value(option)
-  local chosen = ui.select(option.name, option.options, function(choice)
+  local chosen = dialogs.select(option.name, option.options, function(choice)
     return label(choice.value == option.currentValue, choice.value, choice.description)
   end)
   return chosen and chosen.value
@@ -54,7 +54,7 @@ function M.model(name)
     return
   end
   local models = session:request("_galley/models").models
-  local chosen = ui.select("Model", models, function(model)
+  local chosen = dialogs.select("Model", models, function(model)
     return label(model.id == session:option("model").currentValue, model.id, model.description)
   end)
   set(session, "model", chosen and chosen.id)
@@ -68,7 +68,7 @@ local function pick_category(session)
     return not option.category
   end, session.options)
   table.insert(categories, { id = "rules", currentValue = "list all that is in force" })
-  local chosen = ui.select("Permissions", categories, function(option)
+  local chosen = dialogs.select("Permissions", categories, function(option)
     return ("%-10s  %s"):format(option.id, option.currentValue)
   end)
   return chosen and chosen.id
@@ -96,7 +96,7 @@ local function pick_session(prompt)
   if #stored == 0 then
     task.fail("This folder has no session yet.")
   end
-  return ui.select(prompt, stored, function(listing)
+  return dialogs.select(prompt, stored, function(listing)
     local meta = listing._meta.galley
     local is_current = sessions.current ~= nil and sessions.current.id == listing.sessionId
     local title = vim.fn.strcharpart(listing.title, 0, 36) .. (meta.parent and " (fork)" or "")
@@ -118,9 +118,9 @@ end
 ---@async
 function M.delete()
   local listing = pick_session("Delete")
-  if listing and ui.confirm("Delete it, with its waiting changes and its undo?") then
+  if listing and dialogs.confirm("Delete it, with its waiting changes and its undo?") then
     sessions.delete(listing.sessionId)
-    ui.say("Deleted the session.")
+    dialogs.info("Deleted the session.")
   end
 end
 
@@ -135,7 +135,7 @@ function M.rewind(number)
   if #turns == 0 then
     task.fail("There is no turn to go back to.")
   end
-  local chosen = ui.select("Go back to before", turns, function(turn)
+  local chosen = dialogs.select("Go back to before", turns, function(turn)
     return vim.fn.strcharpart(turn.text, 0, 70)
   end)
   if chosen then
@@ -148,12 +148,12 @@ function M.tasks()
   local session = sessions.get()
   local running = session.status.tasks
   if #running == 0 then
-    ui.say("Nothing runs in the background.")
+    dialogs.info("Nothing runs in the background.")
     return
   end
   local everything = { title = "All of them" }
   local offered = vim.list_extend(vim.deepcopy(running), #running > 1 and { everything } or {})
-  local chosen = ui.select("Stop", offered, function(item)
+  local chosen = dialogs.select("Stop", offered, function(item)
     return item.title .. (item.tokens and (" (%s)"):format(text.count(item.tokens, "token")) or "")
   end)
   for _, item in ipairs(chosen == everything and running or { chosen }) do

@@ -1,11 +1,11 @@
 -- The card on which the user answers a question. It opens without the focus, and only keys that
 -- are typed in it count. Each question gets a new window, so a held key answers only one.
-local events = require("galley.events")
-local keys = require("galley.keys")
-local server = require("galley.server")
-local task = require("galley.task")
-local ui = require("galley.ui")
-local view = require("galley.view")
+local dialogs = require("galley.ui.dialogs")
+local events = require("galley.util.events")
+local keys = require("galley.ui.keys")
+local server = require("galley.server.server")
+local task = require("galley.util.task")
+local view = require("galley.ui.view")
 
 local M = {}
 
@@ -82,7 +82,7 @@ end
 local function answer(question, choice)
   local note
   if choice == "refuse" and question.ask.takesNote then
-    note = ui.input("Reason (optional): ")
+    note = dialogs.input("Reason (optional): ")
     if not note or question ~= queue[1] then
       return
     end
@@ -168,7 +168,7 @@ function show()
   local place = { split = "below", win = -1, height = 3 }
   local has_room, win = pcall(view.panel, card, place, { winfixheight = true })
   if not has_room then
-    ui.warn("No room for a question. Close a window, then :Galley answer.")
+    dialogs.warn("No room for a question. Close a window, then :Galley answer.")
     return
   end
   lay_out(win, question.ask, false)

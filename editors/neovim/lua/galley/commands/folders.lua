@@ -1,8 +1,8 @@
 -- The commands that add and remove folders.
-local roots = require("galley.roots")
-local sessions = require("galley.sessions")
-local task = require("galley.task")
-local ui = require("galley.ui")
+local dialogs = require("galley.ui.dialogs")
+local roots = require("galley.editor.roots")
+local sessions = require("galley.session.sessions")
+local task = require("galley.util.task")
 
 local M = {}
 
@@ -26,7 +26,7 @@ local function forget(folder)
 end
 
 function M.show()
-  ui.say("The folders are " .. table.concat(vim.tbl_map(shorten, roots.list()), ", ") .. ".")
+  dialogs.info("The folders are " .. table.concat(vim.tbl_map(shorten, roots.list()), ", ") .. ".")
 end
 
 ---@async
@@ -35,7 +35,7 @@ function M.add(name)
   if name == "" and #roots.offered() == 0 then
     task.fail("Name a folder. No language server has another to offer.")
   end
-  local folder = name ~= "" and resolve(name) or ui.select("Add", roots.offered(), shorten)
+  local folder = name ~= "" and resolve(name) or dialogs.select("Add", roots.offered(), shorten)
   if not folder then
     return
   elseif vim.list_contains(roots.list(), folder) then
@@ -58,7 +58,7 @@ function M.remove(name)
   if #roots.added == 0 then
     task.fail("No folder has been added.")
   end
-  local folder = name ~= "" and resolve(name) or ui.select("Remove", roots.added, shorten)
+  local folder = name ~= "" and resolve(name) or dialogs.select("Remove", roots.added, shorten)
   if not folder then
     return
   elseif not vim.list_contains(roots.added, folder) then

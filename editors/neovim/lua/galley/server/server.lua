@@ -1,8 +1,8 @@
 -- The one `galley acp` process.
 local config = require("galley.config")
-local rpc = require("galley.rpc")
-local task = require("galley.task")
-local text = require("galley.text")
+local rpc = require("galley.server.rpc")
+local task = require("galley.util.task")
+local text = require("galley.util.text")
 
 local M = {}
 

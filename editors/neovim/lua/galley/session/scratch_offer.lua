@@ -1,6 +1,6 @@
 -- The plugin's own question, for a folder that the server refuses to work in.
-local question = require("galley.question")
-local server = require("galley.server")
+local question = require("galley.session.question")
+local server = require("galley.server.server")
 
 local M = {}
 

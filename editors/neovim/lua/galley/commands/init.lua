@@ -2,8 +2,8 @@
 require("galley.routes")
 local chat = require("galley.chat")
 local mentions = require("galley.chat.mentions")
-local subcommands = require("galley.subcommands")
-local task = require("galley.task")
+local subcommands = require("galley.commands.subcommands")
+local task = require("galley.util.task")
 
 local M = {}
 

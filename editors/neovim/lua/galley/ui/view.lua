@@ -1,7 +1,7 @@
 -- What the plugin's buffers and windows share. Text only ever enters them through the API.
-require("galley.highlights")
-local task = require("galley.task")
-local text = require("galley.text")
+require("galley.ui.highlights")
+local task = require("galley.util.task")
+local text = require("galley.util.text")
 
 local M = {}
 

@@ -1,8 +1,8 @@
 -- One open session: what the server has said of it, and what can be asked of it.
-local conversation = require("galley.conversation")
-local events = require("galley.events")
-local server = require("galley.server")
-local task = require("galley.task")
+local conversation = require("galley.session.conversation")
+local events = require("galley.util.events")
+local server = require("galley.server.server")
+local task = require("galley.util.task")
 local unsaved = require("galley.editor.unsaved")
 
 local M = {}
