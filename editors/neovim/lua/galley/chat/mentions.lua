@@ -13,7 +13,7 @@ local IMAGE_TYPES = {
 }
 
 --- Selections and pasted images, by the name that mentions them.
----@type table<string, galley.Block>
+---@type table<string, acp.ContentBlock>
 local attached = {}
 local pasted = 0
 
@@ -25,14 +25,14 @@ end
 
 ---@param uri string
 ---@param content string
----@return galley.Block
+---@return acp.ContentBlock
 local function resource(uri, content)
   return { type = "resource", resource = { uri = uri, text = content } }
 end
 
 ---@param mime_type string
 ---@param bytes string
----@return galley.Block
+---@return acp.ContentBlock
 local function image(mime_type, bytes)
   return { type = "image", mimeType = mime_type, data = vim.base64.encode(bytes) }
 end
@@ -60,7 +60,7 @@ function M.attach_image(bytes)
   return M.escape("image" .. pasted)
 end
 
----@return galley.Block
+---@return acp.ContentBlock
 local function problems()
   local lines = vim.tbl_map(function(found)
     return ("%s:%d: %s: %s"):format(found.path, found.line, found.severity, found.message)
@@ -71,7 +71,7 @@ end
 --- A file goes as a link, so the model reads it under the user's rules.
 ---@param name string
 ---@param root string
----@return galley.Block?
+---@return acp.ContentBlock?
 local function block_for(name, root)
   if attached[name] or name == "problems" then
     return attached[name] or problems()
@@ -93,7 +93,7 @@ end
 --- The block that a word mentions, and its length without any punctuation that follows it.
 ---@param word string
 ---@param root string
----@return galley.Block?, integer?
+---@return acp.ContentBlock?, integer?
 local function resolve(word, root)
   for _, candidate in ipairs({ word, (word:gsub("[.,;:!?)]+$", "")) }) do
     local block = block_for(candidate:sub(2):gsub("\\(.)", "%1"), root)
@@ -105,7 +105,7 @@ end
 
 ---@param typed string
 ---@param root string Where relative names start
----@return galley.Block[]
+---@return acp.ContentBlock[]
 function M.blocks(typed, root)
   local blocks, from = {}, 1
   -- Masking the escapes keeps the positions, and lets a pattern find where each word ends.

@@ -70,7 +70,7 @@ end
 ---@async
 ---@param words string
 ---@param was_typed? boolean
----@return galley.Session, galley.Block[]
+---@return galley.Session, acp.ContentBlock[]
 local function prepare(words, was_typed)
   local session = sessions.get()
   local is_shell = was_typed and words:find("^![^%[]")

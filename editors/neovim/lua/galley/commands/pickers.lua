@@ -28,7 +28,7 @@ local function set(session, id, value)
 end
 
 ---@async
----@param option galley.ConfigOption
+---@param option acp.SessionConfigOption.select
 ---@return string?
 local function pick_value(option)
   local chosen = dialogs.select(option.name, option.options, function(choice)
@@ -53,7 +53,7 @@ function M.model(name)
     set(session, "model", name)
     return
   end
-  local models = session:request("_galley/models").models
+  local models = session:request("_galley/models").models ---@type galley.Model[]
   local chosen = dialogs.select("Model", models, function(model)
     return label(model.id == session:option("model").currentValue, model.id, model.description)
   end)
@@ -90,14 +90,14 @@ end
 
 ---@async
 ---@param prompt string
----@return galley.Listing?
+---@return acp.SessionInfo?
 local function pick_session(prompt)
   local stored = sessions.stored()
   if #stored == 0 then
     task.fail("This folder has no session yet.")
   end
   return dialogs.select(prompt, stored, function(listing)
-    local meta = listing._meta.galley
+    local meta = listing._meta.galley ---@type galley.ListingMeta
     local is_current = sessions.current ~= nil and sessions.current.id == listing.sessionId
     local title = vim.fn.strcharpart(listing.title, 0, 36) .. (meta.parent and " (fork)" or "")
     local waiting = meta.waitingFiles > 0 and ", " .. text.count(meta.waitingFiles, "change") or ""
@@ -131,7 +131,7 @@ function M.rewind(number)
     chat.send("/rewind " .. number)
     return
   end
-  local turns = sessions.get():request("_galley/turns").turns
+  local turns = sessions.get():request("_galley/turns").turns ---@type galley.Turn[]
   if #turns == 0 then
     task.fail("There is no turn to go back to.")
   end

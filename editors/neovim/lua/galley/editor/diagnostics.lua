@@ -32,12 +32,12 @@ local function convert(diagnostic)
 end
 
 --- As of the last `collect`. It can be called in a fast event.
----@return { diagnostics: galley.Diagnostic[] }
+---@return galley.DiagnosticsResponse
 function M.last()
   return { diagnostics = known }
 end
 
----@return { diagnostics: galley.Diagnostic[] }
+---@return galley.DiagnosticsResponse
 function M.collect()
   if is_stale then
     known = vim.iter(vim.diagnostic.get()):map(convert):totable()

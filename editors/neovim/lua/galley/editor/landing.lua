@@ -7,7 +7,7 @@ local M = {}
 local BOM = "\239\187\191"
 
 ---@param old string
----@param request galley.BufferEdit
+---@param request galley.EditBufferRequest
 ---@return string
 local function edited(old, request)
   local lines = {}
@@ -24,8 +24,8 @@ local function edited(old, request)
 end
 
 --- Answers `_galley/editBuffer`.
----@param request galley.BufferEdit
----@return { applied: boolean }
+---@param request galley.EditBufferRequest
+---@return galley.EditBufferResponse
 function M.edit_buffer(request)
   local buf = buffer_text.files()[request.path]
   if not buf or vim.api.nvim_buf_get_changedtick(buf) ~= request.version then

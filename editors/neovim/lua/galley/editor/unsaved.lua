@@ -3,16 +3,16 @@ local buffer_text = require("galley.editor.buffer_text")
 
 local M = {}
 
----@type table<integer, galley.Unsaved>
+---@type table<integer, galley.Buffer>
 local known = {}
 
 --- As of the last `collect`. It can be called in a fast event.
----@return { buffers: galley.Unsaved[] }
+---@return galley.UnsavedResponse
 function M.last()
   return { buffers = vim.tbl_values(known) }
 end
 
----@return { buffers: galley.Unsaved[] }
+---@return galley.UnsavedResponse
 function M.collect()
   local found = {}
   for path, buf in pairs(buffer_text.files()) do

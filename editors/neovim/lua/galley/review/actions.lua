@@ -47,7 +47,7 @@ end
 
 ---@async
 ---@param review galley.Review
----@param verdict galley.Verdict
+---@param verdict "accept"|"reject"|"wait"
 function M.note(review, verdict)
   local change, hunks = target(review, "hunk")
   decisions.with_note(review.session, change, verdict, hunks)

@@ -8,7 +8,7 @@ local M = {}
 ---@async
 ---@param session galley.Session
 ---@param changes galley.Change[]
----@param verdict galley.Verdict
+---@param verdict "accept"|"reject"|"wait"
 ---@param more? { hunks?: integer[], note?: string }
 function M.decide(session, changes, verdict, more)
   local names, decisions = {}, {}
@@ -17,6 +17,7 @@ function M.decide(session, changes, verdict, more)
     table.insert(decisions, vim.tbl_extend("error", decision, more or {}))
     names[change.id] = change.name
   end
+  ---@type galley.DecideResponse
   local outcome = session:request("_galley/decide", { decisions = decisions })
   local failures = vim.tbl_map(function(failure)
     return ("%s: %s"):format(names[failure.id], failure.reason)
@@ -43,7 +44,7 @@ end
 ---@async
 ---@param session galley.Session
 ---@param change galley.Change
----@param verdict galley.Verdict
+---@param verdict "accept"|"reject"|"wait"
 ---@param hunks? integer[]
 function M.with_note(session, change, verdict, hunks)
   local note = dialogs.input(verdict == "reject" and "Reject, because: " or "Note for the agent: ")
@@ -82,7 +83,7 @@ end
 ---@param session galley.Session
 ---@param skip? boolean Give up on the files that conflict
 function M.undo(session, skip)
-  local undone = session:request("_galley/undo", { skip = skip })
+  local undone = session:request("_galley/undo", { skip = skip }) ---@type galley.UndoResponse
   if undone.conflicts > 0 and not skip then
     dialogs.warn(
       undone.summary .. "\n:Galley undo tries again, and :Galley undo skip passes them over."

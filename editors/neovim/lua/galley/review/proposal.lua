@@ -3,7 +3,7 @@ local text = require("galley.util.text")
 
 local M = {}
 
----@class galley.Proposal: galley.Content
+---@class galley.Proposal: galley.ChangeResponse
 ---@field old string[]
 ---@field new string[]
 ---@field ending string
@@ -12,14 +12,14 @@ local Proposal = {}
 Proposal.__index = Proposal
 
 --- CRs are hidden only if both sides have them, so that a change of endings shows.
----@param content galley.Content
+---@param content galley.ChangeResponse
 ---@return string
 local function ending_of(content)
   local is_dos = text.is_dos(content.before .. " " .. content.after)
   return is_dos and "\r\n" or "\n"
 end
 
----@param content galley.Content
+---@param content galley.ChangeResponse
 ---@return galley.Proposal
 function M.new(content)
   local self = setmetatable(content, Proposal) --[[@as galley.Proposal]]

@@ -14,7 +14,7 @@ local STDERR_KEPT = 2000
 ---@class galley.Connection
 ---@field package process vim.SystemObj
 ---@field package peer galley.rpc.Peer
----@field package pending table<integer, fun(failure?: galley.Failure, result?: table)>
+---@field package pending table<integer, fun(failure?: galley.Error, result?: table)>
 ---@field package last_id integer
 ---@field package partial string[] The pieces of a line that has not ended yet
 ---@field package stderr string
@@ -40,7 +40,7 @@ end
 
 ---@param method string
 ---@param params table
----@param callback fun(failure?: galley.Failure, result?: table)
+---@param callback fun(failure?: galley.Error, result?: table)
 function Connection:request(method, params, callback)
   self.last_id = self.last_id + 1
   self.pending[self.last_id] = callback

@@ -6,11 +6,11 @@ local M = {}
 ---@field text string
 ---@field is_live? boolean It may still grow
 ---@field title? string
----@field tool? string ACP's kind of tool
----@field status? galley.Progress
+---@field tool? acp.ToolKind
+---@field status? acp.ToolCallStatus
 ---@field summary? string
----@field location? { path: string, line?: integer }
----@field todos? galley.Todo[]
+---@field location? acp.ToolCallLocation
+---@field todos? acp.PlanEntry[]
 
 ---@class galley.Conversation
 ---@field entries galley.Entry[]
@@ -60,14 +60,14 @@ function Conversation:stream(kind, text)
   end
 end
 
----@param update table ACP's `tool_call`
+---@param update acp.ToolCall
 function Conversation:add_call(update)
   self:add({ kind = "call", text = "", title = update.title, tool = update.kind })
   self.calls[update.toolCallId] = #self.entries
   self:update_call(update)
 end
 
----@param update table ACP's `tool_call_update`
+---@param update acp.ToolCall|acp.ToolCallUpdate
 function Conversation:update_call(update)
   local index = self.calls[update.toolCallId]
   if not index then

@@ -18,9 +18,14 @@ local KEYS = {
   stop = "<Esc>",
 }
 
+--- A question from the server, or the plugin's own, which has the kind "scratch" and no session.
+---@class galley.Ask: galley.AskRequest
+---@field sessionId? string
+---@field kind string
+
 ---@class galley.Question
 ---@field ask galley.Ask
----@field reply fun(answer: galley.Answer)
+---@field reply fun(answer: galley.AskResponse)
 
 --- The first is the one that is shown.
 ---@type galley.Question[]
@@ -181,7 +186,7 @@ function show()
 end
 
 ---@param ask galley.Ask
----@param reply fun(answer: galley.Answer)
+---@param reply fun(answer: galley.AskResponse)
 function M.ask(ask, reply)
   table.insert(queue, { ask = ask, reply = reply })
   show()

@@ -4,7 +4,7 @@ local server = require("galley.server.server")
 
 local M = {}
 
----@param failure galley.Failure Of `session/new`
+---@param failure galley.Error Of `session/new`
 ---@return boolean
 function M.applies_to(failure)
   return failure.code == server.INVALID and vim.startswith(failure.message, "cannot work in ")
@@ -16,7 +16,7 @@ function M.withdraw()
   end)
 end
 
----@param failure galley.Failure
+---@param failure galley.Error
 ---@param on_accept fun()
 function M.show(failure, on_accept)
   -- The advice that the server adds is for the command line.

@@ -20,10 +20,10 @@ local ENDINGS = {
 ---@field side_of? galley.Session What it is a side chat of
 ---@field conversation galley.Conversation
 ---@field changes table<string, galley.Change> By id
----@field status galley.Status
----@field options galley.ConfigOption[]
----@field commands galley.SlashCommand[]
----@field usage? { used: integer, size: integer }
+---@field status galley.StatusNotification
+---@field options acp.SessionConfigOption.select[]
+---@field commands acp.AvailableCommand[]
+---@field usage? acp.UsageUpdate
 ---@field was_prompted? boolean
 ---@field package prompts integer How many have no answer yet
 local Session = {}
@@ -82,7 +82,7 @@ function Session:still_asks(ask)
 end
 
 ---@param id string
----@return galley.ConfigOption?
+---@return acp.SessionConfigOption.select?
 function Session:option(id)
   return vim.iter(self.options):find(function(option)
     return option.id == id
@@ -140,7 +140,7 @@ function Session:begin_prompt()
 end
 
 ---@package
----@param reason? string ACP's stop reason
+---@param reason? acp.StopReason
 ---@param failure? string
 function Session:end_prompt(reason, failure)
   self.prompts = self.prompts - 1
@@ -160,7 +160,7 @@ end
 --- Starts a turn, or steers the one that runs. A failure is told in the conversation.
 ---@async
 ---@param shown string
----@param blocks? galley.Block[] By default, the same text
+---@param blocks? acp.ContentBlock[] By default, the same text
 function Session:prompt(shown, blocks)
   self.conversation:add({ kind = "user", text = shown })
   self:begin_prompt()
@@ -181,7 +181,7 @@ function Session:send_notes_if_done()
   end
 end
 
----@param delta { changed: galley.Change[], removed: string[] }
+---@param delta galley.DraftNotification
 function Session:update_draft(delta)
   for _, change in ipairs(delta.changed) do
     self.changes[change.id] = change
@@ -193,7 +193,7 @@ function Session:update_draft(delta)
   events.emit("Status")
 end
 
----@param status galley.Status
+---@param status galley.StatusNotification
 function Session:update_status(status)
   self.status = status
   events.emit("Status")

@@ -218,7 +218,7 @@ end
 
 --- The stored sessions of this folder and of scratch folders, the latest first.
 ---@async
----@return galley.Listing[]
+---@return acp.SessionInfo[]
 function M.stored()
   lock(server.connect)
   local scratch = vim.fn.resolve(vim.fs.normalize("~/agent-workspace"))

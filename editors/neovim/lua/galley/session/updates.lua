@@ -3,12 +3,13 @@ local events = require("galley.util.events")
 
 local M = {}
 
----@type table<string, fun(conversation: galley.Conversation, update: table)>
-local SPOKEN = {
-  user_message_chunk = function(conversation, update)
+---@param session galley.Session
+---@param update acp.SessionUpdate
+function M.apply(session, update)
+  local conversation = session.conversation
+  if update.sessionUpdate == "user_message_chunk" then
     conversation:add({ kind = "user", text = update.content.text })
-  end,
-  agent_message_chunk = function(conversation, update)
+  elseif update.sessionUpdate == "agent_message_chunk" then
     local voice = vim.tbl_get(update, "_meta", "galley", "voice")
     if voice then
       local kind = voice == "listing" and "listing" or "notice"
@@ -16,45 +17,25 @@ local SPOKEN = {
     else
       conversation:stream("model", update.content.text)
     end
-  end,
-  agent_thought_chunk = function(conversation, update)
+  elseif update.sessionUpdate == "agent_thought_chunk" then
     conversation:stream("thought", update.content.text)
-  end,
-  plan = function(conversation, update)
-    -- An empty list only clears the last one, which a transcript keeps.
+  elseif update.sessionUpdate == "plan" then
+    -- An empty list only clears the previous one, which should stay in the transcript.
     if #update.entries > 0 then
       conversation:add({ kind = "todos", text = "", todos = update.entries })
     end
-  end,
-  tool_call = function(conversation, update)
+  elseif update.sessionUpdate == "tool_call" then
     conversation:add_call(update)
-  end,
-  tool_call_update = function(conversation, update)
+  elseif update.sessionUpdate == "tool_call_update" then
     conversation:update_call(update)
-  end,
-}
-
----@type table<string, fun(session: galley.Session, update: table)>
-local STATE = {
-  usage_update = function(session, update)
-    session.usage = { used = update.used, size = update.size }
-  end,
-  config_option_update = function(session, update)
+  elseif update.sessionUpdate == "usage_update" then
+    session.usage = update
+    events.emit("Status")
+  elseif update.sessionUpdate == "config_option_update" then
     session.options = update.configOptions
-  end,
-  available_commands_update = function(session, update)
+    events.emit("Status")
+  elseif update.sessionUpdate == "available_commands_update" then
     session.commands = update.availableCommands
-  end,
-}
-
----@param session galley.Session
----@param update table
-function M.apply(session, update)
-  local kind = update.sessionUpdate
-  if SPOKEN[kind] then
-    SPOKEN[kind](session.conversation, update)
-  elseif STATE[kind] then
-    STATE[kind](session, update)
     events.emit("Status")
   end
 end

@@ -4,7 +4,7 @@ local notify = require("galley.util.notify")
 local M = {}
 
 --- What is expected to go wrong. Any other error is a bug, and gets a traceback.
----@class galley.Failure
+---@class galley.Error
 ---@field message string
 ---@field code? integer From JSON-RPC
 ---@field told? boolean The user has heard of it already
@@ -17,7 +17,7 @@ function M.fail(format, ...)
   error({ message = format:format(...) })
 end
 
----@param failure galley.Failure|string
+---@param failure galley.Error|string
 local function report(failure)
   if type(failure) ~= "table" then
     failure = { message = debug.traceback(failure, 2) }
@@ -38,7 +38,7 @@ end
 ---@async
 ---@param work async fun(...): any
 ---@param ... any
----@return any, galley.Failure?
+---@return any, galley.Error?
 function M.try(work, ...)
   local ok, outcome = pcall(work, ...)
   if ok then
