@@ -72,8 +72,8 @@ journey("the command completes, and bad input is named", async (world, start) =>
     "Galley stop it": "takes no argument",
     "%Galley undo": "takes no range",
     "Galley mode fast": "There is no mode fast",
-    "Galley accept other": "No change to other waits",
-    "Galley answer": "No question waits",
+    "Galley accept other": "No change to other is pending",
+    "Galley answer": "No question is pending",
     "Galley fix": "No finding is under the cursor",
     "let g:galley = #{ widht: 1 } | Galley changes": "has no option widht",
   })) {

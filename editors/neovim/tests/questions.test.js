@@ -84,7 +84,7 @@ journey("bypass has the changes that wait reviewed first", async (world, start) 
   await nvim.answer("Review the changes that wait", "c");
   await nvim.sees("Create waits");
   await nvim.keys("R");
-  await nvim.answer("Nothing waits", "<CR>");
+  await nvim.answer("Nothing to review", "<CR>");
   await nvim.lands("lands", "x\n");
   assert.ok(!world.exists("waits"));
 });

@@ -34,7 +34,7 @@ for (const [layout, columns] of Object.entries({ inline: 80, diff: 140 })) {
       await nvim.keys("r");
       await nvim.reads("I will keep it.");
       assert.match(world.lastMessage(), /-line 15\n[^]*keep 15/);
-      await nvim.sees("Nothing waits");
+      await nvim.sees("Nothing to review");
       await nvim.keys("u");
       await nvim.lands("f.py", TEXT);
       await nvim.keys("q");
@@ -88,7 +88,7 @@ journey("the list decides on files, and reject all asks first", async (world, st
   await nvim.keys("<C-x><CR><C-x>");
   await nvim.sees("Reject 2 changes? This cannot be undone.");
   await nvim.keys("y<CR>");
-  await nvim.sees("Nothing waits");
+  await nvim.sees("Nothing to review");
   assert.deepEqual(Object.keys(world.snapshot()), [".", "b"]);
 });
 

@@ -1,11 +1,11 @@
--- The plugin's options, from `vim.g.galley`, and where the server has its settings.
+-- Reads the plugin's options from `vim.g.galley`, and locates the server's settings file.
 local task = require("galley.util.task")
 
 local M = {}
 
 ---@class galley.Options
 ---@field program? string The galley program
----@field width? integer Of the chat, in columns
+---@field width? integer The chat's width, in columns
 ---@field layout? "auto"|"diff"|"inline" How a change is shown
 
 local DEFAULTS = { program = "galley", width = 64, layout = "auto" }
@@ -37,7 +37,6 @@ function M.get()
   return vim.tbl_extend("force", DEFAULTS, options)
 end
 
---- The file with the server's own settings.
 ---@return string
 function M.settings_path()
   local folder = vim.env.XDG_CONFIG_HOME or ""

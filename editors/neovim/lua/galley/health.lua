@@ -24,7 +24,7 @@ local function run(command)
   if not has_started then
     return { code = 127, signal = 0, stdout = "", stderr = tostring(process) }
   end
-  -- There is no result while a child of the killed command holds its output open.
+  -- `wait` returns nil if a child of the killed command still holds its output open.
   return process:wait(TIMEOUT_S * 1000) or { code = TIMED_OUT, signal = 0, stdout = "" }
 end
 
@@ -75,8 +75,8 @@ function M.check()
   end
   vim.health.ok(("%s, at %s"):format(vim.trim(version.stdout), vim.fn.exepath(program)))
   check_machine(program)
-  if server.last_words ~= "" then
-    vim.health.warn("The server stopped earlier. Its log ended with:\n" .. server.last_words)
+  if server.last_stderr ~= "" then
+    vim.health.warn("The server stopped earlier. Its log ended with:\n" .. server.last_stderr)
   end
 end
 

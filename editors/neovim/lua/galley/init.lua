@@ -7,7 +7,7 @@ function M.setup(options)
   vim.g.galley = options
 end
 
---- The state in a few words, or "" until there is a session.
+--- Returns a short status text, or "" until there is a session.
 ---@return string
 function M.statusline()
   if not package.loaded["galley.session.sessions"] then

@@ -13,9 +13,10 @@ local task = require("galley.util.task")
 local unsaved = require("galley.editor.unsaved")
 local updates = require("galley.session.updates")
 
--- The server waits for 10 s. An edit has no stand-in, so it waits for nearly as long.
-local READ_PATIENCE_MS = 500
-local EDIT_PATIENCE_MS = 8000
+-- The server times out after 10 s. A read can fall back on a cached answer, but an edit cannot,
+-- so it waits nearly that long.
+local READ_TIMEOUT_MS = 500
+local EDIT_TIMEOUT_MS = 8000
 
 ---@param method string
 ---@param handle fun(session: galley.Session, params: table)
@@ -28,25 +29,25 @@ local function on_session(method, handle)
   end)
 end
 
---- Neovim runs nothing scheduled at a hit-enter prompt or inside a key sequence, though timers
---- still fire. If it stays there, `fallback` answers and `answer` is never called.
+--- Neovim runs no scheduled callback at a hit-enter prompt or inside a key sequence, but timers
+--- still fire. If it is blocked past the timeout, `fallback` replies in place of `answer`.
 ---@param method string
----@param patience_ms integer
+---@param timeout_ms integer
 ---@param answer fun(params: table): table
 ---@param fallback fun(): table Called in a fast event
-local function on_urgent(method, patience_ms, answer, fallback)
+local function on_with_timeout(method, timeout_ms, answer, fallback)
   server.handlers[method] = function(params, reply)
     local timer = assert(vim.uv.new_timer(), "no timer")
-    local function settle(with)
+    local function respond(with)
       if reply and not timer:is_closing() then
         timer:close()
         reply(with(params))
       end
     end
-    timer:start(patience_ms, 0, function()
-      settle(fallback)
+    timer:start(timeout_ms, 0, function()
+      respond(fallback)
     end)
-    vim.schedule_wrap(settle)(answer)
+    vim.schedule_wrap(respond)(answer)
   end
 end
 
@@ -63,23 +64,23 @@ on_session("_galley/reset", function(session)
   session:reset()
 end)
 
-on_urgent("_galley/unsaved", READ_PATIENCE_MS, unsaved.collect, unsaved.last)
-on_urgent("_galley/diagnostics", READ_PATIENCE_MS, diagnostics.collect, diagnostics.last)
-on_urgent("_galley/editBuffer", EDIT_PATIENCE_MS, landing.edit_buffer, function()
+on_with_timeout("_galley/unsaved", READ_TIMEOUT_MS, unsaved.collect, unsaved.last)
+on_with_timeout("_galley/diagnostics", READ_TIMEOUT_MS, diagnostics.collect, diagnostics.last)
+on_with_timeout("_galley/editBuffer", EDIT_TIMEOUT_MS, landing.edit_buffer, function()
   return { applied = false }
 end)
 
 server.handlers["_galley/ask"] = schedule(question.ask)
 server.handlers["_galley/landed"] = schedule(function(params)
-  landing.follow_disk(params.paths)
+  landing.reload_buffers(params.paths)
   events.emit("Landed", { paths = params.paths })
 end)
 server.on_exit = sessions.on_server_exit
 
---- Keeps the fallbacks fresh for as long as the agent may ask.
-local function remember()
+--- Refreshes the cached fallback answers while any session may still ask for them.
+local function refresh_fallbacks()
   for _, session in pairs(sessions.open) do
-    if session:is_at_work() then
+    if session:is_active() then
       unsaved.collect()
       diagnostics.collect()
       return
@@ -87,8 +88,8 @@ local function remember()
   end
 end
 
-events.autocmd("SafeState", {}, remember)
-events.on("TurnStart", remember)
+events.autocmd("SafeState", {}, refresh_fallbacks)
+events.on("TurnStart", refresh_fallbacks)
 
 events.autocmd({ "BufWritePost", "FocusGained", "VimResume" }, {}, function()
   for _, session in pairs(sessions.open) do
@@ -98,7 +99,7 @@ end)
 
 events.autocmd("BufWritePost", { pattern = "config.toml" }, function(args)
   if sessions.current and vim.fn.resolve(args.match) == vim.fn.resolve(config.settings_path()) then
-    -- Now, it would follow Neovim's own message and need a hit-enter.
+    -- Shown at once, this would follow Neovim's "written" message and cause a hit-enter prompt.
     vim.schedule_wrap(dialogs.info)("Only new sessions read this. :Galley new starts one.")
   end
 end)
@@ -109,13 +110,13 @@ end)
 
 ---@param ask galley.Ask
 ---@return boolean
-local function has_lapsed(ask)
+local function has_expired(ask)
   local session = sessions.open[ask.sessionId]
-  return ask.sessionId ~= nil and not (session and session:still_asks(ask))
+  return ask.sessionId ~= nil and not (session and session:awaits_answer(ask))
 end
 
 events.on("Status", function()
-  question.withdraw(has_lapsed)
+  question.dismiss(has_expired)
   findings.show(sessions.current and sessions.current.status.findings or {})
   vim.cmd.redrawstatus({ bang = true })
 end)

@@ -8,8 +8,8 @@ local M = {}
 local LIMIT = 50
 
 local files = {} ---@type string[]
-local listed ---@type string[]? The roots that `files` is for
-local offered ---@type string? The text before the cursor when the menu was last made
+local listed_roots ---@type string[]? The roots in which `files` was listed
+local last_prefix ---@type string? The text before the cursor when the menu was last made
 
 ---@param candidates string[]
 ---@param typed string
@@ -36,7 +36,7 @@ end
 ---@param roots string[]
 ---@param done fun()
 local function list_files(roots, done)
-  listed = roots
+  listed_roots = roots
   local command = { "rg", "--no-config", "--files", "--null", "--hidden", "--glob=!.git", "--" }
   local function keep(exit)
     files = { "problems" }
@@ -51,24 +51,24 @@ local function list_files(roots, done)
 end
 
 ---@param buf integer
-local function offer(buf)
+local function show_menu(buf)
   local session = sessions.current
   if not session or vim.api.nvim_get_current_buf() ~= buf or vim.fn.mode() ~= "i" then
     return
   end
   local before = vim.api.nvim_get_current_line():sub(1, vim.fn.col(".") - 1)
-  if before == offered or vim.fn.complete_info({ "selected" }).selected ~= -1 then
-    offered = before
+  local is_unchanged = before == last_prefix
+  last_prefix = before
+  if is_unchanged or vim.fn.complete_info({ "selected" }).selected ~= -1 then
     return
   end
-  offered = before
   local start, typed = before:match("%f[^%s%z(]()@(%S*)$")
   if vim.fn.line(".") == 1 and before:find("^/%a*$") then
     vim.fn.complete(1, commands_for(session, before))
-  elseif start and listed ~= session.status.roots then
+  elseif start and listed_roots ~= session.status.roots then
     list_files(session.status.roots, function()
-      offered = nil
-      offer(buf)
+      last_prefix = nil
+      show_menu(buf)
     end)
   elseif start then
     vim.fn.complete(
@@ -84,10 +84,10 @@ end
 function M.attach(buf)
   vim.bo[buf].completeopt = "menuone,noselect"
   events.autocmd({ "TextChangedI", "TextChangedP" }, { buffer = buf }, function()
-    offer(buf)
+    show_menu(buf)
   end)
   events.autocmd("InsertEnter", { buffer = buf }, function()
-    listed, offered = nil, nil
+    listed_roots, last_prefix = nil, nil
   end)
 end
 

@@ -1,4 +1,4 @@
--- How each entry of a conversation reads in Markdown.
+-- Renders each entry of a conversation as Markdown lines.
 local text = require("galley.util.text")
 local view = require("galley.ui.view")
 
@@ -99,7 +99,7 @@ local RENDERERS = {
   end,
 }
 
---- Steps are listed without blank lines between them, and fold once they are over.
+--- A step is a tool call or a thought. Steps have no blank lines between them, and fold when done.
 ---@param entry? galley.Entry
 ---@return boolean
 function M.is_step(entry)

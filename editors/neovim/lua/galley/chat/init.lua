@@ -31,16 +31,16 @@ local function press(key)
   vim.api.nvim_feedkeys(vim.keycode(key), "in", false)
 end
 
---- Goes to whatever waits for the user.
+--- Goes to the pending question, or else to the review.
 ---@async
-local function attend()
+local function focus_pending()
   if question.is_waiting() then
     question.focus()
   elseif sessions.current and next(sessions.current.changes) then
     vim.cmd.stopinsert()
     review.open()
   else
-    dialogs.info("Nothing waits for you.")
+    dialogs.info("No question or change is pending.")
   end
 end
 
@@ -49,7 +49,7 @@ local function on_tab()
   if vim.fn.pumvisible() == 1 then
     press("<C-n>")
   elseif question.is_waiting() or prompt.is_empty() then
-    attend()
+    focus_pending()
   else
     press("<Tab>")
   end
@@ -60,7 +60,7 @@ local function on_enter()
   if vim.fn.complete_info({ "selected" }).selected ~= -1 then
     press("<C-y> ")
   elseif vim.fn.pumvisible() == 1 then
-    -- The menu would outlive the text, so it is closed first.
+    -- Close the completion menu first, or it would stay open after the text is sent.
     vim.api.nvim_feedkeys("\r", "im", false)
     press("<C-e>")
   else
@@ -87,7 +87,7 @@ local function open_location()
   end
 end
 
---- Closes the sidebar of this tab page. The agent goes on.
+--- Closes the sidebar of this tab page. The agent keeps running.
 function M.close()
   for _, buf in ipairs({ prompt_buf, transcript_buf }) do
     local win = view.window_of(buf)
@@ -112,7 +112,7 @@ local TRANSCRIPT_KEYS = {
   { "<CR>", "Open or close a step", vim.fn.execute, "normal! za", "silent!" },
   { "gf", "Open a step's file", open_location },
   { "i", "Write a prompt", vim.cmd.Galley, "chat" },
-  { "<Tab>", "Go to the question or the changes", attend },
+  { "<Tab>", "Go to the question or the changes", focus_pending },
   { "<C-c>", "Stop the turn", M.stop },
   { "q", "Close the chat", M.close },
 }
@@ -120,12 +120,12 @@ local TRANSCRIPT_KEYS = {
 local function draw_status()
   local session = sessions.current
   for _, win in ipairs(view.windows_of(transcript_buf)) do
-    view.bar(win, session and status.place(session) or { { "Galley", "GalleyTitle" } })
+    view.bar(win, session and status.workspace(session) or { { "Galley", "GalleyTitle" } })
   end
   for _, win in ipairs(view.windows_of(prompt_buf)) do
-    view.bar(win, session and status.doing(session) or {}, session and status.model(session))
+    view.bar(win, session and status.summary(session) or {}, session and status.model(session))
   end
-  transcript.set_welcome(session and status.promise(session) or {})
+  transcript.set_welcome(session and status.safety_notice(session) or {})
   prompt.show_hint()
 end
 
@@ -162,7 +162,7 @@ function M.open()
 end
 
 --- Puts the user at the end of the prompt, in Insert mode.
----@param words? string To add to it
+---@param words? string Text to append to the prompt
 function M.focus(words)
   M.open()
   if words then
@@ -186,7 +186,7 @@ function M.paste_image()
   M.focus(mentions.attach_image(clipboard.png()))
 end
 
---- Says how a turn has ended, if the user cannot see it.
+--- Notifies the user that a turn has ended, unless its transcript is visible.
 ---@param args vim.api.keyset.create_autocmd.callback_args
 local function announce(args)
   local session = sessions.open[args.data.session]
@@ -195,8 +195,9 @@ local function announce(args)
   elseif args.data.error then
     dialogs.warn(args.data.error)
   elseif args.data.reason == "end_turn" then
-    local changes = text.count(session:waiting(), "change")
-    dialogs.info(session:waiting() == 0 and "Done." or ("Done, with %s to review."):format(changes))
+    local count = session:pending_count()
+    local changes = text.count(count, "change")
+    dialogs.info(count == 0 and "Done." or ("Done, with %s to review."):format(changes))
   end
 end
 

@@ -1,4 +1,4 @@
--- Turns what the user typed into a prompt's blocks, with what its @-mentions stand for.
+-- Converts a typed prompt to ACP content blocks, resolving its @-mentions.
 local diagnostics = require("galley.editor.diagnostics")
 local task = require("galley.util.task")
 
@@ -37,7 +37,7 @@ local function image(mime_type, bytes)
   return { type = "image", mimeType = mime_type, data = vim.base64.encode(bytes) }
 end
 
---- Keeps lines of the current buffer as they are now, and returns their mention.
+--- Stores a snapshot of lines of the current buffer, and returns their mention.
 ---@param first integer
 ---@param last integer
 ---@return string
@@ -51,7 +51,7 @@ function M.attach_lines(first, last)
   return M.escape(name)
 end
 
---- Keeps a PNG, and returns its mention.
+--- Stores a PNG, and returns its mention.
 ---@param bytes string
 ---@return string
 function M.attach_image(bytes)
@@ -68,7 +68,7 @@ local function problems()
   return resource("editor:problems", #lines > 0 and table.concat(lines, "\n") or "None.")
 end
 
---- A file goes as a link, so the model reads it under the user's rules.
+--- A file is sent as a link, so that the user's permission rules apply when the model reads it.
 ---@param name string
 ---@param root string
 ---@return acp.ContentBlock?

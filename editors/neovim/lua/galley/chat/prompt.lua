@@ -10,7 +10,7 @@ local view = require("galley.ui.view")
 
 local M = {}
 
---- At the least, with its bar.
+--- The window's minimum height, including its bar.
 M.HEIGHT = 4
 
 local namespace = vim.api.nvim_create_namespace("galley.prompt")
@@ -36,7 +36,7 @@ local function hint()
     return "Type to steer. <C-c> stops"
   elseif session and session.status.unsentNotes > 0 then
     return "/notes sends your notes"
-  elseif session and session:waiting() > 0 then
+  elseif session and session:pending_count() > 0 then
     return "<Tab> reviews the changes"
   elseif session and #session.status.findings > 0 then
     return ":Galley findings lists the findings"
@@ -44,7 +44,7 @@ local function hint()
   return "@file, /command, <Esc>g? for keys"
 end
 
---- An empty prompt says what can be done next.
+--- Shows placeholder text in an empty prompt, saying what can be done next.
 function M.show_hint()
   if not view.exists(buf) then
     return
@@ -61,7 +61,6 @@ function M.is_empty()
   return get_text() == ""
 end
 
---- Adds to the end of what is there.
 ---@param words string
 function M.append(words)
   set_text(get_text():gsub("%S$", "%0 ") .. words)
@@ -78,17 +77,18 @@ local function prepare(words, was_typed)
     return session, { { type = "text", text = words } }
   end
   local blocks = mentions.blocks(words, session.status.roots[1])
-  -- A lone block that starts with `!` runs unconfined, and a script may have written this one.
+  -- The server runs a single block that starts with `!` outside the sandbox. This text may come
+  -- from a script, so a second block prevents that.
   if words:find("^%s*!") then
     table.insert(blocks, { type = "text", text = "" })
   end
   return session, blocks
 end
 
---- What cannot be sent goes into the prompt buffer, so that it is not lost.
+--- Sends a message. If that fails, it is put in the prompt buffer so that it is not lost.
 ---@async
 ---@param words string
----@param was_typed? boolean In the prompt buffer, which alone may run a `!command`
+---@param was_typed? boolean Only text typed in the prompt buffer may run a `!command`
 function M.send(words, was_typed)
   local ok, session, blocks = pcall(prepare, words, was_typed)
   if not ok then
@@ -99,7 +99,6 @@ function M.send(words, was_typed)
   session:prompt(words, blocks)
 end
 
---- Sends what the buffer holds.
 ---@async
 function M.submit()
   local typed = vim.trim(get_text())
@@ -150,7 +149,7 @@ function M.buffer()
   return buf, true
 end
 
--- A card takes its room from the window above it, whatever 'winfixheight' says.
+-- A question's window shrinks the one above it despite 'winfixheight', so restore the height.
 events.on("Question", fit)
 
 return M

@@ -27,7 +27,7 @@ local function value_of(session, id)
   return option and option.currentValue or ""
 end
 
---- The choice `default` is described by the name of the model that it stands for.
+--- For the choice `default`, the description holds the name of the actual model.
 ---@param session galley.Session
 ---@return string
 local function model_name(session)
@@ -40,7 +40,7 @@ local function model_name(session)
   return name
 end
 
---- What goes on, and what waits for the user.
+--- Describes the running work, and anything that needs the user's attention.
 ---@param session galley.Session
 ---@return galley.Span[]
 local function activity(session)
@@ -51,7 +51,7 @@ local function activity(session)
     table.insert(spans, { "working", "GalleyOk" })
   end
   local counts = {
-    { session:waiting(), "change" },
+    { session:pending_count(), "change" },
     { session.status.unsentNotes, "note" },
     { #session.status.tasks, "task" },
   }
@@ -63,36 +63,36 @@ local function activity(session)
   return spans
 end
 
---- Where the agent works, and what confines it.
+--- Names the agent's folder, whether it is sandboxed, and the draft's back end.
 ---@param session galley.Session
 ---@return galley.Line
-function M.place(session)
+function M.workspace(session)
   local status = session.status
   local folder = session.scratch and "scratch" or vim.fs.basename(status.roots[1])
   local others = #status.roots > 1 and " +" .. #status.roots - 1 or ""
   return separated({
-    { (session.side_of and "side chat in " or "") .. folder .. others, "GalleyTitle" },
+    { (session.side_chat_parent and "side chat in " or "") .. folder .. others, "GalleyTitle" },
     status.sandboxed and { "sandboxed", "GalleyMuted" } or { "NO SANDBOX", "GalleyError" },
     { status.draft, "GalleyMuted" },
   })
 end
 
---- The promise depends on the mode and the sandbox, and must not be made where it does not hold.
+--- Says how the user's files are protected, which depends on the mode and the sandbox.
 ---@param session galley.Session
 ---@return galley.Line
-function M.promise(session)
+function M.safety_notice(session)
   if not session.status.sandboxed then
     return { { "There is no sandbox, so commands can reach your real files.", "GalleyError" } }
   elseif value_of(session, "mode") == "bypass" or value_of(session, "filesystem") == "auto" then
     return { { "Changes land at once, and each landing can be undone.", "GalleyWarning" } }
   end
-  local promise = "Nothing reaches your files until you accept it, shell commands included."
-  return { { promise, "GalleyMuted" } }
+  local notice = "Nothing reaches your files until you accept it, shell commands included."
+  return { { notice, "GalleyMuted" } }
 end
 
 ---@param session galley.Session
 ---@return galley.Line
-function M.doing(session)
+function M.summary(session)
   local mode = value_of(session, "mode")
   local spans = { { mode, mode == "bypass" and "GalleyWarning" or "GalleyTitle" } }
   return separated(vim.list_extend(spans, activity(session)))
@@ -103,13 +103,13 @@ end
 ---@return galley.Line
 function M.model(session)
   local usage = session.usage
-  local fill = usage and usage.size > 0 and (" %d%%"):format(100 * usage.used / usage.size) or ""
-  return { { model_name(session) .. fill, "GalleyMuted" } }
+  local percent = usage and usage.size > 0 and (" %d%%"):format(100 * usage.used / usage.size) or ""
+  return { { model_name(session) .. percent, "GalleyMuted" } }
 end
 
 ---@return string
 function M.line()
-  return sessions.current and "Galley " .. view.plain(M.doing(sessions.current)) or ""
+  return sessions.current and "Galley " .. view.plain(M.summary(sessions.current)) or ""
 end
 
 return M

@@ -10,7 +10,7 @@ local REDRAW_MS = 30
 local buf ---@type integer
 local welcome = {} ---@type galley.Line
 local conversation ---@type galley.Conversation?
---- By entry: its lines, and the row of the first, from 0.
+--- For each entry, its rendered lines and the 0-based row at which they start.
 local drawn = {} ---@type { row: integer, lines: galley.Line[], is_finished_step: boolean }[]
 local stale = {} ---@type table<integer, boolean>
 local timer = assert(vim.uv.new_timer(), "no timer")
@@ -42,7 +42,7 @@ local function fold(win, indices)
   end)
 end
 
---- Lines that stay are not touched, so a cursor or a selection in them stays too.
+--- Skips the unchanged leading lines, so that a cursor or selection in them is not disturbed.
 ---@param row integer
 ---@param old galley.Line[]
 ---@param new galley.Line[]
@@ -99,14 +99,14 @@ local function redraw()
 end
 
 ---@param index integer
-local function touch(index)
+local function mark_stale(index)
   stale[index] = true
   if not timer:is_active() then
     timer:start(REDRAW_MS, 0, vim.schedule_wrap(redraw))
   end
 end
 
---- Folds a window anew, and takes it to the end.
+--- Recreates a window's folds, and scrolls it to the end.
 ---@param win integer
 function M.attach(win)
   vim.api.nvim_win_call(win, function()
@@ -123,7 +123,7 @@ function M.show(shown)
   end
   conversation, drawn = shown, {}
   if conversation then
-    conversation.on_change = touch
+    conversation.on_change = mark_stale
   end
   if view.exists(buf) then
     view.write(buf, 0, -1, { welcome })
@@ -132,7 +132,7 @@ function M.show(shown)
   end
 end
 
---- Sets what stands in for an empty conversation.
+--- Sets the text that is shown while the conversation is empty.
 ---@param line galley.Line
 function M.set_welcome(line)
   welcome = line
@@ -159,7 +159,7 @@ function M.buffer()
   return buf, true
 end
 
---- Has the windows follow the stream again.
+--- Scrolls the windows to the end, so that they follow the stream again.
 function M.follow()
   vim.iter(view.windows_of(buf)):each(scroll_to_end)
 end

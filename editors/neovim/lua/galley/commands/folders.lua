@@ -19,7 +19,7 @@ local function shorten(folder)
 end
 
 ---@param folder string
-local function forget(folder)
+local function remove_root(folder)
   roots.added = vim.tbl_filter(function(other)
     return other ~= folder
   end, roots.added)
@@ -32,10 +32,10 @@ end
 ---@async
 ---@param name string Without one, the language servers' folders are offered
 function M.add(name)
-  if name == "" and #roots.offered() == 0 then
+  if name == "" and #roots.suggested() == 0 then
     task.fail("Name a folder. No language server has another to offer.")
   end
-  local folder = name ~= "" and resolve(name) or dialogs.select("Add", roots.offered(), shorten)
+  local folder = name ~= "" and resolve(name) or dialogs.select("Add", roots.suggested(), shorten)
   if not folder then
     return
   elseif vim.list_contains(roots.list(), folder) then
@@ -46,7 +46,7 @@ function M.add(name)
   table.insert(roots.added, folder)
   local _, failure = task.try(sessions.send_roots)
   if failure then
-    forget(folder)
+    remove_root(folder)
     error(failure)
   end
   M.show()
@@ -64,7 +64,7 @@ function M.remove(name)
   elseif not vim.list_contains(roots.added, folder) then
     task.fail("%s has not been added.", name)
   end
-  forget(folder)
+  remove_root(folder)
   sessions.send_roots()
   M.show()
 end

@@ -67,7 +67,7 @@ local function pick_category(session)
   local categories = vim.tbl_filter(function(option)
     return not option.category
   end, session.options)
-  table.insert(categories, { id = "rules", currentValue = "list all that is in force" })
+  table.insert(categories, { id = "rules", currentValue = "list the active rules" })
   local chosen = dialogs.select("Permissions", categories, function(option)
     return ("%-10s  %s"):format(option.id, option.currentValue)
   end)
@@ -118,7 +118,7 @@ end
 ---@async
 function M.delete()
   local listing = pick_session("Delete")
-  if listing and dialogs.confirm("Delete it, with its waiting changes and its undo?") then
+  if listing and dialogs.confirm("Delete it, with its pending changes and undo history?") then
     sessions.delete(listing.sessionId)
     dialogs.info("Deleted the session.")
   end

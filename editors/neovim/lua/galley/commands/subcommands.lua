@@ -14,7 +14,7 @@ local view = require("galley.ui.view")
 
 ---@class galley.Subcommand
 ---@field run async fun(argument: string)
----@field complete? fun(lead: string, earlier: string): string[] Only if it takes an argument
+---@field complete? fun(lead: string, earlier: string): string[] Set if it takes an argument
 ---@field takes_range? boolean The range's mention is added to the argument
 
 --- Completes the first word from a list.
@@ -50,10 +50,10 @@ local function change_named(name)
   local path = name == "%" and vim.fn.resolve(vim.api.nvim_buf_get_name(0))
   return vim.iter(sessions.get():sorted_changes()):find(function(change)
     return change.name == name or change.path == path
-  end) or task.fail("No change to %s waits.", name)
+  end) or task.fail("No change to %s is pending.", name)
 end
 
---- Sends the words, or without any lets the user write some.
+--- Sends the text, or focuses the prompt if there is none.
 ---@async
 ---@param words string
 local function ask(words)
@@ -73,7 +73,7 @@ local function slash(name)
   end
 end
 
---- Has `open` change the session, with the prompt ready for it.
+--- Makes a subcommand that focuses the prompt and switches the session with `open`.
 ---@param open async fun()
 ---@return galley.Subcommand
 local function switching(open)
@@ -196,7 +196,7 @@ M.add = {
   complete = function(lead)
     -- Completing a pattern would run what it has in backticks.
     local below = lead:find("`") and {} or vim.fn.getcompletion(lead, "dir")
-    return vim.list_extend(roots.offered(), below)
+    return vim.list_extend(roots.suggested(), below)
   end,
 }
 

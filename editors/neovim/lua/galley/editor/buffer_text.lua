@@ -1,11 +1,11 @@
--- A file's buffer as one string: reading it, and changing it as little as possible.
+-- Reads a file's buffer as one string, and updates it with minimal edits.
 local text = require("galley.util.text")
 
 local M = {}
 
 local ENDINGS = { unix = "\n", dos = "\r\n", mac = "\r" }
 
---- The loaded buffers that stand for files, by name.
+--- The loaded buffers that hold files, by name.
 ---@return table<string, integer>
 function M.files()
   local found = {}
@@ -24,7 +24,7 @@ function M.ending(buf)
   return ENDINGS[vim.bo[buf].fileformat]
 end
 
---- In UTF-8, with the file's line endings and no BOM.
+--- Returns the text in UTF-8, with the file's line endings and no BOM.
 ---@param buf integer
 ---@return string
 function M.get(buf)
@@ -41,7 +41,7 @@ function M.end_undo_step(buf)
   end)
 end
 
---- Lines are rewritten in place as far as they pair up, since replacing one deletes its marks.
+--- Overwrites lines in place where it can, because deleting a line would delete its marks.
 ---@param buf integer
 ---@param new string[]
 ---@param hunk galley.Hunk
@@ -53,13 +53,13 @@ local function apply(buf, new, hunk)
     vim.api.nvim_buf_set_lines(buf, row + paired, row + hunk.oldLines, true, rest)
   end
   for offset = 0, paired - 1 do
-    -- Vimscript spells a NUL as a newline.
+    -- Vimscript represents a NUL as a newline.
     local line = new[hunk.newStart + offset]:gsub("%z", "\n")
     vim.fn.setbufline(buf, hunk.oldStart + offset, line)
   end
 end
 
---- 'fileformat' only changes if the text's own endings have.
+--- Sets 'fileformat' to match the line endings of `content`.
 ---@param buf integer
 ---@param content string
 local function adopt_endings(buf, content)

@@ -6,7 +6,7 @@ local M = {}
 
 local SEVERITIES = { "error", "warning", "note", "note" }
 
-local known = {} ---@type galley.Diagnostic[]
+local cached = {} ---@type galley.Diagnostic[]
 local is_stale = true
 
 events.autocmd({ "DiagnosticChanged", "BufWipeout" }, {}, function()
@@ -31,16 +31,16 @@ local function convert(diagnostic)
   }
 end
 
---- As of the last `collect`. It can be called in a fast event.
+--- Returns the result of the last `collect`. Unlike that, it is safe in a fast event.
 ---@return galley.DiagnosticsResponse
 function M.last()
-  return { diagnostics = known }
+  return { diagnostics = cached }
 end
 
 ---@return galley.DiagnosticsResponse
 function M.collect()
   if is_stale then
-    known = vim.iter(vim.diagnostic.get()):map(convert):totable()
+    cached = vim.iter(vim.diagnostic.get()):map(convert):totable()
     is_stale = false
   end
   return M.last()

@@ -53,7 +53,7 @@ local function set_diagnostics()
   end
 end
 
---- The list is one of its own, so the user's stay in the quickfix history.
+--- The findings get their own quickfix list, so that the user's lists stay in the history.
 local function set_list()
   local list = { title = TITLE, items = vim.tbl_map(to_entry, shown) }
   if list_id ~= 0 and vim.fn.getqflist({ id = list_id }).id == list_id then

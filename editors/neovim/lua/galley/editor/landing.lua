@@ -1,4 +1,4 @@
--- Brings what has landed into the buffers that show it.
+-- Updates the user's buffers when changes land.
 local buffer_text = require("galley.editor.buffer_text")
 local text = require("galley.util.text")
 
@@ -41,12 +41,12 @@ local function is_utf8_text(bytes)
   return not bytes:find("%z") and text.to_utf8(bytes) == bytes
 end
 
---- As UTF-8, still with any BOM. Returns nil unless the conversion loses nothing.
+--- Converts to UTF-8, keeping any BOM. Returns nil if the conversion would be lossy.
 ---@param bytes string
 ---@param encoding string
 ---@return string?
 local function convert(bytes, encoding)
-  -- Neovim's "utf-16" is big-endian. That of iconv is either, and drops the BOM.
+  -- Neovim's "utf-16" is big-endian, while iconv's guesses the byte order and drops the BOM.
   if encoding == "utf-16" then
     bytes, encoding = bytes:gsub("(.)(.)", "%2%1"), "utf-16le"
   end
@@ -64,14 +64,14 @@ local function decode(bytes, encoding)
     return is_utf8 and bytes or nil
   end
   local content = convert(bytes, encoding)
-  -- UTF-8 also passes for Latin-1 and often for UTF-16, but reads as nonsense there.
+  -- UTF-8 is also valid Latin-1 and often valid UTF-16, but would be garbled if read as those.
   local was_recoded = is_utf8 and content ~= bytes
   return content and not was_recoded and is_utf8_text(content) and content or nil
 end
 
---- Has Neovim take the file as it is on disk for the buffer's own, so that it never warns of a
---- change. Only a write or a reload does that, and a reload would not move the marks: so this is
---- a write whose handler writes nothing.
+--- Marks the buffer as matching the file on disk, so that Neovim does not warn of a change. Only a
+--- write or a reload does that, and a reload would leave marks on the wrong lines, so this runs
+--- `:write` with a handler that writes nothing.
 ---@param buf integer
 local function mark_saved(buf)
   local handler = vim.api.nvim_create_autocmd("BufWriteCmd", {
@@ -91,9 +91,9 @@ local function mark_saved(buf)
   vim.bo[buf].readonly = was_readonly
 end
 
---- The file has gone. Its windows stay.
+--- Deletes the buffer of a removed file, and keeps its windows open.
 ---@param buf integer
-local function forget(buf)
+local function delete_buffer(buf)
   for _, win in ipairs(vim.fn.win_findbuf(buf)) do
     vim.api.nvim_win_call(win, function()
       vim.cmd.enew({ bang = true })
@@ -106,9 +106,9 @@ end
 
 ---@param buf integer
 ---@param path string
-local function follow(buf, path)
+local function reload(buf, path)
   if vim.fn.filereadable(path) == 0 then
-    forget(buf)
+    delete_buffer(buf)
     return
   end
   local content = decode(vim.fn.readblob(path), vim.bo[buf].fileencoding)
@@ -126,16 +126,16 @@ local function follow(buf, path)
   mark_saved(buf)
 end
 
---- Acts on `_galley/landed`. A buffer that was edited meanwhile is left to Neovim's own warning.
+--- Handles `_galley/landed`. A modified buffer is skipped, and gets Neovim's own warning.
 ---@param paths string[] With links resolved
-function M.follow_disk(paths)
+function M.reload_buffers(paths)
   local landed = {}
   for _, path in ipairs(paths) do
     landed[path] = true
   end
   for name, buf in pairs(buffer_text.files()) do
     if (landed[name] or landed[vim.fn.resolve(name)]) and not vim.bo[buf].modified then
-      follow(buf, name)
+      reload(buf, name)
     end
   end
 end

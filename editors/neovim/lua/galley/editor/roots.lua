@@ -1,7 +1,7 @@
 -- The folders that the agent may work in.
 local M = {}
 
---- Those that the user has added, with links resolved.
+--- The folders that the user has added, with symlinks resolved.
 ---@type string[]
 M.added = {}
 
@@ -22,7 +22,7 @@ end
 
 --- The language servers' workspace folders that no root covers.
 ---@return string[]
-function M.offered()
+function M.suggested()
   local roots, found = M.list(), {}
   for _, client in ipairs(vim.lsp.get_clients()) do
     for _, workspace in ipairs(client.workspace_folders or {}) do

@@ -4,12 +4,12 @@ local buffer_text = require("galley.editor.buffer_text")
 local M = {}
 
 ---@type table<integer, galley.Buffer>
-local known = {}
+local cached = {}
 
---- As of the last `collect`. It can be called in a fast event.
+--- Returns the result of the last `collect`. Unlike that, it is safe in a fast event.
 ---@return galley.UnsavedResponse
 function M.last()
-  return { buffers = vim.tbl_values(known) }
+  return { buffers = vim.tbl_values(cached) }
 end
 
 ---@return galley.UnsavedResponse
@@ -18,12 +18,12 @@ function M.collect()
   for path, buf in pairs(buffer_text.files()) do
     if vim.bo[buf].modified then
       local version = vim.api.nvim_buf_get_changedtick(buf)
-      local is_known = known[buf] and known[buf].version == version
-      local text = is_known and known[buf].text or buffer_text.get(buf)
+      local is_cached = cached[buf] and cached[buf].version == version
+      local text = is_cached and cached[buf].text or buffer_text.get(buf)
       found[buf] = { path = path, version = version, text = text }
     end
   end
-  known = found
+  cached = found
   return M.last()
 end
 

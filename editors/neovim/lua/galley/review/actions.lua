@@ -1,4 +1,4 @@
--- What the keys of a review do.
+-- The actions that are bound to keys in the review.
 local decisions = require("galley.review.decisions")
 local editing = require("galley.review.editing")
 local task = require("galley.util.task")
@@ -13,7 +13,7 @@ function M.require_no_edit(review)
   end
 end
 
---- What a key acts on: the row in the list, and otherwise exactly what the pane shows.
+--- Returns the change and hunks to act on: the list's selected row, or else what the pane shows.
 ---@param review galley.Review
 ---@param scope "hunk"|"file"
 ---@return galley.Change, integer[]?
@@ -57,7 +57,7 @@ end
 ---@async
 ---@param review galley.Review
 ---@param decide async fun(session: galley.Session)
-function M.on_draft(review, decide)
+function M.with_session(review, decide)
   decide(review.session)
 end
 
@@ -67,12 +67,12 @@ function M.next_file(review, step)
   review:select((vim.fn.line(".", review.list_win) - 1 + step) % math.max(1, #review.rows) + 1)
 end
 
---- Past a file's last hunk comes the next file.
+--- Moves to the next or previous hunk, and from a file's last one to the next file.
 ---@param review galley.Review
 ---@param step 1|-1
 function M.next_hunk(review, step)
-  vim.api.nvim_set_current_win(review.pane.win)
-  local stops = review.pane.proposal and review.pane.proposal:stops() or {}
+  M.enter(review)
+  local stops = review.pane.proposal and review.pane.proposal:jump_rows() or {}
   local ordered = step == 1 and vim.iter(stops) or vim.iter(stops):rev()
   local stop = ordered:find(function(row)
     return (row - vim.fn.line(".")) * step > 0

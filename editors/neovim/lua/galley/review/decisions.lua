@@ -1,4 +1,4 @@
--- Sends the user's verdicts. Each names the revision in the `Change` that they were shown.
+-- Sends the user's decisions. Each names the revision that was shown, so a stale one is refused.
 local dialogs = require("galley.ui.dialogs")
 local task = require("galley.util.task")
 local text = require("galley.util.text")
@@ -33,7 +33,7 @@ end
 ---@async
 ---@param session galley.Session
 ---@param change galley.Change
----@param hunks? integer[] From 0. Without them, the whole change
+---@param hunks? integer[] 0-based indices. If omitted, the whole change is accepted
 function M.accept(session, change, hunks)
   local warning = change.name .. " can make programs run later. Accept it?"
   if not change.protected or dialogs.confirm(warning) then
@@ -59,8 +59,10 @@ function M.accept_all(session)
   local routine = vim.tbl_filter(function(change)
     return change.routine
   end, session:sorted_changes())
-  if #routine == 0 then
-    task.fail(next(session.changes) and "What waits is accepted one by one." or "No change waits.")
+  if not next(session.changes) then
+    task.fail("No changes are pending.")
+  elseif #routine == 0 then
+    task.fail("The remaining changes must be accepted one by one.")
   end
   M.decide(session, routine, "accept")
 end
@@ -70,7 +72,7 @@ end
 function M.reject_all(session)
   local changes = session:sorted_changes()
   if #changes == 0 then
-    task.fail("No change waits.")
+    task.fail("No changes are pending.")
   end
   if
     dialogs.confirm(("Reject %s? This cannot be undone."):format(text.count(#changes, "change")))
@@ -86,7 +88,7 @@ function M.undo(session, skip)
   local undone = session:request("_galley/undo", { skip = skip }) ---@type galley.UndoResponse
   if undone.conflicts > 0 and not skip then
     dialogs.warn(
-      undone.summary .. "\n:Galley undo tries again, and :Galley undo skip passes them over."
+      undone.summary .. "\n:Galley undo tries again, and :Galley undo skip leaves them out."
     )
   else
     dialogs.info(undone.summary)
@@ -97,7 +99,7 @@ end
 ---@param session galley.Session
 function M.send_notes(session)
   if session.status.unsentNotes == 0 then
-    task.fail("No note waits to be sent.")
+    task.fail("There are no unsent notes.")
   end
   session:prompt("/notes")
 end

@@ -1,4 +1,4 @@
--- Lets the user edit a proposal as they would a file. Writing it changes the draft, and no more.
+-- Lets the user edit a proposal like a file. Writing it updates the draft, and lands nothing.
 local events = require("galley.util.events")
 local task = require("galley.util.task")
 local text = require("galley.util.text")
@@ -27,8 +27,8 @@ end
 ---@param session galley.Session
 ---@param proposal galley.Proposal
 ---@param buf integer
----@param on_taken async fun()
-function M.start(session, proposal, buf, on_taken)
+---@param on_saved async fun()
+function M.start(session, proposal, buf, on_saved)
   local options = vim.bo[buf]
   options.modifiable = true
   if proposal.after == "" then
@@ -42,14 +42,14 @@ function M.start(session, proposal, buf, on_taken)
     propose(session, proposal, vim.api.nvim_buf_get_lines(buf, 0, -1, true), vim.v.cmdbang == 1)
     if vim.api.nvim_buf_is_valid(buf) and vim.api.nvim_buf_get_changedtick(buf) == version then
       options.modified, options.modifiable = false, false
-      on_taken()
+      on_saved()
     end
   end
 
   events.autocmd("BufWriteCmd", { buffer = buf }, function()
     task.run(write)
   end)
-  -- `:e!` ends the edit, and the review then loads the proposal anew.
+  -- `:e!` ends the edit, and the review then loads the proposal again.
   events.autocmd("BufReadCmd", { buffer = buf }, function()
     options.modifiable = false
   end)

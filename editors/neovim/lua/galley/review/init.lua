@@ -1,4 +1,4 @@
--- Opens the review, binds its keys and keeps it in step with the draft.
+-- Opens the review, binds its keys and keeps it in sync with the draft.
 local actions = require("galley.review.actions")
 local decisions = require("galley.review.decisions")
 local dialogs = require("galley.ui.dialogs")
@@ -10,18 +10,18 @@ local task = require("galley.util.task")
 
 local M = {}
 
---- Each is the keys, what they do, the action and its argument.
+--- Each row holds the keys, their description, the action and its argument.
 local KEYS = {
   { "a", "Accept the hunk, or in the list the file", actions.accept, "hunk" },
   { "r", "Reject the hunk, or in the list the file", actions.reject, "hunk" },
   { "x", "Reject it, with a note", actions.note, "reject" },
-  { "c", "Add a note, and leave it waiting", actions.note, "wait" },
+  { "c", "Add a note, and leave it pending", actions.note, "wait" },
   { "A", "Accept the file", actions.accept, "file" },
   { "R", "Reject the file", actions.reject, "file" },
-  { "<C-a>", "Accept all", actions.on_draft, decisions.accept_all },
-  { "<C-x>", "Reject all", actions.on_draft, decisions.reject_all },
-  { "u", "Undo the last landing", actions.on_draft, decisions.undo },
-  { "s", "Send the notes now", actions.on_draft, decisions.send_notes },
+  { "<C-a>", "Accept all", actions.with_session, decisions.accept_all },
+  { "<C-x>", "Reject all", actions.with_session, decisions.reject_all },
+  { "u", "Undo the last landing", actions.with_session, decisions.undo },
+  { "s", "Send the notes now", actions.with_session, decisions.send_notes },
   { "e", "Edit the proposal", actions.edit },
   { "]c", "Next hunk", actions.next_hunk, 1 },
   { "[c", "Previous hunk", actions.next_hunk, -1 },
@@ -33,7 +33,11 @@ local KEYS = {
   { "q", "Close the review", actions.close },
 }
 
-local current ---@type galley.Review?
+local current ---@type galley.Review
+
+local function is_open()
+  return current ~= nil and current:is_open()
+end
 
 ---@async
 ---@param review galley.Review
@@ -52,7 +56,7 @@ local function keys_for(review)
   end, KEYS)
 end
 
---- While a proposal is edited, its keys are Neovim's own.
+--- Binds the review's keys in the pane, or unbinds them while the user edits the proposal.
 ---@param review galley.Review
 local function bind_pane(review)
   local pane = review.pane
@@ -77,7 +81,7 @@ local function create(session)
   local review = tab.open(session, bind_pane)
   keys.set(review.list_buf, keys_for(review))
   events.autocmd("CursorMoved", { buffer = review.list_buf }, function()
-    review:follow_list()
+    review:sync_pane()
   end)
   bind_pane(review)
   return review
@@ -87,9 +91,9 @@ end
 ---@param change? galley.Change The one to start at
 function M.open(change)
   local session = sessions.get()
-  if not current or not current:is_open() then
+  if not is_open() then
     if not next(session.changes) then
-      dialogs.info("No change waits.")
+      dialogs.info("No changes are pending.")
       return
     end
     current = create(session)
@@ -101,15 +105,15 @@ function M.open(change)
   end
 end
 
---- Fails while a proposal is edited, since a decision would pass over the edit.
+--- Fails while a proposal is edited, since a decision would ignore the edit.
 function M.require_no_edit()
-  if current and current:is_open() then
+  if is_open() then
     actions.require_no_edit(current)
   end
 end
 
 local function redraw()
-  if current and current:is_in_view() then
+  if current and current:is_visible() then
     current:draw()
   end
 end
@@ -118,14 +122,14 @@ events.on("Changes", redraw)
 events.autocmd("TabEnter", {}, vim.schedule_wrap(redraw))
 
 events.on("Status", function()
-  if current and current:is_open() then
+  if is_open() then
     current:draw_bar()
   end
 end)
 
 -- A session that is loaded again after a crash has the same draft.
 events.on("Session", function()
-  if not current or not current:is_open() then
+  if not is_open() then
     return
   elseif sessions.current and sessions.current.id == current.session.id then
     current.session = sessions.current

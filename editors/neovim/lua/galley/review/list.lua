@@ -1,4 +1,4 @@
--- How the list of changes reads.
+-- Renders the list of changes and its window bar.
 local text = require("galley.util.text")
 local view = require("galley.ui.view")
 
@@ -38,10 +38,8 @@ end
 ---@return galley.Line[]
 function M.lines(changes)
   if #changes == 0 then
-    return view.lines(
-      " Nothing waits. u undoes the last landing, and q closes this.",
-      "GalleyMuted"
-    )
+    local hint = " Nothing to review. u undoes the last landing, and q closes this."
+    return view.lines(hint, "GalleyMuted")
   end
   return vim.tbl_map(row, changes)
 end
@@ -49,7 +47,7 @@ end
 ---@param session galley.Session
 ---@return galley.Line, galley.Line
 function M.bar(session)
-  local left = { { text.count(session:waiting(), "change"), "GalleyTitle" } }
+  local left = { { text.count(session:pending_count(), "change"), "GalleyTitle" } }
   if session:is_busy() then
     table.insert(left, { "  working", "GalleyOk" })
   end

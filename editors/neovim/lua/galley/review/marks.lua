@@ -1,4 +1,4 @@
--- Highlights on a proposal's buffer. They are for the eye only: the hunks are the server's.
+-- Highlights a proposal's buffer. This diff is only for display: decisions use the server's hunks.
 local text = require("galley.util.text")
 
 local M = {}

@@ -4,14 +4,14 @@ local view = require("galley.ui.view")
 
 local M = {}
 
-local ABOUT_HEIGHT = 5
+local DESCRIPTION_HEIGHT = 5
 
 ---@class galley.Pane
 ---@field win integer
 ---@field proposal? galley.Proposal
 ---@field buf? integer The proposed text
 ---@field old_buf? integer The user's text, in diff mode
----@field package about_buf? integer
+---@field package description_buf? integer
 local Pane = {}
 Pane.__index = Pane
 
@@ -41,16 +41,16 @@ local function diff_this(win)
   view.configure(win, { foldcolumn = "0" })
 end
 
---- The cursor is never left in a window that is about to close.
+--- Moves the cursor to the main window first, if it is in one that will close.
 ---@package
 function Pane:close_side_windows()
   local current = vim.api.nvim_get_current_buf()
-  if current == self.old_buf or current == self.about_buf then
+  if current == self.old_buf or current == self.description_buf then
     vim.api.nvim_set_current_win(self.win)
   end
   view.delete(self.old_buf)
-  view.delete(self.about_buf)
-  self.old_buf, self.about_buf = nil, nil
+  view.delete(self.description_buf)
+  self.old_buf, self.description_buf = nil, nil
   vim.api.nvim_win_call(self.win, vim.cmd.diffoff)
 end
 
@@ -65,11 +65,11 @@ end
 
 ---@package
 ---@param description string
-function Pane:open_about(description)
-  self.about_buf = view.buffer("about")
-  view.write(self.about_buf, 0, -1, view.lines(description, "GalleyWarning"))
+function Pane:open_description(description)
+  self.description_buf = view.buffer("about")
+  view.write(self.description_buf, 0, -1, view.lines(description, "GalleyWarning"))
   local place = { split = "above", win = self.win, height = 1 }
-  view.fit(view.panel(self.about_buf, place, { winfixheight = true }), ABOUT_HEIGHT)
+  view.fit(view.panel(self.description_buf, place, { winfixheight = true }), DESCRIPTION_HEIGHT)
 end
 
 ---@package
@@ -95,7 +95,7 @@ end
 ---@param proposal galley.Proposal
 ---@param is_inline boolean
 function Pane:show(proposal, is_inline)
-  -- This frees the buffer's name.
+  -- Clearing first frees the buffer's name for reuse.
   self:clear()
   self.proposal = proposal
   self:replace_buffer(text_buffer("proposed", proposal, proposal:lines()))
@@ -112,7 +112,7 @@ function Pane:show(proposal, is_inline)
     wrap = not proposal:has_two_sides(),
   })
   if has_text and proposal.description ~= "" then
-    self:open_about(proposal.description)
+    self:open_description(proposal.description)
   end
   if proposal:has_two_sides() and not is_inline then
     self:open_old(proposal)
@@ -139,15 +139,15 @@ function Pane:draw_bar()
   if not proposal then
     return
   end
-  local place = ""
+  local hint = ""
   if self:is_editing() then
-    place = ":w keeps your edit, :e! drops it"
+    hint = ":w keeps your edit, :e! drops it"
   elseif proposal.change.conflict then
-    place = proposal.editable and "e resolves it" or "r rejects it"
+    hint = proposal.editable and "e resolves it" or "r rejects it"
   elseif #proposal.hunks > 0 then
-    place = ("hunk %s/%d"):format(self:hunk() or "-", #proposal.hunks)
+    hint = ("hunk %s/%d"):format(self:hunk() or "-", #proposal.hunks)
   end
-  view.bar(self.win, { { proposal.change.title, "GalleyTitle" } }, { { place, "GalleyKey" } })
+  view.bar(self.win, { { proposal.change.title, "GalleyTitle" } }, { { hint, "GalleyKey" } })
 end
 
 ---@param row integer
@@ -155,7 +155,7 @@ function Pane:go_to(row)
   vim.api.nvim_win_call(self.win, function()
     vim.fn.cursor(row, 1)
     vim.cmd("normal! zvzz")
-    -- Removed lines above the first are otherwise scrolled out of sight.
+    -- Virtual lines above line 1 would otherwise be scrolled out of view.
     if vim.fn.line("w0") == 1 then
       local above = vim.api.nvim_win_text_height(0, { start_row = 0, end_row = 0 }).fill
       vim.fn.winrestview({ topfill = above })
@@ -174,7 +174,7 @@ end
 
 function Pane:close()
   view.delete(self.old_buf)
-  view.delete(self.about_buf)
+  view.delete(self.description_buf)
   view.delete(self.buf)
 end
 

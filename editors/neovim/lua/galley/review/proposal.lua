@@ -41,7 +41,7 @@ function Proposal:has_two_sides()
   return self.before ~= "" and self.after ~= "" and not self.change.conflict
 end
 
---- A file that is emptied or deleted shows what it loses, and one with no text its description.
+--- The lines to show: the new text, the old text of an emptied file, or else the description.
 ---@return string[]
 function Proposal:lines()
   if not self.change.hasText then
@@ -50,7 +50,7 @@ function Proposal:lines()
   return self.after == "" and self.old or self.new
 end
 
---- The first and last of `lines` that a hunk covers. One that only removes has the next line.
+--- The first and last row that a hunk covers. A pure deletion gets the row after it.
 ---@param index integer
 ---@return integer, integer
 function Proposal:span(index)
@@ -80,7 +80,7 @@ end
 
 --- The rows at which `]c` and `[c` stop.
 ---@return integer[]
-function Proposal:stops()
+function Proposal:jump_rows()
   local rows = {}
   for index in ipairs(self.hunks) do
     table.insert(rows, (self:span(index)))

@@ -22,7 +22,7 @@ local DIFF_COLUMNS = 120
 ---@field on_shown fun(review: galley.Review) Called when the pane has new buffers
 ---@field package tab integer
 ---@field package origin integer The tab page that the user came from
----@field package wanted? galley.Change What the pane shows, or is about to
+---@field package requested? galley.Change The change that the pane shows or is fetching
 local Review = {}
 Review.__index = Review
 
@@ -53,13 +53,13 @@ function Review:is_open()
   return vim.api.nvim_win_is_valid(self.list_win) and vim.api.nvim_win_is_valid(self.pane.win)
 end
 
---- Only then is it drawn, which keeps window commands away from the tab page that the user is in.
+--- The review is drawn only while visible, so its window commands never affect another tab page.
 ---@return boolean
-function Review:is_in_view()
+function Review:is_visible()
   return self:is_open() and self.tab == vim.api.nvim_get_current_tabpage()
 end
 
---- The chat may have been opened beside the review, and is no reason to keep its tab page.
+--- Closes the review's tab page if only Galley's own windows, such as the chat, remain in it.
 ---@param tab integer
 local function close_sidebar_tab(tab)
   if not vim.api.nvim_tabpage_is_valid(tab) or vim.fn.tabpagenr("$") == 1 then
@@ -74,9 +74,9 @@ local function close_sidebar_tab(tab)
   end
 end
 
---- An edit that has not been written keeps its window.
+--- Closes the review, but keeps the pane open if it has an unsaved edit.
 function Review:close()
-  if self:is_in_view() and vim.api.nvim_tabpage_is_valid(self.origin) then
+  if self:is_visible() and vim.api.nvim_tabpage_is_valid(self.origin) then
     vim.api.nvim_set_current_tabpage(self.origin)
   end
   view.delete(self.list_buf)
@@ -102,10 +102,10 @@ function Review:show(proposal)
     local row = vim.fn.line(".", self.pane.win)
     index = math.max(1, #vim.tbl_filter(function(stop)
       return stop <= row
-    end, shown:stops()))
+    end, shown:jump_rows()))
   end
   self.pane:show(proposal, self.is_inline)
-  local stops = proposal:stops()
+  local stops = proposal:jump_rows()
   self.pane:go_to(stops[math.min(index, #stops)] or 1)
   self:on_shown()
 end
@@ -113,12 +113,12 @@ end
 --- Fetches the selected change, and shows it unless the user has moved on meanwhile.
 ---@async
 function Review:reload()
-  self.wanted = nil
-  if not self:is_in_view() or self.pane:is_editing() then
+  self.requested = nil
+  if not self:is_visible() or self.pane:is_editing() then
     return
   end
   local change, session = self:selected(), self.session
-  self.wanted = change
+  self.requested = change
   if not change then
     self.pane:clear()
     self:on_shown()
@@ -127,18 +127,18 @@ function Review:reload()
   local content, failure = task.try(session.request, session, "_galley/change", { id = change.id })
   if failure and failure.code ~= server.NOT_FOUND then
     error(failure)
-  elseif self.wanted ~= change then
+  elseif self.requested ~= change then
     return
-  elseif content and self:is_in_view() and not self.pane:is_editing() then
+  elseif content and self:is_visible() and not self.pane:is_editing() then
     self:show(proposal_of(content))
   else
-    self.wanted = nil
+    self.requested = nil
   end
 end
 
---- Brings the pane in line with the list.
-function Review:follow_list()
-  if not self.wanted or self:selected() ~= self.wanted then
+--- Loads the selected change into the pane, unless it is already there.
+function Review:sync_pane()
+  if not self.requested or self:selected() ~= self.requested then
     task.run(self.reload, self)
   end
 end
@@ -146,7 +146,7 @@ end
 ---@param row integer
 function Review:select(row)
   vim.api.nvim_win_set_cursor(self.list_win, { math.max(1, math.min(row, #self.rows)), 0 })
-  self:follow_list()
+  self:sync_pane()
 end
 
 ---@param id? string
@@ -163,7 +163,7 @@ function Review:draw_bar()
   view.bar(self.list_win, list.bar(self.session))
 end
 
---- The selection stays with its change, or else with its row.
+--- Redraws the list. The same change stays selected, or the same row if that change is gone.
 function Review:draw()
   local selected, row = self:selected(), vim.fn.line(".", self.list_win)
   self.rows = self.session:sorted_changes()

@@ -7,7 +7,7 @@ local M = {}
 local STDERR_KEPT = 2000
 
 ---@class galley.rpc.Peer
---- Called in a fast event. It returns whether it knows the method.
+--- Called in a fast event. Returns whether the method is known.
 ---@field on_message fun(method: string, params: table, reply?: fun(result: table)): boolean
 ---@field on_exit fun(exit: vim.SystemCompleted, stderr: string)
 
@@ -97,7 +97,7 @@ end
 function Connection:finish(exit)
   self.peer.on_exit(exit, self.stderr)
   for _, callback in pairs(self.pending) do
-    callback({ message = "The server has stopped.", told = true })
+    callback({ message = "The server has stopped.", is_reported = true })
   end
 end
 

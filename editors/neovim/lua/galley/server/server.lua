@@ -1,4 +1,4 @@
--- The one `galley acp` process.
+-- Starts the plugin's single `galley acp` process, and exchanges messages with it.
 local config = require("galley.config")
 local rpc = require("galley.server.rpc")
 local task = require("galley.util.task")
@@ -9,16 +9,16 @@ local M = {}
 M.INVALID = -32602
 M.NOT_FOUND = -32002
 
---- By method. They are called in a fast event, in the order of the messages.
+--- Handlers by method name. They are called in a fast event, in message order.
 ---@type table<string, fun(params: table, reply?: fun(result: table))>
 M.handlers = {}
 
---- Hears why the server has gone.
+--- Called with the reason when the server exits unexpectedly.
 ---@type fun(reason: string)
 M.on_exit = function() end
 
---- The end of what the last server wrote to standard error, once it has gone.
-M.last_words = ""
+--- The tail of the previous server's standard error, for `:checkhealth`.
+M.last_stderr = ""
 
 local connection ---@type galley.Connection?
 
@@ -32,7 +32,7 @@ local peer = {
     return handler ~= nil
   end,
   on_exit = function(exit, stderr)
-    M.last_words = stderr
+    M.last_stderr = stderr
     if connection and vim.v.exiting == vim.NIL then
       connection = nil
       M.on_exit(text.exit(exit))
@@ -77,7 +77,7 @@ function M.notify(method, params)
   end
 end
 
---- Starts the server, unless it runs.
+--- Starts the server, unless it is already running.
 ---@async
 function M.connect()
   if connection then

@@ -1,10 +1,10 @@
--- What was said and done in a session, as a list of entries.
+-- A session's messages and tool calls, as a list of entries.
 local M = {}
 
 ---@class galley.Entry
 ---@field kind "user"|"model"|"thought"|"notice"|"listing"|"failure"|"call"|"todos"
 ---@field text string
----@field is_live? boolean It may still grow
+---@field is_live? boolean The entry is still streaming or running
 ---@field title? string
 ---@field tool? acp.ToolKind
 ---@field status? acp.ToolCallStatus
@@ -14,7 +14,7 @@ local M = {}
 
 ---@class galley.Conversation
 ---@field entries galley.Entry[]
----@field on_change? fun(index: integer) Set by whoever shows it
+---@field on_change? fun(index: integer) Set by the view that shows the conversation
 ---@field package calls table<string, integer> The index of each unfinished call
 local Conversation = {}
 Conversation.__index = Conversation
@@ -26,7 +26,7 @@ end
 
 ---@package
 ---@param index integer
-function Conversation:touch(index)
+function Conversation:notify_change(index)
   if self.on_change then
     self.on_change(index)
   end
@@ -37,7 +37,7 @@ function Conversation:end_stream()
   local last = self.entries[#self.entries]
   if last and last.is_live and last.kind ~= "call" then
     last.is_live = false
-    self:touch(#self.entries)
+    self:notify_change(#self.entries)
   end
 end
 
@@ -45,7 +45,7 @@ end
 function Conversation:add(entry)
   self:end_stream()
   table.insert(self.entries, entry)
-  self:touch(#self.entries)
+  self:notify_change(#self.entries)
 end
 
 ---@param kind "model"|"thought"
@@ -54,7 +54,7 @@ function Conversation:stream(kind, text)
   local last = self.entries[#self.entries]
   if last and last.is_live and last.kind == kind then
     last.text = last.text .. text
-    self:touch(#self.entries)
+    self:notify_change(#self.entries)
   elseif text:find("%S") then
     self:add({ kind = kind, text = text, is_live = true })
   end
@@ -82,11 +82,11 @@ function Conversation:update_call(update)
   if not call.is_live then
     self.calls[update.toolCallId] = nil
   end
-  self:touch(index)
+  self:notify_change(index)
 end
 
---- Once a turn is over, nothing in it goes on.
-function Conversation:settle()
+--- Ends the stream and fails any unfinished call, since no more updates will come for them.
+function Conversation:end_turn()
   self:end_stream()
   for id in pairs(self.calls) do
     self:update_call({ toolCallId = id, status = "failed" })

@@ -1,5 +1,5 @@
--- The card on which the user answers a question. It opens without the focus, and only keys that
--- are typed in it count. Each question gets a new window, so a held key answers only one.
+-- The card (a split window) in which the user answers a question. It opens unfocused, and only keys
+-- typed in it count. Each question gets a new window, so that a held key answers only one.
 local dialogs = require("galley.ui.dialogs")
 local events = require("galley.util.events")
 local keys = require("galley.ui.keys")
@@ -27,7 +27,7 @@ local KEYS = {
 ---@field ask galley.Ask
 ---@field reply fun(answer: galley.AskResponse)
 
---- The first is the one that is shown.
+--- The unanswered questions. Only the first is shown.
 ---@type galley.Question[]
 local queue = {}
 local card ---@type integer?
@@ -57,11 +57,11 @@ local function hide()
 end
 
 --- Drops questions without answering them.
----@param is_over fun(ask: galley.Ask): boolean
-function M.withdraw(is_over)
+---@param matches fun(ask: galley.Ask): boolean
+function M.dismiss(matches)
   local shown = queue[1]
   queue = vim.tbl_filter(function(question)
-    return not is_over(question.ask)
+    return not matches(question.ask)
   end, queue)
   if queue[1] ~= shown then
     hide()
@@ -93,7 +93,7 @@ local function answer(question, choice)
     end
   end
   save_document(question.ask.document)
-  M.withdraw(function(ask)
+  M.dismiss(function(ask)
     return ask == question.ask
   end)
   question.reply({ choice = choice, note = note })
@@ -202,7 +202,7 @@ end
 --- Takes the user to the card, and back again once they have answered.
 function M.focus()
   if not M.is_waiting() then
-    task.fail("No question waits.")
+    task.fail("No question is pending.")
   end
   show()
   local win = view.window_of(card)

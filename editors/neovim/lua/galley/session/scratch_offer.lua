@@ -1,17 +1,17 @@
--- The plugin's own question, for a folder that the server refuses to work in.
+-- Offers a scratch folder when the server refuses to work in the current one.
 local question = require("galley.session.question")
 local server = require("galley.server.server")
 
 local M = {}
 
----@param failure galley.Error Of `session/new`
+---@param failure galley.Error The error from `session/new`
 ---@return boolean
 function M.applies_to(failure)
   return failure.code == server.INVALID and vim.startswith(failure.message, "cannot work in ")
 end
 
-function M.withdraw()
-  question.withdraw(function(ask)
+function M.dismiss()
+  question.dismiss(function(ask)
     return ask.kind == "scratch"
   end)
 end
@@ -19,9 +19,9 @@ end
 ---@param failure galley.Error
 ---@param on_accept fun()
 function M.show(failure, on_accept)
-  -- The advice that the server adds is for the command line.
+  -- The server's advice applies only to the command line, so it is cut off.
   local reason = failure.message:gsub("%. Open a .*", "")
-  M.withdraw()
+  M.dismiss()
   question.ask({
     kind = "scratch",
     title = "Galley needs another folder",

@@ -1,4 +1,4 @@
--- One open session: what the server has said of it, and what can be asked of it.
+-- One open session: its state as the server reported it, and the requests that act on it.
 local conversation = require("galley.session.conversation")
 local events = require("galley.util.events")
 local server = require("galley.server.server")
@@ -7,7 +7,7 @@ local unsaved = require("galley.editor.unsaved")
 
 local M = {}
 
-local ENDINGS = {
+local STOP_NOTICES = {
   cancelled = "Stopped.",
   max_tokens = "The reply was cut off at the model's limit.",
   max_turn_requests = "The turn was cut off at its limit of steps.",
@@ -16,8 +16,8 @@ local ENDINGS = {
 
 ---@class galley.Session
 ---@field id string
----@field scratch? string Its folder, if that is not the workspace
----@field side_of? galley.Session What it is a side chat of
+---@field scratch? string The scratch folder, if the session works in one
+---@field side_chat_parent? galley.Session Set only in a side chat
 ---@field conversation galley.Conversation
 ---@field changes table<string, galley.Change> By id
 ---@field status galley.StatusNotification
@@ -25,7 +25,7 @@ local ENDINGS = {
 ---@field commands acp.AvailableCommand[]
 ---@field usage? acp.UsageUpdate
 ---@field was_prompted? boolean
----@field package prompts integer How many have no answer yet
+---@field package prompts integer The number of `session/prompt` requests in flight
 local Session = {}
 Session.__index = Session
 
@@ -48,7 +48,7 @@ end
 ---@param params? table
 ---@return table
 function Session:request(method, params)
-  -- The server may ask for the buffers in turn, when Neovim can only give what it last knew.
+  -- Refresh the cache, since the server may ask for unsaved buffers while Neovim is blocked.
   unsaved.collect()
   return server.request(method, vim.tbl_extend("error", { sessionId = self.id }, params or {}))
 end
@@ -63,16 +63,16 @@ function Session:is_busy()
   return self.prompts > 0
 end
 
---- In a turn, or in the background.
+--- Whether a turn or a background task is running.
 ---@return boolean
-function Session:is_at_work()
+function Session:is_active()
   return self:is_busy() or #self.status.tasks > 0
 end
 
---- A question stands for as long as whatever asked it goes on: the turn, or a sub-agent.
+--- A question stays open only while the turn or sub-agent that asked it is running.
 ---@param ask galley.Ask
 ---@return boolean
-function Session:still_asks(ask)
+function Session:awaits_answer(ask)
   if not ask.taskId then
     return self:is_busy()
   end
@@ -96,7 +96,7 @@ function Session:set_option(id, value)
   self:request("session/set_config_option", { configId = id, value = value })
 end
 
---- By name, with ignored output last.
+--- Returns the changes sorted by name, with git-ignored output last.
 ---@return galley.Change[]
 function Session:sorted_changes()
   local changes = vim.tbl_values(self.changes)
@@ -109,9 +109,9 @@ function Session:sorted_changes()
   return changes
 end
 
---- How many changes wait for review, which ignored output does not.
+--- Counts the changes to review, which excludes git-ignored output.
 ---@return integer
-function Session:waiting()
+function Session:pending_count()
   local count = 0
   for _, change in pairs(self.changes) do
     count = count + (change.kind == "output" and 0 or 1)
@@ -119,10 +119,10 @@ function Session:waiting()
   return count
 end
 
---- A turn that fails does so for each prompt that steered it, but is told of once.
+--- A failed turn fails every prompt that was sent during it, so repeats are dropped.
 ---@package
 ---@param message string
-function Session:tell_failure(message)
+function Session:add_failure(message)
   local entries = self.conversation.entries
   if #entries == 0 or entries[#entries].text ~= message then
     self.conversation:add({ kind = "failure", text = message })
@@ -145,19 +145,19 @@ end
 function Session:end_prompt(reason, failure)
   self.prompts = self.prompts - 1
   if failure then
-    self:tell_failure(failure)
+    self:add_failure(failure)
   end
   if self.prompts == 0 then
-    self.conversation:settle()
-    if ENDINGS[reason] then
-      self.conversation:add({ kind = "notice", text = ENDINGS[reason] })
+    self.conversation:end_turn()
+    if STOP_NOTICES[reason] then
+      self.conversation:add({ kind = "notice", text = STOP_NOTICES[reason] })
     end
     events.emit("TurnEnd", { session = self.id, reason = reason, error = failure })
   end
   events.emit("Status")
 end
 
---- Starts a turn, or steers the one that runs. A failure is told in the conversation.
+--- Starts a turn, or adds a message to the running one. An error is shown in the conversation.
 ---@async
 ---@param shown string
 ---@param blocks? acp.ContentBlock[] By default, the same text
@@ -167,16 +167,16 @@ function Session:prompt(shown, blocks)
   local params = { prompt = blocks or { { type = "text", text = shown } } }
   local result, failure = task.try(self.request, self, "session/prompt", params)
   local reason = result and result.stopReason
-  self:end_prompt(reason, failure and not failure.told and failure.message or nil)
+  self:end_prompt(reason, failure and not failure.is_reported and failure.message or nil)
   if reason == "end_turn" and shown ~= "/notes" then
     self:send_notes_if_done()
   end
 end
 
---- Notes go as one batch, once the review is over and the agent is idle.
+--- Sends the review notes as one batch, once no change is pending and the agent is idle.
 ---@async
 function Session:send_notes_if_done()
-  if self.status.unsentNotes > 0 and not self:is_busy() and self:waiting() == 0 then
+  if self.status.unsentNotes > 0 and not self:is_busy() and self:pending_count() == 0 then
     self:prompt("/notes")
   end
 end
@@ -189,7 +189,7 @@ function Session:update_draft(delta)
   for _, id in ipairs(delta.removed) do
     self.changes[id] = nil
   end
-  events.emit("Changes", { session = self.id, waiting = self:waiting() })
+  events.emit("Changes", { session = self.id, waiting = self:pending_count() })
   events.emit("Status")
 end
 
@@ -199,7 +199,7 @@ function Session:update_status(status)
   events.emit("Status")
 end
 
---- After a rewind, before the replay.
+--- Clears the conversation after a rewind. The server then replays what remains.
 function Session:reset()
   self.conversation = conversation.new()
   events.emit("Session", { session = self.id })

@@ -9,21 +9,20 @@ local task = require("galley.util.task")
 
 local M = {}
 
---- Those that the server has open, by id.
+--- The sessions that are open in the server, by id.
 ---@type table<string, galley.Session>
 M.open = {}
 
---- It stays when the server dies, so that it can be shown and loaded again.
+--- The current session is kept when the server dies, so that it can be shown and loaded again.
 ---@type galley.Session?
 M.current = nil
 
---- What it takes to load a session.
----@alias galley.Known { id: string, scratch?: string, side_of?: galley.Session }
+---@alias galley.SessionRef { id: string, scratch?: string, side_chat_parent?: galley.Session }
 
 local lock = task.lock()
 
 --- The parameters of a request that opens a session.
----@param scratch? string Its folder, if that is not the workspace
+---@param scratch? string The scratch folder, if the session works in one
 ---@param meta? table
 ---@return table
 local function open_params(scratch, meta)
@@ -38,13 +37,13 @@ end
 
 ---@async
 ---@param session galley.Session
----@param result table The answer that opened it
+---@param result table The response that opened the session
 ---@return galley.Session
 local function register(session, result)
   session.options = result.configOptions
   session.status = vim.tbl_extend("force", session.status, result._meta.galley)
   M.open[session.id] = session
-  -- The draft and the status follow that answer. They have come once the next one has.
+  -- The draft and status notifications follow that response. One more round trip waits for them.
   session:request("_galley/turns")
   return session
 end
@@ -52,7 +51,7 @@ end
 ---@param session? galley.Session
 local function enter(session)
   M.current = session
-  scratch_offer.withdraw()
+  scratch_offer.dismiss()
   events.emit("Session", { session = session and session.id })
   events.emit("Status")
 end
@@ -61,16 +60,16 @@ end
 ---@param session galley.Session
 local function close(session)
   M.open[session.id] = nil
-  -- It is gone either way.
+  -- An error is ignored, since the session is no longer used.
   task.try(session.request, session, "session/close")
 end
 
---- Closes the sessions that are out of sight and idle, which frees them for other processes.
+--- Closes the sessions that are hidden and idle, which frees them for other processes.
 ---@async
 local function close_idle()
-  local parent = M.current and M.current.side_of
+  local parent = M.current and M.current.side_chat_parent
   for _, session in ipairs(vim.tbl_values(M.open)) do
-    if session ~= M.current and session ~= parent and not session:is_at_work() then
+    if session ~= M.current and session ~= parent and not session:is_active() then
       close(session)
     end
   end
@@ -87,7 +86,7 @@ local function create(in_scratch)
       scratch_offer.show(failure, function()
         task.run(M.start_in_scratch)
       end)
-      failure.told = true
+      failure.is_reported = true
     end
     error(failure)
   end
@@ -97,24 +96,24 @@ local function create(in_scratch)
 end
 
 ---@async
----@param known galley.Known
+---@param ref galley.SessionRef
 ---@return galley.Session
-local function load(known)
-  local session = new_session(known.id)
-  session.scratch, session.side_of = known.scratch, known.side_of
-  -- The replay comes before the answer.
+local function load(ref)
+  local session = new_session(ref.id)
+  session.scratch, session.side_chat_parent = ref.scratch, ref.side_chat_parent
+  -- Register the session first, because its replayed updates arrive before the response.
   M.open[session.id] = session
-  local params = open_params(known.scratch)
+  local params = open_params(ref.scratch)
   local result, failure = task.try(session.request, session, "session/load", params)
   if failure then
     M.open[session.id] = nil
     error(failure)
   end
-  session.conversation:settle()
+  session.conversation:end_turn()
   return register(session, result)
 end
 
---- Loads a session that the server has lost. One that had no turn was never stored.
+--- Reloads a session after a server restart. One with no turn was never stored, so it is replaced.
 ---@async
 ---@param lost galley.Session
 ---@return galley.Session
@@ -126,10 +125,10 @@ local function recover(lost)
   return session or create(lost.scratch ~= nil)
 end
 
---- A new session, unless the folder's latest one has changes that wait.
+--- Resumes the folder's latest session if it has pending changes, and otherwise starts a new one.
 ---@async
 ---@return galley.Session
-local function first()
+local function resume_or_create()
   local latest = server.request("session/list", { cwd = roots.first() }).sessions[1]
   if latest and latest._meta.galley.waitingFiles > 0 and not latest._meta.galley.open then
     return task.try(load, { id = latest.sessionId }) or create()
@@ -160,7 +159,7 @@ end
 function M.get()
   return switch(function()
     if not M.current then
-      return first()
+      return resume_or_create()
     end
     return M.open[M.current.id] or recover(M.current)
   end)
@@ -179,22 +178,22 @@ function M.start_in_scratch()
 end
 
 ---@async
----@param known galley.Known
-function M.resume(known)
+---@param ref galley.SessionRef
+function M.resume(ref)
   switch(function()
-    return M.open[known.id] or load(known)
+    return M.open[ref.id] or load(ref)
   end)
 end
 
 ---@async
 ---@param parent galley.Session
 ---@param is_side boolean
-local function branch_off(parent, is_side)
+local function open_fork(parent, is_side)
   switch(function()
     local result =
       parent:request("session/fork", open_params(parent.scratch, { sideChat = is_side }))
     local fork = register(new_session(result.sessionId), result)
-    fork.scratch, fork.side_of = parent.scratch, is_side and parent or nil
+    fork.scratch, fork.side_chat_parent = parent.scratch, is_side and parent or nil
     fork.conversation.entries = vim.deepcopy(parent.conversation.entries)
     return fork
   end)
@@ -202,17 +201,17 @@ end
 
 ---@async
 function M.fork()
-  branch_off(M.get(), false)
+  open_fork(M.get(), false)
 end
 
---- Starts a side chat, or in one goes back.
+--- Starts a side chat, or returns from one to its parent.
 ---@async
 function M.toggle_side_chat()
   local session = M.get()
-  if session.side_of then
-    M.resume(session.side_of)
+  if session.side_chat_parent then
+    M.resume(session.side_chat_parent)
   else
-    branch_off(session, true)
+    open_fork(session, true)
   end
 end
 
@@ -245,7 +244,7 @@ local function in_workspace()
   end, vim.tbl_values(M.open))
 end
 
---- Tells the server of the folders as they are now.
+--- Sends the current list of folders to the server.
 ---@async
 function M.send_roots()
   lock(function()
@@ -255,12 +254,12 @@ function M.send_roots()
   end)
 end
 
---- A session that cannot follow a `:cd` is closed, so that it keeps no folder that the user left.
+--- Moves the sessions after a `:cd`. If that fails they are closed, to revoke the old folder.
 ---@async
 function M.follow_cwd()
-  scratch_offer.withdraw()
+  scratch_offer.dismiss()
   local _, failure = task.try(M.send_roots)
-  if not failure or failure.told then
+  if not failure or failure.is_reported then
     return
   end
   for _, session in ipairs(in_workspace()) do
@@ -272,7 +271,7 @@ function M.follow_cwd()
   dialogs.warn("The session stays with the folder that you left. " .. failure.message)
 end
 
---- Only a session that was in use comes back unasked, so a broken server is not started forever.
+--- Resumes only a session that had a prompt, so that a broken server is not restarted forever.
 ---@param reason string
 function M.on_server_exit(reason)
   M.open = {}

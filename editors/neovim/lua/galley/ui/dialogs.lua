@@ -1,4 +1,4 @@
--- Messages and prompts, through the hooks that the user may have replaced.
+-- Messages and prompts. They use `vim.notify` and `vim.ui`, which the user may have replaced.
 local notify = require("galley.util.notify")
 local task = require("galley.util.task")
 local text = require("galley.util.text")

@@ -1,4 +1,4 @@
--- What the plugin's buffers and windows share. Text only ever enters them through the API.
+-- Helpers for the plugin's buffers and windows. Text is written through the API, never a command.
 require("galley.ui.highlights")
 local task = require("galley.util.task")
 local text = require("galley.util.text")
@@ -13,7 +13,7 @@ local namespace = vim.api.nvim_create_namespace("galley.view")
 
 local PATCH_GROUPS = { ["+"] = "GalleyAdded", ["-"] = "GalleyRemoved" }
 
---- A split inherits these from the window that it came from.
+--- A panel resets these options, because a split inherits them from the user's window.
 local PANEL = {
   breakindent = true,
   colorcolumn = "",
@@ -40,7 +40,7 @@ local PANEL = {
   wrap = true,
 }
 
---- A restored Vim session may hold a namesake, and so may an edit that outlived its review.
+--- Deletes any buffer of this name, such as one from a restored Vim session or a closed review.
 ---@param name string
 local function free_name(name)
   for _, buf in ipairs(vim.api.nvim_list_bufs()) do
@@ -73,7 +73,7 @@ function M.exists(buf)
   return buf ~= nil and vim.api.nvim_buf_is_loaded(buf)
 end
 
---- Its windows close with it.
+--- Deletes a buffer, which also closes its windows.
 ---@param buf? integer
 function M.delete(buf)
   if buf and vim.api.nvim_buf_is_valid(buf) then
@@ -115,7 +115,7 @@ function M.panel(buf, place, options)
   return win
 end
 
---- A window with none above or below would give its rows to the command line, so it stays.
+--- Skips a window that has none above or below it, since its rows would go to the command line.
 ---@param win integer
 ---@param height integer
 function M.set_height(win, height)
@@ -127,7 +127,7 @@ function M.set_height(win, height)
   end
 end
 
---- Gives a window the height of its text, up to a limit. Returns whether all of it shows.
+--- Resizes a window to its text, up to a limit. Returns whether all of the text is visible.
 ---@param win integer
 ---@param limit integer
 ---@return boolean
@@ -163,7 +163,7 @@ end
 ---@param buf integer
 ---@param row integer
 ---@param line galley.Line
-local function paint(buf, row, line)
+local function highlight(buf, row, line)
   local column = 0
   for _, span in ipairs(line) do
     local end_column = column + #span[1]
@@ -197,7 +197,7 @@ function M.write(buf, first, last, lines)
   end
   M.set_lines(buf, first, last, vim.tbl_map(M.plain, lines))
   for index, line in ipairs(lines) do
-    paint(buf, first + index - 1, line)
+    highlight(buf, first + index - 1, line)
   end
 end
 
@@ -218,7 +218,7 @@ function M.patch(patch)
   end, text.lines(patch))
 end
 
---- Sets a window's bar. When it is too long, the end of `left` gives way.
+--- Sets a window's 'winbar'. If it is too long, the end of `left` is truncated.
 ---@param win integer
 ---@param left galley.Line
 ---@param right? galley.Line
@@ -234,7 +234,7 @@ function M.bar(win, left, right)
   vim.wo[win][0].winbar = format(left) .. "%<%= " .. format(right or {})
 end
 
---- The window for a file: the user's own, or the one that they came from, or else any.
+--- Picks a window to open a file in: the current one, the previous one, or any ordinary one.
 ---@return integer?
 local function file_window()
   local nearest = { vim.fn.win_getid(), vim.fn.win_getid(vim.fn.winnr("#")) }

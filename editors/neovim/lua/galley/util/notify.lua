@@ -1,6 +1,6 @@
 -- Shows a message, even while the user is typing.
 
---- "-- INSERT --" would replace the message at once, so it makes way until the next key.
+--- "-- INSERT --" would overwrite the message at once, so it is hidden until the next key.
 local function hide_mode()
   if not vim.o.showmode or vim.fn.mode() ~= "i" then
     return

@@ -3,7 +3,7 @@ local events = require("galley.util.events")
 
 local queue = {} ---@type function[]
 
---- One at a time, since a piece of work may wait at a prompt while the later ones go on.
+--- Each callback takes one item, so that an item blocked at a prompt does not hold up the rest.
 local function run_next()
   if queue[1] and vim.fn.getcmdwintype() == "" then
     table.remove(queue, 1)()

@@ -1,15 +1,15 @@
--- Straight-line code over callbacks. A task is a coroutine that tells the user if it fails.
+-- Async and await with coroutines. A task is a coroutine that shows its error to the user.
 local notify = require("galley.util.notify")
 
 local M = {}
 
---- What is expected to go wrong. Any other error is a bug, and gets a traceback.
+--- An expected error. Any other is a bug, and is shown with a traceback.
 ---@class galley.Error
 ---@field message string
 ---@field code? integer From JSON-RPC
----@field told? boolean The user has heard of it already
+---@field is_reported? boolean The user has already been told
 
---- Ends the task. It has a result only so that it can follow `or`.
+--- Throws a `galley.Error`. The declared result lets a call follow `or`.
 ---@param format string
 ---@param ... any
 ---@return any
@@ -22,7 +22,7 @@ local function report(failure)
   if type(failure) ~= "table" then
     failure = { message = debug.traceback(failure, 2) }
   end
-  if not failure.told then
+  if not failure.is_reported then
     -- An error message that is shown inside a command would be rethrown with a traceback.
     vim.schedule_wrap(notify)(failure.message, vim.log.levels.ERROR)
   end
@@ -34,7 +34,7 @@ function M.run(work, ...)
   coroutine.wrap(xpcall)(work, report, ...)
 end
 
---- Returns what `work` does, or else nil and its failure. A bug is not caught.
+--- Returns the result of `work`, or nil and its `galley.Error`. Other errors are rethrown.
 ---@async
 ---@param work async fun(...): any
 ---@param ... any
@@ -69,7 +69,7 @@ function M.await(start)
   return vim.F.unpack_len(results)
 end
 
---- Returns a function that runs what it is given, for one task at a time.
+--- Returns a mutex: a function that runs its argument for one task at a time.
 ---@return async fun(work: async fun(): any): any
 function M.lock()
   local queue = {} ---@type function[]

@@ -1,4 +1,4 @@
--- Strings, and their lines.
+-- String and line helpers.
 local M = {}
 
 local lpeg = vim.lpeg --[[@as table]]
@@ -26,7 +26,7 @@ function M.exit(exit)
   return exit.signal ~= 0 and "signal " .. exit.signal or "status " .. exit.code
 end
 
---- For showing: either ending splits, and blank lines at the ends go.
+--- Splits text for display, at LF or CRLF, and drops leading and trailing empty lines.
 ---@param text string
 ---@return string[]
 function M.lines(text)
@@ -39,14 +39,14 @@ function M.one_line(text)
   return (text:gsub("%c+", " "))
 end
 
---- Whether every line break is a CRLF, and there is one.
+--- Whether the text has line breaks, and all of them are CRLF.
 ---@param text string
 ---@return boolean
 function M.is_dos(text)
   return text:find("\r\n", 1, true) ~= nil and not (" " .. text):find("[^\r]\n")
 end
 
---- A file's lines, and whether the last one ends. `join` gives the same text back.
+--- Returns a file's lines, and whether it ends with a newline. `join` is the inverse.
 ---@param text string
 ---@param ending string
 ---@return string[], boolean

@@ -6,7 +6,7 @@ import { DONE, call, journey, sh } from "./support/neovim.js";
 const begin = (name) => call("agent_start", { name, task: `Task of ${name}.`, background: true });
 
 journey(
-  "a sub-agent's question outlives the turn, and lapses with its task",
+  "a sub-agent's question outlives the turn, and expires with its task",
   async (world, start) => {
     const scripts = {
       main: [begin("a"), begin("b")],
