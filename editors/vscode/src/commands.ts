@@ -9,7 +9,7 @@ import type { Session } from "./session/session";
 import type { Sessions } from "./session/sessions";
 import { showError } from "./ui/dialogs";
 
-/** By the part of the id after `galley.`. */
+/** Command handlers, keyed by command id without the `galley.` prefix. */
 type Commands = Record<string, (argument: never) => unknown>;
 
 export function sessionCommands(sessions: Sessions, models: ModelPicker): Commands {
@@ -18,7 +18,7 @@ export function sessionCommands(sessions: Sessions, models: ModelPicker): Comman
     history: () => showHistory(sessions),
     fork: () => pickers.fork(sessions, false),
     sideChat: () => pickers.fork(sessions, true),
-    pickPlace: () => pickers.pickPlace(sessions),
+    pickPlace: () => pickers.pickWorkspace(sessions),
     pickMode: inSession(pickers.pickMode),
     rewind: inSession(pickers.pickTurnToRewind),
     reviewCode: inSession(pickers.pickCodeToReview),

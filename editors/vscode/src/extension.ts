@@ -31,7 +31,7 @@ export function activate(context: vscode.ExtensionContext): void {
   void sessions.start();
 }
 
-/** VS Code waits for this, so the session is free by the time that it restarts the extension. */
+/** VS Code awaits this, so the session is unlocked before the extension restarts. */
 export async function deactivate(): Promise<void> {
   await running?.stop();
 }

@@ -5,7 +5,7 @@ import "./encodings.test.js";
 import "./questions.test.js";
 import "./chat.test.js";
 import "./sessions.test.js";
-import "./reach.test.js";
+import "./subagents-mcp-publish.test.js";
 import "./machines.test.js";
 import "./setup.test.js";
 import "./workspace.test.js";

@@ -104,7 +104,7 @@ scenario("a conflict is shown, and resolved in the diff", async (window, world) 
   await window.page.keyboard.press("Control+s");
   await window.row("Conflicts").waitFor();
   await window.rowAction("both.txt", "Accept File");
-  await window.notification("both.txt still waits");
+  await window.notification("both.txt is still pending");
 
   await window.openChange("both.txt");
   await window.proposal.getByText("=======").click();

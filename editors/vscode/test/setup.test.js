@@ -113,5 +113,5 @@ scenario("a new model is set up during work only if that may stop", async (windo
   await window.says("The model is set up");
   await window.run([]);
   assert.equal(world.model.requests.at(-1).model, "confirmed");
-  assert.equal(await window.page.getByText("new settings hold").count(), 0);
+  assert.equal(await window.page.getByText("new settings apply").count(), 0);
 });

@@ -26,7 +26,7 @@ export function App() {
   );
 }
 
-/** A question needs the panels' room. A sub-agent's leaves the way to stop it in sight. */
+/** A question replaces the panels, but a sub-agent's keeps the task list so it can be stopped. */
 function Pending({ session }: { session: SessionState }) {
   const { question, todos, tasks } = session;
   return (

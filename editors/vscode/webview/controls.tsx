@@ -37,7 +37,7 @@ export function Link(props: Omit<ButtonProps, "primary">) {
   return <button class="link" {...props} />;
 }
 
-/** Text that may scroll, and so has to be within the keyboard's reach. */
+/** Preformatted text. It is focusable so that the keyboard can scroll it. */
 export function Pre(props: { children: ComponentChildren; class?: string }) {
   return <pre tabIndex={0} {...props} />;
 }

@@ -4,8 +4,8 @@ import { shortCount } from "../src/ui/text";
 import { Icon } from "./controls";
 import { run } from "./host";
 
-function Place({ place, isScratch }: { place: SessionMeta; isScratch: boolean }) {
-  const { roots, sandboxed, draft } = place;
+function Badge({ workspace, isScratch }: { workspace: SessionMeta; isScratch: boolean }) {
+  const { roots, sandboxed, draft } = workspace;
   const folders = roots.map((root) => root.slice(root.lastIndexOf("/") + 1)).join(", ");
   const title = [
     `The agent works in ${roots.join(", ")}`,
@@ -23,7 +23,7 @@ function Place({ place, isScratch }: { place: SessionMeta; isScratch: boolean })
   );
 }
 
-function Fill({ used, size, input, cached, output }: Usage) {
+function ContextUsage({ used, size, input, cached, output }: Usage) {
   const of = size > 0 ? ` of ${shortCount(size)}` : "";
   const title =
     `The context holds ${shortCount(used)}${of} tokens. This session has used ` +
@@ -39,8 +39,8 @@ function Fill({ used, size, input, cached, output }: Usage) {
 export function Footer({ session }: { session?: SessionState }) {
   return (
     <div class="footer">
-      {session?.place && <Place place={session.place} isScratch={session.isScratch} />}
-      {session?.usage && <Fill {...session.usage} />}
+      {session?.workspace && <Badge workspace={session.workspace} isScratch={session.isScratch} />}
+      {session?.usage && <ContextUsage {...session.usage} />}
     </div>
   );
 }

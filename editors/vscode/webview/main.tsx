@@ -3,7 +3,7 @@ import { App } from "./app";
 import { host, listen } from "./host";
 
 listen("focus", ({ target }) => {
-  // The update that brings the target is drawn first.
+  // Wait for the render, since the element to focus may come with the latest update.
   requestAnimationFrame(() => document.getElementById(target)?.focus());
 });
 

@@ -1,4 +1,4 @@
-// What stays in sight above the composer: the to-do list, background work and the draft.
+// The panels above the composer: the to-do list, background tasks and the draft's summary.
 import type { PlanEntry } from "@agentclientprotocol/sdk";
 import type { SessionState } from "../src/chat/messages";
 import type { Task } from "../src/server/protocol";

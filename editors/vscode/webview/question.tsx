@@ -4,7 +4,7 @@ import type { Choice, ChoiceId } from "../src/server/protocol";
 import { Icon, Link, Patch, Pre } from "./controls";
 import { host, run } from "./host";
 
-/** The keys of `galley run`. They only count while the focus is in the card. */
+/** The same keys as in `galley run`. They work only while the card has the focus. */
 const KEYS: Record<ChoiceId, { key: string; name: string; label: string }> = {
   once: { key: "y", name: "Y", label: "Y" },
   session: { key: "a", name: "A", label: "A" },
@@ -13,9 +13,9 @@ const KEYS: Record<ChoiceId, { key: string; name: string; label: string }> = {
   refuse: { key: "n", name: "N", label: "N" },
   stop: { key: "Escape", name: "Escape", label: "Esc" },
 };
-const LASTING: ChoiceId[] = ["session", "project", "all"];
+const PERSISTENT: ChoiceId[] = ["session", "project", "all"];
 
-/** By Shift and not by the letter's case, or Caps Lock would turn one answer into a wider one. */
+/** Uses Shift rather than the letter's case, or Caps Lock would turn `a` into the broader `A`. */
 function keyOf({ key, shiftKey }: KeyboardEvent): string {
   if (key.length > 1) return key;
   return shiftKey ? key.toUpperCase() : key.toLowerCase();
@@ -44,11 +44,11 @@ function Details({ question }: { question: Question }) {
   );
 }
 
-/** The answers that outlast a call are the rare ones, and so come last and quietly. */
+/** Choices that apply beyond this call are rarely wanted, so they come last, as flat buttons. */
 function Answers({ question, answer }: { question: Question; answer: (id: ChoiceId) => void }) {
   const { kind, choices } = question;
-  const lasting = choices.filter(({ id }) => kind === "call" && LASTING.includes(id));
-  const usual = choices.filter((choice) => !lasting.includes(choice));
+  const persistent = choices.filter(({ id }) => kind === "call" && PERSISTENT.includes(id));
+  const usual = choices.filter((choice) => !persistent.includes(choice));
   const button = ({ id, label }: Choice, look: string) => (
     <button class={look} aria-keyshortcuts={KEYS[id].name} onClick={() => answer(id)}>
       <span class="grow">{label}</span>
@@ -58,7 +58,7 @@ function Answers({ question, answer }: { question: Question; answer: (id: Choice
   return (
     <div class="answers">
       {usual.map((choice, index) => button(choice, index === 0 ? "button primary" : "button"))}
-      {lasting.map((choice) => button(choice, "flat"))}
+      {persistent.map((choice) => button(choice, "flat"))}
     </div>
   );
 }
@@ -69,7 +69,7 @@ export function QuestionCard({ question }: { question: Question }) {
 
   function answer(choice: ChoiceId) {
     host.postMessage({ type: "answer", id, answer: { choice, note } });
-    // The card is about to go, and the user's focus would go with it.
+    // The card is about to be removed, so move the focus to the composer.
     if (document.hasFocus()) document.getElementById("composer")?.focus();
   }
 

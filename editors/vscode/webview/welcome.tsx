@@ -30,13 +30,13 @@ export function ProblemPage({ problem }: { problem: Problem }) {
 
 const NO_SANDBOX = "There is no sandbox, so commands can reach your real files.";
 
-/** The promise depends on the mode and the sandbox, and must not be made where it does not hold. */
-function promiseOf({ options, place }: SessionState): string {
+/** Says how the user's files are protected, which depends on the mode and the sandbox. */
+function safetyNoticeOf({ options, workspace }: SessionState): string {
   const has = (id: string, value: string) =>
     options.some((it) => it.id === id && it.value === value);
   const landsAtOnce = has("mode", "bypass") || has("filesystem", "auto");
-  if (!place) return "";
-  if (!place.sandboxed) return landsAtOnce ? `Changes land at once. ${NO_SANDBOX}` : NO_SANDBOX;
+  if (!workspace) return "";
+  if (!workspace.sandboxed) return landsAtOnce ? `Changes land at once. ${NO_SANDBOX}` : NO_SANDBOX;
   if (landsAtOnce) return "Changes land at once, and each landing can be undone.";
   return "Nothing reaches your files until you accept it, shell commands included.";
 }
@@ -46,7 +46,7 @@ export function Welcome({ session }: { session: SessionState }) {
     <div class="page">
       <Icon name="diff-multiple" />
       <h1>Galley</h1>
-      <p>{promiseOf(session)}</p>
+      <p>{safetyNoticeOf(session)}</p>
       <ul class="hints muted">
         <li>
           <kbd>@</kbd> adds files and context

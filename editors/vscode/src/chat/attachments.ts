@@ -7,17 +7,17 @@ import type { Attachment } from "./messages";
 
 const PROBLEM_LIMIT = 200;
 
-/** Without percent signs, since a model is to read it. */
-function addressOf(uri: vscode.Uri): string {
+/** Formats a URI without percent-encoding, because the model reads it. */
+function plainUri(uri: vscode.Uri): string {
   if (uri.scheme !== SCHEME) return `file://${uri.path}`;
-  // One side of a change, whose path is only its name.
+  // A draft document's path is only a display name, so label it with its side of the diff.
   return `galley-${parseUri(uri).side}:${uri.path.slice(1)}`;
 }
 
-/** Only a link: the model reads the file itself, under the user's rules. */
+/** Attaches only a link, so the user's permission rules apply when the model reads the file. */
 export function fileAttachment(uri: vscode.Uri): Attachment {
   const name = path.basename(uri.fsPath);
-  return { kind: "file", label: name, block: { type: "resource_link", name, uri: addressOf(uri) } };
+  return { kind: "file", label: name, block: { type: "resource_link", name, uri: plainUri(uri) } };
 }
 
 export function selectionAttachment(): Attachment | undefined {
@@ -27,7 +27,7 @@ export function selectionAttachment(): Attachment | undefined {
   const first = selection.start.line + 1;
   const last = selection.end.line + (selection.end.character === 0 ? 0 : 1);
   const lines = first === last ? `:${first}` : `:${first}-${last}`;
-  const resource = { uri: addressOf(document.uri) + lines, text: document.getText(selection) };
+  const resource = { uri: plainUri(document.uri) + lines, text: document.getText(selection) };
   const label = path.basename(document.fileName) + lines;
   return { kind: "selection", label, block: { type: "resource", resource } };
 }

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Sessions } from "../session/sessions";
 import { offer, showError } from "../ui/dialogs";
-import { Owner } from "../ui/owner";
+import { DisposableOwner } from "../ui/disposable-owner";
 import { Mentions } from "./mentions";
 import type { Attachment, FromView, Item, ToView } from "./messages";
 import { pageFor } from "./page";
@@ -11,10 +11,10 @@ import { stateOf } from "./state";
 const VIEW_ID = "galley.chat";
 
 /** Hosts the chat's webview, and keeps it up to date with the session that is showing. */
-export class ChatView extends Owner implements vscode.WebviewViewProvider {
+export class ChatView extends DisposableOwner implements vscode.WebviewViewProvider {
   readonly #mentions = new Mentions();
   #view: vscode.WebviewView | undefined;
-  /** What the page has. Nothing until it has loaded. */
+  /** What has been sent to the webview. It is undefined until the webview has loaded. */
   #sent: { sessionId?: string; items: readonly Item[] } | undefined;
   readonly #untilLoaded: ToView[] = [];
   #lastQuestion: number | undefined;
@@ -39,7 +39,7 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
     view.onDidDispose(() => (this.#view = this.#sent = undefined));
   }
 
-  /** Only ever at the user's request. */
+  /** Takes the focus, so call it only in response to a user's action. */
   async focus(target: "composer" | "question"): Promise<void> {
     const { asking } = this.sessions;
     if (target === "question" && asking) this.sessions.show(asking);
@@ -83,7 +83,7 @@ export class ChatView extends Owner implements vscode.WebviewViewProvider {
     this.#post({ type: "update", state: stateOf(this.sessions), isFresh, items });
   }
 
-  /** A question that is out of sight must not wait unnoticed, nor take the focus. */
+  /** If the chat is hidden, announces a new question in a notification, which takes no focus. */
   async #announceQuestion(): Promise<void> {
     const question = this.sessions.asking?.questions.first;
     if (!question || question.id === this.#lastQuestion) return;

@@ -5,7 +5,7 @@ import type { Attachment, Mention } from "./messages";
 
 const FILE_LIMIT = 50_000;
 const SHOWN_FILES = 20;
-const LIST_LIFE_MS = 3000;
+const FILE_CACHE_MS = 3000;
 
 interface File {
   uri: vscode.Uri;
@@ -47,14 +47,14 @@ function special(name: string, query: string, attach: () => Attachment | undefin
   return attachment ? [{ name, detail: attachment.label, attachment }] : [];
 }
 
-/** Finds what an `@` can stand for. */
+/** Finds the completions of an `@` mention. */
 export class Mentions {
   #files: Promise<File[]> | undefined;
   #lastUse = 0;
 
   async find(typed: string): Promise<Mention[]> {
-    // One listing serves a run of keystrokes.
-    if (!this.#files || Date.now() - this.#lastUse > LIST_LIFE_MS) this.#files = listFiles();
+    // The file list is cached while the user keeps typing.
+    if (!this.#files || Date.now() - this.#lastUse > FILE_CACHE_MS) this.#files = listFiles();
     this.#lastUse = Date.now();
     const query = typed.toLowerCase();
     const files = bestMatches(await this.#files, query);

@@ -1,4 +1,4 @@
-// All that passes between the extension, which holds the state, and the chat view, which draws it.
+// The messages between the extension, which holds the state, and the webview, which draws it.
 import type * as acp from "@agentclientprotocol/sdk";
 import type { AskRequest, AskResponse, SessionMeta, Task, UsageMeta } from "../server/protocol";
 
@@ -38,7 +38,7 @@ export interface Prompt {
 }
 
 export interface Mention {
-  /** What the message gets after its `@`. */
+  /** The text that is inserted after the `@`. */
   name: string;
   detail: string;
   attachment: Attachment;
@@ -72,7 +72,7 @@ export interface SessionState {
   id: string;
   isBusy: boolean;
   isScratch: boolean;
-  place?: SessionMeta;
+  workspace?: SessionMeta;
   options: Option[];
   commands: acp.AvailableCommand[];
   todos: acp.PlanEntry[];

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 
-/** The view's HTML. Its policy allows the bundle, pasted images and no request at all. */
+/** The webview's HTML. Its CSP allows only the bundle and pasted images, and no network request. */
 export function pageFor(webview: vscode.Webview, folder: vscode.Uri): string {
   const nonce = crypto.randomUUID();
   const address = (name: string) =>

@@ -17,7 +17,7 @@ function run(action: Action): Thenable<unknown> {
 }
 
 async function answer({ questions }: Session, id: number, response: AskResponse): Promise<void> {
-  // The server reads a plan from its file.
+  // The server reads a plan from its file, so save the user's edits first.
   const plan = questions.first?.document;
   if (plan) await saveIfOpen(plan);
   questions.answer(id, response);
@@ -28,7 +28,7 @@ async function acceptAll({ draft }: Session, shownVersion: number): Promise<void
   await vscode.commands.executeCommand("galley.acceptAll");
 }
 
-/** Does what the user has asked for in the chat view. */
+/** Handles the user's actions in the chat's webview. */
 export class Requests {
   constructor(
     private readonly sessions: Sessions,

@@ -15,7 +15,7 @@ function sessionStateOf(session: Session): SessionState {
     id: session.id,
     isBusy: session.isBusy,
     isScratch: session.scratchFolder !== undefined,
-    place: status && { roots: status.roots, draft: status.draft, sandboxed: status.sandboxed },
+    workspace: status && { roots: status.roots, draft: status.draft, sandboxed: status.sandboxed },
     options: conversation.options,
     commands: conversation.commands,
     todos: conversation.todos,
@@ -27,7 +27,7 @@ function sessionStateOf(session: Session): SessionState {
   };
 }
 
-/** All that the view shows besides the transcript. It is small, and so is always sent whole. */
+/** The webview's state, apart from the transcript. It is small, so it is always sent whole. */
 export function stateOf({ current, open, problem }: Sessions): State {
   return { problem, session: current && sessionStateOf(current), tabs: open.map(tabOf) };
 }

@@ -3,12 +3,12 @@ import * as vscode from "vscode";
 import type { EditBufferRequest, EditBufferResponse, UnsavedResponse } from "../server/protocol";
 
 /** An untitled document has a path if it was opened by the name of a file yet to be made. */
-function standsForFile({ uri }: vscode.TextDocument): boolean {
+function hasFilePath({ uri }: vscode.TextDocument): boolean {
   return uri.scheme === "file" || (uri.scheme === "untitled" && path.isAbsolute(uri.fsPath));
 }
 
 function unsavedDocuments(): vscode.TextDocument[] {
-  return vscode.workspace.textDocuments.filter((it) => it.isDirty && standsForFile(it));
+  return vscode.workspace.textDocuments.filter((it) => it.isDirty && hasFilePath(it));
 }
 
 export function unsavedBuffers(): UnsavedResponse {
@@ -28,7 +28,7 @@ export async function editBuffer(request: EditBufferRequest): Promise<EditBuffer
     const range = new vscode.Range(start - 1, 0, start - 1 + lines, 0);
     edit.replace(document.uri, document.validateRange(range), text);
   }
-  // VS Code checks the version again, and so refuses if a keystroke is on its way here.
+  // VS Code checks the version again, and so refuses if a keystroke has changed it meanwhile.
   return { applied: await vscode.workspace.applyEdit(edit) };
 }
 

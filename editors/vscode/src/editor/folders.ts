@@ -13,7 +13,7 @@ export function isWithin(file: string, folder: string): boolean {
   return file === folder || file.startsWith(folder + path.sep);
 }
 
-/** For display, with `~` for the home folder. */
+/** Shortens a path for display, with `~` for the home folder. */
 export function fromHome(file: string): string {
   const home = os.homedir();
   return isWithin(file, home) ? `~${file.slice(home.length)}` : file;
@@ -27,7 +27,7 @@ export function resolveLinks(file: string): string {
   }
 }
 
-/** The server resolves links, but to VS Code a file by another path is another document. */
+/** Maps a server path back through symlinked roots, or VS Code would open a second document. */
 export function editorUri(serverPath: string): vscode.Uri {
   for (const root of workspaceRoots()) {
     const real = resolveLinks(root);

@@ -2,7 +2,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import type { Change } from "../server/protocol";
 import { isReviewable } from "../session/draft";
-import { Owner } from "../ui/owner";
+import { DisposableOwner } from "../ui/disposable-owner";
 import { countOf } from "../ui/text";
 import type { CurrentDraft } from "./current-draft";
 import type { Target } from "./targets";
@@ -38,7 +38,7 @@ function groupItem({ name, rows }: Group): vscode.TreeItem {
   return item;
 }
 
-function factsOf({ added, removed, detail, byCommand }: Change): string[] {
+function detailsOf({ added, removed, detail, byCommand }: Change): string[] {
   const counts = [added > 0 && `+${added}`, removed > 0 && `−${removed}`].filter(Boolean);
   return [counts.join(" "), byCommand ? "by a command" : "", detail].filter(Boolean);
 }
@@ -46,13 +46,13 @@ function factsOf({ added, removed, detail, byCommand }: Change): string[] {
 function rowItem(row: Target): vscode.TreeItem {
   const { change } = row;
   const folder = path.dirname(change.name);
-  const facts = factsOf(change);
-  const story = [change.title, ...facts, change.conflict].filter(Boolean);
+  const details = detailsOf(change);
+  const summary = [change.title, ...details, change.conflict].filter(Boolean);
   const item = new vscode.TreeItem(path.basename(change.name));
   item.id = change.id;
-  item.description = [...(folder === "." ? [] : [folder]), ...facts].join(" · ");
-  item.tooltip = story.join("\n");
-  item.accessibilityInformation = { label: story.join(", ") };
+  item.description = [...(folder === "." ? [] : [folder]), ...details].join(" · ");
+  item.tooltip = summary.join("\n");
+  item.accessibilityInformation = { label: summary.join(", ") };
   item.resourceUri = rowUriOf(change);
   item.iconPath = change.kind === "output" ? new vscode.ThemeIcon("folder") : vscode.ThemeIcon.File;
   item.contextValue = "change";
@@ -60,8 +60,8 @@ function rowItem(row: Target): vscode.TreeItem {
   return item;
 }
 
-/** The list of what waits. It has headings only if something in it is out of the ordinary. */
-export class ChangesView extends Owner implements vscode.TreeDataProvider<Node> {
+/** The tree of pending changes. It has group headings only if some change needs special care. */
+export class ChangesView extends DisposableOwner implements vscode.TreeDataProvider<Node> {
   readonly #changed = this.own(new vscode.EventEmitter<undefined>());
   readonly onDidChangeTreeData = this.#changed.event;
   readonly #view = this.own(

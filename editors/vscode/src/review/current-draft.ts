@@ -1,14 +1,14 @@
 import * as vscode from "vscode";
 import type { Change, ChangeResponse } from "../server/protocol";
 import type { Sessions } from "../session/sessions";
-import { Owner } from "../ui/owner";
+import { DisposableOwner } from "../ui/disposable-owner";
 
-/** The draft of whichever session is showing, which is the one that all review views present. */
-export class CurrentDraft extends Owner {
-  /** As the views were last told. */
+/** Tracks the current session's draft, which all of the review's views show. */
+export class CurrentDraft extends DisposableOwner {
+  /** The changes as of the last `onDidChange`. */
   changes: readonly Change[] = [];
   readonly #changed = this.own(new vscode.EventEmitter<Set<string>>());
-  /** Gives the ids of the changes that came, went or differ. */
+  /** Fires with the ids of the changes that were added, removed or modified. */
   readonly onDidChange = this.#changed.event;
 
   constructor(private readonly sessions: Sessions) {
@@ -26,7 +26,7 @@ export class CurrentDraft extends Owner {
 
   #compare(): void {
     const { current, problem } = this.sessions;
-    // While the server restarts, the diffs that are open should stay.
+    // While the server restarts, keep the old list so that open diffs are not closed.
     if (!current?.status && !problem) return;
     const changes = current?.draft.changes ?? [];
     if (changes === this.changes) return;

@@ -17,10 +17,10 @@ function decisionOn({ change, hunk }: Target, verdict: Decision["verdict"], note
 function describe(failures: Failure[], targets: Target[]): string {
   const lines = failures.slice(0, LISTED_FAILURES).map(({ id, reason }) => {
     const name = targets.find(({ change }) => change.id === id)?.change.name ?? "A change";
-    return `${name} still waits: ${reason.replace(/\.$/, "")}.`;
+    return `${name} is still pending: ${reason.replace(/\.$/, "")}.`;
   });
   const more = failures.length - lines.length;
-  if (more > 0) lines.push(`So do ${more} more.`);
+  if (more > 0) lines.push(`So are ${more} more.`);
   return lines.join(" ");
 }
 
@@ -28,9 +28,9 @@ function showSummary(summary: string): void {
   vscode.window.setStatusBarMessage(withoutIcons(summary), SUMMARY_MS);
 }
 
-/** Collects the user's verdicts and passes them on. What they mean is up to the server. */
+/** Collects the user's decisions on changes, and sends them to the server. */
 export class Decisions {
-  /** A note whose decision failed, to offer again. */
+  /** The note of a failed decision, kept to prefill the next input box. */
   #unsentNote = "";
 
   constructor(
@@ -90,7 +90,7 @@ export class Decisions {
     else if (await offer(summary, "Skip Those Files")) await this.undo(true);
   }
 
-  /** Returns whether all of it went through. */
+  /** Returns whether every decision succeeded. */
   async #decide(targets: Target[], verdict: Decision["verdict"], note?: string): Promise<boolean> {
     const session = await this.sessions.ready();
     const decisions = targets.map((target) => decisionOn(target, verdict, note));

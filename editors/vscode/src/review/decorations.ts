@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Change } from "../server/protocol";
-import { Owner } from "../ui/owner";
+import { DisposableOwner } from "../ui/disposable-owner";
 import type { CurrentDraft } from "./current-draft";
 import { SCHEME, parseUri } from "./uris";
 
@@ -20,7 +20,7 @@ const BY_KIND: Record<Change["kind"], vscode.FileDecoration> = {
 };
 
 /** Gives changes the letters and colours that people know from Source Control. */
-export class Decorations extends Owner implements vscode.FileDecorationProvider {
+export class Decorations extends DisposableOwner implements vscode.FileDecorationProvider {
   readonly #changed = this.own(new vscode.EventEmitter<undefined>());
   readonly onDidChangeFileDecorations = this.#changed.event;
 

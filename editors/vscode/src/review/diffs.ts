@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 import { editorUri } from "../editor/folders";
 import type { Change } from "../server/protocol";
 import { isReviewable } from "../session/draft";
-import { Owner } from "../ui/owner";
+import { DisposableOwner } from "../ui/disposable-owner";
 import type { CurrentDraft } from "./current-draft";
 import { choosePart, isPartTab } from "./parts";
 import { activeDraftEditor, startOf } from "./targets";
@@ -24,8 +24,8 @@ function moveTo(editor: vscode.TextEditor, line: number): void {
   editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
 }
 
-/** Opens changes in VS Code's own diff editors, moves among them, and closes those that are done. */
-export class Diffs extends Owner {
+/** Opens changes in diff editors, moves between hunks, and closes the tabs of decided changes. */
+export class Diffs extends DisposableOwner {
   constructor(private readonly draft: CurrentDraft) {
     super();
     this.own(draft.onDidChange(() => this.#closeFinished()));
@@ -51,7 +51,7 @@ export class Diffs extends Owner {
     await vscode.commands.executeCommand("vscode.changes", part.title, entries);
   }
 
-  /** The change if one waits there, since the file may not exist yet, and else the file. */
+  /** Opens the file's pending change if it has one, since the file itself may not exist yet. */
   async openPath(file: string, line?: number): Promise<void> {
     const options = atLine(line);
     const change = this.draft.changes.find((it) => it.path === file);

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { ChangeResponse } from "../server/protocol";
 import type { Sessions } from "../session/sessions";
 import { confirm } from "../ui/dialogs";
-import { Owner } from "../ui/owner";
+import { DisposableOwner } from "../ui/disposable-owner";
 import { messageOf, withoutLinks } from "../ui/text";
 import type { CurrentDraft } from "./current-draft";
 import { SCHEME, type Side, parseUri } from "./uris";
@@ -13,7 +13,7 @@ function textOf(content: ChangeResponse | undefined, side: Side): string {
   return `${content.change.title}\n\n${content.description}\n`;
 }
 
-/** Whether the user is looking at this content. VS Code gives a document one kind of line end. */
+/** Whether the document holds this content, ignoring line endings, which VS Code normalizes. */
 export function shows(document: vscode.TextDocument, content: ChangeResponse): boolean {
   const normal = (text: string) => text.replace(/\r\n?/g, "\n");
   return normal(document.getText()) === normal(textOf(content, parseUri(document.uri).side));
@@ -23,11 +23,11 @@ function refuse(): never {
   throw vscode.FileSystemError.NoPermissions("Only a proposed text can be edited in the draft.");
 }
 
-/** Serves the sides of each change to the diff editor. Saving the proposed side proposes it. */
-export class Documents extends Owner implements vscode.FileSystemProvider {
+/** Serves both sides of each change as files. Saving the proposed side updates the draft. */
+export class Documents extends DisposableOwner implements vscode.FileSystemProvider {
   readonly #changed = this.own(new vscode.EventEmitter<vscode.FileChangeEvent[]>());
   readonly onDidChangeFile = this.#changed.event;
-  /** By document, the text that any edits in it started from. */
+  /** For each document URI, the text that the user's edits started from. */
   readonly #bases = new Map<string, string>();
   #time = Date.now();
 
@@ -48,7 +48,7 @@ export class Documents extends Owner implements vscode.FileSystemProvider {
     const { id, side } = parseUri(uri);
     const isEditable = side === "after" && (await this.draft.content(id))?.editable;
     const permissions = isEditable ? undefined : vscode.FilePermission.Readonly;
-    // VS Code detects a save conflict by the size. That is left to writeFile, which is exact.
+    // A constant size turns off VS Code's save-conflict check. writeFile does an exact one.
     return { type: vscode.FileType.File, ctime: 0, mtime: ++this.#time, size: 0, permissions };
   }
 
@@ -76,7 +76,7 @@ export class Documents extends Owner implements vscode.FileSystemProvider {
   async #propose(uri: vscode.Uri, text: string): Promise<void> {
     const { channel, draft } = await this.sessions.ready();
     const content = await draft.content(parseUri(uri).id);
-    if (!content) throw new Error("That change no longer waits.");
+    if (!content) throw new Error("That change is no longer pending.");
     const { id, revision, name } = content.change;
     if (content.after !== this.#bases.get(uri.toString())) {
       const question = `The proposal for ${name} has changed since you began to edit it.`;
@@ -90,9 +90,9 @@ export class Documents extends Owner implements vscode.FileSystemProvider {
   async #onOpen(document: vscode.TextDocument): Promise<void> {
     const { uri, encoding } = document;
     if (uri.scheme !== SCHEME) return;
-    // VS Code has gone by `files.encoding`, but these bytes are always UTF-8.
+    // VS Code decoded the document with `files.encoding`, but these bytes are always UTF-8.
     if (encoding !== "utf8") await vscode.workspace.openTextDocument(uri, { encoding: "utf8" });
-    // The change may have moved on while VS Code was opening the document.
+    // The change may have been updated while VS Code was opening the document.
     const { id } = parseUri(uri);
     const content = await this.draft.content(id);
     if (content && !document.isClosed && !shows(document, content)) this.#reload(new Set([id]));

@@ -3,7 +3,7 @@ import { FINDING_SOURCE } from "../editor/diagnostics";
 import { editorUri } from "../editor/folders";
 import type { Finding } from "../server/protocol";
 import type { Sessions } from "../session/sessions";
-import { Owner } from "../ui/owner";
+import { DisposableOwner } from "../ui/disposable-owner";
 import { SCHEME, uriOf } from "./uris";
 
 const SEVERITIES = {
@@ -31,7 +31,7 @@ function quickFixFor(thread: vscode.CommentThread): vscode.CodeAction {
 }
 
 function commentFor({ explanation, fix, severity }: Finding): vscode.Comment {
-  // Every mark is escaped and the code is indented, so nothing in either can become Markdown.
+  // Punctuation is escaped and the code is indented, so neither is parsed as Markdown.
   const text = explanation.replace(/[!-/:-@[-`{-~]/g, "\\$&");
   const code = fix ? `\n\nSuggested:\n\n${fix.replace(/^/gm, "    ")}` : "";
   const body = new vscode.MarkdownString(text + code);
@@ -39,7 +39,7 @@ function commentFor({ explanation, fix, severity }: Finding): vscode.Comment {
 }
 
 /** Shows the findings of a code review in Problems and as comment threads. */
-export class Findings extends Owner implements vscode.CodeActionProvider {
+export class Findings extends DisposableOwner implements vscode.CodeActionProvider {
   readonly #problems = this.own(vscode.languages.createDiagnosticCollection("galley"));
   readonly #comments = this.own(
     vscode.comments.createCommentController("galley.findings", "Galley"),
@@ -80,7 +80,7 @@ export class Findings extends Owner implements vscode.CodeActionProvider {
     return JSON.stringify([this.sessions.current?.id, finding]);
   }
 
-  /** The model reviews the draft, so where a change waits, its lines are those of the proposal. */
+  /** The model reviews the draft, so in a changed file its line numbers refer to the proposal. */
   #uriOf({ path }: Finding): vscode.Uri {
     const change = this.sessions.current?.draft.at(path);
     return change?.hasText ? uriOf(change, "after") : editorUri(path);

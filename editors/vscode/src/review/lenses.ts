@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Change, ChangeResponse } from "../server/protocol";
-import { Owner } from "../ui/owner";
+import { DisposableOwner } from "../ui/disposable-owner";
 import { withoutIcons } from "../ui/text";
 import type { CurrentDraft } from "./current-draft";
 import { shows } from "./documents";
@@ -26,14 +26,14 @@ function hunkLenses(document: vscode.TextDocument, { change, hunks }: ChangeResp
   });
 }
 
-/** Nothing for a conflict, until the user has edited it. */
+/** A conflict has no Accept lens until the user has edited it. */
 function acceptTitle(document: vscode.TextDocument, change: Change): string | undefined {
   if (document.isDirty) return "Accept with Your Edits";
   if (change.conflict) return undefined;
   return change.kind === "delete" ? "Accept Deletion" : "Accept";
 }
 
-function wholeLenses(document: vscode.TextDocument, { change }: ChangeResponse) {
+function fileLenses(document: vscode.TextDocument, { change }: ChangeResponse) {
   const target = { change };
   const accept = acceptTitle(document, change);
   return [
@@ -43,8 +43,8 @@ function wholeLenses(document: vscode.TextDocument, { change }: ChangeResponse) 
   ];
 }
 
-/** What the diff does not show. A summary has it in its text already. */
-function remarks({ change, description, editable }: ChangeResponse): vscode.CodeLens[] {
+/** Describes what the diff cannot show. A summary document already has this in its text. */
+function infoLenses({ change, description, editable }: ChangeResponse): vscode.CodeLens[] {
   if (!change.hasText) return [];
   const lines = [
     change.kind === "rename" ? change.title : "",
@@ -56,8 +56,8 @@ function remarks({ change, description, editable }: ChangeResponse): vscode.Code
   return text ? [lens(0, `$(${icon}) ${text}`)] : [];
 }
 
-/** Puts the decisions above each hunk. Each names the revision whose text it stands in. */
-export class Lenses extends Owner implements vscode.CodeLensProvider {
+/** Puts Accept and Reject above each hunk. Each lens is tied to the revision that is shown. */
+export class Lenses extends DisposableOwner implements vscode.CodeLensProvider {
   readonly #changed = this.own(new vscode.EventEmitter<void>());
   readonly onDidChangeCodeLenses = this.#changed.event;
 
@@ -76,11 +76,11 @@ export class Lenses extends Owner implements vscode.CodeLensProvider {
     const { id, side } = parseUri(document.uri);
     if (side === "before") return [];
     const content = await this.draft.content(id);
-    if (!content) return [lens(0, "Nothing waits here any more")];
-    if (document.isDirty) return wholeLenses(document, content);
+    if (!content) return [lens(0, "This change is no longer pending")];
+    if (document.isDirty) return fileLenses(document, content);
     // VS Code asks again once it has loaded the newer text.
     if (!shows(document, content)) return [];
-    const decisions = content.hunks.length > 0 ? hunkLenses : wholeLenses;
-    return [...decisions(document, content), ...remarks(content)];
+    const decisions = content.hunks.length > 0 ? hunkLenses : fileLenses;
+    return [...decisions(document, content), ...infoLenses(content)];
   }
 }

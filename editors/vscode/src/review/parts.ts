@@ -22,7 +22,7 @@ function partAt(all: readonly Change[], start: number): Part & vscode.QuickPickI
   return { title: `Galley: ${label}`, changes, label, description };
 }
 
-/** What to show in one diff: everything, unless it is so much that the user may prefer a part. */
+/** Picks the changes for one multi-file diff. If there are many, the user can choose a part. */
 export async function choosePart(changes: readonly Change[]): Promise<Part | undefined> {
   const whole = { title: "Galley: All Changes", changes };
   if (changes.length <= PART_SIZE) return whole;

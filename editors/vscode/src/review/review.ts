@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { editorUri } from "../editor/folders";
 import type { Sessions } from "../session/sessions";
-import { Owner } from "../ui/owner";
+import { DisposableOwner } from "../ui/disposable-owner";
 import { ChangesView } from "./changes-view";
 import { CurrentDraft } from "./current-draft";
 import { Decisions } from "./decisions";
@@ -12,8 +12,8 @@ import { Findings } from "./findings";
 import { Lenses } from "./lenses";
 import { type Argument, type Target, Targets } from "./targets";
 
-/** Everything that presents the draft, and the commands that act on it. */
-export class Review extends Owner {
+/** Owns the views of the draft, and the commands that act on it. */
+export class Review extends DisposableOwner {
   readonly diffs: Diffs;
   readonly #targets: Targets;
   readonly #decisions: Decisions;

@@ -1,4 +1,4 @@
-// Works out what a review command is about, at the revision that the user has before them.
+// Finds the change or hunk that a review command applies to, at the revision that is shown.
 import * as vscode from "vscode";
 import type { Change, ChangeResponse, Hunk } from "../server/protocol";
 import type { CurrentDraft } from "./current-draft";
@@ -7,11 +7,11 @@ import { SCHEME, mainUriOf, findDocument, parseUri } from "./uris";
 
 export interface Target {
   change: Change;
-  /** Without this, the whole change. */
+  /** The hunk's index. If omitted, the target is the whole change. */
   hunk?: number;
 }
 
-/** A row or a lens passes its target, an editor's menu the document, and a key nothing. */
+/** A tree row or a lens passes a target, an editor menu a URI, and a keybinding nothing. */
 export type Argument = Target | vscode.Uri | undefined;
 
 const NONE_OPEN = "Open one of Galley's changes first.";
@@ -73,7 +73,7 @@ export class Targets {
 
   async #shownIn(document: vscode.TextDocument): Promise<ChangeResponse> {
     const content = await this.draft.content(parseUri(document.uri).id);
-    if (!content) throw new Error("That change no longer waits.");
+    if (!content) throw new Error("That change is no longer pending.");
     if (document.isDirty || shows(document, content)) return content;
     throw new Error(`${content.change.name} has changed since it was shown. Look at it again.`);
   }

@@ -18,7 +18,7 @@ export function mainUriOf(change: Change): vscode.Uri {
   return uriOf(change, change.hasText ? "after" : "summary");
 }
 
-/** Not a document's, or VS Code would cover the row's letter with a lock once that is open. */
+/** A tree row needs its own URI, or an open read-only document would put a lock on its badge. */
 export function rowUriOf(change: Change): vscode.Uri {
   return uriOf(change, "after").with({ path: change.path, fragment: "row" });
 }
@@ -28,7 +28,6 @@ export function parseUri({ query }: vscode.Uri): { side: Side; id: string } {
   return { side: query.slice(0, dash) as Side, id: query.slice(dash + 1) };
 }
 
-/** The document, if it is open. */
 export function findDocument({ query }: vscode.Uri): vscode.TextDocument | undefined {
   const documents = vscode.workspace.textDocuments;
   return documents.find(({ uri }) => uri.scheme === SCHEME && uri.query === query);

@@ -1,7 +1,7 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import type { Requests, Responses } from "./protocol";
 
-/** The server does not read a line of over 32 MiB, and so could not tell whom to answer. */
+/** The server drops a message over 32 MiB without reading its id, so it would never be answered. */
 const PROMPT_LIMIT_MIB = 31;
 
 /** The requests that concern one session. */

@@ -2,25 +2,25 @@ import { execFile } from "node:child_process";
 import os from "node:os";
 import * as vscode from "vscode";
 import { workspaceRoots } from "../editor/folders";
-import { Owner } from "../ui/owner";
+import { DisposableOwner } from "../ui/disposable-owner";
 import type { ModelSettings } from "./model-settings";
 import { findProgram } from "./program";
 
-/** By this name, the manifest gives it a language whose long lines wrap. */
+/** The manifest matches this file name to a language that has word wrap on. */
 const REPORT = vscode.Uri.from({ scheme: "galley-doctor", path: "Galley Doctor" });
 
 function runDoctor(program: string, env: NodeJS.ProcessEnv): Promise<string> {
   const cwd = workspaceRoots()[0] ?? os.homedir();
   return new Promise((resolve) => {
-    // It also exits with 1 when it has found something. Without a report, the error is the finding.
+    // The doctor exits with 1 if it finds a problem, so the error matters only without a report.
     execFile(program, ["doctor"], { cwd, env }, (error, stdout) =>
       resolve(stdout || (error?.message ?? "")),
     );
   });
 }
 
-/** Shows `galley doctor` in a read-only document. It needs no server, so it works without one. */
-export class Doctor extends Owner implements vscode.TextDocumentContentProvider {
+/** Shows `galley doctor` in a read-only document. It works even if the server cannot start. */
+export class Doctor extends DisposableOwner implements vscode.TextDocumentContentProvider {
   readonly #changed = this.own(new vscode.EventEmitter<vscode.Uri>());
   readonly onDidChange = this.#changed.event;
   #report = "";

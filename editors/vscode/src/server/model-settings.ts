@@ -9,7 +9,7 @@ interface ModelServer {
   name: string;
 }
 
-/** Kept with its address, so that changing the setting cannot send the key somewhere else. */
+/** A key is stored with its server's URL, so that changing the setting cannot send it elsewhere. */
 interface ServerKey {
   baseUrl: string;
   key: string;
@@ -18,9 +18,9 @@ interface ServerKey {
 const SERVER_KEY = "GALLEY_API_KEY";
 const CHOICE = "model";
 
-/** What the user has told the editor about models. Keys are only ever in SecretStorage. */
+/** The user's model settings in VS Code. API keys are stored only in SecretStorage. */
 export class ModelSettings {
-  /** A server's settings are written one by one, and are not to be acted on until all are there. */
+  /** True while `setServer` writes its settings one by one, so that listeners ignore them. */
   isWriting = false;
 
   constructor(private readonly context: vscode.ExtensionContext) {}
@@ -65,7 +65,7 @@ export class ModelSettings {
     for (const name of [...VENDOR_KEYS, SERVER_KEY]) await this.context.secrets.delete(name);
   }
 
-  /** The environment for `galley`, with the variables that pass all this on. */
+  /** The environment for `galley`, with these settings and keys as variables. */
   async environment(): Promise<NodeJS.ProcessEnv> {
     const { baseUrl, api, name } = this.server;
     const variables: NodeJS.ProcessEnv = {

@@ -23,7 +23,7 @@ function fromSetting(setting: string): string {
 function fromPath(): string {
   // A relative entry could find a program that came with a project.
   const folders = (process.env.PATH ?? "").split(path.delimiter).filter((f) => path.isAbsolute(f));
-  // `scripts/install` puts it there, and a desktop's PATH often lacks that.
+  // `scripts/install` puts galley in ~/.local/bin, which a desktop session's PATH often lacks.
   folders.push(path.join(os.homedir(), ".local", "bin"));
   const found = folders.map((folder) => path.join(folder, "galley")).find(isProgram);
   if (found) return found;
@@ -38,7 +38,7 @@ export function findProgram(extensionPath: string): string {
   return setting ? fromSetting(setting) : fromPath();
 }
 
-/** The Settings editor would do, but in a remote window it hides this setting on its first tab. */
+/** Asks for `galley.path`, which the Settings editor's first tab hides in a remote window. */
 export async function locateProgram(): Promise<void> {
   const settings = vscode.workspace.getConfiguration("galley");
   const file = await vscode.window.showInputBox({

@@ -19,7 +19,7 @@ const REQUESTS = [
   "_galley/diagnostics",
 ] as const;
 
-/** What the server calls on the editor. */
+/** The methods that the server calls on the editor. */
 export type Client = {
   [M in (typeof NOTIFICATIONS)[number]]: (params: Notifications[M]) => void;
 } & {
@@ -41,7 +41,7 @@ export function isNotFound(error: unknown): boolean {
 
 function appFor(client: Client): acp.ClientApp {
   const app = acp.client({ name: "galley-vscode" });
-  // The server's own tests hold it to the schema that these types come from.
+  // Params are not validated here, since the server's tests check them against the same schema.
   const trusted = (params: unknown) => params as never;
   app.onNotification("session/update", ({ params }) => client["session/update"](params));
   for (const method of NOTIFICATIONS) {
@@ -55,17 +55,17 @@ function appFor(client: Client): acp.ClientApp {
 
 /** One `galley acp` process, and the connection to it. */
 export class Server {
-  /** Gives how the process ended. */
+  /** Resolves with a description of how the process ended. */
   readonly ended: Promise<string>;
   readonly #process: ChildProcessWithoutNullStreams;
   readonly #connection: acp.ClientConnection;
-  #lastWords = "";
+  #lastStderrLine = "";
 
   private constructor({ program, env, client, log }: Launch) {
     log.info(`Starting ${program}`);
     const child = (this.#process = spawn(program, ["acp"], { cwd: os.homedir(), env }));
     createInterface({ input: child.stderr }).on("line", (line) => {
-      this.#lastWords = line;
+      this.#lastStderrLine = line;
       log.info(line);
     });
     this.ended = new Promise((resolve) => {
@@ -86,7 +86,7 @@ export class Server {
     if (meta) return server;
     await server.stop();
     const failure = `${fromHome(launch.program)} did not answer as Galley's server`;
-    throw new Error(`${failure} (${await server.ended}). ${server.#lastWords}`.trim());
+    throw new Error(`${failure} (${await server.ended}). ${server.#lastStderrLine}`.trim());
   }
 
   async #initialize(): Promise<AgentMeta | undefined> {
@@ -101,7 +101,7 @@ export class Server {
     return this.#connection.agent;
   }
 
-  /** Ending its input has it stop its commands and keep the drafts. */
+  /** Closes the server's input, which makes it stop its commands, keep the drafts and exit. */
   async stop(): Promise<void> {
     this.#process.stdin.end();
     const timer = setTimeout(() => this.#process.kill("SIGKILL"), EXIT_LIMIT_MS);

@@ -1,7 +1,7 @@
 import type * as vscode from "vscode";
 import { workspaceRoots } from "../editor/folders";
 
-/** Enough to open a stored session. */
+/** Identifies a stored session, so that it can be loaded. */
 export interface Bookmark {
   id: string;
   scratchFolder?: string;

@@ -34,7 +34,7 @@ function clientFor(sessions: OpenSessions, onChange: () => void): Client {
 }
 
 function foldersFor(scratchFolder?: string) {
-  // ACP always wants a folder. For a new scratch session the server ignores it.
+  // ACP requires a `cwd`, though the server ignores it for a new scratch session.
   const [cwd = os.homedir(), ...additionalDirectories] = scratchFolder
     ? [scratchFolder]
     : workspaceRoots();

@@ -14,7 +14,7 @@ function optionsIn(options: acp.SessionConfigOption[]): Option[] {
     }));
 }
 
-/** The server stores a message with the address of each attachment after it. */
+/** Parses a replayed message, to which the server has appended the URI of each attachment. */
 function storedMessage(stored: string): UserItem {
   const attachments: string[] = [];
   const text = stored.replace(
@@ -27,7 +27,7 @@ function storedMessage(stored: string): UserItem {
   return { kind: "user", text: text.trimEnd(), attachments };
 }
 
-/** What a session's ACP updates add up to. */
+/** The state that is built from a session's ACP updates. */
 export class Conversation {
   readonly transcript = new Transcript();
   title = "";
@@ -35,7 +35,7 @@ export class Conversation {
   commands: acp.AvailableCommand[] = [];
   todos: acp.PlanEntry[] = [];
   usage: Usage | undefined;
-  /** A replay has each message in one chunk. */
+  /** During a replay each chunk is a whole message, so chunks are not joined. */
   isReplaying = false;
 
   option(id: string): Option | undefined {
@@ -59,10 +59,10 @@ export class Conversation {
         if (update.content.type === "text") this.transcript.add(storedMessage(update.content.text));
         break;
       case "agent_message_chunk":
-        this.#say("reply", update);
+        this.#addChunk("reply", update);
         break;
       case "agent_thought_chunk":
-        this.#say("thought", update);
+        this.#addChunk("thought", update);
         break;
       case "tool_call":
         this.transcript.startCall(update);
@@ -74,7 +74,7 @@ export class Conversation {
         this.todos = update.entries;
         break;
       case "usage_update":
-        // It follows each of the model's replies.
+        // A usage update follows each of the model's replies, so it marks the end of one.
         this.transcript.endStream();
         this.usage = {
           ...(update._meta?.galley as UsageMeta),
@@ -94,7 +94,7 @@ export class Conversation {
     }
   }
 
-  #say(kind: "reply" | "thought", { content, _meta }: acp.ContentChunk): void {
+  #addChunk(kind: "reply" | "thought", { content, _meta }: acp.ContentChunk): void {
     if (content.type !== "text") return;
     const voice = (_meta?.galley as ChunkMeta | undefined)?.voice;
     if (voice || this.isReplaying) this.transcript.add({ kind: voice ?? kind, text: content.text });

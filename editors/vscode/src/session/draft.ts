@@ -5,14 +5,14 @@ import { isNotFound } from "../server/server";
 
 const byName = new Intl.Collator("en", { numeric: true });
 
-/** All but ignored output, which is usually left in the draft. */
+/** Git-ignored output is usually left in the draft, so it does not count as needing review. */
 export function isReviewable({ kind }: Change): boolean {
   return kind !== "output";
 }
 
-/** The changes that wait, as the server last listed them. Their contents are fetched on demand. */
+/** The pending changes, as the server last listed them. Their contents are fetched on demand. */
 export class Draft {
-  /** In order of name. */
+  /** Sorted by name. */
   changes: readonly Change[] = [];
   #version = 0;
   readonly #byId = new Map<string, Change>();
@@ -50,7 +50,7 @@ export class Draft {
     this.#version++;
   }
 
-  /** Gives nothing if the change no longer waits. */
+  /** Resolves to undefined if the change is no longer pending. */
   async content(id: string): Promise<ChangeResponse | undefined> {
     const change = this.get(id);
     if (!change) return undefined;

@@ -12,26 +12,26 @@ async function forwardRoots(sessions: Sessions, session: Session): Promise<void>
     if (roots.length === 0) await sessions.close(session);
     else await session.channel.request("_galley/roots", { roots });
   } catch (error) {
-    session.tell("notice", `The workspace's folders could not all be used. ${messageOf(error)}`);
+    session.addMessage("notice", `Some workspace folders could not be used. ${messageOf(error)}`);
   }
 }
 
 async function onFoldersChanged(sessions: Sessions): Promise<void> {
-  // A session that is being opened has the folders of a moment ago.
+  // Wait for any session that is being opened, because it was given the old folders.
   const current = await sessions.ready().catch(() => undefined);
   if (!current) return sessions.start();
   const inWorkspace = sessions.open.filter(({ scratchFolder }) => !scratchFolder);
   await Promise.all(inWorkspace.map((session) => forwardRoots(sessions, session)));
-  // This bookmarks it in the new folders too.
+  // Showing the session again bookmarks it in the new folders too.
   if (sessions.current) sessions.show(sessions.current);
 }
 
 async function onSettingsChanged(sessions: Sessions): Promise<void> {
-  const news = "Galley's new settings hold once it restarts.";
-  if (!sessions.isAtWork || (await offer(news, "Restart"))) await sessions.start();
+  const message = "Galley's new settings apply once it restarts.";
+  if (!sessions.hasActiveSession || (await offer(message, "Restart"))) await sessions.start();
 }
 
-/** By value, as VS Code also reports edits of a workspace's settings, which have no effect. */
+/** Compares values, because VS Code also reports edits of workspace settings, which are ignored. */
 function followSettings(sessions: Sessions, models: ModelSettings): vscode.Disposable {
   const read = () => JSON.stringify(vscode.workspace.getConfiguration("galley"));
   let settings = read();
@@ -42,7 +42,7 @@ function followSettings(sessions: Sessions, models: ModelSettings): vscode.Dispo
   });
 }
 
-/** Tells the server of what happens in the editor. */
+/** Forwards changes of folders, files, settings and focus to the server. */
 export function followEditor(sessions: Sessions, models: ModelSettings): vscode.Disposable {
   const refresh = () => sessions.current?.channel.notify("_galley/refresh");
   const { window, workspace } = vscode;

@@ -23,7 +23,7 @@ const dates = new Intl.DateTimeFormat(vscode.env.language, {
 function entryFor(stored: acp.SessionInfo, isScratch: boolean, isCurrent: boolean): Entry {
   const { waitingFiles, parent } = stored._meta?.galley as ListingMeta;
   const title = stored.title ?? "Untitled";
-  const facts = [
+  const details = [
     stored.updatedAt && dates.format(new Date(stored.updatedAt)),
     waitingFiles > 0 && `${countOf(waitingFiles, "file")} waiting`,
     parent && "fork",
@@ -36,7 +36,7 @@ function entryFor(stored: acp.SessionInfo, isScratch: boolean, isCurrent: boolea
     waitingFiles,
     label: withoutIcons(title),
     description: isCurrent ? "current" : undefined,
-    detail: facts.filter(Boolean).join(" · "),
+    detail: details.filter(Boolean).join(" · "),
     buttons: [DELETE],
   };
 }
@@ -53,7 +53,7 @@ async function entriesOf(sessions: Sessions): Promise<Entry[]> {
 function pick(entries: Entry[]): Promise<{ entry?: Entry; deletes?: boolean }> {
   const picker = vscode.window.createQuickPick<Entry>();
   picker.items = entries;
-  picker.placeholder = entries.length > 0 ? "Go on with a session" : "There are no sessions yet";
+  picker.placeholder = entries.length > 0 ? "Resume a session" : "There are no sessions yet";
   picker.show();
   return new Promise<{ entry?: Entry; deletes?: boolean }>((resolve) => {
     picker.onDidAccept(() => resolve({ entry: picker.selectedItems[0] }));

@@ -21,7 +21,7 @@ async function chooseStep(steps: Step[] | Promise<Step[]>, placeHolder: string):
 }
 
 async function ask(options: vscode.InputBoxOptions): Promise<string | undefined> {
-  // People leave the window to copy a key.
+  // The box stays open when it loses the focus, since people switch windows to copy a key.
   return (await vscode.window.showInputBox({ ignoreFocusOut: true, ...options }))?.trim();
 }
 
@@ -34,7 +34,7 @@ function checkAddress(text: string): string | undefined {
   return isValid ? undefined : "Write an address that starts with http:// or https://.";
 }
 
-/** Chooses among the models in reach, and guides the user to a first one. */
+/** Lets the user choose among the available models, or set up a first one. */
 export class ModelPicker {
   constructor(
     private readonly sessions: Sessions,
@@ -130,15 +130,17 @@ export class ModelPicker {
   async #finishSetUp(model: string, save: () => Promise<void>): Promise<void> {
     if (!(await this.#restartAfter(save))) return;
     await this.#choose(model);
-    this.sessions.current?.tell("notice", "The model is set up. Your next message goes to it.");
+    this.sessions.current?.addMessage(
+      "notice",
+      "The model is set up. Your next message goes to it.",
+    );
   }
 
-  /** The server reads keys only when it starts. If the user will not have that, nothing changes. */
+  /** The server reads keys only at startup. If the user declines a restart, nothing is changed. */
   async #restartAfter(change: () => Promise<void>): Promise<boolean> {
     const detail = "This change needs a restart, which stops the work that is under way.";
-    if (this.sessions.isAtWork && !(await confirm("Restart Galley now?", detail, "Restart"))) {
-      return false;
-    }
+    const mayRestart = () => confirm("Restart Galley now?", detail, "Restart");
+    if (this.sessions.hasActiveSession && !(await mayRestart())) return false;
     await change();
     await this.sessions.start();
     return true;

@@ -18,7 +18,7 @@ export async function pickMode(session: Session): Promise<void> {
   if (picked) await session.channel.setOption("mode", picked.value);
 }
 
-export async function pickPlace(sessions: Sessions): Promise<void> {
+export async function pickWorkspace(sessions: Sessions): Promise<void> {
   const roots = workspaceRoots();
   const workspace = { scratch: false, label: "$(root-folder) Workspace", detail: roots.join(", ") };
   const scratch = {
@@ -49,7 +49,7 @@ export async function pickTurnToRewind(session: Session): Promise<void> {
 export async function pickCodeToReview(session: Session): Promise<void> {
   const subjects = [
     { word: "uncommitted", label: "Uncommitted work" },
-    { word: "draft", label: "The changes that wait" },
+    { word: "draft", label: "Pending changes" },
     { word: "base", label: "This branch…", ask: { title: "Its base", value: "main" } },
     { word: "commit", label: "One commit…", ask: { title: "The commit", value: "HEAD" } },
   ];
@@ -61,14 +61,14 @@ export async function pickCodeToReview(session: Session): Promise<void> {
 
 export async function publish(session: Session): Promise<void> {
   const ways = [
-    { flag: "--dry-run", label: "Check only", detail: "Shows what would go, and pushes nothing" },
+    { flag: "--dry-run", label: "Check only", detail: "Shows a preview, and pushes nothing" },
     { flag: "", label: "Publish", detail: "Pushes to a draft pull request" },
     { flag: "--watch", label: "Publish, and watch the checks" },
     { flag: "--merge", label: "Publish, and merge", detail: "If the checks and the branch allow" },
   ];
   const picked = await vscode.window.showQuickPick(ways, { placeHolder: "The accepted changes" });
   if (!picked) return;
-  const ask = { title: "Title", prompt: "Of the commit. Leave it empty for the default" };
+  const ask = { title: "Title", prompt: "The commit's title. Leave it empty for the default" };
   const title = picked.flag === "--dry-run" ? "" : await vscode.window.showInputBox(ask);
   if (title === undefined) return;
   const quoted = title && `--title "${title.replace(/["\\]/g, "\\$&")}"`;
@@ -83,9 +83,9 @@ export async function rename(session: Session): Promise<void> {
 export async function fork(sessions: Sessions, sideChat: boolean): Promise<void> {
   const parent = await sessions.ready();
   const session = await sessions.connection.fork(parent, sideChat).catch((error: unknown) => {
-    throw isNotFound(error) ? new Error("There is no conversation to go on from yet.") : error;
+    throw isNotFound(error) ? new Error("There is no conversation to fork yet.") : error;
   });
   const kind = sideChat ? "A side chat, which can only read. It knows" : "A fork of";
-  session.tell("notice", `${kind} "${parent.title}", and shares its draft.`);
+  session.addMessage("notice", `${kind} "${parent.title}", and shares its draft.`);
   sessions.show(session);
 }

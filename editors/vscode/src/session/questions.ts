@@ -1,7 +1,7 @@
 import type { Question } from "../chat/messages";
 import type { AskRequest, AskResponse } from "../server/protocol";
 
-/** Counts across sessions, so that a late click can never answer another question. */
+/** Ids are unique across sessions, so that a late click can never answer another question. */
 let lastId = 0;
 
 /** The server's questions that wait for the user, oldest first. */
@@ -29,9 +29,9 @@ export class Questions {
     this.onChange();
   }
 
-  lapse(hasLapsed: (question: Question) => boolean): void {
+  expire(hasExpired: (question: Question) => boolean): void {
     for (const [id, [question]] of this.#waiting) {
-      if (hasLapsed(question)) this.answer(id, { choice: "refuse" });
+      if (hasExpired(question)) this.answer(id, { choice: "refuse" });
     }
   }
 }

@@ -7,27 +7,27 @@ import { Conversation } from "./conversation";
 import { Draft } from "./draft";
 import { Questions } from "./questions";
 
-const ENDINGS: Partial<Record<acp.StopReason, string>> = {
+const STOP_NOTICES: Partial<Record<acp.StopReason, string>> = {
   cancelled: "Stopped.",
   max_tokens: "The model reached its limit of tokens.",
   refusal: "The model declined to go on.",
 };
 
-/** One open session: what is known of it, and what the user can do in it. */
+/** One open session: its state, and the actions that the user can take in it. */
 export class Session {
   readonly conversation = new Conversation();
   readonly draft: Draft;
   readonly questions: Questions;
   status: StatusNotification | undefined;
   isSideChat = false;
-  #unanswered = 0;
+  #promptsInFlight = 0;
   #lastPrompt: Prompt | undefined;
-  /** Set by a decision, so that notes that fail to go are not sent again and again. */
+  /** Set by a decision and cleared on sending, so that a failed send is not retried forever. */
   #notesMayBeDue = false;
 
   constructor(
     readonly channel: Channel,
-    /** Where it works, if that is not the workspace. */
+    /** The scratch folder, if the session works in one. */
     readonly scratchFolder: string | undefined,
     private readonly onChange: () => void,
   ) {
@@ -40,10 +40,10 @@ export class Session {
   }
 
   get isBusy(): boolean {
-    return this.#unanswered > 0;
+    return this.#promptsInFlight > 0;
   }
 
-  /** Whether closing it would stop something. */
+  /** Whether a turn or a background task is running. */
   get isActive(): boolean {
     return this.isBusy || (this.status?.tasks.length ?? 0) > 0;
   }
@@ -57,18 +57,18 @@ export class Session {
   updateStatus(status: StatusNotification): void {
     this.status = status;
     const running = new Set(status.tasks.map(({ id }) => id));
-    this.questions.lapse(({ taskId }) => taskId !== undefined && !running.has(taskId));
+    this.questions.expire(({ taskId }) => taskId !== undefined && !running.has(taskId));
   }
 
-  tell(kind: TextItem["kind"], text: string): void {
+  addMessage(kind: TextItem["kind"], text: string): void {
     const { transcript } = this.conversation;
     const last = transcript.items.at(-1);
-    // A turn and each message that steered it all get the same answer.
+    // Every prompt sent during a turn gets the same response, so repeats are dropped.
     if (last?.kind !== kind || last.text !== text) transcript.add({ kind, text });
     this.onChange();
   }
 
-  /** Only for what the user wrote: the server runs a lone text that starts with `!` unconfined. */
+  /** Pass only what the user wrote: the server runs a plain `!command` outside the sandbox. */
   async send(prompt: Prompt): Promise<void> {
     const { text, attachments } = (this.#lastPrompt = prompt);
     const labels = attachments.map(({ label }) => label);
@@ -97,18 +97,18 @@ export class Session {
   }
 
   async #prompt(blocks: acp.ContentBlock[]): Promise<void> {
-    this.#unanswered++;
+    this.#promptsInFlight++;
     this.onChange();
     try {
-      const ending = ENDINGS[(await this.channel.prompt(blocks)).stopReason];
-      if (ending) this.tell("notice", ending);
+      const ending = STOP_NOTICES[(await this.channel.prompt(blocks)).stopReason];
+      if (ending) this.addMessage("notice", ending);
     } catch (error) {
-      this.tell("error", messageOf(error));
+      this.addMessage("error", messageOf(error));
     }
-    this.#unanswered--;
+    this.#promptsInFlight--;
     this.conversation.isReplaying = false;
     this.conversation.transcript.endStream();
-    this.questions.lapse(({ taskId }) => taskId === undefined);
+    this.questions.expire(({ taskId }) => taskId === undefined);
     this.onChange();
     this.#sendNotesIfDue();
   }

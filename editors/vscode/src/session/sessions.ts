@@ -5,20 +5,20 @@ import { workspaceRoots } from "../editor/folders";
 import type { ModelSettings } from "../server/model-settings";
 import { MissingProgram, findProgram } from "../server/program";
 import { isNotFound } from "../server/server";
-import { Owner } from "../ui/owner";
+import { DisposableOwner } from "../ui/disposable-owner";
 import { messageOf } from "../ui/text";
 import { type Bookmark, Bookmarks } from "./bookmarks";
 import { Connection } from "./connection";
 import type { Session } from "./session";
 
-/** After a reload, the server of the window's last life may hold the session a little longer. */
+/** After a window reload, the previous server may keep the session locked for a moment. */
 const RESUME_PAUSES_MS = [250, 500, 1000, 2000];
 const BATCH_MS = 30;
-const DEATH_LIMIT = 3;
-const DEATH_MEMORY_MS = 60_000;
+const CRASH_LIMIT = 3;
+const CRASH_WINDOW_MS = 60_000;
 
-/** Keeps a server running with a session showing, or else knows why it cannot. */
-export class Sessions extends Owner {
+/** Owns the server and its open sessions. If no session can be shown, `problem` says why. */
+export class Sessions extends DisposableOwner {
   current: Session | undefined;
   problem: Problem | undefined;
   readonly #changed = this.own(new vscode.EventEmitter<void>());
@@ -27,7 +27,7 @@ export class Sessions extends Owner {
   readonly #bookmarks: Bookmarks;
   #connection: Connection | undefined;
   #batch: NodeJS.Timeout | undefined;
-  #deaths: number[] = [];
+  #crashTimes: number[] = [];
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -49,8 +49,8 @@ export class Sessions extends Owner {
     return [this.current, ...this.open].find((session) => session?.questions.first);
   }
 
-  /** Whether a restart would stop something. */
-  get isAtWork(): boolean {
+  /** Whether a restart would interrupt a turn or a background task. */
+  get hasActiveSession(): boolean {
     return this.open.some(({ isActive }) => isActive);
   }
 
@@ -59,16 +59,16 @@ export class Sessions extends Owner {
     throw new Error(this.problem?.message ?? "Galley is still starting.");
   }
 
-  /** The current session, once any that is being opened is there. */
+  /** The current session, after any queued opening or closing has finished. */
   async ready(): Promise<Session> {
     await this.#queue;
     if (this.current) return this.current;
     throw new Error(this.problem?.message ?? "Galley has no session.");
   }
 
-  /** Starts the server, or starts it again, and goes on with the last session. */
+  /** Starts the server, or starts it again, and resumes the last session. */
   start(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#enqueue(async () => {
       const { current } = this;
       const bookmark = current && !current.isSideChat ? current : this.#bookmarks.last;
       await this.stop();
@@ -79,7 +79,7 @@ export class Sessions extends Owner {
   async stop(): Promise<void> {
     const connection = this.#connection;
     this.#connection = this.current = this.problem = undefined;
-    this.#touch();
+    this.#notifyChange();
     await connection?.server.stop();
   }
 
@@ -89,7 +89,7 @@ export class Sessions extends Owner {
     if (!session.isSideChat) this.#bookmarks.set(session);
     // A fork may have changed the draft meanwhile.
     session.channel.notify("_galley/refresh");
-    this.#touch();
+    this.#notifyChange();
   }
 
   create(scratch = this.current?.scratchFolder !== undefined): Promise<void> {
@@ -111,23 +111,23 @@ export class Sessions extends Owner {
     return this.#remove(() => this.connection.delete(id));
   }
 
-  #touch(): void {
+  #notifyChange(): void {
     this.#batch ??= setTimeout(() => {
       this.#batch = undefined;
       this.#changed.fire();
     }, BATCH_MS);
   }
 
-  /** Opening and closing take turns, so that none of them sees another half done. */
-  #inTurn(work: () => Promise<void>): Promise<void> {
+  /** Opens and closes sessions one at a time, so that no operation sees another half done. */
+  #enqueue(work: () => Promise<void>): Promise<void> {
     const done = this.#queue.then(work);
     this.#queue = done.catch(() => undefined);
     return done;
   }
 
-  /** The session that was showing stays open only if it is at work. */
+  /** Switches sessions. The previous one is closed unless it is still active. */
   #replaceCurrent(open: () => Promise<Session>): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#enqueue(async () => {
       const previous = this.current;
       this.show(await open());
       if (!previous || previous === this.current || previous.isActive) return;
@@ -136,14 +136,14 @@ export class Sessions extends Owner {
   }
 
   #remove(remove: () => Promise<void>): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#enqueue(async () => {
       await remove();
       if (this.current && this.open.includes(this.current)) return;
       await this.#showOrFail(async () => this.open.at(-1) ?? this.#create(false));
     });
   }
 
-  /** For when there is no session to stay with. */
+  /** Shows the opened session, or the error page, for when there is no session to fall back on. */
   async #showOrFail(open: () => Promise<Session>): Promise<void> {
     try {
       this.show(await open());
@@ -160,7 +160,7 @@ export class Sessions extends Owner {
     try {
       const program = findProgram(this.context.extensionPath);
       const launch = { program, env: await this.models.environment(), log: this.log };
-      const connection = await Connection.start(launch, () => this.#touch());
+      const connection = await Connection.start(launch, () => this.#notifyChange());
       this.#connection = connection;
       void connection.server.ended.then((how) => this.#recover(connection, how));
       return true;
@@ -173,23 +173,23 @@ export class Sessions extends Owner {
   async #recover(connection: Connection, how: string): Promise<void> {
     if (connection !== this.#connection) return;
     const now = Date.now();
-    this.#deaths = [...this.#deaths.filter((time) => now - time < DEATH_MEMORY_MS), now];
-    if (this.#deaths.length >= DEATH_LIMIT) {
+    this.#crashTimes = [...this.#crashTimes.filter((time) => now - time < CRASH_WINDOW_MS), now];
+    if (this.#crashTimes.length >= CRASH_LIMIT) {
       await this.stop();
       this.#fail("noServer", `Galley's server keeps dying (${how}). Your changes are kept.`);
       return;
     }
-    const news = `Galley's server died (${how}) and was restarted. Your changes are kept.`;
-    this.log.error(news);
+    const message = `Galley's server died (${how}) and was restarted. Your changes are kept.`;
+    this.log.error(message);
     await this.start();
-    this.current?.tell("notice", news);
+    this.current?.addMessage("notice", message);
   }
 
   async #create(scratch: boolean): Promise<Session> {
     const session = await this.connection.create(scratch || workspaceRoots().length === 0);
     const { choice } = this.models;
-    const carryOn = (error: unknown) => session.tell("notice", messageOf(error));
-    if (choice) await session.channel.setOption("model", choice).catch(carryOn);
+    const report = (error: unknown) => session.addMessage("notice", messageOf(error));
+    if (choice) await session.channel.setOption("model", choice).catch(report);
     return session;
   }
 
@@ -199,8 +199,9 @@ export class Sessions extends Owner {
       return await this.#resume(bookmark);
     } catch (error) {
       const session = await this.#create(bookmark.scratchFolder !== undefined);
-      // A session that had no turn was never stored, and so is not missed.
-      if (!isNotFound(error)) session.tell("notice", `This is a new session. ${messageOf(error)}`);
+      // A session that had no turn was never stored, so its absence is not reported.
+      const notice = `This is a new session. ${messageOf(error)}`;
+      if (!isNotFound(error)) session.addMessage("notice", notice);
       return session;
     }
   }
@@ -221,6 +222,6 @@ export class Sessions extends Owner {
     this.log.error(message);
     this.current = undefined;
     this.problem = { kind, message };
-    this.#touch();
+    this.#notifyChange();
   }
 }

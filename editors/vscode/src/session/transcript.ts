@@ -28,16 +28,16 @@ const NEW_CALL: ToolItem = {
   output: "",
 };
 
-/** The server reports how far a copy or a download has come in ordinary notices. */
+/** The server reports the progress of a copy or a download in ordinary notices. */
 function isProgress(item: Item | undefined): boolean {
   return item?.kind === "notice" && /^(Copied|Downloaded) \d+%/.test(item.text);
 }
 
-/** What has been said. An item is replaced, never changed, so identity tells what is new. */
+/** The chat's items. They are replaced and never mutated, so updates are found by identity. */
 export class Transcript {
   #items: Item[] = [];
   readonly #calls = new Map<string, number>();
-  /** Not always the last item, since the user can steer in the middle of a reply. */
+  /** The index of the streaming item. A message sent during a reply can come after it. */
   #streaming: number | undefined;
 
   get items(): readonly Item[] {
@@ -50,7 +50,7 @@ export class Transcript {
     this.endStream();
   }
 
-  /** Returns the item's index. A line of progress gives way to whatever follows it. */
+  /** Returns the item's index. A progress notice is replaced by the next item. */
   add(item: Item): number {
     if (item.kind !== "user") this.endStream();
     if (isProgress(this.#items.at(-1))) this.#items.pop();

@@ -5,7 +5,7 @@ export function showError(error: unknown): void {
   void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
 }
 
-/** A modal question. Only for something that the user has just asked for, as it takes the focus. */
+/** Shows a modal dialog. It takes the focus, so use it only in response to a user's action. */
 export async function confirm(question: string, detail: string, action: string): Promise<boolean> {
   const answer = await vscode.window.showWarningMessage(question, { modal: true, detail }, action);
   return answer === action;

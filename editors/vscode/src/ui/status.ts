@@ -1,11 +1,11 @@
 import * as vscode from "vscode";
 import type { Session } from "../session/session";
 import type { Sessions } from "../session/sessions";
-import { Owner } from "./owner";
+import { DisposableOwner } from "./disposable-owner";
 import { countOf } from "./text";
 
-/** Shows outside the sidebar what Galley is doing, and sets the keys of the manifest's `when`s. */
-export class Status extends Owner {
+/** Shows Galley's state in the status bar, and sets the context keys for `when` clauses. */
+export class Status extends DisposableOwner {
   readonly #item = this.own(vscode.window.createStatusBarItem("galley.status"));
   readonly #keys = new Map<string, boolean>();
 
@@ -24,16 +24,16 @@ export class Status extends Owner {
     this.#setKey("hasNotes", (session?.status?.unsentNotes ?? 0) > 0);
     this.#setKey("canUndo", session?.status?.canUndo ?? false);
 
-    const look = this.#look(session);
-    if (!look) {
+    const content = this.#content(session);
+    if (!content) {
       this.#item.hide();
       return;
     }
-    [this.#item.text, this.#item.command] = look;
+    [this.#item.text, this.#item.command] = content;
     this.#item.show();
   }
 
-  #look(session: Session | undefined): [text: string, command: string] | undefined {
+  #content(session: Session | undefined): [text: string, command: string] | undefined {
     if (this.sessions.asking) return ["$(bell-dot) Galley asks", "galley.focusQuestion"];
     if (session?.isBusy) return ["$(loading~spin) Galley", "galley.focusChat"];
     const count = session?.draft.reviewable.length ?? 0;

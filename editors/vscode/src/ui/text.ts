@@ -1,4 +1,4 @@
-// Wording that the extension and its chat view share.
+// Text helpers that the extension and its webview share.
 
 export function countOf(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -14,12 +14,12 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** For labels, where VS Code would draw `$(name)` as an icon. */
+/** Escapes `$(name)`, which VS Code would draw as an icon in a label. */
 export function withoutIcons(text: string): string {
   return text.replaceAll("$(", () => "\\$(");
 }
 
-/** For notifications, where VS Code would turn `[a](command:b)` into a link that runs `b`. */
+/** Breaks up `[a](command:b)`, which a notification would turn into a link that runs `b`. */
 export function withoutLinks(text: string): string {
   return text.replaceAll("](", "]\u200B(");
 }

@@ -10,7 +10,7 @@ import { attachments, isEmpty, send, text } from "./unsent";
 function Picker({ option, action }: { option?: Option; action: Action }) {
   if (!option) return null;
   const choice = option.choices.find(({ value }) => value === option.value);
-  // The model called `default` is described by its name.
+  // For the choice `default`, the description holds the name of the actual model.
   const shown =
     (option.value === "default" && choice?.description) || (choice?.name ?? option.value);
   const label = `${option.name}: ${shown}`;
@@ -27,8 +27,8 @@ function Picker({ option, action }: { option?: Option; action: Action }) {
   );
 }
 
-/** By the server's rule: a lone text that starts with `!`, unless that begins a Markdown image. */
-function UnconfinedWarning() {
+/** Mirrors the server's rule: text with no attachment that starts with `!`, but not with `![`. */
+function NoSandboxWarning() {
   if (!/^!(?!\[)/.test(text.value) || attachments.value.length > 0) return null;
   return (
     <div class="row warning" role="alert">
@@ -45,7 +45,7 @@ export function Composer({ session }: { session?: SessionState }) {
     <div class="composer">
       <Attachments />
       <Input session={session} />
-      <UnconfinedWarning />
+      <NoSandboxWarning />
       <div class="toolbar">
         <Picker option={options.find(({ id }) => id === "mode")} action="pickMode" />
         <Picker option={options.find(({ id }) => id === "model")} action="pickModel" />

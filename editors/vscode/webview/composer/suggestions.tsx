@@ -20,7 +20,7 @@ function useMentions(query: string | undefined): Mention[] {
     });
   }, [query]);
   if (query === undefined) return [];
-  // Until the answer comes, what is offered must still fit what has been typed.
+  // Until the new results arrive, the old ones are filtered by what has been typed.
   return found.filter(({ name }) => name.toLowerCase().includes(query.toLowerCase()));
 }
 

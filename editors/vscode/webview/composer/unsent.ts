@@ -1,4 +1,4 @@
-// The message that is being written. It outlasts a reload of the window.
+// The message that is being written. It survives a reload of the window.
 import { effect, signal } from "@preact/signals";
 import type { Attachment, Prompt } from "../../src/chat/messages";
 import { host, listen } from "../host";
@@ -9,7 +9,7 @@ export const attachments = signal(saved?.attachments ?? []);
 let lastSent: Prompt | undefined;
 
 effect(() => {
-  // The state is stored at each keystroke, for which images are too large.
+  // The state is saved at each keystroke, and images are too large for that.
   const small = attachments.value.filter(({ kind }) => kind !== "image");
   host.setState({ text: text.value, attachments: small });
 });
@@ -37,7 +37,7 @@ export function send(): void {
   attachments.value = [];
 }
 
-/** Brings the last message back, unless that would replace something. */
+/** Restores the last sent message, unless the composer already has content. */
 export function recall(): void {
   if (!lastSent || !isEmpty()) return;
   text.value = lastSent.text;

@@ -5,7 +5,7 @@ import { host, run } from "../host";
 import { Markdown } from "./markdown";
 import { ToolCard } from "./tool-card";
 
-/** What follows it in the server's message is advice for a terminal, which a button replaces. */
+/** The rest of this server message is advice for a terminal, which a button replaces. */
 const NO_MODEL = /^No model is configured[^.]*\./;
 
 function UserMessage({ text, attachments }: UserItem) {
@@ -31,7 +31,7 @@ function Thought({ text }: { text: string }) {
   );
 }
 
-/** A bundled `galley` is not on PATH, so advice to run its doctor comes with a way to do so. */
+/** A bundled `galley` is not on PATH, so a notice that names `galley doctor` gets a link to it. */
 function Notice({ text }: { text: string }) {
   return (
     <div class="row notice muted">
@@ -47,7 +47,7 @@ function Notice({ text }: { text: string }) {
 }
 
 function setUpModel(): void {
-  // A restart follows, and a session that never had a turn does not outlast it.
+  // Setup restarts the server, which loses a session with no turn, so restore the message first.
   recall();
   run("setUpModel");
 }

@@ -2,7 +2,7 @@ import highlighter from "highlight.js/lib/common";
 import markdownIt from "markdown-it";
 import { host } from "../host";
 
-/** A block is highlighted anew as it streams, so a huge one stays plain. */
+/** A code block is highlighted again at each streamed chunk, so a huge one is left plain. */
 const HIGHLIGHT_LIMIT = 20_000;
 
 const COPY_BUTTON =

@@ -27,7 +27,7 @@ function Output({ tool, status, output }: ToolItem) {
   );
 }
 
-/** Open while it runs or if it has failed, until the user says otherwise. */
+/** The card is open while the call runs or if it failed, until the user toggles it. */
 export function ToolCard({ item }: { item: ToolItem }) {
   const { tool, title, status, summary, output, location } = item;
   const [choice, setChoice] = useState<boolean>();

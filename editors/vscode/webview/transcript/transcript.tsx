@@ -6,15 +6,15 @@ import { items } from "../store";
 import { Welcome } from "../welcome";
 import { Entry } from "./entry";
 
-/** Only the latest entries are drawn until the user asks for more, so length costs nothing. */
+/** Only the latest entries are drawn until the user asks for more, so long chats stay fast. */
 const PAGE = 100;
 const NEAR_END_PX = 24;
 
-function Remembered(props: { item: Item; isLast: boolean }) {
+function MemoizedEntry(props: { item: Item; isLast: boolean }) {
   return useMemo(() => <Entry {...props} />, [props.item, props.isLast]);
 }
 
-/** Keeps the end in sight as things grow, unless the user has scrolled away from it. */
+/** Keeps the view scrolled to the end as it grows, unless the user has scrolled away. */
 function useFollowing(onChange: (isFollowing: boolean) => void) {
   const ref = useRef<HTMLDivElement>(null);
   const last = useRef({ isFollowing: true, top: 0 });
@@ -44,20 +44,20 @@ function useFollowing(onChange: (isFollowing: boolean) => void) {
 export function Transcript({ session }: { session: SessionState }) {
   const all = items.value;
   const latest = Math.max(all.length - PAGE, 0);
-  /** While the user reads further up, the first entry stays the same. */
-  const [held, hold] = useState<number>();
-  const first = Math.min(held ?? latest, latest);
+  /** While the user is scrolled up, the first drawn entry is pinned so that the text stays put. */
+  const [pinned, pin] = useState<number>();
+  const first = Math.min(pinned ?? latest, latest);
   const { toEnd, ...scroller } = useFollowing((isFollowing) =>
-    hold(isFollowing ? undefined : first),
+    pin(isFollowing ? undefined : first),
   );
 
   const lastSent = all.findLastIndex(({ kind }) => kind === "user");
   useLayoutEffect(toEnd, [lastSent]);
 
   function showEarlier() {
-    // The browser keeps what is in sight in its place, except at the very top.
+    // Scroll anchoring keeps the visible text in place, but is off at the very top.
     scroller.ref.current?.scrollBy(0, 1);
-    hold(Math.max(first - PAGE, 0));
+    pin(Math.max(first - PAGE, 0));
   }
 
   return (
@@ -71,7 +71,7 @@ export function Transcript({ session }: { session: SessionState }) {
             </button>
           )}
           {all.slice(first).map((item, at) => (
-            <Remembered key={first + at} item={item} isLast={first + at === all.length - 1} />
+            <MemoizedEntry key={first + at} item={item} isLast={first + at === all.length - 1} />
           ))}
           {session.isBusy && !session.question && (
             <div class="row working muted">
@@ -81,7 +81,9 @@ export function Transcript({ session }: { session: SessionState }) {
           )}
         </div>
       </div>
-      {held !== undefined && <IconButton icon="arrow-down" label="Go to the end" onClick={toEnd} />}
+      {pinned !== undefined && (
+        <IconButton icon="arrow-down" label="Go to the end" onClick={toEnd} />
+      )}
     </div>
   );
 }

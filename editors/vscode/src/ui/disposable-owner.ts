@@ -1,7 +1,7 @@
 import type * as vscode from "vscode";
 
-/** Disposes of what it owns when it is disposed of. */
-export class Owner implements vscode.Disposable {
+/** A base class that disposes of everything passed to `own`, in reverse order. */
+export class DisposableOwner implements vscode.Disposable {
   readonly #owned: vscode.Disposable[] = [];
 
   protected own<T extends vscode.Disposable>(disposable: T): T {
