@@ -1,6 +1,6 @@
--- Turns what the user typed into a prompt's blocks, with what its @-mentions stand for.
+-- Converts a typed prompt to ACP content blocks, resolving its @-mentions.
 local diagnostics = require("galley.editor.diagnostics")
-local task = require("galley.task")
+local task = require("galley.util.task")
 
 local M = {}
 
@@ -13,7 +13,7 @@ local IMAGE_TYPES = {
 }
 
 --- Selections and pasted images, by the name that mentions them.
----@type table<string, galley.Block>
+---@type table<string, acp.ContentBlock>
 local attached = {}
 local pasted = 0
 
@@ -25,19 +25,19 @@ end
 
 ---@param uri string
 ---@param content string
----@return galley.Block
+---@return acp.ContentBlock
 local function resource(uri, content)
   return { type = "resource", resource = { uri = uri, text = content } }
 end
 
 ---@param mime_type string
 ---@param bytes string
----@return galley.Block
+---@return acp.ContentBlock
 local function image(mime_type, bytes)
   return { type = "image", mimeType = mime_type, data = vim.base64.encode(bytes) }
 end
 
---- Keeps lines of the current buffer as they are now, and returns their mention.
+--- Stores a snapshot of lines of the current buffer, and returns their mention.
 ---@param first integer
 ---@param last integer
 ---@return string
@@ -51,7 +51,7 @@ function M.attach_lines(first, last)
   return M.escape(name)
 end
 
---- Keeps a PNG, and returns its mention.
+--- Stores a PNG, and returns its mention.
 ---@param bytes string
 ---@return string
 function M.attach_image(bytes)
@@ -60,7 +60,7 @@ function M.attach_image(bytes)
   return M.escape("image" .. pasted)
 end
 
----@return galley.Block
+---@return acp.ContentBlock
 local function problems()
   local lines = vim.tbl_map(function(found)
     return ("%s:%d: %s: %s"):format(found.path, found.line, found.severity, found.message)
@@ -68,10 +68,10 @@ local function problems()
   return resource("editor:problems", #lines > 0 and table.concat(lines, "\n") or "None.")
 end
 
---- A file goes as a link, so the model reads it under the user's rules.
+--- A file is sent as a link, so that the user's permission rules apply when the model reads it.
 ---@param name string
 ---@param root string
----@return galley.Block?
+---@return acp.ContentBlock?
 local function block_for(name, root)
   if attached[name] or name == "problems" then
     return attached[name] or problems()
@@ -93,7 +93,7 @@ end
 --- The block that a word mentions, and its length without any punctuation that follows it.
 ---@param word string
 ---@param root string
----@return galley.Block?, integer?
+---@return acp.ContentBlock?, integer?
 local function resolve(word, root)
   for _, candidate in ipairs({ word, (word:gsub("[.,;:!?)]+$", "")) }) do
     local block = block_for(candidate:sub(2):gsub("\\(.)", "%1"), root)
@@ -105,7 +105,7 @@ end
 
 ---@param typed string
 ---@param root string Where relative names start
----@return galley.Block[]
+---@return acp.ContentBlock[]
 function M.blocks(typed, root)
   local blocks, from = {}, 1
   -- Masking the escapes keeps the positions, and lets a pattern find where each word ends.

@@ -1,14 +1,14 @@
--- Sends the user's verdicts. Each names the revision in the `Change` that they were shown.
-local task = require("galley.task")
-local text = require("galley.text")
-local ui = require("galley.ui")
+-- Sends the user's decisions. Each names the revision that was shown, so a stale one is refused.
+local dialogs = require("galley.ui.dialogs")
+local task = require("galley.util.task")
+local text = require("galley.util.text")
 
 local M = {}
 
 ---@async
 ---@param session galley.Session
 ---@param changes galley.Change[]
----@param verdict galley.Verdict
+---@param verdict "accept"|"reject"|"wait"
 ---@param more? { hunks?: integer[], note?: string }
 function M.decide(session, changes, verdict, more)
   local names, decisions = {}, {}
@@ -17,14 +17,15 @@ function M.decide(session, changes, verdict, more)
     table.insert(decisions, vim.tbl_extend("error", decision, more or {}))
     names[change.id] = change.name
   end
+  ---@type galley.DecideResponse
   local outcome = session:request("_galley/decide", { decisions = decisions })
   local failures = vim.tbl_map(function(failure)
     return ("%s: %s"):format(names[failure.id], failure.reason)
   end, outcome.failures)
   if #failures > 0 then
-    ui.warn(table.concat(failures, "\n"))
+    dialogs.warn(table.concat(failures, "\n"))
   else
-    ui.say(outcome.summary ~= "" and outcome.summary or "Noted.")
+    dialogs.info(outcome.summary ~= "" and outcome.summary or "Noted.")
   end
   task.run(session.send_notes_if_done, session)
 end
@@ -32,10 +33,10 @@ end
 ---@async
 ---@param session galley.Session
 ---@param change galley.Change
----@param hunks? integer[] From 0. Without them, the whole change
+---@param hunks? integer[] 0-based indices. If omitted, the whole change is accepted
 function M.accept(session, change, hunks)
   local warning = change.name .. " can make programs run later. Accept it?"
-  if not change.protected or ui.confirm(warning) then
+  if not change.protected or dialogs.confirm(warning) then
     M.decide(session, { change }, "accept", { hunks = hunks })
   end
 end
@@ -43,10 +44,10 @@ end
 ---@async
 ---@param session galley.Session
 ---@param change galley.Change
----@param verdict galley.Verdict
+---@param verdict "accept"|"reject"|"wait"
 ---@param hunks? integer[]
 function M.with_note(session, change, verdict, hunks)
-  local note = ui.input(verdict == "reject" and "Reject, because: " or "Note for the agent: ")
+  local note = dialogs.input(verdict == "reject" and "Reject, because: " or "Note for the agent: ")
   if note and vim.trim(note) ~= "" then
     M.decide(session, { change }, verdict, { hunks = hunks, note = note })
   end
@@ -58,8 +59,10 @@ function M.accept_all(session)
   local routine = vim.tbl_filter(function(change)
     return change.routine
   end, session:sorted_changes())
-  if #routine == 0 then
-    task.fail(next(session.changes) and "What waits is accepted one by one." or "No change waits.")
+  if not next(session.changes) then
+    task.fail("No changes are pending.")
+  elseif #routine == 0 then
+    task.fail("The remaining changes must be accepted one by one.")
   end
   M.decide(session, routine, "accept")
 end
@@ -69,9 +72,11 @@ end
 function M.reject_all(session)
   local changes = session:sorted_changes()
   if #changes == 0 then
-    task.fail("No change waits.")
+    task.fail("No changes are pending.")
   end
-  if ui.confirm(("Reject %s? This cannot be undone."):format(text.count(#changes, "change"))) then
+  if
+    dialogs.confirm(("Reject %s? This cannot be undone."):format(text.count(#changes, "change")))
+  then
     M.decide(session, changes, "reject")
   end
 end
@@ -80,11 +85,13 @@ end
 ---@param session galley.Session
 ---@param skip? boolean Give up on the files that conflict
 function M.undo(session, skip)
-  local undone = session:request("_galley/undo", { skip = skip })
+  local undone = session:request("_galley/undo", { skip = skip }) ---@type galley.UndoResponse
   if undone.conflicts > 0 and not skip then
-    ui.warn(undone.summary .. "\n:Galley undo tries again, and :Galley undo skip passes them over.")
+    dialogs.warn(
+      undone.summary .. "\n:Galley undo tries again, and :Galley undo skip leaves them out."
+    )
   else
-    ui.say(undone.summary)
+    dialogs.info(undone.summary)
   end
 end
 
@@ -92,7 +99,7 @@ end
 ---@param session galley.Session
 function M.send_notes(session)
   if session.status.unsentNotes == 0 then
-    task.fail("No note waits to be sent.")
+    task.fail("There are no unsent notes.")
   end
   session:prompt("/notes")
 end

@@ -1,9 +1,9 @@
 -- One revision of a change, as the lines that are shown and the hunks that are decided on.
-local text = require("galley.text")
+local text = require("galley.util.text")
 
 local M = {}
 
----@class galley.Proposal: galley.Content
+---@class galley.Proposal: galley.ChangeResponse
 ---@field old string[]
 ---@field new string[]
 ---@field ending string
@@ -12,14 +12,14 @@ local Proposal = {}
 Proposal.__index = Proposal
 
 --- CRs are hidden only if both sides have them, so that a change of endings shows.
----@param content galley.Content
+---@param content galley.ChangeResponse
 ---@return string
 local function ending_of(content)
   local is_dos = text.is_dos(content.before .. " " .. content.after)
   return is_dos and "\r\n" or "\n"
 end
 
----@param content galley.Content
+---@param content galley.ChangeResponse
 ---@return galley.Proposal
 function M.new(content)
   local self = setmetatable(content, Proposal) --[[@as galley.Proposal]]
@@ -41,7 +41,7 @@ function Proposal:has_two_sides()
   return self.before ~= "" and self.after ~= "" and not self.change.conflict
 end
 
---- A file that is emptied or deleted shows what it loses, and one with no text its description.
+--- The lines to show: the new text, the old text of an emptied file, or else the description.
 ---@return string[]
 function Proposal:lines()
   if not self.change.hasText then
@@ -50,7 +50,7 @@ function Proposal:lines()
   return self.after == "" and self.old or self.new
 end
 
---- The first and last of `lines` that a hunk covers. One that only removes has the next line.
+--- The first and last row that a hunk covers. A pure deletion gets the row after it.
 ---@param index integer
 ---@return integer, integer
 function Proposal:span(index)
@@ -80,7 +80,7 @@ end
 
 --- The rows at which `]c` and `[c` stop.
 ---@return integer[]
-function Proposal:stops()
+function Proposal:jump_rows()
   local rows = {}
   for index in ipairs(self.hunks) do
     table.insert(rows, (self:span(index)))

@@ -1,0 +1,164 @@
+-- The commands that choose from a list, unless an argument names the choice.
+local chat = require("galley.chat")
+local dialogs = require("galley.ui.dialogs")
+local roots = require("galley.editor.roots")
+local sessions = require("galley.session.sessions")
+local task = require("galley.util.task")
+local text = require("galley.util.text")
+
+local M = {}
+
+---@param is_current boolean
+---@param name string
+---@param description? string
+---@return string
+local function label(is_current, name, description)
+  return vim.trim(("%-7s %s"):format(name, description or "")) .. (is_current and " (now)" or "")
+end
+
+---@async
+---@param session galley.Session
+---@param id string
+---@param value? string
+local function set(session, id, value)
+  if value then
+    session:set_option(id, value)
+    dialogs.info(("%s is now %s."):format(id, value))
+  end
+end
+
+---@async
+---@param option acp.SessionConfigOption.select
+---@return string?
+local function pick_value(option)
+  local chosen = dialogs.select(option.name, option.options, function(choice)
+    return label(choice.value == option.currentValue, choice.value, choice.description)
+  end)
+  return chosen and chosen.value
+end
+
+---@async
+---@param name string
+function M.mode(name)
+  local session = sessions.get()
+  local option = assert(session:option("mode"), "every session has a mode")
+  set(session, "mode", name ~= "" and name or pick_value(option))
+end
+
+---@async
+---@param name string
+function M.model(name)
+  local session = sessions.get()
+  if name ~= "" then
+    set(session, "model", name)
+    return
+  end
+  local models = session:request("_galley/models").models ---@type galley.Model[]
+  local chosen = dialogs.select("Model", models, function(model)
+    return label(model.id == session:option("model").currentValue, model.id, model.description)
+  end)
+  set(session, "model", chosen and chosen.id)
+end
+
+---@async
+---@param session galley.Session
+---@return string?
+local function pick_category(session)
+  local categories = vim.tbl_filter(function(option)
+    return not option.category
+  end, session.options)
+  table.insert(categories, { id = "rules", currentValue = "list the active rules" })
+  local chosen = dialogs.select("Permissions", categories, function(option)
+    return ("%-10s  %s"):format(option.id, option.currentValue)
+  end)
+  return chosen and chosen.id
+end
+
+---@async
+---@param words string A category and its value, or only the category, or nothing
+function M.permissions(words)
+  local session = sessions.get()
+  local named, value = words:match("^(%S*)%s*(.*)")
+  local id = named ~= "" and named or pick_category(session)
+  if id == "rules" then
+    chat.send("/permissions")
+  elseif id then
+    local option = session:option(id) or task.fail("There is no category %s.", id)
+    set(session, id, value ~= "" and value or pick_value(option))
+  end
+end
+
+---@async
+---@param prompt string
+---@return acp.SessionInfo?
+local function pick_session(prompt)
+  local stored = sessions.stored()
+  if #stored == 0 then
+    task.fail("This folder has no session yet.")
+  end
+  return dialogs.select(prompt, stored, function(listing)
+    local meta = listing._meta.galley ---@type galley.ListingMeta
+    local is_current = sessions.current ~= nil and sessions.current.id == listing.sessionId
+    local title = vim.fn.strcharpart(listing.title, 0, 36) .. (meta.parent and " (fork)" or "")
+    local waiting = meta.waitingFiles > 0 and ", " .. text.count(meta.waitingFiles, "change") or ""
+    return label(is_current, listing.updatedAt:sub(1, 10), " " .. title .. waiting)
+  end)
+end
+
+---@async
+function M.session()
+  local listing = pick_session("Session")
+  if listing then
+    local scratch = listing.cwd ~= roots.first() and listing.cwd or nil
+    sessions.resume({ id = listing.sessionId, scratch = scratch })
+    chat.open()
+  end
+end
+
+---@async
+function M.delete()
+  local listing = pick_session("Delete")
+  if listing and dialogs.confirm("Delete it, with its pending changes and undo history?") then
+    sessions.delete(listing.sessionId)
+    dialogs.info("Deleted the session.")
+  end
+end
+
+---@async
+---@param number string
+function M.rewind(number)
+  if number ~= "" then
+    chat.send("/rewind " .. number)
+    return
+  end
+  local turns = sessions.get():request("_galley/turns").turns ---@type galley.Turn[]
+  if #turns == 0 then
+    task.fail("There is no turn to go back to.")
+  end
+  local chosen = dialogs.select("Go back to before", turns, function(turn)
+    return vim.fn.strcharpart(turn.text, 0, 70)
+  end)
+  if chosen then
+    M.rewind(tostring(chosen.number))
+  end
+end
+
+---@async
+function M.tasks()
+  local session = sessions.get()
+  local running = session.status.tasks
+  if #running == 0 then
+    dialogs.info("Nothing runs in the background.")
+    return
+  end
+  local everything = { title = "All of them" }
+  local offered = vim.list_extend(vim.deepcopy(running), #running > 1 and { everything } or {})
+  local chosen = dialogs.select("Stop", offered, function(item)
+    return item.title .. (item.tokens and (" (%s)"):format(text.count(item.tokens, "token")) or "")
+  end)
+  for _, item in ipairs(chosen == everything and running or { chosen }) do
+    session:request("_galley/stopTask", { id = item.id })
+  end
+end
+
+return M

@@ -1,0 +1,218 @@
+-- What each word after `:Galley` does.
+local chat = require("galley.chat")
+local config = require("galley.config")
+local decisions = require("galley.review.decisions")
+local findings = require("galley.editor.findings")
+local folders = require("galley.commands.folders")
+local pickers = require("galley.commands.pickers")
+local question = require("galley.session.question")
+local review = require("galley.review")
+local roots = require("galley.editor.roots")
+local sessions = require("galley.session.sessions")
+local task = require("galley.util.task")
+local view = require("galley.ui.view")
+
+---@class galley.Subcommand
+---@field run async fun(argument: string)
+---@field complete? fun(lead: string, earlier: string): string[] Set if it takes an argument
+---@field takes_range? boolean The range's mention is added to the argument
+
+--- Completes the first word from a list.
+---@param words string[]
+---@return fun(lead: string, earlier: string): string[]
+local function one_of(words)
+  return function(_, earlier)
+    return earlier == "" and words or {}
+  end
+end
+
+local free_text = one_of({})
+
+---@return string[]
+local function change_names()
+  return vim.tbl_map(function(change)
+    return change.name
+  end, sessions.current and sessions.current:sorted_changes() or {})
+end
+
+---@return string[]
+local function model_names()
+  local option = sessions.current and sessions.current:option("model")
+  return vim.tbl_map(function(choice)
+    return choice.value
+  end, option and option.options or {})
+end
+
+---@async
+---@param name string
+---@return galley.Change
+local function change_named(name)
+  local path = name == "%" and vim.fn.resolve(vim.api.nvim_buf_get_name(0))
+  return vim.iter(sessions.get():sorted_changes()):find(function(change)
+    return change.name == name or change.path == path
+  end) or task.fail("No change to %s is pending.", name)
+end
+
+--- Sends the text, or focuses the prompt if there is none.
+---@async
+---@param words string
+local function ask(words)
+  if words == "" then
+    chat.focus()
+    sessions.get()
+  else
+    chat.send(words)
+  end
+end
+
+---@param name string
+---@return async fun(argument: string)
+local function slash(name)
+  return function(argument)
+    chat.send(vim.trim(("/%s %s"):format(name, argument)))
+  end
+end
+
+--- Makes a subcommand that focuses the prompt and switches the session with `open`.
+---@param open async fun()
+---@return galley.Subcommand
+local function switching(open)
+  return {
+    run = function()
+      chat.focus()
+      open()
+    end,
+  }
+end
+
+---@type table<string, galley.Subcommand>
+local M = {}
+
+M.chat = { run = ask }
+M.ask = { run = ask, complete = free_text, takes_range = true }
+M.image = { run = chat.paste_image }
+M.stop = { run = chat.stop }
+M.answer = { run = question.focus }
+
+M.plan = {
+  run = function(words)
+    sessions.get():set_option("mode", "plan")
+    ask(words)
+  end,
+  complete = free_text,
+  takes_range = true,
+}
+
+M.mode = { run = pickers.mode, complete = one_of({ "ask", "bypass", "plan", "review" }) }
+M.model = { run = pickers.model, complete = model_names }
+M.tasks = { run = pickers.tasks }
+
+M.permissions = {
+  run = pickers.permissions,
+  complete = function(_, earlier)
+    local categories = { "filesystem", "mcp", "rules", "shell", "web" }
+    return earlier == "" and categories or { "ask", "auto", "blocked" }
+  end,
+}
+
+M.changes = {
+  run = function(name)
+    review.open(name ~= "" and change_named(name) or nil)
+  end,
+  complete = change_names,
+}
+
+M.accept = {
+  run = function(name)
+    review.require_no_edit()
+    if name == "" then
+      return decisions.accept_all(sessions.get())
+    end
+    decisions.accept(sessions.get(), change_named(name))
+  end,
+  complete = change_names,
+}
+
+M.reject = {
+  run = function(name)
+    review.require_no_edit()
+    if name == "" then
+      return decisions.reject_all(sessions.get())
+    end
+    decisions.decide(sessions.get(), { change_named(name) }, "reject")
+  end,
+  complete = change_names,
+}
+
+M.undo = {
+  run = function(word)
+    if word ~= "" and word ~= "skip" then
+      task.fail("Write :Galley undo, or :Galley undo skip.")
+    end
+    decisions.undo(sessions.get(), word == "skip")
+  end,
+  complete = one_of({ "skip" }),
+}
+
+M.notes = {
+  run = function()
+    decisions.send_notes(sessions.get())
+  end,
+}
+
+M.review =
+  { run = slash("review"), complete = one_of({ "base", "commit", "draft", "uncommitted" }) }
+M.publish = {
+  run = slash("publish"),
+  complete = function()
+    return { "--dry-run", "--merge", "--method", "--new", "--repo", "--skip", "--title", "--watch" }
+  end,
+}
+
+M.findings = { run = findings.open_list }
+
+M.fix = {
+  run = function(numbers)
+    local chosen = numbers ~= "" and numbers or findings.at_cursor()
+    chat.send("/fix " .. (chosen or task.fail("No finding is under the cursor. Name one, or all.")))
+  end,
+  complete = one_of({ "all" }),
+}
+
+M.new = switching(sessions.start)
+M.scratch = switching(sessions.start_in_scratch)
+M.fork = switching(sessions.fork)
+M.side = switching(sessions.toggle_side_chat)
+M.sessions = { run = pickers.session }
+M.delete = { run = pickers.delete }
+M.rewind = { run = pickers.rewind, complete = free_text }
+M.rename = { run = slash("rename"), complete = free_text }
+M.export = { run = slash("export") }
+
+M.folders = { run = folders.show }
+
+M.add = {
+  run = folders.add,
+  complete = function(lead)
+    -- Completing a pattern would run what it has in backticks.
+    local below = lead:find("`") and {} or vim.fn.getcompletion(lead, "dir")
+    return vim.list_extend(roots.suggested(), below)
+  end,
+}
+
+M.remove = {
+  run = folders.remove,
+  complete = function()
+    return roots.added
+  end,
+}
+
+M.config = {
+  run = function()
+    local path = config.settings_path()
+    vim.fn.mkdir(vim.fs.dirname(path), "p")
+    view.edit(path)
+  end,
+}
+
+return M

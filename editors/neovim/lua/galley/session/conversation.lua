@@ -1,0 +1,96 @@
+-- A session's messages and tool calls, as a list of entries.
+local M = {}
+
+---@class galley.Entry
+---@field kind "user"|"model"|"thought"|"notice"|"listing"|"failure"|"call"|"todos"
+---@field text string
+---@field is_live? boolean The entry is still streaming or running
+---@field title? string
+---@field tool? acp.ToolKind
+---@field status? acp.ToolCallStatus
+---@field summary? string
+---@field location? acp.ToolCallLocation
+---@field todos? acp.PlanEntry[]
+
+---@class galley.Conversation
+---@field entries galley.Entry[]
+---@field on_change? fun(index: integer) Set by the view that shows the conversation
+---@field package calls table<string, integer> The index of each unfinished call
+local Conversation = {}
+Conversation.__index = Conversation
+
+---@return galley.Conversation
+function M.new()
+  return setmetatable({ entries = {}, calls = {} }, Conversation)
+end
+
+---@package
+---@param index integer
+function Conversation:notify_change(index)
+  if self.on_change then
+    self.on_change(index)
+  end
+end
+
+---@package
+function Conversation:end_stream()
+  local last = self.entries[#self.entries]
+  if last and last.is_live and last.kind ~= "call" then
+    last.is_live = false
+    self:notify_change(#self.entries)
+  end
+end
+
+---@param entry galley.Entry
+function Conversation:add(entry)
+  self:end_stream()
+  table.insert(self.entries, entry)
+  self:notify_change(#self.entries)
+end
+
+---@param kind "model"|"thought"
+---@param text string
+function Conversation:stream(kind, text)
+  local last = self.entries[#self.entries]
+  if last and last.is_live and last.kind == kind then
+    last.text = last.text .. text
+    self:notify_change(#self.entries)
+  elseif text:find("%S") then
+    self:add({ kind = kind, text = text, is_live = true })
+  end
+end
+
+---@param update acp.ToolCall
+function Conversation:add_call(update)
+  self:add({ kind = "call", text = "", title = update.title, tool = update.kind })
+  self.calls[update.toolCallId] = #self.entries
+  self:update_call(update)
+end
+
+---@param update acp.ToolCall|acp.ToolCallUpdate
+function Conversation:update_call(update)
+  local index = self.calls[update.toolCallId]
+  if not index then
+    return
+  end
+  local call = self.entries[index]
+  call.status = update.status or call.status
+  call.text = vim.tbl_get(update, "content", 1, "content", "text") or call.text
+  call.summary = vim.tbl_get(update, "_meta", "galley", "summary")
+  call.location = vim.tbl_get(update, "locations", 1) or call.location
+  call.is_live = call.status == "pending" or call.status == "in_progress"
+  if not call.is_live then
+    self.calls[update.toolCallId] = nil
+  end
+  self:notify_change(index)
+end
+
+--- Ends the stream and fails any unfinished call, since no more updates will come for them.
+function Conversation:end_turn()
+  self:end_stream()
+  for id in pairs(self.calls) do
+    self:update_call({ toolCallId = id, status = "failed" })
+  end
+end
+
+return M

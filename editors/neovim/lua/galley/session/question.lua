@@ -1,0 +1,218 @@
+-- The card (a split window) in which the user answers a question. It opens unfocused, and only keys
+-- typed in it count. Each question gets a new window, so that a held key answers only one.
+local dialogs = require("galley.ui.dialogs")
+local events = require("galley.util.events")
+local keys = require("galley.ui.keys")
+local server = require("galley.server.server")
+local task = require("galley.util.task")
+local view = require("galley.ui.view")
+
+local M = {}
+
+local KEYS = {
+  once = "<CR>",
+  session = "a",
+  project = "p",
+  all = "A",
+  refuse = "r",
+  stop = "<Esc>",
+}
+
+--- A question from the server, or the plugin's own, which has the kind "scratch" and no session.
+---@class galley.Ask: galley.AskRequest
+---@field sessionId? string
+---@field kind string
+
+---@class galley.Question
+---@field ask galley.Ask
+---@field reply fun(answer: galley.AskResponse)
+
+--- The unanswered questions. Only the first is shown.
+---@type galley.Question[]
+local queue = {}
+local card ---@type integer?
+--- Where the user came from, and whether they were typing there.
+local origin ---@type { win: integer, was_typing: boolean }?
+local restore_sizes ---@type fun()?
+
+local show ---@type fun()
+
+local function close_card()
+  view.delete(card)
+  if restore_sizes then
+    restore_sizes()
+  end
+  card, origin, restore_sizes = nil, nil, nil
+end
+
+local function hide()
+  local had_focus = card == vim.api.nvim_get_current_buf()
+  if had_focus and origin and vim.api.nvim_win_is_valid(origin.win) then
+    vim.api.nvim_set_current_win(origin.win)
+    if origin.was_typing then
+      vim.cmd.startinsert({ bang = true })
+    end
+  end
+  close_card()
+end
+
+--- Drops questions without answering them.
+---@param matches fun(ask: galley.Ask): boolean
+function M.dismiss(matches)
+  local shown = queue[1]
+  queue = vim.tbl_filter(function(question)
+    return not matches(question.ask)
+  end, queue)
+  if queue[1] ~= shown then
+    hide()
+    show()
+    events.emit("Status")
+  end
+end
+
+--- The server reads a plan from its file, so edits to it are saved first.
+---@param path? string
+local function save_document(path)
+  local buf = path and vim.fn.bufexists(path) == 1 and vim.fn.bufadd(path)
+  if buf then
+    vim.api.nvim_buf_call(buf, function()
+      vim.cmd("silent update")
+    end)
+  end
+end
+
+---@async
+---@param question galley.Question
+---@param choice galley.ChoiceId
+local function answer(question, choice)
+  local note
+  if choice == "refuse" and question.ask.takesNote then
+    note = dialogs.input("Reason (optional): ")
+    if not note or question ~= queue[1] then
+      return
+    end
+  end
+  save_document(question.ask.document)
+  M.dismiss(function(ask)
+    return ask == question.ask
+  end)
+  question.reply({ choice = choice, note = note })
+end
+
+--- Every question can be stopped, whether or not that is one of its choices.
+---@async
+---@param question galley.Question
+local function stop(question)
+  if question.ask.sessionId then
+    server.notify("session/cancel", { sessionId = question.ask.sessionId })
+  end
+  answer(question, "stop")
+end
+
+---@param question galley.Question
+---@return galley.Key[]
+local function keys_of(question)
+  local ask, found = question.ask, {}
+  for _, choice in ipairs(ask.choices) do
+    table.insert(found, { KEYS[choice.id], choice.label, answer, question, choice.id })
+  end
+  if ask.choices[#ask.choices].id ~= "stop" then
+    table.insert(found, { KEYS.stop, ask.sessionId and "Stop" or "Not now", stop, question })
+  end
+  if ask.document then
+    table.insert(found, { "e", "Edit the plan", view.edit, ask.document })
+  elseif ask.kind == "review" then
+    table.insert(found, { "c", "Review the changes", vim.cmd.Galley, "changes" })
+  end
+  return found
+end
+
+---@param ask galley.Ask
+---@param choices galley.Key[]
+---@return galley.Line[]
+local function lines_of(ask, choices)
+  local lines = view.lines(ask.subject or "")
+  if ask.folder then
+    table.insert(lines, { { "in " .. vim.fn.fnamemodify(ask.folder, ":~"), "GalleyMuted" } })
+  end
+  vim.list_extend(lines, view.lines(ask.detail, ask.subject and "GalleyMuted"))
+  for _, patch in ipairs(ask.patches) do
+    table.insert(lines, { { vim.fn.fnamemodify(patch.path, ":~:."), "GalleyTitle" } })
+    vim.list_extend(lines, view.patch(patch.text))
+  end
+  for _, key in ipairs(choices) do
+    table.insert(lines, { { ("%6s  "):format(key[1]), "GalleyKey" }, { key[2] } })
+  end
+  return lines
+end
+
+---@param win integer
+---@param ask galley.Ask
+---@param has_focus boolean
+local function lay_out(win, ask, has_focus)
+  local title = { { ask.title, "GalleyWarning" } }
+  view.bar(win, title)
+  local fits = view.fit(win, has_focus and vim.o.lines or math.floor(vim.o.lines / 2))
+  view.bar(win, title, {
+    { fits and "" or "↓ more below  ", "GalleyWarning" },
+    { has_focus and "g? keys" or "<C-w>b to answer", "GalleyKey" },
+  })
+end
+
+function show()
+  local question = queue[1]
+  if not question or view.window_of(card) then
+    return
+  end
+  close_card()
+  card = view.buffer("question", { filetype = "galley-question" })
+  local choices = keys_of(question)
+  view.write(card, 0, -1, lines_of(question.ask, choices))
+  keys.set(card, choices)
+  restore_sizes = view.save_sizes()
+  local place = { split = "below", win = -1, height = 3 }
+  local has_room, win = pcall(view.panel, card, place, { winfixheight = true })
+  if not has_room then
+    dialogs.warn("No room for a question. Close a window, then :Galley answer.")
+    return
+  end
+  lay_out(win, question.ask, false)
+  events.autocmd({ "WinEnter", "WinLeave" }, { buffer = card }, function(args)
+    -- A window that is split off from the card starts with its buffer too.
+    if vim.api.nvim_get_current_win() == win then
+      lay_out(win, question.ask, args.event == "WinEnter")
+    end
+  end)
+end
+
+---@param ask galley.Ask
+---@param reply fun(answer: galley.AskResponse)
+function M.ask(ask, reply)
+  table.insert(queue, { ask = ask, reply = reply })
+  show()
+  events.emit("Question", { session = ask.sessionId, kind = ask.kind, title = ask.title })
+  events.emit("Status")
+end
+
+---@return boolean
+function M.is_waiting()
+  return queue[1] ~= nil
+end
+
+--- Takes the user to the card, and back again once they have answered.
+function M.focus()
+  if not M.is_waiting() then
+    task.fail("No question is pending.")
+  end
+  show()
+  local win = view.window_of(card)
+  if win and win ~= vim.api.nvim_get_current_win() then
+    origin = { win = vim.api.nvim_get_current_win(), was_typing = vim.fn.mode() == "i" }
+    vim.cmd.stopinsert()
+    vim.api.nvim_set_current_win(win)
+  end
+end
+
+events.autocmd("TabEnter", {}, vim.schedule_wrap(show))
+
+return M
