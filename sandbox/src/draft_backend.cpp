@@ -9,7 +9,7 @@ namespace galley::sandbox {
 namespace {
 
 bool has_overlay(const std::string& storage) {
-  const Tree tree(storage);
+  const ReadOnlyTree tree(storage);
   for (const std::string& layer : tree.list("layers")) {
     if (!tree.list(join(join("layers", layer), "upper")).empty()) return true;
   }
@@ -21,7 +21,7 @@ bool has_overlay(const std::string& storage) {
 void require_own_files(const std::vector<Layer>& layers) {
   if (::geteuid() == 0) return;
   for (const Layer& layer : layers) {
-    std::vector<std::string> names = Tree(layer.path).list("");
+    std::vector<std::string> names = ReadOnlyTree(layer.path).list("");
     names.emplace_back("");
     for (const std::string& name : names) {
       const std::string path = join(layer.path, name);

@@ -18,7 +18,7 @@ constexpr size_t pointer_limit = size_t{1} << 20;
 /// The text of a small regular file, or nothing.
 std::string read_small(const std::string& folder, std::string_view name) {
   try {
-    return Tree(folder).open_file(name).read(pointer_limit);
+    return ReadOnlyTree(folder).open_file(name).read(pointer_limit);
   } catch (const std::runtime_error&) {
     return "";
   }

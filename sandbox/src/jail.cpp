@@ -43,7 +43,8 @@ std::optional<Place> Jail::locate(const std::string& absolute_path) const {
 
 std::optional<std::string> Jail::link_target(const std::string& absolute_path) const {
   if (const auto place = locate(absolute_path)) {
-    const Tree& view = draft_.is_prepared() ? draft_.view(place->layer) : draft_.real(place->layer);
+    const ReadOnlyTree& view =
+        draft_.is_prepared() ? draft_.view(place->layer) : draft_.real(place->layer);
     if (view.stat(place->path).kind != Kind::symlink) return std::nullopt;
     return view.read_link(place->path);
   }

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <filesystem>
 #include <memory>
 
 #include "galley/sandbox/error.hpp"
@@ -111,24 +112,23 @@ mode_t with_umask(mode_t mode) {
   return mode & ~process_umask;
 }
 
-Tree::Tree(const std::string& path) : folder_(::open(path.c_str(), folder_flags)), path_(path) {
+ReadOnlyTree::ReadOnlyTree(const std::string& path)
+    : folder_(::open(path.c_str(), folder_flags)), path_(path) {
   if (!folder_) throw_errno("cannot open {}", path);
 }
 
-Tree::Tree(Fd folder, std::string name) : folder_(std::move(folder)), path_(std::move(name)) {}
-
-bool Tree::is_still_at_path() const {
+bool ReadOnlyTree::is_still_at_path() const {
   struct stat held{};
   struct stat named{};
   if (::fstat(folder_.get(), &held) != 0 || ::stat(path_.c_str(), &named) != 0) return false;
   return held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }
 
-std::string Tree::describe(std::string_view path) const {
+std::string ReadOnlyTree::describe(std::string_view path) const {
   return join(path_, path);
 }
 
-Fd Tree::walk(std::string_view folder) const {
+Fd ReadOnlyTree::walk(std::string_view folder) const {
   if (!folder.empty() && !folder.starts_with('/') && folder.find("..") == std::string_view::npos) {
     Fd found = system::open_below(folder_, std::string(folder));
     if (found || (errno != ENOSYS && errno != ENAMETOOLONG)) return found;
@@ -141,23 +141,23 @@ Fd Tree::walk(std::string_view folder) const {
   return current;
 }
 
-Fd Tree::parent(std::string_view path) const {
+Fd ReadOnlyTree::parent(std::string_view path) const {
   return open_folder(parent_of(path));
 }
 
-Fd Tree::open_folder(std::string_view path) const {
+Fd ReadOnlyTree::open_folder(std::string_view path) const {
   Fd folder = walk(path);
   if (!folder) throw_errno("cannot open the folder {}", describe(path));
   return folder;
 }
 
-Stat Tree::stat_after_failure(std::string_view path) const {
+Stat ReadOnlyTree::stat_after_failure(std::string_view path) const {
   if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP) return {};
   if (is_out_of_reach(errno)) return {.kind = Kind::unreadable};
   throw_errno("cannot examine {}", describe(path));
 }
 
-Stat Tree::stat(std::string_view path) const {
+Stat ReadOnlyTree::stat(std::string_view path) const {
   struct stat info{};
   const Fd folder = walk(parent_of(path));
   if (!folder) return stat_after_failure(path);
@@ -167,7 +167,7 @@ Stat Tree::stat(std::string_view path) const {
   return status == 0 ? to_stat(info) : stat_after_failure(path);
 }
 
-Fd Tree::open_file(std::string_view path) const {
+Fd ReadOnlyTree::open_file(std::string_view path) const {
   Fd file(::openat(parent(path).get(), leaf(path).c_str(), read_flags));
   struct stat info{};
   if (!file || ::fstat(file.get(), &info) != 0) throw_errno("cannot read {}", describe(path));
@@ -175,7 +175,7 @@ Fd Tree::open_file(std::string_view path) const {
   return file;
 }
 
-std::string Tree::read_link(std::string_view path) const {
+std::string ReadOnlyTree::read_link(std::string_view path) const {
   std::array<char, PATH_MAX> target{};
   const ssize_t size =
       ::readlinkat(parent(path).get(), leaf(path).c_str(), target.data(), target.size());
@@ -183,7 +183,7 @@ std::string Tree::read_link(std::string_view path) const {
   return {target.data(), static_cast<size_t>(size)};
 }
 
-std::vector<std::string> Tree::list(std::string_view path) const {
+std::vector<std::string> ReadOnlyTree::list(std::string_view path) const {
   const Fd folder = walk(path);
   Fd readable(folder ? ::openat(folder.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1);
   if (!readable) {
@@ -201,8 +201,8 @@ std::vector<std::string> Tree::list(std::string_view path) const {
   return names;
 }
 
-std::vector<Child> Tree::children(std::string_view path) const {
-  const Tree folder(walk(path), describe(path));
+std::vector<Child> ReadOnlyTree::children(std::string_view path) const {
+  const ReadOnlyTree folder(walk(path), describe(path));
   if (!folder.folder_) {
     std::ignore = stat_after_failure(path);
     return {};
@@ -215,6 +215,11 @@ std::vector<Child> Tree::children(std::string_view path) const {
     if (stat.kind != Kind::absent) children.push_back({std::move(name), stat});
   }
   return children;
+}
+
+Tree Tree::create(const std::string& path) {
+  std::filesystem::create_directories(path);
+  return Tree(path);
 }
 
 void Tree::write_file(std::string_view path, const std::function<void(const Fd&)>& fill,
@@ -268,7 +273,7 @@ Fd Tree::create_file(std::string_view path) const {
 
 void Tree::make_folders(std::string_view path) const {
   if (walk(path)) return;
-  if (path.empty()) throw_errno("cannot open {}", path_);
+  if (path.empty()) throw_errno("cannot open {}", describe(""));
   make_folders(parent_of(path));
   if (::mkdirat(parent(path).get(), leaf(path).c_str(), 0777) != 0) {
     throw_errno("cannot create the folder {}", describe(path));
@@ -308,7 +313,7 @@ void Tree::move(std::string_view path, const Tree& to, std::string_view new_path
 
 void Tree::flush() const {
   const Fd folder(::openat(folder_.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!folder || !system::flush(folder)) throw_errno("cannot flush {}", path_);
+  if (!folder || !system::flush(folder)) throw_errno("cannot flush {}", path());
 }
 
 void Tree::remove(std::string_view path) const {

@@ -40,7 +40,7 @@ void UnitMaker::add_implied_folders(Unit& unit, const Change& change) const {
 /// Output is only looked into when it lands. What is guarded in it stays, as a change of its own,
 /// and what the user has changed since it was made stays theirs.
 void UnitMaker::add_output(Unit& unit, const Place& top) const {
-  const Tree& real = backend_.real(top.layer);
+  const ReadOnlyTree& real = backend_.real(top.layer);
   const Time since = tracker_.entries().at(top).since;
   const auto visit = [&](const std::string& path) {
     if (protected_row(path)) {

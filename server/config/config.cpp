@@ -260,7 +260,7 @@ std::optional<std::string> read_file(const std::string& path) {
   if (missing == std::errc::no_such_file_or_directory || missing == std::errc::not_a_directory)
     return std::nullopt;
   if (missing) throw Error("cannot read {}: {}", path, missing.message());
-  std::string text = sandbox::Tree("/").open_file(target.substr(1)).read(file_limit + 1);
+  std::string text = sandbox::ReadOnlyTree("/").open_file(target.substr(1)).read(file_limit + 1);
   if (text.size() > file_limit) throw Error("{} is larger than 1 MiB", path);
   return text;
 }

@@ -11,7 +11,7 @@ Accepted accepted_in(const changes::Draft& draft, changes::Journal journal) {
   for (const auto& [landing, place, before, after] : journal.history()) {
     accepted.last_landing = landing;
     if (before.blob.empty() && after.blob.empty()) continue;
-    const sandbox::Tree& real = draft.backend().real(place.layer);
+    const sandbox::ReadOnlyTree& real = draft.backend().real(place.layer);
     const std::string& layer = draft.backend().layers().at(place.layer).path;
     AcceptedFile& file = accepted.files[sandbox::join(layer, place.path)];
     if (file.edits.empty()) {

@@ -95,7 +95,7 @@ class Ruleset {
   }
 
   const Rights& rights_;
-  Tree host_{"/"};
+  ReadOnlyTree host_{"/"};
   std::uint64_t handled_ = all_access;
   Fd fd_;
 };

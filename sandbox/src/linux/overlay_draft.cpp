@@ -61,7 +61,7 @@ class OverlayDraft final : public DraftBackend {
 
   std::string_view name() const override { return "overlay"; }
   const std::vector<Layer>& layers() const override { return layers_; }
-  const Tree& real(size_t layer) const override { return uppers_.at(layer).real(); }
+  const ReadOnlyTree& real(size_t layer) const override { return uppers_.at(layer).real(); }
   const Tree& view(size_t layer) const override { return views_.at(layer); }
 
   void refresh() override {

@@ -63,7 +63,7 @@ bool is_in_temp(const Fd& file, const std::string& location, const Policy& polic
   // Folders of this machine can be mounted below the sandbox's /tmp too.
   struct stat info{};
   return is_within(location, "/tmp") && ::fstat(file.get(), &info) == 0 &&
-         Tree(policy.temp).stat(relative_to(location, "/tmp")).inode == info.st_ino;
+         ReadOnlyTree(policy.temp).stat(relative_to(location, "/tmp")).inode == info.st_ino;
 }
 
 }  // namespace

@@ -106,7 +106,7 @@ class Surveyor {
     const bool is_shared = home == "/" || home == replaced_folder_of(home);
     if (is_shared || type_of(home) != fs::file_type::directory) return;
     result_.home = home;
-    const Tree tree(home);
+    const ReadOnlyTree tree(home);
     for (const std::string& name : tree.list("")) {
       const std::string path = join(home, name);
       const Kind kind = tree.stat(name).kind;
@@ -174,7 +174,7 @@ class Surveyor {
     return path == result_.home || std::ranges::any_of(result_.home_entries, holds_it);
   }
 
-  const Tree& shown(size_t layer) const {
+  const ReadOnlyTree& shown(size_t layer) const {
     return shows_real_files_ ? draft_.real(layer) : draft_.view(layer);
   }
 
@@ -187,7 +187,7 @@ class Surveyor {
   const Policy& policy_;
   Access access_;
   bool shows_real_files_;
-  Tree host_{"/"};
+  ReadOnlyTree host_{"/"};
   Confinement result_;
 };
 

@@ -13,7 +13,7 @@ class UpperLayer {
  public:
   UpperLayer(const std::string& upper_path, const std::string& real_path);
 
-  const Tree& real() const { return real_; }
+  const ReadOnlyTree& real() const { return real_; }
 
   void scan(const std::string& folder, const DraftBackend::Visitor& visit) const;
   bool release(const std::string& path) const;
@@ -27,7 +27,7 @@ class UpperLayer {
   void spell_out_opaque(const std::string& folder) const;
 
   Tree upper_;
-  Tree real_;
+  ReadOnlyTree real_;
 };
 
 }  // namespace galley::sandbox

@@ -1,7 +1,5 @@
 #include "mirror/mirror.hpp"
 
-#include <filesystem>
-
 #include "galley/sandbox/paths.hpp"
 #include "mirror/comparison.hpp"
 #include "unlocked.hpp"
@@ -11,17 +9,12 @@ namespace {
 
 constexpr std::string_view ignore_rules_name = ".gitignore";
 
-Tree made_tree(const std::string& path) {
-  std::filesystem::create_directories(path);
-  return Tree(path);
-}
-
 }  // namespace
 
 Mirror::Mirror(const std::string& folder, const Originals& originals)
     : originals_(originals),
-      storage_(made_tree(folder)),
-      copy_(made_tree(join(folder, "files"))),
+      storage_(Tree::create(folder)),
+      copy_(Tree::create(join(folder, "files"))),
       manifest_(join(folder, "manifest")) {
   discard_unfinished();
 }

@@ -121,7 +121,7 @@ class MirrorDraft final : public DraftBackend {
 
   std::string_view name() const override { return "mirror"; }
   const std::vector<Layer>& layers() const override { return spec_.layers; }
-  const Tree& real(size_t layer) const override { return reals_.at(layer); }
+  const ReadOnlyTree& real(size_t layer) const override { return reals_.at(layer); }
   const Tree& view(size_t layer) const override { return views_.at(layer); }
 
   bool is_prepared() const override { return is_prepared_; }
@@ -208,7 +208,7 @@ class MirrorDraft final : public DraftBackend {
   /// It has been the whole copy of its folders, or has set out to be.
   bool is_filled_ = false;
   std::atomic<bool> is_prepared_ = false;
-  std::vector<Tree> reals_;
+  std::vector<ReadOnlyTree> reals_;
   std::vector<Tree> views_;
   std::vector<StandIn> no_caches_;
 };

@@ -16,7 +16,7 @@ class Originals {
   Originals(Paths hidden, Paths omitted)
       : hidden_(std::move(hidden)), omitted_(std::move(omitted)) {}
 
-  const Tree& tree() const { return tree_; }
+  const ReadOnlyTree& tree() const { return tree_; }
   const Paths& hidden() const { return hidden_; }
 
   Stat stat(const std::string& path) const;
@@ -35,7 +35,7 @@ class Originals {
   Stat shown(std::string_view path, const Stat& stat) const;
   bool is_excluded(std::string_view folder) const;
 
-  Tree tree_{"/"};
+  ReadOnlyTree tree_{"/"};
   Paths hidden_;
   Paths omitted_;
 };

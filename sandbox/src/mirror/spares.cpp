@@ -41,8 +41,7 @@ void Spares::take(const std::string& top, Mirror& mirror, const Tree& storage) c
 }
 
 void Spares::keep(const std::string& top, Mirror& mirror, const Tree& storage) const {
-  std::filesystem::create_directories(folder_);
-  const Tree spares(folder_);
+  const Tree spares = Tree::create(folder_);
   storage.remove_all(in_hand);
   // Another session may have left one meanwhile.
   if (try_move(spares, spare_name(top), storage, in_hand)) storage.remove_all(in_hand);

@@ -20,11 +20,6 @@ std::string to_hex(const git_oid& id) {
   return git_oid_tostr_s(&id);
 }
 
-Tree created(const std::string& folder) {
-  std::filesystem::create_directories(folder);
-  return Tree(folder);
-}
-
 }  // namespace
 
 std::string hash_of(std::string_view bytes) {
@@ -35,9 +30,10 @@ std::string hash_of(std::string_view bytes) {
   return to_hex(id);
 }
 
-Blobs::Blobs(const std::string& folder) : folder_(created(folder)) {}
+Blobs::Blobs(const std::string& folder) : folder_(Tree::create(folder)) {}
 
-Version Blobs::capture(const Tree& tree, const std::string& path, const sandbox::Stat& stat) const {
+Version Blobs::capture(const ReadOnlyTree& tree, const std::string& path,
+                       const sandbox::Stat& stat) const {
   if (stat.kind == Kind::folder) return {.kind = Kind::folder, .mode = stat.mode};
   if (stat.kind == Kind::symlink) {
     Version link = keep(tree.read_link(path), 0);

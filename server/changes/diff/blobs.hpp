@@ -23,10 +23,11 @@ class Blobs {
   explicit Blobs(const std::string& folder);
 
   /// Keeps what a path holds now.
-  Version capture(const Tree& tree, const std::string& path) const {
+  Version capture(const ReadOnlyTree& tree, const std::string& path) const {
     return capture(tree, path, tree.stat(path));
   }
-  Version capture(const Tree& tree, const std::string& path, const sandbox::Stat& stat) const;
+  Version capture(const ReadOnlyTree& tree, const std::string& path,
+                  const sandbox::Stat& stat) const;
   Version keep(std::string_view content, mode_t mode) const;
   /// Empty for a version without content.
   std::string read(const Version& version) const;

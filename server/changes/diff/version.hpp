@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ranges>
 #include <string>
 
 #include "galley/sandbox/roots.hpp"
@@ -10,6 +11,7 @@ namespace galley::changes {
 
 using sandbox::Kind;
 using sandbox::Place;
+using sandbox::ReadOnlyTree;
 using sandbox::Time;
 using sandbox::Tree;
 
@@ -49,5 +51,13 @@ Version parse_version(const std::string& text);
 Place parent_of(const Place& place);
 
 Time now();
+
+/// The part of a map by place that lies strictly below `folder`.
+template <typename Map>
+auto below(Map& map, const Place& folder) {
+  // '0' is the character after '/'.
+  return std::ranges::subrange(map.lower_bound({folder.layer, folder.path + "/"}),
+                               map.lower_bound({folder.layer, folder.path + "0"}));
+}
 
 }  // namespace galley::changes

@@ -62,7 +62,7 @@ bool matches(std::span<const char* const> patterns, const std::string& path) {
 }
 
 /// An interrupted rebase or cherry-pick can name programs for `--continue` to run.
-bool names_a_program(const Tree& view, const std::string& path) {
+bool names_a_program(const ReadOnlyTree& view, const std::string& path) {
   const std::string_view name = sandbox::name_of(path);
   const auto content = [&] { return view.open_file(path).read(text_limit); };
   if (name == "strategy") return true;
@@ -125,8 +125,8 @@ class Classifier {
     return is_new && matches(object_files, part) ? GitPart::inert : GitPart::needless;
   }
 
-  const Tree& real_;
-  const Tree& view_;
+  const ReadOnlyTree& real_;
+  const ReadOnlyTree& view_;
   const std::string& path_;
   Kind proposed_;
 };

@@ -16,7 +16,7 @@ constexpr size_t rules_limit = size_t{1} << 20;
 
 }  // namespace
 
-IgnoreRules::IgnoreRules(const Tree& tree, std::string shadow_folder)
+IgnoreRules::IgnoreRules(const ReadOnlyTree& tree, std::string shadow_folder)
     : tree_(tree),
       shadow_folder_(std::move(shadow_folder)),
       shadow_(nullptr, git_repository_free) {}
@@ -35,8 +35,8 @@ void IgnoreRules::open() {
 void IgnoreRules::adopt_enclosing_repository() {
   const auto repository = sandbox::repository_around(tree_.path());
   if (!repository) return;
-  copy_rules(Tree(repository->common_folder), "info/exclude", ".git/info/exclude");
-  const Tree worktree(repository->worktree);
+  copy_rules(ReadOnlyTree(repository->common_folder), "info/exclude", ".git/info/exclude");
+  const ReadOnlyTree worktree(repository->worktree);
   for (const auto name : sandbox::components(sandbox::relative_to(tree_.path(), worktree.path()))) {
     copy_rules(worktree, join(prefix_, ".gitignore"), join(prefix_, ".gitignore"));
     prefix_ = join(prefix_, name);
@@ -48,7 +48,7 @@ void IgnoreRules::adopt_enclosing_repository() {
   }
 }
 
-void IgnoreRules::copy_rules(const Tree& from, const std::string& path,
+void IgnoreRules::copy_rules(const ReadOnlyTree& from, const std::string& path,
                              const std::string& shadow_path) const {
   const Tree shadow(shadow_folder_);
   shadow.remove_all(shadow_path);

@@ -16,7 +16,7 @@ namespace galley::changes {
 /// files on the way to each path are copied to an otherwise empty repository, which is asked.
 class IgnoreRules {
  public:
-  IgnoreRules(const Tree& tree, std::string shadow_folder);
+  IgnoreRules(const ReadOnlyTree& tree, std::string shadow_folder);
 
   bool ignores(const std::string& path, bool is_folder);
   /// Notices rules that have changed.
@@ -27,9 +27,10 @@ class IgnoreRules {
   void adopt_enclosing_repository();
   bool ask(const std::string& shadow_path);
   void mirror(const std::string& folder);
-  void copy_rules(const Tree& from, const std::string& path, const std::string& shadow_path) const;
+  void copy_rules(const ReadOnlyTree& from, const std::string& path,
+                  const std::string& shadow_path) const;
 
-  const Tree& tree_;
+  const ReadOnlyTree& tree_;
   std::string shadow_folder_;
   std::unique_ptr<git_repository, void (*)(git_repository*)> shadow_;
   /// Where the tree lies in its repository.

@@ -14,14 +14,15 @@ namespace {
 
 /// The folder counts too, since one that is moved into place brings an old index.
 bool has_same_index_since(const sandbox::GitLayout& repository, Time time) {
-  const Tree folder(repository.git_folder);
+  const ReadOnlyTree folder(repository.git_folder);
   const sandbox::Stat index = folder.stat("index");
   return index.kind == Kind::file && index.changed < time && folder.stat("").changed < time;
 }
 
 }  // namespace
 
-Outputs::Outputs(const Tree& real, const Tree& view, const std::string& shadow_folder)
+Outputs::Outputs(const ReadOnlyTree& real, const ReadOnlyTree& view,
+                 const std::string& shadow_folder)
     : real_(real),
       view_(view),
       real_rules_(real, join(shadow_folder, "real")),
@@ -86,7 +87,7 @@ git_index* Outputs::index_of(const sandbox::GitLayout& repository) {
   return index.get();
 }
 
-bool changed_after(const Tree& tree, const std::string& path, Time time, int depth) {
+bool changed_after(const ReadOnlyTree& tree, const std::string& path, Time time, int depth) {
   const sandbox::Stat stat = tree.stat(path);
   if (stat.changed > time) return true;
   if (stat.kind != Kind::folder || depth == 0) return false;

@@ -15,7 +15,7 @@ namespace galley::changes {
 /// Tells the git-ignored output of commands, in one layer, from changes that need a review.
 class Outputs {
  public:
-  Outputs(const Tree& real, const Tree& view, const std::string& shadow_folder);
+  Outputs(const ReadOnlyTree& real, const ReadOnlyTree& view, const std::string& shadow_folder);
 
   /// The folder in whose row a path counts, if it and all below it are output. A time at which
   /// git is known not to have tracked it may save reading the index.
@@ -29,8 +29,8 @@ class Outputs {
   /// Null if libgit2 cannot read it.
   git_index* index_of(const sandbox::GitLayout& repository);
 
-  const Tree& real_;
-  const Tree& view_;
+  const ReadOnlyTree& real_;
+  const ReadOnlyTree& view_;
   IgnoreRules real_rules_;
   IgnoreRules draft_rules_;
   std::map<std::string, std::optional<sandbox::GitLayout>> repository_by_folder_;
@@ -40,6 +40,6 @@ class Outputs {
 };
 
 /// Whether the user has changed a path, or anything up to `depth` levels below it, after `time`.
-bool changed_after(const Tree& tree, const std::string& path, Time time, int depth);
+bool changed_after(const ReadOnlyTree& tree, const std::string& path, Time time, int depth);
 
 }  // namespace galley::changes

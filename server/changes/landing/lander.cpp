@@ -197,7 +197,7 @@ std::vector<std::optional<Conflict>> Lander::land(const std::vector<Unit>& units
   require_present(layers);
   recover();
   if (!layers.empty()) buffers_.update();
-  LandingPlan plan = plan_landing(real_, blobs_, buffers_, units);
+  LandingPlan plan = this->plan(units);
   for (size_t unit = 0; unit < units.size(); ++unit) {
     const auto& conflict = plan.conflicts[unit];
     if (conflict && units[unit].is_essential)
@@ -212,6 +212,11 @@ std::vector<std::optional<Conflict>> Lander::land(const std::vector<Unit>& units
     throw;
   }
   return plan.conflicts;
+}
+
+LandingPlan Lander::plan(const std::vector<Unit>& units) const {
+  const auto real = [this](size_t layer) -> const ReadOnlyTree& { return real_.at(layer); };
+  return plan_landing(real, blobs_, buffers_, units);
 }
 
 void Lander::require_present(const std::set<size_t>& layers) const {

@@ -18,9 +18,7 @@ class Lander {
                                             const std::string& batch);
 
   /// What `land` would do.
-  LandingPlan plan(const std::vector<Unit>& units) const {
-    return plan_landing(real_, blobs_, buffers_, units);
-  }
+  LandingPlan plan(const std::vector<Unit>& units) const;
 
   Buffers& buffers() { return buffers_; }
   const Buffers& buffers() const { return buffers_; }

@@ -6,7 +6,6 @@
 
 #include "changes/diff/merge.hpp"
 #include "changes/git/git_data.hpp"
-#include "changes/tracking/entries.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -14,7 +13,7 @@ namespace {
 
 class Planner {
  public:
-  Planner(const std::vector<Tree>& real, const Blobs& blobs, const Buffers& buffers)
+  Planner(const RealTrees& real, const Blobs& blobs, const Buffers& buffers)
       : real_(real), blobs_(blobs), buffers_(buffers) {}
 
   std::optional<Conflict> add(const Unit& unit, size_t index) {
@@ -46,7 +45,7 @@ class Planner {
 
  private:
   Step look_at(const Place& place) const {
-    const Tree& tree = real_.at(place.layer);
+    const ReadOnlyTree& tree = real_(place.layer);
     Step step{.seen = tree.stat(place.path)};
     step.before = step.after = blobs_.capture(tree, place.path);
     return step;
@@ -123,7 +122,7 @@ class Planner {
   bool gets_emptied(const Place& folder) const {
     const auto creates = [](const auto& step) { return step.second.after.exists(); };
     if (std::ranges::any_of(below(steps_, folder), creates)) return false;
-    return std::ranges::all_of(real_.at(folder.layer).list(folder.path), [&](const auto& name) {
+    return std::ranges::all_of(real_(folder.layer).list(folder.path), [&](const auto& name) {
       const Place child{folder.layer, sandbox::join(folder.path, name)};
       const Step* step = find(child);
       if (step == nullptr || step->after.exists()) return false;
@@ -138,7 +137,7 @@ class Planner {
     return nullptr;
   }
 
-  const std::vector<Tree>& real_;
+  const RealTrees& real_;
   const Blobs& blobs_;
   const Buffers& buffers_;
   Steps steps_;
@@ -148,7 +147,7 @@ class Planner {
 
 }  // namespace
 
-LandingPlan plan_landing(const std::vector<Tree>& real, const Blobs& blobs, const Buffers& buffers,
+LandingPlan plan_landing(const RealTrees& real, const Blobs& blobs, const Buffers& buffers,
                          const std::vector<Unit>& units) {
   Planner planner(real, blobs, buffers);
   LandingPlan plan;

@@ -35,9 +35,12 @@ struct LandingPlan {
   std::vector<std::optional<Conflict>> conflicts;
 };
 
+/// Gives the user's folder of a layer.
+using RealTrees = std::function<const ReadOnlyTree&(size_t layer)>;
+
 /// Merges each unit with the real files as they are now, or with their unsaved buffers. Writes
 /// nothing to them.
-LandingPlan plan_landing(const std::vector<Tree>& real, const Blobs& blobs, const Buffers& buffers,
+LandingPlan plan_landing(const RealTrees& real, const Blobs& blobs, const Buffers& buffers,
                          const std::vector<Unit>& units);
 
 }  // namespace galley::changes

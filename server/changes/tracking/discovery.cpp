@@ -10,7 +10,8 @@ namespace galley::changes {
 
 using sandbox::clock_tick;
 
-void look(const Blobs& blobs, const Tree& tree, const std::string& path, CachedStat& cached) {
+void look(const Blobs& blobs, const ReadOnlyTree& tree, const std::string& path,
+          CachedStat& cached) {
   const sandbox::Stat stat = tree.stat(path);
   if (cached.is_reliable && stat == cached.stat) return;
   const bool is_reliable = stat.changed + clock_tick < now();

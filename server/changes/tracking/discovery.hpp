@@ -58,7 +58,8 @@ class Discovery {
 };
 
 /// Reads a path again unless its metadata shows no change.
-void look(const Blobs& blobs, const Tree& tree, const std::string& path, CachedStat& cached);
+void look(const Blobs& blobs, const ReadOnlyTree& tree, const std::string& path,
+          CachedStat& cached);
 
 /// The protected folder or whole repository that a path lies in.
 std::optional<std::string_view> protected_row(const std::string& path);

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <optional>
-#include <ranges>
 
 #include "changes/diff/version.hpp"
 #include "store/database.hpp"
@@ -47,14 +46,6 @@ struct Entry : Record {
 };
 
 using Entries = std::map<Place, Entry>;
-
-/// The part of a map by place that lies strictly below `folder`.
-template <typename Map>
-auto below(Map& map, const Place& folder) {
-  // '0' is the character after '/'.
-  return std::ranges::subrange(map.lower_bound({folder.layer, folder.path + "/"}),
-                               map.lower_bound({folder.layer, folder.path + "0"}));
-}
 
 bool holds_pinned(const Entries& entries, const Place& place);
 

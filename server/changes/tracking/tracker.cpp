@@ -258,7 +258,7 @@ bool Tracker::drop_outdated_outputs(int depth) {
   for (const auto& [place, entry] : entries_) {
     if (entry.role != Role::output || holds_pinned(entries_, place) || held_.is_stuck(place))
       continue;
-    const Tree& real = backend_.real(place.layer);
+    const ReadOnlyTree& real = backend_.real(place.layer);
     if (real.stat(place.path).kind != entry.base.kind ||
         changed_after(real, place.path, entry.since, depth)) {
       outdated.push_back(place);

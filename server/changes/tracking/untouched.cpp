@@ -20,7 +20,8 @@ bool is_plain_folder(const Entry& entry) {
 
 }  // namespace
 
-std::vector<std::string> untouched_folders(const Tree& real, const Entries& entries, size_t layer,
+std::vector<std::string> untouched_folders(const ReadOnlyTree& real, const Entries& entries,
+                                           size_t layer,
                                            std::span<const std::string_view> rule_names) {
   std::vector<std::string> untouched;
   for (std::vector<std::string> pending = {""}; !pending.empty();) {

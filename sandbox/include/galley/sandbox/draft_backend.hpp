@@ -45,7 +45,7 @@ class DraftBackend {
 
   virtual std::string_view name() const = 0;
   virtual const std::vector<Layer>& layers() const = 0;
-  virtual const Tree& real(size_t layer) const = 0;
+  virtual const ReadOnlyTree& real(size_t layer) const = 0;
   virtual const Tree& view(size_t layer) const = 0;
 
   /// Until it is, the views are sure to show only what the draft holds.

@@ -57,27 +57,48 @@ struct WriteOptions {
   std::function<void()> before_replace;
 };
 
-/// A folder held by descriptor. Paths are relative to it and no link in them is ever followed,
-/// so nothing that another process does meanwhile can lead a call outside.
-class Tree {
+/// Reads below a folder that it holds open. Paths are relative to the folder and no link in them is
+/// ever followed, so no other process can lead a call outside. Any thread may use it.
+class ReadOnlyTree {
  public:
-  explicit Tree(const std::string& path);
-  /// `name` is how errors speak of the folder.
-  Tree(Fd folder, std::string name);
+  explicit ReadOnlyTree(const std::string& path);
+  /// `name` stands for the folder in error messages.
+  ReadOnlyTree(Fd folder, std::string name) : folder_(std::move(folder)), path_(std::move(name)) {}
 
   const std::string& path() const { return path_; }
   /// False once the folder has been removed, or another has taken its place.
   bool is_still_at_path() const;
-
   Stat stat(std::string_view path) const;
   /// Opens a regular file for reading. Never blocks on a FIFO.
   Fd open_file(std::string_view path) const;
   Fd open_folder(std::string_view path) const;
   std::string read_link(std::string_view path) const;
-  /// The sorted names in a folder. Empty for what is not a readable folder.
+  /// Returns the sorted names in a folder, or none if the path is not a readable folder.
   std::vector<std::string> list(std::string_view path) const;
-  /// The same, with the metadata of each.
+  /// Like `list`, with the metadata of each name.
   std::vector<Child> children(std::string_view path) const;
+
+ protected:
+  /// Opens a folder. The result is invalid, with `errno` set, if a component is not a folder.
+  Fd walk(std::string_view folder) const;
+  Fd parent(std::string_view path) const;
+  std::string describe(std::string_view path) const;
+
+  Fd folder_;
+
+ private:
+  /// Turns the `errno` of a failed lookup into an absent or unreadable path, or throws it.
+  Stat stat_after_failure(std::string_view path) const;
+
+  std::string path_;
+};
+
+/// A tree that can also write. Only `changes::Lander` may have one of the user's folders.
+class Tree : public ReadOnlyTree {
+ public:
+  using ReadOnlyTree::ReadOnlyTree;
+  /// Opens a folder, creating it and its parents if they are missing.
+  static Tree create(const std::string& path);
 
   /// Replaces a file atomically, keeping its owner and extended attributes where permitted.
   void write_file(std::string_view path, const std::function<void(const Fd&)>& fill,
@@ -102,17 +123,6 @@ class Tree {
   void remove(std::string_view path) const;
   /// Removes a path with all below it, read-only folders included.
   void remove_all(std::string_view path) const;
-
- private:
-  /// Invalid, with `errno` set, if a component is missing or no folder.
-  Fd walk(std::string_view folder) const;
-  Fd parent(std::string_view path) const;
-  /// Takes `errno` from a failure to examine the path.
-  Stat stat_after_failure(std::string_view path) const;
-  std::string describe(std::string_view path) const;
-
-  Fd folder_;
-  std::string path_;
 };
 
 /// What the umask leaves of `mode`.
