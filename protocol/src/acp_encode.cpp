@@ -1,7 +1,5 @@
 #include <nlohmann/json.hpp>
 
-#include <array>
-
 #include "acp_codec.hpp"
 #include "galley/protocol/extension.hpp"
 
@@ -9,14 +7,41 @@ namespace galley::acp {
 namespace {
 
 const char* name_of(ToolKind kind) {
-  constexpr std::array names = {"read",    "edit",  "delete",      "move", "search",
-                                "execute", "fetch", "switch_mode", "other"};
-  return names.at(static_cast<size_t>(kind));
+  switch (kind) {
+    case ToolKind::read:
+      return "read";
+    case ToolKind::edit:
+      return "edit";
+    case ToolKind::remove:
+      return "delete";
+    case ToolKind::move:
+      return "move";
+    case ToolKind::search:
+      return "search";
+    case ToolKind::execute:
+      return "execute";
+    case ToolKind::fetch:
+      return "fetch";
+    case ToolKind::switch_mode:
+      return "switch_mode";
+    case ToolKind::other:
+      return "other";
+  }
+  return "";
 }
 
 const char* name_of(ToolStatus status) {
-  constexpr std::array names = {"pending", "in_progress", "completed", "failed"};
-  return names.at(static_cast<size_t>(status));
+  switch (status) {
+    case ToolStatus::pending:
+      return "pending";
+    case ToolStatus::in_progress:
+      return "in_progress";
+    case ToolStatus::completed:
+      return "completed";
+    case ToolStatus::failed:
+      return "failed";
+  }
+  return "";
 }
 
 Json text_block(const std::string& text) {
@@ -126,14 +151,33 @@ Json encode(const CommandsUpdate& update) {
 }  // namespace
 
 const char* name_of(StopReason reason) {
-  constexpr std::array names = {"end_turn", "max_tokens", "max_turn_requests", "refusal",
-                                "cancelled"};
-  return names.at(static_cast<size_t>(reason));
+  switch (reason) {
+    case StopReason::end_turn:
+      return "end_turn";
+    case StopReason::max_tokens:
+      return "max_tokens";
+    case StopReason::max_turn_requests:
+      return "max_turn_requests";
+    case StopReason::refusal:
+      return "refusal";
+    case StopReason::cancelled:
+      return "cancelled";
+  }
+  return "";
 }
 
 const char* name_of(OptionKind kind) {
-  constexpr std::array names = {"allow_once", "allow_always", "reject_once", "reject_always"};
-  return names.at(static_cast<size_t>(kind));
+  switch (kind) {
+    case OptionKind::allow_once:
+      return "allow_once";
+    case OptionKind::allow_always:
+      return "allow_always";
+    case OptionKind::reject_once:
+      return "reject_once";
+    case OptionKind::reject_always:
+      return "reject_always";
+  }
+  return "";
 }
 
 Json encode_initialize(const AgentInfo& info) {

@@ -1,6 +1,5 @@
 #include "galley/sandbox/confiner.hpp"
 
-#include <array>
 #include <fstream>
 
 #include "launch.hpp"
@@ -18,8 +17,15 @@ std::string first_line_of(const std::string& path) {
 }  // namespace
 
 std::string_view name_of(Confiner confiner) {
-  constexpr std::array names = {"bubblewrap", "landlock", "seatbelt"};
-  return names.at(static_cast<size_t>(confiner));
+  switch (confiner) {
+    case Confiner::bubblewrap:
+      return "bubblewrap";
+    case Confiner::landlock:
+      return "landlock";
+    case Confiner::seatbelt:
+      return "seatbelt";
+  }
+  return "";
 }
 
 ConfinerChoice choose_confiner(const DraftBackend& draft, const Policy& policy,

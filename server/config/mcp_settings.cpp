@@ -161,8 +161,7 @@ bool assign_category(Config& config, const std::string& name, const Assignment& 
   // Each is the id of an editor's option already.
   if (name == "mode" || name == "model" || policy::Categories().has(name))
     throw Error("has a name that Galley uses itself");
-  const auto wanted = static_cast<policy::Permission>(
-      choice_of(assignment, {policy::permission_names.begin(), policy::permission_names.end()}));
+  const policy::Permission wanted = permission_of(assignment);
   auto& named = config.categories.named;
   if (!assignment.may_loosen && (!named.contains(name) || wanted > named[name])) return false;
   named[name] = wanted;

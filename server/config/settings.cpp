@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -25,11 +26,11 @@ bool flag_of(const Assignment& assignment) {
   throw Error("must be true or false");
 }
 
-size_t choice_of(const Assignment& assignment, const std::vector<std::string_view>& choices) {
+policy::Permission permission_of(const Assignment& assignment) {
   const auto* text = std::get_if<std::string>(&assignment.value);
-  const auto found = text != nullptr ? std::ranges::find(choices, *text) : choices.end();
-  if (found == choices.end()) throw Error("must be \"{}\"", fmt::join(choices, "\" or \""));
-  return static_cast<size_t>(found - choices.begin());
+  if (text == nullptr || std::ranges::count(policy::permission_names, *text) == 0)
+    throw Error("must be \"{}\"", fmt::join(policy::permission_names, "\" or \""));
+  return policy::permission_named(*text);
 }
 
 size_t edit_distance(std::string_view left, std::string_view right) {
@@ -56,6 +57,14 @@ std::string path_from(const std::string& text, const Assignment& assignment) {
     throw Error("has \"{}\", but a path must start with / or ~/", text);
   }
   return sandbox::resolve_links(sandbox::join(assignment.folder, text));
+}
+
+template <typename T>
+T choice_of(const Assignment& assignment, const std::vector<std::pair<std::string, T>>& choices) {
+  for (const auto& [name, choice] : choices) {
+    if (assignment.value == Value(name)) return choice;
+  }
+  throw Error("must be \"{}\"", fmt::join(std::views::keys(choices), "\" or \""));
 }
 
 /// For what only the user may decide.
@@ -141,10 +150,7 @@ Setting model_setting(std::string_view key, T Model::* field, Parse parse) {
 
 Setting permission(std::string_view key, policy::Permission policy::Categories::* field) {
   return {key, [field](Config& config, const Assignment& assignment) {
-            const size_t choice = choice_of(
-                assignment, {policy::permission_names.begin(), policy::permission_names.end()});
-            return set_or_tighten(config.categories.*field, static_cast<policy::Permission>(choice),
-                                  assignment);
+            return set_or_tighten(config.categories.*field, permission_of(assignment), assignment);
           }};
 }
 
@@ -165,12 +171,16 @@ Setting limit(std::string_view key, std::uint64_t sandbox::Limits::* field, std:
 }
 
 bool set_draft(Config& config, const Assignment& assignment) {
-  const size_t choice = choice_of(assignment, {"auto", "overlay", "mirror"});
-  return replace(config.sandbox.draft, static_cast<sandbox::DraftKind>(choice), assignment);
+  using enum sandbox::DraftKind;
+  const auto kind = choice_of<sandbox::DraftKind>(
+      assignment, {{"auto", automatic}, {"overlay", overlay}, {"mirror", mirror}});
+  return replace(config.sandbox.draft, kind, assignment);
 }
 
 Api api_of(const Assignment& assignment) {
-  return static_cast<Api>(choice_of(assignment, {"chat", "responses", "anthropic"}));
+  return choice_of<Api>(
+      assignment,
+      {{"chat", Api::chat}, {"responses", Api::responses}, {"anthropic", Api::anthropic}});
 }
 
 std::string base_url_of(const Assignment& assignment) {
@@ -191,18 +201,14 @@ std::string gguf_of(const Assignment& assignment) {
   return text.starts_with("hf:") ? text : path_from(text, assignment);
 }
 
-bool add_hidden(Config& config, const Assignment& assignment) {
-  for (const std::string& text : list_of(assignment)) {
-    config.sandbox.hide.push_back(path_from(text, assignment));
-  }
-  return true;
-}
-
-bool add_omitted(Config& config, const Assignment& assignment) {
-  for (const std::string& text : list_of(assignment)) {
-    config.sandbox.omit.push_back(path_from(text, assignment));
-  }
-  return true;
+/// Anyone may add to these lists, since they only take paths away from the agent.
+Setting path_list(std::string_view key, std::vector<std::string> Sandbox::* field) {
+  return {key, [field](Config& config, const Assignment& assignment) {
+            for (const std::string& text : list_of(assignment)) {
+              (config.sandbox.*field).push_back(path_from(text, assignment));
+            }
+            return true;
+          }};
 }
 
 bool add_env_pass(Config& config, const Assignment& assignment) {
@@ -241,8 +247,9 @@ bool add_forward_ports(Config& config, const Assignment& assignment) {
 }
 
 bool set_mode(Config& config, const Assignment& assignment) {
-  const auto mode =
-      static_cast<SandboxMode>(choice_of(assignment, {"required", "workspace", "off"}));
+  using enum SandboxMode;
+  const auto mode = choice_of<SandboxMode>(
+      assignment, {{"required", required}, {"workspace", workspace}, {"off", off}});
   return set_or_tighten(config.sandbox.mode, mode, assignment);
 }
 
@@ -256,12 +263,15 @@ bool set_review_only(Config& config, const Assignment& assignment) {
   return config.is_review_only == flag;
 }
 
+sandbox::Openness openness_of(const Assignment& assignment) {
+  if (assignment.value == Value(false)) return sandbox::Openness::closed;
+  if (assignment.value == Value(std::string("public"))) return sandbox::Openness::public_web;
+  if (assignment.value == Value(true)) return sandbox::Openness::open;
+  throw Error("must be false, \"public\" or true");
+}
+
 bool set_network(Config& config, const Assignment& assignment) {
-  const std::array<Value, 3> values = {false, std::string("public"), true};
-  const auto* found = std::ranges::find(values, assignment.value);
-  if (found == values.end()) throw Error("must be false, \"public\" or true");
-  return set_or_tighten(config.sandbox.rules.network,
-                        static_cast<sandbox::Openness>(found - values.begin()), assignment);
+  return set_or_tighten(config.sandbox.rules.network, openness_of(assignment), assignment);
 }
 
 bool set_idle_timeout(Config& config, const Assignment& assignment) {
@@ -299,8 +309,8 @@ const std::vector<Setting>& settings() {
       {"sandbox.local_ports", add_local_ports},
       {"sandbox.forward_ports", add_forward_ports},
       {"sandbox.writable", add_writable},
-      {"sandbox.hide", add_hidden},
-      {"sandbox.omit", add_omitted},
+      path_list("sandbox.hide", &Sandbox::hide),
+      path_list("sandbox.omit", &Sandbox::omit),
       {"sandbox.env_pass", add_env_pass},
       {"sandbox.idle_timeout_s", set_idle_timeout},
       limit("sandbox.cpu_s", &sandbox::Limits::cpu_seconds, 1),

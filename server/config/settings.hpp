@@ -50,8 +50,7 @@ struct Setting {
 const std::string& text_of(const Assignment& assignment);
 const std::vector<std::string>& list_of(const Assignment& assignment);
 bool flag_of(const Assignment& assignment);
-/// The position of the value among `choices`.
-size_t choice_of(const Assignment& assignment, const std::vector<std::string_view>& choices);
+policy::Permission permission_of(const Assignment& assignment);
 
 size_t edit_distance(std::string_view left, std::string_view right);
 

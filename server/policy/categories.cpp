@@ -53,10 +53,10 @@ std::string_view title_of_category(std::string_view name) {
 }
 
 Permission permission_named(std::string_view name) {
-  const auto* found = std::ranges::find(permission_names, name);
-  if (found == permission_names.end())
-    throw Error("There is no permission {}. Use blocked, ask or auto.", name);
-  return static_cast<Permission>(found - permission_names.begin());
+  for (const auto permission : {Permission::blocked, Permission::ask, Permission::automatic}) {
+    if (name_of(permission) == name) return permission;
+  }
+  throw Error("There is no permission {}. Use blocked, ask or auto.", name);
 }
 
 }  // namespace galley::policy

@@ -12,7 +12,20 @@ namespace galley::policy {
 /// From the strictest to the loosest.
 enum class Permission : std::uint8_t { blocked, ask, automatic };
 
-inline constexpr std::array<std::string_view, 3> permission_names = {"blocked", "ask", "auto"};
+constexpr std::string_view name_of(Permission permission) {
+  switch (permission) {
+    case Permission::blocked:
+      return "blocked";
+    case Permission::ask:
+      return "ask";
+    case Permission::automatic:
+      return "auto";
+  }
+  return "";
+}
+
+inline constexpr std::array permission_names = {
+    name_of(Permission::blocked), name_of(Permission::ask), name_of(Permission::automatic)};
 
 struct Categories {
   Permission shell = Permission::ask;
@@ -43,10 +56,6 @@ inline constexpr std::array<Category, 4> categories = {
      {"filesystem", "Files", &Categories::filesystem},
      {"web", "Web", &Categories::web},
      {"mcp", "MCP", &Categories::mcp}}};
-
-inline std::string_view name_of(Permission permission) {
-  return permission_names.at(static_cast<size_t>(permission));
-}
 
 std::string_view title_of_category(std::string_view name);
 /// Throws, listing the names that there are.

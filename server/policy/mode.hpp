@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -24,7 +25,7 @@ inline constexpr std::array<ModeInfo, 4> modes = {{
 }};
 
 inline const ModeInfo& info_of(Mode mode) {
-  return modes.at(static_cast<size_t>(mode));
+  return *std::ranges::find(modes, mode, &ModeInfo::mode);
 }
 
 inline std::optional<Mode> parse_mode(std::string_view id) {

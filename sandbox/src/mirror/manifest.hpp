@@ -54,7 +54,8 @@ class Manifest {
   void compact();
 
  private:
-  enum class Action : std::uint8_t { set, list, erase, begin, end };
+  /// The log stores these numbers.
+  enum class Action : std::uint8_t { set = 0, list = 1, erase = 2, begin = 3, end = 4 };
   struct Header;
 
   void load();

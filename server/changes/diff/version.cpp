@@ -10,14 +10,23 @@
 namespace galley::changes {
 namespace {
 
-constexpr std::array<std::string_view, 6> kind_names = {"absent", "file",    "symlink",
-                                                        "folder", "special", "unreadable"};
+struct KindName {
+  Kind kind;
+  std::string_view name;
+};
+
+constexpr std::array<KindName, 6> kind_names = {{{Kind::absent, "absent"},
+                                                 {Kind::file, "file"},
+                                                 {Kind::symlink, "symlink"},
+                                                 {Kind::folder, "folder"},
+                                                 {Kind::special, "special"},
+                                                 {Kind::unreadable, "unreadable"}}};
 
 }  // namespace
 
 std::string to_string(const Version& version) {
-  return fmt::format("{} {:o} {} {}", kind_names.at(static_cast<size_t>(version.kind)),
-                     version.mode, version.size, version.blob);
+  const std::string_view kind = std::ranges::find(kind_names, version.kind, &KindName::kind)->name;
+  return fmt::format("{} {:o} {} {}", kind, version.mode, version.size, version.blob);
 }
 
 Version parse_version(const std::string& text) {
@@ -25,12 +34,19 @@ Version parse_version(const std::string& text) {
   std::string kind;
   std::istringstream fields(text);
   fields >> kind >> std::oct >> version.mode >> std::dec >> version.size;
-  const auto* const name = std::ranges::find(kind_names, kind);
+  const auto* const name = std::ranges::find(kind_names, kind, &KindName::name);
   if (!fields || name == kind_names.end())
     throw Error("the store holds a damaged record: {}", text);
-  version.kind = static_cast<Kind>(name - kind_names.begin());
+  version.kind = name->kind;
   fields >> version.blob;
   return version;
+}
+
+Role parse_role(std::int64_t stored) {
+  for (const Role role : {Role::ordinary, Role::output, Role::git, Role::protected_path}) {
+    if (static_cast<std::int64_t>(role) == stored) return role;
+  }
+  throw Error("the store holds a damaged record: role {}", stored);
 }
 
 Place parent_of(const Place& place) {

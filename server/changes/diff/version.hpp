@@ -47,6 +47,7 @@ enum class Role : std::uint8_t {
 /// The stored form.
 std::string to_string(const Version& version);
 Version parse_version(const std::string& text);
+Role parse_role(std::int64_t stored);
 
 Place parent_of(const Place& place);
 

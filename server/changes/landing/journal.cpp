@@ -91,7 +91,7 @@ Steps Journal::steps_of(std::int64_t landing) {
         steps[place] = {.before = parse_version(row.text(2)),
                         .after = parse_version(row.text(3)),
                         .unit = static_cast<size_t>(row.integer(4)),
-                        .role = static_cast<Role>(row.integer(5))};
+                        .role = parse_role(row.integer(5))};
       });
   return steps;
 }

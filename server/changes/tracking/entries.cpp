@@ -32,7 +32,7 @@ Entries EntryTable::load(const std::vector<sandbox::Layer>& layers) {
         if (layers.at(place.layer).is_missing) return;
         saved_[place] = {.base = parse_version(row.text(2)),
                          .proposed = parse_version(row.text(3)),
-                         .role = static_cast<Role>(row.integer(4)),
+                         .role = parse_role(row.integer(4)),
                          .row = row.text(5),
                          .since = to_time(row.integer(6)),
                          .raced = row.integer(7) != 0,

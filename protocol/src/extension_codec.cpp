@@ -1,9 +1,10 @@
+#include "extension_codec.hpp"
+
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <array>
 
-#include "extension_codec.hpp"
 #include "fields.hpp"
 
 namespace galley::extension {
@@ -17,13 +18,65 @@ using rpc::string_in;
 /// For what an editor answers without asking its user.
 constexpr std::chrono::seconds patience(10);
 
-constexpr std::array change_kinds = {"add", "modify", "delete", "rename", "replace", "output"};
-constexpr std::array question_kinds = {"call", "host", "plan", "trust", "rewind", "review"};
-constexpr std::array choice_ids = {"once", "session", "project", "all", "refuse", "stop"};
-constexpr std::array<std::string_view, 3> verdicts = {"wait", "accept", "reject"};
+const char* name_of(ChangeKind kind) {
+  switch (kind) {
+    case ChangeKind::add:
+      return "add";
+    case ChangeKind::modify:
+      return "modify";
+    case ChangeKind::remove:
+      return "delete";
+    case ChangeKind::rename:
+      return "rename";
+    case ChangeKind::replace:
+      return "replace";
+    case ChangeKind::output:
+      return "output";
+  }
+  return "";
+}
+
+const char* name_of(QuestionKind kind) {
+  switch (kind) {
+    case QuestionKind::call:
+      return "call";
+    case QuestionKind::host:
+      return "host";
+    case QuestionKind::plan:
+      return "plan";
+    case QuestionKind::trust:
+      return "trust";
+    case QuestionKind::rewind:
+      return "rewind";
+    case QuestionKind::review:
+      return "review";
+  }
+  return "";
+}
 
 const char* name_of(ChoiceId id) {
-  return choice_ids.at(static_cast<size_t>(id));
+  switch (id) {
+    case ChoiceId::once:
+      return "once";
+    case ChoiceId::session:
+      return "session";
+    case ChoiceId::project:
+      return "project";
+    case ChoiceId::all:
+      return "all";
+    case ChoiceId::refuse:
+      return "refuse";
+    case ChoiceId::stop:
+      return "stop";
+  }
+  return "";
+}
+
+Verdict verdict_named(std::string_view name) {
+  if (name == "wait") return Verdict::wait;
+  if (name == "accept") return Verdict::accept;
+  if (name == "reject") return Verdict::reject;
+  rpc::refuse_params("verdict must be accept, reject or wait");
 }
 
 void add_unless_empty(Json& object, const char* key, const std::string& value) {
@@ -33,7 +86,7 @@ void add_unless_empty(Json& object, const char* key, const std::string& value) {
 Json encode(const Change& change) {
   Json fields = {{"id", change.id},
                  {"revision", change.revision},
-                 {"kind", change_kinds.at(static_cast<size_t>(change.kind))},
+                 {"kind", name_of(change.kind)},
                  {"path", change.path},
                  {"name", change.name},
                  {"title", change.title},
@@ -101,12 +154,9 @@ Json encode(const std::vector<Item>& items) {
 }
 
 Json encode(const Question& question) {
-  Json fields = {{"kind", question_kinds.at(static_cast<size_t>(question.kind))},
-                 {"title", question.title},
-                 {"detail", question.detail},
-                 {"patches", encode(question.patches)},
-                 {"choices", encode(question.choices)},
-                 {"takesNote", question.takes_note}};
+  Json fields = {{"kind", name_of(question.kind)},      {"title", question.title},
+                 {"detail", question.detail},           {"patches", encode(question.patches)},
+                 {"choices", encode(question.choices)}, {"takesNote", question.takes_note}};
   add_unless_empty(fields, "toolCallId", question.tool_call_id);
   add_unless_empty(fields, "taskId", question.task_id);
   add_unless_empty(fields, "subject", question.subject);
@@ -116,11 +166,10 @@ Json encode(const Question& question) {
 }
 
 Decision decode_decision(const Json& fields) {
-  const auto* verdict = std::ranges::find(verdicts, string_in(fields, "verdict"));
-  if (verdict == verdicts.end()) rpc::refuse_params("verdict must be accept, reject or wait");
+  const Verdict verdict = verdict_named(string_in(fields, "verdict"));
   Decision decision{.id = string_in(fields, "id"),
                     .revision = string_in(fields, "revision"),
-                    .verdict = static_cast<Verdict>(verdict - verdicts.begin()),
+                    .verdict = verdict,
                     .note = optional_string_in(fields, "note")};
   if (member(fields, "hunks").is_null()) return decision;
   std::vector<size_t>& hunks = decision.hunks.emplace();
