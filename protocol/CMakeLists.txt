@@ -7,7 +7,7 @@ add_library(galley_protocol STATIC
   src/acp_connection.cpp
   src/acp_decode.cpp
   src/acp_encode.cpp
-  src/extension.cpp
+  src/extension_codec.cpp
   src/fields.cpp
   src/line_reader.cpp
   src/line_writer.cpp

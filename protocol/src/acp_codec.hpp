@@ -10,7 +10,7 @@ namespace galley::acp {
 /// Returns whether the client speaks the `_galley` extension.
 bool decode_initialize(const Json& params);
 OpenSession decode_open_session(Opening opening, const Json& params);
-/// Empty if there is none.
+/// Returns the folder whose sessions to list, or an empty string for all folders.
 std::string decode_listed_folder(const Json& params);
 Prompt decode_prompt(const Json& params);
 

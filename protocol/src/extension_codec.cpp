@@ -15,8 +15,8 @@ using rpc::optional_array;
 using rpc::optional_string_in;
 using rpc::string_in;
 
-/// For what an editor answers without asking its user.
-constexpr std::chrono::seconds patience(10);
+/// This limits the requests that an editor answers without asking its user.
+constexpr std::chrono::seconds reply_timeout(10);
 
 const char* name_of(ChangeKind kind) {
   switch (kind) {
@@ -238,7 +238,7 @@ constexpr std::array<Method, 7> session_methods = {{{"_galley/change", show_chan
                                                     {"_galley/models", list_models}}};
 
 Json require_result(rpc::Connection& rpc, const std::string& method, Json params) {
-  Json result = rpc.request(method, std::move(params), {}, patience);
+  Json result = rpc.request(method, std::move(params), {}, reply_timeout);
   if (!result.is_object()) throw std::runtime_error("The editor has not answered " + method + ".");
   return result;
 }

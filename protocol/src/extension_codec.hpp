@@ -4,7 +4,7 @@
 
 namespace galley::extension {
 
-/// Unset if the extension has no such request.
+/// Handles a request, and returns its result. Returns nothing if the method is not the extension's.
 std::optional<Json> answer(Server& server, const std::string& method, const Json& params);
 
 }  // namespace galley::extension

@@ -11,7 +11,7 @@ namespace galley::rpc {
 
 [[noreturn]] void refuse_params(const std::string& reason);
 
-/// Null counts as empty.
+/// A missing or null field counts as an empty array.
 const Json& optional_array(const Json& object, const char* key);
 std::string string_in(const Json& object, const char* key);
 std::string optional_string_in(const Json& object, const char* key);

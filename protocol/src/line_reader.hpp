@@ -7,15 +7,16 @@ namespace galley::rpc {
 
 struct Line {
   std::string text;
-  /// The text is only the start. The rest is skipped without being kept.
+  /// The line passed the limit, so `text` has only its start and the rest is skipped.
   bool is_too_long = false;
 };
 
+/// Splits a descriptor's input into lines of bounded length. One thread uses it.
 class LineReader {
  public:
   LineReader(int fd, size_t limit) : fd_(fd), limit_(limit) {}
 
-  /// Unset at the end of input. Reports a long line as soon as it passes the limit.
+  /// Returns nothing at the end of input. Returns a long line as soon as it passes the limit.
   std::optional<Line> next();
 
  private:

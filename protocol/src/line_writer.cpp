@@ -7,9 +7,9 @@
 namespace galley::rpc {
 namespace {
 
-constexpr auto stall_patience = std::chrono::seconds(5);
+constexpr auto stall_timeout = std::chrono::seconds(5);
 /// No JSON can hold this character, so the peer never acts on a message that was given up.
-constexpr std::string_view spoiling_end = "\x18\n";
+constexpr std::string_view abort_suffix = "\x18\n";
 
 }  // namespace
 
@@ -28,7 +28,7 @@ bool LineWriter::write(std::string_view line, const std::stop_token& stop) {
 }
 
 bool LineWriter::write_alone(std::string_view line, const std::stop_token& stop) {
-  if (is_mid_line_ && write_bytes(spoiling_end, stop) < spoiling_end.size()) return false;
+  if (is_mid_line_ && write_bytes(abort_suffix, stop) < abort_suffix.size()) return false;
   const size_t written = write_bytes(line, stop);
   is_mid_line_ = written > 0 && written < line.size();
   return written == line.size();
@@ -47,7 +47,7 @@ size_t LineWriter::write_bytes(std::string_view bytes, const std::stop_token& st
       done += static_cast<size_t>(count);
       last_progress = Clock::now();
     } else if (failure == EAGAIN) {
-      if (stop.stop_requested() || Clock::now() - last_progress > stall_patience) break;
+      if (stop.stop_requested() || Clock::now() - last_progress > stall_timeout) break;
     } else if (failure != EINTR) {
       // A peer that has gone also ends the input, which is where that is handled.
       break;

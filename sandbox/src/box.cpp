@@ -6,11 +6,6 @@
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::sandbox {
-namespace {
-
-constexpr size_t output_limit = size_t{1} << 20;
-
-}  // namespace
 
 Box::Box(const BoxOptions& options)
     : user_(UserFolders::from_environment()),
@@ -27,8 +22,6 @@ Box::Box(const BoxOptions& options)
       sandbox_(*draft_, policy_for(options)) {
   draft_->prepare({});
 }
-
-Box::~Box() = default;
 
 Policy Box::policy_for(const BoxOptions& options) const {
   Tree(storage_.path()).make_folders("temp");
@@ -61,6 +54,7 @@ void Box::write_file(const std::string& path, std::string_view content) const {
 }
 
 ExecResult Box::exec(const std::vector<std::string>& arguments, std::chrono::milliseconds timeout) {
+  constexpr size_t output_limit = size_t{1} << 20;
   ExecResult result;
   const auto collect = [&](std::string_view chunk) {
     result.output += chunk.substr(0, output_limit - result.output.size());

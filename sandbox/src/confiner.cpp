@@ -2,19 +2,9 @@
 
 #include <fstream>
 
-#include "launch.hpp"
+#include "confinement/launch.hpp"
 
 namespace galley::sandbox {
-namespace {
-
-std::string first_line_of(const std::string& path) {
-  std::string line;
-  std::ifstream file(path);
-  std::getline(file, line);
-  return line;
-}
-
-}  // namespace
 
 std::string_view name_of(Confiner confiner) {
   switch (confiner) {
@@ -29,10 +19,12 @@ std::string_view name_of(Confiner confiner) {
 }
 
 ConfinerChoice choose_confiner(const DraftBackend& draft, const Policy& policy,
-                               const std::string& memory) {
+                               const std::string& cache_file) {
   const std::vector<Confiner> candidates = confiners();
-  const std::string now = memory.empty() ? "" : circumstances(draft, policy.environment);
-  if (!now.empty() && first_line_of(memory) == now) return {candidates.front()};
+  const std::string key = cache_file.empty() ? "" : probe_cache_key(draft, policy.environment);
+  std::string cached;
+  std::getline(std::ifstream(cache_file), cached);
+  if (!key.empty() && cached == key) return {candidates.front()};
   ConfinerChoice choice;
   for (const Confiner candidate : candidates) {
     Policy trial = policy;
@@ -45,7 +37,7 @@ ConfinerChoice choose_confiner(const DraftBackend& draft, const Policy& policy,
       choice.obstacles.push_back({candidate, failure.what()});
     }
   }
-  if (!now.empty()) std::ofstream(memory) << (choice.obstacles.empty() ? now : "") << '\n';
+  if (!key.empty()) std::ofstream(cache_file) << (choice.obstacles.empty() ? key : "") << '\n';
   return choice;
 }
 

@@ -40,14 +40,12 @@ OpenedDraft open_draft(const DraftSpec& spec, DraftKind wanted) {
   if (has_mirror(spec.storage)) return {open_mirror_draft(spec), "this draft began as one"};
   if (wanted == DraftKind::overlay || has_overlay(spec.storage)) return {open_overlay_draft(spec)};
   if (wanted == DraftKind::mirror) return {open_mirror_draft(spec), "it was asked for"};
-  std::string obstacle;
   try {
     require_own_files(spec.layers);
     return {open_overlay_draft(spec)};
   } catch (const Error& failure) {
-    obstacle = failure.what();
+    return {open_mirror_draft(spec), failure.what()};
   }
-  return {open_mirror_draft(spec), obstacle};
 }
 
 void unlock_views(const DraftBackend& draft) {

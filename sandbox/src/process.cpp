@@ -60,7 +60,7 @@ class Starter {
     const std::vector<char*> variables = pointers_to(variables_);
     const pid_t pid = ::fork();
     if (pid < 0) throw_errno("cannot start {}", arguments_.front());
-    if (pid == 0) become(arguments.data(), variables.data());
+    if (pid == 0) exec_child(arguments.data(), variables.data());
     failure_.writer = Fd();
     const std::string failure = failure_.reader.read(1);
     if (failure.empty()) return pid;
@@ -77,7 +77,7 @@ class Starter {
     return copy;
   }
 
-  [[noreturn]] void become(char* const* arguments, char* const* variables) const {
+  [[noreturn]] void exec_child(char* const* arguments, char* const* variables) const {
     detach();
     if ((!launch_.prepare || launch_.prepare()) && place_descriptors())
       ::execve(arguments[0], arguments, variables);
@@ -123,9 +123,9 @@ bool set_limit(int resource, std::uint64_t amount) {
 }
 
 /// Pumps one process's output until it exits, and ends it when time is up or on request.
-class Supervisor {
+class ProcessMonitor {
  public:
-  Supervisor(const Launch& launch, const OutputSink& sink, Pipe pipe)
+  ProcessMonitor(const Launch& launch, const OutputSink& sink, Pipe pipe)
       : launch_(launch),
         sink_(sink),
         output_(context_, pipe.reader.release()),
@@ -147,7 +147,7 @@ class Supervisor {
     });
     read_output();
     context_.run();
-    const bool had_more = launch_.sweeps_group && ::kill(-pid, SIGKILL) == 0;
+    const bool had_more = launch_.kills_group_on_exit && ::kill(-pid, SIGKILL) == 0;
     outcome_.left_processes = had_more && !launch_.has_watcher && outcome_.ending == Ending::exited;
     drain_output();
     const int status = process_.native_exit_code();
@@ -200,7 +200,7 @@ Launch plain_launch(const Command& command, const Environment& environment) {
                 .inherits_stdio = command.inherits_stdio,
                 .channel = command.channel,
                 .variables = command.variables,
-                .sweeps_group = true};
+                .kills_group_on_exit = true};
   launch.arguments.insert(launch.arguments.end(), command.arguments.begin(),
                           command.arguments.end());
   return launch;
@@ -222,8 +222,8 @@ bool set_limits(const Limits& limits, bool has_user_namespace) {
 }
 
 Outcome run_process(const Launch& launch, const OutputSink& output, const std::stop_token& stop) {
-  Supervisor supervisor(launch, output, Pipe::open());
-  return supervisor.run(stop);
+  ProcessMonitor monitor(launch, output, Pipe::open());
+  return monitor.run(stop);
 }
 
 }  // namespace galley::sandbox

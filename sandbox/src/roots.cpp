@@ -26,34 +26,14 @@ constexpr std::array shared_folders = {
     "/run/media", "/private", "/private/tmp", "/dev/shm"};
 
 /// Neither these nor anything below them.
-constexpr std::array system_folders = {"/bin",
-                                       "/boot",
-                                       "/dev",
-                                       "/etc",
-                                       "/lib",
-                                       "/lib32",
-                                       "/lib64",
-                                       "/proc",
-                                       "/sbin",
-                                       "/sys",
-                                       "/usr/bin",
-                                       "/usr/sbin",
-                                       "/usr/lib",
-                                       "/usr/lib64",
-                                       "/usr/libexec",
-                                       "/usr/include",
-                                       "/usr/share",
-                                       "/usr/local/bin",
-                                       "/usr/local/sbin",
-                                       "/usr/local/lib",
-                                       "/usr/local/etc",
-                                       "/var/log",
-                                       "/var/spool",
-                                       "/var/cache",
-                                       "/run/user",
-                                       "/System",
-                                       "/Library",
-                                       "/nix/store"};
+constexpr std::array system_folders = {
+    // The base system
+    "/bin", "/boot", "/dev", "/etc", "/lib", "/lib32", "/lib64", "/proc", "/sbin", "/sys",
+    // Installed programs
+    "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/include", "/usr/share",
+    "/usr/local/bin", "/usr/local/sbin", "/usr/local/lib", "/usr/local/etc",
+    // System state, macOS and Nix
+    "/var/log", "/var/spool", "/var/cache", "/run/user", "/System", "/Library", "/nix/store"};
 
 /// By identity, so that a bind mount or another spelling is no way round.
 bool is_same_folder(const std::string& left, std::string_view right) {

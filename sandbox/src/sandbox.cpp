@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "confinement/launch.hpp"
+#include "confinement/relocation.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
-#include "launch.hpp"
 #include "network/network.hpp"
-#include "relocation.hpp"
+#include "process.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -37,7 +38,7 @@ Relocation relocation_for(const DraftBackend& draft, const Policy& policy) {
 
 }  // namespace
 
-/// Keeps a command on the list of those that run, and so keeps its reach granted.
+/// Lists a command as running while it lives, which keeps the command's hosts and ports open.
 class Sandbox::Registration {
  public:
   Registration(Sandbox& sandbox, const Command& command) : sandbox_(sandbox) {
@@ -94,7 +95,7 @@ Outcome Sandbox::run(const Command& command, const OutputSink& output,
 
 void Sandbox::probe() {
   Policy policy = policy_;
-  // Under Landlock a change of mode needs the warden, and so shows that it works.
+  // Under Landlock a change of mode needs the supervisor, and so shows that it works.
   const char* script =
       policy.confiner == Confiner::landlock ? R"(command -p chmod u+w "$TMPDIR")" : ":";
   const Command command{.arguments = {"/bin/sh", "-c", script}, .folder = policy.roots.front()};
@@ -107,12 +108,12 @@ void Sandbox::probe() {
 
 Outcome Sandbox::start(const Command& command, Policy policy, const StartListener& on_start,
                        const OutputSink& output, const std::stop_token& stop) {
-  const Setting setting{draft_,     std::move(policy), needed_from_host_,
-                        *loopback_, !is_in_place(),    on_start};
-  if (is_in_place()) return launch(setting, command, output, stop);
+  const LaunchContext context{draft_,     std::move(policy), needed_from_host_,
+                              *loopback_, !is_in_place(),    on_start};
+  if (is_in_place()) return launch(context, command, output, stop);
   RealPathFilter filter(*relocation_, output);
   const auto pass_on = [&](std::string_view chunk) { filter.write(chunk); };
-  const Outcome outcome = launch(setting, relocation_->into_mirror(command), pass_on, stop);
+  const Outcome outcome = launch(context, relocation_->into_mirror(command), pass_on, stop);
   filter.finish();
   return outcome;
 }
@@ -139,8 +140,8 @@ Environment Sandbox::environment_for(const Command& command, const Policy& polic
   const std::string temp = environment["TMPDIR"];
   if (policy.isolation == Isolation::system_only) {
     environment["HOME"] = temp;
-  } else if (!has_mounts ||
-             std::ranges::count(draft_.caches(), policy.user.xdg_cache, &StandIn::real_path) == 0) {
+  } else if (!has_mounts || std::ranges::count(draft_.caches(), policy.user.xdg_cache,
+                                               &PrivateCache::real_path) == 0) {
     environment = with_caches_in(environment, join(temp, "caches"));
   }
   return environment;
@@ -166,10 +167,7 @@ Policy Sandbox::policy_for(const Command& command) {
 /// The caller holds the mutex, as for `update_network` and `collect_refusals`.
 Network& Sandbox::network() {
   if (network_) return *network_;
-  Network::SocketMaker inside;
-  if (const NamespaceFds namespaces = draft_.namespaces(); namespaces.network >= 0)
-    inside = [namespaces](int family) { return socket_inside(namespaces, family); };
-  network_ = std::make_unique<Network>(inside, policy_.environment, policy_.rules);
+  network_ = start_network(draft_.namespaces(), policy_.environment, policy_.rules);
   for (const auto& [outside, port] : std::exchange(forwards_, {})) {
     forwards_.emplace(network_->forward(outside, port), port);
   }
@@ -183,7 +181,7 @@ std::vector<Port> Sandbox::update_network() {
   for (const Running& running : running_) {
     reach.add(running.reach);
   }
-  // A port that leads both ways would lead in a circle.
+  // A port that is both local and forwarded would connect to itself.
   std::erase_if(reach.ports, [&](Port port) { return forwards_.contains(port); });
   std::vector<Port> open_ports = reach.ports;
   open_ports.push_back(network_->proxy_port());
@@ -223,11 +221,11 @@ std::set<std::string> Sandbox::held_paths() const {
   const std::lock_guard lock(mutex_);
   std::set<std::string> paths;
   for (const Running& running : running_) {
-    for (const std::string& path :
-         running.pid != 0 ? paths_open_below(running.pid) : std::set<std::string>()) {
+    paths.insert(running.mounted.begin(), running.mounted.end());
+    if (running.pid == 0) continue;
+    for (const std::string& path : paths_open_below(running.pid)) {
       paths.insert(relocation_->to_real(path));
     }
-    paths.insert(running.mounted.begin(), running.mounted.end());
   }
   return paths;
 }

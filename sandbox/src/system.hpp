@@ -9,7 +9,7 @@
 /// The calls that differ between operating systems. Those that return false leave `errno` set.
 namespace galley::sandbox::system {
 
-/// Opens a folder only to look up names in it.
+/// These flags open a folder only for looking up names in it.
 extern const int folder_flags;
 
 /// Opens a folder below another in one call, following no link on the way. Fails with ENOSYS or
@@ -19,13 +19,13 @@ Fd open_below(const Fd& folder, const std::string& path);
 timespec modified_of(const struct stat& info);
 timespec changed_of(const struct stat& info);
 
-/// Works whatever permissions the folder has lost.
+/// Sets an open folder's mode, even if the folder has lost all its permissions.
 bool set_mode(const Fd& folder, mode_t mode);
 /// Carries ACLs and labels over. Not every user may set each, so this is best effort.
 void copy_attributes(const Fd& from, const Fd& to);
-/// Creates a file that shares the blocks of `source`, or else none.
+/// Creates a copy-on-write clone of `source`. If that fails, it leaves no file.
 bool clone_file(const Fd& source, const Fd& folder, const char* name);
-/// Writes out all that waits for the file system of an open folder.
+/// Flushes the whole file system that an open folder is on.
 bool flush(const Fd& folder);
 
 char** environment();

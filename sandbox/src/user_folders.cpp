@@ -14,64 +14,30 @@
 namespace galley::sandbox {
 namespace {
 
-constexpr std::array secrets_in_home = {".ssh",
-                                        ".aws",
-                                        ".azure",
-                                        ".gnupg",
-                                        ".kube",
-                                        ".docker",
-                                        ".password-store",
-                                        ".pki",
-                                        ".netrc",
-                                        ".git-credentials",
-                                        ".npmrc",
-                                        ".pypirc",
-                                        ".pgpass",
-                                        ".my.cnf",
-                                        ".vault-token",
-                                        ".terraformrc",
-                                        ".terraform.d/credentials.tfrc.json",
-                                        ".Xauthority",
-                                        ".bash_history",
-                                        ".zsh_history",
-                                        ".mozilla",
-                                        ".thunderbird",
-                                        ".local/share/keyrings",
-                                        ".local/share/kwalletd",
-                                        ".cargo/credentials",
-                                        ".cargo/credentials.toml",
-                                        ".gem/credentials",
-                                        ".m2/settings.xml",
-                                        ".m2/settings-security.xml",
-                                        ".gradle/gradle.properties",
-                                        ".cache/huggingface/token",
-                                        ".claude.json",
-                                        ".claude/.credentials.json",
-                                        ".codex/auth.json",
-                                        ".gemini/oauth_creds.json",
-                                        ".local/share/opencode/auth.json",
-                                        "snap/firefox",
-                                        "snap/chromium",
-                                        "snap/thunderbird",
-                                        ".var/app",
-                                        "Library/Keychains",
-                                        "Library/Cookies",
-                                        "Library/Application Support/Google/Chrome",
-                                        "Library/Application Support/Firefox"};
+constexpr std::array secrets_in_home = {
+    // Keys, tokens and passwords
+    ".ssh", ".aws", ".azure", ".gnupg", ".kube", ".docker", ".password-store", ".pki", ".netrc",
+    ".git-credentials", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".vault-token", ".terraformrc",
+    ".terraform.d/credentials.tfrc.json", ".Xauthority",
+    // Shell histories, browsers and keyrings
+    ".bash_history", ".zsh_history", ".mozilla", ".thunderbird", ".local/share/keyrings",
+    ".local/share/kwalletd",
+    // Package managers
+    ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml",
+    ".m2/settings-security.xml", ".gradle/gradle.properties", ".cache/huggingface/token",
+    // Other agents
+    ".claude.json", ".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json",
+    ".local/share/opencode/auth.json",
+    // Snaps, Flatpaks and macOS
+    "snap/firefox", "snap/chromium", "snap/thunderbird", ".var/app", "Library/Keychains",
+    "Library/Cookies", "Library/Application Support/Google/Chrome",
+    "Library/Application Support/Firefox"};
 
-constexpr std::array secrets_in_config = {"gh",
-                                          "glab-cli",
-                                          "hub",
-                                          "gcloud",
-                                          "op",
-                                          "rclone",
-                                          "sops",
-                                          "git/credentials",
-                                          "github-copilot",
-                                          "google-chrome",
-                                          "chromium",
-                                          "BraveSoftware",
-                                          "containers/auth.json"};
+constexpr std::array secrets_in_config = {
+    // Command-line tools
+    "gh", "glab-cli", "hub", "gcloud", "op", "rclone", "sops", "git/credentials", "github-copilot",
+    // Browsers and containers
+    "google-chrome", "chromium", "BraveSoftware", "containers/auth.json"};
 
 // Only root could read these.
 constexpr std::array secrets_of_root = {"/etc/shadow",   "/etc/shadow-", "/etc/gshadow",

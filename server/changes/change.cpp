@@ -39,7 +39,7 @@ std::optional<Place> swap_above(const Entries& entries, Place place) {
 /// The place of the change that an entry belongs to, if any.
 std::optional<Place> group_of(const Entries& entries, const Place& place, const Entry& entry) {
   if (entry.role == Role::git || !entry.is_changed()) return std::nullopt;
-  if (entry.role != Role::ordinary) return Place{place.layer, entry.row};
+  if (entry.role != Role::ordinary) return Place{place.layer, entry.group};
   if (auto swap = swap_above(entries, place)) return swap;
   if (is_implied(entries, place, entry)) return std::nullopt;
   return place;

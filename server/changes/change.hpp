@@ -14,7 +14,7 @@ enum class ChangeKind : std::uint8_t {
   add,
   modify,
   remove,
-  /// Only with the content unchanged. Otherwise it is a removal and an addition.
+  /// A file moved with its content unchanged. Otherwise a move is a removal and an addition.
   rename,
   /// A file became a folder, or the reverse, with all that the folder holds.
   replace,
@@ -30,24 +30,24 @@ struct FileChange {
 
 struct ChangeConflict {
   std::string reason;
-  /// The user's version.
+  /// This is the version that the user has now.
   Version current;
 };
 
-/// What the user decides on. It leaves out the folders that come and go with their files.
+/// One item of a review. A folder that only comes or goes with its files is not a change itself.
 struct Change {
   ChangeKind kind = ChangeKind::modify;
   Place place;
-  /// For a rename, the old path and then the new.
+  /// A rename lists the old path and then the new.
   std::vector<FileChange> files;
-  /// Changes whenever what would land does.
+  /// The revision is a hash that changes whenever what would land does.
   std::string revision;
   std::optional<ChangeConflict> conflict;
-  /// Lands only by an approval of its own, never as part of "all".
+  /// A protected change lands only by an approval of its own, never as part of "accept all".
   bool is_protected = false;
   bool by_command = false;
 
-  /// A protected folder stands for its files, but a lone one is worth naming.
+  /// Returns the place to name in a review: a protected folder, or its file if only one changed.
   const Place& shown_place() const {
     return is_protected && files.size() == 1 ? files.front().place : place;
   }
@@ -56,13 +56,13 @@ struct Change {
   bool is_routine() const { return needs_review() && !is_protected && !conflict; }
 };
 
-/// Groups the entries, git's data aside, in order of path.
+/// Groups the entries into changes, in order of path, leaving out git's data.
 std::vector<Change> list_changes(const Entries& entries);
 
-/// Every folder on the way to one of a change's files.
+/// Returns every folder above any of a change's files.
 std::set<Place> folders_above(const Change& change);
 
-/// The hunks that can be decided one by one. None unless the change edits one text file.
+/// Returns the hunks that can be decided one by one. Only an edit of one text file has any.
 std::vector<Hunk> hunks_of(const Blobs& blobs, const Change& change);
 
 }  // namespace galley::changes

@@ -4,10 +4,7 @@
 
 namespace galley::changes {
 
-Checkpoints::Checkpoints(store::Database& database, std::string draft_id)
-    : database_(database), draft_id_(std::move(draft_id)) {}
-
-Checkpoint Checkpoints::of_now(const Entries& entries) {
+Checkpoint Checkpoints::snapshot(const Entries& entries) {
   Checkpoint checkpoint{
       .time = now(),
       .last_landing = database_.integer("SELECT seq FROM sqlite_sequence WHERE name = 'landings'")};
@@ -19,7 +16,7 @@ Checkpoint Checkpoints::of_now(const Entries& entries) {
 }
 
 std::int64_t Checkpoints::add(const std::string& owner, const Entries& entries) {
-  Checkpoint checkpoint = of_now(entries);
+  Checkpoint checkpoint = snapshot(entries);
   database_.transaction([&] {
     checkpoint.id = database_.integer(
         "INSERT INTO checkpoints (draft, owner, time, last_landing) VALUES (?, ?, ?, ?) RETURNING "
@@ -44,8 +41,8 @@ Checkpoint Checkpoints::with_changes(Checkpoint checkpoint) {
   return checkpoint;
 }
 
-std::vector<Stretch> Checkpoints::stretches(const std::string& owner, std::int64_t first,
-                                            const Entries& entries) {
+std::vector<CheckpointRange> Checkpoints::ranges(const std::string& owner, std::int64_t first,
+                                                 const Entries& entries) {
   std::vector<Checkpoint> all;
   database_.query(
       "SELECT id, owner, time, last_landing FROM checkpoints WHERE draft = ? AND id >= ? ORDER BY "
@@ -54,10 +51,10 @@ std::vector<Stretch> Checkpoints::stretches(const std::string& owner, std::int64
         all.push_back({row.integer(0), row.text(1), Time(std::chrono::nanoseconds(row.integer(2))),
                        row.integer(3)});
       });
-  all.push_back(of_now(entries));
+  all.push_back(snapshot(entries));
 
   const auto is_own = [&](const Checkpoint& checkpoint) { return checkpoint.owner == owner; };
-  std::vector<Stretch> found;
+  std::vector<CheckpointRange> found;
   for (auto start = std::ranges::find_if(all, is_own); start != all.end();) {
     const auto end = std::find_if_not(start, all.end(), is_own);
     found.push_back({with_changes(*start), with_changes(*end)});

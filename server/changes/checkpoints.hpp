@@ -4,52 +4,55 @@
 
 namespace galley::changes {
 
-/// Owners that are no session: the user's own edit of a proposal, and what has been rewound.
+/// A checkpoint's owner is a session's id, or one of these: for the user's own edit of a proposal,
+/// and for work that has been rewound.
 inline constexpr const char* the_user = "user";
 inline constexpr const char* nobody = "";
 
-struct Waiting {
+struct PendingChange {
   Version base;
   Version proposed;
 
-  bool operator==(const Waiting&) const = default;
+  bool operator==(const PendingChange&) const = default;
 };
 
-/// A draft at the start of a turn, or where its owner changes. All that happens until the next one
-/// is its owner's doing.
+/// The draft's state at the start of a turn, or when another owner takes over. Everything until the
+/// next checkpoint counts as this owner's work.
 struct Checkpoint {
   std::int64_t id = 0;
   std::string owner;
   Time time;
   std::int64_t last_landing = 0;
-  /// Without ignored output and git's data.
-  std::map<Place, Waiting> changes;
+  /// The changes leave out ignored output and git's data.
+  std::map<Place, PendingChange> changes;
 };
 
-/// A run of one owner's turns.
-struct Stretch {
+/// The checkpoints before and after consecutive turns of one owner.
+struct CheckpointRange {
   Checkpoint start;
   Checkpoint end;
 };
 
-/// A draft's checkpoints in the store.
+/// Reads and writes a draft's checkpoints in the store. Callers hold the workspace's lock.
 class Checkpoints {
  public:
-  Checkpoints(store::Database& database, std::string draft_id);
+  Checkpoints(store::Database& database, std::string draft_id)
+      : database_(database), draft_id_(std::move(draft_id)) {}
 
   std::int64_t add(const std::string& owner, const Entries& entries);
-  /// What an owner has done from checkpoint `first` until now, newest first.
-  std::vector<Stretch> stretches(const std::string& owner, std::int64_t first,
-                                 const Entries& entries);
+  /// Returns the ranges of an owner's turns from checkpoint `first` until now, newest first.
+  std::vector<CheckpointRange> ranges(const std::string& owner, std::int64_t first,
+                                      const Entries& entries);
+  /// Gives an owner's checkpoints from `first` on to `nobody`, once they have been rewound.
   void disown_from(const std::string& owner, std::int64_t first);
 
   std::string latest_owner();
   bool has_several_owners();
-  /// The owner in whose stretch a file became what it is.
+  /// Returns the owner during whose turns a file got its proposed version.
   std::string author_of(const FileChange& file);
 
  private:
-  Checkpoint of_now(const Entries& entries);
+  Checkpoint snapshot(const Entries& entries);
   Checkpoint with_changes(Checkpoint checkpoint);
 
   store::Database& database_;

@@ -8,16 +8,16 @@ enum class Verdict : std::uint8_t { wait, accept, reject };
 
 struct Answer {
   Verdict verdict = Verdict::wait;
-  /// The user's words for the model.
+  /// The note is the user's message to the model.
   std::string note;
 };
 
 struct Decision {
-  /// As it was shown. It lands only if the draft still has this revision.
+  /// This is the change as it was shown. It lands only if the draft still has this revision.
   Change change;
-  /// For the whole change or, if there are `hunks`, for its mode.
+  /// This answer is for the whole change or, if there are `hunks`, for the file's mode.
   Answer whole;
-  /// Empty, or one for each of `hunks_of(change)`.
+  /// There are either no answers here, or one for each of `hunks_of(change)`.
   std::vector<Answer> hunks;
 
   bool has(Verdict verdict) const;
@@ -25,13 +25,13 @@ struct Decision {
 
 struct Outcome {
   Decision decision;
-  /// Why what was accepted did not land.
+  /// Says why an accepted change did not land.
   std::optional<std::string> obstacle;
 
   bool landed() const { return decision.has(Verdict::accept) && !obstacle; }
 };
 
-/// The file with the parts that have one of the `verdicts` applied.
+/// Returns the file's base with those hunks, and the mode, applied that have one of the `verdicts`.
 Version apply_parts(const Blobs& blobs, const Decision& decision,
                     std::initializer_list<Verdict> verdicts);
 

@@ -21,7 +21,7 @@ Draft::Draft(store::Database& database, const std::string& id, const DraftSettin
                            .caches = settings.caches,
                            .hidden = settings.hidden,
                            .omitted = settings.omitted,
-                           .spares = settings.is_temporary ? "" : spares_folder(database)},
+                           .copy_cache = settings.is_temporary ? "" : copy_cache_folder(database)},
                           settings.kind);
   backend_ = std::move(opened.backend);
   why_a_mirror_ = std::move(opened.why_a_mirror);
@@ -62,7 +62,7 @@ void Draft::prepare_for_git() {
 
 bool Draft::look_at_buffers() {
   storage_.lander().buffers().update();
-  return tracker_->leave_buffers([this](const Place& place) { return !buffers().has(place); });
+  return tracker_->base_on_disk([this](const Place& place) { return !buffers().has(place); });
 }
 
 std::optional<Draft::Unsaved> Draft::unsaved_at(const Place& place) const {
@@ -94,7 +94,7 @@ void Draft::write_file(const Place& place, std::string_view content) {
   const auto alone = unsaved ? merge(blobs(), unsaved->merged, written, unsaved->in_view) : written;
   put_in_view(blobs(), view, place.path, alone.value_or(written));
   tracker_->pin(place, false);
-  if (unsaved && !alone) tracker_->rest_on_buffer(place, unsaved->buffer);
+  if (unsaved && !alone) tracker_->base_on_buffer(place, unsaved->buffer);
 }
 
 void Draft::amend(const Change& change, std::string_view text) {
@@ -126,14 +126,14 @@ std::vector<Outcome> Draft::decide(const std::vector<Decision>& decisions,
   for (Change& change : changes()) {
     current.emplace(change.revision, std::move(change));
   }
-  const auto has_moved_on = [this](const FileChange& file) {
-    return tracker_->has_moved_on(file.place);
+  const auto has_changed_since_sync = [this](const FileChange& file) {
+    return tracker_->has_changed_since_sync(file.place);
   };
   std::vector<Outcome> outcomes;
   for (const Decision& decision : decisions) {
     Outcome& outcome = outcomes.emplace_back(Outcome{decision});
     const auto same = current.extract(decision.change.revision);
-    if (!same || std::ranges::any_of(same.mapped().files, has_moved_on)) {
+    if (!same || std::ranges::any_of(same.mapped().files, has_changed_since_sync)) {
       outcome = {{decision.change}, "it has changed since it was shown"};
     } else if (const auto& conflict = same.mapped().conflict;
                conflict && decision.has(Verdict::accept)) {
@@ -180,7 +180,7 @@ std::vector<Outcome> Draft::unasked_outcomes(const Unasked& unasked, Verdict ver
     const Entry& entry = tracker_->entries().at(file.place);
     // Output that is in use could not be taken out of the draft afterwards.
     if (entry.role == Role::output &&
-        (!unasked.with_output || tracker_->held().is_stuck(file.place) || is_omitted(file)))
+        (!unasked.with_output || tracker_->held().is_in_use(file.place) || is_omitted(file)))
       return false;
     return entry.since == Time() || entry.since >= unasked.since;
   };
@@ -228,7 +228,7 @@ std::vector<Outcome> Draft::carry_out(std::vector<Outcome> outcomes, const std::
     units.push_back(outcome.landed() ? maker.accepted(outcome.decision) : Unit{});
   }
   units.push_back(git_data);
-  units.back().is_essential = true;
+  units.back().is_required = true;
 
   const auto conflicts = storage_.lander().land(units, batch);
   std::vector<Place> restored;
@@ -237,7 +237,7 @@ std::vector<Outcome> Draft::carry_out(std::vector<Outcome> outcomes, const std::
     settle(outcomes[index], units[index], restored);
   }
   // Otherwise the old time would come back too, and a build would keep the rejected code.
-  freshen(*backend_, restored);
+  touch_in_order(*backend_, restored);
   sync();
   prune(outcomes);
   return outcomes;
@@ -263,7 +263,7 @@ void Draft::land_for_user(const Place& place, const std::optional<std::string>& 
   const Transition transition{place, before ? blobs().keep(*before, mode) : Version{},
                               blobs().keep(after, mode)};
   storage_.lander().land(
-      {{.transitions = {transition}, .role = Role::protected_path, .is_essential = true}}, "");
+      {{.transitions = {transition}, .role = Role::protected_path, .is_required = true}}, "");
   sync();
 }
 
@@ -289,7 +289,7 @@ void Draft::settle_landed(const Change& change, const Unit& unit) {
   for (const FileChange& file : change.files | std::views::reverse) {
     if (change.needs_review() && file.after.is_file() && buffers().has(file.place)) {
       // The disk lacks it until the user saves, and commands have to go on seeing it.
-      tracker_->rest_on_buffer(file.place, file.after);
+      tracker_->base_on_buffer(file.place, file.after);
     } else if (change.needs_review()) {
       tracker_->release(file.place);
     } else if (!holds_pinned(tracker_->entries(), file.place)) {
@@ -309,14 +309,15 @@ void Draft::settle_hunks(const Outcome& outcome) {
   tracker_->propose(decision.change.place, base,
                     apply_parts(blobs(), decision, {Verdict::accept, Verdict::wait}));
   if (outcome.landed() && buffers().has(decision.change.place))
-    tracker_->rest_on_buffer(decision.change.place, base);
+    tracker_->base_on_buffer(decision.change.place, base);
 }
 
 void Draft::drop(const Change& change) {
   for (const auto& [place, before, after] : change.files) {
     const auto entry = tracker_->entries().find(place);
-    const bool rests_on_buffer = entry != tracker_->entries().end() && entry->second.beneath_buffer;
-    if (rests_on_buffer || (before.is_folder() && after.is_folder())) {
+    const bool is_based_on_buffer =
+        entry != tracker_->entries().end() && entry->second.beneath_buffer;
+    if (is_based_on_buffer || (before.is_folder() && after.is_folder())) {
       tracker_->propose(place, before, before);
     } else {
       tracker_->forget(place);
@@ -350,7 +351,7 @@ bool Draft::drop_git_data() {
 
 Undone Draft::undo(bool give_up) {
   Undone result = undo_landings(storage_, storage_.journal().next_to_undo(), give_up);
-  tracker_->leave_buffers(
+  tracker_->base_on_disk(
       [&](const Place& place) { return std::ranges::count(result.files, place) > 0; });
   sync();
   return result;
@@ -361,7 +362,7 @@ Rewind Draft::rewind_to(const std::string& owner, std::int64_t checkpoint) {
   look_at_buffers();
   sync();
   return {storage_, *backend_, *tracker_,
-          checkpoints_.stretches(owner, checkpoint, tracker_->entries())};
+          checkpoints_.ranges(owner, checkpoint, tracker_->entries())};
 }
 
 RewindPreview Draft::preview_rewind(const std::string& owner, std::int64_t checkpoint) {

@@ -8,9 +8,9 @@ namespace galley::changes {
 
 std::string folder_of_draft(const store::Database& database, const std::string& id);
 
-/// Holds the draft until it is closed. Throws if another process has it.
+/// Locks the draft until the result is closed. Throws if another process has it.
 sandbox::Fd lock_draft(const store::Database& database, const std::string& id);
-/// Whether any process holds it, this one included.
+/// Whether any process has the draft locked, this one included.
 bool is_draft_locked(const store::Database& database, const std::string& id);
 
 }  // namespace galley::changes

@@ -54,8 +54,8 @@ std::vector<sandbox::Layer> adopt_layers(store::Database& database, const std::s
 }
 
 /// A further folder that is gone must not hold up the changes in the others.
-std::vector<sandbox::Layer> with_stand_ins(std::vector<sandbox::Layer> layers,
-                                           const std::string& folder) {
+std::vector<sandbox::Layer> replace_missing(std::vector<sandbox::Layer> layers,
+                                            const std::string& folder) {
   for (size_t position = 0; position < layers.size(); ++position) {
     sandbox::Layer& layer = layers[position];
     const bool is_needed = !layer.is_dormant && (position == 0 || layer.is_git_folder);
@@ -76,7 +76,7 @@ std::string create_draft(store::Database& database) {
   return id;
 }
 
-std::string spares_folder(const store::Database& database) {
+std::string copy_cache_folder(const store::Database& database) {
   return join(database.folder(), "mirrors");
 }
 
@@ -86,7 +86,7 @@ DraftStorage::DraftStorage(store::Database& database, const std::string& id,
       id_(id),
       folder_(folder_of_draft(database, id)),
       lock_(lock_draft(database, id)),
-      layers_(with_stand_ins(adopt_layers(database, id, wanted), folder_)),
+      layers_(replace_missing(adopt_layers(database, id, wanted), folder_)),
       blobs_(join(folder_, "blobs")),
       journal_(database, id),
       lander_(layers_, blobs_, journal_) {
@@ -123,7 +123,7 @@ void care_for_drafts(store::Database& database) {
   for (const std::string& id : drafts) {
     try {
       DraftStorage storage(database, id);
-      sandbox::shrink_mirror(storage.folder(), spares_folder(database));
+      sandbox::shrink_mirror(storage.folder(), copy_cache_folder(database));
       storage.tidy();
       delete_draft_if_unused(database, id);
     } catch (const std::exception& failure) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "changes/landing/lander.hpp"
 
 namespace galley::changes {
@@ -9,14 +7,15 @@ namespace galley::changes {
 /// Records a new draft, which gets its layers when it is first opened, and returns its id.
 std::string create_draft(store::Database& database);
 
-/// Where mirrors keep their copies between sessions.
-std::string spares_folder(const store::Database& database);
+/// Returns the folder in which mirrors keep their copies between sessions.
+std::string copy_cache_folder(const store::Database& database);
 
-/// Exclusive use of what is stored for a draft, which two mounts must never share.
+/// Owns what is stored for one draft: the file lock that keeps other processes out, the blobs, the
+/// journal and the lander. Callers hold the workspace's lock.
 class DraftStorage {
  public:
-  /// Throws if the draft is in use. Rolls back what a crash interrupted. If any layers are
-  /// `wanted`, those that it lacks are added, and its others are dormant.
+  /// Throws if the draft is in use, and rolls back a landing that a crash interrupted. If `wanted`
+  /// is not empty, its layers are added to the draft and all others become dormant.
   DraftStorage(store::Database& database, const std::string& id,
                const std::vector<sandbox::Layer>& wanted = {});
 
@@ -27,7 +26,7 @@ class DraftStorage {
   const Lander& lander() const { return lander_; }
   Journal& journal() { return journal_; }
 
-  /// Frees what is past the journal's limits, and what only a running session needs.
+  /// Deletes old landings, unused blobs and the folders that only a running session needs.
   void tidy();
 
  private:
@@ -41,8 +40,7 @@ class DraftStorage {
   Lander lander_;
 };
 
-/// Deletes a draft and its journal, unless a session has it. The caller makes sure that it is not
-/// open.
+/// Deletes a draft and its journal, unless a session has it. The draft must not be open.
 void delete_draft_if_unused(store::Database& database, const std::string& id);
 
 /// Rolls back a landing that a crash interrupted, if there is one. Throws if that fails.

@@ -4,8 +4,8 @@
 
 namespace galley::changes {
 
-/// A change as `git apply` takes it, with `prefix` before each path. Git's format has no empty
-/// folders, and of a mode only the executable bit.
+/// Formats a change for `git apply`, with `prefix` before each path. Git's format has no empty
+/// folders, and keeps only the executable bit of a mode.
 std::string format_patch(const Blobs& blobs, const Change& change, const std::string& prefix);
 
 }  // namespace galley::changes

@@ -8,8 +8,8 @@ namespace galley::changes {
 namespace {
 
 /// The changes of `checkpoint` that `other` does not have in the same form.
-std::map<Place, Waiting> only_in(const Checkpoint& checkpoint, const Checkpoint& other) {
-  std::map<Place, Waiting> changes = checkpoint.changes;
+std::map<Place, PendingChange> only_in(const Checkpoint& checkpoint, const Checkpoint& other) {
+  std::map<Place, PendingChange> changes = checkpoint.changes;
   std::erase_if(changes, [&](const auto& change) {
     const auto same = other.changes.find(change.first);
     return same != other.changes.end() && same->second == change.second;
@@ -23,19 +23,15 @@ bool has_content(const Version& before, const Version& after) {
 
 }  // namespace
 
-Rewind::Rewind(DraftStorage& storage, sandbox::DraftBackend& backend, Tracker& tracker,
-               std::vector<Stretch> stretches)
-    : storage_(storage), backend_(backend), tracker_(tracker), stretches_(std::move(stretches)) {}
-
 RewindPreview Rewind::preview() const {
   RewindPreview preview;
   std::map<Place, FileChange> files;
-  for (const auto& [start, end] : stretches_) {
+  for (const auto& [start, end] : ranges_) {
     for (const std::int64_t landing :
          storage_.journal().between(start.last_landing, end.last_landing)) {
       preview_landing(landing, files, preview);
     }
-    std::map<Place, Waiting> differing = only_in(start, end);
+    std::map<Place, PendingChange> differing = only_in(start, end);
     differing.merge(only_in(end, start));
     for (const auto& [place, change] : differing) {
       if (has_content(change.base, change.proposed)) preview.in_draft.insert(place);
@@ -73,21 +69,17 @@ void Rewind::preview_landing(std::int64_t landing, std::map<Place, FileChange>& 
 }
 
 std::vector<Conflict> Rewind::run() && {
-  for (const Stretch& stretch : stretches_) {
-    take_back(stretch);
+  for (const CheckpointRange& range : ranges_) {
+    take_back(range);
   }
-  std::vector<Conflict> conflicts;
-  conflicts.reserve(conflicts_.size());
-  for (auto& [place, conflict] : conflicts_) {
-    conflicts.push_back(std::move(conflict));
-  }
-  return conflicts;
+  const auto conflicts = std::views::values(conflicts_);
+  return {conflicts.begin(), conflicts.end()};
 }
 
-void Rewind::take_back(const Stretch& stretch) {
-  const auto& [start, end] = stretch;
-  drop_output(stretch);
-  std::map<Place, Waiting> reversed = only_in(end, start);
+void Rewind::take_back(const CheckpointRange& range) {
+  const auto& [start, end] = range;
+  drop_output(range);
+  std::map<Place, PendingChange> reversed = only_in(end, start);
   for (auto& [place, change] : reversed) {
     std::swap(change.base, change.proposed);
   }
@@ -100,11 +92,11 @@ void Rewind::take_back(const Stretch& stretch) {
   apply(only_in(start, end));
 }
 
-void Rewind::drop_output(const Stretch& stretch) {
+void Rewind::drop_output(const CheckpointRange& range) {
   std::vector<Place> places;
   for (const auto& [place, entry] : tracker_.entries()) {
-    if (entry.role == Role::output && entry.since >= stretch.start.time &&
-        entry.since < stretch.end.time)
+    if (entry.role == Role::output && entry.since >= range.start.time &&
+        entry.since < range.end.time)
       places.push_back(place);
   }
   for (const Place& place : places) {
@@ -114,7 +106,7 @@ void Rewind::drop_output(const Stretch& stretch) {
 }
 
 /// Removals go first and from the bottom, so that a file can take a folder's place.
-void Rewind::apply(const std::map<Place, Waiting>& changes) {
+void Rewind::apply(const std::map<Place, PendingChange>& changes) {
   for (const auto& [place, change] : changes | std::views::reverse) {
     if (!change.proposed.exists()) apply(place, change);
   }
@@ -124,7 +116,7 @@ void Rewind::apply(const std::map<Place, Waiting>& changes) {
   tracker_.sync();
 }
 
-void Rewind::apply(const Place& place, const Waiting& change) {
+void Rewind::apply(const Place& place, const PendingChange& change) {
   const Tree& view = backend_.view(place.layer);
   const Version current = storage_.blobs().capture(view, place.path);
   const auto merged = merge(storage_.blobs(), change.base, change.proposed, current);

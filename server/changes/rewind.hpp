@@ -8,45 +8,46 @@
 namespace galley::changes {
 
 struct RewindPreview {
-  /// The user's files, from what they hold to what they would.
+  /// These files of the user's would change, from `before` to `after`.
   std::vector<FileChange> files;
-  /// The user's files that have changed since in a way that does not merge.
+  /// These files of the user's would stay, since they have later edits that do not merge.
   std::set<Place> spared;
-  /// Where the draft would change.
+  /// These paths would change in the draft.
   std::set<Place> in_draft;
-  /// Those that it concerns and that have unsaved edits, which a rewind cannot take into account.
+  /// These affected files have unsaved edits, which a rewind cannot take into account.
   std::set<Place> unsaved;
-  /// How many landed files that git ignores go back too.
+  /// This many landed files that git ignores would be reverted too.
   size_t ignored_files = 0;
-  /// By path, whether that part of git's data is still as the agent left it.
+  /// Says for each landed path of git's data whether it is still as the agent left it.
   std::map<Place, bool> git_data;
-  /// The journal has dropped some of the landings, which so cannot go back.
+  /// The journal has dropped some of the landings, so those cannot be reverted.
   bool is_incomplete = false;
 };
 
-/// Takes back what one owner did to the draft and to the user's files. Everything goes back by a
-/// three-way merge, so what others have done meanwhile stays.
+/// Reverts what one owner did to the draft and to the user's files, by three-way merges, so that
+/// others' work stays. It lives for one step, during which the workspace's lock is held.
 class Rewind {
  public:
   Rewind(DraftStorage& storage, sandbox::DraftBackend& backend, Tracker& tracker,
-         std::vector<Stretch> stretches);
+         std::vector<CheckpointRange> ranges)
+      : storage_(storage), backend_(backend), tracker_(tracker), ranges_(std::move(ranges)) {}
 
   RewindPreview preview() const;
-  /// Returns what could not go back.
+  /// Returns the paths that could not be reverted.
   std::vector<Conflict> run() &&;
 
  private:
   void preview_landing(std::int64_t landing, std::map<Place, FileChange>& files,
                        RewindPreview& preview) const;
-  void take_back(const Stretch& stretch);
-  void drop_output(const Stretch& stretch);
-  void apply(const std::map<Place, Waiting>& changes);
-  void apply(const Place& place, const Waiting& change);
+  void take_back(const CheckpointRange& range);
+  void drop_output(const CheckpointRange& range);
+  void apply(const std::map<Place, PendingChange>& changes);
+  void apply(const Place& place, const PendingChange& change);
 
   DraftStorage& storage_;
   sandbox::DraftBackend& backend_;
   Tracker& tracker_;
-  std::vector<Stretch> stretches_;
+  std::vector<CheckpointRange> ranges_;
   std::map<Place, Conflict> conflicts_;
 };
 

@@ -69,7 +69,7 @@ class Undo {
   void undo(std::int64_t landing) {
     const Steps steps = storage_.journal().steps_of(landing);
     std::vector<Unit> units = reverse(steps);
-    open_.clear();
+    not_undone_.clear();
     keep_with_git_data(units);
     const auto conflicts = storage_.lander().land(units, "");
     for (size_t index = 0; index < units.size(); ++index) {
@@ -77,13 +77,13 @@ class Undo {
     }
     std::vector<Place> settled;
     for (const auto& [place, step] : steps) {
-      if (give_up_ || !open_.contains(place)) settled.push_back(place);
+      if (give_up_ || !not_undone_.contains(place)) settled.push_back(place);
     }
     storage_.journal().mark_undone(landing, settled);
   }
 
-  /// A stash or commit may be the only place left that has a file which cannot come back, and the
-  /// files the only place that has a stash which cannot.
+  /// Keeps files and git's data together. A stash or commit may have the only copy of a file that
+  /// cannot be restored, and the files may be the only copy of a stash that cannot.
   void keep_with_git_data(std::vector<Unit>& units) {
     const auto git_data = std::ranges::find(units, Role::git, &Unit::role);
     if (git_data == units.end()) return;
@@ -103,7 +103,7 @@ class Undo {
 
   void hold_back(std::vector<Unit>& units, Role role, const std::string& reason) {
     std::erase_if(units, [&](const Unit& unit) {
-      if (unit.role == role) keep_open(unit, {unit.transitions.front().place, reason});
+      if (unit.role == role) keep_for_retry(unit, {unit.transitions.front().place, reason});
       return unit.role == role;
     });
   }
@@ -115,7 +115,7 @@ class Undo {
         conflict->reason +=
             ". Its old version is in " + storage_.blobs().path_of(step->second.before);
       }
-      keep_open(unit, *conflict);
+      keep_for_retry(unit, *conflict);
     }
     if (conflict || unit.role == Role::output || unit.role == Role::git) return;
     for (const auto& [place, base, proposed, order] : unit.transitions) {
@@ -123,17 +123,17 @@ class Undo {
     }
   }
 
-  void keep_open(const Unit& unit, const Conflict& conflict) {
+  void keep_for_retry(const Unit& unit, const Conflict& conflict) {
     result_.conflicts.push_back(conflict);
     for (const Transition& transition : unit.transitions) {
-      open_.insert(transition.place);
+      not_undone_.insert(transition.place);
     }
   }
 
   DraftStorage& storage_;
   bool give_up_;
   /// The steps of the current landing that have not gone back.
-  std::set<Place> open_;
+  std::set<Place> not_undone_;
   Undone result_;
 };
 

@@ -11,7 +11,7 @@ struct Undone {
   bool found_landing = false;
 };
 
-/// Lands each in reverse. What conflicts is tried again next time, unless `give_up`.
+/// Lands the reverse of each landing. The next undo retries what conflicts, unless `give_up`.
 Undone undo_landings(DraftStorage& storage, const std::vector<std::int64_t>& landings,
                      bool give_up);
 

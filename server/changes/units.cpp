@@ -37,13 +37,13 @@ void UnitMaker::add_implied_folders(Unit& unit, const Change& change) const {
   }
 }
 
-/// Output is only looked into when it lands. What is guarded in it stays, as a change of its own,
-/// and what the user has changed since it was made stays theirs.
+/// Output is read only when it lands. Protected paths in it stay behind as changes of their own,
+/// and a file that the user has changed since the output was made is not overwritten.
 void UnitMaker::add_output(Unit& unit, const Place& top) const {
   const ReadOnlyTree& real = backend_.real(top.layer);
   const Time since = tracker_.entries().at(top).since;
   const auto visit = [&](const std::string& path) {
-    if (protected_row(path)) {
+    if (protected_group(path)) {
       tracker_.pin({top.layer, path}, true);
       return false;
     }

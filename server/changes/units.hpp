@@ -6,13 +6,13 @@
 
 namespace galley::changes {
 
-/// Turns what the draft holds into what the lander takes.
+/// Turns the draft's changes into units for the lander. Callers hold the workspace's lock.
 class UnitMaker {
  public:
   UnitMaker(sandbox::DraftBackend& backend, const Blobs& blobs, Tracker& tracker)
       : backend_(backend), blobs_(blobs), tracker_(tracker) {}
 
-  /// What a decision accepts, with the folders that come and go with it.
+  /// Returns what a decision accepts, with the folders that are created or deleted along with it.
   Unit accepted(const Decision& decision) const;
   Unit git_data() const;
 

@@ -81,7 +81,7 @@ std::string profile_in(const std::string& key) {
   return name;
 }
 
-/// Its `value` is the text as TOML, or else as a bare string. No setting is a fraction or a date.
+/// Parses a `--set` value into the key `value`, as TOML or else as a bare string, such as `4.5`.
 toml::table parse_override(const std::string& text) {
   try {
     toml::table table = toml::parse("value=" + text);

@@ -10,30 +10,30 @@ namespace galley::config {
 /// An MCP server: a program to run, or else a URL.
 struct McpServer {
   std::string name;
-  /// Such as a file and line.
+  /// Says where the server is defined, such as a file and line.
   std::string origin;
 
   std::string command;
   std::vector<std::string> args;
-  /// Relative to the first root. Empty for the default.
+  /// The working folder is relative to the first root. It is empty for the default.
   std::string cwd;
-  /// With the values of `env_pass` too, once the configuration is loaded.
+  /// Once the configuration is loaded, this includes the variables that `env_pass` names.
   std::map<std::string, std::string> env;
   std::vector<std::string> env_pass;
   bool is_sandboxed = false;
 
   std::string url;
-  /// With the value of `token_env` too, once the configuration is loaded.
+  /// Once the configuration is loaded, this includes the token that `token_env` names.
   std::map<std::string, std::string> headers;
   std::string token_env;
 
   std::chrono::seconds timeout{60};
-  /// Empty for `mcp`, here and for single tools.
+  /// An empty category means `mcp`, here and in `tool_categories`.
   std::string category;
   std::map<std::string, std::string> tool_categories;
-  /// Patterns of the tools that the user vouches for. What a server says of itself does not count.
+  /// These patterns match the tools that the user calls read-only. A server's own claim is ignored.
   std::vector<std::string> read_only;
-  /// Why it cannot be used, if that is known without trying.
+  /// Says why the server cannot be used, if that is known without starting it.
   std::string fault;
 
   const std::string& category_of(const std::string& tool) const;
@@ -42,7 +42,7 @@ struct McpServer {
   bool operator==(const McpServer&) const = default;
 };
 
-/// With `_` for each character that no model's API takes in the name of a tool.
+/// Replaces each character that model APIs refuse in a tool's name with `_`.
 std::string plain_name(std::string name);
 
 }  // namespace galley::config

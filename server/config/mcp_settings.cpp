@@ -115,7 +115,7 @@ std::set<std::string> checked_categories(const McpServer& server, const Config& 
 }
 
 /// Every program gets these anyway, and commands cannot do without them.
-bool is_everyday(std::string_view variable) {
+bool is_always_passed(std::string_view variable) {
   constexpr std::array names = {"HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TERM", "USER"};
   return std::ranges::count(names, variable) > 0;
 }
@@ -123,7 +123,7 @@ bool is_everyday(std::string_view variable) {
 void read_variables(McpServer& server, Config& config, const sandbox::Environment& environment) {
   for (const std::string& name : server.env_pass) {
     const auto found = environment.find(name);
-    if (found == environment.end() || is_everyday(name)) continue;
+    if (found == environment.end() || is_always_passed(name)) continue;
     config.secret_variables[name] = server.env[name] = found->second;
   }
   if (server.token_env.empty()) return;
@@ -140,7 +140,7 @@ void read_variables(McpServer& server, Config& config, const sandbox::Environmen
 }  // namespace
 
 bool assign_to_server(Config& config, std::string_view key, const Assignment& assignment) {
-  // Any of them could start a program, redirect a token or loosen a permission.
+  // Any MCP setting could start a program, redirect a token or loosen a permission.
   if (!assignment.may_loosen) return false;
   const auto [name, rest] = split_at_dot(key);
   if (rest.empty()) throw Error("is not a setting. A server is [mcp.NAME].");
@@ -158,7 +158,7 @@ bool assign_to_server(Config& config, std::string_view key, const Assignment& as
 
 bool assign_category(Config& config, const std::string& name, const Assignment& assignment) {
   check_name(name);
-  // Each is the id of an editor's option already.
+  // A category's name becomes the id of an editor's option, and these ids are taken.
   if (name == "mode" || name == "model" || policy::Categories().has(name))
     throw Error("has a name that Galley uses itself");
   const policy::Permission wanted = permission_of(assignment);

@@ -8,7 +8,7 @@ namespace galley::config {
 inline constexpr std::string_view mcp_section = "mcp.";
 inline constexpr std::string_view categories_section = "categories.";
 
-/// Both are as `Setting::assign`, and take the key without its section.
+/// These two work like `Setting::assign`, and take the key without its section.
 bool assign_to_server(Config& config, std::string_view key, const Assignment& assignment);
 bool assign_category(Config& config, const std::string& name, const Assignment& assignment);
 

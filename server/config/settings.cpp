@@ -67,14 +67,14 @@ T choice_of(const Assignment& assignment, const std::vector<std::pair<std::strin
   throw Error("must be \"{}\"", fmt::join(std::views::keys(choices), "\" or \""));
 }
 
-/// For what only the user may decide.
+/// Sets a value that an untrusted file may not change. Returns whether it now has that value.
 template <typename T>
 bool replace(T& target, const T& value, const Assignment& assignment) {
   if (assignment.may_loosen) target = value;
   return target == value;
 }
 
-/// For lists that only the user may add to.
+/// Adds to a list that an untrusted file may not add to.
 template <typename T>
 bool extend(std::vector<T>& target, const std::vector<T>& additions, const Assignment& assignment) {
   if (!assignment.may_loosen) return additions.empty();
@@ -82,26 +82,20 @@ bool extend(std::vector<T>& target, const std::vector<T>& additions, const Assig
   return true;
 }
 
-/// For values that are ordered from the strictest.
+/// Sets an enum that is ordered from the strictest value. An untrusted file may only lower it.
 template <typename T>
 bool set_or_tighten(T& target, T value, const Assignment& assignment) {
   target = assignment.may_loosen ? value : std::min(target, value);
   return target == value;
 }
 
-/// For limits, of which zero is none.
+/// Returns a limit's new value, where zero means none. An untrusted file may only tighten it.
 std::int64_t limit_after(std::int64_t current, const Assignment& assignment) {
   const auto* number = std::get_if<std::int64_t>(&assignment.value);
   if (number == nullptr || *number < 0 || *number > 1'000'000'000)
     throw Error("must be a whole number, or 0 for no limit");
   const bool is_tighter = *number != 0 && (current == 0 || *number < current);
   return assignment.may_loosen || is_tighter ? *number : current;
-}
-
-bool set_limit(std::uint64_t& target, std::uint64_t unit, const Assignment& assignment) {
-  const std::int64_t limit = limit_after(static_cast<std::int64_t>(target / unit), assignment);
-  target = static_cast<std::uint64_t>(limit) * unit;
-  return assignment.value == Value(limit);
 }
 
 bool set_timeout(std::chrono::seconds& target, const Assignment& assignment) {
@@ -135,7 +129,7 @@ auto items_of(const Assignment& assignment, Parse parse) {
   return items;
 }
 
-/// Each is for the user alone, since any could redirect a key, start a program or spend money.
+/// An untrusted file may set none of these: each could redirect a key, run a program or cost money.
 template <typename T, typename Parse>
 Setting model_setting(std::string_view key, T Model::* field, Parse parse) {
   return {key, [field, parse](Config& config, const Assignment& assignment) {
@@ -166,7 +160,11 @@ Setting rule_list(std::string_view key, policy::Verdict verdict) {
 
 Setting limit(std::string_view key, std::uint64_t sandbox::Limits::* field, std::uint64_t unit) {
   return {key, [=](Config& config, const Assignment& assignment) {
-            return set_limit(config.sandbox.rules.limits.*field, unit, assignment);
+            std::uint64_t& target = config.sandbox.rules.limits.*field;
+            const std::int64_t value =
+                limit_after(static_cast<std::int64_t>(target / unit), assignment);
+            target = static_cast<std::uint64_t>(value) * unit;
+            return assignment.value == Value(value);
           }};
 }
 

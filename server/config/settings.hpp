@@ -1,10 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <span>
 #include <variant>
 
-#include "config/config.hpp"
+#include "config/types.hpp"
 
 namespace galley::config {
 
@@ -15,15 +14,16 @@ using Value = std::variant<std::monostate, bool, std::int64_t, std::string,
 /// One value on its way into the configuration.
 struct Assignment {
   Value value;
-  /// The folder that relative paths start from. Empty where they make no sense.
+  /// Relative paths start from this folder. If it is empty, they are refused.
   std::string folder;
+  /// This is false for an untrusted project file, which can only make settings stricter.
   bool may_loosen = true;
-  /// Such as a file and line.
+  /// Says where the value came from, such as a file and line.
   std::string origin;
-  /// That of each item, where they differ.
+  /// For a list, this has the origin of each item.
   std::vector<std::string> item_origins;
   const Sources* sources = nullptr;
-  /// The profile that a model's setting is for. Empty for `[model]`.
+  /// A model's setting is for this profile, or for `[model]` if it is empty.
   std::string profile;
 };
 
@@ -39,14 +39,14 @@ class ItemError : public std::runtime_error {
 };
 
 struct Setting {
-  /// `section.name`
+  /// The key has the form `section.name`.
   std::string_view key;
-  /// Returns false, changing nothing, if the value would loosen and may not. Throws what the
-  /// value should have been.
+  /// Returns false, changing nothing, if the value would loosen the setting without `may_loosen`.
+  /// Throws for an invalid value.
   std::function<bool(Config&, const Assignment&)> assign;
 };
 
-/// Each throws what the value should have been.
+/// These four return the value as one type, or throw an error that says what was expected.
 const std::string& text_of(const Assignment& assignment);
 const std::vector<std::string>& list_of(const Assignment& assignment);
 bool flag_of(const Assignment& assignment);

@@ -9,7 +9,7 @@
 
 namespace galley::policy {
 
-/// From the strictest to the loosest.
+/// The permissions are ordered from the strictest to the loosest.
 enum class Permission : std::uint8_t { blocked, ask, automatic };
 
 constexpr std::string_view name_of(Permission permission) {
@@ -27,21 +27,22 @@ constexpr std::string_view name_of(Permission permission) {
 inline constexpr std::array permission_names = {
     name_of(Permission::blocked), name_of(Permission::ask), name_of(Permission::automatic)};
 
+/// The permission that each category of tools has.
 struct Categories {
   Permission shell = Permission::ask;
   Permission filesystem = Permission::ask;
   Permission web = Permission::automatic;
   Permission mcp = Permission::ask;
-  /// The user's own, for MCP servers and tools.
+  /// The user defines these categories for MCP servers and tools.
   std::map<std::string, Permission, std::less<>> named;
 
-  /// Galley's own come first.
+  /// Returns the names of all categories, the built-in ones first.
   std::vector<std::string> names() const;
   bool has(std::string_view name) const;
-  /// Both throw, listing the names that there are.
+  /// These two throw for an unknown name, listing the known ones.
   Permission get(std::string_view name) const;
   void set(std::string_view name, Permission permission);
-  /// These, except where the configuration has changed between `before` and `now`.
+  /// Returns `now`, with this object's values wherever the configuration is the same as `before`.
   Categories following(const Categories& before, Categories now) const;
 };
 
@@ -58,7 +59,7 @@ inline constexpr std::array<Category, 4> categories = {
      {"mcp", "MCP", &Categories::mcp}}};
 
 std::string_view title_of_category(std::string_view name);
-/// Throws, listing the names that there are.
+/// Throws for an unknown name, listing the known ones.
 Permission permission_named(std::string_view name);
 
 }  // namespace galley::policy

@@ -13,10 +13,10 @@ struct CommandPattern {
   Words words;
   bool is_prefix = true;
 
-  /// Throws what is wrong with the text. Empty text matches every command.
+  /// Throws if the text is not a valid pattern. Empty text matches every command.
   static CommandPattern parse(std::string_view text);
 
-  /// Word for word, as an `allow` rule needs.
+  /// Whether the command matches word for word, as an `allow` rule requires.
   bool covers(const Words& command) const;
 };
 
@@ -24,8 +24,8 @@ struct CommandPattern {
 /// program, with options between its words, or with words that only bash can work out.
 Match match(const CommandPattern& pattern, const ShellScript& script);
 
-/// The text of a pattern for commands like this one: its name and subcommand, or all of it where
-/// the arguments decide what runs or what is lost.
+/// Returns a pattern for commands like this one: its name and subcommand, or the whole command if
+/// the arguments decide what runs or what is deleted.
 std::string shape_of(const Words& command);
 
 }  // namespace galley::policy

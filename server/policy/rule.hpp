@@ -8,35 +8,36 @@
 
 namespace galley::policy {
 
+/// One entry of `permissions.allow`, `ask` or `deny`.
 struct Rule {
   Verdict verdict = Verdict::ask;
-  /// As written, such as `bash(git commit:*)`.
+  /// This is the rule as the user wrote it, such as `bash(git commit:*)`.
   std::string text;
-  /// Such as a file and line.
+  /// Says where the rule came from, such as a file and line.
   std::string origin;
 
   Act act = Act::execute;
-  /// What is in the parentheses. Empty matches everything.
+  /// The pattern is the text in the parentheses. An empty one matches everything.
   std::string pattern;
   CommandPattern command;
 
-  /// Throws what is wrong with the text.
+  /// Throws if the text is not a valid rule.
   static Rule parse(Verdict verdict, std::string text, std::string origin);
 };
 
-/// Where the paths in rules start.
+/// The folders that relative and `~/` paths in rules start from.
 struct Anchors {
   std::vector<std::string> roots;
   std::string home;
 };
 
-/// For `ask` and `deny`, which must not miss a command in disguise.
+/// Matches an `ask` or `deny` rule, which must not miss a command in disguise.
 Match match(const Rule& rule, const Request& request, const Anchors& anchors);
 
 /// Whether `allow` rules cover the request, and for a command every part of it.
 bool is_allowed(std::span<const Rule> rules, const Request& request, const Anchors& anchors);
 
-/// The `allow` rules that `rules` lack to cover requests of this shape. Empty if none safely can.
+/// Returns the `allow` rules to add to allow similar requests, or none if that is unsafe.
 std::vector<std::string> shapes_of(std::span<const Rule> rules, const Request& request,
                                    const Anchors& anchors);
 

@@ -12,19 +12,19 @@ namespace galley::policy {
 using Words = std::vector<std::string>;
 
 struct ShellScript {
-  /// Each part of the chain. With a doubt, a best guess that errs towards more parts.
+  /// These are the chain's commands. If `doubt` is set, they are a guess that may list too many.
   std::vector<Words> commands;
   /// Assignments and the targets of redirections, which can hide commands too.
   Words other_words;
-  /// The first thing that could make bash do more than the words say, such as "a redirection".
+  /// If not empty, names the first syntax that the parser cannot judge, such as "a redirection".
   std::string doubt;
 };
 
-/// Understands words, quotes, comments, and chains made with `;`, `&`, `&&`, `|`, `||` and
-/// newlines. Everything else is a doubt.
+/// Parses words, quotes, comments, and chains made with `;`, `&`, `&&`, `|`, `||` and newlines. Any
+/// other syntax sets `doubt`.
 ShellScript parse_shell(std::string_view text);
 
-/// Text that bash reads as exactly these words.
+/// Returns text that bash reads as exactly these words.
 std::string quote_words(std::span<const std::string> words);
 
 /// Whether a script is nothing but plain git commands, of which one changes git's data.

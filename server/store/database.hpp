@@ -18,6 +18,7 @@ namespace galley::store {
 using Value = std::variant<std::int64_t, std::string_view>;
 using Values = std::initializer_list<Value>;
 
+/// One row of a query's result, which is valid only during the callback that receives it.
 class Row {
  public:
   explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
@@ -31,7 +32,8 @@ class Row {
 
 enum class Durability : std::uint8_t { survives_kill, survives_power_loss };
 
-/// One connection to the store, for one thread at a time. Processes may share the file.
+/// Owns one SQLite connection to the store. One thread at a time may use it, and processes may
+/// share the file.
 class Database {
  public:
   /// Creates the store in `state_folder` if need be, and brings its schema up to date.
@@ -41,7 +43,7 @@ class Database {
 
   void run(const char* sql, Values values = {});
   void query(const char* sql, Values values, const std::function<void(const Row&)>& each_row);
-  /// The result of a query for one number, or 0 if it finds none.
+  /// Runs a query for one number, and returns that, or 0 if there is no row.
   std::int64_t integer(const char* sql, Values values = {});
   void transaction(const std::function<void()>& work,
                    Durability durability = Durability::survives_kill);

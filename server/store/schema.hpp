@@ -4,7 +4,8 @@
 
 namespace galley::store {
 
-/// Step N takes the store from version N to N + 1. A released step never changes.
+/// Step N takes the store from version N to N + 1. A released step never changes, so some columns
+/// have old names: `horizon` is `Tracker::last_sync`, and `row_path` is `Record::group`.
 inline constexpr std::array migrations = {R"sql(
 CREATE TABLE drafts (
   id TEXT PRIMARY KEY,

@@ -1,4 +1,4 @@
-#include "relocation.hpp"
+#include "confinement/relocation.hpp"
 
 #include "support.hpp"
 

@@ -1,4 +1,4 @@
-#include "seatbelt.hpp"
+#include "confinement/seatbelt.hpp"
 
 #include <fmt/core.h>
 

@@ -51,28 +51,28 @@ void add_entries(Options& options, const std::vector<HostEntry>& entries) {
   }
 }
 
-void add_system(Options& options, const Confinement& confinement) {
-  if (confinement.system_entries.empty()) options.add({"--ro-bind", "/", "/"});
-  add_entries(options, confinement.system_entries);
+void add_system(Options& options, const MountPlan& plan) {
+  if (plan.system_entries.empty()) options.add({"--ro-bind", "/", "/"});
+  add_entries(options, plan.system_entries);
   options.add({"--dev", "/dev", "--proc", "/proc"});
-  if (confinement.as_root) options.add({"--remount-ro", "/proc"});
-  options.add({"--bind", confinement.temp, "/tmp", "--bind", confinement.temp, "/var/tmp"});
+  if (plan.as_root) options.add({"--remount-ro", "/proc"});
+  options.add({"--bind", plan.temp, "/tmp", "--bind", plan.temp, "/var/tmp"});
   options.add_empty_folder("/run");
 }
 
 /// Keeps the way to a mount point out of the writable temp folder. Otherwise one command could
 /// put a link there, for bubblewrap to follow when it sets up the next.
-void anchor(Options& options, const std::string& target) {
+void shield_parent(Options& options, const std::string& target) {
   const std::string_view replaced = replaced_folder_of(target);
   if (!replaced.ends_with("/tmp")) return;
   const auto names = components(relative_to(target, replaced));
   if (names.size() > 1) options.add_empty_folder(join(replaced, names.front()));
 }
 
-void add_home(Options& options, const Confinement& confinement) {
-  if (confinement.home.empty()) return;
-  options.add_empty_folder(confinement.home);
-  add_entries(options, confinement.home_entries);
+void add_home(Options& options, const MountPlan& plan) {
+  if (plan.home.empty()) return;
+  options.add_empty_folder(plan.home);
+  add_entries(options, plan.home_entries);
 }
 
 }  // namespace
@@ -84,30 +84,30 @@ std::string_view replaced_folder_of(std::string_view path) {
   return "";
 }
 
-std::vector<std::string> bubblewrap_options(const Confinement& confinement) {
+std::vector<std::string> bubblewrap_options(const MountPlan& plan) {
   Options options;
-  add_isolation(options, confinement.as_root);
-  add_system(options, confinement);
-  anchor(options, confinement.home);
-  for (const Binding& binding : confinement.bindings) {
+  add_isolation(options, plan.as_root);
+  add_system(options, plan);
+  shield_parent(options, plan.home);
+  for (const Binding& binding : plan.bindings) {
     const auto holds_it = [&](const Binding& other) {
       return other.target != binding.target && is_within(binding.target, other.target);
     };
-    if (std::ranges::none_of(confinement.bindings, holds_it)) anchor(options, binding.target);
+    if (std::ranges::none_of(plan.bindings, holds_it)) shield_parent(options, binding.target);
   }
-  add_home(options, confinement);
-  for (const Binding& binding : confinement.bindings) {
+  add_home(options, plan);
+  for (const Binding& binding : plan.bindings) {
     options.add({binding.writable ? "--bind" : "--ro-bind", binding.source, binding.target});
   }
-  for (const std::string& folder : confinement.hidden_folders) {
+  for (const std::string& folder : plan.hidden_folders) {
     // Git would take an empty folder for a deletion of what it tracks there.
     options.add_empty_folder(folder, "0000");
   }
-  for (const std::string& file : confinement.hidden_files) {
+  for (const std::string& file : plan.hidden_files) {
     options.add({"--ro-bind", "/dev/null", file});
   }
-  if (!confinement.system_entries.empty()) options.add({"--remount-ro", "/"});
-  options.add({"--chdir", confinement.working_folder});
+  if (!plan.system_entries.empty()) options.add({"--remount-ro", "/"});
+  options.add({"--chdir", plan.working_folder});
   return std::move(options).finish();
 }
 

@@ -3,8 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "galley/sandbox/draft_backend.hpp"
-
 namespace galley::sandbox {
 
 struct HostEntry {
@@ -20,14 +18,14 @@ struct Binding {
 };
 
 /// The file system that one command sees: the host's, read-only, with these differences.
-struct Confinement {
-  /// If there are any, all of the host that is there.
+struct MountPlan {
+  /// If this is not empty, the command sees only these entries of the host's root folder.
   std::vector<HostEntry> system_entries;
   std::string temp;
-  /// Rebuilt from `home_entries`, which leaves room for caches that don't exist yet. May be empty.
+  /// If set, this folder is rebuilt from `home_entries`, so that new caches can be mounted in it.
   std::string home;
   std::vector<HostEntry> home_entries;
-  /// Applied in order, so a later one may narrow an earlier one.
+  /// Bindings are applied in order, so a later one may narrow an earlier one.
   std::vector<Binding> bindings;
   std::vector<std::string> hidden_folders;
   std::vector<std::string> hidden_files;
@@ -35,9 +33,9 @@ struct Confinement {
   bool as_root = false;
 };
 
-/// The folder that holds `path` and that commands get a private one of, if any.
+/// Returns the folder above `path`, such as /tmp, of which commands get a private one, or "".
 std::string_view replaced_folder_of(std::string_view path);
 
-std::vector<std::string> bubblewrap_options(const Confinement& confinement);
+std::vector<std::string> bubblewrap_options(const MountPlan& plan);
 
 }  // namespace galley::sandbox

@@ -86,12 +86,8 @@ class Ruleset {
 
  private:
   bool hides_below(const std::string& folder) const {
-    const std::string start = folder == "/" ? folder : folder + "/";
-    for (auto at = rights_.lower_bound(start); at != rights_.end(); ++at) {
-      if (!at->first.starts_with(start)) break;
-      if (at->second == Right::none) return true;
-    }
-    return false;
+    const auto is_hidden = [](const auto& entry) { return entry.second == Right::none; };
+    return std::ranges::any_of(strictly_below(rights_, folder == "/" ? "" : folder), is_hidden);
   }
 
   const Rights& rights_;
@@ -113,9 +109,9 @@ bool drop_capabilities() {
 
 }  // namespace
 
-Rights landlock_rights(const Setting& setting, Access access) {
+Rights landlock_rights(const LaunchContext& context, Access access) {
   Rights rights = rights_for(
-      setting, access,
+      context, access,
       {"/bin", "/etc", "/lib", "/lib32", "/lib64", "/nix", "/opt", "/proc", "/sbin", "/usr"});
   for (const char* folder : {"/dev", "/run", "/tmp", "/var/tmp"}) {
     if (right_at(rights, folder) == Right::read) rights[folder] = Right::none;
@@ -128,16 +124,16 @@ Rights landlock_rights(const Setting& setting, Access access) {
   return rights;
 }
 
-Fd landlock_ruleset(const Setting& setting, const Rights& rights) {
+Fd landlock_ruleset(const LaunchContext& context, const Rights& rights) {
   Ruleset ruleset(rights);
   for (const auto& [path, right] : rights) {
     if (right == Right::none) continue;
     // There, the path means the draft to a command, and the user's own files to this process.
-    const auto place = setting.is_relocated ? std::nullopt : locate(setting.draft.layers(), path);
+    const auto place = context.is_relocated ? std::nullopt : locate(context.draft.layers(), path);
     if (!place) {
       ruleset.grant(path, right);
     } else if (place->path.empty()) {
-      ruleset.grant(setting.draft.view(place->layer).open_folder(""), right, true);
+      ruleset.grant(context.draft.view(place->layer).open_folder(""), right, true);
     }
   }
   return std::move(ruleset).finish();

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "rights.hpp"
+#include "confinement/rights.hpp"
 
-/// Confines files where nothing can be mounted, or nothing is there to do the mounting.
+/// Confines a command's file access with Landlock, where bubblewrap is missing or does not work.
 namespace galley::sandbox {
 
-/// `rights_for`, with what Linux keeps in /dev, /run and /tmp.
-Rights landlock_rights(const Setting& setting, Access access);
+/// Extends `rights_for` with rules for Linux's /dev, /run and /tmp.
+Rights landlock_rights(const LaunchContext& context, Access access);
 
-/// Landlock only grants, for all below a folder. So a folder that holds something hidden is granted
-/// name by name, and a read-only path in a writable folder stays writable.
-Fd landlock_ruleset(const Setting& setting, const Rights& rights);
+/// A Landlock rule grants access to everything below a folder, and none can deny. So a folder with
+/// a hidden path is granted name by name, and a read-only path in a writable folder stays writable.
+Fd landlock_ruleset(const LaunchContext& context, const Rights& rights);
 
 /// Runs between fork and exec. False leaves `errno` set.
 bool enter_landlock(const Fd& ruleset);

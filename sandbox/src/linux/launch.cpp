@@ -1,4 +1,4 @@
-#include "launch.hpp"
+#include "confinement/launch.hpp"
 
 #include <fcntl.h>
 #include <linux/keyctl.h>
@@ -16,12 +16,14 @@
 #include <filesystem>
 #include <fstream>
 
-#include "galley/sandbox/error.hpp"
+#include "galley/sandbox/git_layout.hpp"
+#include "galley/sandbox/paths.hpp"
 #include "linux/landlock.hpp"
+#include "linux/mount_plan.hpp"
 #include "linux/namespaces.hpp"
 #include "linux/reaper.hpp"
-#include "linux/survey.hpp"
-#include "linux/warden.hpp"
+#include "linux/seccomp/supervisor.hpp"
+#include "process.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -35,25 +37,25 @@ constexpr const char* init_script =
 
 constexpr size_t setup_message_limit = 2000;
 
-/// What a pipe holds, waiting at most `patience` for the first of it.
-std::string read_available(const Fd& pipe, std::chrono::milliseconds patience) {
+/// What a pipe holds, waiting at most `timeout` for the first of it.
+std::string read_available(const Fd& pipe, std::chrono::milliseconds timeout) {
   pollfd request{.fd = pipe.get(), .events = POLLIN};
-  if (::poll(&request, 1, static_cast<int>(patience.count())) <= 0) return "";
+  if (::poll(&request, 1, static_cast<int>(timeout.count())) <= 0) return "";
   std::array<char, 512> bytes{};
   const ssize_t size = ::read(pipe.get(), bytes.data(), bytes.size());
   return {bytes.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
 }
 
 /// Lets process 1 go on once it has reported. If it is late, it is about to be killed.
-void answer_init(const Fd& progress, const Fd& word, std::chrono::milliseconds timeout,
-                 const std::stop_token& stop) {
+void release_init(const Fd& progress, const Fd& go_ahead, std::chrono::milliseconds timeout,
+                  const std::stop_token& stop) {
   const auto deadline = std::chrono::steady_clock::now() + timeout;
   pollfd request{.fd = progress.get(), .events = POLLIN};
   while (::poll(&request, 1, 10) <= 0) {
     const bool is_late = timeout.count() > 0 && std::chrono::steady_clock::now() > deadline;
     if (is_late || stop.stop_requested()) return;
   }
-  word.write("\n");
+  go_ahead.write("\n");
 }
 
 /// Kills process 1 of the command, whose id bubblewrap has written to `info`.
@@ -67,14 +69,14 @@ void kill_command(const Fd& info, int bubblewrap_pid) {
 }
 
 /// Runs between fork and exec, as does `show_draft`.
-bool join_session(const Setting& setting) {
-  const bool is_confined = setting.policy.isolation != Isolation::none;
-  const Rules& rules = setting.policy.rules;
-  NamespaceFds namespaces = setting.draft.namespaces();
+bool join_session(const LaunchContext& context) {
+  const bool is_confined = context.policy.isolation != Isolation::none;
+  const Rules& rules = context.policy.rules;
+  NamespaceFds namespaces = context.draft.namespaces();
   if (!is_confined || rules.network == Openness::open) namespaces.network = -1;
   // The session keyring holds credentials too. Failure means that there is none.
   if (is_confined) ::syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, nullptr);
-  return enter(namespaces) && set_limits(rules.limits, setting.has_namespaces());
+  return enter(namespaces) && set_limits(rules.limits, context.has_namespaces());
 }
 
 bool bind_in_place(const char* source, const std::string& target, bool is_writable) {
@@ -84,72 +86,72 @@ bool bind_in_place(const char* source, const std::string& target, bool is_writab
 }
 
 /// Without bubblewrap, the draft still takes the place of the real folders if it can.
-bool show_draft(const Confinement& confinement) {
-  if (!confinement.bindings.empty() && ::unshare(CLONE_NEWNS) != 0) return false;
-  for (const auto& [source, target, writable] : confinement.bindings) {
+bool show_draft(const MountPlan& plan) {
+  if (!plan.bindings.empty() && ::unshare(CLONE_NEWNS) != 0) return false;
+  for (const auto& [source, target, writable] : plan.bindings) {
     if (!bind_in_place(source.c_str(), target, writable)) return false;
   }
-  for (const std::string& folder : confinement.hidden_folders) {
+  for (const std::string& folder : plan.hidden_folders) {
     if (::mount("hidden", folder.c_str(), "tmpfs", MS_RDONLY, "mode=0") != 0) return false;
   }
-  for (const std::string& file : confinement.hidden_files) {
+  for (const std::string& file : plan.hidden_files) {
     if (!bind_in_place("/dev/null", file, false)) return false;
   }
-  return ::chdir(confinement.working_folder.c_str()) == 0;
+  return ::chdir(plan.working_folder.c_str()) == 0;
 }
 
-void report_start(const Setting& setting, const Confinement& confinement, int pid) {
-  std::vector<std::string> mounted = confinement.hidden_folders;
-  mounted.insert(mounted.end(), confinement.hidden_files.begin(), confinement.hidden_files.end());
-  for (const Binding& binding : confinement.bindings) {
+void report_start(const LaunchContext& context, const MountPlan& plan, int pid) {
+  std::vector<std::string> mounted = plan.hidden_folders;
+  mounted.insert(mounted.end(), plan.hidden_files.begin(), plan.hidden_files.end());
+  for (const Binding& binding : plan.bindings) {
     mounted.push_back(binding.target);
   }
-  setting.on_start(pid, std::move(mounted));
+  context.on_start(pid, std::move(mounted));
 }
 
-std::vector<std::string> command_line(const Confinement& confinement, const Command& command,
+std::vector<std::string> command_line(const MountPlan& plan, const Command& command,
                                       const Environment& environment) {
   const auto bubblewrap = find_program("bwrap", environment);
   if (!bubblewrap) throw Error("there is no bwrap on PATH");
   std::vector<std::string> words = {*bubblewrap, "--info-fd", "4"};
-  std::ranges::move(bubblewrap_options(confinement), std::back_inserter(words));
+  std::ranges::move(bubblewrap_options(plan), std::back_inserter(words));
   words.insert(words.end(), {"--", "/bin/sh", "-c", init_script, "sh"});
   words.insert(words.end(), command.arguments.begin(), command.arguments.end());
   return words;
 }
 
-Outcome launch_in_bubblewrap(const Setting& setting, const Command& command,
+Outcome launch_in_bubblewrap(const LaunchContext& context, const Command& command,
                              const OutputSink& output, const std::stop_token& stop) {
-  const Confinement confinement = survey(setting, command);
+  const MountPlan plan = plan_mounts(context, command);
   Pipe progress = Pipe::open();
-  const Pipe word = Pipe::open();
+  const Pipe go_ahead = Pipe::open();
   const Pipe info = Pipe::open();
   // With no network namespace to join, the proxy and other commands are on this machine's.
-  std::optional<Warden> warden;
-  if (!setting.has_namespaces()) warden.emplace(setting, std::nullopt);
+  std::optional<SeccompSupervisor> supervisor;
+  if (!context.has_namespaces()) supervisor.emplace(context, std::nullopt);
   const auto on_start = [&](int pid) {
-    if (warden) warden->watch(pid);
-    report_start(setting, confinement, pid);
+    if (supervisor) supervisor->watch(pid);
+    report_start(context, plan, pid);
     progress.writer = Fd();
-    answer_init(progress.reader, word.writer, command.timeout, stop);
+    release_init(progress.reader, go_ahead.writer, command.timeout, stop);
   };
   // If bubblewrap dies before it has woken its child, that waits for ever. So Galley's death must
   // not end it early: neither by a signal, nor by leaving `info` without a reader.
   const auto prepare = [&] {
-    return ::prctl(PR_SET_PDEATHSIG, 0) == 0 && join_session(setting) &&
-           (!warden || warden->submit());
+    return ::prctl(PR_SET_PDEATHSIG, 0) == 0 && join_session(context) &&
+           (!supervisor || supervisor->install_filter());
   };
-  const Launch launch{
-      .arguments = command_line(confinement, command, setting.policy.environment),
-      .environment = setting.policy.environment,
-      .extra_fds = {progress.writer.get(), info.writer.get(), word.reader.get(), info.reader.get()},
-      .prepare = prepare,
-      .kill = [&](int pid) { kill_command(info.reader, pid); },
-      .on_start = on_start,
-      .timeout = command.timeout,
-      .inherits_stdio = command.inherits_stdio,
-      .channel = command.channel,
-      .variables = command.variables};
+  const Launch launch{.arguments = command_line(plan, command, context.policy.environment),
+                      .environment = context.policy.environment,
+                      .extra_fds = {progress.writer.get(), info.writer.get(), go_ahead.reader.get(),
+                                    info.reader.get()},
+                      .prepare = prepare,
+                      .kill = [&](int pid) { kill_command(info.reader, pid); },
+                      .on_start = on_start,
+                      .timeout = command.timeout,
+                      .inherits_stdio = command.inherits_stdio,
+                      .channel = command.channel,
+                      .variables = command.variables};
 
   std::string first_output;
   const auto pass_on = [&](std::string_view chunk) {
@@ -166,32 +168,31 @@ Outcome launch_in_bubblewrap(const Setting& setting, const Command& command,
   return outcome;
 }
 
-/// Under Landlock, or else unconfined.
-Outcome launch_under_reaper(const Setting& setting, const Command& command,
+/// Runs a command under Landlock, or unconfined if the policy says so.
+Outcome launch_under_reaper(const LaunchContext& context, const Command& command,
                             const OutputSink& output, const std::stop_token& stop) {
-  const Confinement confinement = survey_layers(setting, command);
+  const MountPlan plan = plan_layer_mounts(context, command);
   Fd ruleset;
-  std::optional<Warden> warden;
-  if (setting.policy.isolation != Isolation::none) {
-    const Rights rights = landlock_rights(setting, command.access);
-    ruleset = landlock_ruleset(setting, rights);
-    warden.emplace(setting, rights);
+  std::optional<SeccompSupervisor> supervisor;
+  if (context.policy.isolation != Isolation::none) {
+    const Rights rights = landlock_rights(context, command.access);
+    ruleset = landlock_ruleset(context, rights);
+    supervisor.emplace(context, rights);
   }
   const Pipe leftovers = Pipe::open();
-  Launch launch = plain_launch(command, setting.policy.environment);
-  launch.sweeps_group = false;
+  Launch launch = plain_launch(command, context.policy.environment);
+  launch.kills_group_on_exit = false;
   launch.kill = [](int pid) {
     ::kill(pid, SIGTERM);
     ::kill(pid, SIGCONT);
   };
   launch.prepare = [&] {
-    return join_session(setting) && show_draft(confinement) &&
-           fork_under_reaper(leftovers.writer.get()) &&
-           (!warden || (enter_landlock(ruleset) && warden->submit()));
+    return join_session(context) && show_draft(plan) && fork_under_reaper(leftovers.writer.get()) &&
+           (!supervisor || (enter_landlock(ruleset) && supervisor->install_filter()));
   };
   launch.on_start = [&](int pid) {
-    if (warden) warden->watch(pid);
-    report_start(setting, confinement, pid);
+    if (supervisor) supervisor->watch(pid);
+    report_start(context, plan, pid);
   };
   Outcome outcome = run_process(launch, output, stop);
   outcome.left_processes =
@@ -205,9 +206,9 @@ std::vector<Confiner> confiners() {
   return {Confiner::bubblewrap, Confiner::landlock};
 }
 
-std::string circumstances(const DraftBackend& draft, const Environment& environment) {
+std::string probe_cache_key(const DraftBackend& draft, const Environment& environment) {
   const auto bubblewrap = find_program("bwrap", environment);
-  // Bubblewrap may have a leave of its own to make namespaces, which can end at any time.
+  // Without namespaces of ours, bubblewrap depends on a permission that can be revoked at any time.
   if (!bubblewrap || draft.namespaces().user < 0) return "";
   std::string boot;
   std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
@@ -218,13 +219,29 @@ std::string circumstances(const DraftBackend& draft, const Environment& environm
       std::filesystem::last_write_time(*bubblewrap, unknown).time_since_epoch().count());
 }
 
-Outcome launch(const Setting& setting, const Command& command, const OutputSink& output,
+std::vector<std::string> needed_from_host(const Policy& policy) {
+  std::vector<std::string> folders = search_path(policy.environment);
+  for (const std::string& root : policy.roots) {
+    if (const auto repository = repository_around(root)) folders.push_back(repository->worktree);
+  }
+  std::erase_if(folders, [&](const std::string& folder) {
+    const std::string_view replaced = replaced_folder_of(folder);
+    return replaced.empty() || replaced == resolve_links(folder) ||
+           !std::filesystem::exists(folder) || is_within(policy.user.home, folder) ||
+           is_within_any(folder, policy.roots) ||
+           is_within_any(resolve_links(folder), policy.hidden);
+  });
+  std::ranges::sort(folders);
+  return folders;
+}
+
+Outcome launch(const LaunchContext& context, const Command& command, const OutputSink& output,
                const std::stop_token& stop) {
-  const Policy& policy = setting.policy;
+  const Policy& policy = context.policy;
   if (policy.isolation == Isolation::none || policy.confiner == Confiner::landlock)
-    return launch_under_reaper(setting, command, output, stop);
+    return launch_under_reaper(context, command, output, stop);
   if (policy.confiner == Confiner::seatbelt) throw Error("only macOS has Seatbelt");
-  return launch_in_bubblewrap(setting, command, output, stop);
+  return launch_in_bubblewrap(context, command, output, stop);
 }
 
 }  // namespace galley::sandbox

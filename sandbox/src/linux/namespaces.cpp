@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,12 +16,21 @@
 #include <fstream>
 
 #include "galley/sandbox/error.hpp"
-#include "launch.hpp"
-#include "linux/mount_calls.hpp"
-#include "linux/report.hpp"
+#include "linux/descriptors.hpp"
 
 namespace galley::sandbox {
 namespace {
+
+// glibc wraps these two calls only from 2.36 on, and older headers for them clash.
+int pick_mount(int top) {
+  constexpr unsigned fspick_empty_path = 8;
+  return static_cast<int>(::syscall(SYS_fspick, top, "", fspick_empty_path));
+}
+
+long reconfigure_mount(int picked) {
+  constexpr unsigned fsconfig_reconfigure = 7;
+  return ::syscall(SYS_fsconfig, picked, fsconfig_reconfigure, nullptr, nullptr, 0);
+}
 
 Fd open_path(const std::string& path) {
   return Fd(::open(path.c_str(), O_PATH | O_DIRECTORY));
@@ -58,7 +68,7 @@ void set_up(int socket, const std::vector<OverlaySpec>& specs) {
   ::close_range(0, static_cast<unsigned>(socket) - 1, 0);
   const bool unshared = ::unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWNET) == 0;
   for (const char* name : {"/proc/self/ns/user", "/proc/self/ns/mnt", "/proc/self/ns/net"}) {
-    send_report(socket, unshared ? Fd(::open(name, O_RDONLY)) : Fd());
+    send_fd(socket, unshared ? Fd(::open(name, O_RDONLY)) : Fd());
   }
   char ids_are_mapped = 0;
   if (!unshared || ::read(socket, &ids_are_mapped, 1) != 1) return;
@@ -66,11 +76,11 @@ void set_up(int socket, const std::vector<OverlaySpec>& specs) {
   start_loopback();
   // Ubuntu grants the namespace, but not the right to mount in it.
   const bool may_mount = ::mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) == 0;
-  send_report(socket, may_mount ? open_path("/") : Fd());
+  send_fd(socket, may_mount ? open_path("/") : Fd());
   for (const OverlaySpec& spec : specs) {
     const Fd top = mount_overlay(spec);
-    send_report(socket, top);
-    if (top) send_report(socket, Fd(pick_mount(top.get())));
+    send_fd(socket, top);
+    if (top) send_fd(socket, Fd(pick_mount(top.get())));
   }
 }
 
@@ -78,12 +88,12 @@ void set_up(int socket, const std::vector<OverlaySpec>& specs) {
 class Helper {
  public:
   explicit Helper(const std::function<void(int socket)>& work) {
-    ReportLine line = ReportLine::open();
-    socket_ = std::move(line.ours);
+    FdChannel channel = FdChannel::open();
+    socket_ = std::move(channel.ours);
     pid_ = ::fork();
     if (pid_ < 0) throw_errno("cannot start a process");
     if (pid_ > 0) return;
-    work(line.theirs.get());
+    work(channel.theirs.get());
     ::_exit(0);
   }
   ~Helper() {
@@ -95,7 +105,7 @@ class Helper {
 
   const Fd& socket() const { return socket_; }
 
-  bool write_setting(std::string_view name, const std::string& value) const {
+  bool write_proc_file(std::string_view name, const std::string& value) const {
     const Fd file(::open(fmt::format("/proc/{}/{}", pid_, name).c_str(), O_WRONLY | O_CLOEXEC));
     return file && ::write(file.get(), value.data(), value.size()) >= 0;
   }
@@ -123,17 +133,17 @@ std::string all_ids(std::string_view map_name) {
 
 /// Root may map everyone, and so can work in another user's checkout. Others map themselves.
 void map_ids(const Helper& helper, std::string_view map_name, unsigned own_id) {
-  if (::geteuid() == 0 && helper.write_setting(map_name, all_ids(map_name))) return;
-  helper.write_setting("setgroups", "deny");
-  if (!helper.write_setting(map_name, fmt::format("{0} {0} 1\n", own_id))) {
+  if (::geteuid() == 0 && helper.write_proc_file(map_name, all_ids(map_name))) return;
+  helper.write_proc_file("setgroups", "deny");
+  if (!helper.write_proc_file(map_name, fmt::format("{0} {0} 1\n", own_id))) {
     refuse_without_namespaces(errno);
   }
 }
 
 OverlayMount receive_overlay(const Fd& socket) {
-  Report top = receive_report(socket);
+  FdMessage top = receive_fd(socket);
   if (top.failure != 0) return {.failure = top.failure};
-  Report control = receive_report(socket);
+  FdMessage control = receive_fd(socket);
   return {.failure = control.failure, .top = std::move(top.fd), .control = std::move(control.fd)};
 }
 
@@ -149,15 +159,14 @@ Namespaces Namespaces::create(const std::vector<OverlaySpec>& specs) {
   const Helper helper([&](int socket) { set_up(socket, specs); });
   Namespaces namespaces;
   for (Fd* fd : {&namespaces.user, &namespaces.mount, &namespaces.network}) {
-    Report report = receive_report(helper.socket());
-    if (report.failure != 0) refuse_without_namespaces(report.failure);
-    *fd = std::move(report.fd);
+    FdMessage message = receive_fd(helper.socket());
+    if (message.failure != 0) refuse_without_namespaces(message.failure);
+    *fd = std::move(message.fd);
   }
   map_ids(helper, "uid_map", ::geteuid());
   map_ids(helper, "gid_map", ::getegid());
   helper.socket().write("!");
-  if (const int failure = receive_report(helper.socket()).failure)
-    refuse_without_namespaces(failure);
+  if (const int failure = receive_fd(helper.socket()).failure) refuse_without_namespaces(failure);
   while (namespaces.overlays.size() < specs.size()) {
     namespaces.overlays.push_back(receive_overlay(helper.socket()));
   }
@@ -166,9 +175,9 @@ Namespaces Namespaces::create(const std::vector<OverlaySpec>& specs) {
 
 Fd socket_inside(const NamespaceFds& namespaces, int family) {
   const Helper helper([&](int socket) {
-    send_report(socket, enter(namespaces) ? Fd(::socket(family, SOCK_STREAM, 0)) : Fd());
+    send_fd(socket, enter(namespaces) ? Fd(::socket(family, SOCK_STREAM, 0)) : Fd());
   });
-  return receive_report(helper.socket()).fd;
+  return receive_fd(helper.socket()).fd;
 }
 
 bool enter(const NamespaceFds& namespaces) {

@@ -15,10 +15,10 @@ struct OverlaySpec {
 };
 
 struct OverlayMount {
-  /// Why the mount failed, as an `errno`, or 0.
+  /// This is the `errno` of a failed mount, or 0.
   int failure = 0;
   Fd top;
-  /// Reconfiguring through this drops what the mount remembers of its layers.
+  /// Reconfiguring the mount through this descriptor drops its cache of the real files.
   Fd control;
 
   void refresh() const;
@@ -30,14 +30,13 @@ struct Namespaces {
   Fd user;
   Fd mount;
   Fd network;
-  /// In the order of the specs.
+  /// There is one mount for each spec, in the same order.
   std::vector<OverlayMount> overlays;
 
   static Namespaces create(const std::vector<OverlaySpec>& specs);
 };
 
-/// Moves a freshly forked process into the namespaces, except those of -1. False leaves
-/// `errno` set.
+/// Moves a newly forked process into the namespaces that are not -1. False leaves `errno` set.
 bool enter(const NamespaceFds& namespaces);
 
 }  // namespace galley::sandbox

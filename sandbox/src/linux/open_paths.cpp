@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "launch.hpp"
+#include "confinement/launch.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -28,7 +28,10 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
   return entries;
 }
 
-void collect(int pid, std::set<std::string>& paths) {
+}  // namespace
+
+std::set<std::string> paths_open_below(int pid) {
+  std::set<std::string> paths;
   const fs::path process = fmt::format("/proc/{}", pid);
   std::vector<fs::path> links = entries_of(process / "fd");
   links.push_back(process / "cwd");
@@ -43,16 +46,9 @@ void collect(int pid, std::set<std::string>& paths) {
   for (const fs::path& thread : entries_of(process / "task")) {
     std::ifstream children(thread / "children");
     for (int child = 0; children >> child;) {
-      collect(child, paths);
+      paths.merge(paths_open_below(child));
     }
   }
-}
-
-}  // namespace
-
-std::set<std::string> paths_open_below(int pid) {
-  std::set<std::string> paths;
-  collect(pid, paths);
   return paths;
 }
 

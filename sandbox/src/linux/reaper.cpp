@@ -76,7 +76,7 @@ bool fork_under_reaper(int report) {
   const pid_t child = ::fork();
   if (child < 0) return false;
   if (child > 0) reap(child, all, report);
-  // In a session of its own, so that `kill 0` spares the reaper.
+  // The child gets a session of its own, so that `kill 0` does not kill the reaper.
   ::setsid();
   system::die_with_parent();
   return ::sigprocmask(SIG_SETMASK, &before, nullptr) == 0;

@@ -43,7 +43,7 @@ char** environment() {
   return *_NSGetEnviron();
 }
 
-/// There is no such call. A tether does the job for whatever runs long.
+/// macOS has no such call. Long-running commands use `tethered_launch` instead.
 void die_with_parent() {}
 
 bool close_on_exec_from(int first) {

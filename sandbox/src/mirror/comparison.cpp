@@ -15,7 +15,7 @@ constexpr size_t folders_per_thread = 64;
 constexpr size_t thread_limit = 8;
 
 struct Side {
-  Stamp Mark::* stamp;
+  Stamp StampPair::* stamp;
   /// Unset for a folder that cannot be looked into.
   std::function<std::optional<std::vector<Child>>(const std::string& folder)> children;
 };
@@ -33,18 +33,18 @@ void compare_folder(const std::string& folder, const Manifest::Listing& listing,
     return;
   }
   // Both are sorted by name.
-  auto marked = listing.begin();
+  auto recorded = listing.begin();
   for (const auto& [name, stat] : *children) {
-    for (; marked != listing.end() && marked->first < name; ++marked) {
-      result.changed.insert(join(folder, marked->first));
+    for (; recorded != listing.end() && recorded->first < name; ++recorded) {
+      result.changed.insert(join(folder, recorded->first));
     }
-    const bool is_marked = marked != listing.end() && marked->first == name;
-    if (!is_marked || marked->second.*side.stamp != stamp_of(stat))
+    const bool is_recorded = recorded != listing.end() && recorded->first == name;
+    if (!is_recorded || recorded->second.*side.stamp != stamp_of(stat))
       result.changed.insert(join(folder, name));
-    if (is_marked) ++marked;
+    if (is_recorded) ++recorded;
   }
-  for (; marked != listing.end(); ++marked) {
-    result.changed.insert(join(folder, marked->first));
+  for (; recorded != listing.end(); ++recorded) {
+    result.changed.insert(join(folder, recorded->first));
   }
 }
 
@@ -75,10 +75,10 @@ Comparison compare(const Manifest& manifest, const std::string& top, const Side&
 
 }  // namespace
 
-std::set<std::string> changed_originals(const Manifest& manifest, const Originals& originals,
-                                        const std::string& folder) {
-  const auto children = [&](const std::string& path) { return originals.children(path); };
-  return compare(manifest, folder, {&Mark::real, children}).changed;
+std::set<std::string> changed_real_files(const Manifest& manifest, const RealFiles& real_files,
+                                         const std::string& folder) {
+  const auto children = [&](const std::string& path) { return real_files.children(path); };
+  return compare(manifest, folder, {&StampPair::real, children}).changed;
 }
 
 std::set<std::string> changed_copies(const Manifest& manifest, const Tree& copy,
@@ -90,9 +90,9 @@ std::set<std::string> changed_copies(const Manifest& manifest, const Tree& copy,
       return std::nullopt;
     return copy.children(path);
   };
-  Comparison result = compare(manifest, folder, {&Mark::copy, children});
+  Comparison result = compare(manifest, folder, {&StampPair::copy, children});
   for (const std::string& locked : result.locked) {
-    const Unlocked unlocked(copy, locked);
+    const UnlockedFolder unlocked(copy, locked);
     if (unlocked.was_locked()) result.changed.merge(changed_copies(manifest, copy, locked));
   }
   return std::move(result.changed);

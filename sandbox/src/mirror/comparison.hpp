@@ -3,15 +3,15 @@
 #include <set>
 
 #include "mirror/manifest.hpp"
-#include "mirror/originals.hpp"
+#include "mirror/real_files.hpp"
 
-/// Finds what has changed below a folder since it was copied, by metadata alone. Of a new folder
-/// only the top is found.
+/// These functions find the paths below a folder that have changed since they were copied, by
+/// metadata alone. For a new folder they return only that folder, not its content.
 namespace galley::sandbox {
 
-std::set<std::string> changed_originals(const Manifest& manifest, const Originals& originals,
-                                        const std::string& folder);
-/// The way to the folder must be open.
+std::set<std::string> changed_real_files(const Manifest& manifest, const RealFiles& real_files,
+                                         const std::string& folder);
+/// The folder's parents must be unlocked.
 std::set<std::string> changed_copies(const Manifest& manifest, const Tree& copy,
                                      const std::string& folder);
 

@@ -24,7 +24,7 @@ std::uint64_t in_mebibytes(std::uint64_t bytes) {
 
 Stamp trusted_stamp(const Stat& stat) {
   const auto age = std::chrono::abs(std::chrono::system_clock::now() - stat.changed);
-  return stamp_of(stat) | (stat.kind == Kind::file && age < clock_tick ? doubted : 0);
+  return stamp_of(stat) | (stat.kind == Kind::file && age < clock_tick ? recopy_bit : 0);
 }
 
 /// A linked worktree names its git folder by an absolute path, which would lead a command out of
@@ -51,12 +51,12 @@ bool has_vanished(const std::system_error& failure) {
 
 }  // namespace
 
-Copier::Copier(const Originals& originals, const Tree& storage, const std::set<std::string>& batch,
+Copier::Copier(const RealFiles& real_files, const Tree& storage, const std::set<std::string>& batch,
                ProgressListener on_progress)
-    : originals_(originals), storage_(storage), on_progress_(std::move(on_progress)) {
+    : real_files_(real_files), storage_(storage), on_progress_(std::move(on_progress)) {
   std::multimap<std::uint64_t, std::string> by_size;
   for (const std::string& path : batch) {
-    const std::uint64_t size = measure(path, originals_.stat(path));
+    const std::uint64_t size = measure(path, real_files_.stat(path));
     by_size.emplace(size, path);
     progress_.total_bytes += size;
   }
@@ -72,7 +72,7 @@ std::uint64_t Copier::measure(const std::string& path, const Stat& stat) {
   if (stat.kind == Kind::file && stat.size > largest_file_.first) largest_file_ = {stat.size, path};
   if (stat.kind != Kind::folder) return stat.space;
   std::uint64_t size = block_size;
-  for (const Child& child : originals_.children(path)) {
+  for (const Child& child : real_files_.children(path)) {
     size += measure(join(path, child.name), child.stat);
   }
   return size;
@@ -81,7 +81,7 @@ std::uint64_t Copier::measure(const std::string& path, const Stat& stat) {
 bool Copier::can_clone(const std::string& path) const {
   storage_.remove_all(staging_name);
   try {
-    return system::clone_file(originals_.tree().open_file(path), storage_.open_folder(""),
+    return system::clone_file(real_files_.tree().open_file(path), storage_.open_folder(""),
                               staging_name);
   } catch (const std::runtime_error&) {
     return false;
@@ -103,25 +103,25 @@ void Copier::require_room(const std::multimap<std::uint64_t, std::string>& by_si
       in_mebibytes(needed), storage_.path(), available / mebibyte, fmt::join(largest, ", "));
 }
 
-std::optional<Parcel> Copier::copy(const std::string& path) {
+std::optional<StagedCopy> Copier::copy(const std::string& path) {
   storage_.remove_all(staging_name);
-  Parcel parcel{.tree = storage_, .path = staging_name};
-  const auto mark = copy(path, originals_.stat(path), storage_, staging_name, parcel);
-  if (!mark) return std::nullopt;
-  parcel.real = mark->real;
-  return parcel;
+  StagedCopy staged{.tree = storage_, .path = staging_name};
+  const auto stamps = copy(path, real_files_.stat(path), storage_, staging_name, staged);
+  if (!stamps) return std::nullopt;
+  staged.real = stamps->real;
+  return staged;
 }
 
-std::optional<Mark> Copier::copy(const std::string& path, const Stat& stat, const Tree& folder,
-                                 const std::string& name, Parcel& parcel) {
+std::optional<StampPair> Copier::copy(const std::string& path, const Stat& stat, const Tree& folder,
+                                      const std::string& name, StagedCopy& staged) {
   const Stamp real = trusted_stamp(stat);
   try {
     if (stat.kind == Kind::absent) return std::nullopt;
-    if (stat.kind == Kind::folder) copy_folder(path, stat, folder, name, parcel);
+    if (stat.kind == Kind::folder) copy_folder(path, stat, folder, name, staged);
     if (stat.kind == Kind::file) copy_file(path, stat, folder, name);
     if (stat.kind == Kind::special) make_special(folder, name, stat.mode);
     if (stat.kind == Kind::symlink) {
-      folder.write_link(name, originals_.tree().read_link(path), {.modified = stat.modified});
+      folder.write_link(name, real_files_.tree().read_link(path), {.modified = stat.modified});
     }
   } catch (const std::system_error& failure) {
     if (stat.kind == Kind::folder || !has_vanished(failure)) throw;
@@ -130,19 +130,19 @@ std::optional<Mark> Copier::copy(const std::string& path, const Stat& stat, cons
   ++progress_.files;
   progress_.bytes += stat.kind == Kind::folder ? block_size : stat.space;
   if (on_progress_) on_progress_(progress_);
-  return Mark{real, stamp_of(folder.stat(name))};
+  return StampPair{real, stamp_of(folder.stat(name))};
 }
 
 void Copier::copy_folder(const std::string& path, const Stat& stat, const Tree& folder,
-                         const std::string& name, Parcel& parcel) {
+                         const std::string& name, StagedCopy& staged) {
   folder.make_folders(name);
-  if (originals_.is_open_folder(path, stat)) {
+  if (real_files_.is_open_folder(path, stat)) {
     const Tree inside(folder.open_folder(name), join(folder.path(), name));
-    const size_t own = parcel.listings.size();
-    parcel.listings.emplace_back(path, Manifest::Listing());
-    for (const Child& child : originals_.children(path)) {
-      if (const auto mark = copy(join(path, child.name), child.stat, inside, child.name, parcel))
-        parcel.listings[own].second.emplace(child.name, *mark);
+    const size_t own = staged.listings.size();
+    staged.listings.emplace_back(path, Manifest::Listing());
+    for (const Child& child : real_files_.children(path)) {
+      if (const auto stamps = copy(join(path, child.name), child.stat, inside, child.name, staged))
+        staged.listings[own].second.emplace(child.name, *stamps);
     }
   }
   folder.set_mode(name, stat.mode);
@@ -152,7 +152,7 @@ void Copier::copy_file(const std::string& path, const Stat& stat, const Tree& fo
                        const std::string& name) const {
   Fd source;
   try {
-    if (!originals_.is_hidden(path)) source = originals_.tree().open_file(path);
+    if (!real_files_.is_hidden(path)) source = real_files_.tree().open_file(path);
   } catch (const std::system_error& failure) {
     if (failure.code() != std::errc::permission_denied &&
         failure.code() != std::errc::operation_not_permitted)

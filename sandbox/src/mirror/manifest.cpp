@@ -19,13 +19,6 @@ Stamp mix(Stamp stamp, std::uint64_t value) {
   return stamp ^ (stamp >> 31U);
 }
 
-template <typename Map>
-auto strictly_below(Map& folders, const std::string& folder) {
-  // '0' is the character after '/'.
-  return std::ranges::subrange(folders.lower_bound(folder + "/"),
-                               folders.lower_bound(folder + "0"));
-}
-
 }  // namespace
 
 Stamp stamp_of(const Stat& stat) {
@@ -38,7 +31,7 @@ Stamp stamp_of(const Stat& stat) {
       stamp = mix(stamp, static_cast<std::uint64_t>(time.time_since_epoch().count()));
     }
   }
-  return (stamp | 2U) & ~doubted;
+  return (stamp | 2U) & ~recopy_bit;
 }
 
 /// In the log, the path follows.
@@ -72,11 +65,11 @@ void Manifest::load() {
   saved_size_ = static_cast<off_t>(bytes.size() - rest.size());
 }
 
-Mark Manifest::at(std::string_view path) const {
+StampPair Manifest::at(std::string_view path) const {
   const Listing* names = listing(parent_of(path));
   if (names == nullptr) return {};
   const auto found = names->find(name_of(path));
-  return found != names->end() ? found->second : Mark{};
+  return found != names->end() ? found->second : StampPair{};
 }
 
 const Manifest::Listing* Manifest::listing(std::string_view folder) const {
@@ -102,8 +95,8 @@ std::vector<std::string> Manifest::tops() const {
   return tops;
 }
 
-void Manifest::set(const std::string& path, Mark mark) {
-  if (listing(parent_of(path)) != nullptr) record(Action::set, path, mark);
+void Manifest::set(const std::string& path, StampPair stamps) {
+  if (listing(parent_of(path)) != nullptr) record(Action::set, path, stamps);
 }
 
 void Manifest::add_listing(const std::string& folder) {
@@ -131,12 +124,12 @@ void Manifest::end() {
   save();
 }
 
-void Manifest::apply(Action action, const std::string& path, Mark mark) {
+void Manifest::apply(Action action, const std::string& path, StampPair stamps) {
   const auto parent = folders_.find(parent_of(path));
   const std::string name(name_of(path));
   switch (action) {
     case Action::set:
-      if (parent != folders_.end()) parent->second[name] = mark;
+      if (parent != folders_.end()) parent->second[name] = stamps;
       break;
     case Action::list:
       folders_.try_emplace(path);
@@ -157,15 +150,15 @@ void Manifest::apply(Action action, const std::string& path, Mark mark) {
   }
 }
 
-void Manifest::append(Action action, const std::string& path, Mark mark) {
+void Manifest::append(Action action, const std::string& path, StampPair stamps) {
   const Header header{static_cast<std::uint32_t>(action), static_cast<std::uint32_t>(path.size()),
-                      mark.real, mark.copy};
+                      stamps.real, stamps.copy};
   unsaved_.append(reinterpret_cast<const char*>(&header), sizeof header).append(path);
 }
 
-void Manifest::record(Action action, const std::string& path, Mark mark) {
-  append(action, path, mark);
-  apply(action, path, mark);
+void Manifest::record(Action action, const std::string& path, StampPair stamps) {
+  append(action, path, stamps);
+  apply(action, path, stamps);
 }
 
 void Manifest::save() {
@@ -182,8 +175,8 @@ void Manifest::compact() {
   save();
   for (const auto& [folder, names] : folders_) {
     append(Action::list, folder);
-    for (const auto& [name, mark] : names) {
-      append(Action::set, join(folder, name), mark);
+    for (const auto& [name, stamps] : names) {
+      append(Action::set, join(folder, name), stamps);
     }
   }
   const std::string whole = std::exchange(unsaved_, {});

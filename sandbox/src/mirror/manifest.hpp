@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <ranges>
 
 #include "galley/sandbox/tree.hpp"
 
@@ -11,46 +10,46 @@ namespace galley::sandbox {
 using Stamp = std::uint64_t;
 
 Stamp stamp_of(const Stat& stat);
-/// Set in the stamp of a real path to have it copied again, since no true stamp has this bit.
-constexpr Stamp doubted = 1;
+/// Setting this bit in a real path's stamp gets it copied again, since `stamp_of` never sets it.
+constexpr Stamp recopy_bit = 1;
 
-/// How both sides of a path looked when it was copied.
-struct Mark {
+/// The stamps that a real path and its copy had when it was copied.
+struct StampPair {
   Stamp real = 0;
   Stamp copy = 0;
 };
 
-/// What Galley itself has put into a mirror. Whatever else is there, or is missing, is the draft.
-/// It is kept in a log, which survives a killed process.
+/// Records what Galley has copied into a mirror, so that any difference is a change in the draft.
+/// It owns an append-only log, which survives a killed process. Only its `Mirror` writes it.
 class Manifest {
  public:
-  using Listing = std::map<std::string, Mark, std::less<>>;
+  using Listing = std::map<std::string, StampPair, std::less<>>;
   using Folders = std::map<std::string, Listing, std::less<>>;
 
   explicit Manifest(std::string file);
 
-  Mark at(std::string_view path) const;
-  /// Null unless the folder's content has been copied.
+  StampPair at(std::string_view path) const;
+  /// Returns null unless the folder's content has been copied.
   const Listing* listing(std::string_view folder) const;
-  /// The listings of a folder and of all below it, parents first.
+  /// Returns the listings of a folder and of all folders below it, parents first.
   std::vector<const Folders::value_type*> listings_from(const std::string& folder) const;
-  /// The listed folders that lie in no other.
+  /// Returns the listed folders that lie in no other.
   std::vector<std::string> tops() const;
 
-  void set(const std::string& path, Mark mark);
+  void set(const std::string& path, StampPair stamps);
   void add_listing(const std::string& folder);
-  /// With all below it.
+  /// Erases a path and everything below it.
   void erase(const std::string& path);
 
-  /// Says that the path is about to change. Until `end`, what it holds is nobody's work.
+  /// Logs that Galley is about to change a path. If `end` never follows, the path gets discarded.
   void begin(const std::string& path);
   void end();
   /// The path of a `begin` that has had no `end`, in this process or an earlier one.
   const std::optional<std::string>& unfinished() const { return unfinished_; }
 
-  /// Writes out what has been changed.
+  /// Appends the unsaved records to the log.
   void save();
-  /// Starts the log anew, with only what still holds.
+  /// Rewrites the log with only the current records.
   void compact();
 
  private:
@@ -59,9 +58,9 @@ class Manifest {
   struct Header;
 
   void load();
-  void apply(Action action, const std::string& path, Mark mark);
-  void append(Action action, const std::string& path, Mark mark = {});
-  void record(Action action, const std::string& path, Mark mark = {});
+  void apply(Action action, const std::string& path, StampPair stamps);
+  void append(Action action, const std::string& path, StampPair stamps = {});
+  void record(Action action, const std::string& path, StampPair stamps = {});
   void open_log();
 
   std::string file_;

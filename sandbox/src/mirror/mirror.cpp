@@ -11,72 +11,73 @@ constexpr std::string_view ignore_rules_name = ".gitignore";
 
 }  // namespace
 
-Mirror::Mirror(const std::string& folder, const Originals& originals)
-    : originals_(originals),
+Mirror::Mirror(const std::string& folder, const RealFiles& real_files)
+    : real_files_(real_files),
       storage_(Tree::create(folder)),
       copy_(Tree::create(join(folder, "files"))),
       manifest_(join(folder, "manifest")) {
   discard_unfinished();
 }
 
-bool Mirror::is_held(const std::string& path) const {
+bool Mirror::is_modified(const std::string& path) const {
   return stamp_of(copy_.stat(path)) != manifest_.at(path).copy;
 }
 
 bool Mirror::is_behind(const std::string& path) const {
   const Stat real =
-      originals_.is_omitted(path) ? originals_.tree().stat(path) : originals_.stat(path);
+      real_files_.is_omitted(path) ? real_files_.tree().stat(path) : real_files_.stat(path);
   const bool is_file = real.kind == Kind::file || real.kind == Kind::symlink;
-  return is_file && stamp_of(real) != (manifest_.at(path).real & ~doubted);
+  return is_file && stamp_of(real) != (manifest_.at(path).real & ~recopy_bit);
 }
 
-std::set<std::string> Mirror::held_below(const std::string& folder) const {
-  const UnlockedWay way(copy_, folder);
+std::set<std::string> Mirror::modified_below(const std::string& folder) const {
+  const UnlockedParents parents(copy_, folder);
   return changed_copies(manifest_, copy_, folder);
 }
 
-bool Mirror::holds_below(const std::string& folder) const {
-  const UnlockedWay way(copy_, folder);
-  const Unlocked unlocked(copy_, folder);
+bool Mirror::has_modified_below(const std::string& folder) const {
+  const UnlockedParents parents(copy_, folder);
+  const UnlockedFolder unlocked(copy_, folder);
   if (manifest_.listing(folder) == nullptr) return !copy_.list(folder).empty();
-  return copy_.stat(folder).kind == Kind::folder && !held_below(folder).empty();
+  return copy_.stat(folder).kind == Kind::folder && !modified_below(folder).empty();
 }
 
-Mirror::Trails Mirror::trails_to(const Paths& held, const std::string& folder) {
-  Trails trails;
-  for (std::string_view path : held) {
+Mirror::ModifiedNames Mirror::names_leading_to(const Paths& modified, const std::string& folder) {
+  ModifiedNames modified_names;
+  for (std::string_view path : modified) {
     for (; path != folder; path = parent_of(path)) {
-      if (!trails[std::string(parent_of(path))].emplace(name_of(path)).second) break;
+      if (!modified_names[std::string(parent_of(path))].emplace(name_of(path)).second) break;
     }
   }
-  return trails;
+  return modified_names;
 }
 
 void Mirror::scan(const std::string& folder, const DraftBackend::Visitor& visit) {
   discard_unfinished();
-  // Where a command could reach such a stand-in, what it did there must not count.
-  for (const std::string& hidden : originals_.hidden()) {
+  // A command may have changed a hidden path's placeholder, which must not count as a change.
+  for (const std::string& hidden : real_files_.hidden()) {
     const bool stands_in = manifest_.at(hidden).copy != 0 && !is_behind(hidden);
-    if (stands_in && is_within(hidden, folder) && is_held(hidden)) release_all(hidden);
+    if (stands_in && is_within(hidden, folder) && is_modified(hidden)) release_all(hidden);
   }
-  const UnlockedWay way(copy_, folder);
-  visit_below(folder, trails_to(held_below(folder), folder), visit);
+  const UnlockedParents parents(copy_, folder);
+  visit_below(folder, names_leading_to(modified_below(folder), folder), visit);
 }
 
-void Mirror::visit_below(const std::string& folder, const Trails& trails,
+void Mirror::visit_below(const std::string& folder, const ModifiedNames& modified_names,
                          const DraftBackend::Visitor& visit) const {
-  const Unlocked unlocked(copy_, folder);
+  const UnlockedFolder unlocked(copy_, folder);
   std::vector<std::string> names;
   if (copy_.stat(folder).kind != Kind::folder) {
-    names = originals_.names(folder);
+    names = real_files_.names(folder);
   } else if (manifest_.listing(folder) == nullptr) {
     names = copy_.list(folder);
-  } else if (const auto trail = trails.find(folder); trail != trails.end()) {
-    names.assign(trail->second.begin(), trail->second.end());
+  } else if (const auto names_here = modified_names.find(folder);
+             names_here != modified_names.end()) {
+    names.assign(names_here->second.begin(), names_here->second.end());
   }
   for (const std::string& name : names) {
     const std::string path = join(folder, name);
-    if (visit(path)) visit_below(path, trails, visit);
+    if (visit(path)) visit_below(path, modified_names, visit);
   }
 }
 
@@ -86,12 +87,12 @@ void Mirror::follow(const std::string& top, const ProgressListener& on_progress)
     copy_.make_folders(top);
     manifest_.add_listing(top);
   }
-  update(changed_originals(manifest_, originals_, top), on_progress);
+  update(changed_real_files(manifest_, real_files_, top), on_progress);
 }
 
 void Mirror::follow_known(const std::string& top) {
   discard_unfinished();
-  Paths outdated = changed_originals(manifest_, originals_, top);
+  Paths outdated = changed_real_files(manifest_, real_files_, top);
   std::erase_if(outdated, [&](const std::string& path) {
     return manifest_.at(path).copy == 0 && name_of(path) != ignore_rules_name;
   });
@@ -103,32 +104,32 @@ void Mirror::update(const Paths& outdated, const ProgressListener& on_progress) 
   for (const std::string& path : outdated) {
     reconcile(path, wanted);
   }
-  Copier copier(originals_, storage_, wanted, on_progress);
+  Copier copier(real_files_, storage_, wanted, on_progress);
   for (const std::string& path : wanted) {
-    const auto parcel = copier.copy(path);
-    const UnlockedWay way(copy_, path);
-    // A background command may have come first.
-    if (parcel && !is_held(path) && copy_.stat(parent_of(path)).kind == Kind::folder)
-      install(path, *parcel);
+    const auto staged = copier.copy(path);
+    const UnlockedParents parents(copy_, path);
+    // A background command may have modified the path while it was being copied.
+    if (staged && !is_modified(path) && copy_.stat(parent_of(path)).kind == Kind::folder)
+      install(path, *staged);
   }
   manifest_.save();
 }
 
-/// Does at once whatever needs no copying.
+/// Updates a path if that needs no copying, and otherwise adds it to `wanted`.
 void Mirror::reconcile(const std::string& path, Paths& wanted) {
-  const Stat real = originals_.stat(path);
+  const Stat real = real_files_.stat(path);
   if (stamp_of(real) == manifest_.at(path).real) return;
-  const UnlockedWay way(copy_, path);
+  const UnlockedParents parents(copy_, path);
   const bool has_room = copy_.stat(parent_of(path)).kind == Kind::folder &&
                         manifest_.listing(parent_of(path)) != nullptr;
   if (!has_room) return;
   const bool is_folder = copy_.stat(path).kind == Kind::folder;
-  if (is_folder && originals_.is_open_folder(path, real)) {
+  if (is_folder && real_files_.is_open_folder(path, real)) {
     merge_folder(path, real, wanted);
     return;
   }
   if (is_folder && manifest_.listing(path) != nullptr && !empty_folder(path)) return;
-  if (is_held(path)) return;
+  if (is_modified(path)) return;
   if (real.kind == Kind::absent) {
     discard(path);
   } else {
@@ -137,55 +138,55 @@ void Mirror::reconcile(const std::string& path, Paths& wanted) {
 }
 
 void Mirror::merge_folder(const std::string& path, const Stat& real, Paths& wanted) {
-  if (!is_held(path)) copy_.set_mode(path, real.mode);
+  if (!is_modified(path)) copy_.set_mode(path, real.mode);
   manifest_.set(path, {stamp_of(real), stamp_of(real)});
   if (manifest_.listing(path) != nullptr) return;
   manifest_.add_listing(path);
-  for (const Child& child : originals_.children(path)) {
+  for (const Child& child : real_files_.children(path)) {
     reconcile(join(path, child.name), wanted);
   }
 }
 
-/// For a folder that the user no longer has. What is held stays, and the folder with it.
+/// Empties a folder that the user has deleted. Returns false if modified paths keep it there.
 bool Mirror::empty_folder(const std::string& folder) {
   {
-    const Unlocked unlocked(copy_, folder);
+    const UnlockedFolder unlocked(copy_, folder);
     for (const std::string& name : copy_.list(folder)) {
       const std::string path = join(folder, name);
       const bool is_listed =
           manifest_.listing(path) != nullptr && copy_.stat(path).kind == Kind::folder;
-      if (is_listed ? empty_folder(path) : !is_held(path)) discard(path);
+      if (is_listed ? empty_folder(path) : !is_modified(path)) discard(path);
     }
     if (!copy_.list(folder).empty()) manifest_.erase(folder);
   }
-  if (is_held(folder)) manifest_.erase(folder);
+  if (is_modified(folder)) manifest_.erase(folder);
   return manifest_.listing(folder) != nullptr;
 }
 
 void Mirror::release_all(const std::string& path) {
   discard_unfinished();
-  if (!restore_way_to(path)) return;
-  Paths held = held_below(path);
-  held.insert(path);
-  for (const std::string& each : held) {
-    disown(each);
+  if (!restore_parents(path)) return;
+  Paths modified = modified_below(path);
+  modified.insert(path);
+  for (const std::string& each : modified) {
+    mark_outdated(each);
   }
-  Paths outdated = changed_originals(manifest_, originals_, path);
+  Paths outdated = changed_real_files(manifest_, real_files_, path);
   outdated.insert(path);
   update(outdated, {});
 }
 
 /// Brings back the deleted folders above a real path, but none of their other content. False if
 /// something else stands in their place.
-bool Mirror::restore_way_to(const std::string& path) {
+bool Mirror::restore_parents(const std::string& path) {
   const std::string parent(parent_of(path));
-  const UnlockedWay way(copy_, path);
+  const UnlockedParents parents(copy_, path);
   const Kind kind = copy_.stat(parent).kind;
   if (kind == Kind::folder) return true;
-  const bool is_wanted = originals_.tree().stat(path).kind != Kind::absent;
-  if (kind != Kind::absent || !is_wanted || !restore_way_to(parent)) return false;
-  const UnlockedWay new_way(copy_, parent);
-  const Stat real = originals_.stat(parent);
+  const bool is_wanted = real_files_.tree().stat(path).kind != Kind::absent;
+  if (kind != Kind::absent || !is_wanted || !restore_parents(parent)) return false;
+  const UnlockedParents new_parents(copy_, parent);
+  const Stat real = real_files_.stat(parent);
   copy_.make_folders(parent);
   copy_.set_mode(parent, real.mode);
   manifest_.set(parent, {stamp_of(real), stamp_of(real)});
@@ -193,10 +194,10 @@ bool Mirror::restore_way_to(const std::string& path) {
   return true;
 }
 
-/// Makes a held path one that is merely out of date.
-void Mirror::disown(const std::string& path) {
-  const UnlockedWay way(copy_, path);
-  if (!is_held(path)) return;
+/// Records a modified path as merely out of date, so that the next update replaces it.
+void Mirror::mark_outdated(const std::string& path) {
+  const UnlockedParents parents(copy_, path);
+  if (!is_modified(path)) return;
   const Stat stat = copy_.stat(path);
   const bool is_listed_folder = stat.kind == Kind::folder && manifest_.listing(path) != nullptr;
   const bool is_replaceable = stat.kind != Kind::folder && stat.kind != Kind::absent;
@@ -205,82 +206,83 @@ void Mirror::disown(const std::string& path) {
     return;
   }
   if (!is_listed_folder) manifest_.erase(path);
-  manifest_.set(path, {doubted, stamp_of(stat)});
+  manifest_.set(path, {recopy_bit, stamp_of(stat)});
 }
 
-void Mirror::discard_held(const std::string& top) {
-  for (const std::string& path : held_below(top)) {
+void Mirror::discard_modified(const std::string& top) {
+  for (const std::string& path : modified_below(top)) {
     discard(path);
   }
 }
 
-void Mirror::hand_over(const std::string& top, Mirror& heir) {
+void Mirror::move_unmodified(const std::string& top, Mirror& target) {
   discard_unfinished();
-  heir.discard_unfinished();
+  target.discard_unfinished();
   if (manifest_.listing(top) == nullptr) return;
-  heir.copy_.make_folders(top);
-  heir.manifest_.add_listing(top);
-  hand_over_below(top, trails_to(held_below(top), top), heir);
+  target.copy_.make_folders(top);
+  target.manifest_.add_listing(top);
+  move_unmodified_below(top, names_leading_to(modified_below(top), top), target);
   manifest_.save();
-  heir.manifest_.save();
+  target.manifest_.save();
 }
 
-void Mirror::hand_over_below(const std::string& folder, const Trails& trails, Mirror& heir) {
-  const Unlocked own(copy_, folder);
-  const Unlocked heirs(heir.copy_, folder);
-  const auto trail = trails.find(folder);
+void Mirror::move_unmodified_below(const std::string& folder, const ModifiedNames& modified_names,
+                                   Mirror& target) {
+  const UnlockedFolder own(copy_, folder);
+  const UnlockedFolder targets(target.copy_, folder);
+  const auto names_here = modified_names.find(folder);
   for (const auto& [name, stat] : copy_.children(folder)) {
     const std::string path = join(folder, name);
-    const bool is_touched =
-        trail != trails.end() && (trail->second.contains(name) || name == ignore_rules_name);
-    const Kind inherited = heir.copy_.stat(path).kind;
-    const bool is_vacant = inherited == Kind::absent && heir.manifest_.at(path).copy == 0;
+    const bool is_touched = names_here != modified_names.end() &&
+                            (names_here->second.contains(name) || name == ignore_rules_name);
+    const Kind kind_in_target = target.copy_.stat(path).kind;
+    const bool is_vacant = kind_in_target == Kind::absent && target.manifest_.at(path).copy == 0;
     if (is_vacant && !is_touched) {
-      hand_over_whole(path, heir);
+      move_whole(path, target);
     } else if (stat.kind == Kind::folder && manifest_.listing(path) != nullptr &&
-               (is_vacant || inherited == Kind::folder)) {
-      heir.copy_.make_folders(path);
-      if (is_vacant) heir.manifest_.set(path, {doubted, stamp_of(heir.copy_.stat(path))});
-      heir.manifest_.add_listing(path);
-      hand_over_below(path, trails, heir);
+               (is_vacant || kind_in_target == Kind::folder)) {
+      target.copy_.make_folders(path);
+      if (is_vacant) target.manifest_.set(path, {recopy_bit, stamp_of(target.copy_.stat(path))});
+      target.manifest_.add_listing(path);
+      move_unmodified_below(path, modified_names, target);
     }
   }
 }
 
-void Mirror::hand_over_whole(const std::string& path, Mirror& heir) {
-  Parcel parcel{.tree = copy_, .path = path, .real = manifest_.at(path).real};
+void Mirror::move_whole(const std::string& path, Mirror& target) {
+  StagedCopy staged{.tree = copy_, .path = path, .real = manifest_.at(path).real};
   for (const auto* listing : manifest_.listings_from(path)) {
-    parcel.listings.emplace_back(*listing);
+    staged.listings.emplace_back(*listing);
   }
   manifest_.begin(path);
-  heir.install(path, parcel);
+  target.install(path, staged);
   manifest_.erase(path);
   manifest_.end();
 }
 
-void Mirror::install(const std::string& path, const Parcel& parcel) {
-  const Stat made = parcel.tree.stat(parcel.path);
+void Mirror::install(const std::string& path, const StagedCopy& staged) {
+  const Stat made = staged.tree.stat(staged.path);
   const bool is_folder = made.kind == Kind::folder;
   manifest_.begin(path);
   // One file takes another's place in a single step, so no running command finds it missing.
   if (is_folder || copy_.stat(path).kind == Kind::folder) copy_.remove_all(path);
   // Moving a folder writes its `..`.
-  if (is_folder) parcel.tree.set_mode(parcel.path, S_IRWXU);
-  parcel.tree.move(parcel.path, copy_, path);
+  if (is_folder) staged.tree.set_mode(staged.path, S_IRWXU);
+  staged.tree.move(staged.path, copy_, path);
   if (is_folder) copy_.set_mode(path, made.mode);
   manifest_.erase(path);
-  manifest_.set(path, {parcel.real, stamp_of(copy_.stat(path))});
-  for (const auto& [folder, names] : parcel.listings) {
+  manifest_.set(path, {staged.real, stamp_of(copy_.stat(path))});
+  for (const auto& [folder, names] : staged.listings) {
     manifest_.add_listing(folder);
-    for (const auto& [name, mark] : names) {
-      manifest_.set(join(folder, name), mark);
+    for (const auto& [name, stamps] : names) {
+      manifest_.set(join(folder, name), stamps);
     }
   }
   manifest_.end();
 }
 
 void Mirror::discard(const std::string& path) {
-  const UnlockedWay way(copy_, path);
+  const UnlockedParents parents(copy_, path);
   manifest_.begin(path);
   copy_.remove_all(path);
   manifest_.erase(path);

@@ -8,7 +8,7 @@
 #include "galley/sandbox/draft_backend.hpp"
 #include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
-#include "mirror/spares.hpp"
+#include "mirror/copy_cache.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -19,13 +19,13 @@ std::string from_top(std::string_view absolute) {
   return std::string(relative_to(absolute, "/"));
 }
 
-/// The mirrored ones of some paths, since each is looked up for every file, and those of a list
-/// that is kept with the mirror. What the draft holds was made without them.
-Originals::Paths exclusions(const Tree& storage, const std::string& list_name,
+/// Returns those `paths` that lie in the mirror, with those from earlier sessions, and stores the
+/// list. The draft's changes were made without these paths, so they must stay excluded.
+RealFiles::Paths exclusions(const Tree& storage, const std::string& list_name,
                             const std::vector<std::string>& tops,
                             const std::vector<std::string>& paths) {
   const std::string list = join(mirror_name, list_name);
-  Originals::Paths found;
+  RealFiles::Paths found;
   std::istringstream kept(storage.stat(list).kind == Kind::file ? storage.open_file(list).read()
                                                                 : "");
   for (std::string path; std::getline(kept, path, '\0');) {
@@ -44,7 +44,7 @@ Originals::Paths exclusions(const Tree& storage, const std::string& list_name,
   return found;
 }
 
-/// Files with no manifest are what is left of a mirror that held nothing.
+/// Files with no manifest are what is left of a mirror that had no changes.
 std::string mirror_in(const Tree& storage) {
   if (!has_mirror(storage.path())) storage.remove_all(join(mirror_name, "files"));
   return join(storage.path(), mirror_name);
@@ -77,19 +77,19 @@ std::vector<std::string> tops_for(const DraftSpec& spec, bool is_in_place) {
   return tops;
 }
 
-/// Leaves a mirror only what it holds, and nothing at all if that is nothing. `spares` is null if
-/// there is no whole copy to keep.
-void shrink(Mirror& mirror, const Spares* spares, const Tree& storage) {
-  bool holds_any = false;
+/// Removes a mirror's unmodified files, and the whole mirror if it has no changes. The files go to
+/// `copy_cache` unless that is null, as it is for an incomplete copy.
+void shrink(Mirror& mirror, const CopyCache* copy_cache, const Tree& storage) {
+  bool has_changes = false;
   for (const std::string& top : mirror.tops()) {
-    if (spares != nullptr) spares->keep(top, mirror, storage);
-    holds_any = holds_any || mirror.holds_below(top);
+    if (copy_cache != nullptr) copy_cache->keep(top, mirror, storage);
+    has_changes = has_changes || mirror.has_modified_below(top);
   }
-  if (holds_any) {
+  if (has_changes) {
     mirror.compact();
     return;
   }
-  // Without it, what an interrupted removal leaves is no draft.
+  // The manifest goes first, so that an interrupted removal does not look like deleted files.
   storage.remove(join(mirror_name, "manifest"));
   storage.remove_all(mirror_name);
 }
@@ -99,12 +99,12 @@ class MirrorDraft final : public DraftBackend {
   explicit MirrorDraft(const DraftSpec& spec)
       : spec_(spec),
         storage_(spec.storage),
-        stage_(try_namespaces(spec)),
-        tops_(tops_for(spec, stage_ != nullptr)),
-        originals_(exclusions(storage_, "hidden", tops_, spec.hidden),
-                   exclusions(storage_, "omitted", tops_, spec.omitted)),
-        mirror_(mirror_in(storage_), originals_),
-        spares_(spec.spares, originals_) {
+        empty_overlay_(try_namespaces(spec)),
+        tops_(tops_for(spec, empty_overlay_ != nullptr)),
+        real_files_(exclusions(storage_, "hidden", tops_, spec.hidden),
+                    exclusions(storage_, "omitted", tops_, spec.omitted)),
+        mirror_(mirror_in(storage_), real_files_),
+        copy_cache_(spec.copy_cache, real_files_) {
     for (const Layer& layer : spec.layers) {
       reals_.emplace_back(layer.path);
       mirror_.copy().make_folders(from_top(layer.path));
@@ -114,7 +114,7 @@ class MirrorDraft final : public DraftBackend {
 
   ~MirrorDraft() override {
     try {
-      if (!spec_.spares.empty()) shrink(mirror_, is_filled_ ? &spares_ : nullptr, storage_);
+      if (!spec_.copy_cache.empty()) shrink(mirror_, is_filled_ ? &copy_cache_ : nullptr, storage_);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it only takes more space.
     }
   }
@@ -128,7 +128,7 @@ class MirrorDraft final : public DraftBackend {
   void prepare(const ProgressListener& on_progress) override {
     if (is_prepared_) return;
     for (const std::string& top : tops_) {
-      if (!is_filled_ && !spec_.spares.empty()) spares_.take(top, mirror_, storage_);
+      if (!is_filled_ && !spec_.copy_cache.empty()) copy_cache_.take(top, mirror_, storage_);
     }
     is_filled_ = true;
     follow(on_progress);
@@ -145,18 +145,18 @@ class MirrorDraft final : public DraftBackend {
   void apply() override {}
 
   void scan(const Place& folder, const Visitor& visit) override {
-    if (!mirror_.is_followed(path_of({folder.layer, ""}))) return;
     const std::string top = path_of({folder.layer, ""});
+    if (!mirror_.is_followed(top)) return;
     mirror_.scan(path_of(folder), [&](const std::string& path) {
       return visit(std::string(relative_to(path, top)));
     });
   }
   bool is_behind(const Place& place) const override { return mirror_.is_behind(path_of(place)); }
   bool is_omitted(const Place& place) const override {
-    return originals_.is_omitted(path_of(place));
+    return real_files_.is_omitted(path_of(place));
   }
   bool release(const Place& place) override {
-    if (mirror_.holds_below(path_of(place))) return false;
+    if (mirror_.has_modified_below(path_of(place))) return false;
     release_all(place);
     return true;
   }
@@ -165,14 +165,14 @@ class MirrorDraft final : public DraftBackend {
   }
 
   NamespaceFds namespaces() const override {
-    return stage_ ? stage_->namespaces() : NamespaceFds{};
+    return empty_overlay_ ? empty_overlay_->namespaces() : NamespaceFds{};
   }
   std::string view_path(size_t layer) const override {
     return mirror_folder() + spec_.layers.at(layer).path;
   }
   std::string mirror_folder() const override { return mirror_.copy().path(); }
-  const std::vector<StandIn>& caches() const override {
-    return stage_ ? stage_->caches() : no_caches_;
+  const std::vector<PrivateCache>& caches() const override {
+    return empty_overlay_ ? empty_overlay_->caches() : no_caches_;
   }
 
  private:
@@ -191,7 +191,7 @@ class MirrorDraft final : public DraftBackend {
   }
 
   void follow(const ProgressListener& on_progress) {
-    if (stage_) stage_->refresh();
+    if (empty_overlay_) empty_overlay_->refresh();
     unlock_views(*this);
     for (const std::string& top : tops_) {
       mirror_.follow(top, on_progress);
@@ -200,17 +200,17 @@ class MirrorDraft final : public DraftBackend {
 
   DraftSpec spec_;
   Tree storage_;
-  std::unique_ptr<DraftBackend> stage_;
+  std::unique_ptr<DraftBackend> empty_overlay_;
   std::vector<std::string> tops_;
-  Originals originals_;
+  RealFiles real_files_;
   Mirror mirror_;
-  Spares spares_;
-  /// It has been the whole copy of its folders, or has set out to be.
+  CopyCache copy_cache_;
+  /// `prepare` has begun, so the copy is worth caching.
   bool is_filled_ = false;
   std::atomic<bool> is_prepared_ = false;
   std::vector<ReadOnlyTree> reals_;
   std::vector<Tree> views_;
-  std::vector<StandIn> no_caches_;
+  std::vector<PrivateCache> no_caches_;
 };
 
 }  // namespace
@@ -225,12 +225,12 @@ bool has_mirror(const std::string& storage) {
   return !absent && size > 0;
 }
 
-void shrink_mirror(const std::string& storage, const std::string& spares) {
+void shrink_mirror(const std::string& storage, const std::string& copy_cache) {
   if (!has_mirror(storage)) return;
-  const Originals originals({}, {});
-  Mirror mirror(join(storage, mirror_name), originals);
-  const Spares keeper(spares, originals);
-  shrink(mirror, &keeper, Tree(storage));
+  const RealFiles real_files({}, {});
+  Mirror mirror(join(storage, mirror_name), real_files);
+  const CopyCache cache(copy_cache, real_files);
+  shrink(mirror, &cache, Tree(storage));
 }
 
 }  // namespace galley::sandbox

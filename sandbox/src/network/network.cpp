@@ -29,43 +29,65 @@ using boost::system::error_code;
 constexpr long connection_limit = 256;
 constexpr size_t refusal_limit = 20;
 
-Task<> connect_through(Socket client, Port port, const Network::SocketMaker* inside) {
+Task<> connect_through(Socket client, Port port, const NamespaceFds* inside) {
   Socket server = co_await dial(loopback_endpoints(port), inside);
   if (server.is_open()) co_await relay(client, server);
 }
 
 }  // namespace
 
-/// All of its state belongs to its thread, once that has started.
-class Network::Loop {
+/// Once its thread has started, only that touches the state, so each public method posts its work.
+class NetworkLoop final : public Network {
  public:
-  Loop(SocketMaker inside, Environment environment, const Rules& rules)
-      : inside_(std::move(inside)), environment_(std::move(environment)) {
-    set_policy(rules.network, rules.reach);
+  NetworkLoop(NamespaceFds inside, Environment environment, const Rules& rules)
+      : inside_(inside), environment_(std::move(environment)) {
+    apply_policy(rules.network, rules.reach);
     const Listener listener =
-        inside_ ? listen(inside_(AF_INET), loopback_endpoints(0).front()) : listen_outside(0);
+        has_namespace() ? listen(socket_inside(inside_, AF_INET), loopback_endpoints(0).front())
+                        : listen_outside(0);
     if (!listener) throw Error("cannot start the sandbox's proxy");
     proxy_port_ = listener->local_endpoint().port();
     serve(listener,
           [this](Socket client) { return serve_proxy(std::move(client), command_context()); });
     thread_ = std::jthread([this] { context_.run(); });
   }
-  ~Loop() { context_.stop(); }
-  Loop(const Loop&) = delete;
-  Loop& operator=(const Loop&) = delete;
+  ~NetworkLoop() override { context_.stop(); }
+  NetworkLoop(const NetworkLoop&) = delete;
+  NetworkLoop& operator=(const NetworkLoop&) = delete;
 
-  /// Runs `work` on the thread, and waits for it.
-  void call(const std::function<void()>& work) {
-    std::packaged_task<void()> task(work);
-    std::future<void> done = task.get_future();
-    asio::post(context_, [task = std::move(task)]() mutable { task(); });
-    done.get();
+  Port proxy_port() const override { return proxy_port_; }
+
+  std::vector<Port> set_policy(Openness openness, const Reach& reach) override {
+    return on_thread([&] { return apply_policy(openness, reach); });
   }
 
-  Port proxy_port() const { return proxy_port_; }
-  std::vector<Refusal> take_refusals() { return std::exchange(refusals_, {}); }
+  Port forward(Port outside, Port inside) override {
+    return on_thread([&] { return start_forwarding(outside, inside); });
+  }
 
-  std::vector<Port> set_policy(Openness openness, const Reach& reach) {
+  Fd connect_to_proxy(const std::vector<HostPattern>& granted) override {
+    TcpPair ends = TcpPair::open();
+    on_thread([&] { serve_own_client(std::move(ends.server), granted); });
+    return std::move(ends.client);
+  }
+
+  std::vector<Refusal> take_refusals() override {
+    return on_thread([&] { return std::exchange(refusals_, {}); });
+  }
+
+ private:
+  using Handler = std::function<Task<>(Socket)>;
+
+  /// Runs `work` on the network's thread, and waits for its result.
+  template <typename Work>
+  std::invoke_result_t<Work> on_thread(Work work) {
+    std::packaged_task<std::invoke_result_t<Work>()> task(work);
+    auto result = task.get_future();
+    asio::post(context_, [task = std::move(task)]() mutable { task(); });
+    return result.get();
+  }
+
+  std::vector<Port> apply_policy(Openness openness, const Reach& reach) {
     openness_ = openness;
     reach_ = reach;
     std::erase_if(local_ports_, [&](const auto& entry) {
@@ -75,12 +97,13 @@ class Network::Loop {
     });
     std::vector<Port> taken;
     for (const Port port : reach.ports) {
-      if (inside_ && !local_ports_.contains(port) && !open_local_port(port)) taken.push_back(port);
+      if (has_namespace() && !local_ports_.contains(port) && !open_local_port(port))
+        taken.push_back(port);
     }
     return taken;
   }
 
-  Port forward(Port outside, Port inside) {
+  Port start_forwarding(Port outside, Port inside) {
     Listener listener = listen_outside(outside);
     if (!listener) listener = listen_outside(0);
     if (!listener) throw Error("cannot listen on this machine's loopback");
@@ -91,18 +114,17 @@ class Network::Loop {
   }
 
   void serve_own_client(Fd fd, const std::vector<HostPattern>& granted) {
-    ProxyContext context{.openness = openness_, .reach = reach_, .environment = &environment_};
+    ProxyContext context = command_context();
+    context.inside = nullptr;
     context.reach.add({.hosts = granted});
-    context.on_refusal = [this](const Refusal& refusal) { note(refusal); };
     Socket socket(context_, Socket::protocol_type(asio::ip::tcp::v4()), fd.release());
     asio::co_spawn(context_, serve_proxy(std::move(socket), std::move(context)), asio::detached);
   }
 
- private:
-  using Handler = std::function<Task<>(Socket)>;
+  bool has_namespace() const { return inside_.network >= 0; }
 
   ProxyContext command_context() {
-    return {openness_, reach_, &environment_, inside_ ? &inside_ : nullptr,
+    return {openness_, reach_, &environment_, has_namespace() ? &inside_ : nullptr,
             [this](const Refusal& refusal) { note(refusal); }};
   }
 
@@ -113,7 +135,8 @@ class Network::Loop {
 
   bool open_local_port(Port port) {
     for (const Endpoint& endpoint : loopback_endpoints(port)) {
-      const Listener listener = listen(inside_(endpoint.protocol().family()), endpoint);
+      const Listener listener =
+          listen(socket_inside(inside_, endpoint.protocol().family()), endpoint);
       if (!listener && endpoint.address().is_v4()) return false;
       if (!listener) continue;
       local_ports_.emplace(port, listener);
@@ -165,7 +188,7 @@ class Network::Loop {
     }
   }
 
-  SocketMaker inside_;
+  NamespaceFds inside_;
   Environment environment_;
   Openness openness_ = Openness::closed;
   Reach reach_;
@@ -177,36 +200,9 @@ class Network::Loop {
   std::jthread thread_;
 };
 
-Network::Network(SocketMaker inside, Environment environment, const Rules& rules)
-    : loop_(std::make_unique<Loop>(std::move(inside), std::move(environment), rules)) {}
-
-Network::~Network() = default;
-
-Port Network::proxy_port() const {
-  return loop_->proxy_port();
-}
-
-std::vector<Port> Network::set_policy(Openness openness, const Reach& reach) {
-  std::vector<Port> taken;
-  loop_->call([&] { taken = loop_->set_policy(openness, reach); });
-  return taken;
-}
-
-Port Network::forward(Port outside, Port inside) {
-  loop_->call([&] { outside = loop_->forward(outside, inside); });
-  return outside;
-}
-
-Fd Network::connect_to_proxy(const std::vector<HostPattern>& granted) {
-  TcpPair ends = TcpPair::open();
-  loop_->call([&] { loop_->serve_own_client(std::move(ends.server), granted); });
-  return std::move(ends.client);
-}
-
-std::vector<Refusal> Network::take_refusals() {
-  std::vector<Refusal> refusals;
-  loop_->call([&] { refusals = loop_->take_refusals(); });
-  return refusals;
+std::unique_ptr<Network> start_network(NamespaceFds inside, Environment environment,
+                                       const Rules& rules) {
+  return std::make_unique<NetworkLoop>(inside, std::move(environment), rules);
 }
 
 }  // namespace galley::sandbox

@@ -2,36 +2,30 @@
 
 #include <memory>
 
-#include "galley/sandbox/sandbox.hpp"
+#include "galley/sandbox/command.hpp"
+#include "galley/sandbox/draft_backend.hpp"
 
 namespace galley::sandbox {
 
-/// The only ways through a sandbox's loopback: the proxy, local ports and forwarded ports. They
-/// are served by one thread of its own. Its methods are for one thread at a time.
+/// The only ways in and out of a sandbox's network: the proxy, local ports and forwarded ports. It
+/// owns the thread that serves them. One thread at a time may call it.
 class Network {
  public:
-  /// Makes an unconnected TCP socket of an address family on the sandbox's side. Empty if the
-  /// sandbox shares this machine's loopback, on which only the proxy is then needed.
-  using SocketMaker = std::function<Fd(int family)>;
+  virtual ~Network() = default;
 
-  /// `environment` names the user's own proxy, if any. The proxy keeps off the ports of `rules`.
-  Network(SocketMaker inside, Environment environment, const Rules& rules);
-  ~Network();
-  Network(const Network&) = delete;
-  Network& operator=(const Network&) = delete;
-
-  /// On the sandbox's loopback.
-  Port proxy_port() const;
-  /// Returns the ports that are in use in the sandbox. The next call tries those again.
-  std::vector<Port> set_policy(Openness openness, const Reach& reach);
+  /// The proxy listens on this port of the sandbox's loopback.
+  virtual Port proxy_port() const = 0;
+  /// Returns the local ports that are already in use in the sandbox. The next call retries those.
+  virtual std::vector<Port> set_policy(Openness openness, const Reach& reach) = 0;
   /// Listens on this machine, on `outside` if that is free. Returns the port.
-  Port forward(Port outside, Port inside);
-  Fd connect_to_proxy(const std::vector<HostPattern>& granted);
-  std::vector<Refusal> take_refusals();
-
- private:
-  class Loop;
-  std::unique_ptr<Loop> loop_;
+  virtual Port forward(Port outside, Port inside) = 0;
+  virtual Fd connect_to_proxy(const std::vector<HostPattern>& granted) = 0;
+  virtual std::vector<Refusal> take_refusals() = 0;
 };
+
+/// `inside` has no network if the sandbox shares this machine's loopback. `environment` names the
+/// user's own proxy, if any. Galley's proxy never takes one of the ports in `rules`.
+std::unique_ptr<Network> start_network(NamespaceFds inside, Environment environment,
+                                       const Rules& rules);
 
 }  // namespace galley::sandbox

@@ -9,7 +9,6 @@
 #include <algorithm>
 
 #include "galley/sandbox/error.hpp"
-#include "network/lookup.hpp"
 #include "network/proxy_request.hpp"
 #include "network/upstream.hpp"
 

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "network/relay.hpp"
+#include "network/sockets.hpp"
 
 namespace galley::sandbox {
 
-/// What the proxy goes by for one connection.
+/// The rules and surroundings of one connection to the proxy.
 struct ProxyContext {
   Openness openness = Openness::closed;
   Reach reach;
   const Environment* environment = nullptr;
-  /// Null where the sandbox's loopback is not the client's business.
-  const Network::SocketMaker* inside = nullptr;
+  /// This is null unless the client is a command in a network namespace of its own.
+  const NamespaceFds* inside = nullptr;
   std::function<void(const Refusal&)> on_refusal;
 };
 

@@ -8,19 +8,19 @@ namespace galley::sandbox {
 struct ProxyRequest {
   Destination destination;
   std::string method;
-  /// With its query. Empty for a tunnel.
+  /// The path includes the query. It is empty for a tunnel.
   std::string path;
   std::string version;
-  /// Those to pass on, each with its line ending.
+  /// These are the headers to pass on, each with its line ending.
   std::string headers;
-  /// Unset if the head does not tell where the request ends.
+  /// The size is unset if the head does not say where the request ends.
   std::optional<size_t> body_size = 0;
 
   bool is_tunnel() const { return method == "CONNECT"; }
 
-  /// Throws what is wrong with it.
+  /// Throws an `Error` that says how the head is malformed.
   static ProxyRequest parse(std::string_view head);
-  /// The head for the server itself or, with the whole URL and `credentials`, for another proxy.
+  /// These two return the head to send on, to the server itself or to the user's own proxy.
   std::string for_server() const;
   std::string for_proxy(const std::string& credentials) const;
 };

@@ -11,7 +11,7 @@
 namespace galley::sandbox {
 namespace {
 
-constexpr int patience_ms = 5000;
+constexpr int accept_timeout_ms = 5000;
 
 struct Address {
   sockaddr_in value{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
@@ -34,10 +34,10 @@ Fd non_blocking(int socket) {
   return Fd::closing_on_exec(socket);
 }
 
-bool has_caller(const Fd& listener) {
+bool has_connection(const Fd& listener) {
   pollfd request{.fd = listener.get(), .events = POLLIN};
   int ready = 0;
-  while ((ready = ::poll(&request, 1, patience_ms)) < 0 && errno == EINTR) {
+  while ((ready = ::poll(&request, 1, accept_timeout_ms)) < 0 && errno == EINTR) {
   }
   return ready > 0;
 }
@@ -55,7 +55,7 @@ TcpPair TcpPair::open() {
   require(::connect(client.get(), listening.get(), listening.size) == 0 || errno == EINPROGRESS);
   require(::getsockname(client.get(), calling.get(), &calling.size) == 0);
 
-  while (has_caller(listener)) {
+  while (has_connection(listener)) {
     Address peer;
     Fd server = non_blocking(::accept(listener.get(), peer.get(), &peer.size));
     // Any other program could have connected meanwhile.

@@ -8,11 +8,11 @@ namespace galley::sandbox {
 /// A proxy of the user's own.
 struct Upstream {
   Destination address;
-  /// For Basic authentication, already encoded. May be empty.
+  /// The credentials for Basic authentication are already encoded. They may be empty.
   std::string credentials;
 };
 
-/// The proxy that the user's environment names for a destination. Throws if it is not an HTTP one.
+/// Returns the proxy that the environment names for a destination. Throws unless it is an HTTP one.
 std::optional<Upstream> upstream_for(const Destination& destination, bool is_tunnel,
                                      const Environment& environment);
 

@@ -14,28 +14,29 @@ namespace galley::changes {
 /// Larger files are never read whole: they are replaced, not diffed or merged.
 inline constexpr std::uint64_t text_limit = std::uint64_t{16} << 20;
 
-/// Git's id for a blob with this content.
+/// Returns git's id for a blob with this content.
 std::string hash_of(std::string_view bytes);
 
-/// The content of every version that a draft or its journal refers to, one file each.
+/// Owns a folder with the content of every version that a draft or its journal refers to, in files
+/// named by hash. Any thread may read from it, even without the workspace's lock.
 class Blobs {
  public:
   explicit Blobs(const std::string& folder);
 
-  /// Keeps what a path holds now.
+  /// Stores what a path holds now, and returns its version.
   Version capture(const ReadOnlyTree& tree, const std::string& path) const {
     return capture(tree, path, tree.stat(path));
   }
   Version capture(const ReadOnlyTree& tree, const std::string& path,
                   const sandbox::Stat& stat) const;
   Version keep(std::string_view content, mode_t mode) const;
-  /// Empty for a version without content.
+  /// Returns a version's bytes. A folder or an absent path has none.
   std::string read(const Version& version) const;
-  /// The same, with UTF-16 as UTF-8.
+  /// Like `read`, but converts UTF-16 to UTF-8.
   std::string read_text(const Version& version) const { return decode_text(read(version)); }
-  /// No content and a link's target count as ASCII, and what is too large to diff as binary.
+  /// A link, folder or absent path counts as ASCII, and a file that is too large to diff as binary.
   Encoding encoding_of(const Version& version) const;
-  /// Whether its bytes can be diffed as they are.
+  /// Whether a version's bytes can be diffed without converting them.
   bool is_text(const Version& version) const {
     return encoding_of(version) == Encoding::ascii_based;
   }
@@ -54,7 +55,7 @@ class Blobs {
 
   Tree folder_;
   mutable std::mutex mutex_;
-  /// By blob. Describing one change asks for its two encodings several times each.
+  /// Caches encodings by blob, since describing one change asks for each several times.
   mutable std::map<std::string, Encoding> recent_encodings_;
 };
 

@@ -8,9 +8,9 @@
 namespace galley::changes {
 
 struct HunkLine {
-  /// ' ', '-' or '+'.
+  /// The origin is ' ', '-' or '+', as in a unified diff.
   char origin = ' ';
-  /// With its line ending, which only a file's last line can lack.
+  /// The text includes its line ending, which only a file's last line can lack.
   std::string text;
 };
 
@@ -34,17 +34,17 @@ struct LineCounts {
 
 LineCounts count_lines(const std::vector<Hunk>& hunks);
 
-/// `before` with those of its hunks applied whose flag in `chosen` is set.
+/// Applies to `before` those hunks whose flag in `chosen` is set.
 std::string apply_hunks(std::string_view before, const std::vector<Hunk>& hunks,
                         const std::vector<bool>& chosen);
 
-/// The hunk as a unified diff has it.
+/// Formats a hunk as in a unified diff.
 std::string format_hunk(const Hunk& hunk);
-/// The part of a git patch that follows the header of a binary file.
+/// Returns the part of a git patch that follows a binary file's header.
 std::string binary_patch(std::string_view before, std::string_view after);
 
 struct TextMerge {
-  /// With conflict markers unless it is clean.
+  /// The text has conflict markers unless the merge is clean.
   std::string text;
   bool is_clean = false;
 };

@@ -6,11 +6,11 @@
 
 namespace galley::changes {
 
-/// What a path should hold if `base` became both `proposed` and `current`. Unset for a conflict.
+/// Merges two versions that both came from `base`. Returns nothing if they conflict.
 std::optional<Version> merge(const Blobs& blobs, const Version& base, const Version& proposed,
                              const Version& current);
 
-/// Why `merge` found a conflict, in words for the user.
+/// Says why `merge` found a conflict, in words for the user.
 std::string describe_conflict(const Version& base, const Version& proposed, const Version& current);
 
 }  // namespace galley::changes

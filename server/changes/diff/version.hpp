@@ -18,7 +18,7 @@ using sandbox::Tree;
 /// What one path held at one time.
 struct Version {
   Kind kind = Kind::absent;
-  /// Of a file or folder.
+  /// Only a file or a folder has a mode.
   mode_t mode = 0;
   /// Git's id for a file's content or a link's target.
   std::string blob;
@@ -27,24 +27,24 @@ struct Version {
   bool exists() const { return kind != Kind::absent; }
   bool is_file() const { return kind == Kind::file; }
   bool is_folder() const { return kind == Kind::folder; }
-  /// Whether it can be kept and written again.
+  /// Whether the version can be stored and written again, which a FIFO or unreadable file cannot.
   bool is_known() const { return kind != Kind::special && kind != Kind::unreadable; }
   bool operator==(const Version&) const = default;
 };
 
-/// What a path is to the user. The numbers are stored.
+/// Says how a changed path is reviewed and landed. The store holds these numbers.
 enum class Role : std::uint8_t {
-  /// Reviewed by its diff.
+  /// The user reviews the path by its diff.
   ordinary = 0,
-  /// Git-ignored output of commands.
+  /// A command wrote the path, and git ignores it.
   output = 1,
-  /// The inert data of an existing repository.
+  /// The path is part of an existing repository's data that cannot make git run a program.
   git = 2,
-  /// Could make a program run later, so it lands only by an approval of its own.
+  /// The path could make a program run later, so it lands only by an approval of its own.
   protected_path = 3,
 };
 
-/// The stored form.
+/// These three convert to and from the forms in the store.
 std::string to_string(const Version& version);
 Version parse_version(const std::string& text);
 Role parse_role(std::int64_t stored);
@@ -53,7 +53,7 @@ Place parent_of(const Place& place);
 
 Time now();
 
-/// The part of a map by place that lies strictly below `folder`.
+/// Returns the part of a map from places that lies strictly below `folder`.
 template <typename Map>
 auto below(Map& map, const Place& folder) {
   // '0' is the character after '/'.

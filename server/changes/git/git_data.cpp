@@ -16,38 +16,16 @@ namespace {
 
 using sandbox::join;
 
-constexpr std::array inert_paths = {"HEAD",
-                                    "ORIG_HEAD",
-                                    "FETCH_HEAD",
-                                    "MERGE_HEAD",
-                                    "MERGE_MODE",
-                                    "MERGE_MSG",
-                                    "MERGE_RR",
-                                    "MERGE_AUTOSTASH",
-                                    "AUTO_MERGE",
-                                    "CHERRY_PICK_HEAD",
-                                    "REVERT_HEAD",
-                                    "REBASE_HEAD",
-                                    "SQUASH_MSG",
-                                    "COMMIT_EDITMSG",
-                                    "TAG_EDITMSG",
-                                    "BISECT_START",
-                                    "BISECT_LOG",
-                                    "BISECT_TERMS",
-                                    "BISECT_NAMES",
-                                    "BISECT_EXPECTED_REV",
-                                    "BISECT_ANCESTORS_OK",
-                                    "index",
-                                    "sharedindex.*",
-                                    "packed-refs",
-                                    "shallow",
-                                    "refs",
-                                    "reftable",
-                                    "logs",
-                                    "rr-cache",
-                                    "rebase-merge",
-                                    "rebase-apply",
-                                    "sequencer"};
+constexpr std::array inert_paths = {
+    // Heads, and the state of a merge, commit or bisection
+    "HEAD", "ORIG_HEAD", "FETCH_HEAD", "MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "MERGE_RR",
+    "MERGE_AUTOSTASH", "AUTO_MERGE", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD", "SQUASH_MSG",
+    "COMMIT_EDITMSG", "TAG_EDITMSG", "BISECT_START", "BISECT_LOG", "BISECT_TERMS", "BISECT_NAMES",
+    "BISECT_EXPECTED_REV", "BISECT_ANCESTORS_OK",
+    // The index, refs and logs
+    "index", "sharedindex.*", "packed-refs", "shallow", "refs", "reftable", "logs", "rr-cache",
+    // These three may name programs, which `names_a_program` checks.
+    "rebase-merge", "rebase-apply", "sequencer"};
 
 constexpr std::array object_folders = {
     "objects",       "objects/[0-9a-f][0-9a-f]", "objects/pack", "lfs", "lfs/objects",

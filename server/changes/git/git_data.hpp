@@ -10,14 +10,15 @@
 namespace galley::changes {
 
 enum class GitPart : std::uint8_t {
-  /// Not in a `.git`.
+  /// The path is not in a `.git`.
   none,
-  /// In a repository that is being created or deleted whole, or a `.git` file.
+  /// The path is a `.git` file, or is in a repository that is being created or deleted whole.
   whole_repository,
+  /// The path cannot make git run a program, so it may land.
   inert,
-  /// Never lands, and git works as well without.
+  /// The path never lands, and git works as well without it.
   needless,
-  /// Never lands, though the command may have relied on it.
+  /// The path never lands, and the model is told, since its command may have relied on it.
   unsafe,
 };
 

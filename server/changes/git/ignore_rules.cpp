@@ -8,27 +8,22 @@
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
-namespace {
 
 using sandbox::join;
 
-constexpr size_t rules_limit = size_t{1} << 20;
-
-}  // namespace
-
-IgnoreRules::IgnoreRules(const ReadOnlyTree& tree, std::string shadow_folder)
+IgnoreRules::IgnoreRules(const ReadOnlyTree& tree, std::string scratch_folder)
     : tree_(tree),
-      shadow_folder_(std::move(shadow_folder)),
-      shadow_(nullptr, git_repository_free) {}
+      scratch_folder_(std::move(scratch_folder)),
+      repository_(nullptr, git_repository_free) {}
 
 void IgnoreRules::open() {
   start_libgit2();
-  std::filesystem::remove_all(shadow_folder_);
+  std::filesystem::remove_all(scratch_folder_);
   git_repository_init_options options = GIT_REPOSITORY_INIT_OPTIONS_INIT;
   options.flags = GIT_REPOSITORY_INIT_MKPATH;
   git_repository* repository = nullptr;
-  check_git(git_repository_init_ext(&repository, shadow_folder_.c_str(), &options));
-  shadow_.reset(repository);
+  check_git(git_repository_init_ext(&repository, scratch_folder_.c_str(), &options));
+  repository_.reset(repository);
   adopt_enclosing_repository();
 }
 
@@ -44,59 +39,60 @@ void IgnoreRules::adopt_enclosing_repository() {
   // A repository that ignores this whole folder has no say in it.
   if (!prefix_.empty() && ask(prefix_ + "/")) {
     prefix_.clear();
-    Tree(shadow_folder_).remove(".git/info/exclude");
+    Tree(scratch_folder_).remove(".git/info/exclude");
   }
 }
 
 void IgnoreRules::copy_rules(const ReadOnlyTree& from, const std::string& path,
-                             const std::string& shadow_path) const {
-  const Tree shadow(shadow_folder_);
-  shadow.remove_all(shadow_path);
+                             const std::string& scratch_path) const {
+  constexpr size_t rules_limit = size_t{1} << 20;
+  const Tree scratch(scratch_folder_);
+  scratch.remove_all(scratch_path);
   if (from.stat(path).kind != Kind::file) return;
   try {
     const std::string rules = from.open_file(path).read(rules_limit);
-    shadow.make_folders(sandbox::parent_of(shadow_path));
-    shadow.write_file(shadow_path, [&](const sandbox::Fd& file) { file.write(rules); });
+    scratch.make_folders(sandbox::parent_of(scratch_path));
+    scratch.write_file(scratch_path, [&](const sandbox::Fd& file) { file.write(rules); });
   } catch (const std::system_error& failure) {
     // Git, too, does without rules that it may not read.
     if (failure.code() != std::errc::permission_denied) throw;
   }
 }
 
-void IgnoreRules::mirror(const std::string& folder) {
-  if (mirrored_.contains(folder)) return;
-  if (!folder.empty()) mirror(std::string(sandbox::parent_of(folder)));
+void IgnoreRules::copy_rules_down_to(const std::string& folder) {
+  if (copied_.contains(folder)) return;
+  if (!folder.empty()) copy_rules_down_to(std::string(sandbox::parent_of(folder)));
   const std::string rules = join(folder, ".gitignore");
-  mirrored_[folder] = tree_.stat(rules);
+  copied_[folder] = tree_.stat(rules);
   copy_rules(tree_, rules, join(prefix_, rules));
 }
 
-bool IgnoreRules::ask(const std::string& shadow_path) {
+bool IgnoreRules::ask(const std::string& scratch_path) {
   int ignored = 0;
   // Where there is no answer, as for a path that is too long, the change gets reviewed.
-  return git_ignore_path_is_ignored(&ignored, shadow_.get(), shadow_path.c_str()) == 0 &&
+  return git_ignore_path_is_ignored(&ignored, repository_.get(), scratch_path.c_str()) == 0 &&
          ignored != 0;
 }
 
 bool IgnoreRules::ignores(const std::string& path, bool is_folder) {
   const std::string question = is_folder ? path + "/" : path;
   if (const auto known = answers_.find(question); known != answers_.end()) return known->second;
-  if (!shadow_) open();
+  if (!repository_) open();
   const std::string folder(sandbox::parent_of(path));
   // libgit2 lets a `!` rule bring back a file whose folder is ignored. Git does not.
   const bool folder_is_ignored = !folder.empty() && ignores(folder, true);
-  if (!folder_is_ignored) mirror(folder);
+  if (!folder_is_ignored) copy_rules_down_to(folder);
   return answers_[question] = folder_is_ignored || ask(join(prefix_, question));
 }
 
 void IgnoreRules::refresh() {
-  const bool is_current = std::ranges::all_of(mirrored_, [&](const auto& folder) {
+  const bool is_current = std::ranges::all_of(copied_, [&](const auto& folder) {
     return tree_.stat(join(folder.first, ".gitignore")) == folder.second;
   });
   if (is_current) return;
-  shadow_.reset();
+  repository_.reset();
   prefix_.clear();
-  mirrored_.clear();
+  copied_.clear();
   answers_.clear();
 }
 

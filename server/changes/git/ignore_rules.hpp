@@ -10,33 +10,33 @@ struct git_repository;
 
 namespace galley::changes {
 
-/// Git's ignore rules as one tree has them.
+/// Answers whether git would ignore a path of one tree. Callers hold the workspace's lock.
 ///
-/// libgit2 reads rules by path, and the draft has none outside the sandbox. So the `.gitignore`
-/// files on the way to each path are copied to an otherwise empty repository, which is asked.
+/// libgit2 reads rules by path, and the draft has no path outside the sandbox. So this class owns
+/// an empty scratch repository, copies the relevant `.gitignore` files there, and asks that.
 class IgnoreRules {
  public:
-  IgnoreRules(const ReadOnlyTree& tree, std::string shadow_folder);
+  IgnoreRules(const ReadOnlyTree& tree, std::string scratch_folder);
 
   bool ignores(const std::string& path, bool is_folder);
-  /// Notices rules that have changed.
+  /// Drops the cached answers if a `.gitignore` has changed.
   void refresh();
 
  private:
   void open();
   void adopt_enclosing_repository();
-  bool ask(const std::string& shadow_path);
-  void mirror(const std::string& folder);
+  bool ask(const std::string& scratch_path);
+  void copy_rules_down_to(const std::string& folder);
   void copy_rules(const ReadOnlyTree& from, const std::string& path,
-                  const std::string& shadow_path) const;
+                  const std::string& scratch_path) const;
 
   const ReadOnlyTree& tree_;
-  std::string shadow_folder_;
-  std::unique_ptr<git_repository, void (*)(git_repository*)> shadow_;
-  /// Where the tree lies in its repository.
+  std::string scratch_folder_;
+  std::unique_ptr<git_repository, void (*)(git_repository*)> repository_;
+  /// This is the tree's path relative to the top of its repository.
   std::string prefix_;
-  /// Each mirrored folder's `.gitignore`, as it was when copied.
-  std::map<std::string, sandbox::Stat> mirrored_;
+  /// Maps each folder to the metadata that its `.gitignore` had when it was copied.
+  std::map<std::string, sandbox::Stat> copied_;
   std::map<std::string, bool> answers_;
 };
 

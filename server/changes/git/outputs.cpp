@@ -22,11 +22,11 @@ bool has_same_index_since(const sandbox::GitLayout& repository, Time time) {
 }  // namespace
 
 Outputs::Outputs(const ReadOnlyTree& real, const ReadOnlyTree& view,
-                 const std::string& shadow_folder)
+                 const std::string& scratch_folder)
     : real_(real),
       view_(view),
-      real_rules_(real, join(shadow_folder, "real")),
-      draft_rules_(view, join(shadow_folder, "draft")) {}
+      real_rules_(real, join(scratch_folder, "real")),
+      draft_rules_(view, join(scratch_folder, "draft")) {}
 
 void Outputs::refresh() {
   real_rules_.refresh();
@@ -35,7 +35,7 @@ void Outputs::refresh() {
   fresh_indexes_.clear();
 }
 
-std::optional<std::string> Outputs::row_of(const std::string& path, Time untracked_at) {
+std::optional<std::string> Outputs::output_group(const std::string& path, Time untracked_at) {
   const Kind existing = real_.stat(path).kind;
   const bool is_new = existing == Kind::absent;
   // The draft's rules decide only for new paths, so they cannot hide a change to the user's files.

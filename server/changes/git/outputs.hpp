@@ -12,21 +12,22 @@ struct git_index;
 
 namespace galley::changes {
 
-/// Tells the git-ignored output of commands, in one layer, from changes that need a review.
+/// Tells git-ignored build output in one layer from changes that need a review. It caches ignore
+/// rules and git indexes. Callers hold the workspace's lock.
 class Outputs {
  public:
-  Outputs(const ReadOnlyTree& real, const ReadOnlyTree& view, const std::string& shadow_folder);
+  Outputs(const ReadOnlyTree& real, const ReadOnlyTree& view, const std::string& scratch_folder);
 
-  /// The folder in whose row a path counts, if it and all below it are output. A time at which
-  /// git is known not to have tracked it may save reading the index.
-  std::optional<std::string> row_of(const std::string& path, Time untracked_at = {});
-  /// Notices changed rules and indexes.
+  /// If a path is output, returns the folder under which a review lists it. Passing a time at which
+  /// git is known not to have tracked the path may save reading the index.
+  std::optional<std::string> output_group(const std::string& path, Time untracked_at = {});
+  /// Makes later calls see changed ignore rules and indexes.
   void refresh();
 
  private:
   bool holds_tracked_files(const std::string& path, bool exists, Time untracked_at);
   const std::optional<sandbox::GitLayout>& repository_around(const std::string& folder);
-  /// Null if libgit2 cannot read it.
+  /// Returns null if libgit2 cannot read the index.
   git_index* index_of(const sandbox::GitLayout& repository);
 
   const ReadOnlyTree& real_;

@@ -13,9 +13,6 @@ std::int64_t journal_expiry() {
   return to_seconds(now() - journal_age_limit);
 }
 
-Journal::Journal(store::Database& database, std::string draft_id)
-    : database_(database), draft_id_(std::move(draft_id)) {}
-
 std::int64_t Journal::begin(const Steps& steps, const std::string& batch) {
   std::int64_t landing = 0;
   const auto write = [&] {

@@ -20,8 +20,8 @@ struct Step {
   /// Steps of one unit land, and are undone, together or not at all.
   size_t unit = 0;
   Role role = Role::ordinary;
-  /// Not stored: how the path looked when the step was planned, its turn to be written, and whether
-  /// it goes to an unsaved buffer.
+  /// The remaining fields are not stored. They say how the path looked when the step was planned,
+  /// when to write it relative to the others, and whether it goes to an unsaved buffer.
   sandbox::Stat seen;
   Time order;
   bool is_in_buffer = false;
@@ -36,32 +36,34 @@ struct PastStep {
   Version after;
 };
 
-/// A draft's landings, each written down before it starts. Those of one batch are undone together.
+/// Records a draft's landings in the store before they start, for rollback and undo. A _batch_ is
+/// the landings that one undo takes back. Callers hold the workspace's lock.
 class Journal {
  public:
-  Journal(store::Database& database, std::string draft_id);
+  Journal(store::Database& database, std::string draft_id)
+      : database_(database), draft_id_(std::move(draft_id)) {}
 
-  /// An empty batch is an undo, which cannot itself be undone.
+  /// Records a landing and returns its id. With an empty batch, it cannot be undone.
   std::int64_t begin(const Steps& steps, const std::string& batch);
   void finish(std::int64_t landing);
   void erase(std::int64_t landing);
 
   std::vector<std::int64_t> unfinished();
-  /// The landings of the newest batch that is not wholly undone, newest first.
+  /// Returns the landings of the newest batch that is not wholly undone, newest first.
   std::vector<std::int64_t> next_to_undo();
-  /// The user's landings after one and up to another, newest first.
+  /// Returns the undoable landings with ids above `after` and up to `last`, newest first.
   std::vector<std::int64_t> between(std::int64_t after, std::int64_t last);
-  /// The newest landing that the limits have dropped, or zero.
+  /// Returns the newest landing that the age and size limits have dropped, or zero.
   std::int64_t last_forgotten();
-  /// What landings and undos have done, oldest first, without ignored output and git's data.
+  /// Returns the steps of all landings and undos, oldest first, without output and git's data.
   std::vector<PastStep> history();
-  /// The second of the first turn or landing.
+  /// Returns the Unix time of the draft's first turn or landing.
   std::int64_t start();
-  /// Those that have not been undone.
+  /// Returns those steps of a landing that have not been undone.
   Steps steps_of(std::int64_t landing);
   void mark_undone(std::int64_t landing, const std::vector<Place>& places);
 
-  /// Applies the limits, sparing the newest batch from that on size. True if anything went.
+  /// Drops landings by age, and all but the newest batch by size. Returns whether it dropped any.
   bool prune();
   std::set<std::string> blobs_in_use();
 
@@ -76,7 +78,7 @@ class Journal {
   std::string draft_id_;
 };
 
-/// Landings made before this second are past the age limit.
+/// Returns the Unix time before which landings are past the age limit.
 std::int64_t journal_expiry();
 
 }  // namespace galley::changes

@@ -68,7 +68,7 @@ class Writer {
 
   void write() const {
     for (const auto& [place, step] : steps_) {
-      if (step.before.is_folder()) open_folder(place, step.before.mode);
+      if (step.before.is_folder()) set_mode(place, step.before.mode | S_IRWXU);
     }
     for (const auto& [place, step] : steps_ | std::views::reverse) {
       if (needs_removal(step)) remove(place, step);
@@ -95,8 +95,6 @@ class Writer {
     const Tree& tree = real_[place.layer];
     if (tree.stat(place.path).mode != mode) tree.set_mode(place.path, mode);
   }
-
-  void open_folder(const Place& place, mode_t mode) const { set_mode(place, mode | S_IRWXU); }
 
   void require_unchanged(const Place& place, sandbox::Stat expected) const {
     const Tree& tree = real_[place.layer];
@@ -200,7 +198,7 @@ std::vector<std::optional<Conflict>> Lander::land(const std::vector<Unit>& units
   LandingPlan plan = this->plan(units);
   for (size_t unit = 0; unit < units.size(); ++unit) {
     const auto& conflict = plan.conflicts[unit];
-    if (conflict && units[unit].is_essential)
+    if (conflict && units[unit].is_required)
       throw Error("Nothing landed, since {} has changed meanwhile.", conflict->place.path);
   }
   write_buffers(plan);
@@ -236,7 +234,7 @@ void Lander::restore_buffers(const Steps& steps) {
   }
 }
 
-/// First, since the editor may refuse. It keeps its own undo of what it takes.
+/// Buffers are written before the disk, since the editor may refuse an edit.
 void Lander::write_buffers(LandingPlan& plan) {
   Steps written;
   for (const auto& [place, step] : plan.steps) {

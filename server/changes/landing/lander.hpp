@@ -7,7 +7,8 @@
 
 namespace galley::changes {
 
-/// The only code that writes the user's files, on disk or in their editor.
+/// The only code that writes the user's files, on disk or in their editor. It owns the only
+/// writable `Tree` of each layer. Callers hold the workspace's lock.
 class Lander {
  public:
   Lander(const std::vector<sandbox::Layer>& layers, const Blobs& blobs, Journal& journal);
@@ -17,7 +18,7 @@ class Lander {
   std::vector<std::optional<Conflict>> land(const std::vector<Unit>& units,
                                             const std::string& batch);
 
-  /// What `land` would do.
+  /// Returns what `land` would do, without writing the user's files.
   LandingPlan plan(const std::vector<Unit>& units) const;
 
   Buffers& buffers() { return buffers_; }

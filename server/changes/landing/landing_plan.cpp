@@ -64,7 +64,7 @@ class Planner {
   /// Git and Galley read their own files from the disk, and output is nobody's to edit.
   std::optional<Version> buffer_for(const Unit& unit, const Place& place,
                                     const Version& saved) const {
-    if (unit.is_essential || unit.role == Role::git || unit.role == Role::output)
+    if (unit.is_required || unit.role == Role::git || unit.role == Role::output)
       return std::nullopt;
     return buffers_.version_at(place, saved);
   }

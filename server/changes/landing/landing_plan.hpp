@@ -8,6 +8,7 @@
 
 namespace galley::changes {
 
+/// A request to take one path from `base` to `proposed`, merged with what the user has there.
 struct Transition {
   Place place;
   Version base;
@@ -16,12 +17,12 @@ struct Transition {
   Time order;
 };
 
-/// Lands whole or not at all. A folder that is to go stays if it still holds something.
+/// Transitions that land together or not at all. A folder to delete stays if it is not empty.
 struct Unit {
   std::vector<Transition> transitions;
   Role role = Role::ordinary;
-  /// If it cannot land, nothing does.
-  bool is_essential = false;
+  /// If a required unit conflicts, no other unit lands either.
+  bool is_required = false;
 };
 
 struct Conflict {
@@ -31,7 +32,7 @@ struct Conflict {
 
 struct LandingPlan {
   Steps steps;
-  /// For each unit, why it cannot land.
+  /// There is one element for each unit, which is set if that unit cannot land.
   std::vector<std::optional<Conflict>> conflicts;
 };
 

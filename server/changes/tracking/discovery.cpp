@@ -10,8 +10,8 @@ namespace galley::changes {
 
 using sandbox::clock_tick;
 
-void look(const Blobs& blobs, const ReadOnlyTree& tree, const std::string& path,
-          CachedStat& cached) {
+void update_cached(const Blobs& blobs, const ReadOnlyTree& tree, const std::string& path,
+                   CachedStat& cached) {
   const sandbox::Stat stat = tree.stat(path);
   if (cached.is_reliable && stat == cached.stat) return;
   const bool is_reliable = stat.changed + clock_tick < now();
@@ -23,7 +23,7 @@ void look(const Blobs& blobs, const ReadOnlyTree& tree, const std::string& path,
   }
 }
 
-std::optional<std::string_view> protected_row(const std::string& path) {
+std::optional<std::string_view> protected_group(const std::string& path) {
   const auto folder = sandbox::protected_prefix(path);
   const auto repository = sandbox::dot_git_prefix(path);
   return repository && (!folder || repository->size() < folder->size()) ? repository : folder;
@@ -31,16 +31,16 @@ std::optional<std::string_view> protected_row(const std::string& path) {
 
 Discovery::Discovery(sandbox::DraftBackend& backend, const Blobs& blobs, Entries& entries,
                      const HeldPaths& held, const Writers& writers,
-                     const std::string& shadow_folder)
+                     const std::string& scratch_folder)
     : backend_(backend), blobs_(blobs), entries_(entries), held_(held), writers_(writers) {
   for (size_t layer = 0; layer < backend.layers().size(); ++layer) {
     outputs_.emplace_back(backend.real(layer), backend.view(layer),
-                          fmt::format("{}/{}", shadow_folder, layer));
+                          fmt::format("{}/{}", scratch_folder, layer));
   }
 }
 
-Discovery::Findings Discovery::scan(Time horizon) {
-  horizon_ = horizon;
+Discovery::Findings Discovery::scan(Time last_sync) {
+  last_sync_ = last_sync;
   findings_ = {};
   for (size_t layer = 0; layer < outputs_.size(); ++layer) {
     if (backend_.layers()[layer].is_missing) continue;
@@ -59,28 +59,28 @@ bool Discovery::visit(const Place& place) {
     if (part == GitPart::unsafe) findings_.unsafe.push_back(place);
     return false;
   }
-  if (const auto guard = protected_row(place.path))
+  if (const auto guard = protected_group(place.path))
     return track(place, Role::protected_path, std::string(*guard));
   const auto known = entries_.find(place);
   const bool was_output = known != entries_.end() && known->second.role == Role::output;
-  const auto row =
-      outputs_[place.layer].row_of(place.path, was_output ? horizon_ - clock_tick : Time());
-  if (row && !holds_pinned(entries_, place) && !is_under_file(place))
-    return track(place, Role::output, *row);
+  const auto group =
+      outputs_[place.layer].output_group(place.path, was_output ? last_sync_ - clock_tick : Time());
+  if (group && !holds_pinned(entries_, place) && !is_under_file(place))
+    return track(place, Role::output, *group);
   return track(place, Role::ordinary, "");
 }
 
 bool Discovery::is_ordinary(const Place& place) {
-  return !backend_.layers()[place.layer].is_git_folder && !protected_row(place.path) &&
-         !outputs_[place.layer].row_of(place.path);
+  return !backend_.layers()[place.layer].is_git_folder && !protected_group(place.path) &&
+         !outputs_[place.layer].output_group(place.path);
 }
 
-bool Discovery::track(const Place& place, Role role, std::string row) {
+bool Discovery::track(const Place& place, Role role, std::string group) {
   findings_.tracked.insert(place);
   if (role == Role::output) track_output(place);
-  Entry& entry = role == Role::output ? entries_.at(place) : require_entry(place, horizon_, true);
+  Entry& entry = role == Role::output ? entries_.at(place) : require_entry(place, last_sync_, true);
   entry.role = role;
-  entry.row = std::move(row);
+  entry.group = std::move(group);
   return role != Role::output;
 }
 
@@ -89,26 +89,26 @@ void Discovery::track_output(const Place& place) {
   if (known == entries_.end() || known->second.role != Role::output) {
     const Time since = inherited_since(place);
     entries_[place] = Entry{{.base = {.kind = backend_.real(place.layer).stat(place.path).kind},
-                             .since = since != Time() ? since : horizon_,
+                             .since = since != Time() ? since : last_sync_,
                              .by_command = true}};
   }
   entries_.at(place).proposed = {.kind = backend_.view(place.layer).stat(place.path).kind};
 }
 
-Entry& Discovery::require_entry(const Place& place, Time horizon, bool by_command) {
+Entry& Discovery::require_entry(const Place& place, Time last_sync, bool by_command) {
   const auto known = entries_.find(place);
   if (known != entries_.end() && known->second.role != Role::output) return known->second;
   Entry entry{{.since = inherited_since(place), .by_command = true}};
-  look(blobs_, backend_.real(place.layer), place.path, entry.real);
+  update_cached(blobs_, backend_.real(place.layer), place.path, entry.real);
   const auto index = indexes_.find(place);
   entry.base = entry.proposed =
       index != indexes_.end() ? index->second.version : entry.real.version;
   entry.raced = index == indexes_.end() &&
-                has_raced(place, entry.since != Time() ? entry.since : horizon, by_command);
+                has_raced(place, entry.since != Time() ? entry.since : last_sync, by_command);
   return entries_[place] = std::move(entry);
 }
 
-/// What was output until now was made at that output's time, unseen by any review.
+/// A path that was output until now keeps that output's time, since no review has seen it yet.
 Time Discovery::inherited_since(Place place) const {
   for (; !place.path.empty(); place = parent_of(place)) {
     const auto entry = entries_.find(place);
@@ -117,8 +117,8 @@ Time Discovery::inherited_since(Place place) const {
   return {};
 }
 
-/// Asked after the base has been copied, so that a save during the copy counts too.
-bool Discovery::has_raced(const Place& place, Time horizon, bool by_command) const {
+/// Call this after copying the base, so that a save during the copy counts too.
+bool Discovery::has_raced(const Place& place, Time last_sync, bool by_command) const {
   const sandbox::Stat real = backend_.real(place.layer).stat(place.path);
   if (real.kind == Kind::absent) return false;
   if (real.kind == Kind::folder && backend_.view(place.layer).stat(place.path).kind == Kind::folder)
@@ -127,7 +127,7 @@ bool Discovery::has_raced(const Place& place, Time horizon, bool by_command) con
   // What the user moves into a folder keeps its old times below the top.
   const auto parent = entries_.find(parent_of(place));
   const bool parent_raced = parent != entries_.end() && parent->second.raced;
-  return real.changed > horizon || parent_raced || held_.is_cut_off(place) ||
+  return real.changed > last_sync || parent_raced || held_.is_in_replaced_folder(place) ||
          backend_.is_behind(place);
 }
 
@@ -158,7 +158,7 @@ void Discovery::remember_indexes() {
     if (!repository) continue;
     if (const auto place =
             sandbox::locate(backend_.layers(), sandbox::join(repository->git_folder, "index"))) {
-      look(blobs_, backend_.view(place->layer), place->path, indexes_[*place]);
+      update_cached(blobs_, backend_.view(place->layer), place->path, indexes_[*place]);
     }
   }
 }

@@ -11,39 +11,40 @@
 
 namespace galley::changes {
 
-/// Finds the paths that the draft has touched, and gives each an entry with its role and base.
+/// The part of `Tracker` that finds the paths which the draft has touched, and gives each an entry
+/// with its role and base. Callers hold the workspace's lock.
 class Discovery {
  public:
   struct Findings {
     std::set<Place> tracked;
-    /// To be dropped from the draft.
+    /// The tracker has to drop these paths from the draft.
     std::vector<Place> unwanted;
-    /// Those of them that a command may have relied on.
+    /// These are the unwanted paths that a command may have relied on.
     std::vector<Place> unsafe;
   };
 
   Discovery(sandbox::DraftBackend& backend, const Blobs& blobs, Entries& entries,
-            const HeldPaths& held, const Writers& writers, const std::string& shadow_folder);
+            const HeldPaths& held, const Writers& writers, const std::string& scratch_folder);
 
-  /// What the user saved after `horizon`, a command may not have seen.
-  Findings scan(Time horizon);
-  /// Gives the place an entry that is not output, if it has none.
-  Entry& require_entry(const Place& place, Time horizon, bool by_command);
-  /// Whether a change at the place would be an ordinary one.
+  /// A newly changed path is marked `raced` if the user saved it after `last_sync`.
+  Findings scan(Time last_sync);
+  /// Returns a place's entry, after creating it if there is none or only one for output.
+  Entry& require_entry(const Place& place, Time last_sync, bool by_command);
+  /// Whether a change at the place would have `Role::ordinary`.
   bool is_ordinary(const Place& place);
 
-  /// Keeps each git index as it is now. `git status` rewrites one without changing its meaning,
-  /// which could not be told from a real race afterwards.
+  /// Stores each git index as the base for a later change. The user's `git status` rewrites an
+  /// index without changing its meaning, which would otherwise look like a racing save.
   void remember_indexes();
   const std::map<Place, CachedStat>& indexes() const { return indexes_; }
 
  private:
   bool visit(const Place& place);
-  bool track(const Place& place, Role role, std::string row);
+  bool track(const Place& place, Role role, std::string group);
   void track_output(const Place& place);
   bool is_users_own(const Place& place) const;
   bool is_under_file(Place place) const;
-  bool has_raced(const Place& place, Time horizon, bool by_command) const;
+  bool has_raced(const Place& place, Time last_sync, bool by_command) const;
   Time inherited_since(Place place) const;
 
   sandbox::DraftBackend& backend_;
@@ -53,15 +54,15 @@ class Discovery {
   const Writers& writers_;
   std::deque<Outputs> outputs_;
   std::map<Place, CachedStat> indexes_;
-  Time horizon_;
+  Time last_sync_;
   Findings findings_;
 };
 
-/// Reads a path again unless its metadata shows no change.
-void look(const Blobs& blobs, const ReadOnlyTree& tree, const std::string& path,
-          CachedStat& cached);
+/// Stores a path's content and updates `cached`, unless its metadata shows no change.
+void update_cached(const Blobs& blobs, const ReadOnlyTree& tree, const std::string& path,
+                   CachedStat& cached);
 
-/// The protected folder or whole repository that a path lies in.
-std::optional<std::string_view> protected_row(const std::string& path);
+/// Returns the protected folder or `.git` that a path lies in, if any.
+std::optional<std::string_view> protected_group(const std::string& path);
 
 }  // namespace galley::changes

@@ -3,13 +3,6 @@
 #include <algorithm>
 
 namespace galley::changes {
-namespace {
-
-Time to_time(std::int64_t nanoseconds) {
-  return Time(std::chrono::nanoseconds(nanoseconds));
-}
-
-}  // namespace
 
 bool holds_pinned(const Entries& entries, const Place& place) {
   const auto own = entries.find(place);
@@ -17,9 +10,6 @@ bool holds_pinned(const Entries& entries, const Place& place) {
   return std::ranges::any_of(below(entries, place),
                              [](const auto& entry) { return entry.second.pinned; });
 }
-
-EntryTable::EntryTable(store::Database& database, std::string draft_id)
-    : database_(database), draft_id_(std::move(draft_id)) {}
 
 Entries EntryTable::load(const std::vector<sandbox::Layer>& layers) {
   Entries entries;
@@ -33,8 +23,8 @@ Entries EntryTable::load(const std::vector<sandbox::Layer>& layers) {
         saved_[place] = {.base = parse_version(row.text(2)),
                          .proposed = parse_version(row.text(3)),
                          .role = parse_role(row.integer(4)),
-                         .row = row.text(5),
-                         .since = to_time(row.integer(6)),
+                         .group = row.text(5),
+                         .since = Time(Time::duration(row.integer(6))),
                          .raced = row.integer(7) != 0,
                          .pinned = row.integer(8) != 0,
                          .by_command = row.integer(9) != 0};
@@ -44,21 +34,22 @@ Entries EntryTable::load(const std::vector<sandbox::Layer>& layers) {
   return entries;
 }
 
-Time EntryTable::load_horizon() {
-  return to_time(database_.integer("SELECT horizon FROM drafts WHERE id = ?", {draft_id_}));
+Time EntryTable::load_last_sync() {
+  return Time(
+      Time::duration(database_.integer("SELECT horizon FROM drafts WHERE id = ?", {draft_id_})));
 }
 
 void EntryTable::write(const Place& place, const Record& record) {
   database_.run(
       "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       {draft_id_, static_cast<std::int64_t>(place.layer), place.path, to_string(record.base),
-       to_string(record.proposed), static_cast<std::int64_t>(record.role), record.row,
+       to_string(record.proposed), static_cast<std::int64_t>(record.role), record.group,
        record.since.time_since_epoch().count(), std::int64_t{record.raced},
        std::int64_t{record.pinned}, std::int64_t{record.by_command},
        record.beneath_buffer ? to_string(*record.beneath_buffer) : std::string()});
 }
 
-void EntryTable::save(const Entries& entries, Time horizon) {
+void EntryTable::save(const Entries& entries, Time last_sync) {
   std::vector<Place> written;
   database_.transaction([&] {
     for (const auto& [place, record] : saved_) {
@@ -73,7 +64,7 @@ void EntryTable::save(const Entries& entries, Time horizon) {
       written.push_back(place);
     }
     database_.run("UPDATE drafts SET horizon = ? WHERE id = ?",
-                  {horizon.time_since_epoch().count(), draft_id_});
+                  {last_sync.time_since_epoch().count(), draft_id_});
   });
   std::erase_if(saved_, [&](const auto& saved) { return !entries.contains(saved.first); });
   for (const Place& place : written) {

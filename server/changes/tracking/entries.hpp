@@ -10,27 +10,27 @@ namespace galley::changes {
 
 /// What is stored about a path that the draft has touched.
 struct Record {
-  /// The real version that the draft's started from. Of output, only the kinds are known.
+  /// The base is the real version that the change started from. Output records only the kinds.
   Version base;
   Version proposed;
   Role role = Role::ordinary;
-  /// For output and guarded paths, the folder that stands for them in a review.
-  std::string row;
-  /// For output, and for a change that used to be output: when it was made. Otherwise zero.
+  /// For output and protected paths, this is the folder under which a review lists them.
+  std::string group;
+  /// This is when output was made, even if it has since become ordinary. Otherwise it is zero.
   Time since;
-  /// The user saved it while the agent was changing it, so its base is unknown.
+  /// The user saved the file while the agent was changing it, so its true base is unknown.
   bool raced = false;
-  /// Never counts as output.
+  /// A pinned path is reviewed even if git ignores it.
   bool pinned = false;
   bool by_command = false;
-  /// The base is text that only the editor has, for as long as the file on disk is this.
+  /// If set, the base is an editor's unsaved text, for as long as the file on disk is this version.
   std::optional<Version> beneath_buffer;
 
   bool is_changed() const { return role == Role::output || base != proposed; }
   bool operator==(const Record&) const = default;
 };
 
-/// Saves reading a file again while its metadata shows no change.
+/// A path's version with its metadata, which saves reading the file again while that is unchanged.
 struct CachedStat {
   sandbox::Stat stat;
   Version version;
@@ -41,7 +41,7 @@ struct Entry : Record {
   CachedStat real;
   CachedStat view;
 
-  /// The user's version.
+  /// Returns the version that the user has now, in the editor or on disk.
   const Version& current() const { return beneath_buffer ? base : real.version; }
 };
 
@@ -49,16 +49,17 @@ using Entries = std::map<Place, Entry>;
 
 bool holds_pinned(const Entries& entries, const Place& place);
 
-/// A draft's records in the store.
+/// Loads and saves a draft's records in the store, for `Tracker`, under the workspace's lock.
 class EntryTable {
  public:
-  EntryTable(store::Database& database, std::string draft_id);
+  EntryTable(store::Database& database, std::string draft_id)
+      : database_(database), draft_id_(std::move(draft_id)) {}
 
-  /// Those of a missing layer stay in the store, untouched.
+  /// Loads the entries, except those of missing layers, which stay in the store untouched.
   Entries load(const std::vector<sandbox::Layer>& layers);
-  Time load_horizon();
+  Time load_last_sync();
   /// Writes only what has changed since the last call.
-  void save(const Entries& entries, Time horizon);
+  void save(const Entries& entries, Time last_sync);
 
  private:
   void write(const Place& place, const Record& record);

@@ -18,11 +18,11 @@ void HeldPaths::update() {
   places_ = std::move(places);
 }
 
-bool HeldPaths::is_stuck(const Place& place) const {
-  return places_.contains(place) || is_cut_off(place);
+bool HeldPaths::is_in_use(const Place& place) const {
+  return places_.contains(place) || is_in_replaced_folder(place);
 }
 
-bool HeldPaths::is_cut_off(Place place) const {
+bool HeldPaths::is_in_replaced_folder(Place place) const {
   if (!is_overlay()) return false;
   while (!places_.empty() && !(place = parent_of(place)).path.empty()) {
     const auto held = places_.find(place);

@@ -8,8 +8,8 @@
 
 namespace galley::changes {
 
-/// The places that background commands keep open. No refresh reaches those, so the view goes on
-/// showing what they were, and they can only be changed through the view.
+/// Knows which paths background commands hold open. Refreshing an overlay does not update those, so
+/// they must be written through the view. `Tracker` owns it, under the workspace's lock.
 class HeldPaths {
  public:
   using Source = std::function<std::set<std::string>()>;
@@ -17,15 +17,15 @@ class HeldPaths {
   explicit HeldPaths(const sandbox::DraftBackend& backend) : backend_(backend) {}
 
   void set_source(Source source) { source_ = std::move(source); }
-  /// Asks the source again.
+  /// Asks the source which paths are open now.
   void update();
 
-  /// Whether the place is open, is above something open, or is cut off.
-  bool is_stuck(const Place& place) const;
-  /// Whether an open folder above the place is no longer the one that the user has there, so that
-  /// the view shows none of the user's files in it.
-  bool is_cut_off(Place place) const;
-  /// The open files that the view shows otherwise than the user has them.
+  /// Whether the place is open, is above something open, or is in a replaced folder.
+  bool is_in_use(const Place& place) const;
+  /// Whether the user has replaced a folder above the place while a command held that open. The
+  /// view then shows none of the user's files in it.
+  bool is_in_replaced_folder(Place place) const;
+  /// Returns the open files whose view differs from the user's version.
   std::vector<Place> outdated_files() const;
 
  private:
@@ -34,7 +34,7 @@ class HeldPaths {
 
   const sandbox::DraftBackend& backend_;
   Source source_;
-  /// With the inode that the real path had when it was first seen open.
+  /// Maps each open place to the inode that its real path had when it was first seen open.
   std::map<Place, std::uint64_t> places_;
 };
 

@@ -32,12 +32,12 @@ void try_on(const Place& place, const std::function<void()>& update) {
 }
 
 /// A background command may remove or replace a path between two looks at it.
-Discovery::Findings scan_steadily(Discovery& discovery, Time horizon) {
+Discovery::Findings scan_with_retries(Discovery& discovery, Time last_sync) {
   constexpr int attempt_limit = 50;
   constexpr std::array signs_of_change = {ENOENT, ENOTDIR, ELOOP, EEXIST};
   for (int attempt = 1;; ++attempt) {
     try {
-      return discovery.scan(horizon);
+      return discovery.scan(last_sync);
     } catch (const std::system_error& failure) {
       if (attempt == attempt_limit ||
           std::ranges::count(signs_of_change, failure.code().value()) == 0)
@@ -55,23 +55,23 @@ Version as_proposal(Version version, const Version& base) {
 }
 
 Tracker::Tracker(sandbox::DraftBackend& backend, const Blobs& blobs, EntryTable table,
-                 const std::string& shadow_folder)
+                 const std::string& scratch_folder)
     : backend_(backend),
       blobs_(blobs),
       table_(std::move(table)),
       entries_(table_.load(backend.layers())),
       held_(backend),
-      discovery_(backend, blobs, entries_, held_, writers_, shadow_folder),
-      horizon_(table_.load_horizon()) {}
+      discovery_(backend, blobs, entries_, held_, writers_, scratch_folder),
+      last_sync_(table_.load_last_sync()) {}
 
 std::vector<Place> Tracker::sync() {
   const Time started = now();
   require_in_place(backend_);
   held_.update();
   writers_.begin_sync();
-  const bool gave_way = drop_outdated_outputs(1);
+  const bool dropped_output = drop_outdated_outputs(1);
   backend_.refresh();
-  const Discovery::Findings found = scan_steadily(discovery_, horizon_);
+  const Discovery::Findings found = scan_with_retries(discovery_, last_sync_);
   for (const Place& place : found.unwanted) {
     backend_.release_all(place);
   }
@@ -79,10 +79,10 @@ std::vector<Place> Tracker::sync() {
 
   if (!found.tracked.empty() || !found.unwanted.empty()) rebase_all(found.tracked);
   update_held_files();
-  if (gave_way) freshen_changes();
-  horizon_ = started;
+  if (dropped_output) touch_changed_files();
+  last_sync_ = started;
   writers_.end_sync();
-  table_.save(entries_, horizon_);
+  table_.save(entries_, last_sync_);
   return found.unsafe;
 }
 
@@ -101,11 +101,11 @@ void Tracker::rebase_all(const std::set<Place>& places) {
 
 void Tracker::observe(const Place& place, Entry& entry) const {
   if (entry.role == Role::output) return;
-  // Asked of the save that the base has taken in already. A later one is merged as usual.
+  // This is about the save that the base already includes. A later save is merged as usual.
   const bool may_be_stale =
       entry.real.version.is_file() && writers_.may_have_missed(place, entry.real.stat);
-  look(blobs_, backend_.real(place.layer), place.path, entry.real);
-  look(blobs_, backend_.view(place.layer), place.path, entry.view);
+  update_cached(blobs_, backend_.real(place.layer), place.path, entry.real);
+  update_cached(blobs_, backend_.view(place.layer), place.path, entry.view);
   if (entry.beneath_buffer != entry.real.version) entry.beneath_buffer.reset();
   const Version shown = as_proposal(entry.view.version, entry.base);
   entry.raced = entry.raced || (may_be_stale && shown != entry.proposed);
@@ -154,28 +154,28 @@ void Tracker::propose(const Place& place, const Version& base, const Version& pr
   entry.proposed = proposed;
 }
 
-bool Tracker::has_moved_on(const Place& place) const {
+bool Tracker::has_changed_since_sync(const Place& place) const {
   const Entry& entry = entries_.at(place);
   if (entry.role == Role::output || !entry.proposed.is_file()) return false;
   CachedStat view = entry.view;
-  look(blobs_, backend_.view(place.layer), place.path, view);
+  update_cached(blobs_, backend_.view(place.layer), place.path, view);
   return as_proposal(view.version, entry.base) != entry.proposed;
 }
 
-void Tracker::rest_on_buffer(const Place& place, const Version& base) {
+void Tracker::base_on_buffer(const Place& place, const Version& base) {
   Entry& entry = entries_.at(place);
   entry.base = base;
   entry.beneath_buffer = entry.real.version;
 }
 
-bool Tracker::leave_buffers(const std::function<bool(const Place&)>& is_left) {
-  bool has_left = false;
+bool Tracker::base_on_disk(const std::function<bool(const Place&)>& should_move) {
+  bool has_moved = false;
   for (auto& [place, entry] : entries_) {
-    if (!entry.beneath_buffer || !is_left(place)) continue;
+    if (!entry.beneath_buffer || !should_move(place)) continue;
     entry.beneath_buffer.reset();
-    has_left = true;
+    has_moved = true;
   }
-  return has_left;
+  return has_moved;
 }
 
 void Tracker::resolve(const Place& place, const Version& proposed) {
@@ -185,11 +185,11 @@ void Tracker::resolve(const Place& place, const Version& proposed) {
 }
 
 void Tracker::pin(const Place& place, bool by_command) {
-  Entry& entry = discovery_.require_entry(place, horizon_, by_command);
+  Entry& entry = discovery_.require_entry(place, last_sync_, by_command);
   entry.pinned = true;
   entry.by_command = by_command;
   if (by_command || !writers_.is_any_running()) return;
-  // Otherwise the next sync would put this edit down to a command.
+  // Otherwise the next sync would attribute this edit to a running command.
   entry.proposed = as_proposal(blobs_.capture(backend_.view(place.layer), place.path), entry.base);
 }
 
@@ -201,13 +201,13 @@ void Tracker::note_landed(const Place& place) {
 }
 
 bool Tracker::release(const Place& place) {
-  if (held_.is_stuck(place)) return copy_real(place);
+  if (held_.is_in_use(place)) return copy_real(place);
   if (!backend_.release(place)) return false;
   entries_.erase(place);
   return true;
 }
 
-/// Stands in for a release where none would take effect, and leaves an entry without a change.
+/// Copies the user's version into the view, for a path that is in use and so cannot be released.
 bool Tracker::copy_real(const Place& place) {
   const Tree& view = backend_.view(place.layer);
   const Version current = blobs_.capture(backend_.real(place.layer), place.path);
@@ -218,14 +218,14 @@ bool Tracker::copy_real(const Place& place) {
     return false;
   if (shown != current) put_in_view(blobs_, view, place.path, current);
   Entry& entry = entries_[place];
-  look(blobs_, backend_.real(place.layer), place.path, entry.real);
+  update_cached(blobs_, backend_.real(place.layer), place.path, entry.real);
   entry.base = entry.proposed = current;
   entry.raced = false;
   entry.beneath_buffer.reset();
   return true;
 }
 
-/// Otherwise the next edit would start from the text that the user has since replaced.
+/// Updates open files in the view, or the next edit would start from text that the user replaced.
 void Tracker::update_held_files() {
   held_.update();
   for (const Place& place : held_.outdated_files()) {
@@ -236,7 +236,7 @@ void Tracker::update_held_files() {
 
 void Tracker::forget(const Place& place) {
   const auto children = below(entries_, place);
-  if (!held_.is_stuck(place)) {
+  if (!held_.is_in_use(place)) {
     backend_.release_all(place);
     entries_.erase(children.begin(), children.end());
     entries_.erase(place);
@@ -252,11 +252,11 @@ void Tracker::forget(const Place& place) {
   copy_real(place);
 }
 
-/// Output gives way to the user's own copy: a mix of two builds is worse than either.
+/// Drops output where the user has built too, since a mix of two builds is worse than either.
 bool Tracker::drop_outdated_outputs(int depth) {
   std::vector<Place> outdated;
   for (const auto& [place, entry] : entries_) {
-    if (entry.role != Role::output || holds_pinned(entries_, place) || held_.is_stuck(place))
+    if (entry.role != Role::output || holds_pinned(entries_, place) || held_.is_in_use(place))
       continue;
     const ReadOnlyTree& real = backend_.real(place.layer);
     if (real.stat(place.path).kind != entry.base.kind ||
@@ -273,19 +273,19 @@ bool Tracker::drop_outdated_outputs(int depth) {
 void Tracker::check_outputs_thoroughly() {
   require_in_place(backend_);
   held_.update();
-  const bool gave_way = drop_outdated_outputs(std::numeric_limits<int>::max());
+  const bool dropped_output = drop_outdated_outputs(std::numeric_limits<int>::max());
   sync();
   const auto is_output = [](const auto& entry) { return entry.second.role == Role::output; };
-  if (gave_way || std::ranges::none_of(entries_, is_output)) freshen_changes();
+  if (dropped_output || std::ranges::none_of(entries_, is_output)) touch_changed_files();
 }
 
 /// The user's build output may be newer than the draft's changes, yet was made without them.
-void Tracker::freshen_changes() {
+void Tracker::touch_changed_files() {
   std::vector<Place> places;
   for (const auto& [place, entry] : entries_) {
     if (entry.role == Role::ordinary && entry.is_changed()) places.push_back(place);
   }
-  freshen(backend_, places);
+  touch_in_order(backend_, places);
 }
 
 std::set<std::string> Tracker::blobs_in_use() const {

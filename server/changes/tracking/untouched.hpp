@@ -7,8 +7,8 @@
 
 namespace galley::changes {
 
-/// The topmost folders of a layer that the view shows just as the user has them. None lies below a
-/// folder in which the draft has touched one of `rule_names`.
+/// Returns the topmost folders of a layer that the draft has not changed at all. It skips those
+/// below a changed file whose name, such as `.gitignore`, is in `rule_names`.
 std::vector<std::string> untouched_folders(const ReadOnlyTree& real, const Entries& entries,
                                            size_t layer,
                                            std::span<const std::string_view> rule_names);

@@ -41,7 +41,7 @@ void put_in_view(const Blobs& blobs, const Tree& view, const std::string& path,
   if (is_locked) view.set_mode(folder, mode);
 }
 
-void freshen(sandbox::DraftBackend& backend, const std::vector<Place>& places) {
+void touch_in_order(sandbox::DraftBackend& backend, const std::vector<Place>& places) {
   backend.apply();
   std::multimap<Time, const Place*> by_time;
   for (const Place& place : places) {

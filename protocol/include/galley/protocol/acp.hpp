@@ -22,7 +22,7 @@ enum class Opening : std::uint8_t { create, load, resume, fork };
 
 struct McpServer {
   std::string name;
-  /// Of other types than `stdio` and `http`, only the name is read.
+  /// For a type other than `stdio` or `http`, only the name is read.
   std::string type;
   std::string command;
   std::vector<std::string> args;
@@ -33,7 +33,7 @@ struct McpServer {
 
 struct OpenSession {
   Opening opening = Opening::create;
-  /// The stored session.
+  /// Names the stored session to load, resume or fork.
   std::string session_id;
   std::string cwd;
   std::vector<std::string> additional_directories;
@@ -48,9 +48,9 @@ struct StoredSession {
   std::string id;
   std::string cwd;
   std::string title;
-  /// ISO 8601.
+  /// The time is in ISO 8601 form.
   std::string updated_at;
-  /// Sent in `_meta.galley`.
+  /// The remaining fields are sent in `_meta.galley`.
   std::string parent;
   size_t waiting_files = 0;
   bool is_open = false;
@@ -68,7 +68,7 @@ inline constexpr const char* mode_option_id = "mode";
 struct ConfigOption {
   std::string id;
   std::string name;
-  /// Tells a client where to show it. May be empty.
+  /// The category tells a client where to show the option. It may be empty.
   std::string category;
   std::string current;
   std::vector<Choice> choices;
@@ -76,9 +76,9 @@ struct ConfigOption {
 
 struct SessionInfo {
   std::string id;
-  /// The first is the mode.
+  /// The first option is the mode.
   std::vector<ConfigOption> options;
-  /// Sent in `_meta.galley`.
+  /// The remaining fields are sent in `_meta.galley`.
   std::vector<std::string> roots;
   std::string draft_backend;
   bool is_sandboxed = false;
@@ -143,19 +143,19 @@ struct ToolCall {
   ToolStatus status = ToolStatus::pending;
   std::vector<ToolContent> content;
   std::vector<std::string> locations;
-  /// JSON text. Sent as a string if it does not parse.
+  /// The arguments are JSON text, and are sent as a string if they do not parse.
   std::string raw_input;
-  /// Sent in `_meta.galley`, unless it is empty.
+  /// The summary is sent in `_meta.galley`, unless it is empty.
   std::string summary;
 };
 
 struct Location {
   std::string path;
-  /// From 1.
+  /// Lines count from 1.
   size_t line = 0;
 };
 
-/// What is unset stays as it was. Content replaces; it never appends.
+/// A field that is unset keeps its value. New content replaces the old, and never appends.
 struct ToolCallUpdate {
   std::string id;
   std::optional<ToolStatus> status;
@@ -164,7 +164,7 @@ struct ToolCallUpdate {
   std::string summary;
 };
 
-/// Galley's own are sent in `_meta.galley`.
+/// Says who is speaking. Any voice but the model's is named in `_meta.galley`.
 enum class Voice : std::uint8_t { model, notice, listing };
 
 struct MessageChunk {
@@ -178,7 +178,7 @@ struct UserChunk {
 
 struct PlanEntry {
   std::string content;
-  /// Any but `failed`.
+  /// A plan's entry is never `failed`.
   ToolStatus status = ToolStatus::pending;
 };
 
@@ -186,11 +186,11 @@ struct PlanUpdate {
   std::vector<PlanEntry> entries;
 };
 
-/// In tokens.
+/// Says how full the model's context is. All numbers count tokens.
 struct UsageUpdate {
   std::int64_t used = 0;
   std::int64_t size = 0;
-  /// Sent in `_meta.galley`.
+  /// The remaining fields are sent in `_meta.galley`.
   std::string model;
   std::int64_t input = 0;
   std::int64_t cached = 0;
@@ -216,7 +216,7 @@ struct ConfigUpdate {
 struct CommandInfo {
   std::string name;
   std::string description;
-  /// What may follow the name. May be empty.
+  /// The hint describes the command's arguments. It may be empty.
   std::string hint;
 };
 

@@ -85,7 +85,7 @@ struct Undone {
 struct Task {
   std::string id;
   std::string title;
-  /// Set for a sub-agent.
+  /// Only a sub-agent has a token count. A task without one is a command.
   std::optional<std::int64_t> tokens;
 
   bool operator==(const Task&) const = default;

@@ -6,8 +6,8 @@
 /// The two ends of the `_galley` extension.
 namespace galley::extension {
 
-/// What a client can ask of one session, at any time. What a method throws becomes the error
-/// response.
+/// The requests that a client can make of one session, even during a turn. An exception from a
+/// method becomes the error response.
 class Session {
  public:
   virtual ~Session() = default;
@@ -18,11 +18,12 @@ class Session {
   virtual void propose(const Proposal& proposal) = 0;
   virtual Undone undo(bool skips_conflicts) = 0;
   virtual void stop_task(const std::string& id) = 0;
-  /// The text of each, oldest first.
+  /// Returns the prompt of each turn, oldest first.
   virtual std::vector<std::string> turns() = 0;
   virtual std::vector<Model> models() = 0;
 };
 
+/// The extension's entry point, which the ACP connection calls as it handles requests.
 class Server {
  public:
   virtual ~Server() = default;
@@ -31,7 +32,7 @@ class Server {
   virtual void set_roots(const std::string& session_id, const std::vector<std::string>& roots) = 0;
 };
 
-/// Calls the client, from any thread.
+/// Sends the extension's notifications and requests to the editor. Any thread may call it.
 class Client {
  public:
   explicit Client(rpc::Connection& connection) : rpc_(connection) {}
@@ -41,7 +42,7 @@ class Client {
   void send_landed(const std::vector<std::string>& paths);
   void send_reset(const std::string& session_id);
 
-  /// Anything but a choice that was offered is a refusal.
+  /// Asks the user. Any answer but one of the offered choices counts as a refusal.
   Answer ask(const std::string& session_id, const Question& question, const std::stop_token& stop);
   /// These three throw if the client fails, or takes too long.
   std::vector<Buffer> unsaved();

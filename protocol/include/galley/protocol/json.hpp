@@ -20,7 +20,7 @@ class JsonError : public std::runtime_error {
 /// Throws `JsonError` for bad syntax, and for nesting that would exhaust the stack later.
 Json parse_json(std::string_view text);
 
-/// One line of valid UTF-8, with U+FFFD for each byte that was not.
+/// Returns one line of valid UTF-8, in which U+FFFD replaces each invalid byte.
 std::string dump_json(const Json& value);
 
 }  // namespace galley

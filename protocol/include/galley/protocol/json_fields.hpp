@@ -27,7 +27,7 @@ std::string text_in(const Json& object, const Keys&... keys) {
   return value.is_string() ? value.get<std::string>() : "";
 }
 
-/// Bounded, so that sums of counts cannot overflow.
+/// The count is clamped, so that sums of counts cannot overflow.
 template <typename... Keys>
 std::int64_t count_in(const Json& object, const Keys&... keys) {
   const Json& value = member(object, keys...);

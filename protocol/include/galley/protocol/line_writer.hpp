@@ -11,7 +11,7 @@ namespace galley::rpc {
 
 /// Writes lines from any thread, one at a time, and keeps no queue.
 ///
-/// On a socket whose send timeout is `stall_interval`, it gives a line up if the peer is not
+/// On a socket whose send timeout is `stall_interval`, it abandons a line if the peer is not
 /// reading and either `stop` fires or 5 s pass. On any other descriptor it waits.
 class LineWriter {
  public:
@@ -32,7 +32,7 @@ class LineWriter {
   std::condition_variable finished_;
   bool is_writing_ = false;
   std::atomic<bool> is_stalled_ = false;
-  /// The peer has the start of a line that was given up.
+  /// The peer has received only the start of an abandoned line.
   bool is_mid_line_ = false;
 };
 

@@ -17,7 +17,7 @@ struct BoxOptions {
 
 struct ExecResult {
   Outcome outcome;
-  /// The first MiB.
+  /// This is the first MiB of standard output and error.
   std::string output;
 };
 
@@ -26,11 +26,8 @@ struct ExecResult {
 class Box {
  public:
   explicit Box(const BoxOptions& options = {});
-  ~Box();
-  Box(const Box&) = delete;
-  Box& operator=(const Box&) = delete;
 
-  /// Where commands start, and relative paths too.
+  /// Commands start in this folder, and relative paths are relative to it.
   const std::string& folder() const { return jail_.roots().front(); }
 
   std::string read_file(const std::string& path) const;
@@ -39,7 +36,7 @@ class Box {
 
   ExecResult exec(const std::vector<std::string>& arguments,
                   std::chrono::milliseconds timeout = std::chrono::seconds(120));
-  /// The same with streamed output and every option. The box sets the folder and access.
+  /// Runs a command with streamed output. The box overrides its `folder` and `access`.
   Outcome exec(Command command, const OutputSink& output);
   /// Ends the running commands and refuses later ones. Safe on any thread.
   void stop() { stop_.request_stop(); }

@@ -6,25 +6,26 @@ namespace galley::sandbox {
 
 std::string_view name_of(Confiner confiner);
 
+/// Says why a confiner does not work on this machine.
 struct Obstacle {
   Confiner confiner;
   std::string reason;
 };
 
 struct ConfinerChoice {
-  /// Unset if none works.
+  /// The strongest confiner that works, if any does.
   std::optional<Confiner> confiner;
-  /// Why each stronger one does not.
+  /// There is one obstacle for each confiner that is stronger than the chosen one.
   std::vector<Obstacle> obstacles;
 };
 
-/// Finds the strongest confiner by running a command under each. If `memory` names a file, the
-/// strongest of all is not tried again there while nothing that it depends on has changed. Should
-/// it stop working, commands fail rather than run unconfined.
+/// Finds the strongest confiner by running a command under each. If `cache_file` is given, success
+/// with the first is recorded there to skip later trials. A stale record can only make commands
+/// fail, never run unconfined.
 ConfinerChoice choose_confiner(const DraftBackend& draft, const Policy& policy,
-                               const std::string& memory = "");
+                               const std::string& cache_file = "");
 
-/// What the user can do where namespaces are refused, with the commands. Empty if nothing.
+/// Returns advice, with commands, for a user whose system refuses namespaces. It may be empty.
 std::string how_to_allow_namespaces();
 
 }  // namespace galley::sandbox

@@ -11,15 +11,18 @@
 
 namespace galley::sandbox {
 
-/// What a command must join to find the views at their paths. All are -1 where there are none.
+/// The namespaces in which a draft's views are mounted. A draft without any has -1 for each.
 struct NamespaceFds {
   int user = -1;
   int mount = -1;
   int network = -1;
 };
 
-/// A private, writable stand-in for a real folder.
-struct StandIn {
+/// Opens a TCP socket in the namespaces. The result is invalid if the family is not available.
+Fd socket_inside(const NamespaceFds& namespaces, int family);
+
+/// A writable folder that commands see in place of one of the user's package caches.
+struct PrivateCache {
   std::string real_path;
   std::string private_path;
 };
@@ -31,11 +34,12 @@ struct Progress {
   std::uint64_t total_bytes = 0;
 };
 
-/// May throw, to give the work up.
+/// Hears how far a mirror's copying has come. It may throw to cancel the copying.
 using ProgressListener = std::function<void(const Progress&)>;
 
-/// Holds a writable view of each layer, and never writes the real one. It knows which paths may
-/// differ, but nothing of what they were or what the difference means.
+/// Owns a writable _view_ of each layer, which shows the real files with the draft's changes on
+/// top. It knows which paths may differ, but not what a difference means. One thread at a time may
+/// call the methods that are not const, while others call the const ones.
 class DraftBackend {
  public:
   /// Returns whether to look below the path too.
@@ -48,49 +52,49 @@ class DraftBackend {
   virtual const ReadOnlyTree& real(size_t layer) const = 0;
   virtual const Tree& view(size_t layer) const = 0;
 
-  /// Until it is, the views are sure to show only what the draft holds.
+  /// Until `prepare` has run, the views may lack the files that the draft has not changed.
   virtual bool is_prepared() const { return true; }
   virtual void prepare(const ProgressListener& /*on_progress*/) {}
 
   /// Makes the views show the real files as they are now, wherever the draft holds nothing.
   virtual void refresh() = 0;
-  /// Makes releases take effect. A refresh does too, but may cost much more.
+  /// Makes earlier calls of `release` take effect. `refresh` does too, but may cost much more.
   virtual void apply() { refresh(); }
   /// Visits, parents first, each path below `folder` where the view may differ from the real
   /// tree. That includes the real content of a deleted folder.
   virtual void scan(const Place& folder, const Visitor& visit) = 0;
-  /// Whether the view of a file is known to stem from an older one than the user has.
+  /// Whether the view's file is known to be based on an older version than the user has.
   virtual bool is_behind(const Place& /*place*/) const { return false; }
-  /// Whether the view leaves out whatever the user has there.
+  /// Whether the view leaves this path out, by `DraftSpec::omitted`.
   virtual bool is_omitted(const Place& /*place*/) const { return false; }
-  /// Lets the real path show again. A folder in which the draft still holds something stays,
-  /// and then the result is false.
+  /// Discards the draft's version of a path, so that the real one shows again. Returns false, and
+  /// does nothing, for a folder that still has changes below it.
   virtual bool release(const Place& place) = 0;
-  /// Lets the real path show again, with everything below it.
+  /// Discards the draft's version of a path and of everything below it.
   virtual void release_all(const Place& place) = 0;
 
   virtual NamespaceFds namespaces() const = 0;
-  /// Where a command finds the view of a layer.
+  /// Returns the absolute path at which a layer's view is mounted or copied.
   virtual std::string view_path(size_t layer) const = 0;
-  /// If not empty, the view of each path is at that path below this folder.
+  /// A mirror has each real path at that same path below this folder. An overlay returns "".
   virtual std::string mirror_folder() const { return ""; }
-  virtual const std::vector<StandIn>& caches() const = 0;
+  virtual const std::vector<PrivateCache>& caches() const = 0;
 };
 
 struct DraftSpec {
-  /// Keeps the draft between processes. The caller makes sure that only one uses it.
+  /// This folder keeps the draft between processes. The caller ensures that only one uses it.
   std::string storage;
   std::vector<Layer> layers;
   /// Folders that commands may seem to write, though nothing written there can land.
   std::vector<std::string> caches;
 
-  /// Paths of which a mirror has only an empty stand-in. A draft keeps these and the next for as
-  /// long as it holds anything.
+  /// A mirror has only an empty placeholder at these paths. While it has changes, it also remembers
+  /// the `hidden` and `omitted` paths that it was opened with before.
   std::vector<std::string> hidden;
-  /// Paths that a mirror lacks, as if the user did.
+  /// A mirror does not copy these paths at all.
   std::vector<std::string> omitted;
-  /// Where mirrors leave their copies for later ones. May be empty.
-  std::string spares;
+  /// A closed mirror leaves its unchanged files in this folder for the next one. It may be empty.
+  std::string copy_cache;
 };
 
 /// The system does not let this program make a user namespace, or mount in one.
@@ -100,25 +104,25 @@ class NoNamespaces : public Error {
 
 /// Mounts an overlay on each layer, in namespaces that live as long as the result.
 std::unique_ptr<DraftBackend> open_overlay_draft(const DraftSpec& spec);
-/// Works anywhere, on a private copy that is made when it is prepared.
+/// Opens a draft that works on any system, by copying the layers when it is prepared.
 std::unique_ptr<DraftBackend> open_mirror_draft(const DraftSpec& spec);
 
 enum class DraftKind : std::uint8_t { automatic, overlay, mirror };
 
 struct OpenedDraft {
   std::unique_ptr<DraftBackend> backend;
-  /// Empty for an overlay.
+  /// Says why the draft is not an overlay. It is empty if the draft is one.
   std::string why_a_mirror;
 };
 
-/// A draft that holds something stays of its kind. `automatic` is an overlay if one works.
+/// Opens a draft of the `wanted` kind, unless it already has changes as another kind.
 OpenedDraft open_draft(const DraftSpec& spec, DraftKind wanted = DraftKind::automatic);
 
 bool has_mirror(const std::string& storage);
-/// Frees the copy that a killed process has left, and keeps its changes.
-void shrink_mirror(const std::string& storage, const std::string& spares);
+/// Moves the unchanged files of a killed process's mirror to the cache, and keeps its changes.
+void shrink_mirror(const std::string& storage, const std::string& copy_cache);
 
-/// A root's own mode never lands, and a command could lock everyone out with it.
+/// Resets the mode of each view's top folder, with which a command could lock Galley out.
 void unlock_views(const DraftBackend& draft);
 
 }  // namespace galley::sandbox

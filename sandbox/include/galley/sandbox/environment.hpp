@@ -11,21 +11,21 @@ using Environment = std::map<std::string, std::string>;
 
 Environment current_environment();
 
-/// Without the variables that look secret, except those in `pass`.
+/// Removes the variables that look secret, except those in `pass`.
 Environment without_secrets(Environment environment, const std::vector<std::string>& pass);
-/// Set up so that no pager, editor or prompt waits for a terminal.
+/// Adds variables so that no pager, editor or prompt waits for a terminal.
 Environment unattended(Environment environment);
-/// With the caches of common tools in a folder, for where the user's own are read-only.
+/// Points the caches of common tools into `folder`, for when the user's own are read-only.
 Environment with_caches_in(Environment environment, const std::string& folder);
-/// With one more setting for git.
+/// Adds a git configuration value, through `GIT_CONFIG_COUNT`.
 Environment with_git_setting(Environment environment, const std::string& key,
                              const std::string& value);
-/// Without what names the sockets and folders that a sandbox hides, except those in `pass`.
+/// Removes the variables that name sockets and folders which a sandbox hides, except for `pass`.
 Environment confined(Environment environment, const std::vector<std::string>& pass);
-/// With a proxy on the loopback in place of the user's own.
+/// Replaces the user's proxy variables with Galley's proxy on the loopback.
 Environment proxied(Environment environment, unsigned port, bool for_localhost_too);
 
-/// The absolute folders of PATH. Relative ones would run whatever a project ships.
+/// Returns the absolute folders of PATH. Relative ones would run whatever a project ships.
 std::vector<std::string> search_path(const Environment& environment);
 std::optional<std::string> find_program(const std::string& name, const Environment& environment);
 

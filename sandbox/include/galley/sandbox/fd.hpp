@@ -18,7 +18,7 @@ class Fd {
   }
   ~Fd();
 
-  /// For what `socket` and the like return, since not every system has their flag for this.
+  /// Takes a new descriptor and sets close-on-exec, since macOS's `socket` has no flag for that.
   static Fd closing_on_exec(int fd);
 
   int get() const { return fd_; }

@@ -15,11 +15,11 @@ struct GitLayout {
   std::string common_folder;
 };
 
-/// The repository whose top is `folder`.
+/// Returns the repository whose worktree is exactly `folder`, if there is one.
 std::optional<GitLayout> repository_at(const std::string& folder);
-/// The nearest repository at or above `folder`.
+/// Returns the nearest repository at or above `folder`.
 std::optional<GitLayout> repository_around(const std::string& folder);
-/// The repository's checked-out submodules, at every depth.
+/// Returns a repository's checked-out submodules, at every depth.
 std::vector<GitLayout> submodules_of(const GitLayout& repository);
 
 }  // namespace galley::sandbox

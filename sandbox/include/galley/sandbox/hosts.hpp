@@ -13,22 +13,22 @@ using Port = std::uint16_t;
 
 enum class AddressClass : std::uint8_t { is_public, is_private, loopback, link_local, reserved };
 
-/// Unset for what is not an IP address. An IPv6 form of an IPv4 address counts as that.
+/// Returns nothing if the text is not an IP address. IPv4 embedded in IPv6 is classed as IPv4.
 std::optional<AddressClass> classify_address(const std::string& text);
 
 struct Destination {
-  /// In lower case, with no brackets or trailing dot. An address is in its usual form.
+  /// The host is in lower case, with no brackets or trailing dot. An address is in canonical form.
   std::string host;
-  /// 0 where none was given.
+  /// The port is 0 if none was given.
   Port port = 0;
 
-  /// Takes `host`, `host:port`, `[v6]:port` or a bare IPv6 address. Throws what is wrong.
+  /// Parses `host`, `host:port`, `[v6]:port` or a bare IPv6 address, and throws for anything else.
   static Destination parse(std::string_view text);
   std::string text() const;
-  /// Without the port, if that is one of the web's usual two. Loopback keeps it, since a yes to
-  /// this text would open every port of this machine.
+  /// Like `text`, but without port 80 or 443. A loopback address keeps its port, since approving
+  /// the bare address would open every port of this machine.
   std::string short_text() const;
-  /// Its usual names, which in a sandbox mean the sandbox.
+  /// Whether the host is a usual name for the loopback, which in a sandbox is the sandbox's own.
   bool is_localhost() const;
   bool is_loopback() const;
   bool operator==(const Destination&) const = default;
@@ -38,7 +38,7 @@ struct Destination {
 struct HostPattern {
   Destination base;
   bool is_wildcard = false;
-  /// The model named it, and the user only agreed.
+  /// The model asked for this host, so unlike one that the user listed it may not be a loopback.
   bool is_requested = false;
 
   static HostPattern parse(std::string_view text);
@@ -46,20 +46,21 @@ struct HostPattern {
   bool matches(const Destination& destination) const;
 };
 
-/// What commands may reach beyond the draft.
+/// The hosts, ports and paths outside the draft that commands are allowed to use.
 struct Reach {
   std::vector<HostPattern> hosts;
-  /// Ports of this machine, which appear on the sandbox's loopback.
+  /// These ports of this machine appear on the sandbox's loopback.
   std::vector<Port> ports;
-  /// Real paths, written with no review and no undo.
+  /// Commands write these real paths directly, with no review and no undo.
   std::vector<std::string> writable;
 
   void add(const Reach& more);
 };
 
+/// The value of the `sandbox.network` setting, from the strictest to the loosest.
 enum class Openness : std::uint8_t { closed, public_web, open };
 
-/// The addresses that a destination may turn out to have. Each includes those before it.
+/// The classes of address that a destination may resolve to. Each value includes those before it.
 enum class Permit : std::uint8_t { none, public_only, remote, local_too, any };
 
 Permit permit_for(const Destination& destination, Openness openness, const Reach& reach);

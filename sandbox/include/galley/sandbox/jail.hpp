@@ -11,8 +11,9 @@ namespace galley::sandbox {
 
 enum class Intent : std::uint8_t { read, write };
 
-/// Decides which place in the draft a file tool's path means. The result has no links left in it,
-/// and `Tree` follows none, so a link swapped in later makes the call fail rather than leave.
+/// Resolves a file tool's path to a place in the draft, and refuses any path outside the roots. The
+/// result has no links in it and `Tree` follows none, so a link that is swapped in later makes the
+/// call fail rather than escape. It never changes, so any thread may use it.
 class Jail {
  public:
   Jail(const DraftBackend& draft, std::vector<std::string> roots, std::vector<std::string> hidden);
@@ -23,7 +24,7 @@ class Jail {
   const std::vector<std::string>& roots() const { return roots_; }
   const std::vector<std::string>& hidden() const { return hidden_; }
   std::string absolute(const Place& place) const;
-  /// Relative in the first root and absolute elsewhere, so that it resolves to the same place.
+  /// Returns a path that resolves to `place`: relative in the first root, and absolute elsewhere.
   std::string display(const Place& place) const;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,10 +19,17 @@ std::vector<std::string_view> components(std::string_view path);
 /// Whether `path` is `folder` or lies below it.
 bool is_within(std::string_view path, std::string_view folder);
 bool is_within_any(std::string_view path, const std::vector<std::string>& folders);
-/// `path` without its leading `folder`, which it must be within.
+/// Returns `path` without its leading `folder`, which it must be within.
 std::string_view relative_to(std::string_view path, std::string_view folder);
 
-/// Compares as a case-folding volume would.
+/// Returns the part of a sorted map from paths that lies strictly below `folder`.
+template <typename Map>
+auto strictly_below(Map& paths, const std::string& folder) {
+  // '0' is the character after '/'.
+  return std::ranges::subrange(paths.lower_bound(folder + "/"), paths.lower_bound(folder + "0"));
+}
+
+/// Compares two names without regard to case, as some file systems do.
 bool same_name(std::string_view left, std::string_view right);
 
 /// Folders whose content makes an agent run programs or changes what it may do.
@@ -31,9 +39,9 @@ inline constexpr std::array<std::string_view, 4> agent_folders = {".galley", ".h
 inline constexpr std::array<std::string_view, 3> git_controls = {"hooks", "config",
                                                                  "config.worktree"};
 
-/// The leading part of a relative path that is protected, at whatever depth.
+/// Returns a relative path up to its first protected component, if it has one.
 std::optional<std::string_view> protected_prefix(std::string_view path);
-/// The leading part of a relative path that ends in its first `.git`.
+/// Returns a relative path up to its first `.git`, if it has one.
 std::optional<std::string_view> dot_git_prefix(std::string_view path);
 
 }  // namespace galley::sandbox

@@ -9,18 +9,18 @@
 
 namespace galley::sandbox {
 
-/// A folder that the draft covers.
+/// A folder that the draft covers: a workspace root, or a git folder outside the roots.
 struct Layer {
   std::string path;
-  /// Git's data outside every root, as a linked worktree has. No file tool reaches it.
+  /// The layer is a git folder outside every root, which file tools cannot use.
   bool is_git_folder = false;
-  /// No longer part of the workspace. Its changes are kept, but no tool or command sees them.
+  /// The layer has left the workspace. Its changes are kept, but no tool or command sees them.
   bool is_dormant = false;
-  /// Dormant, and gone from the disk too. `path` is an empty stand-in.
+  /// The layer is dormant and gone from the disk too, so `path` is an empty placeholder.
   bool is_missing = false;
 };
 
-/// A path in a layer.
+/// A layer's index, and a path relative to that layer.
 struct Place {
   size_t layer = 0;
   std::string path;
@@ -28,17 +28,17 @@ struct Place {
   auto operator<=>(const Place&) const = default;
 };
 
-/// The place of an absolute path that has no links in it.
+/// Finds the layer that holds an absolute path, which must have no links in it.
 std::optional<Place> locate(const std::vector<Layer>& layers, std::string_view path);
 
-/// Resolves a would-be root, or throws the reason why it cannot be one.
+/// Returns the canonical path of a root, or throws the reason why the folder cannot be one.
 std::string check_root(const std::string& path, const UserFolders& user);
 
-/// Throws the reason why commands may not write a real path, whose links are resolved.
+/// Throws if commands may not be allowed to write this real path, whose links must be resolved.
 void check_writable(const std::string& path, const std::vector<Layer>& layers,
                     const UserFolders& user);
 
-/// The layers that cover `roots` and their repositories. Nested roots share one.
+/// Returns the layers that cover `roots` and their repositories. Nested roots share a layer.
 std::vector<Layer> layers_for(const std::vector<std::string>& roots, const UserFolders& user);
 
 /// Creates a new folder below `~/agent-workspace`, with a name that starts with the date.

@@ -1,115 +1,21 @@
 #pragma once
 
-#include <chrono>
-#include <cstdint>
-#include <functional>
 #include <list>
 #include <mutex>
 #include <set>
 #include <stop_token>
-#include <string>
-#include <vector>
 
+#include "galley/sandbox/command.hpp"
 #include "galley/sandbox/draft_backend.hpp"
-#include "galley/sandbox/environment.hpp"
-#include "galley/sandbox/hosts.hpp"
-#include "galley/sandbox/user_folders.hpp"
 
 namespace galley::sandbox {
-
-/// How much of the draft a command may write.
-enum class Access : std::uint8_t { read_only, files, files_and_git };
-
-struct Command {
-  std::vector<std::string> arguments;
-  std::string folder;
-  Access access = Access::read_only;
-  /// Zero for none.
-  std::chrono::milliseconds timeout = std::chrono::seconds(120);
-  /// Granted while the command runs.
-  Reach reach;
-  /// Use this process's standard input, output and error, and not the sink.
-  bool inherits_stdio = false;
-  /// If set, a socket for its standard input and output. The sink then gets only its errors.
-  int channel = -1;
-  /// For this command alone, however secret they look.
-  Environment variables;
-  /// How many of the first arguments hold no path, for where paths have to be translated.
-  size_t literal_arguments = 0;
-  /// A read-only command may be shown the real files in place of the draft, if that is quicker.
-  bool prefers_real_files = false;
-};
-
-enum class Ending : std::uint8_t { exited, timed_out, stopped };
-
-struct Outcome {
-  Ending ending = Ending::exited;
-  /// As a shell reports it: 128 plus the number of a fatal signal.
-  int status = 0;
-  /// Processes outlived the command, and were stopped with it.
-  bool left_processes = false;
-};
-
-/// Receives standard output and error, interleaved as they were written.
-using OutputSink = std::function<void(std::string_view)>;
-
-/// Zero is no limit.
-struct Limits {
-  /// Of each process.
-  std::uint64_t cpu_seconds = 0;
-  std::uint64_t memory_bytes = 0;
-  /// Processes and threads of all commands together. Linux exempts root.
-  std::uint64_t processes = 0;
-};
-
-/// The settings that decide what commands can do.
-struct Rules {
-  Openness network = Openness::closed;
-  Reach reach;
-  Limits limits;
-  /// Variables to pass on although they look secret.
-  std::vector<std::string> env_pass;
-};
-
-enum class Isolation : std::uint8_t {
-  /// Commands start in the draft, with the user's full rights over all else.
-  none,
-  /// They can read the machine, except what is hidden.
-  workspace,
-  /// They can read only the system's own folders and the draft.
-  system_only,
-};
-
-enum class Confiner : std::uint8_t { bubblewrap, landlock, seatbelt };
-
-struct Policy {
-  UserFolders user;
-  std::vector<std::string> roots;
-  std::vector<std::string> hidden;
-  /// A private folder that commands share as their temp folder.
-  std::string temp;
-  /// The user's own.
-  Environment environment;
-  Rules rules;
-  Isolation isolation = Isolation::workspace;
-  Confiner confiner = Confiner::bubblewrap;
-};
-
-/// A connection that the proxy has refused.
-struct Refusal {
-  Destination destination;
-  /// Empty if the host is simply not allowed.
-  std::string detail;
-
-  bool operator==(const Refusal&) const = default;
-};
 
 class Network;
 class Relocation;
 class SharedLoopback;
 
-/// Runs commands that see the draft in place of the user's files, and can write nothing else
-/// but a private temp folder and private caches. Any thread may use it.
+/// Runs commands that see the draft in place of the user's files, and can write nothing else but a
+/// private temp folder and private caches. It owns the proxy. Any thread may use it.
 class Sandbox {
  public:
   Sandbox(const DraftBackend& draft, Policy policy);
@@ -122,11 +28,10 @@ class Sandbox {
   /// nothing, if the command cannot be confined as the policy says.
   Outcome run(const Command& command, const OutputSink& output, const std::stop_token& stop);
 
-  /// Throws why commands cannot be confined as the policy says. The draft need not be prepared.
+  /// Runs a trial command, and throws if it cannot be confined. The draft need not be prepared.
   void probe();
 
   bool is_confined() const { return policy_.isolation != Isolation::none; }
-  /// Unset if commands are not confined.
   std::optional<Confiner> confiner() const {
     return is_confined() ? std::optional(policy_.confiner) : std::nullopt;
   }
@@ -137,23 +42,23 @@ class Sandbox {
   Rules rules() const;
   /// The user's environment without its secrets, for `run_outside`.
   Environment outside_environment() const;
-  /// Hosts and ports change at once, and the rest with the next command.
+  /// New hosts and ports apply at once, and the other rules from the next command on.
   void set_rules(const Rules& rules);
-  /// Keeps a variable from all later commands.
+  /// Removes a variable from the environment of all later commands.
   void withhold(const std::string& variable);
 
-  /// The places in the draft that running commands have open, as absolute paths.
+  /// Returns the absolute paths that running commands have open or mounted.
   std::set<std::string> held_paths() const;
-  /// When the oldest command started that still runs and may write the draft. One with a `channel`
-  /// does not count, since it acts when it is asked.
+  /// Returns when the oldest running command that may write the draft started. A server with a
+  /// `channel` does not count, since it acts only when it is asked.
   std::optional<Time> writing_since() const;
 
   /// Makes a port of the sandbox's loopback reachable on this machine's, under the same number if
   /// that is free. Returns the number.
   Port forward(Port port);
-  /// A connection to the proxy for this process's own use, which may also reach `granted`.
+  /// Connects this process to the proxy. The connection may also use the `granted` hosts.
   Fd connect_to_proxy(const std::vector<HostPattern>& granted);
-  /// Those since the last call, each once.
+  /// Returns the connections that the proxy has refused since the last call, without duplicates.
   std::vector<Refusal> take_refusals();
   /// Frees the proxy's thread and sockets until they are next needed.
   void rest();
@@ -161,10 +66,10 @@ class Sandbox {
  private:
   struct Running {
     Reach reach;
-    /// Mount points keep their paths open too.
+    /// These paths are mounted for the command, which keeps them open.
     std::vector<std::string> mounted;
     int pid = 0;
-    /// Unset if it can only read.
+    /// This is unset if the command can only read.
     std::optional<Time> writing_since;
   };
   class Registration;
@@ -185,7 +90,7 @@ class Sandbox {
   std::unique_ptr<const Relocation> relocation_;
   std::unique_ptr<SharedLoopback> loopback_;
   std::list<Running> running_;
-  /// The sandbox's port for each of this machine's.
+  /// Maps each forwarded port of this machine to the sandbox's port.
   std::map<Port, Port> forwards_;
   std::vector<Refusal> refusals_;
   std::unique_ptr<Network> network_;

@@ -12,7 +12,7 @@ class TemporaryFolder {
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
 
-  /// With links resolved.
+  /// The path has its links resolved.
   const std::string& path() const { return path_; }
 
  private:

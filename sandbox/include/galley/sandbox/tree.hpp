@@ -20,7 +20,8 @@ using Time = std::chrono::sys_time<std::chrono::nanoseconds>;
 /// A file can change twice within one tick of a file system's clock and keep its metadata.
 inline constexpr auto clock_tick = std::chrono::milliseconds(50);
 
-/// `special` is a FIFO, socket or device. `unreadable` is what we may not look at.
+/// `special` is a FIFO, socket or device. `unreadable` is a path that we may not examine. Mirrors
+/// store digests of these numbers, so new kinds go at the end.
 enum class Kind : std::uint8_t { absent, file, symlink, folder, special, unreadable };
 
 struct Stat {
@@ -30,10 +31,10 @@ struct Stat {
   std::uint64_t inode = 0;
   Time modified;
   Time changed;
-  /// On the disk, which for a sparse file is less than its size.
+  /// This is the space used on the disk, which for a sparse file is less than its size.
   std::uint64_t space = 0;
 
-  /// Without the space, which a file system may settle later.
+  /// Ignores `space`, which a file system may update some time after a write.
   bool operator==(const Stat& other) const {
     return std::tie(kind, mode, size, inode, modified, changed) ==
            std::tie(other.kind, other.mode, other.size, other.inode, other.modified, other.changed);
@@ -46,10 +47,10 @@ struct Child {
 };
 
 struct WriteOptions {
-  /// Unset: the replaced file's mode, or the umask's for a new one.
+  /// If this is unset, a replaced file keeps its mode and a new one gets the umask's.
   std::optional<mode_t> mode;
   std::optional<Time> modified;
-  /// The name, beside the target, under which the content is written first.
+  /// The content is first written under this name, in the target's folder.
   std::string temporary = ".galley-write";
   /// Flush the content to the disk before it takes the target's name.
   bool durable = false;
@@ -112,12 +113,12 @@ class Tree : public ReadOnlyTree {
   /// Creates a folder and its missing parents.
   void make_folders(std::string_view path) const;
   void set_mode(std::string_view path, mode_t mode) const;
-  /// For root, whose new files would otherwise be no use to the owner of a checkout.
+  /// When run as root, gives a path its folder's owner, who could otherwise not change it.
   void give_to_folder_owner(std::string_view path) const;
   void set_modified(std::string_view path, Time time) const;
   /// Renames a path, into another tree on the same file system.
   void move(std::string_view path, const Tree& to, std::string_view new_path) const;
-  /// Writes out all that waits for the tree's file system.
+  /// Flushes the whole file system that the tree is on.
   void flush() const;
   /// Removes a file, link or empty folder, if it is there.
   void remove(std::string_view path) const;
@@ -125,7 +126,7 @@ class Tree : public ReadOnlyTree {
   void remove_all(std::string_view path) const;
 };
 
-/// What the umask leaves of `mode`.
+/// Returns `mode` without the bits that the process's umask clears.
 mode_t with_umask(mode_t mode);
 
 }  // namespace galley::sandbox

@@ -17,9 +17,9 @@ struct UserFolders {
 
   static UserFolders from_environment();
 
-  /// Credential stores and Galley's own folders.
+  /// Returns the paths to hide from commands: credential stores and Galley's own folders.
   std::vector<std::string> secrets() const;
-  /// Package caches that exist, and the usual ones that a tool would create.
+  /// Returns the package caches that exist, and the usual ones that a tool would create.
   std::vector<std::string> caches() const;
 };
 

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+
+#include "galley/sandbox/environment.hpp"
+#include "galley/sandbox/hosts.hpp"
+#include "galley/sandbox/user_folders.hpp"
+
+namespace galley::sandbox {
+
+/// How much of the draft a command may write.
+enum class Access : std::uint8_t { read_only, files, files_and_git };
+
+struct Command {
+  std::vector<std::string> arguments;
+  std::string folder;
+  Access access = Access::read_only;
+  /// A timeout of zero means no limit.
+  std::chrono::milliseconds timeout = std::chrono::seconds(120);
+  /// These hosts, ports and paths are allowed too, for as long as the command runs.
+  Reach reach;
+  /// The command uses this process's standard input, output and error, and not the sink.
+  bool inherits_stdio = false;
+  /// If not -1, this socket is the command's standard input and output. The sink gets only errors.
+  int channel = -1;
+  /// These variables are set for this command alone, even if they look secret.
+  Environment variables;
+  /// This many leading arguments are left alone when paths are translated to a mirror's.
+  size_t literal_arguments = 0;
+  /// A read-only command may be shown the real files in place of the draft, if that is quicker.
+  bool prefers_real_files = false;
+};
+
+enum class Ending : std::uint8_t { exited, timed_out, stopped };
+
+struct Outcome {
+  Ending ending = Ending::exited;
+  /// The status is as a shell reports it, so a fatal signal gives 128 plus its number.
+  int status = 0;
+  /// Processes outlived the command, and were stopped with it.
+  bool left_processes = false;
+};
+
+/// Receives standard output and error, interleaved as they were written.
+using OutputSink = std::function<void(std::string_view)>;
+
+/// Resource limits for commands. Zero means no limit.
+struct Limits {
+  /// The CPU and memory limits apply to each process separately.
+  std::uint64_t cpu_seconds = 0;
+  std::uint64_t memory_bytes = 0;
+  /// This limits the processes and threads of all commands together. Linux exempts root.
+  std::uint64_t processes = 0;
+};
+
+/// The settings that decide what commands can do.
+struct Rules {
+  Openness network = Openness::closed;
+  Reach reach;
+  Limits limits;
+  /// Variables to pass on although they look secret.
+  std::vector<std::string> env_pass;
+};
+
+enum class Isolation : std::uint8_t {
+  /// Commands start in the draft, with the user's full rights over all else.
+  none,
+  /// Commands can read the whole machine, except what is hidden.
+  workspace,
+  /// Commands can read only the system's own folders and the draft.
+  system_only,
+};
+
+enum class Confiner : std::uint8_t { bubblewrap, landlock, seatbelt };
+
+/// Everything that a `Sandbox` needs to know, besides the draft, to confine commands.
+struct Policy {
+  UserFolders user;
+  std::vector<std::string> roots;
+  std::vector<std::string> hidden;
+  /// A private folder that commands share as their temp folder.
+  std::string temp;
+  /// This is the user's unfiltered environment.
+  Environment environment;
+  Rules rules;
+  Isolation isolation = Isolation::workspace;
+  Confiner confiner = Confiner::bubblewrap;
+};
+
+/// A connection that the proxy has refused.
+struct Refusal {
+  Destination destination;
+  /// Says why an allowed host was refused. It is empty if the host is simply not allowed.
+  std::string detail;
+
+  bool operator==(const Refusal&) const = default;
+};
+
+}  // namespace galley::sandbox

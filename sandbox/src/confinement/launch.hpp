@@ -1,0 +1,22 @@
+#pragma once
+
+#include "confinement/launch_context.hpp"
+
+/// Starting a confined command. `linux/` and `macos/` each implement these functions.
+namespace galley::sandbox {
+
+/// Returns the confiners that this system may have, the strongest first.
+std::vector<Confiner> confiners();
+/// Returns text that changes whenever the strongest confiner may start or stop working, or "".
+std::string probe_cache_key(const DraftBackend& draft, const Environment& environment);
+
+/// Returns the folders that commands need although the sandbox's own /tmp or /run would cover them.
+std::vector<std::string> needed_from_host(const Policy& policy);
+
+Outcome launch(const LaunchContext& context, const Command& command, const OutputSink& output,
+               const std::stop_token& stop);
+
+/// Returns the open files, mapped files and working folders of a process and its descendants.
+std::set<std::string> paths_open_below(int pid);
+
+}  // namespace galley::sandbox

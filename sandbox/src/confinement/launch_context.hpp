@@ -1,0 +1,62 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+#include <stop_token>
+
+#include "galley/sandbox/command.hpp"
+#include "galley/sandbox/draft_backend.hpp"
+
+namespace galley::sandbox {
+
+/// Records which ports commands may connect to, where they have no network namespace and so share
+/// this machine's loopback. Any thread may use it.
+class SharedLoopback {
+ public:
+  std::vector<Port> open_ports() const {
+    const std::lock_guard lock(mutex_);
+    return open_ports_;
+  }
+  void set_open_ports(std::vector<Port> ports) {
+    const std::lock_guard lock(mutex_);
+    open_ports_ = std::move(ports);
+  }
+
+  /// Records the inode of a socket on which one of the sandbox's commands listens.
+  void add_listener(std::uint64_t inode) {
+    const std::lock_guard lock(mutex_);
+    listeners_.insert(inode);
+  }
+  bool has_listener(std::uint64_t inode) const {
+    const std::lock_guard lock(mutex_);
+    return listeners_.contains(inode);
+  }
+  void forget_listeners() {
+    const std::lock_guard lock(mutex_);
+    listeners_.clear();
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<Port> open_ports_;
+  std::set<std::uint64_t> listeners_;
+};
+
+/// Receives a started command's process id, and the paths that are mounted for it.
+using StartListener = std::function<void(int pid, std::vector<std::string> mounted)>;
+
+/// What a confiner needs to know of the sandbox to start one command.
+struct LaunchContext {
+  const DraftBackend& draft;
+  /// The policy includes this command's own environment, hosts, ports and writable paths.
+  Policy policy;
+  const std::vector<std::string>& needed_from_host;
+  SharedLoopback& loopback;
+  /// Commands find each view at its `view_path`, not in the real folder's place.
+  bool is_relocated = false;
+  StartListener on_start;
+
+  bool has_namespaces() const { return draft.namespaces().user >= 0; }
+};
+
+}  // namespace galley::sandbox

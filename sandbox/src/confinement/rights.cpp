@@ -1,0 +1,121 @@
+#include "confinement/rights.hpp"
+
+#include <filesystem>
+
+#include "galley/sandbox/git_layout.hpp"
+#include "galley/sandbox/paths.hpp"
+
+namespace galley::sandbox {
+namespace {
+
+void add_protected(std::set<std::string>& paths, const GitLayout& repository, Access access) {
+  const std::string dot_git = join(repository.worktree, ".git");
+  if (access != Access::files_and_git || dot_git != repository.git_folder) paths.insert(dot_git);
+  if (access != Access::files_and_git) {
+    paths.insert(repository.common_folder);
+    return;
+  }
+  for (const std::string_view name : git_controls) {
+    paths.insert({join(repository.common_folder, name), join(repository.git_folder, name)});
+  }
+}
+
+void add_protected(std::set<std::string>& paths, const std::string& project) {
+  for (const std::string_view name : agent_folders) {
+    paths.insert(join(project, name));
+  }
+}
+
+void add_draft(Rights& rights, const LaunchContext& context, Access access) {
+  const DraftBackend& draft = context.draft;
+  const auto seen_at = [&](size_t layer) {
+    return context.is_relocated ? draft.view_path(layer) : draft.layers()[layer].path;
+  };
+  if (context.is_relocated) rights[draft.mirror_folder()] = Right::read;
+  for (size_t index = 0; index < draft.layers().size(); ++index) {
+    const Layer& layer = draft.layers()[index];
+    if (layer.is_dormant && context.is_relocated) rights[seen_at(index)] = Right::none;
+    if (layer.is_dormant) continue;
+    rights[layer.path] = Right::read;
+    rights[seen_at(index)] = may_write(layer, access) ? Right::write : Right::read;
+  }
+  for (const Place& place : protected_places(context, access)) {
+    rights[join(seen_at(place.layer), place.path)] = Right::read;
+  }
+}
+
+}  // namespace
+
+Right right_at(const Rights& rights, std::string_view path) {
+  for (; path.starts_with('/'); path = path == "/" ? "" : parent_of(path)) {
+    if (const auto found = rights.find(path); found != rights.end()) return found->second;
+  }
+  return Right::none;
+}
+
+Rights rights_for(const LaunchContext& context, Access access,
+                  const std::vector<std::string>& system_folders) {
+  const Policy& policy = context.policy;
+  Rights rights;
+  if (policy.isolation == Isolation::system_only) {
+    for (const std::string& folder : system_folders) {
+      rights[resolve_links(folder)] = Right::read;
+    }
+  } else {
+    rights["/"] = rights[policy.user.home] = Right::read;
+    for (const std::string& folder : context.needed_from_host) {
+      rights[resolve_links(folder)] = Right::read;
+    }
+  }
+  for (const std::string& path : writable_paths(policy, access)) {
+    rights[path] = Right::write;
+  }
+  for (const std::string& path : policy.hidden) {
+    rights.erase(rights.lower_bound(path + "/"), rights.lower_bound(path + "0"));
+    rights[path] = Right::none;
+  }
+  rights[policy.temp] = Right::write;
+  add_draft(rights, context, access);
+  return rights;
+}
+
+bool may_write(const Layer& layer, Access access) {
+  return access >= (layer.is_git_folder ? Access::files_and_git : Access::files);
+}
+
+std::vector<Place> protected_places(const LaunchContext& context, Access access) {
+  if (access == Access::read_only) return {};
+  std::set<std::string> paths;
+  for (const std::string& root : context.policy.roots) {
+    add_protected(paths, root);
+    const auto repository = repository_around(root);
+    if (!repository) continue;
+    add_protected(paths, *repository, access);
+    for (const GitLayout& submodule : submodules_of(*repository)) {
+      add_protected(paths, submodule.worktree);
+      add_protected(paths, submodule, access);
+    }
+  }
+  std::vector<Place> places;
+  for (const std::string& path : paths) {
+    const auto place = locate(context.draft.layers(), path);
+    if (!place) continue;
+    const Kind kind = context.draft.view(place->layer).stat(place->path).kind;
+    const bool can_be_held = kind == Kind::file || kind == Kind::folder;
+    if (can_be_held && context.draft.real(place->layer).stat(place->path).kind == kind)
+      places.push_back(*place);
+  }
+  return places;
+}
+
+std::vector<std::string> writable_paths(const Policy& policy, Access access) {
+  if (access == Access::read_only) return {};
+  std::vector<std::string> paths = policy.rules.reach.writable;
+  // A command may have turned one into a link, from a wider writable folder.
+  std::erase_if(paths, [](const std::string& path) {
+    return !std::filesystem::exists(path) || resolve_links(path) != path;
+  });
+  return paths;
+}
+
+}  // namespace galley::sandbox

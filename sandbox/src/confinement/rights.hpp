@@ -1,0 +1,26 @@
+#pragma once
+
+#include "confinement/launch_context.hpp"
+
+/// What a command may do to each path, for confiners that judge paths rather than mount them.
+namespace galley::sandbox {
+
+enum class Right : std::uint8_t { none, read, write };
+
+/// Maps paths, as the command sees them, to rights. A right applies to everything below its path,
+/// unless a deeper path has another.
+using Rights = std::map<std::string, Right, std::less<>>;
+
+Right right_at(const Rights& rights, std::string_view path);
+
+/// `system_folders` are all that a command can read under `Isolation::system_only`.
+Rights rights_for(const LaunchContext& context, Access access,
+                  const std::vector<std::string>& system_folders);
+
+bool may_write(const Layer& layer, Access access);
+/// Returns the protected paths that exist both for the user and in the draft, to keep read-only.
+std::vector<Place> protected_places(const LaunchContext& context, Access access);
+/// Returns the real paths outside the draft that a command may write.
+std::vector<std::string> writable_paths(const Policy& policy, Access access);
+
+}  // namespace galley::sandbox

@@ -1,0 +1,127 @@
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "galley/sandbox/draft_backend.hpp"
+#include "galley/sandbox/error.hpp"
+#include "galley/sandbox/paths.hpp"
+#include "linux/namespaces.hpp"
+#include "linux/overlay/upper_layer.hpp"
+
+namespace galley::sandbox {
+namespace {
+
+/// Lays out one overlay's folders below `name`. The upper one may remain from an earlier process.
+OverlaySpec prepare_overlay(const Tree& storage, const std::string& name,
+                            const std::string& lower) {
+  // A volatile mount refuses the work folder of its predecessor.
+  storage.remove_all(join(name, "work"));
+  for (const char* part : {"upper", "work", "view"}) {
+    storage.make_folders(join(name, part));
+  }
+  const std::string base = join(storage.path(), name);
+  return {lower, join(base, "upper"), join(base, "work"), join(base, "view")};
+}
+
+/// Overlayfs leaves its work folders unreadable, which would trip `du` and `rm -r`.
+void make_readable(const Tree& work, const std::string& folder) {
+  if (work.stat(folder).kind != Kind::folder) return;
+  work.set_mode(folder, S_IRWXU);
+  for (const std::string& name : work.list(folder)) {
+    make_readable(work, join(folder, name));
+  }
+}
+
+[[noreturn]] void refuse_layer(const Layer& layer, const std::string& storage, int failure) {
+  throw Error(
+      "cannot mount an overlay on {} ({}). That needs Linux 5.11 or later, no other mount below "
+      "the folder, and a local file system such as ext4, XFS or Btrfs under {}",
+      layer.path, std::generic_category().message(failure), storage);
+}
+
+class OverlayDraft final : public DraftBackend {
+ public:
+  explicit OverlayDraft(const DraftSpec& spec) : layers_(spec.layers) {
+    const Tree storage(spec.storage);
+    for (const Layer& layer : layers_) {
+      specs_.push_back(
+          prepare_overlay(storage, fmt::format("layers/{}", specs_.size()), layer.path));
+      uppers_.emplace_back(specs_.back().upper, layer.path);
+      Tree(specs_.back().upper).set_mode("", S_IRWXU);
+    }
+    storage.remove_all("caches");
+    for (const std::string& cache : spec.caches) {
+      prepare_cache(storage, cache);
+    }
+    namespaces_ = Namespaces::create(specs_);
+    for (size_t index = 0; index < specs_.size(); ++index) {
+      adopt_mount(index, spec.storage);
+    }
+  }
+
+  std::string_view name() const override { return "overlay"; }
+  const std::vector<Layer>& layers() const override { return layers_; }
+  const ReadOnlyTree& real(size_t layer) const override { return uppers_.at(layer).real(); }
+  const Tree& view(size_t layer) const override { return views_.at(layer); }
+
+  void refresh() override {
+    for (const OverlayMount& overlay : namespaces_.overlays) {
+      overlay.refresh();
+    }
+    unlock_views(*this);
+  }
+  void scan(const Place& folder, const Visitor& visit) override {
+    uppers_.at(folder.layer).scan(folder.path, visit);
+  }
+  bool release(const Place& place) override { return uppers_.at(place.layer).release(place.path); }
+  void release_all(const Place& place) override { uppers_.at(place.layer).release_all(place.path); }
+
+  NamespaceFds namespaces() const override {
+    return {namespaces_.user.get(), namespaces_.mount.get(), namespaces_.network.get()};
+  }
+  std::string view_path(size_t layer) const override { return specs_.at(layer).target; }
+  const std::vector<PrivateCache>& caches() const override { return caches_; }
+
+ private:
+  void prepare_cache(const Tree& storage, const std::string& cache) {
+    const std::string name = fmt::format("caches/{}", specs_.size() + caches_.size());
+    std::error_code unreadable;
+    const auto status = std::filesystem::symlink_status(cache, unreadable);
+    if (std::filesystem::is_directory(status)) {
+      specs_.push_back(prepare_overlay(storage, name, cache));
+    } else if (status.type() == std::filesystem::file_type::not_found) {
+      const std::string empty = join("caches/new", name_of(name));
+      storage.make_folders(empty);
+      caches_.push_back({.real_path = cache, .private_path = join(storage.path(), empty)});
+    }
+  }
+
+  /// A cache that cannot be overlaid simply stays read-only.
+  void adopt_mount(size_t index, const std::string& storage) {
+    OverlayMount& overlay = namespaces_.overlays.at(index);
+    const OverlaySpec& spec = specs_.at(index);
+    if (overlay.failure == 0) make_readable(Tree(spec.work), "work");
+    if (index < layers_.size()) {
+      if (overlay.failure != 0) refuse_layer(layers_[index], storage, overlay.failure);
+      views_.emplace_back(std::move(overlay.top), spec.lower);
+    } else if (overlay.failure == 0) {
+      caches_.push_back({.real_path = spec.lower, .private_path = spec.target});
+    }
+  }
+
+  std::vector<Layer> layers_;
+  /// One per layer, then one per existing cache.
+  std::vector<OverlaySpec> specs_;
+  std::vector<UpperLayer> uppers_;
+  Namespaces namespaces_;
+  std::vector<Tree> views_;
+  std::vector<PrivateCache> caches_;
+};
+
+}  // namespace
+
+std::unique_ptr<DraftBackend> open_overlay_draft(const DraftSpec& spec) {
+  return std::make_unique<OverlayDraft>(spec);
+}
+
+}  // namespace galley::sandbox

@@ -1,0 +1,119 @@
+#include "linux/overlay/upper_layer.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+
+#include "galley/sandbox/error.hpp"
+#include "galley/sandbox/paths.hpp"
+#include "linux/descriptors.hpp"
+
+namespace galley::sandbox {
+namespace {
+
+constexpr const char* opaque_attribute = "user.overlay.opaque";
+
+bool is_opaque(const Fd& folder) {
+  char value = 0;
+  return ::getxattr(path_through(folder).c_str(), opaque_attribute, &value, 1) == 1 && value == 'y';
+}
+
+void make_opaque(const Fd& folder) {
+  if (::setxattr(path_through(folder).c_str(), opaque_attribute, "y", 1, 0) != 0) {
+    throw_errno("cannot mark a folder in the draft");
+  }
+}
+
+void make_whiteout(const Fd& folder, const std::string& name) {
+  if (::mknodat(folder.get(), name.c_str(), S_IFCHR, 0) != 0) {
+    throw_errno("cannot record the deletion of {}", name);
+  }
+}
+
+}  // namespace
+
+bool UpperLayer::is_whiteout(const std::string& path) const {
+  struct stat info{};
+  const std::string name(name_of(path));
+  const Fd folder = upper_.open_folder(parent_of(path));
+  return ::fstatat(folder.get(), name.c_str(), &info, AT_SYMLINK_NOFOLLOW) == 0 &&
+         S_ISCHR(info.st_mode) && info.st_rdev == 0;
+}
+
+void UpperLayer::expand_whiteout(const std::string& folder) const {
+  upper_.remove(folder);
+  upper_.make_folders(folder);
+  make_opaque(upper_.open_folder(folder));
+  upper_.set_mode(folder, real_.stat(folder).mode);
+}
+
+void UpperLayer::expand_opaque(const std::string& folder) const {
+  const Fd fd = upper_.open_folder(folder);
+  if (!is_opaque(fd)) return;
+  for (const std::string& name : real_.list(folder)) {
+    const std::string path = join(folder, name);
+    const Kind kind = upper_.stat(path).kind;
+    if (kind == Kind::absent) make_whiteout(fd, name);
+    if (kind == Kind::folder) {
+      const UnlockedFolder unlocked(upper_, path);
+      make_opaque(upper_.open_folder(path));
+    }
+  }
+  if (::removexattr(path_through(fd).c_str(), opaque_attribute) != 0) {
+    throw_errno("cannot update {} in the draft", folder);
+  }
+}
+
+void UpperLayer::scan(const std::string& folder, const DraftBackend::Visitor& visit) const {
+  if (upper_.stat(folder).kind != Kind::folder) {
+    scan_hidden(folder, visit);
+    return;
+  }
+  const UnlockedFolder unlocked(upper_, folder);
+  expand_opaque(folder);
+  for (const std::string& name : upper_.list(folder)) {
+    const std::string path = join(folder, name);
+    if (visit(path)) scan(path, visit);
+  }
+}
+
+void UpperLayer::scan_hidden(const std::string& folder, const DraftBackend::Visitor& visit) const {
+  for (const std::string& name : real_.list(folder)) {
+    const std::string path = join(folder, name);
+    if (visit(path)) scan_hidden(path, visit);
+  }
+}
+
+/// Expands the whiteouts and opaque marks above `path`, so that only its own upper entry decides
+/// what the view shows. Returns false if a parent is not a folder in the upper layer.
+bool UpperLayer::open_parents(const std::string& path, UnlockedParents& parents) const {
+  std::string folder;
+  parents.add(folder);
+  for (const std::string_view name : components(parent_of(path))) {
+    folder = join(folder, name);
+    if (is_whiteout(folder) && real_.stat(path).kind != Kind::absent) expand_whiteout(folder);
+    if (upper_.stat(folder).kind != Kind::folder) return false;
+    parents.add(folder);
+    expand_opaque(folder);
+  }
+  return true;
+}
+
+bool UpperLayer::release(const std::string& path) const {
+  UnlockedParents parents(upper_, path);
+  if (!open_parents(path, parents)) return true;
+  if (upper_.stat(path).kind == Kind::folder) {
+    const UnlockedFolder unlocked(upper_, path);
+    expand_opaque(path);
+    if (!upper_.list(path).empty()) return false;
+  }
+  upper_.remove(path);
+  return true;
+}
+
+void UpperLayer::release_all(const std::string& path) const {
+  UnlockedParents parents(upper_, path);
+  if (open_parents(path, parents)) upper_.remove_all(path);
+}
+
+}  // namespace galley::sandbox

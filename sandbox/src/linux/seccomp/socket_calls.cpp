@@ -1,0 +1,159 @@
+#include "linux/seccomp/socket_calls.hpp"
+
+#include <fcntl.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+
+#include "galley/sandbox/paths.hpp"
+
+namespace galley::sandbox {
+namespace {
+
+constexpr int retry_ms = 2;
+
+/// Returns the `errno`, or zero.
+int start_connecting(const Fd& socket, const void* address, size_t size) {
+  const int flags = ::fcntl(socket.get(), F_GETFL);
+  ::fcntl(socket.get(), F_SETFL, flags | O_NONBLOCK);
+  const int status =
+      ::connect(socket.get(), static_cast<const sockaddr*>(address), static_cast<socklen_t>(size));
+  const int failure = status == 0 ? 0 : errno;
+  ::fcntl(socket.get(), F_SETFL, flags);
+  return failure;
+}
+
+int option_of(const Fd& socket, int option) {
+  int value = 0;
+  socklen_t size = sizeof value;
+  require_success(::getsockopt(socket.get(), SOL_SOCKET, option, &value, &size) == 0);
+  return value;
+}
+
+/// The inodes of the sockets that listen on a TCP port of this machine.
+std::vector<std::uint64_t> listeners_on(Port port) {
+  std::vector<std::uint64_t> inodes;
+  for (const char* name : {"/proc/net/tcp", "/proc/net/tcp6"}) {
+    std::ifstream table(name);
+    std::string line;
+    std::getline(table, line);
+    while (std::getline(table, line)) {
+      std::array<std::string, 10> fields;
+      std::istringstream words(line);
+      std::ranges::for_each(fields, [&](std::string& field) { words >> field; });
+      // Those that listen come first.
+      if (fields[3] != "0A") break;
+      if (fields[1].ends_with(fmt::format(":{:04X}", port)))
+        inodes.push_back(std::stoull(fields[9]));
+    }
+  }
+  return inodes;
+}
+
+bool is_in_temp(const Fd& file, const std::string& location, const Policy& policy) {
+  if (policy.confiner != Confiner::bubblewrap) return is_within(location, policy.temp);
+  // Folders of this machine can be mounted below the sandbox's /tmp too.
+  struct stat info{};
+  return is_within(location, "/tmp") && ::fstat(file.get(), &info) == 0 &&
+         ReadOnlyTree(policy.temp).stat(relative_to(location, "/tmp")).inode == info.st_ino;
+}
+
+}  // namespace
+
+SocketCalls::SocketCalls(const LaunchContext& context, const Fd& stop)
+    : context_(context),
+      stop_(stop),
+      allows_any_ip_(context.has_namespaces() || context.policy.rules.network == Openness::open) {}
+
+void SocketCalls::connect(const PendingSyscall& pending) const {
+  const Fd socket = pending.socket(0);
+  const auto size = static_cast<unsigned>(pending.integer(2));
+  sockaddr_storage address{};
+  if (size > sizeof address) fail_call(EINVAL);
+  const std::string bytes = pending.bytes(1, size);
+  std::memcpy(&address, bytes.data(), size);
+  if (address.ss_family != AF_UNIX) {
+    if (!allows_any_ip_ && address.ss_family != AF_UNSPEC) check_address(address);
+    connect_to(socket, &address, size);
+    return;
+  }
+  const std::string name = bytes.substr(std::min(bytes.size(), offsetof(sockaddr_un, sun_path)));
+  const std::string path = name.substr(0, name.find('\0'));
+  if (path.empty()) {
+    // An abstract name belongs to the network.
+    if (!allows_any_ip_) fail_call(ECONNREFUSED);
+    connect_to(socket, &address, size);
+    return;
+  }
+  const Fd target = open_unix_socket(pending, path);
+  sockaddr_un checked{.sun_family = AF_UNIX};
+  path_through(target).copy(checked.sun_path, sizeof checked.sun_path - 1);
+  connect_to(socket, &checked, sizeof checked);
+}
+
+/// A command may connect only to a Unix socket in the draft or the temp folder.
+Fd SocketCalls::open_unix_socket(const PendingSyscall& pending, const std::string& path) const {
+  Fd target = pending.resolve(AT_FDCWD, path, true);
+  const std::string location = location_of(target);
+  const bool is_in_draft = context_.is_relocated
+                               ? is_within(location, context_.draft.mirror_folder())
+                               : locate(context_.draft.layers(), location).has_value();
+  if (!is_in_draft && !is_in_temp(target, location, context_.policy)) fail_call(EACCES);
+  return target;
+}
+
+void SocketCalls::check_address(const sockaddr_storage& address) const {
+  std::array<char, NI_MAXHOST> host{};
+  std::array<char, NI_MAXSERV> service{};
+  if (::getnameinfo(reinterpret_cast<const sockaddr*>(&address), sizeof address, host.data(),
+                    host.size(), service.data(), service.size(),
+                    NI_NUMERICHOST | NI_NUMERICSERV) != 0)
+    fail_call(EAFNOSUPPORT);
+  const std::string text = host.data();
+  if (text != "0.0.0.0" && text != "::" && classify_address(text) != AddressClass::loopback)
+    fail_call(ENETUNREACH);
+  const auto port = static_cast<Port>(std::stoi(service.data()));
+  if (std::ranges::count(context_.loopback.open_ports(), port) > 0) return;
+  const std::vector<std::uint64_t> listeners = listeners_on(port);
+  const auto is_own = [&](std::uint64_t inode) { return context_.loopback.has_listener(inode); };
+  if (listeners.empty() || !std::ranges::all_of(listeners, is_own)) fail_call(ECONNREFUSED);
+}
+
+/// Never blocks in the call itself, so that the command can be stopped meanwhile.
+void SocketCalls::connect_to(const Fd& socket, const void* address, size_t size) const {
+  const bool waits = (::fcntl(socket.get(), F_GETFL) & O_NONBLOCK) == 0;
+  std::array<pollfd, 2> requests = {{{stop_.get(), POLLIN}, {socket.get(), POLLOUT}}};
+  int failure = start_connecting(socket, address, size);
+  // The queue of a Unix socket is full, and nothing says when it has room.
+  while (waits && failure == EAGAIN && ::poll(requests.data(), 1, retry_ms) <= 0) {
+    failure = start_connecting(socket, address, size);
+  }
+  if (waits && failure == EINPROGRESS) {
+    TEMP_FAILURE_RETRY(::poll(requests.data(), requests.size(), -1));
+    failure = option_of(socket, SO_ERROR);
+  }
+  if (failure != 0) fail_call(failure);
+}
+
+void SocketCalls::listen(const PendingSyscall& pending) const {
+  const Fd socket = pending.socket(0);
+  if (!allows_any_ip_ && option_of(socket, SO_DOMAIN) != AF_UNIX) {
+    struct stat info{};
+    require_success(::fstat(socket.get(), &info) == 0);
+    // Binding to the loopback device keeps other machines out, whatever address the socket has.
+    if (!context_.loopback.has_listener(info.st_ino))
+      require_success(::setsockopt(socket.get(), SOL_SOCKET, SO_BINDTODEVICE, "lo", 3) == 0);
+    context_.loopback.add_listener(info.st_ino);
+  }
+  require_success(::listen(socket.get(), pending.integer(1)) == 0);
+}
+
+}  // namespace galley::sandbox

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <sys/socket.h>
+
+#include "confinement/launch_context.hpp"
+#include "linux/seccomp/pending_syscall.hpp"
+
+namespace galley::sandbox {
+
+/// Checks and carries out a command's `connect` and `listen`. It allows only the proxy, the user's
+/// local ports and the sandbox's own servers. The supervisor's threads may call it at once.
+class SocketCalls {
+ public:
+  /// A wait for a connection ends when `stop` turns readable.
+  SocketCalls(const LaunchContext& context, const Fd& stop);
+
+  /// Whether the network is open, or a namespace of the sandbox's own.
+  bool allows_any_ip() const { return allows_any_ip_; }
+
+  void connect(const PendingSyscall& pending) const;
+  void listen(const PendingSyscall& pending) const;
+
+ private:
+  Fd open_unix_socket(const PendingSyscall& pending, const std::string& path) const;
+  void check_address(const sockaddr_storage& address) const;
+  void connect_to(const Fd& socket, const void* address, size_t size) const;
+
+  const LaunchContext& context_;
+  const Fd& stop_;
+  bool allows_any_ip_;
+};
+
+}  // namespace galley::sandbox

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <thread>
+
+#include "confinement/rights.hpp"
+#include "linux/descriptors.hpp"
+#include "linux/seccomp/filter.hpp"
+#include "linux/seccomp/socket_calls.hpp"
+
+namespace galley::sandbox {
+
+/// Owns the thread that answers one command's seccomp notifications, for the calls that Landlock
+/// cannot restrict. It makes a permitted call itself, on a checked copy of the arguments, so the
+/// command cannot swap a path or an address. Only the thread that runs the command calls it.
+class SeccompSupervisor {
+ public:
+  /// `rights` is unset under bubblewrap, whose mounts guard the files.
+  SeccompSupervisor(const LaunchContext& context, const std::optional<Rights>& rights);
+  ~SeccompSupervisor();
+  SeccompSupervisor(const SeccompSupervisor&) = delete;
+  SeccompSupervisor& operator=(const SeccompSupervisor&) = delete;
+
+  /// Runs between fork and exec. False leaves `errno` set.
+  bool install_filter() const;
+  /// Call once the command has started, with the process that all of its others descend from.
+  void watch(int pid);
+
+ private:
+  void serve(const Fd& listener) const;
+  void answer(const Fd& listener, const seccomp_notif& call) const;
+  bool handle(const PendingSyscall& pending) const;
+  void check_signal(int target) const;
+
+  Rights rights_;
+  FdChannel channel_ = FdChannel::open();
+  Pipe stop_ = Pipe::open();
+  SocketCalls sockets_;
+  SeccompFilter filter_;
+  int ancestor_ = 0;
+  std::jthread thread_;
+};
+
+}  // namespace galley::sandbox

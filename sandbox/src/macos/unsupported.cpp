@@ -1,0 +1,17 @@
+#include "galley/sandbox/confiner.hpp"
+
+namespace galley::sandbox {
+
+std::string how_to_allow_namespaces() {
+  return "";
+}
+
+std::unique_ptr<DraftBackend> open_overlay_draft(const DraftSpec& /*spec*/) {
+  throw NoNamespaces("macOS has no overlay");
+}
+
+Fd socket_inside(const NamespaceFds& /*namespaces*/, int /*family*/) {
+  throw NoNamespaces("macOS has no network namespace");
+}
+
+}  // namespace galley::sandbox

@@ -1,0 +1,63 @@
+#include "mirror/copy_cache.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "galley/sandbox/paths.hpp"
+
+namespace galley::sandbox {
+namespace {
+
+/// A cached copy is changed only under this name, in storage that no other process uses.
+constexpr const char* work_name = "spare";
+constexpr auto entry_lifetime = std::chrono::days(14);
+
+std::string entry_name(const std::string& top) {
+  return fmt::format("{:016x}", std::hash<std::string>()(top));
+}
+
+/// Returns false if the move fails, as it does when another process has been quicker.
+bool try_move(const Tree& from, const std::string& name, const Tree& to,
+              const std::string& new_name) {
+  try {
+    from.move(name, to, new_name);
+    return true;
+  } catch (const std::system_error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+void CopyCache::take(const std::string& top, Mirror& mirror, const Tree& storage) const {
+  if (!std::filesystem::is_directory(folder_)) return;
+  storage.remove_all(work_name);
+  if (!try_move(Tree(folder_), entry_name(top), storage, work_name)) return;
+  Mirror cached(join(storage.path(), work_name), real_files_);
+  cached.discard_modified(top);
+  cached.move_unmodified(top, mirror);
+  storage.remove_all(work_name);
+}
+
+void CopyCache::keep(const std::string& top, Mirror& mirror, const Tree& storage) const {
+  const Tree cache = Tree::create(folder_);
+  storage.remove_all(work_name);
+  // Another session may have left one meanwhile.
+  if (try_move(cache, entry_name(top), storage, work_name)) storage.remove_all(work_name);
+  Mirror cached(join(storage.path(), work_name), real_files_);
+  mirror.move_unmodified(top, cached);
+  cached.compact();
+  try_move(storage, work_name, cache, entry_name(top));
+  storage.remove_all(work_name);
+  remove_old();
+}
+
+void CopyCache::remove_old() const {
+  const Tree cache(folder_);
+  for (const auto& [name, stat] : cache.children("")) {
+    if (stat.changed + entry_lifetime < std::chrono::system_clock::now()) cache.remove_all(name);
+  }
+}
+
+}  // namespace galley::sandbox

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <boost/asio/awaitable.hpp>
+#include <boost/asio/generic/stream_protocol.hpp>
+#include <boost/asio/ip/tcp.hpp>
+
+#include "galley/sandbox/command.hpp"
+#include "galley/sandbox/draft_backend.hpp"
+
+/// Asio helpers for the network's thread. Only the source files in this folder include them.
+namespace galley::sandbox {
+
+namespace asio = boost::asio;
+
+using Socket = asio::generic::stream_protocol::socket;
+using Endpoint = asio::ip::tcp::endpoint;
+template <typename T = void>
+using Task = asio::awaitable<T>;
+
+/// Looks a name up on a thread of its own. Asio's resolver has one for all, so a slow name would
+/// hold up every other, and the end of the session too.
+Task<std::vector<Endpoint>> resolve(Destination destination);
+
+/// Connects to the first endpoint that answers, from this machine or through `inside`. The socket
+/// is closed if none does.
+Task<Socket> dial(std::vector<Endpoint> endpoints, const NamespaceFds* inside = nullptr);
+std::vector<Endpoint> loopback_endpoints(Port port);
+
+/// Copies bytes both ways until both have ended. Drops what `left` sends past `limit`.
+Task<> relay(Socket& left, Socket& right, size_t limit = std::string::npos);
+
+}  // namespace galley::sandbox

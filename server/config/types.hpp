@@ -1,0 +1,87 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "config/mcp_server.hpp"
+#include "galley/sandbox/sandbox.hpp"
+#include "policy/categories.hpp"
+#include "policy/rule.hpp"
+
+namespace galley::config {
+
+enum class Api : std::uint8_t { chat, responses, anthropic };
+
+struct Model {
+  /// Messages name this TOML section as the place of the model's settings.
+  std::string section = "model";
+  /// If this is unset, a `base_url` is taken to speak `chat`, and a discovered server its own API.
+  std::optional<Api> api;
+  std::string base_url;
+  std::string name;
+  std::string api_key_env;
+  /// The key comes from the variable that `api_key_source` names, never from a file.
+  std::string api_key;
+  std::string api_key_source;
+  /// This is the context's size in tokens, or zero to ask the server.
+  std::int64_t context = 0;
+  /// This limits the tokens of one reply. Zero means the default.
+  std::int64_t max_tokens = 0;
+  /// How hard to reason, in the server's own words.
+  std::string effort;
+  /// A file or hub model for llama-server to run, and more arguments for that.
+  std::string gguf;
+  std::vector<std::string> server_args;
+};
+
+/// The modes are ordered from the strictest to the loosest.
+enum class SandboxMode : std::uint8_t { required, workspace, off };
+
+struct Sandbox {
+  SandboxMode mode = SandboxMode::workspace;
+  sandbox::DraftKind draft = sandbox::DraftKind::automatic;
+  sandbox::Rules rules;
+  /// The paths in `hide` and `omit` are absolute, with links resolved.
+  std::vector<std::string> hide;
+  std::vector<std::string> omit;
+  std::vector<sandbox::Port> forward_ports;
+  /// Zero means no limit, here and in `Config::turn_timeout`.
+  std::chrono::seconds idle_timeout = std::chrono::minutes(30);
+};
+
+struct Config {
+  Model model;
+  std::map<std::string, Model> profiles;
+  /// Maps each variable that holds a model's or an MCP server's key to its value. These must never
+  /// be passed to commands or stored.
+  std::map<std::string, std::string> secret_variables;
+  std::map<std::string, McpServer> mcp_servers;
+  policy::Categories categories;
+  std::vector<policy::Rule> rules;
+  /// Every session is in review mode, and nothing lands.
+  bool is_review_only = false;
+  Sandbox sandbox;
+  std::chrono::seconds turn_timeout = std::chrono::hours(1);
+
+  /// This is the path of the user's configuration file, whether or not it exists.
+  std::string path;
+  /// Where each key got its value, and each list its items.
+  std::map<std::string, std::string> origins;
+  std::map<std::string, std::vector<std::string>> item_origins;
+  /// The user is shown these warnings, such as which settings of an untrusted file were ignored.
+  std::vector<std::string> warnings;
+};
+
+struct Sources {
+  sandbox::UserFolders user;
+  std::vector<std::string> roots;
+  sandbox::Environment environment;
+  /// Each override is a `section.key=value` from the command line.
+  std::vector<std::string> overrides;
+  /// Whether the user trusts a project's file with exactly this text.
+  std::function<bool(const std::string& path, const std::string& text)> is_trusted;
+};
+
+}  // namespace galley::config
