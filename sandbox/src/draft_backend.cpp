@@ -9,7 +9,7 @@ namespace galley::sandbox {
 namespace {
 
 bool has_overlay(const std::string& storage) {
-  const Tree tree(storage);
+  const ReadOnlyTree tree(storage);
   for (const std::string& layer : tree.list("layers")) {
     if (!tree.list(join(join("layers", layer), "upper")).empty()) return true;
   }
@@ -21,7 +21,7 @@ bool has_overlay(const std::string& storage) {
 void require_own_files(const std::vector<Layer>& layers) {
   if (::geteuid() == 0) return;
   for (const Layer& layer : layers) {
-    std::vector<std::string> names = Tree(layer.path).list("");
+    std::vector<std::string> names = ReadOnlyTree(layer.path).list("");
     names.emplace_back("");
     for (const std::string& name : names) {
       const std::string path = join(layer.path, name);
@@ -40,14 +40,12 @@ OpenedDraft open_draft(const DraftSpec& spec, DraftKind wanted) {
   if (has_mirror(spec.storage)) return {open_mirror_draft(spec), "this draft began as one"};
   if (wanted == DraftKind::overlay || has_overlay(spec.storage)) return {open_overlay_draft(spec)};
   if (wanted == DraftKind::mirror) return {open_mirror_draft(spec), "it was asked for"};
-  std::string obstacle;
   try {
     require_own_files(spec.layers);
     return {open_overlay_draft(spec)};
   } catch (const Error& failure) {
-    obstacle = failure.what();
+    return {open_mirror_draft(spec), failure.what()};
   }
-  return {open_mirror_draft(spec), obstacle};
 }
 
 void unlock_views(const DraftBackend& draft) {

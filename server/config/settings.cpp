@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -25,11 +26,11 @@ bool flag_of(const Assignment& assignment) {
   throw Error("must be true or false");
 }
 
-size_t choice_of(const Assignment& assignment, const std::vector<std::string_view>& choices) {
+policy::Permission permission_of(const Assignment& assignment) {
   const auto* text = std::get_if<std::string>(&assignment.value);
-  const auto found = text != nullptr ? std::ranges::find(choices, *text) : choices.end();
-  if (found == choices.end()) throw Error("must be \"{}\"", fmt::join(choices, "\" or \""));
-  return static_cast<size_t>(found - choices.begin());
+  if (text == nullptr || std::ranges::count(policy::permission_names, *text) == 0)
+    throw Error("must be \"{}\"", fmt::join(policy::permission_names, "\" or \""));
+  return policy::permission_named(*text);
 }
 
 size_t edit_distance(std::string_view left, std::string_view right) {
@@ -58,14 +59,22 @@ std::string path_from(const std::string& text, const Assignment& assignment) {
   return sandbox::resolve_links(sandbox::join(assignment.folder, text));
 }
 
-/// For what only the user may decide.
+template <typename T>
+T choice_of(const Assignment& assignment, const std::vector<std::pair<std::string, T>>& choices) {
+  for (const auto& [name, choice] : choices) {
+    if (assignment.value == Value(name)) return choice;
+  }
+  throw Error("must be \"{}\"", fmt::join(std::views::keys(choices), "\" or \""));
+}
+
+/// Sets a value that an untrusted file may not change. Returns whether it now has that value.
 template <typename T>
 bool replace(T& target, const T& value, const Assignment& assignment) {
   if (assignment.may_loosen) target = value;
   return target == value;
 }
 
-/// For lists that only the user may add to.
+/// Adds to a list that an untrusted file may not add to.
 template <typename T>
 bool extend(std::vector<T>& target, const std::vector<T>& additions, const Assignment& assignment) {
   if (!assignment.may_loosen) return additions.empty();
@@ -73,26 +82,20 @@ bool extend(std::vector<T>& target, const std::vector<T>& additions, const Assig
   return true;
 }
 
-/// For values that are ordered from the strictest.
+/// Sets an enum that is ordered from the strictest value. An untrusted file may only lower it.
 template <typename T>
 bool set_or_tighten(T& target, T value, const Assignment& assignment) {
   target = assignment.may_loosen ? value : std::min(target, value);
   return target == value;
 }
 
-/// For limits, of which zero is none.
+/// Returns a limit's new value, where zero means none. An untrusted file may only tighten it.
 std::int64_t limit_after(std::int64_t current, const Assignment& assignment) {
   const auto* number = std::get_if<std::int64_t>(&assignment.value);
   if (number == nullptr || *number < 0 || *number > 1'000'000'000)
     throw Error("must be a whole number, or 0 for no limit");
   const bool is_tighter = *number != 0 && (current == 0 || *number < current);
   return assignment.may_loosen || is_tighter ? *number : current;
-}
-
-bool set_limit(std::uint64_t& target, std::uint64_t unit, const Assignment& assignment) {
-  const std::int64_t limit = limit_after(static_cast<std::int64_t>(target / unit), assignment);
-  target = static_cast<std::uint64_t>(limit) * unit;
-  return assignment.value == Value(limit);
 }
 
 bool set_timeout(std::chrono::seconds& target, const Assignment& assignment) {
@@ -126,7 +129,7 @@ auto items_of(const Assignment& assignment, Parse parse) {
   return items;
 }
 
-/// Each is for the user alone, since any could redirect a key, start a program or spend money.
+/// An untrusted file may set none of these: each could redirect a key, run a program or cost money.
 template <typename T, typename Parse>
 Setting model_setting(std::string_view key, T Model::* field, Parse parse) {
   return {key, [field, parse](Config& config, const Assignment& assignment) {
@@ -141,10 +144,7 @@ Setting model_setting(std::string_view key, T Model::* field, Parse parse) {
 
 Setting permission(std::string_view key, policy::Permission policy::Categories::* field) {
   return {key, [field](Config& config, const Assignment& assignment) {
-            const size_t choice = choice_of(
-                assignment, {policy::permission_names.begin(), policy::permission_names.end()});
-            return set_or_tighten(config.categories.*field, static_cast<policy::Permission>(choice),
-                                  assignment);
+            return set_or_tighten(config.categories.*field, permission_of(assignment), assignment);
           }};
 }
 
@@ -160,17 +160,25 @@ Setting rule_list(std::string_view key, policy::Verdict verdict) {
 
 Setting limit(std::string_view key, std::uint64_t sandbox::Limits::* field, std::uint64_t unit) {
   return {key, [=](Config& config, const Assignment& assignment) {
-            return set_limit(config.sandbox.rules.limits.*field, unit, assignment);
+            std::uint64_t& target = config.sandbox.rules.limits.*field;
+            const std::int64_t value =
+                limit_after(static_cast<std::int64_t>(target / unit), assignment);
+            target = static_cast<std::uint64_t>(value) * unit;
+            return assignment.value == Value(value);
           }};
 }
 
 bool set_draft(Config& config, const Assignment& assignment) {
-  const size_t choice = choice_of(assignment, {"auto", "overlay", "mirror"});
-  return replace(config.sandbox.draft, static_cast<sandbox::DraftKind>(choice), assignment);
+  using enum sandbox::DraftKind;
+  const auto kind = choice_of<sandbox::DraftKind>(
+      assignment, {{"auto", automatic}, {"overlay", overlay}, {"mirror", mirror}});
+  return replace(config.sandbox.draft, kind, assignment);
 }
 
 Api api_of(const Assignment& assignment) {
-  return static_cast<Api>(choice_of(assignment, {"chat", "responses", "anthropic"}));
+  return choice_of<Api>(
+      assignment,
+      {{"chat", Api::chat}, {"responses", Api::responses}, {"anthropic", Api::anthropic}});
 }
 
 std::string base_url_of(const Assignment& assignment) {
@@ -191,18 +199,14 @@ std::string gguf_of(const Assignment& assignment) {
   return text.starts_with("hf:") ? text : path_from(text, assignment);
 }
 
-bool add_hidden(Config& config, const Assignment& assignment) {
-  for (const std::string& text : list_of(assignment)) {
-    config.sandbox.hide.push_back(path_from(text, assignment));
-  }
-  return true;
-}
-
-bool add_omitted(Config& config, const Assignment& assignment) {
-  for (const std::string& text : list_of(assignment)) {
-    config.sandbox.omit.push_back(path_from(text, assignment));
-  }
-  return true;
+/// Anyone may add to these lists, since they only take paths away from the agent.
+Setting path_list(std::string_view key, std::vector<std::string> Sandbox::* field) {
+  return {key, [field](Config& config, const Assignment& assignment) {
+            for (const std::string& text : list_of(assignment)) {
+              (config.sandbox.*field).push_back(path_from(text, assignment));
+            }
+            return true;
+          }};
 }
 
 bool add_env_pass(Config& config, const Assignment& assignment) {
@@ -241,8 +245,9 @@ bool add_forward_ports(Config& config, const Assignment& assignment) {
 }
 
 bool set_mode(Config& config, const Assignment& assignment) {
-  const auto mode =
-      static_cast<SandboxMode>(choice_of(assignment, {"required", "workspace", "off"}));
+  using enum SandboxMode;
+  const auto mode = choice_of<SandboxMode>(
+      assignment, {{"required", required}, {"workspace", workspace}, {"off", off}});
   return set_or_tighten(config.sandbox.mode, mode, assignment);
 }
 
@@ -256,12 +261,15 @@ bool set_review_only(Config& config, const Assignment& assignment) {
   return config.is_review_only == flag;
 }
 
+sandbox::Openness openness_of(const Assignment& assignment) {
+  if (assignment.value == Value(false)) return sandbox::Openness::closed;
+  if (assignment.value == Value(std::string("public"))) return sandbox::Openness::public_web;
+  if (assignment.value == Value(true)) return sandbox::Openness::open;
+  throw Error("must be false, \"public\" or true");
+}
+
 bool set_network(Config& config, const Assignment& assignment) {
-  const std::array<Value, 3> values = {false, std::string("public"), true};
-  const auto* found = std::ranges::find(values, assignment.value);
-  if (found == values.end()) throw Error("must be false, \"public\" or true");
-  return set_or_tighten(config.sandbox.rules.network,
-                        static_cast<sandbox::Openness>(found - values.begin()), assignment);
+  return set_or_tighten(config.sandbox.rules.network, openness_of(assignment), assignment);
 }
 
 bool set_idle_timeout(Config& config, const Assignment& assignment) {
@@ -299,8 +307,8 @@ const std::vector<Setting>& settings() {
       {"sandbox.local_ports", add_local_ports},
       {"sandbox.forward_ports", add_forward_ports},
       {"sandbox.writable", add_writable},
-      {"sandbox.hide", add_hidden},
-      {"sandbox.omit", add_omitted},
+      path_list("sandbox.hide", &Sandbox::hide),
+      path_list("sandbox.omit", &Sandbox::omit),
       {"sandbox.env_pass", add_env_pass},
       {"sandbox.idle_timeout_s", set_idle_timeout},
       limit("sandbox.cpu_s", &sandbox::Limits::cpu_seconds, 1),

@@ -9,26 +9,40 @@
 
 namespace galley::policy {
 
-/// From the strictest to the loosest.
+/// The permissions are ordered from the strictest to the loosest.
 enum class Permission : std::uint8_t { blocked, ask, automatic };
 
-inline constexpr std::array<std::string_view, 3> permission_names = {"blocked", "ask", "auto"};
+constexpr std::string_view name_of(Permission permission) {
+  switch (permission) {
+    case Permission::blocked:
+      return "blocked";
+    case Permission::ask:
+      return "ask";
+    case Permission::automatic:
+      return "auto";
+  }
+  return "";
+}
 
+inline constexpr std::array permission_names = {
+    name_of(Permission::blocked), name_of(Permission::ask), name_of(Permission::automatic)};
+
+/// The permission that each category of tools has.
 struct Categories {
   Permission shell = Permission::ask;
   Permission filesystem = Permission::ask;
   Permission web = Permission::automatic;
   Permission mcp = Permission::ask;
-  /// The user's own, for MCP servers and tools.
+  /// The user defines these categories for MCP servers and tools.
   std::map<std::string, Permission, std::less<>> named;
 
-  /// Galley's own come first.
+  /// Returns the names of all categories, the built-in ones first.
   std::vector<std::string> names() const;
   bool has(std::string_view name) const;
-  /// Both throw, listing the names that there are.
+  /// These two throw for an unknown name, listing the known ones.
   Permission get(std::string_view name) const;
   void set(std::string_view name, Permission permission);
-  /// These, except where the configuration has changed between `before` and `now`.
+  /// Returns `now`, with this object's values wherever the configuration is the same as `before`.
   Categories following(const Categories& before, Categories now) const;
 };
 
@@ -44,12 +58,8 @@ inline constexpr std::array<Category, 4> categories = {
      {"web", "Web", &Categories::web},
      {"mcp", "MCP", &Categories::mcp}}};
 
-inline std::string_view name_of(Permission permission) {
-  return permission_names.at(static_cast<size_t>(permission));
-}
-
 std::string_view title_of_category(std::string_view name);
-/// Throws, listing the names that there are.
+/// Throws for an unknown name, listing the known ones.
 Permission permission_named(std::string_view name);
 
 }  // namespace galley::policy

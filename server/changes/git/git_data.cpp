@@ -16,38 +16,16 @@ namespace {
 
 using sandbox::join;
 
-constexpr std::array inert_paths = {"HEAD",
-                                    "ORIG_HEAD",
-                                    "FETCH_HEAD",
-                                    "MERGE_HEAD",
-                                    "MERGE_MODE",
-                                    "MERGE_MSG",
-                                    "MERGE_RR",
-                                    "MERGE_AUTOSTASH",
-                                    "AUTO_MERGE",
-                                    "CHERRY_PICK_HEAD",
-                                    "REVERT_HEAD",
-                                    "REBASE_HEAD",
-                                    "SQUASH_MSG",
-                                    "COMMIT_EDITMSG",
-                                    "TAG_EDITMSG",
-                                    "BISECT_START",
-                                    "BISECT_LOG",
-                                    "BISECT_TERMS",
-                                    "BISECT_NAMES",
-                                    "BISECT_EXPECTED_REV",
-                                    "BISECT_ANCESTORS_OK",
-                                    "index",
-                                    "sharedindex.*",
-                                    "packed-refs",
-                                    "shallow",
-                                    "refs",
-                                    "reftable",
-                                    "logs",
-                                    "rr-cache",
-                                    "rebase-merge",
-                                    "rebase-apply",
-                                    "sequencer"};
+constexpr std::array inert_paths = {
+    // Heads, and the state of a merge, commit or bisection
+    "HEAD", "ORIG_HEAD", "FETCH_HEAD", "MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "MERGE_RR",
+    "MERGE_AUTOSTASH", "AUTO_MERGE", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD", "SQUASH_MSG",
+    "COMMIT_EDITMSG", "TAG_EDITMSG", "BISECT_START", "BISECT_LOG", "BISECT_TERMS", "BISECT_NAMES",
+    "BISECT_EXPECTED_REV", "BISECT_ANCESTORS_OK",
+    // The index, refs and logs
+    "index", "sharedindex.*", "packed-refs", "shallow", "refs", "reftable", "logs", "rr-cache",
+    // These three may name programs, which `names_a_program` checks.
+    "rebase-merge", "rebase-apply", "sequencer"};
 
 constexpr std::array object_folders = {
     "objects",       "objects/[0-9a-f][0-9a-f]", "objects/pack", "lfs", "lfs/objects",
@@ -62,7 +40,7 @@ bool matches(std::span<const char* const> patterns, const std::string& path) {
 }
 
 /// An interrupted rebase or cherry-pick can name programs for `--continue` to run.
-bool names_a_program(const Tree& view, const std::string& path) {
+bool names_a_program(const ReadOnlyTree& view, const std::string& path) {
   const std::string_view name = sandbox::name_of(path);
   const auto content = [&] { return view.open_file(path).read(text_limit); };
   if (name == "strategy") return true;
@@ -125,8 +103,8 @@ class Classifier {
     return is_new && matches(object_files, part) ? GitPart::inert : GitPart::needless;
   }
 
-  const Tree& real_;
-  const Tree& view_;
+  const ReadOnlyTree& real_;
+  const ReadOnlyTree& view_;
   const std::string& path_;
   Kind proposed_;
 };

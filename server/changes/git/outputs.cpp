@@ -14,18 +14,19 @@ namespace {
 
 /// The folder counts too, since one that is moved into place brings an old index.
 bool has_same_index_since(const sandbox::GitLayout& repository, Time time) {
-  const Tree folder(repository.git_folder);
+  const ReadOnlyTree folder(repository.git_folder);
   const sandbox::Stat index = folder.stat("index");
   return index.kind == Kind::file && index.changed < time && folder.stat("").changed < time;
 }
 
 }  // namespace
 
-Outputs::Outputs(const Tree& real, const Tree& view, const std::string& shadow_folder)
+Outputs::Outputs(const ReadOnlyTree& real, const ReadOnlyTree& view,
+                 const std::string& scratch_folder)
     : real_(real),
       view_(view),
-      real_rules_(real, join(shadow_folder, "real")),
-      draft_rules_(view, join(shadow_folder, "draft")) {}
+      real_rules_(real, join(scratch_folder, "real")),
+      draft_rules_(view, join(scratch_folder, "draft")) {}
 
 void Outputs::refresh() {
   real_rules_.refresh();
@@ -34,7 +35,7 @@ void Outputs::refresh() {
   fresh_indexes_.clear();
 }
 
-std::optional<std::string> Outputs::row_of(const std::string& path, Time untracked_at) {
+std::optional<std::string> Outputs::output_group(const std::string& path, Time untracked_at) {
   const Kind existing = real_.stat(path).kind;
   const bool is_new = existing == Kind::absent;
   // The draft's rules decide only for new paths, so they cannot hide a change to the user's files.
@@ -86,7 +87,7 @@ git_index* Outputs::index_of(const sandbox::GitLayout& repository) {
   return index.get();
 }
 
-bool changed_after(const Tree& tree, const std::string& path, Time time, int depth) {
+bool changed_after(const ReadOnlyTree& tree, const std::string& path, Time time, int depth) {
   const sandbox::Stat stat = tree.stat(path);
   if (stat.changed > time) return true;
   if (stat.kind != Kind::folder || depth == 0) return false;

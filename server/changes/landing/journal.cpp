@@ -13,9 +13,6 @@ std::int64_t journal_expiry() {
   return to_seconds(now() - journal_age_limit);
 }
 
-Journal::Journal(store::Database& database, std::string draft_id)
-    : database_(database), draft_id_(std::move(draft_id)) {}
-
 std::int64_t Journal::begin(const Steps& steps, const std::string& batch) {
   std::int64_t landing = 0;
   const auto write = [&] {
@@ -91,7 +88,7 @@ Steps Journal::steps_of(std::int64_t landing) {
         steps[place] = {.before = parse_version(row.text(2)),
                         .after = parse_version(row.text(3)),
                         .unit = static_cast<size_t>(row.integer(4)),
-                        .role = static_cast<Role>(row.integer(5))};
+                        .role = parse_role(row.integer(5))};
       });
   return steps;
 }

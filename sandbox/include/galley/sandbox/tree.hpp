@@ -20,7 +20,8 @@ using Time = std::chrono::sys_time<std::chrono::nanoseconds>;
 /// A file can change twice within one tick of a file system's clock and keep its metadata.
 inline constexpr auto clock_tick = std::chrono::milliseconds(50);
 
-/// `special` is a FIFO, socket or device. `unreadable` is what we may not look at.
+/// `special` is a FIFO, socket or device. `unreadable` is a path that we may not examine. Mirrors
+/// store digests of these numbers, so new kinds go at the end.
 enum class Kind : std::uint8_t { absent, file, symlink, folder, special, unreadable };
 
 struct Stat {
@@ -30,10 +31,10 @@ struct Stat {
   std::uint64_t inode = 0;
   Time modified;
   Time changed;
-  /// On the disk, which for a sparse file is less than its size.
+  /// This is the space used on the disk, which for a sparse file is less than its size.
   std::uint64_t space = 0;
 
-  /// Without the space, which a file system may settle later.
+  /// Ignores `space`, which a file system may update some time after a write.
   bool operator==(const Stat& other) const {
     return std::tie(kind, mode, size, inode, modified, changed) ==
            std::tie(other.kind, other.mode, other.size, other.inode, other.modified, other.changed);
@@ -46,10 +47,10 @@ struct Child {
 };
 
 struct WriteOptions {
-  /// Unset: the replaced file's mode, or the umask's for a new one.
+  /// If this is unset, a replaced file keeps its mode and a new one gets the umask's.
   std::optional<mode_t> mode;
   std::optional<Time> modified;
-  /// The name, beside the target, under which the content is written first.
+  /// The content is first written under this name, in the target's folder.
   std::string temporary = ".galley-write";
   /// Flush the content to the disk before it takes the target's name.
   bool durable = false;
@@ -57,27 +58,48 @@ struct WriteOptions {
   std::function<void()> before_replace;
 };
 
-/// A folder held by descriptor. Paths are relative to it and no link in them is ever followed,
-/// so nothing that another process does meanwhile can lead a call outside.
-class Tree {
+/// Reads below a folder that it holds open. Paths are relative to the folder and no link in them is
+/// ever followed, so no other process can lead a call outside. Any thread may use it.
+class ReadOnlyTree {
  public:
-  explicit Tree(const std::string& path);
-  /// `name` is how errors speak of the folder.
-  Tree(Fd folder, std::string name);
+  explicit ReadOnlyTree(const std::string& path);
+  /// `name` stands for the folder in error messages.
+  ReadOnlyTree(Fd folder, std::string name) : folder_(std::move(folder)), path_(std::move(name)) {}
 
   const std::string& path() const { return path_; }
   /// False once the folder has been removed, or another has taken its place.
   bool is_still_at_path() const;
-
   Stat stat(std::string_view path) const;
   /// Opens a regular file for reading. Never blocks on a FIFO.
   Fd open_file(std::string_view path) const;
   Fd open_folder(std::string_view path) const;
   std::string read_link(std::string_view path) const;
-  /// The sorted names in a folder. Empty for what is not a readable folder.
+  /// Returns the sorted names in a folder, or none if the path is not a readable folder.
   std::vector<std::string> list(std::string_view path) const;
-  /// The same, with the metadata of each.
+  /// Like `list`, with the metadata of each name.
   std::vector<Child> children(std::string_view path) const;
+
+ protected:
+  /// Opens a folder. The result is invalid, with `errno` set, if a component is not a folder.
+  Fd walk(std::string_view folder) const;
+  Fd parent(std::string_view path) const;
+  std::string describe(std::string_view path) const;
+
+  Fd folder_;
+
+ private:
+  /// Turns the `errno` of a failed lookup into an absent or unreadable path, or throws it.
+  Stat stat_after_failure(std::string_view path) const;
+
+  std::string path_;
+};
+
+/// A tree that can also write. Only `changes::Lander` may have one of the user's folders.
+class Tree : public ReadOnlyTree {
+ public:
+  using ReadOnlyTree::ReadOnlyTree;
+  /// Opens a folder, creating it and its parents if they are missing.
+  static Tree create(const std::string& path);
 
   /// Replaces a file atomically, keeping its owner and extended attributes where permitted.
   void write_file(std::string_view path, const std::function<void(const Fd&)>& fill,
@@ -91,31 +113,20 @@ class Tree {
   /// Creates a folder and its missing parents.
   void make_folders(std::string_view path) const;
   void set_mode(std::string_view path, mode_t mode) const;
-  /// For root, whose new files would otherwise be no use to the owner of a checkout.
+  /// When run as root, gives a path its folder's owner, who could otherwise not change it.
   void give_to_folder_owner(std::string_view path) const;
   void set_modified(std::string_view path, Time time) const;
   /// Renames a path, into another tree on the same file system.
   void move(std::string_view path, const Tree& to, std::string_view new_path) const;
-  /// Writes out all that waits for the tree's file system.
+  /// Flushes the whole file system that the tree is on.
   void flush() const;
   /// Removes a file, link or empty folder, if it is there.
   void remove(std::string_view path) const;
   /// Removes a path with all below it, read-only folders included.
   void remove_all(std::string_view path) const;
-
- private:
-  /// Invalid, with `errno` set, if a component is missing or no folder.
-  Fd walk(std::string_view folder) const;
-  Fd parent(std::string_view path) const;
-  /// Takes `errno` from a failure to examine the path.
-  Stat stat_after_failure(std::string_view path) const;
-  std::string describe(std::string_view path) const;
-
-  Fd folder_;
-  std::string path_;
 };
 
-/// What the umask leaves of `mode`.
+/// Returns `mode` without the bits that the process's umask clears.
 mode_t with_umask(mode_t mode);
 
 }  // namespace galley::sandbox
