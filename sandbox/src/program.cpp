@@ -6,12 +6,6 @@
 
 namespace galley::sandbox {
 
-Outcome run_program(const std::vector<std::string>& arguments, const Environment& environment,
-                    const OutputSink& output, const std::stop_token& stop) {
-  const Command command{.arguments = arguments, .timeout = {}};
-  return run_process(plain_launch(command, environment), output, stop);
-}
-
 Outcome run_tethered(const Command& command, const Environment& environment,
                      const OutputSink& output, const std::stop_token& stop) {
   const Pipe tether = Pipe::open();

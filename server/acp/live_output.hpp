@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-#include "tools/bounded_output.hpp"
+#include "process/bounded_output.hpp"
 
 namespace galley::acp {
 
@@ -23,7 +23,7 @@ class LiveOutput {
   std::function<void(const std::string&)> show_;
   std::mutex mutex_;
   std::condition_variable_any wake_;
-  tools::BoundedOutput output_{4096};
+  process::BoundedOutput output_{4096};
   bool has_news_ = false;
   std::jthread thread_;
 };

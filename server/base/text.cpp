@@ -81,6 +81,20 @@ std::vector<std::string_view> split_lines(std::string_view text) {
   return lines;
 }
 
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> pieces;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find(separator), text.size());
+    pieces.emplace_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return pieces;
+}
+
+std::string_view last_bytes(std::string_view text, size_t count) {
+  return text.substr(text.size() - std::min(text.size(), count));
+}
+
 std::string_view without_ending(std::string_view line) {
   if (line.ends_with("\r\n")) return line.substr(0, line.size() - 2);
   return line.ends_with('\n') ? line.substr(0, line.size() - 1) : line;

@@ -19,6 +19,8 @@ bool is_binary(std::string_view bytes);
 
 /// Each line keeps its ending, so joining them gives the text back.
 std::vector<std::string_view> split_lines(std::string_view text);
+/// The pieces between separators, without an empty last one.
+std::vector<std::string> split(std::string_view text, char separator);
 std::string_view without_ending(std::string_view line);
 std::string_view without_bom(std::string_view text);
 std::string_view trim(std::string_view text);
@@ -34,6 +36,9 @@ std::optional<size_t> parse_count(std::string_view text);
 
 /// At most `limit` bytes, cut between characters, and then an ellipsis if cut.
 std::string shorten(std::string_view text, size_t limit);
+
+/// The last `count` bytes, or all if there are fewer.
+std::string_view last_bytes(std::string_view text, size_t count);
 
 /// Spells out control and direction characters, which could redraw a terminal or disguise a
 /// command. Tabs and newlines stay.

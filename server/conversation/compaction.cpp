@@ -6,7 +6,7 @@
 #include <span>
 
 #include "base/text.hpp"
-#include "tools/bounded_output.hpp"
+#include "process/bounded_output.hpp"
 
 namespace galley::conversation {
 namespace {
@@ -57,7 +57,7 @@ std::int64_t tokens_for(size_t bytes) {
 
 std::string keep_ends(const std::string& text, size_t limit) {
   if (text.size() <= limit) return text;
-  tools::BoundedOutput ends(std::max(limit, least_part) / 2);
+  process::BoundedOutput ends(std::max(limit, least_part) / 2);
   ends.append(text);
   return to_utf8(ends.text());
 }

@@ -35,9 +35,9 @@ Json stateless_meta() {
 
 }  // namespace
 
-Client::Client(const config::McpServer& server, const Site& site, ChangeListener on_change,
+Client::Client(const config::McpServer& server, const Host& host, ChangeListener on_change,
                const std::stop_token& stop)
-    : server_(server), site_(site), on_change_(std::move(on_change)) {
+    : server_(server), host_(host), on_change_(std::move(on_change)) {
   open_transport();
   agree(stop);
   if (announces_changes_)
@@ -46,8 +46,8 @@ Client::Client(const config::McpServer& server, const Site& site, ChangeListener
 
 void Client::open_transport() {
   transport_.reset();
-  transport_ = server_.url.empty() ? open_stdio(server_, site_, on_change_)
-                                   : open_http(server_, site_, on_change_);
+  transport_ = server_.url.empty() ? open_stdio(server_, host_, on_change_)
+                                   : open_http(server_, host_, on_change_);
 }
 
 void Client::agree(const std::stop_token& stop) {

@@ -14,7 +14,7 @@ namespace galley::mcp {
 class Client {
  public:
   /// Returns once a version is agreed. `server` must outlive it.
-  Client(const config::McpServer& server, const Site& site, ChangeListener on_change,
+  Client(const config::McpServer& server, const Host& host, ChangeListener on_change,
          const std::stop_token& stop);
 
   const std::string& version() const { return version_; }
@@ -38,7 +38,7 @@ class Client {
   bool listen(const std::stop_token& stop);
 
   const config::McpServer& server_;
-  Site site_;
+  Host host_;
   ChangeListener on_change_;
   std::unique_ptr<Transport> transport_;
   std::string version_;

@@ -40,9 +40,9 @@ std::vector<std::string> header_lines(const config::McpServer& server) {
 
 class HttpTransport final : public Transport {
  public:
-  HttpTransport(const config::McpServer& server, const Site& site, ChangeListener on_change)
+  HttpTransport(const config::McpServer& server, const Host& host, ChangeListener on_change)
       : server_(server),
-        sandbox_(site.sandbox),
+        sandbox_(host.sandbox),
         on_change_(std::move(on_change)),
         headers_(header_lines(server)) {
     check_host(server.url, sandbox_.rules());
@@ -202,9 +202,9 @@ class HttpTransport final : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> open_http(const config::McpServer& server, const Site& site,
+std::unique_ptr<Transport> open_http(const config::McpServer& server, const Host& host,
                                      ChangeListener on_change) {
-  return std::make_unique<HttpTransport>(server, site, std::move(on_change));
+  return std::make_unique<HttpTransport>(server, host, std::move(on_change));
 }
 
 }  // namespace galley::mcp

@@ -31,21 +31,23 @@ void Server::publish(Status status) {
   changed_.notify_all();
 }
 
-void Server::start(const Site& site) {
+void Server::start(const Host& host) {
   if (!definition_.fault.empty()) return publish({Phase::failed, definition_.fault});
   publish({Phase::starting});
-  thread_ = std::jthread([this, site] { run(site); });
+  thread_ = std::jthread([this, host] { run(host); });
 }
 
 void Server::stop() {
   request_stop();
-  if (thread_.joinable()) thread_.join();
+  std::call_once(joined_, [this] {
+    if (thread_.joinable()) thread_.join();
+  });
 }
 
-void Server::run(const Site& site) {
+void Server::run(const Host& host) {
   std::string cause = "it was stopped";
   try {
-    connect(site);
+    connect(host);
     while (wait_for_change()) {
       refresh();
     }
@@ -57,12 +59,12 @@ void Server::run(const Site& site) {
   client_.reset();
 }
 
-void Server::connect(const Site& site) {
+void Server::connect(const Host& host) {
   const std::chrono::seconds limit = std::max(definition_.timeout, least_start_time);
   const Deadline deadline(life_.get_token(), limit);
   try {
     auto client =
-        std::make_unique<Client>(definition_, site, [this] { note_change(); }, deadline.token());
+        std::make_unique<Client>(definition_, host, [this] { note_change(); }, deadline.token());
     Status ready{Phase::ready, client->version(), client->list_tools(deadline.token())};
     const std::lock_guard lock(client_mutex_);
     client_ = std::move(client);

@@ -28,7 +28,7 @@ class Server {
   Status status() const;
 
   /// Returns at once.
-  void start(const Site& site);
+  void start(const Host& host);
   void request_stop() { life_.request_stop(); }
   /// Returns once its process is gone.
   void stop();
@@ -41,8 +41,8 @@ class Server {
   Outcome call(const Tool& tool, const std::string& arguments, const std::stop_token& stop);
 
  private:
-  void run(const Site& site);
-  void connect(const Site& site);
+  void run(const Host& host);
+  void connect(const Host& host);
   void refresh();
   bool wait_for_change();
   void note_change();
@@ -63,6 +63,7 @@ class Server {
   /// Shared by calls, so that the client is not destroyed under one.
   std::shared_mutex client_mutex_;
   std::unique_ptr<Client> client_;
+  std::once_flag joined_;
   std::jthread thread_;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/text.hpp"
@@ -19,11 +20,11 @@ bool is_alive(const Server& server) {
 
 }  // namespace
 
-Servers::Servers(Site site, Definitions configured) : site_(std::move(site)) {
+Servers::Servers(Host host, Definitions configured) : host_(std::move(host)) {
   configure(std::move(configured));
 }
 
-/// All at once, so that their last moments do not add up.
+/// Asks all servers to stop before waiting for any, so that the waits overlap.
 Servers::~Servers() {
   for (auto& [name, entry] : entries_) {
     entry.server->request_stop();
@@ -31,47 +32,59 @@ Servers::~Servers() {
 }
 
 void Servers::configure(Definitions configured) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   configured_ = std::move(configured);
-  reconcile();
+  apply_definitions(lock);
 }
 
-void Servers::invite(const std::vector<config::McpServer>& guests) {
-  const std::lock_guard lock(mutex_);
-  for (const config::McpServer& guest : guests) {
-    guests_[guest.name] = guest;
+void Servers::add_editor_servers(const std::vector<config::McpServer>& servers) {
+  std::unique_lock lock(mutex_);
+  for (const config::McpServer& server : servers) {
+    from_editor_[server.name] = server;
   }
-  reconcile();
+  apply_definitions(lock);
 }
 
-void Servers::reconcile() {
+void Servers::apply_definitions(std::unique_lock<std::mutex>& lock) {
   Definitions wanted = configured_;
-  for (const auto& [name, guest] : guests_) {
-    if (wanted.try_emplace(name, guest).second) continue;
-    report_once(
+  for (const auto& [name, definition] : from_editor_) {
+    if (wanted.try_emplace(name, definition).second) continue;
+    const std::string notice =
         fmt::format("The editor's MCP server {} is not used, since {} has one of that name.", name,
-                    wanted[name].origin));
+                    wanted[name].origin);
+    if (reported_.insert(notice).second) notices_.push_back(notice);
+  }
+  for (const auto& [name, entry] : entries_) {
+    if (!wanted.contains(name)) replaced_.push_back(entry);
   }
   std::erase_if(entries_, [&](const auto& entry) { return !wanted.contains(entry.first); });
   for (const auto& [name, definition] : wanted) {
     Entry& entry = entries_[name];
-    if (!entry.server || entry.server->definition() != definition) renew(entry, definition);
+    if (!entry.server || entry.server->definition() != definition) replace(entry, definition);
   }
+  stop_replaced(lock);
 }
 
-void Servers::renew(Entry& entry, config::McpServer definition) {
-  if (entry.server) entry.server->stop();
+void Servers::replace(Entry& entry, config::McpServer definition) {
+  if (entry.server) replaced_.push_back(entry);
   entry = {std::make_shared<Server>(std::move(definition))};
 }
 
-std::vector<config::McpServer> Servers::guests() const {
-  const std::lock_guard lock(mutex_);
-  std::vector<config::McpServer> found;
-  found.reserve(guests_.size());
-  for (const auto& [name, guest] : guests_) {
-    found.push_back(guest);
+/// Also waits for the servers that other threads have replaced. It unlocks while it waits.
+void Servers::stop_replaced(std::unique_lock<std::mutex>& lock) {
+  while (!replaced_.empty()) {
+    const std::shared_ptr<Server> server = replaced_.front().server;
+    lock.unlock();
+    server->stop();
+    lock.lock();
+    std::erase_if(replaced_, [&](const Entry& entry) { return entry.server == server; });
   }
-  return found;
+}
+
+std::vector<config::McpServer> Servers::editor_servers() const {
+  const std::lock_guard lock(mutex_);
+  const auto definitions = std::views::values(from_editor_);
+  return {definitions.begin(), definitions.end()};
 }
 
 std::vector<std::shared_ptr<Server>> Servers::all() const {
@@ -93,62 +106,70 @@ std::vector<std::string> Servers::credentials() const {
 }
 
 sandbox::Access Servers::access_for(const config::McpServer& definition) const {
-  return definition.may_write_draft() ? site_.access : sandbox::Access::read_only;
+  return definition.may_write_draft() ? host_.access : sandbox::Access::read_only;
 }
 
 void Servers::start(const std::function<bool(const config::McpServer&)>& is_wanted) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  // A server's last process may still hold its port or its files.
+  stop_replaced(lock);
   for (auto& [name, entry] : entries_) {
     if (entry.server->phase() != Phase::idle || !is_wanted(entry.server->definition())) continue;
-    Site site = site_;
-    site.access = entry.access = access_for(entry.server->definition());
-    entry.server->start(site);
+    Host host = host_;
+    host.access = entry.access = access_for(entry.server->definition());
+    entry.server->start(host);
   }
 }
 
 std::shared_ptr<Server> Servers::reset(const std::string& name) {
-  const std::lock_guard lock(mutex_);
-  std::vector<std::string_view> names;
-  for (auto& [known, entry] : entries_) {
-    names.emplace_back(known);
-    if (known != name) continue;
-    renew(entry, entry.server->definition());
-    return entry.server;
+  std::unique_lock lock(mutex_);
+  if (!entries_.contains(name)) {
+    const std::string names = fmt::to_string(fmt::join(std::views::keys(entries_), ", "));
+    throw Error("There is no MCP server {}.{}", shorten(name, 64),
+                names.empty() ? "" : fmt::format(" Use one of {}.", names));
   }
-  throw Error("There is no MCP server {}.{}", shorten(name, 64),
-              names.empty() ? "" : fmt::format(" Use one of {}.", fmt::join(names, ", ")));
+  Entry& entry = entries_.at(name);
+  replace(entry, entry.server->definition());
+  std::shared_ptr<Server> server = entry.server;
+  stop_replaced(lock);
+  return server;
 }
 
 void Servers::set_access(sandbox::Access access) {
-  const std::lock_guard lock(mutex_);
-  site_.access = access;
+  std::unique_lock lock(mutex_);
+  host_.access = access;
   for (auto& [name, entry] : entries_) {
     if (is_alive(*entry.server) && entry.access != access_for(entry.server->definition()))
-      renew(entry, entry.server->definition());
+      replace(entry, entry.server->definition());
   }
+  stop_replaced(lock);
 }
 
 bool Servers::any_writes() const {
+  const auto may_write = [](const Entry& entry) {
+    return entry.access != sandbox::Access::read_only;
+  };
   const std::lock_guard lock(mutex_);
-  return std::ranges::any_of(entries_, [](const auto& named) {
-    return named.second.access != sandbox::Access::read_only && is_alive(*named.second.server);
-  });
+  for (const auto& [name, entry] : entries_) {
+    if (may_write(entry) && is_alive(*entry.server)) return true;
+  }
+  return std::ranges::any_of(replaced_, may_write);
 }
 
 void Servers::report_once(const std::string& notice) {
   const std::lock_guard lock(mutex_);
-  if (reported_.insert(notice).second) news_.push_back(notice);
+  if (reported_.insert(notice).second) notices_.push_back(notice);
 }
 
-std::vector<std::string> Servers::take_news() {
+std::vector<std::string> Servers::take_notices() {
   const std::lock_guard lock(mutex_);
   for (auto& [name, entry] : entries_) {
-    if (entry.server->phase() != Phase::failed || std::exchange(entry.is_reported, true)) continue;
-    news_.push_back(
+    if (entry.server->phase() != Phase::failed || std::exchange(entry.is_failure_reported, true)) continue;
+    notices_.push_back(
         fmt::format("The MCP server {0} has failed: {1}\n/mcp restart {0} tries it again.", name,
                     make_visible(entry.server->status().detail)));
   }
-  return std::exchange(news_, {});
+  return std::exchange(notices_, {});
 }
 
 }  // namespace galley::mcp

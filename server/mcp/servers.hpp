@@ -7,58 +7,64 @@
 
 namespace galley::mcp {
 
-/// The servers that work on one set of roots. Any thread may use it.
+/// Owns the MCP servers of one workspace. Any thread may call it. A method that stops a server
+/// returns once the process is gone, and holds no lock while it waits.
 class Servers {
  public:
   using Definitions = std::map<std::string, config::McpServer>;
 
-  Servers(Site site, Definitions configured);
+  Servers(Host host, Definitions configured);
   ~Servers();
   Servers(const Servers&) = delete;
   Servers& operator=(const Servers&) = delete;
 
-  /// Stops those whose definitions have changed. Neither starts any.
+  /// Replaces the configured servers. It stops those whose definitions changed, and starts none.
   void configure(Definitions configured);
-  /// Adds an editor's servers, which yield to configured ones of the same name.
-  void invite(const std::vector<config::McpServer>& guests);
-  std::vector<config::McpServer> guests() const;
+  /// Adds the servers that an editor offers. A configured server of the same name wins.
+  void add_editor_servers(const std::vector<config::McpServer>& servers);
+  std::vector<config::McpServer> editor_servers() const;
 
-  /// In order of name.
+  /// Every server, in order of name.
   std::vector<std::shared_ptr<Server>> all() const;
   std::vector<std::string> credentials() const;
 
-  /// Starts those that are idle, and returns at once.
+  /// Starts the idle servers that are wanted, without waiting for them to connect. `is_wanted` must
+  /// not call this object.
   void start(const std::function<bool(const config::McpServer&)>& is_wanted);
-  /// Makes it idle again. Throws, listing the names, if there is no such server.
+  /// Stops a server and makes it idle again. Throws, listing the names, if there is no such server.
   std::shared_ptr<Server> reset(const std::string& name);
-  /// What sandboxed servers may do to the draft. One that has other access becomes idle.
+  /// Sets what sandboxed servers may write. One that runs with other access becomes idle.
   void set_access(sandbox::Access access);
-  /// Whether one can write the draft, as it can at any moment.
+  /// Whether a server that may write the draft is running.
   bool any_writes() const;
 
-  /// Adds to the news, unless it has been in it before.
+  /// Queues a notice for the user, unless it has been queued before.
   void report_once(const std::string& notice);
-  /// What the user has not been told yet, such as each failure.
-  std::vector<std::string> take_news();
+  /// Returns the notices that the user has not seen yet, with one for each server that has failed.
+  std::vector<std::string> take_notices();
 
  private:
   struct Entry {
     std::shared_ptr<Server> server;
     sandbox::Access access = sandbox::Access::read_only;
-    bool is_reported = false;
+    bool is_failure_reported = false;
   };
 
-  void reconcile();
+  // These are called with the mutex held.
+  void apply_definitions(std::unique_lock<std::mutex>& lock);
+  void replace(Entry& entry, config::McpServer definition);
+  void stop_replaced(std::unique_lock<std::mutex>& lock);
   sandbox::Access access_for(const config::McpServer& definition) const;
-  static void renew(Entry& entry, config::McpServer definition);
 
-  mutable std::recursive_mutex mutex_;
-  Site site_;
+  mutable std::mutex mutex_;
+  Host host_;
   Definitions configured_;
-  Definitions guests_;
+  Definitions from_editor_;
   std::map<std::string, Entry> entries_;
+  /// Servers that have left `entries_`, and whose processes may still be running.
+  std::vector<Entry> replaced_;
   std::set<std::string> reported_;
-  std::vector<std::string> news_;
+  std::vector<std::string> notices_;
 };
 
 }  // namespace galley::mcp

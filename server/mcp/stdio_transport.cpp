@@ -1,51 +1,48 @@
 #include <nlohmann/json.hpp>
 #include <sys/socket.h>
 
-#include <algorithm>
-#include <array>
 #include <filesystem>
 #include <thread>
 
 #include "base/text.hpp"
 #include "galley/protocol/rpc.hpp"
 #include "galley/sandbox/error.hpp"
-#include "galley/sandbox/program.hpp"
 #include "http/surrogates.hpp"
 #include "mcp/credentials.hpp"
 #include "mcp/transport.hpp"
+#include "process/program.hpp"
+#include "process/service.hpp"
 
 namespace galley::mcp {
 namespace {
 
-constexpr size_t kept_log_size = size_t{16} * 1024;
 constexpr size_t shown_log_size = 1000;
 /// How long a server has to exit once its input has ended.
-constexpr auto exit_patience = std::chrono::seconds(1);
+constexpr auto exit_timeout = std::chrono::seconds(1);
 constexpr timeval send_timeout{
     .tv_usec = std::chrono::microseconds(rpc::LineWriter::stall_interval).count()};
 
-/// Sockets rather than pipes, since shutting one down wakes whoever waits on it.
-struct Channel {
-  Channel() {
-    std::array<int, 2> ends{};
-    if (::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0)
-      throw_errno("could not be given a socket");
-    ours = sandbox::Fd::closing_on_exec(ends[0]);
-    theirs = sandbox::Fd::closing_on_exec(ends[1]);
-    ::setsockopt(ours.get(), SOL_SOCKET, SO_SNDTIMEO, &send_timeout, sizeof send_timeout);
-  }
-
-  sandbox::Fd ours;
-  sandbox::Fd theirs;
-};
-
 /// Outside the sandbox the default is not the project, whose files many programs would run.
-std::string folder_for(const config::McpServer& server, const Site& site) {
-  if (server.cwd.empty()) return server.is_sandboxed ? site.root : site.home;
-  std::string folder = (std::filesystem::path(site.root) / server.cwd).lexically_normal();
+std::string folder_for(const config::McpServer& server, const Host& host) {
+  if (server.cwd.empty()) return server.is_sandboxed ? host.root : host.home;
+  std::string folder = (std::filesystem::path(host.root) / server.cwd).lexically_normal();
   if (!std::filesystem::is_directory(folder))
     throw Error("has the cwd {}, which is no folder", folder);
   return folder;
+}
+
+sandbox::Command command_for(const config::McpServer& server, const Host& host,
+                             const process::Channel& channel) {
+  if (server.is_sandboxed && !host.sandbox.is_confined())
+    throw Error("has sandbox = true, and there is no sandbox");
+  sandbox::Command command{.arguments = server.args,
+                           .folder = folder_for(server, host),
+                           .access = host.access,
+                           .timeout = {},
+                           .channel = channel.theirs.get(),
+                           .variables = server.env};
+  command.arguments.insert(command.arguments.begin(), server.command);
+  return command;
 }
 
 void answer_server(const std::string& method, const Json& /*params*/,
@@ -56,32 +53,30 @@ void answer_server(const std::string& method, const Json& /*params*/,
 
 class StdioTransport final : public Transport {
  public:
-  StdioTransport(const config::McpServer& server, const Site& site, ChangeListener on_change)
-      : server_(server), site_(site), on_change_(std::move(on_change)) {
-    if (server.is_sandboxed && !site.sandbox.is_confined())
-      throw Error("has sandbox = true, and there is no sandbox");
-    sandbox::Command command{.arguments = server.args,
-                             .folder = folder_for(server, site),
-                             .access = site.access,
-                             .timeout = {},
-                             .channel = channel_.theirs.get(),
-                             .variables = server.env};
-    command.arguments.insert(command.arguments.begin(), server.command);
-    process_ = std::jthread([this, command](const std::stop_token& stop) { run(command, stop); });
+  StdioTransport(const config::McpServer& server, const Host& host, ChangeListener on_change)
+      : server_(server),
+        on_change_(std::move(on_change)),
+        // Wrappers such as `npx` run the real server as a child.
+        host_launcher_(host.sandbox.outside_environment(),
+                       process::HostLauncher::KillOnCrash::process_group),
+        service_(server.is_sandboxed ? host.launcher : host_launcher_,
+                 command_for(server, host, channel_),
+                 {.on_exit = [this](const process::Exit& exit) { close(describe(exit)); }}) {
+    ::setsockopt(channel_.ours.get(), SOL_SOCKET, SO_SNDTIMEO, &send_timeout, sizeof send_timeout);
     reader_ = std::jthread([this] { read(); });
   }
 
   ~StdioTransport() override {
     ::shutdown(channel_.ours.get(), SHUT_WR);
-    std::unique_lock lock(mutex_);
-    exited_.wait_for(lock, exit_patience, [this] { return !ending_.empty(); });
+    // A server that has stopped reading will not notice that its input has ended.
+    if (close_reason().empty()) service_.wait_for_exit(exit_timeout);
   }
 
   Json request(const std::string& method, const Json& params,
                const std::vector<std::string>& /*headers*/, const std::stop_token& stop) override {
     const auto [id, response] = connection_.exchange(method, params, stop);
     if (response) return parse_json(*response);
-    if (!stop.stop_requested()) throw Ended(end("stopped reading its input"));
+    if (!stop.stop_requested()) throw Ended(close("stopped reading its input"));
     if (can_be_cancelled(method))
       connection_.notify("notifications/cancelled", {{"requestId", id}}, stop);
     return nullptr;
@@ -92,37 +87,24 @@ class StdioTransport final : public Transport {
   }
 
  private:
-  /// The process dies with this thread.
-  void run(const sandbox::Command& command, const std::stop_token& stop) {
-    std::string log;
-    const auto keep = [&](std::string_view bytes) {
-      log += bytes;
-      log.erase(0, log.size() - std::min(log.size(), kept_log_size));
-    };
-    try {
-      const sandbox::Outcome outcome =
-          server_.is_sandboxed
-              ? site_.sandbox.run(command, keep, stop)
-              : sandbox::run_tethered(command, site_.sandbox.outside_environment(), keep, stop);
-      end(fmt::format("exited with status {}{}", outcome.status, last_words(log)));
-    } catch (const std::exception& failure) {
-      end(fmt::format("could not be started: {}", failure.what()));
-    }
+  std::string describe(const process::Exit& exit) const {
+    if (!exit.start_error.empty()) return "could not be started: " + exit.start_error;
+    const std::string log = without_credentials(std::string(trim(exit.output_tail)), server_);
+    return fmt::format("exited with status {}{}{}", exit.outcome.status, log.empty() ? "" : ": ",
+                       to_utf8(last_bytes(log, shown_log_size)));
   }
 
-  std::string last_words(const std::string& log) const {
-    const std::string clean = without_credentials(std::string(trim(log)), server_);
-    if (clean.empty()) return "";
-    return ": " + to_utf8(clean.substr(clean.size() - std::min(clean.size(), shown_log_size)));
-  }
-
-  /// Returns the first cause that was given.
-  std::string end(const std::string& cause) {
+  /// Ends the connection, and returns the first reason that was given for doing so.
+  std::string close(const std::string& reason) {
     const std::lock_guard lock(mutex_);
-    if (ending_.empty()) ending_ = cause;
+    if (close_reason_.empty()) close_reason_ = reason;
     ::shutdown(channel_.theirs.get(), SHUT_RDWR);
-    exited_.notify_all();
-    return ending_;
+    return close_reason_;
+  }
+
+  std::string close_reason() {
+    const std::lock_guard lock(mutex_);
+    return close_reason_;
   }
 
   void read() {
@@ -136,23 +118,22 @@ class StdioTransport final : public Transport {
   }
 
   const config::McpServer& server_;
-  Site site_;
   ChangeListener on_change_;
-  Channel channel_;
+  process::Channel channel_;
   rpc::Connection connection_{channel_.ours.get(), channel_.ours.get()};
   std::mutex mutex_;
-  std::condition_variable exited_;
-  std::string ending_;
-  /// The process is ended first, which ends the reading.
+  std::string close_reason_;
+  process::HostLauncher host_launcher_;
   std::jthread reader_;
-  std::jthread process_;
+  /// Destroyed first, since the process's exit is what ends `reader_`.
+  process::Service service_;
 };
 
 }  // namespace
 
-std::unique_ptr<Transport> open_stdio(const config::McpServer& server, const Site& site,
+std::unique_ptr<Transport> open_stdio(const config::McpServer& server, const Host& host,
                                       ChangeListener on_change) {
-  return std::make_unique<StdioTransport>(server, site, std::move(on_change));
+  return std::make_unique<StdioTransport>(server, host, std::move(on_change));
 }
 
 }  // namespace galley::mcp

@@ -9,7 +9,7 @@
 
 #include "config/mcp_server.hpp"
 #include "galley/protocol/json.hpp"
-#include "galley/sandbox/sandbox.hpp"
+#include "process/launcher.hpp"
 
 /// A client for the Model Context Protocol. Its messages of failure complete "The server ...".
 namespace galley::mcp {
@@ -36,11 +36,13 @@ class Expired : public Refused {
 };
 
 /// Where a server runs, or is reached from.
-struct Site {
+struct Host {
+  /// Starts the servers that run in the sandbox.
+  process::Launcher& launcher;
   sandbox::Sandbox& sandbox;
   std::string root;
   std::string home;
-  /// Of a sandboxed server.
+  /// How much of the draft a sandboxed server may write.
   sandbox::Access access = sandbox::Access::read_only;
 };
 
@@ -63,9 +65,9 @@ class Transport {
   virtual bool listen(const std::stop_token& /*stop*/) { return false; }
 };
 
-std::unique_ptr<Transport> open_stdio(const config::McpServer& server, const Site& site,
+std::unique_ptr<Transport> open_stdio(const config::McpServer& server, const Host& host,
                                       ChangeListener on_change);
-std::unique_ptr<Transport> open_http(const config::McpServer& server, const Site& site,
+std::unique_ptr<Transport> open_http(const config::McpServer& server, const Host& host,
                                      ChangeListener on_change);
 
 /// A new subscription counts, since changes before it were not sent.

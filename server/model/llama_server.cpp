@@ -10,13 +10,12 @@
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/fd.hpp"
-#include "galley/sandbox/program.hpp"
 #include "http/client.hpp"
 
 namespace galley::model {
 namespace {
 
-constexpr size_t kept_output = 1200;
+constexpr size_t shown_output = 1200;
 
 std::string free_port() {
   const auto socket = sandbox::Fd::closing_on_exec(::socket(AF_INET, SOCK_STREAM, 0));
@@ -26,6 +25,17 @@ std::string free_port() {
   if (::bind(socket.get(), generic, size) != 0 || ::getsockname(socket.get(), generic, &size) != 0)
     throw_errno("cannot find a port for llama-server");
   return std::to_string(ntohs(address.sin_port));
+}
+
+sandbox::Command server_command(std::vector<std::string> arguments, const std::string& port,
+                                const std::string& key) {
+  arguments.insert(arguments.end(),
+                   {"--host", "127.0.0.1", "--port", port, "--no-webui", "--no-slots"});
+  // The key is not an argument, since every user of the machine can read those.
+  return {.arguments = std::move(arguments),
+          .folder = ".",
+          .timeout = {},
+          .variables = {{"LLAMA_API_KEY", key}}};
 }
 
 }  // namespace
@@ -50,41 +60,27 @@ std::shared_ptr<LlamaServer> LlamaServer::share(const std::vector<std::string>& 
 }
 
 LlamaServer::LlamaServer(std::vector<std::string> command)
-    : key_(random_id() + random_id() + random_id()) {
-  const std::string port = free_port();
-  root_ = "http://127.0.0.1:" + port;
-  command.insert(command.end(),
-                 {"--host", "127.0.0.1", "--port", port, "--no-webui", "--no-slots"});
-  keeper_ = std::jthread(
-      [this, command = std::move(command)](const std::stop_token& stop) { run(command, stop); });
-}
+    : port_(free_port()),
+      key_(random_id() + random_id() + random_id()),
+      launcher_(sandbox::without_secrets(sandbox::current_environment(), {})),
+      service_(launcher_, server_command(std::move(command), port_, key_)) {}
 
-void LlamaServer::run(const std::vector<std::string>& command, const std::stop_token& stop) {
-  std::string output;
-  const auto keep_end = [&](std::string_view piece) {
-    output += piece;
-    if (output.size() > kept_output) output.erase(0, output.size() - kept_output);
-  };
-  try {
-    auto environment = sandbox::without_secrets(sandbox::current_environment(), {});
-    // Not as an argument, which every user of the machine can read.
-    environment["LLAMA_API_KEY"] = key_;
-    const int status = sandbox::run_program(command, environment, keep_end, stop).status;
-    if (output.size() == kept_output) output.erase(0, output.find('\n') + 1);
-    last_words_ = fmt::format("llama-server ended with status {}:\n{}", status,
-                              without_key(to_utf8(trim(output)), key_));
-  } catch (const std::exception& failure) {
-    last_words_ = failure.what();
-  }
-  has_ended_ = true;
+std::string LlamaServer::exit_message() const {
+  const std::optional<process::Exit> exit = service_.wait_for_exit();
+  if (!exit) return "";
+  if (!exit->start_error.empty()) return exit->start_error;
+  std::string_view output = last_bytes(exit->output_tail, shown_output);
+  if (output.size() == shown_output) output.remove_prefix(output.find('\n') + 1);
+  return fmt::format("llama-server ended with status {}:\n{}", exit->outcome.status,
+                     without_key(to_utf8(trim(output)), key_));
 }
 
 void LlamaServer::wait_until_ready(const std::stop_token& stop) const {
-  const http::Request request{.url = root_ + "/health", .timeout = std::chrono::seconds(5)};
+  const http::Request request{.url = url() + "/health", .timeout = std::chrono::seconds(5)};
   const auto ignore = [](std::string_view) { return true; };
   for (http::Client http; !stop.stop_requested(); sleep_for(std::chrono::milliseconds(100), stop)) {
     const bool is_healthy = http.send(request, ignore, stop).is_success();
-    if (has_ended_) throw Error("{}", last_words_);
+    if (has_ended()) throw Error("{}", exit_message());
     if (is_healthy) return;
   }
   throw Error("Stopped while the model was loading.");

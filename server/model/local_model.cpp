@@ -22,7 +22,7 @@ class LocalModel final : public Model {
     std::shared_ptr<LlamaServer> server = LlamaServer::share(command_);
     server->wait_until_ready(stop);
     server_ = std::move(server);
-    model_.base_url = server_->root() + "/v1";
+    model_.base_url = server_->url() + "/v1";
     model_.api_key = server_->key();
     remote_ = make_remote_model(model_);
   }
@@ -39,7 +39,7 @@ class LocalModel final : public Model {
       return remote_->complete(history, tools, listener, stop);
     } catch (const Error&) {
       if (!server_->has_ended()) throw;
-      throw Error("{}\nAsking again starts it anew.", server_->last_words());
+      throw Error("{}\nAsking again starts it anew.", server_->exit_message());
     }
   }
 

@@ -59,8 +59,8 @@ std::optional<Project> parse_address(std::string address) {
 
 bool has_gh_login(const std::string& host, const Programs& programs) {
   if (!programs.has("gh")) return false;
-  const Ran ran = programs.run({"gh", "config", "get", "--host=" + host, "user"});
-  return ran.status == 0 && !trim(ran.output).empty();
+  const process::ProgramResult result = programs.run({"gh", "config", "get", "--host=" + host, "user"});
+  return result.status == 0 && !trim(result.output).empty();
 }
 
 template <typename Reader>
@@ -166,9 +166,9 @@ std::string GitHub::call(const char* method, const std::string& endpoint,
                          const Words& fields) const {
   Words words = {"gh", "api", "--hostname=" + project_.host, "--method", method, endpoint};
   words.insert(words.end(), fields.begin(), fields.end());
-  Ran ran = programs_.run(std::move(words));
-  if (ran.status != 0) throw Error("{}{}", ran.complaint(), causes_in(ran.output));
-  return std::move(ran.output);
+  process::ProgramResult result = programs_.run(std::move(words));
+  if (result.status != 0) throw Error("{}{}", result.error_text(), causes_in(result.output));
+  return std::move(result.output);
 }
 
 std::optional<PullRequest> GitHub::find(const std::string& branch) const {

@@ -32,7 +32,7 @@ Entry entry_of(const std::string& mode, const std::string& id) {
 }
 
 /// Of a merge, only what neither parent has.
-std::vector<Difference> differences_in(const Git& git, const Words& commits) {
+std::vector<Difference> differences_in(const Repository& git, const Words& commits) {
   const Words records = split(git.run({"diff-tree", "--stdin", "-r", "-c", "--root", "--raw", "-z",
                                        "--no-abbrev", "--no-renames", "--ignore-submodules=none"},
                                       fmt::format("{}\n", fmt::join(commits, "\n"))),
@@ -60,7 +60,7 @@ bool has_blob(const Entry& entry) {
 
 class Inspector {
  public:
-  Inspector(const Git& git, const Shipment& shipment, const Words& keys)
+  Inspector(const Repository& git, const Shipment& shipment, const Words& keys)
       : git_(git),
         shipment_(shipment),
         keys_(keys),
@@ -215,7 +215,7 @@ class Inspector {
 
   using Sizes = std::map<std::string, std::uint64_t>;
 
-  const Git& git_;
+  const Repository& git_;
   const Shipment& shipment_;
   const Words& keys_;
   std::vector<Difference> differences_;
@@ -232,7 +232,7 @@ class Inspector {
 
 }  // namespace
 
-Words inspect(const Git& git, const Shipment& shipment, const Words& keys) {
+Words inspect(const Repository& git, const Shipment& shipment, const Words& keys) {
   if (shipment.commits.empty()) return {};
   return Inspector(git, shipment, keys).run();
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "publish/git.hpp"
+#include "publish/repository.hpp"
 
 namespace galley::publish {
 
@@ -15,6 +15,6 @@ struct Shipment {
 };
 
 /// Each reason not to push it. `keys` are secrets of the user's that are known.
-Words inspect(const Git& git, const Shipment& shipment, const Words& keys);
+Words inspect(const Repository& git, const Shipment& shipment, const Words& keys);
 
 }  // namespace galley::publish

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "publish/git.hpp"
+#include "publish/repository.hpp"
 
 namespace galley::publish {
 

@@ -16,7 +16,7 @@ namespace {
 
 class Proposer {
  public:
-  Proposer(const Git& git, const changes::Blobs& blobs, const Parent& parent,
+  Proposer(const Repository& git, const changes::Blobs& blobs, const Parent& parent,
            const Request& request)
       : git_(git),
         blobs_(blobs),
@@ -101,9 +101,9 @@ class Proposer {
         untracked += "./" + path + '\0';
     }
     if (untracked.empty()) return;
-    const Ran ran = git_.attempt({"check-ignore", "--no-index", "-z", "--stdin"}, untracked);
-    if (ran.status > 1) throw Error("git check-ignore failed: {}", ran.complaint());
-    for (const std::string& ignored : split(ran.output, '\0')) {
+    const process::ProgramResult result = git_.try_run({"check-ignore", "--no-index", "-z", "--stdin"}, untracked);
+    if (result.status > 1) throw Error("git check-ignore failed: {}", result.error_text());
+    for (const std::string& ignored : split(result.output, '\0')) {
       const std::string path = ignored.substr(2);
       const std::vector<Edit>& edits = chosen_.at(path).edits;
       if (edits.front().before != edits.back().after) leave_out(path, "git ignores it");
@@ -167,7 +167,7 @@ class Proposer {
     return false;
   }
 
-  const Git& git_;
+  const Repository& git_;
   const changes::Blobs& blobs_;
   const Parent& parent_;
   const Request& request_;
@@ -180,7 +180,7 @@ class Proposer {
 
 }  // namespace
 
-Proposal propose(const Git& git, const changes::Blobs& blobs, const Accepted& accepted,
+Proposal propose(const Repository& git, const changes::Blobs& blobs, const Accepted& accepted,
                  const Parent& parent, const Request& request) {
   return Proposer(git, blobs, parent, request).run(accepted);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "publish/accepted.hpp"
-#include "publish/git.hpp"
+#include "publish/repository.hpp"
 #include "publish/ledger.hpp"
 #include "publish/request.hpp"
 
@@ -30,7 +30,7 @@ struct Proposal {
   Words refusals;
 };
 
-Proposal propose(const Git& git, const changes::Blobs& blobs, const Accepted& accepted,
+Proposal propose(const Repository& git, const changes::Blobs& blobs, const Accepted& accepted,
                  const Parent& parent, const Request& request);
 
 }  // namespace galley::publish

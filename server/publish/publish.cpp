@@ -172,7 +172,7 @@ class Publisher {
   Parent choose_parent() {
     if (current_)
       return {top_, current_->commit, current_->branch, ledger_.progress(current_->branch)};
-    const std::string head = git_.line_if_any({"rev-parse", "-q", "--verify", "HEAD^{commit}"});
+    const std::string head = git_.line_or_empty({"rev-parse", "-q", "--verify", "HEAD^{commit}"});
     if (head.empty()) throw Error("This repository has no commit to start a branch at.");
     return {top_, head, "", ledger_.progress("")};
   }
@@ -198,7 +198,7 @@ class Publisher {
   }
 
   std::string local_tip(const std::string& branch) const {
-    return git_.line_if_any({"rev-parse", "-q", "--verify", "refs/heads/" + branch});
+    return git_.line_or_empty({"rev-parse", "-q", "--verify", "refs/heads/" + branch});
   }
 
   std::string free_branch(const std::string& title) {
@@ -217,7 +217,7 @@ class Publisher {
     Words words = {"commit-tree", git_.write_tree(parent, changes), "-p", parent};
     // Unlike `git commit`, it does not read this setting.
     if (!request_.is_dry_run &&
-        git_.line_if_any({"config", "--type=bool", "commit.gpgSign"}) == "true")
+        git_.line_or_empty({"config", "--type=bool", "commit.gpgSign"}) == "true")
       words.emplace_back("-S");
     return git_.line(words, title + "\n");
   }
@@ -273,7 +273,7 @@ class Publisher {
     // Git refuses to move a branch that is checked out, and the user's own commits stay.
     const std::string local = local_tip(next.branch);
     if (local.empty() || (current_ && local == current_->commit))
-      git_.attempt_in_place({"branch", "--force", "--no-track", next.branch, next.commit});
+      git_.plain_git().try_run({"branch", "--force", "--no-track", next.branch, next.commit});
     current_ = std::move(next);
   }
 
@@ -314,7 +314,7 @@ class Publisher {
   const Output& output_;
   std::string top_;
   Programs programs_;
-  Git git_;
+  Repository git_;
   Ledger ledger_;
   Remote remote_;
   std::optional<Project> project_;

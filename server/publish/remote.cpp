@@ -16,9 +16,9 @@ std::string branch_in(const std::string& ref) {
 
 }  // namespace
 
-Remote::Remote(const Git& git, std::string name)
+Remote::Remote(const Repository& git, std::string name)
     : git_(git),
-      checked_out_(branch_in(git.line_if_any({"symbolic-ref", "-q", "HEAD"}))),
+      checked_out_(branch_in(git.line_or_empty({"symbolic-ref", "-q", "HEAD"}))),
       name_(name.empty() ? default_name() : std::move(name)) {
   const std::string for_pushing = git.line({"remote", "get-url", "--push", "--", name_});
   const bool is_same = for_pushing == git.line({"remote", "get-url", "--", name_});
@@ -43,9 +43,9 @@ std::string Remote::default_name() const {
 }
 
 void Remote::list_branches() {
-  const Ran ran = git_.attempt({"ls-remote", "--symref", "--", source_, "HEAD", "refs/heads/*"});
-  if (ran.status != 0) throw Error("git cannot reach {}: {}", name_, ran.complaint());
-  for (const std::string& row : split(ran.output, '\n')) {
+  const process::ProgramResult result = git_.try_run({"ls-remote", "--symref", "--", source_, "HEAD", "refs/heads/*"});
+  if (result.status != 0) throw Error("git cannot reach {}: {}", name_, result.error_text());
+  for (const std::string& row : split(result.output, '\n')) {
     const Words fields = split(row, '\t');
     if (fields.size() != 2) continue;
     if (fields[0].starts_with("ref: ")) {
@@ -71,7 +71,7 @@ std::string Remote::base() const {
 
 void Remote::fetch(const std::string& branch) const {
   const std::string tip = tip_of(branch);
-  if (tip.empty() || git_.attempt({"cat-file", "-e", tip}).status == 0) return;
+  if (tip.empty() || git_.try_run({"cat-file", "-e", tip}).status == 0) return;
   git_.run({"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--refmap=", "--no-auto-gc",
             "--no-write-commit-graph", "--no-recurse-submodules", "--no-prune", "--", source_,
             std::string(heads) + branch});
@@ -88,14 +88,14 @@ Words Remote::lacking(const std::string& tip, const std::string& base) const {
 }
 
 Words Remote::push(const std::string& commit, const std::string& branch) const {
-  const Ran ran =
-      git_.attempt_in_place({"push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no",
+  const process::ProgramResult result =
+      git_.plain_git().try_run({"push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no",
                              "--", name_, fmt::format("{}:{}{}", commit, heads, branch)});
-  if (ran.output.find("[rejected]") != std::string::npos)
+  if (result.output.find("[rejected]") != std::string::npos)
     throw Error("Nothing was published: someone else has just pushed to {}.", branch);
-  if (ran.status != 0) throw Error("git push failed: {}", ran.complaint());
+  if (result.status != 0) throw Error("git push failed: {}", result.error_text());
   Words links;
-  for (const std::string& line : split(ran.errors, '\n')) {
+  for (const std::string& line : split(result.errors, '\n')) {
     const auto [label, text] = split_first_word(line);
     if (label == "remote:" && text.starts_with("http")) links.emplace_back(text);
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "publish/git.hpp"
+#include "publish/repository.hpp"
 
 namespace galley::publish {
 
@@ -8,7 +8,7 @@ namespace galley::publish {
 class Remote {
  public:
   /// With no name, the one that `git push` would take. Throws if it cannot be reached.
-  Remote(const Git& git, std::string name);
+  Remote(const Repository& git, std::string name);
 
   const std::string& name() const { return name_; }
   /// As git expands it, and as it is written. They may hold a password, so they are never shown.
@@ -29,7 +29,7 @@ class Remote {
   std::string default_name() const;
   void list_branches();
 
-  const Git& git_;
+  const Repository& git_;
   /// Empty if HEAD is detached.
   std::string checked_out_;
   std::string name_;

@@ -15,7 +15,7 @@ bool user_came_between(const Edit& first, const Edit& second) {
 
 }  // namespace
 
-Replay::Replay(const Git& git, const changes::Blobs& blobs, std::string path, Entry target)
+Replay::Replay(const Repository& git, const changes::Blobs& blobs, std::string path, Entry target)
     : git_(git), blobs_(blobs), path_(std::move(path)), target_(std::move(target)) {}
 
 Entry Replay::entry_for(const changes::Version& version) {

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "publish/accepted.hpp"
-#include "publish/git.hpp"
+#include "publish/repository.hpp"
 
 namespace galley::publish {
 
@@ -12,7 +12,7 @@ namespace galley::publish {
 /// did before or between them.
 class Replay {
  public:
-  Replay(const Git& git, const changes::Blobs& blobs, std::string path, Entry target);
+  Replay(const Repository& git, const changes::Blobs& blobs, std::string path, Entry target);
 
   /// Unset for a conflict.
   std::optional<Entry> run(std::span<const Edit> edits, bool may_be_committed);
@@ -29,7 +29,7 @@ class Replay {
   std::optional<std::string> merge_content(const Entry& base, const Entry& ours,
                                            const Entry& theirs) const;
 
-  const Git& git_;
+  const Repository& git_;
   const changes::Blobs& blobs_;
   std::string path_;
   Entry target_;

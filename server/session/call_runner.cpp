@@ -173,7 +173,7 @@ void CallRunner::settle(const policy::Decision& decision, bool was_stopped) {
 }
 
 void record_call(State& state, const Call& call, tools::Result result) {
-  tools::BoundedOutput ends(recorded_part);
+  process::BoundedOutput ends(recorded_part);
   if (result.failed || call.card.kind == tools::Kind::execute) ends.append(result.text);
   result.text = ends.text();
   result.edit.reset();

@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 #include "galley/sandbox/paths.hpp"
-#include "galley/sandbox/program.hpp"
+#include "galley/sandbox/sandbox.hpp"
 #include "galley/sandbox/temporary_folder.hpp"
 #include "model/choice.hpp"
 #include "session/catalog.hpp"
@@ -95,7 +95,7 @@ class Checkup {
     std::string output;
     const auto keep = [&](std::string_view chunk) { output += chunk; };
     const auto program = sandbox::find_program("rg", environment);
-    if (program && sandbox::run_program({*program, "--version"}, environment, keep, {}).status == 0)
+    if (program && sandbox::run_outside({{*program, "--version"}, "/"}, environment, keep, {}).status == 0)
       return {.found = fmt::format("{}, at {}", output.substr(0, output.find('\n')), *program)};
     return {.status = CheckStatus::failure,
             .found = program ? *program + " does not run" : "there is no rg on PATH",

@@ -83,7 +83,7 @@ void report_servers(State& state, Frontend& frontend) {
   if (state.parent != nullptr) return;
   mcp::Servers& servers = state.workspace.servers();
   report_unknown_tools(servers);
-  for (const std::string& notice : servers.take_news()) {
+  for (const std::string& notice : servers.take_notices()) {
     frontend.on_notice(notice);
   }
 }

@@ -10,7 +10,7 @@
 #include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "session/wording.hpp"
-#include "tools/git.hpp"
+#include "process/git.hpp"
 
 namespace galley::session {
 namespace {
@@ -49,19 +49,10 @@ std::string with_line_numbers(std::string_view diff) {
   return text;
 }
 
-Words split_at_nuls(std::string_view text) {
-  Words words;
-  for (size_t end = text.find('\0'); end != std::string_view::npos; end = text.find('\0')) {
-    words.emplace_back(text.substr(0, end));
-    text.remove_prefix(end + 1);
-  }
-  return words;
-}
-
 /// Each file's part of a patch, by its first line. None if the patch may have been cut off.
 std::map<std::string_view, std::string> split_patch(std::string_view patch) {
   std::map<std::string_view, std::string> parts;
-  if (patch.size() >= changes::text_limit) return parts;
+  if (patch.size() >= process::Git::read_limit) return parts;
   std::string_view first_line;
   for (const std::string_view line : split_lines(patch)) {
     if (line.starts_with("diff --git ")) first_line = line;
@@ -119,7 +110,7 @@ class Gatherer {
   }
 
   void add_branch(const std::string& base) {
-    const tools::GitAnswer fork = ask({"merge-base", commit_of(base), "HEAD"});
+    const process::ProgramResult fork = try_git({"merge-base", commit_of(base), "HEAD"});
     if (fork.status != 0)
       throw Error("HEAD has no history in common with {}. In a shallow clone, fetch more of it.",
                   base);
@@ -143,7 +134,7 @@ class Gatherer {
     add_differences({base});
     std::vector<DifferingFile> files;
     for (const std::string& path :
-         split_at_nuls(git({"ls-files", "-z", "--others", "--exclude-standard"}))) {
+         git_fields({"ls-files", "-z", "--others", "--exclude-standard"})) {
       if (may_read(sandbox::join(root_, path)))
         files.push_back({"New, untracked: " + display(path), path, path});
     }
@@ -154,15 +145,14 @@ class Gatherer {
     Words paths;
     std::ranges::transform(files, std::back_inserter(paths), &DifferingFile::after);
     const Unlocked unlocked(state_);
-    return tools::ask_git_about_each(bench_.sandbox, root_,
-                                     diff_command({"--no-index", "--", "/dev/null"}), paths, stop_);
+    return git_in_root().run_for_each(diff_command({"--no-index", "--", "/dev/null"}), paths);
   }
 
   void add_differences(const Words& revisions) {
     count_outside(revisions);
     Words listing = diff_command(revisions);
     listing.insert(listing.end(), {"--name-status", "-z", "--"});
-    const Words words = split_at_nuls(git(listing));
+    const Words words = git_fields(listing);
     std::vector<DifferingFile> files;
     for (size_t at = 0; at + 1 < words.size();) {
       const char status = words[at++].front();
@@ -211,7 +201,7 @@ class Gatherer {
     const std::string prefix(without_ending(git({"rev-parse", "--show-prefix"})));
     if (prefix.empty()) return;
     material_.outside += static_cast<size_t>(
-        std::ranges::count_if(split_at_nuls(git(listing)),
+        std::ranges::count_if(git_fields(listing),
                               [&](const std::string& path) { return !path.starts_with(prefix); }));
   }
 
@@ -255,35 +245,39 @@ class Gatherer {
     return root_ == bench_.jail.roots().front() ? path : sandbox::join(root_, path);
   }
 
-  tools::GitAnswer find_commit(const std::string& ref) const {
-    return ask({"rev-parse", "--verify", "--quiet", "--end-of-options", ref + "^{commit}"});
+  process::ProgramResult find_commit(const std::string& ref) const {
+    return try_git({"rev-parse", "--verify", "--quiet", "--end-of-options", ref + "^{commit}"});
   }
 
   std::string commit_of(const std::string& ref) const {
-    const tools::GitAnswer answer = find_commit(ref);
-    if (answer.status != 0)
+    const process::ProgramResult commit = find_commit(ref);
+    if (commit.status != 0)
       throw Error("git knows no commit {}. {}", shorten(ref, 100),
-                  shorten(trim(answer.output), 300));
-    return std::string(trim(answer.output));
+                  shorten(trim(commit.errors), 300));
+    return std::string(trim(commit.output));
   }
 
-  /// Before the first commit, all is compared with the empty tree.
+  /// Before the first commit, files are compared with the empty tree.
   std::string commit_or_nothing(const std::string& ref) const {
-    const tools::GitAnswer answer = find_commit(ref);
+    const process::ProgramResult commit = find_commit(ref);
     return std::string(
-        trim(answer.status == 0 ? answer.output : git({"hash-object", "-t", "tree", "/dev/null"})));
+        trim(commit.status == 0 ? commit.output : git({"hash-object", "-t", "tree", "/dev/null"})));
   }
 
-  tools::GitAnswer ask(const Words& arguments) const {
+  process::Git git_in_root() const { return {bench_.launcher, root_, stop_}; }
+
+  process::ProgramResult try_git(const Words& arguments) const {
     const Unlocked unlocked(state_);
-    return tools::ask_git(bench_.sandbox, root_, arguments, stop_);
+    return git_in_root().try_run(arguments);
   }
 
   std::string git(const Words& arguments) const {
-    tools::GitAnswer answer = ask(arguments);
-    if (answer.status != 0) throw Error("git failed: {}", shorten(trim(answer.output), 500));
-    return std::move(answer.output);
+    const Unlocked unlocked(state_);
+    return git_in_root().run(arguments);
   }
+
+  /// For a git command that prints NUL-terminated fields.
+  Words git_fields(const Words& arguments) const { return split(git(arguments), '\0'); }
 
   State& state_;
   const tools::ToolContext& bench_;

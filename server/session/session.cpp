@@ -73,7 +73,7 @@ Options Session::options_to_go_on() {
       .model = model(),
       .approves_edits = state_.shared->approves_edits,
       .outlasts_turns = state_.outlasts_turns,
-      .mcp_servers = state_.workspace.servers().guests()};
+      .mcp_servers = state_.workspace.servers().editor_servers()};
 }
 
 void Session::stop_subagents() {

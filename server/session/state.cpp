@@ -66,6 +66,7 @@ State::State(const Options& options)
             .jail = workspace.jail(),
             .sandbox = workspace.sandbox(),
             .user = workspace.user(),
+            .launcher = workspace.launcher(),
             .jobs = workspace.jobs(),
             .fetch_reach = shared->fetch_reach,
             .editor = options.editor,

@@ -96,7 +96,7 @@ std::shared_ptr<Workspace> Workspace::open(const Options& options, const std::st
     throw Error("An open session shares this one's draft, so both need its folders: {}.",
                 fmt::join(workspace->roots_, ", "));
   }
-  workspace->servers_.invite(options.mcp_servers);
+  workspace->servers_.add_editor_servers(options.mcp_servers);
   workspace->withhold_credentials();
   return workspace;
 }
@@ -124,7 +124,7 @@ Workspace::Workspace(const Options& options, const std::string& draft_id)
       draft_(database_, stored_.id, draft_settings()),
       jail_(draft_.backend(), roots_, hidden_paths(user_, config_)),
       sandbox_(draft_.backend(), choose_policy()),
-      servers_({sandbox_, roots_.front(), user_.home}, config_.mcp_servers) {
+      servers_({launcher_, sandbox_, roots_.front(), user_.home}, config_.mcp_servers) {
   draft_.attach(options.editor);
   draft_.watch([this] { return sandbox_.held_paths(); },
                [this] { return sandbox_.writing_since(); });

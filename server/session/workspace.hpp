@@ -68,7 +68,8 @@ class Workspace {
   const changes::Draft& draft() const { return draft_; }
   const sandbox::Jail& jail() const { return jail_; }
   sandbox::Sandbox& sandbox() { return sandbox_; }
-  tools::Jobs& jobs() { return jobs_; }
+  process::Launcher& launcher() { return launcher_; }
+  process::Jobs& jobs() { return jobs_; }
   mcp::Servers& servers() { return servers_; }
   /// The values that must never be stored.
   std::vector<std::string> secrets() const;
@@ -114,7 +115,8 @@ class Workspace {
   sandbox::Jail jail_;
   Setup setup_;
   sandbox::Sandbox sandbox_;
-  tools::Jobs jobs_;
+  process::SandboxLauncher launcher_{sandbox_};
+  process::Jobs jobs_;
   mcp::Servers servers_;
 
   size_t visits_ = 0;

@@ -5,7 +5,7 @@
 #include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
-#include "tools/git.hpp"
+#include "process/git.hpp"
 #include "tools/tool.hpp"
 
 namespace galley::tools {
@@ -18,10 +18,10 @@ std::string reviewed_text(const ToolContext& context, const sandbox::Place& plac
                           const std::stop_token& stop) {
   const std::string name = context.jail.display(place);
   if (!context.reviewed_commit.empty()) {
-    GitAnswer answer =
-        ask_git(context.sandbox, context.jail.roots().front(),
-                {"cat-file", "blob", fmt::format("{}:./{}", context.reviewed_commit, name)}, stop);
-    if (answer.status == 0) return decode_text(std::move(answer.output));
+    const process::Git git(context.launcher, context.jail.roots().front(), stop);
+    process::ProgramResult blob =
+        git.try_run({"cat-file", "blob", fmt::format("{}:./{}", context.reviewed_commit, name)});
+    if (blob.status == 0) return decode_text(std::move(blob.output));
   } else if (const sandbox::Tree& view = context.draft.backend().view(place.layer);
              view.stat(place.path).kind == sandbox::Kind::file) {
     return decode_text(view.open_file(place.path).read(changes::text_limit));

@@ -70,25 +70,25 @@ Result conclude(const std::string& output, const sandbox::Outcome& outcome, cons
 /// Runs in the sandbox, unless there is an `outside` environment.
 Result run_now(ToolContext& context, const Command& command, const Grant& grant,
                const sandbox::Environment* outside) {
-  BoundedOutput output;
+  process::BoundedOutput output;
   const auto collect = [&](std::string_view chunk) {
     output.append(chunk);
     grant.output(chunk);
   };
   const sandbox::Outcome outcome =
-      outside != nullptr ? sandbox::run_outside(command, *outside, collect, grant.stop)
-                         : context.sandbox.run(command, collect, grant.stop);
+      outside != nullptr ? process::HostLauncher(*outside).run(command, collect, grant.stop)
+                         : context.launcher.run(command, collect, grant.stop);
   return conclude(output.text(), outcome, command, outside == nullptr ? &context.sandbox : nullptr);
 }
 
 Result report_on(ToolContext& context, std::int64_t id, std::chrono::milliseconds patience,
                  const Grant& grant) {
-  Job& job = context.jobs.at(id);
-  const JobReport report = job.report(patience, grant.stop);
+  const auto job = context.jobs.at(id);
+  const process::JobReport report = job->report(patience, grant.stop);
   grant.output(report.output);
   if (!report.outcome)
     return with_status(report.output, fmt::format("running in the background, with id {}", id));
-  Result result = conclude(report.output, *report.outcome, job.command(), &context.sandbox);
+  Result result = conclude(report.output, *report.outcome, job->command(), &context.sandbox);
   result.failed = result.failed && report.outcome->ending != Ending::stopped;
   return result;
 }
@@ -103,7 +103,7 @@ Result run_granted(ToolContext& context, Command command, const policy::Request&
   }
   if (request.need) command.reach = reach_for(*request.need);
   if (!request.in_background) return run_now(context, command, grant, nullptr);
-  return report_on(context, context.jobs.start(context.sandbox, command), starting_patience, grant);
+  return report_on(context, context.jobs.start(context.launcher, command), starting_patience, grant);
 }
 
 Command bash(const std::string& script, const ToolContext& context, seconds timeout) {
@@ -152,7 +152,7 @@ Action prepare_output(const Arguments& arguments, ToolContext& context) {
 Action prepare_stop(const Arguments& arguments, ToolContext& context) {
   const std::int64_t id = job_in(arguments, context);
   const auto run = [=, &context](const Grant& grant) {
-    context.jobs.at(id).stop();
+    context.jobs.at(id)->stop();
     return report_on(context, id, {}, grant);
   };
   return {.card = {Kind::other, fmt::format("Stop background command {}", id)},

@@ -11,7 +11,7 @@
 #include "policy/policy.hpp"
 #include "tools/arguments.hpp"
 #include "tools/editor.hpp"
-#include "tools/jobs.hpp"
+#include "process/jobs.hpp"
 #include "tools/outcome.hpp"
 #include "tools/skills.hpp"
 #include "tools/team.hpp"
@@ -24,7 +24,8 @@ struct ToolContext {
   const sandbox::Jail& jail;
   sandbox::Sandbox& sandbox;
   const sandbox::UserFolders& user;
-  Jobs& jobs;
+  process::Launcher& launcher;
+  process::Jobs& jobs;
   /// Hosts that the user has allowed for `web_fetch` alone.
   sandbox::Reach& fetch_reach;
   /// May be null.

@@ -2,7 +2,7 @@
 #include <set>
 #include <sstream>
 
-#include "galley/sandbox/program.hpp"
+#include "galley/sandbox/sandbox.hpp"
 #include "policy/shell_script.hpp"
 #include "support.hpp"
 
@@ -101,7 +101,7 @@ std::vector<std::string> record_in_bash(const std::vector<std::string>& scripts)
   Words arguments = {"/bin/bash", "--norc", "-c", recorder, "bash"};
   arguments.insert(arguments.end(), scripts.begin(), scripts.end());
   std::string output;
-  galley::sandbox::run_program(arguments, {{"PATH", empty / ""}},
+  galley::sandbox::run_outside({.arguments = arguments, .folder = ".", .timeout = {}}, {{"PATH", empty / ""}},
                                [&](std::string_view bytes) { output += bytes; }, {});
   CHECK(std::filesystem::is_empty(empty / ""));
   return pieces_of(output, '\3');
@@ -123,7 +123,7 @@ size_t compare_with_record(const std::string& script, const std::string& record)
 /// The one that macOS has is too old for the handler.
 bool has_bash_4() {
   const Words arguments = {"/bin/bash", "-c", "((BASH_VERSINFO >= 4))"};
-  return galley::sandbox::run_program(arguments, {}, [](std::string_view) {}, {}).status == 0;
+  return galley::sandbox::run_outside({.arguments = arguments, .folder = "."}, {}, [](std::string_view) {}, {}).status == 0;
 }
 
 unsigned number_in_variable(const char* name, unsigned fallback) {

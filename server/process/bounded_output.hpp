@@ -4,17 +4,17 @@
 #include <string>
 #include <string_view>
 
-namespace galley::tools {
+namespace galley::process {
 
 /// Keeps the start and the end of any amount of output.
 class BoundedOutput {
  public:
-  /// Keeps up to `part_size` bytes of each.
+  /// Keeps up to `part_size` bytes of the start, and as many of the end.
   explicit BoundedOutput(size_t part_size = size_t{8} * 1024) : part_size_(part_size) {}
 
   bool empty() const { return total_ == 0; }
   void append(std::string_view bytes);
-  /// With a note in place of what was left out.
+  /// The output, with a note in place of what was left out.
   std::string text() const;
 
  private:
@@ -24,4 +24,4 @@ class BoundedOutput {
   std::uint64_t total_ = 0;
 };
 
-}  // namespace galley::tools
+}  // namespace galley::process

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 
+#include "process/git.hpp"
 #include "publish/programs.hpp"
 
 namespace galley::publish {
@@ -21,22 +22,16 @@ struct Entry {
 /// By path from the top of the repository.
 using Entries = std::map<std::string, Entry>;
 
-/// The user's git in their repository, with an index and a folder for new objects of its own. So a
-/// dry run or a refusal leaves nothing there.
-class Git {
+/// The user's repository, seen through git with a temporary index and a temporary folder for new
+/// objects, so that a dry run or a refusal leaves nothing behind. It belongs to the thread that
+/// publishes.
+class Repository : public process::Git {
  public:
-  explicit Git(const Programs& programs);
+  explicit Repository(const Programs& programs);
 
-  Ran attempt(Words words, std::string_view input = "") const;
-  /// Returns the output, and throws if it fails.
-  std::string run(const Words& words, std::string_view input = "") const;
-  /// The same for one line, without its ending.
-  std::string line(const Words& words, std::string_view input = "") const;
-  /// The same, and empty if it fails.
-  std::string line_if_any(const Words& words) const;
+  /// Git as the user runs it, with the repository's own index, objects and hooks.
+  const process::Git& plain_git() const { return plain_; }
   std::string setting(const std::string& name) const;
-  /// With the repository's own index and objects.
-  Ran attempt_in_place(Words words, std::string_view input = "") const;
 
   Entries entries_of(const std::string& commit) const;
   std::map<std::string, std::uint64_t> sizes_of(const Words& ids) const;
@@ -49,8 +44,7 @@ class Git {
   void keep(const std::string& commit) const;
 
  private:
-  const Programs& programs_;
-  sandbox::Environment apart_;
+  process::Git plain_;
 };
 
 /// Enough of an id to tell it by.

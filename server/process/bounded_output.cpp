@@ -1,4 +1,4 @@
-#include "tools/bounded_output.hpp"
+#include "process/bounded_output.hpp"
 
 #include <fmt/core.h>
 
@@ -6,14 +6,14 @@
 
 #include "base/text.hpp"
 
-namespace galley::tools {
+namespace galley::process {
 
 void BoundedOutput::append(std::string_view bytes) {
   total_ += bytes.size();
   const size_t for_head = std::min(bytes.size(), part_size_ - head_.size());
   head_ += bytes.substr(0, for_head);
   bytes.remove_prefix(for_head);
-  tail_ += bytes.substr(bytes.size() - std::min(bytes.size(), part_size_));
+  tail_ += last_bytes(bytes, part_size_);
   tail_.erase(0, tail_.size() - std::min(tail_.size(), part_size_));
 }
 
@@ -31,4 +31,4 @@ std::string BoundedOutput::text() const {
   return text;
 }
 
-}  // namespace galley::tools
+}  // namespace galley::process
