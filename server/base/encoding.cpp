@@ -2,7 +2,9 @@
 
 #include <iconv.h>
 
-#include <optional>
+#include <array>
+#include <cerrno>
+#include <memory>
 
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
@@ -14,31 +16,39 @@ constexpr std::string_view little_endian_bom = "\xFF\xFE";
 constexpr std::string_view big_endian_bom = "\xFE\xFF";
 constexpr size_t whole_file_limit = size_t{16} << 20;
 
-/// Unset unless all of it converts.
-std::optional<std::string> recode(std::string bytes, const char* from, const char* to) {
-  // Neither direction more than doubles the size.
-  std::string result(2 * bytes.size(), '\0');
-  iconv_t converter = ::iconv_open(to, from);
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
-  char* input = bytes.data();
-  char* output = result.data();
-  size_t unread = bytes.size();
-  size_t room = result.size();
-  ::iconv(converter, &input, &unread, &output, &room);
-  ::iconv_close(converter);
-  result.resize(result.size() - room);
-  return unread == 0 ? std::optional(std::move(result)) : std::nullopt;
-}
-
 std::optional<std::string> from_utf16(std::string_view bytes) {
   if (!has_utf16_bom(bytes)) return std::nullopt;
   const char* charset = bytes.starts_with(big_endian_bom) ? "UTF-16BE" : "UTF-16LE";
-  auto text = recode(std::string(bytes), charset, "UTF-8");
+  auto text = convert_charset(std::string(bytes), charset, "UTF-8");
   // UTF-32 starts with the same bytes.
   return text && !is_binary(*text) ? std::move(text) : std::nullopt;
 }
 
 }  // namespace
+
+std::optional<std::string> convert_charset(std::string bytes, const char* from, const char* to,
+                                           std::string_view replacement) {
+  iconv_t opened = ::iconv_open(to, from);
+  if (reinterpret_cast<std::intptr_t>(opened) == -1) return std::nullopt;
+  const std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> converter(opened,
+                                                                                    ::iconv_close);
+  std::string converted;
+  std::array<char, 4096> chunk{};
+  char* input = bytes.data();
+  for (size_t unread = bytes.size(); unread > 0;) {
+    char* output = chunk.data();
+    size_t room = chunk.size();
+    const size_t result = ::iconv(converter.get(), &input, &unread, &output, &room);
+    const bool is_invalid = result == static_cast<size_t>(-1) && errno != E2BIG;
+    converted.append(chunk.data(), output);
+    if (!is_invalid || unread == 0) continue;
+    if (replacement.empty()) return std::nullopt;
+    converted += replacement;
+    ++input;
+    --unread;
+  }
+  return converted;
+}
 
 bool has_utf16_bom(std::string_view bytes) {
   return bytes.starts_with(little_endian_bom) || bytes.starts_with(big_endian_bom);
@@ -57,7 +67,7 @@ std::string decode_text(std::string bytes) {
 std::string encode_text(std::string text, Encoding encoding) {
   if (encoding != Encoding::utf16le && encoding != Encoding::utf16be) return text;
   const char* charset = encoding == Encoding::utf16be ? "UTF-16BE" : "UTF-16LE";
-  if (auto bytes = recode(std::move(text), "UTF-8", charset)) return *std::move(bytes);
+  if (auto bytes = convert_charset(std::move(text), "UTF-8", charset)) return *std::move(bytes);
   throw Error("The text cannot be converted to {}.", charset);
 }
 

@@ -1,13 +1,7 @@
 #include "http/charset.hpp"
 
-#include <iconv.h>
-
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <cstdint>
-#include <memory>
-#include <optional>
 
 #include "base/encoding.hpp"
 #include "base/text.hpp"
@@ -19,7 +13,7 @@ constexpr size_t declaration_limit = 2048;
 constexpr const char* legacy_charset = "windows-1252";
 
 /// Empty unless it is one of the web's, so that a server cannot pick among all of iconv's modules.
-std::string charset_in(const std::string& declaration) {
+std::string charset_in(std::string_view declaration) {
   constexpr std::string_view key = "charset=";
   constexpr std::array families = {"utf-8", "utf-16", "iso-8859-", "windows-125", "koi8-",
                                    "big5",  "gb",     "euc-",      "shift_jis",   "iso-2022-jp"};
@@ -32,29 +26,6 @@ std::string charset_in(const std::string& declaration) {
   if (name == "shift_jis") return "cp932";
   const auto begins_it = [&](const char* family) { return name.starts_with(family); };
   return std::ranges::any_of(families, begins_it) ? name : "";
-}
-
-/// Unset if there is no such charset.
-std::optional<std::string> convert(std::string& bytes, const std::string& charset) {
-  iconv_t opened = ::iconv_open("utf-8", charset.c_str());
-  if (reinterpret_cast<std::intptr_t>(opened) == -1) return std::nullopt;
-  const std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> converter(opened,
-                                                                                    ::iconv_close);
-  std::string text;
-  std::array<char, 4096> chunk{};
-  char* input = bytes.data();
-  for (size_t unread = bytes.size(); unread > 0;) {
-    char* output = chunk.data();
-    size_t room = chunk.size();
-    const size_t result = ::iconv(converter.get(), &input, &unread, &output, &room);
-    const bool is_stuck = result == static_cast<size_t>(-1) && errno != E2BIG;
-    text.append(chunk.data(), output);
-    if (!is_stuck || unread == 0) continue;
-    text += replacement_character;
-    ++input;
-    --unread;
-  }
-  return text;
 }
 
 /// A download may have been cut in the middle of a character.
@@ -71,7 +42,7 @@ bool is_html(const std::string& content_type) {
   return type.starts_with("text/html") || type.starts_with("application/xhtml");
 }
 
-std::string decode(std::string body, const std::string& content_type) {
+std::string decode(std::string_view body, const std::string& content_type) {
   if (body.starts_with(byte_order_mark)) return to_utf8(without_bom(body));
   std::string charset = has_utf16_bom(body) ? "utf-16" : charset_in(content_type);
   if (charset.empty() && is_html(content_type)) {
@@ -80,7 +51,7 @@ std::string decode(std::string body, const std::string& content_type) {
     if (charset.starts_with("utf-16")) charset = "utf-8";
   }
   if (charset.empty()) charset = looks_like_utf8(body) ? "utf-8" : legacy_charset;
-  auto text = convert(body, charset);
+  auto text = convert_charset(std::string(body), charset.c_str(), "UTF-8", replacement_character);
   return text ? *std::move(text) : to_utf8(body);
 }
 

@@ -164,7 +164,8 @@ void Servers::report_once(const std::string& notice) {
 std::vector<std::string> Servers::take_notices() {
   const std::lock_guard lock(mutex_);
   for (auto& [name, entry] : entries_) {
-    if (entry.server->phase() != Phase::failed || std::exchange(entry.is_failure_reported, true)) continue;
+    if (entry.server->phase() != Phase::failed || std::exchange(entry.is_failure_reported, true))
+      continue;
     notices_.push_back(
         fmt::format("The MCP server {0} has failed: {1}\n/mcp restart {0} tries it again.", name,
                     make_visible(entry.server->status().detail)));

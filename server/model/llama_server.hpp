@@ -6,8 +6,8 @@
 
 namespace galley::model {
 
-/// Owns a `llama-server` process on a loopback port, which answers only requests that carry its key.
-/// Any thread may call it.
+/// Owns a `llama-server` process on a loopback port, which answers only requests that carry its
+/// key. Any thread may call it.
 class LlamaServer {
  public:
   /// Returns the program's path, or throws how to install it.

@@ -44,7 +44,8 @@ std::string Git::line_or_empty(const Arguments& arguments) const {
 }
 
 std::string Git::run_for_each(const Arguments& arguments, const Arguments& paths) const {
-  constexpr const char* script = R"(while IFS= read -r -d '' path; do "$@" "$path" </dev/null; done)";
+  constexpr const char* script =
+      R"(while IFS= read -r -d '' path; do "$@" "$path" </dev/null; done)";
   sandbox::Command command = command_for(arguments);
   // With a socket as its input, bash would otherwise read ~/.bashrc.
   command.arguments.insert(command.arguments.begin(), {"bash", "--norc", "-c", script, "bash"});

@@ -6,17 +6,17 @@ namespace galley::process {
 
 using Arguments = std::vector<std::string>;
 
-/// Runs git for Galley itself, in one folder. It holds no state that changes, so any thread may call
-/// it. Each call throws `Stopped` on `stop`.
+/// Runs git for Galley itself, in one folder. It holds no state that changes, so any thread may
+/// call it. Each call throws `Stopped` on `stop`.
 class Git {
  public:
   static constexpr size_t read_limit = size_t{16} << 20;
 
-  /// For reading a repository: git takes no locks, starts no file monitor and takes paths literally.
-  /// Output beyond `read_limit` is dropped.
+  /// For reading a repository: git takes no locks, starts no file monitor and takes paths
+  /// literally. Output beyond `read_limit` is dropped.
   Git(Launcher& launcher, std::string folder, std::stop_token stop);
-  /// For other uses: `base` holds the program, its options, the folder and the variables. All output
-  /// is kept.
+  /// For other uses: `base` holds the program, its options, the folder and the variables. All
+  /// output is kept.
   Git(Launcher& launcher, sandbox::Command base, std::stop_token stop);
 
   ProgramResult try_run(const Arguments& arguments, std::string_view input = "") const;

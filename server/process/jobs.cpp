@@ -48,8 +48,9 @@ std::int64_t Jobs::start(Launcher& launcher, sandbox::Command command) {
   const auto is_running = [](const auto& entry) { return entry.second->is_running(); };
   if (std::ranges::count_if(jobs_, is_running) == limit)
     throw Error("{} commands are running already. Stop one with shell_stop.", limit);
-  std::erase_if(
-      jobs_, [&](const auto& entry) { return jobs_.size() > remembered_jobs && !is_running(entry); });
+  std::erase_if(jobs_, [&](const auto& entry) {
+    return jobs_.size() > remembered_jobs && !is_running(entry);
+  });
   jobs_.emplace(++last_id_, std::make_shared<Job>(launcher, std::move(command)));
   return last_id_;
 }

@@ -30,9 +30,9 @@ struct Channel {
   sandbox::Fd theirs;
 };
 
-/// Runs a command with `input`, and keeps up to `output_limit` bytes each of its standard output and
-/// error. It does not wait for a daemon, such as ssh's, that keeps them open. Throws `Stopped` on
-/// `stop`, and an `Error` if the command times out.
+/// Runs a command with `input`, and keeps up to `output_limit` bytes each of its standard output
+/// and error. It does not wait for a daemon, such as ssh's, that keeps them open. Throws `Stopped`
+/// on `stop`, and an `Error` if the command times out.
 ProgramResult run_program(Launcher& launcher, sandbox::Command command, std::string_view input,
                           const std::stop_token& stop, size_t output_limit = std::string::npos);
 

@@ -59,7 +59,8 @@ std::optional<Project> parse_address(std::string address) {
 
 bool has_gh_login(const std::string& host, const Programs& programs) {
   if (!programs.has("gh")) return false;
-  const process::ProgramResult result = programs.run({"gh", "config", "get", "--host=" + host, "user"});
+  const process::ProgramResult result =
+      programs.run({"gh", "config", "get", "--host=" + host, "user"});
   return result.status == 0 && !trim(result.output).empty();
 }
 

@@ -101,7 +101,8 @@ class Proposer {
         untracked += "./" + path + '\0';
     }
     if (untracked.empty()) return;
-    const process::ProgramResult result = git_.try_run({"check-ignore", "--no-index", "-z", "--stdin"}, untracked);
+    const process::ProgramResult result =
+        git_.try_run({"check-ignore", "--no-index", "-z", "--stdin"}, untracked);
     if (result.status > 1) throw Error("git check-ignore failed: {}", result.error_text());
     for (const std::string& ignored : split(result.output, '\0')) {
       const std::string path = ignored.substr(2);

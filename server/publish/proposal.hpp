@@ -1,8 +1,8 @@
 #pragma once
 
 #include "publish/accepted.hpp"
-#include "publish/repository.hpp"
 #include "publish/ledger.hpp"
+#include "publish/repository.hpp"
 #include "publish/request.hpp"
 
 namespace galley::publish {

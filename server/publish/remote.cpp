@@ -43,7 +43,8 @@ std::string Remote::default_name() const {
 }
 
 void Remote::list_branches() {
-  const process::ProgramResult result = git_.try_run({"ls-remote", "--symref", "--", source_, "HEAD", "refs/heads/*"});
+  const process::ProgramResult result =
+      git_.try_run({"ls-remote", "--symref", "--", source_, "HEAD", "refs/heads/*"});
   if (result.status != 0) throw Error("git cannot reach {}: {}", name_, result.error_text());
   for (const std::string& row : split(result.output, '\n')) {
     const Words fields = split(row, '\t');
@@ -88,9 +89,9 @@ Words Remote::lacking(const std::string& tip, const std::string& base) const {
 }
 
 Words Remote::push(const std::string& commit, const std::string& branch) const {
-  const process::ProgramResult result =
-      git_.plain_git().try_run({"push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no",
-                             "--", name_, fmt::format("{}:{}{}", commit, heads, branch)});
+  const process::ProgramResult result = git_.plain_git().try_run(
+      {"push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no", "--", name_,
+       fmt::format("{}:{}{}", commit, heads, branch)});
   if (result.output.find("[rejected]") != std::string::npos)
     throw Error("Nothing was published: someone else has just pushed to {}.", branch);
   if (result.status != 0) throw Error("git push failed: {}", result.error_text());

@@ -30,9 +30,9 @@ process::Git isolated_git(const Programs& programs) {
       {"GIT_OBJECT_DIRECTORY", new_objects},
       {"GIT_ALTERNATE_OBJECT_DIRECTORIES", alternate.str()}};
   // A replacement would have the checks read other objects than those that a push sends.
-  const Words git = {"git", "--no-replace-objects", "-c", "core.splitIndex=false", "-c",
-                               "core.fsmonitor=false", "-c", "core.sparseCheckout=false", "-c",
-                               "core.safecrlf=false", "-c", "core.hooksPath=/dev/null"};
+  const Words git = {"git", "--no-replace-objects", "-c", "core.splitIndex=false",
+                     "-c",  "core.fsmonitor=false", "-c", "core.sparseCheckout=false",
+                     "-c",  "core.safecrlf=false",  "-c", "core.hooksPath=/dev/null"};
   return {programs.launcher(), programs.command(git, variables), programs.stop()};
 }
 

@@ -95,7 +95,8 @@ class Checkup {
     std::string output;
     const auto keep = [&](std::string_view chunk) { output += chunk; };
     const auto program = sandbox::find_program("rg", environment);
-    if (program && sandbox::run_outside({{*program, "--version"}, "/"}, environment, keep, {}).status == 0)
+    if (program &&
+        sandbox::run_outside({{*program, "--version"}, "/"}, environment, keep, {}).status == 0)
       return {.found = fmt::format("{}, at {}", output.substr(0, output.find('\n')), *program)};
     return {.status = CheckStatus::failure,
             .found = program ? *program + " does not run" : "there is no rg on PATH",

@@ -9,8 +9,8 @@
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
-#include "session/wording.hpp"
 #include "process/git.hpp"
+#include "session/wording.hpp"
 
 namespace galley::session {
 namespace {
@@ -200,9 +200,8 @@ class Gatherer {
     listing.insert(listing.end(), {"--no-relative", "--no-renames", "--name-only", "-z", "--"});
     const std::string prefix(without_ending(git({"rev-parse", "--show-prefix"})));
     if (prefix.empty()) return;
-    material_.outside += static_cast<size_t>(
-        std::ranges::count_if(git_fields(listing),
-                              [&](const std::string& path) { return !path.starts_with(prefix); }));
+    material_.outside += static_cast<size_t>(std::ranges::count_if(
+        git_fields(listing), [&](const std::string& path) { return !path.starts_with(prefix); }));
   }
 
   static Words diff_command(const Words& arguments) {

@@ -1,47 +1,52 @@
-# Links galley so that it needs only glibc to start. That makes it portable, and saves loading some
-# fifty libraries. This folder fits the libraries of Debian 12, where the packages are made.
+# Links galley so that it needs only glibc and Kerberos to start. That makes it portable, and saves
+# loading some fifty libraries. The lists are those of Debian 12, where the packages are made.
 set(is_possible OFF)
-if(LINUX AND CMAKE_SIZEOF_VOID_P EQUAL 8 AND libgit2_VERSION MATCHES "^1\\.5\\."
-   AND fmt_VERSION MATCHES "^9\\.")
+if(LINUX AND CMAKE_SIZEOF_VOID_P EQUAL 8 AND libgit2_VERSION MATCHES "^1\\.5\\.")
   set(is_possible ON)
 endif()
-foreach(name git2 http_parser mbedcrypto pcre2-8 sqlite3 xml2 icuuc lzma z)
+foreach(name git2 http_parser mbedtls mbedx509 mbedcrypto pcre2-8 ssh2 crypto sqlite3 xml2 icuuc lzma z)
   find_library(${name}_archive lib${name}.a)
   if(NOT ${name}_archive)
     set(is_possible OFF)
   endif()
 endforeach()
 
-option(GALLEY_STANDALONE "Link a galley that needs only glibc to start" ${is_possible})
+option(GALLEY_STANDALONE "Link a galley that needs only glibc and Kerberos to start" ${is_possible})
 if(NOT GALLEY_STANDALONE)
   return()
 elseif(NOT is_possible)
   message(FATAL_ERROR "GALLEY_STANDALONE needs a 64-bit Debian 12 and the packages in scripts/build.")
 endif()
 
-add_library(galley_unused_parts OBJECT unused_parts.cpp)
-target_link_libraries(galley_unused_parts PRIVATE LibXml2::LibXml2)
-
+# libgit2 refers to Kerberos, which has no archive. Every system that has libcurl has it too.
 set_property(TARGET PkgConfig::libgit2 PROPERTY INTERFACE_LINK_LIBRARIES
-  $<TARGET_OBJECTS:galley_unused_parts> ${git2_archive} ${http_parser_archive}
-  ${mbedcrypto_archive} ${pcre2-8_archive} ${z_archive})
+  ${git2_archive} ${http_parser_archive} ${mbedtls_archive} ${mbedx509_archive}
+  ${mbedcrypto_archive} ${pcre2-8_archive} ${ssh2_archive} ${crypto_archive} ${z_archive}
+  -l:libgssapi_krb5.so.2)
+
+add_library(galley_icu_data STATIC empty_icu_data.cpp)
 set_property(TARGET LibXml2::LibXml2 PROPERTY IMPORTED_LOCATION ${xml2_archive})
 set_property(TARGET LibXml2::LibXml2 PROPERTY INTERFACE_LINK_LIBRARIES
-  ${icuuc_archive} ${lzma_archive} ${z_archive})
+  ${icuuc_archive} galley_icu_data ${lzma_archive} ${z_archive})
 set_property(TARGET ${sqlite} PROPERTY IMPORTED_LOCATION ${sqlite3_archive})
 
-# These objects leave the shared fmt, spdlog, toml++ and libcurl nothing to supply.
-add_library(galley_stand_ins OBJECT compiled_headers.cpp lazy_libcurl.cpp)
-target_link_libraries(galley_stand_ins
-  PRIVATE galley_sandbox CURL::libcurl spdlog::spdlog tomlplusplus::tomlplusplus)
-target_link_libraries(galley PRIVATE galley_stand_ins)
+# Debian has no archives of these, so they are used in their header-only modes.
+set_property(TARGET fmt::fmt PROPERTY INTERFACE_COMPILE_DEFINITIONS FMT_HEADER_ONLY=1)
+set_property(TARGET spdlog::spdlog PROPERTY INTERFACE_COMPILE_DEFINITIONS SPDLOG_FMT_EXTERNAL)
+set_property(TARGET tomlplusplus::tomlplusplus PROPERTY INTERFACE_COMPILE_DEFINITIONS
+  TOML_HEADER_ONLY=1)
+
+# The shared fmt, spdlog, toml++ and libcurl then supply nothing, and --as-needed drops them.
+add_library(galley_lazy_libcurl OBJECT lazy_libcurl.cpp)
+target_link_libraries(galley_lazy_libcurl PRIVATE galley_sandbox CURL::libcurl)
+target_link_libraries(galley PRIVATE galley_lazy_libcurl)
 target_link_options(galley PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
 
 # Whoever passes the program on has to pass these on too.
 set(licences "")
 foreach(package libcli11-dev libfmt-dev libgit2-dev libhttp-parser-dev libicu-dev
-    liblzma-dev libmbedtls-dev libpcre2-dev libspdlog-dev libtomlplusplus-dev libxml2-dev
-    nlohmann-json3-dev zlib1g-dev)
+    liblzma-dev libmbedtls-dev libpcre2-dev libspdlog-dev libssh2-1-dev libssl-dev
+    libtomlplusplus-dev libxml2-dev nlohmann-json3-dev zlib1g-dev)
   # Containers often leave out the documentation.
   set(licence "See the package's copyright file.\n")
   if(EXISTS /usr/share/doc/${package}/copyright)

@@ -103,7 +103,8 @@ Result run_granted(ToolContext& context, Command command, const policy::Request&
   }
   if (request.need) command.reach = reach_for(*request.need);
   if (!request.in_background) return run_now(context, command, grant, nullptr);
-  return report_on(context, context.jobs.start(context.launcher, command), starting_patience, grant);
+  return report_on(context, context.jobs.start(context.launcher, command), starting_patience,
+                   grant);
 }
 
 Command bash(const std::string& script, const ToolContext& context, seconds timeout) {

@@ -63,8 +63,7 @@ Result read_page(const std::string& url, Page page) {
   if (response.status == 0 || (!response.transport_error.empty() && !is_full))
     throw Error("Cannot fetch {}: {}", url, response.transport_error);
   const std::string& type = response.headers["content-type"];
-  std::string body =
-      http::decode(std::move(response.is_success() ? page.body : response.excerpt), type);
+  std::string body = http::decode(response.is_success() ? page.body : response.excerpt, type);
   if (is_binary(body) && response.is_success())
     throw Error("{} is not text ({}).", url, type.empty() ? "binary" : shorten(type, 100));
   if (is_binary(body)) body.clear();

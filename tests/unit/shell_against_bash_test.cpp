@@ -101,7 +101,8 @@ std::vector<std::string> record_in_bash(const std::vector<std::string>& scripts)
   Words arguments = {"/bin/bash", "--norc", "-c", recorder, "bash"};
   arguments.insert(arguments.end(), scripts.begin(), scripts.end());
   std::string output;
-  galley::sandbox::run_outside({.arguments = arguments, .folder = ".", .timeout = {}}, {{"PATH", empty / ""}},
+  galley::sandbox::run_outside({.arguments = arguments, .folder = ".", .timeout = {}},
+                               {{"PATH", empty / ""}},
                                [&](std::string_view bytes) { output += bytes; }, {});
   CHECK(std::filesystem::is_empty(empty / ""));
   return pieces_of(output, '\3');
@@ -123,7 +124,9 @@ size_t compare_with_record(const std::string& script, const std::string& record)
 /// The one that macOS has is too old for the handler.
 bool has_bash_4() {
   const Words arguments = {"/bin/bash", "-c", "((BASH_VERSINFO >= 4))"};
-  return galley::sandbox::run_outside({.arguments = arguments, .folder = "."}, {}, [](std::string_view) {}, {}).status == 0;
+  return galley::sandbox::run_outside({.arguments = arguments, .folder = "."}, {},
+                                      [](std::string_view) {}, {})
+             .status == 0;
 }
 
 unsigned number_in_variable(const char* name, unsigned fallback) {
