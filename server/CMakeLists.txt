@@ -45,8 +45,8 @@ galley_folder(acp USES protocol session WITH spdlog::spdlog)
 galley_folder(cli USES session WITH CURL::libcurl)
 
 # The model APIs share their private names, which makes them easy to compare.
-file(GLOB wires model/*_wire.cpp)
-set_source_files_properties(${wires} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+file(GLOB codecs model/api/*_codec.cpp)
+set_source_files_properties(${codecs} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(galley cli/main.cpp)
 target_link_libraries(galley PRIVATE galley_acp galley_cli CLI11::CLI11 spdlog::spdlog)

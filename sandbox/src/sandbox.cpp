@@ -276,8 +276,10 @@ void Sandbox::rest() {
 }
 
 Outcome run_outside(const Command& command, const Environment& environment,
-                    const OutputSink& output, const std::stop_token& stop) {
-  Launch launch = plain_launch(command, environment);
+                    const OutputSink& output, const std::stop_token& stop, KillOnCrash kill) {
+  const Pipe tether = Pipe::open();
+  Launch launch = kill == KillOnCrash::process_group ? tethered_launch(command, environment, tether)
+                                                     : plain_launch(command, environment);
   launch.prepare = [&] { return ::chdir(command.folder.c_str()) == 0; };
   return run_process(launch, output, stop);
 }

@@ -9,15 +9,15 @@
 
 namespace galley {
 
-/// Returns false, and early, on `stop`.
+/// Returns false if `stop` cut the sleep short.
 bool sleep_for(std::chrono::milliseconds length, const std::stop_token& stop);
 
-/// Calls a function, on a thread of its own, once it has run for long enough.
+/// A timer that can be paused. It owns the thread that calls `on_expiry`. Any thread may call it.
 class Countdown {
  public:
   using Clock = std::chrono::steady_clock;
 
-  /// Holds the countdown for as long as it lives.
+  /// Pauses a countdown for as long as this object lives.
   class Pause {
    public:
     explicit Pause(Countdown& countdown) : countdown_(countdown), left_(countdown.pause()) {}
@@ -32,9 +32,9 @@ class Countdown {
 
   explicit Countdown(std::function<void()> on_expiry);
 
-  /// Replaces the time that was left. Zero turns it off.
+  /// Replaces the time that was left. Zero turns the timer off.
   void start(Clock::duration length);
-  /// Stops it, and returns the time that was left.
+  /// Stops the timer, and returns the time that was left.
   Clock::duration pause();
 
  private:

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
 #include <random>
 
 #include "galley/protocol/json.hpp"
@@ -121,6 +122,18 @@ std::string with_plain_endings(std::string_view text) {
   return plain;
 }
 
+std::string url_encoded(std::string_view text, std::string_view kept) {
+  const std::string plain = fmt::format("-._~{}", kept);
+  std::string encoded;
+  for (const char byte : text) {
+    const auto code = static_cast<unsigned char>(byte);
+    const bool stays =
+        (code < 0x80 && std::isalnum(code) != 0) || plain.find(byte) != std::string::npos;
+    encoded += stays ? std::string(1, byte) : fmt::format("%{:02X}", code);
+  }
+  return encoded;
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
@@ -186,6 +199,11 @@ std::string short_count(std::int64_t count) {
 std::string random_id() {
   std::random_device source;
   return fmt::format("{:06x}{:06x}", source() & 0xFFFFFFU, source() & 0xFFFFFFU);
+}
+
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return std::string(trim(value != nullptr ? value : ""));
 }
 
 }  // namespace galley

@@ -20,12 +20,12 @@ using Clock = std::chrono::steady_clock;
 constexpr long connect_timeout_s = 20;
 /// A local model can take minutes to read a long prompt.
 constexpr long silence_timeout_s = 600;
-/// How long a server may take to end a response that has said it all, for the connection's sake.
-constexpr auto closing_patience = std::chrono::milliseconds(500);
+/// How long to wait for the end of a response that is no longer needed, to reuse its connection.
+constexpr auto closing_timeout = std::chrono::milliseconds(500);
 constexpr size_t excerpt_limit = size_t{16} * 1024;
 constexpr long redirect_limit = 10;
 
-/// The user's proxy would look for such a host on its own machine.
+/// A loopback host bypasses the user's proxy, which would look for it on its own machine.
 bool is_loopback(const std::string& host) {
   try {
     return sandbox::Destination::parse(host).is_loopback();
@@ -63,7 +63,7 @@ class Transfer {
           error_[0] != 0 ? error_.data() : curl_easy_strerror(message->data.result);
     }
     read_head();
-    if (is_proxied_) read_proxy_error();
+    if (request_.connect_to_proxy) read_proxy_error();
     return std::move(response_);
   }
 
@@ -105,7 +105,6 @@ class Transfer {
 
   /// The address is never dialled: libcurl is handed the socket instead.
   void use_proxy(sandbox::Fd socket) {
-    is_proxied_ = true;
     proxy_socket_ = std::move(socket);
     set(CURLOPT_PROXY, "http://127.0.0.1:1");
     set(CURLOPT_NOPROXY, "");
@@ -147,7 +146,7 @@ class Transfer {
     if (deadline_) return;
     const bool wants_more =
         response_.is_success() ? sink_(piece) : response_.excerpt.size() < excerpt_limit;
-    if (!wants_more) deadline_ = Clock::now() + closing_patience;
+    if (!wants_more) deadline_ = Clock::now() + closing_timeout;
   }
 
   /// No exception may pass through libcurl.
@@ -169,7 +168,6 @@ class Transfer {
   std::array<char, CURL_ERROR_SIZE> error_{};
   std::unique_ptr<CURL, void (*)(CURL*)> easy_{curl_easy_init(), curl_easy_cleanup};
   sandbox::Fd proxy_socket_;
-  bool is_proxied_ = false;
   Response response_;
   std::optional<Clock::time_point> deadline_;
   std::exception_ptr sink_failure_;
@@ -177,7 +175,7 @@ class Transfer {
 
 using Url = std::unique_ptr<CURLU, void (*)(CURLU*)>;
 
-/// Null if it is no URL.
+/// Returns null if the text is no URL.
 Url parse_url(const std::string& text) {
   Url url(curl_url(), curl_url_cleanup);
   if (text.find('\0') != std::string::npos ||
@@ -221,12 +219,6 @@ sandbox::Destination destination_of(const std::string& url) {
 std::string host_of(const std::string& url) {
   const Url parts = parse_url(url);
   return parts ? part_of(parts, CURLUPART_HOST) : "";
-}
-
-std::string url_encoded(const std::string& text) {
-  const std::unique_ptr<char, void (*)(void*)> encoded(curl_easy_escape(nullptr, text.c_str(), 0),
-                                                       curl_free);
-  return encoded ? encoded.get() : "";
 }
 
 std::string printable_url(const std::string& url) {

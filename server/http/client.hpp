@@ -18,37 +18,41 @@ struct Response;
 struct Request {
   std::string url;
   std::vector<std::string> headers;
-  /// Empty for a GET.
+  /// An empty body makes the request a GET.
   std::string body;
   /// If set, the request goes to the HTTP proxy at the other end of the socket that this returns.
   std::function<sandbox::Fd()> connect_to_proxy;
-  /// Zero for none.
+  /// Zero means no limit.
   std::chrono::seconds timeout{};
-  /// Follow redirects, and take the bytes as they are stored. Only the first host is sent an
+  /// A download follows redirects and is not decompressed. Only its first host is sent an
   /// Authorization header.
   bool is_download = false;
   /// Called before the first piece of a successful response.
   std::function<void(const Response&)> on_head;
-  /// In place of GET or POST.
+  /// If set, this replaces GET or POST.
   std::string method;
 };
 
 struct Response {
-  /// 0 if none came.
+  /// The status is 0 if no response came.
   long status = 0;
-  /// By lower-case name.
+  /// Header names are in lower case.
   std::map<std::string, std::string> headers;
   /// The start of the body.
   std::string excerpt;
-  /// Absolute. Empty unless the response redirects.
+  /// The absolute URL that the response redirects to, if any.
   std::string redirect_url;
   /// Why the transfer did not finish.
   std::string transport_error;
 
   bool is_success() const { return status >= 200 && status < 300; }
+  /// Returns an empty string if there is no such header.
+  std::string header(const char* name) const {
+    return headers.contains(name) ? headers.at(name) : "";
+  }
 };
 
-/// Keeps its connection open between requests. For one thread at a time.
+/// An HTTP client. It owns its connections, and keeps them open. One thread at a time may call it.
 class Client {
  public:
   /// Takes a piece of a successful response, and returns whether more is expected.
@@ -61,19 +65,15 @@ class Client {
   Response send(const Request& request, const BodySink& sink, const std::stop_token& stop);
 
  private:
-  /// The multi handle, which owns the connections.
+  /// libcurl's multi handle.
   std::unique_ptr<void, void (*)(void*)> multi_;
 };
 
-/// The host and port of an http or https URL. Throws for any other.
+/// Returns the host and port of an http or https URL, and throws for any other.
 sandbox::Destination destination_of(const std::string& url);
-
-/// Empty if it is no URL.
+/// Returns an empty string if `url` is no URL.
 std::string host_of(const std::string& url);
-/// For a value in a query.
-std::string url_encoded(const std::string& text);
-
-/// The URL without its user name, password and query, for messages.
+/// Removes the user name, password and query, for use in a message.
 std::string printable_url(const std::string& url);
 
 }  // namespace galley::http

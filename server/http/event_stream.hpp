@@ -5,13 +5,23 @@
 #include <string>
 #include <string_view>
 
-#include "http/surrogates.hpp"
-
 namespace galley::http {
+
+/// Repairs JSON from a server that counts in UTF-16 and so can cut a character in two between
+/// events, where neither half is valid. It moves the first half over to the second.
+class SurrogateJoiner {
+ public:
+  /// A half that has no partner becomes U+FFFD, or is dropped if it ends a string.
+  std::string repair(std::string_view event);
+
+ private:
+  /// The escape that an earlier event's string ended in.
+  std::string held_;
+};
 
 enum class Framing : std::uint8_t { server_sent, lines };
 
-/// Splits a stream into events, wherever the network cuts it.
+/// Splits a response into events, wherever the network cuts it. It belongs to one thread.
 class EventStream {
  public:
   EventStream(Framing framing, std::function<void(const std::string& data)> on_event)

@@ -14,11 +14,11 @@
 namespace galley::mcp {
 namespace {
 
-/// Those with a handshake, from the newest.
+/// The protocol versions that have a handshake, newest first.
 constexpr std::array<std::string_view, 5> handshake_versions = {
     "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05", "2024-10-07"};
 /// Some older servers answer nothing before the handshake.
-constexpr auto probe_patience = std::chrono::seconds(5);
+constexpr auto probe_timeout = std::chrono::seconds(5);
 constexpr auto longest_pause = std::chrono::seconds(60);
 constexpr size_t listed_limit = 1000;
 constexpr int round_limit = 10;
@@ -39,7 +39,7 @@ Client::Client(const config::McpServer& server, const Host& host, ChangeListener
                const std::stop_token& stop)
     : server_(server), host_(host), on_change_(std::move(on_change)) {
   open_transport();
-  agree(stop);
+  negotiate_version(stop);
   if (announces_changes_)
     watcher_ = std::jthread([this](const std::stop_token& end) { watch(end); });
 }
@@ -50,16 +50,16 @@ void Client::open_transport() {
                                    : open_http(server_, host_, on_change_);
 }
 
-void Client::agree(const std::stop_token& stop) {
-  const Deadline probe(stop, probe_patience);
+void Client::negotiate_version(const std::stop_token& stop) {
+  const Deadline probe(stop, probe_timeout);
   try {
     if (!discover(probe.token())) initialize(stop);
-  } catch (const Ended&) {
+  } catch (const ServerExited&) {
     // Other older servers exit at a method that they do not know.
     open_transport();
     initialize(stop);
-  } catch (const Refused&) {
-    // It may be a new one that was only slow to start.
+  } catch (const ErrorResponse&) {
+    // It may be a stateless server that was only slow to start.
     if (!probe.has_passed() || !discover(stop)) throw;
   }
 }
@@ -73,38 +73,38 @@ bool Client::discover(const std::stop_token& stop) {
     const Json& result = member(response, "result");
     const Json& versions = list_in(result, "supportedVersions");
     if (std::count(versions.begin(), versions.end(), Json(stateless_version)) == 0) return false;
-    adopt(std::string(stateless_version), result);
+    set_capabilities(std::string(stateless_version), result);
     return true;
-  } catch (const Refused&) {
+  } catch (const ErrorResponse&) {
     return false;
   }
 }
 
 void Client::initialize(const std::stop_token& stop) {
-  const Json greeting = shake_hands(stop);
-  adopt(text_in(greeting, "protocolVersion"), greeting);
+  const Json server_info = handshake(stop);
+  set_capabilities(text_in(server_info, "protocolVersion"), server_info);
 }
 
-Json Client::shake_hands(const std::stop_token& stop) {
+Json Client::handshake(const std::stop_token& stop) {
   const std::lock_guard lock(handshake_mutex_);
-  has_shaken_hands_ = false;
+  is_initialized_ = false;
   transport_->set_version("");
   const Json params = {{"protocolVersion", handshake_versions.front()},
                        {"capabilities", Json::object()},
                        {"clientInfo", client_info()}};
-  Json greeting = result_in(transport_->request("initialize", params, {}, stop));
-  const std::string version = text_in(greeting, "protocolVersion");
+  Json server_info = result_in(transport_->request("initialize", params, {}, stop));
+  const std::string version = text_in(server_info, "protocolVersion");
   if (std::ranges::count(handshake_versions, version) == 0)
     throw Error("speaks version \"{}\" of MCP, which Galley does not", shorten(version, 40));
   transport_->set_version(version);
   transport_->notify("notifications/initialized", stop);
-  has_shaken_hands_ = !stop.stop_requested();
-  return greeting;
+  is_initialized_ = !stop.stop_requested();
+  return server_info;
 }
 
-void Client::adopt(std::string version, const Json& greeting) {
+void Client::set_capabilities(std::string version, const Json& server_info) {
   version_ = std::move(version);
-  const Json& tools = member(greeting, "capabilities", "tools");
+  const Json& tools = member(server_info, "capabilities", "tools");
   has_tools_ = !tools.is_null();
   announces_changes_ = member(tools, "listChanged") == true;
 }
@@ -115,24 +115,24 @@ Json Client::result_in(const Json& response) const {
   if (error.is_null()) return member(response, "result");
   const std::string message = without_credentials(text_in(error, "message"), server_);
   const Json& versions = list_in(error, "data", "supported");
-  throw Refused(fmt::format(
+  throw ErrorResponse(fmt::format(
       "answered with an error: {}{}", shorten(message, 2000),
       versions.empty() ? "" : fmt::format(". It speaks {}", shorten(dump_json(versions), 200))));
 }
 
-Json Client::ask(const std::string& method, Json params, const std::stop_token& stop,
-                 std::vector<std::string> headers) {
+Json Client::request(const std::string& method, Json params, const std::stop_token& stop,
+                     std::vector<std::string> headers) {
   if (is_stateless()) {
     params["_meta"] = stateless_meta();
     headers.push_back("Mcp-Method: " + method);
     return result_in(transport_->request(method, params, headers, stop));
   }
   // A handshake that failed, as while the server was restarting, has left no session to expire.
-  if (!has_shaken_hands_) shake_hands(stop);
+  if (!is_initialized_) handshake(stop);
   try {
     return result_in(transport_->request(method, params, {}, stop));
-  } catch (const Expired&) {
-    shake_hands(stop);
+  } catch (const SessionExpired&) {
+    handshake(stop);
   }
   return result_in(transport_->request(method, params, {}, stop));
 }
@@ -141,7 +141,7 @@ std::vector<Tool> Client::list_tools(const std::stop_token& stop) {
   std::vector<Tool> tools;
   Json params = Json::object();
   for (size_t pages = 1; has_tools_; ++pages) {
-    const Json page = ask("tools/list", params, stop);
+    const Json page = request("tools/list", params, stop);
     for (const Json& listed : list_in(page, "tools")) {
       if (auto tool = read_tool(listed, server_)) tools.push_back(*std::move(tool));
     }
@@ -159,7 +159,7 @@ Outcome Client::call(const Tool& tool, const std::string& arguments, const std::
   Json params = {{"name", tool.name}, {"arguments", parse_json(arguments)}};
   const std::vector<std::string> headers = call_headers(tool, params["arguments"]);
   for (int round = 0; round < round_limit; ++round) {
-    const Json result = ask("tools/call", params, stop, headers);
+    const Json result = request("tools/call", params, stop, headers);
     if (text_in(result, "resultType") != "input_required") return read_outcome(result, server_);
     // With no question in it, that only means to call again.
     if (!member(result, "inputRequests").empty() || !result.contains("requestState")) break;
@@ -169,24 +169,18 @@ Outcome Client::call(const Tool& tool, const std::string& arguments, const std::
 }
 
 void Client::watch(const std::stop_token& stop) {
-  std::chrono::seconds pause(1);
-  while (listen(stop) && sleep_for(pause, stop)) {
-    pause = std::min(2 * pause, longest_pause);
-    // What changed meanwhile is not sent again.
+  const Json subscription = {{"notifications", {{"toolsListChanged", true}}}};
+  for (std::chrono::seconds pause(1);; pause = std::min(2 * pause, longest_pause)) {
+    try {
+      if (is_stateless()) request("subscriptions/listen", subscription, stop);
+      if (!is_stateless() && !transport_->listen(stop)) return;
+    } catch (const ServerExited&) {
+      return;
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it is tried again.
+    }
+    if (!sleep_for(pause, stop)) return;
+    // A change during the pause is not announced again.
     on_change_();
-  }
-}
-
-/// Returns whether it is worth trying again.
-bool Client::listen(const std::stop_token& stop) {
-  try {
-    if (!is_stateless()) return transport_->listen(stop);
-    ask("subscriptions/listen", {{"notifications", {{"toolsListChanged", true}}}}, stop);
-    return true;
-  } catch (const Ended&) {
-    return false;
-  } catch (const std::exception&) {
-    return true;
   }
 }
 

@@ -9,16 +9,16 @@
 
 namespace galley::mcp {
 
-/// A connection to one server, in whichever generation of the protocol that speaks. Any thread may
-/// use it. Each method throws on `stop`.
+/// Speaks to one server, in either generation of the protocol. It owns the transport, and a thread
+/// that listens for changes. Any thread may call it, and each method throws on `stop`.
 class Client {
  public:
-  /// Returns once a version is agreed. `server` must outlive it.
+  /// Returns once a version is agreed. `server` must outlive the client.
   Client(const config::McpServer& server, const Host& host, ChangeListener on_change,
          const std::stop_token& stop);
 
   const std::string& version() const { return version_; }
-  /// Sorted by name.
+  /// Returns the tools in order of name.
   std::vector<Tool> list_tools(const std::stop_token& stop);
   /// `arguments` is a JSON object.
   Outcome call(const Tool& tool, const std::string& arguments, const std::stop_token& stop);
@@ -26,16 +26,15 @@ class Client {
  private:
   bool is_stateless() const { return version_ == stateless_version; }
   void open_transport();
-  void agree(const std::stop_token& stop);
+  void negotiate_version(const std::stop_token& stop);
   bool discover(const std::stop_token& stop);
   void initialize(const std::stop_token& stop);
-  Json shake_hands(const std::stop_token& stop);
-  void adopt(std::string version, const Json& greeting);
-  Json ask(const std::string& method, Json params, const std::stop_token& stop,
-           std::vector<std::string> headers = {});
+  Json handshake(const std::stop_token& stop);
+  void set_capabilities(std::string version, const Json& server_info);
+  Json request(const std::string& method, Json params, const std::stop_token& stop,
+               std::vector<std::string> headers = {});
   Json result_in(const Json& response) const;
   void watch(const std::stop_token& stop);
-  bool listen(const std::stop_token& stop);
 
   const config::McpServer& server_;
   Host host_;
@@ -45,7 +44,7 @@ class Client {
   bool has_tools_ = true;
   bool announces_changes_ = false;
   std::mutex handshake_mutex_;
-  std::atomic<bool> has_shaken_hands_ = false;
+  std::atomic<bool> is_initialized_ = false;
   std::jthread watcher_;
 };
 

@@ -4,7 +4,7 @@
 
 namespace galley::mcp {
 
-/// The values in a server's definition that neither the model nor the store may get.
+/// Returns the values in a server's definition that must reach neither the model nor the store.
 std::vector<std::string> credentials_of(const config::McpServer& server);
 std::string without_credentials(std::string text, const config::McpServer& server);
 

@@ -7,7 +7,7 @@
 
 namespace galley::mcp {
 
-/// A stop token that fires when another does, or when time is up.
+/// Owns a stop token that fires when another does, or when time is up. Any thread may call it.
 class Deadline {
  public:
   Deadline(const std::stop_token& stop, std::chrono::seconds length)

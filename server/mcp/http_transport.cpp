@@ -13,8 +13,8 @@
 namespace galley::mcp {
 namespace {
 
-/// For what is sent as a courtesy, while the user may be waiting.
-constexpr auto courtesy_limit = std::chrono::seconds(2);
+/// For messages that nothing depends on, which the user may be kept waiting for.
+constexpr auto best_effort_timeout = std::chrono::seconds(2);
 constexpr long not_found = 404;
 constexpr long method_not_allowed = 405;
 
@@ -49,10 +49,10 @@ class HttpTransport final : public Transport {
   }
 
   ~HttpTransport() override {
-    if (session_.empty()) return;
-    http::Request farewell = start_request();
-    farewell.method = "DELETE";
-    send_courtesy(std::move(farewell));
+    if (session_.id.empty()) return;
+    http::Request request = start_request();
+    request.method = "DELETE";
+    send_best_effort(std::move(request));
   }
 
   Json request(const std::string& method, const Json& params,
@@ -64,13 +64,16 @@ class HttpTransport final : public Transport {
     const auto take = [&](const Json& message) {
       if (member(message, "id") == id) answer = message;
     };
-    http::Response response = send(post, take, [&] { return answer.is_null(); }, stop);
-    if (method == "initialize") set_session(response.headers["mcp-session-id"]);
+    const http::Response response = send(post, take, [&] { return answer.is_null(); }, stop);
+    if (method == "initialize") {
+      const std::lock_guard lock(mutex_);
+      session_.id = response.header("mcp-session-id");
+    }
     if (!answer.is_null()) return answer;
     if (!stop.stop_requested()) return error_in(response);
     // Without sessions, closing the stream is the cancellation.
-    if (can_be_cancelled(method) && !is_stateless()) {
-      send_courtesy(
+    if (can_be_cancelled(method) && session().version != stateless_version) {
+      send_best_effort(
           start_post({{"method", "notifications/cancelled"}, {"params", {{"requestId", id}}}}));
     }
     return nullptr;
@@ -83,40 +86,33 @@ class HttpTransport final : public Transport {
 
   void set_version(const std::string& version) override {
     const std::lock_guard lock(mutex_);
-    version_ = version;
-    if (version.empty()) session_.clear();
+    session_ = {version, version.empty() ? "" : session_.id};
   }
 
   bool listen(const std::stop_token& stop) override {
-    return send(
-               start_request(), [](const Json&) {}, [] { return true; }, stop)
-               .status != method_not_allowed;
+    const auto ignore = [](const Json&) {};
+    return send(start_request(), ignore, [] { return true; }, stop).status != method_not_allowed;
   }
 
  private:
-  void set_session(const std::string& id) {
+  struct Session {
+    std::string version;
+    std::string id;
+  };
+
+  Session session() {
     const std::lock_guard lock(mutex_);
-    session_ = id;
+    return session_;
   }
 
-  bool has_session() {
-    const std::lock_guard lock(mutex_);
-    return !session_.empty();
-  }
-
-  bool is_stateless() {
-    const std::lock_guard lock(mutex_);
-    return version_ == stateless_version;
-  }
-
-  /// Through the session's proxy, so that the host list is enforced in one place.
+  /// Requests go through the session's proxy, so that the host list is enforced in one place.
   http::Request start_request() {
     http::Request request{.url = server_.url, .headers = headers_, .connect_to_proxy = [this] {
                             return sandbox_.connect_to_proxy({});
                           }};
-    const std::lock_guard lock(mutex_);
-    if (!version_.empty()) request.headers.push_back("MCP-Protocol-Version: " + version_);
-    if (!session_.empty()) request.headers.push_back("Mcp-Session-Id: " + session_);
+    const auto [version, id] = session();
+    if (!version.empty()) request.headers.push_back("MCP-Protocol-Version: " + version);
+    if (!id.empty()) request.headers.push_back("Mcp-Session-Id: " + id);
     return request;
   }
 
@@ -128,8 +124,8 @@ class HttpTransport final : public Transport {
     return post;
   }
 
-  void send_courtesy(http::Request request) noexcept {
-    request.timeout = courtesy_limit;
+  void send_best_effort(http::Request request) noexcept {
+    request.timeout = best_effort_timeout;
     try {
       http::Client().send(request, [](std::string_view) { return false; }, {});
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): nothing depends on it.
@@ -142,8 +138,8 @@ class HttpTransport final : public Transport {
     const auto receive = [&](const std::string& text) { route(parse_or_null(text), take); };
     http::EventStream events(http::Framing::server_sent, receive);
     bool is_stream = false;
-    request.on_head = [&](http::Response head) {
-      is_stream = head.headers["content-type"].starts_with("text/event-stream");
+    request.on_head = [&](const http::Response& head) {
+      is_stream = head.header("content-type").starts_with("text/event-stream");
     };
     std::string body;
     const auto sink = [&](std::string_view bytes) {
@@ -154,14 +150,14 @@ class HttpTransport final : public Transport {
     };
     http::Response response = http::Client().send(request, sink, stop);
     events.finish();
-    if (!body.empty()) receive(http::SurrogateJoiner().mend(body));
+    if (!body.empty()) receive(http::SurrogateJoiner().repair(body));
     return response;
   }
 
   void route(const Json& message, const MessageSink& take) {
     const std::string method = text_in(message, "method");
     if (method.empty()) return take(message);
-    if (tells_of_change(method)) on_change_();
+    if (announces_tool_change(method)) on_change_();
     if (!message.contains("id")) return;
     Json reply = {{"id", message["id"]}};
     if (method == "ping") {
@@ -170,24 +166,27 @@ class HttpTransport final : public Transport {
       reply["error"] = {{"code", static_cast<int>(rpc::Code::method_not_found)},
                         {"message", "Method not found"}};
     }
-    send_courtesy(start_post(std::move(reply)));
+    send_best_effort(start_post(std::move(reply)));
   }
 
   /// Returns a response of JSON-RPC's own, and throws any other failure.
   Json error_in(const http::Response& response) {
     if (!response.transport_error.empty())
       throw Error("could not be reached: {}", response.transport_error);
-    if (response.status == not_found && has_session()) throw Expired("has ended its session");
+    if (response.status == not_found && !session().id.empty())
+      throw SessionExpired("has ended its session");
     if (!response.redirect_url.empty())
-      throw Refused(fmt::format("redirects to {}, which is not followed",
-                                http::printable_url(response.redirect_url)));
+      throw ErrorResponse(fmt::format("redirects to {}, which is not followed",
+                                      http::printable_url(response.redirect_url)));
     if (response.status == 401 || response.status == 403)
-      throw Refused(fmt::format("answered {}. Check its token_env or headers", response.status));
-    if (response.is_success()) throw Refused("ended its reply without an answer");
+      throw ErrorResponse(
+          fmt::format("answered {}. Check its token_env or headers", response.status));
+    if (response.is_success()) throw ErrorResponse("ended its reply without an answer");
     Json message = parse_or_null(response.excerpt);
     if (member(message, "error").is_object()) return message;
     const std::string excerpt = without_credentials(response.excerpt, server_);
-    throw Refused(fmt::format("answered {}: {}", response.status, shorten(trim(excerpt), 200)));
+    throw ErrorResponse(
+        fmt::format("answered {}: {}", response.status, shorten(trim(excerpt), 200)));
   }
 
   const config::McpServer& server_;
@@ -196,8 +195,7 @@ class HttpTransport final : public Transport {
   const std::vector<std::string> headers_;
   std::atomic<std::int64_t> next_id_ = 1;
   std::mutex mutex_;
-  std::string version_;
-  std::string session_;
+  Session session_;
 };
 
 }  // namespace

@@ -12,13 +12,14 @@ enum class Phase : std::uint8_t { idle, starting, ready, failed };
 
 struct Status {
   Phase phase = Phase::idle;
-  /// The version if it is ready, and the cause if it has failed.
+  /// The protocol version if the server is ready, and the cause if it has failed.
   std::string detail;
   std::vector<Tool> tools;
 };
 
-/// One life of a server. It connects on a thread of its own, and keeps its list of tools fresh
-/// there. Any thread may call its tools, and one at a time may start or stop it.
+/// One run of an MCP server; a restart makes a new object. It owns the client, and a thread that
+/// connects and refreshes the list of tools. Any thread may call it, but `start` must precede
+/// `stop`.
 class Server {
  public:
   explicit Server(config::McpServer definition) : definition_(std::move(definition)) {}
@@ -27,10 +28,10 @@ class Server {
   Phase phase() const;
   Status status() const;
 
-  /// Returns at once.
+  /// Does not wait for the connection.
   void start(const Host& host);
-  void request_stop() { life_.request_stop(); }
-  /// Returns once its process is gone.
+  void request_stop() { stop_.request_stop(); }
+  /// Returns once the server's process is gone.
   void stop();
   ~Server() { stop(); }
   Server(const Server&) = delete;
@@ -46,21 +47,20 @@ class Server {
   void refresh();
   bool wait_for_change();
   void note_change();
-  void catch_up(const std::stop_token& stop);
-  void publish(Status status);
-  std::string out_of_time() const;
+  void wait_for_refresh(const std::stop_token& stop);
+  void set_status(Status status);
 
   const config::McpServer definition_;
-  std::stop_source life_;
+  std::stop_source stop_;
 
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
   Status status_;
-  /// How many changes have been heard of, and how many of those the list has taken in.
-  size_t heard_ = 0;
+  /// How many changes the server has announced, and how many of those the list of tools reflects.
+  size_t announced_ = 0;
   size_t listed_ = 0;
 
-  /// Shared by calls, so that the client is not destroyed under one.
+  /// Calls hold this shared, so that the client is not destroyed during one.
   std::shared_mutex client_mutex_;
   std::unique_ptr<Client> client_;
   std::once_flag joined_;

@@ -90,10 +90,7 @@ std::vector<config::McpServer> Servers::editor_servers() const {
 std::vector<std::shared_ptr<Server>> Servers::all() const {
   const std::lock_guard lock(mutex_);
   std::vector<std::shared_ptr<Server>> found;
-  found.reserve(entries_.size());
-  for (const auto& [name, entry] : entries_) {
-    found.push_back(entry.server);
-  }
+  std::ranges::transform(std::views::values(entries_), std::back_inserter(found), &Entry::server);
   return found;
 }
 

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "galley/protocol/rpc.hpp"
 #include "galley/sandbox/error.hpp"
-#include "http/surrogates.hpp"
+#include "http/event_stream.hpp"
 #include "mcp/credentials.hpp"
 #include "mcp/transport.hpp"
 #include "process/program.hpp"
@@ -57,8 +57,7 @@ class StdioTransport final : public Transport {
       : server_(server),
         on_change_(std::move(on_change)),
         // Wrappers such as `npx` run the real server as a child.
-        host_launcher_(host.sandbox.outside_environment(),
-                       process::HostLauncher::KillOnCrash::process_group),
+        host_launcher_(host.sandbox.outside_environment(), sandbox::KillOnCrash::process_group),
         service_(server.is_sandboxed ? host.launcher : host_launcher_,
                  command_for(server, host, channel_),
                  {.on_exit = [this](const process::Exit& exit) { close(describe(exit)); }}) {
@@ -68,15 +67,14 @@ class StdioTransport final : public Transport {
 
   ~StdioTransport() override {
     ::shutdown(channel_.ours.get(), SHUT_WR);
-    // A server that has stopped reading will not notice that its input has ended.
-    if (close_reason().empty()) service_.wait_for_exit(exit_timeout);
+    service_.wait_for_exit(exit_timeout);
   }
 
   Json request(const std::string& method, const Json& params,
                const std::vector<std::string>& /*headers*/, const std::stop_token& stop) override {
     const auto [id, response] = connection_.exchange(method, params, stop);
     if (response) return parse_json(*response);
-    if (!stop.stop_requested()) throw Ended(close("stopped reading its input"));
+    if (!stop.stop_requested()) throw ServerExited(close("stopped reading its input"));
     if (can_be_cancelled(method))
       connection_.notify("notifications/cancelled", {{"requestId", id}}, stop);
     return nullptr;
@@ -102,18 +100,13 @@ class StdioTransport final : public Transport {
     return close_reason_;
   }
 
-  std::string close_reason() {
-    const std::lock_guard lock(mutex_);
-    return close_reason_;
-  }
-
   void read() {
-    const auto hear = [this](const std::string& method, const Json& /*params*/) {
-      if (tells_of_change(method)) on_change_();
+    const auto on_notification = [this](const std::string& method, const Json& /*params*/) {
+      if (announces_tool_change(method)) on_change_();
     };
     // JavaScript writes half a character where a server has cut a string short.
-    const auto mend = [](std::string_view line) { return http::SurrogateJoiner().mend(line); };
-    connection_.serve_as_client({answer_server, hear, mend});
+    const auto repair = [](std::string_view line) { return http::SurrogateJoiner().repair(line); };
+    connection_.serve_as_client({answer_server, on_notification, repair});
     on_change_();
   }
 

@@ -45,8 +45,8 @@ Json portable_schema(const Json& given) {
   return schema;
 }
 
-void find_mirrors(const Json& schema, const std::vector<std::string>& path,
-                  std::vector<Mirror>& found) {
+void find_header_arguments(const Json& schema, const std::vector<std::string>& path,
+                           std::vector<HeaderArgument>& found) {
   const std::string header = text_in(schema, "x-mcp-header");
   const bool is_token = header.find_first_of(": \t\r\n") == std::string::npos;
   if (!header.empty() && is_token) found.push_back({"Mcp-Param-" + header, path});
@@ -55,7 +55,7 @@ void find_mirrors(const Json& schema, const std::vector<std::string>& path,
   for (const auto& [name, property] : properties.items()) {
     std::vector<std::string> deeper = path;
     deeper.push_back(name);
-    find_mirrors(property, deeper, found);
+    find_header_arguments(property, deeper, found);
   }
 }
 
@@ -101,7 +101,7 @@ std::optional<Tool> read_tool(const Json& listed, const config::McpServer& serve
   const std::string text = without_credentials(dump_json(portable_schema(schema)), server);
   if (text.size() > schema_limit || !Json::accept(text)) return tool;
   tool.schema = text;
-  find_mirrors(schema, {}, tool.mirrors);
+  find_header_arguments(schema, {}, tool.header_arguments);
   return tool;
 }
 
@@ -124,7 +124,7 @@ Outcome read_outcome(const Json& result, const config::McpServer& server) {
 
 std::vector<std::string> call_headers(const Tool& tool, const Json& arguments) {
   std::vector<std::string> lines = {header_line("Mcp-Name", tool.name)};
-  for (const auto& [header, path] : tool.mirrors) {
+  for (const auto& [header, path] : tool.header_arguments) {
     const Json* value = &arguments;
     for (const std::string& name : path) {
       value = &member(*value, name);

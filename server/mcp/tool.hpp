@@ -7,11 +7,11 @@
 #include "config/mcp_server.hpp"
 #include "galley/protocol/json.hpp"
 
-/// What servers say of tools and their results, read leniently, bounded and without credentials.
+/// Reads a server's tools and results leniently, limits their size and removes its credentials.
 namespace galley::mcp {
 
 /// An argument that a server wants in a header too.
-struct Mirror {
+struct HeaderArgument {
   std::string header;
   std::vector<std::string> path;
 };
@@ -21,7 +21,7 @@ struct Tool {
   std::string description;
   /// A JSON Schema that every model's API takes. Empty if the server's is too large.
   std::string schema;
-  std::vector<Mirror> mirrors;
+  std::vector<HeaderArgument> header_arguments;
 };
 
 struct Outcome {
@@ -29,10 +29,10 @@ struct Outcome {
   bool failed = false;
 };
 
-/// Unset if it has no usable name.
+/// Returns nothing if the tool has no usable name.
 std::optional<Tool> read_tool(const Json& listed, const config::McpServer& server);
 Outcome read_outcome(const Json& result, const config::McpServer& server);
-/// The headers of a call over HTTP, from version 2026-07-28 on.
+/// Returns the HTTP headers that a call needs from version 2026-07-28 on.
 std::vector<std::string> call_headers(const Tool& tool, const Json& arguments);
 
 }  // namespace galley::mcp

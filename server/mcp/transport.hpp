@@ -11,31 +11,32 @@
 #include "galley/protocol/json.hpp"
 #include "process/launcher.hpp"
 
-/// A client for the Model Context Protocol. Its messages of failure complete "The server ...".
+/// A client for the Model Context Protocol. Its error messages complete the sentence "The server
+/// ...".
 namespace galley::mcp {
 
 /// The first version with no handshake and no sessions.
 inline constexpr std::string_view stateless_version = "2026-07-28";
 
 /// The server's process is gone.
-class Ended : public std::runtime_error {
+class ServerExited : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 /// The server has answered with an error.
-class Refused : public std::runtime_error {
+class ErrorResponse : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
 /// The server has forgotten its session, and did nothing.
-class Expired : public Refused {
+class SessionExpired : public ErrorResponse {
  public:
-  using Refused::Refused;
+  using ErrorResponse::ErrorResponse;
 };
 
-/// Where a server runs, or is reached from.
+/// What a workspace gives its servers to run in, or to be reached through.
 struct Host {
   /// Starts the servers that run in the sandbox.
   process::Launcher& launcher;
@@ -54,14 +55,14 @@ class Transport {
  public:
   virtual ~Transport() = default;
 
-  /// Returns the whole response. On `stop` it cancels the request and returns null. Only HTTP has a
-  /// use for `headers`.
+  /// Returns the whole response, or on `stop` cancels it and returns null. Only HTTP uses
+  /// `headers`.
   virtual Json request(const std::string& method, const Json& params,
                        const std::vector<std::string>& headers, const std::stop_token& stop) = 0;
   virtual void notify(const std::string& method, const std::stop_token& stop) = 0;
-  /// The version that is spoken from now on. Empty for a new handshake.
+  /// Sets the protocol version for later messages. An empty one prepares for a new handshake.
   virtual void set_version(const std::string& /*version*/) {}
-  /// Takes a session's notifications until their stream ends. False if there is no such stream.
+  /// Receives notifications until their stream ends. Returns false if there is no such stream.
   virtual bool listen(const std::stop_token& /*stop*/) { return false; }
 };
 
@@ -71,7 +72,7 @@ std::unique_ptr<Transport> open_http(const config::McpServer& server, const Host
                                      ChangeListener on_change);
 
 /// A new subscription counts, since changes before it were not sent.
-inline bool tells_of_change(std::string_view notification) {
+inline bool announces_tool_change(std::string_view notification) {
   return notification == "notifications/tools/list_changed" ||
          notification == "notifications/subscriptions/acknowledged";
 }

@@ -5,9 +5,8 @@
 
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
-#include "model/discovery.hpp"
-#include "model/llama_server.hpp"
-#include "model/local_model.hpp"
+#include "model/discovery/known_servers.hpp"
+#include "model/local/local_model.hpp"
 #include "model/remote_model.hpp"
 
 namespace galley::model {
@@ -18,7 +17,7 @@ using config::Config;
 /// OpenAI's list gives no sizes. Its default model takes more, but at a higher price.
 constexpr std::int64_t openai_context = 272'000;
 
-/// A choice, taken apart.
+/// A parsed choice of model.
 struct Target {
   std::string profile;
   /// Empty for the profile's own model.
@@ -27,7 +26,7 @@ struct Target {
 
 bool is_profile(const Config& config, const std::string& name) {
   return name == "default" || name == "local" || config.profiles.contains(name) ||
-         is_usual_server(name);
+         is_known_server(name);
 }
 
 bool names_a_server(const config::Model& model) {
@@ -41,7 +40,7 @@ Target target_of(const Config& config, const std::string& choice) {
   return {profile, colon == std::string::npos ? "" : choice.substr(colon + 1)};
 }
 
-/// `model` on the server of `other`. A key of its own stands.
+/// Moves `model` to the server of `other`. If it has a key of its own, it keeps that.
 config::Model on_server(config::Model model, const config::Model& other) {
   model.base_url = other.base_url;
   if (!model.api) model.api = other.api;
@@ -54,7 +53,7 @@ config::Model on_server(config::Model model, const config::Model& other) {
   return model;
 }
 
-Error nothing_found(const Config& config, const std::vector<Found>& idle) {
+Error nothing_found(const Config& config, const std::vector<KnownServer>& idle) {
   if (!idle.empty()) {
     return Error("{}, but has no model. Give it one, or use --model local.", idle.front().reason);
   }
@@ -79,7 +78,7 @@ void check_key(const config::Model& model) {
 }
 
 /// `[model]` may name another profile and still tune it. Its key is for no other server.
-config::Model tuned_as(const config::Model& main, config::Model model) {
+config::Model with_tuning_from(const config::Model& main, config::Model model) {
   if (model.context == 0) model.context = main.context;
   if (model.max_tokens == 0) model.max_tokens = main.max_tokens;
   if (model.effort.empty()) model.effort = main.effort;
@@ -92,14 +91,14 @@ class Resolver {
  public:
   Resolver(const Config& config, std::stop_token stop) : config_(config), stop_(std::move(stop)) {}
 
-  /// It has a `base_url` or a `gguf`, but perhaps no name.
+  /// The result has a `base_url` or a `gguf`, but perhaps no name.
   config::Model resolve(const Target& target) {
     const config::Model& main = config_.model;
     if (target.profile == "default" && !names_a_server(main)) {
       const Target named = target_of(config_, main.name);
       if (named.profile != "default")
-        return tuned_as(main,
-                        resolve({named.profile, target.name.empty() ? named.name : target.name}));
+        return with_tuning_from(
+            main, resolve({named.profile, target.name.empty() ? named.name : target.name}));
     }
     config::Model model = settings_of(target.profile);
     if (!model.base_url.empty()) model.gguf.clear();
@@ -134,18 +133,18 @@ class Resolver {
     if (model.api) return at_vendor(model, *model.api);
     if (profile == "anthropic") return at_vendor(model, config::Api::anthropic);
     if (profile == "openai") return at_vendor(model, config::Api::responses);
-    const bool is_usual = is_usual_server(profile);
-    if (!model.api_key_source.empty() && !is_usual) {
+    const bool is_known = is_known_server(profile);
+    if (!model.api_key_source.empty() && !is_known) {
       throw Error("{} has a key, but nothing says whose it is. Set {}.base_url or {}.api.",
                   model.api_key_source, model.section, model.section);
     }
-    if (profile != "default" && !is_usual && names_a_server(config_.model)) {
+    if (profile != "default" && !is_known && names_a_server(config_.model)) {
       const config::Model main = resolve({"default"});
       if (main.gguf.empty()) return on_server(model, main);
     }
-    const std::vector<Found> all = discover(config_, is_usual ? profile : "", true, stop_);
+    const std::vector<KnownServer> all = discover(config_, is_known ? profile : "", true, stop_);
     if (stop_.stop_requested()) throw Error("Stopped while looking for a model.");
-    if (all.empty() && is_usual) {
+    if (all.empty() && is_known) {
       throw Error("{} is not running at its usual address. Start it, or set {}.base_url.", profile,
                   model.section);
     }
@@ -159,17 +158,17 @@ class Resolver {
   std::string reason_;
 };
 
-/// A server with one model, or with one loaded, leaves no doubt.
+/// Picks a model when none is named: the server's only one, or the best of a known local server.
 std::string only_model(const config::Model& model, const std::stop_token& stop) {
   http::Client http;
   Probe probe(model, http, stop);
-  const Survey survey = probe.survey();
-  if (survey.models.size() == 1 || (survey.product != Product::other && !survey.models.empty()))
-    return best_model(probe, survey);
+  const ServerInfo server = probe.server_info();
+  if (server.models.size() == 1 || (server.kind != ServerKind::other && !server.models.empty()))
+    return best_model(probe, server);
   const std::string address = http::printable_url(model.base_url);
-  if (!survey.was_reached) {
+  if (!server.was_reached) {
     throw Error("Cannot reach the model at {}: {}. Start its server, or correct {}.base_url.",
-                address, survey.failure, model.section);
+                address, server.failure, model.section);
   }
   throw Error("Which model of {}? Set {}.name, or use --model. `galley models` lists them.",
               address, model.section);
@@ -181,16 +180,16 @@ std::string describe(const config::Model& model) {
   return model.base_url.empty() ? "whichever is found" : http::printable_url(model.base_url);
 }
 
-/// Adds what a server lists, or else to its own offer why it lists nothing.
+/// Adds the models that a server lists. If it lists none, the profile's own offer says why.
 void add_listed(std::vector<Offer>& offers, const Config& config, const std::string& profile,
                 const config::Model& model, const std::stop_token& stop) {
   http::Client http;
-  const Survey survey = Probe(model, http, stop).survey();
+  const ServerInfo server = Probe(model, http, stop).server_info();
   const std::string address = http::printable_url(model.base_url);
   const auto own = std::ranges::find(offers, profile, &Offer::choice);
-  if (own != offers.end() && !survey.failure.empty())
-    own->description += fmt::format(" ({}: {})", address, survey.failure);
-  for (const Traits& listed : survey.models) {
+  if (own != offers.end() && !server.failure.empty())
+    own->description += fmt::format(" ({}: {})", address, server.failure);
+  for (const ModelInfo& listed : server.models) {
     const bool is_plain =
         profile == "default" && target_of(config, listed.name).name == listed.name;
     const std::string size =
@@ -215,7 +214,7 @@ std::vector<Offer> list_models(const Config& config, const std::stop_token& stop
   std::vector<Offer> offers = configured_models(config);
   if (!config.profiles.contains("local"))
     offers.push_back({"local", describe({.gguf = default_gguf})});
-  std::vector<Found> servers;
+  std::vector<KnownServer> servers;
   const auto add_server = [&](const std::string& profile, const config::Model& model) {
     if (!names_a_server(model) || !model.gguf.empty()) return;
     try {
@@ -230,7 +229,7 @@ std::vector<Offer> list_models(const Config& config, const std::stop_token& stop
     add_server(profile, model);
   }
   if (!names_a_server(config.model)) {
-    for (Found& found : discover(config, "", false, stop)) {
+    for (KnownServer& found : discover(config, "", false, stop)) {
       check_key(found.model);
       if (config.profiles.contains(found.label)) continue;
       offers.push_back({found.label, describe(found.model) + ", since " + found.reason});
@@ -246,16 +245,15 @@ std::vector<Offer> list_models(const Config& config, const std::stop_token& stop
 
 std::string check_default(const Config& config, const std::stop_token& stop) {
   config::Model model = Resolver(config, stop).resolve({"default"});
-  if (!model.gguf.empty())
-    return fmt::format("{}, run by {}", model.gguf, LlamaServer::find_program());
+  if (!model.gguf.empty()) return fmt::format("{}, run by {}", model.gguf, find_llama_server());
   http::Client http;
   Probe probe(model, http, stop);
   probe.require_access();
   if (model.name.empty()) model.name = only_model(model, stop);
-  const std::vector<Traits> listed = probe.survey().models;
+  const std::vector<ModelInfo> listed = probe.server_info().models;
   // A server may answer to names that it does not list.
   const bool is_missing =
-      !listed.empty() && std::ranges::count(listed, model.name, &Traits::name) == 0;
+      !listed.empty() && std::ranges::count(listed, model.name, &ModelInfo::name) == 0;
   return fmt::format(
       "{}, at {}{}", model.name, http::printable_url(model.base_url),
       is_missing ? ", which does not list that name. `galley models` shows what it has." : "");

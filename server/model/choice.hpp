@@ -5,18 +5,18 @@
 #include "config/config.hpp"
 #include "model/model.hpp"
 
-/// Which models there are, and how to reach one.
+/// Lists the models that the user can choose, and connects to one.
 namespace galley::model {
 
 struct Offer {
-  /// What `connect` takes.
+  /// The name to pass to `connect`.
   std::string choice;
   std::string description;
 };
 
-/// The default, whose choice is "default", and the named profiles. It asks no server.
+/// Lists the default model, as "default", and the named profiles. It asks no server.
 std::vector<Offer> configured_models(const config::Config& config);
-/// The same, and what the servers in reach list.
+/// Lists the configured models, and those of every server that can be reached.
 std::vector<Offer> list_models(const config::Config& config, const std::stop_token& stop);
 
 /// Says which model is the default, or throws what the user should do. It sends no prompt, and

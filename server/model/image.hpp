@@ -4,10 +4,10 @@
 
 namespace galley::model {
 
-/// Throws for one that not every API takes, since it would spoil each later request too.
+/// Throws for an image that some API would reject, since it would fail every later request too.
 void check_image(const Image& image);
 
-/// Throws if it is no image that `check_image` passes.
+/// Throws unless the file passes `check_image`.
 Image read_image(const std::string& path);
 
 }  // namespace galley::model

@@ -20,29 +20,29 @@ struct ToolSpec {
 struct ToolCall {
   std::string id;
   std::string name;
-  /// As the model wrote them, so not always JSON.
+  /// The arguments are as the model wrote them, so they are not always JSON.
   std::string arguments;
 };
 
 enum class Role : std::uint8_t { system, user, assistant, tool };
 
 struct Image {
-  /// Such as `image/png`.
+  /// A media type, such as `image/png`.
   std::string type;
   std::string base64;
 };
 
-/// What a provider wants back with a reply of its own, such as signed reasoning. It holds only
-/// while all that came before it is unchanged.
+/// Data that a provider wants sent back with its reply, such as signed reasoning. It is valid only
+/// while the history before it is unchanged.
 struct ProviderState {
-  /// Who may be sent it.
+  /// The API, address and model that made the data. No other is sent it.
   std::string source;
   std::string data;
 };
 
-/// In tokens. Zero where the server does not say.
+/// Token counts, which are zero where the server does not say.
 struct Usage {
-  /// All of the request, cached or not.
+  /// The whole request, cached or not.
   std::int64_t input = 0;
   std::int64_t cached = 0;
   std::int64_t output = 0;
@@ -51,13 +51,12 @@ struct Usage {
 struct Message {
   Role role = Role::user;
   std::string text;
-  /// What an assistant's message calls.
+  /// The calls that an assistant's message makes.
   std::vector<ToolCall> calls;
   /// The call that a tool's message answers.
   std::string call_id;
-  /// Of a user's message.
+  /// Only a user's message has images, and only an assistant's has provider state.
   std::vector<Image> images;
-  /// Of an assistant's message.
   ProviderState provider_state;
 };
 
@@ -72,29 +71,31 @@ struct Reply {
   Usage usage;
 };
 
-/// The request does not fit in the model's context.
+/// Thrown when a request does not fit in the model's context.
 class Overflow : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
+/// Receives a reply as it streams, on the thread that asked for it.
 class Listener {
  public:
   virtual ~Listener() = default;
 
   virtual void on_text(std::string_view text) = 0;
   virtual void on_thought(std::string_view text) = 0;
-  /// Galley's own words to the user.
+  /// A notice is from Galley, not from the model.
   virtual void on_notice(std::string_view text) = 0;
 };
 
+/// A connection to one model. One thread at a time may call it.
 class Model {
  public:
   virtual ~Model() = default;
 
-  /// As the server knows it.
+  /// The name that the server knows the model by.
   virtual std::string name() const = 0;
-  /// In tokens, or 0 if unknown. It may ask the server, and may learn better from a request.
+  /// Returns tokens, or 0 if unknown. It may ask the server, and a later request may correct it.
   virtual std::int64_t context_size(const std::stop_token& stop) = 0;
   /// Streams one reply. Throws `Overflow`, or an `Error` that tells the user what to do.
   virtual Reply complete(const std::vector<Message>& history, const std::vector<ToolSpec>& tools,

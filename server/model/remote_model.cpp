@@ -5,13 +5,12 @@
 #include "base/countdown.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
-#include "model/diagnosis.hpp"
-#include "model/failure.hpp"
-#include "model/history.hpp"
-#include "model/printed_calls.hpp"
-#include "model/retry.hpp"
-#include "model/text_filter.hpp"
-#include "model/wire.hpp"
+#include "model/api/codec.hpp"
+#include "model/api/failure.hpp"
+#include "model/api/history.hpp"
+#include "model/api/printed_calls.hpp"
+#include "model/api/text_filter.hpp"
+#include "model/discovery/probe.hpp"
 
 namespace galley::model {
 namespace {
@@ -19,15 +18,16 @@ namespace {
 using History = std::vector<Message>;
 using Tools = std::vector<ToolSpec>;
 
-/// Fewer than in prose or code, so that an estimate errs on the safe side.
+/// Real text has more bytes to a token, so that an estimate errs on the safe side.
 constexpr size_t least_bytes_per_token = 3;
 
 /// How one request ended.
 struct Attempt {
-  /// Unset if it failed.
+  /// Unset if the request failed.
   std::optional<Reply> reply;
   http::Response response;
-  /// The excerpt is the server's own account of an error, and none of the model's words.
+  /// Whether the response's excerpt is an error from the server, and holds none of the model's
+  /// text.
   bool is_reported = false;
   bool has_events = false;
   bool has_shown_text = false;
@@ -42,20 +42,19 @@ class RemoteModel final : public Model {
 
   std::int64_t context_size(const std::stop_token& stop) override {
     if (!has_probed_) probe(stop);
-    if (model_.context == 0 || traits_.context == 0)
-      return std::max(model_.context, traits_.context);
-    return std::min(model_.context, traits_.context);
+    if (model_.context == 0 || info_.context == 0) return std::max(model_.context, info_.context);
+    return std::min(model_.context, info_.context);
   }
 
   Reply complete(const History& history, const Tools& tools, Listener& listener,
                  const std::stop_token& stop) override {
     for (Retries retries; !stop.stop_requested();) {
-      if (!survey_.is_final) probe(stop);
+      if (!server_.is_final) probe(stop);
       warn(listener);
-      if (survey_.always_truncates) require_fit(history, tools);
+      if (server_.always_truncates) require_fit(history, tools);
       const std::string body = request(history, tools, quirks_);
       Attempt attempt = send(body, tools, listener, stop);
-      if (attempt.is_reported) attempt.reply = salvage(attempt.response, tools);
+      if (attempt.is_reported) attempt.reply = recover_failed_call(attempt.response, tools);
       if (attempt.reply) return accept(*std::move(attempt.reply), stop);
 
       const http::Response& failure = attempt.response;
@@ -63,8 +62,8 @@ class RemoteModel final : public Model {
       if (attempt.is_reported && !attempt.has_shown_text && adapt(failure, body, history, tools))
         continue;
       const auto delay = attempt.has_shown_text ? std::nullopt : retries.delay_after(failure);
-      const bool is_foreign = !attempt.has_events && failure.transport_error.empty();
-      if (!delay) throw Error("{}", diagnose(failure, model_, is_foreign ? wire().title : ""));
+      const bool is_other_api = !attempt.has_events && failure.transport_error.empty();
+      if (!delay) throw Error("{}", diagnose(failure, model_, is_other_api ? codec().title : ""));
       listener.on_notice(fmt::format("{} Trying again in {:.1f} s.", summarize(failure),
                                      std::chrono::duration<double>(*delay).count()));
       sleep_for(*delay, stop);
@@ -73,23 +72,24 @@ class RemoteModel final : public Model {
   }
 
  private:
-  const Wire& wire() const {
-    if (survey_.product == Product::ollama) return ollama_wire;
-    if (model_.api == config::Api::anthropic) return anthropic_wire;
-    return model_.api == config::Api::responses ? responses_wire : chat_wire;
+  const ApiCodec& codec() const {
+    if (server_.kind == ServerKind::ollama) return ollama_codec;
+    if (model_.api == config::Api::anthropic) return anthropic_codec;
+    return model_.api == config::Api::responses ? responses_codec : chat_codec;
   }
 
-  std::string echo_source() const {
-    return fmt::format("{} {} {}", wire().title, http::printable_url(model_.base_url), model_.name);
+  std::string state_source() const {
+    return fmt::format("{} {} {}", codec().title, http::printable_url(model_.base_url),
+                       model_.name);
   }
 
   void probe(const std::stop_token& stop) {
     Probe probe(model_, http_, stop);
-    survey_ = probe.survey();
-    traits_ = probe.traits_of(model_.name, survey_);
+    server_ = probe.server_info();
+    info_ = probe.model_info(model_.name, server_);
     has_probed_ = !stop.stop_requested();
-    survey_.is_final = survey_.is_final && has_probed_;
-    if (!traits_.calls_tools) quirks_.insert(Quirk::lacks_tools);
+    server_.is_final = server_.is_final && has_probed_;
+    if (!info_.calls_tools) quirks_.insert(Quirk::lacks_tools);
   }
 
   void warn(Listener& listener) {
@@ -97,9 +97,9 @@ class RemoteModel final : public Model {
       if (!warning.empty() && warnings_.insert(warning).second) listener.on_notice(warning);
     };
     for (const Quirk quirk : quirks_) {
-      once(cost_of(quirk));
+      once(warning_for(quirk));
     }
-    if (survey_.always_truncates) {
+    if (server_.always_truncates) {
       once(
           "This Ollama is older than 0.13, and may drop the start of a request that is too long. "
           "Galley can only estimate when that is. Update Ollama.");
@@ -110,21 +110,21 @@ class RemoteModel final : public Model {
     Quirks without_images = quirks_;
     without_images.insert(Quirk::rejects_images);
     const size_t tokens = request(history, tools, without_images).size() / least_bytes_per_token;
-    if (std::cmp_greater(tokens, traits_.context))
-      throw Overflow(fmt::format("Ollama's context has {} tokens.", traits_.context));
+    if (std::cmp_greater(tokens, info_.context))
+      throw Overflow(fmt::format("Ollama's context has {} tokens.", info_.context));
   }
 
   std::string request(History history, const Tools& tools, const Quirks& quirks) const {
-    const std::string source = echo_source();
+    const std::string source = state_source();
     for (Message& message : history) {
       if (message.provider_state.source != source ||
-          void_echoes_.contains(message.provider_state.data))
+          rejected_states_.contains(message.provider_state.data))
         message.provider_state = {};
     }
     adapt_history(history, tools, model_.api.value_or(config::Api::chat), quirks);
     const Tools none;
-    return wire().request(
-        {model_, traits_, quirks, history, quirks.contains(Quirk::lacks_tools) ? none : tools});
+    return codec().request(
+        {model_, info_, quirks, history, quirks.contains(Quirk::lacks_tools) ? none : tools});
   }
 
   Attempt send(const std::string& body, const Tools& tools, Listener& listener,
@@ -132,7 +132,7 @@ class RemoteModel final : public Model {
     const Tools none;
     TextFilter filter(listener, quirks_.contains(Quirk::never_prints_calls) ? none : tools,
                       opens_thinking_);
-    const std::unique_ptr<ReplyReader> reader = wire().reader(filter);
+    const std::unique_ptr<ReplyReader> reader = codec().reader(filter);
     Attempt attempt = stream(body, *reader, stop);
     attempt.has_shown_text = filter.has_shown_text();
     if (!stop.stop_requested() && (attempt.is_reported || !reader->is_whole())) return attempt;
@@ -141,15 +141,15 @@ class RemoteModel final : public Model {
     const std::string written(trim(reply.text));
     filter.finish(reply);
     opens_thinking_ = filter.opens_thinking();
-    if (wire().echoes_text && trim(reply.text) != written) reply.provider_state = {};
-    if (!reply.provider_state.data.empty()) reply.provider_state.source = echo_source();
+    if (codec().state_repeats_text && trim(reply.text) != written) reply.provider_state = {};
+    if (!reply.provider_state.data.empty()) reply.provider_state.source = state_source();
     return {.reply = std::move(reply)};
   }
 
   /// What is wrong with a stream's content counts as a fault of the transport.
   Attempt stream(const std::string& body, ReplyReader& reader, const std::stop_token& stop) {
     Attempt attempt;
-    http::EventStream events(wire().framing, [&](const std::string& event) {
+    http::EventStream events(codec().framing, [&](const std::string& event) {
       attempt.has_events = true;
       reader.take(event);
     });
@@ -159,9 +159,9 @@ class RemoteModel final : public Model {
     };
     try {
       attempt.response =
-          http_.send(request_to(model_, wire().url(model_.base_url), body), sink, stop);
+          http_.send(request_to(model_, codec().url(model_.base_url), body), sink, stop);
       events.finish();
-      attempt.is_reported = !attempt.has_events && tells_of_error(attempt.response);
+      attempt.is_reported = !attempt.has_events && reports_error(attempt.response);
     } catch (const ReportedError& error) {
       const std::string event = without_key(error.what(), model_.api_key);
       attempt.response = {
@@ -175,7 +175,7 @@ class RemoteModel final : public Model {
 
   /// Groq refuses a call that it cannot parse, but gives its text. If that is no call either, the
   /// failure becomes a broken reply, since another try may well do better.
-  static std::optional<Reply> salvage(http::Response& failure, const Tools& tools) {
+  static std::optional<Reply> recover_failed_call(http::Response& failure, const Tools& tools) {
     const std::string written = failed_generation(failure.excerpt);
     if (written.empty()) return std::nullopt;
     Reply reply;
@@ -188,18 +188,18 @@ class RemoteModel final : public Model {
   Reply accept(Reply reply, const std::stop_token& stop) {
     // Such a server loads a model for its first request, and only then knows the context.
     const bool loads_late =
-        survey_.product == Product::lm_studio || survey_.product == Product::llama_cpp;
-    if (loads_late && traits_.context == 0 && !stop.stop_requested()) probe(stop);
+        server_.kind == ServerKind::lm_studio || server_.kind == ServerKind::llama_cpp;
+    if (loads_late && info_.context == 0 && !stop.stop_requested()) probe(stop);
     const auto& [input, cached, output] = reply.usage;
-    const bool had_no_room = traits_.context != 0 && input > output &&
-                             input + output >= traits_.context - traits_.context / 100;
+    const bool had_no_room = info_.context != 0 && input > output &&
+                             input + output >= info_.context - info_.context / 100;
     if (reply.finish == Finish::out_of_tokens && reply.text.empty() && had_no_room)
       throw Overflow("The request left no room for the reply.");
     return reply;
   }
 
   Overflow overflow(const http::Response& failure) {
-    if (const std::int64_t size = context_in(failure.excerpt); size != 0) traits_.context = size;
+    if (const std::int64_t size = context_in(failure.excerpt); size != 0) info_.context = size;
     const std::string message = error_message(without_key(failure.excerpt, model_.api_key));
     return Overflow{fmt::format("The server said: \"{}\"", message)};
   }
@@ -207,13 +207,13 @@ class RemoteModel final : public Model {
   /// Returns whether the request would now differ from the one that was refused.
   bool adapt(const http::Response& failure, const std::string& refused, const History& history,
              const Tools& tools) {
-    if (rejects_echo(failure.excerpt)) {
+    if (rejects_provider_state(failure.excerpt)) {
       for (const Message& message : history) {
-        void_echoes_.insert(message.provider_state.data);
+        rejected_states_.insert(message.provider_state.data);
       }
       if (request(history, tools, quirks_) != refused) return true;
     }
-    for (const Quirk quirk : quirks_behind(failure.excerpt)) {
+    for (const Quirk quirk : quirks_explaining(failure.excerpt)) {
       Quirks more = quirks_;
       if (!more.insert(quirk).second || request(history, tools, more) == refused) continue;
       quirks_ = std::move(more);
@@ -225,12 +225,13 @@ class RemoteModel final : public Model {
   config::Model model_;
   http::Client http_;
   Quirks quirks_;
-  Survey survey_;
-  Traits traits_;
+  ServerInfo server_;
+  ModelInfo info_;
   bool has_probed_ = false;
   bool opens_thinking_ = false;
-  /// Those that the server has refused. Later ones are signed without them, and hold.
-  std::set<std::string> void_echoes_;
+  /// Provider states that the server has refused. Later ones are signed without them, and so are
+  /// valid.
+  std::set<std::string> rejected_states_;
   std::set<std::string_view> warnings_;
 };
 

@@ -7,7 +7,8 @@
 
 namespace galley::model {
 
-/// A model behind HTTP, whose address and name are known. No request is made until it is used.
+/// Makes a model that is reached over HTTP, at a known address. No request is made until it is
+/// used.
 std::unique_ptr<Model> make_remote_model(config::Model model);
 
 }  // namespace galley::model

@@ -6,7 +6,7 @@
 
 namespace galley::process {
 
-/// Keeps the start and the end of any amount of output.
+/// Keeps the start and the end of any amount of output. It does no locking.
 class BoundedOutput {
  public:
   /// Keeps up to `part_size` bytes of the start, and as many of the end.

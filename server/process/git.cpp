@@ -22,8 +22,9 @@ sandbox::Command Git::command_for(const Arguments& arguments) const {
   return command;
 }
 
-ProgramResult Git::try_run(const Arguments& arguments, std::string_view input) const {
-  return run_program(launcher_, command_for(arguments), input, stop_, output_limit_);
+ProgramResult Git::try_run(const Arguments& arguments, std::string_view input,
+                           Streams streams) const {
+  return run_program(launcher_, command_for(arguments), input, stop_, output_limit_, streams);
 }
 
 std::string Git::run(const Arguments& arguments, std::string_view input) const {

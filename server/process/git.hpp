@@ -19,7 +19,8 @@ class Git {
   /// output is kept.
   Git(Launcher& launcher, sandbox::Command base, std::stop_token stop);
 
-  ProgramResult try_run(const Arguments& arguments, std::string_view input = "") const;
+  ProgramResult try_run(const Arguments& arguments, std::string_view input = "",
+                        Streams streams = Streams::separate) const;
   /// Returns git's output, and throws if it fails.
   std::string run(const Arguments& arguments, std::string_view input = "") const;
   /// Like `run`, for one line of output, which is returned without its ending.

@@ -20,7 +20,9 @@ class SandboxLauncher final : public Launcher {
   explicit SandboxLauncher(sandbox::Sandbox& sandbox) : sandbox_(sandbox) {}
 
   sandbox::Outcome run(const sandbox::Command& command, const sandbox::OutputSink& output,
-                       const std::stop_token& stop) override;
+                       const std::stop_token& stop) override {
+    return sandbox_.run(command, output, stop);
+  }
 
  private:
   sandbox::Sandbox& sandbox_;
@@ -29,20 +31,18 @@ class SandboxLauncher final : public Launcher {
 /// Runs commands unconfined and on the real files, with the given environment.
 class HostLauncher final : public Launcher {
  public:
-  /// What is killed if Galley dies. Killing the group takes a process that watches for that, and so
-  /// `Outcome::left_processes` is then never set.
-  enum class KillOnCrash : std::uint8_t { first_process, process_group };
-
   explicit HostLauncher(sandbox::Environment environment,
-                        KillOnCrash kill = KillOnCrash::first_process)
+                        sandbox::KillOnCrash kill = sandbox::KillOnCrash::first_process)
       : environment_(std::move(environment)), kill_(kill) {}
 
   sandbox::Outcome run(const sandbox::Command& command, const sandbox::OutputSink& output,
-                       const std::stop_token& stop) override;
+                       const std::stop_token& stop) override {
+    return sandbox::run_outside(command, environment_, output, stop, kill_);
+  }
 
  private:
   sandbox::Environment environment_;
-  KillOnCrash kill_;
+  sandbox::KillOnCrash kill_;
 };
 
 }  // namespace galley::process

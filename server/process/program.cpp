@@ -69,10 +69,10 @@ Channel::Channel() {
 }
 
 ProgramResult run_program(Launcher& launcher, sandbox::Command command, std::string_view input,
-                          const std::stop_token& stop, size_t output_limit) {
+                          const std::stop_token& stop, size_t output_limit, Streams streams) {
   const std::string_view name = sandbox::name_of(command.arguments.front());
   const Channel channel;
-  command.channel = channel.theirs.get();
+  if (streams == Streams::separate) command.channel = channel.theirs.get();
   ProgramResult result;
   const auto keep_errors = [&](std::string_view bytes) {
     result.errors += bytes.substr(0, output_limit - result.errors.size());

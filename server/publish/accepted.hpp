@@ -12,15 +12,15 @@ struct Edit {
 };
 
 struct AcceptedFile {
-  /// Oldest first. Between two of them, the user may have changed the file.
+  /// The oldest edit comes first. Between two edits, the user may have changed the file.
   std::vector<Edit> edits;
-  /// As the user has it now, unsaved edits included.
+  /// The file as the user has it now, unsaved edits included.
   changes::Version current;
 };
 
-/// All that a draft's journal has of files and links.
+/// The changes to files and links that a draft's journal records.
 struct Accepted {
-  /// By absolute path.
+  /// The keys are absolute paths.
   std::map<std::string, AcceptedFile> files;
   /// When the work began, in seconds since 1970.
   std::int64_t started = 0;

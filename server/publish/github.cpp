@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <cctype>
 
 #include "base/text.hpp"
 #include "galley/protocol/json_fields.hpp"
@@ -15,23 +14,8 @@ namespace {
 
 constexpr size_t page_size = 100;
 
-bool is_unreserved(char byte) {
-  return std::isalnum(static_cast<unsigned char>(byte)) != 0 || byte == '-' || byte == '_' ||
-         byte == '.';
-}
-
 bool is_plain_name(const std::string& name) {
-  return !name.empty() && std::ranges::all_of(name, is_unreserved);
-}
-
-std::string escape_for_url(std::string_view path) {
-  std::string escaped;
-  for (const char byte : path) {
-    const bool stays = is_unreserved(byte) || byte == '/';
-    escaped +=
-        stays ? std::string(1, byte) : fmt::format("%{:02X}", static_cast<std::uint8_t>(byte));
-  }
-  return escaped;
+  return !name.empty() && url_encoded(name) == name && name.find('~') == std::string::npos;
 }
 
 /// Takes `scheme://user@host:port/owner/name.git` and `user@host:owner/name.git`.
@@ -44,7 +28,7 @@ std::optional<Project> parse_address(std::string address) {
   } else {
     return std::nullopt;
   }
-  Words parts = split(address, '/');
+  Strings parts = split(address, '/');
   std::erase(parts, "");
   if (parts.size() != 3) return std::nullopt;
   const std::string server = parts[0].substr(parts[0].rfind('@') + 1);
@@ -113,10 +97,9 @@ constexpr std::array<CheckList, 2> check_lists = {
 
 /// `gh` prints only "Validation Failed", and the cause is in the body.
 std::string causes_in(const std::string& answer) {
-  const Json body = Json::parse(answer, nullptr, false);
+  const Json body = parse_or_null(answer);
   std::string causes;
-  if (!body.is_object()) return causes;
-  for (const Json& error : body.value("errors", Json::array())) {
+  for (const Json& error : list_in(body, "errors")) {
     const std::string message = text_in(error, "message");
     if (!message.empty()) causes += "\n" + message;
   }
@@ -125,12 +108,12 @@ std::string causes_in(const std::string& answer) {
 
 }  // namespace
 
-std::optional<Project> project_at(const Words& addresses, const Programs& programs) {
+std::optional<Project> project_at(const Strings& addresses, const Programs& programs) {
   std::vector<Project> others;
   for (const std::string& address : addresses) {
     auto project = parse_address(address);
     if (!project) continue;
-    if (project->host == "github.com" || project->host == programs.variable("GH_HOST"))
+    if (project->host == "github.com" || project->host == environment_variable("GH_HOST"))
       return project;
     others.push_back(*project);
   }
@@ -142,15 +125,12 @@ std::optional<Project> project_at(const Words& addresses, const Programs& progra
 
 std::string link_to_compare(const Project& project, const Publication& publication) {
   return fmt::format("https://{}/{}/{}/compare/{}...{}?expand=1", project.host, project.owner,
-                     project.name, escape_for_url(publication.base), publication.branch);
+                     project.name, url_encoded(publication.base, "/"), publication.branch);
 }
 
-GitHub::GitHub(const Programs& programs, Project project)
-    : programs_(programs), project_(std::move(project)) {}
-
-Words GitHub::merge_methods() const {
+Strings GitHub::allowed_merge_methods() const {
   return read_answer(call("GET", endpoint(""), {}), [](const Json& repository) {
-    Words methods;
+    Strings methods;
     if (repository.value("allow_merge_commit", true)) methods.emplace_back("merge");
     if (repository.value("allow_squash_merge", true)) methods.emplace_back("squash");
     if (repository.value("allow_rebase_merge", true)) methods.emplace_back("rebase");
@@ -164,8 +144,8 @@ std::string GitHub::endpoint(std::string_view rest) const {
 
 /// A field given with `-f` is always text. With `-F`, one that starts with @ would name a file.
 std::string GitHub::call(const char* method, const std::string& endpoint,
-                         const Words& fields) const {
-  Words words = {"gh", "api", "--hostname=" + project_.host, "--method", method, endpoint};
+                         const Strings& fields) const {
+  Strings words = {"gh", "api", "--hostname=" + project_.host, "--method", method, endpoint};
   words.insert(words.end(), fields.begin(), fields.end());
   process::ProgramResult result = programs_.run(std::move(words));
   if (result.status != 0) throw Error("{}{}", result.error_text(), causes_in(result.output));
@@ -173,18 +153,19 @@ std::string GitHub::call(const char* method, const std::string& endpoint,
 }
 
 std::optional<PullRequest> GitHub::find(const std::string& branch) const {
-  const Words query = {"-f", fmt::format("head={}:{}", project_.owner, branch), "-f", "state=all"};
+  const Strings query = {"-f", fmt::format("head={}:{}", project_.owner, branch), "-f",
+                         "state=all"};
   return read_answer(call("GET", endpoint("/pulls"), query), [](const Json& list) {
     return list.empty() ? std::nullopt : std::optional(to_pull_request(list.at(0)));
   });
 }
 
 PullRequest GitHub::open_draft(const Publication& publication) const {
-  const Words fields = {"-f", "title=" + publication.title,
-                        "-f", "head=" + publication.branch,
-                        "-f", "base=" + publication.base,
-                        "-f", "body=Changes that were accepted in a Galley session.",
-                        "-F", "draft=true"};
+  const Strings fields = {"-f", "title=" + publication.title,
+                          "-f", "head=" + publication.branch,
+                          "-f", "base=" + publication.base,
+                          "-f", "body=Changes that were accepted in a Galley session.",
+                          "-F", "draft=true"};
   return read_answer(call("POST", endpoint("/pulls"), fields), to_pull_request);
 }
 
@@ -209,7 +190,7 @@ std::vector<Check> GitHub::checks_of(const std::string& commit) const {
   return checks;
 }
 
-/// The REST API has no way to do it.
+/// Only the GraphQL API can do this.
 void GitHub::mark_ready(const PullRequest& request) const {
   call("POST", "graphql",
        {"-f", "id=" + request.node_id, "-f",

@@ -3,21 +3,21 @@
 #include <cstdint>
 #include <optional>
 
-#include "publish/ledger.hpp"
 #include "publish/programs.hpp"
+#include "publish/publication_store.hpp"
 
 namespace galley::publish {
 
-/// A repository on GitHub, or on a server of GitHub's software.
+/// A repository on GitHub, or on a GitHub Enterprise server.
 struct Project {
   std::string host;
   std::string owner;
   std::string name;
 };
 
-/// The first of these git addresses that is on github.com, or on a host that `gh` is set up for.
+/// Returns the first of these git addresses on github.com, or on a host that `gh` is set up for.
 /// Asking any other host would hand it the user's token.
-std::optional<Project> project_at(const Words& addresses, const Programs& programs);
+std::optional<Project> project_at(const Strings& addresses, const Programs& programs);
 /// The page where a person opens the pull request.
 std::string link_to_compare(const Project& project, const Publication& publication);
 
@@ -43,15 +43,14 @@ struct Check {
   bool operator==(const Check&) const = default;
 };
 
-/// GitHub's API, through the user's `gh`, which alone sees their token.
+/// Calls GitHub's API through the user's `gh`, which alone sees their token.
 class GitHub {
  public:
-  GitHub(const Programs& programs, Project project);
+  GitHub(const Programs& programs, Project project)
+      : programs_(programs), project_(std::move(project)) {}
 
-  /// Those that the repository allows.
-  Words merge_methods() const;
-
-  /// The newest for a branch, in whatever state.
+  Strings allowed_merge_methods() const;
+  /// Returns a branch's newest pull request, in whatever state.
   std::optional<PullRequest> find(const std::string& branch) const;
   PullRequest open_draft(const Publication& publication) const;
   PullRequest refresh(const PullRequest& request) const;
@@ -62,7 +61,7 @@ class GitHub {
 
  private:
   std::string endpoint(std::string_view rest) const;
-  std::string call(const char* method, const std::string& endpoint, const Words& fields) const;
+  std::string call(const char* method, const std::string& endpoint, const Strings& fields) const;
 
   const Programs& programs_;
   Project project_;

@@ -32,11 +32,12 @@ Entry entry_of(const std::string& mode, const std::string& id) {
 }
 
 /// Of a merge, only what neither parent has.
-std::vector<Difference> differences_in(const Repository& git, const Words& commits) {
-  const Words records = split(git.run({"diff-tree", "--stdin", "-r", "-c", "--root", "--raw", "-z",
-                                       "--no-abbrev", "--no-renames", "--ignore-submodules=none"},
-                                      fmt::format("{}\n", fmt::join(commits, "\n"))),
-                              '\0');
+std::vector<Difference> differences_in(const Repository& git, const Strings& commits) {
+  const Strings records =
+      split(git.run({"diff-tree", "--stdin", "-r", "-c", "--root", "--raw", "-z", "--no-abbrev",
+                     "--no-renames", "--ignore-submodules=none"},
+                    fmt::format("{}\n", fmt::join(commits, "\n"))),
+            '\0');
   std::vector<Difference> differences;
   std::string commit;
   for (size_t index = 0; index < records.size(); ++index) {
@@ -46,7 +47,7 @@ std::vector<Difference> differences_in(const Repository& git, const Words& commi
       continue;
     }
     // The parents' modes and the commit's, and then their ids.
-    const Words fields = split(records[index].substr(parents), ' ');
+    const Strings fields = split(records[index].substr(parents), ' ');
     differences.push_back({commit, records.at(++index),
                            entry_of(fields.at(0), fields.at(parents + 1)),
                            entry_of(fields.at(parents), fields.at((2 * parents) + 1))});
@@ -60,15 +61,15 @@ bool has_blob(const Entry& entry) {
 
 class Inspector {
  public:
-  Inspector(const Repository& git, const Shipment& shipment, const Words& keys)
+  Inspector(const Repository& git, const Outgoing& outgoing, const Strings& keys)
       : git_(git),
-        shipment_(shipment),
+        outgoing_(outgoing),
         keys_(keys),
-        differences_(differences_in(git, shipment.commits)) {}
+        differences_(differences_in(git, outgoing.commits)) {}
 
-  Words run() && {
+  Strings run() && {
     std::set<std::string> paths;
-    Words blobs;
+    Strings blobs;
     for (const auto& [commit, path, before, after] : differences_) {
       paths.insert(path);
       if (has_blob(before)) blobs.push_back(before.id);
@@ -89,7 +90,7 @@ class Inspector {
  private:
   /// One run of git reads all that an ordinary publication has.
   void read_ahead() {
-    Words ids;
+    Strings ids;
     std::uint64_t total = 0;
     for (const auto& [id, size] : sizes_) {
       if (total + size > changes::text_limit) continue;
@@ -107,7 +108,7 @@ class Inspector {
   void refuse(const Difference& difference, std::string_view reason, size_t line = 0) {
     std::string place = visible_line(difference.path);
     if (line > 0) place += fmt::format(":{}", line);
-    if (difference.commit != shipment_.own_commit)
+    if (difference.commit != outgoing_.own_commit)
       place += ", in commit " + short_id(difference.commit);
     refusals_.push_back(fmt::format("{}: {}", place, reason));
   }
@@ -127,10 +128,10 @@ class Inspector {
 
   /// Follows the tree's own links on the way, since `..` after one is not what it seems.
   bool leads_outside(const std::string& link, const std::string& target) {
-    if (tree_.empty()) tree_ = git_.entries_of(shipment_.tip);
+    if (tree_.empty()) tree_ = git_.entries_of(outgoing_.tip);
     if (target.starts_with('/')) return true;
     std::string place(sandbox::parent_of(link));
-    Words ahead = split(target, '/');
+    Strings ahead = split(target, '/');
     for (int links = 0; !ahead.empty() && links < link_limit;) {
       const std::string name = ahead.front();
       ahead.erase(ahead.begin());
@@ -141,7 +142,7 @@ class Inspector {
       if (found == tree_.end() || !found->second.is_link()) continue;
       const std::string next = content_of(found->second.id);
       if (next.starts_with('/')) return true;
-      const Words names = split(next, '/');
+      const Strings names = split(next, '/');
       ahead.insert(ahead.begin(), names.begin(), names.end());
       place = std::string(sandbox::parent_of(place));
       ++links;
@@ -191,7 +192,7 @@ class Inspector {
   }
 
   void check_messages() {
-    for (const auto& [commit, text] : git_.contents_of(shipment_.commits)) {
+    for (const auto& [commit, text] : git_.contents_of(outgoing_.commits)) {
       for (const std::string& line : split(text, '\n')) {
         if (const auto kind = secret_in(line, "", keys_)) {
           refusals_.push_back(
@@ -216,8 +217,8 @@ class Inspector {
   using Sizes = std::map<std::string, std::uint64_t>;
 
   const Repository& git_;
-  const Shipment& shipment_;
-  const Words& keys_;
+  const Outgoing& outgoing_;
+  const Strings& keys_;
   std::vector<Difference> differences_;
   /// By blob.
   Sizes sizes_;
@@ -227,14 +228,14 @@ class Inspector {
   Entries tree_;
   /// How much is new, by path.
   Sizes bytes_;
-  Words refusals_;
+  Strings refusals_;
 };
 
 }  // namespace
 
-Words inspect(const Repository& git, const Shipment& shipment, const Words& keys) {
-  if (shipment.commits.empty()) return {};
-  return Inspector(git, shipment, keys).run();
+Strings inspect(const Repository& git, const Outgoing& outgoing, const Strings& keys) {
+  if (outgoing.commits.empty()) return {};
+  return Inspector(git, outgoing, keys).run();
 }
 
 }  // namespace galley::publish

@@ -5,16 +5,16 @@
 namespace galley::publish {
 
 /// What a push would send.
-struct Shipment {
+struct Outgoing {
   /// The commit that the branch would be at.
   std::string tip;
-  /// All that the remote lacks, newest first.
-  Words commits;
-  /// The one that Galley has made, if any.
+  /// The commits that the remote lacks, newest first.
+  Strings commits;
+  /// The commit that Galley has made, if any.
   std::string own_commit;
 };
 
-/// Each reason not to push it. `keys` are secrets of the user's that are known.
-Words inspect(const Repository& git, const Shipment& shipment, const Words& keys);
+/// Returns each reason not to push. `keys` are the user's secrets that Galley knows.
+Strings inspect(const Repository& git, const Outgoing& outgoing, const Strings& keys);
 
 }  // namespace galley::publish

@@ -32,12 +32,7 @@ bool Programs::has(const std::string& program) const {
   return sandbox::find_program(program, environment_).has_value();
 }
 
-std::string Programs::variable(const std::string& name) const {
-  const auto found = environment_.find(name);
-  return found != environment_.end() ? found->second : "";
-}
-
-sandbox::Command Programs::command(Words words, sandbox::Environment variables) const {
+sandbox::Command Programs::command(Strings words, sandbox::Environment variables) const {
   const auto program = sandbox::find_program(words.front(), environment_);
   if (!program) throw Error("Publishing needs {}, which is not on the PATH.", words.front());
   words.front() = *program;
@@ -47,7 +42,12 @@ sandbox::Command Programs::command(Words words, sandbox::Environment variables) 
           .variables = std::move(variables)};
 }
 
-process::ProgramResult Programs::run(Words words) const {
+process::Git Programs::git(Strings options, sandbox::Environment variables) const {
+  options.insert(options.begin(), "git");
+  return {launcher_, command(std::move(options), std::move(variables)), stop_};
+}
+
+process::ProgramResult Programs::run(Strings words) const {
   return process::run_program(launcher_, command(std::move(words)), "", stop_);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <set>
 
 #include "base/text.hpp"
@@ -13,6 +14,9 @@
 
 namespace galley::publish {
 namespace {
+
+constexpr size_t subject_limit = 72;
+constexpr size_t slug_limit = 32;
 
 class Proposer {
  public:
@@ -143,7 +147,7 @@ class Proposer {
       refuse_conflict(path);
       return;
     }
-    proposal_.settled.push_back(path);
+    proposal_.published_paths.push_back(path);
     if (*result != target || file.edits.front().before != file.edits.back().after)
       proposal_.has_accepted_work = true;
     if (*result == target) return;
@@ -184,6 +188,31 @@ class Proposer {
 Proposal propose(const Repository& git, const changes::Blobs& blobs, const Accepted& accepted,
                  const Parent& parent, const Request& request) {
   return Proposer(git, blobs, parent, request).run(accepted);
+}
+
+std::string title_from(std::string_view prompt) {
+  prompt = trim(prompt);
+  return shorten(to_utf8(trim(prompt.substr(0, prompt.find('\n')))), subject_limit);
+}
+
+std::string title_for(const Entries& changes) {
+  if (changes.size() != 1) return "Update " + count_of(changes.size(), "file");
+  return title_from("Update " + changes.begin()->first);
+}
+
+std::string branch_for(std::string_view title, std::string_view session_id) {
+  std::string slug;
+  for (const char byte : title) {
+    if (slug.size() == slug_limit) break;
+    const auto letter = static_cast<unsigned char>(byte);
+    if (letter < 128 && std::isalnum(letter) != 0) {
+      slug += static_cast<char>(std::tolower(letter));
+    } else if (!slug.empty() && !slug.ends_with('-')) {
+      slug += '-';
+    }
+  }
+  if (!slug.empty() && !slug.ends_with('-')) slug += '-';
+  return fmt::format("agent/{}{}", slug, session_id.substr(0, 6));
 }
 
 }  // namespace galley::publish

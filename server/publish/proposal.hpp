@@ -1,7 +1,7 @@
 #pragma once
 
 #include "publish/accepted.hpp"
-#include "publish/ledger.hpp"
+#include "publish/publication_store.hpp"
 #include "publish/repository.hpp"
 #include "publish/request.hpp"
 
@@ -21,16 +21,23 @@ struct Parent {
 struct Proposal {
   Entries changes;
   /// A line for each change.
-  Words summary;
+  Strings summary;
   /// The paths whose accepted edits the branch then has, changed by this commit or not.
-  Words settled;
-  /// Whether any of them is more than a change and its undo.
+  Strings published_paths;
+  /// Whether any of those paths has more than a change and its undo.
   bool has_accepted_work = false;
-  Words notes;
-  Words refusals;
+  Strings notes;
+  Strings refusals;
 };
 
 Proposal propose(const Repository& git, const changes::Blobs& blobs, const Accepted& accepted,
                  const Parent& parent, const Request& request);
+
+/// Returns the first line of a prompt, cut short enough for a commit's subject.
+std::string title_from(std::string_view prompt);
+/// Makes up a title for a commit that the user has given none.
+std::string title_for(const Entries& changes);
+/// Only lower-case letters, digits and dashes follow `agent/`.
+std::string branch_for(std::string_view title, std::string_view session_id);
 
 }  // namespace galley::publish

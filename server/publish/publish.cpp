@@ -6,12 +6,11 @@
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
-#include "publish/follow.hpp"
 #include "publish/inspection.hpp"
-#include "publish/naming.hpp"
 #include "publish/proposal.hpp"
 #include "publish/remote.hpp"
 #include "publish/secrets.hpp"
+#include "publish/watch.hpp"
 
 namespace galley::publish {
 namespace {
@@ -19,12 +18,12 @@ namespace {
 constexpr size_t listed_limit = 50;
 constexpr std::string_view how_to_start_anew = "--new starts another branch and pull request.";
 
-constexpr std::string_view way_out =
+constexpr std::string_view refusal_advice =
     "Have the agent change that, undo it, or leave a file out with --skip PATH.\n";
-constexpr std::string_view way_out_of_commit =
+constexpr std::string_view commit_refusal_advice =
     "If the cause is in a commit, amend that or push it yourself.\n";
 
-std::string section(std::string_view heading, const Words& lines) {
+std::string section(std::string_view heading, const Strings& lines) {
   if (lines.empty()) return "";
   std::string text = fmt::format("{}\n", heading);
   for (size_t index = 0; index < std::min(lines.size(), listed_limit); ++index) {
@@ -54,7 +53,7 @@ std::string top_of(const std::string& folder) {
   return repository->worktree;
 }
 
-/// One run, from the checks to the merge.
+/// Carries out one request, from the checks to the merge.
 class Publisher {
  public:
   Publisher(const Source& source, const Request& request, const Output& output,
@@ -65,34 +64,35 @@ class Publisher {
         top_(top_of(request.repository.empty() ? source.folder : request.repository)),
         programs_(top_, stop),
         git_(programs_),
-        ledger_(source.database, source.draft_id, top_),
-        remote_(git_, request.starts_anew ? "" : ledger_.latest().value_or(Publication{}).remote),
+        publications_(source.database, source.draft_id, top_),
+        remote_(git_,
+                request.starts_anew ? "" : publications_.latest().value_or(Publication{}).remote),
         project_(project_at(remote_.addresses(), programs_)) {}
 
   void run() {
     connect();
-    recall();
+    find_current_branch();
     const Parent parent = choose_parent();
     const Proposal proposal = propose(git_, source_.blobs, source_.accepted, parent, request_);
     Publication next = plan(proposal);
-    Shipment shipment;
+    Outgoing outgoing;
     if (!proposal.changes.empty())
-      shipment.own_commit = commit(parent.commit, proposal.changes, next.title);
-    next.commit = shipment.tip = proposal.changes.empty() ? parent.commit : shipment.own_commit;
+      outgoing.own_commit = commit(parent.commit, proposal.changes, next.title);
+    next.commit = outgoing.tip = proposal.changes.empty() ? parent.commit : outgoing.own_commit;
     // Without an accepted change, commits of the user's alone are not Galley's to push.
     if (proposal.has_accepted_work || !proposal.refusals.empty())
-      shipment.commits = remote_.lacking(shipment.tip, next.base);
-    check(parent, proposal, shipment, next);
+      outgoing.commits = remote_.missing_commits(outgoing.tip, next.base);
+    check(parent, proposal, outgoing, next);
 
-    if (shipment.commits.empty()) {
+    if (outgoing.commits.empty()) {
       if (!current_) throw Error("There is no accepted change to publish.");
       output_.notice(fmt::format("{} has every accepted change already.", current_->branch));
     } else if (request_.is_dry_run) {
       output_.notice("The checks pass. Nothing was published, since this is a dry run.");
     } else {
-      push(next, shipment, proposal.settled);
+      push(next, outgoing, proposal.published_paths);
     }
-    if (current_ && !request_.is_dry_run) see_through(*current_);
+    if (current_ && !request_.is_dry_run) handle_pull_request(*current_);
   }
 
  private:
@@ -104,7 +104,7 @@ class Publisher {
     } else {
       github_.emplace(programs_, *project_);
     }
-    if (github_ && request_.merges) choose_method(github_->merge_methods());
+    if (github_ && request_.merges) choose_method(github_->allowed_merge_methods());
   }
 
   void do_without_github(std::string reason) {
@@ -124,31 +124,31 @@ class Publisher {
     return std::nullopt;
   }
 
-  void choose_method(const Words& allowed) {
+  void choose_method(const Strings& allowed) {
     method_ = request_.method.empty() && !allowed.empty() ? allowed.front() : request_.method;
     if (std::ranges::count(allowed, method_) == 0)
       throw Error("The repository does not allow the merge method \"{}\".", method_);
   }
 
-  /// The latest push that has arrived.
-  std::optional<Publication> latest_arrived() {
-    auto latest = ledger_.latest();
+  /// Returns the latest push that reached the remote.
+  std::optional<Publication> latest_pushed() {
+    auto latest = publications_.latest();
     if (!latest || latest->stage != Stage::sending) return latest;
     if (remote_.tip_of(latest->branch) == latest->commit) {
-      ledger_.mark_pushed(latest->id);
+      publications_.mark_pushed(latest->id);
     } else {
-      ledger_.erase(latest->id);
+      publications_.erase(latest->id);
     }
-    return ledger_.latest();
+    return publications_.latest();
   }
 
   /// Finds the branch to add to, if there is one.
-  void recall() {
-    const auto latest = latest_arrived();
+  void find_current_branch() {
+    const auto latest = latest_pushed();
     if (!latest || latest->stage == Stage::merged) return;
     const auto found = find_pull_request(latest->branch);
     if (found && found->is_merged) {
-      ledger_.mark_merged(latest->branch);
+      publications_.mark_merged(latest->branch);
       output_.notice(fmt::format("{} has been merged.", found->url));
       return;
     }
@@ -171,26 +171,26 @@ class Publisher {
 
   Parent choose_parent() {
     if (current_)
-      return {top_, current_->commit, current_->branch, ledger_.progress(current_->branch)};
+      return {top_, current_->commit, current_->branch, publications_.progress(current_->branch)};
     const std::string head = git_.line_or_empty({"rev-parse", "-q", "--verify", "HEAD^{commit}"});
     if (head.empty()) throw Error("This repository has no commit to start a branch at.");
-    return {top_, head, "", ledger_.progress("")};
+    return {top_, head, "", publications_.progress("")};
   }
 
-  /// The next publication, but for its commit.
+  /// Fills in the next publication, except for its commit.
   Publication plan(const Proposal& proposal) {
-    const bool is_first = !current_ && ledger_.progress("").last_landing == 0;
+    const bool is_first = !current_ && publications_.progress("").last_landing == 0;
     const bool takes_session_title =
         request_.title.empty() && (is_first || proposal.changes.empty());
-    const std::string& wish = takes_session_title ? source_.title : request_.title;
-    // Before it is shortened, shown or made a branch's name.
-    if (const auto kind = secret_in(wish.substr(0, wish.find('\n')), "", source_.keys))
+    const std::string& wanted = takes_session_title ? source_.title : request_.title;
+    // The title is checked before it is shortened, shown or made a branch's name.
+    if (const auto kind = secret_in(wanted.substr(0, wanted.find('\n')), "", source_.keys))
       throw Error("Nothing was published: the title looks like it holds {}. Give --title.", *kind);
-    std::string title = request_.title.empty() ? title_from(wish) : to_utf8(trim(wish));
+    std::string title = request_.title.empty() ? title_from(wanted) : to_utf8(trim(wanted));
     if (title.empty()) title = title_for(proposal.changes);
     const auto now = std::chrono::floor<std::chrono::seconds>(changes::now());
     return {.remote = remote_.name(),
-            .branch = current_ ? current_->branch : free_branch(title),
+            .branch = current_ ? current_->branch : unused_branch_name(title),
             .base = current_ ? current_->base : remote_.base(),
             .title = title,
             .last_landing = source_.accepted.last_landing,
@@ -201,11 +201,11 @@ class Publisher {
     return git_.line_or_empty({"rev-parse", "-q", "--verify", "refs/heads/" + branch});
   }
 
-  std::string free_branch(const std::string& title) {
+  std::string unused_branch_name(const std::string& title) {
     const std::string stem = branch_for(title, source_.draft_id);
     std::string branch = stem;
     for (int number = 2;
-         !remote_.tip_of(branch).empty() || !local_tip(branch).empty() || ledger_.has(branch);
+         !remote_.tip_of(branch).empty() || !local_tip(branch).empty() || publications_.has(branch);
          ++number) {
       branch = fmt::format("{}-{}", stem, number);
     }
@@ -214,7 +214,7 @@ class Publisher {
 
   std::string commit(const std::string& parent, const Entries& changes,
                      const std::string& title) const {
-    Words words = {"commit-tree", git_.write_tree(parent, changes), "-p", parent};
+    Strings words = {"commit-tree", git_.write_tree(parent, changes), "-p", parent};
     // Unlike `git commit`, it does not read this setting.
     if (!request_.is_dry_run &&
         git_.line_or_empty({"config", "--type=bool", "commit.gpgSign"}) == "true")
@@ -222,11 +222,11 @@ class Publisher {
     return git_.line(words, title + "\n");
   }
 
-  /// By subject, unless that is what the checks have found.
-  Words describe_earlier(const Shipment& shipment) const {
-    Words commits = shipment.commits;
-    std::erase(commits, shipment.own_commit);
-    Words lines;
+  /// Lists the user's own outgoing commits by subject, leaving out a subject that holds a secret.
+  Strings describe_earlier(const Outgoing& outgoing) const {
+    Strings commits = outgoing.commits;
+    std::erase(commits, outgoing.own_commit);
+    Strings lines;
     for (const auto objects = git_.contents_of(commits); const std::string& id : commits) {
       const std::string& object = objects.at(id);
       const std::string message = object.substr(std::min(object.find("\n\n"), object.size()));
@@ -237,38 +237,38 @@ class Publisher {
   }
 
   /// Shows what would go, and throws if any of it must not.
-  void check(const Parent& parent, const Proposal& proposal, const Shipment& shipment,
+  void check(const Parent& parent, const Proposal& proposal, const Outgoing& outgoing,
              const Publication& next) const {
-    Words notes = proposal.notes;
+    Strings notes = proposal.notes;
     if (source_.accepted.last_forgotten > parent.progress.last_landing)
       notes.emplace_back("The oldest accepted changes stay out: the journal no longer has them.");
-    Words refusals = proposal.refusals;
-    std::ranges::move(inspect(git_, shipment, source_.keys), std::back_inserter(refusals));
+    Strings refusals = proposal.refusals;
+    std::ranges::move(inspect(git_, outgoing, source_.keys), std::back_inserter(refusals));
 
     std::string text;
-    if (!shipment.commits.empty()) {
+    if (!outgoing.commits.empty()) {
       text = fmt::format("Title:  {}\nBranch: {} on {}, for {}\n", next.title, next.branch,
                          next.remote, next.base);
     }
     text += section("Changes:", proposal.summary);
-    const Words earlier = describe_earlier(shipment);
+    const Strings earlier = describe_earlier(outgoing);
     text += section(
         fmt::format("These commits go too, since HEAD has them and {} does not:", next.remote),
         earlier);
     text += section("Notes:", notes) + section("Refused:", refusals);
-    if (!refusals.empty()) text += way_out;
-    if (!refusals.empty() && !earlier.empty()) text += way_out_of_commit;
+    if (!refusals.empty()) text += refusal_advice;
+    if (!refusals.empty() && !earlier.empty()) text += commit_refusal_advice;
     if (!text.empty()) output_.listing(text);
     if (!refusals.empty())
       throw Error("Nothing was published, for {}.", count_of(refusals.size(), "reason"));
   }
 
-  void push(Publication next, const Shipment& shipment, const Words& paths) {
-    if (!shipment.own_commit.empty()) git_.keep(shipment.own_commit);
+  void push(Publication next, const Outgoing& outgoing, const Strings& paths) {
+    if (!outgoing.own_commit.empty()) git_.store_objects(outgoing.own_commit);
     if (current_) next.title = current_->title;
-    next.id = ledger_.add(next, paths);
+    next.id = publications_.add(next, paths);
     server_links_ = remote_.push(next.commit, next.branch);
-    ledger_.mark_pushed(next.id);
+    publications_.mark_pushed(next.id);
     output_.notice(fmt::format("Pushed {} to {}.", short_id(next.commit), next.branch));
     // Git refuses to move a branch that is checked out, and the user's own commits stay.
     const std::string local = local_tip(next.branch);
@@ -279,7 +279,8 @@ class Publisher {
 
   void show_link(const Publication& publication, std::string_view reason) const {
     output_.notice(fmt::format("Galley cannot open the pull request: {}", reason));
-    const Words links = project_ ? Words{link_to_compare(*project_, publication)} : server_links_;
+    const Strings links =
+        project_ ? Strings{link_to_compare(*project_, publication)} : server_links_;
     if (!links.empty()) output_.listing(section("Open it at:", links));
   }
 
@@ -292,7 +293,7 @@ class Publisher {
     }
   }
 
-  void see_through(const Publication& publication) {
+  void handle_pull_request(const Publication& publication) {
     if (!github_) {
       show_link(publication, why_no_github_);
       return;
@@ -301,11 +302,10 @@ class Publisher {
     const PullRequest request = pull_request_ ? *pull_request_ : open_draft(github, publication);
     output_.listing(fmt::format(
         "{}: {}\n", request.is_draft ? "Draft pull request" : "Pull request", request.url));
-    Follower follower(github, programs_, publication, output_);
-    if (request_.watches || request_.merges) follower.watch();
+    if (request_.watches || request_.merges)
+      watch_pull_request(github, programs_, publication, request, method_, output_);
     if (!request_.merges) return;
-    follower.merge(request, method_);
-    ledger_.mark_merged(publication.branch);
+    publications_.mark_merged(publication.branch);
     output_.notice(fmt::format("Merged into {}. Your checkout is as it was.", publication.base));
   }
 
@@ -315,7 +315,7 @@ class Publisher {
   std::string top_;
   Programs programs_;
   Repository git_;
-  Ledger ledger_;
+  PublicationStore publications_;
   Remote remote_;
   std::optional<Project> project_;
   std::optional<GitHub> github_;
@@ -324,7 +324,7 @@ class Publisher {
   /// The last push to the branch that is being added to.
   std::optional<Publication> current_;
   std::optional<PullRequest> pull_request_;
-  Words server_links_;
+  Strings server_links_;
 };
 
 }  // namespace

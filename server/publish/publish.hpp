@@ -16,11 +16,11 @@ struct Source {
   std::string title;
   Accepted accepted;
   /// The user's secrets that Galley knows.
-  Words keys;
+  Strings keys;
 };
 
 /// Checks the accepted changes, pushes them and opens or adds to their pull request. Throws if it
-/// cannot do all that is asked, and `Stopped` on `stop`. Asking again takes up what is left.
+/// cannot do all that is asked, and `Stopped` on `stop`. Calling it again resumes the work.
 void publish(const Source& source, const Request& request, const Output& output,
              const std::stop_token& stop);
 

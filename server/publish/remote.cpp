@@ -29,14 +29,14 @@ Remote::Remote(const Repository& git, std::string name)
 }
 
 std::string Remote::default_name() const {
-  const Words names = split(git_.run({"remote"}), '\n');
+  const Strings names = split(git_.run({"remote"}), '\n');
   if (names.empty()) throw Error("This repository has no remote. Add one with git remote add.");
   if (names.size() == 1) return names.front();
-  const Words wishes = {git_.setting("branch." + checked_out_ + ".pushRemote"),
-                        git_.setting("remote.pushDefault"),
-                        git_.setting("branch." + checked_out_ + ".remote"), "origin"};
-  const auto chosen = std::ranges::find_first_of(wishes, names);
-  if (chosen == wishes.end())
+  const Strings candidates = {git_.setting("branch." + checked_out_ + ".pushRemote"),
+                              git_.setting("remote.pushDefault"),
+                              git_.setting("branch." + checked_out_ + ".remote"), "origin"};
+  const auto chosen = std::ranges::find_first_of(candidates, names);
+  if (chosen == candidates.end())
     throw Error(
         "This repository has several remotes. Name one with git config remote.pushDefault.");
   return *chosen;
@@ -47,7 +47,7 @@ void Remote::list_branches() {
       git_.try_run({"ls-remote", "--symref", "--", source_, "HEAD", "refs/heads/*"});
   if (result.status != 0) throw Error("git cannot reach {}: {}", name_, result.error_text());
   for (const std::string& row : split(result.output, '\n')) {
-    const Words fields = split(row, '\t');
+    const Strings fields = split(row, '\t');
     if (fields.size() != 2) continue;
     if (fields[0].starts_with("ref: ")) {
       if (fields[1] == "HEAD") default_branch_ = branch_in(fields[0].substr(5));
@@ -79,7 +79,7 @@ void Remote::fetch(const std::string& branch) const {
 }
 
 /// Remote-tracking refs are not asked: they can be stale, and in `bypass` a command can set them.
-Words Remote::lacking(const std::string& tip, const std::string& base) const {
+Strings Remote::missing_commits(const std::string& tip, const std::string& base) const {
   fetch(base);
   std::string revisions = tip + "\n";
   for (const auto& [branch, commit] : tips_) {
@@ -88,14 +88,15 @@ Words Remote::lacking(const std::string& tip, const std::string& base) const {
   return split(git_.run({"rev-list", "--ignore-missing", "--stdin"}, revisions), '\n');
 }
 
-Words Remote::push(const std::string& commit, const std::string& branch) const {
-  const process::ProgramResult result = git_.plain_git().try_run(
-      {"push", "--porcelain", "--no-follow-tags", "--recurse-submodules=no", "--", name_,
-       fmt::format("{}:{}{}", commit, heads, branch)});
-  if (result.output.find("[rejected]") != std::string::npos)
+Strings Remote::push(const std::string& commit, const std::string& branch) const {
+  const process::ProgramResult result =
+      git_.plain_git().try_run({"push", "--no-follow-tags", "--recurse-submodules=no", "--", name_,
+                                fmt::format("{}:{}{}", commit, heads, branch)},
+                               "", process::Streams::merged);
+  if (result.errors.find("! [rejected]") != std::string::npos)
     throw Error("Nothing was published: someone else has just pushed to {}.", branch);
   if (result.status != 0) throw Error("git push failed: {}", result.error_text());
-  Words links;
+  Strings links;
   for (const std::string& line : split(result.errors, '\n')) {
     const auto [label, text] = split_first_word(line);
     if (label == "remote:" && text.starts_with("http")) links.emplace_back(text);

@@ -4,26 +4,26 @@
 
 namespace galley::publish {
 
-/// The remote that a publication goes to, as it is now.
+/// The remote that a publication goes to, with its branches as they were at construction.
 class Remote {
  public:
-  /// With no name, the one that `git push` would take. Throws if it cannot be reached.
+  /// An empty name means the remote that `git push` would take. Throws if it cannot be reached.
   Remote(const Repository& git, std::string name);
 
   const std::string& name() const { return name_; }
-  /// As git expands it, and as it is written. They may hold a password, so they are never shown.
-  const Words& addresses() const { return addresses_; }
-  /// Empty if it has no such branch.
+  /// The URL as git expands it, and as it is written. Never show these: they may hold a password.
+  const Strings& addresses() const { return addresses_; }
+  /// Returns an empty string if the remote has no such branch.
   std::string tip_of(const std::string& branch) const;
-  /// The branch that work on the checkout is for. Throws if there is none.
+  /// Returns the branch that a pull request should target, or throws if there is none.
   std::string base() const;
   /// The commits of `tip` that the remote does not have, newest first.
-  Words lacking(const std::string& tip, const std::string& base) const;
+  Strings missing_commits(const std::string& tip, const std::string& base) const;
   /// Makes sure that git can read the tip of a branch, changing no ref.
   void fetch(const std::string& branch) const;
 
   /// Never forces. Returns the links that the server has printed.
-  Words push(const std::string& commit, const std::string& branch) const;
+  Strings push(const std::string& commit, const std::string& branch) const;
 
  private:
   std::string default_name() const;
@@ -33,8 +33,8 @@ class Remote {
   /// Empty if HEAD is detached.
   std::string checked_out_;
   std::string name_;
-  Words addresses_;
-  /// What reaches the place that pushes go to.
+  Strings addresses_;
+  /// The name or URL to fetch from, so as to read the repository that pushes go to.
   std::string source_;
   std::string default_branch_;
   std::map<std::string, std::string> tips_;

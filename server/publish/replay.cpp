@@ -15,9 +15,6 @@ bool user_came_between(const Edit& first, const Edit& second) {
 
 }  // namespace
 
-Replay::Replay(const Repository& git, const changes::Blobs& blobs, std::string path, Entry target)
-    : git_(git), blobs_(blobs), path_(std::move(path)), target_(std::move(target)) {}
-
 Entry Replay::entry_for(const changes::Version& version) {
   if (version.blob.empty()) return {};
   const auto [known, is_new] = cleaned_.try_emplace(version.blob);
@@ -79,7 +76,7 @@ bool Replay::has_users_lines(const Entry& result, std::span<const Edit> edits) {
 
 std::set<std::string> Replay::lines_of(const Entry& entry) const {
   if (!entry.is_file() && !entry.is_link()) return {};
-  const Words lines = split(git_.content_of(entry.id), '\n');
+  const Strings lines = split(git_.content_of(entry.id), '\n');
   return {lines.begin(), lines.end()};
 }
 
@@ -110,7 +107,7 @@ std::optional<std::string> Replay::merge_content(const Entry& base, const Entry&
                                                  const Entry& theirs) const {
   if (theirs.id == base.id || theirs.id == ours.id) return ours.id;
   if (ours.id == base.id) return theirs.id;
-  const Words ids = {base.id, ours.id, theirs.id};
+  const Strings ids = {base.id, ours.id, theirs.id};
   for (const auto& [id, size] : git_.sizes_of(ids)) {
     if (size > changes::text_limit) return std::nullopt;
   }

@@ -12,11 +12,12 @@ namespace galley::publish {
 /// did before or between them.
 class Replay {
  public:
-  Replay(const Repository& git, const changes::Blobs& blobs, std::string path, Entry target);
+  Replay(const Repository& git, const changes::Blobs& blobs, std::string path, Entry target)
+      : git_(git), blobs_(blobs), path_(std::move(path)), target_(std::move(target)) {}
 
-  /// Unset for a conflict.
+  /// Returns nothing on a conflict.
   std::optional<Entry> run(std::span<const Edit> edits, bool may_be_committed);
-  /// What `git add` would make of it, through line-ending rules and clean filters.
+  /// Returns what `git add` would make of a version, through line-ending rules and clean filters.
   Entry entry_for(const changes::Version& version);
 
  private:

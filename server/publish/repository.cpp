@@ -13,13 +13,9 @@
 namespace galley::publish {
 namespace {
 
-process::Git users_git(const Programs& programs) {
-  return {programs.launcher(), programs.command({"git"}), programs.stop()};
-}
-
 process::Git isolated_git(const Programs& programs) {
   const std::string objects =
-      users_git(programs).line({"rev-parse", "--path-format=absolute", "--git-path", "objects"});
+      programs.git().line({"rev-parse", "--path-format=absolute", "--git-path", "objects"});
   const std::string new_objects = sandbox::join(programs.scratch(), "objects");
   std::filesystem::create_directory(new_objects);
   // Unquoted, a colon in the path would split it.
@@ -30,18 +26,18 @@ process::Git isolated_git(const Programs& programs) {
       {"GIT_OBJECT_DIRECTORY", new_objects},
       {"GIT_ALTERNATE_OBJECT_DIRECTORIES", alternate.str()}};
   // A replacement would have the checks read other objects than those that a push sends.
-  const Words git = {"git", "--no-replace-objects", "-c", "core.splitIndex=false",
-                     "-c",  "core.fsmonitor=false", "-c", "core.sparseCheckout=false",
-                     "-c",  "core.safecrlf=false",  "-c", "core.hooksPath=/dev/null"};
-  return {programs.launcher(), programs.command(git, variables), programs.stop()};
+  return programs.git(
+      {"--no-replace-objects", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c",
+       "core.sparseCheckout=false", "-c", "core.safecrlf=false", "-c", "core.hooksPath=/dev/null"},
+      variables);
 }
 
-std::string one_per_line(const Words& ids) {
+std::string one_per_line(const Strings& ids) {
   return ids.empty() ? "" : fmt::format("{}\n", fmt::join(ids, "\n"));
 }
 
-/// Of a header that `git cat-file` has printed: id, type and size.
-size_t size_in(const Words& header) {
+/// Reads a header that `git cat-file` has printed: id, type and size.
+size_t size_in(const Strings& header) {
   const auto size = header.size() == 3 ? parse_count(header[2]) : std::nullopt;
   if (!size) throw Error("git cannot read an object: {}", fmt::join(header, " "));
   return *size;
@@ -50,47 +46,39 @@ size_t size_in(const Words& header) {
 }  // namespace
 
 Repository::Repository(const Programs& programs)
-    : process::Git(isolated_git(programs)), plain_(users_git(programs)) {}
-
-std::string Repository::setting(const std::string& name) const {
-  return line_or_empty({"config", "--get", name});
-}
+    : process::Git(isolated_git(programs)), plain_(programs.git()) {}
 
 Entries Repository::entries_of(const std::string& commit) const {
   Entries entries;
   for (const std::string& record : split(run({"ls-tree", "-r", "-z", commit}), '\0')) {
     const size_t tab = record.find('\t');
-    const Words fields = split(record.substr(0, tab), ' ');
+    const Strings fields = split(record.substr(0, tab), ' ');
     entries[record.substr(tab + 1)] = {fields.at(0), fields.at(2)};
   }
   return entries;
 }
 
-std::map<std::string, std::uint64_t> Repository::sizes_of(const Words& ids) const {
+std::map<std::string, std::uint64_t> Repository::sizes_of(const Strings& ids) const {
   std::map<std::string, std::uint64_t> sizes;
   for (const std::string& row :
        split(run({"cat-file", "--batch-check"}, one_per_line(ids)), '\n')) {
-    const Words header = split(row, ' ');
+    const Strings header = split(row, ' ');
     sizes[header.at(0)] = size_in(header);
   }
   return sizes;
 }
 
-std::map<std::string, std::string> Repository::contents_of(const Words& ids) const {
+std::map<std::string, std::string> Repository::contents_of(const Strings& ids) const {
   std::map<std::string, std::string> contents;
   const std::string output = run({"cat-file", "--batch"}, one_per_line(ids));
   for (size_t at = 0; at < output.size();) {
     const size_t end = output.find('\n', at);
-    const Words header = split(output.substr(at, end - at), ' ');
+    const Strings header = split(output.substr(at, end - at), ' ');
     const size_t size = size_in(header);
     contents[header.at(0)] = output.substr(end + 1, size);
     at = end + size + 2;
   }
   return contents;
-}
-
-std::string Repository::content_of(const std::string& id) const {
-  return run({"cat-file", "blob", id});
 }
 
 std::string Repository::write_blob(std::string_view content) const {
@@ -112,14 +100,10 @@ std::string Repository::write_tree(const std::string& commit, const Entries& cha
   return line({"write-tree"});
 }
 
-void Repository::keep(const std::string& commit) const {
+void Repository::store_objects(const std::string& commit) const {
   const std::string pack =
       run({"pack-objects", "--revs", "--stdout", "-q"}, fmt::format("{0}\n^{0}^\n", commit));
   plain_.run({"unpack-objects", "-q"}, pack);
-}
-
-std::string short_id(const std::string& id) {
-  return id.substr(0, 7);
 }
 
 }  // namespace galley::publish

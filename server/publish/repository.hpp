@@ -3,12 +3,11 @@
 #include <cstdint>
 #include <map>
 
-#include "process/git.hpp"
 #include "publish/programs.hpp"
 
 namespace galley::publish {
 
-/// What a tree has at a path. Both are empty if it has nothing.
+/// What a git tree has at a path. Both fields are empty if it has nothing.
 struct Entry {
   std::string mode;
   std::string id;
@@ -19,7 +18,7 @@ struct Entry {
   bool operator==(const Entry&) const = default;
 };
 
-/// By path from the top of the repository.
+/// The keys are paths from the top of the repository.
 using Entries = std::map<std::string, Entry>;
 
 /// The user's repository, seen through git with a temporary index and a temporary folder for new
@@ -31,23 +30,26 @@ class Repository : public process::Git {
 
   /// Git as the user runs it, with the repository's own index, objects and hooks.
   const process::Git& plain_git() const { return plain_; }
-  std::string setting(const std::string& name) const;
+  std::string setting(const std::string& key) const {
+    return line_or_empty({"config", "--get", key});
+  }
 
   Entries entries_of(const std::string& commit) const;
-  std::map<std::string, std::uint64_t> sizes_of(const Words& ids) const;
-  std::map<std::string, std::string> contents_of(const Words& ids) const;
-  std::string content_of(const std::string& id) const;
+  std::map<std::string, std::uint64_t> sizes_of(const Strings& ids) const;
+  std::map<std::string, std::string> contents_of(const Strings& ids) const;
+  std::string content_of(const std::string& id) const { return run({"cat-file", "blob", id}); }
   std::string write_blob(std::string_view content) const;
-  /// The commit's tree with `changes`, in which an empty entry is a deletion.
+  /// Writes the commit's tree with `changes` applied, in which an empty entry is a deletion.
   std::string write_tree(const std::string& commit, const Entries& changes) const;
   /// Moves a new commit's objects into the repository.
-  void keep(const std::string& commit) const;
+  void store_objects(const std::string& commit) const;
 
  private:
   process::Git plain_;
 };
 
-/// Enough of an id to tell it by.
-std::string short_id(const std::string& id);
+inline std::string short_id(const std::string& id) {
+  return id.substr(0, 7);
+}
 
 }  // namespace galley::publish

@@ -9,7 +9,7 @@ namespace galley::publish {
 
 /// What the user asks for.
 struct Request {
-  /// Empty for the default.
+  /// An empty title means the default.
   std::string title;
   bool is_dry_run = false;
   bool watches = false;
@@ -19,13 +19,13 @@ struct Request {
   bool starts_anew = false;
   /// Absolute paths of files or folders whose changes stay out.
   std::vector<std::string> skipped;
-  /// An absolute path in the repository. Empty for the first root's.
+  /// An absolute path in the repository, or empty for the first root's repository.
   std::string repository;
 };
 
 struct Output {
   std::function<void(std::string_view)> notice;
-  /// Lines that are laid out already.
+  /// A listing is laid out already, and is shown as it is.
   std::function<void(std::string_view)> listing;
 };
 

@@ -12,10 +12,10 @@
 namespace galley::publish {
 namespace {
 
-constexpr size_t nowhere = std::string_view::npos;
+constexpr size_t npos = std::string_view::npos;
 
 /// A token that its issuer has made recognisable.
-struct TokenShape {
+struct TokenFormat {
   std::string_view prefix;
   /// The least that follows the prefix.
   size_t length;
@@ -24,7 +24,7 @@ struct TokenShape {
   std::string_view kind;
 };
 
-constexpr std::array<TokenShape, 23> token_shapes = {{
+constexpr std::array<TokenFormat, 23> token_formats = {{
     {"ghp_", 30, "", "a GitHub token"},
     {"gho_", 30, "", "a GitHub token"},
     {"ghu_", 30, "", "a GitHub token"},
@@ -63,7 +63,7 @@ bool is_capital(char byte) {
 }
 
 bool is_word_byte(char byte, std::string_view symbols) {
-  return is_letter(byte) || is_digit(byte) || symbols.find(byte) != nowhere;
+  return is_letter(byte) || is_digit(byte) || symbols.find(byte) != npos;
 }
 
 /// The letters, digits and `symbols` that the text starts with. No secret is longer than the bound,
@@ -77,7 +77,7 @@ std::string_view leading_word(std::string_view text, std::string_view symbols) {
 }
 
 bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
-  return std::ranges::any_of(parts, [&](auto part) { return text.find(part) != nowhere; });
+  return std::ranges::any_of(parts, [&](auto part) { return text.find(part) != npos; });
 }
 
 bool ends_with_any(std::string_view text, std::initializer_list<std::string_view> endings) {
@@ -108,20 +108,20 @@ bool looks_random(std::string_view value) {
   return switches >= 3 && is_varied(value);
 }
 
-bool fits(const TokenShape& shape, std::string_view rest) {
-  if (rest.size() < shape.length || !is_varied(rest)) return false;
+bool fits(const TokenFormat& format, std::string_view rest) {
+  if (rest.size() < format.length || !is_varied(rest)) return false;
   // These prefixes are short enough to start a word, or a line of base64.
-  if (shape.prefix == "sk-") return looks_random(rest);
-  if (shape.prefix != "AKIA" && shape.prefix != "ASIA") return true;
-  return rest.size() == shape.length &&
+  if (format.prefix == "sk-") return looks_random(rest);
+  if (format.prefix != "AKIA" && format.prefix != "ASIA") return true;
+  return rest.size() == format.length &&
          std::ranges::all_of(rest, [](char byte) { return is_capital(byte) || is_digit(byte); });
 }
 
-bool has_token(std::string_view line, const TokenShape& shape) {
-  for (size_t at = line.find(shape.prefix); at != nowhere; at = line.find(shape.prefix, at + 1)) {
+bool has_token(std::string_view line, const TokenFormat& format) {
+  for (size_t at = line.find(format.prefix); at != npos; at = line.find(format.prefix, at + 1)) {
     const bool follows_escape = at > 1 && line[at - 2] == '\\';
     if (at > 0 && is_word_byte(line[at - 1], "") && !follows_escape) continue;
-    if (fits(shape, leading_word(line.substr(at + shape.prefix.size()), shape.symbols)))
+    if (fits(format, leading_word(line.substr(at + format.prefix.size()), format.symbols)))
       return true;
   }
   return false;
@@ -131,7 +131,7 @@ bool has_token(std::string_view line, const TokenShape& shape) {
 bool has_private_key(std::string_view line) {
   for (const std::string_view header : {"PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"}) {
     const size_t at = line.find(header);
-    if (at == nowhere || line.rfind("-----BEGIN ", at) == nowhere) continue;
+    if (at == npos || line.rfind("-----BEGIN ", at) == npos) continue;
     const std::string_view rest = trim(line.substr(at + header.size()));
     if (rest.empty() || rest.starts_with('\\') || leading_word(rest, "+/").size() >= 32)
       return true;
@@ -140,7 +140,7 @@ bool has_private_key(std::string_view line) {
 }
 
 bool has_web_token(std::string_view line) {
-  for (size_t at = line.find(".eyJ"); at != nowhere; at = line.find(".eyJ", at + 1)) {
+  for (size_t at = line.find(".eyJ"); at != npos; at = line.find(".eyJ", at + 1)) {
     const std::string_view claims = leading_word(line.substr(at + 1), "_-");
     const std::string_view rest = line.substr(at + 1 + claims.size());
     if (rest.starts_with('.') && leading_word(rest.substr(1), "_-").size() >= 32) return true;
@@ -149,11 +149,11 @@ bool has_web_token(std::string_view line) {
 }
 
 bool has_password_in_url(std::string_view line) {
-  for (size_t at = line.find("://"); at != nowhere; at = line.find("://", at + 1)) {
+  for (size_t at = line.find("://"); at != npos; at = line.find("://", at + 1)) {
     const std::string_view login = leading_word(line.substr(at + 3), "_-.:%+=!*~");
     const std::string_view rest = line.substr(at + 3 + login.size());
     const size_t colon = login.find(':');
-    if (colon == nowhere || !rest.starts_with('@')) continue;
+    if (colon == npos || !rest.starts_with('@')) continue;
     const std::string_view password = login.substr(colon + 1);
     const bool is_local = rest.starts_with("@localhost") || rest.starts_with("@127.0.0.1");
     if (!is_local && is_varied(password) && std::ranges::any_of(password, is_digit)) return true;
@@ -162,7 +162,7 @@ bool has_password_in_url(std::string_view line) {
 }
 
 bool ends_in_secret_name(std::string_view text) {
-  std::string name = lower_case(text.substr(text.size() - std::min<size_t>(text.size(), 40)));
+  std::string name = lower_case(last_bytes(text, 40));
   std::erase_if(name, [](char byte) { return !is_letter(byte); });
   return ends_with_any(name, {"secret", "password", "passwd", "token", "apikey", "secretkey",
                               "accesskey", "privatekey", "accountkey", "secretkeybase"});
@@ -183,7 +183,7 @@ bool starts_with_secret_value(std::string_view text) {
 
 /// A random value alone is no secret, or every hash would be one. Its name has to say so.
 bool has_assigned_secret(std::string_view line) {
-  for (size_t at = line.find_first_of(":="); at != nowhere; at = line.find_first_of(":=", at + 1)) {
+  for (size_t at = line.find_first_of(":="); at != npos; at = line.find_first_of(":=", at + 1)) {
     if (starts_with_secret_value(line.substr(at + 1)) && ends_in_secret_name(line.substr(0, at)))
       return true;
   }
@@ -204,8 +204,8 @@ std::optional<std::string_view> secret_in(std::string_view line, std::string_vie
     if (without_key(std::string(line), key) != line)
       return "a key or MCP credential from your settings";
   }
-  for (const TokenShape& shape : token_shapes) {
-    if (has_token(line, shape)) return shape.kind;
+  for (const TokenFormat& format : token_formats) {
+    if (has_token(line, format)) return format.kind;
   }
   if (has_private_key(line)) return "a private key";
   if (has_web_token(line)) return "a signed web token";

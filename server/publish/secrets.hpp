@@ -7,8 +7,8 @@
 
 namespace galley::publish {
 
-/// What kind of secret a line of a file seems to hold, as in "a GitHub token". It never returns any
-/// of the line. `keys` are the user's own, which may have any shape.
+/// Names the kind of secret that a line seems to hold, as in "a GitHub token". It never returns any
+/// of the line. `keys` are the user's own, which may have any format.
 std::optional<std::string_view> secret_in(std::string_view line, std::string_view path,
                                           const std::vector<std::string>& keys);
 

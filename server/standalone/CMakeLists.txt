@@ -33,8 +33,7 @@ set_property(TARGET ${sqlite} PROPERTY IMPORTED_LOCATION ${sqlite3_archive})
 # Debian has no archives of these, so they are used in their header-only modes.
 set_property(TARGET fmt::fmt PROPERTY INTERFACE_COMPILE_DEFINITIONS FMT_HEADER_ONLY=1)
 set_property(TARGET spdlog::spdlog PROPERTY INTERFACE_COMPILE_DEFINITIONS SPDLOG_FMT_EXTERNAL)
-set_property(TARGET tomlplusplus::tomlplusplus PROPERTY INTERFACE_COMPILE_DEFINITIONS
-  TOML_HEADER_ONLY=1)
+set_property(TARGET tomlplusplus::tomlplusplus PROPERTY INTERFACE_COMPILE_OPTIONS -DTOML_HEADER_ONLY=1)
 
 # The shared fmt, spdlog, toml++ and libcurl then supply nothing, and --as-needed drops them.
 add_library(galley_lazy_libcurl OBJECT lazy_libcurl.cpp)

@@ -13,7 +13,7 @@ namespace {
 constexpr unsigned oldest_libcurl = CURL_VERSION_BITS(7, 85, 0);
 
 void* load_libcurl() {
-  // On Debian and Ubuntu, git comes with the second.
+  // On Debian and Ubuntu, installing git brings only the second of these.
   for (const char* name : {"libcurl.so.4", "libcurl-gnutls.so.4"}) {
     void* library = ::dlopen(name, RTLD_LAZY);
     if (library == nullptr) continue;

@@ -332,7 +332,7 @@ scenario("what stands in the way is named", async (world) => {
     git config remote.origin.pushurl http://127.0.0.1:${locked.address().port}/acme/app`);
   assert.match(await refused(world), /terminal prompts disabled/);
   world.sh("git config --unset remote.origin.pushurl");
-  world.write(".git/hooks/pre-push", "#!/bin/sh\necho the hook says no >&2; exit 1\n");
+  world.write(".git/hooks/pre-push", "#!/bin/sh\necho the hook says no >/dev/stdout; exit 1\n");
   fs.chmodSync(world.path(".git/hooks/pre-push"), 0o755);
   assert.match(await refused(world), /the hook says no/);
   fs.rmSync(world.path(".git/hooks/pre-push"));

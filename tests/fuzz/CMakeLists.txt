@@ -29,13 +29,12 @@ function(galley_parsers name)
 endfunction()
 
 galley_parsers(edit server/changes/diff/hunks.cpp server/tools/text_edit.cpp server/tools/text_match.cpp)
-galley_parsers(model protocol/src/json.cpp server/base/text.cpp server/model/event_stream.cpp
-  server/model/printed_calls.cpp server/model/surrogates.cpp server/model/text_filter.cpp
-  server/model/wire.cpp)
+galley_parsers(model protocol/src/json.cpp server/base/text.cpp server/http/event_stream.cpp
+  server/model/api/codec.cpp server/model/api/printed_calls.cpp server/model/api/text_filter.cpp)
 galley_parsers(network sandbox/src/network/hosts.cpp sandbox/src/network/proxy_request.cpp
   sandbox/src/paths.cpp)
 galley_parsers(policy server/policy/command_match.cpp server/policy/rule.cpp
   server/policy/shell_script.cpp)
 foreach(api anthropic chat ollama responses)
-  galley_parsers(${api} server/model/${api}_wire.cpp)
+  galley_parsers(${api} server/model/api/${api}_codec.cpp)
 endforeach()

@@ -3,8 +3,8 @@
 
 #include "base/text.hpp"
 #include "galley/protocol/json.hpp"
-#include "model/printed_calls.hpp"
-#include "model/text_filter.hpp"
+#include "model/api/printed_calls.hpp"
+#include "model/api/text_filter.hpp"
 #include "target.hpp"
 #include "transcript.hpp"
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "galley/protocol/json_fields.hpp"
-#include "model/wire.hpp"
+#include "model/api/codec.hpp"
 #include "target.hpp"
 #include "transcript.hpp"
 
@@ -16,10 +16,10 @@ struct Streamed {
   std::string failure;
 };
 
-Streamed stream_in_pieces(const model::Wire& wire, std::string_view body, size_t size) {
+Streamed stream_in_pieces(const model::ApiCodec& codec, std::string_view body, size_t size) {
   Streamed result;
-  const auto reader = wire.reader(result.seen);
-  http::EventStream events(wire.framing, [&](const std::string& event) { reader->take(event); });
+  const auto reader = codec.reader(result.seen);
+  http::EventStream events(codec.framing, [&](const std::string& event) { reader->take(event); });
   try {
     for (size_t at = 0; at < body.size() && !reader->is_done(); at += size) {
       events.feed(body.substr(at, size));
@@ -32,13 +32,13 @@ Streamed stream_in_pieces(const model::Wire& wire, std::string_view body, size_t
   return result;
 }
 
-void check_next_request(const model::Wire& wire, const model::Reply& reply) {
+void check_next_request(const model::ApiCodec& codec, const model::Reply& reply) {
   const std::vector<model::Message> history = {{.text = "Go."},
                                                {.role = model::Role::assistant,
                                                 .text = reply.text,
                                                 .calls = reply.calls,
                                                 .provider_state = reply.provider_state}};
-  const Json request = parse_or_null(wire.request({{}, {}, {}, history, {}}));
+  const Json request = parse_or_null(codec.request({{}, {}, {}, history, {}}));
   require(request.is_object(), "a request that holds the reply is JSON");
   const std::string sent = dump_json(request);
   for (const model::ToolCall& call : reply.calls) {
@@ -47,16 +47,16 @@ void check_next_request(const model::Wire& wire, const model::Reply& reply) {
 }
 
 void check_stream(std::string_view input) {
-  static const std::map<std::string, const model::Wire*> wires = {
-      {"anthropic", &model::anthropic_wire},
-      {"chat", &model::chat_wire},
-      {"ollama", &model::ollama_wire},
-      {"responses", &model::responses_wire}};
+  static const std::map<std::string, const model::ApiCodec*> codecs = {
+      {"anthropic", &model::anthropic_codec},
+      {"chat", &model::chat_codec},
+      {"ollama", &model::ollama_codec},
+      {"responses", &model::responses_codec}};
   const auto [name, body] = fields_of<2>(input);
-  if (!wires.contains(name)) return;
-  const model::Wire& wire = *wires.at(name);
-  const auto [seen, reply, failure] = stream_in_pieces(wire, body, body.size());
-  const Streamed cut = stream_in_pieces(wire, body, 1 + body.size() % 7);
+  if (!codecs.contains(name)) return;
+  const model::ApiCodec& codec = *codecs.at(name);
+  const auto [seen, reply, failure] = stream_in_pieces(codec, body, body.size());
+  const Streamed cut = stream_in_pieces(codec, body, 1 + body.size() % 7);
   require(cut.seen.with(cut.reply) == seen.with(reply) && cut.failure == failure,
           "it does not matter where a stream is cut");
   if (!failure.empty()) return;
@@ -67,7 +67,7 @@ void check_stream(std::string_view input) {
   for (const model::ToolCall& call : reply.calls) {
     require(ids.insert(call.id).second && !call.name.empty(), "a call has a name and its own id");
   }
-  check_next_request(wire, reply);
+  check_next_request(codec, reply);
 }
 
 std::string server_sent(const std::string& api, const std::vector<std::string_view>& events) {

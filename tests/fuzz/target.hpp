@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 
 namespace galley::fuzz {
@@ -33,12 +34,12 @@ inline std::vector<Target> all_targets() {
           rule_target(), shell_target(),   stream_target()};
 }
 
-/// Not a `runtime_error`, so that it cannot pass for a parser's refusal.
+/// What this throws is no `runtime_error`, so that it cannot pass for a parser's refusal.
 inline void require(bool holds, const char* property) {
   if (!holds) throw std::logic_error(std::string("It is not true that ") + property);
 }
 
-/// Unset if the parser refuses its input, as it may.
+/// Returns nothing if the parser refuses its input, as it may.
 template <typename Parse>
 auto unless_refused(const Parse& parse) -> std::optional<decltype(parse())> {
   try {
@@ -48,14 +49,12 @@ auto unless_refused(const Parse& parse) -> std::optional<decltype(parse())> {
   }
 }
 
-/// The parts of an input, which form feeds separate. Those that it lacks are empty.
+/// Splits an input at its form feeds. Fields that it lacks are empty.
 template <size_t count>
 std::array<std::string, count> fields_of(std::string_view input) {
   std::array<std::string, count> fields;
-  for (std::string& field : fields) {
-    field = input.substr(0, input.find('\f'));
-    input.remove_prefix(std::min(field.size() + 1, input.size()));
-  }
+  const std::vector<std::string> pieces = split(input, '\f');
+  std::copy_n(pieces.begin(), std::min(pieces.size(), count), fields.begin());
   return fields;
 }
 

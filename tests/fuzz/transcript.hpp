@@ -10,7 +10,7 @@ struct Transcript final : model::Listener {
   void on_thought(std::string_view piece) override { thought += piece; }
   void on_notice(std::string_view /*text*/) override {}
 
-  /// All of it and of the reply, for comparing. Ids can be random, so they are left out.
+  /// Lists the transcript and the reply, for comparing. Ids can be random, so they are left out.
   std::vector<std::string> with(const model::Reply& reply) const {
     std::vector<std::string> parts = {text, thought, reply.text, reply.provider_state.data,
                                       std::to_string(static_cast<int>(reply.finish))};

@@ -1,6 +1,5 @@
-#include "model/failure.hpp"
-#include "model/retry.hpp"
-#include "model/wire.hpp"
+#include "model/api/codec.hpp"
+#include "model/api/failure.hpp"
 #include "support.hpp"
 
 using namespace galley::model;
@@ -16,7 +15,7 @@ struct Silent : Listener {
 
 std::vector<ToolCall> calls_in(const std::vector<std::string>& deltas) {
   Silent listener;
-  const auto reply = chat_wire.reader(listener);
+  const auto reply = chat_codec.reader(listener);
   for (const std::string& delta : deltas) {
     reply->take(R"({"choices":[{"delta":{"tool_calls":[)" + delta + "]}}]}");
   }
@@ -46,9 +45,9 @@ TEST_CASE("events are the same wherever the stream is cut") {
 
 TEST_CASE("a character that is cut between events is joined") {
   http::SurrogateJoiner joiner;
-  CHECK(joiner.mend(R"("\ude42\\ud83d \ud83d\ude42 \ud83d")") ==
+  CHECK(joiner.repair(R"("\ude42\\ud83d \ud83d\ude42 \ud83d")") ==
         R"("\ufffd\\ud83d \ud83d\ude42 ")");
-  CHECK(joiner.mend(R"("\ude42!\u12)") == R"("\ud83d\ude42!\u12)");
+  CHECK(joiner.repair(R"("\ude42!\u12)") == R"("\ud83d\ude42!\u12)");
 }
 
 TEST_CASE("interleaved calls are put together by index") {

@@ -1,4 +1,4 @@
-#include "model/text_filter.hpp"
+#include "model/api/text_filter.hpp"
 #include "support.hpp"
 
 using namespace galley::model;

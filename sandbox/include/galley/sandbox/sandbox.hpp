@@ -191,9 +191,14 @@ class Sandbox {
   std::unique_ptr<Network> network_;
 };
 
+/// What is killed if this process dies. Killing the group takes a process that watches for that,
+/// so `Outcome::left_processes` is then never set.
+enum class KillOnCrash : std::uint8_t { first_process, process_group };
+
 /// Runs a command on the real files, with all of the user's rights and with `environment` as it
 /// is. Processes that leave its process group outlive it.
 Outcome run_outside(const Command& command, const Environment& environment,
-                    const OutputSink& output, const std::stop_token& stop);
+                    const OutputSink& output, const std::stop_token& stop,
+                    KillOnCrash kill = KillOnCrash::first_process);
 
 }  // namespace galley::sandbox

@@ -1,0 +1,219 @@
+// Anthropic's Messages API.
+#include <map>
+
+#include "base/text.hpp"
+#include "galley/protocol/json_fields.hpp"
+#include "galley/sandbox/error.hpp"
+#include "model/api/codec.hpp"
+
+namespace galley::model {
+namespace {
+
+constexpr std::int64_t default_max_tokens = 32'000;
+constexpr std::int64_t least_thinking_budget = 1024;
+
+/// The API rejects a block of nothing but white space.
+void add_text(Json& blocks, const std::string& text) {
+  if (!trim(text).empty()) blocks.push_back({{"type", "text"}, {"text", text}});
+}
+
+Json tool_use(const ToolCall& call) {
+  return {{"type", "tool_use"},
+          {"id", call.id},
+          {"name", call.name},
+          {"input", object_from(call.arguments)}};
+}
+
+/// The provider state has the reply's blocks in their order, with a bare `tool_use` in each call's
+/// place.
+void add_reply(Json& blocks, const Message& message) {
+  const Json state = provider_state_of(message);
+  if (!state.is_array()) add_text(blocks, message.text);
+  auto call = message.calls.begin();
+  for (const Json& block : state) {
+    const std::string type = text_in(block, "type");
+    if (type == "text") {
+      add_text(blocks, text_in(block, "text"));
+    } else if (type != "tool_use") {
+      blocks.push_back(block);
+    } else if (call != message.calls.end()) {
+      blocks.push_back(tool_use(*call++));
+    }
+  }
+  std::transform(call, message.calls.end(), std::back_inserter(blocks), tool_use);
+}
+
+Json blocks_of(const Message& message) {
+  Json blocks = Json::array();
+  for (const Image& image : message.images) {
+    const Json source = {{"type", "base64"}, {"media_type", image.type}, {"data", image.base64}};
+    blocks.push_back({{"type", "image"}, {"source", source}});
+  }
+  if (message.role == Role::tool) {
+    blocks.push_back(
+        {{"type", "tool_result"}, {"tool_use_id", message.call_id}, {"content", message.text}});
+  } else if (message.role == Role::assistant) {
+    add_reply(blocks, message);
+  } else {
+    add_text(blocks, message.text);
+  }
+  return blocks;
+}
+
+/// The results of a reply's calls must all be in one message.
+Json messages_of(const std::vector<Message>& history) {
+  Json messages = Json::array();
+  for (const Message& message : history) {
+    if (message.role == Role::system) continue;
+    const char* role = message.role == Role::assistant ? "assistant" : "user";
+    for (Json& block : blocks_of(message)) {
+      if (messages.empty() || messages.back()["role"] != role) messages.push_back({{"role", role}});
+      messages.back()["content"].push_back(std::move(block));
+    }
+  }
+  return messages;
+}
+
+Json settings_of(const Prompt& prompt) {
+  const auto& [model, info, quirks, history, tools] = prompt;
+  const std::int64_t most = info.max_tokens != 0 ? info.max_tokens : default_max_tokens;
+  const std::int64_t max_tokens =
+      model.max_tokens != 0 ? model.max_tokens : std::min(most, default_max_tokens);
+  Json settings = {{"model", model.name}, {"stream", true}, {"max_tokens", max_tokens}};
+  if (!model.effort.empty()) settings["output_config"]["effort"] = model.effort;
+  if (quirks.contains(Quirk::rejects_thinking)) return settings;
+  if (info.thinking == Thinking::adaptive)
+    settings["thinking"] = {{"type", "adaptive"}, {"display", "summarized"}};
+  if (info.thinking == Thinking::budgeted && max_tokens / 2 >= least_thinking_budget)
+    settings["thinking"] = {{"type", "enabled"}, {"budget_tokens", max_tokens / 2}};
+  return settings;
+}
+
+std::string encode(const ToolSpec& tool) {
+  return "{" + tool_members(tool, "input_schema") + "}";
+}
+
+std::string request(const Prompt& prompt) {
+  Json settings = settings_of(prompt);
+  Json system = Json::array();
+  for (const Message& message : prompt.history) {
+    if (message.role == Role::system) add_text(system, message.text);
+  }
+  // One mark moves with the end of the history. The other outlasts compaction, and serves the
+  // next session too.
+  if (!prompt.quirks.contains(Quirk::rejects_cache_marks)) {
+    settings["cache_control"]["type"] = "ephemeral";
+    if (!system.empty()) system.back()["cache_control"]["type"] = "ephemeral";
+  }
+  if (!system.empty()) settings["system"] = std::move(system);
+  return request_text(settings, prompt.tools, encode, "messages", messages_of(prompt.history));
+}
+
+class AnthropicReader final : public ReplyReader {
+ public:
+  using ReplyReader::ReplyReader;
+
+  void take(const std::string& event) override {
+    if (is_done_) return;
+    const Json data = parse_json(event);
+    const std::string type = text_in(data, "type");
+    const std::int64_t index = count_in(data, "index");
+    if (type == "error" || !member(data, "error").is_null()) throw ReportedError(event);
+    if (type == "message_start") take_usage(member(data, "message", "usage"));
+    if (type == "content_block_start") start(blocks_[index], member(data, "content_block"));
+    if (type == "content_block_delta") extend(blocks_[index], member(data, "delta"));
+    if (type == "message_delta") {
+      take_usage(member(data, "usage"));
+      take_stop_reason(text_in(data, "delta", "stop_reason"));
+    }
+    is_done_ = type == "message_stop";
+  }
+
+ private:
+  struct Block {
+    std::string type;
+    /// Of a redacted block, its data.
+    std::string text;
+    std::string signature;
+    /// The position in `reply_.calls`.
+    std::optional<size_t> call;
+    bool has_streamed_input = false;
+  };
+
+  void start(Block& block, const Json& content) {
+    block = {.type = text_in(content, "type"), .text = text_in(content, "data")};
+    count(sizeof(Block) + block.text.size());
+    extend(block, content);
+    if (block.type != "tool_use") return;
+    block.call = add_call(
+        {text_in(content, "id"), text_in(content, "name"), arguments_in(content, "input")});
+  }
+
+  void extend(Block& block, const Json& delta) {
+    const std::string text = text_in(delta, "text");
+    const std::string thought = text_in(delta, "thinking");
+    const std::string input = text_in(delta, "partial_json");
+    emit_text(text);
+    emit_thought(thought);
+    block.text += text + thought;
+    if (delta.contains("signature")) block.signature = text_in(delta, "signature");
+    if (!block.call || input.empty()) return;
+    count(input.size());
+    std::string& arguments = reply_.calls[*block.call].arguments;
+    if (!std::exchange(block.has_streamed_input, true)) arguments.clear();
+    arguments += input;
+  }
+
+  /// The counts are cumulative, and an event need not have them all.
+  void take_usage(const Json& usage) {
+    const auto update = [&](std::int64_t& total, const char* key) {
+      total = std::max(total, count_in(usage, key));
+    };
+    update(uncached_, "input_tokens");
+    update(newly_cached_, "cache_creation_input_tokens");
+    update(reply_.usage.cached, "cache_read_input_tokens");
+    update(reply_.usage.output, "output_tokens");
+    reply_.usage.input = uncached_ + newly_cached_ + reply_.usage.cached;
+  }
+
+  void take_stop_reason(const std::string& reason) {
+    if (reason == "schema_enforcement_failed") throw Error("a call did not fit its schema");
+    if (reason == "max_tokens" || reason == "model_context_window_exceeded") {
+      finish_ = Finish::out_of_tokens;
+    } else if (!reason.empty()) {
+      finish_ = reason == "refusal" ? Finish::refused : Finish::complete;
+    }
+  }
+
+  std::string provider_state() const override {
+    Json state = Json::array();
+    bool has_thought = false;
+    for (const auto& [index, block] : blocks_) {
+      if (block.type == "text") add_text(state, block.text);
+      if (block.type == "tool_use") state.push_back({{"type", block.type}});
+      if (block.type == "redacted_thinking")
+        state.push_back({{"type", block.type}, {"data", block.text}});
+      if (block.type == "thinking") {
+        state.push_back(
+            {{"type", block.type}, {"thinking", block.text}, {"signature", block.signature}});
+      }
+      has_thought = has_thought || block.type.ends_with("thinking");
+    }
+    return has_thought ? dump_json(state) : "";
+  }
+
+  std::map<std::int64_t, Block> blocks_;
+  std::int64_t uncached_ = 0;
+  std::int64_t newly_cached_ = 0;
+};
+
+}  // namespace
+
+const ApiCodec anthropic_codec = {
+    .title = "Anthropic Messages",
+    .url = [](const std::string& base_url) { return base_url + "/messages"; },
+    .request = request,
+    .reader = make_reader<AnthropicReader>,
+    .state_repeats_text = true};
+
+}  // namespace galley::model

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "config/config.hpp"
+#include "model/discovery/probe.hpp"
+
+/// Finds the servers that need no configuration: two vendors, and three programs on their usual
+/// ports.
+namespace galley::model {
+
+struct KnownServer {
+  /// A name such as "ollama", which serves as a profile's name.
+  std::string label;
+  config::Model model;
+  /// Tells the user why this server was chosen.
+  std::string reason;
+};
+
+bool is_known_server(const std::string& label);
+/// Returns the vendor of an API, with its key if that is set.
+KnownServer vendor_of(config::Api api, const config::Config& config);
+/// Returns the available servers, the preferred first, or only the one that `label` names. With
+/// `only_first` it stops at the first usable one. A server that has no model has an empty name.
+std::vector<KnownServer> discover(const config::Config& config, const std::string& label,
+                                  bool only_first, const std::stop_token& stop);
+/// Prefers a model that is loaded, and one that calls tools. Returns an empty name if there is
+/// none.
+std::string best_model(Probe& probe, const ServerInfo& server);
+
+}  // namespace galley::model
