@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
 #include <random>
 
 #include "galley/protocol/json.hpp"
@@ -81,6 +82,20 @@ std::vector<std::string_view> split_lines(std::string_view text) {
   return lines;
 }
 
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> pieces;
+  while (!text.empty()) {
+    const size_t end = std::min(text.find(separator), text.size());
+    pieces.emplace_back(text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return pieces;
+}
+
+std::string_view last_bytes(std::string_view text, size_t count) {
+  return text.substr(text.size() - std::min(text.size(), count));
+}
+
 std::string_view without_ending(std::string_view line) {
   if (line.ends_with("\r\n")) return line.substr(0, line.size() - 2);
   return line.ends_with('\n') ? line.substr(0, line.size() - 1) : line;
@@ -105,6 +120,18 @@ std::string with_plain_endings(std::string_view text) {
     if (line.ends_with('\n')) plain += '\n';
   }
   return plain;
+}
+
+std::string url_encoded(std::string_view text, std::string_view kept) {
+  const std::string plain = fmt::format("-._~{}", kept);
+  std::string encoded;
+  for (const char byte : text) {
+    const auto code = static_cast<unsigned char>(byte);
+    const bool stays =
+        (code < 0x80 && std::isalnum(code) != 0) || plain.find(byte) != std::string::npos;
+    encoded += stays ? std::string(1, byte) : fmt::format("%{:02X}", code);
+  }
+  return encoded;
 }
 
 std::string_view trim(std::string_view text) {
@@ -172,6 +199,11 @@ std::string short_count(std::int64_t count) {
 std::string random_id() {
   std::random_device source;
   return fmt::format("{:06x}{:06x}", source() & 0xFFFFFFU, source() & 0xFFFFFFU);
+}
+
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return std::string(trim(value != nullptr ? value : ""));
 }
 
 }  // namespace galley

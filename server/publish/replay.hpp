@@ -4,7 +4,7 @@
 #include <span>
 
 #include "publish/accepted.hpp"
-#include "publish/git.hpp"
+#include "publish/repository.hpp"
 
 namespace galley::publish {
 
@@ -12,11 +12,12 @@ namespace galley::publish {
 /// did before or between them.
 class Replay {
  public:
-  Replay(const Git& git, const changes::Blobs& blobs, std::string path, Entry target);
+  Replay(const Repository& git, const changes::Blobs& blobs, std::string path, Entry target)
+      : git_(git), blobs_(blobs), path_(std::move(path)), target_(std::move(target)) {}
 
-  /// Unset for a conflict.
+  /// Returns nothing on a conflict.
   std::optional<Entry> run(std::span<const Edit> edits, bool may_be_committed);
-  /// What `git add` would make of it, through line-ending rules and clean filters.
+  /// Returns what `git add` would make of a version, through line-ending rules and clean filters.
   Entry entry_for(const changes::Version& version);
 
  private:
@@ -29,7 +30,7 @@ class Replay {
   std::optional<std::string> merge_content(const Entry& base, const Entry& ours,
                                            const Entry& theirs) const;
 
-  const Git& git_;
+  const Repository& git_;
   const changes::Blobs& blobs_;
   std::string path_;
   Entry target_;
