@@ -8,6 +8,14 @@ target_link_libraries(galley_unit_tests PRIVATE galley_session doctest::doctest)
 # Optimising assertions takes longer than running them.
 target_compile_options(galley_unit_tests PRIVATE -O0)
 
+# Compiled apart from the others, whose using-directives would clash with the session's names.
+file(GLOB sources CONFIGURE_DEPENDS unit/session/*.cpp)
+add_library(galley_session_tests OBJECT ${sources})
+target_include_directories(galley_session_tests PRIVATE unit)
+target_link_libraries(galley_session_tests PRIVATE galley_session doctest::doctest)
+target_compile_options(galley_session_tests PRIVATE -O0)
+target_link_libraries(galley_unit_tests PRIVATE galley_session_tests)
+
 # Only their seeds run here. scripts/fuzz builds them with libFuzzer.
 file(GLOB targets CONFIGURE_DEPENDS fuzz/*_target.cpp)
 add_library(galley_fuzz_targets STATIC ${targets})

@@ -2,14 +2,38 @@
 
 #include <nlohmann/json.hpp>
 
+#include <set>
+
 #include "acp_codec.hpp"
 #include "extension_codec.hpp"
 #include "fields.hpp"
+#include "galley/protocol/json_fields.hpp"
 
 namespace galley::acp {
 namespace {
 
 using rpc::string_in;
+
+/// The session of each cancel that has been read and is still queued, for any thread.
+class QueuedCancels {
+ public:
+  void add(const std::string& session_id) {
+    const std::lock_guard lock(mutex_);
+    sessions_.insert(session_id);
+  }
+  void remove(const std::string& session_id) {
+    const std::lock_guard lock(mutex_);
+    sessions_.extract(session_id);
+  }
+  bool has(const std::string& session_id) {
+    const std::lock_guard lock(mutex_);
+    return sessions_.contains(session_id);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::multiset<std::string> sessions_;
+};
 
 std::optional<Opening> opening_of(std::string_view method) {
   if (method == "session/new") return Opening::create;
@@ -68,15 +92,27 @@ void PromptReply::fail(const std::string& message) const {
   reply_->error(rpc::Code::internal_error, message);
 }
 
+/// A cancel takes effect as soon as it is read, ahead of the messages that are queued before it.
 void Connection::serve(Agent& agent) {
+  QueuedCancels cancels;
   rpc::Handlers handlers;
+  handlers.early_notification = [&](const std::string& method, const Json& params) {
+    if (method != "session/cancel") return;
+    cancels.add(text_in(params, "sessionId"));
+    agent.cancel(text_in(params, "sessionId"));
+  };
   handlers.request = [&](const std::string& method, const Json& params, const auto& reply) {
+    if (method == "session/prompt" && cancels.has(text_in(params, "sessionId")))
+      return PromptReply(reply).finish(StopReason::cancelled);
     handle_request(agent, method, params, reply);
   };
   handlers.notification = [&](const std::string& method, const Json& params) {
-    if (method == "session/cancel") agent.cancel(string_in(params, "sessionId"));
     if (method == "_galley/refresh")
       agent.extended_session(string_in(params, "sessionId")).refresh();
+    if (method != "session/cancel") return;
+    cancels.remove(text_in(params, "sessionId"));
+    // A turn may have been starting just as the cancel was read.
+    agent.cancel(text_in(params, "sessionId"));
   };
   rpc_.serve(handlers);
 }

@@ -83,8 +83,8 @@ Json tagged(const char* tag, Json fields) {
 
 Json encode(const MessageChunk& chunk) {
   Json fields = {{"content", text_block(chunk.text)}};
-  if (chunk.voice != Voice::model)
-    fields["_meta"]["galley"]["voice"] = chunk.voice == Voice::notice ? "notice" : "listing";
+  if (chunk.speaker != Speaker::model)
+    fields["_meta"]["galley"]["voice"] = chunk.speaker == Speaker::notice ? "notice" : "listing";
   return tagged("agent_message_chunk", std::move(fields));
 }
 

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "galley/protocol/json_fields.hpp"
 #include "inbox.hpp"
 #include "line_reader.hpp"
 
@@ -14,14 +15,18 @@ bool is_valid_id(const Json& id) {
   return id.is_string() || id.is_number_integer();
 }
 
+bool is_call(const Json& message) {
+  return member(message, "method").is_string() && member(message, "jsonrpc") == "2.0";
+}
+
 /// What the start of an unusable message reveals, so that its sender is not left waiting.
-struct Salvage {
+struct PartialMessage {
   Json id;
   bool is_response = false;
 };
 
-Salvage salvage(std::string_view line) {
-  Salvage found;
+PartialMessage read_start_of(std::string_view line) {
+  PartialMessage found;
   std::string key;
   const auto watch = [&](int depth, Json::parse_event_t event, Json& value) {
     if (depth == 1 && event == Json::parse_event_t::key) {
@@ -88,11 +93,13 @@ void Connection::read(Inbox* inbox, const Handlers& handlers) {
 
 void Connection::receive(std::string_view line, Inbox* inbox, const Handlers& handlers) {
   try {
-    Json message = handlers.mend ? parse_json(handlers.mend(line)) : parse_json(line);
+    Json message = handlers.repair ? parse_json(handlers.repair(line)) : parse_json(line);
     if (!message.contains("method") && (message.contains("result") || message.contains("error"))) {
       settle(message.value("id", Json()), message);
       return;
     }
+    if (handlers.early_notification && is_call(message) && !message.contains("id"))
+      handlers.early_notification(message["method"], member(message, "params"));
     if (inbox == nullptr) return dispatch(message, handlers);
     inbox->put([this, &handlers, message = std::move(message)] { dispatch(message, handlers); },
                line.size());
@@ -103,7 +110,7 @@ void Connection::receive(std::string_view line, Inbox* inbox, const Handlers& ha
 }
 
 void Connection::refuse(std::string_view line, Code code, const std::string& reason) {
-  const Salvage found = salvage(line);
+  const PartialMessage found = read_start_of(line);
   if (found.is_response) settle(found.id, {{"error", {{"message", reason}}}});
   if (is_client_) return;
   Reply(*this, found.is_response ? Json() : found.id).error(code, reason);
@@ -113,8 +120,7 @@ void Connection::dispatch(const Json& message, const Handlers& handlers) {
   const bool has_id = message.contains("id");
   const Json id = has_id && is_valid_id(message["id"]) ? message["id"] : Json();
   const auto reply = std::make_shared<Reply>(*this, id);
-  const bool has_method = message.contains("method") && message["method"].is_string();
-  if (!has_method || message.value("jsonrpc", Json()) != "2.0" || (has_id && id.is_null())) {
+  if (!is_call(message) || (has_id && id.is_null())) {
     if (is_client_) return;
     reply->error(
         Code::invalid_request,
@@ -148,21 +154,21 @@ void Connection::notify(std::string_view method, Json params, const std::stop_to
 }
 
 Json Connection::request(std::string_view method, Json params, const std::stop_token& stop,
-                         std::chrono::seconds patience) {
+                         std::chrono::seconds timeout) {
   if (stop.stop_requested()) return nullptr;
-  const auto response = exchange(method, std::move(params), stop, patience).response;
+  const auto response = exchange(method, std::move(params), stop, timeout).response;
   return response ? parse_json(*response).value("result", Json()) : Json();
 }
 
 Exchange Connection::exchange(std::string_view method, Json params, const std::stop_token& stop,
-                              std::chrono::seconds patience) {
+                              std::chrono::seconds timeout) {
   std::unique_lock lock(pending_mutex_);
   const std::int64_t id = next_id_++;
   std::optional<std::string>& response = pending_[id];
   lock.unlock();
   const bool is_sent = send({{"id", id}, {"method", method}, {"params", std::move(params)}}, stop);
   lock.lock();
-  if (is_sent) answered_.wait_for(lock, stop, patience, [&] { return response || closed_; });
+  if (is_sent) answered_.wait_for(lock, stop, timeout, [&] { return response || closed_; });
   Exchange finished{id, std::move(response)};
   pending_.erase(id);
   return finished;

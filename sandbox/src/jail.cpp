@@ -23,16 +23,16 @@ void push_components(std::vector<std::string>& stack, std::string_view path) {
 
 Jail::Jail(const DraftBackend& draft, std::vector<std::string> roots,
            std::vector<std::string> hidden)
-    : draft_(draft), roots_(std::move(roots)), hidden_(std::move(hidden)) {}
+    : PathNames(draft.layers(), std::move(roots)), draft_(draft), hidden_(std::move(hidden)) {}
 
-std::string Jail::absolute(const Place& place) const {
-  return join(draft_.layers().at(place.layer).path, place.path);
+std::string PathNames::absolute(const Place& place) const {
+  return join(layers_.at(place.layer).path, place.path);
 }
 
-std::string Jail::display(const Place& place) const {
+std::string PathNames::display(const Place& place) const {
   const std::string path = absolute(place);
-  if (path == roots_.front()) return ".";
-  return is_within(path, roots_.front()) ? std::string(relative_to(path, roots_.front())) : path;
+  if (path == roots().front()) return ".";
+  return is_within(path, roots().front()) ? std::string(relative_to(path, roots().front())) : path;
 }
 
 std::optional<Place> Jail::locate(const std::string& absolute_path) const {
@@ -69,7 +69,7 @@ void Jail::check_step(const std::string& absolute_path, Intent intent) const {
 }
 
 std::string Jail::follow(const std::string& path, Intent intent) const {
-  std::string current = path.starts_with('/') ? "/" : roots_.front();
+  std::string current = path.starts_with('/') ? "/" : roots().front();
   std::vector<std::string> remaining;
   push_components(remaining, path);
   for (int links = 0; !remaining.empty();) {
@@ -97,7 +97,7 @@ Place Jail::resolve(const std::string& path, Intent intent) const {
   if (path.find('\0') != std::string::npos) throw Error("A path cannot hold a NUL character.");
   if (path.size() >= PATH_MAX) throw Error("The path is longer than {} bytes.", PATH_MAX - 1);
   if (path == "~" || path.starts_with("~/")) {
-    throw Error("{} is not expanded. Give a path relative to {}.", path, roots_.front());
+    throw Error("{} is not expanded. Give a path relative to {}.", path, roots().front());
   }
   const std::string target = follow(path, intent);
   if (auto place = locate(target)) return *std::move(place);
@@ -106,7 +106,7 @@ Place Jail::resolve(const std::string& path, Intent intent) const {
   throw Error(
       "{} is outside the workspace, which is {}. Only the user can add a folder: to the editor's "
       "workspace, or with `galley run --add-dir`.",
-      subject, fmt::join(roots_, " and "));
+      subject, fmt::join(roots(), " and "));
 }
 
 }  // namespace galley::sandbox

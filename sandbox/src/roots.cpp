@@ -79,7 +79,7 @@ void add_layer(std::vector<Layer>& layers, const Layer& layer) {
 
 std::optional<Place> locate(const std::vector<Layer>& layers, std::string_view path) {
   for (size_t index = 0; index < layers.size(); ++index) {
-    if (!layers[index].is_dormant && is_within(path, layers[index].path)) {
+    if (!layers[index].is_detached && is_within(path, layers[index].path)) {
       return Place{index, std::string(relative_to(path, layers[index].path))};
     }
   }

@@ -31,7 +31,7 @@ Relocation relocation_for(const DraftBackend& draft, const Policy& policy) {
   if (can_mount) return {"", {}};
   std::vector<std::string> folders;
   for (const Layer& layer : draft.layers()) {
-    if (!layer.is_dormant) folders.push_back(layer.path);
+    if (!layer.is_detached) folders.push_back(layer.path);
   }
   return {draft.mirror_folder(), folders};
 }
@@ -265,7 +265,7 @@ std::vector<Refusal> Sandbox::take_refusals() {
   return std::exchange(refusals_, {});
 }
 
-void Sandbox::rest() {
+void Sandbox::stop_idle_proxy() {
   const std::lock_guard lock(mutex_);
   if (!running_.empty()) return;
   collect_refusals();

@@ -29,7 +29,7 @@ ToolKind to_tool_kind(tools::Kind kind) {
   return ToolKind::other;
 }
 
-std::optional<Diff> diff_for(const session::Call& call, const std::optional<tools::Edit>& edit) {
+std::optional<Diff> diff_for(const frontend::Call& call, const std::optional<tools::Edit>& edit) {
   if (!edit || std::max(edit->after.size(), edit->before.value_or("").size()) > diff_size_limit)
     return std::nullopt;
   return Diff{call.card.path, edit->before, edit->after};
@@ -37,7 +37,7 @@ std::optional<Diff> diff_for(const session::Call& call, const std::optional<tool
 
 }  // namespace
 
-ToolCall card_for(const session::Call& call) {
+ToolCall card_for(const frontend::Call& call) {
   ToolCall card{.id = call.id,
                 .title = visible_line(shorten(call.card.title, 200)),
                 .kind = to_tool_kind(call.card.kind),
@@ -46,13 +46,13 @@ ToolCall card_for(const session::Call& call) {
   return card;
 }
 
-bool shows_text(const session::Call& call, const tools::Result& result) {
+bool shows_text(const frontend::Call& call, const tools::Result& result) {
   if (result.text.empty() || result.todos) return false;
   return result.failed || result.summary.empty() || call.card.kind == tools::Kind::execute ||
          call.card.kind == tools::Kind::search || call.card.kind == tools::Kind::other;
 }
 
-ToolContent content_for(const session::Call& call, const tools::Result& result) {
+ToolContent content_for(const frontend::Call& call, const tools::Result& result) {
   if (auto diff = diff_for(call, result.edit)) return *std::move(diff);
   if (result.finding) return TextBlock{code_block(make_visible(format_finding(*result.finding)))};
   if (!shows_text(call, result)) return TextBlock{escape_markdown(result.summary)};
@@ -60,7 +60,8 @@ ToolContent content_for(const session::Call& call, const tools::Result& result) 
 }
 
 /// What matters most comes first, since some clients show only that.
-std::vector<ToolContent> content_for(const session::Call& call, const session::Question& question) {
+std::vector<ToolContent> content_for(const frontend::CallQuestion& question) {
+  const frontend::Call& call = question.call;
   const std::string reason = escape_markdown(make_visible(question.reason));
   if (auto diff = diff_for(call, question.edit)) return {*std::move(diff), TextBlock{reason}};
   const std::string folder =
@@ -71,11 +72,11 @@ std::vector<ToolContent> content_for(const session::Call& call, const session::Q
       fmt::format("{}\n{}{}", code_block(make_visible(call.card.title)), folder, reason)}};
 }
 
-std::vector<PermissionOption> options_for(const session::Question& question) {
+std::vector<PermissionOption> options_for(const frontend::CallQuestion& question) {
   std::vector<PermissionOption> options = {{OptionKind::allow_once, "Allow once"}};
-  if (!question.allowance.empty()) {
-    options.push_back({OptionKind::allow_always,
-                       fmt::format("Allow {} for this session", visible_line(question.allowance))});
+  if (!question.rememberable.empty()) {
+    options.push_back({OptionKind::allow_always, fmt::format("Allow {} for this session",
+                                                             visible_line(question.rememberable))});
   } else if (question.offers_all_commands) {
     options.push_back({OptionKind::allow_always, "Allow all sandboxed commands for this session"});
   }
@@ -84,13 +85,19 @@ std::vector<PermissionOption> options_for(const session::Question& question) {
   return options;
 }
 
-std::vector<ToolContent> content_for(const session::RewindQuestion& question) {
+std::vector<ToolContent> content_for(const frontend::RewindQuestion& question) {
   std::vector<ToolContent> content = {TextBlock{escape_markdown(question.summary)}};
   for (const auto& [path, edit] : question.edits) {
     if (auto diff = diff_for({.card = {.path = path}}, edit))
       content.emplace_back(*std::move(diff));
   }
   return content;
+}
+
+std::string shown_text(const frontend::TrustQuestion& question) {
+  std::string text(without_bom(question.text));
+  std::erase(text, '\r');
+  return make_visible(text);
 }
 
 }  // namespace galley::acp

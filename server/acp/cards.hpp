@@ -1,17 +1,18 @@
 #pragma once
 
+#include "frontend/frontend.hpp"
 #include "galley/protocol/acp.hpp"
-#include "session/frontend.hpp"
 
 /// How calls, their results and questions look in ACP.
 namespace galley::acp {
 
-ToolCall card_for(const session::Call& call);
+ToolCall card_for(const frontend::Call& call);
 /// Whether the user gains by seeing what the model was told, and not just the summary.
-bool shows_text(const session::Call& call, const tools::Result& result);
-ToolContent content_for(const session::Call& call, const tools::Result& result);
-std::vector<ToolContent> content_for(const session::Call& call, const session::Question& question);
-std::vector<ToolContent> content_for(const session::RewindQuestion& question);
-std::vector<PermissionOption> options_for(const session::Question& question);
+bool shows_text(const frontend::Call& call, const tools::Result& result);
+ToolContent content_for(const frontend::Call& call, const tools::Result& result);
+std::vector<ToolContent> content_for(const frontend::CallQuestion& question);
+std::vector<ToolContent> content_for(const frontend::RewindQuestion& question);
+std::vector<PermissionOption> options_for(const frontend::CallQuestion& question);
+std::string shown_text(const frontend::TrustQuestion& question);
 
 }  // namespace galley::acp

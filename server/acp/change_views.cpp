@@ -5,8 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "session/desk.hpp"
-#include "session/wording.hpp"
+#include "review/change_text.hpp"
 
 namespace galley::acp {
 namespace {
@@ -26,44 +25,64 @@ std::optional<FileChange> text_of(const Change& change, const Blobs& blobs) {
   FileChange file = change.files.front();
   if (change.conflict) file.before = change.conflict->current;
   if (std::max(file.before.size, file.after.size) > shown_limit) return std::nullopt;
-  return session::has_text_diff(file, blobs) ? std::optional(file) : std::nullopt;
+  return review::has_text_diff(file, blobs) ? std::optional(file) : std::nullopt;
 }
 
 std::string detail_of(const Change& change, const Blobs& blobs) {
-  if (change.kind == ChangeKind::rename) return session::rename_detail(change, blobs);
+  if (change.kind == ChangeKind::rename) return review::rename_detail(change, blobs);
   if (!change.needs_review()) return "ignored by git";
   if (change.files.size() > 1) return count_of(change.files.size(), "path");
   const FileChange& file = change.files.front();
-  const bool is_too_long = session::has_text_diff(file, blobs) && !text_of(change, blobs);
+  const bool is_too_long = review::has_text_diff(file, blobs) && !text_of(change, blobs);
   return is_too_long ? "text file of " + size_text(std::max(file.before.size, file.after.size))
-                     : session::detail_of(file, blobs);
+                     : review::detail_of(file, blobs);
 }
 
 /// A change of several files has no one diff, but what it would write must still be seen.
-std::string describe_files(const Change& change, const Blobs& blobs, const sandbox::Jail& jail) {
+std::string describe_files(const Change& change, const Blobs& blobs,
+                           const sandbox::PathNames& paths) {
   std::string text;
   for (const FileChange& file : change.files) {
     if (text.size() > described_limit) return text + "\nThe rest is left out here.\n";
     const char* verb = file.before.exists() ? "Change" : "Create";
-    text += fmt::format("\n{} {}", file.after.exists() ? verb : "Delete", jail.display(file.place));
+    text +=
+        fmt::format("\n{} {}", file.after.exists() ? verb : "Delete", paths.display(file.place));
     if (!change.needs_review()) continue;
-    text += fmt::format("  {}\n", session::detail_of(file, blobs));
-    if (session::has_text_diff(file, blobs))
+    text += fmt::format("  {}\n", review::detail_of(file, blobs));
+    if (review::has_text_diff(file, blobs))
       text +=
           patch_of({blobs.read_text(file.before), blobs.read_text(file.after)}, described_limit);
   }
   return text;
 }
 
-std::string describe(const Change& change, const Blobs& blobs, const sandbox::Jail& jail) {
+std::string describe(const Change& change, const Blobs& blobs, const sandbox::PathNames& paths) {
   std::string text;
   if (change.conflict) text += fmt::format("This cannot land: {}.\n", change.conflict->reason);
-  if (change.is_protected) text += fmt::format("{}\n", session::protected_warning);
+  if (change.is_protected) text += fmt::format("{}\n", review::protected_warning);
   if (!change.needs_review())
     text += "Commands made this, and git ignores it. It stays in the draft unless you accept it.\n";
   if (change.kind != ChangeKind::rename && !text_of(change, blobs))
-    return text + describe_files(change, blobs, jail);
+    return text + describe_files(change, blobs, paths);
   return text + detail_of(change, blobs);
+}
+
+extension::ChangeKind wire_kind(ChangeKind kind) {
+  switch (kind) {
+    case ChangeKind::add:
+      return extension::ChangeKind::add;
+    case ChangeKind::modify:
+      return extension::ChangeKind::modify;
+    case ChangeKind::remove:
+      return extension::ChangeKind::remove;
+    case ChangeKind::rename:
+      return extension::ChangeKind::rename;
+    case ChangeKind::replace:
+      return extension::ChangeKind::replace;
+    case ChangeKind::output:
+      break;
+  }
+  return extension::ChangeKind::output;
 }
 
 extension::Hunk without_context(const changes::Hunk& hunk) {
@@ -84,9 +103,9 @@ std::string id_of(const Change& change) {
       .substr(0, 16);
 }
 
-extension::Change summary_of(const Change& change, const changes::Draft& draft,
-                             const sandbox::Jail& jail) {
-  const Blobs& blobs = draft.blobs();
+extension::Change summary_of(const Change& change, const review::Review& review) {
+  const sandbox::PathNames& paths = review.paths();
+  const Blobs& blobs = review.blobs();
   const auto text = text_of(change, blobs);
   const changes::LineCounts counts =
       text ? changes::count_lines(changes::diff_lines(blobs.read_text(text->before),
@@ -94,10 +113,10 @@ extension::Change summary_of(const Change& change, const changes::Draft& draft,
            : changes::LineCounts();
   return {.id = id_of(change),
           .revision = change.revision,
-          .kind = static_cast<extension::ChangeKind>(change.kind),
-          .path = jail.absolute(change.shown_place()),
-          .name = visible_line(jail.display(change.shown_place())),
-          .title = visible_line(session::title_of(change, jail)),
+          .kind = wire_kind(change.kind),
+          .path = paths.absolute(change.shown_place()),
+          .name = visible_line(paths.display(change.shown_place())),
+          .title = visible_line(review::title_of(change, paths)),
           .detail = visible_line(detail_of(change, blobs)),
           .added = counts.added,
           .removed = counts.removed,
@@ -105,22 +124,21 @@ extension::Change summary_of(const Change& change, const changes::Draft& draft,
           .by_command = change.by_command,
           .is_protected = change.is_protected,
           .is_routine = change.is_routine(),
-          .is_out_of_reach = draft.backend().layers().at(change.place.layer).is_dormant,
+          .is_out_of_reach = paths.layers().at(change.place.layer).is_detached,
           .conflict = change.conflict ? std::optional(change.conflict->reason) : std::nullopt};
 }
 
-extension::ChangeContent content_of(const Change& change, const changes::Draft& draft,
-                                    const sandbox::Jail& jail) {
-  const Blobs& blobs = draft.blobs();
+extension::ChangeContent content_of(const Change& change, const review::Review& review) {
+  const Blobs& blobs = review.blobs();
   extension::ChangeContent content{
-      .change = summary_of(change, draft, jail),
-      .description = make_visible(trim(describe(change, blobs, jail)))};
+      .change = summary_of(change, review),
+      .description = make_visible(trim(describe(change, blobs, review.paths())))};
   const auto text = text_of(change, blobs);
   if (!text) return content;
   content.before = without_bom(blobs.read_text(text->before));
   content.after =
-      without_bom(session::marked_conflict(change, blobs).value_or(blobs.read_text(text->after)));
-  content.is_editable = session::can_amend(change, blobs);
+      without_bom(review::marked_conflict(change, blobs).value_or(blobs.read_text(text->after)));
+  content.is_editable = review::can_amend(change, blobs);
   for (const changes::Hunk& hunk : changes::hunks_of(blobs, change)) {
     content.hunks.push_back(without_context(hunk));
   }

@@ -9,38 +9,46 @@ ToolStatus status_of(const tools::Result& result) {
   return result.failed ? ToolStatus::failed : ToolStatus::completed;
 }
 
+ToolStatus status_of(tools::Progress progress) {
+  switch (progress) {
+    case tools::Progress::pending:
+      return ToolStatus::pending;
+    case tools::Progress::in_progress:
+      return ToolStatus::in_progress;
+    case tools::Progress::completed:
+      break;
+  }
+  return ToolStatus::completed;
+}
+
 }  // namespace
 
-ClientFrontend::ClientFrontend(Connection& connection, const session::Session& session,
-                               Steering steering)
-    : connection_(connection), session_(session), steering_(std::move(steering)) {}
-
-void ClientFrontend::on_text(std::string_view text) {
-  send(MessageChunk{std::string(text)});
+void ClientFrontend::handle(const frontend::Event& event) {
+  std::visit([this](const auto& alternative) { show(alternative); }, event);
 }
 
-void ClientFrontend::on_thought(std::string_view text) {
-  send(ThoughtChunk{std::string(text)});
+void ClientFrontend::show(const frontend::ModelText& event) {
+  if (event.is_thought) return send(ThoughtChunk{std::string(event.text)});
+  send(MessageChunk{std::string(event.text)});
 }
 
-void ClientFrontend::on_call(const session::Call& call) {
-  send(card_of(call));
+void ClientFrontend::show(const frontend::CallStarted& event) {
+  send(ToolCallUpdate{.id = event.call.id, .status = ToolStatus::in_progress});
 }
 
-void ClientFrontend::on_call_running(const session::Call& call) {
-  send(ToolCallUpdate{.id = call.id, .status = ToolStatus::in_progress});
-}
-
-void ClientFrontend::on_call_output(const session::Call& call, std::string_view bytes) {
+void ClientFrontend::show(const frontend::CallOutput& event) {
   if (!live_output_) {
-    live_output_.emplace([this, id = call.id](const std::string& text) {
+    live_output_.emplace([this, id = event.call.id](const std::string& text) {
       send(ToolCallUpdate{.id = id, .content = {{output_block(text)}}});
     });
   }
-  live_output_->append(bytes);
+  live_output_->append(event.bytes);
 }
 
-void ClientFrontend::on_call_finished(const session::Call& call, const tools::Result& result) {
+void ClientFrontend::show(const frontend::CallFinished& event) {
+  const auto& [call, result] = event;
+  if (!call.agent.empty())
+    return show_whole_call({call.id, call.tool, call.arguments, call.labelled_card()}, result);
   live_output_.reset();
   ToolCallUpdate update{.id = call.id,
                         .status = status_of(result),
@@ -48,14 +56,11 @@ void ClientFrontend::on_call_finished(const session::Call& call, const tools::Re
                         .summary = result.summary};
   if (result.finding) update.location = {call.card.path, result.finding->line};
   send(update);
-  if (result.todos) on_todos(*result.todos);
+  if (result.todos) show_todos(*result.todos);
 }
 
-void ClientFrontend::on_subagent_call(const session::Call& call, const tools::Result& result) {
-  show_finished({call.id, call.tool, call.arguments, call.labelled_card()}, result);
-}
-
-void ClientFrontend::show_finished(const session::Call& call, const tools::Result& result) {
+/// Sends a finished call that the client has not heard of as one card.
+void ClientFrontend::show_whole_call(const frontend::Call& call, const tools::Result& result) {
   ToolCall card = card_of(call);
   card.status = status_of(result);
   card.content = content_of(call, result);
@@ -63,28 +68,43 @@ void ClientFrontend::show_finished(const session::Call& call, const tools::Resul
   send(card);
 }
 
-void ClientFrontend::on_todos(const std::vector<tools::Todo>& todos) {
-  constexpr std::array statuses = {ToolStatus::pending, ToolStatus::in_progress,
-                                   ToolStatus::completed};
+void ClientFrontend::show_todos(const std::vector<tools::Todo>& todos) {
   PlanUpdate update;
   for (const auto& [text, progress] : todos) {
-    update.entries.push_back({text, statuses.at(static_cast<size_t>(progress))});
+    update.entries.push_back({text, status_of(progress)});
   }
   send(update);
 }
 
-void ClientFrontend::on_usage(const session::Fill& fill) {
-  send(UsageUpdate{fill.used, fill.size, fill.model, fill.spent.input, fill.spent.cached,
-                   fill.spent.output});
+void ClientFrontend::show(const frontend::ContextUsage& usage) {
+  send(UsageUpdate{usage.used, usage.size, usage.model, usage.spent.input, usage.spent.cached,
+                   usage.spent.output});
 }
 
-void ClientFrontend::on_mode(policy::Mode mode) {
-  send(ModeUpdate{std::string(policy::info_of(mode).id)});
-  on_options();
-}
-
-void ClientFrontend::on_options() {
+void ClientFrontend::show(const frontend::SettingsChanged& event) {
+  if (event.mode) send(ModeUpdate{std::string(policy::info_of(*event.mode).id)});
   send(ConfigUpdate{options_of(session_)});
+}
+
+void ClientFrontend::replay() {
+  using namespace conversation;
+  std::vector<tools::Todo> todos;
+  EventLog(session_.id()).read_shown([&](std::int64_t id, const Event& event) {
+    if (const auto* prompted = std::get_if<Prompted>(&event)) {
+      send(UserChunk{prompted->typed});
+    } else if (const auto* said = std::get_if<Said>(&event)) {
+      const model::Message& message = said->message;
+      if (message.role == model::Role::assistant && !message.text.empty()) on_text(message.text);
+    } else if (const auto* noticed = std::get_if<Noticed>(&event)) {
+      on_notice(noticed->text);
+    } else if (std::holds_alternative<Compacted>(event)) {
+      on_notice("The conversation was compacted.");
+    } else if (const auto* called = std::get_if<Called>(&event)) {
+      todos = called->result.todos.value_or(todos);
+      show_whole_call({.id = "stored-" + std::to_string(id), .card = called->card}, called->result);
+    }
+  });
+  if (!todos.empty()) show_todos(todos);
 }
 
 }  // namespace galley::acp

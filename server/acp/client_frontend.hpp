@@ -6,47 +6,45 @@
 
 namespace galley::acp {
 
-/// What presenting a session's turns has in common for every ACP client.
-class ClientFrontend : public session::Frontend {
+/// Sends a session's events to an ACP client. What differs between plain clients and those with the
+/// `_galley` extension is left to the two subclasses.
+class ClientFrontend : public frontend::Frontend {
  public:
-  using Steering = std::function<std::vector<session::Prompt>()>;
+  ClientFrontend(Connection& connection, const session::Session& session)
+      : connection_(connection), session_(session) {}
 
-  ClientFrontend(Connection& connection, const session::Session& session, Steering steering);
-
-  void on_text(std::string_view text) override;
-  void on_thought(std::string_view text) override;
-  void on_call(const session::Call& call) override;
-  void on_call_running(const session::Call& call) override;
-  void on_call_output(const session::Call& call, std::string_view bytes) override;
-  void on_call_finished(const session::Call& call, const tools::Result& result) override;
-  /// These three are safe on any thread.
-  void on_subagent_call(const session::Call& call, const tools::Result& result) override;
-  void on_mode(policy::Mode mode) override;
-  void on_options() override;
-  void on_usage(const session::Fill& fill) override;
-  void on_todos(const std::vector<tools::Todo>& todos) override;
-  std::vector<session::Prompt> take_steering() override { return steering_(); }
-
-  /// A prompt is about to be answered, whatever became of it.
+  /// Called before a prompt is answered, whatever became of it.
   virtual void on_prompt_end() = 0;
-  /// Sends a call that has finished as one card.
-  void show_finished(const session::Call& call, const tools::Result& result);
+  /// Shows the stored conversation, as `session/load` must.
+  void replay();
   void send(const SessionUpdate& update) { connection_.update(session_.id(), update); }
 
  protected:
+  void handle(const frontend::Event& event) override;
   Connection& connection() { return connection_; }
   const session::Session& session() const { return session_; }
 
-  virtual ToolCall card_of(const session::Call& call) const = 0;
-  virtual std::vector<ToolContent> content_of(const session::Call& call,
+  virtual void show(const frontend::Notice& notice) = 0;
+  virtual void show(const frontend::ContextUsage& usage);
+  virtual void show(const frontend::Rewound& rewound) { show_todos(rewound.todos); }
+  virtual ToolCall card_of(const frontend::Call& call) const = 0;
+  virtual std::vector<ToolContent> content_of(const frontend::Call& call,
                                               const tools::Result& result) const = 0;
-  /// Called on a thread of its own.
+  /// `LiveOutput` calls this on its own thread.
   virtual TextBlock output_block(const std::string& output) const = 0;
 
  private:
+  void show(const frontend::ModelText& event);
+  void show(const frontend::CallProposed& event) { send(card_of(event.call)); }
+  void show(const frontend::CallStarted& event);
+  void show(const frontend::CallOutput& event);
+  void show(const frontend::CallFinished& event);
+  void show(const frontend::SettingsChanged& event);
+  void show_whole_call(const frontend::Call& call, const tools::Result& result);
+  void show_todos(const std::vector<tools::Todo>& todos);
+
   Connection& connection_;
   const session::Session& session_;
-  Steering steering_;
   std::optional<LiveOutput> live_output_;
 };
 

@@ -10,8 +10,8 @@ namespace {
 constexpr const char* model_option_id = "model";
 
 ConfigOption model_option(const session::Session& session) {
-  ConfigOption option{model_option_id, "Model", "model", session.model()};
-  for (const auto& [choice, description] : session.configured_models()) {
+  ConfigOption option{model_option_id, "Model", "model", session.settings().get().model};
+  for (const auto& [choice, description] : model::configured_models(*session.config())) {
     option.choices.push_back({choice, choice, description});
   }
   if (std::ranges::count(option.choices, option.current, &Choice::id) == 0)
@@ -21,7 +21,7 @@ ConfigOption model_option(const session::Session& session) {
 
 ConfigOption mode_option(const session::Session& session) {
   ConfigOption option{mode_option_id, "Mode", "mode",
-                      std::string(policy::info_of(session.mode()).id)};
+                      std::string(policy::info_of(session.settings().mode()).id)};
   for (const auto& [mode, id, name, description] : policy::modes) {
     if (session.is_read_only() && mode != policy::Mode::review) continue;
     option.choices.push_back({std::string(id), std::string(name), std::string(description)});
@@ -43,27 +43,22 @@ ConfigOption category_option(const std::string& category, policy::Permission cur
 
 std::vector<ConfigOption> options_of(const session::Session& session) {
   std::vector<ConfigOption> options = {mode_option(session), model_option(session)};
-  const policy::Categories categories = session.categories();
+  const policy::Categories categories = session.settings().get().categories;
   for (const std::string& category : categories.names()) {
     options.push_back(category_option(category, categories.get(category)));
   }
   return options;
 }
 
-void set_option(session::Session& session, const std::string& id, const std::string& value) {
+void set_option(agent::Settings& settings, const std::string& id, const std::string& value) {
   if (id == model_option_id) {
     if (value.empty()) throw Error("Name a model.");
-    session.set_model(value);
-    return;
+    return settings.update([&](agent::Settings::Values& values) { values.model = value; });
   }
-  if (id != mode_option_id) {
-    std::ignore = session.categories().get(id);
-    session.set_permission(id, policy::permission_named(value));
-    return;
-  }
+  if (id != mode_option_id) return settings.set_permission(id, value);
   const auto mode = policy::parse_mode(value);
   if (!mode) throw Error("There is no mode {}. Use plan, ask, bypass or review.", value);
-  session.set_mode(*mode);
+  settings.set_mode(*mode);
 }
 
 }  // namespace galley::acp

@@ -8,6 +8,6 @@ namespace galley::acp {
 
 std::vector<ConfigOption> options_of(const session::Session& session);
 /// Throws, listing what there is, for an unknown option or value.
-void set_option(session::Session& session, const std::string& id, const std::string& value);
+void set_option(agent::Settings& settings, const std::string& id, const std::string& value);
 
 }  // namespace galley::acp

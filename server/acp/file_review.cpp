@@ -7,7 +7,7 @@
 
 #include "base/markdown.hpp"
 #include "base/text.hpp"
-#include "session/wording.hpp"
+#include "review/change_text.hpp"
 
 namespace galley::acp {
 namespace {
@@ -35,7 +35,7 @@ std::vector<PermissionOption> options_for(const Change& change) {
 
 class FileReview {
  public:
-  FileReview(Connection& connection, const std::string& session_id, session::Review& review)
+  FileReview(Connection& connection, const std::string& session_id, review::Review& review)
       : connection_(connection), session_id_(session_id), review_(review), blobs_(review.blobs()) {}
 
   /// Returns whether to go on to the next change.
@@ -63,6 +63,8 @@ class FileReview {
     return answer.has_value();
   }
 
+  std::vector<changes::Outcome> outcomes;
+
  private:
   /// Returns whether the change landed.
   bool decide(const Change& change, OptionKind answer, const std::vector<Change>& waiting) {
@@ -75,24 +77,26 @@ class FileReview {
         decisions.push_back({other, {Verdict::accept}});
       }
     }
-    return review_.decide(decisions).front().landed();
+    const std::vector<changes::Outcome> decided = review_.decide(decisions);
+    outcomes.insert(outcomes.end(), decided.begin(), decided.end());
+    return decided.front().landed();
   }
 
   ToolCall card_for(const Change& change) const {
     const char* prefix = change.is_protected ? "Protected: " : "";
     ToolCall card{.id = random_id(),
                   .title = (change.conflict ? "Conflict: " : prefix) +
-                           visible_line(session::title_of(change, review_.jail())),
+                           visible_line(review::title_of(change, review_.paths())),
                   .kind = kind_of(change),
-                  .locations = {review_.jail().absolute(change.place)}};
+                  .locations = {review_.paths().absolute(change.place)}};
     std::string remarks;
     if (change.conflict) remarks += fmt::format("This cannot land: {}.\n", change.conflict->reason);
-    if (change.is_protected) remarks += fmt::format("{}\n", session::protected_warning);
-    if (const auto marked = session::marked_conflict(change, blobs_); marked && change.conflict) {
+    if (change.is_protected) remarks += fmt::format("{}\n", review::protected_warning);
+    if (const auto marked = review::marked_conflict(change, blobs_); marked && change.conflict) {
       card.content.push_back(diff_of(change.place, change.conflict->current, *marked));
     } else if (change.kind == ChangeKind::rename) {
-      card.locations.push_back(review_.jail().absolute(change.files.front().place));
-      remarks += session::rename_detail(change, blobs_);
+      card.locations.push_back(review_.paths().absolute(change.files.front().place));
+      remarks += review::rename_detail(change, blobs_);
     } else {
       remarks += add_diffs(card, change);
     }
@@ -105,11 +109,11 @@ class FileReview {
   std::string add_diffs(ToolCall& card, const Change& change) const {
     std::string remarks;
     for (const changes::FileChange& file : change.files) {
-      if (session::has_text_diff(file, blobs_))
+      if (review::has_text_diff(file, blobs_))
         card.content.push_back(diff_of(file.place, file.before, blobs_.read_text(file.after)));
-      const std::string detail = session::detail_of(file, blobs_);
+      const std::string detail = review::detail_of(file, blobs_);
       if (detail.empty()) continue;
-      remarks += fmt::format("{}: {}\n", review_.jail().display(file.place), detail);
+      remarks += fmt::format("{}: {}\n", review_.paths().display(file.place), detail);
       // Some clients show only the first item, which is the diff.
       if (change.files.size() == 1) card.title += fmt::format(" ({})", visible_line(detail));
     }
@@ -120,7 +124,7 @@ class FileReview {
                       std::string after) const {
     std::string old_text = blobs_.read_text(before);
     if (std::max(old_text.size(), after.size()) <= diff_size_limit) {
-      return Diff{review_.jail().absolute(place),
+      return Diff{review_.paths().absolute(place),
                   before.is_file() ? std::optional(std::move(old_text)) : std::nullopt,
                   std::move(after)};
     }
@@ -133,7 +137,7 @@ class FileReview {
 
   Connection& connection_;
   const std::string& session_id_;
-  session::Review& review_;
+  review::Review& review_;
   const changes::Blobs& blobs_;
   /// Each revision is asked about once, and once more if it turns out to conflict.
   std::set<std::pair<std::string, bool>> asked_;
@@ -141,11 +145,14 @@ class FileReview {
 
 }  // namespace
 
-void review_file_by_file(Connection& connection, const std::string& session_id,
-                         session::Review& review, const std::stop_token& stop) {
+std::vector<changes::Outcome> review_file_by_file(Connection& connection,
+                                                  const std::string& session_id,
+                                                  review::Review& review,
+                                                  const std::stop_token& stop) {
   FileReview file_review(connection, session_id, review);
   while (file_review.ask_next(stop)) {
   }
+  return file_review.outcomes;
 }
 
 }  // namespace galley::acp

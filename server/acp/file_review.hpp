@@ -1,7 +1,7 @@
 #pragma once
 
 #include "galley/protocol/acp_connection.hpp"
-#include "session/review.hpp"
+#include "review/review.hpp"
 
 namespace galley::acp {
 
@@ -9,7 +9,9 @@ namespace galley::acp {
 inline constexpr size_t diff_size_limit = size_t{2} << 20;
 
 /// The review for a client that knows only plain ACP: one permission request for each change.
-void review_file_by_file(Connection& connection, const std::string& session_id,
-                         session::Review& review, const std::stop_token& stop);
+std::vector<changes::Outcome> review_file_by_file(Connection& connection,
+                                                  const std::string& session_id,
+                                                  review::Review& review,
+                                                  const std::stop_token& stop);
 
 }  // namespace galley::acp

@@ -17,9 +17,9 @@ namespace {
 constexpr size_t waiting_prompt_limit = 100;
 constexpr size_t waiting_byte_limit = size_t{16} << 20;
 
-session::Prompt to_session_prompt(const Prompt& request) {
+agent::Prompt to_session_prompt(const Prompt& request) {
   // A further block is the editor's doing, and could hold a file's text.
-  session::Prompt prompt{.is_from_keyboard = request.blocks.size() == 1};
+  agent::Prompt prompt{.is_from_keyboard = request.blocks.size() == 1};
   for (const PromptBlock& block : request.blocks) {
     if (const auto* text = std::get_if<TextBlock>(&block)) {
       prompt.typed += text->text;
@@ -36,7 +36,7 @@ session::Prompt to_session_prompt(const Prompt& request) {
   return prompt;
 }
 
-size_t size_of(const session::Prompt& prompt) {
+size_t size_of(const agent::Prompt& prompt) {
   size_t size = prompt.typed.size() + prompt.attachments.size();
   for (const model::Image& image : prompt.images) {
     size += image.type.size() + image.base64.size();
@@ -69,17 +69,20 @@ HostedSession::HostedSession(Connection& connection, const session::Options& opt
   spdlog::info("session {}: the draft is {}; the sandbox is {}", session_.id(),
                session_.setup().describe_draft(), session_.setup().describe_sandbox());
   session_.start_servers();
-  const auto steering = [this] { return take_steering(); };
-  if (options.editor == nullptr) {
-    frontend_ = std::make_unique<PlainFrontend>(connection, session_, steering);
-    return;
+  if (options.agent.editor == nullptr) {
+    frontend_ = std::make_unique<PlainFrontend>(connection, session_);
+  } else {
+    live_draft_ = std::make_unique<LiveDraft>(connection.extended_client(), session_, published_);
+    frontend_ = std::make_unique<EditorFrontend>(connection, session_, *live_draft_);
   }
-  live_draft_ = std::make_unique<LiveDraft>(connection.extended_client(), session_, published_);
-  frontend_ = std::make_unique<EditorFrontend>(connection, session_, steering, *live_draft_);
+  session_.set_review_listener([this](const std::string& summary) {
+    if (!summary.empty()) frontend_->on_notice("From the terminal: " + summary);
+    if (live_draft_) live_draft_->publish();
+  });
 }
 
 bool HostedSession::is_busy() {
-  const auto work = session_.desk().background_work();
+  const auto work = session_.background_work();
   const std::lock_guard lock(mutex_);
   return is_answering_ || !pending_.empty() ||
          std::ranges::any_of(work, &session::BackgroundWork::is_subagent);
@@ -88,30 +91,29 @@ bool HostedSession::is_busy() {
 void HostedSession::stop_work() {
   turn_ = {};
   session_.stop_subagents();
+  session_.set_review_listener({});
 }
 
 HostedSession::Handover HostedSession::hand_over() {
   stop_work();
   frontend_.reset();
   live_draft_.reset();
-  return {session_.options_to_go_on(), std::move(published_)};
+  return {session_.options_for_successor(), std::move(published_)};
 }
 
 SessionInfo HostedSession::info() const {
   return {.id = session_.id(),
           .options = options_of(session_),
           .roots = session_.jail().roots(),
-          .draft_backend = std::string(session_.draft_backend()),
+          .draft_backend = session_.setup().draft,
           .is_sandboxed = session_.is_sandboxed()};
 }
 
 void HostedSession::set_option(const std::string& id, const std::string& value) {
-  acp::set_option(session_, id, value);
-  if (id == mode_option_id) {
-    frontend_->on_mode(session_.mode());
-  } else {
-    frontend_->on_options();
-  }
+  acp::set_option(session_.settings(), id, value);
+  frontend::SettingsChanged event;
+  if (id == mode_option_id) event.mode = session_.settings().mode();
+  frontend_->emit(event);
 }
 
 void HostedSession::prompt(const Prompt& request, PromptReply reply) {
@@ -143,7 +145,7 @@ void HostedSession::require_room() const {
   throw Error("Too much is waiting for the running turn. Send this again once that has ended.");
 }
 
-std::optional<session::Prompt> HostedSession::take_next() {
+std::optional<agent::Prompt> HostedSession::take_next() {
   const std::lock_guard lock(mutex_);
   is_answering_ = is_busy_ = !pending_.empty();
   if (!is_busy_) return std::nullopt;
@@ -153,9 +155,9 @@ std::optional<session::Prompt> HostedSession::take_next() {
   return std::move(next.prompt);
 }
 
-std::vector<session::Prompt> HostedSession::take_steering() {
+std::vector<agent::Prompt> HostedSession::take_steering() {
   const std::lock_guard lock(mutex_);
-  std::vector<session::Prompt> prompts;
+  std::vector<agent::Prompt> prompts;
   for (; !pending_.empty() && pending_.front().can_steer; pending_.pop_front()) {
     prompts.push_back(std::move(pending_.front().prompt));
     replies_.push_back(std::move(pending_.front().reply));
@@ -169,7 +171,7 @@ void HostedSession::end_prompt() {
     frontend_->send(TitleUpdate{title});
 }
 
-void HostedSession::run_turn(const session::Prompt& prompt, const std::stop_token& stop) {
+void HostedSession::run_turn(const agent::Prompt& prompt, const std::stop_token& stop) {
   std::optional<std::string> failure;
   const auto attempt = [&](const auto& work) {
     try {
@@ -179,7 +181,8 @@ void HostedSession::run_turn(const session::Prompt& prompt, const std::stop_toke
     }
   };
   agent::Stop ending = agent::Stop::cancelled;
-  if (!stop.stop_requested()) attempt([&] { ending = session_.prompt(prompt, *frontend_, stop); });
+  const agent::Turn turn{*frontend_, stop, [this] { return take_steering(); }};
+  if (!stop.stop_requested()) attempt([&] { ending = session_.prompt(prompt, turn); });
   attempt([this] { end_prompt(); });
   {
     const std::lock_guard lock(mutex_);

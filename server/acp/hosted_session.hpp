@@ -10,7 +10,8 @@
 
 namespace galley::acp {
 
-/// A session and the thread of its running turn. Used by the thread that serves the connection.
+/// Owns a session, its front end and the thread that runs its prompts. Only the thread that serves
+/// the connection calls it.
 class HostedSession {
  public:
   /// With an editor in the options, the client speaks the `_galley` extension.
@@ -23,6 +24,8 @@ class HostedSession {
   /// During a turn, a message steers it and is answered with it. A command waits for its end.
   void prompt(const Prompt& request, PromptReply reply);
   void cancel() { turn_.request_stop(); }
+  /// Stops the prompts that have been given so far. Any thread may use the result.
+  std::stop_source stop_source() { return turn_.get_stop_source(); }
   bool is_busy();
   void set_option(const std::string& id, const std::string& value);
   ClientFrontend& frontend() { return *frontend_; }
@@ -35,7 +38,7 @@ class HostedSession {
     Published published;
   };
 
-  /// Ends the turn, and returns what a successor needs to go on where this one is.
+  /// Ends the turn, and returns what a session that replaces this one needs.
   Handover hand_over();
 
   /// Roots that wait for the turn to end, if any.
@@ -43,15 +46,15 @@ class HostedSession {
 
  private:
   struct Pending {
-    session::Prompt prompt;
+    agent::Prompt prompt;
     PromptReply reply;
     bool can_steer = false;
   };
 
   void require_room() const;
-  std::optional<session::Prompt> take_next();
-  std::vector<session::Prompt> take_steering();
-  void run_turn(const session::Prompt& prompt, const std::stop_token& stop);
+  std::optional<agent::Prompt> take_next();
+  std::vector<agent::Prompt> take_steering();
+  void run_turn(const agent::Prompt& prompt, const std::stop_token& stop);
   void end_prompt();
   void stop_work();
 
@@ -59,9 +62,9 @@ class HostedSession {
   Published published_;
   std::unique_ptr<LiveDraft> live_draft_;
   std::unique_ptr<ClientFrontend> frontend_;
-  std::string title_;
-  /// Of the prompts that the running turn has taken.
+  /// One for each prompt that the running turn has taken. Only the turn's thread uses these two.
   std::vector<PromptReply> replies_;
+  std::string title_;
 
   std::mutex mutex_;
   std::deque<Pending> pending_;

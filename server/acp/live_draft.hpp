@@ -8,12 +8,13 @@ namespace galley::acp {
 
 /// What a client has been told of a session's draft and status. It outlasts a change of roots.
 struct Published {
-  /// By id, what tells one state of a change from another.
+  /// By change id, a text that differs whenever the client must be sent the change again.
   std::map<std::string, std::string> changes;
   std::optional<extension::Status> status;
 };
 
-/// Keeps a client's picture of a session up to date, and takes its decisions. Safe on any thread.
+/// Keeps a client's picture of a session up to date, and passes its decisions on. Any thread may
+/// call it.
 class LiveDraft final : public extension::Session {
  public:
   LiveDraft(extension::Client& client, session::Session& session, Published& published)
@@ -34,16 +35,17 @@ class LiveDraft final : public extension::Session {
   std::vector<extension::Model> models() override;
 
  private:
-  template <typename Work>
-  auto change_draft(const Work& work);
-  void publish_changes(const changes::Draft& draft);
-  extension::Status status_of(session::Desk& desk) const;
+  auto change_draft(const auto& work);
+  void publish_changes();
+  extension::Status current_status() const;
   void poll();
 
   extension::Client& client_;
   session::Session& session_;
+  /// Guards `published_`, and keeps the deltas in order.
+  std::mutex publishing_;
   Published& published_;
-  /// Nothing tells of what a background command writes, or of its end.
+  /// Background work is polled, since nothing reports what it writes or that it has ended.
   Countdown next_poll_{[this] { poll(); }};
 };
 

@@ -36,7 +36,7 @@ void open_all(Connection& connection, HostedSessions& sessions, const Handovers&
     if (sessions.contains(options.source)) continue;
     options.roots = roots;
     auto hosted = std::make_unique<HostedSession>(connection, options, std::move(published));
-    hosted->frontend().on_options();
+    hosted->frontend().emit(frontend::SettingsChanged{});
     hosted->live_draft()->publish();
     sessions.emplace(options.source, std::move(hosted));
   }
@@ -61,12 +61,7 @@ void change_roots(Connection& connection, HostedSessions& sessions, const std::s
     sharer->next_roots.clear();
   }
   if (wanted == old) return;
-  if (staying == old || staying.empty()) {
-    const auto user = sandbox::UserFolders::from_environment();
-    for (const std::string& root : wanted) {
-      sandbox::check_root(root, user);
-    }
-  }
+  if (staying == old || staying.empty()) session::checked_roots(wanted);
   if (staying == old && std::ranges::any_of(sharers, &HostedSession::is_busy)) {
     hosted.next_roots = wanted;
     return;

@@ -10,41 +10,31 @@
 #include "acp/client_editor.hpp"
 #include "acp/editor_servers.hpp"
 #include "acp/hosted_session.hpp"
-#include "acp/replay.hpp"
 #include "acp/root_change.hpp"
 #include "galley/sandbox/error.hpp"
 #include "http/warm_up.hpp"
-#include "session/commands.hpp"
+#include "session/commands/slash_commands.hpp"
 
 namespace galley::acp {
 namespace {
 
-session::Descent descent_of(const OpenSession& request) {
-  if (request.opening == Opening::create) return session::Descent::none;
-  if (request.opening != Opening::fork) return session::Descent::resume;
-  return request.side_chat ? session::Descent::side_chat : session::Descent::fork;
+session::Origin origin_of(const OpenSession& request) {
+  if (request.opening == Opening::create) return session::Origin::none;
+  if (request.opening != Opening::fork) return session::Origin::resume;
+  return request.side_chat ? session::Origin::side_chat : session::Origin::fork;
 }
 
 session::Options options_for(const OpenSession& request, tools::Editor* editor) {
-  session::Options options{.roots = {request.cwd},
-                           .site = request.scratch ? session::Site::scratch : session::Site::roots,
-                           .descent = descent_of(request),
-                           .source = request.session_id,
-                           .editor = editor,
-                           .outlasts_turns = true,
-                           .mcp_servers = definitions_of(request.mcp_servers)};
+  session::Options options{
+      .roots = {request.cwd},
+      .location = request.scratch ? session::Location::scratch : session::Location::roots,
+      .origin = origin_of(request),
+      .source = request.session_id,
+      .mcp_servers = definitions_of(request.mcp_servers),
+      .agent = {.editor = editor, .subagents_outlast_turns = true}};
   options.roots.insert(options.roots.end(), request.additional_directories.begin(),
                        request.additional_directories.end());
   return options;
-}
-
-/// A folder that will not do must not cost the client the session that it has.
-void check_roots(const session::Options& options) {
-  if (options.site != session::Site::roots) return;
-  const auto user = sandbox::UserFolders::from_environment();
-  for (const std::string& root : options.roots) {
-    sandbox::check_root(root, user);
-  }
 }
 
 /// Gives Galley's own failures their JSON-RPC codes.
@@ -58,6 +48,8 @@ auto as_request(const Work& work) {
     throw rpc::Error(rpc::Code::invalid_params, failure.what());
   }
 }
+
+using Stops = std::map<std::string, std::stop_source>;
 
 class Server final : public Agent {
  public:
@@ -74,15 +66,13 @@ class Server final : public Agent {
     auto hosted = as_request([&] {
       const session::Options options = options_for(request, editor_.get());
       if (request.opening != Opening::fork && sessions_.contains(request.session_id)) {
-        check_roots(options);
+        // A folder that is refused must not cost the client the session that it has.
+        if (!request.scratch) session::checked_roots(options.roots);
         sessions_.erase(request.session_id);
       }
       return std::make_unique<HostedSession>(connection_, options);
     });
-    if (request.opening == Opening::load) {
-      store::Database database = session::open_store();
-      replay({database, request.session_id}, hosted->frontend());
-    }
+    if (request.opening == Opening::load) hosted->frontend().replay();
     SessionInfo info = hosted->info();
     spdlog::info("session {} in {}, on the {} draft", info.id, info.roots.front(),
                  info.draft_backend);
@@ -93,7 +83,7 @@ class Server final : public Agent {
   std::vector<StoredSession> list_sessions(const std::string& cwd) override {
     if (!cwd.empty() && !cwd.starts_with('/'))
       throw rpc::Error(rpc::Code::invalid_params, "cwd must be an absolute path");
-    store::Database database = session::open_store();
+    store::Database database = store::open();
     std::vector<StoredSession> found;
     for (const auto& [record, waiting_files, is_open] :
          session::list_sessions(database, cwd.empty() ? "" : sandbox::resolve_links(cwd))) {
@@ -106,12 +96,11 @@ class Server final : public Agent {
   void delete_session(const std::string& session_id) override {
     const bool was_open = sessions_.erase(session_id) > 0;
     as_request([&] {
-      store::Database database = session::open_store();
+      store::Database database = store::open();
       // One that has had no turn was never stored.
       if (was_open && !session::is_stored(database, session_id)) return;
       const session::SessionRecord record = session::find_session(database, session_id);
-      session::delete_session(database, record,
-                              session::Workspace::find(record.draft_id) != nullptr);
+      session::delete_session(database, record, session::OpenWorkspace::is_open(record.draft_id));
     });
   }
 
@@ -130,7 +119,12 @@ class Server final : public Agent {
     if (HostedSession& hosted = find(request.session_id);
         !hosted.next_roots.empty() && !hosted.is_busy())
       set_roots(request.session_id, std::exchange(hosted.next_roots, {}));
-    as_request([&] { find(request.session_id).prompt(request, std::move(reply)); });
+    HostedSession& hosted = find(request.session_id);
+    as_request([&] { hosted.prompt(request, std::move(reply)); });
+    stops_.update([&](Stops& stops) {
+      std::erase_if(stops, [this](const auto& stop) { return !sessions_.contains(stop.first); });
+      stops[request.session_id] = hosted.stop_source();
+    });
   }
 
   extension::Session& extended_session(const std::string& session_id) override {
@@ -145,7 +139,11 @@ class Server final : public Agent {
     as_request([&] { change_roots(connection_, sessions_, session_id, roots); });
   }
 
-  void cancel(const std::string& session_id) override { find(session_id).cancel(); }
+  void cancel(const std::string& session_id) override {
+    stops_.update([&](Stops& stops) {
+      if (stops.contains(session_id)) stops.at(session_id).request_stop();
+    });
+  }
 
   std::vector<ConfigOption> set_option(const std::string& session_id, const std::string& option_id,
                                        const std::string& value) override {
@@ -177,6 +175,8 @@ class Server final : public Agent {
   /// Null unless the client speaks the extension.
   std::unique_ptr<ClientEditor> editor_;
   HostedSessions sessions_;
+  /// By session id. `cancel` uses nothing else, since the thread that reads the wire calls it.
+  Synchronized<Stops> stops_;
   std::jthread warming_;
 };
 

@@ -27,7 +27,7 @@ class Repeats {
 
 class Loop {
  public:
-  Loop(Host& host, model::Listener& listener, const std::stop_token& stop)
+  Loop(LoopHost& host, model::Listener& listener, const std::stop_token& stop)
       : host_(host), listener_(listener), stop_(stop) {}
 
   /// Unset if the model should go on.
@@ -73,7 +73,7 @@ class Loop {
     return Stop::done;
   }
 
-  Host& host_;
+  LoopHost& host_;
   model::Listener& listener_;
   const std::stop_token& stop_;
   Repeats repeats_;
@@ -81,7 +81,7 @@ class Loop {
 
 }  // namespace
 
-Stop run_loop(Host& host, model::Listener& listener, const std::stop_token& stop) {
+Stop run_loop(LoopHost& host, model::Listener& listener, const std::stop_token& stop) {
   Loop loop(host, listener, stop);
   for (int step = 0; step < step_limit; ++step) {
     if (const auto ending = loop.step()) return *ending;

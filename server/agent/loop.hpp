@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/model.hpp"
+#include "agent/turn_driver.hpp"
 
 namespace galley::agent {
 
@@ -11,12 +11,12 @@ struct CallResult {
   bool stops_turn = false;
 };
 
-/// What the loop works with. It keeps the history.
-class Host {
+/// What the loop needs from an agent, which keeps the history.
+class LoopHost {
  public:
-  virtual ~Host() = default;
+  virtual ~LoopHost() = default;
 
-  /// The reply has joined the history.
+  /// Gets the next reply, and adds it to the history.
   virtual model::Reply ask_model(const std::stop_token& stop) = 0;
   /// A failure or refusal is a result too, which tells the model what to do next.
   virtual CallResult run(const model::ToolCall& call, const std::stop_token& stop) = 0;
@@ -27,11 +27,8 @@ class Host {
   virtual bool expects_reports() = 0;
 };
 
-/// `command_failed` ends a `!command` of the user's own, and never the model's work.
-enum class Stop : std::uint8_t { done, out_of_tokens, cut_off, refused, cancelled, command_failed };
-
 /// Lets the model work until it answers without calling a tool. If it ends otherwise, some of the
 /// last reply's calls may have no answer.
-Stop run_loop(Host& host, model::Listener& listener, const std::stop_token& stop);
+Stop run_loop(LoopHost& host, model::Listener& listener, const std::stop_token& stop);
 
 }  // namespace galley::agent

@@ -140,4 +140,22 @@ std::vector<Hunk> hunks_of(const Blobs& blobs, const Change& change) {
   return diff_lines(blobs.read_text(before), blobs.read_text(after));
 }
 
+std::string_view name_of(ChangeKind kind) {
+  switch (kind) {
+    case ChangeKind::add:
+      return "add";
+    case ChangeKind::modify:
+      return "modify";
+    case ChangeKind::remove:
+      return "delete";
+    case ChangeKind::rename:
+      return "rename";
+    case ChangeKind::replace:
+      return "replace";
+    case ChangeKind::output:
+      break;
+  }
+  return "output";
+}
+
 }  // namespace galley::changes

@@ -22,6 +22,9 @@ enum class ChangeKind : std::uint8_t {
   output,
 };
 
+/// The name that JSON output uses.
+std::string_view name_of(ChangeKind kind);
+
 struct FileChange {
   Place place;
   Version before;

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 #include "changes/diff/merge.hpp"
@@ -41,27 +42,26 @@ Draft::~Draft() {
   }
 }
 
-void Draft::prepare(const sandbox::ProgressListener& on_progress) {
-  if (backend_->is_prepared()) return;
-  backend_->prepare(on_progress);
-  sync();
-}
-
 void Draft::watch(HeldPaths::Source held, Writers::Source writers) {
   tracker_->held().set_source(std::move(held));
   tracker_->writers().set_source(std::move(writers));
 }
 
-void Draft::prepare_for_git() {
-  tracker_->prepare_for_git();
-  waited_before_git_.clear();
-  for (const Change& change : changes()) {
-    if (change.needs_review()) waited_before_git_.insert(change.place);
+Time Draft::begin_command(bool may_write_git) {
+  has_overlapped_ = is_command_running();
+  if (may_write_git && !std::exchange(has_granted_git_, true)) {
+    tracker_->prepare_for_git();
+    waited_before_git_.clear();
+    for (const Change& change : changes()) {
+      if (change.needs_review()) waited_before_git_.insert(change.place);
+    }
   }
+  tracker_->writers().begin_foreground(last_sync(), may_write_git);
+  return last_sync();
 }
 
-bool Draft::look_at_buffers() {
-  storage_.lander().buffers().update();
+bool Draft::set_buffers(std::vector<Buffer> listed) {
+  storage_.lander().buffers().set(std::move(listed));
   return tracker_->base_on_disk([this](const Place& place) { return !buffers().has(place); });
 }
 
@@ -85,6 +85,7 @@ std::optional<std::string> Draft::read_unsaved(const Place& place) const {
 }
 
 void Draft::write_file(const Place& place, std::string_view content) {
+  has_overlapped_ = is_command_running();
   const Tree& view = backend_->view(place.layer);
   const sandbox::Stat old = view.stat(place.path);
   const mode_t mode = old.kind == Kind::file ? old.mode : sandbox::with_umask(0666);
@@ -175,35 +176,58 @@ void Draft::on_behalf_of(const std::string& owner, const std::function<void()>& 
   if (owner != latest) checkpoint(latest);
 }
 
-std::vector<Outcome> Draft::unasked_outcomes(const Unasked& unasked, Verdict verdict) const {
-  const auto may_land = [&](const FileChange& file) {
+policy::LandingCandidate Draft::candidate_for(const Change& change) const {
+  using CandidateKind = policy::LandingCandidate::Kind;
+  policy::LandingCandidate candidate{
+      .kind = change.needs_review() ? CandidateKind::files : CandidateKind::ignored_output,
+      .is_protected = change.is_protected,
+      .has_conflict = change.conflict.has_value()};
+  for (const FileChange& file : change.files) {
     const Entry& entry = tracker_->entries().at(file.place);
-    // Output that is in use could not be taken out of the draft afterwards.
-    if (entry.role == Role::output &&
-        (!unasked.with_output || tracker_->held().is_in_use(file.place) || is_omitted(file)))
-      return false;
-    return entry.since == Time() || entry.since >= unasked.since;
-  };
+    if (entry.role == Role::output && (tracker_->held().is_in_use(file.place) || is_omitted(file)))
+      candidate.is_incomplete = true;
+    if (entry.since != Time())
+      candidate.created = std::min(entry.since, candidate.created.value_or(entry.since));
+  }
+  return candidate;
+}
+
+std::vector<Outcome> Draft::unasked_outcomes(const policy::LandingSituation& situation,
+                                             Verdict verdict) const {
   std::vector<Outcome> outcomes;
   for (Change& change : changes()) {
-    if (!change.is_protected && !change.conflict && std::ranges::all_of(change.files, may_land)) {
+    if (policy::may_land_unasked(candidate_for(change), situation))
       outcomes.push_back({{std::move(change), {verdict}}});
-    }
   }
   return outcomes;
 }
 
-std::vector<Outcome> Draft::land_unasked(const Unasked& unasked) {
+UnaskedLanding Draft::land_unasked(const policy::LandingSituation& situation) {
+  // The last of several overlapping commands settles git's data for them all.
+  const bool was_granted = !is_command_running() && std::exchange(has_granted_git_, false);
+  const policy::LandingCandidate git_data{.kind = policy::LandingCandidate::Kind::git_data,
+                                          .is_unauthorized = !was_granted};
+  if (policy::may_land_unasked(git_data, situation)) return {land_with_git_data(situation)};
+  const bool has_dropped_git_data = drop_git_data();
+  return {carry_out(unasked_outcomes(situation, Verdict::accept), random_id()),
+          has_dropped_git_data};
+}
+
+std::vector<Outcome> Draft::land_with_git_data(const policy::LandingSituation& situation) {
   const std::string batch = random_id();
   const Unit git_data = UnitMaker(*backend_, blobs(), *tracker_).git_data();
   const bool has_git_data = !git_data.transitions.empty();
   std::vector<Outcome> outcomes;
   try {
-    outcomes = carry_out(unasked_outcomes(unasked, Verdict::accept), batch, git_data);
+    outcomes = carry_out(unasked_outcomes(situation, Verdict::accept), batch, git_data);
   } catch (const std::exception& failure) {
     drop_git_data();
     if (!has_git_data) throw;
-    outcomes = unasked_outcomes(unasked, Verdict::reject);
+    // The changes cannot be told from those of other agents, which must not be lost.
+    if (has_overlapped_)
+      throw Error("{} Git's data was dropped, and the changes to files wait for review.",
+                  failure.what());
+    outcomes = unasked_outcomes(situation, Verdict::reject);
     std::erase_if(outcomes, [&](const Outcome& outcome) {
       return waited_before_git_.contains(outcome.decision.change.place);
     });
@@ -213,7 +237,7 @@ std::vector<Outcome> Draft::land_unasked(const Unasked& unasked) {
   }
   drop_git_data();
   // The new index may track what was ignored output a moment ago.
-  if (has_git_data) carry_out(unasked_outcomes(unasked, Verdict::accept), batch);
+  if (has_git_data) carry_out(unasked_outcomes(situation, Verdict::accept), batch);
   return outcomes;
 }
 
@@ -358,8 +382,6 @@ Undone Draft::undo(bool give_up) {
 }
 
 Rewind Draft::rewind_to(const std::string& owner, std::int64_t checkpoint) {
-  prepare();
-  look_at_buffers();
   sync();
   return {storage_, *backend_, *tracker_,
           checkpoints_.ranges(owner, checkpoint, tracker_->entries())};

@@ -1,22 +1,21 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 
 #include "changes/decision.hpp"
 #include "changes/draft_storage.hpp"
 #include "changes/rewind.hpp"
+#include "policy/landing.hpp"
 
 namespace galley::changes {
 
-/// What may land without a review.
-struct Unasked {
-  /// Output, and what used to be output, only if it was made after this.
-  Time since;
-  bool with_output = true;
+struct UnaskedLanding {
+  std::vector<Outcome> outcomes;
+  /// Git's data never waits for a review, so what may not land is dropped.
+  bool has_dropped_git_data = false;
 };
 
-/// As in `sandbox::DraftSpec`. With no layers, a draft has those that it had before.
+/// The fields are those of `sandbox::DraftSpec`. With no layers, a draft keeps its stored ones.
 struct DraftSettings {
   std::vector<sandbox::Layer> layers;
   std::vector<std::string> caches;
@@ -27,8 +26,8 @@ struct DraftSettings {
   bool is_temporary = false;
 };
 
-/// The agent's changes, and the decisions that land or drop them. Threads that share it hold
-/// `mutex()`.
+/// The agent's changes, and the decisions that land or drop them. It is not thread-safe: it is
+/// reached through a `workspace::LockedWorkspace`.
 class Draft {
  public:
   Draft(store::Database& database, const std::string& id, const DraftSettings& settings = {});
@@ -38,30 +37,30 @@ class Draft {
 
   const sandbox::DraftBackend& backend() const { return *backend_; }
   const std::string& why_a_mirror() const { return why_a_mirror_; }
-  /// Needed before anything works in the view. It may take long the first time.
-  void prepare(const sandbox::ProgressListener& on_progress = {});
-  std::recursive_mutex& mutex() const { return mutex_; }
+  /// Makes a mirror's copy, which may take long. Call `sync` afterwards.
+  void prepare(const sandbox::ProgressListener& on_progress) { backend_->prepare(on_progress); }
   const Blobs& blobs() const { return storage_.blobs(); }
   const std::string& folder() const { return storage_.folder(); }
   /// Tells the draft where to learn what running commands have open, and since when they run.
   void watch(HeldPaths::Source held, Writers::Source writers);
-  /// Call around each command that may write and is waited for.
-  void begin_command() { tracker_->writers().begin_foreground(last_sync()); }
-  void end_command() { tracker_->writers().end_foreground(); }
+  /// Call around each foreground command that may write, passing the first one's result to the
+  /// second. Commands may overlap.
+  Time begin_command(bool may_write_git);
+  void end_command(Time began) { tracker_->writers().end_foreground(began); }
+  bool is_command_running() const { return tracker_->writers().is_foreground_running(); }
 
   /// From now on, files with unsaved edits are read from and landed in their buffers.
   void attach(Editor* editor) { storage_.lander().buffers().attach(editor); }
   const Buffers& buffers() const { return storage_.lander().buffers(); }
-  /// Asks the editor for them anew. Returns whether that calls for a `sync`.
-  bool look_at_buffers();
+  /// Takes a fresh list from the editor. Returns whether that calls for a `sync`.
+  bool set_buffers(std::vector<Buffer> listed);
 
-  /// Catches up with both the agent and the user. Returns the unsafe git data that it dropped.
+  /// Records what the agent has changed, and rebases that on what the user has saved. Returns the
+  /// unsafe git data that it dropped.
   std::vector<Place> sync() { return tracker_->sync(); }
   Time last_sync() const { return tracker_->last_sync(); }
   /// A slower `sync`, for when the user may have been building for a while.
   void sync_thoroughly() { tracker_->check_outputs_thoroughly(); }
-  /// Call before each command that may write git's data.
-  void prepare_for_git();
   /// The draft's version with the user's unsaved edits in it. Unset if there are none, or if they
   /// overlap the draft's.
   std::optional<std::string> read_unsaved(const Place& place) const;
@@ -80,11 +79,10 @@ class Draft {
 
   /// Lands what is accepted, as part of `batch`, and drops what is rejected.
   std::vector<Outcome> decide(const std::vector<Decision>& decisions, const std::string& batch);
-  /// Lands every routine change with git's data. If that data cannot land, it drops the changes too
-  /// and throws: the files of `git stash` without the stash would be a loss.
-  std::vector<Outcome> land_unasked(const Unasked& unasked);
-  /// Git's data never waits. Returns whether there was any.
-  bool drop_git_data();
+  /// Lands the changes and the git data that `policy::may_land_unasked` allows. If that git data
+  /// cannot land, it drops the changes too and throws: landing the files of `git stash` without the
+  /// stash would lose work.
+  UnaskedLanding land_unasked(const policy::LandingSituation& situation);
   /// Lands a file that the user asked Galley itself to write. Undo does not count it.
   void land_for_user(const Place& place, const std::optional<std::string>& before,
                      std::string_view after);
@@ -96,6 +94,7 @@ class Draft {
   std::int64_t checkpoint(const std::string& owner) {
     return checkpoints_.add(owner, tracker_->entries());
   }
+  /// These two need a prepared draft.
   RewindPreview preview_rewind(const std::string& owner, std::int64_t checkpoint);
   /// Takes back what the owner has done since a checkpoint. Returns what could not go back.
   std::vector<Conflict> rewind(const std::string& owner, std::int64_t checkpoint);
@@ -110,7 +109,11 @@ class Draft {
 
   bool is_omitted(const FileChange& file) const { return backend_->is_omitted(file.place); }
   std::optional<Unsaved> unsaved_at(const Place& place) const;
-  std::vector<Outcome> unasked_outcomes(const Unasked& unasked, Verdict verdict) const;
+  policy::LandingCandidate candidate_for(const Change& change) const;
+  std::vector<Outcome> unasked_outcomes(const policy::LandingSituation& situation,
+                                        Verdict verdict) const;
+  std::vector<Outcome> land_with_git_data(const policy::LandingSituation& situation);
+  bool drop_git_data();
   std::vector<Outcome> carry_out(std::vector<Outcome> outcomes, const std::string& batch,
                                  const Unit& git_data = {});
   std::vector<Outcome> carry_out_by_author(std::vector<Outcome> outcomes, const std::string& batch);
@@ -122,13 +125,16 @@ class Draft {
   void drop(const Change& change);
   Rewind rewind_to(const std::string& owner, std::int64_t checkpoint);
 
-  mutable std::recursive_mutex mutex_;
   DraftStorage storage_;
   Checkpoints checkpoints_;
   std::unique_ptr<sandbox::DraftBackend> backend_;
   std::string why_a_mirror_;
   std::unique_ptr<Tracker> tracker_;
-  /// What waited for a review before the last command that could write git's data.
+  /// Whether a command has been allowed to write git's data since that last landed or was dropped.
+  bool has_granted_git_ = false;
+  /// Whether the latest command or edit began while another command was running.
+  bool has_overlapped_ = false;
+  /// What already waited for a review when that command began.
   std::set<Place> waited_before_git_;
 };
 

@@ -28,7 +28,7 @@ std::vector<sandbox::Layer> adopt_layers(store::Database& database, const std::s
   std::vector<sandbox::Layer> layers = load_layers(database, id);
   const size_t stored = layers.size();
   for (sandbox::Layer& layer : layers) {
-    layer.is_dormant =
+    layer.is_detached =
         !wanted.empty() && std::ranges::count(wanted, layer.path, &sandbox::Layer::path) == 0;
   }
   for (const sandbox::Layer& layer : wanted) {
@@ -58,7 +58,7 @@ std::vector<sandbox::Layer> replace_missing(std::vector<sandbox::Layer> layers,
                                             const std::string& folder) {
   for (size_t position = 0; position < layers.size(); ++position) {
     sandbox::Layer& layer = layers[position];
-    const bool is_needed = !layer.is_dormant && (position == 0 || layer.is_git_folder);
+    const bool is_needed = !layer.is_detached && (position == 0 || layer.is_git_folder);
     if (is_needed || std::filesystem::exists(layer.path)) continue;
     spdlog::warn("{} is gone, so its changes are set aside until it is back", layer.path);
     layer = {join(folder, fmt::format("missing/{}", position)), layer.is_git_folder, true, true};
@@ -114,7 +114,7 @@ void finish_landings(store::Database& database, const std::string& id) {
   if (!Journal(database, id).unfinished().empty()) DraftStorage(database, id).tidy();
 }
 
-void care_for_drafts(store::Database& database) {
+void clean_up_drafts(store::Database& database) {
   std::vector<std::string> drafts;
   database.query(
       "SELECT id FROM drafts WHERE needs_tidying "

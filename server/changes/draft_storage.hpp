@@ -15,7 +15,7 @@ std::string copy_cache_folder(const store::Database& database);
 class DraftStorage {
  public:
   /// Throws if the draft is in use, and rolls back a landing that a crash interrupted. If `wanted`
-  /// is not empty, its layers are added to the draft and all others become dormant.
+  /// is not empty, its layers are added to the draft and all others become detached.
   DraftStorage(store::Database& database, const std::string& id,
                const std::vector<sandbox::Layer>& wanted = {});
 
@@ -47,6 +47,6 @@ void delete_draft_if_unused(store::Database& database, const std::string& id);
 void finish_landings(store::Database& database, const std::string& id);
 
 /// Recovers and tidies the drafts that a killed process left, or whose journal has aged.
-void care_for_drafts(store::Database& database);
+void clean_up_drafts(store::Database& database);
 
 }  // namespace galley::changes

@@ -63,7 +63,7 @@ void Rewind::preview_landing(std::int64_t landing, std::map<Place, FileChange>& 
     }
     Version& result = files[place].after;
     const auto merged = merge(blobs, step.after, step.before, result);
-    if (!merged) preview.spared.insert(place);
+    if (!merged) preview.conflicting.insert(place);
     result = merged.value_or(result);
   }
 }

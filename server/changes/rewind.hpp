@@ -11,7 +11,7 @@ struct RewindPreview {
   /// These files of the user's would change, from `before` to `after`.
   std::vector<FileChange> files;
   /// These files of the user's would stay, since they have later edits that do not merge.
-  std::set<Place> spared;
+  std::set<Place> conflicting;
   /// These paths would change in the draft.
   std::set<Place> in_draft;
   /// These affected files have unsaved edits, which a rewind cannot take into account.

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cli/finding_formats.hpp"
-#include "cli/terminal.hpp"
+#include "cli/terminal/terminal.hpp"
+#include "codereview/finding_formats.hpp"
 #include "galley/protocol/json.hpp"
 
 namespace galley::cli {
@@ -14,10 +14,27 @@ void print(const char* type, Json event) {
   write_raw(dump_json(event) + "\n");
 }
 
+const char* reason_for(agent::Stop ending) {
+  switch (ending) {
+    case agent::Stop::out_of_tokens:
+      return "out_of_tokens";
+    case agent::Stop::cut_off:
+      return "cut_off";
+    case agent::Stop::refused:
+      return "refused";
+    case agent::Stop::cancelled:
+      return "cancelled";
+    case agent::Stop::command_failed:
+      return "command_failed";
+    case agent::Stop::done:
+      break;
+  }
+  return "done";
+}
+
 Json encode_change(const changes::Change& change, const sandbox::Jail& jail) {
-  constexpr std::array kinds = {"add", "modify", "delete", "rename", "replace", "output"};
   Json encoded = {{"path", jail.display(change.place)},
-                  {"kind", kinds.at(static_cast<size_t>(change.kind))},
+                  {"kind", name_of(change.kind)},
                   {"protected", change.is_protected}};
   if (change.kind == changes::ChangeKind::rename)
     encoded["from"] = jail.display(change.files.front().place);
@@ -25,21 +42,24 @@ Json encode_change(const changes::Change& change, const sandbox::Jail& jail) {
   return encoded;
 }
 
-}  // namespace
-
-void JsonFrontend::on_text(std::string_view text) {
-  print("text", {{"text", text}});
+void print_todos(const std::vector<tools::Todo>& todos) {
+  Json items = Json::array();
+  for (const auto& [text, progress] : todos) {
+    items.push_back({{"text", text}, {"status", name_of(progress)}});
+  }
+  print("todos", {{"items", std::move(items)}});
 }
 
-void JsonFrontend::on_thought(std::string_view text) {
-  print("thought", {{"text", text}});
+void print_event(const frontend::ModelText& event) {
+  print(event.is_thought ? "thought" : "text", {{"text", event.text}});
 }
 
-void JsonFrontend::on_notice(std::string_view text) {
-  print("notice", {{"text", text}});
+void print_event(const frontend::Notice& event) {
+  print("notice", {{"text", event.text}});
 }
 
-void JsonFrontend::on_call(const session::Call& call) {
+void print_event(const frontend::CallProposed& event) {
+  const frontend::Call& call = event.call;
   Json fields = {{"id", call.id},
                  {"tool", call.tool},
                  {"title", call.card.title},
@@ -48,52 +68,51 @@ void JsonFrontend::on_call(const session::Call& call) {
   print("call", std::move(fields));
 }
 
-void JsonFrontend::on_call_finished(const session::Call& call, const tools::Result& result) {
+void print_event(const frontend::CallFinished& event) {
+  const auto& [call, result] = event;
+  if (!call.agent.empty()) print_event(frontend::CallProposed{call});
   print("result", {{"id", call.id}, {"failed", result.failed}, {"text", result.text}});
-  if (result.todos) on_todos(*result.todos);
-  if (result.finding) print("finding", encode(*result.finding));
+  if (result.todos) print_todos(*result.todos);
+  if (result.finding) print("finding", codereview::encode(*result.finding));
 }
 
-void JsonFrontend::on_subagent_call(const session::Call& call, const tools::Result& result) {
-  on_call(call);
-  on_call_finished(call, result);
+void print_event(const frontend::ContextUsage& usage) {
+  print("usage", {{"model", usage.model},
+                  {"context_used", usage.used},
+                  {"context_size", usage.size},
+                  {"input", usage.spent.input},
+                  {"cached", usage.spent.cached},
+                  {"output", usage.spent.output}});
 }
 
-void JsonFrontend::on_todos(const std::vector<tools::Todo>& todos) {
-  Json items = Json::array();
-  for (const auto& [text, progress] : todos) {
-    items.push_back(
-        {{"text", text}, {"status", tools::progress_names.at(static_cast<size_t>(progress))}});
-  }
-  print("todos", {{"items", std::move(items)}});
+void print_event(const frontend::Rewound& event) {
+  print_todos(event.todos);
 }
 
-void JsonFrontend::on_usage(const session::Fill& fill) {
-  print("usage", {{"model", fill.model},
-                  {"context_used", fill.used},
-                  {"context_size", fill.size},
-                  {"input", fill.spent.input},
-                  {"cached", fill.spent.cached},
-                  {"output", fill.spent.output}});
+/// The other events are not part of the format.
+void print_event(const auto& /*event*/) {}
+
+}  // namespace
+
+void JsonFrontend::handle(const frontend::Event& event) {
+  const std::lock_guard lock(mutex_);
+  std::visit([](const auto& alternative) { print_event(alternative); }, event);
 }
 
 void print_json_start(const session::Session& session) {
   print("session", {{"id", session.id()},
                     {"roots", session.jail().roots()},
-                    {"mode", policy::info_of(session.mode()).id},
-                    {"draft", session.draft_backend()},
+                    {"mode", policy::info_of(session.settings().mode()).id},
+                    {"draft", session.setup().draft},
                     {"sandboxed", session.is_sandboxed()}});
 }
 
 void print_json_end(const session::Session& session, agent::Stop ending) {
-  constexpr std::array reasons = {"done",    "out_of_tokens", "cut_off",
-                                  "refused", "cancelled",     "command_failed"};
   Json waiting = Json::array();
-  for (const changes::Change& change : session.changes()) {
+  for (const changes::Change& change : session.review().changes()) {
     waiting.push_back(encode_change(change, session.jail()));
   }
-  print("end",
-        {{"reason", reasons.at(static_cast<size_t>(ending))}, {"changes", std::move(waiting)}});
+  print("end", {{"reason", reason_for(ending)}, {"changes", std::move(waiting)}});
 }
 
 void print_json_listing(const session::Listing& listing) {

@@ -4,45 +4,18 @@
 
 namespace galley::cli {
 
-/// Prints a turn as one JSON object per line. It refuses what would ask, and keeps the draft.
-class JsonFrontend final : public session::Frontend {
- public:
-  void on_text(std::string_view text) override;
-  void on_thought(std::string_view text) override;
-  void on_notice(std::string_view text) override;
-  void on_call(const session::Call& call) override;
-  void on_call_running(const session::Call& /*call*/) override {}
-  void on_call_output(const session::Call& /*call*/, std::string_view /*bytes*/) override {}
-  void on_call_finished(const session::Call& call, const tools::Result& result) override;
-  void on_mode(policy::Mode /*mode*/) override {}
-  void on_options() override {}
-  void on_usage(const session::Fill& fill) override;
-  void on_subagent_call(const session::Call& call, const tools::Result& result) override;
-  void on_todos(const std::vector<tools::Todo>& todos) override;
-  std::vector<session::Prompt> take_steering() override { return {}; }
-  void on_listing(std::string_view text) override { on_notice(text); }
+/// Prints each event as one line of JSON. It answers every question with `unattended`, so the draft
+/// is kept.
+class JsonFrontend final : public frontend::Frontend {
+ private:
+  void handle(const frontend::Event& event) override;
+  frontend::Answer answer(const frontend::Question& /*question*/,
+                          const std::stop_token& /*stop*/) override {
+    return {frontend::Choice::unattended};
+  }
 
-  session::Approval approve(const session::Call& /*call*/, const session::Question& /*question*/,
-                            const std::stop_token& /*stop*/) override {
-    return {session::Choice::unattended};
-  }
-  session::Choice offer_host(const std::string& /*host*/,
-                             const std::stop_token& /*stop*/) override {
-    return session::Choice::unattended;
-  }
-  bool approve_trust(const std::string& /*path*/, const std::string& /*text*/,
-                     const std::stop_token& /*stop*/) override {
-    return false;
-  }
-  bool approve_rewind(const session::RewindQuestion& /*question*/,
-                      const std::stop_token& /*stop*/) override {
-    return false;
-  }
-  session::PlanAnswer approve_plan(const std::string& /*plan*/, const std::string& /*path*/,
-                                   const std::stop_token& /*stop*/) override {
-    return {};
-  }
-  void review(session::Review& /*review*/, const std::stop_token& /*stop*/) override {}
+  /// Keeps the lines of one event together.
+  std::mutex mutex_;
 };
 
 void print_json_start(const session::Session& session);

@@ -8,16 +8,8 @@
 
 #include "acp/server.hpp"
 #include "base/text.hpp"
-#include "cli/doctor_command.hpp"
-#include "cli/draft_commands.hpp"
-#include "cli/models_command.hpp"
-#include "cli/publish_command.hpp"
-#include "cli/review_command.hpp"
-#include "cli/run_command.hpp"
-#include "cli/sandbox_command.hpp"
-#include "cli/session_commands.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/syntax.hpp"
-#include "cli/trust_command.hpp"
 #include "config/settings.hpp"
 
 namespace galley::cli {

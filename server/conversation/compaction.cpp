@@ -87,8 +87,8 @@ std::string fit_parts(const std::vector<std::string>& parts, size_t room) {
 
 std::string kept_requests(const History& history, size_t room) {
   std::vector<std::string> parts;
-  parts.reserve(history.requests.size());
-  for (const auto& [id, prompt] : history.requests) {
+  parts.reserve(history.prompts.size());
+  for (const auto& [id, prompt] : history.prompts) {
     parts.push_back("The user asked: " + (prompt.task.empty() ? prompt.typed : prompt.task));
   }
   // The first request is the task, and the latest ones are the work in hand.
@@ -99,16 +99,16 @@ std::string kept_requests(const History& history, size_t room) {
 }
 
 /// Where there are too many, the older rejections shrink to their words, without their lines.
-std::string kept_memos(const History& history, size_t room) {
+std::string kept_pinned_notes(const History& history, size_t room) {
   std::vector<std::string> parts;
   std::string older;
-  size_t left = history.memos.size();
-  for (const Memo& memo : history.memos) {
-    if (--left < room / 2 / least_part || !memo.key.empty()) {
-      parts.push_back(memo.text);
+  size_t left = history.pinned_notes.size();
+  for (const PinnedNote& note : history.pinned_notes) {
+    if (--left < room / 2 / least_part || !note.key.empty()) {
+      parts.push_back(note.text);
       continue;
     }
-    for (const std::string_view line : split_lines(memo.text)) {
+    for (const std::string_view line : split_lines(note.text)) {
       if (!line.starts_with('+') && !line.starts_with('-'))
         older += fmt::format("{}\n", trim(line));
     }
@@ -120,10 +120,11 @@ std::string kept_memos(const History& history, size_t room) {
 }
 
 /// All that outlasts a compaction word for word. Neither kind can crowd out the other.
-std::string essentials(const History& history, size_t room) {
-  const size_t for_memos = std::min(kept_memos(history, room).size(), room / 2);
-  const std::string requests = kept_requests(history, room - for_memos);
-  return requests + kept_memos(history, room - std::min(requests.size(), room - for_memos));
+std::string kept_verbatim(const History& history, size_t room) {
+  const size_t for_pinned_notes = std::min(kept_pinned_notes(history, room).size(), room / 2);
+  const std::string requests = kept_requests(history, room - for_pinned_notes);
+  return requests +
+         kept_pinned_notes(history, room - std::min(requests.size(), room - for_pinned_notes));
 }
 
 /// Where the latest steps start. A call is never parted from its result.
@@ -231,7 +232,7 @@ std::optional<Compacted> compact(const History& history, const Compaction& compa
   const size_t summary_room = std::min<size_t>(room / 8, 8000);
   const size_t tail = start_of_tail(messages, tail_room);
 
-  const std::string kept = essentials(history, room / 2);
+  const std::string kept = kept_verbatim(history, room / 2);
   const std::string transcript =
       transcript_of(messages.subspan(1, tail - 1), room - std::min(kept.size(), room / 2));
   const model::Reply reply = summarize(fmt::format("{}The transcript:\n{}", kept, transcript),
@@ -243,7 +244,7 @@ std::optional<Compacted> compact(const History& history, const Compaction& compa
   const std::string opening = fmt::format(
       "The earlier conversation was shortened to this.\n\n{}Your notes on the work so far:\n{}",
       kept, summary);
-  Compacted compacted{.messages = {{Role::user, as_aside(opening)}}, .usage = reply.usage};
+  Compacted compacted{.messages = {{Role::user, as_system_note(opening)}}, .usage = reply.usage};
   append_tail(compacted.messages, messages.subspan(tail), std::max(tail_room, room / 5));
   return compacted;
 }

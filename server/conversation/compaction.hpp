@@ -1,6 +1,6 @@
 #pragma once
 
-#include "conversation/conversation.hpp"
+#include "conversation/history.hpp"
 
 /// Keeps a history within the model's context. Sizes are in tokens.
 namespace galley::conversation {
@@ -25,8 +25,8 @@ struct Compaction {
   std::string focus;
 };
 
-/// A history of the user's requests, the memos and the to-do list in their own words, the model's
-/// summary of the rest, and the latest steps. Unset on `stop`.
+/// Returns a shorter history: the user's prompts, the pinned notes and the to-do list word for
+/// word, the model's summary of the rest, and the latest steps. Unset on `stop`.
 std::optional<Compacted> compact(const History& history, const Compaction& compaction,
                                  model::Listener& listener, const std::stop_token& stop);
 

@@ -1,95 +1,68 @@
 #pragma once
 
-#include <map>
+#include <mutex>
 
 #include "conversation/event_log.hpp"
+#include "conversation/history.hpp"
 
 namespace galley::conversation {
 
-struct Request {
-  /// Of its event.
-  std::int64_t id = 0;
-  Prompted prompt;
-};
-
-/// What a session's events add up to.
-struct History {
-  /// The first is the system prompt.
-  std::vector<model::Message> messages = {{model::Role::system}};
-  std::vector<Request> requests;
-  /// What the model has yet to be told.
-  std::vector<std::string> asides;
-  size_t unsent_notes = 0;
-  std::vector<Memo> memos;
-  std::vector<tools::Todo> todos;
-  std::vector<tools::Finding> findings;
-  /// By absolute path, the hash of each file as the model last saw it.
-  std::map<std::string, std::string> seen;
-  std::string briefing;
-
-  /// Of all requests together.
-  model::Usage spent;
-  /// The size of the history as the server last reported it, and how many messages that covered.
-  std::int64_t reported_tokens = 0;
-  size_t reported_messages = 0;
-  /// How many messages the last compaction left.
-  size_t compacted_messages = 1;
-
-  void apply(std::int64_t id, Event event);
-};
-
-/// A session's history. Each event is stored before it counts, so a kill loses nothing that the
-/// model has seen.
+/// One agent's events and the history that they add up to. Each event is stored before it counts,
+/// so a kill loses nothing that the model has seen. Any thread may call it, but only the agent's
+/// own adds messages.
 class Conversation {
  public:
-  static Conversation load(EventLog log);
-  /// Reads nothing, so that the draft can be decided on even if the history is damaged.
-  static Conversation for_adding(EventLog log);
-  /// Starts empty, and stores nothing. The log only says what is secret.
-  static Conversation in_memory(EventLog log);
+  /// It starts empty and in memory. None of the `secrets` is ever stored or sent to the model.
+  explicit Conversation(std::vector<std::string> secrets) : secrets_(std::move(secrets)) {}
 
-  const History& history() const { return history_; }
+  /// Stores the events so far, and all later ones, under a session that is in the store.
+  void start_storing(const std::string& session_id);
+  /// Replaces the history with that of the stored events. Throws if one is damaged.
+  void load();
+
+  /// Returns a copy of what `reader`, which may be a pointer to a member, takes from the history.
+  auto read(const auto& reader) const {
+    const std::lock_guard lock(mutex_);
+    return std::invoke(reader, history_);
+  }
   /// Grows with each event and each rewind.
   size_t revision() const { return revision_; }
-  const EventLog& log() const { return log_; }
-  void set_secrets(std::vector<std::string> secrets) { log_.set_secrets(std::move(secrets)); }
+  void set_secrets(std::vector<std::string> secrets);
+  std::string without_secrets(std::string text) const;
 
-  /// Until this is called, events are only held in memory. The session must be in the store.
-  void keep();
   void add(Event event);
-  /// Forgets a request and all that followed.
-  void rewind(const Request& request);
+  /// Adds a finished call, and returns its result with the finding numbered, if it has one.
+  tools::Result add_call(Called call);
+  /// Forgets a prompt and all that followed it.
+  void rewind(const UserPrompt& prompt);
 
-  /// `tools` stands for the tool set. Every request starts with both.
-  void brief(const std::string& system_prompt, const std::string& tools);
-  /// These two take the asides along.
-  void say(const std::string& text, std::vector<model::Image> images = {});
-  void answer(const std::string& call_id, const std::string& text);
-  /// Answers each call that has no result.
+  /// `tools` is any text that differs whenever the set of tools does.
+  void set_system_prompt(const std::string& text, const std::string& tools);
+  /// These two take the pending system notes along.
+  void add_user_message(const std::string& text, std::vector<model::Image> images = {});
+  void add_tool_result(const std::string& call_id, const std::string& text);
+  /// Gives this result to each of the last reply's calls that has none.
   void close_open_calls(const std::string& text);
 
-  void tell(std::string text) { add(Aside{std::move(text)}); }
-  /// Unless the same words already wait to be told.
-  void tell_once(std::string text);
-  /// Tells the model now, and after each compaction, unless it has been told just that.
-  void tell_for_good(const std::string& key, const std::string& text);
+  /// Adds a system note, which the model gets with the next message.
+  void tell_model(std::string text) { add(SystemNote{std::move(text)}); }
+  /// The same, unless the same words are already pending.
+  void tell_model_once(std::string text);
+  /// Tells the model now and after each compaction, unless `key` already has this text.
+  void pin_note(const std::string& key, const std::string& text);
 
  private:
-  enum class Storage : std::uint8_t { later, now, never };
+  // The caller holds the mutex for these.
+  void append(Event event);
+  std::string redacted(std::string text) const;
+  std::string pending_text() const;
 
-  explicit Conversation(EventLog log) : log_(std::move(log)) {}
-
-  void read_log();
-  std::string asides() const;
-
-  EventLog log_;
-  History history_;
+  mutable std::mutex mutex_;
+  std::vector<std::string> secrets_;
+  std::optional<EventLog> log_;
   std::vector<Event> unstored_;
-  Storage storage_ = Storage::later;
-  size_t revision_ = 0;
+  History history_;
+  std::atomic<size_t> revision_ = 0;
 };
-
-/// Sets Galley's words apart from the user's and from a tool's.
-std::string as_aside(std::string_view text);
 
 }  // namespace galley::conversation

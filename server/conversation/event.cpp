@@ -80,10 +80,10 @@ GALLEY_STORED(Prompted, typed, task, begins_turn, checkpoint)
 GALLEY_STORED(Said, message, usage)
 GALLEY_STORED(Called, tool, card, result, seen)
 GALLEY_STORED(Noticed, text)
-GALLEY_STORED(Aside, text, notes)
-GALLEY_STORED(Memo, key, text)
+GALLEY_STORED(SystemNote, text, notes)
+GALLEY_STORED(PinnedNote, key, text)
 GALLEY_STORED(Compacted, messages, usage)
-GALLEY_STORED(Briefed, hash)
+GALLEY_STORED(SystemPromptChanged, hash)
 GALLEY_STORED(NetworkRefused, destination)
 GALLEY_STORED(Spent, usage)
 
@@ -111,10 +111,10 @@ constexpr std::array<Format, std::variant_size_v<Event>> formats = {{
     {"said", decode_as<Said>},
     {"called", decode_as<Called>},
     {"noticed", decode_as<Noticed>},
-    {"aside", decode_as<Aside>},
-    {"memo", decode_as<Memo>},
+    {"aside", decode_as<SystemNote>},
+    {"note", decode_as<PinnedNote>},
     {"compacted", decode_as<Compacted>},
-    {"briefed", decode_as<Briefed>},
+    {"briefed", decode_as<SystemPromptChanged>},
     {"review_began", decode_as<ReviewBegan>},
     {"network_refused", decode_as<NetworkRefused>},
     {"spent", decode_as<Spent>},

@@ -11,11 +11,11 @@ namespace galley::conversation {
 /// The user has asked for something.
 struct Prompted {
   std::string typed;
-  /// What must outlast compaction, if that is not `typed`.
+  /// The text that a compaction must keep, if that is not `typed`.
   std::string task;
   /// False for a message that steers a running turn.
   bool begins_turn = true;
-  /// The draft's, or zero.
+  /// The draft's checkpoint at the start of the turn, or zero.
   std::int64_t checkpoint = 0;
 };
 
@@ -34,40 +34,40 @@ struct Called {
   std::string seen;
 };
 
-/// Galley's words to the user.
+/// A notice from Galley to the user.
 struct Noticed {
   std::string text;
 };
 
-/// Galley's words to the model, which go with the next message to it.
-struct Aside {
+/// A note from Galley to the model, which goes with the next message to it.
+struct SystemNote {
   std::string text;
   /// How many of the user's review notes it holds.
   size_t notes = 0;
 };
 
-/// What the model must know for good, and so is told again after a compaction.
-struct Memo {
-  /// A later memo with the same key replaces it.
+/// A note that the model must not forget, and so is told again after each compaction.
+struct PinnedNote {
+  /// A later note with the same key replaces it.
   std::string key;
   std::string text;
 };
 
-/// The history starts over.
+/// A compaction has replaced the history with these messages.
 struct Compacted {
   std::vector<model::Message> messages;
   model::Usage usage;
 };
 
 /// The system prompt or the tools are different from here on.
-struct Briefed {
+struct SystemPromptChanged {
   std::string hash;
 };
 
-/// Findings count from 1 again.
+/// A code review has begun, so findings count from 1 again.
 struct ReviewBegan {};
 
-/// By a sub-agent, or on an empty reply.
+/// Tokens that no message accounts for: a sub-agent's, or those of an empty reply.
 struct Spent {
   model::Usage usage;
 };
@@ -76,16 +76,16 @@ struct NetworkRefused {
   std::string destination;
 };
 
-using Event = std::variant<Prompted, Said, Called, Noticed, Aside, Memo, Compacted, Briefed,
-                           ReviewBegan, NetworkRefused, Spent>;
+using Event = std::variant<Prompted, Said, Called, Noticed, SystemNote, PinnedNote, Compacted,
+                           SystemPromptChanged, ReviewBegan, NetworkRefused, Spent>;
 
-/// The kind of a `Said` that is not the model's. These are most of a session's bytes.
+/// The stored kind of a `Said` that was sent to the model. These are most of a session's bytes.
 inline constexpr std::string_view told_kind = "told";
 
-/// The stored form.
+// These convert an event to and from its stored form.
 std::string_view kind_of(const Event& event);
 std::string encode(const Event& event);
-/// Throws if it is damaged.
+/// Throws if the data is damaged.
 Event decode(std::string_view kind, std::string_view data);
 
 }  // namespace galley::conversation

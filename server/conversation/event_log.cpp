@@ -8,25 +8,13 @@
 
 namespace galley::conversation {
 
-EventLog::EventLog(store::Database& database, std::string session_id,
-                   std::vector<std::string> secrets)
-    : database_(database), session_id_(std::move(session_id)), secrets_(std::move(secrets)) {}
-
-std::string EventLog::without_secrets(std::string text) const {
-  for (const std::string& secret : secrets_) {
-    text = without_key(std::move(text), secret);
-  }
-  return text;
-}
-
-std::int64_t EventLog::append(const Event& event) {
+std::int64_t EventLog::append(std::string_view kind, std::string_view data) {
   return database_.integer(
       "INSERT INTO events (session, time, kind, data) VALUES (?, ?, ?, ?) RETURNING id",
-      {session_id_, changes::now().time_since_epoch().count(), kind_of(event),
-       without_secrets(encode(event))});
+      {session_id_, changes::now().time_since_epoch().count(), kind, data});
 }
 
-void EventLog::read(const Visitor& visit) const {
+void EventLog::read(const Visitor& visit) {
   read(
       visit,
       database_.integer(
@@ -34,11 +22,11 @@ void EventLog::read(const Visitor& visit) const {
           {session_id_}));
 }
 
-void EventLog::read_shown(const Visitor& visit) const {
+void EventLog::read_shown(const Visitor& visit) {
   read(visit, std::numeric_limits<std::int64_t>::max());
 }
 
-void EventLog::read(const Visitor& visit, std::int64_t first_whole) const {
+void EventLog::read(const Visitor& visit, std::int64_t first_whole) {
   const auto decode_row = [&](const store::Row& row) -> Event {
     const std::string kind = row.text(1);
     if (kind == told_kind && row.integer(0) < first_whole) return Said{};

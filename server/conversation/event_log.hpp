@@ -7,31 +7,26 @@
 
 namespace galley::conversation {
 
-/// One session's events in the store.
+/// One session's events in the store. It owns a connection, for one thread at a time.
 class EventLog {
  public:
   using Visitor = std::function<void(std::int64_t id, Event event)>;
 
-  /// None of `secrets` is ever stored.
-  EventLog(store::Database& database, std::string session_id,
-           std::vector<std::string> secrets = {});
+  explicit EventLog(std::string session_id) : session_id_(std::move(session_id)) {}
 
-  std::int64_t append(const Event& event);
-  /// Oldest first. Throws, naming the event, if one is damaged. What the model was sent before the
-  /// last compaction comes empty.
-  void read(const Visitor& visit) const;
-  /// The same for showing the user, so all that it was sent comes empty.
-  void read_shown(const Visitor& visit) const;
+  std::int64_t append(std::string_view kind, std::string_view data);
+  /// Visits the events, oldest first, and throws if one is damaged. To save time, the messages to
+  /// the model that a compaction has replaced are left empty.
+  void read(const Visitor& visit);
+  /// The same for showing the user, so all messages to the model are left empty.
+  void read_shown(const Visitor& visit);
   void erase_from(std::int64_t first);
-  void set_secrets(std::vector<std::string> secrets) { secrets_ = std::move(secrets); }
-  std::string without_secrets(std::string text) const;
 
  private:
-  void read(const Visitor& visit, std::int64_t first_whole) const;
+  void read(const Visitor& visit, std::int64_t first_whole);
 
-  store::Database& database_;
+  store::Database database_ = store::open();
   std::string session_id_;
-  std::vector<std::string> secrets_;
 };
 
 }  // namespace galley::conversation

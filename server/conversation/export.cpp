@@ -6,6 +6,7 @@
 
 #include "base/markdown.hpp"
 #include "base/text.hpp"
+#include "conversation/event_log.hpp"
 
 namespace galley::conversation {
 namespace {
@@ -58,9 +59,11 @@ class Exporter {
 
 }  // namespace
 
-std::string export_markdown(const EventLog& log, const std::string& title) {
+std::string export_markdown(const std::string& session_id, const std::string& title) {
   Exporter exporter(title);
-  log.read_shown([&](std::int64_t /*id*/, const Event& event) { std::visit(exporter, event); });
+  EventLog(session_id).read_shown([&](std::int64_t /*id*/, const Event& event) {
+    std::visit(exporter, event);
+  });
   return std::move(exporter).finish();
 }
 

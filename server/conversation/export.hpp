@@ -1,10 +1,10 @@
 #pragma once
 
-#include "conversation/event_log.hpp"
+#include <string>
 
 namespace galley::conversation {
 
-/// The conversation as the user saw it.
-std::string export_markdown(const EventLog& log, const std::string& title);
+/// A stored session as the user saw it, in Markdown.
+std::string export_markdown(const std::string& session_id, const std::string& title);
 
 }  // namespace galley::conversation

@@ -39,7 +39,7 @@ void Categories::set(std::string_view name, Permission permission) {
   (own != categories.end() ? this->*own->field : named.find(name)->second) = permission;
 }
 
-Categories Categories::following(const Categories& before, Categories now) const {
+Categories Categories::after_reload(const Categories& before, Categories now) const {
   for (const std::string& name : now.names()) {
     if (has(name) && before.has(name) && before.get(name) == now.get(name))
       now.set(name, get(name));

@@ -43,7 +43,7 @@ struct Categories {
   Permission get(std::string_view name) const;
   void set(std::string_view name, Permission permission);
   /// Returns `now`, with this object's values wherever the configuration is the same as `before`.
-  Categories following(const Categories& before, Categories now) const;
+  Categories after_reload(const Categories& before, Categories now) const;
 };
 
 struct Category {

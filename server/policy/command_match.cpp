@@ -96,7 +96,8 @@ void flatten(const ShellScript& script, size_t depth, Words& words) {
 
 bool may_be_hidden_in(Span wanted, const ShellScript& script) {
   const auto runs_another = [](const Words& command) { return is_runner(command.front()); };
-  if (script.doubt.empty() && std::ranges::none_of(script.commands, runs_another)) return false;
+  if (script.unsupported_syntax.empty() && std::ranges::none_of(script.commands, runs_another))
+    return false;
   Words words;
   flatten(script, 0, words);
   const auto name = std::ranges::find(words, sandbox::name_of(wanted.front()), sandbox::name_of);
@@ -121,7 +122,8 @@ CommandPattern CommandPattern::parse(std::string_view text) {
   const bool is_prefix = text.ends_with(":*");
   if (is_prefix) text.remove_suffix(2);
   const ShellScript script = parse_shell(text);
-  if (!script.doubt.empty()) throw Error("has {}, which no rule can match", script.doubt);
+  if (!script.unsupported_syntax.empty())
+    throw Error("has {}, which no rule can match", script.unsupported_syntax);
   if (script.commands.size() != 1) throw Error("must name exactly one command");
   if (text.ends_with('*')) throw Error("ends in *. To take any further words, end it in :*");
   return {script.commands.front(), is_prefix};
@@ -136,12 +138,12 @@ Match match(const CommandPattern& pattern, const ShellScript& script) {
   if (pattern.words.empty()) return Match::yes;
   Match result = may_be_hidden_in(pattern.words, script) ? Match::maybe : Match::no;
   for (const Words& command : script.commands) {
-    result = std::max(result, match_command(pattern, command, !script.doubt.empty()));
+    result = std::max(result, match_command(pattern, command, !script.unsupported_syntax.empty()));
   }
   return result;
 }
 
-std::string shape_of(const Words& command) {
+std::string pattern_for(const Words& command) {
   const std::string second = command.size() > 1 ? command[1] : "";
   size_t length = 1;
   if (has_subcommands(command.front())) length = second == "run" || second == "exec" ? 3 : 2;

@@ -26,6 +26,6 @@ Match match(const CommandPattern& pattern, const ShellScript& script);
 
 /// Returns a pattern for commands like this one: its name and subcommand, or the whole command if
 /// the arguments decide what runs or what is deleted.
-std::string shape_of(const Words& command);
+std::string pattern_for(const Words& command);
 
 }  // namespace galley::policy

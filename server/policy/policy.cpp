@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 
 namespace galley::policy {
@@ -10,7 +12,7 @@ namespace {
 using sandbox::Access;
 
 std::string_view category_of(const Request& request, const Categories& values) {
-  if (request.act == Act::execute || request.act == Act::attend) return "shell";
+  if (request.act == Act::execute || request.act == Act::manage_job) return "shell";
   if (request.act == Act::fetch) return "web";
   if (request.act != Act::call_mcp) return "filesystem";
   // Blocking `mcp` blocks the user's own categories too.
@@ -18,25 +20,25 @@ std::string_view category_of(const Request& request, const Categories& values) {
   return request.mcp.category;
 }
 
-std::string describe(const Need& need) {
+std::string describe(const ExtraAccess& need) {
   switch (need.kind) {
-    case Need::Kind::host:
+    case ExtraAccess::Kind::host:
       return fmt::format("It wants to reach {}, which is not an allowed host.", need.value);
-    case Need::Kind::port:
+    case ExtraAccess::Kind::port:
       return fmt::format("It wants to reach port {} of this machine.", need.value);
-    case Need::Kind::writable_path:
+    case ExtraAccess::Kind::writable_path:
       return fmt::format("It wants to write {}, with no review and no undo.", need.value);
-    case Need::Kind::no_sandbox:
+    case ExtraAccess::Kind::no_sandbox:
       break;
   }
   return "It wants to run outside the sandbox: on your real files, with your full rights and no "
          "undo.";
 }
 
-/// Each method is one line of the policy, and the first that has a reason decides.
-class Judge {
+/// Applies the policy to one request: first what refuses, then what always asks, then what allows.
+class Evaluator {
  public:
-  Judge(const Request& request, const Situation& situation)
+  Evaluator(const Request& request, const Situation& situation)
       : request_(request),
         situation_(situation),
         category_(category_of(request, situation.categories)),
@@ -52,9 +54,9 @@ class Judge {
       decision_.verdict = Verdict::allow;
       return std::move(decision_);
     }
-    decision_.shapes = shapes_of(situation_.rules, request_, situation_.anchors);
-    decision_.yields_to_auto =
-        request_.act == Act::execute && is_sandboxed() && !decision_.lands_as_git;
+    decision_.suggested_rules = suggest_rules(situation_.rules, request_, situation_.anchors);
+    decision_.is_allowed_by_shell_auto =
+        request_.act == Act::execute && is_sandboxed() && !decision_.is_plain_git;
     return std::move(*this).ask(usual_reason());
   }
 
@@ -65,11 +67,11 @@ class Judge {
     if (access_in(situation_.mode, situation_.categories) == Access::read_only) return;
     // Git's data lands with the call that changed it, and a background command has no such moment.
     const bool may_change_git = !request_.in_background && !request_.leaves_sandbox();
-    decision_.lands_as_git = may_change_git && situation_.mode == Mode::ask &&
-                             !situation_.changes_wait &&
+    decision_.is_plain_git = may_change_git && situation_.mode == Mode::ask &&
+                             situation_.has_clean_draft_alone &&
                              is_plain_git_change(parse_shell(request_.subject));
     const bool changes_git =
-        decision_.lands_as_git || (may_change_git && situation_.mode == Mode::bypass);
+        decision_.is_plain_git || (may_change_git && situation_.mode == Mode::bypass);
     decision_.access = changes_git ? Access::files_and_git : Access::files;
   }
 
@@ -82,24 +84,22 @@ class Judge {
   }
 
   std::optional<std::string> reason_to_refuse() const {
-    if (situation_.is_side_chat && (request_.in_background || request_.act == Act::attend))
+    if (situation_.is_side_chat && (request_.in_background || request_.act == Act::manage_job))
       return "A side chat does no work in the background.";
-    if (request_.act == Act::attend || request_.act == Act::report || request_.act == Act::wait)
-      return std::nullopt;
+    if (request_.act == Act::manage_job || request_.act == Act::internal) return std::nullopt;
     if (const Rule* rule = find_rule(Verdict::refuse, Match::yes)) {
       return fmt::format("The user's rule {} denies this ({}).\nDo not try it another way.",
                          rule->text, rule->origin);
     }
     if (permission_ == Permission::blocked)
       return fmt::format("The user has blocked {} access.", category_);
-    const bool writes_outside = request_.leaves_sandbox() ||
-                                (request_.need && request_.need->kind == Need::Kind::writable_path);
+    const bool writes_outside =
+        request_.leaves_sandbox() || request_.asks_for(ExtraAccess::Kind::writable_path);
     if (writes_outside && situation_.categories.filesystem == Permission::blocked)
       return "The user has blocked filesystem access.";
-    if (request_.need && request_.need->kind == Need::Kind::host &&
-        situation_.categories.web == Permission::blocked) {
+    if (request_.asks_for(ExtraAccess::Kind::host) &&
+        situation_.categories.web == Permission::blocked)
       return "The user has blocked web access.";
-    }
     return is_read_only(situation_.mode) ? reason_in_read_only_mode() : std::nullopt;
   }
 
@@ -112,7 +112,7 @@ class Judge {
     if (request_.mcp.may_write_draft && situation_.servers_write)
       return "That MCP server can write the workspace just now, and you may not.";
     if (request_.act != Act::execute) return std::nullopt;
-    if (request_.need) return fmt::format("Commands get no more reach in {} mode.", mode);
+    if (request_.extra_access) return fmt::format("Commands get no extra access in {} mode.", mode);
     if (!is_sandboxed())
       return fmt::format("Without a sandbox, no command runs in {} mode. Use the file tools.",
                          mode);
@@ -121,7 +121,7 @@ class Judge {
 
   std::optional<std::string> reason_to_always_ask() const {
     std::string reason;
-    if (const auto& need = request_.need) {
+    if (const auto& need = request_.extra_access) {
       reason = describe(*need);
       if (!need->reason.empty())
         reason += fmt::format(" The agent says: \"{}\"", visible_line(shorten(need->reason, 300)));
@@ -136,32 +136,32 @@ class Judge {
   }
 
   bool runs_unasked() const {
-    // For a write, the review is the asking.
+    // An edit needs no question, since the user reviews it before it lands.
     if (request_.act == Act::write) return !situation_.approves_edits;
     if (request_.act == Act::fetch || request_.act == Act::call_mcp) {
       return situation_.mode == Mode::bypass || permission_ == Permission::automatic;
     }
     if (request_.act != Act::execute) return true;
     if (situation_.mode == Mode::bypass) return situation_.protection != Protection::missing;
-    return permission_ == Permission::automatic && is_sandboxed() && !decision_.lands_as_git;
+    return permission_ == Permission::automatic && is_sandboxed() && !decision_.is_plain_git;
   }
 
   std::string usual_reason() const {
     if (request_.act == Act::write) return "You approve each edit, since /approve is on.";
     if (request_.act != Act::execute) return fmt::format("{} is set to ask.", category_);
-    const std::string doubt = parse_shell(request_.subject).doubt;
-    return doubt.empty() ? "No rule allows it."
-                         : fmt::format("No rule can allow it, since it has {}.", doubt);
+    const std::string unsupported_syntax = parse_shell(request_.subject).unsupported_syntax;
+    return unsupported_syntax.empty()
+               ? "No rule allows it."
+               : fmt::format("No rule can allow it, since it has {}.", unsupported_syntax);
   }
 
   const char* effect() const {
     if (!is_sandboxed()) return "There is no sandbox: it runs with your full rights.";
-    if (decision_.lands_as_git)
+    if (decision_.is_plain_git)
       return "It lands at once, files and git data together. You can undo it.";
     if (decision_.access == Access::read_only)
       return "It is sandboxed, and cannot change the workspace.";
-    if (request_.need && request_.need->kind == Need::Kind::writable_path)
-      return "It is otherwise sandboxed.";
+    if (request_.asks_for(ExtraAccess::Kind::writable_path)) return "It is otherwise sandboxed.";
     return lands_at_once(situation_.mode, situation_.categories)
                ? "It is sandboxed, and its changes land at once."
                : "It is sandboxed, and its changes wait for your review.";
@@ -187,7 +187,7 @@ class Judge {
 }  // namespace
 
 Decision decide(const Request& request, const Situation& situation) {
-  return Judge(request, situation).decide();
+  return Evaluator(request, situation).decide();
 }
 
 Access access_in(Mode mode, const Categories& categories) {
@@ -195,9 +195,16 @@ Access access_in(Mode mode, const Categories& categories) {
   return only_reads ? Access::read_only : Access::files;
 }
 
-bool lands_at_once(Mode mode, const Categories& categories) {
-  return mode == Mode::bypass ||
-         (mode == Mode::ask && categories.filesystem == Permission::automatic);
+bool needs_draft_alone(const Request& request, Mode mode) {
+  if (request.act != Act::execute || request.in_background || is_read_only(mode)) return false;
+  // The real files must already have all that the draft has when such a command starts.
+  if (request.leaves_sandbox()) return true;
+  const ShellScript script = parse_shell(request.subject);
+  // Another agent's changes must not land along with an approved git command.
+  if (mode != Mode::bypass) return is_plain_git_change(script);
+  // Two git commands in one repository would fail on each other's locks.
+  return std::ranges::any_of(
+      script.commands, [](const Words& words) { return !words.empty() && words.front() == "git"; });
 }
 
 }  // namespace galley::policy

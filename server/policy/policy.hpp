@@ -1,8 +1,7 @@
 #pragma once
 
 #include "galley/sandbox/sandbox.hpp"
-#include "policy/categories.hpp"
-#include "policy/mode.hpp"
+#include "policy/landing.hpp"
 #include "policy/rule.hpp"
 
 namespace galley::policy {
@@ -10,6 +9,7 @@ namespace galley::policy {
 /// Whether there is a sandbox, and if not, whether the user chose that.
 enum class Protection : std::uint8_t { sandbox, turned_off, missing };
 
+/// All that `decide` needs to know of a session.
 struct Situation {
   Mode mode = Mode::ask;
   Categories categories;
@@ -18,33 +18,34 @@ struct Situation {
   Protection protection = Protection::sandbox;
   /// The user has asked to approve every edit.
   bool approves_edits = false;
-  /// The draft and its background commands are another session's.
+  /// The draft and its background commands belong to another session.
   bool is_side_chat = false;
-  /// Or may come to, from a background command.
-  bool changes_wait = false;
-  /// Sandboxed MCP servers can write the draft, for another agent that shares it.
+  /// Nothing waits for review, and nothing but this call can change the draft while it runs.
+  bool has_clean_draft_alone = false;
+  /// Sandboxed MCP servers can write the draft just now, on behalf of another agent.
   bool servers_write = false;
 };
 
 struct Decision {
   Verdict verdict = Verdict::refuse;
-  /// For the user if it asks, for the model if it refuses.
+  /// For the user if the verdict is to ask, and for the model if it is to refuse.
   std::string reason;
+  /// How much of the draft a command may write.
   sandbox::Access access = sandbox::Access::read_only;
-  /// A plain git command: what it does lands with no review, though the mode has one.
-  bool lands_as_git = false;
-  /// The `allow` rules that would answer this question from now on.
-  std::vector<std::string> shapes;
-  /// Whether `shell = "auto"` would.
-  bool yields_to_auto = false;
+  /// The command is nothing but git, so approving it stands in for reviewing its changes.
+  bool is_plain_git = false;
+  /// The `allow` rules that would spare the user this question from now on.
+  std::vector<std::string> suggested_rules;
+  /// Whether `shell = "auto"` would spare them the question.
+  bool is_allowed_by_shell_auto = false;
 };
 
 /// The one decision that every tool call passes.
 Decision decide(const Request& request, const Situation& situation);
 
-/// Whether changes land after each call, rather than wait for a review.
-bool lands_at_once(Mode mode, const Categories& categories);
-/// What a program that runs on between calls may do to the draft.
+/// Whether a call must not overlap other agents' edits and commands.
+bool needs_draft_alone(const Request& request, Mode mode);
+/// How much of the draft a background command or an MCP server may write.
 sandbox::Access access_in(Mode mode, const Categories& categories);
 
 }  // namespace galley::policy

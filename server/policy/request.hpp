@@ -6,6 +6,7 @@
 
 namespace galley::policy {
 
+/// The kind of thing that a tool call does.
 enum class Act : std::uint8_t {
   read,
   list,
@@ -14,37 +15,35 @@ enum class Act : std::uint8_t {
   execute,
   fetch,
   call_mcp,
-  /// Reading or stopping a command that has already been allowed.
-  attend,
-  /// Only shows the user something.
-  report,
-  /// Only waits for a server to start.
-  wait,
+  /// Reads or stops a background command, which was allowed when it started.
+  manage_job,
+  /// Acts only inside Galley, as the to-do list does.
+  internal,
 };
 
 inline bool may_change_files(Act act) {
-  return act == Act::write || act == Act::execute || act == Act::attend || act == Act::call_mcp;
+  return act == Act::write || act == Act::execute || act == Act::manage_job || act == Act::call_mcp;
 }
 
-/// More reach than the sandbox gives.
-struct Need {
+/// Something beyond what the sandbox allows, which a call asks for.
+struct ExtraAccess {
   enum class Kind : std::uint8_t { host, port, writable_path, no_sandbox };
 
   Kind kind = Kind::host;
   /// The host, port or path.
   std::string value;
-  /// The model's words.
+  /// Why the model says that it needs it.
   std::string reason;
 };
 
 /// What the user's settings say of an MCP tool.
-struct McpTerms {
-  /// Empty for `mcp`.
+struct McpToolSettings {
+  /// Empty for the default category, `mcp`.
   std::string category;
   bool is_read_only = false;
-  /// How far a call reaches, for its card.
+  /// Tells the user what a call can affect.
   std::string effect;
-  /// Its server is in the sandbox, and can write the draft whenever the session can.
+  /// The tool's server is in the sandbox, and can write the draft whenever the session can.
   bool may_write_draft = false;
 };
 
@@ -53,11 +52,12 @@ struct Request {
   Act act = Act::read;
   /// An absolute path, a command, `host:port`, or `server:tool`.
   std::string subject;
-  std::optional<Need> need;
+  std::optional<ExtraAccess> extra_access;
   bool in_background = false;
-  McpTerms mcp;
+  McpToolSettings mcp;
 
-  bool leaves_sandbox() const { return need && need->kind == Need::Kind::no_sandbox; }
+  bool asks_for(ExtraAccess::Kind kind) const { return extra_access && extra_access->kind == kind; }
+  bool leaves_sandbox() const { return asks_for(ExtraAccess::Kind::no_sandbox); }
 };
 
 enum class Verdict : std::uint8_t { allow, ask, refuse };

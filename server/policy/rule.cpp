@@ -126,14 +126,16 @@ bool allows_command(std::span<const Rule> rules, const Words& command) {
   });
 }
 
-std::vector<std::string> command_shapes(std::span<const Rule> rules, const ShellScript& script) {
-  std::vector<std::string> shapes;
-  for (const Words& command : script.doubt.empty() ? script.commands : std::vector<Words>()) {
+std::vector<std::string> suggest_command_rules(std::span<const Rule> rules,
+                                               const ShellScript& script) {
+  std::vector<std::string> suggested;
+  for (const Words& command :
+       script.unsupported_syntax.empty() ? script.commands : std::vector<Words>()) {
     if (allows_command(rules, command)) continue;
-    std::string shape = fmt::format("bash({})", shape_of(command));
-    if (std::ranges::count(shapes, shape) == 0) shapes.push_back(std::move(shape));
+    std::string text = fmt::format("bash({})", pattern_for(command));
+    if (std::ranges::count(suggested, text) == 0) suggested.push_back(std::move(text));
   }
-  return shapes;
+  return suggested;
 }
 
 }  // namespace
@@ -167,13 +169,14 @@ bool is_allowed(std::span<const Rule> rules, const Request& request, const Ancho
   }
   const ShellScript script = parse_shell(request.subject);
   const auto is_covered = [&](const Words& command) { return allows_command(rules, command); };
-  return script.doubt.empty() && !script.commands.empty() &&
+  return script.unsupported_syntax.empty() && !script.commands.empty() &&
          std::ranges::all_of(script.commands, is_covered);
 }
 
-std::vector<std::string> shapes_of(std::span<const Rule> rules, const Request& request,
-                                   const Anchors& anchors) {
-  if (request.act == Act::execute) return command_shapes(rules, parse_shell(request.subject));
+std::vector<std::string> suggest_rules(std::span<const Rule> rules, const Request& request,
+                                       const Anchors& anchors) {
+  if (request.act == Act::execute)
+    return suggest_command_rules(rules, parse_shell(request.subject));
   if (request.act == Act::fetch)
     return {fmt::format("web_fetch({})", sandbox::Destination::parse(request.subject).host)};
   if (request.act == Act::call_mcp) return {fmt::format("mcp({})", escape_glob(request.subject))};

@@ -38,7 +38,7 @@ Match match(const Rule& rule, const Request& request, const Anchors& anchors);
 bool is_allowed(std::span<const Rule> rules, const Request& request, const Anchors& anchors);
 
 /// Returns the `allow` rules to add to allow similar requests, or none if that is unsafe.
-std::vector<std::string> shapes_of(std::span<const Rule> rules, const Request& request,
-                                   const Anchors& anchors);
+std::vector<std::string> suggest_rules(std::span<const Rule> rules, const Request& request,
+                                       const Anchors& anchors);
 
 }  // namespace galley::policy

@@ -40,8 +40,8 @@ class Parser {
     return next;
   }
 
-  void doubt(const char* reason) {
-    if (script_.doubt.empty()) script_.doubt = reason;
+  void unsupported(const char* reason) {
+    if (script_.unsupported_syntax.empty()) script_.unsupported_syntax = reason;
   }
 
   std::string& word() { return word_ ? *word_ : word_.emplace(); }
@@ -53,11 +53,11 @@ class Parser {
     if (next == '\\') return escape();
     if (next == '#' && !word_) return rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
     if (next == '<' || next == '>') return redirection();
-    if (next == '$' || next == '`') doubt("a substitution");
+    if (next == '$' || next == '`') unsupported("a substitution");
     if (next == '`') in_backticks_ = !in_backticks_;
     // Like `$(`, it leaves a mark in the word that it is part of.
     if (next == '`' && in_backticks_) word() += '$';
-    if (next == '(' || next == ')') doubt("parentheses");
+    if (next == '(' || next == ')') unsupported("parentheses");
     if (std::string_view(";&|\n()`").find(next) != std::string_view::npos) return end_command();
     doubt_expansion(next);
     word() += next;
@@ -67,21 +67,21 @@ class Parser {
     // After a name, `[` opens a subscript, which takes in spaces and operators.
     const bool is_test = !word_ && rest_.starts_with(' ');
     const bool expands = next == '*' || next == '?' || (next == '[' && !is_test);
-    if (expands && command_.empty()) doubt("a pattern in a command's name");
-    if (next == '{' && !rest_.starts_with('}')) doubt("braces");
+    if (expands && command_.empty()) unsupported("a pattern in a command's name");
+    if (next == '{' && !rest_.starts_with('}')) unsupported("braces");
     // `a{},b}` is `a}` and `ab`.
-    if (next == '}' && word().find("{}") != std::string::npos) doubt("braces");
+    if (next == '}' && word().find("{}") != std::string::npos) unsupported("braces");
   }
 
   void escape() {
-    if (rest_.empty()) return doubt("a trailing backslash");
+    if (rest_.empty()) return unsupported("a trailing backslash");
     const char next = take();
     if (next != '\n') word() += next;
   }
 
   void single_quotes() {
     const size_t end = rest_.find('\'');
-    if (end == std::string_view::npos) return doubt("an unclosed quote");
+    if (end == std::string_view::npos) return unsupported("an unclosed quote");
     word() += rest_.substr(0, end);
     rest_.remove_prefix(end + 1);
   }
@@ -91,19 +91,19 @@ class Parser {
     while (!rest_.empty()) {
       const char next = take();
       if (next == '"') return;
-      if (next == '$' || next == '`') doubt("a substitution");
+      if (next == '$' || next == '`') unsupported("a substitution");
       if (next == '\\' && rest_.find_first_of("$`\"\\\n") == 0) {
         escape();
       } else {
         text += next;
       }
     }
-    doubt("an unclosed quote");
+    unsupported("an unclosed quote");
   }
 
   /// Drops the descriptor before the operator and the target after it.
   void redirection() {
-    doubt("a redirection");
+    unsupported("a redirection");
     if (word_ && word_->find_first_not_of("0123456789") == std::string::npos) word_.reset();
     end_word();
     rest_.remove_prefix(std::min(rest_.find_first_not_of("<>&|"), rest_.size()));
@@ -115,10 +115,10 @@ class Parser {
     std::string text = std::move(*word_);
     word_.reset();
     const bool assigns = !is_target_ && command_.empty() && is_assignment(text);
-    if (assigns) doubt("a variable assignment");
+    if (assigns) unsupported("a variable assignment");
     if (std::exchange(is_target_, false) || assigns)
       return script_.other_words.push_back(std::move(text));
-    if (command_.empty() && is_keyword(text)) return doubt("shell control flow");
+    if (command_.empty() && is_keyword(text)) return unsupported("shell control flow");
     command_.push_back(std::move(text));
   }
 
@@ -202,7 +202,7 @@ bool is_plain_git_change(const ShellScript& script) {
   const auto has = [&](GitUse use) {
     return std::ranges::find(script.commands, use, git_use) != script.commands.end();
   };
-  return script.doubt.empty() && has(GitUse::changes) && !has(GitUse::other);
+  return script.unsupported_syntax.empty() && has(GitUse::changes) && !has(GitUse::other);
 }
 
 }  // namespace galley::policy

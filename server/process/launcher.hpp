@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/blocking.hpp"
 #include "galley/sandbox/sandbox.hpp"
 
 namespace galley::process {
@@ -21,6 +22,7 @@ class SandboxLauncher final : public Launcher {
 
   sandbox::Outcome run(const sandbox::Command& command, const sandbox::OutputSink& output,
                        const std::stop_token& stop) override {
+    NoBlockingScope::check();
     return sandbox_.run(command, output, stop);
   }
 
@@ -37,6 +39,7 @@ class HostLauncher final : public Launcher {
 
   sandbox::Outcome run(const sandbox::Command& command, const sandbox::OutputSink& output,
                        const std::stop_token& stop) override {
+    NoBlockingScope::check();
     return sandbox::run_outside(command, environment_, output, stop, kill_);
   }
 

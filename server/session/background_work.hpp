@@ -1,6 +1,6 @@
 #pragma once
 
-#include "session/state.hpp"
+#include "agent/agent.hpp"
 
 namespace galley::session {
 
@@ -15,8 +15,8 @@ struct BackgroundWork {
   bool is_subagent() const { return tokens.has_value(); }
 };
 
-std::vector<BackgroundWork> list_work(const State& state);
-/// At the user's word, without waiting. Returns whether it was running.
-bool stop_work(State& state, const std::string& id);
+std::vector<BackgroundWork> list_work(agent::Agent& agent);
+/// Stops it because the user asks, without waiting. Returns whether it was running.
+bool stop_work(agent::Agent& agent, const std::string& id);
 
 }  // namespace galley::session

@@ -1,22 +1,11 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "config/mcp_server.hpp"
-#include "galley/sandbox/hosts.hpp"
-#include "policy/categories.hpp"
-#include "policy/mode.hpp"
-#include "policy/rule.hpp"
-
-namespace galley::tools {
-class Editor;
-}
+#include "agent/agent.hpp"
 
 namespace galley::session {
 
-enum class Site : std::uint8_t {
+/// Where a session works.
+enum class Location : std::uint8_t {
   roots,
   /// A new folder, which is kept.
   scratch,
@@ -25,49 +14,48 @@ enum class Site : std::uint8_t {
 };
 
 /// What a session takes from a stored one.
-enum class Descent : std::uint8_t {
+enum class Origin : std::uint8_t {
   none,
   /// It is that session.
   resume,
   /// A copy of the conversation, in the same draft.
   fork,
-  /// The same, and it can only read.
+  /// A fork that can only read.
   side_chat,
-  /// The draft alone.
-  draft,
+  /// The draft, with a new conversation.
+  same_draft,
 };
 
-/// What the user has allowed in a session, which no store keeps.
-struct Grants {
-  policy::Categories categories;
-  /// As the configuration had them. Where that has changed since, it wins.
+/// What the user has chosen in a session, for the one that replaces it when its folders change.
+struct CarriedSettings {
+  agent::Settings::Values values;
+  /// The categories as they were configured. Where the configuration has changed since, it wins.
   policy::Categories configured;
-  std::vector<policy::Rule> rules;
-  sandbox::Reach reach;
-  sandbox::Reach fetch_reach;
+  sandbox::Reach granted;
 };
 
 struct Options {
-  /// The first is where relative paths start.
+  /// Relative paths start at the first.
   std::vector<std::string> roots;
-  Site site = Site::roots;
-  Descent descent = Descent::none;
-  /// The stored session, or with no descent the id to take, if any.
+  Location location = Location::roots;
+  Origin origin = Origin::none;
+  /// The stored session's id. With no origin it is the id to take, or empty for a new one.
   std::string source;
-  /// Must outlive the session. May be null.
-  tools::Editor* editor = nullptr;
-  std::optional<Grants> grants;
-  /// Unset: as it was stored, or the default.
+  /// These two are as they were stored, or the default, if they are unset.
   std::optional<policy::Mode> mode;
   std::optional<std::string> model;
   bool approves_edits = false;
+  /// If set, it takes the place of the three above.
+  std::optional<CarriedSettings> carried;
+  /// See `SessionRecord`.
   bool is_minor = false;
-  /// Otherwise a turn waits for its background sub-agents, since nothing comes after it.
-  bool outlasts_turns = false;
-  /// `section.key=value`
+  /// Each is `section.key=value`.
   std::vector<std::string> overrides;
-  /// The editor's, which join the configured ones.
+  /// The editor's MCP servers, which join the configured ones.
   std::vector<config::McpServer> mcp_servers;
+  agent::AgentOptions agent;
+  /// See `workspace::RuntimeOptions`.
+  process::Launcher* launcher = nullptr;
 };
 
 }  // namespace galley::session

@@ -18,7 +18,7 @@ std::string read_option_value(std::istream& words, const std::string& option) {
   return value;
 }
 
-/// Unquoted, it runs to the end. An option there would be lost, and that could be --dry-run.
+/// An unquoted title runs to the end. An option there would be lost, and that could be --dry-run.
 std::string read_publish_title(std::istream& words) {
   if ((words >> std::ws).peek() == '"') return read_option_value(words, "--title");
   std::string title;
@@ -28,6 +28,15 @@ std::string read_publish_title(std::istream& words) {
     throw Error("Put --title last, or the title in double quotes.");
   return title;
 }
+
+/// A path as the journal has it: with the links in its folder resolved, but not one at its end.
+std::string journal_path(const std::string& root, const std::string& path) {
+  std::filesystem::path whole = (std::filesystem::path(root) / path).lexically_normal();
+  if (!whole.has_filename()) whole = whole.parent_path();
+  return std::filesystem::weakly_canonical(whole.parent_path()) / whole.filename();
+}
+
+}  // namespace
 
 /// A stray word is an error, so that "/publish dry run" does not publish.
 publish::Request parse_publish_options(std::string_view argument) {
@@ -58,58 +67,40 @@ publish::Request parse_publish_options(std::string_view argument) {
   return request;
 }
 
-/// As the journal spells it: with the links in its folder resolved, but not one at its end.
-std::string journal_path(const std::string& root, const std::string& path) {
-  std::filesystem::path whole = (std::filesystem::path(root) / path).lexically_normal();
-  if (!whole.has_filename()) whole = whole.parent_path();
-  return std::filesystem::weakly_canonical(whole.parent_path()) / whole.filename();
-}
-
-}  // namespace
-
-void publish_accepted(State& state, Frontend& frontend, publish::Request request,
-                      const std::stop_token& stop) {
-  state.require_writable();
-  if (!state.is_kept) throw Error("There is no accepted change to publish.");
-  Workspace& workspace = state.workspace;
-  const std::string& root = state.record.folder;
+void publish_accepted(const agent::AgentContext& context, const SavedSession& saved,
+                      publish::Request request, const agent::Turn& turn) {
+  context.settings.require_writable();
+  if (!saved.is_stored()) throw Error("There is no accepted change to publish.");
+  workspace::Workspace& workspace = context.workspace;
+  const std::string& root = saved.record().folder;
   for (std::string& path : request.skipped)
     path = journal_path(root, path);
   if (!request.repository.empty())
     request.repository = std::filesystem::canonical(journal_path(root, request.repository));
 
-  state.look_at_buffers();
-  state.sync();
-  if (workspace.draft().has_changes_to_review())
-    frontend.on_notice("Some changes still wait for your review, and stay out.");
-  // A connection of its own, since the workspace's needs the draft's mutex.
-  store::Database database = open_store();
-  const publish::Source source{
-      .database = database,
-      .blobs = workspace.draft().blobs(),
-      .draft_id = workspace.draft_id(),
-      .folder = root,
-      .title = find_session(database, state.record.id).title,
-      .accepted = publish::accepted_in(workspace.draft(), {database, workspace.draft_id()}),
-      .keys = workspace.secrets()};
+  workspace.read_buffers();
+  workspace.refresh();
+  if (workspace.has_changes_to_review())
+    turn.frontend.on_notice("Some changes still wait for your review, and stay out.");
+  // Publishing waits for git and GitHub, so it cannot hold the workspace's lock or its connection.
+  store::Database database = store::open();
+  publish::Accepted accepted =
+      publish::accepted_in(workspace.lock().draft(), {database, workspace.draft_id()});
+  const publish::Source source{.database = database,
+                               .blobs = workspace.blobs(),
+                               .draft_id = workspace.draft_id(),
+                               .folder = root,
+                               .title = saved.title(),
+                               .accepted = std::move(accepted),
+                               .keys = context.runtime.secrets()};
   const publish::Output output{
-      .notice = [&](std::string_view text) { frontend.on_notice(text); },
-      .listing = [&](std::string_view text) { frontend.on_listing(text); }};
+      .notice = [&](std::string_view text) { turn.frontend.on_notice(text); },
+      .listing = [&](std::string_view text) { turn.frontend.on_listing(text); }};
   try {
-    const Unlocked unlocked(state);
-    publish::publish(source, request, output, stop);
+    publish::publish(source, request, output, turn.stop);
   } catch (const publish::Stopped&) {
-    frontend.on_notice("Stopped. Publishing again takes up what is left.");
+    turn.frontend.on_notice("Stopped. Publishing again takes up what is left.");
   }
-}
-
-void publish_command(const Invocation& call) {
-  if (!call.is_from_keyboard) {
-    throw Error(
-        "/publish works only in a prompt that you have typed, with nothing attached. In a "
-        "script, use galley publish.");
-  }
-  publish_accepted(call.state, call.frontend, parse_publish_options(call.argument), call.stop);
 }
 
 }  // namespace galley::session

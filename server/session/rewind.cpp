@@ -6,16 +6,18 @@
 
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
-#include "session/wording.hpp"
+#include "review/change_text.hpp"
 
 namespace galley::session {
 namespace {
 
-using conversation::Request;
+using agent::AgentContext;
+using conversation::UserPrompt;
+using frontend::RewindQuestion;
 
 constexpr size_t listed_limit = 20;
 
-std::string gist_of(const Request& turn) {
+std::string excerpt_of(const UserPrompt& turn) {
   return shorten(visible_line(turn.prompt.typed), 70);
 }
 
@@ -51,9 +53,9 @@ std::string describe(const changes::RewindPreview& preview, const sandbox::Jail&
             ? "The branches and the index that the agent changed go back.\n"
             : "Git's data has changed since, so the branches and the index may stay as they are.\n";
   }
-  if (!preview.spared.empty())
+  if (!preview.conflicting.empty())
     text += fmt::format("These keep the agent's changes, which overlap later ones: {}.\n",
-                        names_of(preview.spared, jail));
+                        names_of(preview.conflicting, jail));
   if (!preview.in_draft.empty())
     text += fmt::format("In the draft, these go back: {}.\n", names_of(preview.in_draft, jail));
   if (preview.is_incomplete)
@@ -61,92 +63,92 @@ std::string describe(const changes::RewindPreview& preview, const sandbox::Jail&
   return text + "A rewind cannot be undone.";
 }
 
-RewindQuestion question_for(State& state, const std::vector<Request>& turns, size_t turn) {
-  const Request& first = turns.at(turn - 1);
+RewindQuestion question_for(const AgentContext& context, const std::vector<UserPrompt>& turns,
+                            size_t number) {
+  const UserPrompt& first = turns.at(number - 1);
   RewindQuestion question{
-      .title = fmt::format("Rewind to before turn {}, \"{}\"", turn, gist_of(first)),
+      .title = fmt::format("Rewind to before turn {}, \"{}\"", number, excerpt_of(first)),
       .summary =
-          fmt::format("The conversation loses {}.\n", count_of(turns.size() - turn + 1, "turn"))};
-  if (state.record.is_side_chat) return question;
-  changes::Draft& draft = state.workspace.draft();
+          fmt::format("The conversation loses {}.\n", count_of(turns.size() - number + 1, "turn"))};
+  if (context.settings.is_side_chat()) return question;
+  workspace::Workspace& workspace = context.workspace;
+  workspace.prepare();
+  workspace.read_buffers();
   const changes::RewindPreview preview =
-      draft.preview_rewind(state.record.id, first.prompt.checkpoint);
+      workspace.lock().draft().preview_rewind(context.session_id, first.prompt.checkpoint);
   if (!preview.unsaved.empty())
-    throw Error("Save or revert these first: {}.",
-                names_of(preview.unsaved, state.workspace.jail()));
-  question.summary += describe(preview, state.workspace.jail());
+    throw Error("Save or revert these first: {}.", names_of(preview.unsaved, workspace.jail()));
+  question.summary += describe(preview, workspace.jail());
+  const changes::Blobs& blobs = workspace.blobs();
   for (const changes::FileChange& file : preview.files | std::views::take(listed_limit)) {
-    if (!has_text_diff(file, draft.blobs())) continue;
-    question.edits[state.workspace.jail().absolute(file.place)] = {
-        draft.blobs().read_text(file.before), draft.blobs().read_text(file.after)};
+    if (!review::has_text_diff(file, blobs)) continue;
+    question.edits[workspace.jail().absolute(file.place)] = {blobs.read_text(file.before),
+                                                             blobs.read_text(file.after)};
   }
   return question;
 }
 
 /// Asks again if what would go back has changed while it asked.
-bool agrees(State& state, Frontend& frontend, const std::vector<Request>& turns, size_t turn,
-            const std::stop_token& stop) {
+bool user_agrees(agent::Agent& agent, const std::vector<UserPrompt>& turns, size_t number,
+                 const agent::Turn& turn) {
   for (RewindQuestion agreed;;) {
-    RewindQuestion question = question_for(state, turns, turn);
+    RewindQuestion question = question_for(agent.context(), turns, number);
     if (question == agreed) return true;
-    if (!wait_for_user(state, [&] { return frontend.approve_rewind(question, stop); }))
-      return false;
-    state.subagents.stop_all();
+    if (turn.frontend.ask(question, turn.stop).choice != frontend::Choice::once) return false;
+    agent.subagents().stop_all();
     agreed = std::move(question);
   }
 }
 
 /// Returns what else the user should know, in lines.
-std::string rewind_files(State& state, const Request& first) {
+std::string rewind_files(const AgentContext& context, const UserPrompt& first) {
   std::string remarks;
-  // They would go on writing what has just been taken back.
-  if (state.bench.jobs.stop_all(sandbox::Access::files) > 0)
+  // Background commands would go on writing what has just been taken back.
+  if (context.runtime.jobs().stop_all(sandbox::Access::files) > 0)
     remarks += "The background commands were stopped.\n";
-  state.shared->landing_since.reset();
-  for (const auto& [place, reason] :
-       state.workspace.draft().rewind(state.record.id, first.prompt.checkpoint)) {
+  context.settings.stop_automatic_landing();
+  const std::vector<changes::Conflict> conflicts =
+      context.workspace.lock().draft().rewind(context.session_id, first.prompt.checkpoint);
+  for (const auto& [place, reason] : conflicts) {
     remarks +=
-        fmt::format("{} stays as it is: {}.\n", state.workspace.jail().display(place), reason);
+        fmt::format("{} stays as it is: {}.\n", context.workspace.jail().display(place), reason);
   }
   return remarks;
 }
 
 }  // namespace
 
-std::vector<Request> turns_of(const conversation::History& history) {
-  std::vector<Request> turns = history.requests;
-  std::erase_if(turns, [](const Request& request) { return !request.prompt.begins_turn; });
-  return turns;
-}
-
-std::string list_turns(const State& state) {
+std::string list_turns(const conversation::Conversation& conversation) {
   std::string text;
   size_t number = 0;
-  for (const Request& turn : turns_of(state.conversation.history())) {
-    text += fmt::format("{:>3}  {}\n", ++number, gist_of(turn));
+  for (const UserPrompt& turn : conversation.read(&conversation::History::turns)) {
+    text += fmt::format("{:>3}  {}\n", ++number, excerpt_of(turn));
   }
   return text.empty() ? "This session has had no turn.\n" : text;
 }
 
-bool rewind(State& state, Frontend& frontend, size_t turn, const std::stop_token& stop) {
-  if (!state.record.is_side_chat) state.require_decidable();
-  const std::vector<Request> turns = turns_of(state.conversation.history());
-  if (turn < 1 || turn > turns.size())
-    throw Error("There is no turn {}: this session has {}.", turn, count_of(turns.size(), "turn"));
-  const bool had_subagents = !state.subagents.running().empty();
-  if (!agrees(state, frontend, turns, turn, stop)) return false;
+bool rewind(agent::Agent& agent, size_t turn_number, const agent::Turn& turn) {
+  const AgentContext& context = agent.context();
+  conversation::Conversation& conversation = context.conversation;
+  const bool has_files = !context.settings.is_side_chat();
+  if (has_files) context.settings.require_writable();
+  const std::vector<UserPrompt> turns = conversation.read(&conversation::History::turns);
+  if (turn_number < 1 || turn_number > turns.size())
+    throw Error("There is no turn {}: this session has {}.", turn_number,
+                count_of(turns.size(), "turn"));
+  const bool had_subagents = !agent.subagents().running().empty();
+  if (!user_agrees(agent, turns, turn_number, turn)) return false;
 
-  // The files go first: after a kill, the turn is still there to rewind again.
-  const std::string remarks = state.record.is_side_chat ? "" : rewind_files(state, turns[turn - 1]);
-  state.conversation.rewind(turns[turn - 1]);
-  state.conversation.tell_once("The files may have changed since your last turn. Read them again.");
-  if (had_subagents) state.conversation.tell("Your sub-agents were stopped, and will not report.");
-  state.bench.seen = state.conversation.history().seen;
-  state.tools.clear();
-  frontend.on_rewound(state.conversation.log());
-  frontend.on_todos(state.conversation.history().todos);
-  frontend.on_notice(fmt::format("{}Rewound to before turn {}. It was: {}", remarks, turn,
-                                 shorten(turns[turn - 1].prompt.typed, 2000)));
+  // The files go first, so that after a kill the turn is still there to rewind again.
+  const UserPrompt& first = turns[turn_number - 1];
+  const std::string remarks = has_files ? rewind_files(context, first) : "";
+  conversation.rewind(first);
+  conversation.tell_model_once("The files may have changed since your last turn. Read them again.");
+  if (had_subagents) conversation.tell_model("Your sub-agents were stopped, and will not report.");
+  agent.reset_to_conversation();
+  turn.frontend.emit(frontend::Rewound{conversation.read(&conversation::History::todos)});
+  turn.frontend.on_notice(fmt::format("{}Rewound to before turn {}. It was: {}", remarks,
+                                      turn_number, shorten(first.prompt.typed, 2000)));
   return true;
 }
 

@@ -1,17 +1,13 @@
 #pragma once
 
-#include "session/frontend.hpp"
-#include "session/state.hpp"
+#include "agent/agent.hpp"
 
 namespace galley::session {
 
-/// The requests that began one.
-std::vector<conversation::Request> turns_of(const conversation::History& history);
-
-/// The turns that can be rewound to, by number.
-std::string list_turns(const State& state);
+/// The turns that can be rewound to, one numbered line each.
+std::string list_turns(const conversation::Conversation& conversation);
 
 /// Goes back to just before a turn, if the user agrees to the preview. Returns whether they did.
-bool rewind(State& state, Frontend& frontend, size_t turn, const std::stop_token& stop);
+bool rewind(agent::Agent& agent, size_t turn_number, const agent::Turn& turn);
 
 }  // namespace galley::session

@@ -2,18 +2,57 @@
 
 #include <utility>
 
+#include "agent/mcp_servers.hpp"
 #include "base/text.hpp"
-#include "galley/sandbox/error.hpp"
-#include "session/call_runner.hpp"
-#include "session/code_review.hpp"
-#include "session/commands.hpp"
-#include "session/lone_command.hpp"
-#include "session/mcp_servers.hpp"
+#include "codereview/code_review.hpp"
+#include "session/commands/commands.hpp"
+#include "session/commands/slash_commands.hpp"
 #include "session/publishing.hpp"
 #include "session/rewind.hpp"
+#include "session/sandbox_command.hpp"
 #include "session/turn.hpp"
+#include "workspace/trust.hpp"
 
 namespace galley::session {
+namespace {
+
+bool is_fork(Origin origin) {
+  return origin == Origin::fork || origin == Origin::side_chat;
+}
+
+SessionRecord record_for(const Options& options) {
+  if (options.origin == Origin::none)
+    return {.id = options.source.empty() ? random_id() : options.source,
+            .is_minor = options.is_minor};
+  store::Database database = store::open();
+  SessionRecord record = find_session(database, options.source);
+  // The user must choose anew each time that changes land unasked.
+  if (record.mode == policy::Mode::bypass) record.mode = policy::Mode::ask;
+  if (options.origin == Origin::resume) return record;
+  if (is_fork(options.origin)) return fork_of(record, options.origin == Origin::side_chat);
+  return {.id = random_id(),
+          .draft_id = record.draft_id,
+          .parent = record.id,
+          .is_minor = options.is_minor};
+}
+
+agent::Settings settings_for(const Options& options, const SessionRecord& record,
+                             const config::Config& config) {
+  agent::Settings::Values values{.mode = options.mode.value_or(record.mode),
+                                 .categories = config.categories,
+                                 .model = options.model.value_or(record.model),
+                                 .approves_edits = options.approves_edits};
+  if (const auto& carried = options.carried) {
+    values = carried->values;
+    values.categories = values.categories.after_reload(carried->configured, config.categories);
+    values.automatic_since.reset();
+  }
+  std::string reason = workspace::read_only_reason(config);
+  if (reason.empty() && record.is_side_chat) reason = "A side chat can only read.";
+  return {std::move(values), std::move(reason), record.is_side_chat};
+}
+
+}  // namespace
 
 std::optional<std::string_view> bang_command(std::string_view typed) {
   // Markdown for an image starts the same way.
@@ -21,154 +60,145 @@ std::optional<std::string_view> bang_command(std::string_view typed) {
   return trim(typed.substr(1));
 }
 
-bool is_message(const Prompt& prompt) {
+bool is_message(const agent::Prompt& prompt) {
   if (is_slash_command(prompt.typed) || (prompt.is_from_keyboard && bang_command(prompt.typed)))
     return false;
-  std::ignore = Task::of(prompt);
+  std::ignore = agent::Task::of(prompt);
   return true;
 }
 
-Session::Session(const Options& options) : state_(options) {
-  const std::lock_guard lock(state_.workspace.draft().mutex());
-  configured_models_ = model::configured_models(state_.workspace.config());
+Session::Session(const Options& options) : Session(options, record_for(options)) {}
+
+Session::Session(const Options& options, const SessionRecord& record)
+    : agent_options_(options.agent),
+      shared_(OpenWorkspace::open(options, record.draft_id)),
+      settings_(settings_for(options, record, *shared_->runtime().config())),
+      conversation_(shared_->runtime().secrets()),
+      context_{shared_->workspace(), shared_->runtime(), settings_, conversation_, record.id},
+      saved_(record, options.origin == Origin::resume || is_fork(options.origin), context_),
+      agent_(context_, options.agent) {
+  if (is_fork(options.origin)) save_fork(context_.workspace.lock().database(), saved_.record());
+  if (saved_.is_stored()) {
+    conversation_.start_storing(id());
+    conversation_.load();
+    agent_.reset_to_conversation();
+  }
+  if (options.carried) context_.runtime.grant(options.carried->granted);
+  set_review_listener({});
 }
 
-void Session::set_mode(policy::Mode mode) {
-  if (mode != policy::Mode::review) state_.require_writable();
-  state_.shared->mode = mode;
-  state_.shared->note_choice();
+Session::~Session() {
+  shared_->review_server().detach(id());
 }
 
-std::string Session::title() {
-  const std::lock_guard lock(state_.workspace.draft().mutex());
-  return state_.is_kept ? find_session(state_.workspace.database(), id()).title : "";
+review::LocalReview Session::review() const {
+  return {context_.workspace, context_.conversation, settings_.read_only_reason()};
 }
 
-bool Session::can_undo() {
-  const std::lock_guard lock(state_.workspace.draft().mutex());
-  return state_.workspace.draft().can_undo();
-}
-
-std::vector<changes::Change> Session::changes() const {
-  const std::lock_guard lock(state_.workspace.draft().mutex());
-  return state_.workspace.draft().changes();
+void Session::set_review_listener(review::ReviewServer::Listener listener) {
+  shared_->review_server().attach(id(), conversation_, std::move(listener));
 }
 
 void Session::start_servers() {
-  const std::lock_guard lock(state_.workspace.draft().mutex());
-  session::start_servers(state_);
+  agent::start_servers(context_);
 }
 
-Options Session::options_to_go_on() {
-  const std::lock_guard lock(state_.workspace.draft().mutex());
-  if (state_.is_kept && !state_.bench.jobs.commands().empty())
-    state_.conversation.tell("Your background commands were stopped, since the folders changed.");
-  return {
-      .descent = state_.is_kept ? Descent::resume : Descent::none,
-      .source = id(),
-      .editor = state_.bench.editor,
-      .grants = Grants{state_.shared->categories, state_.workspace.config().categories,
-                       state_.shared->rules, state_.workspace.granted(), state_.bench.fetch_reach},
-      .mode = mode(),
-      .model = model(),
-      .approves_edits = state_.shared->approves_edits,
-      .outlasts_turns = state_.outlasts_turns,
-      .mcp_servers = state_.workspace.servers().editor_servers()};
+Options Session::options_for_successor() {
+  workspace::Runtime& runtime = context_.runtime;
+  if (saved_.is_stored() && !runtime.jobs().commands().empty())
+    conversation_.tell_model("Your background commands were stopped, since the folders changed.");
+  return {.origin = saved_.is_stored() ? Origin::resume : Origin::none,
+          .source = id(),
+          .carried = {{settings_.get(), config()->categories, runtime.granted()}},
+          .mcp_servers = runtime.servers().editor_servers(),
+          .agent = agent_options_};
 }
 
-void Session::stop_subagents() {
-  const std::lock_guard lock(state_.workspace.draft().mutex());
-  state_.subagents.stop_all();
-}
-
+/// Does what comes before and after every kind of prompt.
 template <typename Work>
-auto Session::attend(Frontend& frontend, const Work& work) {
-  const Workspace::Visit visit(state_.workspace, id(), !state_.record.is_side_chat);
+auto Session::as_prompt(const agent::Turn& turn, const Work& work) {
+  const workspace::ActivePrompt active(context_.runtime, id(), !settings_.is_side_chat());
   // What a fork has left waiting must not land with this session's changes.
-  if (visit.follows_another_writer) state_.shared->landing_since.reset();
-  if (visit.lost_jobs_while_idle)
-    state_.conversation.tell("Your background commands were stopped, since the session was idle.");
-  state_.subagents.show_in(frontend);
-  greet(frontend);
-  const size_t revision = state_.conversation.revision();
+  if (active.follows_another_writer) settings_.stop_automatic_landing();
+  if (active.lost_jobs_while_idle)
+    conversation_.tell_model("Your background commands were stopped, since the session was idle.");
+  if (!std::exchange(has_shown_startup_notices_, true)) show_startup_notices(turn.frontend);
+  const size_t revision = conversation_.revision();
   try {
     const auto result = work();
-    // A mere look must not make it the folder's latest session, which `galley land` takes.
-    const bool is_used = state_.conversation.revision() != revision ||
-                         state_.record.mode != mode() || state_.record.model != model();
-    if (state_.is_kept && is_used) state_.keep("");
+    // A prompt that only looked must not make this the latest session, which `galley land` takes.
+    const bool is_used = conversation_.revision() != revision || saved_.has_unsaved_settings();
+    if (saved_.is_stored() && is_used) saved_.save();
     return result;
   } catch (const std::exception&) {
-    // A review stores its own mode, and has given the session's back since.
-    if (state_.is_kept && state_.record.mode != mode()) state_.keep("");
+    // A failed code review has stored `review` as the mode, and has restored the session's since.
+    if (saved_.is_stored() && saved_.record().mode != settings_.mode()) saved_.save();
     throw;
   }
 }
 
-agent::Stop Session::prompt(const Prompt& prompt, Frontend& frontend, const std::stop_token& stop) {
-  const agent::Stop ending = attend(frontend, [&] { return answer(prompt, frontend, stop); });
-  return stop.stop_requested() ? agent::Stop::cancelled : ending;
+agent::Stop Session::prompt(const agent::Prompt& prompt, const agent::Turn& turn) {
+  const agent::Stop ending = as_prompt(turn, [&] {
+    if (is_message(prompt))
+      return run_turn(agent_, context_, saved_, agent::Task::of(prompt), turn);
+    if (is_slash_command(prompt.typed)) return run_slash_command(prompt, agent_, saved_, turn);
+    return run_as_user(std::string(bang_command(prompt.typed).value_or("")), turn);
+  });
+  return turn.stop.stop_requested() ? agent::Stop::cancelled : ending;
 }
 
-agent::Stop Session::review(const Subject& subject, Frontend& frontend,
-                            const std::stop_token& stop) {
-  return attend(frontend, [&] { return review_code(state_, frontend, subject, stop); });
+agent::Stop Session::review_code(const codereview::Subject& subject, const agent::Turn& turn) {
+  const auto run = [&](agent::Task task) {
+    return run_turn(agent_, context_, saved_, std::move(task), turn);
+  };
+  return as_prompt(turn, [&] { return codereview::review_code(agent_, subject, turn, run); });
 }
 
-bool Session::rewind(size_t turn, Frontend& frontend, const std::stop_token& stop) {
-  return attend(frontend, [&] { return session::rewind(state_, frontend, turn, stop); });
+bool Session::rewind(size_t turn_number, const agent::Turn& turn) {
+  return as_prompt(turn, [&] { return session::rewind(agent_, turn_number, turn); });
 }
 
-void Session::publish(const publish::Request& request, Frontend& frontend,
-                      const std::stop_token& stop) {
-  attend(frontend, [&] {
-    publish_accepted(state_, frontend, request, stop);
+void Session::publish(const publish::Request& request, const agent::Turn& turn) {
+  as_prompt(turn, [&] {
+    publish_accepted(context_, saved_, request, turn);
     return agent::Stop::done;
   });
 }
 
-int Session::run_command(const std::vector<std::string>& words, Frontend& frontend,
-                         const std::stop_token& stop) {
-  return attend(frontend, [&] { return run_lone_command(state_, words, frontend, stop); });
+int Session::run_command(const std::vector<std::string>& words, const agent::Turn& turn) {
+  return as_prompt(turn, [&] { return run_sandbox_command(context_, saved_, words, turn); });
 }
 
-/// Some editors show nothing that is sent outside a turn, so this waits for the first.
-void Session::greet(Frontend& frontend) {
-  if (std::exchange(has_greeted_, true)) return;
-  const config::Config& config = state_.workspace.config();
-  for (const std::string& warning : config.warnings) {
+/// These wait for the first prompt, since some editors show nothing that is sent outside one.
+void Session::show_startup_notices(frontend::Frontend& frontend) {
+  const auto configured = config();
+  for (const std::string& warning : configured->warnings) {
     frontend.on_notice(warning);
   }
-  if (config.is_review_only) frontend.on_notice(state_.restraint);
+  if (configured->is_review_only) frontend.on_notice(settings_.read_only_reason());
   if (const std::string notice = setup().notice(); !notice.empty()) frontend.on_notice(notice);
-  for (const sandbox::Port port : config.sandbox.forward_ports) {
-    forward_port(state_, frontend, port);
+  for (const sandbox::Port port : configured->sandbox.forward_ports) {
+    forward_port(context_.runtime, frontend, port);
   }
 }
 
-agent::Stop Session::answer(const Prompt& prompt, Frontend& frontend, const std::stop_token& stop) {
-  if (is_message(prompt)) return run_turn(state_, frontend, Task::of(prompt), stop);
-  if (is_slash_command(prompt.typed)) return run_slash_command(prompt, state_, frontend, stop);
-  return run_as_user(std::string(bang_command(prompt.typed).value_or("")), frontend, stop);
-}
-
-agent::Stop Session::run_as_user(const std::string& script, Frontend& frontend,
-                                 const std::stop_token& stop) {
-  state_.require_writable();
+agent::Stop Session::run_as_user(const std::string& script, const agent::Turn& turn) {
+  settings_.require_writable();
   if (script.empty()) throw Error("Write a command after the !, as in !git status.");
-  const Call call{.id = random_id(),
-                  .card = {tools::Kind::execute, script, jail().roots().front()}};
-  frontend.on_call(call);
-  frontend.on_call_running(call);
-  const auto show = [&](std::string_view bytes) { frontend.on_call_output(call, bytes); };
-  const tools::Result result = tools::catching([&] {
-    const Unlocked unlocked(state_);
-    return tools::run_for_user(script, state_.bench, {.output = show, .stop = stop});
+  const frontend::Call call{.id = random_id(),
+                            .card = {tools::Kind::execute, script, jail().roots().front()}};
+  turn.frontend.emit(frontend::CallProposed{call});
+  turn.frontend.emit(frontend::CallStarted{call});
+  const auto show = [&](std::string_view bytes) {
+    turn.frontend.emit(frontend::CallOutput{call, bytes});
+  };
+  const tools::Result result = tools::result_or_failure([&] {
+    return tools::run_for_user(script, call.card.path, {.output = show, .stop = turn.stop});
   });
-  frontend.on_call_finished(call, result);
-  state_.keep("!" + script);
-  record_call(state_, call, result);
-  state_.conversation.tell(
+  turn.frontend.emit(frontend::CallFinished{call, result});
+  saved_.save("!" + script);
+  conversation_.add_call({.card = call.card, .result = result});
+  conversation_.tell_model(
       fmt::format("The user ran this on their real files:\n$ {}\n{}", script, result.text));
   return result.failed ? agent::Stop::command_failed : agent::Stop::done;
 }

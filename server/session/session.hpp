@@ -1,85 +1,85 @@
 #pragma once
 
-#include "agent/loop.hpp"
-#include "model/choice.hpp"
+#include "codereview/subject.hpp"
 #include "publish/request.hpp"
-#include "session/desk.hpp"
-#include "session/frontend.hpp"
-#include "session/review_subject.hpp"
-#include "session/state.hpp"
+#include "session/background_work.hpp"
+#include "session/open_workspace.hpp"
+#include "session/saved_session.hpp"
 
 namespace galley::session {
 
 /// The script of a prompt such as `!ls`.
 std::optional<std::string_view> bang_command(std::string_view typed);
-/// Whether it is for the model, and so can steer a running turn. Throws if it is unusable.
-bool is_message(const Prompt& prompt);
+/// Whether a prompt is for the model, and so can steer a running turn. Throws if it is unusable.
+bool is_message(const agent::Prompt& prompt);
 
-/// A conversation and its draft: all that a front end needs. It does one thing at a time, and if
-/// that throws, the draft is kept and the session can go on.
+/// A conversation and its draft: all that a front end needs. It owns the settings, the conversation
+/// and the agent, and shares its workspace with its forks.
 class Session {
  public:
   explicit Session(const Options& options);
+  ~Session();
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
 
-  const std::string& id() const { return state_.record.id; }
-  const std::string& draft_id() const { return state_.workspace.draft_id(); }
-  const sandbox::Jail& jail() const { return state_.workspace.jail(); }
-  std::string_view draft_backend() const { return state_.workspace.draft().backend().name(); }
-  const Setup& setup() const { return state_.workspace.setup(); }
-  bool is_sandboxed() const { return state_.workspace.protection() == policy::Protection::sandbox; }
-  /// It stays in `review` mode.
-  bool is_read_only() const { return !state_.restraint.empty(); }
-  const std::vector<model::Offer>& configured_models() const { return configured_models_; }
+  // Any thread may call these at any time. None waits for the turn, the user or a command.
 
-  /// These are safe during a turn, which adopts a change at its next step.
-  policy::Mode mode() const { return state_.shared->mode; }
-  void set_mode(policy::Mode mode);
-  policy::Categories categories() const { return state_.shared->categories; }
-  void set_permission(std::string_view category, policy::Permission permission) {
-    state_.shared->categories.set(category, permission);
-    state_.shared->note_choice();
-  }
-  std::string model() const { return state_.shared->model_choice.get(); }
-  void set_model(std::string choice) { state_.shared->model_choice.set(std::move(choice)); }
-  Desk desk() { return Desk(state_); }
-  /// Empty until it is stored.
-  std::string title();
-  bool can_undo();
-  std::vector<changes::Change> changes() const;
+  const std::string& id() const { return context_.session_id; }
+  const std::string& draft_id() const { return context_.workspace.draft_id(); }
+  const sandbox::Jail& jail() const { return context_.workspace.jail(); }
+  const workspace::Setup& setup() const { return context_.runtime.setup(); }
+  bool is_sandboxed() const { return setup().protection() == policy::Protection::sandbox; }
+  bool is_read_only() const { return !settings_.read_only_reason().empty(); }
+  std::shared_ptr<const config::Config> config() const { return context_.runtime.config(); }
+  agent::Settings& settings() const { return context_.settings; }
+  const conversation::Conversation& conversation() const { return conversation_; }
 
-  /// Gives MCP servers a head start. Otherwise they start with the first turn.
-  void start_servers();
+  review::LocalReview review() const;
+  bool can_undo() const { return context_.workspace.can_undo(); }
+  /// Catches up with the user's files and with background commands.
+  void refresh() const { context_.workspace.refresh(); }
+  /// Sets who is told when another process has decided on the draft. Empty for nobody.
+  void set_review_listener(review::ReviewServer::Listener listener);
+  std::vector<BackgroundWork> background_work() { return list_work(agent_); }
+  void stop_work(const std::string& work_id) { session::stop_work(agent_, work_id); }
 
-  /// For a session that takes this one's place, with all that the user has chosen in it.
-  Options options_to_go_on();
+  // One thread at a time calls the rest. If one throws, the draft is kept and the session can go
+  // on.
 
-  /// Call it before destroying a front end that background sub-agents may use.
-  void stop_subagents();
-
-  agent::Stop prompt(const Prompt& prompt, Frontend& frontend, const std::stop_token& stop);
-  agent::Stop review(const Subject& subject, Frontend& frontend, const std::stop_token& stop);
-  /// Those of the last review.
-  const std::vector<tools::Finding>& findings() const { return state_.bench.findings; }
-  /// Returns whether the user agreed.
-  bool rewind(size_t turn, Frontend& frontend, const std::stop_token& stop);
-  /// Only at the user's own word.
-  void publish(const publish::Request& request, Frontend& frontend, const std::stop_token& stop);
+  /// Answers a message, a slash command or a `!` command.
+  agent::Stop prompt(const agent::Prompt& prompt, const agent::Turn& turn);
+  agent::Stop review_code(const codereview::Subject& subject, const agent::Turn& turn);
+  /// Goes back to before a turn, counted from 1. Returns whether the user agreed.
+  bool rewind(size_t turn_number, const agent::Turn& turn);
+  /// Runs the user's git and gh unconfined, so call it only when they have asked for it.
+  void publish(const publish::Request& request, const agent::Turn& turn);
   /// Runs the user's own command in the sandbox, on this process's standard streams, and returns
   /// its exit status. In `bypass` its changes land, and otherwise they wait.
-  int run_command(const std::vector<std::string>& words, Frontend& frontend,
-                  const std::stop_token& stop);
+  int run_command(const std::vector<std::string>& words, const agent::Turn& turn);
+
+  std::string title() const { return saved_.title(); }
+  /// Gives MCP servers a head start. Otherwise they start with the first turn.
+  void start_servers();
+  /// Call it before destroying a front end that background sub-agents may be using.
+  void stop_subagents() { agent_.subagents().stop_all(); }
+  /// For a session that takes this one's place, with all that the user has chosen in it.
+  Options options_for_successor();
 
  private:
+  Session(const Options& options, const SessionRecord& record);
   template <typename Work>
-  auto attend(Frontend& frontend, const Work& work);
-  void greet(Frontend& frontend);
-  agent::Stop answer(const Prompt& prompt, Frontend& frontend, const std::stop_token& stop);
-  agent::Stop run_as_user(const std::string& script, Frontend& frontend,
-                          const std::stop_token& stop);
+  auto as_prompt(const agent::Turn& turn, const Work& work);
+  void show_startup_notices(frontend::Frontend& frontend);
+  agent::Stop run_as_user(const std::string& script, const agent::Turn& turn);
 
-  State state_;
-  std::vector<model::Offer> configured_models_;
-  bool has_greeted_ = false;
+  const agent::AgentOptions agent_options_;
+  const std::shared_ptr<OpenWorkspace> shared_;
+  agent::Settings settings_;
+  conversation::Conversation conversation_;
+  const agent::AgentContext context_;
+  SavedSession saved_;
+  agent::Agent agent_;
+  bool has_shown_startup_notices_ = false;
 };
 
 }  // namespace galley::session

@@ -8,6 +8,7 @@
 
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/fd.hpp"
+#include "galley/sandbox/user_folders.hpp"
 #include "store/schema.hpp"
 
 namespace galley::store {
@@ -148,6 +149,10 @@ void Database::transaction(const std::function<void()>& work, Durability durabil
     throw;
   }
   if (flush) run_script(usual_flushing);
+}
+
+Database open() {
+  return Database(sandbox::UserFolders::from_environment().galley_state);
 }
 
 }  // namespace galley::store

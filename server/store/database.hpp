@@ -62,4 +62,7 @@ class Database {
   std::map<std::string, Statement, std::less<>> statements_;
 };
 
+/// A new connection to the current user's store.
+Database open();
+
 }  // namespace galley::store

@@ -71,16 +71,6 @@ bool Arguments::flag(const char* name) const {
   return value.is_boolean() && value.get<bool>();
 }
 
-std::optional<size_t> Arguments::choice(const char* name,
-                                        std::span<const std::string_view> choices) const {
-  const auto value = optional_text(name);
-  if (!value) return std::nullopt;
-  const auto found = std::ranges::find(choices, *value);
-  if (found == choices.end())
-    throw Error("The argument {} must be one of {}.", name, fmt::join(choices, ", "));
-  return static_cast<size_t>(found - choices.begin());
-}
-
 void Arguments::for_each(const char* name,
                          const std::function<void(const Arguments&)>& visit) const {
   const Json& value = member(*values_, name);

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <fmt/ranges.h>
+
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 
 #include "galley/protocol/json.hpp"
+#include "galley/sandbox/error.hpp"
 
 namespace galley::tools {
 
@@ -20,15 +23,25 @@ class Arguments {
   Arguments(const Arguments&) = delete;
   Arguments& operator=(const Arguments&) = delete;
 
-  /// All of them, on one line.
+  /// All of the arguments, as one line of JSON.
   std::string json() const;
   std::string text(const char* name) const;
   std::optional<std::string> optional_text(const char* name) const;
   std::optional<std::int64_t> number(const char* name, std::int64_t least, std::int64_t most) const;
   bool flag(const char* name) const;
-  /// The position of the value among `choices`.
-  std::optional<size_t> choice(const char* name, std::span<const std::string_view> choices) const;
-  /// For a list of objects.
+  /// The one of `values` whose `name_of` the argument holds.
+  template <typename Enum, size_t count>
+  std::optional<Enum> choice(const char* name, const std::array<Enum, count>& values) const {
+    const auto given = optional_text(name);
+    if (!given) return std::nullopt;
+    std::vector<std::string_view> names;
+    for (const Enum value : values) {
+      if (name_of(value) == *given) return value;
+      names.push_back(name_of(value));
+    }
+    throw Error("The argument {} must be one of {}.", name, fmt::join(names, ", "));
+  }
+  /// Visits each object of a list.
   void for_each(const char* name, const std::function<void(const Arguments&)>& visit) const;
 
  private:

@@ -30,10 +30,11 @@ ByFile readable_diagnostics(const ToolContext& context, const Grant& grant,
 }
 
 std::string heading_for(const ToolContext& context, const sandbox::Place& place) {
+  const workspace::LockedWorkspace locked = context.workspace.lock();
   return fmt::format(
       "{} ({}{}):\n", context.jail.display(place),
-      context.draft.buffers().has(place) ? "the user's unsaved text" : "the user's saved file",
-      context.draft.has_change_at(place) ? ", WITHOUT your changes, which wait for review" : "");
+      locked.draft().buffers().has(place) ? "the user's unsaved text" : "the user's saved file",
+      locked.draft().has_change_at(place) ? ", WITHOUT your changes, which wait for review" : "");
 }
 
 Result report(const ToolContext& context, const ByFile& files) {

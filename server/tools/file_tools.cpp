@@ -4,12 +4,13 @@
 #include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
-#include "tools/text_edit.hpp"
+#include "tools/text/text_edit.hpp"
 #include "tools/tool.hpp"
 
 namespace galley::tools {
 namespace {
 
+using changes::Draft;
 using sandbox::Intent;
 using sandbox::Place;
 
@@ -39,9 +40,9 @@ File file_in(const Arguments& arguments, const ToolContext& context, Intent inte
 }
 
 /// A text file's content, in its own encoding. Unset if there is no such file.
-std::optional<std::string> read_bytes(const ToolContext& context, const File& file) {
-  if (auto text = context.draft.read_unsaved(file.place)) return text;
-  const sandbox::Tree& view = context.draft.backend().view(file.place.layer);
+std::optional<std::string> read_bytes(const Draft& draft, const File& file) {
+  if (auto text = draft.read_unsaved(file.place)) return text;
+  const sandbox::ReadOnlyTree& view = draft.backend().view(file.place.layer);
   const sandbox::Stat stat = view.stat(file.place.path);
   if (stat.kind == sandbox::Kind::absent) return std::nullopt;
   if (stat.kind == sandbox::Kind::folder) throw Error("{} is a folder. Use file_list.", file.name);
@@ -60,13 +61,13 @@ std::optional<std::string> read_bytes(const ToolContext& context, const File& fi
   return content;
 }
 
-std::string read_existing_bytes(const ToolContext& context, const File& file) {
-  if (auto content = read_bytes(context, file)) return *std::move(content);
+std::string read_existing_bytes(const Draft& draft, const File& file) {
+  if (auto content = read_bytes(draft, file)) return *std::move(content);
   throw Error("{} does not exist. Use file_list to find it.", file.name);
 }
 
 Result read_lines(ToolContext& context, const File& file, size_t first, size_t count) {
-  std::string bytes = read_existing_bytes(context, file);
+  std::string bytes = read_existing_bytes(context.workspace.lock().draft(), file);
   context.seen[file.absolute_path] = changes::hash_of(bytes);
   const std::string content = decode_text(std::move(bytes));
   const auto lines = split_lines(without_bom(content));
@@ -108,23 +109,35 @@ Edit decoded(Edit edit) {
   return edit;
 }
 
-Result write(ToolContext& context, const File& file, Proposal proposal) {
-  Edit& edit = proposal.edit;
-  if (edit.after.size() > changes::text_limit) throw Error("The file would be larger than 16 MiB.");
-  context.draft.write_file(file.place, edit.after);
+using Proposer = std::function<Proposal(const Draft&)>;
+
+/// One hold of the lock covers the read and the write, so that nothing comes between them.
+Proposal write_to_draft(workspace::Workspace& workspace, const File& file,
+                        const Proposer& propose) {
+  const workspace::LockedWorkspace locked = workspace.lock();
+  Proposal proposal = propose(locked.draft());
+  if (proposal.edit.after.size() > changes::text_limit)
+    throw Error("The file would be larger than 16 MiB.");
+  locked.draft().write_file(file.place, proposal.edit.after);
+  return proposal;
+}
+
+Result write(ToolContext& context, const File& file, const Proposer& propose) {
+  auto [edit, report] = write_to_draft(context.workspace, file, propose);
   // An edit does not show the model what else has changed.
   if (!is_stale(context, file, edit.before))
     context.seen[file.absolute_path] = changes::hash_of(edit.after);
   edit = decoded(std::move(edit));
   const auto counts =
       changes::count_lines(changes::diff_lines(edit.before.value_or(""), edit.after, 0));
-  return {.text = std::move(proposal.report),
+  return {.text = std::move(report),
           .summary = fmt::format("+{} -{}", counts.added, counts.removed),
           .edit = std::move(edit)};
 }
 
-Proposal rewrite(const ToolContext& context, const File& file, const std::string& content) {
-  std::optional<std::string> before = read_bytes(context, file);
+Proposal rewrite(const ToolContext& context, const Draft& draft, const File& file,
+                 const std::string& content) {
+  std::optional<std::string> before = read_bytes(draft, file);
   if (is_stale(context, file, before)) {
     throw Error("Nothing changed: {} has changed since you read it. Read it again first.",
                 file.name);
@@ -137,11 +150,13 @@ Proposal rewrite(const ToolContext& context, const File& file, const std::string
 }
 
 Action edit_action(ToolContext& context, const File& file, const char* verb,
-                   const std::function<Proposal()>& propose) {
-  return {.card = {Kind::edit, fmt::format("{} {}", verb, file.name), file.absolute_path},
-          .request = {policy::Act::write, file.absolute_path},
-          .run = [=, &context](const Grant&) { return write(context, file, propose()); },
-          .preview = [propose] { return decoded(propose().edit); }};
+                   const Proposer& propose) {
+  return {
+      .card = {Kind::edit, fmt::format("{} {}", verb, file.name), file.absolute_path},
+      .request = {policy::Act::write, file.absolute_path},
+      .run = [=, &context](const Grant&) { return write(context, file, propose); },
+      .preview = [propose,
+                  &context] { return decoded(propose(context.workspace.lock().draft()).edit); }};
 }
 
 Action prepare_read(const Arguments& arguments, ToolContext& context) {
@@ -159,8 +174,9 @@ Action prepare_read(const Arguments& arguments, ToolContext& context) {
 Action prepare_write(const Arguments& arguments, ToolContext& context) {
   const File file = file_in(arguments, context, Intent::write);
   const std::string content = arguments.text("content");
-  return edit_action(context, file, "Write",
-                     [=, &context] { return rewrite(context, file, content); });
+  return edit_action(context, file, "Write", [=, &context](const Draft& draft) {
+    return rewrite(context, draft, file, content);
+  });
 }
 
 Action prepare_edit(const Arguments& arguments, ToolContext& context) {
@@ -171,8 +187,8 @@ Action prepare_edit(const Arguments& arguments, ToolContext& context) {
   const std::string old_text = arguments.text("old_text");
   const std::string new_text = arguments.text("new_text");
   const bool replace_all = arguments.flag("replace_all");
-  Action action = edit_action(context, file, "Edit", [=, &context] {
-    std::string before = read_existing_bytes(context, file);
+  Action action = edit_action(context, file, "Edit", [=](const Draft& draft) {
+    std::string before = read_existing_bytes(draft, file);
     EditedText edited = replace_text(decode_text(before), old_text, new_text, replace_all);
     std::string report = fmt::format("Edited {}: {}, from line {}{}.", file.name,
                                      count_of(edited.replacements, "replacement"), edited.line,
@@ -181,12 +197,8 @@ Action prepare_edit(const Arguments& arguments, ToolContext& context) {
     return Proposal{{std::move(before), std::move(after)}, std::move(report)};
   });
   // A failed match quotes the file, so an edit is a read too.
-  action.run = [file, edit = std::move(action.run)](const Grant& grant) {
-    const Card card{Kind::read, "Read " + file.name, file.absolute_path};
-    if (auto refusal = grant.authorize(card, {policy::Act::read, file.absolute_path}))
-      throw Error("{}", *refusal);
-    return edit(grant);
-  };
+  action.prerequisite = {{Kind::read, "Read " + file.name, file.absolute_path},
+                         {policy::Act::read, file.absolute_path}};
   return action;
 }
 

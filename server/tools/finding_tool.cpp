@@ -18,11 +18,11 @@ std::string reviewed_text(const ToolContext& context, const sandbox::Place& plac
                           const std::stop_token& stop) {
   const std::string name = context.jail.display(place);
   if (!context.reviewed_commit.empty()) {
-    const process::Git git(context.launcher, context.jail.roots().front(), stop);
+    const process::Git git(context.runtime.launcher(), context.jail.roots().front(), stop);
     process::ProgramResult blob =
         git.try_run({"cat-file", "blob", fmt::format("{}:./{}", context.reviewed_commit, name)});
     if (blob.status == 0) return decode_text(std::move(blob.output));
-  } else if (const sandbox::Tree& view = context.draft.backend().view(place.layer);
+  } else if (const sandbox::ReadOnlyTree& view = context.workspace.backend().view(place.layer);
              view.stat(place.path).kind == sandbox::Kind::file) {
     return decode_text(view.open_file(place.path).read(changes::text_limit));
   }
@@ -54,13 +54,13 @@ void check_location(const Finding& finding, std::string_view text, std::string_v
 
 Finding finding_in(const Arguments& arguments, std::string path) {
   const auto line = arguments.number("line", 1, last_line);
-  const auto severity = arguments.choice("severity", severity_names);
+  const auto severity = arguments.choice("severity", severities);
   if (!line || !severity) throw Error("The argument {} is missing.", line ? "severity" : "line");
   Finding finding{
       .path = std::move(path),
       .line = static_cast<size_t>(*line),
       .end_line = static_cast<size_t>(arguments.number("end_line", 1, last_line).value_or(*line)),
-      .severity = static_cast<Severity>(*severity),
+      .severity = *severity,
       .explanation = shorten(trim(arguments.text("explanation")), finding_text_limit),
       .fix = arguments.optional_text("fix").value_or("")};
   if (finding.explanation.empty()) throw Error("The explanation is empty.");
@@ -69,26 +69,13 @@ Finding finding_in(const Arguments& arguments, std::string path) {
   return finding;
 }
 
-Result report(const ToolContext& context, Finding finding) {
-  const auto is_same = [&](const Finding& other) {
-    return other.path == finding.path && other.line == finding.line &&
-           other.explanation == finding.explanation;
-  };
-  if (std::ranges::any_of(context.findings, is_same))
-    throw Error("You have reported that already.");
-  finding.number = context.findings.size() + 1;
-  return {.text = fmt::format("Recorded as finding {}.", finding.number),
-          .summary = fmt::format("finding {}", finding.number),
-          .finding = std::move(finding)};
-}
-
 Action prepare_finding(const Arguments& arguments, ToolContext& context) {
   const sandbox::Place place = context.jail.resolve(arguments.text("path"), sandbox::Intent::read);
   const Finding finding = finding_in(arguments, context.jail.display(place));
   const std::string quote = arguments.optional_text("quote").value_or("");
   const auto run = [=, &context](const Grant& grant) {
     check_location(finding, reviewed_text(context, place, grant.stop), quote);
-    return report(context, finding);
+    return Result{.finding = finding};
   };
   // The check tells the model what the file holds, so it counts as reading.
   return {.card = {Kind::other, fmt::format("Report {}:{}", finding.path, finding.line),
@@ -100,7 +87,28 @@ Action prepare_finding(const Arguments& arguments, ToolContext& context) {
 }  // namespace
 
 std::string_view name_of(Severity severity) {
-  return severity_names.at(static_cast<size_t>(severity));
+  switch (severity) {
+    case Severity::note:
+      return "note";
+    case Severity::warning:
+      return "warning";
+    case Severity::error:
+      break;
+  }
+  return "error";
+}
+
+Result with_finding_numbered(Finding finding, const std::vector<Finding>& earlier) {
+  const auto is_same = [&](const Finding& other) {
+    return other.path == finding.path && other.line == finding.line &&
+           other.explanation == finding.explanation;
+  };
+  if (std::ranges::any_of(earlier, is_same))
+    return {.text = "You have reported that already.", .failed = true};
+  finding.number = earlier.size() + 1;
+  return {.text = fmt::format("Recorded as finding {}.", finding.number),
+          .summary = fmt::format("finding {}", finding.number),
+          .finding = std::move(finding)};
 }
 
 std::string heading_of(const Finding& finding) {

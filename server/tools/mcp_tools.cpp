@@ -55,7 +55,7 @@ Action prepare_wait(const Arguments& arguments, const mcp::Servers& servers) {
     return Result{.text = states_of(servers)};
   };
   return {.card = {Kind::other, "Wait for " + name.value_or("the MCP servers")},
-          .request = {.act = policy::Act::wait},
+          .request = {.act = policy::Act::internal},
           .run = wait};
 }
 

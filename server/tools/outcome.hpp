@@ -11,6 +11,7 @@ namespace galley::tools {
 
 enum class Kind : std::uint8_t { read, edit, search, execute, fetch, other };
 
+/// How a call is shown to the user.
 struct Card {
   Kind kind = Kind::other;
   std::string title;
@@ -27,24 +28,25 @@ struct Edit {
 };
 
 enum class Progress : std::uint8_t { pending, in_progress, completed };
-inline constexpr std::array<std::string_view, 3> progress_names = {"pending", "in_progress",
-                                                                   "completed"};
+inline constexpr std::array progress_values = {Progress::pending, Progress::in_progress,
+                                               Progress::completed};
 
 struct Todo {
   std::string text;
   Progress progress = Progress::pending;
 };
 
-/// From the mildest.
+/// Ordered from the mildest to the most severe.
 enum class Severity : std::uint8_t { note, warning, error };
-inline constexpr std::array<std::string_view, 3> severity_names = {"note", "warning", "error"};
+inline constexpr std::array severities = {Severity::note, Severity::warning, Severity::error};
 
+/// A problem that a code review has found.
 struct Finding {
-  /// From 1 in each review.
+  /// Counts from 1 in each review.
   size_t number = 0;
   /// Relative in the first root, and absolute elsewhere.
   std::string path;
-  /// From 1, and both included.
+  /// Lines count from 1, and the range includes both.
   size_t line = 0;
   size_t end_line = 0;
   Severity severity = Severity::warning;
@@ -60,16 +62,20 @@ struct Result {
   /// For the user, in a few words.
   std::string summary;
   std::optional<Edit> edit;
-  /// The whole new list.
+  /// The whole to-do list, if the call has replaced it.
   std::optional<std::vector<Todo>> todos;
   std::optional<Finding> finding;
 };
 
-std::string format_todos(const std::vector<Todo>& todos);
-/// As compilers' messages start: `path:line: severity:`.
-std::string heading_of(const Finding& finding);
-/// The heading, and the rest.
-std::string format_finding(const Finding& finding);
+std::string_view name_of(Progress progress);
 std::string_view name_of(Severity severity);
+
+std::string format_todos(const std::vector<Todo>& todos);
+/// `path:line: severity:`, as a compiler's message starts.
+std::string heading_of(const Finding& finding);
+/// The heading, the explanation and the suggested fix.
+std::string format_finding(const Finding& finding);
+/// The result of reporting a finding after the `earlier` ones, which fails if it repeats one.
+Result with_finding_numbered(Finding finding, const std::vector<Finding>& earlier);
 
 }  // namespace galley::tools

@@ -36,10 +36,10 @@ void require_no_fifo(const sandbox::DraftBackend& draft, const sandbox::Jail& ja
   }
 }
 
-SearchWitness::SearchWitness(const sandbox::DraftBackend& draft, sandbox::Time started)
+SearchVerifier::SearchVerifier(const sandbox::DraftBackend& draft, sandbox::Time started)
     : draft_(draft), start_(started - file_clock_lag) {}
 
-bool SearchWitness::confirms(const std::string& absolute_path, std::string_view line) {
+bool SearchVerifier::confirms(const std::string& absolute_path, std::string_view line) {
   const auto place = sandbox::locate(draft_.layers(), absolute_path);
   if (!place) return false;
   if (is_untouched(*place)) return true;
@@ -48,7 +48,7 @@ bool SearchWitness::confirms(const std::string& absolute_path, std::string_view 
 }
 
 /// Whatever has taken the place of a link was made or renamed, and either sets its ctime.
-bool SearchWitness::is_untouched(const sandbox::Place& place) {
+bool SearchVerifier::is_untouched(const sandbox::Place& place) {
   if (place.path.empty()) return true;
   if (const auto known = untouched_.find(place); known != untouched_.end()) return known->second;
   const sandbox::Stat stat = draft_.view(place.layer).stat(place.path);
@@ -57,7 +57,7 @@ bool SearchWitness::is_untouched(const sandbox::Place& place) {
   return untouched_[place] = is_plain && stat.changed < start_ && is_untouched(parent);
 }
 
-bool SearchWitness::holds(const sandbox::Place& place, std::string_view text) {
+bool SearchVerifier::holds(const sandbox::Place& place, std::string_view text) {
   try {
     if (opened_ != place)
       content_ =

@@ -14,9 +14,9 @@ void require_no_fifo(const sandbox::DraftBackend& draft, const sandbox::Jail& ja
 
 /// Tells which results of a search are from the workspace, and not from wherever a link led that
 /// was swapped in while it ran.
-class SearchWitness {
+class SearchVerifier {
  public:
-  SearchWitness(const sandbox::DraftBackend& draft, sandbox::Time started);
+  SearchVerifier(const sandbox::DraftBackend& draft, sandbox::Time started);
 
   /// `line` is a number, a colon and the text, or empty in a listing.
   bool confirms(const std::string& absolute_path, std::string_view line);

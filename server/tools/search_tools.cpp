@@ -58,10 +58,11 @@ Search search_from(const Arguments& arguments, const ToolContext& context, polic
                 .target = context.jail.display(place),
                 .absolute_target = context.jail.absolute(place),
                 .act = act};
-  if (context.draft.backend().view(place.layer).stat(place.path).kind == sandbox::Kind::absent) {
+  if (context.workspace.backend().view(place.layer).stat(place.path).kind ==
+      sandbox::Kind::absent) {
     throw Error("{} does not exist.", search.target);
   }
-  require_no_fifo(context.draft.backend(), context.jail, place);
+  require_no_fifo(context.workspace.backend(), context.jail, place);
   search.options = options_for(arguments.optional_text("glob").value_or(""), search.target);
   return search;
 }
@@ -155,11 +156,11 @@ Result format_results(const ToolContext& context, const Search& search,
   if (results.empty()) return {.text = fmt::format("No {}s found.", noun), .summary = "nothing"};
   std::string text;
   size_t shown = 0;
-  SearchWitness witness(context.draft.backend(), search.started);
+  SearchVerifier verifier(context.workspace.backend(), search.started);
   bool is_complete = true;
   for (; shown < results.size() && text.size() < shown_limit; ++shown) {
     const auto& [path, line] = results[shown];
-    const bool is_real = witness.confirms(absolute_path_of(results[shown], search), line);
+    const bool is_real = verifier.confirms(absolute_path_of(results[shown], search), line);
     if (is_real) text += fmt::format("{}{}{}\n", path, line.empty() ? "" : ":", line);
     is_complete = is_complete && is_real;
   }
@@ -193,7 +194,8 @@ std::string run_ripgrep(const ToolContext& context, const Search& search, const 
                            .folder = search.folder,
                            .prefers_real_files = search.of_real_files};
   command.literal_arguments = command.arguments.size() - 1;
-  const sandbox::Outcome outcome = context.sandbox.run(command, collect, enough.get_token());
+  const sandbox::Outcome outcome =
+      context.runtime.launcher().run(command, collect, enough.get_token());
   if (is_whole(output) && outcome.ending != sandbox::Ending::exited)
     throw Error("The search was stopped. Narrow it with path.");
   if (outcome.status == 127) {
@@ -219,13 +221,14 @@ bool lies_in(const Folders& folders, std::string_view path) {
 
 /// Reading through an overlay takes over twice as long, so these are best read without it.
 Folders untouched_for(const ToolContext& context, const Search& search) {
-  const sandbox::DraftBackend& backend = context.draft.backend();
+  const sandbox::DraftBackend& backend = context.workspace.backend();
   const auto& [layer, target] = search.place;
   if (backend.name() != "overlay" || backend.view(layer).stat(target).kind != sandbox::Kind::folder)
     return {};
+  const std::vector<std::string> paths = changes::untouched_folders(
+      backend.real(layer), context.workspace.lock().draft().entries(), layer, ignore_rule_names);
   Folders folders;
-  for (const std::string& path : changes::untouched_folders(
-           backend.real(layer), context.draft.entries(), layer, ignore_rule_names)) {
+  for (const std::string& path : paths) {
     folders.insert(context.jail.absolute({layer, path}));
   }
   return folders;

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
-#include "tools/reach.hpp"
+#include "tools/extra_access.hpp"
 #include "tools/tool.hpp"
 
 namespace galley::tools {
@@ -67,28 +67,33 @@ Result conclude(const std::string& output, const sandbox::Outcome& outcome, cons
   return result;
 }
 
-/// Runs in the sandbox, unless there is an `outside` environment.
-Result run_now(ToolContext& context, const Command& command, const Grant& grant,
-               const sandbox::Environment* outside) {
+/// `sandbox` is null unless the launcher starts the command in it.
+Result run_now(process::Launcher& launcher, const Command& command, const Grant& grant,
+               const sandbox::Sandbox* sandbox) {
   process::BoundedOutput output;
   const auto collect = [&](std::string_view chunk) {
     output.append(chunk);
     grant.output(chunk);
   };
-  const sandbox::Outcome outcome =
-      outside != nullptr ? process::HostLauncher(*outside).run(command, collect, grant.stop)
-                         : context.launcher.run(command, collect, grant.stop);
-  return conclude(output.text(), outcome, command, outside == nullptr ? &context.sandbox : nullptr);
+  const sandbox::Outcome outcome = launcher.run(command, collect, grant.stop);
+  return conclude(output.text(), outcome, command, sandbox);
+}
+
+Result run_outside(const Command& command, const sandbox::Environment& environment,
+                   const Grant& grant) {
+  process::HostLauncher launcher(sandbox::unattended(environment));
+  return run_now(launcher, command, grant, nullptr);
 }
 
 Result report_on(ToolContext& context, std::int64_t id, std::chrono::milliseconds patience,
                  const Grant& grant) {
-  const auto job = context.jobs.at(id);
+  const auto job = context.runtime.jobs().at(id);
   const process::JobReport report = job->report(patience, grant.stop);
   grant.output(report.output);
   if (!report.outcome)
     return with_status(report.output, fmt::format("running in the background, with id {}", id));
-  Result result = conclude(report.output, *report.outcome, job->command(), &context.sandbox);
+  Result result =
+      conclude(report.output, *report.outcome, job->command(), &context.runtime.sandbox());
   result.failed = result.failed && report.outcome->ending != Ending::stopped;
   return result;
 }
@@ -96,37 +101,34 @@ Result report_on(ToolContext& context, std::int64_t id, std::chrono::millisecond
 Result run_granted(ToolContext& context, Command command, const policy::Request& request,
                    const Grant& grant) {
   command.access = grant.access;
-  if (request.leaves_sandbox()) {
-    const sandbox::Environment environment =
-        sandbox::unattended(context.sandbox.outside_environment());
-    return run_now(context, command, grant, &environment);
-  }
-  if (request.need) command.reach = reach_for(*request.need);
-  if (!request.in_background) return run_now(context, command, grant, nullptr);
-  return report_on(context, context.jobs.start(context.launcher, command), starting_patience,
-                   grant);
+  workspace::Runtime& runtime = context.runtime;
+  if (request.leaves_sandbox())
+    return run_outside(command, runtime.sandbox().outside_environment(), grant);
+  if (request.extra_access) command.reach = reach_for(*request.extra_access);
+  if (!request.in_background)
+    return run_now(runtime.launcher(), command, grant, &runtime.sandbox());
+  const std::int64_t id = runtime.jobs().start(runtime.launcher(), command);
+  return report_on(context, id, starting_patience, grant);
 }
 
-Command bash(const std::string& script, const ToolContext& context, seconds timeout) {
+Command bash(const std::string& script, const std::string& folder, seconds timeout) {
   if (trim(script).empty()) throw Error("The command is empty.");
   if (script.find('\0') != std::string::npos) throw Error("A command cannot hold a NUL character.");
   if (script.size() > command_limit)
     throw Error("The command is longer than 128 KiB. Write it to a file and run that.");
-  return {.arguments = {"bash", "-c", "--", script},
-          .folder = context.jail.roots().front(),
-          .timeout = timeout};
+  return {.arguments = {"bash", "-c", "--", script}, .folder = folder, .timeout = timeout};
 }
 
 Action prepare_command(const Arguments& arguments, ToolContext& context) {
   const policy::Request request{.act = policy::Act::execute,
                                 .subject = arguments.text("command"),
-                                .need = need_in(arguments, context),
+                                .extra_access = extra_access_in(arguments, context),
                                 .in_background = arguments.flag("background")};
   if (request.in_background && arguments.flag("unsandboxed"))
     throw Error("A background command cannot be unsandboxed.");
   const auto timeout = arguments.number("timeout_s", 1, longest_timeout_s);
   const Command command =
-      bash(request.subject, context,
+      bash(request.subject, context.jail.roots().front(),
            seconds(timeout.value_or(request.in_background ? 0 : default_timeout_s)));
   return {.card = {Kind::execute, request.subject, command.folder},
           .request = request,
@@ -137,7 +139,7 @@ Action prepare_command(const Arguments& arguments, ToolContext& context) {
 
 std::int64_t job_in(const Arguments& arguments, ToolContext& context) {
   const std::int64_t id = arguments.number("id", 0, 1'000'000'000).value_or(0);
-  context.jobs.at(id);
+  context.runtime.jobs().at(id);
   return id;
 }
 
@@ -146,26 +148,25 @@ Action prepare_output(const Arguments& arguments, ToolContext& context) {
   const seconds patience(arguments.number("wait_s", 0, longest_timeout_s).value_or(0));
   return {
       .card = {Kind::other, fmt::format("Read background command {}", id)},
-      .request = {policy::Act::attend},
+      .request = {policy::Act::manage_job},
       .run = [=, &context](const Grant& grant) { return report_on(context, id, patience, grant); }};
 }
 
 Action prepare_stop(const Arguments& arguments, ToolContext& context) {
   const std::int64_t id = job_in(arguments, context);
   const auto run = [=, &context](const Grant& grant) {
-    context.jobs.at(id)->stop();
+    context.runtime.jobs().at(id)->stop();
     return report_on(context, id, {}, grant);
   };
   return {.card = {Kind::other, fmt::format("Stop background command {}", id)},
-          .request = {policy::Act::attend},
+          .request = {policy::Act::manage_job},
           .run = run};
 }
 
 }  // namespace
 
-Result run_for_user(const std::string& script, ToolContext& context, const Grant& grant) {
-  const sandbox::Environment environment = sandbox::unattended(sandbox::current_environment());
-  return run_now(context, bash(script, context, {}), grant, &environment);
+Result run_for_user(const std::string& script, const std::string& folder, const Grant& grant) {
+  return run_outside(bash(script, folder, {}), sandbox::current_environment(), grant);
 }
 
 Tool shell_execute_tool() {

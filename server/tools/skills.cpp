@@ -14,14 +14,14 @@ namespace galley::tools {
 namespace {
 
 using sandbox::join;
-using sandbox::Tree;
+using sandbox::ReadOnlyTree;
 
 constexpr size_t skill_limit = 64;
 constexpr size_t description_limit = 400;
 constexpr size_t file_limit = size_t{50} * 1024;
 
 std::string read_start(const std::string& path) {
-  return read_text_start(Tree("/").open_file(path.substr(1)), file_limit + 1);
+  return read_text_start(ReadOnlyTree("/").open_file(path.substr(1)), file_limit + 1);
 }
 
 /// The one YAML field that is needed, which may be quoted, or go on in indented lines.
@@ -48,7 +48,7 @@ std::string description_in(std::string_view text) {
 /// `may_read` judges a skill's folder, with links resolved.
 void add_skills(std::vector<Skill>& skills, const std::string& parent,
                 const std::function<bool(const std::string&)>& may_read) {
-  const Tree host("/");
+  const ReadOnlyTree host("/");
   for (const std::string& name : host.list(sandbox::resolve_links(parent).substr(1))) {
     const std::string folder = sandbox::resolve_links(join(parent, name));
     const std::string file = join(folder, "SKILL.md");

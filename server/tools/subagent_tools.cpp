@@ -10,14 +10,14 @@ namespace {
 constexpr size_t agent_name_limit = 32;
 
 Action prepare_agent_start(const Arguments& arguments, ToolContext& context) {
-  const Assignment assignment{
+  const SubagentTask assignment{
       .name = visible_line(shorten(trim(arguments.text("name")), agent_name_limit)),
       .task = std::string(trim(arguments.text("task"))),
       .in_background = arguments.flag("background")};
   if (assignment.name.empty() || assignment.task.empty())
     throw Error("The name and the task must not be empty.");
   const auto run = [assignment, &context](const Grant&) {
-    context.team->start(assignment);
+    context.subagents->start(assignment);
     return Result{
         .text = fmt::format("Started {}. Its report comes {}.", assignment.name,
                             assignment.in_background ? "when it is done" : "before your next step"),
@@ -25,19 +25,19 @@ Action prepare_agent_start(const Arguments& arguments, ToolContext& context) {
   };
   return {.card = {Kind::other, fmt::format("Hand to {}: {}", assignment.name,
                                             shorten(visible_line(assignment.task), 160))},
-          .request = {.act = policy::Act::report, .in_background = assignment.in_background},
+          .request = {.act = policy::Act::internal, .in_background = assignment.in_background},
           .run = run};
 }
 
 Action prepare_agent_wait(const Arguments& /*arguments*/, ToolContext& context) {
   const auto run = [&context](const Grant&) {
-    const size_t count = context.team->await_all();
+    const size_t count = context.subagents->await_all();
     if (count == 0) throw Error("No sub-agent is running.");
     return Result{.text = "Their reports come before your next step.",
                   .summary = count_of(count, "sub-agent")};
   };
   return {.card = {Kind::other, "Wait for the sub-agents"},
-          .request = {policy::Act::report},
+          .request = {policy::Act::internal},
           .run = run};
 }
 

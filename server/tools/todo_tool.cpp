@@ -13,7 +13,7 @@ Action prepare_todos(const Arguments& arguments, ToolContext& /*context*/) {
   size_t done = 0;
   arguments.for_each("items", [&](const Arguments& item) {
     if (todos.size() == item_limit) throw Error("The list may have {} items.", item_limit);
-    const auto progress = static_cast<Progress>(item.choice("status", progress_names).value_or(0));
+    const auto progress = item.choice("status", progress_values).value_or(Progress::pending);
     todos.push_back({visible_line(shorten(trim(item.text("text")), todo_text_limit)), progress});
     if (progress == Progress::completed) ++done;
   });
@@ -21,17 +21,30 @@ Action prepare_todos(const Arguments& arguments, ToolContext& /*context*/) {
                       .summary = fmt::format("{} of {} done", done, todos.size()),
                       .todos = todos};
   return {.card = {Kind::other, "To do"},
-          .request = {policy::Act::report},
+          .request = {policy::Act::internal},
           .run = [result](const Grant&) { return Result(result); }};
 }
 
 }  // namespace
 
+std::string_view name_of(Progress progress) {
+  switch (progress) {
+    case Progress::pending:
+      return "pending";
+    case Progress::in_progress:
+      return "in_progress";
+    case Progress::completed:
+      break;
+  }
+  return "completed";
+}
+
 std::string format_todos(const std::vector<Todo>& todos) {
-  constexpr std::array marks = {' ', '>', 'x'};
   std::string text;
   for (const Todo& todo : todos) {
-    text += fmt::format("[{}] {}\n", marks.at(static_cast<size_t>(todo.progress)), todo.text);
+    const char unfinished = todo.progress == Progress::in_progress ? '>' : ' ';
+    text += fmt::format("[{}] {}\n", todo.progress == Progress::completed ? 'x' : unfinished,
+                        todo.text);
   }
   return text;
 }

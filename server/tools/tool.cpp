@@ -20,13 +20,13 @@ const std::vector<Tool>& all_tools() {
 
 bool is_offered(const Tool& tool, const ToolContext& context) {
   if (tool.spec.name == "skill_load") return !context.skills.empty();
-  if (tool.spec.name.starts_with("agent_")) return context.team != nullptr;
+  if (tool.spec.name.starts_with("agent_")) return context.subagents != nullptr;
   return tool.spec.name != "editor_diagnostics" || context.editor != nullptr;
 }
 
 }  // namespace
 
-Result catching(const std::function<Result()>& work) {
+Result result_or_failure(const std::function<Result()>& work) {
   try {
     return work();
   } catch (const std::exception& failure) {

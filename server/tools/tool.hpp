@@ -4,63 +4,64 @@
 #include <map>
 #include <optional>
 
-#include "changes/draft.hpp"
-#include "galley/sandbox/jail.hpp"
-#include "galley/sandbox/sandbox.hpp"
 #include "model/model.hpp"
 #include "policy/policy.hpp"
-#include "process/jobs.hpp"
 #include "tools/arguments.hpp"
 #include "tools/editor.hpp"
 #include "tools/outcome.hpp"
 #include "tools/skills.hpp"
-#include "tools/team.hpp"
+#include "tools/subagent_control.hpp"
+#include "workspace/runtime.hpp"
 
 namespace galley::tools {
 
-/// What one session's tools work on.
+/// What one agent's tools work on. Only that agent's thread uses it.
 struct ToolContext {
-  changes::Draft& draft;
-  const sandbox::Jail& jail;
-  sandbox::Sandbox& sandbox;
-  const sandbox::UserFolders& user;
-  process::Launcher& launcher;
-  process::Jobs& jobs;
-  /// Hosts that the user has allowed for `web_fetch` alone.
-  sandbox::Reach& fetch_reach;
-  /// May be null.
+  workspace::Workspace& workspace;
+  workspace::Runtime& runtime;
+  /// Returns the hosts that the user has allowed for `web_fetch` alone.
+  std::function<sandbox::Reach()> fetch_reach;
+  /// Null unless an editor shares its diagnostics.
   Editor* editor = nullptr;
-  /// Null for a sub-agent.
-  Team* team = nullptr;
-  const std::vector<Finding>& findings;
-  std::vector<Skill> skills;
+  /// Null for a sub-agent, which starts none of its own.
+  SubagentControl* subagents = nullptr;
   /// By absolute path, the hash of each file as the model last saw it.
   std::map<std::string, std::string> seen;
-  /// If set, findings are in this commit's files.
+  /// If set, a code review's findings refer to this commit's files.
   std::string reviewed_commit;
+  std::vector<Skill> skills;
+  const sandbox::Jail& jail = workspace.jail();
 };
 
-/// What the policy has granted a call.
+/// A part of a call that needs a policy decision of its own.
+struct Step {
+  Card card;
+  policy::Request request;
+};
+
+/// What the policy has granted a call, and what the call may use while it runs.
 struct Grant {
   sandbox::Access access = sandbox::Access::read_only;
   sandbox::OutputSink output;
   std::stop_token stop;
-  /// Whether a listing or a search may show a file that it has found.
+  /// Whether a listing or a search may show the model a file that it has found.
   std::function<bool(policy::Act act, const std::string& path)> may_show;
-  /// Takes a further step of the call through the policy, and returns the refusal if there is one.
-  std::function<std::optional<std::string>(const Card&, const policy::Request&)> authorize;
+  /// Takes a further step, such as a redirect, through the policy. Throws if it is refused.
+  std::function<void(const Step&)> authorize;
 };
 
-/// A call that has been understood, and has done nothing yet.
+/// A call that has been parsed and checked, and has done nothing yet.
 struct Action {
   Card card;
   policy::Request request;
   std::function<Result(const Grant&)> run;
   /// For an edit: what it would do.
   std::function<Edit()> preview;
+  /// It must be allowed before `preview` or `run` is called.
+  std::optional<Step> prerequisite;
 };
 
-/// Both steps throw an `Error` that tells the model what to do instead.
+/// `prepare`, and the action's `run`, throw an `Error` that tells the model what to do instead.
 struct Tool {
   model::ToolSpec spec;
   Action (*prepare)(const Arguments&, ToolContext&);
@@ -84,13 +85,13 @@ Tool agent_wait_tool();
 
 inline constexpr std::int64_t default_timeout_s = 120;
 
-/// What `work` returns, or what it throws as a failure.
-Result catching(const std::function<Result()>& work);
+/// Returns what `work` returns, or what it throws as a failed result.
+Result result_or_failure(const std::function<Result()>& work);
 
-/// Runs what the user typed after `!`, as the user. No tool leads here.
-Result run_for_user(const std::string& script, ToolContext& context, const Grant& grant);
+/// Runs what the user typed after `!`, unconfined and in `folder`. No tool leads here.
+Result run_for_user(const std::string& script, const std::string& folder, const Grant& grant);
 
-/// The same in every mode, since a change would void the provider's cache.
+/// Galley's own tools. They are the same in every mode, since a change voids the provider's cache.
 std::vector<model::ToolSpec> specs_for(const ToolContext& context);
 Action prepare(const model::ToolCall& call, ToolContext& context);
 

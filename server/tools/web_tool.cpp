@@ -4,8 +4,8 @@
 #include "galley/sandbox/error.hpp"
 #include "http/charset.hpp"
 #include "http/client.hpp"
-#include "tools/html_text.hpp"
-#include "tools/reach.hpp"
+#include "tools/extra_access.hpp"
+#include "tools/text/html_text.hpp"
 #include "tools/tool.hpp"
 
 namespace galley::tools {
@@ -24,11 +24,11 @@ Card card_for(const std::string& url) {
 policy::Request request_for(const std::string& url, const ToolContext& context) {
   if (url.size() > url_limit) throw Error("The URL is longer than {} bytes.", url_limit);
   const sandbox::Destination destination = http::destination_of(url);
-  sandbox::Rules rules = context.sandbox.rules();
-  rules.reach.add(context.fetch_reach);
+  sandbox::Rules rules = context.runtime.sandbox().rules();
+  rules.reach.add(context.fetch_reach());
   policy::Request request{.act = policy::Act::fetch, .subject = destination.text()};
   if (permit_for(destination, rules.network, rules.reach) == sandbox::Permit::none) {
-    request.need = {policy::Need::Kind::host, destination.short_text()};
+    request.extra_access = {policy::ExtraAccess::Kind::host, destination.short_text()};
   }
   return request;
 }
@@ -41,8 +41,8 @@ struct Page {
 /// Through the session's proxy, so that the policy is enforced in one place.
 Page download(const std::string& url, const policy::Request& request, ToolContext& context,
               const std::stop_token& stop) {
-  sandbox::Reach granted = context.fetch_reach;
-  if (request.need) granted.add(reach_for(*request.need));
+  sandbox::Reach granted = context.fetch_reach();
+  if (request.extra_access) granted.add(reach_for(*request.extra_access));
   Page page;
   const auto collect = [&](std::string_view bytes) {
     page.body += bytes.substr(0, download_limit - page.body.size());
@@ -51,7 +51,8 @@ Page download(const std::string& url, const policy::Request& request, ToolContex
   page.response = http::Client().send(
       {.url = url,
        .headers = {"Accept: text/html, text/*, application/json, */*;q=0.1"},
-       .connect_to_proxy = [&] { return context.sandbox.connect_to_proxy(granted.hosts); },
+       .connect_to_proxy =
+           [&] { return context.runtime.sandbox().connect_to_proxy(granted.hosts); },
        .timeout = time_limit},
       collect, stop);
   return page;
@@ -86,8 +87,11 @@ Result fetch(std::string url, policy::Request request, ToolContext& context, con
     const std::string approved = request.subject;
     request = request_for(url, context);
     if (request.subject == approved) continue;
-    if (const auto refusal = grant.authorize(card_for(url), request))
-      throw Error("It redirects to {}. {}", url, *refusal);
+    try {
+      grant.authorize({card_for(url), request});
+    } catch (const Error& refusal) {
+      throw Error("It redirects to {}. {}", url, refusal.what());
+    }
   }
   throw Error("It redirects more than {} times.", redirect_limit);
 }

@@ -1,7 +1,7 @@
 // An input is a file, `old_text`, `new_text`, and anything at all for `replace_all`.
 #include "base/text.hpp"
 #include "target.hpp"
-#include "tools/text_edit.hpp"
+#include "tools/text/text_edit.hpp"
 
 namespace galley::fuzz {
 namespace {

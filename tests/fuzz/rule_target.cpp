@@ -46,16 +46,17 @@ void check_text_of(const Rule& rule) {
 /// What "always allow" stores.
 void check_shapes_of(const policy::Request& request) {
   std::vector<Rule> rules;
-  std::ranges::transform(policy::shapes_of({}, request, anchors()), std::back_inserter(rules),
+  std::ranges::transform(policy::suggest_rules({}, request, anchors()), std::back_inserter(rules),
                          allow_rule);
   if (rules.empty()) return;
-  require(policy::is_allowed(rules, request, anchors()), "a request's shapes allow it");
+  require(policy::is_allowed(rules, request, anchors()), "a request's suggested rules allow it");
   policy::Request other = request;
   if (request.act == Act::fetch) other.subject = "www." + std::string(70, 'x') + ".org:443";
   if (request.act == Act::execute)
     other.subject += "\n" + std::string(other.subject.size(), 'x') + "x";
   if (request.act == Act::write || request.act == Act::call_mcp) other.subject += "x";
-  require(!policy::is_allowed(rules, other, anchors()), "a request's shapes allow no stranger");
+  require(!policy::is_allowed(rules, other, anchors()),
+          "a request's suggested rules allow no stranger");
 }
 
 void check_rule(std::string_view input) {

@@ -7,7 +7,7 @@ namespace {
 
 void require_quoting_keeps(const policy::Words& words) {
   const policy::ShellScript again = policy::parse_shell(policy::quote_words(words));
-  require(again.doubt.empty(), "quoted words raise no doubt");
+  require(again.unsupported_syntax.empty(), "quoted words are supported syntax");
   require(again.commands == std::vector<policy::Words>{words},
           "quoted words are read back as they were");
 }
@@ -21,14 +21,15 @@ void check_shell(std::string_view input) {
     require(!is_git_change || command.front() == "git", "a plain git change runs only git");
   }
   require_quoting_keeps({"echo", text});
-  if (!script.doubt.empty()) return require(!is_git_change, "a script in doubt is not plain");
+  if (!script.unsupported_syntax.empty())
+    return require(!is_git_change, "an unsupported script is not plain");
 
-  require(script.other_words.empty(), "a script without doubt is nothing but commands");
+  require(script.other_words.empty(), "a supported script is nothing but commands");
   std::ranges::for_each(script.commands, require_quoting_keeps);
   std::vector<policy::Words> longer = script.commands;
   longer.push_back({"next"});
   require(policy::parse_shell(text + "\nnext").commands == longer,
-          "a script without doubt cannot swallow the next line");
+          "a supported script cannot swallow the next line");
 }
 
 }  // namespace

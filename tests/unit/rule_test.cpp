@@ -100,7 +100,7 @@ TEST_CASE("paths, hosts and MCP tools match by their own patterns") {
   CHECK_FALSE(allows({"file_read(a)"}, {Act::write, "/w/app/a"}));
 }
 
-TEST_CASE("a shape allows the request that it was made from") {
+TEST_CASE("a suggested rule allows the request that it was made from") {
   const std::vector<std::pair<Request, std::vector<std::string>>> cases = {
       {{Act::execute, "make -j2 && make test"}, {"bash(make:*)"}},
       {{Act::execute, "git commit -m x | wc"}, {"bash(git commit:*)", "bash(wc:*)"}},
@@ -118,16 +118,16 @@ TEST_CASE("a shape allows the request that it was made from") {
       {{Act::call_mcp, "db:query"}, {"mcp(db:query)"}}};
   for (const auto& row : cases) {
     CAPTURE(row.first.subject);
-    CHECK(shapes_of({}, row.first, anchors()) == row.second);
+    CHECK(suggest_rules({}, row.first, anchors()) == row.second);
     CHECK(allows(row.second, row.first) == !row.second.empty());
   }
 }
 
 TEST_CASE("the rule for a name that ends in white space allows that file, and no other") {
   for (const std::string path : {"/w/app/a ", "/w/app/a\t", "/w/app/a\n"}) {
-    const std::vector<std::string> shapes = shapes_of({}, {Act::write, path}, anchors());
-    CHECK(allows(shapes, {Act::write, path}));
-    CHECK_FALSE(allows(shapes, {Act::write, "/w/app/a"}));
+    const std::vector<std::string> suggested = suggest_rules({}, {Act::write, path}, anchors());
+    CHECK(allows(suggested, {Act::write, path}));
+    CHECK_FALSE(allows(suggested, {Act::write, "/w/app/a"}));
   }
 }
 

@@ -136,7 +136,7 @@ unsigned number_in_variable(const char* name, unsigned fallback) {
 
 }  // namespace
 
-TEST_CASE("bash runs only the listed commands of a script without doubt") {
+TEST_CASE("bash runs only the listed commands of a supported script") {
   if (!has_bash_4()) {
     MESSAGE("SKIPPED: /bin/bash is older than version 4.");
     return;
@@ -149,7 +149,8 @@ TEST_CASE("bash runs only the listed commands of a script without doubt") {
     std::vector<std::string> scripts;
     while (scripts.size() < scripts_per_seed) {
       std::string script = maker.script();
-      if (galley::policy::parse_shell(script).doubt.empty()) scripts.push_back(std::move(script));
+      if (galley::policy::parse_shell(script).unsupported_syntax.empty())
+        scripts.push_back(std::move(script));
     }
     const std::vector<std::string> records = record_in_bash(scripts);
     REQUIRE(records.size() == scripts.size());

@@ -1,4 +1,4 @@
-#include "tools/text_edit.hpp"
+#include "tools/text/text_edit.hpp"
 
 #include "base/text.hpp"
 #include "support.hpp"

@@ -34,8 +34,8 @@ void add_draft(Rights& rights, const LaunchContext& context, Access access) {
   if (context.is_relocated) rights[draft.mirror_folder()] = Right::read;
   for (size_t index = 0; index < draft.layers().size(); ++index) {
     const Layer& layer = draft.layers()[index];
-    if (layer.is_dormant && context.is_relocated) rights[seen_at(index)] = Right::none;
-    if (layer.is_dormant) continue;
+    if (layer.is_detached && context.is_relocated) rights[seen_at(index)] = Right::none;
+    if (layer.is_detached) continue;
     rights[layer.path] = Right::read;
     rights[seen_at(index)] = may_write(layer, access) ? Right::write : Right::read;
   }

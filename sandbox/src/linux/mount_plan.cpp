@@ -137,7 +137,7 @@ class MountPlanner {
   void bind_layers() {
     const std::vector<Layer>& layers = draft_.layers();
     for (size_t index = 0; index < layers.size(); ++index) {
-      if (layers[index].is_dormant) continue;
+      if (layers[index].is_detached) continue;
       const std::string source = shows_real_files_ ? layers[index].path : draft_.view_path(index);
       bind({source, layers[index].path, may_write(layers[index], access_)});
     }

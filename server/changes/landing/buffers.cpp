@@ -8,9 +8,13 @@
 namespace galley::changes {
 
 void Buffers::update() {
-  if (editor_ == nullptr) return;
+  if (editor_ != nullptr) set(editor_->unsaved());
+}
+
+void Buffers::set(std::vector<Buffer> listed) {
+  ++generation_;
   std::map<Place, Buffer> found;
-  for (Buffer& buffer : editor_->unsaved()) {
+  for (Buffer& buffer : listed) {
     if (!buffer.path.starts_with('/') || buffer.text.size() > text_limit) continue;
     if (const auto place = sandbox::locate(layers_, sandbox::resolve_links(buffer.path)))
       found[*place] = std::move(buffer);

@@ -10,14 +10,14 @@ namespace galley::changes {
 
 /// A file with unsaved edits.
 struct Buffer {
-  /// As the editor spells it.
+  /// Absolute, as the editor has it, so possibly through links.
   std::string path;
   std::int64_t version = 0;
   /// UTF-8, with no BOM.
   std::string text;
 };
 
-/// The user's editor, which holds their files too.
+/// The user's editor, whose unsaved buffers count as their files. It answers without asking them.
 class Editor {
  public:
   virtual ~Editor() = default;
@@ -25,22 +25,26 @@ class Editor {
   virtual std::vector<Buffer> unsaved() = 0;
   /// Returns false if the buffer has changed since. The hunks have no context.
   virtual bool edit(const Buffer& buffer, const std::vector<Hunk>& hunks) = 0;
-  /// These absolute paths have changed on disk.
+  /// Tells the editor that these absolute paths have changed on disk.
   virtual void on_landed(const std::vector<std::string>& paths) = 0;
 };
 
-/// The unsaved buffers of a draft's files, as of the last `update`. Without an editor there are
-/// none.
+/// The unsaved buffers of a draft's files, as the editor last listed them. Without an editor there
+/// are none.
 class Buffers {
  public:
   Buffers(const std::vector<sandbox::Layer>& layers, const Blobs& blobs)
       : layers_(layers), blobs_(blobs) {}
 
   void attach(Editor* editor) { editor_ = editor; }
+  /// Asks the editor for its buffers.
   void update();
+  void set(std::vector<Buffer> listed);
+  /// Grows with each `update` or `set`.
+  size_t generation() const { return generation_; }
 
   bool has(const Place& place) const { return buffers_.contains(place); }
-  /// What a save would make of `saved`, which is the file on disk. Unset if it has no buffer.
+  /// What the file would hold once saved, given its version on disk. Unset if it has no buffer.
   std::optional<Version> version_at(const Place& place, const Version& saved) const;
 
   /// Whether an edit can take a buffer from one version to the other.
@@ -54,9 +58,10 @@ class Buffers {
   const Blobs& blobs_;
   Editor* editor_ = nullptr;
   std::map<Place, Buffer> buffers_;
+  size_t generation_ = 0;
 };
 
-/// Whether its text can go to an editor and back with no loss.
+/// Whether a file's text can go to an editor and back with no loss.
 bool is_unicode_file(const Blobs& blobs, const Version& version);
 /// An editor's text, with the encoding and the BOM that `file` has.
 std::string saved_like(const std::string& file, std::string_view text);

@@ -53,6 +53,8 @@ Discovery::Findings Discovery::scan(Time last_sync) {
 /// Returns whether to look below the place too.
 bool Discovery::visit(const Place& place) {
   const GitPart part = is_users_own(place) ? GitPart::needless : classify_git_part(backend_, place);
+  // Dropping the lock files of a running git would break it, so git's data waits for a later scan.
+  if (writers_.is_git_busy() && (part == GitPart::inert || part == GitPart::unsafe)) return false;
   if (part == GitPart::inert) return track(place, Role::git, "");
   if (part == GitPart::needless || part == GitPart::unsafe) {
     findings_.unwanted.push_back(place);

@@ -16,7 +16,7 @@ namespace {
 
 void require_in_place(const sandbox::DraftBackend& backend) {
   for (size_t layer = 0; layer < backend.layers().size(); ++layer) {
-    if (backend.layers()[layer].is_dormant || backend.real(layer).is_still_at_path()) continue;
+    if (backend.layers()[layer].is_detached || backend.real(layer).is_still_at_path()) continue;
     throw Error("{} has been moved or deleted. The draft is kept; put the folder back to go on.",
                 backend.real(layer).path());
   }

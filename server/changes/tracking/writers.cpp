@@ -2,16 +2,27 @@
 
 namespace galley::changes {
 
-void Writers::begin_foreground(Time last_sync) {
-  blind_since_ = foreground_since_ = last_sync;
+void Writers::begin_foreground(Time last_sync, bool may_write_git) {
+  foreground_.insert(last_sync);
+  missed_since_ = *foreground_.begin();
+  is_git_busy_ = is_git_busy_ || may_write_git;
+}
+
+void Writers::end_foreground(Time last_sync) {
+  foreground_.erase(foreground_.find(last_sync));
+  is_git_busy_ = is_git_busy_ && is_foreground_running();
 }
 
 void Writers::begin_sync() {
-  running_since_ = foreground_since_ || !source_ ? foreground_since_ : source_();
+  if (is_foreground_running()) {
+    running_since_ = *foreground_.begin();
+  } else {
+    running_since_ = source_ ? source_() : std::nullopt;
+  }
 }
 
 void Writers::end_sync() {
-  blind_since_ = running_since_;
+  missed_since_ = running_since_;
   if (!running_since_) landed_.clear();
 }
 
@@ -22,7 +33,7 @@ Time Writers::last_save(const Place& place, const sandbox::Stat& real) const {
 }
 
 bool Writers::may_have_missed(const Place& place, const sandbox::Stat& real) const {
-  return blind_since_ && last_save(place, real) > *blind_since_;
+  return missed_since_ && last_save(place, real) > *missed_since_;
 }
 
 void Writers::note_landing(const Place& place, const sandbox::Stat& before,

@@ -3,22 +3,28 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "changes/diff/version.hpp"
 
 namespace galley::changes {
 
-/// The commands that run on across a sync. One may have read a file before the user saved it, and
-/// write it back afterwards, which would pass for an edit that takes the save back.
+/// Keeps track of the commands that are still running at a sync. Such a command may have read a
+/// file before the user saved it, and write it afterwards. That must become a conflict, since it
+/// would otherwise look like a deliberate edit that reverts the save.
 class Writers {
  public:
-  /// Gives the start of the oldest running command that may write.
+  /// Returns the start of the oldest running command that may write, in the background too.
   using Source = std::function<std::optional<Time>()>;
 
   void set_source(Source source) { source_ = std::move(source); }
-  /// What changes between these two and the next sync is put down to that one command.
-  void begin_foreground(Time last_sync);
-  void end_foreground() { foreground_since_.reset(); }
+  /// While a foreground command runs, what a sync finds is attributed to it and not to an older
+  /// background command. `last_sync` is the last time that its view was brought up to date.
+  void begin_foreground(Time last_sync, bool may_write_git);
+  void end_foreground(Time last_sync);
+  bool is_foreground_running() const { return !foreground_.empty(); }
+  /// Whether git may be half way through writing its data, lock files included.
+  bool is_git_busy() const { return is_git_busy_; }
 
   void begin_sync();
   void end_sync();
@@ -27,7 +33,7 @@ class Writers {
 
   /// Whether the command behind what a sync finds may not have seen the user's save in `real`.
   bool may_have_missed(const Place& place, const sandbox::Stat& real) const;
-  /// A landing gives a file a new time, but is no save.
+  /// Remembers that a file's new time comes from a landing, and not from a save by the user.
   void note_landing(const Place& place, const sandbox::Stat& before, const sandbox::Stat& after);
 
  private:
@@ -39,9 +45,11 @@ class Writers {
   Time last_save(const Place& place, const sandbox::Stat& real) const;
 
   Source source_;
-  std::optional<Time> foreground_since_;
+  std::multiset<Time> foreground_;
+  bool is_git_busy_ = false;
   std::optional<Time> running_since_;
-  std::optional<Time> blind_since_;
+  /// The commands whose changes the next sync finds may have missed any save after this.
+  std::optional<Time> missed_since_;
   std::map<Place, Landed> landed_;
 };
 

@@ -207,15 +207,6 @@ scenario("diff, land and discard take paths, and a session by its id", async (wo
   assert.match((await world.attempt("undo", "--session", "zz")).stderr, /no session zz/);
 });
 
-scenario("a session that is open elsewhere says so", async (world) => {
-  const editor = await Editor.open(world);
-  editor.postponeReviews();
-  await editor.run([write("f", "x")]);
-  assert.match((await world.attempt("land")).stderr, /open in another Galley process/);
-  await editor.request("session/close", { sessionId: editor.sessionId });
-  await world.galley("land");
-});
-
 scenario("undo spares a file that the user has changed since", async (world) => {
   world.sh("echo old | tee f g h");
   await world.run([write("h", "new\n"), sh("echo new | tee f g")], "--mode", "bypass");

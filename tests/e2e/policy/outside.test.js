@@ -41,7 +41,7 @@ scenario("p writes a writable path to the project", async (world) => {
   assert.ok(world.exists("~/out/f"));
 });
 
-scenario("some reach is refused without a question", async (world) => {
+scenario("some extra access is refused without a question", async (world) => {
   world.sh("mkdir ~/out ~/.ssh sub");
   const editor = await Editor.open(world);
   const expectRefusal = async (reply, message) =>
@@ -56,7 +56,7 @@ scenario("some reach is refused without a question", async (world) => {
   editor.answer = () => "reject_once";
   for (const mode of ["plan", "review"]) {
     await editor.setMode(mode);
-    for (const ask of [writing, unsandboxed]) await expectRefusal(ask("true"), /no more reach/);
+    for (const ask of [writing, unsandboxed]) await expectRefusal(ask("true"), /no extra access/);
   }
   assert.ok(editor.asked.every(({ kind }) => kind === "switch_mode"));
 });

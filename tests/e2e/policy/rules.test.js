@@ -134,3 +134,35 @@ scenario("an edit, whose failure quotes the file, asks where a read would", asyn
   const [result] = await world.run([edit("private", "key 2", "x")]);
   assert.match(result, /needs the user's approval/);
 });
+
+scenario("no AGENTS.md or skill that a rule denies is sent to the model", async (world) => {
+  setRules(world, { deny: ["file_read(private/**)", "file_read(.galley/skills/**)"] });
+  world.write("private/x", "x\n");
+  world.write("private/AGENTS.md", "SECRET words\n");
+  world.write(".galley/skills/s/SKILL.md", "---\ndescription: SECRET skill\n---\n");
+  world.write("open/AGENTS.md", "Open words\n");
+  world.sh("mkdir linked; ln -s ../private/AGENTS.md linked; ln -s private/AGENTS.md .");
+  const results = await world.run([
+    read("private/x"),
+    write("private/y", "y"),
+    call("file_list", { path: "private" }),
+    write("linked/y", "y"),
+    write("open/y", "y"),
+  ]);
+  assert.match(results[0], /denies this/);
+  assert.match(results[4], /Open words/);
+  assert.doesNotMatch(world.lastRequest(), /SECRET/);
+});
+
+scenario("a call that the user refuses sends nothing from its folder", async (world) => {
+  setRules(world, { ask: ["file_read(private/x)"] });
+  world.write("private/x", "SECRET line\n");
+  world.write("private/AGENTS.md", "SECRET words\n");
+  const editor = await Editor.open(world);
+  editor.answer = () => "reject_once";
+  // With /approve, the edit's preview would quote the nearest line.
+  await editor.prompt("/approve on");
+  await editor.run([read("private/x"), edit("private/x", "ECRET lime", "y")]);
+  assert.equal(editor.asked.length, 2);
+  assert.doesNotMatch(world.lastRequest(), /SECRET/);
+});

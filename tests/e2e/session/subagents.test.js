@@ -2,41 +2,19 @@ import assert from "node:assert/strict";
 import { Adapter } from "../support/adapter.js";
 import { Editor } from "../support/editor.js";
 import { AUTO, WAIT, sandboxed, use } from "../support/mcp.js";
+import {
+  HANG,
+  cast,
+  heard,
+  idle,
+  inBackground,
+  isSleep,
+  sleeps,
+  start,
+  when,
+} from "../support/subagents.js";
 import { Terminal } from "../support/terminal.js";
 import { DONE, call, processesWith, read, scenario, sh, until, write } from "../support/world.js";
-
-const HANG = { hangAfter: 0 };
-const start = (names, more) => ({
-  calls: names.map((name) => ({
-    name: "agent_start",
-    arguments: { name, task: `Task of ${name}.`, ...more },
-  })),
-});
-const inBackground = (...names) => start(names, { background: true });
-
-/** Gives each agent its own replies, and returns the requests that each makes. */
-function cast(world, scripts) {
-  const requests = Object.fromEntries(Object.keys(scripts).map((name) => [name, []]));
-  const reply = (request) => {
-    const name = request.messages[1].content.match(/Task of (\w+)/)?.[1] ?? "main";
-    requests[name].push(request);
-    const next = scripts[name].shift() ?? DONE;
-    return typeof next === "function" ? next() : next;
-  };
-  world.model.script = [Object.assign(reply, { repeat: true })];
-  return requests;
-}
-
-const heard = (requests) => JSON.stringify(requests.at(-1).messages);
-
-const idle = (adapter) => until(() => adapter.status.tasks.length === 0);
-
-/** A process may go between being listed and being looked at. */
-const isSleep = (world, pid) => world.sh(`cat /proc/${pid}/comm || true`) === "sleep\n";
-const sleeps = (world, marker) => () => processesWith(marker).some((pid) => isSleep(world, pid));
-
-/** A reply that comes once `condition` holds. */
-const when = (condition, reply) => () => until(condition).then(() => reply);
 
 scenario("sub-agents work at once in one draft, each from a fresh context", async (world) => {
   const names = ["a", "b", "c", "d"];

@@ -13,6 +13,7 @@ export class Adapter extends Wire {
   asked = [];
   answer = () => ({ choice: "once" });
   beforeEdit = () => {};
+  beforeListing = () => {};
   #pending = new Map();
   #lastId = 0;
 
@@ -50,8 +51,11 @@ export class Adapter extends Wire {
     }
   }
 
-  #serve(method, params) {
-    if (method === "_galley/unsaved") return { buffers: [...this.buffers.values()] };
+  async #serve(method, params) {
+    if (method === "_galley/unsaved") {
+      await this.beforeListing();
+      return { buffers: [...this.buffers.values()] };
+    }
     if (method === "_galley/diagnostics") return { diagnostics: this.diagnostics };
     if (method === "_galley/editBuffer") return { applied: this.#edit(params) };
     assert.equal(method, "_galley/ask");

@@ -273,6 +273,6 @@ for (const mode of ["plan", "review"]) {
     ]);
     assert.match(fetched, HELLO);
     assert.equal(editor.asked[0].kind, "fetch");
-    assert.equal(command, `Commands get no more reach in ${mode} mode.`);
+    assert.equal(command, `Commands get no extra access in ${mode} mode.`);
   });
 }

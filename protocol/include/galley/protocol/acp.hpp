@@ -164,12 +164,12 @@ struct ToolCallUpdate {
   std::string summary;
 };
 
-/// Says who is speaking. Any voice but the model's is named in `_meta.galley`.
-enum class Voice : std::uint8_t { model, notice, listing };
+/// Says who is speaking. Any but the model is named in `_meta.galley.voice`.
+enum class Speaker : std::uint8_t { model, notice, listing };
 
 struct MessageChunk {
   std::string text;
-  Voice voice = Voice::model;
+  Speaker speaker = Speaker::model;
 };
 
 struct UserChunk {

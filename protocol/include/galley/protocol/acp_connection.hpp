@@ -19,18 +19,20 @@ class PromptReply {
   std::shared_ptr<rpc::Reply> reply_;
 };
 
-/// Called on the thread that serves. What a method throws becomes the error response.
+/// What an ACP agent implements. The thread that serves the connection calls it. What a method
+/// throws becomes the error response.
 class Agent : public extension::Server {
  public:
-  /// Is told whether the client speaks the `_galley` extension.
+  /// `is_extended` says whether the client speaks the `_galley` extension.
   virtual AgentInfo initialize(bool is_extended) = 0;
   virtual SessionInfo open_session(const OpenSession& request) = 0;
-  /// Of every folder if `cwd` is empty.
+  /// Lists the sessions of every folder if `cwd` is empty.
   virtual std::vector<StoredSession> list_sessions(const std::string& cwd) = 0;
   virtual void delete_session(const std::string& session_id) = 0;
   /// The client knows the session now, so it will not drop updates for it.
   virtual void session_announced(const std::string& session_id) = 0;
   virtual void prompt(const Prompt& request, PromptReply reply) = 0;
+  /// The thread that reads the wire calls this too, so it must neither block nor throw.
   virtual void cancel(const std::string& session_id) = 0;
   /// Returns all the options.
   virtual std::vector<ConfigOption> set_option(const std::string& session_id,

@@ -40,7 +40,7 @@ class Error : public std::runtime_error {
 class Connection;
 class Inbox;
 
-/// The duty to answer one request, from any thread. Only the first answer is sent.
+/// Answers one request, from any thread. Only the first answer is sent.
 class Reply {
  public:
   Reply(Connection& connection, const Json& id);
@@ -62,16 +62,20 @@ struct Handlers {
       request;
   std::function<void(const std::string& method, const Json& params)> notification;
   /// If set, it repairs each message before that is parsed.
-  std::function<std::string(std::string_view)> mend;
+  std::function<std::string(std::string_view)> repair;
+  /// If set, the reading thread also calls it for each notification, before that is queued for
+  /// `notification`. It must not block or throw.
+  std::function<void(const std::string& method, const Json& params)> early_notification;
 };
 
+/// A request of ours, and what came back.
 struct Exchange {
   std::int64_t id = 0;
   /// The whole message. Unset if none came.
   std::optional<std::string> response;
 };
 
-/// `serve` runs on one thread. Everything else may be called from any.
+/// One end of a JSON-RPC connection. One thread calls `serve`, and any may call the rest.
 class Connection {
  public:
   /// Borrows the descriptors.
@@ -87,10 +91,10 @@ class Connection {
   void notify(std::string_view method, Json params, const std::stop_token& stop = {});
   /// Waits for the result. Null if the peer sends an error, leaves or takes too long, or on `stop`.
   Json request(std::string_view method, Json params, const std::stop_token& stop,
-               std::chrono::seconds patience = std::chrono::years(1));
+               std::chrono::seconds timeout = std::chrono::years(1));
   /// The same, for a caller that needs the error, or the id to cancel by.
   Exchange exchange(std::string_view method, Json params, const std::stop_token& stop,
-                    std::chrono::seconds patience = std::chrono::years(1));
+                    std::chrono::seconds timeout = std::chrono::years(1));
   /// Blocks while the peer is not reading, so that nothing piles up in memory. Returns whether all
   /// of it was written. `LineWriter` says when `stop` counts.
   bool send(Json message, const std::stop_token& stop = {});

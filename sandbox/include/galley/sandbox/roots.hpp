@@ -15,8 +15,8 @@ struct Layer {
   /// The layer is a git folder outside every root, which file tools cannot use.
   bool is_git_folder = false;
   /// The layer has left the workspace. Its changes are kept, but no tool or command sees them.
-  bool is_dormant = false;
-  /// The layer is dormant and gone from the disk too, so `path` is an empty placeholder.
+  bool is_detached = false;
+  /// The layer is detached and gone from the disk too, so `path` is an empty placeholder.
   bool is_missing = false;
 };
 

@@ -61,7 +61,7 @@ class Sandbox {
   /// Returns the connections that the proxy has refused since the last call, without duplicates.
   std::vector<Refusal> take_refusals();
   /// Frees the proxy's thread and sockets until they are next needed.
-  void rest();
+  void stop_idle_proxy();
 
  private:
   struct Running {

@@ -1,0 +1,212 @@
+#include "agent/agent.hpp"
+
+#include <algorithm>
+
+#include "agent/loop.hpp"
+#include "agent/mcp_servers.hpp"
+#include "agent/modes.hpp"
+#include "agent/prompts.hpp"
+#include "agent/tool_runner.hpp"
+#include "base/text.hpp"
+#include "conversation/compaction.hpp"
+#include "model/image.hpp"
+
+namespace galley::agent {
+
+/// Pauses a turn's time limit while the user is being asked.
+class TimedFrontend final : public frontend::Frontend {
+ public:
+  TimedFrontend(Frontend& inner, Countdown& time_limit) : inner_(inner), time_limit_(time_limit) {}
+
+ private:
+  void handle(const frontend::Event& event) override { inner_.emit(event); }
+  frontend::Answer answer(const frontend::Question& question,
+                          const std::stop_token& stop) override {
+    const Countdown::Pause pause(time_limit_);
+    return inner_.ask(question, stop);
+  }
+
+  Frontend& inner_;
+  Countdown& time_limit_;
+};
+
+/// Connects `run_loop` to the agent's model, tools and sub-agents, for one turn.
+class Agent::ActiveTurn final : private LoopHost {
+ public:
+  ActiveTurn(Agent& agent, const Turn& turn)
+      : agent_(agent),
+        conversation_(agent.context_.conversation),
+        frontend_(turn.frontend, time_limit_),
+        turn_{frontend_, turn.stop, turn.take_steering},
+        runner_(agent.context_, agent.tools_, agent.recorder_, turn_) {
+    agent_.subagents_.begin_turn(turn);
+  }
+  ~ActiveTurn() override { agent_.subagents_.end_turn(); }
+  ActiveTurn(const ActiveTurn&) = delete;
+  ActiveTurn& operator=(const ActiveTurn&) = delete;
+
+  TurnResult run(Task task) {
+    const std::stop_callback on_stop(turn_.stop, [this] { work_.request_stop(); });
+    runner_.catch_up();
+    const policy::Mode first_mode = adopt_mode(agent_.context_, turn_);
+    agent_.subagents_.take_new_reports();
+    conversation_.add_user_message(task.text, std::move(task.images));
+    const Stop ending = let_model_work();
+    if (ending != Stop::cancelled) runner_.catch_up();
+    return {ending, runner_.mode().value_or(first_mode)};
+  }
+
+ private:
+  Stop let_model_work() {
+    const std::chrono::seconds limit = agent_.context_.runtime.config()->turn_timeout;
+    time_limit_.start(limit);
+    const Stop ending = run_loop(*this, frontend_, work_.get_token());
+    time_limit_.pause();
+    agent_.subagents_.end_turn();
+    conversation_.close_open_calls("Not run: the turn was stopped.");
+    if (turn_.stop.stop_requested()) return Stop::cancelled;
+    if (!work_.stop_requested()) return ending;
+    frontend_.on_notice(fmt::format("Stopped after {} s, the limit that agent.turn_timeout_s sets.",
+                                    limit.count()));
+    return Stop::cut_off;
+  }
+
+  model::Reply ask_model(const std::stop_token& stop) override {
+    if (!wait_for_subagents(stop)) return {.finish = model::Finish::stopped};
+    pass_on_reports();
+    model::Reply reply = agent_.prepared_model({frontend_, stop}).ask(frontend_, stop);
+    report_servers(agent_.context_, frontend_);
+    frontend_.emit(agent_.model_.usage(stop));
+    return reply;
+  }
+
+  CallResult run(const model::ToolCall& call, const std::stop_token& stop) override {
+    const tools::Result result = runner_.run(call, stop);
+    return {conversation::fit_result(result.text, agent_.model_.context_size(stop)), result.failed,
+            runner_.was_stopped()};
+  }
+
+  void answer(const model::ToolCall& call, const std::string& text) override {
+    conversation_.add_tool_result(call.id, text);
+  }
+
+  bool take_steering() override {
+    const std::vector<Prompt> prompts =
+        turn_.take_steering ? turn_.take_steering() : std::vector<Prompt>();
+    for (const Prompt& prompt : prompts) {
+      Task task = Task::of(prompt);
+      task.prompted.begins_turn = false;
+      conversation_.add(std::move(task.prompted));
+      conversation_.add_user_message(task.text, std::move(task.images));
+    }
+    return !prompts.empty();
+  }
+
+  bool expects_reports() override {
+    Subagents& subagents = agent_.subagents_;
+    return (!subagents.outlast_turns() && subagents.await_all() > 0) || pass_on_reports();
+  }
+
+  /// Sub-agents have time limits of their own, which leave out the time that the user takes.
+  bool wait_for_subagents(const std::stop_token& stop) {
+    const Countdown::Pause pause(time_limit_);
+    return agent_.subagents_.wait(stop);
+  }
+
+  /// Sends the reports that have not gone along with a tool's result. Returns whether there were
+  /// any.
+  bool pass_on_reports() {
+    if (!agent_.subagents_.take_new_reports()) return false;
+    if (conversation_.read(&conversation::History::pending_notes).empty()) return false;
+    conversation_.add_user_message("");
+    return true;
+  }
+
+  Agent& agent_;
+  conversation::Conversation& conversation_;
+  /// Ends the model's work when the user stops the turn or time is up. A review can still follow.
+  std::stop_source work_;
+  Countdown time_limit_{[this] { work_.request_stop(); }};
+  TimedFrontend frontend_;
+  const Turn turn_;
+  ToolRunner runner_;
+};
+
+Task Task::of(const Prompt& prompt) {
+  std::string text(trim(fmt::format("{}\n\n{}", prompt.typed, prompt.attachments)));
+  if (text.empty() && prompt.images.empty()) throw Error("The prompt is empty.");
+  std::ranges::for_each(prompt.images, model::check_image);
+  const std::string images =
+      prompt.images.empty() ? "" : fmt::format(" [{}]", count_of(prompt.images.size(), "image"));
+  return {{std::string(trim(prompt.typed + images))},
+          text.empty() ? "See the image." : std::move(text),
+          prompt.images};
+}
+
+Agent::Agent(AgentContext context, AgentOptions options)
+    : context_(std::move(context)),
+      options_(std::move(options)),
+      tools_{.workspace = context_.workspace,
+             .runtime = context_.runtime,
+             .fetch_reach = [this] { return context_.settings.get().fetch_reach; },
+             .editor = options_.editor,
+             .subagents = context_.is_subagent() ? nullptr : &subagents_},
+      subagents_(context_, std::bind_front(&Agent::make_subagent, this),
+                 options_.subagents_outlast_turns) {}
+
+std::unique_ptr<TurnDriver> Agent::make_subagent(const AgentContext& context) const {
+  auto subagent = std::make_unique<Agent>(context, options_);
+  subagent->tools_.reviewed_commit = tools_.reviewed_commit;
+  return subagent;
+}
+
+void Agent::prepare(const Task& task, const Turn& turn) {
+  const std::int64_t size = prepared_model(turn).model().context_size(turn.stop);
+  // No compaction could make room for such a prompt, and cutting it would change the task.
+  if (size != 0 && task.text.size() > conversation::bytes_for(size, 1.5)) {
+    throw Error(
+        "The prompt has {}, which cannot fit in the model's context of {} tokens. Put it in a file "
+        "for the model to read.",
+        size_text(task.text.size()), size);
+  }
+  context_.conversation.close_open_calls(interrupted_call);
+}
+
+TurnResult Agent::run(Task task, const Turn& turn) {
+  return ActiveTurn(*this, turn).run(std::move(task));
+}
+
+ModelConnection& Agent::prepared_model(const Turn& turn) {
+  start_servers(context_);
+  const std::string choice = context_.settings.get().model;
+  if (!model_.is_connected_to(choice)) model_.connect(choice, turn);
+  if (system_prompt_.empty()) system_prompt_ = build_system_prompt(turn.frontend);
+  std::vector<model::ToolSpec> specs = tools::specs_for(tools_);
+  std::ranges::move(mcp_specs(context_), std::back_inserter(specs));
+  model_.set_system_prompt(system_prompt_, std::move(specs));
+  report_servers(context_, turn.frontend);
+  return model_;
+}
+
+std::string Agent::build_system_prompt(frontend::Frontend& frontend) {
+  if (!sandbox::find_program("rg", sandbox::current_environment()))
+    frontend.on_notice(
+        "rg is missing, so listing and searching will fail: sudo apt install ripgrep");
+  // Nobody can be asked at this point, so only a rule that denies a file keeps it out.
+  policy::Situation situation = context_.situation(policy::Mode::ask);
+  situation.categories = {};
+  const auto may_read = [&](const std::string& path) {
+    return policy::decide({policy::Act::read, path}, situation).verdict != policy::Verdict::refuse;
+  };
+  tools_.skills = tools::find_skills(tools_.jail, context_.runtime.user());
+  std::erase_if(tools_.skills,
+                [&](const tools::Skill& skill) { return !may_read(skill.folder + "/SKILL.md"); });
+  return system_prompt(context_.workspace, tools_.skills, may_read);
+}
+
+void Agent::reset_to_conversation() {
+  tools_.seen = context_.conversation.read(&conversation::History::seen);
+  system_prompt_.clear();
+}
+
+}  // namespace galley::agent

@@ -1,0 +1,132 @@
+#include "agent/approvals.hpp"
+
+#include "base/text.hpp"
+
+namespace galley::agent {
+namespace {
+
+using frontend::Choice;
+using policy::Verdict;
+
+std::optional<std::string> refusal_in(const frontend::Answer& answer) {
+  if (answer.choice == Choice::stop) return "Not run: the user stopped the turn.";
+  if (answer.choice == Choice::unattended)
+    return "Not run: it needs the user's approval, and nobody is there to ask. Go on without it.";
+  if (answer.choice != Choice::refuse) return std::nullopt;
+  return answer.note.empty() ? "The user refused this call. Do not try it another way."
+                             : "The user refused this call, and says: " + answer.note;
+}
+
+}  // namespace
+
+policy::Decision Approvals::decide(const policy::Request& request, bool is_alone) const {
+  policy::Situation situation = context_.situation(context_.mode());
+  situation.servers_write = context_.runtime.servers().any_writes();
+  situation.has_clean_draft_alone = is_alone && !situation.servers_write &&
+                                    !context_.runtime.jobs().any_writes() &&
+                                    !context_.workspace.has_changes_to_review();
+  return policy::decide(request, situation);
+}
+
+policy::Decision Approvals::authorize(const frontend::Call& call, const tools::Action& action,
+                                      bool is_alone) {
+  policy::Decision decision = decide(action.request, is_alone);
+  std::optional<StoppableMutex::Lock> asking;
+  if (decision.verdict == Verdict::ask) {
+    // The answer to another agent's question, such as "allow for this session", may settle this
+    // one.
+    asking.emplace(context_.settings.questions(), StoppableMutex::Sharing::exclusive, turn_.stop);
+    if (asking->had_to_wait()) decision = decide(action.request, is_alone);
+  }
+  if (decision.verdict == Verdict::refuse) throw Error("{}", decision.reason);
+  if (decision.verdict == Verdict::allow) return decision;
+  if (const auto refusal = ask(call, action, decision)) throw Error("{}", *refusal);
+
+  const policy::Decision afresh = decide(action.request, is_alone);
+  if (afresh.verdict == Verdict::refuse || afresh.access < decision.access)
+    throw Error("Not run: the user has switched to a stricter mode or permission meanwhile.");
+  return decision;
+}
+
+void Approvals::authorize(const tools::Step& step) {
+  const policy::Decision decision = decide(step.request);
+  if (decision.verdict == Verdict::allow) return;
+  if (decision.verdict == Verdict::refuse) throw Error("{}", decision.reason);
+  const frontend::Call call{.id = random_id(), .card = step.card, .agent = context_.subagent_name};
+  turn_.frontend.emit(frontend::CallProposed{call});
+  const tools::Result result = tools::result_or_failure([&] {
+    authorize(call, {step.card, step.request});
+    return tools::Result{.text = "Allowed."};
+  });
+  turn_.frontend.emit(frontend::CallFinished{call, result});
+  if (result.failed) throw Error("{}", result.text);
+}
+
+std::optional<std::string> Approvals::ask(const frontend::Call& call, const tools::Action& action,
+                                          const policy::Decision& decision) {
+  const auto approval = RememberedApproval::of(action.request, decision);
+  frontend::CallQuestion question{.call = call,
+                                  .reason = decision.reason,
+                                  .rememberable = approval.text(),
+                                  .offers_all_commands = decision.is_allowed_by_shell_auto};
+  if (action.preview) question.edit = action.preview();
+  const frontend::Answer answer = ask_user(question, approval);
+  if (answer.choice != Choice::refuse) return refusal_in(answer);
+
+  const conversation::PinnedNote note{.text =
+                                          fmt::format("The user refused this call: {}. {}",
+                                                      shorten(call.card.title, 200), answer.note)};
+  context_.conversation.add(note);
+  if (context_.is_subagent()) {
+    context_.session_conversation.add(note);
+    context_.session_conversation.tell_model(note.text);
+  }
+  return refusal_in(answer);
+}
+
+frontend::Answer Approvals::ask_user(const frontend::Question& question,
+                                     const RememberedApproval& approval) {
+  ++questions_asked_;
+  frontend::Answer answer = turn_.frontend.ask(question, turn_.stop);
+  if (turn_.stop.stop_requested()) answer = {Choice::stop};
+  was_stopped_ = answer.choice == Choice::stop;
+  if (answer.choice == Choice::session) approval.add_to_session(context_);
+  if (answer.choice == Choice::project) turn_.frontend.on_notice(approval.add_to_project(context_));
+  if (answer.choice == Choice::all &&
+      context_.settings.get().categories.shell == policy::Permission::ask) {
+    context_.settings.set_permission("shell", "auto");
+    turn_.frontend.emit(frontend::SettingsChanged{});
+  }
+  return answer;
+}
+
+void Approvals::report_refused_hosts(bool may_offer, bool by_several_agents) {
+  for (const auto& [destination, detail] : context_.runtime.sandbox().take_refusals()) {
+    const std::string host = destination.short_text();
+    bool is_new = false;
+    context_.settings.update(
+        [&](Settings::Values& values) { is_new = values.refused_hosts.insert(host).second; });
+    context_.session_conversation.add(conversation::NetworkRefused{destination.text()});
+    const char* when = by_several_agents ? " while several agents worked" : "";
+    turn_.frontend.on_notice(
+        fmt::format("network: {} refused{}{}{}", host, when, detail.empty() ? "" : ": ", detail));
+    std::string advice = detail.empty() ? "If you need it, call again with allow_host." : detail;
+    if (may_offer && is_new && detail.empty() && !turn_.stop.stop_requested())
+      advice = offer_host(host).value_or(advice);
+    context_.conversation.tell_model(
+        fmt::format("The sandbox's proxy refused {}{}. {}", host, when, advice));
+  }
+}
+
+/// Returns what to tell the model, if the user was asked.
+std::optional<std::string> Approvals::offer_host(const std::string& host) {
+  const RememberedApproval approval{.extra_access = {{policy::ExtraAccess::Kind::host, host}}};
+  const policy::Request request{.act = policy::Act::execute, .extra_access = approval.extra_access};
+  if (decide(request).verdict == Verdict::refuse) return std::nullopt;
+  const Choice choice = ask_user(frontend::HostQuestion{host}, approval).choice;
+  if (choice == Choice::unattended) return std::nullopt;
+  if (was_stopped_ || choice == Choice::refuse) return "The user was asked, and does not allow it.";
+  return "The user has now allowed it, so try again.";
+}
+
+}  // namespace galley::agent

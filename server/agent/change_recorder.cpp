@@ -1,0 +1,63 @@
+#include "agent/change_recorder.hpp"
+
+namespace galley::agent {
+
+bool ChangeRecorder::record_and_land(const LandingRequest& request, frontend::Frontend& frontend) {
+  std::string failure;
+  {
+    const workspace::LockedWorkspace locked = context_.workspace.lock();
+    try {
+      record_and_land(locked.draft(), request);
+      return true;
+    } catch (const std::exception& error) {
+      // What stays behind must be reviewed before anything else lands unasked.
+      context_.settings.stop_automatic_landing();
+      failure = error.what();
+    }
+  }
+  frontend.on_notice(failure);
+  context_.conversation.tell_model("The changes have not landed. " + failure);
+  return false;
+}
+
+void ChangeRecorder::record_and_land(changes::Draft& draft, const LandingRequest& request) {
+  if (request.command) draft.end_command(*request.command);
+  // A stopped command's half-done work must not land along with a later call's either.
+  if (request.was_stopped) context_.settings.stop_automatic_landing();
+  for (const sandbox::Place& place : draft.sync()) {
+    context_.conversation.tell_model(
+        fmt::format("Your change to {} was dropped: that part of git's data is the user's alone.",
+                    context_.workspace.jail().display(place)));
+  }
+  const Settings::Values settings = context_.settings.get();
+  const policy::LandingSituation situation{
+      .mode = settings.effective_mode(),
+      .categories = settings.categories,
+      .automatic_since = settings.automatic_since,
+      .plain_git_since = request.is_plain_git ? request.command : std::nullopt,
+      .was_stopped = request.was_stopped,
+      .is_command_running = draft.is_command_running()};
+  const auto [outcomes, has_dropped_git_data] = draft.land_unasked(situation);
+  if (has_dropped_git_data)
+    context_.conversation.tell_model("Your changes to git's data were dropped.");
+  // If an ordinary change would have landed, the model will assume that all did.
+  if (policy::may_land_unasked({}, situation)) mention_held_back(draft, outcomes);
+}
+
+void ChangeRecorder::mention_held_back(const changes::Draft& draft,
+                                       const std::vector<changes::Outcome>& outcomes) {
+  std::map<sandbox::Place, std::string> obstacles;
+  for (const auto& [decision, obstacle] : outcomes) {
+    if (obstacle) obstacles[decision.change.place] = *obstacle;
+  }
+  for (const changes::Change& change : draft.changes()) {
+    if (!change.needs_review() || !held_back_.insert(change.revision).second) continue;
+    std::string cause = change.conflict ? change.conflict->reason : obstacles[change.place];
+    if (cause.empty()) cause = "it needs the user's own approval";
+    context_.conversation.tell_model(fmt::format("{} has not landed. The user is told: \"{}\".",
+                                                 context_.workspace.jail().display(change.place),
+                                                 cause));
+  }
+}
+
+}  // namespace galley::agent

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "agent/context.hpp"
+#include "frontend/frontend.hpp"
+
+namespace galley::agent {
+
+/// What a call that has just ended contributes to `policy::LandingSituation`.
+struct LandingRequest {
+  /// What `Draft::begin_command` returned, if the call was a command that could write.
+  std::optional<changes::Time> command;
+  bool is_plain_git = false;
+  bool was_stopped = false;
+};
+
+/// Records what an agent's calls have changed, and lands what may land unasked. It tells the model
+/// of whatever went otherwise than it would expect. Only the agent's thread calls it.
+class ChangeRecorder {
+ public:
+  explicit ChangeRecorder(const AgentContext& context) : context_(context) {}
+
+  /// Returns false if a landing failed, which the user and the model have then been told.
+  bool record_and_land(const LandingRequest& request, frontend::Frontend& frontend);
+
+ private:
+  void record_and_land(changes::Draft& draft, const LandingRequest& request);
+  void mention_held_back(const changes::Draft& draft,
+                         const std::vector<changes::Outcome>& outcomes);
+
+  const AgentContext& context_;
+  /// The revisions of the changes that the model knows could not land.
+  std::set<std::string> held_back_;
+};
+
+}  // namespace galley::agent

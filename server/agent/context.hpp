@@ -1,0 +1,83 @@
+#pragma once
+
+#include <set>
+
+#include "base/synchronized.hpp"
+#include "conversation/conversation.hpp"
+#include "policy/policy.hpp"
+#include "workspace/runtime.hpp"
+
+namespace galley::agent {
+
+/// What the user has chosen for one session. Its sub-agents share this very object, so they can
+/// never have more rights. Any thread may call it, and a change holds from the next tool call.
+class Settings {
+ public:
+  struct Values {
+    policy::Mode mode = policy::Mode::ask;
+    policy::Categories categories;
+    std::string model;
+    bool approves_edits = false;
+    /// The `allow` rules that the user's answers have added.
+    std::vector<policy::Rule> rules;
+    /// The hosts that the user has allowed for `web_fetch`, which stay closed to commands.
+    sandbox::Reach fetch_reach;
+    std::set<std::string> refused_hosts;
+    /// See `policy::LandingSituation`. A change of mode, or a choice to review, resets it.
+    std::optional<changes::Time> automatic_since;
+
+    /// `bypass` acts as `ask` until automatic landing has begun.
+    policy::Mode effective_mode() const;
+  };
+
+  /// With a `read_only_reason`, the session stays in `review` mode.
+  Settings(Values values, std::string read_only_reason, bool is_side_chat);
+
+  Values get() const { return values_.get(); }
+  policy::Mode mode() const { return values_.read(&Values::mode); }
+  const std::string& read_only_reason() const { return read_only_reason_; }
+  bool is_side_chat() const { return is_side_chat_; }
+  void require_writable() const;
+
+  void update(const std::function<void(Values&)>& change);
+  /// Returns whether the mode was another before.
+  bool set_mode(policy::Mode mode);
+  /// Throws, listing the names that there are, for an unknown category or value.
+  void set_permission(std::string_view category, std::string_view value);
+  /// Makes changes wait again, until all that waits has been reviewed.
+  void stop_automatic_landing();
+  /// Held while a call's question is open, so that a session asks one at a time.
+  StoppableMutex& questions() { return questions_; }
+
+ private:
+  const std::string read_only_reason_;
+  const bool is_side_chat_;
+  Synchronized<Values> values_;
+  StoppableMutex questions_;
+};
+
+/// Who one agent is, and what it works with. It owns nothing and never changes, and all that it
+/// refers to is thread-safe.
+struct AgentContext {
+  workspace::Workspace& workspace;
+  workspace::Runtime& runtime;
+  Settings& settings;
+  /// The agent's own.
+  conversation::Conversation& conversation;
+  std::string session_id;
+  /// The one that the user sees, which for a sub-agent is its parent's.
+  conversation::Conversation& session_conversation = conversation;
+  /// Empty for a session's main agent.
+  std::string subagent_name;
+  /// A sub-agent that was started in a read-only mode stays in it, whatever its session does.
+  std::optional<policy::Mode> fixed_mode;
+
+  bool is_subagent() const { return !subagent_name.empty(); }
+  /// The mode that the agent's next call is decided in.
+  policy::Mode mode() const { return fixed_mode.value_or(settings.get().effective_mode()); }
+  policy::Situation situation(policy::Mode mode) const;
+  /// Reads the configuration again, and adopts each permission that has changed in it.
+  void reload_config() const;
+};
+
+}  // namespace galley::agent

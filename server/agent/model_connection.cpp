@@ -1,0 +1,113 @@
+#include "agent/model_connection.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.hpp"
+#include "conversation/compaction.hpp"
+
+namespace galley::agent {
+namespace {
+
+using conversation::History;
+
+constexpr int overflow_retries = 3;
+
+}  // namespace
+
+void ModelConnection::connect(const std::string& choice, const Turn& turn) {
+  // The last failure has probably told the user what to put in their configuration.
+  if (std::exchange(has_failed_to_connect_, true)) context_.reload_config();
+  model_ = connector_(*context_.runtime.config(), choice, turn.frontend, turn.stop);
+  has_failed_to_connect_ = false;
+  choice_ = choice;
+  overflowed_at_ = 0;
+}
+
+void ModelConnection::set_system_prompt(const std::string& text,
+                                        std::vector<model::ToolSpec> tools) {
+  std::string description;
+  for (const auto& [name, purpose, parameters] : tools) {
+    description += fmt::format("{}{}{}", name, purpose, parameters);
+  }
+  context_.conversation.set_system_prompt(text, description);
+  tools_ = std::move(tools);
+}
+
+std::int64_t ModelConnection::tokens_used() const {
+  return context_.conversation.read(
+      [&](const History& history) { return tokens_in(history, tools_); });
+}
+
+std::int64_t ModelConnection::context_size(const std::stop_token& stop) const {
+  const std::int64_t stated = model_->context_size(stop);
+  if (stated == 0 || overflowed_at_ == 0) return std::max(stated, overflowed_at_);
+  return std::min(stated, overflowed_at_);
+}
+
+frontend::ContextUsage ModelConnection::usage(const std::stop_token& stop) const {
+  return {model_->name(), tokens_used(), context_size(stop),
+          context_.conversation.read(&History::spent)};
+}
+
+model::Reply ModelConnection::ask(frontend::Frontend& frontend, const std::stop_token& stop) {
+  const std::int64_t size = context_size(stop);
+  const auto is_full = [&](const History& history) {
+    return needs_compaction(history, tools_, size);
+  };
+  if (context_.conversation.read(is_full)) compact(size, "", {frontend, stop});
+  model::Reply reply = complete(frontend, stop);
+  if (!reply.text.empty() || !reply.calls.empty()) {
+    const model::Message message{.role = model::Role::assistant,
+                                 .text = reply.text,
+                                 .calls = reply.calls,
+                                 .provider_state = reply.provider_state};
+    context_.conversation.add(conversation::Said{message, reply.usage});
+  } else if (reply.usage.input > 0) {
+    context_.conversation.add(conversation::Spent{reply.usage});
+  }
+  return reply;
+}
+
+/// Compacts and tries again if the server says that the request is too long.
+model::Reply ModelConnection::complete(frontend::Frontend& frontend, const std::stop_token& stop) {
+  NoBlockingScope::check();
+  const std::int64_t earlier_overflow = overflowed_at_;
+  for (int retries = 0;; ++retries) {
+    try {
+      return model_->complete(context_.conversation.read(&History::messages), tools_, frontend,
+                              stop);
+    } catch (const model::Overflow& overflow) {
+      if (retries == overflow_retries) {
+        overflowed_at_ = earlier_overflow;
+        throw Error(
+            "The request does not fit in the model's context, even compacted. Give the model a "
+            "larger one, or shorten the prompt or AGENTS.md. {}",
+            overflow.what());
+      }
+    }
+    // Whatever size the server claims, this many tokens by our own count were too many.
+    overflowed_at_ = tokens_used();
+    compact(context_size(stop), "", {frontend, stop});
+  }
+}
+
+void ModelConnection::compact(std::int64_t context_size, const std::string& focus,
+                              const Turn& turn) {
+  const std::int64_t before = tokens_used();
+  auto compacted =
+      conversation::compact(context_.conversation.read(std::identity()),
+                            {*model_, tools_, context_size, focus}, turn.frontend, turn.stop);
+  if (!compacted) return;
+  context_.conversation.add(*std::move(compacted));
+  turn.frontend.on_notice(fmt::format("Compacted the conversation, from about {} to {} tokens.",
+                                      short_count(before), short_count(tokens_used())));
+}
+
+void ModelConnection::compact_now(const std::string& focus, const Turn& turn) {
+  const std::int64_t size = context_size(turn.stop);
+  compact(size != 0 ? size : 2 * tokens_used(), focus, turn);
+  turn.frontend.emit(usage(turn.stop));
+}
+
+}  // namespace galley::agent

@@ -1,0 +1,177 @@
+#include "agent/tool_runner.hpp"
+
+#include "agent/modes.hpp"
+#include "agent/prompts.hpp"
+#include "base/text.hpp"
+#include "frontend/copy_progress.hpp"
+#include "tools/mcp_tools.hpp"
+
+namespace galley::agent {
+
+using frontend::Call;
+using policy::Act;
+
+ToolRunner::ToolRunner(const AgentContext& context, tools::ToolContext& tools,
+                       ChangeRecorder& recorder, const Turn& turn)
+    : context_(context),
+      tools_(tools),
+      recorder_(recorder),
+      turn_(turn),
+      approvals_(context, turn) {}
+
+tools::Result ToolRunner::run(const model::ToolCall& request, const std::stop_token& stop) {
+  begin_call();
+  Call call{random_id(), request.name, request.arguments, {}, context_.subagent_name};
+  const tools::Result result =
+      record(call, tools::result_or_failure([&] { return attempt(call, request, stop); }));
+  turn_.frontend.emit(frontend::CallFinished{call, result});
+  // While another agent's command runs, a refused host is probably that command's to report, unless
+  // this one has failed.
+  const bool is_failed_command = result.failed && call.card.kind == tools::Kind::execute;
+  if (is_failed_command || !context_.workspace.is_command_running())
+    approvals_.report_refused_hosts(is_failed_command, has_overlapped_);
+  return result;
+}
+
+void ToolRunner::begin_call() {
+  has_overlapped_ = false;
+  context_.workspace.refresh();
+  mode_ = adopt_mode(context_, turn_);
+}
+
+tools::Result ToolRunner::attempt(Call& call, const model::ToolCall& request,
+                                  const std::stop_token& stop) {
+  const tools::Action action = prepare(call, request, stop);
+  const Act act = action.request.act;
+  const bool needs_lease = can_write_draft() && (act == Act::write || act == Act::execute ||
+                                                 action.request.mcp.may_write_draft);
+  const bool is_alone = needs_lease && policy::needs_draft_alone(action.request, context_.mode());
+
+  std::optional<workspace::WriteLease> lease;
+  if (needs_lease) {
+    using Sharing = StoppableMutex::Sharing;
+    lease.emplace(context_.runtime.write_leases(), is_alone ? Sharing::exclusive : Sharing::shared,
+                  stop);
+    if (lease->had_to_wait()) begin_call();
+  }
+  const policy::Decision decision = authorize(call, action, is_alone);
+  // `begin_call` does not sync during another agent's command, but a write needs a current view.
+  if (lease && context_.workspace.is_command_running()) context_.workspace.lock().draft().sync();
+  tools::Result result = perform(call, action, decision, stop);
+  has_overlapped_ = lease && lease->has_overlapped();
+  return result;
+}
+
+/// Parses the call and resolves its paths, doing nothing yet. The user is shown it either way.
+tools::Action ToolRunner::prepare(Call& call, const model::ToolCall& request,
+                                  const std::stop_token& stop) {
+  tools::Action action;
+  try {
+    context_.workspace.prepare(frontend::copy_progress(turn_.frontend, stop));
+    context_.workspace.read_buffers();
+    action = tools::is_mcp_call(request)
+                 ? tools::prepare_mcp_call(request, context_.runtime.servers())
+                 : tools::prepare(request, tools_);
+  } catch (const std::exception&) {
+    call.card.title = shorten(request.name, 64);
+    turn_.frontend.emit(frontend::CallProposed{call});
+    throw;
+  }
+  call.card = action.card;
+  turn_.frontend.emit(frontend::CallProposed{call});
+  return action;
+}
+
+/// Throws what to tell the model, unless the call may run.
+policy::Decision ToolRunner::authorize(const Call& call, const tools::Action& action,
+                                       bool is_alone) {
+  // A call that is refused anyway must not cause a question or a review first.
+  const policy::Decision first = approvals_.decide(action.request, is_alone);
+  if (first.verdict == policy::Verdict::refuse) throw Error("{}", first.reason);
+  const size_t asked_before = approvals_.questions_asked();
+  if (action.prerequisite) approvals_.authorize(*action.prerequisite);
+  if (action.request.leaves_sandbox()) require_nothing_waiting();
+  const policy::Decision decision = approvals_.authorize(call, action, is_alone);
+  if (approvals_.questions_asked() == asked_before) return decision;
+  // The user may have saved or typed while they were being asked.
+  context_.workspace.refresh();
+  context_.workspace.read_buffers();
+  return decision;
+}
+
+void ToolRunner::require_nothing_waiting() {
+  if (!context_.is_subagent() && context_.workspace.has_changes_to_review()) {
+    turn_.frontend.on_notice(
+        "It wants to run on your real files, so the changes that wait come first.");
+    offer_review(context_, turn_, true);
+  }
+  if (!context_.workspace.has_changes_to_review()) return;
+  throw Error(
+      "Not run: outside the sandbox it would act on the real files, which lack the changes that "
+      "still wait for the user's review.");
+}
+
+/// The action runs with the workspace unlocked, so that the user can review during any call.
+tools::Result ToolRunner::perform(const Call& call, const tools::Action& action,
+                                  const policy::Decision& decision, const std::stop_token& stop) {
+  const tools::Grant grant = grant_for(call, decision, stop);
+  turn_.frontend.emit(frontend::CallStarted{call});
+  LandingRequest landing{.is_plain_git = decision.is_plain_git};
+  const bool may_write =
+      decision.access != sandbox::Access::read_only || action.request.mcp.may_write_draft;
+  if (may_write && can_write_draft()) {
+    const bool may_write_git = decision.access == sandbox::Access::files_and_git;
+    landing.command = context_.workspace.lock().draft().begin_command(may_write_git);
+  }
+  tools::Result result = tools::result_or_failure([&] { return action.run(grant); });
+  landing.was_stopped = stop.stop_requested();
+  if (can_write_draft() && policy::may_change_files(action.request.act))
+    recorder_.record_and_land(landing, turn_.frontend);
+
+  const auto may_read = [&](const std::string& path) { return grant.may_show(Act::read, path); };
+  for (const auto& [folder, text] :
+       nested_instructions(context_.workspace, call.card.path, may_read)) {
+    context_.conversation.pin_note(folder, text);
+  }
+  return result;
+}
+
+tools::Grant ToolRunner::grant_for(const Call& call, const policy::Decision& decision,
+                                   const std::stop_token& stop) {
+  const auto may_show = [situation = context_.situation(context_.mode()),
+                         answered = decision.reason](Act act, const std::string& path) {
+    const policy::Decision found = policy::decide({act, path}, situation);
+    if (found.verdict != policy::Verdict::ask) return found.verdict == policy::Verdict::allow;
+    // A name alone is not worth a question, and the user may just have said yes to this very one.
+    return act == Act::list || found.reason == answered;
+  };
+  const auto show_output = [this, &call](std::string_view bytes) {
+    turn_.frontend.emit(frontend::CallOutput{call, bytes});
+  };
+  return {.access = decision.access,
+          .output = show_output,
+          .stop = stop,
+          .may_show = may_show,
+          .authorize = [this](const tools::Step& step) { approvals_.authorize(step); }};
+}
+
+/// Stores the call with the session. A sub-agent's to-do list and what it has read stay its own.
+tools::Result ToolRunner::record(const Call& call, tools::Result result) {
+  if (context_.is_subagent() && result.todos) return result;
+  const auto seen = tools_.seen.find(call.card.path);
+  const bool is_seen = !context_.is_subagent() && seen != tools_.seen.end();
+  return context_.session_conversation.add_call(
+      {call.tool, call.labelled_card(), std::move(result), is_seen ? seen->second : ""});
+}
+
+void ToolRunner::catch_up() {
+  if (context_.is_subagent() || context_.workspace.is_command_running()) return;
+  approvals_.report_refused_hosts(false);
+  if (context_.settings.get().automatic_since) recorder_.record_and_land({}, turn_.frontend);
+}
+
+bool ToolRunner::can_write_draft() const {
+  return !context_.settings.is_side_chat() && !context_.fixed_mode;
+}
+
+}  // namespace galley::agent

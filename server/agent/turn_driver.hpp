@@ -1,0 +1,61 @@
+#pragma once
+
+#include "conversation/event.hpp"
+#include "frontend/frontend.hpp"
+
+namespace galley::agent {
+
+/// What the user has sent.
+struct Prompt {
+  /// Only this can be a slash command.
+  std::string typed;
+  /// The text of the files that the editor sent along.
+  std::string attachments;
+  std::vector<model::Image> images;
+  /// The front end knows that a person typed all of it, so it may be a `!` command.
+  bool is_from_keyboard = false;
+};
+
+/// What a turn is to do.
+struct Task {
+  /// How the task is shown to the user, and what a compaction keeps of it.
+  conversation::Prompted prompted;
+  /// What the model is sent.
+  std::string text;
+  std::vector<model::Image> images;
+
+  /// Throws if the prompt is empty, or has an image that no model takes.
+  static Task of(const Prompt& prompt);
+};
+
+/// The user's side of one prompt.
+struct Turn {
+  frontend::Frontend& frontend;
+  std::stop_token stop;
+  /// If set, it returns the messages that the user has sent since it was last called.
+  std::function<std::vector<Prompt>()> take_steering;
+};
+
+/// Why a turn ended. `command_failed` is only for a `!` command of the user's own.
+enum class Stop : std::uint8_t { done, out_of_tokens, cut_off, refused, cancelled, command_failed };
+
+struct TurnResult {
+  Stop stop = Stop::done;
+  /// The mode that the agent was last told of, which is the one that its answer was written for.
+  policy::Mode mode = policy::Mode::ask;
+};
+
+/// Turns a task into events: replies, tool calls and questions. Galley's own `Agent` is one driver.
+/// What surrounds a turn, such as its checkpoint and its review, is not the driver's concern. One
+/// thread calls it at a time.
+class TurnDriver {
+ public:
+  virtual ~TurnDriver() = default;
+
+  /// Throws if the task cannot be started, as when no model is in reach. Nothing is stored yet.
+  virtual void prepare(const Task& task, const Turn& turn) = 0;
+  /// Returns once the agent has answered. An empty task has it go on from the pending system notes.
+  virtual TurnResult run(Task task, const Turn& turn) = 0;
+};
+
+}  // namespace galley::agent

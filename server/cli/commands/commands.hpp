@@ -1,0 +1,105 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "publish/request.hpp"
+
+/// The program's commands, each with its options as `main` parses them. Each returns the exit
+/// status. An empty session id stands for the current folder's latest session.
+namespace galley::cli {
+
+struct RunOptions {
+  std::vector<std::string> words;
+  std::string mode;
+  std::optional<std::string> model;
+  std::vector<std::string> images;
+  std::string session_id;
+  bool continues = false;
+  bool forks = false;
+  bool is_side_chat = false;
+  bool json = false;
+  bool scratch = false;
+  bool approves_edits = false;
+  std::vector<std::string> more_roots;
+  std::vector<std::string> overrides;
+};
+
+int run_task(const RunOptions& options);
+
+struct DraftOptions {
+  std::string session_id;
+  std::vector<std::string> paths;
+  bool interactive = false;
+  bool with_ignored = false;
+  bool skip_conflicts = false;
+};
+
+int print_diff(const DraftOptions& options);
+int land_changes(const DraftOptions& options);
+int discard_changes(const DraftOptions& options);
+int undo_landing(const DraftOptions& options);
+
+struct ReviewOptions {
+  std::vector<std::string> focus;
+  std::optional<std::string> base;
+  std::optional<std::string> commit;
+  bool of_draft = false;
+  std::string session_id;
+  std::string format = "text";
+  std::string fail_on = "error";
+  std::optional<std::string> model;
+  std::vector<std::string> overrides;
+};
+
+int review_code(const ReviewOptions& options);
+
+struct PublishOptions {
+  std::string session_id;
+  publish::Request request;
+};
+
+int publish_session(const PublishOptions& options);
+
+struct SessionOptions {
+  std::string id;
+  std::vector<std::string> ids;
+  std::vector<std::string> title;
+  std::optional<size_t> turn;
+  bool of_all_folders = false;
+  bool json = false;
+  bool without_asking = false;
+};
+
+int list_sessions(const SessionOptions& options);
+int rename_session(const SessionOptions& options);
+int fork_session(const SessionOptions& options);
+int export_session(const SessionOptions& options);
+int delete_sessions(const SessionOptions& options);
+int rewind_session(const SessionOptions& options);
+
+struct SandboxOptions {
+  std::vector<std::string> words;
+  bool keeps_draft = false;
+  bool is_temporary = false;
+  std::vector<std::string> more_roots;
+  std::vector<std::string> overrides;
+  std::vector<std::string> hosts;
+  std::vector<int> forwarded_ports;
+};
+
+/// Returns the sandboxed command's own exit status.
+int run_in_sandbox(const SandboxOptions& options);
+
+struct TrustOptions {
+  bool without_asking = false;
+  bool revokes = false;
+};
+
+int trust_project(const TrustOptions& options);
+int print_models();
+/// Returns 1 if anything keeps Galley from working in the current folder.
+int run_doctor(bool as_json);
+
+}  // namespace galley::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/terminal/terminal.hpp"
+#include "session/session.hpp"
+
+/// What several commands need.
+namespace galley::cli {
+
+/// The session with this id or, if that is empty, the current folder's latest.
+session::SessionRecord find_record(const std::string& id);
+/// For a command that acts on all the folders of a stored session's draft.
+session::Options options_for_stored(const std::string& id, session::Origin origin);
+/// The current folder, and then the others as absolute paths.
+std::vector<std::string> roots_with(const std::vector<std::string>& more_roots);
+
+int exit_status_of(agent::Stop ending);
+/// Lists what waits in the draft as the program ends, and the commands to go on with. Those name
+/// the session if it `is_elsewhere`.
+void show_what_is_left(Terminal& terminal, session::Session& session, bool is_elsewhere);
+
+}  // namespace galley::cli

@@ -1,0 +1,211 @@
+#include <algorithm>
+#include <filesystem>
+#include <iostream>
+#include <utility>
+
+#include "base/text.hpp"
+#include "changes/patch.hpp"
+#include "cli/commands/commands.hpp"
+#include "cli/commands/common.hpp"
+#include "cli/terminal/diff_view.hpp"
+#include "cli/terminal/hunk_review.hpp"
+#include "cli/terminal/interrupts.hpp"
+#include "galley/sandbox/git_layout.hpp"
+#include "galley/sandbox/paths.hpp"
+#include "review/change_text.hpp"
+#include "session/stored_review.hpp"
+#include "workspace/trust.hpp"
+
+namespace galley::cli {
+namespace {
+
+using changes::Change;
+using changes::Verdict;
+using review::Review;
+
+/// The changes that the paths on the command line select.
+class Selection {
+ public:
+  Selection(Review& review, const std::vector<std::string>& arguments)
+      : names_(review.paths()), changes_(review.changes()) {
+    for (const std::string& argument : arguments) {
+      // A link in the last component is itself the change, so only the folder is resolved.
+      const auto absolute = std::filesystem::absolute(argument).lexically_normal();
+      paths_.push_back(sandbox::join(sandbox::resolve_links(absolute.parent_path()),
+                                     absolute.filename().string()));
+    }
+    for (const std::string& path : paths_) {
+      if (std::ranges::none_of(changes_, [&](const Change& change) { return is_at(change, path); }))
+        throw Error("the draft has no change at {}", path);
+    }
+    if (paths_.empty()) return;
+    std::erase_if(changes_, [&](const Change& change) {
+      return std::ranges::none_of(paths_,
+                                  [&](const std::string& path) { return is_at(change, path); });
+    });
+  }
+
+  const std::vector<Change>& changes() const { return changes_; }
+
+  /// Naming exactly its path is how the user asks for a change that "all" leaves out.
+  bool is_named(const Change& change) const {
+    const auto has_name = [&](const sandbox::Place& place) {
+      return !place.path.empty() && std::ranges::count(paths_, names_.absolute(place)) > 0;
+    };
+    if (change.needs_review()) return has_name(change.place);
+    return std::ranges::all_of(change.files, has_name, &changes::FileChange::place);
+  }
+
+ private:
+  bool is_at(const Change& change, const std::string& path) const {
+    const auto is_within = [&](const sandbox::Place& place) {
+      return sandbox::is_within(names_.absolute(place), path);
+    };
+    if (change.kind == changes::ChangeKind::rename)
+      return is_within(change.place) || is_within(change.files.front().place);
+    return is_within(change.place) || is_named(change);
+  }
+
+  const sandbox::PathNames& names_;
+  std::vector<Change> changes_;
+  std::vector<std::string> paths_;
+};
+
+/// For a command that writes the user's files, which `permissions.review_only` forbids.
+std::unique_ptr<Review> open_for_landing(const DraftOptions& options) {
+  const session::SessionRecord record = find_record(options.session_id);
+  const std::string reason = workspace::read_only_reason(workspace::load_config({record.folder}));
+  if (!reason.empty()) throw Error("{}", reason);
+  return session::open_review(record);
+}
+
+/// A later session takes an earlier one's place as the folder's latest, which is easy to miss.
+std::string other_session(const DraftOptions& options, decltype(session::other_with_changes) find) {
+  if (!options.session_id.empty()) return "";
+  store::Database database = store::open();
+  const auto other = find(database, find_record(""));
+  return other ? fmt::format(" For an earlier session that has one, add --session {}.", other->id)
+               : "";
+}
+
+std::string nothing_waits(const DraftOptions& options) {
+  return "No change waits." + other_session(options, session::other_with_changes);
+}
+
+void remark(std::string_view text) {
+  std::cerr << visible_line(text) << '\n';
+}
+
+/// `git apply` reads paths from the top of the repository, wherever it is run.
+std::string patch_base(const std::string& layer) {
+  const auto repository = sandbox::repository_around(layer);
+  return repository ? repository->worktree : layer;
+}
+
+void print_patch(const Review& review, const std::vector<Change>& selected) {
+  const std::vector<sandbox::Layer>& layers = review.paths().layers();
+  std::string last_base = patch_base(layers.front().path);
+  for (const Change& change : selected) {
+    if (!change.needs_review() || change.conflict) {
+      remark("Not in the patch: " + review::label_of(change, review.paths()));
+      continue;
+    }
+    const std::string& layer = layers.at(change.place.layer).path;
+    const std::string base = patch_base(layer);
+    if (std::exchange(last_base, base) != base)
+      write_raw(fmt::format("# In {}\n", visible_line(base)));
+    write_raw(format_patch(review.blobs(), change, std::string(sandbox::relative_to(layer, base))));
+  }
+  if (std::ferror(stdout) != 0 && errno != EPIPE) throw_errno("cannot write the patch");
+}
+
+int status_after(const std::vector<changes::Outcome>& outcomes) {
+  const auto is_stuck = [](const changes::Outcome& outcome) {
+    return outcome.obstacle.has_value();
+  };
+  return std::ranges::any_of(outcomes, is_stuck) ? 1 : 0;
+}
+
+int decide_and_report(Review& review, const std::vector<changes::Decision>& decisions,
+                      const DraftOptions& options) {
+  const std::vector<changes::Outcome> outcomes = review.decide(decisions);
+  const std::string summary = review::summary_of(outcomes, review.paths());
+  Terminal().line(summary.empty() ? nothing_waits(options) : summary);
+  return status_after(outcomes);
+}
+
+}  // namespace
+
+int print_diff(const DraftOptions& options) {
+  const auto review = session::open_review(find_record(options.session_id));
+  const Selection selection(*review, options.paths);
+  Terminal terminal;
+  if (selection.changes().empty()) remark(nothing_waits(options));
+  if (!terminal.is_screen()) {
+    print_patch(*review, selection.changes());
+    return 0;
+  }
+  for (const Change& change : selection.changes()) {
+    show_heading(terminal, *review, change);
+    if (change.needs_review()) show_body(terminal, *review, change);
+  }
+  return 0;
+}
+
+int land_changes(const DraftOptions& options) {
+  const Interrupts interrupts;
+  const auto review = open_for_landing(options);
+  const Selection selection(*review, options.paths);
+  Terminal terminal;
+  if (options.interactive && std::ranges::any_of(review->changes(), &Change::needs_review)) {
+    if (!terminal.is_interactive()) throw Error("--patch needs a terminal");
+    const auto outcomes =
+        review_hunk_by_hunk(terminal, *review, selection.changes(), interrupts.token());
+    return interrupts.token().stop_requested() ? interrupted_status : status_after(outcomes);
+  }
+  std::vector<changes::Decision> decisions;
+  std::vector<std::string> left_out;
+  for (const Change& change : selection.changes()) {
+    const bool is_included = change.needs_review() ? !change.is_protected : options.with_ignored;
+    if (is_included || selection.is_named(change)) {
+      decisions.push_back({change, {Verdict::accept}});
+    } else {
+      left_out.push_back(fmt::format(
+          "Lands only {}: {}", change.needs_review() ? "if you name its path" : "with --ignored",
+          review::label_of(change, review->paths())));
+    }
+  }
+  const bool is_all_left_out = decisions.empty() && !left_out.empty();
+  const int status = is_all_left_out ? 0 : decide_and_report(*review, decisions, options);
+  for (const std::string& label : left_out) {
+    terminal.line(visible_line(label), Style::dim);
+  }
+  return status;
+}
+
+int discard_changes(const DraftOptions& options) {
+  const Interrupts interrupts;
+  const auto review = session::open_review(find_record(options.session_id));
+  const Selection selection(*review, options.paths);
+  std::vector<changes::Decision> decisions;
+  for (const Change& change : selection.changes()) {
+    decisions.push_back({change, {Verdict::reject}});
+  }
+  return decide_and_report(*review, decisions, options);
+}
+
+int undo_landing(const DraftOptions& options) {
+  const Interrupts interrupts;
+  const auto review = open_for_landing(options);
+  const changes::Undone undone = review->undo(options.skip_conflicts);
+  Terminal terminal;
+  terminal.line(review::summary_of(undone, review->paths()) +
+                (undone.found_landing ? "" : other_session(options, session::other_with_landing)));
+  const bool is_stuck = !undone.conflicts.empty() && !options.skip_conflicts;
+  if (is_stuck)
+    terminal.line("galley undo tries those again, and galley undo --skip passes them over.",
+                  Style::dim);
+  return is_stuck || !undone.found_landing ? 1 : 0;
+}
+
+}  // namespace galley::cli

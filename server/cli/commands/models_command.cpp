@@ -1,0 +1,16 @@
+#include <filesystem>
+
+#include "cli/commands/commands.hpp"
+#include "cli/terminal/terminal.hpp"
+#include "session/commands/listings.hpp"
+#include "workspace/trust.hpp"
+
+namespace galley::cli {
+
+int print_models() {
+  const config::Config config = workspace::load_config({std::filesystem::current_path()});
+  Terminal().write(session::list_offers(model::list_models(config, {}), "default"));
+  return 0;
+}
+
+}  // namespace galley::cli

@@ -1,0 +1,40 @@
+#include <fmt/core.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/commands/common.hpp"
+#include "cli/terminal/interrupts.hpp"
+#include "cli/terminal/terminal_frontend.hpp"
+
+namespace galley::cli {
+namespace {
+
+session::Options session_options(const SandboxOptions& command) {
+  session::Options options{
+      .roots = roots_with(command.more_roots),
+      .location = command.is_temporary ? session::Location::temporary : session::Location::roots,
+      .mode = command.keeps_draft ? policy::Mode::ask : policy::Mode::bypass,
+      .overrides = command.overrides};
+  for (const std::string& host : command.hosts) {
+    options.overrides.push_back(
+        fmt::format("sandbox.allow_hosts=[{}]", config::to_toml_string(host)));
+  }
+  for (const int port : command.forwarded_ports) {
+    options.overrides.push_back(fmt::format("sandbox.forward_ports=[{}]", port));
+  }
+  return options;
+}
+
+}  // namespace
+
+int run_in_sandbox(const SandboxOptions& options) {
+  const Interrupts interrupts;
+  session::Session session(session_options(options));
+  // Standard output is the command's.
+  Terminal terminal(stderr);
+  TerminalFrontend frontend(terminal);
+  const int status = session.run_command(options.words, frontend.turn(interrupts.token()));
+  if (!options.is_temporary) show_what_is_left(terminal, session, false);
+  return interrupts.token().stop_requested() ? interrupted_status : status;
+}
+
+}  // namespace galley::cli

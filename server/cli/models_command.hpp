@@ -1,8 +1,0 @@
-#pragma once
-
-namespace galley::cli {
-
-/// `galley models`. Returns the exit status.
-int print_models();
-
-}  // namespace galley::cli

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cli/terminal/terminal.hpp"
+#include "review/review.hpp"
+
+/// Draws changes on a terminal.
+namespace galley::cli {
+
+void show_heading(Terminal& terminal, const review::Review& review, const changes::Change& change,
+                  std::string_view counter = "");
+void show_hunk(Terminal& terminal, const changes::Hunk& hunk);
+void show_diff(Terminal& terminal, std::string_view before, std::string_view after);
+/// All of a change below its heading.
+void show_body(Terminal& terminal, const review::Review& review, const changes::Change& change);
+
+}  // namespace galley::cli

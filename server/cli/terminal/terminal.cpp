@@ -1,0 +1,187 @@
+#include "cli/terminal/terminal.hpp"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <utility>
+
+#include "base/text.hpp"
+
+namespace galley::cli {
+namespace {
+
+constexpr char escape = '\x1B';
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+int ansi_code(Style style) {
+  static const std::map<Style, int> codes = {{Style::bold, 1},    {Style::dim, 2},
+                                             {Style::red, 31},    {Style::green, 32},
+                                             {Style::yellow, 33}, {Style::cyan, 36}};
+  return codes.at(style);
+}
+
+/// Makes Escape end a line as Enter does. The terminal's own line editing stays.
+class EscapeEndsLine {
+ public:
+  EscapeEndsLine() {
+    ::tcgetattr(STDIN_FILENO, &saved_);
+    termios changed = saved_;
+    changed.c_cc[VEOL] = escape;
+    ::tcsetattr(STDIN_FILENO, TCSANOW, &changed);
+  }
+  ~EscapeEndsLine() { ::tcsetattr(STDIN_FILENO, TCSANOW, &saved_); }
+  EscapeEndsLine(const EscapeEndsLine&) = delete;
+  EscapeEndsLine& operator=(const EscapeEndsLine&) = delete;
+
+  /// An arrow key sends Escape too, with more right behind it.
+  bool swallow_sequence() const {
+    termios current{};
+    ::tcgetattr(STDIN_FILENO, &current);
+    termios immediate = saved_;
+    immediate.c_lflag &= ~static_cast<tcflag_t>(ICANON);
+    immediate.c_cc[VMIN] = 0;
+    immediate.c_cc[VTIME] = 1;
+    ::tcsetattr(STDIN_FILENO, TCSANOW, &immediate);
+    std::array<char, 16> rest{};
+    const bool had_more = ::read(STDIN_FILENO, rest.data(), rest.size()) > 0;
+    ::tcsetattr(STDIN_FILENO, TCSANOW, &current);
+    return had_more;
+  }
+
+ private:
+  termios saved_{};
+};
+
+/// Empty at the end of input, or on `stop`.
+std::string read_input(const std::stop_token& stop) {
+  pollfd request{.fd = STDIN_FILENO, .events = POLLIN};
+  while (::poll(&request, 1, 50) == 0) {
+    if (stop.stop_requested()) return "";
+  }
+  std::array<char, 4096> bytes{};
+  const ssize_t size = ::read(STDIN_FILENO, bytes.data(), bytes.size());
+  return {bytes.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
+}
+
+}  // namespace
+
+bool is_yes(std::string_view answer) {
+  return lower_case(answer) == "y" || lower_case(answer) == "yes";
+}
+
+bool is_no(std::string_view answer) {
+  return lower_case(answer) == "n" || lower_case(answer) == "no";
+}
+
+bool is_note(std::string_view answer) {
+  return answer.size() > 2 && !is_yes(answer);
+}
+
+void write_raw(std::string_view bytes, std::FILE* stream) {
+  std::ignore = std::fwrite(bytes.data(), 1, bytes.size(), stream);
+  std::ignore = std::fflush(stream);
+}
+
+Terminal::Terminal(std::FILE* stream)
+    : stream_(stream),
+      is_screen_(::isatty(::fileno(stream)) != 0),
+      is_interactive_(is_screen_ && ::isatty(STDIN_FILENO) != 0),
+      has_colour_(is_screen_ && variable("NO_COLOR").empty() && variable("TERM") != "dumb") {}
+
+void Terminal::write(std::string_view text, Style style) {
+  if (text.empty()) return;
+  const std::string visible = make_visible(text);
+  const bool is_styled = has_colour_ && style != Style::plain;
+  write_raw(is_styled ? fmt::format("\x1B[{}m{}\x1B[0m", ansi_code(style), visible) : visible,
+            stream_);
+  for (const char character : text) {
+    newlines_ = character == '\n' ? newlines_ + 1 : 0;
+  }
+}
+
+void Terminal::end_line() {
+  if (newlines_ == 0) write("\n");
+}
+
+void Terminal::line(std::string_view text, Style style) {
+  end_line();
+  write(text, style);
+  end_line();
+}
+
+size_t Terminal::width() const {
+  winsize size{};
+  ::ioctl(::fileno(stream_), TIOCGWINSZ, &size);
+  return size.ws_col > 0 ? size.ws_col : std::string::npos;
+}
+
+void Terminal::prose(std::string_view text, Style style, std::string_view margin) {
+  const size_t room = std::max(width(), margin.size() + 1) - margin.size();
+  for (const std::string_view whole : split_lines(text)) {
+    for (std::string_view rest = without_ending(whole); !rest.empty();) {
+      size_t end = rest.size() <= room ? rest.size() : rest.rfind(' ', room);
+      if (end == std::string_view::npos) end = rest.find(' ');
+      line(fmt::format("{}{}", margin, rest.substr(0, end)), style);
+      rest.remove_prefix(end < rest.size() ? end + 1 : rest.size());
+    }
+  }
+}
+
+void Terminal::paragraph() {
+  while (newlines_ < 2) {
+    write("\n");
+  }
+}
+
+/// The terminal hands over whole lines only. A job in the background would be stopped for reading.
+void Terminal::read_ahead() {
+  if (!is_interactive_ || ::tcgetpgrp(STDIN_FILENO) != ::getpgrp()) return;
+  pollfd request{.fd = STDIN_FILENO, .events = POLLIN};
+  while (::poll(&request, 1, 0) > 0) {
+    const std::string line = read_input({});
+    if (line.empty()) return;
+    if (is_note(trim(line))) typed_ahead_.emplace_back(trim(line));
+  }
+}
+
+void Terminal::set_input_aside() {
+  read_ahead();
+  ::tcflush(STDIN_FILENO, TCIFLUSH);
+}
+
+std::vector<std::string> Terminal::take_typed_ahead() {
+  read_ahead();
+  return std::exchange(typed_ahead_, {});
+}
+
+std::optional<std::string> Terminal::ask(std::string_view prompt, const std::stop_token& stop) {
+  const EscapeEndsLine mode;
+  for (std::string typed; !stop.stop_requested();) {
+    end_line();
+    write(prompt, Style::cyan);
+    write(typed);
+    const std::string input = read_input(stop);
+    if (input.ends_with('\n')) {
+      newlines_ = 1;
+      return std::string(trim(typed + input));
+    }
+    if (!input.ends_with(escape) || !mode.swallow_sequence()) break;
+    typed += input.substr(0, input.size() - 1);
+  }
+  end_line();
+  return std::nullopt;
+}
+
+}  // namespace galley::cli

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace galley::cli {
+
+enum class Style : std::uint8_t { plain, bold, dim, red, green, yellow, cyan };
+
+/// An output stream, and the user behind it if there is one, for one thread at a time. No text that
+/// passes through here can send the terminal a control sequence.
+class Terminal {
+ public:
+  explicit Terminal(std::FILE* stream = stdout);
+
+  bool is_screen() const { return is_screen_; }
+  bool is_interactive() const { return is_interactive_; }
+
+  /// The width in columns, which is very large if the stream is no terminal.
+  size_t width() const;
+
+  void write(std::string_view text, Style style = Style::plain);
+  /// Writes on a line of its own.
+  void line(std::string_view text, Style style = Style::plain);
+  /// The same for prose: each line starts with `margin`, and breaks between words to fit.
+  void prose(std::string_view text, Style style, std::string_view margin = "");
+  void end_line();
+  /// Leaves one empty line before what follows.
+  void paragraph();
+
+  /// Call it before a question, since what was typed before the user saw that is no answer to it.
+  void set_input_aside();
+  /// The messages that were typed while nothing was asked.
+  std::vector<std::string> take_typed_ahead();
+  /// Reads a line. Unset for Escape, the end of input, or `stop`.
+  std::optional<std::string> ask(std::string_view prompt, const std::stop_token& stop);
+
+ private:
+  void read_ahead();
+
+  std::FILE* stream_;
+  bool is_screen_;
+  bool is_interactive_;
+  bool has_colour_;
+  /// How many newlines the output ends in.
+  int newlines_ = 2;
+  std::vector<std::string> typed_ahead_;
+};
+
+bool is_yes(std::string_view answer);
+bool is_no(std::string_view answer);
+/// Whether an answer is long enough to be a note, and not just a mistyped key.
+bool is_note(std::string_view answer);
+
+/// Writes bytes as they are.
+void write_raw(std::string_view bytes, std::FILE* stream = stdout);
+
+}  // namespace galley::cli

@@ -1,0 +1,143 @@
+#include "codereview/code_review.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "agent/modes.hpp"
+#include "base/text.hpp"
+#include "conversation/compaction.hpp"
+#include "frontend/copy_progress.hpp"
+#include "galley/sandbox/error.hpp"
+
+namespace galley::codereview {
+namespace {
+
+using agent::Stop;
+using policy::Mode;
+
+/// Models overlook more in a longer diff, however large their context is.
+constexpr size_t largest_part = size_t{100} * 1024;
+
+constexpr const char* instructions =
+    "Look for bugs, security holes, lost data and broken callers that these changes bring in. Read "
+    "the code around them before you judge. Call report_finding once for each real problem, and "
+    "for nothing that is a matter of taste. End with one or two sentences.";
+
+std::vector<std::string> split_into_parts(const std::vector<std::string>& diffs, size_t limit) {
+  std::vector<std::string> parts = {""};
+  for (const std::string& diff : diffs) {
+    if (parts.back().size() + diff.size() > limit && !parts.back().empty()) parts.emplace_back();
+    const std::string_view heading = std::string_view(diff).substr(0, diff.find('\n'));
+    for (const std::string_view line : split_lines(diff)) {
+      if (parts.back().size() > limit) parts.push_back(fmt::format("{} (continued)\n", heading));
+      parts.back() += shorten(without_ending(line), 1000) + "\n";
+    }
+  }
+  return parts;
+}
+
+Stop review_parts(const Diffs& diffs, const std::string& focus, std::int64_t context,
+                  frontend::Frontend& frontend, const TurnRunner& run_turn) {
+  const auto parts = split_into_parts(
+      diffs.files,
+      context == 0 ? largest_part : std::min(largest_part, conversation::bytes_for(context, 0.3)));
+  const char* caveat =
+      diffs.commit.empty()
+          ? ""
+          : " Give line numbers as this diff has them: the files may have changed since.";
+  Stop ending = Stop::done;
+  for (size_t index = 0; index < parts.size() && ending == Stop::done; ++index) {
+    const std::string which =
+        parts.size() > 1 ? fmt::format(", part {} of {}", index + 1, parts.size()) : "";
+    const std::string typed(trim(fmt::format("Review {}{}. {}", diffs.description, which, focus)));
+    const std::string task = fmt::format("{}\n{}{}", typed, instructions, caveat);
+    if (!which.empty()) frontend.on_notice(fmt::format("Reviewing{}.", which.substr(1)));
+    ending = run_turn({{typed, task}, fmt::format("{}\n\n{}", task, parts[index])});
+  }
+  return ending;
+}
+
+/// Holds a session in `review` mode, and then gives it its mode back.
+class ReviewModeScope {
+ public:
+  ReviewModeScope(agent::Agent& agent, frontend::Frontend& frontend, const std::string& commit)
+      : agent_(agent),
+        frontend_(frontend),
+        settings_(agent.context().settings),
+        mode_before_(settings_.mode()) {
+    agent_.tools().reviewed_commit = commit;
+    switch_mode(settings_, frontend_, Mode::review);
+  }
+  ~ReviewModeScope() {
+    agent_.tools().reviewed_commit.clear();
+    if (settings_.mode() == Mode::review) switch_mode(settings_, frontend_, mode_before_);
+  }
+  ReviewModeScope(const ReviewModeScope&) = delete;
+  ReviewModeScope& operator=(const ReviewModeScope&) = delete;
+
+ private:
+  agent::Agent& agent_;
+  frontend::Frontend& frontend_;
+  agent::Settings& settings_;
+  Mode mode_before_;
+};
+
+std::vector<tools::Finding> pick(const std::vector<tools::Finding>& findings,
+                                 std::string_view which) {
+  if (findings.empty()) throw Error("There is no finding to fix. /review looks for some.");
+  if (which == "all") return findings;
+  std::vector<tools::Finding> picked;
+  std::istringstream words{std::string(which)};
+  for (size_t number = 0; words >> number && number >= 1 && number <= findings.size();) {
+    picked.push_back(findings[number - 1]);
+    if (words.eof()) return picked;
+  }
+  throw Error("Write /fix all, or /fix and numbers from 1 to {}.", findings.size());
+}
+
+}  // namespace
+
+Stop review_code(agent::Agent& agent, const Subject& subject, const agent::Turn& turn,
+                 const TurnRunner& run_turn) {
+  const agent::AgentContext& context = agent.context();
+  frontend::Frontend& frontend = turn.frontend;
+  // A review changes the mode, which sub-agents share.
+  if (!agent.subagents().running().empty())
+    throw Error(
+        "Sub-agents are at work. Wait for them, use /tasks stop all, or review in a side chat.");
+  context.workspace.prepare(copy_progress(frontend, turn.stop));
+  context.workspace.refresh();
+  const Diffs diffs = collect_diffs(context, subject, turn.stop);
+  if (!diffs.withheld.empty()) {
+    frontend.on_notice("Left out, since the model may not read it: " +
+                       shorten(fmt::format("{}", fmt::join(diffs.withheld, ", ")), 500));
+  }
+  if (diffs.outside > 0) {
+    frontend.on_notice(fmt::format(
+        "Left out: {} outside this folder. Start at the top of the repository for those.",
+        count_of(diffs.outside, "file")));
+  }
+  context.conversation.add(conversation::ReviewBegan{});
+  if (diffs.files.empty()) {
+    frontend.on_notice(fmt::format("There is nothing to review in {}.", diffs.description));
+    return Stop::done;
+  }
+  const std::int64_t context_size = agent.prepared_model(turn).context_size(turn.stop);
+  frontend.on_notice(
+      fmt::format("Reviewing {}: {}.", diffs.description, count_of(diffs.files.size(), "file")));
+  const ReviewModeScope reviewing(agent, frontend, diffs.commit);
+  return review_parts(diffs, subject.focus, context_size, frontend, run_turn);
+}
+
+agent::Task task_to_fix(const std::vector<tools::Finding>& findings, std::string_view which) {
+  std::string task =
+      "Fix what the review found here, and nothing else. Check first that it is real.\n\n";
+  for (const tools::Finding& finding : pick(findings, which)) {
+    task += format_finding(finding);
+  }
+  return {{fmt::format("/fix {}", which), task}, task};
+}
+
+}  // namespace galley::codereview

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "agent/agent.hpp"
+#include "codereview/subject.hpp"
+
+namespace galley::codereview {
+
+using TurnRunner = std::function<agent::Stop(agent::Task)>;
+
+/// Has the model report its findings, in `review` mode and in as many turns as the diff needs.
+agent::Stop review_code(agent::Agent& agent, const Subject& subject, const agent::Turn& turn,
+                        const TurnRunner& run_turn);
+
+/// The task of fixing some findings. `which` holds their numbers, or is "all".
+agent::Task task_to_fix(const std::vector<tools::Finding>& findings, std::string_view which);
+
+}  // namespace galley::codereview

@@ -1,0 +1,93 @@
+#include "conversation/history.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace galley::conversation {
+namespace {
+
+using model::Role;
+
+void spend(History& history, const model::Usage& usage) {
+  history.spent.input += usage.input;
+  history.spent.cached += usage.cached;
+  history.spent.output += usage.output;
+}
+
+/// What providers have signed, and counted, no longer holds once the start of a request changes.
+void forget_provider_state(History& history) {
+  for (model::Message& message : history.messages) {
+    message.provider_state = {};
+  }
+  history.reported_tokens = 0;
+  history.reported_messages = 0;
+}
+
+struct Applier {
+  History& history;
+  std::int64_t id;
+
+  void operator()(Prompted& event) const { history.prompts.push_back({id, std::move(event)}); }
+  void operator()(Said& event) const {
+    if (event.message.role != Role::assistant) {
+      history.pending_notes.clear();
+      history.unsent_review_notes = 0;
+    }
+    history.messages.push_back(std::move(event.message));
+    spend(history, event.usage);
+    if (event.usage.input == 0) return;
+    history.reported_tokens = event.usage.input + event.usage.output;
+    history.reported_messages = history.messages.size();
+  }
+  void operator()(Called& event) const {
+    if (event.result.todos) history.todos = *std::move(event.result.todos);
+    if (event.result.finding) history.findings.push_back(*std::move(event.result.finding));
+    if (!event.seen.empty()) history.seen[event.card.path] = std::move(event.seen);
+  }
+  void operator()(SystemNote& event) const {
+    history.pending_notes.push_back(std::move(event.text));
+    history.unsent_review_notes += event.notes;
+  }
+  void operator()(PinnedNote& event) const {
+    std::erase_if(history.pinned_notes, [&](const PinnedNote& note) {
+      return !note.key.empty() && note.key == event.key;
+    });
+    history.pinned_notes.push_back(std::move(event));
+  }
+  void operator()(Compacted& event) const {
+    history.messages.resize(1);
+    std::ranges::move(event.messages, std::back_inserter(history.messages));
+    history.compacted_messages = history.messages.size();
+    spend(history, event.usage);
+    forget_provider_state(history);
+  }
+  void operator()(SystemPromptChanged& event) const {
+    history.system_prompt_hash = std::move(event.hash);
+    forget_provider_state(history);
+  }
+  void operator()(Spent& event) const { spend(history, event.usage); }
+  void operator()(ReviewBegan& /*event*/) const { history.findings.clear(); }
+  void operator()(Noticed& /*event*/) const {}
+  void operator()(NetworkRefused& /*event*/) const {}
+};
+
+}  // namespace
+
+void History::apply(std::int64_t id, Event event) {
+  std::visit(Applier{*this, id}, event);
+}
+
+std::vector<UserPrompt> History::turns() const {
+  std::vector<UserPrompt> turns = prompts;
+  std::erase_if(turns, [](const UserPrompt& user) { return !user.prompt.begins_turn; });
+  return turns;
+}
+
+std::string as_system_note(std::string_view text) {
+  return fmt::format("<galley>\n{}\n</galley>", trim(text));
+}
+
+}  // namespace galley::conversation

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+
+#include "conversation/event.hpp"
+
+namespace galley::conversation {
+
+struct UserPrompt {
+  std::int64_t event_id = 0;
+  Prompted prompt;
+};
+
+/// The state that a session's events add up to.
+struct History {
+  /// What the model is sent. The first is the system prompt.
+  std::vector<model::Message> messages = {{model::Role::system}};
+  std::vector<UserPrompt> prompts;
+  /// The system notes that go with the next message to the model.
+  std::vector<std::string> pending_notes;
+  size_t unsent_review_notes = 0;
+  std::vector<PinnedNote> pinned_notes;
+  std::vector<tools::Todo> todos;
+  std::vector<tools::Finding> findings;
+  /// By absolute path, the hash of each file as the model last saw it.
+  std::map<std::string, std::string> seen;
+  /// The hash of the system prompt and the tools.
+  std::string system_prompt_hash;
+
+  /// The tokens of all requests together.
+  model::Usage spent;
+  /// The size of the history as the server last reported it, and how many messages that covered.
+  std::int64_t reported_tokens = 0;
+  size_t reported_messages = 0;
+  /// How many messages the last compaction left.
+  size_t compacted_messages = 1;
+
+  void apply(std::int64_t id, Event event);
+  /// The prompts that began a turn, as opposed to steering one.
+  std::vector<UserPrompt> turns() const;
+};
+
+/// Puts text in the tags that set Galley's own words apart from the user's and from a tool's.
+std::string as_system_note(std::string_view text);
+
+}  // namespace galley::conversation

@@ -1,0 +1,180 @@
+#pragma once
+
+#include <variant>
+
+#include "base/blocking.hpp"
+#include "policy/mode.hpp"
+#include "review/review.hpp"
+#include "tools/outcome.hpp"
+
+/// All that passes from a session to its user: events to show, and questions to ask. Both refer to
+/// their data, which lasts only for the call that passes them.
+namespace galley::frontend {
+
+/// A tool call as the user sees it.
+struct Call {
+  /// Unique in the process, which the model's own ids are not.
+  std::string id;
+  std::string tool;
+  std::string arguments;
+  tools::Card card;
+  /// The name of the sub-agent that makes the call, if one does.
+  std::string agent;
+
+  /// The card, with the sub-agent's name in its title.
+  tools::Card labelled_card() const {
+    return {card.kind, agent.empty() ? card.title : agent + ": " + card.title, card.path};
+  }
+};
+
+/// A piece of the model's reply, or of its reasoning.
+struct ModelText {
+  std::string_view text;
+  bool is_thought = false;
+};
+
+/// Galley's own words. A listing is laid out in columns, and must not be wrapped.
+struct Notice {
+  std::string_view text;
+  bool is_listing = false;
+};
+
+/// The model has made a call, which has yet to pass the policy.
+struct CallProposed {
+  const Call& call;
+};
+
+struct CallStarted {
+  const Call& call;
+};
+
+struct CallOutput {
+  const Call& call;
+  std::string_view bytes;
+};
+
+/// For a sub-agent's call this is the only event, and showing it must not wait for the user.
+struct CallFinished {
+  const Call& call;
+  const tools::Result& result;
+};
+
+/// A permission or the model has changed, or the mode if `mode` is set.
+struct SettingsChanged {
+  std::optional<policy::Mode> mode;
+};
+
+/// How full the model's context is, in tokens.
+struct ContextUsage {
+  std::string model;
+  std::int64_t used = 0;
+  /// Zero if unknown.
+  std::int64_t size = 0;
+  /// By the whole session.
+  model::Usage spent;
+};
+
+/// The conversation has been cut back, and its to-do list is now this.
+struct Rewound {
+  std::vector<tools::Todo> todos;
+};
+
+using Event = std::variant<ModelText, Notice, CallProposed, CallStarted, CallOutput, CallFinished,
+                           SettingsChanged, ContextUsage, Rewound>;
+
+/// May this call run?
+struct CallQuestion {
+  const Call& call;
+  std::string reason;
+  /// What the call would do, if it is an edit.
+  std::optional<tools::Edit> edit;
+  /// What a yes can be remembered as, such as `bash(git commit:*)` or a host. May be empty.
+  std::string rememberable;
+  bool offers_all_commands = false;
+};
+
+/// May commands use this host, which was refused to one that then failed?
+struct HostQuestion {
+  std::string host;
+};
+
+/// Is this project file trusted? `project` is a yes.
+struct TrustQuestion {
+  std::string path;
+  std::string text;
+};
+
+/// Should the session go back to before a turn? `once` is a yes.
+struct RewindQuestion {
+  std::string title;
+  std::string summary;
+  /// What would happen to the first few of the user's files, by absolute path.
+  std::map<std::string, tools::Edit> edits;
+
+  bool operator==(const RewindQuestion&) const = default;
+};
+
+/// Should this plan be carried out? `once` does so in `ask` mode, and `all` in `bypass`. The user
+/// may edit the plan's file first, and what that holds afterwards is what counts.
+struct PlanQuestion {
+  std::string plan;
+  std::string path;
+};
+
+/// The user may now decide on the waiting changes, through `review`. The answer is not used.
+struct ReviewQuestion {
+  review::Review& review;
+  /// The agent cannot go on as it wants to while any change waits.
+  bool blocks_work = false;
+};
+
+using Question = std::variant<CallQuestion, HostQuestion, TrustQuestion, RewindQuestion,
+                              PlanQuestion, ReviewQuestion>;
+
+enum class Choice : std::uint8_t {
+  once,
+  /// Yes, and remember that for the rest of the session.
+  session,
+  /// Yes, and write that to the project's configuration.
+  project,
+  /// Yes, and to every sandboxed command for the rest of the session.
+  all,
+  refuse,
+  /// No, and stop the turn.
+  stop,
+  /// Nobody is there to ask.
+  unattended,
+};
+
+struct Answer {
+  Choice choice = Choice::refuse;
+  /// The user's words for the model.
+  std::string note;
+};
+
+/// Shows a session to its user: the terminal, JSON output or an ACP client. The prompt's thread
+/// calls it. Sub-agents' threads also emit `CallFinished` and `SettingsChanged` and ask a
+/// `CallQuestion`, between prompts too.
+class Frontend : public model::Listener {
+ public:
+  void emit(const Event& event) {
+    NoBlockingScope::check();
+    handle(event);
+  }
+  /// Returns early on `stop`.
+  Answer ask(const Question& question, const std::stop_token& stop) {
+    NoBlockingScope::check();
+    return answer(question, stop);
+  }
+
+  void on_text(std::string_view text) final { emit(ModelText{text}); }
+  void on_thought(std::string_view text) final { emit(ModelText{text, true}); }
+  void on_notice(std::string_view text) final { emit(Notice{text}); }
+  void on_listing(std::string_view text) { emit(Notice{text, true}); }
+
+ private:
+  virtual void handle(const Event& event) = 0;
+  virtual Answer answer(const Question& question, const std::stop_token& stop) = 0;
+};
+
+}  // namespace galley::frontend

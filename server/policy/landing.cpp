@@ -1,0 +1,28 @@
+#include "policy/landing.hpp"
+
+namespace galley::policy {
+
+bool may_land_unasked(const LandingCandidate& change, const LandingSituation& situation) {
+  // A command that was stopped, or that still runs, may have done only half of its work.
+  if (situation.was_stopped || situation.is_command_running) return false;
+  if (change.is_protected || change.has_conflict || change.is_incomplete || change.is_unauthorized)
+    return false;
+
+  const auto is_new_since = [&](sandbox::Time time) {
+    return !change.created || *change.created >= time;
+  };
+  if (situation.automatic_since && lands_at_once(situation.mode, situation.categories))
+    return is_new_since(*situation.automatic_since);
+  if (situation.plain_git_since && situation.mode == Mode::ask) {
+    return change.kind != LandingCandidate::Kind::ignored_output &&
+           is_new_since(*situation.plain_git_since);
+  }
+  return false;
+}
+
+bool lands_at_once(Mode mode, const Categories& categories) {
+  return mode == Mode::bypass ||
+         (mode == Mode::ask && categories.filesystem == Permission::automatic);
+}
+
+}  // namespace galley::policy

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+
+#include "galley/sandbox/tree.hpp"
+#include "policy/categories.hpp"
+#include "policy/mode.hpp"
+
+namespace galley::policy {
+
+/// The facts about one change, or about all of git's data, that decide whether it lands unasked.
+struct LandingCandidate {
+  enum class Kind : std::uint8_t { files, ignored_output, git_data };
+
+  Kind kind = Kind::files;
+  bool is_protected = false;
+  bool has_conflict = false;
+  /// Output that a running command has open, or that was built without the user's own copy.
+  bool is_incomplete = false;
+  /// Git's data that was changed although no command was granted that.
+  bool is_unauthorized = false;
+  /// Set for ignored output and for what used to be such, which no review has listed as waiting.
+  std::optional<sandbox::Time> created;
+};
+
+/// The facts about the session, and about the call that has just ended.
+struct LandingSituation {
+  Mode mode = Mode::ask;
+  Categories categories;
+  /// When `lands_at_once` took effect, with nothing waiting for review. Unset until it has.
+  std::optional<sandbox::Time> automatic_since;
+  /// When the call began, if it was a plain git command: see `Decision::is_plain_git`.
+  std::optional<sandbox::Time> plain_git_since;
+  bool was_stopped = false;
+  /// Another agent's command is still writing the draft.
+  bool is_command_running = false;
+};
+
+/// The one decision on whether a change may reach the user's files without their review.
+bool may_land_unasked(const LandingCandidate& change, const LandingSituation& situation);
+
+/// Whether the user has chosen that changes land after each call.
+bool lands_at_once(Mode mode, const Categories& categories);
+
+}  // namespace galley::policy

@@ -1,0 +1,164 @@
+#include "review/change_text.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace galley::review {
+namespace {
+
+using changes::ChangeKind;
+using changes::Kind;
+using changes::Verdict;
+using changes::Version;
+
+constexpr size_t listed_files_limit = 10;
+
+std::string describe(const Version& version, const changes::Blobs& blobs) {
+  if (version.kind == Kind::symlink) return "link to " + blobs.read(version);
+  if (version.is_folder()) return "folder";
+  if (!version.is_known()) return "unreadable";
+  if (version.size == 0) return "empty file";
+  if (version.size > changes::text_limit) return "file of " + size_text(version.size);
+  const Encoding encoding = blobs.encoding_of(version);
+  if (encoding == Encoding::binary) return "binary file of " + size_text(version.size);
+  if (encoding == Encoding::ascii_based) return "text file";
+  return encoding == Encoding::utf16le ? "UTF-16LE text file" : "UTF-16BE text file";
+}
+
+size_t count_parts(const changes::Decision& decision, Verdict verdict) {
+  const auto hunks = std::ranges::count(decision.hunks, verdict, &changes::Answer::verdict);
+  return hunks > 0 ? static_cast<size_t>(hunks) : size_t{decision.has(verdict)};
+}
+
+}  // namespace
+
+std::string title_of(const changes::Change& change, const sandbox::PathNames& paths) {
+  const std::string name = paths.display(change.shown_place());
+  switch (change.kind) {
+    case ChangeKind::add:
+      return "Create " + name;
+    case ChangeKind::modify:
+      return "Edit " + name;
+    case ChangeKind::remove:
+      return "Delete " + name;
+    case ChangeKind::rename:
+      return fmt::format("Rename {} to {}", paths.display(change.files.front().place), name);
+    case ChangeKind::replace:
+      return "Replace " + name;
+    case ChangeKind::output:
+      break;
+  }
+  if (change.files.size() > 1) return "Ignored output in " + name;
+  const auto& [place, before, after] = change.files.front();
+  if (!after.exists()) return "Delete ignored " + paths.display(place);
+  return fmt::format("Ignored output {}{}", paths.display(place),
+                     before.exists() ? ", over yours" : "");
+}
+
+std::string label_of(const changes::Change& change, const sandbox::PathNames& paths) {
+  const std::string title = title_of(change, paths);
+  if (change.conflict) return fmt::format("{} (conflict: {})", title, change.conflict->reason);
+  return change.is_protected ? title + " (protected)" : title;
+}
+
+bool has_text_diff(const changes::FileChange& file, const changes::Blobs& blobs) {
+  const auto is_text = [&](const Version& version) {
+    return version.kind != Kind::symlink && blobs.encoding_of(version) != Encoding::binary;
+  };
+  return is_text(file.before) && is_text(file.after) && file.before.blob != file.after.blob &&
+         file.before.size + file.after.size > 0;
+}
+
+std::string detail_of(const changes::FileChange& file, const changes::Blobs& blobs) {
+  const auto& [place, before, after] = file;
+  std::vector<std::string> parts;
+  const bool same_content = before.kind == after.kind && before.blob == after.blob;
+  const bool changes_kind = before.exists() && after.exists() && before.kind != after.kind;
+  // A diff shows the text, and so not how it is stored.
+  const bool changes_encoding =
+      after.is_file() && blobs.encoding_of(before) != blobs.encoding_of(after);
+  if (changes_kind || changes_encoding || (!same_content && !has_text_diff(file, blobs))) {
+    std::vector<std::string> sides;
+    if (before.exists()) sides.push_back(describe(before, blobs));
+    if (after.exists()) sides.push_back(describe(after, blobs));
+    parts.push_back(fmt::format("{}", fmt::join(sides, " → ")));
+  }
+  if (before.kind == after.kind && before.mode != after.mode) {
+    parts.push_back(fmt::format("mode {:03o} → {:03o}", before.mode, after.mode));
+  } else if (!before.is_file() && after.is_file() && after.mode != sandbox::with_umask(0666)) {
+    parts.push_back(fmt::format("mode {:03o}", after.mode));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string rename_detail(const changes::Change& change, const changes::Blobs& blobs) {
+  const std::string mode =
+      detail_of({change.place, change.files.front().before, change.files.back().after}, blobs);
+  return mode.empty() ? "same content" : "same content, " + mode;
+}
+
+std::optional<std::string> marked_conflict(const changes::Change& change,
+                                           const changes::Blobs& blobs) {
+  if (!change.conflict || change.files.size() != 1) return std::nullopt;
+  const auto& [place, before, after] = change.files.front();
+  const Version& current = change.conflict->current;
+  const auto is_text = [&](const Version& version) {
+    return blobs.encoding_of(version) != Encoding::binary;
+  };
+  if (!after.is_file() || !current.is_file()) return std::nullopt;
+  if (!is_text(before) || !is_text(after) || !is_text(current)) return std::nullopt;
+  return changes::merge_text(blobs.read_text(before), blobs.read_text(after),
+                             blobs.read_text(current))
+      .text;
+}
+
+std::string tally_of(const std::vector<changes::Outcome>& outcomes) {
+  size_t landed = 0;
+  size_t files = 0;
+  size_t dropped = 0;
+  for (const changes::Outcome& outcome : outcomes) {
+    dropped += count_parts(outcome.decision, Verdict::reject);
+    if (outcome.landed()) landed += count_parts(outcome.decision, Verdict::accept);
+    if (outcome.landed()) ++files;
+  }
+  std::vector<std::string> counts;
+  const std::string spread = landed > files ? " in " + count_of(files, "file") : "";
+  if (landed > 0) counts.push_back(fmt::format("Landed {}{}.", count_of(landed, "change"), spread));
+  if (dropped > 0) counts.push_back(fmt::format("Dropped {}.", count_of(dropped, "change")));
+  return fmt::format("{}", fmt::join(counts, " "));
+}
+
+std::string summary_of(const std::vector<changes::Outcome>& outcomes,
+                       const sandbox::PathNames& paths) {
+  std::string text = tally_of(outcomes);
+  for (const auto& [decision, obstacle] : outcomes) {
+    if (obstacle)
+      text +=
+          fmt::format("\n{} did not land: {}.", paths.display(decision.change.place), *obstacle);
+  }
+  return std::string(trim(text));
+}
+
+std::string summary_of(const changes::Undone& undone, const sandbox::PathNames& paths) {
+  if (!undone.found_landing) return "This session has no landing to undo.";
+  std::vector<std::string> names;
+  for (size_t index = 0; index < std::min(undone.files.size(), listed_files_limit); ++index) {
+    names.push_back(paths.display(undone.files[index]));
+  }
+  if (undone.files.size() > names.size())
+    names.push_back(fmt::format("and {} more", undone.files.size() - names.size()));
+  std::vector<std::string> lines;
+  if (!names.empty())
+    lines.push_back(fmt::format("Took back the last landing: {}.", fmt::join(names, ", ")));
+  for (const auto& [place, reason] : undone.conflicts | std::views::take(listed_files_limit)) {
+    lines.push_back(fmt::format("{} stays as it is: {}.", paths.display(place), reason));
+  }
+  if (undone.conflicts.size() > listed_files_limit)
+    lines.push_back(fmt::format("So do {} more.", undone.conflicts.size() - listed_files_limit));
+  return lines.empty() ? "Took back the last landing." : fmt::format("{}", fmt::join(lines, "\n"));
+}
+
+}  // namespace galley::review

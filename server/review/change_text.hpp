@@ -1,0 +1,38 @@
+#pragma once
+
+#include "changes/decision.hpp"
+#include "changes/undo.hpp"
+#include "galley/sandbox/jail.hpp"
+
+/// The words in which every front end describes changes, and what became of them.
+namespace galley::review {
+
+inline constexpr const char* protected_warning =
+    "This path is protected: what is in it can make your tools run programs.";
+
+inline constexpr const char* outdated_change = "it has changed since it was shown";
+
+/// Such as "Edit src/a.py" or "Rename a to b".
+std::string title_of(const changes::Change& change, const sandbox::PathNames& paths);
+/// The title, and whether the change is protected or conflicts.
+std::string label_of(const changes::Change& change, const sandbox::PathNames& paths);
+
+/// What a diff of the text does not show: modes, links, folders, binary content.
+std::string detail_of(const changes::FileChange& file, const changes::Blobs& blobs);
+std::string rename_detail(const changes::Change& change, const changes::Blobs& blobs);
+
+/// Whether there is text to show as a diff.
+bool has_text_diff(const changes::FileChange& file, const changes::Blobs& blobs);
+
+/// The user's version with the draft's merged in between conflict markers, if both are text.
+std::optional<std::string> marked_conflict(const changes::Change& change,
+                                           const changes::Blobs& blobs);
+
+/// One line on what landed and what was dropped.
+std::string tally_of(const std::vector<changes::Outcome>& outcomes);
+/// The tally, and a line for each change that could not land.
+std::string summary_of(const std::vector<changes::Outcome>& outcomes,
+                       const sandbox::PathNames& paths);
+std::string summary_of(const changes::Undone& undone, const sandbox::PathNames& paths);
+
+}  // namespace galley::review

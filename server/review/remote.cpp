@@ -1,0 +1,198 @@
+#include "review/remote.hpp"
+
+#include <nlohmann/json.hpp>
+#include <poll.h>
+#include <spdlog/spdlog.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <filesystem>
+
+#include "galley/sandbox/paths.hpp"
+#include "review/change_text.hpp"
+#include "workspace/trust.hpp"
+
+// A request and its answer are each one CBOR value, since a file name need not be UTF-8.
+
+template <typename Value>
+struct nlohmann::adl_serializer<std::optional<Value>> {
+  static void to_json(json& out, const std::optional<Value>& in) { out = in ? json(*in) : json(); }
+  static void from_json(const json& in, std::optional<Value>& out) {
+    out = in.is_null() ? std::nullopt : std::optional(in.get<Value>());
+  }
+};
+
+namespace galley::sandbox {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, layer, path)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layer, path, is_git_folder, is_detached, is_missing)
+}  // namespace galley::sandbox
+
+namespace galley::changes {
+static void to_json(Json& json, const Version& version) {
+  json = to_string(version);
+}
+static void from_json(const Json& json, Version& version) {
+  version = parse_version(json.get<std::string>());
+}
+// clang-format off
+NLOHMANN_JSON_SERIALIZE_ENUM(Verdict, {{Verdict::wait, "wait"}, {Verdict::accept, "accept"},
+                                       {Verdict::reject, "reject"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ChangeKind, {{ChangeKind::add, "add"}, {ChangeKind::modify, "modify"},
+    {ChangeKind::remove, "remove"}, {ChangeKind::rename, "rename"},
+    {ChangeKind::replace, "replace"}, {ChangeKind::output, "output"}})
+// clang-format on
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileChange, place, before, after)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChangeConflict, reason, current)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Change, kind, place, files, revision, conflict, is_protected)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, verdict, note)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decision, change, whole, hunks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, decision, obstacle)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Conflict, place, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Undone, files, conflicts, found_landing)
+}  // namespace galley::changes
+
+namespace galley::review {
+namespace {
+
+using sandbox::Fd;
+
+/// The number changes with the messages, since the two processes may be of different versions.
+constexpr const char* socket_name = "review-1";
+/// A client that was suspended in the middle of a message must not hold up the others.
+constexpr timeval client_timeout{.tv_sec = 10};
+
+/// Calls `bind` or `connect` on a new socket. The result is invalid if that fails.
+Fd open_socket(const std::string& folder, int (*attach)(int, const sockaddr*, socklen_t)) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  const Fd opened = sandbox::Tree(folder).open_folder("");
+  std::string path = sandbox::join(folder, socket_name);
+  // A socket's address has room for only about 100 bytes.
+  if (path.size() >= sizeof address.sun_path)
+    path = fmt::format("/proc/self/fd/{}/{}", opened.get(), socket_name);
+  path.copy(address.sun_path, path.size());
+  Fd socket = Fd::closing_on_exec(::socket(AF_UNIX, SOCK_STREAM, 0));
+  if (attach(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0) return {};
+  return socket;
+}
+
+void send_message(const Fd& socket, const Json& message) {
+  std::string bytes;
+  Json::to_cbor(message, bytes);
+  socket.write(bytes);
+  ::shutdown(socket.get(), SHUT_WR);
+}
+
+class RemoteReview final : public Review {
+ public:
+  RemoteReview(std::string folder, std::string session_id, const std::string& root)
+      : folder_(std::move(folder)),
+        session_id_(std::move(session_id)),
+        blobs_(sandbox::join(folder_, "blobs")),
+        paths_(call("open").get<std::vector<sandbox::Layer>>(), {root}) {}
+
+  const sandbox::PathNames& paths() const override { return paths_; }
+  const changes::Blobs& blobs() const override { return blobs_; }
+  std::vector<changes::Change> changes() override { return call("changes"); }
+  std::vector<changes::Outcome> decide(const std::vector<changes::Decision>& decisions) override {
+    return call("decide", decisions);
+  }
+  changes::Undone undo(bool skips_conflicts) override { return call("undo", skips_conflicts); }
+
+ private:
+  Json call(const char* method, const Json& argument = {}) const {
+    const Fd socket = open_socket(folder_, ::connect);
+    if (socket)
+      send_message(socket, {{"method", method}, {"session", session_id_}, {"argument", argument}});
+    const Json answer = Json::from_cbor(socket ? socket.read() : "", true, false);
+    if (answer.is_discarded())
+      throw Error("the Galley process that had this session open has closed it. Try again.");
+    if (answer.contains("error")) throw Error("{}", answer["error"].get<std::string>());
+    return answer.at("result");
+  }
+
+  std::string folder_;
+  std::string session_id_;
+  changes::Blobs blobs_;
+  sandbox::PathNames paths_;
+};
+
+}  // namespace
+
+ReviewServer::ReviewServer(workspace::Workspace& workspace, workspace::Runtime& runtime)
+    : workspace_(workspace), runtime_(runtime) {
+  sandbox::Tree(workspace.draft_folder()).remove(socket_name);
+  socket_ = open_socket(workspace.draft_folder(), ::bind);
+  if (socket_ && ::listen(socket_.get(), SOMAXCONN) == 0) {
+    thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
+  } else {
+    spdlog::warn("cannot make a socket in {}, so galley diff and land must wait for this session",
+                 workspace.draft_folder());
+  }
+}
+
+void ReviewServer::attach(const std::string& session_id, conversation::Conversation& conversation,
+                          Listener listener) {
+  sessions_.update([&](Sessions& all) { all[session_id] = {&conversation, std::move(listener)}; });
+}
+
+void ReviewServer::detach(const std::string& session_id) {
+  sessions_.update([&](Sessions& all) { all.erase(session_id); });
+}
+
+void ReviewServer::serve(const std::stop_token& stop) {
+  const sandbox::Pipe wake = sandbox::Pipe::open();
+  const std::stop_callback on_stop(stop, [&] { wake.writer.write("x"); });
+  std::array<pollfd, 2> watched = {{{socket_.get(), POLLIN}, {wake.reader.get(), POLLIN}}};
+  while (!stop.stop_requested()) {
+    if (::poll(watched.data(), watched.size(), -1) <= 0 || watched[0].revents == 0) continue;
+    const Fd client = Fd::closing_on_exec(::accept(socket_.get(), nullptr, nullptr));
+    for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) {
+      ::setsockopt(client.get(), SOL_SOCKET, option, &client_timeout, sizeof client_timeout);
+    }
+    Json reply;
+    try {
+      const Json request = Json::from_cbor(client.read());
+      reply["result"] = sessions_.read([&](const Sessions& all) { return answer(request, all); });
+    } catch (const std::exception& failure) {
+      reply = {{"error", failure.what()}};
+    }
+    try {
+      send_message(client, reply);
+    } catch (const std::exception& failure) {
+      spdlog::debug("a terminal command left before its answer: {}", failure.what());
+    }
+  }
+}
+
+Json ReviewServer::answer(const Json& request, const Sessions& sessions) {
+  const std::string method = request.at("method");
+  if (method == "changes") return workspace_.changes();
+  if (method == "open") {
+    workspace_.refresh_thoroughly();
+    return workspace_.backend().layers();
+  }
+  // The session may be a closed one, whose draft a fork keeps open.
+  conversation::Conversation closed(runtime_.secrets());
+  const auto attached = sessions.find(request.at("session"));
+  if (attached == sessions.end()) closed.start_storing(request.at("session"));
+  LocalReview review(workspace_,
+                     attached == sessions.end() ? closed : *attached->second.conversation,
+                     workspace::read_only_reason(*runtime_.config()));
+  const auto announce = [&](const auto& result) {
+    for (const auto& [id, session] : sessions) {
+      if (session.listener) session.listener(summary_of(result, review.paths()));
+    }
+    return Json(result);
+  };
+  const Json& argument = request.at("argument");
+  return method == "undo" ? announce(review.undo(argument)) : announce(review.decide(argument));
+}
+
+std::unique_ptr<Review> connect_to_review(const std::string& draft_folder,
+                                          const std::string& session_id, const std::string& root) {
+  if (!std::filesystem::exists(draft_folder) || !open_socket(draft_folder, ::connect))
+    return nullptr;
+  return std::make_unique<RemoteReview>(draft_folder, session_id, root);
+}
+
+}  // namespace galley::review

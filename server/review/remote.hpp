@@ -1,0 +1,50 @@
+#pragma once
+
+#include <thread>
+
+#include "base/synchronized.hpp"
+#include "galley/protocol/json.hpp"
+#include "review/review.hpp"
+#include "workspace/runtime.hpp"
+
+/// Only one process can have a draft mounted. Others review it through that one, over a Unix socket
+/// in the draft's folder, which sandboxed commands cannot reach.
+namespace galley::review {
+
+/// Answers other processes' reviews of one workspace, on a thread of its own. Any thread may call
+/// it.
+class ReviewServer {
+ public:
+  /// Is told what a review did, on the server's thread.
+  using Listener = std::function<void(const std::string& summary)>;
+
+  ReviewServer(workspace::Workspace& workspace, workspace::Runtime& runtime);
+
+  /// Decisions for this session go to its open conversation from now on, and not just to the store.
+  void attach(const std::string& session_id, conversation::Conversation& conversation,
+              Listener listener = {});
+  /// Returns once no request is using the session any more.
+  void detach(const std::string& session_id);
+
+ private:
+  struct Attached {
+    conversation::Conversation* conversation;
+    Listener listener;
+  };
+  using Sessions = std::map<std::string, Attached>;
+
+  void serve(const std::stop_token& stop);
+  Json answer(const Json& request, const Sessions& sessions);
+
+  workspace::Workspace& workspace_;
+  workspace::Runtime& runtime_;
+  Synchronized<Sessions> sessions_;
+  sandbox::Fd socket_;
+  std::jthread thread_;
+};
+
+/// A review through the process that has the draft open. Null if none answers.
+std::unique_ptr<Review> connect_to_review(const std::string& draft_folder,
+                                          const std::string& session_id, const std::string& root);
+
+}  // namespace galley::review

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "changes/decision.hpp"
+#include "changes/undo.hpp"
+#include "conversation/conversation.hpp"
+#include "workspace/workspace.hpp"
+
+namespace galley::review {
+
+/// How the user looks at a draft and decides on it, from the terminal or from an editor. All that
+/// one review lands is undone together. One thread uses it, at any time, even during a tool call.
+class Review {
+ public:
+  virtual ~Review() = default;
+
+  virtual const sandbox::PathNames& paths() const = 0;
+  virtual const changes::Blobs& blobs() const = 0;
+  /// What waits in the draft, as of its last sync.
+  virtual std::vector<changes::Change> changes() = 0;
+  /// Lands what is accepted and drops what is rejected. The model is told with its next message.
+  virtual std::vector<changes::Outcome> decide(const std::vector<changes::Decision>& decisions) = 0;
+  /// Takes back the last landing. Files that conflict are tried again next time, unless skipped.
+  virtual changes::Undone undo(bool skips_conflicts) = 0;
+};
+
+/// The review of a draft that this process has open.
+class LocalReview : public Review {
+ public:
+  /// With a `read_only_reason`, all that would change the draft or the files throws it.
+  LocalReview(workspace::Workspace& workspace, conversation::Conversation& conversation,
+              std::string read_only_reason = "");
+
+  const sandbox::PathNames& paths() const override { return workspace_.jail(); }
+  const changes::Blobs& blobs() const override { return workspace_.blobs(); }
+  std::vector<changes::Change> changes() override { return workspace_.changes(); }
+  std::vector<changes::Outcome> decide(const std::vector<changes::Decision>& decisions) override;
+  changes::Undone undo(bool skips_conflicts) override;
+
+  /// Syncs the draft even while a command runs, so that a decision is on its latest state.
+  void sync();
+  /// Puts the user's own text in place of the proposed one.
+  void amend(const changes::Change& change, std::string_view text);
+  /// Whether the user has written anything in this review that the model should answer.
+  bool has_notes() const { return has_notes_; }
+
+ private:
+  workspace::LockedWorkspace lock_for_writing();
+
+  workspace::Workspace& workspace_;
+  conversation::Conversation& conversation_;
+  std::string read_only_reason_;
+  std::string batch_;
+  bool has_notes_ = false;
+};
+
+/// Whether a change leads to one text file that an editor can show and write without loss.
+bool can_amend(const changes::Change& change, const changes::Blobs& blobs);
+
+}  // namespace galley::review

@@ -1,0 +1,197 @@
+#include "session/commands/listings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "agent/mcp_servers.hpp"
+#include "base/text.hpp"
+#include "tools/mcp_tools.hpp"
+
+namespace galley::session {
+namespace {
+
+constexpr const char* this_session = "this session";
+
+/// Rows of a kind, a value and an origin, in columns.
+class Table {
+ public:
+  void add(std::string_view kind, std::string_view value, std::string_view origin) {
+    rows_.push_back({std::string(kind), visible_line(value), visible_line(origin)});
+    value_width_ = std::clamp<size_t>(value.size(), value_width_, 40);
+  }
+
+  std::string text() const {
+    std::string text;
+    for (const auto& [kind, value, origin] : rows_) {
+      text += trim(fmt::format("{:<10}  {:<{}}  {}", kind, value, value_width_, origin));
+      text += '\n';
+    }
+    return text;
+  }
+
+ private:
+  std::vector<std::array<std::string, 3>> rows_;
+  size_t value_width_ = 0;
+};
+
+std::string origin_of(const config::Config& config, const std::string& key) {
+  const auto found = config.origins.find(key);
+  return found != config.origins.end() ? found->second : "default";
+}
+
+void add_categories(Table& table, const config::Config& config,
+                    const policy::Categories& categories) {
+  for (const std::string& name : categories.names()) {
+    const policy::Permission permission = categories.get(name);
+    const bool is_configured =
+        config.categories.has(name) && permission == config.categories.get(name);
+    const char* section = categories.named.contains(name) ? "categories." : "permissions.";
+    table.add(name, name_of(permission),
+              is_configured ? origin_of(config, section + name) : this_session);
+  }
+}
+
+void add_rules(Table& table, const std::vector<policy::Rule>& rules) {
+  using policy::Verdict;
+  for (const auto& [verdict, name] :
+       {std::pair{Verdict::refuse, "deny"}, {Verdict::ask, "ask"}, {Verdict::allow, "allow"}}) {
+    for (const policy::Rule& rule : rules) {
+      if (rule.verdict == verdict) table.add(name, rule.text, rule.origin);
+    }
+  }
+}
+
+/// `origin` says where an item came from, given its setting and its position.
+void add_reach(Table& table, const sandbox::Reach& reach, const auto& origin) {
+  for (size_t at = 0; at < reach.hosts.size(); ++at) {
+    table.add("host", reach.hosts[at].text(), origin("sandbox.allow_hosts", at));
+  }
+  for (size_t at = 0; at < reach.ports.size(); ++at) {
+    table.add("local port", std::to_string(reach.ports[at]), origin("sandbox.local_ports", at));
+  }
+  for (size_t at = 0; at < reach.writable.size(); ++at) {
+    table.add("writable", reach.writable[at], origin("sandbox.writable", at));
+  }
+}
+
+std::string_view describe_network(workspace::Runtime& runtime) {
+  const sandbox::Openness network = runtime.config()->sandbox.rules.network;
+  if (!runtime.sandbox().is_confined() || network == sandbox::Openness::open) return "open";
+  return network == sandbox::Openness::closed ? "allowed hosts only" : "public web";
+}
+
+std::string tool_row(const config::McpServer& server, const std::string& tool,
+                     const policy::Situation& situation) {
+  const policy::Verdict verdict = agent::verdict_on(server, tool, situation);
+  const char* if_not_allowed = verdict == policy::Verdict::ask ? "asks" : "refused";
+  const std::string& category = server.category_of(tool);
+  return fmt::format("    {:<32}  {:<7}  {}{}\n", tool,
+                     verdict == policy::Verdict::allow ? "runs" : if_not_allowed,
+                     category.empty() ? "mcp" : category,
+                     server.is_read_only(tool) ? ", read-only" : "");
+}
+
+template <typename Number>
+std::string limit_line(std::string_view name, Number amount, std::string_view unit) {
+  return amount == 0 ? fmt::format("  {}: none\n", name)
+                     : fmt::format("  {}: {}{}\n", name, amount, unit);
+}
+
+}  // namespace
+
+std::string list_permissions(const agent::AgentContext& context) {
+  workspace::Runtime& runtime = context.runtime;
+  const config::Config config = *runtime.config();
+  const agent::Settings::Values settings = context.settings.get();
+  Table table;
+  table.add("mode", policy::info_of(settings.mode).id, "");
+  add_categories(table, config, settings.categories);
+  if (settings.approves_edits) table.add("edits", "each asks", "/approve");
+  add_rules(table, context.situation(settings.mode).rules);
+  table.add("network", describe_network(runtime), origin_of(config, "sandbox.network"));
+  add_reach(table, config.sandbox.rules.reach,
+            [&](const char* key, size_t at) { return config.item_origins.at(key).at(at); });
+  add_reach(table, runtime.granted(), [](const char*, size_t) { return this_session; });
+  add_reach(table, settings.fetch_reach,
+            [](const char*, size_t) { return "this session, for web_fetch"; });
+  for (const std::string& host : settings.refused_hosts) {
+    const auto permit =
+        permit_for(sandbox::Destination::parse(host), sandbox::Openness::closed, runtime.granted());
+    if (permit == sandbox::Permit::none) table.add("refused", host, "/allow " + host);
+  }
+  return table.text();
+}
+
+std::string list_tools(agent::Agent& agent) {
+  workspace::Runtime& runtime = agent.context().runtime;
+  const config::Config config = *runtime.config();
+  const sandbox::Limits& limits = config.sandbox.rules.limits;
+  std::string text = "tools:\n";
+  for (const model::ToolSpec& spec : tools::specs_for(agent.tools())) {
+    text += fmt::format("  {}\n", spec.name);
+  }
+  text += fmt::format("sandbox: {}\n", runtime.setup().describe_sandbox());
+  for (const std::string& gap : runtime.setup().gaps()) {
+    text += fmt::format("  {}\n", gap);
+  }
+  text += fmt::format("network: {}\ndraft: {}\nlimits:\n", describe_network(runtime),
+                      runtime.setup().describe_draft());
+  text += limit_line("command", tools::default_timeout_s, " s, unless it asks for more");
+  text += limit_line("turn", config.turn_timeout.count(), " s");
+  text += limit_line("idle sandbox", config.sandbox.idle_timeout.count(), " s");
+  text += limit_line("CPU", limits.cpu_seconds, " s a process");
+  text += limit_line("memory", limits.memory_bytes >> 20U, " MiB a process");
+  text += limit_line("processes", limits.processes, "");
+  if (agent.context().settings.is_side_chat()) return text;
+  for (const std::string& job : runtime.jobs().running()) {
+    text += fmt::format("in the background {}\n", visible_line(job));
+  }
+  return text;
+}
+
+std::string list_servers(const agent::AgentContext& context) {
+  agent::start_servers(context);
+  const policy::Situation situation = context.situation(context.settings.mode());
+  std::string text;
+  for (const auto& server : context.runtime.servers().all()) {
+    const config::McpServer& definition = server->definition();
+    const mcp::Status status = server->status();
+    const std::string version = status.phase == mcp::Phase::ready ? ", MCP " + status.detail : "";
+    text += fmt::format("  {} ({}; {}): {}{}\n", definition.name, tools::place_of(definition),
+                        visible_line(definition.origin), visible_line(tools::describe(status)),
+                        version);
+    for (const mcp::Tool& tool : status.tools) {
+      text += tool_row(definition, tool.name, situation);
+    }
+  }
+  return text.empty() ? "" : "MCP servers:\n" + text;
+}
+
+std::string list_offers(const std::vector<model::Offer>& offers, const std::string& current) {
+  size_t width = 0;
+  for (const model::Offer& offer : offers) {
+    width = std::max(width, offer.choice.size());
+  }
+  std::string text;
+  for (const auto& [choice, description] : offers) {
+    text += fmt::format("{} {:<{}}  {}\n", choice == current ? '*' : ' ', visible_line(choice),
+                        width, visible_line(description));
+  }
+  return text;
+}
+
+std::string describe(const frontend::ContextUsage& usage) {
+  std::string text =
+      fmt::format("{} · context {}", visible_line(usage.model), short_count(usage.used));
+  if (usage.size > 0)
+    text += fmt::format(" of {} ({}%)", short_count(usage.size), usage.used * 100 / usage.size);
+  const auto& [input, cached, output] = usage.spent;
+  if (input == 0) return text;
+  return fmt::format("{} · tokens {} in{}, {} out", text, short_count(input),
+                     cached > 0 ? fmt::format(" ({} cached)", short_count(cached)) : "",
+                     short_count(output));
+}
+
+}  // namespace galley::session

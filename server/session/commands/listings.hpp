@@ -1,0 +1,18 @@
+#pragma once
+
+#include "agent/agent.hpp"
+
+/// The text of the commands that list something.
+namespace galley::session {
+
+/// The mode, rules and hosts that are in force, and where each came from.
+std::string list_permissions(const agent::AgentContext& context);
+std::string list_tools(agent::Agent& agent);
+/// Empty if there is no MCP server.
+std::string list_servers(const agent::AgentContext& context);
+/// The models, with a star at the `current` one.
+std::string list_offers(const std::vector<model::Offer>& offers, const std::string& current);
+/// The model's name and the tokens used, on one line.
+std::string describe(const frontend::ContextUsage& usage);
+
+}  // namespace galley::session

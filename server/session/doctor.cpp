@@ -1,0 +1,158 @@
+#include "session/doctor.hpp"
+
+#include <fmt/ranges.h>
+
+#include <filesystem>
+
+#include "base/text.hpp"
+#include "galley/sandbox/paths.hpp"
+#include "galley/sandbox/sandbox.hpp"
+#include "galley/sandbox/temporary_folder.hpp"
+#include "model/choice.hpp"
+#include "store/database.hpp"
+#include "workspace/setup.hpp"
+#include "workspace/trust.hpp"
+
+namespace galley::session {
+namespace {
+
+using CheckStatus = Check::Status;
+using workspace::Setup;
+
+std::string install_command(std::string_view package) {
+  for (const auto& [manager, command] : {std::pair{"apt-get", "sudo apt install"},
+                                         {"dnf", "sudo dnf install"},
+                                         {"pacman", "sudo pacman -S"},
+                                         {"zypper", "sudo zypper install"},
+                                         {"apk", "sudo apk add"},
+                                         {"brew", "brew install"}}) {
+    if (sandbox::find_program(manager, sandbox::current_environment()))
+      return fmt::format("Install it:\n  {} {}", command, package);
+  }
+  return fmt::format("Install the package {}, and put its program on PATH.", package);
+}
+
+class Doctor {
+ public:
+  explicit Doctor(std::string folder) : folder_(std::move(folder)) {}
+
+  Check check_config() {
+    std::ignore = store::open();
+    config_ = workspace::load_config({folder_});
+    has_config_ = true;
+    const bool exists = std::filesystem::exists(config_.path);
+    return {.status = config_.warnings.empty() ? CheckStatus::ok : CheckStatus::warning,
+            .found = exists ? config_.path : fmt::format("the defaults, with no {}", config_.path),
+            .limits = config_.warnings};
+  }
+
+  Check check_model() {
+    if (!has_config_)
+      return {.status = CheckStatus::warning, .found = "not tried, until the config is fixed"};
+    return {.found = model::check_default(config_, {})};
+  }
+
+  Check check_draft() {
+    Check check;
+    try {
+      root_ = sandbox::check_root(folder_, user_);
+    } catch (const Error& refusal) {
+      root_ = empty_folder_.emplace().path();
+      check.limits.push_back(fmt::format("Tried in an empty folder. {}", refusal.what()));
+    }
+    draft_ = sandbox::open_draft({.storage = storage_.emplace(user_.galley_state).path(),
+                                  .layers = sandbox::layers_for({root_}, user_)},
+                                 config_.sandbox.draft);
+    const Setup setup{.draft = std::string(draft_.backend->name()),
+                      .why_a_mirror = draft_.why_a_mirror};
+    check.found = setup.describe_draft();
+    if (draft_.why_a_mirror.empty()) return check;
+    check.limits.push_back(fmt::format(
+        "It is a copy of the workspace, in {}, which has {} MiB free.", user_.galley_state,
+        std::filesystem::space(user_.galley_state).available >> 20U));
+    if (draft_.backend->namespaces().user < 0) check.fix = sandbox::how_to_allow_namespaces();
+    if (!check.fix.empty()) check.status = CheckStatus::warning;
+    return check;
+  }
+
+  Check check_sandbox() {
+    if (!draft_.backend || !storage_)
+      return {.status = CheckStatus::warning, .found = "not tried, since there is no draft"};
+    sandbox::Tree(storage_->path()).make_folders("temp");
+    sandbox::Policy policy{.user = user_,
+                           .roots = {root_},
+                           .hidden = user_.secrets(),
+                           .temp = sandbox::join(storage_->path(), "temp"),
+                           .environment = sandbox::current_environment()};
+    const Setup setup =
+        workspace::choose_setup(*draft_.backend, "", config_.sandbox.mode, policy, "");
+    Check check{.found = setup.describe_sandbox(), .limits = setup.gaps(), .fix = fix_for(setup)};
+    if (!check.fix.empty()) check.status = CheckStatus::warning;
+    if (setup.protection() == policy::Protection::missing) check.status = CheckStatus::failure;
+    return check;
+  }
+
+  static Check check_ripgrep() {
+    const sandbox::Environment environment = sandbox::current_environment();
+    std::string output;
+    const auto keep = [&](std::string_view chunk) { output += chunk; };
+    const auto program = sandbox::find_program("rg", environment);
+    if (program &&
+        sandbox::run_outside({{*program, "--version"}, "/"}, environment, keep, {}).status == 0)
+      return {.found = fmt::format("{}, at {}", output.substr(0, output.find('\n')), *program)};
+    return {.status = CheckStatus::failure,
+            .found = program ? *program + " does not run" : "there is no rg on PATH",
+            .limits = {"The agent cannot list or search files."},
+            .fix = install_command("ripgrep")};
+  }
+
+ private:
+  std::string fix_for(const Setup& setup) const {
+    if (setup.is_turned_off)
+      return fmt::format("Remove the setting from {}.", config_.origins.at("sandbox.mode"));
+    const auto& obstacles = setup.choice.obstacles;
+    if (obstacles.empty()) return "";
+    if (obstacles.front().confiner == sandbox::Confiner::seatbelt)
+      return "Start Galley outside any other sandbox, since Seatbelt cannot be nested.";
+    std::vector<std::string> steps;
+    if (!sandbox::find_program("bwrap", sandbox::current_environment()))
+      steps.push_back(install_command("bubblewrap"));
+    if (!setup.has_namespaces)
+      steps.emplace_back("Bubblewrap needs user namespaces: see draft, above.");
+    if (steps.empty()) steps.push_back(sandbox::how_to_allow_namespaces());
+    return fmt::format("{}", fmt::join(steps, "\n"));
+  }
+
+  std::string folder_;
+  sandbox::UserFolders user_ = sandbox::UserFolders::from_environment();
+  /// It holds the defaults until `check_config` has succeeded.
+  config::Config config_;
+  bool has_config_ = false;
+  std::optional<sandbox::TemporaryFolder> empty_folder_;
+  std::string root_;
+  std::optional<sandbox::TemporaryFolder> storage_;
+  sandbox::OpenedDraft draft_;
+};
+
+}  // namespace
+
+void check_machine(const std::string& folder, const std::function<void(const Check&)>& report) {
+  const auto attempt = [&](const char* name, const std::function<Check()>& work) {
+    Check check;
+    try {
+      check = work();
+    } catch (const std::exception& failure) {
+      check = {.status = CheckStatus::failure, .found = failure.what()};
+    }
+    check.name = name;
+    report(check);
+  };
+  Doctor doctor(folder);
+  attempt("config", [&] { return doctor.check_config(); });
+  attempt("model", [&] { return doctor.check_model(); });
+  attempt("draft", [&] { return doctor.check_draft(); });
+  attempt("sandbox", [&] { return doctor.check_sandbox(); });
+  attempt("ripgrep", Doctor::check_ripgrep);
+}
+
+}  // namespace galley::session

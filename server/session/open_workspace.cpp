@@ -1,0 +1,76 @@
+#include "session/open_workspace.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "workspace/trust.hpp"
+
+namespace galley::session {
+namespace {
+
+/// By draft id.
+std::map<std::string, std::weak_ptr<OpenWorkspace>>& open_workspaces() {
+  static std::map<std::string, std::weak_ptr<OpenWorkspace>> workspaces;
+  std::erase_if(workspaces, [](const auto& workspace) { return workspace.second.expired(); });
+  return workspaces;
+}
+
+}  // namespace
+
+std::vector<std::string> checked_roots(const std::vector<std::string>& paths) {
+  const auto user = sandbox::UserFolders::from_environment();
+  std::vector<std::string> roots;
+  for (const std::string& path : paths) {
+    std::string root = sandbox::check_root(path, user);
+    if (std::ranges::count(roots, root) == 0) roots.push_back(std::move(root));
+  }
+  return roots;
+}
+
+bool OpenWorkspace::is_open(const std::string& draft_id) {
+  return open_workspaces().contains(draft_id);
+}
+
+std::shared_ptr<OpenWorkspace> OpenWorkspace::open(const Options& options,
+                                                   const std::string& draft_id) {
+  std::shared_ptr<OpenWorkspace> opened = open_workspaces()[draft_id].lock();
+  if (!opened) {
+    opened = std::make_shared<OpenWorkspace>(options, draft_id);
+    open_workspaces()[opened->workspace_.draft_id()] = opened;
+  } else if (checked_roots(options.roots) != opened->roots_) {
+    throw Error("An open session shares this one's draft, so both need its folders: {}.",
+                fmt::join(opened->roots_, ", "));
+  }
+  opened->runtime_.add_editor_servers(options.mcp_servers);
+  return opened;
+}
+
+OpenWorkspace::OpenWorkspace(const Options& options, const std::string& draft_id)
+    : roots_(choose_roots(options)),
+      first_config_(workspace::load_config(roots_, options.overrides)),
+      workspace_(draft_id, roots_, draft_settings(), options.agent.editor),
+      runtime_(workspace_,
+               {first_config_, options.overrides, temporary_.has_value(), options.launcher}) {}
+
+std::vector<std::string> OpenWorkspace::choose_roots(const Options& options) {
+  if (options.location == Location::temporary) return {temporary_.emplace().path()};
+  if (options.location == Location::scratch)
+    return checked_roots({sandbox::make_scratch_folder(user_)});
+  return checked_roots(options.roots);
+}
+
+changes::DraftSettings OpenWorkspace::draft_settings() const {
+  const config::Sandbox& configured = first_config_.sandbox;
+  std::vector<std::string> hidden = user_.secrets();
+  hidden.insert(hidden.end(), configured.hide.begin(), configured.hide.end());
+  std::ranges::sort(hidden);
+  return {.layers = sandbox::layers_for(roots_, user_),
+          .caches = temporary_ ? std::vector<std::string>() : user_.caches(),
+          .hidden = std::move(hidden),
+          .omitted = configured.omit,
+          .kind = configured.draft,
+          .is_temporary = temporary_.has_value()};
+}
+
+}  // namespace galley::session

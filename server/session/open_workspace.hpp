@@ -1,0 +1,41 @@
+#pragma once
+
+#include "galley/sandbox/temporary_folder.hpp"
+#include "review/remote.hpp"
+#include "session/options.hpp"
+
+namespace galley::session {
+
+/// Owns all that a session shares with its forks, and lives as long as the last of them.
+class OpenWorkspace {
+ public:
+  /// Returns the one that this process has open on a stored draft, or else opens one, on a new
+  /// draft if the id is empty. Throws, naming the fix, if a root is refused, the draft cannot be
+  /// had, or a sandbox is required and missing. Only the thread that opens sessions may call these
+  /// two.
+  static std::shared_ptr<OpenWorkspace> open(const Options& options, const std::string& draft_id);
+  static bool is_open(const std::string& draft_id);
+
+  OpenWorkspace(const Options& options, const std::string& draft_id);
+
+  workspace::Workspace& workspace() { return workspace_; }
+  workspace::Runtime& runtime() { return runtime_; }
+  review::ReviewServer& review_server() { return review_server_; }
+
+ private:
+  std::vector<std::string> choose_roots(const Options& options);
+  changes::DraftSettings draft_settings() const;
+
+  const sandbox::UserFolders user_ = sandbox::UserFolders::from_environment();
+  std::optional<sandbox::TemporaryFolder> temporary_;
+  const std::vector<std::string> roots_;
+  const config::Config first_config_;
+  workspace::Workspace workspace_;
+  workspace::Runtime runtime_;
+  review::ReviewServer review_server_{workspace_, runtime_};
+};
+
+/// The roots with their links resolved, each once. Throws the reason why one cannot be a root.
+std::vector<std::string> checked_roots(const std::vector<std::string>& paths);
+
+}  // namespace galley::session

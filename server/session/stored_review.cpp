@@ -1,0 +1,43 @@
+#include "session/stored_review.hpp"
+
+#include "changes/draft_lock.hpp"
+#include "review/remote.hpp"
+#include "workspace/trust.hpp"
+
+namespace galley::session {
+namespace {
+
+std::vector<std::string> secrets_if_configured(const std::string& folder) {
+  try {
+    return workspace::secrets_of(workspace::load_config({folder}));
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+/// A base class, so that these exist before the `LocalReview` that refers to them.
+struct StoredParts {
+  workspace::Workspace own_workspace;
+  conversation::Conversation own_conversation;
+};
+
+class StoredReview final : private StoredParts, public review::LocalReview {
+ public:
+  explicit StoredReview(const SessionRecord& record)
+      : StoredParts{{record.draft_id, {record.folder}, {}, nullptr},
+                    conversation::Conversation(secrets_if_configured(record.folder))},
+        LocalReview(own_workspace, own_conversation) {
+    own_conversation.start_storing(record.id);
+    own_workspace.refresh_thoroughly();
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<review::Review> open_review(const SessionRecord& record) {
+  const std::string folder = changes::folder_of_draft(store::open(), record.draft_id);
+  if (auto remote = review::connect_to_review(folder, record.id, record.folder)) return remote;
+  return std::make_unique<StoredReview>(record);
+}
+
+}  // namespace galley::session

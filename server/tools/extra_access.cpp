@@ -1,0 +1,139 @@
+#include "tools/extra_access.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "galley/sandbox/error.hpp"
+#include "galley/sandbox/paths.hpp"
+
+namespace galley::tools {
+namespace {
+
+using policy::ExtraAccess;
+using sandbox::Access;
+
+std::string checked_host(const std::string& text) {
+  sandbox::Destination destination;
+  try {
+    destination = sandbox::Destination::parse(trim(text));
+  } catch (const Error&) {
+    throw Error("allow_host takes one host name, such as example.com, with no URL or wildcard.");
+  }
+  if (destination.is_loopback() && destination.port == 0)
+    throw Error("For a server on the user's machine, ask for its port with allow_port.");
+  return destination.text();
+}
+
+std::string checked_path(const std::string& text, const ToolContext& context) {
+  const std::string whole =
+      text.starts_with("~/") ? context.runtime.user().home + text.substr(1) : text;
+  if (!whole.starts_with('/') || whole.find('\0') != std::string::npos)
+    throw Error("allow_write takes an absolute path.");
+  std::string path = sandbox::resolve_links(whole);
+  sandbox::check_writable(path, context.workspace.backend().layers(), context.runtime.user());
+  for (const std::string& hidden : context.jail.hidden()) {
+    if (sandbox::is_within(path, hidden) || sandbox::is_within(hidden, path)) {
+      throw Error("{} cannot be writable: {} is hidden.", path, hidden);
+    }
+  }
+  if (sandbox::ReadOnlyTree("/").stat(path.substr(1)).kind == sandbox::Kind::absent) {
+    throw Error("{} does not exist. Ask for the folder that it would be in.", path);
+  }
+  return path;
+}
+
+bool is_given(const ExtraAccess& need, const sandbox::Sandbox& sandbox) {
+  if (need.kind == ExtraAccess::Kind::no_sandbox) return false;
+  if (!sandbox.is_confined()) return true;
+  const sandbox::Rules rules = sandbox.rules();
+  if (need.kind == ExtraAccess::Kind::writable_path) {
+    return std::ranges::any_of(rules.reach.writable, [&](const auto& path) {
+      return sandbox::is_within(need.value, path);
+    });
+  }
+  if (rules.network == sandbox::Openness::open) return true;
+  if (need.kind == ExtraAccess::Kind::port)
+    return std::ranges::count(rules.reach.ports, std::stoi(need.value)) > 0;
+  // "public" may not be enough: the host can have a private address, or another port.
+  return permit_for(sandbox::Destination::parse(need.value), sandbox::Openness::closed,
+                    rules.reach) != sandbox::Permit::none;
+}
+
+const char* read_only_advice(Access access) {
+  if (access == Access::read_only) return "The workspace is read-only in this mode.";
+  if (access == Access::files_and_git) {
+    return "The sandbox lets you write only /tmp and the workspace, except its protected folders "
+           "such as .claude and .git/hooks. For a path outside, call again with allow_write.";
+  }
+  return "The sandbox lets you write only /tmp and the workspace, except its protected folders "
+         "such as .claude. For a path outside, call again with allow_write. Git's data is "
+         "read-only, except for a plain git command (no $, pipes or redirections) while no change "
+         "waits for review and nothing runs in the background.";
+}
+
+}  // namespace
+
+std::optional<ExtraAccess> extra_access_in(const Arguments& arguments, const ToolContext& context) {
+  std::vector<ExtraAccess> needs;
+  const std::string host = arguments.optional_text("allow_host").value_or("");
+  const std::int64_t port = arguments.number("allow_port", 0, 65535).value_or(0);
+  const std::string path = arguments.optional_text("allow_write").value_or("");
+  if (!host.empty()) needs.push_back({ExtraAccess::Kind::host, checked_host(host)});
+  if (port != 0) needs.push_back({ExtraAccess::Kind::port, std::to_string(port)});
+  if (!path.empty())
+    needs.push_back({ExtraAccess::Kind::writable_path, checked_path(path, context)});
+  if (arguments.flag("unsandboxed")) needs.push_back({ExtraAccess::Kind::no_sandbox});
+  std::erase_if(needs,
+                [&](const ExtraAccess& need) { return is_given(need, context.runtime.sandbox()); });
+  if (needs.empty()) return std::nullopt;
+  if (needs.size() > 1)
+    throw Error("Ask for one of allow_host, allow_port, allow_write and unsandboxed at a time.");
+  needs.front().reason = trim(arguments.optional_text("reason").value_or(""));
+  if (needs.front().reason.empty())
+    throw Error("Give the user a reason for the extra access, in the argument reason.");
+  return needs.front();
+}
+
+sandbox::Reach reach_for(const ExtraAccess& need) {
+  if (need.kind == ExtraAccess::Kind::host)
+    return {.hosts = {{.base = sandbox::Destination::parse(need.value), .is_requested = true}}};
+  if (need.kind == ExtraAccess::Kind::port)
+    return {.ports = {static_cast<sandbox::Port>(std::stoi(need.value))}};
+  return need.kind == ExtraAccess::Kind::writable_path ? sandbox::Reach{.writable = {need.value}}
+                                                       : sandbox::Reach{};
+}
+
+std::string sandbox_advice(std::string_view output, Access access, sandbox::Confiner confiner) {
+  const auto mentions = [&](std::initializer_list<std::string_view> texts) {
+    return std::ranges::any_of(
+        texts, [&](std::string_view text) { return output.find(text) != std::string_view::npos; });
+  };
+  if (mentions({"Read-only file system", "read-only file system"})) return read_only_advice(access);
+  if (confiner != sandbox::Confiner::bubblewrap &&
+      mentions({"ermission denied", "peration not permitted"})) {
+    if (access == Access::read_only) return read_only_advice(access);
+    return "The sandbox lets you write only $TMPDIR, not /tmp, and the workspace. Use relative "
+           "paths there. For a path outside, call again with allow_write. Git's data changes only "
+           "by a "
+           "plain git command, or in bypass.";
+  }
+  if (mentions({"Invalid cross-device link"}))
+    return "Existing folders cannot be renamed in place. Use mv.";
+  if (mentions({"Value too large for defined data type"})) {
+    return "The draft cannot change files whose owner or group is not the user's own. Tell the "
+           "user that sandbox.draft = \"mirror\" can.";
+  }
+  if (mentions({"Could not resolve", "name resolution", "Network is unreachable", "EAI_AGAIN",
+                "ENETUNREACH"})) {
+    return "The sandbox reaches the network only through the proxy in HTTP_PROXY, which this "
+           "program ignores. Point it there, or call again with unsandboxed.";
+  }
+  if (mentions({"onnection refused", "ECONNREFUSED", "Failed to connect to",
+                "Couldn't connect to server"})) {
+    return "The sandbox has its own localhost. For a server on the user's machine, call again with "
+           "allow_port.";
+  }
+  return "";
+}
+
+}  // namespace galley::tools

@@ -1,0 +1,178 @@
+#include "tools/text/text_edit.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <span>
+
+#include "base/text.hpp"
+#include "changes/diff/hunks.hpp"
+#include "galley/sandbox/error.hpp"
+#include "tools/text/text_match.hpp"
+
+namespace galley::tools {
+namespace {
+
+constexpr size_t listed_lines_limit = 20;
+
+size_t occurrences(std::string_view text, std::string_view part) {
+  size_t count = 0;
+  for (size_t at = text.find(part); at != std::string_view::npos; at = text.find(part, at + 1)) {
+    ++count;
+  }
+  return count;
+}
+
+std::string_view usual_ending(std::string_view content) {
+  return occurrences(content, "\r\n") * 2 > occurrences(content, "\n") ? "\r\n" : "\n";
+}
+
+/// The ending of the line that holds `offset`, or of the one before if that has none.
+std::string_view ending_at(std::string_view content, size_t offset) {
+  size_t newline = content.find('\n', offset);
+  if (newline == std::string_view::npos) newline = content.rfind('\n');
+  return newline != std::string_view::npos && content.substr(0, newline).ends_with('\r') ? "\r\n"
+                                                                                         : "\n";
+}
+
+/// `shown` in place of `original`: lines that are the same keep their bytes, and new ones get
+/// `ending`.
+std::string restyle(std::string_view original, const std::string& shown, std::string_view ending) {
+  std::vector<changes::Hunk> hunks = changes::diff_lines(as_shown(original), shown, 0);
+  const bool is_utf8 = to_utf8(original) == original;
+  for (changes::Hunk& hunk : hunks) {
+    for (changes::HunkLine& line : hunk.lines) {
+      if (line.origin != '+') continue;
+      if (!is_utf8 && line.text.find(replacement_character) != std::string::npos) {
+        throw Error(
+            "The file is not UTF-8, and this would destroy a byte that is shown as {}. Use "
+            "file_edit on a part of the line that leaves it out.",
+            replacement_character);
+      }
+      if (line.text.ends_with('\n')) line.text.replace(line.text.size() - 1, 1, ending);
+    }
+  }
+  return changes::apply_hunks(original, hunks, std::vector<bool>(hunks.size(), true));
+}
+
+size_t line_at(std::string_view content, size_t offset) {
+  return occurrences(content.substr(0, offset), "\n") + 1;
+}
+
+[[noreturn]] void refuse_ambiguity(std::string_view content, std::span<const Match> matches,
+                                   bool is_loose) {
+  std::vector<size_t> lines;
+  for (const Match& match : matches.first(std::min(matches.size(), listed_lines_limit))) {
+    lines.push_back(line_at(content, match.offset));
+  }
+  throw Error("Nothing changed: old_text occurs {} times{}, at lines {}{}. {}", matches.size(),
+              is_loose ? " if whitespace is ignored" : "", fmt::join(lines, ", "),
+              matches.size() > lines.size() ? " and more" : "",
+              is_loose ? "Copy it exactly, with more lines around it."
+                       : "Add lines around it to make it unique, or set replace_all.");
+}
+
+EditedText apply_matches(std::string_view content, const std::vector<Match>& matches,
+                         const std::string& new_text) {
+  EditedText result{.line = line_at(content, matches.front().offset)};
+  size_t copied = 0;
+  for (const auto& [offset, size] : matches) {
+    if (offset < copied) continue;
+    result.content += content.substr(copied, offset - copied);
+    result.content += restyle(content.substr(offset, size), new_text, ending_at(content, offset));
+    copied = offset + size;
+    ++result.replacements;
+  }
+  result.content += content.substr(copied);
+  return result;
+}
+
+EditedText replace_loosely(std::string_view content, const std::string& old_text,
+                           std::string new_text) {
+  const std::vector<Match> matches = find_lines(content, old_text);
+  if (matches.empty())
+    throw Error("Nothing changed: old_text is not in the file. {}",
+                nearest_text(content, old_text));
+  if (matches.size() > 1) refuse_ambiguity(content, matches, true);
+  const std::string found = as_shown(content.substr(matches.front().offset, matches.front().size));
+  // The file's last line may lack the newline that both texts end in.
+  if (old_text.ends_with('\n') && new_text.ends_with('\n') && !found.ends_with('\n'))
+    new_text.pop_back();
+  const auto indented = reindent(new_text, old_text, found);
+  if (!indented) {
+    throw Error("Nothing changed: old_text is indented differently from the file, which has:\n{}",
+                shorten(found, 2000));
+  }
+  EditedText result = apply_matches(content, matches, *indented);
+  result.was_exact = false;
+  return result;
+}
+
+EditedText replace_in_body(std::string_view body, std::string_view old_text,
+                           const std::string& new_text, bool replace_all) {
+  // "All" means all that the model sees, whichever endings they have.
+  std::vector<Match> matches = replace_all ? std::vector<Match>() : find_exactly(body, old_text);
+  if (matches.empty()) matches = find_with_any_endings(body, as_shown(old_text));
+  if (matches.empty()) return replace_loosely(body, as_shown(old_text), new_text);
+  if (matches.size() > 1 && !replace_all) refuse_ambiguity(body, matches, false);
+  return apply_matches(body, matches, new_text);
+}
+
+/// How many of the characters beyond ASCII are valid UTF-8, and how many are not.
+struct Census {
+  size_t valid = 0;
+  size_t invalid = 0;
+};
+
+Census census_of(std::string_view bytes) {
+  const std::string text = to_utf8(bytes);
+  const auto starts_character = [](unsigned char byte) { return byte >= 0xC0; };
+  const size_t invalid =
+      occurrences(text, replacement_character) - occurrences(bytes, replacement_character);
+  return {static_cast<size_t>(std::ranges::count_if(text, starts_character)) - invalid, invalid};
+}
+
+/// A UTF-8 file can have a stray byte, and text in another encoding can be valid by chance.
+void require_one_encoding(std::string_view before, std::string_view after) {
+  const Census census = census_of(before);
+  if (census.invalid <= census.valid || census_of(after).valid <= census.valid) return;
+  throw Error(
+      "Nothing changed: the file is not UTF-8, so characters beyond ASCII would be garbled in it. "
+      "Keep to ASCII, or use a command that knows its encoding, such as iconv.");
+}
+
+std::string bom_of(std::string_view content) {
+  return std::string(content.starts_with(byte_order_mark) ? byte_order_mark : "");
+}
+
+}  // namespace
+
+std::string as_shown(std::string_view text) {
+  return to_utf8(with_plain_endings(text));
+}
+
+EditedText replace_text(std::string_view content, std::string_view old_text,
+                        std::string_view new_text, bool replace_all) {
+  if (without_bom(old_text).empty())
+    throw Error("old_text is empty. Use file_write to create a file.");
+  EditedText result = replace_in_body(without_bom(content), without_bom(old_text),
+                                      as_shown(without_bom(new_text)), replace_all);
+  result.content.insert(0, bom_of(content));
+  if (result.content == content)
+    throw Error("Nothing changed: new_text is what the file already has.");
+  require_one_encoding(content, result.content);
+  return result;
+}
+
+std::string rewrite_text(std::string_view content, std::string_view new_text) {
+  const std::string_view body = without_bom(content);
+  const std::string bom = bom_of(content.starts_with(byte_order_mark) ? content : new_text);
+  // Without a line ending to go by, the model's own are kept.
+  const std::string_view ending =
+      usual_ending(body.find('\n') != std::string_view::npos ? body : new_text);
+  std::string result = bom + restyle(body, as_shown(without_bom(new_text)), ending);
+  require_one_encoding(content, result);
+  return result;
+}
+
+}  // namespace galley::tools

@@ -1,0 +1,124 @@
+#include "workspace/runtime.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.hpp"
+#include "galley/sandbox/paths.hpp"
+#include "workspace/trust.hpp"
+
+namespace galley::workspace {
+
+Runtime::Runtime(Workspace& workspace, RuntimeOptions options)
+    : options_(std::move(options)),
+      roots_(workspace.jail().roots()),
+      rules_({std::make_shared<config::Config>(options_.config)}),
+      sandbox_(workspace.backend(), choose_policy(workspace)),
+      launcher_(options_.launcher != nullptr ? *options_.launcher : sandbox_launcher_),
+      servers_({launcher_, sandbox_, roots_.front(), user_.home}, options_.config.mcp_servers) {
+  workspace.lock().draft().watch([this] { return sandbox_.held_paths(); },
+                                 [this] { return sandbox_.writing_since(); });
+}
+
+/// Also sets `setup_`.
+sandbox::Policy Runtime::choose_policy(Workspace& workspace) {
+  using config::SandboxMode;
+  const config::Config& config = options_.config;
+  sandbox::Tree(workspace.draft_folder()).make_folders("temp");
+  sandbox::Policy policy{.user = user_,
+                         .roots = roots_,
+                         .hidden = workspace.jail().hidden(),
+                         .temp = sandbox::join(workspace.draft_folder(), "temp"),
+                         .environment = sandbox::current_environment(),
+                         .rules = config.sandbox.rules};
+  for (const auto& [variable, key] : config.secret_variables) {
+    policy.environment.erase(variable);
+  }
+  if (is_temporary()) policy.isolation = sandbox::Isolation::system_only;
+  const SandboxMode mode = is_temporary() ? SandboxMode::required : config.sandbox.mode;
+  setup_ = choose_setup(workspace.backend(), workspace.why_a_mirror(), mode, policy,
+                        sandbox::join(user_.galley_state, "probe"));
+  if (mode != SandboxMode::required || setup_.choice.confiner) return policy;
+  throw Error("{} needs a sandbox, and there is {}. Nothing was run. galley doctor names the fix.",
+              is_temporary() ? "--temp"
+                             : fmt::format("sandbox.mode is \"required\" ({}), so Galley",
+                                           config.origins.at("sandbox.mode")),
+              setup_.describe_sandbox());
+}
+
+void Runtime::reload_config() {
+  const auto loaded = std::make_shared<config::Config>(load_config(roots_, options_.overrides));
+  update_rules([&](Rules& rules) { rules.config = loaded; });
+  servers_.configure(loaded->mcp_servers);
+  withhold_credentials();
+}
+
+void Runtime::add_editor_servers(const std::vector<config::McpServer>& servers) {
+  servers_.add_editor_servers(servers);
+  withhold_credentials();
+}
+
+void Runtime::grant(const sandbox::Reach& reach) {
+  update_rules([&](Rules& rules) { rules.granted.add(reach); });
+}
+
+void Runtime::update_rules(const std::function<void(Rules&)>& change) {
+  rules_.update([&](Rules& rules) {
+    change(rules);
+    sandbox::Rules combined = rules.config->sandbox.rules;
+    combined.reach.add(rules.granted);
+    sandbox_.set_rules(combined);
+  });
+}
+
+/// Variables are matched by value too, since an editor passes credentials under names of its own.
+void Runtime::withhold_credentials() {
+  const std::vector<std::string> credentials = servers_.credentials();
+  for (const auto& [variable, value] : sandbox::current_environment()) {
+    const auto holds = [&text = value](const std::string& key) {
+      return without_key(text, key) != text;
+    };
+    if (config()->secret_variables.contains(variable) || std::ranges::any_of(credentials, holds))
+      sandbox_.withhold(variable);
+  }
+}
+
+std::vector<std::string> Runtime::secrets() const {
+  std::vector<std::string> all = secrets_of(*config());
+  std::ranges::move(servers_.credentials(), std::back_inserter(all));
+  return all;
+}
+
+/// A prompt that begins meanwhile waits for this, so that it learns that its commands are gone.
+void Runtime::stop_if_idle() {
+  activity_.update([this](Activity& activity) {
+    if (activity.prompts > 0) return;
+    if (jobs_.stop_all(sandbox::Access::read_only) > 0) activity.has_stopped_idle_jobs = true;
+    sandbox_.stop_idle_proxy();
+  });
+}
+
+ActivePrompt::ActivePrompt(Runtime& runtime, const std::string& session_id, bool can_write)
+    : runtime_(runtime), can_write_(can_write) {
+  runtime.activity_.update([&](Runtime::Activity& activity) {
+    if (can_write && activity.writer_prompts > 0 && activity.writer != session_id) {
+      throw Error("Session {} shares this draft, and is at work. Wait for it, or open a side chat.",
+                  activity.writer);
+    }
+    ++activity.prompts;
+    if (!can_write) return;
+    ++activity.writer_prompts;
+    follows_another_writer = std::exchange(activity.writer, session_id) != session_id;
+    lost_jobs_while_idle = std::exchange(activity.has_stopped_idle_jobs, false);
+  });
+}
+
+ActivePrompt::~ActivePrompt() {
+  runtime_.activity_.update([this](Runtime::Activity& activity) {
+    --activity.prompts;
+    if (can_write_) --activity.writer_prompts;
+  });
+  runtime_.idle_timer_.start(runtime_.config()->sandbox.idle_timeout);
+}
+
+}  // namespace galley::workspace

@@ -1,0 +1,111 @@
+#pragma once
+
+#include "base/countdown.hpp"
+#include "base/stoppable_mutex.hpp"
+#include "base/synchronized.hpp"
+#include "config/config.hpp"
+#include "mcp/servers.hpp"
+#include "process/jobs.hpp"
+#include "workspace/setup.hpp"
+#include "workspace/workspace.hpp"
+
+namespace galley::workspace {
+
+/// Held by an agent for the length of a call that can change the draft. Most such calls share it.
+/// `policy::needs_draft_alone` says which hold it exclusively.
+using WriteLease = StoppableMutex::Lock;
+
+struct RuntimeOptions {
+  config::Config config;
+  /// The command line's `section.key=value` settings, which a reload applies again.
+  std::vector<std::string> overrides;
+  /// Commands can read only the workspace and the system.
+  bool is_temporary = false;
+  /// If set, it starts commands in place of the sandbox. It must outlive the runtime.
+  process::Launcher* launcher = nullptr;
+};
+
+/// All that runs in a workspace. It owns the sandbox, the background commands, the MCP servers and
+/// the configuration that governs them. Any thread may call it, but not with the workspace locked.
+class Runtime {
+ public:
+  /// Throws, naming the fix, if a sandbox is required and none works.
+  Runtime(Workspace& workspace, RuntimeOptions options);
+
+  const sandbox::UserFolders& user() const { return user_; }
+  const Setup& setup() const { return setup_; }
+  bool is_temporary() const { return options_.is_temporary; }
+  sandbox::Sandbox& sandbox() { return sandbox_; }
+  /// Starts commands in the sandbox.
+  process::Launcher& launcher() { return launcher_; }
+  process::Jobs& jobs() { return jobs_; }
+  mcp::Servers& servers() { return servers_; }
+  StoppableMutex& write_leases() { return write_leases_; }
+
+  /// An immutable snapshot.
+  std::shared_ptr<const config::Config> config() const { return rules_.read(&Rules::config); }
+  /// Reads the settings again. The sandbox's mode and what it hides stay as they are.
+  void reload_config();
+  void add_editor_servers(const std::vector<config::McpServer>& servers);
+  /// The keys and tokens that must never be stored.
+  std::vector<std::string> secrets() const;
+
+  /// Lets all commands use these hosts, ports and paths too, until the workspace is closed.
+  void grant(const sandbox::Reach& reach);
+  sandbox::Reach granted() const { return rules_.read(&Rules::granted); }
+
+ private:
+  friend class ActivePrompt;
+
+  struct Rules {
+    std::shared_ptr<const config::Config> config;
+    sandbox::Reach granted;
+  };
+
+  struct Activity {
+    size_t prompts = 0;
+    /// The session that last ran a prompt which could write, and how many of those are running.
+    std::string writer;
+    size_t writer_prompts = 0;
+    bool has_stopped_idle_jobs = false;
+  };
+
+  sandbox::Policy choose_policy(Workspace& workspace);
+  void update_rules(const std::function<void(Rules&)>& change);
+  void withhold_credentials();
+  void stop_if_idle();
+
+  const RuntimeOptions options_;
+  const sandbox::UserFolders user_ = sandbox::UserFolders::from_environment();
+  const std::vector<std::string> roots_;
+  Synchronized<Rules> rules_;
+  Setup setup_;
+  sandbox::Sandbox sandbox_;
+  process::SandboxLauncher sandbox_launcher_{sandbox_};
+  process::Launcher& launcher_;
+  process::Jobs jobs_;
+  mcp::Servers servers_;
+  StoppableMutex write_leases_;
+  Synchronized<Activity> activity_;
+  Countdown idle_timer_{[this] { stop_if_idle(); }};
+};
+
+/// Marks a runtime as in use for one prompt or one sub-agent, so that it is not stopped as idle and
+/// no other session that shares it starts writing.
+class ActivePrompt {
+ public:
+  /// Throws if this session can write, and another one that can is at work.
+  ActivePrompt(Runtime& runtime, const std::string& session_id, bool can_write);
+  ~ActivePrompt();
+  ActivePrompt(const ActivePrompt&) = delete;
+  ActivePrompt& operator=(const ActivePrompt&) = delete;
+
+  bool follows_another_writer = false;
+  bool lost_jobs_while_idle = false;
+
+ private:
+  Runtime& runtime_;
+  bool can_write_;
+};
+
+}  // namespace galley::workspace

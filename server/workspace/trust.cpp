@@ -1,0 +1,41 @@
+#include "workspace/trust.hpp"
+
+#include <fmt/core.h>
+
+#include <ranges>
+
+#include "store/database.hpp"
+
+namespace galley::workspace {
+
+bool is_trusted(const std::string& path, const std::string& text) {
+  return store::open().integer("SELECT count(*) FROM trusted_files WHERE path = ? AND content = ?",
+                               {path, text}) > 0;
+}
+
+void trust(const std::string& path, const std::string& text) {
+  store::open().run("INSERT OR REPLACE INTO trusted_files VALUES (?, ?)", {path, text});
+}
+
+void revoke_trust(const std::string& path) {
+  store::open().run("DELETE FROM trusted_files WHERE path = ?", {path});
+}
+
+config::Config load_config(const std::vector<std::string>& roots,
+                           const std::vector<std::string>& overrides) {
+  return config::load({sandbox::UserFolders::from_environment(), roots,
+                       sandbox::current_environment(), overrides, is_trusted});
+}
+
+std::vector<std::string> secrets_of(const config::Config& config) {
+  const auto keys = config.secret_variables | std::views::values;
+  return {keys.begin(), keys.end()};
+}
+
+std::string read_only_reason(const config::Config& config) {
+  if (!config.is_review_only) return "";
+  return fmt::format("Galley is locked to review, by permissions.review_only ({}).",
+                     config.origins.at("permissions.review_only"));
+}
+
+}  // namespace galley::workspace

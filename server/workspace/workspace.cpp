@@ -1,0 +1,111 @@
+#include "workspace/workspace.hpp"
+
+#include <spdlog/spdlog.h>
+
+namespace galley::workspace {
+
+LockedWorkspace::LockedWorkspace(Workspace& workspace)
+    : workspace_(workspace), lock_(workspace.mutex_) {
+  workspace.copy_ended_.wait(lock_, [&] { return !workspace.is_copying_; });
+}
+
+changes::Draft& LockedWorkspace::draft() const {
+  return workspace_.draft_;
+}
+
+store::Database& LockedWorkspace::database() const {
+  return workspace_.database_;
+}
+
+Workspace::DraftRow::DraftRow(store::Database& store, const std::string& draft_id)
+    : database(store) {
+  changes::clean_up_drafts(database);
+  id = draft_id.empty() ? changes::create_draft(database) : draft_id;
+}
+
+Workspace::DraftRow::~DraftRow() {
+  try {
+    changes::delete_draft_if_unused(database, id);
+  } catch (const std::exception& failure) {
+    spdlog::warn("cannot delete an unused draft: {}", failure.what());
+  }
+}
+
+Workspace::Workspace(const std::string& draft_id, std::vector<std::string> roots,
+                     const changes::DraftSettings& settings, changes::Editor* editor)
+    : row_(database_, draft_id),
+      draft_(database_, row_.id, settings),
+      jail_(draft_.backend(), std::move(roots), settings.hidden),
+      editor_(editor) {
+  draft_.attach(editor);
+}
+
+std::unique_lock<std::mutex> Workspace::lock_even_while_copying() {
+  NoBlockingScope::check();
+  return std::unique_lock(mutex_);
+}
+
+std::vector<changes::Change> Workspace::changes() {
+  const auto held = lock_even_while_copying();
+  return draft_.changes();
+}
+
+bool Workspace::has_changes_to_review() {
+  return std::ranges::any_of(changes(), &changes::Change::needs_review);
+}
+
+bool Workspace::is_command_running() {
+  const auto held = lock_even_while_copying();
+  return draft_.is_command_running();
+}
+
+bool Workspace::can_undo() {
+  const auto held = lock_even_while_copying();
+  return draft_.can_undo();
+}
+
+void Workspace::refresh() {
+  const auto held = lock_even_while_copying();
+  if (!is_copying_ && !draft_.is_command_running()) draft_.sync();
+}
+
+void Workspace::refresh_thoroughly() {
+  const auto held = lock_even_while_copying();
+  if (!is_copying_ && !draft_.is_command_running()) draft_.sync_thoroughly();
+}
+
+/// The copy is made without the mutex, so that the editor can go on listing and showing changes.
+void Workspace::prepare(const sandbox::ProgressListener& on_progress) {
+  {
+    const LockedWorkspace locked = lock();
+    if (backend().is_prepared()) return;
+    is_copying_ = true;
+  }
+  try {
+    draft_.prepare(on_progress);
+  } catch (...) {
+    end_copy();
+    throw;
+  }
+  end_copy();
+  lock().draft().sync();
+}
+
+void Workspace::end_copy() {
+  const auto held = lock_even_while_copying();
+  is_copying_ = false;
+  copy_ended_.notify_all();
+}
+
+void Workspace::read_buffers() {
+  if (editor_ == nullptr) return;
+  const size_t generation = lock().draft().buffers().generation();
+  std::vector<changes::Buffer> listed = editor_->unsaved();
+  const LockedWorkspace locked = lock();
+  changes::Draft& draft = locked.draft();
+  // A landing may have edited a buffer meanwhile, and then the draft already has a newer list.
+  if (draft.buffers().generation() != generation) return;
+  if (draft.set_buffers(std::move(listed)) && !draft.is_command_running()) draft.sync();
+}
+
+}  // namespace galley::workspace
