@@ -2,6 +2,12 @@
 
 namespace galley::agent {
 
+void ChangeRecorder::begin_command(bool may_write_git) {
+  const workspace::LockedWorkspace locked = context_.workspace.lock();
+  locked.draft().begin_command(may_write_git);
+  command_began_ = locked.draft().last_sync();
+}
+
 bool ChangeRecorder::record_and_land(const LandingRequest& request, frontend::Frontend& frontend) {
   std::string failure;
   {
@@ -16,15 +22,20 @@ bool ChangeRecorder::record_and_land(const LandingRequest& request, frontend::Fr
     }
   }
   frontend.on_notice(failure);
-  context_.conversation.tell_model("The changes have not landed. " + failure);
+  const std::string note = "The changes have not landed. " + failure;
+  context_.conversation.tell_model(note);
+  if (context_.is_subagent()) context_.session_conversation.tell_model(note);
   return false;
 }
 
 void ChangeRecorder::record_and_land(changes::Draft& draft, const LandingRequest& request) {
-  if (request.command) draft.end_command(*request.command);
+  const auto began = std::exchange(command_began_, std::nullopt);
+  if (began) draft.end_command();
   // A stopped command's half-done work must not land along with a later call's either.
   if (request.was_stopped) context_.settings.stop_automatic_landing();
-  for (const sandbox::Place& place : draft.sync()) {
+  // While another agent's command runs, a sync would list its half-written files as changes.
+  const auto dropped = draft.is_command_running() ? std::vector<sandbox::Place>() : draft.sync();
+  for (const sandbox::Place& place : dropped) {
     context_.conversation.tell_model(
         fmt::format("Your change to {} was dropped: that part of git's data is the user's alone.",
                     context_.workspace.jail().display(place)));
@@ -34,7 +45,7 @@ void ChangeRecorder::record_and_land(changes::Draft& draft, const LandingRequest
       .mode = settings.effective_mode(),
       .categories = settings.categories,
       .automatic_since = settings.automatic_since,
-      .plain_git_since = request.is_plain_git ? request.command : std::nullopt,
+      .plain_git_since = request.is_plain_git ? began : std::nullopt,
       .was_stopped = request.was_stopped,
       .is_command_running = draft.is_command_running()};
   const auto [outcomes, has_dropped_git_data] = draft.land_unasked(situation);

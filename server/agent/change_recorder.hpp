@@ -7,8 +7,6 @@ namespace galley::agent {
 
 /// What a call that has just ended contributes to `policy::LandingSituation`.
 struct LandingRequest {
-  /// What `Draft::begin_command` returned, if the call was a command that could write.
-  std::optional<changes::Time> command;
   bool is_plain_git = false;
   bool was_stopped = false;
 };
@@ -19,6 +17,8 @@ class ChangeRecorder {
  public:
   explicit ChangeRecorder(const AgentContext& context) : context_(context) {}
 
+  /// Call it before a command that may write. The next `record_and_land` ends that command.
+  void begin_command(bool may_write_git);
   /// Returns false if a landing failed, which the user and the model have then been told.
   bool record_and_land(const LandingRequest& request, frontend::Frontend& frontend);
 
@@ -28,6 +28,7 @@ class ChangeRecorder {
                          const std::vector<changes::Outcome>& outcomes);
 
   const AgentContext& context_;
+  std::optional<changes::Time> command_began_;
   /// The revisions of the changes that the model knows could not land.
   std::set<std::string> held_back_;
 };

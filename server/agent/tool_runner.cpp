@@ -29,12 +29,12 @@ tools::Result ToolRunner::run(const model::ToolCall& request, const std::stop_to
   // this one has failed.
   const bool is_failed_command = result.failed && call.card.kind == tools::Kind::execute;
   if (is_failed_command || !context_.workspace.is_command_running())
-    approvals_.report_refused_hosts(is_failed_command, has_overlapped_);
+    approvals_.report_refused_hosts(is_failed_command, was_lease_shared_);
   return result;
 }
 
 void ToolRunner::begin_call() {
-  has_overlapped_ = false;
+  was_lease_shared_ = false;
   context_.workspace.refresh();
   mode_ = adopt_mode(context_, turn_);
 }
@@ -55,10 +55,8 @@ tools::Result ToolRunner::attempt(Call& call, const model::ToolCall& request,
     if (lease->had_to_wait()) begin_call();
   }
   const policy::Decision decision = authorize(call, action, is_alone);
-  // `begin_call` does not sync during another agent's command, but a write needs a current view.
-  if (lease && context_.workspace.is_command_running()) context_.workspace.lock().draft().sync();
   tools::Result result = perform(call, action, decision, stop);
-  has_overlapped_ = lease && lease->has_overlapped();
+  was_lease_shared_ = lease && lease->has_overlapped();
   return result;
 }
 
@@ -116,17 +114,13 @@ tools::Result ToolRunner::perform(const Call& call, const tools::Action& action,
                                   const policy::Decision& decision, const std::stop_token& stop) {
   const tools::Grant grant = grant_for(call, decision, stop);
   turn_.frontend.emit(frontend::CallStarted{call});
-  LandingRequest landing{.is_plain_git = decision.is_plain_git};
   const bool may_write =
       decision.access != sandbox::Access::read_only || action.request.mcp.may_write_draft;
-  if (may_write && can_write_draft()) {
-    const bool may_write_git = decision.access == sandbox::Access::files_and_git;
-    landing.command = context_.workspace.lock().draft().begin_command(may_write_git);
-  }
+  if (may_write && can_write_draft())
+    recorder_.begin_command(decision.access == sandbox::Access::files_and_git);
   tools::Result result = tools::result_or_failure([&] { return action.run(grant); });
-  landing.was_stopped = stop.stop_requested();
   if (can_write_draft() && policy::may_change_files(action.request.act))
-    recorder_.record_and_land(landing, turn_.frontend);
+    recorder_.record_and_land({decision.is_plain_git, stop.stop_requested()}, turn_.frontend);
 
   const auto may_read = [&](const std::string& path) { return grant.may_show(Act::read, path); };
   for (const auto& [folder, text] :

@@ -46,7 +46,7 @@ class ToolRunner {
   Approvals approvals_;
   std::optional<policy::Mode> mode_;
   /// Whether the last call shared the write lease with another agent's.
-  bool has_overlapped_ = false;
+  bool was_lease_shared_ = false;
 };
 
 }  // namespace galley::agent

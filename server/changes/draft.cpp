@@ -14,6 +14,10 @@
 
 namespace galley::changes {
 
+constexpr std::string_view git_data_dropped =
+    "Git's new data, such as a commit or a stash, was dropped. The changes to files wait for "
+    "review: reject any that only made sense with it.";
+
 Draft::Draft(store::Database& database, const std::string& id, const DraftSettings& settings)
     : storage_(database, id, settings.layers), checkpoints_(database, id) {
   sandbox::OpenedDraft opened =
@@ -47,7 +51,7 @@ void Draft::watch(HeldPaths::Source held, Writers::Source writers) {
   tracker_->writers().set_source(std::move(writers));
 }
 
-Time Draft::begin_command(bool may_write_git) {
+void Draft::begin_command(bool may_write_git) {
   has_overlapped_ = is_command_running();
   if (may_write_git && !std::exchange(has_granted_git_, true)) {
     tracker_->prepare_for_git();
@@ -57,7 +61,6 @@ Time Draft::begin_command(bool may_write_git) {
     }
   }
   tracker_->writers().begin_foreground(last_sync(), may_write_git);
-  return last_sync();
 }
 
 bool Draft::set_buffers(std::vector<Buffer> listed) {
@@ -85,7 +88,6 @@ std::optional<std::string> Draft::read_unsaved(const Place& place) const {
 }
 
 void Draft::write_file(const Place& place, std::string_view content) {
-  has_overlapped_ = is_command_running();
   const Tree& view = backend_->view(place.layer);
   const sandbox::Stat old = view.stat(place.path);
   const mode_t mode = old.kind == Kind::file ? old.mode : sandbox::with_umask(0666);
@@ -209,6 +211,9 @@ UnaskedLanding Draft::land_unasked(const policy::LandingSituation& situation) {
                                           .is_unauthorized = !was_granted};
   if (policy::may_land_unasked(git_data, situation)) return {land_with_git_data(situation)};
   const bool has_dropped_git_data = drop_git_data();
+  if (has_dropped_git_data && was_granted && has_overlapped_)
+    throw Error("Several agents' commands overlapped, and could not all land. {}",
+                git_data_dropped);
   return {carry_out(unasked_outcomes(situation, Verdict::accept), random_id()),
           has_dropped_git_data};
 }
@@ -224,9 +229,7 @@ std::vector<Outcome> Draft::land_with_git_data(const policy::LandingSituation& s
     drop_git_data();
     if (!has_git_data) throw;
     // The changes cannot be told from those of other agents, which must not be lost.
-    if (has_overlapped_)
-      throw Error("{} Git's data was dropped, and the changes to files wait for review.",
-                  failure.what());
+    if (has_overlapped_) throw Error("{} {}", failure.what(), git_data_dropped);
     outcomes = unasked_outcomes(situation, Verdict::reject);
     std::erase_if(outcomes, [&](const Outcome& outcome) {
       return waited_before_git_.contains(outcome.decision.change.place);
@@ -374,7 +377,14 @@ bool Draft::drop_git_data() {
 }
 
 Undone Draft::undo(bool give_up) {
-  Undone result = undo_landings(storage_, storage_.journal().next_to_undo(), give_up);
+  const std::vector<std::int64_t> landings = storage_.journal().next_to_undo();
+  const auto has_git_data = [this](std::int64_t landing) {
+    const Steps steps = storage_.journal().steps_of(landing);
+    return std::ranges::count(steps | std::views::values, Role::git, &Step::role) > 0;
+  };
+  if (tracker_->writers().is_git_busy() && std::ranges::any_of(landings, has_git_data))
+    throw Error("That would undo git's data, which a running command may use. Stop it, or wait.");
+  Undone result = undo_landings(storage_, landings, give_up);
   tracker_->base_on_disk(
       [&](const Place& place) { return std::ranges::count(result.files, place) > 0; });
   sync();

@@ -43,10 +43,9 @@ class Draft {
   const std::string& folder() const { return storage_.folder(); }
   /// Tells the draft where to learn what running commands have open, and since when they run.
   void watch(HeldPaths::Source held, Writers::Source writers);
-  /// Call around each foreground command that may write, passing the first one's result to the
-  /// second. Commands may overlap.
-  Time begin_command(bool may_write_git);
-  void end_command(Time began) { tracker_->writers().end_foreground(began); }
+  /// Call around each foreground command that may write. Commands that overlap count as one.
+  void begin_command(bool may_write_git);
+  void end_command() { tracker_->writers().end_foreground(); }
   bool is_command_running() const { return tracker_->writers().is_foreground_running(); }
 
   /// From now on, files with unsaved edits are read from and landed in their buffers.
@@ -88,6 +87,7 @@ class Draft {
                      std::string_view after);
 
   bool can_undo() { return !storage_.journal().next_to_undo().empty(); }
+  /// Throws if the landing has git data that a running command may be building on.
   Undone undo(bool give_up);
 
   /// Marks the start of an owner's turn, as of the last sync.
@@ -132,10 +132,10 @@ class Draft {
   std::unique_ptr<Tracker> tracker_;
   /// Whether a command has been allowed to write git's data since that last landed or was dropped.
   bool has_granted_git_ = false;
-  /// Whether the latest command or edit began while another command was running.
-  bool has_overlapped_ = false;
   /// What already waited for a review when that command began.
   std::set<Place> waited_before_git_;
+  /// Whether the latest command began while another was running.
+  bool has_overlapped_ = false;
 };
 
 }  // namespace galley::changes

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <filesystem>
+#include <thread>
 
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -19,10 +20,13 @@ sandbox::Fd lock_draft(const store::Database& database, const std::string& id) {
   std::filesystem::create_directories(folder);
   sandbox::Fd file(::open((folder + "/lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   struct flock lock = {.l_type = F_WRLCK};
-  if (file && ::fcntl(file.get(), F_OFD_SETLK, &lock) == 0) return file;
-  if (errno == EAGAIN)
-    throw Error("this session is open in another Galley process. Finish it there first.");
-  throw_errno("cannot lock {}", folder);
+  // A command such as `galley diff` holds the lock for only a moment.
+  for (int attempt = 0; attempt < 20; ++attempt) {
+    if (file && ::fcntl(file.get(), F_OFD_SETLK, &lock) == 0) return file;
+    if (!file || errno != EAGAIN) throw_errno("cannot lock {}", folder);
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  throw Error("this session is open in another Galley process. Finish it there first.");
 }
 
 bool is_draft_locked(const store::Database& database, const std::string& id) {

@@ -196,6 +196,8 @@ Access access_in(Mode mode, const Categories& categories) {
 }
 
 bool needs_draft_alone(const Request& request, Mode mode) {
+  // A command that has already read the file would write over the edit.
+  if (request.act == Act::write) return true;
   if (request.act != Act::execute || request.in_background || is_read_only(mode)) return false;
   // The real files must already have all that the draft has when such a command starts.
   if (request.leaves_sandbox()) return true;

@@ -58,8 +58,14 @@ using sandbox::Fd;
 
 /// The number changes with the messages, since the two processes may be of different versions.
 constexpr const char* socket_name = "review-1";
-/// A client that was suspended in the middle of a message must not hold up the others.
-constexpr timeval client_timeout{.tv_sec = 10};
+
+/// The process at the other end may have been suspended, as by Ctrl-Z.
+void limit_waiting(const Fd& socket) {
+  constexpr timeval limit{.tv_sec = 5};
+  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) {
+    ::setsockopt(socket.get(), SOL_SOCKET, option, &limit, sizeof limit);
+  }
+}
 
 /// Calls `bind` or `connect` on a new socket. The result is invalid if that fails.
 Fd open_socket(const std::string& folder, int (*attach)(int, const sockaddr*, socklen_t)) {
@@ -88,7 +94,9 @@ class RemoteReview final : public Review {
       : folder_(std::move(folder)),
         session_id_(std::move(session_id)),
         blobs_(sandbox::join(folder_, "blobs")),
-        paths_(call("open").get<std::vector<sandbox::Layer>>(), {root}) {}
+        paths_(ask_for_layers(), {root}) {
+    call("refresh");
+  }
 
   const sandbox::PathNames& paths() const override { return paths_; }
   const changes::Blobs& blobs() const override { return blobs_; }
@@ -99,8 +107,19 @@ class RemoteReview final : public Review {
   changes::Undone undo(bool skips_conflicts) override { return call("undo", skips_conflicts); }
 
  private:
-  Json call(const char* method, const Json& argument = {}) const {
+  /// Only this request has a time limit, since the others may be long landings.
+  std::vector<sandbox::Layer> ask_for_layers() const {
+    try {
+      return call("layers", {}, true);
+    } catch (const std::system_error&) {
+      throw Error(
+          "the Galley process that has this session open does not answer. Is it suspended?");
+    }
+  }
+
+  Json call(const char* method, const Json& argument = {}, bool has_time_limit = false) const {
     const Fd socket = open_socket(folder_, ::connect);
+    if (has_time_limit) limit_waiting(socket);
     if (socket)
       send_message(socket, {{"method", method}, {"session", session_id_}, {"argument", argument}});
     const Json answer = Json::from_cbor(socket ? socket.read() : "", true, false);
@@ -146,9 +165,7 @@ void ReviewServer::serve(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     if (::poll(watched.data(), watched.size(), -1) <= 0 || watched[0].revents == 0) continue;
     const Fd client = Fd::closing_on_exec(::accept(socket_.get(), nullptr, nullptr));
-    for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) {
-      ::setsockopt(client.get(), SOL_SOCKET, option, &client_timeout, sizeof client_timeout);
-    }
+    limit_waiting(client);
     Json reply;
     try {
       const Json request = Json::from_cbor(client.read());
@@ -167,9 +184,10 @@ void ReviewServer::serve(const std::stop_token& stop) {
 Json ReviewServer::answer(const Json& request, const Sessions& sessions) {
   const std::string method = request.at("method");
   if (method == "changes") return workspace_.changes();
-  if (method == "open") {
+  if (method == "layers") return workspace_.backend().layers();
+  if (method == "refresh") {
     workspace_.refresh_thoroughly();
-    return workspace_.backend().layers();
+    return {};
   }
   // The session may be a closed one, whose draft a fork keeps open.
   conversation::Conversation closed(runtime_.secrets());

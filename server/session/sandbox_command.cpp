@@ -37,9 +37,9 @@ Access authorize_command(const agent::AgentContext& context, const std::string& 
 }
 
 /// Returns the unsafe git data that was dropped.
-std::vector<sandbox::Place> end_command(workspace::Workspace& workspace, changes::Time began) {
+std::vector<sandbox::Place> end_command(workspace::Workspace& workspace) {
   const workspace::LockedWorkspace locked = workspace.lock();
-  locked.draft().end_command(began);
+  locked.draft().end_command();
   return locked.draft().sync();
 }
 
@@ -60,8 +60,7 @@ int run_sandbox_command(const agent::AgentContext& context, SavedSession& saved,
   } else {
     workspace.refresh();
   }
-  const auto began =
-      workspace.lock().draft().begin_command(command.access == Access::files_and_git);
+  workspace.lock().draft().begin_command(command.access == Access::files_and_git);
   const sandbox::Outcome outcome =
       context.runtime.launcher().run(command, [](std::string_view) {}, turn.stop);
   agent::Approvals(context, turn).report_refused_hosts(false);
@@ -69,7 +68,7 @@ int run_sandbox_command(const agent::AgentContext& context, SavedSession& saved,
     turn.frontend.on_notice("The processes that it left running were stopped.");
   if (context.runtime.is_temporary()) return outcome.status;
 
-  for (const sandbox::Place& place : end_command(workspace, began)) {
+  for (const sandbox::Place& place : end_command(workspace)) {
     turn.frontend.on_notice(
         fmt::format("The change to {} was dropped: that part of git's data never lands.",
                     workspace.jail().display(place)));

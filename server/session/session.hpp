@@ -22,7 +22,7 @@ class Session {
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
-  // Any thread may call these at any time. None waits for the turn, the user or a command.
+  // Any thread may call these at any time. None waits for the model, the user or a command.
 
   const std::string& id() const { return context_.session_id; }
   const std::string& draft_id() const { return context_.workspace.draft_id(); }

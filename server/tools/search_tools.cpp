@@ -225,6 +225,8 @@ Folders untouched_for(const ToolContext& context, const Search& search) {
   const auto& [layer, target] = search.place;
   if (backend.name() != "overlay" || backend.view(layer).stat(target).kind != sandbox::Kind::folder)
     return {};
+  // What commands write is not recorded until the last of them has ended.
+  if (context.workspace.is_command_running()) return {};
   const std::vector<std::string> paths = changes::untouched_folders(
       backend.real(layer), context.workspace.lock().draft().entries(), layer, ignore_rule_names);
   Folders folders;

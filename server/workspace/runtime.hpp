@@ -11,7 +11,7 @@
 
 namespace galley::workspace {
 
-/// Held by an agent for the length of a call that can change the draft. Most such calls share it.
+/// Held by an agent for the length of a call that can change the draft. Most commands share it.
 /// `policy::needs_draft_alone` says which hold it exclusively.
 using WriteLease = StoppableMutex::Lock;
 
@@ -100,7 +100,9 @@ class ActivePrompt {
   ActivePrompt(const ActivePrompt&) = delete;
   ActivePrompt& operator=(const ActivePrompt&) = delete;
 
+  /// Whether a fork may have changed the draft since this session's last prompt.
   bool follows_another_writer = false;
+  /// Whether the idle timer has stopped background commands since then.
   bool lost_jobs_while_idle = false;
 
  private:

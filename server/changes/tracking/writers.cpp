@@ -3,19 +3,17 @@
 namespace galley::changes {
 
 void Writers::begin_foreground(Time last_sync, bool may_write_git) {
-  foreground_.insert(last_sync);
-  missed_since_ = *foreground_.begin();
+  if (foreground_count_++ == 0) missed_since_ = last_sync;
   is_git_busy_ = is_git_busy_ || may_write_git;
 }
 
-void Writers::end_foreground(Time last_sync) {
-  foreground_.erase(foreground_.find(last_sync));
-  is_git_busy_ = is_git_busy_ && is_foreground_running();
+void Writers::end_foreground() {
+  if (--foreground_count_ == 0) is_git_busy_ = false;
 }
 
 void Writers::begin_sync() {
   if (is_foreground_running()) {
-    running_since_ = *foreground_.begin();
+    running_since_ = missed_since_;
   } else {
     running_since_ = source_ ? source_() : std::nullopt;
   }

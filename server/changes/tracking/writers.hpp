@@ -3,7 +3,6 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <set>
 
 #include "changes/diff/version.hpp"
 
@@ -19,10 +18,11 @@ class Writers {
 
   void set_source(Source source) { source_ = std::move(source); }
   /// While a foreground command runs, what a sync finds is attributed to it and not to an older
-  /// background command. `last_sync` is the last time that its view was brought up to date.
+  /// background command. Commands that overlap count as one, which began at the first's
+  /// `last_sync`.
   void begin_foreground(Time last_sync, bool may_write_git);
-  void end_foreground(Time last_sync);
-  bool is_foreground_running() const { return !foreground_.empty(); }
+  void end_foreground();
+  bool is_foreground_running() const { return foreground_count_ > 0; }
   /// Whether git may be half way through writing its data, lock files included.
   bool is_git_busy() const { return is_git_busy_; }
 
@@ -45,7 +45,7 @@ class Writers {
   Time last_save(const Place& place, const sandbox::Stat& real) const;
 
   Source source_;
-  std::multiset<Time> foreground_;
+  size_t foreground_count_ = 0;
   bool is_git_busy_ = false;
   std::optional<Time> running_since_;
   /// The commands whose changes the next sync finds may have missed any save after this.

@@ -153,9 +153,9 @@ int print_diff(const DraftOptions& options) {
 }
 
 int land_changes(const DraftOptions& options) {
-  const Interrupts interrupts;
   const auto review = open_for_landing(options);
   const Selection selection(*review, options.paths);
+  const Interrupts interrupts;
   Terminal terminal;
   if (options.interactive && std::ranges::any_of(review->changes(), &Change::needs_review)) {
     if (!terminal.is_interactive()) throw Error("--patch needs a terminal");
@@ -184,9 +184,9 @@ int land_changes(const DraftOptions& options) {
 }
 
 int discard_changes(const DraftOptions& options) {
-  const Interrupts interrupts;
   const auto review = session::open_review(find_record(options.session_id));
   const Selection selection(*review, options.paths);
+  const Interrupts interrupts;
   std::vector<changes::Decision> decisions;
   for (const Change& change : selection.changes()) {
     decisions.push_back({change, {Verdict::reject}});
@@ -195,8 +195,8 @@ int discard_changes(const DraftOptions& options) {
 }
 
 int undo_landing(const DraftOptions& options) {
-  const Interrupts interrupts;
   const auto review = open_for_landing(options);
+  const Interrupts interrupts;
   const changes::Undone undone = review->undo(options.skip_conflicts);
   Terminal terminal;
   terminal.line(review::summary_of(undone, review->paths()) +

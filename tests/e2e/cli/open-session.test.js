@@ -104,3 +104,15 @@ for (const [name, makeMachine] of [
     },
   );
 }
+
+scenario("a suspended owner is named, and lands nothing when it resumes", async (world) => {
+  const adapter = await Adapter.open(world);
+  await adapter.run([write("f", "x\n")]);
+  adapter.child.kill("SIGSTOP");
+  const { status, stderr } = await world.attempt("land");
+  adapter.child.kill("SIGCONT");
+  assert.equal(status, 1);
+  assert.match(stderr, /does not answer\. Is it suspended\?/);
+  assert.match((await world.galley("diff")).stdout, /^\+x$/m);
+  assert.ok(!world.exists("f"));
+});

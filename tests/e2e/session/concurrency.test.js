@@ -81,7 +81,10 @@ scenario("a stop does not queue behind a request that is still being answered", 
     return turn;
   };
   assert.deepEqual((await adapter.decide("f", "accept")).failures, []);
-  assert.deepEqual([(await turn).stopReason, (await queued).stopReason], ["cancelled", "cancelled"]);
+  assert.deepEqual(
+    [(await turn).stopReason, (await queued).stopReason],
+    ["cancelled", "cancelled"],
+  );
   assert.equal(world.model.requests.length, requests + 1);
   assert.equal(world.read("f"), "new\n");
 });
@@ -123,14 +126,108 @@ scenario("in bypass, nothing lands until every overlapping command has ended", a
   const adapter = await Adapter.open(world, { mode: "bypass" });
   const slow = sh(`echo half > slow; ${meet("a", [])}; ${pause(world)}; echo whole > slow`);
   const requests = cast(world, {
-    main: [inBackground("a"), sh(`${meet("main", ["a"])}; echo quick > quick`), write("edit", "x")],
+    main: [inBackground("a"), sh(`${meet("main", ["a"])}; echo quick > quick`)],
     a: [slow],
   });
   await adapter.prompt("go");
   assert.deepEqual(Object.keys(world.snapshot()), ["."], heard(requests.main));
   world.write("~/signals/go", "");
   await idle(adapter);
-  assert.equal(world.sh("cat slow quick edit"), "whole\nquick\nx");
+  assert.equal(world.sh("cat slow quick"), "whole\nquick\n");
+});
+
+scenario("a running command's half-written file is not offered, but is searched", async (world) => {
+  world.configure('[permissions]\nshell = "auto"\n');
+  world.commit({ "sub/f": "old\n" });
+  const adapter = await Adapter.open(world);
+  const requests = cast(world, {
+    main: [
+      inBackground("a"),
+      sh(`${meet("main", ["a"])}; echo needle > sub/g`),
+      call("file_search", { pattern: "needle" }),
+    ],
+    a: [sh(`{ echo half; ${meet("a", [])}; ${pause(world)} >&2; echo rest; } > f`)],
+  });
+  await adapter.prompt("go");
+  assert.match(heard(requests.main), /sub\/g/);
+  assert.match((await world.galley("land")).stdout, /No change waits/);
+  world.write("~/signals/go", "");
+  await idle(adapter);
+  await world.galley("land");
+  assert.equal(world.sh("cat f sub/g"), "half\nwaiting\nrest\nneedle\n");
+});
+
+scenario("an edit waits for another agent's command, which would write over it", async (world) => {
+  world.configure('[permissions]\nshell = "auto"\n');
+  world.commit({ f: "first\nlast\n" });
+  const adapter = await Adapter.open(world);
+  cast(world, {
+    main: [inBackground("a"), sh(meet("main", ["a"])), edit("f", "last", "edited")],
+    a: [
+      sh(`text=$(cat f); ${meet("a", [])}; ${pause(world)}; echo "\${text/first/formatted}" > f`),
+    ],
+  });
+  const turn = adapter.prompt("go");
+  await until(() => JSON.stringify(adapter.received).includes("Edit f"));
+  world.write("~/signals/go", "");
+  await turn;
+  await idle(adapter);
+  assert.equal((await adapter.content("f")).after, "formatted\nedited\n");
+});
+
+scenario("overlapping commands' git data never replaces the user's commit", async (world) => {
+  world.commit({ f: "1\n" });
+  const adapter = await Adapter.open(world, { mode: "bypass" });
+  let hasAmended = false;
+  const requests = cast(world, {
+    main: [
+      inBackground("a"),
+      sh(`echo 2 > f; sh -c 'git commit -qam agent'; echo waiting; ${meet("main", ["a"])}`),
+    ],
+    a: [when(() => hasAmended, sh(`${meet("a", [])}; ${pause(world)}`))],
+  });
+  const turn = adapter.prompt("go");
+  await until(isWaiting(adapter));
+  world.sh("git commit -q --amend --only -m reworded");
+  hasAmended = true;
+  await turn;
+  world.write("~/signals/go", "");
+  await idle(adapter);
+  assert.equal(world.sh("git log --format=%s; cat f"), "reworded\n1\n");
+  assert.match(heard(requests.a), /was dropped/);
+  assert.ok(adapter.change("f"));
+});
+
+scenario("a stop that costs another command its stash says so to all", async (world) => {
+  world.commit({ f: "1\n" });
+  world.write("f", "mine\n");
+  const adapter = await Adapter.open(world, { mode: "bypass" });
+  const requests = cast(world, {
+    main: [inBackground("a"), sh(`${meet("main", ["a"])}; sh -c 'git stash'`)],
+    a: [sh(`${meet("a", [])}; ${pause(world)}`)],
+  });
+  await adapter.prompt("go");
+  await adapter.request("_galley/stopTask", { id: "@a" });
+  await idle(adapter);
+  const warning = /a commit or a stash, was dropped/;
+  assert.match(JSON.stringify(adapter.received), warning);
+  assert.equal(world.read("f"), "mine\n");
+  await adapter.request("session/set_mode", { modeId: "ask" });
+  await adapter.prompt("next");
+  assert.match(JSON.stringify(requests.main.at(-1)), warning);
+});
+
+scenario("a commit is not undone beneath a command that builds on it", async (world) => {
+  world.commit({ f: "1\n" });
+  const adapter = await Adapter.open(world, { mode: "bypass" });
+  await adapter.run([sh("echo 2 > f; git commit -qam two")]);
+  world.model.script = [sh(`echo 3 > f; git commit -qam three; ${pause(world)}`), DONE];
+  const turn = adapter.prompt("go");
+  await until(isWaiting(adapter));
+  await assert.rejects(adapter.request("_galley/undo"), /a running command may use/);
+  world.write("~/signals/go", "");
+  await turn;
+  assert.equal(world.sh("git log --format=%s; cat f"), "three\ntwo\nstart\n3\n");
 });
 
 scenario("an approved commit never lands another agent's running command", async (world) => {

@@ -57,7 +57,8 @@ TEST_CASE("an approved git command lands files and git's data, but no output and
   CHECK_FALSE(may_land_unasked({.created = earlier}, git));
 }
 
-TEST_CASE("only git and unsandboxed commands need the draft alone") {
+TEST_CASE("only edits, git and unsandboxed commands need the draft alone") {
+  CHECK(needs_draft_alone({Act::write, "/project/f"}, Mode::ask));
   const auto is_alone = [](const char* command, Mode mode) {
     return needs_draft_alone({Act::execute, command}, mode);
   };
