@@ -49,8 +49,7 @@ McpServer decode_mcp_server(const Json& given) {
 
 bool decode_initialize(const Json& params) {
   rpc::count_in(params, "protocolVersion");
-  const Json& meta = member(member(member(params, "clientCapabilities"), "_meta"), "galley");
-  return member(meta, "version").is_number_unsigned();
+  return member(params, "clientCapabilities", "_meta", "galley", "version").is_number_unsigned();
 }
 
 std::string decode_listed_folder(const Json& params) {
@@ -66,7 +65,7 @@ OpenSession decode_open_session(Opening opening, const Json& params) {
   for (const Json& server : optional_array(params, "mcpServers")) {
     request.mcp_servers.push_back(decode_mcp_server(server));
   }
-  const Json& meta = member(member(params, "_meta"), "galley");
+  const Json& meta = member(params, "_meta", "galley");
   request.scratch = opening == Opening::create && member(meta, "scratch") == true;
   request.side_chat = member(meta, "sideChat") == true;
   return request;

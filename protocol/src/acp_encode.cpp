@@ -1,71 +1,42 @@
 #include <nlohmann/json.hpp>
 
+#include <map>
+
 #include "acp_codec.hpp"
 #include "galley/protocol/extension.hpp"
 
 namespace galley::acp {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(ToolKind, {{ToolKind::read, "read"},
+                                        {ToolKind::edit, "edit"},
+                                        {ToolKind::remove, "delete"},
+                                        {ToolKind::move, "move"},
+                                        {ToolKind::search, "search"},
+                                        {ToolKind::execute, "execute"},
+                                        {ToolKind::fetch, "fetch"},
+                                        {ToolKind::switch_mode, "switch_mode"},
+                                        {ToolKind::other, "other"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ToolStatus, {{ToolStatus::pending, "pending"},
+                                          {ToolStatus::in_progress, "in_progress"},
+                                          {ToolStatus::completed, "completed"},
+                                          {ToolStatus::failed, "failed"}})
+
+static void to_json(Json& json, const TextBlock& block) {
+  json = {{"type", "text"}, {"text", block.text}};
+}
+
+static void to_json(Json& json, const ToolContent& content) {
+  if (const auto* diff = std::get_if<Diff>(&content)) {
+    json = {{"type", "diff"},
+            {"path", diff->path},
+            {"oldText", diff->old_text ? Json(*diff->old_text) : Json()},
+            {"newText", diff->new_text}};
+  } else {
+    json = {{"type", "content"}, {"content", std::get<TextBlock>(content)}};
+  }
+}
+
 namespace {
-
-const char* name_of(ToolKind kind) {
-  switch (kind) {
-    case ToolKind::read:
-      return "read";
-    case ToolKind::edit:
-      return "edit";
-    case ToolKind::remove:
-      return "delete";
-    case ToolKind::move:
-      return "move";
-    case ToolKind::search:
-      return "search";
-    case ToolKind::execute:
-      return "execute";
-    case ToolKind::fetch:
-      return "fetch";
-    case ToolKind::switch_mode:
-      return "switch_mode";
-    case ToolKind::other:
-      return "other";
-  }
-  return "";
-}
-
-const char* name_of(ToolStatus status) {
-  switch (status) {
-    case ToolStatus::pending:
-      return "pending";
-    case ToolStatus::in_progress:
-      return "in_progress";
-    case ToolStatus::completed:
-      return "completed";
-    case ToolStatus::failed:
-      return "failed";
-  }
-  return "";
-}
-
-Json text_block(const std::string& text) {
-  return {{"type", "text"}, {"text", text}};
-}
-
-Json encode_content(const ToolContent& content) {
-  if (const auto* block = std::get_if<TextBlock>(&content)) {
-    return {{"type", "content"}, {"content", text_block(block->text)}};
-  }
-  const auto& diff = std::get<Diff>(content);
-  return {{"type", "diff"},
-          {"path", diff.path},
-          {"oldText", diff.old_text ? Json(*diff.old_text) : Json()},
-          {"newText", diff.new_text}};
-}
-
-Json encode_contents(const std::vector<ToolContent>& contents) {
-  Json list = Json::array();
-  for (const ToolContent& content : contents) {
-    list.push_back(encode_content(content));
-  }
-  return list;
-}
 
 Json encode_choices(const ConfigOption& option, const char* id_key) {
   Json list = Json::array();
@@ -82,20 +53,20 @@ Json tagged(const char* tag, Json fields) {
 }
 
 Json encode(const MessageChunk& chunk) {
-  Json fields = {{"content", text_block(chunk.text)}};
+  Json fields = {{"content", TextBlock{chunk.text}}};
   if (chunk.speaker != Speaker::model)
     fields["_meta"]["galley"]["voice"] = chunk.speaker == Speaker::notice ? "notice" : "listing";
   return tagged("agent_message_chunk", std::move(fields));
 }
 
 Json encode(const UserChunk& chunk) {
-  return tagged("user_message_chunk", {{"content", text_block(chunk.text)}});
+  return tagged("user_message_chunk", {{"content", TextBlock{chunk.text}}});
 }
 
 Json encode(const PlanUpdate& update) {
   Json entries = Json::array();
   for (const auto& [content, status] : update.entries) {
-    entries.push_back({{"content", content}, {"priority", "medium"}, {"status", name_of(status)}});
+    entries.push_back({{"content", content}, {"priority", "medium"}, {"status", status}});
   }
   return tagged("plan", {{"entries", std::move(entries)}});
 }
@@ -114,7 +85,7 @@ Json encode(const TitleUpdate& update) {
 }
 
 Json encode(const ThoughtChunk& chunk) {
-  return tagged("agent_thought_chunk", {{"content", text_block(chunk.text)}});
+  return tagged("agent_thought_chunk", {{"content", TextBlock{chunk.text}}});
 }
 
 Json encode(const ToolCall& call) {
@@ -123,8 +94,8 @@ Json encode(const ToolCall& call) {
 
 Json encode(const ToolCallUpdate& update) {
   Json fields = {{"toolCallId", update.id}};
-  if (update.status) fields["status"] = name_of(*update.status);
-  if (update.content) fields["content"] = encode_contents(*update.content);
+  if (update.status) fields["status"] = *update.status;
+  if (update.content) fields["content"] = *update.content;
   if (const auto& at = update.location)
     fields["locations"].push_back({{"path", at->path}, {"line", at->line}});
   if (!update.summary.empty()) fields["_meta"]["galley"]["summary"] = update.summary;
@@ -151,33 +122,22 @@ Json encode(const CommandsUpdate& update) {
 }  // namespace
 
 const char* name_of(StopReason reason) {
-  switch (reason) {
-    case StopReason::end_turn:
-      return "end_turn";
-    case StopReason::max_tokens:
-      return "max_tokens";
-    case StopReason::max_turn_requests:
-      return "max_turn_requests";
-    case StopReason::refusal:
-      return "refusal";
-    case StopReason::cancelled:
-      return "cancelled";
-  }
-  return "";
+  static const std::map<StopReason, const char*> names = {
+      {StopReason::end_turn, "end_turn"},
+      {StopReason::max_tokens, "max_tokens"},
+      {StopReason::max_turn_requests, "max_turn_requests"},
+      {StopReason::refusal, "refusal"},
+      {StopReason::cancelled, "cancelled"}};
+  return names.at(reason);
 }
 
 const char* name_of(OptionKind kind) {
-  switch (kind) {
-    case OptionKind::allow_once:
-      return "allow_once";
-    case OptionKind::allow_always:
-      return "allow_always";
-    case OptionKind::reject_once:
-      return "reject_once";
-    case OptionKind::reject_always:
-      return "reject_always";
-  }
-  return "";
+  static const std::map<OptionKind, const char*> names = {
+      {OptionKind::allow_once, "allow_once"},
+      {OptionKind::allow_always, "allow_always"},
+      {OptionKind::reject_once, "reject_once"},
+      {OptionKind::reject_always, "reject_always"}};
+  return names.at(kind);
 }
 
 Json encode_initialize(const AgentInfo& info) {
@@ -244,12 +204,8 @@ Json encode_update(const SessionUpdate& update) {
 }
 
 Json encode_tool_call(const ToolCall& call) {
-  Json fields = {{"toolCallId", call.id},
-                 {"title", call.title},
-                 {"kind", name_of(call.kind)},
-                 {"status", name_of(call.status)},
-                 {"content", encode_contents(call.content)},
-                 {"locations", Json::array()}};
+  Json fields = {{"toolCallId", call.id}, {"title", call.title},     {"kind", call.kind},
+                 {"status", call.status}, {"content", call.content}, {"locations", Json::array()}};
   for (const std::string& path : call.locations) {
     fields["locations"].push_back({{"path", path}});
   }

@@ -2,9 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include <algorithm>
-#include <array>
-
 #include "fields.hpp"
 
 namespace galley::extension {
@@ -36,42 +33,6 @@ const char* name_of(ChangeKind kind) {
   return "";
 }
 
-const char* name_of(QuestionKind kind) {
-  switch (kind) {
-    case QuestionKind::call:
-      return "call";
-    case QuestionKind::host:
-      return "host";
-    case QuestionKind::plan:
-      return "plan";
-    case QuestionKind::trust:
-      return "trust";
-    case QuestionKind::rewind:
-      return "rewind";
-    case QuestionKind::review:
-      return "review";
-  }
-  return "";
-}
-
-const char* name_of(ChoiceId id) {
-  switch (id) {
-    case ChoiceId::once:
-      return "once";
-    case ChoiceId::session:
-      return "session";
-    case ChoiceId::project:
-      return "project";
-    case ChoiceId::all:
-      return "all";
-    case ChoiceId::refuse:
-      return "refuse";
-    case ChoiceId::stop:
-      return "stop";
-  }
-  return "";
-}
-
 Verdict verdict_named(std::string_view name) {
   if (name == "wait") return Verdict::wait;
   if (name == "accept") return Verdict::accept;
@@ -81,88 +42,6 @@ Verdict verdict_named(std::string_view name) {
 
 void add_unless_empty(Json& object, const char* key, const std::string& value) {
   if (!value.empty()) object[key] = value;
-}
-
-Json encode(const Change& change) {
-  Json fields = {{"id", change.id},
-                 {"revision", change.revision},
-                 {"kind", name_of(change.kind)},
-                 {"path", change.path},
-                 {"name", change.name},
-                 {"title", change.title},
-                 {"detail", change.detail},
-                 {"added", change.added},
-                 {"removed", change.removed},
-                 {"hasText", change.has_text},
-                 {"byCommand", change.by_command},
-                 {"protected", change.is_protected},
-                 {"routine", change.is_routine},
-                 {"outOfReach", change.is_out_of_reach}};
-  if (change.conflict) fields["conflict"] = *change.conflict;
-  return fields;
-}
-
-Json encode(const Hunk& hunk) {
-  return {{"oldStart", hunk.old_start},
-          {"oldLines", hunk.old_lines},
-          {"newStart", hunk.new_start},
-          {"newLines", hunk.new_lines}};
-}
-
-Json encode(const Failure& failure) {
-  return {{"id", failure.id}, {"reason", failure.reason}};
-}
-
-Json encode(const Task& task) {
-  Json fields = {
-      {"id", task.id}, {"kind", task.tokens ? "agent" : "command"}, {"title", task.title}};
-  if (task.tokens) fields["tokens"] = *task.tokens;
-  return fields;
-}
-
-Json encode(const Finding& finding) {
-  Json fields = {{"number", finding.number},     {"path", finding.path},
-                 {"line", finding.line},         {"endLine", finding.end_line},
-                 {"severity", finding.severity}, {"explanation", finding.explanation}};
-  add_unless_empty(fields, "fix", finding.fix);
-  return fields;
-}
-
-Json encode(const Model& model) {
-  return {{"id", model.id}, {"description", model.description}};
-}
-
-Json encode(const Choice& choice) {
-  return {{"id", name_of(choice.id)}, {"label", choice.label}};
-}
-
-Json encode(const Patch& patch) {
-  return {{"path", patch.path}, {"text", patch.text}};
-}
-
-Json encode(const LineEdit& edit) {
-  return {{"start", edit.start}, {"lines", edit.lines}, {"text", edit.text}};
-}
-
-template <typename Item>
-Json encode(const std::vector<Item>& items) {
-  Json list = Json::array();
-  for (const Item& item : items) {
-    list.push_back(encode(item));
-  }
-  return list;
-}
-
-Json encode(const Question& question) {
-  Json fields = {{"kind", name_of(question.kind)},      {"title", question.title},
-                 {"detail", question.detail},           {"patches", encode(question.patches)},
-                 {"choices", encode(question.choices)}, {"takesNote", question.takes_note}};
-  add_unless_empty(fields, "toolCallId", question.tool_call_id);
-  add_unless_empty(fields, "taskId", question.task_id);
-  add_unless_empty(fields, "subject", question.subject);
-  add_unless_empty(fields, "folder", question.folder);
-  add_unless_empty(fields, "document", question.document);
-  return fields;
 }
 
 Decision decode_decision(const Json& fields) {
@@ -180,62 +59,21 @@ Decision decode_decision(const Json& fields) {
   return decision;
 }
 
-Json show_change(Session& session, const Json& params) {
-  const ChangeContent content = session.content_of(string_in(params, "id"));
-  return {{"change", encode(content.change)}, {"before", content.before},
-          {"after", content.after},           {"hunks", encode(content.hunks)},
-          {"editable", content.is_editable},  {"description", content.description}};
-}
-
-Json decide(Session& session, const Json& params) {
+std::vector<Decision> decisions_in(const Json& params) {
   std::vector<Decision> decisions;
   for (const Json& fields : optional_array(params, "decisions")) {
     decisions.push_back(decode_decision(fields));
   }
-  const Decided decided = session.decide(decisions);
-  return {{"summary", decided.summary}, {"failures", encode(decided.failures)}};
+  return decisions;
 }
 
-Json propose(Session& session, const Json& params) {
-  session.propose(
-      {string_in(params, "id"), string_in(params, "revision"), string_in(params, "text")});
-  return Json::object();
-}
-
-Json undo(Session& session, const Json& params) {
-  const Undone undone = session.undo(member(params, "skip") == true);
-  return {{"summary", undone.summary}, {"conflicts", undone.conflicts}};
-}
-
-Json stop_task(Session& session, const Json& params) {
-  session.stop_task(string_in(params, "id"));
-  return Json::object();
-}
-
-Json list_turns(Session& session, const Json& /*params*/) {
+Json encode_turns(const std::vector<std::string>& prompts) {
   Json turns = Json::array();
-  for (const std::string& text : session.turns()) {
+  for (const std::string& text : prompts) {
     turns.push_back({{"number", turns.size() + 1}, {"text", text}});
   }
   return {{"turns", std::move(turns)}};
 }
-
-Json list_models(Session& session, const Json& /*params*/) {
-  return {{"models", encode(session.models())}};
-}
-
-struct Method {
-  std::string_view name;
-  Json (*answer)(Session&, const Json&);
-};
-
-constexpr std::array<Method, 7> session_methods = {{{"_galley/change", show_change},
-                                                    {"_galley/decide", decide},
-                                                    {"_galley/propose", propose},
-                                                    {"_galley/undo", undo},
-                                                    {"_galley/stopTask", stop_task},
-                                                    {"_galley/turns", list_turns},
-                                                    {"_galley/models", list_models}}};
 
 Json require_result(rpc::Connection& rpc, const std::string& method, Json params) {
   Json result = rpc.request(method, std::move(params), {}, reply_timeout);
@@ -245,20 +83,103 @@ Json require_result(rpc::Connection& rpc, const std::string& method, Json params
 
 }  // namespace
 
+NLOHMANN_JSON_SERIALIZE_ENUM(QuestionKind, {{QuestionKind::call, "call"},
+                                            {QuestionKind::host, "host"},
+                                            {QuestionKind::plan, "plan"},
+                                            {QuestionKind::trust, "trust"},
+                                            {QuestionKind::rewind, "rewind"},
+                                            {QuestionKind::review, "review"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ChoiceId, {{ChoiceId::once, "once"},
+                                        {ChoiceId::session, "session"},
+                                        {ChoiceId::project, "project"},
+                                        {ChoiceId::all, "all"},
+                                        {ChoiceId::refuse, "refuse"},
+                                        {ChoiceId::stop, "stop"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, id, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decided, summary, failures)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Undone, summary, conflicts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Model, id, description)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Choice, id, label)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Patch, path, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LineEdit, start, lines, text)
+
+static void to_json(Json& json, const Change& change) {
+  json = {{"id", change.id},
+          {"revision", change.revision},
+          {"kind", name_of(change.kind)},
+          {"path", change.path},
+          {"name", change.name},
+          {"title", change.title},
+          {"detail", change.detail},
+          {"added", change.added},
+          {"removed", change.removed},
+          {"hasText", change.has_text},
+          {"byCommand", change.by_command},
+          {"protected", change.is_protected},
+          {"routine", change.is_routine},
+          {"outOfReach", change.is_out_of_reach}};
+  if (change.conflict) json["conflict"] = *change.conflict;
+}
+
+static void to_json(Json& json, const Hunk& hunk) {
+  json = {{"oldStart", hunk.old_start},
+          {"oldLines", hunk.old_lines},
+          {"newStart", hunk.new_start},
+          {"newLines", hunk.new_lines}};
+}
+
+static void to_json(Json& json, const ChangeContent& content) {
+  json = {{"change", content.change},        {"before", content.before},
+          {"after", content.after},          {"hunks", content.hunks},
+          {"editable", content.is_editable}, {"description", content.description}};
+}
+
+static void to_json(Json& json, const Task& task) {
+  json = {{"id", task.id}, {"kind", task.tokens ? "agent" : "command"}, {"title", task.title}};
+  if (task.tokens) json["tokens"] = *task.tokens;
+}
+
+static void to_json(Json& json, const Finding& finding) {
+  json = {{"number", finding.number},     {"path", finding.path},
+          {"line", finding.line},         {"endLine", finding.end_line},
+          {"severity", finding.severity}, {"explanation", finding.explanation}};
+  add_unless_empty(json, "fix", finding.fix);
+}
+
+static void to_json(Json& json, const Question& question) {
+  json = {{"kind", question.kind},       {"title", question.title},
+          {"detail", question.detail},   {"patches", question.patches},
+          {"choices", question.choices}, {"takesNote", question.takes_note}};
+  add_unless_empty(json, "toolCallId", question.tool_call_id);
+  add_unless_empty(json, "taskId", question.task_id);
+  add_unless_empty(json, "subject", question.subject);
+  add_unless_empty(json, "folder", question.folder);
+  add_unless_empty(json, "document", question.document);
+}
+
 std::optional<Json> answer(Server& server, const std::string& method, const Json& params) {
-  if (method == "_galley/roots") {
-    server.set_roots(string_in(params, "sessionId"), rpc::strings_in(params, "roots"));
-    return Json::object();
+  const auto text = [&](const char* key) { return string_in(params, key); };
+  const auto session = [&]() -> Session& { return server.extended_session(text("sessionId")); };
+  if (method == "_galley/change") return Json(session().content_of(text("id")));
+  if (method == "_galley/decide") return Json(session().decide(decisions_in(params)));
+  if (method == "_galley/undo") return Json(session().undo(member(params, "skip") == true));
+  if (method == "_galley/turns") return encode_turns(session().turns());
+  if (method == "_galley/models") return Json{{"models", session().models()}};
+  if (method == "_galley/propose") {
+    session().propose({text("id"), text("revision"), text("text")});
+  } else if (method == "_galley/stopTask") {
+    session().stop_task(text("id"));
+  } else if (method == "_galley/roots") {
+    server.set_roots(text("sessionId"), rpc::strings_in(params, "roots"));
+  } else {
+    return std::nullopt;
   }
-  const auto* found = std::ranges::find(session_methods, method, &Method::name);
-  if (found == session_methods.end()) return std::nullopt;
-  return found->answer(server.extended_session(string_in(params, "sessionId")), params);
+  return Json::object();
 }
 
 void Client::send(const std::string& session_id, const DraftDelta& delta) {
-  rpc_.notify(
-      "_galley/draft",
-      {{"sessionId", session_id}, {"changed", encode(delta.changed)}, {"removed", delta.removed}});
+  rpc_.notify("_galley/draft",
+              {{"sessionId", session_id}, {"changed", delta.changed}, {"removed", delta.removed}});
 }
 
 void Client::send(const std::string& session_id, const Status& status) {
@@ -268,8 +189,8 @@ void Client::send(const std::string& session_id, const Status& status) {
                                  {"sandboxed", status.is_sandboxed},
                                  {"canUndo", status.can_undo},
                                  {"unsentNotes", status.unsent_notes},
-                                 {"tasks", encode(status.tasks)},
-                                 {"findings", encode(status.findings)}});
+                                 {"tasks", status.tasks},
+                                 {"findings", status.findings}});
 }
 
 void Client::send_landed(const std::vector<std::string>& paths) {
@@ -282,13 +203,12 @@ void Client::send_reset(const std::string& session_id) {
 
 Answer Client::ask(const std::string& session_id, const Question& question,
                    const std::stop_token& stop) {
-  Json params = encode(question);
+  Json params = question;
   params["sessionId"] = session_id;
   const Json result = rpc_.request("_galley/ask", std::move(params), stop);
-  const Json& note = member(result, "note");
   for (const Choice& choice : question.choices) {
-    if (stop.stop_requested() || member(result, "choice") != name_of(choice.id)) continue;
-    return {choice.id, note.is_string() ? note.get<std::string>() : ""};
+    if (stop.stop_requested() || member(result, "choice") != Json(choice.id)) continue;
+    return {choice.id, text_in(result, "note")};
   }
   return {};
 }
@@ -306,9 +226,8 @@ std::vector<Buffer> Client::unsaved() {
 
 bool Client::edit_buffer(const std::string& path, std::int64_t buffer_version,
                          const std::vector<LineEdit>& edits) {
-  const Json result =
-      require_result(rpc_, "_galley/editBuffer",
-                     {{"path", path}, {"version", buffer_version}, {"edits", encode(edits)}});
+  const Json result = require_result(
+      rpc_, "_galley/editBuffer", {{"path", path}, {"version", buffer_version}, {"edits", edits}});
   return member(result, "applied") == true;
 }
 
