@@ -41,14 +41,14 @@ class Starter {
   Starter(const Launch& launch, const Fd& output) : launch_(launch), arguments_(launch.arguments) {
     const Fd nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
     std::vector<int> sources = {nothing.get(), output.get(), output.get()};
-    if (launch.inherits_stdio) sources = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
-    if (launch.channel >= 0) sources[0] = sources[1] = launch.channel;
+    if (launch.command.inherits_stdio) sources = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
+    if (launch.command.channel >= 0) sources[0] = sources[1] = launch.command.channel;
     sources.insert(sources.end(), launch.extra_fds.begin(), launch.extra_fds.end());
     for (const int source : sources) {
       fds_.push_back(copy_above(source, sources.size()));
     }
     failure_.writer = copy_above(failure_.writer.get(), sources.size());
-    Environment environment = launch.variables;
+    Environment environment = launch.command.variables;
     environment.insert(launch.environment.begin(), launch.environment.end());
     for (const auto& [name, value] : environment) {
       variables_.push_back(fmt::format("{}={}", name, value));
@@ -129,7 +129,7 @@ class ProcessMonitor {
       : launch_(launch),
         sink_(sink),
         output_(context_, pipe.reader.release()),
-        deadline_(context_, launch.timeout),
+        deadline_(context_, launch.command.timeout),
         process_(context_.get_executor(), Starter(launch, pipe.writer).start()) {}
 
   Outcome run(const std::stop_token& stop) {
@@ -138,7 +138,7 @@ class ProcessMonitor {
     const std::stop_callback on_stop(
         stop, [this] { asio::post(context_, [this] { end(Ending::stopped); }); });
     deadline_.async_wait([this](error_code cancelled) {
-      if (!cancelled && launch_.timeout.count() > 0) end(Ending::timed_out);
+      if (!cancelled && launch_.command.timeout.count() > 0) end(Ending::timed_out);
     });
     process_.async_wait([this](error_code /*failure*/, int /*status*/) {
       has_exited_ = true;
@@ -193,13 +193,10 @@ class ProcessMonitor {
 }  // namespace
 
 Launch plain_launch(const Command& command, const Environment& environment) {
-  Launch launch{.arguments = {"/bin/sh", "-c", R"(exec "$@")", "sh"},
+  Launch launch{.command = command,
+                .arguments = {"/bin/sh", "-c", R"(exec "$@")", "sh"},
                 .environment = environment,
                 .kill = [](int pid) { ::kill(-pid, SIGKILL); },
-                .timeout = command.timeout,
-                .inherits_stdio = command.inherits_stdio,
-                .channel = command.channel,
-                .variables = command.variables,
                 .kills_group_on_exit = true};
   launch.arguments.insert(launch.arguments.end(), command.arguments.begin(),
                           command.arguments.end());

@@ -10,6 +10,8 @@ namespace galley::sandbox {
 
 /// Describes how to start one process, and how to kill it.
 struct Launch {
+  /// Gives the timeout, the standard streams and the extra variables.
+  const Command& command;
   /// The first argument is the program's absolute path.
   std::vector<std::string> arguments;
   Environment environment;
@@ -20,11 +22,6 @@ struct Launch {
   /// Makes the process exit, with everything that it started.
   std::function<void(int pid)> kill;
   std::function<void(int pid)> on_start;
-  /// The timeout and the next three fields mean what they do in `Command`.
-  std::chrono::milliseconds timeout{};
-  bool inherits_stdio = false;
-  int channel = -1;
-  Environment variables;
   bool kills_group_on_exit = false;
   /// The process group has a watcher of Galley's, so leftover processes cannot be detected.
   bool has_watcher = false;

@@ -56,8 +56,6 @@ class UnlockedParents {
       folders_.pop_back();
     }
   }
-  UnlockedParents(const UnlockedParents&) = delete;
-  UnlockedParents& operator=(const UnlockedParents&) = delete;
 
   /// Unlocks a further parent, which did not exist at first.
   void add(const std::string& folder) { folders_.emplace_back(tree_, folder); }

@@ -3,10 +3,10 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <filesystem>
+#include <set>
 
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -61,11 +61,6 @@ std::string home_of_account() {
   return found != nullptr ? resolve_links(found->pw_dir) : "";
 }
 
-void sort_unique(std::vector<std::string>& paths) {
-  std::ranges::sort(paths);
-  paths.erase(std::ranges::unique(paths).begin(), paths.end());
-}
-
 }  // namespace
 
 std::string resolve_links(const std::string& path) {
@@ -91,44 +86,41 @@ UserFolders UserFolders::from_environment() {
 }
 
 std::vector<std::string> UserFolders::secrets() const {
-  std::vector<std::string> paths = {galley_config, galley_state};
+  std::set<std::string> paths = {galley_config, galley_state};
   for (const std::string& folder : {home, account_home}) {
-    paths.push_back(join(folder, ".config/galley"));
-    paths.push_back(join(folder, ".local/state/galley"));
+    paths.insert(join(folder, ".config/galley"));
+    paths.insert(join(folder, ".local/state/galley"));
     for (const char* name : secrets_in_home) {
-      paths.push_back(join(folder, name));
+      paths.insert(join(folder, name));
     }
   }
   for (const std::string& folder :
        {xdg_config, join(home, ".config"), join(account_home, ".config")}) {
     for (const char* name : secrets_in_config) {
-      paths.push_back(join(folder, name));
+      paths.insert(join(folder, name));
     }
   }
-  if (::geteuid() == 0) paths.insert(paths.end(), secrets_of_root.begin(), secrets_of_root.end());
-  sort_unique(paths);
-  for (std::string& path : paths) {
-    if (::access(path.c_str(), F_OK) == 0) path = resolve_links(path);
+  if (::geteuid() == 0) paths.insert(secrets_of_root.begin(), secrets_of_root.end());
+  std::set<std::string> resolved;
+  for (const std::string& path : paths) {
+    resolved.insert(::access(path.c_str(), F_OK) == 0 ? resolve_links(path) : path);
   }
-  sort_unique(paths);
-  return paths;
+  return {resolved.begin(), resolved.end()};
 }
 
 std::vector<std::string> UserFolders::caches() const {
-  std::vector<std::string> paths;
-  paths.reserve(usual_caches.size());
+  std::set<std::string> paths;
   for (const char* name : usual_caches) {
-    paths.push_back(resolve_links(join(home, name)));
+    paths.insert(resolve_links(join(home, name)));
   }
   std::vector<std::string> candidates = {xdg_cache};
   for (const char* name : other_caches) {
     candidates.push_back(join(home, name));
   }
   for (const std::string& path : candidates) {
-    if (::access(path.c_str(), F_OK) == 0) paths.push_back(resolve_links(path));
+    if (::access(path.c_str(), F_OK) == 0) paths.insert(resolve_links(path));
   }
-  sort_unique(paths);
-  return paths;
+  return {paths.begin(), paths.end()};
 }
 
 }  // namespace galley::sandbox

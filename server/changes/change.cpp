@@ -1,6 +1,7 @@
 #include "changes/change.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "changes/diff/merge.hpp"
 
@@ -109,10 +110,7 @@ std::vector<Change> list_changes(const Entries& entries) {
     add_to(change, place, entry);
   }
   std::vector<Change> changes;
-  changes.reserve(groups.size());
-  for (auto& [key, change] : groups) {
-    changes.push_back(std::move(change));
-  }
+  std::ranges::move(std::views::values(groups), std::back_inserter(changes));
   pair_renames(changes);
   for (Change& change : changes) {
     change.revision = revision_of(change);

@@ -35,9 +35,7 @@ std::vector<Unit> reverse(const Steps& steps) {
     by_number[step.unit].transitions.push_back({place, step.after, step.before});
   }
   std::vector<Unit> units = reverse_output(steps);
-  for (auto& [number, unit] : by_number) {
-    units.push_back(std::move(unit));
-  }
+  std::ranges::move(std::views::values(by_number), std::back_inserter(units));
   return units;
 }
 

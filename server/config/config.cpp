@@ -5,11 +5,9 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <sstream>
 
 #include "base/encoding.hpp"
 #include "base/text.hpp"
-#include "config/mcp_settings.hpp"
 #include "config/settings.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/git_layout.hpp"
@@ -208,8 +206,7 @@ class Loader {
                                     {"GALLEY_DRAFT", "sandbox.draft"}}) {
       if (!variable(name).empty()) assign(key, {.value = variable(name), .origin = name});
     }
-    std::istringstream names(variable("GALLEY_ENV_PASS"));
-    for (std::string name; std::getline(names, name, ',');) {
+    for (const std::string& name : split(variable("GALLEY_ENV_PASS"), ',')) {
       config_.sandbox.rules.env_pass.emplace_back(trim(name));
     }
   }

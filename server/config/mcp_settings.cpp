@@ -1,10 +1,9 @@
-#include "config/mcp_settings.hpp"
-
 #include <algorithm>
 #include <array>
 #include <set>
 
 #include "base/text.hpp"
+#include "config/settings.hpp"
 #include "galley/sandbox/error.hpp"
 
 namespace galley::config {

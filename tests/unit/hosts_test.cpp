@@ -1,6 +1,6 @@
 #include "galley/sandbox/hosts.hpp"
 
-#include "network/upstream.hpp"
+#include "network/proxy_request.hpp"
 #include "support.hpp"
 
 using namespace galley::sandbox;

@@ -1,9 +1,8 @@
-#include "linux/bubblewrap.hpp"
-
 #include <algorithm>
 #include <set>
 
 #include "galley/sandbox/paths.hpp"
+#include "linux/mount_plan.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -69,12 +68,6 @@ void shield_parent(Options& options, const std::string& target) {
   if (names.size() > 1) options.add_empty_folder(join(replaced, names.front()));
 }
 
-void add_home(Options& options, const MountPlan& plan) {
-  if (plan.home.empty()) return;
-  options.add_empty_folder(plan.home);
-  add_entries(options, plan.home_entries);
-}
-
 }  // namespace
 
 std::string_view replaced_folder_of(std::string_view path) {
@@ -95,7 +88,10 @@ std::vector<std::string> bubblewrap_options(const MountPlan& plan) {
     };
     if (std::ranges::none_of(plan.bindings, holds_it)) shield_parent(options, binding.target);
   }
-  add_home(options, plan);
+  if (!plan.home.empty()) {
+    options.add_empty_folder(plan.home);
+    add_entries(options, plan.home_entries);
+  }
   for (const Binding& binding : plan.bindings) {
     options.add({binding.writable ? "--bind" : "--ro-bind", binding.source, binding.target});
   }

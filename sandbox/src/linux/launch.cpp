@@ -1,6 +1,5 @@
 #include "confinement/launch.hpp"
 
-#include <fcntl.h>
 #include <linux/keyctl.h>
 #include <poll.h>
 #include <sched.h>
@@ -21,7 +20,6 @@
 #include "linux/landlock.hpp"
 #include "linux/mount_plan.hpp"
 #include "linux/namespaces.hpp"
-#include "linux/reaper.hpp"
 #include "linux/seccomp/supervisor.hpp"
 #include "process.hpp"
 
@@ -141,17 +139,14 @@ Outcome launch_in_bubblewrap(const LaunchContext& context, const Command& comman
     return ::prctl(PR_SET_PDEATHSIG, 0) == 0 && join_session(context) &&
            (!supervisor || supervisor->install_filter());
   };
-  const Launch launch{.arguments = command_line(plan, command, context.policy.environment),
+  const Launch launch{.command = command,
+                      .arguments = command_line(plan, command, context.policy.environment),
                       .environment = context.policy.environment,
                       .extra_fds = {progress.writer.get(), info.writer.get(), go_ahead.reader.get(),
                                     info.reader.get()},
                       .prepare = prepare,
                       .kill = [&](int pid) { kill_command(info.reader, pid); },
-                      .on_start = on_start,
-                      .timeout = command.timeout,
-                      .inherits_stdio = command.inherits_stdio,
-                      .channel = command.channel,
-                      .variables = command.variables};
+                      .on_start = on_start};
 
   std::string first_output;
   const auto pass_on = [&](std::string_view chunk) {

@@ -100,8 +100,6 @@ class Helper {
     ::kill(pid_, SIGKILL);
     TEMP_FAILURE_RETRY(::waitpid(pid_, nullptr, 0));
   }
-  Helper(const Helper&) = delete;
-  Helper& operator=(const Helper&) = delete;
 
   const Fd& socket() const { return socket_; }
 

@@ -1,5 +1,3 @@
-#include "linux/reaper.hpp"
-
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -12,6 +10,7 @@
 #include <tuple>
 
 #include "galley/sandbox/fd.hpp"
+#include "linux/namespaces.hpp"
 #include "system.hpp"
 
 namespace galley::sandbox {

@@ -1,11 +1,10 @@
-#include "mirror/comparison.hpp"
-
 #include <algorithm>
 #include <atomic>
 #include <future>
 #include <thread>
 
 #include "galley/sandbox/paths.hpp"
+#include "mirror/manifest.hpp"
 #include "unlocked.hpp"
 
 namespace galley::sandbox {

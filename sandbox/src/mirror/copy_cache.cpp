@@ -1,10 +1,9 @@
-#include "mirror/copy_cache.hpp"
-
 #include <fmt/core.h>
 
 #include <filesystem>
 
 #include "galley/sandbox/paths.hpp"
+#include "mirror/mirror.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -30,31 +29,28 @@ bool try_move(const Tree& from, const std::string& name, const Tree& to,
 
 }  // namespace
 
-void CopyCache::take(const std::string& top, Mirror& mirror, const Tree& storage) const {
-  if (!std::filesystem::is_directory(folder_)) return;
+void take_from_cache(const std::string& folder, const std::string& top, Mirror& mirror,
+                     const Tree& storage) {
+  if (!std::filesystem::is_directory(folder)) return;
   storage.remove_all(work_name);
-  if (!try_move(Tree(folder_), entry_name(top), storage, work_name)) return;
-  Mirror cached(join(storage.path(), work_name), real_files_);
+  if (!try_move(Tree(folder), entry_name(top), storage, work_name)) return;
+  Mirror cached(join(storage.path(), work_name), mirror.real_files());
   cached.discard_modified(top);
   cached.move_unmodified(top, mirror);
   storage.remove_all(work_name);
 }
 
-void CopyCache::keep(const std::string& top, Mirror& mirror, const Tree& storage) const {
-  const Tree cache = Tree::create(folder_);
+void keep_in_cache(const std::string& folder, const std::string& top, Mirror& mirror,
+                   const Tree& storage) {
+  const Tree cache = Tree::create(folder);
   storage.remove_all(work_name);
   // Another session may have left one meanwhile.
   if (try_move(cache, entry_name(top), storage, work_name)) storage.remove_all(work_name);
-  Mirror cached(join(storage.path(), work_name), real_files_);
+  Mirror cached(join(storage.path(), work_name), mirror.real_files());
   mirror.move_unmodified(top, cached);
   cached.compact();
   try_move(storage, work_name, cache, entry_name(top));
   storage.remove_all(work_name);
-  remove_old();
-}
-
-void CopyCache::remove_old() const {
-  const Tree cache(folder_);
   for (const auto& [name, stat] : cache.children("")) {
     if (stat.changed + entry_lifetime < std::chrono::system_clock::now()) cache.remove_all(name);
   }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "galley/sandbox/tree.hpp"
+#include "mirror/real_files.hpp"
 
 namespace galley::sandbox {
 
@@ -72,5 +74,13 @@ class Manifest {
   Folders folders_;
   std::optional<std::string> unfinished_;
 };
+
+/// These two find the paths below a folder that have changed since they were copied, by metadata
+/// alone. For a new folder they return only that folder, not its content.
+std::set<std::string> changed_real_files(const Manifest& manifest, const RealFiles& real_files,
+                                         const std::string& folder);
+/// The folder's parents must be unlocked.
+std::set<std::string> changed_copies(const Manifest& manifest, const Tree& copy,
+                                     const std::string& folder);
 
 }  // namespace galley::sandbox

@@ -1,7 +1,7 @@
 #include "mirror/mirror.hpp"
 
 #include "galley/sandbox/paths.hpp"
-#include "mirror/comparison.hpp"
+#include "mirror/manifest.hpp"
 #include "unlocked.hpp"
 
 namespace galley::sandbox {

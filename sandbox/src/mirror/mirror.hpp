@@ -14,6 +14,7 @@ class Mirror {
   /// Opens the mirror in `folder`, which may remain from an earlier process.
   Mirror(const std::string& folder, const RealFiles& real_files);
 
+  const RealFiles& real_files() const { return real_files_; }
   const Tree& copy() const { return copy_; }
   std::vector<std::string> tops() const { return manifest_.tops(); }
 
@@ -68,5 +69,16 @@ class Mirror {
   Tree copy_;
   Manifest manifest_;
 };
+
+// A cache folder keeps one mirror of each folder between sessions, so that a stored draft takes
+// only the space of its changes and the next session copies only what is new. Processes share it by
+// atomic renames.
+
+/// Moves the cached copy of `top`, if any, into a mirror whose draft's folder is `storage`.
+void take_from_cache(const std::string& folder, const std::string& top, Mirror& mirror,
+                     const Tree& storage);
+/// Moves a mirror's unmodified files below `top` into the cache.
+void keep_in_cache(const std::string& folder, const std::string& top, Mirror& mirror,
+                   const Tree& storage);
 
 }  // namespace galley::sandbox

@@ -1,5 +1,3 @@
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <atomic>
 #include <filesystem>
@@ -8,7 +6,7 @@
 #include "galley/sandbox/draft_backend.hpp"
 #include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
-#include "mirror/copy_cache.hpp"
+#include "mirror/mirror.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -79,10 +77,10 @@ std::vector<std::string> tops_for(const DraftSpec& spec, bool is_in_place) {
 
 /// Removes a mirror's unmodified files, and the whole mirror if it has no changes. The files go to
 /// `copy_cache` unless that is null, as it is for an incomplete copy.
-void shrink(Mirror& mirror, const CopyCache* copy_cache, const Tree& storage) {
+void shrink(Mirror& mirror, const std::string* copy_cache, const Tree& storage) {
   bool has_changes = false;
   for (const std::string& top : mirror.tops()) {
-    if (copy_cache != nullptr) copy_cache->keep(top, mirror, storage);
+    if (copy_cache != nullptr) keep_in_cache(*copy_cache, top, mirror, storage);
     has_changes = has_changes || mirror.has_modified_below(top);
   }
   if (has_changes) {
@@ -103,8 +101,7 @@ class MirrorDraft final : public DraftBackend {
         tops_(tops_for(spec, empty_overlay_ != nullptr)),
         real_files_(exclusions(storage_, "hidden", tops_, spec.hidden),
                     exclusions(storage_, "omitted", tops_, spec.omitted)),
-        mirror_(mirror_in(storage_), real_files_),
-        copy_cache_(spec.copy_cache, real_files_) {
+        mirror_(mirror_in(storage_), real_files_) {
     for (const Layer& layer : spec.layers) {
       reals_.emplace_back(layer.path);
       mirror_.copy().make_folders(from_top(layer.path));
@@ -114,7 +111,8 @@ class MirrorDraft final : public DraftBackend {
 
   ~MirrorDraft() override {
     try {
-      if (!spec_.copy_cache.empty()) shrink(mirror_, is_filled_ ? &copy_cache_ : nullptr, storage_);
+      if (!spec_.copy_cache.empty())
+        shrink(mirror_, is_filled_ ? &spec_.copy_cache : nullptr, storage_);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it only takes more space.
     }
   }
@@ -128,7 +126,8 @@ class MirrorDraft final : public DraftBackend {
   void prepare(const ProgressListener& on_progress) override {
     if (is_prepared_) return;
     for (const std::string& top : tops_) {
-      if (!is_filled_ && !spec_.copy_cache.empty()) copy_cache_.take(top, mirror_, storage_);
+      if (!is_filled_ && !spec_.copy_cache.empty())
+        take_from_cache(spec_.copy_cache, top, mirror_, storage_);
     }
     is_filled_ = true;
     follow(on_progress);
@@ -204,7 +203,6 @@ class MirrorDraft final : public DraftBackend {
   std::vector<std::string> tops_;
   RealFiles real_files_;
   Mirror mirror_;
-  CopyCache copy_cache_;
   /// `prepare` has begun, so the copy is worth caching.
   bool is_filled_ = false;
   std::atomic<bool> is_prepared_ = false;
@@ -229,8 +227,7 @@ void shrink_mirror(const std::string& storage, const std::string& copy_cache) {
   if (!has_mirror(storage)) return;
   const RealFiles real_files({}, {});
   Mirror mirror(join(storage, mirror_name), real_files);
-  const CopyCache cache(copy_cache, real_files);
-  shrink(mirror, &cache, Tree(storage));
+  shrink(mirror, &copy_cache, Tree(storage));
 }
 
 }  // namespace galley::sandbox

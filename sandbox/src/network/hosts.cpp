@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <span>
 
 #include "galley/sandbox/error.hpp"
 
@@ -59,8 +60,7 @@ bool is_in(const Bytes& address, int family, const char* start, unsigned bits) {
   return true;
 }
 
-template <typename Ranges>
-AddressClass look_up(const Bytes& address, int family, const Ranges& ranges) {
+AddressClass look_up(const Bytes& address, int family, std::span<const Range> ranges) {
   const auto holds_it = [&](const Range& range) {
     return is_in(address, family, range.start, range.bits);
   };
@@ -155,7 +155,7 @@ std::string Destination::text() const {
 }
 
 std::string Destination::short_text() const {
-  return (port == 80 || port == 443) && !is_loopback() ? Destination{host}.text() : text();
+  return (port == 80 || port == 443) && !is_loopback() ? host : text();
 }
 
 bool Destination::is_loopback() const {

@@ -16,7 +16,7 @@
 
 #include "galley/sandbox/error.hpp"
 #include "network/proxy.hpp"
-#include "network/tcp_pair.hpp"
+#include "network/sockets.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -52,8 +52,6 @@ class NetworkLoop final : public Network {
     thread_ = std::jthread([this] { context_.run(); });
   }
   ~NetworkLoop() override { context_.stop(); }
-  NetworkLoop(const NetworkLoop&) = delete;
-  NetworkLoop& operator=(const NetworkLoop&) = delete;
 
   Port proxy_port() const override { return proxy_port_; }
 
@@ -62,12 +60,26 @@ class NetworkLoop final : public Network {
   }
 
   Port forward(Port outside, Port inside) override {
-    return on_thread([&] { return start_forwarding(outside, inside); });
+    return on_thread([&] {
+      Listener listener = listen_outside(outside);
+      if (!listener) listener = listen_outside(0);
+      if (!listener) throw Error("cannot listen on this machine's loopback");
+      serve(listener, [this, inside](Socket client) {
+        return connect_through(std::move(client), inside, &inside_);
+      });
+      return listener->local_endpoint().port();
+    });
   }
 
   Fd connect_to_proxy(const std::vector<HostPattern>& granted) override {
     TcpPair ends = TcpPair::open();
-    on_thread([&] { serve_own_client(std::move(ends.server), granted); });
+    on_thread([&] {
+      ProxyContext context = command_context();
+      context.inside = nullptr;
+      context.reach.add({.hosts = granted});
+      Socket socket(context_, Socket::protocol_type(asio::ip::tcp::v4()), ends.server.release());
+      asio::co_spawn(context_, serve_proxy(std::move(socket), std::move(context)), asio::detached);
+    });
     return std::move(ends.client);
   }
 
@@ -101,24 +113,6 @@ class NetworkLoop final : public Network {
         taken.push_back(port);
     }
     return taken;
-  }
-
-  Port start_forwarding(Port outside, Port inside) {
-    Listener listener = listen_outside(outside);
-    if (!listener) listener = listen_outside(0);
-    if (!listener) throw Error("cannot listen on this machine's loopback");
-    serve(listener, [this, inside](Socket client) {
-      return connect_through(std::move(client), inside, &inside_);
-    });
-    return listener->local_endpoint().port();
-  }
-
-  void serve_own_client(Fd fd, const std::vector<HostPattern>& granted) {
-    ProxyContext context = command_context();
-    context.inside = nullptr;
-    context.reach.add({.hosts = granted});
-    Socket socket(context_, Socket::protocol_type(asio::ip::tcp::v4()), fd.release());
-    asio::co_spawn(context_, serve_proxy(std::move(socket), std::move(context)), asio::detached);
   }
 
   bool has_namespace() const { return inside_.network >= 0; }

@@ -10,7 +10,6 @@
 
 #include "galley/sandbox/error.hpp"
 #include "network/proxy_request.hpp"
-#include "network/upstream.hpp"
 
 namespace galley::sandbox {
 namespace {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "galley/sandbox/environment.hpp"
 #include "galley/sandbox/hosts.hpp"
 
 namespace galley::sandbox {
@@ -27,5 +28,16 @@ struct ProxyRequest {
 
 std::string tunnel_request(const Destination& destination, const std::string& credentials);
 std::string proxy_response(int status, std::string_view body);
+
+/// A proxy of the user's own.
+struct Upstream {
+  Destination address;
+  /// The credentials for Basic authentication are already encoded. They may be empty.
+  std::string credentials;
+};
+
+/// Returns the proxy that the environment names for a destination. Throws unless it is an HTTP one.
+std::optional<Upstream> upstream_for(const Destination& destination, bool is_tunnel,
+                                     const Environment& environment);
 
 }  // namespace galley::sandbox

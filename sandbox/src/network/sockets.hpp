@@ -7,7 +7,7 @@
 #include "galley/sandbox/command.hpp"
 #include "galley/sandbox/draft_backend.hpp"
 
-/// Asio helpers for the network's thread. Only the source files in this folder include them.
+/// Socket helpers for the network's thread. Only the source files in this folder include them.
 namespace galley::sandbox {
 
 namespace asio = boost::asio;
@@ -28,5 +28,16 @@ std::vector<Endpoint> loopback_endpoints(Port port);
 
 /// Copies bytes both ways until both have ended. Drops what `left` sends past `limit`.
 Task<> relay(Socket& left, Socket& right, size_t limit = std::string::npos);
+
+/// The two ends of a connection on this machine's loopback.
+///
+/// libcurl 7.88, which Debian 12 has, calls `connect()` even on a socket that it is told is
+/// connected. That fails for a `socketpair()`, but here it merely concludes a non-blocking connect.
+struct TcpPair {
+  Fd client;
+  Fd server;
+
+  static TcpPair open();
+};
 
 }  // namespace galley::sandbox

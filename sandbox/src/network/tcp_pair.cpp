@@ -1,12 +1,10 @@
-#include "network/tcp_pair.hpp"
-
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "galley/sandbox/error.hpp"
+#include "network/sockets.hpp"
 
 namespace galley::sandbox {
 namespace {

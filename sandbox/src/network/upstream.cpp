@@ -1,5 +1,3 @@
-#include "network/upstream.hpp"
-
 #include <boost/asio/ip/network_v4.hpp>
 #include <curl/curl.h>
 
@@ -9,6 +7,7 @@
 
 #include "galley/sandbox/base64.hpp"
 #include "galley/sandbox/error.hpp"
+#include "network/proxy_request.hpp"
 
 namespace galley::sandbox {
 namespace {

@@ -4,7 +4,6 @@
 
 #include <filesystem>
 
-#include "base/text.hpp"
 #include "changes/diff/libgit2.hpp"
 #include "galley/sandbox/paths.hpp"
 
@@ -16,10 +15,6 @@ using sandbox::Fd;
 constexpr std::uint64_t in_memory_limit = std::uint64_t{1} << 20;
 constexpr size_t recent_encodings_limit = 16;
 
-std::string to_hex(const git_oid& id) {
-  return git_oid_tostr_s(&id);
-}
-
 }  // namespace
 
 std::string hash_of(std::string_view bytes) {
@@ -27,7 +22,7 @@ std::string hash_of(std::string_view bytes) {
   git_oid id;
   const std::string_view content = bytes.empty() ? "" : bytes;
   check_git(git_odb_hash(&id, content.data(), content.size(), GIT_OBJECT_BLOB));
-  return to_hex(id);
+  return git_oid_tostr_s(&id);
 }
 
 Blobs::Blobs(const std::string& folder) : folder_(Tree::create(folder)) {}
@@ -74,7 +69,7 @@ Version Blobs::keep_large(const Fd& source, mode_t mode) const {
   start_libgit2();
   git_oid id;
   check_git(git_odb_hashfile(&id, path.c_str(), GIT_OBJECT_BLOB));
-  Version version{Kind::file, mode, to_hex(id), folder_.stat(name).size};
+  Version version{Kind::file, mode, git_oid_tostr_s(&id), folder_.stat(name).size};
   // The copy that is already kept may be the one that has been flushed.
   if (folder_.stat(version.blob).size != version.size)
     std::filesystem::rename(path, path_of(version));

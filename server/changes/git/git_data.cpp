@@ -109,13 +109,6 @@ class Classifier {
   Kind proposed_;
 };
 
-GitPointer<git_index> open_index(const std::string& path) {
-  start_libgit2();
-  git_index* index = nullptr;
-  git_index_open(&index, path.c_str());
-  return {index, git_index_free};
-}
-
 bool same_entry(const git_index_entry& left, const git_index_entry& right) {
   return std::strcmp(left.path, right.path) == 0 && left.mode == right.mode &&
          left.flags == right.flags && left.flags_extended == right.flags_extended &&
@@ -130,8 +123,7 @@ GitPart classify_git_part(const sandbox::DraftBackend& backend, const Place& pla
   if (!prefix) return GitPart::none;
   const bool stays = backend.real(place.layer).stat(join(*prefix, "HEAD")).kind != Kind::absent &&
                      backend.view(place.layer).stat(*prefix).kind == Kind::folder;
-  return stays ? Classifier(backend, place).within(std::string(*prefix))
-               : GitPart::whole_repository;
+  return stays ? Classifier(backend, place).within(std::string(*prefix)) : GitPart::none;
 }
 
 bool is_object_data(const std::string& path) {

@@ -10,10 +10,8 @@
 namespace galley::changes {
 
 enum class GitPart : std::uint8_t {
-  /// The path is not in a `.git`.
+  /// The path is outside any `.git`, is a `.git` file, or is in a repository made or deleted whole.
   none,
-  /// The path is a `.git` file, or is in a repository that is being created or deleted whole.
-  whole_repository,
   /// The path cannot make git run a program, so it may land.
   inert,
   /// The path never lands, and git works as well without it.

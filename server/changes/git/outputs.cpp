@@ -79,11 +79,8 @@ git_index* Outputs::index_of(const sandbox::GitLayout& repository) {
   // libgit2 would wait forever to open a FIFO.
   if (std::error_code unreadable; std::filesystem::is_other(file, unreadable)) return nullptr;
   std::shared_ptr<git_index>& index = index_by_file_[file];
-  if (fresh_indexes_.insert(file).second && (!index || git_index_read(index.get(), 0) != 0)) {
-    git_index* opened = nullptr;
-    git_index_open(&opened, file.c_str());
-    index.reset(opened, git_index_free);
-  }
+  if (fresh_indexes_.insert(file).second && (!index || git_index_read(index.get(), 0) != 0))
+    index = open_index(file);
   return index.get();
 }
 

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "changes/git/ignore_rules.hpp"
-#include "galley/sandbox/draft_backend.hpp"
 #include "galley/sandbox/git_layout.hpp"
 
 struct git_index;

@@ -1,8 +1,6 @@
 #include "changes/landing/lander.hpp"
 
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <ranges>

@@ -1,7 +1,5 @@
 #include "changes/tracking/held_paths.hpp"
 
-#include "galley/sandbox/paths.hpp"
-
 namespace galley::changes {
 
 void HeldPaths::update() {

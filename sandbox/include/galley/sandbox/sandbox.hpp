@@ -21,8 +21,6 @@ class Sandbox {
   Sandbox(const DraftBackend& draft, Policy policy);
   /// No command may still be running.
   ~Sandbox();
-  Sandbox(const Sandbox&) = delete;
-  Sandbox& operator=(const Sandbox&) = delete;
 
   /// Returns once the command and everything that it started are gone. Throws, having run
   /// nothing, if the command cannot be confined as the policy says.

@@ -1,5 +1,3 @@
-#include "linux/seccomp/metadata_calls.hpp"
-
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -11,6 +9,7 @@
 
 #include "galley/sandbox/paths.hpp"
 #include "linux/seccomp/filter.hpp"
+#include "linux/seccomp/guarded_calls.hpp"
 
 namespace galley::sandbox {
 namespace {

@@ -1,8 +1,5 @@
-#include "linux/seccomp/socket_calls.hpp"
-
 #include <fcntl.h>
 #include <netdb.h>
-#include <netinet/in.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -14,6 +11,7 @@
 #include <sstream>
 
 #include "galley/sandbox/paths.hpp"
+#include "linux/seccomp/guarded_calls.hpp"
 
 namespace galley::sandbox {
 namespace {

@@ -9,8 +9,6 @@
 #include <future>
 #include <list>
 
-#include "linux/seccomp/metadata_calls.hpp"
-
 namespace galley::sandbox {
 
 SeccompSupervisor::SeccompSupervisor(const LaunchContext& context,

@@ -5,7 +5,7 @@
 #include "confinement/rights.hpp"
 #include "linux/descriptors.hpp"
 #include "linux/seccomp/filter.hpp"
-#include "linux/seccomp/socket_calls.hpp"
+#include "linux/seccomp/guarded_calls.hpp"
 
 namespace galley::sandbox {
 
@@ -17,8 +17,6 @@ class SeccompSupervisor {
   /// `rights` is unset under bubblewrap, whose mounts guard the files.
   SeccompSupervisor(const LaunchContext& context, const std::optional<Rights>& rights);
   ~SeccompSupervisor();
-  SeccompSupervisor(const SeccompSupervisor&) = delete;
-  SeccompSupervisor& operator=(const SeccompSupervisor&) = delete;
 
   /// Runs between fork and exec. False leaves `errno` set.
   bool install_filter() const;

@@ -2,7 +2,7 @@
 
 #include <sys/socket.h>
 
-#include "confinement/launch_context.hpp"
+#include "confinement/rights.hpp"
 #include "linux/seccomp/pending_syscall.hpp"
 
 namespace galley::sandbox {
@@ -29,5 +29,9 @@ class SocketCalls {
   const Fd& stop_;
   bool allows_any_ip_;
 };
+
+/// Carries out a command's `chmod`, `chown` or `utimensat` if it may write the file. Landlock does
+/// not restrict these calls.
+void change_metadata(const PendingSyscall& pending, const Rights& rights);
 
 }  // namespace galley::sandbox
