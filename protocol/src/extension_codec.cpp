@@ -15,24 +15,6 @@ using rpc::string_in;
 /// This limits the requests that an editor answers without asking its user.
 constexpr std::chrono::seconds reply_timeout(10);
 
-const char* name_of(ChangeKind kind) {
-  switch (kind) {
-    case ChangeKind::add:
-      return "add";
-    case ChangeKind::modify:
-      return "modify";
-    case ChangeKind::remove:
-      return "delete";
-    case ChangeKind::rename:
-      return "rename";
-    case ChangeKind::replace:
-      return "replace";
-    case ChangeKind::output:
-      return "output";
-  }
-  return "";
-}
-
 Verdict verdict_named(std::string_view name) {
   if (name == "wait") return Verdict::wait;
   if (name == "accept") return Verdict::accept;
@@ -106,7 +88,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LineEdit, start, lines, text)
 static void to_json(Json& json, const Change& change) {
   json = {{"id", change.id},
           {"revision", change.revision},
-          {"kind", name_of(change.kind)},
+          {"kind", change.kind},
           {"path", change.path},
           {"name", change.name},
           {"title", change.title},

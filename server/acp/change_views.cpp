@@ -67,24 +67,6 @@ std::string describe(const Change& change, const Blobs& blobs, const sandbox::Pa
   return text + detail_of(change, blobs);
 }
 
-extension::ChangeKind wire_kind(ChangeKind kind) {
-  switch (kind) {
-    case ChangeKind::add:
-      return extension::ChangeKind::add;
-    case ChangeKind::modify:
-      return extension::ChangeKind::modify;
-    case ChangeKind::remove:
-      return extension::ChangeKind::remove;
-    case ChangeKind::rename:
-      return extension::ChangeKind::rename;
-    case ChangeKind::replace:
-      return extension::ChangeKind::replace;
-    case ChangeKind::output:
-      break;
-  }
-  return extension::ChangeKind::output;
-}
-
 extension::Hunk without_context(const changes::Hunk& hunk) {
   const auto is_change = [](const changes::HunkLine& line) { return line.origin != ' '; };
   const auto above =
@@ -113,7 +95,7 @@ extension::Change summary_of(const Change& change, const review::Review& review)
            : changes::LineCounts();
   return {.id = id_of(change),
           .revision = change.revision,
-          .kind = wire_kind(change.kind),
+          .kind = std::string(name_of(change.kind)),
           .path = paths.absolute(change.shown_place()),
           .name = visible_line(paths.display(change.shown_place())),
           .title = visible_line(review::title_of(change, paths)),

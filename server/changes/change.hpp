@@ -22,7 +22,7 @@ enum class ChangeKind : std::uint8_t {
   output,
 };
 
-/// The name that JSON output uses.
+/// The name in JSON output and in the `_galley` extension.
 std::string_view name_of(ChangeKind kind);
 
 struct FileChange {

@@ -1,6 +1,5 @@
 #include "codereview/finding_formats.hpp"
 
-#include <curl/curl.h>
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
@@ -13,19 +12,9 @@ namespace {
 constexpr const char* rule_id = "review";
 constexpr const char* base_id = "SRCROOT";
 
-std::string as_uri_path(std::string_view path) {
-  std::string uri;
-  for (const std::string_view name : sandbox::components(path)) {
-    const std::unique_ptr<char, void (*)(void*)> escaped(
-        curl_easy_escape(nullptr, name.data(), static_cast<int>(name.size())), curl_free);
-    uri = sandbox::join(uri, escaped.get());
-  }
-  return uri;
-}
-
 Json artifact_at(const std::string& path, const std::string& top) {
-  if (!sandbox::is_within(path, top)) return {{"uri", "file:///" + as_uri_path(path)}};
-  return {{"uri", as_uri_path(sandbox::relative_to(path, top))}, {"uriBaseId", base_id}};
+  if (!sandbox::is_within(path, top)) return {{"uri", "file://" + url_encoded(path, "/")}};
+  return {{"uri", url_encoded(sandbox::relative_to(path, top), "/")}, {"uriBaseId", base_id}};
 }
 
 /// In SARIF, a brace starts a placeholder, and a bracket a link.
@@ -91,7 +80,7 @@ std::string as_sarif(const Report& report) {
   Json run = {{"results", Json::array()}};
   run["tool"]["driver"] = {
       {"name", "Galley"}, {"version", GALLEY_VERSION}, {"rules", Json::array({rule})}};
-  run["originalUriBaseIds"][base_id]["uri"] = "file:///" + as_uri_path(top) + "/";
+  run["originalUriBaseIds"][base_id]["uri"] = "file://" + url_encoded(top, "/") + "/";
   run["invocations"].push_back({{"executionSuccessful", report.is_complete}});
   for (const tools::Finding& finding : report.findings) {
     run["results"].push_back(result_of(finding, report.root, top));

@@ -105,14 +105,14 @@ Event decode_as(const Json& json) {
   return json.get<T>();
 }
 
-/// In the order of `Event`.
+/// In the order of `Event`. Released stores hold these names, so they never change.
 constexpr std::array<Format, std::variant_size_v<Event>> formats = {{
     {"prompted", decode_as<Prompted>},
     {"said", decode_as<Said>},
     {"called", decode_as<Called>},
     {"noticed", decode_as<Noticed>},
     {"aside", decode_as<SystemNote>},
-    {"note", decode_as<PinnedNote>},
+    {"memo", decode_as<PinnedNote>},
     {"compacted", decode_as<Compacted>},
     {"briefed", decode_as<SystemPromptChanged>},
     {"review_began", decode_as<ReviewBegan>},

@@ -60,7 +60,6 @@ void* find_in_libcurl(const char* name) {
 FORWARD_VARIADIC(curl_easy_getinfo, CURLINFO)
 FORWARD_VARIADIC(curl_easy_setopt, CURLoption)
 FORWARD(curl_easy_cleanup, (CURL* a), (a))
-FORWARD(curl_easy_escape, (CURL* a, const char* b, int c), (a, b, c))
 FORWARD(curl_easy_header, (CURL* a, const char* b, size_t c, unsigned d, int e, curl_header** f),
         (a, b, c, d, e, f))
 FORWARD(curl_easy_init, (), ())

@@ -10,12 +10,10 @@ namespace galley::extension {
 
 inline constexpr int version = 1;
 
-enum class ChangeKind : std::uint8_t { add, modify, remove, rename, replace, output };
-
 struct Change {
   std::string id;
   std::string revision;
-  ChangeKind kind = ChangeKind::modify;
+  std::string kind;
   std::string path;
   std::string name;
   std::string title;
