@@ -7,7 +7,7 @@
 namespace galley::acp {
 
 ToolCall card_for(const frontend::Call& call);
-/// Whether the user gains by seeing what the model was told, and not just the summary.
+/// Whether a call's card should show the whole result, and not just its summary.
 bool shows_text(const frontend::Call& call, const tools::Result& result);
 ToolContent content_for(const frontend::Call& call, const tools::Result& result);
 std::vector<ToolContent> content_for(const frontend::CallQuestion& question);

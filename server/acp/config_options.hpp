@@ -7,7 +7,7 @@
 namespace galley::acp {
 
 std::vector<ConfigOption> options_of(const session::Session& session);
-/// Throws, listing what there is, for an unknown option or value.
+/// Throws for an unknown option or value, and lists the valid ones.
 void set_option(agent::Settings& settings, const std::string& id, const std::string& value);
 
 }  // namespace galley::acp

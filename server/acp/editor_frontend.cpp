@@ -1,7 +1,7 @@
 #include "acp/editor_frontend.hpp"
 
 #include "acp/cards.hpp"
-#include "acp/change_views.hpp"
+#include "acp/extension/change_views.hpp"
 #include "base/text.hpp"
 #include "workspace/trust.hpp"
 

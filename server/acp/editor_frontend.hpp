@@ -1,7 +1,7 @@
 #pragma once
 
 #include "acp/client_frontend.hpp"
-#include "acp/live_draft.hpp"
+#include "acp/extension/live_draft.hpp"
 
 namespace galley::acp {
 

@@ -5,7 +5,7 @@
 
 namespace galley::acp {
 
-/// The MCP servers that an editor passes, each under a name of its own that rules can hold.
+/// Converts an editor's MCP servers, giving each a unique name that is valid in a permission rule.
 std::vector<config::McpServer> definitions_of(const std::vector<McpServer>& servers);
 
 }  // namespace galley::acp

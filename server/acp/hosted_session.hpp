@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "acp/client_frontend.hpp"
-#include "acp/live_draft.hpp"
+#include "acp/extension/live_draft.hpp"
 #include "session/session.hpp"
 
 namespace galley::acp {

@@ -6,8 +6,9 @@ namespace galley::acp {
 
 using HostedSessions = std::map<std::string, std::unique_ptr<HostedSession>>;
 
-/// Opens a session anew on other roots, with all that share its draft. If a root is refused, that
-/// is thrown, and those that were removed are out of reach all the same, unless none would be left.
+/// Reopens a session on other roots, along with the forks that share its draft. Throws if a new
+/// root is refused. The roots that the user removed are still dropped then, unless none would be
+/// left.
 void change_roots(Connection& connection, HostedSessions& sessions, const std::string& session_id,
                   const std::vector<std::string>& paths);
 

@@ -7,8 +7,8 @@
 
 #include <utility>
 
-#include "acp/client_editor.hpp"
 #include "acp/editor_servers.hpp"
+#include "acp/extension/client_editor.hpp"
 #include "acp/hosted_session.hpp"
 #include "acp/root_change.hpp"
 #include "galley/sandbox/error.hpp"

@@ -7,7 +7,7 @@
 namespace galley::cli {
 
 struct OptionSyntax {
-  /// With their dashes. A positional argument has none.
+  /// The names include their dashes. A positional argument has no names.
   std::vector<std::string> names;
   /// As the help shows it: `FILE`, `DIR`, `PATH`, `a|b|c` or another word. Empty for a flag.
   std::string value;

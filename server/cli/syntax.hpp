@@ -20,7 +20,7 @@ inline CLI::Option* one_of(CLI::Option* option, const std::vector<std::string>& 
       ->type_name(fmt::to_string(fmt::join(choices, "|")));
 }
 
-/// Leaves out which options exclude which. The error says so to whoever tries.
+/// Formats the help without the lists of options that exclude each other, which errors explain.
 class PlainHelp final : public CLI::Formatter {
  public:
   PlainHelp() {

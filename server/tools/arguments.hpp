@@ -29,7 +29,7 @@ class Arguments {
   std::optional<std::string> optional_text(const char* name) const;
   std::optional<std::int64_t> number(const char* name, std::int64_t least, std::int64_t most) const;
   bool flag(const char* name) const;
-  /// The one of `values` whose `name_of` the argument holds.
+  /// Returns the member of `values` whose `name_of` equals the argument.
   template <typename Enum, size_t count>
   std::optional<Enum> choice(const char* name, const std::array<Enum, count>& values) const {
     const auto given = optional_text(name);

@@ -42,20 +42,20 @@ std::string checked_path(const std::string& text, const ToolContext& context) {
   return path;
 }
 
-bool is_given(const ExtraAccess& need, const sandbox::Sandbox& sandbox) {
-  if (need.kind == ExtraAccess::Kind::no_sandbox) return false;
+bool is_given(const ExtraAccess& extra, const sandbox::Sandbox& sandbox) {
+  if (extra.kind == ExtraAccess::Kind::no_sandbox) return false;
   if (!sandbox.is_confined()) return true;
   const sandbox::Rules rules = sandbox.rules();
-  if (need.kind == ExtraAccess::Kind::writable_path) {
+  if (extra.kind == ExtraAccess::Kind::writable_path) {
     return std::ranges::any_of(rules.reach.writable, [&](const auto& path) {
-      return sandbox::is_within(need.value, path);
+      return sandbox::is_within(extra.value, path);
     });
   }
   if (rules.network == sandbox::Openness::open) return true;
-  if (need.kind == ExtraAccess::Kind::port)
-    return std::ranges::count(rules.reach.ports, std::stoi(need.value)) > 0;
+  if (extra.kind == ExtraAccess::Kind::port)
+    return std::ranges::count(rules.reach.ports, std::stoi(extra.value)) > 0;
   // "public" may not be enough: the host can have a private address, or another port.
-  return permit_for(sandbox::Destination::parse(need.value), sandbox::Openness::closed,
+  return permit_for(sandbox::Destination::parse(extra.value), sandbox::Openness::closed,
                     rules.reach) != sandbox::Permit::none;
 }
 
@@ -83,8 +83,8 @@ std::optional<ExtraAccess> extra_access_in(const Arguments& arguments, const Too
   if (!path.empty())
     needs.push_back({ExtraAccess::Kind::writable_path, checked_path(path, context)});
   if (arguments.flag("unsandboxed")) needs.push_back({ExtraAccess::Kind::no_sandbox});
-  std::erase_if(needs,
-                [&](const ExtraAccess& need) { return is_given(need, context.runtime.sandbox()); });
+  std::erase_if(
+      needs, [&](const ExtraAccess& extra) { return is_given(extra, context.runtime.sandbox()); });
   if (needs.empty()) return std::nullopt;
   if (needs.size() > 1)
     throw Error("Ask for one of allow_host, allow_port, allow_write and unsandboxed at a time.");
@@ -94,13 +94,13 @@ std::optional<ExtraAccess> extra_access_in(const Arguments& arguments, const Too
   return needs.front();
 }
 
-sandbox::Reach reach_for(const ExtraAccess& need) {
-  if (need.kind == ExtraAccess::Kind::host)
-    return {.hosts = {{.base = sandbox::Destination::parse(need.value), .is_requested = true}}};
-  if (need.kind == ExtraAccess::Kind::port)
-    return {.ports = {static_cast<sandbox::Port>(std::stoi(need.value))}};
-  return need.kind == ExtraAccess::Kind::writable_path ? sandbox::Reach{.writable = {need.value}}
-                                                       : sandbox::Reach{};
+sandbox::Reach reach_for(const ExtraAccess& extra) {
+  if (extra.kind == ExtraAccess::Kind::host)
+    return {.hosts = {{.base = sandbox::Destination::parse(extra.value), .is_requested = true}}};
+  if (extra.kind == ExtraAccess::Kind::port)
+    return {.ports = {static_cast<sandbox::Port>(std::stoi(extra.value))}};
+  return extra.kind == ExtraAccess::Kind::writable_path ? sandbox::Reach{.writable = {extra.value}}
+                                                        : sandbox::Reach{};
 }
 
 std::string sandbox_advice(std::string_view output, Access access, sandbox::Confiner confiner) {

@@ -13,13 +13,13 @@ struct McpTool {
   mcp::Tool tool;
 };
 
-/// Of the servers that are ready, in a fixed order.
+/// Returns the tools of the servers that are ready, in a fixed order.
 std::vector<McpTool> mcp_tools(const mcp::Servers& servers);
-/// The tool to wait with. Unset if no server is starting.
+/// The `mcp_wait` tool, which is offered only while a server is starting.
 std::optional<model::ToolSpec> mcp_wait_spec(const mcp::Servers& servers);
 
 policy::Request mcp_request(const config::McpServer& server, const std::string& tool);
-/// In a few words, such as "outside the draft".
+/// Says where a server runs, such as "outside the draft".
 std::string place_of(const config::McpServer& server);
 std::string describe(const mcp::Status& status);
 

@@ -5,15 +5,15 @@
 
 #include "galley/sandbox/jail.hpp"
 
-/// Ripgrep opens files by their paths, without the care that the file tools take.
+/// Checks around a search, since ripgrep opens files by path and not through the jail.
 namespace galley::tools {
 
 /// Throws if ripgrep would wait on a FIFO: the target, or ignore rules on the way to it.
 void require_no_fifo(const sandbox::DraftBackend& draft, const sandbox::Jail& jail,
                      const sandbox::Place& target);
 
-/// Tells which results of a search are from the workspace, and not from wherever a link led that
-/// was swapped in while it ran.
+/// Re-reads a search's results through the jail. A folder that was replaced by a link while ripgrep
+/// ran could otherwise leak text from outside the workspace.
 class SearchVerifier {
  public:
   SearchVerifier(const sandbox::DraftBackend& draft, sandbox::Time started);

@@ -9,11 +9,21 @@
 #include "tools/arguments.hpp"
 #include "tools/editor.hpp"
 #include "tools/outcome.hpp"
-#include "tools/skills.hpp"
 #include "tools/subagent_control.hpp"
 #include "workspace/runtime.hpp"
 
 namespace galley::tools {
+
+/// A folder with a SKILL.md. The model is told of it, and loads it if a task calls for it.
+struct Skill {
+  std::string name;
+  std::string description;
+  /// Absolute, with links resolved.
+  std::string folder;
+};
+
+/// Returns the roots' skills, and then the user's. Of two with one name, the first counts.
+std::vector<Skill> find_skills(const sandbox::Jail& jail, const sandbox::UserFolders& user);
 
 /// What one agent's tools work on. Only that agent's thread uses it.
 struct ToolContext {
@@ -91,7 +101,7 @@ Result result_or_failure(const std::function<Result()>& work);
 /// Runs what the user typed after `!`, unconfined and in `folder`. No tool leads here.
 Result run_for_user(const std::string& script, const std::string& folder, const Grant& grant);
 
-/// Galley's own tools. They are the same in every mode, since a change voids the provider's cache.
+/// Galley's own tools. They are the same in every mode, to keep the provider's prompt cache valid.
 std::vector<model::ToolSpec> specs_for(const ToolContext& context);
 Action prepare(const model::ToolCall& call, ToolContext& context);
 

@@ -3,8 +3,8 @@
 #include "cli/terminal/terminal.hpp"
 #include "frontend/frontend.hpp"
 
-/// Puts each kind of question to the user at the terminal. With nobody there, each says what that
-/// means, if anything, and answers `unattended`.
+/// Asks each kind of question at the terminal. Without a terminal the answer is `unattended`, and
+/// some also print what follows from that.
 namespace galley::cli {
 
 frontend::Answer ask_user(Terminal& terminal, const frontend::CallQuestion& question,

@@ -33,7 +33,7 @@ class Terminal {
   /// Leaves one empty line before what follows.
   void paragraph();
 
-  /// Call it before a question, since what was typed before the user saw that is no answer to it.
+  /// Saves what has been typed so far, so that it is not taken as the answer to the next question.
   void set_input_aside();
   /// The messages that were typed while nothing was asked.
   std::vector<std::string> take_typed_ahead();

@@ -8,7 +8,7 @@
 /// The ways to find a model's `old_text` in a file, from the strictest to the loosest.
 namespace galley::tools {
 
-/// Bytes of the file. Matches may overlap, and never split a CRLF.
+/// A range of the file's bytes. Matches may overlap, and never split a CRLF.
 struct Match {
   size_t offset = 0;
   size_t size = 0;
@@ -20,7 +20,7 @@ std::vector<Match> find_with_any_endings(std::string_view content, std::string_v
 /// Whole lines that differ only in the amount and kind of their whitespace.
 std::vector<Match> find_lines(std::string_view content, std::string_view text);
 
-/// `new_text` indented as `found` is where `old_text` is not. Unset if that takes a guess.
+/// Gives `new_text` the indentation that the file has in `found`. Unset if that takes a guess.
 std::optional<std::string> reindent(std::string_view new_text, std::string_view old_text,
                                     std::string_view found);
 

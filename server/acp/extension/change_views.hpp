@@ -11,7 +11,7 @@ std::string id_of(const changes::Change& change);
 extension::Change summary_of(const changes::Change& change, const review::Review& review);
 extension::ChangeContent content_of(const changes::Change& change, const review::Review& review);
 
-/// Unified hunks, to be read and not applied.
+/// Formats an edit as unified hunks for display, cut to `limit` bytes. They are not a valid patch.
 std::string patch_of(const tools::Edit& edit, size_t limit);
 
 }  // namespace galley::acp

@@ -1,4 +1,4 @@
-#include "acp/change_views.hpp"
+#include "acp/extension/change_views.hpp"
 
 #include <fmt/core.h>
 

@@ -1,5 +1,3 @@
-#include "tools/skills.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>

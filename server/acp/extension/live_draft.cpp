@@ -1,8 +1,8 @@
-#include "acp/live_draft.hpp"
+#include "acp/extension/live_draft.hpp"
 
 #include <spdlog/spdlog.h>
 
-#include "acp/change_views.hpp"
+#include "acp/extension/change_views.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"

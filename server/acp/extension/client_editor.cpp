@@ -1,4 +1,4 @@
-#include "acp/client_editor.hpp"
+#include "acp/extension/client_editor.hpp"
 
 namespace galley::acp {
 
