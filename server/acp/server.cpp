@@ -12,7 +12,6 @@
 #include "acp/hosted_session.hpp"
 #include "acp/root_change.hpp"
 #include "galley/sandbox/error.hpp"
-#include "http/warm_up.hpp"
 #include "session/commands/slash_commands.hpp"
 
 namespace galley::acp {
@@ -112,7 +111,7 @@ class Server final : public Agent {
     }
     connection_.update(session_id, update);
     if (LiveDraft* draft = find(session_id).live_draft()) draft->publish();
-    if (!warming_.joinable()) warming_ = http::warm_up();
+    if (!warming_.joinable()) warming_ = session::warm_up();
   }
 
   void prompt(const Prompt& request, PromptReply reply) override {

@@ -5,6 +5,7 @@
 #include "agent/mcp_servers.hpp"
 #include "base/text.hpp"
 #include "codereview/code_review.hpp"
+#include "http/client.hpp"
 #include "session/commands/commands.hpp"
 #include "session/commands/slash_commands.hpp"
 #include "session/publishing.hpp"
@@ -65,6 +66,17 @@ bool is_message(const agent::Prompt& prompt) {
     return false;
   std::ignore = agent::Task::of(prompt);
   return true;
+}
+
+std::jthread warm_up() {
+  return std::jthread([] {
+    try {
+      // Any call starts each. An HTTP client would also start TLS, which is quick but holds 2 MiB.
+      http::host_of("");
+      changes::hash_of("");
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first request reports it.
+    }
+  });
 }
 
 Session::Session(const Options& options) : Session(options, record_for(options)) {}

@@ -13,6 +13,9 @@ std::optional<std::string_view> bang_command(std::string_view typed);
 /// Whether a prompt is for the model, and so can steer a running turn. Throws if it is unusable.
 bool is_message(const agent::Prompt& prompt);
 
+/// Starts libcurl and libgit2 in the background, so that the first prompt need not wait for them.
+[[nodiscard]] std::jthread warm_up();
+
 /// A conversation and its draft: all that a front end needs. It owns the settings, the conversation
 /// and the agent, and shares its workspace with its forks.
 class Session {

@@ -9,7 +9,6 @@
 #include "cli/terminal/interrupts.hpp"
 #include "cli/terminal/terminal_frontend.hpp"
 #include "galley/sandbox/error.hpp"
-#include "http/warm_up.hpp"
 #include "model/image.hpp"
 
 namespace galley::cli {
@@ -94,7 +93,7 @@ int run_as_json(const RunOptions& options, const std::stop_token& stop) {
 
 int run_task(const RunOptions& options) {
   const Interrupts interrupts;
-  const std::jthread warming = http::warm_up();
+  const std::jthread warming = session::warm_up();
   return options.json ? run_as_json(options, interrupts.token())
                       : run_in_terminal(options, interrupts.token());
 }
