@@ -121,13 +121,15 @@ void clean_up_drafts(store::Database& database) {
       "UNION SELECT draft FROM landings WHERE NOT finished OR created < ?",
       {journal_expiry()}, [&](const store::Row& row) { drafts.push_back(row.text(0)); });
   for (const std::string& id : drafts) {
+    // Opening a draft that is in use would wait for its lock.
+    if (is_draft_locked(database, id)) continue;
     try {
       DraftStorage storage(database, id);
       sandbox::shrink_mirror(storage.folder(), copy_cache_folder(database));
       storage.tidy();
       delete_draft_if_unused(database, id);
     } catch (const std::exception& failure) {
-      // It is in use, or its folder is away. Whoever opens it next is told of anything worse.
+      // Its folder may be away. Whoever opens it next is told of anything worse.
       spdlog::debug("draft {}: {}", id, failure.what());
     }
   }
