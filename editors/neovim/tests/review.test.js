@@ -208,3 +208,12 @@ journey("the command-line window holds up the screen, but not the agent", async 
   await nvim.keys("q");
   await nvim.has("[tabpagenr('$'), bufwinnr('galley://question')]", [1, 4]);
 });
+
+journey("a landing from the terminal shows in the chat and the buffer", async (world, start) => {
+  world.commit({ f: "old\n" });
+  const nvim = await start({ files: ["f"] });
+  await nvim.run([edit("f", "old", "new")]);
+  await world.galley("land");
+  await nvim.reads("From the terminal: Landed 1 change.");
+  await nvim.has("getbufline('f', 1)", ["new"]);
+});

@@ -193,3 +193,12 @@ scenario(
     await window.command("View: Toggle Panel Visibility");
   },
 );
+
+scenario("a landing from the terminal shows in the chat and the list", async (window, world) => {
+  await window.run([write("from-terminal.txt", "x\n")]);
+  await becomes(async () => (await window.rowLabels()).length, 1);
+  await world.galley("land");
+  await window.says("From the terminal: Landed 1 change.");
+  await becomes(() => window.rowLabels(), []);
+  assert.equal(world.read("from-terminal.txt"), "x\n");
+});
