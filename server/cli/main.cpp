@@ -1,6 +1,9 @@
 #include <CLI/CLI.hpp>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include <algorithm>
 #include <csignal>
@@ -311,6 +314,10 @@ class CommandLine {
 }  // namespace galley::cli
 
 int main(int count, char** words) {
+#ifdef __GLIBC__
+  // Each turn has a new thread, and glibc would spread their memory over arenas that never shrink.
+  ::mallopt(M_ARENA_MAX, 1);
+#endif
   try {
     std::ignore = std::signal(SIGPIPE, SIG_IGN);
     spdlog::set_default_logger(spdlog::stderr_logger_mt("galley"));
