@@ -1,12 +1,23 @@
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
+
+const FOLDERS_TIMEOUT_MS = 3000;
 
 /** The workspace's folders that are on this machine's disk, in order. */
 export function workspaceRoots(): string[] {
   const uris = (vscode.workspace.workspaceFolders ?? []).map(({ uri }) => uri);
   return uris.filter(({ scheme }) => scheme === "file").map(({ fsPath }) => fsPath);
+}
+
+/** A remote window can start its extensions before it has read its workspace file's folders. */
+export async function waitForFolders(): Promise<void> {
+  const deadline = Date.now() + FOLDERS_TIMEOUT_MS;
+  const { workspace } = vscode;
+  while (workspace.workspaceFile && !workspace.workspaceFolders?.length && Date.now() < deadline)
+    await sleep(50);
 }
 
 export function isWithin(file: string, folder: string): boolean {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Problem } from "../chat/messages";
-import { workspaceRoots } from "../editor/folders";
+import { waitForFolders, workspaceRoots } from "../editor/folders";
 import type { ModelSettings } from "../server/model-settings";
 import { MissingProgram, findProgram } from "../server/program";
 import { isNotFound } from "../server/server";
@@ -69,6 +69,7 @@ export class Sessions extends DisposableOwner {
   /** Starts the server, or starts it again, and resumes the last session. */
   start(): Promise<void> {
     return this.#enqueue(async () => {
+      await waitForFolders();
       const { current } = this;
       const bookmark = current && !current.isSideChat ? current : this.#bookmarks.last;
       await this.stop();
