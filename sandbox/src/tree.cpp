@@ -69,7 +69,8 @@ Stat to_stat(const struct stat& info) {
           .inode = info.st_ino,
           .modified = to_time(system::modified_of(info)),
           .changed = to_time(system::changed_of(info)),
-          .space = static_cast<std::uint64_t>(info.st_blocks) * block};
+          .space = static_cast<std::uint64_t>(info.st_blocks) * block,
+          .links = info.st_nlink};
 }
 
 void inherit(const Fd& replaced, const Fd& replacement) {

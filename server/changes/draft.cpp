@@ -30,7 +30,7 @@ Draft::Draft(store::Database& database, const std::string& id, const DraftSettin
                           settings.kind);
   backend_ = std::move(opened.backend);
   why_a_mirror_ = std::move(opened.why_a_mirror);
-  tracker_ = std::make_unique<Tracker>(*backend_, storage_.blobs(), EntryTable(database, id),
+  tracker_ = std::make_unique<Tracker>(*backend_, storage_.blobs(), database, id,
                                        sandbox::join(storage_.folder(), "rules"));
   sync();
   drop_git_data();

@@ -71,6 +71,8 @@ class Draft {
 
   /// As of the last sync.
   std::vector<Change> changes() const { return list_changes(tracker_->entries()); }
+  Tracker& tracker() { return *tracker_; }
+  store::Notices& notices() { return storage_.notices(); }
   const Entries& entries() const { return tracker_->entries(); }
   bool has_changes_to_review() const;
   bool has_change_at(const Place& place) const;

@@ -46,7 +46,7 @@ std::vector<sandbox::Layer> adopt_layers(store::Database& database, const std::s
     }
   }
   for (size_t position = stored; position < layers.size(); ++position) {
-    database.run("INSERT INTO layers VALUES (?, ?, ?, ?)",
+    database.run("INSERT INTO layers (draft, position, path, is_git_folder) VALUES (?, ?, ?, ?)",
                  {id, static_cast<std::int64_t>(position), layers[position].path,
                   std::int64_t{layers[position].is_git_folder}});
   }
@@ -89,6 +89,7 @@ DraftStorage::DraftStorage(store::Database& database, const std::string& id,
       layers_(replace_missing(adopt_layers(database, id, wanted), folder_)),
       blobs_(join(folder_, "blobs")),
       journal_(database, id),
+      notices_(database, id),
       lander_(layers_, blobs_, journal_) {
   database_.run("UPDATE drafts SET needs_tidying = 1 WHERE id = ?", {id_});
   lander_.recover();

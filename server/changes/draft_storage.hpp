@@ -1,6 +1,7 @@
 #pragma once
 
 #include "changes/landing/lander.hpp"
+#include "store/notices.hpp"
 
 namespace galley::changes {
 
@@ -25,6 +26,7 @@ class DraftStorage {
   Lander& lander() { return lander_; }
   const Lander& lander() const { return lander_; }
   Journal& journal() { return journal_; }
+  store::Notices& notices() { return notices_; }
 
   /// Deletes old landings, unused blobs and the folders that only a running session needs.
   void tidy();
@@ -37,6 +39,7 @@ class DraftStorage {
   std::vector<sandbox::Layer> layers_;
   Blobs blobs_;
   Journal journal_;
+  store::Notices notices_;
   Lander lander_;
 };
 

@@ -40,9 +40,7 @@ class CommandLine {
             "Galley uses ANTHROPIC_API_KEY or OPENAI_API_KEY, or a running Ollama, llama.cpp or\n"
             "LM Studio. Name others in ~/.config/galley/config.toml, and pick one with --model.");
     add_trust();
-    add("doctor", "Check this machine, and name each fix", [this] {
-      return run_doctor(doctor_as_json_);
-    })->add_flag("--json", doctor_as_json_, "Print JSON lines");
+    add_doctor();
     add("acp", "Serve an editor, by the Agent Client Protocol", [] {
       acp::serve_stdio();
       return 0;
@@ -92,6 +90,16 @@ class CommandLine {
 
   CLI::App* add(const char* name, const char* description, const std::function<int()>& action) {
     return app_.add_subcommand(name, description)->callback([this, action] { action_ = action; });
+  }
+
+  void add_doctor() {
+    CLI::App* doctor = add("doctor", "Check this machine, and name each fix",
+                           [this] { return run_doctor(doctor_); });
+    CLI::Option* json = doctor->add_flag("--json", doctor_.as_json, "Print JSON lines");
+    doctor
+        ->add_flag("--fix", doctor_.applies_fix,
+                   "Offer to apply the fix that allows user namespaces")
+        ->excludes(json);
   }
 
   void add_run() {
@@ -307,7 +315,7 @@ class CommandLine {
   ReviewOptions review_;
   PublishOptions publish_;
   SessionOptions sessions_;
-  bool doctor_as_json_ = false;
+  DoctorOptions doctor_;
 };
 
 }  // namespace

@@ -116,6 +116,26 @@ CREATE TABLE trusted_files (
   path TEXT PRIMARY KEY,
   content TEXT NOT NULL
 );
+)sql",
+                                          R"sql(
+ALTER TABLE drafts ADD COLUMN boot TEXT NOT NULL DEFAULT '';
+ALTER TABLE layers ADD COLUMN branch TEXT NOT NULL DEFAULT '';
+ALTER TABLE entries ADD COLUMN needs_answer INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE absorbed_changes (
+  draft TEXT NOT NULL REFERENCES drafts ON DELETE CASCADE,
+  layer INTEGER NOT NULL,
+  path TEXT NOT NULL,
+  base TEXT NOT NULL,
+  proposed TEXT NOT NULL,
+  PRIMARY KEY (draft, layer, path, base)
+) WITHOUT ROWID;
+CREATE TABLE notices (
+  id INTEGER PRIMARY KEY,
+  draft TEXT NOT NULL REFERENCES drafts ON DELETE CASCADE,
+  reader INTEGER NOT NULL,
+  text TEXT NOT NULL,
+  UNIQUE (draft, reader, text)
+);
 )sql"};
 
 }  // namespace galley::store

@@ -64,6 +64,11 @@ bool Workspace::can_undo() {
   return draft_.can_undo();
 }
 
+std::vector<std::string> Workspace::take_notices(store::Reader reader) {
+  const auto held = lock_even_while_copying();
+  return draft_.notices().take(reader);
+}
+
 void Workspace::refresh() {
   const auto held = lock_even_while_copying();
   if (!is_copying_ && !draft_.is_command_running()) draft_.sync();

@@ -54,6 +54,8 @@ class Workspace {
   bool has_changes_to_review();
   bool is_command_running();
   bool can_undo();
+  /// Returns the notices that wait for a reader, each of them only once.
+  std::vector<std::string> take_notices(store::Reader reader);
   /// Syncs the draft, unless that would show a running command's half-written files as changes.
   void refresh();
   /// The same, and looks through ignored folders, in which the user may have been building.

@@ -97,8 +97,7 @@ class TrackedDraft {
   std::vector<Place> sync() { return tracker_->sync(); }
   /// Starts again from what the store has, as a new process would.
   void reload() {
-    tracker_ =
-        std::make_unique<Tracker>(backend_, blobs_, EntryTable(database_, id_), folder_ / "rules");
+    tracker_ = std::make_unique<Tracker>(backend_, blobs_, database_, id_, folder_ / "rules");
   }
 
   void agent_writes(const std::string& path, const std::string& text) {

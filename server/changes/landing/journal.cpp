@@ -172,6 +172,7 @@ std::set<std::string> Journal::blobs_in_use() {
   database_.query(
       "SELECT old, new FROM steps JOIN landings ON landing = id WHERE draft = ?1 "
       "UNION SELECT base, proposed FROM entries WHERE draft = ?1 "
+      "UNION SELECT base, proposed FROM absorbed_changes WHERE draft = ?1 "
       "UNION SELECT base, proposed FROM checkpoint_changes JOIN checkpoints ON checkpoint = id "
       "WHERE draft = ?1",
       {draft_id_}, [&](const store::Row& row) {

@@ -15,7 +15,7 @@ Entries EntryTable::load(const std::vector<sandbox::Layer>& layers) {
   Entries entries;
   database_.query(
       "SELECT layer, path, base, proposed, role, row_path, since, raced, pinned, by_command, "
-      "beneath_buffer "
+      "beneath_buffer, needs_answer "
       "FROM entries WHERE draft = ?",
       {draft_id_}, [&](const store::Row& row) {
         const Place place{static_cast<size_t>(row.integer(0)), row.text(1)};
@@ -27,7 +27,8 @@ Entries EntryTable::load(const std::vector<sandbox::Layer>& layers) {
                          .since = Time(Time::duration(row.integer(6))),
                          .raced = row.integer(7) != 0,
                          .pinned = row.integer(8) != 0,
-                         .by_command = row.integer(9) != 0};
+                         .by_command = row.integer(9) != 0,
+                         .needs_answer = row.integer(11) != 0};
         if (!row.text(10).empty()) saved_[place].beneath_buffer = parse_version(row.text(10));
         entries[place] = Entry{saved_[place]};
       });
@@ -41,12 +42,13 @@ Time EntryTable::load_last_sync() {
 
 void EntryTable::write(const Place& place, const Record& record) {
   database_.run(
-      "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       {draft_id_, static_cast<std::int64_t>(place.layer), place.path, to_string(record.base),
        to_string(record.proposed), static_cast<std::int64_t>(record.role), record.group,
        record.since.time_since_epoch().count(), std::int64_t{record.raced},
        std::int64_t{record.pinned}, std::int64_t{record.by_command},
-       record.beneath_buffer ? to_string(*record.beneath_buffer) : std::string()});
+       record.beneath_buffer ? to_string(*record.beneath_buffer) : std::string(),
+       std::int64_t{record.needs_answer}});
 }
 
 void EntryTable::save(const Entries& entries, Time last_sync) {

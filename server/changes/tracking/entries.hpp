@@ -23,6 +23,8 @@ struct Record {
   /// A pinned path is reviewed even if git ignores it.
   bool pinned = false;
   bool by_command = false;
+  /// The change has come back to the review, as after an undo, so it never lands unasked.
+  bool needs_answer = false;
   /// If set, the base is an editor's unsaved text, for as long as the file on disk is this version.
   std::optional<Version> beneath_buffer;
 

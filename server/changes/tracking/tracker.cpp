@@ -54,11 +54,11 @@ Version as_proposal(Version version, const Version& base) {
   return version;
 }
 
-Tracker::Tracker(sandbox::DraftBackend& backend, const Blobs& blobs, EntryTable table,
-                 const std::string& scratch_folder)
+Tracker::Tracker(sandbox::DraftBackend& backend, const Blobs& blobs, store::Database& database,
+                 const std::string& draft_id, const std::string& scratch_folder)
     : backend_(backend),
       blobs_(blobs),
-      table_(std::move(table)),
+      table_(database, draft_id),
       entries_(table_.load(backend.layers())),
       held_(backend),
       discovery_(backend, blobs, entries_, held_, writers_, scratch_folder),
@@ -152,6 +152,12 @@ void Tracker::propose(const Place& place, const Version& base, const Version& pr
     put_in_view(blobs_, backend_.view(place.layer), place.path, proposed);
   entry.base = base;
   entry.proposed = proposed;
+}
+
+void Tracker::reopen(const Place& place, const Version& base, const Version& proposed) {
+  put_in_view(blobs_, backend_.view(place.layer), place.path, proposed);
+  entries_[place] =
+      Entry{{.base = base, .proposed = proposed, .pinned = true, .needs_answer = true}};
 }
 
 bool Tracker::has_changed_since_sync(const Place& place) const {

@@ -9,8 +9,8 @@ namespace galley::changes {
 /// hold the workspace's lock.
 class Tracker {
  public:
-  Tracker(sandbox::DraftBackend& backend, const Blobs& blobs, EntryTable table,
-          const std::string& scratch_folder);
+  Tracker(sandbox::DraftBackend& backend, const Blobs& blobs, store::Database& database,
+          const std::string& draft_id, const std::string& scratch_folder);
 
   const Entries& entries() const { return entries_; }
   HeldPaths& held() { return held_; }
@@ -39,6 +39,9 @@ class Tracker {
   bool release(const Place& place);
   /// Puts a version in the draft, on a new base.
   void propose(const Place& place, const Version& base, const Version& proposed);
+  /// Brings a change back to the review, in place of whatever the draft has at that place, and sets
+  /// `needs_answer`. The next `sync` rebases it on the user's file, or makes it a conflict.
+  void reopen(const Place& place, const Version& base, const Version& proposed);
   /// Like `propose`, with the user's current version as the base, which ends a conflict.
   void resolve(const Place& place, const Version& proposed);
   /// Bases an entry on an editor's unsaved text, until the file is saved.

@@ -100,6 +100,11 @@ struct TrustOptions {
 int trust_project(const TrustOptions& options);
 int print_models();
 /// Returns 1 if anything keeps Galley from working in the current folder.
-int run_doctor(bool as_json);
+struct DoctorOptions {
+  bool as_json = false;
+  bool applies_fix = false;
+};
+
+int run_doctor(const DoctorOptions& options);
 
 }  // namespace galley::cli

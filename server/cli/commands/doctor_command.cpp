@@ -56,12 +56,12 @@ void print_check(Terminal& terminal, const Check& check) {
 
 }  // namespace
 
-int run_doctor(bool as_json) {
+int run_doctor(const DoctorOptions& options) {
   Terminal terminal;
   bool has_failed = false;
   session::check_machine(std::filesystem::current_path(), [&](const Check& check) {
     has_failed = has_failed || check.status == Check::Status::failure;
-    if (as_json) {
+    if (options.as_json) {
       print_check_as_json(check);
     } else {
       print_check(terminal, check);

@@ -33,6 +33,8 @@ struct Stat {
   Time changed;
   /// This is the space used on the disk, which for a sparse file is less than its size.
   std::uint64_t space = 0;
+  /// This is the number of hard links.
+  std::uint64_t links = 0;
 
   /// Ignores `space`, which a file system may update some time after a write.
   bool operator==(const Stat& other) const {

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "store/database.hpp"
+
+namespace galley::store {
+
+/// The store holds these numbers.
+enum class Reader : std::uint8_t { user = 0, model = 1 };
+
+/// What has happened to a draft without anyone asking for it, such as a new conflict or a rolled
+/// back landing. A notice is stored until it is taken, since the process that finds it out may have
+/// nobody to tell. Callers hold the workspace's lock.
+class Notices {
+ public:
+  Notices(Database& database, std::string draft_id)
+      : database_(database), draft_id_(std::move(draft_id)) {}
+
+  /// Does nothing if the same text already waits for that reader.
+  void add(Reader reader, const std::string& text);
+  /// Returns what waits for a reader, oldest first, and removes it.
+  std::vector<std::string> take(Reader reader);
+
+ private:
+  Database& database_;
+  std::string draft_id_;
+};
+
+}  // namespace galley::store
