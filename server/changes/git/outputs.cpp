@@ -54,6 +54,11 @@ std::optional<std::string> Outputs::output_group(const std::string& path, Time u
   return is_lone_file ? std::string(sandbox::parent_of(path)) : top;
 }
 
+bool Outputs::is_output_folder(const std::string& path) {
+  return !path.empty() && !sandbox::dot_git_prefix(path) && real_rules_.ignores(path, true) &&
+         real_.stat(path).kind == Kind::folder && !holds_tracked_files(path, true, Time());
+}
+
 bool Outputs::holds_tracked_files(const std::string& path, bool exists, Time untracked_at) {
   const auto& repository = repository_around(std::string(sandbox::parent_of(path)));
   if (!repository) return false;

@@ -20,6 +20,8 @@ class Outputs {
   /// If a path is output, returns the folder under which a review lists it. Passing a time at which
   /// git is known not to have tracked the path may save reading the index.
   std::optional<std::string> output_group(const std::string& path, Time untracked_at = {});
+  /// Whether a path is a real folder that git ignores, and that holds no tracked file.
+  bool is_output_folder(const std::string& path);
   /// Makes later calls see changed ignore rules and indexes.
   void refresh();
 
