@@ -14,7 +14,7 @@ Runtime::Runtime(Workspace& workspace, RuntimeOptions options)
       roots_(workspace.jail().roots()),
       rules_({std::make_shared<config::Config>(options_.config)}),
       sandbox_(workspace.backend(), choose_policy(workspace)),
-      launcher_(options_.launcher != nullptr ? *options_.launcher : sandbox_launcher_),
+      launcher_(workspace, options_.launcher != nullptr ? *options_.launcher : sandbox_launcher_),
       servers_({launcher_, sandbox_, roots_.front(), user_.home}, options_.config.mcp_servers) {
   workspace.lock().draft().watch([this] { return sandbox_.held_paths(); },
                                  [this] { return sandbox_.writing_since(); });

@@ -6,6 +6,7 @@
 #include "config/config.hpp"
 #include "mcp/servers.hpp"
 #include "process/jobs.hpp"
+#include "workspace/live_sync.hpp"
 #include "workspace/setup.hpp"
 #include "workspace/workspace.hpp"
 
@@ -82,7 +83,7 @@ class Runtime {
   Setup setup_;
   sandbox::Sandbox sandbox_;
   process::SandboxLauncher sandbox_launcher_{sandbox_};
-  process::Launcher& launcher_;
+  LiveSync launcher_;
   process::Jobs jobs_;
   mcp::Servers servers_;
   StoppableMutex write_leases_;

@@ -38,6 +38,7 @@ Workspace::Workspace(const std::string& draft_id, std::vector<std::string> roots
       jail_(draft_.backend(), std::move(roots), settings.hidden),
       editor_(editor) {
   draft_.attach(editor);
+  draft_.tracker().user_files().hide(settings.hidden);
 }
 
 std::unique_lock<std::mutex> Workspace::lock_even_while_copying() {

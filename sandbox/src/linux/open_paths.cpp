@@ -37,7 +37,17 @@ std::set<std::string> paths_open_below(int pid) {
   links.push_back(process / "cwd");
   for (const fs::path& link : links) {
     std::error_code gone;
-    add(fs::read_symlink(link, gone).native(), paths);
+    const std::string target = fs::read_symlink(link, gone).native();
+    add(target, paths);
+    // TEMP
+    if (link.filename() != "cwd" &&
+        (fs::symlink_status(link, gone).permissions() & fs::perms::owner_write) != fs::perms::none)
+      add(target + '\0', paths);
+    if (target != "anon_inode:inotify") continue;
+    std::ifstream info(process / "fdinfo" / link.filename());
+    for (std::string word; info >> word;) {
+      if (word.starts_with("ino:") && word.size() > 4) paths.insert("#" + word.substr(4));
+    }
   }
   std::ifstream maps(process / "maps");
   for (std::string line; std::getline(maps, line);) {

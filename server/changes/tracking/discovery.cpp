@@ -30,22 +30,48 @@ std::optional<std::string_view> protected_group(const std::string& path) {
 }
 
 Discovery::Discovery(sandbox::DraftBackend& backend, const Blobs& blobs, Entries& entries,
-                     const HeldPaths& held, const Writers& writers,
+                     UserFiles& user_files, const Writers& writers,
                      const std::string& scratch_folder)
-    : backend_(backend), blobs_(blobs), entries_(entries), held_(held), writers_(writers) {
+    : backend_(backend),
+      blobs_(blobs),
+      entries_(entries),
+      user_files_(user_files),
+      writers_(writers) {
   for (size_t layer = 0; layer < backend.layers().size(); ++layer) {
     outputs_.emplace_back(backend.real(layer), backend.view(layer),
                           fmt::format("{}/{}", scratch_folder, layer));
   }
 }
 
-Discovery::Findings Discovery::scan(Time last_sync) {
+void Discovery::begin(Time last_sync, Time started) {
   last_sync_ = last_sync;
+  started_ = started;
+  std::ranges::for_each(outputs_, &Outputs::refresh);
+}
+
+Discovery::Findings Discovery::scan() {
   findings_ = {};
   for (size_t layer = 0; layer < outputs_.size(); ++layer) {
     if (backend_.layers()[layer].is_missing) continue;
     outputs_[layer].refresh();
     backend_.scan({layer, ""}, [&](const std::string& path) { return visit({layer, path}); });
+  }
+  return std::move(findings_);
+}
+
+Discovery::Findings Discovery::scan_only(const std::set<Place>& places) {
+  findings_ = {};
+  std::set<Place> wanted;
+  for (Place place : places) {
+    while (wanted.insert(place).second && !place.path.empty()) {
+      place = parent_of(place);
+    }
+  }
+  for (size_t layer = 0; layer < outputs_.size(); ++layer) {
+    if (!wanted.contains({layer, ""})) continue;
+    backend_.scan({layer, ""}, [&](const std::string& path) {
+      return wanted.contains({layer, path}) && visit({layer, path});
+    });
   }
   return std::move(findings_);
 }
@@ -77,10 +103,15 @@ bool Discovery::is_ordinary(const Place& place) {
          !outputs_[place.layer].output_group(place.path);
 }
 
+bool Discovery::is_ignored(const Place& place, bool is_folder) {
+  Outputs& outputs = outputs_[place.layer];
+  return is_folder ? outputs.is_output_folder(place.path) : false;  // TEMP
+}
+
 bool Discovery::track(const Place& place, Role role, std::string group) {
   findings_.tracked.insert(place);
   if (role == Role::output) track_output(place);
-  Entry& entry = role == Role::output ? entries_.at(place) : require_entry(place, last_sync_, true);
+  Entry& entry = role == Role::output ? entries_.at(place) : require_entry(place, true);
   entry.role = role;
   entry.group = std::move(group);
   return role != Role::output;
@@ -97,17 +128,29 @@ void Discovery::track_output(const Place& place) {
   entries_.at(place).proposed = {.kind = backend_.view(place.layer).stat(place.path).kind};
 }
 
-Entry& Discovery::require_entry(const Place& place, Time last_sync, bool by_command) {
+Entry& Discovery::require_entry(const Place& place, bool by_command) {
   const auto known = entries_.find(place);
   if (known != entries_.end() && known->second.role != Role::output) return known->second;
   Entry entry{{.since = inherited_since(place), .by_command = true}};
-  update_cached(blobs_, backend_.real(place.layer), place.path, entry.real);
+  capture_real(place, entry.real);
   const auto index = indexes_.find(place);
   entry.base = entry.proposed =
       index != indexes_.end() ? index->second.version : entry.real.version;
-  entry.raced = index == indexes_.end() &&
-                has_raced(place, entry.since != Time() ? entry.since : last_sync, by_command);
+  entry.raced = index == indexes_.end() && has_raced(place, entry, by_command);
   return entries_[place] = std::move(entry);
+}
+
+void Discovery::capture_real(const Place& place, CachedStat& cached) {
+  constexpr int attempt_limit = 5;
+  const RealSnapshot& snapshot = user_files_.snapshot();
+  for (int attempt = 0; attempt < attempt_limit; ++attempt) {
+    update_cached(blobs_, backend_.real(place.layer), place.path, cached);
+    if (snapshot.is_empty() || snapshot.at(place).stat == cached.stat) return;
+    user_files_.look_at(place, started_);
+    if (cached.version.is_folder() || !snapshot.covers(place) ||
+        snapshot.at(place).stat == cached.stat)
+      return;
+  }
 }
 
 /// A path that was output until now keeps that output's time, since no review has seen it yet.
@@ -119,18 +162,23 @@ Time Discovery::inherited_since(Place place) const {
   return {};
 }
 
-/// Call this after copying the base, so that a save during the copy counts too.
-bool Discovery::has_raced(const Place& place, Time last_sync, bool by_command) const {
+/// Whether the base may not be what the agent saw, and nothing can tell what that was. Call this
+/// after copying the base, so that a save during the copy counts too.
+bool Discovery::has_raced(const Place& place, const Entry& entry, bool by_command) const {
   const sandbox::Stat real = backend_.real(place.layer).stat(place.path);
-  if (real.kind == Kind::absent) return false;
   if (real.kind == Kind::folder && backend_.view(place.layer).stat(place.path).kind == Kind::folder)
     return false;
-  if (by_command && writers_.may_have_missed(place, real)) return true;
+  const Time since = by_command ? writers_.missed_since().value_or(last_sync_) : last_sync_;
+  // Git's data is never merged, and for the rest the tracker finds the base among the saves.
+  if (entry.since == Time() && user_files_.snapshot().covers(place))
+    return classify_git_part(backend_, place) != GitPart::none &&
+           user_files_.history().has_save_after(place, since);
+  if (real.kind == Kind::absent) return false;
   // What the user moves into a folder keeps its old times below the top.
   const auto parent = entries_.find(parent_of(place));
   const bool parent_raced = parent != entries_.end() && parent->second.raced;
-  return real.changed > last_sync || parent_raced || held_.is_in_replaced_folder(place) ||
-         backend_.is_behind(place);
+  return real.changed > (entry.since != Time() ? std::min(entry.since, since) : since) ||
+         parent_raced || backend_.is_behind(place);
 }
 
 /// Deleting a folder deletes the files that it held at the time: not what the user puts there

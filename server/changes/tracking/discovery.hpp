@@ -5,8 +5,8 @@
 
 #include "changes/diff/blobs.hpp"
 #include "changes/git/outputs.hpp"
+#include "changes/saves/user_files.hpp"
 #include "changes/tracking/entries.hpp"
-#include "changes/tracking/held_paths.hpp"
 #include "changes/tracking/writers.hpp"
 
 namespace galley::changes {
@@ -24,14 +24,22 @@ class Discovery {
   };
 
   Discovery(sandbox::DraftBackend& backend, const Blobs& blobs, Entries& entries,
-            const HeldPaths& held, const Writers& writers, const std::string& scratch_folder);
+            UserFiles& user_files, const Writers& writers, const std::string& scratch_folder);
 
-  /// A newly changed path is marked `raced` if the user saved it after `last_sync`.
-  Findings scan(Time last_sync);
+  /// Call it first in each sync. What the user is then found to have saved counts as noticed at
+  /// `started`.
+  void begin(Time last_sync, Time started);
+  Findings scan();
+  /// Like `scan`, for these places and the folders above them.
+  Findings scan_only(const std::set<Place>& places);
   /// Returns a place's entry, after creating it if there is none or only one for output.
-  Entry& require_entry(const Place& place, Time last_sync, bool by_command);
+  Entry& require_entry(const Place& place, bool by_command);
+  /// Like `update_cached` for the user's file, and has `UserFiles` know the same version.
+  void capture_real(const Place& place, CachedStat& cached);
   /// Whether a change at the place would have `Role::ordinary`.
   bool is_ordinary(const Place& place);
+  /// For a folder, whether it is output. For a file, whether git's rules ignore it.
+  bool is_ignored(const Place& place, bool is_folder);
 
   /// Stores each git index as the base for a later change. The user's `git status` rewrites an
   /// index without changing its meaning, which would otherwise look like a racing save.
@@ -44,17 +52,18 @@ class Discovery {
   void track_output(const Place& place);
   bool is_users_own(const Place& place) const;
   bool is_under_file(Place place) const;
-  bool has_raced(const Place& place, Time last_sync, bool by_command) const;
+  bool has_raced(const Place& place, const Entry& entry, bool by_command) const;
   Time inherited_since(Place place) const;
 
   sandbox::DraftBackend& backend_;
   const Blobs& blobs_;
   Entries& entries_;
-  const HeldPaths& held_;
+  UserFiles& user_files_;
   const Writers& writers_;
   std::deque<Outputs> outputs_;
   std::map<Place, CachedStat> indexes_;
   Time last_sync_;
+  Time started_;
   Findings findings_;
 };
 

@@ -3,6 +3,13 @@
 #include <algorithm>
 
 namespace galley::changes {
+namespace {
+
+/// The bits of the `raced` column.
+constexpr std::int64_t raced_bit = 1;
+constexpr std::int64_t torn_bit = 2;
+
+}  // namespace
 
 bool holds_pinned(const Entries& entries, const Place& place) {
   const auto own = entries.find(place);
@@ -25,7 +32,8 @@ Entries EntryTable::load(const std::vector<sandbox::Layer>& layers) {
                          .role = parse_role(row.integer(4)),
                          .group = row.text(5),
                          .since = Time(Time::duration(row.integer(6))),
-                         .raced = row.integer(7) != 0,
+                         .raced = (row.integer(7) & raced_bit) != 0,
+                         .torn = (row.integer(7) & torn_bit) != 0,
                          .pinned = row.integer(8) != 0,
                          .by_command = row.integer(9) != 0,
                          .needs_answer = row.integer(11) != 0};
@@ -40,13 +48,36 @@ Time EntryTable::load_last_sync() {
       Time::duration(database_.integer("SELECT horizon FROM drafts WHERE id = ?", {draft_id_})));
 }
 
+std::string EntryTable::load_boot() {
+  std::string boot;
+  database_.query("SELECT boot FROM drafts WHERE id = ?", {draft_id_},
+                  [&](const store::Row& row) { boot = row.text(0); });
+  return boot;
+}
+
+void EntryTable::save_boot(const std::string& boot_id) {
+  database_.run("UPDATE drafts SET boot = ?1 WHERE id = ?2 AND boot != ?1", {boot_id, draft_id_});
+}
+
+std::string EntryTable::exchange_branch(size_t layer, const std::string& branch) {
+  const auto position = static_cast<std::int64_t>(layer);
+  std::string old;
+  database_.query("SELECT branch FROM layers WHERE draft = ? AND position = ?",
+                  {draft_id_, position}, [&](const store::Row& row) { old = row.text(0); });
+  if (old != branch)
+    database_.run("UPDATE layers SET branch = ? WHERE draft = ? AND position = ?",
+                  {branch, draft_id_, position});
+  return old;
+}
+
 void EntryTable::write(const Place& place, const Record& record) {
   database_.run(
       "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       {draft_id_, static_cast<std::int64_t>(place.layer), place.path, to_string(record.base),
        to_string(record.proposed), static_cast<std::int64_t>(record.role), record.group,
-       record.since.time_since_epoch().count(), std::int64_t{record.raced},
-       std::int64_t{record.pinned}, std::int64_t{record.by_command},
+       record.since.time_since_epoch().count(),
+       (record.raced ? raced_bit : 0) | (record.torn ? torn_bit : 0), std::int64_t{record.pinned},
+       std::int64_t{record.by_command},
        record.beneath_buffer ? to_string(*record.beneath_buffer) : std::string(),
        std::int64_t{record.needs_answer}});
 }

@@ -20,6 +20,8 @@ struct Record {
   Time since;
   /// The user saved the file while the agent was changing it, so its true base is unknown.
   bool raced = false;
+  /// A power loss or a kill may have cut the draft's version short.
+  bool torn = false;
   /// A pinned path is reviewed even if git ignores it.
   bool pinned = false;
   bool by_command = false;
@@ -42,9 +44,19 @@ struct CachedStat {
 struct Entry : Record {
   CachedStat real;
   CachedStat view;
+  /// The user's version merges with the change, but a command is still writing the file.
+  bool is_merge_postponed = false;
+  /// The user's file is gone, and a search has not found it at another path.
+  bool is_known_deleted = false;
+  /// The user's file when it last existed, by which to find it if it has been moved.
+  sandbox::Stat last_seen;
+  /// For output, when the user last wrote beside it.
+  Time last_user_write;
 
   /// Returns the version that the user has now, in the editor or on disk.
-  const Version& current() const { return beneath_buffer ? base : real.version; }
+  const Version& current() const {
+    return beneath_buffer || is_merge_postponed ? base : real.version;
+  }
 };
 
 using Entries = std::map<Place, Entry>;
@@ -62,6 +74,11 @@ class EntryTable {
   Time load_last_sync();
   /// Writes only what has changed since the last call.
   void save(const Entries& entries, Time last_sync);
+  /// The machine's boot in which the draft was last opened. It is empty if that is not known.
+  std::string load_boot();
+  void save_boot(const std::string& boot_id);
+  /// Stores a layer's branch, and returns the one before it, which at first is empty.
+  std::string exchange_branch(size_t layer, const std::string& branch);
 
  private:
   void write(const Place& place, const Record& record);

@@ -1,12 +1,24 @@
 #include "changes/tracking/held_paths.hpp"
 
+#include "galley/sandbox/paths.hpp"
+
 namespace galley::changes {
 
 void HeldPaths::update() {
   if (!source_) return;
   std::map<Place, std::uint64_t> places;
-  for (const std::string& path : source_()) {
+  std::set<std::uint64_t> watched;
+  written_.clear();
+  for (std::string path : source_()) {
+    // TEMP
+    if (path.starts_with('#')) {
+      if (is_overlay()) watched.insert(std::stoull(path.substr(1), nullptr, 16));
+      continue;
+    }
+    const bool is_written = path.ends_with('\0');
+    if (is_written) path.pop_back();
     Place place = sandbox::locate(backend_.layers(), path).value_or(Place{});
+    if (is_written) written_.insert(place);
     for (; !place.path.empty() && !places.contains(place); place = parent_of(place)) {
       const auto known = places_.find(place);
       places[place] = known != places_.end() ? known->second
@@ -14,10 +26,50 @@ void HeldPaths::update() {
     }
   }
   places_ = std::move(places);
+  if (std::exchange(watched_inodes_, std::move(watched)) != watched_inodes_) pin_watched();
+}
+
+void HeldPaths::pin_watched() {
+  std::map<Place, sandbox::Fd> pins;
+  const auto pin = [&](const Place& place, const FileState& state) {
+    if (!watched_inodes_.contains(state.stat.inode) || sandbox::dot_git_prefix(place.path)) return;
+    if (auto kept = pins_.extract(place)) {
+      pins.insert(std::move(kept));
+    } else if (backend_.view(place.layer).stat(place.path).kind == state.stat.kind) {
+      pins[place] =
+          sandbox::hold_path(backend_.view(place.layer).open_folder(parent_of(place).path),
+                             std::string(sandbox::name_of(place.path)));
+    }
+  };
+  if (!watched_inodes_.empty()) user_files_.snapshot().for_each(pin);
+  for (const auto& [place, difference] : user_files_.differences()) {
+    if (!pins.contains(place)) pin(place, difference.before);
+  }
+  pins_ = std::move(pins);
+}
+
+void HeldPaths::unpin(const Place& place) {
+  const auto children = below(pins_, place);
+  pins_.erase(children.begin(), children.end());
+  pins_.erase(place);
+}
+
+/// A watch has the number of the real file, unless the overlay has given the path one of its own.
+bool HeldPaths::is_watched(const Place& place) const {
+  if (watched_inodes_.empty()) return false;
+  return pins_.contains(place) || !below(pins_, place).empty() ||
+         watched_inodes_.contains(backend_.view(place.layer).stat(place.path).inode) ||
+         watched_inodes_.contains(backend_.real(place.layer).stat(place.path).inode);
 }
 
 bool HeldPaths::is_in_use(const Place& place) const {
-  return places_.contains(place) || is_in_replaced_folder(place);
+  return places_.contains(place) || is_in_replaced_folder(place) || is_watched(place);
+}
+
+bool HeldPaths::is_in_watched_folder(Place place) const {
+  if (watched_inodes_.empty()) return false;
+  place = parent_of(place);
+  return is_watched(place) || (!place.path.empty() && is_in_watched_folder(place));
 }
 
 bool HeldPaths::is_in_replaced_folder(Place place) const {

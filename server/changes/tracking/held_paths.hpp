@@ -3,39 +3,56 @@
 #include <map>
 #include <set>
 
-#include "changes/diff/version.hpp"
+#include "changes/saves/user_files.hpp"
 #include "galley/sandbox/draft_backend.hpp"
 
 namespace galley::changes {
 
-/// Knows which paths background commands hold open. Refreshing an overlay does not update those, so
-/// they must be written through the view. `Tracker` owns it, under the workspace's lock.
+/// Knows which paths running commands have open or watch. Refreshing an overlay does not update
+/// those and raises no event, so they must be written through the view. `Tracker` owns it, under
+/// the workspace's lock.
 class HeldPaths {
  public:
   using Source = std::function<std::set<std::string>()>;
 
-  explicit HeldPaths(const sandbox::DraftBackend& backend) : backend_(backend) {}
+  HeldPaths(const sandbox::DraftBackend& backend, const UserFiles& user_files)
+      : backend_(backend), user_files_(user_files) {}
 
   void set_source(Source source) { source_ = std::move(source); }
-  /// Asks the source which paths are open now.
+  /// Asks the source which paths are open and watched now.
   void update();
 
-  /// Whether the place is open, is above something open, or is in a replaced folder.
+  /// Whether the place is open, is above something open, is in a replaced folder, or is watched in
+  /// an overlay, which would then go on showing the old file.
   bool is_in_use(const Place& place) const;
+  bool is_open_for_writing(const Place& place) const { return written_.contains(place); }
+  /// Whether a command watches any folder above the place.
+  bool is_in_watched_folder(Place place) const;
   /// Whether the user has replaced a folder above the place while a command held that open. The
   /// view then shows none of the user's files in it.
   bool is_in_replaced_folder(Place place) const;
   /// Returns the open files whose view differs from the user's version.
   std::vector<Place> outdated_files() const;
 
+  /// Lets the next refresh show the user's new files at and below a place.
+  void unpin(const Place& place);
+
  private:
   /// A mirror follows the user's files whatever is open.
   bool is_overlay() const { return backend_.mirror_folder().empty(); }
+  bool is_watched(const Place& place) const;
+  void pin_watched();
 
   const sandbox::DraftBackend& backend_;
+  const UserFiles& user_files_;
   Source source_;
   /// Maps each open place to the inode that its real path had when it was first seen open.
   std::map<Place, std::uint64_t> places_;
+  std::set<Place> written_;
+  std::set<std::uint64_t> watched_inodes_;
+  /// Holds each watched path open. After a refresh, the path of a file that the user has replaced
+  /// would otherwise no longer lead to the watched one, and its watcher could not be told.
+  std::map<Place, sandbox::Fd> pins_;
 };
 
 }  // namespace galley::changes

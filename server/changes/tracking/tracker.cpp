@@ -1,18 +1,21 @@
 #include "changes/tracking/tracker.hpp"
 
-#include <spdlog/spdlog.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <array>
 #include <limits>
 
-#include "changes/diff/merge.hpp"
+#include "changes/git/branch.hpp"
+#include "changes/tracking/outdated_output.hpp"
+#include "changes/tracking/torn_files.hpp"
 #include "changes/tracking/view_writer.hpp"
 #include "galley/sandbox/error.hpp"
+#include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
 namespace {
+
+using Scope = RealSnapshot::Scope;
+using store::Reader;
 
 void require_in_place(const sandbox::DraftBackend& backend) {
   for (size_t layer = 0; layer < backend.layers().size(); ++layer) {
@@ -22,22 +25,13 @@ void require_in_place(const sandbox::DraftBackend& backend) {
   }
 }
 
-/// One path that cannot be brought up to date shows as a conflict, and holds up no other.
-void try_on(const Place& place, const std::function<void()>& update) {
-  try {
-    update();
-  } catch (const std::system_error& failure) {
-    spdlog::warn("cannot update {} in the draft: {}", place.path, failure.what());
-  }
-}
-
 /// A background command may remove or replace a path between two looks at it.
-Discovery::Findings scan_with_retries(Discovery& discovery, Time last_sync) {
+Discovery::Findings with_retries(const std::function<Discovery::Findings()>& scan) {
   constexpr int attempt_limit = 50;
   constexpr std::array signs_of_change = {ENOENT, ENOTDIR, ELOOP, EEXIST};
   for (int attempt = 1;; ++attempt) {
     try {
-      return discovery.scan(last_sync);
+      return scan();
     } catch (const std::system_error& failure) {
       if (attempt == attempt_limit ||
           std::ranges::count(signs_of_change, failure.code().value()) == 0)
@@ -46,118 +40,173 @@ Discovery::Findings scan_with_retries(Discovery& discovery, Time last_sync) {
   }
 }
 
-}  // namespace
-
-Version as_proposal(Version version, const Version& base) {
-  if (version.kind == Kind::special) return {};
-  if (version.is_file() && version != base) version.mode &= ~static_cast<mode_t>(S_ISUID | S_ISGID);
-  return version;
+bool has_waiting_change(const Entries& entries) {
+  return std::ranges::any_of(entries | std::views::values, [](const Entry& entry) {
+    return entry.role != Role::git && entry.role != Role::output && entry.is_changed();
+  });
 }
+
+}  // namespace
 
 Tracker::Tracker(sandbox::DraftBackend& backend, const Blobs& blobs, store::Database& database,
                  const std::string& draft_id, const std::string& scratch_folder)
     : backend_(backend),
       blobs_(blobs),
+      notices_(database, draft_id),
       table_(database, draft_id),
       entries_(table_.load(backend.layers())),
-      held_(backend),
-      discovery_(backend, blobs, entries_, held_, writers_, scratch_folder),
-      last_sync_(table_.load_last_sync()) {}
+      user_files_(backend, blobs, sandbox::join(sandbox::parent_of(scratch_folder), "snapshot"),
+                  [this](const Place& place, bool is_folder) {
+                    return discovery_.is_ignored(place, is_folder);
+                  }),
+      held_(backend, user_files_),
+      discovery_(backend, blobs, entries_, user_files_, writers_, scratch_folder),
+      live_view_(backend, blobs, entries_, held_, discovery_, user_files_),
+      rebaser_({backend, blobs, entries_, user_files_, held_, discovery_, live_view_, notices_},
+               AbsorbedChanges(database, draft_id)),
+      last_sync_(table_.load_last_sync()),
+      stored_(entries_) {
+  const std::string last_boot = table_.load_boot();
+  has_restarted_ = !last_boot.empty() && last_boot != sandbox::boot_id();
+  if (has_restarted_) remove_torn_blobs(blobs_, entries_);
+}
 
-std::vector<Place> Tracker::sync() {
+std::vector<Place> Tracker::sync(Scope scope) {
   const Time started = now();
-  require_in_place(backend_);
-  held_.update();
-  writers_.begin_sync();
-  const bool dropped_output = drop_outdated_outputs(1);
+  const bool had_changes = has_waiting_change(entries_);
+  begin_step(started, scope);
+  const LiveView::Differences saves = user_files_.take_differences();
+  const bool must_rebuild =
+      drop_outdated_outputs(scope == Scope::everything ? std::numeric_limits<int>::max() : 1);
+  live_view_.show_removed(saves);
   backend_.refresh();
-  const Discovery::Findings found = scan_with_retries(discovery_, last_sync_);
+  const Discovery::Findings found = with_retries([this] { return discovery_.scan(); });
   for (const Place& place : found.unwanted) {
     backend_.release_all(place);
   }
   std::erase_if(entries_, [&](const auto& entry) { return !found.tracked.contains(entry.first); });
 
   if (!found.tracked.empty() || !found.unwanted.empty()) rebase_all(found.tracked);
-  update_held_files();
-  if (dropped_output) touch_changed_files();
+  const bool has_moved = rebaser_.follow_moves(last_sync_);
+  if (rebaser_.restore_absorbed() || has_moved)
+    rebase_all(with_retries([this] { return discovery_.scan(); }).tracked);
+  if (!writers_.is_any_running() && live_view_.release_idle_copies()) backend_.apply();
+  if (must_rebuild) touch_changed_files();
+  report_branches(had_changes || has_waiting_change(entries_));
   last_sync_ = started;
   writers_.end_sync();
-  table_.save(entries_, last_sync_);
+  end_step(saves);
+  user_files_.settle(writers_.oldest_start());
+  if (std::exchange(stored_, std::nullopt)) table_.save_boot(sandbox::boot_id());
   return found.unsafe;
+}
+
+void Tracker::follow_saves() {
+  if (!user_files_.is_started()) prepare_for_command();
+  const Time started = now();
+  discovery_.begin(last_sync_, started);
+  user_files_.look(Scope::reported, started);
+  if (user_files_.differences().empty()) return;
+  const bool had_changes = has_waiting_change(entries_);
+  begin_step(started, Scope::reported);
+  const LiveView::Differences saves = user_files_.take_differences();
+  std::set<Place> places;
+  for (const auto& [place, difference] : saves) {
+    // Git's data waits for a sync, since a running git may be half way through it.
+    if (!user_files_.is_git_data(place)) places.insert(place);
+  }
+  live_view_.show_removed(saves);
+  backend_.refresh();
+  const Discovery::Findings found = with_retries([&] { return discovery_.scan_only(places); });
+  for (const Place& place : found.unwanted) {
+    backend_.release_all(place);
+  }
+  std::erase_if(entries_, [&](const auto& entry) {
+    return places.contains(entry.first) && !found.tracked.contains(entry.first);
+  });
+  rebase_all(found.tracked);
+  report_branches(had_changes);
+  end_step(saves);
+}
+
+void Tracker::begin_step(Time started, Scope scope) {
+  require_in_place(backend_);
+  user_files_.history().note_reads(true);
+  held_.update();
+  writers_.begin_sync();
+  discovery_.begin(last_sync_, started);
+  user_files_.look(scope, started);
+}
+
+void Tracker::end_step(const LiveView::Differences& saves) {
+  live_view_.show_saved(saves);
+  live_view_.update_open_files();
+  SaveHistory& history = user_files_.history();
+  if (!saves.empty() && writers_.is_any_running()) {
+    backend_.apply();
+    for (const auto& [place, difference] : saves) {
+      if (live_view_.shows(place, difference))
+        try_on(place, [&, &saved = place] { history.watch_reads(saved); });
+    }
+  }
+  history.note_reads(false);
+  rebaser_.absorbed().save();
+  table_.save(entries_, last_sync_);
 }
 
 void Tracker::rebase_all(const std::set<Place>& places) {
   backend_.apply();
-  for (auto& [place, entry] : entries_) {
-    observe(place, entry);
+  // A killed process's commands may have missed any save that its log has.
+  const auto since = stored_ ? std::optional(last_sync_) : writers_.missed_since();
+  for (const Place& place : places) {
+    rebaser_.observe(place, entries_.at(place), since);
   }
+  if (stored_) mark_torn_files(blobs_, *stored_, has_restarted_, entries_);
+  const size_t count = entries_.size();
   // Children first, since a folder can only be released once it is empty.
   for (const Place& place : places | std::views::reverse) {
-    try_on(place, [&] { rebase(place, entries_.at(place)); });
+    try_on(place, [&] { rebaser_.rebase(place, entries_.at(place)); });
   }
   // Only a release needs it, and each release takes an entry away.
-  if (entries_.size() != places.size()) backend_.apply();
+  if (entries_.size() != count) backend_.apply();
 }
 
-void Tracker::observe(const Place& place, Entry& entry) const {
-  if (entry.role == Role::output) return;
-  // This is about the save that the base already includes. A later save is merged as usual.
-  const bool may_be_stale =
-      entry.real.version.is_file() && writers_.may_have_missed(place, entry.real.stat);
-  update_cached(blobs_, backend_.real(place.layer), place.path, entry.real);
-  update_cached(blobs_, backend_.view(place.layer), place.path, entry.view);
-  if (entry.beneath_buffer != entry.real.version) entry.beneath_buffer.reset();
-  const Version shown = as_proposal(entry.view.version, entry.base);
-  entry.raced = entry.raced || (may_be_stale && shown != entry.proposed);
-  entry.proposed = shown;
-  if (!entry.is_changed()) entry.since = {};
-}
-
-void Tracker::rebase(const Place& place, Entry& entry) {
-  // Two versions that cannot be read need not be the same.
-  if (entry.role == Role::output || !entry.proposed.is_known()) return;
-  const Version current = entry.current();
-  if (entry.raced) {
-    entry.base = current;
-    entry.raced = entry.proposed != current;
-    return;
-  }
-  if (current == entry.base) return;
-  if (!entry.is_changed() || entry.proposed == current) {
-    follow_user(place, entry);
-    return;
-  }
-  if (entry.role == Role::git) return;
-  const auto merged = merge(blobs_, entry.base, entry.proposed, current);
-  if (merged == current) {
-    follow_user(place, entry);
-  } else if (merged) {
-    propose(place, current, *merged);
+void Tracker::report_branches(bool has_changes) {
+  for (size_t layer = 0; layer < backend_.layers().size(); ++layer) {
+    const sandbox::Layer& own = backend_.layers()[layer];
+    const auto repository =
+        own.is_git_folder || own.is_detached ? std::nullopt : sandbox::repository_around(own.path);
+    const std::string branch = repository ? branch_of(*repository) : "";
+    if (branch.empty()) continue;
+    const std::string old = table_.exchange_branch(layer, branch);
+    if (old.empty() || old == branch || !has_changes) continue;
+    const std::string news = fmt::format("The branch{} has changed from {} to {}.",
+                                         layer == 0 ? "" : " of " + own.path, old, branch);
+    notices_.add(Reader::user,
+                 fmt::format("{} The waiting changes now apply to {}.", news, branch));
+    notices_.add(Reader::model, news +
+                                    " Your waiting changes now apply to that branch. Read files "
+                                    "again before you rely on them.");
   }
 }
 
-/// The draft has nothing to add to what the user now has at this place.
-void Tracker::follow_user(const Place& place, Entry& entry) {
-  const Version current = entry.real.version;
-  if (release(place)) return;
-  // A folder that holds changes has to stay, and is now a change itself unless the user has one.
-  entry.base = current;
-  entry.raced = current.exists() && !current.is_folder();
-  if (current.is_folder()) propose(place, current, current);
+void Tracker::prepare_for_command() {
+  if (!user_files_.is_started()) discovery_.begin(last_sync_, now());
+  // The view must be no older than the snapshot.
+  if (user_files_.start()) backend_.refresh();
 }
 
 void Tracker::propose(const Place& place, const Version& base, const Version& proposed) {
+  rebaser_.absorbed().forget(place);
   Entry& entry = entries_.at(place);
-  if (proposed != entry.proposed)
-    put_in_view(blobs_, backend_.view(place.layer), place.path, proposed);
-  entry.base = base;
-  entry.proposed = proposed;
+  entry.view.stat = backend_.view(place.layer).stat(place.path);
+  entry.view.is_reliable = false;
+  rebaser_.propose(place, base, proposed);
 }
 
 void Tracker::reopen(const Place& place, const Version& base, const Version& proposed) {
-  put_in_view(blobs_, backend_.view(place.layer), place.path, proposed);
-  entries_[place] =
-      Entry{{.base = base, .proposed = proposed, .pinned = true, .needs_answer = true}};
+  rebaser_.absorbed().forget(place);
+  rebaser_.reopen(place, base, proposed);
 }
 
 bool Tracker::has_changed_since_sync(const Place& place) const {
@@ -186,63 +235,34 @@ bool Tracker::base_on_disk(const std::function<bool(const Place&)>& should_move)
 
 void Tracker::resolve(const Place& place, const Version& proposed) {
   Entry& entry = entries_.at(place);
-  entry.raced = false;
+  entry.raced = entry.torn = false;
   propose(place, Version(entry.current()), proposed);
 }
 
 void Tracker::pin(const Place& place, bool by_command) {
-  Entry& entry = discovery_.require_entry(place, last_sync_, by_command);
+  user_files_.history().note_reads(true);
+  if (!by_command) discovery_.begin(last_sync_, now());
+  Entry& entry = discovery_.require_entry(place, by_command);
   entry.pinned = true;
   entry.by_command = by_command;
-  if (by_command || !writers_.is_any_running()) return;
+  if (by_command) return;
   // Otherwise the next sync would attribute this edit to a running command.
-  entry.proposed = as_proposal(blobs_.capture(backend_.view(place.layer), place.path), entry.base);
-}
-
-void Tracker::note_landed(const Place& place) {
-  const auto entry = entries_.find(place);
-  if (!writers_.is_any_running() || entry == entries_.end()) return;
-  writers_.note_landing(place, entry->second.real.stat,
-                        backend_.real(place.layer).stat(place.path));
+  const bool needed_answer = entry.needs_answer;
+  rebaser_.observe(place, entry,
+                   user_files_.is_started() ? std::optional(last_sync_) : std::nullopt);
+  entry.needs_answer = needed_answer && entry.is_changed();
+  entry.torn = false;
 }
 
 bool Tracker::release(const Place& place) {
-  if (held_.is_in_use(place)) return copy_real(place);
-  if (!backend_.release(place)) return false;
-  entries_.erase(place);
-  return true;
-}
-
-/// Copies the user's version into the view, for a path that is in use and so cannot be released.
-bool Tracker::copy_real(const Place& place) {
-  const Tree& view = backend_.view(place.layer);
-  const Version current = blobs_.capture(backend_.real(place.layer), place.path);
-  backend_.apply();
-  const Version shown = blobs_.capture(view, place.path);
-  if (!current.is_known() ||
-      (shown.is_folder() && (current.is_folder() || !view.list(place.path).empty())))
-    return false;
-  if (shown != current) put_in_view(blobs_, view, place.path, current);
-  Entry& entry = entries_[place];
-  update_cached(blobs_, backend_.real(place.layer), place.path, entry.real);
-  entry.base = entry.proposed = current;
-  entry.raced = false;
-  entry.beneath_buffer.reset();
-  return true;
-}
-
-/// Updates open files in the view, or the next edit would start from text that the user replaced.
-void Tracker::update_held_files() {
-  held_.update();
-  for (const Place& place : held_.outdated_files()) {
-    if (!entries_.contains(place) && discovery_.is_ordinary(place))
-      try_on(place, [&] { copy_real(place); });
-  }
+  rebaser_.absorbed().forget(place);
+  return rebaser_.release(place);
 }
 
 void Tracker::forget(const Place& place) {
+  rebaser_.absorbed().forget(place);
   const auto children = below(entries_, place);
-  if (!held_.is_in_use(place)) {
+  if (!live_view_.must_copy(place)) {
     backend_.release_all(place);
     entries_.erase(children.begin(), children.end());
     entries_.erase(place);
@@ -255,34 +275,46 @@ void Tracker::forget(const Place& place) {
     if (parent_of(child) == place) direct.push_back(child);
   }
   std::ranges::for_each(direct, [this](const Place& child) { forget(child); });
-  copy_real(place);
+  live_view_.copy_real(place);
 }
 
-/// Drops output where the user has built too, since a mix of two builds is worse than either.
+/// Returns whether the user has built, so that the draft's next build has to redo its changes.
 bool Tracker::drop_outdated_outputs(int depth) {
   std::vector<Place> outdated;
-  for (const auto& [place, entry] : entries_) {
+  bool has_built = false;
+  for (auto& [place, entry] : entries_) {
     if (entry.role != Role::output || holds_pinned(entries_, place) || held_.is_in_use(place))
       continue;
-    const ReadOnlyTree& real = backend_.real(place.layer);
-    if (real.stat(place.path).kind != entry.base.kind ||
-        changed_after(real, place.path, entry.since, depth)) {
-      outdated.push_back(place);
-    }
+    const OutputCheck check = check_output(backend_, place, entry, depth);
+    if (check.is_outdated) outdated.push_back(place);
+    has_built = has_built || check.is_outdated || check.last_write > entry.last_user_write;
+    entry.last_user_write = std::max(entry.last_user_write, check.last_write);
+    if (entry.proposed.is_folder())
+      entry.base.kind = backend_.real(place.layer).stat(place.path).kind;
   }
   for (const Place& place : outdated) {
+    const std::string name = notice_name(
+        backend_,
+        {place.layer, entries_.at(place).group.empty() ? place.path : entries_.at(place).group});
     forget(place);
+    if (is_cache(place.path)) continue;
+    notices_.add(
+        Reader::user,
+        fmt::format(
+            "The draft's ignored output in {} was dropped, since you have changed your own.",
+            name));
+    notices_.add(Reader::model,
+                 fmt::format("Your ignored output in {} was dropped, since the user has changed "
+                             "their own. Install or build again if you need it.",
+                             name));
   }
-  return !outdated.empty();
+  return has_built;
 }
 
 void Tracker::check_outputs_thoroughly() {
-  require_in_place(backend_);
-  held_.update();
-  const bool dropped_output = drop_outdated_outputs(std::numeric_limits<int>::max());
-  sync();
+  sync(Scope::everything);
   const auto is_output = [](const auto& entry) { return entry.second.role == Role::output; };
-  if (dropped_output || std::ranges::none_of(entries_, is_output)) touch_changed_files();
+  if (std::ranges::none_of(entries_, is_output)) touch_changed_files();
 }
 
 /// The user's build output may be newer than the draft's changes, yet was made without them.

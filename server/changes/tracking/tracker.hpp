@@ -1,6 +1,7 @@
 #pragma once
 
-#include "changes/tracking/discovery.hpp"
+#include "changes/tracking/rebaser.hpp"
+#include "store/notices.hpp"
 
 namespace galley::changes {
 
@@ -9,22 +10,28 @@ namespace galley::changes {
 /// hold the workspace's lock.
 class Tracker {
  public:
+  /// `scratch_folder` lies in the draft's own folder.
   Tracker(sandbox::DraftBackend& backend, const Blobs& blobs, store::Database& database,
           const std::string& draft_id, const std::string& scratch_folder);
 
   const Entries& entries() const { return entries_; }
   HeldPaths& held() { return held_; }
   Writers& writers() { return writers_; }
+  UserFiles& user_files() { return user_files_; }
   Time last_sync() const { return last_sync_; }
   /// Returns the blobs that only in-memory caches refer to, which the store does not know of.
   std::set<std::string> blobs_in_use() const;
 
   /// Records the draft's new changes, and rebases them on what the user has saved. Returns the
   /// unsafe git data that it found and dropped.
-  std::vector<Place> sync();
-  /// Like `sync`, but checks all of the user's ignored folders for changes, and not only their top.
+  std::vector<Place> sync() { return sync(RealSnapshot::Scope::reported); }
+  /// Like `sync`, but relies on no watcher, and looks through all of the user's ignored folders.
   void check_outputs_thoroughly();
+  /// Call it before a command starts, so that the user's saves from then on are known.
+  void prepare_for_command();
   void prepare_for_git() { discovery_.remember_indexes(); }
+  /// Shows running commands what the user has saved. Unlike `sync`, it looks at no other path.
+  void follow_saves();
 
   /// Whether a running command has changed the file since the last `sync`.
   bool has_changed_since_sync(const Place& place) const;
@@ -32,7 +39,7 @@ class Tracker {
   /// Marks a path as one that needs a review even if git ignores it.
   void pin(const Place& place, bool by_command);
   /// Call once the draft's version has landed, and before the entry goes.
-  void note_landed(const Place& place);
+  void note_landed(const Place& place) { user_files_.note_landed(place); }
   /// Drops the changes at and below a place. The view shows that after the next `sync`.
   void forget(const Place& place);
   /// Drops the change at one place. Returns false for a folder that still has changes below it.
@@ -50,27 +57,30 @@ class Tracker {
   bool base_on_disk(const std::function<bool(const Place&)>& should_move);
 
  private:
+  std::vector<Place> sync(RealSnapshot::Scope scope);
+  void begin_step(Time started, RealSnapshot::Scope scope);
+  void end_step(const LiveView::Differences& saves);
+  void rebase_all(const std::set<Place>& places);
+  void report_branches(bool has_changes);
   bool drop_outdated_outputs(int depth);
   void touch_changed_files();
-  void update_held_files();
-  bool copy_real(const Place& place);
-  void rebase_all(const std::set<Place>& places);
-  void observe(const Place& place, Entry& entry) const;
-  void rebase(const Place& place, Entry& entry);
-  void follow_user(const Place& place, Entry& entry);
 
   sandbox::DraftBackend& backend_;
   const Blobs& blobs_;
+  store::Notices notices_;
   EntryTable table_;
   Entries entries_;
+  UserFiles user_files_;
   HeldPaths held_;
   Writers writers_;
   Discovery discovery_;
+  LiveView live_view_;
+  Rebaser rebaser_;
   /// This is when the last `sync` began. Commands may not have seen a later save.
   Time last_sync_;
+  /// What the store had when the draft was opened, until the first `sync` has checked it.
+  std::optional<Entries> stored_;
+  bool has_restarted_ = false;
 };
-
-/// Returns what may land of a version in the view: no special file, and no new set-id bit.
-Version as_proposal(Version version, const Version& base);
 
 }  // namespace galley::changes

@@ -1,5 +1,6 @@
 #include "changes/tracking/view_writer.hpp"
 
+#include <spdlog/spdlog.h>
 #include <sys/stat.h>
 
 #include <map>
@@ -9,23 +10,23 @@
 namespace galley::changes {
 namespace {
 
-void put(const Blobs& blobs, const Tree& view, const std::string& path, const Version& version) {
+void put(const Blobs& blobs, const Tree& view, const std::string& path, const Version& version,
+         const std::function<void()>& check) {
   const bool is_folder = view.stat(path).kind == Kind::folder;
   if (!version.exists() || is_folder != version.is_folder()) {
+    check();
     view.remove(path);
   }
   if (version.is_folder()) {
     view.make_folders(path);
     view.set_mode(path, version.mode);
   } else if (version.exists()) {
-    blobs.write(version, view, path);
+    blobs.write(version, view, path, {.before_replace = check});
   }
 }
 
-}  // namespace
-
-void put_in_view(const Blobs& blobs, const Tree& view, const std::string& path,
-                 const Version& version) {
+void put_unlocked(const Blobs& blobs, const Tree& view, const std::string& path,
+                  const Version& version, const std::function<void()>& check) {
   const std::string_view folder = sandbox::parent_of(path);
   if (!version.exists() && view.stat(path).kind == Kind::absent) return;
   view.make_folders(folder);
@@ -33,12 +34,36 @@ void put_in_view(const Blobs& blobs, const Tree& view, const std::string& path,
   const bool is_locked = (mode & S_IWUSR) == 0;
   if (is_locked) view.set_mode(folder, mode | S_IWUSR);
   try {
-    put(blobs, view, path, version);
+    put(blobs, view, path, version, check);
   } catch (const std::exception&) {
     if (is_locked) view.set_mode(folder, mode);
     throw;
   }
   if (is_locked) view.set_mode(folder, mode);
+}
+
+}  // namespace
+
+void put_in_view(const Blobs& blobs, const Tree& view, const std::string& path,
+                 const Version& version) {
+  put_unlocked(blobs, view, path, version, [] {});
+}
+
+void replace_in_view(const Blobs& blobs, const Tree& view, const std::string& path,
+                     const sandbox::Stat& seen, const Version& version) {
+  put_unlocked(blobs, view, path, version, [&] {
+    const sandbox::Stat shown = view.stat(path);
+    if (shown.kind == Kind::file && shown != seen)
+      throw std::system_error(EBUSY, std::generic_category(), "a command is changing " + path);
+  });
+}
+
+void try_on(const Place& place, const std::function<void()>& update) {
+  try {
+    update();
+  } catch (const std::system_error& failure) {
+    spdlog::debug("cannot update {} in the draft: {}", place.path, failure.what());
+  }
 }
 
 void touch_in_order(sandbox::DraftBackend& backend, const std::vector<Place>& places) {

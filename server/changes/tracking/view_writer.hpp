@@ -11,6 +11,14 @@ namespace galley::changes {
 void put_in_view(const Blobs& blobs, const Tree& view, const std::string& path,
                  const Version& version);
 
+/// Like `put_in_view`, but throws if a running command has changed the file since it looked like
+/// `seen`.
+void replace_in_view(const Blobs& blobs, const Tree& view, const std::string& path,
+                     const sandbox::Stat& seen, const Version& version);
+
+/// Runs an update of one path. If that fails, the path shows as a conflict, and holds up no other.
+void try_on(const Place& place, const std::function<void()>& update);
+
 /// Sets files' times to now, keeping their order, so that the next build redoes them.
 void touch_in_order(sandbox::DraftBackend& backend, const std::vector<Place>& places);
 

@@ -1,5 +1,7 @@
 #include "changes/tracking/writers.hpp"
 
+#include <algorithm>
+
 namespace galley::changes {
 
 void Writers::begin_foreground(Time last_sync, bool may_write_git) {
@@ -12,31 +14,13 @@ void Writers::end_foreground() {
 }
 
 void Writers::begin_sync() {
-  if (is_foreground_running()) {
-    running_since_ = missed_since_;
-  } else {
-    running_since_ = source_ ? source_() : std::nullopt;
-  }
+  oldest_start_ = source_ ? source_() : std::nullopt;
+  if (is_foreground_running() && missed_since_)
+    oldest_start_ = std::min(oldest_start_.value_or(Time::max()), *missed_since_);
 }
 
 void Writers::end_sync() {
-  missed_since_ = running_since_;
-  if (!running_since_) landed_.clear();
-}
-
-Time Writers::last_save(const Place& place, const sandbox::Stat& real) const {
-  const auto landed = landed_.find(place);
-  const bool is_as_landed = landed != landed_.end() && landed->second.stat == real;
-  return is_as_landed ? landed->second.last_save : real.changed;
-}
-
-bool Writers::may_have_missed(const Place& place, const sandbox::Stat& real) const {
-  return missed_since_ && last_save(place, real) > *missed_since_;
-}
-
-void Writers::note_landing(const Place& place, const sandbox::Stat& before,
-                           const sandbox::Stat& after) {
-  landed_[place] = {after, last_save(place, before)};
+  if (!is_foreground_running()) missed_since_ = oldest_start_;
 }
 
 }  // namespace galley::changes

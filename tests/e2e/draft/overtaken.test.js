@@ -1,45 +1,118 @@
-// The user saves a file that a running command has read, and is about to write back.
+// The user saves, moves or deletes a file that a running command is changing.
 import assert from "node:assert/strict";
-import { Adapter } from "../support/adapter.js";
+import fs from "node:fs";
+import { Background, during, gate, openGate, openWith, waitForOutput } from "../support/gates.js";
 import { sandboxed, use, WAIT } from "../support/mcp.js";
-import { after, call, edit, numbered, scenario, sh, until, write } from "../support/world.js";
+import { edit, numbered, scenario, sh, until, write } from "../support/world.js";
 
-const SAVED = numbered(20).replace("line 20", "the user's");
-/** It says so once it has read the file, and writes when `~/gate/open` is there. */
-const REWRITE =
-  'text=$(sed 1s/.*/one/ f); echo "has" read; until [ -e ~/gate/open ]; do sleep 0.02; done; ' +
-  'echo "$text" > f';
+const TEXT = numbered(20);
+const SAVED = TEXT.replace("line 20", "the user's");
+const withOne = (text) => text.replace("line 1\n", "one\n");
+const TO_ONE = "sed -i 1s/.*/one/ f";
+/** It reads the file before its gate, and writes it afterwards. */
+const REWRITE = `text=$(sed 1s/.*/one/ f); ${gate()}; echo "$text" > f`;
 const TO_TEN = edit("f", "line 10\n", "ten\n");
-const ending = (id) => call("shell_output", { id, wait_s: 30 });
 
-function open(world, mode, more = "") {
-  world.configure(`[permissions]\nshell = "auto"\n${more}`);
-  world.commit({ f: numbered(20) });
-  world.write("~/gate/shut", "");
-  return Adapter.open(world, { mode });
+const COMMANDS = {
+  "has changed": `${TO_ONE}; ${gate()}`,
+  "has read": REWRITE,
+  "has open": `exec 3<f; ${REWRITE}`,
+  "is about to change": `${gate()}; ${TO_ONE}`,
+};
+
+for (const [state, command] of Object.entries(COMMANDS)) {
+  for (const way of ["save", "write"]) {
+    scenario(`a ${way} of a file that a command ${state} is merged`, async (world) => {
+      const adapter = await openWith(world, { f: TEXT }, { mode: "bypass" });
+      await during(adapter, command, () => world[way]("f", SAVED));
+      assert.equal(world.read("f"), withOne(SAVED));
+    });
+  }
 }
 
-/** A decision makes the draft catch up with the user in the middle of the command. */
-async function saveAndDecideDuringRewrite(world, adapter) {
-  const turn = adapter.run([sh(REWRITE)]);
-  await until(() => JSON.stringify(adapter.received).includes("has read"));
-  world.save("f", SAVED);
-  await adapter.decide("g", "accept");
-  world.write("~/gate/open", "");
-  await turn;
+for (const state of ["has changed", "has read"]) {
+  scenario(`a save of the line that a command ${state} is a conflict`, async (world) => {
+    const adapter = await openWith(world, { f: TEXT }, { mode: "bypass" });
+    const saved = TEXT.replace("line 1\n", "the user's\n");
+    await during(adapter, `${COMMANDS[state]}; cat f`, () => world.write("f", saved));
+    assert.match(adapter.change("f").conflict, /changed the same part/);
+    assert.equal(world.read("f"), saved);
+  });
+
+  scenario(`deleting a file that a command ${state} is a conflict`, async (world) => {
+    const adapter = await openWith(world, { f: TEXT }, { mode: "bypass" });
+    await during(adapter, COMMANDS[state], () => world.sh("rm f"));
+    assert.match(adapter.change("f").conflict, /you have deleted it/);
+    assert.ok(!world.exists("f"));
+  });
+
+  scenario(`renaming a file that a command ${state} takes the change along`, async (world) => {
+    const adapter = await openWith(world, { f: TEXT }, { mode: "bypass" });
+    await during(adapter, COMMANDS[state], () => world.sh("mkdir to; mv f to/g"));
+    assert.equal(world.read("to/g"), withOne(TEXT));
+    assert.ok(!world.exists("f"));
+  });
 }
 
-for (const [name, earlier] of [
-  ["first", []],
-  ["later", [TO_TEN]],
+for (const prefix of ["", "cd src; cd ..;", "exec 3<src;"]) {
+  scenario(`a folder with old times takes the place of one: ${prefix}`, async (world) => {
+    const adapter = await openWith(world, { "src/a": TEXT, "incoming/src/a": SAVED });
+    await during(adapter, `${prefix} sed -i 1s/.*/one/ src/a; ${gate()}`, () =>
+      world.sh("mv src old; mv incoming/src src"),
+    );
+    await adapter.decide("src/a", "accept");
+    assert.equal(world.read("src/a"), withOne(SAVED));
+    assert.equal(world.read("old/a"), TEXT);
+    assert.equal(adapter.changes.size, 0);
+  });
+}
+
+scenario("a waiting change follows a folder that is moved between two runs", async (world) => {
+  world.commit({ "src/deep/a": TEXT, "copy/a": TEXT });
+  await world.run([edit("src/deep/a", "line 1\n", "one\n")]);
+  world.sh("mv src lib");
+  await world.galley("land");
+  assert.equal(world.read("lib/deep/a"), withOne(TEXT));
+  assert.equal(world.read("copy/a"), TEXT);
+  assert.ok(!world.exists("src"));
+});
+
+scenario("an old copy of a deleted file is not taken for that file", async (world) => {
+  world.commit({ "src/a": TEXT, "copy/a": TEXT });
+  await world.run([sh("sleep 0.1; sed -i 1s/.*/one/ src/a")]);
+  world.sh("rm src/a");
+  assert.match((await world.attempt("land")).stdout, /src\/a did not land: you have deleted it/);
+  assert.equal(world.read("copy/a"), TEXT);
+});
+
+scenario("a file that the user adds to a folder that a command removes stays", async (world) => {
+  const adapter = await openWith(world, { "d/a": "a\n" }, { mode: "bypass" });
+  await during(adapter, `rm -r d; ${gate()}`, () => world.write("d/new", "new\n"));
+  assert.equal(world.sh("ls d"), "new\n");
+});
+
+scenario("git has the old text of a file that is too old to have been copied", async (world) => {
+  world.write("f", TEXT);
+  fs.utimesSync(world.path("f"), 1e9, 1e9);
+  const others = Array.from({ length: 2100 }, (_, at) => [`many/${at}`, `${at}\n`]);
+  const adapter = await openWith(world, Object.fromEntries(others), { mode: "bypass" });
+  await during(adapter, REWRITE, () => world.write("f", SAVED));
+  assert.equal(world.read("f"), withOne(SAVED));
+});
+
+for (const [name, earlier, expected] of [
+  ["first", [], SAVED],
+  ["later", [TO_TEN], SAVED.replace("line 10", "ten")],
 ]) {
-  scenario(`a ${name} change is a conflict, though a decision came between`, async (world) => {
-    const adapter = await open(world);
+  scenario(`a ${name} change is merged, though a decision came between`, async (world) => {
+    const adapter = await openWith(world, { f: TEXT });
     await adapter.run([write("g", "g\n"), ...earlier]);
-    await saveAndDecideDuringRewrite(world, adapter);
+    await during(adapter, REWRITE, async () => {
+      world.save("f", SAVED);
+      await adapter.decide("g", "accept");
+    });
     await adapter.decide("f", "accept");
-    assert.ok(adapter.change("f").conflict);
-    assert.equal(world.read("f"), SAVED);
+    assert.equal(world.read("f"), withOne(expected));
   });
 }
 
@@ -49,19 +122,75 @@ for (const [name, command, between, expected] of [
   ["after another landing", REWRITE, [TO_TEN], SAVED.replace("line 10", "ten")],
 ]) {
   scenario(`in bypass, a background command ${name} takes back no save`, async (world) => {
-    const adapter = await open(world, "bypass");
-    const [started] = await adapter.run([sh(command, { background: true })]);
-    if (!started.includes("has read")) await adapter.run([ending(1)]);
+    const adapter = await openWith(world, { f: TEXT }, { mode: "bypass" });
+    const job = await Background.start(adapter, command);
+    await job.waitFor(/at gate/);
+    world.save("f", SAVED);
+    await adapter.run(between);
+    openGate(world);
+    await job.waitFor(/exit status 0/);
+    await adapter.run([]);
+    assert.equal(world.read("f"), withOne(expected));
+  });
+}
+
+scenario("a save that a background command takes back during another waits", async (world) => {
+  const adapter = await openWith(world, { f: TEXT }, { mode: "bypass" });
+  const job = await Background.start(adapter, REWRITE);
+  await job.waitFor(/at gate/);
+  world.save("f", SAVED);
+  const waitForIt = `${gate("second")}; until grep -q one f; do sleep 0.01; done`;
+  await during(adapter, waitForIt, () => openGate(world), "second");
+  await adapter.run([]);
+  assert.equal(world.read("f"), SAVED);
+  assert.ok(adapter.change("f"));
+});
+
+for (const [name, command, expected] of [
+  ["another line", TO_ONE, withOne(SAVED)],
+  ["the next line", "echo more >> f", `${SAVED}more\n`],
+  ["the saved line", "sed -i s/user/USER/ f", SAVED.replace("user", "USER")],
+]) {
+  scenario(`an old background command changes ${name} of a save`, async (world) => {
+    const adapter = await openWith(world, { f: TEXT });
+    const job = await Background.start(adapter, `${gate()}; ${command}`);
+    await job.waitFor(/at gate/);
+    world.write("f", TEXT.replace("line 20", "an earlier save"));
+    await adapter.refresh();
     world.save("f", SAVED);
     await adapter.refresh();
-    await adapter.run([...between, after(() => world.write("~/gate/open", ""), ending(1))]);
-    assert.ok(adapter.change("f").conflict);
+    openGate(world);
+    await job.waitFor(/exit status 0/);
+    await adapter.decide("f", "accept");
     assert.equal(world.read("f"), expected);
   });
 }
 
+scenario("a file that a command is still writing is not replaced under it", async (world) => {
+  const adapter = await openWith(world, { f: TEXT, g: "" }, { mode: "bypass" });
+  const saved = TEXT.replace("line 1\n", "the user's\n");
+  const seen = "until [ -s g ]; do sleep 0.01; done";
+  await during(adapter, `exec 3>>f; echo a >&3; ${gate()}; ${seen}; echo b >&3`, () => {
+    world.save("f", saved);
+    world.save("g", "saved\n");
+  });
+  assert.equal(world.read("f"), `${saved}a\nb\n`);
+});
+
+scenario("after a kill, a command's change still has the base that it saw", async (world) => {
+  const adapter = await openWith(world, { "src/a": TEXT, "incoming/src/a": SAVED, f: TEXT });
+  adapter.run([sh(`sed -i 1s/.*/one/ src/a f; ${gate()}`)]);
+  await waitForOutput(adapter, "at gate");
+  adapter.child.kill("SIGKILL");
+  await adapter.child.closed;
+  world.sh("mv src old; mv incoming/src src; rm f");
+  assert.match((await world.attempt("land")).stdout, /f did not land: you have deleted it/);
+  assert.equal(world.read("src/a"), withOne(SAVED));
+});
+
 scenario("a sandboxed MCP server builds on what was saved before its call", async (world) => {
-  const adapter = await open(world, "bypass", `mcp = "auto"\n${sandboxed(world, "s")}`);
+  const settings = `mcp = "auto"\n${sandboxed(world, "s")}`;
+  const adapter = await openWith(world, { f: TEXT }, { mode: "bypass", settings });
   await adapter.run([WAIT]);
   world.save("f", SAVED);
   await adapter.run([use("s", "write", { path: "f" })]);
@@ -69,23 +198,23 @@ scenario("a sandboxed MCP server builds on what was saved before its call", asyn
 });
 
 scenario("beside a server, other commands and file tools build on a save", async (world) => {
-  const adapter = await open(world, "bypass");
-  await adapter.run([sh("sleep 300", { background: true })]);
+  const adapter = await openWith(world, { f: TEXT }, { mode: "bypass" });
+  await Background.start(adapter, "sleep 300");
   world.save("f", SAVED);
-  await adapter.run([sh("sed -i 1s/.*/one/ f")]);
+  await adapter.run([sh(TO_ONE)]);
   world.save("f", world.read("f").replace("line 5", "five"));
   await adapter.run([TO_TEN]);
   assert.match(world.read("f"), /^one\n[^]*five\n[^]*ten\n[^]*the user's\n$/);
 });
 
 scenario("a background command's own landing is no save of the user's", async (world) => {
-  const adapter = await open(world, "bypass");
-  const afterGate = (name) => `until [ -e ~/gate/${name} ]; do sleep 0.02; done; echo ${name} >> f`;
-  await adapter.run([sh(`${afterGate("a")}; ${afterGate("b")}; sleep 300`, { background: true })]);
+  const adapter = await openWith(world, { f: TEXT }, { mode: "bypass" });
+  const script = `${gate("a")}; echo a >> f; ${gate("b")}; sed -i '$s/a/b/' f; sleep 300`;
+  await Background.start(adapter, script);
   for (const name of ["a", "b"]) {
-    world.write(`~/gate/${name}`, "");
+    openGate(world, name);
     await until(() => adapter.change("f"));
     await adapter.run([]);
   }
-  assert.equal(world.read("f"), `${numbered(20)}a\nb\n`);
+  assert.equal(world.read("f"), `${TEXT}b\n`);
 });

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "changes/diff/blobs.hpp"
+#include "changes/git/index_snapshot.hpp"
+#include "changes/saves/real_snapshot.hpp"
+
+namespace galley::changes {
+
+/// The version that a command started from.
+struct FoundBase {
+  /// It is not known if neither the log nor git has its content.
+  Version version;
+  /// The change may take back a save by mistake, so it must not land unasked.
+  bool is_doubtful = false;
+  /// The command's text lacks a save, which a merge will put back.
+  bool lacks_save = false;
+};
+
+/// The versions that the view has shown of each path while commands that may write were running. A
+/// command may have read any of them, so each is a possible base. Callers hold the workspace's
+/// lock.
+class SaveHistory {
+ public:
+  SaveHistory(const sandbox::DraftBackend& backend, const Blobs& blobs, const SnapshotLog& log)
+      : backend_(backend), blobs_(blobs), log_(log) {}
+
+  bool is_empty() const { return saves_.empty(); }
+  /// `index` may have the content of `before`, if the log lacks it.
+  void add(const Difference& difference, SnapshotLog::Cause cause, Time noticed,
+           std::shared_ptr<IndexSnapshot> index);
+  /// Forgets the saves that were noticed up to this time.
+  void forget_until(Time time);
+
+  /// Starts to watch whether a command reads the newest save, which the view has to show by now.
+  void watch_reads(const Place& place);
+  /// Call this before and after Galley itself reads the view, which must not count.
+  void note_reads(bool are_commands_own);
+
+  bool has_save_after(const Place& place, Time time) const;
+  /// A command has turned the view's file into `written`, and the view had the user's saves up to
+  /// `shown`. The command may have missed those that were noticed after `since`.
+  FoundBase find_base(const Place& place, const Version& shown, const Version& written, Time since);
+  /// Whether `written` has the text from before the user's latest save.
+  bool lacks_latest_save(const Place& place, const Version& shown, const Version& written) const;
+
+ private:
+  struct Save {
+    FileState before;
+    FileState after;
+    std::shared_ptr<IndexSnapshot> index;
+    Time noticed;
+    bool is_landing = false;
+    std::optional<sandbox::Watcher::Id> watch;
+    /// Something has read the saved file through the view, before anything changed it there.
+    bool was_read = false;
+    /// A merge has already put this save back once.
+    bool was_restored = false;
+  };
+  using Saves = std::vector<Save>;
+
+  Version version_of(const Place& place, const FileState& state, IndexSnapshot* index) const;
+  size_t count_shown(const Place& place, const Version& shown) const;
+  void stop_watching(Save& save);
+
+  const sandbox::DraftBackend& backend_;
+  const Blobs& blobs_;
+  const SnapshotLog& log_;
+  std::map<Place, Saves> saves_;
+  std::optional<sandbox::Watcher> watcher_;
+  std::map<sandbox::Watcher::Id, Place> watched_;
+};
+
+}  // namespace galley::changes

@@ -1,0 +1,195 @@
+#include "changes/saves/user_files.hpp"
+
+#include <algorithm>
+
+#include "changes/git/git_data.hpp"
+#include "galley/sandbox/paths.hpp"
+
+namespace galley::changes {
+namespace {
+
+using Cause = SnapshotLog::Cause;
+
+/// One look keeps the content of the newest files, within these limits. Git has most of the others.
+constexpr size_t kept_files_limit = 2000;
+constexpr std::uint64_t kept_bytes_limit = std::uint64_t{16} << 20;
+constexpr std::uint64_t kept_file_size_limit = std::uint64_t{1} << 20;
+constexpr std::uint64_t log_size_limit = std::uint64_t{256} << 20;
+
+}  // namespace
+
+UserFiles::UserFiles(const sandbox::DraftBackend& backend, const Blobs& blobs, std::string log_path,
+                     IgnoreTest is_ignored)
+    : backend_(backend),
+      is_ignored_(std::move(is_ignored)),
+      log_(std::move(log_path)),
+      snapshot_(backend, [this](const Place& folder) { return is_wanted(folder); }),
+      history_(backend, blobs, log_),
+      indexes_(backend.layers().size()) {
+  const Time opened = now();
+  log_.replay([&](const SnapshotLog::Record& record) {
+    if (record.cause == Cause::settled) history_.forget_until(Time::max());
+    if (record.cause == Cause::settled || record.place.layer >= backend.layers().size()) return;
+    history_.add({record.place, snapshot_.at(record.place), record.state}, record.cause, opened,
+                 nullptr);
+    snapshot_.set(record.place, record.state);
+  });
+  has_writers_ = is_inherited_ = is_started();
+  if (is_started()) open_indexes();
+}
+
+UserFiles::~UserFiles() {
+  if (!has_writers_) log_.remove();
+}
+
+bool UserFiles::is_hidden(const Place& place) const {
+  return sandbox::is_within_any(sandbox::join(backend_.layers()[place.layer].path, place.path),
+                                hidden_);
+}
+
+bool UserFiles::is_git_data(const Place& place) const {
+  return backend_.layers()[place.layer].is_git_folder || sandbox::dot_git_prefix(place.path);
+}
+
+bool UserFiles::is_wanted(const Place& folder) const {
+  if (is_hidden(folder) || backend_.is_omitted(folder)) return false;
+  return is_git_data(folder) ? !is_object_data(folder.path) : !is_ignored_(folder, true);
+}
+
+bool UserFiles::start() {
+  has_writers_ = true;
+  if (is_started()) return false;
+  open_indexes();
+  std::vector<Difference> everything = snapshot_.look(RealSnapshot::Scope::everything);
+  store(everything, Cause::user);
+  log_.append({Cause::settled});
+  log_.flush();
+  return true;
+}
+
+void UserFiles::look(RealSnapshot::Scope scope, Time noticed) {
+  if (!is_started()) return;
+  record(rewritten_in_one_tick(), Cause::user, noticed);
+  std::vector<Difference> found = snapshot_.look(scope);
+  const auto is_named = [&](std::string_view name) {
+    return std::ranges::any_of(
+        found, [&](const Difference& each) { return sandbox::name_of(each.place.path) == name; });
+  };
+  const bool has_new_index = is_named("index");
+  const bool has_new_rules = is_named(".gitignore") && scope != RealSnapshot::Scope::everything;
+  record(std::move(found), Cause::user, noticed);
+  if (has_new_index) open_indexes();
+  if (has_new_rules) look(RealSnapshot::Scope::everything, noticed);
+}
+
+void UserFiles::look_at(const Place& place, Time noticed) {
+  record(snapshot_.look_at(place), Cause::user, noticed);
+}
+
+void UserFiles::note_landed(const Place& place) {
+  record(snapshot_.look_at(place), Cause::landing, now());
+}
+
+MovedFiles UserFiles::moved_files(const Blobs& blobs, Time since) const {
+  if (is_started()) return {backend_, blobs, snapshot_, since};
+  RealSnapshot once(
+      backend_, [this](const Place& folder) { return !is_git_data(folder) && is_wanted(folder); });
+  once.look_once();
+  return {backend_, blobs, once, since};
+}
+
+std::vector<Difference> UserFiles::rewritten_in_one_tick() {
+  std::vector<Difference> found;
+  for (const Place& place : std::exchange(recent_, {})) {
+    const FileState state = snapshot_.at(place);
+    if (state.stat.changed + sandbox::clock_tick >= now()) recent_.insert(place);
+    const auto content = read(place, state.stat);
+    const auto logged = log_.read(state);
+    if (content && logged && content != logged) found.push_back({place, state, {state.stat}});
+  }
+  return found;
+}
+
+void UserFiles::record(std::vector<Difference> found, Cause cause, Time noticed) {
+  if (found.empty()) return;
+  store(found, cause);
+  log_.flush();
+  has_unsettled_saves_ = true;
+  for (const Difference& difference : found) {
+    history_.add(difference, cause, noticed, indexes_[difference.place.layer]);
+    if (cause == Cause::user)
+      differences_.try_emplace(difference.place, difference).first->second.after = difference.after;
+  }
+}
+
+/// Logs each new state, and gives it the offset of its content.
+void UserFiles::store(std::vector<Difference>& found, Cause cause) {
+  std::vector<Difference*> newest_first;
+  newest_first.reserve(found.size());
+  for (Difference& difference : found) {
+    newest_first.push_back(&difference);
+  }
+  std::ranges::sort(newest_first, std::greater(),
+                    [](const Difference* each) { return each->after.stat.modified; });
+  const std::uint64_t full_at = std::min(log_.size() + kept_bytes_limit, 2 * log_size_limit);
+  size_t kept = 0;
+  for (Difference* difference : newest_first) {
+    const auto& [place, before, after] = *difference;
+    const bool is_kept =
+        kept < kept_files_limit && log_.size() < full_at && deserves_content(*difference);
+    const bool is_recent = after.stat.changed + sandbox::clock_tick >= now();
+    const auto content = is_kept ? read(place, after.stat) : std::nullopt;
+    difference->after.offset = log_.append({cause, place, after}, content);
+    if (!content) continue;
+    ++kept;
+    snapshot_.set(place, after);
+    if (is_recent) recent_.insert(place);
+  }
+}
+
+/// An ignored file that keeps changing is a log or a database, and would fill the disk.
+bool UserFiles::deserves_content(const Difference& difference) const {
+  constexpr std::uint64_t ignored_size_limit = std::uint64_t{16} << 10;
+  const auto& [place, before, after] = difference;
+  if (is_inherited_) return false;
+  if (after.stat.kind != Kind::file && after.stat.kind != Kind::symlink) return false;
+  if (after.stat.size > kept_file_size_limit || is_git_data(place) || is_hidden(place))
+    return false;
+  return after.stat.size <= ignored_size_limit || !is_ignored_(place, false);
+}
+
+/// Returns nothing unless the path is still the file that `stat` describes.
+std::optional<std::string> UserFiles::read(const Place& place, const sandbox::Stat& stat) const {
+  const ReadOnlyTree& real = backend_.real(place.layer);
+  try {
+    std::string content = stat.kind == Kind::symlink ? real.read_link(place.path)
+                                                     : real.open_file(place.path).read(stat.size);
+    if (content.size() == stat.size && real.stat(place.path) == stat) return content;
+    return std::nullopt;
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
+}
+
+void UserFiles::open_indexes() {
+  for (size_t layer = 0; layer < indexes_.size(); ++layer) {
+    if (indexes_[layer] && indexes_[layer]->is_current()) continue;
+    const auto repository = sandbox::repository_around(backend_.layers()[layer].path);
+    indexes_[layer] = repository ? std::make_shared<IndexSnapshot>(*repository) : nullptr;
+  }
+}
+
+void UserFiles::settle(std::optional<Time> oldest_writer) {
+  history_.forget_until(oldest_writer.value_or(Time::max()));
+  has_writers_ = oldest_writer.has_value();
+  if (has_writers_) return;
+  if (std::exchange(has_unsettled_saves_, false)) log_.append({Cause::settled});
+  log_.flush();
+  if (!std::exchange(is_inherited_, false) && log_.size() < log_size_limit) return;
+  // The next command takes a new snapshot.
+  log_.remove();
+  snapshot_.clear();
+  recent_.clear();
+}
+
+}  // namespace galley::changes

@@ -1,0 +1,193 @@
+#include "changes/tracking/live_view.hpp"
+
+#include <algorithm>
+
+#include "changes/tracking/view_writer.hpp"
+#include "galley/sandbox/paths.hpp"
+
+namespace galley::changes {
+namespace {
+
+/// After a larger checkout, a watcher has had events enough, and a refresh shows the rest.
+constexpr size_t optional_copies_limit = 1000;
+
+bool is_replaced_folder(const Difference& difference) {
+  const sandbox::Stat& before = difference.before.stat;
+  const sandbox::Stat& after = difference.after.stat;
+  return before.kind == Kind::folder && (after.kind != Kind::folder || after.inode != before.inode);
+}
+
+}  // namespace
+
+bool LiveView::must_copy(const Place& place) const {
+  const auto is_in_use = [this](const auto& entry) { return held_.is_in_use(entry.first); };
+  if (held_.is_in_use(place) || std::ranges::any_of(below(entries_, place), is_in_use)) return true;
+  const auto entry = entries_.find(place);
+  const bool is_ordinary = entry == entries_.end() || entry->second.role == Role::ordinary;
+  return is_ordinary && held_.is_in_watched_folder(place);
+}
+
+/// Replacing a hidden or protected path would take away the mount that guards it.
+bool LiveView::may_copy(const Place& place) {
+  return !user_files_.is_hidden(place) && discovery_.is_ordinary(place);
+}
+
+bool LiveView::copy_real(const Place& place) {
+  const Tree& view = backend_.view(place.layer);
+  CachedStat real;
+  CachedStat shown;
+  discovery_.capture_real(place, real);
+  update_cached(blobs_, view, place.path, shown);
+  if (!real.version.is_known() ||
+      (shown.version.is_folder() && (real.version.is_folder() || !view.list(place.path).empty())))
+    return false;
+  add_folders(parent_of(place));
+  // Without an entry, the draft has no copy yet, and the file's watchers have had no event.
+  if (shown.version != real.version || !entries_.contains(place))
+    replace_in_view(blobs_, view, place.path, shown.stat, real.version);
+  Entry& entry = entries_[place];
+  entry = {{.base = real.version,
+            .proposed = real.version,
+            .role = entry.role,
+            .group = entry.group,
+            .pinned = entry.pinned},
+           real};
+  held_.unpin(place);
+  copies_.insert(place);
+  return true;
+}
+
+/// A write copies the folders above it into the draft, which must not look like the agent's work.
+void LiveView::add_folders(const Place& place) {
+  if (place.path.empty() || entries_.contains(place)) return;
+  add_folders(parent_of(place));
+  const Version folder = blobs_.capture(backend_.view(place.layer), place.path);
+  if (!folder.is_folder()) return;
+  entries_[place] = Entry{{.base = folder, .proposed = folder}};
+  copies_.insert(place);
+}
+
+/// The view shows a new folder by itself. Setting its time tells the watchers of its parent.
+void LiveView::touch_folder(const Place& folder, Time modified) {
+  add_folders(folder);
+  backend_.view(folder.layer).set_modified(folder.path, modified);
+}
+
+/// Whether the view still shows one of the user's own files, and not one that a command has
+/// written.
+bool LiveView::is_untouched(const Place& place, const Difference& difference) const {
+  const sandbox::Stat shown = backend_.view(place.layer).stat(place.path);
+  if (const auto entry = entries_.find(place); entry != entries_.end())
+    return !entry->second.is_changed() && shown == entry->second.view.stat;
+  const auto shows = [&](const sandbox::Stat& real) {
+    return shown.kind == real.kind && shown.size == real.size && shown.modified == real.modified;
+  };
+  return shown.kind == Kind::absent || shows(difference.before.stat) ||
+         shows(difference.after.stat);
+}
+
+void LiveView::show_removed(const Differences& differences) {
+  for (const auto& [place, difference] : differences | std::views::reverse) {
+    if (difference.before.stat.kind == Kind::absent || !must_copy(place) || !may_copy(place))
+      continue;
+    if (is_replaced_folder(difference)) {
+      try_on(place, [&, &folder = place] { remove_folder(folder); });
+    } else if (difference.after.stat.kind == Kind::absent && is_untouched(place, difference)) {
+      try_on(place, [&, &file = place] { remove_file(file); });
+    }
+  }
+}
+
+void LiveView::remove_file(const Place& place) {
+  const Tree& view = backend_.view(place.layer);
+  held_.unpin(place);
+  if (view.stat(parent_of(place).path).kind != Kind::folder) return;
+  add_folders(parent_of(place));
+  // If the view has already lost the file, there has to be one to remove, for the event.
+  if (view.stat(place.path).kind == Kind::absent) view.create_exclusive(place.path, "");
+  view.remove(place.path);
+  entries_[place] = {};
+  copies_.insert(place);
+}
+
+/// While a watch keeps the old folder alive in the overlay, it cannot be shown under its new name.
+void LiveView::remove_folder(const Place& folder) {
+  if (holds_no_change(folder)) {
+    add_folders(parent_of(folder));
+    try_on(folder, [&] { backend_.view(folder.layer).remove_all(folder.path); });
+    backend_.release_all(folder);
+    const auto children = below(entries_, folder);
+    entries_.erase(children.begin(), children.end());
+    entries_.erase(folder);
+  }
+  held_.unpin(folder);
+}
+
+bool LiveView::holds_no_change(const Place& folder) {
+  const auto is_unchanged = [&](const std::string& path) {
+    const auto entry = entries_.find({folder.layer, path});
+    if (entry == entries_.end() || entry->second.is_changed()) return false;
+    return blobs_.capture(backend_.view(folder.layer), path) == entry->second.proposed;
+  };
+  const auto own = entries_.find(folder);
+  // Without an entry, the draft has nothing there, and a scan would list the real content.
+  if (own == entries_.end()) return true;
+  bool is_clean = !own->second.is_changed();
+  backend_.scan(folder,
+                [&](const std::string& path) { return is_clean = is_clean && is_unchanged(path); });
+  return is_clean;
+}
+
+void LiveView::show_saved(const Differences& differences) {
+  size_t optional_copies = 0;
+  for (const auto& [place, difference] : differences) {
+    const sandbox::Stat& saved = difference.after.stat;
+    if (saved.kind == Kind::absent || entries_.contains(place) || !must_copy(place)) continue;
+    const bool is_wanted =
+        held_.is_in_use(place) ||
+        (++optional_copies <= optional_copies_limit && difference.after.offset) ||
+        saved.kind == Kind::folder;
+    const auto parent = entries_.find(parent_of(place));
+    const bool has_folder = parent == entries_.end() || parent->second.proposed.is_folder();
+    if (!is_wanted || !has_folder || !may_copy(place)) {
+      if (saved.kind != Kind::folder) held_.unpin(place);
+    } else if (saved.kind == Kind::folder && !held_.is_in_replaced_folder(place)) {
+      try_on(place, [&, &folder = place] { touch_folder(folder, saved.modified); });
+    } else if (is_untouched(place, difference)) {
+      try_on(place, [&, &file = place] { copy_real(file); });
+    }
+  }
+}
+
+bool LiveView::shows(const Place& place, const Difference& difference) const {
+  if (difference.after.stat.kind != Kind::file || user_files_.is_git_data(place)) return false;
+  const auto entry = entries_.find(place);
+  if (entry == entries_.end())
+    return backend_.view(place.layer).stat(place.path).modified == difference.after.stat.modified;
+  return entry->second.base == entry->second.real.version && !entry->second.raced;
+}
+
+void LiveView::update_open_files() {
+  for (const Place& place : held_.outdated_files()) {
+    const bool has_own_version = entries_.contains(place) || held_.is_open_for_writing(place);
+    if (!has_own_version && may_copy(place)) try_on(place, [&] { copy_real(place); });
+  }
+}
+
+bool LiveView::release_idle_copies() {
+  bool has_released = false;
+  const std::vector<Place> deepest_first(copies_.rbegin(), copies_.rend());
+  for (const Place& place : deepest_first) {
+    const auto entry = entries_.find(place);
+    const bool is_copy =
+        entry != entries_.end() && !entry->second.is_changed() && !entry->second.beneath_buffer;
+    if (is_copy && must_copy(place)) continue;
+    copies_.erase(place);
+    if (!is_copy || !backend_.release(place)) continue;
+    entries_.erase(entry);
+    has_released = true;
+  }
+  return has_released;
+}
+
+}  // namespace galley::changes

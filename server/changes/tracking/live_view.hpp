@@ -1,0 +1,58 @@
+#pragma once
+
+#include "changes/tracking/discovery.hpp"
+#include "changes/tracking/held_paths.hpp"
+
+namespace galley::changes {
+
+/// The part of `Tracker` that shows the user's files in an overlay while commands use it. It writes
+/// them through the mount, as a command would, which replaces open files and wakes file watchers.
+/// Each such copy is an entry without a change. Callers hold the workspace's lock.
+class LiveView {
+ public:
+  using Differences = std::map<Place, Difference>;
+
+  LiveView(sandbox::DraftBackend& backend, const Blobs& blobs, Entries& entries, HeldPaths& held,
+           Discovery& discovery, const UserFiles& user_files)
+      : backend_(backend),
+        blobs_(blobs),
+        entries_(entries),
+        held_(held),
+        discovery_(discovery),
+        user_files_(user_files) {}
+
+  /// Whether releasing the place would not do, since a command uses it or waits for its events.
+  bool must_copy(const Place& place) const;
+  /// Copies the user's version into the view. Returns false for a folder that has to stay.
+  bool copy_real(const Place& place);
+
+  /// Removes what the user has deleted or replaced whole. Call it before the back end's `refresh`,
+  /// while the view still has those paths, and `show_saved` afterwards.
+  void show_removed(const Differences& differences);
+  void show_saved(const Differences& differences);
+  /// Whether the view's file has the save in it, as far as its metadata tells.
+  bool shows(const Place& place, const Difference& difference) const;
+  /// Copies the open files that are out of date, which the snapshot need not cover.
+  void update_open_files();
+  /// Releases the copies that no command needs any more. Returns whether there were any.
+  bool release_idle_copies();
+
+ private:
+  bool may_copy(const Place& place);
+  bool is_untouched(const Place& place, const Difference& difference) const;
+  bool holds_no_change(const Place& folder);
+  void remove_file(const Place& place);
+  void remove_folder(const Place& folder);
+  void touch_folder(const Place& folder, Time modified);
+  void add_folders(const Place& place);
+
+  sandbox::DraftBackend& backend_;
+  const Blobs& blobs_;
+  Entries& entries_;
+  HeldPaths& held_;
+  Discovery& discovery_;
+  const UserFiles& user_files_;
+  std::set<Place> copies_;
+};
+
+}  // namespace galley::changes

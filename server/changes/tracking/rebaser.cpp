@@ -1,0 +1,191 @@
+#include "changes/tracking/rebaser.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include "changes/diff/merge.hpp"
+#include "changes/tracking/view_writer.hpp"
+#include "galley/sandbox/paths.hpp"
+
+namespace galley::changes {
+namespace {
+
+bool has_lost_its_file(const Entry& entry) {
+  return entry.role == Role::ordinary && entry.base.is_file() && entry.proposed.is_file() &&
+         entry.is_changed() && !entry.current().exists() && !entry.is_known_deleted;
+}
+
+}  // namespace
+
+Version as_proposal(Version version, const Version& base) {
+  if (version.kind == Kind::special) return {};
+  if (version.is_file() && version != base) version.mode &= ~static_cast<mode_t>(S_ISUID | S_ISGID);
+  return version;
+}
+
+std::string notice_name(const sandbox::DraftBackend& backend, const Place& place) {
+  return place.layer == 0 ? place.path
+                          : sandbox::join(backend.layers().at(place.layer).path, place.path);
+}
+
+void Rebaser::observe(const Place& place, Entry& entry, std::optional<Time> since) {
+  if (entry.role == Role::output) return;
+  // This is about the save that the base already includes. A later save is merged as usual.
+  const bool may_be_stale =
+      since && entry.real.version.is_file() && entry.real.stat.changed > *since;
+  if (entry.real.version.is_file()) entry.last_seen = entry.real.stat;
+  parts_.discovery.capture_real(place, entry.real);
+  update_cached(parts_.blobs, parts_.backend.view(place.layer), place.path, entry.view);
+  if (entry.beneath_buffer != entry.real.version) entry.beneath_buffer.reset();
+  entry.is_merge_postponed = false;
+  entry.is_known_deleted = entry.is_known_deleted && !entry.real.version.exists();
+  const Version shown = as_proposal(entry.view.version, entry.base);
+  if (shown != entry.proposed && entry.role != Role::git) {
+    absorbed_.forget(place);
+    if (!parts_.user_files.snapshot().covers(place)) {
+      entry.raced = entry.raced || may_be_stale;
+    } else if (since && shown.is_known()) {
+      find_base(place, entry, shown, *since);
+    }
+  }
+  entry.proposed = shown;
+  if (entry.is_changed()) return;
+  entry.since = {};
+  entry.needs_answer = entry.torn = false;
+}
+
+void Rebaser::find_base(const Place& place, Entry& entry, const Version& written, Time since) {
+  SaveHistory& history = parts_.user_files.history();
+  const FoundBase found = history.find_base(place, entry.base, written, since);
+  // An older background command may be what wrote the file, and not the command that has just run.
+  const bool may_be_older =
+      found.version == entry.base && history.lacks_latest_save(place, entry.base, written);
+  entry.needs_answer = entry.needs_answer || found.is_doubtful || may_be_older;
+  if (!found.version.is_known()) {
+    entry.raced = true;
+    return;
+  }
+  entry.base = found.version;
+  if (found.lacks_save && written.is_file()) {
+    parts_.notices.add(
+        store::Reader::model,
+        fmt::format("The user changed {} while a command was writing it. Their change is kept.",
+                    notice_name(parts_.backend, place)));
+  }
+}
+
+void Rebaser::rebase(const Place& place, Entry& entry) {
+  // Two versions that cannot be read need not be the same.
+  if (entry.role == Role::output || !entry.proposed.is_known()) return;
+  const Version current = entry.current();
+  if (entry.raced) {
+    entry.base = current;
+    entry.raced = entry.proposed != current;
+    return;
+  }
+  if (current == entry.base) return;
+  const AbsorbedChanges::Change old{entry.base, entry.proposed};
+  const bool is_settled = !entry.is_changed() || entry.proposed == current;
+  if (entry.role == Role::git && !is_settled) return;
+  const auto merged = is_settled ? current : merge(parts_.blobs, old.base, old.proposed, current);
+  if (!merged) return;
+  // Replacing the file would lose what the command has yet to write. A landing merges by itself.
+  entry.is_merge_postponed = true;
+  if (parts_.held.is_open_for_writing(place) && merged != entry.proposed) return;
+  const bool is_lossy = entry.is_changed() && entry.role != Role::git &&
+                        merge(parts_.blobs, current, *merged, old.base) != old.proposed;
+  if (is_lossy) absorbed_.add(place, old);
+  if (merged == current) {
+    follow_user(place, entry);
+  } else {
+    propose(place, current, *merged);
+  }
+}
+
+/// The draft has nothing to add to what the user now has at this place.
+void Rebaser::follow_user(const Place& place, Entry& entry) {
+  const Version current = entry.real.version;
+  if (release(place)) return;
+  // A folder that holds changes has to stay, and is now a change itself unless the user has one.
+  entry.is_merge_postponed = false;
+  entry.base = current;
+  entry.raced = current.exists() && !current.is_folder();
+  if (current.is_folder()) propose(place, current, current);
+}
+
+bool Rebaser::release(const Place& place) {
+  if (parts_.live_view.must_copy(place)) return parts_.live_view.copy_real(place);
+  if (!parts_.backend.release(place)) return false;
+  parts_.entries.erase(place);
+  return true;
+}
+
+void Rebaser::propose(const Place& place, const Version& base, const Version& proposed) {
+  Entry& entry = parts_.entries.at(place);
+  if (proposed != entry.proposed)
+    replace_in_view(parts_.blobs, parts_.backend.view(place.layer), place.path, entry.view.stat,
+                    proposed);
+  entry.base = base;
+  entry.proposed = proposed;
+  entry.is_merge_postponed = false;
+}
+
+void Rebaser::reopen(const Place& place, const Version& base, const Version& proposed) {
+  put_in_view(parts_.blobs, parts_.backend.view(place.layer), place.path, proposed);
+  parts_.entries[place] =
+      Entry{{.base = base, .proposed = proposed, .pinned = true, .needs_answer = true}};
+}
+
+bool Rebaser::follow_moves(Time since) {
+  std::vector<MissingFile> missing;
+  for (auto& [place, entry] : parts_.entries) {
+    if (!has_lost_its_file(entry)) continue;
+    entry.is_known_deleted = true;
+    missing.push_back({place, entry.base, entry.last_seen});
+  }
+  if (missing.empty()) return false;
+  const MovedFiles moved = parts_.user_files.moved_files(parts_.blobs, since);
+  bool has_moved = false;
+  for (const MissingFile& file : missing) {
+    const auto to = moved.find(file);
+    if (!to || parts_.user_files.is_hidden(*to) || !parts_.discovery.is_ordinary(*to)) continue;
+    const auto taken = parts_.entries.find(*to);
+    if (taken != parts_.entries.end() && taken->second.is_changed()) continue;
+    try_on(file.place, [&] { move(file.place, *to); });
+    has_moved = true;
+  }
+  return has_moved;
+}
+
+void Rebaser::move(const Place& from, const Place& to) {
+  const Record record = parts_.entries.at(from);
+  put_in_view(parts_.blobs, parts_.backend.view(to.layer), to.path, record.proposed);
+  parts_.entries[to] = Entry{record};
+  release(from);
+  // The folders that the user has moved stayed only for this change.
+  for (Place folder = parent_of(from); parts_.entries.contains(folder);
+       folder = parent_of(folder)) {
+    if (parts_.entries.at(folder).base.exists() || !release(folder)) break;
+  }
+  parts_.notices.add(
+      store::Reader::model,
+      fmt::format("The user has moved {} to {}. Your change has moved with it.",
+                  notice_name(parts_.backend, from), notice_name(parts_.backend, to)));
+}
+
+bool Rebaser::restore_absorbed() {
+  const auto returned = absorbed_.take_returned(parts_.backend, parts_.blobs);
+  const auto restore = [this](const auto& change) {
+    try_on(change.first, [&] { reopen(change.first, change.second.base, change.second.proposed); });
+  };
+  // Removals go first and from the bottom, so that a file can take a folder's place.
+  for (const auto& change : returned | std::views::reverse) {
+    if (!change.second.proposed.exists()) restore(change);
+  }
+  for (const auto& change : returned) {
+    if (change.second.proposed.exists()) restore(change);
+  }
+  return !returned.empty();
+}
+
+}  // namespace galley::changes

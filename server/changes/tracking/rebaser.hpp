@@ -1,0 +1,61 @@
+#pragma once
+
+#include "changes/tracking/absorbed_changes.hpp"
+#include "changes/tracking/live_view.hpp"
+#include "store/notices.hpp"
+
+namespace galley::changes {
+
+/// The part of `Tracker` that finds each change's base, and moves the change onto the file that the
+/// user has now. Callers hold the workspace's lock.
+class Rebaser {
+ public:
+  /// The other parts of the tracker.
+  struct Parts {
+    sandbox::DraftBackend& backend;
+    const Blobs& blobs;
+    Entries& entries;
+    UserFiles& user_files;
+    const HeldPaths& held;
+    Discovery& discovery;
+    LiveView& live_view;
+    store::Notices& notices;
+  };
+
+  Rebaser(const Parts& parts, AbsorbedChanges absorbed)
+      : parts_(parts), absorbed_(std::move(absorbed)) {}
+
+  AbsorbedChanges& absorbed() { return absorbed_; }
+
+  /// Reads both sides of an entry. Whatever has changed the view may have missed the saves after
+  /// `since`, which is unset if no command has run since the last sync.
+  void observe(const Place& place, Entry& entry, std::optional<Time> since);
+  /// Merges the user's version into the view, unless that conflicts. It may erase the entry.
+  void rebase(const Place& place, Entry& entry);
+  /// Moves each change whose file the user has renamed after `since`. Returns whether there was
+  /// one.
+  bool follow_moves(Time since);
+  /// Brings back the changes whose base the user has again. Returns whether there was one.
+  bool restore_absorbed();
+
+  /// These are as in `Tracker`.
+  bool release(const Place& place);
+  void propose(const Place& place, const Version& base, const Version& proposed);
+  void reopen(const Place& place, const Version& base, const Version& proposed);
+
+ private:
+  void find_base(const Place& place, Entry& entry, const Version& written, Time since);
+  void follow_user(const Place& place, Entry& entry);
+  void move(const Place& from, const Place& to);
+
+  Parts parts_;
+  AbsorbedChanges absorbed_;
+};
+
+/// Returns what may land of a version in the view: no special file, and no new set-id bit.
+Version as_proposal(Version version, const Version& base);
+
+/// Returns a path for a notice: relative in the first layer, and absolute elsewhere.
+std::string notice_name(const sandbox::DraftBackend& backend, const Place& place);
+
+}  // namespace galley::changes

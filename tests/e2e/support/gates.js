@@ -1,0 +1,53 @@
+// Lets a test act in the middle of a command: the command says that it has come to a gate, and
+// waits until the test opens that.
+import { Adapter } from "./adapter.js";
+import { call, sh, until } from "./world.js";
+
+export const gate = (name = "gate") =>
+  `echo at "${name}"; until [ -e ~/gates/${name} ]; do sleep 0.01; done`;
+
+export const waitForOutput = (adapter, text) =>
+  until(() => JSON.stringify(adapter.sent("session/update")).includes(text), text);
+
+/** Commits the files, and opens a session whose commands run unasked. */
+export function openWith(world, files, { mode, settings = "" } = {}) {
+  world.configure(`[permissions]\nshell = "auto"\n${settings}`);
+  world.commit(files);
+  world.write("~/gates/shut", "");
+  return Adapter.open(world, { mode });
+}
+
+export const openGate = (world, name = "gate") => world.write(`~/gates/${name}`, "");
+
+/** Runs a command, and `action` while that is at its gate. Returns the command's result. */
+export async function during(adapter, command, action, name = "gate") {
+  const turn = adapter.run([sh(command)]);
+  await waitForOutput(adapter, `at ${name}`);
+  await action();
+  openGate(adapter.world, name);
+  return (await turn)[0];
+}
+
+/** A background command, whose output the model is made to read. */
+export class Background {
+  output = "";
+
+  static async start(adapter, command) {
+    const job = new Background();
+    job.adapter = adapter;
+    [job.output] = await adapter.run([sh(command, { background: true })]);
+    job.id = Number(/with id (\d+)/.exec(job.output)[1]);
+    return job;
+  }
+
+  async waitFor(pattern) {
+    for (let attempt = 0; !pattern.test(this.output); attempt++) {
+      if (attempt === 20) throw new Error(`no ${pattern} in: ${this.output}`);
+      this.output += await this.adapter.run([call("shell_output", { id: this.id, wait_s: 1 })]);
+    }
+  }
+
+  stop() {
+    return this.adapter.run([call("shell_stop", { id: this.id })]);
+  }
+}
