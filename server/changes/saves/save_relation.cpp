@@ -1,7 +1,9 @@
 #include "changes/saves/save_relation.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
+#include "base/text.hpp"
 #include "changes/diff/hunks.hpp"
 #include "changes/diff/merge.hpp"
 
@@ -27,6 +29,19 @@ bool keeps_saved_lines(const std::string& before, const std::string& after,
   return std::ranges::all_of(diff_lines(before, after, 0), is_kept);
 }
 
+bool has_saved_line(const std::string& before, const std::string& after, const std::string& written) {
+  const auto lines_of = [](const std::string& text) {
+    const std::vector<std::string_view> lines = split_lines(text);
+    return std::unordered_set<std::string_view>(lines.begin(), lines.end());
+  };
+  const auto old_lines = lines_of(before);
+  const auto saved_lines = lines_of(after);
+  return std::ranges::any_of(split_lines(written), [&](std::string_view line) {
+    // A blank line or a lone bracket is no sign of anything.
+    return trim(line).size() > 3 && saved_lines.contains(line) && !old_lines.contains(line);
+  });
+}
+
 }  // namespace
 
 SaveRelation relation_to_save(const Blobs& blobs, const Version& before, const Version& after,
@@ -36,10 +51,12 @@ SaveRelation relation_to_save(const Blobs& blobs, const Version& before, const V
     return merged == written ? SaveRelation::contains : SaveRelation::lacks;
   const bool has_lines = (!before.exists() || is_text_file(blobs, before)) &&
                          is_text_file(blobs, after) && is_text_file(blobs, written);
-  if (has_lines &&
-      keeps_saved_lines(blobs.read_text(before), blobs.read_text(after), blobs.read_text(written)))
-    return SaveRelation::contains;
-  return SaveRelation::overlaps;
+  if (!has_lines) return SaveRelation::overlaps;
+  const std::string old_text = blobs.read_text(before);
+  const std::string saved_text = blobs.read_text(after);
+  const std::string text = blobs.read_text(written);
+  if (keeps_saved_lines(old_text, saved_text, text)) return SaveRelation::contains;
+  return has_saved_line(old_text, saved_text, text) ? SaveRelation::edits : SaveRelation::overlaps;
 }
 
 }  // namespace galley::changes

@@ -11,6 +11,8 @@ enum class SaveRelation : std::uint8_t {
   contains,
   /// It has the text from before the save, and can be merged with the save.
   lacks,
+  /// It has some lines that only the save has, and a third text in place of others.
+  edits,
   /// It has a third text where the save is, so it could have been made from either.
   overlaps,
 };

@@ -97,7 +97,7 @@ export function commandOfAgent(choose, pause) {
     ],
     [":", `echo "${line}" >> ${name} && ${report}`],
     [`${remove(name)} || exit`, `rm ${name}`],
-    [`${remove(other)}; ${read}`, `mv ${name} ${other}`],
+    [`${remove(other)}; ${remove(name)} || exit`, `mv ${name} ${other}`],
     [remove("src/*"), "rm -r src"],
     [remove(name), `mkdir -p ${path.dirname(name)}; echo "${line}" > ${name} && ${report}`],
   ]);
