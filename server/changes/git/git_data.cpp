@@ -1,14 +1,15 @@
 #include "changes/git/git_data.hpp"
 
 #include <fnmatch.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <map>
 #include <span>
 
 #include "base/text.hpp"
-#include "changes/diff/libgit2.hpp"
+#include "changes/git/index_copy.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -23,7 +24,7 @@ constexpr std::array inert_paths = {
     "COMMIT_EDITMSG", "TAG_EDITMSG", "BISECT_START", "BISECT_LOG", "BISECT_TERMS", "BISECT_NAMES",
     "BISECT_EXPECTED_REV", "BISECT_ANCESTORS_OK",
     // The index, refs and logs
-    "index", "sharedindex.*", "packed-refs", "shallow", "refs", "reftable", "logs", "rr-cache",
+    "index", "packed-refs", "shallow", "refs", "reftable", "logs", "rr-cache",
     // These three may name programs, which `names_a_program` checks.
     "rebase-merge", "rebase-apply", "sequencer"};
 
@@ -31,7 +32,7 @@ constexpr std::array object_folders = {
     "objects",       "objects/[0-9a-f][0-9a-f]", "objects/pack", "lfs", "lfs/objects",
     "lfs/objects/*", "lfs/objects/*/*"};
 constexpr std::array object_files = {"objects/[0-9a-f][0-9a-f]/[0-9a-f]*", "objects/pack/pack-*",
-                                     "lfs/objects/*/*/[0-9a-f]*"};
+                                     "lfs/objects/*/*/[0-9a-f]*", "sharedindex.[0-9a-f]*"};
 
 bool matches(std::span<const char* const> patterns, const std::string& path) {
   return std::ranges::any_of(patterns, [&](const char* pattern) {
@@ -68,7 +69,7 @@ class Classifier {
     if (part.empty()) return GitPart::inert;
     const std::string_view top = sandbox::components(part).front();
     if (top == "modules" || top == "worktrees") return nested_in(join(git_folder, top));
-    if (top == "objects" || top == "lfs") return object(part);
+    if (top == "objects" || top == "lfs" || top.starts_with("sharedindex.")) return object(part);
     if (part.ends_with(".lock") || top == "gc.log" || top == "gc.pid") return GitPart::needless;
     if (part == "info" && proposed_ == Kind::folder) return existing_folder();
     if (part == "info/refs") return GitPart::needless;
@@ -109,10 +110,51 @@ class Classifier {
   Kind proposed_;
 };
 
-bool same_entry(const git_index_entry& left, const git_index_entry& right) {
-  return std::strcmp(left.path, right.path) == 0 && left.mode == right.mode &&
-         left.flags == right.flags && left.flags_extended == right.flags_extended &&
-         git_oid_equal(&left.id, &right.id) != 0;
+/// Returns the common git folder that a tree's `.git` file leads to, or "". Following the file
+/// takes too long to do for each changed path, so the answer is kept while the file stays the same.
+std::string folder_behind_git_file(const ReadOnlyTree& tree) {
+  thread_local std::map<std::string, std::pair<sandbox::Stat, std::string>> known;
+  const sandbox::Stat git_file = tree.stat(".git");
+  if (git_file.kind != Kind::file) return "";
+  auto& [seen, folder] = known[tree.path()];
+  if (seen != git_file || folder.empty()) {
+    seen = git_file;
+    folder = sandbox::repository_at(tree.path()).value_or(sandbox::GitLayout()).common_folder;
+  }
+  return folder;
+}
+
+/// Returns the git folder that a place is in, if that lies in a worktree under a name of its own.
+std::optional<std::string> separate_git_folder(const sandbox::DraftBackend& backend,
+                                               const Place& place) {
+  for (size_t layer = 0; layer < backend.layers().size(); ++layer) {
+    const auto folder =
+        sandbox::locate(backend.layers(), folder_behind_git_file(backend.real(layer)));
+    if (folder && folder->layer == place.layer && sandbox::is_within(place.path, folder->path))
+      return folder->path;
+  }
+  return std::nullopt;
+}
+
+/// A linked worktree's git folder has no config, and lies two below the one that has.
+RepositoryFormat format_at(const ReadOnlyTree& tree, std::string_view git_folder) {
+  if (tree.stat(join(git_folder, "commondir")).kind == Kind::file)
+    git_folder = sandbox::parent_of(sandbox::parent_of(git_folder));
+  const std::string config = join(git_folder, "config");
+  if (tree.stat(config).kind != Kind::file) return {};
+  return format_in(tree.open_file(config).read(text_limit));
+}
+
+std::optional<std::vector<IndexEntry>> entries_of_index(const Blobs& blobs, const Version& index,
+                                                        const ReadOnlyTree& tree,
+                                                        const std::string& git_folder) {
+  try {
+    const sandbox::Fd file = blobs.folder().open_file(index.blob);
+    return IndexCopy(file, format_at(tree, git_folder), tree, git_folder).entries();
+  } catch (const std::runtime_error& failure) {
+    spdlog::warn("cannot read git's index: {}", failure.what());
+    return std::nullopt;
+  }
 }
 
 }  // namespace
@@ -120,7 +162,10 @@ bool same_entry(const git_index_entry& left, const git_index_entry& right) {
 GitPart classify_git_part(const sandbox::DraftBackend& backend, const Place& place) {
   if (backend.layers().at(place.layer).is_git_folder) return Classifier(backend, place).within("");
   const auto prefix = sandbox::dot_git_prefix(place.path);
-  if (!prefix) return GitPart::none;
+  if (!prefix) {
+    const auto separate = separate_git_folder(backend, place);
+    return separate ? Classifier(backend, place).within(*separate) : GitPart::none;
+  }
   const bool stays = backend.real(place.layer).stat(join(*prefix, "HEAD")).kind != Kind::absent &&
                      backend.view(place.layer).stat(*prefix).kind == Kind::folder;
   return stays ? Classifier(backend, place).within(std::string(*prefix)) : GitPart::none;
@@ -131,6 +176,7 @@ bool is_object_data(const std::string& path) {
       sandbox::components(sandbox::relative_to(path, sandbox::dot_git_prefix(path).value_or("")));
   for (auto name = names.begin(); name != names.end() && *name != "refs"; ++name) {
     const auto next = std::next(name);
+    if (name->starts_with("sharedindex.") && next == names.end()) return true;
     if (*name == "objects" && (next == names.end() || next->size() == 2 || *next == "pack"))
       return true;
   }
@@ -138,21 +184,15 @@ bool is_object_data(const std::string& path) {
 }
 
 bool same_git_data(const Blobs& blobs, const std::string& path, const Version& left,
-                   const Version& right) {
+                   const Version& right, const ReadOnlyTree* tree) {
   if (left == right) return true;
   if (sandbox::name_of(path) != "index" || !left.is_file() || !right.is_file()) return false;
-  const auto first = open_index(blobs.path_of(left));
-  const auto second = open_index(blobs.path_of(right));
-  if (!first || !second) return false;
-  const size_t count = git_index_entrycount(first.get());
-  if (count != git_index_entrycount(second.get())) return false;
-  for (size_t at = 0; at < count; ++at) {
-    if (!same_entry(*git_index_get_byindex(first.get(), at),
-                    *git_index_get_byindex(second.get(), at))) {
-      return false;
-    }
-  }
-  return true;
+  const ReadOnlyTree& around = tree != nullptr ? *tree : blobs.folder();
+  const std::string git_folder(sandbox::parent_of(path));
+  const auto first = entries_of_index(blobs, left, around, git_folder);
+  const auto second = first ? entries_of_index(blobs, right, around, git_folder) : std::nullopt;
+  return first && second &&
+         std::ranges::equal(*first, *second, {}, &IndexEntry::file, &IndexEntry::file);
 }
 
 }  // namespace galley::changes

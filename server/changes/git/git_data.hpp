@@ -22,11 +22,13 @@ enum class GitPart : std::uint8_t {
 
 GitPart classify_git_part(const sandbox::DraftBackend& backend, const Place& place);
 
-/// Whether a path of git's data holds objects, which are only ever added.
+/// Whether a path of git's data holds objects or the shared part of a split index. Both are named
+/// by their content, and are only ever added.
 bool is_object_data(const std::string& path);
 
-/// Like `==`, except that `git status` rewrites an index without changing what it means.
+/// Like `==`, except that `git status` rewrites an index without changing what it means. `tree` is
+/// the layer that `path` is in. A split or SHA-256 index cannot be read without it.
 bool same_git_data(const Blobs& blobs, const std::string& path, const Version& left,
-                   const Version& right);
+                   const Version& right, const ReadOnlyTree* tree = nullptr);
 
 }  // namespace galley::changes

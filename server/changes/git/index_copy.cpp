@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "base/text.hpp"
+#include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -92,6 +93,7 @@ IndexCopy::IndexCopy(const sandbox::Fd& index, RepositoryFormat format,
                      const sandbox::ReadOnlyTree& tree, const std::string& git_folder)
     : repository_(folder_.path(), {.has_sha256 = format.has_sha256}) {
   const std::string bytes = index.read();
+  if (!bytes.starts_with("DIRC")) throw Error("it is not an index");
   write_scratch_file(repository_.git_folder(), "index", bytes);
   copy_shared_part(bytes, tree, git_folder);
   is_sparse_ = has_sparse_extension(bytes);

@@ -1,9 +1,11 @@
 #include "changes/git/outputs.hpp"
 
-#include <algorithm>
-#include <filesystem>
+#include <spdlog/spdlog.h>
 
-#include "changes/diff/libgit2.hpp"
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "changes/git/index_copy.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -19,20 +21,48 @@ bool has_same_index_since(const sandbox::GitLayout& repository, Time time) {
   return index.kind == Kind::file && index.changed < time && folder.stat("").changed < time;
 }
 
+std::optional<std::vector<std::string>> paths_in_index(const sandbox::GitLayout& repository,
+                                                       const ReadOnlyTree& git_folder) {
+  try {
+    if (git_folder.stat("index").kind == Kind::absent) return std::vector<std::string>();
+    return IndexCopy(git_folder.open_file("index"), format_of(repository), git_folder, "").paths();
+  } catch (const std::runtime_error& failure) {
+    spdlog::debug("cannot read git's index: {}", failure.what());
+    return std::nullopt;
+  }
+}
+
+/// Whether sorted paths have this one, one below it, or a sparse index's folder above it.
+bool covers(const std::vector<std::string>& paths, const std::string& path) {
+  const std::string folder = path + "/";
+  const auto next = std::ranges::lower_bound(paths, folder);
+  if (next != paths.end() && next->starts_with(folder)) return true;
+  if (next != paths.begin() && std::prev(next)->ends_with('/') &&
+      path.starts_with(*std::prev(next)))
+    return true;
+  return std::ranges::binary_search(paths, path);
+}
+
 }  // namespace
 
 Outputs::Outputs(const ReadOnlyTree& real, const ReadOnlyTree& view,
                  const std::string& scratch_folder)
     : real_(real),
       view_(view),
-      real_rules_(real, join(scratch_folder, "real")),
-      draft_rules_(view, join(scratch_folder, "draft")) {}
+      real_rules_(real, real, configs_, join(scratch_folder, "real")),
+      draft_rules_(view, real, configs_, join(scratch_folder, "draft")) {
+  // This settles which git is used before any command has run.
+  has_git();
+}
 
 void Outputs::refresh() {
+  configs_.refresh();
   real_rules_.refresh();
   draft_rules_.refresh();
   repository_by_folder_.clear();
-  fresh_indexes_.clear();
+  for (auto& [git_folder, tracked] : tracked_by_git_folder_) {
+    tracked.is_fresh = false;
+  }
 }
 
 std::optional<std::string> Outputs::output_group(const std::string& path, Time untracked_at) {
@@ -62,15 +92,16 @@ bool Outputs::is_output_folder(const std::string& path) {
 bool Outputs::holds_tracked_files(const std::string& path, bool exists, Time untracked_at) {
   const auto& repository = repository_around(std::string(sandbox::parent_of(path)));
   if (!repository) return false;
-  // Reading the index of 100,000 files takes 100 ms.
+  const std::string absolute = join(real_.path(), path);
+  // A separate git folder may lie in the worktree, where people ignore it.
+  if (sandbox::is_within(repository->common_folder, absolute)) return true;
+  // Reading a large index is slow.
   if (untracked_at != Time() && has_same_index_since(*repository, untracked_at)) return false;
-  git_index* index = index_of(*repository);
+  const TrackedPaths& tracked = tracked_in(*repository);
   // Without a readable index, any existing file might be tracked.
-  if (index == nullptr) return exists;
-  const std::string name(sandbox::relative_to(join(real_.path(), path), repository->worktree));
-  size_t position = 0;
-  return git_index_find(&position, index, name.c_str()) == 0 ||
-         git_index_find_prefix(&position, index, (name + "/").c_str()) == 0;
+  if (!tracked.paths) return exists;
+  const std::string name(sandbox::relative_to(absolute, repository->worktree));
+  return covers(*tracked.paths, tracked.ignores_case ? lower_case(name) : name);
 }
 
 const std::optional<sandbox::GitLayout>& Outputs::repository_around(const std::string& folder) {
@@ -79,14 +110,21 @@ const std::optional<sandbox::GitLayout>& Outputs::repository_around(const std::s
   return known->second;
 }
 
-git_index* Outputs::index_of(const sandbox::GitLayout& repository) {
-  const std::string file = join(repository.git_folder, "index");
-  // libgit2 would wait forever to open a FIFO.
-  if (std::error_code unreadable; std::filesystem::is_other(file, unreadable)) return nullptr;
-  std::shared_ptr<git_index>& index = index_by_file_[file];
-  if (fresh_indexes_.insert(file).second && (!index || git_index_read(index.get(), 0) != 0))
-    index = open_index(file);
-  return index.get();
+const Outputs::TrackedPaths& Outputs::tracked_in(const sandbox::GitLayout& repository) {
+  TrackedPaths& tracked = tracked_by_git_folder_[repository.git_folder];
+  if (tracked.is_fresh) return tracked;
+  const ReadOnlyTree git_folder(repository.git_folder);
+  const sandbox::Stat index = git_folder.stat("index");
+  const bool ignores_case = configs_.of(repository).ignores_case();
+  if (tracked.index != index || tracked.ignores_case != ignores_case) {
+    tracked = {index, paths_in_index(repository, git_folder), ignores_case};
+    if (tracked.paths && ignores_case) {
+      std::ranges::transform(*tracked.paths, tracked.paths->begin(), lower_case);
+      std::ranges::sort(*tracked.paths);
+    }
+  }
+  tracked.is_fresh = true;
+  return tracked;
 }
 
 bool changed_after(const ReadOnlyTree& tree, const std::string& path, Time time, int depth) {

@@ -2,12 +2,10 @@
 
 #include <map>
 #include <optional>
-#include <set>
+#include <vector>
 
 #include "changes/git/ignore_rules.hpp"
 #include "galley/sandbox/git_layout.hpp"
-
-struct git_index;
 
 namespace galley::changes {
 
@@ -26,19 +24,27 @@ class Outputs {
   void refresh();
 
  private:
+  struct TrackedPaths {
+    /// The index's metadata when it was read.
+    std::optional<sandbox::Stat> index;
+    /// These are sorted, and in lower case if `ignores_case`. They are unset if git cannot tell.
+    std::optional<std::vector<std::string>> paths;
+    bool ignores_case = false;
+    /// The index has been looked at since the last `refresh`.
+    bool is_fresh = false;
+  };
+
   bool holds_tracked_files(const std::string& path, bool exists, Time untracked_at);
   const std::optional<sandbox::GitLayout>& repository_around(const std::string& folder);
-  /// Returns null if libgit2 cannot read the index.
-  git_index* index_of(const sandbox::GitLayout& repository);
+  const TrackedPaths& tracked_in(const sandbox::GitLayout& repository);
 
   const ReadOnlyTree& real_;
   const ReadOnlyTree& view_;
+  GitConfigs configs_;
   IgnoreRules real_rules_;
   IgnoreRules draft_rules_;
   std::map<std::string, std::optional<sandbox::GitLayout>> repository_by_folder_;
-  std::map<std::string, std::shared_ptr<git_index>> index_by_file_;
-  /// The indexes that have been read since the last `refresh`.
-  std::set<std::string> fresh_indexes_;
+  std::map<std::string, TrackedPaths> tracked_by_git_folder_;
 };
 
 /// Whether the user has changed a path, or anything up to `depth` levels below it, after `time`.
