@@ -1,5 +1,7 @@
 #include "galley/sandbox/git_layout.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <sstream>
@@ -38,6 +40,44 @@ bool has_head(const std::string& git_folder) {
   return !read_small(git_folder, "HEAD").empty();
 }
 
+/// Returns the last value of a key in a repository's config, as git itself writes it.
+std::string config_value(const std::string& git_folder, std::string_view key) {
+  std::string value;
+  std::istringstream lines(read_small(git_folder, "config"));
+  for (std::string line; std::getline(lines, line);) {
+    const size_t equals = line.find('=');
+    if (equals != std::string::npos && same_name(trim(line.substr(0, equals)), key))
+      value = trim(line.substr(equals + 1));
+  }
+  if (value.size() >= 2 && value.starts_with('"') && value.ends_with('"'))
+    return value.substr(1, value.size() - 2);
+  return value;
+}
+
+bool has_same_owner(const std::string& left, const std::string& right) {
+  struct stat first{};
+  struct stat second{};
+  return ::lstat(left.c_str(), &first) == 0 && ::lstat(right.c_str(), &second) == 0 &&
+         first.st_uid == second.st_uid;
+}
+
+/// `git init --separate-git-dir` leaves no pointer back to the worktree. So the folder has to be a
+/// whole repository that is meant to have a worktree, and that no other one has a claim to.
+bool is_separate_git_folder(const std::string& git_folder, const std::string& worktree) {
+  std::error_code missing;
+  if (!fs::is_directory(join(git_folder, "objects"), missing) ||
+      !fs::is_directory(join(git_folder, "refs"), missing) ||
+      fs::exists(join(git_folder, "commondir"), missing) || is_within(worktree, git_folder) ||
+      !has_same_owner(git_folder, join(worktree, ".git")))
+    return false;
+  // The draft covers such a folder anyway, and must treat it as git's data.
+  if (is_within(git_folder, worktree) && !dot_git_prefix(relative_to(git_folder, worktree)))
+    return true;
+  const std::string named = config_value(git_folder, "worktree");
+  if (!named.empty()) return follow_pointer(git_folder, named) == worktree;
+  return config_value(git_folder, "bare") == "false" && !dot_git_prefix(git_folder);
+}
+
 /// A `.git` file can name any folder, so believe it only where git itself would have put one.
 std::optional<GitLayout> follow_git_file(const std::string& worktree) {
   constexpr std::string_view prefix = "gitdir:";
@@ -52,10 +92,10 @@ std::optional<GitLayout> follow_git_file(const std::string& worktree) {
     return GitLayout{worktree, git_folder, common};
   }
   const auto superproject = repository_around(std::string(parent_of(worktree)));
-  if (superproject && is_within(git_folder, join(superproject->git_folder, "modules"))) {
-    return GitLayout{worktree, git_folder, git_folder};
-  }
-  return std::nullopt;
+  const bool is_submodule =
+      superproject && is_within(git_folder, join(superproject->git_folder, "modules"));
+  if (!is_submodule && !is_separate_git_folder(git_folder, worktree)) return std::nullopt;
+  return GitLayout{worktree, git_folder, git_folder};
 }
 
 }  // namespace

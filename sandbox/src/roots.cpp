@@ -134,7 +134,8 @@ std::vector<Layer> layers_for(const std::vector<std::string>& roots, const UserF
     const auto holds_it = [&](const std::string& other) {
       return is_within(other, repository->common_folder);
     };
-    if (std::ranges::any_of(roots, holds_it)) continue;
+    if (std::ranges::any_of(roots, holds_it) || objection_to(repository->common_folder, user))
+      continue;
     add_layer(layers, {.path = repository->common_folder, .is_git_folder = true});
   }
   return layers;
