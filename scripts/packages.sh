@@ -77,3 +77,15 @@ need_conda() {
   micromamba create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge "$@"
   echo "$*" >"$prefix/galley-packages"
 }
+
+# Puts a git that has reftable and index.skipHash in build/new-git, which can be copied anywhere.
+# Without micromamba the folder stays empty, and the tests that need it are skipped.
+need_new_git() {
+  mkdir -p build/new-git/{bin,lib}
+  (need_conda git git=2.56) || return
+  local program=$PWD/build/tools/git/bin/git
+  [ -x "$program" ] || return 0
+  cp -f "$program" build/new-git/bin
+  ldd "$program" | sed -n 's|.* => \(.*/build/tools/git/.*\) (0x.*|\1|p' |
+    xargs -r -d '\n' cp -fL -t build/new-git/lib
+}
