@@ -72,7 +72,7 @@ HostedSession::HostedSession(Connection& connection, const session::Options& opt
   if (options.agent.editor == nullptr) {
     frontend_ = std::make_unique<PlainFrontend>(connection, session_);
   } else {
-    live_draft_ = std::make_unique<LiveDraft>(connection.extended_client(), session_, published_);
+    live_draft_ = std::make_unique<LiveDraft>(connection, session_, published_);
     frontend_ = std::make_unique<EditorFrontend>(connection, session_, *live_draft_);
   }
   session_.set_review_listener([this](const std::string& summary) {

@@ -5,6 +5,7 @@
 #include "agent/loop.hpp"
 #include "agent/mcp_servers.hpp"
 #include "agent/modes.hpp"
+#include "agent/notices.hpp"
 #include "agent/prompts.hpp"
 #include "agent/tool_runner.hpp"
 #include "base/text.hpp"
@@ -50,6 +51,7 @@ class Agent::ActiveTurn final : private LoopHost {
     runner_.catch_up();
     const policy::Mode first_mode = adopt_mode(agent_.context_, turn_);
     agent_.subagents_.take_new_reports();
+    deliver_notices();
     conversation_.add_user_message(task.text, std::move(task.images));
     const Stop ending = let_model_work();
     if (ending != Stop::cancelled) runner_.catch_up();
@@ -57,6 +59,12 @@ class Agent::ActiveTurn final : private LoopHost {
   }
 
  private:
+  /// Call it before adding a message, which takes the model's notices along.
+  void deliver_notices() {
+    show_notices(agent_.context_, frontend_);
+    pass_notices_to_model(agent_.context_);
+  }
+
   Stop let_model_work() {
     const std::chrono::seconds limit = agent_.context_.runtime.config()->turn_timeout;
     time_limit_.start(limit);
@@ -87,6 +95,7 @@ class Agent::ActiveTurn final : private LoopHost {
   }
 
   void answer(const model::ToolCall& call, const std::string& text) override {
+    deliver_notices();
     conversation_.add_tool_result(call.id, text);
   }
 
@@ -97,6 +106,7 @@ class Agent::ActiveTurn final : private LoopHost {
       Task task = Task::of(prompt);
       task.prompted.begins_turn = false;
       conversation_.add(std::move(task.prompted));
+      deliver_notices();
       conversation_.add_user_message(task.text, std::move(task.images));
     }
     return !prompts.empty();
@@ -118,6 +128,7 @@ class Agent::ActiveTurn final : private LoopHost {
   bool pass_on_reports() {
     if (!agent_.subagents_.take_new_reports()) return false;
     if (conversation_.read(&conversation::History::pending_notes).empty()) return false;
+    deliver_notices();
     conversation_.add_user_message("");
     return true;
   }

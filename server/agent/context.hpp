@@ -71,6 +71,8 @@ struct AgentContext {
   std::string subagent_name;
   /// A sub-agent that was started in a read-only mode stays in it, whatever its session does.
   std::optional<policy::Mode> fixed_mode;
+  /// A side chat or a code review only looks at a draft that another conversation works on.
+  bool is_visitor = false;
 
   bool is_subagent() const { return !subagent_name.empty(); }
   /// The mode that the agent's next call is decided in.

@@ -1,6 +1,7 @@
 #include "agent/modes.hpp"
 
 #include "agent/mcp_servers.hpp"
+#include "agent/notices.hpp"
 #include "agent/prompts.hpp"
 
 namespace galley::agent {
@@ -72,6 +73,7 @@ LandingStart start_automatic_landing(const AgentContext& context) {
 
 bool offer_review(const AgentContext& context, const Turn& turn, bool blocks_work) {
   context.workspace.refresh();
+  show_notices(context, turn.frontend);
   if (!context.workspace.has_changes_to_review()) return false;
   review::LocalReview review(context.workspace, context.conversation);
   turn.frontend.ask(frontend::ReviewQuestion{review, blocks_work}, turn.stop);

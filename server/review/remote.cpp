@@ -7,6 +7,7 @@
 #include <sys/un.h>
 
 #include <filesystem>
+#include <utility>
 
 #include "galley/sandbox/paths.hpp"
 #include "review/change_text.hpp"
@@ -57,7 +58,7 @@ namespace {
 using sandbox::Fd;
 
 /// The number changes with the messages, since the two processes may be of different versions.
-constexpr const char* socket_name = "review-1";
+constexpr const char* socket_name = "review-2";
 
 /// The process at the other end may have been suspended, as by Ctrl-Z.
 void limit_waiting(const Fd& socket) {
@@ -105,10 +106,11 @@ class RemoteReview final : public Review {
     return call("decide", decisions);
   }
   changes::Undone undo(bool skips_conflicts) override { return call("undo", skips_conflicts); }
+  std::vector<std::string> take_notices() override { return std::exchange(notices_, {}); }
 
  private:
   /// Only this request has a time limit, since the others may be long landings.
-  std::vector<sandbox::Layer> ask_for_layers() const {
+  std::vector<sandbox::Layer> ask_for_layers() {
     try {
       return call("layers", {}, true);
     } catch (const std::system_error&) {
@@ -117,7 +119,7 @@ class RemoteReview final : public Review {
     }
   }
 
-  Json call(const char* method, const Json& argument = {}, bool has_time_limit = false) const {
+  Json call(const char* method, const Json& argument = {}, bool has_time_limit = false) {
     const Fd socket = open_socket(folder_, ::connect);
     if (has_time_limit) limit_waiting(socket);
     if (socket)
@@ -125,12 +127,16 @@ class RemoteReview final : public Review {
     const Json answer = Json::from_cbor(socket ? socket.read() : "", true, false);
     if (answer.is_discarded())
       throw Error("the Galley process that had this session open has closed it. Try again.");
+    for (const Json& notice : answer.at("notices")) {
+      notices_.push_back(notice);
+    }
     if (answer.contains("error")) throw Error("{}", answer["error"].get<std::string>());
     return answer.at("result");
   }
 
   std::string folder_;
   std::string session_id_;
+  std::vector<std::string> notices_;
   changes::Blobs blobs_;
   sandbox::PathNames paths_;
 };
@@ -166,12 +172,12 @@ void ReviewServer::serve(const std::stop_token& stop) {
     if (::poll(watched.data(), watched.size(), -1) <= 0 || watched[0].revents == 0) continue;
     const Fd client = Fd::closing_on_exec(::accept(socket_.get(), nullptr, nullptr));
     limit_waiting(client);
-    Json reply;
+    Json reply = {{"notices", Json::array()}};
     try {
       const Json request = Json::from_cbor(client.read());
-      reply["result"] = sessions_.read([&](const Sessions& all) { return answer(request, all); });
+      sessions_.read([&](const Sessions& all) { answer(request, all, reply); });
     } catch (const std::exception& failure) {
-      reply = {{"error", failure.what()}};
+      reply["error"] = failure.what();
     }
     try {
       send_message(client, reply);
@@ -181,14 +187,29 @@ void ReviewServer::serve(const std::stop_token& stop) {
   }
 }
 
-Json ReviewServer::answer(const Json& request, const Sessions& sessions) {
+void ReviewServer::answer(const Json& request, const Sessions& sessions, Json& reply) {
   const std::string method = request.at("method");
-  if (method == "changes") return workspace_.changes();
-  if (method == "layers") return workspace_.backend().layers();
-  if (method == "refresh") {
-    workspace_.refresh_thoroughly();
-    return {};
+  if (method == "layers") {
+    reply["result"] = workspace_.backend().layers();
+    return;
   }
+  std::optional<std::string> summary;
+  if (method == "refresh") workspace_.refresh_thoroughly();
+  if (method == "refresh" || method == "changes") {
+    reply["result"] = method == "changes" ? Json(workspace_.changes()) : Json();
+  } else {
+    summary = change_draft(request, sessions, reply["result"]);
+  }
+  // The user is at the terminal, and a listener would take the notices for its editor.
+  reply["notices"] = workspace_.take_notices(store::Reader::user);
+  for (const auto& [id, session] : sessions) {
+    if (summary && session.listener) session.listener(*summary);
+  }
+}
+
+/// Returns a summary of what it did.
+std::string ReviewServer::change_draft(const Json& request, const Sessions& sessions,
+                                       Json& result) {
   // The session may be a closed one, whose draft a fork keeps open.
   conversation::Conversation closed(runtime_.secrets());
   const auto attached = sessions.find(request.at("session"));
@@ -196,14 +217,13 @@ Json ReviewServer::answer(const Json& request, const Sessions& sessions) {
   LocalReview review(workspace_,
                      attached == sessions.end() ? closed : *attached->second.conversation,
                      workspace::read_only_reason(*runtime_.config()));
-  const auto announce = [&](const auto& result) {
-    for (const auto& [id, session] : sessions) {
-      if (session.listener) session.listener(summary_of(result, review.paths()));
-    }
-    return Json(result);
+  const auto report = [&](const auto& done) {
+    result = done;
+    return summary_of(done, review.paths());
   };
   const Json& argument = request.at("argument");
-  return method == "undo" ? announce(review.undo(argument)) : announce(review.decide(argument));
+  if (request.at("method") == "undo") return report(review.undo(argument));
+  return report(review.decide(argument));
 }
 
 std::unique_ptr<Review> connect_to_review(const std::string& draft_folder,

@@ -34,7 +34,8 @@ class ReviewServer {
   using Sessions = std::map<std::string, Attached>;
 
   void serve(const std::stop_token& stop);
-  Json answer(const Json& request, const Sessions& sessions);
+  void answer(const Json& request, const Sessions& sessions, Json& reply);
+  std::string change_draft(const Json& request, const Sessions& sessions, Json& result);
 
   workspace::Workspace& workspace_;
   workspace::Runtime& runtime_;

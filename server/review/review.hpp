@@ -21,6 +21,8 @@ class Review {
   virtual std::vector<changes::Outcome> decide(const std::vector<changes::Decision>& decisions) = 0;
   /// Takes back the last landing. Files that conflict are tried again next time, unless skipped.
   virtual changes::Undone undo(bool skips_conflicts) = 0;
+  /// Returns what the user has yet to be told about the draft, each notice only once.
+  virtual std::vector<std::string> take_notices() = 0;
 };
 
 /// The review of a draft that this process has open.
@@ -35,6 +37,9 @@ class LocalReview : public Review {
   std::vector<changes::Change> changes() override { return workspace_.changes(); }
   std::vector<changes::Outcome> decide(const std::vector<changes::Decision>& decisions) override;
   changes::Undone undo(bool skips_conflicts) override;
+  std::vector<std::string> take_notices() override {
+    return workspace_.take_notices(store::Reader::user);
+  }
 
   /// Syncs the draft even while a command runs, so that a decision is on its latest state.
   void sync();

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "agent/mcp_servers.hpp"
+#include "agent/notices.hpp"
 #include "base/text.hpp"
 #include "codereview/code_review.hpp"
 #include "http/client.hpp"
@@ -86,7 +87,12 @@ Session::Session(const Options& options, const SessionRecord& record)
       shared_(OpenWorkspace::open(options, record.draft_id)),
       settings_(settings_for(options, record, *shared_->runtime().config())),
       conversation_(shared_->runtime().secrets()),
-      context_{shared_->workspace(), shared_->runtime(), settings_, conversation_, record.id},
+      context_{.workspace = shared_->workspace(),
+               .runtime = shared_->runtime(),
+               .settings = settings_,
+               .conversation = conversation_,
+               .session_id = record.id,
+               .is_visitor = record.is_side_chat || options.origin == Origin::same_draft},
       saved_(record, options.origin == Origin::resume || is_fork(options.origin), context_),
       agent_(context_, options.agent) {
   if (is_fork(options.origin)) save_fork(context_.workspace.lock().database(), saved_.record());
@@ -135,14 +141,17 @@ auto Session::as_prompt(const agent::Turn& turn, const Work& work) {
   if (active.lost_jobs_while_idle)
     conversation_.tell_model("Your background commands were stopped, since the session was idle.");
   if (!std::exchange(has_shown_startup_notices_, true)) show_startup_notices(turn.frontend);
+  agent::show_notices(context_, turn.frontend);
   const size_t revision = conversation_.revision();
   try {
     const auto result = work();
+    agent::show_notices(context_, turn.frontend);
     // A prompt that only looked must not make this the latest session, which `galley land` takes.
     const bool is_used = conversation_.revision() != revision || saved_.has_unsaved_settings();
     if (saved_.is_stored() && is_used) saved_.save();
     return result;
   } catch (const std::exception&) {
+    agent::show_notices(context_, turn.frontend);
     // A failed code review has stored `review` as the mode, and has restored the session's since.
     if (saved_.is_stored() && saved_.record().mode != settings_.mode()) saved_.save();
     throw;

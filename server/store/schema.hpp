@@ -130,8 +130,8 @@ CREATE TABLE absorbed_changes (
   PRIMARY KEY (draft, layer, path, base)
 ) WITHOUT ROWID;
 CREATE TABLE notices (
-  id INTEGER PRIMARY KEY,
-  draft TEXT NOT NULL REFERENCES drafts ON DELETE CASCADE,
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  draft TEXT REFERENCES drafts ON DELETE CASCADE,
   reader INTEGER NOT NULL,
   text TEXT NOT NULL,
   UNIQUE (draft, reader, text)

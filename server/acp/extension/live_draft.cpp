@@ -70,6 +70,9 @@ void add_to(changes::Decision& decision, const extension::Decision& part,
 void LiveDraft::publish() {
   const std::lock_guard lock(publishing_);
   publish_changes();
+  for (const std::string& notice : session_.review().take_notices()) {
+    connection_.update(session_.id(), MessageChunk{make_visible(trim(notice)), Speaker::notice});
+  }
   const extension::Status status = current_status();
   if (!status.tasks.empty()) next_poll_.start(poll_interval);
   if (std::exchange(published_.status, status) != status) client_.send(session_.id(), status);

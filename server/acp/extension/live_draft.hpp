@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/countdown.hpp"
+#include "galley/protocol/acp_connection.hpp"
 #include "galley/protocol/extension_peers.hpp"
 #include "session/session.hpp"
 
@@ -17,10 +18,13 @@ struct Published {
 /// call it.
 class LiveDraft final : public extension::Session {
  public:
-  LiveDraft(extension::Client& client, session::Session& session, Published& published)
-      : client_(client), session_(session), published_(published) {}
+  LiveDraft(Connection& connection, session::Session& session, Published& published)
+      : connection_(connection),
+        client_(connection.extended_client()),
+        session_(session),
+        published_(published) {}
 
-  /// Sends what has changed since the last time.
+  /// Sends what has changed since the last time, and the draft's notices.
   void publish();
   /// The same, a moment later and on another thread.
   void publish_soon();
@@ -40,6 +44,7 @@ class LiveDraft final : public extension::Session {
   extension::Status current_status() const;
   void poll();
 
+  Connection& connection_;
   extension::Client& client_;
   session::Session& session_;
   /// Guards `published_`, and keeps the deltas in order.

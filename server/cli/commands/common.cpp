@@ -40,6 +40,25 @@ std::vector<std::string> roots_with(const std::vector<std::string>& more_roots) 
   return roots;
 }
 
+CommandReview::CommandReview(std::unique_ptr<review::Review> review) : review_(std::move(review)) {
+  print_notices(review_->take_notices());
+}
+
+CommandReview::~CommandReview() {
+  try {
+    print_notices(review_->take_notices());
+  } catch (
+      const std::exception&) {  // NOLINT(bugprone-empty-catch): they stay for the next command.
+  }
+}
+
+void print_notices(const std::vector<std::string>& notices) {
+  Terminal terminal(stderr);
+  for (const std::string& notice : notices) {
+    terminal.is_screen() ? terminal.prose(notice, Style::yellow) : terminal.line(notice);
+  }
+}
+
 int exit_status_of(agent::Stop ending) {
   if (ending == agent::Stop::cancelled) return interrupted_status;
   if (ending == agent::Stop::command_failed) return EXIT_FAILURE;

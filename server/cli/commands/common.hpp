@@ -13,6 +13,24 @@ session::Options options_for_stored(const std::string& id, session::Origin origi
 /// The current folder, and then the others as absolute paths.
 std::vector<std::string> roots_with(const std::vector<std::string>& more_roots);
 
+/// A stored session's review, which prints the draft's notices on standard error when it is opened
+/// and when it is closed.
+class CommandReview {
+ public:
+  explicit CommandReview(std::unique_ptr<review::Review> review);
+  ~CommandReview();
+  CommandReview(const CommandReview&) = delete;
+  CommandReview& operator=(const CommandReview&) = delete;
+
+  review::Review& operator*() const { return *review_; }
+  review::Review* operator->() const { return review_.get(); }
+
+ private:
+  std::unique_ptr<review::Review> review_;
+};
+
+void print_notices(const std::vector<std::string>& notices);
+
 int exit_status_of(agent::Stop ending);
 /// Lists what waits in the draft as the program ends, and the commands to go on with. Those name
 /// the session if it `is_elsewhere`.

@@ -137,7 +137,7 @@ int decide_and_report(Review& review, const std::vector<changes::Decision>& deci
 }  // namespace
 
 int print_diff(const DraftOptions& options) {
-  const auto review = session::open_review(find_record(options.session_id));
+  const CommandReview review(session::open_review(find_record(options.session_id)));
   const Selection selection(*review, options.paths);
   Terminal terminal;
   if (selection.changes().empty()) remark(nothing_waits(options));
@@ -153,7 +153,7 @@ int print_diff(const DraftOptions& options) {
 }
 
 int land_changes(const DraftOptions& options) {
-  const auto review = open_for_landing(options);
+  const CommandReview review(open_for_landing(options));
   const Selection selection(*review, options.paths);
   const Interrupts interrupts;
   Terminal terminal;
@@ -184,7 +184,7 @@ int land_changes(const DraftOptions& options) {
 }
 
 int discard_changes(const DraftOptions& options) {
-  const auto review = session::open_review(find_record(options.session_id));
+  const CommandReview review(session::open_review(find_record(options.session_id)));
   const Selection selection(*review, options.paths);
   const Interrupts interrupts;
   std::vector<changes::Decision> decisions;
@@ -195,7 +195,7 @@ int discard_changes(const DraftOptions& options) {
 }
 
 int undo_landing(const DraftOptions& options) {
-  const auto review = open_for_landing(options);
+  const CommandReview review(open_for_landing(options));
   const Interrupts interrupts;
   const changes::Undone undone = review->undo(options.skip_conflicts);
   Terminal terminal;

@@ -42,7 +42,8 @@ void show(Terminal& terminal, const session::Listing& listing, bool with_folder)
 
 /// Opening the review records what a command wrote before Galley was killed.
 size_t count_afresh(store::Database& database, const session::SessionRecord& record) {
-  if (std::filesystem::exists(record.folder)) session::open_review(record);
+  if (std::filesystem::exists(record.folder))
+    print_notices(session::open_review(record)->take_notices());
   return session::count_waiting_files(database, record);
 }
 
