@@ -18,9 +18,9 @@ auto values_at(const Map& map, const Key& key) {
 }  // namespace
 
 MovedFiles::MovedFiles(const sandbox::DraftBackend& backend, const Blobs& blobs,
-                       const RealSnapshot& snapshot, Time since)
+                       const UserFiles& user_files, Time since)
     : backend_(backend), blobs_(blobs), since_(since - sandbox::clock_tick) {
-  snapshot.for_each([&](const Place& place, const FileState& state) {
+  user_files.for_each([&](const Place& place, const FileState& state) {
     // Editors move a file to a name with a tilde for the moment that they take to save it.
     if (state.stat.kind != Kind::file || place.path.ends_with('~')) return;
     const Candidate& candidate =

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "changes/diff/blobs.hpp"
-#include "changes/saves/real_snapshot.hpp"
+#include "changes/saves/user_files.hpp"
 
 namespace galley::changes {
 
@@ -18,7 +18,7 @@ class MovedFiles {
  public:
   /// Lists the user's files. Only those that have come to their path after `since` are candidates
   /// by their content, since an old copy of a file is not that file.
-  MovedFiles(const sandbox::DraftBackend& backend, const Blobs& blobs, const RealSnapshot& snapshot,
+  MovedFiles(const sandbox::DraftBackend& backend, const Blobs& blobs, const UserFiles& user_files,
              Time since);
 
   /// Returns nothing unless one file is the only match.

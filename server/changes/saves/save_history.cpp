@@ -131,7 +131,9 @@ FoundBase SaveHistory::find_base(const Place& place, const Version& shown, const
     if (relation == SaveRelation::contains) break;
     // Whatever takes a save back a second time means to, and restoring it again would never end. A
     // read is no proof, since another process may have made it.
-    const bool is_deliberate = relation == SaveRelation::lacks ? save.was_restored : save.was_read || relation == SaveRelation::edits;
+    const bool is_deliberate = relation == SaveRelation::lacks
+                                   ? save.was_restored
+                                   : save.was_read || relation == SaveRelation::edits;
     if (is_deliberate) {
       base.is_doubtful = true;
       break;

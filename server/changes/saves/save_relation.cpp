@@ -29,7 +29,8 @@ bool keeps_saved_lines(const std::string& before, const std::string& after,
   return std::ranges::all_of(diff_lines(before, after, 0), is_kept);
 }
 
-bool has_saved_line(const std::string& before, const std::string& after, const std::string& written) {
+bool has_saved_line(const std::string& before, const std::string& after,
+                    const std::string& written) {
   const auto lines_of = [](const std::string& text) {
     const std::vector<std::string_view> lines = split_lines(text);
     return std::unordered_set<std::string_view>(lines.begin(), lines.end());

@@ -90,12 +90,15 @@ void UserFiles::note_landed(const Place& place) {
   record(snapshot_.look_at(place), Cause::landing, now());
 }
 
-MovedFiles UserFiles::moved_files(const Blobs& blobs, Time since) const {
-  if (is_started()) return {backend_, blobs, snapshot_, since};
+void UserFiles::for_each(const RealSnapshot::Visitor& visit) const {
+  if (is_started()) {
+    snapshot_.for_each(visit);
+    return;
+  }
   RealSnapshot once(
       backend_, [this](const Place& folder) { return !is_git_data(folder) && is_wanted(folder); });
   once.look_once();
-  return {backend_, blobs, once, since};
+  once.for_each(visit);
 }
 
 std::vector<Difference> UserFiles::rewritten_in_one_tick() {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "changes/saves/moved_files.hpp"
 #include "changes/saves/save_history.hpp"
 
 namespace galley::changes {
@@ -40,8 +39,8 @@ class UserFiles {
   void look_at(const Place& place, Time noticed);
   /// Records a path's new state as Galley's own work.
   void note_landed(const Place& place);
-  /// Lists the user's files, in order to find those that they have moved after `since`.
-  MovedFiles moved_files(const Blobs& blobs, Time since) const;
+  /// Visits each of the user's paths that is not ignored output. Before `start`, that takes a walk.
+  void for_each(const RealSnapshot::Visitor& visit) const;
   /// What has been recorded since the last `take_differences`, with one difference for each path.
   const std::map<Place, Difference>& differences() const { return differences_; }
   std::map<Place, Difference> take_differences() { return std::exchange(differences_, {}); }

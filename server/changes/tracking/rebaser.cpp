@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 
 #include "changes/diff/merge.hpp"
+#include "changes/saves/moved_files.hpp"
+#include "changes/tracking/hard_links.hpp"
 #include "changes/tracking/view_writer.hpp"
 #include "galley/sandbox/paths.hpp"
 
@@ -42,6 +44,8 @@ void Rebaser::observe(const Place& place, Entry& entry, std::optional<Time> sinc
   const Version shown = as_proposal(entry.view.version, entry.base);
   if (shown != entry.proposed && entry.role != Role::git) {
     absorbed_.forget(place);
+    if (entry.real.stat.links > 1 && shown.is_file())
+      edited_links_.try_emplace(place, entry.proposed);
     if (!parts_.user_files.snapshot().covers(place)) {
       entry.raced = entry.raced || may_be_stale;
     } else if (since && shown.is_known()) {
@@ -144,7 +148,7 @@ bool Rebaser::follow_moves(Time since) {
     missing.push_back({place, entry.base, entry.last_seen});
   }
   if (missing.empty()) return false;
-  const MovedFiles moved = parts_.user_files.moved_files(parts_.blobs, since);
+  const MovedFiles moved(parts_.backend, parts_.blobs, parts_.user_files, since);
   bool has_moved = false;
   for (const MissingFile& file : missing) {
     const auto to = moved.find(file);
@@ -171,6 +175,20 @@ void Rebaser::move(const Place& from, const Place& to) {
       store::Reader::model,
       fmt::format("The user has moved {} to {}. Your change has moved with it.",
                   notice_name(parts_.backend, from), notice_name(parts_.backend, to)));
+}
+
+bool Rebaser::update_hard_links() {
+  const auto outdated =
+      outdated_links(parts_.entries, std::exchange(edited_links_, {}), parts_.user_files);
+  for (const auto& [place, source] : outdated) {
+    if (parts_.user_files.is_hidden(place) || !parts_.discovery.is_ordinary(place)) continue;
+    const Record record = parts_.entries.at(source);
+    try_on(place, [&, &name = place] {
+      put_in_view(parts_.blobs, parts_.backend.view(name.layer), name.path, record.proposed);
+      parts_.entries[name] = Entry{record};
+    });
+  }
+  return !outdated.empty();
 }
 
 bool Rebaser::restore_absorbed() {

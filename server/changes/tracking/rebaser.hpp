@@ -35,6 +35,8 @@ class Rebaser {
   /// Moves each change whose file the user has renamed after `since`. Returns whether there was
   /// one.
   bool follow_moves(Time since);
+  /// Copies the agent's edits to the other names of the same files. Returns whether there was one.
+  bool update_hard_links();
   /// Brings back the changes whose base the user has again. Returns whether there was one.
   bool restore_absorbed();
 
@@ -50,6 +52,8 @@ class Rebaser {
 
   Parts parts_;
   AbsorbedChanges absorbed_;
+  /// What the files with several names proposed before the agent last wrote them.
+  std::map<Place, Version> edited_links_;
 };
 
 /// Returns what may land of a version in the view: no special file, and no new set-id bit.

@@ -5,7 +5,9 @@
 #include <limits>
 
 #include "changes/git/branch.hpp"
-#include "changes/tracking/outdated_output.hpp"
+#include "changes/output/outdated_output.hpp"
+#include "changes/output/output_names.hpp"
+#include "changes/tracking/hard_links.hpp"
 #include "changes/tracking/torn_files.hpp"
 #include "changes/tracking/view_writer.hpp"
 #include "galley/sandbox/error.hpp"
@@ -88,7 +90,8 @@ std::vector<Place> Tracker::sync(Scope scope) {
 
   if (!found.tracked.empty() || !found.unwanted.empty()) rebase_all(found.tracked);
   const bool has_moved = rebaser_.follow_moves(last_sync_);
-  if (rebaser_.restore_absorbed() || has_moved)
+  const bool has_linked = rebaser_.update_hard_links();
+  if (rebaser_.restore_absorbed() || has_moved || has_linked)
     rebase_all(with_retries([this] { return discovery_.scan(); }).tracked);
   if (!writers_.is_any_running() && live_view_.release_idle_copies()) backend_.apply();
   if (must_rebuild) touch_changed_files();
@@ -197,11 +200,11 @@ void Tracker::prepare_for_command() {
 }
 
 void Tracker::propose(const Place& place, const Version& base, const Version& proposed) {
-  rebaser_.absorbed().forget(place);
-  Entry& entry = entries_.at(place);
-  entry.view.stat = backend_.view(place.layer).stat(place.path);
-  entry.view.is_reliable = false;
-  rebaser_.propose(place, base, proposed);
+  for (const Place& name : names_of(place)) {
+    rebaser_.absorbed().forget(name);
+    entries_.at(name).view = {backend_.view(name.layer).stat(name.path)};
+    rebaser_.propose(name, base, proposed);
+  }
 }
 
 void Tracker::reopen(const Place& place, const Version& base, const Version& proposed) {
@@ -259,7 +262,20 @@ bool Tracker::release(const Place& place) {
   return rebaser_.release(place);
 }
 
+/// A decision on one name of a file holds for its hard links too.
+std::vector<Place> Tracker::names_of(const Place& place) const {
+  std::vector<Place> names = linked_places(entries_, place);
+  names.push_back(place);
+  return names;
+}
+
 void Tracker::forget(const Place& place) {
+  for (const Place& name : names_of(place)) {
+    forget_name(name);
+  }
+}
+
+void Tracker::forget_name(const Place& place) {
   rebaser_.absorbed().forget(place);
   const auto children = below(entries_, place);
   if (!live_view_.must_copy(place)) {
@@ -274,7 +290,7 @@ void Tracker::forget(const Place& place) {
   for (const auto& [child, unused] : children) {
     if (parent_of(child) == place) direct.push_back(child);
   }
-  std::ranges::for_each(direct, [this](const Place& child) { forget(child); });
+  std::ranges::for_each(direct, [this](const Place& child) { forget_name(child); });
   live_view_.copy_real(place);
 }
 

@@ -61,6 +61,8 @@ class Tracker {
   void begin_step(Time started, RealSnapshot::Scope scope);
   void end_step(const LiveView::Differences& saves);
   void rebase_all(const std::set<Place>& places);
+  std::vector<Place> names_of(const Place& place) const;
+  void forget_name(const Place& place);
   void report_branches(bool has_changes);
   bool drop_outdated_outputs(int depth);
   void touch_changed_files();

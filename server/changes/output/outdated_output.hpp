@@ -18,7 +18,4 @@ struct OutputCheck {
 OutputCheck check_output(sandbox::DraftBackend& backend, const Place& place, const Entry& entry,
                          int depth);
 
-/// Whether output is a tool's cache, such as `__pycache__`, which nobody would miss.
-bool is_cache(std::string_view path);
-
 }  // namespace galley::changes

@@ -1,18 +1,12 @@
-#include "changes/tracking/outdated_output.hpp"
+#include "changes/output/outdated_output.hpp"
 
 #include <algorithm>
-#include <array>
 
+#include "changes/output/output_names.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
 namespace {
-
-constexpr std::array<std::string_view, 16> cache_names = {
-    "__pycache__", ".pytest_cache", ".mypy_cache",     ".ruff_cache",
-    ".pytype",     ".hypothesis",   ".coverage",       ".cache",
-    ".ccache",     ".eslintcache",  ".stylelintcache", ".parcel-cache",
-    ".sass-cache", ".turbo",        ".vite",           ".gradle"};
 
 using Writes = std::map<std::string, Time>;
 
@@ -22,7 +16,7 @@ void add_writes(const ReadOnlyTree& real, const sandbox::Child& file, Time since
   if (stat.kind != Kind::folder && stat.changed > since) writes[path] = stat.changed;
   if (stat.kind != Kind::folder || depth == 0) return;
   for (const auto& [name, child] : real.children(path)) {
-    if (!is_cache(name))
+    if (child.kind != Kind::folder || !is_cache(name))
       add_writes(real, {sandbox::join(path, name), child}, since, depth - 1, writes);
   }
 }
@@ -44,14 +38,6 @@ OutputCheck check_output(sandbox::DraftBackend& backend, const Place& place, con
     return !check.is_outdated && !sandbox::strictly_below(writes, path).empty();
   });
   return check;
-}
-
-bool is_cache(std::string_view path) {
-  const auto is_cache_name = [](std::string_view name) {
-    return std::ranges::count(cache_names, name) > 0;
-  };
-  return path.ends_with(".pyc") || path.ends_with(".tsbuildinfo") ||
-         std::ranges::any_of(sandbox::components(path), is_cache_name);
 }
 
 }  // namespace galley::changes

@@ -1,0 +1,62 @@
+#include "changes/output/output_names.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+#include "galley/sandbox/paths.hpp"
+
+namespace galley::changes {
+namespace {
+
+/// Each is a list of patterns for a file's name, with spaces between them.
+struct PackageManager {
+  std::string_view manifests;
+  std::string_view outputs;
+};
+
+constexpr auto package_managers = std::to_array<PackageManager>({
+    {"package.json package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml bun.lock "
+     "bun.lockb",
+     "node_modules .pnp.* .yarn"},
+    {"pyproject.toml setup.py setup.cfg requirements*.txt Pipfile Pipfile.lock uv.lock poetry.lock "
+     "pdm.lock",
+     ".venv* venv* env *.egg-info"},
+    {"composer.json composer.lock go.mod go.sum Gemfile Gemfile.lock", "vendor"},
+    {"mix.exs mix.lock", "deps"},
+    {"Podfile Podfile.lock", "Pods"},
+    {"pubspec.yaml pubspec.lock", ".dart_tool"},
+});
+
+constexpr std::string_view cache_names =
+    "__pycache__ *.pyc .pytest_cache .mypy_cache .ruff_cache .pytype .hypothesis .cache .ccache "
+    ".eslintcache .stylelintcache .parcel-cache .sass-cache .turbo .vite .gradle *.tsbuildinfo";
+
+bool has_name_in(std::string_view path, std::string_view patterns) {
+  const std::string name(sandbox::name_of(path));
+  return std::ranges::any_of(split(patterns, ' '), [&](const std::string& pattern) {
+    return ::fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+  });
+}
+
+}  // namespace
+
+bool is_cache(std::string_view output) {
+  return has_name_in(output, cache_names);
+}
+
+bool is_installed_into(std::string_view manifest, std::string_view output) {
+  const std::string_view own_folder = sandbox::parent_of(manifest);
+  const std::string_view output_folder = sandbox::parent_of(output);
+  // The packages of one workspace install both at its top and in their own folders.
+  if (!sandbox::is_within(own_folder, output_folder) &&
+      !sandbox::is_within(output_folder, own_folder))
+    return false;
+  return std::ranges::any_of(package_managers, [&](const PackageManager& manager) {
+    return has_name_in(output, manager.outputs) && has_name_in(manifest, manager.manifests);
+  });
+}
+
+}  // namespace galley::changes

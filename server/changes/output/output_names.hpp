@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+/// What well-known names say about git-ignored output. Paths are relative to one layer.
+namespace galley::changes {
+
+/// Whether output is a tool's cache, such as `__pycache__`, which nobody would miss.
+bool is_cache(std::string_view output);
+
+/// Whether a package manager installs what `manifest` lists into `output`, as npm does with
+/// `package.json` and `node_modules`.
+bool is_installed_into(std::string_view manifest, std::string_view output);
+
+}  // namespace galley::changes
