@@ -1,6 +1,9 @@
 #include "changes/diff/hunks.hpp"
 
+#include <optional>
+
 #include "base/text.hpp"
+#include "changes/diff/abridgement.hpp"
 #include "changes/diff/libgit2.hpp"
 
 namespace galley::changes {
@@ -54,16 +57,73 @@ git_merge_file_input merge_input(std::string_view text) {
   return input;
 }
 
-}  // namespace
-
-std::vector<Hunk> diff_lines(std::string_view before, std::string_view after, unsigned context) {
-  const auto patch =
-      make_patch(before, after, GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC, context);
+std::vector<Hunk> diff_whole(std::string_view before, std::string_view after, unsigned context,
+                             unsigned flags) {
+  const auto patch = make_patch(before, after, GIT_DIFF_FORCE_TEXT | flags, context);
   std::vector<Hunk> hunks;
   while (hunks.size() < git_patch_num_hunks(patch.get())) {
     hunks.push_back(read_hunk(patch.get(), hunks.size()));
   }
   return hunks;
+}
+
+/// Diffs the first text with another, both shortened. Unset if that does not hold for the whole.
+std::optional<std::vector<Hunk>> diff_abridged(const Abridgement& texts, size_t side,
+                                               unsigned context, unsigned flags) {
+  if (texts.is_empty()) return std::nullopt;
+  std::vector<Hunk> hunks = diff_whole(texts.text(0), texts.text(side), context, flags);
+  if (!texts.allows(side, hunks)) return std::nullopt;
+  return hunks;
+}
+
+std::string header_range(size_t offset, size_t count) {
+  if (count == 1) return std::to_string(offset + 1);
+  return fmt::format("{},{}", count == 0 ? offset : offset + 1, count);
+}
+
+void move_down(Hunk& hunk, size_t lines) {
+  hunk.old_offset += lines;
+  hunk.new_offset += lines;
+  hunk.header = fmt::format("@@ -{} +{}{}", header_range(hunk.old_offset, hunk.old_count),
+                            header_range(hunk.new_offset, hunk.new_count),
+                            hunk.header.substr(hunk.header.find(" @@")));
+}
+
+TextMerge merge_whole(std::string_view base, std::string_view proposed, std::string_view current) {
+  start_libgit2();
+  git_merge_file_options options = GIT_MERGE_FILE_OPTIONS_INIT;
+  options.our_label = "your file";
+  options.their_label = "the draft";
+  const git_merge_file_input ancestor = merge_input(base);
+  const git_merge_file_input ours = merge_input(current);
+  const git_merge_file_input theirs = merge_input(proposed);
+  git_merge_file_result result{};
+  const GitPointer<git_merge_file_result> owner(&result, git_merge_file_result_free);
+  check_git(git_merge_file(&result, &ancestor, &ours, &theirs, &options));
+  return {std::string(result.ptr, result.ptr + result.len), result.automergeable != 0};
+}
+
+std::optional<TextMerge> merge_abridged(const Abridgement& texts) {
+  // A merge compares without the indent heuristic.
+  if (!diff_abridged(texts, 1, 0, 0) || !diff_abridged(texts, 2, 0, 0)) return std::nullopt;
+  const std::string marker = fmt::format("{}{}\n", random_id(), random_id());
+  const TextMerge merged =
+      merge_whole(texts.text(0, marker), texts.text(1, marker), texts.text(2, marker));
+  auto text = texts.restore(merged.text, marker);
+  if (!text) return std::nullopt;
+  return TextMerge{*std::move(text), merged.is_clean};
+}
+
+}  // namespace
+
+std::vector<Hunk> diff_lines(std::string_view before, std::string_view after, unsigned context) {
+  const Abridgement texts({before, after});
+  auto hunks = diff_abridged(texts, 1, context, GIT_DIFF_INDENT_HEURISTIC);
+  if (!hunks) return diff_whole(before, after, context, GIT_DIFF_INDENT_HEURISTIC);
+  for (Hunk& hunk : *hunks) {
+    move_down(hunk, texts.lines_removed_before(hunk.old_offset));
+  }
+  return *std::move(hunks);
 }
 
 LineCounts count_lines(const std::vector<Hunk>& hunks) {
@@ -79,23 +139,21 @@ LineCounts count_lines(const std::vector<Hunk>& hunks) {
 
 std::string apply_hunks(std::string_view before, const std::vector<Hunk>& hunks,
                         const std::vector<bool>& chosen) {
-  const std::vector<std::string_view> lines = split_lines(before);
   std::string result;
+  result.reserve(before.size());
   size_t next = 0;
-  const auto copy_until = [&](size_t end) {
-    for (; next < end; ++next) {
-      result += lines.at(next);
-    }
-  };
   for (size_t index = 0; index < hunks.size(); ++index) {
     if (!chosen.at(index)) continue;
-    copy_until(hunks[index].old_offset);
-    for (const HunkLine& line : hunks[index].lines) {
+    const Hunk& hunk = hunks[index];
+    const size_t kept = size_of_lines(before, hunk.old_offset - next);
+    result += before.substr(0, kept);
+    for (const HunkLine& line : hunk.lines) {
       if (line.origin != '-') result += line.text;
     }
-    next += hunks[index].old_count;
+    before.remove_prefix(kept + size_of_lines(before.substr(kept), hunk.old_count));
+    next = hunk.old_offset + hunk.old_count;
   }
-  copy_until(lines.size());
+  result += before;
   return result;
 }
 
@@ -119,17 +177,9 @@ std::string binary_patch(std::string_view before, std::string_view after) {
 }
 
 TextMerge merge_text(std::string_view base, std::string_view proposed, std::string_view current) {
-  start_libgit2();
-  git_merge_file_options options = GIT_MERGE_FILE_OPTIONS_INIT;
-  options.our_label = "your file";
-  options.their_label = "the draft";
-  const git_merge_file_input ancestor = merge_input(base);
-  const git_merge_file_input ours = merge_input(current);
-  const git_merge_file_input theirs = merge_input(proposed);
-  git_merge_file_result result{};
-  const GitPointer<git_merge_file_result> owner(&result, git_merge_file_result_free);
-  check_git(git_merge_file(&result, &ancestor, &ours, &theirs, &options));
-  return {std::string(result.ptr, result.ptr + result.len), result.automergeable != 0};
+  if (auto merged = merge_abridged(Abridgement({base, proposed, current})))
+    return *std::move(merged);
+  return merge_whole(base, proposed, current);
 }
 
 }  // namespace galley::changes
