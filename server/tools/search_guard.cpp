@@ -11,29 +11,13 @@ namespace {
 /// A file system's clock lags by up to a tick.
 constexpr auto file_clock_lag = std::chrono::milliseconds(20);
 
-/// Without the line's number, or the remark that ripgrep puts in place of a long line's end.
+}  // namespace
+
 std::string_view text_of_result(std::string_view line) {
   line.remove_prefix(line.find(':') + 1);
   const bool is_cut = line.ends_with(" of long line]") || line.ends_with(" more match]") ||
                       line.ends_with(" more matches]");
   return is_cut ? line.substr(0, line.rfind(" [... ")) : line;
-}
-
-}  // namespace
-
-void require_no_fifo(const sandbox::DraftBackend& draft, const sandbox::Jail& jail,
-                     const sandbox::Place& target) {
-  const auto check = [&](const std::string& path) {
-    if (draft.view(target.layer).stat(path).kind == sandbox::Kind::special)
-      throw Error("{} is a pipe, socket or device.", jail.display({target.layer, path}));
-  };
-  check(target.path);
-  for (std::string_view folder = target.path;; folder = sandbox::parent_of(folder)) {
-    for (const char* rules : {".gitignore", ".ignore", ".rgignore", ".git/info/exclude"}) {
-      check(sandbox::join(folder, rules));
-    }
-    if (folder.empty()) return;
-  }
 }
 
 SearchVerifier::SearchVerifier(const sandbox::DraftBackend& draft, sandbox::Time started)

@@ -5,12 +5,12 @@
 
 #include "galley/sandbox/jail.hpp"
 
-/// Checks around a search, since ripgrep opens files by path and not through the jail.
+/// A check after a search, since ripgrep opens files by path and not through the jail.
 namespace galley::tools {
 
-/// Throws if ripgrep would wait on a FIFO: the target, or ignore rules on the way to it.
-void require_no_fifo(const sandbox::DraftBackend& draft, const sandbox::Jail& jail,
-                     const sandbox::Place& target);
+/// Returns the text in a search's result, without the line's number or the remark that ripgrep puts
+/// in place of a long line's end.
+std::string_view text_of_result(std::string_view line);
 
 /// Re-reads a search's results through the jail. A folder that was replaced by a link while ripgrep
 /// ran could otherwise leak text from outside the workspace.

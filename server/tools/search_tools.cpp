@@ -6,8 +6,10 @@
 #include "changes/tracking/untouched.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "tools/ignore_fifos.hpp"
 #include "tools/search_guard.hpp"
 #include "tools/tool.hpp"
+#include "tools/unsaved_files.hpp"
 
 namespace galley::tools {
 namespace {
@@ -17,9 +19,6 @@ constexpr size_t shown_limit = size_t{20} * 1024;
 constexpr size_t collected_limit = size_t{1} << 20;
 
 constexpr size_t skipped_folders_limit = 1000;
-/// What decides which files ripgrep ignores below a folder.
-constexpr std::array<std::string_view, 4> ignore_rule_names = {".git", ".gitignore", ".ignore",
-                                                               ".rgignore"};
 
 /// Absolute paths.
 using Folders = std::set<std::string, std::less<>>;
@@ -33,6 +32,8 @@ struct Search {
   std::vector<std::string> options;
   policy::Act act = policy::Act::list;
   bool of_real_files = false;
+  /// These are searched in place of the draft's files.
+  std::shared_ptr<const UnsavedFiles> unsaved;
 };
 
 /// A `--glob` outranks the ignore rules, so that `*` would bring in all of `node_modules`. A file
@@ -50,6 +51,10 @@ std::vector<std::string> options_for(const std::string& glob, const std::string&
           fmt::format("--glob={}{}/{}", target.starts_with('/') ? "**" : "", target, glob)};
 }
 
+sandbox::Kind kind_of_target(const ToolContext& context, const Search& search) {
+  return context.workspace.backend().view(search.place.layer).stat(search.place.path).kind;
+}
+
 Search search_from(const Arguments& arguments, const ToolContext& context, policy::Act act) {
   const sandbox::Place place =
       context.jail.resolve(arguments.optional_text("path").value_or("."), sandbox::Intent::read);
@@ -58,11 +63,10 @@ Search search_from(const Arguments& arguments, const ToolContext& context, polic
                 .target = context.jail.display(place),
                 .absolute_target = context.jail.absolute(place),
                 .act = act};
-  if (context.workspace.backend().view(place.layer).stat(place.path).kind ==
-      sandbox::Kind::absent) {
+  const sandbox::Kind kind = kind_of_target(context, search);
+  if (kind == sandbox::Kind::absent && unsaved_files_in(context, search.absolute_target).empty())
     throw Error("{} does not exist.", search.target);
-  }
-  require_no_fifo(context.workspace.backend(), context.jail, place);
+  if (kind == sandbox::Kind::special) throw Error("{} is a pipe, socket or device.", search.target);
   search.options = options_for(arguments.optional_text("glob").value_or(""), search.target);
   return search;
 }
@@ -87,9 +91,15 @@ std::vector<std::string> ripgrep_line(const Search& search) {
 }
 
 struct Found {
-  std::string_view path;
+  std::string path;
   /// A line's number and text. Empty in a listing.
-  std::string_view line;
+  std::string line;
+};
+
+struct Results {
+  std::vector<Found> found;
+  /// False if ripgrep was stopped for finding too much.
+  bool is_whole = true;
 };
 
 /// Ripgrep's remarks on binary files have no NUL, so they run into the next path.
@@ -113,16 +123,15 @@ std::vector<Found> parse_results(const Search& search, std::string_view output) 
     const size_t next = search.act == policy::Act::list ? end : output.find('\n', end);
     if (next == std::string_view::npos) break;
     const std::string_view path = without_warnings(without_remarks(output.substr(0, end)), search);
-    results.push_back({path.substr(path.starts_with("./") ? 2 : 0),
-                       without_ending(output.substr(end + 1, next - end))});
+    results.push_back({std::string(path.substr(path.starts_with("./") ? 2 : 0)),
+                       std::string(without_ending(output.substr(end + 1, next - end)))});
     output.remove_prefix(next + 1);
   }
   return results;
 }
 
 std::string absolute_path_of(const Found& found, const Search& search) {
-  return found.path.starts_with('/') ? std::string(found.path)
-                                     : sandbox::join(search.folder, found.path);
+  return found.path.starts_with('/') ? found.path : sandbox::join(search.folder, found.path);
 }
 
 /// Finds the other spellings of what the globs leave out. To ignore case would slow ripgrep by a
@@ -139,7 +148,7 @@ bool is_in_excluded_folder(const std::string& path, const Search& search) {
 /// A folder can hold files that rules keep from the model, and without a sandbox hidden ones too.
 void withhold(std::vector<Found>& results, const ToolContext& context, const Search& search,
               const Grant& grant) {
-  std::map<std::string_view, bool> verdicts;
+  std::map<std::string, bool> verdicts;
   std::erase_if(results, [&](const Found& found) {
     const auto [known, is_new] = verdicts.try_emplace(found.path);
     if (!is_new) return known->second;
@@ -160,7 +169,11 @@ Result format_results(const ToolContext& context, const Search& search,
   bool is_complete = true;
   for (; shown < results.size() && text.size() < shown_limit; ++shown) {
     const auto& [path, line] = results[shown];
-    const bool is_real = verifier.confirms(absolute_path_of(results[shown], search), line);
+    const std::string absolute = absolute_path_of(results[shown], search);
+    const auto unsaved = search.unsaved->find(absolute);
+    const bool is_real = unsaved != search.unsaved->end()
+                             ? unsaved->second.find(text_of_result(line)) != std::string::npos
+                             : verifier.confirms(absolute, line);
     if (is_real) text += fmt::format("{}{}{}\n", path, line.empty() ? "" : ":", line);
     is_complete = is_complete && is_real;
   }
@@ -171,18 +184,11 @@ Result format_results(const ToolContext& context, const Search& search,
   return {.text = std::move(text), .summary = total};
 }
 
-Result conclude_search(std::vector<Found> results, bool is_whole, const ToolContext& context,
-                       const Search& search, const Grant& grant) {
-  std::ranges::stable_sort(results, {}, &Found::path);
-  withhold(results, context, search, grant);
-  return format_results(context, search, results, is_whole);
-}
-
 bool is_whole(const std::string& output) {
   return output.size() < collected_limit;
 }
 
-std::string run_ripgrep(const ToolContext& context, const Search& search, const Grant& grant) {
+Results run_ripgrep(const ToolContext& context, const Search& search, const Grant& grant) {
   std::stop_source enough;
   const std::stop_callback on_stop(grant.stop, [&] { enough.request_stop(); });
   std::string output;
@@ -194,22 +200,20 @@ std::string run_ripgrep(const ToolContext& context, const Search& search, const 
                            .folder = search.folder,
                            .prefers_real_files = search.of_real_files};
   command.literal_arguments = command.arguments.size() - 1;
+  IgnoreFifos fifos(context, search.place, search.of_real_files, enough);
   const sandbox::Outcome outcome =
       context.runtime.launcher().run(command, collect, enough.get_token());
+  if (outcome.ending != sandbox::Ending::exited) fifos.finish();
   if (is_whole(output) && outcome.ending != sandbox::Ending::exited)
     throw Error("The search was stopped. Narrow it with path.");
   if (outcome.status == 127) {
     throw Error("Searching needs ripgrep. The user can install it; `galley doctor` says how.");
   }
+  std::vector<Found> found = parse_results(search, output);
   // Status 2 also stands for a file that could not be read, which is no reason to fail.
-  if (outcome.status > 1 && !output.empty() && parse_results(search, output).empty())
+  if (outcome.status > 1 && !output.empty() && found.empty())
     throw Error("{}", shorten(trim(output), 1000));
-  return output;
-}
-
-Result search_at_once(const ToolContext& context, const Search& search, const Grant& grant) {
-  const std::string output = run_ripgrep(context, search, grant);
-  return conclude_search(parse_results(search, output), is_whole(output), context, search, grant);
+  return {std::move(found), is_whole(output)};
 }
 
 bool lies_in(const Folders& folders, std::string_view path) {
@@ -254,36 +258,90 @@ Folders skippable(const Folders& folders, const Search& search) {
 }
 
 /// Takes the results in `untouched` from the real files, and the rest from the draft.
-Result search_in_parts(const ToolContext& context, const Search& search, const Folders& untouched,
-                       const Grant& grant) {
+Results search_in_parts(const ToolContext& context, const Search& search, const Folders& untouched,
+                        const Grant& grant) {
   Search real = search;
   real.of_real_files = true;
-  const std::string real_output = run_ripgrep(context, real, grant);
+  const Results in_real = run_ripgrep(context, real, grant);
   // All that was collected may be from files that the draft has replaced.
-  if (!is_whole(real_output)) return search_at_once(context, search, grant);
+  if (!in_real.is_whole) return run_ripgrep(context, search, grant);
 
   Search rest = search;
   for (const std::string& folder : untouched) {
     rest.options.push_back(fmt::format("--glob=!/{}", sandbox::relative_to(folder, search.folder)));
   }
-  const std::string rest_output = run_ripgrep(context, rest, grant);
+  Results results = run_ripgrep(context, rest, grant);
 
   const auto is_untouched = [&](const Found& found) {
     return lies_in(untouched, absolute_path_of(found, search));
   };
-  std::vector<Found> results = parse_results(search, rest_output);
-  std::erase_if(results, is_untouched);
-  std::ranges::copy_if(parse_results(search, real_output), std::back_inserter(results),
-                       is_untouched);
-  return conclude_search(std::move(results), is_whole(rest_output), context, search, grant);
+  std::erase_if(results.found, is_untouched);
+  std::ranges::copy_if(in_real.found, std::back_inserter(results.found), is_untouched);
+  return results;
 }
 
-Result run_search(const ToolContext& context, Search search, const Grant& grant) {
+/// A glob that leaves out one file. An unusual byte in its name is escaped.
+std::string option_to_skip(std::string_view path, const Search& search) {
+  const bool is_relative = !search.target.starts_with('/');
+  std::string option = is_relative ? "--glob=!/" : "--glob=!**";
+  for (const char byte : is_relative ? sandbox::relative_to(path, search.folder) : path) {
+    if (std::string_view("*?[]{}\\ ").find(byte) != std::string_view::npos) option += '\\';
+    option += byte;
+  }
+  return option;
+}
+
+Results search_draft(const ToolContext& context, Search search, const Grant& grant) {
+  if (search.unsaved->contains(search.absolute_target) ||
+      kind_of_target(context, search) == sandbox::Kind::absent)
+    return {};
+  // Their saved text could fill all the room for results.
+  for (const auto& [path, text] : *search.unsaved) {
+    search.options.push_back(option_to_skip(path, search));
+  }
   const Folders untouched = untouched_for(context, search);
   search.of_real_files = lies_in(untouched, search.absolute_target);
   const Folders skipped = search.of_real_files ? Folders() : skippable(untouched, search);
-  return skipped.empty() ? search_at_once(context, search, grant)
-                         : search_in_parts(context, search, skipped, grant);
+  Results results = skipped.empty() ? run_ripgrep(context, search, grant)
+                                    : search_in_parts(context, search, skipped, grant);
+  std::erase_if(results.found, [&](const Found& found) {
+    return search.unsaved->contains(absolute_path_of(found, search));
+  });
+  return results;
+}
+
+/// Runs the same search on copies, so that ripgrep applies the same globs and ignore rules.
+Results search_unsaved(const ToolContext& context, const Search& search, const Grant& grant) {
+  UnsavedFiles allowed;
+  for (const auto& [path, text] : *search.unsaved) {
+    if (!is_in_excluded_folder(path, search) && grant.may_show(search.act, path))
+      allowed[path] = search.act == policy::Act::list ? "" : text;
+  }
+  if (allowed.empty()) return {};
+  const UnsavedCopies copies(context, allowed);
+  const std::string top = copies.top();
+  Search in_copies = search;
+  in_copies.folder.insert(0, top);
+  if (search.target.starts_with('/')) in_copies.target.insert(0, top);
+  Results results = run_ripgrep(context, in_copies, grant);
+  for (Found& found : results.found) {
+    if (found.path.starts_with(top)) found.path.erase(0, top.size());
+  }
+  std::erase_if(results.found, [&](const Found& found) {
+    return !allowed.contains(absolute_path_of(found, search));
+  });
+  return results;
+}
+
+Result run_search(const ToolContext& context, Search search, const Grant& grant) {
+  search.unsaved =
+      std::make_shared<const UnsavedFiles>(unsaved_files_in(context, search.absolute_target));
+  Results results = search_draft(context, search, grant);
+  Results unsaved = search_unsaved(context, search, grant);
+  std::ranges::move(unsaved.found, std::back_inserter(results.found));
+  std::ranges::stable_sort(results.found, {}, &Found::path);
+  withhold(results.found, context, search, grant);
+  return format_results(context, search, results.found, results.is_whole && unsaved.is_whole);
 }
 
 Action search_action(const ToolContext& context, const Search& search, std::string title) {

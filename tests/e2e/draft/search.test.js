@@ -1,6 +1,7 @@
 // Searches read untouched folders without the overlay. They must find just what is in the draft.
 import assert from "node:assert/strict";
-import { after, call, scenario, seeded, sh } from "../support/world.js";
+import { Adapter } from "../support/adapter.js";
+import { after, call, edit, numbered, scenario, seeded, sh } from "../support/world.js";
 
 const FOLDERS = [".", "a", "a/b", "a/b/c", "a/d", "e", "e/[x] y", "out", "out/deep", ".dot"];
 const NAMES = ["one.txt", "two.js", "b"];
@@ -97,4 +98,70 @@ scenario("a warning from the loader costs a search no result", async (world) => 
     call("file_list", { path: "a" }),
   ]);
   assert.deepEqual(results, ["one.txt:1:word\n", "a/two\nlines.txt\n"]);
+});
+
+const search = (more) => call("file_search", { pattern: "word", ...more });
+
+scenario("a search sees unsaved text, merged with the draft's", async (world) => {
+  const saved = `${numbered(10)}word saved\n`;
+  world.commit({ "a/[x] f": saved, "b/f": "word\n", flood: "word\n".repeat(300_000) });
+  const adapter = await Adapter.open(world);
+  adapter.type("a/[x] f", saved.replace("word saved", "more\nword typed"));
+  adapter.type("flood", "none\n");
+  const [, all, one, temp] = await adapter.run([
+    edit("a/[x] f", "line 1\n", "word drafted\n"),
+    search(),
+    search({ path: "a/[x] f" }),
+    sh('ls -A "$TMPDIR"'),
+  ]);
+  assert.equal(one, "a/[x] f:1:word drafted\na/[x] f:12:word typed\n");
+  assert.equal(all, `${one}b/f:1:word\n`);
+  assert.doesNotMatch(temp, /unsaved/);
+});
+
+scenario("files that were never saved keep to ignore rules, globs and `path`", async (world) => {
+  world.commit({ ".gitignore": "/out/\n*.log\n", "src/.ignore": "!kept.log\n" });
+  world.write(".git/info/exclude", "local\n");
+  // A repository's own rules end at its top.
+  world.write("~/w/.gitignore", "*.txt\n");
+  const adapter = await Adapter.open(world);
+  for (const name of ["new/deep/a.js", "b.txt", "out/c.js", "d.log", "src/kept.log", "local"])
+    adapter.type(name, "word\n");
+  assert.deepEqual(
+    await adapter.run([
+      call("file_list", {}),
+      call("file_list", { path: "new" }),
+      search({ glob: "*.js" }),
+      search({ path: "out" }),
+      search({ path: "d.log" }),
+      search({ path: "missing" }),
+    ]),
+    [
+      ".gitignore\nb.txt\nnew/deep/a.js\nsrc/.ignore\nsrc/kept.log\n",
+      "new/deep/a.js\n",
+      "new/deep/a.js:1:word\n",
+      "out/c.js:1:word\n",
+      "d.log:1:word\n",
+      "missing does not exist.",
+    ],
+  );
+});
+
+scenario("a search shows no unsaved text that file_read would refuse", async (world) => {
+  world.configure('[permissions]\ndeny = ["file_read(denied)"]\n');
+  world.write(".galley/config.toml", '[sandbox]\nhide = ["hidden"]\n');
+  const adapter = await Adapter.open(world);
+  for (const name of ["denied", "hidden", ".claude/f", ".git/f", "~/outside", "open"])
+    adapter.type(name, "word\n");
+  assert.deepEqual(await adapter.run([search()]), ["open:1:word\n"]);
+});
+
+scenario("unsaved text in another root is found under its absolute path", async (world) => {
+  const lib = world.path("~/w/lib");
+  world.write(`${lib}/.gitignore`, "*.log\n");
+  world.write(`${lib}/f`, "word saved\n");
+  const adapter = await Adapter.open(world);
+  await adapter.request("_galley/roots", { roots: [world.project, lib] });
+  for (const name of ["f", "g.log"]) adapter.type(`${lib}/${name}`, "word typed\n");
+  assert.deepEqual(await adapter.run([search({ path: lib })]), [`${lib}/f:1:word typed\n`]);
 });

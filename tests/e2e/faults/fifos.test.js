@@ -1,6 +1,6 @@
 // Opening a FIFO waits for a writer, and none comes. Whatever Galley reads could be one.
 import assert from "node:assert/strict";
-import { DONE, GALLEY, call, edit, read, scenario, sh, write } from "../support/world.js";
+import { DONE, GALLEY, IS_ROOT, call, edit, read, scenario, sh, write } from "../support/world.js";
 
 function replaceWithFifos(world, ...names) {
   for (const name of names) world.sh(`mkdir -p $(dirname ${name}); rm -f ${name}; mkfifo ${name}`);
@@ -56,12 +56,64 @@ for (const [kind, ...names] of [
 }
 
 for (const name of [".gitignore", "sub/.gitignore", ".git/info/exclude"]) {
-  scenario(`a FIFO as ${name} is named by a search, and stops nothing else`, async (world) => {
+  scenario(`a FIFO as ${name} stops neither a listing nor a landing`, async (world) => {
     commit(world);
     replaceWithFifos(world, name);
-    assert.equal((await work(world))[1], `${name} is a pipe, socket or device.`);
+    assert.equal((await work(world))[1], "sub/f\n");
   });
 }
+
+const SEARCHES = [call("file_search", { pattern: "word" }), call("file_list", { glob: "f*" })];
+const FOUND = ["a/b/c/f:1:word\nf:1:word\n", "a/b/c/f\nf\n"];
+
+function commitDeep(world) {
+  world.commit({ ".gitignore": "*.log\n", f: "word\n", "a/b/c/f": "word\n" });
+  world.write("a/b/c/f.log", "word\n");
+}
+
+for (const names of [
+  ["a/b/.gitignore"],
+  ["a/.ignore", "a/b/.rgignore", "nested/.git/info/exclude"],
+  ["~/w/.gitignore", "~/w/.ignore", "~/.config/git/ignore"],
+]) {
+  scenario(`a search takes FIFOs for empty rules: ${names.join(", ")}`, async (world) => {
+    commitDeep(world);
+    replaceWithFifos(world, ...names);
+    assert.deepEqual(await world.run(SEARCHES), FOUND);
+    assert.deepEqual(world.waiting, []);
+  });
+}
+
+scenario("a search in a linked worktree passes a FIFO in its git folder", async (world) => {
+  commitDeep(world);
+  world.sh("git worktree add -q ../linked");
+  replaceWithFifos(world, ".git/info/exclude");
+  world.model.script = [...SEARCHES, DONE];
+  const child = world.spawn(GALLEY, ["run", "go"], { cwd: world.path("~/w/linked") });
+  assert.equal((await world.finish(child)).status, 0);
+  assert.deepEqual(world.results(), FOUND);
+});
+
+scenario("a FIFO of ignore rules that cannot be written never holds a search", async (world) => {
+  commitDeep(world);
+  world.sh("mkfifo -m 444 a/.ignore");
+  const [result] = await world.run([SEARCHES[0]]);
+  if (IS_ROOT) assert.equal(result, FOUND[0]);
+  else assert.match(result, /a\/.ignore is a pipe or device/);
+});
+
+scenario("a search passes ignore rules that are links to a FIFO", async (world) => {
+  commitDeep(world);
+  world.sh("mkfifo pipe; ln -s ../pipe a/.ignore");
+  const [, ...results] = await world.run([sh("ln -s ../../pipe a/b/.gitignore"), ...SEARCHES]);
+  assert.deepEqual(results, FOUND);
+});
+
+scenario("ignore rules that lead to a FIFO outside the workspace are named", async (world) => {
+  commitDeep(world);
+  world.sh("mkfifo ~/w/pipe; ln -s ~/w/pipe a/.ignore");
+  assert.match((await world.run([SEARCHES[0]]))[0], /^a\/.ignore is a pipe or device/);
+});
 
 scenario("a skill's further file that is a FIFO is named", async (world) => {
   world.write(".agents/skills/a/SKILL.md", "---\ndescription: A.\n---\n");
