@@ -47,6 +47,11 @@ std::optional<std::string> convert_charset(std::string bytes, const char* from, 
     ++input;
     --unread;
   }
+  // A converter may hold back its last character, in case an accent follows.
+  char* output = chunk.data();
+  size_t room = chunk.size();
+  ::iconv(converter.get(), nullptr, nullptr, &output, &room);
+  converted.append(chunk.data(), output);
   return converted;
 }
 

@@ -8,32 +8,11 @@
 #include <cstdlib>
 #include <random>
 
+#include "base/characters.hpp"
 #include "galley/protocol/json.hpp"
 
 namespace galley {
 namespace {
-
-bool is_continuation(char byte) {
-  return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U;
-}
-
-/// The length of the character that starts valid UTF-8 text.
-size_t character_size(std::string_view text) {
-  size_t size = 1;
-  while (size < text.size() && is_continuation(text[size])) {
-    ++size;
-  }
-  return size;
-}
-
-char32_t code_point(std::string_view character) {
-  const auto lead = static_cast<unsigned char>(character.front());
-  char32_t code = character.size() == 1 ? lead : lead & (0x7FU >> character.size());
-  for (const char byte : character.substr(1)) {
-    code = (code << 6U) | (static_cast<unsigned char>(byte) & 0x3FU);
-  }
-  return code;
-}
 
 bool is_invisible(char32_t code) {
   const bool is_control = code < 0x20 || (code >= 0x7F && code <= 0x9F);
@@ -47,7 +26,7 @@ std::string spell_out(std::string_view bytes, std::string_view kept) {
   const std::string text = to_utf8(bytes);
   std::string result;
   for (std::string_view rest = text; !rest.empty();) {
-    const std::string_view character = rest.substr(0, character_size(rest));
+    const std::string_view character = first_character(rest);
     const char32_t code = code_point(character);
     if (!is_invisible(code) || kept.find(character) != std::string_view::npos) {
       result += character;

@@ -17,6 +17,9 @@ struct Diagnostic {
 class Editor : public changes::Editor {
  public:
   virtual std::vector<Diagnostic> diagnostics() = 0;
+  /// The encoding in which the editor would save the file at an absolute path, in its own spelling.
+  /// Empty if it does not know.
+  virtual std::string encoding(const std::string& /*path*/) { return ""; }
 };
 
 }  // namespace galley::tools

@@ -3,7 +3,11 @@
 
 #include "base/encoding.hpp"
 #include "base/text.hpp"
+#include "changes/diff/abridgement.hpp"
 #include "galley/sandbox/error.hpp"
+#include "tools/named_encoding.hpp"
+#include "tools/text/long_lines.hpp"
+#include "tools/text/seen_file.hpp"
 #include "tools/text/text_edit.hpp"
 #include "tools/tool.hpp"
 
@@ -16,17 +20,20 @@ using sandbox::Place;
 
 constexpr std::int64_t default_lines = 2000;
 constexpr size_t read_limit = size_t{50} * 1024;
-constexpr size_t line_limit = 2000;
+/// Room for the remarks that end a read, besides the file's name.
+constexpr size_t remarks_size = 500;
 
 struct File {
   Place place;
   std::string name;
   std::string absolute_path;
+  NamedEncoding encoding;
 };
 
 File file_in(const Arguments& arguments, const ToolContext& context, Intent intent) {
   const Place place = context.jail.resolve(arguments.text("path"), intent);
-  return {place, context.jail.display(place), context.jail.absolute(place)};
+  return {place, context.jail.display(place), context.jail.absolute(place),
+          named_encoding(context, place)};
 }
 
 [[noreturn]] void refuse_binary(const File& file, std::string_view start, std::uint64_t size) {
@@ -40,8 +47,7 @@ File file_in(const Arguments& arguments, const ToolContext& context, Intent inte
 }
 
 /// A text file's content, in its own encoding. Unset if there is no such file.
-std::optional<std::string> read_bytes(const Draft& draft, const File& file) {
-  if (auto text = draft.read_unsaved(file.place)) return text;
+std::optional<std::string> read_from_view(const Draft& draft, const File& file) {
   const sandbox::ReadOnlyTree& view = draft.backend().view(file.place.layer);
   const sandbox::Stat stat = view.stat(file.place.path);
   if (stat.kind == sandbox::Kind::absent) return std::nullopt;
@@ -61,52 +67,151 @@ std::optional<std::string> read_bytes(const Draft& draft, const File& file) {
   return content;
 }
 
-std::string read_existing_bytes(const Draft& draft, const File& file) {
-  if (auto content = read_bytes(draft, file)) return *std::move(content);
-  throw Error("{} does not exist. Use file_list to find it.", file.name);
+/// A text file as the model sees it, with the user's unsaved edits.
+struct Content {
+  /// Both are unset if there is no such file.
+  std::optional<std::string> hash;
+  std::optional<std::string> text;
+  FileCodec codec;
+  /// The editor has given its text in UTF-8, though the file is saved in another encoding.
+  bool is_recoded = false;
+
+  std::string_view body() const { return text ? without_bom(*text) : ""; }
+};
+
+bool is_saved_as_legacy(const Draft& draft, const File& file) {
+  const sandbox::ReadOnlyTree& view = draft.backend().view(file.place.layer);
+  std::optional<std::string> bytes;
+  if (view.stat(file.place.path).kind == sandbox::Kind::file)
+    bytes = view.open_file(file.place.path).read(changes::text_limit);
+  return FileCodec(bytes, file.encoding).is_legacy();
 }
 
-Result read_lines(ToolContext& context, const File& file, size_t first, size_t count) {
-  std::string bytes = read_existing_bytes(context.workspace.lock().draft(), file);
-  context.seen[file.absolute_path] = changes::hash_of(bytes);
-  const std::string content = decode_text(std::move(bytes));
-  const auto lines = split_lines(without_bom(content));
-  if (lines.empty()) return {.text = fmt::format("{} is empty.", file.name), .summary = "empty"};
-  if (first > lines.size())
-    throw Error("{} has only {}.", file.name, count_of(lines.size(), "line"));
-
-  std::string text;
-  size_t next = first;
-  for (; next <= lines.size() && next - first < count && text.size() < read_limit; ++next) {
-    text += fmt::format("{}\t{}\n", next, shorten(without_ending(lines[next - 1]), line_limit));
-  }
-  if (to_utf8(text) != text) {
-    text += fmt::format("[{} is not UTF-8. Each {} stands for bytes that cannot be shown.]\n",
-                        file.name, replacement_character);
-  }
-  if (next <= lines.size()) {
-    text += fmt::format("[{} has {} lines. Go on with offset {}.]", file.name, lines.size(), next);
-  }
-  return {.text = std::move(text), .summary = count_of(next - first, "line")};
+Content read_content(const Draft& draft, const File& file) {
+  std::optional<std::string> bytes = draft.read_unsaved(file.place);
+  const bool is_recoded =
+      bytes && count_beyond_ascii(*bytes) > 0 && is_saved_as_legacy(draft, file);
+  if (!bytes) bytes = read_from_view(draft, file);
+  Content content{.codec = FileCodec(bytes, is_recoded ? NamedEncoding() : file.encoding),
+                  .is_recoded = is_recoded};
+  if (!bytes) return content;
+  content.hash = changes::hash_of(*bytes);
+  content.text = content.codec.decode(*std::move(bytes));
+  return content;
 }
 
-bool is_stale(const ToolContext& context, const File& file,
-              const std::optional<std::string>& content) {
+Content read_existing(const Draft& draft, const File& file) {
+  Content content = read_content(draft, file);
+  if (!content.text) throw Error("{} does not exist. Use file_list to find it.", file.name);
+  return content;
+}
+
+bool is_stale(const ToolContext& context, const File& file, const Content& content) {
   const auto seen = context.seen.find(file.absolute_path);
-  return content && seen != context.seen.end() && seen->second != changes::hash_of(*content);
+  return content.hash && seen != context.seen.end() &&
+         SeenFile(seen->second).hash() != *content.hash;
+}
+
+/// What the model has seen of this very version.
+SeenFile seen_of(const ToolContext& context, const File& file, const Content& content) {
+  const auto seen = context.seen.find(file.absolute_path);
+  if (!content.hash || seen == context.seen.end() || is_stale(context, file, content))
+    return SeenFile(content.hash.value_or(""));
+  return SeenFile(seen->second);
+}
+
+/// Lines and columns count from 1.
+struct Selection {
+  size_t first = 1;
+  size_t count = 0;
+  /// If set, only the first line is shown, from this byte on.
+  std::optional<size_t> column;
+  /// How many bytes the lines may take.
+  size_t room = 0;
+};
+
+struct Excerpt {
+  std::string text;
+  size_t lines = 0;
+  /// The first line that is cut.
+  std::optional<CutLine> cut;
+};
+
+/// Where in a line a column is, moved back to the start of its character.
+size_t offset_of_column(std::string_view line, const Selection& selection) {
+  const size_t offset = selection.column.value_or(1) - 1;
+  if (offset > line.size())
+    throw Error("Line {} has only {}.", selection.first, count_of(line.size(), "byte"));
+  return shown_part(line, offset).size();
+}
+
+Excerpt show_lines(std::string_view body, const Selection& selection, SeenFile& seen) {
+  Excerpt excerpt;
+  size_t start = changes::size_of_lines(body, selection.first - 1);
+  for (; start < body.size() && excerpt.lines < selection.count; ++excerpt.lines) {
+    const std::string_view whole =
+        body.substr(start, changes::size_of_lines(body.substr(start), 1));
+    const std::string_view line = without_ending(whole);
+    const size_t skipped = offset_of_column(line, selection);
+    const std::string_view shown =
+        shown_part(line.substr(skipped), selection.column ? selection.room : line_limit);
+    const size_t end = skipped + shown.size();
+    const size_t number = selection.first + excerpt.lines;
+    const std::string row =
+        fmt::format("{}\t{}{}\n", number, shown, end < line.size() ? cut_marker : "");
+    if (excerpt.lines > 0 && excerpt.text.size() + row.size() > selection.room) break;
+    excerpt.text += row;
+    if (end < line.size() && !excerpt.cut) excerpt.cut = {number, end + 1};
+    seen.add_shown(start + skipped, start + (end < line.size() ? end : whole.size()), body.size());
+    start += whole.size();
+  }
+  return excerpt;
+}
+
+Result read_lines(ToolContext& context, const File& file, const Selection& selection) {
+  const Content content = read_existing(context.workspace.lock().draft(), file);
+  const std::string_view body = content.body();
+  SeenFile seen = seen_of(context, file, content);
+  auto [text, count, cut] = show_lines(body, selection, seen);
+  const auto total =
+      static_cast<size_t>(std::ranges::count(body, '\n')) + (body.ends_with('\n') ? 0 : 1);
+  if (count == 0 && !body.empty())
+    throw Error("{} has only {}.", file.name, count_of(total, "line"));
+  context.seen[file.absolute_path] = seen.stored();
+  if (body.empty()) return {.text = fmt::format("{} is empty.", file.name), .summary = "empty"};
+
+  if (to_utf8(text) != text) {
+    text += fmt::format("[{} is not UTF-8. Each {} stands for bytes that cannot be shown. {}]\n",
+                        file.name, replacement_character, content.codec.advice());
+  }
+  if (cut) text += fmt::format("[A long line is cut at its {}. {}]\n", cut_marker, cut->advice());
+  if (const size_t next = selection.first + count; next <= total && !selection.column)
+    text += fmt::format("[{} has {} lines. Go on with offset {}.]", file.name, total, next);
+  return {.text = std::move(text), .summary = count_of(count, "line")};
 }
 
 /// An edit that has been worked out, with what to tell the model once it is made.
 struct Proposal {
-  /// In the file's own encoding.
-  Edit edit;
+  Content before;
+  /// The new text, and the same in the file's own encoding.
+  std::string after;
+  std::string bytes;
   std::string report;
+  /// Whether the model has given all of the text.
+  bool is_whole = false;
+
+  Edit edit() && { return {std::move(before.text), std::move(after)}; }
 };
 
-Edit decoded(Edit edit) {
-  if (edit.before) edit.before = decode_text(*std::move(edit.before));
-  edit.after = decode_text(std::move(edit.after));
-  return edit;
+Proposal propose_text(Content before, std::string after, std::string report) {
+  if (before.is_recoded && count_beyond_ascii(after) > count_beyond_ascii(before.body())) {
+    throw Error(
+        "Nothing changed: the file is not UTF-8 and has unsaved edits, so characters beyond ASCII "
+        "could be garbled in it. Ask the user to save it first.");
+  }
+  before.codec.require_one_encoding(before.body(), after);
+  std::string bytes = before.codec.encode(after);
+  return {std::move(before), std::move(after), std::move(bytes), std::move(report)};
 }
 
 using Proposer = std::function<Proposal(const Draft&)>;
@@ -116,18 +221,27 @@ Proposal write_to_draft(workspace::Workspace& workspace, const File& file,
                         const Proposer& propose) {
   const workspace::LockedWorkspace locked = workspace.lock();
   Proposal proposal = propose(locked.draft());
-  if (proposal.edit.after.size() > changes::text_limit)
+  if (proposal.bytes.size() > changes::text_limit)
     throw Error("The file would be larger than 16 MiB.");
-  locked.draft().write_file(file.place, proposal.edit.after);
+  locked.draft().write_file(file.place, proposal.bytes);
   return proposal;
 }
 
-Result write(ToolContext& context, const File& file, const Proposer& propose) {
-  auto [edit, report] = write_to_draft(context.workspace, file, propose);
+void note_written(ToolContext& context, const File& file, const Proposal& proposal) {
   // An edit does not show the model what else has changed.
-  if (!is_stale(context, file, edit.before))
-    context.seen[file.absolute_path] = changes::hash_of(edit.after);
-  edit = decoded(std::move(edit));
+  if (is_stale(context, file, proposal.before)) return;
+  const std::string_view body = without_bom(proposal.after);
+  SeenFile seen = seen_of(context, file, proposal.before);
+  seen.follow_edit(changes::hash_of(proposal.bytes), proposal.before.body(), body);
+  if (proposal.is_whole) seen.add_shown(0, body.size(), body.size());
+  context.seen[file.absolute_path] = seen.stored();
+}
+
+Result write(ToolContext& context, const File& file, const Proposer& propose) {
+  Proposal proposal = write_to_draft(context.workspace, file, propose);
+  note_written(context, file, proposal);
+  std::string report = proposal.report;
+  Edit edit = std::move(proposal).edit();
   const auto counts =
       changes::count_lines(changes::diff_lines(edit.before.value_or(""), edit.after, 0));
   return {.text = std::move(report),
@@ -137,16 +251,17 @@ Result write(ToolContext& context, const File& file, const Proposer& propose) {
 
 Proposal rewrite(const ToolContext& context, const Draft& draft, const File& file,
                  const std::string& content) {
-  std::optional<std::string> before = read_bytes(draft, file);
+  Content before = read_content(draft, file);
   if (is_stale(context, file, before)) {
     throw Error("Nothing changed: {} has changed since you read it. Read it again first.",
                 file.name);
   }
-  std::string after =
-      before ? encode_text(rewrite_text(decode_text(*before), content), encoding_of(*before))
-             : content;
-  std::string report = fmt::format("{} {}.", before ? "Rewrote" : "Created", file.name);
-  return {{std::move(before), std::move(after)}, std::move(report)};
+  std::string after = before.text ? rewrite_text(*before.text, content) : content;
+  seen_of(context, file, before).require_unseen_kept(before.body(), without_bom(after));
+  std::string report = fmt::format("{} {}.", before.text ? "Rewrote" : "Created", file.name);
+  Proposal proposal = propose_text(std::move(before), std::move(after), std::move(report));
+  proposal.is_whole = true;
+  return proposal;
 }
 
 Action edit_action(ToolContext& context, const File& file, const char* verb,
@@ -155,20 +270,27 @@ Action edit_action(ToolContext& context, const File& file, const char* verb,
       .card = {Kind::edit, fmt::format("{} {}", verb, file.name), file.absolute_path},
       .request = {policy::Act::write, file.absolute_path},
       .run = [=, &context](const Grant&) { return write(context, file, propose); },
-      .preview = [propose,
-                  &context] { return decoded(propose(context.workspace.lock().draft()).edit); }};
+      .preview = [propose, &context] { return propose(context.workspace.lock().draft()).edit(); }};
 }
 
 Action prepare_read(const Arguments& arguments, ToolContext& context) {
   constexpr std::int64_t most = std::numeric_limits<int>::max();
   const File file = file_in(arguments, context, Intent::read);
-  const auto first = static_cast<size_t>(
-      std::max<std::int64_t>(arguments.number("offset", 0, most).value_or(1), 1));
-  const auto count =
-      static_cast<size_t>(arguments.number("limit", 1, most).value_or(default_lines));
+  const size_t remarks = remarks_size + 2 * file.name.size();
+  Selection selection{
+      .first = static_cast<size_t>(
+          std::max<std::int64_t>(arguments.number("offset", 0, most).value_or(1), 1)),
+      .count = static_cast<size_t>(arguments.number("limit", 1, most).value_or(default_lines)),
+      .room =
+          std::clamp(std::max(context.result_limit, remarks) - remarks, line_limit, read_limit)};
+  // Some models fill in every argument, and mean nothing by a column of 0 or 1.
+  if (const auto column = arguments.number("column", 0, most).value_or(1); column > 1) {
+    selection.column = static_cast<size_t>(column);
+    selection.count = 1;
+  }
   return {.card = {Kind::read, "Read " + file.name, file.absolute_path},
           .request = {policy::Act::read, file.absolute_path},
-          .run = [=, &context](const Grant&) { return read_lines(context, file, first, count); }};
+          .run = [=, &context](const Grant&) { return read_lines(context, file, selection); }};
 }
 
 Action prepare_write(const Arguments& arguments, ToolContext& context) {
@@ -188,13 +310,12 @@ Action prepare_edit(const Arguments& arguments, ToolContext& context) {
   const std::string new_text = arguments.text("new_text");
   const bool replace_all = arguments.flag("replace_all");
   Action action = edit_action(context, file, "Edit", [=](const Draft& draft) {
-    std::string before = read_existing_bytes(draft, file);
-    EditedText edited = replace_text(decode_text(before), old_text, new_text, replace_all);
-    std::string report = fmt::format("Edited {}: {}, from line {}{}.", file.name,
-                                     count_of(edited.replacements, "replacement"), edited.line,
-                                     edited.was_exact ? "" : ", matched by ignoring whitespace");
-    std::string after = encode_text(std::move(edited.content), encoding_of(before));
-    return Proposal{{std::move(before), std::move(after)}, std::move(report)};
+    Content before = read_existing(draft, file);
+    EditedText edited = replace_text(before.text.value_or(""), old_text, new_text, replace_all);
+    std::string report = fmt::format(
+        "Edited {}: {}, from line {}{}{}.", file.name, count_of(edited.replacements, "replacement"),
+        edited.line, edited.ignored.empty() ? "" : ", matched by ignoring ", edited.ignored);
+    return propose_text(std::move(before), std::move(edited.content), std::move(report));
   });
   // A failed match quotes the file, so an edit is a read too.
   action.prerequisite = {{Kind::read, "Read " + file.name, file.absolute_path},
@@ -209,7 +330,8 @@ Tool file_read_tool() {
     "type": "object", "required": ["path"], "properties": {
       "path": {"type": "string"},
       "offset": {"type": "integer", "description": "First line, from 1"},
-      "limit": {"type": "integer", "description": "Number of lines"}}})"},
+      "limit": {"type": "integer", "description": "Number of lines"},
+      "column": {"type": "integer", "description": "To go on in a cut line"}}})"},
           prepare_read};
 }
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "process/git.hpp"
+#include "tools/named_encoding.hpp"
 #include "tools/tool.hpp"
 
 namespace galley::tools {
@@ -17,14 +17,17 @@ constexpr std::int64_t last_line = 1'000'000'000;
 std::string reviewed_text(const ToolContext& context, const sandbox::Place& place,
                           const std::stop_token& stop) {
   const std::string name = context.jail.display(place);
+  const auto decode = [&](const std::string& bytes) {
+    return FileCodec(bytes, named_encoding(context, place)).decode(bytes);
+  };
   if (!context.reviewed_commit.empty()) {
     const process::Git git(context.runtime.launcher(), context.jail.roots().front(), stop);
-    process::ProgramResult blob =
+    const process::ProgramResult blob =
         git.try_run({"cat-file", "blob", fmt::format("{}:./{}", context.reviewed_commit, name)});
-    if (blob.status == 0) return decode_text(std::move(blob.output));
+    if (blob.status == 0) return decode(blob.output);
   } else if (const sandbox::ReadOnlyTree& view = context.workspace.backend().view(place.layer);
              view.stat(place.path).kind == sandbox::Kind::file) {
-    return decode_text(view.open_file(place.path).read(changes::text_limit));
+    return decode(view.open_file(place.path).read(changes::text_limit));
   }
   throw Error("There is no file {}. For a deleted one, name a line that depends on it.", name);
 }

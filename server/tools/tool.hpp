@@ -35,8 +35,10 @@ struct ToolContext {
   Editor* editor = nullptr;
   /// Null for a sub-agent, which starts none of its own.
   SubagentControl* subagents = nullptr;
-  /// By absolute path, the hash of each file as the model last saw it.
+  /// By absolute path, each file as the model last saw it, in the stored form of `SeenFile`.
   std::map<std::string, std::string> seen;
+  /// A longer result does not reach the model whole.
+  size_t result_limit = std::string::npos;
   /// If set, a code review's findings refer to this commit's files.
   std::string reviewed_commit;
   std::vector<Skill> skills;

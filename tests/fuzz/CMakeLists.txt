@@ -28,8 +28,9 @@ function(galley_parsers name)
   target_sources(galley_fuzz PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
-galley_parsers(edit server/changes/diff/hunks.cpp server/tools/text/text_edit.cpp
-  server/tools/text/text_match.cpp)
+galley_parsers(edit server/base/characters.cpp server/changes/diff/abridgement.cpp
+  server/changes/diff/hunks.cpp server/tools/text/long_lines.cpp server/tools/text/look_alikes.cpp
+  server/tools/text/text_edit.cpp server/tools/text/text_match.cpp)
 galley_parsers(model protocol/src/json.cpp server/base/text.cpp server/http/event_stream.cpp
   server/model/api/codec.cpp server/model/api/printed_calls.cpp server/model/api/text_filter.cpp)
 galley_parsers(network sandbox/src/network/hosts.cpp sandbox/src/network/proxy_request.cpp

@@ -99,7 +99,8 @@ Target edit_target() {
           check_edit,
           {"one\ntwo\nthree\n\ftwo\f2\n2", "a\r\nb\r\nc\r\n\fa\nb\fa\nx\nb", "a a\na\fa\fbb\fall",
            "\tif (a) {\n\t\tb();\n\t}\n\f  if (a) {\n    b();\n\f  if (a) {\n    c();\n",
-           "\uFEFFfirst\nlast\flast\n\fend\n", "caf\xE9\nb\n\fcaf\uFFFD\nb\fcaf\uFFFD\nc"}};
+           "\uFEFFfirst\nlast\flast\n\fend\n", "caf\xE9\nb\n\fcaf\uFFFD\nb\fcaf\uFFFD\nc",
+           "a\u00A0\u201Cb\u200B\u201D\r\nc\r\n\fa \"b\"\nc\fa \"d\"\nc"}};
 }
 
 }  // namespace galley::fuzz

@@ -2,6 +2,8 @@
 
 #include "base/text.hpp"
 #include "support.hpp"
+#include "tools/text/editorconfig.hpp"
+#include "tools/text/file_codec.hpp"
 
 using namespace galley;
 
@@ -64,10 +66,54 @@ TEST_CASE("bytes that are not UTF-8 are never replaced by their stand-in") {
   CHECK(edited("caf\xE9 1\n", " 1", " 2") == "caf\xE9 2\n");
 }
 
-TEST_CASE("UTF-8 is not mixed into a file in another encoding") {
-  CHECK(mentions(refusal("caf\xE9\nb\n", "b", "naïve"), "not UTF-8"));
-  CHECK(mentions(failure_of([] { tools::rewrite_text("caf\xE9\n", "café\n"); }), "not UTF-8"));
-  CHECK(edited("é é \xFF\nb\n", "b", "naïve") == "é é \xFF\nnaïve\n");
+TEST_CASE("UTF-8 is not mixed into a file in an unknown encoding") {
+  const auto add_to = [](const std::string& bytes) {
+    tools::FileCodec(bytes, {}).require_one_encoding(bytes, bytes + "naïve");
+  };
+  CHECK(mentions(failure_of([&] { add_to("caf\xE9\n"); }), "not UTF-8"));
+  CHECK_NOTHROW(add_to("é é \xFF\n"));
+}
+
+TEST_CASE("each editor's name for an encoding is understood") {
+  const std::vector<std::array<std::string, 3>> cases = {
+      {"iso88591", "é", "\xE9"}, {"iso-8859-15", "€", "\xA4"},       {"windows1252", "€", "\x80"},
+      {"cp1251", "я", "\xFF"},   {"windows1255", "ש", "\xF9"},       {"koi8r", "я", "\xD1"},
+      {"macroman", "é", "\x8E"}, {"shiftjis", "\\あ", "\\\x82\xA0"}, {"euc-jp", "あ", "\xA4\xA2"},
+      {"gbk", "中", "\xD6\xD0"}, {"euckr", "한", "\xC7\xD1"},        {"cp437", "é", "\x82"}};
+  for (const auto& [name, text, bytes] : cases) {
+    const tools::FileCodec codec(bytes, {name, "the editor"});
+    CHECK(codec.decode(bytes) == text);
+    CHECK(codec.encode(text) == bytes);
+  }
+}
+
+TEST_CASE("an .editorconfig's sections match as its specification says") {
+  const auto matches = [](const std::string& section, std::string_view path) {
+    return tools::parse_editorconfig("[" + section + "]\ncharset = x", path).charset.has_value();
+  };
+  const std::vector<std::array<std::string, 3>> cases = {
+      // A section, a path that it matches, and one that it does not.
+      {"*.c", "a/b.c", "b.cc"},  {"a/*.c", "a/b.c", "x/a/b.c"},
+      {"/a*", "ab", "a/b"},      {"a/**.c", "a/b/c.c", "b/c.c"},
+      {"a/**/z", "a/z", "az"},   {"**/z", "z", "az"},
+      {"?.c", "é.c", "ab.c"},    {"[a-c].c", "b.c", "d.c"},
+      {"[!ab].c", "c.c", "a.c"}, {"*.{c,{h,i}pp,}", "a.ipp", "a.h"},
+      {"{one}", "{one}", "one"}, {"f{3..12}", "f10", "f13"},
+      {"a\\*", "a*", "ab"},      {"{a,b", "{a,b", "a"}};
+  for (const auto& [section, path, other] : cases) {
+    CAPTURE(section);
+    CHECK(matches(section, path));
+    CHECK_FALSE(matches(section, other));
+  }
+}
+
+TEST_CASE("a match through look-alikes keeps them wherever the text is repeated") {
+  CHECK(edited("say \u201Chi\u201D\u00A0now\n", "\"hi\" now", "\"bye\" now, ok") ==
+        "say \u201Cbye\u201D\u00A0now, ok\n");
+  CHECK(edited("\u200Ba\u200Bb\u2013c\u200B\r\nd\r\n", "ab-c\nd", "ab-c\ne") ==
+        "\u200Ba\u200Bb\u2013c\u200B\r\ne\r\n");
+  CHECK(edited("it's 1\n", "it\u2019s 1", "it\u2019s 2") == "it's 2\n");
+  CHECK(edited("a\u00A0b\na b\n", "a b", "c") == "a\u00A0b\nc\n");
 }
 
 TEST_CASE("a rewrite keeps the endings of lines that it leaves alone") {

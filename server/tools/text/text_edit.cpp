@@ -8,6 +8,8 @@
 #include "base/text.hpp"
 #include "changes/diff/hunks.hpp"
 #include "galley/sandbox/error.hpp"
+#include "tools/text/long_lines.hpp"
+#include "tools/text/look_alikes.hpp"
 #include "tools/text/text_match.hpp"
 
 namespace galley::tools {
@@ -60,16 +62,16 @@ size_t line_at(std::string_view content, size_t offset) {
 }
 
 [[noreturn]] void refuse_ambiguity(std::string_view content, std::span<const Match> matches,
-                                   bool is_loose) {
+                                   std::string_view ignored) {
   std::vector<size_t> lines;
   for (const Match& match : matches.first(std::min(matches.size(), listed_lines_limit))) {
     lines.push_back(line_at(content, match.offset));
   }
   throw Error("Nothing changed: old_text occurs {} times{}, at lines {}{}. {}", matches.size(),
-              is_loose ? " if whitespace is ignored" : "", fmt::join(lines, ", "),
-              matches.size() > lines.size() ? " and more" : "",
-              is_loose ? "Copy it exactly, with more lines around it."
-                       : "Add lines around it to make it unique, or set replace_all.");
+              ignored.empty() ? "" : fmt::format(" if {} is ignored", ignored),
+              fmt::join(lines, ", "), matches.size() > lines.size() ? " and more" : "",
+              !ignored.empty() ? "Copy it exactly, with more lines around it."
+                               : "Add lines around it to make it unique, or set replace_all.");
 }
 
 EditedText apply_matches(std::string_view content, const std::vector<Match>& matches,
@@ -87,13 +89,46 @@ EditedText apply_matches(std::string_view content, const std::vector<Match>& mat
   return result;
 }
 
+/// Looks for a cut line in `text`, which is called `argument`.
+void require_no_cut_line(std::string_view content, std::string_view text,
+                         std::string_view argument) {
+  const auto cut = find_cut_copy(content, text);
+  if (!cut) return;
+  throw Error(
+      "Nothing changed: line {} is longer than file_read shows, and {} has it only as far as the "
+      "cut. Use file_edit on a part of that line, without the {}. {}",
+      cut->line, argument, cut_marker, cut->advice());
+}
+
+[[noreturn]] void refuse_miss(std::string_view content, std::string_view old_text) {
+  require_no_cut_line(content, old_text, "old_text");
+  throw Error("Nothing changed: old_text is not in the file. {}", nearest_text(content, old_text));
+}
+
+EditedText replace_look_alike(std::string_view content, const std::string& old_text,
+                              const std::string& new_text) {
+  const std::vector<Match> matches = find_with_look_alikes(content, old_text);
+  if (matches.empty()) refuse_miss(content, old_text);
+  const std::string found = as_shown(content.substr(matches.front().offset, matches.front().size));
+  const std::string in_file = list_look_alikes(found, old_text);
+  const std::string ignored =
+      in_file.empty() ? "the form of quotes, dashes and spaces" : "the file's use of " + in_file;
+  if (matches.size() > 1) refuse_ambiguity(content, matches, ignored);
+  const auto kept = keep_look_alikes(new_text, old_text, found);
+  if (!kept) refuse_miss(content, old_text);
+  if (*kept == found && !in_file.empty())
+    throw Error("Nothing changed: the file has {}. To replace that, copy it into old_text.",
+                in_file);
+  EditedText result = apply_matches(content, matches, *kept);
+  result.ignored = ignored;
+  return result;
+}
+
 EditedText replace_loosely(std::string_view content, const std::string& old_text,
                            std::string new_text) {
   const std::vector<Match> matches = find_lines(content, old_text);
-  if (matches.empty())
-    throw Error("Nothing changed: old_text is not in the file. {}",
-                nearest_text(content, old_text));
-  if (matches.size() > 1) refuse_ambiguity(content, matches, true);
+  if (matches.empty()) return replace_look_alike(content, old_text, new_text);
+  if (matches.size() > 1) refuse_ambiguity(content, matches, "whitespace");
   const std::string found = as_shown(content.substr(matches.front().offset, matches.front().size));
   // The file's last line may lack the newline that both texts end in.
   if (old_text.ends_with('\n') && new_text.ends_with('\n') && !found.ends_with('\n'))
@@ -104,7 +139,7 @@ EditedText replace_loosely(std::string_view content, const std::string& old_text
                 shorten(found, 2000));
   }
   EditedText result = apply_matches(content, matches, *indented);
-  result.was_exact = false;
+  result.ignored = "whitespace";
   return result;
 }
 
@@ -114,31 +149,8 @@ EditedText replace_in_body(std::string_view body, std::string_view old_text,
   std::vector<Match> matches = replace_all ? std::vector<Match>() : find_exactly(body, old_text);
   if (matches.empty()) matches = find_with_any_endings(body, as_shown(old_text));
   if (matches.empty()) return replace_loosely(body, as_shown(old_text), new_text);
-  if (matches.size() > 1 && !replace_all) refuse_ambiguity(body, matches, false);
+  if (matches.size() > 1 && !replace_all) refuse_ambiguity(body, matches, "");
   return apply_matches(body, matches, new_text);
-}
-
-/// How many of the characters beyond ASCII are valid UTF-8, and how many are not.
-struct Census {
-  size_t valid = 0;
-  size_t invalid = 0;
-};
-
-Census census_of(std::string_view bytes) {
-  const std::string text = to_utf8(bytes);
-  const auto starts_character = [](unsigned char byte) { return byte >= 0xC0; };
-  const size_t invalid =
-      occurrences(text, replacement_character) - occurrences(bytes, replacement_character);
-  return {static_cast<size_t>(std::ranges::count_if(text, starts_character)) - invalid, invalid};
-}
-
-/// A UTF-8 file can have a stray byte, and text in another encoding can be valid by chance.
-void require_one_encoding(std::string_view before, std::string_view after) {
-  const Census census = census_of(before);
-  if (census.invalid <= census.valid || census_of(after).valid <= census.valid) return;
-  throw Error(
-      "Nothing changed: the file is not UTF-8, so characters beyond ASCII would be garbled in it. "
-      "Keep to ASCII, or use a command that knows its encoding, such as iconv.");
 }
 
 std::string bom_of(std::string_view content) {
@@ -160,7 +172,9 @@ EditedText replace_text(std::string_view content, std::string_view old_text,
   result.content.insert(0, bom_of(content));
   if (result.content == content)
     throw Error("Nothing changed: new_text is what the file already has.");
-  require_one_encoding(content, result.content);
+  // An edit keeps the rest of a line, so only the marker can be copied by mistake.
+  if (occurrences(new_text, cut_marker) > occurrences(old_text, cut_marker))
+    require_no_cut_line(without_bom(content), new_text, "new_text");
   return result;
 }
 
@@ -170,9 +184,8 @@ std::string rewrite_text(std::string_view content, std::string_view new_text) {
   // Without a line ending to go by, the model's own are kept.
   const std::string_view ending =
       usual_ending(body.find('\n') != std::string_view::npos ? body : new_text);
-  std::string result = bom + restyle(body, as_shown(without_bom(new_text)), ending);
-  require_one_encoding(content, result);
-  return result;
+  require_no_cut_line(body, without_bom(new_text), "content");
+  return bom + restyle(body, as_shown(without_bom(new_text)), ending);
 }
 
 }  // namespace galley::tools

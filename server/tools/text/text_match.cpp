@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <map>
 
+#include "base/characters.hpp"
 #include "base/text.hpp"
+#include "tools/text/look_alikes.hpp"
 
 namespace galley::tools {
 namespace {
@@ -60,6 +63,27 @@ std::optional<std::string> translate(std::string_view indent, const Indents& ind
   if (!std::ranges::all_of(indents, is_shifted) || (is_mixed && !prefix.empty()))
     return std::nullopt;
   return result;
+}
+
+/// Names the character at which the file parts from `text`, if either of the two is beyond ASCII.
+std::string first_difference(std::string_view content, std::string_view text) {
+  const std::string shown = to_utf8(with_plain_endings(content));
+  size_t agreed = 0;
+  for (size_t step = std::bit_floor(text.size()); step > 0; step /= 2) {
+    if (agreed + step < text.size() &&
+        shown.find(text.substr(0, agreed + step)) != std::string::npos)
+      agreed += step;
+  }
+  const size_t start = shown.find(text.substr(0, agreed));
+  while (agreed > 0 && is_continuation(text[agreed])) {
+    --agreed;
+  }
+  const std::string_view written = first_character(text.substr(agreed));
+  const std::string_view actual = first_character(std::string_view(shown).substr(start + agreed));
+  if (agreed < 3 || actual.empty() || written.size() + actual.size() == 2) return "";
+  const auto line = std::ranges::count(std::string_view(shown).substr(0, start + agreed), '\n') + 1;
+  return fmt::format("Line {} has {} where old_text has {}. ", line, describe_character(actual),
+                     describe_character(written));
 }
 
 }  // namespace
@@ -145,8 +169,8 @@ std::string nearest_text(std::string_view content, std::string_view text) {
   if (content.find('\n') == std::string_view::npos && content.find('\r') != std::string_view::npos)
     return "Its lines end in CR alone, so write \\r for each line break, in both texts.";
   const auto lines = split_lines(content);
-  const auto have = squeezed(lines);
-  const auto wanted = squeezed(split_lines(text));
+  const auto have = squeezed(split_lines(with_plain_characters(content)));
+  const auto wanted = squeezed(split_lines(with_plain_characters(text)));
   std::map<std::string_view, size_t> position;
   for (size_t line = 0; line < wanted.size(); ++line) {
     if (wanted[line].size() > 2) position.emplace(wanted[line], line);
@@ -157,12 +181,17 @@ std::string nearest_text(std::string_view content, std::string_view text) {
     const auto found = position.find(have[line]);
     if (found != position.end()) ++votes[line - std::min(line, found->second)];
   }
-  if (votes.empty()) return "Read the file again, and copy the text without the line numbers.";
+  const std::string difference = first_difference(content, text);
+  if (votes.empty())
+    return difference + "Read the file again, and copy the text without the line numbers.";
   const size_t first =
       std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
   const std::string_view last = lines[std::min(first + wanted.size(), lines.size()) - 1];
-  return fmt::format("The closest text starts at line {}:\n{}", first + 1,
-                     shorten({lines[first].begin(), last.end()}, 2000));
+  const std::string closest = shorten({lines[first].begin(), last.end()}, 2000);
+  const std::string unusual = list_look_alikes(closest, text);
+  return fmt::format("{}The closest text{} starts at line {}:\n{}", difference,
+                     unusual.empty() ? "" : fmt::format(", which has {},", unusual), first + 1,
+                     closest);
 }
 
 }  // namespace galley::tools

@@ -115,3 +115,86 @@ scenario("a conflict in UTF-16 is marked, and can be resolved", async (world) =>
   await adapter.decide("f", "accept");
   assert.deepEqual(world.read("f", null), utf16le("a\nboth\n"));
 });
+
+const latin1 = (text) => Buffer.from(text, "latin1");
+const LATIN1_RULE = "[*.{txt,ini}]\ncharset = latin1\n";
+
+scenario("a file is read and written in the encoding that .editorconfig names", async (world) => {
+  world.write(".editorconfig", LATIN1_RULE);
+  world.write("sub/a.txt", latin1("café\r\nb\r\n"));
+  world.write("b.txt", latin1("café\n"));
+  world.write("ascii.txt", "plain\n");
+  const [shown] = await world.run([
+    read("sub/a.txt"),
+    edit("sub/a.txt", "café\nb", "café crème\nthé"),
+    write("b.txt", "café\nnaïve\n"),
+    edit("ascii.txt", "plain", "é"),
+    write("new.ini", "é\n"),
+    write("other.md", "é\n"),
+  ]);
+  assert.equal(shown, "1\tcafé\n2\tb\n");
+  await world.galley("land");
+  assert.deepEqual(
+    ["sub/a.txt", "b.txt", "ascii.txt", "new.ini", "other.md"].map((name) =>
+      world.read(name, "latin1"),
+    ),
+    ["café crème\r\nthé\r\n", "café\nnaïve\n", "é\n", "é\n", "\xc3\xa9\n"],
+  );
+});
+
+scenario("with no encoding named, the refusal names a fix that works", async (world) => {
+  world.write("a.txt", latin1("café\nb\n"));
+  const results = await world.run([
+    edit("a.txt", "b", "é"),
+    write(".editorconfig", LATIN1_RULE),
+    edit("a.txt", "b", "5 €"),
+    edit("a.txt", "b", "é"),
+  ]);
+  assert.match(results[0], /^Nothing changed.*\.editorconfig, as in `charset = latin1`/);
+  assert.match(results[2], /^Nothing changed: .editorconfig names latin1.*lacks "€" \(U\+20AC\)/);
+  await world.galley("land");
+  assert.deepEqual(world.read("a.txt", null), latin1("café\né\n"));
+});
+
+scenario("the nearest .editorconfig counts, and none above a root one", async (world) => {
+  world.write("~/w/.editorconfig", "\ufeff[app/**.txt]\r\nCharset = Latin1\r\n");
+  world.write("unset/.editorconfig", "[*]\ncharset = latin1\n[a.txt]\ncharset = unset\n");
+  world.write("root/.editorconfig", "root = true\n");
+  world.write("wide/.editorconfig", "[*]\ncharset = utf-16le\n");
+  world.sh("mkdir pipe; mkfifo pipe/.editorconfig");
+  const names = ["a.txt", "pipe/a.txt", "unset/a.txt", "root/a.txt", "wide/a.txt"];
+  await world.run(names.map((name) => write(name, "é")));
+  await world.galley("land");
+  assert.deepEqual(
+    names.map((name) => world.read(name, "hex")),
+    ["e9", "e9", "c3a9", "c3a9", "fffee900"],
+  );
+});
+
+scenario("a named encoding that the file is not in garbles nothing", async (world) => {
+  world.write(".editorconfig", `${LATIN1_RULE}[odd]\ncharset = no-such\n`);
+  world.write("a.txt", "café\nb\n");
+  world.write("odd", latin1("café\nb\n"));
+  const results = await world.run([edit("a.txt", "b", "€"), edit("odd", "b", "é")]);
+  assert.match(results[1], /cannot be read as no-such, which .editorconfig names/);
+  await world.galley("land");
+  assert.equal(world.read("a.txt"), "café\n€\n");
+});
+
+scenario("UTF-8 from an unsaved buffer is not mixed into a Latin-1 file", async (world) => {
+  const text = `café\n${numbered(20)}`;
+  world.write(".editorconfig", LATIN1_RULE);
+  world.write("a.txt", latin1(text));
+  const adapter = await Adapter.open(world);
+  adapter.type("a.txt", `${text}typed é\n`);
+  const [shown, refusal] = await adapter.run([
+    read("a.txt"),
+    edit("a.txt", "line 10", "é"),
+    edit("a.txt", "line 10", "ten"),
+  ]);
+  assert.match(shown, /^1\tcafé\n[^]*typed é\n$/);
+  assert.match(refusal, /Ask the user to save it first/);
+  await adapter.decide("a.txt", "accept");
+  assert.equal(adapter.buffer("a.txt"), `${text.replace("line 10", "ten")}typed é\n`);
+  assert.deepEqual(world.read("a.txt", null), latin1(text));
+});

@@ -153,3 +153,41 @@ scenario("a bad call is answered with what to do instead", async (world) => {
   ];
   expected.forEach((pattern, at) => assert.match(results[at], pattern));
 });
+
+for (const [name, before, from, to, expected] of [
+  ["a no-break space", "10\u00a0km far\n", "10 km far", "10 km away", "10\u00a0km away\n"],
+  ["curly quotes", "“it’s old”\r\n", `"it's old"\n`, `"it's new"\n`, "“it’s new”\r\n"],
+  ["dashes", "1–2 — old\n", "1-2 - old", "1-3 - new-ish", "1–3 — new-ish\n"],
+  [
+    "characters without width",
+    "a\u200bb\u00adc = 1\n",
+    "abc = 1",
+    "abc = 2",
+    "a\u200bb\u00adc = 2\n",
+  ],
+]) {
+  scenario(`plain old_text matches, and keeps, ${name}`, async (world) => {
+    world.write("f", before);
+    const [result] = await world.run([edit("f", from, to)]);
+    assert.match(result, /^Edited f.*matched by ignoring.*U\+/);
+    await world.galley("land");
+    assert.equal(world.read("f"), expected);
+  });
+}
+
+scenario("an edit that look-alikes keep from matching is told the difference", async (world) => {
+  world.write("f", "‘x’\n‘x’\nlet p\u0430ss = 1\n\tsay(“a”)\n\tend()\nwait… now\n");
+  const results = await world.run([
+    edit("f", "'x'", "'y'", { replace_all: true }),
+    edit("f", "let pass = 1", "let pass = 2"),
+    edit("f", '  say("a")\n  end()', "  end()"),
+    edit("f", 'say("a")', 'say("a")'),
+    edit("f", "wait... now", "go"),
+  ]);
+  assert.match(results[0], /2 times if .*"‘" \(U\+2018\), "’" \(U\+2019\).*lines 1, 2/);
+  assert.match(results[1], /Line 3 has "\u0430" \(U\+0430\) where old_text has "a" \(U\+0061\)/);
+  assert.match(results[2], /which has "“" \(U\+201C\).*line 4:\n\tsay\(“a”\)/);
+  assert.match(results[3], /the file has "“" \(U\+201C\).*copy it into old_text/);
+  assert.match(results[4], /Line 6 has "…" \(U\+2026\)/);
+  assert.deepEqual(world.waiting, []);
+});
