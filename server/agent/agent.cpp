@@ -89,9 +89,11 @@ class Agent::ActiveTurn final : private LoopHost {
   }
 
   CallResult run(const model::ToolCall& call, const std::stop_token& stop) override {
+    const std::int64_t context = agent_.model_.context_size(stop);
+    agent_.tools_.result_limit =
+        context == 0 ? std::string::npos : conversation::bytes_for(context, 0.25);
     const tools::Result result = runner_.run(call, stop);
-    return {conversation::fit_result(result.text, agent_.model_.context_size(stop)), result.failed,
-            runner_.was_stopped()};
+    return {conversation::fit_result(result.text, context), result.failed, runner_.was_stopped()};
   }
 
   void answer(const model::ToolCall& call, const std::string& text) override {

@@ -48,8 +48,9 @@ scenario(
 );
 
 scenario("the editor reviews and stops during a search that never ends", async (world) => {
-  // Ripgrep waits for a writer to open these ignore rules.
-  world.sh("mkdir sub; mkfifo sub/.gitignore");
+  world.write("~/bin/rg", "#!/bin/sh\nexec sleep 1000\n");
+  world.sh("chmod +x ~/bin/rg");
+  world.env.PATH = `${world.path("~/bin")}:${world.env.PATH}`;
   const adapter = await Adapter.open(world);
   world.model.script = [write("done", "done\n"), call("file_search", { pattern: "x" })];
   const turn = adapter.prompt("go");
