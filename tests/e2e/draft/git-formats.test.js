@@ -22,6 +22,8 @@ function withNewGit(name, body) {
   scenario(name, (world) => {
     fs.cpSync(NEW_GIT, world.path("~/new-git"), { recursive: true });
     world.env.PATH = `${world.path("~/new-git/bin")}:${world.env.PATH}`;
+    // Otherwise it looks for itself where it was installed, which a sandbox may close.
+    world.env.GIT_EXEC_PATH = world.path("~/new-git/bin");
     return body(world);
   });
 }
@@ -72,10 +74,7 @@ for (const [name, run, init, then] of [
       "echo 2 > in/f; git commit -qam two",
       "git switch -qc side; echo new > in/new; git add in/new; git commit -qm three",
     );
-    assert.deepEqual(
-      results.map((result) => /dropped|not landed|fatal/.test(result)),
-      [false, false],
-    );
+    assert.doesNotMatch(results.join(), /dropped|not landed|fatal/);
     assert.match(world.sh(STATE), /^three \(HEAD -> side\)$/m);
     assert.equal(world.sh("git status --short"), "");
     for (const time of ["2001-01-01", "2002-01-01"]) {
