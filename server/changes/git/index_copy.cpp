@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "base/text.hpp"
@@ -13,6 +15,9 @@ namespace {
 
 /// These are CE_VALID, CE_INTENT_TO_ADD and CE_SKIP_WORKTREE. The rest is git's bookkeeping.
 constexpr std::uint32_t meaningful_flags = 0x8000U | (1U << 29U) | (1U << 30U);
+
+/// These are files, links, submodules, and the folders of a sparse index.
+constexpr std::array<mode_t, 5> staged_modes = {0100644, 0100755, 0120000, 0160000, 0040000};
 
 /// An index that is sparse says so with an empty extension, which only one short one may follow.
 bool has_sparse_extension(std::string_view index) {
@@ -50,6 +55,8 @@ class ListingReader {
   IndexEntry entry() {
     IndexEntry entry;
     entry.file.mode = static_cast<mode_t>(number_before(" ", 8));
+    // Git checks little, and may list nonsense from an index that is damaged or has another hash.
+    if (std::ranges::count(staged_modes, entry.file.mode) == 0) is_understood_ = false;
     entry.file.blob = text_before(" ");
     entry.file.stage = number_before("\t");
     entry.file.path = text_before({"\0", 1});
