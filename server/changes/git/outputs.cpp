@@ -127,13 +127,4 @@ const Outputs::TrackedPaths& Outputs::tracked_in(const sandbox::GitLayout& repos
   return tracked;
 }
 
-bool changed_after(const ReadOnlyTree& tree, const std::string& path, Time time, int depth) {
-  const sandbox::Stat stat = tree.stat(path);
-  if (stat.changed > time) return true;
-  if (stat.kind != Kind::folder || depth == 0) return false;
-  return std::ranges::any_of(tree.list(path), [&](const std::string& name) {
-    return changed_after(tree, join(path, name), time, depth - 1);
-  });
-}
-
 }  // namespace galley::changes

@@ -20,6 +20,8 @@ class Outputs {
   std::optional<std::string> output_group(const std::string& path, Time untracked_at = {});
   /// Whether a path is a real folder that git ignores, and that holds no tracked file.
   bool is_output_folder(const std::string& path);
+  /// Whether git's rules ignore a real file, tracked or not.
+  bool ignores_file(const std::string& path) { return real_rules_.ignores(path, false); }
   /// Makes later calls see changed ignore rules and indexes.
   void refresh();
 
@@ -46,8 +48,5 @@ class Outputs {
   std::map<std::string, std::optional<sandbox::GitLayout>> repository_by_folder_;
   std::map<std::string, TrackedPaths> tracked_by_git_folder_;
 };
-
-/// Whether the user has changed a path, or anything up to `depth` levels below it, after `time`.
-bool changed_after(const ReadOnlyTree& tree, const std::string& path, Time time, int depth);
 
 }  // namespace galley::changes

@@ -105,7 +105,7 @@ bool Discovery::is_ordinary(const Place& place) {
 
 bool Discovery::is_ignored(const Place& place, bool is_folder) {
   Outputs& outputs = outputs_[place.layer];
-  return is_folder ? outputs.is_output_folder(place.path) : false;  // TEMP
+  return is_folder ? outputs.is_output_folder(place.path) : outputs.ignores_file(place.path);
 }
 
 bool Discovery::track(const Place& place, Role role, std::string group) {
@@ -114,7 +114,7 @@ bool Discovery::track(const Place& place, Role role, std::string group) {
   Entry& entry = role == Role::output ? entries_.at(place) : require_entry(place, true);
   entry.role = role;
   entry.group = std::move(group);
-  return role != Role::output;
+  return role != Role::output && !is_too_deep(place);
 }
 
 void Discovery::track_output(const Place& place) {
@@ -206,9 +206,12 @@ void Discovery::remember_indexes() {
     const auto repository =
         layer.is_git_folder ? std::nullopt : sandbox::repository_around(layer.path);
     if (!repository) continue;
-    if (const auto place =
-            sandbox::locate(backend_.layers(), sandbox::join(repository->git_folder, "index"))) {
-      update_cached(blobs_, backend_.view(place->layer), place->path, indexes_[*place]);
+    std::vector<sandbox::GitLayout> repositories = sandbox::submodules_of(*repository);
+    repositories.push_back(*repository);
+    for (const sandbox::GitLayout& each : repositories) {
+      if (const auto place =
+              sandbox::locate(backend_.layers(), sandbox::join(each.git_folder, "index")))
+        update_cached(blobs_, backend_.view(place->layer), place->path, indexes_[*place]);
     }
   }
 }

@@ -11,6 +11,10 @@ constexpr std::int64_t torn_bit = 2;
 
 }  // namespace
 
+bool is_too_deep(const Place& place) {
+  return std::ranges::count(place.path, '/') > depth_limit;
+}
+
 bool holds_pinned(const Entries& entries, const Place& place) {
   const auto own = entries.find(place);
   if (own != entries.end() && own->second.pinned) return true;

@@ -61,6 +61,10 @@ struct Entry : Record {
 
 using Entries = std::map<Place, Entry>;
 
+/// Work on a path grows with the cube of its depth, so changes below this many folders cannot land.
+inline constexpr std::ptrdiff_t depth_limit = 200;
+
+bool is_too_deep(const Place& place);
 bool holds_pinned(const Entries& entries, const Place& place);
 
 /// Loads and saves a draft's records in the store, for `Tracker`, under the workspace's lock.
