@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "galley/sandbox/foreign_files.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::sandbox {
@@ -16,8 +17,8 @@ bool has_overlay(const std::string& storage) {
   return false;
 }
 
-/// An ordinary user's overlay can change only what has their own user and group. It mounts all the
-/// same, so this looks at the top of each layer for what they could otherwise write.
+/// An ordinary user's overlay has to copy each file that has another owner or group. One at the top
+/// of a layer suggests that most are such, and a mirror is better at copying everything.
 void require_own_files(const std::vector<Layer>& layers) {
   if (::geteuid() == 0) return;
   for (const Layer& layer : layers) {
@@ -46,6 +47,10 @@ OpenedDraft open_draft(const DraftSpec& spec, DraftKind wanted) {
   } catch (const Error& failure) {
     return {open_mirror_draft(spec), failure.what()};
   }
+}
+
+const ForeignFiles* ForeignFiles::of(const DraftBackend& draft) {
+  return ::geteuid() == 0 ? nullptr : dynamic_cast<const ForeignFiles*>(&draft);
 }
 
 void unlock_views(const DraftBackend& draft) {

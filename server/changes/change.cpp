@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "changes/diff/merge.hpp"
+#include "changes/diff/renames.hpp"
 
 namespace galley::changes {
 namespace {
@@ -63,36 +64,12 @@ void add_to(Change& change, const Place& place, const Entry& entry) {
   if (!change.conflict) change.conflict = conflict_of(entry);
 }
 
-/// The content of a plain addition or removal, by which the two halves of a rename are paired.
-std::optional<std::string> rename_key(const Change& change, ChangeKind kind) {
-  if (change.kind != kind || !change.is_routine()) return std::nullopt;
-  const FileChange& file = change.files.front();
-  const Version& version = kind == ChangeKind::add ? file.after : file.before;
-  if (!version.is_file() || version.size == 0) return std::nullopt;
-  return std::to_string(file.place.layer) + version.blob;
-}
-
-void pair_renames(std::vector<Change>& changes) {
-  std::multimap<std::string, Change*> removed;
-  for (Change& change : changes) {
-    if (auto key = rename_key(change, ChangeKind::remove)) removed.emplace(*key, &change);
-  }
-  for (Change& change : changes) {
-    const auto key = rename_key(change, ChangeKind::add);
-    const auto source = key ? removed.find(*key) : removed.end();
-    if (source == removed.end()) continue;
-    change.kind = ChangeKind::rename;
-    change.files.insert(change.files.begin(), source->second->files.front());
-    source->second->files.clear();
-    removed.erase(source);
-  }
-  std::erase_if(changes, [](const Change& change) { return change.files.empty(); });
-}
-
 std::string revision_of(const Change& change) {
   std::string text;
   for (const auto& [place, before, after] : change.files) {
-    text += std::to_string(place.layer) + place.path + '\0' + to_string(before) + to_string(after);
+    text += std::to_string(place.layer) + place.path + '\0' + to_string(before);
+    // A decision on another change in a renamed folder must not make this one look new.
+    if (change.kind != ChangeKind::rename || !before.is_folder()) text += to_string(after);
   }
   return hash_of(text);
 }
@@ -111,7 +88,7 @@ std::vector<Change> list_changes(const Entries& entries) {
   }
   std::vector<Change> changes;
   std::ranges::move(std::views::values(groups), std::back_inserter(changes));
-  pair_renames(changes);
+  pair_renames(entries, changes);
   for (Change& change : changes) {
     change.revision = revision_of(change);
   }

@@ -14,7 +14,8 @@ enum class ChangeKind : std::uint8_t {
   add,
   modify,
   remove,
-  /// A file moved with its content unchanged. Otherwise a move is a removal and an addition.
+  /// A file moved with its content unchanged, or a folder with those of its files that did.
+  /// Otherwise a move is a removal and an addition.
   rename,
   /// A file became a folder, or the reverse, with all that the folder holds.
   replace,
@@ -41,7 +42,9 @@ struct ChangeConflict {
 struct Change {
   ChangeKind kind = ChangeKind::modify;
   Place place;
-  /// A rename lists the old path and then the new.
+  /// A file's rename lists the old path and then the new. A folder's lists the old folder, the old
+  /// paths in it and then the new ones. That folder is listed as unchanged while other changes wait
+  /// in it, since a decision on the rename must leave those alone.
   std::vector<FileChange> files;
   /// The revision is a hash that changes whenever what would land does.
   std::string revision;
@@ -53,6 +56,9 @@ struct Change {
   /// Returns the place to name in a review: a protected folder, or its file if only one changed.
   const Place& shown_place() const {
     return is_protected && files.size() == 1 ? files.front().place : place;
+  }
+  bool is_folder_rename() const {
+    return kind == ChangeKind::rename && files.front().before.is_folder();
   }
   bool needs_review() const { return kind != ChangeKind::output; }
   /// Whether "accept all" and `bypass` include it.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "changes/diff/renames.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -74,6 +75,22 @@ std::string file_patch(const Blobs& blobs, const std::string& path, const Versio
   return body.empty() ? "" : first_line(path, path) + body;
 }
 
+std::string rename_patch(const std::string& from, const std::string& to, const std::string& modes) {
+  return fmt::format("{}{}similarity index 100%\nrename from {}\nrename to {}\n",
+                     first_line(from, to), modes, git_quote(from), git_quote(to));
+}
+
+/// Git's format renames only files and links.
+std::string folder_rename_patch(const Change& change, const std::string& prefix) {
+  std::string text;
+  for (const auto& [place, before, after] : change.files) {
+    if (!before.exists() || before.is_folder()) continue;
+    text += rename_patch(sandbox::join(prefix, place.path),
+                         sandbox::join(prefix, renamed_place(change, place).path), "");
+  }
+  return text;
+}
+
 Version without_folder(const Version& version) {
   return version.is_folder() ? Version{} : version;
 }
@@ -81,13 +98,11 @@ Version without_folder(const Version& version) {
 }  // namespace
 
 std::string format_patch(const Blobs& blobs, const Change& change, const std::string& prefix) {
+  if (change.is_folder_rename()) return folder_rename_patch(change, prefix);
   if (change.kind == ChangeKind::rename) {
-    const std::string from = sandbox::join(prefix, change.files.front().place.path);
-    const std::string to = sandbox::join(prefix, change.place.path);
-    return fmt::format("{}{}similarity index 100%\nrename from {}\nrename to {}\n",
-                       first_line(from, to),
-                       mode_lines(change.files.front().before, change.files.back().after),
-                       git_quote(from), git_quote(to));
+    return rename_patch(sandbox::join(prefix, change.files.front().place.path),
+                        sandbox::join(prefix, change.place.path),
+                        mode_lines(change.files.front().before, change.files.back().after));
   }
   std::string text;
   for (const auto& [place, before, after] : change.files) {

@@ -1,6 +1,9 @@
 #include "changes/units.hpp"
 
+#include <algorithm>
+
 #include "changes/git/git_data.hpp"
+#include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
 
@@ -22,8 +25,43 @@ Unit UnitMaker::accepted(const Decision& decision) const {
       unit.transitions.push_back(transition(place, before, proposed));
     }
   }
+  if (change.is_folder_rename()) move_ignored_content(unit, change);
   add_implied_folders(unit, change);
   return unit;
+}
+
+/// The user's ignored files go with their folder. No review shows them, so each output goes only if
+/// the draft has it exactly as the user does. Otherwise the user's stays where it is.
+void UnitMaker::move_ignored_content(Unit& unit, const Change& rename) const {
+  const Place& old_folder = rename.files.front().place;
+  for (const auto& [place, entry] : below(tracker_.entries(), rename.place)) {
+    if (entry.role != Role::output) continue;
+    const Place old_place{
+        place.layer,
+        sandbox::join(old_folder.path, sandbox::relative_to(place.path, rename.place.path))};
+    std::erase_if(unit.transitions,
+                  [&](const Transition& each) { return each.place == old_place; });
+    std::vector<Transition> moves;
+    if (add_move(moves, old_place, place))
+      std::ranges::move(moves, std::back_inserter(unit.transitions));
+  }
+}
+
+/// Returns false unless the draft has at `to` what the user has at `from`, and `to` is free.
+bool UnitMaker::add_move(std::vector<Transition>& moves, const Place& from, const Place& to) const {
+  const ReadOnlyTree& real = backend_.real(from.layer);
+  const ReadOnlyTree& view = backend_.view(to.layer);
+  if (protected_group(to.path) || real.stat(to.path).kind != Kind::absent) return false;
+  const Version version = blobs_.capture(real, from.path);
+  if (!version.exists() || !version.is_known() || version != blobs_.capture(view, to.path))
+    return false;
+  moves.push_back({from, version, {}});
+  moves.push_back(transition(to, {}, as_proposal(version, {})));
+  const std::vector<std::string> names = real.list(from.path);
+  return names == view.list(to.path) && std::ranges::all_of(names, [&](const std::string& name) {
+           return add_move(moves, {from.layer, sandbox::join(from.path, name)},
+                           {to.layer, sandbox::join(to.path, name)});
+         });
 }
 
 void UnitMaker::add_implied_folders(Unit& unit, const Change& change) const {

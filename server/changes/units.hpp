@@ -19,6 +19,8 @@ class UnitMaker {
  private:
   Transition transition(const Place& place, const Version& base, const Version& proposed) const;
   void add_output(Unit& unit, const Place& top) const;
+  void move_ignored_content(Unit& unit, const Change& rename) const;
+  bool add_move(std::vector<Transition>& moves, const Place& from, const Place& to) const;
   void add_implied_folders(Unit& unit, const Change& change) const;
 
   sandbox::DraftBackend& backend_;

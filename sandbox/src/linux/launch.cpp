@@ -20,6 +20,7 @@
 #include "linux/landlock.hpp"
 #include "linux/mount_plan.hpp"
 #include "linux/namespaces.hpp"
+#include "linux/overlay/overflow_advice.hpp"
 #include "linux/seccomp/supervisor.hpp"
 #include "process.hpp"
 
@@ -118,6 +119,15 @@ std::vector<std::string> command_line(const MountPlan& plan, const Command& comm
   return words;
 }
 
+/// Returns null if the command needs no filter.
+std::unique_ptr<SeccompSupervisor> supervisor_for(const LaunchContext& context,
+                                                  const MountPlan& plan, Guard guard,
+                                                  const Rights& rights = {}) {
+  FolderRenames renames(context.draft, plan);
+  if (guard == Guard::nothing && !renames.is_needed()) return nullptr;
+  return std::make_unique<SeccompSupervisor>(context, guard, std::move(renames), rights);
+}
+
 Outcome launch_in_bubblewrap(const LaunchContext& context, const Command& command,
                              const OutputSink& output, const std::stop_token& stop) {
   const MountPlan plan = plan_mounts(context, command);
@@ -125,8 +135,8 @@ Outcome launch_in_bubblewrap(const LaunchContext& context, const Command& comman
   const Pipe go_ahead = Pipe::open();
   const Pipe info = Pipe::open();
   // With no network namespace to join, the proxy and other commands are on this machine's.
-  std::optional<SeccompSupervisor> supervisor;
-  if (!context.has_namespaces()) supervisor.emplace(context, std::nullopt);
+  const auto supervisor =
+      supervisor_for(context, plan, context.has_namespaces() ? Guard::nothing : Guard::network);
   const auto on_start = [&](int pid) {
     if (supervisor) supervisor->watch(pid);
     report_start(context, plan, pid);
@@ -167,13 +177,11 @@ Outcome launch_in_bubblewrap(const LaunchContext& context, const Command& comman
 Outcome launch_under_reaper(const LaunchContext& context, const Command& command,
                             const OutputSink& output, const std::stop_token& stop) {
   const MountPlan plan = plan_layer_mounts(context, command);
-  Fd ruleset;
-  std::optional<SeccompSupervisor> supervisor;
-  if (context.policy.isolation != Isolation::none) {
-    const Rights rights = landlock_rights(context, command.access);
-    ruleset = landlock_ruleset(context, rights);
-    supervisor.emplace(context, rights);
-  }
+  const bool is_confined = context.policy.isolation != Isolation::none;
+  const Rights rights = is_confined ? landlock_rights(context, command.access) : Rights();
+  const Fd ruleset = is_confined ? landlock_ruleset(context, rights) : Fd();
+  const auto supervisor =
+      supervisor_for(context, plan, is_confined ? Guard::network_and_host : Guard::nothing, rights);
   const Pipe leftovers = Pipe::open();
   Launch launch = plain_launch(command, context.policy.environment);
   launch.kills_group_on_exit = false;
@@ -183,7 +191,8 @@ Outcome launch_under_reaper(const LaunchContext& context, const Command& command
   };
   launch.prepare = [&] {
     return join_session(context) && show_draft(plan) && fork_under_reaper(leftovers.writer.get()) &&
-           (!supervisor || (enter_landlock(ruleset) && supervisor->install_filter()));
+           (!is_confined || enter_landlock(ruleset)) &&
+           (!supervisor || supervisor->install_filter());
   };
   launch.on_start = [&](int pid) {
     if (supervisor) supervisor->watch(pid);
@@ -233,10 +242,22 @@ std::vector<std::string> needed_from_host(const Policy& policy) {
 Outcome launch(const LaunchContext& context, const Command& command, const OutputSink& output,
                const std::stop_token& stop) {
   const Policy& policy = context.policy;
-  if (policy.isolation == Isolation::none || policy.confiner == Confiner::landlock)
-    return launch_under_reaper(context, command, output, stop);
-  if (policy.confiner == Confiner::seatbelt) throw Error("only macOS has Seatbelt");
-  return launch_in_bubblewrap(context, command, output, stop);
+  const bool has_reaper =
+      policy.isolation == Isolation::none || policy.confiner == Confiner::landlock;
+  if (!has_reaper && policy.confiner == Confiner::seatbelt) throw Error("only macOS has Seatbelt");
+  const ForeignFiles* foreign = ForeignFiles::of(context.draft);
+  if (foreign != nullptr && command.access != Access::read_only && !foreign->has_searched())
+    foreign->make_all_changeable();
+
+  OverflowAdvice advice;
+  const auto pass_on = [&](std::string_view chunk) {
+    advice.read(chunk);
+    output(chunk);
+  };
+  const Outcome outcome = has_reaper ? launch_under_reaper(context, command, pass_on, stop)
+                                     : launch_in_bubblewrap(context, command, pass_on, stop);
+  if (const std::string text = advice.finish(context.draft, outcome); !text.empty()) output(text);
+  return outcome;
 }
 
 }  // namespace galley::sandbox

@@ -42,12 +42,15 @@ Fd mount_overlay(const OverlaySpec& spec) {
   if (!lower) return {};
   const Fd upper = open_path(spec.upper);
   const Fd work = open_path(spec.work);
-  std::array<char, 160> options{};
+  const Fd middle = spec.middle.empty() ? Fd() : open_path(spec.middle);
+  std::array<char, 32> above{};
+  if (middle) fmt::format_to_n(above.data(), above.size() - 1, "/proc/self/fd/{}:", middle.get());
+  std::array<char, 192> options{};
   // Without `volatile`, every first write waits for the disk, and unmounting flushes all of it.
   fmt::format_to_n(options.data(), options.size() - 1,
-                   "userxattr,volatile,lowerdir=/proc/self/fd/{},upperdir=/proc/self/fd/{},"
+                   "userxattr,volatile,lowerdir={}/proc/self/fd/{},upperdir=/proc/self/fd/{},"
                    "workdir=/proc/self/fd/{}",
-                   lower.get(), upper.get(), work.get());
+                   above.data(), lower.get(), upper.get(), work.get());
   if (::mount("galley", spec.target.c_str(), "overlay", MS_NOSUID | MS_NODEV, options.data()) !=
       0) {
     return {};

@@ -12,6 +12,8 @@ struct OverlaySpec {
   std::string upper;
   std::string work;
   std::string target;
+  /// If set, this is a second lower layer, above `lower`.
+  std::string middle;
 };
 
 struct OverlayMount {

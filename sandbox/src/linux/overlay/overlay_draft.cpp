@@ -1,11 +1,17 @@
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include <atomic>
 #include <filesystem>
+#include <limits>
 
 #include "galley/sandbox/draft_backend.hpp"
 #include "galley/sandbox/error.hpp"
+#include "galley/sandbox/foreign_files.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "linux/namespaces.hpp"
+#include "linux/overlay/owned_copies.hpp"
+#include "linux/overlay/renamable_folder.hpp"
 #include "linux/overlay/upper_layer.hpp"
 
 namespace galley::sandbox {
@@ -14,13 +20,14 @@ namespace {
 /// Lays out one overlay's folders below `name`. The upper one may remain from an earlier process.
 OverlaySpec prepare_overlay(const Tree& storage, const std::string& name,
                             const std::string& lower) {
+  const OverlayFolders relative{name};
   // A volatile mount refuses the work folder of its predecessor.
-  storage.remove_all(join(name, "work"));
-  for (const char* part : {"upper", "work", "view"}) {
-    storage.make_folders(join(name, part));
+  storage.remove_all(relative.work());
+  for (const std::string& part : {relative.upper(), relative.work(), relative.view()}) {
+    storage.make_folders(part);
   }
-  const std::string base = join(storage.path(), name);
-  return {lower, join(base, "upper"), join(base, "work"), join(base, "view")};
+  const OverlayFolders folders{join(storage.path(), name)};
+  return {lower, folders.upper(), folders.work(), folders.view()};
 }
 
 /// Overlayfs leaves its work folders unreadable, which would trip `du` and `rm -r`.
@@ -39,7 +46,7 @@ void make_readable(const Tree& work, const std::string& folder) {
       layer.path, std::generic_category().message(failure), storage);
 }
 
-class OverlayDraft final : public DraftBackend {
+class OverlayDraft final : public DraftBackend, public ForeignFiles {
  public:
   explicit OverlayDraft(const DraftSpec& spec) : layers_(spec.layers) {
     const Tree storage(spec.storage);
@@ -48,6 +55,7 @@ class OverlayDraft final : public DraftBackend {
           prepare_overlay(storage, fmt::format("layers/{}", specs_.size()), layer.path));
       uppers_.emplace_back(specs_.back().upper, layer.path);
       Tree(specs_.back().upper).set_mode("", S_IRWXU);
+      if (::geteuid() != 0) add_owned_copies(specs_.back(), spec.hidden);
     }
     storage.remove_all("caches");
     for (const std::string& cache : spec.caches) {
@@ -65,6 +73,9 @@ class OverlayDraft final : public DraftBackend {
   const Tree& view(size_t layer) const override { return views_.at(layer); }
 
   void refresh() override {
+    for (const auto& copies : copies_) {
+      copies->update();
+    }
     for (const OverlayMount& overlay : namespaces_.overlays) {
       overlay.refresh();
     }
@@ -82,7 +93,30 @@ class OverlayDraft final : public DraftBackend {
   std::string view_path(size_t layer) const override { return specs_.at(layer).target; }
   const std::vector<PrivateCache>& caches() const override { return caches_; }
 
+  bool make_changeable(const Place& place, int depth) const override {
+    const bool has_added = copies_.at(place.layer)->add(place.path, depth);
+    if (has_added) namespaces_.overlays.at(place.layer).refresh();
+    return has_added;
+  }
+  bool make_all_changeable() const override {
+    bool has_added = false;
+    for (size_t layer = 0; layer < layers_.size(); ++layer) {
+      if (layers_[layer].is_detached) continue;
+      if (make_changeable({layer, ""}, std::numeric_limits<int>::max())) has_added = true;
+    }
+    has_searched_ = true;
+    return has_added;
+  }
+  bool has_searched() const override { return has_searched_; }
+
  private:
+  void add_owned_copies(OverlaySpec& overlay, const std::vector<std::string>& hidden) {
+    const OverlayFolders folders = OverlayFolders::around(overlay.target);
+    copies_.push_back(std::make_unique<OwnedCopies>(folders, overlay.lower, hidden));
+    copies_.back()->update();
+    overlay.middle = folders.copies();
+  }
+
   void prepare_cache(const Tree& storage, const std::string& cache) {
     const std::string name = fmt::format("caches/{}", specs_.size() + caches_.size());
     std::error_code unreadable;
@@ -104,6 +138,7 @@ class OverlayDraft final : public DraftBackend {
     if (index < layers_.size()) {
       if (overlay.failure != 0) refuse_layer(layers_[index], storage, overlay.failure);
       views_.emplace_back(std::move(overlay.top), spec.lower);
+      recover_rename(OverlayFolders::around(spec.target), views_.back());
     } else if (overlay.failure == 0) {
       caches_.push_back({.real_path = spec.lower, .private_path = spec.target});
     }
@@ -113,6 +148,9 @@ class OverlayDraft final : public DraftBackend {
   /// One per layer, then one per existing cache.
   std::vector<OverlaySpec> specs_;
   std::vector<UpperLayer> uppers_;
+  /// One per layer, or none for root, whose namespace knows every owner and group.
+  std::vector<std::unique_ptr<OwnedCopies>> copies_;
+  mutable std::atomic<bool> has_searched_ = false;
   Namespaces namespaces_;
   std::vector<Tree> views_;
   std::vector<PrivateCache> caches_;

@@ -14,6 +14,7 @@
 #include <cstddef>
 
 #include "galley/sandbox/error.hpp"
+#include "linux/seccomp/rename_calls.hpp"
 
 // The headers of Linux before 5.19 lack it.
 #ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
@@ -62,18 +63,40 @@ constexpr sock_filter finish_with(unsigned action) {
   return {BPF_RET | BPF_K, 0, 0, action};
 }
 
+constexpr sock_filter load_architecture = load(offsetof(seccomp_data, arch));
 constexpr sock_filter load_call = load(offsetof(seccomp_data, nr));
 
 }  // namespace
 
-SeccompFilter::SeccompFilter(bool has_own_mounts, bool allows_any_ip)
-    : program_{load(offsetof(seccomp_data, arch)),
-               skip_if_equal(own_architecture, 1),
-               finish_with(failing(ENOSYS)),
-               load_call,
-               skip_unless(BPF_JGT, last_known_call, 1),
-               finish_with(failing(ENOSYS))} {
+SeccompFilter::SeccompFilter(Guard guard, bool allows_any_ip, bool reports_renames)
+    : guard_(guard) {
+  if (guard != Guard::nothing) {
+    guard_filter();
+    guard_network(allows_any_ip);
+  }
+  if (guard == Guard::network_and_host) {
+    guard_metadata();
+    guard_processes();
+  }
+  if (reports_renames) report_renames();
+  program_.push_back(finish_with(allowed));
+}
+
+void SeccompFilter::report_renames() {
+  for (const RenameCall& call : rename_calls()) {
+    program_.insert(
+        program_.end(),
+        {load_architecture, skip_unless(BPF_JEQ, call.architecture, 3), load_call,
+         skip_unless(BPF_JEQ, static_cast<unsigned>(call.number), 1), finish_with(to_supervisor)});
+  }
+}
+
+/// Blocks the ways round the other rules.
+void SeccompFilter::guard_filter() {
   if (own_architecture == 0) throw Error("there is no system-call filter for this processor");
+  program_ = {
+      load_architecture, skip_if_equal(own_architecture, 1),       finish_with(failing(ENOSYS)),
+      load_call,         skip_unless(BPF_JGT, last_known_call, 1), finish_with(failing(ENOSYS))};
   // io_uring makes calls that no filter sees, and the other three reach the user's keyring.
   for (const int call : {SYS_io_uring_setup, SYS_keyctl, SYS_add_key, SYS_request_key}) {
     add_rule(call, failing(ENOSYS));
@@ -81,12 +104,6 @@ SeccompFilter::SeccompFilter(bool has_own_mounts, bool allows_any_ip)
   // A process that outlived the supervisor could otherwise take its place.
   constexpr unsigned listening = SECCOMP_FILTER_FLAG_NEW_LISTENER;
   add_rule(SYS_seccomp, failing(EBUSY), {{1, listening, listening}});
-  guard_network(allows_any_ip);
-  if (!has_own_mounts) {
-    guard_metadata();
-    guard_processes();
-  }
-  program_.push_back(finish_with(allowed));
 }
 
 void SeccompFilter::guard_network(bool allows_any_ip) {
@@ -163,10 +180,18 @@ void SeccompFilter::add_rule(int call, unsigned action, std::initializer_list<Te
 Fd SeccompFilter::install() const {
   const sock_fprog filter{.len = static_cast<unsigned short>(program_.size()),
                           .filter = const_cast<sock_filter*>(program_.data())};
-  if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) return {};
+  const auto install_with = [&](unsigned long flags) {
+    return Fd(static_cast<int>(::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                                         SECCOMP_FILTER_FLAG_NEW_LISTENER | flags, &filter)));
+  };
   // A call that the supervisor has carried out must not be made again after a signal.
-  constexpr auto flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
-  return Fd(static_cast<int>(::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter)));
+  constexpr auto once = SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
+  if (guard_ != Guard::nothing)
+    return ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 ? install_with(once) : Fd();
+  // Before Linux 5.16, a filter would otherwise turn on mitigations that slow the whole command.
+  Fd listener = install_with(SECCOMP_FILTER_FLAG_SPEC_ALLOW | once);
+  // Linux before 5.19 lacks `once`, and preparing a rename twice does no harm.
+  return listener ? std::move(listener) : install_with(SECCOMP_FILTER_FLAG_SPEC_ALLOW);
 }
 
 }  // namespace galley::sandbox

@@ -40,9 +40,14 @@ int status_field(int pid, std::string_view name) {
 }
 
 PendingSyscall::PendingSyscall(const Fd& listener, const seccomp_notif& call)
-    : call_(call),
+    : listener_(listener),
+      call_(call),
       folder_(checked(::open(fmt::format("/proc/{}", call.pid).c_str(), O_PATH | O_CLOEXEC))) {
-  require_success(::ioctl(listener.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &call.id) == 0);
+  require_waiting();
+}
+
+void PendingSyscall::require_waiting() const {
+  require_success(::ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &call_.id) == 0);
 }
 
 Fd PendingSyscall::open_own(const std::string& name, int flags) const {

@@ -15,6 +15,9 @@ class PendingSyscall {
  public:
   PendingSyscall(const Fd& listener, const seccomp_notif& call);
 
+  /// Throws if the thread has been killed since, so that long work for it can stop.
+  void require_waiting() const;
+
   int number() const { return call_.data.nr; }
   std::uint64_t argument(size_t index) const { return call_.data.args[index]; }
   int integer(size_t index) const { return static_cast<int>(argument(index)); }
@@ -32,6 +35,7 @@ class PendingSyscall {
   std::string read_memory(std::uint64_t address, size_t limit) const;
   Fd open_own(const std::string& name, int flags) const;
 
+  const Fd& listener_;
   const seccomp_notif& call_;
   /// This is the thread's folder in /proc, which stays valid even if its id is reused.
   Fd folder_;

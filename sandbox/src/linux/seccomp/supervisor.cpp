@@ -11,11 +11,24 @@
 
 namespace galley::sandbox {
 
-SeccompSupervisor::SeccompSupervisor(const LaunchContext& context,
-                                     const std::optional<Rights>& rights)
-    : rights_(rights.value_or(Rights())),
+namespace {
+
+/// From Linux 6.6, a call and its answer can each hand the processor straight to the other side.
+void ask_for_quick_wakeups(const Fd& listener) {
+  // SECCOMP_IOCTL_NOTIF_SET_FLAGS and SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP, which Debian 12 lacks.
+  constexpr auto set_flags = SECCOMP_IOW(4, __u64);
+  ::ioctl(listener.get(), set_flags, 1UL);
+}
+
+}  // namespace
+
+SeccompSupervisor::SeccompSupervisor(const LaunchContext& context, Guard guard,
+                                     FolderRenames renames, Rights rights)
+    : guard_(guard),
+      renames_(std::move(renames)),
+      rights_(std::move(rights)),
       sockets_(context, stop_.reader),
-      filter_(!rights, sockets_.allows_any_ip()) {}
+      filter_(guard, sockets_.allows_any_ip(), renames_.is_needed()) {}
 
 SeccompSupervisor::~SeccompSupervisor() {
   stop_.writer = Fd();
@@ -24,7 +37,8 @@ SeccompSupervisor::~SeccompSupervisor() {
 bool SeccompSupervisor::install_filter() const {
   const Fd listener = filter_.install();
   if (listener) send_fd(channel_.theirs.get(), listener);
-  return static_cast<bool>(listener);
+  // A process can have one supervisor, so inside another's sandbox, renames do without.
+  return listener || guard_ == Guard::nothing;
 }
 
 void SeccompSupervisor::watch(int pid) {
@@ -40,6 +54,7 @@ void SeccompSupervisor::serve(const Fd& listener) const {
   constexpr size_t connecting_limit = 64;
   // A `connect` may wait for a server that needs the supervisor itself.
   std::list<std::future<void>> connecting;
+  ask_for_quick_wakeups(listener);
   for (;;) {
     std::array<pollfd, 2> requests = {{{listener.get(), POLLIN}, {stop_.reader.get(), POLLIN}}};
     TEMP_FAILURE_RETRY(::poll(requests.data(), requests.size(), -1));
@@ -60,7 +75,7 @@ void SeccompSupervisor::serve(const Fd& listener) const {
 void SeccompSupervisor::answer(const Fd& listener, const seccomp_notif& call) const {
   seccomp_notif_resp response{.id = call.id};
   try {
-    if (!handle(PendingSyscall(listener, call))) response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+    if (!handle(listener, call)) response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
   } catch (const std::system_error& failure) {
     response.error = -failure.code().value();
   } catch (const std::exception&) {
@@ -69,8 +84,15 @@ void SeccompSupervisor::answer(const Fd& listener, const seccomp_notif& call) co
   ::ioctl(listener.get(), SECCOMP_IOCTL_NOTIF_SEND, &response);
 }
 
-/// Returns false if the kernel should run the call itself, which is safe only without pointers.
-bool SeccompSupervisor::handle(const PendingSyscall& pending) const {
+/// Returns false if the kernel should run the call itself, which is safe only if no check depends
+/// on the memory that it points to.
+bool SeccompSupervisor::handle(const Fd& listener, const seccomp_notif& call) const {
+  for (const RenameCall& rename : rename_calls()) {
+    if (rename.architecture != call.data.arch || rename.number != call.data.nr) continue;
+    prepare_rename(listener, call, rename.form);
+    return false;
+  }
+  const PendingSyscall pending(listener, call);
   switch (pending.number()) {
     case SYS_kill:
       check_signal(pending.integer(0));
@@ -85,6 +107,18 @@ bool SeccompSupervisor::handle(const PendingSyscall& pending) const {
       change_metadata(pending, rights_);
       return true;
   }
+}
+
+void SeccompSupervisor::prepare_rename(const Fd& listener, const seccomp_notif& call,
+                                       RenameCall::Form form) const {
+  std::optional<PendingSyscall> pending;
+  try {
+    pending.emplace(listener, call);
+  } catch (const std::system_error&) {
+    // Most renames need no help, so they must not fail when Galley is out of descriptors.
+    return;
+  }
+  renames_.prepare(*pending, form);
 }
 
 /// Before Linux 6.12, Landlock would let a `pkill node` end the user's editor.

@@ -6,16 +6,19 @@
 #include "linux/descriptors.hpp"
 #include "linux/seccomp/filter.hpp"
 #include "linux/seccomp/guarded_calls.hpp"
+#include "linux/seccomp/rename_calls.hpp"
 
 namespace galley::sandbox {
 
 /// Owns the thread that answers one command's seccomp notifications, for the calls that Landlock
 /// cannot restrict. It makes a permitted call itself, on a checked copy of the arguments, so the
-/// command cannot swap a path or an address. Only the thread that runs the command calls it.
+/// command cannot swap a path or an address. It also hears of renames, for `FolderRenames`. Only
+/// the thread that runs the command calls it.
 class SeccompSupervisor {
  public:
-  /// `rights` is unset under bubblewrap, whose mounts guard the files.
-  SeccompSupervisor(const LaunchContext& context, const std::optional<Rights>& rights);
+  /// Only `Guard::network_and_host` needs `rights`. Under bubblewrap, mounts guard the files.
+  SeccompSupervisor(const LaunchContext& context, Guard guard, FolderRenames renames,
+                    Rights rights = {});
   ~SeccompSupervisor();
 
   /// Runs between fork and exec. False leaves `errno` set.
@@ -26,9 +29,12 @@ class SeccompSupervisor {
  private:
   void serve(const Fd& listener) const;
   void answer(const Fd& listener, const seccomp_notif& call) const;
-  bool handle(const PendingSyscall& pending) const;
+  bool handle(const Fd& listener, const seccomp_notif& call) const;
+  void prepare_rename(const Fd& listener, const seccomp_notif& call, RenameCall::Form form) const;
   void check_signal(int target) const;
 
+  Guard guard_;
+  FolderRenames renames_;
   Rights rights_;
   FdChannel channel_ = FdChannel::open();
   Pipe stop_ = Pipe::open();
