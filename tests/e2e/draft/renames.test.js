@@ -4,13 +4,13 @@ import { Adapter } from "../support/adapter.js";
 import { Editor } from "../support/editor.js";
 import { scenario, sh, snapshot } from "../support/world.js";
 
-const MOVE = "python3 -c 'import os; os.rename(\"dir\", \"other\")'";
+const MOVE = 'python3 -c \'import os; os.rename("dir", "other")\'';
 const FILES = {
   "dir/a": "a\n",
   "dir/b": "b\n",
   "dir/c": "c\n",
   "dir/sub/same": "a\n",
-  "dir/sub/é \"x\"": "odd\n",
+  'dir/sub/é "x"': "odd\n",
   "dir/sub/__init__.py": "",
 };
 

@@ -58,7 +58,7 @@ for (const [confiner, setUp] of Object.entries(SETUPS)) {
     ]);
     assert.deepEqual(results.map(printed), ["renamed", expected.trimEnd(), "other"]);
     assert.equal(world.sh(describe("dir")), expected);
-    assert.deepEqual([world.events[0].draft, world.events[0].sandbox], ["overlay", confiner]);
+    assert.deepEqual([world.events[0].draft, world.events[0].sandboxed], ["overlay", true]);
   });
 
   under("each error and flag of rename is as outside the draft", async (world) => {

@@ -22,11 +22,12 @@ function foreignFileTests(confiner) {
     scenario(`${confiner}: ${name}`, async (world) => {
       if (confiner === "landlock") withoutPrograms(world, "bwrap");
       await body(world);
-      assert.deepEqual([world.events[0].draft, world.events[0].sandbox], ["overlay", confiner]);
+      assert.deepEqual([world.events[0].draft, world.events[0].sandboxed], ["overlay", true]);
     });
 
   under("commands change files and folders of another group", async (world) => {
-    for (const name of ["a", "b", "gone", "still", "sub/c"]) world.write(`src/shared/${name}`, name);
+    for (const name of ["a", "b", "gone", "still", "sub/c"])
+      world.write(`src/shared/${name}`, name);
     world.write("src/theirs", "t");
     asUser(world, `${SHARE}; chown ${COLLEAGUE}:${TEAM} src/theirs; chmod 664 src/theirs`);
     const script = `set -e; echo 1 >> src/theirs; cd src/shared
@@ -55,7 +56,10 @@ function foreignFileTests(confiner) {
     const user = `cd src/shared; echo new > a; rm -r b sub; echo sub > sub; chown ${USER} sub`;
     const results = await world.run([
       sh("true"),
-      after(() => world.sh(user), sh("cd src/shared; echo more | tee -a a >> sub; grep -r . | sort")),
+      after(
+        () => world.sh(user),
+        sh("cd src/shared; echo more | tee -a a >> sub; grep -r . | sort"),
+      ),
     ]);
     assert.equal(results[1], "a:more\na:new\nsub:more\nsub:sub\n[exit status 0]");
     await world.galley("land");
