@@ -81,7 +81,7 @@ for (const [confiner, setUp] of Object.entries(SETUPS)) {
     assert.match(results[0], /^\[exit status 0\]/);
     assert.equal(world.sh("find dir* lib* -type f 2>/dev/null | sort"), "dir2/a\ndir2/lib/sub/b\n");
     assert.equal(world.read("dir2/lib/sub/b"), "b\nmore\n");
-    assert.match(world.sh("git status --short"), /^R  dir\/a -> dir2\/a$/m);
+    assert.match(world.sh("git status --short"), /^R {2}dir\/a -> dir2\/a$/m);
   });
 
   under("what a command may not change is not renamed", async (world) => {
