@@ -18,6 +18,13 @@ Place moved_place(const Place& place, const Place& from, const Place& to) {
   return {to.layer, sandbox::join(to.path, sandbox::relative_to(place.path, from.path))};
 }
 
+/// A lone ignored file such as `.env` is an ordinary removal, but output at its new place.
+bool is_new_output(const Entries& entries, const Place& place) {
+  const auto found = entries.find(place);
+  return found != entries.end() && found->second.role == Role::output &&
+         !found->second.base.exists();
+}
+
 std::string name_and_version(const Place& place, const Version& version) {
   return std::to_string(place.layer) + to_string(version) + '/' +
          std::string(sandbox::name_of(place.path));
@@ -93,12 +100,6 @@ class FolderPairer {
     return is_same ? found->second : nullptr;
   }
 
-  /// A lone ignored file such as `.env` is an ordinary removal, but output at its new place.
-  bool is_output(const Place& place) const {
-    const auto found = entries_.find(place);
-    return found != entries_.end() && found->second.role == Role::output;
-  }
-
   void join_move(const Place& from, const Place& to) {
     std::vector<Change*> removals;
     std::vector<Change*> additions;
@@ -108,7 +109,7 @@ class FolderPairer {
       const bool is_removal = is_plain(*change, ChangeKind::remove);
       Change* addition = is_removal ? addition_of(target, change->files.front().before) : nullptr;
       if (addition != nullptr) additions.push_back(addition);
-      if (addition != nullptr || (is_removal && is_output(target))) {
+      if (addition != nullptr || (is_removal && is_new_output(entries_, target))) {
         removals.push_back(change);
       } else {
         leaves_changes = true;
@@ -165,6 +166,39 @@ void pair_files(std::vector<Change>& changes) {
   }
 }
 
+/// Returns the pairs of folders between which files have moved one by one.
+std::set<std::pair<Place, Place>> folders_of_file_renames(const std::vector<Change>& changes) {
+  std::set<std::pair<Place, Place>> folders;
+  for (const Change& change : changes) {
+    if (change.kind != ChangeKind::rename || change.is_folder_rename()) continue;
+    Place from = change.files.front().place;
+    Place to = change.place;
+    while (!from.path.empty() && sandbox::name_of(from.path) == sandbox::name_of(to.path)) {
+      from = parent_of(from);
+      to = parent_of(to);
+      folders.emplace(from, to);
+    }
+  }
+  return folders;
+}
+
+/// Where only part of a folder has moved, accepting all would delete an ignored file and leave its
+/// new version in the draft. So the removal waits for that output to land.
+void hold_back_moved_ignored_files(const Entries& entries, std::vector<Change>& changes) {
+  const auto folders = folders_of_file_renames(changes);
+  for (Change& change : changes) {
+    if (!is_plain(change, ChangeKind::remove)) continue;
+    for (const auto& [from, to] : folders) {
+      if (from.layer != change.place.layer || !sandbox::is_within(change.place.path, from.path))
+        continue;
+      const Place target = moved_place(change.place, from, to);
+      if (!is_new_output(entries, target)) continue;
+      change.conflict = {"it has moved to " + target.path + ", which git ignores. Land that first",
+                         change.files.front().before};
+    }
+  }
+}
+
 }  // namespace
 
 void pair_renames(const Entries& entries, std::vector<Change>& changes) {
@@ -173,6 +207,7 @@ void pair_renames(const Entries& entries, std::vector<Change>& changes) {
   FolderPairer(entries, changes).run();
   pair_files(changes);
   std::erase_if(changes, [](const Change& change) { return change.files.empty(); });
+  hold_back_moved_ignored_files(entries, changes);
   std::ranges::stable_sort(changes, {}, [](const Change& change) {
     return std::pair<bool, const Place&>(!change.needs_review(), change.place);
   });

@@ -129,6 +129,22 @@ scenario("ignored files that changed after the move neither land nor are lost", 
   assert.equal(world.read("other/.env"), "unseen\n");
 });
 
+scenario("an ignored file is not deleted before it has landed at its new place", async (world) => {
+  world.commit({ ...FILES, ...IGNORED });
+  await world.run([sh(MOVE)]);
+  world.write("dir/mine", "mine\n");
+  const { stdout, stderr } = await world.attempt("land");
+  assert.match(stdout + stderr, /it has moved to other\/.env/);
+  assert.equal(
+    world.read("dir/.env") + world.read("dir/mine") + world.read("other/b"),
+    "key\nmine\nb\n",
+  );
+  await world.galley("land", "other/.env");
+  await world.galley("land");
+  assert.equal(world.read("other/.env"), "key\n");
+  assert.ok(!world.exists("dir/.env"));
+});
+
 scenario("what the user saves in the old folder meanwhile is kept", async (world) => {
   world.commit(FILES);
   await world.run([sh(MOVE)]);

@@ -1,6 +1,7 @@
 // rename() on a folder, which an overlay alone refuses with EXDEV.
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import path from "node:path";
 import { Editor } from "../support/editor.js";
 import { withoutPrograms, withSmallDisk } from "../support/machines.js";
 import { DONE, scenario, sh, until } from "../support/world.js";
@@ -72,7 +73,8 @@ for (const [confiner, setUp] of Object.entries(SETUPS)) {
 
   under("git mv and Node rename a folder, also one with changes", async (world) => {
     world.commit({ "dir/a": "a\n", "dir/gone": "gone\n", "lib/sub/b": "b\n" });
-    const node = `${process.execPath} -e 'fs.promises.rename("lib", "dir2/lib")'`;
+    world.env.PATH += `:${path.dirname(process.execPath)}`;
+    const node = `node -e 'fs.promises.rename("lib", "dir2/lib")'`;
     const results = await world.run(
       [sh(`git mv dir dir2 && echo more >> lib/sub/b && rm dir2/gone && ${node}`)],
       "--mode",

@@ -102,8 +102,6 @@ bool UpperLayer::open_parents(const std::string& path, UnlockedParents& parents)
 bool UpperLayer::release(const std::string& path) const {
   UnlockedParents parents(upper_, path);
   if (!open_parents(path, parents)) return true;
-  // The whiteout of a folder also stands for the deletion of all that the folder holds.
-  if (is_whiteout(path) && !real_.list(path).empty()) return false;
   if (upper_.stat(path).kind == Kind::folder) {
     const UnlockedFolder unlocked(upper_, path);
     expand_opaque(path);
