@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "confinement/git_includes.hpp"
 #include "confinement/launch.hpp"
 #include "confinement/relocation.hpp"
+#include "confinement/stream_relay.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "mirror/translation/git_objects.hpp"
 #include "network/network.hpp"
 #include "process.hpp"
 
@@ -35,6 +38,17 @@ Relocation relocation_for(const DraftBackend& draft, const Policy& policy) {
   }
   return {draft.mirror_folder(), folders};
 }
+
+Placement placement_for(const Relocation& relocation, const Policy& policy) {
+  if (!relocation.is_active()) return Placement::in_place;
+  return policy.isolation == Isolation::system_only ? Placement::relocated_alone
+                                                    : Placement::relocated;
+}
+
+constexpr std::string_view refused_git_objects_message =
+    "galley: Git's new data cannot land, since a file or message in it holds the path of the "
+    "draft's copy, where this command ran. Use a relative path, or write the file in one command "
+    "and commit it in the next.\n";
 
 }  // namespace
 
@@ -74,7 +88,10 @@ Sandbox::Sandbox(const DraftBackend& draft, Policy policy)
       policy_(std::move(policy)),
       needed_from_host_(needed_from_host(policy_)),
       relocation_(std::make_unique<Relocation>(relocation_for(draft, policy_))),
-      loopback_(std::make_unique<SharedLoopback>()) {}
+      git_includes_(std::make_unique<GitIncludes>(relocation_->prefix())),
+      loopback_(std::make_unique<SharedLoopback>()) {
+  draft.set_placement(placement_for(*relocation_, policy_));
+}
 
 Sandbox::~Sandbox() = default;
 
@@ -90,7 +107,33 @@ Outcome Sandbox::run(const Command& command, const OutputSink& output,
   const auto on_start = [&](int pid, std::vector<std::string> mounted) {
     registration.started(pid, std::move(mounted));
   };
+  if (!is_in_place()) return run_relocated(command, on_start, output, stop);
   return start(command, policy_for(command), on_start, output, stop);
+}
+
+Outcome Sandbox::run_relocated(const Command& command, const StartListener& on_start,
+                               const OutputSink& output, const std::stop_token& stop) {
+  Policy policy = policy_for(command);
+  const auto run_quietly = [&](const Command& question) {
+    std::string answer;
+    const auto collect = [&](std::string_view chunk) { answer += chunk; };
+    const Outcome outcome = start(question, policy, [](int, const auto&) {}, collect, stop);
+    return outcome.status == 0 ? std::optional(answer) : std::nullopt;
+  };
+  const std::string git_config = git_includes_->global_config(policy.environment, run_quietly);
+  if (!git_config.empty()) policy.environment["GIT_CONFIG_GLOBAL"] = git_config;
+
+  const Time started = std::chrono::system_clock::now();
+  Outcome outcome = start(command, std::move(policy), on_start, output, stop);
+  if (command.access != Access::files_and_git || !has_refused_git_objects(draft_, started))
+    return outcome;
+  if (command.inherits_stdio) {
+    fmt::print(stderr, "{}", refused_git_objects_message);
+  } else {
+    output(refused_git_objects_message);
+  }
+  outcome.status = std::max(outcome.status, 1);
+  return outcome;
 }
 
 void Sandbox::probe() {
@@ -113,7 +156,9 @@ Outcome Sandbox::start(const Command& command, Policy policy, const StartListene
   if (is_in_place()) return launch(context, command, output, stop);
   RealPathFilter filter(*relocation_, output);
   const auto pass_on = [&](std::string_view chunk) { filter.write(chunk); };
-  const Outcome outcome = launch(context, relocation_->into_mirror(command), pass_on, stop);
+  const StreamRelay relay(*relocation_, relocation_->into_mirror(command), context.policy.temp,
+                          stop);
+  const Outcome outcome = launch(context, relay.command(), pass_on, stop);
   filter.finish();
   return outcome;
 }

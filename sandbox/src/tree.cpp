@@ -173,7 +173,7 @@ Fd ReadOnlyTree::open_file(std::string_view path) const {
   struct stat info{};
   if (!file || ::fstat(file.get(), &info) != 0) throw_errno("cannot read {}", describe(path));
   if (!S_ISREG(info.st_mode)) throw Error("{} is not a regular file", describe(path));
-  return file;
+  return filter_ ? filter_->read_file(path, std::move(file)) : std::move(file);
 }
 
 std::string ReadOnlyTree::read_link(std::string_view path) const {
@@ -181,7 +181,8 @@ std::string ReadOnlyTree::read_link(std::string_view path) const {
   const ssize_t size =
       ::readlinkat(parent(path).get(), leaf(path).c_str(), target.data(), target.size());
   if (size < 0) throw_errno("cannot read the link {}", describe(path));
-  return {target.data(), static_cast<size_t>(size)};
+  const std::string stored(target.data(), static_cast<size_t>(size));
+  return filter_ ? filter_->read_link(stored) : stored;
 }
 
 std::vector<std::string> ReadOnlyTree::list(std::string_view path) const {
@@ -233,7 +234,11 @@ void Tree::write_file(std::string_view path, const std::function<void(const Fd&)
   const Fd file(::openat(folder.get(), temporary.name(), create_flags, first_mode));
   if (!file) throw_errno("cannot write {}", describe(path));
   try {
-    fill(file);
+    if (filter_) {
+      filter_->write_file(path, fill, file);
+    } else {
+      fill(file);
+    }
   } catch (const std::system_error& failure) {
     throw std::system_error(failure.code(), "cannot write " + describe(path));
   }
@@ -247,7 +252,8 @@ void Tree::write_link(std::string_view path, const std::string& target,
                       const WriteOptions& options) const {
   const Fd folder = parent(path);
   const Temporary temporary(folder, options);
-  if (::symlinkat(target.c_str(), folder.get(), temporary.name()) != 0 ||
+  const std::string stored = filter_ ? filter_->write_link(path, target) : target;
+  if (::symlinkat(stored.c_str(), folder.get(), temporary.name()) != 0 ||
       !temporary.replace(leaf(path))) {
     throw_errno("cannot create the link {}", describe(path));
   }

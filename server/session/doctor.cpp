@@ -32,6 +32,12 @@ std::string install_command(std::string_view package) {
   return fmt::format("Install the package {}, and put its program on PATH.", package);
 }
 
+std::string advice_on_namespaces() {
+  const bool can_be_applied = !sandbox::namespace_fix(true).commands.empty();
+  return sandbox::how_to_allow_namespaces() +
+         (can_be_applied ? "\ngalley doctor --fix does that, after asking." : "");
+}
+
 class Doctor {
  public:
   explicit Doctor(std::string folder) : folder_(std::move(folder)) {}
@@ -70,7 +76,7 @@ class Doctor {
     check.limits.push_back(fmt::format(
         "It is a copy of the workspace, in {}, which has {} MiB free.", user_.galley_state,
         std::filesystem::space(user_.galley_state).available >> 20U));
-    if (draft_.backend->namespaces().user < 0) check.fix = sandbox::how_to_allow_namespaces();
+    if (draft_.backend->namespaces().user < 0) check.fix = advice_on_namespaces();
     if (!check.fix.empty()) check.status = CheckStatus::warning;
     return check;
   }
@@ -141,6 +147,9 @@ void check_machine(const std::string& folder, const std::function<void(const Che
     Check check;
     try {
       check = work();
+    } catch (const sandbox::NoNamespaces& refusal) {
+      check = {
+          .status = CheckStatus::failure, .found = refusal.what(), .fix = advice_on_namespaces()};
     } catch (const std::exception& failure) {
       check = {.status = CheckStatus::failure, .found = failure.what()};
     }

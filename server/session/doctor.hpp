@@ -18,6 +18,9 @@ struct Check {
   std::vector<std::string> limits;
   /// What the user should do. Empty if nothing, or if `found` already says it.
   std::string fix;
+
+  /// The draft's check has a fix only where the system refuses Galley its namespaces.
+  bool lacks_namespaces() const { return name == "draft" && !fix.empty(); }
 };
 
 /// Tries out what a session in `folder` would use, and reports each check as soon as it is done.

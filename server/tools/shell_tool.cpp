@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "tools/extra_access.hpp"
+#include "tools/relocation_advice.hpp"
 #include "tools/tool.hpp"
 
 namespace galley::tools {
@@ -47,9 +48,10 @@ std::string limit_advice(std::string_view output, int status, const sandbox::Lim
   return "";
 }
 
-/// `sandbox` is null for a command that ran outside.
+/// `context` is null for a command that ran outside the sandbox.
 Result conclude(const std::string& output, const sandbox::Outcome& outcome, const Command& command,
-                const sandbox::Sandbox* sandbox) {
+                const ToolContext* context) {
+  const sandbox::Sandbox* sandbox = context != nullptr ? &context->runtime.sandbox() : nullptr;
   Result result = with_status(output, describe_ending(outcome, command));
   result.failed = outcome.ending != Ending::exited || outcome.status != 0;
   std::string advice;
@@ -64,19 +66,26 @@ Result conclude(const std::string& output, const sandbox::Outcome& outcome, cons
         "\n[Processes that it left running were stopped. For a server, set background and leave "
         "out the &.]";
   if (result.failed && !advice.empty()) result.text += fmt::format("\n[{}]", advice);
+  if (sandbox == nullptr || sandbox->is_in_place()) return result;
+  advice = relocation_advice({.script = command.arguments.back(),
+                              .output = output,
+                              .has_failed = result.failed,
+                              .is_confined = sandbox->is_confined()},
+                             context->jail.roots(), context->runtime.user().home);
+  if (!advice.empty()) result.text += fmt::format("\n[{}]", advice);
   return result;
 }
 
-/// `sandbox` is null unless the launcher starts the command in it.
+/// `context` is null unless the launcher starts the command in the sandbox.
 Result run_now(process::Launcher& launcher, const Command& command, const Grant& grant,
-               const sandbox::Sandbox* sandbox) {
+               const ToolContext* context) {
   process::BoundedOutput output;
   const auto collect = [&](std::string_view chunk) {
     output.append(chunk);
     grant.output(chunk);
   };
   const sandbox::Outcome outcome = launcher.run(command, collect, grant.stop);
-  return conclude(output.text(), outcome, command, sandbox);
+  return conclude(output.text(), outcome, command, context);
 }
 
 Result run_outside(const Command& command, const sandbox::Environment& environment,
@@ -92,8 +101,7 @@ Result report_on(ToolContext& context, std::int64_t id, std::chrono::millisecond
   grant.output(report.output);
   if (!report.outcome)
     return with_status(report.output, fmt::format("running in the background, with id {}", id));
-  Result result =
-      conclude(report.output, *report.outcome, job->command(), &context.runtime.sandbox());
+  Result result = conclude(report.output, *report.outcome, job->command(), &context);
   result.failed = result.failed && report.outcome->ending != Ending::stopped;
   return result;
 }
@@ -105,8 +113,7 @@ Result run_granted(ToolContext& context, Command command, const policy::Request&
   if (request.leaves_sandbox())
     return run_outside(command, runtime.sandbox().outside_environment(), grant);
   if (request.extra_access) command.reach = reach_for(*request.extra_access);
-  if (!request.in_background)
-    return run_now(runtime.launcher(), command, grant, &runtime.sandbox());
+  if (!request.in_background) return run_now(runtime.launcher(), command, grant, &context);
   const std::int64_t id = runtime.jobs().start(runtime.launcher(), command);
   return report_on(context, id, starting_patience, grant);
 }

@@ -65,9 +65,10 @@ std::vector<std::string> Setup::gaps() const {
         "Commands start in the draft, but have your full rights and can reach your real files.");
   }
   if (!is_in_place()) {
-    gaps.emplace_back(
-        "Commands run in a copy at another path. A virtualenv or a CMake build folder that names "
-        "the real path goes on reading the real files.");
+    gaps.push_back(fmt::format(
+        "Commands run in a copy at another path, to which generated files are translated. A source "
+        "file, a compiled program or an outside virtualenv that names the real path {}.",
+        choice.confiner ? "fails, since that cannot be read" : "reaches the real files"));
   }
   if (!choice.confiner) return gaps;
   if (choice.confiner == Confiner::landlock) add_landlock_gaps(gaps, is_in_place());

@@ -36,7 +36,8 @@ void add_draft(Rights& rights, const LaunchContext& context, Access access) {
     const Layer& layer = draft.layers()[index];
     if (layer.is_detached && context.is_relocated) rights[seen_at(index)] = Right::none;
     if (layer.is_detached) continue;
-    rights[layer.path] = Right::read;
+    // A path that was not translated must fail, rather than lead to files without the changes.
+    if (context.is_relocated) rights[layer.path] = Right::none;
     rights[seen_at(index)] = may_write(layer, access) ? Right::write : Right::read;
   }
   for (const Place& place : protected_places(context, access)) {

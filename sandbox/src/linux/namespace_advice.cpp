@@ -1,3 +1,6 @@
+#include <fmt/ranges.h>
+
+#include <array>
 #include <filesystem>
 #include <fstream>
 
@@ -6,18 +9,35 @@
 namespace galley::sandbox {
 namespace {
 
+constexpr std::string_view sysctl_file = "/etc/sysctl.d/60-galley.conf";
+constexpr std::string_view apparmor_file = "/etc/apparmor.d/galley-local";
+
+struct NamespaceSetting {
+  const char* path;
+  std::string_view allowing_line;
+};
+
+/// A value of 0 in any of these forbids a namespace that Galley needs.
+constexpr auto namespace_settings = std::to_array<NamespaceSetting>(
+    {{"user/max_user_namespaces", "user.max_user_namespaces=15000"},
+     {"user/max_net_namespaces", "user.max_net_namespaces=15000"},
+     {"kernel/unprivileged_userns_clone", "kernel.unprivileged_userns_clone=1"}});
+
 bool sysctl_is(const char* name, std::string_view value) {
   std::string found;
   std::ifstream(std::string("/proc/sys/") + name) >> found;
   return found == value;
 }
 
-std::string setting_commands(std::string_view setting) {
-  return fmt::format(
-      "Allow user namespaces:\n"
-      "  echo {} | sudo tee /etc/sysctl.d/60-galley.conf\n"
-      "  sudo sysctl --system",
-      setting);
+/// The lines are appended, since an earlier fix may have put others in the file.
+std::vector<std::string> sysctl_commands(std::string_view sudo) {
+  std::vector<std::string> commands;
+  for (const auto& [path, line] : namespace_settings) {
+    if (sysctl_is(path, "0"))
+      commands.push_back(fmt::format("echo {} | {}tee -a {}", line, sudo, sysctl_file));
+  }
+  if (!commands.empty()) commands.push_back(fmt::format("{}sysctl -p {}", sudo, sysctl_file));
+  return commands;
 }
 
 /// AppArmor takes the path for a pattern.
@@ -35,25 +55,29 @@ std::string own_path_for_apparmor() {
 
 }  // namespace
 
-std::string how_to_allow_namespaces() {
-  if (sysctl_is("user/max_user_namespaces", "0"))
-    return setting_commands("user.max_user_namespaces=15000");
-  if (sysctl_is("user/max_net_namespaces", "0"))
-    return setting_commands("user.max_net_namespaces=15000");
-  if (sysctl_is("kernel/unprivileged_userns_clone", "0"))
-    return setting_commands("kernel.unprivileged_userns_clone=1");
-  if (!sysctl_is("kernel/apparmor_restrict_unprivileged_userns", "1")) {
-    return "A container or another sandbox forbids user namespaces here. For Docker, start it "
-           "with:\n"
-           "  --security-opt seccomp=unconfined --security-opt apparmor=unconfined "
-           "--security-opt systempaths=unconfined";
+NamespaceFix namespace_fix(bool uses_sudo) {
+  const std::string_view sudo = uses_sudo ? "sudo " : "";
+  NamespaceFix fix{"Allow user namespaces, for every program", sysctl_commands(sudo)};
+  if (sysctl_is("kernel/apparmor_restrict_unprivileged_userns", "1")) {
+    fix.summary = fmt::format(
+        "{} this program, and what it starts, make user namespaces, with an AppArmor profile",
+        fix.commands.empty() ? "Let" : "Turn user namespaces on, and let");
+    fix.commands.push_back(fmt::format(
+        R"(printf '%s\n' 'abi <abi/4.0>, profile galley-local "{}" flags=(unconfined) {{ userns, }}')"
+        " | {}tee {}",
+        own_path_for_apparmor(), sudo, apparmor_file));
+    fix.commands.push_back(fmt::format("{}apparmor_parser -r {}", sudo, apparmor_file));
   }
-  return fmt::format(
-      "Let this program make user namespaces, with an AppArmor profile:\n"
-      "  sudo tee /etc/apparmor.d/galley-local <<<'abi <abi/4.0>, profile galley-local \"{}\" "
-      "flags=(unconfined) {{ userns, }}'\n"
-      "  sudo apparmor_parser -r /etc/apparmor.d/galley-local",
-      own_path_for_apparmor());
+  return fix.commands.empty() ? NamespaceFix() : fix;
+}
+
+std::string how_to_allow_namespaces() {
+  const NamespaceFix fix = namespace_fix(true);
+  if (!fix.commands.empty())
+    return fmt::format("{}:\n  {}", fix.summary, fmt::join(fix.commands, "\n  "));
+  return "A container or another sandbox forbids user namespaces here. For Docker, start it with:\n"
+         "  --security-opt seccomp=unconfined --security-opt apparmor=unconfined "
+         "--security-opt systempaths=unconfined";
 }
 
 }  // namespace galley::sandbox

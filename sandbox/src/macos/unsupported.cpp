@@ -2,6 +2,10 @@
 
 namespace galley::sandbox {
 
+NamespaceFix namespace_fix(bool /*uses_sudo*/) {
+  return {};
+}
+
 std::string how_to_allow_namespaces() {
   return "";
 }

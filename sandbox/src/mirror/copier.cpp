@@ -7,6 +7,7 @@
 
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "mirror/translation/rewrite.hpp"
 #include "system.hpp"
 
 namespace galley::sandbox {
@@ -51,9 +52,13 @@ bool has_vanished(const std::system_error& failure) {
 
 }  // namespace
 
-Copier::Copier(const RealFiles& real_files, const Tree& storage, const std::set<std::string>& batch,
-               ProgressListener on_progress)
-    : real_files_(real_files), storage_(storage), on_progress_(std::move(on_progress)) {
+Copier::Copier(const RealFiles& real_files, const Relocation& relocation, const Tree& storage,
+               const std::set<std::string>& batch, ProgressListener on_progress)
+    : real_files_(real_files),
+      relocation_(relocation),
+      generated_(relocation),
+      storage_(storage),
+      on_progress_(std::move(on_progress)) {
   std::multimap<std::uint64_t, std::string> by_size;
   for (const std::string& path : batch) {
     const std::uint64_t size = measure(path, real_files_.stat(path));
@@ -109,20 +114,20 @@ std::optional<StagedCopy> Copier::copy(const std::string& path) {
   const auto stamps = copy(path, real_files_.stat(path), storage_, staging_name, staged);
   if (!stamps) return std::nullopt;
   staged.real = stamps->real;
+  staged.holds_path = stamps->holds_path;
   return staged;
 }
 
 std::optional<StampPair> Copier::copy(const std::string& path, const Stat& stat, const Tree& folder,
                                       const std::string& name, StagedCopy& staged) {
   const Stamp real = trusted_stamp(stat);
+  bool holds_path = false;
   try {
     if (stat.kind == Kind::absent) return std::nullopt;
     if (stat.kind == Kind::folder) copy_folder(path, stat, folder, name, staged);
-    if (stat.kind == Kind::file) copy_file(path, stat, folder, name);
+    if (stat.kind == Kind::file) holds_path = copy_file(path, stat, folder, name);
     if (stat.kind == Kind::special) make_special(folder, name, stat.mode);
-    if (stat.kind == Kind::symlink) {
-      folder.write_link(name, real_files_.tree().read_link(path), {.modified = stat.modified});
-    }
+    if (stat.kind == Kind::symlink) holds_path = copy_link(path, stat, folder, name);
   } catch (const std::system_error& failure) {
     if (stat.kind == Kind::folder || !has_vanished(failure)) throw;
     return std::nullopt;
@@ -130,7 +135,7 @@ std::optional<StampPair> Copier::copy(const std::string& path, const Stat& stat,
   ++progress_.files;
   progress_.bytes += stat.kind == Kind::folder ? block_size : stat.space;
   if (on_progress_) on_progress_(progress_);
-  return StampPair{real, stamp_of(folder.stat(name))};
+  return StampPair{real, stamp_of(folder.stat(name)), holds_path};
 }
 
 void Copier::copy_folder(const std::string& path, const Stat& stat, const Tree& folder,
@@ -148,8 +153,16 @@ void Copier::copy_folder(const std::string& path, const Stat& stat, const Tree& 
   folder.set_mode(name, stat.mode);
 }
 
-void Copier::copy_file(const std::string& path, const Stat& stat, const Tree& folder,
-                       const std::string& name) const {
+bool Copier::copy_link(const std::string& path, const Stat& stat, const Tree& folder,
+                       const std::string& name) {
+  const std::string target = real_files_.tree().read_link(path);
+  folder.write_link(name, link_into_mirror(relocation_, generated_, path, target),
+                    {.modified = stat.modified});
+  return is_within_any(target, relocation_.folders());
+}
+
+bool Copier::copy_file(const std::string& path, const Stat& stat, const Tree& folder,
+                       const std::string& name) {
   Fd source;
   try {
     if (!real_files_.is_hidden(path)) source = real_files_.tree().open_file(path);
@@ -159,16 +172,22 @@ void Copier::copy_file(const std::string& path, const Stat& stat, const Tree& fo
       throw;
   }
   const bool is_git_file = name_of(path) == ".git" && stat.size < block_size;
+  const Rewrite rewrite = source && !is_git_file
+                              ? rewrite_into_mirror(relocation_, generated_, path, source)
+                              : Rewrite();
   if (!source) {
     // Were it missing, git would take it for deleted.
     folder.create_exclusive(name, "");
   } else if (is_git_file) {
     folder.create_exclusive(name, with_relative_git_folder(path, source.read()));
+  } else if (rewrite.changes_content()) {
+    rewrite.apply(source, folder.create_file(name));
   } else if (!clones_ || !system::clone_file(source, folder.open_folder(""), name.c_str())) {
     folder.create_file(name).copy_from(source);
   }
-  folder.set_modified(name, stat.modified);
+  folder.set_modified(name, rewrite.is_outdated ? outdated_time : stat.modified);
   folder.set_mode(name, source ? stat.mode : 0);
+  return rewrite.holds_path;
 }
 
 }  // namespace galley::sandbox

@@ -3,6 +3,7 @@
 #include "galley/sandbox/draft_backend.hpp"
 #include "mirror/manifest.hpp"
 #include "mirror/real_files.hpp"
+#include "mirror/translation/generated_files.hpp"
 
 namespace galley::sandbox {
 
@@ -11,6 +12,7 @@ struct StagedCopy {
   const Tree& tree;
   std::string path;
   Stamp real = 0;
+  bool holds_path = false;
   /// These are the stamps of its content, by each folder's path in the mirror, parents first.
   std::vector<std::pair<std::string, Manifest::Listing>> listings;
 };
@@ -19,8 +21,8 @@ struct StagedCopy {
 class Copier {
  public:
   /// Measures the batch, and throws if the disk has no room for it.
-  Copier(const RealFiles& real_files, const Tree& storage, const std::set<std::string>& batch,
-         ProgressListener on_progress);
+  Copier(const RealFiles& real_files, const Relocation& relocation, const Tree& storage,
+         const std::set<std::string>& batch, ProgressListener on_progress);
 
   /// Returns nothing if the path has gone meanwhile. The next call overwrites the staged copy.
   std::optional<StagedCopy> copy(const std::string& path);
@@ -34,10 +36,15 @@ class Copier {
                                 const std::string& name, StagedCopy& staged);
   void copy_folder(const std::string& path, const Stat& stat, const Tree& folder,
                    const std::string& name, StagedCopy& staged);
-  void copy_file(const std::string& path, const Stat& stat, const Tree& folder,
-                 const std::string& name) const;
+  /// These two return whether the original holds a root's path.
+  bool copy_file(const std::string& path, const Stat& stat, const Tree& folder,
+                 const std::string& name);
+  bool copy_link(const std::string& path, const Stat& stat, const Tree& folder,
+                 const std::string& name);
 
   const RealFiles& real_files_;
+  const Relocation& relocation_;
+  GeneratedFiles generated_;
   const Tree& storage_;
   ProgressListener on_progress_;
   Progress progress_;

@@ -11,6 +11,10 @@
 namespace galley::sandbox {
 namespace {
 
+/// The log has `StampPair::holds_path` in this bit of the copy's stamp, which `stamp_of` never
+/// sets.
+constexpr Stamp holds_path_bit = 1;
+
 /// The finaliser of SplitMix64. Stamps are stored, so the standard library's hash will not do.
 Stamp mix(Stamp stamp, std::uint64_t value) {
   stamp = (stamp ^ value) + 0x9e3779b97f4a7c15U;
@@ -59,7 +63,8 @@ void Manifest::load() {
     std::memcpy(&header, rest.data(), sizeof header);
     if (header.path_size == 0 || header.path_size > rest.size() - sizeof header) break;
     apply(static_cast<Action>(header.action),
-          std::string(rest.substr(sizeof header, header.path_size)), {header.real, header.copy});
+          std::string(rest.substr(sizeof header, header.path_size)),
+          {header.real, header.copy & ~holds_path_bit, (header.copy & holds_path_bit) != 0});
     rest.remove_prefix(sizeof header + header.path_size);
   }
   saved_size_ = static_cast<off_t>(bytes.size() - rest.size());
@@ -152,7 +157,7 @@ void Manifest::apply(Action action, const std::string& path, StampPair stamps) {
 
 void Manifest::append(Action action, const std::string& path, StampPair stamps) {
   const Header header{static_cast<std::uint32_t>(action), static_cast<std::uint32_t>(path.size()),
-                      stamps.real, stamps.copy};
+                      stamps.real, stamps.copy | (stamps.holds_path ? holds_path_bit : 0)};
   unsaved_.append(reinterpret_cast<const char*>(&header), sizeof header).append(path);
 }
 

@@ -19,6 +19,8 @@ constexpr Stamp recopy_bit = 1;
 struct StampPair {
   Stamp real = 0;
   Stamp copy = 0;
+  /// The file holds a root's path, so its copy may be right only in this mirror.
+  bool holds_path = false;
 };
 
 /// Records what Galley has copied into a mirror, so that any difference is a change in the draft.

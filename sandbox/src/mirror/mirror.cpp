@@ -15,7 +15,8 @@ Mirror::Mirror(const std::string& folder, const RealFiles& real_files)
     : real_files_(real_files),
       storage_(Tree::create(folder)),
       copy_(Tree::create(join(folder, "files"))),
-      manifest_(join(folder, "manifest")) {
+      manifest_(join(folder, "manifest")),
+      translator_(folder, copy_.path()) {
   discard_unfinished();
 }
 
@@ -104,7 +105,8 @@ void Mirror::update(const Paths& outdated, const ProgressListener& on_progress) 
   for (const std::string& path : outdated) {
     reconcile(path, wanted);
   }
-  Copier copier(real_files_, storage_, wanted, on_progress);
+  const auto relocation = translator_.relocation();
+  Copier copier(real_files_, *relocation, storage_, wanted, on_progress);
   for (const std::string& path : wanted) {
     const auto staged = copier.copy(path);
     const UnlockedParents parents(copy_, path);
@@ -250,7 +252,10 @@ void Mirror::move_unmodified_below(const std::string& folder, const ModifiedName
 }
 
 void Mirror::move_whole(const std::string& path, Mirror& target) {
-  StagedCopy staged{.tree = copy_, .path = path, .real = manifest_.at(path).real};
+  StagedCopy staged{.tree = copy_,
+                    .path = path,
+                    .real = manifest_.at(path).real,
+                    .holds_path = manifest_.at(path).holds_path};
   for (const auto* listing : manifest_.listings_from(path)) {
     staged.listings.emplace_back(*listing);
   }
@@ -271,7 +276,7 @@ void Mirror::install(const std::string& path, const StagedCopy& staged) {
   staged.tree.move(staged.path, copy_, path);
   if (is_folder) copy_.set_mode(path, made.mode);
   manifest_.erase(path);
-  manifest_.set(path, {staged.real, stamp_of(copy_.stat(path))});
+  manifest_.set(path, {staged.real, stamp_of(copy_.stat(path)), staged.holds_path});
   for (const auto& [folder, names] : staged.listings) {
     manifest_.add_listing(folder);
     for (const auto& [name, stamps] : names) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mirror/copier.hpp"
+#include "mirror/translation/path_translator.hpp"
 
 namespace galley::sandbox {
 
@@ -16,6 +17,7 @@ class Mirror {
 
   const RealFiles& real_files() const { return real_files_; }
   const Tree& copy() const { return copy_; }
+  const PathTranslator& translator() const { return translator_; }
   std::vector<std::string> tops() const { return manifest_.tops(); }
 
   bool is_followed(const std::string& folder) const { return manifest_.listing(folder) != nullptr; }
@@ -33,6 +35,11 @@ class Mirror {
   bool has_modified_below(const std::string& folder) const;
   void release_all(const std::string& path);
 
+  /// Makes the paths to these real folders, wherever generated files store them, lead into the
+  /// copy. With no folders the copy is exact. Unmodified files change with the next `follow`.
+  void translate_for(const std::vector<std::string>& folders);
+  /// Removes the unmodified files that would be wrong in another mirror.
+  void discard_files_with_paths(const std::string& top);
   /// Removes the modified paths, without copying the real ones again.
   void discard_modified(const std::string& top);
   /// Moves the unmodified paths to another mirror, wherever that has nothing yet. The `.gitignore`
@@ -47,6 +54,7 @@ class Mirror {
 
   static ModifiedNames names_leading_to(const Paths& modified, const std::string& folder);
   bool is_modified(const std::string& path) const;
+  std::vector<std::string> unmodified_files(const std::string& top, bool only_with_paths) const;
   void visit_below(const std::string& folder, const ModifiedNames& modified_names,
                    const DraftBackend::Visitor& visit) const;
 
@@ -68,6 +76,7 @@ class Mirror {
   Tree storage_;
   Tree copy_;
   Manifest manifest_;
+  PathTranslator translator_;
 };
 
 // A cache folder keeps one mirror of each folder between sessions, so that a stored draft takes

@@ -7,6 +7,7 @@
 #include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "mirror/mirror.hpp"
+#include "mirror/translation/outside_links.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -78,6 +79,7 @@ std::vector<std::string> tops_for(const DraftSpec& spec, bool is_in_place) {
 /// Removes a mirror's unmodified files, and the whole mirror if it has no changes. The files go to
 /// `copy_cache` unless that is null, as it is for an incomplete copy.
 void shrink(Mirror& mirror, const std::string* copy_cache, const Tree& storage) {
+  remove_outside_links(mirror);
   bool has_changes = false;
   for (const std::string& top : mirror.tops()) {
     if (copy_cache != nullptr) keep_in_cache(*copy_cache, top, mirror, storage);
@@ -102,17 +104,21 @@ class MirrorDraft final : public DraftBackend {
         real_files_(exclusions(storage_, "hidden", tops_, spec.hidden),
                     exclusions(storage_, "omitted", tops_, spec.omitted)),
         mirror_(mirror_in(storage_), real_files_) {
+    remove_outside_links(mirror_);
     for (const Layer& layer : spec.layers) {
       reals_.emplace_back(layer.path);
       mirror_.copy().make_folders(from_top(layer.path));
-      views_.emplace_back(mirror_.copy().open_folder(from_top(layer.path)), layer.path);
+      views_.push_back(mirror_.translator().open_view(mirror_.copy(), from_top(layer.path)));
     }
   }
 
   ~MirrorDraft() override {
     try {
-      if (!spec_.copy_cache.empty())
+      if (spec_.copy_cache.empty()) {
+        remove_outside_links(mirror_);
+      } else {
         shrink(mirror_, is_filled_ ? &spec_.copy_cache : nullptr, storage_);
+      }
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it only takes more space.
     }
   }
@@ -125,6 +131,7 @@ class MirrorDraft final : public DraftBackend {
   bool is_prepared() const override { return is_prepared_; }
   void prepare(const ProgressListener& on_progress) override {
     if (is_prepared_) return;
+    translate_for_placement();
     for (const std::string& top : tops_) {
       if (!is_filled_ && !spec_.copy_cache.empty())
         take_from_cache(spec_.copy_cache, top, mirror_, storage_);
@@ -170,6 +177,7 @@ class MirrorDraft final : public DraftBackend {
     return mirror_folder() + spec_.layers.at(layer).path;
   }
   std::string mirror_folder() const override { return mirror_.copy().path(); }
+  void set_placement(Placement placement) const override { placement_ = placement; }
   const std::vector<PrivateCache>& caches() const override {
     return empty_overlay_ ? empty_overlay_->caches() : no_caches_;
   }
@@ -191,10 +199,21 @@ class MirrorDraft final : public DraftBackend {
 
   void follow(const ProgressListener& on_progress) {
     if (empty_overlay_) empty_overlay_->refresh();
-    unlock_views(*this);
+    translate_for_placement();
     for (const std::string& top : tops_) {
       mirror_.follow(top, on_progress);
     }
+    if (placement_ != Placement::in_place) link_plain_prefix(*mirror_.translator().relocation());
+    if (placement_ == Placement::relocated) link_neighbours(mirror_, tops_);
+  }
+
+  void translate_for_placement() {
+    unlock_views(*this);
+    std::vector<std::string> folders;
+    for (const std::string& top : tops_) {
+      if (placement_ != Placement::in_place) folders.push_back("/" + top);
+    }
+    mirror_.translate_for(folders);
   }
 
   DraftSpec spec_;
@@ -206,6 +225,7 @@ class MirrorDraft final : public DraftBackend {
   /// `prepare` has begun, so the copy is worth caching.
   bool is_filled_ = false;
   std::atomic<bool> is_prepared_ = false;
+  mutable std::atomic<Placement> placement_ = Placement::in_place;
   std::vector<ReadOnlyTree> reals_;
   std::vector<Tree> views_;
   std::vector<PrivateCache> no_caches_;

@@ -25,6 +25,16 @@ struct ConfinerChoice {
 ConfinerChoice choose_confiner(const DraftBackend& draft, const Policy& policy,
                                const std::string& cache_file = "");
 
+/// The one-time change to this machine that lets this program make user namespaces.
+struct NamespaceFix {
+  /// A sentence without its full stop.
+  std::string summary;
+  /// These are lines for `sh`. There are none if no command here can help.
+  std::vector<std::string> commands;
+};
+
+/// With `uses_sudo`, each program that needs root's rights is run through `sudo`.
+NamespaceFix namespace_fix(bool uses_sudo);
 /// Returns advice, with commands, for a user whose system refuses namespaces. It may be empty.
 std::string how_to_allow_namespaces();
 

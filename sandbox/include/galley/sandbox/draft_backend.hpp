@@ -37,6 +37,16 @@ struct Progress {
 /// Hears how far a mirror's copying has come. It may throw to cancel the copying.
 using ProgressListener = std::function<void(const Progress&)>;
 
+/// Where commands find a draft.
+enum class Placement : std::uint8_t {
+  /// Each view is mounted over its real folder.
+  in_place,
+  /// Commands run in a mirror's own folder, where links stand for what lies around the layers.
+  relocated,
+  /// The same without those links, for commands that may not see the user's other files.
+  relocated_alone,
+};
+
 /// Owns a writable _view_ of each layer, which shows the real files with the draft's changes on
 /// top. It knows which paths may differ, but not what a difference means. One thread at a time may
 /// call the methods that are not const, while others call the const ones.
@@ -78,6 +88,9 @@ class DraftBackend {
   virtual std::string view_path(size_t layer) const = 0;
   /// A mirror has each real path at that same path below this folder. An overlay returns "".
   virtual std::string mirror_folder() const { return ""; }
+  /// A `Sandbox` says where its commands will run. From the next `prepare` or `refresh` on, the
+  /// paths in a mirror's generated files lead there. The views always read and write real paths.
+  virtual void set_placement(Placement /*placement*/) const {}
   virtual const std::vector<PrivateCache>& caches() const = 0;
 };
 

@@ -10,6 +10,7 @@
 
 namespace galley::sandbox {
 
+class GitIncludes;
 class Network;
 class Relocation;
 class SharedLoopback;
@@ -34,7 +35,8 @@ class Sandbox {
     return is_confined() ? std::optional(policy_.confiner) : std::nullopt;
   }
   /// Whether commands see the draft at the real folders' paths. If not, those paths are translated
-  /// in their arguments, their environment and the output that the sink gets.
+  /// in their arguments, their environment, their output and their `channel`, and the real folders
+  /// cannot be read.
   bool is_in_place() const;
   bool has_own_loopback() const { return is_confined() && draft_.namespaces().network >= 0; }
   Rules rules() const;
@@ -75,6 +77,8 @@ class Sandbox {
 
   Outcome start(const Command& command, Policy policy, const StartListener& on_start,
                 const OutputSink& output, const std::stop_token& stop);
+  Outcome run_relocated(const Command& command, const StartListener& on_start,
+                        const OutputSink& output, const std::stop_token& stop);
   Environment environment_for(const Command& command, const Policy& policy) const;
   Network& network();
   std::vector<Port> update_network();
@@ -86,6 +90,7 @@ class Sandbox {
   Policy policy_;
   std::vector<std::string> needed_from_host_;
   std::unique_ptr<const Relocation> relocation_;
+  std::unique_ptr<GitIncludes> git_includes_;
   std::unique_ptr<SharedLoopback> loopback_;
   std::list<Running> running_;
   /// Maps each forwarded port of this machine to the sandbox's port.

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -60,13 +61,29 @@ struct WriteOptions {
   std::function<void()> before_replace;
 };
 
+/// Converts between what a tree's files and links hold on the disk, and what the tree's user reads
+/// and writes. `Stat::size` stays that on the disk. Any thread may use it.
+class ContentFilter {
+ public:
+  virtual ~ContentFilter() = default;
+
+  /// Returns a regular file with the converted content of `stored`.
+  virtual Fd read_file(std::string_view path, Fd stored) const = 0;
+  /// Stores what `fill` writes in `file`, which is empty.
+  virtual void write_file(std::string_view path, const std::function<void(const Fd&)>& fill,
+                          const Fd& file) const = 0;
+  virtual std::string read_link(const std::string& stored) const = 0;
+  virtual std::string write_link(std::string_view path, const std::string& target) const = 0;
+};
+
 /// Reads below a folder that it holds open. Paths are relative to the folder and no link in them is
 /// ever followed, so no other process can lead a call outside. Any thread may use it.
 class ReadOnlyTree {
  public:
   explicit ReadOnlyTree(const std::string& path);
   /// `name` stands for the folder in error messages.
-  ReadOnlyTree(Fd folder, std::string name) : folder_(std::move(folder)), path_(std::move(name)) {}
+  ReadOnlyTree(Fd folder, std::string name, std::shared_ptr<const ContentFilter> filter = nullptr)
+      : folder_(std::move(folder)), filter_(std::move(filter)), path_(std::move(name)) {}
 
   const std::string& path() const { return path_; }
   /// False once the folder has been removed, or another has taken its place.
@@ -88,6 +105,7 @@ class ReadOnlyTree {
   std::string describe(std::string_view path) const;
 
   Fd folder_;
+  std::shared_ptr<const ContentFilter> filter_;
 
  private:
   /// Turns the `errno` of a failed lookup into an absent or unreadable path, or throws it.
