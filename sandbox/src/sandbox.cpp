@@ -122,6 +122,8 @@ Outcome Sandbox::run_relocated(const Command& command, const StartListener& on_s
   };
   const std::string git_config = git_includes_->global_config(policy.environment, run_quietly);
   if (!git_config.empty()) policy.environment["GIT_CONFIG_GLOBAL"] = git_config;
+  // No sandbox hides a file's time, so Make would find its targets newer than the real sources.
+  if (draft_.has_untranslated_makefile()) policy.environment["MAKEFLAGS"] += " -B";
 
   const Time started = std::chrono::system_clock::now();
   Outcome outcome = start(command, std::move(policy), on_start, output, stop);

@@ -3,9 +3,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "policy/shell_script.hpp"
 
 namespace galley::tools {
 namespace {
@@ -23,6 +25,20 @@ bool names_root_from_home(std::string_view script, const std::vector<std::string
     const std::string rest(sandbox::relative_to(root, home));
     return has_any_of(script, {"~/" + rest, "$HOME/" + rest, "${HOME}/" + rest, "$HOME\"/" + rest});
   });
+}
+
+/// The first operand of these programs is a pattern, in which the path gets translated too.
+bool has_root_in_pattern(std::string_view script, const std::vector<std::string>& roots) {
+  const std::set<std::string> programs = {"awk", "grep", "perl", "rg", "sed"};
+  for (const policy::Words& words : policy::parse_shell(script).commands) {
+    const auto is_program = [&](const std::string& word) { return programs.contains(word); };
+    const auto is_operand = [](const std::string& word) { return !word.starts_with('-'); };
+    const auto program = std::ranges::find_if(words, is_program);
+    if (program == words.end()) continue;
+    const auto pattern = std::find_if(std::next(program), words.end(), is_operand);
+    if (pattern != words.end() && has_any_of(*pattern, roots)) return true;
+  }
+  return false;
 }
 
 /// Seatbelt denies with EPERM, and the loader does not say why it cannot open a library.
@@ -46,6 +62,11 @@ std::string relocation_advice(const RelocatedRun& run, const std::vector<std::st
   if (names_root_from_home(run.script, roots, home)) {
     return "On this machine commands run in a copy of the workspace. A path through ~ or $HOME "
            "leads to the user's own files instead, which lack your changes. Use a relative path.";
+  }
+  if (has_root_in_pattern(run.script, roots)) {
+    return "On this machine commands run in a copy of the workspace, whose path replaces the "
+           "workspace's in your command. So this pattern may have missed the path in source files. "
+           "Use file_search and file_edit for it.";
   }
   if (!was_denied(run, roots)) return "";
   return fmt::format(

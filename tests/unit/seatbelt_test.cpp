@@ -77,13 +77,14 @@ TEST_CASE_FIXTURE(MacSession, "Seatbelt lets a command write only the copy and i
   for (const std::string& path : {copy + "/f", folder / "state/temp/x"}) {
     CHECK(profile_allows(profile, "file-write*", path));
   }
-  for (const std::string& path :
-       {project + "/f", copy + "/.git/HEAD", folder / "home/x", copy + "2"}) {
+  for (const std::string& path : {copy + "/.git/HEAD", folder / "home/x", copy + "2"}) {
     CHECK(profile_allows(profile, "file-read*", path));
     CHECK_FALSE(profile_allows(profile, "file-write*", path));
   }
-  for (const std::string& path : {folder / "home/.ssh/key", folder / "state/galley.db"}) {
+  for (const std::string& path :
+       {project + "/f", folder / "home/.ssh/key", folder / "state/galley.db"}) {
     CHECK_FALSE(profile_allows(profile, "file-read*", path));
+    CHECK_FALSE(profile_allows(profile, "file-write*", path));
   }
 }
 

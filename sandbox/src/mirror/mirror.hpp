@@ -38,6 +38,8 @@ class Mirror {
   /// Makes the paths to these real folders, wherever generated files store them, lead into the
   /// copy. With no folders the copy is exact. Unmodified files change with the next `follow`.
   void translate_for(const std::vector<std::string>& folders);
+  /// Implements the `DraftBackend` method of that name.
+  bool has_untranslated_makefile(const std::string& top) const;
   /// Removes the unmodified files that would be wrong in another mirror.
   void discard_files_with_paths(const std::string& top);
   /// Removes the modified paths, without copying the real ones again.

@@ -178,6 +178,7 @@ class MirrorDraft final : public DraftBackend {
   }
   std::string mirror_folder() const override { return mirror_.copy().path(); }
   void set_placement(Placement placement) const override { placement_ = placement; }
+  bool has_untranslated_makefile() const override { return has_untranslated_makefile_; }
   const std::vector<PrivateCache>& caches() const override {
     return empty_overlay_ ? empty_overlay_->caches() : no_caches_;
   }
@@ -203,7 +204,10 @@ class MirrorDraft final : public DraftBackend {
     for (const std::string& top : tops_) {
       mirror_.follow(top, on_progress);
     }
-    if (placement_ != Placement::in_place) link_plain_prefix(*mirror_.translator().relocation());
+    if (placement_ == Placement::in_place) return;
+    has_untranslated_makefile_ = std::ranges::any_of(
+        tops_, [&](const std::string& top) { return mirror_.has_untranslated_makefile(top); });
+    link_plain_prefix(*mirror_.translator().relocation());
     if (placement_ == Placement::relocated) link_neighbours(mirror_, tops_);
   }
 
@@ -226,6 +230,7 @@ class MirrorDraft final : public DraftBackend {
   bool is_filled_ = false;
   std::atomic<bool> is_prepared_ = false;
   mutable std::atomic<Placement> placement_ = Placement::in_place;
+  std::atomic<bool> has_untranslated_makefile_ = false;
   std::vector<ReadOnlyTree> reals_;
   std::vector<Tree> views_;
   std::vector<PrivateCache> no_caches_;

@@ -55,6 +55,10 @@ class Retranslator {
   GeneratedFiles generated_;
 };
 
+bool is_makefile(std::string_view name) {
+  return same_name(name, "makefile") || name == "GNUmakefile" || name.ends_with(".mk");
+}
+
 }  // namespace
 
 void Mirror::translate_for(const std::vector<std::string>& folders) {
@@ -81,6 +85,21 @@ void Mirror::discard_files_with_paths(const std::string& top) {
   for (const std::string& path : unmodified_files(top, true)) {
     discard(path);
   }
+}
+
+bool Mirror::has_untranslated_makefile(const std::string& top) const {
+  const auto relocation = translator_.relocation();
+  for (const auto* listing : manifest_.listings_from(top)) {
+    for (const auto& [name, stamps] : listing->second) {
+      if (!stamps.holds_path || !is_makefile(name)) continue;
+      try {
+        const Fd file = copy_.open_file(join(listing->first, name));
+        if (has_real_path(*relocation, file, FolderScope::unambiguous)) return true;
+      } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): Make cannot read it.
+      }
+    }
+  }
+  return false;
 }
 
 std::vector<std::string> Mirror::unmodified_files(const std::string& top,

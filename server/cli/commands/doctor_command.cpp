@@ -89,6 +89,12 @@ bool has_failure(const std::vector<Check>& checks) {
   return std::ranges::count(checks, Check::Status::failure, &Check::status) > 0;
 }
 
+/// Root gets namespaces even where AppArmor or a sysctl refuses them to all other users.
+bool needs_fix(const std::vector<Check>& checks) {
+  return std::ranges::any_of(checks, &Check::lacks_namespaces) ||
+         (::geteuid() == 0 && !sandbox::namespace_fix(false).commands.empty());
+}
+
 bool confirm_fix(Terminal& terminal, const sandbox::NamespaceFix& fix) {
   terminal.prose(fix.summary + ". This runs:", Style::bold);
   for (const std::string& command : fix.commands) {
@@ -143,7 +149,7 @@ int run_doctor(const DoctorOptions& options) {
   });
   if (options.applies_fix) {
     terminal.paragraph();
-    if (std::ranges::any_of(checks, &Check::lacks_namespaces)) return apply_namespace_fix(terminal);
+    if (needs_fix(checks)) return apply_namespace_fix(terminal);
     terminal.prose("--fix only allows user namespaces, and has nothing to do here.", Style::plain);
   }
   return has_failure(checks) ? 1 : 0;

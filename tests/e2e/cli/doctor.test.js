@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import * as machines from "../support/machines.js";
+import { Terminal } from "../support/terminal.js";
 import { GALLEY, scenario } from "../support/world.js";
 
 async function doctor(world) {
@@ -73,4 +74,97 @@ scenario("in a folder that cannot be a root, the machine is tried elsewhere", as
   const { exit, draft } = await doctor(world);
   assert.equal(exit, 0);
   assert.match(draft.limits[0], /^Tried in an empty folder.*home folder/);
+});
+
+/**
+ * Stands in for every program that a fix runs, so that none changes this machine. Each logs its
+ * call to `~/calls`, and `tee` its input too. `sysctl` then runs `onSysctl`.
+ */
+function scriptPrograms(world, onSysctl = "") {
+  const bodies = {
+    sudo: 'printf "password: " > /dev/tty; read -r word < /dev/tty; [ "$word" = right ] && "$@"',
+    tee: "cat >> ~/calls",
+    sysctl: onSysctl,
+    apparmor_parser: "",
+  };
+  for (const [name, body] of Object.entries(bodies)) {
+    world.write(`~/bin/${name}`, `#!/bin/sh\necho ${name} "$@" >> ~/calls\n${body}\n`);
+  }
+  world.write("~/calls", "");
+  world.sh("chmod +x ~/bin/*");
+  world.env.PATH = `${world.path("~/bin")}:${world.env.PATH}`;
+}
+
+const QUESTION = "Run these commands? [y/N]";
+const ALLOW = "echo > ~/allow; cat ~/allowed > /dev/null";
+const SETTING = "user.max_user_namespaces=15000";
+const CONF = "/etc/sysctl.d/60-galley.conf";
+
+function startFix(world, user, makeMachine, onSysctl) {
+  scriptPrograms(world, onSysctl);
+  machines.asUser(world, user);
+  makeMachine(world);
+  return new Terminal(world, "doctor", "--fix");
+}
+
+scenario("--fix shows its commands, runs them through sudo, and checks again", async (world) => {
+  const terminal = startFix(world, 1000, machines.withoutUserNamespacesUntilAllowed, ALLOW);
+  const shown = await terminal.expect(QUESTION);
+  assert.ok(
+    shown.includes(`runs:\n  echo ${SETTING} | sudo tee -a ${CONF}\n  sudo sysctl -p ${CONF}\n`),
+  );
+  assert.equal(world.read("~/calls"), "");
+  terminal.child.stdin.write("y\n");
+  await terminal.answer("password: ", "right\n");
+  await terminal.answer("password: ", "right\n");
+  assert.match(await terminal.expect("User namespaces work now"), /draft +ok\n +overlay/);
+  assert.equal(await terminal.exit(), 0);
+  assert.equal(
+    world.read("~/calls"),
+    `sudo tee -a ${CONF}\ntee -a ${CONF}\n${SETTING}\nsudo sysctl -p ${CONF}\nsysctl -p ${CONF}\n`,
+  );
+});
+
+scenario("as root --fix needs no sudo, and it fails if the fix does not help", async (world) => {
+  const terminal = startFix(world, 0, machines.withAppArmorRestriction);
+  await terminal.answer(QUESTION, "y\n");
+  await terminal.expect("user namespaces are still refused");
+  assert.equal(await terminal.exit(), 1);
+  const program = world.sh(`realpath ${GALLEY}`).trim();
+  assert.deepEqual(world.read("~/calls").split("\n"), [
+    "tee /etc/apparmor.d/galley-local",
+    `abi <abi/4.0>, profile galley-local "${program}" flags=(unconfined) { userns, }`,
+    "apparmor_parser -r /etc/apparmor.d/galley-local",
+    "",
+  ]);
+});
+
+scenario("root is offered the fix that only other users need", async (world) => {
+  const asRootOnUbuntu = () => machines.withAppArmorRestriction(world, { isExempt: true });
+  const terminal = startFix(world, 0, asRootOnUbuntu);
+  assert.match(await terminal.answer(QUESTION, "n\n"), /draft +ok[^]*\n {2}apparmor_parser -r/);
+  assert.equal(await terminal.exit(), 1);
+});
+
+scenario("--fix runs nothing unless the answer is yes", async (world) => {
+  const terminal = startFix(world, 1000, machines.withoutUserNamespaces);
+  await terminal.answer(QUESTION, "\n");
+  await terminal.expect("Nothing was changed.");
+  const piped = await world.attempt("doctor", "--fix");
+  assert.match(piped.stderr, /needs a terminal/);
+  assert.deepEqual([await terminal.exit(), piped.status, world.read("~/calls")], [1, 1, ""]);
+});
+
+scenario("--fix stops at a command that fails", async (world) => {
+  const terminal = startFix(world, 1000, machines.withoutUserNamespaces);
+  await terminal.answer(QUESTION, "y\n");
+  await terminal.answer("password: ", "wrong\n");
+  await terminal.expect(`this command failed, so none after it was run: echo ${SETTING}`);
+  assert.deepEqual([await terminal.exit(), world.read("~/calls")], [1, `sudo tee -a ${CONF}\n`]);
+});
+
+scenario("--fix changes nothing on a machine that has user namespaces", async (world) => {
+  const terminal = startFix(world, 1000, () => {});
+  await terminal.expect("has nothing to do here");
+  assert.deepEqual([await terminal.exit(), world.read("~/calls")], [0, ""]);
 });

@@ -47,11 +47,30 @@ export function withSmallDisk(world, folder, size) {
   );
 }
 
-/** As Ubuntu 24.04 describes itself. */
-export function withAppArmorRestriction(world) {
+/** As Ubuntu 24.04 describes itself. Root `isExempt` there. */
+export function withAppArmorRestriction(world, { isExempt = false } = {}) {
   const kernel = "/proc/sys/kernel";
   const describe = `/usr/bin/mount -t tmpfs none ${kernel} && echo 1 > ${kernel}/apparmor_restrict_unprivileged_userns`;
-  within(world, ["--mount"], `${forbid("mnt")} && ${describe}`);
+  within(world, ["--mount"], isExempt ? describe : `${forbid("mnt")} && ${describe}`);
+}
+
+/**
+ * Forbids user namespaces until something writes a line to the FIFO `~/allow`, and then says so on
+ * `~/allowed`. /etc/sysctl.d is an empty folder of that galley's own.
+ */
+export function withoutUserNamespacesUntilAllowed(world) {
+  const [allow, allowed] = [world.path("~/allow"), world.path("~/allowed")];
+  world.sh(`mkfifo '${allow}' '${allowed}'`);
+  const limit = "/proc/sys/user/max_user_namespaces";
+  const lift = `read -r _ < '${allow}' && echo 15000 > ${limit} && echo > '${allowed}'`;
+  const cover = "{ ! [ -d /etc/sysctl.d ] || /usr/bin/mount -t tmpfs none /etc/sysctl.d; }";
+  const wait = `{ /usr/bin/setpriv --pdeathsig KILL /bin/sh -c "${lift}" >&- 2>&- & }`;
+  within(world, ["--mount"], `${cover} && ${forbid("user")} && ${wait}`);
+}
+
+/** Galley then has this user id, whoever runs the tests. Call it before the others. */
+export function asUser(world, id) {
+  world.launcher.push("/usr/bin/unshare", `--map-user=${id}`, `--map-group=${id}`);
 }
 
 export function withoutPrograms(world, ...missing) {

@@ -91,6 +91,8 @@ class DraftBackend {
   /// A `Sandbox` says where its commands will run. From the next `prepare` or `refresh` on, the
   /// paths in a mirror's generated files lead there. The views always read and write real paths.
   virtual void set_placement(Placement /*placement*/) const {}
+  /// Whether a relocated mirror has a makefile that is a source, and so still names a real path.
+  virtual bool has_untranslated_makefile() const { return false; }
   virtual const std::vector<PrivateCache>& caches() const = 0;
 };
 

@@ -39,7 +39,7 @@ bool is_loose_git_object(std::string_view path) {
 bool git_object_has_prefix(const Relocation& relocation, const Fd& file) {
   namespace zlib = boost::beast::zlib;
   zlib::inflate_stream stream;
-  zlib::z_params buffers;
+  zlib::z_params buffers{};
   std::uint64_t offset = zlib_header_size;
   std::string input;
   std::string text;

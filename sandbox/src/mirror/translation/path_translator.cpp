@@ -42,11 +42,13 @@ class RealPathsInView final : public ContentFilter {
   Fd read_file(std::string_view path, Fd stored) const override {
     const auto relocation = translator_.relocation();
     const std::string whole_path = join(folder_, path);
-    if (is_loose_git_object(whole_path) && git_object_has_prefix(*relocation, stored)) {
+    const Rewrite rewrite = rewrite_to_real(*relocation, whole_path, stored);
+    const bool is_lfs_object = whole_path.find("/lfs/objects/") != std::string::npos;
+    if ((is_lfs_object && rewrite.changes_content()) ||
+        (is_loose_git_object(whole_path) && git_object_has_prefix(*relocation, stored))) {
       throw std::system_error(std::make_error_code(std::errc::permission_denied),
                               fmt::format("/{} holds the path of the draft's copy", whole_path));
     }
-    const Rewrite rewrite = rewrite_to_real(*relocation, whole_path, stored);
     if (!rewrite.changes_content()) return stored;
     Fd converted = translator_.scratch_file();
     rewrite.apply(stored, converted);

@@ -120,12 +120,6 @@ Rewrite code_into_mirror(const Relocation& relocation, const std::string& path, 
   return rewrite;
 }
 
-bool has_real_path(const Relocation& relocation, const Fd& file, FolderScope scope) {
-  return any_piece(file, [&](std::string_view piece) {
-    return !relocation.real_paths_in(piece, scope).empty();
-  });
-}
-
 Rewrite text_into_mirror(const Relocation& relocation, GeneratedFiles& generated,
                          const std::string& path, const Fd& file) {
   if (!has_real_path(relocation, file, FolderScope::all)) return {};
@@ -158,6 +152,12 @@ void Rewrite::apply(const Fd& source, const Fd& target) const {
   } else {
     copy_with_patches(source, target, patches);
   }
+}
+
+bool has_real_path(const Relocation& relocation, const Fd& file, FolderScope scope) {
+  return any_piece(file, [&](std::string_view piece) {
+    return !relocation.real_paths_in(piece, scope).empty();
+  });
 }
 
 Rewrite rewrite_into_mirror(const Relocation& relocation, GeneratedFiles& generated,

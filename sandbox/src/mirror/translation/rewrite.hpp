@@ -29,6 +29,8 @@ struct Rewrite {
   void apply(const Fd& source, const Fd& target) const;
 };
 
+bool has_real_path(const Relocation& relocation, const Fd& file, FolderScope scope);
+
 Rewrite rewrite_into_mirror(const Relocation& relocation, GeneratedFiles& generated,
                             const std::string& path, const Fd& file);
 std::string link_into_mirror(const Relocation& relocation, GeneratedFiles& generated,
