@@ -47,7 +47,7 @@ need_build_packages() {
 
 need_test_packages() {
   need_packages black bsdutils cargo curl fish gh iproute2 make mount openssl python3 \
-    python3-pip python3-setuptools python3-venv python3-wheel sqlite3 util-linux zsh
+    python3-pip python3-pytest python3-setuptools python3-venv python3-wheel sqlite3 util-linux zsh
 }
 
 # need_node_modules FOLDER

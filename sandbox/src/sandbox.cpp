@@ -264,17 +264,21 @@ void Sandbox::withhold(const std::string& variable) {
   policy_.environment.erase(variable);
 }
 
-std::set<std::string> Sandbox::held_paths() const {
+OpenPaths Sandbox::held_paths() const {
   const std::lock_guard lock(mutex_);
-  std::set<std::string> paths;
+  OpenPaths seen;
   for (const Running& running : running_) {
-    paths.insert(running.mounted.begin(), running.mounted.end());
-    if (running.pid == 0) continue;
-    for (const std::string& path : paths_open_below(running.pid)) {
-      paths.insert(relocation_->to_real(path));
-    }
+    seen.open.insert(running.mounted.begin(), running.mounted.end());
+    if (running.pid != 0) add_paths_open_below(running.pid, seen);
   }
-  return paths;
+  const auto to_real = [this](const std::set<std::string>& paths) {
+    std::set<std::string> real;
+    for (const std::string& path : paths) {
+      real.insert(relocation_->to_real(path));
+    }
+    return real;
+  };
+  return {to_real(seen.open), to_real(seen.written), std::move(seen.watched_inodes)};
 }
 
 std::optional<Time> Sandbox::writing_since() const {

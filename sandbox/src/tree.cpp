@@ -76,7 +76,9 @@ Stat to_stat(const struct stat& info) {
 void inherit(const Fd& replaced, const Fd& replacement) {
   struct stat old{};
   if (::fstat(replaced.get(), &old) != 0 || !S_ISREG(old.st_mode)) return;
-  std::ignore = ::fchown(replacement.get(), old.st_uid, old.st_gid);
+  // Only root may give a file away, but a member of its group may keep that.
+  if (::fchown(replacement.get(), old.st_uid, old.st_gid) != 0)
+    std::ignore = ::fchown(replacement.get(), static_cast<uid_t>(-1), old.st_gid);
   system::copy_attributes(replaced, replacement);
   ::fchmod(replacement.get(), old.st_mode & ALLPERMS);
 }

@@ -1,10 +1,14 @@
 #include "changes/change.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <ranges>
 
 #include "changes/diff/merge.hpp"
 #include "changes/diff/renames.hpp"
+#include "changes/output/output_names.hpp"
+#include "changes/tracking/hard_links.hpp"
 
 namespace galley::changes {
 namespace {
@@ -47,9 +51,13 @@ std::optional<Place> group_of(const Entries& entries, const Place& place, const 
   return place;
 }
 
-std::optional<ChangeConflict> conflict_of(const Entry& entry) {
+std::optional<ChangeConflict> conflict_of(const Place& place, const Entry& entry) {
   if (entry.role == Role::output) return std::nullopt;
   const Version& current = entry.current();
+  if (entry.torn)
+    return ChangeConflict{"it may be incomplete, after a power loss or a crash", current};
+  if (is_too_deep(place))
+    return ChangeConflict{fmt::format("it lies below more than {} folders", depth_limit), current};
   if (entry.raced) return ChangeConflict{"you saved it while the agent was changing it", current};
   // Whatever merges has been rebased.
   if (current == entry.base && current.is_known() && entry.proposed.is_known()) return std::nullopt;
@@ -61,7 +69,37 @@ void add_to(Change& change, const Place& place, const Entry& entry) {
   change.files.push_back({place, entry.base, entry.proposed});
   change.is_protected = entry.role == Role::protected_path;
   change.by_command = change.by_command || entry.by_command;
-  if (!change.conflict) change.conflict = conflict_of(entry);
+  if (!change.conflict) change.conflict = conflict_of(place, entry);
+}
+
+/// Leaves one change for all the names of a file, and that lists the others.
+void join_hard_links(const Entries& entries, std::vector<Change>& changes) {
+  std::set<Place> listed;
+  for (Change& change : changes) {
+    if (change.kind != ChangeKind::modify || listed.contains(change.place)) continue;
+    change.links = linked_places(entries, change.place);
+    listed.insert(change.links.begin(), change.links.end());
+  }
+  std::erase_if(changes, [&](const Change& change) { return listed.contains(change.place); });
+}
+
+void add_needed_output(std::vector<Change>& changes) {
+  for (const Change& output : changes) {
+    const auto has_packages = [](const FileChange& file) {
+      return holds_packages(file.place.path);
+    };
+    if (output.needs_review() || std::ranges::none_of(output.files, has_packages)) continue;
+    for (Change& manifest : changes) {
+      const auto is_needed = [&](const FileChange& file) {
+        return file.after.exists() && is_installed_into(manifest.place.path, file.place.path);
+      };
+      const bool is_written =
+          manifest.kind == ChangeKind::modify || manifest.kind == ChangeKind::add;
+      if (is_written && manifest.place.layer == output.place.layer &&
+          std::ranges::any_of(output.files, is_needed))
+        manifest.needs.push_back(output.place);
+    }
+  }
 }
 
 std::string revision_of(const Change& change) {
@@ -71,24 +109,32 @@ std::string revision_of(const Change& change) {
     // A decision on another change in a renamed folder must not make this one look new.
     if (change.kind != ChangeKind::rename || !before.is_folder()) text += to_string(after);
   }
+  for (const Place& place : change.links) {
+    text += place.path + '\0';
+  }
   return hash_of(text);
 }
 
 }  // namespace
 
 std::vector<Change> list_changes(const Entries& entries) {
-  // Output comes last, and apart from a change to its folder.
-  std::map<std::pair<bool, Place>, Change> groups;
+  // Output comes last, and apart from a change to its folder. Caches stand apart from other output.
+  std::map<std::tuple<bool, bool, Place>, Change> groups;
   for (const auto& [place, entry] : entries) {
     const auto group = group_of(entries, place, entry);
     if (!group) continue;
-    Change& change = groups[{entry.role == Role::output, *group}];
+    const bool is_output = entry.role == Role::output;
+    const bool is_in_cache = is_output && (is_cache(place.path) || is_cache(group->path));
+    Change& change = groups[{is_output, is_in_cache, *group}];
     change.place = *group;
+    change.is_cache = is_in_cache;
     add_to(change, place, entry);
   }
   std::vector<Change> changes;
   std::ranges::move(std::views::values(groups), std::back_inserter(changes));
   pair_renames(entries, changes);
+  join_hard_links(entries, changes);
+  add_needed_output(changes);
   for (Change& change : changes) {
     change.revision = revision_of(change);
   }

@@ -52,6 +52,12 @@ struct Change {
   /// A protected change lands only by an approval of its own, never as part of "accept all".
   bool is_protected = false;
   bool by_command = false;
+  /// The other names of a hard-linked file, which change with it.
+  std::vector<Place> links;
+  /// For a package's manifest, the changes of ignored output that it is installed into.
+  std::vector<Place> needs;
+  /// The output is a tool's cache, which a review does not list.
+  bool is_cache = false;
 
   /// Returns the place to name in a review: a protected folder, or its file if only one changed.
   const Place& shown_place() const {

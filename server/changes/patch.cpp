@@ -108,6 +108,9 @@ std::string format_patch(const Blobs& blobs, const Change& change, const std::st
   for (const auto& [place, before, after] : change.files) {
     text += file_patch(blobs, sandbox::join(prefix, place.path), without_folder(before),
                        without_folder(after));
+    for (const Place& link : change.links) {
+      text += file_patch(blobs, sandbox::join(prefix, link.path), before, after);
+    }
   }
   return text;
 }

@@ -23,6 +23,9 @@ Unit UnitMaker::accepted(const Decision& decision) const {
       const Version proposed =
           decision.hunks.empty() ? after : apply_parts(blobs_, decision, {Verdict::accept});
       unit.transitions.push_back(transition(place, before, proposed));
+      for (const Place& link : change.links) {
+        unit.transitions.push_back(transition(link, before, proposed));
+      }
     }
   }
   if (change.is_folder_rename()) move_ignored_content(unit, change);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "confinement/launch_context.hpp"
+#include "galley/sandbox/open_paths.hpp"
 
 /// Starting a confined command. `linux/` and `macos/` each implement these functions.
 namespace galley::sandbox {
@@ -16,7 +17,7 @@ std::vector<std::string> needed_from_host(const Policy& policy);
 Outcome launch(const LaunchContext& context, const Command& command, const OutputSink& output,
                const std::stop_token& stop);
 
-/// Returns the open files, mapped files and working folders of a process and its descendants.
-std::set<std::string> paths_open_below(int pid);
+/// Adds what a process and its descendants are using.
+void add_paths_open_below(int pid, OpenPaths& paths);
 
 }  // namespace galley::sandbox

@@ -28,38 +28,40 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
   return entries;
 }
 
+void add_watches(const fs::path& descriptor_info, OpenPaths& paths) {
+  constexpr std::string_view label = " ino:";
+  std::ifstream lines(descriptor_info);
+  for (std::string line; std::getline(lines, line);) {
+    const size_t start = line.find(label);
+    if (start != std::string::npos)
+      paths.watched_inodes.insert(std::strtoull(&line[start + label.size()], nullptr, 16));
+  }
+}
+
 }  // namespace
 
-std::set<std::string> paths_open_below(int pid) {
-  std::set<std::string> paths;
+void add_paths_open_below(int pid, OpenPaths& paths) {
   const fs::path process = fmt::format("/proc/{}", pid);
-  std::vector<fs::path> links = entries_of(process / "fd");
-  links.push_back(process / "cwd");
-  for (const fs::path& link : links) {
-    std::error_code gone;
+  std::error_code gone;
+  add(fs::read_symlink(process / "cwd", gone).native(), paths.open);
+  for (const fs::path& link : entries_of(process / "fd")) {
     const std::string target = fs::read_symlink(link, gone).native();
-    add(target, paths);
-    // TEMP
-    if (link.filename() != "cwd" &&
-        (fs::symlink_status(link, gone).permissions() & fs::perms::owner_write) != fs::perms::none)
-      add(target + '\0', paths);
-    if (target != "anon_inode:inotify") continue;
-    std::ifstream info(process / "fdinfo" / link.filename());
-    for (std::string word; info >> word;) {
-      if (word.starts_with("ino:") && word.size() > 4) paths.insert("#" + word.substr(4));
-    }
+    add(target, paths.open);
+    // The link's own mode says how the file was opened.
+    if ((fs::symlink_status(link, gone).permissions() & fs::perms::owner_write) != fs::perms::none)
+      add(target, paths.written);
+    if (target == "anon_inode:inotify") add_watches(process / "fdinfo" / link.filename(), paths);
   }
   std::ifstream maps(process / "maps");
   for (std::string line; std::getline(maps, line);) {
-    add(std::string_view(line).substr(std::min(line.find('/'), line.size())), paths);
+    add(std::string_view(line).substr(std::min(line.find('/'), line.size())), paths.open);
   }
   for (const fs::path& thread : entries_of(process / "task")) {
     std::ifstream children(thread / "children");
     for (int child = 0; children >> child;) {
-      paths.merge(paths_open_below(child));
+      add_paths_open_below(child, paths);
     }
   }
-  return paths;
 }
 
 }  // namespace galley::sandbox

@@ -23,8 +23,6 @@ Outcome launch(const LaunchContext& context, const Command& command, const Outpu
 }
 
 /// Only an overlay has to know: a mirror can replace a file that is open.
-std::set<std::string> paths_open_below(int /*pid*/) {
-  return {};
-}
+void add_paths_open_below(int /*pid*/, OpenPaths& /*paths*/) {}
 
 }  // namespace galley::sandbox

@@ -64,6 +64,14 @@ void Mirror::scan(const std::string& folder, const DraftBackend::Visitor& visit)
   visit_below(folder, names_leading_to(modified_below(folder), folder), visit);
 }
 
+void Mirror::scan_paths(const std::string& top, const std::set<std::string>& paths,
+                        const DraftBackend::Visitor& visit) {
+  discard_unfinished();
+  Paths modified = paths;
+  std::erase_if(modified, [this](const std::string& path) { return !is_modified(path); });
+  visit_below(top, names_leading_to(modified, top), visit);
+}
+
 void Mirror::visit_below(const std::string& folder, const ModifiedNames& modified_names,
                          const DraftBackend::Visitor& visit) const {
   const UnlockedFolder unlocked(copy_, folder);
@@ -89,6 +97,11 @@ void Mirror::follow(const std::string& top, const ProgressListener& on_progress)
     manifest_.add_listing(top);
   }
   update(changed_real_files(manifest_, real_files_, top), on_progress);
+}
+
+void Mirror::follow_paths(const std::set<std::string>& paths) {
+  discard_unfinished();
+  update(paths, {});
 }
 
 void Mirror::follow_known(const std::string& top) {

@@ -27,10 +27,15 @@ class Mirror {
   /// Like `follow`, but copies no new paths except `.gitignore` files. That is enough to review and
   /// land the modified paths.
   void follow_known(const std::string& top);
+  /// Like `follow`, for these paths alone.
+  void follow_paths(const std::set<std::string>& paths);
   /// Returns the modified paths below a folder. A new folder stands for its content.
   std::set<std::string> modified_below(const std::string& folder) const;
-  /// `scan`, `is_behind` and `release_all` implement the `DraftBackend` methods of those names.
+  /// `scan`, `scan_paths`, `is_behind` and `release_all` implement the `DraftBackend` methods of
+  /// those names.
   void scan(const std::string& folder, const DraftBackend::Visitor& visit);
+  void scan_paths(const std::string& top, const std::set<std::string>& paths,
+                  const DraftBackend::Visitor& visit);
   bool is_behind(const std::string& path) const;
   bool has_modified_below(const std::string& folder) const;
   void release_all(const std::string& path);

@@ -148,12 +148,30 @@ class MirrorDraft final : public DraftBackend {
       std::ranges::for_each(tops_, [&](const std::string& top) { mirror_.follow_known(top); });
     });
   }
+  void refresh_paths(const std::set<Place>& places) override {
+    std::set<std::string> paths;
+    for (const Place& place : places) {
+      paths.insert(path_of(place));
+    }
+    if (is_prepared_) copy_if_possible([&] { mirror_.follow_paths(paths); });
+  }
   void apply() override {}
 
   void scan(const Place& folder, const Visitor& visit) override {
     const std::string top = path_of({folder.layer, ""});
     if (!mirror_.is_followed(top)) return;
     mirror_.scan(path_of(folder), [&](const std::string& path) {
+      return visit(std::string(relative_to(path, top)));
+    });
+  }
+  void scan_paths(size_t layer, const std::set<std::string>& paths, const Visitor& visit) override {
+    const std::string top = path_of({layer, ""});
+    if (!mirror_.is_followed(top)) return;
+    std::set<std::string> in_mirror;
+    for (const std::string& path : paths) {
+      in_mirror.insert(path_of({layer, path}));
+    }
+    mirror_.scan_paths(top, in_mirror, [&](const std::string& path) {
       return visit(std::string(relative_to(path, top)));
     });
   }

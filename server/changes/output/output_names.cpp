@@ -47,6 +47,12 @@ bool is_cache(std::string_view output) {
   return has_name_in(output, cache_names);
 }
 
+bool holds_packages(std::string_view output) {
+  return std::ranges::any_of(package_managers, [&](const PackageManager& manager) {
+    return has_name_in(output, manager.outputs);
+  });
+}
+
 bool is_installed_into(std::string_view manifest, std::string_view output) {
   const std::string_view own_folder = sandbox::parent_of(manifest);
   const std::string_view output_folder = sandbox::parent_of(output);

@@ -8,6 +8,8 @@ namespace galley::changes {
 /// Whether output is a tool's cache, such as `__pycache__`, which nobody would miss.
 bool is_cache(std::string_view output);
 
+/// Whether any package manager installs into output of this name.
+bool holds_packages(std::string_view output);
 /// Whether a package manager installs what `manifest` lists into `output`, as npm does with
 /// `package.json` and `node_modules`.
 bool is_installed_into(std::string_view manifest, std::string_view output);

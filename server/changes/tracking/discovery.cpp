@@ -61,16 +61,15 @@ Discovery::Findings Discovery::scan() {
 
 Discovery::Findings Discovery::scan_only(const std::set<Place>& places) {
   findings_ = {};
-  std::set<Place> wanted;
+  std::map<size_t, std::set<std::string>> by_layer;
   for (Place place : places) {
-    while (wanted.insert(place).second && !place.path.empty()) {
+    while (!place.path.empty() && by_layer[place.layer].insert(place.path).second) {
       place = parent_of(place);
     }
   }
-  for (size_t layer = 0; layer < outputs_.size(); ++layer) {
-    if (!wanted.contains({layer, ""})) continue;
-    backend_.scan({layer, ""}, [&](const std::string& path) {
-      return wanted.contains({layer, path}) && visit({layer, path});
+  for (const auto& wanted : by_layer) {
+    backend_.scan_paths(wanted.first, wanted.second, [&](const std::string& path) {
+      return wanted.second.contains(path) && visit({wanted.first, path});
     });
   }
   return std::move(findings_);

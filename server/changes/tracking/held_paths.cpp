@@ -6,19 +6,14 @@ namespace galley::changes {
 
 void HeldPaths::update() {
   if (!source_) return;
-  std::map<Place, std::uint64_t> places;
-  std::set<std::uint64_t> watched;
+  sandbox::OpenPaths paths = source_();
   written_.clear();
-  for (std::string path : source_()) {
-    // TEMP
-    if (path.starts_with('#')) {
-      if (is_overlay()) watched.insert(std::stoull(path.substr(1), nullptr, 16));
-      continue;
-    }
-    const bool is_written = path.ends_with('\0');
-    if (is_written) path.pop_back();
+  for (const std::string& path : paths.written) {
+    if (auto place = sandbox::locate(backend_.layers(), path)) written_.insert(std::move(*place));
+  }
+  std::map<Place, std::uint64_t> places;
+  for (const std::string& path : paths.open) {
     Place place = sandbox::locate(backend_.layers(), path).value_or(Place{});
-    if (is_written) written_.insert(place);
     for (; !place.path.empty() && !places.contains(place); place = parent_of(place)) {
       const auto known = places_.find(place);
       places[place] = known != places_.end() ? known->second
@@ -26,7 +21,9 @@ void HeldPaths::update() {
     }
   }
   places_ = std::move(places);
-  if (std::exchange(watched_inodes_, std::move(watched)) != watched_inodes_) pin_watched();
+  if (!is_overlay() || paths.watched_inodes == watched_inodes_) return;
+  watched_inodes_ = std::move(paths.watched_inodes);
+  pin_watched();
 }
 
 void HeldPaths::pin_watched() {

@@ -5,6 +5,7 @@
 
 #include "changes/saves/user_files.hpp"
 #include "galley/sandbox/draft_backend.hpp"
+#include "galley/sandbox/open_paths.hpp"
 
 namespace galley::changes {
 
@@ -13,7 +14,7 @@ namespace galley::changes {
 /// the workspace's lock.
 class HeldPaths {
  public:
-  using Source = std::function<std::set<std::string>()>;
+  using Source = std::function<sandbox::OpenPaths()>;
 
   HeldPaths(const sandbox::DraftBackend& backend, const UserFiles& user_files)
       : backend_(backend), user_files_(user_files) {}

@@ -135,9 +135,13 @@ void Rebaser::propose(const Place& place, const Version& base, const Version& pr
 }
 
 void Rebaser::reopen(const Place& place, const Version& base, const Version& proposed) {
-  put_in_view(parts_.blobs, parts_.backend.view(place.layer), place.path, proposed);
-  parts_.entries[place] =
-      Entry{{.base = base, .proposed = proposed, .pinned = true, .needs_answer = true}};
+  put(place, {.base = base, .proposed = proposed, .pinned = true, .needs_answer = true});
+}
+
+void Rebaser::put(const Place& place, const Record& record) {
+  make_changeable(parts_.backend, place);
+  put_in_view(parts_.blobs, parts_.backend.view(place.layer), place.path, record.proposed);
+  parts_.entries[place] = Entry{record};
 }
 
 bool Rebaser::follow_moves(Time since) {
@@ -162,9 +166,7 @@ bool Rebaser::follow_moves(Time since) {
 }
 
 void Rebaser::move(const Place& from, const Place& to) {
-  const Record record = parts_.entries.at(from);
-  put_in_view(parts_.blobs, parts_.backend.view(to.layer), to.path, record.proposed);
-  parts_.entries[to] = Entry{record};
+  put(to, parts_.entries.at(from));
   release(from);
   // The folders that the user has moved stayed only for this change.
   for (Place folder = parent_of(from); parts_.entries.contains(folder);
@@ -182,11 +184,8 @@ bool Rebaser::update_hard_links() {
       outdated_links(parts_.entries, std::exchange(edited_links_, {}), parts_.user_files);
   for (const auto& [place, source] : outdated) {
     if (parts_.user_files.is_hidden(place) || !parts_.discovery.is_ordinary(place)) continue;
-    const Record record = parts_.entries.at(source);
-    try_on(place, [&, &name = place] {
-      put_in_view(parts_.blobs, parts_.backend.view(name.layer), name.path, record.proposed);
-      parts_.entries[name] = Entry{record};
-    });
+    try_on(place,
+           [this, &name = place, &edited = source] { put(name, parts_.entries.at(edited)); });
   }
   return !outdated.empty();
 }

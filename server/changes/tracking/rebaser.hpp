@@ -48,6 +48,7 @@ class Rebaser {
  private:
   void find_base(const Place& place, Entry& entry, const Version& written, Time since);
   void follow_user(const Place& place, Entry& entry);
+  void put(const Place& place, const Record& record);
   void move(const Place& from, const Place& to);
 
   Parts parts_;

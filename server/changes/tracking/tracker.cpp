@@ -113,13 +113,12 @@ void Tracker::follow_saves() {
   const bool had_changes = has_waiting_change(entries_);
   begin_step(started, Scope::reported);
   const LiveView::Differences saves = user_files_.take_differences();
-  std::set<Place> places;
-  for (const auto& [place, difference] : saves) {
-    // Git's data waits for a sync, since a running git may be half way through it.
-    if (!user_files_.is_git_data(place)) places.insert(place);
-  }
+  const auto saved = std::views::keys(saves);
+  std::set<Place> places(saved.begin(), saved.end());
   live_view_.show_removed(saves);
-  backend_.refresh();
+  backend_.refresh_paths(places);
+  // Git's data waits for a sync, since a running git may be half way through it.
+  std::erase_if(places, [this](const Place& place) { return user_files_.is_git_data(place); });
   const Discovery::Findings found = with_retries([&] { return discovery_.scan_only(places); });
   for (const Place& place : found.unwanted) {
     backend_.release_all(place);
@@ -139,6 +138,9 @@ void Tracker::begin_step(Time started, Scope scope) {
   writers_.begin_sync();
   discovery_.begin(last_sync_, started);
   user_files_.look(scope, started);
+  for (const auto& [place, difference] : user_files_.differences()) {
+    make_changeable(backend_, place);
+  }
 }
 
 void Tracker::end_step(const LiveView::Differences& saves) {

@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "galley/sandbox/foreign_files.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -56,6 +57,10 @@ void replace_in_view(const Blobs& blobs, const Tree& view, const std::string& pa
     if (shown.kind == Kind::file && shown != seen)
       throw std::system_error(EBUSY, std::generic_category(), "a command is changing " + path);
   });
+}
+
+void make_changeable(const sandbox::DraftBackend& backend, const Place& place) {
+  if (const auto* foreign = sandbox::ForeignFiles::of(backend)) foreign->make_changeable(place, 0);
 }
 
 void try_on(const Place& place, const std::function<void()>& update) {

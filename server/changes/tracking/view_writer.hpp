@@ -16,6 +16,9 @@ void put_in_view(const Blobs& blobs, const Tree& view, const std::string& path,
 void replace_in_view(const Blobs& blobs, const Tree& view, const std::string& path,
                      const sandbox::Stat& seen, const Version& version);
 
+/// Call it before writing a path that may have another owner or group than the user's own.
+void make_changeable(const sandbox::DraftBackend& backend, const Place& place);
+
 /// Runs an update of one path. If that fails, the path shows as a conflict, and holds up no other.
 void try_on(const Place& place, const std::function<void()>& update);
 

@@ -1,7 +1,7 @@
 // Running commands see the user's saves, and their file watchers hear of them.
 import assert from "node:assert/strict";
 import { Background, during, gate, openWith, waitForOutput } from "../support/gates.js";
-import { withoutWatches } from "../support/watches.js";
+import { withoutWatches } from "../support/machines.js";
 import { edit, numbered, scenario, sh, write } from "../support/world.js";
 
 const TEXT = numbered(20);

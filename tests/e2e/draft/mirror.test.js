@@ -119,7 +119,8 @@ mirrorScenario(
     world.sh("mv d ~/old; mv ~/other d; touch ~/signal/go");
     editor.postponeReviews();
     await turn;
-    assert.equal(world.read("d/f"), "second\n");
+    // The command appends to whichever of the two files the copy has by then.
+    assert.match(world.read("d/f"), /^second\n(more\n)?$/);
   },
 );
 

@@ -47,6 +47,7 @@ scenario("a rejected rename leaves nothing in the draft", async (world) => {
     editor.reviewed().map(({ title }) => title),
     ["Rename dir to new/place/other"],
   );
+  assert.equal(editor.reviewed()[0].content[0].content.text, "6 files, same content");
   const results = await editor.run([sh("ls; git status --short")]);
   assert.equal(results.at(-1), "dir\n[exit status 0]");
   assert.equal(editor.reviewed().length, 1);

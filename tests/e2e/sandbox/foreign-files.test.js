@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { withoutPrograms } from "../support/machines.js";
-import { after, IS_ROOT, scenario, sh } from "../support/world.js";
+import { after, edit, IS_ROOT, scenario, sh, write } from "../support/world.js";
 
 const [USER, TEAM, COLLEAGUE] = [4242, 4343, 4444];
 
@@ -48,6 +48,21 @@ function foreignFileTests(confiner) {
     for (const name of ["a", "b", "new", "moved/c"])
       assert.equal(groupOf(world, `src/shared/${name}`), TEAM, name);
     assert.equal(world.mode("src/shared"), 0o2775);
+  });
+
+  under("file tools change such files, also ones that appear in the session", async (world) => {
+    world.write("src/shared/a", "a\n");
+    world.write("src/theirs", "t\n");
+    asUser(world, `chown ${COLLEAGUE}:${TEAM} src/theirs; chmod 664 src/theirs`);
+    await world.run([
+      edit("src/theirs", "t", "T"),
+      after(() => world.sh(SHARE), edit("src/shared/a", "a", "A")),
+      write("src/shared/sub/new", "n\n"),
+    ]);
+    await world.galley("land");
+    const names = ["src/theirs", "src/shared/a", "src/shared/sub/new"];
+    assert.equal(names.map((name) => world.read(name)).join(""), "T\nA\nn\n");
+    for (const name of names) assert.equal(groupOf(world, name), TEAM, name);
   });
 
   under("the draft follows what the user does to such files", async (world) => {

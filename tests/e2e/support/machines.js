@@ -16,6 +16,12 @@ export function withMirror(world) {
   world.env.GALLEY_DRAFT = "mirror";
 }
 
+export function withoutWatches(world) {
+  const others = world.launcher.splice(0);
+  within(world, [], "echo 0 > /proc/sys/user/max_inotify_watches");
+  world.launcher.push(...others);
+}
+
 export function withoutUserNamespaces(world) {
   within(world, [], forbid("user"));
 }
@@ -58,6 +64,12 @@ export function withAppArmorRestriction(world, { isExempt = false } = {}) {
  * Forbids user namespaces until something writes a line to the FIFO `~/allow`, and then says so on
  * `~/allowed`. /etc/sysctl.d is an empty folder of that galley's own.
  */
+export function withoutWatches(world) {
+  const others = world.launcher.splice(0);
+  within(world, [], "echo 0 > /proc/sys/user/max_inotify_watches");
+  world.launcher.push(...others);
+}
+
 export function withoutUserNamespacesUntilAllowed(world) {
   const [allow, allowed] = [world.path("~/allow"), world.path("~/allowed")];
   world.sh(`mkfifo '${allow}' '${allowed}'`);

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -68,11 +69,18 @@ class DraftBackend {
 
   /// Makes the views show the real files as they are now, wherever the draft holds nothing.
   virtual void refresh() = 0;
+  /// Like `refresh`, for at least these paths.
+  virtual void refresh_paths(const std::set<Place>& /*places*/) { refresh(); }
   /// Makes earlier calls of `release` take effect. `refresh` does too, but may cost much more.
   virtual void apply() { refresh(); }
   /// Visits, parents first, each path below `folder` where the view may differ from the real
   /// tree. That includes the real content of a deleted folder.
   virtual void scan(const Place& folder, const Visitor& visit) = 0;
+  /// Like `scan` of a whole layer, but may leave out all that does not lead to one of `paths`.
+  virtual void scan_paths(size_t layer, const std::set<std::string>& /*paths*/,
+                          const Visitor& visit) {
+    scan({layer, ""}, visit);
+  }
   /// Whether the view's file is known to be based on an older version than the user has.
   virtual bool is_behind(const Place& /*place*/) const { return false; }
   /// Whether the view leaves this path out, by `DraftSpec::omitted`.

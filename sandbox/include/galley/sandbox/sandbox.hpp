@@ -7,6 +7,7 @@
 
 #include "galley/sandbox/command.hpp"
 #include "galley/sandbox/draft_backend.hpp"
+#include "galley/sandbox/open_paths.hpp"
 
 namespace galley::sandbox {
 
@@ -47,8 +48,7 @@ class Sandbox {
   /// Removes a variable from the environment of all later commands.
   void withhold(const std::string& variable);
 
-  /// Returns the absolute paths that running commands have open or mounted.
-  std::set<std::string> held_paths() const;
+  OpenPaths held_paths() const;
   /// Returns when the oldest running command that may write the draft started. A server with a
   /// `channel` does not count, since it acts only when it is asked.
   std::optional<Time> writing_since() const;
