@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "changes/git/index_copy.hpp"
+#include "changes/output/output_names.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -71,7 +72,10 @@ std::optional<std::string> Outputs::output_group(const std::string& path, Time u
   // The draft's rules decide only for new paths, so they cannot hide a change to the user's files.
   IgnoreRules& rules = is_new ? draft_rules_ : real_rules_;
   const bool is_folder = (is_new ? view_.stat(path).kind : existing) == Kind::folder;
-  if (!rules.ignores(path, is_folder)) return std::nullopt;
+  if (!rules.ignores(path, is_folder)) {
+    const auto cache = cache_folder_of(path);
+    return cache && !holds_tracked_files(*cache, !is_new, untracked_at) ? cache : std::nullopt;
+  }
 
   std::string top = path;
   while (!sandbox::parent_of(top).empty() &&

@@ -30,9 +30,11 @@ constexpr auto package_managers = std::to_array<PackageManager>({
     {"pubspec.yaml pubspec.lock", ".dart_tool"},
 });
 
+constexpr std::array<std::string_view, 4> cache_folders = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"};
+/// These are caches if git ignores them.
 constexpr std::string_view cache_names =
-    "__pycache__ *.pyc .pytest_cache .mypy_cache .ruff_cache .pytype .hypothesis .cache .ccache "
-    ".eslintcache .stylelintcache .parcel-cache .sass-cache .turbo .vite .gradle *.tsbuildinfo";
+    "*.pyc .pytype .hypothesis .cache .ccache .eslintcache .stylelintcache .parcel-cache "
+    ".sass-cache .turbo .vite .gradle *.tsbuildinfo";
 
 bool has_name_in(std::string_view path, std::string_view patterns) {
   const std::string name(sandbox::name_of(path));
@@ -44,7 +46,16 @@ bool has_name_in(std::string_view path, std::string_view patterns) {
 }  // namespace
 
 bool is_cache(std::string_view output) {
-  return has_name_in(output, cache_names);
+  return cache_folder_of(output) || has_name_in(output, cache_names);
+}
+
+std::optional<std::string> cache_folder_of(std::string_view path) {
+  std::string folder;
+  for (const std::string_view name : sandbox::components(path)) {
+    folder = sandbox::join(folder, name);
+    if (std::ranges::count(cache_folders, name) > 0) return folder;
+  }
+  return std::nullopt;
 }
 
 bool holds_packages(std::string_view output) {

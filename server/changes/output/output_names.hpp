@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 
 /// What well-known names say about git-ignored output. Paths are relative to one layer.
@@ -7,6 +9,9 @@ namespace galley::changes {
 
 /// Whether output is a tool's cache, such as `__pycache__`, which nobody would miss.
 bool is_cache(std::string_view output);
+
+/// Returns the folder at or above a path that can only be a cache, whether or not git ignores it.
+std::optional<std::string> cache_folder_of(std::string_view path);
 
 /// Whether any package manager installs into output of this name.
 bool holds_packages(std::string_view output);

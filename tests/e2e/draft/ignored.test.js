@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Adapter } from "../support/adapter.js";
 import { Editor } from "../support/editor.js";
 import { after, scenario, sh, write } from "../support/world.js";
 
@@ -129,3 +130,83 @@ scenario("/land lands one folder's output, and nothing that needs a review", asy
   await editor.prompt("/undo");
   assert.ok(!world.exists("build"));
 });
+
+const INSTALL = `mkdir -p node_modules/left-pad; echo pad > node_modules/left-pad/index.js
+  echo new > node_modules/.package-lock.json; echo left-pad | tee -a package.json package-lock.json`;
+
+function withPackages(world) {
+  world.write("node_modules/.package-lock.json", "old\n");
+  world.commit({ ".gitignore": "node_modules/\nbuild/\n", "package.json": "a\n", "package-lock.json": "a\n" });
+}
+
+scenario("a manifest needs its packages, and one answer lands both", async (world) => {
+  withPackages(world);
+  await world.run([sh(`${INSTALL}; mkdir build; touch build/x`)]);
+  assert.match((await world.galley("diff")).stderr, /package.json needs node_modules/);
+  const { stdout } = await world.galley("land", "package.json");
+  assert.match(stdout, /With it: Ignored output node_modules/);
+  assert.equal(world.read("node_modules/left-pad/index.js"), "pad\n");
+  assert.ok(!world.exists("build"));
+  await world.galley("undo");
+  assert.ok(!world.exists("node_modules/left-pad"));
+  assert.doesNotMatch((await world.galley("land")).stdout, /--ignored.*node_modules/);
+  assert.equal(world.read("node_modules/left-pad/index.js"), "pad\n");
+});
+
+scenario("an editor is told what a manifest needs, and lands both by its hunks", async (world) => {
+  withPackages(world);
+  const adapter = await Adapter.open(world);
+  await adapter.run([sh(INSTALL)]);
+  assert.equal(adapter.change("package.json").detail, "needs node_modules");
+  await adapter.decide("package.json", "accept", { hunks: [0] });
+  assert.equal(world.read("node_modules/left-pad/index.js"), "pad\n");
+  assert.equal(adapter.change("package-lock.json").detail, "");
+});
+
+scenario("packages go when the last of their manifests is rejected, and come back", async (world) => {
+  withPackages(world);
+  await world.run([sh(INSTALL)]);
+  assert.doesNotMatch((await world.galley("discard", "package.json")).stdout, /node_modules/);
+  assert.match((await world.galley("discard", "package-lock.json")).stdout, /With it: .*node_modules/);
+  assert.equal((await world.run([sh("ls node_modules")], "--continue")).at(-1), "[exit status 0]");
+  await world.galley("restore");
+  await world.galley("land");
+  assert.equal(world.read("node_modules/left-pad/index.js"), "pad\n");
+});
+
+for (const has of ["has", "lacks"]) {
+  scenario(`packages stay when a user who ${has} node_modules works beside them`, async (world) => {
+    withPackages(world);
+    if (has === "lacks") world.sh("rm -r node_modules");
+    await world.run([sh(INSTALL)]);
+    world.sh("cd $(mkdir -p node_modules; echo node_modules); mkdir x y; rmdir x; echo mine > y/f");
+    const results = await world.run([sh("cat node_modules/{left-pad/index.js,y/f}")], "--continue");
+    assert.equal(results.at(-1), "pad\nmine\n[exit status 0]");
+    await world.galley("land");
+    assert.equal(world.sh("cat node_modules/{left-pad/index.js,y/f}"), "pad\nmine\n");
+  });
+}
+
+for (const step of ["sleep 0.02; echo mine > node_modules/.package-lock.json", "rm -r node_modules"]) {
+  scenario(`both are told when output is dropped after: ${step}`, async (world) => {
+    withPackages(world);
+    await world.run([sh(INSTALL)]);
+    world.sh(step);
+    assert.match((await world.galley("diff")).stderr, /output in node_modules was dropped/);
+    await world.run([], "--continue");
+    assert.match(world.lastRequest(), /output in node_modules was dropped/);
+  });
+}
+
+for (const rules of ["", "__pycache__/\n"]) {
+  scenario(`caches are no rows, with these rules: ${rules.trim()}`, async (world) => {
+    world.commit({ ".gitignore": rules, "pkg/m.py": "", "test_m.py": "import pkg.m\ndef test(): pass\n" });
+    const adapter = await Adapter.open(world);
+    const [result] = await adapter.run([sh("python3 -m pytest -q; echo > f; ls -A . pkg")]);
+    assert.match(result, /\.pytest_cache[^]*__pycache__/);
+    assert.deepEqual([...adapter.changes.values()].map(({ name }) => name), ["f"]);
+    assert.equal((await world.galley("diff")).stderr, "");
+    assert.equal((await world.galley("land")).stdout, "Landed 1 change.\n");
+    assert.ok(!world.exists("__pycache__"));
+  });
+}
