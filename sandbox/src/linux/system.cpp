@@ -11,6 +11,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstdio>
 
 namespace galley::sandbox::system {
 
@@ -55,6 +56,10 @@ bool clone_file(const Fd& source, const Fd& folder, const char* name) {
   if (::ioctl(clone.get(), clone_request, source.get()) == 0) return true;
   ::unlinkat(folder.get(), name, 0);
   return false;
+}
+
+bool rename_without_loss(const Fd& folder, const char* name, const Fd& new_folder, const char* new_name, bool exchanges) {
+  return ::renameat2(folder.get(), name, new_folder.get(), new_name, exchanges ? RENAME_EXCHANGE : RENAME_NOREPLACE) == 0;
 }
 
 bool flush(const Fd& folder) {

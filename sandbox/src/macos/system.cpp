@@ -7,6 +7,8 @@
 #include <sys/clonefile.h>
 #include <unistd.h>
 
+#include <cstdio>
+
 namespace galley::sandbox::system {
 
 const int folder_flags = O_SEARCH | O_CLOEXEC;
@@ -33,6 +35,10 @@ void copy_attributes(const Fd& from, const Fd& to) {
 
 bool clone_file(const Fd& source, const Fd& folder, const char* name) {
   return ::fclonefileat(source.get(), folder.get(), name, 0) == 0;
+}
+
+bool rename_without_loss(const Fd& folder, const char* name, const Fd& new_folder, const char* new_name, bool exchanges) {
+  return ::renameatx_np(folder.get(), name, new_folder.get(), new_name, exchanges ? RENAME_SWAP : RENAME_EXCL) == 0;
 }
 
 bool flush(const Fd& folder) {

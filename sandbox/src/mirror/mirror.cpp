@@ -123,8 +123,7 @@ void Mirror::update(const Paths& outdated, const ProgressListener& on_progress) 
   for (const std::string& path : wanted) {
     const auto staged = copier.copy(path);
     const UnlockedParents parents(copy_, path);
-    // A background command may have modified the path while it was being copied.
-    if (staged && !is_modified(path) && copy_.stat(parent_of(path)).kind == Kind::folder)
+    if (staged && copy_.stat(parent_of(path)).kind == Kind::folder)
       install(path, *staged);
   }
   manifest_.save();
@@ -146,7 +145,7 @@ void Mirror::reconcile(const std::string& path, Paths& wanted) {
   if (is_folder && manifest_.listing(path) != nullptr && !empty_folder(path)) return;
   if (is_modified(path)) return;
   if (real.kind == Kind::absent) {
-    discard(path);
+    discard_unmodified(path);
   } else {
     wanted.insert(path);
   }
@@ -170,7 +169,7 @@ bool Mirror::empty_folder(const std::string& folder) {
       const std::string path = join(folder, name);
       const bool is_listed =
           manifest_.listing(path) != nullptr && copy_.stat(path).kind == Kind::folder;
-      if (is_listed ? empty_folder(path) : !is_modified(path)) discard(path);
+      if (!is_listed || empty_folder(path)) discard_unmodified(path);
     }
     if (!copy_.list(folder).empty()) manifest_.erase(folder);
   }
@@ -280,16 +279,26 @@ void Mirror::move_whole(const std::string& path, Mirror& target) {
 
 void Mirror::install(const std::string& path, const StagedCopy& staged) {
   const Stat made = staged.tree.stat(staged.path);
+  const Stat old = copy_.stat(path);
   const bool is_folder = made.kind == Kind::folder;
+  // A running command may have modified the path while it was being copied.
+  if (stamp_of(old) != manifest_.at(path).copy) return;
   manifest_.begin(path);
-  // One file takes another's place in a single step, so no running command finds it missing.
-  if (is_folder || copy_.stat(path).kind == Kind::folder) copy_.remove_all(path);
-  // Moving a folder writes its `..`.
-  if (is_folder) staged.tree.set_mode(staged.path, S_IRWXU);
-  staged.tree.move(staged.path, copy_, path);
-  if (is_folder) copy_.set_mode(path, made.mode);
+  if (is_folder || old.kind == Kind::folder) {
+    copy_.remove_all(path);
+    // Moving a folder writes its `..`.
+    if (is_folder) staged.tree.set_mode(staged.path, S_IRWXU);
+    staged.tree.move(staged.path, copy_, path);
+    if (is_folder) copy_.set_mode(path, made.mode);
+  } else if (!staged.tree.move_over(staged.path, copy_, path, old)) {
+    manifest_.end();
+    return;
+  }
+  // The move changes only the ctime, and a command may already have changed more.
+  Stat installed = made;
+  installed.changed = copy_.stat(path).changed;
   manifest_.erase(path);
-  manifest_.set(path, {staged.real, stamp_of(copy_.stat(path)), staged.holds_path});
+  manifest_.set(path, {staged.real, stamp_of(installed), staged.holds_path});
   for (const auto& [folder, names] : staged.listings) {
     manifest_.add_listing(folder);
     for (const auto& [name, stamps] : names) {
@@ -304,6 +313,19 @@ void Mirror::discard(const std::string& path) {
   manifest_.begin(path);
   copy_.remove_all(path);
   manifest_.erase(path);
+  manifest_.end();
+}
+
+/// Never removes what a running command has just written, at the path or below it.
+void Mirror::discard_unmodified(const std::string& path) {
+  const UnlockedParents parents(copy_, path);
+  if (is_modified(path)) return;
+  manifest_.begin(path);
+  const bool is_kept = is_modified(path) || (manifest_.listing(path) != nullptr && !copy_.list(path).empty());
+  if (!is_kept) {
+    copy_.remove_all(path);
+    manifest_.erase(path);
+  }
   manifest_.end();
 }
 

@@ -77,6 +77,7 @@ class Mirror {
 
   void install(const std::string& path, const StagedCopy& staged);
   void discard(const std::string& path);
+  void discard_unmodified(const std::string& path);
   void discard_unfinished();
 
   const RealFiles& real_files_;

@@ -89,9 +89,11 @@ void move_down(Hunk& hunk, size_t lines) {
                             hunk.header.substr(hunk.header.find(" @@")));
 }
 
-TextMerge merge_whole(std::string_view base, std::string_view proposed, std::string_view current) {
+TextMerge merge_whole(std::string_view base, std::string_view proposed, std::string_view current,
+ git_merge_file_favor_t favor = GIT_MERGE_FILE_FAVOR_NORMAL) {
   start_libgit2();
   git_merge_file_options options = GIT_MERGE_FILE_OPTIONS_INIT;
+  options.favor = favor;
   options.our_label = "your file";
   options.their_label = "the draft";
   const git_merge_file_input ancestor = merge_input(base);
@@ -174,6 +176,10 @@ std::string binary_patch(std::string_view before, std::string_view after) {
   check_git(git_patch_to_buf(&buffer, patch.get()));
   const std::string_view text(buffer.ptr, buffer.size);
   return std::string(text.substr(text.find("GIT binary patch")));
+}
+
+std::string merge_preferring_current(std::string_view base, std::string_view proposed, std::string_view current) {
+  return merge_whole(base, proposed, current, GIT_MERGE_FILE_FAVOR_OURS).text;
 }
 
 TextMerge merge_text(std::string_view base, std::string_view proposed, std::string_view current) {

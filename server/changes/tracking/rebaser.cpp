@@ -109,6 +109,9 @@ void Rebaser::rebase(const Place& place, Entry& entry) {
 /// The draft has nothing to add to what the user now has at this place.
 void Rebaser::follow_user(const Place& place, Entry& entry) {
   const Version current = entry.real.version;
+  // A running command may have written the file since it was observed.
+  const sandbox::Stat shown = parts_.backend.view(place.layer).stat(place.path);
+  if (shown.kind != Kind::folder && shown != entry.view.stat) return;
   if (release(place)) return;
   // A folder that holds changes has to stay, and is now a change itself unless the user has one.
   entry.is_merge_postponed = false;

@@ -261,7 +261,10 @@ void Tracker::pin(const Place& place, bool by_command) {
 
 bool Tracker::release(const Place& place) {
   rebaser_.absorbed().forget(place);
-  return rebaser_.release(place);
+  if (!entries_.contains(place) || !has_changed_since_sync(place)) return rebaser_.release(place);
+  // A running command has written the file during its landing, which is a new change.
+  entries_.at(place).base = entries_.at(place).proposed;
+  return false;
 }
 
 /// A decision on one name of a file holds for its hard links too.

@@ -12,22 +12,21 @@ namespace galley::changes {
 namespace {
 
 void put(const Blobs& blobs, const Tree& view, const std::string& path, const Version& version,
-         const std::function<void()>& check) {
-  const bool is_folder = view.stat(path).kind == Kind::folder;
-  if (!version.exists() || is_folder != version.is_folder()) {
-    check();
-    view.remove(path);
-  }
+         std::optional<sandbox::Stat> seen) {
+  const sandbox::Stat shown = view.stat(path);
+  if (shown.kind == Kind::folder) seen.reset();
+  if (seen && shown != seen) throw std::system_error(EBUSY, std::generic_category(), "a command is changing " + path);
+  if (!version.exists() || (shown.kind == Kind::folder) != version.is_folder()) view.remove(path);
   if (version.is_folder()) {
     view.make_folders(path);
     view.set_mode(path, version.mode);
   } else if (version.exists()) {
-    blobs.write(version, view, path, {.before_replace = check});
+    blobs.write(version, view, path, {.replaces = seen});
   }
 }
 
 void put_unlocked(const Blobs& blobs, const Tree& view, const std::string& path,
-                  const Version& version, const std::function<void()>& check) {
+                  const Version& version, const std::optional<sandbox::Stat>& seen) {
   const std::string_view folder = sandbox::parent_of(path);
   if (!version.exists() && view.stat(path).kind == Kind::absent) return;
   view.make_folders(folder);
@@ -35,7 +34,7 @@ void put_unlocked(const Blobs& blobs, const Tree& view, const std::string& path,
   const bool is_locked = (mode & S_IWUSR) == 0;
   if (is_locked) view.set_mode(folder, mode | S_IWUSR);
   try {
-    put(blobs, view, path, version, check);
+    put(blobs, view, path, version, seen);
   } catch (const std::exception&) {
     if (is_locked) view.set_mode(folder, mode);
     throw;
@@ -47,16 +46,12 @@ void put_unlocked(const Blobs& blobs, const Tree& view, const std::string& path,
 
 void put_in_view(const Blobs& blobs, const Tree& view, const std::string& path,
                  const Version& version) {
-  put_unlocked(blobs, view, path, version, [] {});
+  put_unlocked(blobs, view, path, version, std::nullopt);
 }
 
 void replace_in_view(const Blobs& blobs, const Tree& view, const std::string& path,
                      const sandbox::Stat& seen, const Version& version) {
-  put_unlocked(blobs, view, path, version, [&] {
-    const sandbox::Stat shown = view.stat(path);
-    if (shown.kind == Kind::file && shown != seen)
-      throw std::system_error(EBUSY, std::generic_category(), "a command is changing " + path);
-  });
+  put_unlocked(blobs, view, path, version, seen);
 }
 
 void make_changeable(const sandbox::DraftBackend& backend, const Place& place) {

@@ -64,12 +64,6 @@ export function withAppArmorRestriction(world, { isExempt = false } = {}) {
  * Forbids user namespaces until something writes a line to the FIFO `~/allow`, and then says so on
  * `~/allowed`. /etc/sysctl.d is an empty folder of that galley's own.
  */
-export function withoutWatches(world) {
-  const others = world.launcher.splice(0);
-  within(world, [], "echo 0 > /proc/sys/user/max_inotify_watches");
-  world.launcher.push(...others);
-}
-
 export function withoutUserNamespacesUntilAllowed(world) {
   const [allow, allowed] = [world.path("~/allow"), world.path("~/allowed")];
   world.sh(`mkfifo '${allow}' '${allowed}'`);

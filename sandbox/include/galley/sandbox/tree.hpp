@@ -57,8 +57,9 @@ struct WriteOptions {
   std::string temporary = ".galley-write";
   /// Flush the content to the disk before it takes the target's name.
   bool durable = false;
-  /// Runs last before the target is replaced, and may throw to prevent that.
-  std::function<void()> before_replace;
+  /// If set, the write fails with EBUSY unless the target still looks like this, even if another
+  /// process writes it at the very moment.
+  std::optional<Stat> replaces;
 };
 
 /// Converts between what a tree's files and links hold on the disk, and what the tree's user reads
@@ -138,6 +139,11 @@ class Tree : public ReadOnlyTree {
   void set_modified(std::string_view path, Time time) const;
   /// Renames a path, into another tree on the same file system.
   void move(std::string_view path, const Tree& to, std::string_view new_path) const;
+  /// Like `move` for a file or link, with the check of `WriteOptions::replaces`. Returns false if
+  /// that fails.
+  bool move_over(std::string_view path, const Tree& to, std::string_view new_path, const Stat& replaced) const;
+  /// Makes `path` another name of the file at `source`.
+  void write_hard_link(std::string_view path, std::string_view source, const WriteOptions& options) const;
   /// Flushes the whole file system that the tree is on.
   void flush() const;
   /// Removes a file, link or empty folder, if it is there.
