@@ -145,6 +145,8 @@ std::optional<Json> answer(Server& server, const std::string& method, const Json
   if (method == "_galley/change") return Json(session().content_of(text("id")));
   if (method == "_galley/decide") return Json(session().decide(decisions_in(params)));
   if (method == "_galley/undo") return Json(session().undo(member(params, "skip") == true));
+  if (method == "_galley/redo") return Json(session().redo(member(params, "skip") == true));
+  if (method == "_galley/restore") return Json(session().restore(rpc::strings_in(params, "paths")));
   if (method == "_galley/turns") return encode_turns(session().turns());
   if (method == "_galley/models") return Json{{"models", session().models()}};
   if (method == "_galley/propose") {
@@ -170,6 +172,8 @@ void Client::send(const std::string& session_id, const Status& status) {
                                  {"draft", status.draft_backend},
                                  {"sandboxed", status.is_sandboxed},
                                  {"canUndo", status.can_undo},
+                                 {"canRedo", status.can_redo},
+                                 {"canRestore", status.can_restore},
                                  {"unsentNotes", status.unsent_notes},
                                  {"tasks", status.tasks},
                                  {"findings", status.findings}});

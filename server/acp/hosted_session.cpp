@@ -72,13 +72,19 @@ HostedSession::HostedSession(Connection& connection, const session::Options& opt
   if (options.agent.editor == nullptr) {
     frontend_ = std::make_unique<PlainFrontend>(connection, session_);
   } else {
-    live_draft_ = std::make_unique<LiveDraft>(connection, session_, published_);
+    live_draft_ = std::make_unique<LiveDraft>(connection, session_, published_,
+                                              [this] { show_new_history(); });
     frontend_ = std::make_unique<EditorFrontend>(connection, session_, *live_draft_);
   }
-  session_.set_review_listener([this](const std::string& summary) {
+  session_.set_review_listener([this](const std::string& summary, bool has_new_history) {
+    if (has_new_history) show_new_history();
     if (!summary.empty()) frontend_->on_notice("From the terminal: " + summary);
     if (live_draft_) live_draft_->publish();
   });
+}
+
+void HostedSession::show_new_history() {
+  frontend_->emit(frontend::Rewound{session_.conversation().read(&conversation::History::todos)});
 }
 
 bool HostedSession::is_busy() {

@@ -57,6 +57,7 @@ class HostedSession {
   void run_turn(const agent::Prompt& prompt, const std::stop_token& stop);
   void end_prompt();
   void stop_work();
+  void show_new_history();
 
   session::Session session_;
   Published published_;

@@ -172,6 +172,7 @@ std::unique_ptr<TurnDriver> Agent::make_subagent(const AgentContext& context) co
 }
 
 void Agent::prepare(const Task& task, const Turn& turn) {
+  if (context_.conversation.take_was_redone()) reset_to_conversation();
   const std::int64_t size = prepared_model(turn).model().context_size(turn.stop);
   // No compaction could make room for such a prompt, and cutting it would change the task.
   if (size != 0 && task.text.size() > conversation::bytes_for(size, 1.5)) {

@@ -58,7 +58,7 @@ void ChangeRecorder::record_and_land(changes::Draft& draft, const LandingRequest
 void ChangeRecorder::mention_held_back(const changes::Draft& draft,
                                        const std::vector<changes::Outcome>& outcomes) {
   std::map<sandbox::Place, std::string> obstacles;
-  for (const auto& [decision, obstacle] : outcomes) {
+  for (const auto& [decision, obstacle, rejection] : outcomes) {
     if (obstacle) obstacles[decision.change.place] = *obstacle;
   }
   for (const changes::Change& change : draft.changes()) {

@@ -1,5 +1,7 @@
 #include "agent/modes.hpp"
 
+#include <algorithm>
+
 #include "agent/mcp_servers.hpp"
 #include "agent/notices.hpp"
 #include "agent/prompts.hpp"
@@ -15,9 +17,12 @@ void follow_session(const AgentContext& context) {
                                             ? "The workspace is read-only."
                                             : "You may change the workspace.");
   // What the user has rejected or refused holds for a sub-agent too.
-  for (const auto& [key, text] :
-       context.session_conversation.read(&conversation::History::pinned_notes)) {
-    if (key.empty()) context.conversation.pin_note(text, text);
+  const auto notes = context.session_conversation.read(&conversation::History::pinned_notes);
+  context.conversation.unpin_if([&](std::int64_t reversal) {
+    return std::ranges::count(notes, reversal, &conversation::PinnedNote::reversal) == 0;
+  });
+  for (const auto& [key, text, reversal] : notes) {
+    if (key.empty()) context.conversation.pin_note(text, text, reversal);
   }
 }
 
@@ -64,7 +69,7 @@ LandingStart start_automatic_landing(const AgentContext& context) {
   changes::Draft& draft = locked.draft();
   if (draft.is_command_running()) return LandingStart::command_runs;
   draft.sync();
-  if (draft.has_changes_to_review()) return LandingStart::changes_wait;
+  if (draft.has_new_changes_to_review()) return LandingStart::changes_wait;
   // The time is that of the sync, since new output is dated by the sync before it.
   context.settings.update(
       [&](Settings::Values& values) { values.automatic_since = draft.last_sync(); });

@@ -27,6 +27,8 @@ struct Outcome {
   Decision decision;
   /// Says why an accepted change did not land.
   std::optional<std::string> obstacle;
+  /// The id of the `Reversal` that holds what was rejected, or zero.
+  std::int64_t rejection = 0;
 
   bool landed() const { return decision.has(Verdict::accept) && !obstacle; }
 };

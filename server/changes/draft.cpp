@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "changes/diff/merge.hpp"
+#include "changes/reversal/kept_files.hpp"
 #include "changes/tracking/view_writer.hpp"
 #include "changes/units.hpp"
 #include "galley/sandbox/error.hpp"
@@ -32,6 +33,7 @@ Draft::Draft(store::Database& database, const std::string& id, const DraftSettin
   why_a_mirror_ = std::move(opened.why_a_mirror);
   tracker_ = std::make_unique<Tracker>(*backend_, storage_.blobs(), database, id,
                                        sandbox::join(storage_.folder(), "rules"));
+  reverser_ = std::make_unique<Reverser>(DraftParts{storage_, *backend_, *tracker_, checkpoints_});
   sync();
   drop_git_data();
 }
@@ -102,7 +104,7 @@ void Draft::write_file(const Place& place, std::string_view content) {
 
 void Draft::amend(const Change& change, std::string_view text) {
   const FileChange& file = change.files.front();
-  on_behalf_of(the_user, [&] {
+  checkpoints_.on_behalf_of(the_user, entries(), [&] {
     tracker_->resolve(file.place,
                       blobs().keep(saved_like(blobs().read(file.after), text), file.after.mode));
     sync();
@@ -116,6 +118,12 @@ bool Draft::has_change_at(const Place& place) const {
 
 bool Draft::has_changes_to_review() const {
   return std::ranges::any_of(changes(), &Change::needs_review);
+}
+
+bool Draft::has_new_changes_to_review() const {
+  return std::ranges::any_of(changes(), [this](const Change& change) {
+    return change.needs_review() && !candidate_for(change).needs_answer;
+  });
 }
 
 bool Draft::is_empty() const {
@@ -158,24 +166,30 @@ std::vector<Outcome> Draft::carry_out_by_author(std::vector<Outcome> outcomes,
   for (Outcome& outcome : outcomes) {
     by_author[checkpoints_.author_of(outcome.decision.change.files.back())].push_back(&outcome);
   }
+  bool has_done_some = false;
   for (const auto& [author, own] : by_author) {
     std::vector<Outcome> part;
     for (const Outcome* outcome : own) {
       part.push_back(*outcome);
     }
-    on_behalf_of(author, [&] { part = carry_out(std::move(part), batch); });
+    bool is_done = false;
+    try {
+      checkpoints_.on_behalf_of(author, entries(), [&] {
+        part = carry_out(part, batch);
+        is_done = has_done_some = true;
+      });
+    } catch (const std::exception& failure) {
+      // An error would say that nothing has landed.
+      if (!has_done_some) throw;
+      for (Outcome& outcome : part) {
+        if (!is_done) outcome = {{outcome.decision.change}, failure.what()};
+      }
+    }
     for (size_t index = 0; index < own.size(); ++index) {
       *own[index] = std::move(part[index]);
     }
   }
   return outcomes;
-}
-
-void Draft::on_behalf_of(const std::string& owner, const std::function<void()>& work) {
-  const std::string latest = checkpoints_.latest_owner();
-  if (owner != latest) checkpoint(owner);
-  work();
-  if (owner != latest) checkpoint(latest);
 }
 
 policy::LandingCandidate Draft::candidate_for(const Change& change) const {
@@ -188,6 +202,7 @@ policy::LandingCandidate Draft::candidate_for(const Change& change) const {
     const Entry& entry = tracker_->entries().at(file.place);
     if (entry.role == Role::output && (tracker_->held().is_in_use(file.place) || is_omitted(file)))
       candidate.is_incomplete = true;
+    if (reverser_->needs_answer(entry)) candidate.needs_answer = true;
     if (entry.since != Time())
       candidate.created = std::min(entry.since, candidate.created.value_or(entry.since));
   }
@@ -238,9 +253,11 @@ std::vector<Outcome> Draft::land_with_git_data(const policy::LandingSituation& s
     throw Error("{} The command's changes were dropped with git's data. Run it again.",
                 failure.what());
   }
-  drop_git_data();
-  // The new index may track what was ignored output a moment ago.
-  if (has_git_data) carry_out(unasked_outcomes(situation, Verdict::accept), batch);
+  after_landing([&] {
+    drop_git_data();
+    // The new index may track what was ignored output a moment ago.
+    if (has_git_data) carry_out(unasked_outcomes(situation, Verdict::accept), batch);
+  });
   return outcomes;
 }
 
@@ -258,20 +275,33 @@ std::vector<Outcome> Draft::carry_out(std::vector<Outcome> outcomes, const std::
   units.back().is_required = true;
 
   const auto conflicts = storage_.lander().land(units, batch);
-  std::vector<Place> restored;
   for (size_t index = 0; index < outcomes.size(); ++index) {
     if (const auto& conflict = conflicts[index]) outcomes[index].obstacle = conflict->reason;
+  }
+  keep_rejected(reverser_->parts(), outcomes, batch);
+  if (git_data.transitions.empty() && std::ranges::none_of(outcomes, &Outcome::landed)) {
+    settle_all(outcomes, units);
+  } else {
+    after_landing([&] { settle_all(outcomes, units); });
+  }
+  after_landing([&] {
+    sync();
+    prune(outcomes);
+  });
+  return outcomes;
+}
+
+void Draft::settle_all(const std::vector<Outcome>& outcomes, const std::vector<Unit>& units) {
+  std::vector<Place> restored;
+  for (size_t index = 0; index < outcomes.size(); ++index) {
     settle(outcomes[index], units[index], restored);
   }
   // Otherwise the old time would come back too, and a build would keep the rejected code.
   touch_in_order(*backend_, restored);
-  sync();
-  prune(outcomes);
-  return outcomes;
 }
 
 void Draft::prune(const std::vector<Outcome>& outcomes) {
-  if (!storage_.journal().prune()) return;
+  if (!storage_.prune()) return;
   std::set<std::string> in_use = storage_.journal().blobs_in_use();
   in_use.merge(tracker_->blobs_in_use());
   // The model has yet to be told of them.
@@ -291,7 +321,7 @@ void Draft::land_for_user(const Place& place, const std::optional<std::string>& 
                               blobs().keep(after, mode)};
   storage_.lander().land(
       {{.transitions = {transition}, .role = Role::protected_path, .is_required = true}}, "");
-  sync();
+  after_landing([this] { sync(); });
 }
 
 void Draft::settle(const Outcome& outcome, const Unit& unit, std::vector<Place>& restored) {
@@ -374,39 +404,6 @@ bool Draft::drop_git_data() {
   }
   if (!places.empty()) sync();
   return had_changes;
-}
-
-Undone Draft::undo(bool give_up) {
-  const std::vector<std::int64_t> landings = storage_.journal().next_to_undo();
-  const auto has_git_data = [this](std::int64_t landing) {
-    const Steps steps = storage_.journal().steps_of(landing);
-    return std::ranges::count(steps | std::views::values, Role::git, &Step::role) > 0;
-  };
-  if (tracker_->writers().is_git_busy() && std::ranges::any_of(landings, has_git_data))
-    throw Error("That would undo git's data, which a running command may use. Stop it, or wait.");
-  Undone result = undo_landings(storage_, landings, give_up);
-  tracker_->base_on_disk(
-      [&](const Place& place) { return std::ranges::count(result.files, place) > 0; });
-  sync();
-  return result;
-}
-
-Rewind Draft::rewind_to(const std::string& owner, std::int64_t checkpoint) {
-  sync();
-  return {storage_, *backend_, *tracker_,
-          checkpoints_.ranges(owner, checkpoint, tracker_->entries())};
-}
-
-RewindPreview Draft::preview_rewind(const std::string& owner, std::int64_t checkpoint) {
-  return rewind_to(owner, checkpoint).preview();
-}
-
-std::vector<Conflict> Draft::rewind(const std::string& owner, std::int64_t checkpoint) {
-  Rewind rewind = rewind_to(owner, checkpoint);
-  std::vector<Conflict> conflicts;
-  on_behalf_of(nobody, [&] { conflicts = std::move(rewind).run(); });
-  checkpoints_.disown_from(owner, checkpoint);
-  return conflicts;
 }
 
 }  // namespace galley::changes

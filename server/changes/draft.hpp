@@ -4,7 +4,7 @@
 
 #include "changes/decision.hpp"
 #include "changes/draft_storage.hpp"
-#include "changes/rewind.hpp"
+#include "changes/reversal/reverser.hpp"
 #include "policy/landing.hpp"
 
 namespace galley::changes {
@@ -75,6 +75,8 @@ class Draft {
   store::Notices& notices() { return storage_.notices(); }
   const Entries& entries() const { return tracker_->entries(); }
   bool has_changes_to_review() const;
+  /// The same, leaving out those that could not land unasked anyway, since they have come back.
+  bool has_new_changes_to_review() const;
   bool has_change_at(const Place& place) const;
   bool is_empty() const;
 
@@ -89,17 +91,14 @@ class Draft {
                      std::string_view after);
 
   bool can_undo() { return !storage_.journal().next_to_undo().empty(); }
-  /// Throws if the landing has git data that a running command may be building on.
-  Undone undo(bool give_up);
+  Reverser& reverser() { return *reverser_; }
+  /// See `DraftStorage::after_landing`.
+  void after_landing(const std::function<void()>& work) { storage_.after_landing(work); }
 
   /// Marks the start of an owner's turn, as of the last sync.
   std::int64_t checkpoint(const std::string& owner) {
     return checkpoints_.add(owner, tracker_->entries());
   }
-  /// These two need a prepared draft.
-  RewindPreview preview_rewind(const std::string& owner, std::int64_t checkpoint);
-  /// Takes back what the owner has done since a checkpoint. Returns what could not go back.
-  std::vector<Conflict> rewind(const std::string& owner, std::int64_t checkpoint);
 
  private:
   struct Unsaved {
@@ -120,18 +119,18 @@ class Draft {
                                  const Unit& git_data = {});
   std::vector<Outcome> carry_out_by_author(std::vector<Outcome> outcomes, const std::string& batch);
   void prune(const std::vector<Outcome>& outcomes);
-  void on_behalf_of(const std::string& owner, const std::function<void()>& work);
+  void settle_all(const std::vector<Outcome>& outcomes, const std::vector<Unit>& units);
   void settle(const Outcome& outcome, const Unit& unit, std::vector<Place>& restored);
   void settle_landed(const Change& change, const Unit& unit);
   void settle_hunks(const Outcome& outcome);
   void drop(const Change& change);
-  Rewind rewind_to(const std::string& owner, std::int64_t checkpoint);
 
   DraftStorage storage_;
   Checkpoints checkpoints_;
   std::unique_ptr<sandbox::DraftBackend> backend_;
   std::string why_a_mirror_;
   std::unique_ptr<Tracker> tracker_;
+  std::unique_ptr<Reverser> reverser_;
   /// Whether a command has been allowed to write git's data since that last landed or was dropped.
   bool has_granted_git_ = false;
   /// What already waited for a review when that command began.

@@ -67,6 +67,13 @@ std::vector<sandbox::Layer> replace_missing(std::vector<sandbox::Layer> layers,
   return layers;
 }
 
+/// The user may never open the draft again, so they are told wherever they work next.
+void announce_recoveries(DraftStorage& storage) {
+  for (const std::string& text : storage.recoveries()) {
+    storage.notices().add_for_any_draft(text);
+  }
+}
+
 }  // namespace
 
 std::string create_draft(store::Database& database) {
@@ -90,13 +97,30 @@ DraftStorage::DraftStorage(store::Database& database, const std::string& id,
       blobs_(join(folder_, "blobs")),
       journal_(database, id),
       notices_(database, id),
-      lander_(layers_, blobs_, journal_) {
+      reversals_(database, id),
+      lander_(layers_, blobs_, journal_, notices_) {
   database_.run("UPDATE drafts SET needs_tidying = 1 WHERE id = ?", {id_});
-  lander_.recover();
+  recoveries_ = lander_.recover();
+}
+
+void DraftStorage::after_landing(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const std::exception& failure) {
+    notices_.add(store::Reader::user,
+                 fmt::format("That is done as reported, but Galley could not update the "
+                             "draft's own records afterwards: {}",
+                             failure.what()));
+  }
+}
+
+bool DraftStorage::prune() {
+  const bool has_dropped_landings = journal_.prune();
+  return reversals_.prune() || has_dropped_landings;
 }
 
 void DraftStorage::tidy() {
-  journal_.prune();
+  prune();
   blobs_.remove_all_but(journal_.blobs_in_use());
   const Tree folder(folder_);
   for (const char* name : {"caches", "temp", "rules"}) {
@@ -112,20 +136,25 @@ void delete_draft_if_unused(store::Database& database, const std::string& id) {
 }
 
 void finish_landings(store::Database& database, const std::string& id) {
-  if (!Journal(database, id).unfinished().empty()) DraftStorage(database, id).tidy();
+  if (Journal(database, id).unfinished().empty()) return;
+  DraftStorage storage(database, id);
+  announce_recoveries(storage);
+  storage.tidy();
 }
 
 void clean_up_drafts(store::Database& database) {
   std::vector<std::string> drafts;
   database.query(
       "SELECT id FROM drafts WHERE needs_tidying "
-      "UNION SELECT draft FROM landings WHERE NOT finished OR created < ?",
+      "UNION SELECT draft FROM landings WHERE NOT finished OR created < ?1 "
+      "UNION SELECT draft FROM reversals WHERE NOT is_taken_back AND time < ?1 * 1000000000",
       {journal_expiry()}, [&](const store::Row& row) { drafts.push_back(row.text(0)); });
   for (const std::string& id : drafts) {
     // Opening a draft that is in use would wait for its lock.
     if (is_draft_locked(database, id)) continue;
     try {
       DraftStorage storage(database, id);
+      announce_recoveries(storage);
       sandbox::shrink_mirror(storage.folder(), copy_cache_folder(database));
       storage.tidy();
       delete_draft_if_unused(database, id);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "changes/landing/lander.hpp"
+#include "changes/reversal/reversals.hpp"
 #include "store/notices.hpp"
 
 namespace galley::changes {
@@ -27,6 +28,15 @@ class DraftStorage {
   const Lander& lander() const { return lander_; }
   Journal& journal() { return journal_; }
   store::Notices& notices() { return notices_; }
+  Reversals& reversals() { return reversals_; }
+  /// What the user is told of the landings that opening the draft has rolled back.
+  const std::vector<std::string>& recoveries() const { return recoveries_; }
+
+  /// Runs the bookkeeping that follows a change to the user's files. A failure becomes a notice,
+  /// since an error would say that the change has not happened.
+  void after_landing(const std::function<void()>& work);
+  /// Applies the age and size limits. Returns whether that has dropped anything.
+  bool prune();
 
   /// Deletes old landings, unused blobs and the folders that only a running session needs.
   void tidy();
@@ -40,7 +50,9 @@ class DraftStorage {
   Blobs blobs_;
   Journal journal_;
   store::Notices notices_;
+  Reversals reversals_;
   Lander lander_;
+  std::vector<std::string> recoveries_;
 };
 
 /// Deletes a draft and its journal, unless a session has it. The draft must not be open.

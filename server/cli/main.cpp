@@ -284,7 +284,7 @@ class CommandLine {
                               int (*command)(const DraftOptions&)) {
     CLI::App* app = add(name, description, [this, command] { return command(draft_); });
     add_session_id(*app, draft_.session_id);
-    if (command != undo_landing)
+    if (command != undo_landing && command != redo_reversal)
       app->add_option("paths", draft_.paths, "Only these files or folders")->type_name("PATH");
     return app;
   }
@@ -297,11 +297,19 @@ class CommandLine {
     land->add_flag("--ignored", draft_.with_ignored, "Land git-ignored output too")
         ->excludes(patch);
     add_draft_command("discard", "Drop the changes that wait", discard_changes)
-        ->footer("This cannot be undone.");
+        ->footer("galley restore brings them back.");
     add_draft_command("undo", "Take back the last landing", undo_landing)
-        ->footer("Repeat it to go further back. Your own edits since then are kept.")
+        ->footer(
+            "Its changes wait for review again, and galley redo lands them again.\n"
+            "Repeat it to go further back. Your own edits since then are kept.")
         ->add_flag("--skip", draft_.skip_conflicts,
                    "Pass over the files that you have changed since");
+    add_draft_command("redo", "Take back the last undo or rewind", redo_reversal)
+        ->footer("Repeat it to go further. Your own edits since then are kept.")
+        ->add_flag("--skip", draft_.skip_conflicts,
+                   "Pass over the files that you have changed since");
+    add_draft_command("restore", "Bring back what was last rejected or discarded", restore_changes)
+        ->footer("It comes back to the draft, and waits for review. Repeat it to go further back.");
   }
 
   CLI::App app_{

@@ -13,6 +13,7 @@ namespace galley::conversation {
 namespace {
 
 constexpr size_t stored_output_part = 1000;
+constexpr size_t unpinned_list_limit = 2000;
 
 /// A replay shows only the ends of a command's output or of an error, and no diff.
 tools::Result for_replay(const tools::Result& result, const tools::Card& card) {
@@ -82,13 +83,29 @@ tools::Result Conversation::add_call(Called call) {
   return result;
 }
 
-void Conversation::rewind(const UserPrompt& prompt) {
+void Conversation::rewind(const UserPrompt& prompt, std::int64_t reversal) {
   {
     const std::lock_guard lock(mutex_);
     ++revision_;
-    if (log_) log_->erase_from(prompt.event_id);
+    if (log_) log_->hide_from(prompt.event_id, reversal);
   }
   load();
+}
+
+void Conversation::redo_rewind(std::int64_t reversal) {
+  {
+    const std::lock_guard lock(mutex_);
+    // What a provider has signed in later turns does not hold with other messages before it.
+    append(SystemPromptChanged{});
+    if (log_) log_->unhide(reversal);
+  }
+  was_redone_ = true;
+  load();
+}
+
+std::string Conversation::session_id() const {
+  const std::lock_guard lock(mutex_);
+  return log_ ? log_->session_id() : "";
 }
 
 void Conversation::set_system_prompt(const std::string& text, const std::string& tools) {
@@ -137,12 +154,27 @@ void Conversation::tell_model_once(std::string text) {
   if (std::ranges::count(history_.pending_notes, text) == 0) append(SystemNote{std::move(text)});
 }
 
-void Conversation::pin_note(const std::string& key, const std::string& text) {
+void Conversation::pin_note(const std::string& key, const std::string& text,
+                            std::int64_t reversal) {
   const std::lock_guard lock(mutex_);
   const auto is_it = [&](const PinnedNote& note) { return note.key == key && note.text == text; };
   if (std::ranges::any_of(history_.pinned_notes, is_it)) return;
   append(SystemNote{text});
-  append(PinnedNote{key, text});
+  append(PinnedNote{key, text, reversal});
+}
+
+void Conversation::unpin_if(const std::function<bool(std::int64_t reversal)>& is_taken_back) {
+  std::vector<std::string> headings;
+  for (const PinnedNote& note : read(&History::pinned_notes)) {
+    if (note.reversal == 0 || !is_taken_back(note.reversal)) continue;
+    add(Unpinned{note.reversal});
+    headings.push_back(note.text.substr(0, note.text.find('\n')));
+  }
+  if (headings.empty()) return;
+  tell_model(
+      shorten(fmt::format("The user has changed their mind, so these notes no longer hold:\n- {}",
+                          fmt::join(headings, "\n- ")),
+              unpinned_list_limit));
 }
 
 }  // namespace galley::conversation

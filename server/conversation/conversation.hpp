@@ -33,8 +33,16 @@ class Conversation {
   void add(Event event);
   /// Adds a finished call, and returns its result with the finding numbered, if it has one.
   tools::Result add_call(Called call);
-  /// Forgets a prompt and all that followed it.
-  void rewind(const UserPrompt& prompt);
+  /// Hides a prompt and all that followed it, under the id of the rewind's `changes::Reversal`.
+  void rewind(const UserPrompt& prompt, std::int64_t reversal);
+  /// Brings that back, before the turns that have been taken since.
+  void redo_rewind(std::int64_t reversal);
+  /// Held while a prompt is answered, so that no other thread replaces the history meanwhile.
+  std::recursive_mutex& prompt_mutex() { return prompt_mutex_; }
+  /// Whether `redo_rewind` has run since the last call.
+  bool take_was_redone() { return was_redone_.exchange(false); }
+  /// Empty until it is stored.
+  std::string session_id() const;
 
   /// `tools` is any text that differs whenever the set of tools does.
   void set_system_prompt(const std::string& text, const std::string& tools);
@@ -49,7 +57,9 @@ class Conversation {
   /// The same, unless the same words are already pending.
   void tell_model_once(std::string text);
   /// Tells the model now and after each compaction, unless `key` already has this text.
-  void pin_note(const std::string& key, const std::string& text);
+  void pin_note(const std::string& key, const std::string& text, std::int64_t reversal = 0);
+  /// Drops the pinned notes about the reversals that have been taken back, and tells the model.
+  void unpin_if(const std::function<bool(std::int64_t reversal)>& is_taken_back);
 
  private:
   // The caller holds the mutex for these.
@@ -63,6 +73,8 @@ class Conversation {
   std::vector<Event> unstored_;
   History history_;
   std::atomic<size_t> revision_ = 0;
+  std::recursive_mutex prompt_mutex_;
+  std::atomic<bool> was_redone_ = false;
 };
 
 }  // namespace galley::conversation

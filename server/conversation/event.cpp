@@ -81,7 +81,8 @@ GALLEY_STORED(Said, message, usage)
 GALLEY_STORED(Called, tool, card, result, seen)
 GALLEY_STORED(Noticed, text)
 GALLEY_STORED(SystemNote, text, notes)
-GALLEY_STORED(PinnedNote, key, text)
+GALLEY_STORED(PinnedNote, key, text, reversal)
+GALLEY_STORED(Unpinned, reversal)
 GALLEY_STORED(Compacted, messages, usage)
 GALLEY_STORED(SystemPromptChanged, hash)
 GALLEY_STORED(NetworkRefused, destination)
@@ -118,6 +119,7 @@ constexpr std::array<Format, std::variant_size_v<Event>> formats = {{
     {"review_began", decode_as<ReviewBegan>},
     {"network_refused", decode_as<NetworkRefused>},
     {"spent", decode_as<Spent>},
+    {"unpinned", decode_as<Unpinned>},
 }};
 
 }  // namespace

@@ -51,6 +51,13 @@ struct PinnedNote {
   /// A later note with the same key replaces it.
   std::string key;
   std::string text;
+  /// The id of the `changes::Reversal` that the note is about, or zero.
+  std::int64_t reversal = 0;
+};
+
+/// The user has taken back a reversal, so the pinned notes about it no longer hold.
+struct Unpinned {
+  std::int64_t reversal = 0;
 };
 
 /// A compaction has replaced the history with these messages.
@@ -77,7 +84,7 @@ struct NetworkRefused {
 };
 
 using Event = std::variant<Prompted, Said, Called, Noticed, SystemNote, PinnedNote, Compacted,
-                           SystemPromptChanged, ReviewBegan, NetworkRefused, Spent>;
+                           SystemPromptChanged, ReviewBegan, NetworkRefused, Spent, Unpinned>;
 
 /// The stored kind of a `Said` that was sent to the model. These are most of a session's bytes.
 inline constexpr std::string_view told_kind = "told";

@@ -15,11 +15,9 @@ std::int64_t EventLog::append(std::string_view kind, std::string_view data) {
 }
 
 void EventLog::read(const Visitor& visit) {
-  read(
-      visit,
-      database_.integer(
-          "SELECT id FROM events WHERE session = ? AND kind = 'compacted' ORDER BY id DESC LIMIT 1",
-          {session_id_}));
+  read(visit, database_.integer("SELECT id FROM events WHERE session = ? AND kind = 'compacted' "
+                                "AND rewind IS NULL ORDER BY id DESC LIMIT 1",
+                                {session_id_}));
 }
 
 void EventLog::read_shown(const Visitor& visit) {
@@ -39,12 +37,18 @@ void EventLog::read(const Visitor& visit, std::int64_t first_whole) {
           row.integer(0), session_id_, shorten(failure.what(), 100));
     }
   };
-  database_.query("SELECT id, kind, data FROM events WHERE session = ? ORDER BY id", {session_id_},
-                  [&](const store::Row& row) { visit(row.integer(0), decode_row(row)); });
+  database_.query(
+      "SELECT id, kind, data FROM events WHERE session = ? AND rewind IS NULL ORDER BY id",
+      {session_id_}, [&](const store::Row& row) { visit(row.integer(0), decode_row(row)); });
 }
 
-void EventLog::erase_from(std::int64_t first) {
-  database_.run("DELETE FROM events WHERE session = ? AND id >= ?", {session_id_, first});
+void EventLog::hide_from(std::int64_t first, std::int64_t rewind) {
+  database_.run("UPDATE events SET rewind = ? WHERE session = ? AND id >= ? AND rewind IS NULL",
+                {rewind, session_id_, first});
+}
+
+void EventLog::unhide(std::int64_t rewind) {
+  database_.run("UPDATE events SET rewind = NULL WHERE rewind = ?", {rewind});
 }
 
 }  // namespace galley::conversation

@@ -20,7 +20,11 @@ class EventLog {
   void read(const Visitor& visit);
   /// The same for showing the user, so all messages to the model are left empty.
   void read_shown(const Visitor& visit);
-  void erase_from(std::int64_t first);
+  /// Hides an event and all later ones. They are deleted with the rewind's `changes::Reversal`.
+  void hide_from(std::int64_t first, std::int64_t rewind);
+  /// Shows them again, before any that have been added since.
+  void unhide(std::int64_t rewind);
+  const std::string& session_id() const { return session_id_; }
 
  private:
   void read(const Visitor& visit, std::int64_t first_whole);

@@ -57,6 +57,10 @@ struct Applier {
     });
     history.pinned_notes.push_back(std::move(event));
   }
+  void operator()(Unpinned& event) const {
+    std::erase_if(history.pinned_notes,
+                  [&](const PinnedNote& note) { return note.reversal == event.reversal; });
+  }
   void operator()(Compacted& event) const {
     history.messages.resize(1);
     std::ranges::move(event.messages, std::back_inserter(history.messages));

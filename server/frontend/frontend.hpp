@@ -74,7 +74,7 @@ struct ContextUsage {
   model::Usage spent;
 };
 
-/// The conversation has been cut back, and its to-do list is now this.
+/// The conversation has been cut back, or a redo has restored it, and its to-do list is now this.
 struct Rewound {
   std::vector<tools::Todo> todos;
 };

@@ -19,6 +19,8 @@ struct LandingCandidate {
   bool is_incomplete = false;
   /// Git's data that was changed although no command was granted that.
   bool is_unauthorized = false;
+  /// The user has taken it back once, by an undo, a rewind or a rejection.
+  bool needs_answer = false;
   /// Set for ignored output and for what used to be such, which no review has listed as waiting.
   std::optional<sandbox::Time> created;
 };

@@ -33,6 +33,37 @@ size_t count_parts(const changes::Decision& decision, Verdict verdict) {
   return hunks > 0 ? static_cast<size_t>(hunks) : size_t{decision.has(verdict)};
 }
 
+std::string list_of(const std::vector<changes::Place>& places, const sandbox::PathNames& paths) {
+  std::vector<std::string> names;
+  for (const changes::Place& place : places | std::views::take(listed_files_limit)) {
+    names.push_back(paths.display(place));
+  }
+  if (places.size() > names.size())
+    names.push_back(fmt::format("and {} more", places.size() - names.size()));
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+// These two start each of their lines with a newline.
+
+std::string obstacles_of(const changes::Undone& undone, const sandbox::PathNames& paths) {
+  std::string text;
+  for (const auto& [place, reason] : undone.conflicts | std::views::take(listed_files_limit)) {
+    text += fmt::format("\n{} stays as it is: {}.", paths.display(place), reason);
+  }
+  if (undone.conflicts.size() > listed_files_limit)
+    text += fmt::format("\nSo do {} more.", undone.conflicts.size() - listed_files_limit);
+  if (!undone.failure.empty())
+    text += "\nThat much is done. What came next failed: " + undone.failure;
+  return text;
+}
+
+std::string displacement_of(const std::vector<changes::Place>& places,
+                            const sandbox::PathNames& paths) {
+  if (places.empty()) return "";
+  return fmt::format("\nThat replaced newer changes, which you can restore in turn: {}.",
+                     list_of(places, paths));
+}
+
 }  // namespace
 
 std::string title_of(const changes::Change& change, const sandbox::PathNames& paths) {
@@ -134,7 +165,7 @@ std::string tally_of(const std::vector<changes::Outcome>& outcomes) {
 std::string summary_of(const std::vector<changes::Outcome>& outcomes,
                        const sandbox::PathNames& paths) {
   std::string text = tally_of(outcomes);
-  for (const auto& [decision, obstacle] : outcomes) {
+  for (const auto& [decision, obstacle, rejection] : outcomes) {
     if (obstacle)
       text +=
           fmt::format("\n{} did not land: {}.", paths.display(decision.change.place), *obstacle);
@@ -144,21 +175,37 @@ std::string summary_of(const std::vector<changes::Outcome>& outcomes,
 
 std::string summary_of(const changes::Undone& undone, const sandbox::PathNames& paths) {
   if (!undone.found_landing) return "This session has no landing to undo.";
-  std::vector<std::string> names;
-  for (size_t index = 0; index < std::min(undone.files.size(), listed_files_limit); ++index) {
-    names.push_back(paths.display(undone.files[index]));
+  if (undone.was_interrupted)
+    return "The last landing was interrupted, and is rolled back. Undo again to go further back.";
+  std::string text;
+  if (!undone.files.empty()) {
+    text = fmt::format("Took back the last landing: {}.", list_of(undone.files, paths));
+    if (undone.is_in_review) text += " It waits for review again.";
   }
-  if (undone.files.size() > names.size())
-    names.push_back(fmt::format("and {} more", undone.files.size() - names.size()));
-  std::vector<std::string> lines;
-  if (!names.empty())
-    lines.push_back(fmt::format("Took back the last landing: {}.", fmt::join(names, ", ")));
-  for (const auto& [place, reason] : undone.conflicts | std::views::take(listed_files_limit)) {
-    lines.push_back(fmt::format("{} stays as it is: {}.", paths.display(place), reason));
+  text += obstacles_of(undone, paths);
+  return text.empty() ? "Took back the last landing." : std::string(trim(text));
+}
+
+std::string summary_of(const changes::Redone& redone, const sandbox::PathNames& paths) {
+  if (!redone.found_landing) return "This session has no undo or rewind to take back.";
+  std::string text = redone.is_rewind ? "Took back the last rewind. " : "";
+  if (!redone.files.empty()) text += fmt::format("Landed again: {}.", list_of(redone.files, paths));
+  text = std::string(trim(text)) + obstacles_of(redone, paths) +
+         displacement_of(redone.displaced, paths);
+  if (redone.is_incomplete)
+    text += "\nA part of it was past the journal's limits, and is not back.";
+  return text.empty() ? "Took back the last undo." : std::string(trim(text));
+}
+
+std::string summary_of(const changes::Restored& restored, const sandbox::PathNames& paths) {
+  std::string text;
+  if (!restored.files.empty())
+    text = fmt::format("Back in the draft: {}.", list_of(restored.files, paths));
+  text += displacement_of(restored.displaced, paths);
+  for (const auto& [place, reason] : restored.conflicts | std::views::take(listed_files_limit)) {
+    text += fmt::format("\n{} is not back: {}.", paths.display(place), reason);
   }
-  if (undone.conflicts.size() > listed_files_limit)
-    lines.push_back(fmt::format("So do {} more.", undone.conflicts.size() - listed_files_limit));
-  return lines.empty() ? "Took back the last landing." : fmt::format("{}", fmt::join(lines, "\n"));
+  return text.empty() ? "This session has nothing rejected to restore." : std::string(trim(text));
 }
 
 }  // namespace galley::review

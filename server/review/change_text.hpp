@@ -1,7 +1,7 @@
 #pragma once
 
 #include "changes/decision.hpp"
-#include "changes/undo.hpp"
+#include "changes/reversal/reverser.hpp"
 #include "galley/sandbox/jail.hpp"
 
 /// The words in which every front end describes changes, and what became of them.
@@ -34,5 +34,7 @@ std::string tally_of(const std::vector<changes::Outcome>& outcomes);
 std::string summary_of(const std::vector<changes::Outcome>& outcomes,
                        const sandbox::PathNames& paths);
 std::string summary_of(const changes::Undone& undone, const sandbox::PathNames& paths);
+std::string summary_of(const changes::Redone& redone, const sandbox::PathNames& paths);
+std::string summary_of(const changes::Restored& restored, const sandbox::PathNames& paths);
 
 }  // namespace galley::review

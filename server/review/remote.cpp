@@ -47,9 +47,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChangeConflict, reason, current)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Change, kind, place, files, revision, conflict, is_protected)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, verdict, note)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decision, change, whole, hunks)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, decision, obstacle)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, decision, obstacle, rejection)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Conflict, place, reason)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Undone, files, conflicts, found_landing)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Undone, files, conflicts, found_landing, was_interrupted,
+                                   is_in_review, failure)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Redone, files, conflicts, found_landing, failure, is_rewind,
+                                   is_incomplete, displaced)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Restored, files, conflicts, displaced)
 }  // namespace galley::changes
 
 namespace galley::review {
@@ -106,6 +110,10 @@ class RemoteReview final : public Review {
     return call("decide", decisions);
   }
   changes::Undone undo(bool skips_conflicts) override { return call("undo", skips_conflicts); }
+  changes::Redone redo(bool skips_conflicts) override { return call("redo", skips_conflicts); }
+  changes::Restored restore(const std::vector<std::string>& paths) override {
+    return call("restore", paths);
+  }
   std::vector<std::string> take_notices() override { return std::exchange(notices_, {}); }
 
  private:
@@ -203,7 +211,9 @@ void ReviewServer::answer(const Json& request, const Sessions& sessions, Json& r
   // The user is at the terminal, and a listener would take the notices for its editor.
   reply["notices"] = workspace_.take_notices(store::Reader::user);
   for (const auto& [id, session] : sessions) {
-    if (summary && session.listener) session.listener(*summary);
+    const bool is_reloaded =
+        method == "redo" && reply["result"]["is_rewind"] == true && request.at("session") == id;
+    if (summary && session.listener) session.listener(*summary, is_reloaded);
   }
 }
 
@@ -223,6 +233,8 @@ std::string ReviewServer::change_draft(const Json& request, const Sessions& sess
   };
   const Json& argument = request.at("argument");
   if (request.at("method") == "undo") return report(review.undo(argument));
+  if (request.at("method") == "redo") return report(review.redo(argument));
+  if (request.at("method") == "restore") return report(review.restore(argument));
   return report(review.decide(argument));
 }
 

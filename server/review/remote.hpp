@@ -15,8 +15,9 @@ namespace galley::review {
 /// it.
 class ReviewServer {
  public:
-  /// Is told what a review did, on the server's thread.
-  using Listener = std::function<void(const std::string& summary)>;
+  /// Is told what a review did, and whether that has brought back the session's own rewound turns,
+  /// on the server's thread.
+  using Listener = std::function<void(const std::string& summary, bool has_new_history)>;
 
   ReviewServer(workspace::Workspace& workspace, workspace::Runtime& runtime);
 

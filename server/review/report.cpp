@@ -129,7 +129,8 @@ void report_to_model(conversation::Conversation& conversation, const Outcome& ou
   }
   conversation.add(conversation::SystemNote{std::string(trim(text)), notes});
   if (is_rejected)
-    conversation.add(conversation::PinnedNote{.text = rejection_note(decision, hunks, title)});
+    conversation.add(conversation::PinnedNote{.text = rejection_note(decision, hunks, title),
+                                              .reversal = outcome.rejection});
 }
 
 }  // namespace galley::review

@@ -1,6 +1,7 @@
 #include "review/review.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/text.hpp"
 #include "review/change_text.hpp"
@@ -8,6 +9,11 @@
 
 namespace galley::review {
 namespace {
+
+constexpr std::string_view undone_changes_wait =
+    "Your tools still see what was undone, but the user's files lack it. Those files land only "
+    "once "
+    "the user accepts them, in every mode.";
 
 bool has_conflict_markers(std::string_view text) {
   return std::ranges::any_of(split_lines(text), [](std::string_view line) {
@@ -41,29 +47,114 @@ void LocalReview::sync() {
   lock_for_writing().draft().sync();
 }
 
-// These three tell the model before they unlock, so that no call sees the new files unexplained.
+std::optional<changes::Reversal> LocalReview::next_to_redo(changes::Reversals& reversals) const {
+  const std::string session = conversation_.session_id();
+  return read_only_reason_.empty() ? reversals.next_to_redo(session)
+                                   : reversals.next_without_files(session);
+}
+
+bool LocalReview::can_redo(store::Database& database) const {
+  changes::Reversals reversals(database, workspace_.draft_id());
+  return next_to_redo(reversals).has_value();
+}
+
+bool LocalReview::can_restore(store::Database& database) const {
+  return read_only_reason_.empty() &&
+         changes::Reversals(database, workspace_.draft_id()).has_rejections();
+}
+
+void LocalReview::unpin_taken_back(changes::Draft& draft) {
+  changes::Reversals& reversals = draft.reverser().reversals();
+  conversation_.unpin_if([&](std::int64_t id) { return reversals.is_taken_back(id); });
+}
+
+// The rest tell the model before they unlock, so that no call sees the new files unexplained.
 
 std::vector<changes::Outcome> LocalReview::decide(const std::vector<changes::Decision>& decisions) {
   const workspace::LockedWorkspace locked = lock_for_writing();
   std::vector<changes::Outcome> outcomes = locked.draft().decide(decisions, batch_);
-  for (const changes::Outcome& outcome : outcomes) {
-    report_to_model(conversation_, outcome, blobs(), paths());
-    has_notes_ = has_notes_ || count_notes(outcome.decision) > 0;
-  }
-  if (std::string summary = summary_of(outcomes, paths()); !summary.empty())
-    conversation_.add(conversation::Noticed{std::move(summary)});
+  locked.draft().after_landing([&] {
+    for (const changes::Outcome& outcome : outcomes) {
+      report_to_model(conversation_, outcome, blobs(), paths());
+      has_notes_ = has_notes_ || count_notes(outcome.decision) > 0;
+    }
+    if (std::string summary = summary_of(outcomes, paths()); !summary.empty())
+      conversation_.add(conversation::Noticed{std::move(summary)});
+  });
   return outcomes;
 }
 
 changes::Undone LocalReview::undo(bool skips_conflicts) {
+  try {
+    if (read_only_reason_.empty() && workspace_.can_undo()) workspace_.prepare();
+  } catch (const std::exception& failure) {
+    // A mirror that cannot be copied must not keep the user from their old files.
+    workspace_.lock().draft().notices().add(
+        store::Reader::user,
+        fmt::format("What is undone cannot wait in the draft, so only a redo brings it back: {}",
+                    failure.what()));
+  }
   const workspace::LockedWorkspace locked = lock_for_writing();
-  changes::Undone undone = locked.draft().undo(skips_conflicts);
-  if (!undone.found_landing) return undone;
-  const std::string summary = summary_of(undone, paths());
-  conversation_.tell_model("The user ran undo, and was told: " + summary);
-  conversation_.add(conversation::PinnedNote{.text = "The user ran undo. " + summary});
-  conversation_.add(conversation::Noticed{summary});
+  changes::Undone undone = locked.draft().reverser().undo(skips_conflicts);
+  if (!undone.found_landing || undone.was_interrupted) return undone;
+  locked.draft().after_landing([&] {
+    const std::string summary = summary_of(undone, paths());
+    conversation_.tell_model(fmt::format("The user ran undo, and was told: {}\n{}", summary,
+                                         undone.is_in_review ? undone_changes_wait : ""));
+    conversation_.add(conversation::PinnedNote{.text = "The user ran undo. " + summary,
+                                               .reversal = undone.reversal});
+    conversation_.add(conversation::Noticed{summary});
+  });
   return undone;
+}
+
+changes::Redone LocalReview::redo(bool skips_conflicts) {
+  // A mirror is copied only if there is something to do.
+  const auto first = next_to_redo(workspace_.lock().draft().reverser().reversals());
+  if (!first && !read_only_reason_.empty()) throw Error("{}", read_only_reason_);
+  if (!first) return {};
+  const bool is_rewind = first->kind == changes::ReversalKind::rewind;
+  std::unique_lock between_turns(conversation_.prompt_mutex(), std::defer_lock);
+  if (is_rewind && !between_turns.try_lock())
+    throw Error("A rewind cannot be taken back during a turn. Stop the turn, or wait for it.");
+  if (read_only_reason_.empty()) workspace_.prepare();
+
+  const workspace::LockedWorkspace locked = workspace_.lock();
+  changes::Reverser& reverser = locked.draft().reverser();
+  if (next_to_redo(reverser.reversals()).value_or(changes::Reversal()).id != first->id)
+    throw Error("The draft has changed meanwhile. Try again.");
+  changes::Redone redone =
+      reverser.redo(*first, skips_conflicts, [&] { conversation_.redo_rewind(first->id); });
+  locked.draft().after_landing([&] {
+    const std::string summary = summary_of(redone, paths());
+    conversation_.tell_model("The user ran redo, and was told: " + summary);
+    unpin_taken_back(locked.draft());
+    // A front end replays the conversation after a rewind, and would show the summary twice.
+    if (!is_rewind) conversation_.add(conversation::Noticed{summary});
+  });
+  return redone;
+}
+
+changes::Restored LocalReview::restore(const std::vector<std::string>& paths) {
+  const bool has_rejections = lock_for_writing().draft().reverser().reversals().has_rejections();
+  if (has_rejections) workspace_.prepare();
+  const workspace::LockedWorkspace locked = lock_for_writing();
+  std::vector<std::string> absolute;
+  for (const std::string& path : paths) {
+    const std::filesystem::path root = workspace_.jail().roots().front();
+    std::string normal = (root / path).lexically_normal();
+    if (normal.size() > 1 && normal.ends_with('/')) normal.pop_back();
+    absolute.push_back(std::move(normal));
+  }
+  changes::Restored restored = locked.draft().reverser().restore(absolute);
+  if (restored.files.empty()) return restored;
+  locked.draft().after_landing([&] {
+    const std::string summary = summary_of(restored, this->paths());
+    conversation_.tell_model("The user restored what they had rejected, and was told: " + summary);
+    unpin_taken_back(locked.draft());
+    conversation_.add(conversation::Noticed{summary});
+  });
+  return restored;
 }
 
 void LocalReview::amend(const changes::Change& change, std::string_view text) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "changes/decision.hpp"
-#include "changes/undo.hpp"
+#include "changes/reversal/reverser.hpp"
 #include "conversation/conversation.hpp"
 #include "workspace/workspace.hpp"
 
@@ -19,8 +19,14 @@ class Review {
   virtual std::vector<changes::Change> changes() = 0;
   /// Lands what is accepted and drops what is rejected. The model is told with its next message.
   virtual std::vector<changes::Outcome> decide(const std::vector<changes::Decision>& decisions) = 0;
-  /// Takes back the last landing. Files that conflict are tried again next time, unless skipped.
+  /// Takes back the last landing, whose changes then wait in the draft again. Files that conflict
+  /// are tried again next time, unless skipped.
   virtual changes::Undone undo(bool skips_conflicts) = 0;
+  /// Takes back the last undo, or the session's last rewind, which it refuses during a turn.
+  virtual changes::Redone redo(bool skips_conflicts) = 0;
+  /// Brings back what was last rejected: anywhere, or at each of these paths. They are absolute, or
+  /// relative to the first root.
+  virtual changes::Restored restore(const std::vector<std::string>& paths) = 0;
   /// Returns what the user has yet to be told about the draft, each notice only once.
   virtual std::vector<std::string> take_notices() = 0;
 };
@@ -37,10 +43,16 @@ class LocalReview : public Review {
   std::vector<changes::Change> changes() override { return workspace_.changes(); }
   std::vector<changes::Outcome> decide(const std::vector<changes::Decision>& decisions) override;
   changes::Undone undo(bool skips_conflicts) override;
+  changes::Redone redo(bool skips_conflicts) override;
+  changes::Restored restore(const std::vector<std::string>& paths) override;
   std::vector<std::string> take_notices() override {
     return workspace_.take_notices(store::Reader::user);
   }
 
+  /// These two read the store through a connection of the caller's, so they never wait for the
+  /// lock.
+  bool can_redo(store::Database& database) const;
+  bool can_restore(store::Database& database) const;
   /// Syncs the draft even while a command runs, so that a decision is on its latest state.
   void sync();
   /// Puts the user's own text in place of the proposed one.
@@ -50,6 +62,8 @@ class LocalReview : public Review {
 
  private:
   workspace::LockedWorkspace lock_for_writing();
+  std::optional<changes::Reversal> next_to_redo(changes::Reversals& reversals) const;
+  void unpin_taken_back(changes::Draft& draft);
 
   workspace::Workspace& workspace_;
   conversation::Conversation& conversation_;

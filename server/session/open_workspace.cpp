@@ -28,6 +28,14 @@ std::vector<std::string> checked_roots(const std::vector<std::string>& paths) {
   return roots;
 }
 
+changes::DraftSettings draft_settings_for(const config::Sandbox& configured,
+                                          const sandbox::UserFolders& user) {
+  std::vector<std::string> hidden = user.secrets();
+  hidden.insert(hidden.end(), configured.hide.begin(), configured.hide.end());
+  std::ranges::sort(hidden);
+  return {.hidden = std::move(hidden), .omitted = configured.omit, .kind = configured.draft};
+}
+
 bool OpenWorkspace::is_open(const std::string& draft_id) {
   return open_workspaces().contains(draft_id);
 }
@@ -61,16 +69,11 @@ std::vector<std::string> OpenWorkspace::choose_roots(const Options& options) {
 }
 
 changes::DraftSettings OpenWorkspace::draft_settings() const {
-  const config::Sandbox& configured = first_config_.sandbox;
-  std::vector<std::string> hidden = user_.secrets();
-  hidden.insert(hidden.end(), configured.hide.begin(), configured.hide.end());
-  std::ranges::sort(hidden);
-  return {.layers = sandbox::layers_for(roots_, user_),
-          .caches = temporary_ ? std::vector<std::string>() : user_.caches(),
-          .hidden = std::move(hidden),
-          .omitted = configured.omit,
-          .kind = configured.draft,
-          .is_temporary = temporary_.has_value()};
+  changes::DraftSettings settings = draft_settings_for(first_config_.sandbox, user_);
+  settings.layers = sandbox::layers_for(roots_, user_);
+  if (!temporary_) settings.caches = user_.caches();
+  settings.is_temporary = temporary_.has_value();
+  return settings;
 }
 
 }  // namespace galley::session

@@ -6,6 +6,10 @@
 
 namespace galley::session {
 
+/// Returns the settings that say what a draft shows, without its layers and caches.
+changes::DraftSettings draft_settings_for(const config::Sandbox& configured,
+                                          const sandbox::UserFolders& user);
+
 /// Owns all that a session shares with its forks, and lives as long as the last of them.
 class OpenWorkspace {
  public:

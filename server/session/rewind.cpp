@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agent/prompts.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "review/change_text.hpp"
@@ -60,7 +61,7 @@ std::string describe(const changes::RewindPreview& preview, const sandbox::Jail&
     text += fmt::format("In the draft, these go back: {}.\n", names_of(preview.in_draft, jail));
   if (preview.is_incomplete)
     text += "Some landings are past the journal's limits, and cannot go back.\n";
-  return text + "A rewind cannot be undone.";
+  return text + "Redo takes the rewind back.";
 }
 
 RewindQuestion question_for(const AgentContext& context, const std::vector<UserPrompt>& turns,
@@ -74,8 +75,8 @@ RewindQuestion question_for(const AgentContext& context, const std::vector<UserP
   workspace::Workspace& workspace = context.workspace;
   workspace.prepare();
   workspace.read_buffers();
-  const changes::RewindPreview preview =
-      workspace.lock().draft().preview_rewind(context.session_id, first.prompt.checkpoint);
+  const changes::RewindPreview preview = workspace.lock().draft().reverser().preview_rewind(
+      context.session_id, first.prompt.checkpoint);
   if (!preview.unsaved.empty())
     throw Error("Save or revert these first: {}.", names_of(preview.unsaved, workspace.jail()));
   question.summary += describe(preview, workspace.jail());
@@ -100,20 +101,24 @@ bool user_agrees(agent::Agent& agent, const std::vector<UserPrompt>& turns, size
   }
 }
 
-/// Returns what else the user should know, in lines.
-std::string rewind_files(const AgentContext& context, const UserPrompt& first) {
-  std::string remarks;
+/// Returns the id of the reversal, and adds lines to `remarks` on what else the user should know.
+std::int64_t rewind_files(const AgentContext& context, const UserPrompt& first,
+                          std::string& remarks) {
+  if (context.settings.is_side_chat()) {
+    return context.workspace.lock().draft().reverser().reversals().add(
+        {.kind = changes::ReversalKind::rewind, .session = context.session_id});
+  }
   // Background commands would go on writing what has just been taken back.
   if (context.runtime.jobs().stop_all(sandbox::Access::files) > 0)
     remarks += "The background commands were stopped.\n";
   context.settings.stop_automatic_landing();
-  const std::vector<changes::Conflict> conflicts =
-      context.workspace.lock().draft().rewind(context.session_id, first.prompt.checkpoint);
+  const auto [reversal, conflicts] = context.workspace.lock().draft().reverser().rewind(
+      context.session_id, first.prompt.checkpoint);
   for (const auto& [place, reason] : conflicts) {
     remarks +=
         fmt::format("{} stays as it is: {}.\n", context.workspace.jail().display(place), reason);
   }
-  return remarks;
+  return reversal;
 }
 
 }  // namespace
@@ -130,8 +135,7 @@ std::string list_turns(const conversation::Conversation& conversation) {
 bool rewind(agent::Agent& agent, size_t turn_number, const agent::Turn& turn) {
   const AgentContext& context = agent.context();
   conversation::Conversation& conversation = context.conversation;
-  const bool has_files = !context.settings.is_side_chat();
-  if (has_files) context.settings.require_writable();
+  if (!context.settings.is_side_chat()) context.settings.require_writable();
   const std::vector<UserPrompt> turns = conversation.read(&conversation::History::turns);
   if (turn_number < 1 || turn_number > turns.size())
     throw Error("There is no turn {}: this session has {}.", turn_number,
@@ -141,8 +145,10 @@ bool rewind(agent::Agent& agent, size_t turn_number, const agent::Turn& turn) {
 
   // The files go first, so that after a kill the turn is still there to rewind again.
   const UserPrompt& first = turns[turn_number - 1];
-  const std::string remarks = has_files ? rewind_files(context, first) : "";
-  conversation.rewind(first);
+  // After a redo, later turns may follow these, so none may end in a call without a result.
+  conversation.close_open_calls(agent::interrupted_call);
+  std::string remarks;
+  conversation.rewind(first, rewind_files(context, first, remarks));
   conversation.tell_model_once("The files may have changed since your last turn. Read them again.");
   if (had_subagents) conversation.tell_model("Your sub-agents were stopped, and will not report.");
   agent.reset_to_conversation();

@@ -135,6 +135,7 @@ Options Session::options_for_successor() {
 /// Does what comes before and after every kind of prompt.
 template <typename Work>
 auto Session::as_prompt(const agent::Turn& turn, const Work& work) {
+  const std::lock_guard answering(conversation_.prompt_mutex());
   const workspace::ActivePrompt active(context_.runtime, id(), !settings_.is_side_chat());
   // What a fork has left waiting must not land with this session's changes.
   if (active.follows_another_writer) settings_.stop_automatic_landing();
@@ -145,16 +146,26 @@ auto Session::as_prompt(const agent::Turn& turn, const Work& work) {
   const size_t revision = conversation_.revision();
   try {
     const auto result = work();
-    agent::show_notices(context_, turn.frontend);
     // A prompt that only looked must not make this the latest session, which `galley land` takes.
     const bool is_used = conversation_.revision() != revision || saved_.has_unsaved_settings();
-    if (saved_.is_stored() && is_used) saved_.save();
+    if (saved_.is_stored() && is_used) save_after_prompt(turn.frontend);
+    agent::show_notices(context_, turn.frontend);
     return result;
   } catch (const std::exception&) {
     agent::show_notices(context_, turn.frontend);
     // A failed code review has stored `review` as the mode, and has restored the session's since.
     if (saved_.is_stored() && saved_.record().mode != settings_.mode()) saved_.save();
     throw;
+  }
+}
+
+/// An error would hide that the prompt's work is done, which may have been a landing.
+void Session::save_after_prompt(frontend::Frontend& frontend) {
+  try {
+    saved_.save();
+  } catch (const Error& failure) {
+    frontend.on_notice(fmt::format(
+        "That is done, but the session's time and settings were not saved: {}", failure.what()));
   }
 }
 

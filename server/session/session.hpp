@@ -72,6 +72,7 @@ class Session {
   Session(const Options& options, const SessionRecord& record);
   template <typename Work>
   auto as_prompt(const agent::Turn& turn, const Work& work);
+  void save_after_prompt(frontend::Frontend& frontend);
   void show_startup_notices(frontend::Frontend& frontend);
   agent::Stop run_as_user(const std::string& script, const agent::Turn& turn);
 

@@ -74,7 +74,7 @@ void save_fork(store::Database& database, const SessionRecord& record) {
     save_session(database, record);
     database.run(
         "INSERT INTO events (session, time, kind, data) SELECT ?, time, kind, data FROM events "
-        "WHERE session = ? ORDER BY id",
+        "WHERE session = ? AND rewind IS NULL ORDER BY id",
         {record.id, record.parent});
   });
 }
@@ -162,6 +162,23 @@ std::optional<SessionRecord> other_with_landing(store::Database& database,
       SELECT 1 FROM landings JOIN steps ON landing = landings.id
       WHERE draft = sessions.draft AND batch != '' AND NOT undone))",
                        {record.folder, record.draft_id});
+}
+
+std::optional<SessionRecord> other_with_rejection(store::Database& database,
+                                                  const SessionRecord& record) {
+  return select_latest(database, R"(folder = ? AND draft != ? AND EXISTS (
+      SELECT 1 FROM reversals WHERE draft = sessions.draft AND is_taken_back = 0 AND kind = 0))",
+                       {record.folder, record.draft_id});
+}
+
+std::optional<SessionRecord> other_with_redo(store::Database& database,
+                                             const SessionRecord& record) {
+  for (const Listing& other : list_sessions(database, record.folder)) {
+    if (other.record.id != record.id &&
+        changes::Reversals(database, other.record.draft_id).next_to_redo(other.record.id))
+      return other.record;
+  }
+  return std::nullopt;
 }
 
 std::string documents_folder(const store::Database& database, const SessionRecord& record) {

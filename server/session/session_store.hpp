@@ -69,6 +69,10 @@ std::optional<SessionRecord> other_with_changes(store::Database& database,
                                                 const SessionRecord& record);
 std::optional<SessionRecord> other_with_landing(store::Database& database,
                                                 const SessionRecord& record);
+std::optional<SessionRecord> other_with_rejection(store::Database& database,
+                                                  const SessionRecord& record);
+std::optional<SessionRecord> other_with_redo(store::Database& database,
+                                             const SessionRecord& record);
 
 /// A folder for the files that a session gives the user, such as its plan.
 std::string documents_folder(const store::Database& database, const SessionRecord& record);

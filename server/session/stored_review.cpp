@@ -2,6 +2,7 @@
 
 #include "changes/draft_lock.hpp"
 #include "review/remote.hpp"
+#include "session/open_workspace.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::session {
@@ -15,6 +16,16 @@ std::vector<std::string> secrets_if_configured(const std::string& folder) {
   }
 }
 
+/// An undo or a restore makes a mirror's copy, which must leave out what a session's would.
+changes::DraftSettings settings_if_configured(const std::string& folder) {
+  const auto user = sandbox::UserFolders::from_environment();
+  try {
+    return draft_settings_for(workspace::load_config({folder}).sandbox, user);
+  } catch (const Error&) {
+    return draft_settings_for({}, user);
+  }
+}
+
 /// A base class, so that these exist before the `LocalReview` that refers to them.
 struct StoredParts {
   workspace::Workspace own_workspace;
@@ -24,7 +35,10 @@ struct StoredParts {
 class StoredReview final : private StoredParts, public review::LocalReview {
  public:
   explicit StoredReview(const SessionRecord& record)
-      : StoredParts{{record.draft_id, {record.folder}, {}, nullptr},
+      : StoredParts{{record.draft_id,
+                     {record.folder},
+                     settings_if_configured(record.folder),
+                     nullptr},
                     conversation::Conversation(secrets_if_configured(record.folder))},
         LocalReview(own_workspace, own_conversation) {
     own_conversation.start_storing(record.id);

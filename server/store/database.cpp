@@ -29,9 +29,10 @@ int bind(sqlite3_stmt* statement, int position, const Value& value) {
                              SQLITE_UTF8);
 }
 
-const char* advice_for(int code) {
-  if (code == SQLITE_FULL || code == SQLITE_IOERR)
-    return " Is its disk full? Free some space and try again; all that was stored is kept.";
+const char* advice_for(int code, const std::string& folder) {
+  if (code == SQLITE_FULL || code == SQLITE_IOERR ||
+      (code == SQLITE_CANTOPEN && is_disk_full(folder)))
+    return " Is its disk full? Free some space there; all that was stored is kept.";
   if (code != SQLITE_CORRUPT && code != SQLITE_NOTADB) return "";
   return " It is left as it is. Restore it from a backup, try sqlite3's .recover on a copy, or "
          "move its folder away to start afresh.";
@@ -94,7 +95,7 @@ void Database::migrate(size_t version) {
 
 void Database::fail() const {
   throw Error("cannot use the store {}: {}.{}", path_, sqlite3_errmsg(connection_.get()),
-              advice_for(sqlite3_errcode(connection_.get())));
+              advice_for(sqlite3_errcode(connection_.get()), folder_));
 }
 
 void Database::run_script(const char* sql) {
@@ -149,6 +150,13 @@ void Database::transaction(const std::function<void()>& work, Durability durabil
     throw;
   }
   if (flush) run_script(usual_flushing);
+}
+
+bool is_disk_full(const std::string& folder) {
+  constexpr std::uintmax_t least_room = std::uintmax_t{1} << 20;
+  std::error_code failure;
+  const fs::space_info space = fs::space(folder, failure);
+  return !failure && space.available < least_room;
 }
 
 Database open() {

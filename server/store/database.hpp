@@ -62,6 +62,9 @@ class Database {
   std::map<std::string, Statement, std::less<>> statements_;
 };
 
+/// Whether the disk that holds a folder has next to no room left.
+bool is_disk_full(const std::string& folder);
+
 /// A new connection to the current user's store.
 Database open();
 

@@ -136,6 +136,41 @@ CREATE TABLE notices (
   text TEXT NOT NULL,
   UNIQUE (draft, reader, text)
 );
+ALTER TABLE drafts ADD COLUMN has_rolled_back INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE reversals (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  draft TEXT NOT NULL REFERENCES drafts ON DELETE CASCADE,
+  kind INTEGER NOT NULL,
+  batch TEXT NOT NULL,
+  session TEXT NOT NULL,
+  time INTEGER NOT NULL,
+  is_displaced INTEGER NOT NULL,
+  checkpoint_before INTEGER NOT NULL,
+  checkpoint_after INTEGER NOT NULL DEFAULT 0,
+  bytes INTEGER NOT NULL,
+  has_output INTEGER NOT NULL,
+  is_incomplete INTEGER NOT NULL DEFAULT 0,
+  is_taken_back INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX reversals_by_draft ON reversals (draft, is_taken_back, kind);
+CREATE TABLE reversal_files (
+  reversal INTEGER NOT NULL REFERENCES reversals ON DELETE CASCADE,
+  layer INTEGER NOT NULL,
+  path TEXT NOT NULL,
+  role INTEGER NOT NULL,
+  base TEXT NOT NULL,
+  proposed TEXT NOT NULL,
+  PRIMARY KEY (reversal, layer, path)
+) WITHOUT ROWID;
+ALTER TABLE landings ADD COLUMN redone_at INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE steps ADD COLUMN reversal INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX steps_by_reversal ON steps (reversal) WHERE reversal != 0;
+CREATE TRIGGER step_forgotten AFTER DELETE ON steps WHEN old.reversal != 0 AND old.undone = 1 BEGIN
+  UPDATE reversals SET is_incomplete = 1 WHERE id = old.reversal;
+END;
+ALTER TABLE checkpoints ADD COLUMN rewind INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE events ADD COLUMN rewind INTEGER REFERENCES reversals ON DELETE CASCADE;
+CREATE INDEX events_by_rewind ON events (rewind) WHERE rewind IS NOT NULL;
 )sql"};
 
 }  // namespace galley::store

@@ -1,4 +1,4 @@
-#include "changes/undo.hpp"
+#include "changes/reversal/undo.hpp"
 #include "support.hpp"
 
 using namespace galley;
@@ -18,7 +18,13 @@ struct Project {
     return {{{{0, path}, base, storage.blobs().keep(content, base.mode)}}};
   }
 
-  Undone undo() { return undo_landings(storage, storage.journal().next_to_undo(), false); }
+  Undone undo() {
+    StepReplay replay(storage, 0, false);
+    for (const std::int64_t landing : storage.journal().next_to_undo()) {
+      replay.undo(landing);
+    }
+    return replay.result();
+  }
 
   TempFolder folder;
   store::Database database{folder / "state"};

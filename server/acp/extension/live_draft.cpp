@@ -101,13 +101,15 @@ void LiveDraft::publish_changes() {
   if (!delta.changed.empty() || !delta.removed.empty()) client_.send(session_.id(), delta);
 }
 
-extension::Status LiveDraft::current_status() const {
+extension::Status LiveDraft::current_status() {
   const std::vector<std::string>& roots = session_.jail().roots();
   extension::Status status{
       .roots = roots,
       .draft_backend = session_.setup().draft,
       .is_sandboxed = session_.is_sandboxed(),
       .can_undo = !session_.is_read_only() && session_.can_undo(),
+      .can_redo = session_.review().can_redo(database_),
+      .can_restore = session_.review().can_restore(database_),
       .unsent_notes = session_.conversation().read(&History::unsent_review_notes)};
   for (const auto& [id, title, tokens] : session_.background_work()) {
     status.tasks.push_back({id, title, tokens});
@@ -138,7 +140,7 @@ void LiveDraft::refresh() {
 /// The client gets the draft as it is afterwards, before the answer and even after a failure.
 auto LiveDraft::change_draft(const auto& work) {
   review::LocalReview review = session_.review();
-  review.sync();
+  if (!session_.is_read_only()) review.sync();
   try {
     auto result = work(review);
     publish();
@@ -172,7 +174,7 @@ extension::Decided LiveDraft::decide(const std::vector<extension::Decision>& dec
     }
     const std::vector<changes::Outcome> outcomes = review.decide(joined);
     decided.summary = review::tally_of(outcomes);
-    for (const auto& [decision, obstacle] : outcomes) {
+    for (const auto& [decision, obstacle, rejection] : outcomes) {
       if (obstacle) decided.failures.push_back({id_of(decision.change), *obstacle});
     }
     return decided;
@@ -193,6 +195,22 @@ extension::Undone LiveDraft::undo(bool skips_conflicts) {
   return change_draft([&](review::LocalReview& review) {
     const changes::Undone undone = review.undo(skips_conflicts);
     return extension::Undone{review::summary_of(undone, session_.jail()), undone.conflicts.size()};
+  });
+}
+
+extension::Undone LiveDraft::redo(bool skips_conflicts) {
+  return change_draft([&](review::LocalReview& review) {
+    const changes::Redone redone = review.redo(skips_conflicts);
+    if (redone.is_rewind) show_new_history_();
+    return extension::Undone{review::summary_of(redone, session_.jail()), redone.conflicts.size()};
+  });
+}
+
+extension::Undone LiveDraft::restore(const std::vector<std::string>& paths) {
+  return change_draft([&](review::LocalReview& review) {
+    const changes::Restored restored = review.restore(paths);
+    return extension::Undone{review::summary_of(restored, session_.jail()),
+                             restored.conflicts.size()};
   });
 }
 

@@ -18,11 +18,14 @@ struct Published {
 /// call it.
 class LiveDraft final : public extension::Session {
  public:
-  LiveDraft(Connection& connection, session::Session& session, Published& published)
+  /// `show_new_history` is called when a redo has brought rewound turns back.
+  LiveDraft(Connection& connection, session::Session& session, Published& published,
+            std::function<void()> show_new_history)
       : connection_(connection),
         client_(connection.extended_client()),
         session_(session),
-        published_(published) {}
+        published_(published),
+        show_new_history_(std::move(show_new_history)) {}
 
   /// Sends what has changed since the last time, and the draft's notices.
   void publish();
@@ -34,6 +37,8 @@ class LiveDraft final : public extension::Session {
   extension::Decided decide(const std::vector<extension::Decision>& decisions) override;
   void propose(const extension::Proposal& proposal) override;
   extension::Undone undo(bool skips_conflicts) override;
+  extension::Undone redo(bool skips_conflicts) override;
+  extension::Undone restore(const std::vector<std::string>& paths) override;
   void stop_task(const std::string& id) override;
   std::vector<std::string> turns() override;
   std::vector<extension::Model> models() override;
@@ -41,15 +46,18 @@ class LiveDraft final : public extension::Session {
  private:
   auto change_draft(const auto& work);
   void publish_changes();
-  extension::Status current_status() const;
+  extension::Status current_status();
   void poll();
 
   Connection& connection_;
   extension::Client& client_;
   session::Session& session_;
-  /// Guards `published_`, and keeps the deltas in order.
+  /// Guards `published_` and `database_`, and keeps the deltas in order.
   std::mutex publishing_;
   Published& published_;
+  /// The status is read through this connection, so that it need not wait for a mirror's copy.
+  store::Database database_ = store::open();
+  std::function<void()> show_new_history_;
   /// Background work is polled, since nothing reports what it writes or that it has ended.
   Countdown next_poll_{[this] { poll(); }};
 };

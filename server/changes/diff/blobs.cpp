@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <utility>
 
 #include "changes/diff/libgit2.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -14,6 +15,13 @@ using sandbox::Fd;
 
 constexpr std::uint64_t in_memory_limit = std::uint64_t{1} << 20;
 constexpr size_t recent_encodings_limit = 16;
+
+std::string hash_of_file(const std::string& path) {
+  start_libgit2();
+  git_oid id;
+  check_git(git_odb_hashfile(&id, path.c_str(), GIT_OBJECT_BLOB));
+  return git_oid_tostr_s(&id);
+}
 
 }  // namespace
 
@@ -64,12 +72,18 @@ Version Blobs::keep(std::string_view content, mode_t mode) const {
 
 Version Blobs::keep_large(const Fd& source, mode_t mode) const {
   constexpr const char* name = "incoming";
-  folder_.write_file(name, [&](const Fd& file) { file.copy_from(source); }, {.mode = 0600});
+  try {
+    folder_.write_file(name, [&](const Fd& file) { file.copy_from(source); }, {.mode = 0600});
+  } catch (const std::system_error&) {
+    // A rollback on a full disk has to recognize the versions that are kept already.
+    ::lseek(source.get(), 0, SEEK_SET);
+    const std::string blob = hash_of_file(fmt::format("/dev/fd/{}", source.get()));
+    const sandbox::Stat kept = folder_.stat(blob);
+    if (std::cmp_not_equal(kept.size, ::lseek(source.get(), 0, SEEK_END))) throw;
+    return {Kind::file, mode, blob, kept.size};
+  }
   const std::string path = sandbox::join(folder_.path(), name);
-  start_libgit2();
-  git_oid id;
-  check_git(git_odb_hashfile(&id, path.c_str(), GIT_OBJECT_BLOB));
-  Version version{Kind::file, mode, git_oid_tostr_s(&id), folder_.stat(name).size};
+  Version version{Kind::file, mode, hash_of_file(path), folder_.stat(name).size};
   // The copy that is already kept may be the one that has been flushed.
   if (folder_.stat(version.blob).size != version.size)
     std::filesystem::rename(path, path_of(version));

@@ -20,7 +20,7 @@ std::int64_t Journal::begin(const Steps& steps, const std::string& batch) {
         "INSERT INTO landings (draft, batch, finished, created) VALUES (?, ?, 0, ?) RETURNING id",
         {draft_id_, batch, to_seconds(now())});
     for (const auto& [place, step] : steps) {
-      database_.run("INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)",
+      database_.run("INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, 0)",
                     {landing, static_cast<std::int64_t>(place.layer), place.path,
                      static_cast<std::int64_t>(step.unit), static_cast<std::int64_t>(step.role),
                      to_string(step.before), to_string(step.after),
@@ -31,11 +31,39 @@ std::int64_t Journal::begin(const Steps& steps, const std::string& batch) {
   return landing;
 }
 
-void Journal::finish(std::int64_t landing) {
+void Journal::finish(std::int64_t landing, const std::function<void()>& also) {
   const auto write = [&] {
     database_.run("UPDATE landings SET finished = 1 WHERE id = ?", {landing});
+    database_.run("UPDATE drafts SET has_rolled_back = 0 WHERE id = ? AND has_rolled_back",
+                  {draft_id_});
+    supersede_undone_steps(landing);
+    if (also) also();
   };
   database_.transaction(write, store::Durability::survives_power_loss);
+}
+
+/// What the user has accepted since an undo takes the place of a redo. Git's data is left out,
+/// since it lands whole or not at all.
+void Journal::supersede_undone_steps(std::int64_t landing) {
+  database_.run(R"(
+    UPDATE steps SET undone = 2 WHERE reversal != 0 AND undone = 1 AND role != ?3
+      AND reversal IN (SELECT id FROM reversals WHERE draft = ?1 AND is_taken_back = 0 AND session = '')
+      AND EXISTS (SELECT 1 FROM steps AS later JOIN landings ON later.landing = id
+        WHERE id = ?2 AND batch != '' AND later.layer = steps.layer AND later.path = steps.path))",
+                {draft_id_, landing, static_cast<std::int64_t>(Role::git)});
+}
+
+void Journal::erase_interrupted(std::int64_t landing) {
+  database_.transaction([&] {
+    database_.run("UPDATE drafts SET has_rolled_back = 1 WHERE id = ?", {draft_id_});
+    erase(landing);
+  });
+}
+
+bool Journal::take_interrupted() {
+  return database_.integer(
+             "UPDATE drafts SET has_rolled_back = 0 WHERE id = ? AND has_rolled_back RETURNING 1",
+             {draft_id_}) != 0;
 }
 
 void Journal::erase(std::int64_t landing) {
@@ -43,9 +71,12 @@ void Journal::erase(std::int64_t landing) {
 }
 
 std::vector<std::int64_t> Journal::ids(const char* sql) {
+  return ids(sql, {draft_id_});
+}
+
+std::vector<std::int64_t> Journal::ids(const char* sql, store::Values values) {
   std::vector<std::int64_t> found;
-  database_.query(sql, {draft_id_},
-                  [&](const store::Row& row) { found.push_back(row.integer(0)); });
+  database_.query(sql, values, [&](const store::Row& row) { found.push_back(row.integer(0)); });
   return found;
 }
 
@@ -53,12 +84,14 @@ std::vector<std::int64_t> Journal::unfinished() {
   return ids("SELECT id FROM landings WHERE draft = ? AND NOT finished ORDER BY id DESC");
 }
 
+/// A landing that has been redone counts as just after the one that was newest at the time.
 std::vector<std::int64_t> Journal::next_to_undo() {
-  return ids(
-      "WITH open AS (SELECT id, batch FROM landings WHERE draft = ? AND finished AND batch != '' "
-      "  AND EXISTS (SELECT 1 FROM steps WHERE landing = id AND NOT undone)) "
-      "SELECT id FROM open WHERE batch = (SELECT batch FROM open ORDER BY id DESC LIMIT 1) "
-      "ORDER BY id DESC");
+  return ids(R"(
+    WITH open AS (SELECT id, batch, redone_at FROM landings WHERE draft = ? AND finished
+      AND batch != '' AND EXISTS (SELECT 1 FROM steps WHERE landing = id AND NOT undone))
+    SELECT id FROM open WHERE batch =
+      (SELECT batch FROM open ORDER BY max(id, redone_at) DESC, redone_at DESC, id DESC LIMIT 1)
+    ORDER BY id DESC)");
 }
 
 std::vector<std::int64_t> Journal::between(std::int64_t after, std::int64_t last) {
@@ -80,28 +113,55 @@ void Journal::forget(std::int64_t landing) {
 }
 
 Steps Journal::steps_of(std::int64_t landing) {
-  Steps steps;
-  database_.query(
+  return select_steps(
       "SELECT layer, path, old, new, unit, role FROM steps WHERE landing = ? AND NOT undone",
-      {landing}, [&](const store::Row& row) {
-        const Place place{static_cast<size_t>(row.integer(0)), row.text(1)};
-        steps[place] = {.before = parse_version(row.text(2)),
-                        .after = parse_version(row.text(3)),
-                        .unit = static_cast<size_t>(row.integer(4)),
-                        .role = parse_role(row.integer(5))};
-      });
+      {landing});
+}
+
+std::vector<std::int64_t> Journal::undone_by(std::int64_t reversal) {
+  return ids(
+      "SELECT DISTINCT landing FROM steps WHERE reversal != 0 AND reversal = ? AND undone = 1 "
+      "ORDER BY landing",
+      {reversal});
+}
+
+std::vector<std::int64_t> Journal::ever_undone_by(std::int64_t reversal) {
+  return ids(
+      "SELECT DISTINCT landing FROM steps WHERE reversal != 0 AND reversal = ? AND undone "
+      "ORDER BY landing",
+      {reversal});
+}
+
+Steps Journal::steps_undone_by(std::int64_t reversal, std::int64_t landing, bool with_superseded) {
+  const StepState last = with_superseded ? StepState::superseded : StepState::undone;
+  return select_steps(
+      "SELECT layer, path, old, new, unit, role FROM steps "
+      "WHERE landing = ? AND reversal = ? AND undone BETWEEN 1 AND ?",
+      {landing, reversal, static_cast<std::int64_t>(last)});
+}
+
+Steps Journal::select_steps(const char* sql, store::Values values) {
+  Steps steps;
+  database_.query(sql, values, [&](const store::Row& row) {
+    const Place place{static_cast<size_t>(row.integer(0)), row.text(1)};
+    steps[place] = {.before = parse_version(row.text(2)),
+                    .after = parse_version(row.text(3)),
+                    .unit = static_cast<size_t>(row.integer(4)),
+                    .role = parse_role(row.integer(5))};
+  });
   return steps;
 }
 
 std::vector<PastStep> Journal::history() {
   std::vector<PastStep> history;
-  // Besides an undo, a rule that Galley writes for the user has no batch.
+  // Besides an undo and a redo, a rule that Galley writes for the user has no batch.
   database_.query(
       "WITH own AS (SELECT * FROM steps JOIN landings ON landing = id "
       "  WHERE draft = ? AND finished AND role IN (?, ?)) "
       "SELECT landing, layer, path, old, new FROM own AS step "
       "WHERE batch != '' OR '/' || path NOT GLOB '*/.galley/config.toml' "
-      "  OR EXISTS (SELECT 1 FROM own WHERE undone AND layer = step.layer AND path = step.path) "
+      "  OR EXISTS (SELECT 1 FROM own WHERE (undone OR reversal != 0) "
+      "    AND layer = step.layer AND path = step.path) "
       "ORDER BY landing",
       {draft_id_, static_cast<std::int64_t>(Role::ordinary),
        static_cast<std::int64_t>(Role::protected_path)},
@@ -120,13 +180,17 @@ std::int64_t Journal::start() {
       {draft_id_});
 }
 
-void Journal::mark_undone(std::int64_t landing, const std::vector<Place>& places) {
-  database_.transaction([&] {
-    for (const Place& place : places) {
-      database_.run("UPDATE steps SET undone = 1 WHERE landing = ? AND layer = ? AND path = ?",
-                    {landing, static_cast<std::int64_t>(place.layer), place.path});
-    }
-  });
+void Journal::mark(std::int64_t landing, const std::vector<Place>& places, StepState state,
+                   std::int64_t reversal) {
+  for (const Place& place : places) {
+    database_.run(
+        "UPDATE steps SET undone = ?, reversal = ? WHERE landing = ? AND layer = ? AND path = ?",
+        {static_cast<std::int64_t>(state), reversal, landing,
+         static_cast<std::int64_t>(place.layer), place.path});
+  }
+  if (state != StepState::landed || places.empty()) return;
+  database_.run("UPDATE landings SET redone_at = (SELECT max(id) FROM landings) WHERE id = ?",
+                {landing});
 }
 
 std::int64_t Journal::size() {
@@ -146,9 +210,12 @@ bool Journal::prune() {
 
 /// Build output goes first, so that it cannot crowd out the user's overwritten work.
 void Journal::shrink() {
-  const std::vector<std::int64_t> oldest_first =
-      ids("SELECT id FROM landings WHERE draft = ?1 AND finished AND batch != (SELECT batch FROM "
-          "landings WHERE draft = ?1 AND batch != '' ORDER BY id DESC LIMIT 1) ORDER BY id");
+  // Forgetting an undo of the newest batch would take that batch along.
+  const std::vector<std::int64_t> oldest_first = ids(R"(
+    WITH newest AS (SELECT id, batch FROM landings WHERE draft = ?1 AND batch != ''
+      ORDER BY id DESC LIMIT 1)
+    SELECT landings.id FROM landings, newest WHERE draft = ?1 AND finished
+      AND landings.batch != newest.batch AND landings.id < newest.id ORDER BY landings.id)");
   for (const std::int64_t landing : oldest_first) {
     if (size() <= journal_size_limit) return;
     database_.run("DELETE FROM steps WHERE landing = ? AND role = ?",
@@ -162,8 +229,9 @@ void Journal::shrink() {
 
 std::int64_t Journal::newest_batch_size() {
   return database_.integer(
-      "SELECT total(bytes) FROM steps JOIN landings ON landing = id WHERE draft = ?1 AND batch = "
-      "(SELECT batch FROM landings WHERE draft = ?1 AND batch != '' ORDER BY id DESC LIMIT 1)",
+      "SELECT total(bytes) FROM steps JOIN landings ON landing = id WHERE draft = ?1 AND id >= "
+      "(SELECT min(id) FROM landings WHERE draft = ?1 AND batch = "
+      "(SELECT batch FROM landings WHERE draft = ?1 AND batch != '' ORDER BY id DESC LIMIT 1))",
       {draft_id_});
 }
 
@@ -173,6 +241,8 @@ std::set<std::string> Journal::blobs_in_use() {
       "SELECT old, new FROM steps JOIN landings ON landing = id WHERE draft = ?1 "
       "UNION SELECT base, proposed FROM entries WHERE draft = ?1 "
       "UNION SELECT base, proposed FROM absorbed_changes WHERE draft = ?1 "
+      "UNION SELECT base, proposed FROM reversal_files JOIN reversals ON reversal = id "
+      "WHERE draft = ?1 "
       "UNION SELECT base, proposed FROM checkpoint_changes JOIN checkpoints ON checkpoint = id "
       "WHERE draft = ?1",
       {draft_id_}, [&](const store::Row& row) {

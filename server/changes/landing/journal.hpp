@@ -29,6 +29,14 @@ struct Step {
 
 using Steps = std::map<Place, Step>;
 
+/// The store holds these numbers.
+enum class StepState : std::uint8_t {
+  landed = 0,
+  undone = 1,
+  /// The step was undone, and a redo has passed it over or a later landing has written its path.
+  superseded = 2,
+};
+
 struct PastStep {
   std::int64_t landing = 0;
   Place place;
@@ -45,8 +53,14 @@ class Journal {
 
   /// Records a landing and returns its id. With an empty batch, it cannot be undone.
   std::int64_t begin(const Steps& steps, const std::string& batch);
-  void finish(std::int64_t landing);
+  /// `also` makes further changes to the store, which count only if the landing does. A landing
+  /// that had nothing to write has the id zero.
+  void finish(std::int64_t landing, const std::function<void()>& also);
   void erase(std::int64_t landing);
+  /// Erases a landing that a crash interrupted. It counts as the last landing for one undo.
+  void erase_interrupted(std::int64_t landing);
+  /// Whether the last landing was such a one. It answers yes only once.
+  bool take_interrupted();
 
   std::vector<std::int64_t> unfinished();
   /// Returns the landings of the newest batch that is not wholly undone, newest first.
@@ -61,7 +75,14 @@ class Journal {
   std::int64_t start();
   /// Returns those steps of a landing that have not been undone.
   Steps steps_of(std::int64_t landing);
-  void mark_undone(std::int64_t landing, const std::vector<Place>& places);
+  /// Returns the landings in which a reversal has undone steps that can be redone, oldest first.
+  std::vector<std::int64_t> undone_by(std::int64_t reversal);
+  Steps steps_undone_by(std::int64_t reversal, std::int64_t landing, bool with_superseded = false);
+  /// Returns the same landings, and those in which the steps have been superseded since.
+  std::vector<std::int64_t> ever_undone_by(std::int64_t reversal);
+  /// `reversal` is zero for steps that an undo has passed over, which leaves nothing to redo.
+  void mark(std::int64_t landing, const std::vector<Place>& places, StepState state,
+            std::int64_t reversal);
 
   /// Drops landings by age, and all but the newest batch by size. Returns whether it dropped any.
   bool prune();
@@ -69,6 +90,9 @@ class Journal {
 
  private:
   std::vector<std::int64_t> ids(const char* sql);
+  std::vector<std::int64_t> ids(const char* sql, store::Values values);
+  Steps select_steps(const char* sql, store::Values values);
+  void supersede_undone_steps(std::int64_t landing);
   std::int64_t size();
   std::int64_t newest_batch_size();
   void shrink();

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "changes/git/git_data.hpp"
+#include "changes/landing/rollback.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 
@@ -166,24 +167,26 @@ void remove_leftovers(const Tree& tree, const Place& place, const Step& step,
   }
 }
 
-/// Whether an interrupted step, and not the user since, made a path what it is.
-bool is_own_work(const Step& step, const Version& current) {
-  if (current == step.after) return true;
-  if (current.is_folder()) return step.before.is_folder() || step.after.is_folder();
-  return !current.exists() && step.before.is_folder() != step.after.is_folder();
+std::string as_sentence(std::string text) {
+  return text.ends_with('.') ? text : text + ".";
 }
 
 }  // namespace
 
-Lander::Lander(const std::vector<sandbox::Layer>& layers, const Blobs& blobs, Journal& journal)
-    : layers_(layers), blobs_(blobs), journal_(journal), buffers_(layers, blobs) {
+Lander::Lander(const std::vector<sandbox::Layer>& layers, const Blobs& blobs, Journal& journal,
+               store::Notices& notices)
+    : layers_(layers),
+      blobs_(blobs),
+      journal_(journal),
+      notices_(notices),
+      buffers_(layers, blobs) {
   for (const sandbox::Layer& layer : layers) {
     real_.emplace_back(layer.path);
   }
 }
 
-std::vector<std::optional<Conflict>> Lander::land(const std::vector<Unit>& units,
-                                                  const std::string& batch) {
+Lander::Conflicts Lander::land(const std::vector<Unit>& units, const std::string& batch,
+                               const Recorder& record) {
   std::set<size_t> layers;
   for (const Unit& unit : units) {
     for (const Transition& transition : unit.transitions) {
@@ -200,9 +203,15 @@ std::vector<std::optional<Conflict>> Lander::land(const std::vector<Unit>& units
       throw Error("Nothing landed, since {} has changed meanwhile.", conflict->place.path);
   }
   write_buffers(plan);
-  if (plan.steps.empty()) return plan.conflicts;
+  const auto record_result = [&] {
+    if (record) record(plan.conflicts);
+  };
+  if (plan.steps.empty()) {
+    if (record) journal_.finish(0, record_result);
+    return plan.conflicts;
+  }
   try {
-    write_disk(plan.steps, batch);
+    write_disk(plan.steps, batch, record_result);
   } catch (const std::exception&) {
     restore_buffers(plan.steps);
     throw;
@@ -251,9 +260,15 @@ void Lander::write_buffers(LandingPlan& plan) {
   if (!written.empty()) restore_buffers(written);
 }
 
-void Lander::write_disk(Steps steps, const std::string& batch) {
-  flush_old_versions(blobs_, steps);
-  const std::int64_t landing = journal_.begin(steps, batch);
+void Lander::write_disk(Steps steps, const std::string& batch,
+                        const std::function<void()>& record) {
+  std::int64_t landing = 0;
+  try {
+    flush_old_versions(blobs_, steps);
+    landing = journal_.begin(steps, batch);
+  } catch (const std::exception& failure) {
+    throw Error("Nothing landed: {}", failure.what());
+  }
   std::erase_if(steps, [](const auto& step) { return step.second.is_in_buffer; });
   std::set<size_t> layers;
   for (const auto& [place, step] : steps) {
@@ -263,11 +278,15 @@ void Lander::write_disk(Steps steps, const std::string& batch) {
     Writer(real_, blobs_, steps, landing).write();
     // The writes have followed a root that was moved meanwhile.
     require_present(layers);
-    journal_.finish(landing);
+    journal_.finish(landing, record);
   } catch (const std::exception& failure) {
-    roll_back(landing, steps);
+    const std::string state = roll_back(landing, steps);
+    try {
+      journal_.erase(landing);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next `recover` erases it.
+    }
     require_present(layers);
-    throw Error("Nothing landed: {}. Your files are as they were.", failure.what());
+    throw Error("Nothing landed: {} {}", as_sentence(failure.what()), state);
   }
   std::vector<Place> landed;
   for (const auto& [place, step] : steps) {
@@ -276,40 +295,43 @@ void Lander::write_disk(Steps steps, const std::string& batch) {
   buffers_.announce(landed);
 }
 
-void Lander::recover() {
+std::vector<std::string> Lander::recover() {
+  std::vector<std::string> told;
   for (const std::int64_t landing : journal_.unfinished()) {
     const Steps steps = journal_.steps_of(landing);
     const auto is_away = [this](const auto& step) { return layers_[step.first.layer].is_missing; };
     if (std::ranges::any_of(steps, is_away))
       throw Error(
           "A landing was interrupted in a folder that is gone. Put the folder back to go on.");
-    roll_back(landing, steps);
-  }
-}
-
-void Lander::roll_back(std::int64_t landing, const Steps& steps) {
-  Steps reverse;
-  for (const auto& [place, step] : steps) {
-    const Tree& tree = real_.at(place.layer);
-    remove_leftovers(tree, place, step, landing);
-    const sandbox::Stat seen = tree.stat(place.path);
-    const Version current = blobs_.capture(tree, place.path);
-    if ((current != step.before || current.is_folder()) && is_own_work(step, current)) {
-      // The files that shrink go first, since a full disk may have no room for the others yet.
-      const Time order(std::chrono::seconds(step.before.size < current.size ? 0 : 1));
-      reverse[place] = {
-          .before = current, .after = step.before, .role = step.role, .seen = seen, .order = order};
+    const std::string& text = told.emplace_back(
+        fmt::format("A landing in {} was interrupted, and has been rolled back. {}",
+                    layers_.front().path, roll_back(landing, steps)));
+    notices_.add(store::Reader::user, text);
+    notices_.add(store::Reader::model, "The user was told: " + text);
+    try {
+      journal_.erase_interrupted(landing);
+    } catch (const Error& failure) {
+      throw Error("{} Nothing else was done: {}", text, failure.what());
     }
   }
+  return told;
+}
+
+/// Returns a sentence on the state of the user's files.
+std::string Lander::roll_back(std::int64_t landing, const Steps& steps) {
   try {
-    Writer(real_, blobs_, reverse, landing).write();
+    for (const auto& [place, step] : steps) {
+      remove_leftovers(real_.at(place.layer), place, step, landing);
+    }
+    const RollbackPlan plan = plan_rollback(real_, blobs_, steps);
+    Writer(real_, blobs_, plan.steps, landing).write();
+    return describe(plan);
   } catch (const std::exception& failure) {
     throw Error(
         "A landing was interrupted, and rolling it back failed: {}. Each file is whole and the old "
         "versions are kept. Galley tries again once that is fixed.",
         failure.what());
   }
-  journal_.erase(landing);
 }
 
 }  // namespace galley::changes

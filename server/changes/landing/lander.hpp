@@ -4,6 +4,7 @@
 
 #include "changes/landing/journal.hpp"
 #include "changes/landing/landing_plan.hpp"
+#include "store/notices.hpp"
 
 namespace galley::changes {
 
@@ -11,12 +12,17 @@ namespace galley::changes {
 /// writable `Tree` of each layer. Callers hold the workspace's lock.
 class Lander {
  public:
-  Lander(const std::vector<sandbox::Layer>& layers, const Blobs& blobs, Journal& journal);
+  using Conflicts = std::vector<std::optional<Conflict>>;
+  /// Changes the store, in the transaction that makes a landing count.
+  using Recorder = std::function<void(const Conflicts&)>;
+
+  Lander(const std::vector<sandbox::Layer>& layers, const Blobs& blobs, Journal& journal,
+         store::Notices& notices);
 
   /// Lands each unit that merges cleanly, and returns the conflict of each that does not. If it
   /// throws, every file is as it was, or will be after the next `recover`.
-  std::vector<std::optional<Conflict>> land(const std::vector<Unit>& units,
-                                            const std::string& batch);
+  Conflicts land(const std::vector<Unit>& units, const std::string& batch,
+                 const Recorder& record = {});
 
   /// Returns what `land` would do, without writing the user's files.
   LandingPlan plan(const std::vector<Unit>& units) const;
@@ -24,20 +30,22 @@ class Lander {
   Buffers& buffers() { return buffers_; }
   const Buffers& buffers() const { return buffers_; }
 
-  /// Rolls back the landings that a crash interrupted.
-  void recover();
+  /// Rolls back the landings that a crash interrupted. Returns the notices that it has added
+  /// for the user.
+  std::vector<std::string> recover();
 
  private:
   void write_buffers(LandingPlan& plan);
   void restore_buffers(const Steps& steps);
-  void write_disk(Steps steps, const std::string& batch);
+  void write_disk(Steps steps, const std::string& batch, const std::function<void()>& record);
   void require_present(const std::set<size_t>& layers) const;
-  void roll_back(std::int64_t landing, const Steps& steps);
+  std::string roll_back(std::int64_t landing, const Steps& steps);
 
   const std::vector<sandbox::Layer>& layers_;
   std::vector<Tree> real_;
   const Blobs& blobs_;
   Journal& journal_;
+  store::Notices& notices_;
   Buffers buffers_;
 };
 

@@ -40,6 +40,8 @@ int print_diff(const DraftOptions& options);
 int land_changes(const DraftOptions& options);
 int discard_changes(const DraftOptions& options);
 int undo_landing(const DraftOptions& options);
+int redo_reversal(const DraftOptions& options);
+int restore_changes(const DraftOptions& options);
 
 struct ReviewOptions {
   std::vector<std::string> focus;

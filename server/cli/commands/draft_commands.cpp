@@ -23,17 +23,22 @@ using changes::Change;
 using changes::Verdict;
 using review::Review;
 
+std::vector<std::string> absolute_paths(const std::vector<std::string>& arguments) {
+  std::vector<std::string> paths;
+  for (const std::string& argument : arguments) {
+    // A link in the last component is itself the change, so only the folder is resolved.
+    const auto absolute = std::filesystem::absolute(argument).lexically_normal();
+    paths.push_back(sandbox::join(sandbox::resolve_links(absolute.parent_path()),
+                                  absolute.filename().string()));
+  }
+  return paths;
+}
+
 /// The changes that the paths on the command line select.
 class Selection {
  public:
   Selection(Review& review, const std::vector<std::string>& arguments)
-      : names_(review.paths()), changes_(review.changes()) {
-    for (const std::string& argument : arguments) {
-      // A link in the last component is itself the change, so only the folder is resolved.
-      const auto absolute = std::filesystem::absolute(argument).lexically_normal();
-      paths_.push_back(sandbox::join(sandbox::resolve_links(absolute.parent_path()),
-                                     absolute.filename().string()));
-    }
+      : names_(review.paths()), changes_(review.changes()), paths_(absolute_paths(arguments)) {
     for (const std::string& path : paths_) {
       if (std::ranges::none_of(changes_, [&](const Change& change) { return is_at(change, path); }))
         throw Error("the draft has no change at {}", path);
@@ -130,7 +135,11 @@ int decide_and_report(Review& review, const std::vector<changes::Decision>& deci
                       const DraftOptions& options) {
   const std::vector<changes::Outcome> outcomes = review.decide(decisions);
   const std::string summary = review::summary_of(outcomes, review.paths());
-  Terminal().line(summary.empty() ? nothing_waits(options) : summary);
+  Terminal terminal;
+  terminal.line(summary.empty() ? nothing_waits(options) : summary);
+  const auto is_kept = [](const changes::Outcome& outcome) { return outcome.rejection != 0; };
+  if (terminal.is_screen() && std::ranges::any_of(outcomes, is_kept))
+    terminal.line("galley restore brings that back.", Style::dim);
   return status_after(outcomes);
 }
 
@@ -205,7 +214,33 @@ int undo_landing(const DraftOptions& options) {
   if (is_stuck)
     terminal.line("galley undo tries those again, and galley undo --skip passes them over.",
                   Style::dim);
-  return is_stuck || !undone.found_landing ? 1 : 0;
+  if (terminal.is_screen() && !undone.files.empty())
+    terminal.line("galley redo lands it again.", Style::dim);
+  return is_stuck || !undone.found_landing || !undone.failure.empty() ? 1 : 0;
+}
+
+int redo_reversal(const DraftOptions& options) {
+  const CommandReview review(open_for_landing(options));
+  const Interrupts interrupts;
+  const changes::Redone redone = review->redo(options.skip_conflicts);
+  Terminal terminal;
+  terminal.line(review::summary_of(redone, review->paths()) +
+                (redone.found_landing ? "" : other_session(options, session::other_with_redo)));
+  const bool is_stuck = !redone.conflicts.empty() && !options.skip_conflicts;
+  if (is_stuck)
+    terminal.line("galley redo tries those again, and galley redo --skip passes them over.",
+                  Style::dim);
+  return is_stuck || !redone.found_landing || !redone.failure.empty() ? 1 : 0;
+}
+
+int restore_changes(const DraftOptions& options) {
+  const CommandReview review(session::open_review(find_record(options.session_id)));
+  const Interrupts interrupts;
+  const changes::Restored restored = review->restore(absolute_paths(options.paths));
+  const bool has_found = !restored.files.empty() || !restored.conflicts.empty();
+  Terminal().line(review::summary_of(restored, review->paths()) +
+                  (has_found ? "" : other_session(options, session::other_with_rejection)));
+  return has_found && restored.conflicts.empty() ? 0 : 1;
 }
 
 }  // namespace galley::cli

@@ -105,6 +105,7 @@ int delete_sessions(const SessionOptions& options) {
           id, count_of(waiting, "file"));
     }
     session::delete_session(database, record);
+    print_notices(store::Notices(database, record.draft_id).take(store::Reader::user));
     terminal.line(fmt::format("Deleted {}: {}", id, visible_line(record.title)));
   }
   return 0;

@@ -23,6 +23,8 @@ struct Invocation {
 void changes_command(Invocation& call);
 void land_command(Invocation& call);
 void undo_command(Invocation& call);
+void redo_command(Invocation& call);
+void restore_command(Invocation& call);
 void publish_command(Invocation& call);
 
 // In settings_commands.cpp.

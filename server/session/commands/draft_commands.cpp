@@ -49,6 +49,31 @@ void undo_command(Invocation& call) {
   call.frontend.on_notice(summary);
 }
 
+void redo_command(Invocation& call) {
+  const bool skips_conflicts = call.argument == "skip";
+  if (!skips_conflicts && !call.argument.empty()) throw Error("Write /redo or /redo skip.");
+  conversation::Conversation& conversation = call.context.conversation;
+  review::LocalReview review(call.context.workspace, conversation,
+                             call.context.settings.read_only_reason());
+  const changes::Redone redone = review.redo(skips_conflicts);
+  if (redone.is_rewind)
+    call.frontend.emit(frontend::Rewound{conversation.read(&conversation::History::todos)});
+  std::string summary = review::summary_of(redone, review.paths());
+  if (!redone.conflicts.empty() && !skips_conflicts)
+    summary += "\n/redo tries those again, and /redo skip passes them over.";
+  call.frontend.on_notice(summary);
+}
+
+void restore_command(Invocation& call) {
+  call.context.settings.require_writable();
+  review::LocalReview review(call.context.workspace, call.context.conversation);
+  std::vector<std::string> paths;
+  if (!call.argument.empty()) paths.emplace_back(call.argument);
+  const changes::Restored restored = review.restore(paths);
+  call.frontend.on_notice(review::summary_of(restored, review.paths()));
+  if (!restored.files.empty()) agent::offer_review(call.context, call.turn);
+}
+
 void publish_command(Invocation& call) {
   if (!call.is_from_keyboard) {
     throw Error(

@@ -13,6 +13,8 @@ constexpr auto commands = std::to_array<SlashCommand>({
     {"notes", "", "Have the agent answer your review notes", notes_command},
     {"land", "FOLDER", "Land the ignored output that commands left in a folder", land_command},
     {"undo", "[skip]", "Take back the last landing", undo_command},
+    {"redo", "[skip]", "Take back the last undo or rewind", redo_command},
+    {"restore", "[PATH]", "Bring back what was last rejected", restore_command},
     {"publish", "[--dry-run|--watch|--merge] [--title TEXT]",
      "Push the accepted changes to a draft pull request", publish_command},
     {"approve", "[on|off]", "Make every edit wait for your yes", approve_command},

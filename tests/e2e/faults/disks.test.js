@@ -55,6 +55,7 @@ async function landAsRoomGrows(world, disk, step) {
     assertEachFileWhole(world, versions);
     if (status === 0) break;
     assert.equal(status, 1, stderr);
+    assert.deepEqual(world.snapshot(), versions.original, stderr);
     assert.match(stderr, /No space left on device|Is its disk full/);
     messages.push(stderr);
   }
@@ -79,6 +80,47 @@ scenario("on the state's full disk each file stays whole, and lands later", asyn
   const disk = (world.env.XDG_STATE_HOME = world.path("~/state"));
   mountSmallDisk(world, disk);
   assert.match(await landAsRoomGrows(world, disk, 8 * KIB), /Is its disk full\?/);
+});
+
+/** Each of these starts from the state that the one before it leaves. */
+const COMMANDS = [
+  ["land", "original", "changed"],
+  ["undo", "changed", "original"],
+  ["redo", "original", "changed"],
+];
+
+scenario("whenever the state's disk fills, the status says what happened", async (world) => {
+  const disk = (world.env.XDG_STATE_HOME = world.path("~/state"));
+  mountSmallDisk(world, disk);
+  const versions = prepare(world);
+  await world.run([sh(CHANGE)]);
+  let remarks = "";
+  for (const [command, before, after] of COMMANDS) {
+    for (let free = 0, status = 1; status !== 0; free += 4 * KIB) {
+      leaveFree(disk, free);
+      const result = await world.attempt(command);
+      const text = result.stdout + result.stderr;
+      status = result.status;
+      assert.deepEqual(world.snapshot(), versions[status === 0 ? after : before], text);
+      assert.doesNotMatch(text, /libgit2|try again/i);
+      if (status === 0) remarks += text;
+      else assert.match(text, /No space left on device|Is its disk full/);
+    }
+  }
+  assert.match(remarks, /That is done as reported, but .*(No space left|Is its disk full)/);
+  fs.rmSync(`${disk}/filler`);
+  await world.galley("undo");
+  assert.deepEqual(world.snapshot(), versions.original);
+});
+
+scenario("output that the state's disk has no room to keep is still discarded", async (world) => {
+  const disk = (world.env.XDG_STATE_HOME = world.path("~/state"));
+  mountSmallDisk(world, disk);
+  world.commit({ ".gitignore": "out/\n" });
+  await world.run([sh("mkdir out; head -c 5M /dev/zero > out/o")]);
+  const { stdout, stderr } = await world.galley("discard");
+  assert.match(stdout, /Dropped 1 change/);
+  assert.match(stderr, /out cannot be brought back: the disk has too little room/);
 });
 
 for (const [kind, name, cause] of [

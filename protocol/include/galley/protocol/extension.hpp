@@ -75,6 +75,7 @@ struct Proposal {
   std::string text;
 };
 
+/// The result of an undo, a redo or a restore.
 struct Undone {
   std::string summary;
   size_t conflicts = 0;
@@ -106,6 +107,8 @@ struct Status {
   std::string draft_backend;
   bool is_sandboxed = false;
   bool can_undo = false;
+  bool can_redo = false;
+  bool can_restore = false;
   size_t unsent_notes = 0;
   std::vector<Task> tasks;
   std::vector<Finding> findings;

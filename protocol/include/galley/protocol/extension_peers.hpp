@@ -17,6 +17,8 @@ class Session {
   virtual Decided decide(const std::vector<Decision>& decisions) = 0;
   virtual void propose(const Proposal& proposal) = 0;
   virtual Undone undo(bool skips_conflicts) = 0;
+  virtual Undone redo(bool skips_conflicts) = 0;
+  virtual Undone restore(const std::vector<std::string>& paths) = 0;
   virtual void stop_task(const std::string& id) = 0;
   /// Returns the prompt of each turn, oldest first.
   virtual std::vector<std::string> turns() = 0;

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "changes/change.hpp"
-#include "changes/checkpoints.hpp"
-#include "changes/tracking/tracker.hpp"
-#include "changes/undo.hpp"
+#include "changes/reversal/draft_parts.hpp"
+#include "changes/reversal/undo.hpp"
 
 namespace galley::changes {
 
@@ -28,25 +27,23 @@ struct RewindPreview {
 /// others' work stays. It lives for one step, during which the workspace's lock is held.
 class Rewind {
  public:
-  Rewind(DraftStorage& storage, sandbox::DraftBackend& backend, Tracker& tracker,
-         std::vector<CheckpointRange> ranges)
-      : storage_(storage), backend_(backend), tracker_(tracker), ranges_(std::move(ranges)) {}
+  Rewind(const DraftParts& draft, std::vector<CheckpointRange> ranges)
+      : draft_(draft), ranges_(std::move(ranges)) {}
 
   RewindPreview preview() const;
+  /// Returns the ignored output that `run` drops from the draft.
+  std::vector<Place> output() const;
   /// Returns the paths that could not be reverted.
-  std::vector<Conflict> run() &&;
+  std::vector<Conflict> run(std::int64_t reversal) &&;
 
  private:
   void preview_landing(std::int64_t landing, std::map<Place, FileChange>& files,
                        RewindPreview& preview) const;
-  void take_back(const CheckpointRange& range);
-  void drop_output(const CheckpointRange& range);
-  void apply(const std::map<Place, PendingChange>& changes);
-  void apply(const Place& place, const PendingChange& change);
+  void take_back(const CheckpointRange& range, std::int64_t reversal);
+  void keep_earlier_work(const CheckpointRange& range);
+  void note(const std::vector<Conflict>& conflicts);
 
-  DraftStorage& storage_;
-  sandbox::DraftBackend& backend_;
-  Tracker& tracker_;
+  const DraftParts& draft_;
   std::vector<CheckpointRange> ranges_;
   std::map<Place, Conflict> conflicts_;
 };

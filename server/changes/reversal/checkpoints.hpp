@@ -27,6 +27,9 @@ struct Checkpoint {
   std::map<Place, PendingChange> changes;
 };
 
+/// Returns the changes of `checkpoint` that `other` does not have in the same form.
+std::map<Place, PendingChange> only_in(const Checkpoint& checkpoint, const Checkpoint& other);
+
 /// The checkpoints before and after consecutive turns of one owner.
 struct CheckpointRange {
   Checkpoint start;
@@ -44,12 +47,20 @@ class Checkpoints {
   std::vector<CheckpointRange> ranges(const std::string& owner, std::int64_t first,
                                       const Entries& entries);
   /// Gives an owner's checkpoints from `first` on to `nobody`, once they have been rewound.
-  void disown_from(const std::string& owner, std::int64_t first);
+  void disown_from(const std::string& owner, std::int64_t first, std::int64_t rewind);
+  /// Gives back the checkpoints that a rewind has disowned.
+  void return_to(const std::string& owner, std::int64_t rewind);
+  /// Makes what `work` does count as an owner's, whoever has had the latest turn.
+  void on_behalf_of(const std::string& owner, const Entries& entries,
+                    const std::function<void()>& work);
+  Checkpoint load(std::int64_t id) { return with_changes({.id = id}); }
 
   std::string latest_owner();
   bool has_several_owners();
   /// Returns the owner during whose turns a file got its proposed version.
   std::string author_of(const FileChange& file);
+  /// Returns the owner during whose turns a landing was made.
+  std::string owner_of_landing(std::int64_t landing);
 
  private:
   Checkpoint snapshot(const Entries& entries);

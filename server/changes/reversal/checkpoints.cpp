@@ -1,8 +1,17 @@
-#include "changes/checkpoints.hpp"
+#include "changes/reversal/checkpoints.hpp"
 
 #include <algorithm>
 
 namespace galley::changes {
+
+std::map<Place, PendingChange> only_in(const Checkpoint& checkpoint, const Checkpoint& other) {
+  std::map<Place, PendingChange> changes = checkpoint.changes;
+  std::erase_if(changes, [&](const auto& change) {
+    const auto same = other.changes.find(change.first);
+    return same != other.changes.end() && same->second == change.second;
+  });
+  return changes;
+}
 
 Checkpoint Checkpoints::snapshot(const Entries& entries) {
   Checkpoint checkpoint{
@@ -64,9 +73,31 @@ std::vector<CheckpointRange> Checkpoints::ranges(const std::string& owner, std::
   return found;
 }
 
-void Checkpoints::disown_from(const std::string& owner, std::int64_t first) {
-  database_.run("UPDATE checkpoints SET owner = ? WHERE draft = ? AND owner = ? AND id >= ?",
-                {nobody, draft_id_, owner, first});
+void Checkpoints::disown_from(const std::string& owner, std::int64_t first, std::int64_t rewind) {
+  database_.run(
+      "UPDATE checkpoints SET owner = ?, rewind = ? WHERE draft = ? AND owner = ? AND id >= ?",
+      {nobody, rewind, draft_id_, owner, first});
+}
+
+void Checkpoints::return_to(const std::string& owner, std::int64_t rewind) {
+  database_.run("UPDATE checkpoints SET owner = ?, rewind = 0 WHERE draft = ? AND rewind = ?",
+                {owner, draft_id_, rewind});
+}
+
+void Checkpoints::on_behalf_of(const std::string& owner, const Entries& entries,
+                               const std::function<void()>& work) {
+  const std::string latest = latest_owner();
+  if (owner != latest) add(owner, entries);
+  work();
+  if (owner != latest) add(latest, entries);
+}
+
+std::string Checkpoints::owner_of_landing(std::int64_t landing) {
+  std::string owner;
+  database_.query(
+      "SELECT owner FROM checkpoints WHERE draft = ? AND last_landing < ? ORDER BY id DESC LIMIT 1",
+      {draft_id_, landing}, [&](const store::Row& row) { owner = row.text(0); });
+  return owner;
 }
 
 std::string Checkpoints::latest_owner() {
