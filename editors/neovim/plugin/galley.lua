@@ -17,7 +17,8 @@ end, {
   end,
 })
 
-local plugs = "accept answer ask changes chat fix mode model reject review sessions stop undo"
+local plugs =
+  "accept answer ask changes chat fix mode model redo reject restore review sessions stop undo"
 for name in plugs:gmatch("%S+") do
   vim.api.nvim_set_keymap("n", "<Plug>(galley-" .. name .. ")", "<Cmd>Galley " .. name .. "<CR>", {
     noremap = true,

@@ -86,7 +86,7 @@ journey("the list decides on files, and reject all asks first", async (world, st
   await nvim.keys("R");
   await nvim.sees("Create d");
   await nvim.keys("<C-x><CR><C-x>");
-  await nvim.sees("Reject 2 changes? This cannot be undone.");
+  await nvim.sees("Reject 2 changes? :Galley restore takes that back.");
   await nvim.keys("y<CR>");
   await nvim.sees("Nothing to review");
   assert.deepEqual(Object.keys(world.snapshot()), [".", "b"]);

@@ -1,5 +1,6 @@
 // One process runs all of these, so that they can share a window. The last ones reload it.
 import "./review.test.js";
+import "./redo.test.js";
 import "./buffers.test.js";
 import "./encodings.test.js";
 import "./questions.test.js";

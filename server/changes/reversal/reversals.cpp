@@ -80,13 +80,13 @@ void Reversals::mark_taken_back(const std::vector<std::int64_t>& ids) {
 std::vector<Reversal> Reversals::select(std::string_view rest, store::Values values) {
   const std::string sql = fmt::format(
       "SELECT id, kind, batch, session, is_displaced, checkpoint_before, checkpoint_after, "
-      "is_incomplete FROM reversals WHERE draft = ?1 AND is_taken_back = 0 AND {}",
+      "is_incomplete, time FROM reversals WHERE draft = ?1 AND is_taken_back = 0 AND {}",
       rest);
   std::vector<Reversal> found;
   database_.query(sql.c_str(), values, [&](const store::Row& row) {
     found.push_back({row.integer(0), static_cast<ReversalKind>(row.integer(1)), row.text(2),
                      row.text(3), row.integer(4) != 0, row.integer(5), row.integer(6),
-                     row.integer(7) != 0});
+                     row.integer(7) != 0, Time(std::chrono::nanoseconds(row.integer(8)))});
   });
   return found;
 }

@@ -38,6 +38,7 @@ struct Reversal {
   std::int64_t checkpoint_after = 0;
   /// The limits have dropped a part of what it removed.
   bool is_incomplete = false;
+  Time time;
 };
 
 /// Reads and writes a draft's reversals in the store. They have the journal's age limit, and a size

@@ -13,6 +13,10 @@ bool has_content(const Version& before, const Version& after) {
   return !before.blob.empty() || !after.blob.empty();
 }
 
+bool has_landing(const CheckpointRange& range, std::int64_t landing) {
+  return landing > range.start.last_landing && landing <= range.end.last_landing;
+}
+
 }  // namespace
 
 RewindPreview Rewind::preview() const {
@@ -95,8 +99,30 @@ void Rewind::take_back(const CheckpointRange& range, std::int64_t reversal) {
   }
   note(replay.result().conflicts);
   draft_.tracker.sync();
+  drop_reopened_work(range);
   keep_earlier_work(range);
   note(merge_into_view(draft_, only_in(start, end)));
+}
+
+/// An undo outside the ranges may have put this range's landings back in the review.
+void Rewind::drop_reopened_work(const CheckpointRange& range) {
+  Journal& journal = draft_.storage.journal();
+  for (const Reversal& undo : draft_.storage.reversals().undos_between(range.end.time, now())) {
+    const auto has_undo = [&](const CheckpointRange& other) {
+      return undo.time >= other.start.time && undo.time <= other.end.time;
+    };
+    if (std::ranges::any_of(ranges_, has_undo)) continue;
+    const std::vector<std::int64_t> landings = journal.undone_by(undo.id);
+    for (const std::int64_t landing : landings | std::views::reverse) {
+      if (!has_landing(range, landing)) continue;
+      std::map<Place, PendingChange> changes;
+      for (const auto& [place, step] : journal.steps_undone_by(undo.id, landing)) {
+        const Entry* entry = draft_.entry_at(place);
+        if (entry != nullptr && entry->needs_answer) changes[place] = {step.before, step.after};
+      }
+      note(take_out_of_view(draft_, changes));
+    }
+  }
 }
 
 /// An undo in the range may have reopened work that is not being rewound. That has just left the
@@ -106,10 +132,9 @@ void Rewind::keep_earlier_work(const CheckpointRange& range) {
   for (const Reversal& undo :
        draft_.storage.reversals().undos_between(range.start.time, range.end.time)) {
     for (const std::int64_t landing : journal.ever_undone_by(undo.id)) {
-      const auto has_landing = [&](const CheckpointRange& other) {
-        return landing > other.start.last_landing && landing <= other.end.last_landing;
-      };
-      if (std::ranges::any_of(ranges_, has_landing)) continue;
+      if (std::ranges::any_of(ranges_,
+                              [&](const auto& other) { return has_landing(other, landing); }))
+        continue;
       KeptFiles files;
       for (const auto& [place, step] : journal.steps_undone_by(undo.id, landing, true)) {
         if (step.role != Role::git && step.role != Role::output)

@@ -41,6 +41,7 @@ class Rewind {
                        RewindPreview& preview) const;
   void take_back(const CheckpointRange& range, std::int64_t reversal);
   void keep_earlier_work(const CheckpointRange& range);
+  void drop_reopened_work(const CheckpointRange& range);
   void note(const std::vector<Conflict>& conflicts);
 
   const DraftParts& draft_;

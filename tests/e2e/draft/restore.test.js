@@ -145,8 +145,8 @@ for (const where of ["the session", "a fork"]) {
       world.model.script = [DONE];
       await world.galley("run", "--session", id, last);
     }
-    assert.match(world.lastRequest(), /do not redo it: Create stays/);
-    assert.doesNotMatch(world.lastRequest(), /do not redo it: Create back/);
+    assert.match(world.lastRequest(), /^The user rejected this.*: Create stays/m);
+    assert.doesNotMatch(world.lastRequest(), /^The user rejected this.*: Create back/m);
   });
 }
 

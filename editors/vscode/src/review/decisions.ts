@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { Decision, Failure } from "../server/protocol";
 import type { Sessions } from "../session/sessions";
 import { confirm, offer, showError } from "../ui/dialogs";
-import { countOf, withoutIcons } from "../ui/text";
+import { countOf, withoutIcons, withoutLinks } from "../ui/text";
 import type { CurrentDraft } from "./current-draft";
 import type { Target, Targets } from "./targets";
 
@@ -24,8 +24,10 @@ function describe(failures: Failure[], targets: Target[]): string {
   return lines.join(" ");
 }
 
+/** A second line holds something that the user must not miss, and the status bar has only one. */
 function showSummary(summary: string): void {
-  vscode.window.setStatusBarMessage(withoutIcons(summary), SUMMARY_MS);
+  if (summary.includes("\n")) void vscode.window.showInformationMessage(withoutLinks(summary));
+  else vscode.window.setStatusBarMessage(withoutIcons(summary), SUMMARY_MS);
 }
 
 /** Collects the user's decisions on changes, and sends them to the server. */
@@ -79,15 +81,22 @@ export class Decisions {
   async rejectAll(): Promise<void> {
     const targets = this.draft.changes.map((change) => ({ change }));
     const question = `Reject ${countOf(targets.length, "change")}?`;
-    const detail = "They are dropped from the draft. This cannot be undone.";
+    const detail = "They are dropped from the draft. Restore Last Rejection brings them back.";
     if (await confirm(question, detail, "Reject All")) await this.#decide(targets, "reject");
   }
 
-  async undo(skip = false): Promise<void> {
+  async undoOrRedo(method: "_galley/undo" | "_galley/redo", skip = false): Promise<void> {
     const { channel } = await this.sessions.ready();
-    const { summary, conflicts } = await channel.request("_galley/undo", { skip });
+    const { summary, conflicts } = await channel.request(method, { skip });
     if (conflicts === 0 || skip) showSummary(summary);
-    else if (await offer(summary, "Skip Those Files")) await this.undo(true);
+    else if (await offer(summary, "Skip Those Files")) await this.undoOrRedo(method, true);
+  }
+
+  async restore(): Promise<void> {
+    const { channel } = await this.sessions.ready();
+    const { summary, conflicts } = await channel.request("_galley/restore", {});
+    if (conflicts === 0) showSummary(summary);
+    else showError(summary);
   }
 
   /** Returns whether every decision succeeded. */

@@ -54,7 +54,9 @@ export class Review extends DisposableOwner {
       rejectFileWithNote: on("file", (target) => decisions.withNote(target, "reject")),
       acceptAll: () => decisions.acceptAll(),
       rejectAll: () => decisions.rejectAll(),
-      undo: () => decisions.undo(),
+      undo: () => decisions.undoOrRedo("_galley/undo"),
+      redo: () => decisions.undoOrRedo("_galley/redo"),
+      restore: () => decisions.restore(),
       fixFinding: (thread: vscode.CommentThread) => this.#findings.fix(thread),
       dismissFinding: (thread: vscode.CommentThread) => this.#findings.dismiss(thread),
     };

@@ -23,6 +23,8 @@ export class Status extends DisposableOwner {
     this.#setKey("hasChanges", (session?.draft.changes.length ?? 0) > 0);
     this.#setKey("hasNotes", (session?.status?.unsentNotes ?? 0) > 0);
     this.#setKey("canUndo", session?.status?.canUndo ?? false);
+    this.#setKey("canRedo", session?.status?.canRedo ?? false);
+    this.#setKey("canRestore", session?.status?.canRestore ?? false);
 
     const content = this.#content(session);
     if (!content) {

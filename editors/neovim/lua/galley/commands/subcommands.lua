@@ -154,6 +154,31 @@ M.undo = {
   complete = one_of({ "skip" }),
 }
 
+M.redo = {
+  run = function(word)
+    if word ~= "" and word ~= "skip" then
+      task.fail("Write :Galley redo, or :Galley redo skip.")
+    end
+    decisions.redo(sessions.get(), word == "skip")
+  end,
+  complete = one_of({ "skip" }),
+}
+
+M.restore = {
+  run = function(name)
+    if name == "" then
+      return decisions.restore(sessions.get())
+    end
+    local path = vim.fn.fnamemodify(name == "%" and vim.api.nvim_buf_get_name(0) or name, ":p")
+    -- A link in the last component is itself the change, so only the folder is resolved.
+    local folder = vim.fn.resolve(vim.fs.dirname(path))
+    decisions.restore(sessions.get(), vim.fs.joinpath(folder, vim.fs.basename(path)))
+  end,
+  complete = function(lead)
+    return vim.fn.getcompletion(lead, "file")
+  end,
+}
+
 M.notes = {
   run = function()
     decisions.send_notes(sessions.get())

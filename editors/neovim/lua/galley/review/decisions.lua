@@ -74,10 +74,24 @@ function M.reject_all(session)
   if #changes == 0 then
     task.fail("No changes are pending.")
   end
-  if
-    dialogs.confirm(("Reject %s? This cannot be undone."):format(text.count(#changes, "change")))
-  then
+  local question = "Reject %s? :Galley restore takes that back."
+  if dialogs.confirm(question:format(text.count(#changes, "change"))) then
     M.decide(session, changes, "reject")
+  end
+end
+
+---@async
+---@param session galley.Session
+---@param verb "undo"|"redo"
+---@param skip? boolean
+local function undo_or_redo(session, verb, skip)
+  ---@type galley.UndoResponse|galley.RedoResponse
+  local result = session:request("_galley/" .. verb, { skip = skip })
+  if result.conflicts > 0 and not skip then
+    local advice = "\n:Galley %s tries again, and :Galley %s skip leaves them out."
+    dialogs.warn(result.summary .. advice:format(verb, verb))
+  else
+    dialogs.info(result.summary)
   end
 end
 
@@ -85,14 +99,24 @@ end
 ---@param session galley.Session
 ---@param skip? boolean Give up on the files that conflict
 function M.undo(session, skip)
-  local undone = session:request("_galley/undo", { skip = skip }) ---@type galley.UndoResponse
-  if undone.conflicts > 0 and not skip then
-    dialogs.warn(
-      undone.summary .. "\n:Galley undo tries again, and :Galley undo skip leaves them out."
-    )
-  else
-    dialogs.info(undone.summary)
-  end
+  undo_or_redo(session, "undo", skip)
+end
+
+---@async
+---@param session galley.Session
+---@param skip? boolean Give up on the files that conflict
+function M.redo(session, skip)
+  undo_or_redo(session, "redo", skip)
+end
+
+---@async
+---@param session galley.Session
+---@param path? string Absolute. If omitted, all that was last rejected comes back
+function M.restore(session, path)
+  ---@type galley.RestoreResponse
+  local result = session:request("_galley/restore", { paths = path and { path } })
+  local show = result.conflicts > 0 and dialogs.warn or dialogs.info
+  show(result.summary)
 end
 
 ---@async

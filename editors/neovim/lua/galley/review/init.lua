@@ -21,6 +21,8 @@ local KEYS = {
   { "<C-a>", "Accept all", actions.with_session, decisions.accept_all },
   { "<C-x>", "Reject all", actions.with_session, decisions.reject_all },
   { "u", "Undo the last landing", actions.with_session, decisions.undo },
+  { "<C-r>", "Take back the last undo or rewind", actions.with_session, decisions.redo },
+  { "U", "Restore what was last rejected", actions.with_session, decisions.restore },
   { "s", "Send the notes now", actions.with_session, decisions.send_notes },
   { "e", "Edit the proposal", actions.edit },
   { "]c", "Next hunk", actions.next_hunk, 1 },

@@ -38,7 +38,7 @@ end
 ---@return galley.Line[]
 function M.lines(changes)
   if #changes == 0 then
-    local hint = " Nothing to review. u undoes the last landing, and q closes this."
+    local hint = " Nothing to review. u undoes a landing, U restores a rejection, q closes this."
     return view.lines(hint, "GalleyMuted")
   end
   return vim.tbl_map(row, changes)
