@@ -54,8 +54,17 @@ tools::Result ToolRunner::attempt(Call& call, const model::ToolCall& request,
                   stop);
     if (lease->had_to_wait()) begin_call();
   }
-  const policy::Decision decision = authorize(call, action, is_alone);
+  policy::Decision decision = authorize(call, action, is_alone);
+  // A commit would carry what the user has taken back into their repository, unasked.
+  const bool withholds_git = decision.access == sandbox::Access::files_and_git &&
+                             context_.workspace.lock().draft().has_returned_changes();
+  if (withholds_git) decision.access = sandbox::Access::files;
   tools::Result result = perform(call, action, decision, stop);
+  if (withholds_git && result.failed) {
+    context_.conversation.tell_model_once(
+        "Git's data is read-only until the user has accepted or rejected the changes that are back "
+        "in their review.");
+  }
   was_lease_shared_ = lease && lease->has_overlapped();
   return result;
 }

@@ -126,6 +126,13 @@ bool Draft::has_new_changes_to_review() const {
   });
 }
 
+bool Draft::has_returned_changes() const {
+  if (std::ranges::none_of(entries() | std::views::values, &Entry::needs_answer)) return false;
+  return std::ranges::any_of(changes(), [this](const Change& change) {
+    return change.needs_review() && candidate_for(change).needs_answer;
+  });
+}
+
 bool Draft::is_empty() const {
   return std::ranges::none_of(tracker_->entries(),
                               [](const auto& entry) { return entry.second.is_changed(); });

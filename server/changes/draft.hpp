@@ -77,6 +77,8 @@ class Draft {
   bool has_changes_to_review() const;
   /// The same, leaving out those that could not land unasked anyway, since they have come back.
   bool has_new_changes_to_review() const;
+  /// Whether a change that has come back, as after an undo, waits for review.
+  bool has_returned_changes() const;
   bool has_change_at(const Place& place) const;
   bool is_empty() const;
 

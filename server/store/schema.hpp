@@ -162,6 +162,7 @@ CREATE TABLE reversal_files (
   proposed TEXT NOT NULL,
   PRIMARY KEY (reversal, layer, path)
 ) WITHOUT ROWID;
+ALTER TABLE landings ADD COLUMN is_undo INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE landings ADD COLUMN redone_at INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE steps ADD COLUMN reversal INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX steps_by_reversal ON steps (reversal) WHERE reversal != 0;

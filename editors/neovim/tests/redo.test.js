@@ -9,7 +9,6 @@ journey("keys take back a rejection and an undo", async (world, start) => {
   await nvim.review("Create g");
   await nvim.keys("R");
   await nvim.sees("U restores a rejection");
-  if (process.env.SHOW) console.log(await nvim.screen());
   await nvim.keys("U");
   await nvim.sees(/Create g[^]*Back in the draft: g\./);
   await nvim.keys("A");
@@ -17,14 +16,12 @@ journey("keys take back a rejection and an undo", async (world, start) => {
   await nvim.sees("Nothing to review");
   await nvim.keys("u");
   await nvim.sees(/Create g[^]*waits for review again/);
-  if (process.env.SHOW) console.log(await nvim.screen());
   assert.ok(!world.exists("g"));
   await nvim.keys("<C-r>");
   await nvim.lands("g", "new\n");
   await nvim.sees(/Nothing to review[^]*Landed again: g\./);
   await nvim.keys("g?");
   await nvim.sees("Take back the last undo or rewind");
-  if (process.env.SHOW) console.log(await nvim.screen());
 });
 
 journey("commands restore one path, and take back a rewind", async (world, start) => {
@@ -41,7 +38,6 @@ journey("commands restore one path, and take back a rewind", async (world, start
   await nvim.command("Galley redo");
   await nvim.lands("b", "b\n");
   await nvim.reads(/Done\./);
-  if (process.env.SHOW) console.log(await nvim.screen());
   assert.ok(!world.exists("a"));
 });
 

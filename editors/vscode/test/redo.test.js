@@ -5,16 +5,17 @@ import { scenario } from "./support/rig.js";
 import { becomes } from "./support/window.js";
 
 async function clickInTitle(window, label) {
-  const pane = window.page.locator(".pane", { has: window.page.getByRole("heading", { name: "Changes" }) });
+  const pane = window.page.locator(".pane", {
+    has: window.page.getByRole("heading", { name: "Changes" }),
+  });
   await pane.locator(".pane-header").hover();
-  if (process.env.SHOW) await window.page.screenshot({ path: `/tmp/redo-${label.slice(0,4)}.png` });
   await pane.getByRole("button", { name: label }).click();
 }
 
 scenario("buttons take back a rejection and an undo", async (window, world) => {
   await window.run([write("again.txt", "x\n")]);
   await window.rowAction("again.txt", "Reject");
-  await window.page.getByRole("link", { name: "restore the last rejection" }).waitFor();
+  await window.page.getByText("restore the last rejection").waitFor();
   await clickInTitle(window, "Restore Last Rejection");
   await window.rowAction("again.txt", "Accept");
   await becomes(() => window.rowLabels(), []);

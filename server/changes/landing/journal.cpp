@@ -13,12 +13,13 @@ std::int64_t journal_expiry() {
   return to_seconds(now() - journal_age_limit);
 }
 
-std::int64_t Journal::begin(const Steps& steps, const std::string& batch) {
+std::int64_t Journal::begin(const Steps& steps, const std::string& batch, bool is_undo) {
   std::int64_t landing = 0;
   const auto write = [&] {
     landing = database_.integer(
-        "INSERT INTO landings (draft, batch, finished, created) VALUES (?, ?, 0, ?) RETURNING id",
-        {draft_id_, batch, to_seconds(now())});
+        "INSERT INTO landings (draft, batch, finished, created, is_undo) VALUES (?, ?, 0, ?, ?) "
+        "RETURNING id",
+        {draft_id_, batch, to_seconds(now()), std::int64_t{is_undo}});
     for (const auto& [place, step] : steps) {
       database_.run("INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, 0)",
                     {landing, static_cast<std::int64_t>(place.layer), place.path,
@@ -55,7 +56,10 @@ void Journal::supersede_undone_steps(std::int64_t landing) {
 
 void Journal::erase_interrupted(std::int64_t landing) {
   database_.transaction([&] {
-    database_.run("UPDATE drafts SET has_rolled_back = 1 WHERE id = ?", {draft_id_});
+    database_.run(
+        "UPDATE drafts SET has_rolled_back = 1 WHERE id = (SELECT draft FROM landings WHERE id = ? "
+        "AND NOT is_undo)",
+        {landing});
     erase(landing);
   });
 }

@@ -52,12 +52,13 @@ class Journal {
       : database_(database), draft_id_(std::move(draft_id)) {}
 
   /// Records a landing and returns its id. With an empty batch, it cannot be undone.
-  std::int64_t begin(const Steps& steps, const std::string& batch);
+  std::int64_t begin(const Steps& steps, const std::string& batch, bool is_undo);
   /// `also` makes further changes to the store, which count only if the landing does. A landing
   /// that had nothing to write has the id zero.
   void finish(std::int64_t landing, const std::function<void()>& also);
   void erase(std::int64_t landing);
-  /// Erases a landing that a crash interrupted. It counts as the last landing for one undo.
+  /// Erases a landing that a crash interrupted. It counts as the last landing for one undo, unless
+  /// it was an undo itself, which the next one repeats.
   void erase_interrupted(std::int64_t landing);
   /// Whether the last landing was such a one. It answers yes only once.
   bool take_interrupted();

@@ -186,7 +186,7 @@ Lander::Lander(const std::vector<sandbox::Layer>& layers, const Blobs& blobs, Jo
 }
 
 Lander::Conflicts Lander::land(const std::vector<Unit>& units, const std::string& batch,
-                               const Recorder& record) {
+                               const Recorder& record, bool is_undo) {
   std::set<size_t> layers;
   for (const Unit& unit : units) {
     for (const Transition& transition : unit.transitions) {
@@ -211,7 +211,7 @@ Lander::Conflicts Lander::land(const std::vector<Unit>& units, const std::string
     return plan.conflicts;
   }
   try {
-    write_disk(plan.steps, batch, record_result);
+    write_disk(plan.steps, batch, record_result, is_undo);
   } catch (const std::exception&) {
     restore_buffers(plan.steps);
     throw;
@@ -260,12 +260,12 @@ void Lander::write_buffers(LandingPlan& plan) {
   if (!written.empty()) restore_buffers(written);
 }
 
-void Lander::write_disk(Steps steps, const std::string& batch,
-                        const std::function<void()>& record) {
+void Lander::write_disk(Steps steps, const std::string& batch, const std::function<void()>& record,
+                        bool is_undo) {
   std::int64_t landing = 0;
   try {
     flush_old_versions(blobs_, steps);
-    landing = journal_.begin(steps, batch);
+    landing = journal_.begin(steps, batch, is_undo);
   } catch (const std::exception& failure) {
     throw Error("Nothing landed: {}", failure.what());
   }

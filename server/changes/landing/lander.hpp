@@ -22,7 +22,7 @@ class Lander {
   /// Lands each unit that merges cleanly, and returns the conflict of each that does not. If it
   /// throws, every file is as it was, or will be after the next `recover`.
   Conflicts land(const std::vector<Unit>& units, const std::string& batch,
-                 const Recorder& record = {});
+                 const Recorder& record = {}, bool is_undo = false);
 
   /// Returns what `land` would do, without writing the user's files.
   LandingPlan plan(const std::vector<Unit>& units) const;
@@ -37,7 +37,8 @@ class Lander {
  private:
   void write_buffers(LandingPlan& plan);
   void restore_buffers(const Steps& steps);
-  void write_disk(Steps steps, const std::string& batch, const std::function<void()>& record);
+  void write_disk(Steps steps, const std::string& batch, const std::function<void()>& record,
+                  bool is_undo);
   void require_present(const std::set<size_t>& layers) const;
   std::string roll_back(std::int64_t landing, const Steps& steps);
 

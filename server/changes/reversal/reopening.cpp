@@ -171,6 +171,9 @@ std::vector<Conflict> Reopening::apply() {
 }
 
 void Reopening::put(const Place& place, const Item& item) const {
+  if (draft_.backend.layers().at(place.layer).is_missing)
+    throw std::system_error(std::make_error_code(std::errc::no_such_file_or_directory),
+                            "its folder is gone");
   const Tree& view = draft_.backend.view(place.layer);
   // A folder to delete stays if it holds other files by now.
   if (!item.proposed.exists() && is_occupied(view, place, item.proposed)) return;

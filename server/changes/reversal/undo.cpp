@@ -113,7 +113,7 @@ Steps StepReplay::replay(std::int64_t landing, const Steps& steps, Direction dir
     if (conflicts[index]) free[index] = {};
   }
   Settlement settled;
-  storage_.lander().land(free, "", [&](const Lander::Conflicts& found) {
+  const auto record = [&](const Lander::Conflicts& found) {
     for (size_t index = 0; index < units.size(); ++index) {
       if (found[index]) conflicts[index] = found[index];
     }
@@ -123,7 +123,8 @@ Steps StepReplay::replay(std::int64_t landing, const Steps& steps, Direction dir
                  result_.reversal);
     journal.mark(landing, settled.passed_over, is_undo ? StepState::undone : StepState::superseded,
                  is_undo ? 0 : result_.reversal);
-  });
+  };
+  storage_.lander().land(free, "", record, is_undo);
   report(units, conflicts, direction);
   Steps done;
   for (const Place& place : settled.done) {

@@ -9,7 +9,7 @@ import { edit, numbered, scenario, sh, until, write } from "../support/world.js"
 
 const names = (adapter) => [...adapter.changes.values()].map(({ name }) => name).sort();
 
-scenario("diff, land, discard and undo work, and the editor shows each result", async (world) => {
+scenario("the draft commands work, and the editor shows each result", async (world) => {
   const adapter = await Adapter.open(world);
   await adapter.run([write("kept", "new\n"), write("dropped", "x\n")]);
   assert.match((await world.galley("diff", "kept")).stdout, /^diff --git a\/kept [^]*\+new\n$/);
@@ -22,12 +22,16 @@ scenario("diff, land, discard and undo work, and the editor shows each result", 
 
   await world.galley("discard");
   await world.galley("undo");
-  await until(() => adapter.changes.size === 0 && !adapter.status.canUndo);
+  await until(() => names(adapter).join() === "kept" && !adapter.status.canUndo);
   assert.deepEqual(Object.keys(world.snapshot()), ["."]);
+  await world.galley("redo");
+  await world.galley("restore");
+  await until(() => names(adapter).join() === "dropped" && !adapter.status.canRestore);
+  assert.deepEqual(Object.keys(world.snapshot()), [".", "kept"]);
   await adapter.run([]);
   assert.match(
     world.lastMessage(),
-    /Create kept: accepted[^]*Create dropped: rejected[^]*ran undo/,
+    /Create kept: accepted[^]*Create dropped: rejected[^]*ran undo[^]*ran redo[^]*restored/,
   );
 });
 

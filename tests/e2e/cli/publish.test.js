@@ -183,6 +183,15 @@ scenario(
   },
 );
 
+scenario("what is redone is published", async (world) => {
+  const github = await GitHub.start(world, FILES);
+  await accept(world, sh("echo x >>a.txt"));
+  await world.galley("undo");
+  await world.galley("redo");
+  await publish(world);
+  assert.equal(github.file("a.txt"), `${numbered(20)}x\n`);
+});
+
 scenario("work that git stash or an undo gives back is still the user's", async (world) => {
   world.env.GIT_COMMITTER_DATE = "2001-01-01T00:00:00Z";
   const github = await GitHub.start(world, { ...FILES, "cut.txt": numbered(3) });
@@ -190,7 +199,7 @@ scenario("work that git stash or an undo gives back is still the user's", async 
   world.write("cut.txt", numbered(2));
   world.write("notes", "private\n");
   await accept(world, sh("git stash"), sh("git stash pop"), sh("echo x >>a.txt"), sh("rm notes"));
-  await world.galley("undo");
+  for (const command of ["undo", "redo", "undo", "discard"]) await world.galley(command);
 
   // Whereas what is taken back after a commit is a change.
   world.env.GIT_COMMITTER_DATE = "2091-01-01T00:00:00Z";

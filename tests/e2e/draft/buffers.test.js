@@ -40,19 +40,19 @@ scenario("a landing goes to the buffer, and commands see it until that is saved"
   await adapter.save("f");
   assert.match((await adapter.run([sh("cat f")]))[0], /^one\n[^]*typed\n/);
   await adapter.request("_galley/undo");
-  assert.deepEqual([world.read("f"), adapter.changes.size], [TYPED, 0]);
+  assert.deepEqual([world.read("f"), adapter.changes.size], [TYPED, 1]);
 });
 
-for (const way of ["undo", "revert"]) {
+for (const way of ["undo and reject", "revert"]) {
   scenario(`after ${way}, commands no longer see what landed in a buffer`, async (world) => {
     const adapter = await withTyping(world, { mode: "bypass" });
     await adapter.run([edit("f", "line 1\n", "one\n")]);
     assert.match(adapter.buffer("f"), /^one\n/);
     if (way === "revert") adapter.buffers.clear();
-    else await adapter.request("_galley/undo");
+    else await adapter.request("_galley/undo").then(() => adapter.decide("f", "reject"));
     assert.match((await adapter.run([sh("head -1 f")]))[0], /^line 1\n/);
     assert.deepEqual([world.read("f"), adapter.changes.size], [SAVED, 0]);
-    if (way === "undo") assert.equal(adapter.buffer("f"), TYPED);
+    if (way !== "revert") assert.equal(adapter.buffer("f"), TYPED);
   });
 }
 

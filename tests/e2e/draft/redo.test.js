@@ -125,6 +125,18 @@ scenario("a commit is undone and redone, even after git has pruned it", async (w
   assert.equal(await diff(world), "");
 });
 
+scenario("no commit carries an undone change into the repository", async (world) => {
+  world.commit({ f: "1\n" });
+  await bypass(world, [sh("echo 2 > f; git commit -qam two")]);
+  await world.galley("undo");
+  await bypass(world, [sh("git commit -qam again")], "-c");
+  assert.match(world.lastMessage(), /Git's data is read-only until the user/);
+  assert.equal(world.sh("git log --format=%s; git status --short"), "start\n");
+  await world.galley("discard");
+  await bypass(world, [sh("echo 3 > f; git commit -qam three")], "-c");
+  assert.equal(world.sh("git log --format=%s; cat f"), "three\nstart\n3\n");
+});
+
 scenario("a redo that conflicts keeps git's data back too, until it can go on", async (world) => {
   world.commit({ f: "1\n" });
   await bypass(world, [sh("echo 2 | tee f g; git add .; git commit -qm two")]);
@@ -186,7 +198,10 @@ scenario("a redo restores a rewind's files, draft, output and conversation", asy
   await rewind(world, "2");
   const rewound = await state();
   assert.doesNotMatch((await world.galley("sessions", "export")).stdout, /second task/);
-  assert.equal((await world.galley("redo")).stdout, "Took back the last rewind. Landed again: f.\n");
+  assert.equal(
+    (await world.galley("redo")).stdout,
+    "Took back the last rewind. Landed again: f.\n",
+  );
   assert.deepEqual(await state(), before);
   await turn(world, "fourth task", [sh("cat build/o")], "-c");
   assert.deepEqual(world.model.requests.at(-1).messages.slice(0, seen.length), seen);
@@ -219,17 +234,20 @@ scenario("a rewind keeps an earlier turn's work that was undone meanwhile", asyn
   assert.equal(await diff(world), "");
 });
 
-scenario("a rewind is its own session's to take back, and a fork lacks its turns", async (world) => {
-  await turn(world, "kept task", []);
-  await turn(world, "rewound task", [write("f", "x\n")], "-c");
-  const [{ id }] = await world.sessions();
-  await rewind(world, "2");
-  await turn(world, "in the fork", [], "--fork");
-  assert.doesNotMatch(world.lastRequest(), /rewound task/);
-  assert.match((await world.attempt("redo")).stdout, new RegExp(`add --session ${id}`));
-  await world.galley("redo", "--session", id);
-  assert.match(await diff(world), /\+x/);
-});
+scenario(
+  "a rewind is its own session's to take back, and a fork lacks its turns",
+  async (world) => {
+    await turn(world, "kept task", []);
+    await turn(world, "rewound task", [write("f", "x\n")], "-c");
+    const [{ id }] = await world.sessions();
+    await rewind(world, "2");
+    await turn(world, "in the fork", [], "--fork");
+    assert.doesNotMatch(world.lastRequest(), /rewound task/);
+    assert.match((await world.attempt("redo")).stdout, new RegExp(`add --session ${id}`));
+    await world.galley("redo", "--session", id);
+    assert.match(await diff(world), /\+x/);
+  },
+);
 
 scenario("a side chat takes back its own rewind, and nothing else", async (world) => {
   await bypass(world, [write("f", "x\n")]);

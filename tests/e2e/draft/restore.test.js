@@ -26,7 +26,10 @@ scenario("every kind of change comes back as it was", async (world) => {
   assert.deepEqual([await diff(world), world.sh(listing)], [patch, before]);
   assert.equal((await world.attempt("restore")).status, 1);
   await world.galley("land");
-  assert.equal(world.sh("git status --short old; stat -c %a new; ls -d empty; rm a*b; ls old || true"), " D old/deep/x\n750\nempty\n");
+  assert.equal(
+    world.sh("git status --short old; stat -c %a new; ls -d empty; rm a*b; ls old || true"),
+    " D old/deep/x\n750\nempty\n",
+  );
   assert.ok(!world.exists("old"));
 });
 
@@ -98,10 +101,14 @@ scenario("what is restored in bypass waits for an answer", async (world) => {
 
 scenario("ignored output comes back, and a build does not take it for fresh", async (world) => {
   world.commit({ ".gitignore": "build/\n", src: "old\n", "build/mine": "m\n", "build/gone": "g" });
-  await world.run([sh("echo new > src; mkdir build/d; cp src build/d/o; rm build/gone; ln -s d build/l")]);
+  await world.run([
+    sh("echo new > src; mkdir build/d; cp src build/d/o; rm build/gone; ln -s d build/l"),
+  ]);
   await world.galley("discard");
   await world.galley("restore", "build");
-  const [result] = (await world.run([sh("[ build/d/o -ot src ] && cat build/l/o")], "-c")).slice(-1);
+  const [result] = (await world.run([sh("[ build/d/o -ot src ] && cat build/l/o")], "-c")).slice(
+    -1,
+  );
   assert.match(result, /^new\n/);
   await world.galley("land", "--ignored");
   assert.equal(world.sh("ls build; cat build/d/o src"), "d\nl\nmine\nnew\nold\n");
@@ -123,7 +130,12 @@ scenario("rejections go by age, and by size with output first", async (world) =>
   world.query(`UPDATE reversals SET time = time - 31 * 86400 * 1000000000 WHERE id = 1;
     UPDATE reversals SET bytes = 600000000`);
   await world.galley("diff");
-  assert.deepEqual(blobs(world).match(/\[.*\]/g).sort(), ["[kept]", "[new]"]);
+  assert.deepEqual(
+    blobs(world)
+      .match(/\[.*\]/g)
+      .sort(),
+    ["[kept]", "[new]"],
+  );
   assert.equal((await world.attempt("restore", "out")).status, 1);
   await world.galley("restore", "kept");
 });

@@ -113,6 +113,21 @@ scenario("whenever the state's disk fills, the status says what happened", async
   assert.deepEqual(world.snapshot(), versions.original);
 });
 
+scenario("on the state's full disk, a command that lands unasked says if it has", async (world) => {
+  const disk = (world.env.XDG_STATE_HOME = world.path("~/state"));
+  mountSmallDisk(world, disk);
+  world.write("f", "old\n");
+  for (let free = 0, status = 1; status !== 0; free += 8 * KIB) {
+    world.sh(`rm -rf ${disk}/filler ${disk}/galley`);
+    await world.galley("sessions");
+    leaveFree(disk, free);
+    const result = await world.attempt("sandbox", "--", "sh", "-c", "echo new > f");
+    status = result.status;
+    assert.equal(world.read("f"), status === 0 ? "new\n" : "old\n", result.stderr);
+    if (status !== 0) assert.match(result.stderr, /No\sspace\sleft|Is\sits\sdisk\sfull|no\sroom/);
+  }
+});
+
 scenario("output that the state's disk has no room to keep is still discarded", async (world) => {
   const disk = (world.env.XDG_STATE_HOME = world.path("~/state"));
   mountSmallDisk(world, disk);

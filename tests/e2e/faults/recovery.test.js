@@ -15,7 +15,10 @@ async function killSecondLanding(world) {
   await world.run([sh("echo x > keep; echo agent >> a2; echo agent > a3; sed -i 1cagent a1 f* z")]);
   await world.galley("land", "keep");
   const landing = world.spawn(GALLEY, ["land"]);
-  const watcher = fs.watch(world.project, (_, name) => name.startsWith("f") && landing.kill("SIGKILL"));
+  const watcher = fs.watch(
+    world.project,
+    (_, name) => name.startsWith("f") && landing.kill("SIGKILL"),
+  );
   await landing.closed;
   watcher.close();
   assert.deepEqual([world.sh("grep -l agent a* z || true")], ["a1\na2\na3\n"]);

@@ -18,10 +18,10 @@ local function show_help(keys)
   end, keys)
   local buf = view.buffer("keys")
   view.write(buf, 0, -1, lines)
-  local width, height = math.min(58, vim.o.columns - 2), math.min(#lines, vim.o.lines - 4)
+  local width, height = math.min(58, vim.o.columns - 2), math.min(#lines, vim.o.lines - 3)
   local win = view.panel(buf, {
     relative = "editor",
-    row = (vim.o.lines - height) / 2 - 2,
+    row = math.max((vim.o.lines - height) / 2 - 2, 0),
     col = (vim.o.columns - width) / 2 - 1,
     width = width,
     height = height,
