@@ -55,6 +55,7 @@ void Draft::watch(HeldPaths::Source held, Writers::Source writers) {
 
 void Draft::begin_command(bool may_write_git) {
   has_overlapped_ = is_command_running();
+  has_withheld_git_ = !may_write_git && has_returned_changes();
   if (may_write_git && !std::exchange(has_granted_git_, true)) {
     tracker_->prepare_for_git();
     waited_before_git_.clear();
@@ -232,7 +233,14 @@ UnaskedLanding Draft::land_unasked(const policy::LandingSituation& situation) {
   const policy::LandingCandidate git_data{.kind = policy::LandingCandidate::Kind::git_data,
                                           .is_unauthorized = !was_granted};
   if (policy::may_land_unasked(git_data, situation)) return {land_with_git_data(situation)};
+  // Not every sandbox can keep a command from git's data. The files of its stash must not land
+  // alone.
+  const bool needs_git_data =
+      has_withheld_git_ && policy::may_land_unasked({}, situation) &&
+      !UnitMaker(*backend_, blobs(), *tracker_).git_data().transitions.empty();
   const bool has_dropped_git_data = drop_git_data();
+  if (needs_git_data)
+    throw Error("Changes that were taken back still wait for an answer. {}", git_data_dropped);
   if (has_dropped_git_data && was_granted && has_overlapped_)
     throw Error("Several agents' commands overlapped, and could not all land. {}",
                 git_data_dropped);

@@ -137,6 +137,9 @@ class Draft {
   bool has_granted_git_ = false;
   /// What already waited for a review when that command began.
   std::set<Place> waited_before_git_;
+  /// Whether git's data was withheld from the latest command, since changes that have come back
+  /// waited.
+  bool has_withheld_git_ = false;
   /// Whether the latest command began while another was running.
   bool has_overlapped_ = false;
 };

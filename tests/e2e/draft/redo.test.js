@@ -130,11 +130,20 @@ scenario("no commit carries an undone change into the repository", async (world)
   await bypass(world, [sh("echo 2 > f; git commit -qam two")]);
   await world.galley("undo");
   await bypass(world, [sh("git commit -qam again")], "-c");
-  assert.match(world.lastMessage(), /Git's data is read-only until the user/);
+  assert.match(world.lastMessage(), /Git's data is read-only until|still wait for an answer/);
   assert.equal(world.sh("git log --format=%s; git status --short"), "start\n");
   await world.galley("discard");
   await bypass(world, [sh("echo 3 > f; git commit -qam three")], "-c");
   assert.equal(world.sh("git log --format=%s; cat f"), "three\nstart\n3\n");
+});
+
+scenario("nor do the files of a stash land without it meanwhile", async (world) => {
+  world.commit({ f: "1\n", mine: "committed\n" });
+  world.write("mine", "uncommitted\n");
+  await bypass(world, [sh("echo 2 > f")]);
+  await world.galley("undo");
+  await bypass(world, [sh("git status; echo x > g"), sh("git stash")], "-c");
+  assert.equal(world.sh("git stash list; cat f g mine"), "1\nx\nuncommitted\n");
 });
 
 scenario("a redo that conflicts keeps git's data back too, until it can go on", async (world) => {
