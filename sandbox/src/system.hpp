@@ -26,7 +26,8 @@ void copy_attributes(const Fd& from, const Fd& to);
 /// Creates a copy-on-write clone of `source`. If that fails, it leaves no file.
 bool clone_file(const Fd& source, const Fd& folder, const char* name);
 /// Like `renameat`, but exchanges the two names, or else fails if the new one is taken.
-bool rename_without_loss(const Fd& folder, const char* name, const Fd& new_folder, const char* new_name, bool exchanges);
+bool rename_without_loss(const Fd& folder, const char* name, const Fd& new_folder,
+                         const char* new_name, bool exchanges);
 /// Flushes the whole file system that an open folder is on.
 bool flush(const Fd& folder);
 

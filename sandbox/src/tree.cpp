@@ -86,7 +86,8 @@ void inherit(const Fd& replaced, const Fd& replacement) {
 /// A rename changes the ctime, as does replacing another name of the file.
 bool looks_like(const Fd& folder, const char* name, Stat expected, bool compares_inode) {
   struct stat info{};
-  const Stat found = ::fstatat(folder.get(), name, &info, AT_SYMLINK_NOFOLLOW) == 0 ? to_stat(info) : Stat();
+  const Stat found =
+      ::fstatat(folder.get(), name, &info, AT_SYMLINK_NOFOLLOW) == 0 ? to_stat(info) : Stat();
   expected.changed = found.changed;
   if (!compares_inode) expected.inode = found.inode;
   return found == expected;
@@ -94,7 +95,8 @@ bool looks_like(const Fd& folder, const char* name, Stat expected, bool compares
 
 /// A check before a rename leaves a moment in which another process's write would be lost. So this
 /// exchanges the two files, checks the old one again, and exchanges them back if it has changed.
-bool rename_over(const Fd& folder, const char* name, const Fd& new_folder, const char* new_name, const Stat& replaced) {
+bool rename_over(const Fd& folder, const char* name, const Fd& new_folder, const char* new_name,
+                 const Stat& replaced) {
   const bool exchanges = replaced.kind != Kind::absent;
   const auto refuse = [] {
     errno = EBUSY;
@@ -129,7 +131,8 @@ class Temporary {
       ::utimensat(folder_.get(), name(), modified_at(*options_.modified).data(),
                   AT_SYMLINK_NOFOLLOW);
     }
-    if (options_.replaces) return rename_over(folder_, name(), folder_, target.c_str(), *options_.replaces);
+    if (options_.replaces)
+      return rename_over(folder_, name(), folder_, target.c_str(), *options_.replaces);
     return ::renameat(folder_.get(), name(), folder_.get(), target.c_str()) == 0;
   }
 
@@ -349,16 +352,22 @@ void Tree::move(std::string_view path, const Tree& to, std::string_view new_path
   }
 }
 
-bool Tree::move_over(std::string_view path, const Tree& to, std::string_view new_path, const Stat& replaced) const {
-  if (rename_over(parent(path), leaf(path).c_str(), to.parent(new_path), leaf(new_path).c_str(), replaced)) return true;
+bool Tree::move_over(std::string_view path, const Tree& to, std::string_view new_path,
+                     const Stat& replaced) const {
+  if (rename_over(parent(path), leaf(path).c_str(), to.parent(new_path), leaf(new_path).c_str(),
+                  replaced))
+    return true;
   if (errno == EBUSY) return false;
   throw_errno("cannot move {} to {}", describe(path), to.describe(new_path));
 }
 
-void Tree::write_hard_link(std::string_view path, std::string_view source, const WriteOptions& options) const {
+void Tree::write_hard_link(std::string_view path, std::string_view source,
+                           const WriteOptions& options) const {
   const Fd folder = parent(path);
   const Temporary temporary(folder, options);
-  if (::linkat(parent(source).get(), leaf(source).c_str(), folder.get(), temporary.name(), 0) != 0 || !temporary.replace(leaf(path)))
+  if (::linkat(parent(source).get(), leaf(source).c_str(), folder.get(), temporary.name(), 0) !=
+          0 ||
+      !temporary.replace(leaf(path)))
     throw_errno("cannot link {}", describe(path));
 }
 

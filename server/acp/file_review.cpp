@@ -84,11 +84,13 @@ class FileReview {
 
   ToolCall card_for(const Change& change) const {
     const char* prefix = change.is_protected ? "Protected: " : "";
-    ToolCall card{.id = random_id(),
-                  .title = (change.conflict ? "Conflict: " : prefix) +
-                           visible_line(review::title_of(change, review_.paths())),
-                  .kind = kind_of(change),
-                  .locations = {review_.paths().absolute(change.place)}};
+    ToolCall card{
+        .id = random_id(),
+        .title = (change.conflict ? "Conflict: " : prefix) +
+                 visible_line(change.is_routine() ? review::label_of(change, review_.paths())
+                                                  : review::title_of(change, review_.paths())),
+        .kind = kind_of(change),
+        .locations = {review_.paths().absolute(change.place)}};
     std::string remarks;
     if (change.conflict) remarks += fmt::format("This cannot land: {}.\n", change.conflict->reason);
     if (change.is_protected) remarks += fmt::format("{}\n", review::protected_warning);

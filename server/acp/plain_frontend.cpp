@@ -133,7 +133,7 @@ frontend::Choice PlainFrontend::choose(const frontend::ReviewQuestion& question,
 
 void PlainFrontend::on_prompt_end() {
   std::vector<std::string> folders;
-  for (const changes::Change& change : session().review().changes()) {
+  for (const changes::Change& change : session().review().listed_changes()) {
     std::string name = session().jail().display(change.place);
     if (!change.needs_review() && mentioned_output_.insert(name).second)
       folders.push_back(std::move(name));

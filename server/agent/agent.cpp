@@ -63,6 +63,7 @@ class Agent::ActiveTurn final : private LoopHost {
   void deliver_notices() {
     show_notices(agent_.context_, frontend_);
     pass_notices_to_model(agent_.context_);
+    agent_.recorder_.mention_conflicts();
   }
 
   Stop let_model_work() {

@@ -1,6 +1,14 @@
 #include "agent/change_recorder.hpp"
 
 namespace galley::agent {
+namespace {
+
+constexpr size_t mentioned_conflicts_limit = 20;
+constexpr std::string_view redo_advice =
+    " file_read now shows their text. Redo your change on that with the file tools, and keep their "
+    "edit. Until then, commands see your old version.";
+
+}  // namespace
 
 void ChangeRecorder::begin_command(bool may_write_git) {
   const workspace::LockedWorkspace locked = context_.workspace.lock();
@@ -62,13 +70,32 @@ void ChangeRecorder::mention_held_back(const changes::Draft& draft,
     if (obstacle) obstacles[decision.change.place] = *obstacle;
   }
   for (const changes::Change& change : draft.changes()) {
-    if (!change.needs_review() || !held_back_.insert(change.revision).second) continue;
-    std::string cause = change.conflict ? change.conflict->reason : obstacles[change.place];
+    if (!change.needs_review() || change.conflict || !held_back_.insert(change.revision).second)
+      continue;
+    std::string cause = obstacles[change.place];
     if (cause.empty()) cause = "it needs the user's own approval";
     context_.conversation.tell_model(fmt::format("{} has not landed. The user is told: \"{}\".",
                                                  context_.workspace.jail().display(change.place),
                                                  cause));
   }
+}
+
+void ChangeRecorder::mention_conflicts() {
+  const std::set<std::string> known = std::exchange(conflicts_, {});
+  if (context_.is_visitor || !context_.workspace.has_conflicts()) return;
+  size_t count = 0;
+  for (const changes::Change& change : context_.workspace.changes()) {
+    if (!change.conflict) continue;
+    conflicts_.insert(change.revision);
+    if (known.contains(change.revision) || ++count > mentioned_conflicts_limit) continue;
+    context_.conversation.tell_model(
+        fmt::format("Your change to {} cannot land. The user is told: \"{}\".{}",
+                    context_.workspace.jail().display(change.place), change.conflict->reason,
+                    change.conflict->current.is_file() ? redo_advice : ""));
+  }
+  if (count > mentioned_conflicts_limit)
+    context_.conversation.tell_model(
+        fmt::format("Nor can {} more.", count - mentioned_conflicts_limit));
 }
 
 }  // namespace galley::agent

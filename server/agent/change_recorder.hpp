@@ -21,6 +21,8 @@ class ChangeRecorder {
   void begin_command(bool may_write_git);
   /// Returns false if a landing failed, which the user and the model have then been told.
   bool record_and_land(const LandingRequest& request, frontend::Frontend& frontend);
+  /// Tells the model of each conflict that it has not heard of.
+  void mention_conflicts();
 
  private:
   void record_and_land(changes::Draft& draft, const LandingRequest& request);
@@ -31,6 +33,8 @@ class ChangeRecorder {
   std::optional<changes::Time> command_began_;
   /// The revisions of the changes that the model knows could not land.
   std::set<std::string> held_back_;
+  /// The revisions of the conflicts that it knows of, and that still are conflicts.
+  std::set<std::string> conflicts_;
 };
 
 }  // namespace galley::agent

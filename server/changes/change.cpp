@@ -7,6 +7,7 @@
 
 #include "changes/diff/merge.hpp"
 #include "changes/diff/renames.hpp"
+#include "changes/output/needed_output.hpp"
 #include "changes/output/output_names.hpp"
 #include "changes/tracking/hard_links.hpp"
 
@@ -52,15 +53,13 @@ std::optional<Place> group_of(const Entries& entries, const Place& place, const 
 }
 
 std::optional<ChangeConflict> conflict_of(const Place& place, const Entry& entry) {
-  if (entry.role == Role::output) return std::nullopt;
   const Version& current = entry.current();
   if (entry.torn)
     return ChangeConflict{"it may be incomplete, after a power loss or a crash", current};
   if (is_too_deep(place))
     return ChangeConflict{fmt::format("it lies below more than {} folders", depth_limit), current};
   if (entry.raced) return ChangeConflict{"you saved it while the agent was changing it", current};
-  // Whatever merges has been rebased.
-  if (current == entry.base && current.is_known() && entry.proposed.is_known()) return std::nullopt;
+  if (!entry.is_in_conflict()) return std::nullopt;
   return ChangeConflict{describe_conflict(entry.base, entry.proposed, current), current};
 }
 
@@ -81,25 +80,6 @@ void join_hard_links(const Entries& entries, std::vector<Change>& changes) {
     listed.insert(change.links.begin(), change.links.end());
   }
   std::erase_if(changes, [&](const Change& change) { return listed.contains(change.place); });
-}
-
-void add_needed_output(std::vector<Change>& changes) {
-  for (const Change& output : changes) {
-    const auto has_packages = [](const FileChange& file) {
-      return holds_packages(file.place.path);
-    };
-    if (output.needs_review() || std::ranges::none_of(output.files, has_packages)) continue;
-    for (Change& manifest : changes) {
-      const auto is_needed = [&](const FileChange& file) {
-        return file.after.exists() && is_installed_into(manifest.place.path, file.place.path);
-      };
-      const bool is_written =
-          manifest.kind == ChangeKind::modify || manifest.kind == ChangeKind::add;
-      if (is_written && manifest.place.layer == output.place.layer &&
-          std::ranges::any_of(output.files, is_needed))
-        manifest.needs.push_back(output.place);
-    }
-  }
 }
 
 std::string revision_of(const Change& change) {

@@ -19,6 +19,8 @@ struct Decision {
   Answer whole;
   /// There are either no answers here, or one for each of `hunks_of(change)`.
   std::vector<Answer> hunks;
+  /// This is output, which Galley has decided as the user decided its manifest.
+  bool follows_manifest = false;
 
   bool has(Verdict verdict) const;
 };

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "changes/diff/merge.hpp"
+#include "changes/output/needed_output.hpp"
 #include "changes/reversal/kept_files.hpp"
 #include "changes/tracking/view_writer.hpp"
 #include "changes/units.hpp"
@@ -71,47 +71,6 @@ bool Draft::set_buffers(std::vector<Buffer> listed) {
   return tracker_->base_on_disk([this](const Place& place) { return !buffers().has(place); });
 }
 
-std::optional<Draft::Unsaved> Draft::unsaved_at(const Place& place) const {
-  if (!buffers().has(place)) return std::nullopt;
-  const Version saved = blobs().capture(backend_->real(place.layer), place.path);
-  const auto buffer = buffers().version_at(place, saved);
-  if (!buffer) return std::nullopt;
-  const auto entry = tracker_->entries().find(place);
-  const Version in_view = blobs().capture(backend_->view(place.layer), place.path);
-  const auto merged = merge(
-      blobs(), entry != tracker_->entries().end() ? entry->second.base : saved, in_view, *buffer);
-  if (!merged || !merged->is_file() || blobs().encoding_of(*merged) == Encoding::binary)
-    return std::nullopt;
-  return Unsaved{*buffer, in_view, *merged};
-}
-
-std::optional<std::string> Draft::read_unsaved(const Place& place) const {
-  const auto unsaved = unsaved_at(place);
-  return unsaved ? std::optional(blobs().read(unsaved->merged)) : std::nullopt;
-}
-
-void Draft::write_file(const Place& place, std::string_view content) {
-  const Tree& view = backend_->view(place.layer);
-  const sandbox::Stat old = view.stat(place.path);
-  const mode_t mode = old.kind == Kind::file ? old.mode : sandbox::with_umask(0666);
-  const Version written = blobs().keep(content, mode);
-  // The user's unsaved edits stay out of the draft, unless this one builds on them.
-  const auto unsaved = unsaved_at(place);
-  const auto alone = unsaved ? merge(blobs(), unsaved->merged, written, unsaved->in_view) : written;
-  put_in_view(blobs(), view, place.path, alone.value_or(written));
-  tracker_->pin(place, false);
-  if (unsaved && !alone) tracker_->base_on_buffer(place, unsaved->buffer);
-}
-
-void Draft::amend(const Change& change, std::string_view text) {
-  const FileChange& file = change.files.front();
-  checkpoints_.on_behalf_of(the_user, entries(), [&] {
-    tracker_->resolve(file.place,
-                      blobs().keep(saved_like(blobs().read(file.after), text), file.after.mode));
-    sync();
-  });
-}
-
 bool Draft::has_change_at(const Place& place) const {
   const auto entry = tracker_->entries().find(place);
   return entry != tracker_->entries().end() && entry->second.is_changed();
@@ -141,15 +100,17 @@ bool Draft::is_empty() const {
 
 std::vector<Outcome> Draft::decide(const std::vector<Decision>& decisions,
                                    const std::string& batch) {
+  std::vector<Change> waiting = changes();
+  const std::vector<Decision> all = with_needed_output(decisions, waiting);
   std::map<std::string, Change> current;
-  for (Change& change : changes()) {
+  for (Change& change : waiting) {
     current.emplace(change.revision, std::move(change));
   }
   const auto has_changed_since_sync = [this](const FileChange& file) {
     return tracker_->has_changed_since_sync(file.place);
   };
   std::vector<Outcome> outcomes;
-  for (const Decision& decision : decisions) {
+  for (const Decision& decision : all) {
     Outcome& outcome = outcomes.emplace_back(Outcome{decision});
     const auto same = current.extract(decision.change.revision);
     if (!same || std::ranges::any_of(same.mapped().files, has_changed_since_sync)) {
@@ -359,6 +320,8 @@ void Draft::settle(const Outcome& outcome, const Unit& unit, std::vector<Place>&
 
 void Draft::settle_landed(const Change& change, const Unit& unit) {
   for (const FileChange& file : change.files | std::views::reverse) {
+    // Other changes still wait in this renamed folder.
+    if (change.is_folder_rename() && file.before == file.after) continue;
     if (change.needs_review() && file.after.is_file() && buffers().has(file.place)) {
       // The disk lacks it until the user saves, and commands have to go on seeing it.
       tracker_->base_on_buffer(file.place, file.after);

@@ -63,8 +63,12 @@ class Draft {
   /// The draft's version with the user's unsaved edits in it. Unset if there are none, or if they
   /// overlap the draft's.
   std::optional<std::string> read_unsaved(const Place& place) const;
+  /// For a file whose change is a conflict, the user's text with the rest of the change in it.
+  /// Unset if there is no conflict, or the user has no text file there.
+  std::optional<std::string> read_for_redo(const Place& place) const;
   /// Writes a file, with its missing folders, as a change that is reviewed even if git ignores it.
-  /// The content is made from `read_unsaved`, if that gives any.
+  /// The content is made from `read_for_redo`, which ends the conflict, or else from
+  /// `read_unsaved`.
   void write_file(const Place& place, std::string_view content);
   /// Puts the user's own text in place of a change's.
   void amend(const Change& change, std::string_view text);
@@ -82,7 +86,8 @@ class Draft {
   bool has_change_at(const Place& place) const;
   bool is_empty() const;
 
-  /// Lands what is accepted, as part of `batch`, and drops what is rejected.
+  /// Lands what is accepted, as part of `batch`, and drops what is rejected. After the outcome of
+  /// each decision come those of the output that has followed its manifest.
   std::vector<Outcome> decide(const std::vector<Decision>& decisions, const std::string& batch);
   /// Lands the changes and the git data that `policy::may_land_unasked` allows. If that git data
   /// cannot land, it drops the changes too and throws: landing the files of `git stash` without the

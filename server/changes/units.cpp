@@ -105,7 +105,8 @@ Unit UnitMaker::git_data() const {
   for (const auto& [place, entry] : tracker_.entries()) {
     // A command has no business with the modes of git's folders.
     if (entry.role != Role::git || (entry.base.is_folder() && entry.proposed.is_folder())) continue;
-    if (same_git_data(blobs_, place.path, entry.base, entry.proposed)) continue;
+    if (same_git_data(blobs_, place.path, entry.base, entry.proposed, backend_.view(place.layer)))
+      continue;
     // With its base unknown, it can only conflict.
     const Version base = entry.raced ? Version{.kind = Kind::unreadable} : entry.base;
     unit.transitions.push_back(transition(place, base, entry.proposed));

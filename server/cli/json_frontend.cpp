@@ -109,7 +109,7 @@ void print_json_start(const session::Session& session) {
 
 void print_json_end(const session::Session& session, agent::Stop ending) {
   Json waiting = Json::array();
-  for (const changes::Change& change : session.review().changes()) {
+  for (const changes::Change& change : session.review().listed_changes()) {
     waiting.push_back(encode_change(change, session.jail()));
   }
   print("end", {{"reason", reason_for(ending)}, {"changes", std::move(waiting)}});

@@ -92,7 +92,18 @@ std::string title_of(const changes::Change& change, const sandbox::PathNames& pa
 std::string label_of(const changes::Change& change, const sandbox::PathNames& paths) {
   const std::string title = title_of(change, paths);
   if (change.conflict) return fmt::format("{} (conflict: {})", title, change.conflict->reason);
-  return change.is_protected ? title + " (protected)" : title;
+  if (change.is_protected) return title + " (protected)";
+  const std::string companions = companions_of(change, paths);
+  return companions.empty() ? title : fmt::format("{} ({})", title, companions);
+}
+
+std::string companions_of(const changes::Change& change, const sandbox::PathNames& paths) {
+  std::vector<std::string> parts;
+  if (!change.needs.empty()) parts.push_back("needs " + list_of(change.needs, paths));
+  if (!change.links.empty())
+    parts.push_back(fmt::format("also its hard link{} {}", change.links.size() > 1 ? "s" : "",
+                                list_of(change.links, paths)));
+  return fmt::format("{}", fmt::join(parts, "; "));
 }
 
 bool has_text_diff(const changes::FileChange& file, const changes::Blobs& blobs) {
@@ -126,6 +137,11 @@ std::string detail_of(const changes::FileChange& file, const changes::Blobs& blo
 }
 
 std::string rename_detail(const changes::Change& change, const changes::Blobs& blobs) {
+  if (change.is_folder_rename()) {
+    const auto count = std::ranges::count_if(
+        change.files, [](const changes::FileChange& file) { return !file.before.blob.empty(); });
+    return count_of(static_cast<size_t>(count), "file") + ", same content";
+  }
   const std::string mode =
       detail_of({change.place, change.files.front().before, change.files.back().after}, blobs);
   return mode.empty() ? "same content" : "same content, " + mode;
@@ -146,12 +162,15 @@ std::optional<std::string> marked_conflict(const changes::Change& change,
       .text;
 }
 
-std::string tally_of(const std::vector<changes::Outcome>& outcomes) {
+std::string tally_of(const std::vector<changes::Outcome>& outcomes,
+                     const sandbox::PathNames& paths) {
   size_t landed = 0;
   size_t files = 0;
   size_t dropped = 0;
   for (const changes::Outcome& outcome : outcomes) {
-    dropped += count_parts(outcome.decision, Verdict::reject);
+    if (outcome.decision.follows_manifest) continue;
+    if (!outcome.decision.change.is_cache)
+      dropped += count_parts(outcome.decision, Verdict::reject);
     if (outcome.landed()) landed += count_parts(outcome.decision, Verdict::accept);
     if (outcome.landed()) ++files;
   }
@@ -159,12 +178,17 @@ std::string tally_of(const std::vector<changes::Outcome>& outcomes) {
   const std::string spread = landed > files ? " in " + count_of(files, "file") : "";
   if (landed > 0) counts.push_back(fmt::format("Landed {}{}.", count_of(landed, "change"), spread));
   if (dropped > 0) counts.push_back(fmt::format("Dropped {}.", count_of(dropped, "change")));
+  for (const changes::Outcome& outcome : outcomes) {
+    if (!outcome.decision.follows_manifest || outcome.obstacle) continue;
+    counts.push_back(fmt::format("{} {} too.", outcome.landed() ? "Landed" : "Dropped",
+                                 paths.display(outcome.decision.change.place)));
+  }
   return fmt::format("{}", fmt::join(counts, " "));
 }
 
 std::string summary_of(const std::vector<changes::Outcome>& outcomes,
                        const sandbox::PathNames& paths) {
-  std::string text = tally_of(outcomes);
+  std::string text = tally_of(outcomes, paths);
   for (const auto& [decision, obstacle, rejection] : outcomes) {
     if (obstacle)
       text +=

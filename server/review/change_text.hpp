@@ -14,8 +14,11 @@ inline constexpr const char* outdated_change = "it has changed since it was show
 
 /// Such as "Edit src/a.py" or "Rename a to b".
 std::string title_of(const changes::Change& change, const sandbox::PathNames& paths);
-/// The title, and whether the change is protected or conflicts.
+/// The title, and whether the change is protected, conflicts or has companions.
 std::string label_of(const changes::Change& change, const sandbox::PathNames& paths);
+
+/// What lands along with a change, such as "needs node_modules". It is empty for most.
+std::string companions_of(const changes::Change& change, const sandbox::PathNames& paths);
 
 /// What a diff of the text does not show: modes, links, folders, binary content.
 std::string detail_of(const changes::FileChange& file, const changes::Blobs& blobs);
@@ -29,7 +32,8 @@ std::optional<std::string> marked_conflict(const changes::Change& change,
                                            const changes::Blobs& blobs);
 
 /// One line on what landed and what was dropped.
-std::string tally_of(const std::vector<changes::Outcome>& outcomes);
+std::string tally_of(const std::vector<changes::Outcome>& outcomes,
+                     const sandbox::PathNames& paths);
 /// The tally, and a line for each change that could not land.
 std::string summary_of(const std::vector<changes::Outcome>& outcomes,
                        const sandbox::PathNames& paths);

@@ -44,9 +44,10 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ChangeKind, {{ChangeKind::add, "add"}, {ChangeKind:
 // clang-format on
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileChange, place, before, after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChangeConflict, reason, current)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Change, kind, place, files, revision, conflict, is_protected)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Change, kind, place, files, revision, conflict, is_protected,
+                                   links, needs, is_cache)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, verdict, note)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decision, change, whole, hunks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decision, change, whole, hunks, follows_manifest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, decision, obstacle, rejection)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Conflict, place, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Undone, files, conflicts, found_landing, was_interrupted,

@@ -12,8 +12,7 @@ namespace {
 
 constexpr std::string_view undone_changes_wait =
     "Your tools still see what was undone, but the user's files lack it. Those files land only "
-    "once "
-    "the user accepts them, in every mode.";
+    "once the user accepts them, in every mode.";
 
 bool has_conflict_markers(std::string_view text) {
   return std::ranges::any_of(split_lines(text), [](std::string_view line) {
@@ -29,6 +28,12 @@ bool can_amend(const changes::Change& change, const changes::Blobs& blobs) {
   const changes::FileChange& file = change.files.front();
   const changes::Version& before = change.conflict ? change.conflict->current : file.before;
   return is_unicode_file(blobs, file.after) && (!before.exists() || is_unicode_file(blobs, before));
+}
+
+std::vector<changes::Change> Review::listed_changes() {
+  std::vector<changes::Change> listed = changes();
+  std::erase_if(listed, [](const changes::Change& change) { return change.is_cache; });
+  return listed;
 }
 
 LocalReview::LocalReview(workspace::Workspace& workspace, conversation::Conversation& conversation,

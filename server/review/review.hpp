@@ -17,6 +17,8 @@ class Review {
   virtual const changes::Blobs& blobs() const = 0;
   /// What waits in the draft, as of its last sync.
   virtual std::vector<changes::Change> changes() = 0;
+  /// The same without the tools' caches, which nobody wants to read about.
+  std::vector<changes::Change> listed_changes();
   /// Lands what is accepted and drops what is rejected. The model is told with its next message.
   virtual std::vector<changes::Outcome> decide(const std::vector<changes::Decision>& decisions) = 0;
   /// Takes back the last landing, whose changes then wait in the draft again. Files that conflict

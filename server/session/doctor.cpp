@@ -112,6 +112,15 @@ class Doctor {
             .fix = install_command("ripgrep")};
   }
 
+  static Check check_git() {
+    if (const auto program = sandbox::find_program("git", sandbox::current_environment()))
+      return {.found = *program};
+    return {.status = CheckStatus::warning,
+            .found = "there is no git on PATH",
+            .limits = {"Nothing counts as ignored, so each file of a build is a change to review."},
+            .fix = install_command("git")};
+  }
+
  private:
   std::string fix_for(const Setup& setup) const {
     if (setup.is_turned_off)
@@ -162,6 +171,7 @@ void check_machine(const std::string& folder, const std::function<void(const Che
   attempt("draft", [&] { return doctor.check_draft(); });
   attempt("sandbox", [&] { return doctor.check_sandbox(); });
   attempt("ripgrep", Doctor::check_ripgrep);
+  attempt("git", Doctor::check_git);
 }
 
 }  // namespace galley::session

@@ -75,6 +75,8 @@ struct Content {
   FileCodec codec;
   /// The editor has given its text in UTF-8, though the file is saved in another encoding.
   bool is_recoded = false;
+  /// The draft's change is a conflict, so this is the user's text, on which to redo it.
+  bool is_for_redo = false;
 
   std::string_view body() const { return text ? without_bom(*text) : ""; }
 };
@@ -88,12 +90,14 @@ bool is_saved_as_legacy(const Draft& draft, const File& file) {
 }
 
 Content read_content(const Draft& draft, const File& file) {
-  std::optional<std::string> bytes = draft.read_unsaved(file.place);
+  const std::optional<std::string> for_redo = draft.read_for_redo(file.place);
+  std::optional<std::string> bytes = for_redo ? std::nullopt : draft.read_unsaved(file.place);
   const bool is_recoded =
       bytes && count_beyond_ascii(*bytes) > 0 && is_saved_as_legacy(draft, file);
-  if (!bytes) bytes = read_from_view(draft, file);
+  if (!bytes) bytes = for_redo ? for_redo : read_from_view(draft, file);
   Content content{.codec = FileCodec(bytes, is_recoded ? NamedEncoding() : file.encoding),
-                  .is_recoded = is_recoded};
+                  .is_recoded = is_recoded,
+                  .is_for_redo = for_redo.has_value()};
   if (!bytes) return content;
   content.hash = changes::hash_of(*bytes);
   content.text = content.codec.decode(*std::move(bytes));
@@ -110,6 +114,15 @@ bool is_stale(const ToolContext& context, const File& file, const Content& conte
   const auto seen = context.seen.find(file.absolute_path);
   return content.hash && seen != context.seen.end() &&
          SeenFile(seen->second).hash() != *content.hash;
+}
+
+/// A write would end the conflict, and with it drop the lines that the model believes are there.
+void require_read_for_redo(const ToolContext& context, const File& file, const Content& content) {
+  if (content.is_for_redo &&
+      (!context.seen.contains(file.absolute_path) || is_stale(context, file, content)))
+    throw Error(
+        "Nothing changed: your change to {} conflicts with the user's text. Read it again first.",
+        file.name);
 }
 
 /// What the model has seen of this very version.
@@ -252,6 +265,7 @@ Result write(ToolContext& context, const File& file, const Proposer& propose) {
 Proposal rewrite(const ToolContext& context, const Draft& draft, const File& file,
                  const std::string& content) {
   Content before = read_content(draft, file);
+  require_read_for_redo(context, file, before);
   if (is_stale(context, file, before)) {
     throw Error("Nothing changed: {} has changed since you read it. Read it again first.",
                 file.name);
@@ -309,8 +323,9 @@ Action prepare_edit(const Arguments& arguments, ToolContext& context) {
   const std::string old_text = arguments.text("old_text");
   const std::string new_text = arguments.text("new_text");
   const bool replace_all = arguments.flag("replace_all");
-  Action action = edit_action(context, file, "Edit", [=](const Draft& draft) {
+  Action action = edit_action(context, file, "Edit", [=, &context](const Draft& draft) {
     Content before = read_existing(draft, file);
+    require_read_for_redo(context, file, before);
     EditedText edited = replace_text(before.text.value_or(""), old_text, new_text, replace_all);
     std::string report = fmt::format(
         "Edited {}: {}, from line {}{}{}.", file.name, count_of(edited.replacements, "replacement"),

@@ -55,6 +55,13 @@ bool Workspace::has_changes_to_review() {
   return std::ranges::any_of(changes(), &changes::Change::needs_review);
 }
 
+bool Workspace::has_conflicts() {
+  const auto held = lock_even_while_copying();
+  return std::ranges::any_of(draft_.entries(), [](const auto& entry) {
+    return entry.second.is_in_conflict() || changes::is_too_deep(entry.first);
+  });
+}
+
 bool Workspace::is_command_running() {
   const auto held = lock_even_while_copying();
   return draft_.is_command_running();

@@ -52,6 +52,7 @@ class Workspace {
   // Each of these takes the lock itself, and answers while a copy is being made too.
   std::vector<changes::Change> changes();
   bool has_changes_to_review();
+  bool has_conflicts();
   bool is_command_running();
   bool can_undo();
   /// Returns the notices that wait for a reader, each of them only once.

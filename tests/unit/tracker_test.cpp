@@ -245,21 +245,30 @@ TEST_CASE_FIXTURE(TrackedDraft, "a save before the last sync is simply the base"
   CHECK(text_of(only_change().files[0].before) == "saved");
 }
 
-TEST_CASE_FIXTURE(TrackedDraft, "a save during a command that changes the file is a conflict") {
+TEST_CASE_FIXTURE(TrackedDraft, "a save during a command that changes the file is merged") {
+  tracker().prepare_for_command();
+  tracker().writers().begin_foreground(tracker().last_sync(), false);
   user_saves("a", "1\n2\n3\n4\nuser\n");
   agent_writes("a", "agent\n2\n3\n4\n5\n");
+  tracker().writers().end_foreground();
   sync();
-  CHECK(conflict() == "you saved it while the agent was changing it");
+  CHECK(conflict().empty());
+  CHECK(in_view("a") == "agent\n2\n3\n4\nuser\n");
 }
 
-TEST_CASE_FIXTURE(TrackedDraft,
-                  "a background command may have missed a save before the last sync") {
+TEST_CASE_FIXTURE(TrackedDraft, "a save that is taken back a second time is a change to answer") {
+  tracker().prepare_for_command();
   tracker().writers().set_source([started = tracker().last_sync()] { return started; });
   user_saves("a", "1\n2\n3\n4\nuser\n");
   sync();
-  agent_writes("a", "agent\n2\n3\n4\n5\n");
+  agent_writes("a", "1\n2\n3\n4\n5\n");
   sync();
-  CHECK(conflict() == "you saved it while the agent was changing it");
+  CHECK(changes().empty());
+
+  agent_writes("a", "1\n2\n3\n4\n5\n");
+  sync();
+  CHECK(conflict().empty());
+  CHECK(tracker().entries().at({0, "a"}).needs_answer);
 }
 
 TEST_CASE_FIXTURE(TrackedDraft, "ignored output is one change, until the user builds too") {

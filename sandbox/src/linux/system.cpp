@@ -58,8 +58,10 @@ bool clone_file(const Fd& source, const Fd& folder, const char* name) {
   return false;
 }
 
-bool rename_without_loss(const Fd& folder, const char* name, const Fd& new_folder, const char* new_name, bool exchanges) {
-  return ::renameat2(folder.get(), name, new_folder.get(), new_name, exchanges ? RENAME_EXCHANGE : RENAME_NOREPLACE) == 0;
+bool rename_without_loss(const Fd& folder, const char* name, const Fd& new_folder,
+                         const char* new_name, bool exchanges) {
+  return ::renameat2(folder.get(), name, new_folder.get(), new_name,
+                     exchanges ? RENAME_EXCHANGE : RENAME_NOREPLACE) == 0;
 }
 
 bool flush(const Fd& folder) {

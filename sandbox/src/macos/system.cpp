@@ -37,8 +37,10 @@ bool clone_file(const Fd& source, const Fd& folder, const char* name) {
   return ::fclonefileat(source.get(), folder.get(), name, 0) == 0;
 }
 
-bool rename_without_loss(const Fd& folder, const char* name, const Fd& new_folder, const char* new_name, bool exchanges) {
-  return ::renameatx_np(folder.get(), name, new_folder.get(), new_name, exchanges ? RENAME_SWAP : RENAME_EXCL) == 0;
+bool rename_without_loss(const Fd& folder, const char* name, const Fd& new_folder,
+                         const char* new_name, bool exchanges) {
+  return ::renameatx_np(folder.get(), name, new_folder.get(), new_name,
+                        exchanges ? RENAME_SWAP : RENAME_EXCL) == 0;
 }
 
 bool flush(const Fd& folder) {

@@ -123,8 +123,7 @@ void Mirror::update(const Paths& outdated, const ProgressListener& on_progress) 
   for (const std::string& path : wanted) {
     const auto staged = copier.copy(path);
     const UnlockedParents parents(copy_, path);
-    if (staged && copy_.stat(parent_of(path)).kind == Kind::folder)
-      install(path, *staged);
+    if (staged && copy_.stat(parent_of(path)).kind == Kind::folder) install(path, *staged);
   }
   manifest_.save();
 }
@@ -321,7 +320,8 @@ void Mirror::discard_unmodified(const std::string& path) {
   const UnlockedParents parents(copy_, path);
   if (is_modified(path)) return;
   manifest_.begin(path);
-  const bool is_kept = is_modified(path) || (manifest_.listing(path) != nullptr && !copy_.list(path).empty());
+  const bool is_kept =
+      is_modified(path) || (manifest_.listing(path) != nullptr && !copy_.list(path).empty());
   if (!is_kept) {
     copy_.remove_all(path);
     manifest_.erase(path);

@@ -28,7 +28,7 @@ std::optional<FileChange> text_of(const Change& change, const Blobs& blobs) {
   return review::has_text_diff(file, blobs) ? std::optional(file) : std::nullopt;
 }
 
-std::string detail_of(const Change& change, const Blobs& blobs) {
+std::string own_detail(const Change& change, const Blobs& blobs) {
   if (change.kind == ChangeKind::rename) return review::rename_detail(change, blobs);
   if (!change.needs_review()) return "ignored by git";
   if (change.files.size() > 1) return count_of(change.files.size(), "path");
@@ -36,6 +36,12 @@ std::string detail_of(const Change& change, const Blobs& blobs) {
   const bool is_too_long = review::has_text_diff(file, blobs) && !text_of(change, blobs);
   return is_too_long ? "text file of " + size_text(std::max(file.before.size, file.after.size))
                      : review::detail_of(file, blobs);
+}
+
+std::string detail_of(const Change& change, const Blobs& blobs, const sandbox::PathNames& paths) {
+  const std::string own = own_detail(change, blobs);
+  const std::string companions = review::companions_of(change, paths);
+  return own + (own.empty() || companions.empty() ? "" : ", ") + companions;
 }
 
 /// A change of several files has no one diff, but what it would write must still be seen.
@@ -61,10 +67,12 @@ std::string describe(const Change& change, const Blobs& blobs, const sandbox::Pa
   if (change.conflict) text += fmt::format("This cannot land: {}.\n", change.conflict->reason);
   if (change.is_protected) text += fmt::format("{}\n", review::protected_warning);
   if (!change.needs_review())
-    text += "Commands made this, and git ignores it. It stays in the draft unless you accept it.\n";
+    text +=
+        "Commands made this, and git ignores it. It stays in the draft unless you accept it, or a "
+        "change that needs it.\n";
   if (change.kind != ChangeKind::rename && !text_of(change, blobs))
     return text + describe_files(change, blobs, paths);
-  return text + detail_of(change, blobs);
+  return text + detail_of(change, blobs, paths);
 }
 
 extension::Hunk without_context(const changes::Hunk& hunk) {
@@ -99,7 +107,7 @@ extension::Change summary_of(const Change& change, const review::Review& review)
           .path = paths.absolute(change.shown_place()),
           .name = visible_line(paths.display(change.shown_place())),
           .title = visible_line(review::title_of(change, paths)),
-          .detail = visible_line(detail_of(change, blobs)),
+          .detail = visible_line(detail_of(change, blobs, paths)),
           .added = counts.added,
           .removed = counts.removed,
           .has_text = text.has_value(),

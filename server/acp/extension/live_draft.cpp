@@ -86,9 +86,10 @@ void LiveDraft::publish_changes() {
   review::LocalReview review = session_.review();
   extension::DraftDelta delta;
   std::map<std::string, std::string> states;
-  for (const Change& change : review.changes()) {
+  for (const Change& change : review.listed_changes()) {
     const std::string id = id_of(change);
-    states[id] = fmt::format("{} {} {} {}", change.revision,
+    states[id] = fmt::format("{} {} {} {} {}", change.revision,
+                             review::companions_of(change, review.paths()),
                              change.conflict ? to_string(change.conflict->current) : "",
                              review.paths().layers().at(change.place.layer).is_detached,
                              session_.jail().display(change.place));
@@ -173,7 +174,7 @@ extension::Decided LiveDraft::decide(const std::vector<extension::Decision>& dec
       add_to(joined[position->second], part, review.blobs());
     }
     const std::vector<changes::Outcome> outcomes = review.decide(joined);
-    decided.summary = review::tally_of(outcomes);
+    decided.summary = review::tally_of(outcomes, review.paths());
     for (const auto& [decision, obstacle, rejection] : outcomes) {
       if (obstacle) decided.failures.push_back({id_of(decision.change), *obstacle});
     }

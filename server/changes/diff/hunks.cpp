@@ -90,7 +90,7 @@ void move_down(Hunk& hunk, size_t lines) {
 }
 
 TextMerge merge_whole(std::string_view base, std::string_view proposed, std::string_view current,
- git_merge_file_favor_t favor = GIT_MERGE_FILE_FAVOR_NORMAL) {
+                      git_merge_file_favor_t favor = GIT_MERGE_FILE_FAVOR_NORMAL) {
   start_libgit2();
   git_merge_file_options options = GIT_MERGE_FILE_OPTIONS_INIT;
   options.favor = favor;
@@ -178,7 +178,8 @@ std::string binary_patch(std::string_view before, std::string_view after) {
   return std::string(text.substr(text.find("GIT binary patch")));
 }
 
-std::string merge_preferring_current(std::string_view base, std::string_view proposed, std::string_view current) {
+std::string merge_preferring_current(std::string_view base, std::string_view proposed,
+                                     std::string_view current) {
   return merge_whole(base, proposed, current, GIT_MERGE_FILE_FAVOR_OURS).text;
 }
 

@@ -51,6 +51,7 @@ struct TextMerge {
 
 TextMerge merge_text(std::string_view base, std::string_view proposed, std::string_view current);
 /// Like `merge_text`, but takes the lines of `current` wherever the two conflict.
-std::string merge_preferring_current(std::string_view base, std::string_view proposed, std::string_view current);
+std::string merge_preferring_current(std::string_view base, std::string_view proposed,
+                                     std::string_view current);
 
 }  // namespace galley::changes

@@ -31,12 +31,4 @@ inline void check_git(int status) {
 template <typename T>
 using GitPointer = std::unique_ptr<T, void (*)(T*)>;
 
-/// Returns null if libgit2 cannot read the index.
-inline GitPointer<git_index> open_index(const std::string& path) {
-  start_libgit2();
-  git_index* index = nullptr;
-  git_index_open(&index, path.c_str());
-  return {index, git_index_free};
-}
-
 }  // namespace galley::changes

@@ -184,13 +184,12 @@ bool is_object_data(const std::string& path) {
 }
 
 bool same_git_data(const Blobs& blobs, const std::string& path, const Version& left,
-                   const Version& right, const ReadOnlyTree* tree) {
+                   const Version& right, const ReadOnlyTree& tree) {
   if (left == right) return true;
   if (sandbox::name_of(path) != "index" || !left.is_file() || !right.is_file()) return false;
-  const ReadOnlyTree& around = tree != nullptr ? *tree : blobs.folder();
   const std::string git_folder(sandbox::parent_of(path));
-  const auto first = entries_of_index(blobs, left, around, git_folder);
-  const auto second = first ? entries_of_index(blobs, right, around, git_folder) : std::nullopt;
+  const auto first = entries_of_index(blobs, left, tree, git_folder);
+  const auto second = first ? entries_of_index(blobs, right, tree, git_folder) : std::nullopt;
   return first && second &&
          std::ranges::equal(*first, *second, {}, &IndexEntry::file, &IndexEntry::file);
 }

@@ -29,6 +29,6 @@ bool is_object_data(const std::string& path);
 /// Like `==`, except that `git status` rewrites an index without changing what it means. `tree` is
 /// the layer that `path` is in. A split or SHA-256 index cannot be read without it.
 bool same_git_data(const Blobs& blobs, const std::string& path, const Version& left,
-                   const Version& right, const ReadOnlyTree* tree = nullptr);
+                   const Version& right, const ReadOnlyTree& tree);
 
 }  // namespace galley::changes

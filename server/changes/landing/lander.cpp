@@ -70,7 +70,7 @@ class Writer {
       if (step.before.is_folder()) set_mode(place, step.before.mode | S_IRWXU);
     }
     for (const auto& [place, step] : steps_ | std::views::reverse) {
-      if (needs_removal(step)) remove(place, step);
+      if (needs_removal(step) && !is_removed_last(place, step)) remove(place, step);
     }
     for (const auto& [place, step] : steps_) {
       if (!step.after.is_folder() || step.before.is_folder()) continue;
@@ -78,6 +78,9 @@ class Writer {
       real_[place.layer].give_to_folder_owner(place.path);
     }
     write_files();
+    for (const auto& [place, step] : steps_ | std::views::reverse) {
+      if (needs_removal(step) && is_removed_last(place, step)) remove(place, step);
+    }
     for (const auto& [place, step] : steps_ | std::views::reverse) {
       if (step.after.is_folder()) set_mode(place, step.after.mode);
     }
@@ -88,6 +91,17 @@ class Writer {
   static bool needs_removal(const Step& step) {
     return step.before.exists() &&
            (!step.after.exists() || step.before.is_folder() != step.after.is_folder());
+  }
+
+  /// Git needs a loose ref or an old table until the list that replaces it has been written.
+  bool is_removed_last(Place place, const Step& step) const {
+    if (step.role != Role::git) return false;
+    for (; !place.path.empty(); place = parent_of(place)) {
+      const auto own = steps_.find(place);
+      if (own != steps_.end() && own->second.after.exists() && needs_removal(own->second))
+        return false;
+    }
+    return true;
   }
 
   void set_mode(const Place& place, mode_t mode) const {
@@ -122,20 +136,42 @@ class Writer {
       if (!step.second.after.blob.empty()) files.push_back(&step);
     }
     std::ranges::stable_sort(files, {}, [](const auto* file) { return file->second.order; });
+    // The names of one file that get the same content stay hard links of each other.
+    std::map<std::tuple<size_t, std::uint64_t, std::string>, std::string> first_names;
     for (const auto* file : files) {
-      write_file(file->first, file->second);
+      const auto& [place, step] = *file;
+      const bool is_linked = step.role == Role::ordinary && step.seen.links > 1 &&
+                             step.before.is_file() && step.after.is_file();
+      const std::string& source =
+          is_linked
+              ? first_names
+                    .try_emplace({place.layer, step.seen.inode, to_string(step.after)}, place.path)
+                    .first->second
+              : place.path;
+      write_file(place, step, source);
     }
   }
 
-  void write_file(const Place& place, const Step& step) const {
+  /// Makes a hard link if `source` is another path.
+  void write_file(const Place& place, const Step& step, const std::string& source) const {
     const Tree& tree = real_[place.layer];
     const GitLock lock(tree, place, step);
-    const sandbox::Stat expected = needs_removal(step) ? sandbox::Stat{} : step.seen;
-    blobs_.write(step.after, tree, place.path,
-                 {.modified = now(),
-                  .temporary = temporary_name(landing_),
-                  .durable = is_small_,
-                  .before_replace = [&] { require_unchanged(place, expected); }});
+    const sandbox::WriteOptions options{
+        .modified = now(),
+        .temporary = temporary_name(landing_),
+        .durable = is_small_,
+        .replaces = needs_removal(step) ? sandbox::Stat{} : step.seen};
+    try {
+      if (source == place.path) {
+        blobs_.write(step.after, tree, place.path, options);
+      } else {
+        tree.write_hard_link(place.path, source, options);
+      }
+    } catch (const std::system_error& failure) {
+      if (failure.code() == std::errc::device_or_resource_busy)
+        require_unchanged(place, options.replaces.value_or(step.seen));
+      throw;
+    }
     if (!step.before.is_file() || !step.after.is_file()) tree.give_to_folder_owner(place.path);
   }
 

@@ -55,9 +55,12 @@ class Planner {
                                 const Version& current) const {
     const auto& [place, base, proposed, order] = transition;
     if (role != Role::git || current.is_folder()) return merge(blobs_, base, proposed, current);
+    // A ref must not land without an object that the draft cannot read.
+    if (!proposed.is_known()) return std::nullopt;
     // Git's data is never merged line by line.
-    if (same_git_data(blobs_, place.path, current, proposed)) return current;
-    if (same_git_data(blobs_, place.path, current, base)) return proposed;
+    const ReadOnlyTree& tree = real_(place.layer);
+    if (same_git_data(blobs_, place.path, current, proposed, tree)) return current;
+    if (same_git_data(blobs_, place.path, current, base, tree)) return proposed;
     return std::nullopt;
   }
 

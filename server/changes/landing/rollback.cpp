@@ -18,13 +18,13 @@ bool is_own_work(const Step& step, const Version& current) {
 
 /// What a path is without the step, if that can be told. Where the step was never written, the
 /// merge finds nothing to take out.
-std::optional<Version> without_step(const Blobs& blobs, const Place& place, const Step& step,
-                                    const Version& current) {
+std::optional<Version> without_step(const Blobs& blobs, const Tree& tree, const Place& place,
+                                    const Step& step, const Version& current) {
   if (current == step.before || is_own_work(step, current)) return step.before;
   if (!current.exists()) return current;
   if (step.role != Role::git) return merge(blobs, step.after, step.before, current);
-  if (same_git_data(blobs, place.path, current, step.before)) return current;
-  if (same_git_data(blobs, place.path, current, step.after)) return step.before;
+  if (same_git_data(blobs, place.path, current, step.before, tree)) return current;
+  if (same_git_data(blobs, place.path, current, step.after, tree)) return step.before;
   return std::nullopt;
 }
 
@@ -36,7 +36,7 @@ RollbackPlan plan_rollback(const std::vector<Tree>& real, const Blobs& blobs, co
     const Tree& tree = real.at(place.layer);
     const sandbox::Stat seen = tree.stat(place.path);
     const Version current = blobs.capture(tree, place.path);
-    const auto wanted = without_step(blobs, place, step, current);
+    const auto wanted = without_step(blobs, tree, place, step, current);
     if (!wanted) {
       plan.left_alone.push_back(sandbox::join(tree.path(), place.path));
       continue;

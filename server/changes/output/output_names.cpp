@@ -30,7 +30,8 @@ constexpr auto package_managers = std::to_array<PackageManager>({
     {"pubspec.yaml pubspec.lock", ".dart_tool"},
 });
 
-constexpr std::array<std::string_view, 4> cache_folders = {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"};
+constexpr std::array<std::string_view, 4> cache_folders = {"__pycache__", ".pytest_cache",
+                                                           ".mypy_cache", ".ruff_cache"};
 /// These are caches if git ignores them.
 constexpr std::string_view cache_names =
     "*.pyc .pytype .hypothesis .cache .ccache .eslintcache .stylelintcache .parcel-cache "

@@ -48,9 +48,9 @@ void Rewind::preview_landing(std::int64_t landing, std::map<Place, FileChange>& 
     if (step.role == Role::output) ++preview.ignored_files;
     if (step.role == Role::git && !is_object_data(place.path) &&
         !preview.git_data.contains(place)) {
+      const ReadOnlyTree& real = draft_.backend.real(place.layer);
       preview.git_data[place] =
-          same_git_data(blobs, place.path, step.after,
-                        blobs.capture(draft_.backend.real(place.layer), place.path));
+          same_git_data(blobs, place.path, step.after, blobs.capture(real, place.path), real);
     }
     if (step.role == Role::git || step.role == Role::output) continue;
     if (draft_.storage.lander().buffers().has(place)) preview.unsaved.insert(place);

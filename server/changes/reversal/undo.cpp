@@ -58,6 +58,8 @@ bool loses_something(const Unit& unit) {
 
 bool restores_stash(const Unit& unit) {
   return std::ranges::any_of(unit.transitions, [](const Transition& transition) {
+    // A reftable keeps the stash together with all other refs.
+    if (transition.place.path.ends_with("reftable/tables.list")) return true;
     return transition.place.path.ends_with("logs/refs/stash") &&
            transition.proposed.size > transition.base.size;
   });

@@ -50,6 +50,10 @@ void SaveHistory::forget_until(Time time) {
   std::erase_if(saves_, [](const auto& path) { return path.second.empty(); });
 }
 
+void SaveHistory::forget(const Place& place) {
+  if (auto saves = saves_.extract(place)) stop_watching(saves.mapped().back());
+}
+
 void SaveHistory::watch_reads(const Place& place) {
   const auto saves = saves_.find(place);
   if (saves == saves_.end() || watched_.size() >= read_watch_limit) return;

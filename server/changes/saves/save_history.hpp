@@ -33,6 +33,8 @@ class SaveHistory {
            std::shared_ptr<IndexSnapshot> index);
   /// Forgets the saves that were noticed up to this time.
   void forget_until(Time time);
+  /// Call it once the draft has a version that was made with all of the path's saves in view.
+  void forget(const Place& place);
 
   /// Starts to watch whether a command reads the newest save, which the view has to show by now.
   void watch_reads(const Place& place);

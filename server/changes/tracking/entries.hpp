@@ -53,6 +53,11 @@ struct Entry : Record {
   /// For output, when the user last wrote beside it.
   Time last_user_write;
 
+  /// Whatever merges has been rebased, so this holds if the user's version is not the base.
+  bool is_in_conflict() const {
+    return role != Role::output &&
+           (raced || torn || current() != base || !current().is_known() || !proposed.is_known());
+  }
   /// Returns the version that the user has now, in the editor or on disk.
   const Version& current() const {
     return beneath_buffer || is_merge_postponed ? base : real.version;

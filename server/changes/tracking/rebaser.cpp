@@ -138,6 +138,8 @@ void Rebaser::propose(const Place& place, const Version& base, const Version& pr
 }
 
 void Rebaser::reopen(const Place& place, const Version& base, const Version& proposed) {
+  parts_.user_files.history().forget(place);
+  edited_links_[place] = base;
   put(place, {.base = base, .proposed = proposed, .pinned = true, .needs_answer = true});
 }
 

@@ -241,6 +241,7 @@ bool Tracker::base_on_disk(const std::function<bool(const Place&)>& should_move)
 void Tracker::resolve(const Place& place, const Version& proposed) {
   Entry& entry = entries_.at(place);
   entry.raced = entry.torn = false;
+  user_files_.history().forget(place);
   propose(place, Version(entry.current()), proposed);
 }
 

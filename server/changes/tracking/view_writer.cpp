@@ -15,7 +15,8 @@ void put(const Blobs& blobs, const Tree& view, const std::string& path, const Ve
          std::optional<sandbox::Stat> seen) {
   const sandbox::Stat shown = view.stat(path);
   if (shown.kind == Kind::folder) seen.reset();
-  if (seen && shown != seen) throw std::system_error(EBUSY, std::generic_category(), "a command is changing " + path);
+  if (seen && shown != seen)
+    throw std::system_error(EBUSY, std::generic_category(), "a command is changing " + path);
   if (!version.exists() || (shown.kind == Kind::folder) != version.is_folder()) view.remove(path);
   if (version.is_folder()) {
     view.make_folders(path);

@@ -67,7 +67,7 @@ int exit_status_of(agent::Stop ending) {
 
 void show_what_is_left(Terminal& terminal, session::Session& session, bool is_elsewhere) {
   const std::string which = is_elsewhere ? " --session " + session.id() : "";
-  const std::vector<changes::Change> waiting = session.review().changes();
+  const std::vector<changes::Change> waiting = session.review().listed_changes();
   if (!waiting.empty() || session.can_undo()) terminal.paragraph();
   if (!waiting.empty()) terminal.line("In the draft, not in your files:", Style::bold);
   for (size_t index = 0; index < std::min(waiting.size(), listed_changes_limit); ++index) {

@@ -51,6 +51,13 @@ class Selection {
   }
 
   const std::vector<Change>& changes() const { return changes_; }
+  /// A cache is only worth showing to someone who has asked for it by name.
+  std::vector<Change> listed() const {
+    std::vector<Change> listed = changes_;
+    std::erase_if(listed,
+                  [this](const Change& change) { return change.is_cache && !is_named(change); });
+    return listed;
+  }
 
   /// Naming exactly its path is how the user asks for a change that "all" leaves out.
   bool is_named(const Change& change) const {
@@ -68,7 +75,8 @@ class Selection {
     };
     if (change.kind == changes::ChangeKind::rename)
       return is_within(change.place) || is_within(change.files.front().place);
-    return is_within(change.place) || is_named(change);
+    return is_within(change.place) || std::ranges::any_of(change.links, is_within) ||
+           is_named(change);
   }
 
   const sandbox::PathNames& names_;
@@ -115,6 +123,7 @@ void print_patch(const Review& review, const std::vector<Change>& selected) {
       remark("Not in the patch: " + review::label_of(change, review.paths()));
       continue;
     }
+    if (!change.needs.empty()) remark(review::label_of(change, review.paths()));
     const std::string& layer = layers.at(change.place.layer).path;
     const std::string base = patch_base(layer);
     if (std::exchange(last_base, base) != base)
@@ -143,18 +152,30 @@ int decide_and_report(Review& review, const std::vector<changes::Decision>& deci
   return status_after(outcomes);
 }
 
+/// Output that has landed with its manifest no longer waits.
+void mention_left_out(Terminal& terminal, Review& review, const std::vector<Change>& left_out) {
+  const std::vector<Change> waiting = review.changes();
+  for (const Change& change : left_out) {
+    if (std::ranges::count(waiting, change.revision, &Change::revision) == 0) continue;
+    const char* condition = change.needs_review() ? "if you name its path" : "with --ignored";
+    terminal.line(visible_line(fmt::format("Lands only {}: {}", condition,
+                                           review::label_of(change, review.paths()))),
+                  Style::dim);
+  }
+}
+
 }  // namespace
 
 int print_diff(const DraftOptions& options) {
   const CommandReview review(session::open_review(find_record(options.session_id)));
-  const Selection selection(*review, options.paths);
+  const std::vector<Change> listed = Selection(*review, options.paths).listed();
   Terminal terminal;
-  if (selection.changes().empty()) remark(nothing_waits(options));
+  if (listed.empty()) remark(nothing_waits(options));
   if (!terminal.is_screen()) {
-    print_patch(*review, selection.changes());
+    print_patch(*review, listed);
     return 0;
   }
-  for (const Change& change : selection.changes()) {
+  for (const Change& change : listed) {
     show_heading(terminal, *review, change);
     if (change.needs_review()) show_body(terminal, *review, change);
   }
@@ -173,22 +194,18 @@ int land_changes(const DraftOptions& options) {
     return interrupts.token().stop_requested() ? interrupted_status : status_after(outcomes);
   }
   std::vector<changes::Decision> decisions;
-  std::vector<std::string> left_out;
+  std::vector<Change> left_out;
   for (const Change& change : selection.changes()) {
     const bool is_included = change.needs_review() ? !change.is_protected : options.with_ignored;
     if (is_included || selection.is_named(change)) {
       decisions.push_back({change, {Verdict::accept}});
-    } else {
-      left_out.push_back(fmt::format(
-          "Lands only {}: {}", change.needs_review() ? "if you name its path" : "with --ignored",
-          review::label_of(change, review->paths())));
+    } else if (!change.is_cache) {
+      left_out.push_back(change);
     }
   }
   const bool is_all_left_out = decisions.empty() && !left_out.empty();
   const int status = is_all_left_out ? 0 : decide_and_report(*review, decisions, options);
-  for (const std::string& label : left_out) {
-    terminal.line(visible_line(label), Style::dim);
-  }
+  if (!left_out.empty()) mention_left_out(terminal, *review, left_out);
   return status;
 }
 

@@ -33,6 +33,9 @@ void show_heading(Terminal& terminal, const review::Review& review, const change
   terminal.write(visible_line(review::title_of(change, review.paths())), Style::bold);
   if (!counter.empty()) terminal.write(fmt::format("  {}", counter), Style::dim);
   terminal.end_line();
+  if (const std::string companions = review::companions_of(change, review.paths());
+      !companions.empty())
+    terminal.line(visible_line(companions + ": one answer decides both"), Style::yellow);
   if (change.is_protected) terminal.line(review::protected_warning, Style::yellow);
   if (change.conflict)
     terminal.line(fmt::format("Conflict: {}.", change.conflict->reason), Style::yellow);

@@ -18,7 +18,10 @@ scenario("the model is told once, and redoes its edit on the user's text", async
   assert.match(results[3], /the user's\n[^]*twenty/);
   assert.equal(world.lastRequest().match(/cannot land/g).length, 1);
   await world.galley("land");
-  assert.equal(world.read("f"), SAVED.replace("user's", "user's, and the agent's").replace("line 20", "twenty"));
+  assert.equal(
+    world.read("f"),
+    SAVED.replace("user's", "user's, and the agent's").replace("line 20", "twenty"),
+  );
 });
 
 scenario("a conflict from between two runs is told, and reading does not end it", async (world) => {
@@ -35,7 +38,10 @@ scenario("a conflict from between two runs is told, and reading does not end it"
 
 scenario("a write that has not read the user's text does not replace it", async (world) => {
   world.commit({ f: TEXT });
-  await world.run([sh("sed -i 1s/.*/one/ f"), after(() => world.save("f", SAVED), write("f", "blind\n"))]);
+  await world.run([
+    sh("sed -i 1s/.*/one/ f"),
+    after(() => world.save("f", SAVED), write("f", "blind\n")),
+  ]);
   assert.equal((await world.attempt("land")).status, 1);
   assert.equal(world.read("f"), SAVED);
 });
@@ -43,7 +49,10 @@ scenario("a write that has not read the user's text does not replace it", async 
 scenario("a change below too many folders is refused, and can be dropped", async (world) => {
   world.commit();
   await world.run([sh('deep=$(printf "d/%.0s" {1..1000}); mkdir -p $deep; touch $deep/f shallow')]);
-  assert.match((await world.attempt("land")).stdout, /did not land: it lies below more than 200 folders/);
+  assert.match(
+    (await world.attempt("land")).stdout,
+    /did not land: it lies below more than 200 folders/,
+  );
   assert.equal(world.sh("ls"), "shallow\n");
   await world.galley("discard");
   assert.equal((await world.run([sh("ls")], "--continue")).at(-1), "shallow\n[exit status 0]");

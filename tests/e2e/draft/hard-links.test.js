@@ -45,7 +45,9 @@ scenario("a decision on a hunk holds for each name, which the review lists", asy
   assertLinked(world, EDITED);
   await adapter.decide("a", "reject");
   assert.equal(adapter.changes.size, 0);
-  assert.deepEqual(await adapter.run([sh("tail -qn1 a sub/b")]), ["line 30\nline 30\n[exit status 0]"]);
+  assert.deepEqual(await adapter.run([sh("tail -qn1 a sub/b")]), [
+    "line 30\nline 30\n[exit status 0]",
+  ]);
 });
 
 scenario("a link that is protected or outside the workspace keeps the old text", async (world) => {

@@ -136,15 +136,19 @@ const INSTALL = `mkdir -p node_modules/left-pad; echo pad > node_modules/left-pa
 
 function withPackages(world) {
   world.write("node_modules/.package-lock.json", "old\n");
-  world.commit({ ".gitignore": "node_modules/\nbuild/\n", "package.json": "a\n", "package-lock.json": "a\n" });
+  world.commit({
+    ".gitignore": "node_modules/\nbuild/\n",
+    "package.json": "a\n",
+    "package-lock.json": "a\n",
+  });
 }
 
 scenario("a manifest needs its packages, and one answer lands both", async (world) => {
   withPackages(world);
   await world.run([sh(`${INSTALL}; mkdir build; touch build/x`)]);
-  assert.match((await world.galley("diff")).stderr, /package.json needs node_modules/);
+  assert.match((await world.galley("diff")).stderr, /Edit package.json \(needs node_modules\)/);
   const { stdout } = await world.galley("land", "package.json");
-  assert.match(stdout, /With it: Ignored output node_modules/);
+  assert.match(stdout, /^Landed 1 change. Landed node_modules too./);
   assert.equal(world.read("node_modules/left-pad/index.js"), "pad\n");
   assert.ok(!world.exists("build"));
   await world.galley("undo");
@@ -163,16 +167,25 @@ scenario("an editor is told what a manifest needs, and lands both by its hunks",
   assert.equal(adapter.change("package-lock.json").detail, "");
 });
 
-scenario("packages go when the last of their manifests is rejected, and come back", async (world) => {
-  withPackages(world);
-  await world.run([sh(INSTALL)]);
-  assert.doesNotMatch((await world.galley("discard", "package.json")).stdout, /node_modules/);
-  assert.match((await world.galley("discard", "package-lock.json")).stdout, /With it: .*node_modules/);
-  assert.equal((await world.run([sh("ls node_modules")], "--continue")).at(-1), "[exit status 0]");
-  await world.galley("restore");
-  await world.galley("land");
-  assert.equal(world.read("node_modules/left-pad/index.js"), "pad\n");
-});
+scenario(
+  "packages go when the last of their manifests is rejected, and come back",
+  async (world) => {
+    withPackages(world);
+    await world.run([sh(INSTALL)]);
+    assert.doesNotMatch((await world.galley("discard", "package.json")).stdout, /node_modules/);
+    assert.match(
+      (await world.galley("discard", "package-lock.json")).stdout,
+      /Dropped node_modules too/,
+    );
+    assert.equal(
+      (await world.run([sh("ls node_modules")], "--continue")).at(-1),
+      "[exit status 0]",
+    );
+    await world.galley("restore");
+    await world.galley("land");
+    assert.equal(world.read("node_modules/left-pad/index.js"), "pad\n");
+  },
+);
 
 for (const has of ["has", "lacks"]) {
   scenario(`packages stay when a user who ${has} node_modules works beside them`, async (world) => {
@@ -187,7 +200,10 @@ for (const has of ["has", "lacks"]) {
   });
 }
 
-for (const step of ["sleep 0.02; echo mine > node_modules/.package-lock.json", "rm -r node_modules"]) {
+for (const step of [
+  "sleep 0.02; echo mine > node_modules/.package-lock.json",
+  "rm -r node_modules",
+]) {
   scenario(`both are told when output is dropped after: ${step}`, async (world) => {
     withPackages(world);
     await world.run([sh(INSTALL)]);
@@ -200,11 +216,18 @@ for (const step of ["sleep 0.02; echo mine > node_modules/.package-lock.json", "
 
 for (const rules of ["", "__pycache__/\n"]) {
   scenario(`caches are no rows, with these rules: ${rules.trim()}`, async (world) => {
-    world.commit({ ".gitignore": rules, "pkg/m.py": "", "test_m.py": "import pkg.m\ndef test(): pass\n" });
+    world.commit({
+      ".gitignore": rules,
+      "pkg/m.py": "",
+      "test_m.py": "import pkg.m\ndef test(): pass\n",
+    });
     const adapter = await Adapter.open(world);
     const [result] = await adapter.run([sh("python3 -m pytest -q; echo > f; ls -A . pkg")]);
     assert.match(result, /\.pytest_cache[^]*__pycache__/);
-    assert.deepEqual([...adapter.changes.values()].map(({ name }) => name), ["f"]);
+    assert.deepEqual(
+      [...adapter.changes.values()].map(({ name }) => name),
+      ["f"],
+    );
     assert.equal((await world.galley("diff")).stderr, "");
     assert.equal((await world.galley("land")).stdout, "Landed 1 change.\n");
     assert.ok(!world.exists("__pycache__"));

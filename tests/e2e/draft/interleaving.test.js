@@ -14,7 +14,9 @@ for (let seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
     try {
       await sequence.run();
     } catch (failure) {
-      throw new Error(`${failure.message}\nIn ${sequence.mode}:\n${sequence.log.join("\n")}`, { cause: failure });
+      throw new Error(`${failure.message}\nIn ${sequence.mode}:\n${sequence.log.join("\n")}`, {
+        cause: failure,
+      });
     }
   });
 }

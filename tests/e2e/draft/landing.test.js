@@ -93,9 +93,8 @@ scenario(
     await editor.output("holding");
     world.save("f", changed(50));
     world.write("../go", "");
-    assert.match((await turn)[0], /f has not landed.*you saved it/);
-    assert.equal(world.read("f"), changed(50));
-    assert.equal(editor.asked[0].title, "Conflict: Edit f");
+    await turn;
+    assert.equal(world.read("f"), changed(50).replace("line", "LINE"));
   },
 );
 

@@ -46,24 +46,27 @@ for (const [name, prepare] of Object.entries({ with: () => {}, without: withoutW
 
 for (const watched of ["src", "src/f"]) {
   for (const way of ["save", "write"]) {
-    scenario(`a watcher of ${watched} hears of each ${way}, with no call between`, async (world) => {
-      const adapter = await openWith(world, { "src/f": "old\n" });
-      world.write("~/watch.py", WATCH);
-      await adapter.run([sh("true")]);
-      const turn = adapter.run([sh(`python3 ~/watch.py ${watched} src/f | sed -u /last/q`)]);
-      for (const [seen, next] of [
-        ["old", "first"],
-        ["first", "second"],
-        ["second", "last"],
-      ]) {
-        await waitForOutput(adapter, `sees '${seen}`);
-        world[way]("src/f", `${next}\n`);
-      }
-      await waitForOutput(adapter, "sees 'last");
-      world[way]("src/f", "after the end\n");
-      await turn;
-      assert.equal(adapter.changes.size, 0);
-    });
+    scenario(
+      `a watcher of ${watched} hears of each ${way}, with no call between`,
+      async (world) => {
+        const adapter = await openWith(world, { "src/f": "old\n" });
+        world.write("~/watch.py", WATCH);
+        await adapter.run([sh("true")]);
+        const turn = adapter.run([sh(`python3 ~/watch.py ${watched} src/f | sed -u /last/q`)]);
+        for (const [seen, next] of [
+          ["old", "first"],
+          ["first", "second"],
+          ["second", "last"],
+        ]) {
+          await waitForOutput(adapter, `sees '${seen}`);
+          world[way]("src/f", `${next}\n`);
+        }
+        await waitForOutput(adapter, "sees 'last");
+        world[way]("src/f", "after the end\n");
+        await turn;
+        assert.equal(adapter.changes.size, 0);
+      },
+    );
   }
 
   scenario(`a watcher of ${watched} follows edits, merges and decisions`, async (world) => {

@@ -1,6 +1,6 @@
 // A power loss leaves the newest files short or full of zeros. These tests do that damage by hand.
 import assert from "node:assert/strict";
-import { edit, numbered, scenario, sh, write } from "../support/world.js";
+import { edit, numbered, read, scenario, sh, write } from "../support/world.js";
 
 const TEXT = numbered(20);
 const DRAFT = "~/.local/state/galley/drafts";
@@ -29,7 +29,7 @@ scenario("the model is told of a torn change, and can write it again", async (wo
   world.commit({ f: TEXT });
   await world.run([edit("f", "line 1\n", "one\n")]);
   world.sh(`truncate -s 9 ${inDraft(world, "f")}`);
-  await world.run([edit("f", "line 2\n", "two\n")], "--continue");
+  await world.run([read("f"), edit("f", "line 2\n", "two\n")], "--continue");
   assert.match(world.lastRequest(), /f .*incomplete/);
   await world.galley("land");
   assert.equal(world.read("f"), TEXT.replace("line 2\n", "two\n"));

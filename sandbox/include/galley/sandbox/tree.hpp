@@ -141,9 +141,11 @@ class Tree : public ReadOnlyTree {
   void move(std::string_view path, const Tree& to, std::string_view new_path) const;
   /// Like `move` for a file or link, with the check of `WriteOptions::replaces`. Returns false if
   /// that fails.
-  bool move_over(std::string_view path, const Tree& to, std::string_view new_path, const Stat& replaced) const;
+  bool move_over(std::string_view path, const Tree& to, std::string_view new_path,
+                 const Stat& replaced) const;
   /// Makes `path` another name of the file at `source`.
-  void write_hard_link(std::string_view path, std::string_view source, const WriteOptions& options) const;
+  void write_hard_link(std::string_view path, std::string_view source,
+                       const WriteOptions& options) const;
   /// Flushes the whole file system that the tree is on.
   void flush() const;
   /// Removes a file, link or empty folder, if it is there.

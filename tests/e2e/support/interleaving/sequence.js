@@ -44,7 +44,8 @@ export class Sequence {
   async #open() {
     const sessionId = this.adapter?.sessionId;
     this.adapter = await Adapter.open(this.world, { mode: "ask", sessionId });
-    if (this.mode === "bypass") await this.adapter.request("session/set_mode", { modeId: "bypass" });
+    if (this.mode === "bypass")
+      await this.adapter.request("session/set_mode", { modeId: "bypass" });
   }
 
   #judge(options) {
@@ -138,7 +139,9 @@ export class Sequence {
     const hunks = shown.hunks.length > 1 && choose.below(2) ? [0] : undefined;
     this.log.push(`${verdict} ${title}${hunks ? ", first hunk" : ""}`);
     for (const line of this.#linesIn(shown, hunks)) oracle[`${verdict}ed`].add(line);
-    const decided = adapter.request("_galley/decide", { decisions: [{ id, revision, verdict, hunks }] });
+    const decided = adapter.request("_galley/decide", {
+      decisions: [{ id, revision, verdict, hunks }],
+    });
     if (mayKill && choose.below(6) === 0) {
       await Promise.race([decided, sleep(choose.below(8))]);
       await this.#kill();
@@ -164,16 +167,22 @@ export class Sequence {
   }
 
   async #checkView() {
-    const [result] = await this.adapter.run([sh("grep -r --exclude-dir=.git ^ . ; find * -type f -empty")]);
+    const [result] = await this.adapter.run([
+      sh("grep -r --exclude-dir=.git ^ . ; find * -type f -empty"),
+    ]);
     assert.match(result, /\[exit status \d\]$/);
     const view = {};
     for (const line of result.split("\n").slice(0, -1)) {
       const [name, text] = line.replace(/^\.\//, "").split(":");
-      if (name !== "find") view[name] = (view[name] ?? "") + (text === undefined ? "" : `${text}\n`);
+      if (name !== "find")
+        view[name] = (view[name] ?? "") + (text === undefined ? "" : `${text}\n`);
     }
     this.#judge();
     const titles = [...this.adapter.changes.values()].map(({ title }) => title);
     this.log.push(`waiting: ${titles.join(", ")}`);
-    this.oracle.checkView(view, titles.flatMap((title) => title.split(" ")));
+    this.oracle.checkView(
+      view,
+      titles.flatMap((title) => title.split(" ")),
+    );
   }
 }

@@ -90,7 +90,10 @@ export function commandOfAgent(choose, pause) {
   const remove = (file) => `cat ${file} >> $REMOVED`;
   const phases = choose.pick([
     [`${read}; text=${inserted}`, `echo "$text" > ${name} && ${ifInserted}`],
-    [`${read}; text=${inserted}`, `echo "$text" > tmp && mv tmp ${name} && ${ifInserted}; rm -f tmp`],
+    [
+      `${read}; text=${inserted}`,
+      `echo "$text" > tmp && mv tmp ${name} && ${ifInserted}; rm -f tmp`,
+    ],
     [
       `${read}; sed -n ${at}p <<< "$text" >> $REMOVED; text=$(sed "${at}c ${line}" <<< "$text")`,
       `echo "$text" > ${name} && ${ifInserted}`,

@@ -1,0 +1,80 @@
+// The part of `Draft` through which the file tools and the user edit one file's text.
+#include "base/text.hpp"
+#include "changes/diff/merge.hpp"
+#include "changes/draft.hpp"
+#include "changes/tracking/view_writer.hpp"
+
+namespace galley::changes {
+
+std::optional<Draft::Unsaved> Draft::unsaved_at(const Place& place) const {
+  if (!buffers().has(place)) return std::nullopt;
+  const Version saved = blobs().capture(backend_->real(place.layer), place.path);
+  const auto buffer = buffers().version_at(place, saved);
+  if (!buffer) return std::nullopt;
+  const auto entry = tracker_->entries().find(place);
+  const Version in_view = blobs().capture(backend_->view(place.layer), place.path);
+  const auto merged = merge(
+      blobs(), entry != tracker_->entries().end() ? entry->second.base : saved, in_view, *buffer);
+  if (!merged || !merged->is_file() || blobs().encoding_of(*merged) == Encoding::binary)
+    return std::nullopt;
+  return Unsaved{*buffer, in_view, *merged};
+}
+
+std::optional<std::string> Draft::read_unsaved(const Place& place) const {
+  const auto unsaved = unsaved_at(place);
+  return unsaved ? std::optional(blobs().read(unsaved->merged)) : std::nullopt;
+}
+
+std::optional<std::string> Draft::read_for_redo(const Place& place) const {
+  const auto found = entries().find(place);
+  if (found == entries().end() || found->second.role != Role::ordinary ||
+      !found->second.is_in_conflict())
+    return std::nullopt;
+  const Entry& entry = found->second;
+  const Version& current = entry.current();
+  const Encoding encoding = blobs().encoding_of(current);
+  if (!current.is_file() || encoding == Encoding::binary || entry.proposed.is_folder())
+    return std::nullopt;
+  const auto is_alike = [&](const Version& version) {
+    return version.is_file() && blobs().encoding_of(version) == encoding;
+  };
+  if (entry.raced || entry.torn || !is_alike(entry.base) || !is_alike(entry.proposed))
+    return blobs().read(current);
+  return encode_text(
+      merge_preferring_current(blobs().read_text(entry.base), blobs().read_text(entry.proposed),
+                               blobs().read_text(current)),
+      encoding);
+}
+
+void Draft::write_file(const Place& place, std::string_view content) {
+  if (read_for_redo(place)) {
+    const Entry& entry = entries().at(place);
+    tracker_->resolve(
+        place,
+        blobs().keep(content, (entry.proposed.is_file() ? entry.proposed : entry.current()).mode));
+    tracker_->pin(place, false);
+    return;
+  }
+  make_changeable(*backend_, place);
+  const Tree& view = backend_->view(place.layer);
+  const sandbox::Stat old = view.stat(place.path);
+  const mode_t mode = old.kind == Kind::file ? old.mode : sandbox::with_umask(0666);
+  const Version written = blobs().keep(content, mode);
+  // The user's unsaved edits stay out of the draft, unless this one builds on them.
+  const auto unsaved = unsaved_at(place);
+  const auto alone = unsaved ? merge(blobs(), unsaved->merged, written, unsaved->in_view) : written;
+  put_in_view(blobs(), view, place.path, alone.value_or(written));
+  tracker_->pin(place, false);
+  if (unsaved && !alone) tracker_->base_on_buffer(place, unsaved->buffer);
+}
+
+void Draft::amend(const Change& change, std::string_view text) {
+  const FileChange& file = change.files.front();
+  checkpoints_.on_behalf_of(the_user, entries(), [&] {
+    tracker_->resolve(file.place,
+                      blobs().keep(saved_like(blobs().read(file.after), text), file.after.mode));
+    sync();
+  });
+}
+
+}  // namespace galley::changes
