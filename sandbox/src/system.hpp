@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <optional>
 #include <string>
 
 #include "galley/sandbox/fd.hpp"
@@ -18,6 +19,7 @@ Fd open_below(const Fd& folder, const std::string& path);
 
 timespec modified_of(const struct stat& info);
 timespec changed_of(const struct stat& info);
+std::optional<timespec> birth_of(const Fd& folder, const char* name);
 
 /// Sets an open folder's mode, even if the folder has lost all its permissions.
 bool set_mode(const Fd& folder, mode_t mode);
@@ -25,9 +27,11 @@ bool set_mode(const Fd& folder, mode_t mode);
 void copy_attributes(const Fd& from, const Fd& to);
 /// Creates a copy-on-write clone of `source`. If that fails, it leaves no file.
 bool clone_file(const Fd& source, const Fd& folder, const char* name);
-/// Like `renameat`, but exchanges the two names, or else fails if the new one is taken.
-bool rename_without_loss(const Fd& folder, const char* name, const Fd& new_folder,
-                         const char* new_name, bool exchanges);
+/// Swaps two names in one step.
+bool exchange(const Fd& folder, const char* name, const Fd& other_folder, const char* other_name);
+/// Like `renameat`, but fails if the new name is taken.
+bool rename_to_free_name(const Fd& folder, const char* name, const Fd& new_folder,
+                         const char* new_name);
 /// Flushes the whole file system that an open folder is on.
 bool flush(const Fd& folder);
 

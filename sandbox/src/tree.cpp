@@ -103,14 +103,16 @@ bool rename_over(const Fd& folder, const char* name, const Fd& new_folder, const
     return false;
   };
   if (!looks_like(new_folder, new_name, replaced, true)) return refuse();
-  if (!system::rename_without_loss(folder, name, new_folder, new_name, exchanges)) {
+  // The last event of an exchange is on its first name, and file watchers must see that arrive.
+  if (exchanges ? !system::exchange(new_folder, new_name, folder, name)
+                : !system::rename_to_free_name(folder, name, new_folder, new_name)) {
     if (errno == EEXIST || errno == ENOENT) return refuse();
     // Network file systems have only the plain call.
     return ::renameat(folder.get(), name, new_folder.get(), new_name) == 0;
   }
   // An overlay may give the file another inode when it copies that up for the exchange.
   if (!exchanges || looks_like(folder, name, replaced, false)) return true;
-  system::rename_without_loss(folder, name, new_folder, new_name, true);
+  system::exchange(new_folder, new_name, folder, name);
   return refuse();
 }
 
@@ -200,6 +202,12 @@ Stat ReadOnlyTree::stat(std::string_view path) const {
                          ? ::fstat(folder.get(), &info)
                          : ::fstatat(folder.get(), leaf(path).c_str(), &info, AT_SYMLINK_NOFOLLOW);
   return status == 0 ? to_stat(info) : stat_after_failure(path);
+}
+
+std::optional<Time> ReadOnlyTree::birth_time(std::string_view path) const {
+  const Fd folder = walk(parent_of(path));
+  const auto born = folder ? system::birth_of(folder, leaf(path).c_str()) : std::nullopt;
+  return born ? std::optional(to_time(*born)) : std::nullopt;
 }
 
 Fd ReadOnlyTree::open_file(std::string_view path) const {

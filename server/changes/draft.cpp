@@ -319,6 +319,12 @@ void Draft::settle(const Outcome& outcome, const Unit& unit, std::vector<Place>&
 }
 
 void Draft::settle_landed(const Change& change, const Unit& unit) {
+  for (const Transition& landed : unit.transitions) {
+    // The ignored content of a renamed folder has moved with it.
+    const auto entry = entries().find(landed.place);
+    if (change.is_folder_rename() && entry != entries().end() && entry->second.role == Role::output)
+      tracker_->forget(landed.place);
+  }
   for (const FileChange& file : change.files | std::views::reverse) {
     // Other changes still wait in this renamed folder.
     if (change.is_folder_rename() && file.before == file.after) continue;

@@ -31,6 +31,14 @@ timespec changed_of(const struct stat& info) {
   return info.st_ctim;
 }
 
+std::optional<timespec> birth_of(const Fd& folder, const char* name) {
+  struct statx info{};
+  if (::statx(folder.get(), name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &info) != 0 ||
+      (info.stx_mask & STATX_BTIME) == 0)
+    return std::nullopt;
+  return timespec{.tv_sec = info.stx_btime.tv_sec, .tv_nsec = info.stx_btime.tv_nsec};
+}
+
 bool set_mode(const Fd& folder, mode_t mode) {
   return ::chmod(fmt::format("/proc/self/fd/{}", folder.get()).c_str(), mode) == 0;
 }
@@ -58,10 +66,13 @@ bool clone_file(const Fd& source, const Fd& folder, const char* name) {
   return false;
 }
 
-bool rename_without_loss(const Fd& folder, const char* name, const Fd& new_folder,
-                         const char* new_name, bool exchanges) {
-  return ::renameat2(folder.get(), name, new_folder.get(), new_name,
-                     exchanges ? RENAME_EXCHANGE : RENAME_NOREPLACE) == 0;
+bool exchange(const Fd& folder, const char* name, const Fd& other_folder, const char* other_name) {
+  return ::renameat2(folder.get(), name, other_folder.get(), other_name, RENAME_EXCHANGE) == 0;
+}
+
+bool rename_to_free_name(const Fd& folder, const char* name, const Fd& new_folder,
+                         const char* new_name) {
+  return ::renameat2(folder.get(), name, new_folder.get(), new_name, RENAME_NOREPLACE) == 0;
 }
 
 bool flush(const Fd& folder) {

@@ -25,6 +25,12 @@ timespec changed_of(const struct stat& info) {
   return info.st_ctimespec;
 }
 
+std::optional<timespec> birth_of(const Fd& folder, const char* name) {
+  struct stat info{};
+  if (::fstatat(folder.get(), name, &info, AT_SYMLINK_NOFOLLOW) != 0) return std::nullopt;
+  return info.st_birthtimespec;
+}
+
 bool set_mode(const Fd& folder, mode_t mode) {
   return ::fchmod(folder.get(), mode) == 0;
 }
@@ -37,10 +43,13 @@ bool clone_file(const Fd& source, const Fd& folder, const char* name) {
   return ::fclonefileat(source.get(), folder.get(), name, 0) == 0;
 }
 
-bool rename_without_loss(const Fd& folder, const char* name, const Fd& new_folder,
-                         const char* new_name, bool exchanges) {
-  return ::renameatx_np(folder.get(), name, new_folder.get(), new_name,
-                        exchanges ? RENAME_SWAP : RENAME_EXCL) == 0;
+bool exchange(const Fd& folder, const char* name, const Fd& other_folder, const char* other_name) {
+  return ::renameatx_np(folder.get(), name, other_folder.get(), other_name, RENAME_SWAP) == 0;
+}
+
+bool rename_to_free_name(const Fd& folder, const char* name, const Fd& new_folder,
+                         const char* new_name) {
+  return ::renameatx_np(folder.get(), name, new_folder.get(), new_name, RENAME_EXCL) == 0;
 }
 
 bool flush(const Fd& folder) {

@@ -32,6 +32,15 @@ struct Version {
   bool operator==(const Version&) const = default;
 };
 
+/// Tells one of the user's files from all others, wherever it has been moved.
+struct FileIdentity {
+  std::uint64_t inode = 0;
+  /// The file had this ctime, so one that was born later is another.
+  Time changed;
+
+  bool operator==(const FileIdentity&) const = default;
+};
+
 /// Says how a changed path is reviewed and landed. The store holds these numbers.
 enum class Role : std::uint8_t {
   /// The user reviews the path by its diff.

@@ -15,16 +15,6 @@ namespace {
 constexpr Time returned_output_time =
     std::chrono::sys_days(std::chrono::year(1980) / std::chrono::January / 2);
 
-/// Removals go first and from the bottom, so that a file can take a folder's place.
-void in_writing_order(const auto& changes, const auto& write) {
-  for (const auto& [place, change] : changes | std::views::reverse) {
-    if (!change.proposed.exists()) write(place, change);
-  }
-  for (const auto& [place, change] : changes) {
-    if (change.proposed.exists()) write(place, change);
-  }
-}
-
 bool is_occupied(const Tree& view, const Place& place, const Version& wanted) {
   return !wanted.is_folder() && !view.list(place.path).empty();
 }

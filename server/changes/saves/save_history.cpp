@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <ranges>
+#include <span>
 
-#include "changes/saves/save_relation.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -21,7 +21,7 @@ bool is_half_saved(const sandbox::Stat& stat) {
 }  // namespace
 
 void SaveHistory::add(const Difference& difference, SnapshotLog::Cause cause, Time noticed,
-                      std::shared_ptr<IndexSnapshot> index) {
+                      std::weak_ptr<IndexSnapshot> index) {
   constexpr auto longest_save = std::chrono::milliseconds(500);
   Saves& saves = saves_[difference.place];
   const bool is_landing = cause == SnapshotLog::Cause::landing;
@@ -66,11 +66,11 @@ void SaveHistory::watch_reads(const Place& place) {
   if (watch && watched_.emplace(*watch, place).second) save.watch = watch;
 }
 
-void SaveHistory::note_reads(bool are_commands_own) {
+void SaveHistory::take_events(bool counts_reads) {
   if (!watcher_) return;
   for (const auto& [watch, is_read] : watcher_->take_events().in_order) {
     const auto found = watched_.find(watch);
-    if (found == watched_.end() || (is_read && !are_commands_own)) continue;
+    if (found == watched_.end() || (is_read && !counts_reads)) continue;
     Save& save = saves_.at(found->second).back();
     save.was_read = is_read;
     stop_watching(save);
@@ -91,7 +91,8 @@ bool SaveHistory::has_save_after(const Place& place, Time time) const {
 }
 
 Version SaveHistory::version_of(const Place& place, const FileState& state,
-                                IndexSnapshot* index) const {
+                                const Save& save) const {
+  const std::shared_ptr<IndexSnapshot> index = save.index.lock();
   const sandbox::Stat& stat = state.stat;
   const ReadOnlyTree& real = backend_.real(place.layer);
   if (stat.kind != Kind::file && stat.kind != Kind::symlink)
@@ -117,48 +118,87 @@ size_t SaveHistory::count_shown(const Place& place, const Version& shown) const 
   size_t count = saves != saves_.end() ? saves->second.size() : 0;
   for (; count > 0; --count) {
     const Save& save = saves->second[count - 1];
-    if (version_of(place, save.after, save.index.get()) == shown) break;
+    if (version_of(place, save.after, save) == shown) break;
   }
   return count;
+}
+
+/// Returns the position of the oldest save after the version that is most like `written`. A save
+/// may take back a part of the one before it, so judging each save alone could stop too early.
+size_t SaveHistory::find_closest(const Place& place, size_t end, const Version& written,
+                                 Time since) const {
+  const Saves& saves = saves_.at(place);
+  size_t closest = end;
+  size_t least =
+      lines_between(blobs_, version_of(place, saves[end - 1].after, saves[end - 1]), written);
+  for (size_t first = end; first > 0 && saves[first - 1].noticed > since; --first) {
+    const size_t distance = lines_between(
+        blobs_, version_of(place, saves[first - 1].before, saves[first - 1]), written);
+    if (distance >= least) continue;
+    least = distance;
+    closest = first - 1;
+  }
+  return closest;
+}
+
+/// Takes the saves from `first` up to `end` as one. Returns nothing if the user changed nothing in
+/// them.
+std::optional<SaveRelation> SaveHistory::relation_to(const Place& place, size_t first, size_t end,
+                                                     const Version& written) const {
+  const auto span = std::span(saves_.at(place)).subspan(first, end - first);
+  if (std::ranges::all_of(span, &Save::is_landing)) return std::nullopt;
+  const Version before = version_of(place, span.front().before, span.front());
+  const Version after = version_of(place, span.back().after, span.back());
+  if (before == after && after.is_known()) return std::nullopt;
+  return relation_to_save(blobs_, before, after, written);
+}
+
+/// Returns the newest saves before `end` that `written` does not contain, if there are any.
+std::optional<SaveHistory::Missed> SaveHistory::find_missed(const Place& place, size_t end,
+                                                            const Version& written,
+                                                            Time since) const {
+  if (end == 0) return std::nullopt;
+  const size_t closest = find_closest(place, end, written, since);
+  if (const auto relation = relation_to(place, closest, end, written);
+      relation && relation != SaveRelation::contains)
+    return Missed{closest, end, *relation};
+  for (; end > 0 && saves_.at(place)[end - 1].noticed > since; --end) {
+    const auto relation = relation_to(place, end - 1, end, written);
+    if (relation == SaveRelation::contains) break;
+    if (relation) return Missed{end - 1, end, *relation};
+  }
+  return std::nullopt;
 }
 
 FoundBase SaveHistory::find_base(const Place& place, const Version& shown, const Version& written,
                                  Time since) {
   FoundBase base{shown};
-  for (size_t count = count_shown(place, shown); count > 0; --count) {
-    Save& save = saves_.at(place)[count - 1];
-    if (save.noticed <= since) break;
-    const Version before = version_of(place, save.before, save.index.get());
-    const Version after = version_of(place, save.after, save.index.get());
-    if (save.is_landing || (before == after && after.is_known())) continue;
-    const SaveRelation relation = relation_to_save(blobs_, before, after, written);
-    if (relation == SaveRelation::contains) break;
-    // Whatever takes a save back a second time means to, and restoring it again would never end. A
-    // read is no proof, since another process may have made it.
-    const bool is_deliberate = relation == SaveRelation::lacks
-                                   ? save.was_restored
-                                   : save.was_read || relation == SaveRelation::edits;
-    if (is_deliberate) {
-      base.is_doubtful = true;
-      break;
-    }
-    base.version = before;
-    save.was_restored = relation == SaveRelation::lacks;
-    base.lacks_save = base.lacks_save || save.was_restored;
+  size_t end = count_shown(place, shown);
+  while (const auto missed = find_missed(place, end, written, since)) {
+    const Save& oldest = saves_.at(place)[missed->first];
+    Save& newest = saves_.at(place)[missed->end - 1];
+    const bool lacks = missed->relation == SaveRelation::lacks;
+    // Whatever takes a save back a second time means to, and restoring it again would never end.
+    const bool seems_deliberate =
+        lacks ? newest.was_restored : newest.was_read || missed->relation == SaveRelation::edits;
+    // It only seems so, since another process may have made the read.
+    base.is_doubtful = seems_deliberate;
+    if (seems_deliberate) break;
+    base.version = version_of(place, oldest.before, oldest);
+    base.stat = oldest.before.stat;
+    newest.was_restored = lacks;
+    base.lacks_save = base.lacks_save || lacks;
+    // The conflict would end if the user went back to that version, which may not be the base.
+    base.is_doubtful = !lacks && is_unrelated(blobs_, base.version, written);
+    end = missed->first;
   }
   return base;
 }
 
-bool SaveHistory::lacks_latest_save(const Place& place, const Version& shown,
-                                    const Version& written) const {
-  for (size_t count = count_shown(place, shown); count > 0; --count) {
-    const Save& save = saves_.at(place)[count - 1];
-    const Version before = version_of(place, save.before, save.index.get());
-    const Version after = version_of(place, save.after, save.index.get());
-    if (!save.is_landing && before != after)
-      return relation_to_save(blobs_, before, after, written) == SaveRelation::lacks;
-  }
-  return false;
+bool SaveHistory::lacks_any_save(const Place& place, const Version& shown,
+                                 const Version& written) const {
+  const auto missed = find_missed(place, count_shown(place, shown), written, Time::min());
+  return missed && missed->relation == SaveRelation::lacks;
 }
 
 }  // namespace galley::changes

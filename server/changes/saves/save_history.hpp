@@ -6,6 +6,7 @@
 #include "changes/diff/blobs.hpp"
 #include "changes/git/index_snapshot.hpp"
 #include "changes/saves/real_snapshot.hpp"
+#include "changes/saves/save_relation.hpp"
 
 namespace galley::changes {
 
@@ -13,6 +14,8 @@ namespace galley::changes {
 struct FoundBase {
   /// It is not known if neither the log nor git has its content.
   Version version;
+  /// This is set if the version is an earlier one than the view showed.
+  std::optional<sandbox::Stat> stat;
   /// The change may take back a save by mistake, so it must not land unasked.
   bool is_doubtful = false;
   /// The command's text lacks a save, which a merge will put back.
@@ -30,7 +33,7 @@ class SaveHistory {
   bool is_empty() const { return saves_.empty(); }
   /// `index` may have the content of `before`, if the log lacks it.
   void add(const Difference& difference, SnapshotLog::Cause cause, Time noticed,
-           std::shared_ptr<IndexSnapshot> index);
+           std::weak_ptr<IndexSnapshot> index);
   /// Forgets the saves that were noticed up to this time.
   void forget_until(Time time);
   /// Call it once the draft has a version that was made with all of the path's saves in view.
@@ -38,21 +41,22 @@ class SaveHistory {
 
   /// Starts to watch whether a command reads the newest save, which the view has to show by now.
   void watch_reads(const Place& place);
-  /// Call this before and after Galley itself reads the view, which must not count.
-  void note_reads(bool are_commands_own);
+  /// Call these two before and after Galley itself reads the view, which must not count.
+  void note_reads() { take_events(true); }
+  void ignore_reads() { take_events(false); }
 
   bool has_save_after(const Place& place, Time time) const;
   /// A command has turned the view's file into `written`, and the view had the user's saves up to
   /// `shown`. The command may have missed those that were noticed after `since`.
   FoundBase find_base(const Place& place, const Version& shown, const Version& written, Time since);
-  /// Whether `written` has the text from before the user's latest save.
-  bool lacks_latest_save(const Place& place, const Version& shown, const Version& written) const;
+  /// Whether `written` has the text from before saves of the user's, however old they are.
+  bool lacks_any_save(const Place& place, const Version& shown, const Version& written) const;
 
  private:
   struct Save {
     FileState before;
     FileState after;
-    std::shared_ptr<IndexSnapshot> index;
+    std::weak_ptr<IndexSnapshot> index;
     Time noticed;
     bool is_landing = false;
     std::optional<sandbox::Watcher::Id> watch;
@@ -63,7 +67,20 @@ class SaveHistory {
   };
   using Saves = std::vector<Save>;
 
-  Version version_of(const Place& place, const FileState& state, IndexSnapshot* index) const;
+  /// Positions in a path's `Saves`.
+  struct Missed {
+    size_t first;
+    size_t end;
+    SaveRelation relation;
+  };
+
+  Version version_of(const Place& place, const FileState& state, const Save& save) const;
+  size_t find_closest(const Place& place, size_t end, const Version& written, Time since) const;
+  std::optional<SaveRelation> relation_to(const Place& place, size_t first, size_t end,
+                                          const Version& written) const;
+  std::optional<Missed> find_missed(const Place& place, size_t end, const Version& written,
+                                    Time since) const;
+  void take_events(bool counts_reads);
   size_t count_shown(const Place& place, const Version& shown) const;
   void stop_watching(Save& save);
 

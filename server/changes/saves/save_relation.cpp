@@ -1,6 +1,7 @@
 #include "changes/saves/save_relation.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <unordered_set>
 
 #include "base/text.hpp"
@@ -29,7 +30,8 @@ bool keeps_saved_lines(const std::string& before, const std::string& after,
   return std::ranges::all_of(diff_lines(before, after, 0), is_kept);
 }
 
-bool has_saved_line(const std::string& before, const std::string& after,
+/// Whether `written` has a line that `after` has and `before` lacks.
+bool has_new_line(const std::string& before, const std::string& after,
                     const std::string& written) {
   const auto lines_of = [](const std::string& text) {
     const std::vector<std::string_view> lines = split_lines(text);
@@ -45,6 +47,20 @@ bool has_saved_line(const std::string& before, const std::string& after,
 
 }  // namespace
 
+bool is_unrelated(const Blobs& blobs, const Version& file, const Version& written) {
+  return is_text_file(blobs, file) && is_text_file(blobs, written) && file.size > 0 &&
+         !has_new_line("", blobs.read_text(file), blobs.read_text(written));
+}
+
+size_t lines_between(const Blobs& blobs, const Version& left, const Version& right) {
+  if (left == right && left.is_known()) return 0;
+  if (!is_text_file(blobs, left) || !is_text_file(blobs, right))
+    return std::numeric_limits<size_t>::max();
+  const LineCounts counts =
+      count_lines(diff_lines(blobs.read_text(left), blobs.read_text(right), 0));
+  return counts.added + counts.removed;
+}
+
 SaveRelation relation_to_save(const Blobs& blobs, const Version& before, const Version& after,
                               const Version& written) {
   if (written == after) return SaveRelation::contains;
@@ -57,7 +73,7 @@ SaveRelation relation_to_save(const Blobs& blobs, const Version& before, const V
   const std::string saved_text = blobs.read_text(after);
   const std::string text = blobs.read_text(written);
   if (keeps_saved_lines(old_text, saved_text, text)) return SaveRelation::contains;
-  return has_saved_line(old_text, saved_text, text) ? SaveRelation::edits : SaveRelation::overlaps;
+  return has_new_line(old_text, saved_text, text) ? SaveRelation::edits : SaveRelation::overlaps;
 }
 
 }  // namespace galley::changes

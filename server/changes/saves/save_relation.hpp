@@ -17,6 +17,12 @@ enum class SaveRelation : std::uint8_t {
   overlaps,
 };
 
+/// Whether a text file has lines, but `written` has none of them, so that nothing ties the two.
+bool is_unrelated(const Blobs& blobs, const Version& file, const Version& written);
+
+/// Returns how many lines a diff of two versions has, or the largest number if they are not text.
+size_t lines_between(const Blobs& blobs, const Version& left, const Version& right);
+
 /// The save turned `before` into `after`.
 SaveRelation relation_to_save(const Blobs& blobs, const Version& before, const Version& after,
                               const Version& written);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "changes/git/git_data.hpp"
+#include "changes/output/output_names.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -14,6 +15,10 @@ using Cause = SnapshotLog::Cause;
 constexpr size_t kept_files_limit = 2000;
 constexpr std::uint64_t kept_bytes_limit = std::uint64_t{16} << 20;
 constexpr std::uint64_t kept_file_size_limit = std::uint64_t{1} << 20;
+constexpr size_t earlier_indexes_limit = 8;
+/// Small ignored folders, such as generated code, are followed too. A large one would use up the
+/// watches that the user's editor needs.
+constexpr size_t ignored_names_limit = 5000;
 constexpr std::uint64_t log_size_limit = std::uint64_t{256} << 20;
 
 }  // namespace
@@ -31,7 +36,7 @@ UserFiles::UserFiles(const sandbox::DraftBackend& backend, const Blobs& blobs, s
     if (record.cause == Cause::settled) history_.forget_until(Time::max());
     if (record.cause == Cause::settled || record.place.layer >= backend.layers().size()) return;
     history_.add({record.place, snapshot_.at(record.place), record.state}, record.cause, opened,
-                 nullptr);
+                 {});
     snapshot_.set(record.place, record.state);
   });
   has_writers_ = is_inherited_ = is_started();
@@ -51,9 +56,28 @@ bool UserFiles::is_git_data(const Place& place) const {
   return backend_.layers()[place.layer].is_git_folder || sandbox::dot_git_prefix(place.path);
 }
 
-bool UserFiles::is_wanted(const Place& folder) const {
-  if (is_hidden(folder) || backend_.is_omitted(folder)) return false;
-  return is_git_data(folder) ? !is_object_data(folder.path) : !is_ignored_(folder, true);
+bool UserFiles::is_left_out(const Place& folder) const {
+  return is_hidden(folder) || backend_.is_omitted(folder);
+}
+
+bool UserFiles::is_wanted(const Place& folder) {
+  if (is_left_out(folder)) return false;
+  if (is_git_data(folder)) return !is_object_data(folder.path);
+  if (is_ignored_(folder, true)) return has_room_for(folder);
+  ignored_folders_.erase(folder);
+  return true;
+}
+
+bool UserFiles::has_room_for(const Place& ignored_folder) {
+  if (ignored_folders_.contains(ignored_folder)) return true;
+  if (ignored_names_ >= ignored_names_limit || is_cache(ignored_folder.path) ||
+      holds_packages(sandbox::parent_of(ignored_folder.path)))
+    return false;
+  const size_t count = backend_.real(ignored_folder.layer).list(ignored_folder.path).size() + 1;
+  if (ignored_names_ + count > ignored_names_limit) return false;
+  ignored_names_ += count;
+  ignored_folders_.insert(ignored_folder);
+  return true;
 }
 
 bool UserFiles::start() {
@@ -95,8 +119,9 @@ void UserFiles::for_each(const RealSnapshot::Visitor& visit) const {
     snapshot_.for_each(visit);
     return;
   }
-  RealSnapshot once(
-      backend_, [this](const Place& folder) { return !is_git_data(folder) && is_wanted(folder); });
+  RealSnapshot once(backend_, [this](const Place& folder) {
+    return !is_git_data(folder) && !is_left_out(folder) && !is_ignored_(folder, true);
+  });
   once.look_once();
   once.for_each(visit);
 }
@@ -154,7 +179,7 @@ void UserFiles::store(std::vector<Difference>& found, Cause cause) {
 bool UserFiles::deserves_content(const Difference& difference) const {
   constexpr std::uint64_t ignored_size_limit = std::uint64_t{16} << 10;
   const auto& [place, before, after] = difference;
-  if (is_inherited_) return false;
+  if (is_inherited_ || ignored_folders_.contains(parent_of(place))) return false;
   if (after.stat.kind != Kind::file && after.stat.kind != Kind::symlink) return false;
   if (after.stat.size > kept_file_size_limit || is_git_data(place) || is_hidden(place))
     return false;
@@ -177,6 +202,8 @@ std::optional<std::string> UserFiles::read(const Place& place, const sandbox::St
 void UserFiles::open_indexes() {
   for (size_t layer = 0; layer < indexes_.size(); ++layer) {
     if (indexes_[layer] && indexes_[layer]->is_current()) continue;
+    if (!history_.is_empty()) earlier_indexes_.push_back(indexes_[layer]);
+    if (earlier_indexes_.size() > earlier_indexes_limit) earlier_indexes_.pop_front();
     const auto repository = sandbox::repository_around(backend_.layers()[layer].path);
     indexes_[layer] = repository ? std::make_shared<IndexSnapshot>(*repository) : nullptr;
   }
@@ -186,6 +213,7 @@ void UserFiles::settle(std::optional<Time> oldest_writer) {
   history_.forget_until(oldest_writer.value_or(Time::max()));
   has_writers_ = oldest_writer.has_value();
   if (has_writers_) return;
+  earlier_indexes_.clear();
   if (std::exchange(has_unsettled_saves_, false)) log_.append({Cause::settled});
   log_.flush();
   if (!std::exchange(is_inherited_, false) && log_.size() < log_size_limit) return;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "changes/saves/save_history.hpp"
 
 namespace galley::changes {
@@ -49,7 +51,9 @@ class UserFiles {
   void settle(std::optional<Time> oldest_writer);
 
  private:
-  bool is_wanted(const Place& folder) const;
+  bool is_wanted(const Place& folder);
+  bool has_room_for(const Place& ignored_folder);
+  bool is_left_out(const Place& folder) const;
   bool deserves_content(const Difference& difference) const;
   std::optional<std::string> read(const Place& place, const sandbox::Stat& stat) const;
   void store(std::vector<Difference>& found, SnapshotLog::Cause cause);
@@ -65,6 +69,11 @@ class UserFiles {
   SaveHistory history_;
   /// Each layer's index, as it was before the latest look.
   std::vector<std::shared_ptr<IndexSnapshot>> indexes_;
+  /// Each holds a descriptor, so the history keeps only the latest few of the earlier ones.
+  std::deque<std::shared_ptr<IndexSnapshot>> earlier_indexes_;
+  /// The ignored folders that the snapshot lists, and how many names they had.
+  std::set<Place> ignored_folders_;
+  size_t ignored_names_ = 0;
   std::map<Place, Difference> differences_;
   /// These files had only just been written when they were read, so the same metadata proves
   /// nothing.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "changes/diff/merge.hpp"
 #include "changes/tracking/discovery.hpp"
 
 namespace galley::changes {
@@ -28,12 +29,22 @@ void AbsorbedChanges::forget(const Place& place) {
 }
 
 std::map<Place, AbsorbedChanges::Change> AbsorbedChanges::take_returned(
-    const sandbox::DraftBackend& backend, const Blobs& blobs) {
+    const sandbox::DraftBackend& backend, const Blobs& blobs, const Entries& entries) {
   std::map<Place, Change> returned;
   for (auto& [place, path] : paths_) {
     if (backend.layers().at(place.layer).is_missing) continue;
+    const CachedStat last_look = path.real;
     update_cached(blobs, backend.real(place.layer), place.path, path.real);
-    const auto found = std::ranges::find(path.changes, path.real.version, &Change::base);
+    if (last_look.is_reliable && last_look.stat == path.real.stat) continue;
+    const Version& real = path.real.version;
+    const auto entry = entries.find(place);
+    const Version shown = entry != entries.end() ? entry->second.proposed : real;
+    auto found = std::ranges::find(path.changes, real, &Change::base);
+    if (found == path.changes.end()) {
+      found = std::ranges::find_if(path.changes, [&](const Change& change) {
+        return merge(blobs, change.base, change.proposed, real).value_or(shown) != shown;
+      });
+    }
     if (found == path.changes.end()) continue;
     returned[place] = *found;
     path.changes.erase(found);

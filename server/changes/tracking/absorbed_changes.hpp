@@ -9,7 +9,7 @@
 namespace galley::changes {
 
 /// Remembers the changes that a rebase has dropped, in whole or in part, because the user's file
-/// already had them, as another branch may. When the file is as it was again, so is the change.
+/// already had them, as another branch may. When the file loses them again, they come back.
 /// Callers hold the workspace's lock.
 class AbsorbedChanges {
  public:
@@ -23,8 +23,9 @@ class AbsorbedChanges {
   void add(const Place& place, const Change& change);
   /// Call this when the agent changes the path again, or the user decides on it.
   void forget(const Place& place);
-  /// Returns and forgets the changes whose base the user has again.
-  std::map<Place, Change> take_returned(const sandbox::DraftBackend& backend, const Blobs& blobs);
+  /// Returns and forgets the changes that would now add something to the draft.
+  std::map<Place, Change> take_returned(const sandbox::DraftBackend& backend, const Blobs& blobs,
+                                        const Entries& entries);
   /// Writes to the store what the other methods have changed.
   void save();
 

@@ -69,7 +69,12 @@ Discovery::Findings Discovery::scan_only(const std::set<Place>& places) {
   }
   for (const auto& wanted : by_layer) {
     backend_.scan_paths(wanted.first, wanted.second, [&](const std::string& path) {
-      return wanted.second.contains(path) && visit({wanted.first, path});
+      const Place place{wanted.first, path};
+      // What a deleted folder held is recorded with it, or it would count as the user's later work.
+      const bool is_deleted_with_folder =
+          findings_.tracked.contains(parent_of(place)) &&
+          backend_.view(place.layer).stat(sandbox::parent_of(path)).kind != Kind::folder;
+      return (wanted.second.contains(path) || is_deleted_with_folder) && visit(place);
     });
   }
   return std::move(findings_);
@@ -92,7 +97,10 @@ bool Discovery::visit(const Place& place) {
   const bool was_output = known != entries_.end() && known->second.role == Role::output;
   const auto group =
       outputs_[place.layer].output_group(place.path, was_output ? last_sync_ - clock_tick : Time());
-  if (group && !holds_pinned(entries_, place) && !is_under_file(place))
+  // A copy of the user's own file is nobody's output, even once they ignore it.
+  const bool is_users_copy = known != entries_.end() && !was_output && known->second.is_live_copy &&
+                             !known->second.is_changed();
+  if (group && !is_users_copy && !holds_pinned(entries_, place) && !is_under_file(place))
     return track(place, Role::output, *group);
   return track(place, Role::ordinary, "");
 }

@@ -26,7 +26,7 @@ Entries EntryTable::load(const std::vector<sandbox::Layer>& layers) {
   Entries entries;
   database_.query(
       "SELECT layer, path, base, proposed, role, row_path, since, raced, pinned, by_command, "
-      "beneath_buffer, needs_answer "
+      "beneath_buffer, needs_answer, inode, changed "
       "FROM entries WHERE draft = ?",
       {draft_id_}, [&](const store::Row& row) {
         const Place place{static_cast<size_t>(row.integer(0)), row.text(1)};
@@ -40,7 +40,9 @@ Entries EntryTable::load(const std::vector<sandbox::Layer>& layers) {
                          .torn = (row.integer(7) & torn_bit) != 0,
                          .pinned = row.integer(8) != 0,
                          .by_command = row.integer(9) != 0,
-                         .needs_answer = row.integer(11) != 0};
+                         .needs_answer = row.integer(11) != 0,
+                         .last_seen = {static_cast<std::uint64_t>(row.integer(12)),
+                                       Time(Time::duration(row.integer(13)))}};
         if (!row.text(10).empty()) saved_[place].beneath_buffer = parse_version(row.text(10));
         entries[place] = Entry{saved_[place]};
       });
@@ -76,14 +78,15 @@ std::string EntryTable::exchange_branch(size_t layer, const std::string& branch)
 
 void EntryTable::write(const Place& place, const Record& record) {
   database_.run(
-      "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       {draft_id_, static_cast<std::int64_t>(place.layer), place.path, to_string(record.base),
        to_string(record.proposed), static_cast<std::int64_t>(record.role), record.group,
        record.since.time_since_epoch().count(),
        (record.raced ? raced_bit : 0) | (record.torn ? torn_bit : 0), std::int64_t{record.pinned},
        std::int64_t{record.by_command},
        record.beneath_buffer ? to_string(*record.beneath_buffer) : std::string(),
-       std::int64_t{record.needs_answer}});
+       std::int64_t{record.needs_answer}, static_cast<std::int64_t>(record.last_seen.inode),
+       record.last_seen.changed.time_since_epoch().count()});
 }
 
 void EntryTable::save(const Entries& entries, Time last_sync) {

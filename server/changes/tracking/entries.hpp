@@ -29,6 +29,8 @@ struct Record {
   bool needs_answer = false;
   /// If set, the base is an editor's unsaved text, for as long as the file on disk is this version.
   std::optional<Version> beneath_buffer;
+  /// The user's file when it was last at this path.
+  FileIdentity last_seen;
 
   bool is_changed() const { return role == Role::output || base != proposed; }
   bool operator==(const Record&) const = default;
@@ -44,12 +46,12 @@ struct CachedStat {
 struct Entry : Record {
   CachedStat real;
   CachedStat view;
+  /// `LiveView` has made the entry, to show one of the user's files.
+  bool is_live_copy = false;
   /// The user's version merges with the change, but a command is still writing the file.
   bool is_merge_postponed = false;
   /// The user's file is gone, and a search has not found it at another path.
   bool is_known_deleted = false;
-  /// The user's file when it last existed, by which to find it if it has been moved.
-  sandbox::Stat last_seen;
   /// For output, when the user last wrote beside it.
   Time last_user_write;
 

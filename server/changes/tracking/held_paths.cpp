@@ -23,38 +23,38 @@ void HeldPaths::update() {
   places_ = std::move(places);
   if (!is_overlay() || paths.watched_inodes == watched_inodes_) return;
   watched_inodes_ = std::move(paths.watched_inodes);
-  pin_watched();
+  hold_watched();
 }
 
-void HeldPaths::pin_watched() {
-  std::map<Place, sandbox::Fd> pins;
-  const auto pin = [&](const Place& place, const FileState& state) {
+void HeldPaths::hold_watched() {
+  std::map<Place, sandbox::Fd> holds;
+  const auto hold = [&](const Place& place, const FileState& state) {
     if (!watched_inodes_.contains(state.stat.inode) || sandbox::dot_git_prefix(place.path)) return;
-    if (auto kept = pins_.extract(place)) {
-      pins.insert(std::move(kept));
+    if (auto kept = holds_.extract(place)) {
+      holds.insert(std::move(kept));
     } else if (backend_.view(place.layer).stat(place.path).kind == state.stat.kind) {
-      pins[place] =
+      holds[place] =
           sandbox::hold_path(backend_.view(place.layer).open_folder(parent_of(place).path),
                              std::string(sandbox::name_of(place.path)));
     }
   };
-  if (!watched_inodes_.empty()) user_files_.snapshot().for_each(pin);
+  if (!watched_inodes_.empty()) user_files_.snapshot().for_each(hold);
   for (const auto& [place, difference] : user_files_.differences()) {
-    if (!pins.contains(place)) pin(place, difference.before);
+    if (!holds.contains(place)) hold(place, difference.before);
   }
-  pins_ = std::move(pins);
+  holds_ = std::move(holds);
 }
 
-void HeldPaths::unpin(const Place& place) {
-  const auto children = below(pins_, place);
-  pins_.erase(children.begin(), children.end());
-  pins_.erase(place);
+void HeldPaths::let_go(const Place& place) {
+  const auto children = below(holds_, place);
+  holds_.erase(children.begin(), children.end());
+  holds_.erase(place);
 }
 
 /// A watch has the number of the real file, unless the overlay has given the path one of its own.
 bool HeldPaths::is_watched(const Place& place) const {
   if (watched_inodes_.empty()) return false;
-  return pins_.contains(place) || !below(pins_, place).empty() ||
+  return holds_.contains(place) || !below(holds_, place).empty() ||
          watched_inodes_.contains(backend_.view(place.layer).stat(place.path).inode) ||
          watched_inodes_.contains(backend_.real(place.layer).stat(place.path).inode);
 }

@@ -26,6 +26,7 @@ class HeldPaths {
   /// Whether the place is open, is above something open, is in a replaced folder, or is watched in
   /// an overlay, which would then go on showing the old file.
   bool is_in_use(const Place& place) const;
+  bool is_any_in_use() const { return !places_.empty() || !watched_inodes_.empty(); }
   bool is_open_for_writing(const Place& place) const { return written_.contains(place); }
   /// Whether a command watches any folder above the place.
   bool is_in_watched_folder(Place place) const;
@@ -36,13 +37,13 @@ class HeldPaths {
   std::vector<Place> outdated_files() const;
 
   /// Lets the next refresh show the user's new files at and below a place.
-  void unpin(const Place& place);
-
- private:
+  void let_go(const Place& place);
   /// A mirror follows the user's files whatever is open.
   bool is_overlay() const { return backend_.mirror_folder().empty(); }
+
+ private:
   bool is_watched(const Place& place) const;
-  void pin_watched();
+  void hold_watched();
 
   const sandbox::DraftBackend& backend_;
   const UserFiles& user_files_;
@@ -53,7 +54,7 @@ class HeldPaths {
   std::set<std::uint64_t> watched_inodes_;
   /// Holds each watched path open. After a refresh, the path of a file that the user has replaced
   /// would otherwise no longer lead to the watched one, and its watcher could not be told.
-  std::map<Place, sandbox::Fd> pins_;
+  std::map<Place, sandbox::Fd> holds_;
 };
 
 }  // namespace galley::changes

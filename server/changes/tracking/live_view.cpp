@@ -52,8 +52,8 @@ bool LiveView::copy_real(const Place& place) {
             .group = entry.group,
             .pinned = entry.pinned},
            real};
-  held_.unpin(place);
-  copies_.insert(place);
+  held_.let_go(place);
+  entries_.at(place).is_live_copy = true;
   return true;
 }
 
@@ -64,11 +64,11 @@ void LiveView::add_folders(const Place& place) {
   const Version folder = blobs_.capture(backend_.view(place.layer), place.path);
   if (!folder.is_folder()) return;
   entries_[place] = Entry{{.base = folder, .proposed = folder}};
-  copies_.insert(place);
+  entries_.at(place).is_live_copy = true;
 }
 
 /// The view shows a new folder by itself. Setting its time tells the watchers of its parent.
-void LiveView::touch_folder(const Place& folder, Time modified) {
+void LiveView::announce_folder(const Place& folder, Time modified) {
   add_folders(folder);
   backend_.view(folder.layer).set_modified(folder.path, modified);
 }
@@ -87,6 +87,7 @@ bool LiveView::is_untouched(const Place& place, const Difference& difference) co
 }
 
 void LiveView::show_removed(const Differences& differences) {
+  if (!held_.is_overlay()) return;
   for (const auto& [place, difference] : differences | std::views::reverse) {
     if (difference.before.stat.kind == Kind::absent || !must_copy(place) || !may_copy(place))
       continue;
@@ -100,14 +101,14 @@ void LiveView::show_removed(const Differences& differences) {
 
 void LiveView::remove_file(const Place& place) {
   const Tree& view = backend_.view(place.layer);
-  held_.unpin(place);
+  held_.let_go(place);
   if (view.stat(parent_of(place).path).kind != Kind::folder) return;
   add_folders(parent_of(place));
   // If the view has already lost the file, there has to be one to remove, for the event.
   if (view.stat(place.path).kind == Kind::absent) view.create_exclusive(place.path, "");
   view.remove(place.path);
   entries_[place] = {};
-  copies_.insert(place);
+  entries_.at(place).is_live_copy = true;
 }
 
 /// While a watch keeps the old folder alive in the overlay, it cannot be shown under its new name.
@@ -120,7 +121,7 @@ void LiveView::remove_folder(const Place& folder) {
     entries_.erase(children.begin(), children.end());
     entries_.erase(folder);
   }
-  held_.unpin(folder);
+  held_.let_go(folder);
 }
 
 bool LiveView::holds_no_change(const Place& folder) {
@@ -129,16 +130,21 @@ bool LiveView::holds_no_change(const Place& folder) {
     if (entry == entries_.end() || entry->second.is_changed()) return false;
     return blobs_.capture(backend_.view(folder.layer), path) == entry->second.proposed;
   };
-  const auto own = entries_.find(folder);
-  // Without an entry, the draft has nothing there, and a scan would list the real content.
-  if (own == entries_.end()) return true;
-  bool is_clean = !own->second.is_changed();
+  // A running command's work has no entry yet, so only the back end knows of it.
+  bool is_in_draft = false;
+  backend_.scan({folder.layer, ""}, [&](const std::string& path) {
+    is_in_draft = is_in_draft || path == folder.path;
+    return path != folder.path && sandbox::is_within(folder.path, path);
+  });
+  if (!is_in_draft) return true;
+  bool is_clean = is_unchanged(folder.path);
   backend_.scan(folder,
                 [&](const std::string& path) { return is_clean = is_clean && is_unchanged(path); });
   return is_clean;
 }
 
 void LiveView::show_saved(const Differences& differences) {
+  if (!held_.is_overlay()) return;
   size_t optional_copies = 0;
   for (const auto& [place, difference] : differences) {
     const sandbox::Stat& saved = difference.after.stat;
@@ -150,9 +156,9 @@ void LiveView::show_saved(const Differences& differences) {
     const auto parent = entries_.find(parent_of(place));
     const bool has_folder = parent == entries_.end() || parent->second.proposed.is_folder();
     if (!is_wanted || !has_folder || !may_copy(place)) {
-      if (saved.kind != Kind::folder) held_.unpin(place);
+      if (saved.kind != Kind::folder) held_.let_go(place);
     } else if (saved.kind == Kind::folder && !held_.is_in_replaced_folder(place)) {
-      try_on(place, [&, &folder = place] { touch_folder(folder, saved.modified); });
+      try_on(place, [&, &folder = place] { announce_folder(folder, saved.modified); });
     } else if (is_untouched(place, difference)) {
       try_on(place, [&, &file = place] { copy_real(file); });
     }
@@ -175,16 +181,15 @@ void LiveView::update_open_files() {
 }
 
 bool LiveView::release_idle_copies() {
+  std::vector<Place> copies;
+  for (auto& [place, entry] : entries_ | std::views::reverse) {
+    entry.is_live_copy = entry.is_live_copy && !entry.is_changed() && !entry.beneath_buffer;
+    if (entry.is_live_copy) copies.push_back(place);
+  }
   bool has_released = false;
-  const std::vector<Place> deepest_first(copies_.rbegin(), copies_.rend());
-  for (const Place& place : deepest_first) {
-    const auto entry = entries_.find(place);
-    const bool is_copy =
-        entry != entries_.end() && !entry->second.is_changed() && !entry->second.beneath_buffer;
-    if (is_copy && must_copy(place)) continue;
-    copies_.erase(place);
-    if (!is_copy || !backend_.release(place)) continue;
-    entries_.erase(entry);
+  for (const Place& place : copies) {
+    if (must_copy(place) || !backend_.release(place)) continue;
+    entries_.erase(place);
     has_released = true;
   }
   return has_released;

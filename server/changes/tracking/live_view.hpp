@@ -43,7 +43,7 @@ class LiveView {
   bool holds_no_change(const Place& folder);
   void remove_file(const Place& place);
   void remove_folder(const Place& folder);
-  void touch_folder(const Place& folder, Time modified);
+  void announce_folder(const Place& folder, Time modified);
   void add_folders(const Place& place);
 
   sandbox::DraftBackend& backend_;
@@ -52,7 +52,6 @@ class LiveView {
   HeldPaths& held_;
   Discovery& discovery_;
   const UserFiles& user_files_;
-  std::set<Place> copies_;
 };
 
 }  // namespace galley::changes

@@ -12,6 +12,22 @@
 namespace galley::changes {
 namespace {
 
+FileIdentity identity_of(const sandbox::Stat& stat) {
+  return {stat.inode, stat.changed};
+}
+
+bool is_plain_addition(const Entry& entry) {
+  return entry.role == Role::ordinary && !entry.base.exists() && entry.proposed.is_file() &&
+         !entry.is_in_conflict();
+}
+
+/// The agent has removed a file, perhaps to rename it, and the user has edited it since.
+bool is_edited_removal(const Entry& entry) {
+  return entry.role == Role::ordinary && entry.base.is_file() && entry.base.size > 0 &&
+         !entry.proposed.exists() && entry.real.version.is_file() &&
+         entry.current() != entry.base && !entry.raced;
+}
+
 bool has_lost_its_file(const Entry& entry) {
   return entry.role == Role::ordinary && entry.base.is_file() && entry.proposed.is_file() &&
          entry.is_changed() && !entry.current().exists() && !entry.is_known_deleted;
@@ -35,8 +51,8 @@ void Rebaser::observe(const Place& place, Entry& entry, std::optional<Time> sinc
   // This is about the save that the base already includes. A later save is merged as usual.
   const bool may_be_stale =
       since && entry.real.version.is_file() && entry.real.stat.changed > *since;
-  if (entry.real.version.is_file()) entry.last_seen = entry.real.stat;
   parts_.discovery.capture_real(place, entry.real);
+  if (entry.real.version.is_file()) entry.last_seen = identity_of(entry.real.stat);
   update_cached(parts_.blobs, parts_.backend.view(place.layer), place.path, entry.view);
   if (entry.beneath_buffer != entry.real.version) entry.beneath_buffer.reset();
   entry.is_merge_postponed = false;
@@ -63,13 +79,14 @@ void Rebaser::find_base(const Place& place, Entry& entry, const Version& written
   const FoundBase found = history.find_base(place, entry.base, written, since);
   // An older background command may be what wrote the file, and not the command that has just run.
   const bool may_be_older =
-      found.version == entry.base && history.lacks_latest_save(place, entry.base, written);
+      found.version == entry.base && history.lacks_any_save(place, entry.base, written);
   entry.needs_answer = entry.needs_answer || found.is_doubtful || may_be_older;
   if (!found.version.is_known()) {
     entry.raced = true;
     return;
   }
   entry.base = found.version;
+  if (found.stat && !entry.real.version.is_file()) entry.last_seen = identity_of(*found.stat);
   if (found.lacks_save && written.is_file()) {
     parts_.notices.add(
         store::Reader::model,
@@ -87,7 +104,7 @@ void Rebaser::rebase(const Place& place, Entry& entry) {
     entry.raced = entry.proposed != current;
     return;
   }
-  if (current == entry.base) return;
+  if (current == entry.base || is_being_saved(place, entry)) return;
   const AbsorbedChanges::Change old{entry.base, entry.proposed};
   const bool is_settled = !entry.is_changed() || entry.proposed == current;
   if (entry.role == Role::git && !is_settled) return;
@@ -104,6 +121,13 @@ void Rebaser::rebase(const Place& place, Entry& entry) {
   } else {
     propose(place, current, *merged);
   }
+}
+
+bool Rebaser::is_being_saved(const Place& place, const Entry& entry) const {
+  return entry.base.is_file() && entry.is_changed() && !entry.real.version.exists() &&
+         parts_.backend.real(place.layer).stat(backup_name(place.path)).inode ==
+             entry.last_seen.inode &&
+         entry.last_seen.inode != 0;
 }
 
 /// The draft has nothing to add to what the user now has at this place.
@@ -149,25 +173,50 @@ void Rebaser::put(const Place& place, const Record& record) {
   parts_.entries[place] = Entry{record};
 }
 
-bool Rebaser::follow_moves(Time since) {
+bool Rebaser::follow_moves() {
   std::vector<MissingFile> missing;
   for (auto& [place, entry] : parts_.entries) {
     if (!has_lost_its_file(entry)) continue;
     entry.is_known_deleted = true;
-    missing.push_back({place, entry.base, entry.last_seen});
+    missing.push_back({place, entry.last_seen});
   }
   if (missing.empty()) return false;
-  const MovedFiles moved(parts_.backend, parts_.blobs, parts_.user_files, since);
   bool has_moved = false;
-  for (const MissingFile& file : missing) {
-    const auto to = moved.find(file);
-    if (!to || parts_.user_files.is_hidden(*to) || !parts_.discovery.is_ordinary(*to)) continue;
-    const auto taken = parts_.entries.find(*to);
+  for (const auto& [from, to] : find_moved_files(parts_.backend, parts_.user_files, missing)) {
+    if (parts_.user_files.is_hidden(to) || !parts_.discovery.is_ordinary(to)) continue;
+    const auto taken = parts_.entries.find(to);
     if (taken != parts_.entries.end() && taken->second.is_changed()) continue;
-    try_on(file.place, [&] { move(file.place, *to); });
+    try_on(from, [this, &old_place = from, &new_place = to] { move(old_place, new_place); });
     has_moved = true;
   }
   return has_moved;
+}
+
+bool Rebaser::carry_saves_into_renames() {
+  Entries& entries = parts_.entries;
+  if (std::ranges::none_of(entries | std::views::values, is_edited_removal)) return false;
+  std::map<std::string, std::vector<Place>> additions;
+  for (const auto& [place, entry] : entries) {
+    if (is_plain_addition(entry)) additions[entry.proposed.blob].push_back(place);
+  }
+  bool has_carried = false;
+  for (auto& [place, entry] : entries) {
+    if (!is_edited_removal(entry)) continue;
+    std::vector<Place> targets = additions[entry.base.blob];
+    const std::string_view name = sandbox::name_of(place.path);
+    if (targets.size() > 1)
+      std::erase_if(targets,
+                    [&](const Place& target) { return sandbox::name_of(target.path) != name; });
+    if (targets.size() != 1 || entries.at(targets[0]).proposed.blob != entry.base.blob) continue;
+    Version saved = entry.real.version;
+    saved.mode = entries.at(targets[0]).proposed.mode;
+    try_on(place, [&, &removal = entry] {
+      propose(targets[0], {}, saved);
+      removal.base = removal.real.version;
+    });
+    has_carried = true;
+  }
+  return has_carried;
 }
 
 void Rebaser::move(const Place& from, const Place& to) {
@@ -196,17 +245,10 @@ bool Rebaser::update_hard_links() {
 }
 
 bool Rebaser::restore_absorbed() {
-  const auto returned = absorbed_.take_returned(parts_.backend, parts_.blobs);
-  const auto restore = [this](const auto& change) {
-    try_on(change.first, [&] { reopen(change.first, change.second.base, change.second.proposed); });
-  };
-  // Removals go first and from the bottom, so that a file can take a folder's place.
-  for (const auto& change : returned | std::views::reverse) {
-    if (!change.second.proposed.exists()) restore(change);
-  }
-  for (const auto& change : returned) {
-    if (change.second.proposed.exists()) restore(change);
-  }
+  const auto returned = absorbed_.take_returned(parts_.backend, parts_.blobs, parts_.entries);
+  in_writing_order(returned, [this](const Place& place, const AbsorbedChanges::Change& change) {
+    try_on(place, [&] { reopen(place, change.base, change.proposed); });
+  });
   return !returned.empty();
 }
 

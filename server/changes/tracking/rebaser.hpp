@@ -32,12 +32,14 @@ class Rebaser {
   void observe(const Place& place, Entry& entry, std::optional<Time> since);
   /// Merges the user's version into the view, unless that conflicts. It may erase the entry.
   void rebase(const Place& place, Entry& entry);
-  /// Moves each change whose file the user has renamed after `since`. Returns whether there was
-  /// one.
-  bool follow_moves(Time since);
+  /// Moves each change whose file the user has renamed. Returns whether there was one.
+  bool follow_moves();
+  /// Where the user has edited a file that the agent has renamed, puts the edit under the new name.
+  /// Returns whether there was one.
+  bool carry_saves_into_renames();
   /// Copies the agent's edits to the other names of the same files. Returns whether there was one.
   bool update_hard_links();
-  /// Brings back the changes whose base the user has again. Returns whether there was one.
+  /// Brings back the changes that the user's files have lost again. Returns whether there was one.
   bool restore_absorbed();
 
   /// These are as in `Tracker`.
@@ -47,6 +49,7 @@ class Rebaser {
 
  private:
   void find_base(const Place& place, Entry& entry, const Version& written, Time since);
+  bool is_being_saved(const Place& place, const Entry& entry) const;
   void follow_user(const Place& place, Entry& entry);
   void put(const Place& place, const Record& record);
   void move(const Place& from, const Place& to);

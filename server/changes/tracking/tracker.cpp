@@ -89,9 +89,10 @@ std::vector<Place> Tracker::sync(Scope scope) {
   std::erase_if(entries_, [&](const auto& entry) { return !found.tracked.contains(entry.first); });
 
   if (!found.tracked.empty() || !found.unwanted.empty()) rebase_all(found.tracked);
-  const bool has_moved = rebaser_.follow_moves(last_sync_);
+  const bool has_moved = rebaser_.follow_moves();
+  const bool has_carried = rebaser_.carry_saves_into_renames();
   const bool has_linked = rebaser_.update_hard_links();
-  if (rebaser_.restore_absorbed() || has_moved || has_linked)
+  if (rebaser_.restore_absorbed() || has_moved || has_carried || has_linked)
     rebase_all(with_retries([this] { return discovery_.scan(); }).tracked);
   if (!writers_.is_any_running() && live_view_.release_idle_copies()) backend_.apply();
   if (must_rebuild) touch_changed_files();
@@ -133,7 +134,7 @@ void Tracker::follow_saves() {
 
 void Tracker::begin_step(Time started, Scope scope) {
   require_in_place(backend_);
-  user_files_.history().note_reads(true);
+  user_files_.history().note_reads();
   held_.update();
   writers_.begin_sync();
   discovery_.begin(last_sync_, started);
@@ -147,14 +148,14 @@ void Tracker::end_step(const LiveView::Differences& saves) {
   live_view_.show_saved(saves);
   live_view_.update_open_files();
   SaveHistory& history = user_files_.history();
-  if (!saves.empty() && writers_.is_any_running()) {
-    backend_.apply();
+  if (!saves.empty() && held_.is_any_in_use()) backend_.apply();
+  if (writers_.is_any_running()) {
     for (const auto& [place, difference] : saves) {
       if (live_view_.shows(place, difference))
         try_on(place, [&, &saved = place] { history.watch_reads(saved); });
     }
   }
-  history.note_reads(false);
+  history.ignore_reads();
   rebaser_.absorbed().save();
   table_.save(entries_, last_sync_);
 }
@@ -246,7 +247,7 @@ void Tracker::resolve(const Place& place, const Version& proposed) {
 }
 
 void Tracker::pin(const Place& place, bool by_command) {
-  user_files_.history().note_reads(true);
+  user_files_.history().note_reads();
   if (!by_command) discovery_.begin(last_sync_, now());
   Entry& entry = discovery_.require_entry(place, by_command);
   entry.pinned = true;

@@ -22,6 +22,16 @@ void make_changeable(const sandbox::DraftBackend& backend, const Place& place);
 /// Runs an update of one path. If that fails, the path shows as a conflict, and holds up no other.
 void try_on(const Place& place, const std::function<void()>& update);
 
+/// Removals go first and from the bottom, so that a file can take a folder's place.
+void in_writing_order(const auto& changes, const auto& write) {
+  for (const auto& [place, change] : changes | std::views::reverse) {
+    if (!change.proposed.exists()) write(place, change);
+  }
+  for (const auto& [place, change] : changes) {
+    if (change.proposed.exists()) write(place, change);
+  }
+}
+
 /// Sets files' times to now, keeping their order, so that the next build redoes them.
 void touch_in_order(sandbox::DraftBackend& backend, const std::vector<Place>& places);
 

@@ -28,7 +28,6 @@ scenario("both are told of a switch, and switching back restores the draft", asy
   const there = await world.galley("diff");
   assert.match(there.stderr, /branch has changed from main to other/);
   assert.deepEqual(there.stdout.match(/(?<=^diff --git a\/)\S+/gm), [
-    "elsewhere/f",
     "merged",
     "part",
   ]);
@@ -59,4 +58,15 @@ scenario("a switch is no news while nothing waits", async (world) => {
   world.sh("git checkout -qb other");
   await world.run([], "--continue");
   assert.doesNotMatch(world.lastRequest(), /branch has changed/);
+});
+
+scenario("a change outlasts a stash, a pull and the stash's return", async (world) => {
+  world.commit({ f: TEXT });
+  world.write("f", TEXT.replace("line 3\n", "line 3\ndebug()\n"));
+  await world.run([edit("f", "debug()\n", "")]);
+  world.sh("git stash -q");
+  assert.equal((await world.galley("diff")).stdout, "");
+  world.sh("sed -i 's/line 20/upstream/' f; git commit -qam upstream; git stash pop -q");
+  await world.galley("land");
+  assert.equal(world.read("f"), TEXT.replace("line 20", "upstream"));
 });

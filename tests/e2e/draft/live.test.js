@@ -126,6 +126,26 @@ for (const [name, move] of [
   });
 }
 
+scenario("a running command sees what the user generates in an ignored folder", async (world) => {
+  world.write("gen/deep/x", "old\n");
+  const adapter = await openWith(world, { ".gitignore": "gen/\n" });
+  const wait = `until [ "$(cat gen/deep/{x,y})" = newnew ]; do sleep 0.01; done 2>/dev/null`;
+  const result = await during(adapter, `cat gen/deep/{x,y}; ${gate()}; ${wait}`, () => {
+    for (const name of ["x", "y"]) world.save(`gen/deep/${name}`, "new");
+  });
+  assert.match(result, /exit status 0/);
+});
+
+scenario("what a watcher was shown is no output once the user ignores it", async (world) => {
+  const adapter = await openWith(world, { f: "" });
+  const job = await watch(adapter, ".", "out/x");
+  world.write("out/x", "mine\n");
+  await job.waitFor(/mine/);
+  world.write(".gitignore", "out\n");
+  await adapter.refresh();
+  assert.equal(adapter.changes.size, 0);
+});
+
 scenario("a hidden file stays hidden from a running command when it is saved", async (world) => {
   const settings = `[sandbox]\nhide = ["${world.path("secret")}"]\n`;
   const adapter = await openWith(world, { secret: "old key\n", f: "" }, { settings });

@@ -1,7 +1,7 @@
 // The user saves, moves or deletes a file that a running command is changing.
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import { Background, during, gate, openGate, openWith, waitForOutput } from "../support/gates.js";
+import { Background, during, gate, openGate, openWith, REPORT_MARKER, untilFollowed, waitForOutput } from "../support/gates.js";
 import { sandboxed, use, WAIT } from "../support/mcp.js";
 import { edit, numbered, scenario, sh, until, write } from "../support/world.js";
 
@@ -54,18 +54,58 @@ for (const state of ["has changed", "has read"]) {
   });
 }
 
-for (const prefix of ["", "cd src; cd ..;", "exec 3<src;"]) {
-  scenario(`a folder with old times takes the place of one: ${prefix}`, async (world) => {
-    const adapter = await openWith(world, { "src/a": TEXT, "incoming/src/a": SAVED });
-    await during(adapter, `${prefix} sed -i 1s/.*/one/ src/a; ${gate()}`, () =>
-      world.sh("mv src old; mv incoming/src src"),
-    );
-    await adapter.decide("src/a", "accept");
-    assert.equal(world.read("src/a"), withOne(SAVED));
-    assert.equal(world.read("old/a"), TEXT);
-    assert.equal(adapter.changes.size, 0);
+for (const prefix of ["", "exec 3<src;"]) {
+  for (const [when, wait] of [["before", () => {}], ["after", untilFollowed]]) {
+    scenario(`a command ends ${when} the draft follows a swap of folders: ${prefix}`, async (world) => {
+      const adapter = await openWith(world, { "src/a": TEXT, "incoming/src/a": SAVED, marker: "" });
+      const work = "sed -i 1s/.*/one/ src/a; echo work > src/new";
+      await during(adapter, `${REPORT_MARKER} ${prefix} ${work}; ${gate()}`, () => {
+        world.sh("mv src old; mv incoming/src src");
+        return wait(adapter);
+      });
+      for (const name of ["src/a", "src/new"]) await adapter.decide(name, "accept");
+      assert.equal(world.sh("cat src/a src/new old/a"), `${withOne(SAVED)}work\n${TEXT}`);
+      assert.equal(adapter.changes.size, 0);
+    });
+  }
+}
+
+for (const [name, saves] of [
+  ["is typed in two steps", [TEXT.replace("line 20", "the us"), SAVED]],
+  ["is partly taken back", [SAVED.replace("line 10", "a typo"), SAVED]],
+]) {
+  scenario(`a save that ${name} is kept, though another process reads it`, async (world) => {
+    const adapter = await openWith(world, { f: TEXT, marker: "" }, { mode: "bypass" });
+    const reader = "while sleep 0.01; do cat f > /dev/null; done &";
+    await during(adapter, `${reader} ${REPORT_MARKER} ${REWRITE}`, async () => {
+      for (const text of saves) {
+        world.save("f", text);
+        await untilFollowed(adapter);
+      }
+    });
+    assert.equal(world.read("f"), withOne(SAVED));
   });
 }
+
+scenario("a save in a folder that the agent has renamed moves with it", async (world) => {
+  world.commit({ "dir/a": TEXT, "dir/b": "b\n", ".gitignore": "data/\n" });
+  world.write("dir/data/db", "precious\n");
+  await world.run([sh("mv dir other")]);
+  world.save("dir/a", SAVED);
+  assert.equal((await world.galley("land")).stderr, "");
+  assert.equal(world.sh("ls; cat other/a other/data/db"), `other\n${SAVED}precious\n`);
+});
+
+scenario("a deletion outlasts the moment in which an editor has moved the file aside", async (world) => {
+  const adapter = await openWith(world, { f: TEXT });
+  await adapter.run([sh("rm f")]);
+  world.sh("mv f f~");
+  await adapter.refresh();
+  world.write("f", SAVED);
+  world.sh("rm f~");
+  await adapter.refresh();
+  assert.match(adapter.change("f").conflict, /you have changed it/);
+});
 
 scenario("a waiting change follows a folder that is moved between two runs", async (world) => {
   world.commit({ "src/deep/a": TEXT, "copy/a": TEXT });
@@ -77,17 +117,23 @@ scenario("a waiting change follows a folder that is moved between two runs", asy
   assert.ok(!world.exists("src"));
 });
 
-scenario("an old copy of a deleted file is not taken for that file", async (world) => {
+scenario("a copy of a deleted file is not taken for that file", async (world) => {
   world.commit({ "src/a": TEXT, "copy/a": TEXT });
   await world.run([sh("sleep 0.1; sed -i 1s/.*/one/ src/a")]);
   world.sh("rm src/a");
+  // The new file is likely to get the inode of the deleted one.
+  world.write("src/b", TEXT);
+  world.save("copy/a", TEXT);
   assert.match((await world.attempt("land")).stdout, /src\/a did not land: you have deleted it/);
   assert.equal(world.read("copy/a"), TEXT);
 });
 
 scenario("a file that the user adds to a folder that a command removes stays", async (world) => {
-  const adapter = await openWith(world, { "d/a": "a\n" }, { mode: "bypass" });
-  await during(adapter, `rm -r d; ${gate()}`, () => world.write("d/new", "new\n"));
+  const adapter = await openWith(world, { "d/a": "a\n", marker: "" }, { mode: "bypass" });
+  await during(adapter, `${REPORT_MARKER} rm -r d; ${gate()}`, () => {
+    world.write("d/new", "new\n");
+    return untilFollowed(adapter);
+  });
   assert.equal(world.sh("ls d"), "new\n");
 });
 

@@ -3,6 +3,8 @@
 import { Adapter } from "./adapter.js";
 import { call, sh, until } from "./world.js";
 
+let markers = 0;
+
 export const gate = (name = "gate") =>
   `echo at "${name}"; until [ -e ~/gates/${name} ]; do sleep 0.01; done`;
 
@@ -27,6 +29,17 @@ export async function during(adapter, command, action, name = "gate") {
   openGate(adapter.world, name);
   return (await turn)[0];
 }
+
+/** Returns once the draft has followed all that the user has done, though a command runs. */
+export async function untilFollowed(adapter) {
+  const { world } = adapter;
+  const marker = `followed-${++markers}`;
+  world.write("marker", marker);
+  await waitForOutput(adapter, marker);
+}
+
+/** For the start of a command, which `untilFollowed` then waits for. The project needs the file. */
+export const REPORT_MARKER = 'while sleep 0.02; do cat marker; done &';
 
 /** A background command, whose output the model is made to read. */
 export class Background {

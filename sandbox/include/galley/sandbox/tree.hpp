@@ -90,6 +90,8 @@ class ReadOnlyTree {
   /// False once the folder has been removed, or another has taken its place.
   bool is_still_at_path() const;
   Stat stat(std::string_view path) const;
+  /// Returns when a path's inode was made, if the file system records that.
+  std::optional<Time> birth_time(std::string_view path) const;
   /// Opens a regular file for reading. Never blocks on a FIFO.
   Fd open_file(std::string_view path) const;
   Fd open_folder(std::string_view path) const;

@@ -22,6 +22,7 @@ const allText = (files) => Object.values(files).join("\n");
 export class Oracle {
   /** The lines that a command has read, and then meant to remove. */
   removable = new Set();
+  replaced = new Set();
   /** The agent's lines that the user has been shown, and has accepted or rejected. */
   accepted = new Set();
   rejected = new Set();
@@ -35,6 +36,12 @@ export class Oracle {
     this.afterUser();
   }
 
+  /** A file that the agent has written from scratch replaces whatever its diff shows. */
+  noteAccepted({ before, after }) {
+    if (after === "" || usersLines(after).length > 0) return;
+    for (const line of usersLines(before)) this.replaced.add(line);
+  }
+
   afterUser() {
     this.files = readFiles(this.project);
   }
@@ -45,7 +52,8 @@ export class Oracle {
     if (!mayWrite) assert.deepEqual(files, this.files, "a file has changed without a decision");
     const kept = new Set(usersLines(allText(files)));
     for (const line of usersLines(allText(this.files))) {
-      assert.ok(kept.has(line) || this.removable.has(line), `"${line}" is lost`);
+      const isAccountedFor = [kept, this.removable, this.replaced].some((lines) => lines.has(line));
+      assert.ok(isAccountedFor, `"${line}" is lost`);
     }
     for (const line of agentsLines(allText(files))) {
       assert.ok(this.landsUnasked || this.accepted.has(line), `"${line}" landed unseen`);

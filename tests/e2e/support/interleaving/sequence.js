@@ -95,6 +95,8 @@ export class Sequence {
       else if (step === 10) await this.#rest();
       else return this.#kill();
     }
+    // The command goes on before, while or after the watcher shows it the saves.
+    await sleep(this.choose.pick([0, 0, 10, 50]));
     return false;
   }
 
@@ -139,6 +141,7 @@ export class Sequence {
     const hunks = shown.hunks.length > 1 && choose.below(2) ? [0] : undefined;
     this.log.push(`${verdict} ${title}${hunks ? ", first hunk" : ""}`);
     for (const line of this.#linesIn(shown, hunks)) oracle[`${verdict}ed`].add(line);
+    if (verdict === "accept" && shown.change.hasText) oracle.noteAccepted(shown);
     const decided = adapter.request("_galley/decide", {
       decisions: [{ id, revision, verdict, hunks }],
     });
@@ -170,9 +173,10 @@ export class Sequence {
     const [result] = await this.adapter.run([
       sh("grep -r --exclude-dir=.git ^ . ; find * -type f -empty"),
     ]);
-    assert.match(result, /\[exit status \d\]$/);
+    const [listing, status] = result.split("[exit status ");
+    assert.ok(status, result);
     const view = {};
-    for (const line of result.split("\n").slice(0, -1)) {
+    for (const line of listing.split("\n").slice(0, -1)) {
       const [name, text] = line.replace(/^\.\//, "").split(":");
       if (name !== "find")
         view[name] = (view[name] ?? "") + (text === undefined ? "" : `${text}\n`);
