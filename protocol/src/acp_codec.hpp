@@ -7,8 +7,7 @@ namespace galley::acp {
 
 // Decoders ignore unknown keys, and throw `rpc::Error` naming a missing or mistyped one.
 
-/// Returns whether the client speaks the `_galley` extension.
-bool decode_initialize(const Json& params);
+ClientInfo decode_initialize(const Json& params);
 OpenSession decode_open_session(Opening opening, const Json& params);
 /// Returns the folder whose sessions to list, or an empty string for all folders.
 std::string decode_listed_folder(const Json& params);

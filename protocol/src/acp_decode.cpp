@@ -47,9 +47,11 @@ McpServer decode_mcp_server(const Json& given) {
 
 }  // namespace
 
-bool decode_initialize(const Json& params) {
+ClientInfo decode_initialize(const Json& params) {
   rpc::count_in(params, "protocolVersion");
-  return member(params, "clientCapabilities", "_meta", "galley", "version").is_number_unsigned();
+  const Json& meta = member(params, "clientCapabilities", "_meta", "galley");
+  return {.is_extended = member(meta, "version").is_number_unsigned(),
+          .tells_encodings = member(meta, "encoding") == true};
 }
 
 std::string decode_listed_folder(const Json& params) {

@@ -205,7 +205,7 @@ std::vector<Buffer> Client::unsaved() {
   for (const Json& fields : optional_array(result, "buffers")) {
     buffers.push_back({string_in(fields, "path"),
                        static_cast<std::int64_t>(count_in(fields, "version")),
-                       string_in(fields, "text")});
+                       string_in(fields, "text"), optional_string_in(fields, "encoding")});
   }
   return buffers;
 }
@@ -226,6 +226,10 @@ std::vector<Diagnostic> Client::diagnostics() {
                            optional_string_in(fields, "source")});
   }
   return diagnostics;
+}
+
+std::string Client::encoding(const std::string& path) {
+  return text_in(require_result(rpc_, "_galley/encoding", {{"path", path}}), "encoding");
 }
 
 }  // namespace galley::extension

@@ -54,9 +54,10 @@ class Server final : public Agent {
  public:
   explicit Server(Connection& connection) : connection_(connection) {}
 
-  AgentInfo initialize(bool is_extended) override {
-    if (is_extended && !editor_)
-      editor_ = std::make_unique<ClientEditor>(connection_.extended_client());
+  AgentInfo initialize(const ClientInfo& client) override {
+    if (client.is_extended && !editor_)
+      editor_ =
+          std::make_unique<ClientEditor>(connection_.extended_client(), client.tells_encodings);
     return {"galley", "Galley", GALLEY_VERSION};
   }
 

@@ -19,7 +19,7 @@ class Editor : public changes::Editor {
   virtual std::vector<Diagnostic> diagnostics() = 0;
   /// The encoding in which the editor would save the file at an absolute path, in its own spelling.
   /// Empty if it does not know.
-  virtual std::string encoding(const std::string& /*path*/) { return ""; }
+  virtual std::string encoding(const std::string& path) = 0;
 };
 
 }  // namespace galley::tools

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/charset.hpp"
 #include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "changes/diff/abridgement.hpp"
@@ -73,7 +74,8 @@ struct Content {
   std::optional<std::string> hash;
   std::optional<std::string> text;
   FileCodec codec;
-  /// The editor has given its text in UTF-8, though the file is saved in another encoding.
+  /// Only one of the unsaved text and the saved file is UTF-8. The editor names no encoding or
+  /// another than the file's, or the user has typed a character that the encoding lacks.
   bool is_recoded = false;
   /// The draft's change is a conflict, so this is the user's text, on which to redo it.
   bool is_for_redo = false;
@@ -92,12 +94,10 @@ bool is_saved_as_legacy(const Draft& draft, const File& file) {
 Content read_content(const Draft& draft, const File& file) {
   const std::optional<std::string> for_redo = draft.read_for_redo(file.place);
   std::optional<std::string> bytes = for_redo ? std::nullopt : draft.read_unsaved(file.place);
-  const bool is_recoded =
-      bytes && count_beyond_ascii(*bytes) > 0 && is_saved_as_legacy(draft, file);
+  const bool is_unsaved = bytes.has_value();
   if (!bytes) bytes = for_redo ? for_redo : read_from_view(draft, file);
-  Content content{.codec = FileCodec(bytes, is_recoded ? NamedEncoding() : file.encoding),
-                  .is_recoded = is_recoded,
-                  .is_for_redo = for_redo.has_value()};
+  Content content{.codec = FileCodec(bytes, file.encoding), .is_for_redo = for_redo.has_value()};
+  content.is_recoded = is_unsaved && content.codec.is_legacy() != is_saved_as_legacy(draft, file);
   if (!bytes) return content;
   content.hash = changes::hash_of(*bytes);
   content.text = content.codec.decode(*std::move(bytes));
@@ -219,8 +219,8 @@ struct Proposal {
 Proposal propose_text(Content before, std::string after, std::string report) {
   if (before.is_recoded && count_beyond_ascii(after) > count_beyond_ascii(before.body())) {
     throw Error(
-        "Nothing changed: the file is not UTF-8 and has unsaved edits, so characters beyond ASCII "
-        "could be garbled in it. Ask the user to save it first.");
+        "Nothing changed: the user's unsaved edits are not in the file's encoding, so characters "
+        "beyond ASCII could be garbled in it. Ask the user to save it first.");
   }
   before.codec.require_one_encoding(before.body(), after);
   std::string bytes = before.codec.encode(after);

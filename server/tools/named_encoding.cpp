@@ -1,6 +1,6 @@
 #include "tools/named_encoding.hpp"
 
-#include "base/text.hpp"
+#include "base/charset.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "galley/sandbox/user_folders.hpp"
 #include "tools/text/editorconfig.hpp"
@@ -27,14 +27,7 @@ std::string read_editorconfig(const ToolContext& context, const std::string& pat
   }
 }
 
-}  // namespace
-
-NamedEncoding named_encoding(const ToolContext& context, const sandbox::Place& place) {
-  const std::string path = context.jail.absolute(place);
-  const std::string in_editor = context.editor != nullptr ? context.editor->encoding(path) : "";
-  // Editors say UTF-8 when they know no better.
-  if (!in_editor.empty() && !lower_case(in_editor).starts_with("utf"))
-    return {in_editor, "the editor"};
+NamedEncoding editorconfig_encoding(const ToolContext& context, const std::string& path) {
   for (std::string_view folder = path; folder != "/";) {
     folder = sandbox::parent_of(folder);
     const auto [charset, is_root] =
@@ -44,6 +37,21 @@ NamedEncoding named_encoding(const ToolContext& context, const sandbox::Place& p
     if (is_root) break;
   }
   return {};
+}
+
+}  // namespace
+
+NamedEncoding named_encoding(const ToolContext& context, const sandbox::Place& place) {
+  const std::string path = context.jail.absolute(place);
+  const std::string in_editor = context.editor != nullptr ? context.editor->encoding(path) : "";
+  // Editors say UTF-8 when they know no better.
+  if (legacy_charset(in_editor).empty()) return editorconfig_encoding(context, path);
+  // Neovim says latin1 of any file that is not UTF-8, unless the user has told it better.
+  if (in_editor == "latin1") {
+    NamedEncoding configured = editorconfig_encoding(context, path);
+    if (!legacy_charset(configured.name).empty()) return configured;
+  }
+  return {in_editor, "the editor"};
 }
 
 }  // namespace galley::tools

@@ -4,8 +4,8 @@ namespace galley::acp {
 
 std::vector<changes::Buffer> ClientEditor::unsaved() {
   std::vector<changes::Buffer> buffers;
-  for (auto& [path, version, text] : client_.unsaved()) {
-    buffers.push_back({std::move(path), version, std::move(text)});
+  for (auto& [path, version, text, encoding] : client_.unsaved()) {
+    buffers.push_back({std::move(path), version, std::move(text), std::move(encoding)});
   }
   return buffers;
 }
@@ -27,6 +27,10 @@ std::vector<tools::Diagnostic> ClientEditor::diagnostics() {
     diagnostics.push_back({path, line, severity, message, source});
   }
   return diagnostics;
+}
+
+std::string ClientEditor::encoding(const std::string& path) {
+  return tells_encodings_ ? client_.encoding(path) : "";
 }
 
 }  // namespace galley::acp

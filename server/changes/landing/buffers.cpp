@@ -1,11 +1,22 @@
 #include "changes/landing/buffers.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include "base/charset.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
+namespace {
+
+/// What a save would write in an encoding such as Latin-1. Unset for a buffer in any other.
+std::optional<std::string> legacy_bytes_of(const Buffer& buffer) {
+  const std::string charset = legacy_charset(buffer.encoding);
+  return charset.empty() ? std::nullopt : to_charset(buffer.text, charset);
+}
+
+}  // namespace
 
 void Buffers::update() {
   if (editor_ != nullptr) set(editor_->unsaved());
@@ -16,6 +27,8 @@ void Buffers::set(std::vector<Buffer> listed) {
   std::map<Place, Buffer> found;
   for (Buffer& buffer : listed) {
     if (!buffer.path.starts_with('/') || buffer.text.size() > text_limit) continue;
+    // Text that its encoding cannot hold stays UTF-8, so that no character of the user's is lost.
+    if (!legacy_bytes_of(buffer)) buffer.encoding.clear();
     if (const auto place = sandbox::locate(layers_, sandbox::resolve_links(buffer.path)))
       found[*place] = std::move(buffer);
   }
@@ -25,21 +38,39 @@ void Buffers::set(std::vector<Buffer> listed) {
 std::optional<Version> Buffers::version_at(const Place& place, const Version& saved) const {
   const auto found = buffers_.find(place);
   if (found == buffers_.end()) return std::nullopt;
-  if (!saved.exists()) return blobs_.keep(found->second.text, sandbox::with_umask(0666));
-  if (!saved.is_file() || saved.size > text_limit) return std::nullopt;
-  return blobs_.keep(saved_like(blobs_.read(saved), found->second.text), saved.mode);
+  if (saved.exists() && (!saved.is_file() || saved.size > text_limit)) return std::nullopt;
+  const mode_t mode = saved.exists() ? saved.mode : sandbox::with_umask(0666);
+  if (const auto bytes = legacy_bytes_of(found->second)) return blobs_.keep(*bytes, mode);
+  return blobs_.keep(saved_like(blobs_.read(saved), found->second.text), mode);
+}
+
+std::optional<std::string> Buffers::text_of(const Version& version,
+                                            const std::string& charset) const {
+  if (charset.empty()) {
+    if (!is_unicode_file(blobs_, version)) return std::nullopt;
+    return std::string(without_bom(blobs_.read_text(version)));
+  }
+  if (!version.is_file() || !blobs_.is_text(version)) return std::nullopt;
+  return from_charset(blobs_.read(version), charset);
 }
 
 bool Buffers::can_hold(const Version& before, const Version& after) const {
-  return is_unicode_file(blobs_, after) && after.mode == before.mode &&
-         blobs_.encoding_of(after) == blobs_.encoding_of(before);
+  if (after.mode != before.mode || blobs_.encoding_of(after) != blobs_.encoding_of(before))
+    return false;
+  const std::string bytes = blobs_.read(before);
+  const auto legacy = std::ranges::find_if(
+      buffers_, [&](const auto& entry) { return legacy_bytes_of(entry.second) == bytes; });
+  if (legacy == buffers_.end()) return text_of(after, "").has_value();
+  if (!text_of(after, legacy_charset(legacy->second.encoding))) return false;
+  // UTF-8 is valid Latin-1 too, but the buffer would show it garbled.
+  return is_plainly_utf8(bytes) || !is_plainly_utf8(blobs_.read(after));
 }
 
 bool Buffers::write(const Place& place, const Version& after) {
   Buffer& buffer = buffers_.at(place);
-  std::string text(without_bom(blobs_.read_text(after)));
-  if (!editor_->edit(buffer, diff_lines(buffer.text, text, 0))) return false;
-  buffer.text = std::move(text);
+  std::optional<std::string> text = text_of(after, legacy_charset(buffer.encoding));
+  if (!text || !editor_->edit(buffer, diff_lines(buffer.text, *text, 0))) return false;
+  buffer.text = *std::move(text);
   return true;
 }
 

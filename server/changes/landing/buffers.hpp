@@ -15,6 +15,8 @@ struct Buffer {
   std::int64_t version = 0;
   /// UTF-8, with no BOM.
   std::string text;
+  /// The encoding that a save would write, in the editor's own spelling. Empty if it is not known.
+  std::string encoding;
 };
 
 /// The user's editor, whose unsaved buffers count as their files. It answers without asking them.
@@ -54,6 +56,9 @@ class Buffers {
   void announce(const std::vector<Place>& landed) const;
 
  private:
+  /// A version as a buffer's text. Unset if a save in that charset would not give the version.
+  std::optional<std::string> text_of(const Version& version, const std::string& charset) const;
+
   const std::vector<sandbox::Layer>& layers_;
   const Blobs& blobs_;
   Editor* editor_ = nullptr;

@@ -35,8 +35,6 @@ class FileCodec {
   void require_one_encoding(std::string_view before, std::string_view after) const;
 
  private:
-  std::optional<std::string> to_charset(std::string_view text) const;
-
   NamedEncoding named_;
   Encoding encoding_ = Encoding::ascii_based;
   /// iconv's name for the named encoding, if that is in use.
@@ -44,8 +42,5 @@ class FileCodec {
   bool is_unknown_ = false;
   bool adds_bom_ = false;
 };
-
-/// Counts the characters beyond ASCII that are valid UTF-8.
-size_t count_beyond_ascii(std::string_view bytes);
 
 }  // namespace galley::tools

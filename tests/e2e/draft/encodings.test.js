@@ -181,7 +181,7 @@ scenario("a named encoding that the file is not in garbles nothing", async (worl
   assert.equal(world.read("a.txt"), "café\n€\n");
 });
 
-scenario("UTF-8 from an unsaved buffer is not mixed into a Latin-1 file", async (world) => {
+scenario("a client that tells no encodings is not asked, and mixes none", async (world) => {
   const text = `café\n${numbered(20)}`;
   world.write(".editorconfig", LATIN1_RULE);
   world.write("a.txt", latin1(text));
@@ -197,4 +197,95 @@ scenario("UTF-8 from an unsaved buffer is not mixed into a Latin-1 file", async 
   await adapter.decide("a.txt", "accept");
   assert.equal(adapter.buffer("a.txt"), `${text.replace("line 10", "ten")}typed é\n`);
   assert.deepEqual(world.read("a.txt", null), latin1(text));
+  assert.deepEqual(adapter.sent("_galley/encoding"), []);
+});
+
+scenario("a file is written in the encoding that the editor names", async (world) => {
+  world.write(".editorconfig", `${LATIN1_RULE}[jp]\ncharset = shift_jis\n`);
+  world.write("a.txt", latin1("café\n"));
+  world.write("b.txt", latin1("café\n"));
+  world.write("jp", Buffer.from("93fa0a", "hex"));
+  // The last two are what editors say when they know no better.
+  const encodings = { "a.txt": "windows1252", new: "koi8-r", "b.txt": "utf8", jp: "latin1" };
+  const adapter = await Adapter.open(world, { encodings });
+  await adapter.run([
+    edit("a.txt", "café", "é€"),
+    write("new", "я"),
+    edit("b.txt", "café", "é"),
+    edit("jp", "日", "本"),
+  ]);
+  await world.galley("land");
+  assert.deepEqual(
+    Object.keys(encodings).map((name) => world.read(name, "hex")),
+    ["e9800a", "d1", "e90a", "967b0a"],
+  );
+});
+
+const MENU = `café\nnext\n${numbered(20)}`;
+
+async function typingIn(world, typed, { encoding = "latin1", saved = latin1(MENU) } = {}) {
+  world.commit({ f: saved });
+  const adapter = await Adapter.open(world, { encodings: { f: encoding } });
+  adapter.type("f", typed);
+  return adapter;
+}
+
+for (const isSaved of [false, true]) {
+  const when = isSaved ? "after a save" : "in the buffer";
+  scenario(`an edit next to é in unsaved Latin-1 lands ${when}, and is undone`, async (world) => {
+    const typed = `${MENU}déjà\n`;
+    const adapter = await typingIn(world, typed);
+    const save = () => {
+      world.save("f", latin1(adapter.buffer("f")));
+      adapter.buffers.clear();
+      return adapter.refresh();
+    };
+    const [shown, found] = await adapter.run([
+      read("f"),
+      call("file_search", { pattern: "caf" }),
+      edit("f", "next", "thé"),
+    ]);
+    assert.match(shown, /^1\tcafé\n[^]*\tdéjà\n$/);
+    assert.match(found, /^f:1:caf.\n$/);
+    if (isSaved) await save();
+    await adapter.decide("f", "accept");
+    if (!isSaved) {
+      assert.deepEqual(world.read("f", null), latin1(MENU));
+      await save();
+    }
+    assert.deepEqual(world.read("f", null), latin1(typed.replace("next", "thé")));
+    await adapter.prompt("/undo");
+    assert.deepEqual(world.read("f", null), latin1(typed));
+  });
+}
+
+scenario("an edit of an unsaved Latin-1 line lands, and is undone in the buffer", async (world) => {
+  const adapter = await typingIn(world, `${MENU}déjà\n`);
+  await adapter.run([edit("f", "déjà", "déjà vu, à moi")]);
+  await adapter.decide("f", "accept");
+  assert.equal(adapter.buffer("f"), `${MENU}déjà vu, à moi\n`);
+  await adapter.prompt("/undo");
+  assert.equal(adapter.buffer("f"), `${MENU}déjà\n`);
+});
+
+for (const [name, typed, options] of [
+  ["has a character that its encoding lacks", `${MENU}5 €\n`],
+  ["is set from Latin-1 to UTF-8", `${MENU}typed\n`, { encoding: "utf-8" }],
+  ["is set from UTF-8 to Latin-1", `${MENU}typed\n`, { saved: MENU }],
+]) {
+  scenario(`a buffer that ${name} loses nothing, and mixes nothing`, async (world) => {
+    const adapter = await typingIn(world, typed, options);
+    const [refusal] = await adapter.run([edit("f", "line 10", "é"), edit("f", "line 10", "ten")]);
+    assert.match(refusal, /Ask the user to save it first/);
+    await adapter.decide("f", "accept");
+    assert.equal(adapter.buffer("f"), typed.replace("line 10", "ten"));
+  });
+}
+
+scenario("a command's UTF-8 does not land garbled in a Latin-1 buffer", async (world) => {
+  world.configure('[permissions]\nshell = "auto"\n');
+  const adapter = await typingIn(world, `${MENU}typed\n`);
+  await adapter.run([sh("iconv -f latin1 -t UTF-8 f > g; mv g f")]);
+  assert.match(JSON.stringify(await adapter.decide("f", "accept")), /Save the file first/);
+  assert.equal(adapter.buffer("f"), `${MENU}typed\n`);
 });

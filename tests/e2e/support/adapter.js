@@ -9,6 +9,8 @@ export class Adapter extends Wire {
   changes = new Map();
   /** Unsaved ones, by absolute path. */
   buffers = new Map();
+  /** By absolute path. Unset for a client that does not announce `encoding`. */
+  encodings;
   diagnostics = [];
   asked = [];
   answer = () => ({ choice: "once" });
@@ -17,12 +19,17 @@ export class Adapter extends Wire {
   #pending = new Map();
   #lastId = 0;
 
-  static async open(world, { mode, ...params } = {}) {
+  static async open(world, { mode, encodings, ...params } = {}) {
     const adapter = new Adapter(world);
     adapter.world = world;
     const lines = createInterface({ input: adapter.child.stdout });
     lines.on("line", (line) => adapter.#receive(JSON.parse(line)));
-    const clientCapabilities = { _meta: { galley: { version: 1 } } };
+    if (encodings) {
+      const entries = Object.entries(encodings).map(([name, it]) => [world.path(name), it]);
+      adapter.encodings = new Map(entries);
+    }
+    const galley = { version: 1, encoding: encodings && true };
+    const clientCapabilities = { _meta: { galley } };
     await adapter.request("initialize", { protocolVersion: 1, clientCapabilities });
     const opening = { cwd: world.project, mcpServers: [], ...params };
     const session = await adapter.request(
@@ -54,8 +61,10 @@ export class Adapter extends Wire {
   async #serve(method, params) {
     if (method === "_galley/unsaved") {
       await this.beforeListing();
-      return { buffers: [...this.buffers.values()] };
+      const withEncoding = (buffer) => ({ ...buffer, encoding: this.encodings?.get(buffer.path) });
+      return { buffers: [...this.buffers.values()].map(withEncoding) };
     }
+    if (method === "_galley/encoding") return { encoding: this.encodings.get(params.path) ?? "" };
     if (method === "_galley/diagnostics") return { diagnostics: this.diagnostics };
     if (method === "_galley/editBuffer") return { applied: this.#edit(params) };
     assert.equal(method, "_galley/ask");

@@ -12,6 +12,13 @@ namespace galley::acp {
 
 inline constexpr int protocol_version = 1;
 
+struct ClientInfo {
+  /// It speaks the `_galley` extension.
+  bool is_extended = false;
+  /// It answers `_galley/encoding`.
+  bool tells_encodings = false;
+};
+
 struct AgentInfo {
   std::string name;
   std::string title;

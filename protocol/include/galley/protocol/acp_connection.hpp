@@ -23,8 +23,7 @@ class PromptReply {
 /// throws becomes the error response.
 class Agent : public extension::Server {
  public:
-  /// `is_extended` says whether the client speaks the `_galley` extension.
-  virtual AgentInfo initialize(bool is_extended) = 0;
+  virtual AgentInfo initialize(const ClientInfo& client) = 0;
   virtual SessionInfo open_session(const OpenSession& request) = 0;
   /// Lists the sessions of every folder if `cwd` is empty.
   virtual std::vector<StoredSession> list_sessions(const std::string& cwd) = 0;

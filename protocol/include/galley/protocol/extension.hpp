@@ -158,6 +158,7 @@ struct Buffer {
   std::string path;
   std::int64_t version = 0;
   std::string text;
+  std::string encoding;
 };
 
 struct LineEdit {

@@ -46,11 +46,13 @@ class Client {
 
   /// Asks the user. Any answer but one of the offered choices counts as a refusal.
   Answer ask(const std::string& session_id, const Question& question, const std::stop_token& stop);
-  /// These three throw if the client fails, or takes too long.
+  /// These four throw if the client fails, or takes too long.
   std::vector<Buffer> unsaved();
   bool edit_buffer(const std::string& path, std::int64_t buffer_version,
                    const std::vector<LineEdit>& edits);
   std::vector<Diagnostic> diagnostics();
+  /// Only for a client that has announced it.
+  std::string encoding(const std::string& path);
 
  private:
   rpc::Connection& rpc_;
