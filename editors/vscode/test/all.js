@@ -2,11 +2,12 @@
 import "./review.test.js";
 import "./redo.test.js";
 import "./buffers.test.js";
-import "./encodings.test.js";
 import "./questions.test.js";
 import "./chat.test.js";
 import "./sessions.test.js";
 import "./subagents-mcp-publish.test.js";
+import "./packages.test.js";
+import "./encodings.test.js";
 import "./machines.test.js";
 import "./setup.test.js";
 import "./workspace.test.js";

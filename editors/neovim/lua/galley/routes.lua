@@ -2,6 +2,7 @@
 local config = require("galley.config")
 local diagnostics = require("galley.editor.diagnostics")
 local dialogs = require("galley.ui.dialogs")
+local encodings = require("galley.editor.encodings")
 local events = require("galley.util.events")
 local findings = require("galley.editor.findings")
 local landing = require("galley.editor.landing")
@@ -34,7 +35,7 @@ end
 ---@param method string
 ---@param timeout_ms integer
 ---@param answer fun(params: table): table
----@param fallback fun(): table Called in a fast event
+---@param fallback fun(params: table): table Called in a fast event
 local function on_with_timeout(method, timeout_ms, answer, fallback)
   server.handlers[method] = function(params, reply)
     local timer = assert(vim.uv.new_timer(), "no timer")
@@ -66,6 +67,7 @@ end)
 
 on_with_timeout("_galley/unsaved", READ_TIMEOUT_MS, unsaved.collect, unsaved.last)
 on_with_timeout("_galley/diagnostics", READ_TIMEOUT_MS, diagnostics.collect, diagnostics.last)
+on_with_timeout("_galley/encoding", READ_TIMEOUT_MS, encodings.current, encodings.last)
 on_with_timeout("_galley/editBuffer", EDIT_TIMEOUT_MS, landing.edit_buffer, function()
   return { applied = false }
 end)
@@ -83,6 +85,7 @@ local function refresh_fallbacks()
     if session:is_active() then
       unsaved.collect()
       diagnostics.collect()
+      encodings.collect()
       return
     end
   end

@@ -1,6 +1,13 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import type { EditBufferRequest, EditBufferResponse, UnsavedResponse } from "../server/protocol";
+import type {
+  EditBufferRequest,
+  EditBufferResponse,
+  EncodingRequest,
+  EncodingResponse,
+  UnsavedResponse,
+} from "../server/protocol";
+import { editorUri, resolveLinks } from "./folders";
 
 /** An untitled document has a path if it was opened by the name of a file yet to be made. */
 function hasFilePath({ uri }: vscode.TextDocument): boolean {
@@ -16,8 +23,18 @@ export function unsavedBuffers(): UnsavedResponse {
     path: document.uri.fsPath,
     version: document.version,
     text: document.getText(),
+    encoding: document.encoding,
   }));
   return { buffers };
+}
+
+export function fileEncoding({ path: file }: EncodingRequest): EncodingResponse {
+  const uri = editorUri(file);
+  const document = vscode.workspace.textDocuments
+    .filter(hasFilePath)
+    .find((it) => it.uri.fsPath === uri.fsPath || resolveLinks(it.uri.fsPath) === file);
+  const setting = vscode.workspace.getConfiguration("files", uri).get("encoding", "");
+  return { encoding: document?.encoding ?? setting };
 }
 
 export async function editBuffer(request: EditBufferRequest): Promise<EditBufferResponse> {

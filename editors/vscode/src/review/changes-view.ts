@@ -38,19 +38,22 @@ function groupItem({ name, rows }: Group): vscode.TreeItem {
   return item;
 }
 
-function detailsOf({ added, removed, detail, byCommand }: Change): string[] {
+function statsOf({ added, removed, byCommand }: Change): string[] {
   const counts = [added > 0 && `+${added}`, removed > 0 && `−${removed}`].filter(Boolean);
-  return [counts.join(" "), byCommand ? "by a command" : "", detail].filter(Boolean);
+  return [counts.join(" "), byCommand ? "by a command" : ""].filter(Boolean);
 }
 
 function rowItem(row: Target): vscode.TreeItem {
   const { change } = row;
   const folder = path.dirname(change.name);
-  const details = detailsOf(change);
-  const summary = [change.title, ...details, change.conflict].filter(Boolean);
+  const stats = statsOf(change);
+  const summary = [change.title, ...stats, change.detail, change.conflict].filter(Boolean);
   const item = new vscode.TreeItem(path.basename(change.name));
   item.id = change.id;
-  item.description = [...(folder === "." ? [] : [folder]), ...details].join(" · ");
+  // A narrow sidebar cuts off the end, and the detail can say what else would land.
+  item.description = [change.detail, folder === "." ? "" : folder, ...stats]
+    .filter(Boolean)
+    .join(" · ");
   item.tooltip = summary.join("\n");
   item.accessibilityInformation = { label: summary.join(", ") };
   item.resourceUri = rowUriOf(change);

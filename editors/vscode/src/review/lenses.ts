@@ -12,6 +12,11 @@ function lens(line: number, title: string, command = "", target?: Target): vscod
   return new vscode.CodeLens(range, { title, command, arguments: [target] });
 }
 
+/** What a decision covers besides the diff. It comes early, since the end of a row is cut off. */
+function detailLenses(line: number, { detail, hasText }: Change): vscode.CodeLens[] {
+  return hasText && detail ? [lens(line, `$(info) ${withoutIcons(detail)}`)] : [];
+}
+
 function hunkLenses(document: vscode.TextDocument, { change, hunks }: ChangeResponse) {
   return hunks.flatMap((hunk, index) => {
     const line = startOf(hunk, document);
@@ -19,6 +24,7 @@ function hunkLenses(document: vscode.TextDocument, { change, hunks }: ChangeResp
     return [
       lens(line, "$(check) Accept", "galley.acceptHunk", target),
       lens(line, "$(close) Reject", "galley.rejectHunk", target),
+      ...detailLenses(line, change),
       lens(line, "Reject with Note", "galley.rejectHunkWithNote", target),
       lens(line, "Comment", "galley.commentOnHunk", target),
       lens(line, `${index + 1} of ${hunks.length}`),
@@ -39,6 +45,7 @@ function fileLenses(document: vscode.TextDocument, { change }: ChangeResponse) {
   return [
     ...(accept ? [lens(0, `$(check) ${accept}`, "galley.acceptFile", target)] : []),
     lens(0, "$(close) Reject", "galley.rejectFile", target),
+    ...detailLenses(0, change),
     lens(0, "Reject with Note", "galley.rejectFileWithNote", target),
   ];
 }
@@ -48,7 +55,11 @@ function infoLenses({ change, description, editable }: ChangeResponse): vscode.C
   if (!change.hasText) return [];
   const lines = [
     change.kind === "rename" ? change.title : "",
-    description.replaceAll("\n", " "),
+    // The detail has a lens of its own.
+    description
+      .split("\n")
+      .filter((line) => line !== change.detail)
+      .join(" "),
     change.conflict && editable ? "Edit this side to resolve it." : "",
   ];
   const text = withoutIcons(lines.filter(Boolean).join(" · "));

@@ -17,6 +17,7 @@ const REQUESTS = [
   "_galley/unsaved",
   "_galley/editBuffer",
   "_galley/diagnostics",
+  "_galley/encoding",
 ] as const;
 
 /** The methods that the server calls on the editor. */
@@ -92,7 +93,9 @@ export class Server {
   async #initialize(): Promise<AgentMeta | undefined> {
     const { agentCapabilities } = await this.acp.request("initialize", {
       protocolVersion: acp.PROTOCOL_VERSION,
-      clientCapabilities: { _meta: { galley: { version: 1 } satisfies ClientMeta } },
+      clientCapabilities: {
+        _meta: { galley: { version: 1, encoding: true } satisfies ClientMeta },
+      },
     });
     return agentCapabilities?._meta?.galley as AgentMeta | undefined;
   }

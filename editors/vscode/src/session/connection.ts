@@ -1,6 +1,6 @@
 import os from "node:os";
 import type * as acp from "@agentclientprotocol/sdk";
-import { editBuffer, unsavedBuffers } from "../editor/buffers";
+import { editBuffer, fileEncoding, unsavedBuffers } from "../editor/buffers";
 import { editorDiagnostics } from "../editor/diagnostics";
 import { workspaceRoots } from "../editor/folders";
 import { Channel } from "../server/channel";
@@ -30,6 +30,7 @@ function clientFor(sessions: OpenSessions, onChange: () => void): Client {
     "_galley/unsaved": unsavedBuffers,
     "_galley/editBuffer": editBuffer,
     "_galley/diagnostics": () => ({ diagnostics: editorDiagnostics() }),
+    "_galley/encoding": fileEncoding,
   };
 }
 

@@ -20,7 +20,8 @@ function M.collect()
       local version = vim.api.nvim_buf_get_changedtick(buf)
       local is_cached = cached[buf] and cached[buf].version == version
       local text = is_cached and cached[buf].text or buffer_text.get(buf)
-      found[buf] = { path = path, version = version, text = text }
+      local encoding = vim.bo[buf].fileencoding
+      found[buf] = { path = path, version = version, text = text, encoding = encoding }
     end
   end
   cached = found

@@ -91,7 +91,7 @@ function M.connect()
   connection = started
   local agent = M.request("initialize", {
     protocolVersion = 1,
-    clientCapabilities = { _meta = { galley = { version = 1 } } },
+    clientCapabilities = { _meta = { galley = { version = 1, encoding = true } } },
   })
   if not vim.tbl_get(agent, "agentCapabilities", "_meta", "galley", "version") then
     connection = nil
