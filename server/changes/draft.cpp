@@ -358,7 +358,8 @@ void Draft::drop(const Change& change) {
     const auto entry = tracker_->entries().find(place);
     const bool is_based_on_buffer =
         entry != tracker_->entries().end() && entry->second.beneath_buffer;
-    if (is_based_on_buffer || (before.is_folder() && after.is_folder())) {
+    const bool is_folders_mode = change.needs_review() && before.is_folder() && after.is_folder();
+    if (is_based_on_buffer || is_folders_mode) {
       tracker_->propose(place, before, before);
     } else {
       tracker_->forget(place);

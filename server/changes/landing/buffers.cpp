@@ -1,6 +1,5 @@
 #include "changes/landing/buffers.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "base/charset.hpp"
@@ -54,16 +53,14 @@ std::optional<std::string> Buffers::text_of(const Version& version,
   return from_charset(blobs_.read(version), charset);
 }
 
-bool Buffers::can_hold(const Version& before, const Version& after) const {
+bool Buffers::can_hold(const Place& place, const Version& before, const Version& after) const {
   if (after.mode != before.mode || blobs_.encoding_of(after) != blobs_.encoding_of(before))
     return false;
-  const std::string bytes = blobs_.read(before);
-  const auto legacy = std::ranges::find_if(
-      buffers_, [&](const auto& entry) { return legacy_bytes_of(entry.second) == bytes; });
-  if (legacy == buffers_.end()) return text_of(after, "").has_value();
-  if (!text_of(after, legacy_charset(legacy->second.encoding))) return false;
+  const std::string charset = legacy_charset(buffers_.at(place).encoding);
+  if (!text_of(after, charset)) return false;
   // UTF-8 is valid Latin-1 too, but the buffer would show it garbled.
-  return is_plainly_utf8(bytes) || !is_plainly_utf8(blobs_.read(after));
+  return charset.empty() || is_plainly_utf8(blobs_.read(before)) ||
+         !is_plainly_utf8(blobs_.read(after));
 }
 
 bool Buffers::write(const Place& place, const Version& after) {

@@ -50,7 +50,7 @@ class Buffers {
   std::optional<Version> version_at(const Place& place, const Version& saved) const;
 
   /// Whether an edit can take a buffer from one version to the other.
-  bool can_hold(const Version& before, const Version& after) const;
+  bool can_hold(const Place& place, const Version& before, const Version& after) const;
   /// Returns false if the editor has not made the edit.
   bool write(const Place& place, const Version& after);
   void announce(const std::vector<Place>& landed) const;

@@ -79,7 +79,7 @@ class Planner {
       step.is_in_buffer = true;
     }
     const auto after = merged(transition, unit.role, step.before);
-    if (step.is_in_buffer && !(after && buffers_.can_hold(step.before, *after)))
+    if (step.is_in_buffer && !(after && buffers_.can_hold(transition.place, step.before, *after)))
       return Conflict{transition.place, "your unsaved edits are in the way. Save the file first"};
     if (!after) {
       return Conflict{transition.place,

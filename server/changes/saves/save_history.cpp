@@ -48,6 +48,7 @@ void SaveHistory::forget_until(Time time) {
     std::erase_if(saves, [&](const Save& save) { return save.noticed <= time; });
   }
   std::erase_if(saves_, [](const auto& path) { return path.second.empty(); });
+  if (saves_.empty()) watcher_.reset();
 }
 
 void SaveHistory::forget(const Place& place) {

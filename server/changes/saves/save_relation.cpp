@@ -31,8 +31,7 @@ bool keeps_saved_lines(const std::string& before, const std::string& after,
 }
 
 /// Whether `written` has a line that `after` has and `before` lacks.
-bool has_new_line(const std::string& before, const std::string& after,
-                    const std::string& written) {
+bool has_new_line(const std::string& before, const std::string& after, const std::string& written) {
   const auto lines_of = [](const std::string& text) {
     const std::vector<std::string_view> lines = split_lines(text);
     return std::unordered_set<std::string_view>(lines.begin(), lines.end());

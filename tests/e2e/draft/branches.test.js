@@ -27,10 +27,7 @@ scenario("both are told of a switch, and switching back restores the draft", asy
   world.sh("git checkout -q other");
   const there = await world.galley("diff");
   assert.match(there.stderr, /branch has changed from main to other/);
-  assert.deepEqual(there.stdout.match(/(?<=^diff --git a\/)\S+/gm), [
-    "merged",
-    "part",
-  ]);
+  assert.deepEqual(there.stdout.match(/(?<=^diff --git a\/)\S+/gm), ["merged", "part"]);
   await world.run([], "--continue");
   assert.match(world.lastRequest(), /branch has changed from main to other/);
 

@@ -132,7 +132,7 @@ scenario("/land lands one folder's output, and nothing that needs a review", asy
 });
 
 const INSTALL = `mkdir -p node_modules/left-pad; echo pad > node_modules/left-pad/index.js
-  echo new > node_modules/.package-lock.json; echo left-pad | tee -a package.json package-lock.json`;
+  echo new > node_modules/.package-lock.json; echo left-pad | tee -a package.json package-lock.json > /dev/null`;
 
 function withPackages(world) {
   world.write("node_modules/.package-lock.json", "old\n");

@@ -1,7 +1,16 @@
 // The user saves, moves or deletes a file that a running command is changing.
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import { Background, during, gate, openGate, openWith, REPORT_MARKER, untilFollowed, waitForOutput } from "../support/gates.js";
+import {
+  Background,
+  during,
+  gate,
+  openGate,
+  openWith,
+  REPORT_MARKER,
+  untilFollowed,
+  waitForOutput,
+} from "../support/gates.js";
 import { sandboxed, use, WAIT } from "../support/mcp.js";
 import { edit, numbered, scenario, sh, until, write } from "../support/world.js";
 
@@ -55,18 +64,28 @@ for (const state of ["has changed", "has read"]) {
 }
 
 for (const prefix of ["", "exec 3<src;"]) {
-  for (const [when, wait] of [["before", () => {}], ["after", untilFollowed]]) {
-    scenario(`a command ends ${when} the draft follows a swap of folders: ${prefix}`, async (world) => {
-      const adapter = await openWith(world, { "src/a": TEXT, "incoming/src/a": SAVED, marker: "" });
-      const work = "sed -i 1s/.*/one/ src/a; echo work > src/new";
-      await during(adapter, `${REPORT_MARKER} ${prefix} ${work}; ${gate()}`, () => {
-        world.sh("mv src old; mv incoming/src src");
-        return wait(adapter);
-      });
-      for (const name of ["src/a", "src/new"]) await adapter.decide(name, "accept");
-      assert.equal(world.sh("cat src/a src/new old/a"), `${withOne(SAVED)}work\n${TEXT}`);
-      assert.equal(adapter.changes.size, 0);
-    });
+  for (const [when, wait] of [
+    ["before", () => {}],
+    ["after", untilFollowed],
+  ]) {
+    scenario(
+      `a command ends ${when} the draft follows a swap of folders: ${prefix}`,
+      async (world) => {
+        const adapter = await openWith(world, {
+          "src/a": TEXT,
+          "incoming/src/a": SAVED,
+          marker: "",
+        });
+        const work = "sed -i 1s/.*/one/ src/a; echo work > src/new";
+        await during(adapter, `${REPORT_MARKER} ${prefix} ${work}; ${gate()}`, () => {
+          world.sh("mv src old; mv incoming/src src");
+          return wait(adapter);
+        });
+        for (const name of ["src/a", "src/new"]) await adapter.decide(name, "accept");
+        assert.equal(world.sh("cat src/a src/new old/a"), `${withOne(SAVED)}work\n${TEXT}`);
+        assert.equal(adapter.changes.size, 0);
+      },
+    );
   }
 }
 
@@ -96,16 +115,19 @@ scenario("a save in a folder that the agent has renamed moves with it", async (w
   assert.equal(world.sh("ls; cat other/a other/data/db"), `other\n${SAVED}precious\n`);
 });
 
-scenario("a deletion outlasts the moment in which an editor has moved the file aside", async (world) => {
-  const adapter = await openWith(world, { f: TEXT });
-  await adapter.run([sh("rm f")]);
-  world.sh("mv f f~");
-  await adapter.refresh();
-  world.write("f", SAVED);
-  world.sh("rm f~");
-  await adapter.refresh();
-  assert.match(adapter.change("f").conflict, /you have changed it/);
-});
+scenario(
+  "a deletion outlasts the moment in which an editor has moved the file aside",
+  async (world) => {
+    const adapter = await openWith(world, { f: TEXT });
+    await adapter.run([sh("rm f")]);
+    world.sh("mv f f~");
+    await adapter.refresh();
+    world.write("f", SAVED);
+    world.sh("rm f~");
+    await adapter.refresh();
+    assert.match(adapter.change("f").conflict, /you have changed it/);
+  },
+);
 
 scenario("a waiting change follows a folder that is moved between two runs", async (world) => {
   world.commit({ "src/deep/a": TEXT, "copy/a": TEXT });

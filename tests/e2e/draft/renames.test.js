@@ -150,8 +150,7 @@ scenario("what the user saves in the old folder meanwhile is kept", async (world
   world.commit(FILES);
   await world.run([sh(MOVE)]);
   world.save("dir/b", "mine\n");
-  const { stdout, stderr } = await world.attempt("land");
-  assert.match(stdout + stderr, /dir\/b.*you have changed it since/);
-  assert.equal(world.read("dir/b") + world.read("other/a"), "mine\na\n");
-  assert.ok(!world.exists("dir/a"));
+  await world.galley("land");
+  assert.equal(world.read("other/b") + world.read("other/a"), "mine\na\n");
+  assert.ok(!world.exists("dir"));
 });

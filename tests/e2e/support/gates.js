@@ -39,7 +39,7 @@ export async function untilFollowed(adapter) {
 }
 
 /** For the start of a command, which `untilFollowed` then waits for. The project needs the file. */
-export const REPORT_MARKER = 'while sleep 0.02; do cat marker; done &';
+export const REPORT_MARKER = "while sleep 0.02; do cat marker; done &";
 
 /** A background command, whose output the model is made to read. */
 export class Background {

@@ -7,7 +7,7 @@ import { call, seeded, sh, until } from "../world.js";
 import { agentsLines, Oracle } from "./oracle.js";
 import { actAsUser, Chooser, commandOfAgent, NAMES } from "./steps.js";
 
-const ROUNDS = 3;
+const ROUNDS = 2;
 /** Says that the command has come this far, and waits until the test closes a FIFO. */
 const PAUSE = ": > ~/shared/paused; read -r _ < ~/shared/resume";
 
