@@ -109,6 +109,10 @@ std::vector<Outcome> Draft::decide(const std::vector<Decision>& decisions,
   const auto has_changed_since_sync = [this](const FileChange& file) {
     return tracker_->has_changed_since_sync(file.place);
   };
+  tracker_->held().update();
+  const auto is_in_use = [this](const FileChange& file) {
+    return tracker_->held().is_in_use(file.place);
+  };
   std::vector<Outcome> outcomes;
   for (const Decision& decision : all) {
     Outcome& outcome = outcomes.emplace_back(Outcome{decision});
@@ -122,6 +126,9 @@ std::vector<Outcome> Draft::decide(const std::vector<Decision>& decisions,
                std::ranges::any_of(same.mapped().files,
                                    std::bind_front(&Draft::is_omitted, this))) {
       outcome.obstacle = "it was made without your own, which sandbox.omit leaves out";
+    } else if (!same.mapped().needs_review() && decision.has(Verdict::reject) &&
+               std::ranges::any_of(same.mapped().files, is_in_use)) {
+      outcome = {{decision.change}, "a running command uses it, so it cannot be dropped either"};
     }
   }
   if (!checkpoints_.has_several_owners()) return carry_out(std::move(outcomes), batch);
@@ -334,6 +341,7 @@ void Draft::settle_landed(const Change& change, const Unit& unit) {
     } else if (change.needs_review()) {
       tracker_->release(file.place);
     } else if (!holds_pinned(tracker_->entries(), file.place)) {
+      tracker_->note_landed(file.place);
       tracker_->forget(file.place);
     } else {
       for (const Transition& landed : unit.transitions | std::views::reverse) {

@@ -31,7 +31,9 @@ class GitProject {
     return sandbox::join(folder_ / "home/app", name);
   }
   std::string scratch() const { return folder_ / "scratch"; }
-  sandbox::GitLayout layout() const { return sandbox::repository_at(path()).value(); }
+  sandbox::GitLayout layout() const {
+    return sandbox::repository_at(path()).value_or(sandbox::GitLayout());
+  }
   sandbox::Stat stat(const std::string& name) const { return ReadOnlyTree(path()).stat(name); }
   void write(const std::string& name, const std::string& text) const {
     folder_.write("home/app/" + name, text);
@@ -303,7 +305,7 @@ TEST_SUITE("git") {
       project.sh("git worktree add -qb linked ../linked");
       CHECK(branch_of(project.layout()) == "topic/é");
       const auto linked = sandbox::repository_at(sandbox::resolve_links(project.path("../linked")));
-      CHECK(branch_of(linked.value()) == "linked");
+      CHECK(branch_of(linked.value_or(sandbox::GitLayout())) == "linked");
       project.sh("git switch -q --detach");
       CHECK(branch_of(project.layout()).empty());
     }

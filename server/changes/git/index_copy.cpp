@@ -31,7 +31,7 @@ std::string bytes_of_hex(std::string_view hex) {
   std::string bytes;
   for (; hex.size() >= 2; hex.remove_prefix(2)) {
     unsigned char byte = 0;
-    std::from_chars(hex.data(), hex.data() + 2, byte, 16);
+    std::from_chars(std::to_address(hex.begin()), std::to_address(hex.begin() + 2), byte, 16);
     bytes += static_cast<char>(byte);
   }
   return bytes;

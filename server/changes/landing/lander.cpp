@@ -203,7 +203,7 @@ void remove_leftovers(const Tree& tree, const Place& place, const Step& step,
   }
 }
 
-std::string as_sentence(std::string text) {
+std::string as_sentence(const std::string& text) {
   return text.ends_with('.') ? text : text + ".";
 }
 

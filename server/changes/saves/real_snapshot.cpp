@@ -119,10 +119,7 @@ void RealSnapshot::watch(const Place& folder) {
     id.reset();
   }
   const auto old = std::exchange(folders_[folder].watch, id);
-  if (old && old != id && watched_.contains(*old) && watched_.at(*old) == folder) {
-    watched_.erase(*old);
-    watcher_->remove(*old);
-  }
+  if (old != id) unwatch(folder, old);
   if (id) {
     watched_[*id] = folder;
     unwatched_.erase(folder);
@@ -131,16 +128,19 @@ void RealSnapshot::watch(const Place& folder) {
   }
 }
 
+void RealSnapshot::unwatch(const Place& folder, std::optional<sandbox::Watcher::Id> id) {
+  const auto watch = id ? watched_.find(*id) : watched_.end();
+  // A folder that has moved may already be watched at its new place.
+  if (!watcher_ || watch == watched_.end() || watch->second != folder) return;
+  watcher_->remove(watch->first);
+  watched_.erase(watch);
+}
+
 void RealSnapshot::remove_folder(const Place& folder, bool is_gone) {
   const auto removed = folders_.extract(folder);
   if (!removed) return;
   unwatched_.erase(folder);
-  // A folder that has moved may already be watched at its new place.
-  const auto watch = watched_.find(removed.mapped().watch.value_or(-1));
-  if (watch != watched_.end() && watch->second == folder) {
-    watcher_->remove(watch->first);
-    watched_.erase(watch);
-  }
+  unwatch(folder, removed.mapped().watch);
   for (const auto& [name, state] : removed.mapped().names) {
     const Place child{folder.layer, sandbox::join(folder.path, name)};
     if (is_gone) found_.push_back({child, state, {}});
@@ -173,11 +173,10 @@ void RealSnapshot::for_each(const Visitor& visit) const {
 }
 
 void RealSnapshot::clear() {
-  for (const auto& [id, folder] : watched_) {
-    watcher_->remove(id);
+  for (const auto& [place, folder] : folders_) {
+    unwatch(place, folder.watch);
   }
   folders_.clear();
-  watched_.clear();
   unwatched_.clear();
 }
 

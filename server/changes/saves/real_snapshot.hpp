@@ -60,6 +60,7 @@ class RealSnapshot {
   void compare_folder(const Place& folder, Scope scope);
   void compare_path(const Place& place, const sandbox::Stat& stat, Scope scope);
   void watch(const Place& folder);
+  void unwatch(const Place& folder, std::optional<sandbox::Watcher::Id> id);
   void remove_folder(const Place& folder, bool is_gone);
 
   const sandbox::DraftBackend& backend_;

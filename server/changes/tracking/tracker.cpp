@@ -261,6 +261,16 @@ void Tracker::pin(const Place& place, bool by_command) {
   entry.torn = false;
 }
 
+void Tracker::note_landed(const Place& place) {
+  user_files_.note_landed(place);
+  // Output stays while a command uses it, and its own landing must not count as the user's build.
+  const auto entry = entries_.find(place);
+  if (entry != entries_.end() && entry->second.role == Role::output) {
+    entry->second.since = now();
+    entry->second.base.kind = backend_.real(place.layer).stat(place.path).kind;
+  }
+}
+
 bool Tracker::release(const Place& place) {
   rebaser_.absorbed().forget(place);
   if (!entries_.contains(place) || !has_changed_since_sync(place)) return rebaser_.release(place);

@@ -39,7 +39,7 @@ class Tracker {
   /// Marks a path as one that needs a review even if git ignores it.
   void pin(const Place& place, bool by_command);
   /// Call once the draft's version has landed, and before the entry goes.
-  void note_landed(const Place& place) { user_files_.note_landed(place); }
+  void note_landed(const Place& place);
   /// Drops the changes at and below a place. The view shows that after the next `sync`.
   void forget(const Place& place);
   /// Drops the change at one place. Returns false for a folder that still has changes below it.

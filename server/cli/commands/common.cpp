@@ -47,8 +47,8 @@ CommandReview::CommandReview(std::unique_ptr<review::Review> review) : review_(s
 CommandReview::~CommandReview() {
   try {
     print_notices(review_->take_notices());
-  } catch (
-      const std::exception&) {  // NOLINT(bugprone-empty-catch): they stay for the next command.
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // The notices stay for the next command.
   }
 }
 

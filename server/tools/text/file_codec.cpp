@@ -51,7 +51,7 @@ std::string FileCodec::encode(std::string text) const {
 }
 
 std::string FileCodec::advice() const {
-  const std::string fix =
+  constexpr const char* fix =
       "The user can name its encoding in .editorconfig, as in `charset = latin1`, or open it in "
       "that encoding in their editor.";
   if (named_.name.empty()) return fix;

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Adapter } from "../support/adapter.js";
 import { Editor } from "../support/editor.js";
+import { Background, openWith } from "../support/gates.js";
 import { after, scenario, sh, write } from "../support/world.js";
 
 const rows = (world) => world.waiting.map(({ kind, path }) => `${kind} ${path}`);
@@ -186,6 +187,21 @@ scenario(
     assert.equal(world.read("node_modules/left-pad/index.js"), "pad\n");
   },
 );
+
+scenario("packages that a server uses can land, but are not said to be dropped", async (world) => {
+  withPackages(world);
+  const adapter = await openWith(world, {});
+  await adapter.run([sh(INSTALL)]);
+  const server = await Background.start(adapter, "cd node_modules; echo up; sleep 300");
+  await server.waitFor(/up/);
+  const { failures } = await adapter.decide("node_modules", "reject");
+  assert.match(failures[0].reason, /a running command uses it/);
+  await adapter.decide("package.json", "accept");
+  assert.equal(world.read("node_modules/left-pad/index.js"), "pad\n");
+  await server.stop();
+  await adapter.run([]);
+  assert.doesNotMatch(world.lastRequest(), /was dropped/);
+});
 
 for (const has of ["has", "lacks"]) {
   scenario(`packages stay when a user who ${has} node_modules works beside them`, async (world) => {
