@@ -67,15 +67,18 @@ void SaveHistory::watch_reads(const Place& place) {
   if (watch && watched_.emplace(*watch, place).second) save.watch = watch;
 }
 
-void SaveHistory::take_events(bool counts_reads) {
-  if (!watcher_) return;
+std::set<Place> SaveHistory::note_reads(const std::function<bool(const Place&)>& is_own_read) {
+  std::set<Place> ended;
+  if (!watcher_) return ended;
   for (const auto& [watch, is_read] : watcher_->take_events().in_order) {
     const auto found = watched_.find(watch);
-    if (found == watched_.end() || (is_read && !counts_reads)) continue;
+    if (found == watched_.end() || (is_read && is_own_read && is_own_read(found->second))) continue;
     Save& save = saves_.at(found->second).back();
     save.was_read = is_read;
+    if (!is_read) ended.insert(found->second);
     stop_watching(save);
   }
+  return ended;
 }
 
 void SaveHistory::stop_watching(Save& save) {
@@ -179,20 +182,24 @@ FoundBase SaveHistory::find_base(const Place& place, const Version& shown, const
     const Save& oldest = saves_.at(place)[missed->first];
     Save& newest = saves_.at(place)[missed->end - 1];
     const bool lacks = missed->relation == SaveRelation::lacks;
+    const bool is_overlap = !lacks && newest.after.stat.kind == Kind::file;
+    // An earlier save need not be gone back on just because the change lies beside it.
+    if (is_overlap && base.stat) break;
     // Whatever takes a save back a second time means to, and restoring it again would never end.
     const bool seems_deliberate =
         lacks ? newest.was_restored : newest.was_read || missed->relation == SaveRelation::edits;
-    // It only seems so, since another process may have made the read.
-    base.is_doubtful = seems_deliberate;
+    // Another process may have made the read, and the base of an overlap is a guess either way.
+    base.is_doubtful = base.is_doubtful || seems_deliberate || is_overlap;
     if (seems_deliberate) break;
     base.version = version_of(place, oldest.before, oldest);
     base.stat = oldest.before.stat;
     newest.was_restored = lacks;
     base.lacks_save = base.lacks_save || lacks;
-    // The conflict would end if the user went back to that version, which may not be the base.
-    base.is_doubtful = !lacks && is_unrelated(blobs_, base.version, written);
     end = missed->first;
   }
+  // The command may have found no file, in the middle of a save or a checkout, and made its own.
+  if (has_save_after(place, since) && is_unrelated(blobs_, base.version, written))
+    base.is_doubtful = true;
   return base;
 }
 

@@ -41,9 +41,9 @@ class SaveHistory {
 
   /// Starts to watch whether a command reads the newest save, which the view has to show by now.
   void watch_reads(const Place& place);
-  /// Call these two before and after Galley itself reads the view, which must not count.
-  void note_reads() { take_events(true); }
-  void ignore_reads() { take_events(false); }
+  /// Takes the watches' events, except the reads that may be Galley's own. Returns the places whose
+  /// watch has ended without a read, as it does when a mirror copies a file again.
+  std::set<Place> note_reads(const std::function<bool(const Place&)>& is_own_read = {});
 
   bool has_save_after(const Place& place, Time time) const;
   /// A command has turned the view's file into `written`, and the view had the user's saves up to
@@ -80,7 +80,6 @@ class SaveHistory {
                                           const Version& written) const;
   std::optional<Missed> find_missed(const Place& place, size_t end, const Version& written,
                                     Time since) const;
-  void take_events(bool counts_reads);
   size_t count_shown(const Place& place, const Version& shown) const;
   void stop_watching(Save& save);
 

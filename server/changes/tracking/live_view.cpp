@@ -165,11 +165,12 @@ void LiveView::show_saved(const Differences& differences) {
   }
 }
 
-bool LiveView::shows(const Place& place, const Difference& difference) const {
-  if (difference.after.stat.kind != Kind::file || user_files_.is_git_data(place)) return false;
+bool LiveView::shows_latest_save(const Place& place) const {
+  const sandbox::Stat saved = user_files_.snapshot().at(place).stat;
+  if (saved.kind != Kind::file || user_files_.is_git_data(place)) return false;
   const auto entry = entries_.find(place);
   if (entry == entries_.end())
-    return backend_.view(place.layer).stat(place.path).modified == difference.after.stat.modified;
+    return backend_.view(place.layer).stat(place.path).modified == saved.modified;
   return entry->second.base == entry->second.real.version && !entry->second.raced;
 }
 

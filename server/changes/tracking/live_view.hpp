@@ -30,8 +30,8 @@ class LiveView {
   /// while the view still has those paths, and `show_saved` afterwards.
   void show_removed(const Differences& differences);
   void show_saved(const Differences& differences);
-  /// Whether the view's file has the save in it, as far as its metadata tells.
-  bool shows(const Place& place, const Difference& difference) const;
+  /// Whether the view's file has the user's latest save in it, as far as its metadata tells.
+  bool shows_latest_save(const Place& place) const;
   /// Copies the open files that are out of date, which the snapshot need not cover.
   void update_open_files();
   /// Releases the copies that no command needs any more. Returns whether there were any.

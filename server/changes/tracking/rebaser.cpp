@@ -168,6 +168,12 @@ void Rebaser::reopen(const Place& place, const Version& base, const Version& pro
 }
 
 void Rebaser::put(const Place& place, const Record& record) {
+  try {
+    // Until it is prepared, a mirror has only the paths that already have changes.
+    parts_.backend.prepare({});
+  } catch (const Error& failure) {
+    throw std::system_error(ENOSPC, std::generic_category(), failure.what());
+  }
   make_changeable(parts_.backend, place);
   put_in_view(parts_.blobs, parts_.backend.view(place.layer), place.path, record.proposed);
   parts_.entries[place] = Entry{record};
@@ -247,7 +253,8 @@ bool Rebaser::update_hard_links() {
 bool Rebaser::restore_absorbed() {
   const auto returned = absorbed_.take_returned(parts_.backend, parts_.blobs, parts_.entries);
   in_writing_order(returned, [this](const Place& place, const AbsorbedChanges::Change& change) {
-    try_on(place, [&] { reopen(place, change.base, change.proposed); });
+    if (!try_on(place, [&] { reopen(place, change.base, change.proposed); }))
+      absorbed_.add(place, change);
   });
   return !returned.empty();
 }

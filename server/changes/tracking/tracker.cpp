@@ -149,13 +149,14 @@ void Tracker::end_step(const LiveView::Differences& saves) {
   live_view_.update_open_files();
   SaveHistory& history = user_files_.history();
   if (!saves.empty() && held_.is_any_in_use()) backend_.apply();
-  if (writers_.is_any_running()) {
-    for (const auto& [place, difference] : saves) {
-      if (live_view_.shows(place, difference))
-        try_on(place, [&, &saved = place] { history.watch_reads(saved); });
-    }
+  // Of the view's files, Galley has read only those with an entry.
+  std::set<Place> unwatched =
+      history.note_reads([this](const Place& place) { return entries_.contains(place); });
+  std::ranges::copy(saves | std::views::keys, std::inserter(unwatched, unwatched.end()));
+  for (const Place& place : unwatched) {
+    if (writers_.is_any_running() && live_view_.shows_latest_save(place))
+      try_on(place, [&] { history.watch_reads(place); });
   }
-  history.ignore_reads();
   rebaser_.absorbed().save();
   table_.save(entries_, last_sync_);
 }

@@ -59,11 +59,13 @@ void make_changeable(const sandbox::DraftBackend& backend, const Place& place) {
   if (const auto* foreign = sandbox::ForeignFiles::of(backend)) foreign->make_changeable(place, 0);
 }
 
-void try_on(const Place& place, const std::function<void()>& update) {
+bool try_on(const Place& place, const std::function<void()>& update) {
   try {
     update();
+    return true;
   } catch (const std::system_error& failure) {
     spdlog::debug("cannot update {} in the draft: {}", place.path, failure.what());
+    return false;
   }
 }
 

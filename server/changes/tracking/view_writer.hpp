@@ -20,7 +20,8 @@ void replace_in_view(const Blobs& blobs, const Tree& view, const std::string& pa
 void make_changeable(const sandbox::DraftBackend& backend, const Place& place);
 
 /// Runs an update of one path. If that fails, the path shows as a conflict, and holds up no other.
-void try_on(const Place& place, const std::function<void()>& update);
+/// Returns whether it has worked.
+bool try_on(const Place& place, const std::function<void()>& update);
 
 /// Removals go first and from the bottom, so that a file can take a folder's place.
 void in_writing_order(const auto& changes, const auto& write) {

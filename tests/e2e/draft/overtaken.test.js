@@ -1,6 +1,7 @@
 // The user saves, moves or deletes a file that a running command is changing.
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   Background,
   during,
@@ -129,6 +130,23 @@ scenario(
   },
 );
 
+scenario(
+  "a file that a command makes while the user's is away does not replace it",
+  async (world) => {
+    const adapter = await openWith(world, { f: TEXT }, { mode: "bypass" });
+    const whenGone = 'while [ -e f ]; do sleep 0.01; done; echo new >> f; echo has "written"';
+    await during(adapter, `${gate()}; ${whenGone}; ${gate("end")}`, async () => {
+      openGate(world);
+      world.sh("rm f");
+      await waitForOutput(adapter, "has written");
+      world.write("f", TEXT);
+      openGate(world, "end");
+    });
+    assert.equal(world.read("f"), TEXT);
+    assert.ok(adapter.change("f"));
+  },
+);
+
 scenario("a waiting change follows a folder that is moved between two runs", async (world) => {
   world.commit({ "src/deep/a": TEXT, "copy/a": TEXT });
   await world.run([edit("src/deep/a", "line 1\n", "one\n")]);
@@ -226,6 +244,8 @@ for (const [name, command, expected] of [
     world.write("f", TEXT.replace("line 20", "an earlier save"));
     await adapter.refresh();
     world.save("f", SAVED);
+    // A mirror copies a file again until that is older than a tick of the clock.
+    await sleep(100);
     await adapter.refresh();
     openGate(world);
     await job.waitFor(/exit status 0/);

@@ -44,11 +44,15 @@ async function killInAsk(world, random) {
   const answered = world.results().length;
   await resume(world);
   assert.deepEqual(world.snapshot(), original);
-  await world.attempt("land");
+  const { stdout } = await world.attempt("land");
   for (let at = 0; at < answered; at += 2) assert.equal(world.read(`new${at / 2}`), "x");
   // A command that was killed may have emptied a file, and not yet filled it.
+  const isTorn = (name) => stdout.includes(`${name} did not land: it may be incomplete`);
   const behind = FILES.filter((name) => Number(world.read(name)) < Math.floor(answered / 2));
-  assert.ok(behind.length <= 1 && behind.every((name) => world.read(name) === ""), `${behind}`);
+  assert.ok(
+    behind.length <= 1 && behind.every((name) => isTorn(name) || world.read(name) === ""),
+    `${behind}`,
+  );
 }
 
 async function killInBypass(world, random) {

@@ -171,7 +171,7 @@ export class Sequence {
 
   async #checkView() {
     const [result] = await this.adapter.run([
-      sh("grep -r --exclude-dir=.git ^ . ; find * -type f -empty"),
+      sh("grep -r --exclude{-dir=.git,=.galley-landing*} ^ . ; find * -type f -empty"),
     ]);
     const [listing, status] = result.split("[exit status ");
     assert.ok(status, result);

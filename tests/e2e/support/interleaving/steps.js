@@ -104,6 +104,8 @@ export function commandOfAgent(choose, pause) {
     [remove("src/*"), "rm -r src"],
     [remove(name), `mkdir -p ${path.dirname(name)}; echo "${line}" > ${name} && ${report}`],
   ]);
+  // A command that removes a file means what that held at its start too.
+  const atStart = phases[0].startsWith("cat ") ? [phases[0].replace(" || exit", "")] : [];
   phases.splice(choose.below(3), 0, pause);
-  return phases.join("\n");
+  return [...atStart, ...phases].join("\n");
 }
