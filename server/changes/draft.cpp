@@ -279,6 +279,8 @@ void Draft::settle_all(const std::vector<Outcome>& outcomes, const std::vector<U
   for (size_t index = 0; index < outcomes.size(); ++index) {
     settle(outcomes[index], units[index], restored);
   }
+  // After a kill, a touched copy would otherwise pass for a new version of the rejected change.
+  if (!restored.empty()) tracker_->save();
   // Otherwise the old time would come back too, and a build would keep the rejected code.
   touch_in_order(*backend_, restored);
 }

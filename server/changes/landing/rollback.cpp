@@ -36,6 +36,11 @@ RollbackPlan plan_rollback(const std::vector<Tree>& real, const Blobs& blobs, co
     const Tree& tree = real.at(place.layer);
     const sandbox::Stat seen = tree.stat(place.path);
     const Version current = blobs.capture(tree, place.path);
+    // Nothing goes back into a folder that the user has removed since.
+    const Place folder = parent_of(place);
+    if (tree.stat(folder.path).kind != Kind::folder &&
+        !(plan.steps.contains(folder) && plan.steps.at(folder).after.is_folder()))
+      continue;
     const auto wanted = without_step(blobs, tree, place, step, current);
     if (!wanted) {
       plan.left_alone.push_back(sandbox::join(tree.path(), place.path));

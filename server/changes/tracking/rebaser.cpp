@@ -74,8 +74,27 @@ void Rebaser::observe(const Place& place, Entry& entry, std::optional<Time> sinc
   entry.needs_answer = entry.torn = false;
 }
 
+void Rebaser::note_dropped(const Place& place) {
+  const auto entry = parts_.entries.find(place);
+  if (entry != parts_.entries.end() && entry->second.is_changed() &&
+      entry->second.proposed.is_file())
+    dropped_[place] = {entry->second.base, entry->second.proposed};
+}
+
 void Rebaser::find_base(const Place& place, Entry& entry, const Version& written, Time since) {
+  if (const auto dropped = dropped_.extract(place)) {
+    const auto& [base, proposed] = dropped.mapped();
+    if (lines_between(parts_.blobs, proposed, written) <
+        lines_between(parts_.blobs, entry.base, written)) {
+      entry.base = base;
+      entry.needs_answer = true;
+      return;
+    }
+  }
   SaveHistory& history = parts_.user_files.history();
+  // The command may have read the file since this sync began.
+  history.note_reads(
+      [&](const Place& other) { return other != place && parts_.entries.contains(other); });
   const FoundBase found = history.find_base(place, entry.base, written, since);
   // An older background command may be what wrote the file, and not the command that has just run.
   const bool may_be_older =

@@ -42,6 +42,10 @@ class Rebaser {
   /// Brings back the changes that the user's files have lost again. Returns whether there was one.
   bool restore_absorbed();
 
+  /// Call it before dropping a change that a running command may have read, and may write back.
+  void note_dropped(const Place& place);
+  void forget_dropped() { dropped_.clear(); }
+
   /// These are as in `Tracker`.
   bool release(const Place& place);
   void propose(const Place& place, const Version& base, const Version& proposed);
@@ -56,6 +60,7 @@ class Rebaser {
 
   Parts parts_;
   AbsorbedChanges absorbed_;
+  std::map<Place, AbsorbedChanges::Change> dropped_;
   /// What the files with several names proposed before the agent last wrote them.
   std::map<Place, Version> edited_links_;
 };

@@ -100,6 +100,7 @@ std::vector<Place> Tracker::sync(Scope scope) {
   last_sync_ = started;
   writers_.end_sync();
   end_step(saves);
+  if (!writers_.is_any_running()) rebaser_.forget_dropped();
   user_files_.settle(writers_.oldest_start());
   if (std::exchange(stored_, std::nullopt)) table_.save_boot(sandbox::boot_id());
   return found.unsafe;
@@ -158,7 +159,7 @@ void Tracker::end_step(const LiveView::Differences& saves) {
       try_on(place, [&] { history.watch_reads(place); });
   }
   rebaser_.absorbed().save();
-  table_.save(entries_, last_sync_);
+  save();
 }
 
 void Tracker::rebase_all(const std::set<Place>& places) {
@@ -294,6 +295,7 @@ void Tracker::forget(const Place& place) {
 }
 
 void Tracker::forget_name(const Place& place) {
+  if (writers_.is_any_running() || writers_.is_foreground_running()) rebaser_.note_dropped(place);
   rebaser_.absorbed().forget(place);
   const auto children = below(entries_, place);
   if (!live_view_.must_copy(place)) {

@@ -33,6 +33,9 @@ class Tracker {
   /// Shows running commands what the user has saved. Unlike `sync`, it looks at no other path.
   void follow_saves();
 
+  /// Stores the entries, as each `sync` does.
+  void save() { table_.save(entries_, last_sync_); }
+
   /// Whether a running command has changed the file since the last `sync`.
   bool has_changed_since_sync(const Place& place) const;
 

@@ -147,6 +147,15 @@ scenario(
   },
 );
 
+scenario("a rejected conflict that a command writes back is a conflict again", async (world) => {
+  const adapter = await openWith(world, { f: TEXT });
+  await adapter.run([TO_TEN]);
+  const saved = TEXT.replace("line 10", "the user's");
+  world.save("f", saved);
+  await during(adapter, REWRITE, () => adapter.decide("f", "reject"));
+  assert.match(adapter.change("f").conflict, /changed the same part/);
+});
+
 scenario("a waiting change follows a folder that is moved between two runs", async (world) => {
   world.commit({ "src/deep/a": TEXT, "copy/a": TEXT });
   await world.run([edit("src/deep/a", "line 1\n", "one\n")]);

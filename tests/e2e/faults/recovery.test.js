@@ -81,3 +81,13 @@ scenario("the user's edits since stay, and the agent's lines go or are named", a
   assert.equal(world.sh("tail -qn2 a2 a3"), "agent\nmine\nagent\nmine\n");
   assert.match(stderr, /may hold a part of it: \S*app\/a2, \S*app\/a3\. /);
 });
+
+scenario("a rollback leaves out a folder that the user has removed since", async (world) => {
+  world.commit({ "lib/a": OLD, "lib/b": OLD });
+  await world.run([sh("rm lib/a")]);
+  await world.galley("land");
+  world.query("UPDATE landings SET finished = 0");
+  world.sh("rm -r lib");
+  assert.match((await world.galley("diff")).stderr, ANNOUNCED);
+  assert.ok(!world.exists("lib"));
+});
