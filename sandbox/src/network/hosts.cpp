@@ -189,6 +189,7 @@ void Reach::add(const Reach& more) {
   hosts.insert(hosts.end(), more.hosts.begin(), more.hosts.end());
   ports.insert(ports.end(), more.ports.begin(), more.ports.end());
   writable.insert(writable.end(), more.writable.begin(), more.writable.end());
+  readable.insert(readable.end(), more.readable.begin(), more.readable.end());
 }
 
 Permit permit_for(const Destination& destination, Openness openness, const Reach& reach) {

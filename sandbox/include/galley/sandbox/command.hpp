@@ -55,6 +55,17 @@ struct Limits {
   std::uint64_t processes = 0;
 };
 
+/// What commands find in place of one of the user's files of tool settings, such as `~/.npmrc`.
+struct StandIn {
+  /// This is the real file's absolute path. Naming it exactly in `Reach::readable` shows that file.
+  std::string path;
+  std::string text;
+  /// Where the stand-in cannot be put at `path`, this variable is set to where it is.
+  std::string variable;
+
+  bool operator==(const StandIn&) const = default;
+};
+
 /// The settings that decide what commands can do.
 struct Rules {
   Openness network = Openness::closed;
@@ -62,6 +73,7 @@ struct Rules {
   Limits limits;
   /// Variables to pass on although they look secret.
   std::vector<std::string> env_pass;
+  std::vector<StandIn> stand_ins;
 };
 
 enum class Isolation : std::uint8_t {

@@ -53,6 +53,8 @@ struct Reach {
   std::vector<Port> ports;
   /// Commands write these real paths directly, with no review and no undo.
   std::vector<std::string> writable;
+  /// Commands read these real paths, besides the system, their tools and the draft.
+  std::vector<std::string> readable;
 
   void add(const Reach& more);
 };
