@@ -13,14 +13,21 @@ Box::Box(const BoxOptions& options)
       roots_{options.project.empty()
                  ? fresh_folder_.emplace().path()
                  : check_root(std::filesystem::absolute(options.project), user_)},
+      home_(make_home()),
       draft_(open_draft({.storage = storage_.path(),
                          .layers = layers_for(roots_, user_),
-                         .caches = fresh_folder_ ? std::vector<std::string>() : user_.caches(),
+                         .home = home_,
                          .hidden = user_.secrets()})
                  .backend),
       jail_(*draft_, roots_, user_.secrets()),
       sandbox_(*draft_, policy_for(options)) {
   draft_->prepare({});
+}
+
+std::shared_ptr<PrivateHome> Box::make_home() const {
+  if (fresh_folder_) return nullptr;
+  return std::make_shared<PrivateHome>(join(storage_.path(), "homes"), roots_,
+                                       ToolFolders::find(user_, current_environment(), roots_));
 }
 
 Policy Box::policy_for(const BoxOptions& options) const {
@@ -29,9 +36,9 @@ Policy Box::policy_for(const BoxOptions& options) const {
                 .roots = roots_,
                 .hidden = user_.secrets(),
                 .temp = join(storage_.path(), "temp"),
+                .home = home_,
                 .environment = current_environment(),
-                .rules = options.rules,
-                .isolation = fresh_folder_ ? Isolation::system_only : Isolation::workspace};
+                .rules = options.rules};
   const ConfinerChoice choice = choose_confiner(*draft_, policy);
   if (!choice.confiner)
     throw Error("commands cannot be confined: {}", choice.obstacles.front().reason);

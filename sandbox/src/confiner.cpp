@@ -29,6 +29,7 @@ ConfinerChoice choose_confiner(const DraftBackend& draft, const Policy& policy,
   for (const Confiner candidate : candidates) {
     Policy trial = policy;
     trial.confiner = candidate;
+    trial.home = nullptr;
     try {
       Sandbox(draft, std::move(trial)).probe();
       choice.confiner = candidate;

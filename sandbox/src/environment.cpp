@@ -63,21 +63,6 @@ Environment unattended(Environment environment) {
   return quiet;
 }
 
-Environment with_caches_in(Environment environment, const std::string& folder) {
-  environment["XDG_CACHE_HOME"] = folder;
-  for (const char* name :
-       {"CCACHE_DIR", "GOCACHE", "npm_config_cache", "PIP_CACHE_DIR", "YARN_CACHE_FOLDER"}) {
-    environment[name] = join(folder, name);
-  }
-  // These hold settings and programs too, so the user's own stay in use if there are any.
-  const auto home = environment.find("HOME");
-  for (const auto& [name, usual] : {std::pair{"CARGO_HOME", ".cargo"}, {"GOPATH", "go"}}) {
-    if (home != environment.end() && ::access(join(home->second, usual).c_str(), F_OK) != 0)
-      environment.try_emplace(name, join(folder, name));
-  }
-  return environment;
-}
-
 Environment with_git_setting(Environment environment, const std::string& key,
                              const std::string& value) {
   std::string& count = environment["GIT_CONFIG_COUNT"];

@@ -48,17 +48,23 @@ bool is_or_holds(const std::string& root, std::string_view path) {
   return true;
 }
 
+bool is_system_or_shared(const std::string& path) {
+  const auto is_it = [&](const char* folder) { return is_same_folder(path, folder); };
+  const auto holds_it = [&](const char* folder) { return is_within(path, folder); };
+  return std::ranges::any_of(shared_folders, is_it) ||
+         std::ranges::any_of(system_folders, holds_it);
+}
+
+bool is_a_home_folder(const std::string& path) {
+  return parent_of(path) == "/home" || parent_of(path) == "/Users";
+}
+
 std::optional<std::string> objection_to(const std::string& root, const UserFolders& user) {
   if (is_or_holds(root, user.home) || is_or_holds(root, user.account_home)) {
     return "it is your home folder or holds it";
   }
-  const auto is_root = [&](const char* folder) { return is_same_folder(root, folder); };
-  const auto holds_root = [&](const char* folder) { return is_within(root, folder); };
-  if (std::ranges::any_of(shared_folders, is_root) ||
-      std::ranges::any_of(system_folders, holds_root)) {
-    return "it is a system folder";
-  }
-  if (parent_of(root) == "/home" || parent_of(root) == "/Users") return "it is a home folder";
+  if (is_system_or_shared(root)) return "it is a system folder";
+  if (is_a_home_folder(root)) return "it is a home folder";
   if (is_or_holds(root, user.galley_state) || is_or_holds(root, user.galley_config)) {
     return "it holds Galley's own configuration or state";
   }
@@ -105,6 +111,22 @@ std::string check_root(const std::string& path, const UserFolders& user) {
         root, *objection);
   }
   return root;
+}
+
+bool is_shared_folder(const std::string& path, const UserFolders& user) {
+  return is_within(user.home, path) || is_within(user.account_home, path) ||
+         is_a_home_folder(path) || std::ranges::count(shared_folders, path) > 0;
+}
+
+void check_readable(const std::string& path, const std::vector<std::string>& hidden,
+                    const UserFolders& user) {
+  if (is_within(path, "/dev") || is_within(path, "/proc") || path == "/tmp" || path == "/run")
+    throw Error("{} cannot be readable: commands have one of their own.", path);
+  // The user may open a tool's credentials by their exact name, unless they have hidden them too.
+  const auto is_or_holds_it = [&](const std::string& other) { return is_within(path, other); };
+  if (std::ranges::count_if(hidden, is_or_holds_it) >
+      std::ranges::count(user.tool_credentials(), path))
+    throw Error("{} cannot be readable: it is hidden from commands for good.", path);
 }
 
 void check_writable(const std::string& path, const std::vector<Layer>& layers,

@@ -6,8 +6,10 @@
 #include <utility>
 
 #include "confinement/git_includes.hpp"
+#include "confinement/home/command_home.hpp"
 #include "confinement/launch.hpp"
 #include "confinement/relocation.hpp"
+#include "confinement/short_path.hpp"
 #include "confinement/stream_relay.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -39,10 +41,10 @@ Relocation relocation_for(const DraftBackend& draft, const Policy& policy) {
   return {draft.mirror_folder(), folders};
 }
 
-Placement placement_for(const Relocation& relocation, const Policy& policy) {
-  if (!relocation.is_active()) return Placement::in_place;
-  return policy.isolation == Isolation::system_only ? Placement::relocated_alone
-                                                    : Placement::relocated;
+std::vector<std::string> neighbours_in(const HostView& view) {
+  std::vector<std::string> paths = view.readable;
+  std::ranges::copy(std::views::keys(view.links), std::back_inserter(paths));
+  return paths;
 }
 
 constexpr std::string_view refused_git_objects_message =
@@ -86,11 +88,14 @@ class Sandbox::Registration {
 Sandbox::Sandbox(const DraftBackend& draft, Policy policy)
     : draft_(draft),
       policy_(std::move(policy)),
-      needed_from_host_(needed_from_host(policy_)),
       relocation_(std::make_unique<Relocation>(relocation_for(draft, policy_))),
       git_includes_(std::make_unique<GitIncludes>(relocation_->prefix())),
       loopback_(std::make_unique<SharedLoopback>()) {
-  draft.set_placement(placement_for(*relocation_, policy_));
+  draft.set_placement(is_in_place() ? Placement::in_place : Placement::relocated);
+  if (!is_confined()) return;
+  if (policy_.home) home_ = std::make_unique<CommandHome>(draft, policy_, !is_in_place());
+  if (policy_.confiner != Confiner::bubblewrap)
+    short_temp_ = std::make_unique<ShortTempPath>(policy_.temp);
 }
 
 Sandbox::~Sandbox() = default;
@@ -153,7 +158,12 @@ void Sandbox::probe() {
 
 Outcome Sandbox::start(const Command& command, Policy policy, const StartListener& on_start,
                        const OutputSink& output, const std::stop_token& stop) {
-  const LaunchContext context{draft_,     std::move(policy), needed_from_host_,
+  HostView view = view_for(policy, command.access);
+  const auto lease = home_ ? home_->prepare(view) : nullptr;
+  if (home_) policy.environment = home_->with_home(policy.environment, view, policy);
+  if (!is_in_place() && draft_.is_prepared())
+    draft_.link_outside(is_confined() ? neighbours_in(view) : std::vector<std::string>{"/"});
+  const LaunchContext context{draft_,     std::move(policy), std::move(view),
                               *loopback_, !is_in_place(),    on_start};
   if (is_in_place()) return launch(context, command, output, stop);
   RealPathFilter filter(*relocation_, output);
@@ -179,19 +189,26 @@ Environment Sandbox::environment_for(const Command& command, const Policy& polic
   if (!is_confined()) return environment;
 
   environment = confined(environment, policy.rules.env_pass);
-  const bool has_mounts = policy.confiner == Confiner::bubblewrap;
-  if (!has_mounts) {
-    environment["TMPDIR"] = policy.temp;
-    environment["JAVA_TOOL_OPTIONS"] += fmt::format(" -Djava.io.tmpdir=\"{}\"", policy.temp);
+  if (short_temp_) {
+    environment["TMPDIR"] = short_temp_->path();
+    environment["JAVA_TOOL_OPTIONS"] +=
+        fmt::format(" -Djava.io.tmpdir=\"{}\"", short_temp_->path());
   }
-  const std::string temp = environment["TMPDIR"];
-  if (policy.isolation == Isolation::system_only) {
-    environment["HOME"] = temp;
-  } else if (!has_mounts || std::ranges::count(draft_.caches(), policy.user.xdg_cache,
-                                               &PrivateCache::real_path) == 0) {
-    environment = with_caches_in(environment, join(temp, "caches"));
-  }
+  if (!home_) environment["HOME"] = environment["TMPDIR"];
   return environment;
+}
+
+HostView Sandbox::view_for(const Policy& policy, Access access) const {
+  return home_ ? home_->view_for(policy, access) : view_of_host(draft_, policy, access);
+}
+
+std::vector<std::string> Sandbox::closed_among(std::vector<std::string> paths) const {
+  const std::lock_guard lock(mutex_);
+  const HostView view = view_for(policy_, Access::read_only);
+  std::erase_if(paths, [&](const std::string& path) {
+    return !is_confined() || view.shows(path) || locate(draft_.layers(), path);
+  });
+  return paths;
 }
 
 Policy Sandbox::policy_for(const Command& command) {

@@ -16,15 +16,11 @@ namespace {
 
 constexpr std::array secrets_in_home = {
     // Keys, tokens and passwords
-    ".ssh", ".aws", ".azure", ".gnupg", ".kube", ".docker", ".password-store", ".pki", ".netrc",
-    ".git-credentials", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".vault-token", ".terraformrc",
-    ".terraform.d/credentials.tfrc.json", ".Xauthority",
+    ".ssh", ".aws", ".azure", ".gnupg", ".kube", ".docker", ".password-store", ".pki", ".pgpass",
+    ".my.cnf", ".vault-token", ".terraformrc", ".terraform.d/credentials.tfrc.json", ".Xauthority",
     // Shell histories, browsers and keyrings
     ".bash_history", ".zsh_history", ".mozilla", ".thunderbird", ".local/share/keyrings",
     ".local/share/kwalletd",
-    // Package managers
-    ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".m2/settings.xml",
-    ".m2/settings-security.xml", ".gradle/gradle.properties", ".cache/huggingface/token",
     // Other agents
     ".claude.json", ".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json",
     ".local/share/opencode/auth.json",
@@ -39,13 +35,32 @@ constexpr std::array secrets_in_config = {
     // Browsers and containers
     "google-chrome", "chromium", "BraveSoftware", "containers/auth.json"};
 
-// Only root could read these.
-constexpr std::array secrets_of_root = {"/etc/shadow",   "/etc/shadow-", "/etc/gshadow",
-                                        "/etc/gshadow-", "/etc/ssh",     "/etc/ssl/private"};
+constexpr std::array secrets_of_system = {
+    // Accounts and keys
+    "/etc/gshadow", "/etc/gshadow-", "/etc/krb5.keytab", "/etc/security/opasswd", "/etc/shadow",
+    "/etc/shadow-", "/etc/ssl/private", "/etc/pki/tls/private", "/etc/letsencrypt",
+    // Networks
+    "/etc/NetworkManager/system-connections", "/etc/netplan", "/etc/openvpn", "/etc/ppp",
+    "/etc/wireguard", "/etc/wpa_supplicant",
+    // Services
+    "/etc/apt/auth.conf", "/etc/apt/auth.conf.d", "/etc/docker", "/etc/kubernetes",
+    "/etc/mysql/debian.cnf", "/etc/rancher", "/etc/sssd"};
 
-constexpr std::array usual_caches = {".cache", ".npm", ".cargo", "go", ".m2", ".gradle"};
-constexpr std::array other_caches = {".ccache",          ".yarn", ".bun", ".nuget", ".ivy2", ".gem",
-                                     ".local/share/pnpm"};
+constexpr std::array tool_credentials_in_home = {
+    // Any tool
+    ".git-credentials", ".netrc",
+    // One tool
+    ".cache/huggingface/token", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials",
+    ".gradle/gradle.properties", ".m2/settings.xml", ".m2/settings-security.xml", ".npmrc",
+    ".pypirc"};
+
+std::vector<std::string> with_links_resolved(const std::set<std::string>& paths) {
+  std::set<std::string> resolved;
+  for (const std::string& path : paths) {
+    resolved.insert(::access(path.c_str(), F_OK) == 0 ? resolve_links(path) : path);
+  }
+  return {resolved.begin(), resolved.end()};
+}
 
 std::string folder_from(const char* variable, const std::string& fallback) {
   const char* value = std::getenv(variable);
@@ -86,7 +101,9 @@ UserFolders UserFolders::from_environment() {
 }
 
 std::vector<std::string> UserFolders::secrets() const {
-  std::set<std::string> paths = {galley_config, galley_state};
+  const std::vector<std::string> credentials = tool_credentials();
+  std::set<std::string> paths(credentials.begin(), credentials.end());
+  paths.insert({galley_config, galley_state});
   for (const std::string& folder : {home, account_home}) {
     paths.insert(join(folder, ".config/galley"));
     paths.insert(join(folder, ".local/state/galley"));
@@ -100,27 +117,20 @@ std::vector<std::string> UserFolders::secrets() const {
       paths.insert(join(folder, name));
     }
   }
-  if (::geteuid() == 0) paths.insert(secrets_of_root.begin(), secrets_of_root.end());
-  std::set<std::string> resolved;
-  for (const std::string& path : paths) {
-    resolved.insert(::access(path.c_str(), F_OK) == 0 ? resolve_links(path) : path);
+  // Hiding a path costs each command a mount, which is needless where its mode protects it.
+  for (const char* path : secrets_of_system) {
+    if (::access(path, R_OK) == 0) paths.insert(path);
   }
-  return {resolved.begin(), resolved.end()};
+  if (::geteuid() == 0) paths.insert("/etc/ssh");
+  return with_links_resolved(paths);
 }
 
-std::vector<std::string> UserFolders::caches() const {
+std::vector<std::string> UserFolders::tool_credentials() const {
   std::set<std::string> paths;
-  for (const char* name : usual_caches) {
-    paths.insert(resolve_links(join(home, name)));
+  for (const char* name : tool_credentials_in_home) {
+    paths.insert({join(home, name), join(account_home, name)});
   }
-  std::vector<std::string> candidates = {xdg_cache};
-  for (const char* name : other_caches) {
-    candidates.push_back(join(home, name));
-  }
-  for (const std::string& path : candidates) {
-    if (::access(path.c_str(), F_OK) == 0) paths.insert(resolve_links(path));
-  }
-  return {paths.begin(), paths.end()};
+  return with_links_resolved(paths);
 }
 
 }  // namespace galley::sandbox

@@ -17,7 +17,8 @@ std::string with_approval(std::string toml, const RememberedApproval& approval) 
   if (!approval.extra_access) return toml;
   const auto& [kind, value, reason] = *approval.extra_access;
   if (kind == AccessKind::port) return config::add_to_list(toml, "sandbox.local_ports", value);
-  const char* key = kind == AccessKind::host ? "sandbox.allow_hosts" : "sandbox.writable";
+  const char* key = kind == AccessKind::readable_path ? "sandbox.readable" : "sandbox.writable";
+  if (kind == AccessKind::host) key = "sandbox.allow_hosts";
   return config::add_to_list(toml, key, config::to_toml_string(value));
 }
 
@@ -48,6 +49,7 @@ std::string RememberedApproval::text() const {
   if (!extra_access) return fmt::to_string(fmt::join(rules, ", "));
   const auto& [kind, value, reason] = *extra_access;
   if (kind == AccessKind::port) return "port " + value;
+  if (kind == AccessKind::readable_path) return "reading " + value;
   return kind == AccessKind::host ? value : "writing " + value;
 }
 

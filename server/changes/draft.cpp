@@ -24,7 +24,7 @@ Draft::Draft(store::Database& database, const std::string& id, const DraftSettin
   sandbox::OpenedDraft opened =
       sandbox::open_draft({.storage = storage_.folder(),
                            .layers = storage_.layers(),
-                           .caches = settings.caches,
+                           .home = settings.home,
                            .hidden = settings.hidden,
                            .omitted = settings.omitted,
                            .copy_cache = settings.is_temporary ? "" : copy_cache_folder(database)},

@@ -18,7 +18,7 @@ struct UnaskedLanding {
 /// The fields are those of `sandbox::DraftSpec`. With no layers, a draft keeps its stored ones.
 struct DraftSettings {
   std::vector<sandbox::Layer> layers;
-  std::vector<std::string> caches;
+  std::shared_ptr<const sandbox::PrivateHome> home;
   std::vector<std::string> hidden;
   std::vector<std::string> omitted;
   sandbox::DraftKind kind = sandbox::DraftKind::automatic;

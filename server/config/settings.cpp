@@ -49,14 +49,17 @@ size_t edit_distance(std::string_view left, std::string_view right) {
 
 namespace {
 
-std::string path_from(const std::string& text, const Assignment& assignment) {
-  if (text.starts_with("~/"))
-    return sandbox::resolve_links(assignment.sources->user.home + text.substr(1));
-  if (text.starts_with('/')) return sandbox::resolve_links(text);
+std::string spelled_path_from(const std::string& text, const Assignment& assignment) {
+  if (text == "~" || text.starts_with("~/")) return assignment.sources->user.home + text.substr(1);
+  if (text.starts_with('/')) return text;
   if (text.empty() || assignment.folder.empty()) {
     throw Error("has \"{}\", but a path must start with / or ~/", text);
   }
-  return sandbox::resolve_links(sandbox::join(assignment.folder, text));
+  return sandbox::join(assignment.folder, text);
+}
+
+std::string path_from(const std::string& text, const Assignment& assignment) {
+  return sandbox::resolve_links(spelled_path_from(text, assignment));
 }
 
 template <typename T>
@@ -213,6 +216,28 @@ bool add_env_pass(Config& config, const Assignment& assignment) {
   return extend(config.sandbox.rules.env_pass, list_of(assignment), assignment);
 }
 
+bool add_readable(Config& config, const Assignment& assignment) {
+  const sandbox::UserFolders& user = assignment.sources->user;
+  std::vector<std::string> paths;
+  for (const std::string& text : list_of(assignment)) {
+    paths.push_back(spelled_path_from(text, assignment));
+    try {
+      if (assignment.may_loosen)
+        sandbox::check_readable(sandbox::resolve_links(paths.back()), user.secrets(), user);
+    } catch (const Error& failure) {
+      throw Error("is refused: {}", failure.what());
+    }
+  }
+  return extend(config.sandbox.rules.reach.readable, paths, assignment);
+}
+
+bool set_cache_size(Config& config, const Assignment& assignment) {
+  Assignment any = assignment;
+  any.may_loosen = true;
+  const auto bytes = static_cast<std::uint64_t>(limit_after(0, any)) << 20U;
+  return replace(config.sandbox.cache_bytes, bytes, assignment);
+}
+
 bool add_writable(Config& config, const Assignment& assignment) {
   const Sources& sources = *assignment.sources;
   std::vector<std::string> paths;
@@ -306,7 +331,9 @@ const std::vector<Setting>& settings() {
       {"sandbox.allow_hosts", add_hosts},
       {"sandbox.local_ports", add_local_ports},
       {"sandbox.forward_ports", add_forward_ports},
+      {"sandbox.readable", add_readable},
       {"sandbox.writable", add_writable},
+      {"sandbox.cache_mb", set_cache_size},
       path_list("sandbox.hide", &Sandbox::hide),
       path_list("sandbox.omit", &Sandbox::omit),
       {"sandbox.env_pass", add_env_pass},

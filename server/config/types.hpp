@@ -46,6 +46,8 @@ struct Sandbox {
   /// The paths in `hide` and `omit` are absolute, with links resolved.
   std::vector<std::string> hide;
   std::vector<std::string> omit;
+  /// This limits the private homes of all projects together. Zero means no limit.
+  std::uint64_t cache_bytes = std::uint64_t{10} << 30U;
   std::vector<sandbox::Port> forward_ports;
   /// Zero means no limit, here and in `Config::turn_timeout`.
   std::chrono::seconds idle_timeout = std::chrono::minutes(30);

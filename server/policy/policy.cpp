@@ -26,6 +26,8 @@ std::string describe(const ExtraAccess& need) {
       return fmt::format("It wants to reach {}, which is not an allowed host.", need.value);
     case ExtraAccess::Kind::port:
       return fmt::format("It wants to reach port {} of this machine.", need.value);
+    case ExtraAccess::Kind::readable_path:
+      return fmt::format("It wants to read {}, and what it prints goes to the model.", need.value);
     case ExtraAccess::Kind::writable_path:
       return fmt::format("It wants to write {}, with no review and no undo.", need.value);
     case ExtraAccess::Kind::no_sandbox:
@@ -93,9 +95,10 @@ class Evaluator {
     }
     if (permission_ == Permission::blocked)
       return fmt::format("The user has blocked {} access.", category_);
-    const bool writes_outside =
-        request_.leaves_sandbox() || request_.asks_for(ExtraAccess::Kind::writable_path);
-    if (writes_outside && situation_.categories.filesystem == Permission::blocked)
+    const bool uses_outside_files = request_.leaves_sandbox() ||
+                                    request_.asks_for(ExtraAccess::Kind::readable_path) ||
+                                    request_.asks_for(ExtraAccess::Kind::writable_path);
+    if (uses_outside_files && situation_.categories.filesystem == Permission::blocked)
       return "The user has blocked filesystem access.";
     if (request_.asks_for(ExtraAccess::Kind::host) &&
         situation_.categories.web == Permission::blocked)
@@ -112,7 +115,8 @@ class Evaluator {
     if (request_.mcp.may_write_draft && situation_.servers_write)
       return "That MCP server can write the workspace just now, and you may not.";
     if (request_.act != Act::execute) return std::nullopt;
-    if (request_.extra_access) return fmt::format("Commands get no extra access in {} mode.", mode);
+    if (request_.extra_access && !request_.asks_for(ExtraAccess::Kind::readable_path))
+      return fmt::format("Commands get no extra access in {} mode, except to read.", mode);
     if (!is_sandboxed())
       return fmt::format("Without a sandbox, no command runs in {} mode. Use the file tools.",
                          mode);

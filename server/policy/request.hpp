@@ -27,7 +27,7 @@ inline bool may_change_files(Act act) {
 
 /// Something beyond what the sandbox allows, which a call asks for.
 struct ExtraAccess {
-  enum class Kind : std::uint8_t { host, port, writable_path, no_sandbox };
+  enum class Kind : std::uint8_t { host, port, readable_path, writable_path, no_sandbox };
 
   Kind kind = Kind::host;
   /// The host, port or path.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "galley/sandbox/paths.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::session {
@@ -57,9 +58,9 @@ std::shared_ptr<OpenWorkspace> OpenWorkspace::open(const Options& options,
 OpenWorkspace::OpenWorkspace(const Options& options, const std::string& draft_id)
     : roots_(choose_roots(options)),
       first_config_(workspace::load_config(roots_, options.overrides)),
+      home_(open_home()),
       workspace_(draft_id, roots_, draft_settings(), options.agent.editor),
-      runtime_(workspace_,
-               {first_config_, options.overrides, temporary_.has_value(), options.launcher}) {}
+      runtime_(workspace_, {first_config_, options.overrides, home_, options.launcher}) {}
 
 std::vector<std::string> OpenWorkspace::choose_roots(const Options& options) {
   if (options.location == Location::temporary) return {temporary_.emplace().path()};
@@ -68,10 +69,17 @@ std::vector<std::string> OpenWorkspace::choose_roots(const Options& options) {
   return checked_roots(options.roots);
 }
 
+std::shared_ptr<sandbox::PrivateHome> OpenWorkspace::open_home() const {
+  if (temporary_) return nullptr;
+  return std::make_shared<sandbox::PrivateHome>(
+      sandbox::join(user_.galley_state, "homes"), roots_,
+      sandbox::ToolFolders::find(user_, sandbox::current_environment(), roots_));
+}
+
 changes::DraftSettings OpenWorkspace::draft_settings() const {
   changes::DraftSettings settings = draft_settings_for(first_config_.sandbox, user_);
   settings.layers = sandbox::layers_for(roots_, user_);
-  if (!temporary_) settings.caches = user_.caches();
+  settings.home = home_;
   settings.is_temporary = temporary_.has_value();
   return settings;
 }

@@ -6,7 +6,7 @@
 
 namespace galley::session {
 
-/// Returns the settings that say what a draft shows, without its layers and caches.
+/// Returns the settings that say what a draft shows, without its layers and home.
 changes::DraftSettings draft_settings_for(const config::Sandbox& configured,
                                           const sandbox::UserFolders& user);
 
@@ -28,12 +28,14 @@ class OpenWorkspace {
 
  private:
   std::vector<std::string> choose_roots(const Options& options);
+  std::shared_ptr<sandbox::PrivateHome> open_home() const;
   changes::DraftSettings draft_settings() const;
 
   const sandbox::UserFolders user_ = sandbox::UserFolders::from_environment();
   std::optional<sandbox::TemporaryFolder> temporary_;
   const std::vector<std::string> roots_;
   const config::Config first_config_;
+  const std::shared_ptr<sandbox::PrivateHome> home_;
   workspace::Workspace workspace_;
   workspace::Runtime runtime_;
   review::ReviewServer review_server_{workspace_, runtime_};

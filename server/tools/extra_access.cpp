@@ -24,19 +24,36 @@ std::string checked_host(const std::string& text) {
   return destination.text();
 }
 
-std::string checked_path(const std::string& text, const ToolContext& context) {
-  const std::string whole =
-      text.starts_with("~/") ? context.runtime.user().home + text.substr(1) : text;
+std::string real_path_from(const std::string& text, const char* argument,
+                           const ToolContext& context) {
+  const bool is_in_home = text == "~" || text.starts_with("~/");
+  std::string whole = is_in_home ? context.runtime.user().home + text.substr(1) : text;
+  if (text.starts_with("../")) whole = sandbox::join(context.jail.roots().front(), text);
   if (!whole.starts_with('/') || whole.find('\0') != std::string::npos)
-    throw Error("allow_write takes an absolute path.");
-  std::string path = sandbox::resolve_links(whole);
+    throw Error("{} takes an absolute path.", argument);
+  return sandbox::resolve_links(whole);
+}
+
+bool is_absent(const std::string& path) {
+  return sandbox::ReadOnlyTree("/").stat(path.substr(1)).kind == sandbox::Kind::absent;
+}
+
+std::string checked_readable(const std::string& text, const ToolContext& context) {
+  std::string path = real_path_from(text, "allow_read", context);
+  sandbox::check_readable(path, context.jail.hidden(), context.runtime.user());
+  if (is_absent(path)) throw Error("{} does not exist.", path);
+  return path;
+}
+
+std::string checked_writable(const std::string& text, const ToolContext& context) {
+  std::string path = real_path_from(text, "allow_write", context);
   sandbox::check_writable(path, context.workspace.backend().layers(), context.runtime.user());
   for (const std::string& hidden : context.jail.hidden()) {
     if (sandbox::is_within(path, hidden) || sandbox::is_within(hidden, path)) {
       throw Error("{} cannot be writable: {} is hidden.", path, hidden);
     }
   }
-  if (sandbox::ReadOnlyTree("/").stat(path.substr(1)).kind == sandbox::Kind::absent) {
+  if (is_absent(path)) {
     throw Error("{} does not exist. Ask for the folder that it would be in.", path);
   }
   return path;
@@ -45,6 +62,8 @@ std::string checked_path(const std::string& text, const ToolContext& context) {
 bool is_given(const ExtraAccess& extra, const sandbox::Sandbox& sandbox) {
   if (extra.kind == ExtraAccess::Kind::no_sandbox) return false;
   if (!sandbox.is_confined()) return true;
+  if (extra.kind == ExtraAccess::Kind::readable_path)
+    return sandbox.closed_among({extra.value}).empty();
   const sandbox::Rules rules = sandbox.rules();
   if (extra.kind == ExtraAccess::Kind::writable_path) {
     return std::ranges::any_of(rules.reach.writable, [&](const auto& path) {
@@ -78,16 +97,21 @@ std::optional<ExtraAccess> extra_access_in(const Arguments& arguments, const Too
   const std::string host = arguments.optional_text("allow_host").value_or("");
   const std::int64_t port = arguments.number("allow_port", 0, 65535).value_or(0);
   const std::string path = arguments.optional_text("allow_write").value_or("");
+  const std::string readable = arguments.optional_text("allow_read").value_or("");
+  if (!readable.empty())
+    needs.push_back({ExtraAccess::Kind::readable_path, checked_readable(readable, context)});
   if (!host.empty()) needs.push_back({ExtraAccess::Kind::host, checked_host(host)});
   if (port != 0) needs.push_back({ExtraAccess::Kind::port, std::to_string(port)});
   if (!path.empty())
-    needs.push_back({ExtraAccess::Kind::writable_path, checked_path(path, context)});
+    needs.push_back({ExtraAccess::Kind::writable_path, checked_writable(path, context)});
   if (arguments.flag("unsandboxed")) needs.push_back({ExtraAccess::Kind::no_sandbox});
   std::erase_if(
       needs, [&](const ExtraAccess& extra) { return is_given(extra, context.runtime.sandbox()); });
   if (needs.empty()) return std::nullopt;
   if (needs.size() > 1)
-    throw Error("Ask for one of allow_host, allow_port, allow_write and unsandboxed at a time.");
+    throw Error(
+        "Ask for one of allow_host, allow_port, allow_read, allow_write and unsandboxed at a "
+        "time.");
   needs.front().reason = trim(arguments.optional_text("reason").value_or(""));
   if (needs.front().reason.empty())
     throw Error("Give the user a reason for the extra access, in the argument reason.");
@@ -99,6 +123,7 @@ sandbox::Reach reach_for(const ExtraAccess& extra) {
     return {.hosts = {{.base = sandbox::Destination::parse(extra.value), .is_requested = true}}};
   if (extra.kind == ExtraAccess::Kind::port)
     return {.ports = {static_cast<sandbox::Port>(std::stoi(extra.value))}};
+  if (extra.kind == ExtraAccess::Kind::readable_path) return {.readable = {extra.value}};
   return extra.kind == ExtraAccess::Kind::writable_path ? sandbox::Reach{.writable = {extra.value}}
                                                         : sandbox::Reach{};
 }
@@ -108,6 +133,11 @@ std::string sandbox_advice(std::string_view output, Access access, sandbox::Conf
     return std::ranges::any_of(
         texts, [&](std::string_view text) { return output.find(text) != std::string_view::npos; });
   };
+  if (mentions({"docker.sock", "the Docker daemon", "podman.sock", "connect to Podman"})) {
+    return "The container daemon's socket is closed to commands, since it gives full rights on the "
+           "user's machine. Call again with unsandboxed, which works on the real files. For a "
+           "container that is already running, ask for its published port with allow_port.";
+  }
   if (mentions({"Read-only file system", "read-only file system"})) return read_only_advice(access);
   if (confiner != sandbox::Confiner::bubblewrap &&
       mentions({"ermission denied", "peration not permitted"})) {

@@ -59,7 +59,7 @@ bool was_denied(const RelocatedRun& run, const std::vector<std::string>& roots) 
 
 std::string relocation_advice(const RelocatedRun& run, const std::vector<std::string>& roots,
                               const std::string& home) {
-  if (names_root_from_home(run.script, roots, home)) {
+  if (!run.is_confined && names_root_from_home(run.script, roots, home)) {
     return "On this machine commands run in a copy of the workspace. A path through ~ or $HOME "
            "leads to the user's own files instead, which lack your changes. Use a relative path.";
   }

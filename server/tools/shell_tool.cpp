@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
+#include "tools/closed_paths.hpp"
 #include "tools/extra_access.hpp"
 #include "tools/relocation_advice.hpp"
 #include "tools/tool.hpp"
@@ -66,7 +67,11 @@ Result conclude(const std::string& output, const sandbox::Outcome& outcome, cons
         "\n[Processes that it left running were stopped. For a server, set background and leave "
         "out the &.]";
   if (result.failed && !advice.empty()) result.text += fmt::format("\n[{}]", advice);
-  if (sandbox == nullptr || sandbox->is_in_place()) return result;
+  if (sandbox == nullptr) return result;
+  advice = closed_path_advice(
+      {command.arguments.back(), output, result.failed, command.reach.readable}, *context);
+  if (!advice.empty()) result.text += fmt::format("\n[{}]", advice);
+  if (sandbox->is_in_place()) return result;
   advice = relocation_advice({.script = command.arguments.back(),
                               .output = output,
                               .has_failed = result.failed,
@@ -180,8 +185,8 @@ Tool shell_execute_tool() {
   return {
       {"shell_execute",
        "Run a bash command in the workspace. It has no input, and each call is a new shell. If the "
-       "sandbox blocks it, you can ask the user for one of allow_host, allow_port, allow_write or "
-       "unsandboxed, with a reason.",
+       "sandbox blocks it, you can ask the user for one of allow_host, allow_port, allow_read, "
+       "allow_write or unsandboxed, with a reason.",
        R"({
     "type": "object", "required": ["command"], "properties": {
       "command": {"type": "string"},
@@ -189,7 +194,8 @@ Tool shell_execute_tool() {
       "background": {"type": "boolean", "description": "Keep it running, as for a server"},
       "allow_host": {"type": "string"},
       "allow_port": {"type": "integer", "description": "On the user's machine"},
-      "allow_write": {"type": "string", "description": "A path outside the workspace"},
+      "allow_read": {"type": "string", "description": "A path outside the workspace"},
+      "allow_write": {"type": "string"},
       "unsandboxed": {"type": "boolean"},
       "reason": {"type": "string"}}})"},
       prepare_command};

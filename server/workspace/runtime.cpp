@@ -29,12 +29,13 @@ sandbox::Policy Runtime::choose_policy(Workspace& workspace) {
                          .roots = roots_,
                          .hidden = workspace.jail().hidden(),
                          .temp = sandbox::join(workspace.draft_folder(), "temp"),
+                         .home = options_.home,
                          .environment = sandbox::current_environment(),
                          .rules = config.sandbox.rules};
   for (const auto& [variable, key] : config.secret_variables) {
     policy.environment.erase(variable);
   }
-  if (is_temporary()) policy.isolation = sandbox::Isolation::system_only;
+  if (options_.home) options_.home->set_store_limit(config.sandbox.cache_bytes);
   const SandboxMode mode = is_temporary() ? SandboxMode::required : config.sandbox.mode;
   setup_ = choose_setup(workspace.backend(), workspace.why_a_mirror(), mode, policy,
                         sandbox::join(user_.galley_state, "probe"));

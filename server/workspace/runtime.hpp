@@ -20,8 +20,8 @@ struct RuntimeOptions {
   config::Config config;
   /// The command line's `section.key=value` settings, which a reload applies again.
   std::vector<std::string> overrides;
-  /// Commands can read only the workspace and the system.
-  bool is_temporary = false;
+  /// A temporary workspace has none, so its commands can read only the workspace and the system.
+  std::shared_ptr<sandbox::PrivateHome> home;
   /// If set, it starts commands in place of the sandbox. It must outlive the runtime.
   process::Launcher* launcher = nullptr;
 };
@@ -35,7 +35,7 @@ class Runtime {
 
   const sandbox::UserFolders& user() const { return user_; }
   const Setup& setup() const { return setup_; }
-  bool is_temporary() const { return options_.is_temporary; }
+  bool is_temporary() const { return options_.home == nullptr; }
   sandbox::Sandbox& sandbox() { return sandbox_; }
   /// Starts commands in the sandbox.
   process::Launcher& launcher() { return launcher_; }

@@ -27,8 +27,7 @@ std::string obstacles_in(const sandbox::ConfinerChoice& choice) {
 
 void add_landlock_gaps(std::vector<std::string>& gaps, bool is_in_place) {
   gaps.emplace_back(
-      "Commands can list the names in hidden folders, see your processes, and use your shared "
-      "memory.");
+      "Commands can tell whether a path exists, see your processes, and use your shared memory.");
   if (!is_in_place) {
     gaps.emplace_back(
         "Commands can write the draft's .git and protected folders. That is dropped afterwards, or "
@@ -82,7 +81,8 @@ std::vector<std::string> Setup::gaps() const {
         "have no UDP.");
   }
   if (choice.confiner != Confiner::bubblewrap || !has_namespaces)
-    gaps.emplace_back("Your package caches are read-only, or replaced by empty ones.");
+    gaps.emplace_back(
+        "Your toolchains are read-only, and the private home of commands is at another path.");
   return gaps;
 }
 

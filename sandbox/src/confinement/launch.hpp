@@ -11,8 +11,8 @@ std::vector<Confiner> confiners();
 /// Returns text that changes whenever the strongest confiner may start or stop working, or "".
 std::string probe_cache_key(const DraftBackend& draft, const Environment& environment);
 
-/// Returns the folders that commands need although the sandbox's own /tmp or /run would cover them.
-std::vector<std::string> needed_from_host(const Policy& policy);
+/// Whether bubblewrap can show a private home at the real one's path.
+bool can_mount_home_in_place(const DraftBackend& draft);
 
 Outcome launch(const LaunchContext& context, const Command& command, const OutputSink& output,
                const std::stop_token& stop);

@@ -4,6 +4,7 @@
 #include <set>
 #include <stop_token>
 
+#include "confinement/host_view.hpp"
 #include "galley/sandbox/command.hpp"
 #include "galley/sandbox/draft_backend.hpp"
 
@@ -50,7 +51,7 @@ struct LaunchContext {
   const DraftBackend& draft;
   /// The policy includes this command's own environment, hosts, ports and writable paths.
   Policy policy;
-  const std::vector<std::string>& needed_from_host;
+  HostView view;
   SharedLoopback& loopback;
   /// Commands find each view at its `view_path`, not in the real folder's place.
   bool is_relocated = false;

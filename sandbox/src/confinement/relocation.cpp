@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "confinement/path_spellings.hpp"
+#include "galley/sandbox/digest.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::sandbox {
@@ -55,14 +56,9 @@ bool needs_no_quoting(std::string_view path) {
                              [](char each) { return each == '/' || is_name_character(each); });
 }
 
-/// Stored drafts hold the result, so the digest is FNV-1a and not the standard library's.
 std::string plain_form_of(const std::string& prefix) {
   if (needs_no_quoting(prefix)) return prefix;
-  std::uint64_t digest = 0xcbf29ce484222325U;
-  for (const char character : prefix) {
-    digest = (digest ^ static_cast<unsigned char>(character)) * 0x100000001b3U;
-  }
-  return fmt::format("/tmp/galley-{}-{:016x}", ::geteuid(), digest);
+  return fmt::format("/tmp/galley-{}-{}", ::geteuid(), stable_digest(prefix));
 }
 
 }  // namespace

@@ -1,7 +1,8 @@
 #include "confinement/rights.hpp"
 
-#include <filesystem>
+#include <algorithm>
 
+#include "confinement/home/home_entries.hpp"
 #include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
 
@@ -58,24 +59,26 @@ Rights rights_for(const LaunchContext& context, Access access,
                   const std::vector<std::string>& system_folders) {
   const Policy& policy = context.policy;
   Rights rights;
-  if (policy.isolation == Isolation::system_only) {
-    for (const std::string& folder : system_folders) {
-      rights[resolve_links(folder)] = Right::read;
-    }
-  } else {
-    rights["/"] = rights[policy.user.home] = Right::read;
-    for (const std::string& folder : context.needed_from_host) {
-      rights[resolve_links(folder)] = Right::read;
-    }
+  const HostView& view = context.view;
+  for (const std::string& folder : system_folders) {
+    rights[resolve_links(folder)] = Right::read;
   }
-  for (const std::string& path : writable_paths(policy, access)) {
+  for (const auto* paths : {&view.readable, &view.seeded_caches}) {
+    std::ranges::for_each(*paths, [&](const std::string& path) { rights[path] = Right::read; });
+  }
+  for (const std::string& path : view.writable) {
     rights[path] = Right::write;
   }
-  for (const std::string& path : policy.hidden) {
+  for (const std::string& path : view.hidden) {
+    if (right_at(rights, path) == Right::none && strictly_below(rights, path).empty()) continue;
     rights.erase(rights.lower_bound(path + "/"), rights.lower_bound(path + "0"));
     rights[path] = Right::none;
   }
   rights[policy.temp] = Right::write;
+  if (policy.home) rights[policy.home->files()] = Right::write;
+  for (const StandIn& stand_in : view.stand_ins) {
+    if (policy.home) rights[copy_of_stand_in(*policy.home, stand_in)] = Right::read;
+  }
   add_draft(rights, context, access);
   return rights;
 }
@@ -107,16 +110,6 @@ std::vector<Place> protected_places(const LaunchContext& context, Access access)
       places.push_back(*place);
   }
   return places;
-}
-
-std::vector<std::string> writable_paths(const Policy& policy, Access access) {
-  if (access == Access::read_only) return {};
-  std::vector<std::string> paths = policy.rules.reach.writable;
-  // A command may have turned one into a link, from a wider writable folder.
-  std::erase_if(paths, [](const std::string& path) {
-    return !std::filesystem::exists(path) || resolve_links(path) != path;
-  });
-  return paths;
 }
 
 }  // namespace galley::sandbox

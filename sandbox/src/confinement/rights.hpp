@@ -13,14 +13,12 @@ using Rights = std::map<std::string, Right, std::less<>>;
 
 Right right_at(const Rights& rights, std::string_view path);
 
-/// `system_folders` are all that a command can read under `Isolation::system_only`.
+/// A command can read only `system_folders`, the draft and what its `HostView` has.
 Rights rights_for(const LaunchContext& context, Access access,
                   const std::vector<std::string>& system_folders);
 
 bool may_write(const Layer& layer, Access access);
 /// Returns the protected paths that exist both for the user and in the draft, to keep read-only.
 std::vector<Place> protected_places(const LaunchContext& context, Access access);
-/// Returns the real paths outside the draft that a command may write.
-std::vector<std::string> writable_paths(const Policy& policy, Access access);
 
 }  // namespace galley::sandbox

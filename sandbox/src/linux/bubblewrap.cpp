@@ -40,19 +40,7 @@ void add_isolation(Options& options, bool as_root) {
   }
 }
 
-void add_entries(Options& options, const std::vector<HostEntry>& entries) {
-  for (const HostEntry& entry : entries) {
-    if (entry.link_target.empty()) {
-      options.add({"--ro-bind-try", entry.path, entry.path});
-    } else {
-      options.add({"--symlink", entry.link_target, entry.path});
-    }
-  }
-}
-
-void add_system(Options& options, const MountPlan& plan) {
-  if (plan.system_entries.empty()) options.add({"--ro-bind", "/", "/"});
-  add_entries(options, plan.system_entries);
+void add_own_folders(Options& options, const MountPlan& plan) {
   options.add({"--dev", "/dev", "--proc", "/proc"});
   if (plan.as_root) options.add({"--remount-ro", "/proc"});
   options.add({"--bind", plan.temp, "/tmp", "--bind", plan.temp, "/var/tmp"});
@@ -60,12 +48,34 @@ void add_system(Options& options, const MountPlan& plan) {
 }
 
 /// Keeps the way to a mount point out of the writable temp folder. Otherwise one command could
-/// put a link there, for bubblewrap to follow when it sets up the next.
-void shield_parent(Options& options, const std::string& target) {
+/// put a link there, for bubblewrap to follow when it sets up the next. Returns false for a path
+/// that lies directly in that folder.
+bool shield_parent(Options& options, const std::string& target) {
   const std::string_view replaced = replaced_folder_of(target);
-  if (!replaced.ends_with("/tmp")) return;
+  if (!replaced.ends_with("/tmp")) return true;
   const auto names = components(relative_to(target, replaced));
   if (names.size() > 1) options.add_empty_folder(join(replaced, names.front()));
+  return names.size() > 1;
+}
+
+bool lies_in_any(const std::string& path, const std::vector<Binding>& bindings) {
+  return std::ranges::any_of(bindings, [&](const Binding& binding) {
+    return binding.target != path && is_within(path, binding.target);
+  });
+}
+
+bool is_in_private_folder(const MountPlan& plan, const std::string& path) {
+  return std::ranges::any_of(plan.private_folders,
+                             [&](const Binding& folder) { return is_within(path, folder.target); });
+}
+
+/// The private folders come last, since one may lie in a folder of the system.
+std::vector<Binding> bindings_for_bubblewrap(const MountPlan& plan) {
+  std::vector<Binding> bindings = plan.bindings;
+  std::erase_if(bindings,
+                [&](const auto& each) { return is_in_private_folder(plan, each.target); });
+  bindings.insert(bindings.end(), plan.private_folders.begin(), plan.private_folders.end());
+  return bindings;
 }
 
 }  // namespace
@@ -80,29 +90,26 @@ std::string_view replaced_folder_of(std::string_view path) {
 std::vector<std::string> bubblewrap_options(const MountPlan& plan) {
   Options options;
   add_isolation(options, plan.as_root);
-  add_system(options, plan);
-  shield_parent(options, plan.home);
-  for (const Binding& binding : plan.bindings) {
-    const auto holds_it = [&](const Binding& other) {
-      return other.target != binding.target && is_within(binding.target, other.target);
-    };
-    if (std::ranges::none_of(plan.bindings, holds_it)) shield_parent(options, binding.target);
+  add_own_folders(options, plan);
+  const std::vector<Binding> bindings = bindings_for_bubblewrap(plan);
+  for (const Binding& binding : bindings) {
+    if (!lies_in_any(binding.target, bindings)) shield_parent(options, binding.target);
   }
-  if (!plan.home.empty()) {
-    options.add_empty_folder(plan.home);
-    add_entries(options, plan.home_entries);
+  for (const auto& [path, text] : plan.links) {
+    if (lies_in_any(path, bindings) || !shield_parent(options, path)) continue;
+    options.add({"--symlink", text, path});
   }
-  for (const Binding& binding : plan.bindings) {
+  for (const Binding& binding : bindings) {
     options.add({binding.writable ? "--bind" : "--ro-bind", binding.source, binding.target});
   }
   for (const std::string& folder : plan.hidden_folders) {
     // Git would take an empty folder for a deletion of what it tracks there.
-    options.add_empty_folder(folder, "0000");
+    if (!is_in_private_folder(plan, folder)) options.add_empty_folder(folder, "0000");
   }
   for (const std::string& file : plan.hidden_files) {
-    options.add({"--ro-bind", "/dev/null", file});
+    if (!is_in_private_folder(plan, file)) options.add({"--ro-bind", "/dev/null", file});
   }
-  if (!plan.system_entries.empty()) options.add({"--remount-ro", "/"});
+  options.add({"--remount-ro", "/"});
   options.add({"--chdir", plan.working_folder});
   return std::move(options).finish();
 }

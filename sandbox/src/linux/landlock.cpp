@@ -47,9 +47,7 @@ long landlock_version() {
 class Ruleset {
  public:
   explicit Ruleset(const Rights& rights) : rights_(rights) {
-    // The folders above a hidden one must be listable, and with them all below.
-    if (right_at(rights, "/") != Right::none) handled_ &= ~LANDLOCK_ACCESS_FS_READ_DIR;
-    RulesetAttributes attributes{.handled_files = handled_};
+    RulesetAttributes attributes{.handled_files = all_access};
     if (landlock_version() >= version_with_scopes)
       attributes.scopes = abstract_socket_and_signal_scopes;
     fd_ = Fd(static_cast<int>(
@@ -58,8 +56,11 @@ class Ruleset {
   }
 
   void grant(const Fd& target, Right right, bool is_folder) const {
-    std::uint64_t access = right == Right::write ? all_access & ~device_making : read_access;
-    access &= is_folder ? handled_ : file_access;
+    const std::uint64_t access = right == Right::write ? all_access & ~device_making : read_access;
+    allow(target, is_folder ? access : access & file_access);
+  }
+
+  void allow(const Fd& target, std::uint64_t access) const {
     const landlock_path_beneath_attr rule{.allowed_access = access, .parent_fd = target.get()};
     if (::syscall(SYS_landlock_add_rule, fd_.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0) != 0)
       throw_errno("cannot add a Landlock rule");
@@ -70,6 +71,8 @@ class Ruleset {
     const Kind kind = host_.stat(inner).kind;
     if (kind == Kind::absent || kind == Kind::unreadable || kind == Kind::symlink) return;
     if (kind == Kind::folder && hides_below(path)) {
+      // The folder must be listable, and with it all below.
+      allow(host_.open_folder(inner), LANDLOCK_ACCESS_FS_READ_DIR);
       for (const std::string& name : host_.list(inner)) {
         if (!rights_.contains(join(path, name))) grant(join(path, name), right);
       }
@@ -92,7 +95,6 @@ class Ruleset {
 
   const Rights& rights_;
   ReadOnlyTree host_{"/"};
-  std::uint64_t handled_ = all_access;
   Fd fd_;
 };
 
@@ -110,12 +112,8 @@ bool drop_capabilities() {
 }  // namespace
 
 Rights landlock_rights(const LaunchContext& context, Access access) {
-  Rights rights = rights_for(
-      context, access,
-      {"/bin", "/etc", "/lib", "/lib32", "/lib64", "/nix", "/opt", "/proc", "/sbin", "/usr"});
-  for (const char* folder : {"/dev", "/run", "/tmp", "/var/tmp"}) {
-    if (right_at(rights, folder) == Right::read) rights[folder] = Right::none;
-  }
+  Rights rights = rights_for(context, access, linux_system_folders());
+  rights["/proc"] = Right::read;
   for (const char* name : {"full", "null", "random", "shm", "urandom", "zero"}) {
     rights[join("/dev", name)] = Right::write;
   }

@@ -17,6 +17,7 @@
 
 #include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "linux/home_mounts.hpp"
 #include "linux/landlock.hpp"
 #include "linux/mount_plan.hpp"
 #include "linux/namespaces.hpp"
@@ -147,7 +148,7 @@ Outcome launch_in_bubblewrap(const LaunchContext& context, const Command& comman
   // not end it early: neither by a signal, nor by leaving `info` without a reader.
   const auto prepare = [&] {
     return ::prctl(PR_SET_PDEATHSIG, 0) == 0 && join_session(context) &&
-           (!supervisor || supervisor->install_filter());
+           mount_in_private_home(plan.home_mounts) && (!supervisor || supervisor->install_filter());
   };
   const Launch launch{.command = command,
                       .arguments = command_line(plan, command, context.policy.environment),

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <set>
 
+#include "confinement/home/home_entries.hpp"
 #include "confinement/rights.hpp"
 #include "galley/sandbox/paths.hpp"
 
@@ -37,6 +38,7 @@ class MountPlanner {
       : context_(context),
         draft_(context.draft),
         policy_(context.policy),
+        view_(context.view),
         access_(command.access),
         shows_real_files_(command.prefers_real_files && access_ == Access::read_only &&
                           policy_.confiner == Confiner::bubblewrap) {
@@ -48,28 +50,23 @@ class MountPlanner {
   MountPlan plan_layer_mounts() && {
     if (context_.is_relocated) return std::move(result_);
     bind_layers();
+    if (policy_.isolation == Isolation::none) return std::move(result_);
     for (const std::string& path : policy_.hidden) {
-      if (policy_.isolation != Isolation::none && locate(path)) hide(path);
+      if (locate(path)) hide(path);
+    }
+    // Cargo and Yarn look for settings in each folder above the project, whatever HOME says.
+    for (const StandIn& stand_in : view_.stand_ins) {
+      if (type_of(stand_in.path) == fs::file_type::regular) bind_stand_in(stand_in);
     }
     return std::move(result_);
   }
 
   MountPlan plan_mounts() && {
-    if (policy_.isolation == Isolation::system_only) {
-      list_system();
-    } else {
-      list_home();
-      std::ranges::for_each(context_.needed_from_host,
-                            [&](const std::string& path) { show(path); });
-    }
-    // It is often a link into /run.
-    if (policy_.rules.network == Openness::open) show(resolve_links("/etc/resolv.conf"));
-    bind_caches();
-    for (const std::string& path : writable_paths(policy_, access_)) {
-      result_.bindings.push_back({path, path, true});
-    }
+    show_system();
+    show_user_paths();
     bind_layers();
-    for (const std::string& path : policy_.hidden) {
+    show_stand_ins();
+    for (const std::string& path : view_.hidden) {
       hide(path);
     }
     for (const std::string& socket : host_sockets()) {
@@ -77,61 +74,43 @@ class MountPlanner {
       // In the draft, a socket is a dead copy or none at all.
       if (!locate(path) && type_of(path) == fs::file_type::socket) hide(path);
     }
+    for (const auto& [path, text] : view_.links) {
+      if (!is_visible(path) && !is_in_mounted_home(path)) result_.links.emplace(path, text);
+    }
+    if (policy_.home) plan_private_home(*policy_.home);
     return std::move(result_);
   }
 
  private:
   void show(const std::string& path) {
-    if (fs::exists(path) && !is_visible(path))
-      result_.bindings.push_back({.source = path, .target = path});
+    if (!is_visible(path)) result_.bindings.push_back({.source = path, .target = path});
   }
 
-  void list_system() {
-    for (const std::string name :
-         {"bin", "etc", "lib", "lib32", "lib64", "nix", "opt", "sbin", "usr"}) {
-      const Kind kind = host_.stat(name).kind;
-      if (kind == Kind::absent) continue;
-      result_.system_entries.push_back(
-          {"/" + name, kind == Kind::symlink ? host_.read_link(name) : ""});
+  void show_system() {
+    std::vector<std::string> folders = linux_system_folders();
+    // It is often a link into /run.
+    if (policy_.rules.network == Openness::open)
+      folders.push_back(resolve_links("/etc/resolv.conf"));
+    for (const std::string& path : folders) {
+      const fs::file_type type = type_of(path);
+      if (type == fs::file_type::directory || type == fs::file_type::regular) show(path);
+      if (type == fs::file_type::symlink) result_.links[path] = fs::read_symlink(path);
     }
+    system_bindings_ = result_.bindings.size();
   }
 
-  void list_home() {
-    const std::string& home = policy_.user.home;
-    const bool is_shared = home == "/" || home == replaced_folder_of(home);
-    if (is_shared || type_of(home) != fs::file_type::directory) return;
-    result_.home = home;
-    const ReadOnlyTree tree(home);
-    for (const std::string& name : tree.list("")) {
-      const std::string path = join(home, name);
-      const Kind kind = tree.stat(name).kind;
-      if (kind == Kind::special || is_within_any(path, policy_.hidden)) continue;
-      result_.home_entries.push_back({path, kind == Kind::symlink ? tree.read_link(name) : ""});
-    }
-  }
-
-  void bind_caches() {
+  void show_user_paths() {
+    std::ranges::for_each(view_.readable, [&](const std::string& path) { show(path); });
+    std::ranges::for_each(view_.seeded_caches, [&](const std::string& path) { show(path); });
     for (const PrivateCache& cache : draft_.caches()) {
-      if (is_within_any(cache.real_path, policy_.hidden)) continue;
-      if (type_of(cache.real_path) == fs::file_type::directory) {
-        bind({cache.private_path, cache.real_path, true});
-      } else if (parent_of(cache.real_path) == result_.home && !is_visible(cache.real_path)) {
-        link_new_cache(cache);
-      }
+      if (!view_.is_home_in_place() || !view_.shows(cache.real_path)) continue;
+      std::erase_if(result_.bindings,
+                    [&](const auto& old) { return old.target == cache.real_path; });
+      result_.bindings.push_back({cache.private_path, cache.real_path, true});
     }
-  }
-
-  /// New caches share one mount, since each mount costs every command a fifth of a millisecond.
-  void link_new_cache(const PrivateCache& cache) {
-    const std::string shared = "/run/galley-caches";
-    if (!is_visible(shared)) bind({std::string(parent_of(cache.private_path)), shared, true});
-    result_.home_entries.push_back({cache.real_path, join(shared, name_of(cache.private_path))});
-  }
-
-  void bind(Binding binding) {
-    std::erase_if(result_.home_entries,
-                  [&](const HostEntry& covered) { return covered.path == binding.target; });
-    result_.bindings.push_back(std::move(binding));
+    for (const std::string& path : view_.writable) {
+      result_.bindings.push_back({path, path, true});
+    }
   }
 
   void bind_layers() {
@@ -139,7 +118,7 @@ class MountPlanner {
     for (size_t index = 0; index < layers.size(); ++index) {
       if (layers[index].is_detached) continue;
       const std::string source = shows_real_files_ ? layers[index].path : draft_.view_path(index);
-      bind({source, layers[index].path, may_write(layers[index], access_)});
+      result_.bindings.push_back({source, layers[index].path, may_write(layers[index], access_)});
     }
     for (const Place& place : protected_places(context_, access_)) {
       result_.bindings.push_back({join(draft_.view_path(place.layer), place.path),
@@ -147,8 +126,26 @@ class MountPlanner {
     }
   }
 
+  /// A stand-in that nothing covers in the private home is a plain file there.
+  void show_stand_ins() {
+    for (const StandIn& stand_in : view_.stand_ins) {
+      const bool needs_mount = is_visible(stand_in.path)
+                                   ? type_of(stand_in.path) == fs::file_type::regular
+                                   : !view_.is_replaced(stand_in.path);
+      if (needs_mount) bind_stand_in(stand_in);
+    }
+  }
+
+  void bind_stand_in(const StandIn& stand_in) {
+    if (!policy_.home || resolve_links(stand_in.path) != stand_in.path) return;
+    result_.bindings.push_back({copy_of_stand_in(*policy_.home, stand_in), stand_in.path});
+    stand_in_paths_.insert(stand_in.path);
+  }
+
   void hide(const std::string& path) {
-    if (!is_visible(path) || is_within_any(path, result_.hidden_folders)) return;
+    if (!is_visible(path) || is_within_any(path, result_.hidden_folders) ||
+        stand_in_paths_.contains(path))
+      return;
     const auto place = locate(path);
     const Kind kind = place ? shown(place->layer).stat(place->path).kind
                             : host_.stat(relative_to(path, "/")).kind;
@@ -156,17 +153,56 @@ class MountPlanner {
     if (kind == Kind::file || kind == Kind::special) result_.hidden_files.push_back(path);
   }
 
+  void plan_private_home(const PrivateHome& home) {
+    if (!view_.is_home_in_place()) {
+      result_.bindings.push_back({home.files(), view_.home_prefix, true});
+      return;
+    }
+    const auto add = [&](const std::string& source, const std::string& target, bool is_writable) {
+      if (view_.is_replaced(target))
+        result_.home_mounts.push_back({source, home.files() + target, is_writable});
+    };
+    for (const std::string& folder : folders_above_roots()) {
+      add(home.files() + folder, folder, false);
+    }
+    for (const auto& [source, target, is_writable] : result_.bindings) {
+      add(source, target, is_writable);
+    }
+    for (const std::string& folder : result_.hidden_folders) {
+      add(empty_folder_of(home), folder, false);
+    }
+    for (const std::string& file : result_.hidden_files) {
+      add("/dev/null", file, false);
+    }
+    for (const std::string& folder : view_.replaced) {
+      result_.private_folders.push_back({home.files() + folder, folder, true});
+    }
+  }
+
+  /// These stay read-only, so that a write to `../name` fails rather than seem to work.
+  std::set<std::string> folders_above_roots() const {
+    const std::string& home = policy_.user.home;
+    std::set<std::string> folders;
+    for (const std::string& root : policy_.roots) {
+      if (!is_within(root, home)) continue;
+      const std::string top = join(home, components(relative_to(root, home)).front());
+      if (!is_visible(top) && !name_of(top).starts_with('.') &&
+          std::ranges::count(policy_.home->tools().written, top) == 0)
+        folders.insert(top);
+    }
+    return folders;
+  }
+
+  bool is_in_mounted_home(const std::string& path) const {
+    return view_.is_home_in_place() && view_.is_replaced(path);
+  }
+
   /// Whether what has been planned so far shows anything at a host path.
   bool is_visible(const std::string& path) const {
+    // A private folder such as /usr/local/cargo covers the system's own.
+    const size_t covered = is_in_mounted_home(path) ? system_bindings_ : 0;
     const auto binds_it = [&](const Binding& binding) { return is_within(path, binding.target); };
-    if (std::ranges::any_of(result_.bindings, binds_it)) return true;
-    const auto holds_it = [&](const HostEntry& entry) { return is_within(path, entry.path); };
-    if (!result_.system_entries.empty())
-      return std::ranges::any_of(result_.system_entries, holds_it);
-    if (result_.home.empty() || !is_within(path, result_.home)) {
-      return replaced_folder_of(path).empty();
-    }
-    return path == result_.home || std::ranges::any_of(result_.home_entries, holds_it);
+    return std::ranges::any_of(result_.bindings | std::views::drop(covered), binds_it);
   }
 
   const ReadOnlyTree& shown(size_t layer) const {
@@ -180,9 +216,13 @@ class MountPlanner {
   const LaunchContext& context_;
   const DraftBackend& draft_;
   const Policy& policy_;
+  const HostView& view_;
   Access access_;
   bool shows_real_files_;
   ReadOnlyTree host_{"/"};
+  /// This many of the first bindings are the system's folders.
+  size_t system_bindings_ = 0;
+  std::set<std::string> stand_in_paths_;
   MountPlan result_;
 };
 

@@ -7,28 +7,24 @@
 
 namespace galley::sandbox {
 
-struct HostEntry {
-  std::string path;
-  /// Empty unless the entry is a link.
-  std::string link_target;
-};
-
 struct Binding {
   std::string source;
   std::string target;
   bool writable = false;
 };
 
-/// The file system that one command sees: the host's, read-only, with these differences.
+/// The file system that one command sees. It has nothing else.
 struct MountPlan {
-  /// If this is not empty, the command sees only these entries of the host's root folder.
-  std::vector<HostEntry> system_entries;
   std::string temp;
-  /// If set, this folder is rebuilt from `home_entries`, so that new caches can be mounted in it.
-  std::string home;
-  std::vector<HostEntry> home_entries;
+  /// Maps the path of each link to its text.
+  std::map<std::string, std::string> links;
   /// Bindings are applied in order, so a later one may narrow an earlier one.
   std::vector<Binding> bindings;
+  /// These bind the private home in the place of the real one.
+  std::vector<Binding> private_folders;
+  /// These repeat each binding and hidden path that lies in `private_folders`, at the path that the
+  /// private home has outside the sandbox. Bubblewrap leaves those to `mount_in_private_home`.
+  std::vector<Binding> home_mounts;
   std::vector<std::string> hidden_folders;
   std::vector<std::string> hidden_files;
   std::string working_folder;

@@ -1,3 +1,4 @@
+#include "confinement/launch.hpp"
 #include "galley/sandbox/confiner.hpp"
 
 namespace galley::sandbox {
@@ -16,6 +17,10 @@ std::unique_ptr<DraftBackend> open_overlay_draft(const DraftSpec& /*spec*/) {
 
 Fd socket_inside(const NamespaceFds& /*namespaces*/, int /*family*/) {
   throw NoNamespaces("macOS has no network namespace");
+}
+
+bool can_mount_home_in_place(const DraftBackend& /*draft*/) {
+  return false;
 }
 
 }  // namespace galley::sandbox

@@ -52,7 +52,7 @@ std::string mirror_in(const Tree& storage) {
 /// An overlay of no layers still gives commands their namespaces and private caches.
 std::unique_ptr<DraftBackend> try_namespaces(const DraftSpec& spec) {
   try {
-    return open_overlay_draft({.storage = spec.storage, .caches = spec.caches});
+    return open_overlay_draft({.storage = spec.storage, .home = spec.home});
   } catch (const NoNamespaces&) {
     return nullptr;
   }
@@ -196,6 +196,9 @@ class MirrorDraft final : public DraftBackend {
   }
   std::string mirror_folder() const override { return mirror_.copy().path(); }
   void set_placement(Placement placement) const override { placement_ = placement; }
+  void link_outside(const std::vector<std::string>& paths) const override {
+    link_neighbours(mirror_, tops_, paths);
+  }
   bool has_untranslated_makefile() const override { return has_untranslated_makefile_; }
   const std::vector<PrivateCache>& caches() const override {
     return empty_overlay_ ? empty_overlay_->caches() : no_caches_;
@@ -226,7 +229,6 @@ class MirrorDraft final : public DraftBackend {
     has_untranslated_makefile_ = std::ranges::any_of(
         tops_, [&](const std::string& top) { return mirror_.has_untranslated_makefile(top); });
     link_plain_prefix(*mirror_.translator().relocation());
-    if (placement_ == Placement::relocated) link_neighbours(mirror_, tops_);
   }
 
   void translate_for_placement() {

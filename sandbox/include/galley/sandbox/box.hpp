@@ -44,12 +44,14 @@ class Box {
   Sandbox& sandbox() { return sandbox_; }
 
  private:
+  std::shared_ptr<PrivateHome> make_home() const;
   Policy policy_for(const BoxOptions& options) const;
 
   UserFolders user_;
   TemporaryFolder storage_;
   std::optional<TemporaryFolder> fresh_folder_;
   std::vector<std::string> roots_;
+  std::shared_ptr<PrivateHome> home_;
   std::unique_ptr<DraftBackend> draft_;
   Jail jail_;
   Sandbox sandbox_;

@@ -3,9 +3,11 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <memory>
 
 #include "galley/sandbox/environment.hpp"
 #include "galley/sandbox/hosts.hpp"
+#include "galley/sandbox/private_home.hpp"
 #include "galley/sandbox/user_folders.hpp"
 
 namespace galley::sandbox {
@@ -79,10 +81,8 @@ struct Rules {
 enum class Isolation : std::uint8_t {
   /// Commands start in the draft, with the user's full rights over all else.
   none,
-  /// Commands can read the whole machine, except what is hidden.
+  /// Commands can read the system's folders, the draft, the user's tools and what is granted.
   workspace,
-  /// Commands can read only the system's own folders and the draft.
-  system_only,
 };
 
 enum class Confiner : std::uint8_t { bubblewrap, landlock, seatbelt };
@@ -94,6 +94,8 @@ struct Policy {
   std::vector<std::string> hidden;
   /// A private folder that commands share as their temp folder.
   std::string temp;
+  /// If this is null, commands see none of the user's tools, and their home is the temp folder.
+  std::shared_ptr<PrivateHome> home;
   /// This is the user's unfiltered environment.
   Environment environment;
   Rules rules;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "galley/sandbox/error.hpp"
+#include "galley/sandbox/private_home.hpp"
 #include "galley/sandbox/roots.hpp"
 #include "galley/sandbox/tree.hpp"
 
@@ -22,7 +23,7 @@ struct NamespaceFds {
 /// Opens a TCP socket in the namespaces. The result is invalid if the family is not available.
 Fd socket_inside(const NamespaceFds& namespaces, int family);
 
-/// A writable folder that commands see in place of one of the user's package caches.
+/// A writable folder that commands see in place of one of the user's toolchains or caches.
 struct PrivateCache {
   std::string real_path;
   std::string private_path;
@@ -42,10 +43,8 @@ using ProgressListener = std::function<void(const Progress&)>;
 enum class Placement : std::uint8_t {
   /// Each view is mounted over its real folder.
   in_place,
-  /// Commands run in a mirror's own folder, where links stand for what lies around the layers.
+  /// Commands run in a mirror's own folder.
   relocated,
-  /// The same without those links, for commands that may not see the user's other files.
-  relocated_alone,
 };
 
 /// Owns a writable _view_ of each layer, which shows the real files with the draft's changes on
@@ -99,6 +98,8 @@ class DraftBackend {
   /// A `Sandbox` says where its commands will run. From the next `prepare` or `refresh` on, the
   /// paths in a mirror's generated files lead there. The views always read and write real paths.
   virtual void set_placement(Placement /*placement*/) const {}
+  /// Lets a relative path that leaves a relocated mirror's layers, such as `../lib`, reach `paths`.
+  virtual void link_outside(const std::vector<std::string>& /*paths*/) const {}
   /// Whether a relocated mirror has a makefile that is a source, and so still names a real path.
   virtual bool has_untranslated_makefile() const { return false; }
   virtual const std::vector<PrivateCache>& caches() const = 0;
@@ -108,8 +109,9 @@ struct DraftSpec {
   /// This folder keeps the draft between processes. The caller ensures that only one uses it.
   std::string storage;
   std::vector<Layer> layers;
-  /// Folders that commands may seem to write, though nothing written there can land.
-  std::vector<std::string> caches;
+  /// If set, commands may seem to write the user's toolchains and caches, and this keeps the
+  /// writes.
+  std::shared_ptr<const PrivateHome> home;
 
   /// A mirror has only an empty placeholder at these paths. While it has changes, it also remembers
   /// the `hidden` and `omitted` paths that it was opened with before.

@@ -15,8 +15,6 @@ Environment current_environment();
 Environment without_secrets(Environment environment, const std::vector<std::string>& pass);
 /// Adds variables so that no pager, editor or prompt waits for a terminal.
 Environment unattended(Environment environment);
-/// Points the caches of common tools into `folder`, for when the user's own are read-only.
-Environment with_caches_in(Environment environment, const std::string& folder);
 /// Adds a git configuration value, through `GIT_CONFIG_COUNT`.
 Environment with_git_setting(Environment environment, const std::string& key,
                              const std::string& value);

@@ -34,6 +34,13 @@ std::optional<Place> locate(const std::vector<Layer>& layers, std::string_view p
 /// Returns the canonical path of a root, or throws the reason why the folder cannot be one.
 std::string check_root(const std::string& path, const UserFolders& user);
 
+/// Whether a folder holds unrelated things, as a home folder, /mnt and /tmp do.
+bool is_shared_folder(const std::string& path, const UserFolders& user);
+
+/// Throws if commands may not be allowed to read this real path, whose links must be resolved.
+void check_readable(const std::string& path, const std::vector<std::string>& hidden,
+                    const UserFolders& user);
+
 /// Throws if commands may not be allowed to write this real path, whose links must be resolved.
 void check_writable(const std::string& path, const std::vector<Layer>& layers,
                     const UserFolders& user);

@@ -11,13 +11,16 @@
 
 namespace galley::sandbox {
 
+class CommandHome;
 class GitIncludes;
 class Network;
 class Relocation;
 class SharedLoopback;
+class ShortTempPath;
+struct HostView;
 
 /// Runs commands that see the draft in place of the user's files, and can write nothing else but a
-/// private temp folder and private caches. It owns the proxy. Any thread may use it.
+/// private temp folder and a private home. It owns the proxy. Any thread may use it.
 class Sandbox {
  public:
   Sandbox(const DraftBackend& draft, Policy policy);
@@ -41,6 +44,8 @@ class Sandbox {
   bool is_in_place() const;
   bool has_own_loopback() const { return is_confined() && draft_.namespaces().network >= 0; }
   Rules rules() const;
+  /// Returns those of the real `paths` that lie outside the draft, and that commands cannot read.
+  std::vector<std::string> closed_among(std::vector<std::string> paths) const;
   /// The user's environment without its secrets, for `run_outside`.
   Environment outside_environment() const;
   /// New hosts and ports apply at once, and the other rules from the next command on.
@@ -80,6 +85,7 @@ class Sandbox {
   Outcome run_relocated(const Command& command, const StartListener& on_start,
                         const OutputSink& output, const std::stop_token& stop);
   Environment environment_for(const Command& command, const Policy& policy) const;
+  HostView view_for(const Policy& policy, Access access) const;
   Network& network();
   std::vector<Port> update_network();
   void collect_refusals();
@@ -88,8 +94,9 @@ class Sandbox {
   const DraftBackend& draft_;
   mutable std::mutex mutex_;
   Policy policy_;
-  std::vector<std::string> needed_from_host_;
   std::unique_ptr<const Relocation> relocation_;
+  std::unique_ptr<CommandHome> home_;
+  std::unique_ptr<ShortTempPath> short_temp_;
   std::unique_ptr<GitIncludes> git_includes_;
   std::unique_ptr<SharedLoopback> loopback_;
   std::list<Running> running_;

@@ -17,10 +17,11 @@ struct UserFolders {
 
   static UserFolders from_environment();
 
-  /// Returns the paths to hide from commands: credential stores and Galley's own folders.
+  /// Returns the paths that stay hidden inside a readable folder: credential stores, with
+  /// `tool_credentials`, and Galley's own folders.
   std::vector<std::string> secrets() const;
-  /// Returns the package caches that exist, and the usual ones that a tool would create.
-  std::vector<std::string> caches() const;
+  /// Returns the files in which package managers keep credentials. The user may open one by name.
+  std::vector<std::string> tool_credentials() const;
 };
 
 /// Resolves the links in as much of an absolute path as exists.

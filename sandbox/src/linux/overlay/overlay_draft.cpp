@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <filesystem>
 #include <limits>
 
 #include "galley/sandbox/draft_backend.hpp"
@@ -12,6 +11,7 @@
 #include "linux/namespaces.hpp"
 #include "linux/overlay/owned_copies.hpp"
 #include "linux/overlay/renamable_folder.hpp"
+#include "linux/overlay/tool_overlays.hpp"
 #include "linux/overlay/upper_layer.hpp"
 
 namespace galley::sandbox {
@@ -57,9 +57,10 @@ class OverlayDraft final : public DraftBackend, public ForeignFiles {
       Tree(specs_.back().upper).set_mode("", S_IRWXU);
       if (::geteuid() != 0) add_owned_copies(specs_.back(), spec.hidden);
     }
-    storage.remove_all("caches");
-    for (const std::string& cache : spec.caches) {
-      prepare_cache(storage, cache);
+    if (spec.home) {
+      for (const auto& [folder, name] : tool_overlays_.emplace(spec.home).names()) {
+        specs_.push_back(prepare_overlay(tool_overlays_->storage(), name, folder));
+      }
     }
     namespaces_ = Namespaces::create(specs_);
     for (size_t index = 0; index < specs_.size(); ++index) {
@@ -117,19 +118,6 @@ class OverlayDraft final : public DraftBackend, public ForeignFiles {
     overlay.middle = folders.copies();
   }
 
-  void prepare_cache(const Tree& storage, const std::string& cache) {
-    const std::string name = fmt::format("caches/{}", specs_.size() + caches_.size());
-    std::error_code unreadable;
-    const auto status = std::filesystem::symlink_status(cache, unreadable);
-    if (std::filesystem::is_directory(status)) {
-      specs_.push_back(prepare_overlay(storage, name, cache));
-    } else if (status.type() == std::filesystem::file_type::not_found) {
-      const std::string empty = join("caches/new", name_of(name));
-      storage.make_folders(empty);
-      caches_.push_back({.real_path = cache, .private_path = join(storage.path(), empty)});
-    }
-  }
-
   /// A cache that cannot be overlaid simply stays read-only.
   void adopt_mount(size_t index, const std::string& storage) {
     OverlayMount& overlay = namespaces_.overlays.at(index);
@@ -145,7 +133,8 @@ class OverlayDraft final : public DraftBackend, public ForeignFiles {
   }
 
   std::vector<Layer> layers_;
-  /// One per layer, then one per existing cache.
+  std::optional<ToolOverlays> tool_overlays_;
+  /// One per layer, then one per toolchain and cache.
   std::vector<OverlaySpec> specs_;
   std::vector<UpperLayer> uppers_;
   /// One per layer, or none for root, whose namespace knows every owner and group.

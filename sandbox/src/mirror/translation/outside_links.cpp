@@ -5,30 +5,28 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::sandbox {
 namespace {
 
-bool is_own_link_to(const std::string& link, const std::string& target) {
-  struct stat info{};
-  std::error_code unreadable;
-  return ::lstat(link.c_str(), &info) == 0 && info.st_uid == ::geteuid() &&
-         std::filesystem::read_symlink(link, unreadable) == target;
-}
-
-void link_neighbours_in(const Mirror& mirror, const std::string& folder) {
-  // Commands cannot read these two, and they may hold very many names.
-  if (folder == "tmp" || folder == "var/tmp") return;
-  const std::vector<std::string> present = mirror.copy().list(folder);
-  const Fd target = mirror.copy().open_folder(folder);
-  for (const std::string& name : mirror.real_files().tree().list(folder)) {
+void link_neighbour(const Tree& copy, const std::string& path) {
+  std::string reached;
+  for (const std::string_view name : components(path)) {
+    const std::string folder = std::exchange(reached, join(reached, name));
+    const Kind kind = copy.stat(reached).kind;
+    if (kind == Kind::folder) continue;
     // Git would take the links for the files of that repository.
-    if (name == ".git" || std::ranges::binary_search(present, name)) continue;
-    const std::string real_path = "/" + join(folder, name);
-    if (::symlinkat(real_path.c_str(), target.get(), name.c_str()) != 0)
-      throw_errno("cannot link to {} in {}", real_path, mirror.copy().path());
+    if (kind != Kind::absent || name == ".git") return;
+    if ("/" + reached != path) {
+      copy.make_folders(reached);
+    } else if (::symlinkat(path.c_str(), copy.open_folder(folder).get(),
+                           std::string(name).c_str()) != 0 &&
+               errno != EEXIST) {
+      throw_errno("cannot link to {} in {}", path, copy.path());
+    }
   }
 }
 
@@ -44,17 +42,27 @@ void remove_neighbours_below(const Mirror& mirror, const std::string& folder) {
 
 }  // namespace
 
-void link_neighbours(const Mirror& mirror, const std::vector<std::string>& tops) {
-  std::set<std::string> folders;
-  for (std::string_view path : tops) {
-    while (!path.empty()) {
-      path = parent_of(path);
-      folders.emplace(path);
+void link_neighbours(const Mirror& mirror, const std::vector<std::string>& tops,
+                     const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    const std::string_view inner = relative_to(path, "/");
+    if (is_within_any(inner, tops)) continue;
+    const auto is_held = [&](const std::string& top) { return is_within(top, inner); };
+    if (std::ranges::none_of(tops, is_held)) {
+      link_neighbour(mirror.copy(), path);
+      continue;
     }
+    std::vector<std::string> entries = mirror.real_files().tree().list(inner);
+    std::ranges::for_each(entries, [&](std::string& name) { name = join(path, name); });
+    link_neighbours(mirror, tops, entries);
   }
-  for (const std::string& folder : folders) {
-    link_neighbours_in(mirror, folder);
-  }
+}
+
+bool is_own_link_to(const std::string& link, const std::string& target) {
+  struct stat info{};
+  std::error_code unreadable;
+  return ::lstat(link.c_str(), &info) == 0 && info.st_uid == ::geteuid() &&
+         std::filesystem::read_symlink(link, unreadable) == target;
 }
 
 void link_plain_prefix(const Relocation& relocation) {

@@ -1,0 +1,188 @@
+#include "confinement/home/home_entries.hpp"
+
+#include <sys/stat.h>
+
+#include <sstream>
+#include <utility>
+
+#include "galley/sandbox/digest.hpp"
+#include "galley/sandbox/paths.hpp"
+
+namespace galley::sandbox {
+namespace {
+
+using EntryType = HomeEntry::Type;
+
+/// This file lists the entries, so that a later session can remove those that it does not need.
+constexpr const char* entry_list_name = "entries";
+constexpr const char* stand_ins_name = "stand-ins";
+constexpr const char* empty_folder_name = "empty";
+
+/// Commands can leave anything at any path of the private home, with any mode.
+void force_folder(const Tree& files, std::string_view path) {
+  if (!path.empty()) force_folder(files, parent_of(path));
+  const Stat stat = files.stat(path);
+  if (stat.kind != Kind::folder) {
+    files.remove(path);
+    files.make_folders(path);
+  } else if ((stat.mode & S_IRWXU) != S_IRWXU) {
+    files.set_mode(path, stat.mode | S_IRWXU);
+  }
+}
+
+bool is_in_place(const Tree& files, std::string_view path, const HomeEntry& entry) {
+  const Kind kind = files.stat(path).kind;
+  if (entry.type == EntryType::link)
+    return kind == Kind::symlink && files.read_link(path) == entry.text;
+  return kind == (entry.type == EntryType::folder_mount_point ? Kind::folder : Kind::file);
+}
+
+void place_entry(const Tree& files, std::string_view path, const HomeEntry& entry) {
+  force_folder(files, parent_of(path));
+  if (is_in_place(files, path, entry) && entry.type != EntryType::stand_in) return;
+  if (files.stat(path).kind != Kind::file || entry.type == EntryType::folder_mount_point)
+    files.remove_all(path);
+  if (entry.type == EntryType::folder_mount_point) {
+    files.make_folders(path);
+  } else if (entry.type == EntryType::link) {
+    files.write_link(path, entry.text);
+  } else {
+    files.write_file(path, [&](const Fd& file) { file.write(entry.text); }, {.mode = 0600});
+  }
+}
+
+/// What commands have put in a mount point's folder before it became one is theirs, and stays.
+void remove_entry(const Tree& files, std::string_view path) {
+  for (; !path.empty(); path = parent_of(path)) {
+    const Kind kind = files.stat(path).kind;
+    if (kind == Kind::unreadable) force_folder(files, parent_of(path));
+    if (kind == Kind::folder && !files.list(path).empty()) return;
+    files.remove(path);
+  }
+}
+
+bool has_entry_above(const HomeEntryMap& entries, std::string_view path) {
+  for (path = parent_of(path); path != "/" && !path.empty(); path = parent_of(path)) {
+    if (entries.contains(std::string(path))) return true;
+  }
+  return false;
+}
+
+HomeEntryMap outermost_entries(const HomeEntryMap& entries) {
+  HomeEntryMap kept;
+  for (const auto& [path, entry] : entries) {
+    if (!has_entry_above(kept, path)) kept.emplace(path, entry);
+  }
+  return kept;
+}
+
+HomeEntry entry_showing(const HostView& view, const std::string& source, Kind kind) {
+  if (!view.is_home_in_place()) return {EntryType::link, source};
+  return {kind == Kind::folder ? EntryType::folder_mount_point : EntryType::file_mount_point};
+}
+
+}  // namespace
+
+HomeEntryMap entries_for(const HostView& view, const DraftBackend& draft, bool is_relocated) {
+  HomeEntryMap entries;
+  for (const auto& [path, text] : view.links) {
+    entries[path] = {EntryType::link,
+                     view.is_home_in_place() ? text : view.in_private_home(resolve_links(path))};
+  }
+  for (const StandIn& stand_in : view.stand_ins) {
+    entries[stand_in.path] = {EntryType::stand_in, stand_in.text};
+  }
+  const ReadOnlyTree host("/");
+  for (const std::string& path : view.readable) {
+    entries[path] = entry_showing(view, path, host.stat(relative_to(path, "/")).kind);
+  }
+  for (const Layer& layer : draft.layers()) {
+    const std::string source = is_relocated ? draft.mirror_folder() + layer.path : layer.path;
+    if (!layer.is_detached) entries[layer.path] = entry_showing(view, source, Kind::folder);
+  }
+  std::erase_if(entries, [&](const auto& each) { return !view.is_replaced(each.first); });
+  return outermost_entries(entries);
+}
+
+std::string copy_of_stand_in(const PrivateHome& home, const StandIn& stand_in) {
+  return fmt::format("{}/{}/{}", home.folder(), stand_ins_name,
+                     stable_digest(stand_in.path + '\0' + stand_in.text));
+}
+
+std::string empty_folder_of(const PrivateHome& home) {
+  return join(home.folder(), empty_folder_name);
+}
+
+HomeEntries::Lease::Lease(HomeEntries& owner, const HostView& view, HomeEntryMap entries)
+    : owner_(owner) {
+  const std::lock_guard lock(owner_.mutex_);
+  entries_ = owner_.leased_.insert(owner_.leased_.begin(), std::move(entries));
+  try {
+    owner_.update(view);
+  } catch (...) {
+    owner_.leased_.erase(entries_);
+    throw;
+  }
+}
+
+HomeEntries::Lease::~Lease() {
+  const std::lock_guard lock(owner_.mutex_);
+  owner_.leased_.erase(entries_);
+}
+
+void HomeEntries::open() {
+  const Tree top(home_.folder());
+  top.remove_all(stand_ins_name);
+  top.make_folders(stand_ins_name);
+  top.remove_all(empty_folder_name);
+  top.make_folders(empty_folder_name);
+  top.set_mode(empty_folder_name, 0);
+  if (top.stat(entry_list_name).kind == Kind::file) {
+    std::istringstream list(top.open_file(entry_list_name).read());
+    for (std::string path; std::getline(list, path, '\0');) {
+      placed_[path] = {};
+    }
+  }
+  top.make_folders(name_of(home_.files()));
+  top.set_mode(name_of(home_.files()), S_IRWXU);
+  files_.emplace(home_.files());
+}
+
+void HomeEntries::update(const HostView& view) {
+  if (!files_) open();
+  HomeEntryMap wanted;
+  for (const HomeEntryMap& entries : leased_) {
+    wanted.insert(entries.begin(), entries.end());
+  }
+  wanted = outermost_entries(wanted);
+  const HomeEntryMap before = std::exchange(placed_, wanted);
+  for (const auto& [path, entry] : before) {
+    if (!wanted.contains(path)) remove_entry(*files_, relative_to(path, "/"));
+  }
+  if (before != wanted) store_list();
+  for (const std::string& folder : view.replaced) {
+    if (!wanted.contains(folder)) force_folder(*files_, relative_to(folder, "/"));
+  }
+  for (const auto& [path, entry] : wanted) {
+    // A command's own change to a stand-in, as by `npm config set`, lasts for the session.
+    const bool is_unchanged = before.contains(path) && before.at(path) == entry;
+    if (!is_unchanged || !is_in_place(*files_, relative_to(path, "/"), entry))
+      place_entry(*files_, relative_to(path, "/"), entry);
+  }
+  const Tree copies(join(home_.folder(), stand_ins_name));
+  for (const StandIn& stand_in : view.stand_ins) {
+    copies.create_exclusive(name_of(copy_of_stand_in(home_, stand_in)), stand_in.text);
+  }
+}
+
+void HomeEntries::store_list() const {
+  Tree(home_.folder()).write_file(entry_list_name, [&](const Fd& file) {
+    std::string list;
+    for (const auto& [path, entry] : placed_) {
+      list += path + '\0';
+    }
+    file.write(list);
+  });
+}
+
+}  // namespace galley::sandbox

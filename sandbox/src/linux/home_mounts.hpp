@@ -1,0 +1,13 @@
+#pragma once
+
+#include "linux/mount_plan.hpp"
+
+namespace galley::sandbox {
+
+/// Makes the mounts that lie in a private home, which bubblewrap then binds as a whole. Bubblewrap
+/// follows links on the way to a mount point, and commands can put links there.
+///
+/// It runs between fork and exec, in the draft's namespaces. False leaves `errno` set.
+bool mount_in_private_home(const std::vector<Binding>& mounts);
+
+}  // namespace galley::sandbox
