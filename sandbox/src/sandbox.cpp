@@ -38,7 +38,15 @@ Relocation relocation_for(const DraftBackend& draft, const Policy& policy) {
   for (const Layer& layer : draft.layers()) {
     if (!layer.is_detached) folders.push_back(layer.path);
   }
-  return {draft.mirror_folder(), folders};
+  HomeRelocation home;
+  if (policy.home) home.prefixes = {policy.home->files()};
+  return {draft.mirror_folder(), folders, home};
+}
+
+Placement placement_for(const Relocation& relocation, const Policy& policy) {
+  if (!relocation.is_active()) return Placement::in_place;
+  const bool has_home = policy.home && policy.isolation != Isolation::none;
+  return has_home ? Placement::relocated_with_home : Placement::relocated;
 }
 
 std::vector<std::string> neighbours_in(const HostView& view) {
@@ -91,7 +99,7 @@ Sandbox::Sandbox(const DraftBackend& draft, Policy policy)
       relocation_(std::make_unique<Relocation>(relocation_for(draft, policy_))),
       git_includes_(std::make_unique<GitIncludes>(relocation_->prefix())),
       loopback_(std::make_unique<SharedLoopback>()) {
-  draft.set_placement(is_in_place() ? Placement::in_place : Placement::relocated);
+  draft.set_placement(placement_for(*relocation_, policy_));
   if (!is_confined()) return;
   if (policy_.home) home_ = std::make_unique<CommandHome>(draft, policy_, !is_in_place());
   if (policy_.confiner != Confiner::bubblewrap)
@@ -180,7 +188,11 @@ Environment Sandbox::environment_for(const Command& command, const Policy& polic
       relocation_->into_mirror(without_secrets(policy.environment, policy.rules.env_pass));
   // A root is a mount of its own, and may lie below the top of its repository.
   environment["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1";
-  if (!is_in_place()) environment["GIT_CEILING_DIRECTORIES"] = relocation_->prefix();
+  if (!is_in_place()) {
+    environment["GIT_CEILING_DIRECTORIES"] = relocation_->prefix();
+    // The copy's path differs in each draft, and ccache would take that for other code.
+    environment.try_emplace("CCACHE_BASEDIR", relocation_->prefix());
+  }
   if (!draft_.mirror_folder().empty()) {
     // A copy has another inode and ctime, for which git would read every file again.
     environment = with_git_setting(environment, "core.checkStat", "minimal");

@@ -98,9 +98,10 @@ Paths closed_among(Paths paths, const FinishedCommand& command, const ToolContex
   return context.runtime.sandbox().closed_among(std::move(paths));
 }
 
-bool exists_for_user(const std::string& path) {
+bool can_be_opened(const std::string& path) {
   std::error_code unreadable;
-  return std::filesystem::exists(path, unreadable);
+  const auto status = std::filesystem::status(path, unreadable);
+  return std::filesystem::is_directory(status) || std::filesystem::is_regular_file(status);
 }
 
 bool reports_a_missing_path(std::string_view output) {
@@ -110,10 +111,10 @@ bool reports_a_missing_path(std::string_view output) {
       reports, [&](const char* report) { return text.find(report) != std::string::npos; });
 }
 
-std::string how_to_ask_for(const Paths& closed) {
+std::string how_to_ask_for(const Paths& closed, const std::string& home) {
   Paths named;
   for (const std::string& path : closed) {
-    if (named.size() < most_paths_named && exists_for_user(path) &&
+    if (named.size() < most_paths_named && can_be_opened(path) && !sandbox::is_within(home, path) &&
         !sandbox::is_within_any(path, named))
       named.push_back(path);
   }
@@ -139,12 +140,15 @@ std::string closed_path_advice(const FinishedCommand& command, const ToolContext
     Paths paths = in_script;
     add_paths_in(command.output, root, home, paths);
     std::ranges::move(paths_that_the_project_uses(context), std::back_inserter(paths));
-    std::string advice = how_to_ask_for(closed_among(std::move(paths), command, context));
+    std::string advice = how_to_ask_for(closed_among(std::move(paths), command, context), home);
     if (!advice.empty()) return advice;
   }
-  const auto is_in_home = [&](const std::string& path) { return sandbox::is_within(path, home); };
-  if (std::ranges::none_of(closed_among(std::move(in_script), command, context), is_in_home))
-    return "";
+  // Nobody expects a cache to be shared, and the folders above a root are read-only.
+  std::erase_if(in_script, [&](const std::string& path) {
+    return !sandbox::is_within(path, home) || sandbox::is_within(path, join(home, ".cache")) ||
+           path.starts_with(join(root, ".."));
+  });
+  if (closed_among(std::move(in_script), command, context).empty()) return "";
   return "The home folder of commands is a private one: it lacks the user's files, and nothing "
          "written there reaches them. For a real path, call again with allow_read or allow_write.";
 }

@@ -130,11 +130,11 @@ class HostViewBuilder {
       granted_.insert(resolve_links(spelled));
       add_links_to(spelled);
     }
-    if (!granted_.empty()) add_home_links_to_grants();
+    if (policy_.home) add_links_in_home();
   }
 
   /// The user knows a folder on another disk by its link, such as `~/data`.
-  void add_home_links_to_grants() {
+  void add_links_in_home() {
     std::error_code unreadable;
     for (const auto& entry : fs::directory_iterator(policy_.user.home, unreadable)) {
       if (!entry.is_symlink(unreadable)) continue;
@@ -142,7 +142,8 @@ class HostViewBuilder {
       const auto overlaps = [&](const std::string& path) {
         return is_within(path, target) || is_within(target, path);
       };
-      if (std::ranges::any_of(granted_, overlaps)) add_links_to(entry.path());
+      if (std::ranges::any_of(granted_, overlaps) || std::ranges::any_of(policy_.roots, overlaps))
+        add_links_to(entry.path());
     }
   }
 

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cctype>
 #include <ranges>
-#include <set>
 #include <utility>
 
 #include "confinement/path_spellings.hpp"
@@ -63,21 +62,28 @@ std::string plain_form_of(const std::string& prefix) {
 
 }  // namespace
 
-Relocation::Relocation(std::string prefix, std::vector<std::string> folders)
+Relocation::Relocation(std::string prefix, std::vector<std::string> folders, HomeRelocation home)
     : prefix_(std::move(prefix)),
       plain_prefix_(plain_form_of(prefix_)),
-      folders_(std::move(folders)) {
+      folders_(std::move(folders)),
+      home_(std::move(home)) {
   if (!is_active()) return;
   for (const std::string& folder : folders_) {
     std::ranges::copy(spellings_of(folder), std::back_inserter(folder_spellings_));
   }
-  for (const std::string& form : std::set{prefix_, plain_prefix_}) {
+  for (const std::string& form : all_prefixes()) {
     for (const std::string& spelling : spellings_of(form)) {
       prefix_spellings_.push_back({spelling + "/", spelling.size()});
     }
     const std::string escaped = with_escaped_slashes(form);
     prefix_spellings_.push_back({escaped + "\\/", escaped.size()});
   }
+}
+
+std::set<std::string> Relocation::all_prefixes() const {
+  std::set<std::string> prefixes(home_.prefixes.begin(), home_.prefixes.end());
+  prefixes.insert({prefix_, plain_prefix_});
+  return prefixes;
 }
 
 std::string Relocation::into_mirror(std::string_view text) const {
@@ -113,7 +119,9 @@ Environment Relocation::into_mirror(Environment environment) const {
 
 std::vector<size_t> Relocation::real_paths_in(std::string_view text, FolderScope scope) const {
   std::set<size_t> offsets;
-  for (const std::string& folder : folder_spellings_) {
+  std::vector<std::string> folders = folder_spellings_;
+  folders.insert(folders.end(), home_.folders.begin(), home_.folders.end());
+  for (const std::string& folder : folders) {
     if (scope < (parent_of(folder) == "/" ? FolderScope::all : FolderScope::unambiguous)) continue;
     for (size_t at = text.find(folder); at != std::string_view::npos;
          at = text.find(folder, at + 1)) {
@@ -128,7 +136,11 @@ std::string Relocation::file_into_mirror(std::string_view text, FolderScope scop
   std::string result;
   size_t done = 0;
   for (const size_t offset : real_paths_in(text, scope)) {
-    result.append(text.substr(done, offset - done)).append(plain_prefix_);
+    const auto starts = [&](const auto& folder) {
+      return starts_with_folder(text.substr(offset), folder);
+    };
+    result.append(text.substr(done, offset - done));
+    result += std::ranges::any_of(home_.folders, starts) ? home_.prefixes.back() : plain_prefix_;
     done = offset;
   }
   return result.append(text.substr(done));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "galley/sandbox/command.hpp"
 
 namespace galley::sandbox {
@@ -8,11 +10,22 @@ namespace galley::sandbox {
 /// or part of a longer name.
 enum class FolderScope : std::uint8_t { none, unambiguous, all };
 
+/// Where a private home is, for commands that do not see it in the real one's place.
+struct HomeRelocation {
+  /// A real path lies at that same path below each of these. The last one is in use, and files may
+  /// still hold the others.
+  std::vector<std::string> prefixes;
+  /// A generated file that names one of these real folders gets the private one's path.
+  std::vector<std::string> folders;
+
+  bool operator==(const HomeRelocation&) const = default;
+};
+
 /// Translates between real paths and those of a mirror that cannot be mounted in their place.
 class Relocation {
  public:
   /// The mirror has each of `folders` at its own path below `prefix`, unless that is empty.
-  Relocation(std::string prefix, std::vector<std::string> folders);
+  Relocation(std::string prefix, std::vector<std::string> folders, HomeRelocation home = {});
 
   bool is_active() const { return !prefix_.empty(); }
   const std::string& prefix() const { return prefix_; }
@@ -20,6 +33,9 @@ class Relocation {
   /// the path of a link to that, which the mirror makes.
   const std::string& plain_prefix() const { return plain_prefix_; }
   const std::vector<std::string>& folders() const { return folders_; }
+  const HomeRelocation& home() const { return home_; }
+  /// Returns each prefix that `to_real` removes.
+  std::set<std::string> all_prefixes() const;
 
   /// Puts the prefix before each word of a command line that starts with one of the folders.
   std::string into_mirror(std::string_view text) const;
@@ -46,6 +62,7 @@ class Relocation {
   std::string prefix_;
   std::string plain_prefix_;
   std::vector<std::string> folders_;
+  HomeRelocation home_;
   std::vector<std::string> folder_spellings_;
   std::vector<Spelling> prefix_spellings_;
 };

@@ -20,6 +20,9 @@ std::string entry_name(const std::string& top, const Mirror& mirror) {
   for (const std::string& folder : relocation->folders()) {
     key += '\0' + folder;
   }
+  for (const std::string& folder : relocation->home().folders) {
+    key += '\0' + folder;
+  }
   return fmt::format("{:016x}", std::hash<std::string>()(key));
 }
 

@@ -42,7 +42,7 @@ class Mirror {
 
   /// Makes the paths to these real folders, wherever generated files store them, lead into the
   /// copy. With no folders the copy is exact. Unmodified files change with the next `follow`.
-  void translate_for(const std::vector<std::string>& folders);
+  void translate_for(const std::vector<std::string>& folders, const PrivateHome* home);
   /// Implements the `DraftBackend` method of that name.
   bool has_untranslated_makefile(const std::string& top) const;
   /// Removes the unmodified files that would be wrong in another mirror.

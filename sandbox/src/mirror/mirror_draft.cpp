@@ -237,7 +237,8 @@ class MirrorDraft final : public DraftBackend {
     for (const std::string& top : tops_) {
       if (placement_ != Placement::in_place) folders.push_back("/" + top);
     }
-    mirror_.translate_for(folders);
+    mirror_.translate_for(
+        folders, placement_ == Placement::relocated_with_home ? spec_.home.get() : nullptr);
   }
 
   DraftSpec spec_;

@@ -61,8 +61,8 @@ bool is_makefile(std::string_view name) {
 
 }  // namespace
 
-void Mirror::translate_for(const std::vector<std::string>& folders) {
-  translator_.set_folders(folders, [this] {
+void Mirror::translate_for(const std::vector<std::string>& folders, const PrivateHome* home) {
+  translator_.set_folders(folders, home, [this] {
     discard_unfinished();
     Retranslator retranslator(*this);
     for (const std::string& top : tops()) {

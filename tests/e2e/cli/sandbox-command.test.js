@@ -9,7 +9,7 @@ const script = (world, text, ...flags) =>
 
 scenario("its changes land undoably, whatever its exit status", async (world) => {
   world.commit({ f: "old\n" });
-  const result = await script(world, "echo new > f; git commit -qam two; touch ~/g; exit 7");
+  const result = await script(world, "echo new > f; git commit -qam two; touch ../g; exit 7");
   assert.equal(result.status, 7);
   assert.match(result.stderr, /Read-only file system[^]*galley undo/);
   assert.equal(world.sh("cat f; git log -1 --format=%s"), "new\ntwo\n");

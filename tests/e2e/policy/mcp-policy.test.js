@@ -112,7 +112,7 @@ scenario("a sandboxed server writes the draft, and in review nothing", async (wo
   const [, wrote, outside, token] = await editor.run([
     WAIT,
     write("made"),
-    write(world.path("~/made")),
+    write(world.path("../made")),
     use("s", "env", { name: "DB_TOKEN" }),
   ]);
   assert.deepEqual([wrote, token], ["wrote", "DB_TOKEN=short"]);

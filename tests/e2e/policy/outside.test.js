@@ -24,7 +24,7 @@ scenario("a writable path always asks, and lasts as long as the answer says", as
     sh("touch ~/out/later"),
     writing("touch ~/out/unasked"),
   ]);
-  assert.match(results[0], /Read-only file system[^]*call again with allow_write/);
+  assert.match(results[0], /No such file[^]*call again with allow_read or allow_write/);
   assert.equal(world.sh("ls ~/out; ls ~/other"), "always\nlater\nonce\nunasked\n");
   assert.equal(editor.asked.length, 3);
   assert.match(cardOf(editor.asked[0]), /write .*\/out, with no review and no undo.*It needs to/);

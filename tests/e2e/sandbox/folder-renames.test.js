@@ -89,7 +89,7 @@ for (const [confiner, setUp] of Object.entries(SETUPS)) {
   under("what a command may not change is not renamed", async (world) => {
     world.commit({ "dir/secret": "hunter2\n", "dir/a": "a\n", ".galley/sub/f": "", "ok/f": "" });
     world.write("~/other/dir/f", "real\n");
-    world.configure(`[sandbox]\nhide = ["${world.path("dir/secret")}"]\n`);
+    world.configure(`[sandbox]\nhide = ["${world.path("dir/secret")}"]\nreadable = ["~/other"]\n`);
     const before = world.snapshot({ git: true });
     const attempts = [
       ["dir", "shown", /EBUSY/],
@@ -114,12 +114,12 @@ for (const [confiner, setUp] of Object.entries(SETUPS)) {
 }
 
 scenario("a folder of a private cache is renamed, and the real one stays", async (world) => {
-  world.write("~/.cache/tool/old/f", "cached\n");
+  world.write("~/.cache/pip/old/f", "cached\n");
   const [result] = await world.run([
-    sh(`${rename("~/.cache/tool/old", "~/.cache/tool/new")}\ncat ~/.cache/tool/*/f`),
+    sh(`${rename("~/.cache/pip/old", "~/.cache/pip/new")}\ncat ~/.cache/pip/*/f`),
   ]);
   assert.equal(printed(result), "renamed\ncached");
-  assert.deepEqual(fs.readdirSync(world.path("~/.cache/tool")), ["old"]);
+  assert.deepEqual(fs.readdirSync(world.path("~/.cache/pip")), ["old"]);
 });
 
 scenario("open files follow a renamed folder, and so does a shell in a new one", async (world) => {

@@ -226,7 +226,7 @@ scenario(
     ];
     for (const name of secrets) world.write(name, "hunter2\n");
     world.write("~/notes/open", "visible\n");
-    world.configure('# hunter2\n[sandbox]\nhide = ["~/notes/diary"]\n');
+    world.configure('# hunter2\n[sandbox]\nhide = ["~/notes/diary"]\nreadable = ["~"]\n');
     world.write(".galley/config.toml", '[sandbox]\nhide = ["private", ".env"]\n');
     const results = await world.run([
       sh(

@@ -91,6 +91,21 @@ scenario("links that a command leaves in its home lead no later mount astray", a
   assert.deepEqual(fs.readdirSync(world.path("~/victim")), []);
 });
 
+scenario("generated files name the user's own home, once they have landed", async (world) => {
+  world.commit({ ".gitignore": "node_modules\n" });
+  const store = world.path("~/.local/share/pnpm/store/v10");
+  world.write("node_modules/.modules.yaml", `storeDir: ${store}\n`);
+  const result = await output(
+    world,
+    `grep -c "storeDir: $HOME/.local/share/pnpm/store" node_modules/.modules.yaml
+     echo "$HOME/.conan2/p" > paths`,
+    "--mode",
+    "bypass",
+  );
+  assert.match(result, /^1\n/);
+  assert.equal(world.read("paths"), `${world.home}/.conan2/p\n`);
+});
+
 if (MACHINE !== "landlock") {
   scenario(
     "a private write to a toolchain lasts until the user changes that file",

@@ -38,13 +38,13 @@ const SHOW = "sh out/show; cat out/link";
 
 relocated("the real files cannot be read, and the model is told what to do", async (world) => {
   world.commit({ f: "old\n" });
-  const [denied, listed, other] = await world.run([
-    sh("echo new > f; cat $(echo ~)/w/app/f"),
-    sh("ls ~/w/app"),
+  const [throughHome, denied, other] = await world.run([
+    sh("echo new > f; cat ~/w/app/f"),
+    sh(`cat ${world.home}/w/$(echo app)/f`),
     sh("false"),
   ]);
+  assert.equal(throughHome, "new\n[exit status 0]");
   assert.match(denied, /Permission denied[^]*run in a copy .* cannot read .*w\/app itself/);
-  assert.match(listed, /\[exit status 0\]\n.*through ~ or \$HOME.*Use a relative path/);
   assert.equal(other, "[exit status 1]");
 });
 
@@ -181,7 +181,8 @@ relocated("git's conditional includes apply as at the real path", async (world) 
   assert.deepEqual(results, [before + OK, world.sh(list) + OK]);
 });
 
-relocated("a relative path that leaves the roots finds the user's files", async (world) => {
+relocated("a relative path that leaves the roots finds what is readable", async (world) => {
+  world.configure('[sandbox]\nreadable = ["~/w"]\n');
   world.write("../lib/f", "outside\n");
   world.write("~/.ssh/key", "secret\n");
   world.sh("ln -s ../lib/f link");
@@ -191,9 +192,9 @@ relocated("a relative path that leaves the roots finds the user's files", async 
     after(() => world.write("../later", "later\n"), sh("cat ../later")),
   ]);
   assert.equal(found, `outside\noutside\n${world.path("../lib/f")}\n${OK}`);
-  assert.match(refused, /key: Permission denied\n.*f: Permission denied/);
+  assert.match(refused, /key: No such file.*\n.*f: Permission denied/);
   assert.deepEqual([later, world.read("../lib/f")], [`later\n${OK}`, "outside\n"]);
-  assert.equal(world.sh("find ~/.local/state/galley -lname '/*'"), "");
+  assert.equal(world.sh("find ~/.local/state/galley/{drafts,mirrors} -lname '/*'"), "");
 });
 
 relocated("each draft's copy leads to that draft, and the rest is shared", async (world) => {

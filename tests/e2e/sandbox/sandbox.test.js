@@ -10,21 +10,22 @@ const connect = (family, address) =>
     `python3 -c 'import socket; socket.socket(socket.${family}).connect(${address}); print("connected")'`,
   );
 
-scenario("a command writes only the draft, its temp folder and private caches", async (world) => {
+scenario("a command writes only the draft, its temp folder and private home", async (world) => {
   world.write("~/other/file", "real\n");
-  world.write("~/.cache/tool/old", "cached\n");
+  world.configure('[sandbox]\nreadable = ["~/other"]\n');
+  world.write("~/.cache/pip/old", "cached\n");
   const results = await world.run([
     sh(
-      "for f in ~/other/file ~/new ../sibling /etc/galley-test /usr/galley-test; do echo x > $f; done",
+      "for f in ~/other/file /new ../sibling /etc/galley-test /usr/galley-test; do echo x > $f; done",
     ),
     sh(
-      "echo t > /tmp/galley-note; echo c >> ~/.cache/tool/old; mkdir -p ~/.npm/a && echo n > ~/.npm/a/new",
+      "echo t > /tmp/galley-note; echo c >> ~/.cache/pip/old; mkdir -p ~/.npm/a && echo n > ~/.npm/a/new",
     ),
-    sh("cat /tmp/galley-note ~/.cache/tool/old ~/.npm/a/new"),
+    sh("cat /tmp/galley-note ~/.cache/pip/old ~/.npm/a/new"),
   ]);
   assert.equal(results[0].match(/Read-only file system|Permission denied/g).length, 5);
-  assert.equal(results[2], "t\ncached\nc\nn\n[exit status 0]");
-  assert.equal(world.read("~/other/file") + world.read("~/.cache/tool/old"), "real\ncached\n");
+  assert.match(results[2], /^t\ncached\nc\nn\n\[exit status 0\]/);
+  assert.equal(world.read("~/other/file") + world.read("~/.cache/pip/old"), "real\ncached\n");
   assert.ok(!world.exists("~/.npm") && !world.exists("/tmp/galley-note"));
 });
 
@@ -52,6 +53,7 @@ scenario(
 
 scenario("a command has its own loopback, and reaches no socket outside", async (world) => {
   world.sh("mkdir ~/run");
+  world.configure('[sandbox]\nreadable = ["~/run"]\n');
   const sockets = [world.path("~/run/agent.sock"), world.path("dev.sock")];
   const servers = [{ port: 0, host: "127.0.0.1" }, ...sockets].map((address) =>
     net.createServer().listen(address),

@@ -45,6 +45,8 @@ enum class Placement : std::uint8_t {
   in_place,
   /// Commands run in a mirror's own folder.
   relocated,
+  /// They also find the private home at its own path.
+  relocated_with_home,
 };
 
 /// Owns a writable _view_ of each layer, which shows the real files with the draft's changes on

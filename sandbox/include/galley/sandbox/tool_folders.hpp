@@ -18,6 +18,8 @@ struct ToolFolders {
   std::vector<std::string> toolchains;
   /// These folders exist, and hold only what a tool can download or build again.
   std::vector<std::string> caches;
+  /// A tool records these in a project, and fails if it later finds them at another path.
+  std::vector<std::string> named_in_projects;
   /// These are single programs and bundles of certificates.
   std::vector<std::string> files;
   /// These are the paths by which tools find all of the above, as spelled.

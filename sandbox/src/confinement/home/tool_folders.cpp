@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <sstream>
 
 #include "confinement/home/known_folders.hpp"
 #include "confinement/host_view.hpp"
@@ -59,9 +60,11 @@ class ToolFinder {
     for (const std::string_view variable : toolchain_variables) {
       std::ranges::for_each(paths_in(variable), [&](const auto& path) { add(path, toolchains_); });
     }
+    add_trust_stores();
     for (const std::string& folder : search_path(environment_)) {
       add_folder_of_programs(folder);
     }
+    result_.named_in_projects = {expand("$PNPM_HOME/store")};
     result_.toolchains = outermost(toolchains_);
     std::erase_if(caches_,
                   [&](const auto& path) { return is_within_any(path, result_.toolchains); });
@@ -112,6 +115,18 @@ class ToolFinder {
       folders.insert(path);
     } else {
       result_.files.push_back(path);
+    }
+  }
+
+  void add_trust_stores() {
+    constexpr std::string_view option = "-Djavax.net.ssl.trustStore=";
+    for (const char* variable : {"GRADLE_OPTS", "JAVA_OPTS", "JAVA_TOOL_OPTIONS", "MAVEN_OPTS"}) {
+      const auto found = environment_.find(variable);
+      std::istringstream options(found != environment_.end() ? found->second : "");
+      for (std::string word; options >> word;) {
+        if (word.starts_with(option) && word[option.size()] == '/')
+          add(word.substr(option.size()), toolchains_);
+      }
     }
   }
 

@@ -14,17 +14,36 @@ namespace galley::sandbox {
 namespace {
 
 constexpr const char* translated_list_name = "translated";
+constexpr const char* home_prefixes_name = "home-prefixes";
+constexpr const char* home_folders_name = "home-folders";
 /// This file exists while the list may be wrong for some files.
 constexpr const char* converting_mark_name = "converting";
 
-std::vector<std::string> stored_translated_folders(const Tree& storage) {
-  if (storage.stat(translated_list_name).kind != Kind::file) return {};
-  std::vector<std::string> folders;
-  std::istringstream list(storage.open_file(translated_list_name).read());
-  for (std::string folder; std::getline(list, folder, '\0');) {
-    folders.push_back(folder);
+std::vector<std::string> load_paths(const Tree& storage, const char* name) {
+  if (storage.stat(name).kind != Kind::file) return {};
+  std::vector<std::string> paths;
+  std::istringstream list(storage.open_file(name).read());
+  for (std::string path; std::getline(list, path, '\0');) {
+    paths.push_back(path);
   }
-  return folders;
+  return paths;
+}
+
+void store_paths(const Tree& storage, const char* name, const std::vector<std::string>& paths) {
+  storage.write_file(name, [&](const Fd& file) {
+    for (const std::string& path : paths) {
+      file.write(path + '\0');
+    }
+  });
+}
+
+HomeRelocation with_current_home(HomeRelocation relocation, const PrivateHome* home) {
+  relocation.folders.clear();
+  if (home == nullptr) return relocation;
+  std::erase(relocation.prefixes, home->files());
+  relocation.prefixes.push_back(home->files());
+  relocation.folders = home->tools().named_in_projects;
+  return relocation;
 }
 
 Fd rewound(Fd file) {
@@ -88,26 +107,30 @@ class RealPathsInView final : public ContentFilter {
 
 PathTranslator::PathTranslator(const std::string& storage, const std::string& prefix)
     : storage_(storage),
-      relocation_(std::make_shared<Relocation>(prefix, stored_translated_folders(storage_))) {}
+      relocation_(
+          std::make_shared<Relocation>(prefix, load_paths(storage_, translated_list_name),
+                                       HomeRelocation{load_paths(storage_, home_prefixes_name),
+                                                      load_paths(storage_, home_folders_name)})) {}
 
 std::shared_ptr<const Relocation> PathTranslator::relocation() const {
   const std::lock_guard lock(mutex_);
   return relocation_;
 }
 
-void PathTranslator::set_folders(const std::vector<std::string>& folders,
+void PathTranslator::set_folders(const std::vector<std::string>& folders, const PrivateHome* home,
                                  const std::function<void()>& convert) {
   const auto old = relocation();
-  if (folders == old->folders() && storage_.stat(converting_mark_name).kind == Kind::absent) return;
+  const HomeRelocation homes = with_current_home(old->home(), home);
+  if (folders == old->folders() && homes == old->home() &&
+      storage_.stat(converting_mark_name).kind == Kind::absent)
+    return;
   storage_.create_exclusive(converting_mark_name, "");
-  storage_.write_file(translated_list_name, [&](const Fd& file) {
-    for (const std::string& folder : folders) {
-      file.write(folder + '\0');
-    }
-  });
+  store_paths(storage_, translated_list_name, folders);
+  store_paths(storage_, home_prefixes_name, homes.prefixes);
+  store_paths(storage_, home_folders_name, homes.folders);
   {
     const std::lock_guard lock(mutex_);
-    relocation_ = std::make_shared<Relocation>(old->prefix(), folders);
+    relocation_ = std::make_shared<Relocation>(old->prefix(), folders, homes);
   }
   convert();
   storage_.remove(converting_mark_name);

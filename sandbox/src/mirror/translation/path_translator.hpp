@@ -18,7 +18,9 @@ class PathTranslator {
   /// It has no folders while the mirror is an exact copy.
   std::shared_ptr<const Relocation> relocation() const;
   /// Changes the folders and calls `convert` for the present files, unless that has been done.
-  void set_folders(const std::vector<std::string>& folders, const std::function<void()>& convert);
+  /// `home` is null unless commands find a private home at its own path.
+  void set_folders(const std::vector<std::string>& folders, const PrivateHome* home,
+                   const std::function<void()>& convert);
 
   /// Opens a folder of the copy, whose real path is `/` and `folder`. This must outlive the result.
   Tree open_view(const Tree& copy, const std::string& folder) const;

@@ -65,7 +65,7 @@ std::vector<std::uint64_t> offsets_in(const Fd& file, const std::string& text) {
 /// Slashes in place of the prefix keep each length and offset, and give the real path.
 std::vector<BytePatch> code_patches_to_real(const Relocation& relocation, const Fd& file) {
   std::vector<BytePatch> patches;
-  for (const std::string& prefix : std::set{relocation.prefix(), relocation.plain_prefix()}) {
+  for (const std::string& prefix : relocation.all_prefixes()) {
     for (const std::uint64_t offset : offsets_in(file, prefix + "/")) {
       patches.push_back({offset, std::string(prefix.size(), '/')});
     }
