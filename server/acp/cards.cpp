@@ -85,6 +85,26 @@ std::vector<PermissionOption> options_for(const frontend::CallQuestion& question
   return options;
 }
 
+ToolCall card_for(const frontend::AccessQuestion& question) {
+  const std::string& agent = question.call.agent;
+  return {.id = random_id(),
+          .title = fmt::format("{}{}{} {}", agent, agent.empty() ? "" : ": ", question.title(),
+                               question.subject),
+          .content = {TextBlock{escape_markdown(question.detail)}}};
+}
+
+/// ACP has one kind of lasting yes, which stands for the session.
+std::vector<PermissionOption> options_for(const frontend::AccessQuestion& question) {
+  std::vector<PermissionOption> options;
+  for (const auto& [choice, label] : question.approvals) {
+    if (choice == frontend::Choice::once) options.push_back({OptionKind::allow_once, label});
+    if (choice == frontend::Choice::session) options.push_back({OptionKind::allow_always, label});
+  }
+  options.push_back({OptionKind::reject_once, "Refuse"});
+  options.push_back({OptionKind::reject_always, "Refuse and stop"});
+  return options;
+}
+
 std::vector<ToolContent> content_for(const frontend::RewindQuestion& question) {
   std::vector<ToolContent> content = {TextBlock{escape_markdown(question.summary)}};
   for (const auto& [path, edit] : question.edits) {

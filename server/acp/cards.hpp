@@ -13,6 +13,8 @@ ToolContent content_for(const frontend::Call& call, const tools::Result& result)
 std::vector<ToolContent> content_for(const frontend::CallQuestion& question);
 std::vector<ToolContent> content_for(const frontend::RewindQuestion& question);
 std::vector<PermissionOption> options_for(const frontend::CallQuestion& question);
+ToolCall card_for(const frontend::AccessQuestion& question);
+std::vector<PermissionOption> options_for(const frontend::AccessQuestion& question);
 std::string shown_text(const frontend::TrustQuestion& question);
 
 }  // namespace galley::acp

@@ -67,15 +67,26 @@ extension::Question to_wire(const frontend::CallQuestion& question) {
   return asked;
 }
 
-extension::Question to_wire(const frontend::HostQuestion& question) {
-  return {.kind = QuestionKind::host,
-          .title = "Allow this host?",
-          .subject = visible_line(question.host),
-          .detail = "The command failed, and the sandbox had refused it this host.",
-          .choices = {{ChoiceId::session, "Allow for this session"},
-                      {ChoiceId::project, "Allow in this project"},
-                      {ChoiceId::refuse, "Refuse"},
-                      {ChoiceId::stop, "Stop"}}};
+extension::Question to_wire(const frontend::AccessQuestion& question) {
+  const frontend::Call& call = question.call;
+  const bool is_host = question.kind == frontend::AccessQuestion::Kind::host;
+  extension::Question asked{.kind = is_host ? QuestionKind::host : QuestionKind::call,
+                            .title = question.title(),
+                            .tool_call_id = call.id,
+                            .subject = question.subject,
+                            .detail = question.detail};
+  for (const auto& [choice, label] : question.approvals) {
+    for (const ChoiceId id : {ChoiceId::once, ChoiceId::session, ChoiceId::project}) {
+      if (choice_of(id) == choice) asked.choices.push_back({id, label});
+    }
+  }
+  asked.choices.push_back({ChoiceId::refuse, "Refuse"});
+  asked.choices.push_back({ChoiceId::stop, "Stop"});
+  if (!call.agent.empty()) {
+    asked.title = fmt::format("Sub-agent {} asks: {}", call.agent, asked.title);
+    asked.task_id = "@" + call.agent;
+  }
+  return asked;
 }
 
 extension::Question to_wire(const frontend::TrustQuestion& question) {

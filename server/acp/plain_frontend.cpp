@@ -68,10 +68,12 @@ frontend::Choice PlainFrontend::choose(const frontend::CallQuestion& question,
   return answer == OptionKind::reject_always ? Choice::stop : Choice::refuse;
 }
 
-frontend::Choice PlainFrontend::choose(const frontend::HostQuestion& question,
-                                       const std::stop_token& /*stop*/) {
-  on_notice(fmt::format("/allow {} allows it for this session.", question.host));
-  return Choice::unattended;
+frontend::Choice PlainFrontend::choose(const frontend::AccessQuestion& question,
+                                       const std::stop_token& stop) {
+  const auto answer = ask_on_new_card(card_for(question), options_for(question), stop);
+  if (answer == OptionKind::allow_once) return Choice::once;
+  if (answer == OptionKind::allow_always) return Choice::session;
+  return answer == OptionKind::reject_always ? Choice::stop : Choice::refuse;
 }
 
 frontend::Choice PlainFrontend::choose(const frontend::TrustQuestion& question,

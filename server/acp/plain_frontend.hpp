@@ -18,7 +18,7 @@ class PlainFrontend final : public ClientFrontend {
 
   frontend::Answer answer(const frontend::Question& question, const std::stop_token& stop) override;
   Choice choose(const frontend::CallQuestion& question, const std::stop_token& stop);
-  Choice choose(const frontend::HostQuestion& question, const std::stop_token& stop);
+  Choice choose(const frontend::AccessQuestion& question, const std::stop_token& stop);
   Choice choose(const frontend::TrustQuestion& question, const std::stop_token& stop);
   Choice choose(const frontend::RewindQuestion& question, const std::stop_token& stop);
   Choice choose(const frontend::PlanQuestion& question, const std::stop_token& stop);

@@ -70,7 +70,10 @@ std::optional<std::string> Approvals::ask(const frontend::Call& call, const tool
                                   .rememberable = approval.text(),
                                   .offers_all_commands = decision.is_allowed_by_shell_auto};
   if (action.preview) question.edit = action.preview();
-  const frontend::Answer answer = ask_user(question, approval);
+  ++questions_asked_;
+  frontend::Answer answer = turn_.frontend.ask(question, turn_.stop);
+  if (turn_.stop.stop_requested()) answer = {Choice::stop};
+  adopt(answer.choice, approval);
   if (answer.choice != Choice::refuse) return refusal_in(answer);
 
   const conversation::PinnedNote note{.text =
@@ -84,49 +87,55 @@ std::optional<std::string> Approvals::ask(const frontend::Call& call, const tool
   return refusal_in(answer);
 }
 
-frontend::Answer Approvals::ask_user(const frontend::Question& question,
-                                     const RememberedApproval& approval) {
-  ++questions_asked_;
-  frontend::Answer answer = turn_.frontend.ask(question, turn_.stop);
-  if (turn_.stop.stop_requested()) answer = {Choice::stop};
-  was_stopped_ = answer.choice == Choice::stop;
-  if (answer.choice == Choice::session) approval.add_to_session(context_);
-  if (answer.choice == Choice::project) turn_.frontend.on_notice(approval.add_to_project(context_));
-  if (answer.choice == Choice::all &&
+std::optional<Choice> Approvals::ask_during_command(const frontend::AccessQuestion& question,
+                                                    const RememberedApproval& approval,
+                                                    const std::stop_token& withdrawal) {
+  const Choice choice = turn_.frontend.ask(question, withdrawal).choice;
+  if (withdrawal.stop_requested()) return std::nullopt;
+  // A client cancels the question along with the turn, which is no refusal to remember.
+  const Choice meant = turn_.stop.stop_requested() ? Choice::stop : choice;
+  adopt(meant, approval);
+  return meant;
+}
+
+void Approvals::adopt(Choice choice, const RememberedApproval& approval) {
+  was_stopped_ = choice == Choice::stop;
+  if (choice == Choice::session) approval.add_to_session(context_);
+  if (choice == Choice::project) turn_.frontend.on_notice(approval.add_to_project(context_));
+  if (choice == Choice::all &&
       context_.settings.get().categories.shell == policy::Permission::ask) {
     context_.settings.set_permission("shell", "auto");
     turn_.frontend.emit(frontend::SettingsChanged{});
   }
-  return answer;
 }
 
-void Approvals::report_refused_hosts(bool may_offer, bool by_several_agents) {
-  for (const auto& [destination, detail] : context_.runtime.sandbox().take_refusals()) {
-    const std::string host = destination.short_text();
-    bool is_new = false;
-    context_.settings.update(
-        [&](Settings::Values& values) { is_new = values.refused_hosts.insert(host).second; });
-    context_.session_conversation.add(conversation::NetworkRefused{destination.text()});
-    const char* when = by_several_agents ? " while several agents worked" : "";
-    turn_.frontend.on_notice(
-        fmt::format("network: {} refused{}{}{}", host, when, detail.empty() ? "" : ": ", detail));
-    std::string advice = detail.empty() ? "If you need it, call again with allow_host." : detail;
-    if (may_offer && is_new && detail.empty() && !turn_.stop.stop_requested())
-      advice = offer_host(host).value_or(advice);
-    context_.conversation.tell_model(
-        fmt::format("The sandbox's proxy refused {}{}. {}", host, when, advice));
+void Approvals::report_refusals(bool by_several_agents) {
+  const char* when = by_several_agents ? " while several agents worked" : "";
+  sandbox::Sandbox& sandbox = context_.runtime.sandbox();
+  for (const sandbox::Refusal& refusal : sandbox.take_refusals()) {
+    report_refused_host(refusal, when);
+  }
+  for (const sandbox::Destination& destination : sandbox.access_requests().take_withdrawn()) {
+    report_refused_host({destination}, ", since the command ended before an answer");
+  }
+  for (const std::string& reason : sandbox.access_requests().take_ssh_failures()) {
+    turn_.frontend.on_notice("ssh: " + reason);
+    context_.conversation.tell_model(fmt::format("SSH could not use a key{}: {}.", when, reason));
   }
 }
 
-/// Returns what to tell the model, if the user was asked.
-std::optional<std::string> Approvals::offer_host(const std::string& host) {
-  const RememberedApproval approval{.extra_access = {{policy::ExtraAccess::Kind::host, host}}};
-  const policy::Request request{.act = policy::Act::execute, .extra_access = approval.extra_access};
-  if (decide(request).verdict == Verdict::refuse) return std::nullopt;
-  const Choice choice = ask_user(frontend::HostQuestion{host}, approval).choice;
-  if (choice == Choice::unattended) return std::nullopt;
-  if (was_stopped_ || choice == Choice::refuse) return "The user was asked, and does not allow it.";
-  return "The user has now allowed it, so try again.";
+void Approvals::report_refused_host(const sandbox::Refusal& refusal, const char* when) {
+  const auto& [destination, detail] = refusal;
+  const std::string host = destination.short_text();
+  context_.settings.update([&](Settings::Values& values) { values.refused_hosts.insert(host); });
+  context_.session_conversation.add(conversation::NetworkRefused{destination.text()});
+  turn_.frontend.on_notice(
+      fmt::format("network: {} refused{}{}{}", host, when, detail.empty() ? "" : ": ", detail));
+  const char* advice = context_.settings.get().declined_hosts.contains(host)
+                           ? "The user was asked, and does not allow it."
+                           : "If you need it, call again with allow_host.";
+  context_.conversation.tell_model(fmt::format("The sandbox's proxy refused {}{}. {}", host, when,
+                                               detail.empty() ? advice : detail));
 }
 
 }  // namespace galley::agent

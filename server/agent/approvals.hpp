@@ -7,7 +7,7 @@
 namespace galley::agent {
 
 /// Takes one turn's calls through `policy::decide`, asks the user where it says so, and remembers
-/// their answers. Only the agent's thread calls it.
+/// their answers. Only the agent's thread calls it, or another while that waits for a command.
 class Approvals {
  public:
   Approvals(const AgentContext& context, const Turn& turn) : context_(context), turn_(turn) {}
@@ -22,17 +22,21 @@ class Approvals {
   /// Puts a decision's question to the user. Returns what to tell the model, unless they agree.
   std::optional<std::string> ask(const frontend::Call& call, const tools::Action& action,
                                  const policy::Decision& decision);
+  /// Returns nothing if `withdrawal` has ended the question.
+  std::optional<frontend::Choice> ask_during_command(const frontend::AccessQuestion& question,
+                                                     const RememberedApproval& approval,
+                                                     const std::stop_token& withdrawal);
   /// Whether the user has answered by stopping the turn.
   bool was_stopped() const { return was_stopped_; }
   size_t questions_asked() const { return questions_asked_; }
 
-  /// Tells the user, the store and the model which hosts the proxy has refused since the last time.
-  /// With `may_offer`, it asks whether to allow each new one.
-  void report_refused_hosts(bool may_offer, bool by_several_agents = false);
+  /// Tells the user, the store and the model which hosts the proxy has refused since the last time,
+  /// and why SSH could not use a key.
+  void report_refusals(bool by_several_agents = false);
 
  private:
-  frontend::Answer ask_user(const frontend::Question& question, const RememberedApproval& approval);
-  std::optional<std::string> offer_host(const std::string& host);
+  void adopt(frontend::Choice choice, const RememberedApproval& approval);
+  void report_refused_host(const sandbox::Refusal& refusal, const char* when);
 
   const AgentContext& context_;
   const Turn& turn_;

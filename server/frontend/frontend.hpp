@@ -82,6 +82,21 @@ struct Rewound {
 using Event = std::variant<ModelText, Notice, CallProposed, CallStarted, CallOutput, CallFinished,
                            SettingsChanged, ContextUsage, Rewound>;
 
+enum class Choice : std::uint8_t {
+  once,
+  /// Yes, and remember that for the rest of the session.
+  session,
+  /// Yes, and write that to the project's configuration.
+  project,
+  /// Yes, and to every sandboxed command for the rest of the session.
+  all,
+  refuse,
+  /// No, and stop the turn.
+  stop,
+  /// Nobody is there to ask.
+  unattended,
+};
+
 /// May this call run?
 struct CallQuestion {
   const Call& call;
@@ -93,9 +108,22 @@ struct CallQuestion {
   bool offers_all_commands = false;
 };
 
-/// May commands use this host, which was refused to one that then failed?
-struct HostQuestion {
-  std::string host;
+/// May a command use this host or SSH key? It is asked while `call` runs and prints, and its `stop`
+/// withdraws it.
+struct AccessQuestion {
+  enum class Kind : std::uint8_t { host, ssh_key };
+
+  const Call& call;
+  Kind kind = Kind::host;
+  /// All that a yes covers.
+  std::string subject;
+  std::string detail;
+  /// The choices that say yes, each with its label.
+  std::vector<std::pair<Choice, std::string>> approvals;
+
+  const char* title() const {
+    return kind == Kind::host ? "Allow this host?" : "Use this SSH key?";
+  }
 };
 
 /// Is this project file trusted? `project` is a yes.
@@ -128,23 +156,8 @@ struct ReviewQuestion {
   bool blocks_work = false;
 };
 
-using Question = std::variant<CallQuestion, HostQuestion, TrustQuestion, RewindQuestion,
+using Question = std::variant<CallQuestion, AccessQuestion, TrustQuestion, RewindQuestion,
                               PlanQuestion, ReviewQuestion>;
-
-enum class Choice : std::uint8_t {
-  once,
-  /// Yes, and remember that for the rest of the session.
-  session,
-  /// Yes, and write that to the project's configuration.
-  project,
-  /// Yes, and to every sandboxed command for the rest of the session.
-  all,
-  refuse,
-  /// No, and stop the turn.
-  stop,
-  /// Nobody is there to ask.
-  unattended,
-};
 
 struct Answer {
   Choice choice = Choice::refuse;
@@ -154,7 +167,7 @@ struct Answer {
 
 /// Shows a session to its user: the terminal, JSON output or an ACP client. The prompt's thread
 /// calls it. Sub-agents' threads also emit `CallFinished` and `SettingsChanged` and ask a
-/// `CallQuestion`, between prompts too.
+/// `CallQuestion`, between prompts too. An `AccessQuestion` comes from a thread of its own.
 class Frontend : public model::Listener {
  public:
   void emit(const Event& event) {

@@ -39,8 +39,9 @@ Task<> connect_through(Socket client, Port port, const NamespaceFds* inside) {
 /// Once its thread has started, only that touches the state, so each public method posts its work.
 class NetworkLoop final : public Network {
  public:
-  NetworkLoop(NamespaceFds inside, Environment environment, const Rules& rules)
-      : inside_(inside), environment_(std::move(environment)) {
+  NetworkLoop(NamespaceFds inside, Environment environment, const Rules& rules,
+              AccessRequests& requests)
+      : inside_(inside), environment_(std::move(environment)), requests_(requests) {
     apply_policy(rules.network, rules.reach);
     const Listener listener =
         has_namespace() ? listen(socket_inside(inside_, AF_INET), loopback_endpoints(0).front())
@@ -76,6 +77,7 @@ class NetworkLoop final : public Network {
     on_thread([&] {
       ProxyContext context = command_context();
       context.inside = nullptr;
+      context.requests = nullptr;
       context.reach.add({.hosts = granted});
       Socket socket(context_, Socket::protocol_type(asio::ip::tcp::v4()), ends.server.release());
       asio::co_spawn(context_, serve_proxy(std::move(socket), std::move(context)), asio::detached);
@@ -118,8 +120,12 @@ class NetworkLoop final : public Network {
   bool has_namespace() const { return inside_.network >= 0; }
 
   ProxyContext command_context() {
-    return {openness_, reach_, &environment_, has_namespace() ? &inside_ : nullptr,
-            [this](const Refusal& refusal) { note(refusal); }};
+    return {openness_,
+            reach_,
+            &environment_,
+            has_namespace() ? &inside_ : nullptr,
+            [this](const Refusal& refusal) { note(refusal); },
+            &requests_};
   }
 
   void note(const Refusal& refusal) {
@@ -184,6 +190,7 @@ class NetworkLoop final : public Network {
 
   NamespaceFds inside_;
   Environment environment_;
+  AccessRequests& requests_;
   Openness openness_ = Openness::closed;
   Reach reach_;
   std::vector<Refusal> refusals_;
@@ -195,8 +202,8 @@ class NetworkLoop final : public Network {
 };
 
 std::unique_ptr<Network> start_network(NamespaceFds inside, Environment environment,
-                                       const Rules& rules) {
-  return std::make_unique<NetworkLoop>(inside, std::move(environment), rules);
+                                       const Rules& rules, AccessRequests& requests) {
+  return std::make_unique<NetworkLoop>(inside, std::move(environment), rules, requests);
 }
 
 }  // namespace galley::sandbox

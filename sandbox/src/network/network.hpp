@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "galley/sandbox/access_requests.hpp"
 #include "galley/sandbox/command.hpp"
 #include "galley/sandbox/draft_backend.hpp"
 
@@ -26,6 +27,6 @@ class Network {
 /// `inside` has no network if the sandbox shares this machine's loopback. `environment` names the
 /// user's own proxy, if any. Galley's proxy never takes one of the ports in `rules`.
 std::unique_ptr<Network> start_network(NamespaceFds inside, Environment environment,
-                                       const Rules& rules);
+                                       const Rules& rules, AccessRequests& requests);
 
 }  // namespace galley::sandbox

@@ -2,11 +2,13 @@
 
 #include <boost/asio/read_until.hpp>
 #include <boost/asio/redirect_error.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/write.hpp>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 
 #include "galley/sandbox/error.hpp"
 #include "network/proxy_request.hpp"
@@ -15,6 +17,7 @@ namespace galley::sandbox {
 namespace {
 
 constexpr size_t head_limit = size_t{64} * 1024;
+constexpr size_t held_body_limit = size_t{256} * 1024;
 
 /// Ends a request with a response of the proxy's own.
 class Rejection : public std::runtime_error {
@@ -47,6 +50,12 @@ std::string describe_allowed(const ProxyContext& context) {
   if (context.openness == Openness::public_web)
     allowed.emplace_back("ports 80 and 443 of public addresses");
   return allowed.empty() ? "none" : fmt::format("{}", fmt::join(allowed, ", "));
+}
+
+/// This machine, and addresses such as a cloud's metadata service, are never offered in passing.
+bool may_ask_about(const Destination& destination) {
+  const AddressClass kind = classify_address(destination.host).value_or(AddressClass::is_public);
+  return !destination.is_loopback() && permits(Permit::remote, kind);
 }
 
 class Exchange {
@@ -102,6 +111,40 @@ class Exchange {
                                      detail, describe_allowed(context_)));
   }
 
+  Permit current_permit() const {
+    return permit_for(request_.destination, context_.openness, context_.reach);
+  }
+
+  /// Holds the connection until the user has allowed its host, and throws if they do not.
+  Task<> wait_for_approval() {
+    using State = AccessRequests::State;
+    if (context_.requests == nullptr || !may_ask_about(request_.destination)) refuse("");
+    const AccessRequests::Ticket ticket = context_.requests->submit(request_.destination);
+    asio::steady_timer pause(client_.get_executor());
+    bool has_left = false;
+    while (*ticket == State::waiting && !has_left) {
+      pause.expires_after(AccessRequests::poll_interval);
+      co_await pause.async_wait(asio::use_awaitable);
+      has_left = has_client_left();
+    }
+    if (*ticket == State::refused || *ticket == State::unasked) refuse("");
+    // A client that gave up may send its request again, so this one must not reach the server.
+    if (has_left || *ticket != State::allowed)
+      throw Rejection(403, "Galley's sandbox asked the user about this host, and got no answer.");
+    context_.reach.add({.hosts = {{.base = request_.destination, .is_requested = true}}});
+  }
+
+  /// Reads ahead, since the end of the stream shows only behind what the client has sent.
+  bool has_client_left() {
+    std::array<char, 4096> chunk{};
+    boost::system::error_code failure;
+    client_.non_blocking(true);
+    while (!failure && from_client_.size() < held_body_limit) {
+      from_client_.append(chunk.data(), client_.read_some(asio::buffer(chunk), failure));
+    }
+    return failure && failure != asio::error::would_block;
+  }
+
   Task<> connect() {
     const Destination& destination = request_.destination;
     // Some programs send even localhost to a proxy, and mean the sandbox's.
@@ -109,9 +152,9 @@ class Exchange {
       server_ = co_await dial(loopback_endpoints(destination.port), context_.inside);
       if (server_.is_open()) co_return;
     }
-    const Permit permit = permit_for(destination, context_.openness, context_.reach);
     // Before any lookup, which would itself carry the name out.
-    if (permit == Permit::none) refuse("");
+    if (current_permit() == Permit::none) co_await wait_for_approval();
+    const Permit permit = current_permit();
     const auto upstream = upstream_for(destination, request_.is_tunnel(), *context_.environment);
     if (upstream) co_return co_await chain(*upstream, permit);
     std::vector<Endpoint> endpoints = co_await permitted_endpoints(permit);

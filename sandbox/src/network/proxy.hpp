@@ -1,5 +1,6 @@
 #pragma once
 
+#include "galley/sandbox/access_requests.hpp"
 #include "network/sockets.hpp"
 
 namespace galley::sandbox {
@@ -12,6 +13,8 @@ struct ProxyContext {
   /// This is null unless the client is a command in a network namespace of its own.
   const NamespaceFds* inside = nullptr;
   std::function<void(const Refusal&)> on_refusal;
+  /// If set, a connection to a host that is not allowed waits for an answer from here.
+  AccessRequests* requests = nullptr;
 };
 
 /// Answers one request to the proxy. HTTPS is tunnelled unread.

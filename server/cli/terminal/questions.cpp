@@ -1,6 +1,6 @@
 #include "cli/terminal/questions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "base/text.hpp"
 #include "cli/terminal/diff_view.hpp"
@@ -60,15 +60,25 @@ Answer ask_user(Terminal& terminal, const frontend::CallQuestion& question,
   return {Choice::stop};
 }
 
-Answer ask_user(Terminal& terminal, const frontend::HostQuestion& question,
+Answer ask_user(Terminal& terminal, const frontend::AccessQuestion& question,
                 const std::stop_token& stop) {
+  static const std::map<Choice, std::string> keys = {
+      {Choice::once, "y"}, {Choice::session, "a"}, {Choice::project, "p"}};
   if (!terminal.is_interactive()) return {Choice::unattended};
-  terminal.line("  enter no   a for the session   p for the project   esc stop", Style::dim);
+  terminal.prose(question.detail, Style::yellow, "  ");
+  terminal.prose(question.subject, Style::bold, "  ");
+  std::vector<std::string> yeses;
+  for (const auto& [choice, label] : question.approvals) {
+    yeses.push_back(fmt::format("{} {}", keys.at(choice), lower_case(label)));
+  }
+  // The question comes unexpected, so a stray Enter must not allow anything.
+  terminal.prose(fmt::format("{}\nenter no   esc stop", fmt::join(yeses, "   ")), Style::dim, "  ");
   terminal.set_input_aside();
-  while (const auto answer = terminal.ask(fmt::format("  Allow {}? ", question.host), stop)) {
+  while (const auto answer = terminal.ask(fmt::format("  {} ", question.title()), stop)) {
     if (answer->empty() || is_no(*answer)) return {Choice::refuse};
-    if (answer == "a" || is_yes(*answer)) return {Choice::session};
-    if (answer == "p") return {Choice::project};
+    for (const auto& [choice, label] : question.approvals) {
+      if (keys.at(choice) == (is_yes(*answer) ? "y" : *answer)) return {choice};
+    }
   }
   return {Choice::stop};
 }

@@ -9,7 +9,7 @@ namespace galley::cli {
 
 frontend::Answer ask_user(Terminal& terminal, const frontend::CallQuestion& question,
                           const std::stop_token& stop);
-frontend::Answer ask_user(Terminal& terminal, const frontend::HostQuestion& question,
+frontend::Answer ask_user(Terminal& terminal, const frontend::AccessQuestion& question,
                           const std::stop_token& stop);
 frontend::Answer ask_user(Terminal& terminal, const frontend::TrustQuestion& question,
                           const std::stop_token& stop);

@@ -15,10 +15,6 @@ constexpr size_t first_lines = 30;
 constexpr size_t last_lines = 10;
 constexpr size_t line_limit = 400;
 
-void show_output_line(Terminal& terminal, std::string_view line) {
-  terminal.line(fmt::format("  │ {}", shorten(line, line_limit)), Style::dim);
-}
-
 std::string excerpt_of(const tools::Result& result) {
   if (!result.summary.empty()) return result.summary;
   return shorten(result.text.substr(0, result.text.find('\n')), line_limit);
@@ -39,16 +35,16 @@ void show_finding(Terminal& terminal, const tools::Finding& finding) {
   terminal.write(rest.substr(fits ? 0 : end + 1));
 }
 
-void TerminalFrontend::Output::append(Terminal& terminal, std::string_view bytes) {
+void TerminalFrontend::Output::append(std::string_view bytes) {
   for (const std::string_view piece : split_lines(bytes)) {
     if (line_.size() <= line_limit) line_ += piece.substr(0, line_limit + 1);
-    if (piece.ends_with('\n')) end_line(terminal);
+    if (piece.ends_with('\n')) end_line();
   }
 }
 
-void TerminalFrontend::Output::end_line(Terminal& terminal) {
+void TerminalFrontend::Output::end_line() {
   if (++count_ <= first_lines) {
-    show_output_line(terminal, without_ending(line_));
+    due_.emplace_back(without_ending(line_));
   } else {
     last_lines_.emplace_back(without_ending(line_));
     if (last_lines_.size() > last_lines) last_lines_.pop_front();
@@ -56,16 +52,18 @@ void TerminalFrontend::Output::end_line(Terminal& terminal) {
   line_.clear();
 }
 
-void TerminalFrontend::Output::finish(Terminal& terminal) {
-  if (!line_.empty()) end_line(terminal);
-  if (count_ > first_lines + last_lines) {
-    show_output_line(terminal, fmt::format("… {} left out",
-                                           count_of(count_ - first_lines - last_lines, "line")));
-  }
-  for (const std::string& line : last_lines_) {
-    show_output_line(terminal, line);
-  }
-  *this = {};
+void TerminalFrontend::Output::finish() {
+  if (!line_.empty()) end_line();
+  if (count_ > first_lines + last_lines)
+    due_.push_back(
+        fmt::format("… {} left out", count_of(count_ - first_lines - last_lines, "line")));
+  due_.insert(due_.end(), last_lines_.begin(), last_lines_.end());
+  last_lines_.clear();
+  count_ = 0;
+}
+
+std::vector<std::string> TerminalFrontend::Output::take_lines() {
+  return std::exchange(due_, {});
 }
 
 agent::Turn TerminalFrontend::turn(const std::stop_token& stop) {
@@ -74,9 +72,15 @@ agent::Turn TerminalFrontend::turn(const std::stop_token& stop) {
 
 void TerminalFrontend::handle(const frontend::Event& event) {
   const auto* finished = std::get_if<frontend::CallFinished>(&event);
-  if (finished != nullptr && !finished->call.agent.empty()) {
+  const auto* printed = std::get_if<frontend::CallOutput>(&event);
+  const bool is_from_subagent = finished != nullptr && !finished->call.agent.empty();
+  if (is_from_subagent) {
     backlog_.update(
         [&](Backlog& backlog) { backlog.emplace_back(finished->call, finished->result); });
+  }
+  // The thread that brings output also notices the command's end, so no question may hold it up.
+  if (printed != nullptr) output_.update([&](Output& output) { output.append(printed->bytes); });
+  if (is_from_subagent || printed != nullptr) {
     if (const std::unique_lock lock(screen_, std::try_to_lock); lock) show_backlog();
     return;
   }
@@ -99,12 +103,18 @@ frontend::Answer TerminalFrontend::answer(const frontend::Question& question,
     begin(Block::none);
     show_rewind(terminal_, *rewind);
     if (options_.rewinds_unasked) return {frontend::Choice::once};
-  } else if (terminal_.is_interactive() &&
-             !std::holds_alternative<frontend::HostQuestion>(question)) {
+  } else if (const auto* access = std::get_if<frontend::AccessQuestion>(&question)) {
+    if (terminal_.is_interactive() && !access->call.agent.empty()) {
+      show(frontend::Notice{fmt::format("Sub-agent {} asks:", access->call.agent)});
+      show(frontend::CallProposed{access->call});
+    }
+  } else if (terminal_.is_interactive()) {
     begin(Block::none);
   }
-  return std::visit([&](const auto& alternative) { return ask_user(terminal_, alternative, stop); },
-                    question);
+  frontend::Answer given = std::visit(
+      [&](const auto& alternative) { return ask_user(terminal_, alternative, stop); }, question);
+  show_output();
+  return given;
 }
 
 std::vector<agent::Prompt> TerminalFrontend::take_steering() {
@@ -118,7 +128,14 @@ std::vector<agent::Prompt> TerminalFrontend::take_steering() {
   return prompts;
 }
 
+void TerminalFrontend::show_output() {
+  for (const std::string& line : output_.update([](Output& all) { return all.take_lines(); })) {
+    terminal_.line(fmt::format("  │ {}", shorten(line, line_limit)), Style::dim);
+  }
+}
+
 void TerminalFrontend::show_backlog() {
+  show_output();
   const Backlog taken =
       backlog_.update([](Backlog& backlog) { return std::exchange(backlog, {}); });
   for (const auto& [call, result] : taken) {
@@ -167,7 +184,8 @@ void TerminalFrontend::show(const frontend::CallProposed& event) {
 
 void TerminalFrontend::show(const frontend::CallFinished& event) {
   const tools::Result& result = event.result;
-  output_.finish(terminal_);
+  output_.update([](Output& output) { output.finish(); });
+  show_output();
   if (result.failed && !was_asked_) {
     terminal_.prose(excerpt_of(result), Style::red, "  ");
   } else if (!result.failed && result.summary != "exit status 0") {

@@ -3,7 +3,14 @@ import { createHash, randomBytes, X509Certificate } from "node:crypto";
 import fs from "node:fs";
 import net from "node:net";
 import { Editor } from "../support/editor.js";
-import { allowHosts, online, PRIVATE, PUBLIC, storedRefusals } from "../support/network.js";
+import {
+  allowHosts,
+  online,
+  PRIVATE,
+  PUBLIC,
+  serveWheel,
+  storedRefusals,
+} from "../support/network.js";
 import { Terminal } from "../support/terminal.js";
 import { after, call, DONE, GALLEY, sh, until } from "../support/world.js";
 
@@ -102,13 +109,7 @@ online("npm installs from an allowed host, and from no other", async (world, int
 });
 
 online("pip installs from an allowed host, and from no other", async (world, internet) => {
-  const wheel = "tiny-1-py3-none-any.whl";
-  world.write("~/w/tiny.py", 'print("fetched")');
-  world.write("~/w/tiny-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: tiny\nVersion: 1\n");
-  world.write("~/w/tiny-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n");
-  world.write("~/w/tiny-1.dist-info/RECORD", "");
-  world.sh(`cd ~/w; python3 -m zipfile -c ~/${wheel} tiny.py tiny-1.dist-info`);
-  internet.page(`/${wheel}`, world.read(`~/${wheel}`, null), "");
+  const wheel = serveWheel(world, internet);
   internet.page("/tiny/", `<!DOCTYPE html><a href="/${wheel}">${wheel}</a>`);
   const options = `-q --isolated --disable-pip-version-check --retries 0 --cert ${await internet.serveTls()}`;
   await assertFetchesOnlyAllowed(
@@ -118,6 +119,35 @@ online("pip installs from an allowed host, and from no other", async (world, int
       `python3 -m pip install ${options} -i https://${host} -t lib tiny && python3 lib/tiny.py`,
   );
 });
+
+const JAVA_FETCH = `public class Fetch {
+  public static void main(String[] urls) throws Exception {
+    System.out.println(System.getProperty("own"));
+    var local = java.net.URI.create("http://localhost:3000");
+    System.out.println(java.net.ProxySelector.getDefault().select(local));
+    for (String url : urls) {
+      try (var body = new java.net.URL(url).openStream()) {
+        body.transferTo(System.out);
+      } catch (java.io.IOException failure) {
+        System.out.println(failure.getMessage());
+      }
+    }
+  }
+}`;
+
+online(
+  "a JVM fetches from an allowed host, and keeps the user's options",
+  async (world, internet) => {
+    internet.page("/file", "fetched\n");
+    world.write("Fetch.java", JAVA_FETCH);
+    world.env.JAVA_TOOL_OPTIONS = "-Down=kept -Dhttp.nonProxyHosts=*.test";
+    world.env._JAVA_OPTIONS = "-Dhttp.proxyHost=other.test";
+    const script = "java Fetch.java http://site.test/file https://other.test";
+    const { stdout, stderr } = await inSandbox(world, script, "--allow-host", "site.test");
+    assert.match(stdout, /^kept\n\[DIRECT\]\nfetched\nUnable to tunnel.* 403 /, stderr);
+    assert.deepEqual(storedRefusals(world), ["other.test:443"]);
+  },
+);
 
 online("commands of a session share one proxy, in place of the user's", async (world) => {
   Object.assign(world.env, { FTP_PROXY: "http://me:pw@127.0.0.1:3128", no_proxy: "*" });
@@ -298,8 +328,9 @@ online(
 
 online("/allow lets a refused host through, for this session only", async (world) => {
   const editor = await openEditor(world);
+  editor.answer = () => "reject_once";
   assert.match((await turn(editor, [get("http://site.test")]))[0], /403/);
-  assert.match(editor.text(), /network: site\.test refused[^]*\/allow site\.test/);
+  assert.match(editor.text(), /network: site\.test refused/);
   await editor.prompt("/allow site.test");
   const results = await turn(editor, [get("http://site.test"), get("http://other.test")]);
   assert.match(results[0], HELLO);
@@ -311,28 +342,6 @@ online("/allow lets a refused host through, for this session only", async (world
   assert.match((await turn(editor, [get("http://site.test")]))[0], /403/);
 });
 
-online(
-  "the terminal offers a refused host: no, for the session, for the project",
-  async (world) => {
-    const hosts = ["notsite.test", "notsite.test", "site.test", "site.test", "other.test"];
-    world.model.script = [...hosts.map((host) => get(`http://${host}`)), DONE];
-    const terminal = new Terminal(world, "run", "--set", "permissions.shell=auto", "go");
-    assert.match(
-      await terminal.answer("Allow notsite.test? ", "\r"),
-      /network: notsite\.test refused/,
-    );
-    await terminal.answer("Allow site.test? ", "a\r");
-    await terminal.answer("Allow other.test? ", "p\r");
-    assert.equal(await terminal.exit(), 0);
-    const results = world.results();
-    assert.match(results[0], /does not allow it/);
-    assert.match(results[1], /403/);
-    assert.match(results[2], /now allowed it/);
-    assert.match(results[3], HELLO);
-    await assertStatuses(world, { "http://other.test": 200, "http://site.test": 403 });
-  },
-);
-
 for (const [name, url, more, listed] of [
   ["allow_host", "http://site.test", { allow_host: "site.test" }, /allow_hosts = \["site\.test"\]/],
   ["allow_port", "http://localhost:5432", { allow_port: 5432 }, /local_ports = \[5432\]/],
@@ -343,14 +352,15 @@ for (const [name, url, more, listed] of [
       await internet.serve(5432);
       const editor = await Editor.open(world, { mode: "bypass" });
       const answers = ["reject_once", "allow_once", "allow_always"];
-      editor.answer = () => answers.shift();
+      const isForCall = ({ kind }) => kind === "execute";
+      editor.answer = (question) => (isForCall(question) ? answers.shift() : "reject_once");
       const [asks, plain] = [get(url, more), get(url)];
       const results = await editor.run([asks, plain, asks, plain, asks, plain, asks]);
       assert.deepEqual(
         results.map((result) => HELLO.test(result)),
         [false, false, true, false, true, true, true],
       );
-      assert.equal(editor.asked.length, 3);
+      assert.equal(editor.asked.filter(isForCall).length, 3);
       assert.ok(!world.exists(".galley"));
     },
   );

@@ -17,6 +17,7 @@ export const PRIVATE = "10.1.2.3";
 const HOSTS = `
 127.0.0.1 localhost home.test home.site.test
 ${PUBLIC} site.test www.site.test a.b.site.test other.test notsite.test
+${PUBLIC} pypi.org files.pythonhosted.org
 ${PRIVATE} intranet.test intranet.site.test
 127.0.0.1 mixed.test
 ${PUBLIC} mixed.test
@@ -115,9 +116,11 @@ class Internet {
 
   /** Returns the file of the server's own certificate, which galley and curl then trust. */
   async serveTls() {
+    const names = ["site.test", "other.test", "pypi.org", "files.pythonhosted.org"];
     this.world.sh(
       "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=site.test " +
-        "-addext subjectAltName=DNS:site.test,DNS:other.test -keyout ~/tls.key -out ~/tls.crt",
+        `-addext subjectAltName=${names.map((name) => `DNS:${name}`)} ` +
+        "-keyout ~/tls.key -out ~/tls.crt",
     );
     const identity = { key: this.world.read("~/tls.key"), cert: this.world.read("~/tls.crt") };
     await this.listen(https.createServer(identity, this.#answer), 443, "0.0.0.0");
@@ -181,6 +184,18 @@ export function online(name, body) {
       await internet.close();
     }
   });
+}
+
+/** Serves a wheel whose module prints "fetched", and returns its name. */
+export function serveWheel(world, internet) {
+  const wheel = "tiny-1-py3-none-any.whl";
+  world.write("~/w/tiny.py", 'print("fetched")');
+  world.write("~/w/tiny-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: tiny\nVersion: 1\n");
+  world.write("~/w/tiny-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n");
+  world.write("~/w/tiny-1.dist-info/RECORD", "");
+  world.sh(`cd ~/w; python3 -m zipfile -c ~/${wheel} tiny.py tiny-1.dist-info`);
+  internet.page(`/${wheel}`, world.read(`~/${wheel}`, null), "");
+  return wheel;
 }
 
 export const allowHosts = (...hosts) => `[sandbox]\nallow_hosts = ${JSON.stringify(hosts)}\n`;

@@ -53,7 +53,13 @@ local function on_with_timeout(method, timeout_ms, answer, fallback)
 end
 
 on_session("session/update", function(session, params)
-  updates.apply(session, params.update)
+  local update = params.update
+  updates.apply(session, update)
+  if update.toolCallId and (update.status == "completed" or update.status == "failed") then
+    question.dismiss(function(ask)
+      return ask.toolCallId == update.toolCallId
+    end)
+  end
 end)
 on_session("_galley/draft", function(session, params)
   session:update_draft(params)

@@ -19,7 +19,7 @@ function clientFor(sessions: OpenSessions, onChange: () => void): Client {
   };
   return {
     "session/update": ({ sessionId, update }) =>
-      change(sessionId, ({ conversation }) => conversation.apply(update)),
+      change(sessionId, (session) => session.apply(update)),
     "_galley/reset": ({ sessionId }) =>
       change(sessionId, ({ conversation }) => conversation.startReplay()),
     "_galley/draft": (delta) => change(delta.sessionId, ({ draft }) => draft.apply(delta)),

@@ -54,6 +54,14 @@ export class Session {
     return this.conversation.title || (first?.text ?? "New session");
   }
 
+  apply(update: acp.SessionUpdate): void {
+    this.conversation.apply(update);
+    if (update.sessionUpdate !== "tool_call" && update.sessionUpdate !== "tool_call_update") return;
+    if (update.status === "completed" || update.status === "failed") {
+      this.questions.expire(({ toolCallId }) => toolCallId === update.toolCallId);
+    }
+  }
+
   updateStatus(status: StatusNotification): void {
     this.status = status;
     const running = new Set(status.tasks.map(({ id }) => id));

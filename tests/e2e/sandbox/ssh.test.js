@@ -1,0 +1,177 @@
+// Git over SSH, against a real sshd on the tests' own network.
+import assert from "node:assert/strict";
+import { Adapter } from "../support/adapter.js";
+import { Editor } from "../support/editor.js";
+import { online, PUBLIC } from "../support/network.js";
+import { Terminal } from "../support/terminal.js";
+import { DONE, sh, until } from "../support/world.js";
+
+const makeKey = (world, path, passphrase = "") =>
+  world.sh(
+    `mkdir -p $(dirname ${path}); ssh-keygen -qt ed25519 -C mine -N '${passphrase}' -f ${path}`,
+  );
+
+async function startAndWait(world, program, args, stream, text) {
+  let shown = "";
+  const child = world.spawn(program, args);
+  child[stream].on("data", (chunk) => (shown += chunk));
+  await until(() => shown.includes(text) || child.exitCode !== null);
+  assert.equal(child.exitCode, null, shown);
+  return () => shown;
+}
+
+/**
+ * Serves `~/server/repo` to the account `git`, for these keys. That account exists only in the
+ * server's own namespace. Returns a function that counts the logins.
+ */
+async function serveSsh(world, ...keys) {
+  const folder = world.path("~/server");
+  makeKey(world, `${folder}/host`);
+  world.sh(`mkdir -p ~/.ssh; cd ~/server; git init -q repo; git -C repo commit -q --allow-empty -m served
+    cat ${keys.map((key) => `${key}.pub`).join(" ")} > authorized
+    echo "[site.test]:2222 $(cat host.pub)" > ~/.ssh/known_hosts
+    ssh-keygen -qHf ~/.ssh/known_hosts`);
+  world.write(
+    "~/server/passwd",
+    `git:*:1000:1000::${folder}:/bin/sh\nsshd:*:99:99::/:/bin/false\n`,
+  );
+  world.write(
+    "~/server/config",
+    `ListenAddress ${PUBLIC}:2222\nHostKey ${folder}/host\nAuthorizedKeysFile ${folder}/authorized
+    PidFile none\nStrictModes no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\n`,
+  );
+  const script = `mount --bind ${folder}/passwd /etc/passwd
+    exec setpriv --ambient-caps=-all --inh-caps=-all /usr/sbin/sshd -Def ${folder}/config`;
+  const asGit = ["--map-user=1000", "--map-group=1000", "--keep-caps", "--mount"];
+  const log = await startAndWait(
+    world,
+    "unshare",
+    [...asGit, "sh", "-ec", script],
+    "stderr",
+    "listening",
+  );
+  return () => log().match(/Accepted publickey/g)?.length ?? 0;
+}
+
+const URL = "ssh://git@site.test:2222/~/repo";
+const fetchFrom = (url) => sh(`git fetch -q ${url} && git log -1 --format=%s FETCH_HEAD`);
+const SERVED = /^served\n\[exit status 0\]$/m;
+
+function open(Client, world, sandbox = 'allow_hosts = ["site.test"]') {
+  world.commit();
+  world.configure(`[sandbox]\n${sandbox}\n`);
+  return Client.open(world, { mode: "bypass" });
+}
+
+online("git fetches with a key file: each login asks, until the session's yes", async (world) => {
+  makeKey(world, "~/.ssh/id_ed25519");
+  const logins = await serveSsh(world, "~/.ssh/id_ed25519");
+  const fingerprint = world
+    .sh("ssh-keygen -lf ~/.ssh/id_ed25519.pub; rm ~/.ssh/id_ed25519.pub")
+    .split(" ")[1];
+  const adapter = await open(Adapter, world);
+  const answers = ["refuse", "once", "session"];
+  adapter.answer = () => ({ choice: answers.shift() });
+  const results = await adapter.run([
+    ...Array(4).fill(fetchFrom(URL)),
+    sh('cat ~/.ssh/id_ed25519; grep -rl "PRIVATE KEY" $TMPDIR'),
+  ]);
+  assert.match(results[0], /Permission denied[^]*the user refused the key/);
+  for (const result of results.slice(1, 4)) assert.match(result, SERVED);
+  assert.match(results[4], /^cat: [^\n]*\n\[exit status [12]\]/);
+  assert.equal(adapter.asked.length, 3);
+  assert.equal(adapter.asked[0].subject, `${world.path("~/.ssh/id_ed25519")} (${fingerprint})`);
+  assert.match(adapter.asked[0].detail, /log in as "git" on \[site\.test\]:2222\./);
+
+  await adapter.request("session/set_mode", { modeId: "review" });
+  const [reviewing] = await adapter.run([sh(`git ls-remote ${URL}`)]);
+  assert.match(reviewing, /Permission denied[^]*could not be asked/);
+  assert.equal(logins(), 3);
+});
+
+online("the user's agent signs logins, and is out of reach for all else", async (world) => {
+  makeKey(world, "~/elsewhere/key");
+  await serveSsh(world, "~/elsewhere/key");
+  world.env.SSH_AUTH_SOCK = `${world.top}/agent`;
+  await startAndWait(world, "ssh-agent", ["-da", world.env.SSH_AUTH_SOCK], "stderr", "new_socket");
+  world.sh("ssh-add ~/elsewhere/key; rm -r ~/elsewhere");
+  const editor = await open(Editor, world, "");
+  const results = await editor.run([
+    fetchFrom(URL),
+    sh(
+      "ssh-add -D; cd $TMPDIR; ssh-add -L > key.pub; ssh-keygen -Y sign -n git -f key.pub key.pub",
+    ),
+  ]);
+  assert.match(results[0], SERVED);
+  assert.match(results[1], /Failed to remove all[^]*agent refused[^]*keys sign only logins/);
+  assert.deepEqual(
+    editor.asked.map(({ title }) => title.replace(/ \(SHA256.*/, "")),
+    ["Allow this host? site.test:2222", "Use this SSH key? mine"],
+  );
+  assert.match(world.sh("ssh-add -l"), /mine/);
+});
+
+online("aliases, includes and core.sshCommand choose the host and the key", async (world) => {
+  const keys = ["id_ed25519", "work", "deploy"].map((name) => `~/.ssh/${name}`);
+  for (const key of keys) makeKey(world, key);
+  await serveSsh(world, ...keys);
+  world.write(
+    "~/.ssh/config",
+    'Include conf.d/*\r\nMatch exec "true hunter2"\r\n  Port 1\r\nHost *\r\n  SetEnv A=hunter2\r\n' +
+      "  ControlMaster auto\r\n  ControlPath ~/.ssh/%C\r\n  ProxyCommand false hunter2\r\n",
+  );
+  world.write(
+    "~/.ssh/conf.d/work",
+    `Host work # the office\n\tHostName=site.test\n\tuser git\n\tPort = 2222
+    IdentityFile "~/.ssh/work"\n IdentitiesOnly yes\nHost hop\n HostName site.test\n Port 2222
+    User git\n ProxyJump work\n`,
+  );
+  const adapter = await open(Adapter, world);
+  const [secrets, ...results] = await adapter.run([
+    sh("grep -rs hunter2 $TMPDIR ~/.ssh"),
+    fetchFrom("work:repo"),
+    fetchFrom("hop:repo"),
+  ]);
+  assert.doesNotMatch(secrets, /hunter2/);
+  for (const program of ["ssh -F /dev/null", "/usr/bin/ssh"]) {
+    world.sh(`git config core.sshCommand '${program} -i ~/.ssh/deploy -o IdentitiesOnly=yes'`);
+    results.push(...(await adapter.run([fetchFrom(URL)])));
+  }
+  for (const result of results) assert.match(result, SERVED);
+  assert.deepEqual(
+    adapter.asked.map(({ subject }) => /\.ssh\/(\w+)/.exec(subject)[1]),
+    ["work", "work", "id_ed25519", "deploy", "deploy"],
+  );
+});
+
+online("the terminal asks, and names no host that known_hosts lacks", async (world) => {
+  makeKey(world, "~/.ssh/id_ed25519");
+  await serveSsh(world, "~/.ssh/id_ed25519");
+  world.sh("mv ~/.ssh/known_hosts ~/.ssh/known_hosts.old");
+  world.configure('[sandbox]\nnetwork = true\n[permissions]\nshell = "auto"\n');
+  const login = "ssh -p 2222 git@site.test";
+  world.model.script = [
+    sh(`${login} true`),
+    sh(`${login} -o StrictHostKeyChecking=no echo in`),
+    DONE,
+  ];
+  const terminal = new Terminal(world, "run", "go");
+  const shown = await terminal.answer("Use this SSH key? ", "y\r");
+  assert.match(shown, /Host key verification failed[^]*not in your known_hosts \(SHA256:/);
+  assert.equal(await terminal.exit(), 0);
+  assert.match(world.results()[1], /^in$/m);
+  assert.ok(!world.exists("~/.ssh/known_hosts"));
+});
+
+online("with nobody there, a locked key or another host, it fails and says why", async (world) => {
+  makeKey(world, "~/.ssh/id_ed25519", "passphrase");
+  const logins = await serveSsh(world, "~/.ssh/id_ed25519");
+  const adapter = await open(Adapter, world);
+  assert.match((await adapter.run([fetchFrom(URL)]))[0], /must first run ssh-add/);
+  const [unattended, elsewhere] = await world.run(
+    [URL, "git@other.test:repo"].map((url) => sh(`git ls-remote ${url}`)),
+  );
+  assert.match(unattended, /Permission denied[^]*needs the user's approval/);
+  assert.match(elsewhere, /Galley's sandbox refused other\.test:22/);
+  assert.equal(logins(), 0);
+});
