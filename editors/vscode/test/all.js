@@ -3,6 +3,7 @@ import "./review.test.js";
 import "./redo.test.js";
 import "./buffers.test.js";
 import "./questions.test.js";
+import "./network.test.js";
 import "./chat.test.js";
 import "./sessions.test.js";
 import "./subagents-mcp-publish.test.js";

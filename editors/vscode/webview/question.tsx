@@ -47,7 +47,9 @@ function Details({ question }: { question: Question }) {
 /** Choices that apply beyond this call are rarely wanted, so they come last, as flat buttons. */
 function Answers({ question, answer }: { question: Question; answer: (id: ChoiceId) => void }) {
   const { kind, choices } = question;
-  const persistent = choices.filter(({ id }) => kind === "call" && PERSISTENT.includes(id));
+  const persistent = choices.filter(
+    ({ id }) => (kind === "call" || kind === "host") && PERSISTENT.includes(id),
+  );
   const usual = choices.filter((choice) => !persistent.includes(choice));
   const button = ({ id, label }: Choice, look: string) => (
     <button class={look} aria-keyshortcuts={KEYS[id].name} onClick={() => answer(id)}>

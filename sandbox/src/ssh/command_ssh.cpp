@@ -138,8 +138,8 @@ void CommandSsh::set_variables(const Policy& policy, const Environment& inside) 
   const std::string search = user.contains("PATH") ? user.at("PATH") : "/usr/bin:/bin";
   variables_ = {{"PATH", fmt::format("{}/bin:{}", path_, search)},
                 {"SSH_AUTH_SOCK", join(path_, "agent")},
-                {"SANDBOX_SSH", path_},
-                {"SANDBOX_SSH_PROGRAM", find_program("ssh", user).value_or("")}};
+                {"SANDBOX_SSH", path_}};
+  if (name_of(value_in(inside, "GIT_SSH")) == "ssh") variables_["GIT_SSH"] = "ssh";
   const std::string own = value_in(inside, "GIT_SSH_COMMAND");
   if (own.empty() ? !has_ssh_command_with_path(policy) : !own.starts_with('/')) return;
   // Git passes OpenSSH's options only to a program of this name.

@@ -9,6 +9,10 @@ namespace galley::sandbox::ssh {
 /// This is first on PATH, as `ssh`. OpenSSH looks for its settings in the account's home folder,
 /// which is hidden, so it has to be told where they are.
 inline constexpr std::string_view ssh_script = R"sh(#!/usr/bin/env bash
+# The next ssh on PATH may be a script of the user's, which must not come back here.
+PATH=${PATH//"${0%/*}:"/}
+program=${SANDBOX_SSH_PROGRAM:-$(command -v ssh)}
+unset SANDBOX_SSH_PROGRAM
 config=$SANDBOX_SSH/config
 options=()
 
@@ -40,7 +44,7 @@ while getopts :1246ab:c:e:fgi:kl:m:no:p:qstvxAB:CD:E:F:GI:J:KL:MNO:P:Q:R:S:TVw:W
         *) options+=(-o "$OPTARG") ;;
       esac
       ;;
-    \? | :) exec "$SANDBOX_SSH_PROGRAM" -F "$config" "${all[@]}" ;;
+    \? | :) exec "$program" -F "$config" "${all[@]}" ;;
     *) options+=("-$flag" ${OPTARG+"$OPTARG"}) ;;
   esac
   unset OPTARG
@@ -50,7 +54,7 @@ shift $((OPTIND - 1))
 
 export SANDBOX_SSH_PROXIES=$SANDBOX_SSH/proxies.$$
 : >"$SANDBOX_SSH_PROXIES"
-SHELL=/bin/sh "$SANDBOX_SSH_PROGRAM" -F "$config" "${options[@]}" "$@"
+SHELL=/bin/sh "$program" -F "$config" "${options[@]}" "$@"
 status=$?
 # ssh does not wait for its ProxyCommand to end, which would be reported as left running.
 while read -r proxy; do

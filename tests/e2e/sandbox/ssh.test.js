@@ -59,7 +59,7 @@ const SERVED = /^served\n\[exit status 0\]$/m;
 
 function open(Client, world, sandbox = 'allow_hosts = ["site.test"]') {
   world.commit();
-  world.configure(`[sandbox]\n${sandbox}\n`);
+  world.configure(`[sandbox]\n${sandbox}\n[permissions]\nshell = "auto"\n`);
   return Client.open(world, { mode: "bypass" });
 }
 
@@ -74,11 +74,11 @@ online("git fetches with a key file: each login asks, until the session's yes", 
   adapter.answer = () => ({ choice: answers.shift() });
   const results = await adapter.run([
     ...Array(4).fill(fetchFrom(URL)),
-    sh('cat ~/.ssh/id_ed25519; grep -rl "PRIVATE KEY" $TMPDIR'),
+    sh('cat ~/.ssh/id_ed25519; grep -rl "PRIVATE KEY" $SANDBOX_SSH'),
   ]);
   assert.match(results[0], /Permission denied[^]*the user refused the key/);
   for (const result of results.slice(1, 4)) assert.match(result, SERVED);
-  assert.match(results[4], /^cat: [^\n]*\n\[exit status [12]\]/);
+  assert.match(results[4], /^cat: [^\n]*\n\[exit status 1\]/);
   assert.equal(adapter.asked.length, 3);
   assert.equal(adapter.asked[0].subject, `${world.path("~/.ssh/id_ed25519")} (${fingerprint})`);
   assert.match(adapter.asked[0].detail, /log in as "git" on \[site\.test\]:2222\./);
@@ -128,7 +128,7 @@ online("aliases, includes and core.sshCommand choose the host and the key", asyn
   );
   const adapter = await open(Adapter, world);
   const [secrets, ...results] = await adapter.run([
-    sh("grep -rs hunter2 $TMPDIR ~/.ssh"),
+    sh("grep -rs hunter2 $SANDBOX_SSH ~/.ssh"),
     fetchFrom("work:repo"),
     fetchFrom("hop:repo"),
   ]);
