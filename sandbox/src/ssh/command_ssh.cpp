@@ -69,7 +69,7 @@ std::unique_ptr<CommandSsh> CommandSsh::offer(const Policy& policy, const Enviro
                                               AccessRequests& requests) {
   const bool uses_ssh = policy.environment.contains("SSH_AUTH_SOCK") ||
                         ::access(join(policy.user.home, ".ssh").c_str(), F_OK) == 0;
-  if (policy.isolation != Isolation::workspace || !uses_ssh) return nullptr;
+  if (policy.isolation == Isolation::none || !policy.home || !uses_ssh) return nullptr;
   if (!find_program("ssh", policy.environment)) return nullptr;
   try {
     return std::make_unique<CommandSsh>(policy, inside, requests);
@@ -92,7 +92,6 @@ CommandSsh::CommandSsh(const Policy& policy, const Environment& inside, AccessRe
       .known_hosts_files = config.known_hosts_files,
       .claimed_hosts = [this, aliases = config.host_key_aliases] { return claimed_hosts(aliases); },
       .environment = policy.environment};
-  sources.known_hosts_files.emplace_back("/etc/ssh/ssh_known_hosts");
   const Fd folder = folder_.parent.open_folder(folder_.name);
   agent_.emplace(listen_in(folder, join(policy.temp, folder_.name), "agent"), std::move(sources),
                  requests);

@@ -106,7 +106,8 @@ class ConfigReader {
     const std::string own = join(home_, ".ssh");
     if (environment.contains("SSH_AUTH_SOCK"))
       result_.agent_sockets.push_back(environment.at("SSH_AUTH_SOCK"));
-    result_.known_hosts_files = {join(own, "known_hosts"), join(own, "known_hosts2")};
+    result_.known_hosts_files = {join(own, "known_hosts"), join(own, "known_hosts2"),
+                                 "/etc/ssh/ssh_known_hosts"};
     for (const char* name : {"id_rsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk"}) {
       if (is_key(join(own, name))) add_key(join(own, name));
     }

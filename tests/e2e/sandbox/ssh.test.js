@@ -163,6 +163,45 @@ online("the terminal asks, and names no host that known_hosts lacks", async (wor
   assert.ok(!world.exists("~/.ssh/known_hosts"));
 });
 
+/** Asks the agent to sign a login, with a binding to the server that the server never signed. */
+const UNPROVED_LOGIN = `
+import base64, os, socket, struct, sys
+string = lambda text: struct.pack(">I", len(text)) + text
+agent = socket.socket(socket.AF_UNIX)
+agent.connect(os.environ["SSH_AUTH_SOCK"])
+def ask(message):
+    agent.sendall(string(message))
+    return agent.recv(9999)[4]
+key, host = map(base64.b64decode, sys.argv[1:])
+signature = string(b"ssh-ed25519") + string(bytes(64))
+ask(b"\\x1b" + b"".join(map(string, [b"session-bind@openssh.com", host, b"id", signature])) + bytes(1))
+login = string(b"id") + b"2" + string(b"git") + string(b"ssh-connection")
+print(ask(b"\\x0d" + string(key)[:9]), ask(b"\\x0d" + string(key) + string(login) + bytes(4)))
+`;
+
+online("a session's yes does not cover a login whose host is not proved", async (world) => {
+  makeKey(world, "~/.ssh/id_ed25519");
+  await serveSsh(world, "~/.ssh/id_ed25519");
+  world.write("login.py", UNPROVED_LOGIN);
+  const keys = ["~/.ssh/id_ed25519.pub", "~/server/host.pub"].map(
+    (it) => world.read(it).split(" ")[1],
+  );
+  const adapter = await open(Adapter, world);
+  adapter.answer = () => ({ choice: "session" });
+  const [copied, unproved] = await adapter.run([
+    sh("scp -O -S ssh -P 2222 git@site.test:passwd $TMPDIR && cat $TMPDIR/passwd"),
+    sh(`python3 login.py ${keys.join(" ")}`),
+  ]);
+  assert.match(copied, /^git:/);
+  const AGENT_FAILURE = 5;
+  assert.ok(unproved.startsWith(`${AGENT_FAILURE} ${AGENT_FAILURE}\n`), unproved);
+  assert.match(adapter.asked[1].detail, /on any host, since it has not proved which/);
+  assert.deepEqual(
+    adapter.asked[1].choices.map(({ id }) => id),
+    ["once", "refuse", "stop"],
+  );
+});
+
 online("with nobody there, a locked key or another host, it fails and says why", async (world) => {
   makeKey(world, "~/.ssh/id_ed25519", "passphrase");
   const logins = await serveSsh(world, "~/.ssh/id_ed25519");
