@@ -46,8 +46,10 @@ need_build_packages() {
 }
 
 need_test_packages() {
-  need_packages black bsdutils cargo curl fish gh iproute2 make mount openssl python3 \
-    python3-pip python3-pytest python3-setuptools python3-venv python3-wheel sqlite3 util-linux zsh
+  need_packages black bsdutils cargo curl fish gh iproute2 make mount openssh-client \
+    openssh-server openssl python3 python3-pip python3-pytest python3-setuptools python3-venv \
+    python3-wheel sqlite3 util-linux zsh
+  [ -x /usr/bin/javac ] || need_packages default-jdk-headless
 }
 
 # need_node_modules FOLDER

@@ -137,9 +137,7 @@ class ProcessMonitor {
     if (launch_.on_start) launch_.on_start(pid);
     const std::stop_callback on_stop(
         stop, [this] { asio::post(context_, [this] { end(Ending::stopped); }); });
-    deadline_.async_wait([this](error_code cancelled) {
-      if (!cancelled && launch_.command.timeout.count() > 0) end(Ending::timed_out);
-    });
+    if (launch_.command.timeout.count() > 0) await_deadline(deadline_.expiry());
     process_.async_wait([this](error_code /*failure*/, int /*status*/) {
       has_exited_ = true;
       deadline_.cancel();
@@ -160,6 +158,18 @@ class ProcessMonitor {
     if (has_exited_ || outcome_.ending != Ending::exited) return;
     outcome_.ending = ending;
     launch_.kill(process_.id());
+  }
+
+  void await_deadline(asio::steady_timer::time_point original) {
+    deadline_.async_wait([this, original](error_code cancelled) {
+      if (cancelled || has_exited_) return;
+      const auto& uncounted = launch_.command.uncounted_time;
+      const auto now = asio::steady_timer::clock_type::now();
+      const auto due = uncounted ? original + uncounted() : original;
+      if (due <= now) return end(Ending::timed_out);
+      deadline_.expires_at(std::max(due, now + std::chrono::milliseconds(20)));
+      await_deadline(original);
+    });
   }
 
   void read_output() {

@@ -14,8 +14,10 @@
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "mirror/translation/git_objects.hpp"
+#include "network/java_proxy.hpp"
 #include "network/network.hpp"
 #include "process.hpp"
+#include "ssh/command_ssh.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -120,13 +122,19 @@ Outcome Sandbox::run(const Command& command, const OutputSink& output,
   const auto on_start = [&](int pid, std::vector<std::string> mounted) {
     registration.started(pid, std::move(mounted));
   };
-  if (!is_in_place()) return run_relocated(command, on_start, output, stop);
-  return start(command, policy_for(command), on_start, output, stop);
+  Policy policy = policy_for(command);
+  const auto ssh = ssh::CommandSsh::offer(current_policy(), policy.environment, access_requests_);
+  Command prepared = command;
+  if (ssh) prepared.variables.insert(ssh->variables().begin(), ssh->variables().end());
+  prepared.uncounted_time = [this, before = access_requests_.time_spent_asking()] {
+    return access_requests_.time_spent_asking() - before;
+  };
+  if (!is_in_place()) return run_relocated(prepared, std::move(policy), on_start, output, stop);
+  return start(prepared, std::move(policy), on_start, output, stop);
 }
 
-Outcome Sandbox::run_relocated(const Command& command, const StartListener& on_start,
+Outcome Sandbox::run_relocated(const Command& command, Policy policy, const StartListener& on_start,
                                const OutputSink& output, const std::stop_token& stop) {
-  Policy policy = policy_for(command);
   const auto run_quietly = [&](const Command& question) {
     std::string answer;
     const auto collect = [&](std::string_view chunk) { answer += chunk; };
@@ -229,8 +237,10 @@ Policy Sandbox::policy_for(const Command& command) {
   policy.rules.reach.add(command.reach);
   policy.environment = environment_for(command, policy);
   if (needs_proxy(policy)) {
-    policy.environment =
-        proxied(policy.environment, network().proxy_port(), lists_localhost(policy.rules.reach));
+    const Port proxy = network().proxy_port();
+    const bool for_localhost = lists_localhost(policy.rules.reach);
+    policy.environment = proxied(policy.environment, proxy, for_localhost);
+    policy.environment = with_java_proxy(policy.environment, proxy, for_localhost);
     // Other commands go on without such a port, or they could not even stop what holds it.
     for (const Port port : update_network()) {
       if (std::ranges::count(command.reach.ports, port) > 0)
@@ -243,7 +253,8 @@ Policy Sandbox::policy_for(const Command& command) {
 /// The caller holds the mutex, as for `update_network` and `collect_refusals`.
 Network& Sandbox::network() {
   if (network_) return *network_;
-  network_ = start_network(draft_.namespaces(), policy_.environment, policy_.rules);
+  network_ =
+      start_network(draft_.namespaces(), policy_.environment, policy_.rules, access_requests_);
   for (const auto& [outside, port] : std::exchange(forwards_, {})) {
     forwards_.emplace(network_->forward(outside, port), port);
   }
@@ -270,6 +281,11 @@ void Sandbox::collect_refusals() {
   for (Refusal& refusal : network_->take_refusals()) {
     if (std::ranges::count(refusals_, refusal) == 0) refusals_.push_back(std::move(refusal));
   }
+}
+
+Policy Sandbox::current_policy() const {
+  const std::lock_guard lock(mutex_);
+  return policy_;
 }
 
 Rules Sandbox::rules() const {

@@ -23,6 +23,10 @@ class Settings {
     /// The hosts that the user has allowed for `web_fetch`, which stay closed to commands.
     sandbox::Reach fetch_reach;
     std::set<std::string> refused_hosts;
+    /// The user has said no to these hosts, so a connection to one asks no more.
+    std::set<std::string> declined_hosts;
+    /// Each names a key, a host's key and an account.
+    std::set<std::string> allowed_logins;
     /// See `policy::LandingSituation`. A change of mode, or a choice to review, resets it.
     std::optional<changes::Time> automatic_since;
 

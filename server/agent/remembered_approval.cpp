@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "galley/sandbox/host_groups.hpp"
 #include "tools/extra_access.hpp"
 #include "workspace/trust.hpp"
 
@@ -17,8 +18,13 @@ std::string with_approval(std::string toml, const RememberedApproval& approval) 
   if (!approval.extra_access) return toml;
   const auto& [kind, value, reason] = *approval.extra_access;
   if (kind == AccessKind::port) return config::add_to_list(toml, "sandbox.local_ports", value);
+  if (kind == AccessKind::host) {
+    for (const std::string& host : sandbox::HostGroup::of(value).hosts) {
+      toml = config::add_to_list(toml, "sandbox.allow_hosts", config::to_toml_string(host));
+    }
+    return toml;
+  }
   const char* key = kind == AccessKind::readable_path ? "sandbox.readable" : "sandbox.writable";
-  if (kind == AccessKind::host) key = "sandbox.allow_hosts";
   return config::add_to_list(toml, key, config::to_toml_string(value));
 }
 
@@ -50,7 +56,7 @@ std::string RememberedApproval::text() const {
   const auto& [kind, value, reason] = *extra_access;
   if (kind == AccessKind::port) return "port " + value;
   if (kind == AccessKind::readable_path) return "reading " + value;
-  return kind == AccessKind::host ? value : "writing " + value;
+  return kind == AccessKind::host ? sandbox::HostGroup::of(value).text() : "writing " + value;
 }
 
 void RememberedApproval::add_to_session(const AgentContext& context) const {

@@ -63,7 +63,8 @@ class SubagentFrontend final : public frontend::Frontend {
   /// Only a question about a call says who asks, so the others are not passed on.
   frontend::Answer answer(const frontend::Question& question,
                           const std::stop_token& stop) override {
-    if (std::holds_alternative<frontend::CallQuestion>(question))
+    if (std::holds_alternative<frontend::CallQuestion>(question) ||
+        std::holds_alternative<frontend::AccessQuestion>(question))
       return session_.ask(question, stop);
     return {frontend::Choice::unattended};
   }

@@ -1,5 +1,6 @@
 #include "agent/tool_runner.hpp"
 
+#include "agent/command_questions.hpp"
 #include "agent/modes.hpp"
 #include "agent/prompts.hpp"
 #include "base/text.hpp"
@@ -29,7 +30,7 @@ tools::Result ToolRunner::run(const model::ToolCall& request, const std::stop_to
   // this one has failed.
   const bool is_failed_command = result.failed && call.card.kind == tools::Kind::execute;
   if (is_failed_command || !context_.workspace.is_command_running())
-    approvals_.report_refused_hosts(is_failed_command, was_lease_shared_);
+    approvals_.report_refusals(was_lease_shared_);
   return result;
 }
 
@@ -127,7 +128,8 @@ tools::Result ToolRunner::perform(const Call& call, const tools::Action& action,
       decision.access != sandbox::Access::read_only || action.request.mcp.may_write_draft;
   if (may_write && can_write_draft())
     recorder_.begin_command(decision.access == sandbox::Access::files_and_git);
-  tools::Result result = tools::result_or_failure([&] { return action.run(grant); });
+  tools::Result result = tools::result_or_failure(
+      [&] { return run_with_questions(context_, approvals_, call, action, grant); });
   if (can_write_draft() && policy::may_change_files(action.request.act))
     recorder_.record_and_land({decision.is_plain_git, stop.stop_requested()}, turn_.frontend);
 
@@ -169,7 +171,7 @@ tools::Result ToolRunner::record(const Call& call, tools::Result result) {
 
 void ToolRunner::catch_up() {
   if (context_.is_subagent() || context_.workspace.is_command_running()) return;
-  approvals_.report_refused_hosts(false);
+  approvals_.report_refusals();
   if (context_.settings.get().automatic_since) recorder_.record_and_land({}, turn_.frontend);
 }
 

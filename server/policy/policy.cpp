@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "galley/sandbox/host_groups.hpp"
 
 namespace galley::policy {
 namespace {
@@ -23,7 +24,8 @@ std::string_view category_of(const Request& request, const Categories& values) {
 std::string describe(const ExtraAccess& need) {
   switch (need.kind) {
     case ExtraAccess::Kind::host:
-      return fmt::format("It wants to reach {}, which is not an allowed host.", need.value);
+      return fmt::format("It wants to reach {}, which is not an allowed host.",
+                         sandbox::HostGroup::of(need.value).text());
     case ExtraAccess::Kind::port:
       return fmt::format("It wants to reach port {} of this machine.", need.value);
     case ExtraAccess::Kind::readable_path:

@@ -63,7 +63,7 @@ int run_sandbox_command(const agent::AgentContext& context, SavedSession& saved,
   workspace.lock().draft().begin_command(command.access == Access::files_and_git);
   const sandbox::Outcome outcome =
       context.runtime.launcher().run(command, [](std::string_view) {}, turn.stop);
-  agent::Approvals(context, turn).report_refused_hosts(false);
+  agent::Approvals(context, turn).report_refusals();
   if (outcome.left_processes)
     turn.frontend.on_notice("The processes that it left running were stopped.");
   if (context.runtime.is_temporary()) return outcome.status;

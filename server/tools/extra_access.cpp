@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
+#include "galley/sandbox/host_groups.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::tools {
@@ -120,7 +121,7 @@ std::optional<ExtraAccess> extra_access_in(const Arguments& arguments, const Too
 
 sandbox::Reach reach_for(const ExtraAccess& extra) {
   if (extra.kind == ExtraAccess::Kind::host)
-    return {.hosts = {{.base = sandbox::Destination::parse(extra.value), .is_requested = true}}};
+    return {.hosts = sandbox::HostGroup::of(extra.value).requested_patterns()};
   if (extra.kind == ExtraAccess::Kind::port)
     return {.ports = {static_cast<sandbox::Port>(std::stoi(extra.value))}};
   if (extra.kind == ExtraAccess::Kind::readable_path) return {.readable = {extra.value}};

@@ -175,7 +175,10 @@ online("another host asks, and a yes is for fetches, not for commands", async (w
   ]);
   assert.deepEqual(
     editor.asked.map(({ kind, title }) => `${kind}: ${title}`),
-    [1, 2, 3].map((page) => `fetch: Fetch http://other.test/${page}`),
+    [
+      ...[1, 2, 3].map((page) => `fetch: Fetch http://other.test/${page}`),
+      "other: Allow this host? other.test",
+    ],
   );
   assert.deepEqual(internet.visits, [
     "site.test/0",
@@ -273,6 +276,6 @@ for (const mode of ["plan", "review"]) {
     ]);
     assert.match(fetched, HELLO);
     assert.equal(editor.asked[0].kind, "fetch");
-    assert.equal(command, `Commands get no extra access in ${mode} mode.`);
+    assert.equal(command, `Commands get no extra access in ${mode} mode, except to read.`);
   });
 }

@@ -243,7 +243,7 @@ TEST_CASE_FIXTURE(SessionTest, "waiting with the workspace locked throws") {
   process::HostLauncher host({});
   const workspace::LockedWorkspace locked = workspace.lock();
   CHECK_THROWS_AS(workspace.lock(), std::logic_error);
-  CHECK_THROWS_AS(user.ask(frontend::HostQuestion{"example.test"}, {}), std::logic_error);
+  CHECK_THROWS_AS(user.ask(frontend::TrustQuestion{"config.toml"}, {}), std::logic_error);
   CHECK_THROWS_AS(user.on_notice("text"), std::logic_error);
   CHECK_THROWS_AS(host.run({{"true"}, "/"}, {}, {}), std::logic_error);
 }

@@ -33,6 +33,8 @@ struct Command {
   size_t literal_arguments = 0;
   /// A read-only command may be shown the real files in place of the draft, if that is quicker.
   bool prefers_real_files = false;
+  /// If set, it returns how much of the command's time so far does not count against `timeout`.
+  std::function<std::chrono::nanoseconds()> uncounted_time;
 };
 
 enum class Ending : std::uint8_t { exited, timed_out, stopped };

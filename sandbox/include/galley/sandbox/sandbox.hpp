@@ -5,6 +5,7 @@
 #include <set>
 #include <stop_token>
 
+#include "galley/sandbox/access_requests.hpp"
 #include "galley/sandbox/command.hpp"
 #include "galley/sandbox/draft_backend.hpp"
 #include "galley/sandbox/open_paths.hpp"
@@ -65,6 +66,8 @@ class Sandbox {
   Fd connect_to_proxy(const std::vector<HostPattern>& granted);
   /// Returns the connections that the proxy has refused since the last call, without duplicates.
   std::vector<Refusal> take_refusals();
+  /// Commands wait here for hosts that are not allowed, and for SSH keys.
+  AccessRequests& access_requests() { return access_requests_; }
   /// Frees the proxy's thread and sockets until they are next needed.
   void stop_idle_proxy();
 
@@ -82,7 +85,7 @@ class Sandbox {
 
   Outcome start(const Command& command, Policy policy, const StartListener& on_start,
                 const OutputSink& output, const std::stop_token& stop);
-  Outcome run_relocated(const Command& command, const StartListener& on_start,
+  Outcome run_relocated(const Command& command, Policy policy, const StartListener& on_start,
                         const OutputSink& output, const std::stop_token& stop);
   Environment environment_for(const Command& command, const Policy& policy) const;
   HostView view_for(const Policy& policy, Access access) const;
@@ -90,6 +93,7 @@ class Sandbox {
   std::vector<Port> update_network();
   void collect_refusals();
   Policy policy_for(const Command& command);
+  Policy current_policy() const;
 
   const DraftBackend& draft_;
   mutable std::mutex mutex_;
@@ -103,6 +107,7 @@ class Sandbox {
   /// Maps each forwarded port of this machine to the sandbox's port.
   std::map<Port, Port> forwards_;
   std::vector<Refusal> refusals_;
+  AccessRequests access_requests_;
   std::unique_ptr<Network> network_;
 };
 
