@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 #include <random>
 #include <set>
 #include <sstream>
@@ -20,6 +21,7 @@ namespace {
 
 constexpr size_t settings_size_limit = size_t{8} << 20U;
 constexpr size_t claimed_hosts_limit = 8;
+constexpr const char* wrapper_folder_name = ".ssh-bin";
 
 std::string value_in(const Environment& environment, const std::string& name) {
   const auto found = environment.find(name);
@@ -117,7 +119,17 @@ void CommandSsh::write_settings(const UserConfig& config, const std::string& pro
   folder_.write("known_hosts", known_hosts);
   folder_.write("connect", connect_script);
   folder_.write("note-host", note_host_script);
-  folder_.write("bin/ssh", ssh_script, 0700);
+  write_wrapper();
+}
+
+/// All commands share it, since build tools take a change of PATH for a reason to rebuild.
+void CommandSsh::write_wrapper() const {
+  const std::string wrapper = join(wrapper_folder_name, "ssh");
+  if (folder_.parent.stat(wrapper).kind == Kind::file) return;
+  std::error_code exists;
+  std::filesystem::create_directory(join(folder_.parent.path(), wrapper_folder_name), exists);
+  folder_.write("wrapper", ssh_script, 0700);
+  folder_.parent.move(join(folder_.name, "wrapper"), folder_.parent, wrapper);
 }
 
 std::vector<KeyFile> CommandSsh::write_public_keys(const UserConfig& config,
@@ -135,7 +147,7 @@ std::vector<KeyFile> CommandSsh::write_public_keys(const UserConfig& config,
 void CommandSsh::set_variables(const Policy& policy, const Environment& inside) {
   const Environment& user = policy.environment;
   const std::string search = user.contains("PATH") ? user.at("PATH") : "/usr/bin:/bin";
-  variables_ = {{"PATH", fmt::format("{}/bin:{}", path_, search)},
+  variables_ = {{"PATH", fmt::format("{}/{}:{}", parent_of(path_), wrapper_folder_name, search)},
                 {"SSH_AUTH_SOCK", join(path_, "agent")},
                 {"SANDBOX_SSH", path_}};
   if (name_of(value_in(inside, "GIT_SSH")) == "ssh") variables_["GIT_SSH"] = "ssh";

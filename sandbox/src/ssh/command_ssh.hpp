@@ -39,6 +39,7 @@ class CommandSsh {
 
   /// `proxy` is the URL of Galley's proxy, or empty if commands connect directly.
   void write_settings(const UserConfig& config, const std::string& proxy) const;
+  void write_wrapper() const;
   std::vector<KeyFile> write_public_keys(const UserConfig& config, const Environment& user) const;
   void set_variables(const Policy& policy, const Environment& inside);
   std::vector<std::string> claimed_hosts(const std::vector<std::string>& aliases) const;
