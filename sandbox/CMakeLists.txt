@@ -20,6 +20,12 @@ target_link_options(galley_sandbox INTERFACE $<INSTALL_INTERFACE:${stop_token_fl
 target_link_libraries(galley_sandbox PUBLIC fmt::fmt Threads::Threads
   PRIVATE Boost::headers CURL::libcurl)
 
+if(NOT APPLE)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(libseccomp REQUIRED IMPORTED_TARGET GLOBAL libseccomp>=2.5)
+  target_link_libraries(galley_sandbox PRIVATE PkgConfig::libseccomp)
+endif()
+
 # Boost.Process is a compiled library from 1.86 on.
 if(Boost_VERSION VERSION_GREATER_EQUAL 1.86)
   set(boost_components COMPONENTS process)

@@ -1,17 +1,19 @@
-# Links galley so that it needs only glibc and Kerberos to start. That makes it portable, and saves
-# loading some fifty libraries. The lists are those of Debian 12, where the packages are made.
+# Links galley so that it needs only glibc, Kerberos and libseccomp to start. That makes it portable,
+# and saves loading some fifty libraries. libseccomp stays shared, since its licence, the LGPL, has
+# users able to replace it. The lists are those of Debian 12, where the packages are made.
 set(is_possible OFF)
 if(LINUX AND CMAKE_SIZEOF_VOID_P EQUAL 8 AND libgit2_VERSION MATCHES "^1\\.5\\.")
   set(is_possible ON)
 endif()
-foreach(name git2 http_parser mbedtls mbedx509 mbedcrypto pcre2-8 ssh2 crypto sqlite3 xml2 icuuc lzma z)
+foreach(name git2 http_parser mbedtls mbedx509 mbedcrypto pcre2-8 ssh2 crypto sqlite3 xml2 icuuc lzma
+    yaml-cpp z)
   find_library(${name}_archive lib${name}.a)
   if(NOT ${name}_archive)
     set(is_possible OFF)
   endif()
 endforeach()
 
-option(GALLEY_STANDALONE "Link a galley that needs only glibc and Kerberos to start" ${is_possible})
+option(GALLEY_STANDALONE "Link a galley that needs few shared libraries" ${is_possible})
 if(NOT GALLEY_STANDALONE)
   return()
 elseif(NOT is_possible)
@@ -29,6 +31,8 @@ set_property(TARGET LibXml2::LibXml2 PROPERTY IMPORTED_LOCATION ${xml2_archive})
 set_property(TARGET LibXml2::LibXml2 PROPERTY INTERFACE_LINK_LIBRARIES
   ${icuuc_archive} galley_icu_data ${lzma_archive} ${z_archive})
 set_property(TARGET ${sqlite} PROPERTY IMPORTED_LOCATION ${sqlite3_archive})
+find_package(yaml-cpp REQUIRED)
+set_property(TARGET yaml-cpp PROPERTY IMPORTED_LOCATION_NONE ${yaml-cpp_archive})
 
 # Debian has no archives of these, so they are used in their header-only modes.
 set_property(TARGET fmt::fmt PROPERTY INTERFACE_COMPILE_DEFINITIONS FMT_HEADER_ONLY=1)
@@ -45,7 +49,7 @@ target_link_options(galley PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-
 set(licences "")
 foreach(package libcli11-dev libfmt-dev libgit2-dev libhttp-parser-dev libicu-dev
     liblzma-dev libmbedtls-dev libpcre2-dev libspdlog-dev libssh2-1-dev libssl-dev
-    libtomlplusplus-dev libxml2-dev nlohmann-json3-dev zlib1g-dev)
+    libtomlplusplus-dev libxml2-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev)
   # Containers often leave out the documentation.
   set(licence "See the package's copyright file.\n")
   if(EXISTS /usr/share/doc/${package}/copyright)

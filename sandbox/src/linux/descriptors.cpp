@@ -1,6 +1,8 @@
 #include "linux/descriptors.hpp"
 
+#include <fcntl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -31,6 +33,12 @@ std::string path_through(const Fd& file) {
 
 std::string location_of(const Fd& file) {
   return std::filesystem::read_symlink(path_through(file));
+}
+
+std::optional<std::uint64_t> mount_id_of(const Fd& file) {
+  struct statx info{};
+  if (::statx(file.get(), "", AT_EMPTY_PATH, STATX_MNT_ID, &info) != 0) return std::nullopt;
+  return info.stx_mnt_id;
 }
 
 FdChannel FdChannel::open() {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+
 #include "galley/sandbox/fd.hpp"
 
 /// Passes descriptors from a forked process to its parent, and names open files through /proc.
@@ -26,5 +29,7 @@ FdMessage receive_fd(const Fd& socket);
 std::string location_of(const Fd& file);
 /// Returns a path in /proc that leads to an open file, for calls that take no descriptor.
 std::string path_through(const Fd& file);
+/// Returns the id of the mount through which a file was opened.
+std::optional<std::uint64_t> mount_id_of(const Fd& file);
 
 }  // namespace galley::sandbox

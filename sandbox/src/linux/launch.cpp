@@ -17,6 +17,7 @@
 
 #include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "linux/host_folders.hpp"
 #include "linux/landlock.hpp"
 #include "linux/mount_plan.hpp"
 #include "linux/namespaces.hpp"
@@ -45,26 +46,30 @@ std::string read_available(const Fd& pipe, std::chrono::milliseconds timeout) {
   return {bytes.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
 }
 
-/// Lets process 1 go on once it has reported. If it is late, it is about to be killed.
-void release_init(const Fd& progress, const Fd& go_ahead, std::chrono::milliseconds timeout,
-                  const std::stop_token& stop) {
+/// Waits until process 1 has reported or ended. If it is late, it is about to be killed.
+bool wait_for_init(const Fd& progress, std::chrono::milliseconds timeout,
+                   const std::stop_token& stop) {
   const auto deadline = std::chrono::steady_clock::now() + timeout;
   pollfd request{.fd = progress.get(), .events = POLLIN};
   while (::poll(&request, 1, 10) <= 0) {
     const bool is_late = timeout.count() > 0 && std::chrono::steady_clock::now() > deadline;
-    if (is_late || stop.stop_requested()) return;
+    if (is_late || stop.stop_requested()) return false;
   }
-  go_ahead.write("\n");
+  return true;
 }
 
-/// Kills process 1 of the command, whose id bubblewrap has written to `info`.
-void kill_command(const Fd& info, int bubblewrap_pid) {
+/// Returns the id of the command's process 1, which bubblewrap writes to `info`, or else 0.
+int read_init_pid(const Fd& info, std::chrono::milliseconds timeout) {
   constexpr std::string_view key = R"("child-pid":)";
-  const std::string text = read_available(info, std::chrono::seconds(2));
+  const std::string text = read_available(info, timeout);
   const size_t start = text.find(key);
-  const long pid =
-      start == std::string::npos ? 0 : std::strtol(&text[start + key.size()], nullptr, 10);
-  ::kill(pid > 0 ? static_cast<pid_t>(pid) : bubblewrap_pid, SIGKILL);
+  if (start == std::string::npos) return 0;
+  return static_cast<int>(std::strtol(&text[start + key.size()], nullptr, 10));
+}
+
+void kill_command(int init_pid, const Fd& info, int bubblewrap_pid) {
+  if (init_pid <= 0) init_pid = read_init_pid(info, std::chrono::seconds(2));
+  ::kill(init_pid > 0 ? init_pid : bubblewrap_pid, SIGKILL);
 }
 
 /// Runs between fork and exec, as does `show_draft`.
@@ -119,13 +124,22 @@ std::vector<std::string> command_line(const MountPlan& plan, const Command& comm
   return words;
 }
 
-/// Returns null if the command needs no filter.
-std::unique_ptr<SeccompSupervisor> supervisor_for(const LaunchContext& context,
-                                                  const MountPlan& plan, Guard guard,
-                                                  const Rights& rights = {}) {
-  FolderRenames renames(context.draft, plan);
-  if (guard == Guard::nothing && !renames.is_needed()) return nullptr;
-  return std::make_unique<SeccompSupervisor>(context, guard, std::move(renames), rights);
+/// Runs bubblewrap, and throws if it ends before process 1 has reported on `progress`.
+Outcome run_bubblewrap(const Launch& launch, const Fd& progress, const OutputSink& output,
+                       const std::stop_token& stop) {
+  std::string first_output;
+  const auto pass_on = [&](std::string_view chunk) {
+    first_output.append(chunk.substr(0, setup_message_limit - first_output.size()));
+    output(chunk);
+  };
+  Outcome outcome = run_process(launch, pass_on, stop);
+
+  const std::string report = read_available(progress, {});
+  if (outcome.ending == Ending::exited && !report.starts_with("started")) {
+    throw Error("The sandbox could not start, so nothing was run. {}", first_output);
+  }
+  outcome.left_processes = report.ends_with("left");
+  return outcome;
 }
 
 Outcome launch_in_bubblewrap(const LaunchContext& context, const Command& command,
@@ -134,20 +148,25 @@ Outcome launch_in_bubblewrap(const LaunchContext& context, const Command& comman
   Pipe progress = Pipe::open();
   const Pipe go_ahead = Pipe::open();
   const Pipe info = Pipe::open();
+  const HostFolderOverlays overlays(context, plan);
   // With no network namespace to join, the proxy and other commands are on this machine's.
-  const auto supervisor =
-      supervisor_for(context, plan, context.has_namespaces() ? Guard::nothing : Guard::network);
+  const Guard guard = context.has_namespaces() ? Guard::unix_sockets : Guard::network;
+  SeccompSupervisor supervisor(context, guard, FolderRenames(context.draft, plan));
+  int init_pid = 0;
   const auto on_start = [&](int pid) {
-    if (supervisor) supervisor->watch(pid);
+    supervisor.watch(pid);
     report_start(context, plan, pid);
     progress.writer = Fd();
-    release_init(progress.reader, go_ahead.writer, command.timeout, stop);
+    if (!wait_for_init(progress.reader, command.timeout, stop)) return;
+    init_pid = read_init_pid(info.reader, {});
+    supervisor.reachable_sockets().record_mounts(init_pid, plan);
+    go_ahead.writer.write("\n");
   };
   // If bubblewrap dies before it has woken its child, that waits for ever. So Galley's death must
   // not end it early: neither by a signal, nor by leaving `info` without a reader.
   const auto prepare = [&] {
     return ::prctl(PR_SET_PDEATHSIG, 0) == 0 && join_session(context) &&
-           (!supervisor || supervisor->install_filter());
+           supervisor.install_filters(overlays.mount());
   };
   const Launch launch{.command = command,
                       .arguments = command_line(plan, command, context.policy.environment),
@@ -155,22 +174,9 @@ Outcome launch_in_bubblewrap(const LaunchContext& context, const Command& comman
                       .extra_fds = {progress.writer.get(), info.writer.get(), go_ahead.reader.get(),
                                     info.reader.get()},
                       .prepare = prepare,
-                      .kill = [&](int pid) { kill_command(info.reader, pid); },
+                      .kill = [&](int pid) { kill_command(init_pid, info.reader, pid); },
                       .on_start = on_start};
-
-  std::string first_output;
-  const auto pass_on = [&](std::string_view chunk) {
-    first_output.append(chunk.substr(0, setup_message_limit - first_output.size()));
-    output(chunk);
-  };
-  Outcome outcome = run_process(launch, pass_on, stop);
-
-  const std::string report = read_available(progress.reader, {});
-  if (outcome.ending == Ending::exited && !report.starts_with("started")) {
-    throw Error("The sandbox could not start, so nothing was run. {}", first_output);
-  }
-  outcome.left_processes = report.ends_with("left");
-  return outcome;
+  return run_bubblewrap(launch, progress.reader, output, stop);
 }
 
 /// Runs a command under Landlock, or unconfined if the policy says so.
@@ -180,8 +186,8 @@ Outcome launch_under_reaper(const LaunchContext& context, const Command& command
   const bool is_confined = context.policy.isolation != Isolation::none;
   const Rights rights = is_confined ? landlock_rights(context, command.access) : Rights();
   const Fd ruleset = is_confined ? landlock_ruleset(context, rights) : Fd();
-  const auto supervisor =
-      supervisor_for(context, plan, is_confined ? Guard::network_and_host : Guard::nothing, rights);
+  const Guard guard = is_confined ? Guard::network_and_host : Guard::nothing;
+  SeccompSupervisor supervisor(context, guard, FolderRenames(context.draft, plan), rights);
   const Pipe leftovers = Pipe::open();
   Launch launch = plain_launch(command, context.policy.environment);
   launch.kills_group_on_exit = false;
@@ -191,11 +197,10 @@ Outcome launch_under_reaper(const LaunchContext& context, const Command& command
   };
   launch.prepare = [&] {
     return join_session(context) && show_draft(plan) && fork_under_reaper(leftovers.writer.get()) &&
-           (!is_confined || enter_landlock(ruleset)) &&
-           (!supervisor || supervisor->install_filter());
+           (!is_confined || enter_landlock(ruleset)) && supervisor.install_filters();
   };
   launch.on_start = [&](int pid) {
-    if (supervisor) supervisor->watch(pid);
+    supervisor.watch(pid);
     report_start(context, plan, pid);
   };
   Outcome outcome = run_process(launch, output, stop);

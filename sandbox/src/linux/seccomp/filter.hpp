@@ -1,52 +1,37 @@
 #pragma once
 
-#include <linux/filter.h>
+#include "linux/seccomp/program.hpp"
 
-#include <vector>
-
-#include "galley/sandbox/fd.hpp"
-
+/// The seccomp filters of commands. Each is compiled at its first use, and any thread may ask.
 namespace galley::sandbox {
 
 /// Debian 12's headers lack it. Calls this new have one number on every architecture.
 constexpr int fchmodat2_number = 452;
 
-/// Says how much of a command's confinement is left to the filter.
+/// Says how much of a command's confinement is left to the supervisor.
 enum class Guard : std::uint8_t {
-  /// The command has a network namespace and mounts of its own, or is not confined.
   nothing,
+  /// The command has a network namespace, but may see Unix sockets that are not its own.
+  unix_sockets,
   network,
   /// Without mounts of its own, it must also be kept from real files' metadata and other processes.
   network_and_host,
 };
 
-/// Builds the seccomp filter that sends some calls to `SeccompSupervisor` and blocks ways round it.
-class SeccompFilter {
- public:
-  /// `allows_any_ip` is set if the command's network is open, or is the sandbox's own namespace.
-  SeccompFilter(Guard guard, bool allows_any_ip, bool reports_renames);
+struct Supervision {
+  Guard guard = Guard::nothing;
+  /// The command's network is open, or is the sandbox's own namespace.
+  bool allows_any_ip = false;
+  bool reports_renames = false;
 
-  /// Runs between fork and exec. Returns the descriptor on which the calls arrive.
-  Fd install() const;
-
- private:
-  /// Tests the lower 32 bits of an argument. The kernel reads no more of the ones tested here.
-  struct Test {
-    unsigned argument;
-    unsigned value;
-    unsigned mask = ~0U;
-  };
-
-  /// Appends a rule. The first rule for a call whose tests all pass decides it.
-  void add_rule(int call, unsigned action, std::initializer_list<Test> tests = {});
-  void report_renames();
-  void guard_filter();
-  void guard_network(bool allows_any_ip);
-  void guard_metadata();
-  void guard_processes();
-
-  Guard guard_;
-  std::vector<sock_filter> program_;
+  auto operator<=>(const Supervision&) const = default;
 };
+
+/// Closes the parts of the kernel that no build needs. Every confined command has it.
+const SeccompProgram& base_filter();
+/// Sends some calls to `SeccompSupervisor`, and blocks the ways round it.
+const SeccompProgram& supervising_filter(const Supervision& supervision);
+/// Stands in for `Guard::unix_sockets` where a command cannot have a supervisor.
+const SeccompProgram& filter_without_unix_sockets();
 
 }  // namespace galley::sandbox

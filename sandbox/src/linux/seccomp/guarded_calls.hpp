@@ -4,6 +4,7 @@
 
 #include "confinement/rights.hpp"
 #include "linux/seccomp/pending_syscall.hpp"
+#include "linux/seccomp/reachable_sockets.hpp"
 
 namespace galley::sandbox {
 
@@ -12,7 +13,7 @@ namespace galley::sandbox {
 class SocketCalls {
  public:
   /// A wait for a connection ends when `stop` turns readable.
-  SocketCalls(const LaunchContext& context, const Fd& stop);
+  SocketCalls(const LaunchContext& context, const ReachableSockets& reachable, const Fd& stop);
 
   /// Whether the network is open, or a namespace of the sandbox's own.
   bool allows_any_ip() const { return allows_any_ip_; }
@@ -21,11 +22,13 @@ class SocketCalls {
   void listen(const PendingSyscall& pending) const;
 
  private:
-  Fd open_unix_socket(const PendingSyscall& pending, const std::string& path) const;
   void check_address(const sockaddr_storage& address) const;
-  void connect_to(const Fd& socket, const void* address, size_t size) const;
+  void connect_to(const PendingSyscall& pending, const Fd& socket, const void* address,
+                  size_t size) const;
+  bool wait_for(const PendingSyscall& pending, int socket, int timeout_ms) const;
 
   const LaunchContext& context_;
+  const ReachableSockets& reachable_;
   const Fd& stop_;
   bool allows_any_ip_;
 };

@@ -17,6 +17,8 @@ class PendingSyscall {
 
   /// Throws if the thread has been killed since, so that long work for it can stop.
   void require_waiting() const;
+  /// Throws if a signal waits for the thread, as the call would have ended for it in the kernel.
+  void require_no_signal() const;
 
   int number() const { return call_.data.nr; }
   std::uint64_t argument(size_t index) const { return call_.data.args[index]; }
@@ -33,6 +35,7 @@ class PendingSyscall {
 
  private:
   std::string read_memory(std::uint64_t address, size_t limit) const;
+  Fd open_pidfd() const;
   Fd open_own(const std::string& name, int flags) const;
 
   const Fd& listener_;

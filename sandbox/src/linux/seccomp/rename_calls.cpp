@@ -1,10 +1,8 @@
 #include "linux/seccomp/rename_calls.hpp"
 
 #include <fcntl.h>
-#include <linux/audit.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -23,11 +21,10 @@ struct PathArgument {
 };
 
 /// `position` is 0 for the old name and 1 for the new.
-PathArgument path_argument(const PendingSyscall& pending, RenameCall::Form form, size_t position) {
-  PathArgument argument =
-      form == RenameCall::Form::rename
-          ? PathArgument{.path = pending.text(position)}
-          : PathArgument{pending.integer(2 * position), pending.text(2 * position + 1)};
+PathArgument path_argument(const PendingSyscall& pending, RenameCall form, size_t position) {
+  PathArgument argument = form == RenameCall::rename ? PathArgument{.path = pending.text(position)}
+                                                     : PathArgument{pending.integer(2 * position),
+                                                                    pending.text(2 * position + 1)};
   while (argument.path.ends_with('/')) {
     argument.path.pop_back();
   }
@@ -40,12 +37,6 @@ bool names_folder(const PendingSyscall& pending, const PathArgument& argument) {
   struct stat info{};
   const Fd file = pending.resolve(argument.start, argument.path, false);
   return ::fstat(file.get(), &info) == 0 && S_ISDIR(info.st_mode);
-}
-
-std::uint64_t mount_id_of(const Fd& file) {
-  struct statx info{};
-  require_success(::statx(file.get(), "", AT_EMPTY_PATH, STATX_MNT_ID, &info) == 0);
-  return info.stx_mnt_id;
 }
 
 bool is_on_overlay(const Fd& file) {
@@ -91,26 +82,15 @@ struct FolderRenames::Operand {
   Tree parent;
   Stat stat;
   std::string location;
-  std::uint64_t mount = 0;
+  std::optional<std::uint64_t> mount;
   bool is_changeable = false;
 };
 
-std::span<const RenameCall> rename_calls() {
-  using enum RenameCall::Form;
-  static const std::vector<RenameCall> calls = {
-#if defined(__x86_64__)
-      {AUDIT_ARCH_X86_64, SYS_rename, rename},
-      {AUDIT_ARCH_X86_64, SYS_renameat, renameat},
-      {AUDIT_ARCH_X86_64, SYS_renameat2, renameat2},
-      {AUDIT_ARCH_I386, 38, rename},
-      {AUDIT_ARCH_I386, 302, renameat},
-      {AUDIT_ARCH_I386, 353, renameat2},
-#elif defined(__aarch64__)
-      {AUDIT_ARCH_AARCH64, SYS_renameat, renameat},
-      {AUDIT_ARCH_AARCH64, SYS_renameat2, renameat2},
-#endif
-  };
-  return calls;
+std::optional<RenameCall> rename_call_named(std::string_view name) {
+  if (name == "rename") return RenameCall::rename;
+  if (name == "renameat") return RenameCall::renameat;
+  if (name == "renameat2") return RenameCall::renameat2;
+  return std::nullopt;
 }
 
 FolderRenames::FolderRenames(const DraftBackend& draft, const MountPlan& plan)
@@ -129,9 +109,8 @@ FolderRenames::FolderRenames(const DraftBackend& draft, const MountPlan& plan)
   }
 }
 
-void FolderRenames::prepare(const PendingSyscall& pending, RenameCall::Form form) const {
-  const auto flags =
-      static_cast<unsigned>(form == RenameCall::Form::renameat2 ? pending.integer(4) : 0);
+void FolderRenames::prepare(const PendingSyscall& pending, RenameCall form) const {
+  const auto flags = static_cast<unsigned>(form == RenameCall::renameat2 ? pending.integer(4) : 0);
   std::optional<Operand> source;
   std::optional<Operand> target;
   try {

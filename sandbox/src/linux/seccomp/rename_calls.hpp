@@ -1,23 +1,14 @@
 #pragma once
 
-#include <span>
-
 #include "linux/mount_plan.hpp"
 #include "linux/seccomp/pending_syscall.hpp"
 
 namespace galley::sandbox {
 
-/// One of the system calls that rename.
-struct RenameCall {
-  enum class Form : std::uint8_t { rename, renameat, renameat2 };
+/// The system calls that rename.
+enum class RenameCall : std::uint8_t { rename, renameat, renameat2 };
 
-  unsigned architecture;
-  int number;
-  Form form;
-};
-
-/// Returns them all, with those of 32-bit programs.
-std::span<const RenameCall> rename_calls();
+std::optional<RenameCall> rename_call_named(std::string_view name);
 
 /// Lets a command rename a folder in an overlay, which would fail with EXDEV. It only prepares the
 /// folder. The kernel then makes the call as the command, and so applies all of its restrictions.
@@ -29,7 +20,7 @@ class FolderRenames {
   bool is_needed() const { return !writable_views_.empty(); }
 
   /// Does nothing unless the call would rename such a folder.
-  void prepare(const PendingSyscall& pending, RenameCall::Form form) const;
+  void prepare(const PendingSyscall& pending, RenameCall form) const;
 
  private:
   struct Operand;

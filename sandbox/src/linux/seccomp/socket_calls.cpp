@@ -10,13 +10,14 @@
 #include <fstream>
 #include <sstream>
 
-#include "galley/sandbox/paths.hpp"
 #include "linux/seccomp/guarded_calls.hpp"
+#include "linux/seccomp/program.hpp"
 
 namespace galley::sandbox {
 namespace {
 
 constexpr int retry_ms = 2;
+constexpr int signal_check_ms = 20;
 
 /// Returns the `errno`, or zero.
 int start_connecting(const Fd& socket, const void* address, size_t size) {
@@ -56,18 +57,24 @@ std::vector<std::uint64_t> listeners_on(Port port) {
   return inodes;
 }
 
-bool is_in_temp(const Fd& file, const std::string& location, const Policy& policy) {
-  if (policy.confiner != Confiner::bubblewrap) return is_within(location, policy.temp);
-  // Folders of this machine can be mounted below the sandbox's /tmp too.
-  struct stat info{};
-  return is_within(location, "/tmp") && ::fstat(file.get(), &info) == 0 &&
-         ReadOnlyTree(policy.temp).stat(relative_to(location, "/tmp")).inode == info.st_ino;
+/// Returns when a blocking `connect` that starts now has to give up.
+std::chrono::steady_clock::time_point deadline_of(const Fd& socket) {
+  timeval timeout{};
+  socklen_t size = sizeof timeout;
+  ::getsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &timeout, &size);
+  constexpr std::chrono::seconds day = std::chrono::hours(24);
+  const auto length = std::min(std::chrono::seconds(timeout.tv_sec), day) +
+                      std::chrono::microseconds(timeout.tv_usec);
+  return length.count() > 0 ? std::chrono::steady_clock::now() + length
+                            : std::chrono::steady_clock::time_point::max();
 }
 
 }  // namespace
 
-SocketCalls::SocketCalls(const LaunchContext& context, const Fd& stop)
+SocketCalls::SocketCalls(const LaunchContext& context, const ReachableSockets& reachable,
+                         const Fd& stop)
     : context_(context),
+      reachable_(reachable),
       stop_(stop),
       allows_any_ip_(context.has_namespaces() || context.policy.rules.network == Openness::open) {}
 
@@ -80,7 +87,7 @@ void SocketCalls::connect(const PendingSyscall& pending) const {
   std::memcpy(&address, bytes.data(), size);
   if (address.ss_family != AF_UNIX) {
     if (!allows_any_ip_ && address.ss_family != AF_UNSPEC) check_address(address);
-    connect_to(socket, &address, size);
+    connect_to(pending, socket, &address, size);
     return;
   }
   const std::string name = bytes.substr(std::min(bytes.size(), offsetof(sockaddr_un, sun_path)));
@@ -88,24 +95,14 @@ void SocketCalls::connect(const PendingSyscall& pending) const {
   if (path.empty()) {
     // An abstract name belongs to the network.
     if (!allows_any_ip_) fail_call(ECONNREFUSED);
-    connect_to(socket, &address, size);
+    connect_to(pending, socket, &address, size);
     return;
   }
-  const Fd target = open_unix_socket(pending, path);
+  const Fd target = pending.resolve(AT_FDCWD, path, true);
+  if (!reachable_.includes(target)) fail_call(EACCES);
   sockaddr_un checked{.sun_family = AF_UNIX};
   path_through(target).copy(checked.sun_path, sizeof checked.sun_path - 1);
-  connect_to(socket, &checked, sizeof checked);
-}
-
-/// A command may connect only to a Unix socket in the draft or the temp folder.
-Fd SocketCalls::open_unix_socket(const PendingSyscall& pending, const std::string& path) const {
-  Fd target = pending.resolve(AT_FDCWD, path, true);
-  const std::string location = location_of(target);
-  const bool is_in_draft = context_.is_relocated
-                               ? is_within(location, context_.draft.mirror_folder())
-                               : locate(context_.draft.layers(), location).has_value();
-  if (!is_in_draft && !is_in_temp(target, location, context_.policy)) fail_call(EACCES);
-  return target;
+  connect_to(pending, socket, &checked, sizeof checked);
 }
 
 void SocketCalls::check_address(const sockaddr_storage& address) const {
@@ -126,19 +123,38 @@ void SocketCalls::check_address(const sockaddr_storage& address) const {
 }
 
 /// Never blocks in the call itself, so that the command can be stopped meanwhile.
-void SocketCalls::connect_to(const Fd& socket, const void* address, size_t size) const {
+void SocketCalls::connect_to(const PendingSyscall& pending, const Fd& socket, const void* address,
+                             size_t size) const {
   const bool waits = (::fcntl(socket.get(), F_GETFL) & O_NONBLOCK) == 0;
-  std::array<pollfd, 2> requests = {{{stop_.get(), POLLIN}, {socket.get(), POLLOUT}}};
+  const auto deadline = deadline_of(socket);
   int failure = start_connecting(socket, address, size);
-  // The queue of a Unix socket is full, and nothing says when it has room.
-  while (waits && failure == EAGAIN && ::poll(requests.data(), 1, retry_ms) <= 0) {
-    failure = start_connecting(socket, address, size);
+  while (waits && std::chrono::steady_clock::now() < deadline) {
+    if (failure == EAGAIN) {
+      // The queue of a Unix socket is full, and nothing says when it has room.
+      wait_for(pending, -1, retry_ms);
+      failure = start_connecting(socket, address, size);
+    } else if (failure != EINPROGRESS && failure != EALREADY) {
+      break;
+    } else if (wait_for(pending, socket.get(), signal_check_ms)) {
+      // A second call collects the result, and leaves the socket as a blocking one would.
+      failure = start_connecting(socket, address, size);
+    }
   }
-  if (waits && failure == EINPROGRESS) {
-    TEMP_FAILURE_RETRY(::poll(requests.data(), requests.size(), -1));
-    failure = option_of(socket, SO_ERROR);
-  }
+  // There, a signal makes the command repeat a call that has already been carried out.
+  if ((failure == EISCONN || failure == EALREADY) && !answers_outlast_signals())
+    failure = failure == EISCONN ? 0 : EINPROGRESS;
   if (failure != 0) fail_call(failure);
+}
+
+/// Returns whether the socket, which may be -1, has turned writable. Throws if the call should end.
+bool SocketCalls::wait_for(const PendingSyscall& pending, int socket, int timeout_ms) const {
+  std::array<pollfd, 2> requests = {{{stop_.get(), POLLIN}, {socket, POLLOUT}}};
+  ::poll(requests.data(), requests.size(), timeout_ms);
+  if (requests[0].revents != 0) fail_call(ECONNABORTED);
+  if (requests[1].revents != 0) return true;
+  pending.require_waiting();
+  pending.require_no_signal();
+  return false;
 }
 
 void SocketCalls::listen(const PendingSyscall& pending) const {

@@ -2,10 +2,11 @@
 
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <array>
+#include <fstream>
 #include <future>
 #include <list>
 
@@ -20,6 +21,14 @@ void ask_for_quick_wakeups(const Fd& listener) {
   ::ioctl(listener.get(), set_flags, 1UL);
 }
 
+/// At its strictest, Yama lets no process read the arguments of another's calls.
+bool may_inspect_commands() {
+  constexpr int no_attaching = 3;
+  int scope = 0;
+  std::ifstream("/proc/sys/kernel/yama/ptrace_scope") >> scope;
+  return scope != no_attaching;
+}
+
 }  // namespace
 
 SeccompSupervisor::SeccompSupervisor(const LaunchContext& context, Guard guard,
@@ -27,18 +36,36 @@ SeccompSupervisor::SeccompSupervisor(const LaunchContext& context, Guard guard,
     : guard_(guard),
       renames_(std::move(renames)),
       rights_(std::move(rights)),
-      sockets_(context, stop_.reader),
-      filter_(guard, sockets_.allows_any_ip(), renames_.is_needed()) {}
+      reachable_(context, rights_),
+      sockets_(context, reachable_, stop_.reader) {
+  if (context.policy.isolation != Isolation::none) base_filter_ = &base_filter();
+  if (renames_.is_needed()) renames_filter_ = &supervising_filter({.reports_renames = true});
+  if (guard == Guard::unix_sockets) socketless_filter_ = &filter_without_unix_sockets();
+  if (guard > Guard::unix_sockets || (guard == Guard::unix_sockets && may_inspect_commands()))
+    guarding_filter_ = &supervising_filter({guard, sockets_.allows_any_ip(), renames_.is_needed()});
+}
 
 SeccompSupervisor::~SeccompSupervisor() {
   stop_.writer = Fd();
 }
 
-bool SeccompSupervisor::install_filter() const {
-  const Fd listener = filter_.install();
+bool SeccompSupervisor::install_filters(bool are_sockets_covered) const {
+  if (base_filter_ != nullptr &&
+      (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || !base_filter_->install()))
+    return false;
+  // A process can have only one supervisor. Inside another's sandbox, renames do without.
+  if (guard_ == Guard::nothing || (guard_ == Guard::unix_sockets && are_sockets_covered)) {
+    if (renames_filter_ != nullptr) install_supervising(*renames_filter_);
+    return true;
+  }
+  if (guarding_filter_ != nullptr && install_supervising(*guarding_filter_)) return true;
+  return socketless_filter_ != nullptr && socketless_filter_->install();
+}
+
+bool SeccompSupervisor::install_supervising(const SeccompProgram& filter) const {
+  const Fd listener = filter.install_with_listener();
   if (listener) send_fd(channel_.theirs.get(), listener);
-  // A process can have one supervisor, so inside another's sandbox, renames do without.
-  return listener || guard_ == Guard::nothing;
+  return static_cast<bool>(listener);
 }
 
 void SeccompSupervisor::watch(int pid) {
@@ -64,7 +91,7 @@ void SeccompSupervisor::serve(const Fd& listener) const {
     std::erase_if(connecting, [](const std::future<void>& each) {
       return each.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
     });
-    if (call.data.nr == SYS_connect && connecting.size() < connecting_limit) {
+    if (name_of_call(call.data) == "connect" && connecting.size() < connecting_limit) {
       connecting.push_back(std::async(std::launch::async, [&, call] { answer(listener, call); }));
     } else {
       answer(listener, call);
@@ -87,30 +114,31 @@ void SeccompSupervisor::answer(const Fd& listener, const seccomp_notif& call) co
 /// Returns false if the kernel should run the call itself, which is safe only if no check depends
 /// on the memory that it points to.
 bool SeccompSupervisor::handle(const Fd& listener, const seccomp_notif& call) const {
-  for (const RenameCall& rename : rename_calls()) {
-    if (rename.architecture != call.data.arch || rename.number != call.data.nr) continue;
-    prepare_rename(listener, call, rename.form);
+  const std::string name = name_of_call(call.data);
+  if (const auto rename = rename_call_named(name)) {
+    prepare_rename(listener, call, *rename);
     return false;
   }
   const PendingSyscall pending(listener, call);
-  switch (pending.number()) {
-    case SYS_kill:
-      check_signal(pending.integer(0));
-      return false;
-    case SYS_connect:
-      sockets_.connect(pending);
-      return true;
-    case SYS_listen:
-      sockets_.listen(pending);
-      return true;
-    default:
-      change_metadata(pending, rights_);
-      return true;
+  if (name == "kill") {
+    check_signal(pending.integer(0));
+    return false;
   }
+  if (name == "connect") {
+    sockets_.connect(pending);
+  } else if (name == "listen") {
+    sockets_.listen(pending);
+  } else if (guard_ == Guard::network_and_host) {
+    change_metadata(pending, rights_);
+  } else {
+    // This is a `connect` through `socketcall`.
+    fail_call(ENOSYS);
+  }
+  return true;
 }
 
 void SeccompSupervisor::prepare_rename(const Fd& listener, const seccomp_notif& call,
-                                       RenameCall::Form form) const {
+                                       RenameCall form) const {
   std::optional<PendingSyscall> pending;
   try {
     pending.emplace(listener, call);

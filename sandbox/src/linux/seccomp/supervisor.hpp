@@ -10,10 +10,10 @@
 
 namespace galley::sandbox {
 
-/// Owns the thread that answers one command's seccomp notifications, for the calls that Landlock
-/// cannot restrict. It makes a permitted call itself, on a checked copy of the arguments, so the
-/// command cannot swap a path or an address. It also hears of renames, for `FolderRenames`. Only
-/// the thread that runs the command calls it.
+/// Installs one command's seccomp filters, and owns the thread that answers their notifications,
+/// for the calls that neither mounts nor Landlock restrict. It makes a permitted call itself, on a
+/// checked copy of the arguments, so the command cannot swap a path or an address. It also hears of
+/// renames, for `FolderRenames`. Only the thread that runs the command calls it.
 class SeccompSupervisor {
  public:
   /// Only `Guard::network_and_host` needs `rights`. Under bubblewrap, mounts guard the files.
@@ -21,16 +21,19 @@ class SeccompSupervisor {
                     Rights rights = {});
   ~SeccompSupervisor();
 
-  /// Runs between fork and exec. False leaves `errno` set.
-  bool install_filter() const;
+  /// Runs between fork and exec. False leaves `errno` set. If `are_sockets_covered`, the command
+  /// sees no socket of the host, which makes `Guard::unix_sockets` needless.
+  bool install_filters(bool are_sockets_covered = false) const;
+  ReachableSockets& reachable_sockets() { return reachable_; }
   /// Call once the command has started, with the process that all of its others descend from.
   void watch(int pid);
 
  private:
+  bool install_supervising(const SeccompProgram& filter) const;
   void serve(const Fd& listener) const;
   void answer(const Fd& listener, const seccomp_notif& call) const;
   bool handle(const Fd& listener, const seccomp_notif& call) const;
-  void prepare_rename(const Fd& listener, const seccomp_notif& call, RenameCall::Form form) const;
+  void prepare_rename(const Fd& listener, const seccomp_notif& call, RenameCall form) const;
   void check_signal(int target) const;
 
   Guard guard_;
@@ -38,8 +41,13 @@ class SeccompSupervisor {
   Rights rights_;
   FdChannel channel_ = FdChannel::open();
   Pipe stop_ = Pipe::open();
+  ReachableSockets reachable_;
   SocketCalls sockets_;
-  SeccompFilter filter_;
+  /// Each of these is null if the command cannot need it.
+  const SeccompProgram* base_filter_ = nullptr;
+  const SeccompProgram* guarding_filter_ = nullptr;
+  const SeccompProgram* renames_filter_ = nullptr;
+  const SeccompProgram* socketless_filter_ = nullptr;
   int ancestor_ = 0;
   std::jthread thread_;
 };

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "linux/mount_plan.hpp"
+
+namespace galley::sandbox {
+
+/// Whether a binding shows what belongs to the session, where no other program makes a socket.
+bool is_private(const Binding& binding, const LaunchContext& context);
+
+/// Cuts a command off from the sockets and FIFOs in the host's folders that bubblewrap shows it. A
+/// read-only mount would not. An overlay has inodes of its own, on which no other program listens,
+/// whenever and however that program binds its socket.
+class HostFolderOverlays {
+ public:
+  HostFolderOverlays(const LaunchContext& context, const MountPlan& plan);
+
+  /// Runs between fork and exec, in the session's namespaces. Returns false if a socket may still
+  /// be reachable, so that each `connect` has to be checked.
+  bool mount() const;
+
+ private:
+  void add(const std::string& path, bool must_stay_live);
+
+  std::vector<std::string> folders_;
+  bool covers_all_ = true;
+};
+
+}  // namespace galley::sandbox
