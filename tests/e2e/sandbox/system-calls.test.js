@@ -1,6 +1,9 @@
 // The seccomp filter closes what no build needs, and the tools that look closely at programs work.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import fs from "node:fs";
+import net from "node:net";
+import os from "node:os";
 import * as machines from "../support/machines.js";
 import { scenario, sh } from "../support/world.js";
 
@@ -62,26 +65,53 @@ for (const [name, makeMachine] of MACHINES) {
   });
 }
 
-scenario("a 32-bit program runs, and finds the same calls closed", async (world) => {
+/** Builds a 32-bit program that makes these calls, and exits with the last one's errno. */
+function build32Bit(world, name, calls, data = "") {
+  const registers = ["eax", "ebx", "ecx", "edx"];
+  const code = calls.map(
+    (call) => call.map((value, i) => `mov $${value}, %${registers[i]}; `).join("") + "int $0x80\n",
+  );
+  const exit = "neg %eax; mov %eax, %ebx; mov $1, %eax; int $0x80";
+  world.write("~/call.s", `.globl _start\n_start: ${code.join("")}${exit}\n${data}\n`);
+  world.sh(`as --32 ~/call.s -o ~/call.o; ld -m elf_i386 ~/call.o -o ${name}`);
+}
+
+scenario("a 32-bit program runs, and finds the same ways closed", async (world) => {
   if (process.arch !== "x64") return;
-  // Each exits with the call's errno.
-  for (const [name, number] of Object.entries({ keyctl: 288, close: 6 })) {
-    world.write(
-      "~/call.s",
-      `.globl _start
-      _start: mov $${number}, %eax; mov $-1, %ebx; int $0x80
-      neg %eax; mov %eax, %ebx; mov $1, %eax; int $0x80\n`,
-    );
-    world.sh(`as --32 ~/call.s -o ~/call.o; ld -m elf_i386 ~/call.o -o ${name}`);
-  }
+  const [CLOSE, SOCKETCALL, KEYCTL, SOCKET, CONNECT] = [6, 102, 288, 359, 362];
+  build32Bit(world, "close", [[CLOSE, -1]]);
   const runsHere = world.sh("./close 2>/dev/null || echo $?") === "9\n";
   if (!runsHere) return;
   fs.mkdirSync(world.path("~/out"));
-  for (const settings of ["", '[sandbox]\nwritable = ["~/out"]\n']) {
-    world.configure(settings);
-    const [result] = await world.run([sh("./close; echo $?; ./keyctl; echo $?")]);
-    assert.equal(result, "9\n38\n[exit status 0]");
-  }
+  const socket = world.path("~/out/socket");
+  const server = net.createServer().listen(socket);
+  await once(server, "listening");
+  world.cleanups.push(() => server.close());
+  build32Bit(world, "keyctl", [[KEYCTL, -1]]);
+  build32Bit(world, "socketcall", [[SOCKETCALL, 1, 0]]);
+  build32Bit(world, "datagram", [[SOCKET, 1, 2, 0]]);
+  const connecting = [
+    [CLOSE, 0],
+    [SOCKET, 1, 1, 0],
+    [CONNECT, 0, "address", 110],
+  ];
+  build32Bit(world, "connect", connecting, `address: .short 1; .ascii "${socket}"; .zero 108`);
+  world.sh("./connect");
+
+  const statuses = async (...names) => {
+    const [result] = await world.run([sh(`for n in ${names.join(" ")}; do ./$n; echo $?; done`)]);
+    return result.split("\n").slice(0, names.length).map(Number);
+  };
+  const { EACCES, EAFNOSUPPORT, EBADF, EFAULT, ENOSYS } = os.constants.errno;
+  assert.deepEqual(await statuses("close", "keyctl", "socketcall"), [EBADF, ENOSYS, EFAULT]);
+  world.configure('[sandbox]\nwritable = ["~/out"]\n');
+  assert.deepEqual(await statuses("close", "keyctl", "socketcall", "datagram", "connect"), [
+    EBADF,
+    ENOSYS,
+    EAFNOSUPPORT,
+    EAFNOSUPPORT,
+    EACCES,
+  ]);
 });
 
 scenario("under Landlock, only the intended sockets and requests pass", async (world) => {
