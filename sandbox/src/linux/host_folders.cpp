@@ -14,8 +14,8 @@
 namespace galley::sandbox {
 namespace {
 
-Fd open_host_folder(const std::string& path) {
-  return Fd(::open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+Fd open_host_folder(const char* path) {
+  return Fd(::open(path, O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
 
 /// An overlay that cannot be written needs two layers, so `empty` is the second. Linux refuses a
@@ -29,12 +29,33 @@ bool mount_read_only_overlay(const std::string& target, const Fd& content, const
   return ::mount("galley", target.c_str(), "overlay", MS_RDONLY, options.data()) == 0;
 }
 
-/// Returns an empty file system that covers no path. /dev/pts is borrowed for it, since commands
-/// get one of their own.
-Fd mount_empty_layer() {
-  constexpr const char* place = "/dev/pts";
-  if (::mount("empty", place, "tmpfs", MS_RDONLY, nullptr) != 0) return {};
-  return Fd(::open(place, O_PATH | O_DIRECTORY | O_CLOEXEC));
+/// These hold only the kernel's own files, or images that cannot change. All have mounts below.
+const std::vector<std::string> folders_without_sockets = {"/sys", "/snap", "/var/lib/snapd/snap"};
+
+/// The empty layer has to be mounted somewhere until the overlays are.
+constexpr const char* place_of_empty_layer = "/dev/pts";
+
+/// Whether a host path, as it is bound, can lead to a socket that the user has not asked for.
+bool may_show_sockets(const Binding& binding) {
+  using std::filesystem::file_type;
+  std::error_code unknown;
+  const file_type type = std::filesystem::status(binding.source, unknown).type();
+  return type != file_type::regular && (type == file_type::directory || !binding.writable) &&
+         !is_within_any(binding.source, folders_without_sockets);
+}
+
+bool is_installed_software(const std::string& path, const Policy& policy) {
+  return is_system_path(path) ||
+         (policy.home && (is_within_any(path, policy.home->tools().toolchains) ||
+                          is_within_any(path, policy.home->tools().caches)));
+}
+
+/// An overlay remembers what it has looked up, and so may miss the user's later edits.
+bool suits_overlay(const Binding& binding, const LaunchContext& context, const Command& command) {
+  // A search is shown the real workspace because that is quicker than an overlay.
+  if (binding.writable || locate(context.draft.layers(), binding.source)) return false;
+  const bool keeps_running = command.timeout.count() == 0;
+  return !keeps_running || is_installed_software(binding.source, context.policy);
 }
 
 }  // namespace
@@ -44,48 +65,34 @@ bool is_private(const Binding& binding, const LaunchContext& context) {
   for (size_t layer = 0; layer < draft.layers().size(); ++layer) {
     if (is_within(binding.source, draft.view_path(layer))) return true;
   }
-  return std::ranges::any_of(draft.caches(), [&](const PrivateCache& cache) {
-    return binding.source == cache.private_path || binding.source == parent_of(cache.private_path);
-  });
+  if (context.policy.home && is_within(binding.source, context.policy.home->files())) return true;
+  return std::ranges::count(draft.caches(), binding.source, &PrivateCache::private_path) > 0;
 }
 
-HostFolderOverlays::HostFolderOverlays(const LaunchContext& context, const MountPlan& plan) {
-  covers_all_ = context.has_namespaces() && !plan.system_entries.empty();
+HostFolderOverlays::HostFolderOverlays(const LaunchContext& context, const Command& command,
+                                       const MountPlan& plan)
+    : covers_all_(context.has_namespaces()) {
   if (!context.has_namespaces()) return;
-  for (const HostEntry& entry : plan.system_entries) {
-    if (entry.link_target.empty()) add(entry.path, false);
-  }
-  const Reach& reach = context.policy.rules.reach;
-  std::vector<std::string> uncovered = {plan.temp};
+  // Bubblewrap has to find these as they are, so no overlay may lie above one.
+  std::vector<std::string> direct = {plan.temp};
+  if (context.policy.home) direct.push_back(context.policy.home->files());
   for (const Binding& binding : plan.bindings) {
-    const std::string& source = binding.source;
-    // An overlay would hide the user's later edits from a command that keeps running.
-    const bool must_stay_live = binding.writable || is_within_any(source, reach.readable) ||
-                                locate(context.draft.layers(), source).has_value();
-    const bool is_own = is_private(binding, context);
-    if (is_own || must_stay_live) uncovered.push_back(source);
-    // The user has asked for a socket that is itself a writable path.
-    std::error_code unknown;
-    if (is_own || (binding.writable && !std::filesystem::is_directory(source, unknown))) continue;
-    add(source, must_stay_live);
+    if (is_private(binding, context) || !may_show_sockets(binding)) {
+      if (binding.writable || binding.source != binding.target) direct.push_back(binding.source);
+    } else if (suits_overlay(binding, context, command)) {
+      add(binding.source);
+    } else {
+      direct.push_back(binding.source);
+      covers_all_ = false;
+    }
   }
-  const auto holds_uncovered = [&](const std::string& folder) {
-    return std::ranges::any_of(uncovered,
-                               [&](const auto& path) { return is_within(path, folder); });
+  const auto holds_direct = [&](const std::string& folder) {
+    return std::ranges::any_of(direct, [&](const auto& path) { return is_within(path, folder); });
   };
-  if (std::erase_if(folders_, holds_uncovered) > 0) covers_all_ = false;
+  if (std::erase_if(folders_, holds_direct) > 0) covers_all_ = false;
 }
 
-void HostFolderOverlays::add(const std::string& path, bool must_stay_live) {
-  using std::filesystem::file_type;
-  std::error_code unknown;
-  const file_type type = std::filesystem::status(path, unknown).type();
-  if (type == file_type::regular || type == file_type::not_found || is_within(path, "/sys")) return;
-  if (type != file_type::directory || must_stay_live) {
-    covers_all_ = false;
-    return;
-  }
-  const std::string folder = resolve_links(path);
+void HostFolderOverlays::add(const std::string& folder) {
   if (is_within_any(folder, folders_)) return;
   std::erase_if(folders_, [&](const std::string& inner) { return is_within(inner, folder); });
   folders_.push_back(folder);
@@ -94,12 +101,16 @@ void HostFolderOverlays::add(const std::string& path, bool must_stay_live) {
 bool HostFolderOverlays::mount() const {
   if (folders_.empty()) return covers_all_;
   // Each command gets new overlays, which remember nothing of how the folders were before.
-  if (::unshare(CLONE_NEWNS) != 0) return false;
-  const Fd empty = mount_empty_layer();
+  if (::unshare(CLONE_NEWNS) != 0 ||
+      ::mount("empty", place_of_empty_layer, "tmpfs", MS_RDONLY, nullptr) != 0)
+    return false;
+  const Fd empty = open_host_folder(place_of_empty_layer);
   bool has_covered_all = covers_all_;
   for (const std::string& folder : folders_) {
-    if (!mount_read_only_overlay(folder, open_host_folder(folder), empty)) has_covered_all = false;
+    if (!mount_read_only_overlay(folder, open_host_folder(folder.c_str()), empty))
+      has_covered_all = false;
   }
+  ::umount2(place_of_empty_layer, MNT_DETACH);
   return has_covered_all;
 }
 

@@ -12,14 +12,14 @@ bool is_private(const Binding& binding, const LaunchContext& context);
 /// whenever and however that program binds its socket.
 class HostFolderOverlays {
  public:
-  HostFolderOverlays(const LaunchContext& context, const MountPlan& plan);
+  HostFolderOverlays(const LaunchContext& context, const Command& command, const MountPlan& plan);
 
   /// Runs between fork and exec, in the session's namespaces. Returns false if a socket may still
   /// be reachable, so that each `connect` has to be checked.
   bool mount() const;
 
  private:
-  void add(const std::string& path, bool must_stay_live);
+  void add(const std::string& folder);
 
   std::vector<std::string> folders_;
   bool covers_all_ = true;

@@ -15,8 +15,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "linux/home_mounts.hpp"
 #include "linux/host_folders.hpp"
 #include "linux/landlock.hpp"
 #include "linux/mount_plan.hpp"
@@ -148,7 +148,7 @@ Outcome launch_in_bubblewrap(const LaunchContext& context, const Command& comman
   Pipe progress = Pipe::open();
   const Pipe go_ahead = Pipe::open();
   const Pipe info = Pipe::open();
-  const HostFolderOverlays overlays(context, plan);
+  const HostFolderOverlays overlays(context, command, plan);
   // With no network namespace to join, the proxy and other commands are on this machine's.
   const Guard guard = context.has_namespaces() ? Guard::unix_sockets : Guard::network;
   SeccompSupervisor supervisor(context, guard, FolderRenames(context.draft, plan));
@@ -165,8 +165,10 @@ Outcome launch_in_bubblewrap(const LaunchContext& context, const Command& comman
   // If bubblewrap dies before it has woken its child, that waits for ever. So Galley's death must
   // not end it early: neither by a signal, nor by leaving `info` without a reader.
   const auto prepare = [&] {
-    return ::prctl(PR_SET_PDEATHSIG, 0) == 0 && join_session(context) &&
-           supervisor.install_filters(overlays.mount());
+    if (::prctl(PR_SET_PDEATHSIG, 0) != 0 || !join_session(context)) return false;
+    const bool are_sockets_covered = overlays.mount();
+    return mount_in_private_home(plan.home_mounts) &&
+           supervisor.install_filters(are_sockets_covered);
   };
   const Launch launch{.command = command,
                       .arguments = command_line(plan, command, context.policy.environment),
@@ -226,22 +228,6 @@ std::string probe_cache_key(const DraftBackend& draft, const Environment& enviro
       "{} {} {} {} {}", boot, ::geteuid(),
       std::filesystem::read_symlink("/proc/self/ns/mnt", unknown).native(), *bubblewrap,
       std::filesystem::last_write_time(*bubblewrap, unknown).time_since_epoch().count());
-}
-
-std::vector<std::string> needed_from_host(const Policy& policy) {
-  std::vector<std::string> folders = search_path(policy.environment);
-  for (const std::string& root : policy.roots) {
-    if (const auto repository = repository_around(root)) folders.push_back(repository->worktree);
-  }
-  std::erase_if(folders, [&](const std::string& folder) {
-    const std::string_view replaced = replaced_folder_of(folder);
-    return replaced.empty() || replaced == resolve_links(folder) ||
-           !std::filesystem::exists(folder) || is_within(policy.user.home, folder) ||
-           is_within_any(folder, policy.roots) ||
-           is_within_any(resolve_links(folder), policy.hidden);
-  });
-  std::ranges::sort(folders);
-  return folders;
 }
 
 Outcome launch(const LaunchContext& context, const Command& command, const OutputSink& output,

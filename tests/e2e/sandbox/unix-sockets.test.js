@@ -150,6 +150,23 @@ print(server.recv(9))`),
   assert.equal(result, "True\nTrue\nTrue\nb'sent'\n[exit status 0]");
 });
 
+for (const background of [false, true]) {
+  const kind = background ? "background command" : "command";
+  scenario(`a ${kind} reaches no late socket in a readable folder`, async (world) => {
+    fs.mkdirSync(world.path("~/lib"));
+    const port = await listenOnRequest(world, "~/lib");
+    world.configure(`[sandbox]\nlocal_ports = [${port}]\nreadable = ["~/lib"]\n`);
+    // One that keeps running must also notice a file that it has missed before.
+    const look = background ? `import os; os.path.exists("${world.path("~/lib/fifo")}")` : "";
+    world.write("try.py", look + tryLateSockets(port, world.path("~/lib")));
+    const [, result] = await world.run([
+      sh("python3 try.py > /tmp/part 2>&1; mv /tmp/part /tmp/log", { background }),
+      sh("until [ -e /tmp/log ]; do sleep 0.02; done; cat /tmp/log"),
+    ]);
+    assert.equal(result, `${SEEN}${background ? "reached: fifo\n" : ""}[exit status 0]`);
+  });
+}
+
 scenario("a mount below a system folder opens no way to a socket", async (world) => {
   machines.withMount(world, "~/opt", "/opt");
   fs.mkdirSync(world.path("~/opt/app"));

@@ -16,7 +16,7 @@
 namespace galley::sandbox {
 namespace {
 
-Fd open_without_links(const Fd& root, const std::string& path) {
+Fd open_in_root(const Fd& root, const std::string& path) {
   const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS};
   return Fd(static_cast<int>(::syscall(SYS_openat2, root.get(), path.c_str(), &how, sizeof how)));
 }
@@ -39,10 +39,13 @@ void ReachableSockets::record_mounts(int pid, const MountPlan& plan) {
         (binding.writable && std::filesystem::is_socket(binding.source, unknown)))
       targets.push_back(binding.target);
   }
+  for (const Binding& folder : plan.private_folders) {
+    targets.push_back(folder.target);
+  }
   const std::lock_guard lock(mutex_);
   root_ = Fd(::open(fmt::format("/proc/{}/root", pid).c_str(), O_PATH | O_CLOEXEC));
   for (const std::string& target : targets) {
-    Fd top = open_without_links(root_, target);
+    Fd top = open_in_root(root_, target);
     if (const auto id = mount_id_of(top)) own_mounts_.emplace(*id, std::move(top));
   }
 }
@@ -52,7 +55,7 @@ bool ReachableSockets::includes(const Fd& file) const {
   const std::lock_guard lock(mutex_);
   if (is_on_own_mount(file)) return true;
   // A command that has made a mount namespace of its own has copies of the mounts.
-  const Fd original = open_without_links(root_, location_of(file));
+  const Fd original = open_in_root(root_, location_of(file));
   return is_on_own_mount(original) && is_same_inode(file, original);
 }
 
