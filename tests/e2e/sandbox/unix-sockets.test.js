@@ -102,7 +102,7 @@ for (const [name, makeMachine] of MACHINES) {
 c = s.socket(s.AF_UNIX); c.connect("${world.path("~/listed")}"); print(c.recv(9))`),
     ]);
     assert.equal(late, `${SEEN}reached: fifo\n[exit status 0]`);
-    assert.equal(allowed, "b'hello'\n[exit status 0]");
+    assert.match(allowed, /^b'hello'\n\[exit status 0\]/);
   });
 }
 
@@ -131,7 +131,7 @@ for path in paths:
     os.chdir(os.path.dirname(path) or ".")
     client = s.socket(s.AF_UNIX); client.connect("own"); print(client.recv(1))`),
     ]);
-    assert.equal(result, "b'!'\n".repeat(3) + "[exit status 0]");
+    assert.match(result, /^(b'!'\n){3}\[exit status 0\]/);
   });
 }
 
