@@ -98,7 +98,7 @@ for (const [name, makeMachine] of CONFINED) {
     world.commit({ f: "mine\n", "private/key": "secret\n" });
     world.write("~/other/f", "mine\n");
     world.write("~/.ssh/key", "secret\n");
-    world.configure('[sandbox]\nhide = ["~/w/app/private"]\n');
+    world.configure('[sandbox]\nhide = ["~/w/app/private"]\nreadable = ["~/other"]\n');
     makeMachine(world);
     const real = () => [
       snapshot(world.path("~/other"), { times: true }),
@@ -190,6 +190,7 @@ for family, address in (s.AF_UNIX, "u"), (s.AF_INET, ("127.0.0.1", 0)):
 
 scenario("under Landlock, the ways round the filter are closed", async (world) => {
   world.write("~/other", "");
+  world.configure('[sandbox]\nreadable = ["~/other"]\n');
   machines.withoutUserNamespaces(world);
   const bystander = world.spawn("sleep", ["300"]);
   const results = await world.run([
