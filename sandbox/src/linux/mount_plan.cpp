@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
 #include <set>
 
 #include "confinement/home/home_entries.hpp"
@@ -19,17 +18,6 @@ namespace fs = std::filesystem;
 fs::file_type type_of(const std::string& path) {
   std::error_code unreadable;
   return fs::symlink_status(path, unreadable).type();
-}
-
-/// A read-only mount does not stop `connect()`, so each listening socket needs hiding.
-std::set<std::string> host_sockets() {
-  std::set<std::string> paths;
-  std::ifstream table("/proc/net/unix");
-  for (std::string line; std::getline(table, line);) {
-    const size_t start = line.find(" /");
-    if (start != std::string::npos) paths.insert(line.substr(start + 1));
-  }
-  return paths;
 }
 
 class MountPlanner {
@@ -68,11 +56,6 @@ class MountPlanner {
     show_stand_ins();
     for (const std::string& path : view_.hidden) {
       hide(path);
-    }
-    for (const std::string& socket : host_sockets()) {
-      const std::string path = resolve_links(socket);
-      // In the draft, a socket is a dead copy or none at all.
-      if (!locate(path) && type_of(path) == fs::file_type::socket) hide(path);
     }
     for (const auto& [path, text] : view_.links) {
       if (!is_visible(path) && !is_in_mounted_home(path)) result_.links.emplace(path, text);

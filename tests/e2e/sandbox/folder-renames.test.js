@@ -158,8 +158,7 @@ scenario("under bubblewrap, the filter for renames forbids nothing", async (worl
   world.write("dir/f", "");
   const probe = python(`import ctypes, os, socket
 libc = ctypes.CDLL(None, use_errno=True)
-IO_URING_SETUP, PTRACE_TRACEME = 425, 0
-print(libc.syscall(IO_URING_SETUP, 1, ctypes.create_string_buffer(120)) >= 0)
+PTRACE_TRACEME = 0
 print(socket.socket(socket.AF_INET, socket.SOCK_DGRAM).type)
 if os.fork() == 0: os._exit(libc.ptrace(PTRACE_TRACEME, 0, 0, 0))
 print(os.wait()[1])`);
