@@ -19,6 +19,16 @@ bool is_call(const Json& message) {
   return member(message, "method").is_string() && member(message, "jsonrpc") == "2.0";
 }
 
+/// Estimates what a parsed message takes besides its strings, which can be 30 times its text.
+size_t overhead_of(const Json& value) {
+  size_t bytes = 100;
+  if (!value.is_structured()) return bytes;
+  for (const Json& item : value) {
+    bytes += overhead_of(item);
+  }
+  return bytes;
+}
+
 /// What the start of an unusable message reveals, so that its sender is not left waiting.
 struct PartialMessage {
   Json id;
@@ -39,6 +49,16 @@ PartialMessage read_start_of(std::string_view line) {
   };
   std::ignore = Json::parse(line.substr(0, 512), watch, false);
   return found;
+}
+
+/// The MCP SDK for TypeScript writes the id last. Only a key of the message itself, and not one
+/// nested in it, is followed by exactly one closing brace.
+Json id_at_end_of(std::string_view line) {
+  const std::string_view end = line.substr(line.size() - std::min<size_t>(line.size(), 512));
+  const size_t key = end.rfind(R"("id")");
+  if (key == std::string_view::npos) return nullptr;
+  const Json id = member(parse_or_null("{" + std::string(end.substr(key))), "id");
+  return is_valid_id(id) ? id : Json();
 }
 
 }  // namespace
@@ -101,8 +121,9 @@ void Connection::receive(std::string_view line, Inbox* inbox, const Handlers& ha
     if (handlers.early_notification && is_call(message) && !message.contains("id"))
       handlers.early_notification(message["method"], member(message, "params"));
     if (inbox == nullptr) return dispatch(message, handlers);
+    const size_t bytes = line.size() + overhead_of(message);
     inbox->put([this, &handlers, message = std::move(message)] { dispatch(message, handlers); },
-               line.size());
+               bytes);
   } catch (const JsonError& failure) {
     refuse(line, Code::parse_error,
            std::string("The message is not usable JSON: ") + failure.what());
@@ -110,7 +131,8 @@ void Connection::receive(std::string_view line, Inbox* inbox, const Handlers& ha
 }
 
 void Connection::refuse(std::string_view line, Code code, const std::string& reason) {
-  const PartialMessage found = read_start_of(line);
+  PartialMessage found = read_start_of(line);
+  if (found.id.is_null()) found.id = id_at_end_of(line);
   if (found.is_response) settle(found.id, {{"error", {{"message", reason}}}});
   if (is_client_) return;
   Reply(*this, found.is_response ? Json() : found.id).error(code, reason);

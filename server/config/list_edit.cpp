@@ -1,10 +1,9 @@
-#include <toml++/toml.h>
-
 #include <algorithm>
 #include <sstream>
 
 #include "base/text.hpp"
 #include "config/config.hpp"
+#include "config/parse_toml.hpp"
 #include "galley/sandbox/error.hpp"
 
 namespace galley::config {
@@ -16,7 +15,7 @@ class Editor {
   explicit Editor(std::string_view text)
       : text_(text),
         ending_(text.find("\r\n") != std::string_view::npos ? "\r\n" : "\n"),
-        table_(toml::parse(text)) {}
+        table_(parse_toml(text)) {}
 
   std::string add(std::string_view section, std::string_view name, const std::string& item) && {
     const toml::table* table = table_[section].as_table();
@@ -35,7 +34,7 @@ class Editor {
 
  private:
   static bool holds(const toml::array& list, const std::string& item) {
-    const toml::table parsed = toml::parse("item = " + item);
+    const toml::table parsed = parse_toml("item = " + item);
     return std::ranges::any_of(list, [&](const toml::node& other) {
       return other.is_string() ? other.value<std::string>() == parsed["item"].value<std::string>()
                                : other.is_integer() && other.value<std::int64_t>() ==
@@ -104,7 +103,7 @@ std::string add_to_list(const std::string& toml, std::string_view key, const std
   const size_t dot = key.find('.');
   try {
     const std::string edited = Editor(body).add(key.substr(0, dot), key.substr(dot + 1), item);
-    std::ignore = toml::parse(edited);
+    std::ignore = parse_toml(edited);
     return toml.substr(0, toml.size() - body.size()) + edited;
   } catch (const toml::parse_error& failure) {
     throw Error("cannot add to {}: line {}: {}", key, failure.source().begin.line,
