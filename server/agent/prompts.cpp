@@ -1,10 +1,12 @@
 #include "agent/prompts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/encoding.hpp"
+#include "base/file_names.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/paths.hpp"
 
@@ -27,31 +29,44 @@ constexpr const char* introduction =
 Text in <galley> tags comes from Galley itself.
 )";
 
-/// The path is resolved by the jail, so that a link cannot send a private file to the model. Empty
-/// if the folder has no instructions that the model may read.
+/// The path is resolved by the jail, so that a link cannot send a private file to the model. The
+/// result is empty if a rule denies the file.
+std::string read_instructions(const workspace::Workspace& workspace, const std::string& path,
+                              const ReadFilter& may_read) {
+  const sandbox::Place place = workspace.jail().resolve(path, sandbox::Intent::read);
+  if (!may_read(workspace.jail().absolute(place))) return "";
+  std::string text = read_text_start(workspace.backend().real(place.layer).open_file(place.path),
+                                     instructions_limit + 1);
+  if (is_binary(text)) throw Error("it is not text. Save it as UTF-8.");
+  return text;
+}
+
+/// Empty if the folder has no instructions that the model may read.
 std::string instructions_in(const workspace::Workspace& workspace, const std::string& folder,
-                            const ReadFilter& may_read) {
-  const std::string path = sandbox::join(folder, "AGENTS.md");
-  std::string text;
-  try {
-    const sandbox::Place place = workspace.jail().resolve(path, sandbox::Intent::read);
-    if (!may_read(workspace.jail().absolute(place))) return "";
-    text = read_text_start(workspace.backend().real(place.layer).open_file(place.path),
-                           instructions_limit + 1);
-  } catch (const std::runtime_error&) {
-    return "";
+                            const ReadFilter& may_read, std::vector<std::string>& notices) {
+  std::string instructions;
+  std::set<std::string> texts;
+  for (const std::string& name : spellings_of("AGENTS.md", names_in(folder))) {
+    const std::string path = sandbox::join(folder, name);
+    try {
+      const std::string text = read_instructions(workspace, path, may_read);
+      if (trim(without_bom(text)).empty() || !texts.insert(text).second) continue;
+      instructions += fmt::format(
+          "For the files in {}, follow the project's instructions, from its {}:\n\n{}\n{}", folder,
+          name, shorten(trim(without_bom(text)), instructions_limit),
+          text.size() > instructions_limit ? "Read the file for the rest.\n" : "");
+    } catch (const std::runtime_error& failure) {
+      notices.push_back(fmt::format("{} is not read: {}", path, failure.what()));
+    }
   }
-  if (trim(text).empty() || is_binary(text)) return "";
-  return fmt::format(
-      "For the files in {}, follow the project's instructions, from its AGENTS.md:\n\n{}\n{}",
-      folder, shorten(trim(without_bom(text)), instructions_limit),
-      text.size() > instructions_limit ? "Read the file for the rest.\n" : "");
+  return instructions;
 }
 
 }  // namespace
 
 std::string system_prompt(const workspace::Workspace& workspace,
-                          const std::vector<tools::Skill>& skills, const ReadFilter& may_read) {
+                          const std::vector<tools::Skill>& skills, const ReadFilter& may_read,
+                          std::vector<std::string>& notices) {
   const std::vector<std::string>& roots = workspace.jail().roots();
   std::string prompt =
       fmt::format("{}\nRelative paths and commands start in {}.\n", introduction, roots.front());
@@ -59,7 +74,7 @@ std::string system_prompt(const workspace::Workspace& workspace,
     prompt += fmt::format("The workspace also has {}; use absolute paths there.\n", root);
   }
   for (const std::string& root : roots) {
-    if (const std::string text = instructions_in(workspace, root, may_read); !text.empty())
+    if (const std::string text = instructions_in(workspace, root, may_read, notices); !text.empty())
       prompt += "\n" + text;
   }
   if (!skills.empty())
@@ -82,8 +97,11 @@ std::map<std::string, std::string> nested_instructions(const workspace::Workspac
   std::map<std::string, std::string> found;
   for (std::string folder = path; is_below_a_root(folder);
        folder = std::string(sandbox::parent_of(folder))) {
-    if (std::string text = instructions_in(workspace, folder, may_read); !text.empty())
-      found[folder] = std::move(text);
+    // The user sees no notice here, so the model is told what is missing.
+    std::vector<std::string> notices;
+    std::string text = instructions_in(workspace, folder, may_read, notices);
+    text += fmt::to_string(fmt::join(notices, "\n"));
+    if (!text.empty()) found[folder] = std::move(text);
   }
   return found;
 }

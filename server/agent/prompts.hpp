@@ -21,9 +21,10 @@ inline constexpr const char* interrupted_call =
 using ReadFilter = std::function<bool(const std::string& path)>;
 
 /// The system prompt has each root's AGENTS.md, and lists the skills. It names no mode and no time,
-/// so it never changes during a session.
+/// so it never changes during a session. `notices` gets the reason for each that cannot be read.
 std::string system_prompt(const workspace::Workspace& workspace,
-                          const std::vector<tools::Skill>& skills, const ReadFilter& may_read);
+                          const std::vector<tools::Skill>& skills, const ReadFilter& may_read,
+                          std::vector<std::string>& notices);
 std::string_view mode_instructions(policy::Mode mode);
 /// By folder, what each AGENTS.md between a root and `path` says.
 std::map<std::string, std::string> nested_instructions(const workspace::Workspace& workspace,

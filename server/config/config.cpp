@@ -1,13 +1,15 @@
 #include "config/config.hpp"
 
 #include <fmt/ranges.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "base/encoding.hpp"
 #include "base/text.hpp"
+#include "config/misnamed_files.hpp"
+#include "config/parse_toml.hpp"
 #include "config/settings.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/git_layout.hpp"
@@ -20,6 +22,7 @@ namespace {
 using sandbox::join;
 
 constexpr size_t file_limit = size_t{1} << 20;
+constexpr size_t key_size_limit = 300;
 constexpr std::string_view profiles_section = "models.";
 
 Value to_value(const toml::node& node) {
@@ -56,7 +59,7 @@ toml::table parse_file(const std::string& path, const std::string& text) {
   if (has_utf16_bom(text) || is_binary(text))
     throw Error("{} is UTF-16, or not text at all. TOML has to be saved as UTF-8.", path);
   try {
-    return toml::parse(text, path);
+    return parse_toml(text, path);
   } catch (const toml::parse_error& failure) {
     const size_t number = failure.source().begin.line;
     const auto lines = split_lines(text);
@@ -82,7 +85,7 @@ std::string profile_in(const std::string& key) {
 /// Parses a `--set` value into the key `value`, as TOML or else as a bare string, such as `4.5`.
 toml::table parse_override(const std::string& text) {
   try {
-    toml::table table = toml::parse("value=" + text);
+    toml::table table = parse_toml("value=" + text);
     if (!table["value"].is_floating_point() && !table["value"].is_date()) return table;
   } catch (const toml::parse_error&) {  // NOLINT(bugprone-empty-catch): it is a bare string.
   }
@@ -102,6 +105,7 @@ class Loader {
 
   Config load() && {
     config_.path = join(sources_.user.galley_config, "config.toml");
+    check_file_names();
     apply_table(parse_file(config_.path, read_file(config_.path).value_or("")), "", {});
     for (const std::string& root : project_folders(sources_.roots)) {
       apply_project(root);
@@ -116,6 +120,20 @@ class Loader {
   }
 
  private:
+  void check_file_names() {
+    // `config_.path` would not do, since a link has taken its folder's name out of it.
+    std::set<std::string> paths = {join(sources_.user.xdg_config, "galley/config.toml")};
+    for (const std::string& root : sources_.roots) {
+      paths.insert(project_file_of(root));
+      if (const auto repository = sandbox::repository_around(root))
+        paths.insert(project_file_of(repository->worktree));
+    }
+    config_.warnings = check_for_misplaced(sources_);
+    for (const std::string& path : paths) {
+      std::ranges::move(check_for_misnamed(path), std::back_inserter(config_.warnings));
+    }
+  }
+
   void read_keys() {
     const auto key_in = [&](const std::string& name) {
       std::string key(trim(variable(name)));
@@ -150,6 +168,8 @@ class Loader {
 
   /// Returns false if the value would loosen and may not.
   bool assign(const std::string& key, Assignment assignment) {
+    if (key.size() > key_size_limit)
+      throw Error("{}: {} is too long to be a setting", assignment.origin, shorten(key, 60));
     assignment.sources = &sources_;
     try {
       if (!assign_by_section(key, assignment)) return false;

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "base/encoding.hpp"
+#include "base/file_names.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "tools/text/front_matter.hpp"
 #include "tools/tool.hpp"
 
 namespace galley::tools {
@@ -22,53 +24,73 @@ std::string read_start(const std::string& path) {
   return read_text_start(ReadOnlyTree("/").open_file(path.substr(1)), file_limit + 1);
 }
 
-/// The one YAML field that is needed, which may be quoted, or go on in indented lines.
-std::string description_in(std::string_view text) {
-  constexpr std::string_view key = "description:";
-  const auto lines = split_lines(without_bom(text));
-  if (lines.empty() || trim(lines.front()) != "---") return "";
-  const auto end = std::find_if(lines.begin() + 1, lines.end(),
-                                [](auto line) { return line.starts_with("---"); });
-  auto line =
-      std::find_if(lines.begin(), end, [&](auto candidate) { return candidate.starts_with(key); });
-  if (line == end) return "";
-  std::string value(trim(line->substr(key.size())));
-  if (value.starts_with('>') || value.starts_with('|')) value.clear();
-  for (++line; line != end && (line->starts_with(' ') || trim(*line).empty()); ++line) {
-    value += fmt::format(" {}", trim(*line));
-  }
-  value = trim(value);
-  const bool is_quoted =
-      value.size() > 1 && value.front() == value.back() && (value[0] == '"' || value[0] == '\'');
-  return is_quoted ? value.substr(1, value.size() - 2) : value;
-}
+class SkillFinder {
+ public:
+  SkillFinder(const std::function<bool(const std::string&)>& may_read,
+              std::vector<std::string>& notices)
+      : may_read_(may_read), notices_(notices) {}
 
-/// `may_read` judges a skill's folder, with links resolved.
-void add_skills(std::vector<Skill>& skills, const std::string& parent,
-                const std::function<bool(const std::string&)>& may_read) {
-  const ReadOnlyTree host("/");
-  for (const std::string& name : host.list(sandbox::resolve_links(parent).substr(1))) {
-    const std::string folder = sandbox::resolve_links(join(parent, name));
-    const std::string file = join(folder, "SKILL.md");
-    const bool is_wanted =
-        skills.size() < skill_limit && std::ranges::count(skills, name, &Skill::name) == 0;
-    if (!is_wanted || !may_read(file) || host.stat(file.substr(1)).kind != sandbox::Kind::file)
-      continue;
-    try {
-      skills.push_back(
-          {name, shorten(description_in(read_start(file)), description_limit), folder});
-    } catch (const std::runtime_error&) {
-      skills.push_back({name, "(cannot be read)", folder});
+  /// With a `jail`, links may lead only into the workspace, since a cloned repository must not send
+  /// a private file to the model.
+  void add_all_in(const std::string& parent, const sandbox::Jail* jail) {
+    for (const std::string& name : names_in(parent)) {
+      const std::string path = join(parent, name);
+      const auto files = spellings_of("SKILL.md", names_in(path));
+      if (files.empty() && is_markdown(name) && !sandbox::same_name(name, "README.md"))
+        notices_.push_back(path + " is not read: a skill is a folder with a SKILL.md in it.");
+      if (files.empty() || std::ranges::count(skills, name, &Skill::name) > 0) continue;
+      if (skills.size() == skill_limit) {
+        notices_.push_back(fmt::format("{} and the skills after it are left out: the limit is {}.",
+                                       path, skill_limit));
+        return;
+      }
+      try {
+        add(path, files.front(), jail);
+      } catch (const std::runtime_error& failure) {
+        notices_.push_back(
+            fmt::format("{} is not read: {}", join(path, files.front()), failure.what()));
+      }
     }
   }
+
+  std::vector<Skill> skills;
+
+ private:
+  static bool is_markdown(const std::string& name) { return lower_case(name).ends_with(".md"); }
+
+  void add(const std::string& path, const std::string& file_name, const sandbox::Jail* jail) {
+    const std::string folder = sandbox::resolve_links(path);
+    const std::string named = join(folder, file_name);
+    const std::string file = sandbox::resolve_links(named);
+    for (const std::string& part : {folder, file}) {
+      if (jail != nullptr && (!sandbox::is_within_any(part, jail->roots()) ||
+                              sandbox::is_within_any(part, jail->hidden())))
+        throw Error("it is hidden, or outside the workspace.");
+    }
+    if (file != named && !is_markdown(file)) throw Error("it is a link, but not to Markdown.");
+    if (!may_read_(named) || !may_read_(file)) return;
+    const std::string text = read_start(file);
+    if (is_binary(text)) throw Error("it is not text. Save it as UTF-8.");
+    skills.push_back({.name = std::string(sandbox::name_of(path)),
+                      .description = shorten(description_in(text), description_limit),
+                      .folder = folder,
+                      .file = file});
+  }
+
+  const std::function<bool(const std::string&)>& may_read_;
+  std::vector<std::string>& notices_;
+};
+
+std::string path_in(const Skill& skill, const std::string& file) {
+  return file == "SKILL.md" ? skill.file : sandbox::resolve_links(join(skill.folder, file));
 }
 
 Result load(const ToolContext& context, const Skill& skill, const std::string& file) {
-  const std::string path = sandbox::resolve_links(join(skill.folder, file));
+  const std::string path = path_in(skill, file);
   const auto hides_it = [&](const std::string& hidden) {
     return sandbox::is_within(hidden, skill.folder) && sandbox::is_within(path, hidden);
   };
-  if (!sandbox::is_within(path, skill.folder) ||
+  if ((path != skill.file && !sandbox::is_within(path, skill.folder)) ||
       std::ranges::any_of(context.jail.hidden(), hides_it))
     throw Error("{} is not a file of the skill.", file);
   const std::string text = read_start(path);
@@ -84,7 +106,7 @@ Action prepare_load(const Arguments& arguments, ToolContext& context) {
   const auto skill = std::ranges::find(context.skills, name, &Skill::name);
   if (skill == context.skills.end()) throw Error("There is no skill {}.", shorten(name, 64));
   if (file.find('\0') != std::string::npos) throw Error("A path cannot hold a NUL character.");
-  const std::string path = sandbox::resolve_links(join(skill->folder, file));
+  const std::string path = path_in(*skill, file);
   return {
       .card = {Kind::read,
                fmt::format("Load skill {}{}", name, file == "SKILL.md" ? "" : ": " + file), path},
@@ -94,20 +116,17 @@ Action prepare_load(const Arguments& arguments, ToolContext& context) {
 
 }  // namespace
 
-std::vector<Skill> find_skills(const sandbox::Jail& jail, const sandbox::UserFolders& user) {
-  std::vector<Skill> skills;
-  // A cloned repository's link must not send a private file to the model.
-  const auto is_in_workspace = [&](const std::string& path) {
-    return sandbox::is_within_any(path, jail.roots()) &&
-           !sandbox::is_within_any(path, jail.hidden());
-  };
+std::vector<Skill> find_skills(const sandbox::Jail& jail, const sandbox::UserFolders& user,
+                               const std::function<bool(const std::string&)>& may_read,
+                               std::vector<std::string>& notices) {
+  SkillFinder finder(may_read, notices);
   for (const std::string& root : jail.roots()) {
     for (const char* parent : {".galley/skills", ".agents/skills", ".claude/skills"}) {
-      add_skills(skills, join(root, parent), is_in_workspace);
+      finder.add_all_in(join(root, parent), &jail);
     }
   }
-  add_skills(skills, join(user.galley_config, "skills"), [](const std::string&) { return true; });
-  return skills;
+  finder.add_all_in(join(user.galley_config, "skills"), nullptr);
+  return std::move(finder.skills);
 }
 
 Tool skill_load_tool() {
