@@ -31,6 +31,8 @@ struct MacSession {
     folder.write(project_name + "/.git/HEAD", "ref: refs/heads/main\n");
     folder.write(project_name + "/.git/config", "");
     folder.write("state/temp/.keep", "");
+    folder.write("T/other-program", "");
+    folder.write("shared/.keep", "");
     folder.write("sandbox-exec",
                  fmt::format("#!/bin/sh\nprintf %s \"$2\" > {}\nshift 3\nexec \"$@\"\n",
                              folder / "profile"));
@@ -45,14 +47,15 @@ struct MacSession {
                         .roots = {project},
                         .hidden = {folder / "home/.ssh", folder / "state"},
                         .temp = folder / "state/temp",
-                        .rules = {.network = network},
+                        .rules = {.network = network, .reach = reach},
                         .confiner = Confiner::seatbelt};
     const std::vector<std::string> needed;
     const Command command{
         .arguments = {"/bin/sh", "-c", script}, .folder = draft->view_path(0), .access = access};
-    const Outcome outcome = launch_with_seatbelt(
-        folder / "sandbox-exec", {*draft, policy, needed, loopback, true, [](int, const auto&) {}},
-        command, [](std::string_view) {}, {});
+    const Outcome outcome =
+        launch_with_seatbelt({folder / "sandbox-exec", {folder / "T"}},
+                             {*draft, policy, needed, loopback, true, [](int, const auto&) {}},
+                             command, [](std::string_view) {}, {});
     REQUIRE(outcome.status == 0);
     return folder.read("profile");
   }
@@ -62,6 +65,7 @@ struct MacSession {
   std::string project = folder / project_name;
   std::unique_ptr<DraftBackend> draft;
   SharedLoopback loopback;
+  Reach reach;
 };
 
 }  // namespace
@@ -101,5 +105,55 @@ TEST_CASE_FIXTURE(MacSession, "Seatbelt's network leads only to the proxy, unles
   const size_t first = closed.find("(remote ");
   CHECK(closed.substr(first) == "(remote ip \"localhost:4567\"))\n");
   CHECK_FALSE(mentions(closed, "mDNSResponder"));
-  CHECK(mentions(run(Access::files, ":", Openness::open), "(remote ip \"*:*\")"));
+  CHECK(mentions(closed, "(allow network-bind (local ip \"*:*\"))"));
+  const std::string open = run(Access::files, ":", Openness::open);
+  CHECK(mentions(open, "(remote ip \"*:*\")"));
+  CHECK(mentions(open, "mDNSResponder"));
+}
+
+TEST_CASE_FIXTURE(MacSession, "Seatbelt allows trustd once there is a host to talk to") {
+  const std::string closed = run(Access::files, ":");
+  CHECK_FALSE(mentions(closed, "trustd"));
+  CHECK(mentions(closed, "configd"));
+  CHECK(mentions(run(Access::files, ":", Openness::public_web), "trustd.agent"));
+  reach.hosts = {HostPattern::parse("example.invalid")};
+  CHECK(mentions(run(Access::files, ":"), "trustd.agent"));
+}
+
+TEST_CASE_FIXTURE(MacSession, "Seatbelt shows the system and its toolchains, and no one's data") {
+  const std::string profile = run(Access::files, ":", Openness::open);
+  for (const char* path :
+       {"/usr/lib/dyld", "/System/Volumes/Preboot/Cryptexes/OS/System/Library/dyld/cache",
+        "/Applications/Xcode.app/Contents/Developer", "/Library/Developer/CommandLineTools/usr",
+        "/Library/Java/JavaVirtualMachines", "/opt/homebrew/Cellar", "/private/etc/ssl/cert.pem"}) {
+    CHECK_MESSAGE(profile_allows(profile, "file-read*", path), path);
+  }
+  for (const std::string& path : std::vector<std::string>{
+           folder / "home/Library/Messages/chat.db", folder / "T/other-program",
+           "/System/Volumes/Data/Users/me", "/Library/Keychains/System.keychain", "/Volumes/disk",
+           "/private/var/folders/xx", "/opt/homebrew/var/postgresql"}) {
+    CHECK_FALSE_MESSAGE(profile_allows(profile, "file-read*", path), path);
+  }
+  for (const char* service : {"SecurityServer", "securityd", "cfprefsd", "launchservicesd"}) {
+    CHECK_FALSE(mentions(profile, service));
+  }
+}
+
+TEST_CASE_FIXTURE(MacSession, "Seatbelt reaches Unix sockets only in private folders") {
+  reach.writable = {folder / "shared"};
+  const std::string profile = run(Access::files, ":");
+  CHECK(profile_allows(profile, "network-outbound", draft->view_path(0) + "/s"));
+  CHECK(profile_allows(profile, "network-outbound", folder / "state/temp/s"));
+  CHECK(profile_allows(profile, "file-write*", folder / "shared/s"));
+  CHECK_FALSE(profile_allows(profile, "network-outbound", folder / "shared/s"));
+  CHECK_FALSE(profile_allows(profile, "network-outbound", "/private/tmp/agent"));
+}
+
+TEST_CASE_FIXTURE(MacSession, "Seatbelt leads macOS's temp folder and Java's sockets inside") {
+  std::filesystem::create_directory_symlink(folder / "gone", folder / "T/galley-temp-ended");
+  run(Access::files, fmt::format(R"(echo "$JAVA_TOOL_OPTIONS" > {}/"$DIRHELPER_USER_DIR_SUFFIX"/x)",
+                                 folder / "T"));
+  CHECK(mentions(folder.read("state/temp/x"), "-Djava.net.preferIPv4Stack=true"));
+  CHECK_FALSE(std::filesystem::is_symlink(folder / "T/galley-temp-ended"));
+  CHECK(std::filesystem::exists(folder / "T/other-program"));
 }
