@@ -69,7 +69,7 @@ std::optional<std::string_view> protected_prefix(std::string_view path) {
   bool after_dot_git = false;
   bool in_git_data = false;
   for (const std::string_view name : components(path)) {
-    if (!in_git_data && is_one_of(name, agent_folders)) return through(path, name);
+    if (!in_git_data && is_one_of(name, agent_settings)) return through(path, name);
     if (after_dot_git && is_one_of(name, git_controls)) return through(path, name);
     after_dot_git = same_name(name, ".git");
     in_git_data = in_git_data || after_dot_git;

@@ -72,7 +72,7 @@ class FileReview {
     const Verdict verdict = answer == OptionKind::reject_once ? Verdict::reject : Verdict::accept;
     std::vector<changes::Decision> decisions = {{change, {verdict}}};
     for (const Change& other : waiting) {
-      if (answer == OptionKind::allow_always && other.is_routine() &&
+      if (answer == OptionKind::allow_always && other.may_be_accepted_unseen() &&
           other.revision != change.revision) {
         decisions.push_back({other, {Verdict::accept}});
       }
@@ -94,6 +94,7 @@ class FileReview {
     std::string remarks;
     if (change.conflict) remarks += fmt::format("This cannot land: {}.\n", change.conflict->reason);
     if (change.is_protected) remarks += fmt::format("{}\n", review::protected_warning);
+    if (change.autorun != changes::Autorun::none) remarks += review::autorun_warning(change) + "\n";
     if (const auto marked = review::marked_conflict(change, blobs_); marked && change.conflict) {
       card.content.push_back(diff_of(change.place, change.conflict->current, *marked));
     } else if (change.kind == ChangeKind::rename) {

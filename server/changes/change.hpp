@@ -26,6 +26,10 @@ enum class ChangeKind : std::uint8_t {
 /// The name in JSON output and in the `_galley` extension.
 std::string_view name_of(ChangeKind kind);
 
+/// What runs a file once it has landed, without anyone naming that file. From `container` on, it
+/// runs on the user's machine and outside any sandbox.
+enum class Autorun : std::uint8_t { none, ci, container, agent, editor, git, shell };
+
 struct FileChange {
   Place place;
   Version before;
@@ -58,6 +62,8 @@ struct Change {
   std::vector<Place> needs;
   /// The output is a tool's cache, which a review does not list.
   bool is_cache = false;
+  /// `Draft::changes` sets this, since it depends on the user's links and git settings.
+  Autorun autorun = Autorun::none;
 
   /// Returns the place to name in a review: a protected folder, or its file if only one changed.
   const Place& shown_place() const {
@@ -67,7 +73,10 @@ struct Change {
     return kind == ChangeKind::rename && files.front().before.is_folder();
   }
   bool needs_review() const { return kind != ChangeKind::output; }
-  /// Whether "accept all" and `bypass` include it.
+  bool runs_on_users_machine() const { return autorun >= Autorun::container; }
+  /// Whether an answer such as "accept the rest" may cover it before it has been shown.
+  bool may_be_accepted_unseen() const { return is_routine() && autorun == Autorun::none; }
+  /// Whether "accept all" includes it.
   bool is_routine() const { return needs_review() && !is_protected && !conflict; }
 };
 

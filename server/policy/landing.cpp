@@ -7,7 +7,8 @@ bool may_land_unasked(const LandingCandidate& change, const LandingSituation& si
   if (situation.was_stopped || situation.is_command_running) return false;
   if (change.is_protected || change.has_conflict || change.is_incomplete || change.is_unauthorized)
     return false;
-  if (change.needs_answer) return false;
+  // An undo can take back a file, but not what that file has run outside the sandbox.
+  if (change.runs_by_itself || change.needs_answer) return false;
 
   const auto is_new_since = [&](sandbox::Time time) {
     return !change.created || *change.created >= time;

@@ -14,6 +14,8 @@ struct LandingCandidate {
 
   Kind kind = Kind::files;
   bool is_protected = false;
+  /// The user's editor, shell or git would run it, as with `.envrc`.
+  bool runs_by_itself = false;
   bool has_conflict = false;
   /// Output that a running command has open, or that was built without the user's own copy.
   bool is_incomplete = false;

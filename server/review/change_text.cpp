@@ -93,8 +93,34 @@ std::string label_of(const changes::Change& change, const sandbox::PathNames& pa
   const std::string title = title_of(change, paths);
   if (change.conflict) return fmt::format("{} (conflict: {})", title, change.conflict->reason);
   if (change.is_protected) return title + " (protected)";
-  const std::string companions = companions_of(change, paths);
-  return companions.empty() ? title : fmt::format("{} ({})", title, companions);
+  std::vector<std::string> remarks = {autorun_mark(change), companions_of(change, paths)};
+  std::erase(remarks, "");
+  return remarks.empty() ? title : fmt::format("{} ({})", title, fmt::join(remarks, "; "));
+}
+
+std::string autorun_mark(const changes::Change& change) {
+  switch (change.autorun) {
+    case changes::Autorun::ci:
+      return "runs by itself in CI, once pushed";
+    case changes::Autorun::container:
+      return "runs by itself when a dev container opens";
+    case changes::Autorun::agent:
+      return "runs by itself when an agent starts here";
+    case changes::Autorun::editor:
+      return "runs by itself in your editor";
+    case changes::Autorun::git:
+      return "runs by itself when you use git";
+    case changes::Autorun::shell:
+      return "runs by itself in your shell";
+    case changes::Autorun::none:
+      break;
+  }
+  return "";
+}
+
+std::string autorun_warning(const changes::Change& change) {
+  const std::string mark = autorun_mark(change);
+  return mark.empty() ? "" : fmt::format("If accepted, this {}.", mark);
 }
 
 std::string companions_of(const changes::Change& change, const sandbox::PathNames& paths) {

@@ -14,8 +14,13 @@ inline constexpr const char* outdated_change = "it has changed since it was show
 
 /// Such as "Edit src/a.py" or "Rename a to b".
 std::string title_of(const changes::Change& change, const sandbox::PathNames& paths);
-/// The title, and whether the change is protected, conflicts or has companions.
+/// The title, and whether the change is protected, conflicts, runs by itself or has companions.
 std::string label_of(const changes::Change& change, const sandbox::PathNames& paths);
+
+/// Such as "runs by itself when you use git". It is empty for most.
+std::string autorun_mark(const changes::Change& change);
+/// The mark as a sentence.
+std::string autorun_warning(const changes::Change& change);
 
 /// What lands along with a change, such as "needs node_modules". It is empty for most.
 std::string companions_of(const changes::Change& change, const sandbox::PathNames& paths);

@@ -1,6 +1,7 @@
 // One process runs all of these, so that they can share a window. The last ones reload it.
 import "./review.test.js";
 import "./redo.test.js";
+import "./autorun.test.js";
 import "./buffers.test.js";
 import "./questions.test.js";
 import "./chat.test.js";

@@ -1,6 +1,6 @@
 #include "acp/extension/change_views.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -39,9 +39,11 @@ std::string own_detail(const Change& change, const Blobs& blobs) {
 }
 
 std::string detail_of(const Change& change, const Blobs& blobs, const sandbox::PathNames& paths) {
-  const std::string own = own_detail(change, blobs);
-  const std::string companions = review::companions_of(change, paths);
-  return own + (own.empty() || companions.empty() ? "" : ", ") + companions;
+  // The mark comes first, since a narrow list cuts off the end of a row.
+  std::vector<std::string> parts = {review::autorun_mark(change), own_detail(change, blobs),
+                                    review::companions_of(change, paths)};
+  std::erase(parts, "");
+  return fmt::to_string(fmt::join(parts, ", "));
 }
 
 /// A change of several files has no one diff, but what it would write must still be seen.
@@ -70,9 +72,9 @@ std::string describe(const Change& change, const Blobs& blobs, const sandbox::Pa
     text +=
         "Commands made this, and git ignores it. It stays in the draft unless you accept it, or a "
         "change that needs it.\n";
-  if (change.kind != ChangeKind::rename && !text_of(change, blobs))
-    return text + describe_files(change, blobs, paths);
-  return text + detail_of(change, blobs, paths);
+  if (change.kind == ChangeKind::rename || text_of(change, blobs))
+    return text + detail_of(change, blobs, paths);
+  return text + review::autorun_warning(change) + describe_files(change, blobs, paths);
 }
 
 extension::Hunk without_context(const changes::Hunk& hunk) {

@@ -37,6 +37,8 @@ void show_heading(Terminal& terminal, const review::Review& review, const change
       !companions.empty())
     terminal.line(visible_line(companions + ": one answer decides both"), Style::yellow);
   if (change.is_protected) terminal.line(review::protected_warning, Style::yellow);
+  if (change.autorun != changes::Autorun::none)
+    terminal.line(review::autorun_warning(change), Style::yellow);
   if (change.conflict)
     terminal.line(fmt::format("Conflict: {}.", change.conflict->reason), Style::yellow);
 }

@@ -34,7 +34,8 @@ class Questions {
   Decision decide(const Change& change, const std::string& counter) {
     Decision decision{change};
     if (has_quit_) return decision;
-    if (accepts_rest_ && change.is_routine()) return {change, {Verdict::accept}};
+    if (accepts_rest_ && change.may_be_accepted_unseen()) return {change, {Verdict::accept}};
+    accepts_this_ = false;
     show_heading(terminal_, review_, change, counter);
     const std::vector<changes::Hunk> hunks = changes::hunks_of(review_.blobs(), change);
     if (hunks.empty()) {
@@ -45,7 +46,7 @@ class Questions {
     const std::string mode = review::detail_of(change.files.front(), review_.blobs());
     if (!mode.empty()) decision.whole = ask(fmt::format("Accept {}?", mode), true);
     for (const changes::Hunk& hunk : hunks) {
-      if (!has_quit_ && !accepts_rest_) show_hunk(terminal_, hunk);
+      if (!has_quit_ && !accepts_this_) show_hunk(terminal_, hunk);
       const std::string position =
           fmt::format(" hunk {} of {}", decision.hunks.size() + 1, hunks.size());
       decision.hunks.push_back(
@@ -67,12 +68,12 @@ class Questions {
   }
 
   changes::Answer ask(const std::string& question, bool is_routine) {
-    if (accepts_rest_ && is_routine) return {Verdict::accept};
+    if (accepts_this_) return {Verdict::accept};
     const std::string prompt =
         fmt::format("{} [y,n,{}s,q,? or a note] ", question, is_routine ? "a," : "");
     while (const auto answer = read(prompt)) {
-      accepts_rest_ = accepts_rest_ || (is_routine && answer == "a");
-      if (is_yes(*answer) || (is_routine && answer == "a")) return {Verdict::accept};
+      if (is_routine && answer == "a") accepts_rest_ = accepts_this_ = true;
+      if (is_yes(*answer) || accepts_this_) return {Verdict::accept};
       if (auto other = reject_or_wait(*answer)) return *std::move(other);
       terminal_.line(key_help, Style::dim);
     }
@@ -98,6 +99,8 @@ class Questions {
   const review::Review& review_;
   const std::stop_token& stop_;
   bool accepts_rest_ = false;
+  /// The rest was accepted while the current change was shown.
+  bool accepts_this_ = false;
   bool has_quit_ = false;
 };
 

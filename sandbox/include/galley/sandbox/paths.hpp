@@ -32,9 +32,10 @@ auto strictly_below(Map& paths, const std::string& folder) {
 /// Compares two names without regard to case, as some file systems do.
 bool same_name(std::string_view left, std::string_view right);
 
-/// Folders whose content makes an agent run programs or changes what it may do.
-inline constexpr std::array<std::string_view, 4> agent_folders = {".galley", ".hum", ".claude",
-                                                                  ".codex"};
+/// Folders and files whose content makes an agent run programs or changes what it may do.
+inline constexpr std::array<std::string_view, 10> agent_settings = {
+    ".galley", ".hum",      ".claude",       ".codex",         ".cursor",
+    ".gemini", ".opencode", "opencode.json", "opencode.jsonc", ".mcp.json"};
 /// The parts of a git folder that make git run programs.
 inline constexpr std::array<std::string_view, 3> git_controls = {"hooks", "config",
                                                                  "config.worktree"};
