@@ -30,13 +30,14 @@ Text in <galley> tags comes from Galley itself.
 )";
 
 /// The path is resolved by the jail, so that a link cannot send a private file to the model. The
-/// result is empty if a rule denies the file.
+/// result is empty if a rule denies the file, or if it is a pipe or a device.
 std::string read_instructions(const workspace::Workspace& workspace, const std::string& path,
                               const ReadFilter& may_read) {
   const sandbox::Place place = workspace.jail().resolve(path, sandbox::Intent::read);
   if (!may_read(workspace.jail().absolute(place))) return "";
-  std::string text = read_text_start(workspace.backend().real(place.layer).open_file(place.path),
-                                     instructions_limit + 1);
+  const sandbox::ReadOnlyTree& real = workspace.backend().real(place.layer);
+  if (real.stat(place.path).kind == sandbox::Kind::special) return "";
+  std::string text = read_text_start(real.open_file(place.path), instructions_limit + 1);
   if (is_binary(text)) throw Error("it is not text. Save it as UTF-8.");
   return text;
 }
