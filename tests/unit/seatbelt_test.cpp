@@ -49,12 +49,12 @@ struct MacSession {
                         .temp = folder / "state/temp",
                         .rules = {.network = network, .reach = reach},
                         .confiner = Confiner::seatbelt};
-    const std::vector<std::string> needed;
+    const HostView view = view_of_host(*draft, policy, access);
     const Command command{
         .arguments = {"/bin/sh", "-c", script}, .folder = draft->view_path(0), .access = access};
     const Outcome outcome =
         launch_with_seatbelt({folder / "sandbox-exec", {folder / "T"}},
-                             {*draft, policy, needed, loopback, true, [](int, const auto&) {}},
+                             {*draft, policy, view, loopback, true, [](int, const auto&) {}},
                              command, [](std::string_view) {}, {});
     REQUIRE(outcome.status == 0);
     return folder.read("profile");
@@ -81,12 +81,12 @@ TEST_CASE_FIXTURE(MacSession, "Seatbelt lets a command write only the copy and i
   for (const std::string& path : {copy + "/f", folder / "state/temp/x"}) {
     CHECK(profile_allows(profile, "file-write*", path));
   }
-  for (const std::string& path : {copy + "/.git/HEAD", folder / "home/x", copy + "2"}) {
+  for (const std::string& path : {copy + "/.git/HEAD", copy + "2"}) {
     CHECK(profile_allows(profile, "file-read*", path));
     CHECK_FALSE(profile_allows(profile, "file-write*", path));
   }
   for (const std::string& path :
-       {project + "/f", folder / "home/.ssh/key", folder / "state/galley.db"}) {
+       {project + "/f", folder / "home/x", folder / "home/.ssh/key", folder / "state/galley.db"}) {
     CHECK_FALSE(profile_allows(profile, "file-read*", path));
     CHECK_FALSE(profile_allows(profile, "file-write*", path));
   }

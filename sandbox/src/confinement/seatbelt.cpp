@@ -118,9 +118,8 @@ std::string file_rules(const std::string& path, Right right) {
 
 /// A Unix socket is reachable only where nothing but the sandbox's own commands can have made it.
 /// That leaves out the real folders that the user has made writable.
-std::string socket_rules(const std::string& path, Right right, const Policy& policy) {
-  const bool is_private =
-      right == Right::write && std::ranges::count(policy.rules.reach.writable, path) == 0;
+std::string socket_rules(const std::string& path, Right right, const HostView& view) {
+  const bool is_private = right == Right::write && std::ranges::count(view.writable, path) == 0;
   return fmt::format("({} network-bind network-inbound network-outbound {})\n",
                      is_private ? "allow" : "deny", subpath(path));
 }
@@ -141,12 +140,11 @@ std::string network_rules(const LaunchContext& context) {
 std::string profile_for(const LaunchContext& context, Access access) {
   Rights rights = rights_for(context, access, macos_system_folders());
   for (const char* folder : macos_server_data) {
-    if (!is_within_any(folder, context.policy.rules.reach.readable))
-      rights.try_emplace(folder, Right::none);
+    if (!is_within_any(folder, context.view.readable)) rights.try_emplace(folder, Right::none);
   }
   std::string profile(profile_start);
   for (const auto& [path, right] : rights) {
-    profile += file_rules(path, right) + socket_rules(path, right, context.policy);
+    profile += file_rules(path, right) + socket_rules(path, right, context.view);
   }
   return fmt::format("{}{}{}", profile, profile_devices, network_rules(context));
 }

@@ -29,10 +29,6 @@ std::string probe_cache_key(const DraftBackend& /*draft*/, const Environment& /*
   return "";
 }
 
-std::vector<std::string> needed_from_host(const Policy& /*policy*/) {
-  return {};
-}
-
 Outcome launch(const LaunchContext& context, const Command& command, const OutputSink& output,
                const std::stop_token& stop) {
   // Never one from PATH, which a project could have a say in.
