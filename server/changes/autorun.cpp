@@ -56,6 +56,8 @@ constexpr std::array git_hook_names = {
     "push-to-checkout"};
 
 bool fits_pattern(std::string_view name, std::string_view pattern) {
+  // Most names fail on their first letter, which keeps a review of many files quick.
+  if (pattern.front() != '*' && !name.starts_with(pattern.front())) return false;
   const size_t star = pattern.find('*');
   if (star == std::string_view::npos) return name == pattern;
   return name.size() + 1 >= pattern.size() && name.starts_with(pattern.substr(0, star)) &&
