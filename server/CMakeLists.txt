@@ -7,6 +7,8 @@ find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(tomlplusplus REQUIRED)
 pkg_check_modules(libgit2 REQUIRED IMPORTED_TARGET libgit2)
+# Its own CMake target has another name in each version.
+pkg_check_modules(yaml_cpp REQUIRED IMPORTED_TARGET yaml-cpp)
 
 # Newer versions of CMake warn of the old name.
 set(sqlite SQLite::SQLite3)
@@ -38,7 +40,7 @@ galley_folder(http USES base WITH CURL::libcurl)
 galley_folder(model USES config http json process WITH CURL::libcurl)
 galley_folder(mcp USES config http json process protocol)
 galley_folder(workspace USES changes mcp process WITH spdlog::spdlog)
-galley_folder(tools USES http model workspace WITH LibXml2::LibXml2)
+galley_folder(tools USES http model workspace WITH LibXml2::LibXml2 PkgConfig::yaml_cpp)
 galley_folder(conversation USES tools)
 galley_folder(review USES conversation WITH spdlog::spdlog)
 galley_folder(frontend USES review)

@@ -213,10 +213,13 @@ std::string Agent::build_system_prompt(frontend::Frontend& frontend) {
   const auto may_read = [&](const std::string& path) {
     return policy::decide({policy::Act::read, path}, situation).verdict != policy::Verdict::refuse;
   };
-  tools_.skills = tools::find_skills(tools_.jail, context_.runtime.user());
-  std::erase_if(tools_.skills,
-                [&](const tools::Skill& skill) { return !may_read(skill.folder + "/SKILL.md"); });
-  return system_prompt(context_.workspace, tools_.skills, may_read);
+  std::vector<std::string> notices;
+  tools_.skills = tools::find_skills(tools_.jail, context_.runtime.user(), may_read, notices);
+  std::string prompt = system_prompt(context_.workspace, tools_.skills, may_read, notices);
+  for (const std::string& notice : notices) {
+    if (!context_.is_subagent()) frontend.on_notice(notice);
+  }
+  return prompt;
 }
 
 void Agent::reset_to_conversation() {

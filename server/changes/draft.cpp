@@ -71,6 +71,12 @@ bool Draft::set_buffers(std::vector<Buffer> listed) {
   return tracker_->base_on_disk([this](const Place& place) { return !buffers().has(place); });
 }
 
+std::vector<Change> Draft::changes() const {
+  std::vector<Change> listed = list_changes(tracker_->entries());
+  autorun_marker_.mark(listed, *backend_, last_sync());
+  return listed;
+}
+
 bool Draft::has_change_at(const Place& place) const {
   const auto entry = tracker_->entries().find(place);
   return entry != tracker_->entries().end() && entry->second.is_changed();
@@ -173,6 +179,7 @@ policy::LandingCandidate Draft::candidate_for(const Change& change) const {
   policy::LandingCandidate candidate{
       .kind = change.needs_review() ? CandidateKind::files : CandidateKind::ignored_output,
       .is_protected = change.is_protected,
+      .runs_by_itself = change.runs_on_users_machine(),
       .has_conflict = change.conflict.has_value()};
   for (const FileChange& file : change.files) {
     const Entry& entry = tracker_->entries().at(file.place);

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "changes/autorun.hpp"
 #include "changes/decision.hpp"
 #include "changes/draft_storage.hpp"
 #include "changes/reversal/reverser.hpp"
@@ -74,7 +75,7 @@ class Draft {
   void amend(const Change& change, std::string_view text);
 
   /// As of the last sync.
-  std::vector<Change> changes() const { return list_changes(tracker_->entries()); }
+  std::vector<Change> changes() const;
   Tracker& tracker() { return *tracker_; }
   store::Notices& notices() { return storage_.notices(); }
   const Entries& entries() const { return tracker_->entries(); }
@@ -138,6 +139,7 @@ class Draft {
   std::string why_a_mirror_;
   std::unique_ptr<Tracker> tracker_;
   std::unique_ptr<Reverser> reverser_;
+  mutable AutorunMarker autorun_marker_;
   /// Whether a command has been allowed to write git's data since that last landed or was dropped.
   bool has_granted_git_ = false;
   /// What already waited for a review when that command began.

@@ -38,6 +38,7 @@ Json encode_change(const changes::Change& change, const sandbox::Jail& jail) {
                   {"protected", change.is_protected}};
   if (change.kind == changes::ChangeKind::rename)
     encoded["from"] = jail.display(change.files.front().place);
+  if (change.autorun != changes::Autorun::none) encoded["runs_by_itself"] = true;
   if (change.conflict) encoded["conflict"] = change.conflict->reason;
   return encoded;
 }

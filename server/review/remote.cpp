@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "galley/protocol/json.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "review/change_text.hpp"
 #include "workspace/trust.hpp"
@@ -45,7 +46,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ChangeKind, {{ChangeKind::add, "add"}, {ChangeKind:
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileChange, place, before, after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChangeConflict, reason, current)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Change, kind, place, files, revision, conflict, is_protected,
-                                   links, needs, is_cache)
+                                   links, needs, is_cache, autorun)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, verdict, note)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decision, change, whole, hunks, follows_manifest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, decision, obstacle, rejection)
@@ -183,7 +184,7 @@ void ReviewServer::serve(const std::stop_token& stop) {
     limit_waiting(client);
     Json reply = {{"notices", Json::array()}};
     try {
-      const Json request = Json::from_cbor(client.read());
+      const Json request = parse_cbor(client.read(cbor_size_limit));
       sessions_.read([&](const Sessions& all) { answer(request, all, reply); });
     } catch (const std::exception& failure) {
       reply["error"] = failure.what();

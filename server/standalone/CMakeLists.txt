@@ -31,8 +31,7 @@ set_property(TARGET LibXml2::LibXml2 PROPERTY IMPORTED_LOCATION ${xml2_archive})
 set_property(TARGET LibXml2::LibXml2 PROPERTY INTERFACE_LINK_LIBRARIES
   ${icuuc_archive} galley_icu_data ${lzma_archive} ${z_archive})
 set_property(TARGET ${sqlite} PROPERTY IMPORTED_LOCATION ${sqlite3_archive})
-find_package(yaml-cpp REQUIRED)
-set_property(TARGET yaml-cpp PROPERTY IMPORTED_LOCATION_NONE ${yaml-cpp_archive})
+set_property(TARGET PkgConfig::yaml_cpp PROPERTY INTERFACE_LINK_LIBRARIES ${yaml-cpp_archive})
 
 # Debian has no archives of these, so they are used in their header-only modes.
 set_property(TARGET fmt::fmt PROPERTY INTERFACE_COMPILE_DEFINITIONS FMT_HEADER_ONLY=1)

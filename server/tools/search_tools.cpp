@@ -83,7 +83,7 @@ std::vector<std::string> ripgrep_line(const Search& search) {
   words.insert(words.end(), search.options.begin(), search.options.end());
   // These come last, so that no glob of the model's overrides them.
   words.emplace_back("--glob=!.git");
-  for (const std::string_view name : sandbox::agent_folders) {
+  for (const std::string_view name : sandbox::agent_settings) {
     words.push_back(fmt::format("--glob=!{}", name));
   }
   words.insert(words.end(), {"--", spelled_target(search)});
@@ -141,7 +141,7 @@ bool is_in_excluded_folder(const std::string& path, const Search& search) {
   const auto names = sandbox::components(sandbox::relative_to(path, search.absolute_target));
   return std::ranges::any_of(names, [](std::string_view name) {
     const auto is_it = [&](std::string_view folder) { return sandbox::same_name(name, folder); };
-    return is_it(".git") || std::ranges::any_of(sandbox::agent_folders, is_it);
+    return is_it(".git") || std::ranges::any_of(sandbox::agent_settings, is_it);
   });
 }
 

@@ -18,12 +18,16 @@ namespace galley::tools {
 struct Skill {
   std::string name;
   std::string description;
-  /// Absolute, with links resolved.
+  /// These two are absolute, with links resolved. `file` is the SKILL.md, however that is spelled.
   std::string folder;
+  std::string file;
 };
 
 /// Returns the roots' skills, and then the user's. Of two with one name, the first counts.
-std::vector<Skill> find_skills(const sandbox::Jail& jail, const sandbox::UserFolders& user);
+/// `notices` gets the reason for each file that looks like a skill but cannot be used.
+std::vector<Skill> find_skills(const sandbox::Jail& jail, const sandbox::UserFolders& user,
+                               const std::function<bool(const std::string&)>& may_read,
+                               std::vector<std::string>& notices);
 
 /// What one agent's tools work on. Only that agent's thread uses it.
 struct ToolContext {

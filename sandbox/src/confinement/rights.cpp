@@ -22,7 +22,7 @@ void add_protected(std::set<std::string>& paths, const GitLayout& repository, Ac
 }
 
 void add_protected(std::set<std::string>& paths, const std::string& project) {
-  for (const std::string_view name : agent_folders) {
+  for (const std::string_view name : agent_settings) {
     paths.insert(join(project, name));
   }
 }

@@ -88,11 +88,11 @@ void LiveDraft::publish_changes() {
   std::map<std::string, std::string> states;
   for (const Change& change : review.listed_changes()) {
     const std::string id = id_of(change);
-    states[id] = fmt::format("{} {} {} {} {}", change.revision,
-                             review::companions_of(change, review.paths()),
-                             change.conflict ? to_string(change.conflict->current) : "",
-                             review.paths().layers().at(change.place.layer).is_detached,
-                             session_.jail().display(change.place));
+    states[id] =
+        fmt::format("{} {} {} {} {}", change.revision, review::label_of(change, review.paths()),
+                    change.conflict ? to_string(change.conflict->current) : "",
+                    review.paths().layers().at(change.place.layer).is_detached,
+                    session_.jail().display(change.place));
     const auto known = published_.changes.extract(id);
     if (!known || known.mapped() != states[id]) delta.changed.push_back(summary_of(change, review));
   }

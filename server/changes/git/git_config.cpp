@@ -82,6 +82,13 @@ bool GitConfig::ignores_case() {
   return core_setting("ignorecase", "bool") == "true";
 }
 
+std::string GitConfig::hooks_folder() {
+  const sandbox::GitLayout folders = repository_.value_or(sandbox::GitLayout());
+  const std::string folder = core_setting("hookspath", "path").value_or("");
+  if (folder.empty()) return join(folders.common_folder, "hooks");
+  return folder.starts_with('/') ? folder : join(folders.worktree, folder);
+}
+
 std::optional<std::string> GitConfig::core_setting(const std::string& name,
                                                    const std::string& type) {
   if (!is_fresh_) read_files();

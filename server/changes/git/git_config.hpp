@@ -8,7 +8,7 @@
 
 namespace galley::changes {
 
-/// The settings that decide what git ignores in one repository, or outside any.
+/// The settings that decide what git ignores and runs in one repository, or outside any.
 ///
 /// `git config` has to see the real repository, for `includeIf`. It only reads, and runs nothing.
 /// It is asked only if a config file could have the setting, and again only when one has changed.
@@ -21,6 +21,8 @@ class GitConfig {
   /// Returns the text of `info/exclude`.
   std::string repository_rules() const;
   bool ignores_case();
+  /// Returns the absolute path of the folder in which git looks for the repository's hooks.
+  std::string hooks_folder();
   /// Makes later calls see changed settings.
   void refresh() { is_fresh_ = false; }
 

@@ -152,12 +152,17 @@ int decide_and_report(Review& review, const std::vector<changes::Decision>& deci
   return status_after(outcomes);
 }
 
+/// `--ignored` is typed for a build's output, which has no diff, so it covers nothing that runs.
+bool lands_only_by_name(const Change& change) {
+  return change.is_protected || (!change.needs_review() && change.runs_on_users_machine());
+}
+
 /// Output that has landed with its manifest no longer waits.
 void mention_left_out(Terminal& terminal, Review& review, const std::vector<Change>& left_out) {
   const std::vector<Change> waiting = review.changes();
   for (const Change& change : left_out) {
     if (std::ranges::count(waiting, change.revision, &Change::revision) == 0) continue;
-    const char* condition = change.needs_review() ? "if you name its path" : "with --ignored";
+    const char* condition = lands_only_by_name(change) ? "if you name its path" : "with --ignored";
     terminal.line(visible_line(fmt::format("Lands only {}: {}", condition,
                                            review::label_of(change, review.paths()))),
                   Style::dim);
@@ -196,7 +201,8 @@ int land_changes(const DraftOptions& options) {
   std::vector<changes::Decision> decisions;
   std::vector<Change> left_out;
   for (const Change& change : selection.changes()) {
-    const bool is_included = change.needs_review() ? !change.is_protected : options.with_ignored;
+    const bool is_included =
+        !lands_only_by_name(change) && (change.needs_review() || options.with_ignored);
     if (is_included || selection.is_named(change)) {
       decisions.push_back({change, {Verdict::accept}});
     } else if (!change.is_cache) {
