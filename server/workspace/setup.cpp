@@ -78,7 +78,7 @@ std::vector<std::string> Setup::gaps() const {
   } else if (!has_namespaces) {
     gaps.emplace_back(
         "Commands share this machine's loopback, so your programs can reach their servers. They "
-        "have no UDP.");
+        "can send UDP only to each other.");
   }
   if (choice.confiner != Confiner::bubblewrap || !has_namespaces)
     gaps.emplace_back(

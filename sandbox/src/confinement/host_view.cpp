@@ -234,7 +234,8 @@ const std::vector<std::string>& linux_system_folders() {
 }
 
 bool is_system_path(const std::string& path) {
-  return is_within_any(path, linux_system_folders());
+  return is_within_any(path, linux_system_folders()) ||
+         is_within_any(path, {"/Library", "/System", "/private/etc"});
 }
 
 }  // namespace galley::sandbox

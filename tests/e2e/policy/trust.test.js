@@ -119,7 +119,7 @@ local_ports = [1]\nforward_ports = [1]\nwritable = ["~/out"]\ncpu_s = 0\nmemory_
   );
   const results = await world.run([sh("id"), sh("ulimit -t; ulimit -d; touch ~/out/f")]);
   assert.match(results[0], /denies this/);
-  assert.match(results[1], /^100\n819200\n.*Read-only file system/);
+  assert.match(results[1], /^100\n819200\n.*No such file/);
   assert.deepEqual(world.events[1].text.match(/Ignored: (.*?)\. /)[1].split(", "), [
     "agent.turn_timeout_s",
     ...["allow", "filesystem"].map((name) => `permissions.${name}`),

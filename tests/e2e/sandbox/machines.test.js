@@ -1,5 +1,6 @@
 // The promise on each kind of machine, and what the user is told there.
 import assert from "node:assert/strict";
+import dgram from "node:dgram";
 import { once } from "node:events";
 import fs from "node:fs";
 import net from "node:net";
@@ -194,7 +195,7 @@ scenario("under Landlock, the ways round the filter are closed", async (world) =
   machines.withoutUserNamespaces(world);
   const bystander = world.spawn("sleep", ["300"]);
   const results = await world.run([
-    python("import socket as s; s.socket(s.AF_INET, s.SOCK_DGRAM)"),
+    python("import socket as s; s.socket(s.AF_INET, s.SOCK_DGRAM, s.IPPROTO_ICMP)"),
     python("import socket as s; s.socket(s.AF_INET, s.SOCK_STREAM, s.IPPROTO_MPTCP)"),
     python("import socket as s; s.socketpair(s.AF_UNIX, s.SOCK_DGRAM)"),
     python(`import os; os.setxattr("${world.path("~/other")}", "user.x", b"")`),
@@ -202,6 +203,29 @@ scenario("under Landlock, the ways round the filter are closed", async (world) =
     sh(`prlimit --pid ${bystander.pid} --cpu=0`),
   ]);
   for (const result of results) assert.match(result, /not (supported|permitted)/);
+});
+
+scenario("on a shared loopback, commands send datagrams only to each other", async (world) => {
+  machines.withoutUserNamespaces(world);
+  const outside = dgram.createSocket("udp4").bind(0, "127.0.0.1");
+  await once(outside, "listening");
+  const first = once(outside, "message");
+  const { port } = outside.address();
+  const [result] = await world.run([
+    python(`import socket as s
+own, sender = s.socket(s.AF_INET, s.SOCK_DGRAM), s.socket(s.AF_INET, s.SOCK_DGRAM)
+own.bind(("", 0))
+sender.sendto(b"ping", ("127.0.0.1", own.getsockname()[1]))
+print(own.recv(9).decode())
+outside = ("127.0.0.1", ${port})
+for send in [lambda: sender.sendto(b"out", outside), lambda: sender.sendmsg([b"out"], [], 0, outside)]:
+    try: send()
+    except OSError as error: print(type(error).__name__)`),
+  ]);
+  outside.send("last", port, "127.0.0.1");
+  const [message] = await first.finally(() => outside.close());
+  assert.equal(result, "ping\nConnectionRefusedError\nBrokenPipeError\n[exit status 0]");
+  assert.equal(message.toString(), "last");
 });
 
 scenario("with no sandbox, commands ask although shell is auto, and say why", async (world) => {

@@ -59,6 +59,7 @@ relocated("pip installs into the user's venv, which works after landing", async 
   world.write("~/tool/pyproject.toml", PACKAGE["pyproject.toml"]);
   world.write("~/tool/app.py", MODULE);
   world.sh("python3 -m pip wheel -q --no-index --no-build-isolation -w ~/wheels ~/tool");
+  world.configure('[sandbox]\nreadable = ["~/wheels"]\n');
   world.sh("python3 -m venv .venv");
   const [installed] = await world.run([
     sh(".venv/bin/pip install -q --no-index ~/wheels/*.whl && .venv/bin/app"),
@@ -86,6 +87,7 @@ relocated("a venv that the agent makes works in the draft and after landing", as
 relocated("a venv outside the workspace fails, and the model is told why", async (world) => {
   world.commit({ ...PACKAGE, "src/app/__init__.py": MODULE });
   world.sh(`${MAKE_VENV} ~/venv; ~/venv/bin/python ${INSTALL} -e .; ~/venv/bin/app`);
+  world.configure('[sandbox]\nreadable = ["~/venv"]\n');
   const [denied, hidden, advised] = await world.run([
     sh("sed -i s/first/changed/ src/app/__init__.py; ~/venv/bin/app"),
     sh("~/venv/bin/app 2>&1 | tail -1"),
@@ -242,6 +244,6 @@ relocated("builds work although the path of Galley's state has a space", async (
   await world.galley("land", "--ignored");
   assertNoCopyPath(world);
   assert.equal(world.sh(`grep -rlE '/tmp/galley-[0-9]+-' . || true`), "");
-  assert.equal(world.sh(`find /tmp -maxdepth 1 -lname '${world.home}/*'`), "");
+  assert.equal(world.sh(`ls -l /tmp 2>&1 | grep -c -- "-> ${world.home}/" || true`), "0\n");
   assert.equal(world.sh(`sed -i s/second/third/ word.h; ${BUILD}`), "third\n");
 });

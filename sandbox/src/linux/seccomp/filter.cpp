@@ -81,18 +81,22 @@ void refuse_unusual_families(SeccompRules& rules) {
                {argument_is(0, AF_NETLINK), argument_exceeds(2, NETLINK_ROUTE)});
 }
 
-/// A datagram can be sent anywhere without a `connect`.
-void refuse_all_but_tcp(SeccompRules& rules, unsigned family) {
-  const auto refuse = [&](const scmp_arg_cmp& test) {
-    rules.refuse({SCMP_SYS(socket)}, EAFNOSUPPORT, {argument_is(0, family), test});
-  };
+/// A datagram can be sent anywhere without a `connect`, so the supervisor makes UDP sockets itself.
+void guard_ip_sockets(SeccompRules& rules, unsigned family) {
+  const auto is_type = [](unsigned type) { return argument_is(1, type, socket_type_bits); };
   for (unsigned type = 0; type <= socket_type_bits; ++type) {
-    if (type != SOCK_STREAM) refuse(argument_is(1, type, socket_type_bits));
+    if (type != SOCK_STREAM && type != SOCK_DGRAM)
+      rules.refuse({SCMP_SYS(socket)}, EAFNOSUPPORT, {argument_is(0, family), is_type(type)});
   }
+  rules.notify({SCMP_SYS(socket)}, {argument_is(0, family), is_type(SOCK_DGRAM)});
+  const auto refuse_protocol = [&](const scmp_arg_cmp& test) {
+    rules.refuse({SCMP_SYS(socket)}, EAFNOSUPPORT,
+                 {argument_is(0, family), is_type(SOCK_STREAM), test});
+  };
   for (unsigned protocol = 1; protocol < IPPROTO_TCP; ++protocol) {
-    refuse(argument_is(2, protocol));
+    refuse_protocol(argument_is(2, protocol));
   }
-  refuse(argument_exceeds(2, IPPROTO_TCP));
+  refuse_protocol(argument_exceeds(2, IPPROTO_TCP));
 }
 
 void guard_network(SeccompRules& rules, bool allows_any_ip) {
@@ -101,8 +105,10 @@ void guard_network(SeccompRules& rules, bool allows_any_ip) {
 #endif
   refuse_later_calls(rules);
   refuse_unusual_families(rules);
-  for (const unsigned family : {AF_INET, AF_INET6}) {
-    if (!allows_any_ip) refuse_all_but_tcp(rules, family);
+  if (!allows_any_ip) {
+    guard_ip_sockets(rules, AF_INET);
+    guard_ip_sockets(rules, AF_INET6);
+    rules.notify({SCMP_SYS(sendto)}, {argument_is(3, 0, MSG_FASTOPEN), argument_exceeds(4, 0)});
   }
   rules.notify({SCMP_SYS(listen)});
   // With this flag, sending connects.

@@ -33,6 +33,13 @@ class SocketCalls {
   bool allows_any_ip_;
 };
 
+/// Gives a command a UDP socket that only receives, and only from this machine. Returns its number.
+int open_datagram_socket(const PendingSyscall& pending, SharedLoopback& loopback);
+/// Sends a command's datagram if it is for another command. Returns nothing for a socket that is
+/// not UDP. The kernel may run that call, since the command has no UDP socket that can send.
+std::optional<std::int64_t> send_datagram(const PendingSyscall& pending,
+                                          const SharedLoopback& loopback);
+
 /// Carries out a command's `chmod`, `chown` or `utimensat` if it may write the file. Landlock does
 /// not restrict these calls.
 void change_metadata(const PendingSyscall& pending, const Rights& rights);

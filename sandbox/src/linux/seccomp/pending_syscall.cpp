@@ -61,6 +61,15 @@ void PendingSyscall::require_waiting() const {
   require_success(::ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &call_.id) == 0);
 }
 
+int PendingSyscall::give(const Fd& file, bool closes_on_exec) const {
+  seccomp_notif_addfd request{.id = call_.id,
+                              .srcfd = static_cast<std::uint32_t>(file.get()),
+                              .newfd_flags = closes_on_exec ? unsigned{O_CLOEXEC} : 0U};
+  const int number = ::ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ADDFD, &request);
+  require_success(number >= 0);
+  return number;
+}
+
 void PendingSyscall::require_no_signal() const {
   // Given the kernel's ERESTARTSYS, a thread that has a signal to take honours SA_RESTART.
   constexpr int restart_or_interrupt = 512;

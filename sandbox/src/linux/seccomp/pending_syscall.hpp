@@ -30,6 +30,8 @@ class PendingSyscall {
 
   /// Duplicates the command's socket whose descriptor is in an argument.
   Fd socket(size_t index) const;
+  /// Duplicates a descriptor into the command, and returns its number there.
+  int give(const Fd& file, bool closes_on_exec) const;
   /// Opens a path as the command sees it, with O_PATH. An empty path means `folder` itself.
   Fd resolve(int folder, std::string path, bool follows_link) const;
 

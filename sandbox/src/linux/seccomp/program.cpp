@@ -85,9 +85,9 @@ void SeccompRules::refuse(std::initializer_list<int> calls, int failure, Tests t
   }
 }
 
-void SeccompRules::notify(std::initializer_list<int> calls) {
+void SeccompRules::notify(std::initializer_list<int> calls, Tests tests) {
   for (const int call : calls) {
-    add(call, SCMP_ACT_NOTIFY, {});
+    add(call, SCMP_ACT_NOTIFY, tests);
   }
 }
 

@@ -48,7 +48,7 @@ class SeccompRules {
   explicit SeccompRules(Programs programs);
 
   void refuse(std::initializer_list<int> calls, int failure, Tests tests = {});
-  void notify(std::initializer_list<int> calls);
+  void notify(std::initializer_list<int> calls, Tests tests = {});
   SeccompProgram compile() const;
 
  private:

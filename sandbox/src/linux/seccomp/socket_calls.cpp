@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <netdb.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -7,10 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <fstream>
-#include <sstream>
 
 #include "linux/seccomp/guarded_calls.hpp"
+#include "linux/seccomp/loopback_ports.hpp"
 #include "linux/seccomp/program.hpp"
 
 namespace galley::sandbox {
@@ -35,26 +33,6 @@ int option_of(const Fd& socket, int option) {
   socklen_t size = sizeof value;
   require_success(::getsockopt(socket.get(), SOL_SOCKET, option, &value, &size) == 0);
   return value;
-}
-
-/// The inodes of the sockets that listen on a TCP port of this machine.
-std::vector<std::uint64_t> listeners_on(Port port) {
-  std::vector<std::uint64_t> inodes;
-  for (const char* name : {"/proc/net/tcp", "/proc/net/tcp6"}) {
-    std::ifstream table(name);
-    std::string line;
-    std::getline(table, line);
-    while (std::getline(table, line)) {
-      std::array<std::string, 10> fields;
-      std::istringstream words(line);
-      std::ranges::for_each(fields, [&](std::string& field) { words >> field; });
-      // Those that listen come first.
-      if (fields[3] != "0A") break;
-      if (fields[1].ends_with(fmt::format(":{:04X}", port)))
-        inodes.push_back(std::stoull(fields[9]));
-    }
-  }
-  return inodes;
 }
 
 /// Returns when a blocking `connect` that starts now has to give up.
@@ -106,20 +84,10 @@ void SocketCalls::connect(const PendingSyscall& pending) const {
 }
 
 void SocketCalls::check_address(const sockaddr_storage& address) const {
-  std::array<char, NI_MAXHOST> host{};
-  std::array<char, NI_MAXSERV> service{};
-  if (::getnameinfo(reinterpret_cast<const sockaddr*>(&address), sizeof address, host.data(),
-                    host.size(), service.data(), service.size(),
-                    NI_NUMERICHOST | NI_NUMERICSERV) != 0)
-    fail_call(EAFNOSUPPORT);
-  const std::string text = host.data();
-  if (text != "0.0.0.0" && text != "::" && classify_address(text) != AddressClass::loopback)
-    fail_call(ENETUNREACH);
-  const auto port = static_cast<Port>(std::stoi(service.data()));
-  if (std::ranges::count(context_.loopback.open_ports(), port) > 0) return;
-  const std::vector<std::uint64_t> listeners = listeners_on(port);
-  const auto is_own = [&](std::uint64_t inode) { return context_.loopback.has_listener(inode); };
-  if (listeners.empty() || !std::ranges::all_of(listeners, is_own)) fail_call(ECONNREFUSED);
+  const Port port = loopback_port_of(address);
+  if (std::ranges::count(context_.loopback.open_ports(), port) == 0 &&
+      !is_served_by_commands(port, Transport::tcp, context_.loopback))
+    fail_call(ECONNREFUSED);
 }
 
 /// Never blocks in the call itself, so that the command can be stopped meanwhile.

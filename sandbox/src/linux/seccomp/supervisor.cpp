@@ -34,6 +34,7 @@ bool may_inspect_commands() {
 SeccompSupervisor::SeccompSupervisor(const LaunchContext& context, Guard guard,
                                      FolderRenames renames, Rights rights)
     : guard_(guard),
+      loopback_(context.loopback),
       renames_(std::move(renames)),
       rights_(std::move(rights)),
       reachable_(context, rights_),
@@ -102,7 +103,9 @@ void SeccompSupervisor::serve(const Fd& listener) const {
 void SeccompSupervisor::answer(const Fd& listener, const seccomp_notif& call) const {
   seccomp_notif_resp response{.id = call.id};
   try {
-    if (!handle(listener, call)) response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+    const std::optional<std::int64_t> result = handle(listener, call);
+    response.val = result.value_or(0);
+    if (!result) response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
   } catch (const std::system_error& failure) {
     response.error = -failure.code().value();
   } catch (const std::exception&) {
@@ -111,19 +114,22 @@ void SeccompSupervisor::answer(const Fd& listener, const seccomp_notif& call) co
   ::ioctl(listener.get(), SECCOMP_IOCTL_NOTIF_SEND, &response);
 }
 
-/// Returns false if the kernel should run the call itself, which is safe only if no check depends
+/// Returns nothing if the kernel should run the call itself, which is safe only if no check depends
 /// on the memory that it points to.
-bool SeccompSupervisor::handle(const Fd& listener, const seccomp_notif& call) const {
+std::optional<std::int64_t> SeccompSupervisor::handle(const Fd& listener,
+                                                      const seccomp_notif& call) const {
   const std::string name = name_of_call(call.data);
   if (const auto rename = rename_call_named(name)) {
     prepare_rename(listener, call, *rename);
-    return false;
+    return std::nullopt;
   }
   const PendingSyscall pending(listener, call);
   if (name == "kill") {
     check_signal(pending.integer(0));
-    return false;
+    return std::nullopt;
   }
+  if (name == "socket") return open_datagram_socket(pending, loopback_);
+  if (name == "sendto") return send_datagram(pending, loopback_);
   if (name == "connect") {
     sockets_.connect(pending);
   } else if (name == "listen") {
@@ -134,7 +140,7 @@ bool SeccompSupervisor::handle(const Fd& listener, const seccomp_notif& call) co
     // This is a `connect` through `socketcall`.
     fail_call(ENOSYS);
   }
-  return true;
+  return 0;
 }
 
 void SeccompSupervisor::prepare_rename(const Fd& listener, const seccomp_notif& call,

@@ -32,11 +32,12 @@ class SeccompSupervisor {
   bool install_supervising(const SeccompProgram& filter) const;
   void serve(const Fd& listener) const;
   void answer(const Fd& listener, const seccomp_notif& call) const;
-  bool handle(const Fd& listener, const seccomp_notif& call) const;
+  std::optional<std::int64_t> handle(const Fd& listener, const seccomp_notif& call) const;
   void prepare_rename(const Fd& listener, const seccomp_notif& call, RenameCall form) const;
   void check_signal(int target) const;
 
   Guard guard_;
+  SharedLoopback& loopback_;
   FolderRenames renames_;
   Rights rights_;
   FdChannel channel_ = FdChannel::open();
