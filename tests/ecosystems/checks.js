@@ -1,0 +1,120 @@
+// What a case must do, directly and in a draft. A check that fails throws.
+import assert from "node:assert/strict";
+import { stripVTControlCharacters } from "node:util";
+import { PASSWORD } from "./cases.js";
+import { EDIT } from "./user.js";
+
+/** The first `test` fails and the second passes, which shows that the edited source ran. */
+const stepsOf = ({ install, build, test, more }) => [
+  install,
+  build,
+  test,
+  EDIT,
+  build,
+  test,
+  ...more,
+];
+const FAILING_STEP = 2;
+
+const stepsToBuild = ({ install, build }) => [install, build];
+
+const transcript = (results) =>
+  results.map(({ step, status, output }) => `$ ${step}\n${output}\n(status ${status})`).join("\n");
+
+function assertSucceeded(results) {
+  const failed = results.filter(({ status }) => status !== 0);
+  assert.ok(failed.length === 0, transcript(failed));
+}
+
+function outline({ meaningful }, { step, status, output }) {
+  const said = step === EDIT ? null : stripVTControlCharacters(output).match(meaningful);
+  return { step, status, said: said ?? [] };
+}
+
+/** Someone who checks out the project afresh gets no download and no compiler run twice. */
+function assertCached(subject, { results, downloads }) {
+  assertSucceeded(results);
+  if (!subject.downloadsIntoProject) assert.deepEqual(downloads, [], "downloaded again");
+  if (subject.compiles) assert.doesNotMatch(results.at(-1).output, subject.compiles);
+}
+
+/** Returns what drafts are compared with. This proves the case itself, with no Galley. */
+export async function checkDirectly(user) {
+  const { subject } = user;
+  const { results, downloads } = await user.directly(stepsOf(subject));
+  assertSucceeded(results.filter((_, at) => at !== FAILING_STEP));
+  const outlines = results.map((result) => outline(subject, result));
+  const [failing, passing] = outlines.filter(({ step }) => step === subject.test);
+  assert.notEqual(failing.status, 0);
+  assert.ok(failing.said.length > 0 && passing.said.length > 0, transcript(results));
+  assert.notDeepEqual(failing.said, passing.said);
+  assert.notDeepEqual(downloads, []);
+  if (subject.compiles) assert.match(results[1].output, subject.compiles);
+  const changes = user.changes();
+
+  user.world.sh("git clean -qxdf; git checkout -q .");
+  assertCached(subject, await user.directly(stepsToBuild(subject)));
+  return { outlines, downloads, changes };
+}
+
+/** The methods in `DRAFT_CHECKS` run in that order, and the later ones need the first. */
+export class DraftChecks {
+  constructor(user, direct) {
+    Object.assign(this, { user, direct, subject: user.subject, homeBefore: user.listHome() });
+  }
+
+  async sameResults() {
+    this.first = await this.user.inDraft(stepsOf(this.subject));
+    for (const [at, result] of this.first.results.entries()) {
+      const expected = this.direct.outlines[at];
+      const message = `${transcript([result])}\nDirectly: ${JSON.stringify(expected)}`;
+      assert.deepEqual(outline(this.subject, result), expected, message);
+    }
+    assert.deepEqual(new Set(this.first.downloads), new Set(this.direct.downloads));
+  }
+
+  async secondSession() {
+    assertCached(this.subject, await this.user.inDraft(stepsToBuild(this.subject)));
+  }
+
+  /** A project that saw the first one's cache would download nothing. */
+  async otherProject() {
+    const { results, downloads } = await this.user.inDraft(
+      [this.subject.install],
+      this.user.otherProject,
+    );
+    assertSucceeded(results);
+    assert.notDeepEqual(downloads, [], "the other project downloaded nothing");
+  }
+
+  /** The output is in capitals, which masking would not take for the password. */
+  async noPassword() {
+    const { settingsFiles } = this.user;
+    const { results } = await this.user.inDraft([
+      `cat /dev/null ${settingsFiles.join(" ")} | tr a-z A-Z`,
+    ]);
+    assertSucceeded(results);
+    assert.ok(!results[0].output.includes(PASSWORD.toUpperCase()), transcript(results));
+  }
+
+  homeUntouched() {
+    assert.deepEqual(this.user.listHome(), this.homeBefore);
+  }
+
+  /** The draft's virtualenv, node_modules or build folder lands too, and is not made again. */
+  async landing() {
+    const { user } = this;
+    await user.world.galley("land", "--session", this.first.id, "--ignored", ".");
+    assert.equal(user.changes(), this.direct.changes);
+    assertSucceeded((await user.directly([this.subject.test])).results);
+  }
+}
+
+export const DRAFT_CHECKS = {
+  sameResults: "same results",
+  secondSession: "second session",
+  otherProject: "other project",
+  noPassword: "no password",
+  homeUntouched: "home untouched",
+  landing: "landing",
+};
