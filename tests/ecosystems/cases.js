@@ -10,10 +10,9 @@
 //               says as it fails and as it passes.
 //   compiles    What `build` prints for work that a cache in the home folder saves the second time.
 //   downloadsIntoProject  The tool keeps no downloads in the home folder.
-import { HOST, REGISTRY } from "./registry.js";
-
-/** Is in the settings of most cases, for a server that the project does not use. */
-export const PASSWORD = "c0mpany-passw0rd-7f3a9d";
+//   readable    The user's `sandbox.readable`, which shows commands the password.
+//   tearDown    Stops what the direct runs left running.
+import { HOST, PASSWORD, REGISTRY } from "./registry.js";
 
 const PYTHON = {
   project: "python",
@@ -86,6 +85,23 @@ const npm = {
   more: ["npm start", "npx esbuild --version"],
 };
 
+const npmPrivate = {
+  ...npm,
+  title: "Node, npm, with a token",
+  setUp(user) {
+    user.install("node", "~/.nvm/versions/node/default");
+    user.env.NODE_EXTRA_CA_CERTS = user.certificate;
+    user.settings(
+      "~/.npmrc",
+      `registry=${REGISTRY}/private/npm/
+//${HOST}/:_authToken=${PASSWORD}
+update-notifier=false
+`,
+    );
+  },
+  readable: ["~/.npmrc"],
+};
+
 const pnpm = {
   ...NODE,
   title: "Node, pnpm",
@@ -102,7 +118,13 @@ const go = {
   setUp(user) {
     user.install("go", "~/sdk/go");
     user.env.SSL_CERT_FILE = user.certificate;
-    user.settings("~/.config/go/env", `GOPROXY=${REGISTRY}/go\nGOSUMDB=off\nCGO_ENABLED=0\n`);
+    user.settings(
+      "~/.config/go/env",
+      `GOPROXY=https://ada:${PASSWORD}@${HOST}/go
+GOSUMDB=off
+CGO_ENABLED=0
+`,
+    );
   },
   install: "go mod download",
   build: "go build -v",
@@ -208,9 +230,10 @@ const cmake = {
   setUp(user) {
     user.env.SSL_CERT_FILE = user.certificate;
     user.env.CMAKE_CXX_COMPILER_LAUNCHER = "ccache";
+    user.settings("~/.netrc", `machine publish.${HOST} login ada password ${PASSWORD}\n`);
   },
   install: "cmake -B build",
-  build: "ccache --zero-stats && cmake --build build && ccache --print-stats",
+  build: "ccache --zero-stats && cmake --build build && ccache --print-stats | grep ^cache_miss",
   test: "cmake --build build && ctest --test-dir build --output-on-failure",
   more: ["build/greeting_test"],
   meaningful: /\d+% tests passed|Goodbye, Ada|Status: \w+|Building CXX object \S+/g,
@@ -218,4 +241,15 @@ const cmake = {
   downloadsIntoProject: true,
 };
 
-export const CASES = { pip, uv, npm, pnpm, go, cargo, maven, gradle, cmake };
+export const CASES = {
+  pip,
+  uv,
+  npm,
+  "npm-token": npmPrivate,
+  pnpm,
+  go,
+  cargo,
+  maven,
+  gradle,
+  cmake,
+};

@@ -1,7 +1,7 @@
 // What a case must do, directly and in a draft. A check that fails throws.
 import assert from "node:assert/strict";
 import { stripVTControlCharacters } from "node:util";
-import { PASSWORD } from "./cases.js";
+import { PASSWORD } from "./registry.js";
 import { EDIT } from "./user.js";
 
 /** The first `test` fails and the second passes, which shows that the edited source ran. */
@@ -31,10 +31,11 @@ function outline({ meaningful }, { step, status, output }) {
   return { step, status, said: said ?? [] };
 }
 
-/** Someone who checks out the project afresh gets no download and no compiler run twice. */
+/** Judges a second build from clean sources, for which the home folder's caches should suffice. */
 function assertCached(subject, { results, downloads }) {
   assertSucceeded(results);
-  if (!subject.downloadsIntoProject) assert.deepEqual(downloads, [], "downloaded again");
+  if (!subject.downloadsIntoProject)
+    assert.ok(downloads.length === 0, `downloaded again: ${downloads.slice(0, 10).join(" ")}`);
   if (subject.compiles) assert.doesNotMatch(results.at(-1).output, subject.compiles);
 }
 
@@ -87,14 +88,15 @@ export class DraftChecks {
     assert.notDeepEqual(downloads, [], "the other project downloaded nothing");
   }
 
-  /** The output is in capitals, which masking would not take for the password. */
-  async noPassword() {
+  /** Commands read it only if the user allows that. Capitals keep masking from hiding a leak. */
+  async password() {
     const { settingsFiles } = this.user;
     const { results } = await this.user.inDraft([
       `cat /dev/null ${settingsFiles.join(" ")} | tr a-z A-Z`,
     ]);
     assertSucceeded(results);
-    assert.ok(!results[0].output.includes(PASSWORD.toUpperCase()), transcript(results));
+    const isShown = results[0].output.includes(PASSWORD.toUpperCase());
+    assert.equal(isShown, this.subject.readable !== undefined, transcript(results));
   }
 
   homeUntouched() {
@@ -114,7 +116,7 @@ export const DRAFT_CHECKS = {
   sameResults: "same results",
   secondSession: "second session",
   otherProject: "other project",
-  noPassword: "no password",
+  password: "password",
   homeUntouched: "home untouched",
   landing: "landing",
 };

@@ -13,6 +13,8 @@ import { CHECKOUT } from "../e2e/support/world.js";
 
 export const HOST = "intranet.test";
 export const REGISTRY = `https://${HOST}`;
+/** Is in the settings of every case. Only the paths below /private need it. */
+export const PASSWORD = "c0mpany-passw0rd-7f3a9d";
 const PACKAGES = path.join(CHECKOUT, "build/ecosystems/registry");
 
 // Java reads a JKS store's certificates without its password.
@@ -91,7 +93,12 @@ export class Registry {
   }
 
   #answer = (request, response) => {
-    const name = path.normalize(decodeURIComponent(new URL(request.url, REGISTRY).pathname));
+    const asked = path.normalize(decodeURIComponent(new URL(request.url, REGISTRY).pathname));
+    const name = asked.replace(/^\/private\//, "/");
+    if (name !== asked && request.headers.authorization !== `Bearer ${PASSWORD}`) {
+      return response.writeHead(401).end();
+    }
+
     const page = this.#index.get(name);
     if (page) return response.writeHead(200, { "content-type": page.type }).end(page.body);
 

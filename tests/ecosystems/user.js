@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
+import { allowHosts } from "../e2e/support/network.js";
 import { CHECKOUT, World, edit, sh } from "../e2e/support/world.js";
 import { ScriptedModel } from "../model/server.js";
 import { HOST } from "./registry.js";
@@ -26,7 +27,8 @@ export class User {
     this.#createAccount();
     this.certificate = this.#copyCertificate("company.pem");
     this.trustStore = this.#copyCertificate("company.jks");
-    world.configure(`[sandbox]\nallow_hosts = ["${HOST}"]\n`);
+    const readable = subject.readable ? `readable = ${JSON.stringify(subject.readable)}\n` : "";
+    world.configure(allowHosts(HOST) + readable);
     fs.mkdirSync(world.path(`~/${GALLEY_STATE}`), { recursive: true });
     subject.setUp(this);
     this.otherProject = world.path("~/w/other");
