@@ -53,7 +53,7 @@ export async function checkDirectly(user) {
   if (subject.compiles) assert.match(results[1].output, subject.compiles);
   const changes = user.changes();
 
-  user.world.sh("git clean -qxdf; git checkout -q .");
+  user.resetProject();
   assertCached(subject, await user.directly(stepsToBuild(subject)));
   return { outlines, downloads, changes };
 }
@@ -108,7 +108,16 @@ export class DraftChecks {
     const { user } = this;
     await user.world.galley("land", "--session", this.first.id, "--ignored", ".");
     assert.equal(user.changes(), this.direct.changes);
+    assert.equal(user.filesNamingGalleyState(), "");
     assertSucceeded((await user.directly([this.subject.test])).results);
+  }
+
+  /** Most sessions start so: with the user's own dependencies, build output and caches in place. */
+  async afterUsersBuild() {
+    const { user, subject } = this;
+    user.resetProject();
+    assertSucceeded((await user.directly(stepsToBuild(subject))).results);
+    assertSucceeded((await user.inDraft([subject.install, EDIT, subject.test])).results);
   }
 }
 
@@ -119,4 +128,5 @@ export const DRAFT_CHECKS = {
   password: "password",
   homeUntouched: "home untouched",
   landing: "landing",
+  afterUsersBuild: "after your build",
 };

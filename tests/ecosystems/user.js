@@ -94,6 +94,17 @@ export class User {
     return this.world.sh("git add -A; git diff --cached; git reset -q");
   }
 
+  /** The project's text files and links that would break once Galley's state has gone. */
+  filesNamingGalleyState() {
+    const state = `${GALLEY_STATE}/galley`;
+    return this.world.sh(`grep -rIlF ${state} . || [ $? = 1 ]; find . -lname '*${state}*'`);
+  }
+
+  /** Leaves the project as a fresh clone would be. */
+  resetProject() {
+    this.world.sh("git clean -qxdf; git checkout -q .");
+  }
+
   /** Takes the steps without Galley. Returns each one's `status` and `output`, and the `downloads`. */
   async directly(steps, cwd = this.world.project) {
     const start = this.registry.downloads.length;
