@@ -103,13 +103,13 @@ export class DraftChecks {
     assert.deepEqual(this.user.listHome(), this.homeBefore);
   }
 
-  /** The draft's virtualenv, node_modules or build folder lands too, and is not made again. */
+  /** The draft's virtualenv, node_modules or build folder lands too, and is tested as it is. */
   async landing() {
     const { user } = this;
     await user.world.galley("land", "--session", this.first.id, "--ignored", ".");
     assert.equal(user.changes(), this.direct.changes);
-    assert.equal(user.filesNamingGalleyState(), "");
-    assertSucceeded((await user.directly([this.subject.test])).results);
+    const { install, test } = this.subject;
+    assertSucceeded((await user.withoutGalleyState([test, install])).results);
   }
 
   /** Most sessions start so: with the user's own dependencies, build output and caches in place. */

@@ -94,12 +94,6 @@ export class User {
     return this.world.sh("git add -A; git diff --cached; git reset -q");
   }
 
-  /** The project's text files and links that would break once Galley's state has gone. */
-  filesNamingGalleyState() {
-    const state = `${GALLEY_STATE}/galley`;
-    return this.world.sh(`grep -rIlF ${state} . || [ $? = 1 ]; find . -lname '*${state}*'`);
-  }
-
   /** Leaves the project as a fresh clone would be. */
   resetProject() {
     this.world.sh("git clean -qxdf; git checkout -q .");
@@ -117,6 +111,13 @@ export class User {
       results.push({ step, status, output: stdout });
     }
     return { results, downloads: this.registry.downloads.slice(start) };
+  }
+
+  /** The same, while Galley's state is moved away, on which nothing that has landed may depend. */
+  async withoutGalleyState(steps) {
+    const state = this.world.path(`~/${GALLEY_STATE}/galley`);
+    fs.renameSync(state, `${state}-away`);
+    return this.directly(steps).finally(() => fs.renameSync(`${state}-away`, state));
   }
 
   /** The same, as the model's calls in a new session, whose `id` is returned too. Nothing lands. */
