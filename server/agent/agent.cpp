@@ -1,5 +1,7 @@
 #include "agent/agent.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 
 #include "agent/loop.hpp"
@@ -11,6 +13,7 @@
 #include "base/text.hpp"
 #include "conversation/compaction.hpp"
 #include "model/image.hpp"
+#include "secrets/files.hpp"
 
 namespace galley::agent {
 
@@ -108,6 +111,8 @@ class Agent::ActiveTurn final : private LoopHost {
     for (const Prompt& prompt : prompts) {
       Task task = Task::of(prompt);
       task.prompted.begins_turn = false;
+      agent_.context_.workspace.secrets().refresh();
+      conversation_.secrets().add(task.secrets);
       conversation_.add(std::move(task.prompted));
       deliver_notices();
       conversation_.add_user_message(task.text, std::move(task.images));
@@ -147,14 +152,23 @@ class Agent::ActiveTurn final : private LoopHost {
 };
 
 Task Task::of(const Prompt& prompt) {
-  std::string text(trim(fmt::format("{}\n\n{}", prompt.typed, prompt.attachments)));
+  std::string attached;
+  secrets::Secrets found;
+  for (const auto& [uri, content] : prompt.attachments) {
+    attached += fmt::format("The text of {}:\n{}\n\n", uri, content);
+    // A selection's address ends in its lines.
+    const std::string path = url_decoded(uri.substr(0, uri.find_first_of("#?")));
+    std::ranges::move(secrets::secrets_in_file(path, content), std::back_inserter(found));
+  }
+  std::string text(trim(fmt::format("{}\n\n{}", prompt.typed, attached)));
   if (text.empty() && prompt.images.empty()) throw Error("The prompt is empty.");
   std::ranges::for_each(prompt.images, model::check_image);
   const std::string images =
       prompt.images.empty() ? "" : fmt::format(" [{}]", count_of(prompt.images.size(), "image"));
   return {{std::string(trim(prompt.typed + images))},
           text.empty() ? "See the image." : std::move(text),
-          prompt.images};
+          prompt.images,
+          std::move(found)};
 }
 
 Agent::Agent(AgentContext context, AgentOptions options)
@@ -197,7 +211,13 @@ ModelConnection& Agent::prepared_model(const Turn& turn) {
   if (!model_.is_connected_to(choice)) model_.connect(choice, turn);
   if (system_prompt_.empty()) system_prompt_ = build_system_prompt(turn.frontend);
   std::vector<model::ToolSpec> specs = tools::specs_for(tools_);
-  std::ranges::move(mcp_specs(context_), std::back_inserter(specs));
+  for (model::ToolSpec& spec : mcp_specs(context_)) {
+    spec.description = context_.conversation.without_secrets(spec.description);
+    std::string parameters = context_.conversation.without_secrets(spec.parameters);
+    if (parameters != spec.parameters)
+      spec.parameters = Json::accept(parameters) ? std::move(parameters) : R"({"type": "object"})";
+    specs.push_back(std::move(spec));
+  }
   model_.set_system_prompt(system_prompt_, std::move(specs));
   report_servers(context_, turn.frontend);
   return model_;

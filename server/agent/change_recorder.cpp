@@ -12,6 +12,7 @@ constexpr std::string_view redo_advice =
 
 void ChangeRecorder::begin_command(bool may_write_git) {
   const workspace::LockedWorkspace locked = context_.workspace.lock();
+  if (!locked.draft().is_command_running()) take_back_masks(locked.draft());
   locked.draft().begin_command(may_write_git);
   command_began_ = locked.draft().last_sync();
 }
@@ -48,6 +49,7 @@ void ChangeRecorder::record_and_land(changes::Draft& draft, const LandingRequest
         fmt::format("Your change to {} was dropped: that part of git's data is the user's alone.",
                     context_.workspace.jail().display(place)));
   }
+  if (!draft.is_command_running()) take_back_masks(draft);
   const Settings::Values settings = context_.settings.get();
   const policy::LandingSituation situation{
       .mode = settings.effective_mode(),
@@ -61,6 +63,22 @@ void ChangeRecorder::record_and_land(changes::Draft& draft, const LandingRequest
     context_.conversation.tell_model("Your changes to git's data were dropped.");
   // If an ordinary change would have landed, the model will assume that all did.
   if (policy::may_land_unasked({}, situation)) mention_held_back(draft, outcomes);
+}
+
+void ChangeRecorder::check_for_masks() {
+  if (context_.conversation.secrets().shown_masks().empty()) return;
+  context_.workspace.refresh();
+  const workspace::LockedWorkspace locked = context_.workspace.lock();
+  if (!locked.draft().is_command_running()) take_back_masks(locked.draft());
+}
+
+void ChangeRecorder::take_back_masks(changes::Draft& draft) {
+  for (const auto& [place, mask] : mask_guard_.check(draft, context_.conversation.secrets())) {
+    context_.conversation.tell_model(
+        fmt::format("A command's change to {} was taken back, since it wrote {} there. That is a "
+                    "mask, not the secret. Use file_edit, which keeps the real value.",
+                    context_.workspace.jail().display(place), mask));
+  }
 }
 
 void ChangeRecorder::mention_held_back(const changes::Draft& draft,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/context.hpp"
+#include "agent/mask_guard.hpp"
 #include "frontend/frontend.hpp"
 
 namespace galley::agent {
@@ -21,15 +22,19 @@ class ChangeRecorder {
   void begin_command(bool may_write_git);
   /// Returns false if a landing failed, which the user and the model have then been told.
   bool record_and_land(const LandingRequest& request, frontend::Frontend& frontend);
+  /// Takes back the masks that background commands have written, before a review lists them.
+  void check_for_masks();
   /// Tells the model of each conflict that it has not heard of.
   void mention_conflicts();
 
  private:
   void record_and_land(changes::Draft& draft, const LandingRequest& request);
+  void take_back_masks(changes::Draft& draft);
   void mention_held_back(const changes::Draft& draft,
                          const std::vector<changes::Outcome>& outcomes);
 
   const AgentContext& context_;
+  MaskGuard mask_guard_;
   std::optional<changes::Time> command_began_;
   /// The revisions of the changes that the model knows could not land.
   std::set<std::string> held_back_;

@@ -70,7 +70,7 @@ void AgentContext::reload_config() const {
   settings.update([&](Settings::Values& values) {
     values.categories = values.categories.after_reload(before, now);
   });
-  conversation.set_secrets(runtime.secrets());
+  conversation.secrets().add(runtime.secrets());
 }
 
 }  // namespace galley::agent

@@ -50,7 +50,7 @@ void start_servers(const AgentContext& context) {
   mcp::Servers& servers = context.runtime.servers();
   if (servers.all().empty()) return;
   // `/trust` or a fork may have brought further servers, each with secrets of its own.
-  context.conversation.set_secrets(context.runtime.secrets());
+  context.conversation.secrets().add(context.runtime.secrets());
   const policy::Situation situation = context.situation(context.settings.mode());
   if (!situation.is_side_chat && !context.is_subagent())
     servers.set_access(policy::access_in(situation.mode, situation.categories));

@@ -76,7 +76,7 @@ class SubagentFrontend final : public frontend::Frontend {
 struct Subagents::Subagent {
   Subagent(const AgentContext& parent, frontend::Frontend& session, tools::SubagentTask given)
       : task(std::move(given)),
-        conversation(parent.runtime.secrets()),
+        conversation(parent.workspace.secrets().known()),
         frontend(session, task.name),
         is_awaited(!task.in_background) {}
 

@@ -3,13 +3,29 @@
 #include "agent/modes.hpp"
 #include "agent/prompts.hpp"
 #include "base/text.hpp"
+#include "conversation/event_masking.hpp"
 #include "frontend/copy_progress.hpp"
+#include "secrets/files.hpp"
 #include "tools/mcp_tools.hpp"
 
 namespace galley::agent {
 
 using frontend::Call;
 using policy::Act;
+
+namespace {
+
+/// Only the file tools can put a mask's value back, so any other would use or store the mask.
+void refuse_masks_in(std::string_view text) {
+  const std::vector<std::string_view> masks = secrets::masks_in(text);
+  if (masks.empty()) return;
+  throw Error(
+      "Not run: {} is a mask, not the secret itself. Have the command read the variable or the "
+      "file that holds it. To change that file, use file_edit, which keeps the real value.",
+      masks.front());
+}
+
+}  // namespace
 
 ToolRunner::ToolRunner(const AgentContext& context, tools::ToolContext& tools,
                        ChangeRecorder& recorder, const Turn& turn)
@@ -22,8 +38,11 @@ ToolRunner::ToolRunner(const AgentContext& context, tools::ToolContext& tools,
 tools::Result ToolRunner::run(const model::ToolCall& request, const std::stop_token& stop) {
   begin_call();
   Call call{random_id(), request.name, request.arguments, {}, context_.subagent_name};
-  const tools::Result result =
-      record(call, tools::result_or_failure([&] { return attempt(call, request, stop); }));
+  tools::Result result = tools::result_or_failure([&] { return attempt(call, request, stop); });
+  secrets::KnownSecrets& known = context_.conversation.secrets();
+  known.add(secrets::secrets_in_diff(result.text));
+  conversation::mask_result(result, *known.masker());
+  result = record(call, std::move(result));
   turn_.frontend.emit(frontend::CallFinished{call, result});
   // While another agent's command runs, a refused host is probably that command's to report, unless
   // this one has failed.
@@ -43,6 +62,8 @@ tools::Result ToolRunner::attempt(Call& call, const model::ToolCall& request,
                                   const std::stop_token& stop) {
   const tools::Action action = prepare(call, request, stop);
   const Act act = action.request.act;
+  if (act == Act::execute) refuse_masks_in(action.request.subject);
+  if (act == Act::call_mcp) refuse_masks_in(request.arguments);
   const bool needs_lease = can_write_draft() && (act == Act::write || act == Act::execute ||
                                                  action.request.mcp.may_write_draft);
   const bool is_alone = needs_lease && policy::needs_draft_alone(action.request, context_.mode());
@@ -76,6 +97,7 @@ tools::Action ToolRunner::prepare(Call& call, const model::ToolCall& request,
   try {
     context_.workspace.prepare(frontend::copy_progress(turn_.frontend, stop));
     context_.workspace.read_buffers();
+    context_.workspace.secrets().refresh();
     action = tools::is_mcp_call(request)
                  ? tools::prepare_mcp_call(request, context_.runtime.servers())
                  : tools::prepare(request, tools_);
@@ -127,9 +149,13 @@ tools::Result ToolRunner::perform(const Call& call, const tools::Action& action,
       decision.access != sandbox::Access::read_only || action.request.mcp.may_write_draft;
   if (may_write && can_write_draft())
     recorder_.begin_command(decision.access == sandbox::Access::files_and_git);
-  tools::Result result = tools::result_or_failure([&] { return action.run(grant); });
+  tools::Result result = tools::result_or_failure([&] {
+    find_secrets_for(action.request.act);
+    return action.run(grant);
+  });
   if (can_write_draft() && policy::may_change_files(action.request.act))
     recorder_.record_and_land({decision.is_plain_git, stop.stop_requested()}, turn_.frontend);
+  if (policy::may_change_files(action.request.act)) context_.workspace.secrets().refresh();
 
   const auto may_read = [&](const std::string& path) { return grant.may_show(Act::read, path); };
   for (const auto& [folder, text] :
@@ -137,6 +163,16 @@ tools::Result ToolRunner::perform(const Call& call, const tools::Action& action,
     context_.conversation.pin_note(folder, text);
   }
   return result;
+}
+
+/// The file tools know which files they show. A command or an MCP server can show any.
+void ToolRunner::find_secrets_for(Act act) {
+  if (act != Act::execute && act != Act::call_mcp) return;
+  workspace::ProjectSecrets& secrets = context_.workspace.secrets();
+  const sandbox::Reach reach = context_.runtime.sandbox().rules().reach;
+  secrets.add_readable(reach.readable);
+  secrets.add_readable(reach.writable);
+  secrets.refresh_for_command();
 }
 
 tools::Grant ToolRunner::grant_for(const Call& call, const policy::Decision& decision,
@@ -170,6 +206,7 @@ tools::Result ToolRunner::record(const Call& call, tools::Result result) {
 void ToolRunner::catch_up() {
   if (context_.is_subagent() || context_.workspace.is_command_running()) return;
   approvals_.report_refused_hosts(false);
+  if (can_write_draft() && !context_.is_visitor) recorder_.check_for_masks();
   if (context_.settings.get().automatic_since) recorder_.record_and_land({}, turn_.frontend);
 }
 

@@ -34,6 +34,7 @@ class ToolRunner {
   void require_nothing_waiting();
   tools::Result perform(const frontend::Call& call, const tools::Action& action,
                         const policy::Decision& decision, const std::stop_token& stop);
+  void find_secrets_for(policy::Act act);
   tools::Grant grant_for(const frontend::Call& call, const policy::Decision& decision,
                          const std::stop_token& stop);
   tools::Result record(const frontend::Call& call, tools::Result result);

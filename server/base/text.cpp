@@ -113,6 +113,19 @@ std::string url_encoded(std::string_view text, std::string_view kept) {
   return encoded;
 }
 
+std::string url_decoded(std::string_view text) {
+  std::string decoded;
+  while (!text.empty()) {
+    unsigned char code = 0;
+    const bool is_escape =
+        text.size() >= 3 && text.front() == '%' &&
+        std::from_chars(text.data() + 1, text.data() + 3, code, 16).ptr == text.data() + 3;
+    decoded += is_escape ? static_cast<char>(code) : text.front();
+    text.remove_prefix(is_escape ? 3 : 1);
+  }
+  return decoded;
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
@@ -144,14 +157,6 @@ std::string make_visible(std::string_view text) {
 
 std::string visible_line(std::string_view text) {
   return spell_out(text, "\t");
-}
-
-std::string without_key(std::string text, const std::string& key) {
-  if (key.size() < 12) return text;
-  for (size_t at = text.find(key); at != std::string::npos; at = text.find(key, at)) {
-    text.replace(at, key.size(), "[key]");
-  }
-  return text;
 }
 
 std::string count_of(size_t count, std::string_view noun) {

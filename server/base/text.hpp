@@ -31,6 +31,8 @@ std::string lower_case(std::string_view text);
 std::string with_plain_endings(std::string_view text);
 /// Percent-encodes every byte but letters, digits, `-._~` and those in `kept`.
 std::string url_encoded(std::string_view text, std::string_view kept = "");
+/// Reverses `url_encoded`. A `%` that starts no escape stays.
+std::string url_decoded(std::string_view text);
 /// Returns nothing unless the text is all digits.
 std::optional<size_t> parse_count(std::string_view text);
 
@@ -43,8 +45,6 @@ std::string_view last_bytes(std::string_view text, size_t count);
 std::string make_visible(std::string_view text);
 /// Like `make_visible`, but spells out newlines too.
 std::string visible_line(std::string_view text);
-/// Replaces the key with `[key]`, unless it is so short that it must be a placeholder.
-std::string without_key(std::string text, const std::string& key);
 
 /// Gives "1 file" or "2 files".
 std::string count_of(size_t count, std::string_view noun);

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "changes/diff/blobs.hpp"
+#include "conversation/event_masking.hpp"
 #include "process/bounded_output.hpp"
 
 namespace galley::conversation {
@@ -14,6 +15,12 @@ namespace {
 
 constexpr size_t stored_output_part = 1000;
 constexpr size_t unpinned_list_limit = 2000;
+
+constexpr const char* masks_explanation =
+    "Each [secret:…] is a mask for a secret value that you are not shown. Files and programs have "
+    "the real value. With file_edit and file_write, copy a mask as it is, and the file keeps its "
+    "value. A mask cannot go into another file or a command: use the variable there. Do not try to "
+    "reveal a value.";
 
 /// A replay shows only the ends of a command's output or of an error, and no diff.
 tools::Result for_replay(const tools::Result& result, const tools::Card& card) {
@@ -32,40 +39,52 @@ void Conversation::start_storing(const std::string& session_id) {
   const std::lock_guard lock(mutex_);
   if (!log_) log_.emplace(session_id);
   for (; !unstored_.empty(); unstored_.erase(unstored_.begin())) {
-    log_->append(kind_of(unstored_.front()), redacted(encode(unstored_.front())));
+    log_->append(kind_of(unstored_.front()), encode(unstored_.front()));
   }
 }
 
 void Conversation::load() {
   const std::lock_guard lock(mutex_);
   History loaded;
-  if (log_) log_->read([&](std::int64_t id, Event event) { loaded.apply(id, std::move(event)); });
+  const auto masker = secrets_->masker();
+  bool has_new_masks = false;
+  // An event may hold a value that was not known to be a secret when it was stored.
+  const auto apply = [&](std::int64_t id, Event event) {
+    has_new_masks = mask_event(event, *masker) || has_new_masks;
+    loaded.apply(id, std::move(event));
+  };
+  if (log_) log_->read(apply);
+  // What a provider has signed does not hold with other messages before it.
+  if (has_new_masks) loaded.apply(0, SystemPromptChanged{loaded.system_prompt_hash});
+  for (const model::Message& message : loaded.messages) {
+    secrets_->note_shown(message.text);
+  }
   loaded.messages.front() = history_.messages.front();
   history_ = std::move(loaded);
 }
 
-void Conversation::set_secrets(std::vector<std::string> secrets) {
-  const std::lock_guard lock(mutex_);
-  secrets_ = std::move(secrets);
-}
-
-std::string Conversation::without_secrets(std::string text) const {
-  const std::lock_guard lock(mutex_);
-  return redacted(std::move(text));
-}
-
-std::string Conversation::redacted(std::string text) const {
-  for (const std::string& secret : secrets_) {
-    text = without_key(std::move(text), secret);
-  }
-  return text;
-}
-
+/// The model's own words stay as they are in the live history, since it knows them anyway and a
+/// provider may have signed them.
 void Conversation::append(Event event) {
   ++revision_;
+  const auto* said = std::get_if<Said>(&event);
+  std::optional<Event> reply;
+  if (said != nullptr && said->message.role == model::Role::assistant) reply = event;
+  mask_event(event, *secrets_->masker());
   if (!log_) unstored_.push_back(event);
-  const std::int64_t id = log_ ? log_->append(kind_of(event), redacted(encode(event))) : 0;
-  history_.apply(id, std::move(event));
+  const std::int64_t id = log_ ? log_->append(kind_of(event), encode(event)) : 0;
+  history_.apply(id, reply ? *std::move(reply) : std::move(event));
+}
+
+/// Adds a note if a message is about to show the model its first mask.
+void Conversation::explain_masks(std::string_view text) {
+  if (!secrets_->note_shown(secrets_->mask(fmt::format("{}\n{}", pending_text(), text)))) return;
+  const auto has_it = [](const std::string& told) {
+    return told.find(masks_explanation) != std::string::npos;
+  };
+  if (std::ranges::none_of(history_.messages, has_it, &model::Message::text) &&
+      std::ranges::none_of(history_.pending_notes, has_it))
+    append(SystemNote{masks_explanation});
 }
 
 void Conversation::add(Event event) {
@@ -110,8 +129,8 @@ std::string Conversation::session_id() const {
 
 void Conversation::set_system_prompt(const std::string& text, const std::string& tools) {
   const std::lock_guard lock(mutex_);
-  history_.messages.front().text = text;
-  std::string hash = changes::hash_of(text + tools);
+  history_.messages.front().text = secrets_->mask(text);
+  std::string hash = changes::hash_of(history_.messages.front().text + tools);
   if (hash != history_.system_prompt_hash) append(SystemPromptChanged{std::move(hash)});
 }
 
@@ -120,19 +139,21 @@ std::string Conversation::pending_text() const {
   return as_system_note(fmt::to_string(fmt::join(history_.pending_notes, "\n")));
 }
 
-// Secrets and invalid UTF-8 are removed from the live history too, so that a resumed session sends
-// the same bytes.
+// Invalid UTF-8 is removed from the live history too, so that a resumed session sends the same
+// bytes.
 void Conversation::add_user_message(const std::string& text, std::vector<model::Image> images) {
   const std::lock_guard lock(mutex_);
+  explain_masks(text);
   const std::string whole = to_utf8(trim(fmt::format("{}\n\n{}", pending_text(), text)));
-  append(Said{{.role = model::Role::user, .text = redacted(whole), .images = std::move(images)}});
+  append(Said{{.role = model::Role::user, .text = whole, .images = std::move(images)}});
 }
 
 void Conversation::add_tool_result(const std::string& call_id, const std::string& text) {
   const std::lock_guard lock(mutex_);
+  explain_masks(text);
   const std::string notes = pending_text();
   const std::string whole = to_utf8(notes.empty() ? text : fmt::format("{}\n{}", text, notes));
-  append(Said{{.role = model::Role::tool, .text = redacted(whole), .call_id = call_id}});
+  append(Said{{.role = model::Role::tool, .text = whole, .call_id = call_id}});
 }
 
 void Conversation::close_open_calls(const std::string& text) {
@@ -151,13 +172,15 @@ void Conversation::close_open_calls(const std::string& text) {
 
 void Conversation::tell_model_once(std::string text) {
   const std::lock_guard lock(mutex_);
-  if (std::ranges::count(history_.pending_notes, text) == 0) append(SystemNote{std::move(text)});
+  if (std::ranges::count(history_.pending_notes, secrets_->mask(text)) == 0)
+    append(SystemNote{std::move(text)});
 }
 
 void Conversation::pin_note(const std::string& key, const std::string& text,
                             std::int64_t reversal) {
   const std::lock_guard lock(mutex_);
-  const auto is_it = [&](const PinnedNote& note) { return note.key == key && note.text == text; };
+  const std::string masked = secrets_->mask(text);
+  const auto is_it = [&](const PinnedNote& note) { return note.key == key && note.text == masked; };
   if (std::ranges::any_of(history_.pinned_notes, is_it)) return;
   append(SystemNote{text});
   append(PinnedNote{key, text, reversal});

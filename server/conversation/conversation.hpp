@@ -4,6 +4,7 @@
 
 #include "conversation/event_log.hpp"
 #include "conversation/history.hpp"
+#include "secrets/known_secrets.hpp"
 
 namespace galley::conversation {
 
@@ -13,7 +14,8 @@ namespace galley::conversation {
 class Conversation {
  public:
   /// It starts empty and in memory. None of the `secrets` is ever stored or sent to the model.
-  explicit Conversation(std::vector<std::string> secrets) : secrets_(std::move(secrets)) {}
+  explicit Conversation(std::shared_ptr<secrets::KnownSecrets> secrets)
+      : secrets_(std::move(secrets)) {}
 
   /// Stores the events so far, and all later ones, under a session that is in the store.
   void start_storing(const std::string& session_id);
@@ -27,8 +29,8 @@ class Conversation {
   }
   /// Grows with each event and each rewind.
   size_t revision() const { return revision_; }
-  void set_secrets(std::vector<std::string> secrets);
-  std::string without_secrets(std::string text) const;
+  secrets::KnownSecrets& secrets() const { return *secrets_; }
+  std::string without_secrets(std::string_view text) const { return secrets_->mask(text); }
 
   void add(Event event);
   /// Adds a finished call, and returns its result with the finding numbered, if it has one.
@@ -64,11 +66,11 @@ class Conversation {
  private:
   // The caller holds the mutex for these.
   void append(Event event);
-  std::string redacted(std::string text) const;
+  void explain_masks(std::string_view text);
   std::string pending_text() const;
 
   mutable std::mutex mutex_;
-  std::vector<std::string> secrets_;
+  const std::shared_ptr<secrets::KnownSecrets> secrets_;
   std::optional<EventLog> log_;
   std::vector<Event> unstored_;
   History history_;

@@ -1,15 +1,14 @@
 #include "mcp/credentials.hpp"
 
 #include <fnmatch.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <sstream>
 
 #include "base/text.hpp"
-#include "galley/protocol/json.hpp"
+#include "secrets/masker.hpp"
+#include "secrets/variables.hpp"
 
 namespace galley::mcp {
 namespace {
@@ -24,68 +23,58 @@ bool looks_secret(const std::string& name) {
 }
 
 /// As in `--no-auth /srv/app`.
-bool is_path(const std::string& value) {
+bool is_path(const secrets::Secret& secret) {
+  const std::string& value = secret.value;
   std::error_code unknown;
   return value.starts_with('/') && std::filesystem::exists(value, unknown);
 }
 
-/// Its password, and what looks secret in its query. Other text has neither.
-void add_from_url(std::vector<std::string>& found, const std::string& url) {
-  const size_t scheme = url.find("://");
-  if (scheme == std::string::npos) return;
-  const std::string authority = url.substr(scheme + 3, url.find('/', scheme + 3) - scheme - 3);
-  const size_t colon = authority.find(':');
-  const size_t at = authority.rfind('@');
-  if (at != std::string::npos && colon < at)
-    found.push_back(authority.substr(colon + 1, at - colon - 1));
-  std::istringstream query(url.substr(std::min(url.find('?'), url.size())));
-  for (std::string name, value;
-       std::getline(query, name, '=') && std::getline(query, value, '&');) {
-    if (looks_secret(name)) found.push_back(value);
+/// Adds a URL's password, and what looks secret in its query.
+void add_from_url(secrets::Secrets& found, const std::string& name, const std::string& url) {
+  std::ranges::move(secrets::secrets_within(name, url), std::back_inserter(found));
+  for (const std::string& parameter : split(url.substr(std::min(url.find('?'), url.size())), '&')) {
+    const size_t equals = parameter.find('=');
+    if (equals != std::string::npos && looks_secret(parameter.substr(0, equals)))
+      found.push_back({name, parameter.substr(equals + 1)});
   }
 }
 
 /// As in `--token VALUE` and `--token=VALUE`.
-void add_from_arguments(std::vector<std::string>& found, const std::vector<std::string>& args) {
+void add_from_arguments(secrets::Secrets& found, const config::McpServer& server) {
+  const std::vector<std::string>& args = server.args;
   for (size_t at = 0; at < args.size(); ++at) {
-    add_from_url(found, args[at]);
+    add_from_url(found, server.name, args[at]);
     const size_t equals = args[at].find('=');
     if (!args[at].starts_with("--") || !looks_secret(args[at].substr(0, equals))) continue;
     if (equals != std::string::npos) {
-      found.push_back(args[at].substr(equals + 1));
+      found.push_back({server.name, args[at].substr(equals + 1)});
     } else if (at + 1 < args.size()) {
-      found.push_back(args[at + 1]);
+      found.push_back({server.name, args[at + 1]});
     }
   }
 }
 
 }  // namespace
 
-std::vector<std::string> credentials_of(const config::McpServer& server) {
-  std::vector<std::string> found;
+secrets::Secrets credentials_of(const config::McpServer& server) {
+  secrets::Secrets found;
   for (const auto& [name, value] : server.env) {
-    if (looks_secret(name) || std::ranges::count(server.env_pass, name) > 0) found.push_back(value);
-    add_from_url(found, value);
+    if (looks_secret(name) || std::ranges::count(server.env_pass, name) > 0)
+      found.push_back({name, value});
+    add_from_url(found, name, value);
   }
   for (const auto& [name, value] : server.headers) {
     // Without a scheme such as Bearer, which a server may leave out when it quotes the value.
-    if (looks_secret(name)) found.push_back(value.substr(value.rfind(' ') + 1));
+    if (looks_secret(name)) found.push_back({name, value.substr(value.rfind(' ') + 1)});
   }
-  add_from_url(found, server.url);
-  add_from_arguments(found, server.args);
+  add_from_url(found, server.name, server.url);
+  add_from_arguments(found, server);
   std::erase_if(found, is_path);
-  for (const std::string& plain : std::vector(found)) {
-    const std::string quoted = dump_json(plain);
-    if (quoted.size() > plain.size() + 2) found.push_back(quoted.substr(1, quoted.size() - 2));
-  }
   return found;
 }
 
-std::string without_credentials(std::string text, const config::McpServer& server) {
-  for (const std::string& credential : credentials_of(server)) {
-    text = without_key(std::move(text), credential);
-  }
-  return text;
+std::string without_credentials(std::string_view text, const config::McpServer& server) {
+  return secrets::Masker(credentials_of(server)).mask(text);
 }
 
 }  // namespace galley::mcp

@@ -94,8 +94,8 @@ std::vector<std::shared_ptr<Server>> Servers::all() const {
   return found;
 }
 
-std::vector<std::string> Servers::credentials() const {
-  std::vector<std::string> found;
+secrets::Secrets Servers::credentials() const {
+  secrets::Secrets found;
   for (const auto& server : all()) {
     std::ranges::move(credentials_of(server->definition()), std::back_inserter(found));
   }

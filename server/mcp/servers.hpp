@@ -4,6 +4,7 @@
 #include <set>
 
 #include "mcp/server.hpp"
+#include "secrets/secret.hpp"
 
 namespace galley::mcp {
 
@@ -26,7 +27,7 @@ class Servers {
 
   /// Every server, in order of name.
   std::vector<std::shared_ptr<Server>> all() const;
-  std::vector<std::string> credentials() const;
+  secrets::Secrets credentials() const;
 
   /// Starts the idle servers that are wanted, without waiting for them to connect. `is_wanted` must
   /// not call this object.

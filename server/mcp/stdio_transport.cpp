@@ -87,7 +87,7 @@ class StdioTransport final : public Transport {
  private:
   std::string describe(const process::Exit& exit) const {
     if (!exit.start_error.empty()) return "could not be started: " + exit.start_error;
-    const std::string log = without_credentials(std::string(trim(exit.output_tail)), server_);
+    const std::string log = without_credentials(trim(exit.output_tail), server_);
     return fmt::format("exited with status {}{}{}", exit.outcome.status, log.empty() ? "" : ": ",
                        to_utf8(last_bytes(log, shown_log_size)));
   }

@@ -163,7 +163,7 @@ class RemoteModel final : public Model {
       events.finish();
       attempt.is_reported = !attempt.has_events && reports_error(attempt.response);
     } catch (const ReportedError& error) {
-      const std::string event = without_key(error.what(), model_.api_key);
+      const std::string event = mask_key(error.what(), model_);
       attempt.response = {
           .status = status_in(event), .excerpt = event, .transport_error = error_message(event)};
       attempt.is_reported = true;
@@ -200,7 +200,7 @@ class RemoteModel final : public Model {
 
   Overflow overflow(const http::Response& failure) {
     if (const std::int64_t size = context_in(failure.excerpt); size != 0) info_.context = size;
-    const std::string message = error_message(without_key(failure.excerpt, model_.api_key));
+    const std::string message = error_message(mask_key(failure.excerpt, model_));
     return Overflow{fmt::format("The server said: \"{}\"", message)};
   }
 

@@ -9,7 +9,7 @@
 #include "changes/diff/blobs.hpp"
 #include "changes/diff/hunks.hpp"
 #include "galley/sandbox/paths.hpp"
-#include "publish/secrets.hpp"
+#include "secrets/shapes.hpp"
 
 namespace galley::publish {
 namespace {
@@ -57,6 +57,15 @@ std::vector<Difference> differences_in(const Repository& git, const Strings& com
 
 bool has_blob(const Entry& entry) {
   return entry.is_file() || entry.is_link();
+}
+
+/// Whether a file of this name is there to hold secrets, and is hardly ever meant to be shared.
+bool is_secret_file(std::string_view path) {
+  const std::string name = "/" + lower_case(sandbox::name_of(path));
+  constexpr std::array endings = {
+      "/.env", "/.env.local", "/.env.production", "/.netrc", "/.git-credentials", ".p12",
+      ".pfx",  ".jks"};
+  return std::ranges::any_of(endings, [&](const char* ending) { return name.ends_with(ending); });
 }
 
 class Inspector {
@@ -187,14 +196,14 @@ class Inspector {
   }
 
   void check_line(const Difference& difference, std::string_view line, size_t number) {
-    if (const auto kind = secret_in(without_ending(line), difference.path, keys_))
+    if (const auto kind = secrets::secret_in(without_ending(line), difference.path, keys_))
       refuse(difference, fmt::format("looks like {}", *kind), number);
   }
 
   void check_messages() {
     for (const auto& [commit, text] : git_.contents_of(outgoing_.commits)) {
       for (const std::string& line : split(text, '\n')) {
-        if (const auto kind = secret_in(line, "", keys_)) {
+        if (const auto kind = secrets::secret_in(line, "", keys_)) {
           refusals_.push_back(
               fmt::format("The message of commit {}: looks like {}", short_id(commit), *kind));
         }

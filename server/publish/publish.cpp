@@ -9,8 +9,8 @@
 #include "publish/inspection.hpp"
 #include "publish/proposal.hpp"
 #include "publish/remote.hpp"
-#include "publish/secrets.hpp"
 #include "publish/watch.hpp"
+#include "secrets/shapes.hpp"
 
 namespace galley::publish {
 namespace {
@@ -184,7 +184,7 @@ class Publisher {
         request_.title.empty() && (is_first || proposal.changes.empty());
     const std::string& wanted = takes_session_title ? source_.title : request_.title;
     // The title is checked before it is shortened, shown or made a branch's name.
-    if (const auto kind = secret_in(wanted.substr(0, wanted.find('\n')), "", source_.keys))
+    if (const auto kind = secrets::secret_in(wanted.substr(0, wanted.find('\n')), "", source_.keys))
       throw Error("Nothing was published: the title looks like it holds {}. Give --title.", *kind);
     std::string title = request_.title.empty() ? title_from(wanted) : to_utf8(trim(wanted));
     if (title.empty()) title = title_for(proposal.changes);
@@ -230,7 +230,7 @@ class Publisher {
     for (const auto objects = git_.contents_of(commits); const std::string& id : commits) {
       const std::string& object = objects.at(id);
       const std::string message = object.substr(std::min(object.find("\n\n"), object.size()));
-      const bool is_secret = secret_in(message, "", source_.keys).has_value();
+      const bool is_secret = secrets::secret_in(message, "", source_.keys).has_value();
       lines.push_back(short_id(id) + (is_secret ? "" : " " + title_from(message)));
     }
     return lines;

@@ -222,7 +222,7 @@ void ReviewServer::answer(const Json& request, const Sessions& sessions, Json& r
 std::string ReviewServer::change_draft(const Json& request, const Sessions& sessions,
                                        Json& result) {
   // The session may be a closed one, whose draft a fork keeps open.
-  conversation::Conversation closed(runtime_.secrets());
+  conversation::Conversation closed(workspace_.secrets().known());
   const auto attached = sessions.find(request.at("session"));
   if (attached == sessions.end()) closed.start_storing(request.at("session"));
   LocalReview review(workspace_,

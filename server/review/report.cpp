@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "review/change_text.hpp"
+#include "secrets/files.hpp"
 
 namespace galley::review {
 namespace {
@@ -92,6 +93,26 @@ std::string rejection_note(const changes::Decision& decision, const Hunks& hunks
                      shorten(lines, pinned_lines_limit));
 }
 
+/// The lines are masked before a report cuts them short, which could leave half of a secret.
+Hunks masked_hunks(const changes::Change& change, const changes::Blobs& blobs,
+                   secrets::KnownSecrets& known) {
+  Hunks hunks = hunks_of(blobs, change);
+  if (hunks.empty()) return hunks;
+  // A version that has been rejected is in no file any more.
+  const auto& [place, before, after] = change.files.front();
+  if (secrets::holds_secrets(place.path)) {
+    known.add(secrets::secrets_in_file(place.path, blobs.read(before)));
+    known.add(secrets::secrets_in_file(place.path, blobs.read(after)));
+  }
+  const auto masker = known.masker();
+  for (changes::Hunk& hunk : hunks) {
+    for (changes::HunkLine& line : hunk.lines) {
+      line.text = masker->mask(line.text);
+    }
+  }
+  return hunks;
+}
+
 size_t pending_size(const conversation::History& history) {
   size_t size = 0;
   for (const std::string& note : history.pending_notes) {
@@ -113,8 +134,9 @@ void report_to_model(conversation::Conversation& conversation, const Outcome& ou
   const changes::Decision& decision = outcome.decision;
   const bool is_rejected = decision.has(Verdict::reject) && decision.change.needs_review();
   // Diffing is the slow part of accepting thousands of files, which needs no hunks.
-  const Hunks hunks =
-      is_rejected || !decision.hunks.empty() ? hunks_of(blobs, decision.change) : Hunks();
+  const Hunks hunks = is_rejected || !decision.hunks.empty()
+                          ? masked_hunks(decision.change, blobs, conversation.secrets())
+                          : Hunks();
   const std::string title = title_of(decision.change, paths);
   const std::string text = report(outcome, hunks, title) +
                            report_comments(decision, hunks, paths.display(decision.change.place));

@@ -51,6 +51,7 @@ std::shared_ptr<OpenWorkspace> OpenWorkspace::open(const Options& options,
                 fmt::join(opened->roots_, ", "));
   }
   opened->runtime_.add_editor_servers(options.mcp_servers);
+  opened->workspace_.secrets().known()->add(opened->runtime_.secrets());
   return opened;
 }
 

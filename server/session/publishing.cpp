@@ -1,5 +1,6 @@
 #include "session/publishing.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <iomanip>
 #include <sstream>
@@ -34,6 +35,12 @@ std::string journal_path(const std::string& root, const std::string& path) {
   std::filesystem::path whole = (std::filesystem::path(root) / path).lexically_normal();
   if (!whole.has_filename()) whole = whole.parent_path();
   return std::filesystem::weakly_canonical(whole.parent_path()) / whole.filename();
+}
+
+std::vector<std::string> values_of(const secrets::Secrets& keys) {
+  std::vector<std::string> values(keys.size());
+  std::ranges::transform(keys, values.begin(), &secrets::Secret::value);
+  return values;
 }
 
 }  // namespace
@@ -92,7 +99,7 @@ void publish_accepted(const agent::AgentContext& context, const SavedSession& sa
                                .folder = root,
                                .title = saved.title(),
                                .accepted = std::move(accepted),
-                               .keys = context.runtime.secrets()};
+                               .keys = values_of(context.runtime.secrets())};
   const publish::Output output{
       .notice = [&](std::string_view text) { turn.frontend.on_notice(text); },
       .listing = [&](std::string_view text) { turn.frontend.on_listing(text); }};

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "codereview/code_review.hpp"
 #include "http/client.hpp"
+#include "secrets/files.hpp"
 #include "session/commands/commands.hpp"
 #include "session/commands/slash_commands.hpp"
 #include "session/publishing.hpp"
@@ -86,7 +87,7 @@ Session::Session(const Options& options, const SessionRecord& record)
     : agent_options_(options.agent),
       shared_(OpenWorkspace::open(options, record.draft_id)),
       settings_(settings_for(options, record, *shared_->runtime().config())),
-      conversation_(shared_->runtime().secrets()),
+      conversation_(shared_->workspace().secrets().known()),
       context_{.workspace = shared_->workspace(),
                .runtime = shared_->runtime(),
                .settings = settings_,
@@ -97,6 +98,7 @@ Session::Session(const Options& options, const SessionRecord& record)
       agent_(context_, options.agent) {
   if (is_fork(options.origin)) save_fork(context_.workspace.lock().database(), saved_.record());
   if (saved_.is_stored()) {
+    context_.workspace.secrets().refresh();
     conversation_.start_storing(id());
     conversation_.load();
     agent_.reset_to_conversation();
@@ -143,6 +145,7 @@ auto Session::as_prompt(const agent::Turn& turn, const Work& work) {
     conversation_.tell_model("Your background commands were stopped, since the session was idle.");
   if (!std::exchange(has_shown_startup_notices_, true)) show_startup_notices(turn.frontend);
   agent::show_notices(context_, turn.frontend);
+  context_.workspace.secrets().refresh();
   const size_t revision = conversation_.revision();
   try {
     const auto result = work();
@@ -224,9 +227,20 @@ agent::Stop Session::run_as_user(const std::string& script, const agent::Turn& t
   const auto show = [&](std::string_view bytes) {
     turn.frontend.emit(frontend::CallOutput{call, bytes});
   };
-  const tools::Result result = tools::result_or_failure([&] {
-    return tools::run_for_user(script, call.card.path, {.output = show, .stop = turn.stop});
+  workspace::ProjectSecrets& secrets = context_.workspace.secrets();
+  const auto find_secrets = [&] {
+    context_.workspace.refresh();
+    secrets.refresh_for_command();
+  };
+  tools::Result result = tools::result_or_failure([&] {
+    find_secrets();
+    tools::Result ran =
+        tools::run_for_user(script, call.card.path, secrets, {.output = show, .stop = turn.stop});
+    find_secrets();
+    return ran;
   });
+  conversation_.secrets().add(secrets::secrets_in_diff(result.text));
+  result.text = conversation_.without_secrets(result.text);
   turn.frontend.emit(frontend::CallFinished{call, result});
   saved_.save("!" + script);
   conversation_.add_call({.card = call.card, .result = result});

@@ -3,6 +3,7 @@
 #include "agent/modes.hpp"
 #include "base/encoding.hpp"
 #include "base/text.hpp"
+#include "secrets/files.hpp"
 
 namespace galley::session {
 namespace {
@@ -14,6 +15,7 @@ using policy::Mode;
 void add_prompt(const AgentContext& context, conversation::Prompted prompted) {
   if (!context.settings.is_side_chat()) {
     context.workspace.refresh_thoroughly();
+    context.workspace.secrets().refresh();
     prompted.checkpoint = context.workspace.lock().draft().checkpoint(context.session_id);
   }
   context.conversation.add(std::move(prompted));
@@ -62,6 +64,8 @@ bool conclude_turn(const AgentContext& context, const SavedSession& saved,
 
 Stop run_turn(agent::TurnDriver& driver, const AgentContext& context, SavedSession& saved,
               agent::Task task, const agent::Turn& turn) {
+  context.conversation.secrets().add(task.secrets);
+  context.conversation.secrets().add(secrets::secrets_in_diff(task.text));
   driver.prepare(task, turn);
   if (context.settings.mode() != Mode::review) saved.set_minor(false);
   saved.save(task.prompted.typed);

@@ -43,7 +43,8 @@ Result report(const ToolContext& context, const ByFile& files) {
   for (const auto& [place, diagnostics] : files) {
     text += heading_for(context, place);
     for (const auto& [path, line, severity, message, source] : diagnostics) {
-      text += fmt::format("  {}: {}: {}{}\n", line, severity, shorten(message, message_limit),
+      text += fmt::format("  {}: {}: {}{}\n", line, severity,
+                          shorten(context.secrets.mask(message), message_limit),
                           source.empty() ? "" : fmt::format(" [{}]", source));
     }
     count += diagnostics.size();

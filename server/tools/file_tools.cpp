@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "changes/diff/abridgement.hpp"
 #include "galley/sandbox/error.hpp"
+#include "secrets/files.hpp"
 #include "tools/named_encoding.hpp"
 #include "tools/text/long_lines.hpp"
 #include "tools/text/seen_file.hpp"
@@ -79,8 +80,14 @@ struct Content {
   bool is_recoded = false;
   /// The draft's change is a conflict, so this is the user's text, on which to redo it.
   bool is_for_redo = false;
+  /// The body with its secrets masked, which is what the model reads and edits.
+  secrets::MaskedText shown;
 
   std::string_view body() const { return text ? without_bom(*text) : ""; }
+  std::string shown_with_bom() const {
+    return text && text->starts_with(byte_order_mark) ? std::string(byte_order_mark) + shown.text()
+                                                      : shown.text();
+  }
 };
 
 bool is_saved_as_legacy(const Draft& draft, const File& file) {
@@ -91,7 +98,7 @@ bool is_saved_as_legacy(const Draft& draft, const File& file) {
   return FileCodec(bytes, file.encoding).is_legacy();
 }
 
-Content read_content(const Draft& draft, const File& file) {
+Content read_content(const ToolContext& context, const Draft& draft, const File& file) {
   const std::optional<std::string> for_redo = draft.read_for_redo(file.place);
   std::optional<std::string> bytes = for_redo ? std::nullopt : draft.read_unsaved(file.place);
   const bool is_unsaved = bytes.has_value();
@@ -101,11 +108,13 @@ Content read_content(const Draft& draft, const File& file) {
   if (!bytes) return content;
   content.hash = changes::hash_of(*bytes);
   content.text = content.codec.decode(*std::move(bytes));
+  context.secrets.add(secrets::secrets_in_file(file.absolute_path, content.body()));
+  content.shown = context.secrets.masker()->mask_reversibly(content.body());
   return content;
 }
 
-Content read_existing(const Draft& draft, const File& file) {
-  Content content = read_content(draft, file);
+Content read_existing(const ToolContext& context, const Draft& draft, const File& file) {
+  Content content = read_content(context, draft, file);
   if (!content.text) throw Error("{} does not exist. Use file_list to find it.", file.name);
   return content;
 }
@@ -158,7 +167,9 @@ size_t offset_of_column(std::string_view line, const Selection& selection) {
   return shown_part(line, offset).size();
 }
 
-Excerpt show_lines(std::string_view body, const Selection& selection, SeenFile& seen) {
+/// `seen` counts in the real text, which stays the same when a further secret becomes known.
+Excerpt show_lines(const secrets::MaskedText& masked, const Selection& selection, SeenFile& seen) {
+  const std::string_view body = masked.text();
   Excerpt excerpt;
   size_t start = changes::size_of_lines(body, selection.first - 1);
   for (; start < body.size() && excerpt.lines < selection.count; ++excerpt.lines) {
@@ -175,17 +186,19 @@ Excerpt show_lines(std::string_view body, const Selection& selection, SeenFile& 
     if (excerpt.lines > 0 && excerpt.text.size() + row.size() > selection.room) break;
     excerpt.text += row;
     if (end < line.size() && !excerpt.cut) excerpt.cut = {number, end + 1};
-    seen.add_shown(start + skipped, start + (end < line.size() ? end : whole.size()), body.size());
+    seen.add_shown(masked.real_offset(start + skipped),
+                   masked.real_offset(start + (end < line.size() ? end : whole.size())),
+                   masked.real_offset(body.size()));
     start += whole.size();
   }
   return excerpt;
 }
 
 Result read_lines(ToolContext& context, const File& file, const Selection& selection) {
-  const Content content = read_existing(context.workspace.lock().draft(), file);
+  const Content content = read_existing(context, context.workspace.lock().draft(), file);
   const std::string_view body = content.body();
   SeenFile seen = seen_of(context, file, content);
-  auto [text, count, cut] = show_lines(body, selection, seen);
+  auto [text, count, cut] = show_lines(content.shown, selection, seen);
   const auto total =
       static_cast<size_t>(std::ranges::count(body, '\n')) + (body.ends_with('\n') ? 0 : 1);
   if (count == 0 && !body.empty())
@@ -264,13 +277,14 @@ Result write(ToolContext& context, const File& file, const Proposer& propose) {
 
 Proposal rewrite(const ToolContext& context, const Draft& draft, const File& file,
                  const std::string& content) {
-  Content before = read_content(draft, file);
+  Content before = read_content(context, draft, file);
   require_read_for_redo(context, file, before);
   if (is_stale(context, file, before)) {
     throw Error("Nothing changed: {} has changed since you read it. Read it again first.",
                 file.name);
   }
-  std::string after = before.text ? rewrite_text(*before.text, content) : content;
+  std::string after =
+      before.shown.unmask(before.text ? rewrite_text(before.shown_with_bom(), content) : content);
   seen_of(context, file, before).require_unseen_kept(before.body(), without_bom(after));
   std::string report = fmt::format("{} {}.", before.text ? "Rewrote" : "Created", file.name);
   Proposal proposal = propose_text(std::move(before), std::move(after), std::move(report));
@@ -324,13 +338,18 @@ Action prepare_edit(const Arguments& arguments, ToolContext& context) {
   const std::string new_text = arguments.text("new_text");
   const bool replace_all = arguments.flag("replace_all");
   Action action = edit_action(context, file, "Edit", [=, &context](const Draft& draft) {
-    Content before = read_existing(draft, file);
+    Content before = read_existing(context, draft, file);
     require_read_for_redo(context, file, before);
-    EditedText edited = replace_text(before.text.value_or(""), old_text, new_text, replace_all);
+    const std::string shown = before.shown_with_bom();
+    // The model may know a real value, as when it has written that itself.
+    const bool is_shown = shown.find(old_text) != std::string::npos;
+    const EditedText edited = replace_text(
+        shown, is_shown ? old_text : context.secrets.mask(old_text), new_text, replace_all);
+    std::string after = before.shown.unmask(edited.content);
     std::string report = fmt::format(
         "Edited {}: {}, from line {}{}{}.", file.name, count_of(edited.replacements, "replacement"),
         edited.line, edited.ignored.empty() ? "" : ", matched by ignoring ", edited.ignored);
-    return propose_text(std::move(before), std::move(edited.content), std::move(report));
+    return propose_text(std::move(before), std::move(after), std::move(report));
   });
   // A failed match quotes the file, so an edit is a read too.
   action.prerequisite = {{Kind::read, "Read " + file.name, file.absolute_path},

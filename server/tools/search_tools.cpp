@@ -6,6 +6,7 @@
 #include "changes/tracking/untouched.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "secrets/files.hpp"
 #include "tools/ignore_fifos.hpp"
 #include "tools/search_guard.hpp"
 #include "tools/tool.hpp"
@@ -333,6 +334,20 @@ Results search_unsaved(const ToolContext& context, const Search& search, const G
   return results;
 }
 
+/// A file among the results may be so new that no watcher has reported it.
+void find_secrets(const ToolContext& context, const Search& search,
+                  const std::vector<Found>& results) {
+  for (const auto& [path, text] : *search.unsaved) {
+    context.secrets.add(secrets::secrets_in_file(path, text));
+  }
+  for (const Found& found : results) {
+    if (!secrets::holds_secrets(found.path)) continue;
+    if (const auto place = sandbox::locate(context.jail.layers(), absolute_path_of(found, search)))
+      context.workspace.secrets().note_path(*place);
+  }
+  context.workspace.secrets().check_files();
+}
+
 Result run_search(const ToolContext& context, Search search, const Grant& grant) {
   search.unsaved =
       std::make_shared<const UnsavedFiles>(unsaved_files_in(context, search.absolute_target));
@@ -341,6 +356,7 @@ Result run_search(const ToolContext& context, Search search, const Grant& grant)
   std::ranges::move(unsaved.found, std::back_inserter(results.found));
   std::ranges::stable_sort(results.found, {}, &Found::path);
   withhold(results.found, context, search, grant);
+  find_secrets(context, search, results.found);
   return format_results(context, search, results.found, results.is_whole && unsaved.is_whole);
 }
 

@@ -43,6 +43,7 @@ struct ToolContext {
   std::string reviewed_commit;
   std::vector<Skill> skills;
   const sandbox::Jail& jail = workspace.jail();
+  secrets::KnownSecrets& secrets = *workspace.secrets().known();
 };
 
 /// A part of a call that needs a policy decision of its own.
@@ -101,7 +102,8 @@ inline constexpr std::int64_t default_timeout_s = 120;
 Result result_or_failure(const std::function<Result()>& work);
 
 /// Runs what the user typed after `!`, unconfined and in `folder`. No tool leads here.
-Result run_for_user(const std::string& script, const std::string& folder, const Grant& grant);
+Result run_for_user(const std::string& script, const std::string& folder,
+                    workspace::ProjectSecrets& secrets, const Grant& grant);
 
 /// Galley's own tools. They are the same in every mode, to keep the provider's prompt cache valid.
 std::vector<model::ToolSpec> specs_for(const ToolContext& context);

@@ -58,7 +58,7 @@ Page download(const std::string& url, const policy::Request& request, ToolContex
   return page;
 }
 
-Result read_page(const std::string& url, Page page) {
+Result read_page(const std::string& url, Page page, const secrets::Masker& masker) {
   http::Response& response = page.response;
   const bool is_full = page.body.size() == download_limit;
   if (response.status == 0 || (!response.transport_error.empty() && !is_full))
@@ -68,8 +68,9 @@ Result read_page(const std::string& url, Page page) {
   if (is_binary(body) && response.is_success())
     throw Error("{} is not text ({}).", url, type.empty() ? "binary" : shorten(type, 100));
   if (is_binary(body)) body.clear();
-  const auto [text, is_whole] =
+  const auto [unmasked, is_whole] =
       http::is_html(type) ? html_to_text(body, url, text_limit) : PageText{body};
+  const std::string text = masker.mask(unmasked);
   if (!response.is_success())
     throw Error("{} answered {}.\n{}", url, response.status, shorten(text, 2000));
   const bool is_cut = is_full || !is_whole || text.size() > text_limit;
@@ -82,7 +83,8 @@ Result fetch(std::string url, policy::Request request, ToolContext& context, con
   for (int redirects = 0; redirects <= redirect_limit; ++redirects) {
     Page page = download(url, request, context, grant.stop);
     if (grant.stop.stop_requested()) throw Error("Stopped.");
-    if (page.response.redirect_url.empty()) return read_page(url, std::move(page));
+    if (page.response.redirect_url.empty())
+      return read_page(url, std::move(page), *context.secrets.masker());
     url = page.response.redirect_url;
     const std::string approved = request.subject;
     request = request_for(url, context);

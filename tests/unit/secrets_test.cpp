@@ -1,6 +1,6 @@
-#include "publish/secrets.hpp"
-
 #include <doctest/doctest.h>
+
+#include "secrets/shapes.hpp"
 
 namespace {
 
@@ -14,7 +14,7 @@ std::string scrambled(size_t length, std::string_view alphabet = "aB3dE6gH9jK2mN
 
 std::string kind_of_secret(const std::string& line, std::string_view path = "src/app.js") {
   return std::string(
-      galley::publish::secret_in(line, path, {"a key of no known shape"}).value_or(""));
+      galley::secrets::secret_in(line, path, {"a key of no known shape"}).value_or(""));
 }
 
 }  // namespace

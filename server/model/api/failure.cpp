@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "galley/protocol/json_fields.hpp"
+#include "secrets/masker.hpp"
 
 namespace galley::model {
 namespace {
@@ -61,8 +62,8 @@ std::string advice(const http::Response& failure, const config::Model& model) {
 std::string describe(const http::Response& failure, const config::Model& model,
                      std::string_view missing_api) {
   const std::string address = http::printable_url(model.base_url);
-  // The key is removed before the message is cut short, which could leave half of it.
-  const std::string message = error_message(without_key(failure.excerpt, model.api_key));
+  // The key is masked before the message is cut short, which could leave half of it.
+  const std::string message = error_message(mask_key(failure.excerpt, model));
   if (failure.status == 0) {
     return fmt::format(
         "Cannot reach the model at {}: {}. Start its server, or correct {}.base_url.", address,
@@ -190,7 +191,7 @@ std::string summarize(const http::Response& failure) {
 
 std::string diagnose(const http::Response& failure, const config::Model& model,
                      std::string_view missing_api) {
-  return without_key(describe(failure, model, missing_api), model.api_key);
+  return mask_key(describe(failure, model, missing_api), model);
 }
 
 std::optional<milliseconds> Retries::delay_after(const http::Response& failure) {
@@ -201,6 +202,10 @@ std::optional<milliseconds> Retries::delay_after(const http::Response& failure) 
   if (++busy_ > retries_when_busy || !is_transient(failure)) return std::nullopt;
   const milliseconds delay = requested_delay(failure).value_or(backoff(busy_));
   return delay <= longest_wait ? std::optional(delay) : std::nullopt;
+}
+
+std::string mask_key(std::string_view text, const config::Model& model) {
+  return secrets::Masker({{model.api_key_source, model.api_key}}).mask(text);
 }
 
 }  // namespace galley::model

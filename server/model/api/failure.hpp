@@ -43,4 +43,7 @@ class Retries {
   int busy_ = 0;
 };
 
+/// Masks the model's key, which a server may quote in an error.
+std::string mask_key(std::string_view text, const config::Model& model);
+
 }  // namespace galley::model

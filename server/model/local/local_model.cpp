@@ -12,6 +12,7 @@
 #include "model/local/hugging_face.hpp"
 #include "model/remote_model.hpp"
 #include "process/service.hpp"
+#include "secrets/masker.hpp"
 
 namespace galley::model {
 namespace {
@@ -72,7 +73,7 @@ class LlamaServer {
     std::string_view output = last_bytes(exit->output_tail, shown_output);
     if (output.size() == shown_output) output.remove_prefix(output.find('\n') + 1);
     return fmt::format("llama-server ended with status {}:\n{}", exit->outcome.status,
-                       without_key(to_utf8(trim(output)), key_));
+                       secrets::Masker({{"LLAMA_API_KEY", key_}}).mask(to_utf8(trim(output))));
   }
 
   void wait_until_ready(const std::stop_token& stop) const {

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "changes/diff/hunks.hpp"
 #include "galley/sandbox/error.hpp"
+#include "secrets/masks.hpp"
 #include "tools/text/long_lines.hpp"
 #include "tools/text/look_alikes.hpp"
 #include "tools/text/text_match.hpp"
@@ -61,6 +62,21 @@ size_t line_at(std::string_view content, size_t offset) {
   return occurrences(content.substr(0, offset), "\n") + 1;
 }
 
+/// An edit of a part of a mask would break it, and so lose the secret that it stands for.
+std::vector<Match> keeping_masks_whole(std::string_view content, std::vector<Match> matches) {
+  const std::vector<std::string_view> masks = secrets::masks_in(content);
+  const auto splits_a_mask = [&](size_t offset) {
+    const char* place = content.data() + offset;
+    const auto next = std::ranges::lower_bound(masks, place, {},
+                                               [](std::string_view mask) { return mask.data(); });
+    return next != masks.begin() && place < std::prev(next)->data() + std::prev(next)->size();
+  };
+  std::erase_if(matches, [&](const Match& match) {
+    return splits_a_mask(match.offset) || splits_a_mask(match.offset + match.size);
+  });
+  return matches;
+}
+
 [[noreturn]] void refuse_ambiguity(std::string_view content, std::span<const Match> matches,
                                    std::string_view ignored) {
   std::vector<size_t> lines;
@@ -107,7 +123,8 @@ void require_no_cut_line(std::string_view content, std::string_view text,
 
 EditedText replace_look_alike(std::string_view content, const std::string& old_text,
                               const std::string& new_text) {
-  const std::vector<Match> matches = find_with_look_alikes(content, old_text);
+  const std::vector<Match> matches =
+      keeping_masks_whole(content, find_with_look_alikes(content, old_text));
   if (matches.empty()) refuse_miss(content, old_text);
   const std::string found = as_shown(content.substr(matches.front().offset, matches.front().size));
   const std::string in_file = list_look_alikes(found, old_text);
@@ -146,8 +163,10 @@ EditedText replace_loosely(std::string_view content, const std::string& old_text
 EditedText replace_in_body(std::string_view body, std::string_view old_text,
                            const std::string& new_text, bool replace_all) {
   // "All" means all that the model sees, whichever endings they have.
-  std::vector<Match> matches = replace_all ? std::vector<Match>() : find_exactly(body, old_text);
-  if (matches.empty()) matches = find_with_any_endings(body, as_shown(old_text));
+  std::vector<Match> matches =
+      replace_all ? std::vector<Match>() : keeping_masks_whole(body, find_exactly(body, old_text));
+  if (matches.empty())
+    matches = keeping_masks_whole(body, find_with_any_endings(body, as_shown(old_text)));
   if (matches.empty()) return replace_loosely(body, as_shown(old_text), new_text);
   if (matches.size() > 1 && !replace_all) refuse_ambiguity(body, matches, "");
   return apply_matches(body, matches, new_text);

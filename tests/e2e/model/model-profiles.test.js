@@ -87,7 +87,7 @@ scenario("no key of any model reaches a command, the store or another server", a
   );
   const [count, file] = await world.run([sh("env | grep -c hush"), read("f")]);
   assert.match(count, /^0\n/);
-  assert.match(file, /\[key\]/);
+  assert.match(file, /\[secret:\w+\]/);
   assert.equal(world.sh("grep -rl hush-hush ~/.local/state/galley || true"), "");
 
   Object.assign(world.env, { GALLEY_API_KEY: "", OWN_AUTH: "", GALLEY_API: "anthropic" });

@@ -53,7 +53,7 @@ const FAILURES = [
   [
     "a wrong key",
     failure(401, "Incorrect key sk-wrong-key"),
-    /Incorrect key \[key\].*check GALLEY_API_KEY/,
+    /Incorrect key \[secret:GALLEY_API_KEY\].*check GALLEY_API_KEY/,
   ],
   ["an unknown model", failure(404, "no such model"), /no such model.*Check model.name/],
   ["a long Retry-After", failure(429, "quota", { "retry-after": "3600" }), /Retry-After: 3600/],

@@ -115,7 +115,7 @@ scenario("a sandboxed server writes the draft, and in review nothing", async (wo
     write(world.path("~/made")),
     use("s", "env", { name: "DB_TOKEN" }),
   ]);
-  assert.deepEqual([wrote, token], ["wrote", "DB_TOKEN=short"]);
+  assert.deepEqual([wrote, token.split("\n")[0]], ["wrote", "DB_TOKEN=[secret:DB_TOKEN]"]);
   assert.match(outside, /EROFS/);
   assert.equal(editor.reviewed()[0].title, "Create made");
   assert.ok(!world.exists("made"));
@@ -167,10 +167,16 @@ scenario("credentials reach their server, and neither the model nor the store", 
     show("g", "DB_URL"),
     sh('echo "<$DB_URL$DB_TOKEN$GITHUB_PAT>"; cat notes'),
   ]);
-  assert.match(results.pop(), /^<>\n\[key\] \[key\] \[key\]/);
-  assert.equal(
-    results.join(" "),
-    "DB_URL=[key] DB_TOKEN=[key] GITHUB_PAT=[key] OTHER_TOKEN=undefined DB_URL=undefined",
+  assert.match(results.pop(), /^<>\n\[secret:DB_URL\] \[secret:DB_TOKEN\] \[secret:GITHUB_PAT\]/);
+  assert.deepEqual(
+    results.map((result) => result.split("\n")[0]),
+    [
+      "DB_URL=[secret:DB_URL]",
+      "DB_TOKEN=[secret:DB_TOKEN]",
+      "GITHUB_PAT=[secret:GITHUB_PAT]",
+      "OTHER_TOKEN=undefined",
+      "DB_URL=undefined",
+    ],
   );
   const kept = world.query("SELECT data FROM events") + world.model.requests.at(-1).raw;
   for (const secret of secrets) assert.ok(!kept.includes(secret), secret);

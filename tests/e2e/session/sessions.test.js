@@ -85,7 +85,7 @@ scenario("the store is private, and holds no key even if one is read or typed", 
   world.model.script = [read("notes"), sh("cat notes"), { text: `It is ${key}.` }];
   const { stderr } = await world.galley("run", "--mode", "bypass", `use ${key}`);
   const filesWith = (text) => world.sh(`grep -rslF '${text}' ${STATE} || true`);
-  assert.deepEqual([filesWith(key), filesWith("[key]") !== ""], ["", true]);
+  assert.deepEqual([filesWith(key), filesWith("[secret:GALLEY_API_KEY]") !== ""], ["", true]);
   assert.ok(!stderr.includes(key));
   assert.match((await world.galley("sessions", "export")).stdout, /It is .*\.\n/);
   assert.deepEqual([world.mode(STATE), world.mode(`${STATE}/galley.db`)], [0o700, 0o600]);

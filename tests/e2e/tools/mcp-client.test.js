@@ -151,7 +151,7 @@ scenario("each failure is told once with its cause, and can be tried again", asy
   assert.match(waited, /^db: ready.*\nfuture: failed: it speaks version "2099-01-01"/);
   assert.match(waited, /lost: failed: it has the cwd .*nowhere, which is no folder/);
   assert.match(waited, /typo: failed: it exited with status 127: .*no-such-program: not found/);
-  assert.equal(died, "The MCP server db exited with status 3: out of cheese [key]");
+  assert.match(died, /^The MCP server db exited with status 3: out of cheese \[secret:DB_TOKEN\]/);
   assert.deepEqual(offered(world), []);
   await editor.run([]);
   const told = [...editor.text().matchAll(/MCP server (\w+) has failed/g)].map((it) => it[1]);

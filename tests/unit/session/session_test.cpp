@@ -268,7 +268,7 @@ class FakeDriver final : public agent::TurnDriver {
 TEST_CASE_FIXTURE(SessionTest,
                   "any driver's turn is stored, gets a checkpoint and ends in a review") {
   const auto shared = session::OpenWorkspace::open(options, session().draft_id());
-  conversation::Conversation conversation({});
+  conversation::Conversation conversation(shared->workspace().secrets().known());
   const agent::AgentContext context{shared->workspace(), shared->runtime(), session().settings(),
                                     conversation, "other"};
   session::SavedSession saved({.id = "other"}, false, context);

@@ -1,4 +1,4 @@
-#include "publish/secrets.hpp"
+#include "secrets/shapes.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,10 +6,9 @@
 #include <cctype>
 
 #include "base/text.hpp"
-#include "galley/sandbox/paths.hpp"
 
 // No regular expressions: the standard library's overflow the stack on a minified line.
-namespace galley::publish {
+namespace galley::secrets {
 namespace {
 
 constexpr size_t npos = std::string_view::npos;
@@ -94,18 +93,6 @@ bool is_varied(std::string_view value) {
   for (const char byte : value)
     seen.set(static_cast<unsigned char>(byte));
   return seen.count() >= 8 && !is_placeholder(value);
-}
-
-/// Names and phrases seldom go from letters to digits and back more than once.
-bool looks_random(std::string_view value) {
-  size_t switches = 0;
-  for (size_t at = 1; at < value.size(); ++at) {
-    const char first = value[at - 1];
-    const char second = value[at];
-    if ((is_letter(first) && is_digit(second)) || (is_digit(first) && is_letter(second)))
-      ++switches;
-  }
-  return switches >= 3 && is_varied(value);
 }
 
 bool fits(const TokenFormat& format, std::string_view rest) {
@@ -197,12 +184,26 @@ bool is_lock_file(std::string_view path) {
 
 }  // namespace
 
+bool looks_random(std::string_view value) {
+  size_t switches = 0;
+  for (size_t at = 1; at < value.size(); ++at) {
+    const char first = value[at - 1];
+    const char second = value[at];
+    if ((is_letter(first) && is_digit(second)) || (is_digit(first) && is_letter(second)))
+      ++switches;
+  }
+  return switches >= 3 && is_varied(value);
+}
+
+bool holds_key(std::string_view text, std::string_view key) {
+  return key.size() >= 12 && text.find(key) != npos;
+}
+
 std::optional<std::string_view> secret_in(std::string_view line, std::string_view path,
                                           const std::vector<std::string>& keys) {
   if (line.size() < 8) return std::nullopt;
   for (const std::string& key : keys) {
-    if (without_key(std::string(line), key) != line)
-      return "a key or MCP credential from your settings";
+    if (holds_key(line, key)) return "a key or MCP credential from your settings";
   }
   for (const TokenFormat& format : token_formats) {
     if (has_token(line, format)) return format.kind;
@@ -214,10 +215,4 @@ std::optional<std::string_view> secret_in(std::string_view line, std::string_vie
   return std::nullopt;
 }
 
-bool is_secret_file(std::string_view path) {
-  const std::string name = "/" + lower_case(sandbox::name_of(path));
-  return ends_with_any(name, {"/.env", "/.env.local", "/.env.production", "/.netrc",
-                              "/.git-credentials", ".p12", ".pfx", ".jks"});
-}
-
-}  // namespace galley::publish
+}  // namespace galley::secrets

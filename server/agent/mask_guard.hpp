@@ -1,0 +1,25 @@
+#pragma once
+
+#include "changes/draft.hpp"
+#include "secrets/known_secrets.hpp"
+
+namespace galley::agent {
+
+/// Takes back what a command has written to a file, if that has a mask which the model was shown.
+/// The caller holds the workspace's lock.
+class MaskGuard {
+ public:
+  struct TakenBack {
+    sandbox::Place place;
+    std::string mask;
+  };
+
+  /// Call it before each command, and after the sync that follows one.
+  std::vector<TakenBack> check(changes::Draft& draft, const secrets::KnownSecrets& secrets);
+
+ private:
+  /// Each changed file at the last check, at which it had no mask.
+  std::map<sandbox::Place, changes::FileChange> checked_;
+};
+
+}  // namespace galley::agent

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "secrets/masker.hpp"
+
+namespace galley::secrets {
+
+/// The secrets of one workspace. None is ever forgotten, since an old value may still be valid and
+/// turn up in a diff or a log. Any thread may call it.
+class KnownSecrets {
+ public:
+  KnownSecrets();
+  ~KnownSecrets();
+  KnownSecrets(const KnownSecrets&) = delete;
+  KnownSecrets& operator=(const KnownSecrets&) = delete;
+
+  void add(const Secrets& secrets);
+  /// An immutable snapshot.
+  std::shared_ptr<const Masker> masker() const;
+  std::string mask(std::string_view text) const { return masker()->mask(text); }
+
+  /// Remembers the masks in a text that a model is sent. Returns whether it has any.
+  bool note_shown(std::string_view text);
+  std::set<std::string, std::less<>> shown_masks() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Masker> masker_ = std::make_shared<Masker>();
+  /// Each value with its `is_ordinary_word`. This saves copying the masker for nothing new.
+  std::set<std::pair<std::string, bool>> added_;
+  std::set<std::string, std::less<>> shown_;
+};
+
+/// Makes spdlog write to standard error, with the secrets of every open workspace masked.
+void start_masked_log(const std::string& name);
+
+}  // namespace galley::secrets
