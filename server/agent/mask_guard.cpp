@@ -66,12 +66,12 @@ std::vector<MaskGuard::TakenBack> MaskGuard::check(changes::Draft& draft,
     const auto last = earlier.find(place);
     const bool is_checked =
         !is_output && last != earlier.end() && last->second.after == entry.proposed;
-    const auto mask =
-        is_checked ? std::nullopt : new_mask_at(draft, place, entry, masks);
+    const auto mask = is_checked ? std::nullopt : new_mask_at(draft, place, entry, masks);
     if (mask) found.push_back({place, *mask});
     if (!mask && !is_output) checked_[place] = {place, entry.base, entry.proposed};
   }
-  std::erase_if(found, [&](const TakenBack& each) { return is_moved(draft.entries(), each.place); });
+  std::erase_if(found,
+                [&](const TakenBack& each) { return is_moved(draft.entries(), each.place); });
   for (const auto& [place, mask] : found) {
     const auto last = earlier.find(place);
     if (last != earlier.end() && last->second.before == draft.entries().at(place).base) {

@@ -58,18 +58,22 @@ std::string_view first_line_of(std::string_view text) {
   return text.substr(0, text.find_first_of("\r\n"));
 }
 
-/// Undoes the escapes that dotenv libraries and shells know between double quotes.
-std::string unescaped(std::string_view text) {
-  constexpr std::string_view escaped = "nrt\"\\$`";
-  constexpr std::string_view meant = "\n\r\t\"\\$`";
-  std::string plain;
-  for (size_t at = 0; at < text.size(); ++at) {
-    const size_t index =
-        text[at] == '\\' && at + 1 < text.size() ? escaped.find(text[at + 1]) : std::string::npos;
-    plain += index == std::string::npos ? text[at] : meant[index];
-    if (index != std::string::npos) ++at;
+/// Joins the quoted and unquoted pieces that a line starts with, as in `'it'\''s'`.
+std::string shell_word(std::string_view line) {
+  std::string word;
+  char quote = 0;
+  for (size_t at = 0; at < line.size() && (quote != 0 || line[at] != ' '); ++at) {
+    if (line[at] == '\\' && quote != '\'' && at + 1 < line.size()) {
+      word += line[++at];
+    } else if (quote == 0 && (line[at] == '"' || line[at] == '\'')) {
+      quote = line[at];
+    } else if (line[at] == quote) {
+      quote = 0;
+    } else {
+      word += line[at];
+    }
   }
-  return plain;
+  return word;
 }
 
 /// `text` starts with the opening quote.
@@ -95,7 +99,7 @@ WrittenValue leading_value(std::string_view text, bool is_shell) {
     if (end == std::string_view::npos) return {line.substr(1), line.size()};
     const bool goes_on = end + 1 < text.size() && text.find_first_of(" \t\r\n;,#", end) != end + 1;
     // Either a shell joins several pieces, or the quote was never closed.
-    if (goes_on) return {line.substr(1), line.size()};
+    if (goes_on) return {line.substr(end < line.size() ? 0 : 1), line.size()};
     return {text.substr(1, end - 1), end + 1};
   }
   if (line.starts_with("-----BEGIN ")) {
@@ -126,6 +130,8 @@ void add_variables(Variables& variables, std::string_view text) {
     const bool is_key = value.starts_with("-----BEGIN ");
     if (!is_key) variables.emplace_back(name, value);
     if (is_key || (plain != value && text.starts_with('"'))) variables.emplace_back(name, plain);
+    if (value.data() == text.data() && value.find_first_of("'\"\\") != std::string_view::npos)
+      variables.emplace_back(name, shell_word(first_line_of(value)));
     if (value.find('\n') != std::string_view::npos) return;
     text = skipping(text.substr(size), " \t;");
   } while (is_shell);

@@ -50,7 +50,7 @@ NameKind kind_of_word(const std::vector<std::string>& words, size_t index) {
   const std::string& word = words[index];
   const bool is_last = index + 1 == words.size();
   if (ends_in_one_of(word, {"password", "passwd", "passphrase"}) ||
-      is_one_of(word, {"pass", "pw"}) || (word == "pwd" && index > 0))
+      is_one_of(word, {"pass", "pw", "pin"}) || (word == "pwd" && index > 0))
     return NameKind::password;
   if (ends_in_one_of(word, {"secret", "token"})) return NameKind::token;
   if (ends_in_one_of((index > 0 ? words[index - 1] : "") + word,

@@ -38,13 +38,22 @@ bool is_unfilled(std::string_view value) {
          (is_made_of_words(lower) && (lower.starts_with("your_") || lower.starts_with("your-")));
 }
 
+/// Random letters may have few digits among them, but far more capitals than words have.
+bool is_scrambled(std::string_view value) {
+  const auto count = [&](int (*is_kind)(int)) {
+    return static_cast<size_t>(
+        std::ranges::count_if(value, [&](unsigned char byte) { return is_kind(byte) != 0; }));
+  };
+  return looks_random(value) || std::min(count(::isupper), count(::islower)) * 4 > value.size();
+}
+
 /// Base64 can start with a slash too.
 bool is_file_path(std::string_view value) {
   if (value.starts_with("./") || value.starts_with("../") || value.starts_with("~/")) return true;
   std::error_code unknown;
   return value.starts_with('/') &&
          (std::filesystem::exists(value, unknown) ||
-          (value.find('/', 1) != std::string_view::npos && !looks_random(value)));
+          (value.find('/', 1) != std::string_view::npos && !is_scrambled(value)));
 }
 
 bool is_ordinary(std::string_view value, NameKind kind) {
@@ -71,7 +80,7 @@ bool is_random_token(std::string_view value) {
   };
   // A name such as `claude-3-5-sonnet-v2` has digits too, but no long run without a dash.
   const auto is_random_run = [](const std::string& run) {
-    return run.size() >= 12 && looks_random(run);
+    return run.size() >= 12 && is_scrambled(run);
   };
   return value.size() >= shortest_unnamed_secret && std::ranges::all_of(value, is_token_byte) &&
          std::ranges::any_of(split(value, '-'), is_random_run);
@@ -147,7 +156,10 @@ void add_from_settings(Secrets& found, const std::string& name, std::string_view
     if (kind < NameKind::ambiguous) continue;
     const std::string_view value = leading_setting(rest, has_semicolons);
     if (is_ordinary(value, kind)) continue;
-    found.push_back({name, std::string(value), may_be_ordinary(value, kind)});
+    // The lines of a key are found in its escaped form too.
+    if (!value.starts_with("-----BEGIN "))
+      found.push_back({name, std::string(value), may_be_ordinary(value, kind)});
+    found.push_back({name, unescaped(value), may_be_ordinary(value, kind)});
   }
 }
 
@@ -158,7 +170,7 @@ bool is_wholly_secret(std::string_view value, NameKind kind, Source source) {
   const std::string_view first_line = up_to_any(value, "\n");
   if (first_line.starts_with("-----BEGIN ")) return secret_in(first_line, "", {}).has_value();
   if (std::ranges::all_of(value, is_name_byte) && secret_in(value, "", {})) return true;
-  if (kind == NameKind::suspect) return looks_random(value);
+  if (kind == NameKind::suspect) return looks_random(value) || is_random_token(value);
   return kind == NameKind::neutral && source == Source::env_file && is_random_token(value);
 }
 
@@ -171,6 +183,19 @@ std::string_view default_of(std::string_view value) {
 }
 
 }  // namespace
+
+std::string unescaped(std::string_view text) {
+  constexpr std::string_view escaped = "nrt\"\\$`";
+  constexpr std::string_view meant = "\n\r\t\"\\$`";
+  std::string plain;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const size_t index =
+        text[at] == '\\' && at + 1 < text.size() ? escaped.find(text[at + 1]) : std::string::npos;
+    plain += index == std::string::npos ? text[at] : meant[index];
+    if (index != std::string::npos) ++at;
+  }
+  return plain;
+}
 
 bool is_made_of_words(std::string_view value) {
   return std::ranges::all_of(value, [](unsigned char byte) {

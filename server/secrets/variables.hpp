@@ -21,6 +21,9 @@ Secrets secrets_in_environment(const sandbox::Environment& environment);
 /// string or a query. All are called `name`.
 Secrets secrets_within(const std::string& name, std::string_view text);
 
+/// Undoes the escapes that JSON, dotenv libraries and shells share between double quotes.
+std::string unescaped(std::string_view text);
+
 /// Whether the value has only letters and the signs that join words.
 bool is_made_of_words(std::string_view value);
 

@@ -42,6 +42,13 @@ TEST_CASE("an env file is shown with its names, and without its secrets") {
       {"# OLD_TOKEN=" + token, "# OLD_TOKEN=<OLD_TOKEN>"},
       {"A=\"never closed\nTOKEN=\"abc123xyz\"", "A=\"never closed\nTOKEN=\"<TOKEN>\""},
       {"STRIPE=" + token, "STRIPE=<STRIPE>"},
+      {"AWS_SECRET=/JalrXUtnFEMI/K7MDENG/bPxRfiCYzqwert", "AWS_SECRET=<AWS_SECRET>"},
+      {R"(PASS='it'\''s-secret-9' # it's-secret-9)"
+       "\nit's-secret-9",
+       "PASS=<PASS>\n<PASS#2>"},
+      {R"(SA={"private_key": "-----BEGIN K-----\n)" + token + "\\n\"}\n" + token,
+       R"(SA={"private_key": "-----BEGIN K-----\n<SA>\n"})"
+       "\n<SA>"},
       {"PGPASSWORD=1234", "PGPASSWORD=<PGPASSWORD>"},
       {"PASSWORD=${OTHER:-postgres}", "PASSWORD=${OTHER:-<PASSWORD>}"},
       {"URL=postgres://u:PASSWORD@h/db", "URL=postgres://u:<URL>@h/db"},
@@ -120,7 +127,7 @@ TEST_CASE("a password that is a common word is masked only where it stands as on
       "image: postgres:16\nimport postgres\nself.password = password\nf(password=password)\n"
       "PASSWORD=postgres2\ncd my_shop_database\norder by organization_id\nmailto:postgres@h\n";
   CHECK(masker.mask(code) == code);
-  const Masker own_name({{"PASSWORD", "PASSWORD"}});
+  const Masker own_name(secrets_in_file(".env", "PASSWORD=PASSWORD"));
   CHECK(with_short_masks(own_name.mask(own_name.mask("PASSWORD=PASSWORD"))) ==
         "PASSWORD=<PASSWORD>");
 }
