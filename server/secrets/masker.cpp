@@ -84,8 +84,12 @@ std::vector<std::pair<std::string_view, std::string>> spellings_of(const std::st
 
 /// Whether a value that follows `line` is assigned to a name that looks secret.
 bool is_assigned_to_secret(std::string_view line, std::string_view value) {
-  std::string_view head = line.substr(0, line.find_last_not_of(" \t=:>]\"'\\") + 1);
-  if (line.ends_with(":-")) head = line.substr(0, line.size() - 2);
+  // In `NAME=${OTHER:-value}`, the value is that of both names.
+  if (line.ends_with(":-")) {
+    if (is_secret_name(trailing_name(line.substr(0, line.size() - 2)))) return true;
+    line = line.substr(0, line.rfind("${"));
+  }
+  const std::string_view head = line.substr(0, line.find_last_not_of(" \t=:>]\"'\\") + 1);
   const std::string_view joint = line.substr(head.size());
   const std::string_view name = trailing_name(head);
   if (name == "key" || !is_secret_name(name)) return false;
