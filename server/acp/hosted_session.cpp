@@ -31,13 +31,16 @@ agent::Prompt to_session_prompt(const Prompt& request) {
     }
     const auto& [uri, text] = std::get<ResourceBlock>(block);
     prompt.typed += fmt::format(" <{}> ", uri);
-    if (text) prompt.attachments += fmt::format("The text of {}:\n{}\n\n", uri, *text);
+    if (text) prompt.attachments.push_back({uri, *text});
   }
   return prompt;
 }
 
 size_t size_of(const agent::Prompt& prompt) {
-  size_t size = prompt.typed.size() + prompt.attachments.size();
+  size_t size = prompt.typed.size();
+  for (const auto& [uri, text] : prompt.attachments) {
+    size += uri.size() + text.size();
+  }
   for (const model::Image& image : prompt.images) {
     size += image.type.size() + image.base64.size();
   }

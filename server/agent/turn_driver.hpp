@@ -5,12 +5,17 @@
 
 namespace galley::agent {
 
+/// A file that the editor has sent along with a prompt.
+struct Attachment {
+  std::string uri;
+  std::string text;
+};
+
 /// What the user has sent.
 struct Prompt {
   /// Only this can be a slash command.
   std::string typed;
-  /// The text of the files that the editor sent along.
-  std::string attachments;
+  std::vector<Attachment> attachments;
   std::vector<model::Image> images;
   /// The front end knows that a person typed all of it, so it may be a `!` command.
   bool is_from_keyboard = false;
@@ -23,6 +28,8 @@ struct Task {
   /// What the model is sent.
   std::string text;
   std::vector<model::Image> images;
+  /// Those of the attached env files, which may be unsaved or lie outside the workspace.
+  secrets::Secrets secrets;
 
   /// Throws if the prompt is empty, or has an image that no model takes.
   static Task of(const Prompt& prompt);

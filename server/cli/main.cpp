@@ -1,5 +1,4 @@
 #include <CLI/CLI.hpp>
-#include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -14,6 +13,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/syntax.hpp"
 #include "config/settings.hpp"
+#include "secrets/known_secrets.hpp"
 
 namespace galley::cli {
 namespace {
@@ -336,7 +336,7 @@ int main(int count, char** words) {
 #endif
   try {
     std::ignore = std::signal(SIGPIPE, SIG_IGN);
-    spdlog::set_default_logger(spdlog::stderr_logger_mt("galley"));
+    galley::secrets::start_masked_log("galley");
     spdlog::set_pattern("galley: %v");
     return galley::cli::CommandLine().run(count, words);
   } catch (const std::exception& failure) {

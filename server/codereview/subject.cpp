@@ -11,6 +11,7 @@
 #include "galley/sandbox/paths.hpp"
 #include "process/git.hpp"
 #include "review/change_text.hpp"
+#include "secrets/files.hpp"
 
 namespace galley::codereview {
 namespace {
@@ -227,8 +228,11 @@ class DiffCollector {
 
   void add(const std::string& heading, std::string_view diff) {
     require_room_for(1);
+    // The diff of an env file has old values, which no file holds any more.
+    context_.conversation.secrets().add(secrets::secrets_in_diff(diff));
+    const std::string masked = context_.conversation.without_secrets(diff);
     diffs_.files.push_back(
-        fmt::format("=== {}\n{}", visible_line(heading), with_line_numbers(diff)));
+        fmt::format("=== {}\n{}", visible_line(heading), with_line_numbers(masked)));
   }
 
   /// A diff must not show what `file_read` would refuse.

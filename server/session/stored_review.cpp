@@ -8,7 +8,7 @@
 namespace galley::session {
 namespace {
 
-std::vector<std::string> secrets_if_configured(const std::string& folder) {
+secrets::Secrets secrets_if_configured(const std::string& folder) {
   try {
     return workspace::secrets_of(workspace::load_config({folder}));
   } catch (const Error&) {
@@ -29,7 +29,7 @@ changes::DraftSettings settings_if_configured(const std::string& folder) {
 /// A base class, so that these exist before the `LocalReview` that refers to them.
 struct StoredParts {
   workspace::Workspace own_workspace;
-  conversation::Conversation own_conversation;
+  conversation::Conversation own_conversation{own_workspace.secrets().known()};
 };
 
 class StoredReview final : private StoredParts, public review::LocalReview {
@@ -38,11 +38,20 @@ class StoredReview final : private StoredParts, public review::LocalReview {
       : StoredParts{{record.draft_id,
                      {record.folder},
                      settings_if_configured(record.folder),
-                     nullptr},
-                    conversation::Conversation(secrets_if_configured(record.folder))},
+                     nullptr}},
         LocalReview(own_workspace, own_conversation) {
+    own_conversation.secrets().add(secrets_if_configured(record.folder));
     own_conversation.start_storing(record.id);
     own_workspace.refresh_thoroughly();
+  }
+
+  /// Only the report of a rejection, or of a decision by hunks, quotes the user's files.
+  std::vector<changes::Outcome> decide(const std::vector<changes::Decision>& decisions) override {
+    const auto is_quoted = [](const changes::Decision& decision) {
+      return decision.has(changes::Verdict::reject) || !decision.hunks.empty();
+    };
+    if (std::ranges::any_of(decisions, is_quoted)) own_workspace.secrets().refresh();
+    return LocalReview::decide(decisions);
   }
 };
 

@@ -94,8 +94,9 @@ Result run_now(process::Launcher& launcher, const Command& command, const Grant&
 }
 
 Result run_outside(const Command& command, const sandbox::Environment& environment,
-                   const Grant& grant) {
-  process::HostLauncher launcher(sandbox::unattended(environment));
+                   workspace::ProjectSecrets& secrets, const Grant& grant) {
+  process::HostLauncher host(sandbox::unattended(environment));
+  workspace::MaskingLauncher launcher(secrets, host);
   return run_now(launcher, command, grant, nullptr);
 }
 
@@ -116,10 +117,11 @@ Result run_granted(ToolContext& context, Command command, const policy::Request&
   command.access = grant.access;
   workspace::Runtime& runtime = context.runtime;
   if (request.leaves_sandbox())
-    return run_outside(command, runtime.sandbox().outside_environment(), grant);
+    return run_outside(command, runtime.sandbox().outside_environment(),
+                       context.workspace.secrets(), grant);
   if (request.extra_access) command.reach = reach_for(*request.extra_access);
-  if (!request.in_background) return run_now(runtime.launcher(), command, grant, &context);
-  const std::int64_t id = runtime.jobs().start(runtime.launcher(), command);
+  if (!request.in_background) return run_now(runtime.masking_launcher(), command, grant, &context);
+  const std::int64_t id = runtime.jobs().start(runtime.masking_launcher(), command);
   return report_on(context, id, starting_patience, grant);
 }
 
@@ -177,8 +179,9 @@ Action prepare_stop(const Arguments& arguments, ToolContext& context) {
 
 }  // namespace
 
-Result run_for_user(const std::string& script, const std::string& folder, const Grant& grant) {
-  return run_outside(bash(script, folder, {}), sandbox::current_environment(), grant);
+Result run_for_user(const std::string& script, const std::string& folder,
+                    workspace::ProjectSecrets& secrets, const Grant& grant) {
+  return run_outside(bash(script, folder, {}), sandbox::current_environment(), secrets, grant);
 }
 
 Tool shell_execute_tool() {

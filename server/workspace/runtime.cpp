@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "secrets/shapes.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::workspace {
@@ -15,6 +16,7 @@ Runtime::Runtime(Workspace& workspace, RuntimeOptions options)
       rules_({std::make_shared<config::Config>(options_.config)}),
       sandbox_(workspace.backend(), choose_policy(workspace)),
       launcher_(workspace, options_.launcher != nullptr ? *options_.launcher : sandbox_launcher_),
+      masking_launcher_(workspace.secrets(), launcher_),
       servers_({launcher_, sandbox_, roots_.front(), user_.home}, options_.config.mcp_servers) {
   workspace.lock().draft().watch([this] { return sandbox_.held_paths(); },
                                  [this] { return sandbox_.writing_since(); });
@@ -74,18 +76,18 @@ void Runtime::update_rules(const std::function<void(Rules&)>& change) {
 
 /// Variables are matched by value too, since an editor passes credentials under names of its own.
 void Runtime::withhold_credentials() {
-  const std::vector<std::string> credentials = servers_.credentials();
+  const secrets::Secrets credentials = servers_.credentials();
   for (const auto& [variable, value] : sandbox::current_environment()) {
-    const auto holds = [&text = value](const std::string& key) {
-      return without_key(text, key) != text;
+    const auto holds = [&text = value](const secrets::Secret& key) {
+      return secrets::holds_key(text, key.value);
     };
     if (config()->secret_variables.contains(variable) || std::ranges::any_of(credentials, holds))
       sandbox_.withhold(variable);
   }
 }
 
-std::vector<std::string> Runtime::secrets() const {
-  std::vector<std::string> all = secrets_of(*config());
+secrets::Secrets Runtime::secrets() const {
+  secrets::Secrets all = secrets_of(*config());
   std::ranges::move(servers_.credentials(), std::back_inserter(all));
   return all;
 }

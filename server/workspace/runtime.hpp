@@ -7,6 +7,7 @@
 #include "mcp/servers.hpp"
 #include "process/jobs.hpp"
 #include "workspace/live_sync.hpp"
+#include "workspace/masking_launcher.hpp"
 #include "workspace/setup.hpp"
 #include "workspace/workspace.hpp"
 
@@ -39,6 +40,8 @@ class Runtime {
   sandbox::Sandbox& sandbox() { return sandbox_; }
   /// Starts commands in the sandbox.
   process::Launcher& launcher() { return launcher_; }
+  /// The same, for commands whose output goes to the model.
+  process::Launcher& masking_launcher() { return masking_launcher_; }
   process::Jobs& jobs() { return jobs_; }
   mcp::Servers& servers() { return servers_; }
   StoppableMutex& write_leases() { return write_leases_; }
@@ -49,7 +52,7 @@ class Runtime {
   void reload_config();
   void add_editor_servers(const std::vector<config::McpServer>& servers);
   /// The keys and tokens that must never be stored.
-  std::vector<std::string> secrets() const;
+  secrets::Secrets secrets() const;
 
   /// Lets all commands use these hosts, ports and paths too, until the workspace is closed.
   void grant(const sandbox::Reach& reach);
@@ -84,6 +87,7 @@ class Runtime {
   sandbox::Sandbox sandbox_;
   process::SandboxLauncher sandbox_launcher_{sandbox_};
   LiveSync launcher_;
+  MaskingLauncher masking_launcher_;
   process::Jobs jobs_;
   mcp::Servers servers_;
   StoppableMutex write_leases_;

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <ranges>
-
 #include "store/database.hpp"
 
 namespace galley::workspace {
@@ -27,9 +25,12 @@ config::Config load_config(const std::vector<std::string>& roots,
                        sandbox::current_environment(), overrides, is_trusted});
 }
 
-std::vector<std::string> secrets_of(const config::Config& config) {
-  const auto keys = config.secret_variables | std::views::values;
-  return {keys.begin(), keys.end()};
+secrets::Secrets secrets_of(const config::Config& config) {
+  secrets::Secrets keys;
+  for (const auto& [variable, key] : config.secret_variables) {
+    keys.push_back({variable, key});
+  }
+  return keys;
 }
 
 std::string read_only_reason(const config::Config& config) {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "config/config.hpp"
+#include "secrets/secret.hpp"
 
 /// A project's settings may only loosen the user's once the user trusts its file. The store holds
 /// that trust, for one exact text at one path. Any thread may call these.
@@ -19,7 +20,7 @@ void revoke_trust(const std::string& path);
 config::Config load_config(const std::vector<std::string>& roots,
                            const std::vector<std::string>& overrides = {});
 /// The keys that a configuration names, which must never be stored.
-std::vector<std::string> secrets_of(const config::Config& config);
+secrets::Secrets secrets_of(const config::Config& config);
 /// Why a configuration lets nothing be changed. Empty unless it sets `permissions.review_only`.
 std::string read_only_reason(const config::Config& config);
 

@@ -39,6 +39,8 @@ Workspace::Workspace(const std::string& draft_id, std::vector<std::string> roots
       editor_(editor) {
   draft_.attach(editor);
   draft_.tracker().user_files().hide(settings.hidden);
+  draft_.tracker().user_files().set_listener(
+      std::bind_front(&ProjectSecrets::note_path, &secrets_));
 }
 
 std::unique_lock<std::mutex> Workspace::lock_even_while_copying() {

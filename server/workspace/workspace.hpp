@@ -6,6 +6,7 @@
 #include "base/blocking.hpp"
 #include "changes/draft.hpp"
 #include "galley/sandbox/jail.hpp"
+#include "workspace/project_secrets.hpp"
 
 namespace galley::workspace {
 
@@ -48,6 +49,7 @@ class Workspace {
   const sandbox::DraftBackend& backend() const { return draft_.backend(); }
   const changes::Blobs& blobs() const { return draft_.blobs(); }
   const sandbox::Jail& jail() const { return jail_; }
+  ProjectSecrets& secrets() { return secrets_; }
 
   // Each of these takes the lock itself, and answers while a copy is being made too.
   std::vector<changes::Change> changes();
@@ -90,6 +92,7 @@ class Workspace {
   std::condition_variable copy_ended_;
   store::Database database_ = store::open();
   DraftRow row_;
+  ProjectSecrets secrets_{*this};
   changes::Draft draft_;
   sandbox::Jail jail_;
   changes::Editor* editor_;

@@ -156,6 +156,7 @@ void UserFiles::store(std::vector<Difference>& found, Cause cause) {
   newest_first.reserve(found.size());
   for (Difference& difference : found) {
     newest_first.push_back(&difference);
+    if (listener_) listener_(difference.place);
   }
   std::ranges::sort(newest_first, std::greater(),
                     [](const Difference* each) { return each->after.stat.modified; });

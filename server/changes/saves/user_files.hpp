@@ -25,6 +25,8 @@ class UserFiles {
   SaveHistory& history() { return history_; }
   /// Nothing at or below these absolute paths is read or reported.
   void hide(std::vector<std::string> paths) { hidden_ = std::move(paths); }
+  /// `listener` hears of each path in the first snapshot, and of each that changes afterwards.
+  void set_listener(std::function<void(const Place&)> listener) { listener_ = std::move(listener); }
   bool is_hidden(const Place& place) const;
   bool is_git_data(const Place& place) const;
 
@@ -64,6 +66,7 @@ class UserFiles {
   const sandbox::DraftBackend& backend_;
   IgnoreTest is_ignored_;
   std::vector<std::string> hidden_;
+  std::function<void(const Place&)> listener_;
   SnapshotLog log_;
   RealSnapshot snapshot_;
   SaveHistory history_;
