@@ -42,6 +42,12 @@ sandbox::Command command_for(const config::McpServer& server, const Host& host,
                            .channel = channel.theirs.get(),
                            .variables = server.env};
   command.arguments.insert(command.arguments.begin(), server.command);
+  // The server's own program and script may lie anywhere.
+  for (const std::string& word : command.arguments) {
+    std::error_code no_path;
+    if (word.starts_with('/') && std::filesystem::is_regular_file(word, no_path))
+      command.reach.readable.push_back(word);
+  }
   return command;
 }
 
