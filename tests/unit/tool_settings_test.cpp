@@ -371,8 +371,7 @@ TEST_CASE_FIXTURE(UsersSettings, "the other tools keep their servers, and have t
   CHECK(has_secret("S3CRET 1"));
 }
 
-TEST_CASE_FIXTURE(UsersSettings,
-                  "outside the home folder, only a file that needs one has a stand-in") {
+TEST_CASE_FIXTURE(UsersSettings, "a file of the system has a stand-in only if it needs one") {
   top.write("system/etc/pip.conf", "[global]\ntimeout = 5\n");
   top.write("system/etc/npmrc", "_auth=S3CRET\nfund=false\n");
   top.write("elsewhere/rc", "_auth=S3CRET\n");

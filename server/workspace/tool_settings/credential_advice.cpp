@@ -49,9 +49,6 @@ constexpr std::array signs_of_missing_credentials = {"e401",
 /// A registry may deny that a private package exists, and pip does not print a 403.
 constexpr std::array signs_of_unknown_package = {"404", "e404", "no matching distribution"};
 
-/// Galley's proxy answers 403 for a host that is not allowed, and that has its own advice.
-constexpr std::string_view proxy_refusal_mark = "galley's sandbox refused";
-
 /// Whether the text has the phrase, other than as a part of a longer word, number or host name.
 bool has_whole_phrase(std::string_view text, std::string_view phrase) {
   const auto is_word_at = [&](size_t at) {
@@ -99,11 +96,14 @@ int likelihood_of(const CredentialFile& file, std::string_view output, std::stri
 std::string credential_advice(std::string_view output, std::span<const CredentialFile> files,
                               const std::vector<std::string>& opened) {
   const std::string lower = lower_case(output);
-  if (lower.find(proxy_refusal_mark) != std::string::npos) return "";
+
   const CredentialFile* best = nullptr;
   int best_likelihood = 0;
   for (const CredentialFile& file : files) {
-    if (std::ranges::count(opened, file.path) > 0 && file.variables.empty()) continue;
+    const auto is_it = [&](const std::string& path) {
+      return sandbox::resolve_links(path) == sandbox::resolve_links(file.path);
+    };
+    if (file.variables.empty() && std::ranges::any_of(opened, is_it)) continue;
     const int likelihood = likelihood_of(file, output, lower);
     if (likelihood > best_likelihood) best = &file;
     best_likelihood = std::max(best_likelihood, likelihood);

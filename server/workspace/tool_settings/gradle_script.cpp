@@ -169,7 +169,9 @@ class ScriptFilter {
     for (const ScriptToken& token : statement) {
       if (token.kind != ScriptToken::Kind::other) target = std::exchange(value, &token);
     }
-    if (target == nullptr || target->kind != ScriptToken::Kind::name || !sandbox::is_secret_name(target->text)) return;
+    if (target == nullptr || target->kind != ScriptToken::Kind::name ||
+        !sandbox::is_secret_name(target->text))
+      return;
     if (value->kind == ScriptToken::Kind::name) secret_variables_.insert(value->text);
     if (value->kind == ScriptToken::Kind::string && value->text.starts_with('$')) {
       std::string name = value->text;

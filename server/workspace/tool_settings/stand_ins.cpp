@@ -89,6 +89,14 @@ std::vector<std::string> paths_in_variables(const SettingsContext& context) {
   return filter.findings({}).readable;
 }
 
+/// Commands can read the system's files and those of an installed tool without a stand-in.
+bool is_installed(const SettingsPlace& place) {
+  constexpr std::array starts = {
+      "/", "@", "$CONDA_PREFIX", "$MAVEN_HOME", "$VIRTUAL_ENV", "$XDG_CONFIG_DIRS"};
+  return std::ranges::any_of(
+      starts, [&](const char* start) { return std::string_view(place.path).starts_with(start); });
+}
+
 class ToolReader {
  public:
   ToolReader(const KnownTool& tool, const SettingsContext& context)
@@ -119,7 +127,8 @@ class ToolReader {
       if (!bytes) return;
       if (!trim(*bytes).empty()) stand_in.text = place.format(*bytes, filter);
       filters_.push_back(filter);
-      if (!sandbox::is_within(path, context_.home) && !filter.needs_stand_in()) return;
+      has_users_file_ = has_users_file_ || !is_installed(place);
+      if (is_installed(place) && !filter.needs_stand_in()) return;
     } catch (const std::runtime_error& failure) {
       // With no stand-in at all, the real file would show wherever its folder does.
       settings_.problems.push_back(sandbox::unusable_settings_problem(path, failure.what()));
@@ -129,6 +138,10 @@ class ToolReader {
 
   /// A variable by which the user names another file must go on naming that one.
   std::string variable_for(const std::string& path, const SettingsPlace& place) const {
+    // With this one set, pip would skip the user's own files.
+    if (place.variable == std::string_view("PIP_CONFIG_FILE") && is_installed(place) &&
+        has_users_file_)
+      return "";
     const std::string named = context_.path_in(place.variable);
     const bool names_another =
         !named.empty() && sandbox::resolve_links(named) != sandbox::resolve_links(path);
@@ -138,6 +151,7 @@ class ToolReader {
   const KnownTool& tool_;
   const SettingsContext& context_;
   std::vector<SettingsFilter> filters_;
+  bool has_users_file_ = false;
   sandbox::ToolSettings settings_;
 };
 

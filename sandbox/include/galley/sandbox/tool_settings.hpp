@@ -31,6 +31,8 @@ struct ToolSettings {
   std::vector<std::string> problems;
 
   void add(const ToolSettings& more);
+  /// Gives commands the stand-ins and the readable paths.
+  void apply_to(Rules& rules) const;
 };
 
 struct SettingsContext {
@@ -40,6 +42,8 @@ struct SettingsContext {
   Environment environment;
   /// Commands reach the network directly, so the user's own proxies work for them.
   bool keeps_proxies = false;
+  /// Without a home folder of their own, commands get only the system's settings.
+  bool has_home = true;
 
   static SettingsContext of(const Policy& policy);
   /// Returns the value of a variable if that is an absolute path, and otherwise "".

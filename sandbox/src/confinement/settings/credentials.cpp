@@ -22,8 +22,8 @@ constexpr std::array secret_name_words = {"pass",  "pwd",    "pw",    "key",    
                                           "oauth", "pat",    "otp",   "jwt",    "dsn",
                                           "sig",   "cookie", "creds", "webhook"};
 /// A name that ends so says where or how a secret is used, and does not hold it.
-constexpr std::array harmless_last_words = {"file",      "path",   "dir",   "type", "provider",
-                                            "providers", "method", "alias"};
+constexpr std::array harmless_last_words = {"file",     "path",      "dir",    "type",
+                                            "provider", "providers", "method", "alias"};
 constexpr std::array token_prefixes = {"ghp_",  "gho_",  "ghs_",  "ghu_", "github_pat_", "glpat-",
                                        "pypi-", "xoxb-", "xoxp-", "sk-",  "AKIA",        "AKCp",
                                        "AIza",  "eyJ",   "sqp_",  "squ_"};

@@ -5,6 +5,7 @@
 
 #include "confinement/settings/credentials.hpp"
 #include "confinement/settings/git_config_file.hpp"
+#include "galley/sandbox/digest.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "galley/sandbox/tool_settings.hpp"
 #include "galley/sandbox/tree.hpp"
@@ -51,8 +52,7 @@ class LfsEnvironment {
   /// Git LFS also finds objects in the `lfs` beside each alternate object folder. The folder itself
   /// is empty, so that git gives no other repository objects to rely on.
   void offer_objects_of(const std::string& storage) {
-    const std::string folder =
-        join(lfs_scratch_name, std::to_string(std::hash<std::string>()(storage)));
+    const std::string folder = join(lfs_scratch_name, stable_digest(storage));
     temp_.make_folders(join(folder, "objects"));
     if (temp_.stat(join(folder, "lfs")).kind != Kind::symlink)
       temp_.write_link(join(folder, "lfs"), storage);

@@ -4,8 +4,10 @@
 #include <filesystem>
 
 #include "confinement/settings/git_config_file.hpp"
+#include "galley/sandbox/digest.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "galley/sandbox/tree.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -51,6 +53,98 @@ bool is_git_include(const GitSetting& setting) {
          (setting.section == "include" || setting.section == "includeif");
 }
 
+/// Returns "" for a file that only git can locate.
+std::string included_path(const std::string& written, const std::string& including,
+                          const std::string& home) {
+  if (written.starts_with("%(prefix)/")) return "";
+  const std::filesystem::path path = written.starts_with("~/")
+                                         ? std::filesystem::path(home + written.substr(1))
+                                         : std::filesystem::path(parent_of(including)) / written;
+  // After a link, `..` leads elsewhere than its spelling says.
+  return written.find("..") != std::string::npos ? resolve_links(path)
+                                                 : path.lexically_normal().string();
+}
+
+/// Follows "Conditional includes" in git-config(1). For commands, `~`, the file's own folder and
+/// the repository may each be at another path.
+std::string condition_for_commands(const std::string& condition, const std::string& including,
+                                   const std::string& home, std::string prefix) {
+  if (!condition.starts_with("gitdir:") && !condition.starts_with("gitdir/i:")) return condition;
+  const size_t start = condition.find(':') + 1;
+  std::string pattern = condition.substr(start);
+  if (pattern.starts_with("~/") || pattern.starts_with("./")) {
+    prefix += pattern.starts_with('~') ? home : std::string(parent_of(resolve_links(including)));
+    pattern.erase(0, 1);
+  } else if (!pattern.starts_with('/')) {
+    pattern.insert(0, "/**/");
+  }
+  return condition.substr(0, start) + literal_git_pattern(prefix) + pattern;
+}
+
+/// One broken file must not keep git from reading another.
+std::vector<GitSetting> settings_in_git_file(const std::string& git, const std::string& path,
+                                             Environment environment) {
+  std::erase_if(environment,
+                [](const auto& variable) { return variable.first.starts_with("GIT_"); });
+  environment["GIT_CONFIG_GLOBAL"] = "/dev/null";
+  environment["GIT_CONFIG_NOSYSTEM"] = "1";
+  return list_git_settings(git, {"--no-includes", "--file", path}, std::move(environment));
+}
+
+std::vector<std::string> global_git_files(const SettingsContext& context) {
+  if (context.environment.contains("GIT_CONFIG_GLOBAL"))
+    return {context.path_in("GIT_CONFIG_GLOBAL")};
+  return {join(context.config_folder(), "git/config"), join(context.home, ".gitconfig")};
+}
+
+std::string system_git_file(const SettingsContext& context, const std::string& git) {
+  if (context.environment.contains("GIT_CONFIG_SYSTEM"))
+    return context.path_in("GIT_CONFIG_SYSTEM");
+  // A git that was not installed in /usr has its system-wide file below its own prefix.
+  const std::string_view prefix = parent_of(parent_of(git));
+  return prefix == "/usr" ? "/etc/gitconfig" : join(prefix, "etc/gitconfig");
+}
+
+/// Copies git's files into a mirror's folder, with nothing changed but their includes.
+class GitFileCopier {
+ public:
+  GitFileCopier(const SettingsContext& context, const std::string& git, const std::string& prefix)
+      : context_(context), git_(git), prefix_(prefix) {}
+
+  /// Returns the path of one file that stands for all of `paths`.
+  std::string copy(const std::vector<std::string>& paths) {
+    const std::string name = ".galley-gitconfig-" + stable_digest(paths.back());
+    if (!copied_.insert(name).second) return join(prefix_, name);
+    std::string text;
+    for (const std::string& path : paths) {
+      if (git_source_at(path)) text += text_of(path);
+    }
+    Tree(prefix_).write_file(name, [&](const Fd& file) { file.write(text); }, {.mode = 0600});
+    return join(prefix_, name);
+  }
+
+ private:
+  std::string text_of(const std::string& path) {
+    std::string text;
+    for (GitSetting& setting : settings_in_git_file(git_, path, context_.environment)) {
+      if (is_git_include(setting)) {
+        if (setting.subsection)
+          setting.subsection =
+              condition_for_commands(*setting.subsection, path, context_.home, prefix_);
+        const std::string included = included_path(setting.value.value_or(""), path, context_.home);
+        if (!included.empty()) setting.value = copy({included});
+      }
+      text += config_text_of(setting);
+    }
+    return text;
+  }
+
+  const SettingsContext& context_;
+  const std::string& git_;
+  const std::string& prefix_;
+  std::set<std::string> copied_;
+};
+
 class GitStandInMaker {
  public:
   GitStandInMaker(const SettingsContext& context, const std::string& git, const std::string& prefix,
@@ -59,11 +153,9 @@ class GitStandInMaker {
 
   ToolSettings make_all() && {
     const std::string folder = join(context_.config_folder(), "git");
-    if (context_.environment.contains("GIT_CONFIG_GLOBAL")) {
-      add_top_file(context_.path_in("GIT_CONFIG_GLOBAL"), "GIT_CONFIG_GLOBAL");
-    } else {
-      add_top_file(join(folder, "config"), "");
-      add_top_file(join(context_.home, ".gitconfig"), "");
+    const bool is_named = context_.environment.contains("GIT_CONFIG_GLOBAL");
+    for (const std::string& path : global_git_files(context_)) {
+      add_top_file(path, is_named ? "GIT_CONFIG_GLOBAL" : "");
     }
     add_system_file();
     for (const char* name : {"ignore", "attributes"}) {
@@ -91,14 +183,9 @@ class GitStandInMaker {
   }
 
   void add_system_file() {
-    std::string path = context_.path_in("GIT_CONFIG_SYSTEM");
-    if (path.empty()) {
-      // A git that was not installed in /usr has its system-wide file below its own prefix.
-      const std::string_view prefix = parent_of(parent_of(git_));
-      path = prefix == "/usr" ? "/etc/gitconfig" : join(prefix, "etc/gitconfig");
-    }
+    const std::string path = system_git_file(context_, git_);
     const auto converted = convert(path);
-    if (converted && (converted->is_needed || is_within(path, context_.home)))
+    if (converted && (converted->is_needed || context_.environment.contains("GIT_CONFIG_SYSTEM")))
       made_.stand_ins.push_back({path, converted->text, "GIT_CONFIG_SYSTEM"});
   }
 
@@ -109,13 +196,12 @@ class GitStandInMaker {
     const bool keeps_its_place = is_within(path, context_.home) && !is_in_a_root;
     const std::string place = keeps_its_place ? std::string(relative_to(path, context_.home))
                                               : ".config/git/included" + path;
-    if (!included_.insert(path).second) return "~/" + place;
-    if (const auto converted = convert(path)) {
+    const auto converted = included_.insert(path).second ? convert(path) : std::nullopt;
+    if (converted && context_.has_home)
       made_.add({.stand_ins = {{.path = join(context_.home, place), .text = converted->text}}});
-      if (!keeps_its_place && !is_in_a_root && converted->is_needed)
-        made_.stand_ins.push_back({.path = path, .text = converted->text});
-    }
-    return "~/" + place;
+    if (converted && converted->is_needed && !keeps_its_place && !is_in_a_root)
+      made_.stand_ins.push_back({.path = path, .text = converted->text});
+    return context_.has_home ? "~/" + place : path;
   }
 
   /// Returns nothing if there is no such file.
@@ -123,8 +209,7 @@ class GitStandInMaker {
     try {
       sources_[path] = std::nullopt;
       if (!(sources_[path] = read_settings_file(path))) return std::nullopt;
-      return convert(path, list_git_settings(git_, {"--no-includes", "--file", path},
-                                             environment_without_git_settings()));
+      return convert(path, settings_in_git_file(git_, path, context_.environment));
     } catch (const std::runtime_error& failure) {
       made_.problems.push_back(unusable_settings_problem(path, failure.what()));
       return Converted();
@@ -141,7 +226,11 @@ class GitStandInMaker {
         key.insert(key.begin() + 1, *setting.subsection);
       }
       if (is_git_include(setting)) {
-        redirect_include(setting, std::string(parent_of(path)));
+        if (setting.subsection)
+          setting.subsection =
+              condition_for_commands(*setting.subsection, path, context_.home, prefix_);
+        const std::string included = included_path(setting.value.value_or(""), path, context_.home);
+        if (!included.empty()) setting.value = add_included_file(included);
       } else if (setting.value) {
         setting.value = filter.filter(key, *setting.value);
         if (!setting.value) continue;
@@ -151,47 +240,6 @@ class GitStandInMaker {
     made_.add(filter.findings({}));
     converted.is_needed = converted.is_needed || filter.needs_stand_in();
     return converted;
-  }
-
-  void redirect_include(GitSetting& setting, const std::string& folder) {
-    if (setting.subsection)
-      setting.subsection = condition_for_commands(*setting.subsection, folder);
-    const std::string written = setting.value.value_or("");
-    if (written.starts_with("%(prefix)/")) return;
-    const std::filesystem::path path =
-        written.starts_with("~/") ? std::filesystem::path(context_.home + written.substr(1))
-                                  : std::filesystem::path(folder) / written;
-    // After a link, `..` leads elsewhere than its spelling says.
-    const bool goes_up = written.find("..") != std::string::npos;
-    setting.value =
-        add_included_file(goes_up ? resolve_links(path) : path.lexically_normal().string());
-  }
-
-  /// Follows "Conditional includes" in git-config(1). For commands, `~`, the file's own folder and
-  /// the repository may each be at another path.
-  std::string condition_for_commands(const std::string& condition,
-                                     const std::string& folder) const {
-    if (!condition.starts_with("gitdir:") && !condition.starts_with("gitdir/i:")) return condition;
-    const size_t start = condition.find(':') + 1;
-    std::string pattern = condition.substr(start);
-    std::string above = prefix_;
-    if (pattern.starts_with("~/") || pattern.starts_with("./")) {
-      above += pattern.starts_with('~') ? context_.home : resolve_links(folder);
-      pattern.erase(0, 1);
-    } else if (!pattern.starts_with('/')) {
-      pattern.insert(0, "/**/");
-    }
-    return condition.substr(0, start) + literal_git_pattern(above) + pattern;
-  }
-
-  /// One broken file must not keep git from reading another.
-  Environment environment_without_git_settings() const {
-    Environment environment = context_.environment;
-    std::erase_if(environment,
-                  [](const auto& variable) { return variable.first.starts_with("GIT_"); });
-    environment["GIT_CONFIG_GLOBAL"] = "/dev/null";
-    environment["GIT_CONFIG_NOSYSTEM"] = "1";
-    return environment;
   }
 
   const SettingsContext& context_;
@@ -218,6 +266,21 @@ ToolSettings GitSettings::current(const SettingsContext& context) {
   settings_ = GitStandInMaker(context, *git_, prefix_, sources_).make_all();
   context_ = context;
   return settings_;
+}
+
+Environment GitSettings::variables_without_sandbox(const SettingsContext& context) {
+  const auto depends_on_path = [](const StandIn& file) {
+    return file.text.find("[includeif \"gitdir") != std::string::npos;
+  };
+  if (!git_ || prefix_.empty()) return {};
+  const ToolSettings settings = current(context);
+  // Git itself reports a file that it cannot read.
+  if (!settings.problems.empty() || std::ranges::none_of(settings.stand_ins, depends_on_path))
+    return {};
+  const std::lock_guard lock(mutex_);
+  GitFileCopier copier(context, *git_, prefix_);
+  return {{"GIT_CONFIG_GLOBAL", copier.copy(global_git_files(context))},
+          {"GIT_CONFIG_SYSTEM", copier.copy({system_git_file(context, *git_)})}};
 }
 
 }  // namespace galley::sandbox

@@ -16,6 +16,9 @@ class GitSettings {
 
   /// Git is asked again only when the context or one of the files has changed.
   ToolSettings current(const SettingsContext& context);
+  /// With no sandbox, nothing puts stand-ins in place. If a setting depends on a repository's path,
+  /// these variables lead git to whole copies of its files, whose conditions name the mirror.
+  Environment variables_without_sandbox(const SettingsContext& context);
 
  private:
   const std::string prefix_;

@@ -105,7 +105,18 @@ void ToolSettings::add(const ToolSettings& more) {
   std::ranges::copy(more.credential_files, std::back_inserter(credential_files));
 }
 
+void ToolSettings::apply_to(Rules& rules) const {
+  append_new(rules.stand_ins, stand_ins);
+  append_new(rules.reach.readable, readable);
+}
+
 SettingsContext SettingsContext::of(const Policy& policy) {
+  if (!policy.home) {
+    SettingsContext context{.home = "/nonexistent", .roots = policy.roots, .has_home = false};
+    if (policy.environment.contains("PATH"))
+      context.environment["PATH"] = policy.environment.at("PATH");
+    return context;
+  }
   return {.home = policy.user.home,
           .roots = policy.roots,
           .environment = without_secrets(policy.environment, policy.rules.env_pass),
@@ -155,8 +166,8 @@ std::optional<std::string> SettingsFilter::filter(const SettingKey& key, std::st
     case SettingRole::secret:
       return filter_secret(key, value);
     case SettingRole::credential_source:
- if (value.empty()) return "";
- without_credentials(value);
+      if (value.empty()) return "";
+      without_credentials(value);
       note_credential(key);
       return std::nullopt;
     case SettingRole::proxy:
@@ -250,7 +261,8 @@ std::string SettingsFilter::filter_path(std::string_view value) {
   }
   // An agent could have written a file in a root, which must not widen what it reads.
   const bool is_trusted = !is_within_any(resolve_links(file_.path), context_.roots);
-  if (is_trusted && !is_within(context_.home, path) && !is_within_any(path, context_.roots) && !holds_private_key(path))
+  if (is_trusted && !is_within(context_.home, path) && !is_within_any(path, context_.roots) &&
+      !holds_private_key(path))
     append_new(found_.readable, {path});
   return path;
 }
