@@ -468,4 +468,15 @@ TEST_CASE_FIXTURE(UsersSettings, "the advice names the file that would help, and
   CHECK(advice_for("npm error code ELIFECYCLE at index.js:401:3, after 403 ms").empty());
 }
 
+TEST_CASE_FIXTURE(UsersSettings, "Yarn's files are opened above a mirror, if they have no secret") {
+  write(".yarnrc", "# yarn lockfile v1\nlastUpdateCheck 1\n");
+  write(".npmrc", "; //h.example/:_authToken=S3CRET\nfund=false\n");
+  write(".yarnrc.yml", "npmAuthToken: S3CRET\n");
+  CHECK(std::ranges::count(read().readable, path(".yarnrc")) == 0);
+  context.is_below_real_home = true;
+  CHECK(std::ranges::count(read().readable, path(".yarnrc")) == 1);
+  CHECK(std::ranges::count(found.readable, path(".npmrc")) == 0);
+  CHECK(std::ranges::count(found.readable, path(".yarnrc.yml")) == 0);
+}
+
 TEST_SUITE_END();

@@ -97,6 +97,21 @@ bool is_installed(const SettingsPlace& place) {
       starts, [&](const char* start) { return std::string_view(place.path).starts_with(start); });
 }
 
+/// Yarn reads these in every folder above the project, and fails on one that it may not read.
+bool is_sought_upwards(const SettingsPlace& place) {
+  const std::string_view path = place.path;
+  return path == "~/.npmrc" || path == "~/.yarnrc" || path == "~/.yarnrc.yml";
+}
+
+bool may_have_secret_comment(const std::string& bytes, SettingsFilter filter) {
+  const std::string text = settings_text(bytes);
+  return std::ranges::any_of(split_lines(text), [&](std::string_view line) {
+    const std::string_view comment = line.substr(std::min(line.find_first_of("#;"), line.size()));
+    const std::string_view name = comment.substr(0, comment.find('='));
+    return sandbox::is_secret_name(name) || filter.without_credentials(comment) != comment;
+  });
+}
+
 class ToolReader {
  public:
   ToolReader(const KnownTool& tool, const SettingsContext& context)
@@ -129,6 +144,9 @@ class ToolReader {
       filters_.push_back(filter);
       has_users_file_ = has_users_file_ || !is_installed(place);
       if (is_installed(place) && !filter.needs_stand_in()) return;
+      if (context_.is_below_real_home && is_sought_upwards(place) && !filter.needs_stand_in() &&
+          !may_have_secret_comment(*bytes, filter))
+        settings_.readable.push_back(path);
     } catch (const std::runtime_error& failure) {
       // With no stand-in at all, the real file would show wherever its folder does.
       settings_.problems.push_back(sandbox::unusable_settings_problem(path, failure.what()));

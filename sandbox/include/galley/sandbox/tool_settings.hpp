@@ -44,6 +44,8 @@ struct SettingsContext {
   bool keeps_proxies = false;
   /// Without a home folder of their own, commands get only the system's settings.
   bool has_home = true;
+  /// Commands run in a mirror, above which they find the real home folder's files by name.
+  bool is_below_real_home = false;
 
   static SettingsContext of(const Policy& policy);
   /// Returns the value of a variable if that is an absolute path, and otherwise "".
