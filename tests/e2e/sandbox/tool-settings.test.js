@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
-import { after, scenario, sh } from "../support/world.js";
+import { withoutAnySandbox } from "../support/machines.js";
+import { after, MACHINE, scenario, sh } from "../support/world.js";
 
 const OK = "[exit status 0]";
 const SECRET = "s3cret-0123456789abcdef";
@@ -156,6 +157,19 @@ scenario("git keeps the user's identity, aliases and ignore files, and no token"
   registry.configure(["~/.gitconfig"]);
   assert.deepEqual(await world.run([fetch]), [OK]);
 });
+
+if (!MACHINE) {
+  scenario("with no sandbox, git's conditional includes still match in a mirror", async (world) => {
+    withoutAnySandbox(world);
+    world.commit();
+    world.write("~/work.inc", "[user]\nemail = work@example.invalid\n");
+    world.write("~/.gitconfig", '[includeIf "gitdir:~/w/"]\npath = work.inc\n');
+    world.configure('[permissions]\nallow = ["bash(git config:*)"]\n');
+    assert.deepEqual(await world.run([sh("git config user.email")]), [
+      `work@example.invalid\n${OK}`,
+    ]);
+  });
+}
 
 scenario("the user is told of a file that cannot be parsed, and it stays closed", async (world) => {
   world.write("~/.cargo/config.toml", `[registry]\ntoken = ${SECRET}\n`);
