@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "confinement/git_includes.hpp"
 #include "confinement/home/command_home.hpp"
 #include "confinement/launch.hpp"
 #include "confinement/relocation.hpp"
+#include "confinement/settings/git_lfs.hpp"
+#include "confinement/settings/git_settings.hpp"
 #include "confinement/short_path.hpp"
 #include "confinement/stream_relay.hpp"
 #include "galley/sandbox/error.hpp"
@@ -99,7 +100,8 @@ Sandbox::Sandbox(const DraftBackend& draft, Policy policy)
     : draft_(draft),
       policy_(std::move(policy)),
       relocation_(std::make_unique<Relocation>(relocation_for(draft, policy_))),
-      git_includes_(std::make_unique<GitIncludes>(relocation_->prefix())),
+      git_settings_(std::make_unique<GitSettings>(relocation_->prefix(), policy_.environment)),
+      git_lfs_(std::make_unique<GitLfs>(relocation_->prefix(), policy_.environment)),
       loopback_(std::make_unique<SharedLoopback>()) {
   draft.set_placement(placement_for(*relocation_, policy_));
   if (!is_confined()) return;
@@ -135,14 +137,6 @@ Outcome Sandbox::run(const Command& command, const OutputSink& output,
 
 Outcome Sandbox::run_relocated(const Command& command, Policy policy, const StartListener& on_start,
                                const OutputSink& output, const std::stop_token& stop) {
-  const auto run_quietly = [&](const Command& question) {
-    std::string answer;
-    const auto collect = [&](std::string_view chunk) { answer += chunk; };
-    const Outcome outcome = start(question, policy, [](int, const auto&) {}, collect, stop);
-    return outcome.status == 0 ? std::optional(answer) : std::nullopt;
-  };
-  const std::string git_config = git_includes_->global_config(policy.environment, run_quietly);
-  if (!git_config.empty()) policy.environment["GIT_CONFIG_GLOBAL"] = git_config;
   // No sandbox hides a file's time, so Make would find its targets newer than the real sources.
   if (draft_.has_untranslated_makefile()) policy.environment["MAKEFLAGS"] += " -B";
 
@@ -200,6 +194,8 @@ Environment Sandbox::environment_for(const Command& command, const Policy& polic
     environment["GIT_CEILING_DIRECTORIES"] = relocation_->prefix();
     // The copy's path differs in each draft, and ccache would take that for other code.
     environment.try_emplace("CCACHE_BASEDIR", relocation_->prefix());
+    // Cargo has no documented ceiling, and fails on the real ~/.cargo/config.toml above the mirror.
+    environment["__CARGO_TEST_ROOT"] = relocation_->prefix();
   }
   if (!draft_.mirror_folder().empty()) {
     // A copy has another inode and ctime, for which git would read every file again.
@@ -224,7 +220,9 @@ HostView Sandbox::view_for(const Policy& policy, Access access) const {
 
 std::vector<std::string> Sandbox::closed_among(std::vector<std::string> paths) const {
   const std::lock_guard lock(mutex_);
-  const HostView view = view_for(policy_, Access::read_only);
+  Policy policy = policy_;
+  git_settings_->current(SettingsContext::of(policy)).apply_to(policy.rules);
+  const HostView view = view_for(policy, Access::read_only);
   std::erase_if(paths, [&](const std::string& path) {
     return !is_confined() || view.shows(path) || locate(draft_.layers(), path);
   });
@@ -235,7 +233,14 @@ Policy Sandbox::policy_for(const Command& command) {
   const std::lock_guard lock(mutex_);
   Policy policy = policy_;
   policy.rules.reach.add(command.reach);
+  const SettingsContext settings = SettingsContext::of(policy);
+  if (is_confined()) git_settings_->current(settings).apply_to(policy.rules);
   policy.environment = environment_for(command, policy);
+  policy.environment = git_lfs_->environment_for(policy, command.access);
+  for (const auto& [name, path] :
+       is_confined() ? Environment() : git_settings_->variables_without_sandbox(settings)) {
+    policy.environment[name] = path;
+  }
   if (needs_proxy(policy)) {
     const Port proxy = network().proxy_port();
     const bool for_localhost = lists_localhost(policy.rules.reach);
@@ -291,6 +296,15 @@ Policy Sandbox::current_policy() const {
 Rules Sandbox::rules() const {
   const std::lock_guard lock(mutex_);
   return policy_.rules;
+}
+
+SettingsContext Sandbox::settings_context() const {
+  const std::lock_guard lock(mutex_);
+  return SettingsContext::of(policy_);
+}
+
+ToolSettings Sandbox::git_settings() const {
+  return git_settings_->current(settings_context());
 }
 
 Environment Sandbox::outside_environment() const {
@@ -353,6 +367,12 @@ Fd Sandbox::connect_to_proxy(const std::vector<HostPattern>& granted) {
   Network& started = network();
   update_network();
   return started.connect_to_proxy(granted);
+}
+
+bool Sandbox::has_refusals() {
+  const std::lock_guard lock(mutex_);
+  collect_refusals();
+  return !refusals_.empty();
 }
 
 std::vector<Refusal> Sandbox::take_refusals() {

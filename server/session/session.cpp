@@ -210,6 +210,12 @@ void Session::show_startup_notices(frontend::Frontend& frontend) {
   for (const std::string& warning : configured->warnings) {
     frontend.on_notice(warning);
   }
+  if (context_.runtime.sandbox().is_confined()) {
+    const sandbox::ToolSettings settings = context_.runtime.tool_settings();
+    for (const std::string& problem : settings.problems) {
+      frontend.on_notice(problem);
+    }
+  }
   if (configured->is_review_only) frontend.on_notice(settings_.read_only_reason());
   if (const std::string notice = setup().notice(); !notice.empty()) frontend.on_notice(notice);
   for (const sandbox::Port port : configured->sandbox.forward_ports) {

@@ -6,6 +6,7 @@
 #include "tools/extra_access.hpp"
 #include "tools/relocation_advice.hpp"
 #include "tools/tool.hpp"
+#include "workspace/tool_settings/credential_advice.hpp"
 
 namespace galley::tools {
 namespace {
@@ -49,6 +50,15 @@ std::string limit_advice(std::string_view output, int status, const sandbox::Lim
   return "";
 }
 
+std::string registry_advice(std::string_view output, const Command& command,
+                            workspace::Runtime& runtime) {
+  if (!runtime.sandbox().is_confined() || runtime.sandbox().has_refusals()) return "";
+  sandbox::Reach reach = runtime.sandbox().rules().reach;
+  reach.add(command.reach);
+  return workspace::credential_advice(output, runtime.tool_settings().credential_files,
+                                      reach.readable);
+}
+
 /// `context` is null for a command that ran outside the sandbox.
 Result conclude(const std::string& output, const sandbox::Outcome& outcome, const Command& command,
                 const ToolContext* context) {
@@ -60,6 +70,8 @@ Result conclude(const std::string& output, const sandbox::Outcome& outcome, cons
     advice = sandbox_advice(output, command.access, *confiner);
   if (sandbox != nullptr && advice.empty() && outcome.ending == Ending::exited)
     advice = limit_advice(output, outcome.status, sandbox->rules().limits);
+  if (context != nullptr && advice.empty() && result.failed)
+    advice = registry_advice(output, command, context->runtime);
   if (outcome.ending == Ending::timed_out)
     advice = "All that it started was stopped. Set timeout_s for longer, or background.";
   if (outcome.left_processes)

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "secrets/shapes.hpp"
+#include "workspace/tool_settings/stand_ins.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::workspace {
@@ -20,6 +21,7 @@ Runtime::Runtime(Workspace& workspace, RuntimeOptions options)
       servers_({launcher_, sandbox_, roots_.front(), user_.home}, options_.config.mcp_servers) {
   workspace.lock().draft().watch([this] { return sandbox_.held_paths(); },
                                  [this] { return sandbox_.writing_since(); });
+  load_tool_settings();
 }
 
 /// Also sets `setup_`.
@@ -52,6 +54,7 @@ sandbox::Policy Runtime::choose_policy(Workspace& workspace) {
 void Runtime::reload_config() {
   const auto loaded = std::make_shared<config::Config>(load_config(roots_, options_.overrides));
   update_rules([&](Rules& rules) { rules.config = loaded; });
+  load_tool_settings();
   servers_.configure(loaded->mcp_servers);
   withhold_credentials();
 }
@@ -70,7 +73,25 @@ void Runtime::update_rules(const std::function<void(Rules&)>& change) {
     change(rules);
     sandbox::Rules combined = rules.config->sandbox.rules;
     combined.reach.add(rules.granted);
+    rules.tools.apply_to(combined);
     sandbox_.set_rules(combined);
+  });
+}
+
+void Runtime::load_tool_settings() {
+  update_rules([this](Rules& rules) {
+    sandbox::SettingsContext context = sandbox_.settings_context();
+    context.is_below_real_home = !sandbox_.is_in_place();
+    rules.tools = read_tool_settings(context);
+    rules.git = sandbox_.git_settings();
+  });
+}
+
+sandbox::ToolSettings Runtime::tool_settings() const {
+  return rules_.read([](const Rules& rules) {
+    sandbox::ToolSettings all = rules.tools;
+    all.add(rules.git);
+    return all;
   });
 }
 

@@ -53,6 +53,8 @@ class Runtime {
   void add_editor_servers(const std::vector<config::McpServer>& servers);
   /// The keys and tokens that must never be stored.
   secrets::Secrets secrets() const;
+  /// What was found in the user's tool settings, git's included, when the configuration was read.
+  sandbox::ToolSettings tool_settings() const;
 
   /// Lets all commands use these hosts, ports and paths too, until the workspace is closed.
   void grant(const sandbox::Reach& reach);
@@ -64,6 +66,8 @@ class Runtime {
   struct Rules {
     std::shared_ptr<const config::Config> config;
     sandbox::Reach granted;
+    sandbox::ToolSettings tools;
+    sandbox::ToolSettings git;
   };
 
   struct Activity {
@@ -77,6 +81,7 @@ class Runtime {
   sandbox::Policy choose_policy(Workspace& workspace);
   void update_rules(const std::function<void(Rules&)>& change);
   void withhold_credentials();
+  void load_tool_settings();
   void stop_if_idle();
 
   const RuntimeOptions options_;

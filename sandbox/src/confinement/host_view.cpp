@@ -51,10 +51,6 @@ class HostViewBuilder {
     resolve_grants();
     choose_stand_ins();
     if (policy_.home) add_tools(policy_.home->tools());
-    // TEMPORARY until git's stand-in is merged.
-    for (const char* name : {".gitconfig", ".config/git"}) {
-      if (policy_.home) add_readable(join(policy_.user.home, name));
-    }
     for (const std::string& root : policy_.roots) {
       add_worktree_around(root);
     }

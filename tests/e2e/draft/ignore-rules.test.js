@@ -103,7 +103,10 @@ scenario("git is not started without rules, and not for each path with them", as
   world.commit();
   const runs = logGit(world);
   await world.run([create("a/b")]);
-  assert.deepEqual(runs(), []);
+  assert.deepEqual(
+    runs().filter((words) => !words.startsWith("config --list")),
+    [],
+  );
   const each = (command) => sh(`for n in $(seq 500); do ${command}; done`);
   await world.run([
     each("mkdir $n; echo a > $n/.gitignore; echo $n > $n/b"),

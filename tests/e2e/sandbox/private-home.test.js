@@ -64,7 +64,7 @@ scenario("a cache that a variable has moved is private too", async (world) => {
     world,
     'cd "$CARGO_HOME"; mkdir registry && cat bin/tool credentials.toml',
   );
-  assert.match(result, /^installed\ncat: .*No such file/);
+  assert.equal(result, "installed\n[exit status 0]");
   assert.ok(!world.exists(`${moved}/registry`));
 });
 

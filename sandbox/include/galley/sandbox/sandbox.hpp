@@ -9,11 +9,13 @@
 #include "galley/sandbox/command.hpp"
 #include "galley/sandbox/draft_backend.hpp"
 #include "galley/sandbox/open_paths.hpp"
+#include "galley/sandbox/tool_settings.hpp"
 
 namespace galley::sandbox {
 
 class CommandHome;
-class GitIncludes;
+class GitLfs;
+class GitSettings;
 class Network;
 class Relocation;
 class SharedLoopback;
@@ -45,6 +47,9 @@ class Sandbox {
   bool is_in_place() const;
   bool has_own_loopback() const { return is_confined() && draft_.namespaces().network >= 0; }
   Rules rules() const;
+  SettingsContext settings_context() const;
+  /// The sandbox gives each command these itself, so `Rules::stand_ins` need not have them.
+  ToolSettings git_settings() const;
   /// Returns those of the real `paths` that lie outside the draft, and that commands cannot read.
   std::vector<std::string> closed_among(std::vector<std::string> paths) const;
   /// The user's environment without its secrets, for `run_outside`.
@@ -68,6 +73,7 @@ class Sandbox {
   std::vector<Refusal> take_refusals();
   /// Commands wait here for hosts that are not allowed, and for SSH keys.
   AccessRequests& access_requests() { return access_requests_; }
+  bool has_refusals();
   /// Frees the proxy's thread and sockets until they are next needed.
   void stop_idle_proxy();
 
@@ -101,7 +107,8 @@ class Sandbox {
   std::unique_ptr<const Relocation> relocation_;
   std::unique_ptr<CommandHome> home_;
   std::unique_ptr<ShortTempPath> short_temp_;
-  std::unique_ptr<GitIncludes> git_includes_;
+  std::unique_ptr<GitSettings> git_settings_;
+  std::unique_ptr<const GitLfs> git_lfs_;
   std::unique_ptr<SharedLoopback> loopback_;
   std::list<Running> running_;
   /// Maps each forwarded port of this machine to the sandbox's port.

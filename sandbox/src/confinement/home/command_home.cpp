@@ -60,7 +60,7 @@ Environment CommandHome::with_home(Environment environment, const HostView& view
   }
   for (const StandIn& stand_in : view.stand_ins) {
     if (stand_in.variable.empty()) continue;
-    if (view.is_replaced(stand_in.path)) {
+    if (view.is_replaced(stand_in.path) && !is_within_any(stand_in.path, view.readable)) {
       environment[stand_in.variable] = view.in_private_home(stand_in.path);
     } else if (policy.confiner != Confiner::bubblewrap) {
       environment[stand_in.variable] = copy_of_stand_in(*home_, stand_in);
