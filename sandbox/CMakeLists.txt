@@ -8,7 +8,7 @@ else()
 endif()
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE folders CONFIGURE_DEPENDS
-  src/confinement/*.cpp src/mirror/*.cpp src/network/*.cpp src/${system}/*.cpp)
+  src/confinement/*.cpp src/limits/*.cpp src/mirror/*.cpp src/network/*.cpp src/${system}/*.cpp)
 add_library(galley_sandbox STATIC ${sources} ${folders})
 # GCC warns of a coroutine that holds a file's private types, unless that file is compiled alone.
 set_source_files_properties(src/network/proxy.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -14,6 +14,7 @@
 #include <csignal>
 
 #include "galley/sandbox/error.hpp"
+#include "limits/cgroup.hpp"
 #include "system.hpp"
 
 namespace galley::sandbox {
@@ -214,8 +215,9 @@ Launch tethered_launch(const Command& command, const Environment& environment, c
 }
 
 bool set_limits(const Limits& limits, bool has_user_namespace) {
-  return set_limit(RLIMIT_CPU, limits.cpu_seconds) && set_limit(RLIMIT_DATA, limits.memory_bytes) &&
-         (!has_user_namespace || set_limit(RLIMIT_NPROC, limits.processes));
+  return set_limit(RLIMIT_CPU, limits.cpu_seconds) &&
+         (!has_user_namespace ||
+          set_limit(RLIMIT_NPROC, limits.processes * process_ceiling_factor));
 }
 
 Outcome run_process(const Launch& launch, const OutputSink& output, const std::stop_token& stop) {

@@ -33,8 +33,8 @@ Launch plain_launch(const Command& command, const Environment& environment);
 /// Like `plain_launch`, but the group is also killed when this process dies and so closes `tether`.
 Launch tethered_launch(const Command& command, const Environment& environment, const Pipe& tether);
 
-/// Applies resource limits between fork and exec. Without a user namespace it skips the limit on
-/// processes, which would count all of the user's own.
+/// Applies the limit on CPU time between fork and exec, and a ceiling on processes behind the
+/// `Watchdog`. Without a user namespace it skips that, which would count all of the user's own.
 bool set_limits(const Limits& limits, bool has_user_namespace);
 
 Outcome run_process(const Launch& launch, const OutputSink& output, const std::stop_token& stop);

@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "confinement/launch.hpp"
+#include "linux/limits/proc_files.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -15,17 +16,6 @@ void add(std::string_view path, std::set<std::string>& paths) {
   constexpr std::string_view deleted = " (deleted)";
   if (path.ends_with(deleted)) path.remove_suffix(deleted.size());
   if (path.starts_with('/')) paths.emplace(path);
-}
-
-/// A process can end at any moment, so no failure here is an error.
-std::vector<fs::path> entries_of(const fs::path& folder) {
-  std::vector<fs::path> entries;
-  std::error_code gone;
-  for (fs::directory_iterator at(folder, gone); !gone && at != fs::directory_iterator();
-       at.increment(gone)) {
-    entries.push_back(at->path());
-  }
-  return entries;
 }
 
 void add_watches(const fs::path& descriptor_info, OpenPaths& paths) {
@@ -44,7 +34,7 @@ void add_paths_open_below(int pid, OpenPaths& paths) {
   const fs::path process = fmt::format("/proc/{}", pid);
   std::error_code gone;
   add(fs::read_symlink(process / "cwd", gone).native(), paths.open);
-  for (const fs::path& link : entries_of(process / "fd")) {
+  for (const fs::path& link : list_kernel_folder(process / "fd")) {
     const std::string target = fs::read_symlink(link, gone).native();
     add(target, paths.open);
     // The link's own mode says how the file was opened.
@@ -56,11 +46,8 @@ void add_paths_open_below(int pid, OpenPaths& paths) {
   for (std::string line; std::getline(maps, line);) {
     add(std::string_view(line).substr(std::min(line.find('/'), line.size())), paths.open);
   }
-  for (const fs::path& thread : entries_of(process / "task")) {
-    std::ifstream children(thread / "children");
-    for (int child = 0; children >> child;) {
-      add_paths_open_below(child, paths);
-    }
+  for (const int child : children_of(pid)) {
+    add_paths_open_below(child, paths);
   }
 }
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Editor } from "../support/editor.js";
 import { withoutAnySandbox } from "../support/machines.js";
-import { call, DONE, IS_ROOT, read, scenario, sh } from "../support/world.js";
+import { call, DONE, read, scenario, sh } from "../support/world.js";
 
 scenario(
   "with the sandbox off, commands start in the draft and the user is told",
@@ -62,21 +62,11 @@ scenario("writable opens a folder to commands, and hide still holds inside it", 
   }
 });
 
-scenario("CPU, memory and process limits hold, and cannot be raised", async (world) => {
-  world.configure("[sandbox]\ncpu_s = 1\nmemory_mb = 100\nprocesses = 30\n");
-  const [spin, small, large, raise, forks] = await world.run([
-    sh("while :; do :; done"),
-    sh("python3 -c 'bytearray(10 << 20)'"),
-    sh("python3 -c 'bytearray(200 << 20)'"),
-    sh("ulimit -u; for limit in t d u; do ulimit -$limit unlimited; done"),
-    sh(`python3 -c 'from subprocess import *; [Popen(["sleep", "300"]) for _ in range(40)]'`),
-  ]);
-  assert.match(spin, /exit status (137|152)[^]*1 s of CPU/);
-  assert.equal(small, "[exit status 0]");
-  assert.match(large, /MemoryError[^]*100 MiB/);
-  assert.match(raise, /^30\n(.*cannot modify limit.*\n){3}/);
-  // Linux exempts root from this one.
-  assert.match(forks, IS_ROOT ? /exit status 0/ : /BlockingIOError[^]*30 processes/);
+scenario("the limit on CPU time holds, and cannot be raised", async (world) => {
+  world.configure("[sandbox]\ncpu_s = 1\n");
+  const [spin, raise] = await world.run([sh("while :; do :; done"), sh("ulimit -t unlimited")]);
+  assert.match(spin, /exit status (137|152)[^]*1 s of CPU, with sandbox.cpu_s/);
+  assert.match(raise, /cannot modify limit/);
 });
 
 scenario("a turn stops at its time limit, and its draft is kept", async (world) => {

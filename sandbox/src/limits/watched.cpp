@@ -1,0 +1,101 @@
+#include "limits/watched.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <set>
+#include <thread>
+
+namespace galley::sandbox {
+namespace {
+
+constexpr int lowest_priority = 19;
+
+/// No build keeps this many processes waiting for a processor, unless it has no bound at all.
+std::uint64_t crowd_size() {
+  static const std::uint64_t size = std::max(128U, 16 * std::thread::hardware_concurrency());
+  return size;
+}
+
+}  // namespace
+
+std::vector<probes::Process> Watched::list_processes(std::uint64_t most) const {
+  std::vector<probes::Process> listed;
+  const int root = pid;
+  if (root == 0) return listed;
+  std::uint64_t count = 0;
+  std::uint64_t runnable = 0;
+  std::set<int> slowed_groups;
+  probes::visit_processes(root, [&](const probes::Process& process) {
+    // A fork bomb would otherwise starve the user's programs, and this very loop.
+    if (process.is_runnable && ++runnable > crowd_size() && most > 0) {
+      const int group = ::getpgid(process.pid);
+      if (group > 1 && slowed_groups.insert(group).second)
+        ::setpriority(PRIO_PGRP, static_cast<id_t>(group), lowest_priority);
+    }
+    listed.push_back(process);
+    count += process.threads;
+    return most == 0 || count <= most;
+  });
+  return listed;
+}
+
+void Watched::stop_for(const Overrun& overrun) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (!overrun_) overrun_ = overrun;
+  }
+  stop.request_stop();
+}
+
+std::optional<Overrun> Watched::overrun() const {
+  const std::lock_guard lock(mutex_);
+  return overrun_;
+}
+
+void Watched::kill_groups(const std::vector<probes::Process>& listed) const {
+  // The first process has to live, since it waits until the others are gone.
+  const int root = pid;
+  if (root == 0) return;
+  std::set<int> done = {root, ::getpgrp()};
+  for (const probes::Process& process : listed) {
+    const int group = ::getpgid(process.pid);
+    if (group > 1 && done.insert(group).second) ::kill(-group, SIGKILL);
+  }
+}
+
+std::uint64_t threads_of(const std::vector<probes::Process>& processes) {
+  std::uint64_t threads = 0;
+  for (const probes::Process& process : processes) {
+    threads += process.threads;
+  }
+  return threads;
+}
+
+std::uint64_t memory_of(const std::vector<probes::Process>& processes, std::uint64_t files) {
+  std::uint64_t own = 0;
+  std::uint64_t shared = 0;
+  for (const probes::Process& process : processes) {
+    own += process.private_bytes;
+    shared += process.shared_bytes;
+  }
+  return own + std::max(shared, files);
+}
+
+std::uint64_t exact_memory_of(std::vector<probes::Process> processes, std::uint64_t files) {
+  if (processes.size() > 1)
+    std::ranges::transform(processes, processes.begin(), probes::with_proportional_memory);
+  return memory_of(processes, files);
+}
+
+std::uint64_t activity_of(const std::vector<probes::Process>& processes) {
+  std::uint64_t activity = 0;
+  for (const probes::Process& process : processes) {
+    activity += static_cast<std::uint64_t>(process.pid) + process.context_switches;
+  }
+  return activity;
+}
+
+}  // namespace galley::sandbox
