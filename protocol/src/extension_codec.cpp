@@ -80,6 +80,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ChoiceId, {{ChoiceId::once, "once"},
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, id, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decided, summary, failures)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Undone, summary, conflicts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Meter, used, limit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Model, id, description)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Choice, id, label)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Patch, path, text)
@@ -177,6 +178,13 @@ void Client::send(const std::string& session_id, const Status& status) {
                                  {"unsentNotes", status.unsent_notes},
                                  {"tasks", status.tasks},
                                  {"findings", status.findings}});
+}
+
+void Client::send(const std::string& session_id, const Resources& resources) {
+  rpc_.notify("_galley/resources", {{"sessionId", session_id},
+                                    {"memory", resources.memory},
+                                    {"processes", resources.processes},
+                                    {"disk", resources.disk}});
 }
 
 void Client::send_landed(const std::vector<std::string>& paths) {

@@ -188,7 +188,9 @@ void HostedSession::run_turn(const agent::Prompt& prompt, const std::stop_token&
   };
   agent::Stop ending = agent::Stop::cancelled;
   const agent::Turn turn{*frontend_, stop, [this] { return take_steering(); }};
+  if (live_draft_) live_draft_->resources().begin_turn();
   if (!stop.stop_requested()) attempt([&] { ending = session_.prompt(prompt, turn); });
+  if (live_draft_) live_draft_->resources().end_turn();
   attempt([this] { end_prompt(); });
   {
     const std::lock_guard lock(mutex_);

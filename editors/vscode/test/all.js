@@ -4,6 +4,7 @@ import "./redo.test.js";
 import "./buffers.test.js";
 import "./questions.test.js";
 import "./chat.test.js";
+import "./limits.test.js";
 import "./sessions.test.js";
 import "./subagents-mcp-publish.test.js";
 import "./packages.test.js";

@@ -4,6 +4,7 @@ import { Composer } from "./composer/composer";
 import { Footer } from "./footer";
 import { DraftBar, Tasks, Todos } from "./panels";
 import { QuestionCard } from "./question";
+import { ResourceMeters } from "./resources";
 import { state } from "./store";
 import { Tabs } from "./tabs";
 import { Transcript } from "./transcript/transcript";
@@ -20,6 +21,7 @@ export function App() {
         {session && <Pending session={session} />}
         <Composer session={session} />
         <Footer session={session} />
+        {session && !session.question && <ResourceMeters session={session} />}
       </div>
       <Announcer session={session} />
     </main>

@@ -3,6 +3,7 @@ import type { SessionMeta } from "../src/server/protocol";
 import { shortCount } from "../src/ui/text";
 import { Icon } from "./controls";
 import { run } from "./host";
+import { ResourceToggle } from "./resources";
 
 function Badge({ workspace, isScratch }: { workspace: SessionMeta; isScratch: boolean }) {
   const { roots, sandboxed, draft } = workspace;
@@ -40,6 +41,7 @@ export function Footer({ session }: { session?: SessionState }) {
   return (
     <div class="footer">
       {session?.workspace && <Badge workspace={session.workspace} isScratch={session.isScratch} />}
+      {session && <ResourceToggle session={session} />}
       {session?.usage && <ContextUsage {...session.usage} />}
     </div>
   );

@@ -70,12 +70,14 @@ void add_to(changes::Decision& decision, const extension::Decision& part,
 void LiveDraft::publish() {
   const std::lock_guard lock(publishing_);
   publish_changes();
+  // A task leaves its notice before it ends, and no poll follows the one that finds it gone.
+  const extension::Status status = current_status();
   for (const std::string& notice : session_.review().take_notices()) {
     connection_.update(session_.id(), MessageChunk{make_visible(trim(notice)), Speaker::notice});
   }
-  const extension::Status status = current_status();
   if (!status.tasks.empty()) next_poll_.start(poll_interval);
   if (std::exchange(published_.status, status) != status) client_.send(session_.id(), status);
+  resources_.introduce();
 }
 
 void LiveDraft::publish_soon() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "acp/extension/live_resources.hpp"
 #include "base/countdown.hpp"
 #include "galley/protocol/acp_connection.hpp"
 #include "galley/protocol/extension_peers.hpp"
@@ -31,6 +32,7 @@ class LiveDraft final : public extension::Session {
   void publish();
   /// The same, a moment later and on another thread.
   void publish_soon();
+  LiveResources& resources() { return resources_; }
 
   void refresh() override;
   extension::ChangeContent content_of(const std::string& change_id) override;
@@ -58,6 +60,7 @@ class LiveDraft final : public extension::Session {
   /// The status is read through this connection, so that it need not wait for a mirror's copy.
   store::Database database_ = store::open();
   std::function<void()> show_new_history_;
+  LiveResources resources_{client_, session_};
   /// Background work is polled, since nothing reports what it writes or that it has ended.
   Countdown next_poll_{[this] { poll(); }};
 };

@@ -71,6 +71,9 @@ void add_reach(Table& table, const sandbox::Reach& reach, const auto& origin) {
   for (size_t at = 0; at < reach.ports.size(); ++at) {
     table.add("local port", std::to_string(reach.ports[at]), origin("sandbox.local_ports", at));
   }
+  for (size_t at = 0; at < reach.readable.size(); ++at) {
+    table.add("readable", reach.readable[at], origin("sandbox.readable", at));
+  }
   for (size_t at = 0; at < reach.writable.size(); ++at) {
     table.add("writable", reach.writable[at], origin("sandbox.writable", at));
   }
@@ -97,6 +100,31 @@ template <typename Number>
 std::string limit_line(std::string_view name, Number amount, std::string_view unit) {
   return amount == 0 ? fmt::format("  {}: none\n", name)
                      : fmt::format("  {}: {}{}\n", name, amount, unit);
+}
+
+std::string usage_line(std::string_view name, std::uint64_t used, std::uint64_t limit,
+                       const auto& format, std::string_view setting) {
+  return fmt::format("  {}: {} {} ({})\n", name, format(used),
+                     limit == 0 ? "and no limit" : "of " + format(limit), setting);
+}
+
+std::string list_usage(const sandbox::Usage& usage, const sandbox::Limits& limits) {
+  const auto count = [](std::uint64_t number) { return std::to_string(number); };
+  std::string text = fmt::format("all commands together, under a watchdog{}:\n",
+                                 sandbox::has_delegated_cgroup() ? " and a cgroup" : "");
+  text +=
+      usage_line("memory", usage.memory_bytes, limits.memory_bytes, size_text, "sandbox.memory_mb");
+  text += usage_line("processes", usage.processes, limits.processes, count, "sandbox.processes");
+  return text +
+         usage_line("disk", usage.disk_bytes, limits.disk_bytes, size_text, "sandbox.disk_mb");
+}
+
+std::string list_paths(std::string_view name, const std::vector<std::string>& paths) {
+  std::string text;
+  for (const std::string& path : paths) {
+    text += fmt::format("  also {}: {}\n", name, visible_line(path));
+  }
+  return text;
 }
 
 }  // namespace
@@ -136,14 +164,15 @@ std::string list_tools(agent::Agent& agent) {
   for (const std::string& gap : runtime.setup().gaps()) {
     text += fmt::format("  {}\n", gap);
   }
+  const sandbox::Reach reach = runtime.sandbox().rules().reach;
+  text += list_paths("readable", reach.readable) + list_paths("writable", reach.writable);
   text += fmt::format("network: {}\ndraft: {}\nlimits:\n", describe_network(runtime),
                       runtime.setup().describe_draft());
   text += limit_line("command", tools::default_timeout_s, " s, unless it asks for more");
   text += limit_line("turn", config.turn_timeout.count(), " s");
   text += limit_line("idle sandbox", config.sandbox.idle_timeout.count(), " s");
   text += limit_line("CPU", limits.cpu_seconds, " s a process");
-  text += limit_line("memory", limits.memory_bytes >> 20U, " MiB a process");
-  text += limit_line("processes", limits.processes, "");
+  text += list_usage(runtime.sandbox().usage(), limits);
   if (agent.context().settings.is_side_chat()) return text;
   for (const std::string& job : runtime.jobs().running()) {
     text += fmt::format("in the background {}\n", visible_line(job));

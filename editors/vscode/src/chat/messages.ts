@@ -1,6 +1,13 @@
 // The messages between the extension, which holds the state, and the webview, which draws it.
 import type * as acp from "@agentclientprotocol/sdk";
-import type { AskRequest, AskResponse, SessionMeta, Task, UsageMeta } from "../server/protocol";
+import type {
+  AskRequest,
+  AskResponse,
+  ResourcesNotification,
+  SessionMeta,
+  Task,
+  UsageMeta,
+} from "../server/protocol";
 
 export interface UserItem {
   kind: "user";
@@ -68,6 +75,8 @@ export interface DraftSummary {
   removed: number;
 }
 
+export type Resources = Omit<ResourcesNotification, "sessionId">;
+
 export interface SessionState {
   id: string;
   isBusy: boolean;
@@ -79,6 +88,7 @@ export interface SessionState {
   usage?: Usage;
   question?: Question;
   tasks: Task[];
+  resources?: Resources;
   unsentNotes: number;
   draft: DraftSummary;
 }

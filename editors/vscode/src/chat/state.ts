@@ -22,6 +22,7 @@ function sessionStateOf(session: Session): SessionState {
     usage: conversation.usage,
     question: question && { ...question, folder: question.folder && fromHome(question.folder) },
     tasks: status?.tasks ?? [],
+    resources: session.resources,
     unsentNotes: status?.unsentNotes ?? 0,
     draft: session.draft.summary,
   };

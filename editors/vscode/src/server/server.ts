@@ -11,7 +11,12 @@ const NOT_FOUND = -32002;
 const START_LIMIT_MS = 30_000;
 const EXIT_LIMIT_MS = 3000;
 
-const NOTIFICATIONS = ["_galley/draft", "_galley/status", "_galley/reset"] as const;
+const NOTIFICATIONS = [
+  "_galley/draft",
+  "_galley/status",
+  "_galley/resources",
+  "_galley/reset",
+] as const;
 const REQUESTS = [
   "_galley/ask",
   "_galley/unsaved",

@@ -25,6 +25,8 @@ function clientFor(sessions: OpenSessions, onChange: () => void): Client {
     "_galley/draft": (delta) => change(delta.sessionId, ({ draft }) => draft.apply(delta)),
     "_galley/status": (status) =>
       change(status.sessionId, (session) => session.updateStatus(status)),
+    "_galley/resources": ({ sessionId, ...resources }) =>
+      change(sessionId, (session) => (session.resources = resources)),
     "_galley/ask": (question) =>
       sessions.get(question.sessionId)?.questions.ask(question) ?? { choice: "refuse" },
     "_galley/unsaved": unsavedBuffers,

@@ -1,5 +1,5 @@
 import type * as acp from "@agentclientprotocol/sdk";
-import type { Prompt, TextItem } from "../chat/messages";
+import type { Prompt, Resources, TextItem } from "../chat/messages";
 import type { Channel } from "../server/channel";
 import type { DecideResponse, Decision, StatusNotification } from "../server/protocol";
 import { messageOf } from "../ui/text";
@@ -19,6 +19,7 @@ export class Session {
   readonly draft: Draft;
   readonly questions: Questions;
   status: StatusNotification | undefined;
+  resources: Resources | undefined;
   isSideChat = false;
   #promptsInFlight = 0;
   #lastPrompt: Prompt | undefined;

@@ -10,6 +10,11 @@ export function shortCount(count: number): string {
   return compact.format(count);
 }
 
+export function sizeOf(bytes: number): string {
+  const mebibytes = Math.round(bytes / 2 ** 20);
+  return mebibytes < 1024 ? `${mebibytes} MiB` : `${(mebibytes / 1024).toFixed(1)} GiB`;
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

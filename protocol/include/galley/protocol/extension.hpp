@@ -116,6 +116,21 @@ struct Status {
   bool operator==(const Status&) const = default;
 };
 
+struct Meter {
+  std::uint64_t used = 0;
+  std::uint64_t limit = 0;
+
+  bool operator==(const Meter&) const = default;
+};
+
+struct Resources {
+  Meter memory;
+  Meter processes;
+  Meter disk;
+
+  bool operator==(const Resources&) const = default;
+};
+
 struct Model {
   std::string id;
   std::string description;

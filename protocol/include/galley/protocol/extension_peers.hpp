@@ -41,6 +41,7 @@ class Client {
 
   void send(const std::string& session_id, const DraftDelta& delta);
   void send(const std::string& session_id, const Status& status);
+  void send(const std::string& session_id, const Resources& resources);
   void send_landed(const std::vector<std::string>& paths);
   void send_reset(const std::string& session_id);
 

@@ -8,6 +8,7 @@ local mentions = require("galley.chat.mentions")
 local prompt = require("galley.chat.prompt")
 local question = require("galley.session.question")
 local review = require("galley.review")
+local resources = require("galley.chat.resources")
 local sessions = require("galley.session.sessions")
 local status = require("galley.chat.status")
 local text = require("galley.util.text")
@@ -120,7 +121,9 @@ local TRANSCRIPT_KEYS = {
 local function draw_status()
   local session = sessions.current
   for _, win in ipairs(view.windows_of(transcript_buf)) do
-    view.bar(win, session and status.workspace(session) or { { "Galley", "GalleyTitle" } })
+    local left = session and status.workspace(session) or { { "Galley", "GalleyTitle" } }
+    local room = vim.api.nvim_win_get_width(win) - vim.fn.strdisplaywidth(view.plain(left)) - 1
+    view.bar(win, left, session and session.resources and resources.line(session.resources, room))
   end
   for _, win in ipairs(view.windows_of(prompt_buf)) do
     view.bar(win, session and status.summary(session) or {}, session and status.model(session))
@@ -202,6 +205,7 @@ local function announce(args)
 end
 
 events.on("Status", draw_status)
+events.autocmd("WinResized", {}, draw_status)
 events.on("Session", function()
   transcript.show(sessions.current and sessions.current.conversation)
 end)

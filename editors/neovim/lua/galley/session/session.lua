@@ -21,6 +21,7 @@ local STOP_NOTICES = {
 ---@field conversation galley.Conversation
 ---@field changes table<string, galley.Change> By id
 ---@field status galley.StatusNotification
+---@field resources? galley.ResourcesNotification
 ---@field options acp.SessionConfigOption.select[]
 ---@field commands acp.AvailableCommand[]
 ---@field usage? acp.UsageUpdate
@@ -196,6 +197,12 @@ end
 ---@param status galley.StatusNotification
 function Session:update_status(status)
   self.status = status
+  events.emit("Status")
+end
+
+---@param resources galley.ResourcesNotification
+function Session:update_resources(resources)
+  self.resources = resources
   events.emit("Status")
 end
 
