@@ -18,7 +18,7 @@ constexpr nanoseconds longest_interval = std::chrono::seconds(1);
 
 std::vector<std::string> written_folders(const DraftBackend& draft, const Policy& policy) {
   std::vector<std::string> folders = {policy.temp};
-  folders.push_back(join(parent_of(policy.temp), "caches"));
+  if (policy.home) folders.push_back(policy.home->folder());
   if (!draft.mirror_folder().empty()) {
     folders.push_back(draft.mirror_folder());
     return folders;
