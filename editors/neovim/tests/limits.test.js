@@ -13,8 +13,6 @@ journey("the chat's bar shows the limits and the use, and a stop is told", async
   await nvim.sees(/mem 4\dM\/100M proc [1-3]\/50 disk 0M\/2.0G/);
   await nvim.run([sh(holding(80))]);
   await nvim.reads(/Stopped `python3[^]*100 MiB of memory[^]*sandbox\.memory_mb/);
-  console.log(await nvim.screen()); // SHOW
   await nvim.lua("vim.api.nvim_win_set_width(vim.fn.bufwinid('galley://chat'), 45)");
   await nvim.sees(/overlay +mem 4\dM\/100M *$/m);
-  console.log(await nvim.screen()); // SHOW
 });

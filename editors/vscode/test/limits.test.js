@@ -17,7 +17,6 @@ scenario(
     await meters.getByText("0 MiB of 2.0 GiB").waitFor();
     await window.run([sh(holding(80))]);
     await window.says("The user can raise the limit with sandbox.memory_mb");
-    await window.page.screenshot({ path: "/tmp/limits-vscode.png" }); // SHOW
     assert.deepEqual(await window.accessibilityFaults(), []);
 
     await window.chat.getByRole("button", { name: /^Stop python3/ }).click();

@@ -1,8 +1,11 @@
 #include "limits/disk_guard.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <utility>
 
 #include "galley/sandbox/paths.hpp"
 
@@ -88,9 +91,13 @@ std::uint64_t DiskGuard::measure(const WatchedList& commands) const {
       use += stat.kind == Kind::file && stat.links > 1 ? stat.space / stat.links : stat.space;
     });
   }
+  // The volume itself can be a tmpfs.
+  struct stat volume{};
+  ::stat(folders_.front().c_str(), &volume);
   for (const auto& command : commands) {
     for (const probes::OpenFile& file : probes::open_files(command->list_processes())) {
-      if (file.is_deleted && file.is_written && !file.is_in_memory) use += file.space;
+      const bool is_on_volume = !file.is_in_memory || file.device == volume.st_dev;
+      if (file.is_deleted && file.is_written && is_on_volume) use += file.space;
     }
   }
   return use;

@@ -25,6 +25,8 @@ struct MachineMemory {
   std::uint64_t shared = 0;
 };
 MachineMemory machine_memory();
+/// How many threads on the whole machine want a processor.
+std::uint64_t runnable_threads();
 
 struct Process {
   int pid = 0;
@@ -37,9 +39,12 @@ struct Process {
   bool is_runnable = false;
 };
 
+/// `waiting` further processes have been found already, and are yet to be visited.
+using ProcessVisitor = std::function<bool(const Process&, size_t waiting)>;
+
 /// Visits the processes of the command that was started as `root`, parents first, for as long as
 /// `visit` returns true.
-void visit_processes(int root, const std::function<bool(const Process&)>& visit);
+void visit_processes(int root, const ProcessVisitor& visit);
 /// Counts each page only by the process's share of it, which takes much longer.
 Process with_proportional_memory(Process process);
 /// The size of the files in memory that a command holds, which was started at `started`.
@@ -47,6 +52,7 @@ std::uint64_t files_in_memory(const std::vector<Process>& processes, Time starte
 
 /// A regular file that a process has open.
 struct OpenFile {
+  dev_t device = 0;
   std::uint64_t inode = 0;
   std::uint64_t space = 0;
   bool is_written = false;

@@ -1,6 +1,7 @@
 #include "limits/process_guard.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace galley::sandbox {
 namespace {
@@ -32,11 +33,14 @@ Watched& fastest_growing(const WatchedList& commands, Trend Watched::* resource)
 
 Pace sample_command(Watched& command, const Limits& limits, bool looks_for_files) {
   command.processes = command.list_processes(limits.processes);
-  command.cgroup.adopt(command.processes);
   command.earlier_activity = command.last_activity.exchange(activity_of(command.processes));
-  if (looks_for_files)
-    command.files_in_memory = probes::files_in_memory(command.processes, command.started);
   const std::uint64_t threads = threads_of(command.processes);
+  // Nothing may delay the end of a command that is over the limit alone.
+  if (limits.processes == 0 || threads <= limits.processes) {
+    command.cgroup.adopt(command.processes);
+    if (looks_for_files)
+      command.files_in_memory = probes::files_in_memory(command.processes, command.started);
+  }
   const std::uint64_t memory = memory_of(command.processes, command.files_in_memory);
   const std::uint64_t old_threads = std::exchange(command.threads.amount, threads);
   const std::uint64_t old_memory = std::exchange(command.memory.amount, memory);

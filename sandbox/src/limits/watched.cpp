@@ -7,6 +7,7 @@
 #include <csignal>
 #include <set>
 #include <thread>
+#include <utility>
 
 namespace galley::sandbox {
 namespace {
@@ -19,25 +20,35 @@ std::uint64_t crowd_size() {
   return size;
 }
 
+/// A fork bomb would otherwise starve the user's programs, and the watchdog too.
+void lower_priority(const std::vector<probes::Process>& processes) {
+  std::set<int> done = {::getpgrp()};
+  for (const probes::Process& process : processes) {
+    const int group = ::getpgid(process.pid);
+    if (group > 1 && done.insert(group).second)
+      ::setpriority(PRIO_PGRP, static_cast<id_t>(group), lowest_priority);
+  }
+}
+
 }  // namespace
 
 std::vector<probes::Process> Watched::list_processes(std::uint64_t most) const {
   std::vector<probes::Process> listed;
   const int root = pid;
   if (root == 0) return listed;
-  std::uint64_t count = 0;
-  std::uint64_t runnable = 0;
-  std::set<int> slowed_groups;
-  probes::visit_processes(root, [&](const probes::Process& process) {
-    // A fork bomb would otherwise starve the user's programs, and this very loop.
-    if (process.is_runnable && ++runnable > crowd_size() && most > 0) {
-      const int group = ::getpgid(process.pid);
-      if (group > 1 && slowed_groups.insert(group).second)
-        ::setpriority(PRIO_PGRP, static_cast<id_t>(group), lowest_priority);
-    }
+  std::uint64_t threads = 0;
+  bool is_crowd = false;
+  // Reading each process of a fork bomb would take too long, so those found count at once.
+  probes::visit_processes(root, [&](const probes::Process& process, size_t waiting) {
     listed.push_back(process);
-    count += process.threads;
-    return most == 0 || count <= most;
+    threads += process.threads;
+    if (most == 0) return true;
+    if (listed.size() + waiting > crowd_size() && !std::exchange(is_crowd, true) &&
+        probes::runnable_threads() > crowd_size())
+      lower_priority(listed);
+    if (threads + waiting <= most) return true;
+    listed.back().threads += waiting;
+    return false;
   });
   return listed;
 }

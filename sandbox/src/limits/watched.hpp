@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <mutex>
@@ -24,7 +25,8 @@ class Watched {
  public:
   explicit Watched(const std::string& parent_cgroup) : cgroup(parent_cgroup) {}
 
-  /// Lists the command's processes, up to the one that takes their threads over `most`.
+  /// Lists the command's processes. If `most` is not zero, it stops once their threads are more,
+  /// and adds those that it has found but not read to the last one's.
   std::vector<probes::Process> list_processes(std::uint64_t most = 0) const;
   /// Ends the command. Only the first reason counts.
   void stop_for(const Overrun& overrun);

@@ -5,6 +5,7 @@
 #include <sys/sysctl.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace galley::sandbox::probes {
 namespace {
@@ -35,15 +36,24 @@ MachineMemory machine_memory() {
   return {.total = memory_capacity()};
 }
 
+/// Only the average of the last minute is at hand.
+std::uint64_t runnable_threads() {
+  double average = 0;
+  ::getloadavg(&average, 1);
+  return static_cast<std::uint64_t>(average);
+}
+
 /// A command is the process group of its first process.
-void visit_processes(int root, const std::function<bool(const Process&)>& visit) {
+void visit_processes(int root, const ProcessVisitor& visit) {
   const auto group = static_cast<std::uint32_t>(root);
   const int needed = ::proc_listpids(PROC_PGRP_ONLY, group, nullptr, 0);
   std::vector<int> pids(static_cast<size_t>(std::max(needed, 0)) / sizeof(int));
   const int size = ::proc_listpids(PROC_PGRP_ONLY, group, pids.data(),
                                    static_cast<int>(pids.size() * sizeof(int)));
   pids.resize(static_cast<size_t>(std::max(size, 0)) / sizeof(int));
+  size_t waiting = pids.size();
   for (const int pid : pids) {
+    --waiting;
     proc_taskinfo task{};
     ::proc_pidinfo(pid, PROC_PIDTASKINFO, 0, &task, sizeof task);
     const Process process{.pid = pid,
@@ -51,7 +61,7 @@ void visit_processes(int root, const std::function<bool(const Process&)>& visit)
                           .private_bytes = usage_of_process(pid).ri_phys_footprint,
                           .context_switches = static_cast<std::uint32_t>(task.pti_csw),
                           .is_runnable = task.pti_numrunning > 0};
-    if (pid > 0 && !visit(process)) return;
+    if (pid > 0 && !visit(process, waiting)) return;
   }
 }
 

@@ -115,7 +115,8 @@ std::vector<OpenFile> open_files(const std::vector<Process>& processes) {
         continue;
       const auto [at, is_new] = positions.try_emplace({file.st_dev, file.st_ino}, files.size());
       if (is_new) {
-        files.push_back({.inode = file.st_ino,
+        files.push_back({.device = file.st_dev,
+                         .inode = file.st_ino,
                          .space = static_cast<std::uint64_t>(file.st_blocks) * stat_block_size,
                          .is_deleted = file.st_nlink == 0,
                          .is_in_memory = volume.f_type == TMPFS_MAGIC});

@@ -64,7 +64,7 @@ bool is_delegated(const std::string& folder) {
 /// Returns a cgroup's processes if they are only this one and those that it has started.
 std::vector<int> members_if_all_ours(const std::string& folder) {
   std::set<int> ours = {::getpid()};
-  visit_processes(::getpid(), [&](const Process& process) {
+  visit_processes(::getpid(), [&](const Process& process, size_t /*waiting*/) {
     ours.insert(process.pid);
     return true;
   });
@@ -106,6 +106,14 @@ MachineMemory machine_memory() {
   MachineMemory memory{.total = bytes("MemTotal:"), .shared = bytes("Shmem:")};
   if (memory.total > 0) memory.available = bytes("MemAvailable:") + bytes("SwapFree:");
   return memory;
+}
+
+std::uint64_t runnable_threads() {
+  std::string average;
+  std::uint64_t runnable = 0;
+  std::istringstream(read_kernel_file("/proc/loadavg")) >> average >> average >> average >>
+      runnable;
+  return runnable;
 }
 
 std::uint64_t memory_capacity() {

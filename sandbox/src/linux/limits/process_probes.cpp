@@ -27,14 +27,18 @@ Process read_process(int pid, int parent) {
 }  // namespace
 
 /// `root` is bubblewrap or the reaper, so it is left out. Every orphan stays below it.
-void visit_processes(int root, const std::function<bool(const Process&)>& visit) {
-  for (std::deque<Process> parents = {read_process(root, 0)}; !parents.empty();
-       parents.pop_front()) {
-    const Process parent = parents.front();
-    for (const int child : children_of(parent.pid, parent.threads == 1)) {
-      parents.push_back(read_process(child, parent.pid));
-      if (!visit(parents.back())) return;
+void visit_processes(int root, const ProcessVisitor& visit) {
+  std::deque<Process> waiting;
+  const auto add_children = [&](int pid, bool has_one_thread) {
+    for (const int child : children_of(pid, has_one_thread)) {
+      waiting.push_back({.pid = child, .parent = pid});
     }
+  };
+  for (add_children(root, false); !waiting.empty();) {
+    const Process process = read_process(waiting.front().pid, waiting.front().parent);
+    waiting.pop_front();
+    add_children(process.pid, process.threads == 1);
+    if (!visit(process, waiting.size())) return;
   }
 }
 
