@@ -122,7 +122,7 @@ std::string list_usage(const sandbox::Usage& usage, const sandbox::Limits& limit
 std::string list_paths(std::string_view name, const std::vector<std::string>& paths) {
   std::string text;
   for (const std::string& path : paths) {
-    text += fmt::format("  also {}: {}\n", name, visible_line(path));
+    text += fmt::format("  {} {}\n", name, visible_line(path));
   }
   return text;
 }
