@@ -46,7 +46,7 @@ std::uint64_t default_memory_limit() {
 
 std::uint64_t default_process_limit() {
   static const std::uint64_t limit = std::min<std::uint64_t>(
-      std::max(4096U, 512 * std::thread::hardware_concurrency()), probes::process_capacity() / 4);
+      std::max(4096U, 512 * std::thread::hardware_concurrency()), probes::process_capacity() / 2);
   return limit;
 }
 

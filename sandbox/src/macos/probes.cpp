@@ -28,7 +28,7 @@ std::uint64_t memory_capacity() {
 std::uint64_t process_capacity() {
   rlimit of_user{.rlim_cur = RLIM_INFINITY};
   ::getrlimit(RLIMIT_NPROC, &of_user);
-  return std::min<std::uint64_t>(of_user.rlim_cur, UINT32_MAX) * 3;
+  return std::min<std::uint64_t>(of_user.rlim_cur, UINT32_MAX) / 2 * 3;
 }
 
 /// macOS adds swap as it needs it, so no figure says when it runs out.

@@ -7,7 +7,7 @@ namespace galley::sandbox {
 
 /// Three quarters of the memory of this machine, or of its container.
 std::uint64_t default_memory_limit();
-/// 512 a processor and at least 4,096, but at most a quarter of what the system allows.
+/// 512 a processor and at least 4,096, but at most half of what the system allows.
 std::uint64_t default_process_limit();
 /// Two fifths of the space that Galley's state had free at the first call, and at least 1 GiB. A
 /// review keeps a copy of what commands wrote, which has to fit too.
