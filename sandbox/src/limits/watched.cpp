@@ -7,16 +7,16 @@
 #include <csignal>
 #include <set>
 #include <thread>
-#include <utility>
 
 namespace galley::sandbox {
 namespace {
 
 constexpr int lowest_priority = 19;
+constexpr size_t smallest_slowed_command = 16;
 
 /// No build keeps this many processes waiting for a processor, unless it has no bound at all.
 std::uint64_t crowd_size() {
-  static const std::uint64_t size = std::max(128U, 16 * std::thread::hardware_concurrency());
+  static const std::uint64_t size = std::max(64U, 8 * std::thread::hardware_concurrency());
   return size;
 }
 
@@ -43,9 +43,12 @@ std::vector<probes::Process> Watched::list_processes(std::uint64_t most) const {
     listed.push_back(process);
     threads += process.threads;
     if (most == 0) return true;
-    if (listed.size() + waiting > crowd_size() && !std::exchange(is_crowd, true) &&
-        probes::runnable_threads() > crowd_size())
+    // A fork bomb doubles each time that this thread waits its turn, so the machine is asked anew.
+    const bool is_suspect = !is_crowd && listed.size() + waiting > smallest_slowed_command;
+    if (is_suspect && listed.size() % 4 == 1 && probes::runnable_threads() > crowd_size()) {
+      is_crowd = true;
       lower_priority(listed);
+    }
     if (threads + waiting <= most) return true;
     listed.back().threads += waiting;
     return false;
