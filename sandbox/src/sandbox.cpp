@@ -14,6 +14,7 @@
 #include "confinement/stream_relay.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "limits/watchdog.hpp"
 #include "mirror/translation/git_objects.hpp"
 #include "network/java_proxy.hpp"
 #include "network/network.hpp"
@@ -102,7 +103,8 @@ Sandbox::Sandbox(const DraftBackend& draft, Policy policy)
       relocation_(std::make_unique<Relocation>(relocation_for(draft, policy_))),
       git_settings_(std::make_unique<GitSettings>(relocation_->prefix(), policy_.environment)),
       git_lfs_(std::make_unique<GitLfs>(relocation_->prefix(), policy_.environment)),
-      loopback_(std::make_unique<SharedLoopback>()) {
+      loopback_(std::make_unique<SharedLoopback>()),
+      watchdog_(std::make_unique<Watchdog>(draft, policy_)) {
   draft.set_placement(placement_for(*relocation_, policy_));
   if (!is_confined()) return;
   if (policy_.home) home_ = std::make_unique<CommandHome>(draft, policy_, !is_in_place());
@@ -121,7 +123,9 @@ Outcome Sandbox::run(const Command& command, const OutputSink& output,
   if (command.arguments.empty()) throw Error("there is no command to run");
   if (!draft_.is_prepared()) throw Error("the draft has not been prepared");
   const Registration registration(*this, command);
+  const WatchedCommand watched(*watchdog_, stop);
   const auto on_start = [&](int pid, std::vector<std::string> mounted) {
+    watched.started(pid);
     registration.started(pid, std::move(mounted));
   };
   Policy policy = policy_for(command);
@@ -131,8 +135,11 @@ Outcome Sandbox::run(const Command& command, const OutputSink& output,
   prepared.uncounted_time = [this, before = access_requests_.time_spent_asking()] {
     return access_requests_.time_spent_asking() - before;
   };
-  if (!is_in_place()) return run_relocated(prepared, std::move(policy), on_start, output, stop);
-  return start(prepared, std::move(policy), on_start, output, stop);
+  const Outcome outcome =
+      is_in_place()
+          ? start(prepared, std::move(policy), on_start, output, watched.stop_token())
+          : run_relocated(prepared, std::move(policy), on_start, output, watched.stop_token());
+  return watched.finish(outcome, command, output);
 }
 
 Outcome Sandbox::run_relocated(const Command& command, Policy policy, const StartListener& on_start,
@@ -315,12 +322,17 @@ Environment Sandbox::outside_environment() const {
 void Sandbox::set_rules(const Rules& rules) {
   const std::lock_guard lock(mutex_);
   policy_.rules = rules;
+  watchdog_->set_limits(rules.limits);
   update_network();
 }
 
 void Sandbox::withhold(const std::string& variable) {
   const std::lock_guard lock(mutex_);
   policy_.environment.erase(variable);
+}
+
+Usage Sandbox::usage() const {
+  return watchdog_->usage();
 }
 
 OpenPaths Sandbox::held_paths() const {

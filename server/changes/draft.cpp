@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "changes/git/git_data.hpp"
 #include "changes/output/needed_output.hpp"
 #include "changes/reversal/kept_files.hpp"
 #include "changes/tracking/view_writer.hpp"
@@ -399,7 +400,10 @@ bool Draft::drop_git_data() {
   for (const auto& [place, entry] : tracker_->entries()) {
     if (entry.role != Role::git) continue;
     places.push_back(place);
-    had_changes = had_changes || entry.is_changed();
+    // A command such as `git diff` rewrites the index, and changes nothing in it that counts.
+    had_changes = had_changes || (entry.is_changed() &&
+                                  !same_git_data(storage_.blobs(), place.path, entry.base,
+                                                 entry.proposed, backend_->view(place.layer)));
   }
   for (const Place& place : places) {
     if (tracker_->entries().contains(place)) tracker_->forget(place);

@@ -339,6 +339,7 @@ const std::vector<Setting>& settings() {
       {"sandbox.env_pass", add_env_pass},
       {"sandbox.idle_timeout_s", set_idle_timeout},
       limit("sandbox.cpu_s", &sandbox::Limits::cpu_seconds, 1),
+      limit("sandbox.disk_mb", &sandbox::Limits::disk_bytes, std::uint64_t{1} << 20),
       limit("sandbox.memory_mb", &sandbox::Limits::memory_bytes, std::uint64_t{1} << 20),
       limit("sandbox.processes", &sandbox::Limits::processes, 1),
   };

@@ -37,6 +37,7 @@ class Session {
   agent::Settings& settings() const { return context_.settings; }
   const conversation::Conversation& conversation() const { return conversation_; }
 
+  sandbox::Usage resource_usage() const { return context_.runtime.sandbox().usage(); }
   review::LocalReview review() const;
   bool can_undo() const { return context_.workspace.can_undo(); }
   /// Catches up with the user's files and with background commands.

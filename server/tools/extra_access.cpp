@@ -11,7 +11,6 @@ namespace galley::tools {
 namespace {
 
 using policy::ExtraAccess;
-using sandbox::Access;
 
 std::string checked_host(const std::string& text) {
   sandbox::Destination destination;
@@ -79,18 +78,6 @@ bool is_given(const ExtraAccess& extra, const sandbox::Sandbox& sandbox) {
                     rules.reach) != sandbox::Permit::none;
 }
 
-const char* read_only_advice(Access access) {
-  if (access == Access::read_only) return "The workspace is read-only in this mode.";
-  if (access == Access::files_and_git) {
-    return "The sandbox lets you write only /tmp and the workspace, except its protected folders "
-           "such as .claude and .git/hooks. For a path outside, call again with allow_write.";
-  }
-  return "The sandbox lets you write only /tmp and the workspace, except its protected folders "
-         "such as .claude. For a path outside, call again with allow_write. Git's data is "
-         "read-only, except for a plain git command (no $, pipes or redirections) while no change "
-         "waits for review and nothing runs in the background.";
-}
-
 }  // namespace
 
 std::optional<ExtraAccess> extra_access_in(const Arguments& arguments, const ToolContext& context) {
@@ -127,44 +114,6 @@ sandbox::Reach reach_for(const ExtraAccess& extra) {
   if (extra.kind == ExtraAccess::Kind::readable_path) return {.readable = {extra.value}};
   return extra.kind == ExtraAccess::Kind::writable_path ? sandbox::Reach{.writable = {extra.value}}
                                                         : sandbox::Reach{};
-}
-
-std::string sandbox_advice(std::string_view output, Access access, sandbox::Confiner confiner) {
-  const auto mentions = [&](std::initializer_list<std::string_view> texts) {
-    return std::ranges::any_of(
-        texts, [&](std::string_view text) { return output.find(text) != std::string_view::npos; });
-  };
-  if (mentions({"docker.sock", "the Docker daemon", "podman.sock", "connect to Podman"})) {
-    return "The container daemon's socket is closed to commands, since it gives full rights on the "
-           "user's machine. Call again with unsandboxed, which works on the real files. For a "
-           "container that is already running, ask for its published port with allow_port.";
-  }
-  if (mentions({"Read-only file system", "read-only file system"})) return read_only_advice(access);
-  if (confiner != sandbox::Confiner::bubblewrap &&
-      mentions({"ermission denied", "peration not permitted"})) {
-    if (access == Access::read_only) return read_only_advice(access);
-    return "The sandbox lets you write only $TMPDIR, not /tmp, and the workspace. Use relative "
-           "paths there. For a path outside, call again with allow_write. Git's data changes only "
-           "by a "
-           "plain git command, or in bypass.";
-  }
-  if (mentions({"Invalid cross-device link"}))
-    return "Existing folders cannot be renamed in place. Use mv.";
-  if (mentions({"Value too large for defined data type"})) {
-    return "The draft cannot change files whose owner or group is not the user's own. Tell the "
-           "user that sandbox.draft = \"mirror\" can.";
-  }
-  if (mentions({"Could not resolve", "name resolution", "Network is unreachable", "EAI_AGAIN",
-                "ENETUNREACH"})) {
-    return "The sandbox reaches the network only through the proxy in HTTP_PROXY, which this "
-           "program ignores. Point it there, or call again with unsandboxed.";
-  }
-  if (mentions({"onnection refused", "ECONNREFUSED", "Failed to connect to",
-                "Couldn't connect to server"})) {
-    return "The sandbox has its own localhost. For a server on the user's machine, call again with "
-           "allow_port.";
-  }
-  return "";
 }
 
 }  // namespace galley::tools

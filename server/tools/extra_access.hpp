@@ -11,8 +11,4 @@ std::optional<policy::ExtraAccess> extra_access_in(const Arguments& arguments,
 
 sandbox::Reach reach_for(const policy::ExtraAccess& extra);
 
-/// Explains the errors in a command's output that come from the sandbox rather than the project.
-std::string sandbox_advice(std::string_view output, sandbox::Access access,
-                           sandbox::Confiner confiner);
-
 }  // namespace galley::tools

@@ -1,12 +1,8 @@
-#include <csignal>
-
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
-#include "tools/closed_paths.hpp"
+#include "tools/advice/command_advice.hpp"
 #include "tools/extra_access.hpp"
-#include "tools/relocation_advice.hpp"
 #include "tools/tool.hpp"
-#include "workspace/tool_settings/credential_advice.hpp"
 
 namespace galley::tools {
 namespace {
@@ -23,6 +19,7 @@ constexpr auto starting_patience = std::chrono::milliseconds(500);
 
 std::string describe_ending(const sandbox::Outcome& outcome, const Command& command) {
   if (outcome.ending == Ending::stopped) return "stopped";
+  if (outcome.ending == Ending::over_limit) return "stopped at a limit";
   if (outcome.ending == Ending::timed_out) {
     return fmt::format("timed out after {} s",
                        std::chrono::floor<seconds>(command.timeout).count());
@@ -35,61 +32,21 @@ Result with_status(std::string output, std::string status) {
   return {.text = fmt::format("{}[{}]", output, status), .summary = std::move(status)};
 }
 
-/// A process that hits a limit is killed or fails, and nothing in its output names the limit.
-std::string limit_advice(std::string_view output, int status, const sandbox::Limits& limits) {
-  const auto mentions = [&](std::string_view text) {
-    return output.find(text) != std::string_view::npos;
-  };
-  const bool was_killed = status == 128 + SIGKILL || status == 128 + SIGXCPU;
-  if (limits.cpu_seconds > 0 && was_killed)
-    return fmt::format("The user limits each process to {} s of CPU.", limits.cpu_seconds);
-  if (limits.memory_bytes > 0 && (mentions("emory") || mentions("alloc")))
-    return fmt::format("The user limits each process to {} MiB.", limits.memory_bytes >> 20U);
-  if (limits.processes > 0 && mentions("temporarily unavailable"))
-    return fmt::format("The user limits commands to {} processes and threads.", limits.processes);
-  return "";
-}
-
-std::string registry_advice(std::string_view output, const Command& command,
-                            workspace::Runtime& runtime) {
-  if (!runtime.sandbox().is_confined() || runtime.sandbox().has_refusals()) return "";
-  sandbox::Reach reach = runtime.sandbox().rules().reach;
-  reach.add(command.reach);
-  return workspace::credential_advice(output, runtime.tool_settings().credential_files,
-                                      reach.readable);
-}
-
 /// `context` is null for a command that ran outside the sandbox.
 Result conclude(const std::string& output, const sandbox::Outcome& outcome, const Command& command,
                 const ToolContext* context) {
-  const sandbox::Sandbox* sandbox = context != nullptr ? &context->runtime.sandbox() : nullptr;
   Result result = with_status(output, describe_ending(outcome, command));
   result.failed = outcome.ending != Ending::exited || outcome.status != 0;
-  std::string advice;
-  if (const auto confiner = sandbox != nullptr ? sandbox->confiner() : std::nullopt)
-    advice = sandbox_advice(output, command.access, *confiner);
-  if (sandbox != nullptr && advice.empty() && outcome.ending == Ending::exited)
-    advice = limit_advice(output, outcome.status, sandbox->rules().limits);
-  if (context != nullptr && advice.empty() && result.failed)
-    advice = registry_advice(output, command, context->runtime);
-  if (outcome.ending == Ending::timed_out)
-    advice = "All that it started was stopped. Set timeout_s for longer, or background.";
   if (outcome.left_processes)
     result.text +=
         "\n[Processes that it left running were stopped. For a server, set background and leave "
         "out the &.]";
-  if (result.failed && !advice.empty()) result.text += fmt::format("\n[{}]", advice);
-  if (sandbox == nullptr) return result;
-  advice = closed_path_advice(
-      {command.arguments.back(), output, result.failed, command.reach.readable}, *context);
-  if (!advice.empty()) result.text += fmt::format("\n[{}]", advice);
-  if (sandbox->is_in_place()) return result;
-  advice = relocation_advice({.script = command.arguments.back(),
-                              .output = output,
-                              .has_failed = result.failed,
-                              .is_confined = sandbox->is_confined()},
-                             context->jail.roots(), context->runtime.user().home);
-  if (!advice.empty()) result.text += fmt::format("\n[{}]", advice);
+  if (outcome.ending == Ending::timed_out)
+    result.text += "\n[All that it started was stopped. Set timeout_s for longer, or background.]";
+  if (context == nullptr) return result;
+  for (const std::string& advice : advice_on(command, outcome, output, *context)) {
+    result.text += fmt::format("\n[{}]", advice);
+  }
   return result;
 }
 

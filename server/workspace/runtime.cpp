@@ -16,7 +16,9 @@ Runtime::Runtime(Workspace& workspace, RuntimeOptions options)
       roots_(workspace.jail().roots()),
       rules_({std::make_shared<config::Config>(options_.config)}),
       sandbox_(workspace.backend(), choose_policy(workspace)),
-      launcher_(workspace, options_.launcher != nullptr ? *options_.launcher : sandbox_launcher_),
+      limit_notices_(workspace,
+                     options_.launcher != nullptr ? *options_.launcher : sandbox_launcher_),
+      launcher_(workspace, limit_notices_),
       masking_launcher_(workspace.secrets(), launcher_),
       servers_({launcher_, sandbox_, roots_.front(), user_.home}, options_.config.mcp_servers) {
   workspace.lock().draft().watch([this] { return sandbox_.held_paths(); },
@@ -110,6 +112,9 @@ void Runtime::withhold_credentials() {
 secrets::Secrets Runtime::secrets() const {
   secrets::Secrets all = secrets_of(*config());
   std::ranges::move(servers_.credentials(), std::back_inserter(all));
+  for (std::string& value : tool_settings().secrets) {
+    all.push_back({.name = "TOOL_CREDENTIAL", .value = std::move(value)});
+  }
   return all;
 }
 

@@ -6,6 +6,7 @@
 #include "config/config.hpp"
 #include "mcp/servers.hpp"
 #include "process/jobs.hpp"
+#include "workspace/limit_notices.hpp"
 #include "workspace/live_sync.hpp"
 #include "workspace/masking_launcher.hpp"
 #include "workspace/setup.hpp"
@@ -91,6 +92,7 @@ class Runtime {
   Setup setup_;
   sandbox::Sandbox sandbox_;
   process::SandboxLauncher sandbox_launcher_{sandbox_};
+  LimitNotices limit_notices_;
   LiveSync launcher_;
   MaskingLauncher masking_launcher_;
   process::Jobs jobs_;

@@ -182,7 +182,7 @@ TEST_CASE_FIXTURE(UsersSettings,
                   "a file that cannot be parsed gives nothing, and the user is told") {
   const std::vector<std::array<std::string, 3>> files = {
       {".cargo/config.toml", "a = 1\ntoken = S3CRET\n", "line 2 is not valid TOML"},
-      {".bunfig.toml", "a" + std::string(5000, '.') + "=1", "it is nested too deeply"},
+      {".bunfig.toml", "a" + std::string(5000, '.') + "=1", "line 1 is not valid TOML"},
       {".yarnrc.yml", "a: [S3CRET\n", "is not valid YAML"},
       {".condarc", "S3CRET\n", "it is not a YAML map"},
       {".gemrc", "a: &a [*a, S3CRET]\n", "its aliases repeat too much"},

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "base/text.hpp"
+#include "config/parse_toml.hpp"
 #include "galley/sandbox/error.hpp"
 #include "workspace/tool_settings/formats.hpp"
 
@@ -16,8 +17,6 @@ using sandbox::SettingRole;
 
 /// An alias can repeat a part of a YAML file any number of times.
 constexpr size_t yaml_node_limit = 100'000;
-/// toml++ recurses once for each part of a dotted name, without a limit.
-constexpr std::ptrdiff_t toml_dots_limit = 1000;
 
 /// All below a source of credentials goes with it, so its members are filtered under its name.
 SettingKey member_key(const SettingKey& key, const std::string& name,
@@ -135,13 +134,10 @@ YAML::Node parse_yaml_settings(const std::string& bytes) {
 
 std::string filter_toml(const std::string& bytes, SettingsFilter& filter) {
   const std::string text = settings_text(bytes);
-  for (const std::string_view line : split_lines(text)) {
-    if (std::ranges::count(line, '.') > toml_dots_limit) throw Error("it is nested too deeply");
-  }
   toml::table table;
   try {
     // A comment may be in a legacy encoding.
-    table = toml::parse(to_utf8(text));
+    table = config::parse_toml(to_utf8(text));
   } catch (const toml::parse_error& failure) {
     throw Error("line {} is not valid TOML", failure.source().begin.line);
   }

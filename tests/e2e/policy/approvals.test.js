@@ -164,7 +164,7 @@ scenario("/permissions says where each rule came from, and /tools what runs", as
     /^ +shell_execute$/m,
     /^sandbox: bubblewrap$/m,
     /^draft: overlay$/m,
-    /memory: 512 MiB/,
+    /memory: 0 bytes of 512.0 MiB/,
     /turn: 3600 s\n +idle sandbox: 1800 s/,
   ])
     assert.match(editor.text(), row);

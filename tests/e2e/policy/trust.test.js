@@ -117,9 +117,9 @@ scenario("an untrusted file loosens nothing, and tightens all that it can", asyn
 deny = ["bash(id)"]\n[sandbox]\nmode = "off"\nnetwork = true\nallow_hosts = ["a.test"]
 local_ports = [1]\nforward_ports = [1]\nwritable = ["~/out"]\ncpu_s = 0\nmemory_mb = 800\n`,
   );
-  const results = await world.run([sh("id"), sh("ulimit -t; ulimit -d; touch ~/out/f")]);
+  const results = await world.run([sh("id"), sh("ulimit -t; touch ~/out/f")]);
   assert.match(results[0], /denies this/);
-  assert.match(results[1], /^100\n819200\n.*No such file/);
+  assert.match(results[1], /^100\n.*No such file/);
   assert.deepEqual(world.events[1].text.match(/Ignored: (.*?)\. /)[1].split(", "), [
     "agent.turn_timeout_s",
     ...["allow", "filesystem"].map((name) => `permissions.${name}`),
@@ -127,6 +127,7 @@ local_ports = [1]\nforward_ports = [1]\nwritable = ["~/out"]\ncpu_s = 0\nmemory_
       (name) => `sandbox.${name}`,
     ),
   ]);
+  assert.match((await world.galley("run", "/tools")).stdout, /memory: 0 bytes of 800.0 MiB/);
 });
 
 scenario("settings apply in the order user, project, environment, --set", async (world) => {

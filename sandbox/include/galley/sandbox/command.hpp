@@ -4,9 +4,11 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "galley/sandbox/environment.hpp"
 #include "galley/sandbox/hosts.hpp"
+#include "galley/sandbox/limits.hpp"
 #include "galley/sandbox/private_home.hpp"
 #include "galley/sandbox/user_folders.hpp"
 
@@ -37,7 +39,7 @@ struct Command {
   std::function<std::chrono::nanoseconds()> uncounted_time;
 };
 
-enum class Ending : std::uint8_t { exited, timed_out, stopped };
+enum class Ending : std::uint8_t { exited, timed_out, stopped, over_limit };
 
 struct Outcome {
   Ending ending = Ending::exited;
@@ -45,19 +47,12 @@ struct Outcome {
   int status = 0;
   /// Processes outlived the command, and were stopped with it.
   bool left_processes = false;
+  /// This is set if the ending is `over_limit`.
+  std::optional<Overrun> overrun;
 };
 
 /// Receives standard output and error, interleaved as they were written.
 using OutputSink = std::function<void(std::string_view)>;
-
-/// Resource limits for commands. Zero means no limit.
-struct Limits {
-  /// The CPU and memory limits apply to each process separately.
-  std::uint64_t cpu_seconds = 0;
-  std::uint64_t memory_bytes = 0;
-  /// This limits the processes and threads of all commands together. Linux exempts root.
-  std::uint64_t processes = 0;
-};
 
 /// What commands find in place of one of the user's files of tool settings, such as `~/.npmrc`.
 struct StandIn {

@@ -20,6 +20,7 @@ class Network;
 class Relocation;
 class SharedLoopback;
 class ShortTempPath;
+class Watchdog;
 struct HostView;
 
 /// Runs commands that see the draft in place of the user's files, and can write nothing else but a
@@ -59,6 +60,8 @@ class Sandbox {
   /// Removes a variable from the environment of all later commands.
   void withhold(const std::string& variable);
 
+  /// Measures what commands use of their limits, which can take a moment.
+  Usage usage() const;
   OpenPaths held_paths() const;
   /// Returns when the oldest running command that may write the draft started. A server with a
   /// `channel` does not count, since it acts only when it is asked.
@@ -110,6 +113,7 @@ class Sandbox {
   std::unique_ptr<GitSettings> git_settings_;
   std::unique_ptr<const GitLfs> git_lfs_;
   std::unique_ptr<SharedLoopback> loopback_;
+  std::unique_ptr<Watchdog> watchdog_;
   std::list<Running> running_;
   /// Maps each forwarded port of this machine to the sandbox's port.
   std::map<Port, Port> forwards_;

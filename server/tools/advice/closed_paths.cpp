@@ -1,4 +1,4 @@
-#include "tools/closed_paths.hpp"
+#include "tools/advice/closed_paths.hpp"
 
 #include <fmt/ranges.h>
 

@@ -1,4 +1,4 @@
-#include "tools/relocation_advice.hpp"
+#include "tools/advice/relocation_advice.hpp"
 
 #include <fmt/ranges.h>
 
