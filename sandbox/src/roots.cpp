@@ -163,6 +163,14 @@ std::vector<Layer> layers_for(const std::vector<std::string>& roots, const UserF
   return layers;
 }
 
+std::optional<std::string> worktree_around(const std::string& root,
+                                           const std::vector<Layer>& layers) {
+  const auto repository = repository_around(root);
+  if (!repository || repository->worktree == root || !locate(layers, repository->common_folder))
+    return std::nullopt;
+  return repository->worktree;
+}
+
 std::string make_scratch_folder(const UserFolders& user) {
   const std::string parent = join(user.home, "agent-workspace");
   fs::create_directories(parent);

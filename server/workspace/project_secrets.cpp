@@ -82,6 +82,9 @@ void ProjectSecrets::walk_roots() {
       files_.try_emplace(sandbox::join(layer.path, "config"));
     } else {
       search(layer.path, std::string::npos);
+      // Commands read the rest of a root's repository too.
+      const auto worktree = sandbox::worktree_around(layer.path, workspace_.backend().layers());
+      if (worktree && readable_.insert(*worktree).second) search(*worktree, readable_names_limit);
     }
   }
   const Clock::duration taken = Clock::now() - start;

@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <set>
 
-#include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::sandbox {
@@ -52,7 +51,7 @@ class HostViewBuilder {
     choose_stand_ins();
     if (policy_.home) add_tools(policy_.home->tools());
     for (const std::string& root : policy_.roots) {
-      add_worktree_around(root);
+      if (const auto worktree = worktree_around(root, draft_.layers())) add_readable(*worktree);
     }
     for (const std::string& path : granted_) {
       add_readable(path);
@@ -110,14 +109,6 @@ class HostViewBuilder {
       const bool is_cache = is_within_any(resolve_links(spelled), tools.caches);
       if (has_overlays || !is_cache) add_links_to(spelled);
     }
-  }
-
-  /// Git needs the rest of a root's repository. One that the draft does not cover, such as one of
-  /// the home folder, stays closed.
-  void add_worktree_around(const std::string& root) {
-    const auto repository = repository_around(root);
-    if (repository && locate(draft_.layers(), repository->common_folder))
-      add_readable(repository->worktree);
   }
 
   void resolve_grants() {

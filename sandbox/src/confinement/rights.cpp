@@ -63,6 +63,9 @@ Rights rights_for(const LaunchContext& context, Access access,
   for (const std::string& folder : system_folders) {
     rights[resolve_links(folder)] = Right::read;
   }
+  for (const std::string& folder : view.replaced) {
+    if (right_at(rights, folder) == Right::read) rights[folder] = Right::none;
+  }
   for (const auto* paths : {&view.readable, &view.seeded_caches}) {
     std::ranges::for_each(*paths, [&](const std::string& path) { rights[path] = Right::read; });
   }

@@ -148,7 +148,8 @@ class MountPlanner {
     for (const std::string& folder : folders_above_roots()) {
       add(home.files() + folder, folder, false);
     }
-    for (const auto& [source, target, is_writable] : result_.bindings) {
+    for (const auto& [source, target, is_writable] :
+         result_.bindings | std::views::drop(system_bindings_)) {
       add(source, target, is_writable);
     }
     for (const std::string& folder : result_.hidden_folders) {

@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "policy/shell_script.hpp"
 
 namespace galley::tools {
 namespace {
@@ -67,23 +68,31 @@ void add_links_in(const sandbox::ReadOnlyTree& tree, const std::string& root,
   }
 }
 
-Paths paths_that_the_project_uses(const ToolContext& context) {
+void add_paths_used_by(const std::string& folder, const ToolContext& context, Paths& paths) {
   const sandbox::DraftBackend& draft = context.workspace.backend();
-  Paths paths;
-  for (size_t layer = 0; layer < draft.layers().size(); ++layer) {
-    if (draft.layers()[layer].is_detached) continue;
-    const std::string& root = draft.layers()[layer].path;
-    const sandbox::ReadOnlyTree& tree = draft.view(layer);
-    for (const char* name : manifest_names) {
-      if (tree.stat(name).kind != sandbox::Kind::file) continue;
-      add_paths_in(tree.open_file(name).read(manifest_size_limit), root,
-                   context.runtime.user().home, paths);
-    }
-    for (const char* folder : folders_with_links) {
-      add_links_in(tree, root, folder, paths);
-    }
+  const auto place = sandbox::locate(draft.layers(), folder);
+  if (!place || draft.view(place->layer).stat(place->path).kind != sandbox::Kind::folder) return;
+  const sandbox::ReadOnlyTree tree(draft.view(place->layer).open_folder(place->path), folder);
+  for (const char* name : manifest_names) {
+    if (tree.stat(name).kind != sandbox::Kind::file) continue;
+    add_paths_in(tree.open_file(name).read(manifest_size_limit), folder,
+                 context.runtime.user().home, paths);
   }
-  return paths;
+  for (const char* inner : folders_with_links) {
+    add_links_in(tree, folder, inner, paths);
+  }
+}
+
+/// Returns the folders that a script's relative paths may start from.
+Paths working_folders_of(std::string_view script, const Paths& roots) {
+  Paths folders = roots;
+  for (const policy::Words& words : policy::parse_shell(script).commands) {
+    if (words.size() != 2 || words[0] != "cd" || folders.size() > most_paths_named) continue;
+    const std::string folder =
+        sandbox::resolve_links(std::filesystem::path(roots.front()) / words[1]);
+    if (sandbox::is_within_any(folder, roots)) folders.push_back(folder);
+  }
+  return folders;
 }
 
 /// Keeps the paths that the user could open, with their links resolved.
@@ -137,9 +146,12 @@ std::string closed_path_advice(const FinishedCommand& command, const ToolContext
   if (in_script.empty() && !may_have_failed) return "";
 
   if (may_have_failed) {
-    Paths paths = in_script;
-    add_paths_in(command.output, root, home, paths);
-    std::ranges::move(paths_that_the_project_uses(context), std::back_inserter(paths));
+    Paths paths;
+    for (const std::string& folder : working_folders_of(command.script, context.jail.roots())) {
+      add_paths_in(command.script, folder, home, paths);
+      add_paths_in(command.output, folder, home, paths);
+      add_paths_used_by(folder, context, paths);
+    }
     std::string advice = how_to_ask_for(closed_among(std::move(paths), command, context), home);
     if (!advice.empty()) return advice;
   }

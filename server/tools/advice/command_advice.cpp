@@ -39,7 +39,8 @@ std::string sandbox_advice(std::string_view output, Access access, sandbox::Conf
   if (confiner != sandbox::Confiner::bubblewrap &&
       mentions({"ermission denied", "peration not permitted"})) {
     if (access == Access::read_only) return read_only_advice(access);
-    return "The sandbox lets you write only $TMPDIR, not /tmp, and the workspace. Use relative "
+    return "If it was a write: the sandbox lets you write only $TMPDIR, not /tmp, and the "
+           "workspace. Use relative "
            "paths there. For a path outside, call again with allow_write. Git's data changes only "
            "by a "
            "plain git command, or in bypass.";

@@ -102,6 +102,13 @@ KnownTool poetry_settings() {
            {"cache-dir", moved_cache}}};
 }
 
+KnownTool mise_settings() {
+  return {"mise",
+          {"mise ERROR"},
+          {{"$XDG_CONFIG_HOME/mise/config.toml", filter_toml}},
+          {{"tools.*", plain}}};
+}
+
 KnownTool conda_settings() {
   return {"conda",
           {"CondaHTTPError", "UnavailableInvalidChannel", "libmamba"},
@@ -110,6 +117,9 @@ KnownTool conda_settings() {
            {"~/.mambarc", filter_yaml},
            {"$XDG_CONFIG_HOME/conda/.condarc", filter_yaml},
            {"$XDG_CONFIG_HOME/conda/condarc", filter_yaml},
+           {"~/anaconda3/.condarc", filter_yaml},
+           {"~/miniconda3/.condarc", filter_yaml},
+           {"~/miniforge3/.condarc", filter_yaml},
            {"$CONDARC", filter_yaml, "CONDARC"},
            {"$CONDA_PREFIX/.condarc", filter_yaml},
            {"@conda/.condarc", filter_yaml},
@@ -260,6 +270,7 @@ const std::vector<KnownTool>& known_tools() {
       uv_settings(),
       poetry_settings(),
       conda_settings(),
+      mise_settings(),
       cargo_settings(),
       go_settings(),
       maven_settings(),

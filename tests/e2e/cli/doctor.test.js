@@ -35,7 +35,7 @@ scenario("forbidden namespaces come with the setting that forbids them", async (
   assert.deepEqual([exit, draft.status, sandbox.status], [0, "warning", "warning"]);
   assert.match(draft.found, /^mirror, since this system refuses/);
   assert.match(draft.fix, /echo user.max_user_namespaces=15000 \| sudo tee/);
-  assert.match(sandbox.limits.join("\n"), /another path[^]*hidden folders[^]*loopback/);
+  assert.match(sandbox.limits.join("\n"), /another path[^]*your processes[^]*loopback/);
 });
 
 scenario("under AppArmor's restriction, the fix is a profile for this program", async (world) => {

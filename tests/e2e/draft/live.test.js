@@ -21,8 +21,10 @@ while libc.inotify_add_watch(events, sys.argv[1].encode(), CHANGES) or True:
 `;
 
 async function watch(adapter, watched, file) {
-  adapter.world.write("~/watch.py", WATCH);
-  const job = await Background.start(adapter, `exec python3 ~/watch.py ${watched} ${file}`);
+  const job = await Background.start(
+    adapter,
+    `exec python3 - ${watched} ${file} <<'END'\n${WATCH}END`,
+  );
   await job.waitFor(/sees/);
   return job;
 }
@@ -50,9 +52,10 @@ for (const watched of ["src", "src/f"]) {
       `a watcher of ${watched} hears of each ${way}, with no call between`,
       async (world) => {
         const adapter = await openWith(world, { "src/f": "old\n" });
-        world.write("~/watch.py", WATCH);
         await adapter.run([sh("true")]);
-        const turn = adapter.run([sh(`python3 ~/watch.py ${watched} src/f | sed -u /last/q`)]);
+        const turn = adapter.run([
+          sh(`python3 - ${watched} src/f <<'END' | sed -u /last/q\n${WATCH}END`),
+        ]);
         for (const [seen, next] of [
           ["old", "first"],
           ["first", "second"],

@@ -4,7 +4,7 @@ import path from "node:path";
 import { Editor } from "../support/editor.js";
 import { withMount } from "../support/machines.js";
 import { Terminal } from "../support/terminal.js";
-import { DONE, MACHINE, scenario, sh } from "../support/world.js";
+import { call, DONE, MACHINE, scenario, sh } from "../support/world.js";
 
 const reason = "It needs to.";
 const reading = (command, file) => sh(command, { allow_read: file, reason });
@@ -146,6 +146,29 @@ scenario("a sibling that the project uses is one question away", async (world) =
   assert.match(results[2], /lib v1\.0\.0[^]*exit status 0/);
 });
 
+scenario("the rest of a root's repository is readable, with its secrets masked", async (world) => {
+  world.commit({ "web/f": "", "api/.env": "API_TOKEN=Zq8rT2mK9xW4pL7vB3nC\n" });
+  world.write("~/w/lib/x", "");
+  world.project = world.path("web");
+  world.sh("mkdir a");
+  const results = await world.run([sh("cat ../api/.env"), sh("cd a && cat ../../../lib/x")]);
+  assert.match(results[0], /^API_TOKEN=\[secret:API_TOKEN\]/);
+  assert.match(results[1], /not \S+\/w\/lib\/x\./);
+});
+
+scenario("a folder above the root can be opened while other commands run", async (world) => {
+  world.write("~/w/lib/x", "sibling\n");
+  const editor = await Editor.open(world, { mode: "bypass" });
+  const later = 'until [ -e "$TMPDIR/go" ]; do sleep 0.01; done; cat "$PWD/f"';
+  const results = await editor.run([
+    sh(later, { background: true }),
+    sh(later, { background: true, allow_read: "~/w", reason }),
+    sh('echo drafted > f; cat ~/w/app/f; touch "$TMPDIR/go"'),
+    ...[1, 2].map((id) => call("shell_output", { id, wait_s: 30 })),
+  ]);
+  for (const result of results.slice(2)) assert.match(result, /^drafted\n/);
+});
+
 scenario("git works in a worktree, whose main checkout stays closed", async (world) => {
   world.commit({ f: "one\n" });
   world.sh("git worktree add -q ../feature; echo PRIVATE > untracked");
@@ -160,15 +183,23 @@ scenario("what PATH leads to works, and shows no project around it", async (worl
   writeProgram(world, "~/downloads/single", script("single"));
   writeProgram(world, "~/dotfiles/bin/own", script("own"));
   writeProgram(world, "~/.pyenv/versions/3/bin/python", script("known"));
-  for (const name of ["dotfiles/lib/x", "dotfiles/.git/HEAD", "downloads/tax"])
+  for (const name of [
+    "dotfiles/lib/x",
+    "dotfiles/.git/HEAD",
+    "downloads/tax",
+    "other/.env",
+    "other/notes",
+    "tools/sdk-1/notes",
+  ])
     world.write(`~/${name}`, "PRIVATE");
   world.sh("ln -s sdk-1 ~/tools/current; mkdir ~/bin; ln -s ../downloads/single ~/bin");
-  const folders = ["tools/current/bin", "bin", "dotfiles/bin", ""];
+  writeProgram(world, "~/other/run", script("run"));
+  const folders = ["tools/current/bin", "bin", "dotfiles/bin", "other", ""];
   world.env.PATH += folders.map((name) => `:${world.path(`~/${name}`)}`).join("");
   const [result] = await world.run([
-    sh("tool; single; own; ~/.pyenv/versions/3/bin/python; cat ~/dotfiles/lib/x ~/downloads/tax"),
+    sh("tool; single; own; run; ~/.pyenv/versions/3/bin/python; grep -Rs PRIVATE ~"),
   ]);
-  assert.match(result, /^prefix\nsingle\nown\nknown\ncat: .*\ncat: /);
+  assert.match(result, /^prefix\nsingle\nown\nrun\nknown\n\[exit/);
 });
 
 scenario("the model is told why Docker fails, and what to ask for", async (world) => {

@@ -68,6 +68,14 @@ scenario("a cache that a variable has moved is private too", async (world) => {
   assert.ok(!world.exists(`${moved}/registry`));
 });
 
+scenario("a tool's folder may be a link to another disk", async (world) => {
+  world.write(`${world.top}/disk/m2/settings.xml`, "<settings><offline>true</offline></settings>");
+  world.sh(`ln -s ${world.top}/disk/m2 ~/.m2`);
+  const result = await output(world, "mkdir ~/.m2/repository && cat ~/.m2/settings.xml");
+  assert.match(result, /<offline>true[^]*exit status 0/);
+  assert.ok(!world.exists("~/.m2/repository"));
+});
+
 scenario("what the user has downloaded needs no network", async (world) => {
   world.write("Cargo.toml", "");
   const crate = "~/.cargo/registry/cache/index/a-1.0.0.crate";
@@ -115,6 +123,8 @@ if (MACHINE !== "landlock") {
       assert.equal(world.read("~/.rustup/settings.toml"), "old\n");
       assert.match(await output(world, "cat ~/.rustup/settings.toml"), /^private\n/);
       world.write("~/.rustup/settings.toml", "upgraded\n");
+      assert.match(await output(world, "cat ~/.rustup/settings.toml"), /^upgraded\n/);
+      await output(world, "rm ~/.rustup/settings.toml");
       assert.match(await output(world, "cat ~/.rustup/settings.toml"), /^upgraded\n/);
     },
   );

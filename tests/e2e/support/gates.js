@@ -1,12 +1,13 @@
 // Lets a test act in the middle of a command: the command says that it has come to a gate, and
 // waits until the test opens that.
+import fs from "node:fs";
 import { Adapter } from "./adapter.js";
 import { call, sh, until } from "./world.js";
 
 let markers = 0;
 
 export const gate = (name = "gate") =>
-  `echo at "${name}"; until [ -e ~/gates/${name} ]; do sleep 0.01; done`;
+  `echo at "${name}"; until [ -e "$TMPDIR"/gate-${name} ]; do sleep 0.01; done`;
 
 export const waitForOutput = (adapter, text) =>
   until(() => JSON.stringify(adapter.sent("session/update")).includes(text), text);
@@ -15,11 +16,15 @@ export const waitForOutput = (adapter, text) =>
 export function openWith(world, files, { mode, settings = "" } = {}) {
   world.configure(`[permissions]\nshell = "auto"\n${settings}`);
   world.commit(files);
-  world.write("~/gates/shut", "");
   return Adapter.open(world, { mode });
 }
 
-export const openGate = (world, name = "gate") => world.write(`~/gates/${name}`, "");
+/** The temp folder is the one place outside the draft that both the test and a command can use. */
+export function openGate(world, name = "gate") {
+  const drafts = "~/.local/state/galley/drafts";
+  for (const id of fs.readdirSync(world.path(drafts)))
+    world.write(`${drafts}/${id}/temp/gate-${name}`, "");
+}
 
 /** Runs a command, and `action` while that is at its gate. Returns the command's result. */
 export async function during(adapter, command, action, name = "gate") {

@@ -140,12 +140,22 @@ export class Window {
     await this.chat.locator("#composer:focus").waitFor();
   }
 
-  /** Chooses from the chat's `…` menu, which would ignore a click that came at once. */
+  /**
+   * Chooses from the chat's `…` menu, which would ignore a click that came at once. It closes when
+   * an editor that has just opened takes the focus, and is then opened again.
+   */
   async chatMenu(title) {
     const header = this.page.locator(".sidebar .pane-header").first();
-    await header.hover();
-    await header.getByRole("button", { name: "More Actions" }).click();
-    await this.page.getByRole("menuitem", { name: title }).hover();
+    const item = this.page.getByRole("menuitem", { name: title });
+    const open = async () => {
+      if (!(await item.isVisible())) {
+        await header.hover({ timeout: 3000 });
+        await header.getByRole("button", { name: "More Actions" }).click({ timeout: 3000 });
+      }
+      await item.hover({ timeout: 3000 });
+      return true;
+    };
+    await until(() => open().catch(() => false), `the menu item ${title}`);
     await this.page.keyboard.press("Enter");
   }
 

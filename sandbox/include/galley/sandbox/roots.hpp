@@ -48,6 +48,12 @@ void check_writable(const std::string& path, const std::vector<Layer>& layers,
 /// Returns the layers that cover `roots` and their repositories. Nested roots share a layer.
 std::vector<Layer> layers_for(const std::vector<std::string>& roots, const UserFolders& user);
 
+/// Returns the top of the repository that a root lies below, which commands can read since git
+/// needs it. A repository that the layers do not cover, such as one of the home folder, does not
+/// count.
+std::optional<std::string> worktree_around(const std::string& root,
+                                           const std::vector<Layer>& layers);
+
 /// Creates a new folder below `~/agent-workspace`, with a name that starts with the date.
 std::string make_scratch_folder(const UserFolders& user);
 

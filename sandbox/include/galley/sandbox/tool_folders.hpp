@@ -20,7 +20,7 @@ struct ToolFolders {
   std::vector<std::string> caches;
   /// A tool records these in a project, and fails if it later finds them at another path.
   std::vector<std::string> named_in_projects;
-  /// These are single programs and bundles of certificates.
+  /// These are single programs.
   std::vector<std::string> files;
   /// These are the paths by which tools find all of the above, as spelled.
   std::vector<std::string> spellings;

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <sstream>
 #include <utility>
 
@@ -52,8 +53,8 @@ void place_entry(const Tree& files, std::string_view path, const HomeEntry& entr
 }
 
 /// What commands have put in a mount point's folder before it became one is theirs, and stays.
-void remove_entry(const Tree& files, std::string_view path) {
-  for (; !path.empty(); path = parent_of(path)) {
+void remove_entry(const Tree& files, std::string_view path, const HomeEntryMap& wanted) {
+  for (; !path.empty() && !wanted.contains(join("/", path)); path = parent_of(path)) {
     const Kind kind = files.stat(path).kind;
     if (kind == Kind::unreadable) force_folder(files, parent_of(path));
     if (kind == Kind::folder && !files.list(path).empty()) return;
@@ -61,17 +62,25 @@ void remove_entry(const Tree& files, std::string_view path) {
   }
 }
 
-bool has_entry_above(const HomeEntryMap& entries, std::string_view path) {
+/// Returns the nearest entry above a path, or null.
+const HomeEntry* entry_above(const HomeEntryMap& entries, std::string_view path) {
   for (path = parent_of(path); path != "/" && !path.empty(); path = parent_of(path)) {
-    if (entries.contains(std::string(path))) return true;
+    const auto found = entries.find(std::string(path));
+    if (found != entries.end()) return &found->second;
   }
-  return false;
+  return nullptr;
 }
 
-HomeEntryMap outermost_entries(const HomeEntryMap& entries) {
+/// One command's mount covers nothing for another, so entries below a mount point may be needed.
+enum class BelowMountPoints : std::uint8_t { drop, keep };
+
+HomeEntryMap without_covered(const HomeEntryMap& entries, BelowMountPoints below) {
   HomeEntryMap kept;
   for (const auto& [path, entry] : entries) {
-    if (!has_entry_above(kept, path)) kept.emplace(path, entry);
+    const HomeEntry* above = entry_above(kept, path);
+    if (above == nullptr ||
+        (below == BelowMountPoints::keep && above->type == EntryType::folder_mount_point))
+      kept.emplace(path, entry);
   }
   return kept;
 }
@@ -94,14 +103,18 @@ HomeEntryMap entries_for(const HostView& view, const DraftBackend& draft, bool i
   }
   const ReadOnlyTree host("/");
   for (const std::string& path : view.readable) {
-    entries[path] = entry_showing(view, path, host.stat(relative_to(path, "/")).kind);
+    const auto is_held = [&](const Layer& layer) { return is_within(layer.path, path); };
+    // The mirror has the draft at its place in such a folder, and links to the rest.
+    const bool is_copied = is_relocated && std::ranges::any_of(draft.layers(), is_held);
+    const std::string source = is_copied ? draft.mirror_folder() + path : path;
+    entries[path] = entry_showing(view, source, host.stat(relative_to(path, "/")).kind);
   }
   for (const Layer& layer : draft.layers()) {
     const std::string source = is_relocated ? draft.mirror_folder() + layer.path : layer.path;
     if (!layer.is_detached) entries[layer.path] = entry_showing(view, source, Kind::folder);
   }
   std::erase_if(entries, [&](const auto& each) { return !view.is_replaced(each.first); });
-  return outermost_entries(entries);
+  return without_covered(entries, BelowMountPoints::drop);
 }
 
 std::string copy_of_stand_in(const PrivateHome& home, const StandIn& stand_in) {
@@ -154,10 +167,10 @@ void HomeEntries::update(const HostView& view) {
   for (const HomeEntryMap& entries : leased_) {
     wanted.insert(entries.begin(), entries.end());
   }
-  wanted = outermost_entries(wanted);
+  wanted = without_covered(wanted, BelowMountPoints::keep);
   const HomeEntryMap before = std::exchange(placed_, wanted);
   for (const auto& [path, entry] : before) {
-    if (!wanted.contains(path)) remove_entry(*files_, relative_to(path, "/"));
+    remove_entry(*files_, relative_to(path, "/"), wanted);
   }
   if (before != wanted) store_list();
   for (const std::string& folder : view.replaced) {

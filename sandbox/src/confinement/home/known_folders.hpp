@@ -53,38 +53,36 @@ inline constexpr auto known_caches = std::to_array<std::string_view>(
 
 inline constexpr auto known_toolchains = std::to_array<std::string_view>(
     {// Version managers, and what users install for themselves
-     ".asdf", ".local/bin", ".local/include", ".local/lib", ".nix-profile", ".sdkman",
-     "$XDG_DATA_HOME/mise",
+     ".asdf", ".asdfrc", ".tool-versions", "$XDG_STATE_HOME/mise", ".local/bin", ".local/include",
+     ".local/lib", ".nix-profile", ".sdkman", "$XDG_DATA_HOME/mise",
      // Go and Rust
      ".rustup", "$CARGO_HOME/bin", "$GOPATH/bin",
      // JavaScript, with the browsers that tests drive
-     ".bun/bin", ".deno/bin", ".fnm", ".nodenv", ".nvm", ".volta", "$PNPM_HOME/.tools",
-     "$PNPM_HOME/global", "$PNPM_HOME/nodejs", "$XDG_CACHE_HOME/Cypress",
-     "$XDG_CACHE_HOME/ms-playwright", "$XDG_CACHE_HOME/node/corepack", "$XDG_CACHE_HOME/puppeteer",
-     "$XDG_DATA_HOME/fnm",
+     ".bun/bin", ".bun/install/global", "$XDG_CONFIG_HOME/yarn/global", ".deno/bin", ".fnm",
+     ".nodenv", ".nvm", ".volta", "$PNPM_HOME/.tools", "$PNPM_HOME/global", "$PNPM_HOME/nodejs",
+     "$XDG_CACHE_HOME/Cypress", "$XDG_CACHE_HOME/ms-playwright", "$XDG_CACHE_HOME/node/corepack",
+     "$XDG_CACHE_HOME/puppeteer", "$XDG_DATA_HOME/fnm",
      // The JVM
      ".jdks", ".jenv", ".konan", "$GRADLE_USER_HOME/jdks", "Android/Sdk",
      // Python
-     ".conda/envs", ".local/pipx", ".pyenv", ".virtualenvs", "anaconda3", "micromamba",
-     "miniconda3", "miniforge3", "$XDG_CACHE_HOME/pre-commit", "$XDG_DATA_HOME/pipx",
-     "$XDG_DATA_HOME/pypoetry", "$XDG_DATA_HOME/uv/python", "$XDG_DATA_HOME/uv/tools",
-     "$XDG_DATA_HOME/virtualenvs",
+     ".conda/envs", ".local/pipx", ".pyenv", "anaconda3", "micromamba", "miniconda3", "miniforge3",
+     "$XDG_CACHE_HOME/pre-commit", "$XDG_DATA_HOME/pipx", "$XDG_DATA_HOME/pypoetry",
+     "$XDG_DATA_HOME/uv/python", "$XDG_DATA_HOME/uv/tools", "$XDG_DATA_HOME/virtualenvs",
      // Others
-     ".elan", ".gem/ruby", ".ghcup", ".juliaup", ".opam", ".rbenv", ".rubies", ".rvm",
-     "$XDG_DATA_HOME/gem/ruby",
+     ".elan", "$XDG_CONFIG_HOME/composer/vendor", ".gem/ruby", ".ghcup", ".juliaup", ".opam",
+     ".rbenv", ".rubies", ".rvm", "$XDG_DATA_HOME/gem/ruby",
      // macOS
      "Library/Android/sdk", "Library/Java/JavaVirtualMachines", "Library/Python"});
 
-/// Each names a toolchain or a bundle of certificates, or a list of them.
+/// Each names a toolchain, or a list of them.
 inline constexpr auto toolchain_variables = std::to_array<std::string_view>(
-    {// Toolchains
+    {// Libraries
+     "LD_LIBRARY_PATH",
+     // Programs
      "ANDROID_HOME", "ANDROID_SDK_ROOT", "ASDF_DATA_DIR", "CONDA_PREFIX", "DOTNET_ROOT",
-     "FLUTTER_ROOT", "GEM_HOME", "GOROOT", "GRADLE_HOME", "JAVA_HOME", "LD_LIBRARY_PATH", "M2_HOME",
-     "MAVEN_HOME", "MISE_DATA_DIR", "NVM_DIR", "PLAYWRIGHT_BROWSERS_PATH", "PYENV_ROOT",
-     "RBENV_ROOT", "RUSTUP_HOME", "SDKMAN_DIR", "UV_PYTHON_INSTALL_DIR", "UV_TOOL_DIR",
-     "VCPKG_ROOT", "VIRTUAL_ENV", "VOLTA_HOME",
-     // Certificates
-     "CARGO_HTTP_CAINFO", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "PIP_CERT",
-     "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR", "SSL_CERT_FILE"});
+     "FLUTTER_ROOT", "GEM_HOME", "GOROOT", "GRADLE_HOME", "JAVA_HOME", "M2_HOME", "MAVEN_HOME",
+     "MISE_DATA_DIR", "NVM_DIR", "PLAYWRIGHT_BROWSERS_PATH", "PYENV_ROOT", "RBENV_ROOT",
+     "RUSTUP_HOME", "SDKMAN_DIR", "UV_PYTHON_INSTALL_DIR", "UV_TOOL_DIR", "VCPKG_ROOT",
+     "VIRTUAL_ENV", "VOLTA_HOME"});
 
 }  // namespace galley::sandbox

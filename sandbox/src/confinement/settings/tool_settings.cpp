@@ -257,7 +257,8 @@ std::string SettingsFilter::filter_path(std::string_view value) {
     // Gradle lists its JDKs with commas.
     const size_t comma = value.find(',');
     if (comma == std::string_view::npos) return std::string(value);
-    return filter_path(value.substr(0, comma)) + "," + filter_path(value.substr(comma + 1));
+    const std::string first = filter_path(value.substr(0, comma));
+    return first + "," + filter_path(value.substr(comma + 1));
   }
   // An agent could have written a file in a root, which must not widen what it reads.
   const bool is_trusted = !is_within_any(resolve_links(file_.path), context_.roots);

@@ -11,14 +11,16 @@ namespace {
 /// This file exists while the overlays are mounted, and names the boot in which they were.
 constexpr const char* boot_mark_name = "boot";
 
-/// Whether a private write covers a file that the user has changed since, as by an upgrade.
-bool covers_newer_file(const ReadOnlyTree& upper, const ReadOnlyTree& real,
-                       const std::string& folder) {
+/// Whether the private writes delete a file of the user's, or cover one that has been upgraded
+/// since.
+bool hides_users_file(const ReadOnlyTree& upper, const ReadOnlyTree& real,
+                      const std::string& folder) {
   for (const auto& [name, own] : upper.children(folder)) {
     const Stat covered = real.stat(join(folder, name));
     if (covered.kind == Kind::absent || name == "__pycache__") continue;
+    if (own.kind == Kind::special) return true;
     const bool are_folders = own.kind == Kind::folder && covered.kind == Kind::folder;
-    if (are_folders ? covers_newer_file(upper, real, join(folder, name))
+    if (are_folders ? hides_users_file(upper, real, join(folder, name))
                     : covered.changed > own.changed)
       return true;
   }
@@ -38,7 +40,7 @@ ToolOverlays::ToolOverlays(std::shared_ptr<const PrivateHome> home)
     const std::string upper = OverlayFolders{name}.upper();
     if (storage_.stat(upper).kind != Kind::folder) continue;
     // Half of an installation is worse than none, so all of the private writes go.
-    if (covers_newer_file(ReadOnlyTree(join(storage_.path(), upper)), ReadOnlyTree(toolchain), ""))
+    if (hides_users_file(ReadOnlyTree(join(storage_.path(), upper)), ReadOnlyTree(toolchain), ""))
       storage_.remove_all(upper);
   }
 }
