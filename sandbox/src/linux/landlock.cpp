@@ -134,6 +134,12 @@ Fd landlock_ruleset(const LaunchContext& context, const Rights& rights) {
       ruleset.grant(context.draft.view(place->layer).open_folder(""), right, true);
     }
   }
+  // Python skips a folder that it cannot list, and might import another copy of the project. Once
+  // it has found the real file, it fails on reading that.
+  for (size_t layer = 0; context.is_relocated && layer < context.draft.layers().size(); ++layer) {
+    if (!context.draft.layers()[layer].is_detached)
+      ruleset.allow(context.draft.real(layer).open_folder(""), LANDLOCK_ACCESS_FS_READ_DIR);
+  }
   return std::move(ruleset).finish();
 }
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { Editor } from "../support/editor.js";
+import { openGate, waitAtGate } from "../support/gates.js";
 import { scenario, sh, write } from "../support/world.js";
 
 const subjects = (world, cwd) => world.sh("git log --format=%s", { cwd });
@@ -83,11 +84,10 @@ scenario("while git holds a lock, nothing of the call lands", async (world) => {
   world.commit({ f: "1\n" });
   const editor = await Editor.open(world, { mode: "bypass" });
   editor.postponeReviews();
-  const turn = editor.run([
-    sh("echo 2 > f; git commit -qam two; echo committed; until [ -e ~/w/go ]; do sleep 0.02; done"),
-  ]);
+  const turn = editor.run([sh(`echo 2 > f; git commit -qam two; echo committed; ${waitAtGate()}`)]);
   await editor.output("committed");
-  world.sh("touch .git/refs/heads/main.lock ../go");
+  world.sh("touch .git/refs/heads/main.lock");
+  openGate(world);
   assert.match((await turn)[0], /Nothing landed: git holds .*main.lock/);
   assert.equal(
     subjects(world) + world.sh("git status --short; cat f; find .git -name '*.lock'"),
@@ -177,11 +177,12 @@ scenario("a stash that cannot land leaves the files that it would have taken", a
   world.sh("echo mine > f; echo mine > untracked");
   const editor = await Editor.open(world, { mode: "bypass" });
   const turn = editor.run([
-    sh("git stash -qu; echo stashed; until [ -e ~/w/go ]; do sleep 0.02; done"),
+    sh(`git stash -qu; echo stashed; ${waitAtGate()}`),
     sh("cat f untracked"),
   ]);
   await editor.output("stashed");
-  world.sh("touch .git/refs/stash.lock ../go");
+  world.sh("touch .git/refs/stash.lock");
+  openGate(world);
   const results = await turn;
   assert.match(results[0], /changes were dropped with git's data/);
   assert.equal(results[1], "mine\nmine\n[exit status 0]");

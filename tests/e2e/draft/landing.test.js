@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { Editor } from "../support/editor.js";
+import { openGate, waitAtGate } from "../support/gates.js";
 import { Terminal } from "../support/terminal.js";
 import {
   after,
@@ -86,13 +87,11 @@ scenario(
     const editor = await Editor.open(world, { mode: "bypass" });
     editor.postponeReviews();
     const turn = editor.run([
-      sh(
-        "sleep 300 < f & sleep 0.1; echo holding; until [ -e ~/w/go ]; do sleep 0.02; done; sed -i 1s/line/LINE/ f",
-      ),
+      sh(`sleep 300 < f & sleep 0.1; echo holding; ${waitAtGate()}; sed -i 1s/line/LINE/ f`),
     ]);
     await editor.output("holding");
     world.save("f", changed(50));
-    world.write("../go", "");
+    openGate(world);
     await turn;
     assert.equal(world.read("f"), changed(50).replace("line", "LINE"));
   },

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Editor } from "../support/editor.js";
+import { openGate, waitAtGate } from "../support/gates.js";
 import { withMirror, withSmallDisk } from "../support/machines.js";
 import { after, DONE, IS_ROOT, read, scenario, sh, until, write } from "../support/world.js";
 
@@ -110,13 +111,13 @@ mirrorScenario(
   async (world) => {
     world.write("d/f", "first\n");
     world.write("~/other/f", "second\n");
-    world.write("~/signal/.keep", "");
     const editor = await Editor.open(world, { mode: "bypass" });
-    const wait = "echo begun; until [ -e ~/signal/go ]; do sleep 0.02; done";
+    const wait = `echo begun; ${waitAtGate()}`;
     world.model.script = [sh(`${wait}; echo more >> d/f`), DONE];
     const turn = editor.prompt("go");
     await editor.output("begun\n");
-    world.sh("mv d ~/old; mv ~/other d; touch ~/signal/go");
+    world.sh("mv d ~/old; mv ~/other d");
+    openGate(world);
     editor.postponeReviews();
     await turn;
     // The command appends to whichever of the two files the copy has by then.

@@ -111,7 +111,8 @@ scenario("a search passes ignore rules that are links to a FIFO", async (world) 
 
 scenario("ignore rules that lead to a FIFO outside the workspace are named", async (world) => {
   commitDeep(world);
-  world.sh("mkfifo ~/w/pipe; ln -s ~/w/pipe a/.ignore");
+  world.sh("mkdir ~/shared; mkfifo ~/shared/pipe; ln -s ~/shared/pipe a/.ignore");
+  world.configure('[sandbox]\nreadable = ["~/shared"]\n');
   assert.match((await world.run([SEARCHES[0]]))[0], /^a\/.ignore is a pipe or device/);
 });
 

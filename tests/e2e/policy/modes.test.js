@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Adapter } from "../support/adapter.js";
 import { Editor } from "../support/editor.js";
+import { openGate, waitAtGate } from "../support/gates.js";
 import { Terminal } from "../support/terminal.js";
 import { after, DONE, read, scenario, sh, until, write } from "../support/world.js";
 
@@ -157,12 +158,11 @@ scenario("a plan can be sent back with a note, or declined", async (world) => {
 
 scenario("leaving bypass and coming back between turns lands nothing that waits", async (world) => {
   world.commit();
-  world.write("~/gate/shut", "");
   const adapter = await Adapter.open(world, { mode: "bypass" });
-  const late = "until [ -e ~/gate/open ]; do sleep 0.02; done; touch late; sleep 300";
+  const late = `${waitAtGate()}; touch late; sleep 300`;
   await adapter.run([sh(late, { background: true })]);
   await adapter.request("session/set_mode", { modeId: "ask" });
-  world.write("~/gate/open", "");
+  openGate(world);
   await until(() => adapter.change("late"));
   await adapter.request("session/set_mode", { modeId: "bypass" });
   adapter.answer = () => ({});

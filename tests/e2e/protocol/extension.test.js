@@ -169,7 +169,7 @@ scenario("a removed folder is out of reach at once, and its changes are kept", a
   world.model.script = [after(() => void setRoots(world.project), { hangAfter: 0 })];
   assert.equal(await adapter.prompt("go"), "cancelled");
   const [refusal, denied] = await adapter.run([read(`${lib}/a`), sh(`echo x > ${lib}/a`)]);
-  assert.match(refusal + denied, /outside[^]*Read-only/);
+  assert.match(refusal + denied, /outside[^]*No such file/);
   assert.deepEqual(adapter.status.roots, [world.project]);
   assert.equal(adapter.asked.length, 1);
   assert.ok(adapter.change(`${lib}/a`).outOfReach);

@@ -1,6 +1,7 @@
 // What the user and other agents can do while a call runs. CI runs this under the sanitizers too.
 import assert from "node:assert/strict";
 import { Adapter } from "../support/adapter.js";
+import { openGate, waitAtGate } from "../support/gates.js";
 import { cast, heard, idle, inBackground, start, when } from "../support/subagents.js";
 import { DONE, call, edit, scenario, sh, until, write } from "../support/world.js";
 
@@ -14,11 +15,7 @@ const meet = (name, names) =>
   `touch "$TMPDIR/${name}"; for n in ${names.join(" ")}; do ` +
   `until [ -e "$TMPDIR/$n" ]; do sleep 0.02; done; done`;
 
-/** A command that prints `waiting`, and then waits until the user makes the file `go`. */
-function pause(world) {
-  world.write("~/signals/.keep", "");
-  return `echo waiting; until [ -e ${world.path("~/signals/go")} ]; do sleep 0.02; done`;
-}
+const PAUSE = `echo waiting; ${waitAtGate()}`;
 
 const isWaiting = (adapter) => () => JSON.stringify(adapter.received).includes('"waiting\\n"');
 
@@ -96,13 +93,13 @@ scenario(
     world.commit({ f: "1\n" });
     const adapter = await Adapter.open(world, { mode: "bypass" });
     await adapter.run([write("first", "1\n")]);
-    const editor = `GIT_EDITOR='${pause(world)}; echo two >'`;
+    const editor = `GIT_EDITOR='${PAUSE}; echo two >'`;
     world.model.script = [sh(`echo 2 > f; ${editor} git commit -qa`), DONE];
     const turn = adapter.prompt("go");
     await until(isWaiting(adapter));
     assert.match((await adapter.request("_galley/undo")).summary, /first/);
     assert.equal(world.read("f"), "1\n");
-    world.write("~/signals/go", "");
+    openGate(world);
     assert.equal(await turn, "end_turn");
     assert.equal(world.sh("git log --format=%s; git status --porcelain; cat f"), "two\nstart\n2\n");
   },
@@ -125,14 +122,14 @@ for (const mode of ["ask", "bypass"]) {
 
 scenario("in bypass, nothing lands until every overlapping command has ended", async (world) => {
   const adapter = await Adapter.open(world, { mode: "bypass" });
-  const slow = sh(`echo half > slow; ${meet("a", [])}; ${pause(world)}; echo whole > slow`);
+  const slow = sh(`echo half > slow; ${meet("a", [])}; ${PAUSE}; echo whole > slow`);
   const requests = cast(world, {
     main: [inBackground("a"), sh(`${meet("main", ["a"])}; echo quick > quick`)],
     a: [slow],
   });
   await adapter.prompt("go");
   assert.deepEqual(Object.keys(world.snapshot()), ["."], heard(requests.main));
-  world.write("~/signals/go", "");
+  openGate(world);
   await idle(adapter);
   assert.equal(world.sh("cat slow quick"), "whole\nquick\n");
 });
@@ -147,12 +144,12 @@ scenario("a running command's half-written file is not offered, but is searched"
       sh(`${meet("main", ["a"])}; echo needle > sub/g`),
       call("file_search", { pattern: "needle" }),
     ],
-    a: [sh(`{ echo half; ${meet("a", [])}; ${pause(world)} >&2; echo rest; } > f`)],
+    a: [sh(`{ echo half; ${meet("a", [])}; ${PAUSE} >&2; echo rest; } > f`)],
   });
   await adapter.prompt("go");
   assert.match(heard(requests.main), /sub\/g/);
   assert.match((await world.galley("land")).stdout, /No change waits/);
-  world.write("~/signals/go", "");
+  openGate(world);
   await idle(adapter);
   await world.galley("land");
   assert.equal(world.sh("cat f sub/g"), "half\nwaiting\nrest\nneedle\n");
@@ -164,13 +161,11 @@ scenario("an edit waits for another agent's command, which would write over it",
   const adapter = await Adapter.open(world);
   cast(world, {
     main: [inBackground("a"), sh(meet("main", ["a"])), edit("f", "last", "edited")],
-    a: [
-      sh(`text=$(cat f); ${meet("a", [])}; ${pause(world)}; echo "\${text/first/formatted}" > f`),
-    ],
+    a: [sh(`text=$(cat f); ${meet("a", [])}; ${PAUSE}; echo "\${text/first/formatted}" > f`)],
   });
   const turn = adapter.prompt("go");
   await until(() => JSON.stringify(adapter.received).includes("Edit f"));
-  world.write("~/signals/go", "");
+  openGate(world);
   await turn;
   await idle(adapter);
   assert.equal((await adapter.content("f")).after, "formatted\nedited\n");
@@ -185,14 +180,14 @@ scenario("overlapping commands' git data never replaces the user's commit", asyn
       inBackground("a"),
       sh(`echo 2 > f; sh -c 'git commit -qam agent'; echo waiting; ${meet("main", ["a"])}`),
     ],
-    a: [when(() => hasAmended, sh(`${meet("a", [])}; ${pause(world)}`))],
+    a: [when(() => hasAmended, sh(`${meet("a", [])}; ${PAUSE}`))],
   });
   const turn = adapter.prompt("go");
   await until(isWaiting(adapter));
   world.sh("git commit -q --amend --only -m reworded");
   hasAmended = true;
   await turn;
-  world.write("~/signals/go", "");
+  openGate(world);
   await idle(adapter);
   assert.equal(world.sh("git log --format=%s; cat f"), "reworded\n1\n");
   assert.match(heard(requests.a), /was dropped/);
@@ -205,7 +200,7 @@ scenario("a stop that costs another command its stash says so to all", async (wo
   const adapter = await Adapter.open(world, { mode: "bypass" });
   const requests = cast(world, {
     main: [inBackground("a"), sh(`${meet("main", ["a"])}; sh -c 'git stash'`)],
-    a: [sh(`${meet("a", [])}; ${pause(world)}`)],
+    a: [sh(`${meet("a", [])}; ${PAUSE}`)],
   });
   await adapter.prompt("go");
   await adapter.request("_galley/stopTask", { id: "@a" });
@@ -222,11 +217,11 @@ scenario("a commit is not undone beneath a command that builds on it", async (wo
   world.commit({ f: "1\n" });
   const adapter = await Adapter.open(world, { mode: "bypass" });
   await adapter.run([sh("echo 2 > f; git commit -qam two")]);
-  world.model.script = [sh(`echo 3 > f; git commit -qam three; ${pause(world)}`), DONE];
+  world.model.script = [sh(`echo 3 > f; git commit -qam three; ${PAUSE}`), DONE];
   const turn = adapter.prompt("go");
   await until(isWaiting(adapter));
   await assert.rejects(adapter.request("_galley/undo"), /a running command may use/);
-  world.write("~/signals/go", "");
+  openGate(world);
   await turn;
   assert.equal(world.sh("git log --format=%s; cat f"), "three\ntwo\nstart\n3\n");
 });
@@ -238,11 +233,11 @@ scenario("an approved commit never lands another agent's running command", async
   const isRunning = () => adapter.asked.length === 1;
   cast(world, {
     main: [inBackground("a"), when(isRunning, sh("git commit -am two"))],
-    a: [sh(`echo unreviewed > g; ${pause(world)}`)],
+    a: [sh(`echo unreviewed > g; ${PAUSE}`)],
   });
   const turn = adapter.prompt("go");
   await until(() => JSON.stringify(adapter.received).includes("git commit -am two"));
-  world.write("~/signals/go", "");
+  openGate(world);
   await turn;
   assert.match(adapter.asked[1].detail, /wait for your review/);
   assert.ok(adapter.change("g") && !world.exists("g"));

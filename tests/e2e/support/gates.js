@@ -6,8 +6,9 @@ import { call, sh, until } from "./world.js";
 
 let markers = 0;
 
-export const gate = (name = "gate") =>
-  `echo at "${name}"; until [ -e "$TMPDIR"/gate-${name} ]; do sleep 0.01; done`;
+export const waitAtGate = (name = "gate") =>
+  `until [ -e "$TMPDIR"/gate-${name} ]; do sleep 0.01; done`;
+export const gate = (name = "gate") => `echo at "${name}"; ${waitAtGate(name)}`;
 
 export const waitForOutput = (adapter, text) =>
   until(() => JSON.stringify(adapter.sent("session/update")).includes(text), text);
