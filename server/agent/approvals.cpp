@@ -135,7 +135,7 @@ void Approvals::report_refused_host(const sandbox::Refusal& refusal, const char*
                            ? "The user was asked, and does not allow it."
                            : "If you need it, call again with allow_host.";
   context_.conversation.tell_model(fmt::format("The sandbox's proxy refused {}{}. {}", host, when,
-                                               detail.empty() ? advice : detail));
+                                               detail.empty() ? advice : "Cause: " + detail));
 }
 
 }  // namespace galley::agent

@@ -72,7 +72,7 @@ class FieldMasker {
 
 bool mask_event(Event& event, const secrets::Masker& masker) {
   FieldMasker fields(masker);
-  std::visit(fields, event);
+  std::visit([&fields](auto& kind) { fields(kind); }, event);
   return fields.has_changed();
 }
 

@@ -68,6 +68,7 @@ Answer ask_user(Terminal& terminal, const frontend::AccessQuestion& question,
   terminal.prose(question.detail, Style::yellow, "  ");
   terminal.prose(question.subject, Style::bold, "  ");
   std::vector<std::string> yeses;
+  yeses.reserve(question.approvals.size());
   for (const auto& [choice, label] : question.approvals) {
     yeses.push_back(fmt::format("{} {}", keys.at(choice), lower_case(label)));
   }

@@ -210,7 +210,7 @@ class ScriptFilter {
       if (token.kind != ScriptToken::Kind::string) continue;
       const bool holds_secret = is_secret && !is_property_name(statement, at) &&
                                 !token.text.starts_with('$') &&
-                                !(is_label && !names_a_secret(statement));
+                                (!is_label || names_a_secret(statement));
       token.text = filter_.filter({holds_secret ? "password" : "text"}, token.text).value_or("");
       // Two slashes would start a comment.
       if (token.text.empty() && token.quotes == "/") token.quotes = "'";

@@ -42,7 +42,7 @@ std::string_view without_npm_comment(std::string_view value) {
 /// Filters a value, and keeps its quotes.
 std::optional<std::string> filter_quoted(SettingsFilter& filter, const SettingKey& key,
                                          std::string_view value) {
-  const auto kept = filter.filter(key, unquoted(value));
+  auto kept = filter.filter(key, unquoted(value));
   if (!kept || !is_in_quotes(value)) return kept;
   return value.front() + *kept + value.back();
 }

@@ -21,8 +21,7 @@ constexpr size_t yaml_node_limit = 100'000;
 /// All below a source of credentials goes with it, so its members are filtered under its name.
 SettingKey member_key(const SettingKey& key, const std::string& name,
                       const SettingsFilter& filter) {
-  SettingKey below = key_below(key, name);
-  return filter.role_of(key) == SettingRole::credential_source ? key : below;
+  return filter.role_of(key) == SettingRole::credential_source ? key : key_below(key, name);
 }
 
 /// Returns whether the node stays.
@@ -122,7 +121,7 @@ class YamlFilter {
 /// Returns a map, or a null node for a file that has no settings.
 YAML::Node parse_yaml_settings(const std::string& bytes) {
   try {
-    YAML::Node top = YAML::Load(settings_text(bytes));
+    const YAML::Node top = YAML::Load(settings_text(bytes));
     if (!top.IsMap() && !top.IsNull()) throw Error("it is not a YAML map of settings");
     return top;
   } catch (const YAML::Exception& failure) {

@@ -76,6 +76,7 @@ class Sandbox {
   std::vector<Refusal> take_refusals();
   /// Commands wait here for hosts that are not allowed, and for SSH keys.
   AccessRequests& access_requests() { return access_requests_; }
+  /// Whether `take_refusals` would return any.
   bool has_refusals();
   /// Frees the proxy's thread and sockets until they are next needed.
   void stop_idle_proxy();

@@ -158,11 +158,12 @@ void HomeEntries::open() {
   }
   top.make_folders(name_of(home_.files()));
   top.set_mode(name_of(home_.files()), S_IRWXU);
-  files_.emplace(home_.files());
+  is_open_ = true;
 }
 
 void HomeEntries::update(const HostView& view) {
-  if (!files_) open();
+  if (!is_open_) open();
+  const Tree files(home_.files());
   HomeEntryMap wanted;
   for (const HomeEntryMap& entries : leased_) {
     wanted.insert(entries.begin(), entries.end());
@@ -170,17 +171,17 @@ void HomeEntries::update(const HostView& view) {
   wanted = without_covered(wanted, BelowMountPoints::keep);
   const HomeEntryMap before = std::exchange(placed_, wanted);
   for (const auto& [path, entry] : before) {
-    remove_entry(*files_, relative_to(path, "/"), wanted);
+    remove_entry(files, relative_to(path, "/"), wanted);
   }
   if (before != wanted) store_list();
   for (const std::string& folder : view.replaced) {
-    if (!wanted.contains(folder)) force_folder(*files_, relative_to(folder, "/"));
+    if (!wanted.contains(folder)) force_folder(files, relative_to(folder, "/"));
   }
   for (const auto& [path, entry] : wanted) {
     // A command's own change to a stand-in, as by `npm config set`, lasts for the session.
     const bool is_unchanged = before.contains(path) && before.at(path) == entry;
-    if (!is_unchanged || !is_in_place(*files_, relative_to(path, "/"), entry))
-      place_entry(*files_, relative_to(path, "/"), entry);
+    if (!is_unchanged || !is_in_place(files, relative_to(path, "/"), entry))
+      place_entry(files, relative_to(path, "/"), entry);
   }
   const Tree copies(join(home_.folder(), stand_ins_name));
   for (const StandIn& stand_in : view.stand_ins) {

@@ -54,7 +54,7 @@ class HomeEntries {
 
   const PrivateHome& home_;
   std::mutex mutex_;
-  std::optional<Tree> files_;
+  bool is_open_ = false;
   /// The newest comes first.
   std::list<HomeEntryMap> leased_;
   HomeEntryMap placed_;

@@ -207,8 +207,10 @@ class GitStandInMaker {
   /// Returns nothing if there is no such file.
   std::optional<Converted> convert(const std::string& path) {
     try {
+      // A file that cannot be read is still watched for a change.
       sources_[path] = std::nullopt;
-      if (!(sources_[path] = read_settings_file(path))) return std::nullopt;
+      sources_[path] = read_settings_file(path);
+      if (!sources_[path]) return std::nullopt;
       return convert(path, settings_in_git_file(git_, path, context_.environment));
     } catch (const std::runtime_error& failure) {
       made_.problems.push_back(unusable_settings_problem(path, failure.what()));

@@ -249,7 +249,7 @@ std::optional<std::string> SettingsFilter::filter_proxy(const SettingKey& key,
 
 /// The path is spelled out, since `~` may be another folder for commands, and links may be absent.
 std::string SettingsFilter::filter_path(std::string_view value) {
-  const std::string expanded = with_home_expanded(value, context_.home);
+  std::string expanded = with_home_expanded(value, context_.home);
   if (!expanded.starts_with('/')) return expanded;
   std::string path = resolve_links(expanded);
   std::error_code missing;
