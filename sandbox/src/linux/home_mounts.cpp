@@ -1,12 +1,15 @@
 #include "linux/home_mounts.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <linux/openat2.h>
 #include <sched.h>
+#include <sys/mount.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 
 #include "confinement/launch.hpp"
 
@@ -33,7 +36,16 @@ Fd open_without_links(const std::string& path) {
   return Fd(static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how)));
 }
 
+bool hide_without_links(const std::string& folder) {
+  const Fd target = open_without_links(folder);
+  std::array<char, 32> path{};
+  fmt::format_to_n(path.data(), path.size() - 1, "/proc/self/fd/{}", target.get());
+  constexpr unsigned long flags = MS_RDONLY | MS_NOSUID | MS_NODEV;
+  return target && ::mount("hidden", path.data(), "tmpfs", flags, "mode=0") == 0;
+}
+
 bool bind_without_links(const Binding& binding) {
+  if (binding.source.empty()) return hide_without_links(binding.target);
   const Fd source = open_without_links(binding.source);
   const Fd target = open_without_links(binding.target);
   if (!source || !target) return false;

@@ -153,7 +153,7 @@ class MountPlanner {
       add(source, target, is_writable);
     }
     for (const std::string& folder : result_.hidden_folders) {
-      add(empty_folder_of(home), folder, false);
+      add("", folder, false);
     }
     for (const std::string& file : result_.hidden_files) {
       add("/dev/null", file, false);

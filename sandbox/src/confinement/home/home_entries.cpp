@@ -17,7 +17,6 @@ using EntryType = HomeEntry::Type;
 /// This file lists the entries, so that a later session can remove those that it does not need.
 constexpr const char* entry_list_name = "entries";
 constexpr const char* stand_ins_name = "stand-ins";
-constexpr const char* empty_folder_name = "empty";
 
 /// Commands can leave anything at any path of the private home, with any mode.
 void force_folder(const Tree& files, std::string_view path) {
@@ -122,10 +121,6 @@ std::string copy_of_stand_in(const PrivateHome& home, const StandIn& stand_in) {
                      stable_digest(stand_in.path + '\0' + stand_in.text));
 }
 
-std::string empty_folder_of(const PrivateHome& home) {
-  return join(home.folder(), empty_folder_name);
-}
-
 HomeEntries::Lease::Lease(HomeEntries& owner, const HostView& view, HomeEntryMap entries)
     : owner_(owner) {
   const std::lock_guard lock(owner_.mutex_);
@@ -147,9 +142,6 @@ void HomeEntries::open() {
   const Tree top(home_.folder());
   top.remove_all(stand_ins_name);
   top.make_folders(stand_ins_name);
-  top.remove_all(empty_folder_name);
-  top.make_folders(empty_folder_name);
-  top.set_mode(empty_folder_name, 0);
   if (top.stat(entry_list_name).kind == Kind::file) {
     std::istringstream list(top.open_file(entry_list_name).read());
     for (std::string path; std::getline(list, path, '\0');) {

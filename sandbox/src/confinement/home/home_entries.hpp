@@ -25,8 +25,6 @@ HomeEntryMap entries_for(const HostView& view, const DraftBackend& draft, bool i
 
 /// Returns the file that holds a stand-in's text where no command can change it.
 std::string copy_of_stand_in(const PrivateHome& home, const StandIn& stand_in);
-/// Returns a folder that stays empty and unreadable.
-std::string empty_folder_of(const PrivateHome& home);
 
 /// Keeps Galley's own entries in a private home as the running commands need them, and leaves the
 /// rest to those commands. Any thread may use it.
