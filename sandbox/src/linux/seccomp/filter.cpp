@@ -35,10 +35,10 @@ void close_unneeded_calls(SeccompRules& rules) {
 }
 
 /// Such a socket can send to any path without a `connect`, and no filter can read where to.
-void refuse_unix_datagrams(SeccompRules& rules) {
+void refuse_unix_datagrams(SeccompRules& rules, std::initializer_list<int> calls) {
   // For Unix sockets, Linux takes SOCK_RAW to mean SOCK_DGRAM.
   for (const unsigned type : {SOCK_DGRAM, SOCK_RAW}) {
-    rules.refuse({SCMP_SYS(socket), SCMP_SYS(socketpair)}, EAFNOSUPPORT,
+    rules.refuse(calls, EAFNOSUPPORT,
                  {argument_is(0, AF_UNIX), argument_is(1, type, socket_type_bits)});
   }
 }
@@ -52,7 +52,7 @@ void refuse_unreadable_sockets(SeccompRules& rules) {
 
 void guard_unix_sockets(SeccompRules& rules) {
   refuse_unreadable_sockets(rules);
-  refuse_unix_datagrams(rules);
+  refuse_unix_datagrams(rules, {SCMP_SYS(socket), SCMP_SYS(socketpair)});
   rules.notify({SCMP_SYS(connect)});
   // A process that outlived the supervisor could otherwise take its place.
   constexpr unsigned listening = SECCOMP_FILTER_FLAG_NEW_LISTENER;
@@ -194,7 +194,8 @@ const SeccompProgram& filter_without_unix_sockets() {
   static const SeccompProgram program = [] {
     SeccompRules rules(SeccompRules::Programs::any);
     refuse_unreadable_sockets(rules);
-    refuse_unix_datagrams(rules);
+    // libseccomp leaks a rule that a later, wider one replaces, so `socket` gets only the wide one.
+    refuse_unix_datagrams(rules, {SCMP_SYS(socketpair)});
     rules.refuse({SCMP_SYS(socket)}, EAFNOSUPPORT, {argument_is(0, AF_UNIX)});
     return rules.compile();
   }();
