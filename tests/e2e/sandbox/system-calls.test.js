@@ -28,16 +28,25 @@ print([name for name in names if attempt(name) != "ENOSYS"])
 TIOCSTI, TIOCLINUX, TCGETS = 0x5412, 0x541C, 0x5401
 print(*(attempt("ioctl", -1, request) for request in (TIOCSTI, TIOCSTI | 1 << 32, TIOCLINUX, TCGETS)))`;
 
+// ThreadSanitizer can miss two accesses at the same instant. So the threads take turns, by a relaxed
+// atomic, which it does not count as synchronisation.
 const FAULTY = `
 #include <pthread.h>
 #include <stdlib.h>
-int shared;
+long shared, done;
 void *volatile lost;
-void *work(void *unused) { shared++; lost = malloc(24); lost = 0; return unused; }
+void *work(void *unused) {
+  shared++;
+  for (int i = 0; i < 9; i++) lost = malloc(24);
+  __atomic_store_n(&done, 1, __ATOMIC_RELAXED);
+  return unused;
+}
 int main(void) {
-  pthread_t threads[2];
-  for (int i = 0; i < 2; i++) pthread_create(&threads[i], 0, work, 0);
-  for (int i = 0; i < 2; i++) pthread_join(threads[i], 0);
+  pthread_t thread;
+  pthread_create(&thread, 0, work, 0);
+  while (!__atomic_load_n(&done, __ATOMIC_RELAXED)) {}
+  shared++;
+  pthread_join(thread, 0);
 }`;
 
 for (const [name, makeMachine] of MACHINES) {
