@@ -19,30 +19,26 @@ std::optional<std::string> refusal_in(const frontend::Answer& answer) {
 
 }  // namespace
 
-policy::Decision Approvals::decide(const policy::Request& request, bool is_alone) const {
+policy::Decision Approvals::decide(const policy::Request& request) const {
   policy::Situation situation = context_.situation(context_.mode());
   situation.servers_write = context_.runtime.servers().any_writes();
-  situation.has_clean_draft_alone = is_alone && !situation.servers_write &&
-                                    !context_.runtime.jobs().any_writes() &&
-                                    !context_.workspace.has_changes_to_review();
   return policy::decide(request, situation);
 }
 
-policy::Decision Approvals::authorize(const frontend::Call& call, const tools::Action& action,
-                                      bool is_alone) {
-  policy::Decision decision = decide(action.request, is_alone);
+policy::Decision Approvals::authorize(const frontend::Call& call, const tools::Action& action) {
+  policy::Decision decision = decide(action.request);
   std::optional<StoppableMutex::Lock> asking;
   if (decision.verdict == Verdict::ask) {
     // The answer to another agent's question, such as "allow for this session", may settle this
     // one.
     asking.emplace(context_.settings.questions(), StoppableMutex::Sharing::exclusive, turn_.stop);
-    if (asking->had_to_wait()) decision = decide(action.request, is_alone);
+    if (asking->had_to_wait()) decision = decide(action.request);
   }
   if (decision.verdict == Verdict::refuse) throw Error("{}", decision.reason);
   if (decision.verdict == Verdict::allow) return decision;
   if (const auto refusal = ask(call, action, decision)) throw Error("{}", *refusal);
 
-  const policy::Decision afresh = decide(action.request, is_alone);
+  const policy::Decision afresh = decide(action.request);
   if (afresh.verdict == Verdict::refuse || afresh.access < decision.access)
     throw Error("Not run: the user has switched to a stricter mode or permission meanwhile.");
   return decision;

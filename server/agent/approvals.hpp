@@ -12,11 +12,9 @@ class Approvals {
  public:
   Approvals(const AgentContext& context, const Turn& turn) : context_(context), turn_(turn) {}
 
-  /// `is_alone` says that the call holds the write lease exclusively.
-  policy::Decision decide(const policy::Request& request, bool is_alone = false) const;
+  policy::Decision decide(const policy::Request& request) const;
   /// Returns the decision under which the call may run, or throws what to tell the model.
-  policy::Decision authorize(const frontend::Call& call, const tools::Action& action,
-                             bool is_alone = false);
+  policy::Decision authorize(const frontend::Call& call, const tools::Action& action);
   /// The same for a further step of a call, which is shown only if it asks.
   void authorize(const tools::Step& step);
   /// Puts a decision's question to the user. Returns what to tell the model, unless they agree.

@@ -10,11 +10,11 @@ constexpr std::string_view redo_advice =
 
 }  // namespace
 
-void ChangeRecorder::begin_command(bool may_write_git) {
+void ChangeRecorder::begin_command() {
   const workspace::LockedWorkspace locked = context_.workspace.lock();
   if (!locked.draft().is_command_running()) take_back_masks(locked.draft());
-  locked.draft().begin_command(may_write_git);
-  command_began_ = locked.draft().last_sync();
+  locked.draft().begin_command(true);
+  has_begun_command_ = true;
 }
 
 bool ChangeRecorder::record_and_land(const LandingRequest& request, frontend::Frontend& frontend) {
@@ -38,8 +38,7 @@ bool ChangeRecorder::record_and_land(const LandingRequest& request, frontend::Fr
 }
 
 void ChangeRecorder::record_and_land(changes::Draft& draft, const LandingRequest& request) {
-  const auto began = std::exchange(command_began_, std::nullopt);
-  if (began) draft.end_command();
+  if (std::exchange(has_begun_command_, false)) draft.end_command();
   // A stopped command's half-done work must not land along with a later call's either.
   if (request.was_stopped) context_.settings.stop_automatic_landing();
   // While another agent's command runs, a sync would list its half-written files as changes.
@@ -51,13 +50,11 @@ void ChangeRecorder::record_and_land(changes::Draft& draft, const LandingRequest
   }
   if (!draft.is_command_running()) take_back_masks(draft);
   const Settings::Values settings = context_.settings.get();
-  const policy::LandingSituation situation{
-      .mode = settings.effective_mode(),
-      .categories = settings.categories,
-      .automatic_since = settings.automatic_since,
-      .plain_git_since = request.is_plain_git ? began : std::nullopt,
-      .was_stopped = request.was_stopped,
-      .is_command_running = draft.is_command_running()};
+  const policy::LandingSituation situation{.mode = settings.effective_mode(),
+                                           .categories = settings.categories,
+                                           .automatic_since = settings.automatic_since,
+                                           .was_stopped = request.was_stopped,
+                                           .is_command_running = draft.is_command_running()};
   const auto [outcomes, has_dropped_git_data] = draft.land_unasked(situation);
   if (has_dropped_git_data)
     context_.conversation.tell_model("Your changes to git's data were dropped.");

@@ -8,7 +8,6 @@ namespace galley::agent {
 
 /// What a call that has just ended contributes to `policy::LandingSituation`.
 struct LandingRequest {
-  bool is_plain_git = false;
   bool was_stopped = false;
 };
 
@@ -19,7 +18,7 @@ class ChangeRecorder {
   explicit ChangeRecorder(const AgentContext& context) : context_(context) {}
 
   /// Call it before a command that may write. The next `record_and_land` ends that command.
-  void begin_command(bool may_write_git);
+  void begin_command();
   /// Returns false if a landing failed, which the user and the model have then been told.
   bool record_and_land(const LandingRequest& request, frontend::Frontend& frontend);
   /// Takes back the masks that background commands have written, before a review lists them.
@@ -35,7 +34,7 @@ class ChangeRecorder {
 
   const AgentContext& context_;
   MaskGuard mask_guard_;
-  std::optional<changes::Time> command_began_;
+  bool has_begun_command_ = false;
   /// The revisions of the changes that the model knows could not land.
   std::set<std::string> held_back_;
   /// The revisions of the conflicts that it knows of, and that still are conflicts.

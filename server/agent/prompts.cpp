@@ -118,6 +118,7 @@ std::string_view mode_instructions(policy::Mode mode) {
     case policy::Mode::bypass:
       return "Mode: bypass. Your changes reach the user's files after each call.";
     case policy::Mode::ask:
+    case policy::Mode::draft:
       break;
   }
   return "Mode: ask. The user reviews your changes when you finish.";

@@ -76,17 +76,7 @@ tools::Result ToolRunner::attempt(Call& call, const model::ToolCall& request,
                   stop);
     if (lease->had_to_wait()) begin_call();
   }
-  policy::Decision decision = authorize(call, action, is_alone);
-  // A commit would carry what the user has taken back into their repository, unasked.
-  const bool withholds_git = decision.access == sandbox::Access::files_and_git &&
-                             context_.workspace.lock().draft().has_returned_changes();
-  if (withholds_git) decision.access = sandbox::Access::files;
-  tools::Result result = perform(call, action, decision, stop);
-  if (withholds_git && result.failed) {
-    context_.conversation.tell_model_once(
-        "Git's data is read-only until the user has accepted or rejected the changes that are back "
-        "in their review.");
-  }
+  tools::Result result = perform(call, action, authorize(call, action), stop);
   was_lease_shared_ = lease && lease->has_overlapped();
   return result;
 }
@@ -113,15 +103,14 @@ tools::Action ToolRunner::prepare(Call& call, const model::ToolCall& request,
 }
 
 /// Throws what to tell the model, unless the call may run.
-policy::Decision ToolRunner::authorize(const Call& call, const tools::Action& action,
-                                       bool is_alone) {
+policy::Decision ToolRunner::authorize(const Call& call, const tools::Action& action) {
   // A call that is refused anyway must not cause a question or a review first.
-  const policy::Decision first = approvals_.decide(action.request, is_alone);
+  const policy::Decision first = approvals_.decide(action.request);
   if (first.verdict == policy::Verdict::refuse) throw Error("{}", first.reason);
   const size_t asked_before = approvals_.questions_asked();
   if (action.prerequisite) approvals_.authorize(*action.prerequisite);
   if (action.request.leaves_sandbox()) require_nothing_waiting();
-  const policy::Decision decision = approvals_.authorize(call, action, is_alone);
+  const policy::Decision decision = approvals_.authorize(call, action);
   if (approvals_.questions_asked() == asked_before) return decision;
   // The user may have saved or typed while they were being asked.
   context_.workspace.refresh();
@@ -148,14 +137,13 @@ tools::Result ToolRunner::perform(const Call& call, const tools::Action& action,
   turn_.frontend.emit(frontend::CallStarted{call});
   const bool may_write =
       decision.access != sandbox::Access::read_only || action.request.mcp.may_write_draft;
-  if (may_write && can_write_draft())
-    recorder_.begin_command(decision.access == sandbox::Access::files_and_git);
+  if (may_write && can_write_draft()) recorder_.begin_command();
   tools::Result result = tools::result_or_failure([&] {
     find_secrets_for(action.request.act);
     return run_with_questions(context_, approvals_, call, action, grant);
   });
   if (can_write_draft() && policy::may_change_files(action.request.act))
-    recorder_.record_and_land({decision.is_plain_git, stop.stop_requested()}, turn_.frontend);
+    recorder_.record_and_land({.was_stopped = stop.stop_requested()}, turn_.frontend);
   if (policy::may_change_files(action.request.act)) context_.workspace.secrets().refresh();
 
   const auto may_read = [&](const std::string& path) { return grant.may_show(Act::read, path); };

@@ -29,8 +29,7 @@ class ToolRunner {
                         const std::stop_token& stop);
   tools::Action prepare(frontend::Call& call, const model::ToolCall& request,
                         const std::stop_token& stop);
-  policy::Decision authorize(const frontend::Call& call, const tools::Action& action,
-                             bool is_alone);
+  policy::Decision authorize(const frontend::Call& call, const tools::Action& action);
   void require_nothing_waiting();
   tools::Result perform(const frontend::Call& call, const tools::Action& action,
                         const policy::Decision& decision, const std::stop_token& stop);

@@ -114,7 +114,7 @@ class CommandLine {
         "Without a terminal, what would ask is refused, and changes wait for galley land.");
     run->add_option("task", run_.words, "What to do, in your own words")->required();
     one_of(run->add_option("--mode", run_.mode, "See below. The default is ask"),
-           {"plan", "ask", "bypass", "review"});
+           {"plan", "ask", "draft", "bypass", "review"});
     add_model(*run, run_.model);
     run->add_option("--image", run_.images, "Show the model this picture")
         ->type_name("FILE")

@@ -10,16 +10,9 @@ bool may_land_unasked(const LandingCandidate& change, const LandingSituation& si
   // An undo can take back a file, but not what that file has run outside the sandbox.
   if (change.runs_by_itself || change.needs_answer) return false;
 
-  const auto is_new_since = [&](sandbox::Time time) {
-    return !change.created || *change.created >= time;
-  };
-  if (situation.automatic_since && lands_at_once(situation.mode, situation.categories))
-    return is_new_since(*situation.automatic_since);
-  if (situation.plain_git_since && situation.mode == Mode::ask) {
-    return change.kind != LandingCandidate::Kind::ignored_output &&
-           is_new_since(*situation.plain_git_since);
-  }
-  return false;
+  if (!situation.automatic_since || !lands_at_once(situation.mode, situation.categories))
+    return false;
+  return !change.created || *change.created >= *situation.automatic_since;
 }
 
 bool lands_at_once(Mode mode, const Categories& categories) {

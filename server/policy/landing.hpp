@@ -33,8 +33,6 @@ struct LandingSituation {
   Categories categories;
   /// When `lands_at_once` took effect, with nothing waiting for review. Unset until it has.
   std::optional<sandbox::Time> automatic_since;
-  /// When the call began, if it was a plain git command: see `Decision::is_plain_git`.
-  std::optional<sandbox::Time> plain_git_since;
   bool was_stopped = false;
   /// Another agent's command is still writing the draft.
   bool is_command_running = false;

@@ -8,7 +8,7 @@
 
 namespace galley::policy {
 
-enum class Mode : std::uint8_t { plan, ask, bypass, review };
+enum class Mode : std::uint8_t { plan, ask, draft, bypass, review };
 
 struct ModeInfo {
   Mode mode;
@@ -17,9 +17,10 @@ struct ModeInfo {
   std::string_view description;
 };
 
-inline constexpr std::array<ModeInfo, 4> modes = {{
+inline constexpr std::array<ModeInfo, 5> modes = {{
     {Mode::plan, "plan", "Plan", "Reads only, and ends with a plan for you to approve"},
     {Mode::ask, "ask", "Ask", "Asks before commands; changes wait for your review"},
+    {Mode::draft, "draft", "Draft", "Runs commands unasked; changes wait for your review"},
     {Mode::bypass, "bypass", "Bypass", "Runs commands unasked; changes land at once, undoably"},
     {Mode::review, "review", "Review", "Reads only, and reports what it finds"},
 }};

@@ -47,7 +47,8 @@ class Evaluator {
         situation_(situation),
         category_(category_of(request, situation.categories)),
         permission_(situation.categories.get(category_)) {
-    if (request.act == Act::execute) grant_access();
+    if (request.act == Act::execute)
+      decision_.access = access_in(situation.mode, situation.categories);
   }
 
   Decision decide() && {
@@ -59,25 +60,12 @@ class Evaluator {
       return std::move(decision_);
     }
     decision_.suggested_rules = suggest_rules(situation_.rules, request_, situation_.anchors);
-    decision_.is_allowed_by_shell_auto =
-        request_.act == Act::execute && is_sandboxed() && !decision_.is_plain_git;
+    decision_.is_allowed_by_shell_auto = request_.act == Act::execute && is_sandboxed();
     return std::move(*this).ask(usual_reason());
   }
 
  private:
   bool is_sandboxed() const { return situation_.protection == Protection::sandbox; }
-
-  void grant_access() {
-    if (access_in(situation_.mode, situation_.categories) == Access::read_only) return;
-    // Git's data lands with the call that changed it, and a background command has no such moment.
-    const bool may_change_git = !request_.in_background && !request_.leaves_sandbox();
-    decision_.is_plain_git = may_change_git && situation_.mode == Mode::ask &&
-                             situation_.has_clean_draft_alone &&
-                             is_plain_git_change(parse_shell(request_.subject));
-    const bool changes_git =
-        decision_.is_plain_git || (may_change_git && situation_.mode == Mode::bypass);
-    decision_.access = changes_git ? Access::files_and_git : Access::files;
-  }
 
   const Rule* find_rule(Verdict verdict, Match least) const {
     for (const Rule& rule : situation_.rules) {
@@ -149,7 +137,8 @@ class Evaluator {
     }
     if (request_.act != Act::execute) return true;
     if (situation_.mode == Mode::bypass) return situation_.protection != Protection::missing;
-    return permission_ == Permission::automatic && is_sandboxed() && !decision_.is_plain_git;
+    return is_sandboxed() &&
+           (situation_.mode == Mode::draft || permission_ == Permission::automatic);
   }
 
   std::string usual_reason() const {
@@ -163,8 +152,6 @@ class Evaluator {
 
   const char* effect() const {
     if (!is_sandboxed()) return "There is no sandbox: it runs with your full rights.";
-    if (decision_.is_plain_git)
-      return "It lands at once, files and git data together. You can undo it.";
     if (decision_.access == Access::read_only)
       return "It is sandboxed, and cannot change the workspace.";
     if (request_.asks_for(ExtraAccess::Kind::writable_path)) return "It is otherwise sandboxed.";
@@ -198,7 +185,7 @@ Decision decide(const Request& request, const Situation& situation) {
 
 Access access_in(Mode mode, const Categories& categories) {
   const bool only_reads = is_read_only(mode) || categories.filesystem == Permission::blocked;
-  return only_reads ? Access::read_only : Access::files;
+  return only_reads ? Access::read_only : Access::files_and_git;
 }
 
 bool needs_draft_alone(const Request& request, Mode mode) {
@@ -208,8 +195,6 @@ bool needs_draft_alone(const Request& request, Mode mode) {
   // The real files must already have all that the draft has when such a command starts.
   if (request.leaves_sandbox()) return true;
   const ShellScript script = parse_shell(request.subject);
-  // Another agent's changes must not land along with an approved git command.
-  if (mode != Mode::bypass) return is_plain_git_change(script);
   // Two git commands in one repository would fail on each other's locks.
   return std::ranges::any_of(
       script.commands, [](const Words& words) { return !words.empty() && words.front() == "git"; });

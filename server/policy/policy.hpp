@@ -20,8 +20,6 @@ struct Situation {
   bool approves_edits = false;
   /// The draft and its background commands belong to another session.
   bool is_side_chat = false;
-  /// Nothing waits for review, and nothing but this call can change the draft while it runs.
-  bool has_clean_draft_alone = false;
   /// Sandboxed MCP servers can write the draft just now, on behalf of another agent.
   bool servers_write = false;
 };
@@ -32,8 +30,6 @@ struct Decision {
   std::string reason;
   /// How much of the draft a command may write.
   sandbox::Access access = sandbox::Access::read_only;
-  /// The command is nothing but git, so approving it stands in for reviewing its changes.
-  bool is_plain_git = false;
   /// The `allow` rules that would spare the user this question from now on.
   std::vector<std::string> suggested_rules;
   /// Whether `shell = "auto"` would spare them the question.
@@ -45,7 +41,7 @@ Decision decide(const Request& request, const Situation& situation);
 
 /// Whether a call must not overlap other agents' edits and commands.
 bool needs_draft_alone(const Request& request, Mode mode);
-/// How much of the draft a background command or an MCP server may write.
+/// How much of the draft a command or an MCP server may write.
 sandbox::Access access_in(Mode mode, const Categories& categories);
 
 }  // namespace galley::policy

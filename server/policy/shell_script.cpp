@@ -136,41 +136,6 @@ class Parser {
   bool in_backticks_ = false;
 };
 
-enum class GitUse : std::uint8_t { other, reads, changes };
-
-bool only_lists(std::span<const std::string> arguments) {
-  static const std::set<std::string_view> listing = {
-      "--list", "-l", "-a", "--all", "-r", "-v", "-vv", "--show-current", "--contains", "--merged"};
-  const bool is_bare = arguments.size() == 1;
-  if (arguments.front() == "stash")
-    return !is_bare && (arguments[1] == "list" || arguments[1] == "show");
-  if (arguments.front() == "tag")
-    return is_bare || arguments[1] == "-l" || arguments[1] == "--list";
-  return arguments.front() == "branch" && (is_bare || listing.contains(arguments[1]));
-}
-
-GitUse git_use(const Words& command) {
-  static const std::set<std::string_view> readers = {"status", "diff",      "log",
-                                                     "show",   "rev-parse", "ls-files"};
-  static const std::set<std::string_view> writers = {
-      "add",    "am", "branch", "checkout", "cherry-pick", "commit", "fetch",
-      "merge",  "mv", "notes",  "pull",     "rebase",      "reset",  "restore",
-      "revert", "rm", "stash",  "switch",   "tag"};
-  if (command.front() != "git") return GitUse::other;
-  auto arguments = std::span(command).subspan(1);
-  if (arguments.size() > 2 && arguments.front() == "-C") arguments = arguments.subspan(2);
-  const auto names_program_or_file = [&](const std::string& word) {
-    const bool is_short_exec = arguments.front() == "rebase" && word.starts_with('-') &&
-                               !word.starts_with("--") && word.find('x') != std::string::npos;
-    return is_short_exec || word.starts_with("--ex") || word.starts_with("--upl") ||
-           word.starts_with("--out");
-  };
-  if (arguments.empty() || std::ranges::any_of(arguments, names_program_or_file))
-    return GitUse::other;
-  if (readers.contains(arguments.front()) || only_lists(arguments)) return GitUse::reads;
-  return writers.contains(arguments.front()) ? GitUse::changes : GitUse::other;
-}
-
 }  // namespace
 
 ShellScript parse_shell(std::string_view text) {
@@ -196,13 +161,6 @@ std::string quote_words(std::span<const std::string> words) {
     text += '\'';
   }
   return text;
-}
-
-bool is_plain_git_change(const ShellScript& script) {
-  const auto has = [&](GitUse use) {
-    return std::ranges::find(script.commands, use, git_use) != script.commands.end();
-  };
-  return script.unsupported_syntax.empty() && has(GitUse::changes) && !has(GitUse::other);
 }
 
 }  // namespace galley::policy

@@ -28,7 +28,4 @@ ShellScript parse_shell(std::string_view text);
 /// Returns text that bash reads as exactly these words.
 std::string quote_words(std::span<const std::string> words);
 
-/// Whether a script is nothing but plain git commands, of which one changes git's data.
-bool is_plain_git_change(const ShellScript& script);
-
 }  // namespace galley::policy

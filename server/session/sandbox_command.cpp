@@ -31,9 +31,7 @@ Access authorize_command(const agent::AgentContext& context, const std::string& 
     is_refused = agent::Approvals(context, turn).ask(call, action, decision).has_value();
   }
   if (is_refused) throw Error("the command was not run. {}", decision.reason);
-  // Git's data cannot wait for a review.
-  return context.settings.mode() == Mode::bypass ? decision.access
-                                                 : std::min(decision.access, Access::files);
+  return decision.access;
 }
 
 /// Returns the unsafe git data that was dropped.

@@ -15,14 +15,11 @@ void require_quoting_keeps(const policy::Words& words) {
 void check_shell(std::string_view input) {
   const std::string text(input);
   const policy::ShellScript script = policy::parse_shell(text);
-  const bool is_git_change = policy::is_plain_git_change(script);
   for (const policy::Words& command : script.commands) {
     require(!command.empty(), "a command has a name");
-    require(!is_git_change || command.front() == "git", "a plain git change runs only git");
   }
   require_quoting_keeps({"echo", text});
-  if (!script.unsupported_syntax.empty())
-    return require(!is_git_change, "an unsupported script is not plain");
+  if (!script.unsupported_syntax.empty()) return;
 
   require(script.other_words.empty(), "a supported script is nothing but commands");
   std::ranges::for_each(script.commands, require_quoting_keeps);

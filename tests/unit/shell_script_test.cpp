@@ -24,18 +24,3 @@ TEST_CASE("whatever makes bash do more than the words say is unsupported syntax"
   CHECK(parse_shell("echo '$(x) > `y`' \\$z *.c").unsupported_syntax.empty());
   CHECK(parse_shell("[ -f a ] && find . -exec mv {} {}.old \\;").unsupported_syntax.empty());
 }
-
-TEST_CASE("only plain git commands may land git's data") {
-  for (const std::string text :
-       {"git commit -m 'a; $b'", "git add . && git status", "git -C sub stash", "git branch new"}) {
-    CAPTURE(text);
-    CHECK(is_plain_git_change(parse_shell(text)));
-  }
-  for (const std::string text :
-       {"git status", "git branch", "git stash list", "git add . && make", "git -c a=b commit",
-        "git alias", "git rebase -x make main", "git rebase --exec=make", "./git add",
-        "X=1 git add .", "git add . > f", "git add . && git diff --output=f", "git"}) {
-    CAPTURE(text);
-    CHECK_FALSE(is_plain_git_change(parse_shell(text)));
-  }
-}

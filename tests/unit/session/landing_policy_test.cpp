@@ -22,8 +22,8 @@ TEST_CASE("a change lands unasked only where the user chose that and it has take
   CHECK(may_land_unasked({}, {Mode::ask, automatic, start}));
   CHECK_FALSE(may_land_unasked({}, {.mode = Mode::bypass}));
   CHECK_FALSE(may_land_unasked({}, {.mode = Mode::ask, .automatic_since = start}));
-  CHECK_FALSE(may_land_unasked({}, {Mode::plan, automatic, start, start}));
-  CHECK_FALSE(may_land_unasked({}, {Mode::review, automatic, start, start}));
+  CHECK_FALSE(may_land_unasked({}, {Mode::plan, automatic, start}));
+  CHECK_FALSE(may_land_unasked({}, {Mode::review, automatic, start}));
 }
 
 TEST_CASE("what is protected, conflicting, incomplete or unauthorized never lands unasked") {
@@ -32,7 +32,6 @@ TEST_CASE("what is protected, conflicting, incomplete or unauthorized never land
     LandingCandidate change;
     change.*fact = true;
     CHECK_FALSE(may_land_unasked(change, in_bypass()));
-    CHECK_FALSE(may_land_unasked(change, {.plain_git_since = start}));
   }
 }
 
@@ -49,14 +48,6 @@ TEST_CASE("ignored output lands only if it was made since landing became automat
   CHECK_FALSE(may_land_unasked({.kind = Kind::ignored_output, .created = earlier}, in_bypass()));
 }
 
-TEST_CASE("an approved git command lands files and git's data, but no output and nothing older") {
-  const LandingSituation git{.plain_git_since = start};
-  CHECK(may_land_unasked({}, git));
-  CHECK(may_land_unasked({.kind = Kind::git_data}, git));
-  CHECK_FALSE(may_land_unasked({.kind = Kind::ignored_output, .created = later}, git));
-  CHECK_FALSE(may_land_unasked({.created = earlier}, git));
-}
-
 TEST_CASE("only edits, git and unsandboxed commands need the draft alone") {
   CHECK(needs_draft_alone({Act::write, "/project/f"}, Mode::ask));
   const auto is_alone = [](const char* command, Mode mode) {
@@ -64,7 +55,7 @@ TEST_CASE("only edits, git and unsandboxed commands need the draft alone") {
   };
   CHECK(is_alone("git commit -am fix", Mode::ask));
   CHECK(is_alone("make && git commit -am fix", Mode::bypass));
-  CHECK_FALSE(is_alone("git log | head", Mode::ask));
+  CHECK_FALSE(is_alone("git log | head", Mode::plan));
   CHECK_FALSE(is_alone("make", Mode::bypass));
   CHECK(needs_draft_alone({Act::execute, "ls", {{ExtraAccess::Kind::no_sandbox}}}, Mode::ask));
 }
