@@ -208,9 +208,14 @@ Environment Sandbox::environment_for(const Command& command, const Policy& polic
     // A copy has another inode and ctime, for which git would read every file again.
     environment = with_git_setting(environment, "core.checkStat", "minimal");
   }
+  // No object is ever removed through a draft, so packing there would only take time and room.
+  environment = with_git_setting(environment, "gc.auto", "0");
+  environment = with_git_setting(environment, "maintenance.auto", "false");
   if (!command.inherits_stdio) environment = unattended(environment);
   if (!is_confined()) return environment;
 
+  // The user's key is out of reach, so a commit can only be signed once it leaves the draft.
+  environment = with_git_setting(environment, "commit.gpgSign", "false");
   environment = confined(environment, policy.rules.env_pass);
   if (short_temp_) {
     environment["TMPDIR"] = short_temp_->path();

@@ -8,6 +8,7 @@
 #include "base/markdown.hpp"
 #include "base/text.hpp"
 #include "review/change_text.hpp"
+#include "review/git_text.hpp"
 
 namespace galley::acp {
 namespace {
@@ -17,16 +18,22 @@ using changes::ChangeKind;
 using changes::Verdict;
 
 ToolKind kind_of(const Change& change) {
+  if (change.kind == ChangeKind::git) return ToolKind::other;
   if (change.kind == ChangeKind::rename) return ToolKind::move;
   return change.kind == ChangeKind::remove ? ToolKind::remove : ToolKind::edit;
 }
 
 std::vector<PermissionOption> options_for(const Change& change) {
+  if (change.conflict && change.kind == ChangeKind::git) {
+    return {{OptionKind::allow_once, "Keep it in the draft for now"},
+            {OptionKind::reject_once, "Drop it, and leave the accepted text uncommitted"},
+            {OptionKind::reject_always, "Have the agent redo it"}};
+  }
   if (change.conflict) {
     return {{OptionKind::allow_once, "Keep it in the draft for now"},
             {OptionKind::reject_once, "Drop the agent's change"}};
   }
-  if (change.is_protected)
+  if (change.is_protected || change.kind == ChangeKind::git)
     return {{OptionKind::allow_once, "Accept"}, {OptionKind::reject_once, "Reject"}};
   return {{OptionKind::allow_once, "Accept"},
           {OptionKind::allow_always, "Accept this and the rest"},
@@ -69,8 +76,11 @@ class FileReview {
   /// Returns whether the change landed.
   bool decide(const Change& change, OptionKind answer, const std::vector<Change>& waiting) {
     if (change.conflict && answer == OptionKind::allow_once) return false;
-    const Verdict verdict = answer == OptionKind::reject_once ? Verdict::reject : Verdict::accept;
-    std::vector<changes::Decision> decisions = {{change, {verdict}}};
+    const bool is_redone = answer == OptionKind::reject_always;
+    const Verdict verdict =
+        answer == OptionKind::reject_once || is_redone ? Verdict::reject : Verdict::accept;
+    std::vector<changes::Decision> decisions = {
+        {change, {verdict, is_redone ? review::redo_commits_note : ""}}};
     for (const Change& other : waiting) {
       if (answer == OptionKind::allow_always && other.may_be_accepted_unseen() &&
           other.revision != change.revision) {
@@ -100,6 +110,10 @@ class FileReview {
     } else if (change.kind == ChangeKind::rename) {
       card.locations.push_back(review_.paths().absolute(change.files.front().place));
       remarks += review::rename_detail(change, blobs_);
+    } else if (change.kind == ChangeKind::git) {
+      card.locations.clear();
+      card.content.emplace_back(
+          TextBlock{code_block(review::git_description_with_patch(change.git))});
     } else {
       remarks += add_diffs(card, change);
     }

@@ -13,7 +13,7 @@ constexpr std::string_view redo_advice =
 void ChangeRecorder::begin_command() {
   const workspace::LockedWorkspace locked = context_.workspace.lock();
   if (!locked.draft().is_command_running()) take_back_masks(locked.draft());
-  locked.draft().begin_command(true);
+  locked.draft().begin_command();
   has_begun_command_ = true;
 }
 
@@ -55,9 +55,7 @@ void ChangeRecorder::record_and_land(changes::Draft& draft, const LandingRequest
                                            .automatic_since = settings.automatic_since,
                                            .was_stopped = request.was_stopped,
                                            .is_command_running = draft.is_command_running()};
-  const auto [outcomes, has_dropped_git_data] = draft.land_unasked(situation);
-  if (has_dropped_git_data)
-    context_.conversation.tell_model("Your changes to git's data were dropped.");
+  const std::vector<changes::Outcome> outcomes = draft.land_unasked(situation);
   // If an ordinary change would have landed, the model will assume that all did.
   if (policy::may_land_unasked({}, situation)) mention_held_back(draft, outcomes);
 }

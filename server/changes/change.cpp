@@ -14,6 +14,8 @@
 namespace galley::changes {
 namespace {
 
+constexpr const char* torn_reason = "it may be incomplete, after a power loss or a crash";
+
 bool is_swap(const Entry& entry) {
   return entry.base.exists() && entry.proposed.exists() &&
          entry.base.is_folder() != entry.proposed.is_folder();
@@ -54,13 +56,18 @@ std::optional<Place> group_of(const Entries& entries, const Place& place, const 
 
 std::optional<ChangeConflict> conflict_of(const Place& place, const Entry& entry) {
   const Version& current = entry.current();
-  if (entry.torn)
-    return ChangeConflict{"it may be incomplete, after a power loss or a crash", current};
+  if (entry.torn) return ChangeConflict{torn_reason, current};
   if (is_too_deep(place))
     return ChangeConflict{fmt::format("it lies below more than {} folders", depth_limit), current};
   if (entry.raced) return ChangeConflict{"you saved it while the agent was changing it", current};
   if (!entry.is_in_conflict()) return std::nullopt;
   return ChangeConflict{describe_conflict(entry.base, entry.proposed, current), current};
+}
+
+ChangeConflict git_conflict_at(const std::string& path) {
+  if (path.ends_with("index")) return {"you have staged or committed the same files meanwhile"};
+  if (path.ends_with("refs/stash")) return {"you have used the stash meanwhile"};
+  return {"you have committed, or moved a branch, meanwhile"};
 }
 
 void add_to(Change& change, const Place& place, const Entry& entry) {
@@ -121,6 +128,28 @@ std::vector<Change> list_changes(const Entries& entries) {
   return changes;
 }
 
+std::vector<Change> list_git_changes(const Entries& entries) {
+  std::map<Place, Change> repositories;
+  for (const auto& [place, entry] : entries) {
+    if (entry.role != Role::git || !entry.is_changed()) continue;
+    const Place folder{place.layer, entry.group};
+    Change& change =
+        repositories
+            .try_emplace(folder,
+                         Change{.kind = ChangeKind::git, .place = folder, .by_command = true})
+            .first->second;
+    change.files.push_back({place, entry.base, entry.proposed});
+    if (change.conflict || !entry.is_in_conflict()) continue;
+    change.conflict = entry.torn ? ChangeConflict{torn_reason} : git_conflict_at(place.path);
+  }
+  std::vector<Change> changes;
+  for (auto& [folder, change] : repositories) {
+    change.revision = revision_of(change);
+    changes.push_back(std::move(change));
+  }
+  return changes;
+}
+
 std::set<Place> folders_above(const Change& change) {
   std::set<Place> folders;
   for (const FileChange& file : change.files) {
@@ -153,6 +182,8 @@ std::string_view name_of(ChangeKind kind) {
       return "rename";
     case ChangeKind::replace:
       return "replace";
+    case ChangeKind::git:
+      return "git";
     case ChangeKind::output:
       break;
   }

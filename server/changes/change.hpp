@@ -4,6 +4,7 @@
 #include <set>
 #include <vector>
 
+#include "changes/commits/git_summary.hpp"
 #include "changes/diff/blobs.hpp"
 #include "changes/diff/hunks.hpp"
 #include "changes/tracking/entries.hpp"
@@ -21,6 +22,9 @@ enum class ChangeKind : std::uint8_t {
   replace,
   /// One folder's git-ignored output. The versions of its `files` have only a kind.
   output,
+  /// All that has changed in one repository's data: commits, refs, the index. Its place is the
+  /// git folder.
+  git,
 };
 
 /// The name in JSON output and in the `_galley` extension.
@@ -60,10 +64,12 @@ struct Change {
   std::vector<Place> links;
   /// For a package's manifest, the changes of ignored output that it is installed into.
   std::vector<Place> needs;
-  /// The output is a tool's cache, which a review does not list.
+  /// It is a tool's cache, or git data that nobody would notice, which a review does not list.
   bool is_cache = false;
   /// `Draft::changes` sets this, since it depends on the user's links and git settings.
   Autorun autorun = Autorun::none;
+  /// This is filled only for the kind `git`.
+  GitSummary git;
 
   /// Returns the place to name in a review: a protected folder, or its file if only one changed.
   const Place& shown_place() const {
@@ -72,16 +78,23 @@ struct Change {
   bool is_folder_rename() const {
     return kind == ChangeKind::rename && files.front().before.is_folder();
   }
-  bool needs_review() const { return kind != ChangeKind::output; }
+  bool needs_review() const { return kind != ChangeKind::output && !is_cache; }
+  bool is_one_file() const {
+    return files.size() == 1 && needs_review() && kind != ChangeKind::git;
+  }
   bool runs_on_users_machine() const { return autorun >= Autorun::container; }
   /// Whether an answer such as "accept the rest" may cover it before it has been shown.
-  bool may_be_accepted_unseen() const { return is_routine() && autorun == Autorun::none; }
+  bool may_be_accepted_unseen() const {
+    return is_routine() && autorun == Autorun::none && kind != ChangeKind::git;
+  }
   /// Whether "accept all" includes it.
   bool is_routine() const { return needs_review() && !is_protected && !conflict; }
 };
 
 /// Groups the entries into changes, in order of path, leaving out git's data.
 std::vector<Change> list_changes(const Entries& entries);
+/// Groups git's data by repository. `GitChanges` completes these changes.
+std::vector<Change> list_git_changes(const Entries& entries);
 
 /// Returns every folder above any of a change's files.
 std::set<Place> folders_above(const Change& change);

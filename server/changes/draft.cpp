@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "changes/git/git_data.hpp"
 #include "changes/output/needed_output.hpp"
 #include "changes/reversal/kept_files.hpp"
 #include "changes/tracking/view_writer.hpp"
@@ -15,10 +14,6 @@
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
-
-constexpr std::string_view git_data_dropped =
-    "Git's new data, such as a commit or a stash, was dropped. The changes to files wait for "
-    "review: reject any that only made sense with it.";
 
 Draft::Draft(store::Database& database, const std::string& id, const DraftSettings& settings)
     : storage_(database, id, settings.layers), checkpoints_(database, id) {
@@ -34,12 +29,14 @@ Draft::Draft(store::Database& database, const std::string& id, const DraftSettin
   why_a_mirror_ = std::move(opened.why_a_mirror);
   tracker_ = std::make_unique<Tracker>(*backend_, storage_.blobs(), database, id,
                                        sandbox::join(storage_.folder(), "rules"));
-  reverser_ = std::make_unique<Reverser>(DraftParts{storage_, *backend_, *tracker_, checkpoints_});
+  const DraftParts parts{storage_, *backend_, *tracker_, checkpoints_};
+  reverser_ = std::make_unique<Reverser>(parts);
+  git_changes_ = std::make_unique<GitChanges>(parts);
   sync();
-  drop_git_data();
 }
 
 Draft::~Draft() {
+  git_changes_.reset();
   tracker_.reset();
   backend_.reset();
   try {
@@ -54,17 +51,15 @@ void Draft::watch(HeldPaths::Source held, Writers::Source writers) {
   tracker_->writers().set_source(std::move(writers));
 }
 
-void Draft::begin_command(bool may_write_git) {
-  has_overlapped_ = is_command_running();
-  has_withheld_git_ = !may_write_git && has_returned_changes();
-  if (may_write_git && !std::exchange(has_granted_git_, true)) {
-    tracker_->prepare_for_git();
-    waited_before_git_.clear();
-    for (const Change& change : changes()) {
-      if (change.needs_review()) waited_before_git_.insert(change.place);
-    }
-  }
-  tracker_->writers().begin_foreground(last_sync(), may_write_git);
+std::vector<Place> Draft::sync() {
+  std::vector<Place> dropped = tracker_->sync();
+  if (git_changes_->tidy()) tracker_->sync();
+  return dropped;
+}
+
+void Draft::sync_thoroughly() {
+  tracker_->check_outputs_thoroughly();
+  if (git_changes_->tidy()) tracker_->sync();
 }
 
 bool Draft::set_buffers(std::vector<Buffer> listed) {
@@ -75,6 +70,9 @@ bool Draft::set_buffers(std::vector<Buffer> listed) {
 std::vector<Change> Draft::changes() const {
   std::vector<Change> listed = list_changes(tracker_->entries());
   autorun_marker_.mark(listed, *backend_, last_sync());
+  for (Change& change : git_changes_->list()) {
+    if (change.needs_review()) listed.push_back(std::move(change));
+  }
   return listed;
 }
 
@@ -93,13 +91,6 @@ bool Draft::has_new_changes_to_review() const {
   });
 }
 
-bool Draft::has_returned_changes() const {
-  if (std::ranges::none_of(entries() | std::views::values, &Entry::needs_answer)) return false;
-  return std::ranges::any_of(changes(), [this](const Change& change) {
-    return change.needs_review() && candidate_for(change).needs_answer;
-  });
-}
-
 bool Draft::is_empty() const {
   return std::ranges::none_of(tracker_->entries(),
                               [](const auto& entry) { return entry.second.is_changed(); });
@@ -107,11 +98,11 @@ bool Draft::is_empty() const {
 
 std::vector<Outcome> Draft::decide(const std::vector<Decision>& decisions,
                                    const std::string& batch) {
-  std::vector<Change> waiting = changes();
+  const std::vector<Change> waiting = changes();
   const std::vector<Decision> all = with_needed_output(decisions, waiting);
   std::map<std::string, Change> current;
-  for (Change& change : waiting) {
-    current.emplace(change.revision, std::move(change));
+  for (const Change& change : waiting) {
+    current.emplace(change.revision, change);
   }
   const auto has_changed_since_sync = [this](const FileChange& file) {
     return tracker_->has_changed_since_sync(file.place);
@@ -138,6 +129,7 @@ std::vector<Outcome> Draft::decide(const std::vector<Decision>& decisions,
       outcome = {{decision.change}, "a running command uses it, so it cannot be dropped either"};
     }
   }
+  git_changes_->prepare_landing(outcomes, waiting, false);
   if (!checkpoints_.has_several_owners()) return carry_out(std::move(outcomes), batch);
   return carry_out_by_author(std::move(outcomes), batch);
 }
@@ -176,12 +168,9 @@ std::vector<Outcome> Draft::carry_out_by_author(std::vector<Outcome> outcomes,
 }
 
 policy::LandingCandidate Draft::candidate_for(const Change& change) const {
-  using CandidateKind = policy::LandingCandidate::Kind;
-  policy::LandingCandidate candidate{
-      .kind = change.needs_review() ? CandidateKind::files : CandidateKind::ignored_output,
-      .is_protected = change.is_protected,
-      .runs_by_itself = change.runs_on_users_machine(),
-      .has_conflict = change.conflict.has_value()};
+  policy::LandingCandidate candidate{.is_protected = change.is_protected,
+                                     .runs_by_itself = change.runs_on_users_machine(),
+                                     .has_conflict = change.conflict.has_value()};
   for (const FileChange& file : change.files) {
     const Entry& entry = tracker_->entries().at(file.place);
     if (entry.role == Role::output && (tracker_->held().is_in_use(file.place) || is_omitted(file)))
@@ -193,84 +182,41 @@ policy::LandingCandidate Draft::candidate_for(const Change& change) const {
   return candidate;
 }
 
-std::vector<Outcome> Draft::unasked_outcomes(const policy::LandingSituation& situation,
-                                             Verdict verdict) const {
+std::vector<Outcome> Draft::land_unasked(const policy::LandingSituation& situation) {
+  if (!policy::may_land_unasked({}, situation)) return {};
+  const std::vector<Change> waiting = changes();
   std::vector<Outcome> outcomes;
-  for (Change& change : changes()) {
-    if (policy::may_land_unasked(candidate_for(change), situation))
-      outcomes.push_back({{std::move(change), {verdict}}});
+  for (const Change& change : waiting) {
+    if (change.kind != ChangeKind::git &&
+        policy::may_land_unasked(candidate_for(change), situation))
+      outcomes.push_back({{change, {Verdict::accept}}});
   }
-  return outcomes;
-}
-
-UnaskedLanding Draft::land_unasked(const policy::LandingSituation& situation) {
-  // The last of several overlapping commands settles git's data for them all.
-  const bool was_granted = !is_command_running() && std::exchange(has_granted_git_, false);
-  const policy::LandingCandidate git_data{.kind = policy::LandingCandidate::Kind::git_data,
-                                          .is_unauthorized = !was_granted};
-  if (policy::may_land_unasked(git_data, situation)) return {land_with_git_data(situation)};
-  // Not every sandbox can keep a command from git's data. The files of its stash must not land
-  // alone.
-  const bool needs_git_data =
-      has_withheld_git_ && policy::may_land_unasked({}, situation) &&
-      !UnitMaker(*backend_, blobs(), *tracker_).git_data().transitions.empty();
-  const bool has_dropped_git_data = drop_git_data();
-  if (needs_git_data)
-    throw Error("Changes that were taken back still wait for an answer. {}", git_data_dropped);
-  if (has_dropped_git_data && was_granted && has_overlapped_)
-    throw Error("Several agents' commands overlapped, and could not all land. {}",
-                git_data_dropped);
-  return {carry_out(unasked_outcomes(situation, Verdict::accept), random_id()),
-          has_dropped_git_data};
-}
-
-std::vector<Outcome> Draft::land_with_git_data(const policy::LandingSituation& situation) {
-  const std::string batch = random_id();
-  const Unit git_data = UnitMaker(*backend_, blobs(), *tracker_).git_data();
-  const bool has_git_data = !git_data.transitions.empty();
-  std::vector<Outcome> outcomes;
-  try {
-    outcomes = carry_out(unasked_outcomes(situation, Verdict::accept), batch, git_data);
-  } catch (const std::exception& failure) {
-    drop_git_data();
-    if (!has_git_data) throw;
-    // The changes cannot be told from those of other agents, which must not be lost.
-    if (has_overlapped_) throw Error("{} {}", failure.what(), git_data_dropped);
-    outcomes = unasked_outcomes(situation, Verdict::reject);
-    std::erase_if(outcomes, [&](const Outcome& outcome) {
-      return waited_before_git_.contains(outcome.decision.change.place);
-    });
-    carry_out(std::move(outcomes), batch);
-    throw Error("{} The command's changes were dropped with git's data. Run it again.",
-                failure.what());
+  for (const Change& change : git_changes_->list()) {
+    outcomes.push_back({{change, {Verdict::accept}}});
+    if (policy::may_land_unasked(candidate_for(change), situation)) continue;
+    outcomes.back().obstacle =
+        change.conflict ? change.conflict->reason : "it needs the user's own approval";
   }
-  after_landing([&] {
-    drop_git_data();
-    // The new index may track what was ignored output a moment ago.
-    if (has_git_data) carry_out(unasked_outcomes(situation, Verdict::accept), batch);
-  });
-  return outcomes;
+  git_changes_->prepare_landing(outcomes, waiting, true);
+  return carry_out(std::move(outcomes), random_id());
 }
 
-std::vector<Outcome> Draft::carry_out(std::vector<Outcome> outcomes, const std::string& batch,
-                                      const Unit& git_data) {
-  if (outcomes.empty() && git_data.transitions.empty()) return outcomes;
+std::vector<Outcome> Draft::carry_out(std::vector<Outcome> outcomes, const std::string& batch) {
+  if (outcomes.empty()) return outcomes;
   tracker_->held().update();
   const UnitMaker maker(*backend_, blobs(), *tracker_);
   std::vector<Unit> units;
-  units.reserve(outcomes.size() + 1);
+  units.reserve(outcomes.size());
   for (const Outcome& outcome : outcomes) {
     units.push_back(outcome.landed() ? maker.accepted(outcome.decision) : Unit{});
   }
-  units.push_back(git_data);
-  units.back().is_required = true;
 
   const auto conflicts = storage_.lander().land(units, batch);
   for (size_t index = 0; index < outcomes.size(); ++index) {
     if (const auto& conflict = conflicts[index]) outcomes[index].obstacle = conflict->reason;
   }
   keep_rejected(reverser_->parts(), outcomes, batch);
-  if (git_data.transitions.empty() && std::ranges::none_of(outcomes, &Outcome::landed)) {
+  if (std::ranges::none_of(outcomes, &Outcome::landed)) {
     settle_all(outcomes, units);
   } else {
     after_landing([&] { settle_all(outcomes, units); });
@@ -322,7 +268,9 @@ void Draft::settle(const Outcome& outcome, const Unit& unit, std::vector<Place>&
   for (const Transition& transition : unit.transitions) {
     if (outcome.landed()) tracker_->note_landed(transition.place);
   }
-  if (!decision.hunks.empty()) {
+  if (decision.change.kind == ChangeKind::git) {
+    settle_git_data(outcome);
+  } else if (!decision.hunks.empty()) {
     settle_hunks(outcome);
   } else if (outcome.landed()) {
     settle_landed(decision.change, unit);
@@ -332,6 +280,14 @@ void Draft::settle(const Outcome& outcome, const Unit& unit, std::vector<Place>&
     for (const FileChange& file : decision.change.files) {
       restored.push_back(file.place);
     }
+  }
+}
+
+/// Each path goes by itself, since a git folder may hold the waiting data of a submodule.
+void Draft::settle_git_data(const Outcome& outcome) {
+  if (!outcome.landed() && !outcome.decision.has(Verdict::reject)) return;
+  for (const FileChange& file : outcome.decision.change.files | std::views::reverse) {
+    if (entries().contains(file.place)) tracker_->release(file.place);
   }
 }
 
@@ -392,24 +348,6 @@ void Draft::drop(const Change& change) {
       tracker_->release(folder);
     }
   }
-}
-
-bool Draft::drop_git_data() {
-  std::vector<Place> places;
-  bool had_changes = false;
-  for (const auto& [place, entry] : tracker_->entries()) {
-    if (entry.role != Role::git) continue;
-    places.push_back(place);
-    // A command such as `git diff` rewrites the index, and changes nothing in it that counts.
-    had_changes = had_changes || (entry.is_changed() &&
-                                  !same_git_data(storage_.blobs(), place.path, entry.base,
-                                                 entry.proposed, backend_->view(place.layer)));
-  }
-  for (const Place& place : places) {
-    if (tracker_->entries().contains(place)) tracker_->forget(place);
-  }
-  if (!places.empty()) sync();
-  return had_changes;
 }
 
 }  // namespace galley::changes

@@ -3,18 +3,13 @@
 #include <memory>
 
 #include "changes/autorun.hpp"
+#include "changes/commits/git_changes.hpp"
 #include "changes/decision.hpp"
 #include "changes/draft_storage.hpp"
 #include "changes/reversal/reverser.hpp"
 #include "policy/landing.hpp"
 
 namespace galley::changes {
-
-struct UnaskedLanding {
-  std::vector<Outcome> outcomes;
-  /// Git's data never waits for a review, so what may not land is dropped.
-  bool has_dropped_git_data = false;
-};
 
 /// The fields are those of `sandbox::DraftSpec`. With no layers, a draft keeps its stored ones.
 struct DraftSettings {
@@ -45,7 +40,7 @@ class Draft {
   /// Tells the draft where to learn what running commands have open, and since when they run.
   void watch(HeldPaths::Source held, Writers::Source writers);
   /// Call around each foreground command that may write. Commands that overlap count as one.
-  void begin_command(bool may_write_git);
+  void begin_command() { tracker_->begin_foreground(); }
   void end_command() { tracker_->writers().end_foreground(); }
   bool is_command_running() const { return tracker_->writers().is_foreground_running(); }
 
@@ -57,10 +52,10 @@ class Draft {
 
   /// Records what the agent has changed, and rebases that on what the user has saved. Returns the
   /// unsafe git data that it dropped.
-  std::vector<Place> sync() { return tracker_->sync(); }
+  std::vector<Place> sync();
   Time last_sync() const { return tracker_->last_sync(); }
   /// A slower `sync`, for when the user may have been building for a while.
-  void sync_thoroughly() { tracker_->check_outputs_thoroughly(); }
+  void sync_thoroughly();
   /// The draft's version with the user's unsaved edits in it. Unset if there are none, or if they
   /// overlap the draft's.
   std::optional<std::string> read_unsaved(const Place& place) const;
@@ -74,7 +69,7 @@ class Draft {
   /// Puts the user's own text in place of a change's.
   void amend(const Change& change, std::string_view text);
 
-  /// As of the last sync.
+  /// As of the last sync. Git's data comes last.
   std::vector<Change> changes() const;
   Tracker& tracker() { return *tracker_; }
   store::Notices& notices() { return storage_.notices(); }
@@ -82,18 +77,14 @@ class Draft {
   bool has_changes_to_review() const;
   /// The same, leaving out those that could not land unasked anyway, since they have come back.
   bool has_new_changes_to_review() const;
-  /// Whether a change that has come back, as after an undo, waits for review.
-  bool has_returned_changes() const;
   bool has_change_at(const Place& place) const;
   bool is_empty() const;
 
   /// Lands what is accepted, as part of `batch`, and drops what is rejected. After the outcome of
   /// each decision come those of the output that has followed its manifest.
   std::vector<Outcome> decide(const std::vector<Decision>& decisions, const std::string& batch);
-  /// Lands the changes and the git data that `policy::may_land_unasked` allows. If that git data
-  /// cannot land, it drops the changes too and throws: landing the files of `git stash` without the
-  /// stash would lose work.
-  UnaskedLanding land_unasked(const policy::LandingSituation& situation);
+  /// Lands the changes that `policy::may_land_unasked` allows.
+  std::vector<Outcome> land_unasked(const policy::LandingSituation& situation);
   /// Lands a file that the user asked Galley itself to write. Undo does not count it.
   void land_for_user(const Place& place, const std::optional<std::string>& before,
                      std::string_view after);
@@ -119,16 +110,12 @@ class Draft {
   bool is_omitted(const FileChange& file) const { return backend_->is_omitted(file.place); }
   std::optional<Unsaved> unsaved_at(const Place& place) const;
   policy::LandingCandidate candidate_for(const Change& change) const;
-  std::vector<Outcome> unasked_outcomes(const policy::LandingSituation& situation,
-                                        Verdict verdict) const;
-  std::vector<Outcome> land_with_git_data(const policy::LandingSituation& situation);
-  bool drop_git_data();
-  std::vector<Outcome> carry_out(std::vector<Outcome> outcomes, const std::string& batch,
-                                 const Unit& git_data = {});
+  std::vector<Outcome> carry_out(std::vector<Outcome> outcomes, const std::string& batch);
   std::vector<Outcome> carry_out_by_author(std::vector<Outcome> outcomes, const std::string& batch);
   void prune(const std::vector<Outcome>& outcomes);
   void settle_all(const std::vector<Outcome>& outcomes, const std::vector<Unit>& units);
   void settle(const Outcome& outcome, const Unit& unit, std::vector<Place>& restored);
+  void settle_git_data(const Outcome& outcome);
   void settle_landed(const Change& change, const Unit& unit);
   void settle_hunks(const Outcome& outcome);
   void drop(const Change& change);
@@ -139,16 +126,8 @@ class Draft {
   std::string why_a_mirror_;
   std::unique_ptr<Tracker> tracker_;
   std::unique_ptr<Reverser> reverser_;
+  std::unique_ptr<GitChanges> git_changes_;
   mutable AutorunMarker autorun_marker_;
-  /// Whether a command has been allowed to write git's data since that last landed or was dropped.
-  bool has_granted_git_ = false;
-  /// What already waited for a review when that command began.
-  std::set<Place> waited_before_git_;
-  /// Whether git's data was withheld from the latest command, since changes that have come back
-  /// waited.
-  bool has_withheld_git_ = false;
-  /// Whether the latest command began while another was running.
-  bool has_overlapped_ = false;
 };
 
 }  // namespace galley::changes

@@ -71,8 +71,12 @@ void Draft::write_file(const Place& place, std::string_view content) {
 void Draft::amend(const Change& change, std::string_view text) {
   const FileChange& file = change.files.front();
   checkpoints_.on_behalf_of(the_user, entries(), [&] {
-    tracker_->resolve(file.place,
-                      blobs().keep(saved_like(blobs().read(file.after), text), file.after.mode));
+    const Version edited =
+        blobs().keep(saved_like(blobs().read(file.after), text), file.after.mode);
+    // A commit must no more land with lines that the user has edited away than with rejected ones.
+    if (edited != file.after && git_changes_->has_version_of(file.place))
+      storage_.reversals().add({.batch = random_id()}, {{file.place, {edited, file.after}}});
+    tracker_->resolve(file.place, edited);
     sync();
   });
 }

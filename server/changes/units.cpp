@@ -14,6 +14,7 @@ Transition UnitMaker::transition(const Place& place, const Version& base,
 
 Unit UnitMaker::accepted(const Decision& decision) const {
   const Change& change = decision.change;
+  if (change.kind == ChangeKind::git) return git_data(change);
   Unit unit{.role = change.is_protected ? Role::protected_path : Role::ordinary};
   if (change.kind == ChangeKind::output) unit.role = Role::output;
   for (const auto& [place, before, after] : change.files) {
@@ -100,16 +101,13 @@ void UnitMaker::add_output(Unit& unit, const Place& top) const {
   if (visit(top.path)) backend_.scan(top, visit);
 }
 
-Unit UnitMaker::git_data() const {
-  Unit unit{.role = Role::git};
-  for (const auto& [place, entry] : tracker_.entries()) {
-    // A command has no business with the modes of git's folders.
-    if (entry.role != Role::git || (entry.base.is_folder() && entry.proposed.is_folder())) continue;
-    if (same_git_data(blobs_, place.path, entry.base, entry.proposed, backend_.view(place.layer)))
-      continue;
-    // With its base unknown, it can only conflict.
-    const Version base = entry.raced ? Version{.kind = Kind::unreadable} : entry.base;
-    unit.transitions.push_back(transition(place, base, entry.proposed));
+Unit UnitMaker::git_data(const Change& change) const {
+  Unit unit{.role = Role::git, .is_required = true};
+  for (const auto& [place, before, after] : change.files) {
+    // No ref may come before its objects, nor a list of tables before the tables.
+    Time order = is_object_data(place.path) ? Time::min() : Time();
+    if (place.path.ends_with("tables.list")) order = Time::max();
+    unit.transitions.push_back({place, before, after, order});
   }
   return unit;
 }

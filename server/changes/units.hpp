@@ -14,9 +14,9 @@ class UnitMaker {
 
   /// Returns what a decision accepts, with the folders that are created or deleted along with it.
   Unit accepted(const Decision& decision) const;
-  Unit git_data() const;
 
  private:
+  Unit git_data(const Change& change) const;
   Transition transition(const Place& place, const Version& base, const Version& proposed) const;
   void add_output(Unit& unit, const Place& top) const;
   void move_ignored_content(Unit& unit, const Change& rename) const;

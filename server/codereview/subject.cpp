@@ -89,6 +89,7 @@ class DiffCollector {
     diffs_.description = "the changes that wait in the draft";
     const changes::Blobs& blobs = context_.workspace.blobs();
     for (const changes::Change& change : context_.workspace.changes()) {
+      if (change.kind == changes::ChangeKind::git) continue;
       if (!change.needs_review() || !may_read(jail_.absolute(change.place))) continue;
       std::string diff;
       if (change.files.size() == 1 && review::has_text_diff(change.files.front(), blobs)) {

@@ -5,8 +5,7 @@ namespace galley::policy {
 bool may_land_unasked(const LandingCandidate& change, const LandingSituation& situation) {
   // A command that was stopped, or that still runs, may have done only half of its work.
   if (situation.was_stopped || situation.is_command_running) return false;
-  if (change.is_protected || change.has_conflict || change.is_incomplete || change.is_unauthorized)
-    return false;
+  if (change.is_protected || change.has_conflict || change.is_incomplete) return false;
   // An undo can take back a file, but not what that file has run outside the sandbox.
   if (change.runs_by_itself || change.needs_answer) return false;
 

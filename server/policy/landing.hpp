@@ -8,19 +8,14 @@
 
 namespace galley::policy {
 
-/// The facts about one change, or about all of git's data, that decide whether it lands unasked.
+/// The facts about one change that decide whether it lands unasked.
 struct LandingCandidate {
-  enum class Kind : std::uint8_t { files, ignored_output, git_data };
-
-  Kind kind = Kind::files;
   bool is_protected = false;
   /// The user's editor, shell or git would run it, as with `.envrc`.
   bool runs_by_itself = false;
   bool has_conflict = false;
   /// Output that a running command has open, or that was built without the user's own copy.
   bool is_incomplete = false;
-  /// Git's data that was changed although no command was granted that.
-  bool is_unauthorized = false;
   /// The user has taken it back once, by an undo, a rewind or a rejection.
   bool needs_answer = false;
   /// Set for ignored output and for what used to be such, which no review has listed as waiting.

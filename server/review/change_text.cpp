@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "review/git_text.hpp"
 
 namespace galley::review {
 namespace {
@@ -43,6 +44,18 @@ std::string list_of(const std::vector<changes::Place>& places, const sandbox::Pa
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
+std::string contents_of(const changes::Undone& undone, const sandbox::PathNames& paths) {
+  const std::string files = list_of(undone.files, paths);
+  if (!undone.has_git_data) return files;
+  return files.empty() ? "its changes to git" : files + ", and its changes to git";
+}
+
+/// Most sessions have one repository, which needs no name.
+bool is_first_repository(const changes::Change& change, const sandbox::PathNames& paths) {
+  const auto& [layer, path] = change.place;
+  return paths.layers().at(layer).is_git_folder ? path.empty() : layer == 0 && path == ".git";
+}
+
 // These two start each of their lines with a newline.
 
 std::string obstacles_of(const changes::Undone& undone, const sandbox::PathNames& paths) {
@@ -79,6 +92,8 @@ std::string title_of(const changes::Change& change, const sandbox::PathNames& pa
       return fmt::format("Rename {} to {}", paths.display(change.files.front().place), name);
     case ChangeKind::replace:
       return "Replace " + name;
+    case ChangeKind::git:
+      return git_title(change.git) + (is_first_repository(change, paths) ? "" : " in " + name);
     case ChangeKind::output:
       break;
   }
@@ -175,7 +190,7 @@ std::string rename_detail(const changes::Change& change, const changes::Blobs& b
 
 std::optional<std::string> marked_conflict(const changes::Change& change,
                                            const changes::Blobs& blobs) {
-  if (!change.conflict || change.files.size() != 1) return std::nullopt;
+  if (!change.conflict || !change.is_one_file()) return std::nullopt;
   const auto& [place, before, after] = change.files.front();
   const Version& current = change.conflict->current;
   const auto is_text = [&](const Version& version) {
@@ -194,7 +209,8 @@ std::string tally_of(const std::vector<changes::Outcome>& outcomes,
   size_t files = 0;
   size_t dropped = 0;
   for (const changes::Outcome& outcome : outcomes) {
-    if (outcome.decision.follows_manifest) continue;
+    if (outcome.decision.follows_manifest || outcome.decision.change.kind == ChangeKind::git)
+      continue;
     if (!outcome.decision.change.is_cache)
       dropped += count_parts(outcome.decision, Verdict::reject);
     if (outcome.landed()) landed += count_parts(outcome.decision, Verdict::accept);
@@ -204,6 +220,13 @@ std::string tally_of(const std::vector<changes::Outcome>& outcomes,
   const std::string spread = landed > files ? " in " + count_of(files, "file") : "";
   if (landed > 0) counts.push_back(fmt::format("Landed {}{}.", count_of(landed, "change"), spread));
   if (dropped > 0) counts.push_back(fmt::format("Dropped {}.", count_of(dropped, "change")));
+  for (const auto& [decision, obstacle, rejection] : outcomes) {
+    if (decision.change.kind != ChangeKind::git || obstacle || decision.has(Verdict::wait))
+      continue;
+    counts.push_back(
+        fmt::format("{}: {}.", decision.has(Verdict::accept) ? "Landed in git" : "Dropped from git",
+                    visible_line(title_of(decision.change, paths))));
+  }
   for (const changes::Outcome& outcome : outcomes) {
     if (!outcome.decision.follows_manifest || outcome.obstacle) continue;
     counts.push_back(fmt::format("{} {} too.", outcome.landed() ? "Landed" : "Dropped",
@@ -216,9 +239,12 @@ std::string summary_of(const std::vector<changes::Outcome>& outcomes,
                        const sandbox::PathNames& paths) {
   std::string text = tally_of(outcomes, paths);
   for (const auto& [decision, obstacle, rejection] : outcomes) {
-    if (obstacle)
-      text +=
-          fmt::format("\n{} did not land: {}.", paths.display(decision.change.place), *obstacle);
+    if (!obstacle) continue;
+    const changes::Change& change = decision.change;
+    const std::string name = change.kind == ChangeKind::git
+                                 ? fmt::format("\"{}\"", visible_line(title_of(change, paths)))
+                                 : paths.display(change.place);
+    text += fmt::format("\n{} did not land: {}.", name, *obstacle);
   }
   return std::string(trim(text));
 }
@@ -228,8 +254,8 @@ std::string summary_of(const changes::Undone& undone, const sandbox::PathNames& 
   if (undone.was_interrupted)
     return "The last landing was interrupted, and is rolled back. Undo again to go further back.";
   std::string text;
-  if (!undone.files.empty()) {
-    text = fmt::format("Took back the last landing: {}.", list_of(undone.files, paths));
+  if (!undone.files.empty() || undone.has_git_data) {
+    text = fmt::format("Took back the last landing: {}.", contents_of(undone, paths));
     if (undone.is_in_review) text += " It waits for review again.";
   }
   text += obstacles_of(undone, paths);
@@ -239,7 +265,8 @@ std::string summary_of(const changes::Undone& undone, const sandbox::PathNames& 
 std::string summary_of(const changes::Redone& redone, const sandbox::PathNames& paths) {
   if (!redone.found_landing) return "This session has no undo or rewind to take back.";
   std::string text = redone.is_rewind ? "Took back the last rewind. " : "";
-  if (!redone.files.empty()) text += fmt::format("Landed again: {}.", list_of(redone.files, paths));
+  if (!redone.files.empty() || redone.has_git_data)
+    text += fmt::format("Landed again: {}.", contents_of(redone, paths));
   text = std::string(trim(text)) + obstacles_of(redone, paths) +
          displacement_of(redone.displaced, paths);
   if (redone.is_incomplete)

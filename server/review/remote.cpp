@@ -41,20 +41,27 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Verdict, {{Verdict::wait, "wait"}, {Verdict::accept
                                        {Verdict::reject, "reject"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(ChangeKind, {{ChangeKind::add, "add"}, {ChangeKind::modify, "modify"},
     {ChangeKind::remove, "remove"}, {ChangeKind::rename, "rename"},
-    {ChangeKind::replace, "replace"}, {ChangeKind::output, "output"}})
+    {ChangeKind::replace, "replace"}, {ChangeKind::output, "output"},
+    {ChangeKind::git, "git"}})
 // clang-format on
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileChange, place, before, after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChangeConflict, reason, current)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NewCommit, id, author, message, files)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefMove, name, before, after, lost_commits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UpstreamChange, branch, upstream)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GitSummary, commits, commit_count, refs, checkout, new_stashes,
+                                   dropped_stashes, staged, unstaged, upstreams, unfinished,
+                                   other_files, unreviewed_patch, is_signed_on_landing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Change, kind, place, files, revision, conflict, is_protected,
-                                   links, needs, is_cache, autorun)
+                                   links, needs, is_cache, autorun, git)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, verdict, note)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decision, change, whole, hunks, follows_manifest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, decision, obstacle, rejection)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Conflict, place, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Undone, files, conflicts, found_landing, was_interrupted,
-                                   is_in_review, failure)
+                                   is_in_review, failure, has_git_data)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Redone, files, conflicts, found_landing, failure, is_rewind,
-                                   is_incomplete, displaced)
+                                   is_incomplete, displaced, has_git_data)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Restored, files, conflicts, displaced)
 }  // namespace galley::changes
 

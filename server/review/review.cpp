@@ -24,7 +24,7 @@ bool has_conflict_markers(std::string_view text) {
 }  // namespace
 
 bool can_amend(const changes::Change& change, const changes::Blobs& blobs) {
-  if (change.files.size() != 1 || !change.needs_review()) return false;
+  if (!change.is_one_file()) return false;
   const changes::FileChange& file = change.files.front();
   const changes::Version& before = change.conflict ? change.conflict->current : file.before;
   return is_unicode_file(blobs, file.after) && (!before.exists() || is_unicode_file(blobs, before));

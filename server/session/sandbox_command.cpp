@@ -58,7 +58,7 @@ int run_sandbox_command(const agent::AgentContext& context, SavedSession& saved,
   } else {
     workspace.refresh();
   }
-  workspace.lock().draft().begin_command(command.access == Access::files_and_git);
+  workspace.lock().draft().begin_command();
   const sandbox::Outcome outcome =
       context.runtime.launcher().run(command, [](std::string_view) {}, turn.stop);
   agent::Approvals(context, turn).report_refusals();

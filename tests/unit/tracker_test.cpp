@@ -247,7 +247,7 @@ TEST_CASE_FIXTURE(TrackedDraft, "a save before the last sync is simply the base"
 
 TEST_CASE_FIXTURE(TrackedDraft, "a save during a command that changes the file is merged") {
   tracker().prepare_for_command();
-  tracker().writers().begin_foreground(tracker().last_sync(), false);
+  tracker().writers().begin_foreground(tracker().last_sync());
   user_saves("a", "1\n2\n3\n4\nuser\n");
   agent_writes("a", "agent\n2\n3\n4\n5\n");
   tracker().writers().end_foreground();

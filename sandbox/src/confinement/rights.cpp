@@ -17,7 +17,19 @@ void add_protected(std::set<std::string>& paths, const GitLayout& repository, Ac
     return;
   }
   for (const std::string_view name : git_controls) {
+    // Git keeps the upstreams of branches there. Whoever lands the draft has to filter that file.
+    if (name == "config") continue;
     paths.insert({join(repository.common_folder, name), join(repository.git_folder, name)});
+  }
+}
+
+/// Git sets the time of a pack that already has an object to be written, for which an overlay would
+/// copy the whole pack. If it cannot, it writes the object alone.
+void add_large_packs(std::set<std::string>& paths, const GitLayout& repository) {
+  constexpr std::uint64_t size_limit = std::uint64_t{8} << 20;
+  for (const Child& pack : ReadOnlyTree(repository.common_folder).children("objects/pack")) {
+    if (pack.name.ends_with(".pack") && pack.stat.size > size_limit)
+      paths.insert(join(repository.common_folder, "objects/pack/" + pack.name));
   }
 }
 
@@ -98,6 +110,8 @@ std::vector<Place> protected_places(const LaunchContext& context, Access access)
     const auto repository = repository_around(root);
     if (!repository) continue;
     add_protected(paths, *repository, access);
+    if (access == Access::files_and_git && context.draft.mirror_folder().empty())
+      add_large_packs(paths, *repository);
     for (const GitLayout& submodule : submodules_of(*repository)) {
       add_protected(paths, submodule.worktree);
       add_protected(paths, submodule, access);

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "review/change_text.hpp"
+#include "review/git_text.hpp"
 
 namespace galley::acp {
 namespace {
@@ -21,7 +22,7 @@ constexpr std::uint64_t shown_limit = std::uint64_t{4} << 20;
 
 /// The one file whose text stands for the change, if there is one.
 std::optional<FileChange> text_of(const Change& change, const Blobs& blobs) {
-  if (change.files.size() != 1 || !change.needs_review()) return std::nullopt;
+  if (!change.is_one_file()) return std::nullopt;
   FileChange file = change.files.front();
   if (change.conflict) file.before = change.conflict->current;
   if (std::max(file.before.size, file.after.size) > shown_limit) return std::nullopt;
@@ -30,6 +31,7 @@ std::optional<FileChange> text_of(const Change& change, const Blobs& blobs) {
 
 std::string own_detail(const Change& change, const Blobs& blobs) {
   if (change.kind == ChangeKind::rename) return review::rename_detail(change, blobs);
+  if (change.kind == ChangeKind::git) return review::git_detail(change.git);
   if (!change.needs_review()) return "ignored by git";
   if (change.files.size() > 1) return count_of(change.files.size(), "path");
   const FileChange& file = change.files.front();
@@ -67,6 +69,8 @@ std::string describe_files(const Change& change, const Blobs& blobs,
 std::string describe(const Change& change, const Blobs& blobs, const sandbox::PathNames& paths) {
   std::string text;
   if (change.conflict) text += fmt::format("This cannot land: {}.\n", change.conflict->reason);
+  if (change.kind == ChangeKind::git)
+    return text + (text.empty() ? "" : "\n") + review::git_description_with_patch(change.git);
   if (change.is_protected) text += fmt::format("{}\n", review::protected_warning);
   if (!change.needs_review())
     text +=

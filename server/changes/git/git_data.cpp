@@ -1,7 +1,6 @@
 #include "changes/git/git_data.hpp"
 
 #include <fnmatch.h>
-#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <array>
@@ -9,7 +8,7 @@
 #include <span>
 
 #include "base/text.hpp"
-#include "changes/git/index_copy.hpp"
+#include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -40,56 +39,54 @@ bool matches(std::span<const char* const> patterns, const std::string& path) {
   });
 }
 
-/// An interrupted rebase or cherry-pick can name programs for `--continue` to run.
-bool names_a_program(const ReadOnlyTree& view, const std::string& path) {
-  const std::string_view name = sandbox::name_of(path);
-  const auto content = [&] { return view.open_file(path).read(text_limit); };
-  if (name == "strategy") return true;
-  if (name == "opts") return content().find("strategy") != std::string::npos;
-  if (name == "apply-opt") return content().find("--unsafe") != std::string::npos;
-  if (name != "git-rebase-todo" && name != "todo") return false;
-  const std::string todo = content();
-  return std::ranges::any_of(split_lines(todo), [](std::string_view line) {
-    return trim(line).starts_with("exec") || trim(line).starts_with('x');
-  });
-}
-
 class Classifier {
  public:
   Classifier(const sandbox::DraftBackend& backend, const Place& place)
       : real_(backend.real(place.layer)),
         view_(backend.view(place.layer)),
         path_(place.path),
-        proposed_(view_.stat(place.path).kind) {}
+        proposed_(view_.stat(place.path).kind),
+        is_prepared_(backend.is_prepared()) {}
 
-  GitPart within(const std::string& git_folder) const {
-    const std::string part(sandbox::relative_to(path_, git_folder));
+  GitPath within(const std::string& git_folder) const {
+    const std::string_view part = sandbox::relative_to(path_, git_folder);
     // Without HEAD, git would look for another repository, such as one laid out in the work tree.
-    if (view_.stat(join(git_folder, "HEAD")).kind != Kind::file) return GitPart::unsafe;
-    if (part.empty()) return GitPart::inert;
+    const Kind head = view_.stat(join(git_folder, "HEAD")).kind;
+    const bool is_not_copied = head == Kind::absent && !is_prepared_ && part != "HEAD";
+    if (head != Kind::file && !is_not_copied) return {GitPart::unsafe, git_folder};
+    if (part.empty()) return {GitPart::inert, git_folder};
     const std::string_view top = sandbox::components(part).front();
-    if (top == "modules" || top == "worktrees") return nested_in(join(git_folder, top));
-    if (top == "objects" || top == "lfs" || top.starts_with("sharedindex.")) return object(part);
-    if (part.ends_with(".lock") || top == "gc.log" || top == "gc.pid") return GitPart::needless;
-    if (part == "info" && proposed_ == Kind::folder) return existing_folder();
-    if (part == "info/refs") return GitPart::needless;
-    if (!matches(inert_paths, std::string(top))) return GitPart::unsafe;
-    if (proposed_ == Kind::absent || proposed_ == Kind::folder) return GitPart::inert;
-    if (proposed_ != Kind::file) return GitPart::unsafe;
-    const bool is_state = top.starts_with("rebase-") || top == "sequencer";
-    return is_state && names_a_program(view_, path_) ? GitPart::unsafe : GitPart::inert;
+    if (top != "modules" && top != "worktrees") return {judge(std::string(part)), git_folder};
+    const auto nested = nested_in(join(git_folder, top));
+    if (!nested) return {existing_folder(), git_folder};
+    return top == "modules" ? *nested : GitPath{nested->part, git_folder};
   }
 
  private:
+  GitPart judge(const std::string& part) const {
+    const std::string_view top = sandbox::components(part).front();
+    const bool has_objects = top == "objects" || top == "lfs" || top.starts_with("sharedindex.");
+    if (part.ends_with(".lock") || (has_objects && sandbox::name_of(part).starts_with("tmp")))
+      return GitPart::temporary;
+    if (has_objects) return object(part);
+    if (top == "gc.log" || top == "gc.pid" || part == "info/refs") return GitPart::needless;
+    if (part == "info" && proposed_ == Kind::folder) return existing_folder();
+    if (part == "config" && proposed_ == Kind::file && real_.stat(path_).kind == Kind::file)
+      return GitPart::inert;
+    const bool is_plain =
+        proposed_ == Kind::absent || proposed_ == Kind::folder || proposed_ == Kind::file;
+    return is_plain && matches(inert_paths, std::string(top)) ? GitPart::inert : GitPart::unsafe;
+  }
+
   /// Submodules and linked worktrees have git folders of their own.
-  GitPart nested_in(const std::string& container) const {
+  std::optional<GitPath> nested_in(const std::string& container) const {
     std::string folder = container;
     for (const std::string_view name :
          sandbox::components(sandbox::relative_to(path_, container))) {
       folder = join(folder, name);
       if (real_.stat(join(folder, "HEAD")).kind == Kind::file) return within(folder);
     }
-    return existing_folder();
+    return std::nullopt;
   }
 
   GitPart existing_folder() const {
@@ -108,6 +105,7 @@ class Classifier {
   const ReadOnlyTree& view_;
   const std::string& path_;
   Kind proposed_;
+  bool is_prepared_;
 };
 
 /// Returns the common git folder that a tree's `.git` file leads to, or "". Following the file
@@ -136,39 +134,39 @@ std::optional<std::string> separate_git_folder(const sandbox::DraftBackend& back
   return std::nullopt;
 }
 
-/// A linked worktree's git folder has no config, and lies two below the one that has.
-RepositoryFormat format_at(const ReadOnlyTree& tree, std::string_view git_folder) {
-  if (tree.stat(join(git_folder, "commondir")).kind == Kind::file)
-    git_folder = sandbox::parent_of(sandbox::parent_of(git_folder));
-  const std::string config = join(git_folder, "config");
-  if (tree.stat(config).kind != Kind::file) return {};
-  return format_in(tree.open_file(config).read(text_limit));
-}
-
-std::optional<std::vector<IndexEntry>> entries_of_index(const Blobs& blobs, const Version& index,
-                                                        const ReadOnlyTree& tree,
-                                                        const std::string& git_folder) {
-  try {
-    const sandbox::Fd file = blobs.folder().open_file(index.blob);
-    return IndexCopy(file, format_at(tree, git_folder), tree, git_folder).entries();
-  } catch (const std::runtime_error& failure) {
-    spdlog::warn("cannot read git's index: {}", failure.what());
-    return std::nullopt;
-  }
-}
-
 }  // namespace
 
-GitPart classify_git_part(const sandbox::DraftBackend& backend, const Place& place) {
+GitPath classify_git_path(const sandbox::DraftBackend& backend, const Place& place) {
   if (backend.layers().at(place.layer).is_git_folder) return Classifier(backend, place).within("");
   const auto prefix = sandbox::dot_git_prefix(place.path);
   if (!prefix) {
     const auto separate = separate_git_folder(backend, place);
-    return separate ? Classifier(backend, place).within(*separate) : GitPart::none;
+    return separate ? Classifier(backend, place).within(*separate) : GitPath();
   }
   const bool stays = backend.real(place.layer).stat(join(*prefix, "HEAD")).kind != Kind::absent &&
                      backend.view(place.layer).stat(*prefix).kind == Kind::folder;
-  return stays ? Classifier(backend, place).within(std::string(*prefix)) : GitPart::none;
+  return stays ? Classifier(backend, place).within(std::string(*prefix)) : GitPath();
+}
+
+bool is_in_git_data(const sandbox::DraftBackend& backend, const Place& place) {
+  return classify_git_path(backend, place).part != GitPart::none;
+}
+
+bool names_a_program(const Blobs& blobs, const std::string& path, const Version& version) {
+  const std::string_view folder = sandbox::name_of(sandbox::parent_of(path));
+  if (!version.is_file() || (!folder.starts_with("rebase-") && folder != "sequencer")) return false;
+  const std::string_view name = sandbox::name_of(path);
+  const auto mentions = [&](std::string_view word) {
+    return lower_case(blobs.read(version)).find(word) != std::string::npos;
+  };
+  if (name == "strategy") return true;
+  if (name == "opts") return mentions("strategy");
+  if (name == "apply-opt") return mentions("--unsafe");
+  if (name != "git-rebase-todo" && name != "todo") return false;
+  const std::string todo = blobs.read(version);
+  return std::ranges::any_of(split_lines(todo), [](std::string_view line) {
+    return trim(line).starts_with("exec") || trim(line).starts_with('x');
+  });
 }
 
 bool is_object_data(const std::string& path) {
@@ -181,17 +179,6 @@ bool is_object_data(const std::string& path) {
       return true;
   }
   return false;
-}
-
-bool same_git_data(const Blobs& blobs, const std::string& path, const Version& left,
-                   const Version& right, const ReadOnlyTree& tree) {
-  if (left == right) return true;
-  if (sandbox::name_of(path) != "index" || !left.is_file() || !right.is_file()) return false;
-  const std::string git_folder(sandbox::parent_of(path));
-  const auto first = entries_of_index(blobs, left, tree, git_folder);
-  const auto second = first ? entries_of_index(blobs, right, tree, git_folder) : std::nullopt;
-  return first && second &&
-         std::ranges::equal(*first, *second, {}, &IndexEntry::file, &IndexEntry::file);
 }
 
 }  // namespace galley::changes

@@ -12,23 +12,31 @@ namespace galley::changes {
 enum class GitPart : std::uint8_t {
   /// The path is outside any `.git`, is a `.git` file, or is in a repository made or deleted whole.
   none,
-  /// The path cannot make git run a program, so it may land.
+  /// The path may land: a config with only its upstreams, and the state of a rebase unless it
+  /// `names_a_program`.
   inert,
+  /// The path is a lock or a file that git is still writing. It never lands.
+  temporary,
   /// The path never lands, and git works as well without it.
   needless,
   /// The path never lands, and the model is told, since its command may have relied on it.
   unsafe,
 };
 
-GitPart classify_git_part(const sandbox::DraftBackend& backend, const Place& place);
+struct GitPath {
+  GitPart part = GitPart::none;
+  /// The repository's common git folder, in the same layer.
+  std::string folder;
+};
+
+GitPath classify_git_path(const sandbox::DraftBackend& backend, const Place& place);
+bool is_in_git_data(const sandbox::DraftBackend& backend, const Place& place);
+
+/// An interrupted rebase or cherry-pick can name programs for `--continue` to run.
+bool names_a_program(const Blobs& blobs, const std::string& path, const Version& version);
 
 /// Whether a path of git's data holds objects or the shared part of a split index. Both are named
 /// by their content, and are only ever added.
 bool is_object_data(const std::string& path);
-
-/// Like `==`, except that `git status` rewrites an index without changing what it means. `tree` is
-/// the layer that `path` is in. A split or SHA-256 index cannot be read without it.
-bool same_git_data(const Blobs& blobs, const std::string& path, const Version& left,
-                   const Version& right, const ReadOnlyTree& tree);
 
 }  // namespace galley::changes

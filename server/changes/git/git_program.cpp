@@ -57,10 +57,11 @@ sandbox::Command git_command(const std::vector<std::string>& arguments, std::str
   return command;
 }
 
-std::optional<process::ProgramResult> run_git(const sandbox::Command& command) {
+std::optional<process::ProgramResult> run_git(const sandbox::Command& command,
+                                              std::string_view input) {
   if (!has_git()) return std::nullopt;
   try {
-    return process::run_program(git_launcher(), command, "", {});
+    return process::run_program(git_launcher(), command, input, {});
   } catch (const std::runtime_error& failure) {
     spdlog::warn("git gave no answer: {}", failure.what());
     return std::nullopt;

@@ -26,7 +26,8 @@ process::Launcher& git_launcher();
 sandbox::Command git_command(const std::vector<std::string>& arguments, std::string folder);
 
 /// Returns nothing if there is no git, or if it cannot be started or takes too long.
-std::optional<process::ProgramResult> run_git(const sandbox::Command& command);
+std::optional<process::ProgramResult> run_git(const sandbox::Command& command,
+                                              std::string_view input = "");
 
 /// The ways of storing a repository that git has to be told of.
 struct RepositoryFormat {

@@ -98,7 +98,8 @@ class ListingReader {
 
 IndexCopy::IndexCopy(const sandbox::Fd& index, RepositoryFormat format,
                      const sandbox::ReadOnlyTree& tree, const std::string& git_folder)
-    : repository_(folder_.path(), {.has_sha256 = format.has_sha256}) {
+    : repository_(folder_.path(), {.has_sha256 = format.has_sha256}),
+      id_size_(format.has_sha256 ? 64 : 40) {
   const std::string bytes = index.read();
   if (!bytes.starts_with("DIRC")) throw Error("it is not an index");
   write_scratch_file(repository_.git_folder(), "index", bytes);
@@ -147,6 +148,19 @@ std::optional<std::vector<IndexEntry>> IndexCopy::entries() const {
   const auto listing = list({"--stage", "--debug"});
   if (!listing) return std::nullopt;
   return ListingReader(*listing).entries();
+}
+
+bool IndexCopy::stage(const std::map<std::string, std::vector<StagedFile>>& paths) const {
+  std::string input;
+  for (const auto& [path, files] : paths) {
+    input += fmt::format("0 {}\t{}{}", std::string(id_size_, '0'), path, '\0');
+    for (const StagedFile& file : files) {
+      input += fmt::format("{:o} {} {}\t{}{}", file.mode, file.blob, file.stage, path, '\0');
+    }
+  }
+  const auto result = run_git(
+      repository_.command({"update-index", "--no-split-index", "-z", "--index-info"}), input);
+  return !is_sparse_ && result && result->status == 0;
 }
 
 }  // namespace galley::changes

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 
 #include "changes/git/git_program.hpp"
 #include "galley/sandbox/temporary_folder.hpp"
@@ -48,6 +49,9 @@ class IndexCopy {
   /// Both are sorted by path, and return nothing if git cannot read the index.
   std::optional<std::vector<std::string>> paths() const;
   std::optional<std::vector<IndexEntry>> entries() const;
+  /// Replaces all the entries of each path. Returns false if git refuses.
+  bool stage(const std::map<std::string, std::vector<StagedFile>>& paths) const;
+  std::string bytes() const { return repository_.git_folder().open_file("index").read(); }
 
  private:
   void copy_shared_part(std::string_view index, const sandbox::ReadOnlyTree& tree,
@@ -56,6 +60,7 @@ class IndexCopy {
 
   sandbox::TemporaryFolder folder_;
   ScratchRepository repository_;
+  size_t id_size_;
   bool is_sparse_ = false;
 };
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "changes/diff/merge.hpp"
-#include "changes/git/git_data.hpp"
+#include "changes/git/git_merge.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -55,13 +55,7 @@ class Planner {
                                 const Version& current) const {
     const auto& [place, base, proposed, order] = transition;
     if (role != Role::git || current.is_folder()) return merge(blobs_, base, proposed, current);
-    // A ref must not land without an object that the draft cannot read.
-    if (!proposed.is_known()) return std::nullopt;
-    // Git's data is never merged line by line.
-    const ReadOnlyTree& tree = real_(place.layer);
-    if (same_git_data(blobs_, place.path, current, proposed, tree)) return current;
-    if (same_git_data(blobs_, place.path, current, base, tree)) return proposed;
-    return std::nullopt;
+    return merge_git_data({blobs_, place.path, real_(place.layer)}, base, proposed, current);
   }
 
   /// Git and Galley read their own files from the disk, and output is nobody's to edit.
@@ -74,6 +68,8 @@ class Planner {
 
   std::optional<Conflict> add_step(const Transition& transition, const Unit& unit, size_t index) {
     Step step = look_at(transition.place);
+    if (unit.role == Role::git && !step.before.exists())
+      step.before = packed_ref_at(blobs_, real_(transition.place.layer), transition.place.path);
     if (const auto buffer = buffer_for(unit, transition.place, step.before)) {
       step.before = *buffer;
       step.is_in_buffer = true;

@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "changes/diff/merge.hpp"
-#include "changes/git/git_data.hpp"
+#include "changes/git/git_merge.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -23,8 +23,8 @@ std::optional<Version> without_step(const Blobs& blobs, const Tree& tree, const 
   if (current == step.before || is_own_work(step, current)) return step.before;
   if (!current.exists()) return current;
   if (step.role != Role::git) return merge(blobs, step.after, step.before, current);
-  if (same_git_data(blobs, place.path, current, step.before, tree)) return current;
-  if (same_git_data(blobs, place.path, current, step.after, tree)) return step.before;
+  if (same_git_data({blobs, place.path, tree}, current, step.before)) return current;
+  if (same_git_data({blobs, place.path, tree}, current, step.after)) return step.before;
   return std::nullopt;
 }
 

@@ -18,8 +18,8 @@ Checkpoint Checkpoints::snapshot(const Entries& entries) {
       .time = now(),
       .last_landing = database_.integer("SELECT seq FROM sqlite_sequence WHERE name = 'landings'")};
   for (const auto& [place, entry] : entries) {
-    const bool is_reviewed = entry.role == Role::ordinary || entry.role == Role::protected_path;
-    if (is_reviewed && entry.is_changed()) checkpoint.changes[place] = {entry.base, entry.proposed};
+    if (entry.role != Role::output && entry.is_changed())
+      checkpoint.changes[place] = {entry.base, entry.proposed};
   }
   return checkpoint;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "changes/draft_storage.hpp"
+#include "changes/git/git_data.hpp"
 #include "changes/reversal/checkpoints.hpp"
 #include "changes/tracking/tracker.hpp"
 
@@ -19,6 +20,11 @@ struct DraftParts {
     const auto found = tracker.entries().find(place);
     const bool is_missing = found == tracker.entries().end() || found->second.role == Role::output;
     return is_missing ? nullptr : &found->second;
+  }
+  /// The user knows all of a repository's data by its git folder.
+  Place shown_place(const Place& place) const {
+    const GitPath path = classify_git_path(backend, place);
+    return path.part == GitPart::none ? place : Place{place.layer, path.folder};
   }
 };
 

@@ -45,7 +45,8 @@ KeptFile kept_file(const Blobs& blobs, const Change& change, const FileChange& f
   // that the two sides do not share still conflicts.
   const bool has_unknown_base =
       change.conflict && change.conflict->current == file.before && file.before.is_file();
-  return {has_unknown_base ? blobs.keep("", file.before.mode) : file.before, file.after};
+  return {has_unknown_base ? blobs.keep("", file.before.mode) : file.before, file.after,
+          change.kind == ChangeKind::git ? Role::git : Role::ordinary};
 }
 
 std::vector<Place> output_below(sandbox::DraftBackend& backend, const Place& top) {

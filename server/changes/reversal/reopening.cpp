@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "changes/diff/merge.hpp"
+#include "changes/git/git_merge.hpp"
 #include "changes/reversal/kept_files.hpp"
 #include "changes/tracking/view_writer.hpp"
 
@@ -17,6 +18,16 @@ constexpr Time returned_output_time =
 
 bool is_occupied(const Tree& view, const Place& place, const Version& wanted) {
   return !wanted.is_folder() && !view.list(place.path).empty();
+}
+
+std::optional<Version> merge_at(const DraftParts& draft, const Place& place, const Version& base,
+                                const Version& proposed, const Version& current) {
+  if (!is_in_git_data(draft.backend, place)) return merge(draft.blobs(), base, proposed, current);
+  // Another session's commit may need an object.
+  if (is_object_data(place.path) && current.exists()) return current;
+  return merge_git_data(
+      {draft.blobs(), place.path, draft.backend.real(place.layer), draft.backend.view(place.layer)},
+      base, proposed, current);
 }
 
 bool has_at_or_below(const auto& places, const Place& top) {
@@ -44,13 +55,18 @@ void forget_returned_output(const DraftParts& draft, const Steps& steps) {
 
 void Reopening::add_undone(const Steps& steps) {
   for (const auto& [place, step] : steps) {
-    if (step.role != Role::git && step.before != step.after)
-      items_[place] = undone_item(place, step);
+    // An undo leaves git's objects where they are.
+    const bool is_object = step.role == Role::git && is_object_data(place.path);
+    if (!is_object && step.before != step.after) items_[place] = undone_item(place, step);
   }
 }
 
 Reopening::Item Reopening::undone_item(const Place& place, const Step& step) const {
   if (step.role == Role::output) return {{step.before, step.after, Role::output}, false, true};
+  if (step.role == Role::git) {
+    const Entry* entry = draft_.entry_at(place);
+    return {{step.before, entry != nullptr ? entry->proposed : step.after, Role::git}};
+  }
   const bool is_on_buffer = draft_.storage.lander().buffers().has(place) && step.after.is_file();
   PendingChange shown{step.after, step.after};
   if (const Entry* entry = draft_.entry_at(place)) {
@@ -71,6 +87,9 @@ void Reopening::add(const KeptFiles& files) {
   for (const auto& [place, file] : files) {
     if (file.role == Role::output) {
       items_.try_emplace(place, Item{file});
+    } else if (file.role == Role::git) {
+      items_.try_emplace(place, Item{file});
+      restored_repositories_.insert(draft_.shown_place(place));
     } else {
       add_file(place, file);
     }
@@ -92,13 +111,14 @@ void Reopening::add_file(const Place& place, const KeptFile& file) {
                      entry->beneath_buffer.has_value()};
   }
   Item& item = items_.at(place);
-  if (const auto merged = merge(draft_.blobs(), file.base, file.proposed, item.proposed)) {
+  if (const auto merged = merge_at(draft_, place, file.base, file.proposed, item.proposed)) {
     item.proposed = *merged;
     return;
   }
   if (item.base != item.proposed) {
     displaced_.push_back({{place, item}});
-    displaced_places_.push_back(place);
+    const Place shown = draft_.shown_place(place);
+    if (std::ranges::count(displaced_places_, shown) == 0) displaced_places_.push_back(shown);
   }
   item = {file};
 }
@@ -134,8 +154,23 @@ void Reopening::displace_output() {
   }
 }
 
+/// Two histories cannot be mixed either.
+void Reopening::displace_git_data() {
+  for (const Change& change : list_git_changes(draft_.tracker.entries())) {
+    if (!restored_repositories_.contains(change.place)) continue;
+    KeptFiles& files = displaced_.emplace_back();
+    displaced_places_.push_back(change.place);
+    for (const FileChange& file : change.files) {
+      files[file.place] = kept_file(draft_.blobs(), change, file);
+      if (!is_object_data(file.place.path))
+        items_.try_emplace(file.place, Item{{file.before, file.before, Role::git}});
+    }
+  }
+}
+
 std::vector<Conflict> Reopening::apply() {
   displace_output();
+  displace_git_data();
   draft_.storage.reversals().add_all({.batch = random_id(), .is_displaced = true}, displaced_);
   for (const Place& top : displaced_output_) {
     draft_.tracker.forget(top);
@@ -182,8 +217,12 @@ void Reopening::put(const Place& place, const Item& item) const {
 void settle_redone(const DraftParts& draft, const Steps& steps) {
   for (const auto& [place, step] : steps | std::views::reverse) {
     const Entry* entry = draft.entry_at(place);
-    if (entry == nullptr || step.role == Role::git) continue;
+    if (entry == nullptr) continue;
     draft.tracker.note_landed(place);
+    if (step.role == Role::git) {
+      draft.tracker.propose(place, step.after, Version(entry->proposed));
+      continue;
+    }
     const auto with_step = [&](const Version& version) {
       return merge(draft.blobs(), step.before, step.after, version);
     };
@@ -207,13 +246,15 @@ std::vector<Conflict> merge_into_view(const DraftParts& draft,
   in_writing_order(changes, [&](const Place& place, const PendingChange& change) {
     const Tree& view = draft.backend.view(place.layer);
     const Version current = draft.blobs().capture(view, place.path);
-    const auto merged = merge(draft.blobs(), change.base, change.proposed, current);
+    const auto merged = merge_at(draft, place, change.base, change.proposed, current);
     if (merged == current) return;
     if (merged && !is_occupied(view, place, *merged)) {
       put_in_view(draft.blobs(), view, place.path, *merged);
-      if (!merged->blob.empty()) draft.tracker.pin(place, false);
+      if (!merged->blob.empty() && !is_in_git_data(draft.backend, place))
+        draft.tracker.pin(place, false);
     } else if (!change.base.blob.empty() || !change.proposed.blob.empty()) {
-      conflicts.push_back({place, "it has been changed since, in the same lines"});
+      conflicts.push_back(
+          {draft.shown_place(place), "it has been changed since, in the same lines"});
     }
   });
   draft.tracker.sync();

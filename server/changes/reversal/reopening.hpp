@@ -32,6 +32,7 @@ class Reopening {
   void add_file(const Place& place, const KeptFile& file);
   const Change* change_at(const Place& place);
   void displace_output();
+  void displace_git_data();
   void put(const Place& place, const Item& item) const;
 
   const DraftParts& draft_;
@@ -39,6 +40,8 @@ class Reopening {
   std::vector<KeptFiles> displaced_;
   std::vector<Place> displaced_places_;
   std::vector<Place> displaced_output_;
+  /// The git folders whose rejected data comes back.
+  std::set<Place> restored_repositories_;
   /// The draft's changes by each of their paths, listed when they are first needed.
   std::vector<Change> changes_;
   std::map<Place, const Change*> change_by_place_;

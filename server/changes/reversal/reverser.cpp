@@ -47,12 +47,12 @@ std::vector<std::int64_t> choose_rejections(const DraftParts& draft,
 }
 
 /// Returns the places by which the user knows a change: not the folders that come with its files.
-std::vector<Place> shown_places(const KeptFiles& files) {
+std::vector<Place> shown_places(const DraftParts& draft, const KeptFiles& files) {
   std::vector<Place> places;
   for (const auto& [place, file] : files) {
     const bool is_shown =
         file.role == Role::output ? !files.contains(parent_of(place)) : below(files, place).empty();
-    if (is_shown) places.push_back(place);
+    if (is_shown) places.push_back(draft.shown_place(place));
   }
   return places;
 }
@@ -64,9 +64,10 @@ void sort_and_deduplicate(std::vector<Place>& places) {
 
 }  // namespace
 
-void Reverser::require_git_idle(const Steps& steps) const {
-  if (draft_.tracker.writers().is_git_busy() &&
-      std::ranges::count(steps | std::views::values, Role::git, &Step::role) > 0)
+template <typename Files>
+void Reverser::require_git_idle(const Files& files) const {
+  const auto is_git_data = [](const auto& file) { return file.second.role == Role::git; };
+  if (draft_.tracker.writers().is_foreground_running() && std::ranges::any_of(files, is_git_data))
     throw Error("That would change git's data, which a running command may use. Stop it, or wait.");
 }
 
@@ -193,8 +194,9 @@ Restored Reverser::restore(const std::vector<std::string>& paths) {
   std::map<Place, std::int64_t> rejection_at;
   for (const std::int64_t id : ids) {
     const KeptFiles files = reversals().files_of(id);
+    require_git_idle(files);
     reopening.add(files);
-    std::ranges::copy(shown_places(files), std::back_inserter(result.files));
+    std::ranges::copy(shown_places(draft_, files), std::back_inserter(result.files));
     for (const auto& [place, file] : files) {
       rejection_at[place] = id;
     }

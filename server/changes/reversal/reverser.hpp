@@ -56,7 +56,8 @@ class Reverser {
 
  private:
   Rewind rewind_to(const std::string& owner, std::int64_t checkpoint);
-  void require_git_idle(const Steps& steps) const;
+  template <typename Files>
+  void require_git_idle(const Files& files) const;
   void for_each_landing(const std::vector<std::int64_t>& landings, Undone& result,
                         const std::function<void(std::int64_t)>& work);
   void reopen_undone(const Steps& steps, Undone& result);

@@ -4,6 +4,7 @@
 
 #include "changes/diff/merge.hpp"
 #include "changes/git/git_data.hpp"
+#include "changes/git/git_merge.hpp"
 #include "changes/reversal/reopening.hpp"
 
 namespace galley::changes {
@@ -30,7 +31,8 @@ RewindPreview Rewind::preview() const {
     std::map<Place, PendingChange> differing = only_in(start, end);
     differing.merge(only_in(end, start));
     for (const auto& [place, change] : differing) {
-      if (has_content(change.base, change.proposed)) preview.in_draft.insert(place);
+      if (has_content(change.base, change.proposed))
+        preview.in_draft.insert(draft_.shown_place(place));
     }
     preview.is_incomplete = start.last_landing < draft_.storage.journal().last_forgotten();
   }
@@ -50,7 +52,7 @@ void Rewind::preview_landing(std::int64_t landing, std::map<Place, FileChange>& 
         !preview.git_data.contains(place)) {
       const ReadOnlyTree& real = draft_.backend.real(place.layer);
       preview.git_data[place] =
-          same_git_data(blobs, place.path, step.after, blobs.capture(real, place.path), real);
+          same_git_data({blobs, place.path, real}, step.after, blobs.capture(real, place.path));
     }
     if (step.role == Role::git || step.role == Role::output) continue;
     if (draft_.storage.lander().buffers().has(place)) preview.unsaved.insert(place);
@@ -137,8 +139,7 @@ void Rewind::keep_earlier_work(const CheckpointRange& range) {
         continue;
       KeptFiles files;
       for (const auto& [place, step] : journal.steps_undone_by(undo.id, landing, true)) {
-        if (step.role != Role::git && step.role != Role::output)
-          files[place] = {step.before, step.after};
+        if (step.role != Role::output) files[place] = {step.before, step.after};
       }
       Reopening reopening(draft_);
       reopening.add(files);

@@ -1,9 +1,11 @@
 #include "changes/reversal/undo.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <ranges>
 
 #include "changes/git/git_data.hpp"
+#include "changes/git/git_merge.hpp"
 
 namespace galley::changes {
 namespace {
@@ -42,9 +44,10 @@ std::vector<Unit> units_of(const Steps& steps) {
     if (step.role == Role::output) continue;
     // Git may have pruned the objects since an undo, and no ref may come before them.
     const bool is_object = step.role == Role::git && is_object_data(place.path);
-    by_number[step.unit].role = step.role;
-    by_number[step.unit].transitions.push_back(
-        {place, step.before, step.after, is_object ? Time::min() : Time()});
+    // The data of a repository and of its submodules goes together.
+    Unit& unit = by_number[step.role == Role::git ? std::numeric_limits<size_t>::max() : step.unit];
+    unit.role = step.role;
+    unit.transitions.push_back({place, step.before, step.after, is_object ? Time::min() : Time()});
   }
   std::vector<Unit> units = output_units(steps);
   std::ranges::move(std::views::values(by_number), std::back_inserter(units));
@@ -54,6 +57,14 @@ std::vector<Unit> units_of(const Steps& steps) {
 /// Output that is to be deleted, and that the user has rebuilt since, is simply theirs now.
 bool loses_something(const Unit& unit) {
   return unit.role != Role::output || unit.transitions.front().proposed.exists();
+}
+
+bool moves_refs_or_index(const Unit& unit) {
+  return std::ranges::any_of(unit.transitions, [](const Transition& transition) {
+    const std::string& path = transition.place.path;
+    return !transition.base.is_folder() && !transition.proposed.is_folder() &&
+           !prefers_users_version(path) && !path.ends_with("logs/HEAD");
+  });
 }
 
 bool restores_stash(const Unit& unit) {
@@ -171,6 +182,8 @@ void StepReplay::report(const std::vector<Unit>& units, const Lander::Conflicts&
         conflict->reason += ". Its old version is in " + storage_.blobs().path_of(step->proposed);
       result_.conflicts.push_back(*std::move(conflict));
     }
+    if (!conflicts[index] && unit.role == Role::git && moves_refs_or_index(unit))
+      result_.has_git_data = true;
     if (conflicts[index] || unit.role == Role::output || unit.role == Role::git) continue;
     for (const auto& [place, base, proposed, order] : unit.transitions) {
       if (!base.blob.empty() || !proposed.blob.empty()) result_.files.push_back(place);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "changes/git/git_data.hpp"
+#include "changes/git/git_merge.hpp"
 #include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
 
@@ -82,11 +83,14 @@ Discovery::Findings Discovery::scan_only(const std::set<Place>& places) {
 
 /// Returns whether to look below the place too.
 bool Discovery::visit(const Place& place) {
-  const GitPart part = is_users_own(place) ? GitPart::needless : classify_git_part(backend_, place);
-  // Dropping the lock files of a running git would break it, so git's data waits for a later scan.
-  if (writers_.is_git_busy() && (part == GitPart::inert || part == GitPart::unsafe)) return false;
-  if (part == GitPart::inert) return track(place, Role::git, "");
-  if (part == GitPart::needless || part == GitPart::unsafe) {
+  auto [part, git_folder] = classify_git_path(backend_, place);
+  // A running git may be half way through writing its data, which waits for a later scan.
+  if (part != GitPart::none && writers_.is_foreground_running()) return false;
+  // A lock may be a background command's, which would break without it.
+  if (part == GitPart::temporary && writers_.is_any_running()) return false;
+  if (is_users_own(place)) part = GitPart::needless;
+  if (part == GitPart::inert) return track(place, Role::git, std::move(git_folder));
+  if (part != GitPart::none) {
     findings_.unwanted.push_back(place);
     if (part == GitPart::unsafe) findings_.unsafe.push_back(place);
     return false;
@@ -140,7 +144,7 @@ Entry& Discovery::require_entry(const Place& place, bool by_command) {
   if (known != entries_.end() && known->second.role != Role::output) return known->second;
   Entry entry{{.since = inherited_since(place), .by_command = true}};
   capture_real(place, entry.real);
-  const auto index = indexes_.find(place);
+  const auto index = knows_indexes_ ? indexes_.find(place) : indexes_.end();
   entry.base = entry.proposed =
       index != indexes_.end() ? index->second.version : entry.real.version;
   entry.raced = index == indexes_.end() && has_raced(place, entry, by_command);
@@ -148,6 +152,12 @@ Entry& Discovery::require_entry(const Place& place, bool by_command) {
 }
 
 void Discovery::capture_real(const Place& place, CachedStat& cached) {
+  capture_real_file(place, cached);
+  if (cached.stat.kind == Kind::absent && is_in_git_data(backend_, place))
+    cached.version = packed_ref_at(blobs_, backend_.real(place.layer), place.path);
+}
+
+void Discovery::capture_real_file(const Place& place, CachedStat& cached) {
   constexpr int attempt_limit = 5;
   const RealSnapshot& snapshot = user_files_.snapshot();
   for (int attempt = 0; attempt < attempt_limit; ++attempt) {
@@ -176,10 +186,9 @@ bool Discovery::has_raced(const Place& place, const Entry& entry, bool by_comman
   if (real.kind == Kind::folder && backend_.view(place.layer).stat(place.path).kind == Kind::folder)
     return false;
   const Time since = by_command ? writers_.missed_since().value_or(last_sync_) : last_sync_;
-  // Git's data is never merged, and for the rest the tracker finds the base among the saves.
+  // The tracker finds the base among the saves, which do not keep the text of git's data.
   if (entry.since == Time() && user_files_.snapshot().covers(place))
-    return classify_git_part(backend_, place) != GitPart::none &&
-           user_files_.history().has_save_after(place, since);
+    return is_in_git_data(backend_, place) && user_files_.history().has_save_after(place, since);
   if (real.kind == Kind::absent) return false;
   // What the user moves into a folder keeps its old times below the top.
   const auto parent = entries_.find(parent_of(place));
@@ -209,6 +218,7 @@ bool Discovery::is_under_file(Place place) const {
 }
 
 void Discovery::remember_indexes() {
+  knows_indexes_ = true;
   for (const sandbox::Layer& layer : backend_.layers()) {
     const auto repository =
         layer.is_git_folder ? std::nullopt : sandbox::repository_around(layer.path);

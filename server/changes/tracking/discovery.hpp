@@ -44,9 +44,12 @@ class Discovery {
   /// Stores each git index as the base for a later change. The user's `git status` rewrites an
   /// index without changing its meaning, which would otherwise look like a racing save.
   void remember_indexes();
+  /// Call it once the command's changes have been found.
+  void forget_indexes() { knows_indexes_ = false; }
   const std::map<Place, CachedStat>& indexes() const { return indexes_; }
 
  private:
+  void capture_real_file(const Place& place, CachedStat& cached);
   bool visit(const Place& place);
   bool track(const Place& place, Role role, std::string group);
   void track_output(const Place& place);
@@ -62,6 +65,7 @@ class Discovery {
   const Writers& writers_;
   std::deque<Outputs> outputs_;
   std::map<Place, CachedStat> indexes_;
+  bool knows_indexes_ = false;
   Time last_sync_;
   Time started_;
   Findings findings_;

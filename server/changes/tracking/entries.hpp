@@ -14,7 +14,7 @@ struct Record {
   Version base;
   Version proposed;
   Role role = Role::ordinary;
-  /// For output and protected paths, this is the folder under which a review lists them.
+  /// For all but ordinary paths, this is the folder under which a review lists them.
   std::string group;
   /// This is when output was made, even if it has since become ordinary. Otherwise it is zero.
   Time since;
@@ -52,6 +52,8 @@ struct Entry : Record {
   bool is_merge_postponed = false;
   /// The user's file is gone, and a search has not found it at another path.
   bool is_known_deleted = false;
+  /// For git's data, the proposed and the user's version when git was last asked to merge them.
+  std::optional<std::pair<Version, Version>> last_merged;
   /// For output, when the user last wrote beside it.
   Time last_user_write;
 

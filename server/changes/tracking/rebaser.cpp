@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 
 #include "changes/diff/merge.hpp"
+#include "changes/git/git_merge.hpp"
+#include "changes/git/upstreams.hpp"
 #include "changes/saves/moved_files.hpp"
 #include "changes/tracking/hard_links.hpp"
 #include "changes/tracking/view_writer.hpp"
@@ -117,6 +119,7 @@ void Rebaser::find_base(const Place& place, Entry& entry, const Version& written
 void Rebaser::rebase(const Place& place, Entry& entry) {
   // Two versions that cannot be read need not be the same.
   if (entry.role == Role::output || !entry.proposed.is_known()) return;
+  if (entry.role == Role::git) return rebase_git_data(place, entry);
   const Version current = entry.current();
   if (entry.raced) {
     entry.base = current;
@@ -126,20 +129,44 @@ void Rebaser::rebase(const Place& place, Entry& entry) {
   if (current == entry.base || is_being_saved(place, entry)) return;
   const AbsorbedChanges::Change old{entry.base, entry.proposed};
   const bool is_settled = !entry.is_changed() || entry.proposed == current;
-  if (entry.role == Role::git && !is_settled) return;
   const auto merged = is_settled ? current : merge(parts_.blobs, old.base, old.proposed, current);
   if (!merged) return;
   // Replacing the file would lose what the command has yet to write. A landing merges by itself.
   entry.is_merge_postponed = true;
   if (parts_.held.is_open_for_writing(place) && merged != entry.proposed) return;
-  const bool is_lossy = entry.is_changed() && entry.role != Role::git &&
-                        merge(parts_.blobs, current, *merged, old.base) != old.proposed;
+  const bool is_lossy =
+      entry.is_changed() && merge(parts_.blobs, current, *merged, old.base) != old.proposed;
   if (is_lossy) absorbed_.add(place, old);
   if (merged == current) {
     follow_user(place, entry);
   } else {
     propose(place, current, *merged);
   }
+}
+
+void Rebaser::rebase_git_data(const Place& place, Entry& entry) {
+  const Version current = entry.current();
+  const Version proposed = entry.proposed;
+  if (entry.last_merged == std::pair(proposed, current) || parts_.held.is_open_for_writing(place))
+    return;
+  const GitFile file{parts_.blobs, place.path, parts_.backend.real(place.layer),
+                     parts_.backend.view(place.layer)};
+  const bool is_config = place.path == sandbox::join(entry.group, "config");
+  std::optional<Version> merged;
+  if (same_git_data(file, current, proposed) ||
+      (entry.raced && prefers_users_version(place.path))) {
+    merged = current;
+  } else if (!entry.raced || is_config) {
+    merged = merge_git_data(file, entry.base, proposed, current);
+  }
+  if (is_config && merged && entry.base == current &&
+      !has_same_settings(parts_.blobs, proposed, *merged))
+    filtered_configs_.push_back(place);
+  entry.raced = entry.raced && !merged;
+  if (merged == current && !(current.is_folder() && entry.base.is_folder()))
+    return follow_user(place, entry);
+  if (merged) propose(place, current, *merged);
+  entry.last_merged = {entry.proposed, current};
 }
 
 bool Rebaser::is_being_saved(const Place& place, const Entry& entry) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "changes/tracking/absorbed_changes.hpp"
 #include "changes/tracking/live_view.hpp"
 #include "store/notices.hpp"
@@ -46,6 +48,9 @@ class Rebaser {
   void note_dropped(const Place& place);
   void forget_dropped() { dropped_.clear(); }
 
+  /// Returns the configs from which a rebase has dropped settings that never land.
+  std::vector<Place> take_filtered_configs() { return std::exchange(filtered_configs_, {}); }
+
   /// These are as in `Tracker`.
   bool release(const Place& place);
   void propose(const Place& place, const Version& base, const Version& proposed);
@@ -53,6 +58,7 @@ class Rebaser {
 
  private:
   void find_base(const Place& place, Entry& entry, const Version& written, Time since);
+  void rebase_git_data(const Place& place, Entry& entry);
   bool is_being_saved(const Place& place, const Entry& entry) const;
   void follow_user(const Place& place, Entry& entry);
   void put(const Place& place, const Record& record);
@@ -61,6 +67,7 @@ class Rebaser {
   Parts parts_;
   AbsorbedChanges absorbed_;
   std::map<Place, AbsorbedChanges::Change> dropped_;
+  std::vector<Place> filtered_configs_;
   /// What the files with several names proposed before the agent last wrote them.
   std::map<Place, Version> edited_links_;
 };

@@ -86,7 +86,7 @@ std::vector<Place> Tracker::sync(Scope scope) {
   for (const Place& place : found.unwanted) {
     backend_.release_all(place);
   }
-  std::erase_if(entries_, [&](const auto& entry) { return !found.tracked.contains(entry.first); });
+  std::erase_if(entries_, [&](const auto& entry) { return is_gone(entry, found); });
 
   if (!found.tracked.empty() || !found.unwanted.empty()) rebase_all(found.tracked);
   const bool has_moved = rebaser_.follow_moves();
@@ -103,7 +103,21 @@ std::vector<Place> Tracker::sync(Scope scope) {
   if (!writers_.is_any_running()) rebaser_.forget_dropped();
   user_files_.settle(writers_.oldest_start());
   if (std::exchange(stored_, std::nullopt)) table_.save_boot(sandbox::boot_id());
-  return found.unsafe;
+  if (!writers_.is_foreground_running()) discovery_.forget_indexes();
+  std::vector<Place> dropped = rebaser_.take_filtered_configs();
+  dropped.insert(dropped.end(), found.unsafe.begin(), found.unsafe.end());
+  return dropped;
+}
+
+/// While a foreground command runs, a scan does not look at git's data.
+bool Tracker::is_gone(const Entries::value_type& entry, const Discovery::Findings& found) const {
+  return !found.tracked.contains(entry.first) &&
+         !(entry.second.role == Role::git && writers_.is_foreground_running());
+}
+
+void Tracker::begin_foreground() {
+  if (!writers_.is_foreground_running()) discovery_.remember_indexes();
+  writers_.begin_foreground(last_sync_);
 }
 
 void Tracker::follow_saves() {
@@ -126,7 +140,7 @@ void Tracker::follow_saves() {
     backend_.release_all(place);
   }
   std::erase_if(entries_, [&](const auto& entry) {
-    return places.contains(entry.first) && !found.tracked.contains(entry.first);
+    return places.contains(entry.first) && is_gone(entry, found);
   });
   rebase_all(found.tracked);
   report_branches(had_changes);

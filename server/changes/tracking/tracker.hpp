@@ -29,7 +29,8 @@ class Tracker {
   void check_outputs_thoroughly();
   /// Call it before a command starts, so that the user's saves from then on are known.
   void prepare_for_command();
-  void prepare_for_git() { discovery_.remember_indexes(); }
+  /// Call it before each foreground command that may write.
+  void begin_foreground();
   /// Shows running commands what the user has saved. Unlike `sync`, it looks at no other path.
   void follow_saves();
 
@@ -66,6 +67,7 @@ class Tracker {
   void rebase_all(const std::set<Place>& places);
   std::vector<Place> names_of(const Place& place) const;
   void forget_name(const Place& place);
+  bool is_gone(const Entries::value_type& entry, const Discovery::Findings& found) const;
   void report_branches(bool has_changes);
   bool drop_outdated_outputs(int depth);
   void touch_changed_files();

@@ -4,13 +4,8 @@
 
 namespace galley::changes {
 
-void Writers::begin_foreground(Time last_sync, bool may_write_git) {
+void Writers::begin_foreground(Time last_sync) {
   if (foreground_count_++ == 0) missed_since_ = last_sync;
-  is_git_busy_ = is_git_busy_ || may_write_git;
-}
-
-void Writers::end_foreground() {
-  if (--foreground_count_ == 0) is_git_busy_ = false;
 }
 
 void Writers::begin_sync() {

@@ -18,11 +18,9 @@ class Writers {
   /// While a foreground command runs, what a sync finds is attributed to it and not to an older
   /// background command. Commands that overlap count as one, which began at the first's
   /// `last_sync`.
-  void begin_foreground(Time last_sync, bool may_write_git);
-  void end_foreground();
+  void begin_foreground(Time last_sync);
+  void end_foreground() { --foreground_count_; }
   bool is_foreground_running() const { return foreground_count_ > 0; }
-  /// Whether git may be half way through writing its data, lock files included.
-  bool is_git_busy() const { return is_git_busy_; }
 
   void begin_sync();
   void end_sync();
@@ -36,7 +34,6 @@ class Writers {
  private:
   Source source_;
   size_t foreground_count_ = 0;
-  bool is_git_busy_ = false;
   std::optional<Time> oldest_start_;
   std::optional<Time> missed_since_;
 };

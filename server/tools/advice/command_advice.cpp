@@ -15,14 +15,8 @@ using sandbox::Command;
 
 const char* read_only_advice(Access access) {
   if (access == Access::read_only) return "The workspace is read-only in this mode.";
-  if (access == Access::files_and_git) {
-    return "The sandbox lets you write only /tmp and the workspace, except its protected folders "
-           "such as .claude and .git/hooks. For a path outside, call again with allow_write.";
-  }
   return "The sandbox lets you write only /tmp and the workspace, except its protected folders "
-         "such as .claude. For a path outside, call again with allow_write. Git's data is "
-         "read-only, except for a plain git command (no $, pipes or redirections) while no change "
-         "waits for review and nothing runs in the background.";
+         "such as .claude and .git/hooks. For a path outside, call again with allow_write.";
 }
 
 std::string sandbox_advice(std::string_view output, Access access, sandbox::Confiner confiner) {
@@ -35,15 +29,16 @@ std::string sandbox_advice(std::string_view output, Access access, sandbox::Conf
            "user's machine. Call again with unsandboxed, which works on the real files. For a "
            "container that is already running, ask for its published port with allow_port.";
   }
+  if (mentions({"gpg failed to sign", "unable to sign the tag", "failed to sign the data"})) {
+    return "Commands cannot use the user's signing key. Commit without -S: Galley signs commits as "
+           "they land. Leave a signed tag to the user.";
+  }
   if (mentions({"Read-only file system", "read-only file system"})) return read_only_advice(access);
   if (confiner != sandbox::Confiner::bubblewrap &&
       mentions({"ermission denied", "peration not permitted"})) {
     if (access == Access::read_only) return read_only_advice(access);
     return "If it was a write: the sandbox lets you write only $TMPDIR, not /tmp, and the "
-           "workspace. Use relative "
-           "paths there. For a path outside, call again with allow_write. Git's data changes only "
-           "by a "
-           "plain git command, or in bypass.";
+           "workspace. Use relative paths there. For a path outside, call again with allow_write.";
   }
   if (mentions({"Invalid cross-device link"}))
     return "Existing folders cannot be renamed in place. Use mv.";

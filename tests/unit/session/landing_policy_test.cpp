@@ -6,7 +6,6 @@ namespace {
 
 using namespace galley::policy;
 using galley::sandbox::Time;
-using Kind = LandingCandidate::Kind;
 
 constexpr Time earlier(std::chrono::seconds(1));
 constexpr Time start(std::chrono::seconds(2));
@@ -26,9 +25,9 @@ TEST_CASE("a change lands unasked only where the user chose that and it has take
   CHECK_FALSE(may_land_unasked({}, {Mode::review, automatic, start}));
 }
 
-TEST_CASE("what is protected, conflicting, incomplete or unauthorized never lands unasked") {
+TEST_CASE("what is protected, conflicting or incomplete never lands unasked") {
   for (const auto fact : {&LandingCandidate::is_protected, &LandingCandidate::has_conflict,
-                          &LandingCandidate::is_incomplete, &LandingCandidate::is_unauthorized}) {
+                          &LandingCandidate::is_incomplete}) {
     LandingCandidate change;
     change.*fact = true;
     CHECK_FALSE(may_land_unasked(change, in_bypass()));
@@ -44,8 +43,8 @@ TEST_CASE("nothing lands unasked after a stop, or while a command runs") {
 }
 
 TEST_CASE("ignored output lands only if it was made since landing became automatic") {
-  CHECK(may_land_unasked({.kind = Kind::ignored_output, .created = later}, in_bypass()));
-  CHECK_FALSE(may_land_unasked({.kind = Kind::ignored_output, .created = earlier}, in_bypass()));
+  CHECK(may_land_unasked({.created = later}, in_bypass()));
+  CHECK_FALSE(may_land_unasked({.created = earlier}, in_bypass()));
 }
 
 TEST_CASE("only edits, git and unsandboxed commands need the draft alone") {

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+
+#include "changes/decision.hpp"
+#include "changes/reversal/draft_parts.hpp"
+
+namespace galley::changes {
+
+/// Makes one change of each repository's waiting git data, and keeps that consistent with what the
+/// user decides on the files. It remembers git's answers while the data stays the same. Callers
+/// hold the workspace's lock.
+class GitChanges {
+ public:
+  explicit GitChanges(const DraftParts& draft);
+  ~GitChanges();
+  GitChanges(const GitChanges&) = delete;
+  GitChanges& operator=(const GitChanges&) = delete;
+
+  /// As of the last sync. Those with nothing that a user would notice have `is_cache` set.
+  std::vector<Change> list();
+  /// Drops unnoticeable data that could not land, and has ignored files reviewed once a commit or
+  /// the index holds them. Returns whether the draft needs another sync.
+  bool tidy();
+  /// Whether waiting git data has a version of this file.
+  bool has_version_of(const Place& place);
+
+  /// Gives an obstacle to accepted git data that holds anything which does not land with it, and
+  /// signs the rest. Git data that cannot land holds back its files, since those of `git stash`
+  /// without the stash would be a loss. The user's own answers hold while it only has to wait.
+  void prepare_landing(std::vector<Outcome>& outcomes, const std::vector<Change>& waiting,
+                       bool is_unasked);
+
+ private:
+  class Examined;
+
+  Examined& examine(const Change& change);
+  std::optional<std::string> rejected_part(Examined& examined);
+  std::optional<std::string> missing_part(const Change& git, const std::vector<Outcome>& outcomes,
+                                          const std::vector<Change>& waiting);
+  void sign(Outcome& git);
+  void hold_back_files(const Change& git, std::vector<Outcome>& outcomes);
+
+  const DraftParts draft_;
+  const std::string scratch_folder_;
+  std::map<Place, std::unique_ptr<Examined>> examined_;
+  /// The files of the rejections that can still be restored, by their ids.
+  std::map<std::int64_t, KeptFiles> rejections_;
+};
+
+}  // namespace galley::changes

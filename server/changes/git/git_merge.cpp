@@ -1,0 +1,171 @@
+#include "changes/git/git_merge.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "base/text.hpp"
+#include "changes/git/git_data.hpp"
+#include "changes/git/index_copy.hpp"
+#include "changes/git/upstreams.hpp"
+#include "galley/sandbox/paths.hpp"
+
+namespace galley::changes {
+namespace {
+
+using sandbox::join;
+
+/// A path has several entries while it has a merge conflict.
+using StagedByPath = std::map<std::string, std::vector<StagedFile>>;
+
+bool has_part(const std::string& path, std::string_view part) {
+  return ("/" + path).find(part) != std::string::npos;
+}
+
+/// A branch may have any name, `index` and `config` included.
+bool is_named(const std::string& path, std::string_view name) {
+  return sandbox::name_of(path) == name && !has_part(path, "/refs/");
+}
+
+/// A linked worktree's git folder has no config, and lies two below the one that has.
+RepositoryFormat format_at(const ReadOnlyTree& tree, std::string_view git_folder) {
+  if (tree.stat(join(git_folder, "commondir")).kind == Kind::file)
+    git_folder = sandbox::parent_of(sandbox::parent_of(git_folder));
+  const std::string config = join(git_folder, "config");
+  if (tree.stat(config).kind != Kind::file) return {};
+  return format_in(tree.open_file(config).read(text_limit));
+}
+
+IndexCopy copy_of_index(const GitFile& file, const Version& index, const ReadOnlyTree& tree) {
+  const std::string git_folder(sandbox::parent_of(file.path));
+  return {file.blobs.folder().open_file(index.blob), format_at(file.real, git_folder), tree,
+          git_folder};
+}
+
+std::optional<StagedByPath> staged_in(const IndexCopy& index) {
+  const auto entries = index.entries();
+  if (!entries) return std::nullopt;
+  StagedByPath staged;
+  for (const IndexEntry& entry : *entries) {
+    staged[entry.file.path].push_back(entry.file);
+  }
+  return staged;
+}
+
+std::optional<StagedByPath> staged_in(const GitFile& file, const Version& index,
+                                      const ReadOnlyTree& tree) {
+  if (!index.exists()) return StagedByPath();
+  try {
+    return staged_in(copy_of_index(file, index, tree));
+  } catch (const std::runtime_error& failure) {
+    spdlog::warn("cannot read git's index: {}", failure.what());
+    return std::nullopt;
+  }
+}
+
+/// Returns the paths that differ, with their entries in `after`. A removed path has none.
+StagedByPath staging_between(const StagedByPath& before, StagedByPath after) {
+  for (const auto& [path, entries] : before) {
+    if (after[path] == entries) after.erase(path);
+  }
+  return after;
+}
+
+std::optional<Version> merge_index(const GitFile& file, const Version& base,
+                                   const Version& proposed, const Version& current) {
+  const auto old = staged_in(file, base, file.real);
+  const auto drafts = staged_in(file, proposed, file.view);
+  auto merged = staged_in(file, current, file.real);
+  if (!old || !merged) return std::nullopt;
+  if (merged == drafts || old == drafts) return current;
+  if (merged == old) return proposed;
+  if (!drafts || !current.is_file()) return std::nullopt;
+
+  const StagedByPath by_user = staging_between(*old, *merged);
+  const StagedByPath by_draft = staging_between(*old, *drafts);
+  for (const auto& [path, entries] : by_draft) {
+    if (by_user.contains(path) && by_user.at(path) != entries) return std::nullopt;
+    (*merged)[path] = entries;
+    if (entries.empty()) merged->erase(path);
+  }
+  const IndexCopy index = copy_of_index(file, current, file.real);
+  // Git would silently let a file replace a folder, and cannot be given an entry's flags.
+  if (!index.stage(by_draft) || staged_in(index) != merged) return std::nullopt;
+  return file.blobs.keep(index.bytes(), current.mode);
+}
+
+/// Each line of a reflog starts with the old id and the new one.
+bool ends_where_it_began(std::string_view lines) {
+  if (lines.empty()) return true;
+  const std::string_view last = split_first_word(split_lines(lines).back()).second;
+  return split_first_word(lines).first == split_first_word(last).first;
+}
+
+/// If both sides have moved HEAD, the draft's branch was made without the user's commit.
+std::optional<Version> merge_head_log(const Blobs& blobs, const Version& base,
+                                      const Version& proposed, const Version& current) {
+  const std::string old = blobs.read(base);
+  const std::string drafts = blobs.read(proposed);
+  const std::string users = blobs.read(current);
+  if (!users.starts_with(old) || !current.is_file()) return std::nullopt;
+  const bool user_has_stayed = ends_where_it_began(std::string_view(users).substr(old.size()));
+  if (!drafts.starts_with(old)) return user_has_stayed ? std::optional(current) : std::nullopt;
+  const std::string added = drafts.substr(old.size());
+  if (!user_has_stayed && !ends_where_it_began(added)) return std::nullopt;
+  return blobs.keep(users + added, current.mode);
+}
+
+bool same_bytes(const Version& left, const Version& right) {
+  return left.kind == right.kind && left.blob == right.blob;
+}
+
+}  // namespace
+
+bool same_git_data(const GitFile& file, const Version& users, const Version& proposed) {
+  if (same_bytes(users, proposed)) return true;
+  if (!is_named(file.path, "index") || !users.is_file() || !proposed.is_file()) return false;
+  const auto staged = staged_in(file, users, file.real);
+  return staged && staged == staged_in(file, proposed, file.view);
+}
+
+bool prefers_users_version(const std::string& path) {
+  constexpr std::array notes = {"AUTO_MERGE", "COMMIT_EDITMSG", "FETCH_HEAD", "ORIG_HEAD",
+                                "TAG_EDITMSG"};
+  const bool is_local_ref = has_part(path, "/refs/heads/") || has_part(path, "/refs/tags/");
+  if (is_local_ref) return false;
+  return std::ranges::count(notes, sandbox::name_of(path)) > 0 || is_object_data(path) ||
+         has_part(path, "/refs/remotes/") || has_part(path, "/rr-cache/") ||
+         has_part(path, "/lfs/objects/");
+}
+
+std::optional<Version> merge_git_data(const GitFile& file, const Version& base,
+                                      const Version& proposed, const Version& current) try {
+  // A ref must not land without an object that the draft cannot read.
+  if (!proposed.is_known() || !current.is_known()) return std::nullopt;
+  if (same_bytes(proposed, current) || same_bytes(proposed, base)) return current;
+  if (is_named(file.path, "config")) return with_upstreams(file.blobs, base, proposed, current);
+  if (same_bytes(current, base)) return proposed;
+  if (prefers_users_version(file.path)) return current;
+  if (is_named(file.path, "index")) return merge_index(file, base, proposed, current);
+  if (!is_named(file.path, "HEAD") || !has_part(file.path, "/logs/")) return std::nullopt;
+  return merge_head_log(file.blobs, base, proposed, current);
+} catch (const std::runtime_error& failure) {
+  spdlog::warn("cannot merge {}: {}", file.path, failure.what());
+  return std::nullopt;
+}
+
+Version packed_ref_at(const Blobs& blobs, const ReadOnlyTree& tree, const std::string& path) {
+  const size_t start = ("/" + path).find("/refs/");
+  if (start == std::string::npos) return {};
+  const std::string list = path.substr(0, start) + "packed-refs";
+  if (tree.stat(list).kind != Kind::file) return {};
+  const std::string refs = "\n" + tree.open_file(list).read();
+  const size_t end = refs.find(" " + path.substr(start) + "\n");
+  if (end == std::string::npos) return {};
+  const size_t line = refs.rfind('\n', end) + 1;
+  return blobs.keep(refs.substr(line, end - line) + "\n", sandbox::with_umask(0666));
+}
+
+}  // namespace galley::changes
