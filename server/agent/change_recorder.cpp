@@ -76,6 +76,11 @@ void ChangeRecorder::take_back_masks(changes::Draft& draft) {
   }
 }
 
+std::string ChangeRecorder::name_of(const changes::Change& change) const {
+  const std::string path = context_.workspace.jail().display(change.place);
+  return change.kind == changes::ChangeKind::git ? path + " (commits, refs and the index)" : path;
+}
+
 void ChangeRecorder::mention_held_back(const changes::Draft& draft,
                                        const std::vector<changes::Outcome>& outcomes) {
   std::map<sandbox::Place, std::string> obstacles;
@@ -88,8 +93,7 @@ void ChangeRecorder::mention_held_back(const changes::Draft& draft,
     std::string cause = obstacles[change.place];
     if (cause.empty()) cause = "it needs the user's own approval";
     context_.conversation.tell_model(fmt::format("{} has not landed. The user is told: \"{}\".",
-                                                 context_.workspace.jail().display(change.place),
-                                                 cause));
+                                                 name_of(change), cause));
   }
 }
 
@@ -103,7 +107,7 @@ void ChangeRecorder::mention_conflicts() {
     if (known.contains(change.revision) || ++count > mentioned_conflicts_limit) continue;
     context_.conversation.tell_model(
         fmt::format("Your change to {} cannot land. The user is told: \"{}\".{}",
-                    context_.workspace.jail().display(change.place), change.conflict->reason,
+                    name_of(change), change.conflict->reason,
                     change.conflict->current.is_file() ? redo_advice : ""));
   }
   if (count > mentioned_conflicts_limit)

@@ -29,6 +29,7 @@ class ChangeRecorder {
  private:
   void record_and_land(changes::Draft& draft, const LandingRequest& request);
   void take_back_masks(changes::Draft& draft);
+  std::string name_of(const changes::Change& change) const;
   void mention_held_back(const changes::Draft& draft,
                          const std::vector<changes::Outcome>& outcomes);
 

@@ -15,7 +15,7 @@ namespace {
 constexpr size_t listed_commits_limit = 50;
 constexpr size_t examined_commits_limit = 1000;
 constexpr size_t message_limit = 4000;
-constexpr size_t log_size_limit = size_t{64} << 20;
+constexpr size_t commit_log_limit = size_t{64} << 20;
 constexpr size_t patch_size_limit = size_t{128} << 10;
 constexpr size_t patched_paths_limit = 500;
 constexpr char commit_marker = '\x01';
@@ -166,7 +166,7 @@ void RepositoryDiff::read_commits() {
       after_.run({"log", "-z", "--raw", "--no-abbrev", "--no-renames", "--topo-order",
                   fmt::format("--max-count={}", examined_commits_limit),
                   "--format=%x01%H%x00%an%x00%B", "--stdin"},
-                 new_commits(), log_size_limit);
+                 new_commits(), commit_log_limit);
   const std::vector<std::string> fields = split(log, '\0');
   std::vector<NewCommit>& commits = summary_.commits;
   for (size_t index = 0; index + 1 < fields.size(); index += 2) {
@@ -180,7 +180,7 @@ void RepositoryDiff::read_commits() {
       files_[change.path].insert(change.after);
     }
   }
-  const bool is_complete = commits.size() < examined_commits_limit && log.size() < log_size_limit;
+  const bool is_complete = commits.size() < examined_commits_limit && log.size() < commit_log_limit;
   summary_.commit_count = is_complete ? commits.size() : count_commits(after_, new_commits());
   commits.resize(std::min(commits.size(), listed_commits_limit));
   std::ranges::reverse(commits);

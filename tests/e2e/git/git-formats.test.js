@@ -3,15 +3,10 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
+import { inBypass, inDraft, waitingKinds } from "../support/git.js";
 import { CHECKOUT, scenario, sh, write } from "../support/world.js";
 
 const NEW_GIT = path.join(CHECKOUT, "build/new-git");
-const bypass = (world, ...commands) =>
-  world.run(
-    commands.map((command) => sh(command)),
-    "--mode",
-    "bypass",
-  );
 
 /** A scenario in which the user, Galley and its commands all have a git that knows reftable. */
 function withNewGit(name, body) {
@@ -69,7 +64,7 @@ for (const [name, run, init, then] of [
   run(`commits are wholly undone, also after git status, with ${name}`, async (world) => {
     start(world, init, then);
     const before = world.sh(STATE);
-    const results = await bypass(
+    const results = await inBypass(
       world,
       "echo 2 > in/f; git commit -qam two",
       "git switch -qc side; echo new > in/new; git add in/new; git commit -qm three",
@@ -85,21 +80,28 @@ for (const [name, run, init, then] of [
     world.sh("git fsck --no-dangling");
   });
 
+  run(`commits wait for review and land with ${name}`, async (world) => {
+    start(world, init, then);
+    const before = world.sh(STATE);
+    await inDraft(world, "git switch -qc side; echo 2 > in/f; git commit -qam two");
+    assert.equal(world.sh(`touch -d 2001-01-01 in/g; ${STATE}`), before);
+    assert.match((await world.galley("land")).stdout, /1 commit on side/);
+    assert.match(world.sh(STATE), /^two \(HEAD -> side\)$/m);
+    assert.equal(world.sh("git fsck --no-dangling; git status --short"), "");
+  });
+
   run(`output is told from tracked files with ${name}`, async (world) => {
     start(world, init, then);
     world.write("build/junk", "1\n");
     await world.run([sh("echo 2 | tee build/tracked build/junk")]);
-    assert.deepEqual(
-      world.waiting.map(({ kind, path }) => `${kind} ${path}`),
-      ["modify build/tracked", "output build"],
-    );
+    assert.deepEqual(waitingKinds(world), ["modify build/tracked", "output build"]);
   });
 }
 
 for (const staging of ["add in/g", "update-index --assume-unchanged in/g", "add -N in/mine"]) {
   scenario(`undo keeps what the user has put in a split index: ${staging}`, async (world) => {
     start(world, "--object-format=sha256", SPLIT);
-    await bypass(world, "echo 2 > in/f; git commit -qam two");
+    await inBypass(world, "echo 2 > in/f; git commit -qam two");
     const staged = world.sh(`echo mine | tee in/g > in/mine; git ${staging}; git ls-files -sv`);
     assert.equal((await world.attempt("undo")).status, 1);
     assert.equal(world.sh("git ls-files -sv"), staged);
@@ -110,7 +112,7 @@ scenario("a commit in a linked worktree with SHA-256 is undone after git status"
   start(world, "--object-format=sha256", "git worktree add -q ../linked");
   world.project = world.path("../linked");
   const before = world.sh(STATE);
-  await bypass(world, "echo 2 > in/f; git commit -qam two");
+  await inBypass(world, "echo 2 > in/f; git commit -qam two");
   assert.match(world.sh("touch -d 2001-01-01 in/*; git status; git log --format=%s"), /^two$/m);
   await world.galley("undo");
   assert.equal(world.sh(STATE), before);
@@ -118,7 +120,7 @@ scenario("a commit in a linked worktree with SHA-256 is undone after git status"
 
 withNewGit("undo keeps a popped stash's files while a reftable cannot go back", async (world) => {
   start(world, "--ref-format=reftable", "echo precious > in/f; git stash -q");
-  await bypass(world, "git stash pop");
+  await inBypass(world, "git stash pop");
   world.sh("git branch mine");
   assert.equal((await world.attempt("undo")).status, 1);
   assert.equal(world.sh("cat in/f; git branch --list mine"), "precious\n  mine\n");
@@ -129,11 +131,19 @@ for (const store of ["../store.git", ".store"]) {
     start(world, `--separate-git-dir ${store}`);
     const folder = world.path(store);
     const config = world.read(`${store}/config`);
-    const [add] = await world.run([sh("echo 2 > in/f; git add in/f")]);
-    assert.match(add, /Read-only file system/);
+    await inDraft(world, "echo 2 > in/f; git add in/f");
+    assert.deepEqual(
+      world.waiting.map(({ kind }) => kind),
+      ["modify", "git"],
+    );
+    assert.equal(world.sh("git diff --cached"), "");
 
-    const attempts = [`touch ${folder}/hooks/x`, `echo >> ${folder}/config`, "echo > .git"];
-    const results = await bypass(world, `echo ../other > ${folder}/commondir`, ...attempts);
+    const attempts = [`touch ${folder}/hooks/x`, "echo > .git"];
+    const results = await inBypass(
+      world,
+      `echo ../other > ${folder}/commondir; git config core.pager x`,
+      ...attempts,
+    );
     assert.match(results[0], /commondir was dropped/);
     for (const result of results.slice(1)) assert.match(result, /Read-only file system/);
     await world.run([write(`${folder}/commondir`, "../other")], "--mode", "bypass");
@@ -160,7 +170,7 @@ for (const [name, make, target] of [
   scenario(`a .git file does not make ${name} writable`, async (world) => {
     world.sh(make);
     world.write(".git", `gitdir: ${world.path(target)}\n`);
-    const [result] = await bypass(world, `echo x > ${world.path(target)}/ORIG_HEAD`);
+    const [result] = await inBypass(world, `echo x > ${world.path(target)}/ORIG_HEAD`);
     assert.match(result, /Read-only file system|Permission denied|No such file/);
     assert.ok(!world.exists(`${target}/ORIG_HEAD`));
   });

@@ -1,20 +1,13 @@
 import assert from "node:assert/strict";
 import { Editor } from "../support/editor.js";
 import { openGate, waitAtGate } from "../support/gates.js";
-import { scenario, sh, write } from "../support/world.js";
-
-const subjects = (world, cwd) => world.sh("git log --format=%s", { cwd });
-const bypass = (world, ...commands) =>
-  world.run(
-    commands.map((command) => sh(command)),
-    "--mode",
-    "bypass",
-  );
+import { inBypass, inDraft, subjects, waitingKinds } from "../support/git.js";
+import { scenario, sh } from "../support/world.js";
 
 scenario("git reset --hard and rm .env in bypass can be undone", async (world) => {
   world.commit({ f: "committed\n", ".gitignore": ".env\n" });
   world.sh("echo staged > f; git add f; echo unstaged >> f; echo TOKEN=1 > .env");
-  await bypass(world, "git reset -q --hard", "rm .env");
+  await inBypass(world, "git reset -q --hard", "rm .env");
   assert.equal(world.sh("git status --short --ignored; cat f"), "committed\n");
   await world.galley("undo");
   await world.galley("undo");
@@ -23,7 +16,7 @@ scenario("git reset --hard and rm .env in bypass can be undone", async (world) =
 
 scenario("commits, branches, a rebase and gc in bypass leave a sound repository", async (world) => {
   world.commit({ f: "1\n" });
-  const results = await bypass(
+  const results = await inBypass(
     world,
     "git switch -qc topic/a && echo 2 > f && git commit -qam two",
     "git switch -q main && echo 3 > f && git commit -qam three",
@@ -41,7 +34,7 @@ scenario("commits, branches, a rebase and gc in bypass leave a sound repository"
 
 scenario("an undone commit is gone from the branch, and its files are back", async (world) => {
   world.commit({ f: "1\n" });
-  await bypass(world, "echo 2 > f; git commit -qam two");
+  await inBypass(world, "echo 2 > f; git commit -qam two");
   world.sh("sleep 0.05; touch f; git status");
   await world.galley("undo");
   assert.equal(subjects(world) + world.sh("git status --short; cat f"), "start\n1\n");
@@ -63,7 +56,7 @@ for (const command of UNSAFE) {
   scenario(`this never reaches the real repository: ${command}`, async (world) => {
     world.commit({ f: "1\n" });
     const before = world.snapshot({ git: true });
-    const results = await bypass(world, command, "git status --short");
+    const results = await inBypass(world, command, "git status --short");
     assert.deepEqual(world.snapshot({ git: true }), before);
     assert.equal(results[1], "[exit status 0]");
     assert.deepEqual(world.waiting, []);
@@ -72,11 +65,11 @@ for (const command of UNSAFE) {
 
 scenario("a rebase that would run a program later is not landed", async (world) => {
   world.commit();
-  const [result] = await bypass(
+  const [result] = await inBypass(
     world,
     "mkdir .git/rebase-merge; echo 'exec touch x' > .git/rebase-merge/git-rebase-todo",
   );
-  assert.match(result, /git-rebase-todo was dropped/);
+  assert.match(result, /names a program/);
   assert.ok(!world.exists(".git/rebase-merge/git-rebase-todo"));
 });
 
@@ -95,52 +88,19 @@ scenario("while git holds a lock, nothing of the call lands", async (world) => {
   );
 });
 
-scenario(
-  "in ask, git's data is read-only unless a plain git command is approved",
-  async (world) => {
-    world.commit({ f: "1\n" });
-    world.write("f", "2\n");
-    const editor = await Editor.open(world);
-    const results = await editor.run([
-      sh("git status --short; git diff --stat; git log --oneline"),
-      sh("git commit -am $(echo sly)"),
-      sh("git commit -qam two && git switch -qc side HEAD~"),
-      write("g", "waits\n"),
-      sh("git add g"),
-    ]);
-    assert.match(results[0], /M f[^]*1 file changed[^]*start\n\[exit status 0\]/);
-    assert.match(results[1], /Read-only file system[^]*plain git command/);
-    assert.match(results[4], /Read-only file system/);
-    const says = editor.asked
-      .slice(0, 4)
-      .map(({ content }) => /lands at once/.test(content[0].content.text));
-    assert.deepEqual(says, [false, false, true, false]);
-    assert.equal(
-      world.sh("git branch --show-current; cat f; git log -1 --format=%s main"),
-      "side\n1\ntwo\n",
-    );
-  },
-);
-
-scenario("shell = auto does not approve a git command that lands", async (world) => {
-  world.commit({ f: "1\n" });
-  world.write("f", "mine\n");
-  const [result] = await world.run([sh("git reset --hard")]);
-  assert.match(result, /needs the user's approval/);
-  assert.equal(world.read("f"), "mine\n");
-});
-
 scenario("a linked worktree follows the same policy", async (world) => {
   world.commit({ f: "1\n" });
   const main = world.project;
   world.sh("git worktree add -q ../linked");
   world.project = world.path("../linked");
-  const [status, add] = await world.run([sh("git status --short"), sh("echo 2 > f; git add f")]);
-  assert.equal(status, "[exit status 0]");
-  assert.match(add, /Read-only file system/);
+  await inDraft(world, "echo 2 > f; git commit -qam waits");
+  assert.equal(subjects(world), "start\n");
+  await world.galley("land");
+  assert.equal(subjects(world) + world.sh("git status --short"), "waits\nstart\n");
+  await world.galley("undo");
 
   const attempts = [`touch ${main}/.git/hooks/x`, "echo gitdir: /tmp > .git", `echo x > ${main}/f`];
-  const results = await bypass(
+  const results = await inBypass(
     world,
     "echo 2 > f; git commit -qam two",
     `echo /tmp > ${main}/.git/worktrees/linked/commondir`,
@@ -159,10 +119,11 @@ scenario("a submodule follows the same policy", async (world) => {
   world.sh(
     "git -c protocol.file.allow=always submodule -q add ../lib vendor/lib; git commit -qm sub",
   );
-  const [add] = await world.run([sh("cd vendor/lib; echo 2 > f; git add f")]);
-  assert.match(add, /Read-only file system/);
+  await inDraft(world, "cd vendor/lib; echo 2 > f; git commit -qam waits");
+  assert.deepEqual(waitingKinds(world), ["modify vendor/lib/f", "git .git/modules/vendor/lib"]);
+  assert.equal(subjects(world, world.path("vendor/lib")), "lib\n");
 
-  const results = await bypass(
+  const results = await inBypass(
     world,
     "cd vendor/lib; echo 2 > f; git commit -qam two",
     "touch .git/modules/vendor/lib/hooks/x",
@@ -176,52 +137,30 @@ scenario("a stash that cannot land leaves the files that it would have taken", a
   world.commit({ f: "1\n" });
   world.sh("echo mine > f; echo mine > untracked");
   const editor = await Editor.open(world, { mode: "bypass" });
-  const turn = editor.run([
-    sh(`git stash -qu; echo stashed; ${waitAtGate()}`),
-    sh("cat f untracked"),
-  ]);
+  editor.postponeReviews();
+  const turn = editor.run([sh(`git stash -qu; echo stashed; ${waitAtGate()}`)]);
   await editor.output("stashed");
   world.sh("touch .git/refs/stash.lock");
   openGate(world);
-  const results = await turn;
-  assert.match(results[0], /changes were dropped with git's data/);
-  assert.equal(results[1], "mine\nmine\n[exit status 0]");
+  assert.match((await turn)[0], /Nothing landed: git holds .*stash.lock/);
   assert.equal(world.sh("cat f untracked; git stash list"), "mine\nmine\n");
-  assert.deepEqual(editor.reviewed(), []);
 });
 
 scenario("undo keeps a stash whose file cannot come back", async (world) => {
   world.commit({ f: "1\n" });
   world.write("f", "stashed\n");
-  await bypass(world, "git stash -q");
+  await inBypass(world, "git stash -q");
   world.write("f", "newer\n");
   assert.match((await world.attempt("undo")).stdout, /only goes back with its files/);
   assert.equal(world.sh("cat f; git show stash:f"), "newer\nstashed\n");
 });
 
-scenario("an approved git command lands no output that was waiting", async (world) => {
-  world.commit({ ".gitignore": "build/\n*.log\n" });
-  const editor = await Editor.open(world);
-  editor.postponeReviews();
-  await editor.run([
-    sh("mkdir build; echo x > build/out; echo x > a.log"),
-    sh("git commit -q --allow-empty -m two"),
-  ]);
-  assert.equal(subjects(world) + world.sh("ls"), "two\nstart\n");
-  await editor.run([sh("git add -f a.log")]);
-  assert.equal(world.sh("ls"), "");
-  assert.deepEqual(
-    editor.reviewed().map(({ title }) => title),
-    ["Create a.log"],
-  );
-});
-
 scenario("ignored files that git adds or stashes land with its data", async (world) => {
   world.commit({ ".gitignore": "build/\n" });
   world.write("build/mine", "mine\n");
-  await bypass(world, "echo x > build/new; git add -f build/new; git commit -qm two");
+  await inBypass(world, "echo x > build/new; git add -f build/new; git commit -qm two");
   assert.equal(world.sh("git status --short; cat build/new"), "x\n");
-  await bypass(world, "git stash -q --all");
+  await inBypass(world, "git stash -q --all");
   assert.equal(world.sh("ls build; git show stash^3:build/mine"), "new\nmine\n");
   await world.galley("undo");
   assert.equal(world.sh("cat build/mine; git stash list"), "mine\n");
@@ -241,7 +180,7 @@ scenario("git works in a root that is below the top of its repository", async (w
 scenario("undo keeps a popped stash's files while the stash cannot come back", async (world) => {
   world.commit({ f: "a\n", other: "o\n" });
   world.sh("echo precious > new; git add new; echo work >> f; git stash -q");
-  await bypass(world, "git stash pop");
+  await inBypass(world, "git stash pop");
   world.sh("echo x >> other; git add other");
   const { status, stdout } = await world.attempt("undo");
   assert.equal(status, 1);
