@@ -92,8 +92,8 @@ void ChangeRecorder::mention_held_back(const changes::Draft& draft,
       continue;
     std::string cause = obstacles[change.place];
     if (cause.empty()) cause = "it needs the user's own approval";
-    context_.conversation.tell_model(fmt::format("{} has not landed. The user is told: \"{}\".",
-                                                 name_of(change), cause));
+    context_.conversation.tell_model(
+        fmt::format("{} has not landed. The user is told: \"{}\".", name_of(change), cause));
   }
 }
 
@@ -105,10 +105,9 @@ void ChangeRecorder::mention_conflicts() {
     if (!change.conflict) continue;
     conflicts_.insert(change.revision);
     if (known.contains(change.revision) || ++count > mentioned_conflicts_limit) continue;
-    context_.conversation.tell_model(
-        fmt::format("Your change to {} cannot land. The user is told: \"{}\".{}",
-                    name_of(change), change.conflict->reason,
-                    change.conflict->current.is_file() ? redo_advice : ""));
+    context_.conversation.tell_model(fmt::format(
+        "Your change to {} cannot land. The user is told: \"{}\".{}", name_of(change),
+        change.conflict->reason, change.conflict->current.is_file() ? redo_advice : ""));
   }
   if (count > mentioned_conflicts_limit)
     context_.conversation.tell_model(

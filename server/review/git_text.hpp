@@ -6,7 +6,8 @@
 namespace galley::review {
 
 /// The user's note when they drop commits so that the agent makes them again.
-inline constexpr const char* redo_commits_note = "Redo the commits, from the files as they are now.";
+inline constexpr const char* redo_commits_note =
+    "Redo the commits, from the files as they are now.";
 
 /// Such as "2 commits on main" or "Stash: WIP on main".
 std::string git_title(const changes::GitSummary& summary);

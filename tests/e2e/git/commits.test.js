@@ -191,7 +191,7 @@ scenario(
 scenario("git's data is not decided while a command may be writing it", async (world) => {
   const adapter = await openWith(world, { f: "1\n" });
   await adapter.run([sh("git commit -q --allow-empty -m two")]);
-  await during(adapter, `git commit -q --allow-empty -m three; ${gate()}`, async () => {
+  await during(adapter, `${gate()}; git commit -q --allow-empty -m three`, async () => {
     assert.match(reasons(await adapter.decide(".git", "accept")), /running command/);
   });
   await world.galley("land");
