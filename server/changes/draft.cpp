@@ -51,6 +51,11 @@ void Draft::watch(HeldPaths::Source held, Writers::Source writers) {
   tracker_->writers().set_source(std::move(writers));
 }
 
+void Draft::begin_command() {
+  git_changes_->remember_returned_changes();
+  tracker_->begin_foreground();
+}
+
 std::vector<Place> Draft::sync() {
   std::vector<Place> dropped = tracker_->sync();
   if (git_changes_->tidy()) tracker_->sync();

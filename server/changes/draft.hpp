@@ -40,7 +40,7 @@ class Draft {
   /// Tells the draft where to learn what running commands have open, and since when they run.
   void watch(HeldPaths::Source held, Writers::Source writers);
   /// Call around each foreground command that may write. Commands that overlap count as one.
-  void begin_command() { tracker_->begin_foreground(); }
+  void begin_command();
   void end_command() { tracker_->writers().end_foreground(); }
   bool is_command_running() const { return tracker_->writers().is_foreground_running(); }
 

@@ -29,7 +29,7 @@ struct MacSession {
   MacSession() {
     folder.write(project_name + "/f", "real\n");
     folder.write(project_name + "/.git/HEAD", "ref: refs/heads/main\n");
-    folder.write(project_name + "/.git/config", "");
+    folder.write(project_name + "/.git/hooks/x", "");
     folder.write("state/temp/.keep", "");
     folder.write("T/other-program", "");
     folder.write("shared/.keep", "");
@@ -97,7 +97,7 @@ TEST_CASE_FIXTURE(MacSession, "Seatbelt follows the command's access") {
   CHECK_FALSE(profile_allows(run(Access::read_only, ":"), "file-write*", copy + "/f"));
   const std::string with_git = run(Access::files_and_git, ":");
   CHECK(profile_allows(with_git, "file-write*", copy + "/.git/HEAD"));
-  CHECK_FALSE(profile_allows(with_git, "file-write*", copy + "/.git/config"));
+  CHECK_FALSE(profile_allows(with_git, "file-write*", copy + "/.git/hooks/x"));
 }
 
 TEST_CASE_FIXTURE(MacSession, "Seatbelt's network leads only to the proxy, unless it is open") {

@@ -192,6 +192,7 @@ bool GitChanges::tidy() {
       has_changed = true;
     }
     Examined& examined = examine(change);
+    if (!change.is_cache) require_answer_if_returned(change, examined);
     if (!examined.diff || std::exchange(examined.has_pinned_output, true)) continue;
     for (const auto& [place, path] : examined.paths) {
       if (examined.diff->stashed_paths().contains(path) || !is_in_output(tracker.entries(), place))
@@ -200,7 +201,24 @@ bool GitChanges::tidy() {
       has_changed = true;
     }
   }
+  returned_.clear();
   return has_changed;
+}
+
+void GitChanges::remember_returned_changes() {
+  for (const auto& [place, entry] : draft_.tracker.entries()) {
+    if (entry.needs_answer && entry.role != Role::git)
+      returned_.push_back({place, entry.base, entry.proposed});
+  }
+}
+
+void GitChanges::require_answer_if_returned(const Change& git, Examined& examined) {
+  const auto is_held = [&](const FileChange& file) { return examined.holds(file, file.before); };
+  if (std::ranges::none_of(returned_, is_held)) return;
+  for (const FileChange& file : git.files) {
+    draft_.tracker.require_answer(file.place);
+  }
+  draft_.tracker.save();
 }
 
 bool GitChanges::has_version_of(const Place& place) {

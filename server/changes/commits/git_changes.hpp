@@ -22,6 +22,9 @@ class GitChanges {
   /// Drops unnoticeable data that could not land, and has ignored files reviewed once a commit or
   /// the index holds them. Returns whether the draft needs another sync.
   bool tidy();
+  /// Call it before a command, which may take a change that has come back for review out of the
+  /// files and into a commit or a stash. The next `tidy` then has that wait for an answer too.
+  void remember_returned_changes();
   /// Whether waiting git data has a version of this file.
   bool has_version_of(const Place& place);
 
@@ -38,12 +41,14 @@ class GitChanges {
   std::optional<std::string> rejected_part(Examined& examined);
   std::optional<std::string> missing_part(const Change& git, const std::vector<Outcome>& outcomes,
                                           const std::vector<Change>& waiting);
+  void require_answer_if_returned(const Change& git, Examined& examined);
   void sign(Outcome& git);
   void hold_back_files(const Change& git, std::vector<Outcome>& outcomes);
 
   const DraftParts draft_;
   const std::string scratch_folder_;
   std::map<Place, std::unique_ptr<Examined>> examined_;
+  std::vector<FileChange> returned_;
   /// The files of the rejections that can still be restored, by their ids.
   std::map<std::int64_t, KeptFiles> rejections_;
 };

@@ -42,6 +42,8 @@ class Tracker {
 
   /// Marks a path as one that needs a review even if git ignores it.
   void pin(const Place& place, bool by_command);
+  /// Keeps a change from ever landing unasked.
+  void require_answer(const Place& place) { entries_.at(place).needs_answer = true; }
   /// Call once the draft's version has landed, and before the entry goes.
   void note_landed(const Place& place);
   /// Drops the changes at and below a place. The view shows that after the next `sync`.

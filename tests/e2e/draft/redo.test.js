@@ -130,19 +130,19 @@ scenario("no commit carries an undone change into the repository", async (world)
   await bypass(world, [sh("echo 2 > f; git commit -qam two")]);
   await world.galley("undo");
   await bypass(world, [sh("git commit -qam again")], "-c");
-  assert.match(world.lastMessage(), /Git's data is read-only until|still wait for an answer/);
+  assert.match(world.lastMessage(), /commits, refs and the index\) has not landed/);
   assert.equal(world.sh("git log --format=%s; git status --short"), "start\n");
   await world.galley("discard");
   await bypass(world, [sh("echo 3 > f; git commit -qam three")], "-c");
   assert.equal(world.sh("git log --format=%s; cat f"), "three\nstart\n3\n");
 });
 
-scenario("nor do the files of a stash land without it meanwhile", async (world) => {
+scenario("nor does a stash, and its files wait with it", async (world) => {
   world.commit({ f: "1\n", mine: "committed\n" });
   world.write("mine", "uncommitted\n");
   await bypass(world, [sh("echo 2 > f")]);
   await world.galley("undo");
-  await bypass(world, [sh("git status; echo x > g"), sh("git stash")], "-c");
+  await bypass(world, [sh("git status; echo x > g"), sh("git stash"), sh("true")], "-c");
   assert.equal(world.sh("git stash list; cat f g mine"), "1\nx\nuncommitted\n");
 });
 

@@ -102,9 +102,11 @@ for (const staging of ["add in/g", "update-index --assume-unchanged in/g", "add 
   scenario(`undo keeps what the user has put in a split index: ${staging}`, async (world) => {
     start(world, "--object-format=sha256", SPLIT);
     await inBypass(world, "echo 2 > in/f; git commit -qam two");
-    const staged = world.sh(`echo mine | tee in/g > in/mine; git ${staging}; git ls-files -sv`);
-    assert.equal((await world.attempt("undo")).status, 1);
-    assert.equal(world.sh("git ls-files -sv"), staged);
+    const listing = "git ls-files -sv in/g in/mine";
+    const staged = world.sh(`echo mine | tee in/g > in/mine; git ${staging}; ${listing}`);
+    await world.galley("undo");
+    assert.equal(world.sh(listing), staged);
+    assert.equal(world.sh("git log --format=%s; git show :in/f"), "start\n1\n");
   });
 }
 

@@ -65,11 +65,11 @@ for (const command of UNSAFE) {
 
 scenario("a rebase that would run a program later is not landed", async (world) => {
   world.commit();
-  const [result] = await inBypass(
+  await inBypass(
     world,
     "mkdir .git/rebase-merge; echo 'exec touch x' > .git/rebase-merge/git-rebase-todo",
   );
-  assert.match(result, /names a program/);
+  assert.match((await world.attempt("land")).stdout, /names a program that your git would run/);
   assert.ok(!world.exists(".git/rebase-merge/git-rebase-todo"));
 });
 
@@ -181,7 +181,7 @@ scenario("undo keeps a popped stash's files while the stash cannot come back", a
   world.commit({ f: "a\n", other: "o\n" });
   world.sh("echo precious > new; git add new; echo work >> f; git stash -q");
   await inBypass(world, "git stash pop");
-  world.sh("echo x >> other; git add other");
+  world.sh("echo x >> other; git stash -q -- other");
   const { status, stdout } = await world.attempt("undo");
   assert.equal(status, 1);
   assert.match(stdout, /only goes back with the stash/);

@@ -44,11 +44,12 @@ scenario("galley review compares the pointers of LFS files", async (world) => {
 
 scenario("a commit of an LFS file lands with its object", async (world) => {
   makeRepository(world);
-  world.configure('[permissions]\nallow = ["bash(git add:*)", "bash(git commit:*)"]\n');
   const commit = sh("git add a.bin && git commit -qm next");
-  // The first command leaves a copy in the temp folder, which must not pass for the stored one.
-  const results = await world.run([sh("git status --short | cat"), commit]);
-  assert.equal(results[1], OK);
+  // A read-only command leaves a copy in the temp folder, which must not pass for the stored one.
+  const editor = await Editor.open(world, { mode: "plan" });
+  await editor.run([sh("git status --short")]);
+  await editor.setMode("ask");
+  assert.equal((await editor.run([commit]))[1], OK);
   assert.equal(world.read(`.git/lfs/${objectOf("new\n")}`), "new\n");
   await world.run([sh("echo third > b.bin; git add b.bin; git commit -qm b")], "--mode", "bypass");
   assert.equal(world.read(`.git/lfs/${objectOf("third\n")}`), "third\n");
@@ -69,7 +70,7 @@ scenario("an LFS store outside the repository has to be writable for a commit", 
   const store = world.path("~/store");
   makeRepository(world, `git config lfs.storage ${store};`);
   const commit = sh("git commit -qam next");
-  assert.deepEqual(await world.run([sh("git status --short | cat")]), [` M a.bin\n${OK}`]);
+  assert.deepEqual(await world.run([sh("git status --short")], "--mode", "plan"), [` M a.bin\n${OK}`]);
   const [refused] = await world.run([commit], "--mode", "bypass");
   assert.match(refused, /keeps this repository's objects in .*store.*allow_write/);
   assert.equal(world.sh("git log --format=%s"), "start\n");

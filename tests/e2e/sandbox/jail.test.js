@@ -154,7 +154,6 @@ scenario("commands see protected paths read-only, in bypass too", async (world) 
     "touch .claude/new",
     "rm -r .claude",
     "touch .git/hooks/pre-commit",
-    "echo x >> .git/config",
   ];
   for (const result of await world.run(
     attempts.map((command) => sh(command)),

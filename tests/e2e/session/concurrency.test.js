@@ -175,7 +175,7 @@ scenario("overlapping commands' git data never replaces the user's commit", asyn
   world.commit({ f: "1\n" });
   const adapter = await Adapter.open(world, { mode: "bypass" });
   let hasAmended = false;
-  const requests = cast(world, {
+  cast(world, {
     main: [
       inBackground("a"),
       sh(`echo 2 > f; sh -c 'git commit -qam agent'; echo waiting; ${meet("main", ["a"])}`),
@@ -190,27 +190,24 @@ scenario("overlapping commands' git data never replaces the user's commit", asyn
   openGate(world);
   await idle(adapter);
   assert.equal(world.sh("git log --format=%s; cat f"), "reworded\n1\n");
-  assert.match(heard(requests.a), /was dropped/);
+  assert.match(adapter.change(".git").conflict, /you have committed/);
   assert.ok(adapter.change("f"));
 });
 
-scenario("a stop that costs another command its stash says so to all", async (world) => {
+scenario("after a stop, another command's stash waits with its files", async (world) => {
   world.commit({ f: "1\n" });
   world.write("f", "mine\n");
   const adapter = await Adapter.open(world, { mode: "bypass" });
-  const requests = cast(world, {
+  cast(world, {
     main: [inBackground("a"), sh(`${meet("main", ["a"])}; sh -c 'git stash'`)],
     a: [sh(`${meet("a", [])}; ${PAUSE}`)],
   });
   await adapter.prompt("go");
   await adapter.request("_galley/stopTask", { id: "@a" });
   await idle(adapter);
-  const warning = /a commit or a stash, was dropped/;
-  assert.match(JSON.stringify(adapter.received), warning);
-  assert.equal(world.read("f"), "mine\n");
-  await adapter.request("session/set_mode", { modeId: "ask" });
-  await adapter.prompt("next");
-  assert.match(JSON.stringify(requests.main.at(-1)), warning);
+  assert.equal(world.sh("git stash list; cat f"), "mine\n");
+  await world.galley("land");
+  assert.equal(world.sh("git show stash:f; cat f"), "mine\n1\n");
 });
 
 scenario("a commit is not undone beneath a command that builds on it", async (world) => {

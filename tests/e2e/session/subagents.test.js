@@ -208,12 +208,12 @@ scenario("a sub-agent from plan cannot write through a sandboxed server", async 
   assert.ok(!world.exists("f"), "a read-only sub-agent's write landed");
 });
 
-scenario("a sub-agent's approved commit lands after a switch to bypass", async (world) => {
+scenario("a sub-agent from before a switch to bypass still has its commit reviewed", async (world) => {
   world.commit({ f: "1\n" });
   world.write("f", "2\n");
   const adapter = await Adapter.open(world);
   let go = false;
-  const requests = cast(world, {
+  cast(world, {
     main: [inBackground("a")],
     a: [when(() => go, sh("git commit -am two"))],
   });
@@ -221,8 +221,9 @@ scenario("a sub-agent's approved commit lands after a switch to bypass", async (
   await adapter.request("session/set_mode", { modeId: "bypass" });
   go = true;
   await idle(adapter);
-  const story = adapter.asked.at(-1)?.detail + heard(requests.a).slice(-300);
-  assert.equal(world.sh("git rev-list --count HEAD"), "2\n", story);
+  assert.equal(world.sh("git rev-list --count HEAD"), "1\n");
+  await adapter.decide(".git", "accept");
+  assert.equal(world.sh("git rev-list --count HEAD"), "2\n");
 });
 
 scenario("a running sub-agent is told what the user rejects", async (world) => {

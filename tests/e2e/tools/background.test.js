@@ -68,10 +68,11 @@ for (const mode of ["ask", "bypass"]) {
     const editor = await open(world, mode);
     editor.postponeReviews();
     const results = await editor.run([
-      start(`${waitFor("/tmp/go")}; echo late > f; git add f 2> /tmp/e; mv /tmp/e /tmp/done`),
-      sh(`touch /tmp/go; ${waitFor("/tmp/done")}; cat f /tmp/done`),
+      start(`${waitFor("/tmp/go")}; echo late > f; git add f; touch /tmp/done`),
+      sh(`touch /tmp/go; ${waitFor("/tmp/done")}; git show :f`),
     ]);
-    assert.match(results[1], /^late\n.*Read-only file system/);
+    assert.equal(results[1], "late\n[exit status 0]");
+    assert.equal(world.sh("git ls-files"), mode === "bypass" ? "f\n" : "");
     assert.equal(world.exists("f"), mode === "bypass");
     assert.equal(editor.reviewed().length, mode === "bypass" ? 0 : 1);
     if (mode === "ask") return;
