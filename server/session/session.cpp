@@ -111,6 +111,10 @@ Session::~Session() {
   shared_->review_server().detach(id());
 }
 
+std::vector<CommandInfo> Session::commands() const {
+  return list_commands(context_);
+}
+
 review::LocalReview Session::review() const {
   return {context_.workspace, context_.conversation, settings_.read_only_reason()};
 }

@@ -3,6 +3,7 @@
 #include "codereview/subject.hpp"
 #include "publish/request.hpp"
 #include "session/background_work.hpp"
+#include "session/commands/command_info.hpp"
 #include "session/open_workspace.hpp"
 #include "session/saved_session.hpp"
 
@@ -36,6 +37,8 @@ class Session {
   std::shared_ptr<const config::Config> config() const { return context_.runtime.config(); }
   agent::Settings& settings() const { return context_.settings; }
   const conversation::Conversation& conversation() const { return conversation_; }
+  /// The slash commands: the built-in ones, and then the user's as their files are now.
+  std::vector<CommandInfo> commands() const;
 
   sandbox::Usage resource_usage() const { return context_.runtime.sandbox().usage(); }
   review::LocalReview review() const;

@@ -13,6 +13,7 @@
 #include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "review/change_text.hpp"
+#include "review/selection.hpp"
 #include "session/stored_review.hpp"
 #include "workspace/trust.hpp"
 
@@ -22,67 +23,12 @@ namespace {
 using changes::Change;
 using changes::Verdict;
 using review::Review;
+using review::Selection;
 
-std::vector<std::string> absolute_paths(const std::vector<std::string>& arguments) {
-  std::vector<std::string> paths;
-  for (const std::string& argument : arguments) {
-    // A link in the last component is itself the change, so only the folder is resolved.
-    const auto absolute = std::filesystem::absolute(argument).lexically_normal();
-    paths.push_back(sandbox::join(sandbox::resolve_links(absolute.parent_path()),
-                                  absolute.filename().string()));
-  }
-  return paths;
+std::vector<std::string> paths_in(const DraftOptions& options) {
+  if (options.paths.empty()) return {};
+  return review::absolute_paths(options.paths, std::filesystem::current_path());
 }
-
-/// The changes that the paths on the command line select.
-class Selection {
- public:
-  Selection(Review& review, const std::vector<std::string>& arguments)
-      : names_(review.paths()), changes_(review.changes()), paths_(absolute_paths(arguments)) {
-    for (const std::string& path : paths_) {
-      if (std::ranges::none_of(changes_, [&](const Change& change) { return is_at(change, path); }))
-        throw Error("the draft has no change at {}", path);
-    }
-    if (paths_.empty()) return;
-    std::erase_if(changes_, [&](const Change& change) {
-      return std::ranges::none_of(paths_,
-                                  [&](const std::string& path) { return is_at(change, path); });
-    });
-  }
-
-  const std::vector<Change>& changes() const { return changes_; }
-  /// A cache is only worth showing to someone who has asked for it by name.
-  std::vector<Change> listed() const {
-    std::vector<Change> listed = changes_;
-    std::erase_if(listed,
-                  [this](const Change& change) { return change.is_cache && !is_named(change); });
-    return listed;
-  }
-
-  /// Naming exactly its path is how the user asks for a change that "all" leaves out.
-  bool is_named(const Change& change) const {
-    const auto has_name = [&](const sandbox::Place& place) {
-      return !place.path.empty() && std::ranges::count(paths_, names_.absolute(place)) > 0;
-    };
-    if (change.needs_review()) return has_name(change.place);
-    return std::ranges::all_of(change.files, has_name, &changes::FileChange::place);
-  }
-
- private:
-  bool is_at(const Change& change, const std::string& path) const {
-    const auto is_within = [&](const sandbox::Place& place) {
-      return sandbox::is_within(names_.absolute(place), path);
-    };
-    if (change.kind == changes::ChangeKind::rename)
-      return is_within(change.place) || is_within(change.files.front().place);
-    return is_within(change.place) || std::ranges::any_of(change.links, is_within) ||
-           is_named(change);
-  }
-
-  const sandbox::PathNames& names_;
-  std::vector<Change> changes_;
-  std::vector<std::string> paths_;
-};
 
 /// For a command that writes the user's files, which `permissions.review_only` forbids.
 std::unique_ptr<Review> open_for_landing(const DraftOptions& options) {
@@ -152,28 +98,11 @@ int decide_and_report(Review& review, const std::vector<changes::Decision>& deci
   return status_after(outcomes);
 }
 
-/// `--ignored` is typed for a build's output, which has no diff, so it covers nothing that runs.
-bool lands_only_by_name(const Change& change) {
-  return change.is_protected || (!change.needs_review() && change.runs_on_users_machine());
-}
-
-/// Output that has landed with its manifest no longer waits.
-void mention_left_out(Terminal& terminal, Review& review, const std::vector<Change>& left_out) {
-  const std::vector<Change> waiting = review.changes();
-  for (const Change& change : left_out) {
-    if (std::ranges::count(waiting, change.revision, &Change::revision) == 0) continue;
-    const char* condition = lands_only_by_name(change) ? "if you name its path" : "with --ignored";
-    terminal.line(visible_line(fmt::format("Lands only {}: {}", condition,
-                                           review::label_of(change, review.paths()))),
-                  Style::dim);
-  }
-}
-
 }  // namespace
 
 int print_diff(const DraftOptions& options) {
   const CommandReview review(session::open_review(find_record(options.session_id)));
-  const std::vector<Change> listed = Selection(*review, options.paths).listed();
+  const std::vector<Change> listed = Selection(*review, paths_in(options)).listed();
   Terminal terminal;
   if (listed.empty()) remark(nothing_waits(options));
   if (!terminal.is_screen()) {
@@ -189,7 +118,7 @@ int print_diff(const DraftOptions& options) {
 
 int land_changes(const DraftOptions& options) {
   const CommandReview review(open_for_landing(options));
-  const Selection selection(*review, options.paths);
+  const Selection selection(*review, paths_in(options));
   const Interrupts interrupts;
   Terminal terminal;
   if (options.interactive && std::ranges::any_of(review->changes(), &Change::needs_review)) {
@@ -198,26 +127,18 @@ int land_changes(const DraftOptions& options) {
         review_hunk_by_hunk(terminal, *review, selection.changes(), interrupts.token());
     return interrupts.token().stop_requested() ? interrupted_status : status_after(outcomes);
   }
-  std::vector<changes::Decision> decisions;
-  std::vector<Change> left_out;
-  for (const Change& change : selection.changes()) {
-    const bool is_included =
-        !lands_only_by_name(change) && (change.needs_review() || options.with_ignored);
-    if (is_included || selection.is_named(change)) {
-      decisions.push_back({change, {Verdict::accept}});
-    } else if (!change.is_cache) {
-      left_out.push_back(change);
-    }
+  const review::LandingChoice choice = selection.choose_for_landing(options.with_ignored);
+  const bool is_all_left_out = choice.decisions.empty() && !choice.left_out.empty();
+  const int status = is_all_left_out ? 0 : decide_and_report(*review, choice.decisions, options);
+  for (const std::string& line : review::describe_left_out(*review, choice)) {
+    terminal.line(line, Style::dim);
   }
-  const bool is_all_left_out = decisions.empty() && !left_out.empty();
-  const int status = is_all_left_out ? 0 : decide_and_report(*review, decisions, options);
-  if (!left_out.empty()) mention_left_out(terminal, *review, left_out);
   return status;
 }
 
 int discard_changes(const DraftOptions& options) {
   const CommandReview review(session::open_review(find_record(options.session_id)));
-  const Selection selection(*review, options.paths);
+  const Selection selection(*review, paths_in(options));
   const Interrupts interrupts;
   std::vector<changes::Decision> decisions;
   for (const Change& change : selection.changes()) {
@@ -259,7 +180,7 @@ int redo_reversal(const DraftOptions& options) {
 int restore_changes(const DraftOptions& options) {
   const CommandReview review(session::open_review(find_record(options.session_id)));
   const Interrupts interrupts;
-  const changes::Restored restored = review->restore(absolute_paths(options.paths));
+  const changes::Restored restored = review->restore(paths_in(options));
   const bool has_found = !restored.files.empty() || !restored.conflicts.empty();
   Terminal().line(review::summary_of(restored, review->paths()) +
                   (has_found ? "" : other_session(options, session::other_with_rejection)));

@@ -19,7 +19,11 @@ struct Invocation {
   frontend::Frontend& frontend = turn.frontend;
 };
 
+// In slash_commands.cpp.
+void help_command(Invocation& call);
+
 // In draft_commands.cpp.
+void diff_command(Invocation& call);
 void changes_command(Invocation& call);
 void land_command(Invocation& call);
 void undo_command(Invocation& call);
@@ -28,6 +32,7 @@ void restore_command(Invocation& call);
 void publish_command(Invocation& call);
 
 // In settings_commands.cpp.
+void mode_command(Invocation& call);
 void approve_command(Invocation& call);
 void permissions_command(Invocation& call);
 void tools_command(Invocation& call);

@@ -1,12 +1,46 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "agent/modes.hpp"
+#include "base/text.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "review/change_text.hpp"
+#include "review/diff_listing.hpp"
+#include "review/selection.hpp"
+#include "session/commands/command_template.hpp"
 #include "session/commands/commands.hpp"
 #include "session/publishing.hpp"
 
 namespace galley::session {
+namespace {
+
+struct PathArguments {
+  /// They are absolute.
+  std::vector<std::string> paths;
+  bool has_flag = false;
+};
+
+/// A single path with spaces needs no quotes, if the draft has a change there.
+PathArguments parse_paths(const Invocation& call, std::string_view flag) {
+  const sandbox::Jail& jail = call.context.workspace.jail();
+  std::vector<std::string> words = split_arguments(call.argument);
+  const bool has_flag = std::erase(words, flag) > 0;
+  const auto joined =
+      review::absolute_paths({fmt::to_string(fmt::join(words, " "))}, jail.roots().front());
+  const auto is_at_joined = [&](const changes::Change& change) {
+    return sandbox::is_within(jail.absolute(change.place), joined.front());
+  };
+  if (words.size() > 1 && std::ranges::any_of(call.context.workspace.changes(), is_at_joined))
+    return {joined, has_flag};
+  for (const std::string& word : words) {
+    if (word.starts_with('-'))
+      throw Error("{} is not an option here. The only one is {}.", shorten(word, 64), flag);
+  }
+  return {review::absolute_paths(words, jail.roots().front()), has_flag};
+}
+
+}  // namespace
 
 void changes_command(Invocation& call) {
   call.context.settings.require_writable();
@@ -16,25 +50,38 @@ void changes_command(Invocation& call) {
   agent::offer_review(call.context, call.turn);
 }
 
+void diff_command(Invocation& call) {
+  call.context.workspace.refresh_thoroughly();
+  review::LocalReview review(call.context.workspace, call.context.conversation);
+  const auto [paths, shows_stat] = parse_paths(call, "--stat");
+  const std::vector<changes::Change> listed = review::Selection(review, paths).listed();
+  if (listed.empty()) return call.frontend.on_notice("No change waits.");
+  call.frontend.on_listing(shows_stat ? review::list_stat(review::stat_of(review, listed))
+                                      : review::list_diffs(review, listed));
+}
+
 void land_command(Invocation& call) {
   call.context.settings.require_writable();
-  if (call.argument.empty())
-    throw Error("Name the folder whose ignored output should land, as in /land build.");
-  const sandbox::Jail& jail = call.context.workspace.jail();
-  const std::string path =
-      jail.absolute(jail.resolve(std::string(call.argument), sandbox::Intent::write));
   call.context.workspace.lock().draft().sync_thoroughly();
   review::LocalReview review(call.context.workspace, call.context.conversation);
-  const auto is_named = [&](const changes::FileChange& file) {
-    return sandbox::is_within(jail.absolute(file.place), path);
-  };
-  std::vector<changes::Decision> decisions;
-  for (const changes::Change& change : review.changes()) {
-    if (!change.needs_review() && std::ranges::all_of(change.files, is_named))
-      decisions.push_back({change, {changes::Verdict::accept}});
+  const auto [paths, with_ignored] = parse_paths(call, "--ignored");
+  const review::Selection selection(review, paths);
+  const bool is_only_output =
+      std::ranges::none_of(selection.changes(), &changes::Change::needs_review);
+  // A script may be passing on somebody else's text.
+  if (!call.is_from_keyboard && !is_only_output) {
+    throw Error(
+        "/land lands unreviewed changes only from a prompt that you have typed, with nothing "
+        "attached. In a script, use galley land.");
   }
-  if (decisions.empty()) throw Error("The draft has no ignored output at {}.", path);
-  call.frontend.on_notice(review::summary_of(review.decide(decisions), jail));
+  // A folder that holds nothing else can only have been named for its output.
+  const review::LandingChoice choice =
+      selection.choose_for_landing(with_ignored || (is_only_output && !paths.empty()));
+  std::string text = review::summary_of(review.decide(choice.decisions), review.paths());
+  for (const std::string& line : review::describe_left_out(review, choice)) {
+    text += "\n" + line;
+  }
+  call.frontend.on_notice(text.empty() ? "No change waits." : trim(text));
 }
 
 void undo_command(Invocation& call) {

@@ -211,6 +211,14 @@ std::string list_offers(const std::vector<model::Offer>& offers, const std::stri
   return text;
 }
 
+std::string list_modes(policy::Mode current) {
+  std::vector<model::Offer> offers;
+  for (const policy::ModeInfo& info : policy::modes) {
+    offers.push_back({std::string(info.id), std::string(info.description)});
+  }
+  return list_offers(offers, std::string(policy::info_of(current).id));
+}
+
 std::string describe(const frontend::ContextUsage& usage) {
   std::string text =
       fmt::format("{} · context {}", visible_line(usage.model), short_count(usage.used));

@@ -10,6 +10,8 @@ std::string list_permissions(const agent::AgentContext& context);
 std::string list_tools(agent::Agent& agent);
 /// Empty if there is no MCP server.
 std::string list_servers(const agent::AgentContext& context);
+/// The modes, with a star at the `current` one.
+std::string list_modes(policy::Mode current);
 /// The models, with a star at the `current` one.
 std::string list_offers(const std::vector<model::Offer>& offers, const std::string& current);
 /// The model's name and the tokens used, on one line.

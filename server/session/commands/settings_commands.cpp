@@ -1,10 +1,29 @@
 #include "agent/mcp_servers.hpp"
+#include "agent/modes.hpp"
 #include "base/text.hpp"
 #include "session/commands/commands.hpp"
 #include "session/commands/listings.hpp"
 #include "session/trust_question.hpp"
 
 namespace galley::session {
+
+void mode_command(Invocation& call) {
+  agent::Settings& settings = call.context.settings;
+  if (call.argument.empty()) return call.frontend.on_listing(list_modes(settings.mode()));
+  const auto mode = policy::parse_mode(lower_case(call.argument));
+  if (!mode)
+    throw Error("There is no mode {}. /mode lists them.", visible_line(shorten(call.argument, 64)));
+  // A script may be passing on somebody else's text.
+  if (!call.is_from_keyboard && (mode == policy::Mode::draft || mode == policy::Mode::bypass)) {
+    throw Error(
+        "/mode {0} works only in a prompt that you have typed, with nothing attached. In a script, "
+        "use --mode {0}.",
+        policy::info_of(*mode).id);
+  }
+  agent::switch_mode(settings, call.frontend, *mode);
+  const policy::ModeInfo& info = policy::info_of(*mode);
+  call.frontend.on_notice(fmt::format("The mode is now {}. {}.", info.id, info.description));
+}
 
 void approve_command(Invocation& call) {
   if (!call.argument.empty() && call.argument != "on" && call.argument != "off")

@@ -2,16 +2,24 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include "base/text.hpp"
+#include "config/settings.hpp"
+#include "session/commands/user_commands.hpp"
+#include "session/turn.hpp"
 
 namespace galley::session {
 namespace {
 
 constexpr auto commands = std::to_array<SlashCommand>({
+    {"help", "", "List the commands", help_command},
+    {"mode", "[NAME]", "List the modes, or switch to one", mode_command},
+    {"diff", "[--stat] [PATH...]", "Show the changes that wait in the draft", diff_command},
     {"changes", "", "Review the changes that wait in the draft", changes_command},
     {"notes", "", "Have the agent answer your review notes", notes_command},
-    {"land", "FOLDER", "Land the ignored output that commands left in a folder", land_command},
+    {"land", "[--ignored] [PATH...]", "Land the changes that wait, or those at some paths",
+     land_command},
     {"undo", "[skip]", "Take back the last landing", undo_command},
     {"redo", "[skip]", "Take back the last undo or rewind", redo_command},
     {"restore", "[PATH]", "Bring back what was last rejected", restore_command},
@@ -39,10 +47,70 @@ constexpr auto commands = std::to_array<SlashCommand>({
     {"export", "", "Write the conversation to a Markdown file", export_command},
 });
 
-const SlashCommand* find_command(std::string_view typed) {
-  const std::string_view word = split_first_word(trim(typed)).first;
-  return word.starts_with('/') ? std::ranges::find(commands, word.substr(1), &SlashCommand::name)
-                               : commands.end();
+/// Only a front end can replace its session, so the server never gets this from one that does.
+constexpr const char* new_session_command = "new";
+constexpr size_t suggestion_distance = 2;
+
+std::vector<UserCommand> user_commands(const agent::AgentContext& context) {
+  std::set<std::string> reserved = {new_session_command};
+  for (const SlashCommand& command : commands) {
+    reserved.emplace(command.name);
+  }
+  return find_user_commands(context, std::move(reserved));
+}
+
+/// A command in a subfolder also answers to its file's name alone, if no other does.
+std::optional<UserCommand> find_user_command(const std::vector<UserCommand>& all,
+                                             const std::string& name) {
+  const auto exact = std::ranges::find(all, name, &UserCommand::name);
+  if (exact != all.end()) return *exact;
+  const auto ends_in_name = [&](const UserCommand& command) {
+    return command.name.ends_with(":" + name);
+  };
+  if (std::ranges::count_if(all, ends_in_name) != 1) return std::nullopt;
+  return *std::ranges::find_if(all, ends_in_name);
+}
+
+/// Whether a prompt is about a file or folder, as `/tmp is full` and `/index.html is empty` are.
+bool starts_with_path(std::string_view word, std::string_view rest) {
+  const std::string path(word.substr(0, word.find_last_not_of(".,:;?!") + 1));
+  std::error_code ignored;
+  return !rest.empty() &&
+         (path.find('.') != std::string::npos || std::filesystem::exists(path, ignored));
+}
+
+Error unknown_command(const std::string& name, const std::vector<CommandInfo>& known) {
+  const std::string lowered = lower_case(shorten(name, 64));
+  const auto distance = [&](const CommandInfo& command) -> size_t {
+    const std::string other = lower_case(command.name);
+    if (other == lowered || other.ends_with(":" + lowered)) return 0;
+    return other.starts_with(lowered) ? 1 : config::edit_distance(other, lowered);
+  };
+  const CommandInfo& nearest = *std::ranges::min_element(known, {}, distance);
+  const std::string advice = distance(nearest) <= suggestion_distance && !name.empty()
+                                 ? fmt::format("Did you mean /{}?", nearest.name)
+                                 : "To send it to the model, start with another word.";
+  return Error("There is no command /{}. {} /help lists the commands.",
+               visible_line(shorten(name, 64)), advice);
+}
+
+/// The transcript shows what was typed. The model gets the file's text, which a compaction keeps.
+agent::Task task_of(const UserCommand& command, const agent::Prompt& prompt,
+                    std::string_view arguments) {
+  if (!command.problem.empty()) throw Error("{}", command.problem);
+  agent::Prompt expanded = prompt;
+  expanded.typed = command.text.expand(arguments);
+  agent::Task task = agent::Task::of(expanded);
+  task.prompted.task = std::move(expanded.typed);
+  task.prompted.typed = agent::Task::of(prompt).prompted.typed;
+  return task;
+}
+
+std::string help_line(std::string_view name, std::string_view hint, std::string_view description) {
+  constexpr size_t column = 24;
+  const std::string usage(trim(fmt::format("/{} {}", name, hint)));
+  if (usage.size() < column) return fmt::format("{:<{}}{}\n", usage, column, description);
+  return fmt::format("{}\n{:<{}}{}\n", usage, "", column, description);
 }
 
 }  // namespace
@@ -51,16 +119,57 @@ std::span<const SlashCommand> slash_commands() {
   return commands;
 }
 
+std::vector<CommandInfo> list_commands(const agent::AgentContext& context) {
+  std::vector<CommandInfo> listed;
+  for (const SlashCommand& command : commands) {
+    listed.push_back(
+        {std::string(command.name), std::string(command.hint), std::string(command.description)});
+  }
+  for (const auto& [name, file, text, problem] : user_commands(context)) {
+    if (problem.empty()) listed.push_back({name, text.hint, text.description, file});
+  }
+  return listed;
+}
+
+void help_command(Invocation& call) {
+  std::string text;
+  for (const SlashCommand& command : commands) {
+    text += help_line(command.name, command.hint, command.description);
+  }
+  std::string own;
+  for (const auto& [name, file, command, problem] : user_commands(call.context)) {
+    own += problem.empty() ? help_line(name, command.hint, command.description) : problem + "\n";
+  }
+  text += own.empty() ? "\nAdd a command of your own as .galley/commands/NAME.md.\n"
+                      : "\nYour commands:\n" + own;
+  call.frontend.on_listing(text);
+}
+
 bool is_slash_command(std::string_view typed) {
-  return find_command(typed) != commands.end();
+  const std::string_view word = split_first_word(trim(typed)).first;
+  // Pasted code may start with a comment.
+  return word.starts_with('/') && !word.starts_with("/*") &&
+         word.find('/', 1) == std::string_view::npos;
 }
 
 agent::Stop run_slash_command(const agent::Prompt& prompt, agent::Agent& agent, SavedSession& saved,
                               const agent::Turn& turn) {
-  const std::string_view argument = split_first_word(trim(prompt.typed)).second;
-  Invocation call{agent, saved, turn, argument, prompt.is_from_keyboard};
-  find_command(prompt.typed)->run(call);
-  return call.ending;
+  const auto [word, argument] = split_first_word(trim(prompt.typed));
+  const std::string name(word.substr(1));
+  const agent::AgentContext& context = agent.context();
+  if (const auto* built_in = std::ranges::find(commands, name, &SlashCommand::name);
+      built_in != commands.end()) {
+    Invocation call{agent, saved, turn, argument, prompt.is_from_keyboard};
+    built_in->run(call);
+    return call.ending;
+  }
+  if (name == new_session_command)
+    throw Error(
+        "/new works only in the terminal's conversation. In an editor, open a new session.");
+  if (const auto own = find_user_command(user_commands(context), name))
+    return run_turn(agent, context, saved, task_of(*own, prompt, argument), turn);
+  if (!starts_with_path(word, argument)) throw unknown_command(name, list_commands(context));
+  return run_turn(agent, context, saved, agent::Task::of(prompt), turn);
 }
 
 }  // namespace galley::session

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "session/commands/command_info.hpp"
 #include "session/commands/commands.hpp"
 
 namespace galley::session {
@@ -14,10 +15,14 @@ struct SlashCommand {
   void (*run)(Invocation&);
 };
 
+/// The built-in commands.
 std::span<const SlashCommand> slash_commands();
+/// The built-in commands, and then the user's as their files are now.
+std::vector<CommandInfo> list_commands(const agent::AgentContext& context);
 
-/// Whether the first word names a command. A prompt that starts with a path does not.
+/// Whether the first word looks like a command, known or not. `/etc/hosts` does not.
 bool is_slash_command(std::string_view typed);
+/// Throws for an unknown command. A message such as `/tmp is full` goes to the model.
 agent::Stop run_slash_command(const agent::Prompt& prompt, agent::Agent& agent, SavedSession& saved,
                               const agent::Turn& turn);
 
