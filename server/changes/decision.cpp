@@ -5,12 +5,74 @@
 #include "galley/sandbox/error.hpp"
 
 namespace galley::changes {
+namespace {
+
+TextPair texts_of_change(const Blobs& blobs, const Change& change) {
+  const FileChange& file = change.files.front();
+  return {blobs.read_text(file.before), blobs.read_text(file.after)};
+}
+
+/// The parts may come from another process.
+void require_valid_parts(const Blobs& blobs, const Decision& decision, const TextPair& texts) {
+  if (!can_have_parts(blobs, decision.change) || decision.parts.size() != decision.hunks.size() ||
+      !texts.is_covered_by(decision.parts))
+    throw Error("the chosen lines do not fit the change");
+}
+
+std::string text_with_chosen(const Blobs& blobs, const Decision& decision,
+                             const std::vector<bool>& chosen) {
+  if (!decision.parts.empty()) {
+    const TextPair texts = texts_of_change(blobs, decision.change);
+    require_valid_parts(blobs, decision, texts);
+    return texts.apply(decision.parts, chosen);
+  }
+  const std::vector<Hunk> hunks = hunks_of(blobs, decision.change);
+  if (hunks.size() != chosen.size())
+    throw Error("the change has {} hunks, not {}", hunks.size(), chosen.size());
+  return apply_hunks(blobs.read_text(decision.change.files.front().before), hunks, chosen);
+}
+
+}  // namespace
 
 bool Decision::has(Verdict verdict) const {
   if (hunks.empty()) return whole.verdict == verdict;
-  const FileChange& file = change.files.front();
-  if (file.before.mode != file.after.mode && whole.verdict == verdict) return true;
+  if (decides_mode() && whole.verdict == verdict) return true;
   return std::ranges::find(hunks, verdict, &Answer::verdict) != hunks.end();
+}
+
+bool Decision::has_edits() const {
+  return std::ranges::any_of(parts, [](const Part& part) { return part.edit.has_value(); });
+}
+
+bool Decision::is_put_off() const {
+  return !has(Verdict::accept) && !has(Verdict::reject) && !has_edits();
+}
+
+bool Decision::decides_mode() const {
+  if (hunks.empty()) return false;
+  const FileChange& file = change.files.front();
+  return file.before.exists() && file.before.mode != file.after.mode;
+}
+
+bool can_have_parts(const Blobs& blobs, const Change& change) {
+  if (!change.is_routine() || change.files.size() != 1) return false;
+  const auto& [place, before, after] = change.files.front();
+  if (!after.is_file() || blobs.encoding_of(after) == Encoding::binary) return false;
+  if (change.kind == ChangeKind::add) return after.size > 0;
+  return change.kind == ChangeKind::modify && before.is_file() && before.blob != after.blob &&
+         blobs.encoding_of(before) == blobs.encoding_of(after);
+}
+
+std::vector<Hunk> answered_hunks(const Blobs& blobs, const Decision& decision) {
+  if (decision.parts.empty()) return hunks_of(blobs, decision.change);
+  const TextPair texts = texts_of_change(blobs, decision.change);
+  require_valid_parts(blobs, decision, texts);
+  std::vector<Hunk> hunks;
+  hunks.reserve(decision.parts.size());
+  for (const Part& part : decision.parts) {
+    hunks.push_back(texts.hunk_of(part));
+  }
+  return hunks;
 }
 
 Version apply_parts(const Blobs& blobs, const Decision& decision,
@@ -18,16 +80,32 @@ Version apply_parts(const Blobs& blobs, const Decision& decision,
   const auto is_chosen = [&](const Answer& answer) {
     return std::ranges::find(verdicts, answer.verdict) != verdicts.end();
   };
-  const std::vector<Hunk> hunks = hunks_of(blobs, decision.change);
-  if (hunks.size() != decision.hunks.size()) {
-    throw Error("the change has {} hunks, not {}", hunks.size(), decision.hunks.size());
-  }
-  std::vector<bool> chosen(hunks.size());
+  std::vector<bool> chosen(decision.hunks.size());
   std::transform(decision.hunks.begin(), decision.hunks.end(), chosen.begin(), is_chosen);
   const auto& [place, before, after] = decision.change.files.front();
-  std::string text = apply_hunks(blobs.read_text(before), hunks, chosen);
-  return blobs.keep(encode_text(std::move(text), blobs.encoding_of(before)),
-                    is_chosen(decision.whole) ? after.mode : before.mode);
+  const bool is_any_chosen = std::ranges::any_of(decision.hunks, is_chosen);
+  std::string text = text_with_chosen(blobs, decision, chosen);
+  if (!before.exists() && !is_any_chosen) return before;
+  return blobs.keep(encode_text(std::move(text), blobs.encoding_of(after)),
+                    !before.exists() || is_chosen(decision.whole) ? after.mode : before.mode);
+}
+
+std::optional<Decision> carry_over(const Blobs& blobs, Decision decision, const Change& newer) {
+  const Change& older = decision.change;
+  if (decision.hunks.empty() || !can_have_parts(blobs, newer) || newer.kind != older.kind ||
+      newer.autorun != older.autorun || newer.links != older.links || newer.needs != older.needs)
+    return std::nullopt;
+  const FileChange& was = older.files.front();
+  const FileChange& is = newer.files.front();
+  if (is.before.mode != was.before.mode || is.after.mode != was.after.mode) return std::nullopt;
+  if (decision.parts.empty())
+    std::ranges::transform(hunks_of(blobs, older), std::back_inserter(decision.parts), part_of);
+  auto moved =
+      move_parts(decision.parts, texts_of_change(blobs, older), texts_of_change(blobs, newer));
+  if (!moved) return std::nullopt;
+  decision.parts = *std::move(moved);
+  decision.change = newer;
+  return decision;
 }
 
 }  // namespace galley::changes

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "changes/change.hpp"
+#include "changes/diff/parts.hpp"
 
 namespace galley::changes {
 
@@ -17,12 +18,20 @@ struct Decision {
   Change change;
   /// This answer is for the whole change or, if there are `hunks`, for the file's mode.
   Answer whole;
-  /// There are either no answers here, or one for each of `hunks_of(change)`.
+  /// There are either no answers here, or one for each of `parts`, or else of `hunks_of(change)`.
   std::vector<Answer> hunks;
   /// This is output, which Galley has decided as the user decided its manifest.
   bool follows_manifest = false;
+  /// These cut the change otherwise than its hunks do, down to single lines, and hold the user's
+  /// edits. Together they cover every line that differs. See `can_have_parts`.
+  std::vector<Part> parts;
 
   bool has(Verdict verdict) const;
+  bool has_edits() const;
+  /// Whether it leaves the change just as it is.
+  bool is_put_off() const;
+  /// Whether `whole` is the answer to a change of mode, beside those to the hunks.
+  bool decides_mode() const;
 };
 
 struct Outcome {
@@ -34,6 +43,14 @@ struct Outcome {
 
   bool landed() const { return decision.has(Verdict::accept) && !obstacle; }
 };
+
+/// Whether a change can be decided line by line: it has hunks, or it makes a new text file.
+bool can_have_parts(const Blobs& blobs, const Change& change);
+/// Returns the hunks that a decision's answers are for, with the user's edits in them.
+std::vector<Hunk> answered_hunks(const Blobs& blobs, const Decision& decision);
+/// Returns a decision by hunks for the change that has replaced its own, if the two differ only in
+/// what the user has saved outside those hunks.
+std::optional<Decision> carry_over(const Blobs& blobs, Decision decision, const Change& newer);
 
 /// Returns the file's base with those hunks, and the mode, applied that have one of the `verdicts`.
 Version apply_parts(const Blobs& blobs, const Decision& decision,

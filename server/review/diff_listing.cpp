@@ -112,7 +112,6 @@ DiffStat stat_of(const Review& review, const std::vector<changes::Change>& liste
     const std::string counts = counts_text(listed[index], review.blobs(), bars);
     if (!counts.empty()) text = fmt::format("{:<{}}  {}", text, width, counts);
     bars = {scaled(bars.added), scaled(bars.removed)};
-    if (bars.added + bars.removed > 0) text += "  ";
   }
   stat.total = fmt::format("{}, {} added, {} removed", count_of(listed.size(), "change"),
                            count_of(total.added, "line"), total.removed);
@@ -122,7 +121,8 @@ DiffStat stat_of(const Review& review, const std::vector<changes::Change>& liste
 std::string list_stat(const DiffStat& stat) {
   std::string listing;
   for (const auto& [text, bars] : stat.rows) {
-    listing += text + std::string(bars.added, '+') + std::string(bars.removed, '-') + "\n";
+    const std::string bar = std::string(bars.added, '+') + std::string(bars.removed, '-');
+    listing += fmt::format("{}{}{}\n", text, bar.empty() ? "" : "  ", bar);
   }
   return listing + stat.total + "\n";
 }

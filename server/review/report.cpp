@@ -20,38 +20,79 @@ constexpr size_t hunk_limit = 1500;
 constexpr size_t pinned_lines_limit = 300;
 constexpr size_t report_limit = size_t{12} * 1024;
 
+constexpr const char* reviewed =
+    "The user reviewed your changes. What was accepted is in their files, and what was rejected is "
+    "gone from yours: do not redo it unless a note asks. All else is still in your files, and "
+    "waits for their review.";
+constexpr const char* left_for_later =
+    "The user has put off deciding on some of your changes. Leave those as they are, unless you "
+    "are asked to change them.";
+
 std::string note_of(const Answer& answer) {
   return answer.note.empty() ? "" : fmt::format("The user's note: {}\n", answer.note);
 }
 
-std::string report_hunks(const changes::Decision& decision, const Hunks& hunks,
-                         const std::string& title) {
-  const auto accepted = std::ranges::count(decision.hunks, Verdict::accept, &Answer::verdict);
-  std::string text = fmt::format("- {}: {} of {} accepted.\n", title, accepted,
-                                 count_of(decision.hunks.size(), "hunk"));
+std::string quoted_hunk(const changes::Hunk& hunk) {
+  return shorten(trim(format_hunk(hunk)), hunk_limit);
+}
+
+bool is_edited(const changes::Decision& decision, size_t index) {
+  return !decision.parts.empty() && decision.parts[index].edit.has_value();
+}
+
+/// Such as "1 of 3 hunks accepted, 1 rejected, 1 still waiting for review".
+std::string count_verdicts(const Outcome& outcome) {
+  const std::vector<Answer>& answers = outcome.decision.hunks;
+  const auto count = [&](Verdict verdict) {
+    return std::ranges::count(answers, verdict, &Answer::verdict);
+  };
+  const auto landed = outcome.obstacle ? 0 : count(Verdict::accept);
+  const auto waiting = std::ssize(answers) - landed - count(Verdict::reject);
+  std::string text = fmt::format("{} of {} accepted", landed, count_of(answers.size(), "hunk"));
+  if (count(Verdict::reject) > 0) text += fmt::format(", {} rejected", count(Verdict::reject));
+  return waiting > 0 ? fmt::format("{}, {} still waiting for review", text, waiting) : text;
+}
+
+std::string report_hunks(const Outcome& outcome, const Hunks& hunks, const std::string& title) {
+  const changes::Decision& decision = outcome.decision;
+  std::string text = fmt::format("- {}: {}.\n", title, count_verdicts(outcome));
   for (size_t index = 0; index < hunks.size(); ++index) {
-    if (decision.hunks[index].verdict != Verdict::reject) continue;
-    text += fmt::format("This hunk was rejected:\n{}\n{}",
-                        shorten(trim(format_hunk(hunks[index])), hunk_limit),
-                        note_of(decision.hunks[index]));
+    const Answer& answer = decision.hunks[index];
+    if (answer.verdict == Verdict::reject) {
+      text += fmt::format("This hunk was rejected:\n{}\n{}", quoted_hunk(hunks[index]),
+                          note_of(answer));
+    } else if (is_edited(decision, index)) {
+      text += fmt::format("The user edited a hunk. Keep their version, which is:\n{}\n",
+                          quoted_hunk(hunks[index]));
+    }
   }
-  if (decision.whole.verdict == Verdict::reject)
-    text += "Its change of mode was rejected.\n" + note_of(decision.whole);
-  return text;
+  if (!decision.decides_mode() || decision.whole.verdict == Verdict::accept) return text;
+  if (decision.whole.verdict == Verdict::wait)
+    return text + "Its change of mode is still waiting for review.\n";
+  return text + "Its change of mode was rejected.\n" + note_of(decision.whole);
+}
+
+bool is_left_for_later(const Outcome& outcome) {
+  return !outcome.obstacle && outcome.decision.is_put_off();
+}
+
+std::string report_waiting(const std::string& title) {
+  return fmt::format("- {}: still waiting for review, and still in your files.\n", title);
 }
 
 std::string report(const Outcome& outcome, const Hunks& hunks, const std::string& title) {
   const changes::Decision& decision = outcome.decision;
+  if (is_left_for_later(outcome)) return report_waiting(title);
   std::string text;
   if (outcome.obstacle) {
     text =
         fmt::format("- {}: did not land. The user was told: \"{}\".\n", title, *outcome.obstacle);
-    if (!decision.has(Verdict::reject)) return text;
+    if (!decision.has(Verdict::reject) && !decision.has_edits()) return text;
   }
-  const bool is_mixed = decision.has(Verdict::reject) || decision.has(Verdict::wait);
-  if (!decision.hunks.empty() && is_mixed) return text + report_hunks(decision, hunks, title);
+  const bool is_mixed =
+      decision.has(Verdict::reject) || decision.has(Verdict::wait) || decision.has_edits();
+  if (!decision.hunks.empty() && is_mixed) return text + report_hunks(outcome, hunks, title);
   if (decision.has(Verdict::accept)) return fmt::format("- {}: accepted.\n", title);
-  if (!decision.has(Verdict::reject)) return "";
   const char* cause =
       decision.change.conflict ? ", since it conflicted with the user's own edit" : "";
   return fmt::format("- {}: rejected{}.\n{}", title, cause, note_of(decision.whole));
@@ -68,8 +109,7 @@ std::string report_comments(const changes::Decision& decision, const Hunks& hunk
     text += fmt::format("- On {}:\n{}", name, note_of(decision.whole));
   for (size_t index = 0; index < decision.hunks.size(); ++index) {
     if (!is_comment(decision.hunks[index])) continue;
-    text += fmt::format("- On this hunk of {}:\n{}\n{}", name,
-                        shorten(trim(format_hunk(hunks[index])), hunk_limit),
+    text += fmt::format("- On this hunk of {}:\n{}\n{}", name, quoted_hunk(hunks[index]),
                         note_of(decision.hunks[index]));
   }
   return text;
@@ -78,7 +118,8 @@ std::string report_comments(const changes::Decision& decision, const Hunks& hunk
 /// Shorter than the report, and with the user's words first, since it may be cut.
 std::string rejection_note(const changes::Decision& decision, const Hunks& hunks,
                            const std::string& title) {
-  std::string notes = note_of(decision.whole);
+  const bool is_whole_rejected = decision.whole.verdict == Verdict::reject;
+  std::string notes = is_whole_rejected ? note_of(decision.whole) : "";
   std::string lines;
   for (size_t index = 0; index < hunks.size(); ++index) {
     const Answer answer = decision.hunks.empty() ? Answer{Verdict::reject} : decision.hunks[index];
@@ -88,24 +129,31 @@ std::string rejection_note(const changes::Decision& decision, const Hunks& hunks
       if (origin != ' ') lines += origin + text;
     }
   }
-  return fmt::format("The user rejected this, so do not redo it: {}{}.\n{}{}", title,
-                     hunks.empty() ? "" : ", in these lines", notes,
+  std::string scope = decision.decides_mode() && is_whole_rejected ? ", in its change of mode" : "";
+  if (!lines.empty()) scope += ", in these lines";
+  return fmt::format("The user rejected this, so do not redo it: {}{}.\n{}{}", title, scope, notes,
                      shorten(lines, pinned_lines_limit));
 }
 
 /// The lines are masked before a report cuts them short, which could leave half of a secret.
-Hunks masked_hunks(const changes::Change& change, const changes::Blobs& blobs,
+Hunks masked_hunks(const changes::Decision& decision, const changes::Blobs& blobs,
                    secrets::KnownSecrets& known) {
-  Hunks hunks = hunks_of(blobs, change);
+  Hunks hunks = changes::answered_hunks(blobs, decision);
   if (hunks.empty()) return hunks;
   // A version that has been rejected is in no file any more.
-  const auto& [place, before, after] = change.files.front();
+  const auto& [place, before, after] = decision.change.files.front();
   if (secrets::holds_secrets(place.path)) {
     known.add(secrets::secrets_in_file(place.path, blobs.read(before)));
     known.add(secrets::secrets_in_file(place.path, blobs.read(after)));
+    if (decision.has_edits()) {
+      const auto edited = apply_parts(blobs, decision, {Verdict::accept, Verdict::wait});
+      known.add(secrets::secrets_in_file(place.path, blobs.read(edited)));
+    }
   }
   const auto masker = known.masker();
   for (changes::Hunk& hunk : hunks) {
+    // The header ends in a line above the hunk, which the diff has cut short.
+    changes::recount(hunk);
     for (changes::HunkLine& line : hunk.lines) {
       line.text = masker->mask(line.text);
     }
@@ -135,16 +183,21 @@ void report_to_model(conversation::Conversation& conversation, const Outcome& ou
   const bool is_rejected = decision.has(Verdict::reject) && decision.change.needs_review();
   // Diffing is the slow part of accepting thousands of files, which needs no hunks.
   const Hunks hunks = is_rejected || !decision.hunks.empty()
-                          ? masked_hunks(decision.change, blobs, conversation.secrets())
+                          ? masked_hunks(decision, blobs, conversation.secrets())
                           : Hunks();
   const std::string title = title_of(decision.change, paths);
   const std::string text = report(outcome, hunks, title) +
                            report_comments(decision, hunks, paths.display(decision.change.place));
-  if (text.empty()) return;
-  conversation.tell_model_once(
-      "The user reviewed your changes. What was accepted is in their files, and what was "
-      "rejected is gone from yours: do not redo it unless a note asks.");
   const size_t notes = count_notes(decision);
+  if (is_left_for_later(outcome) && notes == 0) {
+    // What is only put off must leave room for the decisions.
+    const bool has_room = conversation.read(pending_size) < report_limit / 4;
+    conversation.tell_model_once(left_for_later);
+    conversation.tell_model_once(has_room ? std::string(trim(text))
+                                          : "- More changes are still waiting for review.");
+    return;
+  }
+  conversation.tell_model_once(is_left_for_later(outcome) ? left_for_later : reviewed);
   if (notes == 0 && conversation.read(pending_size) >= report_limit) {
     conversation.tell_model_once("- Further decisions are left out. Look at the files.");
     return;

@@ -1,5 +1,6 @@
 #include "changes/diff/hunks.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "base/text.hpp"
@@ -137,6 +138,17 @@ LineCounts count_lines(const std::vector<Hunk>& hunks) {
     }
   }
   return counts;
+}
+
+void recount(Hunk& hunk) {
+  const auto count_without = [&](char origin) {
+    return hunk.lines.size() -
+           static_cast<size_t>(std::ranges::count(hunk.lines, origin, &HunkLine::origin));
+  };
+  hunk.old_count = count_without('+');
+  hunk.new_count = count_without('-');
+  hunk.header = fmt::format("@@ -{} +{} @@", header_range(hunk.old_offset, hunk.old_count),
+                            header_range(hunk.new_offset, hunk.new_count));
 }
 
 std::string apply_hunks(std::string_view before, const std::vector<Hunk>& hunks,

@@ -34,6 +34,9 @@ struct LineCounts {
 
 LineCounts count_lines(const std::vector<Hunk>& hunks);
 
+/// Sets a hunk's counts and header from its offsets and lines.
+void recount(Hunk& hunk);
+
 /// Applies to `before` those hunks whose flag in `chosen` is set.
 std::string apply_hunks(std::string_view before, const std::vector<Hunk>& hunks,
                         const std::vector<bool>& chosen);

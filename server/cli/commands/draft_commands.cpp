@@ -109,10 +109,7 @@ int print_diff(const DraftOptions& options) {
     print_patch(*review, listed);
     return 0;
   }
-  for (const Change& change : listed) {
-    show_heading(terminal, *review, change);
-    if (change.needs_review()) show_body(terminal, *review, change);
-  }
+  show_changes(terminal, *review, listed);
   return 0;
 }
 

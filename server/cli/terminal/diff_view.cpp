@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
+#include "changes/diff/word_diff.hpp"
 #include "review/change_text.hpp"
+#include "review/diff_listing.hpp"
 
 namespace galley::cli {
 namespace {
@@ -23,6 +26,37 @@ bool mixes_endings(const changes::Hunk& hunk) {
     });
   };
   return has(true) && has(false);
+}
+
+Style style_of_changed_words(char origin) {
+  return origin == ' ' ? Style::plain : Style::bold;
+}
+
+/// Returns each line's text, with the words marked in which it differs from its other version.
+std::vector<std::vector<changes::WordRun>> word_runs_of(const changes::Hunk& hunk) {
+  std::vector<std::string_view> texts;
+  std::vector<std::vector<changes::WordRun>> runs;
+  for (const changes::HunkLine& line : hunk.lines) {
+    texts.push_back(without_ending(line.text));
+    runs.push_back({{texts.back()}});
+  }
+  const auto end_of = [&](size_t index, char origin) {
+    while (index < texts.size() && hunk.lines[index].origin == origin)
+      ++index;
+    return index;
+  };
+  for (size_t removed = end_of(0, ' '); removed < texts.size();) {
+    const size_t added = end_of(removed, '-');
+    const size_t end = end_of(added, '+');
+    for (const auto pair : changes::pair_lines(std::span(texts).subspan(removed, added - removed),
+                                               std::span(texts).subspan(added, end - added))) {
+      auto words = changes::diff_words(texts[removed + pair.removed], texts[added + pair.added]);
+      runs[removed + pair.removed] = std::move(words.removed);
+      runs[added + pair.added] = std::move(words.added);
+    }
+    removed = end_of(end, ' ');
+  }
+  return runs;
 }
 
 }  // namespace
@@ -46,9 +80,21 @@ void show_heading(Terminal& terminal, const review::Review& review, const change
 void show_hunk(Terminal& terminal, const changes::Hunk& hunk) {
   terminal.line(hunk.header, Style::dim);
   const bool shows_endings = mixes_endings(hunk);
-  for (const auto& [origin, text] : hunk.lines) {
-    const char* ending = shows_endings && text.ends_with("\r\n") ? "\r" : "";
-    terminal.line(fmt::format("{}{}{}", origin, without_ending(text), ending), style_of(origin));
+  const auto runs = word_runs_of(hunk);
+  for (size_t index = 0; index < runs.size(); ++index) {
+    const auto& [origin, text] = hunk.lines[index];
+    std::string unmarked(1, origin);
+    for (const auto& [words, is_changed] : runs[index]) {
+      if (is_changed) {
+        terminal.write(std::exchange(unmarked, ""), style_of(origin));
+        terminal.write(words, style_of_changed_words(origin));
+      } else {
+        unmarked += words;
+      }
+    }
+    if (shows_endings && text.ends_with("\r\n")) unmarked += '\r';
+    terminal.write(unmarked, style_of(origin));
+    terminal.end_line();
     if (!text.ends_with('\n')) terminal.line("\\ No newline at end of file", Style::dim);
   }
 }
@@ -60,22 +106,33 @@ void show_diff(Terminal& terminal, std::string_view before, std::string_view aft
 }
 
 void show_body(Terminal& terminal, const review::Review& review, const changes::Change& change) {
-  const changes::Blobs& blobs = review.blobs();
-  if (const auto marked = review::marked_conflict(change, blobs); marked && change.conflict) {
-    show_diff(terminal, blobs.read_text(change.conflict->current), *marked);
-    return;
+  for (const auto& [file, remark, hunks] : review::sections_of(review, change)) {
+    terminal.line(file, Style::bold);
+    terminal.line(remark, Style::dim);
+    for (const changes::Hunk& hunk : hunks) {
+      show_hunk(terminal, hunk);
+    }
   }
-  if (change.kind == changes::ChangeKind::rename) {
-    terminal.line(review::rename_detail(change, blobs), Style::dim);
-    return;
+}
+
+void show_changes(Terminal& terminal, const review::Review& review,
+                  const std::vector<changes::Change>& listed) {
+  for (const changes::Change& change : listed) {
+    show_heading(terminal, review, change);
+    show_body(terminal, review, change);
   }
-  for (const changes::FileChange& file : change.files) {
-    if (file.place != change.place)
-      terminal.line(visible_line(review.paths().display(file.place)), Style::bold);
-    terminal.line(visible_line(review::detail_of(file, blobs)), Style::dim);
-    if (review::has_text_diff(file, blobs))
-      show_diff(terminal, blobs.read_text(file.before), blobs.read_text(file.after));
+}
+
+void show_stat(Terminal& terminal, const review::Review& review,
+               const std::vector<changes::Change>& listed) {
+  const review::DiffStat stat = review::stat_of(review, listed);
+  for (const auto& [text, bars] : stat.rows) {
+    terminal.write(bars.added + bars.removed > 0 ? text + "  " : text);
+    terminal.write(std::string(bars.added, '+'), Style::green);
+    terminal.write(std::string(bars.removed, '-'), Style::red);
+    terminal.end_line();
   }
+  terminal.line(stat.total, Style::dim);
 }
 
 }  // namespace galley::cli

@@ -1,10 +1,16 @@
 #include "cli/terminal/hunk_review.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
 
 #include "base/text.hpp"
 #include "cli/terminal/diff_view.hpp"
+#include "cli/terminal/review/answer_sheet.hpp"
+#include "cli/terminal/review/hunk_editor.hpp"
 #include "review/change_text.hpp"
+#include "review/diff_listing.hpp"
 
 namespace galley::cli {
 namespace {
@@ -14,95 +20,237 @@ using changes::Decision;
 using changes::Verdict;
 
 constexpr const char* key_help =
-    "y accept   a accept the rest   n reject   or type a note, to reject with it\n"
-    "s decide later   q decide the rest later";
+    "y accept   n reject   s decide later   or type a note, to reject with it\n"
+    "f accept the rest of this file   d reject it   a accept the rest of all files\n"
+    "x split   e edit   b back   l list the files   q decide the rest later";
 
 /// A word such as "accept" must not be taken for a note, which would reject the hunk.
 std::string key_for(const std::string& answer) {
   static const std::map<std::string, std::string> keys = {
-      {"accept", "y"}, {"all", "a"},  {"help", "?"},  {"later", "s"},
-      {"quit", "q"},   {"skip", "s"}, {"reject", "n"}};
-  const auto key = keys.find(lower_case(answer));
-  return key != keys.end() ? key->second : answer;
+      {"accept", "y"}, {"all", "a"},   {"back", "b"}, {"drop", "n"},   {"edit", "e"},
+      {"file", "f"},   {"files", "l"}, {"help", "?"}, {"later", "s"},  {"list", "l"},
+      {"no", "n"},     {"quit", "q"},  {"skip", "s"}, {"reject", "n"}, {"split", "x"},
+      {"undo", "b"},   {"yes", "y"},   {"k", "b"},    {"g", "l"}};
+  const std::string word = lower_case(answer);
+  if (const auto key = keys.find(word); key != keys.end()) return key->second;
+  // git add -p has `g 3` for going to a hunk.
+  if (word.starts_with('g') && parse_count(trim(word.substr(1))))
+    return std::string(trim(word.substr(1)));
+  return word.size() == 1 ? word : answer;
+}
+
+std::string_view verdict_word(Verdict verdict) {
+  if (verdict == Verdict::wait) return "later";
+  return verdict == Verdict::accept ? "accepted" : "rejected";
+}
+
+/// Such as "accepted" or "1 accepted, 2 to go".
+std::string progress_of(const FileAnswers& file) {
+  std::map<std::string_view, size_t> counts;
+  for (const ReviewItem& item : file.items()) {
+    ++counts[item.answer ? verdict_word(item.answer->verdict) : "to go"];
+  }
+  if (counts.size() == 1) return counts.contains("to go") ? "" : std::string(counts.begin()->first);
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [word, count] : counts) {
+    parts.push_back(fmt::format("{} {}", count, word));
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
 }
 
 class Questions {
  public:
-  Questions(Terminal& terminal, const review::Review& review, const std::stop_token& stop)
-      : terminal_(terminal), review_(review), stop_(stop) {}
+  Questions(Terminal& terminal, const review::Review& review, AnswerSheet& sheet,
+            const std::stop_token& stop)
+      : terminal_(terminal), review_(review), sheet_(sheet), stop_(stop) {}
 
-  Decision decide(const Change& change, const std::string& counter) {
-    Decision decision{change};
-    if (has_quit_) return decision;
-    if (accepts_rest_ && change.may_be_accepted_unseen()) return {change, {Verdict::accept}};
-    accepts_this_ = false;
-    show_heading(terminal_, review_, change, counter);
-    const std::vector<changes::Hunk> hunks = changes::hunks_of(review_.blobs(), change);
-    if (hunks.empty()) {
-      show_body(terminal_, review_, change);
-      decision.whole = change.conflict ? ask_about_conflict() : ask("Accept?", change.is_routine());
-      return decision;
+  /// Asks until the sheet is finished, and then returns true, or until the user leaves.
+  bool ask_all() {
+    shown_file_.reset();
+    while (!sheet_.is_finished()) {
+      show_item();
+      for (bool has_moved = false; !has_moved;) {
+        const auto typed = terminal_.ask(prompt(), stop_);
+        if (!typed || key_for(*typed) == "q") return false;
+        has_moved = act_on(key_for(*typed));
+      }
     }
-    const std::string mode = review::detail_of(change.files.front(), review_.blobs());
-    if (!mode.empty()) decision.whole = ask(fmt::format("Accept {}?", mode), true);
-    for (const changes::Hunk& hunk : hunks) {
-      if (!has_quit_ && !accepts_this_) show_hunk(terminal_, hunk);
-      const std::string position =
-          fmt::format(" hunk {} of {}", decision.hunks.size() + 1, hunks.size());
-      decision.hunks.push_back(
-          ask(fmt::format("Accept{}?", hunks.size() > 1 ? position : ""), true));
-    }
-    return decision;
+    return true;
   }
 
  private:
-  /// Unset once the user has quit.
-  std::optional<std::string> read(const std::string& prompt) {
-    if (has_quit_) return std::nullopt;
-    auto answer = terminal_.ask(prompt, stop_);
-    if (answer) answer = key_for(*answer);
-    // The further lines of a pasted note would each reject what the user has not seen.
-    if (answer && is_note(*answer)) terminal_.set_input_aside();
-    has_quit_ = !answer || answer == "q";
-    return has_quit_ ? std::nullopt : answer;
+  FileAnswers& file() { return sheet_.file(); }
+  const ReviewItem& item() { return file().items()[sheet_.item_index()]; }
+  bool is_hunk() { return item().kind == ReviewItem::Kind::hunk; }
+  std::string file_detail() {
+    return review::detail_of(file().change().files.front(), review_.blobs());
   }
 
-  changes::Answer ask(const std::string& question, bool is_routine) {
-    if (accepts_this_) return {Verdict::accept};
-    const std::string prompt =
-        fmt::format("{} [y,n,{}s,q,? or a note] ", question, is_routine ? "a," : "");
-    while (const auto answer = read(prompt)) {
-      if (is_routine && answer == "a") accepts_rest_ = accepts_this_ = true;
-      if (is_yes(*answer) || accepts_this_) return {Verdict::accept};
-      if (auto other = reject_or_wait(*answer)) return *std::move(other);
-      terminal_.line(key_help, Style::dim);
+  void show_item() {
+    const Change& change = file().change();
+    if (std::exchange(shown_file_, sheet_.file_index()) != sheet_.file_index()) {
+      show_heading(terminal_, review_, change,
+                   fmt::format("{} of {}", sheet_.file_index() + 1, sheet_.files().size()));
+      if (is_hunk() && change.kind == changes::ChangeKind::add)
+        terminal_.line(file_detail(), Style::dim);
+      terminal_.line(file().charsets().remark(), Style::dim);
     }
-    return {};
-  }
-
-  changes::Answer ask_about_conflict() {
-    while (const auto answer =
-               read("It cannot land. Drop it (n, or a note) or decide later (s)? ")) {
-      if (auto other = reject_or_wait(*answer)) return *std::move(other);
+    if (item().kind == ReviewItem::Kind::whole) show_body(terminal_, review_, change);
+    if (is_hunk()) show_hunk(terminal_, file().shown_hunk(sheet_.item_index()));
+    if (const auto& answer = item().answer) {
+      const std::string note = answer->note.empty() ? "" : fmt::format(" ({})", answer->note);
+      terminal_.line(
+          fmt::format("Your answer: {}{}. Enter keeps it.", verdict_word(answer->verdict), note),
+          Style::yellow);
     }
-    return {};
   }
 
-  static std::optional<changes::Answer> reject_or_wait(const std::string& answer) {
-    if (answer == "s") return changes::Answer{Verdict::wait};
-    if (is_no(answer)) return changes::Answer{Verdict::reject};
-    if (is_note(answer)) return changes::Answer{Verdict::reject, answer};
-    return std::nullopt;
+  std::string subject() {
+    if (item().kind == ReviewItem::Kind::mode) return " " + file_detail();
+    const size_t others = file().items().front().kind == ReviewItem::Kind::hunk ? 0 : 1;
+    const size_t hunks = file().items().size() - others;
+    const char* edited = item().part.edit ? " as edited" : "";
+    if (hunks < 2) return edited;
+    return fmt::format(" hunk {} of {}{}", sheet_.item_index() + 1 - others, hunks, edited);
+  }
+
+  std::string prompt() {
+    const Change& change = file().change();
+    if (change.conflict) return "It cannot land. Drop it (n, or a note) or decide later (s)? ";
+    std::string keys = change.is_routine() ? "y,n,a,s,q," : "y,n,s,q,";
+    if (sheet_.item_index() + 1 < file().items().size()) keys += "f,d,";
+    if (is_hunk()) keys += file().can_split(sheet_.item_index()) ? "x,e," : "e,";
+    return fmt::format("Accept{}? [{}b,l,? or a note] ", subject(), keys);
+  }
+
+  /// Returns whether there is something else to show now. So do the functions below it.
+  bool act_on(const std::string& key) {
+    if (key == "b") return sheet_.go_back() || explain("This is the first question.");
+    if (key == "l") return list_files();
+    if (key == "x") return split();
+    if (key == "e") return edit();
+    if (const auto number = parse_count(key)) return go_to_file(*number);
+    const Change& change = file().change();
+    const bool accepts = key == "y" || key == "f" || key == "a";
+    if (accepts && change.conflict) return explain("A change that conflicts cannot be accepted.");
+    if (key == "a" && !change.is_routine()) return explain("This one needs an answer of its own.");
+    return answer(key);
+  }
+
+  bool answer(const std::string& key) {
+    static const std::map<std::string, Verdict> verdicts = {
+        {"y", Verdict::accept}, {"n", Verdict::reject}, {"s", Verdict::wait}};
+    if (verdicts.contains(key)) {
+      sheet_.answer({verdicts.at(key)});
+    } else if (key == "f" || key == "d") {
+      sheet_.answer_rest_of_file(key == "f" ? Verdict::accept : Verdict::reject);
+    } else if (key == "a") {
+      sheet_.accept_rest();
+    } else if (const auto& earlier = item().answer; earlier && key.empty()) {
+      sheet_.answer(*earlier);
+    } else if (is_note(key)) {
+      // The further lines of a pasted note would each reject what the user has not seen.
+      terminal_.set_input_aside();
+      sheet_.answer({Verdict::reject, key});
+    } else {
+      return explain(key_help);
+    }
+    return true;
+  }
+
+  bool explain(std::string_view text) {
+    terminal_.line(text, Style::dim);
+    return false;
+  }
+
+  bool split() {
+    if (!is_hunk()) return explain("This change is decided as a whole.");
+    if (!file().can_split(sheet_.item_index()))
+      return explain("This hunk cannot be split further. e edits it.");
+    sheet_.split();
+    return true;
+  }
+
+  bool edit() {
+    if (!is_hunk()) return explain("This change is decided as a whole, and cannot be edited here.");
+    try {
+      return edit_hunk(terminal_, file(), sheet_.item_index(), stop_);
+    } catch (const std::runtime_error& failure) {
+      // The answers so far must not be lost to a full /tmp.
+      return explain(failure.what());
+    }
+  }
+
+  bool go_to_file(size_t number) {
+    const size_t count = sheet_.files().size();
+    if (number == 0 || number > count)
+      return explain(fmt::format("The files have the numbers 1 to {}. l lists them.", count));
+    sheet_.go_to_file(number - 1);
+    shown_file_.reset();
+    return true;
+  }
+
+  bool list_files() {
+    std::vector<Change> listed;
+    std::ranges::transform(sheet_.files(), std::back_inserter(listed), &FileAnswers::change);
+    const review::DiffStat stat = review::stat_of(review_, listed);
+    const size_t digits = std::to_string(listed.size()).size();
+    terminal_.paragraph();
+    for (size_t index = 0; index < listed.size(); ++index) {
+      const bool is_current = index == sheet_.file_index();
+      terminal_.write(fmt::format("{} {:>{}}  {}", is_current ? '>' : ' ', index + 1, digits,
+                                  stat.rows[index].text),
+                      is_current ? Style::bold : Style::plain);
+      const std::string progress = progress_of(sheet_.files()[index]);
+      if (!progress.empty()) terminal_.write("  " + progress, Style::yellow);
+      terminal_.end_line();
+    }
+    return explain("Type a file's number to go there.");
   }
 
   Terminal& terminal_;
   const review::Review& review_;
+  AnswerSheet& sheet_;
   const std::stop_token& stop_;
-  bool accepts_rest_ = false;
-  /// The rest was accepted while the current change was shown.
-  bool accepts_this_ = false;
-  bool has_quit_ = false;
+  /// The file whose heading is on the screen.
+  std::optional<size_t> shown_file_;
 };
+
+/// A save of the user's rebases the change, at once if an editor has the session open.
+void follow_saves(review::Review& review, std::vector<Decision>& decisions) {
+  std::map<changes::Place, Change> current;
+  for (const Change& change : review.changes()) {
+    if (change.needs_review()) current.emplace(change.place, change);
+  }
+  for (Decision& decision : decisions) {
+    const auto newer = current.find(decision.change.place);
+    if (newer == current.end() || newer->second.revision == decision.change.revision) continue;
+    if (auto moved = changes::carry_over(review.blobs(), decision, newer->second)) {
+      decision = *std::move(moved);
+    } else if (decision.is_put_off()) {
+      decision = {newer->second};
+    }
+  }
+}
+
+/// Where the draft has refused a decision, the screen is the only place left for the user's text.
+void show_lost_edits(Terminal& terminal, const AnswerSheet& sheet,
+                     const std::vector<changes::Outcome>& outcomes) {
+  for (const changes::Outcome& outcome : outcomes) {
+    if (!outcome.obstacle || !outcome.decision.hunks.empty()) continue;
+    for (const FileAnswers& file : sheet.files()) {
+      if (file.change().place != outcome.decision.change.place) continue;
+      for (size_t index = 0; index < file.items().size(); ++index) {
+        if (!file.items()[index].part.edit) continue;
+        terminal.line(visible_line(fmt::format("This edit of yours is in neither {} nor the draft:",
+                                               file.change().place.path)),
+                      Style::yellow);
+        show_hunk(terminal, file.shown_hunk(index));
+      }
+    }
+  }
+}
 
 }  // namespace
 
@@ -117,17 +265,15 @@ std::vector<changes::Outcome> review_hunk_by_hunk(Terminal& terminal, review::Re
   terminal.line(key_help, Style::dim);
   terminal.set_input_aside();
 
-  Questions questions(terminal, review, stop);
-  std::vector<Decision> decisions;
-  decisions.reserve(waiting.size());
-  for (const Change& change : waiting) {
-    decisions.push_back(
-        questions.decide(change, fmt::format("{} of {}", decisions.size() + 1, waiting.size())));
-  }
+  AnswerSheet sheet(review, waiting);
+  Questions(terminal, review, sheet, stop).ask_all();
   if (stop.stop_requested()) return {};
+  std::vector<Decision> decisions = sheet.decisions();
+  follow_saves(review, decisions);
   std::vector<changes::Outcome> outcomes = review.decide(decisions);
   terminal.paragraph();
   terminal.line(review::summary_of(outcomes, review.paths()), Style::bold);
+  show_lost_edits(terminal, sheet, outcomes);
   return outcomes;
 }
 

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "cli/terminal/review/file_answers.hpp"
+
+namespace galley::cli {
+
+/// All the questions of a review, and which of them is asked now.
+class AnswerSheet {
+ public:
+  AnswerSheet(const review::Review& review, const std::vector<changes::Change>& changes);
+
+  /// Whether everything has an answer. The three below may be called only if not.
+  bool is_finished() const { return position_.file == files_.size(); }
+  size_t file_index() const { return position_.file; }
+  size_t item_index() const { return position_.item; }
+  FileAnswers& file() { return files_[position_.file]; }
+  const std::vector<FileAnswers>& files() const { return files_; }
+
+  // These go on to the file's next question, or else to the next one that has no answer.
+
+  void answer(changes::Answer answer);
+  void answer_rest_of_file(changes::Verdict verdict);
+  /// Earlier answers in other files stay, and what must be seen first is still asked about.
+  void accept_rest();
+
+  /// Returns to the last question that was left, even once all is finished. False if there is none.
+  bool go_back();
+  void go_to_file(size_t index);
+  void split();
+
+  std::vector<changes::Decision> decisions() const;
+
+ private:
+  struct Position {
+    size_t file = 0;
+    size_t item = 0;
+  };
+
+  void move_to(Position position);
+  Position next_without_answer();
+
+  std::vector<FileAnswers> files_;
+  Position position_;
+  std::vector<Position> history_;
+};
+
+}  // namespace galley::cli
