@@ -284,13 +284,16 @@ class CommandLine {
                               int (*command)(const DraftOptions&)) {
     CLI::App* app = add(name, description, [this, command] { return command(draft_); });
     add_session_id(*app, draft_.session_id);
-    if (command != undo_landing && command != redo_reversal)
+    if (command != undo_landing && command != redo_reversal && command != print_status)
       app->add_option("paths", draft_.paths, "Only these files or folders")->type_name("PATH");
     return app;
   }
 
   void add_draft_commands() {
-    add_draft_command("diff", "Print the changes that wait for review, as a patch", print_diff);
+    add_draft_command("status", "Show the session, what waits and what can be undone",
+                      print_status);
+    add_draft_command("diff", "Print the changes that wait for review, as a patch", print_diff)
+        ->add_flag("--stat", draft_.shows_stat, "Only count the lines of each change");
     CLI::App* land =
         add_draft_command("land", "Put the changes that wait into your files", land_changes);
     CLI::Option* patch = land->add_flag("-p,--patch", draft_.interactive, "Choose hunk by hunk");

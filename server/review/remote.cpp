@@ -48,7 +48,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChangeConflict, reason, current)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Change, kind, place, files, revision, conflict, is_protected,
                                    links, needs, is_cache, autorun)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, verdict, note)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decision, change, whole, hunks, follows_manifest)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LineRange, offset, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, before, after, edit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decision, change, whole, hunks, follows_manifest, parts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, decision, obstacle, rejection)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Conflict, place, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Undone, files, conflicts, found_landing, was_interrupted,
@@ -59,12 +61,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Restored, files, conflicts, displaced)
 }  // namespace galley::changes
 
 namespace galley::review {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveStatus, mode, background_work)
+
 namespace {
 
 using sandbox::Fd;
 
 /// The number changes with the messages, since the two processes may be of different versions.
-constexpr const char* socket_name = "review-2";
+constexpr const char* socket_name = "review-3";
 
 /// The process at the other end may have been suspended, as by Ctrl-Z.
 void limit_waiting(const Fd& socket) {
@@ -117,6 +122,9 @@ class RemoteReview final : public Review {
     return call("restore", paths);
   }
   std::vector<std::string> take_notices() override { return std::exchange(notices_, {}); }
+  std::optional<LiveStatus> live_status() override {
+    return call("status").get<std::optional<LiveStatus>>();
+  }
 
  private:
   /// Only this request has a time limit, since the others may be long landings.
@@ -166,8 +174,10 @@ ReviewServer::ReviewServer(workspace::Workspace& workspace, workspace::Runtime& 
 }
 
 void ReviewServer::attach(const std::string& session_id, conversation::Conversation& conversation,
-                          Listener listener) {
-  sessions_.update([&](Sessions& all) { all[session_id] = {&conversation, std::move(listener)}; });
+                          Listener listener, std::function<LiveStatus()> status) {
+  sessions_.update([&](Sessions& all) {
+    all[session_id] = {&conversation, std::move(listener), std::move(status)};
+  });
 }
 
 void ReviewServer::detach(const std::string& session_id) {
@@ -201,6 +211,11 @@ void ReviewServer::answer(const Json& request, const Sessions& sessions, Json& r
   const std::string method = request.at("method");
   if (method == "layers") {
     reply["result"] = workspace_.backend().layers();
+    return;
+  }
+  if (method == "status") {
+    const auto asked = sessions.find(request.at("session"));
+    reply["result"] = asked != sessions.end() ? Json(asked->second.status()) : Json();
     return;
   }
   std::optional<std::string> summary;

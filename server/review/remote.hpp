@@ -23,7 +23,7 @@ class ReviewServer {
 
   /// Decisions for this session go to its open conversation from now on, and not just to the store.
   void attach(const std::string& session_id, conversation::Conversation& conversation,
-              Listener listener = {});
+              Listener listener, std::function<LiveStatus()> status);
   /// Returns once no request is using the session any more.
   void detach(const std::string& session_id);
 
@@ -31,6 +31,7 @@ class ReviewServer {
   struct Attached {
     conversation::Conversation* conversation;
     Listener listener;
+    std::function<LiveStatus()> status;
   };
   using Sessions = std::map<std::string, Attached>;
 

@@ -3,9 +3,17 @@
 #include "changes/decision.hpp"
 #include "changes/reversal/reverser.hpp"
 #include "conversation/conversation.hpp"
+#include "policy/mode.hpp"
 #include "workspace/workspace.hpp"
 
 namespace galley::review {
+
+/// What only the process that has a session open knows of it.
+struct LiveStatus {
+  policy::Mode mode = policy::Mode::ask;
+  /// A line for each command or sub-agent that runs.
+  std::vector<std::string> background_work;
+};
 
 /// How the user looks at a draft and decides on it, from the terminal or from an editor. All that
 /// one review lands is undone together. One thread uses it, at any time, even during a tool call.
@@ -31,6 +39,8 @@ class Review {
   virtual changes::Restored restore(const std::vector<std::string>& paths) = 0;
   /// Returns what the user has yet to be told about the draft, each notice only once.
   virtual std::vector<std::string> take_notices() = 0;
+  /// Unset unless another process has the session open.
+  virtual std::optional<LiveStatus> live_status() { return std::nullopt; }
 };
 
 /// The review of a draft that this process has open.

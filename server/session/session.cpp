@@ -120,7 +120,13 @@ review::LocalReview Session::review() const {
 }
 
 void Session::set_review_listener(review::ReviewServer::Listener listener) {
-  shared_->review_server().attach(id(), conversation_, std::move(listener));
+  shared_->review_server().attach(id(), conversation_, std::move(listener), [this] {
+    review::LiveStatus status{.mode = settings_.mode()};
+    for (const BackgroundWork& work : background_work()) {
+      status.background_work.push_back(fmt::format("{}  {}", work.id, work.title));
+    }
+    return status;
+  });
 }
 
 void Session::start_servers() {

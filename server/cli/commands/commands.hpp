@@ -33,9 +33,11 @@ struct DraftOptions {
   std::vector<std::string> paths;
   bool interactive = false;
   bool with_ignored = false;
+  bool shows_stat = false;
   bool skip_conflicts = false;
 };
 
+int print_status(const DraftOptions& options);
 int print_diff(const DraftOptions& options);
 int land_changes(const DraftOptions& options);
 int discard_changes(const DraftOptions& options);

@@ -105,6 +105,10 @@ int print_diff(const DraftOptions& options) {
   const std::vector<Change> listed = Selection(*review, paths_in(options)).listed();
   Terminal terminal;
   if (listed.empty()) remark(nothing_waits(options));
+  if (options.shows_stat) {
+    if (!listed.empty()) show_stat(terminal, *review, listed);
+    return 0;
+  }
   if (!terminal.is_screen()) {
     print_patch(*review, listed);
     return 0;
