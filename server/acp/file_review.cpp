@@ -155,6 +155,12 @@ std::vector<changes::Outcome> review_file_by_file(Connection& connection,
   FileReview file_review(connection, session_id, review);
   while (file_review.ask_next(stop)) {
   }
+  // The model is told of what the user has put off too.
+  std::vector<changes::Decision> put_off;
+  for (const Change& change : review.changes()) {
+    if (change.needs_review()) put_off.push_back({change});
+  }
+  if (!put_off.empty() && !stop.stop_requested()) review.decide(put_off);
   return file_review.outcomes;
 }
 

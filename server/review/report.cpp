@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "review/change_text.hpp"
+#include "review/shown_charset.hpp"
 #include "secrets/files.hpp"
 
 namespace galley::review {
@@ -137,7 +138,7 @@ std::string rejection_note(const changes::Decision& decision, const Hunks& hunks
 
 /// The lines are masked before a report cuts them short, which could leave half of a secret.
 Hunks masked_hunks(const changes::Decision& decision, const changes::Blobs& blobs,
-                   secrets::KnownSecrets& known) {
+                   const sandbox::PathNames& paths, secrets::KnownSecrets& known) {
   Hunks hunks = changes::answered_hunks(blobs, decision);
   if (hunks.empty()) return hunks;
   // A version that has been rejected is in no file any more.
@@ -151,12 +152,15 @@ Hunks masked_hunks(const changes::Decision& decision, const changes::Blobs& blob
     }
   }
   const auto masker = known.masker();
+  const DiffCharsets charsets =
+      charsets_of(blobs.read_text(before), blobs.read_text(after), paths.absolute(place));
   for (changes::Hunk& hunk : hunks) {
     // The header ends in a line above the hunk, which the diff has cut short.
     changes::recount(hunk);
     for (changes::HunkLine& line : hunk.lines) {
       line.text = masker->mask(line.text);
     }
+    hunk = charsets.decode(std::move(hunk));
   }
   return hunks;
 }
@@ -183,7 +187,7 @@ void report_to_model(conversation::Conversation& conversation, const Outcome& ou
   const bool is_rejected = decision.has(Verdict::reject) && decision.change.needs_review();
   // Diffing is the slow part of accepting thousands of files, which needs no hunks.
   const Hunks hunks = is_rejected || !decision.hunks.empty()
-                          ? masked_hunks(decision, blobs, conversation.secrets())
+                          ? masked_hunks(decision, blobs, paths, conversation.secrets())
                           : Hunks();
   const std::string title = title_of(decision.change, paths);
   const std::string text = report(outcome, hunks, title) +

@@ -80,7 +80,8 @@ bool Selection::is_at(const Change& change, const std::string& path) const {
   if (change.kind == changes::ChangeKind::rename)
     return is_within(change.place) || is_within(change.files.front().place);
   return is_within(change.place) || std::ranges::any_of(change.links, is_within) ||
-         is_named(change);
+         (is_named(change) &&
+          std::ranges::any_of(change.files, is_within, &changes::FileChange::place));
 }
 
 std::vector<std::string> describe_left_out(Review& review, const LandingChoice& choice) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "base/charset.hpp"
 #include "base/text.hpp"
@@ -46,6 +47,8 @@ bool is_only_ascii(std::string_view text) {
 ShownCharset::ShownCharset(const std::string& text, const std::string& path) {
   if (is_only_ascii(text) || text.starts_with(byte_order_mark) || is_plainly_utf8(text)) return;
   name_ = configured_charset(path);
+  std::ranges::transform(name_, name_.begin(),
+                         [](unsigned char byte) { return static_cast<char>(std::toupper(byte)); });
   if (!name_.empty() && from_charset(text, name_)) return;
   is_guess_ = true;
   // Windows-1252 lacks five bytes, and Latin-1 has them all.

@@ -17,7 +17,10 @@ KeptFiles rejected_files(const DraftParts& draft, const Decision& decision) {
   const Change& change = decision.change;
   if (!decision.hunks.empty()) {
     const Version rest = apply_parts(draft.blobs(), decision, {Verdict::accept, Verdict::wait});
-    return {{change.place, {rest, change.files.front().after}}};
+    // Bringing back a rejected hunk must not take back the user's edit of another.
+    const Version all =
+        apply_parts(draft.blobs(), decision, {Verdict::accept, Verdict::wait, Verdict::reject});
+    return {{change.place, {rest, all}}};
   }
   KeptFiles files;
   for (const FileChange& file : change.files) {

@@ -29,7 +29,7 @@ bool mixes_endings(const changes::Hunk& hunk) {
 }
 
 Style style_of_changed_words(char origin) {
-  return origin == ' ' ? Style::plain : Style::bold;
+  return origin == '+' ? Style::on_green : Style::on_red;
 }
 
 /// Returns each line's text, with the words marked in which it differs from its other version.

@@ -25,10 +25,11 @@ std::string_view variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-int ansi_code(Style style) {
-  static const std::map<Style, int> codes = {{Style::bold, 1},    {Style::dim, 2},
-                                             {Style::red, 31},    {Style::green, 32},
-                                             {Style::yellow, 33}, {Style::cyan, 36}};
+const char* ansi_code(Style style) {
+  static const std::map<Style, const char*> codes = {
+      {Style::bold, "1"},      {Style::dim, "2"},        {Style::red, "31"},
+      {Style::green, "32"},    {Style::yellow, "33"},    {Style::cyan, "36"},
+      {Style::on_red, "7;31"}, {Style::on_green, "7;32"}};
   return codes.at(style);
 }
 

@@ -10,7 +10,7 @@
 
 namespace galley::cli {
 
-enum class Style : std::uint8_t { plain, bold, dim, red, green, yellow, cyan };
+enum class Style : std::uint8_t { plain, bold, dim, red, green, yellow, cyan, on_red, on_green };
 
 /// An output stream, and the user behind it if there is one, for one thread at a time. No text that
 /// passes through here can send the terminal a control sequence.

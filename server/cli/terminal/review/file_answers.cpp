@@ -32,9 +32,7 @@ std::string with_endings_like(std::string text, std::string_view original,
 void merge_equal_answers(changes::Decision& decision) {
   const changes::Verdict verdict = decision.hunks.front().verdict;
   const auto differs = [&](const changes::Answer& answer) { return answer.verdict != verdict; };
-  if (decision.has_edits() ||
-      std::ranges::any_of(decision.hunks, differs))
-    return;
+  if (decision.has_edits() || std::ranges::any_of(decision.hunks, differs)) return;
   std::string notes;
   for (const changes::Answer& answer : decision.hunks) {
     if (!answer.note.empty()) notes += answer.note + "\n";
