@@ -174,8 +174,19 @@ std::vector<agent::Prompt> HostedSession::take_steering() {
   return prompts;
 }
 
+void HostedSession::announce_commands() {
+  std::vector<session::CommandInfo> commands = session_.commands();
+  if (std::exchange(announced_, commands) == commands) return;
+  CommandsUpdate update;
+  for (const session::CommandInfo& command : commands) {
+    update.commands.push_back({command.name, command.description, command.hint});
+  }
+  frontend_->send(update);
+}
+
 void HostedSession::end_prompt() {
   frontend_->on_prompt_end();
+  announce_commands();
   if (const std::string title = session_.title(); std::exchange(title_, title) != title)
     frontend_->send(TitleUpdate{title});
 }

@@ -38,6 +38,9 @@ class HostedSession {
     Published published;
   };
 
+  /// Sends the slash commands, unless the client has these already. No turn may be running.
+  void announce_commands();
+
   /// Ends the turn, and returns what a session that replaces this one needs.
   Handover hand_over();
 
@@ -61,6 +64,7 @@ class HostedSession {
 
   session::Session session_;
   Published published_;
+  std::vector<session::CommandInfo> announced_;
   std::unique_ptr<LiveDraft> live_draft_;
   std::unique_ptr<ClientFrontend> frontend_;
   /// One for each prompt that the running turn has taken. Only the turn's thread uses these two.

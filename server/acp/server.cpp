@@ -12,7 +12,6 @@
 #include "acp/hosted_session.hpp"
 #include "acp/root_change.hpp"
 #include "galley/sandbox/error.hpp"
-#include "session/commands/slash_commands.hpp"
 
 namespace galley::acp {
 namespace {
@@ -105,12 +104,7 @@ class Server final : public Agent {
   }
 
   void session_announced(const std::string& session_id) override {
-    CommandsUpdate update;
-    for (const session::SlashCommand& command : session::slash_commands()) {
-      update.commands.push_back(
-          {std::string(command.name), std::string(command.description), std::string(command.hint)});
-    }
-    connection_.update(session_id, update);
+    find(session_id).announce_commands();
     if (LiveDraft* draft = find(session_id).live_draft()) draft->publish();
     if (!warming_.joinable()) warming_ = session::warm_up();
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
+#include <set>
 
 #include "base/text.hpp"
 #include "config/settings.hpp"
@@ -47,12 +47,12 @@ constexpr auto commands = std::to_array<SlashCommand>({
     {"export", "", "Write the conversation to a Markdown file", export_command},
 });
 
-/// Only a front end can replace its session, so the server never gets this from one that does.
-constexpr const char* new_session_command = "new";
+/// The terminal's conversation answers these itself, since they end its session.
+constexpr auto conversation_commands = std::to_array<std::string_view>({"new", "quit", "exit"});
 constexpr size_t suggestion_distance = 2;
 
 std::vector<UserCommand> user_commands(const agent::AgentContext& context) {
-  std::set<std::string> reserved = {new_session_command};
+  std::set<std::string> reserved(conversation_commands.begin(), conversation_commands.end());
   for (const SlashCommand& command : commands) {
     reserved.emplace(command.name);
   }
@@ -71,14 +71,6 @@ std::optional<UserCommand> find_user_command(const std::vector<UserCommand>& all
   return *std::ranges::find_if(all, ends_in_name);
 }
 
-/// Whether a prompt is about a file or folder, as `/tmp is full` and `/index.html is empty` are.
-bool starts_with_path(std::string_view word, std::string_view rest) {
-  const std::string path(word.substr(0, word.find_last_not_of(".,:;?!") + 1));
-  std::error_code ignored;
-  return !rest.empty() &&
-         (path.find('.') != std::string::npos || std::filesystem::exists(path, ignored));
-}
-
 Error unknown_command(const std::string& name, const std::vector<CommandInfo>& known) {
   const std::string lowered = lower_case(shorten(name, 64));
   const auto distance = [&](const CommandInfo& command) -> size_t {
@@ -87,11 +79,13 @@ Error unknown_command(const std::string& name, const std::vector<CommandInfo>& k
     return other.starts_with(lowered) ? 1 : config::edit_distance(other, lowered);
   };
   const CommandInfo& nearest = *std::ranges::min_element(known, {}, distance);
-  const std::string advice = distance(nearest) <= suggestion_distance && !name.empty()
-                                 ? fmt::format("Did you mean /{}?", nearest.name)
-                                 : "To send it to the model, start with another word.";
-  return Error("There is no command /{}. {} /help lists the commands.",
-               visible_line(shorten(name, 64)), advice);
+  // Any short name is within two edits of some command.
+  const bool is_near = distance(nearest) <= std::min(suggestion_distance, name.size() / 2);
+  const std::string guess = is_near ? fmt::format(" Did you mean /{}?", nearest.name) : "";
+  return Error(
+      "There is no command /{}.{} /help lists the commands. A message for the model must start "
+      "with another word.",
+      visible_line(shorten(name, 64)), guess);
 }
 
 /// The transcript shows what was typed. The model gets the file's text, which a compaction keeps.
@@ -163,13 +157,11 @@ agent::Stop run_slash_command(const agent::Prompt& prompt, agent::Agent& agent, 
     built_in->run(call);
     return call.ending;
   }
-  if (name == new_session_command)
-    throw Error(
-        "/new works only in the terminal's conversation. In an editor, open a new session.");
-  if (const auto own = find_user_command(user_commands(context), name))
-    return run_turn(agent, context, saved, task_of(*own, prompt, argument), turn);
-  if (!starts_with_path(word, argument)) throw unknown_command(name, list_commands(context));
-  return run_turn(agent, context, saved, agent::Task::of(prompt), turn);
+  if (std::ranges::count(conversation_commands, name) > 0)
+    throw Error("/{} works only in the terminal's conversation, which galley alone starts.", name);
+  const auto own = find_user_command(user_commands(context), name);
+  if (!own) throw unknown_command(name, list_commands(context));
+  return run_turn(agent, context, saved, task_of(*own, prompt, argument), turn);
 }
 
 }  // namespace galley::session

@@ -22,7 +22,7 @@ std::vector<CommandInfo> list_commands(const agent::AgentContext& context);
 
 /// Whether the first word looks like a command, known or not. `/etc/hosts` does not.
 bool is_slash_command(std::string_view typed);
-/// Throws for an unknown command. A message such as `/tmp is full` goes to the model.
+/// Throws for an unknown command, so that a typing mistake never costs a request.
 agent::Stop run_slash_command(const agent::Prompt& prompt, agent::Agent& agent, SavedSession& saved,
                               const agent::Turn& turn);
 

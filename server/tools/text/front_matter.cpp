@@ -7,6 +7,7 @@
 #include <optional>
 #include <sstream>
 
+#include "base/markdown_parts.hpp"
 #include "base/text.hpp"
 
 namespace galley::tools {
@@ -18,23 +19,8 @@ using MarkdownLines = std::vector<std::string_view>;
 constexpr std::string_view yaml_nesting_marks = "[{-?:";
 constexpr std::ptrdiff_t yaml_nesting_limit = 400;
 
-struct MarkdownParts {
-  MarkdownLines front_matter;
-  MarkdownLines body;
-};
-
 bool has_words(std::string_view line) {
   return !trim(line).empty();
-}
-
-MarkdownParts split_front_matter(std::string_view markdown) {
-  const MarkdownLines lines = split_lines(without_bom(markdown));
-  const auto first = std::ranges::find_if(lines, has_words);
-  if (first == lines.end() || !trim(*first).starts_with("---")) return {.body = lines};
-  const auto last = std::find_if(first + 1, lines.end(), [](std::string_view line) {
-    return line.starts_with("---") || without_ending(line) == "...";
-  });
-  return {{first + 1, last}, {last == lines.end() ? last : last + 1, lines.end()}};
 }
 
 bool is_description_key(std::string_view key) {

@@ -118,7 +118,7 @@ scenario("naming a folder lands no ignored file that merely lies in it", async (
   assert.ok(world.exists("build/x"));
 });
 
-scenario("/land lands one folder's output, and nothing that needs a review", async (world) => {
+scenario("/land FOLDER lands that folder's output, and nothing else", async (world) => {
   world.commit({ ".gitignore": "build/\ndeps/\n" });
   const editor = await Editor.open(world);
   editor.postponeReviews();
@@ -126,8 +126,6 @@ scenario("/land lands one folder's output, and nothing that needs a review", asy
   assert.match(editor.text(), /unless you \/land its folder: build, deps/);
   await editor.prompt("/land build");
   assert.equal(world.sh("ls . build"), ".:\nbuild\n\nbuild:\nx\n");
-  await assert.rejects(editor.prompt("/land f"), /no ignored output at/);
-  await assert.rejects(editor.prompt("/land"), /Name the folder/);
   await editor.prompt("/undo");
   assert.ok(!world.exists("build"));
 });

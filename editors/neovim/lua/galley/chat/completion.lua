@@ -63,7 +63,7 @@ local function show_menu(buf)
     return
   end
   local start, typed = before:match("%f[^%s%z(]()@(%S*)$")
-  if vim.fn.line(".") == 1 and before:find("^/%a*$") then
+  if vim.fn.line(".") == 1 and before:find("^/%S*$") then
     vim.fn.complete(1, commands_for(session, before))
   elseif start and listed_roots ~= session.status.roots then
     list_files(session.status.roots, function()
