@@ -1,6 +1,7 @@
 #include "changes/decision.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "galley/sandbox/error.hpp"
 

@@ -39,12 +39,12 @@ changes::LineCounts lines_changed_by(const changes::Change& change, const change
 
 std::string counts_text(const changes::Change& change, const changes::Blobs& blobs,
                         const changes::LineCounts& counts) {
-  if (counts.added + counts.removed > 0)
-    return fmt::format("{:>5} {:>5}", fmt::format("+{}", counts.added),
-                       fmt::format("-{}", counts.removed));
   if (change.kind == changes::ChangeKind::rename) return rename_detail(change, blobs);
   const bool is_one_file = change.needs_review() && change.files.size() == 1;
-  return is_one_file ? visible_line(detail_of(change.files.front(), blobs)) : "";
+  std::string detail = is_one_file ? visible_line(detail_of(change.files.front(), blobs)) : "";
+  if (counts.added + counts.removed == 0) return detail;
+  return fmt::format("{:>5} {:>5}{}{}", fmt::format("+{}", counts.added),
+                     fmt::format("-{}", counts.removed), detail.empty() ? "" : "  ", detail);
 }
 
 size_t count_characters(std::string_view text) {

@@ -26,8 +26,8 @@ constexpr const char* reviewed =
     "gone from yours: do not redo it unless a note asks. All else is still in your files, and "
     "waits for their review.";
 constexpr const char* left_for_later =
-    "The user has put off deciding on some of your changes. Leave those as they are, unless you "
-    "are asked to change them.";
+    "The user has put off deciding on some of your changes, which your tools still see. Leave "
+    "those as they are, unless you are asked to change them.";
 
 std::string note_of(const Answer& answer) {
   return answer.note.empty() ? "" : fmt::format("The user's note: {}\n", answer.note);
@@ -78,7 +78,7 @@ bool is_left_for_later(const Outcome& outcome) {
 }
 
 std::string report_waiting(const std::string& title) {
-  return fmt::format("- {}: still waiting for review, and still in your files.\n", title);
+  return fmt::format("- {}: still waiting for review.\n", title);
 }
 
 std::string report(const Outcome& outcome, const Hunks& hunks, const std::string& title) {

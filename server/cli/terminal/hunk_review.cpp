@@ -3,7 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
+#include <utility>
 
 #include "base/text.hpp"
 #include "cli/terminal/diff_view.hpp"
@@ -234,6 +236,18 @@ void follow_saves(review::Review& review, std::vector<Decision>& decisions) {
   }
 }
 
+void show_summary(Terminal& terminal, const review::Review& review,
+                  const std::vector<changes::Outcome>& outcomes) {
+  terminal.paragraph();
+  terminal.line(review::summary_of(outcomes, review.paths()), Style::bold);
+  const auto later = std::ranges::count_if(outcomes, [](const changes::Outcome& outcome) {
+    return !outcome.obstacle && outcome.decision.has(Verdict::wait);
+  });
+  if (later == 0) return;
+  terminal.line(fmt::format("Left in the draft for later: changes to {}.",
+                            count_of(static_cast<size_t>(later), "file")));
+}
+
 /// Where the draft has refused a decision, the screen is the only place left for the user's text.
 void show_lost_edits(Terminal& terminal, const AnswerSheet& sheet,
                      const std::vector<changes::Outcome>& outcomes) {
@@ -271,8 +285,7 @@ std::vector<changes::Outcome> review_hunk_by_hunk(Terminal& terminal, review::Re
   std::vector<Decision> decisions = sheet.decisions();
   follow_saves(review, decisions);
   std::vector<changes::Outcome> outcomes = review.decide(decisions);
-  terminal.paragraph();
-  terminal.line(review::summary_of(outcomes, review.paths()), Style::bold);
+  show_summary(terminal, review, outcomes);
   show_lost_edits(terminal, sheet, outcomes);
   return outcomes;
 }

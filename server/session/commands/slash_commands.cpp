@@ -158,7 +158,8 @@ agent::Stop run_slash_command(const agent::Prompt& prompt, agent::Agent& agent, 
     return call.ending;
   }
   if (std::ranges::count(conversation_commands, name) > 0)
-    throw Error("/{} works only in the terminal's conversation, which galley alone starts.", name);
+    throw Error("/{} works only in the terminal's conversation. Run galley with no arguments.",
+                name);
   const auto own = find_user_command(user_commands(context), name);
   if (!own) throw unknown_command(name, list_commands(context));
   return run_turn(agent, context, saved, task_of(*own, prompt, argument), turn);

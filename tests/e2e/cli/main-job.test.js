@@ -38,9 +38,11 @@ scenario(
     const first = await terminal.expect("hunk 1 of 3?");
     assert.match(first, /Ran 3 tests[^]*│ OK/);
     assert.deepEqual(world.snapshot({ git: true, times: true }), untouched);
-    assert.ok(terminal.raw.includes('\x1b[31m-        raise ValueError("no values")'));
     assert.ok(
-      terminal.raw.includes('\x1b[32m+        raise ValueError("needs at least one value")'),
+      terminal.raw.includes('\x1b[31m-        raise ValueError("\x1b[0m\x1b[7;31mno values'),
+    );
+    assert.ok(
+      terminal.raw.includes('\x1b[32m+        raise ValueError("\x1b[0m\x1b[7;32mneeds at'),
     );
 
     await terminal.answer("a note] ", "y\n");

@@ -188,7 +188,8 @@ scenario("an edit of a change that has been replaced is shown, and not landed", 
 scenario("what is left for later is reported as waiting", async (world) => {
   world.commit({ a: numbered(20), b: "b\n" });
   await world.run([sh("sed -i 's/^line \\(2\\|18\\)$/& new/' a; echo new >b; echo new >c")]);
-  await review(world, "s", "q");
+  const { terminal } = await review(world, "s", "q");
+  assert.match(terminal.text, /Left in the draft for later: changes to 3 files/);
   const told = await toldToModel(world);
   assert.doesNotMatch(told, /reject|accepted/);
   assert.equal(told.match(/- (Edit a|Edit b|Create c): still waiting/g).length, 3);
@@ -222,4 +223,15 @@ scenario("galley status shows a closed session, and an open one's work", async (
   await editor.setMode("draft");
   const open = (await world.galley("status")).stdout;
   assert.match(open, /draft mode · open in another[^]*In the background:\n {2}1 {2}sleep 600\n/);
+});
+
+scenario("an edit that is left for later waits in the draft, beside a new mode", async (world) => {
+  world.commit({ f: "a\n" });
+  await world.run([sh("echo b >f; chmod +x f")]);
+  useEditor(world, `echo mine >"$1"`);
+  await review(world, "s", "e", "q");
+  assert.equal(world.read("f"), "a\n");
+  assert.match((await world.galley("diff")).stdout, /^-a\n\+mine$/m);
+  assert.match((await world.galley("diff", "--stat")).stdout, /^Edit f +\+1 +-1 {2}.*755/);
+  assert.match(await toldToModel(world), /Keep their version[^]*\+mine[^]*mode is still waiting/);
 });
