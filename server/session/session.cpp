@@ -111,12 +111,22 @@ Session::~Session() {
   shared_->review_server().detach(id());
 }
 
+std::vector<CommandInfo> Session::commands() const {
+  return list_commands(context_);
+}
+
 review::LocalReview Session::review() const {
   return {context_.workspace, context_.conversation, settings_.read_only_reason()};
 }
 
 void Session::set_review_listener(review::ReviewServer::Listener listener) {
-  shared_->review_server().attach(id(), conversation_, std::move(listener));
+  shared_->review_server().attach(id(), conversation_, std::move(listener), [this] {
+    review::LiveStatus status{.mode = settings_.mode()};
+    for (const BackgroundWork& work : background_work()) {
+      status.background_work.push_back(fmt::format("{}  {}", work.id, work.title));
+    }
+    return status;
+  });
 }
 
 void Session::start_servers() {
