@@ -32,12 +32,23 @@ const char* reason_for(agent::Stop ending) {
   return "done";
 }
 
+void add_git_fields(Json& encoded, const changes::GitSummary& summary) {
+  encoded["commits"] = encoded["refs"] = Json::array();
+  for (const changes::NewCommit& commit : summary.commits) {
+    encoded["commits"].push_back({{"id", commit.id}, {"message", commit.message}});
+  }
+  for (const changes::RefMove& ref : summary.refs) {
+    encoded["refs"].push_back({{"name", ref.name}, {"from", ref.before}, {"to", ref.after}});
+  }
+}
+
 Json encode_change(const changes::Change& change, const sandbox::Jail& jail) {
   Json encoded = {{"path", jail.display(change.place)},
                   {"kind", name_of(change.kind)},
                   {"protected", change.is_protected}};
   if (change.kind == changes::ChangeKind::rename)
     encoded["from"] = jail.display(change.files.front().place);
+  if (change.kind == changes::ChangeKind::git) add_git_fields(encoded, change.git);
   if (change.autorun != changes::Autorun::none) encoded["runs_by_itself"] = true;
   if (change.conflict) encoded["conflict"] = change.conflict->reason;
   return encoded;

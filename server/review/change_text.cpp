@@ -50,12 +50,6 @@ std::string contents_of(const changes::Undone& undone, const sandbox::PathNames&
   return files.empty() ? "its changes to git" : files + ", and its changes to git";
 }
 
-/// Most sessions have one repository, which needs no name.
-bool is_first_repository(const changes::Change& change, const sandbox::PathNames& paths) {
-  const auto& [layer, path] = change.place;
-  return paths.layers().at(layer).is_git_folder ? path.empty() : layer == 0 && path == ".git";
-}
-
 // These two start each of their lines with a newline.
 
 std::string obstacles_of(const changes::Undone& undone, const sandbox::PathNames& paths) {
@@ -78,6 +72,11 @@ std::string displacement_of(const std::vector<changes::Place>& places,
 }
 
 }  // namespace
+
+bool is_first_repository(const changes::Change& change, const sandbox::PathNames& paths) {
+  const auto& [layer, path] = change.place;
+  return paths.layers().at(layer).is_git_folder ? path.empty() : layer == 0 && path == ".git";
+}
 
 std::string title_of(const changes::Change& change, const sandbox::PathNames& paths) {
   const std::string name = paths.display(change.shown_place());

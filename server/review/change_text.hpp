@@ -12,6 +12,8 @@ inline constexpr const char* protected_warning =
 
 inline constexpr const char* outdated_change = "it has changed since it was shown";
 
+/// Whether a change of git's data is to the first root's repository, which needs no name.
+bool is_first_repository(const changes::Change& change, const sandbox::PathNames& paths);
 /// Such as "Edit src/a.py" or "Rename a to b".
 std::string title_of(const changes::Change& change, const sandbox::PathNames& paths);
 /// The title, and whether the change is protected, conflicts, runs by itself or has companions.

@@ -5,6 +5,7 @@
 #include "base/characters.hpp"
 #include "base/text.hpp"
 #include "review/change_text.hpp"
+#include "review/git_text.hpp"
 #include "review/shown_charset.hpp"
 
 namespace galley::review {
@@ -26,7 +27,9 @@ void add_text_diff(std::vector<DiffSection>& sections, const std::string& before
 
 changes::LineCounts lines_changed_by(const changes::Change& change, const changes::Blobs& blobs) {
   changes::LineCounts sum;
-  if (!change.needs_review() || change.kind == changes::ChangeKind::rename) return sum;
+  if (!change.needs_review() || change.kind == changes::ChangeKind::rename ||
+      change.kind == changes::ChangeKind::git)
+    return sum;
   for (const changes::FileChange& file : change.files) {
     if (!has_text_diff(file, blobs)) continue;
     const auto [added, removed] = changes::count_lines(
@@ -40,8 +43,9 @@ changes::LineCounts lines_changed_by(const changes::Change& change, const change
 std::string counts_text(const changes::Change& change, const changes::Blobs& blobs,
                         const changes::LineCounts& counts) {
   if (change.kind == changes::ChangeKind::rename) return rename_detail(change, blobs);
-  const bool is_one_file = change.needs_review() && change.files.size() == 1;
-  std::string detail = is_one_file ? visible_line(detail_of(change.files.front(), blobs)) : "";
+  if (change.kind == changes::ChangeKind::git) return visible_line(git_detail(change.git));
+  std::string detail =
+      change.is_one_file() ? visible_line(detail_of(change.files.front(), blobs)) : "";
   if (counts.added + counts.removed == 0) return detail;
   return fmt::format("{:>5} {:>5}{}{}", fmt::format("+{}", counts.added),
                      fmt::format("-{}", counts.removed), detail.empty() ? "" : "  ", detail);
@@ -57,6 +61,8 @@ std::vector<DiffSection> sections_of(const Review& review, const changes::Change
   const changes::Blobs& blobs = review.blobs();
   std::vector<DiffSection> sections;
   if (!change.needs_review()) return sections;
+  if (change.kind == changes::ChangeKind::git)
+    return {{.remark = std::string(trim(git_description_with_patch(change.git)))}};
   if (const auto marked = marked_conflict(change, blobs); marked && change.conflict) {
     add_text_diff(sections, blobs.read_text(change.conflict->current), *marked,
                   review.paths().absolute(change.place));

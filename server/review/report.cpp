@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "review/change_text.hpp"
+#include "review/git_text.hpp"
 #include "review/shown_charset.hpp"
 #include "secrets/files.hpp"
 
@@ -81,6 +82,21 @@ std::string report_waiting(const std::string& title) {
   return fmt::format("- {}: still waiting for review.\n", title);
 }
 
+/// The model needs the messages of dropped commits if it is to make them again.
+std::string report_git(const changes::Decision& decision, const std::string& title) {
+  const changes::Change& change = decision.change;
+  if (decision.has(Verdict::accept))
+    return fmt::format("- {}: accepted{}.\n", title,
+                       change.git.is_signed_on_landing ? " and signed, so the ids are new" : "");
+  const std::string cause =
+      change.conflict ? fmt::format(" They were told: \"{}\".", change.conflict->reason) : "";
+  return fmt::format(
+      "- {}: dropped by the user.{} Git's refs and index are as the user has them, and the files "
+      "keep their text. This is what was dropped:\n{}\n{}",
+      title, cause, shorten(trim(git_description(change.git)), hunk_limit),
+      note_of(decision.whole));
+}
+
 std::string report(const Outcome& outcome, const Hunks& hunks, const std::string& title) {
   const changes::Decision& decision = outcome.decision;
   if (is_left_for_later(outcome)) return report_waiting(title);
@@ -90,6 +106,7 @@ std::string report(const Outcome& outcome, const Hunks& hunks, const std::string
         fmt::format("- {}: did not land. The user was told: \"{}\".\n", title, *outcome.obstacle);
     if (!decision.has(Verdict::reject) && !decision.has_edits()) return text;
   }
+  if (decision.change.kind == changes::ChangeKind::git) return report_git(decision, title);
   const bool is_mixed =
       decision.has(Verdict::reject) || decision.has(Verdict::wait) || decision.has_edits();
   if (!decision.hunks.empty() && is_mixed) return text + report_hunks(outcome, hunks, title);
@@ -184,7 +201,8 @@ size_t count_notes(const changes::Decision& decision) {
 void report_to_model(conversation::Conversation& conversation, const Outcome& outcome,
                      const changes::Blobs& blobs, const sandbox::PathNames& paths) {
   const changes::Decision& decision = outcome.decision;
-  const bool is_rejected = decision.has(Verdict::reject) && decision.change.needs_review();
+  const bool is_rejected = decision.has(Verdict::reject) && decision.change.needs_review() &&
+                           decision.change.kind != changes::ChangeKind::git;
   // Diffing is the slow part of accepting thousands of files, which needs no hunks.
   const Hunks hunks = is_rejected || !decision.hunks.empty()
                           ? masked_hunks(decision, blobs, paths, conversation.secrets())

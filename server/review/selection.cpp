@@ -77,6 +77,10 @@ bool Selection::is_at(const Change& change, const std::string& path) const {
   const auto is_within = [&](const sandbox::Place& place) {
     return sandbox::is_within(names_.absolute(place), path);
   };
+  // The data of a linked worktree lies elsewhere, and is still known as its `.git`.
+  if (change.kind == changes::ChangeKind::git && is_first_repository(change, names_) &&
+      sandbox::is_within(names_.absolute({0, ".git"}), path))
+    return true;
   if (change.kind == changes::ChangeKind::rename)
     return is_within(change.place) || is_within(change.files.front().place);
   return is_within(change.place) || std::ranges::any_of(change.links, is_within) ||

@@ -162,11 +162,11 @@ void RepositoryDiff::require_objects() const {
 
 void RepositoryDiff::read_commits() {
   if (local_tips_.empty()) return;
-  const std::string log =
-      after_.run({"log", "-z", "--raw", "--no-abbrev", "--no-renames", "--topo-order", "--diff-merges=first-parent",
-                  fmt::format("--max-count={}", examined_commits_limit),
-                  "--format=%x01%H%x00%an%x00%B", "--stdin"},
-                 new_commits(), commit_log_limit);
+  const std::string log = after_.run(
+      {"log", "-z", "--raw", "--no-abbrev", "--no-renames", "--topo-order",
+       "--diff-merges=first-parent", fmt::format("--max-count={}", examined_commits_limit),
+       "--format=%x01%H%x00%an%x00%B", "--stdin"},
+      new_commits(), commit_log_limit);
   const std::vector<std::string> fields = split(log, '\0');
   std::vector<NewCommit>& commits = summary_.commits;
   for (size_t index = 0; index + 1 < fields.size(); index += 2) {

@@ -65,7 +65,7 @@ void print_patch(const Review& review, const std::vector<Change>& selected) {
   const std::vector<sandbox::Layer>& layers = review.paths().layers();
   std::string last_base = patch_base(layers.front().path);
   for (const Change& change : selected) {
-    if (!change.needs_review() || change.conflict) {
+    if (!change.needs_review() || change.conflict || change.kind == changes::ChangeKind::git) {
       remark("Not in the patch: " + review::label_of(change, review.paths()));
       continue;
     }
@@ -95,6 +95,15 @@ int decide_and_report(Review& review, const std::vector<changes::Decision>& deci
   const auto is_kept = [](const changes::Outcome& outcome) { return outcome.rejection != 0; };
   if (terminal.is_screen() && std::ranges::any_of(outcomes, is_kept))
     terminal.line("galley restore brings that back.", Style::dim);
+  const auto is_stuck_git = [](const changes::Outcome& outcome) {
+    const Change& change = outcome.decision.change;
+    return outcome.obstacle && change.conflict && change.kind == changes::ChangeKind::git;
+  };
+  if (std::ranges::any_of(outcomes, is_stuck_git))
+    terminal.line(
+        "To land the files uncommitted, run galley discard .git first. galley land -p can also "
+        "have the agent redo the commits.",
+        Style::dim);
   return status_after(outcomes);
 }
 

@@ -50,7 +50,7 @@ void show_draft(Terminal& terminal, review::Review& review) {
     (change.conflict ? conflicts : group).push_back(change);
   }
   show_waiting(terminal, review, "Waiting for review (galley land -p):", waiting);
-  show_waiting(terminal, review, "In conflict with your own edits:", conflicts);
+  show_waiting(terminal, review, "In conflict:", conflicts);
   show_waiting(terminal, review, "Ignored output (galley land --ignored):", output);
   if (!listed.empty()) return;
   terminal.paragraph();

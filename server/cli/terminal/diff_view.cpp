@@ -9,6 +9,7 @@
 #include "changes/diff/word_diff.hpp"
 #include "review/change_text.hpp"
 #include "review/diff_listing.hpp"
+#include "review/git_text.hpp"
 
 namespace galley::cli {
 namespace {
@@ -59,6 +60,18 @@ std::vector<std::vector<changes::WordRun>> word_runs_of(const changes::Hunk& hun
   return runs;
 }
 
+void show_git_summary(Terminal& terminal, const changes::GitSummary& summary) {
+  terminal.line(review::git_description(summary));
+  if (summary.unreviewed_patch.empty()) return;
+  terminal.paragraph();
+  terminal.line(review::unreviewed_patch_heading, Style::yellow);
+  for (const std::string_view line : split_lines(summary.unreviewed_patch)) {
+    const bool is_changed = line.starts_with('+') || line.starts_with('-');
+    terminal.write(without_ending(line), is_changed ? style_of(line.front()) : Style::plain);
+    terminal.end_line();
+  }
+}
+
 }  // namespace
 
 void show_heading(Terminal& terminal, const review::Review& review, const changes::Change& change,
@@ -106,6 +119,7 @@ void show_diff(Terminal& terminal, std::string_view before, std::string_view aft
 }
 
 void show_body(Terminal& terminal, const review::Review& review, const changes::Change& change) {
+  if (change.kind == changes::ChangeKind::git) return show_git_summary(terminal, change.git);
   for (const auto& [file, remark, hunks] : review::sections_of(review, change)) {
     terminal.line(file, Style::bold);
     terminal.line(remark, Style::dim);

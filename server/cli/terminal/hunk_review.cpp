@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "base/text.hpp"
@@ -13,6 +14,7 @@
 #include "cli/terminal/review/hunk_editor.hpp"
 #include "review/change_text.hpp"
 #include "review/diff_listing.hpp"
+#include "review/git_text.hpp"
 
 namespace galley::cli {
 namespace {
@@ -32,13 +34,17 @@ std::string key_for(const std::string& answer) {
       {"accept", "y"}, {"all", "a"},   {"back", "b"}, {"drop", "n"},   {"edit", "e"},
       {"file", "f"},   {"files", "l"}, {"help", "?"}, {"later", "s"},  {"list", "l"},
       {"no", "n"},     {"quit", "q"},  {"skip", "s"}, {"reject", "n"}, {"split", "x"},
-      {"undo", "b"},   {"yes", "y"},   {"k", "b"},    {"g", "l"}};
+      {"undo", "b"},   {"yes", "y"},   {"redo", "r"}, {"k", "b"},      {"g", "l"}};
   const std::string word = lower_case(answer);
   if (const auto key = keys.find(word); key != keys.end()) return key->second;
   // git add -p has `g 3` for going to a hunk.
   if (word.starts_with('g') && parse_count(trim(word.substr(1))))
     return std::string(trim(word.substr(1)));
   return word.size() == 1 ? word : answer;
+}
+
+bool is_git_change(const Change& change) {
+  return change.kind == changes::ChangeKind::git;
 }
 
 std::string_view verdict_word(Verdict verdict) {
@@ -67,10 +73,11 @@ class Questions {
             const std::stop_token& stop)
       : terminal_(terminal), review_(review), sheet_(sheet), stop_(stop) {}
 
-  /// Asks until the sheet is finished, and then returns true, or until the user leaves.
+  /// Asks until the sheet is finished, or until its git data has to wait for the other answers to
+  /// be carried out. Returns false if the user leaves before that.
   bool ask_all() {
     shown_file_.reset();
-    while (!sheet_.is_finished()) {
+    while (!sheet_.is_finished() && !must_wait_for_files()) {
       show_item();
       for (bool has_moved = false; !has_moved;) {
         const auto typed = terminal_.ask(prompt(), stop_);
@@ -84,6 +91,11 @@ class Questions {
  private:
   FileAnswers& file() { return sheet_.file(); }
   const ReviewItem& item() { return file().items()[sheet_.item_index()]; }
+  bool is_git() { return is_git_change(file().change()); }
+  /// Only the draft can tell whether a commit holds what the user has just turned down.
+  bool must_wait_for_files() {
+    return is_git() && sheet_.has_turned_down_text() && sheet_.has_answered_all_files();
+  }
   bool is_hunk() { return item().kind == ReviewItem::Kind::hunk; }
   std::string file_detail() {
     return review::detail_of(file().change().files.front(), review_.blobs());
@@ -119,6 +131,9 @@ class Questions {
 
   std::string prompt() {
     const Change& change = file().change();
+    if (change.conflict && is_git())
+      return "Leave the accepted text uncommitted (n), have the agent redo the commits (r), or "
+             "decide later (s)? ";
     if (change.conflict) return "It cannot land. Drop it (n, or a note) or decide later (s)? ";
     std::string keys = change.is_routine() ? "y,n,a,s,q," : "y,n,s,q,";
     if (sheet_.item_index() + 1 < file().items().size()) keys += "f,d,";
@@ -147,6 +162,8 @@ class Questions {
       sheet_.answer({verdicts.at(key)});
     } else if (key == "f" || key == "d") {
       sheet_.answer_rest_of_file(key == "f" ? Verdict::accept : Verdict::reject);
+    } else if (key == "r" && is_git()) {
+      sheet_.answer({Verdict::reject, review::redo_commits_note});
     } else if (key == "a") {
       sheet_.accept_rest();
     } else if (const auto& earlier = item().answer; earlier && key.empty()) {
@@ -241,7 +258,8 @@ void show_summary(Terminal& terminal, const review::Review& review,
   terminal.paragraph();
   terminal.line(review::summary_of(outcomes, review.paths()), Style::bold);
   const auto later = std::ranges::count_if(outcomes, [](const changes::Outcome& outcome) {
-    return !outcome.obstacle && outcome.decision.has(Verdict::wait);
+    return !outcome.obstacle && outcome.decision.has(Verdict::wait) &&
+           !is_git_change(outcome.decision.change);
   });
   if (later == 0) return;
   terminal.line(fmt::format("Left in the draft for later: changes to {}.",
@@ -266,28 +284,60 @@ void show_lost_edits(Terminal& terminal, const AnswerSheet& sheet,
   }
 }
 
+void show_opening(Terminal& terminal, const std::vector<Change>& waiting) {
+  const auto files =
+      static_cast<size_t>(std::ranges::count_if(waiting, std::not_fn(is_git_change)));
+  std::string subject = count_of(files, "file");
+  if (files < waiting.size()) subject = files == 0 ? "git's data" : subject + " and git's data";
+  terminal.paragraph();
+  terminal.line(
+      fmt::format("Review: {} changed in the draft, and not yet in your folder.", subject),
+      Style::bold);
+  terminal.line(key_help, Style::dim);
+  terminal.set_input_aside();
+}
+
+/// Takes the git changes that have no answer yet out of `decisions`, and returns their places.
+std::set<changes::Place> take_unanswered_git(std::vector<Decision>& decisions) {
+  std::set<changes::Place> places;
+  std::erase_if(decisions, [&](const Decision& decision) {
+    return is_git_change(decision.change) && decision.is_put_off() &&
+           places.insert(decision.change.place).second;
+  });
+  return places;
+}
+
+std::vector<changes::Outcome> ask_and_decide(Terminal& terminal, review::Review& review,
+                                             const std::vector<Change>& waiting,
+                                             const std::stop_token& stop) {
+  AnswerSheet sheet(review, waiting);
+  const bool has_stayed = Questions(terminal, review, sheet, stop).ask_all();
+  if (stop.stop_requested()) return {};
+  std::vector<Decision> decisions = sheet.decisions();
+  const auto repositories = has_stayed && !sheet.is_finished() ? take_unanswered_git(decisions)
+                                                               : std::set<changes::Place>();
+  follow_saves(review, decisions);
+  std::vector<changes::Outcome> outcomes = review.decide(decisions);
+  show_summary(terminal, review, outcomes);
+  show_lost_edits(terminal, sheet, outcomes);
+  if (repositories.empty()) return outcomes;
+
+  std::vector<Change> git_changes = review.changes();
+  std::erase_if(git_changes,
+                [&](const Change& change) { return !repositories.contains(change.place); });
+  std::ranges::move(ask_and_decide(terminal, review, git_changes, stop),
+                    std::back_inserter(outcomes));
+  return outcomes;
+}
+
 }  // namespace
 
 std::vector<changes::Outcome> review_hunk_by_hunk(Terminal& terminal, review::Review& review,
                                                   std::vector<Change> waiting,
                                                   const std::stop_token& stop) {
   std::erase_if(waiting, [](const Change& change) { return !change.needs_review(); });
-  terminal.paragraph();
-  terminal.line(fmt::format("Review: {} changed in the draft, and not yet in your folder.",
-                            count_of(waiting.size(), "file")),
-                Style::bold);
-  terminal.line(key_help, Style::dim);
-  terminal.set_input_aside();
-
-  AnswerSheet sheet(review, waiting);
-  Questions(terminal, review, sheet, stop).ask_all();
-  if (stop.stop_requested()) return {};
-  std::vector<Decision> decisions = sheet.decisions();
-  follow_saves(review, decisions);
-  std::vector<changes::Outcome> outcomes = review.decide(decisions);
-  show_summary(terminal, review, outcomes);
-  show_lost_edits(terminal, sheet, outcomes);
-  return outcomes;
+  show_opening(terminal, waiting);
+  return ask_and_decide(terminal, review, waiting, stop);
 }
 
 }  // namespace galley::cli

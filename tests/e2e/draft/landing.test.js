@@ -85,7 +85,7 @@ scenario(
   async (world) => {
     world.write("f", LINES);
     const editor = await Editor.open(world, { mode: "bypass" });
-    editor.postponeReviews();
+    // If the save shows just as sed reads, the change waits for a review, which accepts it.
     const turn = editor.run([
       sh(`sleep 300 < f & sleep 0.1; echo holding; ${waitAtGate()}; sed -i 1s/line/LINE/ f`),
     ]);

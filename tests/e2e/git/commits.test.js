@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { Editor } from "../support/editor.js";
 import { Background, during, gate, openWith } from "../support/gates.js";
 import { gitState, inDraft, subjects, waitingKinds } from "../support/git.js";
+import { Terminal } from "../support/terminal.js";
 import { edit, numbered, scenario, sh, write } from "../support/world.js";
 
 const FIRST_AND_LAST = "sed -i '1s/.*/first/; 30s/.*/last/' f";
@@ -19,6 +20,15 @@ scenario("commits wait, land as they are, and can be undone and redone", async (
   ]);
   assert.deepEqual(world.snapshot({ git: true }), before.files);
   assert.deepEqual(waitingKinds(world), ["modify f", "modify sub/g", "git .git"]);
+  const { commits, refs } = world.waiting[2];
+  assert.deepEqual(
+    commits.map(({ message }) => message),
+    ['Fix f\n\nIt was "1".', "Fix g"],
+  );
+  assert.deepEqual(
+    refs.map(({ name }) => name),
+    ["refs/heads/kept", "refs/heads/main", "refs/tags/v1"],
+  );
   const [id] = results[3].split("\n");
 
   assert.match((await world.galley("land")).stdout, /Landed 2 changes.*2 commits on kept, main/);
@@ -187,6 +197,40 @@ scenario(
     assert.equal(subjects(world) + world.sh("git status --short"), "start\n M f\n");
   },
 );
+
+async function reviewInTerminal(world, answers) {
+  world.commit({ f: numbered(30) });
+  await inDraft(world, `${FIRST_AND_LAST}; git commit -qam 'Fix both ends'`);
+  const terminal = new Terminal(world, "land", "-p");
+  for (const [prompt, key] of answers) await terminal.answer(prompt, `${key}\n`);
+  assert.equal(await terminal.exit(), 0);
+  return terminal.text;
+}
+
+scenario('the terminal shows the commits even after "accept the rest"', async (world) => {
+  const screen = await reviewInTerminal(world, [
+    ["hunk 1 of 2?", "a"],
+    ["Accept? ", "y"],
+  ]);
+  assert.match(screen, /1 commit on main[^]*Fix both ends\n {2}M f\n\nMove branch main/);
+  assert.equal(subjects(world) + world.sh("git status --short"), "Fix both ends\nstart\n");
+});
+
+for (const key of ["n", "r"]) {
+  scenario(`after a rejected hunk the terminal offers two ways on: ${key}`, async (world) => {
+    const screen = await reviewInTerminal(world, [
+      ["hunk 1 of 2?", "y"],
+      ["hunk 2 of 2?", "n"],
+      ["redo the commits (r)", key],
+    ]);
+    assert.match(screen, /Conflict: it holds what you rejected in f/);
+    assert.equal(subjects(world) + world.sh("git status --short"), "start\n M f\n");
+    await world.run([], "-c");
+    assert.equal(/Redo the commits/.test(world.lastRequest()), key === "r");
+    await world.galley("undo");
+    assert.equal(world.sh("git status --short"), "");
+  });
+}
 
 scenario("git's data is not decided while a command may be writing it", async (world) => {
   const adapter = await openWith(world, { f: "1\n" });

@@ -98,6 +98,7 @@ scenario("a linked worktree follows the same policy", async (world) => {
   await world.galley("land");
   assert.equal(subjects(world) + world.sh("git status --short"), "waits\nstart\n");
   await world.galley("undo");
+  assert.match((await world.galley("discard", ".git")).stdout, /Dropped from git: 1 commit/);
 
   const attempts = [`touch ${main}/.git/hooks/x`, "echo gitdir: /tmp > .git", `echo x > ${main}/f`];
   const results = await inBypass(

@@ -1,6 +1,7 @@
 // The real git and git-lfs, whose filter writes a copy of each file that git looks at.
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
+import { Editor } from "../support/editor.js";
 import { DONE, scenario, sh } from "../support/world.js";
 
 const OK = "[exit status 0]";
@@ -46,7 +47,7 @@ scenario("a commit of an LFS file lands with its object", async (world) => {
   makeRepository(world);
   const commit = sh("git add a.bin && git commit -qm next");
   // A read-only command leaves a copy in the temp folder, which must not pass for the stored one.
-  const editor = await Editor.open(world, { mode: "plan" });
+  const editor = await Editor.open(world, { mode: "review" });
   await editor.run([sh("git status --short")]);
   await editor.setMode("ask");
   assert.equal((await editor.run([commit]))[1], OK);
@@ -70,7 +71,9 @@ scenario("an LFS store outside the repository has to be writable for a commit", 
   const store = world.path("~/store");
   makeRepository(world, `git config lfs.storage ${store};`);
   const commit = sh("git commit -qam next");
-  assert.deepEqual(await world.run([sh("git status --short")], "--mode", "plan"), [` M a.bin\n${OK}`]);
+  assert.deepEqual(await world.run([sh("git status --short")], "--mode", "plan"), [
+    ` M a.bin\n${OK}`,
+  ]);
   const [refused] = await world.run([commit], "--mode", "bypass");
   assert.match(refused, /keeps this repository's objects in .*store.*allow_write/);
   assert.equal(world.sh("git log --format=%s"), "start\n");

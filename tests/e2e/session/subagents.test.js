@@ -208,23 +208,26 @@ scenario("a sub-agent from plan cannot write through a sandboxed server", async 
   assert.ok(!world.exists("f"), "a read-only sub-agent's write landed");
 });
 
-scenario("a sub-agent from before a switch to bypass still has its commit reviewed", async (world) => {
-  world.commit({ f: "1\n" });
-  world.write("f", "2\n");
-  const adapter = await Adapter.open(world);
-  let go = false;
-  cast(world, {
-    main: [inBackground("a")],
-    a: [when(() => go, sh("git commit -am two"))],
-  });
-  await adapter.prompt("go");
-  await adapter.request("session/set_mode", { modeId: "bypass" });
-  go = true;
-  await idle(adapter);
-  assert.equal(world.sh("git rev-list --count HEAD"), "1\n");
-  await adapter.decide(".git", "accept");
-  assert.equal(world.sh("git rev-list --count HEAD"), "2\n");
-});
+scenario(
+  "a sub-agent from before a switch to bypass still has its commit reviewed",
+  async (world) => {
+    world.commit({ f: "1\n" });
+    world.write("f", "2\n");
+    const adapter = await Adapter.open(world);
+    let go = false;
+    cast(world, {
+      main: [inBackground("a")],
+      a: [when(() => go, sh("git commit -am two"))],
+    });
+    await adapter.prompt("go");
+    await adapter.request("session/set_mode", { modeId: "bypass" });
+    go = true;
+    await idle(adapter);
+    assert.equal(world.sh("git rev-list --count HEAD"), "1\n");
+    await adapter.decide(".git", "accept");
+    assert.equal(world.sh("git rev-list --count HEAD"), "2\n");
+  },
+);
 
 scenario("a running sub-agent is told what the user rejects", async (world) => {
   const adapter = await Adapter.open(world);

@@ -1,5 +1,7 @@
 #include "cli/terminal/review/answer_sheet.hpp"
 
+#include <algorithm>
+
 namespace galley::cli {
 
 AnswerSheet::AnswerSheet(const review::Review& review,
@@ -54,6 +56,24 @@ void AnswerSheet::split() {
   for (Position& earlier : history_) {
     if (earlier.file == position_.file && earlier.item > position_.item) earlier.item += added;
   }
+}
+
+bool AnswerSheet::has_turned_down_text() const {
+  const auto is_turned_down = [](const ReviewItem& item) {
+    return item.part.edit || (item.answer && item.answer->verdict == changes::Verdict::reject);
+  };
+  return std::ranges::any_of(files_, [&](const FileAnswers& file) {
+    return file.change().kind != changes::ChangeKind::git &&
+           std::ranges::any_of(file.items(), is_turned_down);
+  });
+}
+
+bool AnswerSheet::has_answered_all_files() const {
+  const auto has_answer = [](const ReviewItem& item) { return item.answer.has_value(); };
+  return std::ranges::all_of(files_, [&](const FileAnswers& file) {
+    return file.change().kind == changes::ChangeKind::git ||
+           std::ranges::all_of(file.items(), has_answer);
+  });
 }
 
 std::vector<changes::Decision> AnswerSheet::decisions() const {

@@ -29,6 +29,9 @@ class AnswerSheet {
   void split();
 
   std::vector<changes::Decision> decisions() const;
+  /// Whether anything in a file has been rejected or edited. These two leave out git's data.
+  bool has_turned_down_text() const;
+  bool has_answered_all_files() const;
 
  private:
   struct Position {
