@@ -12,11 +12,18 @@ function orNothing(read) {
   }
 }
 
-const readProc = (pid, name) => orNothing(() => fs.readFileSync(`/proc/${pid}/${name}`, "utf8"));
+export const readProc = (pid, name) =>
+  orNothing(() => fs.readFileSync(`/proc/${pid}/${name}`, "utf8"));
 const allProcesses = () => fs.readdirSync("/proc").filter((name) => /^\d+$/.test(name));
 
 export function statusOf(pid, field) {
   return Number(readProc(pid, "status").match(new RegExp(`^${field}:\\s+(\\d+)`, "m"))?.[1]);
+}
+
+/** Whether each thread of a process waits for something other than a processor or the disk. */
+export function isAsleep(pid) {
+  const isWaiting = (thread) => /^State:\s+S/m.test(readProc(pid, `task/${thread}/status`));
+  return fs.readdirSync(`/proc/${pid}/task`).every(isWaiting);
 }
 
 /** Found by their HOME, which also finds those that have lost their parent. */

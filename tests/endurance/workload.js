@@ -4,8 +4,8 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { Editor } from "../e2e/support/editor.js";
-import { DONE, call, edit, numbered, read, sh, write } from "../e2e/support/world.js";
-import { usageOf } from "./usage.js";
+import { DONE, call, edit, numbered, read, sh, until, write } from "../e2e/support/world.js";
+import { isAsleep, processesOf, usageOf } from "./usage.js";
 
 /** Each call of a turn, with what its result must match. It takes `folder` to version `next`. */
 function stepsOfTurn(folder, next) {
@@ -80,10 +80,12 @@ function scriptModel(world, seats) {
   world.model.script = [Object.assign(reply, { repeat: true })];
 }
 
-/** A turn's thread ends a moment after its answer. */
+/** A turn's thread ends after its answer, which on a busy machine may be much later. */
 async function usageAtRest(editor) {
+  const { pid } = editor.child;
   for (let last; ; await sleep(50)) {
-    const usage = usageOf(editor.world, editor.child.pid);
+    await until(() => isAsleep(pid) && processesOf(editor.world).every((each) => each.pid === pid));
+    const usage = usageOf(editor.world, pid);
     if (isDeepStrictEqual(usage, last)) return usage;
     last = usage;
   }

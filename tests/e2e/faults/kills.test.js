@@ -16,10 +16,16 @@ function kill(child, milliseconds) {
   setTimeout(() => child.kill("SIGKILL"), milliseconds);
 }
 
+/** The model may not yet have read the killed process's last request. A later one comes after it. */
+async function finishKilled(world, child) {
+  await world.finish(child);
+  await (await fetch(`${world.model.url}/after-the-kill`)).text();
+}
+
 /** Only a landing touches the user's folder, so its events say how far that has got. */
 async function killInLanding(world, child, events) {
   const watcher = fs.watch(world.project, () => --events < 0 && child.kill("SIGKILL"));
-  await world.finish(child);
+  await finishKilled(world, child);
   watcher.close();
 }
 
@@ -40,7 +46,7 @@ async function killInAsk(world, random) {
   });
   const original = world.snapshot();
   const child = world.spawn(GALLEY, [...RUN, "go"]);
-  await world.finish(child);
+  await finishKilled(world, child);
   const answered = world.results().length;
   await resume(world);
   assert.deepEqual(world.snapshot(), original);

@@ -1,7 +1,7 @@
 // What the user is told, and what becomes of their edits, after a landing has been killed.
 import assert from "node:assert/strict";
-import fs from "node:fs";
 import { Adapter } from "../support/adapter.js";
+import { killLandingAt } from "../support/halting.js";
 import { GALLEY, numbered, scenario, sh } from "../support/world.js";
 
 const OLD = numbered(10);
@@ -9,18 +9,12 @@ const ANNOUNCED = /A landing in \S*app was interrupted, and has been rolled back
 
 /** Lands `keep`, and kills a second landing once it has written the files that start with `a`. */
 async function killSecondLanding(world) {
-  const names = ["a1", "a2", "z", ...Array.from({ length: 600 }, (_, at) => `f${1000 + at}`)];
+  const names = ["a1", "a2", "z", "f1", "f2", "f3"];
   for (const name of names) world.write(name, OLD);
   const original = world.snapshot();
   await world.run([sh("echo x > keep; echo agent >> a2; echo agent > a3; sed -i 1cagent a1 f* z")]);
   await world.galley("land", "keep");
-  const landing = world.spawn(GALLEY, ["land"]);
-  const watcher = fs.watch(
-    world.project,
-    (_, name) => name.startsWith("f") && landing.kill("SIGKILL"),
-  );
-  await landing.closed;
-  watcher.close();
+  await killLandingAt(world, "f2");
   assert.deepEqual([world.sh("grep -l agent a* z || true")], ["a1\na2\na3\n"]);
   return { ...original, keep: world.snapshot().keep };
 }

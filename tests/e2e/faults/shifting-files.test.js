@@ -1,31 +1,17 @@
 // The project changes under a landing or a file call: it vanishes, is locked, or turns into a link.
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import {
-  GALLEY,
-  call,
-  edit,
-  read,
-  scenario,
-  sh,
-  snapshot,
-  until,
-  write,
-} from "../support/world.js";
+import { pauseLandingAt } from "../support/halting.js";
+import { call, edit, read, scenario, sh, snapshot, until, write } from "../support/world.js";
 
-const FILES = 600;
+const FILES = 6;
 
 /** Halts a landing among its files, while `interfere` runs. */
-async function landWhile(world, interfere) {
-  const landing = world.spawn(GALLEY, ["land"]);
-  const result = world.finish(landing);
-  const deadline = Date.now() + 30_000;
-  while (world.read("f1000") === "old\n") assert.ok(Date.now() < deadline);
-  landing.kill("SIGSTOP");
-  assert.equal(world.sh("cat f* | sort -u"), "new\nold\n");
-  interfere();
-  landing.kill("SIGCONT");
-  return result;
+function landWhile(world, interfere) {
+  return pauseLandingAt(world, "f1002", () => {
+    assert.equal(world.sh("cat f* | sort -u"), "new\nold\n");
+    interfere();
+  });
 }
 
 for (const [fate, vanish, restore] of [

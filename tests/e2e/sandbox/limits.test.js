@@ -11,7 +11,7 @@ const MIB = 2 ** 20;
 const SHELL = '[permissions]\nshell = "auto"\n';
 const python = (code) => `python3 -c 'import mmap, os, threading, time\n${code}'`;
 const holding = (mebibytes) =>
-  python(`held = b"x" * (${mebibytes} << 20); print("ready", flush=True); time.sleep(60)`);
+  python(`held = b"x" * (${mebibytes} << 20); print("ready", flush=True); time.sleep(300)`);
 const inBackground = (command) => sh(command, { background: true });
 const outputOf = (id) => call("shell_output", { id, wait_s: 60 });
 const STILL_RUNS = /running in the background/;
@@ -53,11 +53,11 @@ scenario("the limits are on by default, and /tools shows them", async (world) =>
 
 scenario("processes and threads count together, and a server is spared", async (world) => {
   const adapter = await open(world, "processes = 60");
-  await startServer(adapter, "for i in {1..35}; do sleep 60 & done; echo ready; wait");
+  await startServer(adapter, "for i in {1..35}; do sleep 300 & done; echo ready; wait");
   const marker = `forked-${process.pid}`;
-  const thread = "threading.Thread(target=time.sleep, args=[60]).start()";
+  const thread = "threading.Thread(target=time.sleep, args=[300]).start()";
   const [daemons, threads, few, server] = await adapter.run([
-    sh(`for i in {1..30}; do setsid -f bash -c 'exec -a ${marker} sleep 60'; done; sleep 60`),
+    sh(`for i in {1..30}; do setsid -f bash -c 'exec -a ${marker} sleep 300'; done; sleep 300`),
     sh(python(`for _ in range(30): ${thread}`)),
     sh("for i in {1..5}; do sleep 0.2 & done; wait"),
     call("shell_output", { id: 1 }),
@@ -74,7 +74,7 @@ scenario("processes and threads count together, and a server is spared", async (
 scenario("a tree of forks that keeps branching is stopped whole", async (world) => {
   const adapter = await open(world, "processes = 50");
   const marker = `branching-${process.pid}`;
-  const branch = "f() { (($1)) && { f $(($1 - 1)) & f $(($1 - 1)) & }; sleep 60; }; f 7";
+  const branch = "f() { (($1)) && { f $(($1 - 1)) & f $(($1 - 1)) & }; sleep 300; }; f 7";
   const [result] = await adapter.run([sh(`${branch} # ${marker}`)]);
   assert.match(result, /50 processes and threads/);
   assert.deepEqual(processesWith(marker), []);
@@ -101,10 +101,11 @@ scenario("files in memory count as memory", async (world) => {
   withSmallDisk(world, "/dev/shm", "200m");
   world.launcher.push(...others);
   const adapter = await open(world, "memory_mb = 50");
-  const unnamed = 'f = os.memfd_create("f")\nfor _ in range(80): os.write(f, bytes(1 << 20))';
+  // The sizes differ, since the watchdog looks when the machine's total of such files changes.
+  const unnamed = 'f = os.memfd_create("f")\nfor _ in range(120): os.write(f, bytes(1 << 20))';
   const results = await adapter.run([
-    sh("for i in {1..8}; do head -c 10M /dev/zero > /dev/shm/$i; done; sleep 60"),
-    sh(python(`${unnamed}\ntime.sleep(60)`)),
+    sh("for i in {1..8}; do head -c 10M /dev/zero > /dev/shm/$i; done; sleep 300"),
+    sh(python(`${unnamed}\ntime.sleep(300)`)),
   ]);
   for (const result of results) assert.match(result, /50 MiB of memory/);
 });
@@ -173,7 +174,7 @@ scenario("the draft, the temp folder and the caches share the disk limit", async
   const [first, second, third, reading, removing, again, server] = await adapter.run([
     sh(writing(15, "out")),
     sh(writing(15, '"$TMPDIR/big"')),
-    sh(`mkdir -p ${cache}; ${writing(30, `${cache}/big`)}; sleep 60`),
+    sh(`mkdir -p ${cache}; ${writing(30, `${cache}/big`)}; sleep 300`),
     sh("sleep 0.2; echo small > out.txt"),
     sh(`rm out "$TMPDIR/big" ${cache}/big`),
     sh(writing(30, "out")),
@@ -187,7 +188,7 @@ scenario("the draft, the temp folder and the caches share the disk limit", async
 
 scenario("a deleted file that is still open counts", async (world) => {
   const [adapter] = await openOnSmallDisk(world, "disk_mb = 20");
-  const script = "exec 3> out; rm out; head -c 50M /dev/zero >&3; sleep 60";
+  const script = "exec 3> out; rm out; head -c 50M /dev/zero >&3; sleep 300";
   assert.match((await adapter.run([sh(script)]))[0], /20 MiB to the disk/);
 });
 
@@ -212,7 +213,7 @@ scenario("a disk that another program fills stops only who goes on writing", asy
   fs.writeFileSync(`${volume}/other`, Buffer.alloc(bavail * bsize - 9 * MIB));
   const [innocent, writer, removing, server] = await adapter.run([
     sh("sleep 0.2; echo small > out.txt"),
-    sh(`${writing(7, "out.more")}; sleep 60`),
+    sh(`${writing(7, "out.more")}; sleep 300`),
     sh("rm out out.more"),
     call("shell_output", { id: 1 }),
   ]);

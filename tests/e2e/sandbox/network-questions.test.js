@@ -4,7 +4,8 @@ import { Adapter } from "../support/adapter.js";
 import { Editor } from "../support/editor.js";
 import { online, serveWheel, storedRefusals } from "../support/network.js";
 import { Terminal } from "../support/terminal.js";
-import { call, DONE, sh, until } from "../support/world.js";
+import { withEnoughTime } from "../support/time-limits.js";
+import { call, DONE, sh } from "../support/world.js";
 
 const get = (url, more) => sh(`curl -fsS ${url}`, more);
 const HELLO = /^hello from /;
@@ -83,14 +84,20 @@ online(
 online(
   "a client gives up and retries, past the command's timeout, while the user thinks",
   async (world, internet) => {
-    const editor = await open(Editor, world, {}, SIGNALS);
-    editor.answer = async () => {
-      await until(() => internet.visits.includes("other.test/retrying"));
-      return "allow_once";
+    let editor;
+    const attempt = async (seconds) => {
+      internet.requests.length = 0;
+      editor = await open(Editor, world, {}, SIGNALS);
+      let release;
+      const hasRetried = new Promise((resolve) => (release = resolve));
+      internet.pages["/retrying"] = (_, response) => response.end(release);
+      editor.answer = () => hasRetried.then(() => "allow_once");
+      const script = `curl -s -m ${seconds} -d order http://site.test/abandoned
+      curl -s http://other.test/retrying http://site.test/retried`;
+      return (await editor.run([sh(script, { timeout_s: seconds })]))[0];
     };
-    const script = `curl -s -m 3 -d order http://site.test/abandoned
-    curl -s http://other.test/retrying http://site.test/retried`;
-    const [result] = await editor.run([sh(script, { timeout_s: 3 })]);
+    // Only the time outside the question counts, which a busy machine can stretch.
+    const result = await withEnoughTime(attempt, (text) => !text.includes("timed out"));
     assert.match(result, /hello from site\.test\n\[exit status 0\]$/);
     assert.deepEqual(internet.visits, ["other.test/retrying", "site.test/retried"]);
     assert.equal(editor.asked.length, 1);
@@ -173,7 +180,7 @@ online(
       call("shell_output", { id: 1, wait_s: 30 }),
       sh(`${status} http://localhost:81`),
     ]);
-    assert.match(results[0] + results[1], /^403/m);
+    assert.match(`${results[0]}\n${results[1]}`, /^403/m);
     assert.match(results[2], /^403/);
     await editor.setMode("review");
     assert.match((await editor.run([sh(`${status} http://site.test`)])).at(-1), /^403/);

@@ -3,11 +3,12 @@ import { randomInt } from "node:crypto";
 import fs from "node:fs";
 import { Editor } from "../support/editor.js";
 import { Terminal } from "../support/terminal.js";
+import { withEnoughTime } from "../support/time-limits.js";
 import { DONE, processesWith, read, scenario, sh, until, write } from "../support/world.js";
 
 /** A long sleep that no other process on the machine has in its command line. */
 function uniqueSleep() {
-  const seconds = `300.${randomInt(1e9)}`;
+  const seconds = `300.${randomInt(1e8, 1e9)}`;
   return { command: `sleep ${seconds}`, running: () => processesWith(seconds) };
 }
 
@@ -29,10 +30,12 @@ for (const prefix of ["", "setsid "]) {
 
 scenario("a command that runs out of time is stopped with all that it started", async (world) => {
   const sleep = uniqueSleep();
-  const [result] = await world.run([
-    sh(`echo begun; setsid ${sleep.command} & wait`, { timeout_s: 1 }),
-  ]);
-  assert.match(result, /^begun\n\[timed out after 1 s\]\n.*Set timeout_s/);
+  const [result] = await withEnoughTime(
+    (seconds) =>
+      world.run([sh(`setsid ${sleep.command} & echo begun; wait`, { timeout_s: seconds })]),
+    ([text]) => text.startsWith("begun"),
+  );
+  assert.match(result, /^begun\n\[timed out after \d+ s\]\n.*Set timeout_s/);
   assert.deepEqual(sleep.running(), []);
 });
 

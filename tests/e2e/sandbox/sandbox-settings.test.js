@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { Editor } from "../support/editor.js";
 import { withoutAnySandbox } from "../support/machines.js";
-import { call, DONE, read, scenario, sh } from "../support/world.js";
+import { withEnoughTime } from "../support/time-limits.js";
+import { call, read, scenario, sh } from "../support/world.js";
 
 scenario(
   "with the sandbox off, commands start in the draft and the user is told",
@@ -70,9 +71,14 @@ scenario("the limit on CPU time holds, and cannot be raised", async (world) => {
 });
 
 scenario("a turn stops at its time limit, and its draft is kept", async (world) => {
-  world.model.script = [sh("echo x > f; sleep 300"), DONE];
-  const flags = ["--set", "permissions.shell=auto", "--set", "agent.turn_timeout_s=2"];
-  const { status, stdout } = await world.attempt("run", ...flags, "go");
+  const attempt = (seconds) => {
+    world.model.script = [{ ...sh("echo x > f; sleep 300"), repeat: true }];
+    const limit = `agent.turn_timeout_s=${seconds}`;
+    return world.attempt("run", "--set", "permissions.shell=auto", "--set", limit, "go");
+  };
+  const { status, stdout } = await withEnoughTime(attempt, (run) =>
+    run.stdout.includes("Create f"),
+  );
   assert.equal(status, 3);
-  assert.match(stdout, /Stopped after 2 s, the limit that agent.turn_timeout_s sets[^]*Create f/);
+  assert.match(stdout, /Stopped after \d+ s, the limit that agent.turn_timeout_s sets[^]*Create f/);
 });
