@@ -55,6 +55,16 @@ void stop_offender(Watched& command, const Overrun& overrun) {
   command.kill_groups(command.processes);
 }
 
+/// The last sample of an older command may be from before it had finished starting. What it has at
+/// the newest one's first sample is no growth, unless the older ones are over the limit alone.
+void settle_older(const WatchedList& commands, Trend Watched::* resource, std::uint64_t limit) {
+  const WatchedList older(commands.begin(), commands.end() - 1);
+  if (total_of(older, resource) > limit) return;
+  for (const auto& command : older) {
+    ((*command).*resource).settled = ((*command).*resource).amount;
+  }
+}
+
 /// Returns whether it has stopped a command.
 bool check_processes(const WatchedList& commands, std::uint64_t limit) {
   const std::uint64_t total = total_of(commands, &Watched::threads);
@@ -120,7 +130,12 @@ Pace ProcessGuard::check(const WatchedList& commands, const Limits& limits) {
       living.push_back(command);
     }
   }
-  if (living.empty() || check_processes(living, limits.processes)) return Pace::racing;
+  if (living.empty()) return Pace::racing;
+  if (has_new_command) {
+    settle_older(living, &Watched::threads, limits.processes);
+    settle_older(living, &Watched::memory, limits.memory_bytes);
+  }
+  if (check_processes(living, limits.processes)) return Pace::racing;
   if (limits.memory_bytes > 0) check_memory(living, limits.memory_bytes, machine);
   return pace;
 }
