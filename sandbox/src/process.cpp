@@ -64,10 +64,10 @@ class Starter {
     if (pid < 0) throw_errno("cannot start {}", arguments_.front());
     if (pid == 0) exec_child(arguments.data(), variables.data());
     failure_.writer = Fd();
-    const std::string failure = failure_.reader.read(1);
+    const std::string failure = failure_.reader.read();
     if (failure.empty()) return pid;
     ::waitpid(pid, nullptr, 0);
-    throw Error("cannot start {}: {}", arguments_.front(),
+    throw Error("cannot {}: {}", failure.substr(1),
                 std::generic_category().message(static_cast<unsigned char>(failure.front())));
   }
 
@@ -81,10 +81,16 @@ class Starter {
 
   [[noreturn]] void exec_child(char* const* arguments, char* const* variables) const {
     detach();
-    if ((!launch_.prepare || launch_.prepare()) && place_descriptors())
+    SetupStep step{"start ", arguments[0]};
+    if ((!launch_.prepare || launch_.prepare(step)) && step.begin("start ", arguments[0]) &&
+        place_descriptors())
       ::execve(arguments[0], arguments, variables);
-    const auto failure = static_cast<unsigned char>(errno);
-    std::ignore = ::write(failure_.writer.get(), &failure, 1);
+    const auto failure = static_cast<char>(errno);
+    for (const std::string_view part :
+         {std::string_view(&failure, 1), std::string_view(step.action),
+          std::string_view(step.subject)}) {
+      std::ignore = ::write(failure_.writer.get(), part.data(), part.size());
+    }
     ::_exit(EXIT_FAILURE);
   }
 
@@ -109,7 +115,7 @@ class Starter {
 
   const Launch& launch_;
   pid_t parent_ = ::getpid();
-  /// Carries the `errno` of a failure, and is closed by a successful exec.
+  /// Carries the `errno` of a failure and then its step, and is closed by a successful exec.
   Pipe failure_ = Pipe::open();
   std::vector<Fd> fds_;
   std::vector<std::string> arguments_;

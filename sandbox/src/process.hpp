@@ -8,6 +8,19 @@
 
 namespace galley::sandbox {
 
+/// Names what a child is doing between fork and exec, for the message if that fails. It holds only
+/// pointers, since the child may not allocate.
+struct SetupStep {
+  const char* action = "";
+  const char* subject = "";
+
+  /// Returns true, so that it can stand in a chain of steps.
+  bool begin(const char* next_action, const char* next_subject = "") {
+    *this = {next_action, next_subject};
+    return true;
+  }
+};
+
 /// Describes how to start one process, and how to kill it.
 struct Launch {
   /// Gives the timeout, the standard streams and the extra variables.
@@ -18,7 +31,7 @@ struct Launch {
   /// These become descriptors 3, 4 and so on. The process inherits no others.
   std::vector<int> extra_fds;
   /// Runs between fork and exec, so it may only make system calls. False leaves `errno` set.
-  std::function<bool()> prepare;
+  std::function<bool(SetupStep&)> prepare;
   /// Makes the process exit, with everything that it started.
   std::function<void(int pid)> kill;
   std::function<void(int pid)> on_start;

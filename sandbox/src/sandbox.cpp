@@ -406,7 +406,9 @@ Outcome run_outside(const Command& command, const Environment& environment,
   const Pipe tether = Pipe::open();
   Launch launch = kill == KillOnCrash::process_group ? tethered_launch(command, environment, tether)
                                                      : plain_launch(command, environment);
-  launch.prepare = [&] { return ::chdir(command.folder.c_str()) == 0; };
+  launch.prepare = [&](SetupStep& step) {
+    return step.begin("enter ", command.folder.c_str()) && ::chdir(command.folder.c_str()) == 0;
+  };
   return run_process(launch, output, stop);
 }
 

@@ -94,8 +94,9 @@ std::string Setup::notice() const {
   }
   if (choice.obstacles.empty()) return "";
   return fmt::format(
-      "The sandbox is Landlock, since bubblewrap does not work here{}. /tools lists the limits, "
-      "and galley doctor the fix.",
+      "The sandbox is Landlock, since bubblewrap does not work here ({}){}. /tools lists the "
+      "limits, and galley doctor the fix.",
+      visible_line(cause_in(choice.obstacles.front().reason)),
       is_in_place() ? "" : ", and commands run in a copy at another path");
 }
 

@@ -195,7 +195,7 @@ Outcome launch_with_seatbelt(const SeatbeltHost& host, const LaunchContext& cont
   }
   const Pipe tether = Pipe::open();
   Launch launch = tethered_launch(confined, environment, tether);
-  launch.prepare = [&] {
+  launch.prepare = [&](SetupStep& /*step*/) {
     return set_limits(context.policy.rules.limits, false) && ::chdir(command.folder.c_str()) == 0;
   };
   launch.on_start = [&](int pid) { context.on_start(pid, {}); };

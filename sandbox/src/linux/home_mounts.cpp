@@ -68,9 +68,13 @@ bool can_mount_home_in_place(const DraftBackend& draft) {
          (::syscall(mount_setattr_number, -1, "", 0, nullptr, 0) == 0 || errno != ENOSYS);
 }
 
-bool mount_in_private_home(const std::vector<Binding>& mounts) {
-  return mounts.empty() ||
-         (::unshare(CLONE_NEWNS) == 0 && std::ranges::all_of(mounts, bind_without_links));
+bool mount_in_private_home(const std::vector<Binding>& mounts, SetupStep& step) {
+  if (mounts.empty()) return true;
+  step.begin("make a mount namespace for the private home");
+  return ::unshare(CLONE_NEWNS) == 0 && std::ranges::all_of(mounts, [&](const Binding& binding) {
+           return step.begin("make the private home's mount at ", binding.target.c_str()) &&
+                  bind_without_links(binding);
+         });
 }
 
 }  // namespace galley::sandbox

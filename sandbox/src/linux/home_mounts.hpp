@@ -1,6 +1,7 @@
 #pragma once
 
 #include "linux/mount_plan.hpp"
+#include "process.hpp"
 
 namespace galley::sandbox {
 
@@ -10,6 +11,6 @@ namespace galley::sandbox {
 /// A mount with no source is an empty folder that cannot be read.
 ///
 /// It runs between fork and exec, in the draft's namespaces. False leaves `errno` set.
-bool mount_in_private_home(const std::vector<Binding>& mounts);
+bool mount_in_private_home(const std::vector<Binding>& mounts, SetupStep& step);
 
 }  // namespace galley::sandbox

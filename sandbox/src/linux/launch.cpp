@@ -36,6 +36,7 @@ constexpr const char* init_script =
     R"(status=$?; kill -0 -1 2>/dev/null && printf ' left' >&3; exit $status)";
 
 constexpr size_t setup_message_limit = 2000;
+constexpr const char* installing_filters = "install the system-call filter";
 
 /// What a pipe holds, waiting at most `timeout` for the first of it.
 std::string read_available(const Fd& pipe, std::chrono::milliseconds timeout) {
@@ -73,14 +74,16 @@ void kill_command(int init_pid, const Fd& info, int bubblewrap_pid) {
 }
 
 /// Runs between fork and exec, as does `show_draft`.
-bool join_session(const LaunchContext& context) {
+bool join_session(const LaunchContext& context, SetupStep& step) {
   const bool is_confined = context.policy.isolation != Isolation::none;
   const Rules& rules = context.policy.rules;
   NamespaceFds namespaces = context.draft.namespaces();
   if (!is_confined || rules.network == Openness::open) namespaces.network = -1;
   // The session keyring holds credentials too. Failure means that there is none.
   if (is_confined) ::syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, nullptr);
-  return enter(namespaces) && set_limits(rules.limits, context.has_namespaces());
+  return step.begin("enter the draft's namespaces") && enter(namespaces) &&
+         step.begin("set the command's limits") &&
+         set_limits(rules.limits, context.has_namespaces());
 }
 
 bool bind_in_place(const char* source, const std::string& target, bool is_writable) {
@@ -90,17 +93,22 @@ bool bind_in_place(const char* source, const std::string& target, bool is_writab
 }
 
 /// Without bubblewrap, the draft still takes the place of the real folders if it can.
-bool show_draft(const MountPlan& plan) {
+bool show_draft(const MountPlan& plan, SetupStep& step) {
+  step.begin("make a mount namespace for the draft");
   if (!plan.bindings.empty() && ::unshare(CLONE_NEWNS) != 0) return false;
   for (const auto& [source, target, writable] : plan.bindings) {
+    step.begin("mount the draft at ", target.c_str());
     if (!bind_in_place(source.c_str(), target, writable)) return false;
   }
   for (const std::string& folder : plan.hidden_folders) {
+    step.begin("hide ", folder.c_str());
     if (::mount("hidden", folder.c_str(), "tmpfs", MS_RDONLY, "mode=0") != 0) return false;
   }
   for (const std::string& file : plan.hidden_files) {
+    step.begin("hide ", file.c_str());
     if (!bind_in_place("/dev/null", file, false)) return false;
   }
+  step.begin("enter ", plan.working_folder.c_str());
   return ::chdir(plan.working_folder.c_str()) == 0;
 }
 
@@ -164,10 +172,10 @@ Outcome launch_in_bubblewrap(const LaunchContext& context, const Command& comman
   };
   // If bubblewrap dies before it has woken its child, that waits for ever. So Galley's death must
   // not end it early: neither by a signal, nor by leaving `info` without a reader.
-  const auto prepare = [&] {
-    if (::prctl(PR_SET_PDEATHSIG, 0) != 0 || !join_session(context)) return false;
+  const auto prepare = [&](SetupStep& step) {
+    if (::prctl(PR_SET_PDEATHSIG, 0) != 0 || !join_session(context, step)) return false;
     const bool are_sockets_covered = overlays.mount();
-    return mount_in_private_home(plan.home_mounts) &&
+    return mount_in_private_home(plan.home_mounts, step) && step.begin(installing_filters) &&
            supervisor.install_filters(are_sockets_covered);
   };
   const Launch launch{.command = command,
@@ -197,9 +205,14 @@ Outcome launch_under_reaper(const LaunchContext& context, const Command& command
     ::kill(pid, SIGTERM);
     ::kill(pid, SIGCONT);
   };
-  launch.prepare = [&] {
-    return join_session(context) && show_draft(plan) && fork_under_reaper(leftovers.writer.get()) &&
-           (!is_confined || enter_landlock(ruleset)) && supervisor.install_filters();
+  launch.prepare = [&](SetupStep& step) {
+    if (!join_session(context, step) || !show_draft(plan, step)) return false;
+    step.begin("make the command's process");
+    if (!fork_under_reaper(leftovers.writer.get())) return false;
+    step.begin("enter Landlock");
+    if (is_confined && !enter_landlock(ruleset)) return false;
+    step.begin(installing_filters);
+    return supervisor.install_filters();
   };
   launch.on_start = [&](int pid) {
     supervisor.watch(pid);

@@ -1,5 +1,6 @@
 // The promise on each kind of machine, and what the user is told there.
 import assert from "node:assert/strict";
+import { randomInt } from "node:crypto";
 import dgram from "node:dgram";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -80,7 +81,7 @@ for (const [name, makeMachine, draft, sandbox] of ALL) {
 
   scenario(`with ${name}, nothing that a command starts outlives it or Galley`, async (world) => {
     makeMachine(world);
-    const marker = `300.${process.pid}${ALL.findIndex(([other]) => other === name)}`;
+    const marker = `300.${randomInt(1e8, 1e9)}`;
     const editor = await Editor.open(world);
     const [left] = await editor.run([sh(`(setsid sleep ${marker} &); sleep 0.1`)]);
     assert.match(left, /Processes that it left running were stopped/);
@@ -142,7 +143,7 @@ for (const [name, makeMachine] of CONFINED) {
 
     const [, own, allowed, ...refused] = await world.run([
       sh("echo served > page; python3 -um http.server 0 > $TMPDIR/log", { background: true }),
-      sh(`until port=$(grep -oP 'port \\K\\d+' $TMPDIR/log); do sleep 0.05; done
+      sh(`until port=$(grep -soP 'port \\K\\d+(?= )' $TMPDIR/log); do sleep 0.05; done
         curl -sS localhost:$port/page
         python3 -c "import os, socket as s; p = os.environ['TMPDIR'] + '/u'; u = s.socket(s.AF_UNIX); u.bind(p); u.listen(); s.socket(s.AF_UNIX).connect(p)"`),
       sh(`cat < /dev/tcp/127.0.0.1/${listed}`),
@@ -168,7 +169,7 @@ print(s.create_connection(("127.0.0.1", ${closed})).recv(9))`),
     makeMachine(world);
     const bystander = world.spawn("sleep", ["300"]);
     const [result] = await world.run([
-      sh(`kill -9 ${bystander.pid}; sleep 300 & kill $!; wait $!; timeout 0.1 sleep 300`),
+      sh(`kill -9 ${bystander.pid}; sleep 300 & kill -9 $!; wait $!; timeout 0.1 sleep 300`),
     ]);
     assert.match(result, /(not permitted|No such process)[^]*exit status 124/);
     assert.equal(bystander.signalCode, null);
@@ -267,7 +268,10 @@ scenario("under Landlock the user is told, and git's data is dropped in ask", as
     world.waiting.map(({ path }) => path),
     ["f"],
   );
-  assert.match(world.events.find(({ type }) => type === "notice").text, /sandbox is Landlock/);
+  assert.match(
+    world.events.find(({ type }) => type === "notice").text,
+    /sandbox is Landlock, since bubblewrap does not work here \(.*namespace.*\)/,
+  );
 });
 
 scenario("away from its path, git works in a subfolder and a linked worktree", async (world) => {

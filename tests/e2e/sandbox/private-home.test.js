@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { Editor } from "../support/editor.js";
+import { belowFilter } from "../support/seccomp.js";
 import { MACHINE, scenario, sh, snapshot } from "../support/world.js";
 
 const HOMES = "~/.local/state/galley/homes";
@@ -128,4 +129,15 @@ if (MACHINE !== "landlock") {
       assert.match(await output(world, "cat ~/.rustup/settings.toml"), /^upgraded\n/);
     },
   );
+}
+
+if (!MACHINE) {
+  scenario("a mount that fails in the private home is named, with its cause", async (world) => {
+    belowFilter(world, 'refuse_call(b"move_mount", 28)');
+    const { stdout, stderr } = await world.attempt("sandbox", "--", "true");
+    assert.match(
+      stdout + stderr,
+      /cannot make the private home's mount at \S+: No space left on device/,
+    );
+  });
 }
