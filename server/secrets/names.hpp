@@ -1,25 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <string_view>
+
+#include "galley/sandbox/secret_names.hpp"
 
 namespace galley::secrets {
 
-/// What a variable's or a setting's name says about its value.
-enum class NameKind : std::uint8_t {
-  /// The value describes something, as with `BASE_URL` or `CLIENT_ID`.
-  descriptive,
-  neutral,
-  /// The name has a word such as "key" somewhere in it, as `KEYCLOAK_ADMIN` and `TOKEN_URL` do.
-  suspect,
-  /// The name may be a secret's or not: compare `APP_KEY` with `SORT_KEY`, and `PASSWORD_PROD`
-  /// with `PASSWORD_HASHER`.
-  ambiguous,
-  token,
-  password,
-};
-
-NameKind kind_of_name(std::string_view name);
+using sandbox::kind_of_name;
+using sandbox::NameKind;
 
 inline bool is_secret_name(std::string_view name) {
   return kind_of_name(name) >= NameKind::ambiguous;

@@ -15,15 +15,6 @@ constexpr std::string_view word_ends = " \t\r\n\"'<>";
 /// A user name or a word of this length may be a token.
 constexpr size_t token_length = 20;
 
-constexpr std::array secret_name_parts = {"password", "passwd",     "passphrase", "secret",
-                                          "token",    "credential", "apikey",     "accesskey",
-                                          "authkey",  "privatekey", "licensekey", "authorization"};
-constexpr std::array secret_name_words = {"pass",  "pwd",    "pw",    "key",    "auth",
-                                          "oauth", "pat",    "otp",   "jwt",    "dsn",
-                                          "sig",   "cookie", "creds", "webhook"};
-/// A name that ends so says where or how a secret is used, and does not hold it.
-constexpr std::array harmless_last_words = {"file",     "path",      "dir",    "type",
-                                            "provider", "providers", "method", "alias"};
 constexpr std::array token_prefixes = {"ghp_",  "gho_",  "ghs_",  "ghu_", "github_pat_", "glpat-",
                                        "pypi-", "xoxb-", "xoxp-", "sk-",  "AKIA",        "AKCp",
                                        "AIza",  "eyJ",   "sqp_",  "squ_"};
@@ -34,26 +25,6 @@ bool is_alphanumeric(char letter) {
 
 bool is_name_letter(char letter) {
   return is_alphanumeric(letter) || letter == '_' || letter == '-' || letter == '.';
-}
-
-template <size_t Size>
-bool is_listed(std::string_view word, const std::array<const char*, Size>& list) {
-  return std::ranges::find(list, word) != list.end();
-}
-
-/// Splits at punctuation and between the humps of camel case.
-std::vector<std::string> words_of_name(std::string_view name) {
-  std::vector<std::string> words;
-  unsigned char previous = ' ';
-  for (const unsigned char letter : name) {
-    const bool is_hump = std::islower(previous) != 0 && std::isupper(letter) != 0;
-    if (std::isalpha(letter) != 0) {
-      if (std::isalpha(previous) == 0 || is_hump) words.emplace_back();
-      words.back() += static_cast<char>(std::tolower(letter));
-    }
-    previous = letter;
-  }
-  return words;
 }
 
 std::string percent_decoded(std::string_view text) {
@@ -203,16 +174,6 @@ std::string ascii_lower(std::string_view text) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
   }
   return lower;
-}
-
-bool is_secret_name(std::string_view name) {
-  const std::vector<std::string> words = words_of_name(name);
-  if (words.empty() || is_listed(words.back(), harmless_last_words)) return false;
-  return std::ranges::any_of(words, [](const std::string& word) {
-    const auto is_in_it = [&](const char* part) { return word.find(part) != std::string::npos; };
-    return is_listed(word, secret_name_words) || std::ranges::any_of(secret_name_parts, is_in_it) ||
-           word.ends_with("pwd") || (word.ends_with("pass") && word != "bypass");
-  });
 }
 
 std::string referenced_variable(std::string_view text) {
