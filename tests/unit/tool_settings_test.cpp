@@ -193,7 +193,7 @@ TEST_CASE_FIXTURE(UsersSettings,
       {".config/pnpm/rc", std::string(2 << 20, 'a'), "it is larger than 1 MiB"},
       {".gitconfig", "[a]\nb = 1\n[S3CRET\n", "git cannot read line 3"}};
   for (const auto& [name, text, cause] : files) {
-    CHECK(stand_in_for(name, text).empty());
+    CHECK(stand_in_for(name, text) == (name == ".yarnrc.yml" ? "{}\n" : ""));
     REQUIRE(found.problems.size() == 1);
     CHECK_MESSAGE((mentions(found.problems[0], path(name)) && mentions(found.problems[0], cause)),
                   found.problems[0]);

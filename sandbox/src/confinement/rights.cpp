@@ -48,11 +48,21 @@ void add_draft(Rights& rights, const LaunchContext& context, Access access) {
 
 }  // namespace
 
-Right right_at(const Rights& rights, std::string_view path) {
+Rights::const_iterator nearest_right(const Rights& rights, std::string_view path) {
   for (; path.starts_with('/'); path = path == "/" ? "" : parent_of(path)) {
-    if (const auto found = rights.find(path); found != rights.end()) return found->second;
+    if (const auto found = rights.find(path); found != rights.end()) return found;
   }
-  return Right::none;
+  return rights.end();
+}
+
+Right right_at(const Rights& rights, std::string_view path) {
+  const auto nearest = nearest_right(rights, path);
+  return nearest == rights.end() ? Right::none : nearest->second;
+}
+
+bool hides_below(const Rights& rights, const std::string& folder) {
+  const auto is_hidden = [](const auto& entry) { return entry.second == Right::none; };
+  return std::ranges::any_of(strictly_below(rights, folder == "/" ? "" : folder), is_hidden);
 }
 
 Rights rights_for(const LaunchContext& context, Access access,

@@ -11,7 +11,10 @@ enum class Right : std::uint8_t { none, read, write };
 /// unless a deeper path has another.
 using Rights = std::map<std::string, Right, std::less<>>;
 
+/// Returns the entry that applies to a path, or the end.
+Rights::const_iterator nearest_right(const Rights& rights, std::string_view path);
 Right right_at(const Rights& rights, std::string_view path);
+bool hides_below(const Rights& rights, const std::string& folder);
 
 /// A command can read only `system_folders`, the draft and what its `HostView` has.
 Rights rights_for(const LaunchContext& context, Access access,

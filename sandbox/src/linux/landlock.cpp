@@ -36,6 +36,10 @@ constexpr std::uint64_t device_making =
 /// Running a program is reading it.
 constexpr std::uint64_t all_access = (truncate_access * 2 - 1) & ~LANDLOCK_ACCESS_FS_EXECUTE;
 
+std::uint64_t access_for(Right right) {
+  return right == Right::write ? all_access & ~device_making : read_access;
+}
+
 long landlock_version() {
   const long version =
       ::syscall(SYS_landlock_create_ruleset, nullptr, 0, LANDLOCK_CREATE_RULESET_VERSION);
@@ -55,26 +59,21 @@ class Ruleset {
     if (!fd_) throw_errno("cannot create a Landlock ruleset");
   }
 
-  void grant(const Fd& target, Right right, bool is_folder) const {
-    const std::uint64_t access = right == Right::write ? all_access & ~device_making : read_access;
-    allow(target, is_folder ? access : access & file_access);
-  }
-
   void allow(const Fd& target, std::uint64_t access) const {
     const landlock_path_beneath_attr rule{.allowed_access = access, .parent_fd = target.get()};
     if (::syscall(SYS_landlock_add_rule, fd_.get(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0) != 0)
       throw_errno("cannot add a Landlock rule");
   }
 
-  void grant(const std::string& path, Right right) const {
+  void grant(const std::string& path, std::uint64_t access) const {
     const std::string inner(relative_to(path, "/"));
     const Kind kind = host_.stat(inner).kind;
     if (kind == Kind::absent || kind == Kind::unreadable || kind == Kind::symlink) return;
-    if (kind == Kind::folder && hides_below(path)) {
+    if (kind == Kind::folder && hides_below(rights_, path)) {
       // The folder must be listable, and with it all below.
       allow(host_.open_folder(inner), LANDLOCK_ACCESS_FS_READ_DIR);
       for (const std::string& name : host_.list(inner)) {
-        if (!rights_.contains(join(path, name))) grant(join(path, name), right);
+        if (!rights_.contains(join(path, name))) grant(join(path, name), access);
       }
       return;
     }
@@ -82,17 +81,12 @@ class Ruleset {
     const Fd folder = host_.open_folder(parent_of(inner));
     const std::string name = inner.empty() ? "." : std::string(name_of(inner));
     const Fd target(::openat(folder.get(), name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
-    if (target) grant(target, right, kind == Kind::folder);
+    if (target) allow(target, kind == Kind::folder ? access : access & file_access);
   }
 
   Fd finish() && { return std::move(fd_); }
 
  private:
-  bool hides_below(const std::string& folder) const {
-    const auto is_hidden = [](const auto& entry) { return entry.second == Right::none; };
-    return std::ranges::any_of(strictly_below(rights_, folder == "/" ? "" : folder), is_hidden);
-  }
-
   const Rights& rights_;
   ReadOnlyTree host_{"/"};
   Fd fd_;
@@ -128,10 +122,13 @@ Fd landlock_ruleset(const LaunchContext& context, const Rights& rights) {
     if (right == Right::none) continue;
     // There, the path means the draft to a command, and the user's own files to this process.
     const auto place = context.is_relocated ? std::nullopt : locate(context.draft.layers(), path);
-    if (!place) {
-      ruleset.grant(path, right);
+    if (!place && std::ranges::count(context.view.writable, path) > 0) {
+      // `WritableFolderMoves` makes the renames and links that this leaves out.
+      ruleset.grant(path, access_for(right) & ~LANDLOCK_ACCESS_FS_REFER);
+    } else if (!place) {
+      ruleset.grant(path, access_for(right));
     } else if (place->path.empty()) {
-      ruleset.grant(context.draft.view(place->layer).open_folder(""), right, true);
+      ruleset.allow(context.draft.view(place->layer).open_folder(""), access_for(right));
     }
   }
   // Python skips a folder that it cannot list, and might import another copy of the project. Once

@@ -98,6 +98,7 @@ bool is_installed(const SettingsPlace& place) {
 }
 
 /// Yarn reads these in every folder above the project, and fails on one that it may not read.
+/// Showing a harmless one spares commands the cost of `OpensAboveMirror`, which Seatbelt lacks.
 bool is_sought_upwards(const SettingsPlace& place) {
   const std::string_view path = place.path;
   return path == "~/.npmrc" || path == "~/.yarnrc" || path == "~/.yarnrc.yml";

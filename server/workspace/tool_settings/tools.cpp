@@ -41,7 +41,7 @@ KnownTool npm_settings() {
 KnownTool yarn_berry_settings() {
   return {"Yarn",
           {"YN00"},
-          {{"~/.yarnrc.yml", filter_yaml}},
+          {{"~/.yarnrc.yml", filter_yaml, "", "{}\n"}},
           {{"*npmalwaysauth", credential_source},
            {"*httpskeyfilepath", credential_source},
            {"*httpscertfilepath", credential_source},

@@ -9,6 +9,10 @@ import { scenario, sh } from "../support/world.js";
 
 const python = (code) => sh(`python3 - <<'END'\n${code}\nEND`);
 
+const AF_VSOCK = 40;
+/** The kernel refuses this with EINVAL, so it makes no socket and its error is not the filter's. */
+const BAD_TYPE = 0x100;
+
 const MACHINES = [
   ["bubblewrap", () => {}],
   ["Landlock", machines.withoutUserNamespaces],
@@ -58,6 +62,18 @@ for (const [name, makeMachine] of MACHINES) {
     }
   });
 
+  scenario(`under ${name}, no VSOCK can be made, even with an open network`, async (world) => {
+    makeMachine(world);
+    const create = python(`import errno, socket
+for kind in socket.SOCK_STREAM, ${BAD_TYPE}:
+    try: socket.socket(${AF_VSOCK}, kind).close()
+    except OSError as error: print(errno.errorcode[error.errno])`);
+    for (const network of [false, true]) {
+      const [result] = await world.run([create], "--set", `sandbox.network=${network}`);
+      assert.equal(result, "EAFNOSUPPORT\nEAFNOSUPPORT\n[exit status 0]");
+    }
+  });
+
   scenario(`under ${name}, debuggers and sanitizers work`, async (world) => {
     world.write("faulty.c", FAULTY);
     makeMachine(world);
@@ -98,6 +114,7 @@ scenario("a 32-bit program runs, and finds the same ways closed", async (world) 
   world.cleanups.push(() => server.close());
   build32Bit(world, "keyctl", [[KEYCTL, -1]]);
   build32Bit(world, "socketcall", [[SOCKETCALL, 1, 0]]);
+  build32Bit(world, "vsock", [[SOCKET, AF_VSOCK, BAD_TYPE, 0]]);
   build32Bit(world, "datagram", [[SOCKET, 1, 2, 0]]);
   const connecting = [
     [CLOSE, 0],
@@ -111,8 +128,13 @@ scenario("a 32-bit program runs, and finds the same ways closed", async (world) 
     const [result] = await world.run([sh(`for n in ${names.join(" ")}; do ./$n; echo $?; done`)]);
     return result.split("\n").slice(0, names.length).map(Number);
   };
-  const { EACCES, EAFNOSUPPORT, EBADF, EFAULT, ENOSYS } = os.constants.errno;
-  assert.deepEqual(await statuses("close", "keyctl", "socketcall"), [EBADF, ENOSYS, EFAULT]);
+  const { EACCES, EAFNOSUPPORT, EBADF, ENOSYS } = os.constants.errno;
+  assert.deepEqual(await statuses("close", "keyctl", "socketcall", "vsock"), [
+    EBADF,
+    ENOSYS,
+    EAFNOSUPPORT,
+    EAFNOSUPPORT,
+  ]);
   world.configure('[sandbox]\nwritable = ["~/out"]\n');
   assert.deepEqual(await statuses("close", "keyctl", "socketcall", "datagram", "connect"), [
     EBADF,

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
-import { withoutAnySandbox } from "../support/machines.js";
+import { withoutAnySandbox, withoutUserNamespaces } from "../support/machines.js";
 import { after, MACHINE, scenario, sh } from "../support/world.js";
 
 const OK = "[exit status 0]";
@@ -159,6 +159,32 @@ scenario("git keeps the user's identity, aliases and ignore files, and no token"
 });
 
 if (!MACHINE) {
+  scenario("above a mirror, Yarn and pytest find no secret and no obstacle", async (world) => {
+    withoutUserNamespaces(world);
+    // Debian's Yarn has its modules there, where only Debian's Node looks.
+    world.env.NODE_PATH = "/usr/share/nodejs";
+    const npmrc = `//corp.example/:_authToken=${SECRET}\n@a:registry=http://a.example\n`;
+    world.write("~/dotfiles/npmrc", npmrc);
+    fs.symlinkSync("dotfiles/npmrc", world.path("~/.npmrc"));
+    world.write("~/.yarnrc", 'proxy "http://proxy.example"\nregistry "http://corp.example"\n');
+    world.write("~/.yarnrc.yml", `npmAuthToken: ${SECRET}\n`);
+    world.write("~/package.json", `{"name": "${SECRET}"}`);
+    world.write("~/pyproject.toml", `name = "${SECRET}"\n`);
+    world.commit({ "package.json": '{"license": "MIT"}', "test_a.py": "def test_a(): pass\n" });
+    const [installed, listed, tested, real] = await world.run([
+      sh("yarnpkg install --offline"),
+      sh("yarnpkg config list --offline"),
+      sh("python3 -m pytest -q"),
+      sh(`python3 -c 'print([open("${world.path("~/.npmrc")}").read()])'
+        cat ${world.path("~/.npmrc")}`),
+    ]);
+    assert.ok(installed.endsWith(OK), installed);
+    assert.match(listed, /http:\/\/corp\.example[^]*http:\/\/a\.example/);
+    assert.match(tested, /1 passed/);
+    assert.match(real, /^\[''\]\n.*Permission denied/);
+    assert.doesNotMatch(listed, /s3cret|\[secret:|proxy\.example/);
+  });
+
   scenario("with no sandbox, git's conditional includes still match in a mirror", async (world) => {
     withoutAnySandbox(world);
     world.commit();

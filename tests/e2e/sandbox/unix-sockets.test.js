@@ -4,6 +4,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import net from "node:net";
 import * as machines from "../support/machines.js";
+import { belowFilter } from "../support/seccomp.js";
 import { scenario, sh } from "../support/world.js";
 
 const python = (code, options) => sh(`python3 - <<'END'\n${code}\nEND`, options);
@@ -49,24 +50,6 @@ for name, way in ways.items():
     except OSError: pass`;
 
 const SEEN = "datagram fifo stream\n";
-
-/** Starts galley below a filter of Python's making. `rule` is a line that adds to `rules`. */
-function belowFilter(world, rule) {
-  const script = `
-import ctypes as c, os, sys
-lib = c.CDLL("libseccomp.so.2")
-lib.seccomp_init.restype = c.c_void_p
-class Test(c.Structure): _fields_ = [("index", c.c_uint), ("op", c.c_int), ("a", c.c_uint64), ("b", c.c_uint64)]
-ALLOW, ERRNO, MASKED_EQ = 0x7FFF0000, 0x50000, 7
-rules = c.c_void_p(lib.seccomp_init(ALLOW))
-def refuse_flag(flag, error):
-    call = lib.seccomp_syscall_resolve_name(b"seccomp")
-    assert lib.seccomp_rule_add_array(rules, ERRNO | error, call, 1, c.byref(Test(1, MASKED_EQ, flag, flag))) == 0
-${rule}
-assert lib.seccomp_load(rules) == 0
-os.execv(sys.argv[1], sys.argv[1:])`;
-  world.launcher.push("/usr/bin/python3", "-c", script);
-}
 
 const beforeLinux519 = (world) => belowFilter(world, "refuse_flag(32, 22)");
 const belowAnotherSupervisor = (world) => belowFilter(world, "refuse_flag(8, 16)");
@@ -213,15 +196,81 @@ scenario("a checked connection that waits ends at a signal or its timeout", asyn
   world.configure('[sandbox]\nwritable = ["~/out"]\n');
   const [result] = await world.run([
     python(`import signal, socket as s, struct
-def give_up(*_): raise KeyboardInterrupt
-signal.signal(signal.SIGALRM, give_up)
+def give_up(*_): signal.signal(signal.SIGALRM, signal.SIG_IGN); raise KeyboardInterrupt
 for family, address in (s.AF_UNIX, "full"), (s.AF_INET, ("127.0.0.1", 0)):
     server, first, timed = (s.socket(family) for _ in range(3))
     server.bind(address); server.listen(0); first.connect(server.getsockname())
     timed.setsockopt(s.SOL_SOCKET, s.SO_SNDTIMEO, struct.pack("ll", 0, 50000))
     print(timed.connect_ex(server.getsockname()))
-    try: signal.setitimer(signal.ITIMER_REAL, 0.05); s.socket(family).connect(server.getsockname())
-    except KeyboardInterrupt: print("interrupted")`),
+    # The timer repeats, since a signal that comes just before the call does not end it.
+    try:
+        signal.signal(signal.SIGALRM, give_up); signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)
+        s.socket(family).connect(server.getsockname())
+    except KeyboardInterrupt: signal.setitimer(signal.ITIMER_REAL, 0); print("interrupted")`),
   ]);
   assert.equal(result, "11\ninterrupted\n115\ninterrupted\n[exit status 0]");
+});
+
+const MOVE_SOCKET_OUT = `
+import errno, os, socket as s, sys
+out, temp = sys.argv[1], os.environ["TMPDIR"]
+ways = {
+    "link": lambda to: os.link(out + "/sub/socket", to) or to,
+    "link by descriptor": lambda to: os.link("/proc/self/fd/%d" % os.open(out + "/sub/socket", os.O_PATH), to, src_dir_fd=0) or to,
+    "rename": lambda to: os.rename(out + "/sub/socket", to) or to,
+    "rename of its folder": lambda to: os.rename(out + "/sub", to) or to + "/socket",
+}
+for name, way in ways.items():
+    for folder in ".", temp, os.environ["HOME"]:
+        try: s.socket(s.AF_UNIX).connect(way(folder + "/" + name)); print("reached:", name)
+        except OSError as error: assert error.errno == errno.EXDEV, (name, error)`;
+
+const MOVE_WITHIN = `
+import os, sys
+os.chdir(sys.argv[1]); os.makedirs("a/b"); open("a/f", "w").write("text")
+os.rename("a/f", "a/b/f"); os.link("a/b/f", "linked"); os.rename("a/b/", "b")
+os.link("linked", "followed", src_dir_fd=os.open(".", 0), dst_dir_fd=os.open("a", 0))
+print(open("b/f").read(), os.stat("linked").st_nlink, *os.listdir("a"))`;
+
+for (const [name, makeMachine] of [
+  MACHINES[0],
+  MACHINES[2],
+  ["Landlock with an overlay", (world) => machines.withoutPrograms(world, "bwrap")],
+]) {
+  scenario(
+    `under ${name}, files move within a writable folder, and no socket out`,
+    async (world) => {
+      world.write("~/out/sub/f", "");
+      const server = net.createServer((client) => client.destroy());
+      await once(server.listen(world.path("~/out/sub/socket")), "listening");
+      world.cleanups.push(() => server.close());
+      world.configure('[sandbox]\nwritable = ["~/out"]\n');
+      makeMachine(world);
+      world.write("out.py", MOVE_SOCKET_OUT);
+      world.write("within.py", MOVE_WITHIN);
+      const results = await world.run(
+        ["out", "within"].map((script) => sh(`python3 ${script}.py ${world.path("~/out")}`)),
+      );
+      assert.deepEqual(results, ["[exit status 0]", "text 3 followed\n[exit status 0]"]);
+    },
+  );
+}
+
+scenario("under Landlock, no move in a writable folder uncovers a hidden file", async (world) => {
+  world.write("~/out/holder/private/f", "private\n");
+  world.write("~/outside", "private\n");
+  world.sh("mkdir -p ~/out/open/sub; ln -s ~/outside ~/out/open/link");
+  world.configure('[sandbox]\nwritable = ["~/out"]\nhide = ["~/out/holder/private"]\n');
+  machines.withoutUserNamespaces(world);
+  const [result] = await world.run([
+    python(`import os
+os.chdir("${world.path("~/out/open")}")
+for way in os.rename, os.link:
+    for path in "../holder", "../holder/private", "../holder/private/f", "${world.path("~/outside")}":
+        try: way(path, "sub/taken"); print("moved:", path)
+        except OSError: pass
+try: os.link("link", "sub/taken", src_dir_fd=os.open(".", 0)); print("followed")
+except OSError: pass`),
+  ]);
+  assert.match(result, /^\[exit status 0\]/);
 });

@@ -1,5 +1,6 @@
 #include "linux/seccomp/filter.hpp"
 
+#include <fcntl.h>
 #include <linux/net.h>
 #include <linux/netlink.h>
 #include <linux/seccomp.h>
@@ -32,6 +33,13 @@ void close_unneeded_calls(SeccompRules& rules) {
   for (const unsigned request : {TIOCSTI, TIOCLINUX}) {
     rules.refuse({SCMP_SYS(ioctl)}, EPERM, {argument_is(1, request)});
   }
+}
+
+/// A VSOCK leads to a virtual machine's host, and no network namespace confines it. `socketcall`
+/// could make one unseen, so it makes no socket at all.
+void refuse_vsock(SeccompRules& rules) {
+  rules.refuse({SCMP_SYS(socketcall)}, EAFNOSUPPORT, {argument_is(0, SYS_SOCKET)});
+  rules.refuse({SCMP_SYS(socket)}, EAFNOSUPPORT, {argument_is(0, AF_VSOCK)});
 }
 
 /// Such a socket can send to any path without a `connect`, and no filter can read where to.
@@ -154,6 +162,14 @@ void guard_processes(SeccompRules& rules) {
   rules.refuse({SCMP_SYS(prlimit64)}, EPERM, {argument_exceeds(0, 0)});
 }
 
+/// Each report costs a round trip, so this takes only calls that read a file as Node, Python and
+/// Rust do. Shells and C compilers open theirs without O_CLOEXEC.
+void report_opens(SeccompRules& rules) {
+  constexpr unsigned flags = O_CLOEXEC | O_ACCMODE | O_CREAT | O_TRUNC | O_PATH;
+  rules.notify({SCMP_SYS(open)}, {argument_is(1, O_CLOEXEC, flags)});
+  rules.notify({SCMP_SYS(openat)}, {argument_is(2, O_CLOEXEC, flags)});
+}
+
 SeccompProgram compile_supervising_filter(const Supervision& supervision) {
   const Guard guard = supervision.guard;
   // Beyond `connect` and renames, the supervisor knows only the native calls' arguments.
@@ -167,6 +183,8 @@ SeccompProgram compile_supervising_filter(const Supervision& supervision) {
   }
   if (supervision.reports_renames)
     rules.notify({SCMP_SYS(rename), SCMP_SYS(renameat), SCMP_SYS(renameat2)});
+  if (supervision.reports_links) rules.notify({SCMP_SYS(link), SCMP_SYS(linkat)});
+  if (supervision.reports_opens) report_opens(rules);
   return rules.compile();
 }
 
@@ -176,6 +194,7 @@ const SeccompProgram& base_filter() {
   static const SeccompProgram program = [] {
     SeccompRules rules(SeccompRules::Programs::any);
     close_unneeded_calls(rules);
+    refuse_vsock(rules);
     return rules.compile();
   }();
   return program;

@@ -23,6 +23,8 @@ struct Supervision {
   /// The command's network is open, or is the sandbox's own namespace.
   bool allows_any_ip = false;
   bool reports_renames = false;
+  bool reports_links = false;
+  bool reports_opens = false;
 
   auto operator<=>(const Supervision&) const = default;
 };

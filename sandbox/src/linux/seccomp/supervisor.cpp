@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -37,13 +38,21 @@ SeccompSupervisor::SeccompSupervisor(const LaunchContext& context, Guard guard,
       loopback_(context.loopback),
       renames_(std::move(renames)),
       rights_(std::move(rights)),
+      moves_(context, rights_),
+      opens_(context, rights_),
       reachable_(context, rights_),
       sockets_(context, reachable_, stop_.reader) {
   if (context.policy.isolation != Isolation::none) base_filter_ = &base_filter();
   if (renames_.is_needed()) renames_filter_ = &supervising_filter({.reports_renames = true});
   if (guard == Guard::unix_sockets) socketless_filter_ = &filter_without_unix_sockets();
-  if (guard > Guard::unix_sockets || (guard == Guard::unix_sockets && may_inspect_commands()))
-    guarding_filter_ = &supervising_filter({guard, sockets_.allows_any_ip(), renames_.is_needed()});
+  if (guard > Guard::unix_sockets || (guard == Guard::unix_sockets && may_inspect_commands())) {
+    guarding_filter_ =
+        &supervising_filter({.guard = guard,
+                             .allows_any_ip = sockets_.allows_any_ip(),
+                             .reports_renames = renames_.is_needed() || moves_.is_needed(),
+                             .reports_links = moves_.is_needed(),
+                             .reports_opens = opens_.is_needed()});
+  }
 }
 
 SeccompSupervisor::~SeccompSupervisor() {
@@ -119,10 +128,9 @@ void SeccompSupervisor::answer(const Fd& listener, const seccomp_notif& call) co
 std::optional<std::int64_t> SeccompSupervisor::handle(const Fd& listener,
                                                       const seccomp_notif& call) const {
   const std::string name = name_of_call(call.data);
-  if (const auto rename = rename_call_named(name)) {
-    prepare_rename(listener, call, *rename);
-    return std::nullopt;
-  }
+  if (name == "open" || name == "openat") return handle_open(listener, call);
+  if (rename_call_named(name) || name == "link" || name == "linkat")
+    return handle_move(listener, call, name);
   const PendingSyscall pending(listener, call);
   if (name == "kill") {
     check_signal(pending.integer(0));
@@ -143,16 +151,30 @@ std::optional<std::int64_t> SeccompSupervisor::handle(const Fd& listener,
   return 0;
 }
 
-void SeccompSupervisor::prepare_rename(const Fd& listener, const seccomp_notif& call,
-                                       RenameCall form) const {
+std::optional<std::int64_t> SeccompSupervisor::handle_move(const Fd& listener,
+                                                           const seccomp_notif& call,
+                                                           const std::string& name) const {
   std::optional<PendingSyscall> pending;
   try {
     pending.emplace(listener, call);
   } catch (const std::system_error&) {
     // Most renames need no help, so they must not fail when Galley is out of descriptors.
-    return;
+    return std::nullopt;
   }
-  renames_.prepare(*pending, form);
+  if (moves_.carry_out(*pending, name)) return 0;
+  const auto form = rename_call_named(name);
+  if (form && renames_.is_needed()) renames_.prepare(*pending, *form);
+  return std::nullopt;
+}
+
+std::optional<std::int64_t> SeccompSupervisor::handle_open(const Fd& listener,
+                                                           const seccomp_notif& call) const {
+  try {
+    return opens_.answer(PendingSyscall(listener, call), call.data.nr == SYS_openat);
+  } catch (const std::system_error&) {
+    // Nearly all opens need no help, and the kernel has the right error for a bad argument.
+    return std::nullopt;
+  }
 }
 
 /// Before Linux 6.12, Landlock would let a `pkill node` end the user's editor.

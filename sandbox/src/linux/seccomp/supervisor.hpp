@@ -6,6 +6,8 @@
 #include "linux/descriptors.hpp"
 #include "linux/seccomp/filter.hpp"
 #include "linux/seccomp/guarded_calls.hpp"
+#include "linux/seccomp/move_calls.hpp"
+#include "linux/seccomp/open_calls.hpp"
 #include "linux/seccomp/rename_calls.hpp"
 
 namespace galley::sandbox {
@@ -13,7 +15,8 @@ namespace galley::sandbox {
 /// Installs one command's seccomp filters, and owns the thread that answers their notifications,
 /// for the calls that neither mounts nor Landlock restrict. It makes a permitted call itself, on a
 /// checked copy of the arguments, so the command cannot swap a path or an address. It also hears of
-/// renames, for `FolderRenames`. Only the thread that runs the command calls it.
+/// renames, links and opens, if `FolderRenames`, `WritableFolderMoves` or `OpensAboveMirror` needs
+/// them. Only the thread that runs the command calls it.
 class SeccompSupervisor {
  public:
   /// Only `Guard::network_and_host` needs `rights`. Under bubblewrap, mounts guard the files.
@@ -33,13 +36,17 @@ class SeccompSupervisor {
   void serve(const Fd& listener) const;
   void answer(const Fd& listener, const seccomp_notif& call) const;
   std::optional<std::int64_t> handle(const Fd& listener, const seccomp_notif& call) const;
-  void prepare_rename(const Fd& listener, const seccomp_notif& call, RenameCall form) const;
+  std::optional<std::int64_t> handle_move(const Fd& listener, const seccomp_notif& call,
+                                          const std::string& name) const;
+  std::optional<std::int64_t> handle_open(const Fd& listener, const seccomp_notif& call) const;
   void check_signal(int target) const;
 
   Guard guard_;
   SharedLoopback& loopback_;
   FolderRenames renames_;
   Rights rights_;
+  WritableFolderMoves moves_;
+  OpensAboveMirror opens_;
   FdChannel channel_ = FdChannel::open();
   Pipe stop_ = Pipe::open();
   ReachableSockets reachable_;
