@@ -179,6 +179,12 @@ Secrets secrets_in_settings(std::string_view path, std::string_view text) {
 
 }  // namespace
 
+bool is_folder_of_packages(std::string_view name) {
+  constexpr auto names =
+      std::to_array<std::string_view>({"node_modules", "site-packages", "__pycache__"});
+  return std::ranges::count(names, name) > 0;
+}
+
 bool holds_secrets(std::string_view path) {
   // A search asks this of every file, and the first test rules out nearly all without a copy.
   const std::string_view name = sandbox::name_of(path);

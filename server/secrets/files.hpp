@@ -12,6 +12,8 @@ inline constexpr size_t secret_file_limit = size_t{1} << 20;
 
 /// Judges by the path alone. A template, such as `.env.example`, holds none.
 bool holds_secrets(std::string_view path);
+/// These folders are large, and the env files in them are other people's fixtures.
+bool is_folder_of_packages(std::string_view name);
 
 /// `text` may be UTF-16. Finds nothing unless the path `holds_secrets`.
 Secrets secrets_in_file(std::string_view path, std::string_view text);

@@ -49,7 +49,7 @@ void KnownSecrets::add(const Secrets& secrets) {
   const std::lock_guard lock(mutex_);
   std::shared_ptr<Masker> grown;
   for (const Secret& secret : secrets) {
-    if (!added_.emplace(secret.value, secret.is_ordinary_word).second) continue;
+    if (!added_.emplace(secret.name, secret.value, secret.is_ordinary_word).second) continue;
     if (!grown) grown = std::make_shared<Masker>(*masker_);
     grown->add(secret);
   }

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <tuple>
 
 #include "secrets/masker.hpp"
 
@@ -28,8 +29,9 @@ class KnownSecrets {
  private:
   mutable std::mutex mutex_;
   std::shared_ptr<const Masker> masker_ = std::make_shared<Masker>();
-  /// Each value with its `is_ordinary_word`. This saves copying the masker for nothing new.
-  std::set<std::pair<std::string, bool>> added_;
+  /// Each name and value with its `is_ordinary_word`. This saves copying the masker for nothing
+  /// new.
+  std::set<std::tuple<std::string, std::string, bool>> added_;
   std::set<std::string, std::less<>> shown_;
 };
 

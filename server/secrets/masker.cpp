@@ -1,13 +1,16 @@
 #include "secrets/masker.hpp"
 
-#include <nlohmann/json.hpp>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "base/text.hpp"
+#include "secrets/command_mentions.hpp"
 #include "secrets/names.hpp"
 #include "secrets/shapes.hpp"
+#include "secrets/spellings.hpp"
 #include "secrets/variables.hpp"
 
 namespace galley::secrets {
@@ -52,36 +55,6 @@ bool is_distinctive(std::string_view value) {
   return value.find_first_not_of("0123456789.-") != std::string_view::npos;
 }
 
-std::string with_replaced(std::string_view text, std::string_view bytes, std::string_view format) {
-  std::string result;
-  for (const char byte : text) {
-    const bool is_replaced = bytes.find(byte) != std::string_view::npos;
-    result += is_replaced ? fmt::format(fmt::runtime(format), byte) : std::string(1, byte);
-  }
-  return result;
-}
-
-std::string json_escaped(std::string_view text, bool is_ascii) {
-  using nlohmann::json;
-  const std::string quoted = json(text).dump(-1, ' ', is_ascii, json::error_handler_t::replace);
-  return quoted.substr(1, quoted.size() - 2);
-}
-
-/// How programs commonly write a value, each with what its label ends in.
-std::vector<std::pair<std::string_view, std::string>> spellings_of(const std::string& value) {
-  return {{"", value},
-          {".url", url_encoded(value)},
-          {".url", url_encoded(value, "!*'()")},
-          {".url", url_encoded(value, "/")},
-          {".url", with_replaced(url_encoded(value, " "), " ", "+")},
-          {".json", json_escaped(value, false)},
-          {".json", json_escaped(value, true)},
-          {".json", with_replaced(json_escaped(value, true), "/", "\\{}")},
-          {".json", json_escaped(json_escaped(value, false), false)},
-          {".shell", with_replaced(value, "\"$\\`", "\\{}")},
-          {".shell", with_replaced(value, "'", "'\\''")}};
-}
-
 /// Whether a value that follows `line` is assigned to a name that looks secret.
 bool is_assigned_to_secret(std::string_view line, std::string_view value) {
   // In `NAME=${OTHER:-value}`, the value is that of both names.
@@ -103,6 +76,18 @@ bool is_assigned_to_secret(std::string_view line, std::string_view value) {
   return !may_be_code || !is_secret_name(value) || (joint == "=" && !name.ends_with(value));
 }
 
+/// Whether a password may follow, as in `user:password@host`. Programs also print a login without
+/// its scheme, or with the slashes escaped.
+bool ends_in_user_name(std::string_view line) {
+  if (!line.ends_with(':')) return false;
+  line.remove_suffix(1);
+  const std::string_view user = trailing_name(line);
+  line.remove_suffix(user.size());
+  // These come before an address, or before a package and its version.
+  constexpr auto schemes = std::to_array<std::string_view>({"mailto", "npm", "jsr", "patch"});
+  return line.ends_with('/') || std::ranges::count(schemes, user) == 0;
+}
+
 /// Whether a common word stands as a password: in a URL, or after a name that says so. `seen` is
 /// as much of the word as there is.
 Answer stands_as_password(std::string_view before, std::string_view word, size_t seen,
@@ -110,14 +95,83 @@ Answer stands_as_password(std::string_view before, std::string_view word, size_t
   if (seen < word.size() && (after.is_whole || !after.text.empty())) return Answer::no;
   const std::string_view line = before.substr(before.find_last_of("\r\n") + 1);
   Answer answer = Answer::no;
-  if (line.ends_with("%3A")) answer = after.starts_with_any({"%40"});
-  if (line.ends_with(':')) {
-    const bool is_url = line.find("://") != std::string_view::npos;
-    answer = after.starts_with_any({is_url ? "@" : "@tcp("});
-  }
+  if (line.ends_with("%3A") || line.ends_with("%3a")) answer = after.starts_with_any({"%40"});
+  if (line.ends_with("%253A")) answer = after.starts_with_any({"%2540"});
+  if (ends_in_user_name(line)) answer = after.starts_with_any({"@"});
   if (answer == Answer::yes || !is_assigned_to_secret(line, word)) return answer;
   if (after.text.empty()) return after.is_whole ? Answer::yes : Answer::not_yet_known;
   return is_name_byte(after.text.front()) || after.text.front() == '(' ? Answer::no : Answer::yes;
+}
+
+Mention strongest_mention(const std::set<std::string>& variables, std::string_view command) {
+  Mention strongest = Mention::none;
+  for (const std::string& variable : variables) {
+    // A printed URL has its password's word for other reasons too, such as its scheme.
+    const Mention most = is_secret_name(variable) ? Mention::printed : Mention::used;
+    strongest = std::max(strongest, std::min(most, mention_of(variable, command)));
+  }
+  return strongest;
+}
+
+/// Whether a common word is a password that the command has printed. One that only uses the
+/// variable may print the word for other reasons, so there it must fill its line.
+Answer stands_as_printed(std::string_view before, Mention mention, const Following& after) {
+  if (mention == Mention::none) return Answer::no;
+  const auto is_edge = [&](char byte) {
+    if (mention == Mention::used) return byte == '\n' || byte == '\r';
+    return std::isalnum(static_cast<unsigned char>(byte)) == 0 && byte != '_';
+  };
+  if (!before.empty() && !is_edge(before.back())) return Answer::no;
+  if (after.text.empty()) return after.is_whole ? Answer::yes : Answer::not_yet_known;
+  return is_edge(after.text.front()) ? Answer::yes : Answer::no;
+}
+
+/// How much of a secret a text has at some place.
+struct Overlap {
+  size_t in_secret = 0;
+  /// This includes line breaks, and ends with the last byte of the secret.
+  size_t in_text = 0;
+  /// The text ends in a line break, after which the secret may go on.
+  bool ends_at_break = false;
+};
+
+Overlap overlap_at(std::string_view text, size_t at, std::string_view secret, bool may_wrap) {
+  constexpr size_t deepest_indent = 40;
+  Overlap overlap;
+  for (size_t next = at;;) {
+    const std::string_view wanted = secret.substr(overlap.in_secret);
+    const auto count =
+        static_cast<size_t>(std::ranges::mismatch(wanted, text.substr(next)).in1 - wanted.begin());
+    if (count == 0) return overlap;
+    next += count;
+    overlap = {overlap.in_secret + count, next - at};
+    if (!may_wrap || count == wanted.size() || next == text.size() ||
+        (text[next] != '\n' && text[next] != '\r') || !ends_like_encoded_line(text.substr(0, next)))
+      return overlap;
+    next += text.substr(next).starts_with("\r\n") ? 2 : 1;
+    // In hex with spaces, the secret's own space may be the next line's first, or be left out.
+    const std::string_view indent = text.substr(next, deepest_indent);
+    next += std::min(indent.find_first_not_of(" \t"), indent.size());
+    if (wanted[count] == ' ') ++overlap.in_secret;
+    overlap.ends_at_break = next == text.size();
+  }
+}
+
+/// Masks each line of a secret by itself, so that the text keeps its line numbers. A mask stands
+/// for one text only, so its label has the place of the piece.
+void append_wrapped(MaskedText& masked, const std::string& label, std::string_view text) {
+  constexpr std::string_view blanks = "\r\n \t";
+  size_t done = 0;
+  while (!text.empty()) {
+    const std::string_view piece = text.substr(0, text.find_first_of("\r\n"));
+    masked.append_mask(mask_with(fmt::format("{}.{}-{}", label, done + 1, done + piece.size())),
+                       piece);
+    done += piece.size();
+    text.remove_prefix(piece.size());
+    const std::string_view gap = text.substr(0, text.find_first_not_of(blanks));
+    masked.append(gap);
+    text.remove_prefix(gap.size());
+  }
 }
 
 /// Whether the first `seen` bytes of a secret are followed by a cut: Galley's own, ripgrep's, or
@@ -148,9 +202,11 @@ void Masker::add(const Secret& secret) {
     const bool needs_context = secret.is_ordinary_word || !is_distinctive(line);
     if (line.size() < 2 || (lines.size() > 1 && (needs_context || line.starts_with("-----"))))
       continue;
-    for (const auto& [ending, text] : spellings_of(line)) {
-      add_spelling(text,
-                   {label_for(secret.name).append(ending), needs_context, looks_random(line)});
+    for (const auto& [ending, text, is_encoded] : spellings_of(line)) {
+      Pattern pattern{label_for(secret.name).append(ending), needs_context && !is_encoded,
+                      looks_random(line), is_encoded};
+      if (pattern.needs_context) pattern.variables = {secret.name};
+      add_spelling(text, std::move(pattern));
     }
   }
 }
@@ -160,43 +216,64 @@ void Masker::add_spelling(const std::string& text, Pattern pattern) {
   if (text.find(mask_start) != std::string::npos) return;
   if (const auto known = patterns_.find(text); known != patterns_.end()) {
     known->second.needs_context = known->second.needs_context || pattern.needs_context;
+    known->second.variables.merge(pattern.variables);
     return;
   }
   const std::string first_choice = pattern.label;
   for (size_t number = 2; !masks_.insert(mask_with(pattern.label)).second; ++number) {
     pattern.label = fmt::format("{}#{}", first_choice, number);
   }
-  patterns_.emplace(text, std::move(pattern));
   starts_.set(pair_at(text.data()));
+  for (const char line_break : {'\n', '\r'}) {
+    if (pattern.is_encoded) starts_.set(pair_at(std::array{text.front(), line_break}.data()));
+  }
+  patterns_.emplace(text, std::move(pattern));
+}
+
+Masker::Match Masker::match_of(const std::string& value, const Pattern& pattern, const Input& input,
+                               size_t at) {
+  const std::string_view before = last_bytes(input.text.substr(0, at), context_size);
+  const auto [seen, size, ends_at_break] = overlap_at(input.text, at, value, pattern.is_encoded);
+  const Following after{input.text.substr(at + size), input.is_whole};
+  Answer answer = Answer::yes;
+  if (ends_at_break && !input.is_whole) {
+    answer = Answer::not_yet_known;
+  } else if (pattern.needs_context) {
+    answer = stands_as_password(before, value, seen, after);
+    const bool may_be_whole = seen == value.size() || (after.text.empty() && !input.is_whole);
+    if (may_be_whole) {
+      const Mention mention = strongest_mention(pattern.variables, input.command);
+      answer = std::max(answer, stands_as_printed(before, mention, after));
+    }
+  } else if (seen < value.size()) {
+    // Hex takes two characters for what one of the value says.
+    answer = is_cut_short(pattern.is_encoded ? seen / 2 : seen, pattern.is_random, after);
+  }
+  if (answer == Answer::no || ends_inside_mask(before)) return {};
+  if (answer == Answer::not_yet_known) return {.is_undecided = true};
+  const bool is_wrapped = input.text.substr(at, size).find_first_of("\r\n") != std::string::npos;
+  const bool is_cut = seen < value.size() && !is_wrapped;
+  return {.size = size,
+          .label = is_cut ? fmt::format("{}.first{}", pattern.label, size) : pattern.label,
+          .is_wrapped = is_wrapped && pattern.is_encoded};
 }
 
 /// Takes the longest match.
-Masker::Match Masker::match_at(std::string_view text, size_t at, bool is_whole) const {
-  const std::string_view rest = text.substr(at);
-  const std::string_view start = rest.substr(0, 2);
-  const std::string_view before = last_bytes(text.substr(0, at), context_size);
+Masker::Match Masker::match_at(const Input& input, size_t at) const {
+  std::string_view start = input.text.substr(at, 2);
+  if (start.ends_with('\n') || start.ends_with('\r')) start = start.substr(0, 1);
   Match best;
   for (auto each = patterns_.lower_bound(start);
        each != patterns_.end() && each->first.starts_with(start); ++each) {
-    const auto& [value, pattern] = *each;
-    const auto seen = static_cast<size_t>(std::ranges::mismatch(value, rest).in1 - value.begin());
-    const Following after{rest.substr(seen), is_whole};
-    Answer answer = Answer::yes;
-    if (pattern.needs_context) {
-      answer = stands_as_password(before, value, seen, after);
-    } else if (seen < value.size()) {
-      answer = is_cut_short(seen, pattern.is_random, after);
-    }
-    if (answer == Answer::no || ends_inside_mask(before)) continue;
-    if (answer == Answer::not_yet_known) return {.is_undecided = true};
-    if (seen <= best.size) continue;
-    best = {seen,
-            seen == value.size() ? pattern.label : fmt::format("{}.first{}", pattern.label, seen)};
+    Match match = match_of(each->first, each->second, input, at);
+    if (match.is_undecided) return match;
+    if (match.size > best.size) best = std::move(match);
   }
   return best;
 }
 
-size_t Masker::scan(std::string_view text, size_t start, bool is_whole, MaskedText& masked) const {
+size_t Masker::scan(const Input& input, size_t start, MaskedText& masked) const {
+  const std::string_view text = input.text;
   const char* bytes = text.data();
   const size_t size = text.size();
   size_t at = patterns_.empty() ? size : start;
@@ -205,11 +282,15 @@ size_t Masker::scan(std::string_view text, size_t start, bool is_whole, MaskedTe
       ++at;
       continue;
     }
-    const Match match = match_at(text, at, is_whole);
+    const Match match = match_at(input, at);
     if (match.is_undecided) break;
     if (match.size > 0) {
       masked.append(text.substr(start, at - start));
-      masked.append_mask(mask_with(match.label), text.substr(at, match.size));
+      if (match.is_wrapped) {
+        append_wrapped(masked, match.label, text.substr(at, match.size));
+      } else {
+        masked.append_mask(mask_with(match.label), text.substr(at, match.size));
+      }
       start = at + match.size;
     }
     at += std::max<size_t>(match.size, 1);
@@ -220,7 +301,7 @@ size_t Masker::scan(std::string_view text, size_t start, bool is_whole, MaskedTe
 
 MaskedText Masker::mask_reversibly(std::string_view text) const {
   MaskedText masked;
-  scan(text, 0, true, masked);
+  scan({text}, 0, masked);
   return masked;
 }
 
@@ -235,7 +316,7 @@ std::string StreamMasker::finish(const Masker& masker) {
 
 std::string StreamMasker::take(const Masker& masker, bool is_whole) {
   MaskedText masked;
-  const size_t end = masker.scan(buffer_, returned_, is_whole, masked);
+  const size_t end = masker.scan({buffer_, is_whole, command_}, returned_, masked);
   returned_ = std::min(end, context_size);
   buffer_.erase(0, end - returned_);
   return masked.text();

@@ -3,7 +3,6 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <array>
 #include <deque>
 #include <filesystem>
 
@@ -23,16 +22,9 @@ constexpr size_t readable_names_limit = 200'000;
 constexpr std::chrono::milliseconds quick_walk(25);
 constexpr int walk_rest_factor = 50;
 
-/// These folders are large, and the env files in them are other people's fixtures.
-bool is_folder_of_packages(std::string_view name) {
-  constexpr auto names =
-      std::to_array<std::string_view>({"node_modules", "site-packages", "__pycache__"});
-  return std::ranges::count(names, name) > 0;
-}
-
 bool is_own_secret_file(std::string_view path) {
   return secrets::holds_secrets(path) &&
-         std::ranges::none_of(sandbox::components(path), is_folder_of_packages);
+         std::ranges::none_of(sandbox::components(path), secrets::is_folder_of_packages);
 }
 
 /// Returns the file's text, or none if it is the version that was `last` read.
@@ -44,6 +36,20 @@ std::string text_if_changed(const sandbox::ReadOnlyTree& tree, std::string_view 
   std::string text = tree.open_file(path).read(secrets::secret_file_limit);
   last = may_change_unseen ? sandbox::Stat() : stat;
   return text;
+}
+
+/// Adds the paths of the files for secrets below a folder.
+void collect_secret_files(const sandbox::ReadOnlyTree& tree, const std::string& folder,
+                          std::vector<std::string>& paths) {
+  for (const auto& [name, stat] : tree.children(folder)) {
+    const std::string path = sandbox::join(folder, name);
+    if (stat.kind != sandbox::Kind::folder) {
+      if (secrets::holds_secrets(path)) paths.push_back(path);
+    } else if (name != ".git" && !secrets::is_folder_of_packages(name) &&
+               !changes::is_too_deep({0, path})) {
+      collect_secret_files(tree, path, paths);
+    }
+  }
 }
 
 }  // namespace
@@ -66,7 +72,7 @@ void ProjectSecrets::search(const std::string& top, size_t name_limit) {
       if (name == ".git") {
         files_.try_emplace(sandbox::join(path, "config"));
       } else if (!each->is_symlink(gone) && each->is_directory(gone)) {
-        if (!is_folder_of_packages(name)) folders.push_back(path);
+        if (!secrets::is_folder_of_packages(name)) folders.push_back(path);
       } else if (secrets::holds_secrets(path)) {
         files_.try_emplace(path);
       }
@@ -95,6 +101,32 @@ void ProjectSecrets::note_path(const sandbox::Place& place) {
   if (!is_own_secret_file(place.path)) return;
   const std::lock_guard lock(mutex_);
   files_.try_emplace(sandbox::join(workspace_.backend().layers()[place.layer].path, place.path));
+}
+
+void ProjectSecrets::expect_files(const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    if (const auto place = sandbox::locate(workspace_.backend().layers(), path)) note_path(*place);
+  }
+}
+
+bool ProjectSecrets::find_files_written_since(sandbox::Time start) {
+  const sandbox::DraftBackend& backend = workspace_.backend();
+  bool has_any = false;
+  for (size_t layer = 0; layer < backend.layers().size(); ++layer) {
+    if (backend.layers()[layer].is_detached || backend.layers()[layer].is_git_folder) continue;
+    const sandbox::ReadOnlyTree& view = backend.view(layer);
+    std::vector<std::string> paths;
+    collect_secret_files(view, "", paths);
+    for (const std::string& path : paths) {
+      note_path({layer, path});
+      const sandbox::Stat stat = view.stat(path);
+      // A mirror's copy of the user's file may be as new, but has the same time of modification.
+      has_any = has_any || (stat.changed + sandbox::clock_tick >= start &&
+                            stat.modified != backend.real(layer).stat(path).modified);
+    }
+  }
+  check_files();
+  return has_any;
 }
 
 void ProjectSecrets::add_readable(const std::vector<std::string>& paths) {

@@ -28,7 +28,13 @@ class ProjectSecrets {
   void refresh_for_command();
   /// Like `refresh`, but needs no lock, and finds new files only at the top of each root.
   void check_files();
+  /// Walks the draft for such files and reads them, without the lock. Returns whether any has been
+  /// written since `start`.
+  bool find_files_written_since(sandbox::Time start);
 
+  /// Has each check read these absolute paths too, if they are in the draft. They may not exist
+  /// yet.
+  void expect_files(const std::vector<std::string>& paths);
   /// Has the next refresh read a path that the watcher has reported, if it is one for secrets.
   void note_path(const sandbox::Place& place);
   /// Searches files and folders outside the draft that commands may read, each of them once.

@@ -1,10 +1,14 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <random>
 
+#include "galley/sandbox/base64.hpp"
+#include "galley/sandbox/tool_settings.hpp"
 #include "secrets/files.hpp"
 #include "secrets/masker.hpp"
+#include "secrets/names.hpp"
 #include "secrets/variables.hpp"
 
 namespace masking_tests {
@@ -132,6 +136,18 @@ TEST_CASE("a password that is a common word is masked only where it stands as on
         "PASSWORD=<PASSWORD>");
 }
 
+TEST_CASE("a URL's weak password is masked however its login is printed") {
+  const Masker masker(secrets_in_file(".env", "DB=postgres://app:root@h/db\n"));
+  for (const char* form :
+       {"redis://:{}@h", "netloc='app:{}@h'", R"("postgres:\/\/app:{}@h")", "app:{}@tcp(h)/db",
+        "mysql://npm:{}@h", "app%3a{}%40h", "app%253A{}%2540h", "h/db?password={}&a=b"}) {
+    CHECK(masker.mask(fmt::format(fmt::runtime(form), "root")) ==
+          fmt::format(fmt::runtime(form), galley::secrets::mask_with("DB")));
+  }
+  const std::string others = "ssh root@h\nchown root:root f\nnpm:root@1.0\nmysql://root@h\n";
+  CHECK(masker.mask(others) == others);
+}
+
 TEST_CASE("a secret is masked in its usual spellings, and where it is cut short") {
   const Masker masker({{"P", "a b/c\"d$1é"}, {"T", token}});
   CHECK(with_short_masks(
@@ -139,6 +155,63 @@ TEST_CASE("a secret is masked in its usual spellings, and where it is cut short"
         "<P.url> <P.json> <P.json#2> <P.shell>");
   CHECK(with_short_masks(masker.mask("q7Zr2… q7Zr2Lm [... omitted] q7Zr2Lm9Xw\nq7Zr")) ==
         "<T.first5>… <T.first7> [... omitted] <T.first10>\nq7Zr");
+}
+
+TEST_CASE("a secret is masked in each library's URL encoding") {
+  const Masker masker({{"P", "a b/c@d~*1é"}});
+  for (const char* text :
+       {"a%20b%2fc%40d~%2a1%c3%a9", "a%20b/c@d~*1%C3%A9", "a+b%2Fc%40d%7E*1%C3%A9",
+        "a%2520b%252Fc%2540d~%252A1%25C3%25A9", "%61%20%62%2F%63%40%64%7E%2A%31%C3%A9"}) {
+    CHECK_MESSAGE(masker.gives(masker.mask(text)), std::string(text));
+  }
+}
+
+TEST_CASE("base64 is masked at any offset, line by line, and can be put back") {
+  const Masker masker({{"T", token}});
+  for (const std::string line_break : {"\n", "\r\n", "\n    "}) {
+    for (size_t offset = 30; offset < 60; ++offset) {
+      const std::string encoded =
+          galley::sandbox::to_base64(std::string(offset, '\0') + token + std::string(40, '\0'));
+      const std::string text = encoded.substr(0, 76) + line_break + encoded.substr(76);
+      const galley::secrets::MaskedText whole = masker.mask_reversibly(text);
+      std::string left = whole.text();
+      for (const std::string_view mask : galley::secrets::masks_in(whole.text())) {
+        left.erase(left.find(mask), mask.size());
+      }
+      // Zeros are A's. A character at each end holds bits of both the secret and its neighbour.
+      CHECK(std::ranges::count_if(
+                left, [](char byte) { return byte != 'A' && byte != '=' && byte > ' '; }) <= 2);
+      CHECK(left.find(line_break) != std::string::npos);
+      CHECK(whole.unmask(whole.text()) == text);
+      galley::secrets::StreamMasker stream;
+      std::string streamed;
+      for (const char byte : text) {
+        streamed += stream.append(masker, {&byte, 1});
+      }
+      CHECK(streamed + stream.finish(masker) == whole.text());
+    }
+  }
+}
+
+TEST_CASE("no line of ordinary output waits for the next, whatever it ends in") {
+  const Masker masker({{"T", token}});
+  for (char last = ' '; last <= '~'; ++last) {
+    const std::string line =
+        fmt::format("The server is ready, and it listens on port 300{}\n", last);
+    CHECK(galley::secrets::StreamMasker().append(masker, line) == line);
+  }
+}
+
+TEST_CASE("a name whose value is masked is also left out of a stand-in") {
+  for (const char* name : {"_authToken", "nexusPass", "DB_PIN", "HASH_SALT", "AUTHKEY",
+                           "licenseKey", "SESSION_JWT", "AWS_CREDS", "storepass", "signingkey"}) {
+    CHECK_MESSAGE(galley::secrets::is_secret_name(name), std::string(name));
+    CHECK_MESSAGE(galley::sandbox::is_secret_name(name), std::string(name));
+  }
+  for (const char* name : {"tokenFile", "KEY_ALIAS", "bypass", "author", "keyboard", "pinned"}) {
+    CHECK_FALSE_MESSAGE(galley::secrets::is_secret_name(name), std::string(name));
+    CHECK_FALSE_MESSAGE(galley::sandbox::is_secret_name(name), std::string(name));
+  }
 }
 
 TEST_CASE("output is held back only while it may be a secret") {
