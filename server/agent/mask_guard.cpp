@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/encoding.hpp"
+#include "galley/sandbox/paths.hpp"
 #include "secrets/files.hpp"
 
 namespace galley::agent {
@@ -30,18 +31,23 @@ std::string text_in_tree(const sandbox::ReadOnlyTree& tree, const std::string& p
   return read_text_start(tree.open_file(path), secrets::secret_file_limit);
 }
 
-/// Ignored output has no stored versions and can be huge, so only its env files are read.
-std::optional<std::string> new_mask_at(const changes::Draft& draft, const sandbox::Place& place,
-                                       const changes::Entry& entry, const Masks& masks) {
-  if (entry.role != changes::Role::output) {
-    return new_mask(
-        text_of_version(draft.blobs(), entry.proposed),
-        [&] { return text_of_version(draft.blobs(), entry.base); }, masks);
-  }
-  if (!secrets::holds_secrets(place.path)) return std::nullopt;
+std::optional<std::string> new_mask_at(const changes::Draft& draft, const changes::Entry& entry,
+                                       const Masks& masks) {
   return new_mask(
-      text_in_tree(draft.backend().view(place.layer), place.path),
-      [&] { return text_in_tree(draft.backend().real(place.layer), place.path); }, masks);
+      text_of_version(draft.blobs(), entry.proposed),
+      [&] { return text_of_version(draft.blobs(), entry.base); }, masks);
+}
+
+std::optional<std::string> new_mask_in_output(const sandbox::DraftBackend& backend,
+                                              const sandbox::Place& place, const Masks& masks) {
+  try {
+    return new_mask(
+        text_in_tree(backend.view(place.layer), place.path),
+        [&] { return text_in_tree(backend.real(place.layer), place.path); }, masks);
+  } catch (const std::runtime_error&) {
+    // A background command may have just removed the file. One that cannot be read cannot land.
+    return std::nullopt;
+  }
 }
 
 /// A file that has only been moved has the user's own text, whatever that looks like.
@@ -54,27 +60,56 @@ bool is_moved(const changes::Entries& entries, const sandbox::Place& place) {
 
 }  // namespace
 
+/// Ignored output has one entry for a whole folder and no stored versions, so its files are read.
+/// Installed packages, large files and the rest of a huge folder would slow every command.
+void MaskGuard::check_output(changes::Draft& draft, const sandbox::Place& top, const Masks& masks,
+                             const Stats& earlier, std::vector<TakenBack>& found) {
+  const sandbox::DraftBackend& backend = draft.backend();
+  constexpr size_t path_limit = 2000;
+  size_t paths = 0;
+  const auto check_path = [&](const std::string& path) {
+    if (++paths > path_limit) return false;
+    const sandbox::Place place{top.layer, path};
+    const sandbox::Stat stat = backend.view(top.layer).stat(path);
+    if (stat.kind == sandbox::Kind::folder)
+      return !secrets::is_folder_of_packages(sandbox::name_of(path)) &&
+             !changes::is_too_deep(place);
+    if (stat.size > secrets::secret_file_limit && !secrets::holds_secrets(path)) return false;
+    const bool may_change_unseen = stat.changed + sandbox::clock_tick >= changes::now();
+    const auto last = earlier.find(place);
+    const bool is_checked = last != earlier.end() && last->second == stat;
+    const auto mask = is_checked ? std::nullopt : new_mask_in_output(backend, place, masks);
+    if (mask) found.push_back({place, *mask});
+    if (!mask && !may_change_unseen) checked_output_[place] = stat;
+    return false;
+  };
+  if (check_path(top.path)) draft.tracker().scan(top, check_path);
+}
+
 std::vector<MaskGuard::TakenBack> MaskGuard::check(changes::Draft& draft,
                                                    const secrets::KnownSecrets& secrets) {
   const Masks masks = secrets.shown_masks();
   const auto earlier = std::exchange(checked_, {});
+  const Stats earlier_output = std::exchange(checked_output_, {});
   if (masks.empty()) return {};
   std::vector<TakenBack> found;
   for (const auto& [place, entry] : draft.entries()) {
     if (!entry.is_changed() || entry.role == changes::Role::git) continue;
-    const bool is_output = entry.role == changes::Role::output;
+    if (entry.role == changes::Role::output) {
+      check_output(draft, place, masks, earlier_output, found);
+      continue;
+    }
     const auto last = earlier.find(place);
-    const bool is_checked =
-        !is_output && last != earlier.end() && last->second.after == entry.proposed;
-    const auto mask = is_checked ? std::nullopt : new_mask_at(draft, place, entry, masks);
-    if (mask) found.push_back({place, *mask});
-    if (!mask && !is_output) checked_[place] = {place, entry.base, entry.proposed};
+    const bool is_checked = last != earlier.end() && last->second.after == entry.proposed;
+    const auto mask = is_checked ? std::nullopt : new_mask_at(draft, entry, masks);
+    if (!mask) checked_[place] = {place, entry.base, entry.proposed};
+    if (mask && !is_moved(draft.entries(), place)) found.push_back({place, *mask});
   }
-  std::erase_if(found,
-                [&](const TakenBack& each) { return is_moved(draft.entries(), each.place); });
   for (const auto& [place, mask] : found) {
     const auto last = earlier.find(place);
-    if (last != earlier.end() && last->second.before == draft.entries().at(place).base) {
+    const auto entry = draft.entries().find(place);
+    if (last != earlier.end() && entry != draft.entries().end() &&
+        last->second.before == entry->second.base) {
       draft.tracker().propose(place, last->second.before, last->second.after);
       checked_.insert(*last);
     } else {

@@ -18,6 +18,14 @@ class MaskGuard {
   std::vector<TakenBack> check(changes::Draft& draft, const secrets::KnownSecrets& secrets);
 
  private:
+  using Stats = std::map<sandbox::Place, sandbox::Stat>;
+
+  void check_output(changes::Draft& draft, const sandbox::Place& top,
+                    const std::set<std::string, std::less<>>& masks, const Stats& earlier,
+                    std::vector<TakenBack>& found);
+
+  /// Each ignored file that the draft had written at the last check, at which it had no mask.
+  Stats checked_output_;
   /// Each changed file at the last check, at which it had no mask.
   std::map<sandbox::Place, changes::FileChange> checked_;
 };

@@ -39,6 +39,11 @@ class Tracker {
   /// Whether a running command has changed the file since the last `sync`.
   bool has_changed_since_sync(const Place& place) const;
 
+  /// Visits each path below a folder that the draft may have changed, also within ignored output.
+  void scan(const Place& folder, const sandbox::DraftBackend::Visitor& visit) {
+    backend_.scan(folder, visit);
+  }
+
   /// Marks a path as one that needs a review even if git ignores it.
   void pin(const Place& place, bool by_command);
   /// Call once the draft's version has landed, and before the entry goes.
