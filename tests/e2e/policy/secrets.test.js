@@ -1,8 +1,12 @@
 // Secret values reach programs and the user's review, but no model, transcript or log.
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import http from "node:http";
 import { Adapter } from "../support/adapter.js";
 import { Editor } from "../support/editor.js";
+import { openGate } from "../support/gates.js";
 import { AUTO, logged, stdio, use, WAIT } from "../support/mcp.js";
+import { cast, heard, start } from "../support/subagents.js";
 import { after, call, DONE, edit, read, scenario, sh, until, write } from "../support/world.js";
 
 const mask = (name) => `[secret:${name}]`;
@@ -215,4 +219,139 @@ scenario("an env file that commands were allowed to read is masked", async (worl
   assert.ok(listed.startsWith(SHOWN), listed);
   assert.ok(once.includes(mask("ONCE_TOKEN")), once);
   assertNoLeak(world, [TOKEN, OTHER], editor.received);
+});
+
+scenario("a secret is masked in base64 and hex, however it wraps", async (world) => {
+  world.commit({ ".env": `API_TOKEN=${TOKEN}\n` });
+  const encode = (encoder) =>
+    sh(`for n in {0..60}; do { head -c $n /dev/zero; cat .env; } | ${encoder}; done | tail -n 150`);
+  const results = await world.run([
+    encode("base64"),
+    encode("basenc --base16"),
+    encode("od -vAn -tx1"),
+  ]);
+  const decoded = [
+    ...[0, 1, 2, 3].map((skipped) =>
+      Buffer.from(results[0].replace(/\s|=/g, "").slice(skipped), "base64"),
+    ),
+    ...results.slice(1).map((text) => Buffer.from(text.replace(/\[.*?\]|[^\da-f]/gi, ""), "hex")),
+  ];
+  assert.match(results[0], /\[secret:API_TOKEN\.base64.*\]\n\[secret:API_TOKEN\.base64/);
+  for (const result of results.slice(1)) assert.match(result, /\[secret:API_TOKEN\.hex/);
+  assertNoLeak(
+    world,
+    [TOKEN],
+    decoded.map((bytes) => bytes.toString("latin1")),
+  );
+});
+
+scenario("a weak password is masked where a command prints its variable", async (world) => {
+  const env = "DB_PASSWORD=postgres\nPW=postgres\nDB=postgres://u:postgres@h/postgres\n";
+  world.commit({ ".env": env, "postgres/f": "" });
+  const commands = {
+    "echo $DB_PASSWORD": "*",
+    'echo "it is ${PW}."': "it is *.",
+    "grep ^PW .env | cut -d= -f2": "*",
+    "PGPASSWORD=$PW sh -c 'echo user postgres'": "user postgres",
+    "echo $DB": "postgres://u:*@h/postgres",
+    "echo ${DB#*//}": "u:*@h/postgres",
+    "echo $DB | cut -d: -f3 | cut -d@ -f1": "*",
+    ls: "postgres",
+  };
+  const results = await world.run(Object.keys(commands).map((text) => sh(`. ./.env; ${text}`)));
+  assert.deepEqual(
+    results.map((result) => result.split("\n")[0].replace(mask("DB_PASSWORD"), "*")),
+    Object.values(commands),
+  );
+});
+
+scenario("a mask in ignored output is taken back, and the rest lands", async (world) => {
+  world.commit({ ".gitignore": "out/\n*.log\n", ".env": ENV });
+  world.write("out/old", "mine\n");
+  const print = "printf '[secret:%s]' API_TOKEN";
+  const [, result] = await world.run(
+    [
+      read(".env"),
+      sh(`mkdir out/deep; ${print} | tee out/old out/deep/new a.log; echo fine > out/deep/other
+        { head -c 99999 /dev/zero; ${print}; } > out/binary`),
+    ],
+    "--mode",
+    "bypass",
+  );
+  assert.equal(result.match(/was taken back/g).length, 4);
+  assert.equal(world.sh("find out *.log -type f 2>&- | sort"), "out/deep/other\nout/old\n");
+  assert.equal(world.read("out/old"), "mine\n");
+});
+
+scenario("live output masks an env file that the command has only just made", async (world) => {
+  const values = [TOKEN, OTHER, THIRD];
+  world.commit({
+    ".gitignore": ".env\n",
+    values: values.map((value) => `${[...value].reverse().join("")}\n`).join(""),
+    // As with tee, the file gets its line after that has been printed.
+    "tee.sh": `mkdir a; : > a/.env; printf A_TOKEN=; rev values | sed -n 1p; echo printed
+      until [ -e "$TMPDIR/gate-gate" ]; do sleep 0.01; done`,
+    "make.sh": "mkdir -p b/c; echo B_TOKEN=$(rev values | sed -n 2p) > b/c/.env; cat b/c/.env",
+  });
+  const editor = await Editor.open(world);
+  const turn = editor.run([
+    sh("sh tee.sh"),
+    sh("sh make.sh"),
+    sh("mkdir d; cd d; echo D_TOKEN=$(rev ../values | sed -n 3p) > .env; . ./.env; echo $D_TOKEN"),
+  ]);
+  await editor.output("printed");
+  openGate(world);
+  const results = await turn;
+  ["A", "B", "D"].forEach((name, at) => assert.ok(results[at].includes(mask(`${name}_TOKEN`))));
+  assertNoLeak(world, values, editor.received);
+});
+
+scenario(
+  "an env file within ignored output is found, and source code is not one",
+  async (world) => {
+    world.commit({
+      ".gitignore": "out/\n",
+      value: [...TOKEN].reverse().join(""),
+      "make.sh": "mkdir -p out/app; echo API_TOKEN=$(rev value) > out/app/.env",
+      "main.py": "login(\n    password=settings.value1,\n)\n",
+    });
+    const editor = await Editor.open(world);
+    const [code, found] = await editor.run([sh("sh make.sh; cat main.py"), sh("grep -r API out")]);
+    assert.match(code, /password=settings\.value1/);
+    assert.ok(found.includes(mask("API_TOKEN")), found);
+    assertNoLeak(world, [TOKEN], editor.received);
+  },
+);
+
+scenario("a fetched page is masked", async (world) => {
+  world.commit({ ".env": ENV });
+  const server = http.createServer((_, response) => response.end(`The token is ${TOKEN}.`));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  world.cleanups.push(() => server.close().closeAllConnections());
+  const host = `127.0.0.1:${server.address().port}`;
+  world.configure(`[sandbox]\nallow_hosts = ["${host}"]\n`);
+  const [page] = await world.run([call("web_fetch", { url: `http://${host}/` })]);
+  assert.ok(page.includes(`The token is ${mask("API_TOKEN")}.`), page);
+  assertNoLeak(world, [TOKEN]);
+});
+
+scenario("an editor's diagnostics are masked", async (world) => {
+  world.commit({ ".env": ENV });
+  const adapter = await Adapter.open(world);
+  const message = `unknown word ${TOKEN}`;
+  adapter.diagnostics = [{ path: world.path(".env"), line: 2, severity: "error", message }];
+  const [result] = await adapter.run([call("editor_diagnostics", {})]);
+  assert.ok(result.includes(`unknown word ${mask("API_TOKEN")}`), result);
+  assertNoLeak(world, [TOKEN], adapter.received);
+});
+
+scenario("a sub-agent gets masks, and cannot write one", async (world) => {
+  world.commit({ ".env": ENV, "AGENTS.md": TOKEN });
+  const helper = [read(".env"), sh("cat .env"), sh("printf '[secret:%s]' API_TOKEN > f")];
+  const requests = cast(world, { main: [start(["helper"])], helper });
+  const { stdout } = await world.galley("run", "--set", "permissions.shell=auto", "go");
+  const results = requests.helper.at(-1).messages.filter(({ role }) => role === "tool");
+  for (const { content } of results.slice(0, 2)) assert.ok(content.includes(mask("API_TOKEN")));
+  assert.match(heard(requests.helper), /change to f was taken back/);
+  assertNoLeak(world, [TOKEN], stdout);
 });
