@@ -49,7 +49,7 @@ need_build_packages() {
 need_test_packages() {
   need_packages black bsdutils cargo curl fish gdb gh git-lfs iproute2 make maven mount \
     openssh-client openssh-server openssl python3 python3-pip python3-pytest python3-setuptools \
-    python3-venv python3-wheel sqlite3 strace util-linux zsh
+    python3-venv python3-wheel sqlite3 strace util-linux yarnpkg zsh
   [ -x /usr/bin/javac ] || need_packages default-jdk-headless
 }
 
