@@ -73,7 +73,7 @@ ExecResult Box::exec(const std::vector<std::string>& arguments, std::chrono::mil
 Outcome Box::exec(Command command, const OutputSink& output) {
   if (stop_.stop_requested()) throw Error("the box has been stopped");
   command.folder = folder();
-  command.access = Access::files_and_git;
+  command.access = Access::read_write;
   draft_->refresh();
   return sandbox_.run(command, output, stop_.get_token());
 }

@@ -149,7 +149,7 @@ Outcome Sandbox::run_relocated(const Command& command, Policy policy, const Star
 
   const Time started = std::chrono::system_clock::now();
   Outcome outcome = start(command, std::move(policy), on_start, output, stop);
-  if (command.access != Access::files_and_git || !has_refused_git_objects(draft_, started))
+  if (command.access != Access::read_write || !has_refused_git_objects(draft_, started))
     return outcome;
   if (command.inherits_stdio) {
     fmt::print(stderr, "{}", refused_git_objects_message);

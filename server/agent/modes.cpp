@@ -53,7 +53,7 @@ Mode adopt_mode(const AgentContext& context, const Turn& turn) {
   start_servers(context);
   const Settings::Values settings = context.settings.get();
   if (policy::access_in(settings.mode, settings.categories) == sandbox::Access::read_only &&
-      context.runtime.jobs().stop_all(sandbox::Access::files) > 0) {
+      context.runtime.jobs().stop_all(sandbox::Access::read_write) > 0) {
     context.conversation.tell_model(
         "Your background commands were stopped, since they could write.");
   }

@@ -185,7 +185,7 @@ Decision decide(const Request& request, const Situation& situation) {
 
 Access access_in(Mode mode, const Categories& categories) {
   const bool only_reads = is_read_only(mode) || categories.filesystem == Permission::blocked;
-  return only_reads ? Access::read_only : Access::files_and_git;
+  return only_reads ? Access::read_only : Access::read_write;
 }
 
 bool needs_draft_alone(const Request& request, Mode mode) {

@@ -96,7 +96,7 @@ bool Jobs::request_stop(std::int64_t id) {
 }
 
 bool Jobs::any_writes() const {
-  return !running_jobs(sandbox::Access::files).empty();
+  return !running_jobs(sandbox::Access::read_write).empty();
 }
 
 size_t Jobs::stop_all(sandbox::Access least) {

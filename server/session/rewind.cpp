@@ -109,7 +109,7 @@ std::int64_t rewind_files(const AgentContext& context, const UserPrompt& first,
         {.kind = changes::ReversalKind::rewind, .session = context.session_id});
   }
   // Background commands would go on writing what has just been taken back.
-  if (context.runtime.jobs().stop_all(sandbox::Access::files) > 0)
+  if (context.runtime.jobs().stop_all(sandbox::Access::read_write) > 0)
     remarks += "The background commands were stopped.\n";
   context.settings.stop_automatic_landing();
   const auto [reversal, conflicts] = context.workspace.lock().draft().reverser().rewind(

@@ -53,8 +53,8 @@ TEST_CASE("a daemon that keeps a program's streams open is not waited for") {
 TEST_CASE("jobs answer while another thread waits for one to stop") {
   SlowToStop launcher;
   process::Jobs jobs;
-  const auto files = galley::sandbox::Access::files;
-  jobs.start(launcher, {.arguments = {"serve"}, .access = files});
+  const auto writes = galley::sandbox::Access::read_write;
+  jobs.start(launcher, {.arguments = {"serve"}, .access = writes});
   auto stopped = std::async(std::launch::async, [&] { return jobs.stop_all(files); });
   launcher.asked_to_stop.wait();
   CHECK(jobs.any_writes());

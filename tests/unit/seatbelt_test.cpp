@@ -71,7 +71,7 @@ struct MacSession {
 }  // namespace
 
 TEST_CASE_FIXTURE(MacSession, "Seatbelt lets a command write only the copy and its temp folder") {
-  const std::string profile = run(Access::files, "echo drafted > f");
+  const std::string profile = run(Access::read_write, "echo drafted > f");
   const std::string copy = draft->view_path(0);
   CHECK(draft->view(0).open_file("f").read() == "drafted\n");
   CHECK(folder.read(project_name + "/f") == "real\n");
@@ -81,7 +81,7 @@ TEST_CASE_FIXTURE(MacSession, "Seatbelt lets a command write only the copy and i
   for (const std::string& path : {copy + "/f", folder / "state/temp/x"}) {
     CHECK(profile_allows(profile, "file-write*", path));
   }
-  for (const std::string& path : {copy + "/.git/HEAD", copy + "2"}) {
+  for (const std::string& path : {copy + "/.git/hooks/x", copy + "2"}) {
     CHECK(profile_allows(profile, "file-read*", path));
     CHECK_FALSE(profile_allows(profile, "file-write*", path));
   }
@@ -95,33 +95,33 @@ TEST_CASE_FIXTURE(MacSession, "Seatbelt lets a command write only the copy and i
 TEST_CASE_FIXTURE(MacSession, "Seatbelt follows the command's access") {
   const std::string copy = draft->view_path(0);
   CHECK_FALSE(profile_allows(run(Access::read_only, ":"), "file-write*", copy + "/f"));
-  const std::string with_git = run(Access::files_and_git, ":");
-  CHECK(profile_allows(with_git, "file-write*", copy + "/.git/HEAD"));
-  CHECK_FALSE(profile_allows(with_git, "file-write*", copy + "/.git/hooks/x"));
+  const std::string writing = run(Access::read_write, ":");
+  CHECK(profile_allows(writing, "file-write*", copy + "/.git/HEAD"));
+  CHECK_FALSE(profile_allows(writing, "file-write*", copy + "/.git/hooks/x"));
 }
 
 TEST_CASE_FIXTURE(MacSession, "Seatbelt's network leads only to the proxy, unless it is open") {
-  const std::string closed = run(Access::files, ":");
+  const std::string closed = run(Access::read_write, ":");
   const size_t first = closed.find("(remote ");
   CHECK(closed.substr(first) == "(remote ip \"localhost:4567\"))\n");
   CHECK_FALSE(mentions(closed, "mDNSResponder"));
   CHECK(mentions(closed, "(allow network-bind (local ip \"*:*\"))"));
-  const std::string open = run(Access::files, ":", Openness::open);
+  const std::string open = run(Access::read_write, ":", Openness::open);
   CHECK(mentions(open, "(remote ip \"*:*\")"));
   CHECK(mentions(open, "mDNSResponder"));
 }
 
 TEST_CASE_FIXTURE(MacSession, "Seatbelt allows trustd once there is a host to talk to") {
-  const std::string closed = run(Access::files, ":");
+  const std::string closed = run(Access::read_write, ":");
   CHECK_FALSE(mentions(closed, "trustd"));
   CHECK(mentions(closed, "configd"));
-  CHECK(mentions(run(Access::files, ":", Openness::public_web), "trustd.agent"));
+  CHECK(mentions(run(Access::read_write, ":", Openness::public_web), "trustd.agent"));
   reach.hosts = {HostPattern::parse("example.invalid")};
-  CHECK(mentions(run(Access::files, ":"), "trustd.agent"));
+  CHECK(mentions(run(Access::read_write, ":"), "trustd.agent"));
 }
 
 TEST_CASE_FIXTURE(MacSession, "Seatbelt shows the system and its toolchains, and no one's data") {
-  const std::string profile = run(Access::files, ":", Openness::open);
+  const std::string profile = run(Access::read_write, ":", Openness::open);
   for (const char* path :
        {"/usr/lib/dyld", "/System/Volumes/Preboot/Cryptexes/OS/System/Library/dyld/cache",
         "/Applications/Xcode.app/Contents/Developer", "/Library/Developer/CommandLineTools/usr",
@@ -141,7 +141,7 @@ TEST_CASE_FIXTURE(MacSession, "Seatbelt shows the system and its toolchains, and
 
 TEST_CASE_FIXTURE(MacSession, "Seatbelt reaches Unix sockets only in private folders") {
   reach.writable = {folder / "shared"};
-  const std::string profile = run(Access::files, ":");
+  const std::string profile = run(Access::read_write, ":");
   CHECK(profile_allows(profile, "network-outbound", draft->view_path(0) + "/s"));
   CHECK(profile_allows(profile, "network-outbound", folder / "state/temp/s"));
   CHECK(profile_allows(profile, "file-write*", folder / "shared/s"));
@@ -151,7 +151,7 @@ TEST_CASE_FIXTURE(MacSession, "Seatbelt reaches Unix sockets only in private fol
 
 TEST_CASE_FIXTURE(MacSession, "Seatbelt leads macOS's temp folder and Java's sockets inside") {
   std::filesystem::create_directory_symlink(folder / "gone", folder / "T/galley-temp-ended");
-  run(Access::files, fmt::format(R"(echo "$JAVA_TOOL_OPTIONS" > {}/"$DIRHELPER_USER_DIR_SUFFIX"/x)",
+  run(Access::read_write, fmt::format(R"(echo "$JAVA_TOOL_OPTIONS" > {}/"$DIRHELPER_USER_DIR_SUFFIX"/x)",
                                  folder / "T"));
   CHECK(mentions(folder.read("state/temp/x"), "-Djava.net.preferIPv4Stack=true"));
   CHECK_FALSE(std::filesystem::is_symlink(folder / "T/galley-temp-ended"));

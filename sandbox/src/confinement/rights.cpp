@@ -9,13 +9,9 @@
 namespace galley::sandbox {
 namespace {
 
-void add_protected(std::set<std::string>& paths, const GitLayout& repository, Access access) {
+void add_protected(std::set<std::string>& paths, const GitLayout& repository) {
   const std::string dot_git = join(repository.worktree, ".git");
-  if (access != Access::files_and_git || dot_git != repository.git_folder) paths.insert(dot_git);
-  if (access != Access::files_and_git) {
-    paths.insert(repository.common_folder);
-    return;
-  }
+  if (dot_git != repository.git_folder) paths.insert(dot_git);
   for (const std::string_view name : git_controls) {
     // Git keeps the upstreams of branches there. Whoever lands the draft has to filter that file.
     if (name == "config") continue;
@@ -51,7 +47,7 @@ void add_draft(Rights& rights, const LaunchContext& context, Access access) {
     if (layer.is_detached) continue;
     // A path that was not translated must fail, rather than lead to files without the changes.
     if (context.is_relocated) rights[layer.path] = Right::none;
-    rights[seen_at(index)] = may_write(layer, access) ? Right::write : Right::read;
+    rights[seen_at(index)] = access == Access::read_write ? Right::write : Right::read;
   }
   for (const Place& place : protected_places(context, access)) {
     rights[join(seen_at(place.layer), place.path)] = Right::read;
@@ -108,10 +104,6 @@ Rights rights_for(const LaunchContext& context, Access access,
   return rights;
 }
 
-bool may_write(const Layer& layer, Access access) {
-  return access >= (layer.is_git_folder ? Access::files_and_git : Access::files);
-}
-
 std::vector<Place> protected_places(const LaunchContext& context, Access access) {
   if (access == Access::read_only) return {};
   std::set<std::string> paths;
@@ -119,12 +111,12 @@ std::vector<Place> protected_places(const LaunchContext& context, Access access)
     add_protected(paths, root);
     const auto repository = repository_around(root);
     if (!repository) continue;
-    add_protected(paths, *repository, access);
-    if (access == Access::files_and_git && context.draft.mirror_folder().empty())
+    add_protected(paths, *repository);
+    if (context.draft.mirror_folder().empty())
       add_large_packs(paths, *repository);
     for (const GitLayout& submodule : submodules_of(*repository)) {
       add_protected(paths, submodule.worktree);
-      add_protected(paths, submodule, access);
+      add_protected(paths, submodule);
     }
   }
   std::vector<Place> places;

@@ -20,7 +20,6 @@ bool hides_below(const Rights& rights, const std::string& folder);
 Rights rights_for(const LaunchContext& context, Access access,
                   const std::vector<std::string>& system_folders);
 
-bool may_write(const Layer& layer, Access access);
 /// Returns the protected paths that exist both for the user and in the draft, to keep read-only.
 std::vector<Place> protected_places(const LaunchContext& context, Access access);
 

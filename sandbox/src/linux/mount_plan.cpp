@@ -101,7 +101,7 @@ class MountPlanner {
     for (size_t index = 0; index < layers.size(); ++index) {
       if (layers[index].is_detached) continue;
       const std::string source = shows_real_files_ ? layers[index].path : draft_.view_path(index);
-      result_.bindings.push_back({source, layers[index].path, may_write(layers[index], access_)});
+      result_.bindings.push_back({source, layers[index].path, access_ == Access::read_write});
     }
     for (const Place& place : protected_places(context_, access_)) {
       result_.bindings.push_back({join(draft_.view_path(place.layer), place.path),

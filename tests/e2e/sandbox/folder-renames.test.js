@@ -95,8 +95,8 @@ for (const [confiner, setUp] of Object.entries(SETUPS)) {
       ["dir", "shown", /EBUSY/],
       [".galley", "free", /EBUSY/],
       [".galley/sub", ".galley/new", /EROFS/],
-      [".git/refs", "refs", /EXDEV/],
-      ["ok", ".git/ok", /EXDEV/],
+      [".git/hooks", "hooks", /EBUSY/],
+      ["ok", ".git/hooks/ok", /EXDEV/],
       ["~/other/dir", "~/other/new", /EROFS|EACCES/],
     ];
     const results = await world.run([

@@ -14,8 +14,8 @@
 
 namespace galley::sandbox {
 
-/// How much of the draft a command may write.
-enum class Access : std::uint8_t { read_only, files, files_and_git };
+/// Whether a command may write the draft.
+enum class Access : std::uint8_t { read_only, read_write };
 
 struct Command {
   std::vector<std::string> arguments;

@@ -96,7 +96,7 @@ Environment GitLfs::environment_for(const Policy& policy, Access access) const {
       const std::string storage = storage_of(repository, policy);
       const bool is_in_draft =
           is_within(storage, repository.common_folder) || is_within_any(storage, policy.roots);
-      if (access != Access::files_and_git) {
+      if (access == Access::read_only) {
         environment.store_in_temp(repository);
         if (std::filesystem::is_directory(storage))
           environment.offer_objects_of(is_in_draft ? prefix_ + storage : storage);
