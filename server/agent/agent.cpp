@@ -168,7 +168,8 @@ Task Task::of(const Prompt& prompt) {
   return {{std::string(trim(prompt.typed + images))},
           text.empty() ? "See the image." : std::move(text),
           prompt.images,
-          std::move(found)};
+          std::move(found),
+          prompt.open_file};
 }
 
 Agent::Agent(AgentContext context, AgentOptions options)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "conversation/event.hpp"
 #include "frontend/frontend.hpp"
 
@@ -11,6 +13,25 @@ struct Attachment {
   std::string text;
 };
 
+/// Text that the user has selected in the editor.
+struct Selection {
+  /// Lines count from 1, and both are included.
+  std::int64_t first_line = 1;
+  std::int64_t last_line = 1;
+  /// As it is in the buffer, which may be unsaved. The agent cuts a long one short.
+  std::string text;
+};
+
+/// The file that the user is looking at in the editor. The agent decides what of it a model may
+/// see.
+struct OpenFile {
+  /// An absolute path, not a URI.
+  std::string path;
+  /// Counts from 1.
+  std::optional<std::int64_t> cursor_line;
+  std::optional<Selection> selection;
+};
+
 /// What the user has sent.
 struct Prompt {
   /// Only this can be a slash command.
@@ -19,6 +40,8 @@ struct Prompt {
   std::vector<model::Image> images;
   /// The front end knows that a person typed all of it, so it may be a `!` command.
   bool is_from_keyboard = false;
+  /// Unset outside an editor, and when no file is open there.
+  std::optional<OpenFile> open_file;
 };
 
 /// What a turn is to do.
@@ -30,6 +53,7 @@ struct Task {
   std::vector<model::Image> images;
   /// Those of the attached env files, which may be unsaved or lie outside the workspace.
   secrets::Secrets secrets;
+  std::optional<OpenFile> open_file;
 
   /// Throws if the prompt is empty, or has an image that no model takes.
   static Task of(const Prompt& prompt);
