@@ -21,5 +21,7 @@ Json encode_update(const SessionUpdate& update);
 Json encode_tool_call(const ToolCall& call);
 const char* name_of(StopReason reason);
 const char* name_of(OptionKind kind);
+Json encode_form(const FormQuestion& question);
+std::string decode_form_answer(const Json& result);
 
 }  // namespace galley::acp

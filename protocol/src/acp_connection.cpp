@@ -104,6 +104,7 @@ void Connection::serve(Agent& agent) {
   handlers.request = [&](const std::string& method, const Json& params, const auto& reply) {
     if (method == "session/prompt" && cancels.has(text_in(params, "sessionId")))
       return PromptReply(reply).finish(StopReason::cancelled);
+    if (method == "initialize") shows_forms_ = decode_initialize(params).shows_forms;
     handle_request(agent, method, params, reply);
   };
   handlers.notification = [&](const std::string& method, const Json& params) {
@@ -137,6 +138,13 @@ std::optional<OptionKind> Connection::request_permission(
     if (outcome.value("optionId", Json()) == name_of(option.kind)) return option.kind;
   }
   return std::nullopt;
+}
+
+std::string Connection::elicit(const std::string& session_id, const FormQuestion& question,
+                               const std::stop_token& stop) {
+  Json params = encode_form(question);
+  params["sessionId"] = session_id;
+  return decode_form_answer(rpc_.request("elicitation/create", std::move(params), stop));
 }
 
 }  // namespace galley::acp

@@ -45,13 +45,30 @@ McpServer decode_mcp_server(const Json& given) {
   return server;
 }
 
+extension::OpenFile decode_open_file(const Json& given) {
+  const auto line_in = [](const Json& object, const char* key) {
+    const std::uint64_t line = rpc::count_in(object, key);
+    if (line == 0 || line > INT32_MAX) refuse_params(std::string(key) + " must count from 1");
+    return static_cast<std::int64_t>(line);
+  };
+  extension::OpenFile file{.path = string_in(given, "path")};
+  if (!file.path.starts_with('/')) refuse_params("the path of openFile must be absolute");
+  if (!member(given, "line").is_null()) file.line = line_in(given, "line");
+  if (const Json& selection = member(given, "selection"); !selection.is_null()) {
+    file.selection = {line_in(selection, "firstLine"), line_in(selection, "lastLine"),
+                      string_in(selection, "text")};
+  }
+  return file;
+}
+
 }  // namespace
 
 ClientInfo decode_initialize(const Json& params) {
   rpc::count_in(params, "protocolVersion");
   const Json& meta = member(params, "clientCapabilities", "_meta", "galley");
   return {.is_extended = member(meta, "version").is_number_unsigned(),
-          .tells_encodings = member(meta, "encoding") == true};
+          .tells_encodings = member(meta, "encoding") == true,
+          .shows_forms = member(params, "clientCapabilities", "elicitation", "form").is_object()};
 }
 
 std::string decode_listed_folder(const Json& params) {
@@ -79,7 +96,16 @@ Prompt decode_prompt(const Json& params) {
     request.blocks.push_back(decode_block(block));
   }
   if (request.blocks.empty()) refuse_params("prompt must hold at least one content block");
+  if (const Json& file = member(params, "_meta", "galley", "openFile"); !file.is_null())
+    request.open_file = decode_open_file(file);
   return request;
+}
+
+std::string decode_form_answer(const Json& result) {
+  if (text_in(result, "action") != "accept") return "";
+  const std::string choice = text_in(result, "content", "choice");
+  const std::string text = text_in(result, "content", "text");
+  return choice.empty() || text.empty() ? choice + text : choice + "\n" + text;
 }
 
 }  // namespace galley::acp

@@ -203,6 +203,17 @@ Json encode_update(const SessionUpdate& update) {
   return std::visit([](const auto& alternative) { return encode(alternative); }, update);
 }
 
+Json encode_form(const FormQuestion& question) {
+  const char* title = question.choices.empty() ? "Your answer" : "Or in your own words";
+  Json fields = {{"text", {{"type", "string"}, {"title", title}}}};
+  if (!question.choices.empty())
+    fields["choice"] = {{"type", "string"}, {"title", "Your answer"}, {"enum", question.choices}};
+  return {{"mode", "form"},
+          {"toolCallId", question.tool_call_id},
+          {"message", question.text},
+          {"requestedSchema", {{"type", "object"}, {"properties", std::move(fields)}}}};
+}
+
 Json encode_tool_call(const ToolCall& call) {
   Json fields = {{"toolCallId", call.id}, {"title", call.title},     {"kind", call.kind},
                  {"status", call.status}, {"content", call.content}, {"locations", Json::array()}};

@@ -49,6 +49,12 @@ std::vector<Decision> decisions_in(const Json& params) {
   return decisions;
 }
 
+std::uint16_t port_in(const Json& params) {
+  const std::uint64_t port = count_in(params, "port");
+  if (port == 0 || port > UINT16_MAX) rpc::refuse_params("port must be from 1 to 65535");
+  return static_cast<std::uint16_t>(port);
+}
+
 Json encode_turns(const std::vector<std::string>& prompts) {
   Json turns = Json::array();
   for (const std::string& text : prompts) {
@@ -70,7 +76,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(QuestionKind, {{QuestionKind::call, "call"},
                                             {QuestionKind::plan, "plan"},
                                             {QuestionKind::trust, "trust"},
                                             {QuestionKind::rewind, "rewind"},
-                                            {QuestionKind::review, "review"}})
+                                            {QuestionKind::review, "review"},
+                                            {QuestionKind::model, "model"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(ChoiceId, {{ChoiceId::once, "once"},
                                         {ChoiceId::session, "session"},
                                         {ChoiceId::project, "project"},
@@ -117,9 +124,15 @@ static void to_json(Json& json, const ChangeContent& content) {
           {"editable", content.is_editable}, {"description", content.description}};
 }
 
+static void to_json(Json& json, const ListeningPort& listening) {
+  json = {{"port", listening.port}};
+  add_unless_empty(json, "url", listening.url);
+}
+
 static void to_json(Json& json, const Task& task) {
   json = {{"id", task.id}, {"kind", task.tokens ? "agent" : "command"}, {"title", task.title}};
   if (task.tokens) json["tokens"] = *task.tokens;
+  if (!task.ports.empty()) json["ports"] = task.ports;
 }
 
 static void to_json(Json& json, const Finding& finding) {
@@ -138,6 +151,7 @@ static void to_json(Json& json, const Question& question) {
   add_unless_empty(json, "subject", question.subject);
   add_unless_empty(json, "folder", question.folder);
   add_unless_empty(json, "document", question.document);
+  if (!question.suggestions.empty()) json["suggestions"] = question.suggestions;
 }
 
 std::optional<Json> answer(Server& server, const std::string& method, const Json& params) {
@@ -150,6 +164,7 @@ std::optional<Json> answer(Server& server, const std::string& method, const Json
   if (method == "_galley/restore") return Json(session().restore(rpc::strings_in(params, "paths")));
   if (method == "_galley/turns") return encode_turns(session().turns());
   if (method == "_galley/models") return Json{{"models", session().models()}};
+  if (method == "_galley/forward") return Json{{"url", session().forward(port_in(params))}};
   if (method == "_galley/propose") {
     session().propose({text("id"), text("revision"), text("text")});
   } else if (method == "_galley/stopTask") {
@@ -185,6 +200,14 @@ void Client::send(const std::string& session_id, const Resources& resources) {
                                     {"memory", resources.memory},
                                     {"processes", resources.processes},
                                     {"disk", resources.disk}});
+}
+
+void Client::send_listening(const std::string& session_id, const ListeningPort& port,
+                            const std::string& command) {
+  Json params = port;
+  params["sessionId"] = session_id;
+  params["command"] = command;
+  rpc_.notify("_galley/listening", std::move(params));
 }
 
 void Client::send_landed(const std::vector<std::string>& paths) {

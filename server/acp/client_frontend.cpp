@@ -1,5 +1,7 @@
 #include "acp/client_frontend.hpp"
 
+#include <utility>
+
 #include "acp/config_options.hpp"
 
 namespace galley::acp {
@@ -24,10 +26,28 @@ ToolStatus status_of(tools::Progress progress) {
 }  // namespace
 
 void ClientFrontend::handle(const frontend::Event& event) {
+  // The usage follows each reply of the model.
+  if (std::holds_alternative<frontend::ContextUsage>(event)) end_reply();
   std::visit([this](const auto& alternative) { show(alternative); }, event);
 }
 
+void ClientFrontend::show(const frontend::PortListening& event) {
+  const bool is_held = reply_.update([&](Reply& reply) {
+    if (reply.is_streaming) reply.held_notices.push_back(event.text);
+    return reply.is_streaming;
+  });
+  if (!is_held) on_notice(event.text);
+}
+
+void ClientFrontend::end_reply() {
+  const Reply ended = reply_.update([](Reply& reply) { return std::exchange(reply, {}); });
+  for (const std::string& notice : ended.held_notices) {
+    on_notice(notice);
+  }
+}
+
 void ClientFrontend::show(const frontend::ModelText& event) {
+  reply_.update([](Reply& reply) { reply.is_streaming = true; });
   if (event.is_thought) return send(ThoughtChunk{std::string(event.text)});
   send(MessageChunk{std::string(event.text)});
 }
@@ -105,6 +125,7 @@ void ClientFrontend::replay() {
     }
   });
   if (!todos.empty()) show_todos(todos);
+  end_reply();
 }
 
 }  // namespace galley::acp

@@ -14,7 +14,7 @@ class ClientFrontend : public frontend::Frontend {
       : connection_(connection), session_(session) {}
 
   /// Called before a prompt is answered, whatever became of it.
-  virtual void on_prompt_end() = 0;
+  virtual void on_prompt_end() { end_reply(); }
   /// Shows the stored conversation, as `session/load` must.
   void replay();
   void send(const SessionUpdate& update) { connection_.update(session_.id(), update); }
@@ -40,9 +40,18 @@ class ClientFrontend : public frontend::Frontend {
   void show(const frontend::CallOutput& event);
   void show(const frontend::CallFinished& event);
   void show(const frontend::SettingsChanged& event);
+  void show(const frontend::PortListening& event);
+  void end_reply();
   void show_whole_call(const frontend::Call& call, const tools::Result& result);
   void show_todos(const std::vector<tools::Todo>& todos);
 
+  /// The notices that wait for the model's reply to end, so that they do not split a sentence.
+  struct Reply {
+    bool is_streaming = false;
+    std::vector<std::string> held_notices;
+  };
+
+  Synchronized<Reply> reply_;
   Connection& connection_;
   const session::Session& session_;
   std::optional<LiveOutput> live_output_;

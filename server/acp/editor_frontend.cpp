@@ -129,13 +129,32 @@ extension::Question to_wire(const frontend::ReviewQuestion& /*question*/) {
       .choices = {{ChoiceId::once, "Go on"}}};
 }
 
+extension::Question to_wire(const frontend::ModelQuestion& question) {
+  return {.kind = QuestionKind::model,
+          .title = "The agent asks",
+          .tool_call_id = question.call.id,
+          .detail = question.text,
+          .choices = {{ChoiceId::once, "Answer"}, {ChoiceId::refuse, "Skip"}},
+          .takes_note = true,
+          .suggestions = question.choices};
+}
+
 }  // namespace
+
+void EditorFrontend::on_prompt_end() {
+  ClientFrontend::on_prompt_end();
+  draft_.publish();
+}
 
 void EditorFrontend::handle(const frontend::Event& event) {
   ClientFrontend::handle(event);
   if (const auto* finished = std::get_if<frontend::CallFinished>(&event)) {
     // A sub-agent's last event comes before it has ended, which the status should show too.
     finished->call.agent.empty() ? draft_.publish() : draft_.publish_soon();
+  } else if (const auto* listening = std::get_if<frontend::PortListening>(&event)) {
+    connection().extended_client().send_listening(session().id(), {listening->port, listening->url},
+                                                  listening->command);
+    draft_.publish_soon();
   }
 }
 

@@ -12,7 +12,7 @@ class EditorFrontend final : public ClientFrontend {
   EditorFrontend(Connection& connection, const session::Session& session, LiveDraft& draft)
       : ClientFrontend(connection, session), draft_(draft) {}
 
-  void on_prompt_end() override { draft_.publish(); }
+  void on_prompt_end() override;
 
  private:
   void handle(const frontend::Event& event) override;

@@ -17,9 +17,17 @@ namespace {
 constexpr size_t waiting_prompt_limit = 100;
 constexpr size_t waiting_byte_limit = size_t{16} << 20;
 
+agent::OpenFile to_open_file(const extension::OpenFile& given) {
+  agent::OpenFile file{.path = given.path, .cursor_line = given.line};
+  if (const auto& selected = given.selection)
+    file.selection = {selected->first_line, selected->last_line, selected->text};
+  return file;
+}
+
 agent::Prompt to_session_prompt(const Prompt& request) {
   // A further block is the editor's doing, and could hold a file's text.
   agent::Prompt prompt{.is_from_keyboard = request.blocks.size() == 1};
+  if (request.open_file) prompt.open_file = to_open_file(*request.open_file);
   for (const PromptBlock& block : request.blocks) {
     if (const auto* text = std::get_if<TextBlock>(&block)) {
       prompt.typed += text->text;
@@ -38,6 +46,8 @@ agent::Prompt to_session_prompt(const Prompt& request) {
 
 size_t size_of(const agent::Prompt& prompt) {
   size_t size = prompt.typed.size();
+  if (prompt.open_file && prompt.open_file->selection)
+    size += prompt.open_file->selection->text.size();
   for (const auto& [uri, text] : prompt.attachments) {
     size += uri.size() + text.size();
   }
@@ -79,6 +89,7 @@ HostedSession::HostedSession(Connection& connection, const session::Options& opt
                                               [this] { show_new_history(); });
     frontend_ = std::make_unique<EditorFrontend>(connection, session_, *live_draft_);
   }
+  port_offers_.emplace(session_, *frontend_);
   session_.set_review_listener([this](const std::string& summary, bool has_new_history) {
     if (has_new_history) show_new_history();
     if (!summary.empty()) frontend_->on_notice("From the terminal: " + summary);
@@ -101,6 +112,7 @@ void HostedSession::stop_work() {
   turn_ = {};
   session_.stop_subagents();
   session_.set_review_listener({});
+  port_offers_.reset();
 }
 
 HostedSession::Handover HostedSession::hand_over() {

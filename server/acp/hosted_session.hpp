@@ -6,6 +6,7 @@
 
 #include "acp/client_frontend.hpp"
 #include "acp/extension/live_draft.hpp"
+#include "session/port_offers.hpp"
 #include "session/session.hpp"
 
 namespace galley::acp {
@@ -63,6 +64,7 @@ class HostedSession {
   Published published_;
   std::unique_ptr<LiveDraft> live_draft_;
   std::unique_ptr<ClientFrontend> frontend_;
+  std::optional<session::PortOffers> port_offers_;
   /// One for each prompt that the running turn has taken. Only the turn's thread uses these two.
   std::vector<PromptReply> replies_;
   std::string title_;

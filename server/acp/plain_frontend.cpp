@@ -15,7 +15,8 @@ namespace galley::acp {
 
 void PlainFrontend::show(const frontend::Notice& notice) {
   const std::string text = make_visible(notice.text);
-  on_text(fmt::format("\n\n{}\n\n", notice.is_listing ? code_block(text) : escape_markdown(text)));
+  send(MessageChunk{
+      fmt::format("\n\n{}\n\n", notice.is_listing ? code_block(text) : escape_markdown(text))});
 }
 
 void PlainFrontend::show(const frontend::ContextUsage& usage) {
@@ -37,7 +38,8 @@ TextBlock PlainFrontend::output_block(const std::string& output) const {
 
 frontend::Answer PlainFrontend::answer(const frontend::Question& question,
                                        const std::stop_token& stop) {
-  return {std::visit([&](const auto& alternative) { return choose(alternative, stop); }, question)};
+  return std::visit([&](const auto& asked) { return frontend::Answer{choose(asked, stop)}; },
+                    question);
 }
 
 std::optional<OptionKind> PlainFrontend::ask_on_new_card(
@@ -133,7 +135,17 @@ frontend::Choice PlainFrontend::choose(const frontend::ReviewQuestion& question,
   return Choice::once;
 }
 
+/// A permission request is no way to ask: some clients grant each unseen, or keep one option of
+/// each kind. Without forms, the model is told to end its turn with the question.
+frontend::Answer PlainFrontend::choose(const frontend::ModelQuestion& question,
+                                       const std::stop_token& stop) {
+  if (!connection().shows_forms()) return {Choice::unattended};
+  const FormQuestion form{question.call.id, question.text, question.choices};
+  return {Choice::once, connection().elicit(session().id(), form, stop)};
+}
+
 void PlainFrontend::on_prompt_end() {
+  ClientFrontend::on_prompt_end();
   std::vector<std::string> folders;
   for (const changes::Change& change : session().review().listed_changes()) {
     std::string name = session().jail().display(change.place);

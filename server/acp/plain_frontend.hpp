@@ -4,8 +4,8 @@
 
 namespace galley::acp {
 
-/// For a client that speaks only ACP. All text is Markdown, and each question is a permission
-/// request.
+/// For a client that speaks only ACP. All text is Markdown, and each of Galley's questions is a
+/// permission request.
 class PlainFrontend final : public ClientFrontend {
  public:
   using ClientFrontend::ClientFrontend;
@@ -23,6 +23,7 @@ class PlainFrontend final : public ClientFrontend {
   Choice choose(const frontend::RewindQuestion& question, const std::stop_token& stop);
   Choice choose(const frontend::PlanQuestion& question, const std::stop_token& stop);
   Choice choose(const frontend::ReviewQuestion& question, const std::stop_token& stop);
+  frontend::Answer choose(const frontend::ModelQuestion& question, const std::stop_token& stop);
   std::optional<OptionKind> ask_on_new_card(const ToolCall& card,
                                             const std::vector<PermissionOption>& options,
                                             const std::stop_token& stop);

@@ -79,8 +79,20 @@ struct Rewound {
   std::vector<tools::Todo> todos;
 };
 
+/// A background command has started listening. It comes once for each port, from a thread of its
+/// own and between prompts too, and showing it must not wait for the user.
+struct PortListening {
+  std::uint16_t port = 0;
+  /// The start of the command, as one line.
+  std::string command;
+  /// Empty if the port must be forwarded first, which `Session::ports` does.
+  std::string url;
+  /// All of this as a notice, which names `/forward` if that is needed.
+  std::string text;
+};
+
 using Event = std::variant<ModelText, Notice, CallProposed, CallStarted, CallOutput, CallFinished,
-                           SettingsChanged, ContextUsage, Rewound>;
+                           SettingsChanged, ContextUsage, Rewound, PortListening>;
 
 enum class Choice : std::uint8_t {
   once,
@@ -156,8 +168,18 @@ struct ReviewQuestion {
   bool blocks_work = false;
 };
 
+/// The model asks the user something. The answer's note holds one of the choices or the user's own
+/// words, with `once`. An answer without a note skips the question.
+struct ModelQuestion {
+  const Call& call;
+  /// Plain text, with control characters spelt out. It may have several lines.
+  std::string text;
+  /// Up to nine, of one line each. There may be none.
+  std::vector<std::string> choices;
+};
+
 using Question = std::variant<CallQuestion, AccessQuestion, TrustQuestion, RewindQuestion,
-                              PlanQuestion, ReviewQuestion>;
+                              PlanQuestion, ReviewQuestion, ModelQuestion>;
 
 struct Answer {
   Choice choice = Choice::refuse;

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
+#include "galley/sandbox/listening_ports.hpp"
 
 namespace galley::process {
 namespace {
@@ -17,9 +18,18 @@ constexpr size_t remembered_jobs = 64;
 }  // namespace
 
 Job::Job(Launcher& launcher, sandbox::Command command)
-    : service_(launcher, std::move(command),
+    : service_(launcher, reporting_its_pid(std::move(command)),
                {.on_output = [this](std::string_view output) { record(output, std::nullopt); },
                 .on_exit = [this](const Exit& exit) { record(exit.start_error, exit.outcome); }}) {}
+
+sandbox::Command Job::reporting_its_pid(sandbox::Command command) {
+  command.on_start = [this](int pid) { pid_ = pid; };
+  return command;
+}
+
+std::set<sandbox::Port> Job::listening_ports() const {
+  return pid_ != 0 && is_running() ? sandbox::listening_ports_of(pid_) : std::set<sandbox::Port>();
+}
 
 void Job::record(std::string_view output, std::optional<sandbox::Outcome> outcome) {
   const std::lock_guard lock(mutex_);
@@ -43,6 +53,11 @@ JobReport Job::report(std::chrono::milliseconds timeout, const std::stop_token& 
   return {std::exchange(unread_, BoundedOutput()).text(), outcome_};
 }
 
+void Jobs::set_start_listener(std::function<void()> listener) {
+  const std::lock_guard lock(mutex_);
+  start_listener_ = std::move(listener);
+}
+
 std::int64_t Jobs::start(Launcher& launcher, sandbox::Command command) {
   const std::lock_guard lock(mutex_);
   const auto is_running = [](const auto& entry) { return entry.second->is_running(); };
@@ -52,6 +67,7 @@ std::int64_t Jobs::start(Launcher& launcher, sandbox::Command command) {
     return jobs_.size() > remembered_jobs && !is_running(entry);
   });
   jobs_.emplace(++last_id_, std::make_shared<Job>(launcher, std::move(command)));
+  if (start_listener_) start_listener_();
   return last_id_;
 }
 

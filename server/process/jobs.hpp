@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
+#include <set>
 
 #include "process/bounded_output.hpp"
 #include "process/service.hpp"
@@ -23,6 +25,7 @@ class Job {
 
   const sandbox::Command& command() const { return service_.command(); }
   bool is_running() const;
+  std::set<sandbox::Port> listening_ports() const;
   /// Waits up to `timeout` for output, or for the command to end.
   JobReport report(std::chrono::milliseconds timeout, const std::stop_token& stop);
   /// Returns once the command and all that it started are gone.
@@ -30,12 +33,15 @@ class Job {
   void request_stop() { service_.request_stop(); }
 
  private:
+  sandbox::Command reporting_its_pid(sandbox::Command command);
   void record(std::string_view output, std::optional<sandbox::Outcome> outcome);
 
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
   BoundedOutput unread_;
   std::optional<sandbox::Outcome> outcome_;
+  /// Zero until the command has started.
+  std::atomic<int> pid_ = 0;
   Service service_;
 };
 
@@ -44,11 +50,16 @@ class Job {
 class Jobs {
  public:
   static constexpr size_t limit = 16;
+  using JobMap = std::map<std::int64_t, std::shared_ptr<Job>>;
 
+  /// Sets who is told of each new job. The listener must not call this object.
+  void set_start_listener(std::function<void()> listener);
   /// Returns the new job's id. Throws if `limit` jobs are running.
   std::int64_t start(Launcher& launcher, sandbox::Command command);
   /// Throws for an unknown id, listing the running jobs.
   std::shared_ptr<Job> at(std::int64_t id) const;
+  /// The running jobs that have at least this access.
+  JobMap running_jobs(sandbox::Access least = sandbox::Access::read_only) const;
   /// Describes each running job as "id: command".
   std::vector<std::string> running() const;
   /// The script of each running job, by id.
@@ -61,12 +72,9 @@ class Jobs {
   size_t stop_all(sandbox::Access least);
 
  private:
-  using JobMap = std::map<std::int64_t, std::shared_ptr<Job>>;
-
-  JobMap running_jobs(sandbox::Access least = sandbox::Access::read_only) const;
-
   mutable std::mutex mutex_;
   JobMap jobs_;
+  std::function<void()> start_listener_;
   std::int64_t last_id_ = 0;
 };
 

@@ -122,6 +122,8 @@ secrets::Secrets Runtime::secrets() const {
 void Runtime::stop_if_idle() {
   activity_.update([this](Activity& activity) {
     if (activity.prompts > 0) return;
+    // The user may be working with the server, and with the commands that rebuild what it serves.
+    if (ports_.has_server()) return idle_timer_.start(config()->sandbox.idle_timeout);
     if (jobs_.stop_all(sandbox::Access::read_only) > 0) activity.has_stopped_idle_jobs = true;
     sandbox_.stop_idle_proxy();
   });

@@ -9,6 +9,7 @@
 #include "workspace/limit_notices.hpp"
 #include "workspace/live_sync.hpp"
 #include "workspace/masking_launcher.hpp"
+#include "workspace/port_watcher.hpp"
 #include "workspace/setup.hpp"
 #include "workspace/workspace.hpp"
 
@@ -44,6 +45,7 @@ class Runtime {
   /// The same, for commands whose output goes to the model.
   process::Launcher& masking_launcher() { return masking_launcher_; }
   process::Jobs& jobs() { return jobs_; }
+  PortWatcher& ports() { return ports_; }
   mcp::Servers& servers() { return servers_; }
   StoppableMutex& write_leases() { return write_leases_; }
 
@@ -96,6 +98,7 @@ class Runtime {
   LiveSync launcher_;
   MaskingLauncher masking_launcher_;
   process::Jobs jobs_;
+  PortWatcher ports_{jobs_, sandbox_};
   mcp::Servers servers_;
   StoppableMutex write_leases_;
   Synchronized<Activity> activity_;

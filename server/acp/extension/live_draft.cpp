@@ -116,6 +116,11 @@ extension::Status LiveDraft::current_status() {
       .unsent_notes = session_.conversation().read(&History::unsent_review_notes)};
   for (const auto& [id, title, tokens] : session_.background_work()) {
     status.tasks.push_back({id, title, tokens});
+    // A command's id is its number, and a sub-agent's is no number.
+    const auto job_id = static_cast<std::int64_t>(parse_count(id).value_or(0));
+    for (const auto& [port, url] : session_.ports().ports_of(job_id)) {
+      status.tasks.back().ports.push_back({port, url});
+    }
   }
   for (const tools::Finding& finding : session_.conversation().read(&History::findings)) {
     const std::string path =
@@ -220,6 +225,12 @@ extension::Undone LiveDraft::restore(const std::vector<std::string>& paths) {
 void LiveDraft::stop_task(const std::string& id) {
   session_.stop_work(id);
   publish_soon();
+}
+
+std::string LiveDraft::forward(std::uint16_t port) {
+  std::string url = session_.ports().forward(port);
+  publish_soon();
+  return url;
 }
 
 std::vector<std::string> LiveDraft::turns() {

@@ -42,6 +42,7 @@ class LiveDraft final : public extension::Session {
   extension::Undone redo(bool skips_conflicts) override;
   extension::Undone restore(const std::vector<std::string>& paths) override;
   void stop_task(const std::string& id) override;
+  std::string forward(std::uint16_t port) override;
   std::vector<std::string> turns() override;
   std::vector<extension::Model> models() override;
 

@@ -7,6 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include "galley/protocol/extension.hpp"
+
 /// The parts of Agent Client Protocol v1 that Galley speaks. Paths are absolute.
 namespace galley::acp {
 
@@ -17,6 +19,8 @@ struct ClientInfo {
   bool is_extended = false;
   /// It answers `_galley/encoding`.
   bool tells_encodings = false;
+  /// It answers `elicitation/create` with a form.
+  bool shows_forms = false;
 };
 
 struct AgentInfo {
@@ -111,6 +115,8 @@ using PromptBlock = std::variant<TextBlock, ResourceBlock, ImageBlock>;
 struct Prompt {
   std::string session_id;
   std::vector<PromptBlock> blocks;
+  /// `_meta.galley.openFile`: what the user is looking at.
+  std::optional<extension::OpenFile> open_file;
 };
 
 enum class StopReason : std::uint8_t {
@@ -234,6 +240,13 @@ struct CommandsUpdate {
 using SessionUpdate =
     std::variant<MessageChunk, ThoughtChunk, ToolCall, ToolCallUpdate, ModeUpdate, ConfigUpdate,
                  CommandsUpdate, UserChunk, PlanUpdate, UsageUpdate, TitleUpdate>;
+
+/// A question for a form, which takes one of the choices or the user's own words.
+struct FormQuestion {
+  std::string tool_call_id;
+  std::string text;
+  std::vector<std::string> choices;
+};
 
 enum class OptionKind : std::uint8_t { allow_once, allow_always, reject_once, reject_always };
 

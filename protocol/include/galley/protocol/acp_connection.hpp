@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 
 #include "galley/protocol/acp.hpp"
@@ -56,8 +57,13 @@ class Connection {
   std::optional<OptionKind> request_permission(const std::string& session_id, const ToolCall& call,
                                                const std::vector<PermissionOption>& options,
                                                const std::stop_token& stop);
+  bool shows_forms() const { return shows_forms_; }
+  /// Only for a client that shows forms. Returns the user's answer, or "" if they gave none.
+  std::string elicit(const std::string& session_id, const FormQuestion& question,
+                     const std::stop_token& stop);
 
  private:
+  std::atomic<bool> shows_forms_ = false;
   rpc::Connection rpc_;
   extension::Client extended_client_{rpc_};
 };

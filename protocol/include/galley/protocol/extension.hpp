@@ -81,11 +81,20 @@ struct Undone {
   size_t conflicts = 0;
 };
 
+struct ListeningPort {
+  std::uint16_t port = 0;
+  /// Empty if the port has to be forwarded first.
+  std::string url;
+
+  bool operator==(const ListeningPort&) const = default;
+};
+
 struct Task {
   std::string id;
   std::string title;
   /// Only a sub-agent has a token count. A task without one is a command.
   std::optional<std::int64_t> tokens;
+  std::vector<ListeningPort> ports;
 
   bool operator==(const Task&) const = default;
 };
@@ -136,7 +145,7 @@ struct Model {
   std::string description;
 };
 
-enum class QuestionKind : std::uint8_t { call, host, plan, trust, rewind, review };
+enum class QuestionKind : std::uint8_t { call, host, plan, trust, rewind, review, model };
 enum class ChoiceId : std::uint8_t { once, session, project, all, refuse, stop };
 
 struct Choice {
@@ -162,11 +171,24 @@ struct Question {
   std::vector<Choice> choices;
   bool takes_note = false;
   std::string task_id;
+  std::vector<std::string> suggestions;
 };
 
 struct Answer {
   ChoiceId choice = ChoiceId::refuse;
   std::string note;
+};
+
+struct Selection {
+  std::int64_t first_line = 1;
+  std::int64_t last_line = 1;
+  std::string text;
+};
+
+struct OpenFile {
+  std::string path;
+  std::optional<std::int64_t> line;
+  std::optional<Selection> selection;
 };
 
 struct Buffer {

@@ -20,6 +20,8 @@ class Session {
   virtual Undone redo(bool skips_conflicts) = 0;
   virtual Undone restore(const std::vector<std::string>& paths) = 0;
   virtual void stop_task(const std::string& id) = 0;
+  /// Returns the port's address on this machine.
+  virtual std::string forward(std::uint16_t port) = 0;
   /// Returns the prompt of each turn, oldest first.
   virtual std::vector<std::string> turns() = 0;
   virtual std::vector<Model> models() = 0;
@@ -42,6 +44,8 @@ class Client {
   void send(const std::string& session_id, const DraftDelta& delta);
   void send(const std::string& session_id, const Status& status);
   void send(const std::string& session_id, const Resources& resources);
+  void send_listening(const std::string& session_id, const ListeningPort& port,
+                      const std::string& command);
   void send_landed(const std::vector<std::string>& paths);
   void send_reset(const std::string& session_id);
 
