@@ -40,8 +40,9 @@ boost_package() {
 }
 
 need_build_packages() {
-  need_packages bubblewrap ccache cmake doctest-dev g++ git libcli11-dev libcurl4-openssl-dev \
-    libfmt-dev libgit2-dev liblzma-dev libseccomp-dev libspdlog-dev libsqlite3-dev \
+  need_packages bubblewrap ccache cmake doctest-dev g++ git libcli11-dev \
+    libcmark-gfm-dev libcmark-gfm-extensions-dev libcurl4-openssl-dev libedit-dev libfmt-dev \
+    libgit2-dev liblzma-dev libseccomp-dev libspdlog-dev libsqlite3-dev \
     libtomlplusplus-dev libxml2-dev libyaml-cpp-dev ninja-build nlohmann-json3-dev pkg-config \
     ripgrep "$(boost_package)"
 }
@@ -49,7 +50,7 @@ need_build_packages() {
 need_test_packages() {
   need_packages black bsdutils cargo curl fish gdb gh git-lfs iproute2 make maven mount \
     openssh-client openssh-server openssl python3 python3-pip python3-pytest python3-setuptools \
-    python3-venv python3-wheel sqlite3 strace util-linux zsh
+    python3-venv python3-wheel sqlite3 strace tmux util-linux zsh
   [ -x /usr/bin/javac ] || need_packages default-jdk-headless
 }
 

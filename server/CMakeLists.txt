@@ -7,6 +7,8 @@ find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(tomlplusplus REQUIRED)
 pkg_check_modules(libgit2 REQUIRED IMPORTED_TARGET libgit2)
+pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
+pkg_check_modules(cmark_gfm REQUIRED IMPORTED_TARGET libcmark-gfm)
 # Its own CMake target has another name in each version.
 pkg_check_modules(yaml_cpp REQUIRED IMPORTED_TARGET yaml-cpp)
 
@@ -50,7 +52,7 @@ galley_folder(agent USES frontend WITH spdlog::spdlog)
 galley_folder(codereview USES agent)
 galley_folder(session USES codereview publish)
 galley_folder(acp USES protocol session WITH spdlog::spdlog)
-galley_folder(cli USES session)
+galley_folder(cli USES session WITH PkgConfig::cmark_gfm PkgConfig::libedit)
 
 # The model APIs share their private names, which makes them easy to compare.
 file(GLOB codecs model/api/*_codec.cpp)

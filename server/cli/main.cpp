@@ -12,6 +12,7 @@
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/syntax.hpp"
+#include "cli/terminal/terminal.hpp"
 #include "config/settings.hpp"
 #include "secrets/known_secrets.hpp"
 
@@ -27,6 +28,7 @@ class CommandLine {
     app_.formatter(std::make_shared<PlainHelp>());
     app_.set_help_flag("-h,--help", "Print this help");
     app_.set_version_flag("--version", "galley " GALLEY_VERSION, "Print the version");
+    add_session_options(app_, "What the agent may do. See galley run --help");
     app_.group("Commands");
     app_.require_subcommand(0, 1);
     add_run();
@@ -47,7 +49,8 @@ class CommandLine {
     })->footer("An editor starts this, and talks to it on standard input and output.");
     // Set last, since a command inherits the footer that its parent has at the time.
     app_.footer(
-        "Start in a project's folder, with: galley run \"fix the failing test\"\n"
+        "With no command, galley starts a conversation in the current folder.\n"
+        "For one task: galley run \"fix the failing test\"\n"
         "For a command's options: galley COMMAND --help");
   }
 
@@ -73,12 +76,21 @@ class CommandLine {
       fmt::print(stderr, "galley: {}\n", advice_on_unknown(words[1]));
       return usage_status;
     }
-    if (action_) return action_();
-    fmt::print(stderr, "{}", app_.help());
+    if (!action_) return converse();
+    if (app_.parse_order().empty()) return action_();
+    fmt::print(stderr, "galley: options go after the command, as in galley run --mode plan TASK\n");
     return usage_status;
   }
 
  private:
+  int converse() {
+    if (Terminal().is_interactive()) return run_conversation(run_);
+    fmt::print(stderr,
+               "{}\ngalley: a conversation needs a terminal. In a script, use galley run.\n",
+               app_.help());
+    return usage_status;
+  }
+
   std::string advice_on_unknown(const std::string& word) const {
     const std::string fault = fmt::format("\"{}\" is not a command.", visible_line(word));
     for (const CLI::App* command : app_.get_subcommands({})) {
@@ -108,31 +120,39 @@ class CommandLine {
     run->footer(
         "The agent works in a draft of your files, and the mode says what it may do there:\n"
         "  ask     You confirm commands, and review the changes before they land\n"
+        "  draft   Commands run unasked, in the sandbox, and you review the changes\n"
         "  bypass  Commands run unasked, in the sandbox, and changes land at once, undoably\n"
         "  plan    It only reads, and ends with a plan for you to approve\n"
         "  review  It only reads, and reports what it finds\n"
-        "Without a terminal, what would ask is refused, and changes wait for galley land.");
+        "Without a terminal, what would ask is refused, and changes wait for galley land.\n"
+        "Piped input goes to the model with the task, as in: git diff | galley run \"explain\"");
     run->add_option("task", run_.words, "What to do, in your own words")->required();
-    one_of(run->add_option("--mode", run_.mode, "See below. The default is ask"),
-           {"plan", "ask", "draft", "bypass", "review"});
-    add_model(*run, run_.model);
+    add_session_options(*run, "See below");
     run->add_option("--image", run_.images, "Show the model this picture")
         ->type_name("FILE")
         ->allow_extra_args(false);
+    run->add_flag("--stdin", run_.waits_for_input, "Wait for all of standard input, however slow");
     run->add_flag("--json", run_.json, "Print events as JSON lines, and ask nothing");
-    run->add_flag("--approve", run_.approves_edits, "Ask before every edit too");
+  }
+
+  /// Adds what a conversation and `galley run` have in common.
+  void add_session_options(CLI::App& app, const char* about_mode) {
+    one_of(app.add_option("--mode", run_.mode, about_mode),
+           {"plan", "ask", "draft", "bypass", "review"});
+    add_model(app, run_.model);
+    app.add_flag("--approve", run_.approves_edits, "Ask before every edit too");
     CLI::Option* scratch =
-        run->add_flag("--scratch", run_.scratch, "Work in a new folder below ~/agent-workspace");
-    add_roots(*run, run_.more_roots)->excludes(scratch);
-    add_overrides(*run, run_.overrides);
-    run->add_flag("-c,--continue", run_.continues, "Go on with this folder's latest session")
+        app.add_flag("--scratch", run_.scratch, "Work in a new folder below ~/agent-workspace");
+    add_roots(app, run_.more_roots)->excludes(scratch);
+    add_overrides(app, run_.overrides);
+    app.add_flag("-c,--continue", run_.continues, "Go on with this folder's latest session")
         ->excludes(scratch);
-    run->add_option("--session", run_.session_id, "Go on with this session")
+    app.add_option("--session", run_.session_id, "Go on with this session")
         ->type_name("ID")
         ->excludes(scratch);
-    run->add_flag("--fork", run_.forks, "Go on in a copy of the session, in the same draft")
+    app.add_flag("--fork", run_.forks, "Go on in a copy of the session, in the same draft")
         ->excludes(scratch);
-    run->add_flag("--side", run_.is_side_chat, "Go on in a copy that can only read")
+    app.add_flag("--side", run_.is_side_chat, "Go on in a copy that can only read")
         ->excludes(scratch);
   }
 

@@ -6,7 +6,7 @@ if(LINUX AND CMAKE_SIZEOF_VOID_P EQUAL 8 AND libgit2_VERSION MATCHES "^1\\.5\\."
   set(is_possible ON)
 endif()
 foreach(name git2 http_parser mbedtls mbedx509 mbedcrypto pcre2-8 ssh2 crypto sqlite3 xml2 icuuc lzma
-    yaml-cpp z)
+    yaml-cpp z cmark-gfm cmark-gfm-extensions edit tinfo bsd md)
   find_library(${name}_archive lib${name}.a)
   if(NOT ${name}_archive)
     set(is_possible OFF)
@@ -32,6 +32,10 @@ set_property(TARGET LibXml2::LibXml2 PROPERTY INTERFACE_LINK_LIBRARIES
   ${icuuc_archive} galley_icu_data ${lzma_archive} ${z_archive})
 set_property(TARGET ${sqlite} PROPERTY IMPORTED_LOCATION ${sqlite3_archive})
 set_property(TARGET PkgConfig::yaml_cpp PROPERTY INTERFACE_LINK_LIBRARIES ${yaml-cpp_archive})
+set_property(TARGET PkgConfig::cmark_gfm PROPERTY INTERFACE_LINK_LIBRARIES
+  ${cmark-gfm-extensions_archive} ${cmark-gfm_archive})
+set_property(TARGET PkgConfig::libedit PROPERTY INTERFACE_LINK_LIBRARIES
+  ${edit_archive} ${tinfo_archive} ${bsd_archive} ${md_archive})
 
 # Debian has no archives of these, so they are used in their header-only modes.
 set_property(TARGET fmt::fmt PROPERTY INTERFACE_COMPILE_DEFINITIONS FMT_HEADER_ONLY=1)
@@ -46,8 +50,9 @@ target_link_options(galley PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-
 
 # Whoever passes the program on has to pass these on too.
 set(licences "")
-foreach(package libcli11-dev libfmt-dev libgit2-dev libhttp-parser-dev libicu-dev
-    liblzma-dev libmbedtls-dev libpcre2-dev libspdlog-dev libssh2-1-dev libssl-dev
+foreach(package libbsd-dev libcli11-dev libcmark-gfm-dev libedit-dev libfmt-dev libgit2-dev
+    libhttp-parser-dev libicu-dev liblzma-dev libmbedtls-dev libmd-dev libncurses-dev
+    libpcre2-dev libspdlog-dev libssh2-1-dev libssl-dev
     libtomlplusplus-dev libxml2-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev)
   # Containers often leave out the documentation.
   set(licence "See the package's copyright file.\n")

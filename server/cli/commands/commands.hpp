@@ -20,6 +20,7 @@ struct RunOptions {
   bool forks = false;
   bool is_side_chat = false;
   bool json = false;
+  bool waits_for_input = false;
   bool scratch = false;
   bool approves_edits = false;
   std::vector<std::string> more_roots;
@@ -27,6 +28,8 @@ struct RunOptions {
 };
 
 int run_task(const RunOptions& options);
+/// Needs a terminal, and uses neither the task nor the options that go with one.
+int run_conversation(const RunOptions& options);
 
 struct DraftOptions {
   std::string session_id;

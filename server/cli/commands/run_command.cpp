@@ -3,13 +3,17 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "cli/chat/chat_loops.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/commands/common.hpp"
 #include "cli/json_frontend.hpp"
+#include "cli/piped_input.hpp"
 #include "cli/terminal/interrupts.hpp"
 #include "cli/terminal/terminal_frontend.hpp"
 #include "galley/sandbox/error.hpp"
 #include "model/image.hpp"
+#include "session/commands/command_kinds.hpp"
+#include "session/port_offers.hpp"
 
 namespace galley::cli {
 namespace {
@@ -36,12 +40,25 @@ session::Options session_options(const RunOptions& run) {
   return options;
 }
 
-agent::Prompt prompt_of(const RunOptions& options, bool is_interactive) {
-  std::string task = fmt::format("{}", fmt::join(options.words, " "));
+std::string task_in(const RunOptions& options) {
+  return fmt::format("{}", fmt::join(options.words, " "));
+}
+
+/// Galley's own commands have no use for input, so they leave it alone.
+std::optional<std::string> input_for(const RunOptions& options, const std::stop_token& stop) {
+  const std::string task = task_in(options);
+  if (session::bang_command(task) || session::is_built_in_command(task)) return std::nullopt;
+  return read_piped_input(options.waits_for_input, stop);
+}
+
+agent::Prompt prompt_of(const RunOptions& options, const std::optional<std::string>& input,
+                        bool is_interactive) {
+  std::string task = task_in(options);
   // A script may be passing on somebody else's text.
   if (!is_interactive && session::bang_command(task))
     throw Error("a task that starts with ! runs unconfined, so it is taken only from a terminal.");
-  agent::Prompt prompt{.typed = std::move(task), .is_from_keyboard = is_interactive};
+  agent::Prompt prompt{.typed = std::move(task), .is_from_keyboard = is_interactive && !input};
+  if (input) prompt.attachments.push_back({"standard input", *input});
   std::ranges::transform(options.images, std::back_inserter(prompt.images), model::read_image);
   return prompt;
 }
@@ -51,7 +68,16 @@ bool is_elsewhere(const RunOptions& options) {
   return options.scratch || !options.session_id.empty();
 }
 
+agent::Stop prompt_with_ports(session::Session& session, const agent::Prompt& prompt,
+                              const agent::Turn& turn) {
+  const session::PortOffers offers(session, turn.frontend);
+  return session.prompt(prompt, turn);
+}
+
 int run_in_terminal(const RunOptions& options, const std::stop_token& stop) {
+  const std::optional<std::string> input = input_for(options, stop);
+  if (stop.stop_requested()) return interrupted_status;
+  if (input) take_keyboard_after_pipe();
   session::Session session(session_options(options));
   Terminal terminal;
   TerminalFrontend frontend(terminal);
@@ -61,8 +87,8 @@ int run_in_terminal(const RunOptions& options, const std::stop_token& stop) {
                             session.is_sandboxed() ? "" : " · no sandbox", session.id()),
                 Style::dim);
   try {
-    const agent::Stop ending =
-        session.prompt(prompt_of(options, terminal.is_interactive()), frontend.turn(stop));
+    const agent::Stop ending = prompt_with_ports(
+        session, prompt_of(options, input, terminal.is_interactive()), frontend.turn(stop));
     if (ending == agent::Stop::cancelled) frontend.on_notice("Stopped.");
     terminal.end_line();
     show_what_is_left(terminal, session, is_elsewhere(options));
@@ -77,10 +103,12 @@ int run_in_terminal(const RunOptions& options, const std::stop_token& stop) {
 
 int run_as_json(const RunOptions& options, const std::stop_token& stop) {
   try {
+    const std::optional<std::string> input = input_for(options, stop);
     session::Session session(session_options(options));
     print_json_start(session);
     JsonFrontend frontend;
-    const agent::Stop ending = session.prompt(prompt_of(options, false), {frontend, stop});
+    const agent::Stop ending =
+        prompt_with_ports(session, prompt_of(options, input, false), {frontend, stop});
     print_json_end(session, ending);
     return exit_status_of(ending);
   } catch (const std::exception& failure) {
@@ -90,6 +118,22 @@ int run_as_json(const RunOptions& options, const std::stop_token& stop) {
 }
 
 }  // namespace
+
+int run_conversation(const RunOptions& options) {
+  Interrupts interrupts;
+  const std::jthread warming = session::warm_up();
+  const session::Options chosen = session_options(options);
+  auto session = std::make_unique<session::Session>(chosen);
+  converse(chosen, session, interrupts);
+  Terminal terminal;
+  show_what_is_left(terminal, *session, is_elsewhere(options));
+  if (!session->conversation().session_id().empty()) {
+    terminal.line(fmt::format("galley {} goes on with this conversation.",
+                              is_elsewhere(options) ? "--session " + session->id() : "-c"),
+                  Style::dim);
+  }
+  return interrupts.renew() ? 0 : interrupted_status;
+}
 
 int run_task(const RunOptions& options) {
   const Interrupts interrupts;

@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "cli/console/raw_mode.hpp"
+
 namespace galley::cli {
 
 Interrupts::Interrupts() {
@@ -19,11 +21,20 @@ Interrupts::~Interrupts() {
   ::pthread_kill(watcher_.native_handle(), SIGHUP);
 }
 
+bool Interrupts::renew() {
+  return source_.update([&](std::stop_source& source) {
+    if (!is_ending_) source = {};
+    return !is_ending_;
+  });
+}
+
 void Interrupts::watch(const std::stop_token& done) {
   int signal = 0;
   while (::sigwait(&signals_, &signal) == 0 && !done.stop_requested()) {
-    const bool is_first = source_.request_stop();
-    if (!is_first && signal == SIGINT) ::_exit(interrupted_status);
+    if (signal != SIGINT) is_ending_ = true;
+    if (source_.get().request_stop() || signal != SIGINT) continue;
+    leave_raw_mode();
+    ::_exit(interrupted_status);
   }
 }
 

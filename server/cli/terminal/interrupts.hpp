@@ -1,8 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <csignal>
 #include <stop_token>
 #include <thread>
+
+#include "base/synchronized.hpp"
 
 namespace galley::cli {
 
@@ -18,13 +21,16 @@ class Interrupts {
   Interrupts(const Interrupts&) = delete;
   Interrupts& operator=(const Interrupts&) = delete;
 
-  std::stop_token token() const { return source_.get_token(); }
+  std::stop_token token() const { return source_.get().get_token(); }
+  /// Forgets Ctrl-C, so that the next is a first one again. Returns false if the program must end.
+  bool renew();
 
  private:
   void watch(const std::stop_token& done);
 
   sigset_t signals_{};
-  std::stop_source source_;
+  Synchronized<std::stop_source> source_{std::stop_source()};
+  std::atomic<bool> is_ending_ = false;
   std::jthread watcher_;
 };
 

@@ -14,16 +14,12 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "cli/console/styled_text.hpp"
 
 namespace galley::cli {
 namespace {
 
 constexpr char escape = '\x1B';
-
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 int ansi_code(Style style) {
   static const std::map<Style, int> codes = {{Style::bold, 1},    {Style::dim, 2},
@@ -98,14 +94,37 @@ Terminal::Terminal(std::FILE* stream)
     : stream_(stream),
       is_screen_(::isatty(::fileno(stream)) != 0),
       is_interactive_(is_screen_ && ::isatty(STDIN_FILENO) != 0),
-      has_colour_(is_screen_ && variable("NO_COLOR").empty() && variable("TERM") != "dumb") {}
+      has_colour_(is_screen_ && wants_colour()) {}
+
+Terminal Terminal::on(Screen* screen) {
+  Terminal terminal;
+  terminal.screen_ = screen;
+  return terminal;
+}
+
+void Terminal::send(std::string_view styled_text) {
+  if (screen_ == nullptr) return write_raw(styled_text, stream_);
+  const bool was_open = !open_line_.empty();
+  open_line_ += styled_text;
+  const std::string lines = take_whole_lines(open_line_);
+  const DrawnTogether together(screen_);
+  if (!lines.empty()) screen_->print(lines);
+  if (was_open || !open_line_.empty()) screen_->set_open_line(open_line_);
+}
+
+void Terminal::styled_rows(const std::vector<std::string>& rows) {
+  for (const std::string& row : rows) {
+    end_line();
+    send(row + "\n");
+    newlines_ = row.empty() ? newlines_ + 1 : 1;
+  }
+}
 
 void Terminal::write(std::string_view text, Style style) {
   if (text.empty()) return;
   const std::string visible = make_visible(text);
   const bool is_styled = has_colour_ && style != Style::plain;
-  write_raw(is_styled ? fmt::format("\x1B[{}m{}\x1B[0m", ansi_code(style), visible) : visible,
-            stream_);
+  send(is_styled ? fmt::format("\x1B[{}m{}\x1B[0m", ansi_code(style), visible) : visible);
   for (const char character : text) {
     newlines_ = character == '\n' ? newlines_ + 1 : 0;
   }
@@ -147,7 +166,7 @@ void Terminal::paragraph() {
 
 /// The terminal hands over whole lines only. A job in the background would be stopped for reading.
 void Terminal::read_ahead() {
-  if (!is_interactive_ || ::tcgetpgrp(STDIN_FILENO) != ::getpgrp()) return;
+  if (screen_ != nullptr || !is_interactive_ || ::tcgetpgrp(STDIN_FILENO) != ::getpgrp()) return;
   pollfd request{.fd = STDIN_FILENO, .events = POLLIN};
   while (::poll(&request, 1, 0) > 0) {
     const std::string line = read_input({});
@@ -157,6 +176,7 @@ void Terminal::read_ahead() {
 }
 
 void Terminal::set_input_aside() {
+  if (screen_ != nullptr) return screen_->drop_answers();
   read_ahead();
   ::tcflush(STDIN_FILENO, TCIFLUSH);
 }
@@ -166,13 +186,36 @@ std::vector<std::string> Terminal::take_typed_ahead() {
   return std::exchange(typed_ahead_, {});
 }
 
+std::string Terminal::take_further_lines() {
+  std::string lines;
+  pollfd request{.fd = STDIN_FILENO, .events = POLLIN};
+  while (!has_input_ended_ && ::poll(&request, 1, 0) > 0) {
+    const std::string line = read_input({});
+    has_input_ended_ = line.empty();
+    lines += line;
+  }
+  return lines;
+}
+
+std::optional<std::string> Terminal::ask_at_screen(std::string_view prompt,
+                                                   const std::stop_token& stop) {
+  end_line();
+  std::optional<std::string> answer = screen_->ask(styled(prompt, sgr::cyan), stop);
+  write(prompt, Style::cyan);
+  write(answer.value_or(""));
+  end_line();
+  return answer;
+}
+
 std::optional<std::string> Terminal::ask(std::string_view prompt, const std::stop_token& stop) {
+  if (screen_ != nullptr) return ask_at_screen(prompt, stop);
   const EscapeEndsLine mode;
   for (std::string typed; !stop.stop_requested();) {
     end_line();
     write(prompt, Style::cyan);
     write(typed);
     const std::string input = read_input(stop);
+    has_input_ended_ = input.empty() && !stop.stop_requested();
     if (input.ends_with('\n')) {
       newlines_ = 1;
       return std::string(trim(typed + input));

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/terminal/screen.hpp"
+
 namespace galley::cli {
 
 enum class Style : std::uint8_t { plain, bold, dim, red, green, yellow, cyan };
@@ -17,7 +19,10 @@ enum class Style : std::uint8_t { plain, bold, dim, red, green, yellow, cyan };
 class Terminal {
  public:
   explicit Terminal(std::FILE* stream = stdout);
+  /// In a conversation, which has a `screen` unless the terminal is dumb.
+  static Terminal on(Screen* screen);
 
+  Screen* screen() const { return screen_; }
   bool is_screen() const { return is_screen_; }
   bool is_interactive() const { return is_interactive_; }
 
@@ -29,6 +34,8 @@ class Terminal {
   void line(std::string_view text, Style style = Style::plain);
   /// The same for prose: each line starts with `margin`, and breaks between words to fit.
   void prose(std::string_view text, Style style, std::string_view margin = "");
+  /// Writes rows that `styled` has already made safe, each on a line of its own.
+  void styled_rows(const std::vector<std::string>& rows);
   void end_line();
   /// Leaves one empty line before what follows.
   void paragraph();
@@ -39,9 +46,14 @@ class Terminal {
   std::vector<std::string> take_typed_ahead();
   /// Reads a line. Unset for Escape, the end of input, or `stop`.
   std::optional<std::string> ask(std::string_view prompt, const std::stop_token& stop);
+  /// Returns the lines that have come along with the last answer, as those of a paste do.
+  std::string take_further_lines();
+  bool has_input_ended() const { return has_input_ended_; }
 
  private:
+  void send(std::string_view styled_text);
   void read_ahead();
+  std::optional<std::string> ask_at_screen(std::string_view prompt, const std::stop_token& stop);
 
   std::FILE* stream_;
   bool is_screen_;
@@ -50,6 +62,10 @@ class Terminal {
   /// How many newlines the output ends in.
   int newlines_ = 2;
   std::vector<std::string> typed_ahead_;
+  bool has_input_ended_ = false;
+  Screen* screen_ = nullptr;
+  /// The screen has yet to be given this as a whole line.
+  std::string open_line_;
 };
 
 bool is_yes(std::string_view answer);

@@ -5,15 +5,19 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "cli/terminal/model_question.hpp"
 #include "cli/terminal/questions.hpp"
 #include "session/commands/listings.hpp"
 
 namespace galley::cli {
 namespace {
 
-constexpr size_t first_lines = 30;
-constexpr size_t last_lines = 10;
-constexpr size_t line_limit = 400;
+constexpr size_t line_limit = CommandOutput::line_limit;
+constexpr size_t message_line_limit = 20;
+/// How many lines of a command's output a conversation shows before it skips to the last ones.
+constexpr size_t first_lines_of_agent = 6;
+constexpr size_t first_lines_of_user = 1000;
+constexpr auto rendering_pause = std::chrono::milliseconds(30);
 
 std::string excerpt_of(const tools::Result& result) {
   if (!result.summary.empty()) return result.summary;
@@ -35,37 +39,6 @@ void show_finding(Terminal& terminal, const tools::Finding& finding) {
   terminal.write(rest.substr(fits ? 0 : end + 1));
 }
 
-void TerminalFrontend::Output::append(std::string_view bytes) {
-  for (const std::string_view piece : split_lines(bytes)) {
-    if (line_.size() <= line_limit) line_ += piece.substr(0, line_limit + 1);
-    if (piece.ends_with('\n')) end_line();
-  }
-}
-
-void TerminalFrontend::Output::end_line() {
-  if (++count_ <= first_lines) {
-    due_.emplace_back(without_ending(line_));
-  } else {
-    last_lines_.emplace_back(without_ending(line_));
-    if (last_lines_.size() > last_lines) last_lines_.pop_front();
-  }
-  line_.clear();
-}
-
-void TerminalFrontend::Output::finish() {
-  if (!line_.empty()) end_line();
-  if (count_ > first_lines + last_lines)
-    due_.push_back(
-        fmt::format("… {} left out", count_of(count_ - first_lines - last_lines, "line")));
-  due_.insert(due_.end(), last_lines_.begin(), last_lines_.end());
-  last_lines_.clear();
-  count_ = 0;
-}
-
-std::vector<std::string> TerminalFrontend::Output::take_lines() {
-  return std::exchange(due_, {});
-}
-
 agent::Turn TerminalFrontend::turn(const std::stop_token& stop) {
   return {*this, stop, [this] { return take_steering(); }};
 }
@@ -79,8 +52,11 @@ void TerminalFrontend::handle(const frontend::Event& event) {
         [&](Backlog& backlog) { backlog.emplace_back(finished->call, finished->result); });
   }
   // The thread that brings output also notices the command's end, so no question may hold it up.
-  if (printed != nullptr) output_.update([&](Output& output) { output.append(printed->bytes); });
-  if (is_from_subagent || printed != nullptr) {
+  if (printed != nullptr)
+    output_.update([&](CommandOutput& output) { output.append(printed->bytes); });
+  const auto* port = std::get_if<frontend::PortListening>(&event);
+  if (port != nullptr) port_notices_.update([&](auto& notices) { notices.push_back(port->text); });
+  if (is_from_subagent || printed != nullptr || port != nullptr) {
     if (const std::unique_lock lock(screen_, std::try_to_lock); lock) show_backlog();
     return;
   }
@@ -91,8 +67,22 @@ void TerminalFrontend::handle(const frontend::Event& event) {
 
 frontend::Answer TerminalFrontend::answer(const frontend::Question& question,
                                           const std::stop_token& stop) {
+  const auto* review = std::get_if<frontend::ReviewQuestion>(&question);
+  if (review != nullptr && defers_reviews_ && !review->blocks_work) return {};
   const std::lock_guard lock(screen_);
   show_backlog();
+  end_markdown();
+  introduce(question);
+  if (options_.rewinds_unasked && std::holds_alternative<frontend::RewindQuestion>(question))
+    return {frontend::Choice::once};
+  const OpenQuestion open(terminal_.screen());
+  frontend::Answer given = std::visit(
+      [&](const auto& alternative) { return ask_user(terminal_, alternative, stop); }, question);
+  show_output();
+  return given;
+}
+
+void TerminalFrontend::introduce(const frontend::Question& question) {
   if (const auto* about = std::get_if<frontend::CallQuestion>(&question)) {
     const frontend::Call& call = about->call;
     if (!call.agent.empty()) show(frontend::Notice{fmt::format("Sub-agent {} asks:", call.agent)});
@@ -102,7 +92,6 @@ frontend::Answer TerminalFrontend::answer(const frontend::Question& question,
   } else if (const auto* rewind = std::get_if<frontend::RewindQuestion>(&question)) {
     begin(Block::none);
     show_rewind(terminal_, *rewind);
-    if (options_.rewinds_unasked) return {frontend::Choice::once};
   } else if (const auto* access = std::get_if<frontend::AccessQuestion>(&question)) {
     if (terminal_.is_interactive() && !access->call.agent.empty()) {
       show(frontend::Notice{fmt::format("Sub-agent {} asks:", access->call.agent)});
@@ -111,10 +100,63 @@ frontend::Answer TerminalFrontend::answer(const frontend::Question& question,
   } else if (terminal_.is_interactive()) {
     begin(Block::none);
   }
-  frontend::Answer given = std::visit(
-      [&](const auto& alternative) { return ask_user(terminal_, alternative, stop); }, question);
-  show_output();
-  return given;
+}
+
+void TerminalFrontend::show_message(std::string_view text) {
+  const std::vector<std::string_view> lines = split_lines(text);
+  with_terminal([&](Terminal& terminal) {
+    for (size_t index = 0; index < std::min(lines.size(), message_line_limit); ++index) {
+      const std::string line = styled(without_ending(lines[index]), sgr::bold);
+      Rows rows = wrap(line, std::max<size_t>(terminal.width(), 8) - 3);
+      for (std::string& row : rows) {
+        row.insert(0, index == 0 && &row == rows.data() ? styled("> ", sgr::cyan) : "  ");
+      }
+      terminal.styled_rows(rows);
+    }
+    if (lines.size() > message_line_limit)
+      terminal.line(fmt::format("  … {} in all", count_of(lines.size(), "line")), Style::dim);
+  });
+}
+
+void TerminalFrontend::with_terminal(const std::function<void(Terminal&)>& work) {
+  const std::lock_guard lock(screen_);
+  show_backlog();
+  begin(Block::none);
+  terminal_.paragraph();
+  work(terminal_);
+  terminal_.end_line();
+}
+
+void TerminalFrontend::end_reply() {
+  const std::lock_guard lock(screen_);
+  show_backlog();
+  end_markdown();
+  terminal_.end_line();
+}
+
+void TerminalFrontend::catch_up() {
+  const std::unique_lock lock(screen_, std::try_to_lock);
+  if (!lock) return;
+  show_backlog();
+  if (markdown_.has_news()) show_markdown();
+}
+
+void TerminalFrontend::show_markdown() {
+  const auto start = std::chrono::steady_clock::now();
+  const auto [settled, unsettled] = markdown_.update(terminal_.width());
+  const DrawnTogether together(terminal_.screen());
+  terminal_.styled_rows(settled);
+  terminal_.screen()->set_preview(unsettled);
+  // A long block takes long to render, which must not hold up the reply.
+  const auto end = std::chrono::steady_clock::now();
+  next_rendering_ = end + rendering_pause + (end - start);
+}
+
+void TerminalFrontend::end_markdown() {
+  if (block_ != Block::text || terminal_.screen() == nullptr) return;
+  const DrawnTogether together(terminal_.screen());
+  terminal_.styled_rows(markdown_.finish(terminal_.width()));
+  terminal_.screen()->set_preview({});
 }
 
 std::vector<agent::Prompt> TerminalFrontend::take_steering() {
@@ -129,13 +171,25 @@ std::vector<agent::Prompt> TerminalFrontend::take_steering() {
 }
 
 void TerminalFrontend::show_output() {
-  for (const std::string& line : output_.update([](Output& all) { return all.take_lines(); })) {
-    terminal_.line(fmt::format("  │ {}", shorten(line, line_limit)), Style::dim);
+  const auto news = output_.update([](CommandOutput& output) { return output.take_news(); });
+  if (!news) return;
+  const DrawnTogether together(terminal_.screen());
+  for (const std::string& line : news->due) {
+    terminal_.line("  │ " + line, Style::dim);
   }
+  Rows latest;
+  for (const std::string& line : news->latest) {
+    latest.push_back(styled("  │ " + line, sgr::dim));
+  }
+  if (terminal_.screen() != nullptr) terminal_.screen()->set_preview(std::move(latest));
 }
 
 void TerminalFrontend::show_backlog() {
   show_output();
+  for (const std::string& text :
+       port_notices_.update([](auto& all) { return std::exchange(all, {}); })) {
+    show(frontend::Notice{text});
+  }
   const Backlog taken =
       backlog_.update([](Backlog& backlog) { return std::exchange(backlog, {}); });
   for (const auto& [call, result] : taken) {
@@ -153,18 +207,24 @@ void TerminalFrontend::show_backlog() {
 }
 
 void TerminalFrontend::begin(Block block) {
-  if (block != block_) terminal_.paragraph();
+  if (block == block_) return;
+  end_markdown();
+  terminal_.paragraph();
   block_ = block;
 }
 
 void TerminalFrontend::show(const frontend::ModelText& event) {
   if (!event.is_thought && block_ != Block::text && trim(event.text).empty()) return;
   begin(event.is_thought ? Block::thought : Block::text);
-  terminal_.write(event.text, event.is_thought ? Style::dim : Style::plain);
+  if (event.is_thought || terminal_.screen() == nullptr)
+    return terminal_.write(event.text, event.is_thought ? Style::dim : Style::plain);
+  markdown_.append(event.text);
+  if (std::chrono::steady_clock::now() >= next_rendering_) show_markdown();
 }
 
 void TerminalFrontend::show(const frontend::Notice& event) {
   begin(event.is_listing ? Block::none : Block::calls);
+  if (event.is_listing && terminal_.screen() != nullptr) terminal_.paragraph();
   if (event.is_listing) return terminal_.line(event.text);
   terminal_.prose(event.text, Style::yellow);
 }
@@ -178,13 +238,17 @@ void TerminalFrontend::show(const frontend::CallProposed& event) {
   terminal_.write(is_command ? card.title : visible_line(card.title),
                   is_command ? Style::bold : Style::plain);
   if (is_command) terminal_.end_line();
+  if (terminal_.screen() != nullptr) {
+    const size_t first_lines = event.call.tool.empty() ? first_lines_of_user : first_lines_of_agent;
+    output_.update([&](CommandOutput& output) { output = CommandOutput::tidy(first_lines); });
+  }
   shown_call_ = event.call.id;
   was_asked_ = false;
 }
 
 void TerminalFrontend::show(const frontend::CallFinished& event) {
   const tools::Result& result = event.result;
-  output_.update([](Output& output) { output.finish(); });
+  output_.update([](CommandOutput& output) { output.finish(); });
   show_output();
   if (result.failed && !was_asked_) {
     terminal_.prose(excerpt_of(result), Style::red, "  ");
@@ -197,7 +261,8 @@ void TerminalFrontend::show(const frontend::CallFinished& event) {
 }
 
 void TerminalFrontend::show(const frontend::SettingsChanged& event) {
-  if (event.mode)
+  // A screen has the mode in view.
+  if (event.mode && terminal_.screen() == nullptr)
     show(frontend::Notice{fmt::format("Now in {} mode.", policy::info_of(*event.mode).id)});
 }
 
@@ -212,9 +277,10 @@ void TerminalFrontend::show_todos(const std::vector<tools::Todo>& todos) {
 
 void TerminalFrontend::show_usage() {
   const std::lock_guard lock(screen_);
-  if (!usage_) return;
+  const auto usage = usage_.get();
+  if (!usage) return;
   terminal_.paragraph();
-  terminal_.line(session::describe(*usage_), Style::dim);
+  terminal_.line(session::describe(*usage), Style::dim);
 }
 
 }  // namespace galley::cli

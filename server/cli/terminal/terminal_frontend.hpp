@@ -1,10 +1,14 @@
 #pragma once
 
-#include <deque>
+#include <atomic>
+#include <chrono>
+#include <functional>
 #include <mutex>
 
 #include "agent/turn_driver.hpp"
 #include "base/synchronized.hpp"
+#include "cli/console/markdown_view.hpp"
+#include "cli/terminal/command_output.hpp"
 #include "cli/terminal/terminal.hpp"
 
 namespace galley::cli {
@@ -27,27 +31,27 @@ class TerminalFrontend final : public frontend::Frontend {
   agent::Turn turn(const std::stop_token& stop);
   /// Shows the last usage that was reported, if any.
   void show_usage();
+  std::optional<frontend::ContextUsage> usage() const { return usage_.get(); }
+
+  // The rest is for a conversation.
+
+  /// With this set, changes wait without a review unless the agent cannot go on without one.
+  void set_defers_reviews(bool defers) { defers_reviews_ = defers; }
+  void forget_usage() {
+    usage_.update([](auto& usage) { usage.reset(); });
+  }
+  /// Shows the rest of what was streaming.
+  void end_reply();
+  /// Shows what the user has sent.
+  void show_message(std::string_view text);
+  /// Ends the reply, and then lets `work` write in a paragraph of its own.
+  void with_terminal(const std::function<void(Terminal&)>& work);
+  /// Shows what has been held back to save time. It never waits for a question.
+  void catch_up();
 
  private:
   /// The kinds of output that an empty line sets apart.
   enum class Block : std::uint8_t { none, text, thought, calls };
-
-  /// Picks the first lines of a command's output as they come, and the last ones at its end.
-  class Output {
-   public:
-    void append(std::string_view bytes);
-    void finish();
-    /// Returns the lines that are due to be shown.
-    std::vector<std::string> take_lines();
-
-   private:
-    void end_line();
-
-    std::vector<std::string> due_;
-    std::string line_;
-    std::deque<std::string> last_lines_;
-    size_t count_ = 0;
-  };
 
   using Backlog = std::vector<std::pair<frontend::Call, tools::Result>>;
 
@@ -60,24 +64,34 @@ class TerminalFrontend final : public frontend::Frontend {
   void show(const frontend::Notice& event);
   void show(const frontend::CallProposed& event);
   void show(const frontend::CallStarted& /*event*/) { was_asked_ = false; }
-  /// `handle` has queued it.
+  // `handle` has queued these two.
   void show(const frontend::CallOutput& /*event*/) {}
+  void show(const frontend::PortListening& /*event*/) {}
   void show(const frontend::CallFinished& event);
   void show(const frontend::SettingsChanged& event);
-  void show(const frontend::ContextUsage& event) { usage_ = event; }
+  void show(const frontend::ContextUsage& event) {
+    usage_.update([&](auto& usage) { usage = event; });
+  }
   void show(const frontend::Rewound& event) { show_todos(event.todos); }
   void show_todos(const std::vector<tools::Todo>& todos);
   void show_backlog();
   void show_output();
+  void show_markdown();
+  void end_markdown();
+  void introduce(const frontend::Question& question);
   void begin(Block block);
 
   Terminal& terminal_;
   const TerminalOptions options_;
   Synchronized<Backlog> backlog_;
-  Synchronized<Output> output_;
+  Synchronized<std::vector<std::string>> port_notices_;
+  Synchronized<CommandOutput> output_;
+  Synchronized<std::optional<frontend::ContextUsage>> usage_;
+  std::atomic<bool> defers_reviews_ = false;
   /// Guards the terminal and the members below.
   std::mutex screen_;
-  std::optional<frontend::ContextUsage> usage_;
+  MarkdownStream markdown_;
+  std::chrono::steady_clock::time_point next_rendering_;
   Block block_ = Block::none;
   /// The id of the call whose title is the last thing on the screen, if any.
   std::string shown_call_;

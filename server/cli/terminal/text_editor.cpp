@@ -7,6 +7,8 @@
 #include <array>
 #include <csignal>
 
+#include "cli/console/console.hpp"
+
 // No header of macOS declares it.
 extern "C" char** environ;
 
@@ -14,6 +16,7 @@ namespace galley::cli {
 
 // Not by the sandbox library, which takes its commands off the terminal.
 bool edit_file(const std::string& path) {
+  const Console::Released released;
   std::array<std::string, 5> words = {"sh", "-c", R"(eval "exec ${VISUAL:-${EDITOR:-vi}} \"\$1\"")",
                                       "sh", path};
   std::array<char*, 6> arguments = {words[0].data(), words[1].data(), words[2].data(),

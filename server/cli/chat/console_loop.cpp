@@ -1,0 +1,201 @@
+#include "cli/chat/console_loop.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "cli/terminal/text_editor.hpp"
+#include "config/config.hpp"
+#include "galley/sandbox/temporary_folder.hpp"
+#include "session/commands/command_kinds.hpp"
+
+namespace galley::cli {
+namespace {
+
+constexpr auto status_interval = std::chrono::milliseconds(100);
+constexpr auto counting_interval = std::chrono::seconds(1);
+/// A turn that takes this long says so at its end.
+constexpr auto long_turn = std::chrono::seconds(5);
+
+/// `bypass` is left out, so that no stray key has changes land unasked.
+policy::Mode mode_after(policy::Mode mode) {
+  if (mode == policy::Mode::ask) return policy::Mode::draft;
+  return mode == policy::Mode::draft ? policy::Mode::plan : policy::Mode::ask;
+}
+
+}  // namespace
+
+ConsoleLoop::ConsoleLoop(const session::Options& options,
+                         std::unique_ptr<session::Session>& session)
+    : console_([this](std::string_view before) { return suggestions_.suggest(before); },
+               MessageHistory(session->jail().roots().front()).load()),
+      chat_(options, session, &console_) {}
+
+void ConsoleLoop::run(Interrupts& interrupts) {
+  chat_.greet();
+  suggestions_.refresh(chat_.session());
+  console_.update_suggestions();
+  while (!is_leaving_ || outcome_.valid()) {
+    show_status();
+    if (const auto request = console_.next_request(status_interval))
+      handle(*request, interrupts.token());
+    if (interrupts.token().stop_requested()) {
+      turn_.request_stop();
+      is_leaving_ = !interrupts.renew() || is_leaving_;
+    }
+    if (outcome_.valid() && outcome_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+      end_turn();
+    if (!outcome_.valid() && !is_leaving_) start_next();
+    chat_.frontend().catch_up();
+    if (suggestions_.poll(chat_.session())) console_.update_suggestions();
+  }
+  console_.print("\n");
+}
+
+void ConsoleLoop::handle(const Request& request, const std::stop_token& interrupt) {
+  using enum Request::Kind;
+  session::Session& session = chat_.session();
+  if (request.kind == leave || (request.kind == message && asks_to_leave(request.text))) {
+    is_leaving_ = true;
+    turn_.request_stop();
+  } else if (request.kind == stop) {
+    turn_.request_stop();
+  } else if (request.kind == message) {
+    take_message(request.text, interrupt);
+  } else if (request.kind == open_editor) {
+    edit_message(request.text);
+  } else if (request.kind == forward_ports) {
+    chat_.forward_offered_ports();
+  } else if (request.kind == next_mode && !session.is_read_only()) {
+    session.settings().set_mode(mode_after(session.settings().mode()));
+  }
+}
+
+void ConsoleLoop::take_message(const std::string& text, const std::stop_token& stop) {
+  if (asks_to_start_anew(text)) {
+    starts_anew_ = true;
+    // A command that was sent just before must not be cut short.
+    if (!session::is_built_in_command(turn_text_)) turn_.request_stop();
+    return;
+  }
+  // After a command, which is soon done, the next one waits and so sees what it has done.
+  const bool is_beside_turn = outcome_.valid() && !session::works_during_turn(turn_text_);
+  if (!is_beside_turn || !session::works_during_turn(text))
+    return queued_.update([&](auto& queued) { queued.push_back(text); });
+  if (chat_.send_beside_turn(text, stop).was_refused) console_.give_back(text);
+  next_count_ = {};
+}
+
+void ConsoleLoop::edit_message(const std::string& text) {
+  std::string edited = text;
+  try {
+    const sandbox::TemporaryFolder folder;
+    const std::string path = folder.path() + "/message.md";
+    sandbox::Tree(folder.path()).create_exclusive("message.md", text);
+    if (!edit_file(path)) throw Error("The editor failed. VISUAL or EDITOR names another.");
+    edited = trim(with_plain_endings(to_utf8(config::read_file(path).value_or(text))));
+  } catch (const Error& failure) {
+    console_.print(styled(failure.what(), sgr::yellow) + "\n");
+  }
+  console_.give_back(edited);
+}
+
+void ConsoleLoop::start_next() {
+  if (std::exchange(starts_anew_, false)) {
+    chat_.start_anew();
+    next_count_ = {};
+  }
+  turn_text_ = queued_.update([](std::deque<std::string>& queued) {
+    if (queued.empty()) return std::string();
+    std::string first = std::move(queued.front());
+    queued.pop_front();
+    return first;
+  });
+  if (turn_text_.empty()) return;
+  std::packaged_task<Chat::Outcome(const std::stop_token&)> work(
+      [this](const std::stop_token& stop) {
+        return chat_.send(turn_text_, stop, [this] { return take_steering(); });
+      });
+  outcome_ = work.get_future();
+  turn_start_ = Console::Clock::now();
+  show_status();
+  turn_ = std::jthread([this, work = std::move(work)](const std::stop_token& stop) mutable {
+    work(stop);
+    console_.interrupt_wait();
+  });
+}
+
+std::vector<std::string> ConsoleLoop::take_steering() {
+  return queued_.update([](std::deque<std::string>& queued) {
+    std::vector<std::string> messages;
+    std::ranges::copy_if(queued, std::back_inserter(messages), can_steer);
+    std::erase_if(queued, can_steer);
+    return messages;
+  });
+}
+
+void ConsoleLoop::end_turn() {
+  turn_.join();
+  Chat::Outcome outcome;
+  try {
+    outcome = outcome_.get();
+  } catch (const std::exception& failure) {
+    chat_.frontend().on_notice(failure.what());
+  }
+  const Console::Clock::duration length = Console::Clock::now() - turn_start_;
+  if (length >= long_turn) {
+    chat_.frontend().with_terminal([&](Terminal& terminal) {
+      terminal.line("Worked for " + duration_text(length), Style::dim);
+    });
+  }
+  if (outcome.was_stopped || outcome.was_refused)
+    give_back_queued(outcome.was_refused ? turn_text_ : "");
+  if (!outcome.was_stopped && queued_.get().empty()) console_.notify("The turn has ended");
+  suggestions_.refresh(chat_.session());
+  next_count_ = {};
+}
+
+/// What was meant to follow a turn must not start once that has been stopped.
+void ConsoleLoop::give_back_queued(std::string first) {
+  auto texts = queued_.update([](auto& queued) { return std::exchange(queued, {}); });
+  if (!first.empty()) texts.push_front(std::move(first));
+  if (!texts.empty()) console_.give_back(fmt::to_string(fmt::join(texts, "\n")));
+}
+
+void ConsoleLoop::show_status() {
+  const Console::Clock::time_point now = Console::Clock::now();
+  const bool is_due =
+      next_count_ == Console::Clock::time_point() || (outcome_.valid() && now >= next_count_);
+  if (chat_.take_was_reviewed() || is_due) {
+    waiting_changes_ = count_waiting_changes(chat_.session());
+    next_count_ = Console::Clock::now() + counting_interval;
+  }
+  const std::deque<std::string> queued = queued_.get();
+  console_.set_status({.started = outcome_.valid() ? std::optional(turn_start_) : std::nullopt,
+                       .is_stopping = turn_.get_stop_token().stop_requested(),
+                       .queued = {queued.begin(), queued.end()},
+                       .summary = summary()});
+}
+
+std::string ConsoleLoop::summary() const {
+  session::Session& session = chat_.session();
+  const agent::Settings::Values settings = session.settings().get();
+  const std::optional<frontend::ContextUsage> usage = chat_.usage();
+  std::vector<std::string> parts = {
+      styled(fmt::format("{} mode", policy::info_of(settings.mode).id),
+             settings.mode == policy::Mode::bypass ? sgr::yellow : sgr::cyan)};
+  if (waiting_changes_ > 0)
+    parts.push_back(styled(count_of(waiting_changes_, "change") + " to review", sgr::yellow));
+  if (const size_t running = session.background_work().size(); running > 0)
+    parts.push_back(styled(fmt::format("{} in the background", running), sgr::dim));
+  if (settings.model != "default" || usage)
+    parts.push_back(
+        styled(settings.model == "default" && usage ? usage->model : settings.model, sgr::dim));
+  if (usage && usage->size > 0)
+    parts.push_back(
+        styled(fmt::format("{}% of context", usage->used * 100 / usage->size), sgr::dim));
+  return fmt::to_string(fmt::join(parts, styled(" · ", sgr::dim)));
+}
+
+}  // namespace galley::cli

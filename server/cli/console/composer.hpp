@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "cli/console/text_area.hpp"
+
+namespace galley::cli {
+
+struct Suggestion {
+  /// It replaces the text from this offset up to the cursor.
+  size_t offset = 0;
+  std::string text;
+  std::string label;
+  std::string description;
+};
+
+/// Suggests how the text before the cursor could go on. It must not wait for anything.
+using Suggester = std::function<std::vector<Suggestion>(std::string_view before)>;
+
+/// Where the user writes a message: a text area with history and a menu of suggestions.
+class Composer {
+ public:
+  /// The history has the oldest message first.
+  Composer(Suggester suggest, std::vector<std::string> history);
+
+  /// Returns the message, if the key has sent one.
+  std::optional<std::string> press(const Key& key);
+  std::string text() const { return area_.text(); }
+  void set(std::string_view text);
+  /// Empties the text area. Up brings the text back.
+  std::string take();
+  bool has_menu() const { return is_searching_ || !menu_.empty(); }
+  /// For when the suggester has learnt more.
+  void update_menu();
+
+  Rows text_rows(size_t columns, size_t row_limit) const;
+  Rows menu_rows(size_t columns, size_t row_limit) const;
+
+ private:
+  bool press_in_menu(const Key& key);
+  void accept_suggestion();
+  void close_menu();
+  void recall(bool is_older);
+  std::vector<Suggestion> search_history() const;
+
+  Suggester suggest_;
+  TextArea area_;
+
+  std::vector<std::string> history_;
+  /// By position, the new message and the edits to recalled ones, until a message is sent.
+  std::map<size_t, std::string> edits_;
+  size_t position_;
+  std::vector<Suggestion> menu_;
+  size_t selected_ = 0;
+  /// Enter takes a suggestion only if the user has picked it. Otherwise it sends what was typed.
+  bool has_picked_ = false;
+  bool wants_menu_ = false;
+  bool is_searching_ = false;
+};
+
+}  // namespace galley::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "cli/console/styled_text.hpp"
+
+namespace galley::cli {
+
+struct ScreenSize {
+  size_t columns = 80;
+  size_t rows = 24;
+
+  static ScreenSize current();
+};
+
+/// The last rows of the terminal, which are drawn anew as they change. All else is printed above
+/// them once, and so stays in the terminal's own scrollback.
+class LiveArea {
+ public:
+  /// Prints `lines`, which is empty or ends in a newline, and then `rows`. Those must fit the
+  /// screen, and one may have the `cursor_mark`.
+  void draw(std::string_view lines, const Rows& rows, ScreenSize size);
+  /// For when another program has written to the terminal.
+  void forget() { rows_.clear(); }
+
+ private:
+  size_t rows_above_cursor(size_t columns) const;
+
+  Rows rows_;
+};
+
+}  // namespace galley::cli

@@ -1,0 +1,120 @@
+#include "cli/piped_input.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <chrono>
+
+#include "base/text.hpp"
+#include "cli/attached_text.hpp"
+#include "cli/commands/common.hpp"
+
+namespace galley::cli {
+namespace {
+
+using InputClock = std::chrono::steady_clock;
+
+constexpr size_t sent_input_limit = size_t{256} << 10U;
+/// An input without an end is read only this far.
+constexpr size_t read_input_limit = size_t{32} << 20U;
+constexpr auto first_byte_patience = std::chrono::seconds(2);
+/// A socket is nearly always a parent program's default, and not meant as input.
+constexpr auto socket_patience = std::chrono::milliseconds(500);
+constexpr auto last_byte_patience = std::chrono::seconds(10);
+
+struct RawInput {
+  std::string bytes;
+  bool is_whole = false;
+};
+
+/// A shell with job control gives a pipeline a process group, which its first program leads.
+bool is_in_typed_pipeline() {
+  const sandbox::Fd terminal(::open("/dev/tty", O_RDONLY | O_CLOEXEC));
+  const pid_t group = ::getpgrp();
+  return terminal && ::tcgetpgrp(terminal.get()) == group && group != ::getpid() &&
+         group != ::getpgid(::getppid());
+}
+
+/// Leaves the file's position alone. One that is not at the start belongs to a script that reads
+/// the file itself, as `while read task; do galley run "$task"; done < tasks` does.
+RawInput read_redirected_file(bool takes_rest) {
+  const off_t start = ::lseek(STDIN_FILENO, 0, SEEK_CUR);
+  if (start != 0 && !takes_rest) return {.is_whole = true};
+  std::string bytes = sandbox::Fd::closing_on_exec(::dup(STDIN_FILENO)).read(read_input_limit);
+  ::lseek(STDIN_FILENO, start, SEEK_SET);
+  const bool is_whole = bytes.size() < read_input_limit;
+  return {std::move(bytes), is_whole};
+}
+
+/// Without a `patience` for the first byte, it waits for the end.
+RawInput read_stream(std::optional<InputClock::duration> patience, const std::stop_token& stop) {
+  const InputClock::time_point start = InputClock::now();
+  RawInput input;
+  bool has_said_why = patience.has_value();
+  pollfd request{.fd = STDIN_FILENO, .events = POLLIN};
+  std::array<char, 65536> piece{};
+  while (!stop.stop_requested() && input.bytes.size() < read_input_limit) {
+    if (::poll(&request, 1, 50) > 0) {
+      const ssize_t size = ::read(STDIN_FILENO, piece.data(), piece.size());
+      input.is_whole = size == 0;
+      if (size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN)) break;
+      if (size > 0) input.bytes.append(piece.data(), static_cast<size_t>(size));
+    }
+    const InputClock::duration waited = InputClock::now() - start;
+    if (patience && waited > (input.bytes.empty() ? *patience : last_byte_patience)) break;
+    if (waited > first_byte_patience && !std::exchange(has_said_why, true))
+      print_notices({"Waiting for the end of standard input."});
+  }
+  return input;
+}
+
+RawInput read_standard_input(bool waits, const std::stop_token& stop) {
+  struct stat kind{};
+  ::fstat(STDIN_FILENO, &kind);
+  if (S_ISREG(kind.st_mode)) return read_redirected_file(waits);
+  if (waits) return read_stream(std::nullopt, stop);
+  if (S_ISSOCK(kind.st_mode)) return read_stream(socket_patience, stop);
+  if (!S_ISFIFO(kind.st_mode)) return {.is_whole = true};
+  return is_in_typed_pipeline() ? read_stream(std::nullopt, stop)
+                                : read_stream(first_byte_patience, stop);
+}
+
+}  // namespace
+
+std::optional<std::string> read_piped_input(bool waits, const std::stop_token& stop) {
+  const auto [bytes, is_whole] = read_standard_input(waits, stop);
+  if (stop.stop_requested() || (bytes.empty() && is_whole)) return std::nullopt;
+  if (bytes.empty()) {
+    print_notices(
+        {"Nothing came on standard input, so the task goes without it. --stdin waits "
+         "for it, and </dev/null saves the wait."});
+    return std::nullopt;
+  }
+  std::optional<AttachedText> attached = attached_text(bytes, sent_input_limit);
+  if (!attached) {
+    print_notices({"Standard input is not text, so the task goes without it."});
+    return std::nullopt;
+  }
+  std::string notice = fmt::format("Standard input goes with the task: {}.", attached->summary);
+  if (!is_whole) {
+    attached->text += "\n[The input had not ended here.]";
+    notice += bytes.size() < read_input_limit ? " It had not ended. --stdin waits for its end."
+                                              : " The rest was not read.";
+  }
+  print_notices({notice});
+  return std::move(attached->text);
+}
+
+void take_keyboard_after_pipe() {
+  if (!is_in_typed_pipeline()) return;
+  // macOS cannot poll /dev/tty, so this opens the terminal by its own name.
+  const char* name = ::ttyname(STDOUT_FILENO);
+  const sandbox::Fd terminal(name != nullptr ? ::open(name, O_RDWR | O_NOCTTY | O_CLOEXEC) : -1);
+  if (terminal) ::dup2(terminal.get(), STDIN_FILENO);
+}
+
+}  // namespace galley::cli

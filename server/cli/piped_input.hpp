@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <stop_token>
+#include <string>
+
+namespace galley::cli {
+
+/// Returns the text on standard input, as UTF-8 and cut to a size that a model can take. Unset if
+/// there is none. What it does with the input, it says on standard error.
+///
+/// A script may hand on a pipe that nobody ever writes to or closes, so this gives up on a silent
+/// one, unless `waits` is set or the user has typed the pipeline at a shell.
+std::optional<std::string> read_piped_input(bool waits, const std::stop_token& stop);
+
+/// If the user has typed the pipeline at a shell, makes their terminal the standard input.
+void take_keyboard_after_pipe();
+
+}  // namespace galley::cli

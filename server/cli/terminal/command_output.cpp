@@ -1,0 +1,80 @@
+#include "cli/terminal/command_output.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "base/text.hpp"
+
+namespace galley::cli {
+namespace {
+
+constexpr size_t last_line_limit = 10;
+
+std::string without_colour_codes(std::string_view line) {
+  std::string plain;
+  for (size_t at = line.find("\x1B["); at != std::string_view::npos; at = line.find("\x1B[")) {
+    const size_t end = line.find_first_not_of("0123456789;?", at + 2);
+    plain += line.substr(0, at);
+    line.remove_prefix(end == std::string_view::npos ? line.size() : end + 1);
+  }
+  return plain.append(line);
+}
+
+}  // namespace
+
+CommandOutput CommandOutput::tidy(size_t first_lines) {
+  CommandOutput output;
+  output.first_lines_ = first_lines;
+  output.is_tidy_ = true;
+  return output;
+}
+
+void CommandOutput::append(std::string_view bytes) {
+  has_news_ = true;
+  for (const std::string_view piece : split_lines(bytes)) {
+    line_ += piece;
+    const size_t last = line_.find_last_not_of("\r\n");
+    if (is_tidy_ && last != std::string::npos) line_.erase(0, line_.rfind('\r', last) + 1);
+    // Colour codes take up some of the line, so more is kept than is shown.
+    line_.resize(std::min(line_.size(), 4 * line_limit));
+    if (piece.ends_with('\n')) end_line();
+  }
+}
+
+std::string CommandOutput::shown_line() const {
+  if (!is_tidy_) return shorten(without_ending(line_), line_limit);
+  const std::string_view line(line_.data(), line_.find_last_not_of("\r\n") + 1);
+  return shorten(without_colour_codes(line), line_limit);
+}
+
+void CommandOutput::end_line() {
+  if (++count_ <= first_lines_) {
+    due_.push_back(shown_line());
+  } else {
+    last_lines_.push_back(shown_line());
+    if (last_lines_.size() > last_line_limit) last_lines_.pop_front();
+  }
+  line_.clear();
+}
+
+void CommandOutput::finish() {
+  has_news_ = true;
+  if (!line_.empty()) end_line();
+  if (count_ > first_lines_ + last_line_limit) {
+    due_.push_back(
+        fmt::format("… {} left out", count_of(count_ - first_lines_ - last_line_limit, "line")));
+  }
+  due_.insert(due_.end(), last_lines_.begin(), last_lines_.end());
+  last_lines_.clear();
+  count_ = 0;
+}
+
+std::optional<CommandOutput::News> CommandOutput::take_news() {
+  if (!std::exchange(has_news_, false)) return std::nullopt;
+  News news{std::exchange(due_, {}), {last_lines_.begin(), last_lines_.end()}};
+  if (!line_.empty()) news.latest.push_back(shown_line());
+  return news;
+}
+
+}  // namespace galley::cli

@@ -1,0 +1,26 @@
+#include "session/commands/command_kinds.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.hpp"
+#include "session/commands/slash_commands.hpp"
+
+namespace galley::session {
+
+bool is_built_in_command(std::string_view typed) {
+  const std::string_view word = split_first_word(trim(typed)).first;
+  return word.starts_with('/') &&
+         std::ranges::count(slash_commands(), word.substr(1), &SlashCommand::name) > 0;
+}
+
+bool works_during_turn(std::string_view typed) {
+  static const std::set<std::string_view> words = {"/allow", "/approve", "/diff", "/forward",
+                                                   "/help",  "/land",    "/mode", "/permissions",
+                                                   "/tasks", "/undo"};
+  const auto [word, argument] = split_first_word(trim(typed));
+  // Only the turn's own thread may replace its connection to the model.
+  return words.contains(word) || (word == "/model" && argument.empty());
+}
+
+}  // namespace galley::session
