@@ -297,6 +297,11 @@ bool set_network(Config& config, const Assignment& assignment) {
   return set_or_tighten(config.sandbox.rules.network, openness_of(assignment), assignment);
 }
 
+bool set_terminal_notifications(Config& config, const Assignment& assignment) {
+  config.terminal_notifies = flag_of(assignment);
+  return true;
+}
+
 bool set_idle_timeout(Config& config, const Assignment& assignment) {
   return set_timeout(config.sandbox.idle_timeout, assignment);
 }
@@ -325,6 +330,7 @@ const std::vector<Setting>& settings() {
       rule_list("permissions.allow", policy::Verdict::allow),
       rule_list("permissions.ask", policy::Verdict::ask),
       rule_list("permissions.deny", policy::Verdict::refuse),
+      {"terminal.notifications", set_terminal_notifications},
       {"sandbox.mode", set_mode},
       {"sandbox.draft", set_draft},
       {"sandbox.network", set_network},

@@ -66,6 +66,8 @@ struct Config {
   bool is_review_only = false;
   Sandbox sandbox;
   std::chrono::seconds turn_timeout = std::chrono::hours(1);
+  /// Whether a conversation in the terminal notifies a user who is elsewhere.
+  bool terminal_notifies = true;
 
   /// This is the path of the user's configuration file, whether or not it exists.
   std::string path;

@@ -186,6 +186,10 @@ agent::Stop Session::prompt(const agent::Prompt& prompt, const agent::Turn& turn
   return turn.stop.stop_requested() ? agent::Stop::cancelled : ending;
 }
 
+void Session::run_beside_turn(const agent::Prompt& prompt, const agent::Turn& turn) {
+  run_slash_command(prompt, agent_, saved_, turn);
+}
+
 agent::Stop Session::review_code(const codereview::Subject& subject, const agent::Turn& turn) {
   const auto run = [&](agent::Task task) {
     return run_turn(agent_, context_, saved_, std::move(task), turn);

@@ -50,7 +50,9 @@ void show_draft(Terminal& terminal, const session::Session& session, std::string
   review::LocalReview review = session.review();
   std::vector<std::string> words = split(paths, ' ');
   std::erase(words, "");
-  const std::vector<changes::Change> listed = review::Selection(review, review::absolute_paths(words, session.jail().roots().front())).listed();
+  const std::vector<changes::Change> listed =
+      review::Selection(review, review::absolute_paths(words, session.jail().roots().front()))
+          .listed();
   if (listed.empty()) terminal.line("No change waits.", Style::yellow);
   for (const changes::Change& change : listed) {
     show_heading(terminal, review, change);

@@ -33,6 +33,7 @@ ConsoleLoop::ConsoleLoop(const session::Options& options,
       chat_(options, session, &console_) {}
 
 void ConsoleLoop::run(Interrupts& interrupts) {
+  console_.set_notifies(chat_.session().config()->terminal_notifies);
   chat_.greet();
   suggestions_.refresh(chat_.session());
   console_.update_suggestions();
@@ -95,7 +96,7 @@ void ConsoleLoop::edit_message(const std::string& text) {
     sandbox::Tree(folder.path()).create_exclusive("message.md", text);
     if (!edit_file(path)) throw Error("The editor failed. VISUAL or EDITOR names another.");
     edited = trim(with_plain_endings(to_utf8(config::read_file(path).value_or(text))));
-  } catch (const Error& failure) {
+  } catch (const std::runtime_error& failure) {
     console_.print(styled(failure.what(), sgr::yellow) + "\n");
   }
   console_.give_back(edited);

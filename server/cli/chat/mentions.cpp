@@ -88,7 +88,7 @@ std::vector<std::string> attach_mentioned_files(const session::Session& session,
         if (!seen.insert(path).second) break;
         if (seen.size() > mentioned_file_limit) throw Error("that is too many files");
         report.push_back(fmt::format("Attached {}: {}", name, attach_file(prompt, path, source)));
-      } catch (const Error& failure) {
+      } catch (const std::runtime_error& failure) {
         report.push_back(fmt::format("Not attached, {}: {}", name, failure.what()));
       }
       break;

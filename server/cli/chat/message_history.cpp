@@ -10,7 +10,6 @@
 #include "base/text.hpp"
 #include "galley/protocol/json.hpp"
 #include "galley/sandbox/digest.hpp"
-#include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "galley/sandbox/tree.hpp"
 #include "galley/sandbox/user_folders.hpp"
@@ -61,7 +60,7 @@ std::vector<std::string> MessageHistory::load() const {
         file.write(history_line(message));
       }
     });
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
   }
   return messages;
 }
