@@ -106,6 +106,16 @@ void JsonFrontend::handle(const frontend::Event& event) {
   std::visit([](const auto& alternative) { print_event(alternative); }, event);
 }
 
+frontend::Answer JsonFrontend::answer(const frontend::Question& question,
+                                      const std::stop_token& /*stop*/) {
+  // A script can put the model's question to its own user, and send the answer as the next task.
+  if (const auto* asked = std::get_if<frontend::ModelQuestion>(&question)) {
+    const std::lock_guard lock(mutex_);
+    print("question", {{"id", asked->call.id}, {"text", asked->text}, {"choices", asked->choices}});
+  }
+  return {frontend::Choice::unattended};
+}
+
 void print_json_start(const session::Session& session) {
   print("session", {{"id", session.id()},
                     {"roots", session.jail().roots()},

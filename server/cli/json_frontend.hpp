@@ -9,10 +9,7 @@ namespace galley::cli {
 class JsonFrontend final : public frontend::Frontend {
  private:
   void handle(const frontend::Event& event) override;
-  frontend::Answer answer(const frontend::Question& /*question*/,
-                          const std::stop_token& /*stop*/) override {
-    return {frontend::Choice::unattended};
-  }
+  frontend::Answer answer(const frontend::Question& question, const std::stop_token& stop) override;
 
   /// Keeps the lines of one event together.
   std::mutex mutex_;

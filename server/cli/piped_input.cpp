@@ -7,7 +7,10 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <chrono>
+#include <filesystem>
+#include <utility>
 
 #include "base/text.hpp"
 #include "cli/attached_text.hpp"
@@ -21,10 +24,10 @@ using InputClock = std::chrono::steady_clock;
 constexpr size_t sent_input_limit = size_t{256} << 10U;
 /// An input without an end is read only this far.
 constexpr size_t read_input_limit = size_t{32} << 20U;
-constexpr auto first_byte_patience = std::chrono::seconds(2);
+constexpr int poll_milliseconds = 50;
+constexpr auto first_byte_patience = std::chrono::milliseconds(2000);
 /// A socket is nearly always a parent program's default, and not meant as input.
 constexpr auto socket_patience = std::chrono::milliseconds(500);
-constexpr auto last_byte_patience = std::chrono::seconds(10);
 
 struct RawInput {
   std::string bytes;
@@ -39,6 +42,20 @@ bool is_in_typed_pipeline() {
          group != ::getpgid(::getppid());
 }
 
+/// A shell that builds a pipeline keeps neither end of the pipe. A parent that has one has only
+/// handed on its own input, or may never close it. False where the system does not tell.
+bool is_pipe_from_sibling(const struct stat& pipe) {
+  std::error_code failure;
+  std::filesystem::directory_iterator entry(fmt::format("/proc/{}/fd", ::getppid()), failure);
+  const std::string name = fmt::format("pipe:[{}]", pipe.st_ino);
+  for (; !failure && entry != std::filesystem::directory_iterator(); entry.increment(failure)) {
+    std::error_code unread;
+    if (std::filesystem::read_symlink(entry->path(), unread) == name) return false;
+    if (unread == std::errc::permission_denied) return false;
+  }
+  return !failure;
+}
+
 /// Leaves the file's position alone. One that is not at the start belongs to a script that reads
 /// the file itself, as `while read task; do galley run "$task"; done < tasks` does.
 RawInput read_redirected_file(bool takes_rest) {
@@ -50,37 +67,46 @@ RawInput read_redirected_file(bool takes_rest) {
   return {std::move(bytes), is_whole};
 }
 
-/// Without a `patience` for the first byte, it waits for the end.
-RawInput read_stream(std::optional<InputClock::duration> patience, const std::stop_token& stop) {
-  const InputClock::time_point start = InputClock::now();
+/// Returns whether the input has begun or ended within `patience`.
+bool wait_for_first_byte(InputClock::duration patience, const std::stop_token& stop) {
+  pollfd request{.fd = STDIN_FILENO, .events = POLLIN};
+  const InputClock::time_point deadline = InputClock::now() + patience;
+  while (!stop.stop_requested() && InputClock::now() < deadline) {
+    if (::poll(&request, 1, poll_milliseconds) > 0) return true;
+  }
+  return false;
+}
+
+/// Says why nothing happens, from `notice_time` on.
+RawInput read_stream(InputClock::time_point notice_time, const std::stop_token& stop) {
   RawInput input;
-  bool has_said_why = patience.has_value();
+  bool has_said_why = false;
   pollfd request{.fd = STDIN_FILENO, .events = POLLIN};
   std::array<char, 65536> piece{};
   while (!stop.stop_requested() && input.bytes.size() < read_input_limit) {
-    if (::poll(&request, 1, 50) > 0) {
+    if (::poll(&request, 1, poll_milliseconds) > 0) {
       const ssize_t size = ::read(STDIN_FILENO, piece.data(), piece.size());
       input.is_whole = size == 0;
       if (size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN)) break;
       if (size > 0) input.bytes.append(piece.data(), static_cast<size_t>(size));
     }
-    const InputClock::duration waited = InputClock::now() - start;
-    if (patience && waited > (input.bytes.empty() ? *patience : last_byte_patience)) break;
-    if (waited > first_byte_patience && !std::exchange(has_said_why, true))
+    if (InputClock::now() >= notice_time && !std::exchange(has_said_why, true))
       print_notices({"Waiting for the end of standard input."});
   }
   return input;
 }
 
 RawInput read_standard_input(bool waits, const std::stop_token& stop) {
+  const InputClock::time_point notice_time = InputClock::now() + first_byte_patience;
   struct stat kind{};
   ::fstat(STDIN_FILENO, &kind);
   if (S_ISREG(kind.st_mode)) return read_redirected_file(waits);
-  if (waits) return read_stream(std::nullopt, stop);
-  if (S_ISSOCK(kind.st_mode)) return read_stream(socket_patience, stop);
-  if (!S_ISFIFO(kind.st_mode)) return {.is_whole = true};
-  return is_in_typed_pipeline() ? read_stream(std::nullopt, stop)
-                                : read_stream(first_byte_patience, stop);
+  const bool is_pipe = S_ISFIFO(kind.st_mode);
+  if (!waits && !is_pipe && !S_ISSOCK(kind.st_mode)) return {.is_whole = true};
+  const bool is_meant =
+      waits || wait_for_first_byte(is_pipe ? first_byte_patience : socket_patience, stop) ||
+      (is_pipe && (is_in_typed_pipeline() || is_pipe_from_sibling(kind)));
+  return is_meant ? read_stream(notice_time, stop) : RawInput();
 }
 
 }  // namespace
@@ -102,8 +128,7 @@ std::optional<std::string> read_piped_input(bool waits, const std::stop_token& s
   std::string notice = fmt::format("Standard input goes with the task: {}.", attached->summary);
   if (!is_whole) {
     attached->text += "\n[The input had not ended here.]";
-    notice += bytes.size() < read_input_limit ? " It had not ended. --stdin waits for its end."
-                                              : " The rest was not read.";
+    notice += " The rest was not read.";
   }
   print_notices({notice});
   return std::move(attached->text);

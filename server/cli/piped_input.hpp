@@ -10,7 +10,7 @@ namespace galley::cli {
 /// there is none. What it does with the input, it says on standard error.
 ///
 /// A script may hand on a pipe that nobody ever writes to or closes, so this gives up on a silent
-/// one, unless `waits` is set or the user has typed the pipeline at a shell.
+/// one, unless `waits` is set or a shell has made the pipe for this very command.
 std::optional<std::string> read_piped_input(bool waits, const std::stop_token& stop);
 
 /// If the user has typed the pipeline at a shell, makes their terminal the standard input.

@@ -91,6 +91,24 @@ export class Tmux {
     return this.type(`${line}\r`);
   }
 
+  /** Waits until a question with this prompt has the keyboard, and answers it. */
+  async answer(prompt, line) {
+    const isAsked = async () => {
+      const [asked, gap, status] = (await this.text()).split("\n").slice(-3);
+      return asked.includes(prompt) && gap === "" && / mode/.test(status);
+    };
+    await until(isAsked).catch(async () => {
+      throw new Error(`never asked ${prompt}:\n${await this.text()}`);
+    });
+    await this.send(line);
+  }
+
+  /** Empties the screen and the scrollback, at the shell's prompt. */
+  async clear() {
+    await this.send("printf '\\e[H\\e[2J\\e[3J'");
+    await this.expect(/^shell\$$/);
+  }
+
   async paste(text) {
     const file = `${this.#log}.pasted`;
     fs.writeFileSync(file, text);
