@@ -11,6 +11,14 @@ install(FILES completions/_galley DESTINATION ${data}/zsh/site-functions)
 install(FILES completions/_galley DESTINATION ${data}/zsh/vendor-completions
   COMPONENT debian EXCLUDE_FROM_ALL)
 
+# The program writes its own manual page. An earlier installation may have left one of root's.
+set(manual_page ${CMAKE_CURRENT_BINARY_DIR}/galley.1)
+install(CODE "
+  file(REMOVE \"${manual_page}\")
+  execute_process(COMMAND \"$<TARGET_FILE:galley>\" __manual OUTPUT_FILE \"${manual_page}\"
+    COMMAND_ERROR_IS_FATAL ANY)")
+install(FILES ${manual_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+
 # Neovim loads this by itself from /usr, /usr/local and ~/.local.
 install(DIRECTORY ../editors/neovim/doc ../editors/neovim/lua ../editors/neovim/plugin
   DESTINATION ${data}/nvim/site/pack/galley/start/galley)

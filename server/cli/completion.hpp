@@ -12,11 +12,14 @@ struct OptionSyntax {
   /// As the help shows it: `FILE`, `DIR`, `PATH`, `a|b|c` or another word. Empty for a flag.
   std::string value;
   std::string description;
+  /// What the help calls a positional argument.
+  std::string argument;
 };
 
 struct CommandSyntax {
   std::string name;
   std::string description;
+  std::string footer;
   std::vector<OptionSyntax> options;
   std::vector<CommandSyntax> commands;
 };

@@ -11,6 +11,7 @@
 #include "acp/server.hpp"
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/manual_page.hpp"
 #include "cli/syntax.hpp"
 #include "cli/terminal/terminal.hpp"
 #include "config/settings.hpp"
@@ -28,7 +29,7 @@ class CommandLine {
     app_.formatter(std::make_shared<PlainHelp>());
     app_.set_help_flag("-h,--help", "Print this help");
     app_.set_version_flag("--version", "galley " GALLEY_VERSION, "Print the version");
-    add_session_options(app_, "What the agent may do. See galley run --help");
+    add_session_options(app_, "See galley run --help. The default is agent.mode, or ask");
     app_.group("Commands");
     app_.require_subcommand(0, 1);
     add_run();
@@ -58,6 +59,10 @@ class CommandLine {
     const std::span all(words, static_cast<size_t>(count));
     if (count > 1 && all[1] == std::string_view("__complete"))
       return print_completions(syntax_of(app_), all.subspan(2));
+    if (count == 2 && all[1] == std::string_view("__manual")) {
+      print_manual_page(syntax_of(app_));
+      return 0;
+    }
     // CLI11 would take a command's `[a,b]` for a list, so it sees nothing past the `--`.
     const auto dashes = std::ranges::find(all, std::string_view("--"));
     if (count > 1 && all[1] == std::string_view("sandbox") && dashes != all.end()) {
@@ -127,7 +132,7 @@ class CommandLine {
         "Without a terminal, what would ask is refused, and changes wait for galley land.\n"
         "Piped input goes to the model with the task, as in: git diff | galley run \"explain\"");
     run->add_option("task", run_.words, "What to do, in your own words")->required();
-    add_session_options(*run, "See below");
+    add_session_options(*run, "See below. The default is agent.mode, or ask");
     run->add_option("--image", run_.images, "Show the model this picture")
         ->type_name("FILE")
         ->allow_extra_args(false);

@@ -36,7 +36,7 @@ class PlainHelp final : public CLI::Formatter {
 };
 
 inline CommandSyntax syntax_of(const CLI::App& app) {
-  CommandSyntax syntax{app.get_name(), app.get_description()};
+  CommandSyntax syntax{app.get_name(), app.get_description(), app.get_footer()};
   for (const CLI::Option* option : app.get_options()) {
     std::vector<std::string> names;
     for (const std::string& name : option->get_snames()) {
@@ -45,7 +45,8 @@ inline CommandSyntax syntax_of(const CLI::App& app) {
     for (const std::string& name : option->get_lnames()) {
       names.push_back("--" + name);
     }
-    syntax.options.push_back({names, value_name(*option), option->get_description()});
+    syntax.options.push_back(
+        {names, value_name(*option), option->get_description(), option->get_name(true)});
   }
   for (const CLI::App* command : app.get_subcommands({})) {
     syntax.commands.push_back(syntax_of(*command));

@@ -25,7 +25,7 @@ async function checkHelp(world, ...command) {
 scenario("every command has help, whose options are those that complete", async (world) => {
   const commands = await completions(world, "");
   assert.ok(commands.includes("run") && commands.includes("acp"));
-  assert.deepEqual(await checkHelp(world), ["--help", "--version"]);
+  assert.deepEqual((await checkHelp(world)).slice(0, 3), ["--help", "--version", "--mode"]);
   for (const command of commands) await checkHelp(world, command);
   for (const command of await completions(world, "sessions", ""))
     await checkHelp(world, "sessions", command);
@@ -42,6 +42,15 @@ scenario(
     assert.deepEqual(await completions(world, "run", "--nothing="), []);
   },
 );
+
+scenario("the manual page has each command, with its options and arguments", async (world) => {
+  const { stdout: page } = await world.galley("__manual");
+  for (const command of await completions(world, ""))
+    assert.ok(page.includes(`\n.SS galley ${command}\n`), command);
+  const text = page.replace(/\\(&|f[BR])?/g, "");
+  assert.match(text, /\.SS galley run\n.*\n\.TP\ntask\n[^]*?\n--mode plan\|ask\|draft/);
+  assert.match(text, /\.SS galley sessions rename\n/);
+});
 
 /** What is typed before Tab, and the arguments that galley then gets. */
 const TYPED = {
