@@ -44,6 +44,10 @@ size_t count_prompts(const session::Session& session) {
   return session.conversation().read([](const auto& past) { return past.prompts.size(); });
 }
 
+size_t count_unsent_notes(const session::Session& session) {
+  return session.conversation().read(&conversation::History::unsent_review_notes);
+}
+
 /// The session's own `/diff` is plain text, for every front end. This one is the review's view.
 void show_draft(Terminal& terminal, const session::Session& session, std::string_view paths) {
   session.refresh();
@@ -54,10 +58,7 @@ void show_draft(Terminal& terminal, const session::Session& session, std::string
       review::Selection(review, review::absolute_paths(words, session.jail().roots().front()))
           .listed();
   if (listed.empty()) terminal.line("No change waits.", Style::yellow);
-  for (const changes::Change& change : listed) {
-    show_heading(terminal, review, change);
-    show_body(terminal, review, change);
-  }
+  show_changes(terminal, review, listed);
 }
 
 }  // namespace
@@ -166,10 +167,20 @@ bool Chat::answer_here(const std::string& text, TerminalFrontend& frontend) {
   return true;
 }
 
+/// Changes pile up over the turns, and are reviewed only when the user asks for that.
+agent::Stop Chat::ask_session(const agent::Prompt& prompt, const agent::Turn& turn) {
+  const std::string_view word = command_word(prompt.typed);
+  const bool is_review = word == "/changes" || word == "/restore";
+  const size_t notes_before = count_unsent_notes(*session_);
+  frontend_.set_defers_reviews(!is_review);
+  const agent::Stop ending = session_->prompt(prompt, turn);
+  if (!is_review || ending != agent::Stop::done || count_unsent_notes(*session_) <= notes_before)
+    return ending;
+  return ask_session({.typed = "/notes", .is_from_keyboard = true}, turn);
+}
+
 Chat::Outcome Chat::send(const std::string& text, const std::stop_token& stop,
                          const Steering& take_steering) {
-  const std::string_view word = command_word(text);
-  frontend_.set_defers_reviews(word != "/changes" && word != "/restore");
   std::vector<std::string> sent = {text};
   const auto steer = [&] {
     std::vector<agent::Prompt> prompts;
@@ -184,10 +195,9 @@ Chat::Outcome Chat::send(const std::string& text, const std::stop_token& stop,
   Outcome outcome;
   try {
     const agent::Prompt prompt = show_as_prompt(text, frontend_);
-    outcome.was_stopped =
-        !answer_here(text, frontend_) &&
-        session_->prompt(prompt, {frontend_, stop, steer}) == agent::Stop::cancelled;
-    if (word == "/help") frontend_.with_terminal(show_conversation_help);
+    outcome.was_stopped = !answer_here(text, frontend_) &&
+                          ask_session(prompt, {frontend_, stop, steer}) == agent::Stop::cancelled;
+    if (command_word(text) == "/help") frontend_.with_terminal(show_conversation_help);
   } catch (const std::exception& failure) {
     outcome.was_stopped = stop.stop_requested();
     outcome.was_refused = count_prompts(*session_) == prompts_before;

@@ -45,6 +45,7 @@ class Chat {
   void remember(const std::string& text);
   agent::Prompt show_as_prompt(const std::string& text, TerminalFrontend& frontend);
   bool answer_here(const std::string& text, TerminalFrontend& frontend);
+  agent::Stop ask_session(const agent::Prompt& prompt, const agent::Turn& turn);
   void show_waiting_changes();
 
   const session::Options options_;

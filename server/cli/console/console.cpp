@@ -185,7 +185,11 @@ void Console::press_in_composer(const Key& key) {
     request(open_editor, composer_.take());
   } else {
     last_typing_ = Clock::now();
-    if (auto sent = composer_.press(key)) request(message, *std::move(sent));
+    std::optional<std::string> sent = composer_.press(key);
+    if (!sent) return;
+    // Whoever sends a command such as /changes expects its question.
+    if (sent->starts_with('/')) last_typing_ = {};
+    request(message, *std::move(sent));
   }
 }
 
