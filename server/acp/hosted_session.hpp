@@ -39,6 +39,9 @@ class HostedSession {
     Published published;
   };
 
+  /// Sends the slash commands, unless the client has these already. No turn may be running.
+  void announce_commands();
+
   /// Ends the turn, and returns what a session that replaces this one needs.
   Handover hand_over();
 
@@ -62,6 +65,7 @@ class HostedSession {
 
   session::Session session_;
   Published published_;
+  std::vector<session::CommandInfo> announced_;
   std::unique_ptr<LiveDraft> live_draft_;
   std::unique_ptr<ClientFrontend> frontend_;
   std::optional<session::PortOffers> port_offers_;
