@@ -25,7 +25,7 @@ scenario("other encodings are converted, and what cannot be sent is named", asyn
   assert.match((await script(world, "head -c 99 /dev/zero | galley run go")).stderr, /not text/);
   const { stderr } = await script(world, "seq 100000 | galley run go");
   assert.match(stderr, /100000 lines, less .* in the middle/);
-  assert.match(world.lastMessage(), /\n1\n2\n[^]*left out here[^]*\n100000\n/);
+  assert.ok(/\n1\n2\n[^]*left out here[^]*\n100000$/m.test(world.lastMessage()));
 });
 
 scenario(

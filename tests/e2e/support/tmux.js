@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
-import { GALLEY, until } from "./world.js";
+import { GALLEY, processesWith, until } from "./world.js";
 
 const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 const shows = (text, wanted) =>
@@ -12,6 +12,11 @@ const shows = (text, wanted) =>
 /** The end of the screen when no turn runs and nothing is typed. */
 export const IDLE = /\n\n>\n {2}\w+ mode.*$/;
 export const SHELL_PROMPT = /\nshell\$$/;
+
+/** Galley ends by itself once its terminal is gone, and cleans up on the way. */
+function untilEnded(pids) {
+  return until(() => !processesWith(GALLEY).some((pid) => pids.includes(pid)), "galley to end");
+}
 
 export class Tmux {
   #world;
@@ -26,14 +31,16 @@ export class Tmux {
     tmux.#socket = path.join(folder, "socket");
     tmux.#log = path.join(folder, "output");
     const program = [...world.launcher, GALLEY].map(quote).join(" ");
-    fs.writeFileSync(path.join(folder, "galley"), `#!/bin/sh\nexec ${program} "$@"\n`, {
-      mode: 0o755,
-    });
+    const pids = path.join(folder, "pids");
+    const wrapper = `#!/bin/sh\necho $$ >>${quote(pids)}\nexec ${program} "$@"\n`;
+    fs.writeFileSync(path.join(folder, "galley"), wrapper, { mode: 0o755 });
+    fs.writeFileSync(pids, "");
+    world.cleanups.push(() => untilEnded(fs.readFileSync(pids, "utf8").split("\n")));
     fs.writeFileSync(tmux.#log, "");
     world.spawn("tmux", ["-D", "-u", "-f", "/dev/null", "-S", tmux.#socket]);
     // With -N, a client fails while the server is not yet there, and does not start another.
     await until(() => tmux.command("set", "-g", "status", "off").then(Boolean, () => false));
-    const shell = `PATH=${quote(folder)}:$PATH PS1='shell$ ' exec bash --norc`;
+    const shell = `PATH=${quote(folder)}:$PATH HISTFILE= PS1='shell$ ' exec bash --norc`;
     await tmux.command("new-session", "-d", "-x", `${columns}`, "-y", `${rows}`, shell);
     await tmux.command("pipe-pane", `cat >>${quote(tmux.#log)}`);
     await tmux.expect("shell$");
