@@ -56,7 +56,7 @@ galley_folder(agent USES frontend WITH spdlog::spdlog)
 galley_folder(codereview USES agent)
 galley_folder(session USES codereview publish)
 galley_folder(acp USES protocol session WITH spdlog::spdlog)
-galley_folder(cli USES session WITH PkgConfig::cmark_gfm PkgConfig::libedit)
+galley_folder(cli USES session WITH PkgConfig::cmark_gfm PkgConfig::libedit spdlog::spdlog)
 
 # The model APIs share their private names, which makes them easy to compare.
 file(GLOB codecs model/api/*_codec.cpp)

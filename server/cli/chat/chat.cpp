@@ -159,7 +159,7 @@ agent::Prompt Chat::show_as_prompt(const std::string& text, TerminalFrontend& fr
 bool Chat::answer_here(const std::string& text, TerminalFrontend& frontend) {
   const std::string_view word = command_word(text);
   const std::string_view argument = split_first_word(trim(text)).second;
-  if (word == "/new" || word == "/quit") throw Error("Write {} alone.", word);
+  if (asks_to_start_anew(word) || asks_to_leave(word)) throw Error("Write {} alone.", word);
   const bool has_only_paths = argument.find_first_of("\"'\\") == std::string_view::npos &&
                               argument.find("--") == std::string_view::npos;
   if (word != "/diff" || !has_only_paths) return false;
@@ -200,7 +200,8 @@ Chat::Outcome Chat::send(const std::string& text, const std::stop_token& stop,
     if (command_word(text) == "/help") frontend_.with_terminal(show_conversation_help);
   } catch (const std::exception& failure) {
     outcome.was_stopped = stop.stop_requested();
-    outcome.was_refused = count_prompts(*session_) == prompts_before;
+    // A command that came back would become the start of whatever is typed next.
+    outcome.was_refused = can_steer(text) && count_prompts(*session_) == prompts_before;
     if (!outcome.was_stopped) show_error(frontend_, failure);
   }
   if (outcome.was_stopped) frontend_.on_notice("Stopped.");
@@ -212,8 +213,7 @@ Chat::Outcome Chat::send(const std::string& text, const std::stop_token& stop,
   return outcome;
 }
 
-Chat::Outcome Chat::send_beside_turn(const std::string& text, const std::stop_token& stop) {
-  Outcome outcome;
+void Chat::send_beside_turn(const std::string& text, const std::stop_token& stop) {
   try {
     const agent::Prompt prompt = show_as_prompt(text, side_frontend_);
     if (!answer_here(text, side_frontend_))
@@ -221,10 +221,8 @@ Chat::Outcome Chat::send_beside_turn(const std::string& text, const std::stop_to
     if (command_word(text) == "/help") side_frontend_.with_terminal(show_conversation_help);
   } catch (const std::exception& failure) {
     show_error(side_frontend_, failure);
-    outcome.was_refused = true;
   }
   remember(text);
-  return outcome;
 }
 
 void Chat::forward_offered_ports() {

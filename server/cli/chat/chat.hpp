@@ -28,7 +28,7 @@ class Chat {
   /// `take_steering` returns the messages for the model that have been sent since its last call.
   Outcome send(const std::string& text, const std::stop_token& stop, const Steering& take_steering);
   /// For a command that `works_during_turn`.
-  Outcome send_beside_turn(const std::string& text, const std::stop_token& stop);
+  void send_beside_turn(const std::string& text, const std::stop_token& stop);
   void start_anew();
   void forward_offered_ports();
 

@@ -84,7 +84,7 @@ void ConsoleLoop::take_message(const std::string& text, const std::stop_token& s
   const bool is_beside_turn = outcome_.valid() && !session::works_during_turn(turn_text_);
   if (!is_beside_turn || !session::works_during_turn(text))
     return queued_.update([&](auto& queued) { queued.push_back(text); });
-  if (chat_.send_beside_turn(text, stop).was_refused) console_.give_back(text);
+  chat_.send_beside_turn(text, stop);
   next_count_ = {};
 }
 

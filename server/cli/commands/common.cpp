@@ -22,7 +22,7 @@ session::SessionRecord find_record(const std::string& id) {
   if (!id.empty()) return session::find_session(database, id);
   const std::string here = std::filesystem::current_path();
   if (auto record = session::latest_session(database, here)) return *std::move(record);
-  throw Error("there is no session in {}. Start one with galley run, or name one with --session.",
+  throw Error("there is no session in {}. Start one with galley, or name one with --session.",
               here);
 }
 

@@ -6,6 +6,7 @@
 #include "cli/chat/chat_loops.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/commands/common.hpp"
+#include "cli/console/console_log.hpp"
 #include "cli/json_frontend.hpp"
 #include "cli/piped_input.hpp"
 #include "cli/terminal/interrupts.hpp"
@@ -120,6 +121,7 @@ int run_as_json(const RunOptions& options, const std::stop_token& stop) {
 }  // namespace
 
 int run_conversation(const RunOptions& options) {
+  send_log_through_console();
   Interrupts interrupts;
   const std::jthread warming = session::warm_up();
   const session::Options chosen = session_options(options);

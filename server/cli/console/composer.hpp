@@ -31,6 +31,8 @@ class Composer {
   /// Empties the text area. Up brings the text back.
   std::string take();
   bool has_menu() const { return is_searching_ || !menu_.empty(); }
+  /// Escape closes the menu, and with vi's keys it is part of editing a message.
+  bool wants_escape() const { return has_menu() || (area_.has_vi_keys() && !text().empty()); }
   /// For when the suggester has learnt more.
   void update_menu();
 

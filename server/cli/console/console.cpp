@@ -6,10 +6,10 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <csignal>
 #include <utility>
 
+#include "base/synchronized.hpp"
 #include "base/text.hpp"
 #include "cli/console/notification.hpp"
 #include "cli/console/raw_mode.hpp"
@@ -33,7 +33,10 @@ constexpr size_t menu_row_limit = 8;
 constexpr size_t queued_row_limit = 3;
 constexpr size_t live_line_limit = 4096;
 
-std::atomic<Console*> open_console = nullptr;
+Synchronized<Console*>& open_console() {
+  static Synchronized<Console*> console{nullptr};
+  return console;
+}
 
 void keep_last(Rows& rows, size_t count) {
   if (rows.size() > count)
@@ -58,23 +61,30 @@ void Console::change(const auto& work) {
 Console::Console(Suggester suggest, std::vector<std::string> history)
     : composer_(std::move(suggest), std::move(history)) {
   enter_raw_mode();
-  open_console = this;
+  open_console().update([this](Console*& console) { console = this; });
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 
 Console::~Console() {
-  open_console = nullptr;
+  open_console().update([](Console*& console) { console = nullptr; });
   change([&] { thread_.request_stop(); });
   thread_.join();
   release();
 }
 
 Console::Released::Released() {
-  if (Console* console = open_console) console->change([&] { console->release(); });
+  if (Console* console = open_console().get()) console->change([&] { console->release(); });
 }
 
 Console::Released::~Released() {
-  if (Console* console = open_console) console->change([&] { console->reclaim(); });
+  if (Console* console = open_console().get()) console->change([&] { console->reclaim(); });
+}
+
+bool Console::print_if_open(std::string_view lines) {
+  return open_console().update([&](Console* console) {
+    if (console != nullptr) console->print(lines);
+    return console != nullptr;
+  });
 }
 
 void Console::release() {
@@ -175,7 +185,7 @@ void Console::press_in_composer(const Key& key) {
   const bool is_plain = !composer_.has_menu();
   if (is_plain && key.kind == Key::Kind::tab && question_) {
     question_->has_keyboard = true;
-  } else if (is_plain && key.kind == Key::Kind::escape && status_.started) {
+  } else if (key.kind == Key::Kind::escape && status_.started && !composer_.wants_escape()) {
     request(stop);
   } else if (is_plain && key.kind == Key::Kind::back_tab) {
     request(next_mode);

@@ -52,6 +52,9 @@ class Console final : public Screen {
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
 
+  /// Returns false outside a conversation.
+  static bool print_if_open(std::string_view lines);
+
   /// Unset after `patience`, or a call of `interrupt_wait`.
   std::optional<Request> next_request(Clock::duration patience);
   void interrupt_wait();

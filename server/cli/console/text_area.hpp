@@ -14,6 +14,7 @@ class TextArea {
   std::string after() const { return line_.after() + below_; }
   std::string text() const { return before() + after(); }
   void set(std::string_view before, std::string_view after = "");
+  bool has_vi_keys() const { return line_.has_vi_keys(); }
 
   /// Returns false for Up in the first line, and for Down in the last.
   bool press(const Key& key);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "base/text.hpp"
@@ -58,21 +60,27 @@ void CommandOutput::end_line() {
   line_.clear();
 }
 
+std::vector<std::string> CommandOutput::ending() const {
+  std::vector<std::string> lines;
+  if (count_ > first_lines_ + last_line_limit) {
+    lines.push_back(
+        fmt::format("… {} left out", count_of(count_ - first_lines_ - last_line_limit, "line")));
+  }
+  lines.insert(lines.end(), last_lines_.begin(), last_lines_.end());
+  return lines;
+}
+
 void CommandOutput::finish() {
   has_news_ = true;
   if (!line_.empty()) end_line();
-  if (count_ > first_lines_ + last_line_limit) {
-    due_.push_back(
-        fmt::format("… {} left out", count_of(count_ - first_lines_ - last_line_limit, "line")));
-  }
-  due_.insert(due_.end(), last_lines_.begin(), last_lines_.end());
+  std::ranges::move(ending(), std::back_inserter(due_));
   last_lines_.clear();
   count_ = 0;
 }
 
 std::optional<CommandOutput::News> CommandOutput::take_news() {
   if (!std::exchange(has_news_, false)) return std::nullopt;
-  News news{std::exchange(due_, {}), {last_lines_.begin(), last_lines_.end()}};
+  News news{std::exchange(due_, {}), ending()};
   if (!line_.empty()) news.latest.push_back(shown_line());
   return news;
 }

@@ -31,6 +31,8 @@ class CommandOutput {
  private:
   void end_line();
   std::string shown_line() const;
+  /// The last lines, after a count of those that they skip.
+  std::vector<std::string> ending() const;
 
   size_t first_lines_ = 30;
   bool is_tidy_ = false;

@@ -31,10 +31,13 @@ scenario("a message is edited with Emacs keys, over several lines", async (world
 scenario("~/.editrc gives vi keys, and Ctrl-G an editor", async (world) => {
   world.write("~/.editrc", "bind -v\n");
   const tmux = await Tmux.converse(world, "EDITOR='sed -i s/two/2/' galley");
+  world.model.script = [{ text: "Thinking", hangAfter: 2 }];
+  await tmux.send("go");
+  await until(() => world.model.requests.length === 1);
   await tmux.type("one two\x1B0dwA three");
   await tmux.expect(typed("two three"));
   await tmux.press("C-g");
-  await tmux.expect(typed("2 three"));
+  assert.doesNotMatch(await tmux.expect(typed("2 three")), /Stopp/, "Escape only edits");
 });
 
 scenario("a paste is one message, whatever it holds", async (world) => {

@@ -34,7 +34,12 @@ scenario("changes pile up over turns, and one review lands or rejects them", asy
   await tmux.expect(/1 change to review.*$/, IDLE);
   assert.equal(world.read("a.txt"), "one\n");
   await tmux.send("/land");
-  await until(() => world.read("a.txt") === "two\n");
+  await tmux.expect(/> \/land\n\nLanded 1 change/, IDLE);
+  assert.equal(world.read("a.txt"), "two\n");
+  await tmux.send("/undo");
+  await tmux.expect(/1 change to review.*$/, IDLE);
+  await world.galley("land");
+  await tmux.expect("From another terminal: Landed 1 change.", /\n {2}draft mode · scripted$/);
 });
 
 scenario("a reply is rendered as Markdown, and cannot control the terminal", async (world) => {
@@ -72,7 +77,7 @@ scenario("while a command runs, its output shows and the user can act", async (w
   world.model.script = [sh(`seq 100; ${gate()}`), DONE];
   const tmux = await Tmux.converse(world, DRAFT);
   await tmux.send("go");
-  await tmux.expect("│ 100\n  │ at gate", /Working \d+s · esc stops/);
+  await tmux.expect(/│ 6\n {2}│ … 85 lines left out\n[^]*│ 100\n {2}│ at gate/, /Working \d+s · esc stops/);
   await tmux.send("/mode ask");
   await tmux.expect(/\n {2}ask mode/);
   await tmux.send("and be brief");
@@ -144,8 +149,7 @@ scenario("galley run asks the model's question too, and --json reports it", asyn
 scenario("a wrong command and a failed request lose nothing", async (world) => {
   const tmux = await Tmux.converse(world);
   await tmux.send("/lnad now");
-  await tmux.expect("Did you mean /land?", /\n\n> \/lnad now\n/);
-  await tmux.press("C-c");
+  await tmux.expect("Did you mean /land?", IDLE);
   await tmux.send("/help");
   await tmux.expect("/rewind", "/new", "Shift-Tab", IDLE);
   assert.equal(world.model.requests.length, 0);
@@ -155,6 +159,13 @@ scenario("a wrong command and a failed request lose nothing", async (world) => {
   await tmux.expect("out of credit", IDLE);
   await tmux.send("again");
   await tmux.expect("Done.", IDLE);
+});
+
+scenario("a message that reached no model comes back to the prompt", async (world) => {
+  delete world.env.GALLEY_MODEL;
+  const tmux = await Tmux.converse(world);
+  await tmux.send("a long thought");
+  await tmux.expect(/> a long thought\n\n\w[^]*\n\n> a long thought\n {2}ask mode$/);
 });
 
 scenario("-c resumes with the draft, and /new starts afresh", async (world) => {
@@ -191,6 +202,18 @@ scenario("a user who is elsewhere is notified, and no other", async (world) => {
   await terminal.type(`y\r${FOCUS_OUT}`);
   await until(() => terminal.raw.includes("The turn has ended"));
   assert.deepEqual(terminal.raw.match(NOTIFICATION), ["A question waits", "The turn has ended"]);
+});
+
+scenario("terminal.notifications turns the bell off", async (world) => {
+  world.model.script = [DONE, DONE];
+  for (const notifies of [true, false]) {
+    const tmux = await Tmux.converse(world, `galley --set terminal.notifications=${notifies}`);
+    await tmux.type("go\r\x1B[O");
+    await tmux.expect("Done.", IDLE);
+    await tmux.leave();
+    await until(() => tmux.raw.includes("goes on with this conversation"));
+    assert.equal(tmux.raw.includes("\x07"), notifies);
+  }
 });
 
 scenario("the terminal is given back on Ctrl-Z, on leaving and on a signal", async (world) => {
