@@ -4,6 +4,7 @@
 #include <histedit.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 
