@@ -77,7 +77,10 @@ scenario("while a command runs, its output shows and the user can act", async (w
   world.model.script = [sh(`seq 100; ${gate()}`), DONE];
   const tmux = await Tmux.converse(world, DRAFT);
   await tmux.send("go");
-  await tmux.expect(/│ 6\n {2}│ … 85 lines left out\n[^]*│ 100\n {2}│ at gate/, /Working \d+s · esc stops/);
+  await tmux.expect(
+    /│ 6\n {2}│ … 85 lines left out\n[^]*│ 100\n {2}│ at gate/,
+    /Working \d+s · esc stops/,
+  );
   await tmux.send("/mode ask");
   await tmux.expect(/\n {2}ask mode/);
   await tmux.send("and be brief");
@@ -214,6 +217,17 @@ scenario("terminal.notifications turns the bell off", async (world) => {
     await until(() => tmux.raw.includes("goes on with this conversation"));
     assert.equal(tmux.raw.includes("\x07"), notifies);
   }
+});
+
+scenario("a warning in the log is printed above the prompt", async (world) => {
+  world.commit({ ".gitignore": "*.log\n" });
+  world.write("~/bin/git", "#!/bin/sh\nexit 1\n");
+  world.sh("chmod +x ~/bin/git");
+  world.model.script = [write("a.txt", "a\n"), DONE];
+  const tmux = await Tmux.converse(world, "PATH=~/bin:$PATH galley");
+  await tmux.send("go");
+  const text = await tmux.expect(/^galley: .*git/m, "Done.", IDLE);
+  assert.doesNotMatch(text, /Working/);
 });
 
 scenario("the terminal is given back on Ctrl-Z, on leaving and on a signal", async (world) => {

@@ -37,7 +37,9 @@ export class Tmux {
     fs.writeFileSync(pids, "");
     world.cleanups.push(() => untilEnded(fs.readFileSync(pids, "utf8").split("\n")));
     fs.writeFileSync(tmux.#log, "");
-    world.spawn("tmux", ["-D", "-u", "-f", "/dev/null", "-S", tmux.#socket]);
+    // tmux would run its commands in the account's shell, which `nobody` does not have.
+    const env = { ...world.env, SHELL: "/bin/sh" };
+    world.spawn("tmux", ["-D", "-u", "-f", "/dev/null", "-S", tmux.#socket], { env });
     // With -N, a client fails while the server is not yet there, and does not start another.
     await until(() => tmux.command("set", "-g", "status", "off").then(Boolean, () => false));
     const shell = `PATH=${quote(folder)}:$PATH HISTFILE= PS1='shell$ ' exec bash --norc`;
