@@ -235,11 +235,11 @@ void Chat::forward_offered_ports() {
 
 void Chat::start_anew() {
   const agent::Settings::Values settings = session_->settings().get();
-  session::Options options{.roots = session_->jail().roots(),
-                           .mode = session_->is_read_only() ? options_.mode : settings.mode,
-                           .model = settings.model,
-                           .approves_edits = settings.approves_edits,
-                           .overrides = options_.overrides};
+  const session::Options options{.roots = session_->jail().roots(),
+                                 .mode = session_->is_read_only() ? options_.mode : settings.mode,
+                                 .model = settings.model,
+                                 .approves_edits = settings.approves_edits,
+                                 .overrides = options_.overrides};
   try {
     auto next = std::make_unique<session::Session>(options);
     std::string notice = "This is a new conversation.";

@@ -56,7 +56,7 @@ void ConsoleLoop::run(Interrupts& interrupts) {
 
 void ConsoleLoop::handle(const Request& request, const std::stop_token& interrupt) {
   using enum Request::Kind;
-  session::Session& session = chat_.session();
+  const session::Session& session = chat_.session();
   if (request.kind == leave || (request.kind == message && asks_to_leave(request.text))) {
     is_leaving_ = true;
     turn_.request_stop();

@@ -1,6 +1,7 @@
 #include "cli/console/composer.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/text.hpp"
 
@@ -110,9 +111,9 @@ void Composer::recall(bool is_older) {
 std::vector<Suggestion> Composer::search_history() const {
   const std::string wanted = lower_case(text());
   std::vector<Suggestion> found;
-  for (auto entry = history_.rbegin(); entry != history_.rend(); ++entry) {
-    if (lower_case(*entry).find(wanted) == std::string::npos) continue;
-    found.push_back({.text = *entry, .label = shorten(*entry, search_label_limit)});
+  for (const std::string& entry : std::views::reverse(history_)) {
+    if (lower_case(entry).find(wanted) == std::string::npos) continue;
+    found.push_back({.text = entry, .label = shorten(entry, search_label_limit)});
     if (found.size() == search_result_limit) break;
   }
   return found;

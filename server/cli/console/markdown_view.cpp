@@ -85,7 +85,7 @@ std::string render_inline(cmark_node* node, const std::string& codes, int depth)
   }
   if (!is_node(node, "link") && !is_node(node, "image")) return styled(literal_of(node), codes);
   const std::string_view address = cmark_node_get_url(node);
-  const std::string label = render_inlines(node, with(sgr::underlined), depth);
+  std::string label = render_inlines(node, with(sgr::underlined), depth);
   if (plain_text_of(node) == address) return label;
   return label + styled(fmt::format(" ({})", address), sgr::dim);
 }
