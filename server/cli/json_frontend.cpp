@@ -101,6 +101,12 @@ void print_event(const frontend::Rewound& event) {
   print_todos(event.todos);
 }
 
+void print_event(const frontend::PortListening& event) {
+  Json fields = {{"port", event.port}, {"command", event.command}};
+  if (!event.url.empty()) fields["url"] = event.url;
+  print("listening", std::move(fields));
+}
+
 /// The other events are not part of the format.
 void print_event(const auto& /*event*/) {}
 
@@ -109,6 +115,16 @@ void print_event(const auto& /*event*/) {}
 void JsonFrontend::handle(const frontend::Event& event) {
   const std::lock_guard lock(mutex_);
   std::visit([](const auto& alternative) { print_event(alternative); }, event);
+}
+
+frontend::Answer JsonFrontend::answer(const frontend::Question& question,
+                                      const std::stop_token& /*stop*/) {
+  // A script can put the model's question to its own user, and send the answer as the next task.
+  if (const auto* asked = std::get_if<frontend::ModelQuestion>(&question)) {
+    const std::lock_guard lock(mutex_);
+    print("question", {{"id", asked->call.id}, {"text", asked->text}, {"choices", asked->choices}});
+  }
+  return {frontend::Choice::unattended};
 }
 
 void print_json_start(const session::Session& session) {
