@@ -23,8 +23,8 @@ void AnswerSheet::answer_rest_of_file(changes::Verdict verdict) {
   std::vector<ReviewItem>& items = file().items();
   for (size_t index = position_.item; index < items.size(); ++index) {
     // A rejection keeps its note.
-    if (!items[index].answer || items[index].answer->verdict != verdict)
-      items[index].answer = {verdict};
+    std::optional<changes::Answer>& answer = items[index].answer;
+    if (!answer || answer->verdict != verdict) answer = {verdict};
   }
   move_to(next_without_answer());
 }
