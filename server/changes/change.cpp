@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "changes/commits/ref_changes.hpp"
 #include "changes/diff/merge.hpp"
 #include "changes/diff/renames.hpp"
 #include "changes/output/needed_output.hpp"
@@ -64,12 +65,6 @@ std::optional<ChangeConflict> conflict_of(const Place& place, const Entry& entry
   return ChangeConflict{describe_conflict(entry.base, entry.proposed, current), current};
 }
 
-ChangeConflict git_conflict_at(const std::string& path) {
-  if (path.ends_with("index")) return {"you have staged or committed the same files meanwhile"};
-  if (path.ends_with("refs/stash")) return {"you have used the stash meanwhile"};
-  return {"you have committed, or moved a branch, meanwhile"};
-}
-
 void add_to(Change& change, const Place& place, const Entry& entry) {
   if (place == change.place || entry.role == Role::output) change.kind = kind_of(entry);
   change.files.push_back({place, entry.base, entry.proposed});
@@ -92,7 +87,9 @@ void join_hard_links(const Entries& entries, std::vector<Change>& changes) {
 std::string revision_of(const Change& change) {
   std::string text;
   for (const auto& [place, before, after] : change.files) {
-    text += std::to_string(place.layer) + place.path + '\0' + to_string(before);
+    text += std::to_string(place.layer) + place.path + '\0';
+    // The user's `git status` rewrites their index. What they stage changes the draft's too.
+    if (change.kind != ChangeKind::git || !place.path.ends_with("index")) text += to_string(before);
     // A decision on another change in a renamed folder must not make this one look new.
     if (change.kind != ChangeKind::rename || !before.is_folder()) text += to_string(after);
   }
@@ -140,7 +137,8 @@ std::vector<Change> list_git_changes(const Entries& entries) {
             .first->second;
     change.files.push_back({place, entry.base, entry.proposed});
     if (change.conflict || !entry.is_in_conflict()) continue;
-    change.conflict = entry.torn ? ChangeConflict{torn_reason} : git_conflict_at(place.path);
+    change.conflict =
+        entry.torn ? ChangeConflict{torn_reason} : ChangeConflict{git_conflict_reason(place.path)};
   }
   std::vector<Change> changes;
   for (auto& [folder, change] : repositories) {

@@ -21,7 +21,7 @@ struct Decision {
   /// There are either no answers here, or one for each of `parts`, or else of `hunks_of(change)`.
   std::vector<Answer> hunks;
   /// This is output, which Galley has decided as the user decided its manifest.
-  bool follows_manifest = false;
+  bool follows_another = false;
   /// These cut the change otherwise than its hunks do, down to single lines, and hold the user's
   /// edits. Together they cover every line that differs. See `can_have_parts`.
   std::vector<Part> parts;

@@ -120,8 +120,12 @@ std::vector<Outcome> Draft::decide(const std::vector<Decision>& decisions,
   for (const Decision& decision : all) {
     Outcome& outcome = outcomes.emplace_back(Outcome{decision});
     const auto same = current.extract(decision.change.revision);
+    const bool is_git = decision.change.kind == ChangeKind::git;
+    if (same && is_git) outcome.decision.change = same.mapped();
     if (!same || std::ranges::any_of(same.mapped().files, has_changed_since_sync)) {
-      outcome = {{decision.change}, "it has changed since it was shown"};
+      // Accepted git data has to hold back its files.
+      if (!is_git || !decision.has(Verdict::accept)) outcome.decision = {decision.change};
+      outcome.obstacle = "it has changed since it was shown";
     } else if (const auto& conflict = same.mapped().conflict;
                conflict && decision.has(Verdict::accept)) {
       outcome.obstacle = conflict->reason;

@@ -208,7 +208,7 @@ std::string tally_of(const std::vector<changes::Outcome>& outcomes,
   size_t files = 0;
   size_t dropped = 0;
   for (const changes::Outcome& outcome : outcomes) {
-    if (outcome.decision.follows_manifest || outcome.decision.change.kind == ChangeKind::git)
+    if (outcome.decision.follows_another || outcome.decision.change.kind == ChangeKind::git)
       continue;
     if (!outcome.decision.change.is_cache)
       dropped += count_parts(outcome.decision, Verdict::reject);
@@ -227,7 +227,7 @@ std::string tally_of(const std::vector<changes::Outcome>& outcomes,
                     visible_line(title_of(decision.change, paths))));
   }
   for (const changes::Outcome& outcome : outcomes) {
-    if (!outcome.decision.follows_manifest || outcome.obstacle) continue;
+    if (!outcome.decision.follows_another || outcome.obstacle) continue;
     counts.push_back(fmt::format("{} {} too.", outcome.landed() ? "Landed" : "Dropped",
                                  paths.display(outcome.decision.change.place)));
   }

@@ -73,6 +73,10 @@ Lines effects_on_refs(const GitSummary& summary) {
 Lines effects_of(const GitSummary& summary) {
   Lines effects = effects_on_refs(summary);
   if (!summary.checkout.empty()) effects.push_back("Switch to " + named_ref(summary.checkout));
+  if (summary.abandoned_commits > 0)
+    effects.push_back(fmt::format("Leave behind {} that no branch has",
+                                  count_of(summary.abandoned_commits, "commit")));
+  add_paths(effects, "Commit what is already in your folder:", summary.already_in_files);
   for (const auto& [branch, upstream] : summary.upstreams) {
     effects.push_back(upstream.empty() ? "Remove the upstream of " + branch
                                        : fmt::format("Have {} track {}", branch, upstream));
@@ -120,8 +124,10 @@ std::string git_title(const GitSummary& summary) {
       branches.emplace_back(sandbox::relative_to(ref.name, heads));
   }
   const std::string commits = count_of(summary.commit_count, "commit");
-  if (branches.empty()) return commits;
-  return shorten(fmt::format("{} on {}", commits, fmt::join(branches, ", ")), 100);
+  const std::string title =
+      branches.empty() ? commits
+                       : shorten(fmt::format("{} on {}", commits, fmt::join(branches, ", ")), 100);
+  return summary.new_stashes.empty() ? title : title + ", and a stash";
 }
 
 std::string git_detail(const GitSummary& summary) {

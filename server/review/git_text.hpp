@@ -19,6 +19,6 @@ std::string git_description(const changes::GitSummary& summary);
 std::string git_description_with_patch(const changes::GitSummary& summary);
 
 inline constexpr const char* unreviewed_patch_heading =
-    "The commits also hold this, which is not in the draft's files:";
+    "Git would also get this, which is not in the draft's files:";
 
 }  // namespace galley::review

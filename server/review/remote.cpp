@@ -51,13 +51,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefMove, name, before, after, lost_commits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UpstreamChange, branch, upstream)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GitSummary, commits, commit_count, refs, checkout, new_stashes,
                                    dropped_stashes, staged, unstaged, upstreams, unfinished,
-                                   other_files, unreviewed_patch, is_signed_on_landing)
+                                   other_files, abandoned_commits, already_in_files,
+                                   unreviewed_patch, is_signed_on_landing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Change, kind, place, files, revision, conflict, is_protected,
                                    links, needs, is_cache, autorun, git)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, verdict, note)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LineRange, offset, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, before, after, edit)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decision, change, whole, hunks, follows_manifest, parts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decision, change, whole, hunks, follows_another, parts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, decision, obstacle, rejection)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Conflict, place, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Undone, files, conflicts, found_landing, was_interrupted,

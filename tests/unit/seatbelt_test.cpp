@@ -151,8 +151,9 @@ TEST_CASE_FIXTURE(MacSession, "Seatbelt reaches Unix sockets only in private fol
 
 TEST_CASE_FIXTURE(MacSession, "Seatbelt leads macOS's temp folder and Java's sockets inside") {
   std::filesystem::create_directory_symlink(folder / "gone", folder / "T/galley-temp-ended");
-  run(Access::read_write, fmt::format(R"(echo "$JAVA_TOOL_OPTIONS" > {}/"$DIRHELPER_USER_DIR_SUFFIX"/x)",
-                                 folder / "T"));
+  run(Access::read_write,
+      fmt::format(R"(echo "$JAVA_TOOL_OPTIONS" > {}/"$DIRHELPER_USER_DIR_SUFFIX"/x)",
+                  folder / "T"));
   CHECK(mentions(folder.read("state/temp/x"), "-Djava.net.preferIPv4Stack=true"));
   CHECK_FALSE(std::filesystem::is_symlink(folder / "T/galley-temp-ended"));
   CHECK(std::filesystem::exists(folder / "T/other-program"));

@@ -112,8 +112,7 @@ std::vector<Place> protected_places(const LaunchContext& context, Access access)
     const auto repository = repository_around(root);
     if (!repository) continue;
     add_protected(paths, *repository);
-    if (context.draft.mirror_folder().empty())
-      add_large_packs(paths, *repository);
+    if (context.draft.mirror_folder().empty()) add_large_packs(paths, *repository);
     for (const GitLayout& submodule : submodules_of(*repository)) {
       add_protected(paths, submodule.worktree);
       add_protected(paths, submodule);

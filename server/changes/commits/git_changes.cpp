@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "changes/commits/containment.hpp"
+#include "changes/commits/ref_changes.hpp"
 #include "changes/commits/signing.hpp"
 #include "changes/git/git_data.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -63,15 +64,13 @@ class GitChanges::Examined {
   }
 
   const GitSummary& summary() {
-    if (!diff || summary_.commit_count == 0) return summary_;
-    std::vector<std::string> unreviewed;
-    for (const auto& [path, stored] : diff->committed()) {
-      const auto place = place_of(path);
-      if (!place || in_draft(*place).blob != stored.id) unreviewed.push_back(path);
-    }
-    if (std::exchange(patched_, unreviewed) == unreviewed) return summary_;
+    if (!diff) return summary_;
     try {
-      summary_.unreviewed_patch = diff->patch_of(unreviewed);
+      const auto unreviewed =
+          std::pair(not_in_draft(diff->committed()), not_in_draft(diff->staged()));
+      summary_.already_in_files = already_in_files(unreviewed.first);
+      if (std::exchange(patched_, unreviewed) != unreviewed)
+        summary_.unreviewed_patch = diff->patch_of(unreviewed.first, unreviewed.second);
     } catch (const std::exception& error) {
       summary_.unreviewed_patch = fmt::format("Git cannot show this: {}", error.what());
     }
@@ -102,6 +101,18 @@ class GitChanges::Examined {
     return answer->second;
   }
 
+  /// Whether the edit takes uncommitted work of the user's out of the file and into a new stash.
+  bool stashes_users_work(const FileChange& edit) {
+    const auto path = paths.find(edit.place);
+    if (!diff || path == paths.end()) return false;
+    const auto [first, last] = diff->newly_stashed().equal_range(path->second);
+    const auto had_work = [&](const auto& file) {
+      return file.second.committed_id != edit.before.blob;
+    };
+    return std::any_of(first, last, had_work) &&
+           holds({edit.place, edit.after, edit.before}, edit.after);
+  }
+
   const std::string revision;
   std::optional<RepositoryDiff> diff;
   /// Why the change cannot land, whatever the user decides on the files.
@@ -111,6 +122,35 @@ class GitChanges::Examined {
   bool has_pinned_output = false;
 
  private:
+  using Paths = std::vector<std::string>;
+
+  Paths not_in_draft(const std::map<std::string, StoredFile>& files) {
+    // Each comparison of texts starts git.
+    constexpr size_t compared_texts_limit = 200;
+    Paths missing;
+    for (const auto& [path, stored] : files) {
+      const auto place = place_of(path);
+      const Version version = place ? in_draft(*place) : Version();
+      if (version.blob == stored.id) continue;
+      const auto [same, is_new] = same_texts_.try_emplace(stored.id + version.blob, false);
+      if (is_new && diff && same_texts_.size() <= compared_texts_limit)
+        same->second = has_same_text(diff->after(), draft_.blobs(), stored, version);
+      if (!same->second) missing.push_back(path);
+    }
+    return missing;
+  }
+
+  Paths already_in_files(const Paths& unreviewed) const {
+    Paths found;
+    for (const auto& [place, path] : paths) {
+      const Entry* entry = draft_.entry_at(place);
+      if (diff && diff->committed().contains(path) && (entry == nullptr || !entry->is_changed()) &&
+          !std::ranges::binary_search(unreviewed, path))
+        found.push_back(path);
+    }
+    return found;
+  }
+
   std::optional<Place> place_of(const std::string& path) const {
     const std::string worktree = diff ? diff->after().original().worktree : "";
     const auto names = sandbox::components(path);
@@ -122,7 +162,8 @@ class GitChanges::Examined {
 
   const DraftParts& draft_;
   GitSummary summary_;
-  std::optional<std::vector<std::string>> patched_;
+  std::optional<std::pair<Paths, Paths>> patched_;
+  std::map<std::string, bool> same_texts_;
   std::map<Place, CachedStat> unchanged_;
   std::map<std::string, bool> answers_;
 };
@@ -149,7 +190,11 @@ std::vector<Change> GitChanges::list() {
     change.git = examined.summary();
     change.is_cache = change.git.is_empty() && !examined.failure;
     if (change.conflict) continue;
-    const auto reason = examined.failure ? examined.failure : rejected_part(examined);
+    auto reason = examined.failure;
+    if (!reason)
+      reason = RefChanges(draft_.blobs(), draft_.backend.real(change.place.layer), change.files)
+                   .head_conflict();
+    if (!reason) reason = rejected_part(examined);
     if (reason) change.conflict = ChangeConflict{*reason};
   }
   return changes;
@@ -242,6 +287,10 @@ void GitChanges::prepare_landing(std::vector<Outcome>& outcomes, const std::vect
     if (!git.obstacle) sign(git);
     if (git.obstacle) hold_back_files(git.decision.change, outcomes);
   }
+  for (const Change& change : waiting) {
+    if (change.kind == ChangeKind::git && !change.git.new_stashes.empty())
+      keep_stashed_work(change, outcomes, waiting);
+  }
 }
 
 std::optional<std::string> GitChanges::missing_part(const Change& git,
@@ -267,6 +316,34 @@ std::optional<std::string> GitChanges::missing_part(const Change& git,
   return std::nullopt;
 }
 
+/// Without the stash, such a change would be the loss of the user's work.
+void GitChanges::keep_stashed_work(const Change& git, std::vector<Outcome>& outcomes,
+                                   const std::vector<Change>& waiting) {
+  const auto outcome_of = [&](const Change& change) {
+    return std::ranges::find(outcomes, change.revision, [](const Outcome& outcome) {
+      return outcome.decision.change.revision;
+    });
+  };
+  const auto own = outcome_of(git);
+  if (own != outcomes.end() && own->landed()) return;
+  const bool is_dropped = own != outcomes.end() && own->decision.has(Verdict::reject);
+  const auto is_stashed = std::bind_front(&Examined::stashes_users_work, &examine(git));
+  for (const Change& change : waiting) {
+    if (change.kind == ChangeKind::git || std::ranges::none_of(change.files, is_stashed)) continue;
+    const auto outcome = outcome_of(change);
+    if (outcome == outcomes.end()) {
+      if (is_dropped)
+        outcomes.push_back(
+            {{.change = change, .whole = {Verdict::reject}, .follows_another = true}});
+    } else if (is_dropped && outcome->decision.whole.verdict != Verdict::reject) {
+      *outcome = {{.change = change, .whole = {Verdict::reject}, .follows_another = true}};
+    } else if (outcome->landed()) {
+      outcome->obstacle =
+          "your own work in it has gone into a stash, which has to be accepted first";
+    }
+  }
+}
+
 void GitChanges::sign(Outcome& git) {
   Change& change = git.decision.change;
   Examined& examined = examine(change);
@@ -288,7 +365,7 @@ void GitChanges::hold_back_files(const Change& git, std::vector<Outcome>& outcom
   std::set<Place> needed_output;
   for (Outcome& outcome : outcomes) {
     const Change& change = outcome.decision.change;
-    const bool follows = outcome.decision.follows_manifest && needed_output.contains(change.place);
+    const bool follows = outcome.decision.follows_another && needed_output.contains(change.place);
     if (!outcome.landed() || (!follows && std::ranges::none_of(change.files, is_in_git))) continue;
     outcome.obstacle = "it belongs with changes to git that cannot land";
     needed_output.insert(change.needs.begin(), change.needs.end());

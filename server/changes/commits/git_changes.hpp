@@ -30,7 +30,9 @@ class GitChanges {
 
   /// Gives an obstacle to accepted git data that holds anything which does not land with it, and
   /// signs the rest. Git data that cannot land holds back its files, since those of `git stash`
-  /// without the stash would be a loss. The user's own answers hold while it only has to wait.
+  /// without the stash would be a loss. The user's own answers hold while it only has to wait. What
+  /// a stash has taken from the user's files lands only with it or after it, and is dropped with
+  /// it.
   void prepare_landing(std::vector<Outcome>& outcomes, const std::vector<Change>& waiting,
                        bool is_unasked);
 
@@ -42,6 +44,8 @@ class GitChanges {
   std::optional<std::string> missing_part(const Change& git, const std::vector<Outcome>& outcomes,
                                           const std::vector<Change>& waiting);
   void require_answer_if_returned(const Change& git, Examined& examined);
+  void keep_stashed_work(const Change& git, std::vector<Outcome>& outcomes,
+                         const std::vector<Change>& waiting);
   void sign(Outcome& git);
   void hold_back_files(const Change& git, std::vector<Outcome>& outcomes);
 

@@ -36,6 +36,8 @@ struct GitSummary {
   std::vector<RefMove> refs;
   /// If another branch or a detached commit would be checked out, its ref or id.
   std::string checkout;
+  /// How many commits only the detached HEAD has had, which that checkout leaves behind.
+  size_t abandoned_commits = 0;
   /// The messages of the stashes that would be added and dropped.
   std::vector<std::string> new_stashes;
   std::vector<std::string> dropped_stashes;
@@ -47,7 +49,10 @@ struct GitSummary {
   std::string unfinished;
   /// The changed files of git's data that nothing above accounts for.
   std::vector<std::string> other_files;
-  /// What the commits hold that the draft's files do not, and so no other change shows.
+  /// The paths at which the commits hold what the user's files have already, so no change shows it.
+  std::vector<std::string> already_in_files;
+  /// What the commits and the index hold that the draft's files do not, and so no other change
+  /// shows.
   std::string unreviewed_patch;
   /// The user's settings have commits signed, which happens as they land.
   bool is_signed_on_landing = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "changes/commits/ref_changes.hpp"
 #include "changes/git/git_data.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -61,6 +62,12 @@ RepositoryCopy::RepositoryCopy(const sandbox::DraftBackend& backend, const Blobs
     for (const FileChange& file : change.files) {
       const std::string path(sandbox::relative_to(file.place.path, top));
       if ((file.*side).exists() == exists && path != "config") put(blobs, path, file.*side);
+    }
+  }
+  if (side == &FileChange::after) {
+    const RefChanges refs(blobs, real, change.files);
+    for (const auto& [path, text] : refs.packed_refs()) {
+      put(blobs, "packed-refs", blobs.keep(text, 0600));
     }
   }
   folder().write_link("users-objects", join(original_.common_folder, "objects"));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/text.hpp"
 #include "changes/git/git_merge.hpp"
@@ -35,12 +36,16 @@ struct RawChange {
   std::string path;
   char status = 'M';
   StoredFile after;
+  std::string before_id;
 };
 
 RawChange parse_raw(std::string_view line, std::string path) {
   const std::vector<std::string> fields = split(trim(line), ' ');
   const auto mode = static_cast<mode_t>(std::stoul(fields.at(1), nullptr, 8));
-  return {std::move(path), fields.at(4).at(0), {mode, mode == 0 ? "" : fields.at(3)}};
+  return {std::move(path),
+          fields.at(4).at(0),
+          {mode, mode == 0 ? "" : fields.at(3)},
+          fields.at(4) == "A" ? "" : fields.at(2)};
 }
 
 std::vector<RawChange> raw_diff(const RepositoryCopy& repository,
@@ -88,6 +93,20 @@ std::vector<RawChange> changes_in_stash(const RepositoryCopy& repository, const 
 size_t count_commits(const RepositoryCopy& repository, const std::string& revisions) {
   return parse_count(trim(repository.run({"rev-list", "--count", "--stdin"}, revisions)))
       .value_or(0);
+}
+
+/// Added lines start with `>`, which no header of a patch does.
+constexpr const char* added_line_marker = "--output-indicator-new=>";
+
+/// Calls `visit` with the last commit's header, the file's header and each added line of a patch.
+void for_each_added_line(std::string_view patch, const auto& visit) {
+  std::string_view commit;
+  std::string_view file;
+  for (const std::string_view line : split_lines(patch)) {
+    if (line.starts_with("commit ")) commit = line;
+    if (line.starts_with("diff --git ")) file = line;
+    if (line.starts_with('>') && !trim(line.substr(1)).empty()) visit(commit, file, line.substr(1));
+  }
 }
 
 bool has_file(const Change& change, const std::string& path) {
@@ -193,6 +212,10 @@ void RepositoryDiff::compare_heads() {
   if (name_of_head(old_refs_) != name_of_head(new_refs_))
     summary_.checkout = name_of_head(new_refs_);
   if (old_refs_.head == new_refs_.head) return;
+  if (old_refs_.branch.empty())
+    summary_.abandoned_commits =
+        parse_count(trim(after_.run({"rev-list", "--count", old_refs_.head, "--not", "--all"})))
+            .value_or(0);
   for (const RawChange& change :
        raw_diff(after_, {"diff-tree", after_.head_or_empty_tree(old_refs_),
                          after_.head_or_empty_tree(new_refs_)})) {
@@ -209,6 +232,8 @@ void RepositoryDiff::compare_stashes(const RepositoryCopy& before) {
       for (const RawChange& change : changes_in_stash(after_, id)) {
         if (!files_.contains(change.path)) stashed_paths_.insert(change.path);
         files_[change.path].insert(change.after);
+        if (&messages == &summary_.new_stashes)
+          newly_stashed_.emplace(change.path, StashedFile{change.before_id, change.after});
       }
     }
   };
@@ -224,6 +249,7 @@ void RepositoryDiff::compare_indexes(const RepositoryCopy& before) {
   for (const auto& [path, file] : is_staged) {
     if (was_staged.contains(path) && was_staged.at(path) == file) continue;
     summary_.staged.push_back(path);
+    staged_[path] = file;
     files_[path].insert(file);
   }
   for (const auto& [path, file] : was_staged) {
@@ -258,15 +284,52 @@ void RepositoryDiff::list_other_files(const Blobs& blobs, const Change& change) 
   }
 }
 
-std::string RepositoryDiff::patch_of(const std::vector<std::string>& paths) const {
-  std::string patch;
-  if (!paths.empty()) {
-    std::vector<std::string> arguments = {"diff-tree", "-p", after_.head_or_empty_tree(old_refs_),
-                                          after_.head_or_empty_tree(new_refs_), "--"};
-    if (paths.size() <= patched_paths_limit)
-      arguments.insert(arguments.end(), paths.begin(), paths.end());
-    patch = after_.run(arguments, "", patch_size_limit + 1);
+/// With too many paths for a command line, it covers all.
+std::string RepositoryDiff::run_on(std::vector<std::string> arguments,
+                                   const std::vector<std::string>& paths,
+                                   std::string_view input) const {
+  if (paths.empty()) return "";
+  arguments.emplace_back("--");
+  if (paths.size() <= patched_paths_limit)
+    arguments.insert(arguments.end(), paths.begin(), paths.end());
+  return after_.run(arguments, input, patch_size_limit + 1);
+}
+
+std::string RepositoryDiff::lines_only_in_history() const {
+  std::vector<std::string> paths;
+  for (const auto& [path, versions] : files_) {
+    if (versions.size() > 1) paths.push_back(path);
   }
+  if (summary_.commit_count < 2 || new_refs_.head.empty()) return "";
+  const std::string whole = run_on({"diff-tree", "-p", "-U0", added_line_marker,
+                                    after_.head_or_empty_tree(old_refs_), new_refs_.head},
+                                   paths);
+  std::set<std::pair<std::string_view, std::string_view>> seen;
+  for_each_added_line(whole,
+                      [&](auto /*commit*/, auto file, auto line) { seen.emplace(file, line); });
+
+  const std::string log = run_on(
+      {"log", "-p", "-U0", "--no-renames", added_line_marker, "--format=commit %h %s", "--stdin"},
+      paths, new_refs_.head + "\n" + known_);
+  std::string text;
+  std::string last_heading;
+  for_each_added_line(log, [&](auto commit, auto file, auto line) {
+    if (!seen.emplace(file, line).second) return;
+    const std::string heading = fmt::format("{}{}", commit, file);
+    if (std::exchange(last_heading, heading) != heading) text += heading;
+    text += fmt::format("+{}", line);
+  });
+  return text;
+}
+
+std::string RepositoryDiff::patch_of(const std::vector<std::string>& committed,
+                                     const std::vector<std::string>& staged) const {
+  const std::string head = after_.head_or_empty_tree(new_refs_);
+  std::string patch =
+      run_on({"diff-tree", "-p", after_.head_or_empty_tree(old_refs_), head}, committed);
+  patch += lines_only_in_history();
+  const std::string in_index = run_on({"diff-index", "--cached", "-p", head}, staged);
+  if (!in_index.empty()) patch += "staged\n" + in_index;
   if (summary_.commit_count > 0) {
     const std::string in_head = new_refs_.head.empty() ? "" : fmt::format("^{}\n", new_refs_.head);
     patch += after_.run({"log", "-p", "--cc", "--format=commit %h %s",

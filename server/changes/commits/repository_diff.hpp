@@ -15,6 +15,13 @@ struct StoredFile {
 /// Maps paths in the worktree to versions.
 using StoredFiles = std::map<std::string, std::set<StoredFile>>;
 
+/// One file of a stash.
+struct StashedFile {
+  /// The id of the version in the commit that the stash was made on, or "".
+  std::string committed_id;
+  StoredFile stashed;
+};
+
 /// Asks git what one change of git's data does. The constructor throws if git cannot read it.
 class RepositoryDiff {
  public:
@@ -31,10 +38,17 @@ class RepositoryDiff {
   const StoredFiles& files() const { return files_; }
   /// If there are new commits, what HEAD has at each path that it changes.
   const std::map<std::string, StoredFile>& committed() const { return committed_; }
+  /// What the index gets that HEAD does not have.
+  const std::map<std::string, StoredFile>& staged() const { return staged_; }
+  /// The paths that only stashes bring or take.
   const std::set<std::string>& stashed_paths() const { return stashed_paths_; }
-
-  /// Returns the patch of these paths of `committed`, and of the new commits that HEAD lacks.
-  std::string patch_of(const std::vector<std::string>& paths) const;
+  const std::multimap<std::string, StashedFile>& newly_stashed() const {
+    return newly_stashed_;
+  }  /// Returns the patch of these paths of `committed` and of `staged`, of the new commits that
+     /// HEAD
+  /// lacks, and the lines that one new commit adds and another removes.
+  std::string patch_of(const std::vector<std::string>& committed,
+                       const std::vector<std::string>& staged) const;
 
  private:
   void compare_refs();
@@ -44,6 +58,9 @@ class RepositoryDiff {
   void compare_stashes(const RepositoryCopy& before);
   void compare_indexes(const RepositoryCopy& before);
   void list_other_files(const Blobs& blobs, const Change& change);
+  std::string run_on(std::vector<std::string> arguments, const std::vector<std::string>& paths,
+                     std::string_view input = "") const;
+  std::string lines_only_in_history() const;
 
   RepositoryCopy after_;
   Refs old_refs_;
@@ -55,7 +72,9 @@ class RepositoryDiff {
   GitSummary summary_;
   StoredFiles files_;
   std::map<std::string, StoredFile> committed_;
+  std::map<std::string, StoredFile> staged_;
   std::set<std::string> stashed_paths_;
+  std::multimap<std::string, StashedFile> newly_stashed_;
 };
 
 }  // namespace galley::changes

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "changes/git/git_data.hpp"
-#include "changes/git/git_merge.hpp"
+#include "changes/git/ref_files.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 

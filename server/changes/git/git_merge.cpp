@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "changes/git/git_data.hpp"
 #include "changes/git/index_copy.hpp"
+#include "changes/git/ref_files.hpp"
 #include "changes/git/upstreams.hpp"
 #include "galley/sandbox/paths.hpp"
 
@@ -96,25 +97,16 @@ std::optional<Version> merge_index(const GitFile& file, const Version& base,
   return file.blobs.keep(index.bytes(), current.mode);
 }
 
-/// Each line of a reflog starts with the old id and the new one.
-bool ends_where_it_began(std::string_view lines) {
-  if (lines.empty()) return true;
-  const std::string_view last = split_first_word(split_lines(lines).back()).second;
-  return split_first_word(lines).first == split_first_word(last).first;
-}
-
-/// If both sides have moved HEAD, the draft's branch was made without the user's commit.
-std::optional<Version> merge_head_log(const Blobs& blobs, const Version& base,
+std::optional<Version> merge_ref_list(const GitFile& file, const Version& base,
                                       const Version& proposed, const Version& current) {
-  const std::string old = blobs.read(base);
-  const std::string drafts = blobs.read(proposed);
-  const std::string users = blobs.read(current);
-  if (!users.starts_with(old) || !current.is_file()) return std::nullopt;
-  const bool user_has_stayed = ends_where_it_began(std::string_view(users).substr(old.size()));
-  if (!drafts.starts_with(old)) return user_has_stayed ? std::optional(current) : std::nullopt;
-  const std::string added = drafts.substr(old.size());
-  if (!user_has_stayed && !ends_where_it_began(added)) return std::nullopt;
-  return blobs.keep(users + added, current.mode);
+  const Blobs& blobs = file.blobs;
+  const auto text =
+      is_reflog(file.path)
+          ? merge_logs(blobs.read(base), blobs.read(proposed), blobs.read(current))
+          : merge_packed_refs(blobs.read(base), blobs.read(proposed), blobs.read(current));
+  if (!text) return std::nullopt;
+  if (text->empty() && !proposed.exists()) return proposed;
+  return blobs.keep(*text, current.is_file() ? current.mode : proposed.mode);
 }
 
 bool same_bytes(const Version& left, const Version& right) {
@@ -128,6 +120,14 @@ bool same_git_data(const GitFile& file, const Version& users, const Version& pro
   if (!is_named(file.path, "index") || !users.is_file() || !proposed.is_file()) return false;
   const auto staged = staged_in(file, users, file.real);
   return staged && staged == staged_in(file, proposed, file.view);
+}
+
+bool is_reflog(const std::string& path) {
+  const std::string absolute = "/" + path;
+  if (absolute.ends_with("/logs/HEAD")) return !has_part(path, "/refs/");
+  const size_t logs = absolute.find("/logs/refs/");
+  return logs != std::string::npos && absolute.find("/refs/") > logs &&
+         !absolute.ends_with("/logs/refs/stash");
 }
 
 bool prefers_users_version(const std::string& path) {
@@ -149,23 +149,14 @@ std::optional<Version> merge_git_data(const GitFile& file, const Version& base,
   if (same_bytes(current, base)) return proposed;
   if (prefers_users_version(file.path)) return current;
   if (is_named(file.path, "index")) return merge_index(file, base, proposed, current);
-  if (!is_named(file.path, "HEAD") || !has_part(file.path, "/logs/")) return std::nullopt;
-  return merge_head_log(file.blobs, base, proposed, current);
+  const bool is_list = is_reflog(file.path) || is_named(file.path, "packed-refs");
+  if (!is_list || proposed.is_folder() || current.is_folder()) return std::nullopt;
+  // The log of a deleted branch goes whole.
+  if (!proposed.exists() && has_part(file.path, "/logs/refs/")) return proposed;
+  return merge_ref_list(file, base, proposed, current);
 } catch (const std::runtime_error& failure) {
   spdlog::warn("cannot merge {}: {}", file.path, failure.what());
   return std::nullopt;
-}
-
-Version packed_ref_at(const Blobs& blobs, const ReadOnlyTree& tree, const std::string& path) {
-  const size_t start = ("/" + path).find("/refs/");
-  if (start == std::string::npos) return {};
-  const std::string list = path.substr(0, start) + "packed-refs";
-  if (tree.stat(list).kind != Kind::file) return {};
-  const std::string refs = "\n" + tree.open_file(list).read();
-  const size_t end = refs.find(" " + path.substr(start) + "\n");
-  if (end == std::string::npos) return {};
-  const size_t line = refs.rfind('\n', end) + 1;
-  return blobs.keep(refs.substr(line, end - line) + "\n", sandbox::with_umask(0666));
 }
 
 }  // namespace galley::changes

@@ -22,12 +22,11 @@ bool same_git_data(const GitFile& file, const Version& users, const Version& pro
 /// Whether the user's version is as good as the draft's, as for `FETCH_HEAD` or an object.
 bool prefers_users_version(const std::string& path);
 
+/// Whether it is the log of a ref. That of the stash does not count, since it is the stash itself.
+bool is_reflog(const std::string& path);
+
 /// Returns nothing if the two sides conflict. Of a config it takes only the upstreams of branches.
 std::optional<Version> merge_git_data(const GitFile& file, const Version& base,
                                       const Version& proposed, const Version& current);
-
-/// For a ref that is only in `packed-refs`, returns the file that would say the same. A ref must
-/// compare equal before and after the user's `git gc`, and unequal if it has moved in between.
-Version packed_ref_at(const Blobs& blobs, const ReadOnlyTree& tree, const std::string& path);
 
 }  // namespace galley::changes

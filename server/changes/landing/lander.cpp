@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "changes/git/git_data.hpp"
+#include "changes/git/git_merge.hpp"
 #include "changes/landing/rollback.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -152,15 +153,26 @@ class Writer {
     }
   }
 
+  /// A shell's prompt may run `git status`, which rewrites the index, at any moment.
+  sandbox::Stat replaced_by(const Place& place, const Step& step) const {
+    if (needs_removal(step)) return {};
+    if (step.role != Role::git || !step.before.is_file()) return step.seen;
+    const Tree& tree = real_[place.layer];
+    const sandbox::Stat actual = tree.stat(place.path);
+    const bool means_the_same =
+        actual != step.seen &&
+        same_git_data({blobs_, place.path, tree}, blobs_.capture(tree, place.path), step.before);
+    return means_the_same ? actual : step.seen;
+  }
+
   /// Makes a hard link if `source` is another path.
   void write_file(const Place& place, const Step& step, const std::string& source) const {
     const Tree& tree = real_[place.layer];
     const GitLock lock(tree, place, step);
-    const sandbox::WriteOptions options{
-        .modified = now(),
-        .temporary = temporary_name(landing_),
-        .durable = is_small_,
-        .replaces = needs_removal(step) ? sandbox::Stat{} : step.seen};
+    const sandbox::WriteOptions options{.modified = now(),
+                                        .temporary = temporary_name(landing_),
+                                        .durable = is_small_,
+                                        .replaces = replaced_by(place, step)};
     try {
       if (source == place.path) {
         blobs_.write(step.after, tree, place.path, options);
@@ -236,7 +248,9 @@ Lander::Conflicts Lander::land(const std::vector<Unit>& units, const std::string
   for (size_t unit = 0; unit < units.size(); ++unit) {
     const auto& conflict = plan.conflicts[unit];
     if (conflict && units[unit].is_required)
-      throw Error("Nothing landed, since {} has changed meanwhile.", conflict->place.path);
+      throw Error("Nothing landed, since {}.",
+                  units[unit].role == Role::git ? conflict->reason
+                                                : conflict->place.path + " has changed meanwhile");
   }
   write_buffers(plan);
   const auto record_result = [&] {

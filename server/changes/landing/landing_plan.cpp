@@ -4,12 +4,19 @@
 
 #include <algorithm>
 
+#include "changes/commits/ref_changes.hpp"
 #include "changes/diff/merge.hpp"
 #include "changes/git/git_merge.hpp"
+#include "changes/git/ref_files.hpp"
+#include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
 namespace {
+
+Place git_folder_around(const Place& place) {
+  return {place.layer, std::string(sandbox::dot_git_prefix(place.path).value_or(""))};
+}
 
 class Planner {
  public:
@@ -21,6 +28,7 @@ class Planner {
     for (const Transition& transition : unit.transitions) {
       if (auto conflict = add_step(transition, unit, index)) return conflict;
     }
+    if (auto conflict = check_refs(unit, index)) return conflict;
     // A copy, since making room adds steps.
     for (const auto& [place, step] : Steps(tentative_)) {
       if (auto conflict = make_room(place, step)) return conflict;
@@ -77,6 +85,9 @@ class Planner {
     const auto after = merged(transition, unit.role, step.before);
     if (step.is_in_buffer && !(after && buffers_.can_hold(transition.place, step.before, *after)))
       return Conflict{transition.place, "your unsaved edits are in the way. Save the file first"};
+    if (!after && unit.role == Role::git)
+      return Conflict{git_folder_around(transition.place),
+                      git_conflict_reason(transition.place.path)};
     if (!after) {
       return Conflict{transition.place,
                       describe_conflict(transition.base, transition.proposed, step.before)};
@@ -86,6 +97,27 @@ class Planner {
     step.role = unit.role;
     step.order = transition.order;
     if (step.after != step.before) tentative_[transition.place] = std::move(step);
+    return std::nullopt;
+  }
+
+  /// It also takes deleted refs out of `packed-refs`.
+  std::optional<Conflict> check_refs(const Unit& unit, size_t index) {
+    if (unit.role != Role::git) return std::nullopt;
+    std::map<size_t, std::vector<FileChange>> by_layer;
+    for (const auto& [place, step] : tentative_) {
+      by_layer[place.layer].push_back({place, step.before, step.after});
+    }
+    for (const auto& [layer, files] : by_layer) {
+      const RefChanges refs(blobs_, real_(layer), files, unit.is_undo);
+      if (const auto reason = refs.head_conflict())
+        return Conflict{git_folder_around(files.front().place), *reason};
+      for (const auto& [path, text] : refs.packed_refs()) {
+        Step& step = tentative_[{layer, path}] = look_at({layer, path});
+        step.after = blobs_.keep(text, step.before.mode);
+        step.unit = index;
+        step.role = Role::git;
+      }
+    }
     return std::nullopt;
   }
 

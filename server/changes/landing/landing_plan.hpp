@@ -23,6 +23,7 @@ struct Unit {
   Role role = Role::ordinary;
   /// If a required unit conflicts, no other unit lands either.
   bool is_required = false;
+  bool is_undo = false;
 };
 
 struct Conflict {

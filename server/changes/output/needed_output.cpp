@@ -71,7 +71,7 @@ std::vector<Decision> with_needed_output(std::vector<Decision> decisions,
     if (output.needs_review() || std::ranges::any_of(decisions, is_on_it)) continue;
     const Verdict verdict = verdict_for(output, decisions, waiting);
     if (verdict != Verdict::wait)
-      decisions.push_back({.change = output, .whole = {verdict}, .follows_manifest = true});
+      decisions.push_back({.change = output, .whole = {verdict}, .follows_another = true});
   }
   return decisions;
 }

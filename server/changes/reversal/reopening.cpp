@@ -30,6 +30,21 @@ std::optional<Version> merge_at(const DraftParts& draft, const Place& place, con
       base, proposed, current);
 }
 
+/// A repository's refs and index must not part ways, so one conflict keeps all its data as it is.
+std::set<Place> stuck_repositories(const DraftParts& draft,
+                                   const std::map<Place, PendingChange>& changes) {
+  std::set<Place> stuck;
+  for (const auto& [place, change] : changes) {
+    if (!is_in_git_data(draft.backend, place) ||
+        (change.base.blob.empty() && change.proposed.blob.empty()))
+      continue;
+    const Version current = draft.blobs().capture(draft.backend.view(place.layer), place.path);
+    if (!merge_at(draft, place, change.base, change.proposed, current))
+      stuck.insert(draft.shown_place(place));
+  }
+  return stuck;
+}
+
 bool has_at_or_below(const auto& places, const Place& top) {
   return places.contains(top) || !below(places, top).empty();
 }
@@ -243,7 +258,12 @@ void settle_redone(const DraftParts& draft, const Steps& steps) {
 std::vector<Conflict> merge_into_view(const DraftParts& draft,
                                       const std::map<Place, PendingChange>& changes) {
   std::vector<Conflict> conflicts;
+  const std::set<Place> stuck = stuck_repositories(draft, changes);
+  for (const Place& repository : stuck) {
+    conflicts.push_back({repository, "later commits build on it"});
+  }
   in_writing_order(changes, [&](const Place& place, const PendingChange& change) {
+    if (!stuck.empty() && stuck.contains(draft.shown_place(place))) return;
     const Tree& view = draft.backend.view(place.layer);
     const Version current = draft.blobs().capture(view, place.path);
     const auto merged = merge_at(draft, place, change.base, change.proposed, current);

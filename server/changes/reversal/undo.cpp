@@ -119,7 +119,10 @@ Steps StepReplay::redo(std::int64_t landing) {
 
 Steps StepReplay::replay(std::int64_t landing, const Steps& steps, Direction direction) {
   const bool is_undo = direction == Direction::back;
-  const std::vector<Unit> units = units_of(is_undo ? inverted(steps) : steps);
+  std::vector<Unit> units = units_of(is_undo ? inverted(steps) : steps);
+  for (Unit& unit : units) {
+    unit.is_undo = is_undo;
+  }
   Lander::Conflicts conflicts = held_back(storage_.lander(), units);
   std::vector<Unit> free = units;
   for (size_t index = 0; index < units.size(); ++index) {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "changes/git/git_data.hpp"
-#include "changes/git/git_merge.hpp"
+#include "changes/git/ref_files.hpp"
 #include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
 

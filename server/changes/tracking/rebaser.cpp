@@ -5,6 +5,7 @@
 
 #include "changes/diff/merge.hpp"
 #include "changes/git/git_merge.hpp"
+#include "changes/git/ref_files.hpp"
 #include "changes/git/upstreams.hpp"
 #include "changes/saves/moved_files.hpp"
 #include "changes/tracking/hard_links.hpp"
@@ -156,6 +157,10 @@ void Rebaser::rebase_git_data(const Place& place, Entry& entry) {
   if (same_git_data(file, current, proposed) ||
       (entry.raced && prefers_users_version(place.path))) {
     merged = current;
+  } else if (entry.raced && is_reflog(place.path) && proposed.is_file() && current.is_file()) {
+    // The base is unknown, so each side keeps all its lines.
+    merged = parts_.blobs.keep(
+        union_of_logs(parts_.blobs.read(current), parts_.blobs.read(proposed)), current.mode);
   } else if (!entry.raced || is_config) {
     merged = merge_git_data(file, entry.base, proposed, current);
   }

@@ -120,6 +120,62 @@ for (const [name, commands] of [
   });
 }
 
+for (const [name, command, reject] of [
+  [
+    "the same line is added elsewhere",
+    "sed -i '2a x' f; git commit -qam two; sed -i '28a x' f",
+    { hunks: [0] },
+  ],
+  ["it has no words", "sed -i '2a /*' f; git commit -qam two; sed -i 30s/.*/last/ f", {}],
+  ["the file has been deleted since", "sed -i 1s/.*/x/ f; git commit -qam two; rm f", {}],
+]) {
+  scenario(`a commit holds a rejected hunk though ${name}`, async (world) => {
+    const adapter = await openWith(world, { f: numbered(30) });
+    await adapter.run([sh(command)]);
+    await adapter.decide("f", "reject", reject);
+    assert.equal(adapter.change(".git").conflict, "it holds what you rejected in f");
+  });
+}
+
+scenario(
+  "the review shows what only the history, the index or the user's files have",
+  async (world) => {
+    world.sh("git config --global core.autocrlf true");
+    const adapter = await openWith(world, { f: "1\r\n", g: "1\r\n" });
+    world.write("g", "mine\r\n");
+    await adapter.run([
+      sh(
+        "printf 'passing\\r\\n' >> f; git commit -qam two; printf '1\\r\\nkept\\r\\n' > f; git commit -qam three",
+      ),
+      sh("echo staged > n; git add n; rm n"),
+    ]);
+    const { description } = await adapter.content(".git");
+    assert.match(
+      description,
+      /already in your folder: g\.[^]*two\n.* b\/f\n\+passing\n[^]*\+staged/,
+    );
+    assert.doesNotMatch(description, /kept|mine/);
+  },
+);
+
+scenario("the review counts the detached commits that a checkout leaves", async (world) => {
+  const adapter = await openWith(world, {});
+  world.sh("git switch -q --detach; git commit -q --allow-empty -m mine");
+  await adapter.run([sh("git switch -q main")]);
+  assert.match((await adapter.content(".git")).description, /Leave behind 1 commit/);
+});
+
+scenario("a rewind leaves git whole beneath a fork's commit", async (world) => {
+  world.commit({ f: "1\n", g: "1\n" });
+  await inDraft(world, "echo 2 > f; git commit -qam two");
+  const first = world.sessionId;
+  await world.run([sh("echo 2 > g; git commit -qam three")], "-c", "--fork");
+  const { stdout } = await world.attempt("rewind", "--yes", "--session", first, "1");
+  assert.match(stdout, /\.git stays as it is: later commits build on it/);
+  await world.galley("land");
+  assert.equal(world.sh("git status --short"), " M f\n");
+});
+
 scenario("the agent can redo commits without what was rejected", async (world) => {
   const adapter = await openWith(world, { f: "1\n" });
   await adapter.run([sh("echo 2 > f; echo x > debug; git add -A; git commit -qm 'Fix f'")]);
