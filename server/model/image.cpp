@@ -44,15 +44,25 @@ void check_image(const Image& image) {
     throw Error("An image is sent as {}, but is {}.", shorten(image.type, 40), type);
 }
 
+bool is_image(std::string_view start) {
+  // Text can start with "GIF", and other formats than WebP with "RIFF".
+  if (!is_binary(start) || (start.starts_with("RIFF") && start.find("WEBP") != 8)) return false;
+  return !type_of(sandbox::to_base64(start.substr(0, 3))).empty();
+}
+
+Image image_of(std::string_view bytes) {
+  Image image{.base64 = sandbox::to_base64(bytes.substr(0, base64_limit))};
+  image.type = type_of(image.base64);
+  check_image(image);
+  return image;
+}
+
 Image read_image(const std::string& path) {
   // A shell's <(...) is read to its end, but a FIFO that nobody writes is not waited for.
   const sandbox::Fd file(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   if (!file || ::fcntl(file.get(), F_SETFL, 0) != 0) throw_errno("cannot open {}", path);
   try {
-    Image image{.base64 = sandbox::to_base64(file.read(base64_limit))};
-    image.type = type_of(image.base64);
-    check_image(image);
-    return image;
+    return image_of(file.read(base64_limit));
   } catch (const std::runtime_error& failure) {
     throw Error("{}: {}", path, failure.what());
   }

@@ -55,7 +55,7 @@ struct Message {
   std::vector<ToolCall> calls;
   /// The call that a tool's message answers.
   std::string call_id;
-  /// Only a user's message has images, and only an assistant's has provider state.
+  /// Only a user's or a tool's message has images, and only an assistant's has provider state.
   std::vector<Image> images;
   ProviderState provider_state;
 };

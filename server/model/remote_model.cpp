@@ -1,6 +1,7 @@
 #include "model/remote_model.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "base/countdown.hpp"
 #include "base/text.hpp"
@@ -33,6 +34,14 @@ struct Attempt {
   bool has_shown_text = false;
 };
 
+bool has_images(const Message& message) {
+  return !message.images.empty();
+}
+
+size_t hash_of_image(const Message& result) {
+  return std::hash<std::string>()(result.images.front().base64);
+}
+
 class RemoteModel final : public Model {
  public:
   explicit RemoteModel(config::Model model)
@@ -50,6 +59,8 @@ class RemoteModel final : public Model {
                  const std::stop_token& stop) override {
     for (Retries retries; !stop.stop_requested();) {
       if (!server_.is_final) probe(stop);
+      if (!info_.sees_images && std::ranges::any_of(history, has_images))
+        quirks_.insert(Quirk::rejects_images);
       warn(listener);
       if (server_.always_truncates) require_fit(history, tools);
       const std::string body = request(history, tools, quirks_);
@@ -120,11 +131,32 @@ class RemoteModel final : public Model {
       if (message.provider_state.source != source ||
           rejected_states_.contains(message.provider_state.data))
         message.provider_state = {};
+      leave_out_refused_image(message);
     }
     adapt_history(history, tools, model_.api.value_or(config::Api::chat), quirks);
     const Tools none;
     return codec().request(
         {model_, info_, quirks, history, quirks.contains(Quirk::lacks_tools) ? none : tools});
+  }
+
+  void leave_out_refused_image(Message& message) const {
+    if (refused_images_.empty() || message.role != Role::tool || !has_images(message)) return;
+    const auto refused = refused_images_.find(hash_of_image(message));
+    if (refused == refused_images_.end()) return;
+    message.images.clear();
+    message.text += fmt::format("\n[Left out, since the server refused it: {}]", refused->second);
+  }
+
+  /// A damaged or oversized image would fail every later request. The server does not say which it
+  /// means, so the newest goes first. Returns whether there was one to leave out.
+  bool refuse_newest_image(const http::Response& failure, const History& history) {
+    const bool is_bad_request = failure.status == 400 || failure.status == 422;
+    if (!is_bad_request || !mentions(failure.excerpt, {"image"})) return false;
+    const std::string reason = error_message(mask_key(failure.excerpt, model_));
+    return std::any_of(history.rbegin(), history.rend(), [&](const Message& message) {
+      return message.role == Role::tool && has_images(message) &&
+             refused_images_.try_emplace(hash_of_image(message), reason).second;
+    });
   }
 
   Attempt send(const std::string& body, const Tools& tools, Listener& listener,
@@ -219,7 +251,7 @@ class RemoteModel final : public Model {
       quirks_ = std::move(more);
       return true;
     }
-    return false;
+    return refuse_newest_image(failure, history);
   }
 
   config::Model model_;
@@ -232,6 +264,8 @@ class RemoteModel final : public Model {
   /// Provider states that the server has refused. Later ones are signed without them, and so are
   /// valid.
   std::set<std::string> rejected_states_;
+  /// By the hash of an image that a tool has read, what the server said against it.
+  std::map<size_t, std::string> refused_images_;
   std::set<std::string_view> warnings_;
 };
 

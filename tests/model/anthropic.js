@@ -13,11 +13,22 @@ function checkBlock(block, request, at) {
   if (block.type === "text") return check(block.text.trim(), "text blocks must hold text");
   if (block.type === "image") return check(block.source.type === "base64", "bad image source");
   if (block.type === "tool_use") return check(/^[\w-]+$/.test(block.id), `bad id: ${block.id}`);
-  if (block.type === "tool_result") return;
+  if (block.type === "tool_result") return checkResult(block, request, at);
   check(["thinking", "redacted_thinking"].includes(block.type), `unknown block: ${block.type}`);
   const expected = signature(request, at, block.thinking ?? "redacted");
   check((block.signature ?? block.data) === expected, "bound to a different conversation");
 }
+
+function checkResult({ content }, request, at) {
+  if (typeof content === "string") return;
+  for (const block of content) {
+    check(["text", "image"].includes(block.type), `bad block in a result: ${block.type}`);
+    checkBlock(block, request, at);
+  }
+}
+
+const textOf = (content) =>
+  typeof content === "string" ? content : content.map(({ text }) => text ?? "").join("");
 
 function asChat({ role, content }) {
   const ofType = (type) => content.filter((block) => block.type === type);
@@ -29,7 +40,7 @@ function asChat({ role, content }) {
   const messages = results.map((result) => ({
     role: "tool",
     tool_call_id: result.tool_use_id,
-    content: result.content,
+    content: textOf(result.content),
   }));
   if (results.length === content.length) return messages;
   const texts = ofType("text").map(({ text }) => text);

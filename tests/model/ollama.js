@@ -46,12 +46,12 @@ export function ollamaPages(models, version = "0.20.1") {
     "/v1/models": { data: entries.map(([id]) => ({ id, owned_by: "library" })) },
     "/api/ps": { models: loaded.map(([name, { loaded }]) => ({ name, context_length: loaded })) },
     "/api/show": ({ model }) => {
-      const { most = 262_144, tools = true, parameters } = models[model] ?? {};
+      const { most = 262_144, tools = true, vision = true, parameters } = models[model] ?? {};
       const info = { "general.architecture": "qwen3", "qwen3.context_length": most };
       return {
         model_info: info,
         parameters,
-        capabilities: ["completion", ...(tools ? ["tools"] : [])],
+        capabilities: ["completion", ...(tools ? ["tools"] : []), ...(vision ? ["vision"] : [])],
       };
     },
   };

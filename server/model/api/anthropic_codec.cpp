@@ -50,8 +50,11 @@ Json blocks_of(const Message& message) {
     blocks.push_back({{"type", "image"}, {"source", source}});
   }
   if (message.role == Role::tool) {
+    add_text(blocks, message.text);
+    const Json content = message.images.empty() ? Json(message.text) : blocks;
+    blocks.clear();
     blocks.push_back(
-        {{"type", "tool_result"}, {"tool_use_id", message.call_id}, {"content", message.text}});
+        {{"type", "tool_result"}, {"tool_use_id", message.call_id}, {"content", content}});
   } else if (message.role == Role::assistant) {
     add_reply(blocks, message);
   } else {

@@ -24,6 +24,7 @@ struct ModelInfo {
   Thinking thinking = Thinking::adaptive;
   bool calls_tools = true;
   bool is_loaded = false;
+  bool sees_images = true;
 };
 
 /// All that one request is made of. The history holds no other server's provider state.

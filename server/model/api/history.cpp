@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/text.hpp"
 #include "model/api/printed_calls.hpp"
@@ -56,6 +57,22 @@ void drop_images(History& history) {
   }
 }
 
+/// Chat Completions takes images only from the user, and nothing between the results of one reply.
+void move_images_after_results(History& history) {
+  History moved;
+  Message shown{Role::user, "These are the images that your calls have read, in order."};
+  for (size_t at = 0; at < history.size(); ++at) {
+    Message& message = moved.emplace_back(std::move(history[at]));
+    if (message.role != Role::tool) continue;
+    std::ranges::move(std::exchange(message.images, {}), std::back_inserter(shown.images));
+    const bool is_last_result = at + 1 == history.size() || history[at + 1].role != Role::tool;
+    if (!is_last_result || shown.images.empty()) continue;
+    moved.push_back(shown);
+    shown.images.clear();
+  }
+  history = std::move(moved);
+}
+
 /// Leaves only text, with the user and the model taking turns, as the simplest templates require.
 void write_tools_as_text(History& history, const std::vector<ToolSpec>& tools) {
   History plain;
@@ -82,6 +99,7 @@ void write_tools_as_text(History& history, const std::vector<ToolSpec>& tools) {
 void adapt_history(History& history, const std::vector<ToolSpec>& tools, config::Api api,
                    const Quirks& quirks) {
   if (quirks.contains(Quirk::rejects_images)) drop_images(history);
+  if (api == config::Api::chat) move_images_after_results(history);
   if (quirks.contains(Quirk::lacks_tools)) write_tools_as_text(history, tools);
   if (quirks.contains(Quirk::strict_history)) {
     replace_ids(history, is_short_id);

@@ -72,7 +72,7 @@ std::string request(const Prompt& prompt) {
     if (message.role == Role::tool) {
       input.push_back({{"type", "function_call_output"},
                        {"call_id", message.call_id},
-                       {"output", message.text}});
+                       {"output", content_of(message)}});
     }
   }
   if (!instructions.empty()) settings["instructions"] = instructions;

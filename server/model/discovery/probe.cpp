@@ -158,6 +158,8 @@ void Probe::ask_ollama(ModelInfo& info) {
   const Json& abilities = list_in(shown, "capabilities");
   info.calls_tools =
       abilities.empty() || std::count(abilities.begin(), abilities.end(), "tools") > 0;
+  info.sees_images =
+      abilities.empty() || std::count(abilities.begin(), abilities.end(), "vision") > 0;
   const std::int64_t own = own_context(text_in(shown, "parameters"));
   info.context = own > 0 ? own : std::max(info.context, least_ollama_context);
   if (model_.context != 0) info.context = model_.context;
