@@ -89,9 +89,8 @@ tools::Action ToolRunner::prepare(Call& call, const model::ToolCall& request,
     context_.workspace.prepare(frontend::copy_progress(turn_.frontend, stop));
     context_.workspace.read_buffers();
     context_.workspace.secrets().refresh();
-    action = tools::is_mcp_call(request)
-                 ? tools::prepare_mcp_call(request, context_.runtime.servers())
-                 : tools::prepare(request, tools_);
+    action = tools::is_mcp_call(request) ? tools::prepare_mcp_call(request, tools_)
+                                         : tools::prepare(request, tools_);
   } catch (const std::exception&) {
     call.card.title = shorten(request.name, 64);
     turn_.frontend.emit(frontend::CallProposed{call});

@@ -13,7 +13,6 @@ namespace {
 constexpr size_t tool_name_limit = 128;
 constexpr size_t description_limit = size_t{2} * 1024;
 constexpr size_t schema_limit = size_t{32} * 1024;
-constexpr size_t result_limit = size_t{30} * 1024;
 
 /// Adds the properties that only the parts of a combination have, with each schema given for them.
 void add_properties_of(const Json& parts, Json& properties) {
@@ -115,10 +114,7 @@ Outcome read_outcome(const Json& result, const config::McpServer& server) {
   // A server that sends both says the same twice.
   const Json& structured = member(result, "structuredContent");
   if (!has_text && !structured.is_null()) parts.push_back(dump_json(structured));
-  std::string text = without_credentials(fmt::format("{}", fmt::join(parts, "\n")), server);
-  if (text.size() > result_limit)
-    text = fmt::format("{}\n[{} left out]", shorten(text, result_limit),
-                       size_text(text.size() - result_limit));
+  const std::string text = without_credentials(fmt::format("{}", fmt::join(parts, "\n")), server);
   return {text.empty() ? "The tool returned nothing." : text, member(result, "isError") == true};
 }
 

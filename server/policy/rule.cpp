@@ -76,8 +76,11 @@ bool matches_path(std::string pattern, const std::string& path, const Anchors& a
     starts = {anchors.home};
     pattern.erase(0, 1);
   }
-  if (pattern.find('/') >= pattern.size() - 1 && !pattern.starts_with('/'))
+  if (pattern.find('/') >= pattern.size() - 1 && !pattern.starts_with('/')) {
     pattern.insert(0, "**/");
+  }
+  // `file_read` reaches beyond the roots, where `*.pem` must hold too.
+  if (pattern.starts_with("**/") && !sandbox::is_within_any(path, anchors.roots)) starts = {"/"};
   return std::ranges::any_of(starts, [&](const std::string& start) {
     return sandbox::is_within(path, start) &&
            matches_start(sandbox::components(pattern),

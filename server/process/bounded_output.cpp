@@ -17,11 +17,12 @@ void BoundedOutput::append(std::string_view bytes) {
   tail_.erase(0, tail_.size() - std::min(tail_.size(), part_size_));
 }
 
-std::string BoundedOutput::text() const {
+std::string BoundedOutput::text(std::string_view remark) const {
   const std::uint64_t left_out = total_ - head_.size() - tail_.size();
   std::string text = left_out == 0
                          ? head_ + tail_
-                         : fmt::format("{}\n[{} left out]\n{}", head_, size_text(left_out), tail_);
+                         : fmt::format("{}\n[{} left out]\n{}{}{}", head_, size_text(left_out),
+                                       remark, remark.empty() ? "" : "\n", tail_);
   // NULs separate the names that `find -print0` lists, but otherwise mean binary data.
   const auto nuls = static_cast<size_t>(std::ranges::count(text, '\0'));
   if (nuls > text.size() / 2 || (nuls > 0 && to_utf8(text).size() > text.size() + 8)) {

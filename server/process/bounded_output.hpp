@@ -13,9 +13,10 @@ class BoundedOutput {
   explicit BoundedOutput(size_t part_size = size_t{8} * 1024) : part_size_(part_size) {}
 
   bool empty() const { return total_ == 0; }
+  bool is_cut() const { return total_ > head_.size() + tail_.size(); }
   void append(std::string_view bytes);
-  /// The output, with a note in place of what was left out.
-  std::string text() const;
+  /// The output, with a note in place of what was left out. A `remark` follows that note.
+  std::string text(std::string_view remark = "") const;
 
  private:
   size_t part_size_;

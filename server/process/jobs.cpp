@@ -16,8 +16,9 @@ constexpr size_t remembered_jobs = 64;
 
 }  // namespace
 
-Job::Job(Launcher& launcher, sandbox::Command command)
-    : service_(launcher, std::move(command),
+Job::Job(Launcher& launcher, sandbox::Command command, OutputFolder folder)
+    : unread_(std::move(folder)),
+      service_(launcher, std::move(command),
                {.on_output = [this](std::string_view output) { record(output, std::nullopt); },
                 .on_exit = [this](const Exit& exit) { record(exit.start_error, exit.outcome); }}) {}
 
@@ -40,10 +41,10 @@ JobReport Job::report(std::chrono::milliseconds timeout, const std::stop_token& 
     changed_.wait_for(lock, stop, std::chrono::milliseconds(50),
                       [&] { return outcome_.has_value(); });
   }
-  return {std::exchange(unread_, BoundedOutput()).text(), outcome_};
+  return {unread_.take(), outcome_};
 }
 
-std::int64_t Jobs::start(Launcher& launcher, sandbox::Command command) {
+std::int64_t Jobs::start(Launcher& launcher, sandbox::Command command, OutputFolder folder) {
   const std::lock_guard lock(mutex_);
   const auto is_running = [](const auto& entry) { return entry.second->is_running(); };
   if (std::ranges::count_if(jobs_, is_running) == limit)
@@ -51,7 +52,7 @@ std::int64_t Jobs::start(Launcher& launcher, sandbox::Command command) {
   std::erase_if(jobs_, [&](const auto& entry) {
     return jobs_.size() > remembered_jobs && !is_running(entry);
   });
-  jobs_.emplace(++last_id_, std::make_shared<Job>(launcher, std::move(command)));
+  jobs_.emplace(++last_id_, std::make_shared<Job>(launcher, std::move(command), std::move(folder)));
   return last_id_;
 }
 

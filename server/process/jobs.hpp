@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "process/bounded_output.hpp"
+#include "process/saved_output.hpp"
 #include "process/service.hpp"
 
 namespace galley::process {
@@ -19,7 +19,7 @@ struct JobReport {
 /// call it.
 class Job {
  public:
-  Job(Launcher& launcher, sandbox::Command command);
+  Job(Launcher& launcher, sandbox::Command command, OutputFolder folder);
 
   const sandbox::Command& command() const { return service_.command(); }
   bool is_running() const;
@@ -34,7 +34,7 @@ class Job {
 
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
-  BoundedOutput unread_;
+  CommandOutput unread_;
   std::optional<sandbox::Outcome> outcome_;
   Service service_;
 };
@@ -46,7 +46,7 @@ class Jobs {
   static constexpr size_t limit = 16;
 
   /// Returns the new job's id. Throws if `limit` jobs are running.
-  std::int64_t start(Launcher& launcher, sandbox::Command command);
+  std::int64_t start(Launcher& launcher, sandbox::Command command, OutputFolder folder = {});
   /// Throws for an unknown id, listing the running jobs.
   std::shared_ptr<Job> at(std::int64_t id) const;
   /// Describes each running job as "id: command".

@@ -6,8 +6,11 @@
 #include "base/text.hpp"
 #include "changes/diff/abridgement.hpp"
 #include "galley/sandbox/error.hpp"
+#include "galley/sandbox/paths.hpp"
+#include "model/image.hpp"
 #include "secrets/files.hpp"
 #include "tools/named_encoding.hpp"
+#include "tools/reading/outside_file.hpp"
 #include "tools/text/long_lines.hpp"
 #include "tools/text/seen_file.hpp"
 #include "tools/text/text_edit.hpp"
@@ -32,18 +35,22 @@ struct File {
   NamedEncoding encoding;
 };
 
-File file_in(const Arguments& arguments, const ToolContext& context, Intent intent) {
-  const Place place = context.jail.resolve(arguments.text("path"), intent);
+File file_at(const Place& place, const ToolContext& context) {
   return {place, context.jail.display(place), context.jail.absolute(place),
           named_encoding(context, place)};
 }
 
-[[noreturn]] void refuse_binary(const File& file, std::string_view start, std::uint64_t size) {
+File file_to_write(const Arguments& arguments, const ToolContext& context) {
+  return file_at(context.jail.resolve(arguments.text("path"), Intent::write), context);
+}
+
+[[noreturn]] void refuse_binary(const std::string& name, std::string_view start,
+                                std::uint64_t size) {
   // ASCII in UTF-16 or UTF-32 is half NULs or more.
   const auto nuls = static_cast<size_t>(std::ranges::count(start, '\0'));
   const bool may_be_wide =
       has_utf16_bom(start) || (nuls * 5 >= start.size() * 2 && nuls < start.size());
-  throw Error("{} is a binary file of {}{}. Use a command to inspect or convert it.", file.name,
+  throw Error("{} is a binary file of {}{}. Use a command to inspect or convert it.", name,
               size_text(size),
               may_be_wide ? ", or else UTF-32, or UTF-16 that is damaged or has no BOM" : "");
 }
@@ -58,14 +65,14 @@ std::optional<std::string> read_from_view(const Draft& draft, const File& file) 
     throw Error("{} is a pipe, socket or device.", file.name);
   const sandbox::Fd fd = view.open_file(file.place.path);
   const std::string start = fd.read(8000);
-  if (is_binary(start) && !has_utf16_bom(start)) refuse_binary(file, start, stat.size);
+  if (is_binary(start) && !has_utf16_bom(start)) refuse_binary(file.name, start, stat.size);
   if (stat.size > changes::text_limit) {
     throw Error(
         "{} is {}, too large for the file tools. Use file_search, or a command such as head.",
         file.name, size_text(stat.size));
   }
   std::string content = start + fd.read(changes::text_limit);
-  if (encoding_of(content) == Encoding::binary) refuse_binary(file, start, stat.size);
+  if (encoding_of(content) == Encoding::binary) refuse_binary(file.name, start, stat.size);
   return content;
 }
 
@@ -194,26 +201,75 @@ Excerpt show_lines(const secrets::MaskedText& masked, const Selection& selection
   return excerpt;
 }
 
-Result read_lines(ToolContext& context, const File& file, const Selection& selection) {
-  const Content content = read_existing(context, context.workspace.lock().draft(), file);
+Result show_text(const std::string& name, const Content& content, const Selection& selection,
+                 SeenFile& seen) {
   const std::string_view body = content.body();
-  SeenFile seen = seen_of(context, file, content);
   auto [text, count, cut] = show_lines(content.shown, selection, seen);
   const auto total =
       static_cast<size_t>(std::ranges::count(body, '\n')) + (body.ends_with('\n') ? 0 : 1);
-  if (count == 0 && !body.empty())
-    throw Error("{} has only {}.", file.name, count_of(total, "line"));
-  context.seen[file.absolute_path] = seen.stored();
-  if (body.empty()) return {.text = fmt::format("{} is empty.", file.name), .summary = "empty"};
+  if (body.empty()) return {.text = fmt::format("{} is empty.", name), .summary = "empty"};
+  if (count == 0) throw Error("{} has only {}.", name, count_of(total, "line"));
 
   if (to_utf8(text) != text) {
     text += fmt::format("[{} is not UTF-8. Each {} stands for bytes that cannot be shown. {}]\n",
-                        file.name, replacement_character, content.codec.advice());
+                        name, replacement_character, content.codec.advice());
   }
   if (cut) text += fmt::format("[A long line is cut at its {}. {}]\n", cut_marker, cut->advice());
   if (const size_t next = selection.first + count; next <= total && !selection.column)
-    text += fmt::format("[{} has {} lines. Go on with offset {}.]", file.name, total, next);
+    text += fmt::format("[{} has {} lines. Go on with offset {}.]", name, total, next);
   return {.text = std::move(text), .summary = count_of(count, "line")};
+}
+
+Result show_image(const std::string& name, std::string_view bytes) {
+  model::Image image = model::image_of(bytes);
+  std::string summary = fmt::format("{}, {}", image.type, size_text(bytes.size()));
+  return {.text = fmt::format("{} is an image ({}).", name, summary),
+          .summary = std::move(summary),
+          .images = {std::move(image)}};
+}
+
+/// Returns nothing unless the file is an image.
+std::optional<std::string> read_image_bytes(const Draft& draft, const File& file) {
+  const sandbox::ReadOnlyTree& view = draft.backend().view(file.place.layer);
+  if (view.stat(file.place.path).kind != sandbox::Kind::file) return std::nullopt;
+  const sandbox::Fd fd = view.open_file(file.place.path);
+  const std::string start = fd.read(8000);
+  if (!model::is_image(start)) return std::nullopt;
+  return start + fd.read(changes::text_limit);
+}
+
+Result read_in_workspace(ToolContext& context, const File& file, const Selection& selection) {
+  const std::optional<std::string> image = read_image_bytes(context.workspace.lock().draft(), file);
+  if (image) return show_image(file.name, *image);
+  const Content content = read_existing(context, context.workspace.lock().draft(), file);
+  SeenFile seen = seen_of(context, file, content);
+  Result result = show_text(file.name, content, selection, seen);
+  context.seen[file.absolute_path] = seen.stored();
+  return result;
+}
+
+Result read_outside_workspace(ToolContext& context, const OutsidePath& path,
+                              const Selection& selection, const Grant& grant) {
+  OutsideFile file = read_outside(path, context, grant.stop);
+  // A link counts as its target, for the jail and for rules.
+  std::optional<Place> place;
+  if (sandbox::locate(context.jail.layers(), file.path))
+    place = context.jail.resolve(file.path, Intent::read);
+  if (file.path != path.normal && !grant.may_show(policy::Act::read, file.path))
+    grant.authorize({{Kind::read, "Read " + file.path, file.path}, {policy::Act::read, file.path}});
+  if (place) return read_in_workspace(context, file_at(*place, context), selection);
+
+  if (model::is_image(file.bytes)) return show_image(path.normal, file.bytes);
+  if (file.bytes.size() > changes::text_limit)
+    throw Error("{} is too large for the file tools. Use a command such as tail.", path.normal);
+  if (encoding_of(file.bytes) == Encoding::binary)
+    refuse_binary(path.normal, std::string_view(file.bytes).substr(0, 8000), file.bytes.size());
+  Content content{.codec = FileCodec(file.bytes, {})};
+  content.text = content.codec.decode(std::move(file.bytes));
+  content.shown = context.secrets.masker()->mask_reversibly(content.body());
+  // No tool writes this file, so what the model has seen of it is not kept.
+  SeenFile seen("");
+  return show_text(path.normal, content, selection, seen);
 }
 
 /// An edit that has been worked out, with what to tell the model once it is made.
@@ -301,10 +357,10 @@ Action edit_action(ToolContext& context, const File& file, const char* verb,
       .preview = [propose, &context] { return propose(context.workspace.lock().draft()).edit(); }};
 }
 
-Action prepare_read(const Arguments& arguments, ToolContext& context) {
+Selection selection_in(const Arguments& arguments, const ToolContext& context,
+                       const std::string& name) {
   constexpr std::int64_t most = std::numeric_limits<int>::max();
-  const File file = file_in(arguments, context, Intent::read);
-  const size_t remarks = remarks_size + 2 * file.name.size();
+  const size_t remarks = remarks_size + 2 * name.size();
   Selection selection{
       .first = static_cast<size_t>(
           std::max<std::int64_t>(arguments.number("offset", 0, most).value_or(1), 1)),
@@ -316,13 +372,37 @@ Action prepare_read(const Arguments& arguments, ToolContext& context) {
     selection.column = static_cast<size_t>(column);
     selection.count = 1;
   }
-  return {.card = {Kind::read, "Read " + file.name, file.absolute_path},
-          .request = {policy::Act::read, file.absolute_path},
-          .run = [=, &context](const Grant&) { return read_lines(context, file, selection); }};
+  return selection;
+}
+
+Action prepare_outside_read(const OutsidePath& path, const Arguments& arguments,
+                            ToolContext& context) {
+  const Selection selection = selection_in(arguments, context, path.normal);
+  return {.card = {Kind::read, "Read " + path.normal, path.normal},
+          .request = {policy::Act::read, path.normal},
+          .run = [=, &context](const Grant& grant) {
+            return read_outside_workspace(context, path, selection, grant);
+          }};
+}
+
+Action prepare_read(const Arguments& arguments, ToolContext& context) {
+  const std::string path = expand_folder(arguments.text("path"), context);
+  Place place;
+  try {
+    place = context.jail.resolve(path, Intent::read);
+  } catch (const Error& refusal) {
+    return prepare_outside_read(outside_path(path, refusal.what(), context), arguments, context);
+  }
+  const File file = file_at(place, context);
+  const Selection selection = selection_in(arguments, context, file.name);
+  return {
+      .card = {Kind::read, "Read " + file.name, file.absolute_path},
+      .request = {policy::Act::read, file.absolute_path},
+      .run = [=, &context](const Grant&) { return read_in_workspace(context, file, selection); }};
 }
 
 Action prepare_write(const Arguments& arguments, ToolContext& context) {
-  const File file = file_in(arguments, context, Intent::write);
+  const File file = file_to_write(arguments, context);
   const std::string content = arguments.text("content");
   return edit_action(context, file, "Write", [=, &context](const Draft& draft) {
     return rewrite(context, draft, file, content);
@@ -330,7 +410,7 @@ Action prepare_write(const Arguments& arguments, ToolContext& context) {
 }
 
 Action prepare_edit(const Arguments& arguments, ToolContext& context) {
-  const File file = file_in(arguments, context, Intent::write);
+  const File file = file_to_write(arguments, context);
   if (!arguments.optional_text("old_text") && arguments.optional_text("content"))
     throw Error(
         "The argument old_text is missing. To give a file's whole content, use file_write.");
@@ -360,7 +440,10 @@ Action prepare_edit(const Arguments& arguments, ToolContext& context) {
 }  // namespace
 
 Tool file_read_tool() {
-  return {{"file_read", "Read a text file. Each line is shown after its number and a tab.", R"({
+  return {{"file_read",
+           "Read a text file or an image, wherever commands can read. Each line is shown after its "
+           "number and a tab.",
+           R"({
     "type": "object", "required": ["path"], "properties": {
       "path": {"type": "string"},
       "offset": {"type": "integer", "description": "First line, from 1"},

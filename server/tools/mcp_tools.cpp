@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "http/client.hpp"
+#include "tools/reading/long_output.hpp"
 
 namespace galley::tools {
 namespace {
@@ -15,6 +16,7 @@ constexpr std::string_view mcp_prefix = "mcp__";
 constexpr const char* mcp_wait = "mcp_wait";
 /// The shortest that any model's API allows.
 constexpr size_t api_name_limit = 64;
+constexpr size_t mcp_result_limit = size_t{30} * 1024;
 
 /// A name that had to change gets a hash, so that it does not depend on which others there are.
 std::string name_for_model(const std::string& server, const std::string& tool,
@@ -59,11 +61,13 @@ Action prepare_wait(const Arguments& arguments, const mcp::Servers& servers) {
           .run = wait};
 }
 
-Action action_for(const McpTool& found, const std::string& arguments) {
+Action action_for(const McpTool& found, const std::string& arguments, const ToolContext& context) {
   const config::McpServer& server = found.server->definition();
-  const auto run = [found, arguments](const Grant& grant) {
+  const auto run = [found, arguments, &context](const Grant& grant) {
     const auto [text, failed] = found.server->call(found.tool, arguments, grant.stop);
-    return Result{.text = text, .failed = failed, .summary = failed ? "" : size_text(text.size())};
+    return Result{.text = cut_and_save(context, text, mcp_result_limit),
+                  .failed = failed,
+                  .summary = failed ? "" : size_text(text.size())};
   };
   policy::Request request = mcp_request(server, found.tool.name);
   std::string title = fmt::format("{} ({}) {}", request.subject, place_of(server), arguments);
@@ -128,11 +132,12 @@ bool is_mcp_call(const model::ToolCall& call) {
   return call.name == mcp_wait || call.name.starts_with(mcp_prefix);
 }
 
-Action prepare_mcp_call(const model::ToolCall& call, const mcp::Servers& servers) {
+Action prepare_mcp_call(const model::ToolCall& call, const ToolContext& context) {
+  const mcp::Servers& servers = context.runtime.servers();
   const Arguments arguments(call.arguments);
   if (call.name == mcp_wait) return prepare_wait(arguments, servers);
   for (const McpTool& tool : mcp_tools(servers)) {
-    if (tool.name == call.name) return action_for(tool, arguments.json());
+    if (tool.name == call.name) return action_for(tool, arguments.json(), context);
   }
   throw Error("There is no tool {} now.\n{}", shorten(call.name, api_name_limit),
               states_of(servers));

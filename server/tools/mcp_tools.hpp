@@ -24,6 +24,6 @@ std::string place_of(const config::McpServer& server);
 std::string describe(const mcp::Status& status);
 
 bool is_mcp_call(const model::ToolCall& call);
-Action prepare_mcp_call(const model::ToolCall& call, const mcp::Servers& servers);
+Action prepare_mcp_call(const model::ToolCall& call, const ToolContext& context);
 
 }  // namespace galley::tools

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "model/model.hpp"
+
 /// What a tool call looks like to the user, before and after.
 namespace galley::tools {
 
@@ -65,6 +67,10 @@ struct Result {
   /// The whole to-do list, if the call has replaced it.
   std::optional<std::vector<Todo>> todos;
   std::optional<Finding> finding;
+  /// For the model, beside the text.
+  std::vector<model::Image> images;
+  /// The call has only waited for a background command, which still runs.
+  bool is_polling = false;
 };
 
 std::string_view name_of(Progress progress);

@@ -14,7 +14,7 @@ constexpr auto file_clock_lag = std::chrono::milliseconds(20);
 }  // namespace
 
 std::string_view text_of_result(std::string_view line) {
-  line.remove_prefix(line.find(':') + 1);
+  line.remove_prefix(line.find_first_of(":-") + 1);
   const bool is_cut = line.ends_with(" of long line]") || line.ends_with(" more match]") ||
                       line.ends_with(" more matches]");
   return is_cut ? line.substr(0, line.rfind(" [... ")) : line;

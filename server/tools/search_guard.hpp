@@ -18,7 +18,7 @@ class SearchVerifier {
  public:
   SearchVerifier(const sandbox::DraftBackend& draft, sandbox::Time started);
 
-  /// `line` is a number, a colon and the text, or empty in a listing.
+  /// `line` is a number, a colon or a dash, and the text, or empty in a listing.
   bool confirms(const std::string& absolute_path, std::string_view line);
 
  private:

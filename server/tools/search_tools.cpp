@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <span>
 
 #include "base/text.hpp"
 #include "changes/tracking/untouched.hpp"
@@ -8,6 +9,7 @@
 #include "galley/sandbox/paths.hpp"
 #include "secrets/files.hpp"
 #include "tools/ignore_fifos.hpp"
+#include "tools/reading/long_output.hpp"
 #include "tools/search_guard.hpp"
 #include "tools/tool.hpp"
 #include "tools/unsaved_files.hpp"
@@ -20,6 +22,7 @@ constexpr size_t shown_limit = size_t{20} * 1024;
 constexpr size_t collected_limit = size_t{1} << 20;
 
 constexpr size_t skipped_folders_limit = 1000;
+constexpr std::int64_t most_context_lines = 50;
 
 /// Absolute paths.
 using Folders = std::set<std::string, std::less<>>;
@@ -33,6 +36,7 @@ struct Search {
   std::vector<std::string> options;
   policy::Act act = policy::Act::list;
   bool of_real_files = false;
+  bool has_context = false;
   /// These are searched in place of the draft's files.
   std::shared_ptr<const UnsavedFiles> unsaved;
 };
@@ -93,8 +97,16 @@ std::vector<std::string> ripgrep_line(const Search& search) {
 
 struct Found {
   std::string path;
-  /// A line's number and text. Empty in a listing.
+  /// A line's number, a colon for a match or a dash for context, and its text. Empty in a listing.
   std::string line;
+
+  std::string_view separator() const {
+    return std::string_view(line).substr(std::min(line.find_first_of(":-"), line.size()), 1);
+  }
+  bool is_context() const { return separator() == "-"; }
+  size_t number() const {
+    return parse_count(line.substr(0, line.find_first_of(":-"))).value_or(0);
+  }
 };
 
 struct Results {
@@ -160,28 +172,61 @@ void withhold(std::vector<Found>& results, const ToolContext& context, const Sea
   });
 }
 
-Result format_results(const ToolContext& context, const Search& search,
-                      const std::vector<Found>& results, bool is_whole) {
+/// Keeps the results that the draft or the unsaved text still has. Returns whether that is all.
+bool keep_confirmed(std::vector<Found>& results, const ToolContext& context, const Search& search) {
+  SearchVerifier verifier(context.workspace.backend(), search.started);
+  const auto is_gone = [&](const Found& found) {
+    const std::string absolute = absolute_path_of(found, search);
+    const auto unsaved = search.unsaved->find(absolute);
+    if (unsaved == search.unsaved->end()) return !verifier.confirms(absolute, found.line);
+    return unsaved->second.find(text_of_result(found.line)) == std::string::npos;
+  };
+  return std::erase_if(results, is_gone) == 0;
+}
+
+/// The lines are as grep prints them.
+std::string text_of_results(std::span<const Found> results, const Search& search) {
+  std::string text;
+  const Found* previous = nullptr;
+  for (const Found& found : results) {
+    if (search.has_context && previous != nullptr &&
+        (previous->path != found.path || previous->number() + 1 != found.number()))
+      text += "--\n";
+    text += fmt::format("{}{}{}\n", found.path, found.separator(), found.line);
+    previous = &found;
+  }
+  return text;
+}
+
+size_t count_matches(std::span<const Found> results) {
+  return results.size() - static_cast<size_t>(std::ranges::count_if(results, &Found::is_context));
+}
+
+/// Returns the first results, which fill `shown_limit`.
+std::span<const Found> shown_results(std::span<const Found> results) {
+  size_t count = 0;
+  for (size_t size = 0; count < results.size() && size < shown_limit; ++count) {
+    size += results[count].path.size() + results[count].line.size() + 2;
+  }
+  return results.first(count);
+}
+
+Result format_results(const ToolContext& context, const Search& search, std::vector<Found> results,
+                      bool is_whole) {
   const char* noun = search.act == policy::Act::list ? "file" : "line";
   if (results.empty()) return {.text = fmt::format("No {}s found.", noun), .summary = "nothing"};
-  std::string text;
-  size_t shown = 0;
-  SearchVerifier verifier(context.workspace.backend(), search.started);
-  bool is_complete = true;
-  for (; shown < results.size() && text.size() < shown_limit; ++shown) {
-    const auto& [path, line] = results[shown];
-    const std::string absolute = absolute_path_of(results[shown], search);
-    const auto unsaved = search.unsaved->find(absolute);
-    const bool is_real = unsaved != search.unsaved->end()
-                             ? unsaved->second.find(text_of_result(line)) != std::string::npos
-                             : verifier.confirms(absolute, line);
-    if (is_real) text += fmt::format("{}{}{}\n", path, line.empty() ? "" : ":", line);
-    is_complete = is_complete && is_real;
-  }
+  const bool is_complete = keep_confirmed(results, context, search);
+  const std::span<const Found> shown = shown_results(results);
+  std::string text = text_of_results(shown, search);
   if (!is_complete) text += "[Files that changed during the search are left out.]\n";
-  const std::string total = (is_whole ? "" : "over ") + count_of(results.size(), noun);
-  if (shown < results.size())
-    text += fmt::format("[{} of {}. Narrow it with path or glob.]", shown, total);
+  const std::string total = (is_whole ? "" : "over ") + count_of(count_matches(results), noun);
+  if (shown.size() < results.size()) {
+    const std::string all = text_of_results(results, search) +
+                            (is_whole ? "" : "[The search stopped here, and there is more.]\n");
+    text += fmt::format("{}\n[{} of {}. Narrow it with path or glob.]",
+                        process::save_output(output_folder(context), context.secrets.mask(all)),
+                        count_matches(shown), total);
+  }
   return {.text = std::move(text), .summary = total};
 }
 
@@ -357,7 +402,8 @@ Result run_search(const ToolContext& context, Search search, const Grant& grant)
   std::ranges::stable_sort(results.found, {}, &Found::path);
   withhold(results.found, context, search, grant);
   find_secrets(context, search, results.found);
-  return format_results(context, search, results.found, results.is_whole && unsaved.is_whole);
+  return format_results(context, search, std::move(results.found),
+                        results.is_whole && unsaved.is_whole);
 }
 
 Action search_action(const ToolContext& context, const Search& search, std::string title) {
@@ -383,6 +429,12 @@ Action prepare_search(const Arguments& arguments, ToolContext& context) {
   search.options.insert(search.options.end(),
                         {"--line-number", "--with-filename", "--no-heading", "--crlf",
                          "--max-columns=300", "--max-columns-preview", "--regexp", pattern});
+  if (const auto lines = arguments.number("context", 0, most_context_lines).value_or(0);
+      lines > 0) {
+    search.has_context = true;
+    search.options.insert(search.options.end(),
+                          {fmt::format("--context={}", lines), "--no-context-separator"});
+  }
   const std::string place = search.target == "." ? "" : " in " + search.target;
   return search_action(context, search,
                        fmt::format("Search for \"{}\"{}", shorten(pattern, 80), place));
@@ -403,7 +455,8 @@ Tool file_search_tool() {
     "type": "object", "required": ["pattern"], "properties": {
       "pattern": {"type": "string"},
       "path": {"type": "string"},
-      "glob": {"type": "string", "description": "Such as *.py"}}})"},
+      "glob": {"type": "string", "description": "Such as *.py"},
+      "context": {"type": "integer", "description": "Lines to show around each match"}}})"},
           prepare_search};
 }
 

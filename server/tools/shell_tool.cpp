@@ -1,7 +1,11 @@
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
+#include "policy/shell_script.hpp"
 #include "tools/advice/command_advice.hpp"
 #include "tools/extra_access.hpp"
+#include "tools/reading/long_output.hpp"
 #include "tools/tool.hpp"
 
 namespace galley::tools {
@@ -52,21 +56,22 @@ Result conclude(const std::string& output, const sandbox::Outcome& outcome, cons
 
 /// `context` is null unless the launcher starts the command in the sandbox.
 Result run_now(process::Launcher& launcher, const Command& command, const Grant& grant,
-               const ToolContext* context) {
-  process::BoundedOutput output;
+               const ToolContext* context, const process::OutputFolder& folder) {
+  process::CommandOutput output(folder);
   const auto collect = [&](std::string_view chunk) {
     output.append(chunk);
     grant.output(chunk);
   };
   const sandbox::Outcome outcome = launcher.run(command, collect, grant.stop);
-  return conclude(output.text(), outcome, command, context);
+  return conclude(output.take(), outcome, command, context);
 }
 
 Result run_outside(const Command& command, const sandbox::Environment& environment,
-                   workspace::ProjectSecrets& secrets, const Grant& grant) {
+                   workspace::ProjectSecrets& secrets, const Grant& grant,
+                   const process::OutputFolder& folder) {
   process::HostLauncher host(sandbox::unattended(environment));
   workspace::MaskingLauncher launcher(secrets, host);
-  return run_now(launcher, command, grant, nullptr);
+  return run_now(launcher, command, grant, nullptr, folder);
 }
 
 Result report_on(ToolContext& context, std::int64_t id, std::chrono::milliseconds patience,
@@ -74,23 +79,39 @@ Result report_on(ToolContext& context, std::int64_t id, std::chrono::millisecond
   const auto job = context.runtime.jobs().at(id);
   const process::JobReport report = job->report(patience, grant.stop);
   grant.output(report.output);
-  if (!report.outcome)
-    return with_status(report.output, fmt::format("running in the background, with id {}", id));
+  if (!report.outcome) {
+    Result result =
+        with_status(report.output, fmt::format("running in the background, with id {}", id));
+    result.is_polling = true;
+    return result;
+  }
   Result result = conclude(report.output, *report.outcome, job->command(), &context);
   result.failed = result.failed && report.outcome->ending != Ending::stopped;
   return result;
+}
+
+/// A model waits for a background command with `sleep`, too.
+bool sleeps(const std::string& script) {
+  return std::ranges::any_of(policy::parse_shell(script).commands, [](const policy::Words& words) {
+    return !words.empty() && words.front() == "sleep";
+  });
 }
 
 Result run_granted(ToolContext& context, Command command, const policy::Request& request,
                    const Grant& grant) {
   command.access = grant.access;
   workspace::Runtime& runtime = context.runtime;
+  const process::OutputFolder folder = output_folder(context);
   if (request.leaves_sandbox())
     return run_outside(command, runtime.sandbox().outside_environment(),
-                       context.workspace.secrets(), grant);
+                       context.workspace.secrets(), grant, folder);
   if (request.extra_access) command.reach = reach_for(*request.extra_access);
-  if (!request.in_background) return run_now(runtime.masking_launcher(), command, grant, &context);
-  const std::int64_t id = runtime.jobs().start(runtime.masking_launcher(), command);
+  if (!request.in_background) {
+    Result result = run_now(runtime.masking_launcher(), command, grant, &context, folder);
+    result.is_polling = !runtime.jobs().commands().empty() && sleeps(request.subject);
+    return result;
+  }
+  const std::int64_t id = runtime.jobs().start(runtime.masking_launcher(), command, folder);
   return report_on(context, id, starting_patience, grant);
 }
 
@@ -150,7 +171,7 @@ Action prepare_stop(const Arguments& arguments, ToolContext& context) {
 
 Result run_for_user(const std::string& script, const std::string& folder,
                     workspace::ProjectSecrets& secrets, const Grant& grant) {
-  return run_outside(bash(script, folder, {}), sandbox::current_environment(), secrets, grant);
+  return run_outside(bash(script, folder, {}), sandbox::current_environment(), secrets, grant, {});
 }
 
 Tool shell_execute_tool() {

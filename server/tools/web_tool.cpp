@@ -5,6 +5,7 @@
 #include "http/charset.hpp"
 #include "http/client.hpp"
 #include "tools/extra_access.hpp"
+#include "tools/reading/long_output.hpp"
 #include "tools/text/html_text.hpp"
 #include "tools/tool.hpp"
 
@@ -14,6 +15,8 @@ namespace {
 constexpr int redirect_limit = 10;
 constexpr size_t download_limit = size_t{2} << 20;
 constexpr size_t text_limit = size_t{30} * 1024;
+/// Links are written out in full, so a page's text can be longer than the page.
+constexpr size_t page_text_limit = 2 * download_limit;
 constexpr size_t url_limit = 4096;
 constexpr auto time_limit = std::chrono::seconds(30);
 
@@ -58,7 +61,7 @@ Page download(const std::string& url, const policy::Request& request, ToolContex
   return page;
 }
 
-Result read_page(const std::string& url, Page page, const secrets::Masker& masker) {
+Result read_page(const std::string& url, Page page, const ToolContext& context) {
   http::Response& response = page.response;
   const bool is_full = page.body.size() == download_limit;
   if (response.status == 0 || (!response.transport_error.empty() && !is_full))
@@ -68,14 +71,13 @@ Result read_page(const std::string& url, Page page, const secrets::Masker& maske
   if (is_binary(body) && response.is_success())
     throw Error("{} is not text ({}).", url, type.empty() ? "binary" : shorten(type, 100));
   if (is_binary(body)) body.clear();
-  const auto [unmasked, is_whole] =
-      http::is_html(type) ? html_to_text(body, url, text_limit) : PageText{body};
-  const std::string text = masker.mask(unmasked);
+  const auto [text, is_whole] =
+      http::is_html(type) ? html_to_text(body, url, page_text_limit) : PageText{body};
   if (!response.is_success())
-    throw Error("{} answered {}.\n{}", url, response.status, shorten(text, 2000));
-  const bool is_cut = is_full || !is_whole || text.size() > text_limit;
-  return {.text = fmt::format("{}\n\n{}{}", url, shorten(text, text_limit),
-                              is_cut ? "\n[The rest was left out.]" : ""),
+    throw Error("{} answered {}.\n{}", url, response.status,
+                shorten(context.secrets.mask(text), 2000));
+  return {.text = fmt::format("{}\n\n{}{}", url, cut_and_save(context, text, text_limit),
+                              is_full || !is_whole ? "\n[The rest was left out.]" : ""),
           .summary = size_text(std::min(text.size(), text_limit))};
 }
 
@@ -83,8 +85,7 @@ Result fetch(std::string url, policy::Request request, ToolContext& context, con
   for (int redirects = 0; redirects <= redirect_limit; ++redirects) {
     Page page = download(url, request, context, grant.stop);
     if (grant.stop.stop_requested()) throw Error("Stopped.");
-    if (page.response.redirect_url.empty())
-      return read_page(url, std::move(page), *context.secrets.masker());
+    if (page.response.redirect_url.empty()) return read_page(url, std::move(page), context);
     url = page.response.redirect_url;
     const std::string approved = request.subject;
     request = request_for(url, context);

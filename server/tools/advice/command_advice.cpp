@@ -15,14 +15,8 @@ using sandbox::Command;
 
 const char* read_only_advice(Access access) {
   if (access == Access::read_only) return "The workspace is read-only in this mode.";
-  if (access == Access::files_and_git) {
-    return "The sandbox lets you write only /tmp and the workspace, except its protected folders "
-           "such as .claude and .git/hooks. For a path outside, call again with allow_write.";
-  }
   return "The sandbox lets you write only /tmp and the workspace, except its protected folders "
-         "such as .claude. For a path outside, call again with allow_write. Git's data is "
-         "read-only, except for a plain git command (no $, pipes or redirections) while no change "
-         "waits for review and nothing runs in the background.";
+         "such as .claude and .git/hooks. For a path outside, call again with allow_write.";
 }
 
 std::string sandbox_advice(std::string_view output, Access access, sandbox::Confiner confiner) {
@@ -40,10 +34,7 @@ std::string sandbox_advice(std::string_view output, Access access, sandbox::Conf
       mentions({"ermission denied", "peration not permitted"})) {
     if (access == Access::read_only) return read_only_advice(access);
     return "If it was a write: the sandbox lets you write only $TMPDIR, not /tmp, and the "
-           "workspace. Use relative "
-           "paths there. For a path outside, call again with allow_write. Git's data changes only "
-           "by a "
-           "plain git command, or in bypass.";
+           "workspace. Use relative paths there. For a path outside, call again with allow_write.";
   }
   if (mentions({"Invalid cross-device link"}))
     return "Existing folders cannot be renamed in place. Use mv.";

@@ -19,16 +19,16 @@ scenario(
 );
 
 scenario("a link out of the root is refused, naming its real target", async (world) => {
-  world.sh("mkdir ../other; ln -s ../other ext; ln -s loop loop");
+  world.sh("mkdir ../other; ln -s ../other ext; ln -s loop loop; echo x > ../other/private");
   const results = await world.run([
     write("ext/new", "x"),
-    sh("ln -s /etc/passwd made"),
+    sh(`ln -s ${world.path("~/w/other/private")} made`),
     read("made"),
     read("loop"),
     call("file_list", { path: "ext" }),
   ]);
   assert.ok(results[0].includes(`leads to ${world.path("~/w/other/new")}, which is outside`));
-  assert.match(results[2], /leads to \/etc\/passwd/);
+  assert.match(results[2], /leads to \S+\/other\/private, which is outside/);
   assert.match(results[3], /loop of links/);
   assert.match(results[4], /outside the workspace/);
 });

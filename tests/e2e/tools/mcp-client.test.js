@@ -72,7 +72,7 @@ for (const transport of ["stdio", "http"]) {
     assert.match(oddName(), /^mcp__s__odd_name_x_\w{8}$/);
     assert.deepEqual([odd, failed, pong, unknown], ["odd", "no such row", "{}", "-32601"]);
     assert.match(broken, /^The MCP server s answered with an error: ENOENT/);
-    assert.match(big, /^x{30000,30720}…\n\[2.8 MiB left out\]$/);
+    assert.match(big, /^x{30000,30720}…\n\[2.8 MiB left out\]\n\[All of the output is in \S+\]$/);
     assert.match(early, /There is no tool mcp__s__grown now/);
     assert.equal(grown, "new");
     assert.ok(offered(world).includes("mcp__s__grown"));
