@@ -9,11 +9,15 @@
 #include "agent/modes.hpp"
 #include "agent/notices.hpp"
 #include "agent/prompts.hpp"
+#include "agent/surroundings/git_state.hpp"
+#include "agent/surroundings/surroundings.hpp"
 #include "agent/tool_runner.hpp"
 #include "base/text.hpp"
 #include "conversation/compaction.hpp"
+#include "frontend/copy_progress.hpp"
 #include "model/image.hpp"
 #include "secrets/files.hpp"
+#include "tools/reading/long_output.hpp"
 
 namespace galley::agent {
 
@@ -54,6 +58,7 @@ class Agent::ActiveTurn final : private LoopHost {
     runner_.catch_up();
     const policy::Mode first_mode = adopt_mode(agent_.context_, turn_);
     agent_.subagents_.take_new_reports();
+    tell_surroundings(task);
     deliver_notices();
     conversation_.add_user_message(task.text, std::move(task.images));
     const Stop ending = let_model_work();
@@ -62,6 +67,25 @@ class Agent::ActiveTurn final : private LoopHost {
   }
 
  private:
+  void tell_surroundings(const Task& task) {
+    tell_date_and_system(conversation_);
+    agent_.show_once(tell_changed_instructions(agent_.context_), frontend_);
+    git_.begin(turn_.stop);
+    // An empty task goes on with the user's last prompt.
+    if (!task.text.empty()) tell_open_file(agent_.context_, task.open_file);
+  }
+
+  /// The first call makes a mirror's copy. Git's status must be read before that call changes it.
+  void read_status_on_mirror(const std::stop_token& stop) {
+    try {
+      agent_.context_.workspace.prepare(frontend::copy_progress(frontend_, stop));
+    } catch (const std::exception&) {
+      // The call meets the same fault, and reports it.
+      return;
+    }
+    git_.read_status(stop);
+  }
+
   /// Call it before adding a message, which takes the model's notices along.
   void deliver_notices() {
     show_notices(agent_.context_, frontend_);
@@ -96,13 +120,20 @@ class Agent::ActiveTurn final : private LoopHost {
     const std::int64_t context = agent_.model_.context_size(stop);
     agent_.tools_.result_limit =
         context == 0 ? std::string::npos : conversation::bytes_for(context, 0.25);
-    const tools::Result result = runner_.run(call, stop);
-    return {conversation::fit_result(result.text, context), result.failed, runner_.was_stopped()};
+    if (git_.waits_for_copy()) read_status_on_mirror(stop);
+    tools::Result result = runner_.run(call, stop);
+    return {
+        .text = conversation::fit_result(result.text, context, tools::output_folder(agent_.tools_)),
+        .failed = result.failed,
+        .stops_turn = runner_.was_stopped(),
+        .is_polling = result.is_polling,
+        .images = std::move(result.images)};
   }
 
-  void answer(const model::ToolCall& call, const std::string& text) override {
+  void answer(const model::ToolCall& call, CallResult result) override {
+    git_.tell_status_if_ready();
     deliver_notices();
-    conversation_.add_tool_result(call.id, text);
+    conversation_.add_tool_result(call.id, result.text, std::move(result.images));
   }
 
   bool take_steering() override {
@@ -114,6 +145,7 @@ class Agent::ActiveTurn final : private LoopHost {
       agent_.context_.workspace.secrets().refresh();
       conversation_.secrets().add(task.secrets);
       conversation_.add(std::move(task.prompted));
+      if (task.open_file) tell_open_file(agent_.context_, task.open_file);
       deliver_notices();
       conversation_.add_user_message(task.text, std::move(task.images));
     }
@@ -149,6 +181,7 @@ class Agent::ActiveTurn final : private LoopHost {
   TimedFrontend frontend_;
   const Turn turn_;
   ToolRunner runner_;
+  GitState git_{agent_.context_, agent_.is_git_slow_};
 };
 
 Task Task::of(const Prompt& prompt) {
@@ -228,19 +261,17 @@ std::string Agent::build_system_prompt(frontend::Frontend& frontend) {
   if (!sandbox::find_program("rg", sandbox::current_environment()))
     frontend.on_notice(
         "rg is missing, so listing and searching will fail: sudo apt install ripgrep");
-  // Nobody can be asked at this point, so only a rule that denies a file keeps it out.
-  policy::Situation situation = context_.situation(policy::Mode::ask);
-  situation.categories = {};
-  const auto may_read = [&](const std::string& path) {
-    return policy::decide({policy::Act::read, path}, situation).verdict != policy::Verdict::refuse;
-  };
   std::vector<std::string> notices;
-  tools_.skills = tools::find_skills(tools_.jail, context_.runtime.user(), may_read, notices);
-  std::string prompt = system_prompt(context_.workspace, tools_.skills, may_read, notices);
+  tools_.skills =
+      tools::find_skills(tools_.jail, context_.runtime.user(), unless_denied(context_), notices);
+  show_once(notices, frontend);
+  return system_prompt(tools_.jail.roots(), first_instructions(context_), tools_.skills);
+}
+
+void Agent::show_once(const std::vector<std::string>& notices, frontend::Frontend& frontend) {
   for (const std::string& notice : notices) {
-    if (!context_.is_subagent()) frontend.on_notice(notice);
+    if (!context_.is_subagent() && shown_notices_.insert(notice).second) frontend.on_notice(notice);
   }
-  return prompt;
 }
 
 void Agent::reset_to_conversation() {

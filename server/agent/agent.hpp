@@ -39,6 +39,7 @@ class Agent final : public TurnDriver {
 
   std::unique_ptr<TurnDriver> make_subagent(const AgentContext& context) const;
   std::string build_system_prompt(frontend::Frontend& frontend);
+  void show_once(const std::vector<std::string>& notices, frontend::Frontend& frontend);
 
   const AgentContext context_;
   const AgentOptions options_;
@@ -47,6 +48,9 @@ class Agent final : public TurnDriver {
   ModelConnection model_{context_, options_.connect};
   /// Built once, so that the provider's cache holds for the whole session.
   std::string system_prompt_;
+  /// Why instructions or skills were not read.
+  std::set<std::string> shown_notices_;
+  bool is_git_slow_ = false;
   /// Last, so that their threads end before anything that they use is destroyed.
   Subagents subagents_;
 };

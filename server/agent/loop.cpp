@@ -2,28 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <map>
 #include <optional>
+
+#include "agent/repeats.hpp"
 
 namespace galley::agent {
 namespace {
 
 constexpr int step_limit = 1000;
-constexpr int repeats_before_warning = 3;
-constexpr int repeats_before_cut_off = 5;
-
-/// Counts how often each call has failed since anything last succeeded.
-class Repeats {
- public:
-  int count(const model::ToolCall& call, const CallResult& result) {
-    if (result.failed) return ++failures_[call.name + call.arguments];
-    failures_.clear();
-    return 0;
-  }
-
- private:
-  std::map<std::string, int> failures_;
-};
 
 class Loop {
  public:
@@ -37,8 +23,11 @@ class Loop {
       if (const auto ending = run(call)) return ending;
     }
     if (reply.finish != model::Finish::complete || stop_.stop_requested()) return ending_of(reply);
-    if (host_.take_steering() || !reply.calls.empty() || host_.expects_reports())
+    if (host_.take_steering()) {
+      repeats_ = {};
       return std::nullopt;
+    }
+    if (!reply.calls.empty() || host_.expects_reports()) return std::nullopt;
     return ending_of(reply);
   }
 
@@ -46,16 +35,13 @@ class Loop {
   std::optional<Stop> run(const model::ToolCall& call) {
     if (stop_.stop_requested()) return Stop::cancelled;
     CallResult result = host_.run(call, stop_);
-    const int repeats = repeats_.count(call, result);
-    if (repeats >= repeats_before_warning) {
-      result.text +=
-          fmt::format("\nThis call has now failed {} times. Do something else.", repeats);
-    }
-    host_.answer(call, result.text);
-    if (result.stops_turn || stop_.stop_requested()) return Stop::cancelled;
-    if (repeats < repeats_before_cut_off) return std::nullopt;
-    listener_.on_notice(fmt::format("Stopped: the model repeated one failing {} call {} times.",
-                                    call.name, repeats));
+    const auto [warning, reason_to_stop] = repeats_.add(call, result);
+    if (!warning.empty()) result.text += "\n" + warning;
+    const bool stops_turn = result.stops_turn;
+    host_.answer(call, std::move(result));
+    if (stops_turn || stop_.stop_requested()) return Stop::cancelled;
+    if (reason_to_stop.empty()) return std::nullopt;
+    listener_.on_notice("Stopped: " + reason_to_stop);
     return Stop::cut_off;
   }
 

@@ -9,6 +9,9 @@ struct CallResult {
   bool failed = false;
   /// The user answered this call by stopping the turn.
   bool stops_turn = false;
+  /// The call waits for a background command, so it may well give the same result again.
+  bool is_polling = false;
+  std::vector<model::Image> images;
 };
 
 /// What the loop needs from an agent, which keeps the history.
@@ -20,7 +23,7 @@ class LoopHost {
   virtual model::Reply ask_model(const std::stop_token& stop) = 0;
   /// A failure or refusal is a result too, which tells the model what to do next.
   virtual CallResult run(const model::ToolCall& call, const std::stop_token& stop) = 0;
-  virtual void answer(const model::ToolCall& call, const std::string& text) = 0;
+  virtual void answer(const model::ToolCall& call, CallResult result) = 0;
   /// Adds what the user has said since the last step, and returns whether there was any.
   virtual bool take_steering() = 0;
   /// The model has answered. Returns whether it must go on all the same, to hear its sub-agents.

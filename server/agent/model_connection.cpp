@@ -97,8 +97,9 @@ void ModelConnection::compact(std::int64_t context_size, const std::string& focu
   const std::int64_t before = tokens_used();
   auto compacted = conversation::compact(
       context_.conversation.read(std::identity()),
-      {*model_, tools_, context_size, context_.conversation.without_secrets(focus)}, turn.frontend,
-      turn.stop);
+      {*model_, tools_, context_size, context_.conversation.without_secrets(focus),
+       context_.runtime.jobs().running()},
+      turn.frontend, turn.stop);
   if (!compacted) return;
   context_.conversation.add(*std::move(compacted));
   turn.frontend.on_notice(fmt::format("Compacted the conversation, from about {} to {} tokens.",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/surroundings/instructions.hpp"
 #include "tools/tool.hpp"
 
 /// Galley's own words to the model.
@@ -17,18 +18,10 @@ inline constexpr const char* subagent_instructions =
 inline constexpr const char* interrupted_call =
     "This call was interrupted, and may have run in part. Check before you repeat it.";
 
-/// Whether the model may be sent the file at an absolute path.
-using ReadFilter = std::function<bool(const std::string& path)>;
-
-/// The system prompt has each root's AGENTS.md, and lists the skills. It names no mode and no time,
-/// so it never changes during a session. `notices` gets the reason for each that cannot be read.
-std::string system_prompt(const workspace::Workspace& workspace,
-                          const std::vector<tools::Skill>& skills, const ReadFilter& may_read,
-                          std::vector<std::string>& notices);
+/// The system prompt names no mode and no time, so it never changes during a session.
+std::string system_prompt(const std::vector<std::string>& roots,
+                          const std::vector<conversation::Instructions>& instructions,
+                          const std::vector<tools::Skill>& skills);
 std::string_view mode_instructions(policy::Mode mode);
-/// By folder, what each AGENTS.md between a root and `path` says.
-std::map<std::string, std::string> nested_instructions(const workspace::Workspace& workspace,
-                                                       const std::string& path,
-                                                       const ReadFilter& may_read);
 
 }  // namespace galley::agent

@@ -55,11 +55,11 @@ std::int64_t tokens_for(size_t bytes) {
   return static_cast<std::int64_t>(static_cast<double>(bytes) / bytes_per_token);
 }
 
-std::string keep_ends(const std::string& text, size_t limit) {
+std::string keep_ends(const std::string& text, size_t limit, std::string_view remark = "") {
   if (text.size() <= limit) return text;
   process::BoundedOutput ends(std::max(limit, least_part) / 2);
   ends.append(text);
-  return to_utf8(ends.text());
+  return to_utf8(ends.text(remark));
 }
 
 /// The longest that each text may be, so that all fit and only the longest are cut.
@@ -125,6 +125,12 @@ std::string kept_verbatim(const History& history, size_t room) {
   const std::string requests = kept_requests(history, room - for_pinned_notes);
   return requests +
          kept_pinned_notes(history, room - std::min(requests.size(), room - for_pinned_notes));
+}
+
+std::string kept_background_commands(const std::vector<std::string>& commands) {
+  if (commands.empty()) return "";
+  return fmt::format("Your background commands that are running, by id:\n{}\n\n",
+                     fmt::join(commands, "\n"));
 }
 
 /// Where the latest steps start. A call is never parted from its result.
@@ -219,8 +225,11 @@ bool needs_compaction(const History& history, const std::vector<model::ToolSpec>
   return growth.size() > 1 && size_of(growth) > bytes_for(context, 0.1);
 }
 
-std::string fit_result(const std::string& text, std::int64_t context) {
-  return context == 0 ? text : keep_ends(text, bytes_for(context, 0.25));
+std::string fit_result(const std::string& text, std::int64_t context,
+                       const process::OutputFolder& folder) {
+  const size_t limit = bytes_for(context, 0.25);
+  if (context == 0 || text.size() <= limit) return text;
+  return keep_ends(text, limit, process::save_output(folder, text));
 }
 
 std::optional<Compacted> compact(const History& history, const Compaction& compaction,
@@ -232,7 +241,8 @@ std::optional<Compacted> compact(const History& history, const Compaction& compa
   const size_t summary_room = std::min<size_t>(room / 8, 8000);
   const size_t tail = start_of_tail(messages, tail_room);
 
-  const std::string kept = kept_verbatim(history, room / 2);
+  const std::string kept =
+      kept_verbatim(history, room / 2) + kept_background_commands(compaction.background_commands);
   const std::string transcript =
       transcript_of(messages.subspan(1, tail - 1), room - std::min(kept.size(), room / 2));
   const model::Reply reply = summarize(fmt::format("{}The transcript:\n{}", kept, transcript),

@@ -148,12 +148,14 @@ void Conversation::add_user_message(const std::string& text, std::vector<model::
   append(Said{{.role = model::Role::user, .text = whole, .images = std::move(images)}});
 }
 
-void Conversation::add_tool_result(const std::string& call_id, const std::string& text) {
+void Conversation::add_tool_result(const std::string& call_id, const std::string& text,
+                                   std::vector<model::Image> images) {
   const std::lock_guard lock(mutex_);
   explain_masks(text);
   const std::string notes = pending_text();
   const std::string whole = to_utf8(notes.empty() ? text : fmt::format("{}\n{}", text, notes));
-  append(Said{{.role = model::Role::tool, .text = whole, .call_id = call_id}});
+  append(Said{
+      {.role = model::Role::tool, .text = whole, .call_id = call_id, .images = std::move(images)}});
 }
 
 void Conversation::close_open_calls(const std::string& text) {
@@ -184,6 +186,17 @@ void Conversation::pin_note(const std::string& key, const std::string& text,
   if (std::ranges::any_of(history_.pinned_notes, is_it)) return;
   append(SystemNote{text});
   append(PinnedNote{key, text, reversal});
+}
+
+bool Conversation::is_pinned(const std::string& key) const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::count(history_.pinned_notes, key, &PinnedNote::key) > 0;
+}
+
+void Conversation::unpin(const std::string& key, const std::string& correction) {
+  if (!is_pinned(key)) return;
+  if (!correction.empty()) tell_model(correction);
+  add(PinnedNote{.key = key});
 }
 
 void Conversation::unpin_if(const std::function<bool(std::int64_t reversal)>& is_taken_back) {

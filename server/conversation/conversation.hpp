@@ -50,7 +50,8 @@ class Conversation {
   void set_system_prompt(const std::string& text, const std::string& tools);
   /// These two take the pending system notes along.
   void add_user_message(const std::string& text, std::vector<model::Image> images = {});
-  void add_tool_result(const std::string& call_id, const std::string& text);
+  void add_tool_result(const std::string& call_id, const std::string& text,
+                       std::vector<model::Image> images = {});
   /// Gives this result to each of the last reply's calls that has none.
   void close_open_calls(const std::string& text);
 
@@ -60,6 +61,10 @@ class Conversation {
   void tell_model_once(std::string text);
   /// Tells the model now and after each compaction, unless `key` already has this text.
   void pin_note(const std::string& key, const std::string& text, std::int64_t reversal = 0);
+  bool is_pinned(const std::string& key) const;
+  /// If `key` has a pinned note, drops it and tells the model the `correction`, unless that is
+  /// empty.
+  void unpin(const std::string& key, const std::string& correction = "");
   /// Drops the pinned notes about the reversals that have been taken back, and tells the model.
   void unpin_if(const std::function<bool(std::int64_t reversal)>& is_taken_back);
 

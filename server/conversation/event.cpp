@@ -87,6 +87,8 @@ GALLEY_STORED(Compacted, messages, usage)
 GALLEY_STORED(SystemPromptChanged, hash)
 GALLEY_STORED(NetworkRefused, destination)
 GALLEY_STORED(Spent, usage)
+GALLEY_STORED(Instructions, folder, files, text)
+GALLEY_STORED(Instructed, instructions)
 
 static void to_json(Json& json, const ReviewBegan& /*event*/) {
   json = Json::object();
@@ -120,6 +122,7 @@ constexpr std::array<Format, std::variant_size_v<Event>> formats = {{
     {"network_refused", decode_as<NetworkRefused>},
     {"spent", decode_as<Spent>},
     {"unpinned", decode_as<Unpinned>},
+    {"instructed", decode_as<Instructed>},
 }};
 
 }  // namespace

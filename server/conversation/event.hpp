@@ -48,7 +48,7 @@ struct SystemNote {
 
 /// A note that the model must not forget, and so is told again after each compaction.
 struct PinnedNote {
-  /// A later note with the same key replaces it.
+  /// A later note with the same key replaces it, or removes it by having no text.
   std::string key;
   std::string text;
   /// The id of the `changes::Reversal` that the note is about, or zero.
@@ -71,6 +71,19 @@ struct SystemPromptChanged {
   std::string hash;
 };
 
+/// What the `AGENTS.md` or `CLAUDE.md` of one folder says, in words for the model.
+struct Instructions {
+  std::string folder;
+  /// Absolute paths, with links resolved.
+  std::vector<std::string> files;
+  std::string text;
+};
+
+/// The system prompt has these for the rest of the conversation. Edits come as pinned notes.
+struct Instructed {
+  std::vector<Instructions> instructions;
+};
+
 /// A code review has begun, so findings count from 1 again.
 struct ReviewBegan {};
 
@@ -83,8 +96,9 @@ struct NetworkRefused {
   std::string destination;
 };
 
-using Event = std::variant<Prompted, Said, Called, Noticed, SystemNote, PinnedNote, Compacted,
-                           SystemPromptChanged, ReviewBegan, NetworkRefused, Spent, Unpinned>;
+using Event =
+    std::variant<Prompted, Said, Called, Noticed, SystemNote, PinnedNote, Compacted,
+                 SystemPromptChanged, ReviewBegan, NetworkRefused, Spent, Unpinned, Instructed>;
 
 /// The stored kind of a `Said` that was sent to the model. These are most of a session's bytes.
 inline constexpr std::string_view told_kind = "told";

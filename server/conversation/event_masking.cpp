@@ -30,6 +30,11 @@ class FieldMasker {
       (*this)(message);
     }
   }
+  void operator()(Instructed& event) {
+    for (Instructions& each : event.instructions) {
+      mask(each.text);
+    }
+  }
   void operator()(SystemPromptChanged& /*event*/) {}
   void operator()(ReviewBegan& /*event*/) {}
   void operator()(Spent& /*event*/) {}

@@ -55,7 +55,7 @@ struct Applier {
     std::erase_if(history.pinned_notes, [&](const PinnedNote& note) {
       return !note.key.empty() && note.key == event.key;
     });
-    history.pinned_notes.push_back(std::move(event));
+    if (!event.text.empty()) history.pinned_notes.push_back(std::move(event));
   }
   void operator()(Unpinned& event) const {
     std::erase_if(history.pinned_notes,
@@ -71,6 +71,9 @@ struct Applier {
   void operator()(SystemPromptChanged& event) const {
     history.system_prompt_hash = std::move(event.hash);
     forget_provider_state(history);
+  }
+  void operator()(Instructed& event) const {
+    history.first_instructions = std::move(event.instructions);
   }
   void operator()(Spent& event) const { spend(history, event.usage); }
   void operator()(ReviewBegan& /*event*/) const { history.findings.clear(); }
@@ -91,7 +94,13 @@ std::vector<UserPrompt> History::turns() const {
 }
 
 std::string as_system_note(std::string_view text) {
-  return fmt::format("<galley>\n{}\n</galley>", trim(text));
+  constexpr std::string_view closing_tag = "</galley>";
+  std::string body(trim(text));
+  for (size_t at = body.find(closing_tag); at != std::string::npos;
+       at = body.find(closing_tag, at)) {
+    body.insert(at + 1, "\\");
+  }
+  return fmt::format("<galley>\n{}\n{}", body, closing_tag);
 }
 
 }  // namespace galley::conversation

@@ -24,6 +24,8 @@ struct History {
   std::vector<tools::Finding> findings;
   /// By absolute path, the hash of each file as the model last saw it.
   std::map<std::string, std::string> seen;
+  /// Unset until the first system prompt is made.
+  std::optional<std::vector<Instructions>> first_instructions;
   /// The hash of the system prompt and the tools.
   std::string system_prompt_hash;
 
@@ -41,6 +43,7 @@ struct History {
 };
 
 /// Puts text in the tags that set Galley's own words apart from the user's and from a tool's.
+/// The text may quote files, so it cannot close the tag.
 std::string as_system_note(std::string_view text);
 
 }  // namespace galley::conversation

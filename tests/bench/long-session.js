@@ -10,7 +10,9 @@ async function grow(world) {
   world.write("long", numbered(100));
   for (let count = 0; count < EVENTS;) {
     const steps = Array.from({ length: 100 }, (_, at) =>
-      at % 10 === 0 ? sh("cat long") : { text: "I will read it again.", ...read("long") },
+      at % 10 === 0
+        ? sh("cat long")
+        : { text: "I will read it again.", ...read("long", { limit: 100 + at }) },
     );
     const reply = ({ tools }) => (tools ? (steps.pop() ?? DONE) : { text: "Notes." });
     world.model.script = [Object.assign(reply, { repeat: true })];

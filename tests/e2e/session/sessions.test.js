@@ -143,7 +143,8 @@ scenario("a session that is open elsewhere says so", async (world) => {
 });
 
 scenario("several processes write the store at once", async (world) => {
-  const reply = ({ messages }) => (messages.length < 30 ? todos("pending") : DONE);
+  const reply = ({ messages }) =>
+    messages.length < 30 ? todos(...messages.map(() => "pending")) : DONE;
   world.model.script = [Object.assign(reply, { repeat: true })];
   await Promise.all(["a", "b", "c", "d"].map((task) => world.galley("run", task)));
   assert.deepEqual((await world.sessions()).map(({ title }) => title).sort(), [..."abcd"]);

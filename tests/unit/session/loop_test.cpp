@@ -8,7 +8,8 @@ namespace {
 using namespace fakes;
 using agent::Stop;
 
-/// Logs what the loop does. The tool `fail` fails, `refuse` stops the turn, and `stop` is stopped.
+/// Logs what the loop does. The tool `fail` fails, `refuse` stops the turn, `stop` is stopped,
+/// `poll` waits for a background command, and only `count` gives a new result each time.
 class LoopTest : public agent::LoopHost {
  public:
   Stop run(std::deque<model::Reply> replies) {
@@ -32,10 +33,11 @@ class LoopTest : public agent::LoopHost {
   agent::CallResult run(const model::ToolCall& call, const std::stop_token& /*stop*/) override {
     log += call.name + " ";
     if (call.name == "stop") stop_.request_stop();
-    return {"result", call.name == "fail", call.name == "refuse"};
+    if (call.name == "count") return {std::to_string(log.size())};
+    return {"result", call.name == "fail", call.name == "refuse", call.name == "poll"};
   }
-  void answer(const model::ToolCall& /*call*/, const std::string& text) override {
-    last_answer = text;
+  void answer(const model::ToolCall& /*call*/, agent::CallResult result) override {
+    last_answer = std::move(result.text);
   }
   bool take_steering() override { return steering_messages-- > 0; }
   bool expects_reports() override { return reports-- > 0; }
@@ -88,8 +90,31 @@ TEST_CASE_FIXTURE(LoopTest, "the model goes on after its answer for steering and
 }
 
 TEST_CASE_FIXTURE(LoopTest, "a model that never answers is cut off at the step limit") {
-  CHECK(run({calling({"ok"})}) == Stop::cut_off);
+  CHECK(run({calling({"test", "count"})}) == Stop::cut_off);
   CHECK(mentions(user.notices, "after 1000 steps"));
+}
+
+TEST_CASE_FIXTURE(LoopTest, "one call that keeps its result is warned of, and then ends the turn") {
+  CHECK(run({calling({"ok"})}) == Stop::cut_off);
+  CHECK(mentions(last_answer, "repeated one ok call 8 times"));
+  CHECK(mentions(user.notices, "repeated one ok call 8 times"));
+}
+
+TEST_CASE_FIXTURE(LoopTest, "a short cycle ends the turn, whatever came before it") {
+  CHECK(run({calling({"a", "count"}), calling({"a", "fail", "a"})}) == Stop::cut_off);
+  CHECK(mentions(user.notices, "a cycle of 3 calls 8 times"));
+}
+
+TEST_CASE_FIXTURE(LoopTest, "polling goes on far longer, but not for ever") {
+  CHECK(run({calling({"poll", "ok"})}) == Stop::cut_off);
+  CHECK(mentions(last_answer, "Wait longer"));
+  CHECK(mentions(user.notices, "a cycle of 2 calls 100 times"));
+}
+
+TEST_CASE_FIXTURE(LoopTest, "a message from the user starts the count of repeats again") {
+  steering_messages = 1;
+  const model::Reply six = calling({"ok", "ok", "ok", "ok", "ok", "ok"});
+  CHECK(run({six, six, says("Done.")}) == Stop::done);
 }
 
 TEST_CASE_FIXTURE(LoopTest, "a reply that is not complete ends the turn with its cause") {
