@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "agent/change_recorder.hpp"
 #include "agent/model_connection.hpp"
 #include "agent/subagents.hpp"

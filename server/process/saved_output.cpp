@@ -1,6 +1,7 @@
 #include "process/saved_output.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "base/text.hpp"

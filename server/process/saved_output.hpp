@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "galley/sandbox/tree.hpp"
 #include "process/bounded_output.hpp"
 

@@ -19,7 +19,7 @@ function checkBlock(block, request, at) {
   check((block.signature ?? block.data) === expected, "bound to a different conversation");
 }
 
-function checkResult({ content }, request, at) {
+function checkResult({ content = "" }, request, at) {
   if (typeof content === "string") return;
   for (const block of content) {
     check(["text", "image"].includes(block.type), `bad block in a result: ${block.type}`);
@@ -27,7 +27,7 @@ function checkResult({ content }, request, at) {
   }
 }
 
-const textOf = (content) =>
+const textOf = (content = "") =>
   typeof content === "string" ? content : content.map(({ text }) => text ?? "").join("");
 
 function asChat({ role, content }) {

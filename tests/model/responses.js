@@ -30,7 +30,7 @@ function checkReasoning({ model, input }) {
 
 function addItem(messages, item) {
   if (item.type === "function_call_output") {
-    const content = textOf({ role: "user", content: item.output });
+    const content = textOf({ role: "user", content: item.output ?? "" });
     messages.push({ role: "tool", tool_call_id: item.call_id, content });
   } else if (item.type === "function_call") {
     check(item.call_id.length <= 64, "call_id is too long");

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <map>
+
 #include "agent/context.hpp"
 
 /// Reads `AGENTS.md` and `CLAUDE.md`, always from the user's files and never from the draft.

@@ -64,9 +64,9 @@ scenario("on a mirror, the status is from before the first call", async (world) 
   withMirror(world);
   world.commit({ a: "1\n" });
   world.write("a", "2\n");
-  const [result] = await world.run([write("b", "x")]);
+  await world.run([write("b", "x")]);
   assert.match(textOf(world.model.requests[0].messages), /on branch main/);
-  assert.match(result, /## main\n M a\n<\/galley>/);
+  assert.match(world.lastMessage(), /## main\n M a\n<\/galley>/);
 });
 
 scenario("no request waits for the status of a large repository", async (world) => {

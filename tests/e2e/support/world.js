@@ -16,6 +16,8 @@ export const CHECKOUT = fileURLToPath(new URL("../../..", import.meta.url));
 export const GALLEY = process.env.GALLEY_BINARY ?? path.join(CHECKOUT, "build/galley");
 export const STORE = "~/.local/state/galley/galley.db";
 export const MACHINE = process.env.GALLEY_TEST_MACHINE;
+const GIT_STATUS =
+  /^`git status --short` in .*\n## .*\n(?:[ A-Z?]{2} .*\n)*(?:\[(?:no changes|and \d+ more)\]\n)?/gm;
 export const IS_ROOT = process.getuid() === 0;
 
 export const call = (name, args) => ({ calls: [{ name, arguments: args }] });
@@ -219,9 +221,12 @@ export class World {
     return this.results();
   }
 
+  /** Leaves out git's status, which on a mirror comes with a turn's first result. */
   results() {
     const { messages } = this.model.requests.at(-1);
-    return messages.filter(({ role }) => role === "tool").map(({ content }) => content);
+    return messages
+      .filter(({ role }) => role === "tool")
+      .map(({ content }) => content.replace(GIT_STATUS, "").replace("\n<galley>\n</galley>", ""));
   }
 
   lastMessage() {
