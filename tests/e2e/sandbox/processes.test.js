@@ -77,7 +77,8 @@ scenario("a gigabyte of output keeps its head and tail, in bounded memory", asyn
     .readFileSync(`/proc/${editor.child.pid}/status`, "utf8")
     .match(/VmHWM:\s*(\d+)/)[1];
   if (!process.env.GALLEY_SANITIZER) assert.ok(peak < 100 * 1024, `${peak} KiB`);
-  assert.ok(parseInt(world.sh("du -sk ~/.local/state/galley")) < 10 * 1024);
+  // The first 16 MiB of each long output are saved until the session ends.
+  assert.ok(parseInt(world.sh("du -sk ~/.local/state/galley")) < (10 + 2 * 16) * 1024);
 });
 
 scenario("cancel ends endless output, and a grandchild that ignores SIGTERM", async (world) => {
