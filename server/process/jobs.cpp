@@ -17,8 +17,9 @@ constexpr size_t remembered_jobs = 64;
 
 }  // namespace
 
-Job::Job(Launcher& launcher, sandbox::Command command)
-    : service_(launcher, reporting_its_pid(std::move(command)),
+Job::Job(Launcher& launcher, sandbox::Command command, OutputFolder folder)
+    : unread_(std::move(folder)),
+      service_(launcher, reporting_its_pid(std::move(command)),
                {.on_output = [this](std::string_view output) { record(output, std::nullopt); },
                 .on_exit = [this](const Exit& exit) { record(exit.start_error, exit.outcome); }}) {}
 
@@ -50,7 +51,7 @@ JobReport Job::report(std::chrono::milliseconds timeout, const std::stop_token& 
     changed_.wait_for(lock, stop, std::chrono::milliseconds(50),
                       [&] { return outcome_.has_value(); });
   }
-  return {std::exchange(unread_, BoundedOutput()).text(), outcome_};
+  return {unread_.take(), outcome_};
 }
 
 void Jobs::set_start_listener(std::function<void()> listener) {
@@ -58,7 +59,7 @@ void Jobs::set_start_listener(std::function<void()> listener) {
   start_listener_ = std::move(listener);
 }
 
-std::int64_t Jobs::start(Launcher& launcher, sandbox::Command command) {
+std::int64_t Jobs::start(Launcher& launcher, sandbox::Command command, OutputFolder folder) {
   const std::lock_guard lock(mutex_);
   const auto is_running = [](const auto& entry) { return entry.second->is_running(); };
   if (std::ranges::count_if(jobs_, is_running) == limit)
@@ -66,7 +67,7 @@ std::int64_t Jobs::start(Launcher& launcher, sandbox::Command command) {
   std::erase_if(jobs_, [&](const auto& entry) {
     return jobs_.size() > remembered_jobs && !is_running(entry);
   });
-  jobs_.emplace(++last_id_, std::make_shared<Job>(launcher, std::move(command)));
+  jobs_.emplace(++last_id_, std::make_shared<Job>(launcher, std::move(command), std::move(folder)));
   if (start_listener_) start_listener_();
   return last_id_;
 }
