@@ -124,6 +124,7 @@ CommandPattern CommandPattern::parse(std::string_view text) {
   const ShellScript script = parse_shell(text);
   if (!script.unsupported_syntax.empty())
     throw Error("has {}, which no rule can match", script.unsupported_syntax);
+  if (script.has_redirection) throw Error("has a redirection, which no rule can match");
   if (script.commands.size() != 1) throw Error("must name exactly one command");
   if (text.ends_with('*')) throw Error("ends in *. To take any further words, end it in :*");
   return {script.commands.front(), is_prefix};

@@ -127,10 +127,10 @@ bool allows_command(std::span<const Rule> rules, const Words& command) {
 }
 
 std::vector<std::string> suggest_command_rules(std::span<const Rule> rules,
-                                               const ShellScript& script) {
+                                               const ShellScript& script, const Anchors& anchors) {
+  if (!script.unsupported_syntax.empty()) return {};
   std::vector<std::string> suggested;
-  for (const Words& command :
-       script.unsupported_syntax.empty() ? script.commands : std::vector<Words>()) {
+  for (const Words& command : commands_needing_rules(script, anchors.stays_in_roots)) {
     if (allows_command(rules, command)) continue;
     std::string text = fmt::format("bash({})", pattern_for(command));
     if (std::ranges::count(suggested, text) == 0) suggested.push_back(std::move(text));
@@ -170,13 +170,13 @@ bool is_allowed(std::span<const Rule> rules, const Request& request, const Ancho
   const ShellScript script = parse_shell(request.subject);
   const auto is_covered = [&](const Words& command) { return allows_command(rules, command); };
   return script.unsupported_syntax.empty() && !script.commands.empty() &&
-         std::ranges::all_of(script.commands, is_covered);
+         std::ranges::all_of(commands_needing_rules(script, anchors.stays_in_roots), is_covered);
 }
 
 std::vector<std::string> suggest_rules(std::span<const Rule> rules, const Request& request,
                                        const Anchors& anchors) {
   if (request.act == Act::execute)
-    return suggest_command_rules(rules, parse_shell(request.subject));
+    return suggest_command_rules(rules, parse_shell(request.subject), anchors);
   if (request.act == Act::fetch)
     return {fmt::format("web_fetch({})", sandbox::Destination::parse(request.subject).host)};
   if (request.act == Act::call_mcp) return {fmt::format("mcp({})", escape_glob(request.subject))};

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "policy/command_match.hpp"
+#include "policy/implied_commands.hpp"
 #include "policy/request.hpp"
 
 namespace galley::policy {
@@ -29,12 +30,14 @@ struct Rule {
 struct Anchors {
   std::vector<std::string> roots;
   std::string home;
+  /// If it is not set, every `cd` needs a rule.
+  FolderCheck stays_in_roots;
 };
 
 /// Matches an `ask` or `deny` rule, which must not miss a command in disguise.
 Match match(const Rule& rule, const Request& request, const Anchors& anchors);
 
-/// Whether `allow` rules cover the request, and for a command every part of it.
+/// Whether `allow` rules cover the request, and for a command every part that needs a rule.
 bool is_allowed(std::span<const Rule> rules, const Request& request, const Anchors& anchors);
 
 /// Returns the `allow` rules to add to allow similar requests, or none if that is unsafe.

@@ -21,13 +21,37 @@ bool is_assignment(const std::string& word) {
   return equals != std::string::npos && equals > 0 && word.find('/') > equals;
 }
 
+bool skip_any(std::string_view& text, std::initializer_list<std::string_view> starts) {
+  const auto* found =
+      std::ranges::find_if(starts, [&](std::string_view start) { return text.starts_with(start); });
+  if (found != starts.end()) text.remove_prefix(found->size());
+  return found != starts.end();
+}
+
+/// Returns what follows a redirection that joins the two outputs or names `/dev/null`, if the text
+/// starts with one.
+std::optional<std::string_view> after_harmless_redirection(std::string_view text) {
+  if (!skip_any(text, {"2>&1", "1>&2", ">&2"})) {
+    if (!skip_any(text, {"1>>", "2>>", "&>>", ">>", "1>", "2>", "&>", ">", "<"}))
+      return std::nullopt;
+    text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+    if (!skip_any(text, {"/dev/null"})) return std::nullopt;
+  }
+  if (!text.empty() && text.find_first_of(" \t\n;&|") != 0) return std::nullopt;
+  return text;
+}
+
+bool is_number(const std::string& word) {
+  return word.find_first_not_of("0123456789") == std::string::npos;
+}
+
 class Parser {
  public:
   explicit Parser(std::string_view text) : rest_(text) {}
 
   ShellScript parse() && {
     while (!rest_.empty()) {
-      step(take());
+      if (!skip_harmless_redirection()) step(take());
     }
     end_command();
     return std::move(script_);
@@ -46,6 +70,25 @@ class Parser {
 
   std::string& word() { return word_ ? *word_ : word_.emplace(); }
 
+  /// One that comes before its command's name is not supported, since after a line continuation
+  /// `&` and `>` are the one operator `&>`.
+  bool skip_harmless_redirection() {
+    const auto after = after_harmless_redirection(rest_);
+    if (!after || is_target_) return false;
+    // A digit belongs to the word that it follows, and a number before `>` may be a descriptor.
+    if (word_ && (rest_.find_first_of("12") == 0 || is_number(*word_))) return false;
+    end_word();
+    if (command_.empty()) return false;
+    rest_ = *after;
+    script_.has_redirection = true;
+    return true;
+  }
+
+  void separator(char next) {
+    end_command();
+    if (next != '\n') syntax_.joined_by += next;
+  }
+
   void step(char next) {
     if (next == ' ' || next == '\t') return end_word();
     if (next == '\'') return single_quotes();
@@ -58,7 +101,7 @@ class Parser {
     // Like `$(`, it leaves a mark in the word that it is part of.
     if (next == '`' && in_backticks_) word() += '$';
     if (next == '(' || next == ')') unsupported("parentheses");
-    if (std::string_view(";&|\n()`").find(next) != std::string_view::npos) return end_command();
+    if (std::string_view(";&|\n()`").find(next) != std::string_view::npos) return separator(next);
     doubt_expansion(next);
     word() += next;
   }
@@ -67,6 +110,7 @@ class Parser {
     // After a name, `[` opens a subscript, which takes in spaces and operators.
     const bool is_test = !word_ && rest_.starts_with(' ');
     const bool expands = next == '*' || next == '?' || (next == '[' && !is_test);
+    syntax_.has_pattern = syntax_.has_pattern || expands;
     if (expands && command_.empty()) unsupported("a pattern in a command's name");
     if (next == '{' && !rest_.starts_with('}')) unsupported("braces");
     // `a{},b}` is `a}` and `ab`.
@@ -104,7 +148,7 @@ class Parser {
   /// Drops the descriptor before the operator and the target after it.
   void redirection() {
     unsupported("a redirection");
-    if (word_ && word_->find_first_not_of("0123456789") == std::string::npos) word_.reset();
+    if (word_ && is_number(*word_)) word_.reset();
     end_word();
     rest_.remove_prefix(std::min(rest_.find_first_not_of("<>&|"), rest_.size()));
     is_target_ = true;
@@ -125,12 +169,15 @@ class Parser {
   void end_command() {
     end_word();
     is_target_ = false;
-    if (!command_.empty()) script_.commands.push_back(std::exchange(command_, {}));
+    if (command_.empty()) return;
+    script_.commands.push_back(std::exchange(command_, {}));
+    script_.syntax.push_back(std::exchange(syntax_, {}));
   }
 
   std::string_view rest_;
   ShellScript script_;
   Words command_;
+  CommandSyntax syntax_;
   std::optional<std::string> word_;
   bool is_target_ = false;
   bool in_backticks_ = false;

@@ -35,8 +35,8 @@ galley_parsers(model protocol/src/json.cpp server/base/text.cpp server/http/even
   server/model/api/codec.cpp server/model/api/printed_calls.cpp server/model/api/text_filter.cpp)
 galley_parsers(network sandbox/src/network/hosts.cpp sandbox/src/network/proxy_request.cpp
   sandbox/src/paths.cpp)
-galley_parsers(policy server/policy/command_match.cpp server/policy/rule.cpp
-  server/policy/shell_script.cpp)
+galley_parsers(policy server/policy/command_match.cpp server/policy/implied_commands.cpp
+  server/policy/rule.cpp server/policy/shell_script.cpp)
 foreach(api anthropic chat ollama responses)
   galley_parsers(${api} server/model/api/${api}_codec.cpp)
 endforeach()

@@ -1,4 +1,6 @@
 // An input is a rule, and then a command, path or host.
+#include <set>
+
 #include "galley/sandbox/hosts.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "policy/rule.hpp"
@@ -11,7 +13,9 @@ using policy::Act;
 using policy::Rule;
 
 policy::Anchors anchors() {
-  return {{"/project", "/other"}, "/home/user"};
+  return {{"/project", "/other"}, "/home/user", [](const std::string& folder) {
+            return !folder.starts_with('/');
+          }};
 }
 
 Rule allow_rule(const std::string& text) {
@@ -59,10 +63,32 @@ void check_shapes_of(const policy::Request& request) {
           "a request's suggested rules allow no stranger");
 }
 
+/// The parts that need no rule must not carry a command that does.
+void check_implied_commands(const policy::Request& request) {
+  require(!policy::is_allowed({}, request, anchors()), "with no rule, no command is allowed");
+  const policy::ShellScript script = policy::parse_shell(request.subject);
+  if (!script.unsupported_syntax.empty() || script.commands.empty()) return;
+  const auto needing = policy::commands_needing_rules(script, anchors().stays_in_roots);
+  for (const policy::Words& command : script.commands) {
+    if (std::ranges::count(needing, command) > 0) continue;
+    require(std::set<std::string>{"cd", "grep", "head", "tail", "wc"}.contains(command.front()),
+            "only cd and the filters can do without a rule");
+    const Rule denial = Rule::parse(policy::Verdict::refuse, "bash(" + command.front() + ":*)", "");
+    require(policy::match(denial, request, anchors()) == policy::Match::yes,
+            "a part that needs no rule can still be denied");
+  }
+  const policy::ShellScript with_file = policy::parse_shell(request.subject + " -- -- x file");
+  const policy::Words& last = with_file.commands.back();
+  if (last.size() < 5 || last.back() != "file") return;
+  require(policy::commands_needing_rules(with_file, anchors().stays_in_roots).back() == last,
+          "a command that names a file needs a rule");
+}
+
 void check_rule(std::string_view input) {
   const auto fields = fields_of<2>(input);
   const auto rule = unless_refused([&] { return allow_rule(fields[0]); });
   if (rule) check_text_of(*rule);
+  check_implied_commands({Act::execute, fields[1]});
   for (const policy::Request& request : requests_for(fields[1])) {
     check_shapes_of(request);
     if (!rule) continue;
@@ -78,6 +104,7 @@ Target rule_target() {
   return {"rule",
           check_rule,
           {"bash(git commit:*)\fgit commit -m 'a b' && npm run test",
+           "bash(make:*)\fcd src && make 2>&1 | grep -A3 -e error | tail -n 5",
            "bash(rm -rf:*)\fsudo sh -c 'rm -f -r $x'", "bash(python3 -m pytest)\fpython3 -m pytest",
            "file_edit(src/**/*.c)\fsrc/a/[b].c", "file_read(~/.ssh)\f/home/user/.ssh/id",
            "web_fetch(*.example.com)\fdocs.example.com", "mcp(server:get_*)\fget_issue"}};

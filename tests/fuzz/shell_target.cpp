@@ -18,6 +18,7 @@ void check_shell(std::string_view input) {
   for (const policy::Words& command : script.commands) {
     require(!command.empty(), "a command has a name");
   }
+  require(script.syntax.size() == script.commands.size(), "each command has its syntax");
   require_quoting_keeps({"echo", text});
   if (!script.unsupported_syntax.empty()) return;
 
@@ -27,6 +28,9 @@ void check_shell(std::string_view input) {
   longer.push_back({"next"});
   require(policy::parse_shell(text + "\nnext").commands == longer,
           "a supported script cannot swallow the next line");
+  const policy::ShellScript silenced = policy::parse_shell(text + "\nnext 2>&1 >/dev/null");
+  require(silenced.unsupported_syntax.empty() && silenced.commands == longer,
+          "a redirection that opens no file changes no command");
 }
 
 }  // namespace
@@ -36,7 +40,8 @@ Target shell_target() {
           check_shell,
           {"a 'b c' \"d\\\"\"e\\ f && t\\\nouch ''|g;h&i # j; k\nl||m",
            "git -C sub add . && git commit -m 'a; $b'", "X=1 ls $(a `b`) 2>&1 >out <<EOF\nc\nEOF",
-           "if [ -f a ]; then rm {a,b} *.c; fi", "find . -exec rm {} \\;"}};
+           "if [ -f a ]; then rm {a,b} *.c; fi", "find . -exec rm {} \\;",
+           "cd a && b 2>&1 &>/dev/null c |& tail -n 3"}};
 }
 
 }  // namespace galley::fuzz

@@ -7,7 +7,8 @@ using namespace galley::policy;
 namespace {
 
 Anchors anchors() {
-  return {{"/w/app", "/w/lib"}, "/home/me"};
+  return {
+      {"/w/app", "/w/lib"}, "/home/me", [](const std::string& folder) { return folder != "out"; }};
 }
 
 Match denies(const std::string& rule, const Request& request) {
@@ -36,6 +37,7 @@ TEST_CASE("a rule that could never match says what is wrong with it") {
       {"bash(a && b)", "exactly one"},
       {"bash(git *)", "end it in :*"},
       {"bash(ls > f)", "a redirection"},
+      {"bash(ls 2>&1)", "a redirection"},
       {"bash(X=1 make:*)", "assignment"},
       {"bash(ls 'a)", "unclosed"},
       {"file_read(src:*)", "for commands"},
@@ -59,6 +61,10 @@ TEST_CASE("a command rule sees a command plainly, possibly or not at all") {
       {"bash(git push:*)", "timeout 5 bash -c \"sh -c 'git push'\"", Match::maybe},
       {"bash(git push:*)", "git $verb", Match::maybe},
       {"bash(git push:*)", "git pu{sh,}", Match::maybe},
+      {"bash(git push:*)", "git 2>&1 push", Match::yes},
+      {"bash(git push:*)", "git &>/dev/null push", Match::yes},
+      {"bash(grep:*)", "make | grep x", Match::yes},
+      {"bash(cd:*)", "cd src && make", Match::yes},
       {"bash(git push:*)", "git pushy", Match::no},
       {"bash(git push:*)", "echo git push", Match::no},
       {"bash(git push:*)", "git commit -m 'no push'", Match::no},
@@ -70,6 +76,56 @@ TEST_CASE("a command rule sees a command plainly, possibly or not at all") {
   for (const auto& row : cases) {
     CAPTURE(std::get<1>(row));
     CHECK(denies(std::get<0>(row), {Act::execute, std::get<1>(row)}) == std::get<2>(row));
+  }
+}
+
+TEST_CASE("a rule covers its command behind a cd, and in front of filters") {
+  for (const std::string command :
+       {"make 2>&1", "make >/dev/null 2>&1", "cd src && make", "cd 'a b'; make", "cd src\nmake",
+        "make |& tail", "make | tail -n 20", "make | tail -n +2 | head -5", "make | head -c100",
+        "make | wc -l", "make | grep -iE 'error|a.*b' -A3", "make | grep -e a -e -f",
+        "make | grep -v -- -f", "make | grep --color=never --max-count=2 a 2>/dev/null"}) {
+    CAPTURE(command);
+    CHECK(allows({"bash(make:*)"}, {Act::execute, command}));
+  }
+}
+
+TEST_CASE("a filter that may open a file, and a cd that may leave the roots, need a rule") {
+  for (const std::string filter : {"tail file",
+                                   "tail -f",
+                                   "tail -n 1 file",
+                                   "tail -5c 3",
+                                   "tail -- -n",
+                                   "head -",
+                                   "head -n",
+                                   "wc --files0-from=-",
+                                   "grep",
+                                   "grep a file",
+                                   "grep -f file",
+                                   "grep -if file",
+                                   "grep -r a",
+                                   "grep -d recurse a",
+                                   "grep --file=a",
+                                   "grep --rec a",
+                                   "grep -e a file",
+                                   "grep a -e b",
+                                   "grep -- a b",
+                                   "grep *",
+                                   "grep -e ?",
+                                   "grep [ab]",
+                                   "grep -A file a",
+                                   "./grep a",
+                                   "sort"}) {
+    CAPTURE(filter);
+    CHECK_FALSE(allows({"bash(make:*)"}, {Act::execute, "make | " + filter}));
+  }
+  for (const std::string command :
+       {"grep a", "| grep a", "make || tail", "make; tail", "make |\\\n| tail", "cd src",
+        "cd src | wc", "cd && make", "cd - && make", "cd ~ && make", "cd out && make",
+        "cd a/.. && make", "cd s* && make", "cd -P a && make", "cd a && cd b && make",
+        "make && cd a && make"}) {
+    CAPTURE(command);
+    CHECK_FALSE(allows({"bash(make:*)"}, {Act::execute, command}));
   }
 }
 
@@ -103,7 +159,9 @@ TEST_CASE("paths, hosts and MCP tools match by their own patterns") {
 TEST_CASE("a suggested rule allows the request that it was made from") {
   const std::vector<std::pair<Request, std::vector<std::string>>> cases = {
       {{Act::execute, "make -j2 && make test"}, {"bash(make:*)"}},
-      {{Act::execute, "git commit -m x | wc"}, {"bash(git commit:*)", "bash(wc:*)"}},
+      {{Act::execute, "git commit -m x | wc"}, {"bash(git commit:*)"}},
+      {{Act::execute, "cd src && make 2>&1 | tail -5 | sort"}, {"bash(make:*)", "bash(sort:*)"}},
+      {{Act::execute, "make | tail log"}, {"bash(make:*)", "bash(tail:*)"}},
       {{Act::execute, "git -C a status"}, {"bash(git -C a status)"}},
       {{Act::execute, "npm run lint -- a"}, {"bash(npm run lint:*)"}},
       {{Act::execute, "python3 -m unittest -v"}, {"bash(python3 -m unittest:*)"}},

@@ -3,14 +3,15 @@
 #include <sstream>
 
 #include "galley/sandbox/sandbox.hpp"
-#include "policy/shell_script.hpp"
+#include "policy/implied_commands.hpp"
 #include "support.hpp"
 
 namespace {
 
 using galley::policy::Words;
 
-/// Makes scripts that name no real program: there is no slash in them, and no builtin but `[`.
+/// Makes scripts that name no real program: their only slashes are in redirections, and their only
+/// builtin is `[`.
 class ScriptMaker {
  public:
   explicit ScriptMaker(unsigned seed) : random_(seed) {}
@@ -20,6 +21,43 @@ class ScriptMaker {
     while (one_in(2)) {
       text += pick({";", " ; ", "\n", " && ", "&&\n", "||", " | ", "|&", " & ", "&\\\n&", ";\n\n"});
       text += command();
+    }
+    return text;
+  }
+
+  std::string filter() {
+    std::string text = pick({"head", "tail", "wc", "grep", "grep"});
+    while (!one_in(3)) {
+      text += " " + pick({"a",
+                          "a",
+                          "3",
+                          "3",
+                          "+3",
+                          "-3",
+                          "-3c",
+                          "-n",
+                          "-n3",
+                          "-c",
+                          "-l",
+                          "-e",
+                          "-ie",
+                          "-ea",
+                          "-f",
+                          "-r",
+                          "-v",
+                          "-A",
+                          "-m3",
+                          "-q",
+                          "--",
+                          "-",
+                          "*",
+                          "'*'",
+                          "?",
+                          "--lines=3",
+                          "--color",
+                          "--file=a",
+                          "--max-count=3",
+                          "2>&1"});
     }
     return text;
   }
@@ -35,9 +73,15 @@ class ScriptMaker {
     std::string text = word();
     while (!one_in(3)) {
       text += pick({" ", " ", " ", "\t", " \\\n"});
-      text += word();
+      text += one_in(4) ? redirection() : word();
     }
-    return text;
+    return one_in(8) ? text + redirection() : text;
+  }
+
+  std::string redirection() {
+    if (one_in(2)) return pick({"2>&1", "1>&2", ">&2"});
+    return pick({">", "2>", "&>", ">>", "&>>", "<", "> ", "&\\\n>", "'2'>", "3>", "2\\\n>"}) +
+           "/dev/null";
   }
 
   std::string word() {
@@ -108,6 +152,28 @@ std::vector<std::string> record_in_bash(const std::vector<std::string>& scripts)
   return pieces_of(output, '\3');
 }
 
+/// Runs each script twice, among files that each argument could name and then with none, and prints
+/// the scripts whose output differs.
+constexpr const char* file_detector = R"bash(
+  mkdir full empty
+  for name in a 3 +3 -3 -3c -n -n3 -c -l -e -ie -ea -f -r -v -A -m3 -q -- '*'; do
+    printf 'a 3 +3 * -3c -n\n' >"full/$name"
+  done
+  for script; do
+    [ "$(cd full && eval "$script" 2>&1)" = "$(cd empty && eval "$script" 2>&1)" ] || echo "$script"
+  done)bash";
+
+std::string scripts_that_read_files(const std::vector<std::string>& scripts) {
+  const TempFolder folder;
+  Words arguments = {"/bin/bash", "--norc", "-c", file_detector, "bash"};
+  arguments.insert(arguments.end(), scripts.begin(), scripts.end());
+  std::string output;
+  galley::sandbox::run_outside({.arguments = arguments, .folder = folder / "", .timeout = {}},
+                               {{"PATH", "/usr/bin:/bin"}},
+                               [&](std::string_view bytes) { output += bytes; }, {});
+  return output;
+}
+
 /// Returns how many commands bash ran.
 size_t compare_with_record(const std::string& script, const std::string& record) {
   const std::vector<Words> listed = galley::policy::parse_shell(script).commands;
@@ -159,5 +225,21 @@ TEST_CASE("bash runs only the listed commands of a supported script") {
       commands += compare_with_record(scripts[at], records[at]);
     }
     CHECK(commands > scripts.size() / 2);
+  }
+}
+
+TEST_CASE("bash runs no filter that opens a file, unless it needs a rule") {
+  CHECK(scripts_that_read_files({"echo b | grep b", "echo b | tail a"}) == "echo b | tail a\n");
+  const unsigned first = number_in_variable("GALLEY_FIRST_SEED", 1);
+  for (unsigned seed = first; seed < first + number_in_variable("GALLEY_SEEDS", 1); ++seed) {
+    ScriptMaker maker(seed);
+    std::set<std::string> scripts;
+    while (scripts.size() < 100) {
+      const std::string script = "echo b | " + maker.filter();
+      const auto parsed = galley::policy::parse_shell(script);
+      if (galley::policy::commands_needing_rules(parsed, {}).size() == 1) scripts.insert(script);
+    }
+    CAPTURE(seed);
+    CHECK(scripts_that_read_files({scripts.begin(), scripts.end()}) == "");
   }
 }
