@@ -126,8 +126,10 @@ std::optional<OptionKind> Connection::request_permission(
     const std::vector<PermissionOption>& options, const std::stop_token& stop) {
   Json params = {{"sessionId", session_id}, {"toolCall", encode_tool_call(call)}};
   for (const PermissionOption& option : options) {
-    const char* kind = name_of(option.kind);
-    params["options"].push_back({{"optionId", kind}, {"kind", kind}, {"name", option.name}});
+    const char* kind =
+        name_of(option.kind == OptionKind::draft ? OptionKind::allow_always : option.kind);
+    params["options"].push_back(
+        {{"optionId", name_of(option.kind)}, {"kind", kind}, {"name", option.name}});
   }
   const Json result = rpc_.request("session/request_permission", std::move(params), stop);
   if (stop.stop_requested() || !result.contains("outcome")) return std::nullopt;

@@ -136,7 +136,8 @@ const char* name_of(OptionKind kind) {
       {OptionKind::allow_once, "allow_once"},
       {OptionKind::allow_always, "allow_always"},
       {OptionKind::reject_once, "reject_once"},
-      {OptionKind::reject_always, "reject_always"}};
+      {OptionKind::reject_always, "reject_always"},
+      {OptionKind::draft, "draft"}};
   return names.at(kind);
 }
 

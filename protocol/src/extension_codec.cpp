@@ -74,6 +74,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(QuestionKind, {{QuestionKind::call, "call"},
 NLOHMANN_JSON_SERIALIZE_ENUM(ChoiceId, {{ChoiceId::once, "once"},
                                         {ChoiceId::session, "session"},
                                         {ChoiceId::project, "project"},
+                                        {ChoiceId::draft, "draft"},
                                         {ChoiceId::all, "all"},
                                         {ChoiceId::refuse, "refuse"},
                                         {ChoiceId::stop, "stop"}})

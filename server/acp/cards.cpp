@@ -37,6 +37,25 @@ std::optional<Diff> diff_for(const frontend::Call& call, const std::optional<too
 
 }  // namespace
 
+const char* label_of(policy::AllCommands choice) {
+  return choice == policy::AllCommands::draft_mode
+             ? "Allow, and switch to draft mode: sandboxed commands run unasked"
+             : "Allow all sandboxed commands for this session";
+}
+
+const char* plan_label_of(frontend::Choice choice) {
+  if (choice == frontend::Choice::draft) return "Yes, in draft mode: commands run unasked";
+  return choice == frontend::Choice::all ? "Yes, and land changes at once"
+                                         : "Yes, and ask before commands";
+}
+
+std::vector<PermissionOption> options_for(const frontend::PlanQuestion& /*question*/) {
+  return {{OptionKind::allow_once, plan_label_of(frontend::Choice::once)},
+          {OptionKind::allow_always, plan_label_of(frontend::Choice::all)},
+          {OptionKind::draft, plan_label_of(frontend::Choice::draft)},
+          {OptionKind::reject_once, "No, keep planning"}};
+}
+
 ToolCall card_for(const frontend::Call& call) {
   ToolCall card{.id = call.id,
                 .title = visible_line(shorten(call.card.title, 200)),
@@ -77,8 +96,10 @@ std::vector<PermissionOption> options_for(const frontend::CallQuestion& question
   if (!question.rememberable.empty()) {
     options.push_back({OptionKind::allow_always, fmt::format("Allow {} for this session",
                                                              visible_line(question.rememberable))});
-  } else if (question.offers_all_commands) {
-    options.push_back({OptionKind::allow_always, "Allow all sandboxed commands for this session"});
+    if (question.all_commands == policy::AllCommands::draft_mode)
+      options.push_back({OptionKind::draft, label_of(question.all_commands)});
+  } else if (question.all_commands != policy::AllCommands::not_offered) {
+    options.push_back({OptionKind::allow_always, label_of(question.all_commands)});
   }
   options.push_back({OptionKind::reject_once, "Refuse"});
   options.push_back({OptionKind::reject_always, "Refuse and stop"});

@@ -57,7 +57,7 @@ void set_option(agent::Settings& settings, const std::string& id, const std::str
   }
   if (id != mode_option_id) return settings.set_permission(id, value);
   const auto mode = policy::parse_mode(value);
-  if (!mode) throw Error("There is no mode {}. Use plan, ask, bypass or review.", value);
+  if (!mode) throw Error("There is no mode {}. Use plan, ask, draft, bypass or review.", value);
   settings.set_mode(*mode);
 }
 

@@ -24,6 +24,8 @@ frontend::Choice choice_of(ChoiceId id) {
       return frontend::Choice::project;
     case ChoiceId::all:
       return frontend::Choice::all;
+    case ChoiceId::draft:
+      return frontend::Choice::draft;
     case ChoiceId::stop:
       return frontend::Choice::stop;
     case ChoiceId::refuse:
@@ -39,8 +41,8 @@ std::vector<extension::Choice> choices_for(const frontend::CallQuestion& questio
     choices.push_back({ChoiceId::session, fmt::format("Allow {} for this session", what)});
     choices.push_back({ChoiceId::project, fmt::format("Allow {} in this project", what)});
   }
-  if (question.offers_all_commands)
-    choices.push_back({ChoiceId::all, "Allow all sandboxed commands for this session"});
+  if (question.all_commands != policy::AllCommands::not_offered)
+    choices.push_back({ChoiceId::all, label_of(question.all_commands)});
   choices.push_back({ChoiceId::refuse, "Refuse"});
   choices.push_back({ChoiceId::stop, "Stop"});
   return choices;
@@ -115,8 +117,9 @@ extension::Question to_wire(const frontend::PlanQuestion& question) {
           .title = "Carry out this plan?",
           .detail = "You can edit the plan first, or say what to change in it.",
           .document = question.path,
-          .choices = {{ChoiceId::once, "Yes, and let me review the changes"},
-                      {ChoiceId::all, "Yes, and land changes at once"},
+          .choices = {{ChoiceId::once, plan_label_of(frontend::Choice::once)},
+                      {ChoiceId::draft, plan_label_of(frontend::Choice::draft)},
+                      {ChoiceId::all, plan_label_of(frontend::Choice::all)},
                       {ChoiceId::refuse, "Keep planning"}},
           .takes_note = true};
 }

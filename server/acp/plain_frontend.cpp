@@ -45,7 +45,8 @@ std::optional<OptionKind> PlainFrontend::ask_on_new_card(
     const std::stop_token& stop) {
   send(card);
   const auto answer = connection().request_permission(session().id(), card, options, stop);
-  const bool is_yes = answer == OptionKind::allow_once || answer == OptionKind::allow_always;
+  const bool is_yes = answer == OptionKind::allow_once || answer == OptionKind::allow_always ||
+                      answer == OptionKind::draft;
   send(
       ToolCallUpdate{.id = card.id, .status = is_yes ? ToolStatus::completed : ToolStatus::failed});
   return answer;
@@ -63,6 +64,7 @@ frontend::Choice PlainFrontend::choose(const frontend::CallQuestion& question,
       is_shown ? connection().request_permission(session().id(), card, options_for(question), stop)
                : ask_on_new_card(card, options_for(question), stop);
   if (answer == OptionKind::allow_once) return Choice::once;
+  if (answer == OptionKind::draft) return Choice::all;
   if (answer == OptionKind::allow_always)
     return question.rememberable.empty() ? Choice::all : Choice::session;
   return answer == OptionKind::reject_always ? Choice::stop : Choice::refuse;
@@ -109,12 +111,8 @@ frontend::Choice PlainFrontend::choose(const frontend::PlanQuestion& question,
                       .kind = ToolKind::switch_mode,
                       .content = {TextBlock{text}},
                       .locations = {question.path}};
-  const auto answer =
-      ask_on_new_card(card,
-                      {{OptionKind::allow_once, "Yes, and let me review the changes"},
-                       {OptionKind::allow_always, "Yes, and land changes at once"},
-                       {OptionKind::reject_once, "No, keep planning"}},
-                      stop);
+  const auto answer = ask_on_new_card(card, options_for(question), stop);
+  if (answer == OptionKind::draft) return Choice::draft;
   if (answer == OptionKind::allow_always) return Choice::all;
   return answer == OptionKind::allow_once ? Choice::once : Choice::refuse;
 }

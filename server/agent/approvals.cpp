@@ -64,12 +64,13 @@ std::optional<std::string> Approvals::ask(const frontend::Call& call, const tool
   frontend::CallQuestion question{.call = call,
                                   .reason = decision.reason,
                                   .rememberable = approval.text(),
-                                  .offers_all_commands = decision.is_allowed_by_shell_auto};
+                                  .all_commands = decision.all_commands};
   if (action.preview) question.edit = action.preview();
   ++questions_asked_;
   frontend::Answer answer = turn_.frontend.ask(question, turn_.stop);
   if (turn_.stop.stop_requested()) answer = {Choice::stop};
   adopt(answer.choice, approval);
+  if (answer.choice == Choice::all) allow_all_commands(decision.all_commands);
   if (answer.choice != Choice::refuse) return refusal_in(answer);
 
   const conversation::PinnedNote note{.text =
@@ -98,11 +99,22 @@ void Approvals::adopt(Choice choice, const RememberedApproval& approval) {
   was_stopped_ = choice == Choice::stop;
   if (choice == Choice::session) approval.add_to_session(context_);
   if (choice == Choice::project) turn_.frontend.on_notice(approval.add_to_project(context_));
-  if (choice == Choice::all &&
-      context_.settings.get().categories.shell == policy::Permission::ask) {
-    context_.settings.set_permission("shell", "auto");
-    turn_.frontend.emit(frontend::SettingsChanged{});
-  }
+}
+
+/// A stricter mode or permission that the user has chosen while the card was open stays.
+void Approvals::allow_all_commands(policy::AllCommands how) {
+  std::optional<frontend::SettingsChanged> change;
+  context_.settings.update([&](Settings::Values& values) {
+    if (values.categories.shell != policy::Permission::ask) return;
+    if (how == policy::AllCommands::shell_auto) {
+      values.categories.shell = policy::Permission::automatic;
+      change.emplace();
+    } else if (how == policy::AllCommands::draft_mode && !is_read_only(values.mode)) {
+      values.mode = policy::Mode::draft;
+      change = frontend::SettingsChanged{values.mode};
+    }
+  });
+  if (change) turn_.frontend.emit(*change);
 }
 
 void Approvals::report_refusals(bool by_several_agents) {

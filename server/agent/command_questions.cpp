@@ -99,7 +99,7 @@ class CommandQuestions {
     const auto choice = ask(question, {}, stop);
     if (choice == Choice::refuse) refused_logins_.insert(id);
     if (choice == Choice::session)
-      context_.settings.update([&](Settings::Values& values) { values.allowed_logins.insert(id); });
+      allow_for_session(context_, {SessionApproval::Kind::ssh_login, id});
     return state_after(choice);
   }
 

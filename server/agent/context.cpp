@@ -1,13 +1,31 @@
 #include "agent/context.hpp"
 
+#include <functional>
 #include <utility>
+
+#include "base/text.hpp"
 
 namespace galley::agent {
 
 using policy::Mode;
 
+namespace {
+
+bool cd_stays_in_roots(const sandbox::Jail& jail, const std::string& folder) {
+  const bool is_looked_up = !folder.starts_with('/') && !folder.starts_with("./");
+  if (is_looked_up && !environment_variable("CDPATH").empty()) return false;
+  try {
+    jail.resolve(folder, sandbox::Intent::read);
+    return true;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
 Mode Settings::Values::effective_mode() const {
-  return mode == Mode::bypass && !automatic_since ? Mode::ask : mode;
+  return mode == Mode::bypass && !automatic_since ? reviewed_mode : mode;
 }
 
 Settings::Settings(Values values, std::string read_only_reason, bool is_side_chat)
@@ -23,12 +41,18 @@ void Settings::require_writable() const {
 
 /// The reset is immediate, so that switching away and back cannot land what waited in between.
 void Settings::update(const std::function<void(Values&)>& change) {
-  values_.update([&](Values& values) {
-    const Mode before = values.mode;
+  const bool is_news = values_.update([&](Values& values) {
+    const Values before = values;
     change(values);
-    if (values.mode != before || !policy::lands_at_once(values.mode, values.categories))
+    if (is_reviewed(values.mode)) values.reviewed_mode = values.mode;
+    const bool lands_alike =
+        values.mode == before.mode || (is_reviewed(values.mode) && is_reviewed(before.mode));
+    if (!lands_alike || !policy::lands_at_once(values.mode, values.categories))
       values.automatic_since.reset();
+    return values.mode != before.mode || values.categories != before.categories ||
+           values.approvals != before.approvals;
   });
+  if (is_news && listener_) listener_();
 }
 
 bool Settings::set_mode(Mode mode) {
@@ -54,11 +78,16 @@ policy::Situation AgentContext::situation(Mode mode) const {
   values.rules.insert(values.rules.begin(), config->rules.begin(), config->rules.end());
   // A fork's `/trust` may have brought further categories, along with their MCP servers.
   values.categories.named.insert(config->categories.named.begin(), config->categories.named.end());
+  const policy::Protection protection = runtime.setup().protection();
+  policy::Anchors anchors{workspace.jail().roots(), runtime.user().home};
+  // With no sandbox, a path to a root can lead to the real files instead of the draft.
+  if (protection == policy::Protection::sandbox)
+    anchors.stays_in_roots = std::bind_front(cd_stays_in_roots, std::cref(workspace.jail()));
   return {.mode = fixed_mode.value_or(mode),
           .categories = std::move(values.categories),
           .rules = std::move(values.rules),
-          .anchors = {workspace.jail().roots(), runtime.user().home},
-          .protection = runtime.setup().protection(),
+          .anchors = std::move(anchors),
+          .protection = protection,
           .approves_edits = values.approves_edits,
           .is_side_chat = settings.is_side_chat()};
 }

@@ -9,12 +9,35 @@
 
 namespace galley::agent {
 
+/// One thing that the user has allowed for the rest of a session. The store holds these.
+struct SessionApproval {
+  enum class Kind : std::uint8_t {
+    rule,
+    /// A command or the model has asked for it. See `sandbox::HostPattern::is_requested`.
+    requested_host,
+    /// The user has typed it.
+    listed_host,
+    fetch_host,
+    port,
+    readable_path,
+    writable_path,
+    ssh_login,
+  };
+
+  Kind kind = Kind::rule;
+  std::string value;
+
+  bool operator==(const SessionApproval&) const = default;
+};
+
 /// What the user has chosen for one session. Its sub-agents share this very object, so they can
 /// never have more rights. Any thread may call it, and a change holds from the next tool call.
 class Settings {
  public:
   struct Values {
     policy::Mode mode = policy::Mode::ask;
+    /// `ask` or `draft`, whichever the session was last in. Galley goes back to it from another.
+    policy::Mode reviewed_mode = policy::Mode::ask;
     policy::Categories categories;
     std::string model;
     bool approves_edits = false;
@@ -27,10 +50,13 @@ class Settings {
     std::set<std::string> declined_hosts;
     /// Each names a key, a host's key and an account.
     std::set<std::string> allowed_logins;
-    /// See `policy::LandingSituation`. A change of mode, or a choice to review, resets it.
+    /// What to allow again when the session is resumed. It lacks what a project's file now allows.
+    std::vector<SessionApproval> approvals;
+    /// See `policy::LandingSituation`. A choice to review resets it, and so does a change of mode
+    /// other than between `ask` and `draft`.
     std::optional<changes::Time> automatic_since;
 
-    /// `bypass` acts as `ask` until automatic landing has begun.
+    /// `bypass` acts as `reviewed_mode` until automatic landing has begun.
     policy::Mode effective_mode() const;
   };
 
@@ -44,6 +70,9 @@ class Settings {
   void require_writable() const;
 
   void update(const std::function<void(Values&)>& change);
+  /// The listener is called after each change to the mode, the categories or the approvals, on the
+  /// thread that made it. Set it only while no other thread uses the settings.
+  void set_listener(std::function<void()> listener) { listener_ = std::move(listener); }
   /// Returns whether the mode was another before.
   bool set_mode(policy::Mode mode);
   /// Throws, listing the names that there are, for an unknown category or value.
@@ -57,6 +86,7 @@ class Settings {
   const std::string read_only_reason_;
   const bool is_side_chat_;
   Synchronized<Values> values_;
+  std::function<void()> listener_;
   StoppableMutex questions_;
 };
 

@@ -31,8 +31,11 @@ void review_and_start_landing(const AgentContext& context, const Turn& turn) {
   offer_review(context, turn, true);
   if (start_automatic_landing(context) != LandingStart::changes_wait) return;
   if (context.settings.mode() != Mode::bypass) return;
-  turn.frontend.on_notice("Staying in ask mode, since changes still wait for your review.");
-  switch_mode(context.settings, turn.frontend, Mode::ask);
+  const Mode reviewed = context.settings.get().reviewed_mode;
+  turn.frontend.on_notice(
+      fmt::format("Staying in {} mode, since changes still wait for your review.",
+                  policy::info_of(reviewed).id));
+  switch_mode(context.settings, turn.frontend, reviewed);
 }
 
 }  // namespace

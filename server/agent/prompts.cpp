@@ -117,8 +117,10 @@ std::string_view mode_instructions(policy::Mode mode) {
              "report_finding. Change nothing.";
     case policy::Mode::bypass:
       return "Mode: bypass. Your changes reach the user's files after each call.";
-    case policy::Mode::ask:
     case policy::Mode::draft:
+      return "Mode: draft. Sandboxed commands run without asking, so build and test freely. The "
+             "user reviews your changes when you finish.";
+    case policy::Mode::ask:
       break;
   }
   return "Mode: ask. The user reviews your changes when you finish.";

@@ -20,4 +20,9 @@ struct RememberedApproval {
   std::string add_to_project(const AgentContext& context) const;
 };
 
+/// Makes an approval hold, now and whenever the session is resumed. Throws if it does not parse.
+void allow_for_session(const AgentContext& context, const SessionApproval& approval);
+/// Takes back all that the user has allowed or set for the session, but not its mode.
+void reset_session_permissions(const AgentContext& context);
+
 }  // namespace galley::agent

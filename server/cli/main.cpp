@@ -108,12 +108,13 @@ class CommandLine {
     run->footer(
         "The agent works in a draft of your files, and the mode says what it may do there:\n"
         "  ask     You confirm commands, and review the changes before they land\n"
+        "  draft   Commands run unasked, in the sandbox, and you review the changes\n"
         "  bypass  Commands run unasked, in the sandbox, and changes land at once, undoably\n"
         "  plan    It only reads, and ends with a plan for you to approve\n"
         "  review  It only reads, and reports what it finds\n"
         "Without a terminal, what would ask is refused, and changes wait for galley land.");
     run->add_option("task", run_.words, "What to do, in your own words")->required();
-    one_of(run->add_option("--mode", run_.mode, "See below. The default is ask"),
+    one_of(run->add_option("--mode", run_.mode, "See below. The default is agent.mode, or ask"),
            {"plan", "ask", "draft", "bypass", "review"});
     add_model(*run, run_.model);
     run->add_option("--image", run_.images, "Show the model this picture")

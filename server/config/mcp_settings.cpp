@@ -9,14 +9,6 @@
 namespace galley::config {
 namespace {
 
-constexpr size_t name_limit = 32;
-constexpr std::int64_t longest_timeout_s = 86400;
-
-void check_name(const std::string& name) {
-  if (name.empty() || name.size() > name_limit || plain_name(name) != name)
-    throw Error("needs a name of at most {} letters, digits, _ and -", name_limit);
-}
-
 std::pair<std::string, std::string> split_at_dot(std::string_view key) {
   const size_t dot = key.find('.');
   if (dot == std::string_view::npos) return {std::string(key), ""};
@@ -26,13 +18,6 @@ std::pair<std::string, std::string> split_at_dot(std::string_view key) {
 std::string expand_home(const Assignment& assignment) {
   const std::string& text = text_of(assignment);
   return text.starts_with("~/") ? assignment.sources->user.home + text.substr(1) : text;
-}
-
-std::chrono::seconds seconds_of(const Assignment& assignment) {
-  const auto* number = std::get_if<std::int64_t>(&assignment.value);
-  if (number == nullptr || *number < 1 || *number > longest_timeout_s)
-    throw Error("must be a whole number from 1 to {}", longest_timeout_s);
-  return std::chrono::seconds(*number);
 }
 
 std::vector<std::string> read_only_of(const Assignment& assignment) {

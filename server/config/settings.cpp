@@ -33,6 +33,20 @@ policy::Permission permission_of(const Assignment& assignment) {
   return policy::permission_named(*text);
 }
 
+std::chrono::seconds seconds_of(const Assignment& assignment) {
+  constexpr std::int64_t longest_timeout_s = 86400;
+  const auto* number = std::get_if<std::int64_t>(&assignment.value);
+  if (number == nullptr || *number < 1 || *number > longest_timeout_s)
+    throw Error("must be a whole number from 1 to {}", longest_timeout_s);
+  return std::chrono::seconds(*number);
+}
+
+void check_name(const std::string& name) {
+  constexpr size_t name_limit = 32;
+  if (name.empty() || name.size() > name_limit || plain_name(name) != name)
+    throw Error("needs a name of at most {} letters, digits, _ and -", name_limit);
+}
+
 size_t edit_distance(std::string_view left, std::string_view right) {
   std::vector<size_t> row(right.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -153,11 +167,8 @@ Setting permission(std::string_view key, policy::Permission policy::Categories::
 
 Setting rule_list(std::string_view key, policy::Verdict verdict) {
   return {key, [verdict](Config& config, Assignment assignment) {
-            const auto parse = [&](const std::string& text, const std::string& origin) {
-              return policy::Rule::parse(verdict, text, origin);
-            };
             assignment.may_loosen = assignment.may_loosen || verdict != policy::Verdict::allow;
-            return extend(config.rules, items_of(assignment, parse), assignment);
+            return extend(config.rules, rules_of(assignment, verdict), assignment);
           }};
 }
 
@@ -301,6 +312,22 @@ bool set_idle_timeout(Config& config, const Assignment& assignment) {
   return set_timeout(config.sandbox.idle_timeout, assignment);
 }
 
+bool set_agent_mode(Config& config, const Assignment& assignment) {
+  using enum policy::Mode;
+  const auto mode = choice_of<policy::Mode>(
+      assignment,
+      {{"plan", plan}, {"ask", ask}, {"draft", draft}, {"bypass", bypass}, {"review", review}});
+  if (assignment.folder.empty()) {
+    config.mode = mode;
+  } else {
+    config.warnings.push_back(fmt::format(
+        "{}: agent.mode is ignored, since a project cannot choose the mode. Set it in {}.",
+        assignment.origin, config.path));
+  }
+  // Trust would change nothing, so the file's list of untrusted keys must not name this one.
+  return true;
+}
+
 bool set_turn_timeout(Config& config, const Assignment& assignment) {
   return set_timeout(config.turn_timeout, assignment);
 }
@@ -316,6 +343,7 @@ const std::vector<Setting>& settings() {
       model_setting("model.effort", &Model::effort, text_of),
       model_setting("model.gguf", &Model::gguf, gguf_of),
       model_setting("model.server_args", &Model::server_args, list_of),
+      {"agent.mode", set_agent_mode},
       {"agent.turn_timeout_s", set_turn_timeout},
       permission("permissions.shell", &policy::Categories::shell),
       permission("permissions.filesystem", &policy::Categories::filesystem),
@@ -351,6 +379,12 @@ std::string_view name_in_section(std::string_view key) {
 }
 
 }  // namespace
+
+std::vector<policy::Rule> rules_of(const Assignment& assignment, policy::Verdict verdict) {
+  return items_of(assignment, [&](const std::string& text, const std::string& origin) {
+    return policy::Rule::parse(verdict, text, origin);
+  });
+}
 
 const Setting& find_setting(std::string_view key) {
   const auto distance = [&](const Setting& setting) -> size_t {

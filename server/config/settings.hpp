@@ -52,6 +52,13 @@ const std::vector<std::string>& list_of(const Assignment& assignment);
 bool flag_of(const Assignment& assignment);
 policy::Permission permission_of(const Assignment& assignment);
 
+/// Reads a time limit that cannot be turned off.
+std::chrono::seconds seconds_of(const Assignment& assignment);
+/// Reads a list of rules, and names the one that is wrong.
+std::vector<policy::Rule> rules_of(const Assignment& assignment, policy::Verdict verdict);
+/// Throws unless the user may give this name to a server, a category or a hook.
+void check_name(const std::string& name);
+
 size_t edit_distance(std::string_view left, std::string_view right);
 
 /// Throws for an unknown key, naming the nearest known one.
@@ -60,11 +67,15 @@ const Setting& find_setting(std::string_view key);
 /// The keys in these sections hold a name of the user's choosing.
 inline constexpr std::string_view mcp_section = "mcp.";
 inline constexpr std::string_view categories_section = "categories.";
+inline constexpr std::string_view hooks_section = "hooks.";
 
-/// These two work like `Setting::assign`, and take the key without its section.
+/// These three work like `Setting::assign`, and take the key without its section.
 bool assign_to_server(Config& config, std::string_view key, const Assignment& assignment);
 bool assign_category(Config& config, const std::string& name, const Assignment& assignment);
+bool assign_to_hook(Config& config, std::string_view key, const Assignment& assignment);
 
+/// Throws for a hook whose keys are missing or do not fit together.
+void check_hooks(const Config& config);
 /// Checks what only the whole configuration shows, and reads the servers' variables.
 void finish_servers(Config& config, const sandbox::Environment& environment);
 

@@ -8,6 +8,7 @@
 #include "config/mcp_server.hpp"
 #include "galley/sandbox/sandbox.hpp"
 #include "policy/categories.hpp"
+#include "policy/mode.hpp"
 #include "policy/rule.hpp"
 
 namespace galley::config {
@@ -53,6 +54,33 @@ struct Sandbox {
   std::chrono::seconds idle_timeout = std::chrono::minutes(30);
 };
 
+enum class HookEvent : std::uint8_t { before_tool, after_tool, turn_end };
+
+inline constexpr std::array<std::string_view, 3> hook_event_names = {"before_tool", "after_tool",
+                                                                     "turn_end"};
+
+constexpr std::string_view name_of(HookEvent event) {
+  return hook_event_names.at(static_cast<size_t>(event));
+}
+
+/// A command of the user's that runs at a fixed point of the agent's work.
+struct Hook {
+  std::string name;
+  /// The file and line of its first key.
+  std::string origin;
+  /// The folder of the project whose file defines it. Empty for the user's own.
+  std::string project;
+  /// Always set once the configuration has been loaded.
+  std::optional<HookEvent> event;
+  /// The calls that it runs for. Empty for all.
+  std::vector<policy::Rule> match;
+  std::string command;
+  std::chrono::seconds timeout = std::chrono::minutes(1);
+};
+
+/// The origin of whatever the command line has set.
+inline constexpr const char* override_origin = "--set";
+
 struct Config {
   Model model;
   std::map<std::string, Model> profiles;
@@ -62,6 +90,10 @@ struct Config {
   std::map<std::string, McpServer> mcp_servers;
   policy::Categories categories;
   std::vector<policy::Rule> rules;
+  /// The hooks are in the order that they run in.
+  std::vector<Hook> hooks;
+  /// The mode of a new session.
+  policy::Mode mode = policy::Mode::ask;
   /// Every session is in review mode, and nothing lands.
   bool is_review_only = false;
   Sandbox sandbox;

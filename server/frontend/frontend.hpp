@@ -4,6 +4,7 @@
 
 #include "base/blocking.hpp"
 #include "policy/mode.hpp"
+#include "policy/request.hpp"
 #include "review/review.hpp"
 #include "tools/outcome.hpp"
 
@@ -88,8 +89,10 @@ enum class Choice : std::uint8_t {
   session,
   /// Yes, and write that to the project's configuration.
   project,
-  /// Yes, and to every sandboxed command for the rest of the session.
+  /// Yes, and to every sandboxed command. See `policy::AllCommands`.
   all,
+  /// Yes to a plan, in `draft` mode.
+  draft,
   refuse,
   /// No, and stop the turn.
   stop,
@@ -105,7 +108,7 @@ struct CallQuestion {
   std::optional<tools::Edit> edit;
   /// What a yes can be remembered as, such as `bash(git commit:*)` or a host. May be empty.
   std::string rememberable;
-  bool offers_all_commands = false;
+  policy::AllCommands all_commands = policy::AllCommands::not_offered;
 };
 
 /// May a command use this host or SSH key? It is asked while `call` runs and prints, and its `stop`
@@ -142,8 +145,9 @@ struct RewindQuestion {
   bool operator==(const RewindQuestion&) const = default;
 };
 
-/// Should this plan be carried out? `once` does so in `ask` mode, and `all` in `bypass`. The user
-/// may edit the plan's file first, and what that holds afterwards is what counts.
+/// Should this plan be carried out? `once` does so in `ask` mode, `draft` in `draft`, and `all` in
+/// `bypass`. The user may edit the plan's file first, and what that holds afterwards is what
+/// counts.
 struct PlanQuestion {
   std::string plan;
   std::string path;

@@ -44,6 +44,8 @@ struct Categories {
   void set(std::string_view name, Permission permission);
   /// Returns `now`, with this object's values wherever the configuration is the same as `before`.
   Categories after_reload(const Categories& before, Categories now) const;
+
+  bool operator==(const Categories&) const = default;
 };
 
 struct Category {

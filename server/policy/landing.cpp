@@ -17,7 +17,7 @@ bool may_land_unasked(const LandingCandidate& change, const LandingSituation& si
 
 bool lands_at_once(Mode mode, const Categories& categories) {
   return mode == Mode::bypass ||
-         (mode == Mode::ask && categories.filesystem == Permission::automatic);
+         (is_reviewed(mode) && categories.filesystem == Permission::automatic);
 }
 
 }  // namespace galley::policy

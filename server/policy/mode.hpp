@@ -40,4 +40,9 @@ inline bool is_read_only(Mode mode) {
   return mode == Mode::plan || mode == Mode::review;
 }
 
+/// Whether the agent makes changes in this mode, and they wait for the user's review.
+inline bool is_reviewed(Mode mode) {
+  return mode == Mode::ask || mode == Mode::draft;
+}
+
 }  // namespace galley::policy

@@ -60,7 +60,10 @@ class Evaluator {
       return std::move(decision_);
     }
     decision_.suggested_rules = suggest_rules(situation_.rules, request_, situation_.anchors);
-    decision_.is_allowed_by_shell_auto = request_.act == Act::execute && is_sandboxed();
+    if (request_.act == Act::execute && is_sandboxed()) {
+      decision_.all_commands =
+          is_read_only(situation_.mode) ? AllCommands::shell_auto : AllCommands::draft_mode;
+    }
     return std::move(*this).ask(usual_reason());
   }
 

@@ -32,8 +32,8 @@ struct Decision {
   sandbox::Access access = sandbox::Access::read_only;
   /// The `allow` rules that would spare the user this question from now on.
   std::vector<std::string> suggested_rules;
-  /// Whether `shell = "auto"` would spare them the question.
-  bool is_allowed_by_shell_auto = false;
+  /// What would spare them this question along with those for all other sandboxed commands.
+  AllCommands all_commands = AllCommands::not_offered;
 };
 
 /// The one decision that every tool call passes.

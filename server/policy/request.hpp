@@ -62,4 +62,12 @@ struct Request {
 
 enum class Verdict : std::uint8_t { allow, ask, refuse };
 
+/// What a card's yes to all sandboxed commands does.
+enum class AllCommands : std::uint8_t {
+  not_offered,
+  draft_mode,
+  /// A card must not end a read-only mode, so there it sets `shell` to `auto`.
+  shell_auto,
+};
+
 }  // namespace galley::policy

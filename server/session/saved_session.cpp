@@ -3,23 +3,53 @@
 #include <filesystem>
 
 #include "galley/sandbox/paths.hpp"
+#include "session/settings/first_settings.hpp"
 
 namespace galley::session {
 
-SavedSession::SavedSession(SessionRecord record, bool is_stored, const agent::AgentContext& context)
-    : record_(std::move(record)), is_stored_(is_stored), context_(context) {
+SavedSession::SavedSession(SessionRecord record, const Options& options,
+                           const agent::AgentContext& context)
+    : record_(std::move(record)),
+      is_stored_(continues_another(options)),
+      context_(context),
+      startup_notices_(restore_permissions(context, options)) {
   record_.draft_id = context.workspace.draft_id();
   record_.folder = context.workspace.jail().roots().front();
+  if (record_.mode == policy::Mode::bypass) record_.mode = record_.reviewed_mode;
+  if (is_stored_ && options.origin != Origin::resume)
+    save_fork(context.workspace.lock().database(), record_);
+  context.settings.set_listener([this] {
+    try {
+      store_settings();
+    } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): `save` reports it.
+    }
+  });
+}
+
+SavedSession::~SavedSession() {
+  context_.settings.set_listener({});
+}
+
+/// It has a connection of its own, so that a mode picker never waits for the workspace's lock.
+void SavedSession::store_settings() {
+  const std::lock_guard lock(settings_mutex_);
+  StoredSettings settings = StoredSettings::of(context_);
+  if (!is_stored_ || settings == stored_settings_) return;
+  store::Database database = store::open();
+  save_settings(database, record_.id, settings);
+  stored_settings_ = std::move(settings);
 }
 
 void SavedSession::save(std::string_view title) {
   if (record_.title.empty())
     record_.title = context_.conversation.without_secrets(std::string(title));
   record_.mode = context_.settings.mode();
+  record_.reviewed_mode = context_.settings.get().reviewed_mode;
   record_.model = context_.settings.get().model;
   save_session(context_.workspace.lock().database(), record_);
   is_stored_ = true;
   context_.conversation.start_storing(record_.id);
+  store_settings();
 }
 
 bool SavedSession::has_unsaved_settings() const {

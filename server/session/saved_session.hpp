@@ -1,15 +1,28 @@
 #pragma once
 
+#include <atomic>
+#include <mutex>
+
 #include "agent/context.hpp"
+#include "session/options.hpp"
 #include "session/session_store.hpp"
+#include "session/settings/stored_settings.hpp"
 
 namespace galley::session {
 
 /// Owns an open session's row in the store. A new session is not stored until it has been used.
-/// Only the thread that runs the session's prompt calls it.
+/// Only the thread that runs the session's prompt calls it, but a change of the mode or of the
+/// permissions is stored at once, by the thread that makes it.
 class SavedSession {
  public:
-  SavedSession(SessionRecord record, bool is_stored, const agent::AgentContext& context);
+  /// Restores the permissions of a stored session, and stores a fork.
+  SavedSession(SessionRecord record, const Options& options, const agent::AgentContext& context);
+  ~SavedSession();
+  SavedSession(const SavedSession&) = delete;
+  SavedSession& operator=(const SavedSession&) = delete;
+
+  /// Tells the user which of the stored approvals have ended.
+  const std::vector<std::string>& startup_notices() const { return startup_notices_; }
 
   const SessionRecord& record() const { return record_; }
   bool is_stored() const { return is_stored_; }
@@ -27,9 +40,15 @@ class SavedSession {
   std::string write_document(const std::string& name, std::string_view text) const;
 
  private:
+  void store_settings();
+
   SessionRecord record_;
-  bool is_stored_;
+  std::atomic<bool> is_stored_;
   const agent::AgentContext& context_;
+  std::vector<std::string> startup_notices_;
+  std::mutex settings_mutex_;
+  /// Unset until this object has stored any.
+  std::optional<StoredSettings> stored_settings_;
 };
 
 }  // namespace galley::session

@@ -13,8 +13,8 @@
 #include "session/publishing.hpp"
 #include "session/rewind.hpp"
 #include "session/sandbox_command.hpp"
+#include "session/settings/first_settings.hpp"
 #include "session/turn.hpp"
-#include "workspace/trust.hpp"
 
 namespace galley::session {
 namespace {
@@ -29,30 +29,12 @@ SessionRecord record_for(const Options& options) {
             .is_minor = options.is_minor};
   store::Database database = store::open();
   SessionRecord record = find_session(database, options.source);
-  // The user must choose anew each time that changes land unasked.
-  if (record.mode == policy::Mode::bypass) record.mode = policy::Mode::ask;
   if (options.origin == Origin::resume) return record;
   if (is_fork(options.origin)) return fork_of(record, options.origin == Origin::side_chat);
   return {.id = random_id(),
           .draft_id = record.draft_id,
           .parent = record.id,
           .is_minor = options.is_minor};
-}
-
-agent::Settings settings_for(const Options& options, const SessionRecord& record,
-                             const config::Config& config) {
-  agent::Settings::Values values{.mode = options.mode.value_or(record.mode),
-                                 .categories = config.categories,
-                                 .model = options.model.value_or(record.model),
-                                 .approves_edits = options.approves_edits};
-  if (const auto& carried = options.carried) {
-    values = carried->values;
-    values.categories = values.categories.after_reload(carried->configured, config.categories);
-    values.automatic_since.reset();
-  }
-  std::string reason = workspace::read_only_reason(config);
-  if (reason.empty() && record.is_side_chat) reason = "A side chat can only read.";
-  return {std::move(values), std::move(reason), record.is_side_chat};
 }
 
 }  // namespace
@@ -94,16 +76,14 @@ Session::Session(const Options& options, const SessionRecord& record)
                .conversation = conversation_,
                .session_id = record.id,
                .is_visitor = record.is_side_chat || options.origin == Origin::same_draft},
-      saved_(record, options.origin == Origin::resume || is_fork(options.origin), context_),
+      saved_(record, options, context_),
       agent_(context_, options.agent) {
-  if (is_fork(options.origin)) save_fork(context_.workspace.lock().database(), saved_.record());
   if (saved_.is_stored()) {
     context_.workspace.secrets().refresh();
     conversation_.start_storing(id());
     conversation_.load();
     agent_.reset_to_conversation();
   }
-  if (options.carried) context_.runtime.grant(options.carried->granted);
   set_review_listener({});
 }
 
@@ -209,6 +189,9 @@ void Session::show_startup_notices(frontend::Frontend& frontend) {
   const auto configured = config();
   for (const std::string& warning : configured->warnings) {
     frontend.on_notice(warning);
+  }
+  for (const std::string& notice : saved_.startup_notices()) {
+    frontend.on_notice(notice);
   }
   if (context_.runtime.sandbox().is_confined()) {
     const sandbox::ToolSettings settings = context_.runtime.tool_settings();

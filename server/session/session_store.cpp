@@ -19,15 +19,16 @@ constexpr size_t title_limit = 80;
 std::vector<SessionRecord> select(store::Database& database, std::string_view rest,
                                   store::Values values) {
   const std::string sql = fmt::format(
-      "SELECT id, draft, folder, title, updated, mode, model, parent, is_side_chat, is_minor FROM "
-      "sessions WHERE {}",
+      "SELECT id, draft, folder, title, updated, mode, model, parent, is_side_chat, is_minor, "
+      "reviewed_mode FROM sessions WHERE {}",
       rest);
   std::vector<SessionRecord> found;
   database.query(sql.c_str(), values, [&](const store::Row& row) {
     found.push_back({row.text(0), row.text(1), row.text(2), row.text(3),
                      changes::Time(std::chrono::nanoseconds(row.integer(4))),
                      policy::parse_mode(row.text(5)).value_or(policy::Mode::ask), row.text(6),
-                     row.text(7), row.integer(8) != 0, row.integer(9) != 0});
+                     row.text(7), row.integer(8) != 0, row.integer(9) != 0,
+                     policy::parse_mode(row.text(10)).value_or(policy::Mode::ask)});
   });
   return found;
 }
@@ -62,11 +63,12 @@ SessionRecord fork_of(SessionRecord parent, bool is_side_chat) {
 
 void save_session(store::Database& database, const SessionRecord& record) {
   database.run(
-      "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) "
-      "ON CONFLICT DO UPDATE SET folder = ?3, updated = ?5, mode = ?6, model = ?7, is_minor = ?10",
+      "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) "
+      "ON CONFLICT DO UPDATE SET folder = ?3, updated = ?5, model = ?7, is_minor = ?10",
       {record.id, record.draft_id, record.folder, as_title(record.title),
        changes::now().time_since_epoch().count(), policy::info_of(record.mode).id, record.model,
-       record.parent, std::int64_t{record.is_side_chat}, std::int64_t{record.is_minor}});
+       record.parent, std::int64_t{record.is_side_chat}, std::int64_t{record.is_minor},
+       policy::info_of(record.reviewed_mode).id});
 }
 
 void save_fork(store::Database& database, const SessionRecord& record) {
@@ -75,6 +77,14 @@ void save_fork(store::Database& database, const SessionRecord& record) {
     database.run(
         "INSERT INTO events (session, time, kind, data) SELECT ?, time, kind, data FROM events "
         "WHERE session = ? AND rewind IS NULL ORDER BY id",
+        {record.id, record.parent});
+    database.run(
+        "INSERT INTO session_approvals (session, kind, value) SELECT ?, kind, value "
+        "FROM session_approvals WHERE session = ? ORDER BY id",
+        {record.id, record.parent});
+    database.run(
+        "INSERT INTO session_categories SELECT ?, name, chosen, configured "
+        "FROM session_categories WHERE session = ?",
         {record.id, record.parent});
   });
 }

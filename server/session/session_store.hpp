@@ -26,6 +26,8 @@ struct SessionRecord {
   /// A minor session, such as a code review, counts as its folder's latest only if there is no
   /// other.
   bool is_minor = false;
+  /// See `agent::Settings::Values`.
+  policy::Mode reviewed_mode = policy::Mode::ask;
 };
 
 struct Listing {
@@ -41,9 +43,9 @@ std::string iso_time(changes::Time time);
 /// The record of a fork, with a new id. It is not stored yet.
 SessionRecord fork_of(SessionRecord parent, bool is_side_chat);
 /// Adds a session or brings it up to date, except for its title, which another process may have
-/// set.
+/// set, and its modes, which `save_settings` follows.
 void save_session(store::Database& database, const SessionRecord& record);
-/// Adds a fork, with a copy of its parent's conversation.
+/// Adds a fork, with a copy of its parent's conversation and permissions.
 void save_fork(store::Database& database, const SessionRecord& record);
 void rename_session(store::Database& database, const std::string& id, std::string_view title);
 /// Frees the draft too, unless a fork has it. Throws if another process has the draft open.

@@ -21,28 +21,34 @@ void add_prompt(const AgentContext& context, conversation::Prompted prompted) {
   context.conversation.add(std::move(prompted));
 }
 
+/// Unset if the answer is no approval.
+std::optional<Mode> mode_for_plan(frontend::Choice choice) {
+  if (choice == frontend::Choice::once) return Mode::ask;
+  if (choice == frontend::Choice::draft) return Mode::draft;
+  if (choice == frontend::Choice::all) return Mode::bypass;
+  return std::nullopt;
+}
+
 /// Offers the model's last answer as a plan. Returns whether the model should go on.
 bool offer_plan(const AgentContext& context, const SavedSession& saved, const agent::Turn& turn) {
-  using frontend::Choice;
   conversation::Conversation& conversation = context.conversation;
   const model::Message last = conversation.read(
       [](const conversation::History& history) { return history.messages.back(); });
   if (last.role != model::Role::assistant) return false;
   const std::string path = saved.write_document("plan.md", std::string(trim(last.text)) + "\n");
   const auto [choice, note] = turn.frontend.ask(frontend::PlanQuestion{last.text, path}, turn.stop);
-  const bool is_approved = choice == Choice::once || choice == Choice::all;
-  if (!is_approved && note.empty()) return false;
+  const std::optional<Mode> mode = mode_for_plan(choice);
+  if (!mode && note.empty()) return false;
 
   const std::string plan(
       trim(without_bom(decode_text(config::read_file(path).value_or(last.text)))));
   if (plan != trim(last.text))
     conversation.tell_model("The user has edited your plan. It now reads:\n\n" + plan + "\n");
-  if (!is_approved) {
+  if (!mode) {
     conversation.tell_model("The user has not approved your plan, and says: " + note);
     return true;
   }
-  agent::switch_mode(context.settings, turn.frontend,
-                     choice == Choice::all ? Mode::bypass : Mode::ask);
+  agent::switch_mode(context.settings, turn.frontend, *mode);
   conversation.tell_model("The user approved the plan. Carry it out.");
   conversation.add(conversation::PinnedNote{"plan", "The user approved this plan:\n" + plan});
   return true;

@@ -174,6 +174,21 @@ END;
 ALTER TABLE checkpoints ADD COLUMN rewind INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE events ADD COLUMN rewind INTEGER REFERENCES reversals ON DELETE CASCADE;
 CREATE INDEX events_by_rewind ON events (rewind) WHERE rewind IS NOT NULL;
+ALTER TABLE sessions ADD COLUMN reviewed_mode TEXT NOT NULL DEFAULT 'ask';
+CREATE TABLE session_approvals (
+  id INTEGER PRIMARY KEY,
+  session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  kind TEXT NOT NULL,
+  value TEXT NOT NULL
+);
+CREATE INDEX session_approvals_by_session ON session_approvals (session);
+CREATE TABLE session_categories (
+  session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  chosen TEXT NOT NULL,
+  configured TEXT NOT NULL,
+  PRIMARY KEY (session, name)
+) WITHOUT ROWID;
 )sql"};
 
 }  // namespace galley::store

@@ -59,6 +59,9 @@ class Runtime {
 
   /// Lets all commands use these hosts, ports and paths too, until the workspace is closed.
   void grant(const sandbox::Reach& reach);
+  void revoke_grants() {
+    update_rules([](Rules& rules) { rules.granted = {}; });
+  }
   sandbox::Reach granted() const { return rules_.read(&Rules::granted); }
 
  private:

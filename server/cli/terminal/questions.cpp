@@ -13,13 +13,17 @@ namespace {
 
 using frontend::Answer;
 using frontend::Choice;
+using policy::AllCommands;
 
 void show_keys(Terminal& terminal, const frontend::CallQuestion& question) {
   std::string keys = "enter yes   n no   esc stop   or type a reason, to refuse with it\n";
   if (!question.rememberable.empty())
     keys += fmt::format("a for the session   p for the project: allow {}\n",
                         visible_line(question.rememberable));
-  if (question.offers_all_commands) keys += "A for the session: allow all sandboxed commands\n";
+  if (question.all_commands == AllCommands::draft_mode)
+    keys += "A yes, and switch to draft mode: sandboxed commands run unasked\n";
+  if (question.all_commands == AllCommands::shell_auto)
+    keys += "A for the session: allow all sandboxed commands\n";
   terminal.prose(keys, Style::dim, "  ");
 }
 
@@ -40,6 +44,8 @@ Answer ask_user(Terminal& terminal, const frontend::CallQuestion& question,
                 const std::stop_token& stop) {
   if (!terminal.is_interactive()) {
     terminal.line("  Refused, since there is no terminal to ask at.", Style::red);
+    if (question.all_commands == AllCommands::draft_mode)
+      terminal.line("  With --mode draft, sandboxed commands run unasked.", Style::dim);
     return {Choice::unattended};
   }
   const frontend::Call& call = question.call;
@@ -53,7 +59,7 @@ Answer ask_user(Terminal& terminal, const frontend::CallQuestion& question,
     if (answer->empty() || is_yes(*answer)) return {Choice::once};
     if (answer == "a" && !question.rememberable.empty()) return {Choice::session};
     if (answer == "p" && !question.rememberable.empty()) return {Choice::project};
-    if (answer == "A" && question.offers_all_commands) return {Choice::all};
+    if (answer == "A" && question.all_commands != AllCommands::not_offered) return {Choice::all};
     if (is_no(*answer)) return {Choice::refuse};
     if (is_note(*answer)) return {Choice::refuse, *answer};
   }
@@ -88,12 +94,14 @@ Answer ask_user(Terminal& terminal, const frontend::PlanQuestion& question,
                 const std::stop_token& stop) {
   if (!terminal.is_interactive()) return {Choice::unattended};
   terminal.line(
-      "y yes, and review the changes   b yes, and land them at once (bypass)\n"
+      "y yes, and ask before commands   d yes, and run them unasked (draft)\n"
+      "b yes, and land changes at once, with no review (bypass)\n"
       "e edit it   n no   or type what to change in the plan",
       Style::dim);
   terminal.set_input_aside();
   while (const auto answer = terminal.ask("Carry out this plan? ", stop)) {
     if (is_yes(*answer)) return {Choice::once};
+    if (answer == "d") return {Choice::draft};
     if (answer == "b") return {Choice::all};
     if (is_no(*answer)) break;
     if (answer == "e")

@@ -48,7 +48,8 @@ void fix_command(Invocation& call) {
   call.context.settings.require_writable();
   agent::Task task =
       codereview::task_to_fix(call.context.conversation.read(&History::findings), call.argument);
-  agent::switch_mode(call.context.settings, call.frontend, policy::Mode::ask);
+  agent::switch_mode(call.context.settings, call.frontend,
+                     call.context.settings.get().reviewed_mode);
   call.ending = run_task(call, std::move(task));
 }
 

@@ -144,6 +144,12 @@ std::string list_permissions(const agent::AgentContext& context) {
   add_reach(table, runtime.granted(), [](const char*, size_t) { return this_session; });
   add_reach(table, settings.fetch_reach,
             [](const char*, size_t) { return "this session, for web_fetch"; });
+  for (const std::string& login : settings.allowed_logins) {
+    table.add("ssh login", login, this_session);
+  }
+  for (const config::Hook& hook : config.hooks) {
+    table.add("hook", hook.name, hook.origin);
+  }
   for (const std::string& host : settings.refused_hosts) {
     const auto permit =
         permit_for(sandbox::Destination::parse(host), sandbox::Openness::closed, runtime.granted());

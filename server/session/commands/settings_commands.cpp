@@ -1,4 +1,5 @@
 #include "agent/mcp_servers.hpp"
+#include "agent/remembered_approval.hpp"
 #include "base/text.hpp"
 #include "session/commands/commands.hpp"
 #include "session/commands/listings.hpp"
@@ -18,6 +19,11 @@ void approve_command(Invocation& call) {
 
 void permissions_command(Invocation& call) {
   if (call.argument.empty()) return call.frontend.on_listing(list_permissions(call.context));
+  if (call.argument == "reset") {
+    agent::reset_session_permissions(call.context);
+    call.frontend.emit(frontend::SettingsChanged{});
+    return call.frontend.on_notice("All that you allowed or set for this session has ended.");
+  }
   const auto [name, value] = split_first_word(call.argument);
   if (value.empty() && call.context.settings.get().categories.has(name))
     throw Error("Write /permissions {} and then blocked, ask or auto.", name);
@@ -54,8 +60,10 @@ void allow_command(Invocation& call) {
     throw Error("\"{}\" {}.", shorten(call.argument, 80), failure.what());
   }
   // A name that came from a command may point wherever its owner likes, so it gets less trust.
-  pattern.is_requested = call.context.settings.get().refused_hosts.contains(pattern.text());
-  call.context.runtime.grant({.hosts = {pattern}});
+  using Kind = agent::SessionApproval::Kind;
+  const bool is_requested = call.context.settings.get().refused_hosts.contains(pattern.text());
+  agent::allow_for_session(
+      call.context, {is_requested ? Kind::requested_host : Kind::listed_host, pattern.text()});
   call.context.conversation.tell_model(
       fmt::format("The user has allowed the host {}.", pattern.text()));
   call.frontend.on_notice(fmt::format("{} is allowed for this session.", pattern.text()));

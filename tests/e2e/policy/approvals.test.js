@@ -6,24 +6,27 @@ import { DONE, edit, read, scenario, sh, write } from "../support/world.js";
 const titles = (editor) => editor.asked.map(({ title }) => title);
 
 scenario("on a terminal, each answer allows just what it says", async (world) => {
-  const commands = ["echo 1", "echo 2", "echo 3", "echo 4 | wc -l", "uname", "id -u", "date > f"];
+  const commands = ["echo 1", "echo 2", "echo 3", "echo 4 | sort", "uname", "id -u", "date > f"];
   world.model.script = [...commands.map((command) => sh(command)), DONE];
   const terminal = new Terminal(world, "run", "go");
   const card = await terminal.answer("Run it? ", "\n");
   assert.ok(card.includes(`$ echo 1\n  in ${world.project}\n  No rule allows it.\n`), card);
   assert.match(await terminal.answer("Run it? ", "a\n"), /\$ echo 2\n[^]* bash\(echo:\*\)/);
-  const chain = await terminal.answer("Run it? ", "also count words\n");
-  assert.match(chain, /│ 3\n\$ echo 4 \| wc -l\n[^]* bash\(wc:\*\)/);
+  const chain = await terminal.answer("Run it? ", "sort by number\n");
+  assert.match(chain, /│ 3\n\$ echo 4 \| sort\n[^]* bash\(sort:\*\)/);
   assert.doesNotMatch(chain, /bash\(echo/);
   assert.match(await terminal.answer("Run it? ", "n\n"), /\$ uname/);
-  assert.match(await terminal.answer("Run it? ", "A\n"), /\$ id -u/);
+  assert.match(
+    await terminal.answer("Run it? ", "A\n"),
+    /\$ id -u[^]*A yes, and switch to draft mode/,
+  );
   await terminal.answer("a note] ", "n\n");
   assert.equal(await terminal.exit(), 0);
   assert.deepEqual(
     world.results().map((result) => result.split("\n")[0]),
     [
       ...["1", "2", "3"],
-      "The user refused this call, and says: also count words",
+      "The user refused this call, and says: sort by number",
       "The user refused this call. Do not try it another way.",
       String(process.getuid()),
       "[exit status 0]",
@@ -43,7 +46,7 @@ scenario("an answer that the card does not offer approves nothing", async (world
   assert.deepEqual(Object.keys(world.snapshot()), ["."]);
 });
 
-scenario("an ACP client gets one option of each kind", async (world) => {
+scenario("an ACP client gets an option of each kind, and one for draft mode", async (world) => {
   const editor = await Editor.open(world);
   const answers = ["allow_always", "reject_always"];
   editor.answer = () => answers.shift();
@@ -55,6 +58,7 @@ scenario("an ACP client gets one option of each kind", async (world) => {
     [
       "allow_once: Allow once",
       "allow_always: Allow bash(git log:*) for this session",
+      "allow_always: Allow, and switch to draft mode: sandboxed commands run unasked",
       "reject_once: Refuse",
       "reject_always: Refuse and stop",
     ],
@@ -66,12 +70,12 @@ scenario("an ACP client gets one option of each kind", async (world) => {
 
   assert.match(editor.asked[1].content[0].content.text, /keeps running in the background/);
 
-  // No rule can cover a redirection, so "always" is the next best thing.
+  // No rule can cover a redirection to a file, so "always" is the next best thing.
   answers.push("allow_always");
-  assert.match((await editor.run([sh("true > /dev/null"), sh("uname")])).at(-1), /^Linux/);
-  assert.match(editor.asked.at(-1).options[1].name, /all sandboxed commands/);
+  assert.match((await editor.run([sh("true > /tmp/log"), sh("uname")])).at(-1), /^Linux/);
+  assert.match(editor.asked.at(-1).options[1].name, /switch to draft mode/);
   const { configOptions } = editor.updates.findLast((update) => update.configOptions);
-  assert.equal(configOptions.find(({ id }) => id === "shell").currentValue, "auto");
+  assert.equal(configOptions.find(({ id }) => id === "mode").currentValue, "draft");
 
   editor.sessionId = (await editor.newSession()).sessionId;
   answers.push("reject_once");

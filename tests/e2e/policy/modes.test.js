@@ -52,6 +52,7 @@ scenario("unattended, what would ask is refused and the draft is kept", async (w
   world.model.script = [write("f", "x\n"), sh("touch g"), DONE];
   const { stdout } = await world.galley("run", "go");
   assert.match(world.results()[1], /nobody is there to ask/);
+  assert.match(stdout, /With --mode draft, sandboxed commands run unasked/);
   assert.match(stdout, /In the draft, not in your files:\n {2}Create f\nGo on with galley diff/);
   assert.deepEqual(Object.keys(world.snapshot()), ["."]);
 });

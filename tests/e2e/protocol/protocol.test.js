@@ -64,7 +64,7 @@ scenario(
     const { modes, configOptions } = editor.session;
     assert.deepEqual(
       modes.availableModes.map(({ id }) => id),
-      ["plan", "ask", "bypass", "review"],
+      ["plan", "ask", "draft", "bypass", "review"],
     );
     assert.deepEqual([modes.currentModeId, configOptions[0].category], ["ask", "mode"]);
     await until(() => editor.received.length === 3);

@@ -271,7 +271,7 @@ TEST_CASE_FIXTURE(SessionTest,
   conversation::Conversation conversation(shared->workspace().secrets().known());
   const agent::AgentContext context{shared->workspace(), shared->runtime(), session().settings(),
                                     conversation, "other"};
-  session::SavedSession saved({.id = "other"}, false, context);
+  session::SavedSession saved({.id = "other"}, {}, context);
   FakeDriver driver(shared->workspace());
   CHECK(session::run_turn(driver, context, saved, agent::Task::of({"a task"}), {user}) ==
         agent::Stop::done);

@@ -235,7 +235,15 @@ using SessionUpdate =
     std::variant<MessageChunk, ThoughtChunk, ToolCall, ToolCallUpdate, ModeUpdate, ConfigUpdate,
                  CommandsUpdate, UserChunk, PlanUpdate, UsageUpdate, TitleUpdate>;
 
-enum class OptionKind : std::uint8_t { allow_once, allow_always, reject_once, reject_always };
+enum class OptionKind : std::uint8_t {
+  allow_once,
+  allow_always,
+  reject_once,
+  reject_always,
+  /// A second `allow_always`, with the id `draft`. It comes last of the two, so that a client that
+  /// takes the first of a kind never picks it.
+  draft
+};
 
 /// Some clients key options by kind, so the kind is also the id: offer one of each at most.
 struct PermissionOption {

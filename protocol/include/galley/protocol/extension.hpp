@@ -137,7 +137,7 @@ struct Model {
 };
 
 enum class QuestionKind : std::uint8_t { call, host, plan, trust, rewind, review };
-enum class ChoiceId : std::uint8_t { once, session, project, all, refuse, stop };
+enum class ChoiceId : std::uint8_t { once, session, project, draft, all, refuse, stop };
 
 struct Choice {
   ChoiceId id = ChoiceId::refuse;
