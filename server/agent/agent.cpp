@@ -122,7 +122,11 @@ class Agent::ActiveTurn final : private LoopHost {
 
   bool expects_reports() override {
     Subagents& subagents = agent_.subagents_;
-    return (!subagents.outlast_turns() && subagents.await_all() > 0) || pass_on_reports();
+    if ((!subagents.outlast_turns() && subagents.await_all() > 0) || pass_on_reports()) return true;
+    if (!runner_.run_turn_end_hooks(work_.get_token())) return false;
+    deliver_notices();
+    conversation_.add_user_message("");
+    return true;
   }
 
   /// Sub-agents have time limits of their own, which leave out the time that the user takes.

@@ -23,7 +23,8 @@ class LoopHost {
   virtual void answer(const model::ToolCall& call, const std::string& text) = 0;
   /// Adds what the user has said since the last step, and returns whether there was any.
   virtual bool take_steering() = 0;
-  /// The model has answered. Returns whether it must go on all the same, to hear its sub-agents.
+  /// The model has answered. Returns whether it must go on all the same, to hear its sub-agents or
+  /// a hook.
   virtual bool expects_reports() = 0;
 };
 

@@ -34,7 +34,8 @@ ToolRunner::ToolRunner(const AgentContext& context, tools::ToolContext& tools,
       tools_(tools),
       recorder_(recorder),
       turn_(turn),
-      approvals_(context, turn) {}
+      approvals_(context, turn),
+      hooks_(context, tools, recorder, approvals_, turn) {}
 
 tools::Result ToolRunner::run(const model::ToolCall& request, const std::stop_token& stop) {
   begin_call();
@@ -76,7 +77,8 @@ tools::Result ToolRunner::attempt(Call& call, const model::ToolCall& request,
                   stop);
     if (lease->had_to_wait()) begin_call();
   }
-  tools::Result result = perform(call, action, authorize(call, action), stop);
+  const HookedCall hooked{request, action.request, stop, needs_lease};
+  tools::Result result = perform(call, action, authorize(call, action, hooked), hooked);
   was_lease_shared_ = lease && lease->has_overlapped();
   return result;
 }
@@ -103,11 +105,13 @@ tools::Action ToolRunner::prepare(Call& call, const model::ToolCall& request,
 }
 
 /// Throws what to tell the model, unless the call may run.
-policy::Decision ToolRunner::authorize(const Call& call, const tools::Action& action) {
+policy::Decision ToolRunner::authorize(const Call& call, const tools::Action& action,
+                                       const HookedCall& hooked) {
   // A call that is refused anyway must not cause a question or a review first.
   const policy::Decision first = approvals_.decide(action.request);
   if (first.verdict == policy::Verdict::refuse) throw Error("{}", first.reason);
   const size_t asked_before = approvals_.questions_asked();
+  hooks_.before_tool(hooked);
   if (action.prerequisite) approvals_.authorize(*action.prerequisite);
   if (action.request.leaves_sandbox()) require_nothing_waiting();
   const policy::Decision decision = approvals_.authorize(call, action);
@@ -132,16 +136,19 @@ void ToolRunner::require_nothing_waiting() {
 
 /// The action runs with the workspace unlocked, so that the user can review during any call.
 tools::Result ToolRunner::perform(const Call& call, const tools::Action& action,
-                                  const policy::Decision& decision, const std::stop_token& stop) {
+                                  const policy::Decision& decision, const HookedCall& hooked) {
+  const std::stop_token& stop = hooked.stop;
   const tools::Grant grant = grant_for(call, decision, stop);
   turn_.frontend.emit(frontend::CallStarted{call});
   const bool may_write =
       decision.access != sandbox::Access::read_only || action.request.mcp.may_write_draft;
-  if (may_write && can_write_draft()) recorder_.begin_command();
+  const bool is_recording = may_write && can_write_draft();
+  if (is_recording) recorder_.begin_command();
   tools::Result result = tools::result_or_failure([&] {
     find_secrets_for(action.request.act);
     return run_with_questions(context_, approvals_, call, action, grant);
   });
+  if (!result.failed) hooks_.after_tool(hooked, result, is_recording);
   if (can_write_draft() && policy::may_change_files(action.request.act))
     recorder_.record_and_land({.was_stopped = stop.stop_requested()}, turn_.frontend);
   if (policy::may_change_files(action.request.act)) context_.workspace.secrets().refresh();
@@ -197,6 +204,18 @@ void ToolRunner::catch_up() {
   approvals_.report_refusals();
   if (can_write_draft() && !context_.is_visitor) recorder_.check_for_masks();
   if (context_.settings.get().automatic_since) recorder_.record_and_land({}, turn_.frontend);
+}
+
+bool ToolRunner::run_turn_end_hooks(const std::stop_token& stop) {
+  try {
+    return hooks_.at_turn_end(stop);
+  } catch (const std::runtime_error& failure) {
+    // The review must still follow.
+    if (!stop.stop_requested())
+      turn_.frontend.on_notice(
+          fmt::format("The hooks at the turn's end failed: {}", failure.what()));
+    return false;
+  }
 }
 
 bool ToolRunner::can_write_draft() const {

@@ -2,6 +2,7 @@
 
 #include "agent/approvals.hpp"
 #include "agent/change_recorder.hpp"
+#include "agent/hooks/hooks.hpp"
 
 namespace galley::agent {
 
@@ -17,6 +18,8 @@ class ToolRunner {
   tools::Result run(const model::ToolCall& request, const std::stop_token& stop);
   /// Handles what background commands have done since the last call.
   void catch_up();
+  /// The model has answered. Returns whether a hook sends it back to work, with a system note.
+  bool run_turn_end_hooks(const std::stop_token& stop);
 
   /// Whether the user has answered a question by stopping the turn.
   bool was_stopped() const { return approvals_.was_stopped(); }
@@ -29,10 +32,11 @@ class ToolRunner {
                         const std::stop_token& stop);
   tools::Action prepare(frontend::Call& call, const model::ToolCall& request,
                         const std::stop_token& stop);
-  policy::Decision authorize(const frontend::Call& call, const tools::Action& action);
+  policy::Decision authorize(const frontend::Call& call, const tools::Action& action,
+                             const HookedCall& hooked);
   void require_nothing_waiting();
   tools::Result perform(const frontend::Call& call, const tools::Action& action,
-                        const policy::Decision& decision, const std::stop_token& stop);
+                        const policy::Decision& decision, const HookedCall& hooked);
   void find_secrets_for(policy::Act act);
   tools::Grant grant_for(const frontend::Call& call, const policy::Decision& decision,
                          const std::stop_token& stop);
@@ -44,6 +48,7 @@ class ToolRunner {
   ChangeRecorder& recorder_;
   const Turn& turn_;
   Approvals approvals_;
+  Hooks hooks_;
   std::optional<policy::Mode> mode_;
   /// Whether the last call shared the write lease with another agent's.
   bool was_lease_shared_ = false;

@@ -93,10 +93,22 @@ toml::table parse_override(const std::string& text) {
 }
 
 Assignment override_of(const toml::node& node) {
-  Assignment assignment{.value = to_value(node), .origin = "--set"};
+  Assignment assignment{.value = to_value(node), .origin = override_origin};
   if (const auto* list = node.as_array())
     assignment.item_origins.assign(list->size(), assignment.origin);
   return assignment;
+}
+
+/// A table is sorted by key, but hooks run in the order of their file.
+std::vector<const toml::key*> keys_of(const toml::table& table, const std::string& section) {
+  std::vector<const toml::key*> keys;
+  for (const auto& [key, node] : table) {
+    keys.push_back(&key);
+  }
+  if (section.starts_with(hooks_section))
+    std::ranges::stable_sort(keys, {},
+                             [](const toml::key* key) { return key->source().begin.line; });
+  return keys;
 }
 
 class Loader {
@@ -115,6 +127,7 @@ class Loader {
       apply_override(text);
     }
     read_keys();
+    check_hooks(config_);
     finish_servers(config_, sources_.environment);
     return std::move(config_);
   }
@@ -159,6 +172,9 @@ class Loader {
       return assign_to_server(config_, key.substr(mcp_section.size()), assignment);
     if (key.starts_with(categories_section))
       return assign_category(config_, key.substr(categories_section.size()), assignment);
+    if (key == "hooks") throw Error("is not a setting. A hook is [hooks.NAME].");
+    if (key.starts_with(hooks_section))
+      return assign_to_hook(config_, key.substr(hooks_section.size()), assignment);
     const bool is_of_profile = key.starts_with(profiles_section);
     if (is_of_profile) assignment.profile = profile_in(key);
     const Setting& setting =
@@ -198,19 +214,28 @@ class Loader {
   }
 
   void apply_table(const toml::table& table, const std::string& section, Assignment assignment) {
-    for (const auto& [name, node] : table) {
-      const std::string key = section + std::string(name.str());
+    for (const toml::key* name : keys_of(table, section)) {
+      const toml::node& node = *table.get(name->str());
+      const std::string key = section + std::string(name->str());
       const bool has_tables = section.empty() || section.starts_with(profiles_section) ||
-                              section.starts_with(mcp_section);
+                              section.starts_with(mcp_section) || section == hooks_section;
       if (has_tables && node.is_table()) {
         apply_table(*node.as_table(), key + ".", assignment);
         continue;
       }
       assignment.value = to_value(node);
-      assignment.origin = origin_of(name.source());
+      assignment.origin = origin_of(name->source());
       assignment.item_origins = item_origins_of(node);
-      if (!assign(key, assignment)) ignored_.push_back(key);
+      if (!assign(key, assignment)) ignore(key);
     }
+  }
+
+  /// A hook is named once, and not for each of its keys.
+  void ignore(const std::string& key) {
+    const size_t end =
+        key.starts_with(hooks_section) ? key.find('.', hooks_section.size()) : std::string::npos;
+    std::string name = key.substr(0, end);
+    if (ignored_.empty() || ignored_.back() != name) ignored_.push_back(std::move(name));
   }
 
   std::string variable(const std::string& name) const {
