@@ -55,7 +55,7 @@ TEST_CASE("jobs answer while another thread waits for one to stop") {
   process::Jobs jobs;
   const auto writes = galley::sandbox::Access::read_write;
   jobs.start(launcher, {.arguments = {"serve"}, .access = writes});
-  auto stopped = std::async(std::launch::async, [&] { return jobs.stop_all(files); });
+  auto stopped = std::async(std::launch::async, [&] { return jobs.stop_all(writes); });
   launcher.asked_to_stop.wait();
   CHECK(jobs.any_writes());
   CHECK(jobs.commands().size() == 1);

@@ -170,7 +170,7 @@ class AgentConnection {
     if (*ticket == State::allowed) return;
     throw Error(
         "the key {} needs the user's approval, and they could not be asked. Only an agent's "
-        "command in the foreground asks, in ask or bypass mode",
+        "command in the foreground asks, in ask, draft or bypass mode",
         login.key);
   }
 

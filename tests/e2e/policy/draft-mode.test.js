@@ -12,7 +12,7 @@ const PLAN = { text: "The plan." };
 const modeOf = (editor) => editor.updatesOf("current_mode_update").at(-1)?.currentModeId;
 const subjects = (adapter) => adapter.asked.map(({ subject }) => subject);
 
-online("a day's work in draft mode asks only about a new host", async (world, internet) => {
+online("draft mode asks only about a new host", async (world, internet) => {
   const wheel = serveWheel(world, internet);
   world.commit({ "app.py": "print(1 - 1)\n", ".gitignore": "lib/\n" });
   const before = world.snapshot();
