@@ -158,7 +158,7 @@ TEST_CASE("a secret is masked in its usual spellings, and where it is cut short"
 }
 
 TEST_CASE("a secret is masked in each library's URL encoding") {
-  const Masker masker({{"P", "a b/c@d~*1é"}});
+  const Masker masker(galley::secrets::Secrets{{"P", "a b/c@d~*1é"}});
   for (const char* text :
        {"a%20b%2fc%40d~%2a1%c3%a9", "a%20b/c@d~*1%C3%A9", "a+b%2Fc%40d%7E*1%C3%A9",
         "a%2520b%252Fc%2540d~%252A1%25C3%25A9", "%61%20%62%2F%63%40%64%7E%2A%31%C3%A9"}) {
