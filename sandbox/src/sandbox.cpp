@@ -127,6 +127,7 @@ Outcome Sandbox::run(const Command& command, const OutputSink& output,
   const auto on_start = [&](int pid, std::vector<std::string> mounted) {
     watched.started(pid);
     registration.started(pid, std::move(mounted));
+    if (command.on_start) command.on_start(pid);
   };
   Policy policy = policy_for(command);
   const auto ssh = ssh::CommandSsh::offer(current_policy(), policy.environment, access_requests_);
@@ -372,6 +373,15 @@ Port Sandbox::forward(Port port) {
     if (inside == port) return outside;
   }
   return forwards_.emplace(started.forward(port, port), port).first->first;
+}
+
+std::optional<Port> Sandbox::forwarded(Port port) const {
+  const std::lock_guard lock(mutex_);
+  if (!needs_proxy(policy_) || !has_own_loopback()) return port;
+  for (const auto& [outside, inside] : forwards_) {
+    if (inside == port) return outside;
+  }
+  return std::nullopt;
 }
 
 Fd Sandbox::connect_to_proxy(const std::vector<HostPattern>& granted) {

@@ -1,6 +1,7 @@
 #include "agent/tool_runner.hpp"
 
 #include "agent/command_questions.hpp"
+#include "agent/model_question.hpp"
 #include "agent/modes.hpp"
 #include "agent/prompts.hpp"
 #include "base/text.hpp"
@@ -180,7 +181,11 @@ tools::Grant ToolRunner::grant_for(const Call& call, const policy::Decision& dec
           .output = show_output,
           .stop = stop,
           .may_show = may_show,
-          .authorize = [this](const tools::Step& step) { approvals_.authorize(step); }};
+          .authorize = [this](const tools::Step& step) { approvals_.authorize(step); },
+          .ask_user =
+              [this, &call, stop](const std::string& text, const auto& choices) {
+                return ask_for_model(context_, turn_.frontend, {call, text, choices}, stop);
+              }};
 }
 
 /// Stores the call with the session. A sub-agent's to-do list and what it has read stay its own.

@@ -90,6 +90,12 @@ void print_event(const frontend::Rewound& event) {
   print_todos(event.todos);
 }
 
+void print_event(const frontend::PortListening& event) {
+  Json fields = {{"port", event.port}, {"command", event.command}};
+  if (!event.url.empty()) fields["url"] = event.url;
+  print("listening", std::move(fields));
+}
+
 /// The other events are not part of the format.
 void print_event(const auto& /*event*/) {}
 

@@ -45,6 +45,7 @@ class Session {
   /// Sets who is told when another process has decided on the draft. Empty for nobody.
   void set_review_listener(review::ReviewServer::Listener listener);
   std::vector<BackgroundWork> background_work() { return list_work(agent_); }
+  workspace::PortWatcher& ports() const { return context_.runtime.ports(); }
   void stop_work(const std::string& work_id) { session::stop_work(agent_, work_id); }
 
   // One thread at a time calls the rest. If one throws, the draft is kept and the session can go

@@ -14,13 +14,15 @@ const std::vector<Tool>& all_tools() {
       file_read_tool(),          file_write_tool(),    file_edit_tool(),      file_list_tool(),
       file_search_tool(),        shell_execute_tool(), shell_output_tool(),   shell_stop_tool(),
       web_fetch_tool(),          todo_write_tool(),    report_finding_tool(), skill_load_tool(),
-      editor_diagnostics_tool(), agent_start_tool(),   agent_wait_tool()};
+      editor_diagnostics_tool(), agent_start_tool(),   agent_wait_tool(),     ask_user_tool()};
   return tools;
 }
 
 bool is_offered(const Tool& tool, const ToolContext& context) {
   if (tool.spec.name == "skill_load") return !context.skills.empty();
-  if (tool.spec.name.starts_with("agent_")) return context.subagents != nullptr;
+  // A sub-agent leaves its questions to the agent, which knows what the user has said.
+  if (tool.spec.name.starts_with("agent_") || tool.spec.name == "ask_user")
+    return context.subagents != nullptr;
   return tool.spec.name != "editor_diagnostics" || context.editor != nullptr;
 }
 

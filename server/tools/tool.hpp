@@ -65,6 +65,8 @@ struct Grant {
   std::function<bool(policy::Act act, const std::string& path)> may_show;
   /// Takes a further step, such as a redirect, through the policy. Throws if it is refused.
   std::function<void(const Step&)> authorize;
+  std::function<Result(const std::string& question, const std::vector<std::string>& choices)>
+      ask_user;
 };
 
 /// A call that has been parsed and checked, and has done nothing yet.
@@ -94,6 +96,7 @@ Tool shell_output_tool();
 Tool shell_stop_tool();
 Tool web_fetch_tool();
 Tool todo_write_tool();
+Tool ask_user_tool();
 Tool report_finding_tool();
 Tool skill_load_tool();
 Tool editor_diagnostics_tool();

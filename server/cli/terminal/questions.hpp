@@ -19,6 +19,11 @@ frontend::Answer ask_user(Terminal& terminal, const frontend::PlanQuestion& ques
                           const std::stop_token& stop);
 frontend::Answer ask_user(Terminal& terminal, const frontend::ReviewQuestion& question,
                           const std::stop_token& stop);
+inline frontend::Answer ask_user(Terminal& /*terminal*/,
+                                 const frontend::ModelQuestion& /*question*/,
+                                 const std::stop_token& /*stop*/) {
+  return {frontend::Choice::unattended};
+}
 
 void show_rewind(Terminal& terminal, const frontend::RewindQuestion& question);
 

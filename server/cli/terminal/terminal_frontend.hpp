@@ -66,6 +66,7 @@ class TerminalFrontend final : public frontend::Frontend {
   void show(const frontend::SettingsChanged& event);
   void show(const frontend::ContextUsage& event) { usage_ = event; }
   void show(const frontend::Rewound& event) { show_todos(event.todos); }
+  void show(const frontend::PortListening& event) { show(frontend::Notice{event.text}); }
   void show_todos(const std::vector<tools::Todo>& todos);
   void show_backlog();
   void show_output();

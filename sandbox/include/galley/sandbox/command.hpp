@@ -37,6 +37,8 @@ struct Command {
   bool prefers_real_files = false;
   /// If set, it returns how much of the command's time so far does not count against `timeout`.
   std::function<std::chrono::nanoseconds()> uncounted_time;
+  /// If set, `Sandbox::run` gives it the id of the command's first process.
+  std::function<void(int pid)> on_start;
 };
 
 enum class Ending : std::uint8_t { exited, timed_out, stopped, over_limit };

@@ -70,6 +70,8 @@ class Sandbox {
   /// Makes a port of the sandbox's loopback reachable on this machine's, under the same number if
   /// that is free. Returns the number.
   Port forward(Port port);
+  /// Returns the number under which this machine already reaches a port of the sandbox, if any.
+  std::optional<Port> forwarded(Port port) const;
   /// Connects this process to the proxy. The connection may also use the `granted` hosts.
   Fd connect_to_proxy(const std::vector<HostPattern>& granted);
   /// Returns the connections that the proxy has refused since the last call, without duplicates.
