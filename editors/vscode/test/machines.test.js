@@ -19,7 +19,10 @@ scenario(
     await window.command("Galley: Check This Machine");
     assert.match(await reportWith(window, "bubblewrap"), /^model +ok$[^]*^draft +ok\n +overlay/m);
     world.configure("[unclosed");
-    await window.chatMenu("Check This Machine");
+    await window.chatMenu(
+      "Check This Machine",
+      window.page.locator(".view-line", { hasText: "failure" }).first(),
+    );
     assert.match(await reportWith(window, "failure"), /^config +failure$/m);
     assert.deepEqual(await window.tabs.allTextContents(), ["Galley Doctor"]);
     assert.equal(await window.page.locator(".tab.dirty").count(), 0);

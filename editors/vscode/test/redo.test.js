@@ -2,14 +2,13 @@
 import assert from "node:assert/strict";
 import { write } from "../../../tests/e2e/support/world.js";
 import { scenario } from "./support/rig.js";
-import { becomes } from "./support/window.js";
+import { becomes, clickOnHover } from "./support/window.js";
 
 async function clickInTitle(window, label) {
   const pane = window.page.locator(".pane", {
     has: window.page.getByRole("heading", { name: "Changes" }),
   });
-  await pane.locator(".pane-header").hover();
-  await pane.getByRole("button", { name: label }).click();
+  await clickOnHover(pane.locator(".pane-header"), pane.getByRole("button", { name: label }));
 }
 
 scenario("buttons take back a rejection and an undo", async (window, world) => {

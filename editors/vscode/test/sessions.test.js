@@ -3,13 +3,12 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { read, sh, write } from "../../../tests/e2e/support/world.js";
 import { scenario } from "./support/rig.js";
-import { becomes } from "./support/window.js";
+import { becomes, clickOnHover } from "./support/window.js";
 
 async function deleteCurrent(window) {
   await window.command("Galley: Session History");
   const entry = window.quickInput.locator(".monaco-list-row", { hasText: "current" });
-  await entry.hover();
-  await entry.getByRole("button", { name: "Delete Session" }).click();
+  await clickOnHover(entry, entry.getByRole("button", { name: "Delete Session" }));
   await window.dialog("Delete");
 }
 

@@ -7,9 +7,8 @@ import { chromium } from "playwright-core";
 import { CHECKOUT, World } from "../../../../tests/e2e/support/world.js";
 import { ScriptedModel } from "../../../../tests/model/server.js";
 import { CodeServer } from "./code-server.js";
-import { Window } from "./window.js";
+import { PATIENCE_MS, Window } from "./window.js";
 
-const PATIENCE_MS = 60_000;
 const VIEWPORT = { width: 1440, height: 900 };
 
 let world, server, browser, window;
@@ -41,6 +40,7 @@ function configureModel(more = "") {
 async function tidyUp() {
   await window.page.keyboard.press("Escape");
   await window.closeEditors();
+  await window.clearNotifications();
   await window.showSidebar();
   await window.newSession();
 }

@@ -1,21 +1,43 @@
 // What a user sees and does in a VS Code window.
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import axe from "axe-core";
-import { DONE, until } from "../../../../tests/e2e/support/world.js";
+import { DONE } from "../../../../tests/e2e/support/world.js";
+
+/** How long anything may take on a loaded machine. */
+export const PATIENCE_MS = 90_000;
+/** How long one attempt waits before it is made again. */
+const ATTEMPT = { timeout: 5000 };
+
+/**
+ * Repeats `attempt` until it does not throw, and fails with its last error. VS Code drops keys and
+ * closes menus when the focus moves, which a loaded machine does at any moment. So the steps that
+ * lead to an action are repeated, and the action itself is taken once.
+ */
+async function persist(attempt) {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+      await sleep(10);
+    }
+  }
+}
 
 /** Waits until `read` gives `expected`, and fails with the difference. */
-export async function becomes(read, expected) {
-  let last;
-  const check = async () => {
-    last = await read();
-    return assert.deepEqual(last, expected);
-  };
-  const holds = () =>
-    check().then(
-      () => true,
-      () => false,
-    );
-  await until(holds).catch(check);
+export function becomes(read, expected) {
+  return persist(async () => assert.deepEqual(await read(), expected));
+}
+
+/** Clicks a button that shows only while the mouse is over `holder`. */
+export async function clickOnHover(holder, button) {
+  await persist(async () => {
+    await holder.hover(ATTEMPT);
+    await button.click({ ...ATTEMPT, trial: true });
+  });
+  await button.click();
 }
 
 export class Window {
@@ -29,6 +51,7 @@ export class Window {
     this.rows = page.locator(".sidebar .customview-tree .monaco-list-row");
     this.quickInput = page.locator(".quick-input-widget");
     this.proposal = page.locator(".editor-instance .monaco-diff-editor .editor.modified");
+    this.toasts = page.locator(".notification-toast");
     this.tabs = page.locator(".tabs-container .tab");
   }
 
@@ -52,16 +75,30 @@ export class Window {
   }
 
   /** Keys pressed in a webview reach VS Code late, and could overtake each other. */
-  #leaveChat() {
-    return this.page.locator(".part.statusbar").click({ position: { x: 700, y: 10 } });
+  async #leaveChat() {
+    // The mouse is used directly, since an open menu covers the window and has to get the click.
+    const bar = await this.page.locator(".part.statusbar").boundingBox();
+    await this.page.mouse.click(bar.x + 700, bar.y + 10);
   }
 
-  /** Opens Quick Open, in which `>` starts a command. */
+  /**
+   * Opens Quick Open, in which `>` starts a command. It lists only the commands that were enabled
+   * when it opened, so it is opened again until it has the one that is wanted.
+   */
   async #quickOpen(text, label) {
-    await this.#leaveChat();
-    await this.page.keyboard.press("F1");
-    await this.quickInput.locator("input[type=text]").fill(text);
+    await persist(async () => {
+      await this.#leaveChat();
+      if (await this.quickInput.isVisible())
+        await this.quickInput.locator("input[type=text]").press("Escape", ATTEMPT);
+      await this.page.keyboard.press("F1");
+      await this.quickInput.locator("input[type=text]").fill(text, ATTEMPT);
+      await this.#choice(label).waitFor({ timeout: 2 * ATTEMPT.timeout });
+    });
     await this.pick(label);
+  }
+
+  #choice(label) {
+    return this.quickInput.locator(".monaco-list-row .label-name", { hasText: label }).first();
   }
 
   command(title) {
@@ -74,8 +111,7 @@ export class Window {
   }
 
   pick(label) {
-    const row = this.quickInput.locator(".monaco-list-row .label-name", { hasText: label });
-    return row.first().click();
+    return this.#choice(label).click();
   }
 
   /** Answers the input box with this title. */
@@ -91,7 +127,18 @@ export class Window {
   }
 
   notification(text) {
-    return this.page.locator(".notification-toast", { hasText: text }).waitFor();
+    return this.toasts.filter({ hasText: text }).first().waitFor();
+  }
+
+  answerNotification(text, button) {
+    return this.toasts.filter({ hasText: text }).getByRole("button", { name: button }).click();
+  }
+
+  /** Those of an earlier test could cover a button, or be taken for this test's. */
+  async clearNotifications() {
+    if ((await this.toasts.count()) === 0) return;
+    await this.command("Notifications: Clear All Notifications");
+    await becomes(() => this.toasts.count(), 0);
   }
 
   button(name) {
@@ -111,7 +158,7 @@ export class Window {
 
   /** Waits until the model has made all of its replies and the turn is over. */
   async finished() {
-    await until(() => this.world.model.script.length === 0, "the model's last reply");
+    await becomes(() => this.world.model.script.length, 0);
     await this.transcript.locator("> :last-child", { hasText: this.#lastWords }).waitFor();
     await this.button("Rewind").waitFor();
   }
@@ -134,29 +181,28 @@ export class Window {
 
   async newSession() {
     await this.showChat(true);
-    await this.page.locator(".sidebar .pane-header").first().hover();
-    await this.page.locator('.sidebar a[aria-label="New Session"]').click();
+    const header = this.page.locator(".sidebar .pane-header").first();
+    await clickOnHover(header, header.locator('a[aria-label="New Session"]'));
     await this.chat.getByRole("heading", { name: "Galley" }).waitFor();
     await this.chat.locator("#composer:focus").waitFor();
   }
 
   /**
-   * Chooses from the chat's `…` menu, which would ignore a click that came at once. It closes when
-   * an editor that has just opened takes the focus, and is then opened again.
+   * Chooses from the chat's `…` menu until `effect` shows, so the item must be harmless to repeat.
+   * The menu would ignore a click that came at once, and closes when an editor takes the focus.
    */
-  async chatMenu(title) {
+  chatMenu(title, effect) {
     const header = this.page.locator(".sidebar .pane-header").first();
     const item = this.page.getByRole("menuitem", { name: title });
-    const open = async () => {
-      if (!(await item.isVisible())) {
-        await header.hover({ timeout: 3000 });
-        await header.getByRole("button", { name: "More Actions" }).click({ timeout: 3000 });
-      }
-      await item.hover({ timeout: 3000 });
-      return true;
-    };
-    await until(() => open().catch(() => false), `the menu item ${title}`);
-    await this.page.keyboard.press("Enter");
+    return persist(async () => {
+      if (await effect.isVisible()) return;
+      await this.#leaveChat();
+      await header.hover(ATTEMPT);
+      await header.getByRole("button", { name: "More Actions" }).click(ATTEMPT);
+      await item.hover(ATTEMPT);
+      await item.press("Enter", ATTEMPT);
+      await effect.waitFor({ timeout: PATIENCE_MS / 4 });
+    });
   }
 
   async switchMode(name) {
@@ -174,14 +220,12 @@ export class Window {
 
   async closeEditors() {
     if ((await this.tabs.count()) === 0) return;
-    await this.#leaveChat();
-    await this.page.keyboard.press("Control+k");
-    await this.page.keyboard.press("Control+w");
+    await this.#quickOpen(">View: Close All Editors", /^View: Close All Editors$/);
     const discard = this.page.getByRole("button", { name: "Don't Save" });
-    await until(async () => {
-      if (await discard.isVisible()) await discard.click();
-      return (await this.tabs.count()) === 0;
-    }, "the editors to close");
+    await persist(async () => {
+      if (await discard.isVisible()) await discard.click(ATTEMPT);
+      assert.equal(await this.tabs.count(), 0, "the editors have closed");
+    });
   }
 
   async cursorReaches(name, line) {
@@ -207,9 +251,8 @@ export class Window {
     return this.rows.evaluateAll((rows) => rows.map((row) => row.ariaLabel.trim()));
   }
 
-  async rowAction(name, action) {
-    await this.row(name).hover();
-    await this.row(name).getByRole("button", { name: action }).click();
+  rowAction(name, action) {
+    return clickOnHover(this.row(name), this.row(name).getByRole("button", { name: action }));
   }
 
   async openChange(name) {
