@@ -39,6 +39,7 @@ journey("every answer has its key", async (world, start) => {
   const [once, refused, ...rest] = world.results();
   assert.match(once + refused, /^1\n[^]*says: not now/);
   assert.doesNotMatch(rest.join(), /refused/);
+  await nvim.sees("│draft");
   assert.match(world.read(".galley/config.toml"), /bash\(ls/);
 });
 
@@ -71,6 +72,20 @@ journey("a plan is edited, approved and carried out in ask mode", async (world, 
   await nvim.sees("ask · 1 change");
   assert.match(world.lastRequest(), /Write f. And no more./);
   assert.ok(!world.exists("f"));
+});
+
+journey("draft mode is among a plan's answers, and in the picker", async (world, start) => {
+  const nvim = await start();
+  world.model.script = [{ text: "Touch f." }, sh("touch f"), DONE];
+  await nvim.command("Galley plan add a file");
+  await nvim.answer(/ d +Yes, in draft mode/, "d");
+  await nvim.sees("│draft · 1 change");
+  assert.ok(!world.exists("f"));
+  await nvim.command("Galley mode ask");
+  await nvim.sees("│ask · 1 change");
+  await nvim.command("Galley mode");
+  await nvim.pick("draft ");
+  await nvim.sees("│draft · 1 change");
 });
 
 journey("bypass has the changes that wait reviewed first", async (world, start) => {

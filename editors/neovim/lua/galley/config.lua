@@ -7,8 +7,9 @@ local M = {}
 ---@field program? string The galley program
 ---@field width? integer The chat's width, in columns
 ---@field layout? "auto"|"diff"|"inline" How a change is shown
+---@field notifications? boolean Whether to notify a user who is elsewhere
 
-local DEFAULTS = { program = "galley", width = 64, layout = "auto" }
+local DEFAULTS = { program = "galley", width = 64, layout = "auto", notifications = true }
 local LAYOUTS = { "auto", "diff", "inline" }
 
 ---@param name string
@@ -25,7 +26,7 @@ local function check(name, value)
   end
 end
 
----@return { program: string, width: integer, layout: string }
+---@return { program: string, width: integer, layout: string, notifications: boolean }
 function M.get()
   local options = vim.g.galley or {}
   if type(options) ~= "table" then

@@ -98,6 +98,18 @@ class Neovim {
     return (await this.#request("screen")).join("\n");
   }
 
+  /** Tells Neovim what a terminal does when its window loses the focus. */
+  async loseFocus() {
+    await this.lua("vim.cmd('autocmd FocusLost * let g:is_away = 1')");
+    await this.#request("send", "\x1B[O");
+    await this.has("get(g:, 'is_away')", 1);
+  }
+
+  /** What the terminal has been asked to show on the desktop. */
+  desktopNotifications() {
+    return this.#request("notifications");
+  }
+
   async until(condition, what = condition.toString()) {
     try {
       await until(condition, what);

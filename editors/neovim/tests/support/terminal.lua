@@ -10,7 +10,14 @@ vim.api.nvim_open_win(0, true, {
   height = vim.o.lines,
   style = "minimal",
 })
-vim.fn.jobstart({ vim.v.progpath, "--listen", arg[3], unpack(arg, 4) }, { term = true })
+local job = vim.fn.jobstart({ vim.v.progpath, "--listen", arg[3], unpack(arg, 4) }, { term = true })
+
+local notifications = {}
+vim.api.nvim_create_autocmd("TermRequest", {
+  callback = function(args)
+    notifications[#notifications + 1] = args.data.sequence:match("^\27%]9;(%D.*)")
+  end,
+})
 
 local channel
 vim.wait(30000, function()
@@ -22,6 +29,10 @@ end, 5)
 local function serve(method, ...)
   if method == "screen" then
     return vim.api.nvim_buf_get_lines(0, 0, -1, true)
+  elseif method == "notifications" then
+    return notifications
+  elseif method == "send" then
+    return vim.fn.chansend(job, ...)
   end
   return vim.rpcrequest(channel, method, ...)
 end

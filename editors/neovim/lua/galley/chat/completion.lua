@@ -6,6 +6,8 @@ local sessions = require("galley.session.sessions")
 local M = {}
 
 local LIMIT = 50
+--- The server cannot replace a client's session, so this command is the plugin's own.
+local NEW_COMMAND = { name = "new", description = "Start a new session" }
 
 local files = {} ---@type string[]
 local listed_roots ---@type string[]? The roots in which `files` was listed
@@ -24,7 +26,7 @@ end
 ---@return table[]
 local function commands_for(session, typed)
   return vim
-    .iter(session.commands)
+    .iter({ NEW_COMMAND, unpack(session.commands) })
     :map(function(command)
       local item = { word = "/" .. command.name, menu = command.description }
       return vim.startswith(item.word, typed) and item or nil
@@ -63,7 +65,7 @@ local function show_menu(buf)
     return
   end
   local start, typed = before:match("%f[^%s%z(]()@(%S*)$")
-  if vim.fn.line(".") == 1 and before:find("^/%a*$") then
+  if vim.fn.line(".") == 1 and before:find("^/[^%s/]*$") then
     vim.fn.complete(1, commands_for(session, before))
   elseif start and listed_roots ~= session.status.roots then
     list_files(session.status.roots, function()

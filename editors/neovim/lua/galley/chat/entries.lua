@@ -74,9 +74,13 @@ local RENDERERS = {
     return markdown(entry.text)
   end,
   user = function(entry)
-    return vim.tbl_map(function(line)
+    local lines = vim.tbl_map(function(line)
       return { { "> " .. line, "GalleyUser" } }
     end, text.lines(entry.text))
+    if entry.open_file and #lines > 0 then
+      table.insert(lines[#lines], { "  with " .. entry.open_file, "GalleyMuted" })
+    end
+    return lines
   end,
   thought = function(entry)
     local lines = view.lines(entry.text, "GalleyMuted")

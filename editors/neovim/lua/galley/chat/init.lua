@@ -5,13 +5,14 @@ local dialogs = require("galley.ui.dialogs")
 local events = require("galley.util.events")
 local keys = require("galley.ui.keys")
 local mentions = require("galley.chat.mentions")
+local notifications = require("galley.chat.notifications")
+local open_file = require("galley.editor.open_file")
 local prompt = require("galley.chat.prompt")
 local question = require("galley.session.question")
 local review = require("galley.review")
 local resources = require("galley.chat.resources")
 local sessions = require("galley.session.sessions")
 local status = require("galley.chat.status")
-local text = require("galley.util.text")
 local transcript = require("galley.chat.transcript")
 local view = require("galley.ui.view")
 
@@ -53,6 +54,14 @@ local function on_tab()
     focus_pending()
   else
     press("<Tab>")
+  end
+end
+
+local function on_shift_tab()
+  if vim.fn.pumvisible() == 1 then
+    press("<C-p>")
+  else
+    open_file.toggle()
   end
 end
 
@@ -104,6 +113,7 @@ local PROMPT_KEYS = {
   { "<CR>", "Send, or steer the turn that runs", on_enter, mode = { "n", "i" } },
   { "<S-CR>", "Start a new line, as <C-j> does", press, "<C-j>", mode = "i" },
   { "<Tab>", "Complete, or go to the question or the changes", on_tab, mode = { "n", "i" } },
+  { "<S-Tab>", "Leave out the open file, or include it", on_shift_tab, mode = { "n", "i" } },
   { "<C-c>", "Stop the turn", M.stop, mode = { "n", "i" } },
   { "q", "Close the chat", M.close },
 }
@@ -139,6 +149,7 @@ local function buffer_of(part, part_keys)
   local buf, is_new = part.buffer()
   if is_new then
     keys.set(buf, part_keys)
+    events.autocmd("WinEnter", { buffer = buf }, draw_status)
     events.autocmd("QuitPre", { buffer = buf }, vim.schedule_wrap(M.close))
   end
   return buf
@@ -189,26 +200,11 @@ function M.paste_image()
   M.focus(mentions.attach_image(clipboard.png()))
 end
 
---- Notifies the user that a turn has ended, unless its transcript is visible.
----@param args vim.api.keyset.create_autocmd.callback_args
-local function announce(args)
-  local session = sessions.open[args.data.session]
-  if not session or (session == sessions.current and view.window_of(transcript_buf)) then
-    return
-  elseif args.data.error then
-    dialogs.warn(args.data.error)
-  elseif args.data.reason == "end_turn" then
-    local count = session:pending_count()
-    local changes = text.count(count, "change")
-    dialogs.info(count == 0 and "Done." or ("Done, with %s to review."):format(changes))
-  end
-end
-
 events.on("Status", draw_status)
 events.autocmd("WinResized", {}, draw_status)
 events.on("Session", function()
   transcript.show(sessions.current and sessions.current.conversation)
 end)
-events.autocmd("User", { pattern = "GalleyTurnEnd" }, announce)
+notifications.listen()
 
 return M

@@ -1,5 +1,6 @@
 -- Converts a typed prompt to ACP content blocks, resolving its @-mentions.
 local diagnostics = require("galley.editor.diagnostics")
+local open_file = require("galley.editor.open_file")
 local task = require("galley.util.task")
 
 local M = {}
@@ -48,6 +49,7 @@ function M.attach_lines(first, last)
   local lines = vim.api.nvim_buf_get_lines(0, first - 1, last, true)
   local name = ("%s:%d-%d"):format(shown, first, last)
   attached[name] = resource(("%s#L%d-%d"):format(uri, first, last), table.concat(lines, "\n"))
+  open_file.forget_selection()
   return M.escape(name)
 end
 
@@ -120,6 +122,17 @@ function M.blocks(typed, root)
   end
   table.insert(blocks, { type = "text", text = typed:sub(from) })
   return blocks
+end
+
+--- A slash command's arguments stay as typed, and the selections and images that they name follow.
+---@param typed string
+---@param root string
+---@return acp.ContentBlock[]
+function M.command_blocks(typed, root)
+  local embedded = vim.tbl_filter(function(block)
+    return block.type == "resource" or block.type == "image"
+  end, M.blocks(typed, root))
+  return { { type = "text", text = typed }, unpack(embedded) }
 end
 
 return M

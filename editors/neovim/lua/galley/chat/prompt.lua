@@ -3,12 +3,17 @@ local buffer_text = require("galley.editor.buffer_text")
 local completion = require("galley.chat.completion")
 local events = require("galley.util.events")
 local mentions = require("galley.chat.mentions")
+local open_file = require("galley.editor.open_file")
 local question = require("galley.session.question")
 local sessions = require("galley.session.sessions")
+local task = require("galley.util.task")
+local text = require("galley.util.text")
 local transcript = require("galley.chat.transcript")
 local view = require("galley.ui.view")
 
 local M = {}
+
+local SLASH_COMMAND = "^/[%w_:-]+%f[%s%z]"
 
 --- The window's minimum height, including its bar.
 M.HEIGHT = 4
@@ -30,7 +35,9 @@ end
 ---@return string
 local function hint()
   local session = sessions.current
-  if question.is_waiting() then
+  if question.is_from_model(session) then
+    return "Type your answer, or <Tab> to choose"
+  elseif question.is_waiting() then
     return "<Tab> goes to the question"
   elseif session and session:is_busy() then
     return "Type to steer. <C-c> stops"
@@ -44,12 +51,24 @@ local function hint()
   return "@file, /command, <Esc>g? for keys"
 end
 
---- Shows placeholder text in an empty prompt, saying what can be done next.
+--- Names the file that goes with the message, in a line below it.
+local function show_open_file()
+  local label = sessions.current and open_file.label(sessions.current.status.roots)
+  if not label then
+    return
+  end
+  local format = open_file.is_shared and "with %s (<S-Tab> omits)" or "without %s (<S-Tab> adds)"
+  local mark = { virt_lines = { { { format:format(text.one_line(label)), "GalleyMuted" } } } }
+  vim.api.nvim_buf_set_extmark(buf, namespace, vim.api.nvim_buf_line_count(buf) - 1, 0, mark)
+end
+
+--- Shows the open file, and in an empty prompt placeholder text that says what can be done next.
 function M.show_hint()
   if not view.exists(buf) then
     return
   end
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
+  show_open_file()
   if M.is_empty() then
     local mark = { virt_text = { { hint(), "GalleyMuted" } }, virt_text_pos = "overlay" }
     vim.api.nvim_buf_set_extmark(buf, namespace, 0, 0, mark)
@@ -73,8 +92,10 @@ end
 local function prepare(words, was_typed)
   local session = sessions.get()
   local is_shell = was_typed and words:find("^![^%[]")
-  if is_shell or words:find("^/%a+%f[%s%z]") then
+  if is_shell then
     return session, { { type = "text", text = words } }
+  elseif words:find(SLASH_COMMAND) then
+    return session, mentions.command_blocks(words, session.status.roots[1])
   end
   local blocks = mentions.blocks(words, session.status.roots[1])
   -- The server runs a single block that starts with `!` outside the sandbox. This text may come
@@ -96,18 +117,42 @@ function M.send(words, was_typed)
     error(session, 0)
   end
   transcript.follow()
-  session:prompt(words, blocks)
+  local roots = session.status.roots
+  local file = open_file.get(roots)
+  -- Most commands make no use of the open file.
+  local label = file and not words:find("^[/!]") and open_file.label(roots) or nil
+  local succeeded = session:prompt(words, { blocks = blocks, open_file = file, label = label })
+  -- A command mostly fails for a typing mistake, which is easier to mend than to type again.
+  if not succeeded and was_typed and words:find("^/") and M.is_empty() then
+    set_text(words)
+    vim.fn.win_execute(view.window_of(buf) or 0, "call cursor('$', v:maxcol)")
+  end
+end
+
+---@async
+---@param typed string
+local function start_session(typed)
+  if typed ~= "/new" then
+    set_text(typed)
+    task.fail("/new takes no argument.")
+  end
+  sessions.start()
 end
 
 ---@async
 function M.submit()
   local typed = vim.trim(get_text())
+  local is_command = typed:find("^!") or typed:find(SLASH_COMMAND)
   if typed ~= "" then
     -- Clearing is an undo step of its own, so `u` brings the prompt back.
     buffer_text.end_undo_step(buf)
     set_text("")
     if typed == "/changes" then
       vim.cmd("stopinsert | Galley changes")
+    elseif typed:find("^/new%f[%s%z]") then
+      start_session(typed)
+    elseif question.is_from_model(sessions.current) and not is_command then
+      question.answer_model(typed)
     else
       M.send(typed, true)
     end

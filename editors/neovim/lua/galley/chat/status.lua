@@ -60,6 +60,9 @@ local function activity(session)
       table.insert(spans, { text.count(count[1], count[2]), "GalleyChanged" })
     end
   end
+  for _, port in ipairs(session:ports()) do
+    table.insert(spans, { ":" .. port, "GalleyKey" })
+  end
   return spans
 end
 

@@ -174,4 +174,10 @@ function M.entry_at_cursor()
   end
 end
 
+--- Whether this tab page shows it.
+---@return boolean
+function M.is_visible()
+  return view.window_of(buf) ~= nil
+end
+
 return M

@@ -5,6 +5,7 @@ local decisions = require("galley.review.decisions")
 local findings = require("galley.editor.findings")
 local folders = require("galley.commands.folders")
 local pickers = require("galley.commands.pickers")
+local ports = require("galley.commands.ports")
 local question = require("galley.session.question")
 local review = require("galley.review")
 local roots = require("galley.editor.roots")
@@ -103,9 +104,10 @@ M.plan = {
   takes_range = true,
 }
 
-M.mode = { run = pickers.mode, complete = one_of({ "ask", "bypass", "plan", "review" }) }
+M.mode = { run = pickers.mode, complete = one_of({ "ask", "bypass", "draft", "plan", "review" }) }
 M.model = { run = pickers.model, complete = model_names }
 M.tasks = { run = pickers.tasks }
+M.open = { run = ports.open, complete = ports.complete }
 
 M.permissions = {
   run = pickers.permissions,

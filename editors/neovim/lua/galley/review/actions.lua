@@ -53,6 +53,16 @@ function M.note(review, verdict)
   decisions.with_note(review.session, change, verdict, hunks)
 end
 
+---@async
+---@param review galley.Review
+function M.redo_commits(review)
+  local change = target(review, "file")
+  if change.kind ~= "git" or not change.conflict then
+    task.fail("C is for commits that cannot land as they are.")
+  end
+  decisions.redo_commits(review.session, change)
+end
+
 --- Runs a function of `decisions` that needs only the session.
 ---@async
 ---@param review galley.Review
@@ -114,6 +124,9 @@ end
 ---@param review galley.Review
 function M.open_file(review)
   local change = target(review, "file")
+  if change.kind == "git" then
+    task.fail("Commits have no file of yours to open.")
+  end
   local hunk = review.pane.proposal and review.pane.proposal.hunks[review.pane:hunk()]
   review:close()
   view.edit(change.path, hunk and hunk.oldStart)

@@ -5,6 +5,8 @@ local text = require("galley.util.text")
 
 local M = {}
 
+local REDO_NOTE = "Redo the commits without what I rejected."
+
 ---@async
 ---@param session galley.Session
 ---@param changes galley.Change[]
@@ -15,7 +17,7 @@ function M.decide(session, changes, verdict, more)
   for _, change in ipairs(changes) do
     local decision = { id = change.id, revision = change.revision, verdict = verdict }
     table.insert(decisions, vim.tbl_extend("error", decision, more or {}))
-    names[change.id] = change.name
+    names[change.id] = change.kind == "git" and ('"%s"'):format(change.title) or change.name
   end
   ---@type galley.DecideResponse
   local outcome = session:request("_galley/decide", { decisions = decisions })
@@ -50,6 +52,17 @@ function M.with_note(session, change, verdict, hunks)
   local note = dialogs.input(verdict == "reject" and "Reject, because: " or "Note for the agent: ")
   if note and vim.trim(note) ~= "" then
     M.decide(session, { change }, verdict, { hunks = hunks, note = note })
+  end
+end
+
+---@async
+---@param session galley.Session
+---@param change galley.Change
+function M.redo_commits(session, change)
+  M.decide(session, { change }, "reject", { note = REDO_NOTE })
+  -- A turn that is running hears of the note by itself.
+  if not session:is_busy() and session.status.unsentNotes > 0 then
+    session:prompt("/notes")
   end
 end
 

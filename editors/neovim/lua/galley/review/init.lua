@@ -18,6 +18,7 @@ local KEYS = {
   { "c", "Add a note, and leave it pending", actions.note, "wait" },
   { "A", "Accept the file", actions.accept, "file" },
   { "R", "Reject the file", actions.reject, "file" },
+  { "C", "Have the agent redo the commits", actions.redo_commits },
   { "<C-a>", "Accept all", actions.with_session, decisions.accept_all },
   { "<C-x>", "Reject all", actions.with_session, decisions.reject_all },
   { "u", "Undo the last landing", actions.with_session, decisions.undo },

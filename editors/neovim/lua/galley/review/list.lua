@@ -11,6 +11,7 @@ local LETTERS = {
   rename = { "R", "GalleyChanged" },
   replace = { "T", "GalleyChanged" },
   output = { "I", "GalleyMuted" },
+  git = { "G", "GalleyAdded" },
 }
 
 ---@param change galley.Change
@@ -22,15 +23,15 @@ local function row(change)
       table.insert(line, { words, group })
     end
   end
-  local is_rename = change.kind == "rename"
-  add(true, " " .. (is_rename and change.title:gsub("^Rename ", "") or change.name) .. " ")
+  local has_title = change.kind == "rename" or change.kind == "git"
+  add(true, " " .. (has_title and change.title:gsub("^Rename ", "") or change.name) .. " ")
   add(change.added > 0, " +" .. change.added, "GalleyAdded")
   add(change.removed > 0, " -" .. change.removed, "GalleyRemoved")
-  add(change.conflict, " conflict", "GalleyError")
+  add(change.conflict, change.kind == "git" and " cannot land" or " conflict", "GalleyError")
   add(change.protected, " protected", "GalleyWarning")
   add(change.outOfReach, " outside the folders", "GalleyWarning")
   add(change.detail ~= "", " " .. change.detail, "GalleyMuted")
-  add(change.byCommand, " (by a command)", "GalleyMuted")
+  add(change.byCommand and change.kind ~= "git", " (by a command)", "GalleyMuted")
   return line
 end
 

@@ -142,6 +142,8 @@ function Pane:draw_bar()
   local hint = ""
   if self:is_editing() then
     hint = ":w keeps your edit, :e! drops it"
+  elseif proposal.change.conflict and proposal.change.kind == "git" then
+    hint = "r drops the commits, C has the agent redo them"
   elseif proposal.change.conflict then
     hint = proposal.editable and "e resolves it" or "r rejects it"
   elseif #proposal.hunks > 0 then

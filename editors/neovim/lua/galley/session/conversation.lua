@@ -10,6 +10,7 @@ local M = {}
 ---@field status? acp.ToolCallStatus
 ---@field summary? string
 ---@field location? acp.ToolCallLocation
+---@field open_file? string Names the file that went with a message
 ---@field todos? acp.PlanEntry[]
 
 ---@class galley.Conversation

@@ -13,6 +13,7 @@ local KEYS = {
   once = "<CR>",
   session = "a",
   project = "p",
+  draft = "d",
   all = "A",
   refuse = "r",
   stop = "<Esc>",
@@ -81,6 +82,15 @@ local function save_document(path)
   end
 end
 
+---@param question galley.Question
+---@param response galley.AskResponse
+local function reply(question, response)
+  M.dismiss(function(ask)
+    return ask == question.ask
+  end)
+  question.reply(response)
+end
+
 ---@async
 ---@param question galley.Question
 ---@param choice galley.ChoiceId
@@ -93,10 +103,7 @@ local function answer(question, choice)
     end
   end
   save_document(question.ask.document)
-  M.dismiss(function(ask)
-    return ask == question.ask
-  end)
-  question.reply({ choice = choice, note = note })
+  reply(question, { choice = choice, note = note })
 end
 
 --- Every question can be stopped, whether or not that is one of its choices.
@@ -109,10 +116,39 @@ local function stop(question)
   answer(question, "stop")
 end
 
+---@async
+---@param question galley.Question
+local function answer_in_words(question)
+  local note = dialogs.input("Your answer: ")
+  if note and vim.trim(note) ~= "" and question == queue[1] then
+    reply(question, { choice = "once", note = note })
+  end
+end
+
+---@param question galley.Question
+---@return galley.Key[]
+local function model_keys_of(question)
+  local found = {}
+  for index, note in ipairs(question.ask.suggestions or {}) do
+    table.insert(
+      found,
+      { tostring(index), note, reply, question, { choice = "once", note = note } }
+    )
+  end
+  return vim.list_extend(found, {
+    { KEYS.once, "Answer in your own words", answer_in_words, question },
+    { KEYS.refuse, "Skip, and let it decide", reply, question, { choice = "refuse" } },
+    { KEYS.stop, "Stop", stop, question },
+  })
+end
+
 ---@param question galley.Question
 ---@return galley.Key[]
 local function keys_of(question)
   local ask, found = question.ask, {}
+  if ask.kind == "model" then
+    return model_keys_of(question)
+  end
   for _, choice in ipairs(ask.choices) do
     table.insert(found, { KEYS[choice.id], choice.label, answer, question, choice.id })
   end
@@ -186,9 +222,9 @@ function show()
 end
 
 ---@param ask galley.Ask
----@param reply fun(answer: galley.AskResponse)
-function M.ask(ask, reply)
-  table.insert(queue, { ask = ask, reply = reply })
+---@param on_answer fun(answer: galley.AskResponse)
+function M.ask(ask, on_answer)
+  table.insert(queue, { ask = ask, reply = on_answer })
   show()
   events.emit("Question", { session = ask.sessionId, kind = ask.kind, title = ask.title })
   events.emit("Status")
@@ -197,6 +233,19 @@ end
 ---@return boolean
 function M.is_waiting()
   return queue[1] ~= nil
+end
+
+--- Whether the question that is shown is one that this session's model has asked.
+---@param session? galley.Session
+---@return boolean
+function M.is_from_model(session)
+  local ask = queue[1] and queue[1].ask
+  return ask ~= nil and session ~= nil and ask.kind == "model" and ask.sessionId == session.id
+end
+
+---@param words string
+function M.answer_model(words)
+  reply(queue[1], { choice = "once", note = words })
 end
 
 --- Takes the user to the card, and back again once they have answered.

@@ -13,6 +13,12 @@ local STOP_NOTICES = {
   max_turn_requests = "The turn was cut off at its limit of steps.",
   refusal = "The model declined to go on.",
 }
+local RANKS = { git = 1, output = 2 }
+
+---@class galley.Message
+---@field blocks acp.ContentBlock[]
+---@field open_file? galley.OpenFile
+---@field label? string Names the open file in the transcript
 
 ---@class galley.Session
 ---@field id string
@@ -70,6 +76,18 @@ function Session:is_active()
   return self:is_busy() or #self.status.tasks > 0
 end
 
+--- The ports on which background commands listen.
+---@return integer[]
+function Session:ports()
+  local ports = {}
+  for _, running in ipairs(self.status.tasks) do
+    for _, listening in ipairs(running.ports or {}) do
+      table.insert(ports, listening.port)
+    end
+  end
+  return ports
+end
+
 --- A question stays open only while the turn or sub-agent that asked it is running.
 ---@param ask galley.Ask
 ---@return boolean
@@ -97,13 +115,14 @@ function Session:set_option(id, value)
   self:request("session/set_config_option", { configId = id, value = value })
 end
 
---- Returns the changes sorted by name, with git-ignored output last.
+--- Returns the changes sorted by name, with commits after the files, and git-ignored output last.
 ---@return galley.Change[]
 function Session:sorted_changes()
   local changes = vim.tbl_values(self.changes)
   table.sort(changes, function(a, b)
-    if (a.kind == "output") ~= (b.kind == "output") then
-      return b.kind == "output"
+    local rank, other_rank = RANKS[a.kind] or 0, RANKS[b.kind] or 0
+    if rank ~= other_rank then
+      return rank < other_rank
     end
     return a.name < b.name
   end)
@@ -161,17 +180,21 @@ end
 --- Starts a turn, or adds a message to the running one. An error is shown in the conversation.
 ---@async
 ---@param shown string
----@param blocks? acp.ContentBlock[] By default, the same text
-function Session:prompt(shown, blocks)
-  self.conversation:add({ kind = "user", text = shown })
+---@param message? galley.Message By default, the same text
+---@return boolean succeeded
+function Session:prompt(shown, message)
+  message = message or { blocks = { { type = "text", text = shown } } }
+  self.conversation:add({ kind = "user", text = shown, open_file = message.label })
   self:begin_prompt()
-  local params = { prompt = blocks or { { type = "text", text = shown } } }
+  local meta = message.open_file and { galley = { openFile = message.open_file } }
+  local params = { prompt = message.blocks, _meta = meta }
   local result, failure = task.try(self.request, self, "session/prompt", params)
   local reason = result and result.stopReason
   self:end_prompt(reason, failure and not failure.is_reported and failure.message or nil)
   if reason == "end_turn" and shown ~= "/notes" then
     self:send_notes_if_done()
   end
+  return failure == nil
 end
 
 --- Sends the review notes as one batch, once no change is pending and the agent is idle.

@@ -1,7 +1,15 @@
 -- User autocommands. The plugin's own views listen to the same ones as the user's code.
 local M = {}
 
----@alias galley.Event "Session"|"Status"|"Changes"|"TurnStart"|"TurnEnd"|"Question"|"Landed"
+---@alias galley.Event
+---| "Session"
+---| "Status"
+---| "Changes"
+---| "TurnStart"
+---| "TurnEnd"
+---| "Question"
+---| "Landed"
+---| "Port"
 
 M.group = vim.api.nvim_create_augroup("galley", {})
 
