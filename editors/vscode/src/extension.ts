@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { ChatView } from "./chat/chat-view";
+import { Notifications } from "./chat/notifications";
 import { Requests } from "./chat/requests";
 import { chatCommands, register, sessionCommands } from "./commands";
 import { Review } from "./review/review";
@@ -28,6 +29,7 @@ export function activate(context: vscode.ExtensionContext): void {
   });
   context.subscriptions.push(log, sessions, review, chat, doctor, ...commands);
   context.subscriptions.push(new Status(sessions), followEditor(sessions, models));
+  context.subscriptions.push(new Notifications(sessions, chat));
   void sessions.start();
 }
 

@@ -6,6 +6,8 @@ import "./buffers.test.js";
 import "./questions.test.js";
 import "./network.test.js";
 import "./chat.test.js";
+import "./conversation.test.js";
+import "./commits.test.js";
 import "./limits.test.js";
 import "./sessions.test.js";
 import "./subagents-mcp-publish.test.js";

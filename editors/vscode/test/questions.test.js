@@ -22,7 +22,7 @@ scenario(
       "Stop",
       "Allow bash(ls:*) for this session",
       "Allow bash(ls:*) in this project",
-      "Allow all sandboxed commands for this session",
+      "Allow, and switch to draft mode: sandboxed commands run unasked",
     ]);
     assert.deepEqual(await window.accessibilityFaults(), []);
     await window.question.press("a");
@@ -42,13 +42,35 @@ scenario("a plan is edited and approved, and the session goes on in ask", async 
   await window.page.locator(".editor-instance .view-line").last().click();
   await window.page.keyboard.type("Keep it short");
   await window.page.locator(".tab.dirty").waitFor();
-  await window.button("Yes, and let me review the changes").click();
+  await window.button("Yes, and ask before commands").click();
   await window.finished();
   await window.button("Mode: Ask").waitFor();
   await window.row("planned").waitFor();
   assert.match(world.lastRequest(), /edited your plan[^]*Keep it short/);
   assert.ok(!world.exists("planned"));
 });
+
+scenario(
+  "draft mode is on a command's card, in the picker and among a plan's answers",
+  async (window, world) => {
+    await window.send("go", [sh("touch one"), sh("touch two"), window.done()]);
+    await window.button(/switch to draft mode/).click();
+    await window.finished();
+    await window.button("Mode: Draft").waitFor();
+
+    await window.switchMode("Plan");
+    await window.send("Plan it", [{ text: "1. Touch it" }, sh("touch three"), window.done()]);
+    await window.button(/^Yes, in draft mode/).waitFor();
+    await window.question.press("d");
+    await window.finished();
+    await window.button("Mode: Draft").waitFor();
+    await window.row("three").waitFor();
+    assert.ok(!["one", "two", "three"].some((name) => world.exists(name)));
+    await window.switchMode("Ask");
+    await window.switchMode("Draft");
+  },
+  ASKING,
+);
 
 scenario("a category is switched off", async (window) => {
   await window.button("Permissions").click();
@@ -75,7 +97,7 @@ scenario(
     await window.page.locator("iframe.webview").waitFor({ state: "hidden" });
     isHidden = true;
     await window.notification("Galley asks: Run this command?");
-    await window.page.locator(".notification-toast").getByRole("button", { name: "Show" }).click();
+    await window.answerNotification("Galley asks", "Show");
     await window.button("Refuse").click();
     await window.finished();
     assert.match(world.results()[0], /refused/);

@@ -1,4 +1,5 @@
 // Draws each state into build/vscode-screenshots/, to be looked at. Not part of the suite.
+import { once } from "node:events";
 import fs from "node:fs";
 import path from "node:path";
 import { CHECKOUT, call, edit, read, sh, write } from "../../../tests/e2e/support/world.js";
@@ -102,6 +103,67 @@ scenario("a plan, a rewind and session tabs", async (window) => {
   await window.button("Rewind").waitFor();
 });
 
+/** An SSH server of the test's own, which knows the user's key. It never gets as far as a login. */
+function serveSsh(world) {
+  const folder = world.path("~/server");
+  world.sh(`mkdir -p ~/.ssh ~/server; cd ~/server
+    ssh-keygen -qt ed25519 -N '' -f host; ssh-keygen -qt ed25519 -N '' -C me@laptop -f ~/.ssh/id_ed25519
+    echo "[localhost]:2222 $(cat host.pub)" > ~/.ssh/known_hosts
+    printf 'git:*:1000:1000::%s:/bin/sh\\nsshd:*:99:99::/:/bin/false\\n' "$PWD" > passwd`);
+  const keys = world.path("~/.ssh/id_ed25519.pub");
+  const settings = [
+    "ListenAddress=127.0.0.1:2222",
+    `HostKey=${folder}/host`,
+    `AuthorizedKeysFile=${keys}`,
+    "StrictModes=no",
+    "PidFile=none",
+  ];
+  const script = `mount --bind ${folder}/passwd /etc/passwd
+    exec setpriv --ambient-caps=-all --inh-caps=-all /usr/sbin/sshd -Def /dev/null -o ${settings.join(" -o ")}`;
+  const asGit = ["--map-user=1000", "--map-group=1000", "--keep-caps", "--mount"];
+  return once(world.spawn("unshare", [...asGit, "sh", "-ec", script]).stderr, "data");
+}
+
+scenario(
+  "a host, an SSH key, the model's question and a port",
+  async (window, world) => {
+    const sidebar = window.page.locator(".part.sidebar");
+    await serveSsh(world);
+    world.write("server.py", "import http.server\n\nPORT = 3000\n");
+    await window.resizeSidebar(300);
+    await window.openFile("server.py");
+    await window.page.keyboard.press("Control+a");
+    await window.send("Start the dev server", [
+      sh("curl -sS https://registry.example.invalid/left-pad"),
+      sh("git ls-remote ssh://git@localhost:2222/~/repo"),
+      call("ask_user", {
+        question: "Where should sessions be stored? The app has no database yet.",
+        choices: ["SQLite, in a file next to the app", "Postgres", "Signed cookies"],
+      }),
+      sh("python3 -m http.server 3000", { background: true }),
+      window.done(),
+    ]);
+    for (const [title, name] of [
+      ["Allow this host?", "host"],
+      ["Use this SSH key?", "ssh-key"],
+    ]) {
+      await window.question.getByText(title).waitFor();
+      await shoot(window, name, sidebar);
+      await window.button("Refuse").click();
+    }
+    await window.button("Postgres").waitFor();
+    await shootSidebar(window, "model-question");
+    await window.button("Postgres").click();
+    await window.notification("Port 3000");
+    await window.button(/^Send the open file/).click();
+    await window.button("Open port 3000 in the browser").waitFor();
+    await shoot(window, "port");
+    await window.button(/^Send the open file/).click();
+    await window.button(/^Stop python3/).click();
+  },
+  { config: '[permissions]\nshell = "auto"\n[sandbox]\nallow_hosts = ["localhost:2222"]\n' },
+);
+
 scenario("each kind of change, and a finding", async (window, world) => {
   world.commit({
     "old.txt": "moved\n",
@@ -138,4 +200,22 @@ scenario("each kind of change, and a finding", async (window, world) => {
   await window.openChange("stats.py");
   await window.page.locator(".review-widget:visible").waitFor();
   await shoot(window, "finding");
+});
+
+scenario("commits, before and after a rejection", async (window, world) => {
+  world.commit();
+  await window.resizeSidebar(320);
+  await window.run([
+    sh(`echo "PORT = 3000" > settings.py; git add -A
+      git commit -qm "Add the settings" -m "The port was in three places."
+      git checkout -qb logging; echo "import logging" > log.py; git add -A; git commit -qm "Log"`),
+  ]);
+  await window.rows.last().click({ position: { x: 60, y: 10 } });
+  await window.page.locator(".codelens-decoration a").first().waitFor();
+  await shoot(window, "commits");
+  await window.rowAction("log.py", "Reject");
+  await window.rowAction("settings.py", "Accept");
+  await window.notification("cannot land");
+  await window.page.locator(".codelens-decoration a", { hasText: "Redo" }).waitFor();
+  await shoot(window, "blocked-commits");
 });

@@ -2,6 +2,7 @@ import type { SessionState } from "../src/chat/messages";
 import { items } from "./store";
 
 function announcementOf({ question, isBusy }: SessionState): string {
+  if (question?.kind === "model") return `Galley asks: ${question.detail}`;
   if (question) return `Galley asks: ${question.title} ${question.subject ?? ""}`;
   if (isBusy) return "Galley is working.";
   const last = items.value.at(-1);

@@ -2,6 +2,7 @@ import type { SessionState } from "../src/chat/messages";
 import { Announcer } from "./announcer";
 import { Composer } from "./composer/composer";
 import { Footer } from "./footer";
+import { ModelQuestionCard } from "./model-question";
 import { DraftBar, Tasks, Todos } from "./panels";
 import { QuestionCard } from "./question";
 import { ResourceMeters } from "./resources";
@@ -31,9 +32,10 @@ export function App() {
 /** A question replaces the panels, but a sub-agent's keeps the task list so it can be stopped. */
 function Pending({ session }: { session: SessionState }) {
   const { question, todos, tasks } = session;
+  const Card = question?.kind === "model" ? ModelQuestionCard : QuestionCard;
   return (
     <>
-      {question && <QuestionCard key={question.id} question={question} />}
+      {question && <Card key={question.id} question={question} />}
       <div class="panels">
         {!question && <Todos todos={todos} />}
         {(!question || question.taskId !== undefined) && <Tasks tasks={tasks} />}

@@ -1,9 +1,13 @@
 import type { Action, FromView, Prompt, ToView } from "../src/chat/messages";
 
+interface Saved extends Prompt {
+  sharesOpenFile?: boolean;
+}
+
 declare function acquireVsCodeApi(): {
   postMessage(message: FromView): void;
-  getState(): Prompt | undefined;
-  setState(unsent: Prompt): void;
+  getState(): Saved | undefined;
+  setState(unsent: Saved): void;
 };
 
 export const host = acquireVsCodeApi();

@@ -39,6 +39,17 @@ function stop({ id }: Task) {
   host.postMessage({ type: "stopTask", id });
 }
 
+function PortButton({ port }: { port: number }) {
+  const label = `Open port ${port} in the browser`;
+  const open = () => host.postMessage({ type: "openPort", port });
+  return (
+    <button class="flat link port" title={label} aria-label={label} onClick={open}>
+      <Icon name="globe" />
+      {port}
+    </button>
+  );
+}
+
 export function Tasks({ tasks }: { tasks: Task[] }) {
   if (tasks.length === 0) return null;
   return (
@@ -52,6 +63,9 @@ export function Tasks({ tasks }: { tasks: Task[] }) {
           {task.tokens !== undefined && (
             <span class="muted counts">{shortCount(task.tokens)} tokens</span>
           )}
+          {task.ports?.map(({ port }) => (
+            <PortButton port={port} />
+          ))}
           <IconButton icon="debug-stop" label={`Stop ${task.title}`} onClick={() => stop(task)} />
         </li>
       ))}

@@ -9,6 +9,7 @@ const KEYS: Record<ChoiceId, { key: string; name: string; label: string }> = {
   once: { key: "y", name: "Y", label: "Y" },
   session: { key: "a", name: "A", label: "A" },
   project: { key: "p", name: "P", label: "P" },
+  draft: { key: "d", name: "D", label: "D" },
   all: { key: "A", name: "Shift+A", label: "⇧A" },
   refuse: { key: "n", name: "N", label: "N" },
   stop: { key: "Escape", name: "Escape", label: "Esc" },

@@ -1,6 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { editorDiagnostics } from "../editor/diagnostics";
+import { lineSuffix } from "../editor/open-file";
 import { SCHEME, parseUri } from "../review/uris";
 import { countOf } from "../ui/text";
 import type { Attachment } from "./messages";
@@ -24,9 +25,7 @@ export function selectionAttachment(): Attachment | undefined {
   const editor = vscode.window.activeTextEditor;
   if (!editor || editor.selection.isEmpty) return undefined;
   const { document, selection } = editor;
-  const first = selection.start.line + 1;
-  const last = selection.end.line + (selection.end.character === 0 ? 0 : 1);
-  const lines = first === last ? `:${first}` : `:${first}-${last}`;
+  const lines = lineSuffix(selection);
   const resource = { uri: plainUri(document.uri) + lines, text: document.getText(selection) };
   const label = path.basename(document.fileName) + lines;
   return { kind: "selection", label, block: { type: "resource", resource } };

@@ -1,11 +1,13 @@
 import * as vscode from "vscode";
+import { openFileLabel } from "../editor/open-file";
 import type { Sessions } from "../session/sessions";
-import { offer, showError } from "../ui/dialogs";
+import { showError } from "../ui/dialogs";
 import { DisposableOwner } from "../ui/disposable-owner";
 import { Mentions } from "./mentions";
 import type { Attachment, FromView, Item, ToView } from "./messages";
 import { pageFor } from "./page";
 import type { Requests } from "./requests";
+import { sendTyped } from "./sending";
 import { stateOf } from "./state";
 
 const VIEW_ID = "galley.chat";
@@ -15,9 +17,8 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
   readonly #mentions = new Mentions();
   #view: vscode.WebviewView | undefined;
   /** What has been sent to the webview. It is undefined until the webview has loaded. */
-  #sent: { sessionId?: string; items: readonly Item[] } | undefined;
+  #sent: { sessionId?: string; items: readonly Item[]; openFile?: string } | undefined;
   readonly #untilLoaded: ToView[] = [];
-  #lastQuestion: number | undefined;
 
   constructor(
     private readonly extensionUri: vscode.Uri,
@@ -28,6 +29,12 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
     const options = { webviewOptions: { retainContextWhenHidden: true } };
     this.own(vscode.window.registerWebviewViewProvider(VIEW_ID, this, options));
     this.own(sessions.onDidChange(() => this.#update()));
+    this.own(vscode.window.onDidChangeActiveTextEditor(() => this.#followEditor()));
+    this.own(vscode.window.onDidChangeTextEditorSelection(() => this.#followEditor()));
+  }
+
+  get isVisible(): boolean {
+    return this.#view?.visible ?? false;
   }
 
   resolveWebviewView(view: vscode.WebviewView): void {
@@ -61,6 +68,11 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
     } else if (message.type === "findMentions") {
       const { query } = message;
       this.#post({ type: "mentions", query, mentions: await this.#mentions.find(query) });
+    } else if (message.type === "send") {
+      const { prompt, sharesOpenFile } = message;
+      const succeeded = await sendTyped(this.sessions, prompt, sharesOpenFile);
+      // A command mostly fails for a typing mistake, which is easier to mend than to type again.
+      if (!succeeded && prompt.text.trimStart().startsWith("/")) this.#post({ type: "recall" });
     } else {
       await this.requests.handle(message);
     }
@@ -71,24 +83,21 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
     else this.#untilLoaded.push(message);
   }
 
+  /** It runs at each move of the cursor, so it sends nothing unless the label has changed. */
+  #followEditor(): void {
+    const { current } = this.sessions;
+    if (current && openFileLabel(current) !== this.#sent?.openFile) this.#update();
+  }
+
   #update(): void {
-    void this.#announceQuestion();
     if (!this.#sent) return;
     const session = this.sessions.current;
     const all = session?.conversation.transcript.items ?? [];
     const isFresh = session?.id !== this.#sent.sessionId || all.length < this.#sent.items.length;
     const known = isFresh ? [] : this.#sent.items;
     const items = [...all.entries()].filter(([index, item]) => item !== known[index]);
-    this.#sent = { sessionId: session?.id, items: [...all] };
-    this.#post({ type: "update", state: stateOf(this.sessions), isFresh, items });
-  }
-
-  /** If the chat is hidden, announces a new question in a notification, which takes no focus. */
-  async #announceQuestion(): Promise<void> {
-    const question = this.sessions.asking?.questions.first;
-    if (!question || question.id === this.#lastQuestion) return;
-    this.#lastQuestion = question.id;
-    if (this.#view?.visible) return;
-    if (await offer(`Galley asks: ${question.title}`, "Show")) await this.focus("question");
+    const state = stateOf(this.sessions);
+    this.#sent = { sessionId: session?.id, items: [...all], openFile: state.session?.openFile };
+    this.#post({ type: "update", state, isFresh, items });
   }
 }

@@ -3,6 +3,7 @@ import type * as acp from "@agentclientprotocol/sdk";
 import type {
   AskRequest,
   AskResponse,
+  OpenFile,
   ResourcesNotification,
   SessionMeta,
   Task,
@@ -39,9 +40,16 @@ export interface Attachment {
   block: acp.ContentBlock;
 }
 
+/** The file that the user is looking at, and its name in the chat. */
+export interface SharedFile {
+  label: string;
+  file: OpenFile;
+}
+
 export interface Prompt {
   text: string;
   attachments: Attachment[];
+  shared?: SharedFile;
 }
 
 export interface Mention {
@@ -91,6 +99,8 @@ export interface SessionState {
   resources?: Resources;
   unsentNotes: number;
   draft: DraftSummary;
+  /** Names the open file and selection that would go with a message. */
+  openFile?: string;
 }
 
 export interface Tab {
@@ -115,6 +125,7 @@ export type ToView =
   | { type: "update"; state: State; isFresh: boolean; items: [index: number, item: Item][] }
   | { type: "mentions"; query: string; mentions: Mention[] }
   | { type: "attach"; attachment: Attachment }
+  | { type: "recall" }
   | { type: "focus"; target: "composer" | "question" };
 
 /** Galley's commands that the view has buttons for, and VS Code's own for workspace trust. */
@@ -136,11 +147,12 @@ export type Action =
 export type FromView =
   | { type: "ready" }
   | { type: "run"; action: Action }
-  | { type: "send"; prompt: Prompt }
+  | { type: "send"; prompt: Prompt; sharesOpenFile: boolean }
   | { type: "retry" }
   | { type: "answer"; id: number; answer: AskResponse }
   | { type: "setOption"; id: string; value: string }
   | { type: "stopTask"; id: string }
+  | { type: "openPort"; port: number }
   | { type: "acceptAll"; version: number }
   | { type: "showTab" | "closeTab"; id: string }
   | { type: "findMentions"; query: string }

@@ -9,7 +9,7 @@ import type { Sessions } from "../session/sessions";
 import { confirm } from "../ui/dialogs";
 import type { Action, FromView } from "./messages";
 
-type Request = Exclude<FromView, { type: "ready" | "findMentions" }>;
+type Request = Exclude<FromView, { type: "ready" | "findMentions" | "send" }>;
 
 function run(action: Action): Thenable<unknown> {
   const command = action === "trust" ? "workbench.trust.manage" : `galley.${action}`;
@@ -39,8 +39,6 @@ export class Requests {
     if (request.type === "run") return run(request.action);
     const session = await this.sessions.ready();
     switch (request.type) {
-      case "send":
-        return session.send(request.prompt);
       case "retry":
         return session.retry();
       case "answer":
@@ -49,6 +47,8 @@ export class Requests {
         return session.channel.setOption(request.id, request.value);
       case "stopTask":
         return session.channel.request("_galley/stopTask", { id: request.id });
+      case "openPort":
+        return session.openPort(request.port);
       case "acceptAll":
         return acceptAll(session, request.version);
       case "showTab":

@@ -1,7 +1,11 @@
 import { fromHome } from "../editor/folders";
+import { openFileLabel } from "../editor/open-file";
 import type { Session } from "../session/session";
 import type { Sessions } from "../session/sessions";
 import type { SessionState, State, Tab } from "./messages";
+
+/** The server cannot replace a client's session, so this command is the extension's own. */
+const NEW_COMMAND = { name: "new", description: "Start a new session" };
 
 function tabOf({ id, title, isBusy, questions }: Session): Tab {
   if (questions.first) return { id, title, state: "asking" };
@@ -17,7 +21,7 @@ function sessionStateOf(session: Session): SessionState {
     isScratch: session.scratchFolder !== undefined,
     workspace: status && { roots: status.roots, draft: status.draft, sandboxed: status.sandboxed },
     options: conversation.options,
-    commands: conversation.commands,
+    commands: [...conversation.commands, NEW_COMMAND],
     todos: conversation.todos,
     usage: conversation.usage,
     question: question && { ...question, folder: question.folder && fromHome(question.folder) },
@@ -25,6 +29,7 @@ function sessionStateOf(session: Session): SessionState {
     resources: session.resources,
     unsentNotes: status?.unsentNotes ?? 0,
     draft: session.draft.summary,
+    openFile: openFileLabel(session),
   };
 }
 

@@ -13,9 +13,11 @@ const GROUPS = [
   "Protected",
   "Changes",
   "In Removed Folders",
+  "Git",
   "Ignored by Git",
 ] as const;
 type GroupName = (typeof GROUPS)[number];
+const PLAIN_GROUPS: GroupName[] = ["Changes", "Git"];
 
 interface Group {
   name: GroupName;
@@ -25,6 +27,8 @@ interface Group {
 type Node = Group | Target;
 
 function groupOf(change: Change): GroupName {
+  // Commits follow their files even when they cannot land.
+  if (change.kind === "git") return "Git";
   if (change.conflict) return "Conflicts";
   if (change.protected) return "Protected";
   if (change.kind === "output") return "Ignored by Git";
@@ -43,22 +47,37 @@ function statsOf({ added, removed, byCommand }: Change): string[] {
   return [counts.join(" "), byCommand ? "by a command" : ""].filter(Boolean);
 }
 
+function iconOf({ kind }: Change): vscode.ThemeIcon {
+  if (kind === "git") return new vscode.ThemeIcon("git-commit");
+  return kind === "output" ? new vscode.ThemeIcon("folder") : vscode.ThemeIcon.File;
+}
+
+/** The manifest chooses a row's actions by this. */
+function contextOf({ kind, conflict }: Change): string {
+  if (kind !== "git") return "change";
+  return conflict ? "blockedCommits" : "commits";
+}
+
+function remarksOn(change: Change): string[] {
+  if (change.kind === "git") return [change.conflict ? "cannot land" : "", change.detail];
+  const folder = path.dirname(change.name);
+  // A narrow sidebar cuts off the end, and the detail can say what else would land.
+  return [change.detail, folder === "." ? "" : folder, ...statsOf(change)];
+}
+
 function rowItem(row: Target): vscode.TreeItem {
   const { change } = row;
-  const folder = path.dirname(change.name);
-  const stats = statsOf(change);
+  const isGit = change.kind === "git";
+  const stats = isGit ? [] : statsOf(change);
   const summary = [change.title, ...stats, change.detail, change.conflict].filter(Boolean);
-  const item = new vscode.TreeItem(path.basename(change.name));
+  const item = new vscode.TreeItem(isGit ? change.title : path.basename(change.name));
   item.id = change.id;
-  // A narrow sidebar cuts off the end, and the detail can say what else would land.
-  item.description = [change.detail, folder === "." ? "" : folder, ...stats]
-    .filter(Boolean)
-    .join(" · ");
+  item.description = remarksOn(change).filter(Boolean).join(" · ");
   item.tooltip = summary.join("\n");
   item.accessibilityInformation = { label: summary.join(", ") };
   item.resourceUri = rowUriOf(change);
-  item.iconPath = change.kind === "output" ? new vscode.ThemeIcon("folder") : vscode.ThemeIcon.File;
-  item.contextValue = "change";
+  item.iconPath = iconOf(change);
+  item.contextValue = contextOf(change);
   item.command = { command: "galley.openChange", title: "Open Change", arguments: [row] };
   return item;
 }
@@ -83,7 +102,7 @@ export class ChangesView extends DisposableOwner implements vscode.TreeDataProvi
   getChildren(parent?: Node): Node[] {
     if (parent) return "rows" in parent ? parent.rows : [];
     const rows = this.draft.changes.map((change) => ({ change }));
-    if (rows.every(({ change }) => groupOf(change) === "Changes")) return rows;
+    if (rows.every(({ change }) => PLAIN_GROUPS.includes(groupOf(change)))) return rows;
     const groups = GROUPS.map((name) => ({
       name,
       rows: rows.filter(({ change }) => groupOf(change) === name),

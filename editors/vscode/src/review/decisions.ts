@@ -1,13 +1,21 @@
 import * as vscode from "vscode";
-import type { Decision, Failure } from "../server/protocol";
+import type { Change, Decision, Failure } from "../server/protocol";
+import type { Session } from "../session/session";
 import type { Sessions } from "../session/sessions";
-import { confirm, offer, showError } from "../ui/dialogs";
+import { choose, confirm, offer, showError } from "../ui/dialogs";
 import { countOf, withoutIcons, withoutLinks } from "../ui/text";
 import type { CurrentDraft } from "./current-draft";
 import type { Target, Targets } from "./targets";
 
 const SUMMARY_MS = 5000;
 const LISTED_FAILURES = 3;
+const DROP_COMMITS = "Drop the Commits";
+const REDO_COMMITS = "Have the Agent Redo the Commits";
+const REDO_NOTE = "Redo the commits without what I rejected.";
+
+function nameOf({ kind, name, title }: Change): string {
+  return kind === "git" ? `"${title}"` : name;
+}
 
 function decisionOn({ change, hunk }: Target, verdict: Decision["verdict"], note?: string) {
   const hunks = hunk === undefined ? undefined : [hunk];
@@ -16,7 +24,8 @@ function decisionOn({ change, hunk }: Target, verdict: Decision["verdict"], note
 
 function describe(failures: Failure[], targets: Target[]): string {
   const lines = failures.slice(0, LISTED_FAILURES).map(({ id, reason }) => {
-    const name = targets.find(({ change }) => change.id === id)?.change.name ?? "A change";
+    const failed = targets.find(({ change }) => change.id === id)?.change;
+    const name = failed ? nameOf(failed) : "A change";
     return `${name} is still pending: ${reason.replace(/\.$/, "")}.`;
   });
   const more = failures.length - lines.length;
@@ -57,7 +66,7 @@ export class Decisions {
   async withNote(target: Target, verdict: "reject" | "wait"): Promise<void> {
     const part = target.hunk === undefined ? "" : `hunk ${target.hunk + 1} of `;
     const note = await vscode.window.showInputBox({
-      title: `${verdict === "reject" ? "Reject" : "Comment on"} ${part}${target.change.name}`,
+      title: `${verdict === "reject" ? "Reject" : "Comment on"} ${part}${nameOf(target.change)}`,
       placeHolder: "What should the agent know?",
       prompt: "Your notes go to the agent together.",
       value: this.#unsentNote,
@@ -66,6 +75,13 @@ export class Decisions {
     if (note === undefined) return;
     this.#unsentNote = note;
     if (await this.#decide([target], verdict, note)) this.#unsentNote = "";
+  }
+
+  async redoCommits(target: Target): Promise<void> {
+    if (!(await this.#decide([target], "reject", REDO_NOTE))) return;
+    const session = await this.sessions.ready();
+    // A turn that is running hears of the note by itself.
+    if (!session.isBusy && session.status?.unsentNotes) await session.command("/notes");
   }
 
   async acceptAll(): Promise<void> {
@@ -106,6 +122,19 @@ export class Decisions {
     const { summary, failures } = await session.decide(decisions);
     if (summary) showSummary(summary);
     if (failures.length > 0) showError(describe(failures, targets));
+    const wasOnFiles = targets.every(({ change }) => change.kind !== "git");
+    if (wasOnFiles) this.#askAboutBlockedCommits(session).catch(showError);
     return failures.length === 0;
+  }
+
+  /** Once the files have been decided on, commits that cannot land are all that is left to do. */
+  async #askAboutBlockedCommits({ draft }: Session): Promise<void> {
+    const [change] = draft.reviewable;
+    if (change?.kind !== "git" || !change.conflict) return;
+    const problem = `${nameOf(change)} cannot land: ${change.conflict}.`;
+    const message = `${problem} What you accepted is in your files, uncommitted.`;
+    const action = await choose(message, DROP_COMMITS, REDO_COMMITS);
+    if (action === DROP_COMMITS) await this.reject({ change });
+    else if (action === REDO_COMMITS) await this.redoCommits({ change });
   }
 }

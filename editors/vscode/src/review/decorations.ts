@@ -17,6 +17,7 @@ const BY_KIND: Record<Change["kind"], vscode.FileDecoration> = {
   rename: decoration("R", "Renamed", "renamed"),
   replace: decoration("T", "Replaced", "modified"),
   output: decoration("I", "Ignored by git", "ignored"),
+  git: decoration("G", "Commits, branches and the index", "added"),
 };
 
 /** Gives changes the letters and colours that people know from Source Control. */

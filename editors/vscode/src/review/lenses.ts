@@ -39,7 +39,23 @@ function acceptTitle(document: vscode.TextDocument, change: Change): string | un
   return change.kind === "delete" ? "Accept Deletion" : "Accept";
 }
 
+function commitLenses(change: Change): vscode.CodeLens[] {
+  const target = { change };
+  if (change.conflict) {
+    return [
+      lens(0, "$(close) Drop the Commits", "galley.dropCommits", target),
+      lens(0, "$(sync) Have the Agent Redo the Commits", "galley.redoCommits", target),
+    ];
+  }
+  return [
+    lens(0, "$(check) Accept", "galley.acceptCommits", target),
+    lens(0, "$(close) Reject", "galley.dropCommits", target),
+    lens(0, "Reject with Note", "galley.rejectFileWithNote", target),
+  ];
+}
+
 function fileLenses(document: vscode.TextDocument, { change }: ChangeResponse) {
+  if (change.kind === "git") return commitLenses(change);
   const target = { change };
   const accept = acceptTitle(document, change);
   return [

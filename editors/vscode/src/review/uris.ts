@@ -7,10 +7,17 @@ export const SCHEME = "galley-draft";
 /** A change with no text diff has a `summary` in place of its `after`. */
 export type Side = "before" | "after" | "summary";
 
+function documentName({ kind, name, path: file, hasText }: Change): string {
+  if (kind === "git") return `Commits in ${path.basename(file.replace(/\/\.git$/, ""))}`;
+  return hasText ? name : `${name} (summary)`;
+}
+
 /** The query says what the document holds. The path only gives it a name and a language. */
-export function uriOf({ id, name, hasText }: Change, side: Side): vscode.Uri {
-  const shown = path.posix.join("/", hasText ? name : `${name} (summary)`);
-  return vscode.Uri.from({ scheme: SCHEME, path: shown, query: `${side}-${id}` });
+export function uriOf(change: Change, side: Side): vscode.Uri {
+  const shown = path.posix.join("/", documentName(change));
+  // The manifest's menus tell the document of commits by its fragment.
+  const fragment = change.kind === "git" ? "git" : "";
+  return vscode.Uri.from({ scheme: SCHEME, path: shown, query: `${side}-${change.id}`, fragment });
 }
 
 /** The document in which a change is decided on. */

@@ -15,6 +15,7 @@ const NOTIFICATIONS = [
   "_galley/draft",
   "_galley/status",
   "_galley/resources",
+  "_galley/listening",
   "_galley/reset",
 ] as const;
 const REQUESTS = [

@@ -27,6 +27,8 @@ function clientFor(sessions: OpenSessions, onChange: () => void): Client {
       change(status.sessionId, (session) => session.updateStatus(status)),
     "_galley/resources": ({ sessionId, ...resources }) =>
       change(sessionId, (session) => (session.resources = resources)),
+    "_galley/listening": (opened) =>
+      change(opened.sessionId, (session) => session.openedPorts.push(opened)),
     "_galley/ask": (question) =>
       sessions.get(question.sessionId)?.questions.ask(question) ?? { choice: "refuse" },
     "_galley/unsaved": unsavedBuffers,

@@ -10,9 +10,13 @@ export function isReviewable({ kind }: Change): boolean {
   return kind !== "output";
 }
 
+/** Commits come last, since they can land only with or after their files. */
+function inReviewOrder(a: Change, b: Change): number {
+  return Number(a.kind === "git") - Number(b.kind === "git") || byName.compare(a.name, b.name);
+}
+
 /** The pending changes, as the server last listed them. Their contents are fetched on demand. */
 export class Draft {
-  /** Sorted by name. */
   changes: readonly Change[] = [];
   #version = 0;
   readonly #byId = new Map<string, Change>();
@@ -46,7 +50,7 @@ export class Draft {
   apply({ changed, removed }: DraftNotification): void {
     for (const id of removed) this.#byId.delete(id);
     for (const change of changed) this.#byId.set(change.id, change);
-    this.changes = [...this.#byId.values()].sort((a, b) => byName.compare(a.name, b.name));
+    this.changes = [...this.#byId.values()].sort(inReviewOrder);
     this.#version++;
   }
 

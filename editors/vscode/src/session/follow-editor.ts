@@ -33,7 +33,10 @@ async function onSettingsChanged(sessions: Sessions): Promise<void> {
 
 /** Compares values, because VS Code also reports edits of workspace settings, which are ignored. */
 function followSettings(sessions: Sessions, models: ModelSettings): vscode.Disposable {
-  const read = () => JSON.stringify(vscode.workspace.getConfiguration("galley"));
+  const read = () => {
+    const all = vscode.workspace.getConfiguration("galley");
+    return JSON.stringify([all.get("path"), all.get("model")]);
+  };
   let settings = read();
   return vscode.workspace.onDidChangeConfiguration(() => {
     if (read() === settings) return;

@@ -1,7 +1,14 @@
 import type * as acp from "@agentclientprotocol/sdk";
+import * as vscode from "vscode";
 import type { Prompt, Resources, TextItem } from "../chat/messages";
 import type { Channel } from "../server/channel";
-import type { DecideResponse, Decision, StatusNotification } from "../server/protocol";
+import type {
+  DecideResponse,
+  Decision,
+  ListeningNotification,
+  OpenFile,
+  StatusNotification,
+} from "../server/protocol";
 import { messageOf } from "../ui/text";
 import { Conversation } from "./conversation";
 import { Draft } from "./draft";
@@ -13,6 +20,11 @@ const STOP_NOTICES: Partial<Record<acp.StopReason, string>> = {
   refusal: "The model declined to go on.",
 };
 
+export interface TurnEnd {
+  wasStopped: boolean;
+  failure?: string;
+}
+
 /** One open session: its state, and the actions that the user can take in it. */
 export class Session {
   readonly conversation = new Conversation();
@@ -21,6 +33,9 @@ export class Session {
   status: StatusNotification | undefined;
   resources: Resources | undefined;
   isSideChat = false;
+  /** A new object each time that a turn ends. */
+  lastTurn: TurnEnd | undefined;
+  readonly openedPorts: ListeningNotification[] = [];
   #promptsInFlight = 0;
   #lastPrompt: Prompt | undefined;
   /** Set by a decision and cleared on sending, so that a failed send is not retried forever. */
@@ -77,16 +92,22 @@ export class Session {
     this.onChange();
   }
 
-  /** Pass only what the user wrote: the server runs a plain `!command` outside the sandbox. */
-  async send(prompt: Prompt): Promise<void> {
-    const { text, attachments } = (this.#lastPrompt = prompt);
+  /**
+   * Pass only what the user wrote: the server runs a plain `!command` outside the sandbox. Resolves
+   * to false if the prompt has failed.
+   */
+  send(prompt: Prompt): Promise<boolean> {
+    const { text, attachments, shared } = (this.#lastPrompt = prompt);
     const labels = attachments.map(({ label }) => label);
+    // Most commands make no use of the open file.
+    if (shared && !/^[/!]/.test(text)) labels.push(shared.label);
     this.conversation.transcript.add({ kind: "user", text, attachments: labels });
-    await this.#prompt([{ type: "text", text }, ...attachments.map(({ block }) => block)]);
+    const blocks = attachments.map(({ block }) => block);
+    return this.#prompt([{ type: "text", text }, ...blocks], shared?.file);
   }
 
-  command(text: `/${string}`): Promise<void> {
-    return this.send({ text, attachments: [] });
+  async command(text: `/${string}`): Promise<void> {
+    await this.send({ text, attachments: [] });
   }
 
   async retry(): Promise<void> {
@@ -98,6 +119,13 @@ export class Session {
     this.channel.notify("session/cancel");
   }
 
+  /** Forwards a port of the sandbox, if it needs that, and opens it in the user's browser. */
+  async openPort(port: number): Promise<void> {
+    const { url } = await this.channel.request("_galley/forward", { port });
+    this.addMessage("notice", `The sandbox's port ${port} is at ${url}`);
+    await vscode.env.openExternal(vscode.Uri.parse(url));
+  }
+
   async decide(decisions: Decision[]): Promise<DecideResponse> {
     const response = await this.channel.request("_galley/decide", { decisions });
     this.#notesMayBeDue = true;
@@ -105,21 +133,29 @@ export class Session {
     return response;
   }
 
-  async #prompt(blocks: acp.ContentBlock[]): Promise<void> {
-    this.#promptsInFlight++;
-    this.onChange();
+  async #exchange(blocks: acp.ContentBlock[], openFile?: OpenFile): Promise<TurnEnd> {
     try {
-      const ending = STOP_NOTICES[(await this.channel.prompt(blocks)).stopReason];
+      const { stopReason } = await this.channel.prompt(blocks, openFile);
+      const ending = STOP_NOTICES[stopReason];
       if (ending) this.addMessage("notice", ending);
+      return { wasStopped: stopReason === "cancelled" };
     } catch (error) {
       this.addMessage("error", messageOf(error));
+      return { wasStopped: false, failure: messageOf(error) };
     }
+  }
+
+  async #prompt(blocks: acp.ContentBlock[], openFile?: OpenFile): Promise<boolean> {
+    this.#promptsInFlight++;
+    this.onChange();
+    const end = (this.lastTurn = await this.#exchange(blocks, openFile));
     this.#promptsInFlight--;
     this.conversation.isReplaying = false;
     this.conversation.transcript.endStream();
     this.questions.expire(({ taskId }) => taskId === undefined);
     this.onChange();
     this.#sendNotesIfDue();
+    return end.failure === undefined;
   }
 
   #sendNotesIfDue(): void {

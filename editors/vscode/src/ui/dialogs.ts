@@ -11,6 +11,11 @@ export async function confirm(question: string, detail: string, action: string):
   return answer === action;
 }
 
+/** A notification with several buttons. Resolves to the one that was clicked, if any. */
+export async function choose<T extends string>(message: string, ...actions: T[]) {
+  return vscode.window.showWarningMessage(withoutLinks(message), ...actions);
+}
+
 /** A notification with one button. It leaves the focus where it is. */
 export async function offer(message: string, action: string): Promise<boolean> {
   return (await vscode.window.showInformationMessage(withoutLinks(message), action)) === action;

@@ -15,6 +15,12 @@ export function sizeOf(bytes: number): string {
   return mebibytes < 1024 ? `${mebibytes} MiB` : `${(mebibytes / 1024).toFixed(1)} GiB`;
 }
 
+/** The start of a text, as one line of at most `limit` characters and an ellipsis. */
+export function oneLine(text: string, limit: number): string {
+  const characters = Array.from(text.trim().replace(/\s+/g, " "));
+  return characters.slice(0, limit).join("") + (characters.length > limit ? "…" : "");
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

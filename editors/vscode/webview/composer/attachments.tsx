@@ -1,6 +1,6 @@
 import type { Attachment } from "../../src/chat/messages";
 import { Icon, IconButton } from "../controls";
-import { attach, attachments, detach } from "./unsent";
+import { attach, attachments, detach, sharesOpenFile } from "./unsent";
 
 const ICONS = { file: "file", selection: "selection", problems: "warning", image: "file-media" };
 
@@ -27,10 +27,33 @@ function Preview({ kind, block }: Attachment) {
   return <img alt="" src={`data:${block.mimeType};base64,${block.data}`} />;
 }
 
-export function Attachments() {
-  if (attachments.value.length === 0) return null;
+/** Once it has been left out, it stays out until the user includes it again. */
+function OpenFile({ label }: { label: string }) {
+  const isShared = sharesOpenFile.value;
+  const title = isShared
+    ? "The agent is told of your open file and selection. Click to leave them out"
+    : "Your open file and selection are left out. Click to include them";
+  return (
+    <li class="open-file">
+      <button
+        class="flat chip"
+        title={title}
+        aria-label={`Send the open file, ${label}`}
+        aria-pressed={isShared}
+        onClick={() => (sharesOpenFile.value = !isShared)}
+      >
+        <Icon name={isShared ? "eye" : "eye-closed"} />
+        <span class="clipped">{label}</span>
+      </button>
+    </li>
+  );
+}
+
+export function Attachments({ openFile }: { openFile?: string }) {
+  if (attachments.value.length === 0 && !openFile) return null;
   return (
     <ul class="attachments" aria-label="Attachments">
+      {openFile && <OpenFile label={openFile} />}
       {attachments.value.map((it) => (
         <li class="chip">
           <Preview {...it} />

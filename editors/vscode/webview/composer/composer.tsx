@@ -43,7 +43,7 @@ export function Composer({ session }: { session?: SessionState }) {
   const options = session?.options ?? [];
   return (
     <div class="composer">
-      <Attachments />
+      <Attachments openFile={session?.openFile} />
       <Input session={session} />
       <NoSandboxWarning />
       <div class="toolbar">

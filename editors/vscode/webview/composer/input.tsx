@@ -23,6 +23,7 @@ function press(keys: Keys, event: KeyboardEvent): void {
 }
 
 function hintFor(session?: SessionState): string {
+  if (session?.question?.kind === "model") return "Answer in your own words";
   if (session?.question) return "A question above waits for you";
   return session?.isBusy ? "Steer the agent while it works" : "Describe a task";
 }

@@ -6,15 +6,17 @@ import { host, listen } from "../host";
 const saved = host.getState();
 export const text = signal(saved?.text ?? "");
 export const attachments = signal(saved?.attachments ?? []);
+export const sharesOpenFile = signal(saved?.sharesOpenFile ?? true);
 let lastSent: Prompt | undefined;
 
 effect(() => {
   // The state is saved at each keystroke, and images are too large for that.
   const small = attachments.value.filter(({ kind }) => kind !== "image");
-  host.setState({ text: text.value, attachments: small });
+  host.setState({ text: text.value, attachments: small, sharesOpenFile: sharesOpenFile.value });
 });
 
 listen("attach", ({ attachment }) => attach(attachment));
+listen("recall", recall);
 
 export function isEmpty(): boolean {
   return text.value.trim() === "" && attachments.value.length === 0;
@@ -32,7 +34,7 @@ export function detach(removed: Attachment): void {
 export function send(): void {
   if (isEmpty()) return;
   lastSent = { text: text.value, attachments: attachments.value };
-  host.postMessage({ type: "send", prompt: lastSent });
+  host.postMessage({ type: "send", prompt: lastSent, sharesOpenFile: sharesOpenFile.value });
   text.value = "";
   attachments.value = [];
 }
