@@ -9,7 +9,7 @@ const subjects = (world) => world.sh("git log --format=%s");
 async function reviewCommits(world, start) {
   world.configure(AUTO);
   world.commit();
-  const nvim = await start();
+  const nvim = await start({ columns: 100 });
   await nvim.run([COMMIT_BOTH]);
   await nvim.review(/A +a .*\n.*A +z .*\n.*G +2 commits on main +Add a; Add z/);
   return nvim;

@@ -120,6 +120,7 @@ journey("the user's own command is completed, and gets its attachments", async (
   );
   world.write("f", "a\nthe second\n");
   const nvim = await start({ files: ["f"] });
+  await nvim.run([]);
   await nvim.command("2Galley ask");
   await nvim.has("getline(1)", "@f:2-2 ");
   await nvim.keys("<Esc>I/ex");
@@ -131,5 +132,5 @@ journey("the user's own command is completed, and gets its attachments", async (
   await nvim.sees("│draft");
   await nvim.keys("/hepl<CR>");
   await nvim.reads("Did you mean /help?");
-  assert.equal(world.model.requests.length, 1);
+  assert.equal(world.model.requests.length, 2);
 });

@@ -129,14 +129,13 @@ function M.send(words, was_typed)
   end
 end
 
----@async
 ---@param typed string
 local function start_session(typed)
   if typed ~= "/new" then
     set_text(typed)
     task.fail("/new takes no argument.")
   end
-  sessions.start()
+  vim.cmd.Galley("new")
 end
 
 ---@async
