@@ -82,13 +82,19 @@ scenario(
     reply.release();
     await window.answerNotification('done, with 1 change to review. (in "The first task")', "Show");
     await window.row("elsewhere.txt").waitFor();
+    await window.button("Close New session").click();
   },
 );
 
-/** The window's title shows when VS Code has read the setting. */
+/** VS Code does not notice when another program writes its settings, so this uses their editor. */
 async function setNotifications(window, areOn) {
-  window.server.configure({ "galley.notifications": areOn, "window.title": `On: ${areOn}` });
-  await becomes(() => window.page.title(), `On: ${areOn}`);
+  await window.command("Preferences: Open Settings (UI)");
+  const editor = window.page.locator(".settings-editor");
+  await editor.locator(".search-container .view-line").click();
+  await window.page.keyboard.insertText("@id:galley.notifications");
+  await editor.getByRole("checkbox", { name: "galley.notifications" }).click();
+  await editor.locator(".is-configured").waitFor({ state: areOn ? "detached" : "visible" });
+  await window.closeEditors();
 }
 
 async function runWhileAway(window, call) {

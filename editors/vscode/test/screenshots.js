@@ -202,6 +202,15 @@ scenario("each kind of change, and a finding", async (window, world) => {
   await shoot(window, "finding");
 });
 
+scenario("the commands, and the modes", async (window) => {
+  await window.resizeSidebar(380);
+  await window.send("/help");
+  await window.says("List the commands");
+  await window.button(/^Mode: /).click();
+  await window.quickInput.getByText("Draft", { exact: true }).waitFor();
+  await shoot(window, "help-and-modes");
+});
+
 scenario("commits, before and after a rejection", async (window, world) => {
   world.commit();
   await window.resizeSidebar(320);
@@ -217,5 +226,6 @@ scenario("commits, before and after a rejection", async (window, world) => {
   await window.rowAction("settings.py", "Accept");
   await window.notification("cannot land");
   await window.page.locator(".codelens-decoration a", { hasText: "Redo" }).waitFor();
+  await window.rows.locator('[aria-label*="Conflict"]').first().waitFor();
   await shoot(window, "blocked-commits");
 });

@@ -29,5 +29,5 @@ for (const { command } of [...Object.values(menus).flat(), ...keybindings]) {
   assert.ok(declared.includes(command), `the command ${command} is not declared`);
 }
 for (const [name, { scope }] of Object.entries(configuration.properties)) {
-  assert.equal(scope, "machine", `a workspace could set ${name}`);
+  assert.ok(["machine", "application"].includes(scope), `a workspace could set ${name}`);
 }

@@ -84,9 +84,11 @@ function Waiting({ version, files, routine, added, removed }: SessionState["draf
     <div class="row draft">
       <span class="grow">
         {countOf(files, "change")}{" "}
-        <span class="counts">
-          <span class="plus">+{added}</span> <span class="minus">−{removed}</span>
-        </span>
+        {added + removed > 0 && (
+          <span class="counts">
+            <span class="plus">+{added}</span> <span class="minus">−{removed}</span>
+          </span>
+        )}
       </span>
       <Button primary onClick={() => run("openAll")}>
         Review
