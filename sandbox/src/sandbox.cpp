@@ -150,7 +150,7 @@ Outcome Sandbox::run_relocated(const Command& command, Policy policy, const Star
 
   const Time started = std::chrono::system_clock::now();
   Outcome outcome = start(command, std::move(policy), on_start, output, stop);
-  if (command.access != Access::files_and_git || !has_refused_git_objects(draft_, started))
+  if (command.access != Access::read_write || !has_refused_git_objects(draft_, started))
     return outcome;
   if (command.inherits_stdio) {
     fmt::print(stderr, "{}", refused_git_objects_message);
@@ -209,9 +209,14 @@ Environment Sandbox::environment_for(const Command& command, const Policy& polic
     // A copy has another inode and ctime, for which git would read every file again.
     environment = with_git_setting(environment, "core.checkStat", "minimal");
   }
+  // No object is ever removed through a draft, so packing there would only take time and room.
+  environment = with_git_setting(environment, "gc.auto", "0");
+  environment = with_git_setting(environment, "maintenance.auto", "false");
   if (!command.inherits_stdio) environment = unattended(environment);
   if (!is_confined()) return environment;
 
+  // The user's key is out of reach, so a commit can only be signed once it leaves the draft.
+  environment = with_git_setting(environment, "commit.gpgSign", "false");
   environment = confined(environment, policy.rules.env_pass);
   if (short_temp_) {
     environment["TMPDIR"] = short_temp_->path();
@@ -416,7 +421,9 @@ Outcome run_outside(const Command& command, const Environment& environment,
   const Pipe tether = Pipe::open();
   Launch launch = kill == KillOnCrash::process_group ? tethered_launch(command, environment, tether)
                                                      : plain_launch(command, environment);
-  launch.prepare = [&] { return ::chdir(command.folder.c_str()) == 0; };
+  launch.prepare = [&](SetupStep& step) {
+    return step.begin("enter ", command.folder.c_str()) && ::chdir(command.folder.c_str()) == 0;
+  };
   return run_process(launch, output, stop);
 }
 

@@ -13,7 +13,7 @@ constexpr std::string_view redo_advice =
 void ChangeRecorder::begin_command() {
   const workspace::LockedWorkspace locked = context_.workspace.lock();
   if (!locked.draft().is_command_running()) take_back_masks(locked.draft());
-  locked.draft().begin_command(true);
+  locked.draft().begin_command();
   has_begun_command_ = true;
 }
 
@@ -55,9 +55,7 @@ void ChangeRecorder::record_and_land(changes::Draft& draft, const LandingRequest
                                            .automatic_since = settings.automatic_since,
                                            .was_stopped = request.was_stopped,
                                            .is_command_running = draft.is_command_running()};
-  const auto [outcomes, has_dropped_git_data] = draft.land_unasked(situation);
-  if (has_dropped_git_data)
-    context_.conversation.tell_model("Your changes to git's data were dropped.");
+  const std::vector<changes::Outcome> outcomes = draft.land_unasked(situation);
   // If an ordinary change would have landed, the model will assume that all did.
   if (policy::may_land_unasked({}, situation)) mention_held_back(draft, outcomes);
 }
@@ -78,6 +76,11 @@ void ChangeRecorder::take_back_masks(changes::Draft& draft) {
   }
 }
 
+std::string ChangeRecorder::name_of(const changes::Change& change) const {
+  const std::string path = context_.workspace.jail().display(change.place);
+  return change.kind == changes::ChangeKind::git ? path + " (commits, refs and the index)" : path;
+}
+
 void ChangeRecorder::mention_held_back(const changes::Draft& draft,
                                        const std::vector<changes::Outcome>& outcomes) {
   std::map<sandbox::Place, std::string> obstacles;
@@ -89,9 +92,8 @@ void ChangeRecorder::mention_held_back(const changes::Draft& draft,
       continue;
     std::string cause = obstacles[change.place];
     if (cause.empty()) cause = "it needs the user's own approval";
-    context_.conversation.tell_model(fmt::format("{} has not landed. The user is told: \"{}\".",
-                                                 context_.workspace.jail().display(change.place),
-                                                 cause));
+    context_.conversation.tell_model(
+        fmt::format("{} has not landed. The user is told: \"{}\".", name_of(change), cause));
   }
 }
 
@@ -103,10 +105,9 @@ void ChangeRecorder::mention_conflicts() {
     if (!change.conflict) continue;
     conflicts_.insert(change.revision);
     if (known.contains(change.revision) || ++count > mentioned_conflicts_limit) continue;
-    context_.conversation.tell_model(
-        fmt::format("Your change to {} cannot land. The user is told: \"{}\".{}",
-                    context_.workspace.jail().display(change.place), change.conflict->reason,
-                    change.conflict->current.is_file() ? redo_advice : ""));
+    context_.conversation.tell_model(fmt::format(
+        "Your change to {} cannot land. The user is told: \"{}\".{}", name_of(change),
+        change.conflict->reason, change.conflict->current.is_file() ? redo_advice : ""));
   }
   if (count > mentioned_conflicts_limit)
     context_.conversation.tell_model(

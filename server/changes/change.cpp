@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "changes/commits/ref_changes.hpp"
 #include "changes/diff/merge.hpp"
 #include "changes/diff/renames.hpp"
 #include "changes/output/needed_output.hpp"
@@ -13,6 +14,8 @@
 
 namespace galley::changes {
 namespace {
+
+constexpr const char* torn_reason = "it may be incomplete, after a power loss or a crash";
 
 bool is_swap(const Entry& entry) {
   return entry.base.exists() && entry.proposed.exists() &&
@@ -54,8 +57,7 @@ std::optional<Place> group_of(const Entries& entries, const Place& place, const 
 
 std::optional<ChangeConflict> conflict_of(const Place& place, const Entry& entry) {
   const Version& current = entry.current();
-  if (entry.torn)
-    return ChangeConflict{"it may be incomplete, after a power loss or a crash", current};
+  if (entry.torn) return ChangeConflict{torn_reason, current};
   if (is_too_deep(place))
     return ChangeConflict{fmt::format("it lies below more than {} folders", depth_limit), current};
   if (entry.raced) return ChangeConflict{"you saved it while the agent was changing it", current};
@@ -85,7 +87,9 @@ void join_hard_links(const Entries& entries, std::vector<Change>& changes) {
 std::string revision_of(const Change& change) {
   std::string text;
   for (const auto& [place, before, after] : change.files) {
-    text += std::to_string(place.layer) + place.path + '\0' + to_string(before);
+    text += std::to_string(place.layer) + place.path + '\0';
+    // The user's `git status` rewrites their index. What they stage changes the draft's too.
+    if (change.kind != ChangeKind::git || !place.path.ends_with("index")) text += to_string(before);
     // A decision on another change in a renamed folder must not make this one look new.
     if (change.kind != ChangeKind::rename || !before.is_folder()) text += to_string(after);
   }
@@ -117,6 +121,29 @@ std::vector<Change> list_changes(const Entries& entries) {
   add_needed_output(changes);
   for (Change& change : changes) {
     change.revision = revision_of(change);
+  }
+  return changes;
+}
+
+std::vector<Change> list_git_changes(const Entries& entries) {
+  std::map<Place, Change> repositories;
+  for (const auto& [place, entry] : entries) {
+    if (entry.role != Role::git || !entry.is_changed()) continue;
+    const Place folder{place.layer, entry.group};
+    Change& change =
+        repositories
+            .try_emplace(folder,
+                         Change{.kind = ChangeKind::git, .place = folder, .by_command = true})
+            .first->second;
+    change.files.push_back({place, entry.base, entry.proposed});
+    if (change.conflict || !entry.is_in_conflict()) continue;
+    change.conflict =
+        entry.torn ? ChangeConflict{torn_reason} : ChangeConflict{git_conflict_reason(place.path)};
+  }
+  std::vector<Change> changes;
+  for (auto& [folder, change] : repositories) {
+    change.revision = revision_of(change);
+    changes.push_back(std::move(change));
   }
   return changes;
 }
@@ -153,6 +180,8 @@ std::string_view name_of(ChangeKind kind) {
       return "rename";
     case ChangeKind::replace:
       return "replace";
+    case ChangeKind::git:
+      return "git";
     case ChangeKind::output:
       break;
   }

@@ -76,8 +76,11 @@ bool matches_path(std::string pattern, const std::string& path, const Anchors& a
     starts = {anchors.home};
     pattern.erase(0, 1);
   }
-  if (pattern.find('/') >= pattern.size() - 1 && !pattern.starts_with('/'))
+  if (pattern.find('/') >= pattern.size() - 1 && !pattern.starts_with('/')) {
     pattern.insert(0, "**/");
+  }
+  // `file_read` reaches beyond the roots, where `*.pem` must hold too.
+  if (pattern.starts_with("**/") && !sandbox::is_within_any(path, anchors.roots)) starts = {"/"};
   return std::ranges::any_of(starts, [&](const std::string& start) {
     return sandbox::is_within(path, start) &&
            matches_start(sandbox::components(pattern),
@@ -127,10 +130,10 @@ bool allows_command(std::span<const Rule> rules, const Words& command) {
 }
 
 std::vector<std::string> suggest_command_rules(std::span<const Rule> rules,
-                                               const ShellScript& script) {
+                                               const ShellScript& script, const Anchors& anchors) {
+  if (!script.unsupported_syntax.empty()) return {};
   std::vector<std::string> suggested;
-  for (const Words& command :
-       script.unsupported_syntax.empty() ? script.commands : std::vector<Words>()) {
+  for (const Words& command : commands_needing_rules(script, anchors.stays_in_roots)) {
     if (allows_command(rules, command)) continue;
     std::string text = fmt::format("bash({})", pattern_for(command));
     if (std::ranges::count(suggested, text) == 0) suggested.push_back(std::move(text));
@@ -170,13 +173,13 @@ bool is_allowed(std::span<const Rule> rules, const Request& request, const Ancho
   const ShellScript script = parse_shell(request.subject);
   const auto is_covered = [&](const Words& command) { return allows_command(rules, command); };
   return script.unsupported_syntax.empty() && !script.commands.empty() &&
-         std::ranges::all_of(script.commands, is_covered);
+         std::ranges::all_of(commands_needing_rules(script, anchors.stays_in_roots), is_covered);
 }
 
 std::vector<std::string> suggest_rules(std::span<const Rule> rules, const Request& request,
                                        const Anchors& anchors) {
   if (request.act == Act::execute)
-    return suggest_command_rules(rules, parse_shell(request.subject));
+    return suggest_command_rules(rules, parse_shell(request.subject), anchors);
   if (request.act == Act::fetch)
     return {fmt::format("web_fetch({})", sandbox::Destination::parse(request.subject).host)};
   if (request.act == Act::call_mcp) return {fmt::format("mcp({})", escape_glob(request.subject))};

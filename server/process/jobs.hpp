@@ -5,7 +5,7 @@
 #include <memory>
 #include <set>
 
-#include "process/bounded_output.hpp"
+#include "process/saved_output.hpp"
 #include "process/service.hpp"
 
 namespace galley::process {
@@ -21,7 +21,7 @@ struct JobReport {
 /// call it.
 class Job {
  public:
-  Job(Launcher& launcher, sandbox::Command command);
+  Job(Launcher& launcher, sandbox::Command command, OutputFolder folder);
 
   const sandbox::Command& command() const { return service_.command(); }
   bool is_running() const;
@@ -38,7 +38,7 @@ class Job {
 
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
-  BoundedOutput unread_;
+  CommandOutput unread_;
   std::optional<sandbox::Outcome> outcome_;
   /// Zero until the command has started.
   std::atomic<int> pid_ = 0;
@@ -55,7 +55,7 @@ class Jobs {
   /// Sets who is told of each new job. The listener must not call this object.
   void set_start_listener(std::function<void()> listener);
   /// Returns the new job's id. Throws if `limit` jobs are running.
-  std::int64_t start(Launcher& launcher, sandbox::Command command);
+  std::int64_t start(Launcher& launcher, sandbox::Command command, OutputFolder folder = {});
   /// Throws for an unknown id, listing the running jobs.
   std::shared_ptr<Job> at(std::int64_t id) const;
   /// The running jobs that have at least this access.

@@ -3,6 +3,7 @@
 #include "codereview/subject.hpp"
 #include "publish/request.hpp"
 #include "session/background_work.hpp"
+#include "session/commands/command_info.hpp"
 #include "session/open_workspace.hpp"
 #include "session/saved_session.hpp"
 
@@ -36,6 +37,8 @@ class Session {
   std::shared_ptr<const config::Config> config() const { return context_.runtime.config(); }
   agent::Settings& settings() const { return context_.settings; }
   const conversation::Conversation& conversation() const { return conversation_; }
+  /// The slash commands: the built-in ones, and then the user's as their files are now.
+  std::vector<CommandInfo> commands() const;
 
   sandbox::Usage resource_usage() const { return context_.runtime.sandbox().usage(); }
   review::LocalReview review() const;
@@ -47,6 +50,9 @@ class Session {
   std::vector<BackgroundWork> background_work() { return list_work(agent_); }
   workspace::PortWatcher& ports() const { return context_.runtime.ports(); }
   void stop_work(const std::string& work_id) { session::stop_work(agent_, work_id); }
+
+  /// Answers a command that `works_during_turn`, whether or not a prompt is being answered.
+  void run_beside_turn(const agent::Prompt& prompt, const agent::Turn& turn);
 
   // One thread at a time calls the rest. If one throws, the draft is kept and the session can go
   // on.

@@ -9,15 +9,23 @@
 namespace galley::sandbox {
 namespace {
 
-void add_protected(std::set<std::string>& paths, const GitLayout& repository, Access access) {
+void add_protected(std::set<std::string>& paths, const GitLayout& repository) {
   const std::string dot_git = join(repository.worktree, ".git");
-  if (access != Access::files_and_git || dot_git != repository.git_folder) paths.insert(dot_git);
-  if (access != Access::files_and_git) {
-    paths.insert(repository.common_folder);
-    return;
-  }
+  if (dot_git != repository.git_folder) paths.insert(dot_git);
   for (const std::string_view name : git_controls) {
+    // Git keeps the upstreams of branches there. Whoever lands the draft has to filter that file.
+    if (name == "config") continue;
     paths.insert({join(repository.common_folder, name), join(repository.git_folder, name)});
+  }
+}
+
+/// Git sets the time of a pack that already has an object to be written, for which an overlay would
+/// copy the whole pack. If it cannot, it writes the object alone.
+void add_large_packs(std::set<std::string>& paths, const GitLayout& repository) {
+  constexpr std::uint64_t size_limit = std::uint64_t{8} << 20;
+  for (const Child& pack : ReadOnlyTree(repository.common_folder).children("objects/pack")) {
+    if (pack.name.ends_with(".pack") && pack.stat.size > size_limit)
+      paths.insert(join(repository.common_folder, "objects/pack/" + pack.name));
   }
 }
 
@@ -39,7 +47,7 @@ void add_draft(Rights& rights, const LaunchContext& context, Access access) {
     if (layer.is_detached) continue;
     // A path that was not translated must fail, rather than lead to files without the changes.
     if (context.is_relocated) rights[layer.path] = Right::none;
-    rights[seen_at(index)] = may_write(layer, access) ? Right::write : Right::read;
+    rights[seen_at(index)] = access == Access::read_write ? Right::write : Right::read;
   }
   for (const Place& place : protected_places(context, access)) {
     rights[join(seen_at(place.layer), place.path)] = Right::read;
@@ -48,11 +56,21 @@ void add_draft(Rights& rights, const LaunchContext& context, Access access) {
 
 }  // namespace
 
-Right right_at(const Rights& rights, std::string_view path) {
+Rights::const_iterator nearest_right(const Rights& rights, std::string_view path) {
   for (; path.starts_with('/'); path = path == "/" ? "" : parent_of(path)) {
-    if (const auto found = rights.find(path); found != rights.end()) return found->second;
+    if (const auto found = rights.find(path); found != rights.end()) return found;
   }
-  return Right::none;
+  return rights.end();
+}
+
+Right right_at(const Rights& rights, std::string_view path) {
+  const auto nearest = nearest_right(rights, path);
+  return nearest == rights.end() ? Right::none : nearest->second;
+}
+
+bool hides_below(const Rights& rights, const std::string& folder) {
+  const auto is_hidden = [](const auto& entry) { return entry.second == Right::none; };
+  return std::ranges::any_of(strictly_below(rights, folder == "/" ? "" : folder), is_hidden);
 }
 
 Rights rights_for(const LaunchContext& context, Access access,
@@ -86,10 +104,6 @@ Rights rights_for(const LaunchContext& context, Access access,
   return rights;
 }
 
-bool may_write(const Layer& layer, Access access) {
-  return access >= (layer.is_git_folder ? Access::files_and_git : Access::files);
-}
-
 std::vector<Place> protected_places(const LaunchContext& context, Access access) {
   if (access == Access::read_only) return {};
   std::set<std::string> paths;
@@ -97,10 +111,11 @@ std::vector<Place> protected_places(const LaunchContext& context, Access access)
     add_protected(paths, root);
     const auto repository = repository_around(root);
     if (!repository) continue;
-    add_protected(paths, *repository, access);
+    add_protected(paths, *repository);
+    if (context.draft.mirror_folder().empty()) add_large_packs(paths, *repository);
     for (const GitLayout& submodule : submodules_of(*repository)) {
       add_protected(paths, submodule.worktree);
-      add_protected(paths, submodule, access);
+      add_protected(paths, submodule);
     }
   }
   std::vector<Place> places;

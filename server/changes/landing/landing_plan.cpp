@@ -4,12 +4,19 @@
 
 #include <algorithm>
 
+#include "changes/commits/ref_changes.hpp"
 #include "changes/diff/merge.hpp"
-#include "changes/git/git_data.hpp"
+#include "changes/git/git_merge.hpp"
+#include "changes/git/ref_files.hpp"
+#include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
 namespace {
+
+Place git_folder_around(const Place& place) {
+  return {place.layer, std::string(sandbox::dot_git_prefix(place.path).value_or(""))};
+}
 
 class Planner {
  public:
@@ -21,6 +28,7 @@ class Planner {
     for (const Transition& transition : unit.transitions) {
       if (auto conflict = add_step(transition, unit, index)) return conflict;
     }
+    if (auto conflict = check_refs(unit, index)) return conflict;
     // A copy, since making room adds steps.
     for (const auto& [place, step] : Steps(tentative_)) {
       if (auto conflict = make_room(place, step)) return conflict;
@@ -55,13 +63,7 @@ class Planner {
                                 const Version& current) const {
     const auto& [place, base, proposed, order] = transition;
     if (role != Role::git || current.is_folder()) return merge(blobs_, base, proposed, current);
-    // A ref must not land without an object that the draft cannot read.
-    if (!proposed.is_known()) return std::nullopt;
-    // Git's data is never merged line by line.
-    const ReadOnlyTree& tree = real_(place.layer);
-    if (same_git_data(blobs_, place.path, current, proposed, tree)) return current;
-    if (same_git_data(blobs_, place.path, current, base, tree)) return proposed;
-    return std::nullopt;
+    return merge_git_data({blobs_, place.path, real_(place.layer)}, base, proposed, current);
   }
 
   /// Git and Galley read their own files from the disk, and output is nobody's to edit.
@@ -74,6 +76,8 @@ class Planner {
 
   std::optional<Conflict> add_step(const Transition& transition, const Unit& unit, size_t index) {
     Step step = look_at(transition.place);
+    if (unit.role == Role::git && !step.before.exists())
+      step.before = packed_ref_at(blobs_, real_(transition.place.layer), transition.place.path);
     if (const auto buffer = buffer_for(unit, transition.place, step.before)) {
       step.before = *buffer;
       step.is_in_buffer = true;
@@ -81,6 +85,9 @@ class Planner {
     const auto after = merged(transition, unit.role, step.before);
     if (step.is_in_buffer && !(after && buffers_.can_hold(transition.place, step.before, *after)))
       return Conflict{transition.place, "your unsaved edits are in the way. Save the file first"};
+    if (!after && unit.role == Role::git)
+      return Conflict{git_folder_around(transition.place),
+                      git_conflict_reason(transition.place.path)};
     if (!after) {
       return Conflict{transition.place,
                       describe_conflict(transition.base, transition.proposed, step.before)};
@@ -90,6 +97,27 @@ class Planner {
     step.role = unit.role;
     step.order = transition.order;
     if (step.after != step.before) tentative_[transition.place] = std::move(step);
+    return std::nullopt;
+  }
+
+  /// It also takes deleted refs out of `packed-refs`.
+  std::optional<Conflict> check_refs(const Unit& unit, size_t index) {
+    if (unit.role != Role::git) return std::nullopt;
+    std::map<size_t, std::vector<FileChange>> by_layer;
+    for (const auto& [place, step] : tentative_) {
+      by_layer[place.layer].push_back({place, step.before, step.after});
+    }
+    for (const auto& [layer, files] : by_layer) {
+      const RefChanges refs(blobs_, real_(layer), files, unit.is_undo);
+      if (const auto reason = refs.head_conflict())
+        return Conflict{git_folder_around(files.front().place), *reason};
+      for (const auto& [path, text] : refs.packed_refs()) {
+        Step& step = tentative_[{layer, path}] = look_at({layer, path});
+        step.after = blobs_.keep(text, step.before.mode);
+        step.unit = index;
+        step.role = Role::git;
+      }
+    }
     return std::nullopt;
   }
 

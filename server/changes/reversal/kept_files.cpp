@@ -17,7 +17,10 @@ KeptFiles rejected_files(const DraftParts& draft, const Decision& decision) {
   const Change& change = decision.change;
   if (!decision.hunks.empty()) {
     const Version rest = apply_parts(draft.blobs(), decision, {Verdict::accept, Verdict::wait});
-    return {{change.place, {rest, change.files.front().after}}};
+    // Bringing back a rejected hunk must not take back the user's edit of another.
+    const Version all =
+        apply_parts(draft.blobs(), decision, {Verdict::accept, Verdict::wait, Verdict::reject});
+    return {{change.place, {rest, all}}};
   }
   KeptFiles files;
   for (const FileChange& file : change.files) {
@@ -45,7 +48,8 @@ KeptFile kept_file(const Blobs& blobs, const Change& change, const FileChange& f
   // that the two sides do not share still conflicts.
   const bool has_unknown_base =
       change.conflict && change.conflict->current == file.before && file.before.is_file();
-  return {has_unknown_base ? blobs.keep("", file.before.mode) : file.before, file.after};
+  return {has_unknown_base ? blobs.keep("", file.before.mode) : file.before, file.after,
+          change.kind == ChangeKind::git ? Role::git : Role::ordinary};
 }
 
 std::vector<Place> output_below(sandbox::DraftBackend& backend, const Place& top) {

@@ -29,7 +29,8 @@ class Tracker {
   void check_outputs_thoroughly();
   /// Call it before a command starts, so that the user's saves from then on are known.
   void prepare_for_command();
-  void prepare_for_git() { discovery_.remember_indexes(); }
+  /// Call it before each foreground command that may write.
+  void begin_foreground();
   /// Shows running commands what the user has saved. Unlike `sync`, it looks at no other path.
   void follow_saves();
 
@@ -39,8 +40,15 @@ class Tracker {
   /// Whether a running command has changed the file since the last `sync`.
   bool has_changed_since_sync(const Place& place) const;
 
+  /// Visits each path below a folder that the draft may have changed, also within ignored output.
+  void scan(const Place& folder, const sandbox::DraftBackend::Visitor& visit) {
+    backend_.scan(folder, visit);
+  }
+
   /// Marks a path as one that needs a review even if git ignores it.
   void pin(const Place& place, bool by_command);
+  /// Keeps a change from ever landing unasked.
+  void require_answer(const Place& place) { entries_.at(place).needs_answer = true; }
   /// Call once the draft's version has landed, and before the entry goes.
   void note_landed(const Place& place);
   /// Drops the changes at and below a place. The view shows that after the next `sync`.
@@ -66,6 +74,7 @@ class Tracker {
   void rebase_all(const std::set<Place>& places);
   std::vector<Place> names_of(const Place& place) const;
   void forget_name(const Place& place);
+  bool is_gone(const Entries::value_type& entry, const Discovery::Findings& found) const;
   void report_branches(bool has_changes);
   bool drop_outdated_outputs(int depth);
   void touch_changed_files();

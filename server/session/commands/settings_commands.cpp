@@ -1,10 +1,30 @@
 #include "agent/mcp_servers.hpp"
+#include "agent/modes.hpp"
+#include "agent/remembered_approval.hpp"
 #include "base/text.hpp"
 #include "session/commands/commands.hpp"
 #include "session/commands/listings.hpp"
 #include "session/trust_question.hpp"
 
 namespace galley::session {
+
+void mode_command(Invocation& call) {
+  agent::Settings& settings = call.context.settings;
+  if (call.argument.empty()) return call.frontend.on_listing(list_modes(settings.mode()));
+  const auto mode = policy::parse_mode(lower_case(call.argument));
+  if (!mode)
+    throw Error("There is no mode {}. /mode lists them.", visible_line(shorten(call.argument, 64)));
+  // A script may be passing on somebody else's text.
+  if (!call.is_from_keyboard && (mode == policy::Mode::draft || mode == policy::Mode::bypass)) {
+    throw Error(
+        "/mode {0} works only in a prompt that you have typed, with nothing attached. In a script, "
+        "use --mode {0}.",
+        policy::info_of(*mode).id);
+  }
+  agent::switch_mode(settings, call.frontend, *mode);
+  const policy::ModeInfo& info = policy::info_of(*mode);
+  call.frontend.on_notice(fmt::format("The mode is now {}. {}.", info.id, info.description));
+}
 
 void approve_command(Invocation& call) {
   if (!call.argument.empty() && call.argument != "on" && call.argument != "off")
@@ -18,6 +38,11 @@ void approve_command(Invocation& call) {
 
 void permissions_command(Invocation& call) {
   if (call.argument.empty()) return call.frontend.on_listing(list_permissions(call.context));
+  if (call.argument == "reset") {
+    agent::reset_session_permissions(call.context);
+    call.frontend.emit(frontend::SettingsChanged{});
+    return call.frontend.on_notice("All that you allowed or set for this session has ended.");
+  }
   const auto [name, value] = split_first_word(call.argument);
   if (value.empty() && call.context.settings.get().categories.has(name))
     throw Error("Write /permissions {} and then blocked, ask or auto.", name);
@@ -54,8 +79,10 @@ void allow_command(Invocation& call) {
     throw Error("\"{}\" {}.", shorten(call.argument, 80), failure.what());
   }
   // A name that came from a command may point wherever its owner likes, so it gets less trust.
-  pattern.is_requested = call.context.settings.get().refused_hosts.contains(pattern.text());
-  call.context.runtime.grant({.hosts = {pattern}});
+  using Kind = agent::SessionApproval::Kind;
+  const bool is_requested = call.context.settings.get().refused_hosts.contains(pattern.text());
+  agent::allow_for_session(
+      call.context, {is_requested ? Kind::requested_host : Kind::listed_host, pattern.text()});
   call.context.conversation.tell_model(
       fmt::format("The user has allowed the host {}.", pattern.text()));
   call.frontend.on_notice(fmt::format("{} is allowed for this session.", pattern.text()));
