@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <functional>
+
 #include "acp/extension/change_views.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
@@ -29,6 +31,15 @@ Change find_change(review::Review& review, const std::string& id) {
   auto found = by_id(review).extract(id);
   if (!found) throw rpc::Error(rpc::Code::not_found, "That change no longer waits.");
   return std::move(found.mapped());
+}
+
+/// It differs whenever a client has to fetch the change again. The same commits can show another
+/// patch, since that is the part of them which the draft's files lack.
+std::string shown_state_of(const Change& change, const sandbox::PathNames& paths) {
+  return fmt::format("{} {} {} {} {} ", change.revision, review::label_of(change, paths),
+                     change.conflict ? to_string(change.conflict->current) : "",
+                     paths.layers().at(change.place.layer).is_detached,
+                     std::hash<std::string>()(change.git.unreviewed_patch));
 }
 
 changes::Verdict verdict_of(extension::Verdict verdict) {
@@ -90,11 +101,7 @@ void LiveDraft::publish_changes() {
   std::map<std::string, std::string> states;
   for (const Change& change : review.listed_changes()) {
     const std::string id = id_of(change);
-    states[id] =
-        fmt::format("{} {} {} {} {}", change.revision, review::label_of(change, review.paths()),
-                    change.conflict ? to_string(change.conflict->current) : "",
-                    review.paths().layers().at(change.place.layer).is_detached,
-                    session_.jail().display(change.place));
+    states[id] = shown_state_of(change, review.paths()) + session_.jail().display(change.place);
     const auto known = published_.changes.extract(id);
     if (!known || known.mapped() != states[id]) delta.changed.push_back(summary_of(change, review));
   }

@@ -261,3 +261,26 @@ scenario("a refused change of roots leaves the session open", async (world) => {
   await assert.rejects(adapter.request("_galley/roots", { roots: [world.path("~/none")] }));
   await adapter.request("_galley/turns");
 });
+
+scenario("commits are sent again when they come to hold what no file shows", async (world) => {
+  world.commit();
+  const adapter = await Adapter.open(world, { mode: "draft" });
+  await adapter.run([sh("echo committed > f; git add f; git commit -qm 'Add f'")]);
+  const sent = adapter.change(".git");
+  assert.doesNotMatch((await adapter.content(".git")).description, /\+committed/);
+  await adapter.run([read("f"), write("f", "replaced\n")]);
+  assert.notEqual(adapter.change(".git"), sent);
+  assert.match((await adapter.content(".git")).description, /\+committed/);
+});
+
+scenario("an open file that is not well formed is refused", async (world) => {
+  const adapter = await Adapter.open(world);
+  const send = (openFile) =>
+    adapter.request("session/prompt", {
+      prompt: [{ type: "text", text: "go" }],
+      _meta: { galley: { openFile } },
+    });
+  await assert.rejects(send({ path: "f" }), /must be absolute/);
+  await assert.rejects(send({ path: world.path("f"), line: 0 }), /line must count from 1/);
+  assert.deepEqual(world.model.requests, []);
+});

@@ -30,7 +30,10 @@ scenario("an editor's user picks, writes or skips, and a replay does not ask", a
 
   await adapter.request("session/close");
   const again = await Adapter.open(world, { sessionId: adapter.sessionId });
-  assert.match(JSON.stringify(again.sent("session/update")), /"summary":"SQLite".*Ask: Which store/);
+  assert.match(
+    JSON.stringify(again.sent("session/update")),
+    /"summary":"SQLite".*Ask: Which store/,
+  );
   assert.deepEqual(again.asked, []);
 });
 
