@@ -40,7 +40,8 @@ scenario(
 scenario(
   "the open file and selection go with a message, unless left out",
   async (window, world) => {
-    world.write("open.txt", "first line\nsecond line\n");
+    // Git's status would name a file that is not committed.
+    world.commit({ "open.txt": "first line\nsecond line\n" });
     await window.openFile("open.txt");
     await window.button("Send the open file, open.txt").waitFor();
     await window.page.keyboard.press("Shift+End");
