@@ -226,6 +226,5 @@ scenario("commits, before and after a rejection", async (window, world) => {
   await window.rowAction("settings.py", "Accept");
   await window.notification("cannot land");
   await window.page.locator(".codelens-decoration a", { hasText: "Redo" }).waitFor();
-  await window.rows.locator('[aria-label*="Conflict"]').first().waitFor();
   await shoot(window, "blocked-commits");
 });

@@ -47,8 +47,8 @@ function statsOf({ added, removed, byCommand }: Change): string[] {
   return [counts.join(" "), byCommand ? "by a command" : ""].filter(Boolean);
 }
 
-function iconOf({ kind }: Change): vscode.ThemeIcon {
-  if (kind === "git") return new vscode.ThemeIcon("git-commit");
+function iconOf({ kind, conflict }: Change): vscode.ThemeIcon {
+  if (kind === "git") return new vscode.ThemeIcon(conflict ? "warning" : "git-commit");
   return kind === "output" ? new vscode.ThemeIcon("folder") : vscode.ThemeIcon.File;
 }
 
