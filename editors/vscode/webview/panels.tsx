@@ -39,6 +39,17 @@ function stop({ id }: Task) {
   host.postMessage({ type: "stopTask", id });
 }
 
+function PortButton({ port }: { port: number }) {
+  const label = `Open port ${port} in the browser`;
+  const open = () => host.postMessage({ type: "openPort", port });
+  return (
+    <button class="flat link port" title={label} aria-label={label} onClick={open}>
+      <Icon name="globe" />
+      {port}
+    </button>
+  );
+}
+
 export function Tasks({ tasks }: { tasks: Task[] }) {
   if (tasks.length === 0) return null;
   return (
@@ -52,6 +63,9 @@ export function Tasks({ tasks }: { tasks: Task[] }) {
           {task.tokens !== undefined && (
             <span class="muted counts">{shortCount(task.tokens)} tokens</span>
           )}
+          {task.ports?.map(({ port }) => (
+            <PortButton port={port} />
+          ))}
           <IconButton icon="debug-stop" label={`Stop ${task.title}`} onClick={() => stop(task)} />
         </li>
       ))}
@@ -70,9 +84,11 @@ function Waiting({ version, files, routine, added, removed }: SessionState["draf
     <div class="row draft">
       <span class="grow">
         {countOf(files, "change")}{" "}
-        <span class="counts">
-          <span class="plus">+{added}</span> <span class="minus">−{removed}</span>
-        </span>
+        {added + removed > 0 && (
+          <span class="counts">
+            <span class="plus">+{added}</span> <span class="minus">−{removed}</span>
+          </span>
+        )}
       </span>
       <Button primary onClick={() => run("openAll")}>
         Review
