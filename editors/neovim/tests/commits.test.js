@@ -50,7 +50,7 @@ journey("commits that hold a rejected file are redone by the agent", async (worl
   const nvim = await reviewCommits(world, start);
   await rejectOneFile(nvim);
   await nvim.turn([sh('git add a; git commit -qm "Only a"'), DONE], () => nvim.keys("C"));
-  assert.match(world.lastRequest(), /Redo the commits without what I rejected\./);
+  assert.match(world.lastRequest(), /Redo the commits, from the files as they are now\./);
   await nvim.sees(/G +1 commit on main +Only a[^]*Move branch main/);
   await nvim.keys("a");
   await nvim.sees("Nothing to review");

@@ -31,7 +31,7 @@ scenario("the agent redoes commits that hold a rejected file", async (window, wo
   world.model.script = [sh('git add kept.txt; git commit -qm "Only kept"'), window.done()];
   await window.answerNotification("cannot land", "Have the Agent Redo the Commits");
   await window.finished();
-  assert.match(world.lastRequest(), /Redo the commits without what I rejected\./);
+  assert.match(world.lastRequest(), /Redo the commits, from the files as they are now\./);
   await window.rowAction("1 commit on main", "Accept the Commits");
   await becomes(() => window.rowLabels(), []);
   assert.equal(subjects(world, 1), "Only kept\n");

@@ -11,7 +11,7 @@ const SUMMARY_MS = 5000;
 const LISTED_FAILURES = 3;
 const DROP_COMMITS = "Drop the Commits";
 const REDO_COMMITS = "Have the Agent Redo the Commits";
-const REDO_NOTE = "Redo the commits without what I rejected.";
+const REDO_NOTE = "Redo the commits, from the files as they are now.";
 
 function nameOf({ kind, name, title }: Change): string {
   return kind === "git" ? `"${title}"` : name;

@@ -5,7 +5,7 @@ local text = require("galley.util.text")
 
 local M = {}
 
-local REDO_NOTE = "Redo the commits without what I rejected."
+local REDO_NOTE = "Redo the commits, from the files as they are now."
 
 ---@async
 ---@param session galley.Session
