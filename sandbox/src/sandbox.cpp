@@ -61,8 +61,8 @@ std::vector<std::string> neighbours_in(const HostView& view) {
 
 constexpr std::string_view refused_git_objects_message =
     "galley: Git's new data cannot land, since a file or message in it holds the path of the "
-    "draft's copy, where this command ran. Use a relative path, or write the file in one command "
-    "and commit it in the next.\n";
+    "draft's copy, where this command ran. The user has to drop it in their review. Then use a "
+    "relative path, or write the file in one command and commit it in the next.\n";
 
 }  // namespace
 

@@ -65,6 +65,13 @@ std::optional<ChangeConflict> conflict_of(const Place& place, const Entry& entry
   return ChangeConflict{describe_conflict(entry.base, entry.proposed, current), current};
 }
 
+ChangeConflict git_conflict_of(const Place& place, const Entry& entry) {
+  if (entry.torn) return {torn_reason};
+  if (!entry.proposed.is_known())
+    return {"some of it cannot be read, or holds the path of the draft's copy"};
+  return {git_conflict_reason(place.path)};
+}
+
 void add_to(Change& change, const Place& place, const Entry& entry) {
   if (place == change.place || entry.role == Role::output) change.kind = kind_of(entry);
   change.files.push_back({place, entry.base, entry.proposed});
@@ -137,8 +144,7 @@ std::vector<Change> list_git_changes(const Entries& entries) {
             .first->second;
     change.files.push_back({place, entry.base, entry.proposed});
     if (change.conflict || !entry.is_in_conflict()) continue;
-    change.conflict =
-        entry.torn ? ChangeConflict{torn_reason} : ChangeConflict{git_conflict_reason(place.path)};
+    change.conflict = git_conflict_of(place, entry);
   }
   std::vector<Change> changes;
   for (auto& [folder, change] : repositories) {

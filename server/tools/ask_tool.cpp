@@ -42,8 +42,8 @@ Action prepare_question(const Arguments& arguments, ToolContext& /*context*/) {
   const std::string question = make_visible(trim(with_plain_endings(arguments.text("question"))));
   if (question.empty() || question.size() > question_size_limit)
     throw Error("The question must have 1 to {} bytes.", question_size_limit);
-  return {.card = {Kind::other, "Ask: " + question},
-          .request = {policy::Act::internal},
+  return {.card = Card{Kind::other, "Ask: " + question},
+          .request = policy::Request{policy::Act::internal},
           .run = [question, choices = choices_in(arguments)](const Grant& grant) {
             return grant.ask_user(question, choices);
           }};

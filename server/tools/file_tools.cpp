@@ -351,8 +351,8 @@ Proposal rewrite(const ToolContext& context, const Draft& draft, const File& fil
 Action edit_action(ToolContext& context, const File& file, const char* verb,
                    const Proposer& propose) {
   return {
-      .card = {Kind::edit, fmt::format("{} {}", verb, file.name), file.absolute_path},
-      .request = {policy::Act::write, file.absolute_path},
+      .card = Card{Kind::edit, fmt::format("{} {}", verb, file.name), file.absolute_path},
+      .request = policy::Request{policy::Act::write, file.absolute_path},
       .run = [=, &context](const Grant&) { return write(context, file, propose); },
       .preview = [propose, &context] { return propose(context.workspace.lock().draft()).edit(); }};
 }
@@ -378,8 +378,8 @@ Selection selection_in(const Arguments& arguments, const ToolContext& context,
 Action prepare_outside_read(const OutsidePath& path, const Arguments& arguments,
                             ToolContext& context) {
   const Selection selection = selection_in(arguments, context, path.normal);
-  return {.card = {Kind::read, "Read " + path.normal, path.normal},
-          .request = {policy::Act::read, path.normal},
+  return {.card = Card{Kind::read, "Read " + path.normal, path.normal},
+          .request = policy::Request{policy::Act::read, path.normal},
           .run = [=, &context](const Grant& grant) {
             return read_outside_workspace(context, path, selection, grant);
           }};
@@ -396,8 +396,8 @@ Action prepare_read(const Arguments& arguments, ToolContext& context) {
   const File file = file_at(place, context);
   const Selection selection = selection_in(arguments, context, file.name);
   return {
-      .card = {Kind::read, "Read " + file.name, file.absolute_path},
-      .request = {policy::Act::read, file.absolute_path},
+      .card = Card{Kind::read, "Read " + file.name, file.absolute_path},
+      .request = policy::Request{policy::Act::read, file.absolute_path},
       .run = [=, &context](const Grant&) { return read_in_workspace(context, file, selection); }};
 }
 

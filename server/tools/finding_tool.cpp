@@ -81,9 +81,9 @@ Action prepare_finding(const Arguments& arguments, ToolContext& context) {
     return Result{.finding = finding};
   };
   // The check tells the model what the file holds, so it counts as reading.
-  return {.card = {Kind::other, fmt::format("Report {}:{}", finding.path, finding.line),
+  return {.card = Card{Kind::other, fmt::format("Report {}:{}", finding.path, finding.line),
                    context.jail.absolute(place)},
-          .request = {policy::Act::read, context.jail.absolute(place)},
+          .request = policy::Request{policy::Act::read, context.jail.absolute(place)},
           .run = run};
 }
 

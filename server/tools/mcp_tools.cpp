@@ -56,7 +56,7 @@ Action prepare_wait(const Arguments& arguments, const mcp::Servers& servers) {
     }
     return Result{.text = states_of(servers)};
   };
-  return {.card = {Kind::other, "Wait for " + name.value_or("the MCP servers")},
+  return {.card = Card{Kind::other, "Wait for " + name.value_or("the MCP servers")},
           .request = {.act = policy::Act::internal},
           .run = wait};
 }
@@ -71,7 +71,7 @@ Action action_for(const McpTool& found, const std::string& arguments, const Tool
   };
   policy::Request request = mcp_request(server, found.tool.name);
   std::string title = fmt::format("{} ({}) {}", request.subject, place_of(server), arguments);
-  return {.card = {Kind::other, std::move(title)}, .request = std::move(request), .run = run};
+  return {.card = Card{Kind::other, std::move(title)}, .request = std::move(request), .run = run};
 }
 
 }  // namespace

@@ -410,8 +410,8 @@ Action search_action(const ToolContext& context, const Search& search, std::stri
   const auto has_nul = [](const std::string& word) { return word.find('\0') != std::string::npos; };
   if (std::ranges::any_of(search.options, has_nul)) throw Error("Write a NUL character as \\x00.");
   return {
-      .card = {Kind::search, std::move(title), search.absolute_target},
-      .request = {search.act, search.absolute_target},
+      .card = Card{Kind::search, std::move(title), search.absolute_target},
+      .request = policy::Request{search.act, search.absolute_target},
       .run = [&context, search](const Grant& grant) { return run_search(context, search, grant); }};
 }
 

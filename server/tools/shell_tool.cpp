@@ -134,7 +134,7 @@ Action prepare_command(const Arguments& arguments, ToolContext& context) {
   const Command command =
       bash(request.subject, context.jail.roots().front(),
            seconds(timeout.value_or(request.in_background ? 0 : default_timeout_s)));
-  return {.card = {Kind::execute, request.subject, command.folder},
+  return {.card = Card{Kind::execute, request.subject, command.folder},
           .request = request,
           .run = [=, &context](const Grant& grant) {
             return run_granted(context, command, request, grant);
@@ -151,8 +151,8 @@ Action prepare_output(const Arguments& arguments, ToolContext& context) {
   const std::int64_t id = job_in(arguments, context);
   const seconds patience(arguments.number("wait_s", 0, longest_timeout_s).value_or(0));
   return {
-      .card = {Kind::other, fmt::format("Read background command {}", id)},
-      .request = {policy::Act::manage_job},
+      .card = Card{Kind::other, fmt::format("Read background command {}", id)},
+      .request = policy::Request{policy::Act::manage_job},
       .run = [=, &context](const Grant& grant) { return report_on(context, id, patience, grant); }};
 }
 
@@ -162,8 +162,8 @@ Action prepare_stop(const Arguments& arguments, ToolContext& context) {
     context.runtime.jobs().at(id)->stop();
     return report_on(context, id, {}, grant);
   };
-  return {.card = {Kind::other, fmt::format("Stop background command {}", id)},
-          .request = {policy::Act::manage_job},
+  return {.card = Card{Kind::other, fmt::format("Stop background command {}", id)},
+          .request = policy::Request{policy::Act::manage_job},
           .run = run};
 }
 

@@ -23,7 +23,7 @@ Action prepare_agent_start(const Arguments& arguments, ToolContext& context) {
                             assignment.in_background ? "when it is done" : "before your next step"),
         .summary = assignment.in_background ? "in the background" : "started"};
   };
-  return {.card = {Kind::other, fmt::format("Hand to {}: {}", assignment.name,
+  return {.card = Card{Kind::other, fmt::format("Hand to {}: {}", assignment.name,
                                             shorten(visible_line(assignment.task), 160))},
           .request = {.act = policy::Act::internal, .in_background = assignment.in_background},
           .run = run};
@@ -36,8 +36,8 @@ Action prepare_agent_wait(const Arguments& /*arguments*/, ToolContext& context) 
     return Result{.text = "Their reports come before your next step.",
                   .summary = count_of(count, "sub-agent")};
   };
-  return {.card = {Kind::other, "Wait for the sub-agents"},
-          .request = {policy::Act::internal},
+  return {.card = Card{Kind::other, "Wait for the sub-agents"},
+          .request = policy::Request{policy::Act::internal},
           .run = run};
 }
 

@@ -20,8 +20,8 @@ Action prepare_todos(const Arguments& arguments, ToolContext& /*context*/) {
   const Result result{.text = "The user sees the list.",
                       .summary = fmt::format("{} of {} done", done, todos.size()),
                       .todos = todos};
-  return {.card = {Kind::other, "To do"},
-          .request = {policy::Act::internal},
+  return {.card = Card{Kind::other, "To do"},
+          .request = policy::Request{policy::Act::internal},
           .run = [result](const Grant&) { return Result(result); }};
 }
 

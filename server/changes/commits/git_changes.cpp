@@ -359,8 +359,10 @@ void GitChanges::sign(Outcome& git) {
 void GitChanges::hold_back_files(const Change& git, std::vector<Outcome>& outcomes) {
   const auto examined = examined_.find(git.place);
   if (examined == examined_.end()) return;
+  // Data that git cannot read may hold any file.
+  const bool is_unreadable = examined->second->failure && !examined->second->diff;
   const auto is_in_git = [&](const FileChange& file) {
-    return examined->second->paths.contains(file.place);
+    return is_unreadable || examined->second->paths.contains(file.place);
   };
   std::set<Place> needed_output;
   for (Outcome& outcome : outcomes) {

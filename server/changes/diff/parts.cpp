@@ -8,11 +8,8 @@
 namespace galley::changes {
 namespace {
 
-/// The lines are views of one text, so a range of them is a view too.
-std::string_view text_in_range(const std::vector<std::string_view>& lines, LineRange range) {
-  if (range.count == 0) return {};
-  const std::string_view last = lines.at(range.end() - 1);
-  return {lines.at(range.offset).data(), last.data() + last.size()};
+std::string_view text_in_range(const LineIndex& index, LineRange range) {
+  return index.lines(range.offset, range.count);
 }
 
 bool is_range_within(LineRange range, size_t first, size_t end) {
@@ -34,8 +31,8 @@ Part part_of(const Hunk& hunk) {
 TextPair::TextPair(std::string before, std::string after)
     : before_(std::move(before)),
       after_(std::move(after)),
-      old_lines_(split_lines(before_)),
-      new_lines_(split_lines(after_)) {}
+      old_lines_(before_),
+      new_lines_(after_) {}
 
 std::string_view TextPair::removed_by(const Part& part) const {
   return text_in_range(old_lines_, part.before);
@@ -139,8 +136,7 @@ std::vector<Part> TextPair::split_into_lines(const Part& part) const {
     }
   };
   for (const LinePair pair :
-       pair_lines(std::span(old_lines_).subspan(part.before.offset, part.before.count),
-                  std::span(new_lines_).subspan(part.after.offset, part.after.count))) {
+       pair_lines(split_lines(removed_by(part)), split_lines(proposed_by(part)))) {
     add_up_to(pair);
     add_up_to({pair.removed + 1, pair.added + 1});
   }
@@ -149,7 +145,7 @@ std::vector<Part> TextPair::split_into_lines(const Part& part) const {
 }
 
 Part TextPair::trimmed(Part part) const {
-  const std::vector<std::string_view> added = split_lines(added_by(part));
+  const LineIndex added(added_by(part));
   LineRange kept{0, added.size()};
   const auto is_unchanged = [&](bool at_end) {
     const auto at = [&](LineRange range) { return at_end ? range.end() - 1 : range.offset; };

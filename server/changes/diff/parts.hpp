@@ -4,6 +4,7 @@
 #include <span>
 
 #include "changes/diff/hunks.hpp"
+#include "changes/diff/line_index.hpp"
 
 /// Cuts the difference between two texts into parts that are finer than its hunks.
 namespace galley::changes {
@@ -63,8 +64,8 @@ class TextPair {
 
   std::string before_;
   std::string after_;
-  std::vector<std::string_view> old_lines_;
-  std::vector<std::string_view> new_lines_;
+  LineIndex old_lines_;
+  LineIndex new_lines_;
 };
 
 /// Returns the same parts in a pair whose texts have both had the same edits elsewhere. It is unset

@@ -45,7 +45,7 @@ std::vector<LocalServer> local_servers() {
 std::optional<KnownServer> look_for(const LocalServer& local, const std::stop_token& stop) {
   KnownServer found{
       .label = local.label,
-      .model = {.base_url = local.root + "/v1"},
+      .model = config::Model{.base_url = local.root + "/v1"},
       .reason = fmt::format("{} is running at {}", local.title, http::printable_url(local.root))};
   http::Client http;
   Probe probe(found.model, http, stop);

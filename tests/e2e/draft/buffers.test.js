@@ -159,8 +159,8 @@ scenario("git's data that cannot land takes no earlier change with it", async (w
   const { adapter } = await withBlockedChange(world);
   world.write(".git/refs/heads/b.lock", "");
   const [result] = await adapter.run([sh("rm .git/refs/heads/b.lock; git branch b; touch g")]);
-  assert.match(result, /changes were dropped with git's data/);
-  assert.ok(adapter.change("f") && !adapter.change("g"));
+  assert.match(result, /Nothing landed: git holds/);
+  assert.ok(["f", "g", ".git"].every((name) => adapter.change(name)));
 });
 
 scenario("a change to two buffers lands in both or neither", async (world) => {

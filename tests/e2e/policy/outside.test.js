@@ -94,7 +94,10 @@ scenario("!cmd runs as the user, and the model reads its output later", async (w
   assert.equal(world.read("f") + world.read("~/g"), "mine\nmine\n");
   assert.deepEqual([editor.asked, world.model.requests], [[], []]);
   await editor.run([]);
-  assert.match(world.lastMessage(), /The user ran this.*\n\$ echo .*\nmine\n\[exit status 0\]/);
+  assert.match(
+    world.lastMessage(),
+    /The user ran this.*\n\$ echo .*\n\[secret:A_TOKEN\]\n\[exit status 0\]/,
+  );
 
   const turn = editor.prompt("!echo started; sleep 300");
   await editor.output("started");

@@ -254,19 +254,19 @@ scenario("what is required or insisted on, and missing, is refused", async (worl
   assert.deepEqual([required.status, insisted.status, world.model.requests.length], [1, 1, 0]);
 });
 
-scenario("under Landlock the user is told, and git's data is dropped in ask", async (world) => {
+scenario("under Landlock the user is told, a commit waits and a hook is dropped", async (world) => {
   world.commit({ f: "a\n" });
   machines.withoutUserNamespaces(world);
   const before = world.snapshot({ git: true });
   const [, log] = await world.run([
-    sh("echo b > f; git commit -qam sneaked; echo x > .git/hooks/pre-commit"),
+    sh("echo b > f; git commit -qam two; echo x > .git/hooks/pre-commit"),
     sh("git log --format=%s; ls .git/hooks/pre-commit"),
   ]);
-  assert.match(log, /^start\nls: cannot access/);
+  assert.match(log, /^two\nstart\nls: cannot access/);
   assert.deepEqual(world.snapshot({ git: true }), before);
   assert.deepEqual(
     world.waiting.map(({ path }) => path),
-    ["f"],
+    ["f", ".git"],
   );
   assert.match(
     world.events.find(({ type }) => type === "notice").text,

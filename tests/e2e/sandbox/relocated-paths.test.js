@@ -138,13 +138,12 @@ relocated("sources keep their bytes, so git sees and commits the real path", asy
 relocated("a commit that holds the copy's path never lands", async (world) => {
   world.commit();
   const commit = "git add -A; git commit -qm more";
-  const [file, message] = await world.run(
-    [sh(`pwd > f; ${commit}`), sh('git commit -q --allow-empty -m "in $PWD"')],
-    ...BYPASS,
-  );
-  for (const result of [file, message]) assert.match(result, /cannot land.*commit it in the next/);
-  assert.equal(world.sh("git log --format=%s; git status --short; git fsck"), "start\n");
-
+  for (const command of [`pwd > f; ${commit}`, 'git commit -q --allow-empty -m "in $PWD"']) {
+    const [result] = await world.run([sh(command)], ...BYPASS);
+    assert.match(result, /cannot land.*commit it in the next/);
+    assert.match(world.waiting.at(-1).conflict, /path of the draft's copy/);
+    assert.equal(world.sh("git log --format=%s; git status --short; git fsck"), "start\n");
+  }
   await world.run([sh("pwd > f"), sh(commit)], ...BYPASS);
   assert.equal(world.sh("git show HEAD:f; git status --short"), `${world.project}\n`);
 });

@@ -94,11 +94,11 @@ scenario("variables that look secret are removed, unless env_pass names them", a
   world.configure('[model]\napi_key_env = "MODEL_AUTH"\n[sandbox]\nenv_pass = ["A_TOKEN"]\n');
   const [all, some] = await world.run([
     sh("env; cat /proc/*/environ"),
-    sh("echo $PLAIN $A_TOKEN $B_TOKEN"),
+    sh("echo $PLAIN ${#A_TOKEN} ${#B_TOKEN}"),
   ]);
   assert.match(all, /PLAIN=kept/);
   assert.doesNotMatch(all, /hunter2|GALLEY_/);
-  assert.match(some, /^kept passed passed\n/);
+  assert.match(some, /^kept 6 6\n/);
 });
 
 scenario("no placeholder appears in the tree, during a command or after a kill", async (world) => {
