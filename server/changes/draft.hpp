@@ -43,6 +43,7 @@ class Draft {
   void begin_command();
   void end_command() { tracker_->writers().end_foreground(); }
   bool is_command_running() const { return tracker_->writers().is_foreground_running(); }
+  bool has_seen_unfinished_work() const { return tracker_->writers().has_seen_unfinished_work(); }
 
   /// From now on, files with unsaved edits are read from and landed in their buffers.
   void attach(Editor* editor) { storage_.lander().buffers().attach(editor); }

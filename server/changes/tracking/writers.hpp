@@ -24,6 +24,8 @@ class Writers {
 
   void begin_sync();
   void end_sync();
+  /// Whether a sync has seen the work of a foreground command that still runs.
+  bool has_seen_unfinished_work() const { return is_foreground_running() && has_synced_meanwhile_; }
   /// These two are as of the start of the last sync.
   bool is_any_running() const { return oldest_start_.has_value(); }
   std::optional<Time> oldest_start() const { return oldest_start_; }
@@ -36,6 +38,7 @@ class Writers {
   size_t foreground_count_ = 0;
   std::optional<Time> oldest_start_;
   std::optional<Time> missed_since_;
+  bool has_synced_meanwhile_ = false;
 };
 
 }  // namespace galley::changes

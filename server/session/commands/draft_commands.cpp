@@ -40,11 +40,25 @@ PathArguments parse_paths(const Invocation& call, std::string_view flag) {
   return {review::absolute_paths(words, jail.roots().front()), has_flag};
 }
 
+/// Returns whether a command runs, whose changes the draft then does not list.
+bool refresh_for_landing(workspace::Workspace& workspace) {
+  const workspace::LockedWorkspace locked = workspace.lock();
+  // A landing or an undo has had to look at the files in the middle of the command.
+  if (locked.draft().has_seen_unfinished_work()) {
+    throw Error(
+        "Nothing has landed, since the draft now lists the unfinished work of a running command. "
+        "Try again when that has ended.");
+  }
+  if (locked.draft().is_command_running()) return true;
+  locked.draft().sync_thoroughly();
+  return false;
+}
+
 }  // namespace
 
 void changes_command(Invocation& call) {
   call.context.settings.require_writable();
-  call.context.workspace.lock().draft().sync();
+  call.context.workspace.refresh();
   if (!call.context.workspace.has_changes_to_review())
     call.frontend.on_notice("No change waits for review.");
   agent::offer_review(call.context, call.turn);
@@ -62,7 +76,7 @@ void diff_command(Invocation& call) {
 
 void land_command(Invocation& call) {
   call.context.settings.require_writable();
-  call.context.workspace.lock().draft().sync_thoroughly();
+  const bool is_command_running = refresh_for_landing(call.context.workspace);
   review::LocalReview review(call.context.workspace, call.context.conversation);
   const auto [paths, with_ignored] = parse_paths(call, "--ignored");
   const review::Selection selection(review, paths);
@@ -81,7 +95,9 @@ void land_command(Invocation& call) {
   for (const std::string& line : review::describe_left_out(review, choice)) {
     text += "\n" + line;
   }
-  call.frontend.on_notice(text.empty() ? "No change waits." : trim(text));
+  if (text.empty()) text = "No change waits.";
+  if (is_command_running) text += "\nThe running command's changes are left out.";
+  call.frontend.on_notice(trim(text));
 }
 
 void undo_command(Invocation& call) {
