@@ -34,8 +34,10 @@ class Loop {
  private:
   std::optional<Stop> run(const model::ToolCall& call) {
     if (stop_.stop_requested()) return Stop::cancelled;
+    const auto start = std::chrono::steady_clock::now();
     CallResult result = host_.run(call, stop_);
-    const auto [warning, reason_to_stop] = repeats_.add(call, result);
+    const auto [warning, reason_to_stop] =
+        repeats_.add(call, result, std::chrono::steady_clock::now() - start);
     if (!warning.empty()) result.text += "\n" + warning;
     const bool stops_turn = result.stops_turn;
     host_.answer(call, std::move(result));

@@ -18,6 +18,8 @@ constexpr RepeatLimits cycle_limits = {5, 8};
 /// A build can be silent for long. With waits of 40 s, a turn's hour is over first.
 constexpr RepeatLimits polling_limits = {10, 100};
 constexpr size_t longest_cycle = 6;
+/// A call that takes this long is waiting for something, as `sleep 30; gh run view` is.
+constexpr auto waiting_length = std::chrono::seconds(5);
 
 size_t hash_of_step(const model::ToolCall& call, const CallResult& result) {
   std::string all = fmt::format("{}\n{}\n{}", call.name, call.arguments, result.text);
@@ -29,11 +31,13 @@ size_t hash_of_step(const model::ToolCall& call, const CallResult& result) {
 
 }  // namespace
 
-RepeatVerdict Repeats::add(const model::ToolCall& call, const CallResult& result) {
-  steps_.push_back({hash_of_step(call, result), result.is_polling});
+RepeatVerdict Repeats::add(const model::ToolCall& call, const CallResult& result,
+                           std::chrono::steady_clock::duration length) {
+  const bool is_polling = result.is_polling || length >= waiting_length;
+  steps_.push_back({hash_of_step(call, result), is_polling});
   if (!result.failed) {
     failures_.clear();
-  } else if (!result.is_polling) {
+  } else if (!is_polling) {
     if (RepeatVerdict verdict = count_failure(call); !verdict.warning.empty()) return verdict;
   }
   return find_cycle(call.name);

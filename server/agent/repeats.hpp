@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 
 #include "agent/loop.hpp"
@@ -18,7 +19,9 @@ struct RepeatVerdict {
 /// calls that keeps giving the same results.
 class Repeats {
  public:
-  RepeatVerdict add(const model::ToolCall& call, const CallResult& result);
+  /// `length` is how long the call took.
+  RepeatVerdict add(const model::ToolCall& call, const CallResult& result,
+                    std::chrono::steady_clock::duration length);
 
  private:
   struct Step {
