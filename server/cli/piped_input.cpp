@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <chrono>
+#include <climits>
 #include <filesystem>
 #include <utility>
 
@@ -25,13 +27,15 @@ constexpr size_t sent_input_limit = size_t{256} << 10U;
 /// An input without an end is read only this far.
 constexpr size_t read_input_limit = size_t{32} << 20U;
 constexpr int poll_milliseconds = 50;
-constexpr auto first_byte_patience = std::chrono::milliseconds(2000);
+constexpr auto silence_patience = std::chrono::milliseconds(2000);
 /// A socket is nearly always a parent program's default, and not meant as input.
 constexpr auto socket_patience = std::chrono::milliseconds(500);
 
 struct RawInput {
   std::string bytes;
   bool is_whole = false;
+  /// Nothing was offered as input, so its lack needs no notice.
+  bool is_absent = false;
 };
 
 /// A shell with job control gives a pipeline a process group, which its first program leads.
@@ -56,68 +60,90 @@ bool is_pipe_from_sibling(const struct stat& pipe) {
   return !failure;
 }
 
+struct stat standard_input_kind() {
+  struct stat kind{};
+  ::fstat(STDIN_FILENO, &kind);
+  return kind;
+}
+
+bool is_own_pipe(const struct stat& kind) {
+  return S_ISFIFO(kind.st_mode) && (is_in_typed_pipeline() || is_pipe_from_sibling(kind));
+}
+
+std::string redirected_path() {
+#ifdef __APPLE__
+  std::array<char, PATH_MAX> path{};
+  return ::fcntl(STDIN_FILENO, F_GETPATH, path.data()) == 0 ? path.data() : "";
+#else
+  std::error_code unread;
+  return std::filesystem::read_symlink("/proc/self/fd/0", unread);
+#endif
+}
+
 /// Leaves the file's position alone. One that is not at the start belongs to a script that reads
 /// the file itself, as `while read task; do galley run "$task"; done < tasks` does.
 RawInput read_redirected_file(bool takes_rest) {
   const off_t start = ::lseek(STDIN_FILENO, 0, SEEK_CUR);
-  if (start != 0 && !takes_rest) return {.is_whole = true};
+  if (start != 0 && !takes_rest) return {.is_absent = true};
   std::string bytes = sandbox::Fd::closing_on_exec(::dup(STDIN_FILENO)).read(read_input_limit);
   ::lseek(STDIN_FILENO, start, SEEK_SET);
   const bool is_whole = bytes.size() < read_input_limit;
   return {std::move(bytes), is_whole};
 }
 
-/// Returns whether the input has begun or ended within `patience`.
-bool wait_for_first_byte(InputClock::duration patience, const std::stop_token& stop) {
-  pollfd request{.fd = STDIN_FILENO, .events = POLLIN};
-  const InputClock::time_point deadline = InputClock::now() + patience;
-  while (!stop.stop_requested() && InputClock::now() < deadline) {
-    if (::poll(&request, 1, poll_milliseconds) > 0) return true;
-  }
-  return false;
-}
-
-/// Says why nothing happens, from `notice_time` on.
-RawInput read_stream(InputClock::time_point notice_time, const std::stop_token& stop) {
+/// Gives up after a silence, unless `waits` is set or the pipe is this command's own.
+RawInput read_stream(const struct stat& kind, bool waits, const std::stop_token& stop) {
   RawInput input;
   bool has_said_why = false;
   pollfd request{.fd = STDIN_FILENO, .events = POLLIN};
   std::array<char, 65536> piece{};
+  const InputClock::time_point start = InputClock::now();
+  InputClock::time_point deadline =
+      start + (S_ISSOCK(kind.st_mode) ? socket_patience : silence_patience);
   while (!stop.stop_requested() && input.bytes.size() < read_input_limit) {
     if (::poll(&request, 1, poll_milliseconds) > 0) {
       const ssize_t size = ::read(STDIN_FILENO, piece.data(), piece.size());
       input.is_whole = size == 0;
       if (size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN)) break;
       if (size > 0) input.bytes.append(piece.data(), static_cast<size_t>(size));
+      deadline = InputClock::now() + silence_patience;
+    } else if (!waits && InputClock::now() >= deadline) {
+      waits = is_own_pipe(kind);
+      if (!waits) break;
     }
-    if (InputClock::now() >= notice_time && !std::exchange(has_said_why, true))
+    const bool is_slow = waits && InputClock::now() >= start + silence_patience;
+    if (is_slow && !std::exchange(has_said_why, true))
       print_notices({"Waiting for the end of standard input."});
   }
+  input.is_absent = input.is_whole && input.bytes.empty() && !waits && S_ISSOCK(kind.st_mode);
   return input;
 }
 
 RawInput read_standard_input(bool waits, const std::stop_token& stop) {
-  const InputClock::time_point notice_time = InputClock::now() + first_byte_patience;
-  struct stat kind{};
-  ::fstat(STDIN_FILENO, &kind);
+  const struct stat kind = standard_input_kind();
   if (S_ISREG(kind.st_mode)) return read_redirected_file(waits);
-  const bool is_pipe = S_ISFIFO(kind.st_mode);
-  if (!waits && !is_pipe && !S_ISSOCK(kind.st_mode)) return {.is_whole = true};
-  const bool is_meant =
-      waits || wait_for_first_byte(is_pipe ? first_byte_patience : socket_patience, stop) ||
-      (is_pipe && (is_in_typed_pipeline() || is_pipe_from_sibling(kind)));
-  return is_meant ? read_stream(notice_time, stop) : RawInput();
+  if (!waits && !S_ISFIFO(kind.st_mode) && !S_ISSOCK(kind.st_mode)) return {.is_absent = true};
+  return read_stream(kind, waits, stop);
 }
 
 }  // namespace
 
-std::optional<std::string> read_piped_input(bool waits, const std::stop_token& stop) {
-  const auto [bytes, is_whole] = read_standard_input(waits, stop);
-  if (stop.stop_requested() || (bytes.empty() && is_whole)) return std::nullopt;
-  if (bytes.empty()) {
+bool has_piped_input() {
+  const struct stat kind = standard_input_kind();
+  if (S_ISREG(kind.st_mode)) return kind.st_size > 0 && ::lseek(STDIN_FILENO, 0, SEEK_CUR) == 0;
+  if (S_ISCHR(kind.st_mode)) return false;
+  int unread = 0;
+  return is_own_pipe(kind) || (::ioctl(STDIN_FILENO, FIONREAD, &unread) == 0 && unread > 0);
+}
+
+std::optional<PipedInput> read_piped_input(bool waits, const std::stop_token& stop) {
+  const auto [bytes, is_whole, is_absent] = read_standard_input(waits, stop);
+  if (stop.stop_requested() || is_absent) return std::nullopt;
+  if (trim(bytes).empty()) {
     print_notices(
-        {"Nothing came on standard input, so the task goes without it. --stdin waits "
-         "for it, and </dev/null saves the wait."});
+        {is_whole ? "Standard input is empty, so the task goes without it."
+                  : "Nothing came on standard input, so the task goes without it. --stdin waits "
+                    "for it, and </dev/null saves the wait."});
     return std::nullopt;
   }
   std::optional<AttachedText> attached = attached_text(bytes, sent_input_limit);
@@ -128,14 +154,16 @@ std::optional<std::string> read_piped_input(bool waits, const std::stop_token& s
   std::string notice = fmt::format("Standard input goes with the task: {}.", attached->summary);
   if (!is_whole) {
     attached->text += "\n[The input had not ended here.]";
-    notice += " The rest was not read.";
+    notice += bytes.size() < read_input_limit
+                  ? " It fell silent without an end, which --stdin waits for."
+                  : " The rest was not read.";
   }
   print_notices({notice});
-  return std::move(attached->text);
+  return PipedInput{std::move(attached->text), redirected_path()};
 }
 
 void take_keyboard_after_pipe() {
-  if (!is_in_typed_pipeline()) return;
+  if (S_ISCHR(standard_input_kind().st_mode) || !is_in_typed_pipeline()) return;
   // macOS cannot poll /dev/tty, so this opens the terminal by its own name.
   const char* name = ::ttyname(STDOUT_FILENO);
   const sandbox::Fd terminal(name != nullptr ? ::open(name, O_RDWR | O_NOCTTY | O_CLOEXEC) : -1);

@@ -7,6 +7,7 @@
 #include "cli/commands/commands.hpp"
 #include "cli/commands/common.hpp"
 #include "cli/console/console_log.hpp"
+#include "cli/input_secrets.hpp"
 #include "cli/json_frontend.hpp"
 #include "cli/piped_input.hpp"
 #include "cli/terminal/interrupts.hpp"
@@ -46,20 +47,27 @@ std::string task_in(const RunOptions& options) {
 }
 
 /// Galley's own commands have no use for input, so they leave it alone.
-std::optional<std::string> input_for(const RunOptions& options, const std::stop_token& stop) {
+std::optional<PipedInput> input_for(const RunOptions& options, const std::stop_token& stop) {
   const std::string task = task_in(options);
-  if (session::bang_command(task) || session::is_built_in_command(task)) return std::nullopt;
-  return read_piped_input(options.waits_for_input, stop);
+  if (!session::bang_command(task) && !session::is_built_in_command(task))
+    return read_piped_input(options.waits_for_input, stop);
+  if (options.waits_for_input || has_piped_input()) {
+    print_notices({fmt::format("{} does not read standard input, so it goes without it.",
+                               split_first_word(trim(task)).first)});
+  }
+  return std::nullopt;
 }
 
-agent::Prompt prompt_of(const RunOptions& options, const std::optional<std::string>& input,
-                        bool is_interactive) {
+agent::Prompt prompt_of(const RunOptions& options, const std::optional<PipedInput>& input,
+                        const session::Session& session, bool is_typed) {
   std::string task = task_in(options);
   // A script may be passing on somebody else's text.
-  if (!is_interactive && session::bang_command(task))
+  if (!is_typed && session::bang_command(task))
     throw Error("a task that starts with ! runs unconfined, so it is taken only from a terminal.");
-  agent::Prompt prompt{.typed = std::move(task), .is_from_keyboard = is_interactive && !input};
-  if (input) prompt.attachments.push_back({"standard input", *input});
+  agent::Prompt prompt{.typed = std::move(task), .is_from_keyboard = is_typed && !input};
+  if (input)
+    prompt.attachments.push_back(
+        {"standard input", guard_secrets(*input, session.conversation().secrets())});
   std::ranges::transform(options.images, std::back_inserter(prompt.images), model::read_image);
   return prompt;
 }
@@ -76,9 +84,10 @@ agent::Stop prompt_with_ports(session::Session& session, const agent::Prompt& pr
 }
 
 int run_in_terminal(const RunOptions& options, const std::stop_token& stop) {
-  const std::optional<std::string> input = input_for(options, stop);
+  const std::optional<PipedInput> input = input_for(options, stop);
   if (stop.stop_requested()) return interrupted_status;
-  if (input) take_keyboard_after_pipe();
+  const bool is_typed = Terminal().is_interactive();
+  take_keyboard_after_pipe();
   session::Session session(session_options(options));
   Terminal terminal;
   TerminalFrontend frontend(terminal);
@@ -89,7 +98,7 @@ int run_in_terminal(const RunOptions& options, const std::stop_token& stop) {
                 Style::dim);
   try {
     const agent::Stop ending = prompt_with_ports(
-        session, prompt_of(options, input, terminal.is_interactive()), frontend.turn(stop));
+        session, prompt_of(options, input, session, is_typed), frontend.turn(stop));
     if (ending == agent::Stop::cancelled) frontend.on_notice("Stopped.");
     terminal.end_line();
     show_what_is_left(terminal, session, is_elsewhere(options));
@@ -104,12 +113,12 @@ int run_in_terminal(const RunOptions& options, const std::stop_token& stop) {
 
 int run_as_json(const RunOptions& options, const std::stop_token& stop) {
   try {
-    const std::optional<std::string> input = input_for(options, stop);
+    const std::optional<PipedInput> input = input_for(options, stop);
     session::Session session(session_options(options));
     print_json_start(session);
     JsonFrontend frontend;
     const agent::Stop ending =
-        prompt_with_ports(session, prompt_of(options, input, false), {frontend, stop});
+        prompt_with_ports(session, prompt_of(options, input, session, false), {frontend, stop});
     print_json_end(session, ending);
     return exit_status_of(ending);
   } catch (const std::exception& failure) {

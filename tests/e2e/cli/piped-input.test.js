@@ -19,6 +19,32 @@ scenario("piped text goes with the task, without its secrets", async (world) => 
   assert.match(world.lastMessage(), /explain[^]*-one\n\+two \[secret:API_TOKEN\]/);
 });
 
+scenario("secrets from outside the project are found by name and by shape", async (world) => {
+  world.write("~/other/.env", "DB_PASSWORD=plainlyhorsestaple\n");
+  await script(world, "galley run why <~/other/.env");
+  assert.match(world.lastMessage(), /DB_PASSWORD=\[secret:DB_PASSWORD\]/);
+
+  const token = `ghp_${"aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hJ3kL6"}`;
+  const [kind, body] = ["RSA PRIVATE KEY", "MIIEow7Kx2Qz".repeat(5)];
+  const key = `-----BEGIN ${kind}-----\n${body}\n-----END ${kind}-----`;
+  world.write("~/log", `API_TOKEN=Zq8vT2mXw5Lr9KdB3nYc\nsent ${token} twice\n${key}\nthe end\n`);
+  const { stderr } = await script(world, "cat ~/log | galley run why");
+  assert.match(world.lastMessage(), /API_TOKEN=\[secret:API_TOKEN\][^]*GitHub token[^]*the end/);
+  assert.doesNotMatch(world.lastRequest(), /Zq8vT2|aB3dE6|MIIEow/);
+  assert.match(stderr, /Left out of standard input/);
+});
+
+scenario("input that stays open, or that a command cannot use, is named", async (world) => {
+  world.model.script = [DONE];
+  const child = world.spawn(GALLEY, ["run", "go"]);
+  child.stdin.write("some words\n");
+  assert.deepEqual(await once(child, "exit"), [0, null]);
+  assert.match(world.lastMessage(), /some words\s+\[The input had not ended here/);
+
+  const { stderr } = await script(world, "echo words | galley run /help");
+  assert.match(stderr, /\/help does not read standard input/);
+});
+
 scenario("other encodings are converted, and what cannot be sent is named", async (world) => {
   await script(world, "printf 'café\\r\\n' | iconv -t UTF-16 | galley run go");
   assert.match(world.lastMessage(), /café/);
@@ -59,4 +85,11 @@ scenario("after a typed pipeline, questions are asked at the terminal", async (w
   await tmux.send("y");
   await tmux.expect("│ 42", "Done.", SHELL_PROMPT);
   assert.match(world.lastRequest(), /piped words/);
+
+  await tmux.clear();
+  world.model.script = [sh("true"), DONE];
+  await tmux.send("true | galley run explain");
+  await tmux.expect("Standard input is empty", "Run it?");
+  await tmux.send("y");
+  await tmux.expect("Done.", SHELL_PROMPT);
 });
