@@ -45,6 +45,7 @@ scenario("changes pile up over turns, and one review lands or rejects them", asy
 scenario("a reply is rendered as Markdown, and cannot control the terminal", async (world) => {
   const text = [
     "# Plan\n\nUse **bold** and `code`, see [docs](https://example.invalid/d).",
+    "__init__.py, __name__, a*b*c, x***y***z, **yes**/**no**, *so*.",
     "- first\n- second\n  1. inner",
     "| Name | Count |\n|---|--:|\n| 日本 | 7 |",
     "```c\nint *a, **b;\n```",
@@ -55,6 +56,7 @@ scenario("a reply is rendered as Markdown, and cannot control the terminal", asy
   await tmux.send("go");
   await tmux.expect(
     "\nPlan\n\nUse bold and code, see docs (https://example.invalid/d).\n",
+    "\n__init__.py, __name__, a*b*c, x***y***z, yes/no, so.\n",
     "\n• first\n• second\n  1. inner\n",
     /\nName │ Count\n─+┼─+\n日本 │ {5}7\n/,
     "\nint *a, **b;\n",
