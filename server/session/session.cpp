@@ -1,5 +1,6 @@
 #include "session/session.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "agent/mcp_servers.hpp"
@@ -37,13 +38,21 @@ SessionRecord record_for(const Options& options) {
           .is_minor = options.is_minor};
 }
 
-}  // namespace
-
-std::optional<std::string_view> bang_command(std::string_view typed) {
-  // Markdown for an image starts the same way.
-  if (!typed.starts_with('!') || typed.starts_with("![")) return std::nullopt;
-  return trim(typed.substr(1));
+/// Text that only happens to start with a `!`, such as a LaTeX error, would run line by line.
+void require_one_command(std::string_view script) {
+  if (script.empty()) throw Error("Write a command after the !, as in !git status.");
+  if (script.starts_with('{') && script.ends_with('}')) return;
+  const std::vector<std::string_view> lines = split_lines(script);
+  const auto goes_on = [](std::string_view line) { return without_ending(line).ends_with('\\'); };
+  if (std::all_of(lines.begin(), lines.end() - 1, goes_on)) return;
+  throw Error(
+      "Nothing has run, since this starts with ! and has {} lines. To run them all outside the "
+      "sandbox, put them between a line !{{ and a line }}. A message for the model must start with "
+      "another word.",
+      lines.size());
 }
+
+}  // namespace
 
 bool is_message(const agent::Prompt& prompt) {
   if (is_slash_command(prompt.typed) || (prompt.is_from_keyboard && bang_command(prompt.typed)))
@@ -222,7 +231,7 @@ void Session::show_startup_notices(frontend::Frontend& frontend) {
 
 agent::Stop Session::run_as_user(const std::string& script, const agent::Turn& turn) {
   settings_.require_writable();
-  if (script.empty()) throw Error("Write a command after the !, as in !git status.");
+  require_one_command(script);
   const frontend::Call call{.id = random_id(),
                             .card = {tools::Kind::execute, script, jail().roots().front()}};
   turn.frontend.emit(frontend::CallProposed{call});

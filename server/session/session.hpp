@@ -1,16 +1,16 @@
 #pragma once
 
+#include "agent/surroundings/instructions.hpp"
 #include "codereview/subject.hpp"
 #include "publish/request.hpp"
 #include "session/background_work.hpp"
 #include "session/commands/command_info.hpp"
+#include "session/commands/command_kinds.hpp"
 #include "session/open_workspace.hpp"
 #include "session/saved_session.hpp"
 
 namespace galley::session {
 
-/// The script of a prompt such as `!ls`.
-std::optional<std::string_view> bang_command(std::string_view typed);
 /// Whether a prompt is for the model, and so can steer a running turn. Throws if it is unusable.
 bool is_message(const agent::Prompt& prompt);
 
@@ -39,6 +39,9 @@ class Session {
   const conversation::Conversation& conversation() const { return conversation_; }
   /// The slash commands: the built-in ones, and then the user's as their files are now.
   std::vector<CommandInfo> commands() const;
+
+  /// Judges by the rules as they are now.
+  agent::ReadFilter read_filter() const { return agent::unless_denied(context_); }
 
   sandbox::Usage resource_usage() const { return context_.runtime.sandbox().usage(); }
   review::LocalReview review() const;

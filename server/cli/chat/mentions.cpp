@@ -73,6 +73,8 @@ std::vector<std::string> attach_mentioned_files(const session::Session& session,
   if (typed.find('@') == std::string_view::npos) return {};
   session.refresh();
   const std::vector<changes::Change> waiting = session.review().changes();
+  const agent::ReadFilter may_read = session.read_filter();
+  const std::filesystem::path root = session.jail().roots().front();
   std::vector<std::string> report;
   std::set<std::string> seen;
   for (size_t at = typed.find('@'); at != std::string_view::npos; at = typed.find('@', at + 1)) {
@@ -86,6 +88,9 @@ std::vector<std::string> attach_mentioned_files(const session::Session& session,
         if (source.empty()) continue;
         const std::string path = session.jail().absolute(place);
         if (!seen.insert(path).second) break;
+        // A rule may name a link, or its target.
+        if (!may_read(path) || !may_read((root / name).lexically_normal()))
+          throw Error("a rule denies reading it");
         if (seen.size() > mentioned_file_limit) throw Error("that is too many files");
         report.push_back(fmt::format("Attached {}: {}", name, attach_file(prompt, path, source)));
       } catch (const std::runtime_error& failure) {

@@ -32,12 +32,12 @@ std::vector<std::string> files_in_root(const std::string& root, const std::stop_
 }
 
 std::vector<std::string> list_paths(const std::vector<std::string>& roots,
-                                    const std::vector<std::string>& hidden,
+                                    const agent::ReadFilter& is_offered,
                                     std::set<std::string> paths, const std::stop_token& stop) {
   for (const std::string& root : roots) {
     for (const std::string& file : files_in_root(root, stop)) {
       const std::string absolute = sandbox::join(root, file);
-      if (sandbox::is_within_any(absolute, hidden)) continue;
+      if (!is_offered(absolute)) continue;
       const std::string start = root == roots.front() ? "" : root + "/";
       paths.insert(start + file);
       for (size_t end = file.find('/'); end != std::string::npos; end = file.find('/', end + 1)) {
@@ -146,20 +146,27 @@ void Suggestions::refresh(const session::Session& session) {
 bool Suggestions::poll(const session::Session& session) {
   if (is_outdated_ && lists_.read(&Lists::wants_paths)) {
     is_outdated_ = false;
+    const agent::ReadFilter is_offered = [may_read = session.read_filter(),
+                                          hidden =
+                                              session.jail().hidden()](const std::string& path) {
+      return !sandbox::is_within_any(path, hidden) && may_read(path);
+    };
     std::set<std::string> drafted;
     for (const changes::Change& change : session.review().changes()) {
-      if (change.needs_review() && !change.files.empty() && change.files.back().after.is_file())
-        drafted.insert(session.jail().display(change.files.back().place));
+      if (!change.needs_review() || change.files.empty()) continue;
+      const changes::FileChange& file = change.files.back();
+      if (file.after.is_file() && is_offered(session.jail().absolute(file.place)))
+        drafted.insert(session.jail().display(file.place));
     }
-    lister_ = std::jthread([this, drafted, roots = session.jail().roots(),
-                            hidden = session.jail().hidden()](const std::stop_token& stop) {
-      std::vector<std::string> paths = list_paths(roots, hidden, drafted, stop);
-      if (stop.stop_requested()) return;
-      lists_.update([&](Lists& lists) {
-        lists.paths = std::move(paths);
-        lists.has_new_paths = true;
-      });
-    });
+    lister_ = std::jthread(
+        [this, drafted, is_offered, roots = session.jail().roots()](const std::stop_token& stop) {
+          std::vector<std::string> paths = list_paths(roots, is_offered, drafted, stop);
+          if (stop.stop_requested()) return;
+          lists_.update([&](Lists& lists) {
+            lists.paths = std::move(paths);
+            lists.has_new_paths = true;
+          });
+        });
   }
   return lists_.update([](Lists& lists) { return std::exchange(lists.has_new_paths, false); });
 }

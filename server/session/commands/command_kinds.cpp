@@ -8,6 +8,23 @@
 
 namespace galley::session {
 
+std::optional<std::string_view> bang_command(std::string_view typed) {
+  // Markdown for an image starts the same way.
+  if (!typed.starts_with('!') || typed.starts_with("![")) return std::nullopt;
+  return trim(typed.substr(1));
+}
+
+bool is_slash_command(std::string_view typed) {
+  const std::string_view word = split_first_word(trim(typed)).first;
+  // Pasted code may start with a comment.
+  return word.starts_with('/') && !word.starts_with("/*") &&
+         word.find('/', 1) == std::string_view::npos;
+}
+
+bool is_command(std::string_view typed) {
+  return is_slash_command(typed) || bang_command(typed);
+}
+
 bool is_built_in_command(std::string_view typed) {
   const std::string_view word = split_first_word(trim(typed)).first;
   return word.starts_with('/') &&

@@ -139,13 +139,6 @@ void help_command(Invocation& call) {
   call.frontend.on_listing(text);
 }
 
-bool is_slash_command(std::string_view typed) {
-  const std::string_view word = split_first_word(trim(typed)).first;
-  // Pasted code may start with a comment.
-  return word.starts_with('/') && !word.starts_with("/*") &&
-         word.find('/', 1) == std::string_view::npos;
-}
-
 agent::Stop run_slash_command(const agent::Prompt& prompt, agent::Agent& agent, SavedSession& saved,
                               const agent::Turn& turn) {
   const auto [word, argument] = split_first_word(trim(prompt.typed));
@@ -153,6 +146,7 @@ agent::Stop run_slash_command(const agent::Prompt& prompt, agent::Agent& agent, 
   const agent::AgentContext& context = agent.context();
   if (const auto* built_in = std::ranges::find(commands, name, &SlashCommand::name);
       built_in != commands.end()) {
+    if (built_in->hint.empty() && !argument.empty()) throw Error("Write {} alone.", word);
     Invocation call{agent, saved, turn, argument, prompt.is_from_keyboard};
     built_in->run(call);
     return call.ending;

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "session/commands/command_info.hpp"
+#include "session/commands/command_kinds.hpp"
 #include "session/commands/commands.hpp"
 
 namespace galley::session {
@@ -20,8 +21,6 @@ std::span<const SlashCommand> slash_commands();
 /// The built-in commands, and then the user's as their files are now.
 std::vector<CommandInfo> list_commands(const agent::AgentContext& context);
 
-/// Whether the first word looks like a command, known or not. `/etc/hosts` does not.
-bool is_slash_command(std::string_view typed);
 /// Throws for an unknown command, so that a typing mistake never costs a request.
 agent::Stop run_slash_command(const agent::Prompt& prompt, agent::Agent& agent, SavedSession& saved,
                               const agent::Turn& turn);

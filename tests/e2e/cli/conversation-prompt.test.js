@@ -106,6 +106,20 @@ scenario("an @file completes, and is sent as the draft has it", async (world) =>
   await tmux.expect("Attached src/new.txt: 1 line", "Not attached, link.txt");
 });
 
+scenario("an @file that a rule denies is neither suggested nor sent", async (world) => {
+  world.configure('[permissions]\ndeny = ["file_read(*.pem)"]\n');
+  world.commit({ "key.pem": "closed words\n", "key.txt": "open words\n" });
+  fs.symlinkSync("key.pem", world.path("link"));
+  const tmux = await Tmux.converse(world);
+  await tmux.type("see @key");
+  assert.doesNotMatch(await tmux.expect("› key.txt"), /key\.pem/);
+  await tmux.type("\t@key.pem ");
+  assert.doesNotMatch(await submit(world, tmux), /closed words/);
+  await tmux.expect("Attached key.txt", "Not attached, key.pem: a rule denies reading it");
+  await tmux.type("and @link ");
+  assert.doesNotMatch(await submit(world, tmux), /closed words/);
+});
+
 scenario("the prompt is drawn once after the window has changed", async (world) => {
   const tmux = await Tmux.converse(world);
   await tmux.type(`start ${"word ".repeat(20)}end`);
