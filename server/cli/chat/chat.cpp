@@ -17,6 +17,7 @@ namespace galley::cli {
 namespace {
 
 constexpr size_t announced_change_limit = 10;
+constexpr size_t dropped_text_limit = 200;
 
 std::string_view command_word(std::string_view text) {
   return split_first_word(trim(text)).first;
@@ -216,6 +217,10 @@ Chat::Outcome Chat::send(const std::string& text, const std::stop_token& stop,
 void Chat::send_beside_turn(const std::string& text, const std::stop_token& stop) {
   try {
     const agent::Prompt prompt = show_as_prompt(text, side_frontend_);
+    const std::string_view word = command_word(text);
+    if (frontend_.is_reviewing() && (word == "/land" || word == "/undo"))
+      throw Error(
+          "{} does not work during a review. Answer a to accept the rest, or q to leave it.", word);
     if (!answer_here(text, side_frontend_))
       session_->run_beside_turn(prompt, {side_frontend_, stop});
     if (command_word(text) == "/help") side_frontend_.with_terminal(show_conversation_help);
@@ -223,6 +228,15 @@ void Chat::send_beside_turn(const std::string& text, const std::stop_token& stop
     show_error(side_frontend_, failure);
   }
   remember(text);
+}
+
+void Chat::drop(const std::string& text) {
+  side_frontend_.on_notice("Not sent: " + visible_line(shorten(text, dropped_text_limit)));
+  remember(text);
+}
+
+void Chat::show_side_error(const std::string& text) {
+  show_error(side_frontend_, Error("{}", text));
 }
 
 void Chat::forward_offered_ports() {

@@ -29,6 +29,10 @@ class Chat {
   Outcome send(const std::string& text, const std::stop_token& stop, const Steering& take_steering);
   /// For a command that `works_during_turn`.
   void send_beside_turn(const std::string& text, const std::stop_token& stop);
+  /// Says that a queued text will not be sent, and keeps it in the history.
+  void drop(const std::string& text);
+  /// Never waits for a question.
+  void show_side_error(const std::string& text);
   void start_anew();
   void forward_offered_ports();
 

@@ -19,10 +19,10 @@ std::string read_plain_message(Chat& chat, const std::stop_token& stop) {
       fmt::format("{}{}> ", policy::info_of(chat.session().settings().mode()).id,
                   waiting > 0 ? ", " + count_of(waiting, "change") : "");
   terminal.paragraph();
-  std::string message = terminal.ask(prompt, stop).value_or("");
+  std::string message = terminal.read_line(prompt, stop).value_or("");
   while (message.ends_with('\\')) {
     message.back() = '\n';
-    const std::optional<std::string> line = terminal.ask("> ", stop);
+    const std::optional<std::string> line = terminal.read_line("> ", stop);
     if (!line) return "";
     message += *line;
   }

@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
+#include <utility>
 
 #include "base/text.hpp"
 #include "cli/terminal/text_editor.hpp"
@@ -17,6 +19,7 @@ constexpr auto status_interval = std::chrono::milliseconds(100);
 constexpr auto counting_interval = std::chrono::seconds(1);
 /// A turn that takes this long says so at its end.
 constexpr auto long_turn = std::chrono::seconds(5);
+constexpr auto draft_mode_delay = std::chrono::seconds(1);
 
 /// `bypass` is left out, so that no stray key has changes land unasked.
 policy::Mode mode_after(policy::Mode mode) {
@@ -41,6 +44,7 @@ void ConsoleLoop::run(Interrupts& interrupts) {
     show_status();
     if (const auto request = console_.next_request(status_interval))
       handle(*request, interrupts.token());
+    if (draft_mode_due_ && Console::Clock::now() >= *draft_mode_due_) settle_mode();
     if (interrupts.token().stop_requested()) {
       turn_.request_stop();
       is_leaving_ = !interrupts.renew() || is_leaving_;
@@ -51,26 +55,56 @@ void ConsoleLoop::run(Interrupts& interrupts) {
     chat_.frontend().catch_up();
     if (suggestions_.poll(chat_.session())) console_.update_suggestions();
   }
+  settle_mode();
+  for (const std::string& text : queued_.get()) {
+    chat_.drop(text);
+  }
   console_.print("\n");
 }
 
 void ConsoleLoop::handle(const Request& request, const std::stop_token& interrupt) {
   using enum Request::Kind;
-  const session::Session& session = chat_.session();
-  if (request.kind == leave || (request.kind == message && asks_to_leave(request.text))) {
+  const bool is_sent = request.kind == message || request.kind == command_at_question;
+  if (is_sent) settle_mode();
+  if (request.kind == leave || (is_sent && asks_to_leave(request.text))) {
     is_leaving_ = true;
     turn_.request_stop();
   } else if (request.kind == stop) {
     turn_.request_stop();
   } else if (request.kind == message) {
     take_message(request.text, interrupt);
+  } else if (request.kind == command_at_question) {
+    take_command_at_question(request.text, interrupt);
   } else if (request.kind == open_editor) {
     edit_message(request.text);
   } else if (request.kind == forward_ports) {
     chat_.forward_offered_ports();
-  } else if (request.kind == next_mode && !session.is_read_only()) {
-    session.settings().set_mode(mode_after(session.settings().mode()));
+  } else if (request.kind == next_mode && !chat_.session().is_read_only()) {
+    choose_next_mode();
   }
+}
+
+/// On the way from `ask` to `plan`, no command may run unasked, so `draft` begins after a pause.
+void ConsoleLoop::choose_next_mode() {
+  agent::Settings& settings = chat_.session().settings();
+  const bool is_at_draft = std::exchange(draft_mode_due_, std::nullopt).has_value();
+  const policy::Mode next = mode_after(is_at_draft ? policy::Mode::draft : settings.mode());
+  if (next == policy::Mode::draft) {
+    draft_mode_due_ = Console::Clock::now() + draft_mode_delay;
+  } else {
+    settings.set_mode(next);
+  }
+}
+
+void ConsoleLoop::settle_mode() {
+  if (std::exchange(draft_mode_due_, std::nullopt))
+    chat_.session().settings().set_mode(policy::Mode::draft);
+}
+
+void ConsoleLoop::take_command_at_question(const std::string& text, const std::stop_token& stop) {
+  if (!session::works_during_turn(text)) return chat_.show_side_error(refusal_at_question(text));
+  chat_.send_beside_turn(text, stop);
+  next_count_ = {};
 }
 
 void ConsoleLoop::take_message(const std::string& text, const std::stop_token& stop) {
@@ -99,7 +133,7 @@ void ConsoleLoop::edit_message(const std::string& text) {
   } catch (const std::runtime_error& failure) {
     console_.print(styled(failure.what(), sgr::yellow) + "\n");
   }
-  console_.give_back(edited);
+  console_.give_back(session::bang_command(text) ? edited : as_message(edited));
 }
 
 void ConsoleLoop::start_next() {
@@ -150,6 +184,10 @@ void ConsoleLoop::end_turn() {
       terminal.line("Worked for " + duration_text(length), Style::dim);
     });
   }
+  if (is_leaving_) {
+    if (outcome.was_refused) chat_.drop(turn_text_);
+    return;
+  }
   if (outcome.was_stopped || outcome.was_refused)
     give_back_queued(outcome.was_refused ? turn_text_ : "");
   if (!outcome.was_stopped && queued_.get().empty()) console_.notify("The turn has ended");
@@ -157,9 +195,14 @@ void ConsoleLoop::end_turn() {
   next_count_ = {};
 }
 
-/// What was meant to follow a turn must not start once that has been stopped.
+/// What was meant to follow a turn must not start once that has been stopped. The messages come
+/// back as one text, so a command among them would take the others as its argument.
 void ConsoleLoop::give_back_queued(std::string first) {
   auto texts = queued_.update([](auto& queued) { return std::exchange(queued, {}); });
+  for (const std::string& text : texts) {
+    if (!can_steer(text)) chat_.drop(text);
+  }
+  std::erase_if(texts, std::not_fn(can_steer));
   if (!first.empty()) texts.push_front(std::move(first));
   if (!texts.empty()) console_.give_back(fmt::to_string(fmt::join(texts, "\n")));
 }
@@ -181,7 +224,8 @@ void ConsoleLoop::show_status() {
 
 std::string ConsoleLoop::summary() const {
   session::Session& session = chat_.session();
-  const agent::Settings::Values settings = session.settings().get();
+  agent::Settings::Values settings = session.settings().get();
+  if (draft_mode_due_) settings.mode = policy::Mode::draft;
   const std::optional<frontend::ContextUsage> usage = chat_.usage();
   std::vector<std::string> parts = {
       styled(fmt::format("{} mode", policy::info_of(settings.mode).id),

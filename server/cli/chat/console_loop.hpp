@@ -22,6 +22,9 @@ class ConsoleLoop {
  private:
   void handle(const Request& request, const std::stop_token& interrupt);
   void take_message(const std::string& text, const std::stop_token& stop);
+  void take_command_at_question(const std::string& text, const std::stop_token& stop);
+  void choose_next_mode();
+  void settle_mode();
   void edit_message(const std::string& text);
   void start_next();
   void end_turn();
@@ -37,6 +40,8 @@ class ConsoleLoop {
   Synchronized<std::deque<std::string>> queued_;
   bool is_leaving_ = false;
   bool starts_anew_ = false;
+  /// Set while Shift-Tab has come to `draft`, and may only be passing through.
+  std::optional<Console::Clock::time_point> draft_mode_due_;
   size_t waiting_changes_ = 0;
   Console::Clock::time_point next_count_;
 

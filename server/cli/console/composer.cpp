@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/text.hpp"
+#include "session/commands/command_kinds.hpp"
 
 namespace galley::cli {
 namespace {
@@ -13,16 +14,43 @@ constexpr size_t search_label_limit = 400;
 
 }  // namespace
 
+std::string as_message(const std::string& text) {
+  return session::bang_command(text) ? " " + text : text;
+}
+
 Composer::Composer(Suggester suggest, std::vector<std::string> history)
     : suggest_(std::move(suggest)), history_(std::move(history)), position_(history_.size()) {}
 
 void Composer::set(std::string_view text) {
   area_.set(text);
+  is_bang_typed_ = text.starts_with('!');
   close_menu();
 }
 
+void Composer::append(std::string_view text) {
+  area_.set(area_.text().append(text));
+  close_menu();
+}
+
+bool Composer::is_shell_command() const {
+  return is_bang_typed_ && session::bang_command(text());
+}
+
+std::string Composer::text_to_send() const {
+  return is_bang_typed_ ? text() : as_message(text());
+}
+
+void Composer::edit(const Key& key) {
+  const bool is_at_start = area_.before().empty();
+  if (!area_.press(key)) return recall(key.kind == Key::Kind::up);
+  if (is_at_start && key.kind == Key::Kind::paste) is_bang_typed_ = false;
+  if (key.kind == Key::Kind::other && key.text == "!" && area_.before() == "!")
+    is_bang_typed_ = true;
+  is_bang_typed_ = is_bang_typed_ && text().starts_with('!');
+}
+
 std::string Composer::take() {
-  std::string taken = text();
+  std::string taken = text_to_send();
   if (!trim(taken).empty()) {
     std::erase(history_, taken);
     history_.push_back(taken);
@@ -45,8 +73,8 @@ std::optional<std::string> Composer::press(const Key& key) {
     area_.set(before.substr(0, before.size() - 1) + "\n", area_.after());
   } else if (key.is_control('R')) {
     is_searching_ = true;
-  } else if (!area_.press(key)) {
-    recall(key.kind == up);
+  } else {
+    edit(key);
   }
   wants_menu_ = key.kind == other || key.kind == backspace || key.kind == tab;
   selected_ = 0;
@@ -78,6 +106,7 @@ void Composer::accept_suggestion() {
   const bool was_searching = is_searching_;
   area_.set(area_.before().substr(0, chosen.offset) + chosen.text,
             was_searching ? "" : area_.after());
+  if (was_searching) is_bang_typed_ = chosen.text.starts_with('!');
   close_menu();
   wants_menu_ = !was_searching;
   update_menu();
@@ -103,7 +132,7 @@ void Composer::update_menu() {
 
 void Composer::recall(bool is_older) {
   if (position_ == (is_older ? 0 : history_.size())) return;
-  edits_[position_] = text();
+  edits_[position_] = text_to_send();
   position_ = is_older ? position_ - 1 : position_ + 1;
   set(edits_.contains(position_) ? edits_[position_] : history_[position_]);
 }
@@ -120,6 +149,8 @@ std::vector<Suggestion> Composer::search_history() const {
 }
 
 Rows Composer::text_rows(size_t columns, size_t row_limit) const {
+  if (!is_searching_ && is_shell_command())
+    return area_.rows(styled("shell> ", sgr::yellow), columns, row_limit);
   return area_.rows(styled(is_searching_ ? "Search history: " : "> ", sgr::cyan), columns,
                     row_limit);
 }

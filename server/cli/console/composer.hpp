@@ -18,6 +18,9 @@ struct Suggestion {
 /// Suggests how the text before the cursor could go on. It must not wait for anything.
 using Suggester = std::function<std::vector<Suggestion>(std::string_view before)>;
 
+/// Puts a space before text that would otherwise run as a shell command.
+std::string as_message(const std::string& text);
+
 /// Where the user writes a message: a text area with history and a menu of suggestions.
 class Composer {
  public:
@@ -27,7 +30,12 @@ class Composer {
   /// Returns the message, if the key has sent one.
   std::optional<std::string> press(const Key& key);
   std::string text() const { return area_.text(); }
+  /// A `!` at the start counts as typed. See `as_message`.
   void set(std::string_view text);
+  /// Adds text that never starts a shell command.
+  void append(std::string_view text);
+  /// Whether the text starts with a `!` that the user has typed, and not pasted.
+  bool is_shell_command() const;
   /// Empties the text area. Up brings the text back.
   std::string take();
   bool has_menu() const { return is_searching_ || !menu_.empty(); }
@@ -43,11 +51,14 @@ class Composer {
   bool press_in_menu(const Key& key);
   void accept_suggestion();
   void close_menu();
+  void edit(const Key& key);
+  std::string text_to_send() const;
   void recall(bool is_older);
   std::vector<Suggestion> search_history() const;
 
   Suggester suggest_;
   TextArea area_;
+  bool is_bang_typed_ = false;
 
   std::vector<std::string> history_;
   /// By position, the new message and the edits to recalled ones, until a message is sent.

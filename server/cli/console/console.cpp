@@ -14,6 +14,7 @@
 #include "cli/console/notification.hpp"
 #include "cli/console/raw_mode.hpp"
 #include "cli/terminal/terminal.hpp"
+#include "session/commands/command_kinds.hpp"
 
 namespace galley::cli {
 namespace {
@@ -168,7 +169,9 @@ bool Console::press_anywhere(const Key& key) {
 }
 
 void Console::press_in_question(Question& question, const Key& key) {
-  if (key.kind == Key::Kind::enter) {
+  if (key.kind == Key::Kind::enter && session::is_command(trim(answer_.text()))) {
+    request(Request::Kind::command_at_question, std::string(trim(answer_.text())));
+  } else if (key.kind == Key::Kind::enter) {
     question.answers.emplace_back(trim(answer_.text()));
   } else if (key.kind == Key::Kind::escape || (key.is_control('D') && answer_.text().empty())) {
     question.answers.emplace_back();
@@ -234,8 +237,9 @@ void Console::set_status(Status status) {
 
 void Console::give_back(const std::string& text) {
   change([&] {
+    if (text.empty()) return;
     const std::string typed = composer_.text();
-    composer_.set(typed.empty() || text.empty() ? text + typed : text + "\n" + typed);
+    composer_.set(typed.empty() ? text : text + "\n" + typed);
   });
 }
 
@@ -280,7 +284,7 @@ void Console::begin_question() {
 void Console::end_question() {
   change([&] {
     question_.reset();
-    if (!answer_.text().empty()) composer_.set(composer_.text() + answer_.text());
+    if (!answer_.text().empty()) composer_.append(answer_.text());
     answer_.set("");
   });
 }
@@ -356,8 +360,11 @@ Rows Console::prompt_rows(ScreenSize size) const {
   const Rows menu = composer_.menu_rows(size.columns, std::min(menu_row_limit, row_limit));
   rows.insert(rows.end(), text.begin(), text.end());
   rows.insert(rows.end(), menu.begin(), menu.end());
+  const std::string hint = composer_.is_shell_command()
+                               ? "This runs as you, on your real files, with no sandbox."
+                               : hint_;
   if (menu.empty())
-    rows.push_back(hint_.empty() ? summary : fit(styled("  " + hint_, sgr::dim), size.columns - 1));
+    rows.push_back(hint.empty() ? summary : fit(styled("  " + hint, sgr::dim), size.columns - 1));
   return rows;
 }
 

@@ -14,7 +14,16 @@ namespace galley::cli {
 
 /// What the user wants of the conversation.
 struct Request {
-  enum class Kind : std::uint8_t { message, stop, leave, next_mode, open_editor, forward_ports };
+  enum class Kind : std::uint8_t {
+    message,
+    /// A command that was typed in place of an answer. The question stays open.
+    command_at_question,
+    stop,
+    leave,
+    next_mode,
+    open_editor,
+    forward_ports
+  };
 
   Kind kind = Kind::message;
   std::string text;

@@ -15,6 +15,7 @@
 
 #include "base/text.hpp"
 #include "cli/console/styled_text.hpp"
+#include "session/commands/command_kinds.hpp"
 
 namespace galley::cli {
 namespace {
@@ -73,6 +74,13 @@ std::string read_input(const std::stop_token& stop) {
 }
 
 }  // namespace
+
+std::string refusal_at_question(std::string_view command) {
+  return fmt::format(
+      "{} does not work at this question. Answer it first. An answer that is meant as text must "
+      "start with another word.",
+      visible_line(shorten(split_first_word(command).first, 64)));
+}
 
 bool is_yes(std::string_view answer) {
   return lower_case(answer) == "y" || lower_case(answer) == "yes";
@@ -209,6 +217,16 @@ std::optional<std::string> Terminal::ask_at_screen(std::string_view prompt,
 }
 
 std::optional<std::string> Terminal::ask(std::string_view prompt, const std::stop_token& stop) {
+  std::optional<std::string> answer = read_line(prompt, stop);
+  while (answer && session::is_command(*answer)) {
+    prose(refusal_at_question(*answer), Style::red);
+    answer = read_line(prompt, stop);
+  }
+  return answer;
+}
+
+std::optional<std::string> Terminal::read_line(std::string_view prompt,
+                                               const std::stop_token& stop) {
   if (screen_ != nullptr) return ask_at_screen(prompt, stop);
   const EscapeEndsLine mode;
   for (std::string typed; !stop.stop_requested();) {

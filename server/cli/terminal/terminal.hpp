@@ -45,6 +45,8 @@ class Terminal {
   /// The messages that were typed while nothing was asked.
   std::vector<std::string> take_typed_ahead();
   /// Reads a line. Unset for Escape, the end of input, or `stop`.
+  std::optional<std::string> read_line(std::string_view prompt, const std::stop_token& stop);
+  /// The same for an answer, which a command never is.
   std::optional<std::string> ask(std::string_view prompt, const std::stop_token& stop);
   /// Returns the lines that have come along with the last answer, as those of a paste do.
   std::string take_further_lines();
@@ -68,6 +70,8 @@ class Terminal {
   std::string open_line_;
 };
 
+/// The error for a command that was typed in place of an answer.
+std::string refusal_at_question(std::string_view command);
 bool is_yes(std::string_view answer);
 bool is_no(std::string_view answer);
 /// Whether an answer is long enough to be a note, and not just a mistyped key.

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "cli/terminal/model_question.hpp"
 #include "cli/terminal/questions.hpp"
+#include "session/commands/command_kinds.hpp"
 #include "session/commands/listings.hpp"
 
 namespace galley::cli {
@@ -18,6 +19,18 @@ constexpr size_t message_line_limit = 20;
 constexpr size_t first_lines_of_agent = 6;
 constexpr size_t first_lines_of_user = 1000;
 constexpr auto rendering_pause = std::chrono::milliseconds(30);
+
+/// Gives a flag a value, and clears it at the end of the scope.
+class RaisedFlag {
+ public:
+  RaisedFlag(std::atomic<bool>& flag, bool value) : flag_(flag) { flag_ = value; }
+  ~RaisedFlag() { flag_ = false; }
+  RaisedFlag(const RaisedFlag&) = delete;
+  RaisedFlag& operator=(const RaisedFlag&) = delete;
+
+ private:
+  std::atomic<bool>& flag_;
+};
 
 std::string excerpt_of(const tools::Result& result) {
   if (!result.summary.empty()) return result.summary;
@@ -75,6 +88,7 @@ frontend::Answer TerminalFrontend::answer(const frontend::Question& question,
   introduce(question);
   if (options_.rewinds_unasked && std::holds_alternative<frontend::RewindQuestion>(question))
     return {frontend::Choice::once};
+  const RaisedFlag reviewing(is_reviewing_, review != nullptr);
   const OpenQuestion open(terminal_.screen());
   frontend::Answer given = std::visit(
       [&](const auto& alternative) { return ask_user(terminal_, alternative, stop); }, question);
@@ -164,6 +178,10 @@ std::vector<agent::Prompt> TerminalFrontend::take_steering() {
   show_backlog();
   std::vector<agent::Prompt> prompts;
   for (const std::string& line : terminal_.take_typed_ahead()) {
+    if (session::is_command(line)) {
+      show(frontend::Notice{"Not sent, since a command does not work during this turn: " + line});
+      continue;
+    }
     show(frontend::Notice{"Passed on to the model: " + line});
     prompts.push_back({line});
   }
@@ -235,7 +253,11 @@ void TerminalFrontend::show(const frontend::CallProposed& event) {
   terminal_.end_line();
   const bool is_command = card.kind == tools::Kind::execute;
   terminal_.write(is_command ? "$ " : "• ", Style::cyan);
-  terminal_.write(is_command ? card.title : visible_line(card.title),
+  // The question itself follows in full, except in a recap, whose calls have no id.
+  const bool is_asked =
+      event.call.tool == "ask_user" && !event.call.id.empty() && terminal_.is_interactive();
+  const std::string title = is_asked ? "Question" : card.title;
+  terminal_.write(is_command ? title : visible_line(title),
                   is_command ? Style::bold : Style::plain);
   if (is_command) terminal_.end_line();
   if (terminal_.screen() != nullptr) {

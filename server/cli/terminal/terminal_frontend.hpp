@@ -37,6 +37,7 @@ class TerminalFrontend final : public frontend::Frontend {
 
   /// With this set, changes wait without a review unless the agent cannot go on without one.
   void set_defers_reviews(bool defers) { defers_reviews_ = defers; }
+  bool is_reviewing() const { return is_reviewing_; }
   void forget_usage() {
     usage_.update([](auto& usage) { usage.reset(); });
   }
@@ -88,6 +89,7 @@ class TerminalFrontend final : public frontend::Frontend {
   Synchronized<CommandOutput> output_;
   Synchronized<std::optional<frontend::ContextUsage>> usage_;
   std::atomic<bool> defers_reviews_ = false;
+  std::atomic<bool> is_reviewing_ = false;
   /// Guards the terminal and the members below.
   std::mutex screen_;
   MarkdownStream markdown_;
