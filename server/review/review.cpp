@@ -49,8 +49,7 @@ workspace::LockedWorkspace LocalReview::lock_for_writing() {
 }
 
 void LocalReview::sync() {
-  const workspace::LockedWorkspace locked = lock_for_writing();
-  if (!locked.draft().is_command_running()) locked.draft().sync();
+  lock_for_writing().draft().sync();
 }
 
 std::optional<changes::Reversal> LocalReview::next_to_redo(changes::Reversals& reversals) const {
