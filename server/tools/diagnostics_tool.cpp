@@ -61,14 +61,15 @@ Action prepare_diagnostics(const Arguments& arguments, ToolContext& context) {
       context.jail.resolve(name.empty() ? "." : name, sandbox::Intent::read);
   const std::string path = context.jail.absolute(place);
   const std::string below = name.empty() ? "/" : path;
-  return {.card = Card{Kind::search,
+  return {
+      .card = Card{Kind::search,
                    name.empty() ? "Read the editor's problems"
                                 : "Read the editor's problems in " + context.jail.display(place),
                    path},
-          .request = policy::Request{policy::Act::search, path},
-          .run = [&context, below](const Grant& grant) {
-            return report(context, readable_diagnostics(context, grant, below));
-          }};
+      .request = policy::Request{policy::Act::search, path},
+      .run = [&context, below](const Grant& grant) {
+        return report(context, readable_diagnostics(context, grant, below));
+      }};
 }
 
 }  // namespace

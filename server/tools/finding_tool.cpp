@@ -82,7 +82,7 @@ Action prepare_finding(const Arguments& arguments, ToolContext& context) {
   };
   // The check tells the model what the file holds, so it counts as reading.
   return {.card = Card{Kind::other, fmt::format("Report {}:{}", finding.path, finding.line),
-                   context.jail.absolute(place)},
+                       context.jail.absolute(place)},
           .request = policy::Request{policy::Act::read, context.jail.absolute(place)},
           .run = run};
 }

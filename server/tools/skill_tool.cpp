@@ -108,7 +108,8 @@ Action prepare_load(const Arguments& arguments, ToolContext& context) {
   if (file.find('\0') != std::string::npos) throw Error("A path cannot hold a NUL character.");
   const std::string path = path_in(*skill, file);
   return {
-      .card = Card{Kind::read,
+      .card =
+          Card{Kind::read,
                fmt::format("Load skill {}{}", name, file == "SKILL.md" ? "" : ": " + file), path},
       .request = policy::Request{policy::Act::read, path},
       .run = [&context, skill = *skill, file](const Grant&) { return load(context, skill, file); }};

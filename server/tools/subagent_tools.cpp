@@ -24,7 +24,7 @@ Action prepare_agent_start(const Arguments& arguments, ToolContext& context) {
         .summary = assignment.in_background ? "in the background" : "started"};
   };
   return {.card = Card{Kind::other, fmt::format("Hand to {}: {}", assignment.name,
-                                            shorten(visible_line(assignment.task), 160))},
+                                                shorten(visible_line(assignment.task), 160))},
           .request = {.act = policy::Act::internal, .in_background = assignment.in_background},
           .run = run};
 }
