@@ -187,7 +187,7 @@ std::vector<agent::Prompt> HostedSession::take_steering() {
 }
 
 void HostedSession::announce_commands() {
-  std::vector<session::CommandInfo> commands = session_.commands();
+  const std::vector<session::CommandInfo> commands = session_.commands();
   if (std::exchange(announced_, commands) == commands) return;
   CommandsUpdate update;
   for (const session::CommandInfo& command : commands) {

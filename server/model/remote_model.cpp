@@ -58,11 +58,7 @@ class RemoteModel final : public Model {
   Reply complete(const History& history, const Tools& tools, Listener& listener,
                  const std::stop_token& stop) override {
     for (Retries retries; !stop.stop_requested();) {
-      if (!server_.is_final) probe(stop);
-      if (!info_.sees_images && std::ranges::any_of(history, has_images))
-        quirks_.insert(Quirk::rejects_images);
-      warn(listener);
-      if (server_.always_truncates) require_fit(history, tools);
+      prepare_for(history, tools, listener, stop);
       const std::string body = request(history, tools, quirks_);
       Attempt attempt = send(body, tools, listener, stop);
       if (attempt.is_reported) attempt.reply = recover_failed_call(attempt.response, tools);
@@ -83,6 +79,15 @@ class RemoteModel final : public Model {
   }
 
  private:
+  void prepare_for(const History& history, const Tools& tools, Listener& listener,
+                   const std::stop_token& stop) {
+    if (!server_.is_final) probe(stop);
+    if (!info_.sees_images && std::ranges::any_of(history, has_images))
+      quirks_.insert(Quirk::rejects_images);
+    warn(listener);
+    if (server_.always_truncates) require_fit(history, tools);
+  }
+
   const ApiCodec& codec() const {
     if (server_.kind == ServerKind::ollama) return ollama_codec;
     if (model_.api == config::Api::anthropic) return anthropic_codec;

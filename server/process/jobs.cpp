@@ -105,7 +105,7 @@ std::map<std::int64_t, std::string> Jobs::commands() const {
   return scripts;
 }
 
-bool Jobs::request_stop(std::int64_t id) {
+bool Jobs::request_stop(std::int64_t id) const {
   const JobMap jobs = running_jobs();
   if (!jobs.contains(id)) return false;
   jobs.at(id)->request_stop();
@@ -116,7 +116,7 @@ bool Jobs::any_writes() const {
   return !running_jobs(sandbox::Access::read_write).empty();
 }
 
-size_t Jobs::stop_all(sandbox::Access least) {
+size_t Jobs::stop_all(sandbox::Access least) const {
   const JobMap jobs = running_jobs(least);
   for (const auto& [id, job] : jobs) {
     job->stop();

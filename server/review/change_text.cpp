@@ -45,7 +45,7 @@ std::string list_of(const std::vector<changes::Place>& places, const sandbox::Pa
 }
 
 std::string contents_of(const changes::Undone& undone, const sandbox::PathNames& paths) {
-  const std::string files = list_of(undone.files, paths);
+  std::string files = list_of(undone.files, paths);
   if (!undone.has_git_data) return files;
   return files.empty() ? "its changes to git" : files + ", and its changes to git";
 }

@@ -32,7 +32,7 @@ std::string describe_system() {
   utsname names{};
   ::uname(&names);
   const std::string kernel = names.sysname;
-  std::string name = kernel == "Darwin" ? "macOS" : distribution_name();
+  const std::string name = kernel == "Darwin" ? "macOS" : distribution_name();
   return fmt::format("The system is {} on {}.", name.empty() ? kernel : name, names.machine);
 }
 

@@ -259,6 +259,7 @@ std::vector<Conflict> merge_into_view(const DraftParts& draft,
                                       const std::map<Place, PendingChange>& changes) {
   std::vector<Conflict> conflicts;
   const std::set<Place> stuck = stuck_repositories(draft, changes);
+  conflicts.reserve(stuck.size());
   for (const Place& repository : stuck) {
     conflicts.push_back({repository, "later commits build on it"});
   }

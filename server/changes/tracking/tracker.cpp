@@ -111,8 +111,8 @@ std::vector<Place> Tracker::sync(Scope scope) {
 
 /// While a foreground command runs, a scan does not look at git's data.
 bool Tracker::is_gone(const Entries::value_type& entry, const Discovery::Findings& found) const {
-  return !found.tracked.contains(entry.first) &&
-         !(entry.second.role == Role::git && writers_.is_foreground_running());
+  const bool is_unscanned = entry.second.role == Role::git && writers_.is_foreground_running();
+  return !is_unscanned && !found.tracked.contains(entry.first);
 }
 
 void Tracker::begin_foreground() {

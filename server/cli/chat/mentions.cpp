@@ -60,6 +60,10 @@ std::string attach_file(agent::Prompt& prompt, const std::string& path, const st
   return attached->summary;
 }
 
+bool starts_word(std::string_view text, size_t at) {
+  return at == 0 || std::string_view(" \t\n(").find(text[at - 1]) != std::string_view::npos;
+}
+
 }  // namespace
 
 std::string mention_of(std::string_view path) {
@@ -78,8 +82,7 @@ std::vector<std::string> attach_mentioned_files(const session::Session& session,
   std::vector<std::string> report;
   std::set<std::string> seen;
   for (size_t at = typed.find('@'); at != std::string_view::npos; at = typed.find('@', at + 1)) {
-    if (at > 0 && std::string_view(" \t\n(").find(typed[at - 1]) == std::string_view::npos)
-      continue;
+    if (!starts_word(typed, at)) continue;
     for (const std::string& name : readings_of(typed.substr(at + 1))) {
       if (name.empty()) break;
       try {

@@ -219,6 +219,7 @@ std::string list_offers(const std::vector<model::Offer>& offers, const std::stri
 
 std::string list_modes(policy::Mode current) {
   std::vector<model::Offer> offers;
+  offers.reserve(policy::modes.size());
   for (const policy::ModeInfo& info : policy::modes) {
     offers.push_back({std::string(info.id), std::string(info.description)});
   }

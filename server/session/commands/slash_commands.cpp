@@ -115,6 +115,7 @@ std::span<const SlashCommand> slash_commands() {
 
 std::vector<CommandInfo> list_commands(const agent::AgentContext& context) {
   std::vector<CommandInfo> listed;
+  listed.reserve(std::size(commands));
   for (const SlashCommand& command : commands) {
     listed.push_back(
         {std::string(command.name), std::string(command.hint), std::string(command.description)});
