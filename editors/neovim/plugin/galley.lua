@@ -17,6 +17,16 @@ end, {
   end,
 })
 
+vim.api.nvim_create_autocmd("SessionLoadPost", {
+  group = vim.api.nvim_create_augroup("galley.plugin", {}),
+  desc = "Bring Galley's chat back",
+  callback = function(args)
+    if vim.b[args.buf].galley_saved then
+      vim.schedule(require("galley.commands").restore_vim_session)
+    end
+  end,
+})
+
 local plugs =
   "accept answer ask changes chat fix mode model redo reject restore review sessions stop undo"
 for name in plugs:gmatch("%S+") do
@@ -24,7 +34,14 @@ for name in plugs:gmatch("%S+") do
     noremap = true,
   })
 end
-vim.api.nvim_set_keymap("x", "<Plug>(galley-ask)", ":Galley ask<CR>", {
-  noremap = true,
-  silent = true,
-})
+for _, verb in ipairs({ "accept", "next", "preview", "previous", "reject" }) do
+  local command = "<Cmd>Galley hunk " .. verb .. "<CR>"
+  vim.api.nvim_set_keymap("n", "<Plug>(galley-hunk-" .. verb .. ")", command, { noremap = true })
+end
+for _, words in ipairs({ "ask", "hunk accept", "hunk reject" }) do
+  local plug = "<Plug>(galley-" .. words:gsub(" ", "-") .. ")"
+  vim.api.nvim_set_keymap("x", plug, ":Galley " .. words .. "<CR>", {
+    noremap = true,
+    silent = true,
+  })
+end

@@ -7,6 +7,6 @@ journey("the list and the diff say that a file runs by itself", async (world, st
   await nvim.review("Create .envrc");
   await nvim.sees(/A \.envrc +\+1 runs by itself in your shell[^]*A plain +\+1 *\n/);
   await nvim.sees(/^runs by itself in your shell/m);
-  await nvim.keys("A");
+  await nvim.confirm("A");
   await nvim.lands(".envrc", "export A=1\n");
 });

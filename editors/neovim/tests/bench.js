@@ -46,5 +46,5 @@ journey("a large draft", async (world, start) => {
   await nvim.run([sh("for n in $(seq 1000 1999); do echo $n > f$n; done")]);
   await time("Opening a review of 1,000 files", () => nvim.review("Create f1000"));
   await time("The next file", () => nvim.keys("<Tab>").then(() => nvim.sees("Create f1001")));
-  await time("Accepting it", () => nvim.keys("A").then(() => nvim.sees("Create f1002")));
+  await time("Accepting it", () => nvim.confirm("A").then(() => nvim.sees("Create f1002")));
 });

@@ -198,7 +198,7 @@ for (const encode of [utf16le, utf16be]) {
     await nvim.keys("10Gma15Gmb18G$");
     await nvim.run(TWO_HUNKS);
     await nvim.review(/hunk 1\/2[^]*line 1[^]*and a half/);
-    await nvim.keys("A");
+    await nvim.confirm("A");
     await nvim.lands("f", encode(landed(text)));
     await nvim.sees("Landed 1 change");
     await nvim.keys("q");

@@ -18,9 +18,9 @@ async function reviewCommits(world, start) {
 /** Accepts `a` and rejects `z`, which leaves only the commits. */
 async function rejectOneFile(nvim) {
   await nvim.sees("Create a");
-  await nvim.keys("A");
+  await nvim.confirm("A");
   await nvim.sees("Create z");
-  await nvim.keys("R");
+  await nvim.confirm("R");
   await nvim.sees(/r drops the commits, C has the agent redo them *\nThis cannot land/);
 }
 

@@ -87,9 +87,9 @@ journey("a user who is elsewhere is notified, unless they opt out", async (world
   await nvim.run([]);
   await nvim.until(async () => (await nvim.desktopNotifications()).length > 0);
 
-  await nvim.lua("vim.g.galley = vim.tbl_extend('force', vim.g.galley, { notifications = false })");
+  await nvim.configure({ notifications: false });
   await nvim.run([]);
-  await nvim.lua("vim.g.galley = vim.tbl_extend('force', vim.g.galley, { notifications = true })");
+  await nvim.configure({ notifications: true });
   await nvim.run([write("f", "x\n")]);
   await nvim.until(async () => (await nvim.desktopNotifications()).length > 1);
   assert.deepEqual(await nvim.desktopNotifications(), [

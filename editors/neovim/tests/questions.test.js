@@ -49,7 +49,7 @@ journey("a long command says that there is more, and all of it is there", async 
   world.model.script = [sh(lines.join("\n"))];
   await nvim.command("Galley ask go");
   await nvim.answer("more below", "");
-  await nvim.sees("more below  g? keys");
+  await nvim.sees("more below  <CR> yes  r no  g? keys");
   await nvim.keys("G");
   await nvim.sees(/echo 39[^]*Allow once/);
   assert.ok((await nvim.buffer("galley://question")).startsWith(lines.join("\n")));
@@ -98,7 +98,7 @@ journey("bypass has the changes that wait reviewed first", async (world, start) 
   await nvim.command("Galley ask go");
   await nvim.answer("Review the changes that wait", "c");
   await nvim.sees("Create waits");
-  await nvim.keys("R");
+  await nvim.confirm("R");
   await nvim.answer("Nothing to review", "<CR>");
   await nvim.lands("lands", "x\n");
   assert.ok(!world.exists("waits"));

@@ -7,14 +7,14 @@ journey("keys take back a rejection and an undo", async (world, start) => {
   const nvim = await start();
   await nvim.run([write("g", "new\n")]);
   await nvim.review("Create g");
-  await nvim.keys("R");
+  await nvim.confirm("R");
   await nvim.sees("U restores a rejection");
   await nvim.keys("U");
   await nvim.sees(/Create g[^]*Back in the draft: g\./);
-  await nvim.keys("A");
+  await nvim.confirm("A");
   await nvim.lands("g", "new\n");
   await nvim.sees("Nothing to review");
-  await nvim.keys("u");
+  await nvim.confirm("u", "Undo the landing in g?");
   await nvim.sees(/Create g[^]*waits for review again/);
   assert.ok(!world.exists("g"));
   await nvim.keys("<C-r>");

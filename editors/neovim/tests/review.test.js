@@ -35,7 +35,7 @@ for (const [layout, columns] of Object.entries({ inline: 80, diff: 140 })) {
       await nvim.reads("I will keep it.");
       assert.match(world.lastMessage(), /-line 15\n[^]*keep 15/);
       await nvim.sees("Nothing to review");
-      await nvim.keys("u");
+      await nvim.confirm("u", "Undo the landing in f.py?");
       await nvim.lands("f.py", TEXT);
       await nvim.keys("q");
       await nvim.has("[tabpagenr('$'), bufname()]", [1, "galley://prompt"]);
@@ -53,7 +53,7 @@ journey("each kind of change is clear, and accept all takes the routine", async 
   await nvim.sees(/A bin {2}binary.*\n D gone {2}-1.*\n R old to new.*\n I out {2}ignored by git/);
   await nvim.keys("<Tab><Tab>");
   await nvim.sees(/Delete gone.*\n- +1 lost line/);
-  await nvim.keys("<C-a>");
+  await nvim.confirm("<C-a>");
   await nvim.sees("Landed 3 changes");
   const names = ["bin", "gone", "old", "new", "out", ".claude"];
   assert.deepEqual(
@@ -66,7 +66,7 @@ journey("each kind of change is clear, and accept all takes the routine", async 
   await nvim.keys("y<CR>");
   await nvim.lands(".claude/a", "hook\n");
   await nvim.sees("stays in the draft unless you accept");
-  await nvim.keys("A");
+  await nvim.confirm("A");
   await nvim.lands("out/a", "");
 });
 
@@ -126,7 +126,7 @@ journey("a review follows the agent, but never over the user's edit", async (wor
   await nvim.sees("changed meanwhile");
   await nvim.command("w!");
   await nvim.has("[&modifiable, maparg('A', 'n') != '']", [0, 1]);
-  await nvim.keys("A");
+  await nvim.confirm("A");
   await nvim.lands("f", "mine\n");
 });
 
@@ -156,7 +156,7 @@ journey("saving over a change shows a conflict, which an edit resolves", async (
   await nvim.sees(/ M f /);
   await nvim.sees("hunk 1/1");
   assert.equal(world.read("f"), "mine\n");
-  await nvim.keys("A");
+  await nvim.confirm("A");
   await nvim.lands("f", "mine\nagent\n");
 });
 
@@ -171,7 +171,7 @@ journey("odd names and modelines stay text", async (world, start) => {
     await nvim.command("doautoall FocusGained");
     const widths = "getbufinfo()->map('getbufvar(v:val.bufnr, \"&tw\")')->index(13)";
     assert.equal(await nvim.eval(widths), -1);
-    await nvim.keys("A");
+    await nvim.confirm("A");
     await nvim.lands(name, modeline);
   }
   assert.deepEqual([await nvim.eval("exists('g:ran')"), world.exists("ran")], [0, false]);

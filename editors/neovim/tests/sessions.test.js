@@ -51,7 +51,7 @@ journey(
     await nvim.sees("app · sandboxed");
     assert.match((await nvim.run([read(file)]))[0], /outside/);
     await nvim.review(/outside the folders[^]*hunk 1\/1/);
-    await nvim.keys("A");
+    await nvim.confirm("A");
     await nvim.lands(file, "new\n");
   },
 );
@@ -66,7 +66,7 @@ journey("the agent follows :cd, and never into the home folder", async (world, s
   await nvim.sees("lib · sandboxed");
   assert.deepEqual(await nvim.run([read("a")]), ["1\tin lib\n"]);
   await nvim.command("cd ~");
-  await nvim.sees("The session stays with the folder that you left");
+  await nvim.sees("The session stays in ~/w/lib.");
   await nvim.command("cd w/app");
   assert.match((await nvim.run([read("../lib/a")]))[0], /outside/);
 });

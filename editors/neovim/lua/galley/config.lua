@@ -8,8 +8,17 @@ local M = {}
 ---@field width? integer The chat's width, in columns
 ---@field layout? "auto"|"diff"|"inline" How a change is shown
 ---@field notifications? boolean Whether to notify a user who is elsewhere
+---@field signs? boolean Whether waiting hunks show in the user's buffers
+---@field decision_delay? integer In milliseconds, from showing a thing until a key can decide it
 
-local DEFAULTS = { program = "galley", width = 64, layout = "auto", notifications = true }
+local DEFAULTS = {
+  program = "galley",
+  width = 64,
+  layout = "auto",
+  notifications = true,
+  signs = true,
+  decision_delay = 500,
+}
 local LAYOUTS = { "auto", "diff", "inline" }
 
 ---@param name string
@@ -23,10 +32,13 @@ local function check(name, value)
     task.fail("vim.g.galley.layout must be auto, diff or inline.")
   elseif name == "width" and (value < 20 or value % 1 ~= 0) then
     task.fail("vim.g.galley.width must be a whole number, from 20.")
+  elseif name == "decision_delay" and value < 0 then
+    task.fail("vim.g.galley.decision_delay must not be negative.")
   end
 end
 
----@return { program: string, width: integer, layout: string, notifications: boolean }
+--- Every option has a value in the result.
+---@return table<string, any>
 function M.get()
   local options = vim.g.galley or {}
   if type(options) ~= "table" then

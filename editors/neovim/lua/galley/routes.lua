@@ -1,15 +1,15 @@
 -- Connects the server's messages and Neovim's events to the modules that act on them.
-local config = require("galley.config")
+local debounce = require("galley.util.debounce")
 local diagnostics = require("galley.editor.diagnostics")
-local dialogs = require("galley.ui.dialogs")
 local encodings = require("galley.editor.encodings")
 local events = require("galley.util.events")
-local findings = require("galley.editor.findings")
 local landing = require("galley.editor.landing")
 local question = require("galley.session.question")
 local schedule = require("galley.util.schedule")
 local server = require("galley.server.server")
 local sessions = require("galley.session.sessions")
+local settings = require("galley.commands.settings")
+local signs = require("galley.review.signs")
 local task = require("galley.util.task")
 local unsaved = require("galley.editor.unsaved")
 local updates = require("galley.session.updates")
@@ -18,6 +18,7 @@ local updates = require("galley.session.updates")
 -- so it waits nearly that long.
 local READ_TIMEOUT_MS = 500
 local EDIT_TIMEOUT_MS = 8000
+local REFRESH_DELAY_MS = 200
 
 ---@param method string
 ---@param handle fun(session: galley.Session, params: table)
@@ -73,6 +74,13 @@ end)
 on_session("_galley/listening", function(session, params)
   events.emit("Port", { session = session.id, port = params.port, url = params.url })
 end)
+on_session("_galley/delivered", function(session, params)
+  session.outbox:deliver(params.messageId, params.turn, session.conversation)
+  events.emit("Status")
+end)
+on_session("_galley/waiting", function(session, params)
+  session.waiting = params.text ~= "" and { text = params.text, since = vim.uv.now() } or nil
+end)
 on_session("_galley/reset", function(session)
   session:reset()
 end)
@@ -84,7 +92,13 @@ on_with_timeout("_galley/editBuffer", EDIT_TIMEOUT_MS, landing.edit_buffer, func
   return { applied = false }
 end)
 
-server.handlers["_galley/ask"] = schedule(question.ask)
+server.handlers["_galley/ask"] = schedule(function(ask, reply)
+  local session = sessions.open[ask.sessionId]
+  if session and not ask.taskId then
+    session.conversation:end_stream()
+  end
+  question.ask(ask, reply)
+end)
 server.handlers["_galley/landed"] = schedule(function(params)
   landing.reload_buffers(params.paths)
   events.emit("Landed", { paths = params.paths })
@@ -106,18 +120,38 @@ end
 events.autocmd("SafeState", {}, refresh_fallbacks)
 events.on("TurnStart", refresh_fallbacks)
 
-events.autocmd({ "BufWritePost", "FocusGained", "VimResume" }, {}, function()
+local function refresh_drafts()
   for _, session in pairs(sessions.open) do
     session:notify("_galley/refresh")
   end
-end)
+end
 
-events.autocmd("BufWritePost", { pattern = "config.toml" }, function(args)
-  if sessions.current and vim.fn.resolve(args.match) == vim.fn.resolve(config.settings_path()) then
-    -- Shown at once, this would follow Neovim's "written" message and cause a hit-enter prompt.
-    vim.schedule_wrap(dialogs.info)("Only new sessions read this. :Galley new starts one.")
+local refresh_drafts_soon = debounce(REFRESH_DELAY_MS, refresh_drafts)
+
+events.autocmd({ "BufWritePost", "FocusGained", "VimResume" }, {}, refresh_drafts)
+
+-- Unsaved text that is discarded has to leave the draft.
+events.autocmd({ "BufUnload", "BufReadPre" }, {}, function(args)
+  if unsaved.had_edits(args.buf) then
+    refresh_drafts_soon()
   end
 end)
+
+-- An edit can begin or end a conflict with a waiting change, and an undo can discard a landing.
+events.autocmd({ "TextChanged", "InsertLeave" }, {}, function(args)
+  local session = sessions.current
+  if session and vim.bo[args.buf].buftype == "" then
+    local path = vim.fn.resolve(vim.api.nvim_buf_get_name(args.buf))
+    if
+      session:change_of(path) or (unsaved.had_edits(args.buf) and not vim.bo[args.buf].modified)
+    then
+      refresh_drafts_soon()
+    end
+  end
+end)
+
+settings.listen()
+signs.listen()
 
 events.autocmd("DirChanged", { pattern = "global" }, function()
   task.run(sessions.follow_cwd)
@@ -132,6 +166,5 @@ end
 
 events.on("Status", function()
   question.dismiss(has_expired)
-  findings.show(sessions.current and sessions.current.status.findings or {})
   vim.cmd.redrawstatus({ bang = true })
 end)

@@ -44,7 +44,7 @@ class Neovim {
     const folder = fs.mkdtempSync(path.join(world.top, "nvim-"));
     const setup = [
       `vim.opt.runtimepath:prepend(${JSON.stringify(PLUGIN)})`,
-      `vim.g.galley = { program = ${JSON.stringify(programOf(world))} }`,
+      `vim.g.galley = { program = ${JSON.stringify(programOf(world))}, decision_delay = 0 }`,
       `vim.api.nvim_create_autocmd("User", { pattern = "GalleyTurnEnd", command = "let g:turns += 1" })`,
       "vim.g.turns = 0",
     ];
@@ -166,6 +166,19 @@ class Neovim {
     await this.command("Galley answer");
     await this.has("bufname()", "galley://question");
     await this.keys(keys);
+  }
+
+  /** Presses a key that asks first, and says yes. */
+  async confirm(keys, question = "[y/N]") {
+    await this.keys(keys);
+    await this.until(async () => (await this.#request("nvim_get_mode")).mode === "c");
+    await this.sees(question);
+    await this.keys("y<CR>");
+  }
+
+  /** Sets some of the plugin's options. */
+  configure(options) {
+    return this.lua("vim.g.galley = vim.tbl_extend('force', vim.g.galley, ...)", options);
   }
 
   /** Opens the review, and waits for it to show `wanted`. */

@@ -5,6 +5,7 @@ local view = require("galley.ui.view")
 local M = {}
 
 local LIVE_LINES = 5
+local CUT_MARK = { "… <CR>", "GalleyWarning" }
 local MARKS = {
   pending = { "○ ", "GalleyMuted" },
   in_progress = { "● ", "GalleyWarning" },
@@ -49,22 +50,65 @@ local function markdown(content)
   return vim.list_extend(lines, { open and { { open } } })
 end
 
+--- The model's question to the user, which is part of the conversation and so is never folded.
+---@param call galley.Entry
+---@return boolean
+local function is_question(call)
+  return call.tool == "other" and vim.startswith(call.title or "", "Ask: ")
+end
+
+---@param entry galley.Entry
+---@return galley.Line
+local function head_of(entry)
+  if entry.kind == "thought" then
+    return {
+      { entry.is_live and "● " or "· ", "GalleyMuted" },
+      { entry.is_live and "Thinking" or "Thought", "GalleyMuted" },
+    }
+  end
+  local summary = entry.summary and entry.summary ~= "" and not is_question(entry)
+  return {
+    MARKS[entry.status],
+    { text.one_line(entry.title) },
+    summary and { "  " .. entry.summary, "GalleyMuted" } or nil,
+  }
+end
+
+--- A step's first line, in `width` cells. If anything is left out, a mark says so.
+---@param entry galley.Entry
+---@param width integer
+---@return galley.Line
+function M.head(entry, width)
+  local head = head_of(entry)
+  if vim.fn.strdisplaywidth(view.plain(head)) <= width and not entry.command then
+    return head
+  end
+  local mark, title, summary = unpack(head)
+  local room = width - vim.fn.strdisplaywidth(mark[1] .. CUT_MARK[1])
+  local summary_width = summary and vim.fn.strdisplaywidth(summary[1]) or 0
+  if summary and summary_width <= room / 3 then
+    return { mark, { text.clip(title[1], room - summary_width) }, CUT_MARK, summary }
+  end
+  return { mark, { text.clip(title[1] .. (summary and summary[1] or ""), room) }, CUT_MARK }
+end
+
 ---@param call galley.Entry
 ---@return galley.Line[]
 local function call_lines(call)
-  local title = text.lines(call.title)
-  local head = { MARKS[call.status], { (title[1] or "") .. (#title > 1 and " …" or "") } }
-  if call.summary then
-    table.insert(head, { "  " .. call.summary, "GalleyMuted" })
+  if is_question(call) then
+    local answer = call.text:gsub("^The user answers: ", "You: ")
+    return vim.list_extend(
+      { head_of(call) },
+      vim.tbl_map(function(line)
+        return { { "  " .. line, "GalleyUser" } }
+      end, text.lines(answer))
+    )
   end
   local is_patch = call.tool == "edit" and call.status == "completed"
   local body = is_patch and view.patch(call.text) or view.lines(call.text, "GalleyMuted")
-  if call.is_live then
-    body = tail(body)
-  elseif #title > 1 then
-    body = vim.list_extend(view.lines(call.title), body)
-  end
-  return vim.list_extend({ head }, fenced(body))
+  local command = fenced(view.lines(call.command or ""))
+  local lines = vim.list_extend({ head_of(call) }, command)
+  return vim.list_extend(lines, fenced(call.is_live and tail(body) or body))
 end
 
 ---@type table<string, fun(entry: galley.Entry): galley.Line[]>
@@ -84,14 +128,17 @@ local RENDERERS = {
   end,
   thought = function(entry)
     local lines = view.lines(entry.text, "GalleyMuted")
-    local head = { { entry.is_live and "● Thinking" or "· Thought", "GalleyMuted" } }
-    return vim.list_extend({ head }, fenced(entry.is_live and tail(lines) or lines))
+    return vim.list_extend({ head_of(entry) }, fenced(entry.is_live and tail(lines) or lines))
   end,
   notice = function(entry)
     return view.lines(entry.text, "GalleyMuted")
   end,
+  warning = function(entry)
+    return view.lines(entry.text, "GalleyWarning")
+  end,
   failure = function(entry)
-    return view.lines(entry.text, "GalleyError")
+    local advice = view.lines(entry.advice or "", "GalleyKey")
+    return vim.list_extend(view.lines(entry.text, "GalleyError"), advice)
   end,
   listing = function(entry)
     return fenced(view.lines(entry.text, "Normal"))
@@ -108,6 +155,12 @@ local RENDERERS = {
 ---@return boolean
 function M.is_step(entry)
   return entry ~= nil and (entry.kind == "call" or entry.kind == "thought")
+end
+
+---@param entry galley.Entry
+---@return boolean
+function M.folds(entry)
+  return M.is_step(entry) and not entry.is_live and not is_question(entry)
 end
 
 ---@param entry galley.Entry

@@ -1,27 +1,32 @@
 -- The sidebar: a transcript above a prompt.
 local clipboard = require("galley.chat.clipboard")
 local config = require("galley.config")
+local decision_delay = require("galley.ui.decision_delay")
 local dialogs = require("galley.ui.dialogs")
 local events = require("galley.util.events")
+local file_window = require("galley.chat.file_window")
 local keys = require("galley.ui.keys")
 local mentions = require("galley.chat.mentions")
 local notifications = require("galley.chat.notifications")
 local open_file = require("galley.editor.open_file")
+local progress = require("galley.chat.progress")
 local prompt = require("galley.chat.prompt")
 local question = require("galley.session.question")
 local review = require("galley.review")
 local resources = require("galley.chat.resources")
 local sessions = require("galley.session.sessions")
 local status = require("galley.chat.status")
+local task = require("galley.util.task")
 local transcript = require("galley.chat.transcript")
 local view = require("galley.ui.view")
+local vim_session = require("galley.chat.vim_session")
 
 local M = {}
 
 local TRANSCRIPT_OPTIONS = {
   foldenable = true,
   foldminlines = 1,
-  foldtext = "",
+  foldtext = "v:lua.require'galley.chat.transcript'.fold_text()",
   winfixwidth = true,
   winhighlight = "Folded:Normal",
 }
@@ -50,10 +55,25 @@ end
 local function on_tab()
   if vim.fn.pumvisible() == 1 then
     press("<C-n>")
-  elseif question.is_waiting() or prompt.is_empty() then
+  elseif vim.fn.mode() ~= "i" then
+    focus_pending()
+  elseif prompt.is_empty() then
+    decision_delay.expect_typing()
     focus_pending()
   else
     press("<Tab>")
+  end
+end
+
+--- At the prompt's first or last line, an arrow key goes through the history.
+---@async
+---@param step 1|-1
+local function on_arrow(step)
+  local edge = step == -1 and 1 or vim.fn.line("$")
+  if vim.fn.pumvisible() == 0 and vim.fn.line(".") == edge then
+    prompt.browse(step)
+  else
+    press(step == -1 and "<Up>" or "<Down>")
   end
 end
 
@@ -88,8 +108,35 @@ function M.stop()
   end
 end
 
+--- Goes on with a turn that failed, was stopped or cut off, or waits for a silent model.
+---@async
+function M.retry()
+  local session = sessions.get()
+  local last = session:last_entry()
+  if session:is_busy() then
+    session:stop_and_wait()
+  elseif last and last.needs_setup and not session:is_active() then
+    sessions.reopen()
+  end
+  M.send("/retry")
+end
+
+--- Rewinds to before the message under the cursor, and puts that in the prompt.
+---@async
+local function edit_message()
+  local entry, session = transcript.entry_at(vim.fn.line(".")), sessions.get()
+  if not (entry and entry.turn) then
+    return task.fail("Put the cursor on a message of yours that began a turn.")
+  end
+  local before = session.conversation
+  M.send("/rewind " .. entry.turn)
+  if session.conversation ~= before then
+    prompt.give_back(entry.text)
+  end
+end
+
 local function open_location()
-  local entry = transcript.entry_at_cursor()
+  local entry = transcript.entry_at(vim.fn.line("."))
   if entry and entry.location then
     view.edit(entry.location.path, entry.location.line)
   else
@@ -114,6 +161,8 @@ local PROMPT_KEYS = {
   { "<S-CR>", "Start a new line, as <C-j> does", press, "<C-j>", mode = "i" },
   { "<Tab>", "Complete, or go to the question or the changes", on_tab, mode = { "n", "i" } },
   { "<S-Tab>", "Leave out the open file, or include it", on_shift_tab, mode = { "n", "i" } },
+  { "<Up>", "Take back a queued message, or an earlier prompt", on_arrow, -1, mode = { "n", "i" } },
+  { "<Down>", "Show a later prompt", on_arrow, 1, mode = { "n", "i" } },
   { "<C-c>", "Stop the turn", M.stop, mode = { "n", "i" } },
   { "q", "Close the chat", M.close },
 }
@@ -122,6 +171,7 @@ local PROMPT_KEYS = {
 local TRANSCRIPT_KEYS = {
   { "<CR>", "Open or close a step", vim.fn.execute, "normal! za", "silent!" },
   { "gf", "Open a step's file", open_location },
+  { "R", "Rewind to before this message, and edit it", edit_message },
   { "i", "Write a prompt", vim.cmd.Galley, "chat" },
   { "<Tab>", "Go to the question or the changes", focus_pending },
   { "<C-c>", "Stop the turn", M.stop },
@@ -138,8 +188,28 @@ local function draw_status()
   for _, win in ipairs(view.windows_of(prompt_buf)) do
     view.bar(win, session and status.summary(session) or {}, session and status.model(session))
   end
-  transcript.set_welcome(session and status.safety_notice(session) or {})
+  transcript.set_welcome(session and status.welcome(session) or {})
+  transcript.set_footer(progress.lines(session))
   prompt.show_hint()
+end
+
+local clock = assert(vim.uv.new_timer(), "no timer")
+
+--- Redraws the elapsed time every second, for as long as the shown session has a turn.
+local function tick()
+  transcript.set_footer(progress.lines(sessions.current))
+  if sessions.current and sessions.current:is_busy() then
+    clock:start(1000, 0, vim.schedule_wrap(tick))
+  end
+end
+
+--- Finds out whether the first screen has to lead to a model.
+---@async
+---@param session galley.Session
+local function look_for_model(session)
+  local check = task.try(sessions.check_model)
+  session.missing_model = check and not check.ready and check.text or nil
+  draw_status()
 end
 
 ---@param part { buffer: fun(): integer, boolean }
@@ -155,9 +225,13 @@ local function buffer_of(part, part_keys)
   return buf
 end
 
+---@return integer
+local function width()
+  return math.min(config.get().width, math.floor(vim.o.columns / 2))
+end
+
 local function open_windows()
-  local width = math.min(config.get().width, math.floor(vim.o.columns / 2))
-  local side = { split = "right", win = -1, width = width }
+  local side = { split = "right", win = -1, width = width() }
   local top = view.panel(transcript.buffer(), side, TRANSCRIPT_OPTIONS)
   transcript.attach(top)
   local below = { split = "below", win = top, height = prompt.HEIGHT }
@@ -203,8 +277,25 @@ end
 events.on("Status", draw_status)
 events.autocmd("WinResized", {}, draw_status)
 events.on("Session", function()
-  transcript.show(sessions.current and sessions.current.conversation)
+  local session = sessions.current
+  transcript.show(session and session.conversation)
+  tick()
+  if session and not session:last_entry() then
+    task.run(look_for_model, session)
+  end
 end)
+events.on("TurnStart", tick)
+file_window.listen({
+  is_alone = function()
+    local has_sidebar = view.window_of(transcript_buf) or view.window_of(prompt_buf)
+    return has_sidebar ~= nil and not review.is_visible()
+  end,
+  close = M.close,
+  resize = function()
+    vim.api.nvim_win_set_width(0, vim.o.columns - width() - 1)
+  end,
+})
+vim_session.listen()
 notifications.listen()
 
 return M

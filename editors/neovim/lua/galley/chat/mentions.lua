@@ -2,6 +2,7 @@
 local diagnostics = require("galley.editor.diagnostics")
 local open_file = require("galley.editor.open_file")
 local task = require("galley.util.task")
+local view = require("galley.ui.view")
 
 local M = {}
 
@@ -43,7 +44,8 @@ end
 ---@param last integer
 ---@return string
 function M.attach_lines(first, last)
-  local path = vim.api.nvim_buf_get_name(0)
+  -- A buffer of the review stands for a file, and the plugin's other buffers for none.
+  local path = vim.b.galley_path or (view.is_own(0) and "" or vim.api.nvim_buf_get_name(0))
   local shown = path == "" and "selection" or vim.fn.fnamemodify(path, ":~:.")
   local uri = vim.startswith(path, "/") and vim.uri_from_fname(path) or shown
   local lines = vim.api.nvim_buf_get_lines(0, first - 1, last, true)

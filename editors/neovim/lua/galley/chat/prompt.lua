@@ -1,7 +1,9 @@
 -- The buffer in which the user writes to the agent.
 local buffer_text = require("galley.editor.buffer_text")
 local completion = require("galley.chat.completion")
+local dialogs = require("galley.ui.dialogs")
 local events = require("galley.util.events")
+local history = require("galley.chat.history")
 local mentions = require("galley.chat.mentions")
 local open_file = require("galley.editor.open_file")
 local question = require("galley.session.question")
@@ -20,6 +22,9 @@ M.HEIGHT = 4
 
 local namespace = vim.api.nvim_create_namespace("galley.prompt")
 local buf ---@type integer
+--- The model's question that was shown when the user began to type. Text from before a question
+--- is not an answer to it.
+local answered ---@type galley.Ask?
 
 ---@return string
 local function get_text()
@@ -32,10 +37,15 @@ local function set_text(content)
   M.show_hint()
 end
 
+---@return boolean
+local function is_answer()
+  return answered ~= nil and answered == question.from_model(sessions.current)
+end
+
 ---@return string
 local function hint()
   local session = sessions.current
-  if question.is_from_model(session) then
+  if question.from_model(session) then
     return "Type your answer, or <Tab> to choose"
   elseif question.is_waiting() then
     return "<Tab> goes to the question"
@@ -62,6 +72,14 @@ local function show_open_file()
   vim.api.nvim_buf_set_extmark(buf, namespace, vim.api.nvim_buf_line_count(buf) - 1, 0, mark)
 end
 
+--- Says below a message that `<CR>` will not answer the question that waits.
+local function show_question()
+  if question.is_waiting() and not M.is_empty() and not is_answer() then
+    local mark = { virt_lines = { { { "A question waits: <Esc><Tab>", "GalleyWarning" } } } }
+    vim.api.nvim_buf_set_extmark(buf, namespace, vim.api.nvim_buf_line_count(buf) - 1, 0, mark)
+  end
+end
+
 --- Shows the open file, and in an empty prompt placeholder text that says what can be done next.
 function M.show_hint()
   if not view.exists(buf) then
@@ -69,7 +87,9 @@ function M.show_hint()
   end
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
   show_open_file()
+  show_question()
   if M.is_empty() then
+    answered = question.from_model(sessions.current)
     local mark = { virt_text = { { hint(), "GalleyMuted" } }, virt_text_pos = "overlay" }
     vim.api.nvim_buf_set_extmark(buf, namespace, 0, 0, mark)
   end
@@ -83,6 +103,36 @@ end
 ---@param words string
 function M.append(words)
   set_text(get_text():gsub("%S$", "%0 ") .. words)
+end
+
+local function go_to_end()
+  vim.fn.win_execute(view.window_of(buf) or 0, "call cursor('$', v:maxcol)")
+end
+
+--- Puts a message that the agent does not have into the prompt, after anything that is there.
+---@param words string
+function M.give_back(words)
+  if view.exists(buf) then
+    set_text(M.is_empty() and words or get_text() .. "\n" .. words)
+    answered = nil
+    go_to_end()
+  end
+end
+
+--- Takes back a queued message, or else shows an earlier or later prompt.
+---@async
+---@param step 1|-1
+function M.browse(step)
+  local session = sessions.current
+  if step == -1 and session and #session.outbox:queued() > 0 then
+    session:withdraw()
+    return
+  end
+  local words = history.step(step, get_text())
+  if words then
+    set_text(words)
+    go_to_end()
+  end
 end
 
 ---@async
@@ -121,11 +171,16 @@ function M.send(words, was_typed)
   local file = open_file.get(roots)
   -- Most commands make no use of the open file.
   local label = file and not words:find("^[/!]") and open_file.label(roots) or nil
-  local succeeded = session:prompt(words, { blocks = blocks, open_file = file, label = label })
+  if question.is_waiting() and session:is_busy() then
+    dialogs.warn("Queued. A question waits for your answer: <Tab> goes to it.")
+  end
+  local outcome = session:prompt(words, { blocks = blocks, open_file = file, label = label })
+  local is_command = words:find(SLASH_COMMAND)
   -- A command mostly fails for a typing mistake, which is easier to mend than to type again.
-  if not succeeded and was_typed and words:find("^/") and M.is_empty() then
-    set_text(words)
-    vim.fn.win_execute(view.window_of(buf) or 0, "call cursor('$', v:maxcol)")
+  local is_mistyped = is_command and not outcome.succeeded and M.is_empty()
+  local is_users = not is_command or (was_typed and words ~= "/retry")
+  if is_users and (is_mistyped or not outcome.was_delivered) then
+    M.give_back(words)
   end
 end
 
@@ -145,12 +200,14 @@ function M.submit()
   if typed ~= "" then
     -- Clearing is an undo step of its own, so `u` brings the prompt back.
     buffer_text.end_undo_step(buf)
+    local answers = is_answer() and not is_command
+    history.add(typed)
     set_text("")
     if typed == "/changes" then
       vim.cmd("stopinsert | Galley changes")
     elseif typed:find("^/new%f[%s%z]") then
       start_session(typed)
-    elseif question.is_from_model(sessions.current) and not is_command then
+    elseif answers then
       question.answer_model(typed)
     else
       M.send(typed, true)
@@ -168,6 +225,14 @@ local function fit()
       view.set_height(win, height)
       vim.fn.win_execute(win, "call winrestview(#{ topline: 1 })")
     end
+  end
+end
+
+--- What was typed and never sent is the first thing that `<Up>` shows next time.
+local function keep_unsent()
+  local typed = view.exists(buf) and vim.trim(get_text()) or ""
+  if typed ~= "" then
+    history.add(typed)
   end
 end
 
@@ -189,6 +254,7 @@ function M.buffer()
     M.show_hint()
     fit()
   end)
+  events.autocmd("BufUnload", { buffer = buf }, keep_unsent)
   M.show_hint()
   return buf, true
 end

@@ -80,11 +80,16 @@ function M.workspace(session)
   })
 end
 
---- Says how the user's files are protected, which depends on the mode and the sandbox.
+--- Says how to get a model, or else how the user's files are protected.
 ---@param session galley.Session
 ---@return galley.Line
-function M.safety_notice(session)
-  if not session.status.sandboxed then
+function M.welcome(session)
+  if session.missing_model then
+    return {
+      { session.missing_model .. " ", "GalleyWarning" },
+      { ":Galley config sets one up.", "GalleyKey" },
+    }
+  elseif not session.status.sandboxed then
     return { { "There is no sandbox, so commands can reach your real files.", "GalleyError" } }
   elseif value_of(session, "mode") == "bypass" or value_of(session, "filesystem") == "auto" then
     return { { "Changes land at once, and each landing can be undone.", "GalleyWarning" } }

@@ -13,6 +13,8 @@ local conversation ---@type galley.Conversation?
 --- For each entry, its rendered lines and the 0-based row at which they start.
 local drawn = {} ---@type { row: integer, lines: galley.Line[], is_finished_step: boolean }[]
 local stale = {} ---@type table<integer, boolean>
+--- The lines below the last entry, as they should be and as they are.
+local footer, drawn_footer = {}, {} ---@type galley.Line[], galley.Line[]
 local timer = assert(vim.uv.new_timer(), "no timer")
 
 ---@param index integer
@@ -62,12 +64,16 @@ local function draw()
     if stale[index] or not drawn[index] then
       local lines = lines_of(index)
       rewrite(row, drawn[index] and drawn[index].lines or {}, lines)
-      local is_finished_step = entries.is_step(entry) and not entry.is_live
+      local is_finished_step = entries.folds(entry)
       drawn[index] = { row = row, lines = lines, is_finished_step = is_finished_step }
       table.insert(redrawn, index)
     end
     drawn[index].row = row
     row = row + #drawn[index].lines
+  end
+  if #drawn > 0 and not vim.deep_equal(footer, drawn_footer) then
+    rewrite(row, drawn_footer, footer)
+    drawn_footer = footer
   end
   stale = {}
   return redrawn
@@ -98,11 +104,23 @@ local function redraw()
   vim.iter(following):each(scroll_to_end)
 end
 
+local function redraw_soon()
+  if not timer:is_active() then
+    timer:start(REDRAW_MS, 0, vim.schedule_wrap(redraw))
+  end
+end
+
 ---@param index integer
 local function mark_stale(index)
   stale[index] = true
-  if not timer:is_active() then
-    timer:start(REDRAW_MS, 0, vim.schedule_wrap(redraw))
+  redraw_soon()
+end
+
+---@param lines galley.Line[]
+function M.set_footer(lines)
+  if not vim.deep_equal(lines, footer) then
+    footer = lines
+    redraw_soon()
   end
 end
 
@@ -121,7 +139,7 @@ function M.show(shown)
   if conversation then
     conversation.on_change = nil
   end
-  conversation, drawn = shown, {}
+  conversation, drawn, drawn_footer = shown, {}, {}
   if conversation then
     conversation.on_change = mark_stale
   end
@@ -164,14 +182,24 @@ function M.follow()
   vim.iter(view.windows_of(buf)):each(scroll_to_end)
 end
 
+---@param row integer
 ---@return galley.Entry?
-function M.entry_at_cursor()
-  local row = vim.fn.line(".")
+function M.entry_at(row)
   for index, place in ipairs(drawn) do
     if row <= place.row + #place.lines then
       return conversation and conversation.entries[index]
     end
   end
+end
+
+--- The 'foldtext' of a step, which Neovim would otherwise cut at the window's edge with no sign.
+---@return galley.Line
+function M.fold_text()
+  local entry = M.entry_at(vim.v.foldstart)
+  local head = entry and entries.folds(entry) and entries.head(entry, vim.api.nvim_win_get_width(0))
+  return vim.tbl_map(function(span)
+    return { span[1], span[2] or "Normal" }
+  end, head or { { vim.fn.getline(vim.v.foldstart) } })
 end
 
 --- Whether this tab page shows it.

@@ -25,20 +25,30 @@ local function remove_root(folder)
   end, roots.added)
 end
 
+---@return string[]
+local function listed()
+  return roots.list(sessions.folder())
+end
+
+---@return string[]
+function M.suggested()
+  return roots.suggested(sessions.folder())
+end
+
 function M.show()
-  dialogs.info("The folders are " .. table.concat(vim.tbl_map(shorten, roots.list()), ", ") .. ".")
+  dialogs.info("The folders are " .. table.concat(vim.tbl_map(shorten, listed()), ", ") .. ".")
 end
 
 ---@async
 ---@param name string Without one, the language servers' folders are offered
 function M.add(name)
-  if name == "" and #roots.suggested() == 0 then
+  if name == "" and #M.suggested() == 0 then
     task.fail("Name a folder. No language server has another to offer.")
   end
-  local folder = name ~= "" and resolve(name) or dialogs.select("Add", roots.suggested(), shorten)
+  local folder = name ~= "" and resolve(name) or dialogs.select("Add", M.suggested(), shorten)
   if not folder then
     return
-  elseif vim.list_contains(roots.list(), folder) then
+  elseif vim.list_contains(listed(), folder) then
     task.fail("%s is one of the folders already.", shorten(folder))
   elseif sessions.get().scratch then
     task.fail("A scratch session has one folder. :Galley new leaves it.")

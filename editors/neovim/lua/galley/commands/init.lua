@@ -4,6 +4,7 @@ local chat = require("galley.chat")
 local mentions = require("galley.chat.mentions")
 local subcommands = require("galley.commands.subcommands")
 local task = require("galley.util.task")
+local vim_session = require("galley.chat.vim_session")
 
 local M = {}
 
@@ -21,6 +22,8 @@ local function run(call)
     task.fail(":Galley %s takes no argument.", name)
   elseif call.range == 0 then
     subcommand.run(argument)
+  elseif subcommand.run_on_lines then
+    subcommand.run_on_lines(argument, { first = call.line1, last = call.line2 })
   elseif not subcommand.takes_range then
     task.fail(":Galley %s takes no range.", name)
   elseif argument == "" then
@@ -34,6 +37,11 @@ end
 ---@param call vim.api.keyset.create_user_command.command_args
 function M.run(call)
   task.run(run, call)
+end
+
+--- Runs once a Vim session that had windows of the plugin has been read.
+function M.restore_vim_session()
+  task.run(vim_session.restore, chat.open)
 end
 
 ---@param lead string The word that is being completed

@@ -1,7 +1,6 @@
 -- The commands that choose from a list, unless an argument names the choice.
 local chat = require("galley.chat")
 local dialogs = require("galley.ui.dialogs")
-local roots = require("galley.editor.roots")
 local sessions = require("galley.session.sessions")
 local task = require("galley.util.task")
 local text = require("galley.util.text")
@@ -109,8 +108,7 @@ end
 function M.session()
   local listing = pick_session("Session")
   if listing then
-    local scratch = listing.cwd ~= roots.first() and listing.cwd or nil
-    sessions.resume({ id = listing.sessionId, scratch = scratch })
+    sessions.resume({ id = listing.sessionId, folder = listing.cwd })
     chat.open()
   end
 end
@@ -118,7 +116,11 @@ end
 ---@async
 function M.delete()
   local listing = pick_session("Delete")
-  if listing and dialogs.confirm("Delete it, with its pending changes and undo history?") then
+  local question = listing
+      and listing._meta.galley.sharesDraft
+      and "Delete its conversation? The pending changes stay with its fork or parent."
+    or "Delete it, with its pending changes and undo history?"
+  if listing and dialogs.confirm(question) then
     sessions.delete(listing.sessionId)
     dialogs.info("Deleted the session.")
   end

@@ -1,22 +1,24 @@
 -- What each word after `:Galley` does.
 local chat = require("galley.chat")
-local config = require("galley.config")
 local decisions = require("galley.review.decisions")
 local findings = require("galley.editor.findings")
 local folders = require("galley.commands.folders")
+local in_buffer = require("galley.review.in_buffer")
+local notes = require("galley.review.notes")
 local pickers = require("galley.commands.pickers")
 local ports = require("galley.commands.ports")
 local question = require("galley.session.question")
 local review = require("galley.review")
 local roots = require("galley.editor.roots")
 local sessions = require("galley.session.sessions")
+local settings = require("galley.commands.settings")
 local task = require("galley.util.task")
-local view = require("galley.ui.view")
 
 ---@class galley.Subcommand
 ---@field run async fun(argument: string)
 ---@field complete? fun(lead: string, earlier: string): string[] Set if it takes an argument
 ---@field takes_range? boolean The range's mention is added to the argument
+---@field run_on_lines? async fun(argument: string, range: galley.Range) Runs if there is a range
 
 --- Completes the first word from a list.
 ---@param words string[]
@@ -50,7 +52,7 @@ end
 local function change_named(name)
   local path = name == "%" and vim.fn.resolve(vim.api.nvim_buf_get_name(0))
   return vim.iter(sessions.get():sorted_changes()):find(function(change)
-    return change.name == name or change.path == path
+    return change.name == name or change.path == path or (path and change.from == path)
   end) or task.fail("No change to %s is pending.", name)
 end
 
@@ -93,6 +95,7 @@ M.chat = { run = ask }
 M.ask = { run = ask, complete = free_text, takes_range = true }
 M.image = { run = chat.paste_image }
 M.stop = { run = chat.stop }
+M.retry = { run = chat.retry }
 M.answer = { run = question.focus }
 
 M.plan = {
@@ -130,7 +133,7 @@ M.accept = {
     if name == "" then
       return decisions.accept_all(sessions.get())
     end
-    decisions.accept(sessions.get(), change_named(name))
+    decisions.accept(sessions.get(), { change = change_named(name) })
   end,
   complete = change_names,
 }
@@ -144,6 +147,12 @@ M.reject = {
     decisions.decide(sessions.get(), { change_named(name) }, "reject")
   end,
   complete = change_names,
+}
+
+M.hunk = {
+  run = in_buffer.run,
+  run_on_lines = in_buffer.run_on_lines,
+  complete = one_of(in_buffer.VERBS),
 }
 
 M.undo = {
@@ -182,9 +191,14 @@ M.restore = {
 }
 
 M.notes = {
-  run = function()
-    decisions.send_notes(sessions.get())
+  run = function(word)
+    if word ~= "" and word ~= "edit" then
+      task.fail("Write :Galley notes, or :Galley notes edit.")
+    end
+    local run = word == "edit" and notes.pick or decisions.send_notes
+    run(sessions.get())
   end,
+  complete = one_of({ "edit" }),
 }
 
 M.review =
@@ -206,6 +220,16 @@ M.fix = {
   complete = one_of({ "all" }),
 }
 
+M.dismiss = {
+  run = function(word)
+    local number = word == "" and findings.at_cursor() or tonumber(word:match("^%d+$"))
+    local params =
+      { number = number or task.fail("Put the cursor on a finding, or give its number.") }
+    sessions.get():request("_galley/dismissFinding", params)
+  end,
+  complete = free_text,
+}
+
 M.new = switching(sessions.start)
 M.scratch = switching(sessions.start_in_scratch)
 M.fork = switching(sessions.fork)
@@ -223,7 +247,7 @@ M.add = {
   complete = function(lead)
     -- Completing a pattern would run what it has in backticks.
     local below = lead:find("`") and {} or vim.fn.getcompletion(lead, "dir")
-    return vim.list_extend(roots.suggested(), below)
+    return vim.list_extend(folders.suggested(), below)
   end,
 }
 
@@ -234,12 +258,6 @@ M.remove = {
   end,
 }
 
-M.config = {
-  run = function()
-    local path = config.settings_path()
-    vim.fn.mkdir(vim.fs.dirname(path), "p")
-    view.edit(path)
-  end,
-}
+M.config = { run = settings.edit }
 
 return M

@@ -33,6 +33,18 @@ function M.get(buf)
   return is_empty and "" or text.join(lines, M.ending(buf), vim.bo[buf].endofline)
 end
 
+--- Writes the buffers with unsaved edits whose name ends in `suffix`.
+---@param suffix string
+function M.save(suffix)
+  for name, buf in pairs(M.files()) do
+    if vim.endswith(name, suffix) then
+      vim.api.nvim_buf_call(buf, function()
+        vim.cmd("silent update")
+      end)
+    end
+  end
+end
+
 --- Setting 'undolevels' ends the undo step, even in the middle of an insert.
 ---@param buf integer
 function M.end_undo_step(buf)

@@ -12,6 +12,13 @@ function M.last()
   return { buffers = vim.tbl_values(cached) }
 end
 
+--- Whether a buffer had unsaved edits at the last `collect`.
+---@param buf integer
+---@return boolean
+function M.had_edits(buf)
+  return cached[buf] ~= nil
+end
+
 ---@return galley.UnsavedResponse
 function M.collect()
   local found = {}

@@ -1,6 +1,8 @@
 -- The actions that are bound to keys in the review.
 local decisions = require("galley.review.decisions")
 local editing = require("galley.review.editing")
+local notes = require("galley.review.notes")
+local target = require("galley.review.target")
 local task = require("galley.util.task")
 local view = require("galley.ui.view")
 
@@ -13,50 +15,91 @@ function M.require_no_edit(review)
   end
 end
 
---- Returns the change and hunks to act on: the list's selected row, or else what the pane shows.
----@param review galley.Review
----@param scope "hunk"|"file"
----@return galley.Change, integer[]?
-local function target(review, scope)
-  local proposal = review.pane.proposal
-  if vim.api.nvim_get_current_win() == review.list_win and review:selected() then
-    return review:selected() --[[@as galley.Change]]
-  elseif not proposal then
-    return task.fail("No change is shown.")
-  elseif scope == "file" or #proposal.hunks == 0 then
-    return proposal.change
-  end
-  local hunk = review.pane:hunk() or task.fail("The cursor is in no hunk. ]c goes to the next.")
-  return proposal.change, { hunk - 1 }
-end
-
 ---@async
 ---@param review galley.Review
----@param scope "hunk"|"file"
+---@param scope galley.Scope
 function M.accept(review, scope)
-  decisions.accept(review.session, target(review, scope))
+  local chosen = target.of(review, scope)
+  review.steps:add_landing(function()
+    decisions.accept(review.session, chosen)
+  end)
 end
 
 ---@async
 ---@param review galley.Review
----@param scope "hunk"|"file"
+function M.accept_all(review)
+  review.steps:add_landing(function()
+    decisions.accept_all(review.session, true)
+  end)
+end
+
+---@async
+---@param review galley.Review
+---@param scope galley.Scope
 function M.reject(review, scope)
-  local change, hunks = target(review, scope)
-  decisions.decide(review.session, { change }, "reject", { hunks = hunks })
+  local chosen = target.of(review, scope)
+  review.steps:add_rejection()
+  decisions.reject(review.session, chosen)
 end
 
 ---@async
 ---@param review galley.Review
----@param verdict "accept"|"reject"|"wait"
-function M.note(review, verdict)
-  local change, hunks = target(review, "hunk")
-  decisions.with_note(review.session, change, verdict, hunks)
+---@param scope galley.Scope
+function M.reject_with_note(review, scope)
+  local chosen = target.of(review, scope)
+  review.steps:add_rejection()
+  decisions.with_note(review.session, chosen, "reject")
+end
+
+--- As in diff mode, `do` gives this side the other's text, and `dp` gives the other this side's.
+---@async
+---@param review galley.Review
+---@param verb "obtain"|"put"
+function M.diff_key(review, verb)
+  local takes_proposal = review.pane:is_in_old() == (verb == "obtain")
+  local decide = takes_proposal and M.accept or M.reject
+  decide(review, "hunk")
+end
+
+--- The note under the cursor. In the list, that is a note on the whole change.
+---@param review galley.Review
+---@return galley.Note?
+local function note_here(review)
+  local proposal = review.pane.proposal
+  local is_in_list = vim.api.nvim_get_current_win() == review.list_win
+  local change = is_in_list and review:selected() or proposal and proposal.change
+  return vim.iter(change and notes.on(review.session, change) or {}):find(function(note)
+    if is_in_list or not proposal or #proposal.hunks == 0 then
+      return not note.line
+    end
+    local row, hunk = proposal:row_of(note), review.pane:hunk()
+    return row == vim.fn.line(".", review.pane.win) or (hunk and hunk == proposal:hunk_at(row))
+  end)
+end
+
+---@async
+---@param review galley.Review
+---@param scope galley.Scope
+function M.note(review, scope)
+  local note = scope == "hunk" and note_here(review)
+  if note then
+    notes.edit(review.session, note)
+  else
+    decisions.with_note(review.session, target.of(review, scope), "wait")
+  end
+end
+
+---@async
+---@param review galley.Review
+---@param verb "undo"|"redo"
+function M.take_back(review, verb)
+  review.steps:take_back(review, verb)
 end
 
 ---@async
 ---@param review galley.Review
 function M.redo_commits(review)
-  local change = target(review, "file")
+  local change = target.of(review, "file").change
   if change.kind ~= "git" or not change.conflict then
     task.fail("C is for commits that cannot land as they are.")
   end
@@ -106,8 +149,15 @@ function M.edit(review)
     task.fail("Only a file of UTF-8 text can be edited.")
   end
   M.enter(review)
-  editing.start(review.session, proposal, review.pane.buf, function()
-    review:reload()
+  editing.start(review.session, proposal, review.pane.buf, function(edit)
+    if edit.text ~= proposal.after then
+      review.steps:add_edit(edit)
+    end
+    if review:is_open() then
+      review:reload()
+    else
+      review:close()
+    end
   end)
   review.pane:draw_bar()
   review:on_shown()
@@ -123,13 +173,15 @@ end
 
 ---@param review galley.Review
 function M.open_file(review)
-  local change = target(review, "file")
+  local change = target.of(review, "file").change
   if change.kind == "git" then
     task.fail("Commits have no file of yours to open.")
+  elseif not vim.uv.fs_stat(change.from or change.path) then
+    task.fail("You have no %s until you accept it.", change.name)
   end
   local hunk = review.pane.proposal and review.pane.proposal.hunks[review.pane:hunk()]
   review:close()
-  view.edit(change.path, hunk and hunk.oldStart)
+  view.edit(change.from or change.path, hunk and hunk.oldStart)
 end
 
 ---@param review galley.Review

@@ -7,11 +7,24 @@ local M = {}
 
 local REDO_NOTE = "Redo the commits, from the files as they are now."
 
+--- The part of a change that a decision is about. If it is empty, that is the whole change.
+---@class galley.Part
+---@field hunks? integer[] From 0
+---@field oldLines? integer[]
+---@field newLines? integer[]
+---@field note? string
+
+--- What the user has pointed at.
+---@class galley.Target
+---@field change galley.Change
+---@field part? galley.Part
+---@field extent? string Names it, if it is more than the hunk in view, so that the user is asked
+
 ---@async
 ---@param session galley.Session
 ---@param changes galley.Change[]
 ---@param verdict "accept"|"reject"|"wait"
----@param more? { hunks?: integer[], note?: string }
+---@param more? galley.Part
 function M.decide(session, changes, verdict, more)
   local names, decisions = {}, {}
   for _, change in ipairs(changes) do
@@ -26,32 +39,56 @@ function M.decide(session, changes, verdict, more)
   end, outcome.failures)
   if #failures > 0 then
     dialogs.warn(table.concat(failures, "\n"))
+  elseif #(outcome.unsaved or {}) > 0 then
+    dialogs.warn(outcome.summary)
   else
     dialogs.info(outcome.summary ~= "" and outcome.summary or "Noted.")
   end
   task.run(session.send_notes_if_done, session)
 end
 
+---@param target galley.Target
+---@return string?
+local function question_before_accepting(target)
+  local change = target.change
+  if change.protected then
+    return change.name .. " can make programs run later. Accept it?"
+  elseif change.warning then
+    return ("%s %s. Accept it?"):format(change.name, change.warning)
+  end
+  return target.extent and ("Accept %s?"):format(target.extent)
+end
+
 ---@async
 ---@param session galley.Session
----@param change galley.Change
----@param hunks? integer[] 0-based indices. If omitted, the whole change is accepted
-function M.accept(session, change, hunks)
-  local warning = change.name .. " can make programs run later. Accept it?"
-  if not change.protected or dialogs.confirm(warning) then
-    M.decide(session, { change }, "accept", { hunks = hunks })
+---@param target galley.Target
+function M.accept(session, target)
+  local question = question_before_accepting(target)
+  if not question or dialogs.confirm(question) then
+    M.decide(session, { target.change }, "accept", target.part)
   end
 end
 
 ---@async
 ---@param session galley.Session
----@param change galley.Change
----@param verdict "accept"|"reject"|"wait"
----@param hunks? integer[]
-function M.with_note(session, change, verdict, hunks)
-  local note = dialogs.input(verdict == "reject" and "Reject, because: " or "Note for the agent: ")
+---@param target galley.Target
+function M.reject(session, target)
+  if not target.extent or dialogs.confirm(("Reject %s?"):format(target.extent)) then
+    M.decide(session, { target.change }, "reject", target.part)
+  end
+end
+
+---@async
+---@param session galley.Session
+---@param target galley.Target
+---@param verdict "reject"|"wait"
+function M.with_note(session, target, verdict)
+  local rejection = target.extent and ("Reject %s, because: "):format(target.extent)
+  local prompt = verdict == "wait" and "Note for the agent: " or rejection or "Reject, because: "
+  local note = dialogs.input(prompt)
   if note and vim.trim(note) ~= "" then
-    M.decide(session, { change }, verdict, { hunks = hunks, note = note })
+    local part = vim.tbl_extend("error", target.part or {}, { note = note })
+    M.decide(session, { target.change }, verdict, part)
   end
 end
 
@@ -68,7 +105,8 @@ end
 
 ---@async
 ---@param session galley.Session
-function M.accept_all(session)
+---@param asks? boolean
+function M.accept_all(session, asks)
   local routine = vim.tbl_filter(function(change)
     return change.routine
   end, session:sorted_changes())
@@ -77,7 +115,10 @@ function M.accept_all(session)
   elseif #routine == 0 then
     task.fail("The remaining changes must be accepted one by one.")
   end
-  M.decide(session, routine, "accept")
+  local question = ("Accept %s?"):format(text.count(#routine, "change"))
+  if not asks or dialogs.confirm(question) then
+    M.decide(session, routine, "accept")
+  end
 end
 
 ---@async

@@ -1,28 +1,45 @@
 -- Opens the review, binds its keys and keeps it in sync with the draft.
 local actions = require("galley.review.actions")
+local decision_delay = require("galley.ui.decision_delay")
 local decisions = require("galley.review.decisions")
 local dialogs = require("galley.ui.dialogs")
 local events = require("galley.util.events")
 local keys = require("galley.ui.keys")
 local sessions = require("galley.session.sessions")
 local tab = require("galley.review.tab")
+local target = require("galley.review.target")
 local task = require("galley.util.task")
 
 local M = {}
 
 --- Each row holds the keys, their description, the action and its argument.
-local KEYS = {
+local DECIDING_KEYS = {
   { "a", "Accept the hunk, or in the list the file", actions.accept, "hunk" },
   { "r", "Reject the hunk, or in the list the file", actions.reject, "hunk" },
-  { "x", "Reject it, with a note", actions.note, "reject" },
-  { "c", "Add a note, and leave it pending", actions.note, "wait" },
+  { "x", "Reject it, with a note", actions.reject_with_note, "hunk" },
   { "A", "Accept the file", actions.accept, "file" },
   { "R", "Reject the file", actions.reject, "file" },
   { "C", "Have the agent redo the commits", actions.redo_commits },
-  { "<C-a>", "Accept all", actions.with_session, decisions.accept_all },
+  { "<C-a>", "Accept all", actions.accept_all },
   { "<C-x>", "Reject all", actions.with_session, decisions.reject_all },
-  { "u", "Undo the last landing", actions.with_session, decisions.undo },
-  { "<C-r>", "Take back the last undo or rewind", actions.with_session, decisions.redo },
+}
+
+local DIFF_KEYS = {
+  { "dp", "Accept the hunk. On your side, reject it", actions.diff_key, "put" },
+  { "do", "Reject the hunk. On your side, accept it", actions.diff_key, "obtain" },
+}
+
+local VISUAL_KEYS = {
+  { "a", "Accept the selected lines", actions.accept },
+  { "r", "Reject the selected lines", actions.reject },
+  { "x", "Reject them, with a note", actions.reject_with_note },
+  { "c", "Add a note on them", actions.note },
+}
+
+local OTHER_KEYS = {
+  { "c", "Add a note, or edit or remove the one here", actions.note, "hunk" },
+  { "u", "Undo your edit, or the last landing", actions.take_back, "undo" },
+  { "<C-r>", "Take back the last undo or rewind", actions.take_back, "redo" },
   { "U", "Restore what was last rejected", actions.with_session, decisions.restore },
   { "s", "Send the notes now", actions.with_session, decisions.send_notes },
   { "e", "Edit the proposal", actions.edit },
@@ -51,12 +68,39 @@ local function act(review, action, argument)
   action(review, argument)
 end
 
+---@async
 ---@param review galley.Review
+---@param action async fun(review: galley.Review, argument: any)
+---@param argument any
+local function decide(review, action, argument)
+  decision_delay.require_elapsed()
+  act(review, action, argument)
+end
+
+---@async
+---@param review galley.Review
+---@param action async fun(review: galley.Review, range: galley.Range)
+local function decide_on_selection(review, action)
+  decide(review, action, target.take_selection())
+end
+
+---@param review galley.Review
+---@param is_pane? boolean
 ---@return galley.Key[]
-local function keys_for(review)
-  return vim.tbl_map(function(key)
-    return { key[1], key[2], act, review, key[3], key[4] }
-  end, KEYS)
+local function keys_for(review, is_pane)
+  local found = {}
+  local function add(rows, run, mode)
+    for _, row in ipairs(rows) do
+      table.insert(found, { row[1], row[2], run, review, row[3], row[4], mode = mode })
+    end
+  end
+  add(DECIDING_KEYS, decide)
+  if is_pane then
+    add(DIFF_KEYS, decide)
+    add(VISUAL_KEYS, decide_on_selection, "x")
+  end
+  add(OTHER_KEYS, act)
+  return found
 end
 
 --- Binds the review's keys in the pane, or unbinds them while the user edits the proposal.
@@ -64,11 +108,11 @@ end
 local function bind_pane(review)
   local pane = review.pane
   if pane:is_editing() then
-    keys.unset(pane.buf, keys_for(review))
+    keys.unset(pane.buf, keys_for(review, true))
     return
   end
   for _, buf in ipairs({ pane.buf, pane.old_buf }) do
-    keys.set(buf, keys_for(review))
+    keys.set(buf, keys_for(review, true))
     events.autocmd("CursorMoved", { buffer = buf }, function()
       pane:draw_bar()
     end)
@@ -94,6 +138,8 @@ end
 ---@param change? galley.Change The one to start at
 function M.open(change)
   local session = sessions.get()
+  -- The server compares its changes with the unsaved buffers only when it is told to.
+  session:notify("_galley/refresh")
   if not is_open() then
     if not next(session.changes) then
       dialogs.info("No changes are pending.")
@@ -115,8 +161,27 @@ function M.require_no_edit()
   end
 end
 
+--- Decides a hunk or lines of the current buffer, if that is a side of the review.
+---@async
+---@param verdict "accept"|"reject"
+---@param scope galley.Scope
+---@return boolean is_in_review
+function M.decide_here(verdict, scope)
+  if not (is_open() and vim.b.galley_path) then
+    return false
+  end
+  act(current, actions[verdict], scope)
+  return true
+end
+
+--- Whether this tab page is the review's.
+---@return boolean
+function M.is_visible()
+  return current ~= nil and current:is_visible()
+end
+
 local function redraw()
-  if current and current:is_visible() then
+  if M.is_visible() then
     current:draw()
   end
 end
@@ -126,7 +191,20 @@ events.autocmd("TabEnter", {}, vim.schedule_wrap(redraw))
 
 events.on("Status", function()
   if is_open() then
-    current:draw_bar()
+    current:draw_status()
+  end
+end)
+
+events.autocmd("User", { pattern = "GalleyLanded" }, function(args)
+  if current then
+    current.steps:on_landed(args.data.paths)
+  end
+end)
+
+-- A turn can land in an unsaved buffer, of which no event tells.
+events.on("TurnEnd", function()
+  if current then
+    current.steps:forget_landings()
   end
 end)
 

@@ -30,7 +30,8 @@ local function row(change)
   add(change.conflict, change.kind == "git" and " cannot land" or " conflict", "GalleyError")
   add(change.protected, " protected", "GalleyWarning")
   add(change.outOfReach, " outside the folders", "GalleyWarning")
-  add(change.detail ~= "", " " .. change.detail, "GalleyMuted")
+  add(change.unsaved, " unsaved", "GalleyWarning")
+  add(change.detail ~= "", " " .. change.detail, change.warning and "GalleyError" or "GalleyMuted")
   add(change.byCommand and change.kind ~= "git", " (by a command)", "GalleyMuted")
   return line
 end

@@ -1,9 +1,11 @@
 -- Highlights a proposal's buffer. This diff is only for display: decisions use the server's hunks.
+local notes = require("galley.review.notes")
 local text = require("galley.util.text")
 
 local M = {}
 
 local namespace = vim.api.nvim_create_namespace("galley.review")
+local notes_namespace = vim.api.nvim_create_namespace("galley.notes")
 
 ---@param buf integer
 ---@param first integer
@@ -55,12 +57,39 @@ local function show_markers(buf, lines)
   end
 end
 
+--- In the listing of ignored output, highlights the user's own files that would be lost.
+---@param buf integer
+---@param proposal galley.Proposal
+local function show_losses(buf, proposal)
+  for row, line in ipairs(proposal:lines()) do
+    local is_lost = vim.iter(proposal.files or {}):any(function(file)
+      return file.action ~= "create" and vim.endswith(line, " " .. file.name)
+    end)
+    if is_lost then
+      mark_rows(buf, row, row, { line_hl_group = "GalleyError" })
+    end
+  end
+end
+
+---@param buf integer
+---@param proposal galley.Proposal
+---@param shown galley.Note[]
+---@param width integer
+function M.draw_notes(buf, proposal, shown, width)
+  vim.api.nvim_buf_clear_namespace(buf, notes_namespace, 0, -1)
+  for _, note in ipairs(shown) do
+    local mark = { virt_lines = notes.lines(note, width) }
+    vim.api.nvim_buf_set_extmark(buf, notes_namespace, proposal:row_of(note) - 1, 0, mark)
+  end
+end
+
 ---@param buf integer
 ---@param proposal galley.Proposal
 ---@param is_inline boolean
 function M.draw(buf, proposal, is_inline)
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
   if not proposal.change.hasText then
+    show_losses(buf, proposal)
     return
   elseif proposal.change.conflict then
     show_markers(buf, proposal:lines())

@@ -29,6 +29,7 @@ local function text_buffer(side, proposal, lines)
   local change = proposal.change
   local buf = view.buffer(side .. "/" .. change.name)
   view.set_lines(buf, 0, -1, lines)
+  vim.b[buf].galley_path = side == "yours" and change.from or change.path
   if change.hasText then
     vim.bo[buf].filetype = vim.filetype.match({ filename = change.path, buf = buf }) or ""
   end
@@ -121,10 +122,24 @@ function Pane:show(proposal, is_inline)
   self:draw_bar()
 end
 
+---@param shown galley.Note[]
+function Pane:draw_notes(shown)
+  if view.exists(self.buf) then
+    local info = vim.fn.getwininfo(self.win)[1]
+    marks.draw_notes(self.buf, self.proposal, shown, info.width - info.textoff)
+  end
+end
+
+--- Whether the cursor is in the user's side of the diff.
+---@return boolean
+function Pane:is_in_old()
+  return vim.api.nvim_get_current_buf() == self.old_buf
+end
+
 --- The hunk under the cursor, from 1.
 ---@return integer?
 function Pane:hunk()
-  local is_old = vim.api.nvim_get_current_buf() == self.old_buf
+  local is_old = self:is_in_old()
   local row = is_old and vim.fn.line(".") or vim.fn.line(".", self.win)
   return self.proposal and self.proposal:hunk_at(row, is_old)
 end

@@ -52,10 +52,14 @@ end
 
 --- The first and last row that a hunk covers. A pure deletion gets the row after it.
 ---@param index integer
+---@param is_old? boolean Whether to give rows of `old`
 ---@return integer, integer
-function Proposal:span(index)
+function Proposal:span(index, is_old)
   local hunk, count = self.hunks[index], #self:lines()
-  if self.after == "" then
+  if is_old then
+    local first = math.min(hunk.oldStart, #self.old)
+    return first, math.max(first, hunk.oldStart + hunk.oldLines - 1)
+  elseif self.after == "" then
     return 1, count
   end
   local first = math.min(hunk.newStart, count)
@@ -66,16 +70,22 @@ end
 ---@param is_old? boolean Whether the row is one of `old`
 ---@return integer?
 function Proposal:hunk_at(row, is_old)
-  for index, hunk in ipairs(self.hunks) do
-    local first, last = self:span(index)
-    if is_old then
-      first = math.min(hunk.oldStart, #self.old)
-      last = math.max(first, hunk.oldStart + hunk.oldLines - 1)
-    end
+  for index in ipairs(self.hunks) do
+    local first, last = self:span(index, is_old)
     if first <= row and row <= last then
       return index
     end
   end
+end
+
+--- The row below which a note shows: the last of its hunk, its own line, or else the first.
+---@param note galley.Note
+---@return integer
+function Proposal:row_of(note)
+  if note.hunk and self.hunks[note.hunk + 1] then
+    return select(2, self:span(note.hunk + 1))
+  end
+  return math.max(1, math.min(note.line or 1, #self:lines()))
 end
 
 --- The rows at which `]c` and `[c` stop.
@@ -89,6 +99,10 @@ function Proposal:jump_rows()
     if vim.startswith(line, "<<<<<<< ") then
       table.insert(rows, row)
     end
+  end
+  local is_whole = #self.hunks == 0 and self:has_two_sides()
+  for _, difference in ipairs(is_whole and text.differences(self.old, self.new) or {}) do
+    table.insert(rows, math.min(difference.newStart, #self.new))
   end
   return rows
 end

@@ -1,10 +1,13 @@
 -- The review's tab page: the list of changes, above the pane that shows the selected one.
 local config = require("galley.config")
+local decision_delay = require("galley.ui.decision_delay")
 local events = require("galley.util.events")
 local list = require("galley.review.list")
+local notes = require("galley.review.notes")
 local pane_in = require("galley.review.pane").new
 local proposal_of = require("galley.review.proposal").new
 local server = require("galley.server.server")
+local steps = require("galley.review.steps")
 local task = require("galley.util.task")
 local view = require("galley.ui.view")
 
@@ -18,6 +21,7 @@ local DIFF_COLUMNS = 120
 ---@field list_buf integer
 ---@field list_win integer
 ---@field rows galley.Change[] As the list shows them
+---@field steps galley.Steps
 ---@field is_inline boolean
 ---@field on_shown fun(review: galley.Review) Called when the pane has new buffers
 ---@field package tab integer
@@ -33,6 +37,7 @@ function M.open(session, on_shown)
   local layout = config.get().layout
   local self = setmetatable({ session = session, rows = {}, on_shown = on_shown }, Review)
   self.is_inline = layout == "inline" or (layout == "auto" and vim.o.columns < DIFF_COLUMNS)
+  self.steps = steps.new()
   self.origin = vim.api.nvim_get_current_tabpage()
   vim.cmd.sbuffer({ view.buffer("review"), mods = { tab = vim.fn.tabpagenr() } })
   self.tab = vim.api.nvim_get_current_tabpage()
@@ -66,10 +71,7 @@ local function close_sidebar_tab(tab)
     return
   end
   local number = vim.api.nvim_tabpage_get_number(tab)
-  local has_only_panels = vim.iter(vim.fn.tabpagebuflist(number)):all(function(buf)
-    return vim.startswith(vim.api.nvim_buf_get_name(buf), "galley://")
-  end)
-  if has_only_panels then
+  if vim.iter(vim.fn.tabpagebuflist(number)):all(view.is_own) then
     vim.cmd.tabclose(number)
   end
 end
@@ -104,7 +106,11 @@ function Review:show(proposal)
       return stop <= row
     end, shown:jump_rows()))
   end
+  if not (shown and is_same and shown.change.revision == proposal.change.revision) then
+    decision_delay.start()
+  end
   self.pane:show(proposal, self.is_inline)
+  self:draw_status()
   local stops = proposal:jump_rows()
   self.pane:go_to(stops[math.min(index, #stops)] or 1)
   self:on_shown()
@@ -159,8 +165,23 @@ function Review:row_of(id)
   end
 end
 
-function Review:draw_bar()
+--- Selects the change of a file, if one waits.
+---@param path? string
+function Review:select_path(path)
+  for row, change in ipairs(self:is_open() and self.rows or {}) do
+    if change.path == path then
+      self:select(row)
+    end
+  end
+end
+
+--- Draws what depends on the session's status: the list's bar, and the notes.
+function Review:draw_status()
   view.bar(self.list_win, list.bar(self.session))
+  local proposal = self.pane.proposal
+  if proposal and not self.pane:is_editing() then
+    self.pane:draw_notes(notes.on(self.session, proposal.change))
+  end
 end
 
 --- Redraws the list. The same change stays selected, or the same row if that change is gone.
@@ -168,9 +189,13 @@ function Review:draw()
   local selected, row = self:selected(), vim.fn.line(".", self.list_win)
   self.rows = self.session:sorted_changes()
   view.write(self.list_buf, 0, -1, list.lines(self.rows))
-  self:draw_bar()
+  self:draw_status()
   view.fit(self.list_win, math.floor(vim.o.lines / 4) + 1)
   self:select(self:row_of(selected and selected.id) or row)
+  -- Another row may now be under the cursor.
+  if not vim.deep_equal(selected, self:selected()) then
+    decision_delay.start()
+  end
 end
 
 return M

@@ -8,6 +8,7 @@ local M = {}
 
 M.INVALID = -32602
 M.NOT_FOUND = -32002
+M.OVERLAP = -32010
 
 --- Handlers by method name. They are called in a fast event, in message order.
 ---@type table<string, fun(params: table, reply?: fun(result: table))>

@@ -2,15 +2,19 @@
 local M = {}
 
 ---@class galley.Entry
----@field kind "user"|"model"|"thought"|"notice"|"listing"|"failure"|"call"|"todos"
+---@field kind "user"|"model"|"thought"|"notice"|"warning"|"listing"|"failure"|"call"|"todos"
 ---@field text string
 ---@field is_live? boolean The entry is still streaming or running
 ---@field title? string
+---@field command? string The whole command, if the title is only its start
 ---@field tool? acp.ToolKind
 ---@field status? acp.ToolCallStatus
 ---@field summary? string
 ---@field location? acp.ToolCallLocation
 ---@field open_file? string Names the file that went with a message
+---@field turn? integer The turn that a message began
+---@field advice? string What the user can do about a failure
+---@field needs_setup? boolean Another key, address or model would mend the failure
 ---@field todos? acp.PlanEntry[]
 
 ---@class galley.Conversation
@@ -33,7 +37,7 @@ function Conversation:notify_change(index)
   end
 end
 
----@package
+--- Ends the model's text, so that its next words start a paragraph of their own.
 function Conversation:end_stream()
   local last = self.entries[#self.entries]
   if last and last.is_live and last.kind ~= "call" then
@@ -63,7 +67,11 @@ end
 
 ---@param update acp.ToolCall
 function Conversation:add_call(update)
-  self:add({ kind = "call", text = "", title = update.title, tool = update.kind })
+  -- The server shortens a title, and what is cut from a command matters.
+  local command = update.kind == "execute" and vim.tbl_get(update, "rawInput", "command")
+  local is_cut = type(command) == "string" and vim.endswith(update.title, "…")
+  local whole = is_cut and command or nil
+  self:add({ kind = "call", text = "", title = update.title, command = whole, tool = update.kind })
   self.calls[update.toolCallId] = #self.entries
   self:update_call(update)
 end

@@ -1,5 +1,7 @@
 -- The card (a split window) in which the user answers a question. It opens unfocused, and only keys
--- typed in it count. Each question gets a new window, so that a held key answers only one.
+-- typed in it count. Each question gets a new window, and takes no key until it could be read.
+local buffer_text = require("galley.editor.buffer_text")
+local decision_delay = require("galley.ui.decision_delay")
 local dialogs = require("galley.ui.dialogs")
 local events = require("galley.util.events")
 local keys = require("galley.ui.keys")
@@ -27,6 +29,7 @@ local KEYS = {
 ---@class galley.Question
 ---@field ask galley.Ask
 ---@field reply fun(answer: galley.AskResponse)
+---@field note? string Goes with whichever answer is given
 
 --- The unanswered questions. Only the first is shown.
 ---@type galley.Question[]
@@ -37,6 +40,7 @@ local origin ---@type { win: integer, was_typing: boolean }?
 local restore_sizes ---@type fun()?
 
 local show ---@type fun()
+local draw_note ---@type fun(question: galley.Question)
 
 local function close_card()
   view.delete(card)
@@ -71,17 +75,6 @@ function M.dismiss(matches)
   end
 end
 
---- The server reads a plan from its file, so edits to it are saved first.
----@param path? string
-local function save_document(path)
-  local buf = path and vim.fn.bufexists(path) == 1 and vim.fn.bufadd(path)
-  if buf then
-    vim.api.nvim_buf_call(buf, function()
-      vim.cmd("silent update")
-    end)
-  end
-end
-
 ---@param question galley.Question
 ---@param response galley.AskResponse
 local function reply(question, response)
@@ -95,14 +88,17 @@ end
 ---@param question galley.Question
 ---@param choice galley.ChoiceId
 local function answer(question, choice)
-  local note
+  local note = question.note
   if choice == "refuse" and question.ask.takesNote then
-    note = dialogs.input("Reason (optional): ")
+    note = dialogs.input("Reason (optional): ", note)
     if not note or question ~= queue[1] then
       return
     end
   end
-  save_document(question.ask.document)
+  -- The server reads a plan from its file.
+  if question.ask.document then
+    buffer_text.save(question.ask.document)
+  end
   reply(question, { choice = choice, note = note })
 end
 
@@ -122,6 +118,16 @@ local function answer_in_words(question)
   local note = dialogs.input("Your answer: ")
   if note and vim.trim(note) ~= "" and question == queue[1] then
     reply(question, { choice = "once", note = note })
+  end
+end
+
+---@async
+---@param question galley.Question
+local function edit_note(question)
+  local note = dialogs.input("Note for the agent: ", question.note)
+  if note and question == queue[1] then
+    question.note = vim.trim(note) ~= "" and note or nil
+    draw_note(question)
   end
 end
 
@@ -155,6 +161,9 @@ local function keys_of(question)
   if ask.choices[#ask.choices].id ~= "stop" then
     table.insert(found, { KEYS.stop, ask.sessionId and "Stop" or "Not now", stop, question })
   end
+  if ask.takesNote and ask.kind ~= "review" then
+    table.insert(found, { "c", "Add a note to your answer", edit_note, question })
+  end
   if ask.document then
     table.insert(found, { "e", "Edit the plan", view.edit, ask.document })
   elseif ask.kind == "review" then
@@ -163,10 +172,24 @@ local function keys_of(question)
   return found
 end
 
----@param ask galley.Ask
----@param choices galley.Key[]
+---@async
+---@param action async fun(...)
+---@param ... any
+local function unless_early(action, ...)
+  decision_delay.require_elapsed()
+  action(...)
+end
+
+---@param key galley.Key
+---@return galley.Key
+local function delayed(key)
+  return { key[1], key[2], unless_early, unpack(key, 3) }
+end
+
+---@param question galley.Question
 ---@return galley.Line[]
-local function lines_of(ask, choices)
+local function lines_of(question)
+  local ask = question.ask
   local lines = view.lines(ask.subject or "")
   if ask.folder then
     table.insert(lines, { { "in " .. vim.fn.fnamemodify(ask.folder, ":~"), "GalleyMuted" } })
@@ -176,7 +199,10 @@ local function lines_of(ask, choices)
     table.insert(lines, { { vim.fn.fnamemodify(patch.path, ":~:."), "GalleyTitle" } })
     vim.list_extend(lines, view.patch(patch.text))
   end
-  for _, key in ipairs(choices) do
+  if question.note then
+    table.insert(lines, { { "Your note: ", "GalleyMuted" }, { question.note, "GalleyUser" } })
+  end
+  for _, key in ipairs(keys_of(question)) do
     table.insert(lines, { { ("%6s  "):format(key[1]), "GalleyKey" }, { key[2] } })
   end
   return lines
@@ -189,10 +215,20 @@ local function lay_out(win, ask, has_focus)
   local title = { { ask.title, "GalleyWarning" } }
   view.bar(win, title)
   local fits = view.fit(win, has_focus and vim.o.lines or math.floor(vim.o.lines / 2))
+  -- The keys at the end of a long card are out of view, so the bar has the main ones.
+  local hint = (fits or ask.kind == "model") and "g? keys" or "<CR> yes  r no  g? keys"
   view.bar(win, title, {
     { fits and "" or "↓ more below  ", "GalleyWarning" },
-    { has_focus and "g? keys" or "<C-w>b to answer", "GalleyKey" },
+    { has_focus and hint or "<C-w>b to answer", "GalleyKey" },
   })
+end
+
+function draw_note(question)
+  local win = view.window_of(card)
+  if card and win then
+    view.write(card, 0, -1, lines_of(question))
+    lay_out(win, question.ask, win == vim.api.nvim_get_current_win())
+  end
 end
 
 function show()
@@ -202,9 +238,9 @@ function show()
   end
   close_card()
   card = view.buffer("question", { filetype = "galley-question" })
-  local choices = keys_of(question)
-  view.write(card, 0, -1, lines_of(question.ask, choices))
-  keys.set(card, choices)
+  view.write(card, 0, -1, lines_of(question))
+  keys.set(card, vim.tbl_map(delayed, keys_of(question)))
+  decision_delay.start()
   restore_sizes = view.save_sizes()
   local place = { split = "below", win = -1, height = 3 }
   local has_room, win = pcall(view.panel, card, place, { winfixheight = true })
@@ -235,12 +271,12 @@ function M.is_waiting()
   return queue[1] ~= nil
 end
 
---- Whether the question that is shown is one that this session's model has asked.
+--- The question that is shown, if it is one that this session's model has asked.
 ---@param session? galley.Session
----@return boolean
-function M.is_from_model(session)
+---@return galley.Ask?
+function M.from_model(session)
   local ask = queue[1] and queue[1].ask
-  return ask ~= nil and session ~= nil and ask.kind == "model" and ask.sessionId == session.id
+  return ask and session and ask.kind == "model" and ask.sessionId == session.id and ask or nil
 end
 
 ---@param words string

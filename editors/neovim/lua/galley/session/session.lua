@@ -1,6 +1,8 @@
 -- One open session: its state as the server reported it, and the requests that act on it.
+local buffer_text = require("galley.editor.buffer_text")
 local conversation = require("galley.session.conversation")
 local events = require("galley.util.events")
+local outbox = require("galley.session.outbox")
 local server = require("galley.server.server")
 local task = require("galley.util.task")
 local unsaved = require("galley.editor.unsaved")
@@ -13,6 +15,8 @@ local STOP_NOTICES = {
   max_turn_requests = "The turn was cut off at its limit of steps.",
   refusal = "The model declined to go on.",
 }
+local RETRY_ADVICE = ":Galley retry tries again."
+local SET_UP_ADVICE = ":Galley config sets up a model, and :Galley retry then tries again."
 local RANKS = { git = 1, output = 2 }
 
 ---@class galley.Message
@@ -25,12 +29,17 @@ local RANKS = { git = 1, output = 2 }
 ---@field scratch? string The scratch folder, if the session works in one
 ---@field side_chat_parent? galley.Session Set only in a side chat
 ---@field conversation galley.Conversation
+---@field outbox galley.Outbox
+---@field started? integer When the running turn began, by `vim.uv.now()`
+---@field waiting? { text: string, since: integer } The last word on a request to the model
+---@field missing_model? string Why no model is configured or found
 ---@field changes table<string, galley.Change> By id
 ---@field status galley.StatusNotification
 ---@field resources? galley.ResourcesNotification
 ---@field options acp.SessionConfigOption.select[]
 ---@field commands acp.AvailableCommand[]
 ---@field usage? acp.UsageUpdate
+---@field is_replaying? boolean The server is sending the stored conversation
 ---@field was_prompted? boolean
 ---@field package prompts integer The number of `session/prompt` requests in flight
 local Session = {}
@@ -42,6 +51,7 @@ function M.new(id)
   return setmetatable({
     id = id,
     conversation = conversation.new(),
+    outbox = outbox.new(),
     changes = {},
     status = { roots = {}, unsentNotes = 0, tasks = {}, findings = {} },
     options = {},
@@ -62,6 +72,7 @@ end
 
 ---@param method string
 function Session:notify(method)
+  unsaved.collect()
   server.notify(method, { sessionId = self.id })
 end
 
@@ -129,6 +140,17 @@ function Session:sorted_changes()
   return changes
 end
 
+--- The change that waits for one of the user's files.
+---@param path string With links resolved
+---@return galley.Change?
+function Session:change_of(path)
+  for _, change in pairs(self.changes) do
+    if (change.from or change.path) == path then
+      return change
+    end
+  end
+end
+
 --- Counts the changes to review, which excludes git-ignored output.
 ---@return integer
 function Session:pending_count()
@@ -141,12 +163,23 @@ end
 
 --- A failed turn fails every prompt that was sent during it, so repeats are dropped.
 ---@package
----@param message string
-function Session:add_failure(message)
-  local entries = self.conversation.entries
-  if #entries == 0 or entries[#entries].text ~= message then
-    self.conversation:add({ kind = "failure", text = message })
+---@param failure galley.Error
+function Session:add_failure(failure)
+  local entry = { kind = "failure", text = failure.message }
+  local of_model = vim.tbl_get(failure, "data", "galley")
+  if of_model then
+    entry.text, entry.needs_setup = of_model.cause, of_model.needsSetUp
+    entry.advice = of_model.needsSetUp and SET_UP_ADVICE or RETRY_ADVICE
   end
+  local last = self:last_entry()
+  if not (last and last.text == entry.text) then
+    self.conversation:add(entry)
+  end
+end
+
+---@return galley.Entry?
+function Session:last_entry()
+  return self.conversation.entries[#self.conversation.entries]
 end
 
 ---@package
@@ -154,6 +187,7 @@ function Session:begin_prompt()
   self.was_prompted = true
   self.prompts = self.prompts + 1
   if self.prompts == 1 then
+    self.started = vim.uv.now()
     events.emit("TurnStart", { session = self.id })
   end
   events.emit("Status")
@@ -161,40 +195,87 @@ end
 
 ---@package
 ---@param reason? acp.StopReason
----@param failure? string
+---@param failure? galley.Error
 function Session:end_prompt(reason, failure)
   self.prompts = self.prompts - 1
   if failure then
     self:add_failure(failure)
   end
   if self.prompts == 0 then
+    self.started, self.waiting = nil, nil
     self.conversation:end_turn()
     if STOP_NOTICES[reason] then
       self.conversation:add({ kind = "notice", text = STOP_NOTICES[reason] })
     end
-    events.emit("TurnEnd", { session = self.id, reason = reason, error = failure })
+    events.emit(
+      "TurnEnd",
+      { session = self.id, reason = reason, error = failure and failure.message }
+    )
   end
   events.emit("Status")
+end
+
+--- Shows a message at once, or during a turn queues it.
+---@package
+---@param shown string
+---@param label? string
+---@return galley.Outgoing
+function Session:post(shown, label)
+  if shown == "/retry" then
+    self.conversation:add({ kind = "notice", text = "Trying again." })
+    return self.outbox:add(nil, false)
+  end
+  local entry = { kind = "user", text = shown, open_file = label }
+  if not self:is_busy() then
+    self.conversation:add(entry)
+  end
+  return self.outbox:add(entry, self:is_busy())
 end
 
 --- Starts a turn, or adds a message to the running one. An error is shown in the conversation.
 ---@async
 ---@param shown string
 ---@param message? galley.Message By default, the same text
----@return boolean succeeded
+---@return { succeeded: boolean, was_delivered: boolean }
 function Session:prompt(shown, message)
   message = message or { blocks = { { type = "text", text = shown } } }
-  self.conversation:add({ kind = "user", text = shown, open_file = message.label })
+  -- The model hears of edits to its plan with the next message.
+  pcall(buffer_text.save, ("/%s/plan.md"):format(self.id))
+  local outgoing = self:post(shown, message.label)
   self:begin_prompt()
-  local meta = message.open_file and { galley = { openFile = message.open_file } }
+  local meta = { galley = { messageId = outgoing.id, openFile = message.open_file } }
   local params = { prompt = message.blocks, _meta = meta }
   local result, failure = task.try(self.request, self, "session/prompt", params)
-  local reason = result and result.stopReason
-  self:end_prompt(reason, failure and not failure.is_reported and failure.message or nil)
+  local reason = result and not outgoing.is_withdrawn and result.stopReason or nil
+  self.outbox:remove(outgoing)
+  self:end_prompt(reason, failure and not failure.is_reported and failure or nil)
   if reason == "end_turn" and shown ~= "/notes" then
-    self:send_notes_if_done()
+    task.run(self.send_notes_if_done, self)
   end
-  return failure == nil
+  return { succeeded = failure == nil, was_delivered = outgoing.is_delivered == true }
+end
+
+--- Takes back the last queued message, whose `prompt` then returns without a delivery.
+---@async
+function Session:withdraw()
+  local queued = self.outbox:queued()
+  local last = queued[#queued]
+  last.is_withdrawn = true
+  if not self:request("_galley/withdraw", { messageId = last.id }).withdrawn then
+    last.is_withdrawn = false
+    task.fail("The agent already has that message.")
+  end
+end
+
+--- Stops the running turn, and waits for its end.
+---@async
+function Session:stop_and_wait()
+  self:notify("session/cancel")
+  while self:is_busy() do
+    task.await(function(done)
+      events.autocmd("User", { pattern = "GalleyTurnEnd", once = true }, vim.schedule_wrap(done))
+    end)
+  end
 end
 
 --- Sends the review notes as one batch, once no change is pending and the agent is idle.

@@ -17,16 +17,43 @@ M.open = {}
 ---@type galley.Session?
 M.current = nil
 
----@alias galley.SessionRef { id: string, scratch?: string, side_chat_parent?: galley.Session }
+---@alias galley.SessionRef { id: string, folder: string, side_chat_parent?: galley.Session }
 
 local lock = task.lock()
 
+--- Whether a folder is one that the server made for a scratch session.
+---@param folder string
+---@return boolean
+local function is_scratch(folder)
+  return vim.fs.dirname(folder) == vim.fn.resolve(vim.fs.normalize("~/agent-workspace"))
+end
+
+--- The current session's first folder, which a `:cd` may have left behind, or else Neovim's.
+---@return string
+function M.folder()
+  return M.current and not M.current.scratch and M.current.status.roots[1] or roots.cwd()
+end
+
+---@param session galley.Session
+---@return galley.SessionRef
+local function ref_of(session)
+  local parent = session.side_chat_parent
+  return { id = session.id, folder = session.status.roots[1], side_chat_parent = parent }
+end
+
+--- The folder itself, if a session in it is apart from the user's folders.
+---@param folder string
+---@return string?
+local function scratch_of(folder)
+  return is_scratch(folder) and folder ~= roots.cwd() and folder or nil
+end
+
 --- The parameters of a request that opens a session.
----@param scratch? string The scratch folder, if the session works in one
+---@param folder string
 ---@param meta? table
 ---@return table
-local function open_params(scratch, meta)
-  local folders = scratch and { scratch } or roots.list()
+local function open_params(folder, meta)
+  local folders = scratch_of(folder) and { folder } or roots.list(folder)
   return {
     cwd = folders[1],
     additionalDirectories = vim.list_slice(folders, 2),
@@ -79,7 +106,7 @@ end
 ---@param in_scratch? boolean
 ---@return galley.Session
 local function create(in_scratch)
-  local params = open_params(nil, { scratch = in_scratch == true })
+  local params = open_params(roots.cwd(), { scratch = in_scratch == true })
   local result, failure = task.try(server.request, "session/new", params)
   if failure then
     if scratch_offer.applies_to(failure) then
@@ -100,11 +127,13 @@ end
 ---@return galley.Session
 local function load(ref)
   local session = new_session(ref.id)
-  session.scratch, session.side_chat_parent = ref.scratch, ref.side_chat_parent
+  session.scratch, session.side_chat_parent = scratch_of(ref.folder), ref.side_chat_parent
   -- Register the session first, because its replayed updates arrive before the response.
   M.open[session.id] = session
-  local params = open_params(ref.scratch)
+  local params = open_params(ref.folder)
+  session.is_replaying = true
   local result, failure = task.try(session.request, session, "session/load", params)
+  session.is_replaying = false
   if failure then
     M.open[session.id] = nil
     error(failure)
@@ -118,7 +147,7 @@ end
 ---@param lost galley.Session
 ---@return galley.Session
 local function recover(lost)
-  local session, failure = task.try(load, lost)
+  local session, failure = task.try(load, ref_of(lost))
   if failure and failure.code ~= server.NOT_FOUND then
     error(failure)
   end
@@ -129,9 +158,9 @@ end
 ---@async
 ---@return galley.Session
 local function resume_or_create()
-  local latest = server.request("session/list", { cwd = roots.first() }).sessions[1]
+  local latest = server.request("session/list", { cwd = roots.cwd() }).sessions[1]
   if latest and latest._meta.galley.waitingFiles > 0 and not latest._meta.galley.open then
-    return task.try(load, { id = latest.sessionId }) or create()
+    return task.try(load, { id = latest.sessionId, folder = latest.cwd }) or create()
   end
   return create()
 end
@@ -165,6 +194,26 @@ function M.get()
   end)
 end
 
+--- Closes the current session and loads it again, so that it reads the settings anew.
+---@async
+---@return galley.Session
+function M.reopen()
+  local old = M.get()
+  return switch(function()
+    close(old)
+    return recover(old)
+  end)
+end
+
+--- Says whether a model is configured or found.
+---@async
+---@param asks? boolean Whether to send it a short prompt too
+---@return galley.CheckModelResponse
+function M.check_model(asks)
+  lock(server.connect)
+  return server.request("_galley/checkModel", { cwd = M.folder(), ask = asks })
+end
+
 ---@async
 function M.start()
   switch(create)
@@ -190,8 +239,8 @@ end
 ---@param is_side boolean
 local function open_fork(parent, is_side)
   switch(function()
-    local result =
-      parent:request("session/fork", open_params(parent.scratch, { sideChat = is_side }))
+    local params = open_params(parent.status.roots[1], { sideChat = is_side })
+    local result = parent:request("session/fork", params)
     local fork = register(new_session(result.sessionId), result)
     fork.scratch, fork.side_chat_parent = parent.scratch, is_side and parent or nil
     fork.conversation.entries = vim.deepcopy(parent.conversation.entries)
@@ -209,21 +258,27 @@ end
 function M.toggle_side_chat()
   local session = M.get()
   if session.side_chat_parent then
-    M.resume(session.side_chat_parent)
+    M.resume(ref_of(session.side_chat_parent))
   else
     open_fork(session, true)
   end
 end
 
---- The stored sessions of this folder and of scratch folders, the latest first.
+--- The stored sessions of every folder, the latest first.
+---@async
+---@return acp.SessionInfo[]
+function M.all_stored()
+  lock(server.connect)
+  return server.request("session/list", vim.empty_dict()).sessions
+end
+
+--- Those of this folder and of scratch folders.
 ---@async
 ---@return acp.SessionInfo[]
 function M.stored()
-  lock(server.connect)
-  local scratch = vim.fn.resolve(vim.fs.normalize("~/agent-workspace"))
   return vim.tbl_filter(function(listing)
-    return listing.cwd == roots.first() or vim.fs.dirname(listing.cwd) == scratch
-  end, server.request("session/list", vim.empty_dict()).sessions)
+    return listing.cwd == roots.cwd() or listing.cwd == M.folder() or is_scratch(listing.cwd)
+  end, M.all_stored())
 end
 
 ---@async
@@ -249,26 +304,41 @@ end
 function M.send_roots()
   lock(function()
     for _, session in ipairs(in_workspace()) do
-      session:request("_galley/roots", { roots = roots.list() })
+      session:request("_galley/roots", { roots = roots.list(session.status.roots[1]) })
     end
   end)
 end
 
---- Moves the sessions after a `:cd`. If that fails they are closed, to revoke the old folder.
+--- Moves a session to Neovim's folder. Below one of its own folders there is no need to, and above
+--- one the draft cannot go.
+---@async
+---@param session galley.Session
+local function follow(session)
+  local cwd = roots.cwd()
+  for _, root in ipairs(session.status.roots) do
+    if root ~= cwd and vim.fs.relpath(root, cwd) then
+      return
+    elseif root ~= cwd and vim.fs.relpath(cwd, root) then
+      task.fail("It cannot move to a folder above its own.")
+    end
+  end
+  session:request("_galley/roots", { roots = roots.list(cwd) })
+end
+
+--- Moves the sessions after a `:cd`. One that cannot follow stays open where it is.
 ---@async
 function M.follow_cwd()
   scratch_offer.dismiss()
-  local _, failure = task.try(M.send_roots)
-  if not failure or failure.is_reported then
-    return
-  end
-  for _, session in ipairs(in_workspace()) do
-    close(session)
-  end
-  if M.current and not M.current.scratch then
-    enter(nil)
-  end
-  dialogs.warn("The session stays with the folder that you left. " .. failure.message)
+  lock(function()
+    for _, session in ipairs(in_workspace()) do
+      local _, failure = task.try(follow, session)
+      if failure and not failure.is_reported and session == M.current then
+        local folder = vim.fn.fnamemodify(session.status.roots[1], ":~")
+        local advice = "The session stays in %s. %s :Galley new starts one here."
+        dialogs.warn(advice:format(folder, failure.message))
+      end
+    end
+  end)
 end
 
 --- Resumes only a session that had a prompt, so that a broken server is not restarted forever.

@@ -8,14 +8,21 @@ local M = {}
 function M.apply(session, update)
   local conversation = session.conversation
   if update.sessionUpdate == "user_message_chunk" then
-    conversation:add({ kind = "user", text = update.content.text })
+    local turn = vim.tbl_get(update, "_meta", "galley", "turn")
+    conversation:add({ kind = "user", text = update.content.text, turn = turn })
   elseif update.sessionUpdate == "agent_message_chunk" then
     local voice = vim.tbl_get(update, "_meta", "galley", "voice")
-    if voice then
+    if vim.tbl_get(update, "_meta", "galley", "unfinished") then
+      conversation:add({ kind = "warning", text = update.content.text })
+    elseif voice then
       local kind = voice == "listing" and "listing" or "notice"
       conversation:add({ kind = kind, text = update.content.text })
     else
       conversation:stream("model", update.content.text)
+      -- A stored reply comes whole.
+      if session.is_replaying then
+        conversation:end_stream()
+      end
     end
   elseif update.sessionUpdate == "agent_thought_chunk" then
     conversation:stream("thought", update.content.text)
@@ -29,6 +36,8 @@ function M.apply(session, update)
   elseif update.sessionUpdate == "tool_call_update" then
     conversation:update_call(update)
   elseif update.sessionUpdate == "usage_update" then
+    -- The usage follows each reply of the model.
+    conversation:end_stream()
     session.usage = update
     events.emit("Status")
   elseif update.sessionUpdate == "config_option_update" then

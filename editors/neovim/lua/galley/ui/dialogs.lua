@@ -33,7 +33,7 @@ end
 ---@return string?
 function M.input(prompt, default)
   return prompted(function(done)
-    vim.ui.input({ prompt = prompt, default = default }, done)
+    vim.ui.input({ prompt = text.one_line(prompt), default = default }, done)
   end)
 end
 

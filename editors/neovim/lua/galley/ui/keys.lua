@@ -14,7 +14,8 @@ local M = {}
 ---@param keys galley.Key[]
 local function show_help(keys)
   local lines = vim.tbl_map(function(key)
-    return { { (" %-8s"):format(key[1]), "GalleyKey" }, { key[2] } }
+    local name = key.mode == "x" and "V " .. key[1] or key[1]
+    return { { (" %-8s"):format(name), "GalleyKey" }, { key[2] } }
   end, keys)
   local buf = view.buffer("keys")
   view.write(buf, 0, -1, lines)
@@ -27,7 +28,7 @@ local function show_help(keys)
     height = height,
     border = "rounded",
     title = " Keys ",
-    footer = " :help galley ",
+    footer = height < #lines and " ↓ more below · :help galley " or " :help galley ",
     footer_pos = "right",
   })
   vim.api.nvim_set_current_win(win)
@@ -39,12 +40,24 @@ local function show_help(keys)
   end)
 end
 
+--- Right after `v`, an `a` begins a text object, as in `vaw`.
+---@param key string
+---@return boolean
+local function starts_text_object(key)
+  local is_one_character = vim.deep_equal(vim.fn.getpos("v"), vim.fn.getpos("."))
+  return key == "a" and vim.fn.mode() == "v" and is_one_character
+end
+
 ---@param buf integer
 ---@param keys galley.Key[]
 function M.set(buf, keys)
   for _, key in ipairs(keys) do
     vim.keymap.set(key.mode or "n", key[1], function()
-      task.run(unpack(key, 3))
+      if key.mode == "x" and starts_text_object(key[1]) then
+        vim.api.nvim_feedkeys(key[1], "in", false)
+      else
+        task.run(unpack(key, 3))
+      end
     end, { buffer = buf, nowait = true, desc = key[2] })
   end
   vim.keymap.set("n", "g?", function()

@@ -1,5 +1,6 @@
 -- Helpers for the plugin's buffers and windows. Text is written through the API, never a command.
 require("galley.ui.highlights")
+local events = require("galley.util.events")
 local task = require("galley.util.task")
 local text = require("galley.util.text")
 
@@ -81,6 +82,13 @@ function M.delete(buf)
   end
 end
 
+--- Whether a buffer is one of the plugin's own.
+---@param buf integer
+---@return boolean
+function M.is_own(buf)
+  return vim.startswith(vim.api.nvim_buf_get_name(buf), "galley://")
+end
+
 --- The window that shows a buffer in this tab page.
 ---@param buf? integer
 ---@return integer?
@@ -102,7 +110,23 @@ function M.configure(win, options)
   for option, value in pairs(options) do
     vim.wo[win][0][option] = value
   end
+  vim.w[win].galley_panel = true
 end
+
+--- Undoes the options that belong to a panel's window and not to its buffer, so that the window can
+--- show any file.
+---@param win integer
+function M.release(win)
+  M.configure(win, { winfixbuf = false, winfixheight = false, winfixwidth = false })
+  vim.w[win].galley_panel = nil
+end
+
+-- Neovim keeps its last window when the buffer in it is deleted, and gives it an empty one.
+events.autocmd("BufEnter", {}, function(args)
+  if vim.w.galley_panel and not M.is_own(args.buf) then
+    M.release(vim.api.nvim_get_current_win())
+  end
+end)
 
 --- Opens a plain window, and leaves the focus where it is.
 ---@param buf integer

@@ -1,4 +1,9 @@
--- Shows a message, even while the user is typing.
+-- Shows a message, even while the user is typing, and never with a hit-enter prompt.
+local namespace = vim.api.nvim_create_namespace("galley.notify")
+
+local GROUPS = { [vim.log.levels.WARN] = "WarningMsg", [vim.log.levels.ERROR] = "ErrorMsg" }
+
+local popup ---@type integer?
 
 --- "-- INSERT --" would overwrite the message at once, so it is hidden until the next key.
 local function hide_mode()
@@ -16,9 +21,71 @@ local function hide_mode()
   })
 end
 
+--- Whether the message goes to Neovim's own command line, and does not fit there.
+---@param message string
+---@return boolean
+local function needs_hit_enter(message)
+  local is_builtin = debug.getinfo(vim.notify, "S").source:find("^@?vim/") ~= nil
+  local ui = vim.api.nvim_list_uis()[1]
+  local is_long = message:find("\n") ~= nil or vim.fn.strdisplaywidth(message) > vim.v.echospace
+  return is_long and is_builtin and ui ~= nil and not ui.ext_messages
+end
+
+---@param win? integer
+local function close(win)
+  if win and vim.api.nvim_win_is_valid(win) then
+    vim.api.nvim_win_close(win, true)
+  end
+end
+
+--- Shows the message above the command line, until the next key.
 ---@param message string
 ---@param level? integer
-return function(message, level)
+local function show_popup(message, level)
+  local buf = vim.api.nvim_create_buf(false, true)
+  vim.bo[buf].bufhidden, vim.bo[buf].modeline = "wipe", false
+  vim.api.nvim_buf_set_lines(buf, 0, -1, true, vim.split(message, "\n", { plain = true }))
+  local win = vim.api.nvim_open_win(buf, false, {
+    relative = "editor",
+    anchor = "SW",
+    row = vim.o.lines,
+    col = 0,
+    width = vim.o.columns,
+    height = 1,
+    border = "none",
+    style = "minimal",
+    focusable = false,
+    noautocmd = true,
+    zindex = 201, -- Above the command line.
+  })
+  vim.wo[win][0].wrap, vim.wo[win][0].linebreak = true, true
+  vim.wo[win][0].winhighlight = "NormalFloat:" .. (GROUPS[level] or "MsgArea")
+  vim.api.nvim_win_set_height(win, vim.api.nvim_win_text_height(win, {}).all)
+  popup = win
+  vim.on_key(function(_, typed)
+    if typed ~= "" then
+      vim.on_key(nil, namespace)
+      vim.schedule_wrap(close)(win)
+    end
+  end, namespace)
+end
+
+---@param words string
+---@param level? integer
+return function(words, level)
+  local message = "Galley: " .. words
+  close(popup)
   hide_mode()
-  vim.notify("Galley: " .. message, level)
+  if not needs_hit_enter(message) then
+    vim.notify(message, level)
+    return
+  end
+  -- This keeps the message in `:messages`, and the redraw cancels its prompt.
+  local more = vim.o.more
+  vim.o.more = false
+  vim.notify(message)
+  vim.cmd.redraw()
+  vim.api.nvim_echo({}, false, {})
+  vim.o.more = more
+  show_popup(message, level)
 end

@@ -7,6 +7,7 @@ local M = {}
 ---@class galley.Error
 ---@field message string
 ---@field code? integer From JSON-RPC
+---@field data? table From JSON-RPC
 ---@field is_reported? boolean The user has already been told
 
 --- Throws a `galley.Error`. The declared result lets a call follow `or`.

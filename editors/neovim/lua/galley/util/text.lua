@@ -39,6 +39,33 @@ function M.one_line(text)
   return (text:gsub("%c+", " "))
 end
 
+--- The start of the text, in at most `width` screen cells.
+---@param text string
+---@param width integer
+---@return string
+function M.clip(text, width)
+  local clipped = vim.fn.strcharpart(text, 0, math.max(width, 0))
+  while clipped ~= "" and vim.fn.strdisplaywidth(clipped) > width do
+    clipped = vim.fn.strcharpart(clipped, 0, vim.fn.strchars(clipped) - 1)
+  end
+  return clipped
+end
+
+--- Breaks one line into several of at most `width` cells, after a space where there is one.
+---@param text string
+---@param width integer
+---@return string[]
+function M.wrap(text, width)
+  local lines = {}
+  while text ~= "" do
+    local line = M.clip(text, math.max(width, 8))
+    line = line ~= text and line:match("^.* ") or line
+    table.insert(lines, line)
+    text = text:sub(#line + 1)
+  end
+  return lines
+end
+
 --- Whether the text has line breaks, and all of them are CRLF.
 ---@param text string
 ---@return boolean

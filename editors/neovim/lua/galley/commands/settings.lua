@@ -1,0 +1,75 @@
+-- Opens the user's config.toml, and checks the model that it names when it is saved.
+local buffer_text = require("galley.editor.buffer_text")
+local config = require("galley.config")
+local dialogs = require("galley.ui.dialogs")
+local events = require("galley.util.events")
+local sessions = require("galley.session.sessions")
+local task = require("galley.util.task")
+local view = require("galley.ui.view")
+
+local M = {}
+
+local TEMPLATE = [[
+# Galley's settings. Remove the # before a section and the keys you want.
+# :w checks the model, and :Galley new starts a session with these settings.
+
+# Without [model], Galley uses $ANTHROPIC_API_KEY or $OPENAI_API_KEY, or else
+# a running Ollama, llama.cpp or LM Studio.
+
+# [model]
+# api = "chat"                            # or "responses" or "anthropic"
+# base_url = "http://127.0.0.1:11434/v1"  # up to and including /v1
+# name = "qwen3-coder"
+# api_key_env = "MY_API_KEY"              # the variable that holds the key
+
+# [agent]
+# mode = "ask"                            # or "draft", "bypass" or "plan"
+
+# [permissions]
+# shell = "ask"                           # or "auto" or "blocked"
+# allow = ["bash(make:*)"]
+# deny = ["bash(git push:*)"]
+
+# [sandbox]
+# allow_hosts = ["registry.npmjs.org"]    # what commands may reach
+]]
+
+--- An empty or missing file gets a template, which is not written until the user does so.
+function M.edit()
+  local path = config.settings_path()
+  vim.fn.mkdir(vim.fs.dirname(path), "p")
+  view.edit(path)
+  local buf = vim.api.nvim_get_current_buf()
+  if buffer_text.get(buf) == "" and not vim.bo[buf].modified then
+    buffer_text.set(buf, TEMPLATE)
+    vim.bo[buf].modified = false
+    vim.fn.cursor(1, 1)
+  end
+end
+
+local ONLY_NEW = "Only new sessions read this. :Galley new starts one."
+
+---@async
+---@param names_model boolean
+local function report_saved(names_model)
+  if names_model then
+    dialogs.info("Checking the model…")
+    local check = sessions.check_model(true)
+    local show = check.ready and dialogs.info or dialogs.warn
+    show(check.ready and sessions.current and check.text .. "\n" .. ONLY_NEW or check.text)
+  elseif sessions.current then
+    dialogs.info(ONLY_NEW)
+  end
+end
+
+function M.listen()
+  events.autocmd("BufWritePost", { pattern = "config.toml" }, function(args)
+    if vim.fn.resolve(args.match) == vim.fn.resolve(config.settings_path()) then
+      local names_model = ("\n" .. buffer_text.get(args.buf)):find("\n%s*%[model%]") ~= nil
+      -- Shown at once, a message would follow Neovim's "written" and cause a hit-enter prompt.
+      vim.schedule_wrap(task.run)(report_saved, names_model)
+    end
+  end)
+end
+
+return M
