@@ -12,6 +12,7 @@ OpenSession decode_open_session(Opening opening, const Json& params);
 /// Returns the folder whose sessions to list, or an empty string for all folders.
 std::string decode_listed_folder(const Json& params);
 Prompt decode_prompt(const Json& params);
+ModelCheck decode_model_check(const Json& params);
 
 Json encode_initialize(const AgentInfo& info);
 Json encode_session(const SessionInfo& session, Opening opening);

@@ -54,6 +54,17 @@ Json set_config_option(Agent& agent, const Json& params) {
   return {{"configOptions", encode_config_options(options)}};
 }
 
+void check_model(Agent& agent, const Json& params, const std::shared_ptr<rpc::Reply>& reply) {
+  agent.check_model(decode_model_check(params), [reply](bool is_ready, const std::string& text) {
+    reply->result({{"ready", is_ready}, {"text", text}});
+  });
+}
+
+Json withdraw(Agent& agent, const Json& params) {
+  const std::string session_id = string_in(params, "sessionId");
+  return {{"withdrawn", agent.withdraw(session_id, string_in(params, "messageId"))}};
+}
+
 void handle_request(Agent& agent, const std::string& method, const Json& params,
                     const std::shared_ptr<rpc::Reply>& reply) {
   if (method == "initialize") {
@@ -75,6 +86,10 @@ void handle_request(Agent& agent, const std::string& method, const Json& params,
   } else if (method == "session/close") {
     agent.close_session(string_in(params, "sessionId"));
     reply->result(Json::object());
+  } else if (method == "_galley/withdraw") {
+    reply->result(withdraw(agent, params));
+  } else if (method == "_galley/checkModel") {
+    check_model(agent, params, reply);
   } else if (const auto result = extension::answer(agent, method, params)) {
     reply->result(*result);
   } else {
@@ -88,8 +103,10 @@ void PromptReply::finish(StopReason reason) const {
   reply_->result({{"stopReason", name_of(reason)}});
 }
 
-void PromptReply::fail(const std::string& message) const {
-  reply_->error(rpc::Code::internal_error, message);
+void PromptReply::fail(const std::string& message, const std::optional<ModelFault>& fault) const {
+  if (!fault) return reply_->error(rpc::Code::internal_error, message);
+  const Json details = {{"cause", fault->cause}, {"needsSetUp", fault->needs_set_up}};
+  reply_->error(rpc::Code::internal_error, message, {{"galley", details}});
 }
 
 /// A cancel takes effect as soon as it is read, ahead of the messages that are queued before it.
@@ -115,11 +132,24 @@ void Connection::serve(Agent& agent) {
     // A turn may have been starting just as the cancel was read.
     agent.cancel(text_in(params, "sessionId"));
   };
+  // Otherwise an open question would count as refused, although the user has only gone away.
+  handlers.end_of_input = [&] { agent.cancel_prompts(); };
   rpc_.serve(handlers);
 }
 
 void Connection::update(const std::string& session_id, const SessionUpdate& update) {
   rpc_.notify("session/update", {{"sessionId", session_id}, {"update", encode_update(update)}});
+}
+
+void Connection::send_delivered(const std::string& session_id, const std::string& message_id,
+                                size_t turn) {
+  Json params = {{"sessionId", session_id}, {"messageId", message_id}};
+  if (turn != 0) params["turn"] = turn;
+  rpc_.notify("_galley/delivered", std::move(params));
+}
+
+void Connection::send_waiting(const std::string& session_id, std::string_view text) {
+  rpc_.notify("_galley/waiting", {{"sessionId", session_id}, {"text", text}});
 }
 
 std::optional<OptionKind> Connection::request_permission(

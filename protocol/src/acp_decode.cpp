@@ -98,6 +98,17 @@ Prompt decode_prompt(const Json& params) {
   if (request.blocks.empty()) refuse_params("prompt must hold at least one content block");
   if (const Json& file = member(params, "_meta", "galley", "openFile"); !file.is_null())
     request.open_file = decode_open_file(file);
+  request.message_id = text_in(params, "_meta", "galley", "messageId");
+  return request;
+}
+
+ModelCheck decode_model_check(const Json& params) {
+  ModelCheck request{.cwd = rpc::optional_string_in(params, "cwd"),
+                     .model = rpc::optional_string_in(params, "model"),
+                     .sends_prompt = member(params, "ask") == true};
+  if (!request.cwd.empty() && !request.cwd.starts_with('/'))
+    refuse_params("cwd must be an absolute path");
+  if (request.model.empty()) request.model = "default";
   return request;
 }
 

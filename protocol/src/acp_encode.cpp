@@ -56,11 +56,14 @@ Json encode(const MessageChunk& chunk) {
   Json fields = {{"content", TextBlock{chunk.text}}};
   if (chunk.speaker != Speaker::model)
     fields["_meta"]["galley"]["voice"] = chunk.speaker == Speaker::notice ? "notice" : "listing";
+  if (chunk.marks_unfinished_turn) fields["_meta"]["galley"]["unfinished"] = true;
   return tagged("agent_message_chunk", std::move(fields));
 }
 
 Json encode(const UserChunk& chunk) {
-  return tagged("user_message_chunk", {{"content", TextBlock{chunk.text}}});
+  Json fields = {{"content", TextBlock{chunk.text}}};
+  if (chunk.turn != 0) fields["_meta"]["galley"]["turn"] = chunk.turn;
+  return tagged("user_message_chunk", std::move(fields));
 }
 
 Json encode(const PlanUpdate& update) {
@@ -165,6 +168,7 @@ Json encode_sessions(const std::vector<StoredSession>& sessions) {
   for (const StoredSession& session : sessions) {
     Json meta = {{"waitingFiles", session.waiting_files}, {"open", session.is_open}};
     if (!session.parent.empty()) meta["parent"] = session.parent;
+    if (session.shares_draft) meta["sharesDraft"] = true;
     list.push_back({{"sessionId", session.id},
                     {"cwd", session.cwd},
                     {"title", session.title},

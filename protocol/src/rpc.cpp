@@ -74,6 +74,10 @@ void Reply::error(Code code, const std::string& message) {
   send({{"error", {{"code", static_cast<int>(code)}, {"message", message}}}});
 }
 
+void Reply::error(Code code, const std::string& message, const Json& data) {
+  send({{"error", {{"code", static_cast<int>(code)}, {"message", message}, {"data", data}}}});
+}
+
 void Reply::send(Json message) {
   message["id"] = parse_json(id_);
   std::call_once(answered_, [&] { connection_.send(std::move(message)); });
@@ -106,6 +110,7 @@ void Connection::read(Inbox* inbox, const Handlers& handlers) {
       receive(line->text, inbox, handlers);
     }
   }
+  if (handlers.end_of_input) handlers.end_of_input();
   const std::lock_guard lock(pending_mutex_);
   closed_ = true;
   answered_.notify_all();

@@ -65,6 +65,7 @@ struct StoredSession {
   std::string parent;
   size_t waiting_files = 0;
   bool is_open = false;
+  bool shares_draft = false;
 };
 
 struct Choice {
@@ -117,6 +118,22 @@ struct Prompt {
   std::vector<PromptBlock> blocks;
   /// `_meta.galley.openFile`: what the user is looking at.
   std::optional<extension::OpenFile> open_file;
+  /// `_meta.galley.messageId`, which the client chooses. It may be empty.
+  std::string message_id;
+};
+
+/// Why a model cannot answer, in words that suit an editor.
+struct ModelFault {
+  std::string cause;
+  bool needs_set_up = false;
+};
+
+/// The parameters of `_galley/checkModel`.
+struct ModelCheck {
+  /// The folder whose configuration counts too. It may be empty.
+  std::string cwd;
+  std::string model;
+  bool sends_prompt = false;
 };
 
 enum class StopReason : std::uint8_t {
@@ -183,10 +200,14 @@ enum class Speaker : std::uint8_t { model, notice, listing };
 struct MessageChunk {
   std::string text;
   Speaker speaker = Speaker::model;
+  /// The notice marks a turn that did not finish.
+  bool marks_unfinished_turn = false;
 };
 
 struct UserChunk {
   std::string text;
+  /// The turn that the message began, counted from 1, or zero.
+  size_t turn = 0;
 };
 
 struct PlanEntry {

@@ -14,11 +14,14 @@ class PromptReply {
   explicit PromptReply(std::shared_ptr<rpc::Reply> reply) : reply_(std::move(reply)) {}
 
   void finish(StopReason reason) const;
-  void fail(const std::string& message) const;
+  void fail(const std::string& message, const std::optional<ModelFault>& fault = {}) const;
 
  private:
   std::shared_ptr<rpc::Reply> reply_;
 };
+
+/// Answers a `_galley/checkModel`, from any thread.
+using ModelCheckReply = std::function<void(bool is_ready, const std::string& text)>;
 
 /// What an ACP agent implements. The thread that serves the connection calls it. What a method
 /// throws becomes the error response.
@@ -34,6 +37,11 @@ class Agent : public extension::Server {
   virtual void prompt(const Prompt& request, PromptReply reply) = 0;
   /// The thread that reads the wire calls this too, so it must neither block nor throw.
   virtual void cancel(const std::string& session_id) = 0;
+  /// The input has ended. The same holds as for `cancel`.
+  virtual void cancel_prompts() = 0;
+  /// Returns whether the prompt was still waiting for its turn.
+  virtual bool withdraw(const std::string& session_id, const std::string& message_id) = 0;
+  virtual void check_model(const ModelCheck& request, ModelCheckReply reply) = 0;
   /// Returns all the options.
   virtual std::vector<ConfigOption> set_option(const std::string& session_id,
                                                const std::string& option_id,
@@ -53,6 +61,9 @@ class Connection {
   extension::Client& extended_client() { return extended_client_; }
 
   void update(const std::string& session_id, const SessionUpdate& update);
+  /// `turn` is zero unless the prompt has begun one.
+  void send_delivered(const std::string& session_id, const std::string& message_id, size_t turn);
+  void send_waiting(const std::string& session_id, std::string_view text);
   /// Unset if the request was cancelled, failed, or was answered with an option not offered.
   std::optional<OptionKind> request_permission(const std::string& session_id, const ToolCall& call,
                                                const std::vector<PermissionOption>& options,

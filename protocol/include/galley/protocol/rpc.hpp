@@ -47,6 +47,7 @@ class Reply {
 
   void result(const Json& value);
   void error(Code code, const std::string& message);
+  void error(Code code, const std::string& message, const Json& data);
 
  private:
   void send(Json message);
@@ -66,6 +67,9 @@ struct Handlers {
   /// If set, the reading thread also calls it for each notification, before that is queued for
   /// `notification`. It must not block or throw.
   std::function<void(const std::string& method, const Json& params)> early_notification;
+  /// If set, the reading thread calls it when the input ends, before our own requests give up. It
+  /// must not block or throw.
+  std::function<void()> end_of_input;
 };
 
 /// A request of ours, and what came back.
