@@ -108,10 +108,16 @@ void ClientFrontend::show(const frontend::SettingsChanged& event) {
 
 void ClientFrontend::replay() {
   using namespace conversation;
+  const std::string unfinished = "This turn did not finish.";
   std::vector<tools::Todo> todos;
+  size_t turns = 0;
+  TurnStage stage = TurnStage::finished;
   EventLog(session_.id()).read_shown([&](std::int64_t id, const Event& event) {
     if (const auto* prompted = std::get_if<Prompted>(&event)) {
-      send(UserChunk{prompted->typed});
+      // A plan is often answered with another message.
+      const bool was_cut_off = stage == TurnStage::prompted || stage == TurnStage::working;
+      if (prompted->begins_turn && was_cut_off) mark_unfinished_turn(unfinished);
+      send(UserChunk{prompted->typed, prompted->begins_turn ? ++turns : 0});
     } else if (const auto* said = std::get_if<Said>(&event)) {
       const model::Message& message = said->message;
       if (message.role == model::Role::assistant && !message.text.empty()) on_text(message.text);
@@ -123,7 +129,9 @@ void ClientFrontend::replay() {
       todos = called->result.todos.value_or(todos);
       show_whole_call({.id = "stored-" + std::to_string(id), .card = called->card}, called->result);
     }
+    stage = stage_after(event, stage);
   });
+  if (stage != TurnStage::finished) mark_unfinished_turn(unfinished + " /retry goes on with it.");
   if (!todos.empty()) show_todos(todos);
   end_reply();
 }

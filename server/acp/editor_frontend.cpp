@@ -149,6 +149,10 @@ void EditorFrontend::on_prompt_end() {
   draft_.publish();
 }
 
+void EditorFrontend::on_waiting(std::string_view text) {
+  connection().send_waiting(session().id(), visible_line(text));
+}
+
 void EditorFrontend::handle(const frontend::Event& event) {
   ClientFrontend::handle(event);
   if (const auto* finished = std::get_if<frontend::CallFinished>(&event)) {
@@ -187,6 +191,10 @@ void EditorFrontend::show(const frontend::Rewound& rewound) {
   connection().extended_client().send_reset(session().id());
   replay();
   ClientFrontend::show(rewound);
+}
+
+void EditorFrontend::mark_unfinished_turn(const std::string& text) {
+  send(MessageChunk{.text = text, .speaker = Speaker::notice, .marks_unfinished_turn = true});
 }
 
 ToolCall EditorFrontend::card_of(const frontend::Call& call) const {

@@ -13,6 +13,7 @@ class EditorFrontend final : public ClientFrontend {
       : ClientFrontend(connection, session), draft_(draft) {}
 
   void on_prompt_end() override;
+  void on_waiting(std::string_view text) override;
 
  private:
   void handle(const frontend::Event& event) override;
@@ -21,6 +22,7 @@ class EditorFrontend final : public ClientFrontend {
   void show(const frontend::Notice& notice) override;
   void show(const frontend::ContextUsage& usage) override;
   void show(const frontend::Rewound& rewound) override;
+  void mark_unfinished_turn(const std::string& text) override;
   ToolCall card_of(const frontend::Call& call) const override;
   std::vector<ToolContent> content_of(const frontend::Call& call,
                                       const tools::Result& result) const override;

@@ -78,7 +78,7 @@ StopReason to_stop_reason(agent::Stop stop) {
 
 HostedSession::HostedSession(Connection& connection, const session::Options& options,
                              Published published)
-    : session_(options), published_(std::move(published)) {
+    : connection_(connection), session_(options), published_(std::move(published)) {
   spdlog::info("session {}: the draft is {}; the sandbox is {}", session_.id(),
                session_.setup().describe_draft(), session_.setup().describe_sandbox());
   session_.start_servers();
@@ -138,7 +138,7 @@ void HostedSession::set_option(const std::string& id, const std::string& value) 
 }
 
 void HostedSession::prompt(const Prompt& request, PromptReply reply) {
-  Pending next{to_session_prompt(request), std::move(reply)};
+  Pending next{to_session_prompt(request), std::move(reply), request.message_id};
   next.can_steer = session::is_message(next.prompt);
   // Editors send a new prompt right after cancelling, without waiting for the old one's answer.
   if (turn_.joinable() && turn_.get_stop_token().stop_requested()) turn_.join();
@@ -150,10 +150,21 @@ void HostedSession::prompt(const Prompt& request, PromptReply reply) {
   }
   if (turn_.joinable()) turn_.join();
   turn_ = std::jthread([this](const std::stop_token& stop) {
-    while (const auto prompt = take_next()) {
-      run_turn(*prompt, stop);
+    while (const auto pending = take_next()) {
+      run_turn(*pending, stop);
     }
   });
+}
+
+bool HostedSession::withdraw(const std::string& message_id) {
+  std::unique_lock lock(mutex_);
+  const auto found = std::ranges::find(pending_, message_id, &Pending::message_id);
+  if (message_id.empty() || found == pending_.end()) return false;
+  const PromptReply reply = std::move(found->reply);
+  pending_.erase(found);
+  lock.unlock();
+  reply.finish(StopReason::cancelled);
+  return true;
 }
 
 /// A prompt that waits needs no answer yet, so nothing else would slow a client that floods us.
@@ -166,24 +177,36 @@ void HostedSession::require_room() const {
   throw Error("Too much is waiting for the running turn. Send this again once that has ended.");
 }
 
-std::optional<agent::Prompt> HostedSession::take_next() {
+std::optional<HostedSession::Pending> HostedSession::take_next() {
   const std::lock_guard lock(mutex_);
   is_answering_ = is_busy_ = !pending_.empty();
   if (!is_busy_) return std::nullopt;
   Pending next = std::move(pending_.front());
   pending_.pop_front();
-  replies_.push_back(std::move(next.reply));
-  return std::move(next.prompt);
+  replies_.push_back(next.reply);
+  return next;
 }
 
 std::vector<agent::Prompt> HostedSession::take_steering() {
-  const std::lock_guard lock(mutex_);
+  std::vector<Pending> taken;
+  {
+    const std::lock_guard lock(mutex_);
+    for (; !pending_.empty() && pending_.front().can_steer; pending_.pop_front()) {
+      taken.push_back(std::move(pending_.front()));
+    }
+  }
   std::vector<agent::Prompt> prompts;
-  for (; !pending_.empty() && pending_.front().can_steer; pending_.pop_front()) {
-    prompts.push_back(std::move(pending_.front().prompt));
-    replies_.push_back(std::move(pending_.front().reply));
+  for (Pending& pending : taken) {
+    report_delivery(pending, 0);
+    prompts.push_back(std::move(pending.prompt));
+    replies_.push_back(std::move(pending.reply));
   }
   return prompts;
+}
+
+void HostedSession::report_delivery(const Pending& pending, size_t turn_number) {
+  if (!pending.message_id.empty())
+    connection_.send_delivered(session_.id(), pending.message_id, turn_number);
 }
 
 void HostedSession::announce_commands() {
@@ -196,35 +219,48 @@ void HostedSession::announce_commands() {
   frontend_->send(update);
 }
 
-void HostedSession::end_prompt() {
-  frontend_->on_prompt_end();
+void HostedSession::announce() {
   announce_commands();
   if (const std::string title = session_.title(); std::exchange(title_, title) != title)
     frontend_->send(TitleUpdate{title});
 }
 
-void HostedSession::run_turn(const agent::Prompt& prompt, const std::stop_token& stop) {
+agent::Stop HostedSession::run_prompt(const Pending& pending, const std::stop_token& stop) {
+  const agent::Turn turn{*frontend_, stop, [this] { return take_steering(); },
+                         [&](size_t turn_number) { report_delivery(pending, turn_number); }};
+  const bool is_command = !pending.can_steer;
+  if (is_command) report_delivery(pending, 0);
+  return session_.prompt(pending.prompt, turn);
+}
+
+void HostedSession::run_turn(const Pending& pending, const std::stop_token& stop) {
   std::optional<std::string> failure;
+  std::optional<ModelFault> model_fault;
   const auto attempt = [&](const auto& work) {
     try {
       work();
+    } catch (const model::Unavailable& error) {
+      failure = error.what();
+      model_fault = {error.cause(), error.needs_set_up()};
     } catch (const std::exception& error) {
       if (!failure) failure = error.what();
     }
   };
   agent::Stop ending = agent::Stop::cancelled;
-  const agent::Turn turn{*frontend_, stop, [this] { return take_steering(); }};
   if (live_draft_) live_draft_->resources().begin_turn();
-  if (!stop.stop_requested()) attempt([&] { ending = session_.prompt(prompt, turn); });
+  if (!stop.stop_requested()) attempt([&] { ending = run_prompt(pending, stop); });
   if (live_draft_) live_draft_->resources().end_turn();
-  attempt([this] { end_prompt(); });
+  attempt([this] {
+    frontend_->on_prompt_end();
+    announce();
+  });
   {
     const std::lock_guard lock(mutex_);
     is_answering_ = false;
   }
   for (const PromptReply& reply : std::exchange(replies_, {})) {
     if (failure && !stop.stop_requested()) {
-      reply.fail(*failure);
+      reply.fail(*failure, model_fault);
     } else {
       reply.finish(to_stop_reason(stop.stop_requested() ? agent::Stop::cancelled : ending));
     }

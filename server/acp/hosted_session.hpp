@@ -24,6 +24,8 @@ class HostedSession {
   SessionInfo info() const;
   /// During a turn, a message steers it and is answered with it. A command waits for its end.
   void prompt(const Prompt& request, PromptReply reply);
+  /// Answers a prompt as cancelled, and returns true, if it still waits for its turn.
+  bool withdraw(const std::string& message_id);
   void cancel() { turn_.request_stop(); }
   /// Stops the prompts that have been given so far. Any thread may use the result.
   std::stop_source stop_source() { return turn_.get_stop_source(); }
@@ -39,8 +41,8 @@ class HostedSession {
     Published published;
   };
 
-  /// Sends the slash commands, unless the client has these already. No turn may be running.
-  void announce_commands();
+  /// Sends the slash commands and the title, unless the client has them. No turn may be running.
+  void announce();
 
   /// Ends the turn, and returns what a session that replaces this one needs.
   Handover hand_over();
@@ -52,17 +54,21 @@ class HostedSession {
   struct Pending {
     agent::Prompt prompt;
     PromptReply reply;
+    std::string message_id;
     bool can_steer = false;
   };
 
   void require_room() const;
-  std::optional<agent::Prompt> take_next();
+  std::optional<Pending> take_next();
   std::vector<agent::Prompt> take_steering();
-  void run_turn(const agent::Prompt& prompt, const std::stop_token& stop);
-  void end_prompt();
+  void report_delivery(const Pending& pending, size_t turn_number);
+  agent::Stop run_prompt(const Pending& pending, const std::stop_token& stop);
+  void run_turn(const Pending& pending, const std::stop_token& stop);
+  void announce_commands();
   void stop_work();
   void show_new_history();
 
+  Connection& connection_;
   session::Session session_;
   Published published_;
   std::vector<session::CommandInfo> announced_;

@@ -12,6 +12,8 @@
 #include "acp/hosted_session.hpp"
 #include "acp/root_change.hpp"
 #include "galley/sandbox/error.hpp"
+#include "model/choice.hpp"
+#include "workspace/trust.hpp"
 
 namespace galley::acp {
 namespace {
@@ -44,6 +46,20 @@ auto as_request(const Work& work) {
     throw rpc::Error(rpc::Code::not_found, failure.what());
   } catch (const Error& failure) {
     throw rpc::Error(rpc::Code::invalid_params, failure.what());
+  }
+}
+
+void answer_model_check(const std::stop_token& stop, const ModelCheck& request,
+                        const ModelCheckReply& reply) {
+  std::vector<std::string> roots;
+  if (!request.cwd.empty()) roots.push_back(request.cwd);
+  try {
+    const config::Config config = workspace::load_config(roots);
+    reply(true, model::check_choice(config, request.model, request.sends_prompt, stop));
+  } catch (const model::Unavailable& failure) {
+    reply(false, failure.cause());
+  } catch (const std::exception& failure) {
+    reply(false, stop.stop_requested() ? "The check was stopped." : failure.what());
   }
 }
 
@@ -87,7 +103,8 @@ class Server final : public Agent {
     for (const auto& [record, waiting_files, is_open] :
          session::list_sessions(database, cwd.empty() ? "" : sandbox::resolve_links(cwd))) {
       found.push_back({record.id, record.folder, record.title, session::iso_time(record.updated),
-                       record.parent, waiting_files, is_open});
+                       record.parent, waiting_files, is_open,
+                       !session::is_last_user(database, record)});
     }
     return found;
   }
@@ -104,7 +121,7 @@ class Server final : public Agent {
   }
 
   void session_announced(const std::string& session_id) override {
-    find(session_id).announce_commands();
+    find(session_id).announce();
     if (LiveDraft* draft = find(session_id).live_draft()) draft->publish();
     if (!warming_.joinable()) warming_ = session::warm_up();
   }
@@ -139,6 +156,22 @@ class Server final : public Agent {
     });
   }
 
+  void cancel_prompts() override {
+    stops_.update([](Stops& stops) {
+      for (auto& [session_id, stop] : stops) {
+        stop.request_stop();
+      }
+    });
+  }
+
+  bool withdraw(const std::string& session_id, const std::string& message_id) override {
+    return find(session_id).withdraw(message_id);
+  }
+
+  void check_model(const ModelCheck& request, ModelCheckReply reply) override {
+    model_check_ = std::jthread(answer_model_check, request, std::move(reply));
+  }
+
   std::vector<ConfigOption> set_option(const std::string& session_id, const std::string& option_id,
                                        const std::string& value) override {
     HostedSession& hosted = find(session_id);
@@ -149,12 +182,6 @@ class Server final : public Agent {
   void close_session(const std::string& session_id) override {
     find(session_id);
     sessions_.erase(session_id);
-  }
-
-  void cancel_all() {
-    for (auto& [id, hosted] : sessions_) {
-      hosted->cancel();
-    }
   }
 
  private:
@@ -172,6 +199,7 @@ class Server final : public Agent {
   /// By session id. `cancel` uses nothing else, since the thread that reads the wire calls it.
   Synchronized<Stops> stops_;
   std::jthread warming_;
+  std::jthread model_check_;
 };
 
 /// Takes a standard descriptor for the protocol alone, so that no stray read or write can reach it.
@@ -191,7 +219,8 @@ void serve_stdio() {
   Connection connection(input.get(), output.get());
   Server server(connection);
   connection.serve(server);
-  server.cancel_all();
+  // Prompts that were still queued when the input ended have started since.
+  server.cancel_prompts();
 }
 
 }  // namespace galley::acp

@@ -26,6 +26,8 @@ class TimedFrontend final : public frontend::Frontend {
  public:
   TimedFrontend(Frontend& inner, Countdown& time_limit) : inner_(inner), time_limit_(time_limit) {}
 
+  void on_waiting(std::string_view text) override { inner_.on_waiting(text); }
+
  private:
   void handle(const frontend::Event& event) override { inner_.emit(event); }
   frontend::Answer answer(const frontend::Question& question,
@@ -60,7 +62,8 @@ class Agent::ActiveTurn final : private LoopHost {
     agent_.subagents_.take_new_reports();
     tell_surroundings(task);
     deliver_notices();
-    conversation_.add_user_message(task.text, std::move(task.images));
+    if (!task.text.empty() || !conversation_.read(&conversation::History::pending_notes).empty())
+      conversation_.add_user_message(task.text, std::move(task.images));
     const Stop ending = let_model_work();
     if (ending != Stop::cancelled) runner_.catch_up();
     return {ending, runner_.mode().value_or(first_mode)};

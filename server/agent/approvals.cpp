@@ -68,20 +68,29 @@ std::optional<std::string> Approvals::ask(const frontend::Call& call, const tool
   if (action.preview) question.edit = action.preview();
   ++questions_asked_;
   frontend::Answer answer = turn_.frontend.ask(question, turn_.stop);
-  if (turn_.stop.stop_requested()) answer = {Choice::stop};
+  if (turn_.stop.stop_requested()) answer.choice = Choice::stop;
   adopt(answer.choice, approval);
   if (answer.choice == Choice::all) allow_all_commands(decision.all_commands);
-  if (answer.choice != Choice::refuse) return refusal_in(answer);
-
-  const conversation::PinnedNote note{.text =
-                                          fmt::format("The user refused this call: {}. {}",
-                                                      shorten(call.card.title, 200), answer.note)};
-  context_.conversation.add(note);
-  if (context_.is_subagent()) {
-    context_.session_conversation.add(note);
-    context_.session_conversation.tell_model(note.text);
+  const std::string title = shorten(call.card.title, 200);
+  if (answer.choice == Choice::refuse) {
+    keep_answer(fmt::format("The user refused this call: {}. {}", title, answer.note));
+  } else if (!answer.note.empty()) {
+    const char* verb = answer.choice == Choice::stop ? "stopped at" : "allowed";
+    const std::string text =
+        fmt::format("The user {} this call: {}. They say: {}", verb, title, answer.note);
+    context_.conversation.tell_model(text);
+    keep_answer(text);
   }
   return refusal_in(answer);
+}
+
+/// The answer outlasts a compaction, and a sub-agent's parent hears of it too.
+void Approvals::keep_answer(const std::string& text) {
+  const conversation::PinnedNote note{.text = text};
+  context_.conversation.add(note);
+  if (!context_.is_subagent()) return;
+  context_.session_conversation.add(note);
+  context_.session_conversation.tell_model(text);
 }
 
 std::optional<Choice> Approvals::ask_during_command(const frontend::AccessQuestion& question,

@@ -34,6 +34,7 @@ class Approvals {
 
  private:
   void adopt(frontend::Choice choice, const RememberedApproval& approval);
+  void keep_answer(const std::string& text);
   void allow_all_commands(policy::AllCommands how);
   void report_refused_host(const sandbox::Refusal& refusal, const char* when);
 

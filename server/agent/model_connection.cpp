@@ -62,7 +62,8 @@ model::Reply ModelConnection::ask(frontend::Frontend& frontend, const std::stop_
                                  .text = reply.text,
                                  .calls = reply.calls,
                                  .provider_state = reply.provider_state};
-    context_.conversation.add(conversation::Said{message, reply.usage});
+    context_.conversation.add(
+        conversation::Said{message, reply.usage, reply.finish == model::Finish::stopped});
   } else if (reply.usage.input > 0) {
     context_.conversation.add(conversation::Spent{reply.usage});
   }

@@ -65,6 +65,8 @@ struct Turn {
   std::stop_token stop;
   /// If set, it returns the messages that the user has sent since it was last called.
   std::function<std::vector<Prompt>()> take_steering;
+  /// If set, it is called with the turn's number once the prompt is stored.
+  std::function<void(size_t turn_number)> on_stored;
 };
 
 /// Why a turn ended. `command_failed` is only for a `!` command of the user's own.
@@ -85,7 +87,8 @@ class TurnDriver {
 
   /// Throws if the task cannot be started, as when no model is in reach. Nothing is stored yet.
   virtual void prepare(const Task& task, const Turn& turn) = 0;
-  /// Returns once the agent has answered. An empty task has it go on from the pending system notes.
+  /// Returns once the agent has answered. An empty task has it go on, with any pending system
+  /// notes.
   virtual TurnResult run(Task task, const Turn& turn) = 0;
 };
 

@@ -182,6 +182,7 @@ class OnlyNotices final : public model::Listener {
   void on_text(std::string_view /*text*/) override {}
   void on_thought(std::string_view /*text*/) override {}
   void on_notice(std::string_view text) override { listener_.on_notice(text); }
+  void on_waiting(std::string_view text) override { listener_.on_waiting(text); }
 
  private:
   model::Listener& listener_;

@@ -76,8 +76,8 @@ static void from_json(const Json& json, Result& result) {
 
 namespace galley::conversation {
 
-GALLEY_STORED(Prompted, typed, task, begins_turn, checkpoint)
-GALLEY_STORED(Said, message, usage)
+GALLEY_STORED(Prompted, typed, task, begins_turn, checkpoint, is_in_review_mode)
+GALLEY_STORED(Said, message, usage, is_cut_short)
 GALLEY_STORED(Called, tool, card, result, seen)
 GALLEY_STORED(Noticed, text)
 GALLEY_STORED(SystemNote, text, notes)
@@ -89,6 +89,7 @@ GALLEY_STORED(NetworkRefused, destination)
 GALLEY_STORED(Spent, usage)
 GALLEY_STORED(Instructions, folder, files, text)
 GALLEY_STORED(Instructed, instructions)
+GALLEY_STORED(Planned, awaits_answer)
 
 static void to_json(Json& json, const ReviewBegan& /*event*/) {
   json = Json::object();
@@ -123,6 +124,7 @@ constexpr std::array<Format, std::variant_size_v<Event>> formats = {{
     {"spent", decode_as<Spent>},
     {"unpinned", decode_as<Unpinned>},
     {"instructed", decode_as<Instructed>},
+    {"planned", decode_as<Planned>},
 }};
 
 }  // namespace

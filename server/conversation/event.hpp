@@ -17,12 +17,15 @@ struct Prompted {
   bool begins_turn = true;
   /// The draft's checkpoint at the start of the turn, or zero.
   std::int64_t checkpoint = 0;
+  bool is_in_review_mode = false;
 };
 
 /// A message of the model's history.
 struct Said {
   model::Message message;
   model::Usage usage;
+  /// The reply was stopped while it streamed.
+  bool is_cut_short = false;
 };
 
 /// A tool call as the user saw it.
@@ -92,13 +95,18 @@ struct Spent {
   model::Usage usage;
 };
 
+/// The user has been asked about a plan, or has answered.
+struct Planned {
+  bool awaits_answer = false;
+};
+
 struct NetworkRefused {
   std::string destination;
 };
 
-using Event =
-    std::variant<Prompted, Said, Called, Noticed, SystemNote, PinnedNote, Compacted,
-                 SystemPromptChanged, ReviewBegan, NetworkRefused, Spent, Unpinned, Instructed>;
+using Event = std::variant<Prompted, Said, Called, Noticed, SystemNote, PinnedNote, Compacted,
+                           SystemPromptChanged, ReviewBegan, NetworkRefused, Spent, Unpinned,
+                           Instructed, Planned>;
 
 /// The stored kind of a `Said` that was sent to the model. These are most of a session's bytes.
 inline constexpr std::string_view told_kind = "told";

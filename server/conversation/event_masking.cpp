@@ -38,6 +38,7 @@ class FieldMasker {
   void operator()(SystemPromptChanged& /*event*/) {}
   void operator()(ReviewBegan& /*event*/) {}
   void operator()(Spent& /*event*/) {}
+  void operator()(Planned& /*event*/) {}
   void operator()(Unpinned& /*event*/) {}
 
   void operator()(model::Message& message) {

@@ -78,12 +78,25 @@ struct Applier {
   void operator()(Spent& event) const { spend(history, event.usage); }
   void operator()(ReviewBegan& /*event*/) const { history.findings.clear(); }
   void operator()(Noticed& /*event*/) const {}
+  void operator()(Planned& /*event*/) const {}
   void operator()(NetworkRefused& /*event*/) const {}
 };
 
 }  // namespace
 
+TurnStage stage_after(const Event& event, TurnStage before) {
+  if (std::holds_alternative<Prompted>(event)) return TurnStage::prompted;
+  if (const auto* planned = std::get_if<Planned>(&event))
+    return planned->awaits_answer ? TurnStage::plan_awaits_answer : TurnStage::finished;
+  const auto* said = std::get_if<Said>(&event);
+  if (said == nullptr) return before;
+  const bool is_last_word =
+      said->message.role == Role::assistant && said->message.calls.empty() && !said->is_cut_short;
+  return is_last_word ? TurnStage::finished : TurnStage::working;
+}
+
 void History::apply(std::int64_t id, Event event) {
+  stage = stage_after(event, stage);
   std::visit(Applier{*this, id}, event);
 }
 

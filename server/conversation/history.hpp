@@ -11,11 +11,23 @@ struct UserPrompt {
   Prompted prompt;
 };
 
+/// How far a turn has come. Between turns, any but `finished` means that it was cut off.
+enum class TurnStage : std::uint8_t {
+  finished,
+  /// The prompt is stored, but is not among the model's messages yet.
+  prompted,
+  working,
+  plan_awaits_answer
+};
+
+TurnStage stage_after(const Event& event, TurnStage before);
+
 /// The state that a session's events add up to.
 struct History {
   /// What the model is sent. The first is the system prompt.
   std::vector<model::Message> messages = {{model::Role::system}};
   std::vector<UserPrompt> prompts;
+  TurnStage stage = TurnStage::finished;
   /// The system notes that go with the next message to the model.
   std::vector<std::string> pending_notes;
   size_t unsent_review_notes = 0;

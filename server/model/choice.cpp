@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/countdown.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "model/discovery/known_servers.hpp"
@@ -16,6 +17,12 @@ using config::Config;
 
 /// OpenAI's list gives no sizes. Its default model takes more, but at a higher price.
 constexpr std::int64_t openai_context = 272'000;
+
+constexpr std::chrono::seconds trial_time_limit(30);
+
+Unavailable with_advice(const std::string& cause, const std::string& advice) {
+  return {cause + " " + advice, cause};
+}
 
 /// A parsed choice of model.
 struct Target {
@@ -53,12 +60,13 @@ config::Model on_server(config::Model model, const config::Model& other) {
   return model;
 }
 
-Error nothing_found(const Config& config, const std::vector<KnownServer>& idle) {
+Unavailable nothing_found(const Config& config, const std::vector<KnownServer>& idle) {
   if (!idle.empty()) {
-    return Error("{}, but has no model. Give it one, or use --model local.", idle.front().reason);
+    return with_advice(idle.front().reason + ", but has no model.",
+                       "Give it one, or use --model local.");
   }
-  return Error(
-      "No model is configured, and none was found. Do one of these:\n\n"
+  const std::string advice = fmt::format(
+      "Do one of these:\n\n"
       "- Set ANTHROPIC_API_KEY or OPENAI_API_KEY.\n"
       "- Start Ollama, llama.cpp or LM Studio.\n"
       "- Choose the model `local`, as in `galley run --model local`, to download and run one.\n"
@@ -67,13 +75,15 @@ Error nothing_found(const Config& config, const std::vector<KnownServer>& idle) 
       "  base_url = \"http://127.0.0.1:8000/v1\"\n"
       "  name = \"qwen3-coder\"",
       config.path);
+  return with_advice("No model is configured, and none was found.", advice);
 }
 
 void check_key(const config::Model& model) {
   const auto is_control = [](unsigned char byte) { return std::iscntrl(byte) != 0; };
   if (std::ranges::any_of(model.api_key, is_control)) {
-    throw Error("The API key in {} has a line break or control character in it.",
-                model.api_key_source);
+    const char* fault = "has a line break or control character in it.";
+    throw Unavailable(fmt::format("The API key in {} {}", model.api_key_source, fault),
+                      fmt::format("The API key {}", fault));
   }
 }
 
@@ -125,7 +135,10 @@ class Resolver {
 
   config::Model at_vendor(const config::Model& settings, config::Api api) const {
     config::Model model = on_server(settings, vendor_of(api, config_).model);
-    if (model.api_key.empty()) throw Error("{} is not set.", model.api_key_source);
+    if (model.api_key.empty()) {
+      throw Unavailable(model.api_key_source + " is not set.",
+                        fmt::format("There is no API key for {}.", http::host_of(model.base_url)));
+    }
     return model;
   }
 
@@ -135,8 +148,8 @@ class Resolver {
     if (profile == "openai") return at_vendor(model, config::Api::responses);
     const bool is_known = is_known_server(profile);
     if (!model.api_key_source.empty() && !is_known) {
-      throw Error("{} has a key, but nothing says whose it is. Set {}.base_url or {}.api.",
-                  model.api_key_source, model.section, model.section);
+      throw with_advice(model.api_key_source + " has a key, but nothing says whose it is.",
+                        fmt::format("Set {0}.base_url or {0}.api.", model.section));
     }
     if (profile != "default" && !is_known && names_a_server(config_.model)) {
       const config::Model main = resolve({"default"});
@@ -145,8 +158,8 @@ class Resolver {
     const std::vector<KnownServer> all = discover(config_, is_known ? profile : "", true, stop_);
     if (stop_.stop_requested()) throw Error("Stopped while looking for a model.");
     if (all.empty() && is_known) {
-      throw Error("{} is not running at its usual address. Start it, or set {}.base_url.", profile,
-                  model.section);
+      throw with_advice(profile + " is not running at its usual address.",
+                        fmt::format("Start it, or set {}.base_url.", model.section));
     }
     if (all.empty() || all.back().model.name.empty()) throw nothing_found(config_, all);
     reason_ = all.back().reason;
@@ -167,11 +180,49 @@ std::string only_model(const config::Model& model, const std::stop_token& stop) 
     return best_model(probe, server);
   const std::string address = http::printable_url(model.base_url);
   if (!server.was_reached) {
-    throw Error("Cannot reach the model at {}: {}. Start its server, or correct {}.base_url.",
-                address, server.failure, model.section);
+    throw with_advice(fmt::format("Cannot reach the model at {}: {}.", address, server.failure),
+                      fmt::format("Start its server, or correct {}.base_url.", model.section));
   }
-  throw Error("Which model of {}? Set {}.name, or use --model. `galley models` lists them.",
-              address, model.section);
+  throw Unavailable(
+      fmt::format("Which model of {}? Set {}.name, or use --model. `galley models` lists them.",
+                  address, model.section),
+      fmt::format(
+          "No model is named, and {} gives {}.", address,
+          server.failure.empty() ? count_of(server.models.size(), "model") : server.failure));
+}
+
+/// Ends a request at the first word of its reply.
+class FirstWord final : public Listener {
+ public:
+  explicit FirstWord(std::stop_source request) : request_(std::move(request)) {}
+
+  void on_text(std::string_view /*text*/) override {
+    has_come_ = true;
+    request_.request_stop();
+  }
+  void on_thought(std::string_view text) override { on_text(text); }
+  void on_notice(std::string_view /*text*/) override {}
+  bool has_come() const { return has_come_; }
+
+ private:
+  std::stop_source request_;
+  bool has_come_ = false;
+};
+
+/// Many servers list their models to anyone, so only a prompt proves the key and the name.
+void send_trial_prompt(const config::Model& model, const std::stop_token& stop) {
+  std::stop_source request;
+  const std::stop_callback pass_on(stop, [&] { request.request_stop(); });
+  Countdown time_limit([&] { request.request_stop(); });
+  time_limit.start(trial_time_limit);
+  FirstWord first_word(request);
+  const std::vector<Message> history = {{Role::system, "This only tests the connection."},
+                                        {Role::user, "Answer with the word OK."}};
+  const Reply reply =
+      make_remote_model(model)->complete(history, {}, first_word, request.get_token());
+  if (first_word.has_come() || reply.finish != Finish::stopped) return;
+  throw Error("{} at {} has not answered within {} s.", model.name,
+              http::printable_url(model.base_url), trial_time_limit.count());
 }
 
 std::string describe(const config::Model& model) {
@@ -257,6 +308,16 @@ std::string check_default(const Config& config, const std::stop_token& stop) {
   return fmt::format(
       "{}, at {}{}", model.name, http::printable_url(model.base_url),
       is_missing ? ", which does not list that name. `galley models` shows what it has." : "");
+}
+
+std::string check_choice(const Config& config, const std::string& choice, bool sends_prompt,
+                         const std::stop_token& stop) {
+  config::Model model = Resolver(config, stop).resolve(target_of(config, choice));
+  if (!model.gguf.empty()) return fmt::format("{}, run by {}", model.gguf, find_llama_server());
+  if (!sends_prompt) return describe(model);
+  if (model.name.empty()) model.name = only_model(model, stop);
+  send_trial_prompt(model, stop);
+  return model.name;
 }
 
 std::unique_ptr<Model> connect(const Config& config, const std::string& choice, Listener& listener,

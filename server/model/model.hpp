@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "galley/sandbox/error.hpp"
+
 namespace galley::model {
 
 struct ToolSpec {
@@ -77,6 +79,23 @@ class Overflow : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Thrown when a model cannot answer. Its message also has advice for a user in a terminal.
+class Unavailable : public Error {
+ public:
+  Unavailable(std::string_view message, const std::string& cause, bool needs_set_up = true)
+      : Error("{}", message), cause_(cause), needs_set_up_(needs_set_up) {}
+
+  /// What went wrong, with no mention of variables, flags or configuration files.
+  const char* cause() const { return cause_.what(); }
+  /// Whether another key, address or model may help, as opposed to waiting.
+  bool needs_set_up() const { return needs_set_up_; }
+
+ private:
+  /// Unlike a string, this can be copied without throwing.
+  std::runtime_error cause_;
+  bool needs_set_up_;
+};
+
 /// Receives a reply as it streams, on the thread that asked for it.
 class Listener {
  public:
@@ -86,6 +105,9 @@ class Listener {
   virtual void on_thought(std::string_view text) = 0;
   /// A notice is from Galley, not from the model.
   virtual void on_notice(std::string_view text) = 0;
+  /// Gives what to tell the user if the model stays silent from now on. It is repeated every few
+  /// seconds while a reply streams, and is empty once the request has ended.
+  virtual void on_waiting(std::string_view /*text*/) {}
 };
 
 /// A connection to one model. One thread at a time may call it.
@@ -97,7 +119,7 @@ class Model {
   virtual std::string name() const = 0;
   /// Returns tokens, or 0 if unknown. It may ask the server, and a later request may correct it.
   virtual std::int64_t context_size(const std::stop_token& stop) = 0;
-  /// Streams one reply. Throws `Overflow`, or an `Error` that tells the user what to do.
+  /// Streams one reply. Throws `Overflow`, or an `Error` such as `Unavailable`.
   virtual Reply complete(const std::vector<Message>& history, const std::vector<ToolSpec>& tools,
                          Listener& listener, const std::stop_token& stop) = 0;
 };

@@ -1,6 +1,7 @@
 #include "model/remote_model.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <map>
 
 #include "base/countdown.hpp"
@@ -21,6 +22,32 @@ using Tools = std::vector<ToolSpec>;
 
 /// Real text has more bytes to a token, so that an estimate errs on the safe side.
 constexpr size_t least_bytes_per_token = 3;
+
+/// Tells a listener what a request is waiting for, for as long as it lives.
+class WaitReporter {
+ public:
+  WaitReporter(Listener& listener, const config::Model& model)
+      : listener_(listener),
+        model_(fmt::format("{} at {}", model.name, http::printable_url(model.base_url))) {
+    listener_.on_waiting(model_ + " has not answered yet.");
+  }
+  ~WaitReporter() { listener_.on_waiting(""); }
+  WaitReporter(const WaitReporter&) = delete;
+  WaitReporter& operator=(const WaitReporter&) = delete;
+
+  /// The arguments of a call are not shown as they stream, so only this proves that they do.
+  void note_progress() {
+    const auto now = std::chrono::steady_clock::now();
+    if (now < next_report_) return;
+    next_report_ = now + std::chrono::seconds(2);
+    listener_.on_waiting(model_ + " has begun its reply, but has sent no more.");
+  }
+
+ private:
+  Listener& listener_;
+  std::string model_;
+  std::chrono::steady_clock::time_point next_report_;
+};
 
 /// How one request ended.
 struct Attempt {
@@ -74,7 +101,7 @@ class RemoteModel final : public Model {
         continue;
       const auto delay = attempt.has_shown_text ? std::nullopt : retries.delay_after(failure);
       const bool is_other_api = !attempt.has_events && failure.transport_error.empty();
-      if (!delay) throw Error("{}", diagnose(failure, model_, is_other_api ? codec().title : ""));
+      if (!delay) throw diagnose(failure, model_, is_other_api ? codec().title : "");
       listener.on_notice(fmt::format("{} Trying again in {:.1f} s.", summarize(failure),
                                      std::chrono::duration<double>(*delay).count()));
       sleep_for(*delay, stop);
@@ -165,7 +192,7 @@ class RemoteModel final : public Model {
     TextFilter filter(listener, quirks_.contains(Quirk::never_prints_calls) ? none : tools,
                       opens_thinking_);
     const std::unique_ptr<ReplyReader> reader = codec().reader(filter);
-    Attempt attempt = stream(body, *reader, stop);
+    Attempt attempt = stream(body, *reader, listener, stop);
     attempt.has_shown_text = filter.has_shown_text();
     if (!stop.stop_requested() && (attempt.is_reported || !reader->is_whole())) return attempt;
 
@@ -179,10 +206,13 @@ class RemoteModel final : public Model {
   }
 
   /// What is wrong with a stream's content counts as a fault of the transport.
-  Attempt stream(const std::string& body, ReplyReader& reader, const std::stop_token& stop) {
+  Attempt stream(const std::string& body, ReplyReader& reader, Listener& listener,
+                 const std::stop_token& stop) {
     Attempt attempt;
+    WaitReporter waiting(listener, model_);
     http::EventStream events(codec().framing, [&](const std::string& event) {
       attempt.has_events = true;
+      waiting.note_progress();
       reader.take(event);
     });
     const auto sink = [&](std::string_view bytes) {

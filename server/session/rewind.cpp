@@ -6,6 +6,7 @@
 
 #include "agent/prompts.hpp"
 #include "base/text.hpp"
+#include "conversation/file_names.hpp"
 #include "galley/sandbox/error.hpp"
 #include "review/change_text.hpp"
 
@@ -19,7 +20,7 @@ using frontend::RewindQuestion;
 constexpr size_t listed_limit = 20;
 
 std::string excerpt_of(const UserPrompt& turn) {
-  return shorten(visible_line(turn.prompt.typed), 70);
+  return shorten(visible_line(conversation::with_file_names(turn.prompt.typed)), 70);
 }
 
 template <typename Places>
@@ -153,8 +154,9 @@ bool rewind(agent::Agent& agent, size_t turn_number, const agent::Turn& turn) {
   if (had_subagents) conversation.tell_model("Your sub-agents were stopped, and will not report.");
   agent.reset_to_conversation();
   turn.frontend.emit(frontend::Rewound{conversation.read(&conversation::History::todos)});
+  const std::string message = conversation::with_file_names(first.prompt.typed);
   turn.frontend.on_notice(fmt::format("{}Rewound to before turn {}. It was: {}", remarks,
-                                      turn_number, shorten(first.prompt.typed, 2000)));
+                                      turn_number, shorten(message, 2000)));
   return true;
 }
 

@@ -67,6 +67,10 @@ void SavedSession::rename(std::string_view title) {
   rename_session(context_.workspace.lock().database(), record_.id, safe);
 }
 
+std::string SavedSession::document_path(const std::string& name) const {
+  return sandbox::join(documents_folder(context_.workspace.lock().database(), record_), name);
+}
+
 std::string SavedSession::write_document(const std::string& name, std::string_view text) const {
   const std::string folder = documents_folder(context_.workspace.lock().database(), record_);
   std::filesystem::create_directories(folder);

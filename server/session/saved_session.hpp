@@ -36,6 +36,7 @@ class SavedSession {
   /// Empty until it is stored. Another process may rename it, so this asks the store.
   std::string title() const;
   void rename(std::string_view title);
+  std::string document_path(const std::string& name) const;
   /// Writes a file for the user to open, among Galley's own state, and returns its path.
   std::string write_document(const std::string& name, std::string_view text) const;
 

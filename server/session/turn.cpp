@@ -1,9 +1,9 @@
 #include "session/turn.hpp"
 
 #include "agent/modes.hpp"
-#include "base/encoding.hpp"
-#include "base/text.hpp"
+#include "conversation/file_names.hpp"
 #include "secrets/files.hpp"
+#include "session/plan.hpp"
 
 namespace galley::session {
 namespace {
@@ -12,46 +12,21 @@ using agent::AgentContext;
 using agent::Stop;
 using policy::Mode;
 
-void add_prompt(const AgentContext& context, conversation::Prompted prompted) {
-  if (!context.settings.is_side_chat()) {
-    context.workspace.refresh_thoroughly();
-    context.workspace.secrets().refresh();
-    prompted.checkpoint = context.workspace.lock().draft().checkpoint(context.session_id);
-  }
+/// From here on, what changes in the draft is this session's. A side chat changes nothing.
+std::int64_t take_checkpoint(const AgentContext& context) {
+  if (context.settings.is_side_chat()) return 0;
+  context.workspace.refresh_thoroughly();
+  context.workspace.secrets().refresh();
+  return context.workspace.lock().draft().checkpoint(context.session_id);
+}
+
+void add_prompt(const AgentContext& context, conversation::Prompted prompted,
+                const agent::Turn& turn) {
+  prompted.checkpoint = take_checkpoint(context);
+  prompted.is_in_review_mode = context.settings.mode() == Mode::review;
   context.conversation.add(std::move(prompted));
-}
-
-/// Unset if the answer is no approval.
-std::optional<Mode> mode_for_plan(frontend::Choice choice) {
-  if (choice == frontend::Choice::once) return Mode::ask;
-  if (choice == frontend::Choice::draft) return Mode::draft;
-  if (choice == frontend::Choice::all) return Mode::bypass;
-  return std::nullopt;
-}
-
-/// Offers the model's last answer as a plan. Returns whether the model should go on.
-bool offer_plan(const AgentContext& context, const SavedSession& saved, const agent::Turn& turn) {
-  conversation::Conversation& conversation = context.conversation;
-  const model::Message last = conversation.read(
-      [](const conversation::History& history) { return history.messages.back(); });
-  if (last.role != model::Role::assistant) return false;
-  const std::string path = saved.write_document("plan.md", std::string(trim(last.text)) + "\n");
-  const auto [choice, note] = turn.frontend.ask(frontend::PlanQuestion{last.text, path}, turn.stop);
-  const std::optional<Mode> mode = mode_for_plan(choice);
-  if (!mode && note.empty()) return false;
-
-  const std::string plan(
-      trim(without_bom(decode_text(config::read_file(path).value_or(last.text)))));
-  if (plan != trim(last.text))
-    conversation.tell_model("The user has edited your plan. It now reads:\n\n" + plan + "\n");
-  if (!mode) {
-    conversation.tell_model("The user has not approved your plan, and says: " + note);
-    return true;
-  }
-  agent::switch_mode(context.settings, turn.frontend, *mode);
-  conversation.tell_model("The user approved the plan. Carry it out.");
-  conversation.add(conversation::PinnedNote{"plan", "The user approved this plan:\n" + plan});
-  return true;
+  if (turn.on_stored)
+    turn.on_stored(context.conversation.read(&conversation::History::turns).size());
 }
 
 /// Returns whether the model should go on.
@@ -66,6 +41,48 @@ bool conclude_turn(const AgentContext& context, const SavedSession& saved,
   return !policy::is_read_only(settings.mode) && !will_land && offer_review(context, turn);
 }
 
+Stop drive_turn(agent::TurnDriver& driver, const AgentContext& context, const SavedSession& saved,
+                agent::Task task, const agent::Turn& turn) {
+  tell_plan_edits(context, saved);
+  for (;; task = {}) {
+    const agent::TurnResult result = driver.run(std::move(task), turn);
+    if (result.stop == Stop::cancelled) return result.stop;
+    const bool goes_on = conclude_turn(context, saved, result, turn);
+    if (turn.stop.stop_requested()) return Stop::cancelled;
+    if (!goes_on) return result.stop;
+  }
+}
+
+/// Adds to the message of a failure that the waiting changes are safe.
+template <typename Work>
+Stop mentioning_draft(const AgentContext& context, const Work& work) {
+  const std::string remark = "\nThe draft is kept.";
+  try {
+    return work();
+  } catch (const model::Unavailable& failure) {
+    if (!context.workspace.has_changes_to_review()) throw;
+    throw model::Unavailable(failure.what() + remark, failure.cause() + remark,
+                             failure.needs_set_up());
+  } catch (const std::exception& failure) {
+    if (!context.workspace.has_changes_to_review()) throw;
+    throw Error("{}{}", failure.what(), remark);
+  }
+}
+
+/// Returns what the model still lacks of the last prompt, which is usually nothing.
+agent::Task task_to_retry(const AgentContext& context) {
+  using conversation::TurnStage;
+  return context.conversation.read([&](const conversation::History& history) {
+    if (history.stage == TurnStage::finished || history.prompts.empty())
+      throw Error("There is nothing to retry: no turn was left unfinished.");
+    if (history.turns().back().prompt.is_in_review_mode && context.settings.mode() != Mode::review)
+      throw Error("That turn was a review, which only reads. Start it again with /review.");
+    if (history.stage != TurnStage::prompted) return agent::Task();
+    const conversation::Prompted& last = history.prompts.back().prompt;
+    return agent::Task{.text = last.task.empty() ? last.typed : last.task};
+  });
+}
+
 }  // namespace
 
 Stop run_turn(agent::TurnDriver& driver, const AgentContext& context, SavedSession& saved,
@@ -74,20 +91,30 @@ Stop run_turn(agent::TurnDriver& driver, const AgentContext& context, SavedSessi
   context.conversation.secrets().add(secrets::secrets_in_diff(task.text));
   driver.prepare(task, turn);
   if (context.settings.mode() != Mode::review) saved.set_minor(false);
-  saved.save(task.prompted.typed);
-  try {
-    add_prompt(context, task.prompted);
-    for (;; task = {}) {
-      const agent::TurnResult result = driver.run(std::move(task), turn);
-      if (result.stop == Stop::cancelled) return result.stop;
-      const bool goes_on = conclude_turn(context, saved, result, turn);
-      if (turn.stop.stop_requested()) return Stop::cancelled;
-      if (!goes_on) return result.stop;
+  saved.save(conversation::with_file_names(task.prompted.typed));
+  return mentioning_draft(context, [&] {
+    add_prompt(context, task.prompted, turn);
+    return drive_turn(driver, context, saved, std::move(task), turn);
+  });
+}
+
+Stop retry_turn(agent::TurnDriver& driver, const AgentContext& context, const SavedSession& saved,
+                const agent::Turn& turn) {
+  using conversation::History;
+  agent::Task task = task_to_retry(context);
+  driver.prepare(task, turn);
+  return mentioning_draft(context, [&] {
+    take_checkpoint(context);
+    const auto ends_in_reply = [](const History& history) {
+      return history.messages.back().role == model::Role::assistant;
+    };
+    if (context.conversation.read(&History::stage) == conversation::TurnStage::plan_awaits_answer) {
+      if (!offer_plan_again(context, saved, turn)) return Stop::done;
+    } else if (task.text.empty() && context.conversation.read(ends_in_reply)) {
+      context.conversation.tell_model("Your reply was cut off. Go on with the task.");
     }
-  } catch (const std::exception& failure) {
-    if (!context.workspace.has_changes_to_review()) throw;
-    throw Error("{}\nThe draft is kept.", failure.what());
-  }
+    return drive_turn(driver, context, saved, std::move(task), turn);
+  });
 }
 
 }  // namespace galley::session

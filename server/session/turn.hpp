@@ -11,4 +11,9 @@ namespace galley::session {
 agent::Stop run_turn(agent::TurnDriver& driver, const agent::AgentContext& context,
                      SavedSession& saved, agent::Task task, const agent::Turn& turn);
 
+/// Goes on with the last turn, which has failed, was stopped or was cut off. It stores no new
+/// prompt. Throws if that turn has finished.
+agent::Stop retry_turn(agent::TurnDriver& driver, const agent::AgentContext& context,
+                       const SavedSession& saved, const agent::Turn& turn);
+
 }  // namespace galley::session

@@ -6,6 +6,7 @@
 
 #include "acp/extension/change_views.hpp"
 #include "base/text.hpp"
+#include "conversation/file_names.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "review/change_text.hpp"
@@ -243,7 +244,7 @@ std::string LiveDraft::forward(std::uint16_t port) {
 std::vector<std::string> LiveDraft::turns() {
   std::vector<std::string> texts;
   for (const conversation::UserPrompt& turn : session_.conversation().read(&History::turns)) {
-    texts.push_back(shorten(turn.prompt.typed, 2000));
+    texts.push_back(shorten(conversation::with_file_names(turn.prompt.typed), 2000));
   }
   return texts;
 }

@@ -35,6 +35,19 @@ bool is_out_of_credit(const http::Response& failure) {
          mentions(failure.excerpt, {"insufficient_quota", "enforced_spend_limit_reached"});
 }
 
+/// What follows the description of a failure.
+struct Remedy {
+  /// For a user in a terminal.
+  std::string advice;
+  /// For a user in an editor, which has its own way to set up a model.
+  std::string hint;
+  bool needs_set_up = true;
+};
+
+Remedy remedy_without_set_up(const std::string& advice) {
+  return {advice, advice, false};
+}
+
 std::string key_advice(const config::Model& model) {
   if (!model.api_key.empty())
     return fmt::format("The API key was refused: check {}.", model.api_key_source);
@@ -44,44 +57,56 @@ std::string key_advice(const config::Model& model) {
   return fmt::format("No API key was sent: name its variable in {}.api_key_env.", model.section);
 }
 
-std::string advice(const http::Response& failure, const config::Model& model) {
-  if (failure.status == 401 || failure.status == 403) return key_advice(model);
-  if (failure.status == 404 || failure.status < 400) {
-    return fmt::format(
-        "Check {0}.name and {0}.api, and that {0}.base_url goes up to and includes /v1.",
-        model.section);
+Remedy remedy_for_status(const http::Response& failure, const config::Model& model) {
+  if (failure.status == 401 || failure.status == 403) {
+    return {key_advice(model),
+            model.api_key.empty() ? "No API key was sent." : "The API key was refused."};
   }
-  if (is_out_of_credit(failure)) return "Check the account's credit.";
-  if (failure.headers.contains("retry-after"))
-    return fmt::format("Try again later (Retry-After: {}).", failure.header("retry-after"));
-  if (failure.status == 429 || failure.status >= 500) return "Try again later.";
-  return fmt::format("Check that the model can call tools, and the settings in [{}].",
-                     model.section);
+  if (failure.status == 404 || failure.status < 400) {
+    return {
+        fmt::format(
+            "Check {0}.name and {0}.api, and that {0}.base_url goes up to and includes /v1.",
+            model.section),
+        fmt::format("It has no model named {}, or the address or the API is wrong.", model.name)};
+  }
+  if (is_out_of_credit(failure)) return remedy_without_set_up("Check the account's credit.");
+  if (failure.headers.contains("retry-after")) {
+    return remedy_without_set_up(
+        fmt::format("Try again later (Retry-After: {}).", failure.header("retry-after")));
+  }
+  if (failure.status == 429 || failure.status >= 500)
+    return remedy_without_set_up("Try again later.");
+  return {
+      fmt::format("Check that the model can call tools, and the settings in [{}].", model.section),
+      "The model may be one that cannot call tools."};
 }
 
-std::string describe(const http::Response& failure, const config::Model& model,
-                     std::string_view missing_api) {
+std::pair<std::string, Remedy> describe(const http::Response& failure, const config::Model& model,
+                                        std::string_view missing_api) {
   const std::string address = http::printable_url(model.base_url);
   // The key is masked before the message is cut short, which could leave half of it.
   const std::string message = error_message(mask_key(failure.excerpt, model));
   if (failure.status == 0) {
-    return fmt::format(
-        "Cannot reach the model at {}: {}. Start its server, or correct {}.base_url.", address,
-        failure.transport_error, model.section);
+    return {fmt::format("Cannot reach the model at {}: {}.", address, failure.transport_error),
+            {fmt::format("Start its server, or correct {}.base_url.", model.section),
+             "Start its server, or correct the address."}};
   }
   if (!failure.is_success()) {
-    return fmt::format("The model's server at {} answered {}: \"{}\". {}", address, failure.status,
-                       message, advice(failure, model));
+    return {fmt::format("The model's server at {} answered {}: \"{}\".", address, failure.status,
+                        message),
+            remedy_for_status(failure, model)};
   }
   if (!missing_api.empty()) {
-    return fmt::format(
-        "{} did not answer with a stream: \"{}\". Check that {}.base_url names a server of the {} "
-        "API, up to and including /v1.",
-        address, message, model.section, missing_api);
+    const std::string rest =
+        fmt::format("names a server of the {} API, up to and including /v1.", missing_api);
+    return {fmt::format("{} did not answer with a stream: \"{}\".", address, message),
+            {fmt::format("Check that {}.base_url {}", model.section, rest),
+             "Check that the address " + rest}};
   }
-  return fmt::format(
-      "The model's reply broke off: {}. Ask again, or check the log of the server at {}.",
-      failure.transport_error.empty() ? "it ended early" : failure.transport_error, address);
+  return {fmt::format("The model's reply broke off: {}.",
+                      failure.transport_error.empty() ? "it ended early" : failure.transport_error),
+          remedy_without_set_up(
+              fmt::format("Ask again, or check the log of the server at {}.", address))};
 }
 
 std::optional<double> number_in(const std::string& text) {
@@ -189,9 +214,11 @@ std::string summarize(const http::Response& failure) {
   return fmt::format("The model's server answered {}.", failure.status);
 }
 
-std::string diagnose(const http::Response& failure, const config::Model& model,
+Unavailable diagnose(const http::Response& failure, const config::Model& model,
                      std::string_view missing_api) {
-  return mask_key(describe(failure, model, missing_api), model);
+  const auto [what, remedy] = describe(failure, model, missing_api);
+  return {mask_key(what + " " + remedy.advice, model), mask_key(what + " " + remedy.hint, model),
+          remedy.needs_set_up};
 }
 
 std::optional<milliseconds> Retries::delay_after(const http::Response& failure) {

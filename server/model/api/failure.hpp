@@ -4,6 +4,7 @@
 
 #include "config/config.hpp"
 #include "http/client.hpp"
+#include "model/model.hpp"
 
 /// Reads the errors that servers report, decides whether to retry, and explains them to the user.
 namespace galley::model {
@@ -29,7 +30,7 @@ bool rejects_provider_state(const std::string& body);
 std::string summarize(const http::Response& failure);
 /// Says what went wrong and what to do, without showing the key. `missing_api` names the API that
 /// was asked for, if the answer was in no API's form.
-std::string diagnose(const http::Response& failure, const config::Model& model,
+Unavailable diagnose(const http::Response& failure, const config::Model& model,
                      std::string_view missing_api);
 
 /// Counts the failures of one request.

@@ -92,7 +92,7 @@ std::string Probe::fetch(const std::string& url, const std::string& body) {
 
 void Probe::require_access() {
   fetch(model_.base_url + "/models");
-  if (last_.status == 0 || last_.status == 401) throw Error("{}", diagnose(last_, model_, ""));
+  if (last_.status == 0 || last_.status == 401) throw diagnose(last_, model_, "");
 }
 
 ServerInfo Probe::server_info() {

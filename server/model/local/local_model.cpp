@@ -138,10 +138,11 @@ class LocalModel final : public Model {
 std::string find_llama_server() {
   if (auto program = sandbox::find_program("llama-server", sandbox::current_environment()))
     return *std::move(program);
-  throw Error(
+  const std::string cause =
       "A local model needs llama-server, which is not on PATH. Install llama.cpp, with `brew "
       "install llama.cpp`, with `conda install -c conda-forge llama.cpp`, or from "
-      "https://github.com/ggml-org/llama.cpp/releases.");
+      "https://github.com/ggml-org/llama.cpp/releases.";
+  throw Unavailable(cause, cause);
 }
 
 std::unique_ptr<Model> make_local_model(config::Model model, Listener& listener,

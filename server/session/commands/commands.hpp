@@ -49,6 +49,7 @@ void review_command(Invocation& call);
 void fix_command(Invocation& call);
 void tasks_command(Invocation& call);
 void notes_command(Invocation& call);
+void retry_command(Invocation& call);
 void rewind_command(Invocation& call);
 void compact_command(Invocation& call);
 void usage_command(Invocation& call);

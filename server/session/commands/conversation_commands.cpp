@@ -76,6 +76,10 @@ void notes_command(Invocation& call) {
   call.ending = run_task(call, agent::Task::of({text}));
 }
 
+void retry_command(Invocation& call) {
+  call.ending = retry_turn(call.agent, call.context, call.saved, call.turn);
+}
+
 void rewind_command(Invocation& call) {
   if (call.argument.empty()) return call.frontend.on_listing(list_turns(call.context.conversation));
   const auto number = parse_count(call.argument);

@@ -38,6 +38,7 @@ constexpr auto commands = std::to_array<SlashCommand>({
     {"review", "[uncommitted|draft|base REF|commit REF] [FOCUS]", "Review code, changing nothing",
      review_command},
     {"fix", "NUMBER...|all", "Fix findings of the last review", fix_command},
+    {"retry", "", "Go on with a turn that failed or was cut off", retry_command},
     {"rewind", "[TURN]", "List the turns, or go back to before one, files included",
      rewind_command},
     {"compact", "[FOCUS]", "Shorten the conversation", compact_command},
