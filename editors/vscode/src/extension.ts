@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { ChatView } from "./chat/chat-view";
 import { Notifications } from "./chat/notifications";
+import { Outbox } from "./chat/outbox";
 import { Requests } from "./chat/requests";
 import { chatCommands, register, sessionCommands } from "./commands";
 import { Review } from "./review/review";
@@ -18,7 +19,9 @@ export function activate(context: vscode.ExtensionContext): void {
   const models = new ModelSettings(context);
   const sessions = (running = new Sessions(context, models, log));
   const review = new Review(sessions);
-  const chat = new ChatView(context.extensionUri, sessions, new Requests(sessions, review.diffs));
+  const outbox = new Outbox(context.workspaceState);
+  const requests = new Requests(sessions, review.diffs, outbox);
+  const chat = new ChatView(context.extensionUri, sessions, requests, outbox);
   const doctor = new Doctor(context.extensionPath, models);
   const commands = register({
     ...sessionCommands(sessions, new ModelPicker(sessions, models)),
@@ -29,7 +32,7 @@ export function activate(context: vscode.ExtensionContext): void {
   });
   context.subscriptions.push(log, sessions, review, chat, doctor, ...commands);
   context.subscriptions.push(new Status(sessions), followEditor(sessions, models));
-  context.subscriptions.push(new Notifications(sessions, chat));
+  context.subscriptions.push(new Notifications(sessions, chat), outbox);
   void sessions.start();
 }
 

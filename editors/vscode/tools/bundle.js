@@ -24,6 +24,8 @@ const extension = await build({
   outfile: "dist/extension.cjs",
   platform: "node",
   external: ["vscode"],
+  // The extension host logs an error whenever this global is read, as zod does.
+  define: { navigator: "undefined" },
 });
 const view = await build({
   ...common,

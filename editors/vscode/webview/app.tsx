@@ -1,6 +1,7 @@
 import type { SessionState } from "../src/chat/messages";
 import { Announcer } from "./announcer";
 import { Composer } from "./composer/composer";
+import { Queue } from "./composer/queue";
 import { Footer } from "./footer";
 import { ModelQuestionCard } from "./model-question";
 import { DraftBar, Tasks, Todos } from "./panels";
@@ -40,6 +41,7 @@ function Pending({ session }: { session: SessionState }) {
         {!question && <Todos todos={todos} />}
         {(!question || question.taskId !== undefined) && <Tasks tasks={tasks} />}
         {!question && <DraftBar session={session} />}
+        <Queue queued={session.queued} />
       </div>
     </>
   );

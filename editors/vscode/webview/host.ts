@@ -2,6 +2,8 @@ import type { Action, FromView, Prompt, ToView } from "../src/chat/messages";
 
 interface Saved extends Prompt {
   sharesOpenFile?: boolean;
+  /** What has been typed on a question's card. */
+  note?: string;
 }
 
 declare function acquireVsCodeApi(): {

@@ -1,5 +1,6 @@
 import { render } from "preact";
 import { App } from "./app";
+import { ignoreStrayClicks } from "./double-clicks";
 import { host, listen } from "./host";
 
 listen("focus", ({ target }) => {
@@ -7,5 +8,6 @@ listen("focus", ({ target }) => {
   requestAnimationFrame(() => document.getElementById(target)?.focus());
 });
 
+ignoreStrayClicks();
 render(<App />, document.body);
 host.postMessage({ type: "ready" });

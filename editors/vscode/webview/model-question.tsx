@@ -2,12 +2,15 @@ import type { Question } from "../src/chat/messages";
 import type { AskResponse } from "../src/server/protocol";
 import { Icon } from "./controls";
 import { host, run } from "./host";
+import { Details, isPlainKey, useTakesAnswers } from "./question-parts";
 
 /** The model's own question. The composer takes an answer in the user's own words. */
 export function ModelQuestionCard({ question }: { question: Question }) {
   const { id, title, detail, suggestions = [] } = question;
+  const takesAnswers = useTakesAnswers();
 
   function answer(response: AskResponse) {
+    if (!takesAnswers) return;
     host.postMessage({ type: "answer", id, answer: response });
     if (document.hasFocus()) document.getElementById("composer")?.focus();
   }
@@ -15,7 +18,7 @@ export function ModelQuestionCard({ question }: { question: Question }) {
   const skip = () => answer({ choice: "refuse" });
 
   function onKeyDown(event: KeyboardEvent) {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!isPlainKey(event)) return;
     const suggestion = suggestions[Number(event.key) - 1];
     if (suggestion !== undefined) pick(suggestion);
     else if (event.key.toLowerCase() === "n") skip();
@@ -37,10 +40,10 @@ export function ModelQuestionCard({ question }: { question: Question }) {
         <Icon name="question" />
         {title}
       </h2>
-      <div class="details" id="question-details">
+      <Details>
         <div class="plain">{detail}</div>
-      </div>
-      <div class="answers">
+      </Details>
+      <div class="answers" role="group" aria-disabled={!takesAnswers}>
         {suggestions.map((text, index) => (
           <button class="button" aria-keyshortcuts={`${index + 1}`} onClick={() => pick(text)}>
             <span class="grow">{text}</span>

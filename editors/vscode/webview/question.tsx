@@ -1,8 +1,10 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Question } from "../src/chat/messages";
 import type { Choice, ChoiceId } from "../src/server/protocol";
-import { Icon, Link, Patch, Pre } from "./controls";
+import { cardNote, restore } from "./composer/unsent";
+import { Icon, Link, Patch } from "./controls";
 import { host, run } from "./host";
+import { Details, isPlainKey, useTakesAnswers } from "./question-parts";
 
 /** The same keys as in `galley run`. They work only while the card has the focus. */
 const KEYS: Record<ChoiceId, { key: string; name: string; label: string }> = {
@@ -22,11 +24,11 @@ function keyOf({ key, shiftKey }: KeyboardEvent): string {
   return shiftKey ? key.toUpperCase() : key.toLowerCase();
 }
 
-function Details({ question }: { question: Question }) {
+function Request({ question }: { question: Question }) {
   const { kind, subject, folder, detail, patches, document: path } = question;
   return (
-    <div class="details" id="question-details">
-      {subject && <Pre class="subject">{subject}</Pre>}
+    <Details>
+      {subject && <pre class="subject">{subject}</pre>}
       {folder && <p class="muted">In {folder}</p>}
       {detail && <p class="muted">{detail}</p>}
       {patches.map((patch) => (
@@ -41,43 +43,84 @@ function Details({ question }: { question: Question }) {
         </Link>
       )}
       {kind === "review" && <Link onClick={() => run("openAll")}>Review the changes</Link>}
-    </div>
+    </Details>
   );
 }
 
-/** Choices that apply beyond this call are rarely wanted, so they come last, as flat buttons. */
-function Answers({ question, answer }: { question: Question; answer: (id: ChoiceId) => void }) {
-  const { kind, choices } = question;
+interface AnswersProps {
+  question: Question;
+  isEnabled: boolean;
+  answer: (id: ChoiceId) => void;
+}
+
+/** Choices that apply beyond this call are rarely wanted, so they come last, and a call's are folded. */
+function Answers({ question: { kind, choices }, isEnabled, answer }: AnswersProps) {
+  const [isUnfolded, unfold] = useState(kind === "host");
   const persistent = choices.filter(
     ({ id }) => (kind === "call" || kind === "host") && PERSISTENT.includes(id),
   );
   const usual = choices.filter((choice) => !persistent.includes(choice));
   const button = ({ id, label }: Choice, look: string) => (
-    <button class={look} aria-keyshortcuts={KEYS[id].name} onClick={() => answer(id)}>
+    <button key={id} class={look} aria-keyshortcuts={KEYS[id].name} onClick={() => answer(id)}>
       <span class="grow">{label}</span>
       <kbd aria-hidden>{KEYS[id].label}</kbd>
     </button>
   );
   return (
-    <div class="answers">
+    <div class="answers" role="group" aria-disabled={!isEnabled}>
       {usual.map((choice, index) => button(choice, index === 0 ? "button primary" : "button"))}
-      {persistent.map((choice) => button(choice, "flat"))}
+      {isUnfolded && persistent.map((choice) => button(choice, "flat"))}
+      {!isUnfolded && persistent.length > 0 && (
+        <button key="unfold" class="flat muted" onClick={() => unfold(true)}>
+          <Icon name="chevron-right" />
+          Allow from now on…
+        </button>
+      )}
     </div>
   );
 }
 
+/** The note goes to the composer if its card leaves without it, as when the turn is stopped. */
+function useNote() {
+  const wasSent = useRef(false);
+  useLayoutEffect(
+    () => () => {
+      if (!wasSent.current) restore({ text: cardNote.value, attachments: [] });
+      cardNote.value = "";
+    },
+    [],
+  );
+  return function takeNote(): string {
+    wasSent.current = true;
+    return cardNote.value.trim();
+  };
+}
+
+function NoteBox() {
+  return (
+    <input
+      aria-label="A note for the agent"
+      placeholder="Add a note. Enter refuses with it"
+      value={cardNote.value}
+      onInput={(event) => (cardNote.value = event.currentTarget.value)}
+    />
+  );
+}
+
 export function QuestionCard({ question }: { question: Question }) {
-  const [note, setNote] = useState("");
   const { id, title, choices, takesNote } = question;
+  const takesAnswers = useTakesAnswers();
+  const takeNote = useNote();
 
   function answer(choice: ChoiceId) {
-    host.postMessage({ type: "answer", id, answer: { choice, note } });
+    if (!takesAnswers) return;
+    host.postMessage({ type: "answer", id, answer: { choice, note: takeNote() } });
     // The card is about to be removed, so move the focus to the composer.
     if (document.hasFocus()) document.getElementById("composer")?.focus();
   }
 
   function onKeyDown(event: KeyboardEvent) {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+    if (!isPlainKey(event)) return;
     const choice =
       event.target instanceof HTMLInputElement
         ? event.key === "Enter" && "refuse"
@@ -100,16 +143,9 @@ export function QuestionCard({ question }: { question: Question }) {
         <Icon name={question.kind === "plan" ? "checklist" : "shield"} />
         {title}
       </h2>
-      <Details question={question} />
-      <Answers question={question} answer={answer} />
-      {takesNote && (
-        <input
-          aria-label="Refuse with a note"
-          placeholder="Or say what to do instead"
-          value={note}
-          onInput={(event) => setNote(event.currentTarget.value)}
-        />
-      )}
+      <Request question={question} />
+      <Answers question={question} isEnabled={takesAnswers} answer={answer} />
+      {takesNote && <NoteBox />}
     </section>
   );
 }

@@ -41,7 +41,22 @@ function safetyNoticeOf({ options, workspace }: SessionState): string {
   return "Nothing reaches your files until you accept it, shell commands included.";
 }
 
+function NeedsModel({ problem }: { problem: string }) {
+  return (
+    <div class="page">
+      <Icon name="diff-multiple" />
+      <h1>Galley</h1>
+      <p>{problem}</p>
+      <Button primary onClick={() => run("setUpModel")}>
+        Set Up a Model
+      </Button>
+      <p class="muted">Use an API key, a server of your own, or a model on this machine.</p>
+    </div>
+  );
+}
+
 export function Welcome({ session }: { session: SessionState }) {
+  if (session.modelProblem) return <NeedsModel problem={session.modelProblem} />;
   return (
     <div class="page">
       <Icon name="diff-multiple" />

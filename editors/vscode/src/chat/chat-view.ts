@@ -5,6 +5,7 @@ import { showError } from "../ui/dialogs";
 import { DisposableOwner } from "../ui/disposable-owner";
 import { Mentions } from "./mentions";
 import type { Attachment, FromView, Item, ToView } from "./messages";
+import type { Outbox } from "./outbox";
 import { pageFor } from "./page";
 import type { Requests } from "./requests";
 import { sendTyped } from "./sending";
@@ -24,10 +25,17 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
     private readonly extensionUri: vscode.Uri,
     private readonly sessions: Sessions,
     private readonly requests: Requests,
+    private readonly outbox: Outbox,
   ) {
     super();
     const options = { webviewOptions: { retainContextWhenHidden: true } };
     this.own(vscode.window.registerWebviewViewProvider(VIEW_ID, this, options));
+    this.own(
+      outbox.onDidReturn((prompt) => {
+        // A view that is still loading gets these once it is ready.
+        if (this.#sent) this.#post({ type: "giveBack", prompt });
+      }),
+    );
     this.own(sessions.onDidChange(() => this.#update()));
     this.own(vscode.window.onDidChangeActiveTextEditor(() => this.#followEditor()));
     this.own(vscode.window.onDidChangeTextEditorSelection(() => this.#followEditor()));
@@ -65,16 +73,27 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
       this.#sent = { items: [] };
       this.#update();
       for (const waiting of this.#untilLoaded.splice(0)) this.#post(waiting);
+      for (const prompt of this.outbox.returning) this.#post({ type: "giveBack", prompt });
     } else if (message.type === "findMentions") {
       const { query } = message;
       this.#post({ type: "mentions", query, mentions: await this.#mentions.find(query) });
     } else if (message.type === "send") {
-      const { prompt, sharesOpenFile } = message;
-      const succeeded = await sendTyped(this.sessions, prompt, sharesOpenFile);
-      // A command mostly fails for a typing mistake, which is easier to mend than to type again.
-      if (!succeeded && prompt.text.trimStart().startsWith("/")) this.#post({ type: "recall" });
+      await this.#send(message);
+    } else if (message.type === "tookBack") {
+      this.outbox.release(message.id);
     } else {
       await this.requests.handle(message);
+    }
+  }
+
+  async #send(typed: Extract<FromView, { type: "send" }>): Promise<void> {
+    const id = this.outbox.hold(typed.prompt);
+    try {
+      const succeeded = await sendTyped(this.sessions, typed, () => this.outbox.release(id));
+      // A command mostly fails for a typing mistake, which is easier to mend than to type again.
+      if (!succeeded) this.#post({ type: "recall" });
+    } finally {
+      this.outbox.giveBack(id);
     }
   }
 

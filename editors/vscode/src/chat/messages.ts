@@ -13,13 +13,27 @@ import type {
 export interface UserItem {
   kind: "user";
   text: string;
-  attachments: string[];
+  attachments: Attachment[];
+  /** Names the open file that went with the message. */
+  openFile?: string;
+  /** The turn that the message began, from 1. */
+  turn?: number;
 }
 
-/** A `reply` and a `thought` are the model's Markdown. The others are Galley's plain text. */
+/**
+ * A `reply` and a `thought` are the model's Markdown. The others are Galley's plain text, of which
+ * `unfinished` marks a turn that can be continued.
+ */
 export interface TextItem {
-  kind: "reply" | "thought" | "notice" | "listing" | "error";
+  kind: "reply" | "thought" | "notice" | "listing" | "help" | "unfinished";
   text: string;
+}
+
+export interface FailureItem {
+  kind: "error";
+  text: string;
+  needsSetUp: boolean;
+  canRetry: boolean;
 }
 
 export interface ToolItem {
@@ -32,7 +46,7 @@ export interface ToolItem {
   location?: acp.ToolCallLocation;
 }
 
-export type Item = UserItem | TextItem | ToolItem;
+export type Item = UserItem | TextItem | FailureItem | ToolItem;
 
 export interface Attachment {
   kind: "file" | "selection" | "problems" | "image";
@@ -50,6 +64,19 @@ export interface Prompt {
   text: string;
   attachments: Attachment[];
   shared?: SharedFile;
+}
+
+/** A prompt that has left the composer, and that the server has not stored. */
+export interface HeldPrompt extends Prompt {
+  id: string;
+}
+
+/** Times are ages, since the extension's clock may be on another machine than the view's. */
+export interface Activity {
+  elapsedMs: number;
+  canRetry: boolean;
+  /** Set while a request to the model is under way. */
+  waiting?: { text: string; silentMs: number };
 }
 
 export interface Mention {
@@ -88,6 +115,10 @@ export type Resources = Omit<ResourcesNotification, "sessionId">;
 export interface SessionState {
   id: string;
   isBusy: boolean;
+  activity?: Activity;
+  queued: { id: string; text: string }[];
+  /** Why the first message would find no model. */
+  modelProblem?: string;
   isScratch: boolean;
   workspace?: SessionMeta;
   options: Option[];
@@ -126,6 +157,7 @@ export type ToView =
   | { type: "mentions"; query: string; mentions: Mention[] }
   | { type: "attach"; attachment: Attachment }
   | { type: "recall" }
+  | { type: "giveBack"; prompt: HeldPrompt }
   | { type: "focus"; target: "composer" | "question" };
 
 /** Galley's commands that the view has buttons for, and VS Code's own for workspace trust. */
@@ -147,7 +179,10 @@ export type Action =
 export type FromView =
   | { type: "ready" }
   | { type: "run"; action: Action }
-  | { type: "send"; prompt: Prompt; sharesOpenFile: boolean }
+  | { type: "send"; prompt: Prompt; sharesOpenFile: boolean; answers?: number }
+  | { type: "tookBack"; id: string }
+  | { type: "withdraw"; id: string; edits: boolean }
+  | { type: "rewindTo"; turn: number; edits: boolean }
   | { type: "retry" }
   | { type: "answer"; id: number; answer: AskResponse }
   | { type: "setOption"; id: string; value: string }

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
-import type { Session, TurnEnd } from "../session/session";
+import type { TurnEnd } from "../session/sent-prompt";
+import type { Session } from "../session/session";
 import type { Sessions } from "../session/sessions";
 import { notifyDesktop } from "../ui/desktop";
 import { offer, showError } from "../ui/dialogs";

@@ -1,26 +1,19 @@
 import path from "node:path";
 import * as vscode from "vscode";
-import { saveIfOpen } from "../editor/buffers";
 import { isWithin } from "../editor/folders";
 import type { Diffs } from "../review/diffs";
-import type { AskResponse } from "../server/protocol";
 import type { Session } from "../session/session";
 import type { Sessions } from "../session/sessions";
 import { confirm } from "../ui/dialogs";
+import { answer, savePlan } from "./answers";
 import type { Action, FromView } from "./messages";
+import type { Outbox } from "./outbox";
 
-type Request = Exclude<FromView, { type: "ready" | "findMentions" | "send" }>;
+type Request = Exclude<FromView, { type: "ready" | "findMentions" | "send" | "tookBack" }>;
 
 function run(action: Action): Thenable<unknown> {
   const command = action === "trust" ? "workbench.trust.manage" : `galley.${action}`;
   return vscode.commands.executeCommand(command);
-}
-
-async function answer({ questions }: Session, id: number, response: AskResponse): Promise<void> {
-  // The server reads a plan from its file, so save the user's edits first.
-  const plan = questions.first?.document;
-  if (plan) await saveIfOpen(plan);
-  questions.answer(id, response);
 }
 
 async function acceptAll({ draft }: Session, shownVersion: number): Promise<void> {
@@ -33,6 +26,7 @@ export class Requests {
   constructor(
     private readonly sessions: Sessions,
     private readonly diffs: Diffs,
+    private readonly outbox: Outbox,
   ) {}
 
   async handle(request: Request): Promise<unknown> {
@@ -40,7 +34,11 @@ export class Requests {
     const session = await this.sessions.ready();
     switch (request.type) {
       case "retry":
-        return session.retry();
+        return savePlan(session).then(() => session.retry());
+      case "withdraw":
+        return session.withdraw(request.id, request.edits);
+      case "rewindTo":
+        return this.#rewindTo(session, request.turn, request.edits);
       case "answer":
         return answer(session, request.id, request.answer);
       case "setOption":
@@ -61,6 +59,15 @@ export class Requests {
       case "copy":
         return vscode.env.clipboard.writeText(request.text);
     }
+  }
+
+  /** With `edits`, the turn's message goes to the composer, unless the user declines to rewind. */
+  async #rewindTo(session: Session, turn: number, edits: boolean): Promise<void> {
+    const { transcript } = session.conversation;
+    const message = transcript.messageOfTurn(turn);
+    await session.command(`/rewind ${turn}`);
+    if (!edits || !message || transcript.messageOfTurn(turn)) return;
+    this.outbox.giveBack(this.outbox.hold(message));
   }
 
   async #useTab(how: "showTab" | "closeTab", id: string): Promise<void> {

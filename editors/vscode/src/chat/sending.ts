@@ -1,7 +1,10 @@
 import { openFile } from "../editor/open-file";
 import type { Session } from "../session/session";
 import type { Sessions } from "../session/sessions";
-import type { Prompt, SharedFile } from "./messages";
+import { answer, savePlan } from "./answers";
+import type { FromView, Prompt, SharedFile } from "./messages";
+
+type Typed = Extract<FromView, { type: "send" }>;
 
 /** A selection that the user has attached is not sent a second time. */
 function fileToShare(session: Session, { attachments }: Prompt): SharedFile | undefined {
@@ -9,32 +12,38 @@ function fileToShare(session: Session, { attachments }: Prompt): SharedFile | un
   return attachments.some(({ label }) => label === shared?.label) ? undefined : shared;
 }
 
-/** Returns whether the message was the whole answer to a question of the model's. */
-function answerModel({ questions }: Session, { text, attachments }: Prompt): boolean {
-  const question = questions.first;
-  if (question?.kind !== "model" || /^\s*(!|\/[\w:-]+(\s|$))/.test(text)) return false;
+/** Returns whether the message was the whole answer to the question. */
+async function answerWith(session: Session, id: number, prompt: Prompt): Promise<boolean> {
+  const choice = session.questions.first?.kind === "model" ? "once" : "refuse";
   // An answer is only text, so attachments go in a message that steers the turn.
-  const isWhole = attachments.length === 0;
-  questions.answer(question.id, { choice: "once", note: isWhole ? text : "See my next message." });
-  return isWhole;
+  const isWhole = prompt.attachments.length === 0;
+  const note = isWhole ? prompt.text : "See my next message.";
+  return (await answer(session, id, { choice, note })) && isWhole;
 }
 
-/** Acts on what the user has typed. Resolves to false if that has failed. */
+/**
+ * Acts on what the user has typed, and calls `release` once that can no longer be lost or is no
+ * longer wanted. Resolves to false for a command that has failed.
+ */
 export async function sendTyped(
   sessions: Sessions,
-  prompt: Prompt,
-  sharesOpenFile: boolean,
+  { prompt, sharesOpenFile, answers }: Typed,
+  release: () => void,
 ): Promise<boolean> {
   if (prompt.text.trim() === "/new") {
+    release();
     await sessions.create();
     return true;
   }
   const session = await sessions.ready();
   if (/^\s*\/new\s/.test(prompt.text)) {
     session.addMessage("notice", "/new takes no argument.");
-    return false;
+  } else if (answers !== undefined && (await answerWith(session, answers, prompt))) {
+    release();
+  } else {
+    const shared = sharesOpenFile ? fileToShare(session, prompt) : undefined;
+    await savePlan(session);
+    return session.send({ ...prompt, shared }, release);
   }
-  if (answerModel(session, prompt)) return true;
-  const shared = sharesOpenFile ? fileToShare(session, prompt) : undefined;
-  return session.send({ ...prompt, shared });
+  return true;
 }

@@ -12,19 +12,27 @@ function tabOf({ id, title, isBusy, questions }: Session): Tab {
   return { id, title, state: isBusy ? "busy" : "idle" };
 }
 
+/** A command's folder goes without saying if it is the only root. */
+function folderToName(folder?: string, roots: string[] = []): string | undefined {
+  return !folder || (roots.length === 1 && roots[0] === folder) ? undefined : fromHome(folder);
+}
+
 function sessionStateOf(session: Session): SessionState {
   const { status, conversation } = session;
   const question = session.questions.first;
   return {
     id: session.id,
     isBusy: session.isBusy,
+    activity: session.activity,
+    queued: session.queued,
+    modelProblem: session.modelProblem,
     isScratch: session.scratchFolder !== undefined,
     workspace: status && { roots: status.roots, draft: status.draft, sandboxed: status.sandboxed },
     options: conversation.options,
     commands: [...conversation.commands, NEW_COMMAND],
     todos: conversation.todos,
     usage: conversation.usage,
-    question: question && { ...question, folder: question.folder && fromHome(question.folder) },
+    question: question && { ...question, folder: folderToName(question.folder, status?.roots) },
     tasks: status?.tasks ?? [],
     resources: session.resources,
     unsentNotes: status?.unsentNotes ?? 0,

@@ -1,5 +1,5 @@
 import type * as acp from "@agentclientprotocol/sdk";
-import type { OpenFile, PromptMeta, Requests, Responses } from "./protocol";
+import type { PromptMeta, Requests, Responses } from "./protocol";
 
 /** The server drops a message over 32 MiB without reading its id, so it would never be answered. */
 const PROMPT_LIMIT_MIB = 31;
@@ -18,11 +18,11 @@ export class Channel {
     return this.agent.request<Responses[M]>(method, { ...params, sessionId: this.sessionId });
   }
 
-  async prompt(prompt: acp.ContentBlock[], openFile?: OpenFile): Promise<acp.PromptResponse> {
+  async prompt(prompt: acp.ContentBlock[], galley: PromptMeta): Promise<acp.PromptResponse> {
     if (Buffer.byteLength(JSON.stringify(prompt)) > PROMPT_LIMIT_MIB * 2 ** 20) {
       throw new Error(`A message and its attachments may have ${PROMPT_LIMIT_MIB} MiB.`);
     }
-    const _meta = { galley: { openFile } satisfies PromptMeta };
+    const _meta = { galley };
     return this.agent.request("session/prompt", { sessionId: this.sessionId, prompt, _meta });
   }
 

@@ -3,7 +3,7 @@ import * as vscode from "vscode";
 const VENDOR_KEYS = ["ANTHROPIC_API_KEY", "OPENAI_API_KEY"] as const;
 export type VendorKey = (typeof VENDOR_KEYS)[number];
 
-interface ModelServer {
+export interface ModelServer {
   baseUrl: string;
   api: string;
   name: string;
@@ -17,6 +17,10 @@ interface ServerKey {
 
 const SERVER_KEY = "GALLEY_API_KEY";
 const CHOICE = "model";
+
+export function variablesFor({ baseUrl, api, name }: ModelServer, key?: string): NodeJS.ProcessEnv {
+  return { GALLEY_BASE_URL: baseUrl, GALLEY_API: api, GALLEY_MODEL: name, GALLEY_API_KEY: key };
+}
 
 /** The user's model settings in VS Code. API keys are stored only in SecretStorage. */
 export class ModelSettings {
@@ -65,17 +69,11 @@ export class ModelSettings {
     for (const name of [...VENDOR_KEYS, SERVER_KEY]) await this.context.secrets.delete(name);
   }
 
-  /** The environment for `galley`, with these settings and keys as variables. */
-  async environment(): Promise<NodeJS.ProcessEnv> {
-    const { baseUrl, api, name } = this.server;
-    const variables: NodeJS.ProcessEnv = {
-      GALLEY_BASE_URL: baseUrl,
-      GALLEY_API: api,
-      GALLEY_MODEL: name,
-      GALLEY_API_KEY: await this.#keyFor(baseUrl),
-    };
+  /** The environment for `galley`, with these settings and keys as variables, or `unsaved` ones. */
+  async environment(unsaved: NodeJS.ProcessEnv = {}): Promise<NodeJS.ProcessEnv> {
+    const variables = variablesFor(this.server, await this.#keyFor(this.server.baseUrl));
     for (const key of VENDOR_KEYS) variables[key] = await this.context.secrets.get(key);
-    const set = Object.entries(variables).filter(([, value]) => value);
+    const set = Object.entries({ ...variables, ...unsaved }).filter(([, value]) => value);
     return { ...process.env, ...Object.fromEntries(set) };
   }
 

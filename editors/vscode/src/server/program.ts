@@ -30,12 +30,15 @@ function fromPath(): string {
   throw new MissingProgram("The galley program was not found. Put it on PATH, or set galley.path.");
 }
 
-/** The bundled `galley`, else that of the setting, else the one on PATH or in ~/.local/bin. */
+/**
+ * The `galley` of the setting, else the bundled one, else the one on PATH or in ~/.local/bin. The
+ * setting comes first because on Ubuntu only an installed program has the AppArmor profile.
+ */
 export function findProgram(extensionPath: string): string {
-  const bundled = path.join(extensionPath, "dist", "galley");
-  if (isProgram(bundled)) return bundled;
   const setting = vscode.workspace.getConfiguration("galley").get("path", "").trim();
-  return setting ? fromSetting(setting) : fromPath();
+  if (setting) return fromSetting(setting);
+  const bundled = path.join(extensionPath, "dist", "galley");
+  return isProgram(bundled) ? bundled : fromPath();
 }
 
 /** Asks for `galley.path`, which the Settings editor's first tab hides in a remote window. */

@@ -5,13 +5,22 @@ import { Readable, Writable } from "node:stream";
 import * as acp from "@agentclientprotocol/sdk";
 import type * as vscode from "vscode";
 import { fromHome } from "../editor/folders";
-import type { AgentMeta, ClientMeta, Notifications, Requests, Responses } from "./protocol";
+import type {
+  AgentMeta,
+  ClientMeta,
+  ModelFault,
+  Notifications,
+  Requests,
+  Responses,
+} from "./protocol";
 
 const NOT_FOUND = -32002;
 const START_LIMIT_MS = 30_000;
 const EXIT_LIMIT_MS = 3000;
 
 const NOTIFICATIONS = [
+  "_galley/delivered",
+  "_galley/waiting",
   "_galley/draft",
   "_galley/status",
   "_galley/resources",
@@ -44,6 +53,11 @@ export interface Launch {
 
 export function isNotFound(error: unknown): boolean {
   return error instanceof acp.RequestError && error.code === NOT_FOUND;
+}
+
+export function modelFaultOf(error: unknown): ModelFault | undefined {
+  if (!(error instanceof acp.RequestError)) return undefined;
+  return (error.data as { galley?: ModelFault } | undefined)?.galley;
 }
 
 function appFor(client: Client): acp.ClientApp {

@@ -20,6 +20,10 @@ function clientFor(sessions: OpenSessions, onChange: () => void): Client {
   return {
     "session/update": ({ sessionId, update }) =>
       change(sessionId, (session) => session.apply(update)),
+    "_galley/delivered": (delivery) =>
+      change(delivery.sessionId, (session) => session.markDelivered(delivery)),
+    "_galley/waiting": ({ sessionId, text }) =>
+      change(sessionId, (session) => session.setWaiting(text)),
     "_galley/reset": ({ sessionId }) =>
       change(sessionId, ({ conversation }) => conversation.startReplay()),
     "_galley/draft": (delta) => change(delta.sessionId, ({ draft }) => draft.apply(delta)),

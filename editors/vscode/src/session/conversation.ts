@@ -1,6 +1,6 @@
 import type * as acp from "@agentclientprotocol/sdk";
-import type { Option, Usage, UserItem } from "../chat/messages";
-import type { ChunkMeta, UsageMeta } from "../server/protocol";
+import type { Attachment, Option, TextItem, Usage, UserItem } from "../chat/messages";
+import type { ChunkMeta, UsageMeta, UserMeta } from "../server/protocol";
 import { Transcript } from "./transcript";
 
 function optionsIn(options: acp.SessionConfigOption[]): Option[] {
@@ -15,16 +15,16 @@ function optionsIn(options: acp.SessionConfigOption[]): Option[] {
 }
 
 /** Parses a replayed message, to which the server has appended the URI of each attachment. */
-function storedMessage(stored: string): UserItem {
-  const attachments: string[] = [];
+function storedMessage(stored: string, meta?: UserMeta): UserItem {
+  const attachments: Attachment[] = [];
   const text = stored.replace(
-    / <(?:file|galley[\w-]*):[^<>\n]*?([^/<>\n]+)>/g,
-    (_, name: string) => {
-      attachments.push(name);
+    / ?<((?:file|galley[\w-]*):[^<>\n]*?([^/<>\n]+))>/g,
+    (_, uri: string, name: string) => {
+      attachments.push({ kind: "file", label: name, block: { type: "resource_link", name, uri } });
       return "";
     },
   );
-  return { kind: "user", text: text.trimEnd(), attachments };
+  return { kind: "user", text: text.trimEnd(), attachments, turn: meta?.turn };
 }
 
 /** The state that is built from a session's ACP updates. */
@@ -56,7 +56,7 @@ export class Conversation {
   apply(update: acp.SessionUpdate): void {
     switch (update.sessionUpdate) {
       case "user_message_chunk":
-        if (update.content.type === "text") this.transcript.add(storedMessage(update.content.text));
+        this.#addStoredMessage(update);
         break;
       case "agent_message_chunk":
         this.#addChunk("reply", update);
@@ -94,10 +94,23 @@ export class Conversation {
     }
   }
 
+  #addStoredMessage({ content, _meta }: acp.ContentChunk): void {
+    if (content.type !== "text") return;
+    this.transcript.add(storedMessage(content.text, _meta?.galley as UserMeta | undefined));
+  }
+
+  #ownWords({ voice, unfinished }: ChunkMeta, text: string): TextItem {
+    // A button takes the place of the command that the server's text names.
+    if (unfinished) return { kind: "unfinished", text: "This turn did not finish." };
+    const isHelp = voice === "listing" && this.transcript.lastMessage?.text.trim() === "/help";
+    return { kind: isHelp ? "help" : voice, text };
+  }
+
   #addChunk(kind: "reply" | "thought", { content, _meta }: acp.ContentChunk): void {
     if (content.type !== "text") return;
-    const voice = (_meta?.galley as ChunkMeta | undefined)?.voice;
-    if (voice || this.isReplaying) this.transcript.add({ kind: voice ?? kind, text: content.text });
+    const meta = _meta?.galley as ChunkMeta | undefined;
+    if (meta) this.transcript.add(this.#ownWords(meta, content.text));
+    else if (this.isReplaying) this.transcript.add({ kind, text: content.text });
     else this.transcript.stream(kind, content.text);
   }
 }

@@ -12,6 +12,7 @@ import type { Sessions } from "./sessions";
 interface Entry extends vscode.QuickPickItem, Bookmark {
   title: string;
   waitingFiles: number;
+  sharesDraft: boolean;
 }
 
 const DELETE = { iconPath: new vscode.ThemeIcon("trash"), tooltip: "Delete Session" };
@@ -21,7 +22,7 @@ const dates = new Intl.DateTimeFormat(vscode.env.language, {
 });
 
 function entryFor(stored: acp.SessionInfo, isScratch: boolean, isCurrent: boolean): Entry {
-  const { waitingFiles, parent } = stored._meta?.galley as ListingMeta;
+  const { waitingFiles, parent, sharesDraft = false } = stored._meta?.galley as ListingMeta;
   const title = stored.title ?? "Untitled";
   const details = [
     stored.updatedAt && dates.format(new Date(stored.updatedAt)),
@@ -34,6 +35,7 @@ function entryFor(stored: acp.SessionInfo, isScratch: boolean, isCurrent: boolea
     scratchFolder: isScratch ? stored.cwd : undefined,
     title,
     waitingFiles,
+    sharesDraft,
     label: withoutIcons(title),
     description: isCurrent ? "current" : undefined,
     detail: details.filter(Boolean).join(" · "),
@@ -62,10 +64,18 @@ function pick(entries: Entry[]): Promise<{ entry?: Entry; deletes?: boolean }> {
   }).finally(() => picker.dispose());
 }
 
-function confirmDeletion({ title, waitingFiles }: Entry): Promise<boolean> {
-  const loss =
-    waitingFiles > 0 ? `Its changes to ${countOf(waitingFiles, "file")} go with it. ` : "";
-  return confirm(`Delete "${title}"?`, `${loss}This cannot be undone.`, "Delete");
+function describeLoss({ waitingFiles, sharesDraft }: Entry): string {
+  const changes = `waiting changes to ${countOf(waitingFiles, "file")}`;
+  if (sharesDraft) {
+    const kept = waitingFiles > 0 ? `The ${changes} stay` : "Its draft stays";
+    return `Only the conversation is deleted. ${kept} with another session, which shares the draft.`;
+  }
+  const lost = waitingFiles > 0 ? ` and its ${changes} are` : " is";
+  return `The conversation${lost} deleted. What has landed stays, but Galley can no longer undo it.`;
+}
+
+function confirmDeletion(entry: Entry): Promise<boolean> {
+  return confirm(`Delete "${entry.title}"?`, describeLoss(entry), "Delete");
 }
 
 export async function showHistory(sessions: Sessions): Promise<void> {

@@ -1,7 +1,13 @@
 import * as vscode from "vscode";
-import type { ModelSettings, VendorKey } from "../server/model-settings";
+import {
+  type ModelServer,
+  type ModelSettings,
+  type VendorKey,
+  variablesFor,
+} from "../server/model-settings";
 import { confirm } from "../ui/dialogs";
 import { withoutIcons } from "../ui/text";
+import { checkModel } from "./model-check";
 import type { Session } from "./session";
 import type { Sessions } from "./sessions";
 
@@ -34,6 +40,20 @@ function checkAddress(text: string): string | undefined {
   return isValid ? undefined : "Write an address that starts with http:// or https://.";
 }
 
+async function askForServer(old: ModelServer): Promise<ModelServer | undefined> {
+  const baseUrl = await ask({
+    title: "The server's address, up to and including /v1",
+    value: old.baseUrl,
+    placeHolder: "http://127.0.0.1:8000/v1",
+    validateInput: checkAddress,
+  });
+  if (!baseUrl) return undefined;
+  const speaks = await vscode.window.showQuickPick(APIS, { placeHolder: "Which API it speaks" });
+  if (!speaks) return undefined;
+  const name = await ask({ title: "The model's name", value: old.name });
+  return name === undefined ? undefined : { baseUrl, api: speaks.api, name };
+}
+
 /** Lets the user choose among the available models, or set up a first one. */
 export class ModelPicker {
   constructor(
@@ -57,12 +77,12 @@ export class ModelPicker {
       {
         label: "Another server",
         detail: "Any that speaks OpenAI's or Anthropic's API",
-        run: () => this.#useServer(),
+        run: () => this.#useServer(this.settings.server),
       },
       {
         label: "A model on this machine",
         detail: "Galley downloads one with your next message, and runs it",
-        run: () => this.#choose("local"),
+        run: () => this.#useLocalModel(),
       },
     ];
     await chooseStep(steps, "Where is your model?");
@@ -91,39 +111,46 @@ export class ModelPicker {
   }
 
   async #choose(model: string): Promise<void> {
-    await (await this.sessions.ready()).channel.setOption("model", model);
+    const session = await this.sessions.ready();
+    await session.channel.setOption("model", model);
     await this.settings.setChoice(model);
+    await session.lookForModel();
   }
 
-  async #chooseByName(): Promise<void> {
-    const name = await ask({ title: "The model's name" });
-    if (name) await this.#choose(name);
+  async #chooseByName(value?: string): Promise<void> {
+    const name = await ask({ title: "The model's name", value });
+    if (!name) return;
+    const verdict = await checkModel(this.sessions, name);
+    if (verdict === "change") await this.#chooseByName(name);
+    if (verdict === "use") await this.#choose(name);
+  }
+
+  async #useLocalModel(): Promise<void> {
+    const verdict = await checkModel(this.sessions, "local");
+    if (verdict === "change") await this.setUp();
+    if (verdict === "use") await this.#choose("local");
   }
 
   #vendor(label: string, variable: VendorKey, model: string): Step {
     const run = async () => {
       const key = await askForKey(`Your ${label} API key`);
-      if (key) await this.#finishSetUp(model, () => this.settings.setVendorKey(variable, key));
+      if (!key) return;
+      const verdict = await checkModel(this.sessions, model, { [variable]: key });
+      if (verdict === "change") await run();
+      if (verdict !== "use") return;
+      await this.#finishSetUp(model, () => this.settings.setVendorKey(variable, key));
     };
     return { label, detail: "With your API key", run };
   }
 
-  async #useServer(): Promise<void> {
-    const old = this.settings.server;
-    const baseUrl = await ask({
-      title: "The server's address, up to and including /v1",
-      value: old.baseUrl,
-      placeHolder: "http://127.0.0.1:8000/v1",
-      validateInput: checkAddress,
-    });
-    if (!baseUrl) return;
-    const speaks = await vscode.window.showQuickPick(APIS, { placeHolder: "Which API it speaks" });
-    if (!speaks) return;
-    const name = await ask({ title: "The model's name", value: old.name });
-    if (name === undefined) return;
+  async #useServer(old: ModelServer): Promise<void> {
+    const server = await askForServer(old);
+    if (!server) return;
     const key = await askForKey("Its API key, if it needs one");
     if (key === undefined) return;
-    const server = { baseUrl, api: speaks.api, name };
+    const verdict = await checkModel(this.sessions, "default", variablesFor(server, key));
+    if (verdict === "change") await this.#useServer(server);
+    if (verdict !== "use") return;
     await this.#finishSetUp("default", () => this.settings.setServer(server, key));
   }
 

@@ -1,29 +1,26 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import * as vscode from "vscode";
-import type { Prompt, Resources, TextItem } from "../chat/messages";
+import type {
+  Activity,
+  FailureItem,
+  Prompt,
+  Resources,
+  SessionState,
+  TextItem,
+} from "../chat/messages";
+import { workspaceRoots } from "../editor/folders";
 import type { Channel } from "../server/channel";
 import type {
   DecideResponse,
   Decision,
+  DeliveredNotification,
   ListeningNotification,
-  OpenFile,
   StatusNotification,
 } from "../server/protocol";
-import { messageOf } from "../ui/text";
 import { Conversation } from "./conversation";
 import { Draft } from "./draft";
 import { Questions } from "./questions";
-
-const STOP_NOTICES: Partial<Record<acp.StopReason, string>> = {
-  cancelled: "Stopped.",
-  max_tokens: "The model reached its limit of tokens.",
-  refusal: "The model declined to go on.",
-};
-
-export interface TurnEnd {
-  wasStopped: boolean;
-  failure?: string;
-}
+import { RETRY, SentPrompt, type TurnEnd } from "./sent-prompt";
 
 /** One open session: its state, and the actions that the user can take in it. */
 export class Session {
@@ -33,11 +30,14 @@ export class Session {
   status: StatusNotification | undefined;
   resources: Resources | undefined;
   isSideChat = false;
+  /** Why the first message would find no model. */
+  modelProblem: string | undefined;
   /** A new object each time that a turn ends. */
   lastTurn: TurnEnd | undefined;
   readonly openedPorts: ListeningNotification[] = [];
-  #promptsInFlight = 0;
-  #lastPrompt: Prompt | undefined;
+  readonly #inFlight = new Map<SentPrompt, Promise<TurnEnd>>();
+  #busySince = 0;
+  #waiting: { text: string; since: number } | undefined;
   /** Set by a decision and cleared on sending, so that a failed send is not retried forever. */
   #notesMayBeDue = false;
 
@@ -56,7 +56,25 @@ export class Session {
   }
 
   get isBusy(): boolean {
-    return this.#promptsInFlight > 0;
+    return this.#inFlight.size > 0;
+  }
+
+  get queued(): SessionState["queued"] {
+    const queued = [...this.#inFlight.keys()].filter(({ isQueued }) => isQueued);
+    return queued.map(({ id, prompt: { text, attachments } }) => ({
+      id,
+      text: text || attachments.map(({ label }) => label).join(", "),
+    }));
+  }
+
+  get activity(): Activity | undefined {
+    if (!this.isBusy) return undefined;
+    const now = Date.now();
+    return {
+      elapsedMs: now - this.#busySince,
+      canRetry: [...this.#inFlight.keys()].some((sent) => sent.hasTurn && !sent.isQueued),
+      waiting: this.#waiting && { text: this.#waiting.text, silentMs: now - this.#waiting.since },
+    };
   }
 
   /** Whether a turn or a background task is running. */
@@ -85,33 +103,75 @@ export class Session {
   }
 
   addMessage(kind: TextItem["kind"], text: string): void {
-    const { transcript } = this.conversation;
-    const last = transcript.items.at(-1);
-    // Every prompt sent during a turn gets the same response, so repeats are dropped.
-    if (last?.kind !== kind || last.text !== text) transcript.add({ kind, text });
+    this.#addOnce({ kind, text });
     this.onChange();
   }
 
+  markDelivered({ messageId, turn }: DeliveredNotification): void {
+    this.conversation.isReplaying = false;
+    const sent = [...this.#inFlight.keys()].find(({ id }) => id === messageId);
+    sent?.markDelivered(turn);
+  }
+
+  setWaiting(text: string): void {
+    this.#waiting = text ? { text, since: Date.now() } : undefined;
+  }
+
   /**
-   * Pass only what the user wrote: the server runs a plain `!command` outside the sandbox. Resolves
-   * to false if the prompt has failed.
+   * Pass only what the user wrote: the server runs a plain `!command` outside the sandbox. `release`
+   * is called if the server takes the prompt or the user drops it. Resolves to false for a slash
+   * command that has failed before any turn.
    */
-  send(prompt: Prompt): Promise<boolean> {
-    const { text, attachments, shared } = (this.#lastPrompt = prompt);
-    const labels = attachments.map(({ label }) => label);
-    // Most commands make no use of the open file.
-    if (shared && !/^[/!]/.test(text)) labels.push(shared.label);
-    this.conversation.transcript.add({ kind: "user", text, attachments: labels });
-    const blocks = attachments.map(({ block }) => block);
-    return this.#prompt([{ type: "text", text }, ...blocks], shared?.file);
+  async send(prompt: Prompt, release: () => void = () => undefined): Promise<boolean> {
+    const sent = new SentPrompt(prompt, this.conversation.transcript, release);
+    if (!this.isBusy) {
+      this.#busySince = Date.now();
+      sent.show();
+    }
+    const exchange = sent.exchange(this.channel);
+    this.#inFlight.set(sent, exchange);
+    this.onChange();
+    const end = await exchange;
+    this.#finish(sent, end);
+    const isCommand = sent.isDelivered && !sent.hasTurn && /^\s*\//.test(prompt.text);
+    return !isCommand || end.failure === undefined;
   }
 
   async command(text: `/${string}`): Promise<void> {
     await this.send({ text, attachments: [] });
   }
 
+  /** Takes a queued prompt back, which returns to the composer if the user `edits` it. */
+  async withdraw(messageId: string, edits: boolean): Promise<void> {
+    const sent = [...this.#inFlight.keys()].find(({ id }) => id === messageId);
+    // The prompt's own answer comes before that of the withdrawal.
+    if (!edits) sent?.release();
+    const { withdrawn } = await this.channel.request("_galley/withdraw", { messageId });
+    if (!withdrawn) throw new Error("The agent already has that message.");
+  }
+
+  /** Goes on with the last turn, which is stopped first if it still runs. */
   async retry(): Promise<void> {
-    if (this.#lastPrompt) await this.send(this.#lastPrompt);
+    if (this.isBusy) this.stop();
+    await Promise.all(this.#inFlight.values());
+    const { transcript } = this.conversation;
+    const last = transcript.items.at(-1);
+    if (last?.kind === "error" || last?.kind === "unfinished") transcript.remove(last);
+    // A code review holds the session in review mode, so it can only be started again.
+    const text = transcript.lastMessage?.text ?? "";
+    await this.send({ text: /^\s*\/review(\s|$)/.test(text) ? text : RETRY, attachments: [] });
+  }
+
+  /** Looks for the session's model without sending it anything, and sets `modelProblem`. */
+  async lookForModel(): Promise<void> {
+    const model = this.conversation.option("model")?.value;
+    const cwd = this.scratchFolder ?? workspaceRoots()[0];
+    // If the check itself fails, the first message reports whatever is wrong.
+    const found = await this.channel
+      .request("_galley/checkModel", { cwd, model })
+      .catch(() => undefined);
+    this.modelProblem = found?.ready === false ? found.text : undefined;
+    this.onChange();
   }
 
   stop(): void {
@@ -133,29 +193,26 @@ export class Session {
     return response;
   }
 
-  async #exchange(blocks: acp.ContentBlock[], openFile?: OpenFile): Promise<TurnEnd> {
-    try {
-      const { stopReason } = await this.channel.prompt(blocks, openFile);
-      const ending = STOP_NOTICES[stopReason];
-      if (ending) this.addMessage("notice", ending);
-      return { wasStopped: stopReason === "cancelled" };
-    } catch (error) {
-      this.addMessage("error", messageOf(error));
-      return { wasStopped: false, failure: messageOf(error) };
-    }
+  /** Every prompt that has steered a turn gets the same response, so repeats are dropped. */
+  #addOnce(item: TextItem | FailureItem): void {
+    const { transcript } = this.conversation;
+    const last = transcript.items.at(-1);
+    if (!last || last.kind === "tool" || last.text !== item.text) transcript.add(item);
   }
 
-  async #prompt(blocks: acp.ContentBlock[], openFile?: OpenFile): Promise<boolean> {
-    this.#promptsInFlight++;
-    this.onChange();
-    const end = (this.lastTurn = await this.#exchange(blocks, openFile));
-    this.#promptsInFlight--;
-    this.conversation.isReplaying = false;
-    this.conversation.transcript.endStream();
-    this.questions.expire(({ taskId }) => taskId === undefined);
+  #finish(sent: SentPrompt, end: TurnEnd): void {
+    this.#inFlight.delete(sent);
+    if (end.remark) this.#addOnce(end.remark);
+    // A prompt that has never left the queue says nothing about the running turn.
+    if (!sent.isQueued) {
+      this.lastTurn = end;
+      this.#waiting = undefined;
+      this.conversation.isReplaying = false;
+      this.conversation.transcript.endStream();
+      this.questions.expire(({ taskId }) => taskId === undefined);
+    }
     this.onChange();
     this.#sendNotesIfDue();
-    return end.failure === undefined;
   }
 
   #sendNotesIfDue(): void {

@@ -4,7 +4,7 @@ import type { Problem } from "../chat/messages";
 import { waitForFolders, workspaceRoots } from "../editor/folders";
 import type { ModelSettings } from "../server/model-settings";
 import { MissingProgram, findProgram } from "../server/program";
-import { isNotFound } from "../server/server";
+import { type Launch, isNotFound } from "../server/server";
 import { DisposableOwner } from "../ui/disposable-owner";
 import { messageOf } from "../ui/text";
 import { type Bookmark, Bookmarks } from "./bookmarks";
@@ -16,6 +16,7 @@ const RESUME_PAUSES_MS = [250, 500, 1000, 2000];
 const BATCH_MS = 30;
 const CRASH_LIMIT = 3;
 const CRASH_WINDOW_MS = 60_000;
+const UNTRUSTED = "Galley starts once you trust this workspace.";
 
 /** Owns the server and its open sessions. If no session can be shown, `problem` says why. */
 export class Sessions extends DisposableOwner {
@@ -82,6 +83,13 @@ export class Sessions extends DisposableOwner {
     this.#connection = this.current = this.problem = undefined;
     this.#notifyChange();
     await connection?.server.stop();
+  }
+
+  /** How to start a server, perhaps with variables for settings that are not saved yet. */
+  async launch(unsaved?: NodeJS.ProcessEnv): Promise<Omit<Launch, "client">> {
+    if (!vscode.workspace.isTrusted) throw new Error(UNTRUSTED);
+    const program = findProgram(this.context.extensionPath);
+    return { program, env: await this.models.environment(unsaved), log: this.log };
   }
 
   show(session: Session): void {
@@ -155,13 +163,11 @@ export class Sessions extends DisposableOwner {
 
   async #connect(): Promise<boolean> {
     if (!vscode.workspace.isTrusted) {
-      this.#fail("untrusted", "Galley starts once you trust this workspace.");
+      this.#fail("untrusted", UNTRUSTED);
       return false;
     }
     try {
-      const program = findProgram(this.context.extensionPath);
-      const launch = { program, env: await this.models.environment(), log: this.log };
-      const connection = await Connection.start(launch, () => this.#notifyChange());
+      const connection = await Connection.start(await this.launch(), () => this.#notifyChange());
       this.#connection = connection;
       void connection.server.ended.then((how) => this.#recover(connection, how));
       return true;
@@ -191,6 +197,7 @@ export class Sessions extends DisposableOwner {
     const { choice } = this.models;
     const report = (error: unknown) => session.addMessage("notice", messageOf(error));
     if (choice) await session.channel.setOption("model", choice).catch(report);
+    void session.lookForModel();
     return session;
   }
 

@@ -1,5 +1,5 @@
 import type * as acp from "@agentclientprotocol/sdk";
-import type { Item, TextItem, ToolItem } from "../chat/messages";
+import type { Item, TextItem, ToolItem, UserItem } from "../chat/messages";
 import type { ToolMeta } from "../server/protocol";
 
 function textOf(content: acp.ToolCallContent[]): string {
@@ -55,6 +55,25 @@ export class Transcript {
     if (item.kind !== "user") this.endStream();
     if (isProgress(this.#items.at(-1))) this.#items.pop();
     return this.#items.push(item) - 1;
+  }
+
+  /** Does nothing if the item has gone, as it does in a rewind. */
+  replace(old: Item, item: Item): void {
+    const index = this.#items.lastIndexOf(old);
+    if (index >= 0) this.#items[index] = item;
+  }
+
+  /** Call it only while no call runs and no reply streams, since those are found by their index. */
+  remove(item: Item): void {
+    this.#items = this.#items.filter((other) => other !== item);
+  }
+
+  messageOfTurn(turn: number): UserItem | undefined {
+    return this.#items.find((item): item is UserItem => item.kind === "user" && item.turn === turn);
+  }
+
+  get lastMessage(): UserItem | undefined {
+    return this.#items.findLast((item) => item.kind === "user");
   }
 
   stream(kind: TextItem["kind"], text: string): void {

@@ -15,6 +15,11 @@ export function sizeOf(bytes: number): string {
   return mebibytes < 1024 ? `${mebibytes} MiB` : `${(mebibytes / 1024).toFixed(1)} GiB`;
 }
 
+export function durationOf(milliseconds: number): string {
+  const seconds = Math.floor(milliseconds / 1000);
+  return seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+}
+
 /** The start of a text, as one line of at most `limit` characters and an ellipsis. */
 export function oneLine(text: string, limit: number): string {
   const characters = Array.from(text.trim().replace(/\s+/g, " "));

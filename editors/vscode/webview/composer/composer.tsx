@@ -1,11 +1,11 @@
 import { useState } from "preact/hooks";
-import type { Action, Option, SessionState } from "../../src/chat/messages";
+import type { Action, Option, Question, SessionState } from "../../src/chat/messages";
 import { Icon, IconButton } from "../controls";
 import { run } from "../host";
 import { Attachments } from "./attachments";
 import { Input } from "./input";
 import { Permissions } from "./permissions";
-import { attachments, isEmpty, send, text } from "./unsent";
+import { answeredQuestion, attachments, isEmpty, send, text } from "./unsent";
 
 function Picker({ option, action }: { option?: Option; action: Action }) {
   if (!option) return null;
@@ -38,6 +38,26 @@ function NoSandboxWarning() {
   );
 }
 
+function effectOfSending(answered?: Question): string {
+  if (!answered) return "A question above waits. This is queued until you answer it.";
+  if (answered.kind === "plan") return "Sending keeps planning, and tells the agent this.";
+  return "Sending refuses, and tells the agent this.";
+}
+
+function QuestionHint({ question }: { question?: Question }) {
+  const answered = answeredQuestion.value;
+  // A sub-agent's question holds up no message, and the model's own one expects this text.
+  if (!question || question.taskId !== undefined || answered?.kind === "model" || isEmpty()) {
+    return null;
+  }
+  return (
+    <div class="row warning" role="status">
+      <Icon name="info" />
+      {effectOfSending(answered)}
+    </div>
+  );
+}
+
 export function Composer({ session }: { session?: SessionState }) {
   const [showsPermissions, showPermissions] = useState(false);
   const options = session?.options ?? [];
@@ -46,6 +66,7 @@ export function Composer({ session }: { session?: SessionState }) {
       <Attachments openFile={session?.openFile} />
       <Input session={session} />
       <NoSandboxWarning />
+      <QuestionHint question={session?.question} />
       <div class="toolbar">
         <Picker option={options.find(({ id }) => id === "mode")} action="pickMode" />
         <Picker option={options.find(({ id }) => id === "model")} action="pickModel" />

@@ -1,23 +1,10 @@
-import type { Item, UserItem } from "../../src/chat/messages";
-import { recall } from "../composer/unsent";
-import { Button, Icon, Link, Pre } from "../controls";
+import type { FailureItem, Item } from "../../src/chat/messages";
+import { Button, Icon, Link } from "../controls";
 import { host, run } from "../host";
+import { Help, Listing } from "./listings";
 import { Markdown } from "./markdown";
+import { Reply, UserMessage } from "./message";
 import { ToolCard } from "./tool-card";
-
-/** The rest of this server message is advice for a terminal, which a button replaces. */
-const NO_MODEL = /^No model is configured[^.]*\./;
-
-function UserMessage({ text, attachments }: UserItem) {
-  return (
-    <article class="user" aria-label="You">
-      <div class="plain">{text}</div>
-      {attachments.map((label) => (
-        <span class="chip">{label}</span>
-      ))}
-    </article>
-  );
-}
 
 function Thought({ text }: { text: string }) {
   return (
@@ -46,52 +33,65 @@ function Notice({ text }: { text: string }) {
   );
 }
 
-function setUpModel(): void {
-  // Setup restarts the server, which loses a session with no turn, so restore the message first.
-  recall();
-  run("setUpModel");
+function retry(): void {
+  host.postMessage({ type: "retry" });
 }
 
-function Failure({ text, isLast }: { text: string; isLast: boolean }) {
-  const noModel = NO_MODEL.exec(text)?.[0];
+function Failure({ item, isLatest }: { item: FailureItem; isLatest: boolean }) {
+  const { text, needsSetUp, canRetry } = item;
   return (
     <div class="failure">
       <div class="row">
         <Icon name="error" label="Error" />
-        <div class="plain">{noModel ?? text}</div>
+        <div class="plain">{text}</div>
       </div>
-      {isLast && (
-        <div class="row">
-          {noModel && (
-            <Button primary onClick={setUpModel}>
+      {isLatest && (needsSetUp || canRetry) && (
+        <div class="row when-idle">
+          {needsSetUp && (
+            <Button primary onClick={() => run("setUpModel")}>
               Set Up a Model
             </Button>
           )}
-          <Button onClick={() => host.postMessage({ type: "retry" })}>Try Again</Button>
+          {canRetry && <Button onClick={retry}>Try Again</Button>}
         </div>
       )}
     </div>
   );
 }
 
-export function Entry({ item, isLast }: { item: Item; isLast: boolean }) {
+function Unfinished({ text, isLatest }: { text: string; isLatest: boolean }) {
+  return (
+    <div class="row unfinished">
+      <Icon name="debug-pause" />
+      <span class="grow muted">{text}</span>
+      {isLatest && (
+        <span class="when-idle">
+          <Button onClick={retry}>Continue</Button>
+        </span>
+      )}
+    </div>
+  );
+}
+
+/** Only the `isLatest` entry offers a way on, since the server can only retry the last turn. */
+export function Entry({ item, isLatest }: { item: Item; isLatest: boolean }) {
   switch (item.kind) {
     case "user":
-      return <UserMessage {...item} />;
+      return <UserMessage item={item} />;
     case "reply":
-      return (
-        <article aria-label="Galley">
-          <Markdown text={item.text} />
-        </article>
-      );
+      return <Reply text={item.text} />;
     case "thought":
       return <Thought text={item.text} />;
     case "tool":
       return <ToolCard item={item} />;
     case "listing":
-      return <Pre class="listing">{item.text}</Pre>;
+      return <Listing text={item.text} />;
+    case "help":
+      return <Help text={item.text} />;
     case "error":
-      return <Failure text={item.text} isLast={isLast} />;
+      return <Failure item={item} isLatest={isLatest} />;
+    case "unfinished":
+      return <Unfinished text={item.text} isLatest={isLatest} />;
     case "notice":
       return <Notice text={item.text} />;
   }

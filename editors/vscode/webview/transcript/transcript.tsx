@@ -1,17 +1,25 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Item, SessionState } from "../../src/chat/messages";
 import { countOf } from "../../src/ui/text";
-import { Icon, IconButton } from "../controls";
+import { IconButton } from "../controls";
 import { items } from "../store";
 import { Welcome } from "../welcome";
 import { Entry } from "./entry";
+import { Working } from "./working";
 
 /** Only the latest entries are drawn until the user asks for more, so long chats stay fast. */
 const PAGE = 100;
 const NEAR_END_PX = 24;
 
-function MemoizedEntry(props: { item: Item; isLast: boolean }) {
-  return useMemo(() => <Entry {...props} />, [props.item, props.isLast]);
+function MemoizedEntry(props: { item: Item; isLatest: boolean }) {
+  return useMemo(() => <Entry {...props} />, [props.item, props.isLatest]);
+}
+
+/** Notices and commands that only list something leave a turn as it was. */
+function isPartOfTurn(item: Item): boolean {
+  if (item.kind === "user") return item.turn !== undefined;
+  if (item.kind === "error") return item.canRetry || item.needsSetUp;
+  return item.kind === "reply" || item.kind === "unfinished";
 }
 
 /** Keeps the view scrolled to the end as it grows, unless the user has scrolled away. */
@@ -51,6 +59,7 @@ export function Transcript({ session }: { session: SessionState }) {
     pin(isFollowing ? undefined : first),
   );
 
+  const lastOfTurn = all.findLastIndex(isPartOfTurn);
   const lastSent = all.findLastIndex(({ kind }) => kind === "user");
   useLayoutEffect(toEnd, [lastSent]);
 
@@ -61,7 +70,7 @@ export function Transcript({ session }: { session: SessionState }) {
   }
 
   return (
-    <div class="conversation">
+    <div class={session.isBusy ? "conversation busy" : "conversation"}>
       <div class="scroller" {...scroller}>
         <div class="transcript" role="log" aria-live="off" aria-label="Conversation" tabIndex={0}>
           {all.length === 0 && <Welcome session={session} />}
@@ -71,14 +80,9 @@ export function Transcript({ session }: { session: SessionState }) {
             </button>
           )}
           {all.slice(first).map((item, at) => (
-            <MemoizedEntry key={first + at} item={item} isLast={first + at === all.length - 1} />
+            <MemoizedEntry key={first + at} item={item} isLatest={first + at === lastOfTurn} />
           ))}
-          {session.isBusy && !session.question && (
-            <div class="row working muted">
-              <Icon name="loading" />
-              Working…
-            </div>
-          )}
+          {session.activity && !session.question && <Working {...session.activity} />}
         </div>
       </div>
       {pinned !== undefined && (
