@@ -19,7 +19,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const models = new ModelSettings(context);
   const sessions = (running = new Sessions(context, models, log));
   const review = new Review(sessions);
-  const outbox = new Outbox(context.workspaceState);
+  const outbox = new Outbox(context.globalStorageUri, log);
   const requests = new Requests(sessions, review.diffs, outbox);
   const chat = new ChatView(context.extensionUri, sessions, requests, outbox);
   const doctor = new Doctor(context.extensionPath, models);

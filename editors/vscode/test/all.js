@@ -14,5 +14,6 @@ import "./subagents-mcp-publish.test.js";
 import "./packages.test.js";
 import "./encodings.test.js";
 import "./machines.test.js";
+import "./messages.test.js";
 import "./setup.test.js";
 import "./workspace.test.js";

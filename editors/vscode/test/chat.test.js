@@ -63,28 +63,34 @@ scenario("a message during a turn steers it", async (window, world) => {
   ]);
   await until(() => world.model.script.length === 1);
   await window.composer.pressSequentially("Use tabs\n");
-  await window.says("Use tabs");
+  await window.button("Edit: Use tabs").waitFor();
   // The server takes requests in order, so once it has listed the turns it has the message.
   await window.command("Galley: Rewind");
   await window.quickInput.getByText("turn 1").waitFor();
   hasSteered = true;
   await window.finished();
   assert.match(world.lastRequest(), /Use tabs/);
+  assert.deepEqual(await window.transcript.locator(".user").allTextContents(), ["go", "Use tabs"]);
   assert.equal(await window.transcript.getByRole("article", { name: "Galley" }).count(), 2);
 });
 
 scenario("a failed turn says why, and can be tried again", async (window, world) => {
   await window.send("Try this", [{ status: 401, body: { error: { message: "Bad key" } } }]);
-  await window.says("Bad key");
+  await window.says(/"Bad key"\. No API key was sent\.$/);
+  await window.button("Set Up a Model").waitFor();
   world.model.script = [window.done()];
   await window.button("Try Again").click();
   await window.finished();
-  assert.match(world.lastMessage(), /Try this/);
+  assert.equal(world.lastRequest().match(/Try this/g).length, 1);
+  assert.deepEqual(await window.transcript.locator(".user").allTextContents(), ["Try this"]);
 });
 
 scenario("a slash command is completed, and a pasted image is sent", async (window, world) => {
   await window.composer.pressSequentially("/too\n\n");
   await window.chat.locator(".listing", { hasText: "shell_execute" }).waitFor();
+  await window.send("/help");
+  await window.chat.locator(".help", { hasText: "Start a new session" }).waitFor();
+  assert.ok(await window.transcript.evaluate((log) => log.scrollWidth <= log.clientWidth));
   await window.composer.evaluate((input, base64) => {
     const { ClipboardEvent, DataTransfer } = globalThis;
     const clipboardData = new DataTransfer();

@@ -26,8 +26,9 @@ scenario(
   async (window, world) => {
     await window.send("go", [ask("SQLite", "Postgres"), ask("Redis"), ask("Tape"), window.done()]);
     await window.question.getByText("Which <b>store</b>?").waitFor();
+    await window.cardTakesAnswers();
     assert.deepEqual(await window.accessibilityFaults(), []);
-    await window.question.press("2");
+    await window.answerByKey("2");
     await window.button("Redis").waitFor();
     await window.composer.pressSequentially("Paper\n");
     await window.button("Tape").waitFor();

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { CHECKOUT, call, edit, read, sh, write } from "../../../tests/e2e/support/world.js";
 import { scenario } from "./support/rig.js";
+import { becomes } from "./support/window.js";
 
 const THEMES = {
   dark: ["Dark Modern", "vs-dark"],
@@ -64,7 +65,7 @@ scenario(
       sh("python3 -B -m unittest"),
       { text: ANSWER },
     ]);
-    await window.question.waitFor();
+    await window.cardTakesAnswers();
     await shootSidebar(window, "question");
     await window.button("Allow once").click();
     await window.says("The tests pass");
@@ -90,7 +91,7 @@ scenario("a plan, a rewind and session tabs", async (window) => {
   await window.pick("Take notes");
   await window.question.waitFor();
   await shoot(window, "rewind", sidebar);
-  await window.question.press("n");
+  await window.answerByKey("n");
   await window.switchMode("Plan");
   await window.send("Plan the fix", [{ text: "1. Mend `median`\n2. Run the tests" }]);
   await window.question.waitFor();
@@ -210,6 +211,60 @@ scenario("the commands, and the modes", async (window) => {
   await window.quickInput.getByText("Draft", { exact: true }).waitFor();
   await shoot(window, "help-and-modes");
 });
+
+/** The sidebar in the light theme and the dark one. */
+async function shootBoth(window, name, prepare) {
+  for (const theme of ["light", "dark"]) {
+    await useTheme(window, theme);
+    await prepare?.();
+    const file = path.join(CHECKOUT, `build/vscode-screenshots/${name}-${theme}.png`);
+    await window.page.locator(".part.sidebar").screenshot({ path: file });
+  }
+}
+
+scenario(
+  "the chat when things go wrong",
+  async (window, world) => {
+    await window.resizeSidebar(300);
+    await window.send("Clean up the build", [
+      { status: 401, body: { error: { message: "Bad key" } } },
+    ]);
+    await window.button("Try Again").waitFor();
+    await shootBoth(window, "failure", () => window.transcript.locator(".user").hover());
+    const steps = Array.from({ length: 40 }, (_, index) => `rm -f build/part-${index}.o`);
+    world.model.script = [sh(steps.join("\n")), { hangAfter: 0 }];
+    await window.button("Try Again").click();
+    await window.cardTakesAnswers();
+    await window.composer.fill("Use make clean");
+    await shootBoth(window, "long-command");
+    await window.composer.press("Enter");
+    await becomes(() => world.model.script.length, 0);
+    await window.send("And then run the tests, with coverage");
+    await window.button("Retry").waitFor();
+    await shootBoth(window, "silent");
+    await window.button("Stop").click();
+    await window.command("Galley: Fork Session");
+    await window.says("A fork of");
+    await shootBoth(window, "stopped");
+    await window.button(/^Close Fork/).click();
+    await window.send("/help");
+    await window.says("List the commands");
+    await shootBoth(window, "help");
+    await window.send("/permissions");
+    await window.chat.locator(".listing").waitFor();
+    await shootBoth(window, "listing");
+  },
+  { config: "" },
+);
+
+scenario(
+  "no model",
+  async (window) => {
+    await window.button("Set Up a Model").waitFor();
+    await shootBoth(window, "no-model");
+  },
+  { config: null },
+);
 
 scenario("commits, before and after a rejection", async (window, world) => {
   world.commit();

@@ -5,10 +5,11 @@ import { read, sh, write } from "../../../tests/e2e/support/world.js";
 import { scenario } from "./support/rig.js";
 import { becomes, clickOnHover } from "./support/window.js";
 
-async function deleteCurrent(window) {
+async function deleteCurrent(window, consequence) {
   await window.command("Galley: Session History");
   const entry = window.quickInput.locator(".monaco-list-row", { hasText: "current" });
   await clickOnHover(entry, entry.getByRole("button", { name: "Delete Session" }));
+  await window.page.locator(".monaco-dialog-box").getByText(consequence).waitFor();
   await window.dialog("Delete");
 }
 
@@ -61,7 +62,7 @@ scenario("deleting the last session says why no other can start", async (window,
   await window.run([], "The only one");
   const config = world.read("~/.config/galley/config.toml");
   world.configure("[unclosed");
-  await deleteCurrent(window);
+  await deleteCurrent(window, "The conversation is deleted.");
   await window.chat.getByRole("alert").getByText("config.toml").waitFor();
   world.configure(config);
   await window.button("Try Again").click();
@@ -77,7 +78,7 @@ scenario(
     await window.run([], "In the fork");
     assert.match(world.lastRequest(), /Before the fork[^]*In the fork/);
 
-    await deleteCurrent(window);
+    await deleteCurrent(window, "Only the conversation is deleted.");
     await becomes(() => window.transcript.locator(".user").allTextContents(), ["Before the fork"]);
   },
 );
@@ -89,7 +90,9 @@ scenario("a server that dies is restarted, and the session goes on", async (wind
   const [pid] = window.server.galleyProcesses();
   process.kill(pid, "SIGKILL");
   await window.says("server died (SIGKILL) and was restarted");
-  await window.run([]);
+  world.model.script = [window.done()];
+  await window.button("Continue").click();
+  await window.finished();
   assert.match(world.lastRequest(), /Remember me/);
   await window.button("Accept All").click();
   await becomes(() => world.read("kept.txt"), "kept\n");

@@ -15,8 +15,9 @@ function writeProgram(world, name, script) {
   fs.chmodSync(world.path(name), 0o755);
 }
 
-async function enterServer(window, model) {
-  await window.pick("Another server");
+/** `reply` is the model's answer to the check that follows. */
+async function enterServer(window, model, reply = { text: "OK" }) {
+  window.world.model.script = [reply];
   await window.enter("The server's address", window.world.model.url);
   await window.pick("Chat Completions");
   await window.enter("The model's name", model);
@@ -74,15 +75,28 @@ scenario(
     } finally {
       fs.renameSync(world.path("~/galley"), bundled);
     }
+    // The setting names a file that has now gone, and the bundled program does not overrule it.
+    await window.command("Galley: Restart");
+    await window.button("Enter Its Path").click();
+    await window.enter("absolute path", "");
+    await window.place.waitFor();
   },
 );
 
 scenario(
   "a user with no model is guided to one, and its key is written to no file",
   async (window, world) => {
+    await window.button("Set Up a Model").waitFor();
     await window.send("Hello there");
-    await window.says(/^No model is configured, and none was found\.$/);
+    await window.chat
+      .locator(".failure")
+      .getByText(/none was found\.$/)
+      .waitFor();
     await window.button("Set Up a Model").click();
+    await window.pick("Another server");
+    await enterServer(window, "mistyped", { status: 404, body: { error: { message: "No" } } });
+    await window.page.locator(".monaco-dialog-box").getByText("no model named mistyped").waitFor();
+    await window.dialog("Go Back");
     await enterServer(window, "chosen");
     await window.says("The model is set up");
 
@@ -100,6 +114,7 @@ scenario(
 scenario("a new model is set up during work only if that may stop", async (window, world) => {
   await window.run([sh("sleep 602", { background: true })]);
   await window.command("Galley: Set Up a Model");
+  await window.pick("Another server");
   await enterServer(window, "declined");
   await window.dialog("Cancel");
   await window.run([]);
@@ -108,6 +123,7 @@ scenario("a new model is set up during work only if that may stop", async (windo
   assert.equal(world.sh("grep -rl --include=settings.json declined ~/.vscode/data || true"), "");
 
   await window.command("Galley: Set Up a Model");
+  await window.pick("Another server");
   await enterServer(window, "confirmed");
   await window.dialog("Restart");
   await window.says("The model is set up");

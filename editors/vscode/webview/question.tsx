@@ -26,24 +26,32 @@ function keyOf({ key, shiftKey }: KeyboardEvent): string {
 
 function Request({ question }: { question: Question }) {
   const { kind, subject, folder, detail, patches, document: path } = question;
+  const reason = (
+    <div class="muted" id="question-reason">
+      {folder && <p>In {folder}</p>}
+      {detail && <p>{detail}</p>}
+    </div>
+  );
+  // A long subject must not scroll away a reason such as that it leaves the sandbox.
   return (
-    <Details>
-      {subject && <pre class="subject">{subject}</pre>}
-      {folder && <p class="muted">In {folder}</p>}
-      {detail && <p class="muted">{detail}</p>}
-      {patches.map((patch) => (
-        <>
-          <p>{patch.path}</p>
-          <Patch text={patch.text} />
-        </>
-      ))}
-      {path && (
-        <Link onClick={() => host.postMessage({ type: "openLocation", location: { path } })}>
-          Edit the plan
-        </Link>
-      )}
-      {kind === "review" && <Link onClick={() => run("openAll")}>Review the changes</Link>}
-    </Details>
+    <>
+      <Details>
+        {subject ? <pre class="subject">{subject}</pre> : reason}
+        {patches.map((patch) => (
+          <>
+            <p>{patch.path}</p>
+            <Patch text={patch.text} />
+          </>
+        ))}
+        {path && (
+          <Link onClick={() => host.postMessage({ type: "openLocation", location: { path } })}>
+            Edit the plan
+          </Link>
+        )}
+        {kind === "review" && <Link onClick={() => run("openAll")}>Review the changes</Link>}
+      </Details>
+      {subject && reason}
+    </>
   );
 }
 
@@ -96,11 +104,11 @@ function useNote() {
   };
 }
 
-function NoteBox() {
+function NoteBox({ isPlan }: { isPlan: boolean }) {
   return (
     <input
       aria-label="A note for the agent"
-      placeholder="Add a note. Enter refuses with it"
+      placeholder={`Add a note. Enter ${isPlan ? "keeps planning" : "refuses with it"}`}
       value={cardNote.value}
       onInput={(event) => (cardNote.value = event.currentTarget.value)}
     />
@@ -136,7 +144,7 @@ export function QuestionCard({ question }: { question: Question }) {
       class="question"
       tabIndex={-1}
       aria-label={title}
-      aria-describedby="question-details"
+      aria-describedby="question-details question-reason"
       onKeyDown={onKeyDown}
     >
       <h2 class="row">
@@ -145,7 +153,7 @@ export function QuestionCard({ question }: { question: Question }) {
       </h2>
       <Request question={question} />
       <Answers question={question} isEnabled={takesAnswers} answer={answer} />
-      {takesNote && <NoteBox />}
+      {takesNote && <NoteBox isPlan={question.kind === "plan"} />}
     </section>
   );
 }

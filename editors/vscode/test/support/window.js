@@ -145,6 +145,16 @@ export class Window {
     return this.chat.getByRole("button", { name, exact: typeof name === "string" });
   }
 
+  /** A new card ignores keys, and only a click waits for that by itself. */
+  async cardTakesAnswers() {
+    await this.question.locator('.answers[aria-disabled="false"]').waitFor();
+  }
+
+  async answerByKey(key) {
+    await this.cardTakesAnswers();
+    await this.question.press(key);
+  }
+
   says(text) {
     return this.transcript.getByText(text).last().waitFor();
   }

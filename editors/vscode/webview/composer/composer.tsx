@@ -40,8 +40,8 @@ function NoSandboxWarning() {
 
 function effectOfSending(answered?: Question): string {
   if (!answered) return "A question above waits. This is queued until you answer it.";
-  if (answered.kind === "plan") return "Sending keeps planning, and tells the agent this.";
-  return "Sending refuses, and tells the agent this.";
+  if (answered.kind === "plan") return "Enter keeps planning, with this note.";
+  return "Enter refuses, with this reason.";
 }
 
 function QuestionHint({ question }: { question?: Question }) {
