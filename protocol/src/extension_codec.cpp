@@ -26,18 +26,28 @@ void add_unless_empty(Json& object, const char* key, const std::string& value) {
   if (!value.empty()) object[key] = value;
 }
 
+std::optional<std::vector<size_t>> counts_in(const Json& fields, const char* key) {
+  if (member(fields, key).is_null()) return std::nullopt;
+  std::vector<size_t> counts;
+  for (const Json& count : optional_array(fields, key)) {
+    if (!count.is_number_unsigned())
+      rpc::refuse_params(std::string(key) + " must hold whole numbers");
+    counts.push_back(count.get<size_t>());
+  }
+  return counts;
+}
+
 Decision decode_decision(const Json& fields) {
   const Verdict verdict = verdict_named(string_in(fields, "verdict"));
   Decision decision{.id = string_in(fields, "id"),
                     .revision = string_in(fields, "revision"),
                     .verdict = verdict,
                     .note = optional_string_in(fields, "note")};
-  if (member(fields, "hunks").is_null()) return decision;
-  std::vector<size_t>& hunks = decision.hunks.emplace();
-  for (const Json& position : optional_array(fields, "hunks")) {
-    if (!position.is_number_unsigned()) rpc::refuse_params("hunks must hold whole numbers");
-    hunks.push_back(position.get<size_t>());
-  }
+  decision.hunks = counts_in(fields, "hunks");
+  decision.old_lines = counts_in(fields, "oldLines");
+  decision.new_lines = counts_in(fields, "newLines");
+  if (decision.hunks && decision.chooses_lines())
+    rpc::refuse_params("a decision has hunks or lines, not both");
   return decision;
 }
 
@@ -86,7 +96,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ChoiceId, {{ChoiceId::once, "once"},
                                         {ChoiceId::refuse, "refuse"},
                                         {ChoiceId::stop, "stop"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, id, reason)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decided, summary, failures)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputFile, path, name, action)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Proposed, revision, merged)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Undone, summary, conflicts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Meter, used, limit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Model, id, description)
@@ -110,6 +121,34 @@ static void to_json(Json& json, const Change& change) {
           {"routine", change.is_routine},
           {"outOfReach", change.is_out_of_reach}};
   if (change.conflict) json["conflict"] = *change.conflict;
+  add_unless_empty(json, "from", change.from);
+  add_unless_empty(json, "warning", change.warning);
+  if (change.is_unsaved) json["unsaved"] = true;
+}
+
+static void to_json(Json& json, const Decided& decided) {
+  json = {{"summary", decided.summary}, {"failures", decided.failures}};
+  if (!decided.unsaved.empty()) json["unsaved"] = decided.unsaved;
+}
+
+static void to_json(Json& json, const Sign& sign) {
+  json = {{"start", sign.start},
+          {"lines", sign.lines},
+          {"text", sign.text},
+          {"newStart", sign.new_start},
+          {"overlaps", sign.overlaps}};
+  if (sign.hunk) json["hunk"] = *sign.hunk;
+}
+
+static void to_json(Json& json, const Signs& signs) {
+  json = {{"revision", signs.revision}, {"signs", signs.signs}};
+}
+
+static void to_json(Json& json, const Note& note) {
+  json = {{"id", note.id}, {"text", note.text}, {"path", note.path}, {"name", note.name}};
+  add_unless_empty(json, "changeId", note.change_id);
+  if (note.hunk) json["hunk"] = *note.hunk;
+  if (note.line) json["line"] = *note.line;
 }
 
 static void to_json(Json& json, const Hunk& hunk) {
@@ -120,9 +159,14 @@ static void to_json(Json& json, const Hunk& hunk) {
 }
 
 static void to_json(Json& json, const ChangeContent& content) {
-  json = {{"change", content.change},        {"before", content.before},
-          {"after", content.after},          {"hunks", content.hunks},
-          {"editable", content.is_editable}, {"description", content.description}};
+  json = {{"change", content.change},
+          {"before", content.before},
+          {"after", content.after},
+          {"hunks", content.hunks},
+          {"editable", content.is_editable},
+          {"description", content.description},
+          {"byLines", content.is_decided_by_lines}};
+  if (!content.files.empty()) json["files"] = content.files;
 }
 
 static void to_json(Json& json, const ListeningPort& listening) {
@@ -166,8 +210,17 @@ std::optional<Json> answer(Server& server, const std::string& method, const Json
   if (method == "_galley/turns") return encode_turns(session().turns());
   if (method == "_galley/models") return Json{{"models", session().models()}};
   if (method == "_galley/forward") return Json{{"url", session().forward(port_in(params))}};
-  if (method == "_galley/propose") {
-    session().propose({text("id"), text("revision"), text("text")});
+  if (method == "_galley/propose")
+    return Json(session().propose(
+        {text("id"), text("revision"), text("text"), member(params, "overwrite") == true}));
+  if (method == "_galley/signs") {
+    const bool has_text = !member(params, "text").is_null();
+    return Json(session().signs(text("id"), has_text ? std::optional(text("text")) : std::nullopt));
+  }
+  if (method == "_galley/editNote") {
+    session().edit_note(text("id"), text("text"));
+  } else if (method == "_galley/dismissFinding") {
+    session().dismiss_finding(count_in(params, "number"));
   } else if (method == "_galley/stopTask") {
     session().stop_task(text("id"));
   } else if (method == "_galley/roots") {
@@ -192,6 +245,7 @@ void Client::send(const std::string& session_id, const Status& status) {
                                  {"canRedo", status.can_redo},
                                  {"canRestore", status.can_restore},
                                  {"unsentNotes", status.unsent_notes},
+                                 {"notes", status.notes},
                                  {"tasks", status.tasks},
                                  {"findings", status.findings}});
 }

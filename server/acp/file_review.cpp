@@ -110,6 +110,8 @@ class FileReview {
     } else if (change.kind == ChangeKind::rename) {
       card.locations.push_back(review_.paths().absolute(change.files.front().place));
       remarks += review::rename_detail(change, blobs_);
+      if (const auto file = change.as_one_file(); file && review::has_text_diff(*file, blobs_))
+        card.content.push_back(diff_of(file->place, file->before, blobs_.read_text(file->after)));
     } else if (change.kind == ChangeKind::git) {
       card.locations.clear();
       card.content.emplace_back(

@@ -15,8 +15,8 @@ enum class ChangeKind : std::uint8_t {
   add,
   modify,
   remove,
-  /// A file moved with its content unchanged, or a folder with those of its files that did.
-  /// Otherwise a move is a removal and an addition.
+  /// A file moved with at least half of its text, or a folder with those of its files that moved
+  /// unchanged. Otherwise a move is a removal and an addition.
   rename,
   /// A file became a folder, or the reverse, with all that the folder holds.
   replace,
@@ -44,6 +44,25 @@ struct ChangeConflict {
   std::string reason;
   /// This is the version that the user has now.
   Version current;
+  /// That version is an editor's unsaved text.
+  bool is_unsaved = false;
+};
+
+/// The order is that of a listing.
+enum class OutputAction : std::uint8_t { remove, overwrite, create };
+
+struct OutputFile {
+  OutputAction action = OutputAction::create;
+  Place place;
+};
+
+/// What landing some ignored output would do to the user's files.
+struct OutputListing {
+  /// Only the first are listed, in the order of their actions.
+  std::vector<OutputFile> files;
+  bool has_more = false;
+  size_t removed = 0;
+  size_t overwritten = 0;
 };
 
 /// One item of a review. A folder that only comes or goes with its files is not a change itself.
@@ -70,6 +89,10 @@ struct Change {
   Autorun autorun = Autorun::none;
   /// This is filled only for the kind `git`.
   GitSummary git;
+  /// `Draft::changes` fills this for the kind `output`, except for a cache.
+  OutputListing output;
+  /// Only `Draft::changes_with_unsaved` sets this.
+  bool has_unsaved_edits = false;
 
   /// Returns the place to name in a review: a protected folder, or its file if only one changed.
   const Place& shown_place() const {
@@ -81,6 +104,12 @@ struct Change {
   bool needs_review() const { return kind != ChangeKind::output && !is_cache; }
   bool is_one_file() const {
     return files.size() == 1 && needs_review() && kind != ChangeKind::git;
+  }
+  /// The two versions that one diff shows. For a file's rename they are of different paths.
+  std::optional<FileChange> as_one_file() const {
+    if (kind == ChangeKind::rename && !is_folder_rename())
+      return FileChange{place, files.front().before, files.back().after};
+    return is_one_file() ? std::optional(files.front()) : std::nullopt;
   }
   bool runs_on_users_machine() const { return autorun >= Autorun::container; }
   /// Whether an answer such as "accept the rest" may cover it before it has been shown.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 #include "galley/sandbox/error.hpp"
 
@@ -33,7 +34,63 @@ std::string text_with_chosen(const Blobs& blobs, const Decision& decision,
   return apply_hunks(blobs.read_text(decision.change.files.front().before), hunks, chosen);
 }
 
+bool holds_chosen_line(const Part& part, const ChosenLines& lines) {
+  const auto holds = [](LineRange range, const std::set<size_t>& numbers) {
+    const auto first = numbers.upper_bound(range.offset);
+    return first != numbers.end() && *first <= range.end();
+  };
+  return holds(part.before, lines.before) || holds(part.after, lines.after);
+}
+
+/// Splits a part down to single lines where it holds a chosen one.
+void add_split_part(std::vector<Part>& parts, const Part& part, const TextPair& texts,
+                    const ChosenLines& lines) {
+  const std::vector<Part> pieces =
+      holds_chosen_line(part, lines) ? texts.split(part) : std::vector{part};
+  if (pieces.size() == 1) return parts.push_back(pieces.front());
+  for (const Part& piece : pieces) {
+    add_split_part(parts, piece, texts, lines);
+  }
+}
+
+/// Neighbours with one verdict become one part, so that the model is told of them together.
+void add_answered_part(Decision& decision, const Part& part, Answer answer) {
+  if (!decision.parts.empty() && decision.hunks.back().verdict == answer.verdict &&
+      answer.note.empty()) {
+    Part& last = decision.parts.back();
+    if (last.before.end() == part.before.offset && last.after.end() == part.after.offset) {
+      last.before.count += part.before.count;
+      last.after.count += part.after.count;
+      return;
+    }
+  }
+  decision.parts.push_back(part);
+  decision.hunks.push_back(std::move(answer));
+}
+
 }  // namespace
+
+bool answer_lines(const Blobs& blobs, Decision& decision, const ChosenLines& lines, Answer answer) {
+  const TextPair texts = texts_of_change(blobs, decision.change);
+  std::vector<Part> coarse = std::exchange(decision.parts, {});
+  std::vector<Answer> earlier = std::exchange(decision.hunks, {});
+  if (coarse.empty())
+    std::ranges::transform(diff_lines(texts.before(), texts.after()), std::back_inserter(coarse),
+                           part_of);
+  earlier.resize(coarse.size(), {decision.whole.verdict});
+  bool has_answered = false;
+  for (size_t index = 0; index < coarse.size(); ++index) {
+    std::vector<Part> pieces;
+    add_split_part(pieces, coarse[index], texts, lines);
+    for (const Part& piece : pieces) {
+      const bool is_chosen = holds_chosen_line(piece, lines);
+      Answer& own = is_chosen ? answer : earlier[index];
+      add_answered_part(decision, piece, {own.verdict, std::exchange(own.note, {})});
+      has_answered = has_answered || is_chosen;
+    }
+  }
+  return has_answered;
+}
 
 bool Decision::has(Verdict verdict) const {
   if (hunks.empty()) return whole.verdict == verdict;

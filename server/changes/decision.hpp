@@ -53,6 +53,16 @@ std::vector<Hunk> answered_hunks(const Blobs& blobs, const Decision& decision);
 /// what the user has saved outside those hunks.
 std::optional<Decision> carry_over(const Blobs& blobs, Decision decision, const Change& newer);
 
+/// Lines of a change's base and of its proposed text, counted from 1.
+struct ChosenLines {
+  std::set<size_t> before;
+  std::set<size_t> after;
+};
+
+/// Gives `answer` to those chosen lines that differ. Returns false if none does. The change must be
+/// one that `can_have_parts`.
+bool answer_lines(const Blobs& blobs, Decision& decision, const ChosenLines& lines, Answer answer);
+
 /// Returns the file's base with those hunks, and the mode, applied that have one of the `verdicts`.
 Version apply_parts(const Blobs& blobs, const Decision& decision,
                     std::initializer_list<Verdict> verdicts);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "changes/diff/renames.hpp"
 #include "changes/output/needed_output.hpp"
 #include "changes/reversal/kept_files.hpp"
 #include "changes/tracking/view_writer.hpp"
@@ -67,13 +68,10 @@ void Draft::sync_thoroughly() {
   if (git_changes_->tidy()) tracker_->sync();
 }
 
-bool Draft::set_buffers(std::vector<Buffer> listed) {
-  storage_.lander().buffers().set(std::move(listed));
-  return tracker_->base_on_disk([this](const Place& place) { return !buffers().has(place); });
-}
-
 std::vector<Change> Draft::changes() const {
   std::vector<Change> listed = list_changes(tracker_->entries());
+  pair_edited_renames(similarity_, listed);
+  output_lister_.list(listed, *backend_, entries(), last_sync());
   autorun_marker_.mark(listed, *backend_, last_sync());
   for (Change& change : git_changes_->list()) {
     if (change.needs_review()) listed.push_back(std::move(change));

@@ -5,7 +5,9 @@
 #include "changes/autorun.hpp"
 #include "changes/commits/git_changes.hpp"
 #include "changes/decision.hpp"
+#include "changes/diff/similarity.hpp"
 #include "changes/draft_storage.hpp"
+#include "changes/output/output_listing.hpp"
 #include "changes/reversal/reverser.hpp"
 #include "policy/landing.hpp"
 
@@ -47,8 +49,9 @@ class Draft {
   /// From now on, files with unsaved edits are read from and landed in their buffers.
   void attach(Editor* editor) { storage_.lander().buffers().attach(editor); }
   const Buffers& buffers() const { return storage_.lander().buffers(); }
-  /// Takes a fresh list from the editor. Returns whether that calls for a `sync`.
-  bool set_buffers(std::vector<Buffer> listed);
+  /// Takes a fresh list from the editor. Of a buffer that has been discarded, the user's lines
+  /// leave the draft, and what had landed in it waits again.
+  void set_buffers(std::vector<Buffer> listed);
 
   /// Records what the agent has changed, and rebases that on what the user has saved. Returns the
   /// unsafe git data that it dropped.
@@ -71,6 +74,8 @@ class Draft {
 
   /// As of the last sync. Git's data comes last.
   std::vector<Change> changes() const;
+  /// The same as an editor shows them, where one that unsaved edits are in the way of conflicts.
+  std::vector<Change> changes_with_unsaved() const;
   Tracker& tracker() { return *tracker_; }
   store::Notices& notices() { return storage_.notices(); }
   const Entries& entries() const { return tracker_->entries(); }
@@ -109,6 +114,9 @@ class Draft {
 
   bool is_omitted(const FileChange& file) const { return backend_->is_omitted(file.place); }
   std::optional<Unsaved> unsaved_at(const Place& place) const;
+  void take_in_buffer(const Place& place, const Version& old_base, const Version& buffer);
+  void follow_discarded_buffer(const Place& place);
+  void mark_unsaved(Change& change, const FileChange& file) const;
   policy::LandingCandidate candidate_for(const Change& change) const;
   std::vector<Outcome> carry_out(std::vector<Outcome> outcomes, const std::string& batch);
   std::vector<Outcome> carry_out_by_author(std::vector<Outcome> outcomes, const std::string& batch);
@@ -128,6 +136,8 @@ class Draft {
   std::unique_ptr<Reverser> reverser_;
   std::unique_ptr<GitChanges> git_changes_;
   mutable AutorunMarker autorun_marker_;
+  mutable OutputLister output_lister_;
+  mutable Similarity similarity_{storage_.blobs()};
 };
 
 }  // namespace galley::changes

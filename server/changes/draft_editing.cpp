@@ -65,11 +65,11 @@ void Draft::write_file(const Place& place, std::string_view content) {
   const auto alone = unsaved ? merge(blobs(), unsaved->merged, written, unsaved->in_view) : written;
   put_in_view(blobs(), view, place.path, alone.value_or(written));
   tracker_->pin(place, false);
-  if (unsaved && !alone) tracker_->base_on_buffer(place, unsaved->buffer);
+  if (unsaved && !alone) take_in_buffer(place, Version(entries().at(place).base), unsaved->buffer);
 }
 
 void Draft::amend(const Change& change, std::string_view text) {
-  const FileChange& file = change.files.front();
+  const FileChange& file = change.files.back();
   checkpoints_.on_behalf_of(the_user, entries(), [&] {
     const Version edited =
         blobs().keep(saved_like(blobs().read(file.after), text), file.after.mode);
@@ -77,6 +77,8 @@ void Draft::amend(const Change& change, std::string_view text) {
     if (edited != file.after && git_changes_->has_version_of(file.place))
       storage_.reversals().add({.batch = random_id()}, {{file.place, {edited, file.after}}});
     tracker_->resolve(file.place, edited);
+    if (change.conflict && change.conflict->is_unsaved)
+      take_in_buffer(file.place, file.before, change.conflict->current);
     sync();
   });
 }

@@ -46,8 +46,8 @@ std::string side(const char* prefix, const std::string& path, const Version& ver
   return git_quote(prefix + path) + (path.find(' ') != std::string::npos ? "\t" : "");
 }
 
-std::string content_lines(const Blobs& blobs, const std::string& path, const Version& before,
-                          const Version& after) {
+std::string content_lines(const Blobs& blobs, const std::string& old_path, const std::string& path,
+                          const Version& before, const Version& after) {
   if (before.blob == after.blob) return "";
   const auto id = [](const Version& version) {
     return version.exists() ? version.blob : std::string(40, '0');
@@ -58,7 +58,7 @@ std::string content_lines(const Blobs& blobs, const std::string& path, const Ver
   }
   const std::vector<Hunk> hunks = diff_lines(blobs.read(before), blobs.read(after));
   if (hunks.empty()) return text;
-  text += fmt::format("--- {}\n+++ {}\n", side("a/", path, before), side("b/", path, after));
+  text += fmt::format("--- {}\n+++ {}\n", side("a/", old_path, before), side("b/", path, after));
   for (const Hunk& hunk : hunks) {
     text += format_hunk(hunk);
   }
@@ -71,13 +71,16 @@ std::string file_patch(const Blobs& blobs, const std::string& path, const Versio
   if (before.exists() && after.exists() && before.kind != after.kind) {
     return file_patch(blobs, path, before, {}) + file_patch(blobs, path, {}, after);
   }
-  const std::string body = mode_lines(before, after) + content_lines(blobs, path, before, after);
+  const std::string body =
+      mode_lines(before, after) + content_lines(blobs, path, path, before, after);
   return body.empty() ? "" : first_line(path, path) + body;
 }
 
-std::string rename_patch(const std::string& from, const std::string& to, const std::string& modes) {
-  return fmt::format("{}{}similarity index 100%\nrename from {}\nrename to {}\n",
-                     first_line(from, to), modes, git_quote(from), git_quote(to));
+std::string rename_patch(const std::string& from, const std::string& to, const std::string& modes,
+                         const std::string& content = "") {
+  return fmt::format("{}{}{}rename from {}\nrename to {}\n{}", first_line(from, to), modes,
+                     content.empty() ? "similarity index 100%\n" : "", git_quote(from),
+                     git_quote(to), content);
 }
 
 /// Git's format renames only files and links.
@@ -100,9 +103,12 @@ Version without_folder(const Version& version) {
 std::string format_patch(const Blobs& blobs, const Change& change, const std::string& prefix) {
   if (change.is_folder_rename()) return folder_rename_patch(change, prefix);
   if (change.kind == ChangeKind::rename) {
-    return rename_patch(sandbox::join(prefix, change.files.front().place.path),
-                        sandbox::join(prefix, change.place.path),
-                        mode_lines(change.files.front().before, change.files.back().after));
+    const std::string from = sandbox::join(prefix, change.files.front().place.path);
+    const std::string to = sandbox::join(prefix, change.place.path);
+    const Version& before = change.files.front().before;
+    const Version& after = change.files.back().after;
+    return rename_patch(from, to, mode_lines(before, after),
+                        content_lines(blobs, from, to, before, after));
   }
   std::string text;
   for (const auto& [place, before, after] : change.files) {

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <sstream>
 
 #include "agent/modes.hpp"
@@ -10,6 +11,7 @@
 #include "conversation/compaction.hpp"
 #include "frontend/copy_progress.hpp"
 #include "galley/sandbox/error.hpp"
+#include "review/open_findings.hpp"
 
 namespace galley::codereview {
 namespace {
@@ -84,17 +86,36 @@ class ReviewModeScope {
   Mode mode_before_;
 };
 
-std::vector<tools::Finding> pick(const std::vector<tools::Finding>& findings,
-                                 std::string_view which) {
-  if (findings.empty()) throw Error("There is no finding to fix. /review looks for some.");
-  if (which == "all") return findings;
+std::vector<tools::Finding> pick(const agent::AgentContext& context, std::string_view which) {
+  const size_t count = context.conversation.read(&conversation::History::findings).size();
+  std::vector<tools::Finding> open = review::open_findings(context.workspace, context.conversation);
+  if (count == 0 || (open.empty() && which == "all"))
+    throw Error("There is no finding to fix. /review looks for some.");
+  if (which == "all") return open;
   std::vector<tools::Finding> picked;
   std::istringstream words{std::string(which)};
-  for (size_t number = 0; words >> number && number >= 1 && number <= findings.size();) {
-    picked.push_back(findings[number - 1]);
+  for (size_t number = 0; words >> number && number >= 1 && number <= count;) {
+    const auto finding = std::ranges::find(open, number, &tools::Finding::number);
+    if (finding == open.end())
+      throw Error("Finding {} is fixed or dismissed, or its code has changed.", number);
+    picked.push_back(*finding);
     if (words.eof()) return picked;
   }
-  throw Error("Write /fix all, or /fix and numbers from 1 to {}.", findings.size());
+  throw Error("Write /fix all, or /fix and numbers from 1 to {}.", count);
+}
+
+std::string drafted_text(const agent::AgentContext& context, const std::string& path) {
+  const auto file = review::read_drafted(context.workspace, context.workspace.changes(), path);
+  return file ? file->text : "";
+}
+
+std::string quote_of(const agent::AgentContext& context, const tools::Finding& finding,
+                     std::string_view text) {
+  const auto lines = split_lines(without_bom(text));
+  if (finding.line == 0 || finding.line > lines.size()) return "";
+  // It is masked first, since a cut could leave half of a secret.
+  const std::string line = context.conversation.without_secrets(trim(lines[finding.line - 1]));
+  return fmt::format("  Line {} is now: {}\n", finding.line, shorten(to_utf8(line), 300));
 }
 
 }  // namespace
@@ -131,13 +152,25 @@ Stop review_code(agent::Agent& agent, const Subject& subject, const agent::Turn&
   return review_parts(diffs, subject.focus, context_size, frontend, run_turn);
 }
 
-agent::Task task_to_fix(const std::vector<tools::Finding>& findings, std::string_view which) {
+Stop fix_findings(const agent::AgentContext& context, std::string_view which,
+                  const TurnRunner& run_turn) {
+  context.workspace.refresh();
   std::string task =
       "Fix what the review found here, and nothing else. Check first that it is real.\n\n";
-  for (const tools::Finding& finding : pick(findings, which)) {
-    task += format_finding(finding);
+  std::map<std::string, std::vector<tools::Finding>> by_path;
+  std::map<std::string, std::string> texts;
+  for (const tools::Finding& finding : pick(context, which)) {
+    if (!texts.contains(finding.path)) texts[finding.path] = drafted_text(context, finding.path);
+    task += format_finding(finding) + quote_of(context, finding, texts[finding.path]);
+    by_path[finding.path].push_back(finding);
   }
-  return {{fmt::format("/fix {}", which), task}, task};
+  const Stop ending = run_turn({{fmt::format("/fix {}", which), task}, task});
+  if (ending != Stop::done) return ending;
+  for (const auto& [path, findings] : by_path) {
+    review::close_fixed_findings(context.conversation, findings, texts[path],
+                                 drafted_text(context, path));
+  }
+  return ending;
 }
 
 }  // namespace galley::codereview

@@ -11,7 +11,8 @@ using TurnRunner = std::function<agent::Stop(agent::Task)>;
 agent::Stop review_code(agent::Agent& agent, const Subject& subject, const agent::Turn& turn,
                         const TurnRunner& run_turn);
 
-/// The task of fixing some findings. `which` holds their numbers, or is "all".
-agent::Task task_to_fix(const std::vector<tools::Finding>& findings, std::string_view which);
+/// Has the model fix some findings. `which` holds their numbers, or is "all" for the open ones.
+agent::Stop fix_findings(const agent::AgentContext& context, std::string_view which,
+                         const TurnRunner& run_turn);
 
 }  // namespace galley::codereview

@@ -92,10 +92,12 @@ class DiffCollector {
       if (change.kind == changes::ChangeKind::git) continue;
       if (!change.needs_review() || !may_read(jail_.absolute(change.place))) continue;
       std::string diff;
-      if (change.files.size() == 1 && review::has_text_diff(change.files.front(), blobs)) {
+      const auto file = change.as_one_file();
+      // The diff of a rename shows lines of the old path too.
+      if (file && review::has_text_diff(*file, blobs) &&
+          (change.files.size() == 1 || may_read(jail_.absolute(change.files.front().place)))) {
         for (const changes::Hunk& hunk :
-             changes::diff_lines(blobs.read_text(change.files.front().before),
-                                 blobs.read_text(change.files.front().after))) {
+             changes::diff_lines(blobs.read_text(file->before), blobs.read_text(file->after))) {
           diff += format_hunk(hunk);
         }
       }

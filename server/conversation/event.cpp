@@ -12,6 +12,13 @@
 // NOLINTNEXTLINE(misc-const-correctness): the variable is the library's.
 #define GALLEY_STORED(...) NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(__VA_ARGS__)
 
+namespace galley {
+
+GALLEY_STORED(LineSpan, first, last)
+GALLEY_STORED(LineAnchor, span, lines, above, below, copies, neighbours_of_copy)
+
+}  // namespace galley
+
 namespace galley::model {
 
 NLOHMANN_JSON_SERIALIZE_ENUM(Role, {{Role::user, "user"},
@@ -58,7 +65,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Severity, {{Severity::note, "note"},
                                         {Severity::error, "error"}})
 GALLEY_STORED(Card, kind, title, path)
 GALLEY_STORED(Todo, text, progress)
-GALLEY_STORED(Finding, number, path, line, end_line, severity, explanation, fix)
+GALLEY_STORED(Finding, number, path, line, end_line, severity, explanation, fix, anchor)
 
 static void to_json(Json& json, const Result& result) {
   json = {{"text", result.text}, {"failed", result.failed}, {"summary", result.summary}};
@@ -82,6 +89,9 @@ GALLEY_STORED(Called, tool, card, result, seen)
 GALLEY_STORED(Noticed, text)
 GALLEY_STORED(SystemNote, text, notes)
 GALLEY_STORED(PinnedNote, key, text, reversal)
+GALLEY_STORED(ReviewNote, id, text, heading, path, anchor, reversal)
+GALLEY_STORED(ReviewNoteEdited, id, text)
+GALLEY_STORED(FindingClosed, number, fix, is_removal)
 GALLEY_STORED(Unpinned, reversal)
 GALLEY_STORED(Compacted, messages, usage)
 GALLEY_STORED(SystemPromptChanged, hash)
@@ -123,6 +133,9 @@ constexpr std::array<Format, std::variant_size_v<Event>> formats = {{
     {"spent", decode_as<Spent>},
     {"unpinned", decode_as<Unpinned>},
     {"instructed", decode_as<Instructed>},
+    {"review_note", decode_as<ReviewNote>},
+    {"review_note_edited", decode_as<ReviewNoteEdited>},
+    {"finding_closed", decode_as<FindingClosed>},
 }};
 
 }  // namespace

@@ -42,8 +42,28 @@ struct Noticed {
 /// A note from Galley to the model, which goes with the next message to it.
 struct SystemNote {
   std::string text;
-  /// How many of the user's review notes it holds.
+  /// How many of the user's review notes it holds. Newer sessions have each as a `ReviewNote`.
   size_t notes = 0;
+};
+
+/// What the user wrote with a decision. It goes to the model as a system note does.
+struct ReviewNote {
+  std::string id;
+  std::string text;
+  /// Says what the note is about, unless the system note before it does.
+  std::string heading;
+  /// Absolute.
+  std::string path;
+  /// Its hunk in the proposed text. For a note on a whole change, the span starts at zero.
+  LineAnchor anchor;
+  /// The rejection whose pinned note repeats it, or zero.
+  std::int64_t reversal = 0;
+};
+
+/// The user has reworded a note that the model has yet to hear, or removed it by leaving no text.
+struct ReviewNoteEdited {
+  std::string id;
+  std::string text;
 };
 
 /// A note that the model must not forget, and so is told again after each compaction.
@@ -87,6 +107,15 @@ struct Instructed {
 /// A code review has begun, so findings count from 1 again.
 struct ReviewBegan {};
 
+/// The user has dismissed a finding, or the model has fixed it.
+struct FindingClosed {
+  size_t number = 0;
+  /// Lines that the fix has added or removed, since it holds only while they are. A dismissal has
+  /// none.
+  LineAnchor fix;
+  bool is_removal = false;
+};
+
 /// Tokens that no message accounts for: a sub-agent's, or those of an empty reply.
 struct Spent {
   model::Usage usage;
@@ -96,9 +125,9 @@ struct NetworkRefused {
   std::string destination;
 };
 
-using Event =
-    std::variant<Prompted, Said, Called, Noticed, SystemNote, PinnedNote, Compacted,
-                 SystemPromptChanged, ReviewBegan, NetworkRefused, Spent, Unpinned, Instructed>;
+using Event = std::variant<Prompted, Said, Called, Noticed, SystemNote, PinnedNote, Compacted,
+                           SystemPromptChanged, ReviewBegan, NetworkRefused, Spent, Unpinned,
+                           Instructed, ReviewNote, ReviewNoteEdited, FindingClosed>;
 
 /// The stored kind of a `Said` that was sent to the model. These are most of a session's bytes.
 inline constexpr std::string_view told_kind = "told";

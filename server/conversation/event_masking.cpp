@@ -24,6 +24,12 @@ class FieldMasker {
   void operator()(Noticed& event) { mask(event.text); }
   void operator()(SystemNote& event) { mask(event.text); }
   void operator()(PinnedNote& event) { mask(event.text); }
+  void operator()(ReviewNote& event) {
+    mask(event.heading);
+    mask(event.text);
+  }
+  void operator()(ReviewNoteEdited& event) { mask(event.text); }
+  void operator()(FindingClosed& /*event*/) {}
   void operator()(NetworkRefused& event) { mask(event.destination); }
   void operator()(Compacted& event) {
     for (model::Message& message : event.messages) {

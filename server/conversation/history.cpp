@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 
@@ -26,6 +27,31 @@ void forget_provider_state(History& history) {
   history.reported_messages = 0;
 }
 
+std::string told_text_of(const ReviewNote& note) {
+  return std::string(trim(note.heading + as_users_note(note.text)));
+}
+
+void edit_review_note(History& history, const ReviewNoteEdited& edit) {
+  std::vector<UnsentNote>& notes = history.editable_notes;
+  const auto found =
+      std::ranges::find_if(notes, [&](const UnsentNote& each) { return each.note.id == edit.id; });
+  if (found == notes.end()) return;
+  const std::string old_line = as_users_note(std::exchange(found->note.text, edit.text));
+  for (PinnedNote& pinned : history.pinned_notes) {
+    if (pinned.reversal == 0 || pinned.reversal != found->note.reversal) continue;
+    if (const size_t at = pinned.text.find(old_line); at != std::string::npos)
+      pinned.text.replace(at, old_line.size(), as_users_note(edit.text));
+  }
+  history.pending_notes.at(found->position) = told_text_of(found->note);
+  if (!edit.text.empty()) return;
+  history.pending_notes.erase(history.pending_notes.begin() +
+                              static_cast<std::ptrdiff_t>(found->position));
+  --history.unsent_review_notes;
+  for (auto later = notes.erase(found); later != notes.end(); ++later) {
+    --later->position;
+  }
+}
+
 struct Applier {
   History& history;
   std::int64_t id;
@@ -35,6 +61,7 @@ struct Applier {
     if (event.message.role != Role::assistant) {
       history.pending_notes.clear();
       history.unsent_review_notes = 0;
+      history.editable_notes.clear();
     }
     history.messages.push_back(std::move(event.message));
     spend(history, event.usage);
@@ -51,6 +78,12 @@ struct Applier {
     history.pending_notes.push_back(std::move(event.text));
     history.unsent_review_notes += event.notes;
   }
+  void operator()(ReviewNote& event) const {
+    history.pending_notes.push_back(told_text_of(event));
+    history.editable_notes.push_back({std::move(event), history.pending_notes.size() - 1});
+    ++history.unsent_review_notes;
+  }
+  void operator()(ReviewNoteEdited& event) const { edit_review_note(history, event); }
   void operator()(PinnedNote& event) const {
     std::erase_if(history.pinned_notes, [&](const PinnedNote& note) {
       return !note.key.empty() && note.key == event.key;
@@ -76,7 +109,13 @@ struct Applier {
     history.first_instructions = std::move(event.instructions);
   }
   void operator()(Spent& event) const { spend(history, event.usage); }
-  void operator()(ReviewBegan& /*event*/) const { history.findings.clear(); }
+  void operator()(ReviewBegan& /*event*/) const {
+    history.findings.clear();
+    history.closed_findings.clear();
+  }
+  void operator()(FindingClosed& event) const {
+    history.closed_findings.push_back(std::move(event));
+  }
   void operator()(Noticed& /*event*/) const {}
   void operator()(NetworkRefused& /*event*/) const {}
 };
@@ -91,6 +130,10 @@ std::vector<UserPrompt> History::turns() const {
   std::vector<UserPrompt> turns = prompts;
   std::erase_if(turns, [](const UserPrompt& user) { return !user.prompt.begins_turn; });
   return turns;
+}
+
+std::string as_users_note(std::string_view text) {
+  return text.empty() ? "" : fmt::format("The user's note: {}\n", text);
 }
 
 std::string as_system_note(std::string_view text) {

@@ -11,6 +11,12 @@ struct UserPrompt {
   Prompted prompt;
 };
 
+struct UnsentNote {
+  ReviewNote note;
+  /// Its index in `History::pending_notes`.
+  size_t position = 0;
+};
+
 /// The state that a session's events add up to.
 struct History {
   /// What the model is sent. The first is the system prompt.
@@ -19,9 +25,11 @@ struct History {
   /// The system notes that go with the next message to the model.
   std::vector<std::string> pending_notes;
   size_t unsent_review_notes = 0;
+  std::vector<UnsentNote> editable_notes;
   std::vector<PinnedNote> pinned_notes;
   std::vector<tools::Todo> todos;
   std::vector<tools::Finding> findings;
+  std::vector<FindingClosed> closed_findings;
   /// By absolute path, the hash of each file as the model last saw it.
   std::map<std::string, std::string> seen;
   /// Unset until the first system prompt is made.
@@ -42,6 +50,8 @@ struct History {
   std::vector<UserPrompt> turns() const;
 };
 
+/// A line that passes on a review note. It is empty if the note is.
+std::string as_users_note(std::string_view text);
 /// Puts text in the tags that set Galley's own words apart from the user's and from a tool's.
 /// The text may quote files, so it cannot close the tag.
 std::string as_system_note(std::string_view text);

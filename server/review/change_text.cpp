@@ -44,6 +44,22 @@ std::string list_of(const std::vector<changes::Place>& places, const sandbox::Pa
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
+/// Such as "deletes your a, b and 3 more".
+std::string losses_of(const changes::OutputListing& listing, changes::OutputAction action,
+                      size_t count, const sandbox::PathNames& paths) {
+  constexpr size_t named_limit = 3;
+  std::vector<std::string> names;
+  for (const changes::OutputFile& file : listing.files) {
+    if (file.action == action && names.size() < named_limit)
+      names.push_back(paths.display(file.place));
+  }
+  const char* verb = action == changes::OutputAction::remove ? "deletes" : "overwrites";
+  if (names.empty()) return fmt::format("{} {} of your files", verb, count);
+  const std::string more =
+      count > names.size() ? fmt::format(" and {} more", count - names.size()) : "";
+  return fmt::format("{} your {}{}", verb, fmt::join(names, ", "), more);
+}
+
 std::string contents_of(const changes::Undone& undone, const sandbox::PathNames& paths) {
   const std::string files = list_of(undone.files, paths);
   if (!undone.has_git_data) return files;
@@ -99,15 +115,15 @@ std::string title_of(const changes::Change& change, const sandbox::PathNames& pa
   if (change.files.size() > 1) return "Ignored output in " + name;
   const auto& [place, before, after] = change.files.front();
   if (!after.exists()) return "Delete ignored " + paths.display(place);
-  return fmt::format("Ignored output {}{}", paths.display(place),
-                     before.exists() ? ", over yours" : "");
+  return "Ignored output " + paths.display(place);
 }
 
 std::string label_of(const changes::Change& change, const sandbox::PathNames& paths) {
   const std::string title = title_of(change, paths);
   if (change.conflict) return fmt::format("{} (conflict: {})", title, change.conflict->reason);
   if (change.is_protected) return title + " (protected)";
-  std::vector<std::string> remarks = {autorun_mark(change), companions_of(change, paths)};
+  std::vector<std::string> remarks = {output_warning(change, paths), autorun_mark(change),
+                                      companions_of(change, paths)};
   std::erase(remarks, "");
   return remarks.empty() ? title : fmt::format("{} ({})", title, fmt::join(remarks, "; "));
 }
@@ -135,6 +151,27 @@ std::string autorun_mark(const changes::Change& change) {
 std::string autorun_warning(const changes::Change& change) {
   const std::string mark = autorun_mark(change);
   return mark.empty() ? "" : fmt::format("If accepted, this {}.", mark);
+}
+
+std::string output_warning(const changes::Change& change, const sandbox::PathNames& paths) {
+  using changes::OutputAction;
+  const changes::OutputListing& listing = change.output;
+  std::vector<std::string> parts;
+  if (listing.removed > 0)
+    parts.push_back(losses_of(listing, OutputAction::remove, listing.removed, paths));
+  if (listing.overwritten > 0)
+    parts.push_back(losses_of(listing, OutputAction::overwrite, listing.overwritten, paths));
+  return fmt::format("{}", fmt::join(parts, "; "));
+}
+
+std::string list_output(const changes::Change& change, const sandbox::PathNames& paths) {
+  std::string text;
+  for (const auto& [action, place] : change.output.files) {
+    const char* verb = action == changes::OutputAction::remove ? "Delete your" : "Overwrite your";
+    text += fmt::format("{} {}\n", action == changes::OutputAction::create ? "Create" : verb,
+                        visible_line(paths.display(place)));
+  }
+  return change.output.has_more ? text + "The rest is left out here.\n" : text;
 }
 
 std::string companions_of(const changes::Change& change, const sandbox::PathNames& paths) {
@@ -182,9 +219,11 @@ std::string rename_detail(const changes::Change& change, const changes::Blobs& b
         change.files, [](const changes::FileChange& file) { return !file.before.blob.empty(); });
     return count_of(static_cast<size_t>(count), "file") + ", same content";
   }
-  const std::string mode =
-      detail_of({change.place, change.files.front().before, change.files.back().after}, blobs);
-  return mode.empty() ? "same content" : "same content, " + mode;
+  const changes::FileChange file{change.place, change.files.front().before,
+                                 change.files.back().after};
+  std::string detail = detail_of(file, blobs);
+  if (file.before.blob != file.after.blob) return detail;
+  return detail.empty() ? "same content" : "same content, " + detail;
 }
 
 std::optional<std::string> marked_conflict(const changes::Change& change,

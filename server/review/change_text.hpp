@@ -24,6 +24,11 @@ std::string autorun_mark(const changes::Change& change);
 /// The mark as a sentence.
 std::string autorun_warning(const changes::Change& change);
 
+/// Which of the user's files ignored output would delete or overwrite. It is empty for most.
+std::string output_warning(const changes::Change& change, const sandbox::PathNames& paths);
+/// A line for each file of ignored output.
+std::string list_output(const changes::Change& change, const sandbox::PathNames& paths);
+
 /// What lands along with a change, such as "needs node_modules". It is empty for most.
 std::string companions_of(const changes::Change& change, const sandbox::PathNames& paths);
 

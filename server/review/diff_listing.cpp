@@ -27,10 +27,11 @@ void add_text_diff(std::vector<DiffSection>& sections, const std::string& before
 
 changes::LineCounts lines_changed_by(const changes::Change& change, const changes::Blobs& blobs) {
   changes::LineCounts sum;
-  if (!change.needs_review() || change.kind == changes::ChangeKind::rename ||
+  if (!change.needs_review() || change.is_folder_rename() ||
       change.kind == changes::ChangeKind::git)
     return sum;
-  for (const changes::FileChange& file : change.files) {
+  const auto one_file = change.as_one_file();
+  for (const changes::FileChange& file : one_file ? std::vector{*one_file} : change.files) {
     if (!has_text_diff(file, blobs)) continue;
     const auto [added, removed] = changes::count_lines(
         changes::diff_lines(blobs.read_text(file.before), blobs.read_text(file.after), 0));
@@ -42,10 +43,10 @@ changes::LineCounts lines_changed_by(const changes::Change& change, const change
 
 std::string counts_text(const changes::Change& change, const changes::Blobs& blobs,
                         const changes::LineCounts& counts) {
-  if (change.kind == changes::ChangeKind::rename) return rename_detail(change, blobs);
   if (change.kind == changes::ChangeKind::git) return visible_line(git_detail(change.git));
   std::string detail =
       change.is_one_file() ? visible_line(detail_of(change.files.front(), blobs)) : "";
+  if (change.kind == changes::ChangeKind::rename) detail = rename_detail(change, blobs);
   if (counts.added + counts.removed == 0) return detail;
   return fmt::format("{:>5} {:>5}{}{}", fmt::format("+{}", counts.added),
                      fmt::format("-{}", counts.removed), detail.empty() ? "" : "  ", detail);
@@ -60,7 +61,8 @@ size_t count_characters(std::string_view text) {
 std::vector<DiffSection> sections_of(const Review& review, const changes::Change& change) {
   const changes::Blobs& blobs = review.blobs();
   std::vector<DiffSection> sections;
-  if (!change.needs_review()) return sections;
+  if (!change.needs_review())
+    return {{.remark = std::string(trim(list_output(change, review.paths())))}};
   if (change.kind == changes::ChangeKind::git)
     return {{.remark = std::string(trim(git_description_with_patch(change.git)))}};
   if (const auto marked = marked_conflict(change, blobs); marked && change.conflict) {
@@ -68,7 +70,13 @@ std::vector<DiffSection> sections_of(const Review& review, const changes::Change
                   review.paths().absolute(change.place));
     return sections;
   }
-  if (change.kind == changes::ChangeKind::rename) return {{.remark = rename_detail(change, blobs)}};
+  if (change.kind == changes::ChangeKind::rename) {
+    sections.push_back({.remark = rename_detail(change, blobs)});
+    if (const auto file = change.as_one_file(); file && has_text_diff(*file, blobs))
+      add_text_diff(sections, blobs.read_text(file->before), blobs.read_text(file->after),
+                    review.paths().absolute(file->place));
+    return sections;
+  }
   for (const changes::FileChange& file : change.files) {
     if (file.place != change.place)
       sections.push_back({.file = visible_line(review.paths().display(file.place))});

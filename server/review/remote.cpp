@@ -46,6 +46,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(ChangeKind, {{ChangeKind::add, "add"}, {ChangeKind:
 // clang-format on
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileChange, place, before, after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChangeConflict, reason, current)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputFile, action, place)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputListing, files, has_more, removed, overwritten)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NewCommit, id, author, message, files)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RefMove, name, before, after, lost_commits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UpstreamChange, branch, upstream)
@@ -54,7 +56,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GitSummary, commits, commit_count, refs, chec
                                    other_files, abandoned_commits, already_in_files,
                                    unreviewed_patch, is_signed_on_landing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Change, kind, place, files, revision, conflict, is_protected,
-                                   links, needs, is_cache, autorun, git)
+                                   links, needs, is_cache, autorun, git, output)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, verdict, note)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LineRange, offset, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, before, after, edit)

@@ -30,12 +30,12 @@ constexpr const char* left_for_later =
     "The user has put off deciding on some of your changes, which your tools still see. Leave "
     "those as they are, unless you are asked to change them.";
 
-std::string note_of(const Answer& answer) {
-  return answer.note.empty() ? "" : fmt::format("The user's note: {}\n", answer.note);
-}
-
 std::string quoted_hunk(const changes::Hunk& hunk) {
   return shorten(trim(format_hunk(hunk)), hunk_limit);
+}
+
+std::string report_rejected_hunk(const changes::Hunk& hunk) {
+  return "This hunk was rejected:\n" + quoted_hunk(hunk);
 }
 
 bool is_edited(const changes::Decision& decision, size_t index) {
@@ -61,8 +61,8 @@ std::string report_hunks(const Outcome& outcome, const Hunks& hunks, const std::
   for (size_t index = 0; index < hunks.size(); ++index) {
     const Answer& answer = decision.hunks[index];
     if (answer.verdict == Verdict::reject) {
-      text += fmt::format("This hunk was rejected:\n{}\n{}", quoted_hunk(hunks[index]),
-                          note_of(answer));
+      // One that has a note is quoted along with that.
+      if (answer.note.empty()) text += report_rejected_hunk(hunks[index]) + "\n";
     } else if (is_edited(decision, index)) {
       text += fmt::format("The user edited a hunk. Keep their version, which is:\n{}\n",
                           quoted_hunk(hunks[index]));
@@ -71,7 +71,7 @@ std::string report_hunks(const Outcome& outcome, const Hunks& hunks, const std::
   if (!decision.decides_mode() || decision.whole.verdict == Verdict::accept) return text;
   if (decision.whole.verdict == Verdict::wait)
     return text + "Its change of mode is still waiting for review.\n";
-  return text + "Its change of mode was rejected.\n" + note_of(decision.whole);
+  return text + "Its change of mode was rejected.\n";
 }
 
 bool is_left_for_later(const Outcome& outcome) {
@@ -92,9 +92,8 @@ std::string report_git(const changes::Decision& decision, const std::string& tit
       change.conflict ? fmt::format(" They were told: \"{}\".", change.conflict->reason) : "";
   return fmt::format(
       "- {}: dropped by the user.{} Git's refs and index are as the user has them, and the files "
-      "keep their text. This is what was dropped:\n{}\n{}",
-      title, cause, shorten(trim(git_description(change.git)), hunk_limit),
-      note_of(decision.whole));
+      "keep their text. This is what was dropped:\n{}\n",
+      title, cause, shorten(trim(git_description(change.git)), hunk_limit));
 }
 
 std::string report(const Outcome& outcome, const Hunks& hunks, const std::string& title) {
@@ -113,36 +112,52 @@ std::string report(const Outcome& outcome, const Hunks& hunks, const std::string
   if (decision.has(Verdict::accept)) return fmt::format("- {}: accepted.\n", title);
   const char* cause =
       decision.change.conflict ? ", since it conflicted with the user's own edit" : "";
-  return fmt::format("- {}: rejected{}.\n{}", title, cause, note_of(decision.whole));
+  return fmt::format("- {}: rejected{}.\n", title, cause);
 }
 
-/// The notes on what was not rejected.
-std::string report_comments(const changes::Decision& decision, const Hunks& hunks,
-                            const std::string& name) {
-  const auto is_comment = [](const Answer& answer) {
-    return !answer.note.empty() && answer.verdict != Verdict::reject;
+LineAnchor anchor_of_hunk(const changes::Hunk& hunk, std::string_view proposed) {
+  const changes::LineRange added = changes::part_of(hunk).after;
+  return anchor_at(proposed, {added.offset + 1, added.offset + 1});
+}
+
+/// Each note is an event of its own, so that the user can still edit or remove it.
+void report_notes(conversation::Conversation& conversation, const Outcome& outcome,
+                  const Hunks& hunks, const changes::Blobs& blobs,
+                  const sandbox::PathNames& paths) {
+  const changes::Decision& decision = outcome.decision;
+  const changes::Place& place = decision.change.place;
+  const auto add = [&](const Answer& answer, const std::string& heading, LineAnchor anchor) {
+    const bool is_rejected = answer.verdict == Verdict::reject;
+    conversation.add(conversation::ReviewNote{.id = random_id(),
+                                              .text = answer.note,
+                                              .heading = is_rejected ? "" : heading,
+                                              .path = paths.absolute(decision.change.shown_place()),
+                                              .anchor = std::move(anchor),
+                                              .reversal = is_rejected ? outcome.rejection : 0});
   };
-  std::string text;
-  if (is_comment(decision.whole))
-    text += fmt::format("- On {}:\n{}", name, note_of(decision.whole));
+  if (!decision.whole.note.empty())
+    add(decision.whole, fmt::format("- On {}:\n", paths.display(place)), {});
   for (size_t index = 0; index < decision.hunks.size(); ++index) {
-    if (!is_comment(decision.hunks[index])) continue;
-    text += fmt::format("- On this hunk of {}:\n{}\n{}", name, quoted_hunk(hunks[index]),
-                        note_of(decision.hunks[index]));
+    const Answer& answer = decision.hunks[index];
+    if (answer.note.empty()) continue;
+    if (answer.verdict == Verdict::reject)
+      conversation.tell_model(report_rejected_hunk(hunks[index]));
+    add(answer,
+        fmt::format("- On this hunk of {}:\n{}\n", paths.display(place), quoted_hunk(hunks[index])),
+        anchor_of_hunk(hunks[index], blobs.read_text(decision.change.files.front().after)));
   }
-  return text;
 }
 
 /// Shorter than the report, and with the user's words first, since it may be cut.
 std::string rejection_note(const changes::Decision& decision, const Hunks& hunks,
                            const std::string& title) {
   const bool is_whole_rejected = decision.whole.verdict == Verdict::reject;
-  std::string notes = is_whole_rejected ? note_of(decision.whole) : "";
+  std::string notes = is_whole_rejected ? conversation::as_users_note(decision.whole.note) : "";
   std::string lines;
   for (size_t index = 0; index < hunks.size(); ++index) {
     const Answer answer = decision.hunks.empty() ? Answer{Verdict::reject} : decision.hunks[index];
     if (answer.verdict != Verdict::reject) continue;
-    notes += note_of(answer);
+    notes += conversation::as_users_note(answer.note);
     for (const auto& [origin, text] : hunks[index].lines) {
       if (origin != ' ') lines += origin + text;
     }
@@ -208,8 +223,7 @@ void report_to_model(conversation::Conversation& conversation, const Outcome& ou
                           ? masked_hunks(decision, blobs, paths, conversation.secrets())
                           : Hunks();
   const std::string title = title_of(decision.change, paths);
-  const std::string text = report(outcome, hunks, title) +
-                           report_comments(decision, hunks, paths.display(decision.change.place));
+  const std::string text = report(outcome, hunks, title);
   const size_t notes = count_notes(decision);
   if (is_left_for_later(outcome) && notes == 0) {
     // What is only put off must leave room for the decisions.
@@ -224,7 +238,8 @@ void report_to_model(conversation::Conversation& conversation, const Outcome& ou
     conversation.tell_model_once("- Further decisions are left out. Look at the files.");
     return;
   }
-  conversation.add(conversation::SystemNote{std::string(trim(text)), notes});
+  conversation.tell_model(std::string(trim(text)));
+  report_notes(conversation, outcome, hunks, blobs, paths);
   if (is_rejected)
     conversation.add(conversation::PinnedNote{.text = rejection_note(decision, hunks, title),
                                               .reversal = outcome.rejection});

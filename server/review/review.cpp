@@ -5,6 +5,8 @@
 
 #include "base/text.hpp"
 #include "review/change_text.hpp"
+#include "review/edited_proposals.hpp"
+#include "review/open_findings.hpp"
 #include "review/report.hpp"
 
 namespace galley::review {
@@ -14,20 +16,14 @@ constexpr std::string_view undone_changes_wait =
     "Your tools still see what was undone, but the user's files lack it. Those files land only "
     "once the user accepts them, in every mode.";
 
-bool has_conflict_markers(std::string_view text) {
-  return std::ranges::any_of(split_lines(text), [](std::string_view line) {
-    return without_ending(line) == "<<<<<<< your file" ||
-           without_ending(line) == ">>>>>>> the draft";
-  });
-}
-
 }  // namespace
 
 bool can_amend(const changes::Change& change, const changes::Blobs& blobs) {
-  if (!change.is_one_file()) return false;
-  const changes::FileChange& file = change.files.front();
-  const changes::Version& before = change.conflict ? change.conflict->current : file.before;
-  return is_unicode_file(blobs, file.after) && (!before.exists() || is_unicode_file(blobs, before));
+  const auto file = change.as_one_file();
+  if (!file || (change.conflict && change.kind == changes::ChangeKind::rename)) return false;
+  const changes::Version& before = change.conflict ? change.conflict->current : file->before;
+  return is_unicode_file(blobs, file->after) &&
+         (!before.exists() || is_unicode_file(blobs, before));
 }
 
 std::vector<changes::Change> Review::listed_changes() {
@@ -165,8 +161,8 @@ changes::Restored LocalReview::restore(const std::vector<std::string>& paths) {
 void LocalReview::amend(const changes::Change& change, std::string_view text) {
   const workspace::LockedWorkspace locked = lock_for_writing();
   const std::string name = paths().display(change.place);
-  if (std::ranges::count(locked.draft().changes(), change.revision, &changes::Change::revision) ==
-      0)
+  if (std::ranges::count(locked.draft().changes_with_unsaved(), shown_revision(change),
+                         shown_revision) == 0)
     throw Error("Your edit was not taken: {}.", outdated_change);
   if (!can_amend(change, blobs()))
     throw Error("The change to {} is not one of UTF-8 or UTF-16 text, so it cannot be edited.",
@@ -177,6 +173,23 @@ void LocalReview::amend(const changes::Change& change, std::string_view text) {
   locked.draft().amend(change, text);
   conversation_.tell_model_once(fmt::format(
       "The user has edited your change to {}. Read it again, and keep their edit.", name));
+}
+
+void LocalReview::edit_note(const std::string& id, std::string_view text) {
+  const auto is_it = [&](const conversation::UnsentNote& each) { return each.note.id == id; };
+  if (std::ranges::none_of(conversation_.read(&conversation::History::editable_notes), is_it))
+    throw Error("That note has been sent to the model, or removed.");
+  conversation_.add(conversation::ReviewNoteEdited{id, std::string(trim(text))});
+}
+
+std::vector<tools::Finding> LocalReview::findings() {
+  return open_findings(workspace_, conversation_);
+}
+
+void LocalReview::dismiss_finding(size_t number) {
+  if (number == 0 || number > conversation_.read(&conversation::History::findings).size())
+    throw Error("The last review has no finding {}.", number);
+  conversation_.add(conversation::FindingClosed{number});
 }
 
 }  // namespace galley::review

@@ -69,6 +69,16 @@ class LocalReview : public Review {
   void sync();
   /// Puts the user's own text in place of the proposed one.
   void amend(const changes::Change& change, std::string_view text);
+  /// Asks the editor for its unsaved buffers.
+  void read_buffers() { workspace_.read_buffers_unless_copying(); }
+  /// See `Draft::changes_with_unsaved`.
+  std::vector<changes::Change> changes_with_unsaved() { return workspace_.changes_with_unsaved(); }
+  const workspace::Workspace& workspace() const { return workspace_; }
+  /// Rewords a note that the model has yet to hear, or removes it if `text` is empty.
+  void edit_note(const std::string& id, std::string_view text);
+  /// See `open_findings`.
+  std::vector<tools::Finding> findings();
+  void dismiss_finding(size_t number);
   /// Whether the user has written anything in this review that the model should answer.
   bool has_notes() const { return has_notes_; }
 

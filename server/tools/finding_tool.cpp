@@ -77,8 +77,11 @@ Action prepare_finding(const Arguments& arguments, ToolContext& context) {
   const Finding finding = finding_in(arguments, context.jail.display(place));
   const std::string quote = arguments.optional_text("quote").value_or("");
   const auto run = [=, &context](const Grant& grant) {
-    check_location(finding, reviewed_text(context, place, grant.stop), quote);
-    return Result{.finding = finding};
+    const std::string text = reviewed_text(context, place, grant.stop);
+    check_location(finding, text, quote);
+    Finding anchored = finding;
+    anchored.anchor = anchor_at(text, {finding.line, finding.end_line});
+    return Result{.finding = std::move(anchored)};
   };
   // The check tells the model what the file holds, so it counts as reading.
   return {.card = {Kind::other, fmt::format("Report {}:{}", finding.path, finding.line),

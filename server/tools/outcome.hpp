@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/line_anchor.hpp"
 #include "model/model.hpp"
 
 /// What a tool call looks like to the user, before and after.
@@ -55,6 +56,8 @@ struct Finding {
   std::string explanation;
   /// What those lines should be. Empty if nothing is suggested.
   std::string fix;
+  /// Finds the lines again once they have moved.
+  LineAnchor anchor;
 };
 
 struct Result {

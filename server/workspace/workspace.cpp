@@ -53,6 +53,11 @@ std::vector<changes::Change> Workspace::changes() {
   return draft_.changes();
 }
 
+std::vector<changes::Change> Workspace::changes_with_unsaved() {
+  const auto held = lock_even_while_copying();
+  return draft_.changes_with_unsaved();
+}
+
 bool Workspace::has_changes_to_review() {
   return std::ranges::any_of(changes(), &changes::Change::needs_review);
 }
@@ -94,6 +99,8 @@ void Workspace::prepare(const sandbox::ProgressListener& on_progress) {
   {
     const LockedWorkspace locked = lock();
     if (backend().is_prepared()) return;
+    // The draft remembers this listing, so none has to look into the mirror during the copy.
+    draft_.changes();
     is_copying_ = true;
   }
   try {
@@ -112,6 +119,11 @@ void Workspace::end_copy() {
   copy_ended_.notify_all();
 }
 
+void Workspace::read_buffers_unless_copying() {
+  if (const auto held = lock_even_while_copying(); is_copying_) return;
+  read_buffers();
+}
+
 void Workspace::read_buffers() {
   if (editor_ == nullptr) return;
   const size_t generation = lock().draft().buffers().generation();
@@ -120,7 +132,7 @@ void Workspace::read_buffers() {
   changes::Draft& draft = locked.draft();
   // A landing may have edited a buffer meanwhile, and then the draft already has a newer list.
   if (draft.buffers().generation() != generation) return;
-  if (draft.set_buffers(std::move(listed)) && !draft.is_command_running()) draft.sync();
+  draft.set_buffers(std::move(listed));
 }
 
 }  // namespace galley::workspace

@@ -53,6 +53,7 @@ class Workspace {
 
   // Each of these takes the lock itself, and answers while a copy is being made too.
   std::vector<changes::Change> changes();
+  std::vector<changes::Change> changes_with_unsaved();
   bool has_changes_to_review();
   bool has_conflicts();
   bool is_command_running();
@@ -68,6 +69,8 @@ class Workspace {
   void prepare(const sandbox::ProgressListener& on_progress = {});
   /// Asks the editor for its unsaved buffers, which later reads and edits then take into account.
   void read_buffers();
+  /// The same for a caller that must not wait for a mirror's copy.
+  void read_buffers_unless_copying();
 
  private:
   friend class LockedWorkspace;

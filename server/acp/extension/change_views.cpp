@@ -3,9 +3,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/text.hpp"
+#include "galley/sandbox/paths.hpp"
 #include "review/change_text.hpp"
+#include "review/edited_proposals.hpp"
 #include "review/git_text.hpp"
 
 namespace galley::acp {
@@ -20,15 +23,6 @@ constexpr size_t described_limit = size_t{256} * 1024;
 /// Both sides have to fit in one message.
 constexpr std::uint64_t shown_limit = std::uint64_t{4} << 20;
 
-/// The one file whose text stands for the change, if there is one.
-std::optional<FileChange> text_of(const Change& change, const Blobs& blobs) {
-  if (!change.is_one_file()) return std::nullopt;
-  FileChange file = change.files.front();
-  if (change.conflict) file.before = change.conflict->current;
-  if (std::max(file.before.size, file.after.size) > shown_limit) return std::nullopt;
-  return review::has_text_diff(file, blobs) ? std::optional(file) : std::nullopt;
-}
-
 std::string own_detail(const Change& change, const Blobs& blobs) {
   if (change.kind == ChangeKind::rename) return review::rename_detail(change, blobs);
   if (change.kind == ChangeKind::git) return review::git_detail(change.git);
@@ -41,8 +35,9 @@ std::string own_detail(const Change& change, const Blobs& blobs) {
 }
 
 std::string detail_of(const Change& change, const Blobs& blobs, const sandbox::PathNames& paths) {
-  // The mark comes first, since a narrow list cuts off the end of a row.
-  std::vector<std::string> parts = {review::autorun_mark(change), own_detail(change, blobs),
+  // The marks come first, since a narrow list cuts off the end of a row.
+  std::vector<std::string> parts = {review::output_warning(change, paths),
+                                    review::autorun_mark(change), own_detail(change, blobs),
                                     review::companions_of(change, paths)};
   std::erase(parts, "");
   return fmt::to_string(fmt::join(parts, ", "));
@@ -54,11 +49,13 @@ std::string describe_files(const Change& change, const Blobs& blobs,
   std::string text;
   for (const FileChange& file : change.files) {
     if (text.size() > described_limit) return text + "\nThe rest is left out here.\n";
-    const char* verb = file.before.exists() ? "Change" : "Create";
-    text +=
-        fmt::format("\n{} {}", file.after.exists() ? verb : "Delete", paths.display(file.place));
-    if (!change.needs_review()) continue;
-    text += fmt::format("  {}\n", review::detail_of(file, blobs));
+    // The title already says this of a single file.
+    if (change.files.size() > 1) {
+      const char* verb = file.before.exists() ? "Change" : "Create";
+      text += fmt::format("\n{} {}  ", file.after.exists() ? verb : "Delete",
+                          paths.display(file.place));
+    }
+    text += review::detail_of(file, blobs) + "\n";
     if (review::has_text_diff(file, blobs))
       text +=
           patch_of({blobs.read_text(file.before), blobs.read_text(file.after)}, described_limit);
@@ -72,13 +69,16 @@ std::string describe(const Change& change, const Blobs& blobs, const sandbox::Pa
   if (change.kind == ChangeKind::git)
     return text + (text.empty() ? "" : "\n") + review::git_description_with_patch(change.git);
   if (change.is_protected) text += fmt::format("{}\n", review::protected_warning);
-  if (!change.needs_review())
-    text +=
-        "Commands made this, and git ignores it. It stays in the draft unless you accept it, or a "
-        "change that needs it.\n";
   if (change.kind == ChangeKind::rename || text_of(change, blobs))
     return text + detail_of(change, blobs, paths);
-  return text + review::autorun_warning(change) + describe_files(change, blobs, paths);
+  if (change.autorun != changes::Autorun::none) text += review::autorun_warning(change) + "\n";
+  if (!change.needs_review())
+    return text +
+           "Commands made this, and git ignores it. It stays in the draft unless you accept it, or "
+           "a "
+           "change that needs it.\n\n" +
+           review::list_output(change, paths);
+  return text + describe_files(change, blobs, paths);
 }
 
 extension::Hunk without_context(const changes::Hunk& hunk) {
@@ -91,7 +91,35 @@ extension::Hunk without_context(const changes::Hunk& hunk) {
           hunk.new_count - above - below};
 }
 
+std::vector<extension::OutputFile> output_files_of(const Change& change,
+                                                   const sandbox::PathNames& paths) {
+  std::vector<extension::OutputFile> files;
+  for (const auto& [action, place] : change.output.files) {
+    const char* verb = action == changes::OutputAction::remove ? "delete" : "overwrite";
+    files.push_back({paths.absolute(place), visible_line(paths.display(place)),
+                     action == changes::OutputAction::create ? "create" : verb});
+  }
+  return files;
+}
+
 }  // namespace
+
+sandbox::PathNames short_names_for(const sandbox::Place& place, const sandbox::PathNames& paths) {
+  if (sandbox::is_within(paths.absolute(place), paths.roots().front())) return paths;
+  const std::filesystem::path folder = paths.layers().at(place.layer).path;
+  // A git folder has its repository's name in front.
+  const std::filesystem::path named = folder.filename() == ".git" ? folder.parent_path() : folder;
+  return {paths.layers(), {named.parent_path().string()}};
+}
+
+std::optional<FileChange> text_of(const Change& change, const Blobs& blobs) {
+  std::optional<FileChange> file = change.as_one_file();
+  if (!file || (change.kind == ChangeKind::rename && file->before.blob == file->after.blob))
+    return std::nullopt;
+  if (change.conflict) file->before = change.conflict->current;
+  if (std::max(file->before.size, file->after.size) > shown_limit) return std::nullopt;
+  return review::has_text_diff(*file, blobs) ? file : std::nullopt;
+}
 
 std::string id_of(const Change& change) {
   const auto& [layer, path] = change.place;
@@ -100,40 +128,46 @@ std::string id_of(const Change& change) {
 }
 
 extension::Change summary_of(const Change& change, const review::Review& review) {
-  const sandbox::PathNames& paths = review.paths();
+  const sandbox::PathNames paths = short_names_for(change.place, review.paths());
   const Blobs& blobs = review.blobs();
   const auto text = text_of(change, blobs);
   const changes::LineCounts counts =
       text ? changes::count_lines(changes::diff_lines(blobs.read_text(text->before),
                                                       blobs.read_text(text->after), 0))
            : changes::LineCounts();
-  return {.id = id_of(change),
-          .revision = change.revision,
-          .kind = std::string(name_of(change.kind)),
-          .path = paths.absolute(change.shown_place()),
-          .name = visible_line(paths.display(change.shown_place())),
-          .title = visible_line(review::title_of(change, paths)),
-          .detail = visible_line(detail_of(change, blobs, paths)),
-          .added = counts.added,
-          .removed = counts.removed,
-          .has_text = text.has_value(),
-          .by_command = change.by_command,
-          .is_protected = change.is_protected,
-          .is_routine = change.is_routine(),
-          .is_out_of_reach = paths.layers().at(change.place.layer).is_detached,
-          .conflict = change.conflict ? std::optional(change.conflict->reason) : std::nullopt};
+  return {
+      .id = id_of(change),
+      .revision = review::shown_revision(change),
+      .kind = std::string(name_of(change.kind)),
+      .path = paths.absolute(change.shown_place()),
+      .name = visible_line(paths.display(change.shown_place())),
+      .title = visible_line(review::title_of(change, paths)),
+      .detail = visible_line(detail_of(change, blobs, paths)),
+      .added = counts.added,
+      .removed = counts.removed,
+      .has_text = text.has_value(),
+      .by_command = change.by_command,
+      .is_protected = change.is_protected,
+      .is_routine = change.is_routine(),
+      .is_out_of_reach = paths.layers().at(change.place.layer).is_detached,
+      .conflict = change.conflict ? std::optional(change.conflict->reason) : std::nullopt,
+      .from = change.kind == ChangeKind::rename ? paths.absolute(change.files.front().place) : "",
+      .warning = visible_line(review::output_warning(change, paths)),
+      .is_unsaved = change.has_unsaved_edits};
 }
 
 extension::ChangeContent content_of(const Change& change, const review::Review& review) {
   const Blobs& blobs = review.blobs();
+  const sandbox::PathNames paths = short_names_for(change.place, review.paths());
   extension::ChangeContent content{
       .change = summary_of(change, review),
-      .description = make_visible(trim(describe(change, blobs, review.paths())))};
+      .description = make_visible(trim(describe(change, blobs, paths))),
+      .files = output_files_of(change, paths)};
   const auto text = text_of(change, blobs);
   if (!text) return content;
   content.before = without_bom(blobs.read_text(text->before));
-  content.after =
-      without_bom(review::marked_conflict(change, blobs).value_or(blobs.read_text(text->after)));
+  content.after = review::shown_proposal(change, blobs);
+  content.is_decided_by_lines = changes::can_have_parts(blobs, change);
   content.is_editable = review::can_amend(change, blobs);
   for (const changes::Hunk& hunk : changes::hunks_of(blobs, change)) {
     content.hunks.push_back(without_context(hunk));

@@ -8,6 +8,11 @@
 namespace galley::acp {
 
 std::string id_of(const changes::Change& change);
+/// Names a place in a further folder by that folder's name, where the model needs the whole path.
+sandbox::PathNames short_names_for(const sandbox::Place& place, const sandbox::PathNames& paths);
+/// The two versions whose text stands for the change, if it has text that an editor can be sent.
+std::optional<changes::FileChange> text_of(const changes::Change& change,
+                                           const changes::Blobs& blobs);
 extension::Change summary_of(const changes::Change& change, const review::Review& review);
 extension::ChangeContent content_of(const changes::Change& change, const review::Review& review);
 

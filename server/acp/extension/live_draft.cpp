@@ -1,14 +1,18 @@
 #include "acp/extension/live_draft.hpp"
 
+#include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <functional>
 
 #include "acp/extension/change_views.hpp"
+#include "acp/extension/placements.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "review/change_text.hpp"
+#include "review/edited_proposals.hpp"
 
 namespace galley::acp {
 namespace {
@@ -19,15 +23,15 @@ using conversation::History;
 constexpr auto poll_interval = std::chrono::seconds(1);
 constexpr auto moment = std::chrono::milliseconds(50);
 
-std::map<std::string, Change> by_id(review::Review& review) {
+std::map<std::string, Change> by_id(review::LocalReview& review) {
   std::map<std::string, Change> found;
-  for (Change& change : review.changes()) {
+  for (Change& change : review.changes_with_unsaved()) {
     found.emplace(id_of(change), std::move(change));
   }
   return found;
 }
 
-Change find_change(review::Review& review, const std::string& id) {
+Change find_change(review::LocalReview& review, const std::string& id) {
   auto found = by_id(review).extract(id);
   if (!found) throw rpc::Error(rpc::Code::not_found, "That change no longer waits.");
   return std::move(found.mapped());
@@ -36,7 +40,9 @@ Change find_change(review::Review& review, const std::string& id) {
 /// It differs whenever a client has to fetch the change again. The same commits can show another
 /// patch, since that is the part of them which the draft's files lack.
 std::string shown_state_of(const Change& change, const sandbox::PathNames& paths) {
-  return fmt::format("{} {} {} {} {} ", change.revision, review::label_of(change, paths),
+  return fmt::format("{} {} {} {} {} {} {} ", change.revision, change.has_unsaved_edits,
+                     std::hash<std::string>()(review::list_output(change, paths)),
+                     review::label_of(change, paths),
                      change.conflict ? to_string(change.conflict->current) : "",
                      paths.layers().at(change.place.layer).is_detached,
                      std::hash<std::string>()(change.git.unreviewed_patch));
@@ -76,6 +82,88 @@ void add_to(changes::Decision& decision, const extension::Decision& part,
   }
 }
 
+/// Returns why the lines cannot be decided, if they cannot.
+std::optional<std::string> add_lines_to(changes::Decision& decision,
+                                        const extension::Decision& part,
+                                        const changes::Blobs& blobs) {
+  if (const auto& conflict = decision.change.conflict) return conflict->reason;
+  if (!changes::can_have_parts(blobs, decision.change)) return "it is decided as a whole";
+  changes::ChosenLines lines;
+  if (part.old_lines) lines.before.insert(part.old_lines->begin(), part.old_lines->end());
+  if (part.new_lines) lines.after.insert(part.new_lines->begin(), part.new_lines->end());
+  changes::Decision answered = decision;
+  if (!answer_lines(blobs, answered, lines,
+                    {verdict_of(part.verdict), std::string(trim(part.note))}))
+    return "none of the chosen lines is changed";
+  decision = std::move(answered);
+  return std::nullopt;
+}
+
+/// Returns one decision for each change, and adds those that do not fit the draft to `failures`.
+std::vector<changes::Decision> join_decisions(std::vector<extension::Decision> parts,
+                                              review::LocalReview& review,
+                                              std::vector<extension::Failure>& failures) {
+  // Choosing lines cuts a change anew, after which the positions of its hunks mean nothing.
+  std::ranges::stable_sort(parts, {}, &extension::Decision::chooses_lines);
+  const std::map<std::string, Change> waiting = by_id(review);
+  std::map<std::string, size_t> positions;
+  std::vector<changes::Decision> joined;
+  for (const extension::Decision& part : parts) {
+    const auto change = waiting.find(part.id);
+    if (change == waiting.end() || !review::has_revision(change->second, part.revision)) {
+      failures.push_back({part.id, review::outdated_change});
+      continue;
+    }
+    // A client may have shown the hunks before an edit of the user's made this a conflict.
+    if (const auto& conflict = change->second.conflict; conflict && part.hunks) {
+      failures.push_back({part.id, conflict->reason});
+      continue;
+    }
+    const auto [position, is_new] = positions.emplace(part.id, joined.size());
+    if (is_new) joined.push_back({change->second});
+    if (!part.chooses_lines()) {
+      add_to(joined[position->second], part, review.blobs());
+    } else if (auto reason = add_lines_to(joined[position->second], part, review.blobs())) {
+      failures.push_back({part.id, *std::move(reason)});
+      if (!is_new) continue;
+      joined.pop_back();
+      positions.erase(position);
+    }
+  }
+  return joined;
+}
+
+/// Tells the user of the files that got a change in their buffer only.
+void add_unsaved_files(extension::Decided& decided, const std::vector<changes::Outcome>& outcomes,
+                       const sandbox::PathNames& paths) {
+  std::vector<std::string> names;
+  for (const changes::Outcome& outcome : outcomes) {
+    const Change& change = outcome.decision.change;
+    if (!outcome.landed() || !change.has_unsaved_edits) continue;
+    decided.unsaved.push_back(paths.absolute(change.shown_place()));
+    names.push_back(
+        visible_line(short_names_for(change.place, paths).display(change.shown_place())));
+  }
+  if (names.empty()) return;
+  decided.summary += fmt::format("\n{} {} unsaved. Save to keep the change, or it waits again.",
+                                 fmt::join(names, ", "), names.size() == 1 ? "is" : "are");
+}
+
+/// Returns the user's text with all that the proposal has gained since their edit began.
+std::string merged_text_of(const extension::Proposal& proposal, const Change& change,
+                           const review::LocalReview& review, const review::ShownProposals& shown) {
+  if (proposal.revision == review::shown_revision(change) ||
+      !review::can_amend(change, review.blobs()))
+    return proposal.text;
+  const auto base = shown.find(proposal.revision);
+  if (!base) throw Error("Your edit was not taken: {}.", review::outdated_change);
+  auto merged = review::merge_edited_proposal(change, review.blobs(), *base,
+                                              without_bom(proposal.text), proposal.overwrites);
+  if (merged) return *std::move(merged);
+  throw rpc::Error(rpc::Code::edit_overlaps,
+                   "Your edit was not taken: the same lines have changed since you began it.");
+}
+
 }  // namespace
 
 void LiveDraft::publish() {
@@ -99,7 +187,8 @@ void LiveDraft::publish_changes() {
   review::LocalReview review = session_.review();
   extension::DraftDelta delta;
   std::map<std::string, std::string> states;
-  for (const Change& change : review.listed_changes()) {
+  for (const Change& change : review.changes_with_unsaved()) {
+    if (change.is_cache) continue;
     const std::string id = id_of(change);
     states[id] = shown_state_of(change, review.paths()) + session_.jail().display(change.place);
     const auto known = published_.changes.extract(id);
@@ -129,7 +218,9 @@ extension::Status LiveDraft::current_status() {
       status.tasks.back().ports.push_back({port, url});
     }
   }
-  for (const tools::Finding& finding : session_.conversation().read(&History::findings)) {
+  review::LocalReview review = session_.review();
+  status.notes = place_notes(session_.conversation().read(&History::editable_notes), review);
+  for (const tools::Finding& finding : review.findings()) {
     const std::string path =
         finding.path.starts_with('/') ? finding.path : sandbox::join(roots.front(), finding.path);
     status.findings.push_back({finding.number, path, finding.line, finding.end_line,
@@ -141,13 +232,25 @@ extension::Status LiveDraft::current_status() {
 
 void LiveDraft::poll() {
   try {
-    refresh();
+    session_.refresh();
+    publish();
   } catch (const std::exception& failure) {
     spdlog::warn("cannot look at the draft: {}", failure.what());
   }
 }
 
+/// An editor that does not answer must not keep the user from looking or rejecting. A landing asks
+/// again, and fails without an answer.
+void LiveDraft::read_buffers() {
+  try {
+    if (!session_.is_read_only()) session_.review().read_buffers();
+  } catch (const std::exception& failure) {
+    spdlog::warn("cannot read the editor's buffers: {}", failure.what());
+  }
+}
+
 void LiveDraft::refresh() {
+  read_buffers();
   session_.refresh();
   publish();
 }
@@ -155,6 +258,7 @@ void LiveDraft::refresh() {
 /// The client gets the draft as it is afterwards, before the answer and even after a failure.
 auto LiveDraft::change_draft(const auto& work) {
   review::LocalReview review = session_.review();
+  read_buffers();
   if (!session_.is_read_only()) review.sync();
   try {
     auto result = work(review);
@@ -168,27 +272,36 @@ auto LiveDraft::change_draft(const auto& work) {
 
 extension::ChangeContent LiveDraft::content_of(const std::string& change_id) {
   review::LocalReview review = session_.review();
-  return acp::content_of(find_change(review, change_id), review);
+  extension::ChangeContent content = acp::content_of(find_change(review, change_id), review);
+  if (content.is_editable)
+    review::ShownProposals(review.workspace().draft_folder())
+        .keep(content.change.revision, content.after);
+  return content;
+}
+
+extension::Signs LiveDraft::signs(const std::string& change_id,
+                                  const std::optional<std::string>& text) {
+  review::LocalReview review = session_.review();
+  return signs_of(find_change(review, change_id), review, text);
+}
+
+void LiveDraft::edit_note(const std::string& id, const std::string& text) {
+  session_.review().edit_note(id, text);
+  publish();
+}
+
+void LiveDraft::dismiss_finding(size_t number) {
+  session_.review().dismiss_finding(number);
+  publish();
 }
 
 extension::Decided LiveDraft::decide(const std::vector<extension::Decision>& decisions) {
   return change_draft([&](review::LocalReview& review) {
-    const std::map<std::string, Change> waiting = by_id(review);
     extension::Decided decided;
-    std::map<std::string, size_t> positions;
-    std::vector<changes::Decision> joined;
-    for (const extension::Decision& part : decisions) {
-      const auto change = waiting.find(part.id);
-      if (change == waiting.end() || change->second.revision != part.revision) {
-        decided.failures.push_back({part.id, review::outdated_change});
-        continue;
-      }
-      const auto [position, is_new] = positions.emplace(part.id, joined.size());
-      if (is_new) joined.push_back({change->second});
-      add_to(joined[position->second], part, review.blobs());
-    }
-    const std::vector<changes::Outcome> outcomes = review.decide(joined);
+    const std::vector<changes::Outcome> outcomes =
+        review.decide(join_decisions(decisions, review, decided.failures));
     decided.summary = review::tally_of(outcomes, review.paths());
+    add_unsaved_files(decided, outcomes, review.paths());
     for (const auto& [decision, obstacle, rejection] : outcomes) {
       if (obstacle) decided.failures.push_back({id_of(decision.change), *obstacle});
     }
@@ -196,13 +309,15 @@ extension::Decided LiveDraft::decide(const std::vector<extension::Decision>& dec
   });
 }
 
-void LiveDraft::propose(const extension::Proposal& proposal) {
-  change_draft([&](review::LocalReview& review) {
+extension::Proposed LiveDraft::propose(const extension::Proposal& proposal) {
+  return change_draft([&](review::LocalReview& review) {
     const Change change = find_change(review, proposal.id);
-    if (change.revision != proposal.revision)
-      throw Error("Your edit was not taken: {}.", review::outdated_change);
-    review.amend(change, proposal.text);
-    return true;
+    const review::ShownProposals shown(review.workspace().draft_folder());
+    const std::string text = merged_text_of(proposal, change, review, shown);
+    const std::string revision = "edit-" + changes::hash_of(proposal.text);
+    shown.keep(revision, without_bom(proposal.text));
+    review.amend(change, text);
+    return extension::Proposed{revision, without_bom(text) != without_bom(proposal.text)};
   });
 }
 

@@ -37,7 +37,11 @@ class LiveDraft final : public extension::Session {
   void refresh() override;
   extension::ChangeContent content_of(const std::string& change_id) override;
   extension::Decided decide(const std::vector<extension::Decision>& decisions) override;
-  void propose(const extension::Proposal& proposal) override;
+  extension::Proposed propose(const extension::Proposal& proposal) override;
+  extension::Signs signs(const std::string& change_id,
+                         const std::optional<std::string>& text) override;
+  void edit_note(const std::string& id, const std::string& text) override;
+  void dismiss_finding(size_t number) override;
   extension::Undone undo(bool skips_conflicts) override;
   extension::Undone redo(bool skips_conflicts) override;
   extension::Undone restore(const std::vector<std::string>& paths) override;
@@ -51,6 +55,7 @@ class LiveDraft final : public extension::Session {
   void publish_changes();
   extension::Status current_status();
   void poll();
+  void read_buffers();
 
   Connection& connection_;
   extension::Client& client_;

@@ -9,6 +9,8 @@ namespace {
 
 /// A name and content that more files share than this, as `__init__.py`, says nothing of a move.
 constexpr size_t same_files_limit = 8;
+/// With more pairs of a removal and an addition than this, only those of one name are compared.
+constexpr size_t compared_pairs_limit = 2500;
 
 bool is_plain(const Change& change, ChangeKind kind) {
   return change.kind == kind && change.is_routine() && change.files.size() == 1;
@@ -199,7 +201,62 @@ void hold_back_moved_ignored_files(const Entries& entries, std::vector<Change>& 
   }
 }
 
+struct LikelyRename {
+  size_t similarity = 0;
+  Change* removal = nullptr;
+  Change* addition = nullptr;
+};
+
+std::vector<Change*> plain_changes(std::vector<Change>& changes, ChangeKind kind) {
+  std::vector<Change*> found;
+  for (Change& change : changes) {
+    if (is_plain(change, kind)) found.push_back(&change);
+  }
+  return found;
+}
+
+std::vector<LikelyRename> likely_renames(Similarity& similarity, std::vector<Change>& changes) {
+  const std::vector<Change*> removals = plain_changes(changes, ChangeKind::remove);
+  const std::vector<Change*> additions = plain_changes(changes, ChangeKind::add);
+  const bool compares_all = removals.size() * additions.size() <= compared_pairs_limit;
+  const auto key_of = [&](const Change* change) {
+    return std::pair(change->place.layer,
+                     compares_all ? std::string_view() : sandbox::name_of(change->place.path));
+  };
+  std::map<std::pair<size_t, std::string_view>, std::vector<Change*>> candidates;
+  for (Change* addition : additions) {
+    candidates[key_of(addition)].push_back(addition);
+  }
+  std::vector<LikelyRename> likely;
+  for (Change* removal : removals) {
+    const std::vector<Change*>& targets = candidates[key_of(removal)];
+    if (!compares_all && targets.size() > same_files_limit) continue;
+    for (Change* addition : targets) {
+      const size_t percentage =
+          similarity.between(removal->files.front().before, addition->files.front().after);
+      if (percentage > 0) likely.push_back({percentage, removal, addition});
+    }
+  }
+  std::ranges::stable_sort(likely, std::greater(), &LikelyRename::similarity);
+  return likely;
+}
+
 }  // namespace
+
+void pair_edited_renames(Similarity& similarity, std::vector<Change>& changes) {
+  similarity.forget_if_large();
+  for (const auto& [percentage, removal, addition] : likely_renames(similarity, changes)) {
+    // A manifest's output is decided with it, so its removal stays a change of its own.
+    if (removal->files.empty() || addition->kind != ChangeKind::add || !removal->needs.empty())
+      continue;
+    addition->kind = ChangeKind::rename;
+    addition->files.insert(addition->files.begin(), removal->files.front());
+    addition->by_command = addition->by_command || removal->by_command;
+    addition->revision = hash_of(removal->revision + addition->revision);
+    removal->files.clear();
+  }
+  std::erase_if(changes, [](const Change& change) { return change.files.empty(); });
+}
 
 void pair_renames(const Entries& entries, std::vector<Change>& changes) {
   const auto is_removal = [](const Change& change) { return is_plain(change, ChangeKind::remove); };

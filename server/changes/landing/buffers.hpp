@@ -8,6 +8,9 @@
 
 namespace galley::changes {
 
+inline constexpr const char* unsaved_edits_obstacle =
+    "your unsaved edits are in the way. Save the file first";
+
 /// A file with unsaved edits.
 struct Buffer {
   /// Absolute, as the editor has it, so possibly through links.

@@ -244,6 +244,8 @@ std::set<std::string> Journal::blobs_in_use() {
   database_.query(
       "SELECT old, new FROM steps JOIN landings ON landing = id WHERE draft = ?1 "
       "UNION SELECT base, proposed FROM entries WHERE draft = ?1 "
+      "UNION SELECT base, with_unsaved_lines FROM entries "
+      "WHERE draft = ?1 AND with_unsaved_lines != '' "
       "UNION SELECT base, proposed FROM absorbed_changes WHERE draft = ?1 "
       "UNION SELECT base, proposed FROM reversal_files JOIN reversals ON reversal = id "
       "WHERE draft = ?1 "

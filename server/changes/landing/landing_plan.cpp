@@ -84,7 +84,7 @@ class Planner {
     }
     const auto after = merged(transition, unit.role, step.before);
     if (step.is_in_buffer && !(after && buffers_.can_hold(transition.place, step.before, *after)))
-      return Conflict{transition.place, "your unsaved edits are in the way. Save the file first"};
+      return Conflict{transition.place, unsaved_edits_obstacle};
     if (!after && unit.role == Role::git)
       return Conflict{git_folder_around(transition.place),
                       git_conflict_reason(transition.place.path)};

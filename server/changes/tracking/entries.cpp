@@ -26,7 +26,7 @@ Entries EntryTable::load(const std::vector<sandbox::Layer>& layers) {
   Entries entries;
   database_.query(
       "SELECT layer, path, base, proposed, role, row_path, since, raced, pinned, by_command, "
-      "beneath_buffer, needs_answer, inode, changed "
+      "beneath_buffer, needs_answer, inode, changed, with_unsaved_lines "
       "FROM entries WHERE draft = ?",
       {draft_id_}, [&](const store::Row& row) {
         const Place place{static_cast<size_t>(row.integer(0)), row.text(1)};
@@ -44,6 +44,7 @@ Entries EntryTable::load(const std::vector<sandbox::Layer>& layers) {
                          .last_seen = {static_cast<std::uint64_t>(row.integer(12)),
                                        Time(Time::duration(row.integer(13)))}};
         if (!row.text(10).empty()) saved_[place].beneath_buffer = parse_version(row.text(10));
+        if (!row.text(14).empty()) saved_[place].with_unsaved_lines = parse_version(row.text(14));
         entries[place] = Entry{saved_[place]};
       });
   return entries;
@@ -78,7 +79,7 @@ std::string EntryTable::exchange_branch(size_t layer, const std::string& branch)
 
 void EntryTable::write(const Place& place, const Record& record) {
   database_.run(
-      "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       {draft_id_, static_cast<std::int64_t>(place.layer), place.path, to_string(record.base),
        to_string(record.proposed), static_cast<std::int64_t>(record.role), record.group,
        record.since.time_since_epoch().count(),
@@ -86,7 +87,8 @@ void EntryTable::write(const Place& place, const Record& record) {
        std::int64_t{record.by_command},
        record.beneath_buffer ? to_string(*record.beneath_buffer) : std::string(),
        std::int64_t{record.needs_answer}, static_cast<std::int64_t>(record.last_seen.inode),
-       record.last_seen.changed.time_since_epoch().count()});
+       record.last_seen.changed.time_since_epoch().count(),
+       record.with_unsaved_lines ? to_string(*record.with_unsaved_lines) : std::string()});
 }
 
 void EntryTable::save(const Entries& entries, Time last_sync) {

@@ -29,6 +29,8 @@ struct Record {
   bool needs_answer = false;
   /// If set, the base is an editor's unsaved text, for as long as the file on disk is this version.
   std::optional<Version> beneath_buffer;
+  /// The file on disk with those unsaved lines of the user's that the draft has taken in.
+  std::optional<Version> with_unsaved_lines;
   /// The user's file when it was last at this path.
   FileIdentity last_seen;
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "changes/diff/merge.hpp"
+#include "changes/diff/similarity.hpp"
 #include "changes/git/git_merge.hpp"
 #include "changes/git/ref_files.hpp"
 #include "changes/git/upstreams.hpp"
@@ -29,6 +30,28 @@ bool is_edited_removal(const Entry& entry) {
   return entry.role == Role::ordinary && entry.base.is_file() && entry.base.size > 0 &&
          !entry.proposed.exists() && entry.real.version.is_file() &&
          entry.current() != entry.base && !entry.raced;
+}
+
+/// Returns the new file that the agent has made of a removed one, edited or not.
+std::optional<Place> rename_target(Similarity& similarity, const Entries& entries,
+                                   const Place& place, const Version& removed) {
+  constexpr size_t same_content = 101;
+  std::vector<Place> targets;
+  size_t best = 1;
+  for (const auto& [target, entry] : entries) {
+    if (!is_plain_addition(entry) || target.layer != place.layer) continue;
+    const size_t score = entry.proposed.blob == removed.blob
+                             ? same_content
+                             : similarity.between(removed, entry.proposed);
+    if (score > best) targets.clear();
+    best = std::max(best, score);
+    if (score == best) targets.push_back(target);
+  }
+  const std::string_view name = sandbox::name_of(place.path);
+  if (targets.size() > 1)
+    std::erase_if(targets,
+                  [&](const Place& target) { return sandbox::name_of(target.path) != name; });
+  return targets.size() == 1 ? std::optional(targets.front()) : std::nullopt;
 }
 
 bool has_lost_its_file(const Entry& entry) {
@@ -57,7 +80,10 @@ void Rebaser::observe(const Place& place, Entry& entry, std::optional<Time> sinc
   parts_.discovery.capture_real(place, entry.real);
   if (entry.real.version.is_file()) entry.last_seen = identity_of(entry.real.stat);
   update_cached(parts_.blobs, parts_.backend.view(place.layer), place.path, entry.view);
-  if (entry.beneath_buffer != entry.real.version) entry.beneath_buffer.reset();
+  if (entry.beneath_buffer && entry.beneath_buffer != entry.real.version) {
+    entry.beneath_buffer.reset();
+    entry.with_unsaved_lines.reset();
+  }
   entry.is_merge_postponed = false;
   entry.is_known_deleted = entry.is_known_deleted && !entry.real.version.exists();
   const Version shown = as_proposal(entry.view.version, entry.base);
@@ -215,7 +241,10 @@ void Rebaser::propose(const Place& place, const Version& base, const Version& pr
 void Rebaser::reopen(const Place& place, const Version& base, const Version& proposed) {
   parts_.user_files.history().forget(place);
   edited_links_[place] = base;
-  put(place, {.base = base, .proposed = proposed, .pinned = true, .needs_answer = true});
+  Record record{.base = base, .proposed = proposed, .pinned = true, .needs_answer = true};
+  if (const auto old = parts_.entries.find(place); old != parts_.entries.end())
+    record.with_unsaved_lines = old->second.with_unsaved_lines;
+  put(place, record);
 }
 
 void Rebaser::put(const Place& place, const Record& record) {
@@ -252,23 +281,19 @@ bool Rebaser::follow_moves() {
 bool Rebaser::carry_saves_into_renames() {
   Entries& entries = parts_.entries;
   if (std::ranges::none_of(entries | std::views::values, is_edited_removal)) return false;
-  std::map<std::string, std::vector<Place>> additions;
-  for (const auto& [place, entry] : entries) {
-    if (is_plain_addition(entry)) additions[entry.proposed.blob].push_back(place);
-  }
+  Similarity similarity(parts_.blobs);
   bool has_carried = false;
   for (auto& [place, entry] : entries) {
     if (!is_edited_removal(entry)) continue;
-    std::vector<Place> targets = additions[entry.base.blob];
-    const std::string_view name = sandbox::name_of(place.path);
-    if (targets.size() > 1)
-      std::erase_if(targets,
-                    [&](const Place& target) { return sandbox::name_of(target.path) != name; });
-    if (targets.size() != 1 || entries.at(targets[0]).proposed.blob != entry.base.blob) continue;
+    const auto target = rename_target(similarity, entries, place, entry.base);
+    if (!target) continue;
+    const Version renamed = entries.at(*target).proposed;
     Version saved = entry.real.version;
-    saved.mode = entries.at(targets[0]).proposed.mode;
+    saved.mode = renamed.mode;
+    const auto merged = merge(parts_.blobs, entry.base, renamed, saved);
+    if (!merged) continue;
     try_on(place, [&, &removal = entry] {
-      propose(targets[0], {}, saved);
+      propose(*target, {}, *merged);
       removal.base = removal.real.version;
     });
     has_carried = true;

@@ -64,6 +64,10 @@ class Tracker {
   void resolve(const Place& place, const Version& proposed);
   /// Bases an entry on an editor's unsaved text, until the file is saved.
   void base_on_buffer(const Place& place, const Version& base);
+  /// Sets `Record::with_unsaved_lines`.
+  void note_unsaved_lines(const Place& place, std::optional<Version> version) {
+    entries_.at(place).with_unsaved_lines = std::move(version);
+  }
   /// Undoes `base_on_buffer` for the chosen places, at the next `sync`. False if there are none.
   bool base_on_disk(const std::function<bool(const Place&)>& should_move);
 

@@ -83,6 +83,8 @@ void show_heading(Terminal& terminal, const review::Review& review, const change
   if (const std::string companions = review::companions_of(change, review.paths());
       !companions.empty())
     terminal.line(visible_line(companions + ": one answer decides both"), Style::yellow);
+  if (const std::string warning = review::output_warning(change, review.paths()); !warning.empty())
+    terminal.line(visible_line(fmt::format("If accepted, this {}.", warning)), Style::yellow);
   if (change.is_protected) terminal.line(review::protected_warning, Style::yellow);
   if (change.autorun != changes::Autorun::none)
     terminal.line(review::autorun_warning(change), Style::yellow);

@@ -46,11 +46,12 @@ void review_command(Invocation& call) {
 
 void fix_command(Invocation& call) {
   call.context.settings.require_writable();
-  agent::Task task =
-      codereview::task_to_fix(call.context.conversation.read(&History::findings), call.argument);
-  agent::switch_mode(call.context.settings, call.frontend,
-                     call.context.settings.get().reviewed_mode);
-  call.ending = run_task(call, std::move(task));
+  call.ending =
+      codereview::fix_findings(call.agent.context(), call.argument, [&](agent::Task task) {
+        agent::switch_mode(call.context.settings, call.frontend,
+                           call.context.settings.get().reviewed_mode);
+        return run_task(call, std::move(task));
+      });
 }
 
 void tasks_command(Invocation& call) {

@@ -43,18 +43,54 @@ scenario("a landing goes to the buffer, and commands see it until that is saved"
   assert.deepEqual([world.read("f"), adapter.changes.size], [TYPED, 1]);
 });
 
-for (const way of ["undo and reject", "revert"]) {
-  scenario(`after ${way}, commands no longer see what landed in a buffer`, async (world) => {
-    const adapter = await withTyping(world, { mode: "bypass" });
-    await adapter.run([edit("f", "line 1\n", "one\n")]);
-    assert.match(adapter.buffer("f"), /^one\n/);
-    if (way === "revert") adapter.buffers.clear();
-    else await adapter.request("_galley/undo").then(() => adapter.decide("f", "reject"));
-    assert.match((await adapter.run([sh("head -1 f")]))[0], /^line 1\n/);
-    assert.deepEqual([world.read("f"), adapter.changes.size], [SAVED, 0]);
-    if (way !== "revert") assert.equal(adapter.buffer("f"), TYPED);
-  });
+scenario("after undo and reject, commands no longer see what landed in a buffer", async (world) => {
+  const adapter = await withTyping(world, { mode: "bypass" });
+  await adapter.run([edit("f", "line 1\n", "one\n")]);
+  assert.match(adapter.buffer("f"), /^one\n/);
+  await adapter.request("_galley/undo");
+  await adapter.decide("f", "reject");
+  assert.match((await adapter.run([sh("head -1 f")]))[0], /^line 1\n/);
+  assert.deepEqual([world.read("f"), adapter.changes.size, adapter.buffer("f")], [SAVED, 0, TYPED]);
+});
+
+async function discard(adapter) {
+  adapter.buffers.clear();
+  await adapter.refresh();
 }
+
+scenario("what landed in a discarded buffer waits again, in bypass too", async (world) => {
+  const adapter = await withTyping(world, { mode: "bypass" });
+  await adapter.run([edit("f", "line 1\n", "one\n")]);
+  await discard(adapter);
+  await adapter.run([sh("true")]);
+  assert.equal(world.read("f"), SAVED);
+  assert.equal((await adapter.content("f")).after, SAVED.replace("line 1\n", "one\n"));
+});
+
+scenario("a landing in a buffer says so, and its discarded lines leave", async (world) => {
+  const adapter = await withTyping(world);
+  adapter.type("f", "top\n" + TYPED + "end\n");
+  await adapter.run([edit("f", "top\n", "top\nagent\n"), edit("f", "typed", "better")]);
+  assert.equal(adapter.change("f").unsaved, true);
+  const { summary, unsaved } = await adapter.decide("f", "accept", { hunks: [0] });
+  assert.match(summary, /\nf is unsaved/);
+  assert.deepEqual(unsaved, [world.path("f")]);
+  await discard(adapter);
+  const { before, after } = await adapter.content("f");
+  assert.deepEqual([before, after], [SAVED, "agent\n" + SAVED.replace("line 20", "better")]);
+});
+
+scenario("unsaved edits of the same lines show as a conflict, which can be resolved", async (world) => {
+  const adapter = await withTyping(world);
+  await adapter.run([sh("sed -i '20s/.*/agent/' f")]);
+  const { change, before, after } = await adapter.content("f");
+  assert.match(change.conflict, /unsaved edits/);
+  assert.equal(before, TYPED);
+  assert.match(after, /<<<<<<< your file\ntyped\n=======\nagent\n/);
+  await adapter.propose("f", TYPED + "agent\n");
+  await adapter.decide("f", "accept");
+  assert.deepEqual([adapter.buffer("f"), world.read("f")], [TYPED + "agent\n", SAVED]);
+});
 
 scenario("an edit of the unsaved lines themselves is shown against them", async (world) => {
   const adapter = await withTyping(world);
@@ -66,12 +102,14 @@ scenario("an edit of the unsaved lines themselves is shown against them", async 
   assert.equal(world.read("f"), SAVED);
 });
 
-scenario("if those lines are thrown away, the edit is a conflict", async (world) => {
+scenario("if those lines are thrown away, only the agent's stay in the draft", async (world) => {
   const adapter = await withTyping(world);
-  await adapter.run([edit("f", "typed", "typed better")]);
-  adapter.buffers.clear();
-  assert.match((await adapter.decide("f", "accept")).failures[0].reason, /same part/);
-  assert.equal(world.read("f"), SAVED);
+  adapter.type("f", "top\n" + TYPED);
+  await adapter.run([edit("f", "typed", "typed\nagent")]);
+  await discard(adapter);
+  assert.equal((await adapter.run([sh("cat f")]))[0].split("agent")[0], SAVED);
+  await adapter.decide("f", "accept");
+  assert.equal(world.read("f"), SAVED + "agent\n");
 });
 
 for (const script of ["sed -i '20s/.*/agent/' f", "rm f", "mv f g", "chmod +x f"]) {

@@ -26,6 +26,16 @@ struct Change {
   bool is_routine = false;
   bool is_out_of_reach = false;
   std::optional<std::string> conflict;
+  /// These two are left out if they are empty.
+  std::string from;
+  std::string warning;
+  bool is_unsaved = false;
+};
+
+struct OutputFile {
+  std::string path;
+  std::string name;
+  std::string action;
 };
 
 struct Hunk {
@@ -42,6 +52,22 @@ struct ChangeContent {
   std::vector<Hunk> hunks;
   bool is_editable = false;
   std::string description;
+  bool is_decided_by_lines = false;
+  std::vector<OutputFile> files;
+};
+
+struct Sign {
+  std::optional<size_t> hunk;
+  size_t start = 0;
+  size_t lines = 0;
+  std::string text;
+  size_t new_start = 0;
+  bool overlaps = false;
+};
+
+struct Signs {
+  std::string revision;
+  std::vector<Sign> signs;
 };
 
 struct DraftDelta {
@@ -56,7 +82,11 @@ struct Decision {
   std::string revision;
   Verdict verdict = Verdict::wait;
   std::optional<std::vector<size_t>> hunks;
+  std::optional<std::vector<size_t>> old_lines;
+  std::optional<std::vector<size_t>> new_lines;
   std::string note;
+
+  bool chooses_lines() const { return old_lines || new_lines; }
 };
 
 struct Failure {
@@ -67,12 +97,19 @@ struct Failure {
 struct Decided {
   std::string summary;
   std::vector<Failure> failures;
+  std::vector<std::string> unsaved;
 };
 
 struct Proposal {
   std::string id;
   std::string revision;
   std::string text;
+  bool overwrites = false;
+};
+
+struct Proposed {
+  std::string revision;
+  bool merged = false;
 };
 
 /// The result of an undo, a redo or a restore.
@@ -111,6 +148,19 @@ struct Finding {
   bool operator==(const Finding&) const = default;
 };
 
+struct Note {
+  std::string id;
+  std::string text;
+  std::string path;
+  std::string name;
+  /// Empty if no change waits there.
+  std::string change_id;
+  std::optional<size_t> hunk;
+  std::optional<size_t> line;
+
+  bool operator==(const Note&) const = default;
+};
+
 struct Status {
   std::vector<std::string> roots;
   std::string draft_backend;
@@ -121,6 +171,7 @@ struct Status {
   size_t unsent_notes = 0;
   std::vector<Task> tasks;
   std::vector<Finding> findings;
+  std::vector<Note> notes;
 
   bool operator==(const Status&) const = default;
 };

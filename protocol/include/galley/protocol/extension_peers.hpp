@@ -15,7 +15,11 @@ class Session {
   virtual void refresh() = 0;
   virtual ChangeContent content_of(const std::string& change_id) = 0;
   virtual Decided decide(const std::vector<Decision>& decisions) = 0;
-  virtual void propose(const Proposal& proposal) = 0;
+  virtual Proposed propose(const Proposal& proposal) = 0;
+  /// Without a `text`, the hunks are placed in the saved file.
+  virtual Signs signs(const std::string& change_id, const std::optional<std::string>& text) = 0;
+  virtual void edit_note(const std::string& id, const std::string& text) = 0;
+  virtual void dismiss_finding(size_t number) = 0;
   virtual Undone undo(bool skips_conflicts) = 0;
   virtual Undone redo(bool skips_conflicts) = 0;
   virtual Undone restore(const std::vector<std::string>& paths) = 0;

@@ -25,6 +25,7 @@ enum class Code : std::int16_t {
   invalid_params = -32602,
   internal_error = -32603,
   not_found = -32002,
+  edit_overlaps = -32010,
 };
 
 /// Thrown by a handler to answer with a particular code.
