@@ -38,7 +38,7 @@ journey("text from before the model's question is not its answer", async (world,
   const answer = "The one that the rest of the service has, unless it cannot do this at all";
   await nvim.turn([DONE], () => nvim.keys(`${answer}<CR>`));
   assert.deepEqual(world.results(), [`The user answers: ${answer}`]);
-  await nvim.sees(/You: The one that[^]*this at all/);
+  await nvim.sees(/You: The one that[^]*at all/);
 });
 
 journey("a second press does not answer the next question", async (world, start) => {

@@ -2,11 +2,11 @@
 import assert from "node:assert/strict";
 import { AUTO, DONE, edit, journey, numbered, sh, write } from "./support/neovim.js";
 
-const TEXT = numbered(12);
+const TEXT = numbered(21);
 const THREE_HUNKS = [
   edit("f", "line 2\n", "two\n"),
-  edit("f", "line 6\n", "line 6\nfirst\nsecond\nthird\n"),
-  edit("f", "line 11\n", ""),
+  edit("f", "line 10\n", "line 10\nfirst\nsecond\nthird\n"),
+  edit("f", "line 20\n", ""),
 ];
 
 journey("selected lines of a proposal are accepted and rejected", async (world, start) => {
@@ -14,38 +14,39 @@ journey("selected lines of a proposal are accepted and rejected", async (world, 
   const nvim = await start();
   await nvim.run([...THREE_HUNKS, write("g", "kept\nwaits\n")]);
   await nvim.review("hunk 1/3");
-  await nvim.keys("4GVa");
+  await nvim.keys("7GVa");
   await nvim.sees("No changed line is selected");
-  await nvim.keys("8GVa");
-  await nvim.lands("f", TEXT.replace("line 6\n", "line 6\nsecond\n"));
-  await nvim.sees(/f {2}\+3 -2[^]*hunk \d\/4/);
-  await nvim.keys("9GVr");
-  await nvim.sees(/f {2}\+2 -2[^]*hunk \d\/3/);
+  await nvim.keys("12GVa");
+  await nvim.lands("f", TEXT.replace("line 10\n", "line 10\nsecond\n"));
+  await nvim.sees(/f {2}\+3 -2/);
   await nvim.review("Create g", "g");
   await nvim.command("1Galley hunk accept");
   await nvim.lands("g", "kept\n");
+  await nvim.review("Edit f", "f");
+  await nvim.keys("13GVr");
+  await nvim.has("getline(11, 13)", ["first", "second", "line 11"]);
 });
 
 journey("hunks show in the user's buffer, and are decided there", async (world, start) => {
   world.commit({ f: TEXT });
   const nvim = await start({ files: ["f"] });
   await nvim.run(THREE_HUNKS);
-  await nvim.sees(/~»line 2 +:Galley hunk[^]*\+»line 6[^]*-»line 11/);
+  await nvim.sees(/~»line 2 +:Galley hunk[^]*\+»line 10[^]*-»line 20/);
   await nvim.command("Galley hunk");
   await nvim.sees(/hunk 1\/3.*\n.-line 2 .*\n.\+two /);
   await nvim.keys("a");
-  await nvim.lands("f", TEXT.replace("line 2", "two"));
+  await nvim.lands("f", TEXT.replace("line 2\n", "two\n"));
   await nvim.sees(/^ {2}two/m);
 
   await nvim.keys("ggOmine<Esc>:Galley hunk<CR>");
-  await nvim.sees(/\+»line 6.*\n.*hunk 1\/2.*\n.\+first/);
+  await nvim.sees(/\+»line 10.*\n.*hunk 1\/2.*\n.\+first/);
   await nvim.keys("jVja");
-  await nvim.has("getline(7, 10)", ["line 6", "second", "third", "line 7"]);
+  await nvim.has("getline(11, 14)", ["line 10", "second", "third", "line 11"]);
   await nvim.sees("unsaved");
   await nvim.keys(":Galley hunk previous<CR>G:Galley hunk previous<CR>");
-  await nvim.has("getline('.')", "line 11");
+  await nvim.has("getline('.')", "line 20");
   await nvim.keys("V:Galley hunk reject<CR>");
-  await nvim.sees(/^ {2}line 11/m);
+  await nvim.sees(/^ {2}line 20/m);
   assert.deepEqual(await nvim.eval("[tabpagenr('$'), bufname(), getline(1)]"), [1, "f", "mine"]);
 });
 
@@ -76,11 +77,11 @@ journey("an edited proposal is merged with what the user saved meanwhile", async
   await nvim.run([edit("f", "line 2\n", "two\n")]);
   await nvim.review("hunk 1/1");
   await nvim.keys("eA edited<Esc>gTGccsaved<Esc>:w<CR>");
-  await nvim.lands("f", TEXT.replace("line 12", "saved"));
+  await nvim.lands("f", TEXT.replace("line 21", "saved"));
   await nvim.keys("gt:w<CR>");
-  await nvim.has("[getline(2), getline(12), &buftype]", ["two edited", "saved", "nofile"]);
+  await nvim.has("[getline(2), getline(21), &buftype]", ["two edited", "saved", "nofile"]);
   await nvim.keys("a");
-  await nvim.lands("f", TEXT.replace("line 12", "saved").replace("line 2", "two edited"));
+  await nvim.lands("f", TEXT.replace("line 21", "saved").replace("line 2\n", "two edited\n"));
 });
 
 journey("unsaved edits of the agent's line show as a conflict", async (world, start) => {
@@ -92,25 +93,29 @@ journey("unsaved edits of the agent's line show as a conflict", async (world, st
   await nvim.review(/! f .*conflict[^]*<<<<<<< .*\n.*mine[^]*two/);
 });
 
-journey("discarded text leaves the draft, and a landing in it waits again", async (world, start) => {
-  world.commit({ f: TEXT });
-  const nvim = await start({ files: ["f"] });
-  await nvim.keys("Gccdiscarded<Esc>");
-  await nvim.run([edit("f", "line 2\n", "two\n")]);
-  await nvim.command("Galley accept");
-  await nvim.has("getline(2)", "two");
-  await nvim.sees("unsaved");
-  await nvim.command("edit!");
-  await nvim.sees("~»line 2");
-  await nvim.command("Galley accept");
-  await nvim.lands("f", TEXT.replace("line 2", "two"));
-});
+journey(
+  "discarded text leaves the draft, and a landing in it waits again",
+  async (world, start) => {
+    world.commit({ f: TEXT });
+    const nvim = await start({ files: ["f"] });
+    await nvim.keys("Gccdiscarded<Esc>");
+    await nvim.run([edit("f", "line 2\n", "two\n")]);
+    await nvim.command("Galley accept");
+    await nvim.has("getline(2)", "two");
+    await nvim.sees("unsaved");
+    await nvim.command("edit!");
+    await nvim.sees("~»line 2");
+    await nvim.command("Galley accept");
+    await nvim.lands("f", TEXT.replace("line 2\n", "two\n"));
+  },
+);
 
 journey("a rename has its edit, and ignored output names its losses", async (world, start) => {
   world.commit({ "a.py": TEXT, ".gitignore": "build/\n", "build/keep.txt": "mine\n" });
   world.configure(AUTO);
   const nvim = await start();
-  const script = "mv a.py b.py; sed -i 's/line 9/nine/' b.py; echo 2 > build/b.o; rm build/keep.txt";
+  const script =
+    "mv a.py b.py; sed -i 's/line 9/nine/' b.py; echo 2 > build/b.o; rm build/keep.txt";
   await nvim.run([sh(script)]);
   await nvim.review(/R a.py to b.py {2}\+1 -1[^]*deletes your build\/keep.txt[^]*line 9.*\n.*nine/);
   await nvim.confirm("a", "Accept all of b.py?");

@@ -123,7 +123,7 @@ journey("a review follows the agent, but never over the user's edit", async (wor
   third.release();
   await nvim.has("g:turns", 1);
   await nvim.command("w");
-  await nvim.sees("changed meanwhile");
+  await nvim.sees("have changed meanwhile. :w! keeps");
   await nvim.command("w!");
   await nvim.has("[&modifiable, maparg('A', 'n') != '']", [0, 1]);
   await nvim.confirm("A");

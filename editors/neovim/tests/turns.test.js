@@ -57,22 +57,25 @@ journey("a note goes with an allow, and a plan's edits with a refusal", async (w
   await nvim.reads(/ls\n```\n\n(.*\n\n)?Listing\./);
 });
 
-journey("a model's error leads to the settings, and a retry adds no message", async (world, start) => {
-  const nvim = await start();
-  const refusal = { status: 401, body: { error: { message: "wrong key" } } };
-  await nvim.turn([refusal], () => nvim.command("Galley ask precious"));
-  await nvim.reads(/wrong key.*\n:Galley config sets up a model/);
-  await nvim.command("Galley config");
-  await nvim.sees('# base_url = "http');
-  assert.ok(!world.exists("~/.config/galley/config.toml"));
-  world.model.script = [refusal];
-  await nvim.command(String.raw`%s/^# \ze\[model]$// | write`);
-  await nvim.until(async () => (await nvim.messages()).includes("wrong key"));
-  await nvim.turn([DONE], () => nvim.command("Galley retry"));
-  await nvim.reads("Done.");
-  assert.equal(count(await nvim.buffer("galley://chat"), "precious"), 1);
-  assert.equal(count(world.lastRequest(), "precious"), 1);
-});
+journey(
+  "a model's error leads to the settings, and a retry adds no message",
+  async (world, start) => {
+    const nvim = await start();
+    const refusal = { status: 401, body: { error: { message: "wrong key" } } };
+    await nvim.turn([refusal], () => nvim.command("Galley ask precious"));
+    await nvim.reads(/wrong key.*\n:Galley config sets up a model/);
+    await nvim.command("Galley config");
+    await nvim.sees('# base_url = "http');
+    assert.ok(!world.exists("~/.config/galley/config.toml"));
+    world.model.script = [refusal];
+    await nvim.command(String.raw`%s/^# \ze\[model]$// | write`);
+    await nvim.until(async () => (await nvim.messages()).includes("wrong key"));
+    await nvim.turn([DONE], () => nvim.command("Galley retry"));
+    await nvim.reads("Done.");
+    assert.equal(count(await nvim.buffer("galley://chat"), "precious"), 1);
+    assert.equal(count(world.lastRequest(), "precious"), 1);
+  },
+);
 
 journey("a silent model is named, and can be asked again", async (world, start) => {
   const nvim = await start();
@@ -123,7 +126,7 @@ journey("findings follow their code, and can be dismissed", async (world, start)
   const fix = edit("f", "line 2\n", "a\nb\nc\n");
   await nvim.turn([fix, DONE], () => nvim.command("Galley fix 1"));
   const lines = "luaeval('vim.diagnostic.get(0)')->map('getline(v:val.lnum + 1)')";
-  await nvim.sees("~»line 2");
+  await nvim.sees("1 change");
   await nvim.has(lines, ["line 15"]);
   await nvim.command("Galley accept");
   await nvim.has("getline(2)", "a");

@@ -64,7 +64,10 @@ class Neovim {
 
   #request(...call) {
     this.child.stdin.write(JSON.stringify(call) + "\n");
-    return new Promise((resolve, reject) => this.#waiting.push({ resolve, reject }));
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ resolve, reject });
+      setTimeout(reject, 30_000, new Error(`Neovim did not answer ${call}`)).unref();
+    });
   }
 
   /** Neovim would not answer at a hit-enter prompt. */

@@ -17,21 +17,26 @@ local TEMPLATE = [[
 # a running Ollama, llama.cpp or LM Studio.
 
 # [model]
-# api = "chat"                            # or "responses" or "anthropic"
-# base_url = "http://127.0.0.1:11434/v1"  # up to and including /v1
+# base_url = "http://127.0.0.1:11434/v1"
 # name = "qwen3-coder"
-# api_key_env = "MY_API_KEY"              # the variable that holds the key
+## "chat", "responses" or "anthropic":
+# api = "chat"
+## The variable that holds the key:
+# api_key_env = "MY_API_KEY"
 
 # [agent]
-# mode = "ask"                            # or "draft", "bypass" or "plan"
+## "ask", "draft", "bypass" or "plan":
+# mode = "ask"
 
 # [permissions]
-# shell = "ask"                           # or "auto" or "blocked"
+## "ask", "auto" or "blocked":
+# shell = "ask"
 # allow = ["bash(make:*)"]
 # deny = ["bash(git push:*)"]
 
 # [sandbox]
-# allow_hosts = ["registry.npmjs.org"]    # what commands may reach
+## What commands may reach:
+# allow_hosts = ["registry.npmjs.org"]
 ]]
 
 --- An empty or missing file gets a template, which is not written until the user does so.

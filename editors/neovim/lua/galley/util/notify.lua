@@ -21,14 +21,12 @@ local function hide_mode()
   })
 end
 
---- Whether the message goes to Neovim's own command line, and does not fit there.
----@param message string
+--- Whether messages go to Neovim's own command line, and not to a plugin.
 ---@return boolean
-local function needs_hit_enter(message)
-  local is_builtin = debug.getinfo(vim.notify, "S").source:find("^@?vim/") ~= nil
+local function uses_command_line()
   local ui = vim.api.nvim_list_uis()[1]
-  local is_long = message:find("\n") ~= nil or vim.fn.strdisplaywidth(message) > vim.v.echospace
-  return is_long and is_builtin and ui ~= nil and not ui.ext_messages
+  local is_builtin = debug.getinfo(vim.notify, "S").source:find("^@?vim/") ~= nil
+  return is_builtin and ui ~= nil and not ui.ext_messages
 end
 
 ---@param win? integer
@@ -76,16 +74,20 @@ return function(words, level)
   local message = "Galley: " .. words
   close(popup)
   hide_mode()
-  if not needs_hit_enter(message) then
+  if not uses_command_line() then
     vim.notify(message, level)
     return
   end
-  -- This keeps the message in `:messages`, and the redraw cancels its prompt.
-  local more = vim.o.more
-  vim.o.more = false
-  vim.notify(message)
+  -- Without a redraw, the message would go below the last one and need a hit-enter.
   vim.cmd.redraw()
-  vim.api.nvim_echo({}, false, {})
-  vim.o.more = more
+  if not message:find("\n") and vim.fn.strdisplaywidth(message) <= vim.v.echospace then
+    vim.notify(message, level)
+    return
+  end
+  -- This keeps the message in `:messages`. A redraw in the same command cancels its prompt.
+  local more = vim.o.more
+  vim.o.more, vim.g.galley_message = false, message:gsub("\n", " ")
+  vim.cmd("echomsg g:galley_message | redraw | echo")
+  vim.o.more, vim.g.galley_message = more, nil
   show_popup(message, level)
 end
