@@ -31,7 +31,7 @@ journey("hunks show in the user's buffer, and are decided there", async (world, 
   world.commit({ f: TEXT });
   const nvim = await start({ files: ["f"] });
   await nvim.run(THREE_HUNKS);
-  await nvim.sees(/~»line 2 +:Galley hunk[^]*\+»line 10[^]*-»line 20/);
+  await nvim.sees(/~»line 2 +see :Galley hunk[^]*\+»line 10[^]*-»line 20/);
   await nvim.command("Galley hunk");
   await nvim.sees(/hunk 1\/3.*\n.-line 2 .*\n.\+two /);
   await nvim.keys("a");

@@ -22,8 +22,9 @@ journey("an ordinary window is left after :%bd, and after the last :q", async (w
   await nvim.has("bufname()", "z");
 });
 
-journey("a session stays through a :cd below or above its folder", async (world, start) => {
+journey("a session and its turn outlast any :cd", async (world, start) => {
   world.write("sub/a", "a\n");
+  world.write("../lib/a", "a\n");
   const nvim = await start();
   const last = held(DONE);
   world.model.script = [write("f", "x\n"), last];
@@ -33,9 +34,13 @@ journey("a session stays through a :cd below or above its folder", async (world,
   await nvim.command("cd ../..");
   await nvim.sees(/The session stays in ~\/w\/app[^]*starts one here/);
   assert.equal(await nvim.isBlocked(), false);
-  await nvim.command("cd app");
+  await nvim.command("cd lib");
+  await nvim.sees("follows you once its turn has ended");
   last.release();
   await nvim.reads("Done.");
+  await nvim.sees("lib · sandboxed");
+  await nvim.command("cd ../app");
+  await nvim.sees("app · sandboxed");
   await nvim.command("cd sub | Galley accept");
   await nvim.lands("f", "x\n");
 });

@@ -157,6 +157,13 @@ events.autocmd("DirChanged", { pattern = "global" }, function()
   task.run(sessions.follow_cwd)
 end)
 
+events.autocmd("User", { pattern = "GalleyTurnEnd" }, function(args)
+  local session = sessions.open[args.data.session]
+  if session and session.is_left_behind then
+    task.run(sessions.follow_cwd)
+  end
+end)
+
 ---@param ask galley.Ask
 ---@return boolean
 local function has_expired(ask)

@@ -58,6 +58,12 @@ local function is_question(call)
 end
 
 ---@param entry galley.Entry
+---@return boolean
+local function has_long_title(entry)
+  return #text.lines(entry.title or "") > 1
+end
+
+---@param entry galley.Entry
 ---@return galley.Line
 local function head_of(entry)
   if entry.kind == "thought" then
@@ -67,9 +73,10 @@ local function head_of(entry)
     }
   end
   local summary = entry.summary and entry.summary ~= "" and not is_question(entry)
+  local is_cut = has_long_title(entry) and not is_question(entry)
   return {
     MARKS[entry.status],
-    { text.one_line(entry.title) },
+    { is_cut and text.lines(entry.title)[1] .. " …" or text.one_line(entry.title) },
     summary and { "  " .. entry.summary, "GalleyMuted" } or nil,
   }
 end
@@ -80,16 +87,17 @@ end
 ---@return galley.Line
 function M.head(entry, width)
   local head = head_of(entry)
-  if vim.fn.strdisplaywidth(view.plain(head)) <= width and not entry.command then
+  if vim.fn.strdisplaywidth(view.plain(head)) <= width and not has_long_title(entry) then
     return head
   end
-  local mark, title, summary = unpack(head)
+  local mark, summary = head[1], head[3]
+  local title = text.one_line(entry.title and text.lines(entry.title)[1] or head[2][1])
   local room = width - vim.fn.strdisplaywidth(mark[1] .. CUT_MARK[1])
   local summary_width = summary and vim.fn.strdisplaywidth(summary[1]) or 0
   if summary and summary_width <= room / 3 then
-    return { mark, { text.clip(title[1], room - summary_width) }, CUT_MARK, summary }
+    return { mark, { text.clip(title, room - summary_width) }, CUT_MARK, summary }
   end
-  return { mark, { text.clip(title[1] .. (summary and summary[1] or ""), room) }, CUT_MARK }
+  return { mark, { text.clip(title .. (summary and summary[1] or ""), room) }, CUT_MARK }
 end
 
 ---@param call galley.Entry
@@ -106,7 +114,7 @@ local function call_lines(call)
   end
   local is_patch = call.tool == "edit" and call.status == "completed"
   local body = is_patch and view.patch(call.text) or view.lines(call.text, "GalleyMuted")
-  local command = fenced(view.lines(call.command or ""))
+  local command = fenced(has_long_title(call) and view.lines(call.title) or {})
   local lines = vim.list_extend({ head_of(call) }, command)
   return vim.list_extend(lines, fenced(call.is_live and tail(body) or body))
 end

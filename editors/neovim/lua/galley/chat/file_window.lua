@@ -1,5 +1,6 @@
--- Keeps a window for files beside the sidebar, whose own windows refuse to show one.
+-- Keeps a window for files beside the plugin's windows, which refuse to show one.
 local events = require("galley.util.events")
+local review = require("galley.review")
 local view = require("galley.ui.view")
 
 local M = {}
@@ -14,41 +15,38 @@ local function windows(is_own)
   end, vim.api.nvim_tabpage_list_wins(0))
 end
 
+--- Whether the cursor is in a window that replaced the last file's, and that is still empty.
 ---@return boolean
-local function is_in_last_file_window()
-  return vim.deep_equal(windows(false), { vim.api.nvim_get_current_win() })
+local function is_in_replacement()
+  return vim.b.galley_replacement == true and vim.fn.bufname() == "" and not vim.bo.modified
 end
 
----@class galley.Sidebar
----@field is_alone fun(): boolean Whether this tab page shows the sidebar, and not the review
----@field close fun()
----@field resize fun()
-
----@param sidebar galley.Sidebar
----@param had_focus boolean Whether the user closed the window from within, and not with `:only`
-local function replace_closed(sidebar, had_focus)
-  if #windows(false) > 0 or not sidebar.is_alone() then
+---@param opens_another boolean If not, as after `:only`, the plugin's windows may show files
+---@param sidebar_width integer
+local function after_close(opens_another, sidebar_width)
+  if #windows(false) > 0 or review.is_visible() then
     return
-  elseif had_focus then
+  elseif opens_another then
     vim.cmd("topleft vnew")
-    sidebar.resize()
+    vim.b.galley_replacement = true
+    vim.api.nvim_win_set_width(0, vim.o.columns - sidebar_width - 1)
   else
     vim.iter(windows(true)):each(view.release)
   end
 end
 
----@param sidebar galley.Sidebar
+---@param sidebar { close: fun(), width: fun(): integer }
 function M.listen(sidebar)
   events.autocmd("WinClosed", {}, function(args)
-    local had_focus = tonumber(args.match) == vim.api.nvim_get_current_win()
-    vim.schedule(function()
-      replace_closed(sidebar, had_focus)
-    end)
+    local win = tonumber(args.match)
+    if vim.deep_equal(windows(false), { win }) and #windows(true) > 0 then
+      local opens_another = win == vim.api.nvim_get_current_win() and not is_in_replacement()
+      vim.schedule_wrap(after_close)(opens_another, sidebar.width())
+    end
   end)
-  -- Quitting the empty window that replaced the last file must not bring yet another.
-  events.autocmd("QuitPre", {}, function(args)
-    local is_blank = vim.api.nvim_buf_get_name(args.buf) == "" and not vim.bo[args.buf].modified
-    if is_blank and is_in_last_file_window() and sidebar.is_alone() then
+  -- A second `:q` is meant to leave Neovim.
+  events.autocmd("QuitPre", {}, function()
+    if is_in_replacement() and #windows(false) == 1 then
       sidebar.close()
     end
   end)

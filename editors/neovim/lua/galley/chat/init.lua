@@ -285,16 +285,7 @@ events.on("Session", function()
   end
 end)
 events.on("TurnStart", tick)
-file_window.listen({
-  is_alone = function()
-    local has_sidebar = view.window_of(transcript_buf) or view.window_of(prompt_buf)
-    return has_sidebar ~= nil and not review.is_visible()
-  end,
-  close = M.close,
-  resize = function()
-    vim.api.nvim_win_set_width(0, vim.o.columns - width() - 1)
-  end,
-})
+file_window.listen({ close = M.close, width = width })
 vim_session.listen()
 notifications.listen()
 

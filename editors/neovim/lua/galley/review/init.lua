@@ -170,7 +170,9 @@ function M.decide_here(verdict, scope)
   if not (is_open() and vim.b.galley_path) then
     return false
   end
-  act(current, actions[verdict], scope)
+  -- After a hunk the cursor moves on, so a doubled `<Plug>` mapping would decide the next one.
+  local run = scope == "hunk" and decide or act
+  run(current, actions[verdict], scope)
   return true
 end
 

@@ -13,7 +13,7 @@ local M = {}
 local DELAY_MS = 100
 --- Above the signs of git plugins, and below those of diagnostics.
 local PRIORITY = 9
-local HINT = "  :Galley hunk shows the change"
+local HINT = "  see :Galley hunk"
 
 local namespace = vim.api.nvim_create_namespace("galley.signs")
 

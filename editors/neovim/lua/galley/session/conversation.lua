@@ -6,7 +6,6 @@ local M = {}
 ---@field text string
 ---@field is_live? boolean The entry is still streaming or running
 ---@field title? string
----@field command? string The whole command, if the title is only its start
 ---@field tool? acp.ToolKind
 ---@field status? acp.ToolCallStatus
 ---@field summary? string
@@ -67,11 +66,7 @@ end
 
 ---@param update acp.ToolCall
 function Conversation:add_call(update)
-  -- The server shortens a title, and what is cut from a command matters.
-  local command = update.kind == "execute" and vim.tbl_get(update, "rawInput", "command")
-  local is_cut = type(command) == "string" and vim.endswith(update.title, "…")
-  local whole = is_cut and command or nil
-  self:add({ kind = "call", text = "", title = update.title, command = whole, tool = update.kind })
+  self:add({ kind = "call", text = "", title = update.title, tool = update.kind })
   self.calls[update.toolCallId] = #self.entries
   self:update_call(update)
 end

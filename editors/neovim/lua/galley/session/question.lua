@@ -128,6 +128,7 @@ local function edit_note(question)
   if note and question == queue[1] then
     question.note = vim.trim(note) ~= "" and note or nil
     draw_note(question)
+    decision_delay.start()
   end
 end
 

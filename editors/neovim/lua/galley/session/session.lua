@@ -40,6 +40,7 @@ local RANKS = { git = 1, output = 2 }
 ---@field commands acp.AvailableCommand[]
 ---@field usage? acp.UsageUpdate
 ---@field is_replaying? boolean The server is sending the stored conversation
+---@field is_left_behind? boolean A `:cd` waits for the end of the turn
 ---@field was_prompted? boolean
 ---@field package prompts integer The number of `session/prompt` requests in flight
 local Session = {}

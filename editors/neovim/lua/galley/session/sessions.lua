@@ -315,6 +315,7 @@ end
 ---@param session galley.Session
 local function follow(session)
   local cwd = roots.cwd()
+  session.is_left_behind = false
   for _, root in ipairs(session.status.roots) do
     if root ~= cwd and vim.fs.relpath(root, cwd) then
       return
@@ -322,7 +323,13 @@ local function follow(session)
       task.fail("It cannot move to a folder above its own.")
     end
   end
-  session:request("_galley/roots", { roots = roots.list(cwd) })
+  if cwd ~= session.status.roots[1] and session:is_busy() then
+    -- Moving would stop the turn, and the user may well come back before it ends.
+    session.is_left_behind = true
+    dialogs.info("The agent follows you once its turn has ended.")
+  else
+    session:request("_galley/roots", { roots = roots.list(cwd) })
+  end
 end
 
 --- Moves the sessions after a `:cd`. One that cannot follow stays open where it is.

@@ -31,8 +31,9 @@ end
 
 ---@param win? integer
 local function close(win)
-  if win and vim.api.nvim_win_is_valid(win) then
-    vim.api.nvim_win_close(win, true)
+  if win then
+    -- The window may be gone, and none can be closed from the command-line window.
+    pcall(vim.api.nvim_win_close, win, true)
   end
 end
 
@@ -41,6 +42,7 @@ end
 ---@param level? integer
 local function show_popup(message, level)
   local buf = vim.api.nvim_create_buf(false, true)
+  vim.api.nvim_buf_set_name(buf, "galley://message/" .. buf)
   vim.bo[buf].bufhidden, vim.bo[buf].modeline = "wipe", false
   vim.api.nvim_buf_set_lines(buf, 0, -1, true, vim.split(message, "\n", { plain = true }))
   local win = vim.api.nvim_open_win(buf, false, {
