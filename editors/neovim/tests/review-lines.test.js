@@ -43,7 +43,7 @@ journey("hunks show in the user's buffer, and are decided there", async (world, 
   await nvim.keys("jVja");
   await nvim.has("getline(11, 14)", ["line 10", "second", "third", "line 11"]);
   await nvim.sees("unsaved");
-  await nvim.keys(":Galley hunk previous<CR>G:Galley hunk previous<CR>");
+  await nvim.keys("G:Galley hunk previous<CR>");
   await nvim.has("getline('.')", "line 20");
   await nvim.keys("V:Galley hunk reject<CR>");
   await nvim.sees(/^ {2}line 20/m);

@@ -35,7 +35,7 @@ for (const [layout, columns] of Object.entries({ inline: 80, diff: 140 })) {
       await nvim.reads("I will keep it.");
       assert.match(world.lastMessage(), /-line 15\n[^]*keep 15/);
       await nvim.sees("Nothing to review");
-      await nvim.confirm("u", "Undo the landing in f.py?");
+      await nvim.confirm("u", "Undo the last landing?");
       await nvim.lands("f.py", TEXT);
       await nvim.keys("q");
       await nvim.has("[tabpagenr('$'), bufname()]", [1, "galley://prompt"]);
@@ -152,7 +152,9 @@ journey("saving over a change shows a conflict, which an edit resolves", async (
   await nvim.run([write("f", "agent\n")]);
   await nvim.keys("ccmine<Esc>:w<CR>");
   await nvim.review(/! f .*conflict[^]*cannot land[^]*e resolves it[^]*<<<<<<< your file/);
-  await nvim.keys("e:g/^[<lt>=>]/d<CR>:w<CR>");
+  await nvim.keys("e:w<CR>");
+  await nvim.sees(/Galley: .*marker/);
+  await nvim.keys(":g/^[<lt>=>]/d<CR>:w<CR>");
   await nvim.sees(/ M f /);
   await nvim.sees("hunk 1/1");
   assert.equal(world.read("f"), "mine\n");

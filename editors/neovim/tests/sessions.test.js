@@ -182,6 +182,10 @@ journey("a side chat works during a turn, and a fork goes its own way", async (w
   await nvim.run([]);
   assert.match(world.lastRequest(), /Main answer/);
   assert.equal((await world.sessions()).length, 3);
+  await nvim.command("Galley delete");
+  await nvim.pick("\\(now\\)");
+  await nvim.sees("The pending changes stay with its fork or parent");
+  await nvim.keys("<Esc>");
 });
 
 journey("a rewind to the start leaves only its own notice", async (world, start) => {

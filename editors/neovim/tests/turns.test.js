@@ -62,7 +62,7 @@ journey(
   async (world, start) => {
     const nvim = await start();
     const refusal = { status: 401, body: { error: { message: "wrong key" } } };
-    await nvim.turn([refusal], () => nvim.command("Galley ask precious"));
+    await nvim.turn([refusal], () => nvim.command("Galley plan precious"));
     await nvim.reads(/wrong key.*\n:Galley config sets up a model/);
     await nvim.command("Galley config");
     await nvim.sees('# base_url = "http');

@@ -94,10 +94,12 @@ function M.head(entry, width)
   local title = text.one_line(entry.title and text.lines(entry.title)[1] or head[2][1])
   local room = width - vim.fn.strdisplaywidth(mark[1] .. CUT_MARK[1])
   local summary_width = summary and vim.fn.strdisplaywidth(summary[1]) or 0
-  if summary and summary_width <= room / 3 then
+  local title_width = vim.fn.strdisplaywidth(title)
+  if summary_width <= math.max(room / 3, room - title_width) then
     return { mark, { text.clip(title, room - summary_width) }, CUT_MARK, summary }
   end
-  return { mark, { text.clip(title .. (summary and summary[1] or ""), room) }, CUT_MARK }
+  local words = has_long_title(entry) and title or title .. summary[1]
+  return { mark, { text.clip(words, room) }, CUT_MARK }
 end
 
 ---@param call galley.Entry

@@ -112,11 +112,8 @@ end
 ---@async
 function M.retry()
   local session = sessions.get()
-  local last = session:last_entry()
   if session:is_busy() then
     session:stop_and_wait()
-  elseif last and last.needs_setup and not session:is_active() then
-    sessions.reopen()
   end
   M.send("/retry")
 end

@@ -140,7 +140,7 @@ end
 ---@param was_typed? boolean
 ---@return galley.Session, acp.ContentBlock[]
 local function prepare(words, was_typed)
-  local session = sessions.get()
+  local session = sessions.get_for_prompt()
   local is_shell = was_typed and words:find("^![^%[]")
   if is_shell then
     return session, { { type = "text", text = words } }

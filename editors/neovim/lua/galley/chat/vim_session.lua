@@ -54,7 +54,8 @@ end
 local function resume(id)
   for _, listing in ipairs(sessions.all_stored()) do
     if listing.sessionId == id then
-      return sessions.resume({ id = id, folder = listing.cwd })
+      sessions.resume({ id = id, folder = listing.cwd })
+      return
     end
   end
   sessions.get()

@@ -52,18 +52,29 @@ function M.edit()
   end
 end
 
-local ONLY_NEW = "Only new sessions read this. :Galley new starts one."
-
 ---@async
 ---@param names_model boolean
 local function report_saved(names_model)
+  local session, lines = sessions.current, {}
+  if session then
+    session.has_old_settings = true
+  end
   if names_model then
     dialogs.info("Checking the model…")
     local check = sessions.check_model(true)
-    local show = check.ready and dialogs.info or dialogs.warn
-    show(check.ready and sessions.current and check.text .. "\n" .. ONLY_NEW or check.text)
-  elseif sessions.current then
-    dialogs.info(ONLY_NEW)
+    if not check.ready then
+      dialogs.warn(check.text)
+      return
+    end
+    table.insert(lines, check.text)
+  end
+  if session and session:needs_model() then
+    table.insert(lines, "Your next message, or :Galley retry, uses these settings.")
+  elseif session then
+    table.insert(lines, "Only new sessions read this. :Galley new starts one.")
+  end
+  if #lines > 0 then
+    dialogs.info(table.concat(lines, "\n"))
   end
 end
 

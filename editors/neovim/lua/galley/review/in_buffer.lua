@@ -158,7 +158,7 @@ end
 ---@async
 ---@param waiting galley.Waiting
 ---@param sign galley.Sign
----@param verb "accept"|"reject"|"note"|"reject_with_note"
+---@param verb string "accept", "reject", "note" or "reject_with_note"
 local function decide(waiting, sign, verb)
   local session, chosen, note =
     waiting.session, target_of(waiting, sign), notes_on(waiting, sign)[1]
@@ -247,7 +247,9 @@ function M.run(word)
     task.fail("Write :Galley hunk, and then one of %s.", table.concat(M.VERBS, ", "))
   end
   local is_verdict = verb == "accept" or verb == "reject"
-  if is_verdict and review.decide_here(verb, "hunk") then
+  if
+    is_verdict and review.decide_here(verb --[[@as "accept"|"reject"]], "hunk")
+  then
     return
   end
   preview.close()

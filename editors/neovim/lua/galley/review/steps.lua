@@ -130,7 +130,7 @@ local DIRECTIONS = {
     to = "undone",
     flag = "canUndo",
     after_edit = "Undid your edit. <C-r> redoes it.",
-    unknown = "Undo the last landing, in whichever files it was?",
+    unknown = "Undo the last landing? It may be in any file.",
     known = "Undo the landing in %s?",
   },
   redo = {
@@ -138,7 +138,7 @@ local DIRECTIONS = {
     to = "done",
     flag = "canRedo",
     after_edit = "Redid your edit.",
-    unknown = "Take back the last undo or rewind, in whichever files it was?",
+    unknown = "Take back the last undo or rewind? It may change any file.",
     known = "Land %s again?",
   },
 }

@@ -41,6 +41,7 @@ local RANKS = { git = 1, output = 2 }
 ---@field usage? acp.UsageUpdate
 ---@field is_replaying? boolean The server is sending the stored conversation
 ---@field is_left_behind? boolean A `:cd` waits for the end of the turn
+---@field has_old_settings? boolean The user has saved config.toml since it opened
 ---@field was_prompted? boolean
 ---@field package prompts integer The number of `session/prompt` requests in flight
 local Session = {}
@@ -176,6 +177,16 @@ function Session:add_failure(failure)
   if not (last and last.text == entry.text) then
     self.conversation:add(entry)
   end
+end
+
+--- Whether it has no model, or its last turn failed for want of another key, address or model.
+---@return boolean
+function Session:needs_model()
+  local last = self:last_entry()
+  if last then
+    return last.needs_setup == true
+  end
+  return self.missing_model ~= nil
 end
 
 ---@return galley.Entry?

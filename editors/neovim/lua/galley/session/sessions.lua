@@ -194,14 +194,25 @@ function M.get()
   end)
 end
 
---- Closes the current session and loads it again, so that it reads the settings anew.
+--- The current session. One that lacked a working model is loaded again if the settings have been
+--- saved since, because a session reads them only when it opens.
 ---@async
 ---@return galley.Session
-function M.reopen()
+function M.get_for_prompt()
   local old = M.get()
+  if not (old.has_old_settings and old:needs_model()) or old:is_active() then
+    return old
+  end
   return switch(function()
     close(old)
-    return recover(old)
+    local session = recover(old)
+    for _, option in ipairs(old.options) do
+      local new = session:option(option.id)
+      if option.id ~= "model" and new and new.currentValue ~= option.currentValue then
+        session:set_option(option.id, option.currentValue)
+      end
+    end
+    return session
   end)
 end
 
@@ -326,7 +337,7 @@ local function follow(session)
   if cwd ~= session.status.roots[1] and session:is_busy() then
     -- Moving would stop the turn, and the user may well come back before it ends.
     session.is_left_behind = true
-    dialogs.info("The agent follows you once its turn has ended.")
+    vim.schedule_wrap(dialogs.info)("The agent follows you once its turn has ended.")
   else
     session:request("_galley/roots", { roots = roots.list(cwd) })
   end
@@ -342,7 +353,8 @@ function M.follow_cwd()
       if failure and not failure.is_reported and session == M.current then
         local folder = vim.fn.fnamemodify(session.status.roots[1], ":~")
         local advice = "The session stays in %s. %s :Galley new starts one here."
-        dialogs.warn(advice:format(folder, failure.message))
+        -- `:cd` has yet to print the folder, which after a message would need a hit-enter.
+        vim.schedule_wrap(dialogs.warn)(advice:format(folder, failure.message))
       end
     end
   end)
