@@ -33,6 +33,7 @@ for (const [layout, columns] of Object.entries({ inline: 80, diff: 140 })) {
 
       await nvim.keys("r");
       await nvim.reads("I will keep it.");
+      await nvim.has("g:turns", 2);
       assert.match(world.lastMessage(), /-line 15\n[^]*keep 15/);
       await nvim.sees("Nothing to review");
       await nvim.confirm("u", "Undo the last landing?");

@@ -70,8 +70,13 @@ journey(
     world.model.script = [refusal];
     await nvim.command(String.raw`%s/^# \ze\[model]$// | write`);
     await nvim.until(async () => (await nvim.messages()).includes("wrong key"));
-    await nvim.turn([DONE], () => nvim.command("Galley retry"));
-    await nvim.reads("Done.");
+    world.model.script = [{ text: "Yes." }];
+    await nvim.command(String.raw`%s/^\[model]$/&\rmax_tokens = 777/ | write`);
+    await nvim.sees("uses these settings");
+    world.model.script = [DONE];
+    await nvim.command("Galley retry");
+    await nvim.sees("Carry out this plan?");
+    assert.match(JSON.stringify(world.model.requests.at(-1)), /tokens":777/);
     assert.equal(count(await nvim.buffer("galley://chat"), "precious"), 1);
     assert.equal(count(world.lastRequest(), "precious"), 1);
   },
