@@ -9,6 +9,7 @@ local sessions = require("galley.session.sessions")
 local tab = require("galley.review.tab")
 local target = require("galley.review.target")
 local task = require("galley.util.task")
+local unsaved = require("galley.editor.unsaved")
 
 local M = {}
 
@@ -139,7 +140,9 @@ end
 function M.open(change)
   local session = sessions.get()
   -- The server compares its changes with the unsaved buffers only when it is told to.
-  session:notify("_galley/refresh")
+  if #unsaved.collect().buffers > 0 then
+    session:notify("_galley/refresh")
+  end
   if not is_open() then
     if not next(session.changes) then
       dialogs.info("No changes are pending.")
