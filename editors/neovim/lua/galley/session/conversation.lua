@@ -2,7 +2,7 @@
 local M = {}
 
 ---@class galley.Entry
----@field kind "user"|"model"|"thought"|"notice"|"listing"|"failure"|"call"|"todos"
+---@field kind "user"|"model"|"thought"|"notice"|"warning"|"listing"|"failure"|"call"|"todos"
 ---@field text string
 ---@field is_live? boolean The entry is still streaming or running
 ---@field title? string
@@ -11,6 +11,9 @@ local M = {}
 ---@field summary? string
 ---@field location? acp.ToolCallLocation
 ---@field open_file? string Names the file that went with a message
+---@field turn? integer The turn that a message began
+---@field advice? string What the user can do about a failure
+---@field needs_setup? boolean Another key, address or model would mend the failure
 ---@field todos? acp.PlanEntry[]
 
 ---@class galley.Conversation
@@ -33,7 +36,7 @@ function Conversation:notify_change(index)
   end
 end
 
----@package
+--- Ends the model's text, so that its next words start a paragraph of their own.
 function Conversation:end_stream()
   local last = self.entries[#self.entries]
   if last and last.is_live and last.kind ~= "call" then
