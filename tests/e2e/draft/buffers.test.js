@@ -80,17 +80,20 @@ scenario("a landing in a buffer says so, and its discarded lines leave", async (
   assert.deepEqual([before, after], [SAVED, "agent\n" + SAVED.replace("line 20", "better")]);
 });
 
-scenario("unsaved edits of the same lines show as a conflict, which can be resolved", async (world) => {
-  const adapter = await withTyping(world);
-  await adapter.run([sh("sed -i '20s/.*/agent/' f")]);
-  const { change, before, after } = await adapter.content("f");
-  assert.match(change.conflict, /unsaved edits/);
-  assert.equal(before, TYPED);
-  assert.match(after, /<<<<<<< your file\ntyped\n=======\nagent\n/);
-  await adapter.propose("f", TYPED + "agent\n");
-  await adapter.decide("f", "accept");
-  assert.deepEqual([adapter.buffer("f"), world.read("f")], [TYPED + "agent\n", SAVED]);
-});
+scenario(
+  "unsaved edits of the same lines show as a conflict, which can be resolved",
+  async (world) => {
+    const adapter = await withTyping(world);
+    await adapter.run([sh("sed -i '20s/.*/agent/' f")]);
+    const { change, before, after } = await adapter.content("f");
+    assert.match(change.conflict, /unsaved edits/);
+    assert.equal(before, TYPED);
+    assert.match(after, /<<<<<<< your file\ntyped\n=======\nagent\n/);
+    await adapter.propose("f", TYPED + "agent\n");
+    await adapter.decide("f", "accept");
+    assert.deepEqual([adapter.buffer("f"), world.read("f")], [TYPED + "agent\n", SAVED]);
+  },
+);
 
 scenario("an edit of the unsaved lines themselves is shown against them", async (world) => {
   const adapter = await withTyping(world);

@@ -18,20 +18,23 @@ async function beginEdit(adapter) {
   return { id: change.id, revision: change.revision, text: after.replace("one", "mine") };
 }
 
-scenario("an edited proposal keeps what was saved meanwhile, after a restart too", async (world) => {
-  const first = await withEdit(world);
-  const proposal = await beginEdit(first);
-  first.child.stdin.end();
-  await new Promise((resolve) => first.child.once("exit", resolve));
-  world.save("f", swap(SAVED, 40, "saved\n"));
-  const adapter = await Adapter.open(world, { sessionId: first.sessionId });
-  const { revision, merged } = await adapter.request("_galley/propose", proposal);
-  assert.equal(merged, true);
-  const text = proposal.text.replace("mine", "mine again");
-  await adapter.request("_galley/propose", { ...proposal, revision, text });
-  await adapter.decide("f", "accept");
-  assert.equal(world.read("f"), swap(text, 40, "saved\n"));
-});
+scenario(
+  "an edited proposal keeps what was saved meanwhile, after a restart too",
+  async (world) => {
+    const first = await withEdit(world);
+    const proposal = await beginEdit(first);
+    first.child.stdin.end();
+    await new Promise((resolve) => first.child.once("exit", resolve));
+    world.save("f", swap(SAVED, 40, "saved\n"));
+    const adapter = await Adapter.open(world, { sessionId: first.sessionId });
+    const { revision, merged } = await adapter.request("_galley/propose", proposal);
+    assert.equal(merged, true);
+    const text = proposal.text.replace("mine", "mine again");
+    await adapter.request("_galley/propose", { ...proposal, revision, text });
+    await adapter.decide("f", "accept");
+    assert.equal(world.read("f"), swap(text, 40, "saved\n"));
+  },
+);
 
 scenario("an edit that overlaps a save is refused, or wins only there", async (world) => {
   const adapter = await withEdit(world);
@@ -136,24 +139,27 @@ scenario("findings follow their code, clear when fixed, and stay dismissed", asy
   assert.equal(await turn("Hello.", []), "1:5 3:30");
 });
 
-scenario("ignored output lists its files, and says which of the user's it destroys", async (world) => {
-  world.commit({ ".gitignore": "build/\n" });
-  for (const name of ["b.o", "keep.txt", "same"]) world.write(`build/${name}`, "1\n");
-  const adapter = await Adapter.open(world);
-  await adapter.run([sh("echo 2 > build/b.o; echo 3 > build/a.o; rm build/keep.txt")]);
-  const warning = "deletes your build/keep.txt; overwrites your build/b.o";
-  const { change, files, description } = await adapter.content("build");
-  assert.equal(change.warning, warning);
-  assert.deepEqual(
-    files.map(({ action, name }) => `${action} ${name}`),
-    ["delete build/keep.txt", "overwrite build/b.o", "create build/a.o"],
-  );
-  assert.match(description, /^Delete your build\/keep.txt$/m);
-  assert.match((await world.galley("status")).stdout, new RegExp(warning));
-  await adapter.run([sh("rm build/same")]);
-  const stale = await adapter.decide("build", "accept", { revision: change.revision });
-  assert.deepEqual([stale.failures.length, world.exists("build/same")], [1, true]);
-});
+scenario(
+  "ignored output lists its files, and says which of the user's it destroys",
+  async (world) => {
+    world.commit({ ".gitignore": "build/\n" });
+    for (const name of ["b.o", "keep.txt", "same"]) world.write(`build/${name}`, "1\n");
+    const adapter = await Adapter.open(world);
+    await adapter.run([sh("echo 2 > build/b.o; echo 3 > build/a.o; rm build/keep.txt")]);
+    const warning = "deletes your build/keep.txt; overwrites your build/b.o";
+    const { change, files, description } = await adapter.content("build");
+    assert.equal(change.warning, warning);
+    assert.deepEqual(
+      files.map(({ action, name }) => `${action} ${name}`),
+      ["delete build/keep.txt", "overwrite build/b.o", "create build/a.o"],
+    );
+    assert.match(description, /^Delete your build\/keep.txt$/m);
+    assert.match((await world.galley("status")).stdout, new RegExp(warning));
+    await adapter.run([sh("rm build/same")]);
+    const stale = await adapter.decide("build", "accept", { revision: change.revision });
+    assert.deepEqual([stale.failures.length, world.exists("build/same")], [1, true]);
+  },
+);
 
 scenario("a move with an edit is one rename that lands, undoes and prints", async (world) => {
   const adapter = await withEdit(world, [sh("mv f g; sed -i '1s/.*/one/' g")]);
