@@ -172,8 +172,8 @@ scenario("a removed folder is out of reach at once, and its changes are kept", a
   assert.match(refusal + denied, /outside[^]*No such file/);
   assert.deepEqual(adapter.status.roots, [world.project]);
   assert.equal(adapter.asked.length, 1);
-  assert.ok(adapter.change(`${lib}/a`).outOfReach);
-  await adapter.decide(`${lib}/a`, "accept");
+  assert.ok(adapter.change("lib/a").outOfReach);
+  await adapter.decide("lib/a", "accept");
   assert.equal(world.read("~/w/lib/a"), "new\n");
 });
 
