@@ -72,7 +72,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Restored, files, conflicts, displaced)
 
 namespace galley::review {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveStatus, mode, background_work)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveStatus, mode, background_work, lists_unfinished_work)
 
 namespace {
 

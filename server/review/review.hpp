@@ -13,7 +13,13 @@ struct LiveStatus {
   policy::Mode mode = policy::Mode::ask;
   /// A line for each command or sub-agent that runs.
   std::vector<std::string> background_work;
+  /// A landing or an undo has had to look at the files in the middle of a command.
+  bool lists_unfinished_work = false;
 };
+
+inline constexpr const char* unfinished_work_refusal =
+    "Nothing has landed, since the draft now lists the unfinished work of a running command. "
+    "Try again when that has ended.";
 
 /// How the user looks at a draft and decides on it, from the terminal or from an editor. All that
 /// one review lands is undone together. One thread uses it, at any time, even during a tool call.

@@ -114,6 +114,7 @@ void Session::set_review_listener(review::ReviewServer::Listener listener) {
     for (const BackgroundWork& work : background_work()) {
       status.background_work.push_back(fmt::format("{}  {}", work.id, work.title));
     }
+    status.lists_unfinished_work = context_.workspace.lock().draft().has_seen_unfinished_work();
     return status;
   });
 }

@@ -137,6 +137,8 @@ int land_changes(const DraftOptions& options) {
         review_hunk_by_hunk(terminal, *review, selection.changes(), interrupts.token());
     return interrupts.token().stop_requested() ? interrupted_status : status_after(outcomes);
   }
+  if (const auto live = review->live_status(); live && live->lists_unfinished_work)
+    throw Error("{}", review::unfinished_work_refusal);
   const review::LandingChoice choice = selection.choose_for_landing(options.with_ignored);
   const bool is_all_left_out = choice.decisions.empty() && !choice.left_out.empty();
   const int status = is_all_left_out ? 0 : decide_and_report(*review, choice.decisions, options);

@@ -43,12 +43,7 @@ PathArguments parse_paths(const Invocation& call, std::string_view flag) {
 /// Returns whether a command runs, whose changes the draft then does not list.
 bool refresh_for_landing(workspace::Workspace& workspace) {
   const workspace::LockedWorkspace locked = workspace.lock();
-  // A landing or an undo has had to look at the files in the middle of the command.
-  if (locked.draft().has_seen_unfinished_work()) {
-    throw Error(
-        "Nothing has landed, since the draft now lists the unfinished work of a running command. "
-        "Try again when that has ended.");
-  }
+  if (locked.draft().has_seen_unfinished_work()) throw Error("{}", review::unfinished_work_refusal);
   if (locked.draft().is_command_running()) return true;
   locked.draft().sync_thoroughly();
   return false;

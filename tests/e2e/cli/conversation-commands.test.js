@@ -17,6 +17,7 @@ scenario("/land leaves out the unfinished work of a running command", async (wor
   await tmux.expect("│ at gate");
   await tmux.send("/land");
   await tmux.expect("Landed 1 change", "The running command's changes are left out.");
+  assert.match((await world.attempt("land")).stderr, /unfinished work of a running command/);
   await tmux.send("/land");
   await tmux.expect("Nothing has landed");
   assert.deepEqual([world.read("one.txt"), world.read("a.txt")], ["1\n", "old\n"]);
