@@ -210,7 +210,7 @@ void HostedSession::report_delivery(const Pending& pending, size_t turn_number) 
 }
 
 void HostedSession::announce_commands() {
-  std::vector<session::CommandInfo> commands = session_.commands();
+  const std::vector<session::CommandInfo> commands = session_.commands();
   if (std::exchange(announced_, commands) == commands) return;
   CommandsUpdate update;
   for (const session::CommandInfo& command : commands) {
