@@ -39,7 +39,8 @@ bool ask_about_plan(const agent::AgentContext& context, const SavedSession& save
   const bool is_edited = tell_plan_edits(context, saved);
   const std::string remark = note.empty() ? "." : ", and says: " + note;
   const std::optional<policy::Mode> mode = mode_for_plan(choice);
-  if (!mode && note.empty() && !is_edited) return false;
+  const bool asks_for_changes = choice == frontend::Choice::refuse && (is_edited || !note.empty());
+  if (!mode && !asks_for_changes) return false;
   if (!mode) {
     conversation.tell_model("The user has not approved your plan" + remark);
     return true;

@@ -204,12 +204,15 @@ Chat::Outcome Chat::send(const std::string& text, const std::stop_token& stop,
     // A command that came back would become the start of whatever is typed next.
     outcome.was_refused = can_steer(text) && count_prompts(*session_) == prompts_before;
     if (!outcome.was_stopped) show_error(frontend_, failure);
+    const bool is_the_models = dynamic_cast<const model::Unavailable*>(&failure) != nullptr;
+    if (is_the_models && can_steer(text) && !outcome.was_refused && !outcome.was_stopped)
+      frontend_.on_notice("/retry asks again.");
   }
   if (outcome.was_stopped) frontend_.on_notice("Stopped.");
   frontend_.end_reply();
   std::ranges::for_each(sent, [&](const std::string& message) { remember(message); });
   const std::vector<std::string> revisions = revisions_in(*session_);
-  const bool was_turn = count_prompts(*session_) > prompts_before;
+  const bool was_turn = count_prompts(*session_) > prompts_before || command_word(text) == "/retry";
   if (was_turn && !revisions.empty() && revisions != revisions_before) show_waiting_changes();
   return outcome;
 }

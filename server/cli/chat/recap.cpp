@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "base/text.hpp"
+#include "conversation/file_names.hpp"
 
 namespace galley::cli {
 namespace {
@@ -48,7 +49,7 @@ void show_recap(const session::Session& session, TerminalFrontend& frontend) {
   size_t earlier = 0;
   conversation::EventLog(session.id()).read_shown([&](std::int64_t, conversation::Event event) {
     if (const auto* prompted = std::get_if<conversation::Prompted>(&event)) {
-      turns.push_back({prompted->typed});
+      turns.push_back({conversation::with_file_names(prompted->typed)});
       if (turns.size() <= recalled_turn_limit) return;
       turns.pop_front();
       ++earlier;
@@ -72,6 +73,9 @@ void show_recap(const session::Session& session, TerminalFrontend& frontend) {
     return todo.progress == tools::Progress::completed;
   };
   if (!std::ranges::all_of(todos, is_done)) frontend.on_listing(tools::format_todos(todos));
+  const auto stage = session.conversation().read(&conversation::History::stage);
+  if (stage != conversation::TurnStage::finished)
+    frontend.on_notice("This turn did not finish. /retry goes on with it.");
 }
 
 }  // namespace galley::cli

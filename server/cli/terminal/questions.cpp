@@ -103,7 +103,7 @@ Answer ask_user(Terminal& terminal, const frontend::PlanQuestion& question,
     if (is_yes(*answer)) return {Choice::once};
     if (answer == "d") return {Choice::draft};
     if (answer == "b") return {Choice::all};
-    if (is_no(*answer)) break;
+    if (is_no(*answer)) return {Choice::refuse};
     if (answer == "e")
       terminal.line(edit_file(question.path)
                         ? "The plan is now as you saved it."
@@ -111,7 +111,7 @@ Answer ask_user(Terminal& terminal, const frontend::PlanQuestion& question,
                     Style::dim);
     if (is_note(*answer)) return {.note = *answer};
   }
-  return {};
+  return {Choice::stop};
 }
 
 void show_rewind(Terminal& terminal, const frontend::RewindQuestion& question) {

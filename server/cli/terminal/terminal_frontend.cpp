@@ -19,6 +19,7 @@ constexpr size_t message_line_limit = 20;
 constexpr size_t first_lines_of_agent = 6;
 constexpr size_t first_lines_of_user = 1000;
 constexpr auto rendering_pause = std::chrono::milliseconds(30);
+constexpr auto long_silence = std::chrono::seconds(30);
 
 /// Gives a flag a value, and clears it at the end of the scope.
 class RaisedFlag {
@@ -56,6 +57,22 @@ agent::Turn TerminalFrontend::turn(const std::stop_token& stop) {
   return {*this, stop, [this] { return take_steering(); }};
 }
 
+void TerminalFrontend::on_waiting(std::string_view text) {
+  awaited_.update([&](std::string& awaited) { awaited = text; });
+  if (!silence_) silence_.emplace([this] { report_silence(); });
+  silence_->start(text.empty() ? std::chrono::seconds(0) : long_silence);
+}
+
+void TerminalFrontend::report_silence() {
+  const std::string awaited = awaited_.get();
+  if (awaited.empty()) return;
+  queued_notices_.update([&](std::vector<std::string>& notices) {
+    notices.push_back(
+        fmt::format("Still waiting: {} To ask again, stop the turn and use /retry.", awaited));
+  });
+  if (const std::unique_lock lock(screen_, std::try_to_lock); lock) show_backlog();
+}
+
 void TerminalFrontend::handle(const frontend::Event& event) {
   const auto* finished = std::get_if<frontend::CallFinished>(&event);
   const auto* printed = std::get_if<frontend::CallOutput>(&event);
@@ -68,7 +85,8 @@ void TerminalFrontend::handle(const frontend::Event& event) {
   if (printed != nullptr)
     output_.update([&](CommandOutput& output) { output.append(printed->bytes); });
   const auto* port = std::get_if<frontend::PortListening>(&event);
-  if (port != nullptr) port_notices_.update([&](auto& notices) { notices.push_back(port->text); });
+  if (port != nullptr)
+    queued_notices_.update([&](auto& notices) { notices.push_back(port->text); });
   if (is_from_subagent || printed != nullptr || port != nullptr) {
     if (const std::unique_lock lock(screen_, std::try_to_lock); lock) show_backlog();
     return;
@@ -205,7 +223,7 @@ void TerminalFrontend::show_output() {
 void TerminalFrontend::show_backlog() {
   show_output();
   for (const std::string& text :
-       port_notices_.update([](auto& all) { return std::exchange(all, {}); })) {
+       queued_notices_.update([](auto& all) { return std::exchange(all, {}); })) {
     show(frontend::Notice{text});
   }
   const Backlog taken =

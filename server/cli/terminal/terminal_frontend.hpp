@@ -4,8 +4,10 @@
 #include <chrono>
 #include <functional>
 #include <mutex>
+#include <optional>
 
 #include "agent/turn_driver.hpp"
+#include "base/countdown.hpp"
 #include "base/synchronized.hpp"
 #include "cli/console/markdown_view.hpp"
 #include "cli/terminal/command_output.hpp"
@@ -32,6 +34,8 @@ class TerminalFrontend final : public frontend::Frontend {
   /// Shows the last usage that was reported, if any.
   void show_usage();
   std::optional<frontend::ContextUsage> usage() const { return usage_.get(); }
+  /// Shows the text as a notice once the model has been silent for long.
+  void on_waiting(std::string_view text) override;
 
   // The rest is for a conversation.
 
@@ -59,6 +63,7 @@ class TerminalFrontend final : public frontend::Frontend {
   void handle(const frontend::Event& event) override;
   frontend::Answer answer(const frontend::Question& question, const std::stop_token& stop) override;
   std::vector<agent::Prompt> take_steering();
+  void report_silence();
 
   // The caller holds `screen_` for these.
   void show(const frontend::ModelText& event);
@@ -85,7 +90,8 @@ class TerminalFrontend final : public frontend::Frontend {
   Terminal& terminal_;
   const TerminalOptions options_;
   Synchronized<Backlog> backlog_;
-  Synchronized<std::vector<std::string>> port_notices_;
+  /// They come from other threads, which must not wait for the screen.
+  Synchronized<std::vector<std::string>> queued_notices_;
   Synchronized<CommandOutput> output_;
   Synchronized<std::optional<frontend::ContextUsage>> usage_;
   std::atomic<bool> defers_reviews_ = false;
@@ -98,6 +104,10 @@ class TerminalFrontend final : public frontend::Frontend {
   /// The id of the call whose title is the last thing on the screen, if any.
   std::string shown_call_;
   bool was_asked_ = false;
+
+  Synchronized<std::string> awaited_;
+  /// Last, so that its thread ends first. Only the prompt's thread sets and starts it.
+  std::optional<Countdown> silence_;
 };
 
 }  // namespace galley::cli

@@ -161,9 +161,14 @@ scenario("a wrong command and a failed request lose nothing", async (world) => {
 
   world.model.script = [{ status: 400, body: { error: { message: "out of credit" } } }, DONE];
   await tmux.send("go");
-  await tmux.expect("out of credit", IDLE);
-  await tmux.send("again");
+  await tmux.expect("out of credit", "/retry asks again", IDLE);
+  await tmux.leave();
+  await tmux.clear();
+  await tmux.send("galley -c");
+  await tmux.expect("This turn did not finish", IDLE);
+  await tmux.send("/retry");
   await tmux.expect("Done.", IDLE);
+  assert.deepEqual(world.model.requests[1].messages, world.model.requests[0].messages);
 });
 
 scenario("a message that reached no model comes back to the prompt", async (world) => {
