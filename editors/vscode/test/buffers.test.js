@@ -96,6 +96,7 @@ scenario(
 
     await window.page.keyboard.press("Control+Alt+a");
     await window.chat.locator("#question:focus").waitFor();
+    await window.cardTakesAnswers();
     await window.page.keyboard.press("y");
     await window.finished();
     assert.match(world.results().at(-1), /exit status 0/);
