@@ -10,7 +10,7 @@ import type { Sessions } from "./session/sessions";
 import { showError } from "./ui/dialogs";
 
 /** Command handlers, keyed by command id without the `galley.` prefix. */
-type Commands = Record<string, (argument: never) => unknown>;
+type Commands = Record<string, (...args: never[]) => unknown>;
 
 export function sessionCommands(sessions: Sessions, models: ModelPicker): Commands {
   const inSession = (act: (session: Session) => unknown) => async () => act(await sessions.ready());
@@ -50,9 +50,9 @@ export function chatCommands(sessions: Sessions, chat: ChatView): Commands {
 
 export function register(commands: Commands): vscode.Disposable[] {
   return Object.entries(commands).map(([name, run]) =>
-    vscode.commands.registerCommand(`galley.${name}`, async (argument: never) => {
+    vscode.commands.registerCommand(`galley.${name}`, async (...args: never[]) => {
       try {
-        await run(argument);
+        await run(...args);
       } catch (error) {
         showError(error);
       }

@@ -17,7 +17,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Galley", { log: true });
   const models = new ModelSettings(context);
   const sessions = (running = new Sessions(context, models, log));
-  const review = new Review(sessions);
+  const review = new Review(sessions, context.workspaceState);
   const chat = new ChatView(context.extensionUri, sessions, new Requests(sessions, review.diffs));
   const doctor = new Doctor(context.extensionPath, models);
   const commands = register({

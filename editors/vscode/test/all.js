@@ -1,5 +1,6 @@
 // One process runs all of these, so that they can share a window. The last ones reload it.
 import "./review.test.js";
+import "./review-parts.test.js";
 import "./redo.test.js";
 import "./autorun.test.js";
 import "./buffers.test.js";
@@ -15,4 +16,5 @@ import "./packages.test.js";
 import "./encodings.test.js";
 import "./machines.test.js";
 import "./setup.test.js";
+import "./review-reload.test.js";
 import "./workspace.test.js";

@@ -1,12 +1,13 @@
 // Deciding on the draft: in the diff editor, in the Changes view, and on findings.
 import assert from "node:assert/strict";
 import { call, edit, numbered, read, sh, write } from "../../../tests/e2e/support/world.js";
+import { alsoOnMirror } from "./support/mirror.js";
 import { scenario } from "./support/rig.js";
 import { becomes } from "./support/window.js";
 
 const TEXT = numbered(24);
 
-scenario(
+alsoOnMirror(
   "prompt, approve, accept one hunk and reject one with a note",
   async (window, world) => {
     const original = `\uFEFF${TEXT.replaceAll("\n", "\r\n")}`;
@@ -83,20 +84,31 @@ scenario(
   },
 );
 
-scenario("an edit does not silently replace a newer proposal", async (window, world) => {
-  await window.run([write("race.txt", "first\n")]);
+scenario("an edit neither replaces a newer proposal nor lands it unseen", async (window, world) => {
+  await window.run([write("race.txt", TEXT)]);
   await window.openChange("race.txt");
-  await window.proposal.locator(".view-line").last().click();
+  await window.proposal.getByText("line 1", { exact: true }).dblclick({ position: { x: 5, y: 5 } });
   await window.page.keyboard.type("mine");
-  await window.run([write("race.txt", "second\n")]);
+  const later = TEXT.replace("line 20", "later");
+  await window.run([write("race.txt", later.replace("line 1", "theirs"))]);
   await window.rowAction("race.txt", "Accept File");
-  await window.page.getByText("has changed since you began to edit it").waitFor();
+  await window.dialog("Use My Lines");
+  await window.notification("was updated while you edited it");
+  const merged = later.replace("line 1", "mine 1");
+  await becomes(() => window.editorText(), merged);
+
+  await window.proposal.getByText("later").dblclick();
+  await window.page.keyboard.type("last");
+  await window.page.locator(".tab.dirty").waitFor();
+  await window.lens("Accept with Your Edits", "Reject");
+  await becomes(() => window.tabs.count(), 0);
   assert.ok(!world.exists("race.txt"));
-  await window.dialog("Replace");
-  await becomes(() => world.read("race.txt"), "first\nmine");
+  await window.command("Galley: Restore Last Rejection");
+  await window.rowAction("race.txt", "Accept File");
+  await becomes(() => world.read("race.txt"), merged.replace("later", "last"));
 });
 
-scenario("a conflict is shown, and resolved in the diff", async (window, world) => {
+alsoOnMirror("a conflict is shown, and resolved in the diff", async (window, world) => {
   world.write("both.txt", "old\n");
   await window.run([write("both.txt", "agent\n")]);
   await window.openFile("both.txt");
@@ -107,7 +119,13 @@ scenario("a conflict is shown, and resolved in the diff", async (window, world) 
   await window.notification("both.txt is still pending");
 
   await window.openChange("both.txt");
-  await window.proposal.getByText("=======").click();
+  await window.proposal.getByText("agent", { exact: true }).dblclick();
+  await window.page.keyboard.type("half done");
+  await window.page.keyboard.press("Control+s");
+  await window.notification(/Your edit is kept, but is not in the draft yet\..*markers/);
+  await window.closeEditors();
+  await window.openChange("both.txt");
+  await window.proposal.getByText("half done").click();
   await window.page.keyboard.press("Control+a");
   await window.page.keyboard.type("ours");
   await window.page.keyboard.press("Control+s");
@@ -172,24 +190,37 @@ scenario(
   "findings are problems and threads, and one click has them fixed",
   async (window, world) => {
     world.commit({ "sum.txt": "a + b\n" });
-    world.write("sum.txt", "a - b\n");
+    world.write("sum.txt", `a - b\n${numbered(5)}`);
     const explanation = "This subtracts. ![x](http://127.0.0.1:9/x.png)";
     const finding = { path: "sum.txt", line: 1, quote: "a - b", severity: "error", explanation };
-    world.model.script = [call("report_finding", { ...finding, fix: "a + b" }), { text: "One." }];
+    const below = (line) => ({ ...finding, line: line + 1, quote: `line ${line}` });
+    const findings = [
+      { ...finding, fix: "a + b" },
+      { ...below(3), explanation: "Second." },
+      { ...below(5), explanation: "Third." },
+    ];
+    world.model.script = [...findings.map((it) => call("report_finding", it)), { text: "Three." }];
     await window.command("Galley: Review Code");
     await window.pick("Uncommitted work");
     await window.says("/fix 1 fixes the first");
 
     await window.command("Problems: Focus on Problems View");
     await window.page.locator(".markers-panel").getByText("This subtracts").click();
-    const thread = window.page.locator(".review-widget:visible");
+    const threads = window.page.locator(".review-widget:visible");
+    const thread = threads.filter({ hasText: "Finding 1" });
     await thread.getByText(explanation).waitFor();
     assert.equal(await thread.locator(".comment-body img").count(), 0);
-    world.model.script = [read("sum.txt"), edit("sum.txt", "-", "+"), window.done()];
+    world.model.script = [read("sum.txt"), edit("sum.txt", "a - b", "1\n2\na + b"), window.done()];
     await thread.getByRole("button", { name: "Fix This" }).click();
     await window.finished();
     assert.match(world.lastRequest(), /Fix what the review found[^]*This subtracts/);
-    await window.row("sum.txt").waitFor();
+    const problems = window.page.locator(".markers-panel .marker-message-line");
+    const listed = async () =>
+      (await problems.allTextContents()).map((it) => it.replace(/Galley.*\[/, " ["));
+    await becomes(listed, ["Second. [Ln 6, Col 1]", "Third. [Ln 8, Col 1]"]);
+    await window.openChange("sum.txt");
+    await threads.filter({ hasText: "Finding 2" }).getByRole("button", { name: "Dismiss" }).click();
+    await becomes(listed, ["Third. [Ln 8, Col 1]"]);
     await window.command("View: Toggle Panel Visibility");
   },
 );

@@ -10,7 +10,7 @@ import type {
 import { editorUri, resolveLinks } from "./folders";
 
 /** An untitled document has a path if it was opened by the name of a file yet to be made. */
-function hasFilePath({ uri }: vscode.TextDocument): boolean {
+export function hasFilePath({ uri }: vscode.TextDocument): boolean {
   return uri.scheme === "file" || (uri.scheme === "untitled" && path.isAbsolute(uri.fsPath));
 }
 

@@ -5,6 +5,7 @@ import { isReviewable } from "../session/draft";
 import { DisposableOwner } from "../ui/disposable-owner";
 import { countOf } from "../ui/text";
 import type { CurrentDraft } from "./current-draft";
+import type { RepeatGuard } from "./repeats";
 import type { Target } from "./targets";
 import { rowUriOf } from "./uris";
 
@@ -47,7 +48,9 @@ function statsOf({ added, removed, byCommand }: Change): string[] {
   return [counts.join(" "), byCommand ? "by a command" : ""].filter(Boolean);
 }
 
-function iconOf({ kind, conflict }: Change): vscode.ThemeIcon {
+function iconOf({ kind, conflict, warning }: Change): vscode.ThemeIcon {
+  if (warning)
+    return new vscode.ThemeIcon("warning", new vscode.ThemeColor("list.errorForeground"));
   if (kind === "git") return new vscode.ThemeIcon(conflict ? "warning" : "git-commit");
   return kind === "output" ? new vscode.ThemeIcon("folder") : vscode.ThemeIcon.File;
 }
@@ -62,7 +65,8 @@ function remarksOn(change: Change): string[] {
   if (change.kind === "git") return [change.conflict ? "cannot land" : "", change.detail];
   const folder = path.dirname(change.name);
   // A narrow sidebar cuts off the end, and the detail can say what else would land.
-  return [change.detail, folder === "." ? "" : folder, ...statsOf(change)];
+  const unsaved = change.unsaved ? "your file is unsaved" : "";
+  return [change.detail, folder === "." ? "" : folder, ...statsOf(change), unsaved];
 }
 
 function rowItem(row: Target): vscode.TreeItem {
@@ -90,7 +94,10 @@ export class ChangesView extends DisposableOwner implements vscode.TreeDataProvi
     vscode.window.createTreeView("galley.changes", { treeDataProvider: this }),
   );
 
-  constructor(private readonly draft: CurrentDraft) {
+  constructor(
+    private readonly draft: CurrentDraft,
+    private readonly guard: RepeatGuard,
+  ) {
     super();
     this.own(draft.onDidChange(() => this.#update()));
   }
@@ -110,7 +117,8 @@ export class ChangesView extends DisposableOwner implements vscode.TreeDataProvi
     return groups.filter((group) => group.rows.length > 0);
   }
 
-  #update(): void {
+  async #update(): Promise<void> {
+    await this.guard.whenOver();
     const value = this.draft.changes.filter(isReviewable).length;
     this.#view.badge = { value, tooltip: `${countOf(value, "change")} to review` };
     this.#changed.fire(undefined);

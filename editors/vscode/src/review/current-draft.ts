@@ -7,6 +7,8 @@ import { DisposableOwner } from "../ui/disposable-owner";
 export class CurrentDraft extends DisposableOwner {
   /** The changes as of the last `onDidChange`. */
   changes: readonly Change[] = [];
+  /** False while the server starts, when no change can be told to be over. */
+  isKnown = false;
   readonly #changed = this.own(new vscode.EventEmitter<Set<string>>());
   /** Fires with the ids of the changes that were added, removed or modified. */
   readonly onDidChange = this.#changed.event;
@@ -20,14 +22,20 @@ export class CurrentDraft extends DisposableOwner {
     return this.sessions.current?.draft.get(id);
   }
 
+  /** The change that would alter the file that the user has at this path. */
+  ofUserFile(file: string): Change | undefined {
+    return this.changes.find(({ from, path }) => (from ?? path) === file);
+  }
+
   async content(id: string): Promise<ChangeResponse | undefined> {
     return (await this.sessions.ready()).draft.content(id);
   }
 
   #compare(): void {
     const { current, problem } = this.sessions;
+    this.isKnown = current?.status !== undefined || problem !== undefined;
     // While the server restarts, keep the old list so that open diffs are not closed.
-    if (!current?.status && !problem) return;
+    if (!this.isKnown) return;
     const changes = current?.draft.changes ?? [];
     if (changes === this.changes) return;
     const [before, after] = [new Set(this.changes), new Set(changes)];

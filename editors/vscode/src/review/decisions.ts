@@ -1,11 +1,14 @@
 import * as vscode from "vscode";
+import { saveIfOpen } from "../editor/buffers";
+import { editorUri } from "../editor/folders";
 import type { Change, Decision, Failure } from "../server/protocol";
 import type { Session } from "../session/session";
 import type { Sessions } from "../session/sessions";
 import { choose, confirm, offer, showError } from "../ui/dialogs";
 import { countOf, withoutIcons, withoutLinks } from "../ui/text";
 import type { CurrentDraft } from "./current-draft";
-import type { Target, Targets } from "./targets";
+import type { Edits } from "./edits";
+import { type Target, type Targets, isWhole } from "./targets";
 
 const SUMMARY_MS = 5000;
 const LISTED_FAILURES = 3;
@@ -17,9 +20,9 @@ function nameOf({ kind, name, title }: Change): string {
   return kind === "git" ? `"${title}"` : name;
 }
 
-function decisionOn({ change, hunk }: Target, verdict: Decision["verdict"], note?: string) {
+function decisionOn({ change, hunk, lines }: Target, verdict: Decision["verdict"], note?: string) {
   const hunks = hunk === undefined ? undefined : [hunk];
-  return { id: change.id, revision: change.revision, verdict, hunks, note };
+  return { id: change.id, revision: change.revision, verdict, hunks, ...lines, note };
 }
 
 function describe(failures: Failure[], targets: Target[]): string {
@@ -39,6 +42,25 @@ function showSummary(summary: string): void {
   else vscode.window.setStatusBarMessage(withoutIcons(summary), SUMMARY_MS);
 }
 
+async function offerToSave(summary: string, files: string[]): Promise<void> {
+  if (!(await offer(summary, "Save"))) return;
+  for (const file of files) await saveIfOpen(editorUri(file).fsPath);
+}
+
+function partOf({ hunk, lines }: Target): string {
+  if (lines) return "the selected lines of ";
+  return hunk === undefined ? "" : `hunk ${hunk + 1} of `;
+}
+
+/** Asks before a change destroys files of the user's that no diff shows. */
+async function confirmWarnings(changes: Change[]): Promise<boolean> {
+  const warned = changes.filter(({ warning }) => warning);
+  if (warned.length === 0) return true;
+  const names = warned.map(({ name }) => name).join(", ");
+  const detail = warned.map(({ warning = "" }) => `It ${warning}.`).join("\n");
+  return confirm(`Accept ${names}?`, detail, "Accept");
+}
+
 /** Collects the user's decisions on changes, and sends them to the server. */
 export class Decisions {
   /** The note of a failed decision, kept to prefill the next input box. */
@@ -47,6 +69,7 @@ export class Decisions {
   constructor(
     private readonly sessions: Sessions,
     private readonly draft: CurrentDraft,
+    private readonly edits: Edits,
     private readonly targets: Targets,
   ) {}
 
@@ -56,7 +79,7 @@ export class Decisions {
       const warning = (await this.draft.content(id))?.description.split("\n")[0] ?? "";
       if (!(await confirm(`${title}?`, warning, "Accept"))) return;
     }
-    await this.#decide([await this.targets.withEdits(target)], "accept");
+    await this.#accept([target]);
   }
 
   async reject(target: Target): Promise<void> {
@@ -64,7 +87,7 @@ export class Decisions {
   }
 
   async withNote(target: Target, verdict: "reject" | "wait"): Promise<void> {
-    const part = target.hunk === undefined ? "" : `hunk ${target.hunk + 1} of `;
+    const part = partOf(target);
     const note = await vscode.window.showInputBox({
       title: `${verdict === "reject" ? "Reject" : "Comment on"} ${part}${nameOf(target.change)}`,
       placeHolder: "What should the agent know?",
@@ -85,13 +108,11 @@ export class Decisions {
   }
 
   async acceptAll(): Promise<void> {
-    const { changes } = this.draft;
-    const targets: Target[] = [];
-    for (const change of changes.filter(({ routine }) => routine)) {
-      targets.push(await this.targets.withEdits({ change }));
-    }
+    const targets = this.draft.changes
+      .filter(({ routine }) => routine)
+      .map((change) => ({ change }));
     if (targets.length === 0) throw new Error("Each change that is left needs its own decision.");
-    await this.#decide(targets, "accept");
+    await this.#accept(targets);
   }
 
   async rejectAll(): Promise<void> {
@@ -115,12 +136,36 @@ export class Decisions {
     else showError(summary);
   }
 
+  async #accept(targets: Target[]): Promise<void> {
+    if (!(await confirmWarnings(targets.map(({ change }) => change)))) return;
+    const edited: Target[] = [];
+    for (const target of targets) {
+      const withEdits = await this.targets.withEdits(target);
+      if (withEdits) edited.push(withEdits);
+    }
+    if (edited.length > 0) await this.#decide(edited, "accept");
+  }
+
+  /** A proposal that is rejected whole takes its edits along, or they would stay in a dirty tab. */
+  async #discardEdits(targets: Target[], failures: Failure[]): Promise<void> {
+    const ids = targets.filter(isWhole).map(({ change }) => change.id);
+    for (const id of ids.filter((it) => this.edits.isEdited(it))) {
+      if (!failures.some((failure) => failure.id === id)) await this.edits.discard(id);
+    }
+  }
+
   /** Returns whether every decision succeeded. */
   async #decide(targets: Target[], verdict: Decision["verdict"], note?: string): Promise<boolean> {
     const session = await this.sessions.ready();
-    const decisions = targets.map((target) => decisionOn(target, verdict, note));
-    const { summary, failures } = await session.decide(decisions);
-    if (summary) showSummary(summary);
+    const decisions: Decision[] = [];
+    for (const target of targets) {
+      const decided = verdict === "reject" ? await this.targets.forRejection(target) : target;
+      decisions.push(decisionOn(decided, verdict, note));
+    }
+    const { summary, failures, unsaved = [] } = await session.decide(decisions);
+    if (verdict === "reject") await this.#discardEdits(targets, failures);
+    if (unsaved.length > 0) offerToSave(summary, unsaved).catch(showError);
+    else if (summary) showSummary(summary);
     if (failures.length > 0) showError(describe(failures, targets));
     const wasOnFiles = targets.every(({ change }) => change.kind !== "git");
     if (wasOnFiles) this.#askAboutBlockedCommits(session).catch(showError);

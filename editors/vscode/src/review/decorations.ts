@@ -10,6 +10,7 @@ function decoration(badge: string, tooltip: string, gitColour: string): vscode.F
 }
 
 const CONFLICT = decoration("!", "Conflict", "conflicting");
+const DESTRUCTIVE = decoration("!", "Deletes or overwrites your files", "deleted");
 const BY_KIND: Record<Change["kind"], vscode.FileDecoration> = {
   add: decoration("A", "Added", "added"),
   modify: decoration("M", "Modified", "modified"),
@@ -34,6 +35,7 @@ export class Decorations extends DisposableOwner implements vscode.FileDecoratio
   provideFileDecoration(uri: vscode.Uri): vscode.FileDecoration | undefined {
     const change = uri.scheme === SCHEME ? this.draft.get(parseUri(uri).id) : undefined;
     if (!change) return undefined;
-    return change.conflict ? CONFLICT : BY_KIND[change.kind];
+    if (change.conflict) return CONFLICT;
+    return change.warning ? DESTRUCTIVE : BY_KIND[change.kind];
   }
 }

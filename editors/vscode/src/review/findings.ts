@@ -4,7 +4,10 @@ import { editorUri } from "../editor/folders";
 import type { Finding } from "../server/protocol";
 import type { Sessions } from "../session/sessions";
 import { DisposableOwner } from "../ui/disposable-owner";
+import type { RepeatGuard } from "./repeats";
 import { SCHEME, uriOf } from "./uris";
+
+const RELOAD_PAUSE_MS = 100;
 
 const SEVERITIES = {
   error: vscode.DiagnosticSeverity.Error,
@@ -38,6 +41,16 @@ function commentFor({ explanation, fix, severity }: Finding): vscode.Comment {
   return { body, author: { name: "Galley" }, label: severity, mode: vscode.CommentMode.Preview };
 }
 
+interface Placed {
+  finding: Finding;
+  uri: vscode.Uri;
+}
+
+/** The same for a finding wherever its code moves. */
+function identityOf({ number, explanation }: Finding): string {
+  return `${number} ${explanation}`;
+}
+
 /** Shows the findings of a code review in Problems and as comment threads. */
 export class Findings extends DisposableOwner implements vscode.CodeActionProvider {
   readonly #problems = this.own(vscode.languages.createDiagnosticCollection("galley"));
@@ -45,12 +58,17 @@ export class Findings extends DisposableOwner implements vscode.CodeActionProvid
     vscode.comments.createCommentController("galley.findings", "Galley"),
   );
   readonly #threads = new Map<vscode.CommentThread, Finding>();
-  readonly #dismissed = new Set<string>();
   #shown = "";
+  #reloadTimer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly sessions: Sessions) {
+  constructor(
+    private readonly sessions: Sessions,
+    private readonly guard: RepeatGuard,
+  ) {
     super();
     this.own(sessions.onDidChange(() => this.#update()));
+    this.own(vscode.workspace.onDidChangeTextDocument(({ document }) => this.#onEdit(document)));
+    this.own({ dispose: () => clearTimeout(this.#reloadTimer) });
     this.own(
       vscode.languages.registerCodeActionsProvider([{ scheme: "file" }, { scheme: SCHEME }], this, {
         providedCodeActionKinds: [vscode.CodeActionKind.QuickFix],
@@ -59,53 +77,74 @@ export class Findings extends DisposableOwner implements vscode.CodeActionProvid
   }
 
   provideCodeActions(document: vscode.TextDocument, range: vscode.Range): vscode.CodeAction[] {
-    const isHere = (thread: vscode.CommentThread) =>
-      thread.uri.toString() === document.uri.toString() && thread.range?.intersection(range);
-    return [...this.#threads.keys()].filter(isHere).map(quickFixFor);
+    const threads = this.#threadsIn(document);
+    return threads.filter((thread) => thread.range?.intersection(range)).map(quickFixFor);
   }
 
   async fix(thread: vscode.CommentThread): Promise<void> {
     const finding = this.#threads.get(thread);
-    if (!finding) return;
+    if (!finding || !this.guard.admit(`fix ${finding.number}`)) return;
+    const fixed = (await this.sessions.ready()).command(`/fix ${finding.number}`);
+    await this.guard.whenOver();
     thread.collapsibleState = vscode.CommentThreadCollapsibleState.Collapsed;
-    await (await this.sessions.ready()).command(`/fix ${finding.number}`);
+    await fixed;
   }
 
-  dismiss(thread: vscode.CommentThread): void {
-    this.#dismissed.add(this.#keyOf(this.#threads.get(thread)));
-    this.#update();
+  async dismiss(thread: vscode.CommentThread): Promise<void> {
+    const number = this.#threads.get(thread)?.number;
+    if (number === undefined || !this.guard.admit(`dismiss ${number}`)) return;
+    await (await this.sessions.ready()).channel.request("_galley/dismissFinding", { number });
   }
 
-  #keyOf(finding: Finding | undefined): string {
-    return JSON.stringify([this.sessions.current?.id, finding]);
+  #threadsIn({ uri }: vscode.TextDocument): vscode.CommentThread[] {
+    return [...this.#threads.keys()].filter((thread) => thread.uri.toString() === uri.toString());
+  }
+
+  /** VS Code moves marks with a reloaded text, even those that were already at their new lines. */
+  #onEdit(document: vscode.TextDocument): void {
+    if (this.#threadsIn(document).length === 0) return;
+    clearTimeout(this.#reloadTimer);
+    this.#reloadTimer = setTimeout(() => {
+      if (!document.isDirty) this.#draw(this.#placed());
+    }, RELOAD_PAUSE_MS);
   }
 
   /** The model reviews the draft, so in a changed file its line numbers refer to the proposal. */
-  #uriOf({ path }: Finding): vscode.Uri {
-    const change = this.sessions.current?.draft.at(path);
-    return change?.hasText ? uriOf(change, "after") : editorUri(path);
+  #placed(): Placed[] {
+    const session = this.sessions.current;
+    return (session?.status?.findings ?? []).map((finding) => {
+      const change = session?.draft.at(finding.path);
+      return { finding, uri: change?.hasText ? uriOf(change, "after") : editorUri(finding.path) };
+    });
   }
 
-  #update(): void {
-    const placed = (this.sessions.current?.status?.findings ?? [])
-      .filter((finding) => !this.#dismissed.has(this.#keyOf(finding)))
-      .map((finding) => ({ finding, uri: this.#uriOf(finding) }));
+  async #update(): Promise<void> {
+    await this.guard.whenOver();
+    const placed = this.#placed();
     const shown = JSON.stringify(placed.map(({ finding, uri }) => [finding, uri.toString()]));
     if (shown === this.#shown) return;
     this.#shown = shown;
-
-    this.#problems.clear();
-    this.#problems.set(placed.map(({ finding, uri }) => [uri, [problemFor(finding)]]));
-    for (const thread of this.#threads.keys()) thread.dispose();
-    this.#threads.clear();
-    for (const { finding, uri } of placed) this.#threads.set(this.#thread(finding, uri), finding);
+    this.#draw(placed);
   }
 
-  #thread(finding: Finding, uri: vscode.Uri): vscode.CommentThread {
-    const thread = this.#comments.createCommentThread(uri, rangeOf(finding), [commentFor(finding)]);
-    thread.label = `Finding ${finding.number}`;
-    thread.canReply = false;
-    thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
-    return thread;
+  #draw(placed: Placed[]): void {
+    this.#problems.clear();
+    this.#problems.set(placed.map(({ finding, uri }) => [uri, [problemFor(finding)]]));
+    const states = new Map<string, vscode.CommentThreadCollapsibleState>();
+    for (const [thread, finding] of this.#threads) {
+      states.set(identityOf(finding), thread.collapsibleState);
+      thread.dispose();
+    }
+    this.#threads.clear();
+    for (const { finding, uri } of placed) {
+      const thread = this.#comments.createCommentThread(uri, rangeOf(finding), [
+        commentFor(finding),
+      ]);
+      thread.label = `Finding ${finding.number}`;
+      thread.canReply = false;
+      thread.collapsibleState =
+        states.get(identityOf(finding)) ?? vscode.CommentThreadCollapsibleState.Expanded;
+      this.#threads.set(thread, finding);
+    }
   }
 }

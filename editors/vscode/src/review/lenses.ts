@@ -3,13 +3,15 @@ import type { Change, ChangeResponse } from "../server/protocol";
 import { DisposableOwner } from "../ui/disposable-owner";
 import { withoutIcons } from "../ui/text";
 import type { CurrentDraft } from "./current-draft";
-import { shows } from "./documents";
+import type { Edits } from "./edits";
+import type { RepeatGuard } from "./repeats";
 import { type Target, startOf } from "./targets";
+import { shows } from "./texts";
 import { SCHEME, parseUri } from "./uris";
 
-function lens(line: number, title: string, command = "", target?: Target): vscode.CodeLens {
+function lens(line: number, title: string, command = "", argument?: Target | string) {
   const range = new vscode.Range(line, 0, line, 0);
-  return new vscode.CodeLens(range, { title, command, arguments: [target] });
+  return new vscode.CodeLens(range, { title, command, arguments: [argument] });
 }
 
 /** What a decision covers besides the diff. It comes early, since the end of a row is cut off. */
@@ -33,8 +35,7 @@ function hunkLenses(document: vscode.TextDocument, { change, hunks }: ChangeResp
 }
 
 /** A conflict has no Accept lens until the user has edited it. */
-function acceptTitle(document: vscode.TextDocument, change: Change): string | undefined {
-  if (document.isDirty) return "Accept with Your Edits";
+function acceptTitle(change: Change): string | undefined {
   if (change.conflict) return undefined;
   return change.kind === "delete" ? "Accept Deletion" : "Accept";
 }
@@ -54,10 +55,9 @@ function commitLenses(change: Change): vscode.CodeLens[] {
   ];
 }
 
-function fileLenses(document: vscode.TextDocument, { change }: ChangeResponse) {
+function fileLenses(change: Change, accept: string | undefined): vscode.CodeLens[] {
   if (change.kind === "git") return commitLenses(change);
   const target = { change };
-  const accept = acceptTitle(document, change);
   return [
     ...(accept ? [lens(0, `$(check) ${accept}`, "galley.acceptFile", target)] : []),
     lens(0, "$(close) Reject", "galley.rejectFile", target),
@@ -88,10 +88,15 @@ export class Lenses extends DisposableOwner implements vscode.CodeLensProvider {
   readonly #changed = this.own(new vscode.EventEmitter<void>());
   readonly onDidChangeCodeLenses = this.#changed.event;
 
-  constructor(private readonly draft: CurrentDraft) {
+  constructor(
+    private readonly draft: CurrentDraft,
+    private readonly edits: Edits,
+    private readonly guard: RepeatGuard,
+  ) {
     super();
     this.own(vscode.languages.registerCodeLensProvider({ scheme: SCHEME }, this));
     this.own(draft.onDidChange(() => this.#changed.fire()));
+    this.own(edits.onDidChange(() => this.#changed.fire()));
     this.own(
       vscode.workspace.onDidSaveTextDocument(({ uri }) => {
         if (uri.scheme === SCHEME) this.#changed.fire();
@@ -102,12 +107,21 @@ export class Lenses extends DisposableOwner implements vscode.CodeLensProvider {
   async provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
     const { id, side } = parseUri(document.uri);
     if (side === "before") return [];
+    await this.guard.whenOver();
     const content = await this.draft.content(id);
-    if (!content) return [lens(0, "This change is no longer pending")];
-    if (document.isDirty) return fileLenses(document, content);
+    const isEdited = this.edits.isEdited(id);
+    const discard = isEdited ? [lens(0, "Discard Your Edits", "galley.discardEdit", id)] : [];
+    if (!content) return [lens(0, "This change is no longer pending"), ...discard];
+    if (isEdited) {
+      const refusal = this.edits.kept(id)?.reason;
+      const warning = refusal ? [lens(0, `$(warning) ${withoutIcons(refusal)}`)] : [];
+      return [...fileLenses(content.change, "Accept with Your Edits"), ...discard, ...warning];
+    }
     // VS Code asks again once it has loaded the newer text.
     if (!shows(document, content)) return [];
-    const decisions = content.hunks.length > 0 ? hunkLenses : fileLenses;
-    return [...decisions(document, content), ...infoLenses(content)];
+    const { change, hunks } = content;
+    const decisions =
+      hunks.length > 0 ? hunkLenses(document, content) : fileLenses(change, acceptTitle(change));
+    return [...decisions, ...infoLenses(content)];
   }
 }

@@ -1,5 +1,4 @@
-import * as vscode from "vscode";
-import { editorUri } from "../editor/folders";
+import type * as vscode from "vscode";
 import type { Sessions } from "../session/sessions";
 import { DisposableOwner } from "../ui/disposable-owner";
 import { ChangesView } from "./changes-view";
@@ -8,60 +7,97 @@ import { Decisions } from "./decisions";
 import { Decorations } from "./decorations";
 import { Diffs } from "./diffs";
 import { Documents } from "./documents";
+import { Edits } from "./edits";
 import { Findings } from "./findings";
 import { Lenses } from "./lenses";
-import { type Argument, type Target, Targets } from "./targets";
+import { RepeatGuard } from "./repeats";
+import { Signs } from "./signs";
+import { type Argument, type Target, Targets, identityOf } from "./targets";
+import { UnsavedFiles } from "./unsaved-files";
+import { Warnings } from "./warnings";
+
+type Handler = (...args: Argument[]) => unknown;
 
 /** Owns the views of the draft, and the commands that act on it. */
 export class Review extends DisposableOwner {
   readonly diffs: Diffs;
+  readonly #guard = this.own(new RepeatGuard());
+  readonly #edits: Edits;
   readonly #targets: Targets;
   readonly #decisions: Decisions;
   readonly #findings: Findings;
 
-  constructor(sessions: Sessions) {
+  constructor(sessions: Sessions, state: vscode.Memento) {
     super();
     const draft = this.own(new CurrentDraft(sessions));
-    this.own(new Documents(sessions, draft));
-    this.own(new ChangesView(draft));
+    const edits = (this.#edits = this.own(new Edits(sessions, draft, state)));
+    const signs = this.own(new Signs(sessions, draft));
+    this.own(new Documents(draft, edits));
+    this.own(new ChangesView(draft, this.#guard));
     this.own(new Decorations(draft));
-    this.own(new Lenses(draft));
-    this.diffs = this.own(new Diffs(draft));
-    this.#targets = new Targets(draft);
-    this.#decisions = new Decisions(sessions, draft, this.#targets);
-    this.#findings = this.own(new Findings(sessions));
+    this.own(new Warnings(draft));
+    this.own(new Lenses(draft, edits, this.#guard));
+    this.own(new UnsavedFiles(sessions, draft));
+    this.diffs = this.own(new Diffs(draft, edits, signs, this.#guard));
+    this.#targets = new Targets(draft, edits, signs);
+    this.#decisions = new Decisions(sessions, draft, edits, this.#targets);
+    this.#findings = this.own(new Findings(sessions, this.#guard));
   }
 
   get commands() {
-    const decisions = this.#decisions;
-    const on = (scope: "file" | "hunk", act: (target: Target) => Thenable<unknown>) => {
-      return async (argument: Argument) => act(await this.#targets[scope](argument));
-    };
     return {
-      openChange: on("file", ({ change }) => this.diffs.open(change)),
-      openFile: on("file", ({ change }) =>
-        vscode.commands.executeCommand("vscode.open", editorUri(change.path)),
-      ),
+      ...this.#guarded(this.#decisionCommands),
+      openChange: this.#on("file", ({ change, line }) => this.diffs.open(change, line)),
+      openFile: this.#on("file", ({ change }) => this.diffs.openUserFile(change)),
       openAll: () => this.diffs.openAll(),
       nextHunk: () => this.diffs.step(1),
       previousHunk: () => this.diffs.step(-1),
-      acceptHunk: on("hunk", (target) => decisions.accept(target)),
-      rejectHunk: on("hunk", (target) => decisions.reject(target)),
-      rejectHunkWithNote: on("hunk", (target) => decisions.withNote(target, "reject")),
-      commentOnHunk: on("hunk", (target) => decisions.withNote(target, "wait")),
-      acceptFile: on("file", (target) => decisions.accept(target)),
-      rejectFile: on("file", (target) => decisions.reject(target)),
-      rejectFileWithNote: on("file", (target) => decisions.withNote(target, "reject")),
-      acceptCommits: on("file", (target) => decisions.accept(target)),
-      dropCommits: on("file", (target) => decisions.reject(target)),
-      redoCommits: on("file", (target) => decisions.redoCommits(target)),
+      discardEdit: (id: string) => this.#edits.discard(id),
+      fixFinding: (thread: vscode.CommentThread) => this.#findings.fix(thread),
+      dismissFinding: (thread: vscode.CommentThread) => this.#findings.dismiss(thread),
+    };
+  }
+
+  get #decisionCommands(): Record<string, Handler> {
+    const decisions = this.#decisions;
+    const accept = (target: Target) => decisions.accept(target);
+    const reject = (target: Target) => decisions.reject(target);
+    const rejectWithNote = (target: Target) => decisions.withNote(target, "reject");
+    return {
+      acceptLines: this.#on("lines", accept),
+      rejectLines: this.#on("lines", reject),
+      rejectLinesWithNote: this.#on("lines", rejectWithNote),
+      acceptHunk: this.#on("hunk", accept),
+      rejectHunk: this.#on("hunk", reject),
+      rejectHunkWithNote: this.#on("hunk", rejectWithNote),
+      commentOnHunk: this.#on("hunk", (target) => decisions.withNote(target, "wait")),
+      acceptFile: this.#on("file", accept),
+      rejectFile: this.#on("file", reject),
+      rejectFileWithNote: this.#on("file", rejectWithNote),
+      acceptCommits: this.#on("file", accept),
+      dropCommits: this.#on("file", reject),
+      redoCommits: this.#on("file", (target) => decisions.redoCommits(target)),
       acceptAll: () => decisions.acceptAll(),
       rejectAll: () => decisions.rejectAll(),
       undo: () => decisions.undoOrRedo("_galley/undo"),
       redo: () => decisions.undoOrRedo("_galley/redo"),
       restore: () => decisions.restore(),
-      fixFinding: (thread: vscode.CommentThread) => this.#findings.fix(thread),
-      dismissFinding: (thread: vscode.CommentThread) => this.#findings.dismiss(thread),
     };
+  }
+
+  #on(scope: "file" | "hunk" | "lines", act: (target: Target) => Thenable<unknown>): Handler {
+    return async (...args) => {
+      // VS Code passes an undefined for a row that has gone. That does not mean the active editor.
+      if (args.length > 0 && !args[0]) return;
+      await act(await this.#targets[scope](args[0]));
+    };
+  }
+
+  #guarded(commands: Record<string, Handler>): Record<string, Handler> {
+    const guard = (name: string, run: Handler): Handler => {
+      return (...args) => this.#guard.admit(`${name} ${identityOf(args[0])}`) && run(...args);
+    };
+    const entries = Object.entries(commands);
+    return Object.fromEntries(entries.map(([name, run]) => [name, guard(name, run)]));
   }
 }

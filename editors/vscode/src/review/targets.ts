@@ -1,24 +1,44 @@
-// Finds the change or hunk that a review command applies to, at the revision that is shown.
+// Finds the change, hunk or lines that a review command applies to, at the revision that is shown.
 import * as vscode from "vscode";
 import type { Change, ChangeResponse, Hunk } from "../server/protocol";
 import type { CurrentDraft } from "./current-draft";
-import { shows } from "./documents";
-import { SCHEME, mainUriOf, findDocument, parseUri } from "./uris";
+import type { Edits } from "./edits";
+import { type Lines, chosenLines } from "./lines";
+import type { HunkReference } from "./sign-preview";
+import { type Signs, signAt } from "./signs";
+import { shows } from "./texts";
+import { SCHEME, findDocument, parseUri } from "./uris";
 
+/** Without `hunk` or `lines`, the target is the whole change. */
 export interface Target {
   change: Change;
-  /** The hunk's index. If omitted, the target is the whole change. */
+  /** The hunk's index. */
   hunk?: number;
+  lines?: Lines;
+  /** Where to open the proposed text, from 1. */
+  line?: number;
 }
 
-/** A tree row or a lens passes a target, an editor menu a URI, and a keybinding nothing. */
-export type Argument = Target | vscode.Uri | undefined;
+/** A row or a lens passes a target, a hover a reference, an editor menu a URI, and a key nothing. */
+export type Argument = Target | HunkReference | vscode.Uri | undefined;
 
 const NONE_OPEN = "Open one of Galley's changes first.";
-const UNSAVED = "Save your edit, so that it has its own hunks.";
+const NOT_PENDING = "That change is no longer pending.";
+const NO_HUNK = "The cursor is not in a hunk. Next Hunk goes to one.";
+const UNSAVED = "Save your edit to the draft first, so that it has its own hunks.";
 
-function isTarget(argument: Argument): argument is Target {
-  return argument !== undefined && "change" in argument;
+export function isWhole({ hunk, lines }: Target): boolean {
+  return hunk === undefined && lines === undefined;
+}
+
+/** The same for both clicks of a double click, or for each repeat of a held key. */
+export function identityOf(argument: Argument): string {
+  if (argument && !(argument instanceof vscode.Uri)) {
+    const { id, revision } = "change" in argument ? argument.change : argument;
+    return [id, revision, argument.hunk].join(" ");
+  }
+  const editor = vscode.window.activeTextEditor;
+  return [(argument ?? editor?.document.uri)?.toString(), editor?.selection.active.line].join(" ");
 }
 
 /** The line, from 0, at which a hunk starts in one side's document. */
@@ -41,40 +61,94 @@ export function activeDraftEditor(): vscode.TextEditor | undefined {
 }
 
 export class Targets {
-  constructor(private readonly draft: CurrentDraft) {}
+  constructor(
+    private readonly draft: CurrentDraft,
+    private readonly edits: Edits,
+    private readonly signs: Signs,
+  ) {}
 
   async file(argument: Argument): Promise<Target> {
-    if (isTarget(argument)) return { change: argument.change };
+    if (argument && !(argument instanceof vscode.Uri)) {
+      const { change, line } = this.#given(argument);
+      return { change, line };
+    }
     const document = argument ? findDocument(argument) : activeDraftEditor()?.document;
     if (!document) throw new Error(NONE_OPEN);
     return { change: (await this.#shownIn(document)).change };
   }
 
   async hunk(argument: Argument): Promise<Target> {
-    if (isTarget(argument)) return argument;
-    const editor = activeDraftEditor();
+    if (argument && !(argument instanceof vscode.Uri)) return this.#given(argument);
+    const editor = vscode.window.activeTextEditor;
     if (!editor) throw new Error(NONE_OPEN);
-    if (editor.document.isDirty) throw new Error(UNSAVED);
-    const { change, hunks } = await this.#shownIn(editor.document);
+    if (editor.document.uri.scheme !== SCHEME) return this.#sign(editor);
+    const { change, hunks } = await this.#uneditedIn(editor.document);
     if (hunks.length === 0) return { change };
     const hunk = hunkAt(editor, hunks);
-    if (hunk < 0) throw new Error("The cursor is not in a hunk. Next Hunk goes to one.");
+    if (hunk < 0) throw new Error(NO_HUNK);
     return { change, hunk };
   }
 
-  /** Saves any edits of the proposal first, so that what lands is what the editor shows. */
-  async withEdits(target: Target): Promise<Target> {
-    const document = findDocument(mainUriOf(target.change));
-    if (!document?.isDirty) return target;
-    if (target.hunk !== undefined) throw new Error(UNSAVED);
-    if (!(await document.save())) throw new Error("Nothing landed, as your edit was not saved.");
-    return { change: (await this.#shownIn(document)).change };
+  async lines(): Promise<Target> {
+    const editor = activeDraftEditor();
+    if (!editor) throw new Error(NONE_OPEN);
+    const content = await this.#uneditedIn(editor.document);
+    return { change: content.change, lines: chosenLines(editor, content) };
+  }
+
+  /**
+   * Takes any edits of the proposal to the draft first, so that what lands is what the editor
+   * shows. Resolves to undefined if they leave nothing to change.
+   */
+  async withEdits(target: Target): Promise<Target | undefined> {
+    const { id, name } = target.change;
+    if (!this.edits.isEdited(id)) return target;
+    if (!isWhole(target)) throw new Error(UNSAVED);
+    if (await this.edits.submit(id)) {
+      const news = `The change to ${name} was updated while you edited it, and now has both.`;
+      throw new Error(`${news} Look at it, and accept again.`);
+    }
+    const change = this.draft.get(id);
+    return change && { change };
+  }
+
+  /** Edits are rejected with their proposal, so that restoring it brings them back too. */
+  async forRejection(target: Target): Promise<Target> {
+    const { id, revision } = target.change;
+    const isCurrent = this.draft.get(id)?.revision === revision;
+    if (!isWhole(target) || !isCurrent || !this.edits.isEdited(id)) return target;
+    await this.edits.submitIfPossible(id);
+    return { change: this.draft.get(id) ?? target.change };
+  }
+
+  #given(argument: Target | HunkReference): Target {
+    if ("change" in argument) return argument;
+    const { id, revision, hunk, line } = argument;
+    const change = this.draft.get(id);
+    if (!change) throw new Error(NOT_PENDING);
+    return { change: { ...change, revision }, hunk, line };
+  }
+
+  async #sign(editor: vscode.TextEditor): Promise<Target> {
+    const placed = await this.signs.of(editor.document);
+    if (!placed) throw new Error(NONE_OPEN);
+    const sign = signAt(editor, placed.signs);
+    if (!sign) throw new Error(NO_HUNK);
+    const { change } = placed;
+    if (sign.hunk === undefined) throw new Error(`${change.name} is decided whole, in its diff.`);
+    return { change, hunk: sign.hunk };
+  }
+
+  #uneditedIn(document: vscode.TextDocument): Promise<ChangeResponse> {
+    if (this.edits.isEdited(parseUri(document.uri).id)) throw new Error(UNSAVED);
+    return this.#shownIn(document);
   }
 
   async #shownIn(document: vscode.TextDocument): Promise<ChangeResponse> {
-    const content = await this.draft.content(parseUri(document.uri).id);
-    if (!content) throw new Error("That change is no longer pending.");
-    if (document.isDirty || shows(document, content)) return content;
+    const { id } = parseUri(document.uri);
+    const content = await this.draft.content(id);
+    if (!content) throw new Error(NOT_PENDING);
+    if (this.edits.isEdited(id) || shows(document, content)) return content;
     throw new Error(`${content.change.name} has changed since it was shown. Look at it again.`);
   }
 }

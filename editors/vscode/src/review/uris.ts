@@ -35,6 +35,16 @@ export function parseUri({ query }: vscode.Uri): { side: Side; id: string } {
   return { side: query.slice(0, dash) as Side, id: query.slice(dash + 1) };
 }
 
+/** The id of the change, if the URI is that of a proposed text. */
+export function proposalIdOf(uri: vscode.Uri): string | undefined {
+  const { side, id } = parseUri(uri);
+  return uri.scheme === SCHEME && side === "after" ? id : undefined;
+}
+
+export function findProposal(id: string): vscode.TextDocument | undefined {
+  return vscode.workspace.textDocuments.find(({ uri }) => proposalIdOf(uri) === id);
+}
+
 export function findDocument({ query }: vscode.Uri): vscode.TextDocument | undefined {
   const documents = vscode.workspace.textDocuments;
   return documents.find(({ uri }) => uri.scheme === SCHEME && uri.query === query);

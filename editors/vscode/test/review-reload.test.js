@@ -1,0 +1,28 @@
+// An edited proposal, across a save of the user's own file and a reload of the window.
+import { edit, numbered, until } from "../../../tests/e2e/support/world.js";
+import { scenario } from "./support/rig.js";
+import { becomes } from "./support/window.js";
+
+scenario(
+  "an edited proposal merges with a saved line, after a reload too",
+  async (window, world) => {
+    const text = numbered(400);
+    world.write("far.txt", text);
+    await window.run([edit("far.txt", "line 2\n", "agent\n")]);
+    await window.openChange("far.txt");
+    await window.proposal.getByText("agent").dblclick();
+    await window.page.keyboard.type("edited");
+    await window.openFile("far.txt");
+    await window.page.keyboard.press("Control+End");
+    await window.page.keyboard.type("saved");
+    await window.page.keyboard.press("Control+s");
+    await becomes(() => world.read("far.txt"), `${text}saved`);
+
+    await until(() => world.sh("grep -rl '^edited$' ~/.vscode/data || true") !== "");
+    await window.visit({ folder: world.project });
+    await window.page.locator(".tab.dirty").click();
+    await window.lens("Reject", "Accept with Your Edits");
+    await becomes(() => world.read("far.txt"), `${text.replace("line 2\n", "edited\n")}saved`);
+    await becomes(() => window.page.locator(".tab", { hasText: "(Galley)" }).count(), 0);
+  },
+);
