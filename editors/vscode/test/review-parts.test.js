@@ -2,7 +2,6 @@
 import assert from "node:assert/strict";
 import { edit, numbered, read, sh, write } from "../../../tests/e2e/support/world.js";
 import { alsoOnMirror } from "./support/mirror.js";
-import { scenario } from "./support/rig.js";
 import { becomes } from "./support/window.js";
 
 const TEXT = numbered(24);
@@ -61,7 +60,7 @@ alsoOnMirror(
 alsoOnMirror(
   "a row names all that it would do, and a double click is one",
   async (window, world) => {
-    world.sh("rm -rf out row-*; mkdir out; echo mine >out/keep.txt");
+    world.write("out/keep.txt", "mine\n");
     world.commit({ "row-a.txt": TEXT });
     const move = "mv row-a.txt row-b.txt; sed -i 's/^line 5$/five/' row-b.txt";
     await window.run([
@@ -94,15 +93,18 @@ alsoOnMirror(
   },
 );
 
-scenario("unsaved text that the user discards leaves the draft at once", async (window, world) => {
-  world.write("discarded.txt", TEXT);
-  await window.openFile("discarded.txt");
-  await window.page.keyboard.type("secret\n");
-  await window.page.locator(".tab.dirty").waitFor();
-  await window.run([read("discarded.txt"), edit("discarded.txt", "secret", "secret too")]);
-  await window.run([edit("discarded.txt", "line 20", "twenty")]);
-  await window.closeEditors();
-  await becomes(() => window.rowLabels(), ["Edit discarded.txt, +1 −1"]);
-  await window.openChange("discarded.txt");
-  await becomes(() => window.editorText(), TEXT.replace("line 20", "twenty"));
-});
+alsoOnMirror(
+  "unsaved text that the user discards leaves the draft at once",
+  async (window, world) => {
+    world.write("discarded.txt", TEXT);
+    await window.openFile("discarded.txt");
+    await window.page.keyboard.type("secret\n");
+    await window.page.locator(".tab.dirty").waitFor();
+    await window.run([read("discarded.txt"), edit("discarded.txt", "secret", "secret too")]);
+    await window.run([edit("discarded.txt", "line 20", "twenty")]);
+    await window.closeEditors();
+    await becomes(() => window.rowLabels(), ["Edit discarded.txt, +1 −1"]);
+    await window.openChange("discarded.txt");
+    await becomes(() => window.editorText(), TEXT.replace("line 20", "twenty"));
+  },
+);

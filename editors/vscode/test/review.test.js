@@ -2,7 +2,6 @@
 import assert from "node:assert/strict";
 import { call, edit, numbered, read, sh, write } from "../../../tests/e2e/support/world.js";
 import { alsoOnMirror } from "./support/mirror.js";
-import { scenario } from "./support/rig.js";
 import { becomes } from "./support/window.js";
 
 const TEXT = numbered(24);
@@ -38,7 +37,7 @@ alsoOnMirror(
   { config: "" },
 );
 
-scenario(
+alsoOnMirror(
   "hunks are reviewed by keyboard, across files, and notes go together",
   async (window, world) => {
     const { keyboard } = window.page;
@@ -69,7 +68,7 @@ scenario(
   },
 );
 
-scenario(
+alsoOnMirror(
   "a proposal follows the agent, and is edited before it is accepted",
   async (window, world) => {
     const name = "naïve #1 100%?.txt";
@@ -84,29 +83,34 @@ scenario(
   },
 );
 
-scenario("an edit neither replaces a newer proposal nor lands it unseen", async (window, world) => {
-  await window.run([write("race.txt", TEXT)]);
-  await window.openChange("race.txt");
-  await window.proposal.getByText("line 1", { exact: true }).dblclick({ position: { x: 5, y: 5 } });
-  await window.page.keyboard.type("mine");
-  const later = TEXT.replace("line 20", "later");
-  await window.run([write("race.txt", later.replace("line 1", "theirs"))]);
-  await window.rowAction("race.txt", "Accept File");
-  await window.dialog("Use My Lines");
-  await window.notification("was updated while you edited it");
-  const merged = later.replace("line 1", "mine 1");
-  await becomes(() => window.editorText(), merged);
+alsoOnMirror(
+  "an edit neither replaces a newer proposal nor lands it unseen",
+  async (window, world) => {
+    await window.run([write("race.txt", TEXT)]);
+    await window.openChange("race.txt");
+    await window.proposal
+      .getByText("line 1", { exact: true })
+      .dblclick({ position: { x: 5, y: 5 } });
+    await window.page.keyboard.type("mine");
+    const later = TEXT.replace("line 20", "later");
+    await window.run([write("race.txt", later.replace("line 1", "theirs"))]);
+    await window.rowAction("race.txt", "Accept File");
+    await window.dialog("Use My Lines");
+    await window.notification("was updated while you edited it");
+    const merged = later.replace("line 1", "mine 1");
+    await becomes(() => window.editorText(), merged);
 
-  await window.proposal.getByText("later").dblclick();
-  await window.page.keyboard.type("last");
-  await window.page.locator(".tab.dirty").waitFor();
-  await window.lens("Accept with Your Edits", "Reject");
-  await becomes(() => window.tabs.count(), 0);
-  assert.ok(!world.exists("race.txt"));
-  await window.command("Galley: Restore Last Rejection");
-  await window.rowAction("race.txt", "Accept File");
-  await becomes(() => world.read("race.txt"), merged.replace("later", "last"));
-});
+    await window.proposal.getByText("later").dblclick();
+    await window.page.keyboard.type("last");
+    await window.page.locator(".tab.dirty").waitFor();
+    await window.lens("Accept with Your Edits", "Reject");
+    await becomes(() => window.tabs.count(), 0);
+    assert.ok(!world.exists("race.txt"));
+    await window.command("Galley: Restore Last Rejection");
+    await window.rowAction("race.txt", "Accept File");
+    await becomes(() => world.read("race.txt"), merged.replace("later", "last"));
+  },
+);
 
 alsoOnMirror("a conflict is shown, and resolved in the diff", async (window, world) => {
   world.write("both.txt", "old\n");
@@ -133,7 +137,7 @@ alsoOnMirror("a conflict is shown, and resolved in the diff", async (window, wor
   await becomes(() => world.read("both.txt"), "ours");
 });
 
-scenario(
+alsoOnMirror(
   "each kind of change says what it is, and only routine ones go with the rest",
   async (window, world) => {
     world.commit({ gone: "x\n", old: "moved\n" });
@@ -172,7 +176,7 @@ scenario(
   },
 );
 
-scenario("one diff shows every file, and hunks are decided in it", async (window, world) => {
+alsoOnMirror("one diff shows every file, and hunks are decided in it", async (window, world) => {
   world.write("all-a.txt", "a\n");
   await window.run([edit("all-a.txt", "a", "b"), write("all-b.txt", "new\n")]);
   await window.button("Review").click();
@@ -186,7 +190,7 @@ scenario("one diff shows every file, and hunks are decided in it", async (window
   assert.ok(!world.exists("all-b.txt"));
 });
 
-scenario(
+alsoOnMirror(
   "findings are problems and threads, and one click has them fixed",
   async (window, world) => {
     world.commit({ "sum.txt": "a + b\n" });
@@ -225,11 +229,14 @@ scenario(
   },
 );
 
-scenario("a landing from the terminal shows in the chat and the list", async (window, world) => {
-  await window.run([write("from-terminal.txt", "x\n")]);
-  await becomes(async () => (await window.rowLabels()).length, 1);
-  await world.galley("land");
-  await window.says("From the terminal: Landed 1 change.");
-  await becomes(() => window.rowLabels(), []);
-  assert.equal(world.read("from-terminal.txt"), "x\n");
-});
+alsoOnMirror(
+  "a landing from the terminal shows in the chat and the list",
+  async (window, world) => {
+    await window.run([write("from-terminal.txt", "x\n")]);
+    await becomes(async () => (await window.rowLabels()).length, 1);
+    await world.galley("land");
+    await window.says("From the terminal: Landed 1 change.");
+    await becomes(() => window.rowLabels(), []);
+    assert.equal(world.read("from-terminal.txt"), "x\n");
+  },
+);

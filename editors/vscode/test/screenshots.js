@@ -78,6 +78,15 @@ scenario(
     await window.openChange("stats.py");
     await window.page.getByText("2 of 2").waitFor();
     await shoot(window, "review");
+    await window.openFile("stats.py");
+    await window.page.keyboard.press("Control+Alt+j");
+    await window.cursorReaches("stats.py", 12);
+    await window.page.keyboard.press("Control+Alt+j");
+    await window.page.locator(".monaco-hover:visible").getByText("% 2").waitFor();
+    await window.page.screenshot({
+      path: path.join(CHECKOUT, "build/vscode-screenshots/signs.png"),
+      clip: { x: 430, y: 150, width: 800, height: 380 },
+    });
   },
   { config: "" },
 );

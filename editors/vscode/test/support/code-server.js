@@ -78,9 +78,9 @@ export class CodeServer {
     const data = ["--user-data-dir", world.path("~/.vscode/data")];
     const extensions = ["--extensions-dir", world.path("~/.vscode/extensions")];
     // The model is set up through the extension, as a user would.
-    const { HOME, LANG, GIT_CONFIG_NOSYSTEM, GALLEY_DRAFT } = world.env;
+    const { HOME, LANG, GIT_CONFIG_NOSYSTEM } = world.env;
     const PATH = `${world.path("~/bin")}:${world.env.PATH}`;
-    const env = { HOME, LANG, PATH, GIT_CONFIG_NOSYSTEM, GALLEY_DRAFT, EXTENSIONS_GALLERY: "{}" };
+    const env = { HOME, LANG, PATH, GIT_CONFIG_NOSYSTEM, EXTENSIONS_GALLERY: "{}" };
     // Otherwise VS Code takes its PATH from a login shell.
     env.VSCODE_CLI = "1";
     const node = path.join(PREFIX, "bin/node");
