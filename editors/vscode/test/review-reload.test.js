@@ -18,7 +18,7 @@ scenario(
     await window.page.keyboard.press("Control+s");
     await becomes(() => world.read("far.txt"), `${text}saved`);
 
-    await until(() => world.sh("grep -rl '^edited$' ~/.vscode/data || true") !== "");
+    await until(() => world.sh("grep -rl '^edited$' ~/.vscode/data/User/Backups || true") !== "");
     await window.visit({ folder: world.project });
     await window.page.locator(".tab.dirty").click();
     await window.lens("Reject", "Accept with Your Edits");

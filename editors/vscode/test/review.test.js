@@ -126,7 +126,7 @@ alsoOnMirror("a conflict is shown, and resolved in the diff", async (window, wor
   await window.proposal.getByText("agent", { exact: true }).dblclick();
   await window.page.keyboard.type("half done");
   await window.page.keyboard.press("Control+s");
-  await window.notification(/Your edit is kept, but is not in the draft yet\..*markers/);
+  await window.notification(/conflict markers.* Your edit is kept/);
   await window.closeEditors();
   await window.openChange("both.txt");
   await window.proposal.getByText("half done").click();

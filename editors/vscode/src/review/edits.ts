@@ -173,7 +173,7 @@ export class Edits extends DisposableOwner {
     const reason = messageOf(error);
     // With auto-save, the same refusal comes after every pause in typing.
     if (reason !== this.kept(id)?.reason) {
-      const message = `Your edit is kept, but is not in the draft yet. ${reason}`;
+      const message = `${reason} Your edit is kept, but is not in the draft yet.`;
       void vscode.window.showWarningMessage(withoutLinks(message));
     }
     this.#setKept(id, { sessionId: this.sessions.current?.id, text, reason });

@@ -3,7 +3,7 @@ import type { Change, ChangeResponse } from "../server/protocol";
 import { DisposableOwner } from "../ui/disposable-owner";
 import { withoutIcons } from "../ui/text";
 import type { CurrentDraft } from "./current-draft";
-import type { Edits } from "./edits";
+import type { Edits, KeptEdit } from "./edits";
 import type { RepeatGuard } from "./repeats";
 import { type Target, startOf } from "./targets";
 import { shows } from "./texts";
@@ -55,14 +55,30 @@ function commitLenses(change: Change): vscode.CodeLens[] {
   ];
 }
 
-function fileLenses(change: Change, accept: string | undefined): vscode.CodeLens[] {
+function fileLenses(change: Change): vscode.CodeLens[] {
   if (change.kind === "git") return commitLenses(change);
   const target = { change };
+  const accept = acceptTitle(change);
   return [
     ...(accept ? [lens(0, `$(check) ${accept}`, "galley.acceptFile", target)] : []),
     lens(0, "$(close) Reject", "galley.rejectFile", target),
     ...detailLenses(0, change),
     lens(0, "Reject with Note", "galley.rejectFileWithNote", target),
+  ];
+}
+
+function discardLens(id: string): vscode.CodeLens {
+  return lens(0, "Discard Your Edits", "galley.discardEdit", id);
+}
+
+function editLenses(change: Change, kept: KeptEdit | undefined): vscode.CodeLens[] {
+  const target = { change };
+  return [
+    ...(kept ? [lens(0, "$(warning) Not in the draft")] : []),
+    lens(0, "$(check) Accept with Your Edits", "galley.acceptFile", target),
+    lens(0, "$(close) Reject", "galley.rejectFile", target),
+    ...detailLenses(0, change),
+    discardLens(change.id),
   ];
 }
 
@@ -110,18 +126,13 @@ export class Lenses extends DisposableOwner implements vscode.CodeLensProvider {
     await this.guard.whenOver();
     const content = await this.draft.content(id);
     const isEdited = this.edits.isEdited(id);
-    const discard = isEdited ? [lens(0, "Discard Your Edits", "galley.discardEdit", id)] : [];
-    if (!content) return [lens(0, "This change is no longer pending"), ...discard];
-    if (isEdited) {
-      const refusal = this.edits.kept(id)?.reason;
-      const warning = refusal ? [lens(0, `$(warning) ${withoutIcons(refusal)}`)] : [];
-      return [...fileLenses(content.change, "Accept with Your Edits"), ...discard, ...warning];
-    }
+    if (!content)
+      return [lens(0, "This change is no longer pending"), ...(isEdited ? [discardLens(id)] : [])];
+    if (isEdited) return editLenses(content.change, this.edits.kept(id));
     // VS Code asks again once it has loaded the newer text.
     if (!shows(document, content)) return [];
     const { change, hunks } = content;
-    const decisions =
-      hunks.length > 0 ? hunkLenses(document, content) : fileLenses(change, acceptTitle(change));
+    const decisions = hunks.length > 0 ? hunkLenses(document, content) : fileLenses(change);
     return [...decisions, ...infoLenses(content)];
   }
 }
