@@ -36,6 +36,7 @@ alsoOnMirror(
 
     await window.openFile("parts.txt");
     await becomes(() => signLabels(window), ['"Galley +1 −1"', '"Galley +2"']);
+    await page.keyboard.press("Control+Home");
     await page.keyboard.type("mine\n");
     await page.locator(".tab.dirty").waitFor();
     await page.keyboard.press("Control+Alt+j");
@@ -100,11 +101,11 @@ alsoOnMirror(
     await window.openFile("discarded.txt");
     await window.page.keyboard.type("secret\n");
     await window.page.locator(".tab.dirty").waitFor();
-    await window.run([read("discarded.txt"), edit("discarded.txt", "secret", "secret too")]);
-    await window.run([edit("discarded.txt", "line 20", "twenty")]);
-    await window.closeEditors();
-    await becomes(() => window.rowLabels(), ["Edit discarded.txt, +1 −1"]);
+    await window.run([read("discarded.txt"), edit("discarded.txt", "secret\n", "secret\nagent\n")]);
     await window.openChange("discarded.txt");
-    await becomes(() => window.editorText(), TEXT.replace("line 20", "twenty"));
+    await window.proposal.getByText("secret").waitFor();
+    await window.closeEditors();
+    await window.openChange("discarded.txt");
+    await becomes(() => window.editorText(), `agent\n${TEXT}`);
   },
 );

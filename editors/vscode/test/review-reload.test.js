@@ -20,9 +20,9 @@ scenario(
 
     await until(() => world.sh("grep -rl '^edited$' ~/.vscode/data/User/Backups || true") !== "");
     await window.visit({ folder: world.project });
-    await window.page.locator(".tab.dirty").click();
+    await window.page.locator(".tab.dirty", { hasText: "(Galley)" }).click();
     await window.lens("Reject", "Accept with Your Edits");
     await becomes(() => world.read("far.txt"), `${text.replace("line 2\n", "edited\n")}saved`);
-    await becomes(() => window.page.locator(".tab", { hasText: "(Galley)" }).count(), 0);
+    await becomes(() => window.tabs.count(), 1);
   },
 );

@@ -99,6 +99,7 @@ alsoOnMirror(
     await window.notification("was updated while you edited it");
     const merged = later.replace("line 1", "mine 1");
     await becomes(() => window.editorText(), merged);
+    await window.page.locator(".codelens-decoration:visible", { hasText: "with Note" }).waitFor();
 
     await window.proposal.getByText("later").dblclick();
     await window.page.keyboard.type("last");

@@ -65,7 +65,7 @@ function remarksOn(change: Change): string[] {
   if (change.kind === "git") return [change.conflict ? "cannot land" : "", change.detail];
   const folder = path.dirname(change.name);
   // A narrow sidebar cuts off the end, and the detail can say what else would land.
-  const unsaved = change.unsaved ? "your file is unsaved" : "";
+  const unsaved = change.unsaved ? "file unsaved" : "";
   return [change.detail, folder === "." ? "" : folder, ...statsOf(change), unsaved];
 }
 

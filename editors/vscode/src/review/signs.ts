@@ -70,7 +70,6 @@ export class Signs extends DisposableOwner {
   );
   readonly #placed = new WeakMap<vscode.TextDocument, PlacedSigns>();
   #typingTimer: NodeJS.Timeout | undefined;
-  #isCursorInSign = false;
 
   constructor(
     private readonly sessions: Sessions,
@@ -81,7 +80,6 @@ export class Signs extends DisposableOwner {
     this.own(draft.onDidChange(() => this.#updateAll()));
     this.own(window.onDidChangeVisibleTextEditors(() => this.#updateAll()));
     this.own(window.onDidChangeActiveTextEditor(() => this.#updateContext()));
-    this.own(window.onDidChangeTextEditorSelection(() => this.#updateContext()));
     this.own(workspace.onDidChangeTextDocument(({ document }) => this.#onEdit(document)));
     this.own(workspace.onDidChangeConfiguration(() => this.#updateAll()));
     this.own({ dispose: () => clearTimeout(this.#typingTimer) });
@@ -152,13 +150,10 @@ export class Signs extends DisposableOwner {
     editor.setDecorations(this.#label, labels);
   }
 
-  /** The keys and menus for hunks apply in the user's file only while the cursor is on a sign. */
+  /** The keys and menus for hunks apply in a file of the user's only while it has signs. */
   #updateContext(): void {
-    const editor = vscode.window.activeTextEditor;
-    const signs = editor && this.#placed.get(editor.document)?.signs;
-    const isInSign = signs !== undefined && editor !== undefined && !!signAt(editor, signs);
-    if (isInSign === this.#isCursorInSign) return;
-    this.#isCursorInSign = isInSign;
-    void vscode.commands.executeCommand("setContext", "galley.onSign", isInSign);
+    const document = vscode.window.activeTextEditor?.document;
+    const hasSigns = Boolean(document && this.#placed.get(document)?.signs.length);
+    void vscode.commands.executeCommand("setContext", "galley.hasSigns", hasSigns);
   }
 }
