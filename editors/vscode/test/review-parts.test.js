@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { edit, numbered, read, sh, write } from "../../../tests/e2e/support/world.js";
 import { alsoOnMirror } from "./support/mirror.js";
+import { selectLine } from "./support/proposal.js";
 import { becomes } from "./support/window.js";
 
 const TEXT = numbered(24);
@@ -20,17 +21,16 @@ alsoOnMirror(
   "lines are decided in the diff, and hunks in the user's file",
   async (window, world) => {
     const { page } = window;
-    const select = (word) => window.proposal.getByText(word, { exact: true }).dblclick();
     world.write("parts.txt", TEXT);
     const first = TEXT.replace("line 2\nline 3", "two\nthree");
     await window.run([write("parts.txt", first.replace("line 12", "twelve") + "```\nend\n")]);
     await window.openChange("parts.txt");
-    await select("two");
+    await selectLine(window, "two");
     await page.keyboard.press("Control+Alt+y");
     const landed = TEXT.replace("line 2", "two");
     await becomes(() => world.read("parts.txt"), landed);
     await becomes(() => window.rowLabels(), ["Edit parts.txt, +4 −2"]);
-    await select("three");
+    await selectLine(window, "three");
     await page.keyboard.press("Control+Alt+n");
     await becomes(() => window.rowLabels(), ["Edit parts.txt, +3 −1"]);
 

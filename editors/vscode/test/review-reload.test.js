@@ -1,5 +1,6 @@
 // An edited proposal, across a save of the user's own file and a reload of the window.
 import { edit, numbered, until } from "../../../tests/e2e/support/world.js";
+import { selectLine } from "./support/proposal.js";
 import { scenario } from "./support/rig.js";
 import { becomes } from "./support/window.js";
 
@@ -10,7 +11,7 @@ scenario(
     world.write("far.txt", text);
     await window.run([edit("far.txt", "line 2\n", "agent\n")]);
     await window.openChange("far.txt");
-    await window.proposal.getByText("agent").dblclick();
+    await selectLine(window, "agent");
     await window.page.keyboard.type("edited");
     await window.openFile("far.txt");
     await window.page.keyboard.press("Control+End");

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { call, edit, numbered, read, sh, write } from "../../../tests/e2e/support/world.js";
 import { alsoOnMirror } from "./support/mirror.js";
+import { selectLine } from "./support/proposal.js";
 import { becomes } from "./support/window.js";
 
 const TEXT = numbered(24);
@@ -88,20 +89,18 @@ alsoOnMirror(
   async (window, world) => {
     await window.run([write("race.txt", TEXT)]);
     await window.openChange("race.txt");
-    await window.proposal
-      .getByText("line 1", { exact: true })
-      .dblclick({ position: { x: 5, y: 5 } });
+    await selectLine(window, "line 1");
     await window.page.keyboard.type("mine");
     const later = TEXT.replace("line 20", "later");
     await window.run([write("race.txt", later.replace("line 1", "theirs"))]);
     await window.rowAction("race.txt", "Accept File");
     await window.dialog("Use My Lines");
     await window.notification("was updated while you edited it");
-    const merged = later.replace("line 1", "mine 1");
+    const merged = later.replace("line 1", "mine");
     await becomes(() => window.editorText(), merged);
     await window.page.locator(".codelens-decoration:visible", { hasText: "with Note" }).waitFor();
 
-    await window.proposal.getByText("later").dblclick();
+    await selectLine(window, "later");
     await window.page.keyboard.type("last");
     await window.page.locator(".tab.dirty").waitFor();
     await window.lens("Accept with Your Edits", "Reject");
@@ -124,7 +123,7 @@ alsoOnMirror("a conflict is shown, and resolved in the diff", async (window, wor
   await window.notification("both.txt is still pending");
 
   await window.openChange("both.txt");
-  await window.proposal.getByText("agent", { exact: true }).dblclick();
+  await selectLine(window, "agent");
   await window.page.keyboard.type("half done");
   await window.page.keyboard.press("Control+s");
   await window.notification(/conflict markers.* Your edit is kept/);

@@ -30,6 +30,7 @@ scenario("a session outlasts a new workspace, and follows its folders", async (w
   await window.place.getByText("app, site, lib").waitFor();
   assert.equal((await window.run([read(file), write(file, "new\n")]))[0], "1\told\n");
 
+  await becomes(() => window.rowLabels(), ["Edit lib/a.txt, +1 −1"]);
   await window.command("Workspaces: Remove Folder from Workspace");
   await window.pick("lib");
   await window.row("In Removed Folders").waitFor();

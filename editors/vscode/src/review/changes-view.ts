@@ -1,5 +1,6 @@
 import path from "node:path";
 import * as vscode from "vscode";
+import { editorUri } from "../editor/folders";
 import type { Change } from "../server/protocol";
 import { isReviewable } from "../session/draft";
 import { DisposableOwner } from "../ui/disposable-owner";
@@ -65,8 +66,11 @@ function remarksOn(change: Change): string[] {
   if (change.kind === "git") return [change.conflict ? "cannot land" : "", change.detail];
   const folder = path.dirname(change.name);
   // A narrow sidebar cuts off the end, and the detail can say what else would land.
+  const origin = change.from
+    ? `from ${vscode.workspace.asRelativePath(editorUri(change.from))}`
+    : "";
   const unsaved = change.unsaved ? "file unsaved" : "";
-  return [change.detail, folder === "." ? "" : folder, ...statsOf(change), unsaved];
+  return [change.detail, origin, folder === "." ? "" : folder, ...statsOf(change), unsaved];
 }
 
 function rowItem(row: Target): vscode.TreeItem {

@@ -1,4 +1,5 @@
 // The label and the hover of a hunk that waits, in the user's own file.
+import { diffArrays } from "diff";
 import * as vscode from "vscode";
 import type { Change, Sign } from "../server/protocol";
 
@@ -26,10 +27,15 @@ function addedLines({ text }: Sign): string[] {
   return text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r\n?|\n/);
 }
 
+/** The lines of a hunk, each after a `-`, a `+` or a space. */
 function diffLines(document: vscode.TextDocument, sign: Sign): string[] {
   const count = Math.min(sign.lines, document.lineCount - sign.start + 1);
   const removed = Array.from({ length: count }, (_, at) => document.lineAt(sign.start - 1 + at));
-  return [...removed.map(({ text }) => `-${text}`), ...addedLines(sign).map((it) => `+${it}`)];
+  const [before, after] = [removed.map(({ text }) => text), addedLines(sign)];
+  const parts = diffArrays(before, after, { maxEditLength: PREVIEW_LIMIT.lines });
+  const marked = (mark: string, lines: string[]) => lines.map((line) => mark + line);
+  if (!parts) return [...marked("-", before), ...marked("+", after)];
+  return parts.flatMap((part) => marked(part.added ? "+" : part.removed ? "-" : " ", part.value));
 }
 
 function remarkOn(change: Change, sign: Sign): string {
@@ -44,9 +50,11 @@ function commandsFor(sign: Sign, isCut: boolean): LinkCommand[] {
   return sign.overlaps ? all.filter((command) => command !== "galley.acceptHunk") : all;
 }
 
-export function labelOf(sign: Sign): string {
-  const added = addedLines(sign).length;
-  const counts = [added > 0 && `+${added}`, sign.lines > 0 && `−${sign.lines}`];
+export function labelOf(document: vscode.TextDocument, sign: Sign): string {
+  const lines = diffLines(document, sign);
+  const added = lines.filter((line) => line.startsWith("+")).length;
+  const removed = lines.filter((line) => line.startsWith("-")).length;
+  const counts = [added > 0 && `+${added}`, removed > 0 && `−${removed}`];
   return ["Galley", ...counts, sign.overlaps && "(conflict)"].filter(Boolean).join(" ");
 }
 
@@ -67,6 +75,9 @@ export function previewOf(
   const actions = new vscode.MarkdownString(links.join(" &nbsp;|&nbsp; "), true);
   actions.isTrusted = { enabledCommands: commands };
   const remark = isCut ? "This is only the start of the hunk." : remarkOn(change, sign);
-  const diff = new vscode.MarkdownString().appendText(remark).appendCodeblock(shown, "diff");
+  // `appendCodeblock` overlooks a fence in the text that is indented, as an unchanged line is.
+  const fence = "`".repeat(Math.max(2, ...(shown.match(/`+/g) ?? []).map((it) => it.length)) + 1);
+  const code = `\n${fence}diff\n${shown}\n${fence}\n`;
+  const diff = new vscode.MarkdownString().appendText(remark).appendMarkdown(code);
   return [actions, diff];
 }

@@ -53,7 +53,7 @@ export function signAt({ document, selection }: vscode.TextEditor, signs: Sign[]
 
 function labelFor(document: vscode.TextDocument, sign: Sign): vscode.DecorationOptions {
   const { end } = document.lineAt(rangeOf(sign, document).start).range;
-  const renderOptions = { after: { contentText: labelOf(sign) } };
+  const renderOptions = { after: { contentText: labelOf(document, sign) } };
   return { range: new vscode.Range(end, end), renderOptions };
 }
 
