@@ -38,7 +38,7 @@ alsoOnMirror(
     await becomes(() => signLabels(window), ['"Galley +1 −1"', '"Galley +2"']);
     await page.keyboard.press("Control+Home");
     await page.keyboard.type("mine\n");
-    await page.locator(".tab.dirty").waitFor();
+    await window.row("parts.txt").getByText("file unsaved").waitFor();
     await page.keyboard.press("Control+Alt+j");
     await window.cursorReaches("parts.txt", 13);
     const preview = page.locator(".monaco-hover:visible");

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { call, edit, numbered, read, sh, write } from "../../../tests/e2e/support/world.js";
 import { alsoOnMirror } from "./support/mirror.js";
 import { selectLine } from "./support/proposal.js";
+import { scenario } from "./support/rig.js";
 import { becomes } from "./support/window.js";
 
 const TEXT = numbered(24);
@@ -38,7 +39,7 @@ alsoOnMirror(
   { config: "" },
 );
 
-alsoOnMirror(
+scenario(
   "hunks are reviewed by keyboard, across files, and notes go together",
   async (window, world) => {
     const { keyboard } = window.page;
@@ -84,33 +85,30 @@ alsoOnMirror(
   },
 );
 
-alsoOnMirror(
-  "an edit neither replaces a newer proposal nor lands it unseen",
-  async (window, world) => {
-    await window.run([write("race.txt", TEXT)]);
-    await window.openChange("race.txt");
-    await selectLine(window, "line 1");
-    await window.page.keyboard.type("mine");
-    const later = TEXT.replace("line 20", "later");
-    await window.run([write("race.txt", later.replace("line 1", "theirs"))]);
-    await window.rowAction("race.txt", "Accept File");
-    await window.dialog("Use My Lines");
-    await window.notification("was updated while you edited it");
-    const merged = later.replace("line 1", "mine");
-    await becomes(() => window.editorText(), merged);
-    await window.page.locator(".codelens-decoration:visible", { hasText: "with Note" }).waitFor();
+scenario("an edit neither replaces a newer proposal nor lands it unseen", async (window, world) => {
+  await window.run([write("race.txt", TEXT)]);
+  await window.openChange("race.txt");
+  await selectLine(window, "line 1");
+  await window.page.keyboard.type("mine");
+  const later = TEXT.replace("line 20", "later");
+  await window.run([write("race.txt", later.replace("line 1", "theirs"))]);
+  await window.rowAction("race.txt", "Accept File");
+  await window.dialog("Use My Lines");
+  await window.notification("was updated while you edited it");
+  const merged = later.replace("line 1", "mine");
+  await becomes(() => window.editorText(), merged);
+  await window.page.locator(".codelens-decoration:visible", { hasText: "with Note" }).waitFor();
 
-    await selectLine(window, "later");
-    await window.page.keyboard.type("last");
-    await window.page.locator(".tab.dirty").waitFor();
-    await window.lens("Accept with Your Edits", "Reject");
-    await becomes(() => window.tabs.count(), 0);
-    assert.ok(!world.exists("race.txt"));
-    await window.command("Galley: Restore Last Rejection");
-    await window.rowAction("race.txt", "Accept File");
-    await becomes(() => world.read("race.txt"), merged.replace("later", "last"));
-  },
-);
+  await selectLine(window, "later");
+  await window.page.keyboard.type("last");
+  await window.page.locator(".tab.dirty").waitFor();
+  await window.lens("Accept with Your Edits", "Reject");
+  await becomes(() => window.tabs.count(), 0);
+  assert.ok(!world.exists("race.txt"));
+  await window.command("Galley: Restore Last Rejection");
+  await window.rowAction("race.txt", "Accept File");
+  await becomes(() => world.read("race.txt"), merged.replace("later", "last"));
+});
 
 alsoOnMirror("a conflict is shown, and resolved in the diff", async (window, world) => {
   world.write("both.txt", "old\n");
@@ -176,7 +174,7 @@ alsoOnMirror(
   },
 );
 
-alsoOnMirror("one diff shows every file, and hunks are decided in it", async (window, world) => {
+scenario("one diff shows every file, and hunks are decided in it", async (window, world) => {
   world.write("all-a.txt", "a\n");
   await window.run([edit("all-a.txt", "a", "b"), write("all-b.txt", "new\n")]);
   await window.button("Review").click();

@@ -115,8 +115,9 @@ export class Signs extends DisposableOwner {
     if (!change && !this.#placed.has(document)) return;
     const { version } = document;
     const placed = change && (await this.#fetch(document, change));
-    // Another update follows, for the newer text or change.
-    if (document.version !== version || this.#changeOf(document) !== change) return;
+    // Another update follows when the typing pauses.
+    if (change && document.version !== version) return;
+    if (this.#changeOf(document) !== change) return this.#update(document);
     if (placed) this.#placed.set(document, placed);
     else this.#placed.delete(document);
     for (const editor of vscode.window.visibleTextEditors) {
