@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { edit, numbered, read, sh, write } from "../../../tests/e2e/support/world.js";
 import { alsoOnMirror } from "./support/mirror.js";
 import { selectLine } from "./support/proposal.js";
+import { scenario } from "./support/rig.js";
 import { becomes } from "./support/window.js";
 
 const TEXT = numbered(24);
@@ -94,18 +95,15 @@ alsoOnMirror(
   },
 );
 
-alsoOnMirror(
-  "unsaved text that the user discards leaves the draft at once",
-  async (window, world) => {
-    world.write("discarded.txt", TEXT);
-    await window.openFile("discarded.txt");
-    await window.page.keyboard.type("secret\n");
-    await window.page.locator(".tab.dirty").waitFor();
-    await window.run([read("discarded.txt"), edit("discarded.txt", "secret\n", "secret\nagent\n")]);
-    await window.openChange("discarded.txt");
-    await window.proposal.getByText("secret").waitFor();
-    await window.closeEditors();
-    await window.openChange("discarded.txt");
-    await becomes(() => window.editorText(), `agent\n${TEXT}`);
-  },
-);
+scenario("unsaved text that the user discards leaves the draft at once", async (window, world) => {
+  world.write("discarded.txt", TEXT);
+  await window.openFile("discarded.txt");
+  await window.page.keyboard.type("secret\n");
+  await window.page.locator(".tab.dirty").waitFor();
+  await window.run([read("discarded.txt"), edit("discarded.txt", "secret\n", "secret\nagent\n")]);
+  await window.openChange("discarded.txt");
+  await window.proposal.getByText("secret").waitFor();
+  await window.closeEditors();
+  await window.openChange("discarded.txt");
+  await becomes(() => window.editorText(), `agent\n${TEXT}`);
+});

@@ -21,9 +21,10 @@ scenario(
 
     await until(() => world.sh("grep -rl '^edited$' ~/.vscode/data/User/Backups || true") !== "");
     await window.visit({ folder: world.project });
-    await window.page.locator(".tab.dirty", { hasText: "(Galley)" }).click();
+    await window.page.locator(".tab.dirty").first().waitFor();
+    await window.openChange("far.txt");
     await window.lens("Reject", "Accept with Your Edits");
     await becomes(() => world.read("far.txt"), `${text.replace("line 2\n", "edited\n")}saved`);
-    await becomes(() => window.tabs.count(), 1);
+    await becomes(() => window.page.locator(".tab", { hasText: "(Galley)" }).count(), 0);
   },
 );

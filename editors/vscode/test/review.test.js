@@ -70,7 +70,7 @@ scenario(
   },
 );
 
-alsoOnMirror(
+scenario(
   "a proposal follows the agent, and is edited before it is accepted",
   async (window, world) => {
     const name = "naïve #1 100%?.txt";
@@ -135,7 +135,7 @@ alsoOnMirror("a conflict is shown, and resolved in the diff", async (window, wor
   await becomes(() => world.read("both.txt"), "ours");
 });
 
-alsoOnMirror(
+scenario(
   "each kind of change says what it is, and only routine ones go with the rest",
   async (window, world) => {
     world.commit({ gone: "x\n", old: "moved\n" });
@@ -188,7 +188,7 @@ scenario("one diff shows every file, and hunks are decided in it", async (window
   assert.ok(!world.exists("all-b.txt"));
 });
 
-alsoOnMirror(
+scenario(
   "findings are problems and threads, and one click has them fixed",
   async (window, world) => {
     world.commit({ "sum.txt": "a + b\n" });

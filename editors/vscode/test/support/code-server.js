@@ -83,6 +83,7 @@ export class CodeServer {
     const env = { HOME, LANG, PATH, GIT_CONFIG_NOSYSTEM, EXTENSIONS_GALLERY: "{}" };
     // Otherwise VS Code takes its PATH from a login shell.
     env.VSCODE_CLI = "1";
+    env.GALLEY_DRAFT = world.env.GALLEY_DRAFT;
     const node = path.join(PREFIX, "bin/node");
     return world.spawn(node, [entry, ...data, ...extensions, ...args], { env, detached: true });
   }
