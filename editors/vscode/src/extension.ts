@@ -18,7 +18,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Galley", { log: true });
   const models = new ModelSettings(context);
   const sessions = (running = new Sessions(context, models, log));
-  const review = new Review(sessions);
+  const review = new Review(sessions, context.workspaceState);
   const outbox = new Outbox(context.globalStorageUri, log);
   const requests = new Requests(sessions, review.diffs, outbox);
   const chat = new ChatView(context.extensionUri, sessions, requests, outbox);
