@@ -85,7 +85,8 @@ scenario(
     await window.page.locator(".monaco-hover:visible").getByText("% 2").waitFor();
     await window.page.screenshot({
       path: path.join(CHECKOUT, "build/vscode-screenshots/signs.png"),
-      clip: { x: 430, y: 150, width: 800, height: 380 },
+      animations: "disabled",
+      clip: { x: 430, y: 163, width: 800, height: 361 },
     });
   },
   { config: "" },
