@@ -108,6 +108,18 @@ scenario("an edit neither replaces a newer proposal nor lands it unseen", async 
   await window.command("Galley: Restore Last Rejection");
   await window.rowAction("race.txt", "Accept File");
   await becomes(() => world.read("race.txt"), merged.replace("later", "last"));
+
+  // An edit that leaves the text as it was still keeps the tab from reloading.
+  await window.run([write("same.txt", "seen\n")]);
+  await window.openChange("same.txt");
+  await window.proposal.locator(".view-line").last().click();
+  await window.page.keyboard.type("x");
+  await window.page.keyboard.press("Backspace");
+  await window.page.locator(".tab.dirty").waitFor();
+  await window.run([write("same.txt", "unseen\n")]);
+  await window.rowAction("same.txt", "Accept File");
+  await window.notification("same.txt was updated while you edited it");
+  assert.ok(!world.exists("same.txt"));
 });
 
 alsoOnMirror("a conflict is shown, and resolved in the diff", async (window, world) => {

@@ -22,7 +22,6 @@ interface Base {
 
 /** An edit that was saved, but that the draft refused, for example for its conflict markers. */
 export interface KeptEdit {
-  sessionId: string | undefined;
   text: string;
   reason: string;
 }
@@ -70,7 +69,7 @@ export class Edits extends DisposableOwner {
   }
 
   kept(id: string): KeptEdit | undefined {
-    return this.state.get(`keptEdit:${id}`);
+    return this.state.get(this.#keyOfKept(id));
   }
 
   /** Whether the user's version of a proposal has yet to reach the draft. */
@@ -108,10 +107,11 @@ export class Edits extends DisposableOwner {
     if (text === undefined) return false;
     const content = await this.draft.content(id);
     const wasUpdated = content && fingerprintOf(content) !== this.#baseOf(id)?.fingerprint;
-    const merged = await this.#propose(id, text, true);
+    await this.#propose(id, text, true);
     const document = findProposal(id);
     if (document?.isDirty) await document.save();
-    return merged && wasUpdated === true;
+    const result = await this.draft.content(id);
+    return wasUpdated === true && result !== undefined && !isSameText(result.after, text);
   }
 
   /** Sends the user's version to the draft, if that takes it as it is. */
@@ -137,17 +137,14 @@ export class Edits extends DisposableOwner {
     return document?.isDirty ? document.getText() : this.kept(id)?.text;
   }
 
-  /** Returns whether newer changes were merged in. */
-  async #propose(id: string, text: string, mayAsk: boolean): Promise<boolean> {
+  async #propose(id: string, text: string, mayAsk: boolean): Promise<void> {
     const known = this.#known.get(id);
-    const isNew = !known || !isSameText(known.text, text);
-    const merged = isNew && (await this.#send(id, text, mayAsk));
+    if (!known || !isSameText(known.text, text)) await this.#send(id, text, mayAsk);
     this.#setBase(id, this.#known.get(id)?.base);
     if (this.kept(id)) this.#setKept(id, undefined);
-    return merged;
   }
 
-  async #send(id: string, text: string, mayAsk: boolean): Promise<boolean> {
+  async #send(id: string, text: string, mayAsk: boolean): Promise<void> {
     const { channel, draft } = await this.sessions.ready();
     const change = draft.get(id);
     if (!change) throw new Error("That change is no longer pending.");
@@ -166,7 +163,6 @@ export class Edits extends DisposableOwner {
     const content = merged ? undefined : await draft.content(id);
     const fingerprint = content ? fingerprintOf(content) : base.fingerprint;
     this.#known.set(id, { text, base: { revision, fingerprint } });
-    return merged;
   }
 
   #keep(id: string, text: string, error: unknown): void {
@@ -176,7 +172,7 @@ export class Edits extends DisposableOwner {
       const message = `${reason} Your edit is kept, but is not in the draft yet.`;
       void vscode.window.showWarningMessage(withoutLinks(message));
     }
-    this.#setKept(id, { sessionId: this.sessions.current?.id, text, reason });
+    this.#setKept(id, { text, reason });
   }
 
   /** A text that was read counts only once the document has it, since typing cancels a reload. */
@@ -197,7 +193,7 @@ export class Edits extends DisposableOwner {
 
   #forgetIfOver(id: string): void {
     const { current } = this.sessions;
-    if (!current?.status || this.kept(id)?.sessionId !== current.id) return;
+    if (!current?.status || !this.kept(id)) return;
     if (current.draft.get(id) || findProposal(id)) return;
     this.#setKept(id, undefined);
     this.#setBase(id, undefined);
@@ -211,8 +207,13 @@ export class Edits extends DisposableOwner {
     void this.state.update(`editBase:${id}`, base);
   }
 
+  /** A change's id depends only on its path, so it recurs in other sessions. */
+  #keyOfKept(id: string): string {
+    return `keptEdit:${this.sessions.current?.id ?? ""}:${id}`;
+  }
+
   #setKept(id: string, kept: KeptEdit | undefined): void {
-    void this.state.update(`keptEdit:${id}`, kept);
+    void this.state.update(this.#keyOfKept(id), kept);
     this.#changed.fire(id);
   }
 }
