@@ -21,6 +21,34 @@ size_t moved_offset(size_t offset, const std::vector<Hunk>& edits, bool is_start
   return moved;
 }
 
+/// Copies a text's lines to a result, in their order and each at most once.
+class LineCopier {
+ public:
+  LineCopier(std::string_view source, std::string& result)
+      : lines_(split_lines(source)), result_(result) {}
+
+  void skip_to(size_t offset) { next_ = std::max(next_, offset); }
+  void copy_rest() { copy_up_to(lines_.size()); }
+  void copy_up_to(size_t end) {
+    for (; next_ < end; ++next_) {
+      const std::string_view line = lines_.at(next_);
+      if (!result_.empty() && !result_.ends_with('\n'))
+        result_ += line.ends_with("\r\n") ? "\r\n" : "\n";
+      result_ += line;
+    }
+  }
+
+ private:
+  std::vector<std::string_view> lines_;
+  std::string& result_;
+  size_t next_ = 0;
+};
+
+bool is_insertion_within(const Hunk& difference, const Hunk& edit) {
+  return difference.old_count == 0 && edit.old_offset < difference.old_offset &&
+         difference.old_offset < edit.old_offset + edit.old_count;
+}
+
 }  // namespace
 
 MovedRange move_range(LineRange range, const std::vector<Hunk>& edits) {
@@ -34,27 +62,25 @@ MovedRange move_range(LineRange range, const std::vector<Hunk>& edits) {
 
 std::string carry_edits(std::string_view before, std::string_view after, std::string_view target) {
   const std::vector<Hunk> differences = diff_lines(before, target, 0);
-  const std::vector<std::string_view> kept = split_lines(target);
   std::string text;
-  const auto append = [&](std::string_view line) {
-    if (!text.empty() && !text.ends_with('\n')) text += line.ends_with("\r\n") ? "\r\n" : "\n";
-    text += line;
-  };
-  size_t next = 0;
-  const auto keep_up_to = [&](size_t end) {
-    for (; next < end; ++next) {
-      append(kept.at(next));
-    }
-  };
+  LineCopier kept(target, text);
+  LineCopier edited(after, text);
   for (const Hunk& edit : diff_lines(before, after, 0)) {
     const LineRange replaced = move_range({edit.old_offset, edit.old_count}, differences).range;
-    keep_up_to(replaced.offset);
-    for (const auto& [origin, line] : edit.lines) {
-      if (origin == '+') append(line);
+    kept.copy_up_to(replaced.offset);
+    edited.skip_to(edit.new_offset);
+    // The edit was made without the lines that only `target` has, so it does not replace them.
+    for (const Hunk& difference : differences) {
+      if (!is_insertion_within(difference, edit)) continue;
+      edited.copy_up_to(edit.new_offset +
+                        std::min(difference.old_offset - edit.old_offset, edit.new_count));
+      kept.skip_to(difference.new_offset);
+      kept.copy_up_to(difference.new_offset + difference.new_count);
     }
-    next = std::max(next, replaced.end());
+    edited.copy_up_to(edit.new_offset + edit.new_count);
+    kept.skip_to(replaced.end());
   }
-  keep_up_to(kept.size());
+  kept.copy_rest();
   return text;
 }
 
