@@ -89,7 +89,8 @@ struct Change {
   Autorun autorun = Autorun::none;
   /// This is filled only for the kind `git`.
   GitSummary git;
-  /// `Draft::changes` fills this for the kind `output`, except for a cache.
+  /// `Draft::changes` fills this for the kind `output`, except for a cache. A manifest has the
+  /// removals of the output that it needs.
   OutputListing output;
   /// Only `Draft::changes_with_unsaved` sets this.
   bool has_unsaved_edits = false;

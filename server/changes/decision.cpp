@@ -151,7 +151,8 @@ Version apply_parts(const Blobs& blobs, const Decision& decision,
 std::optional<Decision> carry_over(const Blobs& blobs, Decision decision, const Change& newer) {
   const Change& older = decision.change;
   if (decision.hunks.empty() || !can_have_parts(blobs, newer) || newer.kind != older.kind ||
-      newer.autorun != older.autorun || newer.links != older.links || newer.needs != older.needs)
+      newer.autorun != older.autorun || newer.links != older.links || newer.needs != older.needs ||
+      newer.output.removed != older.output.removed)
     return std::nullopt;
   const FileChange& was = older.files.front();
   const FileChange& is = newer.files.front();

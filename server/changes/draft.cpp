@@ -65,6 +65,7 @@ std::vector<Place> Draft::sync() {
 
 void Draft::sync_thoroughly() {
   tracker_->check_outputs_thoroughly();
+  forget_output_listings();
   if (git_changes_->tidy()) tracker_->sync();
 }
 
@@ -72,6 +73,7 @@ std::vector<Change> Draft::changes() const {
   std::vector<Change> listed = list_changes(tracker_->entries());
   pair_edited_renames(similarity_, listed);
   output_lister_.list(listed, *backend_, entries(), last_sync());
+  add_needed_removals(listed);
   autorun_marker_.mark(listed, *backend_, last_sync());
   for (Change& change : git_changes_->list()) {
     if (change.needs_review()) listed.push_back(std::move(change));
@@ -99,9 +101,18 @@ bool Draft::is_empty() const {
                               [](const auto& entry) { return entry.second.is_changed(); });
 }
 
+/// Output must not land by a listing that a later command has outdated.
+std::vector<Change> Draft::changes_to_decide(const std::vector<Decision>& decisions) {
+  const auto involves_output = [](const Decision& decision) {
+    return !decision.change.needs_review() || !decision.change.needs.empty();
+  };
+  if (std::ranges::any_of(decisions, involves_output)) forget_output_listings();
+  return changes();
+}
+
 std::vector<Outcome> Draft::decide(const std::vector<Decision>& decisions,
                                    const std::string& batch) {
-  const std::vector<Change> waiting = changes();
+  const std::vector<Change> waiting = changes_to_decide(decisions);
   const std::vector<Decision> all = with_needed_output(decisions, waiting);
   std::map<std::string, Change> current;
   for (const Change& change : waiting) {

@@ -50,9 +50,11 @@ class Draft {
   /// From now on, files with unsaved edits are read from and landed in their buffers.
   void attach(Editor* editor) { storage_.lander().buffers().attach(editor); }
   const Buffers& buffers() const { return storage_.lander().buffers(); }
-  /// Takes a fresh list from the editor. Of a buffer that has been discarded, the user's lines
-  /// leave the draft, and what had landed in it waits again.
+  /// Takes a fresh list from the editor, and calls `follow_discarded_buffers`.
   void set_buffers(std::vector<Buffer> listed);
+  /// Of a buffer that has been discarded, the user's lines leave the draft, and what had landed in
+  /// it waits again. It does nothing before the first list, or while a command runs.
+  void follow_discarded_buffers();
 
   /// Records what the agent has changed, and rebases that on what the user has saved. Returns the
   /// unsafe git data that it dropped.
@@ -60,6 +62,9 @@ class Draft {
   Time last_sync() const { return tracker_->last_sync(); }
   /// A slower `sync`, for when the user may have been building for a while.
   void sync_thoroughly();
+  /// Has the next listing look through large ignored output again, which a sync is too frequent
+  /// for.
+  void forget_output_listings() { output_lister_.forget(); }
   /// The draft's version with the user's unsaved edits in it. Unset if there are none, or if they
   /// overlap the draft's.
   std::optional<std::string> read_unsaved(const Place& place) const;
@@ -118,6 +123,7 @@ class Draft {
   void take_in_buffer(const Place& place, const Version& old_base, const Version& buffer);
   void follow_discarded_buffer(const Place& place);
   void mark_unsaved(Change& change, const FileChange& file) const;
+  std::vector<Change> changes_to_decide(const std::vector<Decision>& decisions);
   policy::LandingCandidate candidate_for(const Change& change) const;
   std::vector<Outcome> carry_out(std::vector<Outcome> outcomes, const std::string& batch);
   std::vector<Outcome> carry_out_by_author(std::vector<Outcome> outcomes, const std::string& batch);

@@ -93,6 +93,7 @@ extension::Hunk without_context(const changes::Hunk& hunk) {
 
 std::vector<extension::OutputFile> output_files_of(const Change& change,
                                                    const sandbox::PathNames& paths) {
+  if (change.needs_review()) return {};
   std::vector<extension::OutputFile> files;
   for (const auto& [action, place] : change.output.files) {
     const char* verb = action == changes::OutputAction::remove ? "delete" : "overwrite";

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include "changes/output/output_names.hpp"
 
@@ -58,6 +59,20 @@ void add_needed_output(std::vector<Change>& changes) {
       if (is_written && manifest.place.layer == output.place.layer &&
           std::ranges::any_of(output.files, is_needed))
         manifest.needs.push_back(needed_place(output));
+    }
+  }
+}
+
+void add_needed_removals(std::vector<Change>& changes) {
+  for (const Change& output : changes) {
+    if (output.needs_review() || output.output.removed == 0) continue;
+    for (Change& manifest : changes) {
+      if (!needs(manifest, output)) continue;
+      std::ranges::copy_if(
+          output.output.files, std::back_inserter(manifest.output.files),
+          [](const OutputFile& file) { return file.action == OutputAction::remove; });
+      manifest.output.removed += output.output.removed;
+      manifest.revision = hash_of(manifest.revision + output.revision);
     }
   }
 }

@@ -10,6 +10,7 @@ namespace galley::changes {
 namespace {
 
 constexpr size_t listed_output_limit = 200;
+constexpr size_t large_output_paths = 2000;
 
 /// Visits the paths that `UnitMaker::add_output` would land, without reading any.
 class OutputWalk {
@@ -29,6 +30,7 @@ class OutputWalk {
   }
 
   const std::string& destroyed_paths() const { return destroyed_paths_; }
+  bool is_large() const { return visited_ > large_output_paths; }
 
   OutputListing finish() && {
     std::ranges::stable_sort(listing_.files, {}, &OutputFile::action);
@@ -41,6 +43,7 @@ class OutputWalk {
 
  private:
   bool visit(const Place& place, Time since) {
+    ++visited_;
     if (protected_group(place.path) || backend_.is_omitted(place)) return false;
     const sandbox::Stat real = backend_.real(place.layer).stat(place.path);
     if (real.kind == Kind::absent && created_ >= listed_output_limit) {
@@ -71,6 +74,7 @@ class OutputWalk {
   sandbox::DraftBackend& backend_;
   OutputListing listing_;
   size_t created_ = 0;
+  size_t visited_ = 0;
   std::string destroyed_paths_;
 };
 
@@ -78,7 +82,8 @@ class OutputWalk {
 
 void OutputLister::list(std::vector<Change>& changes, sandbox::DraftBackend& backend,
                         const Entries& entries, Time last_sync) {
-  if (std::exchange(listed_at_, last_sync) != last_sync) listed_.clear();
+  if (std::exchange(listed_at_, last_sync) != last_sync)
+    std::erase_if(listed_, [](const auto& each) { return !each.second.is_large; });
   for (Change& change : changes) {
     if (change.kind != ChangeKind::output || change.is_cache) continue;
     if (!listed_.contains(change.revision)) {
@@ -87,7 +92,8 @@ void OutputLister::list(std::vector<Change>& changes, sandbox::DraftBackend& bac
         walk.add(file.place, entries.at(file.place).since);
       }
       std::string revision = hash_of(change.revision + walk.destroyed_paths());
-      listed_[change.revision] = {std::move(walk).finish(), std::move(revision)};
+      const bool is_large = walk.is_large();
+      listed_[change.revision] = {std::move(walk).finish(), std::move(revision), is_large};
     }
     const Listed& listed = listed_.at(change.revision);
     change.output = listed.listing;

@@ -7,17 +7,20 @@
 
 namespace galley::changes {
 
-/// Lists the files in ignored output, which has no entry for each. It looks once for each sync.
+/// Lists the files in ignored output, which has no entry for each. It looks once for each sync,
+/// and through large output only once until `forget` is called.
 class OutputLister {
  public:
   /// Also makes each revision depend on which of the user's files the output would destroy.
   void list(std::vector<Change>& changes, sandbox::DraftBackend& backend, const Entries& entries,
             Time last_sync);
+  void forget() { listed_.clear(); }
 
  private:
   struct Listed {
     OutputListing listing;
     std::string revision;
+    bool is_large = false;
   };
 
   Time listed_at_;

@@ -156,6 +156,38 @@ scenario("a manifest needs its packages, and one answer lands both", async (worl
   assert.equal(world.read("node_modules/left-pad/index.js"), "pad\n");
 });
 
+scenario("a manifest names the user's files that its packages would delete", async (world) => {
+  withPackages(world);
+  world.write("node_modules/mine/patch.js", "x\n");
+  const adapter = await Adapter.open(world);
+  await adapter.run([sh(INSTALL)]);
+  const { id, revision, warning } = adapter.change("package.json");
+  assert.equal(warning, undefined);
+
+  await adapter.run([sh("rm -r node_modules/mine")]);
+  assert.equal(adapter.change("package.json").warning, "deletes your node_modules/mine/patch.js");
+  const decisions = [{ id, revision, verdict: "accept" }];
+  assert.equal((await adapter.request("_galley/decide", { decisions })).failures.length, 1);
+  assert.ok(world.exists("node_modules/mine/patch.js"));
+  await adapter.decide("package.json", "accept");
+  assert.ok(!world.exists("node_modules/mine/patch.js"));
+});
+
+scenario("large output is listed again when the turn ends, not at each call", async (world) => {
+  world.commit({ ".gitignore": "build/\n" });
+  world.sh("mkdir build; cd build; seq 2100 | xargs touch; touch keep");
+  const adapter = await Adapter.open(world);
+  const warning = () => adapter.change("build").warning;
+  let meanwhile;
+  await adapter.run([
+    sh("rm build/[0-9]*"),
+    sh("rm build/keep"),
+    after(() => adapter.refresh().then(() => (meanwhile = warning())), sh("true")),
+  ]);
+  assert.match(meanwhile, /and 2097 more/);
+  assert.match(warning(), /and 2098 more/);
+});
+
 scenario("an editor is told what a manifest needs, and lands both by its hunks", async (world) => {
   withPackages(world);
   const adapter = await Adapter.open(world);
