@@ -48,6 +48,7 @@ void ChangeRecorder::record_and_land(changes::Draft& draft, const LandingRequest
         fmt::format("Your change to {} was dropped: that part of git's data is the user's alone.",
                     context_.workspace.jail().display(place)));
   }
+  draft.follow_discarded_buffers();
   if (!draft.is_command_running()) take_back_masks(draft);
   const Settings::Values settings = context_.settings.get();
   const policy::LandingSituation situation{.mode = settings.effective_mode(),

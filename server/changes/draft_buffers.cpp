@@ -23,6 +23,12 @@ Version with_edits_carried(const Blobs& blobs, const Version& before, const Vers
 
 void Draft::set_buffers(std::vector<Buffer> listed) {
   storage_.lander().buffers().set(std::move(listed));
+  follow_discarded_buffers();
+}
+
+void Draft::follow_discarded_buffers() {
+  // A sync would list a running command's half-written files as changes.
+  if (buffers().generation() == 0 || is_command_running()) return;
   const auto without_their_buffer = [this] {
     std::vector<Place> places;
     for (const auto& [place, entry] : entries()) {
@@ -43,6 +49,8 @@ void Draft::set_buffers(std::vector<Buffer> listed) {
 void Draft::follow_discarded_buffer(const Place& place) {
   const Entry entry = entries().at(place);
   const Version& saved = entry.real.version;
+  // The file has changed on disk, and that has yet to be merged.
+  if (entry.beneath_buffer != saved) return;
   const auto without_unsaved = [&](const Version& version) {
     const auto& typed = entry.with_unsaved_lines;
     return typed ? with_edits_carried(blobs(), *typed, version, saved) : version;

@@ -148,7 +148,9 @@ bool is_last_user(store::Database& database, const SessionRecord& record) {
 
 size_t count_waiting_files(store::Database& database, const SessionRecord& record) {
   size_t count = 0;
-  database.query("SELECT base, proposed FROM entries WHERE draft = ? AND base != proposed",
+  // What has landed in an unsaved buffer waits again if the editor quits without saving.
+  database.query(R"(SELECT base, proposed FROM entries WHERE draft = ? AND (base != proposed OR
+      (beneath_buffer != '' AND proposed NOT IN (beneath_buffer, with_unsaved_lines))))",
                  {record.draft_id}, [&](const store::Row& row) {
                    // Folders and ignored output have no content.
                    if (!changes::parse_version(row.text(0)).blob.empty() ||

@@ -41,6 +41,8 @@ Workspace::Workspace(const std::string& draft_id, std::vector<std::string> roots
   draft_.tracker().user_files().hide(settings.hidden);
   draft_.tracker().user_files().set_listener(
       std::bind_front(&ProjectSecrets::note_path, &secrets_));
+  // An editor that had unsaved text in this draft has quit.
+  if (editor == nullptr) draft_.set_buffers({});
 }
 
 std::unique_lock<std::mutex> Workspace::lock_even_while_copying() {

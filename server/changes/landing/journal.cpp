@@ -246,6 +246,7 @@ std::set<std::string> Journal::blobs_in_use() {
       "UNION SELECT base, proposed FROM entries WHERE draft = ?1 "
       "UNION SELECT base, with_unsaved_lines FROM entries "
       "WHERE draft = ?1 AND with_unsaved_lines != '' "
+      "UNION SELECT base, beneath_buffer FROM entries WHERE draft = ?1 AND beneath_buffer != '' "
       "UNION SELECT base, proposed FROM absorbed_changes WHERE draft = ?1 "
       "UNION SELECT base, proposed FROM reversal_files JOIN reversals ON reversal = id "
       "WHERE draft = ?1 "

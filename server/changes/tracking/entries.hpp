@@ -27,7 +27,8 @@ struct Record {
   bool by_command = false;
   /// The change has come back to the review, as after an undo, so it never lands unasked.
   bool needs_answer = false;
-  /// If set, the base is an editor's unsaved text, for as long as the file on disk is this version.
+  /// If set, the base is an editor's unsaved text until that is saved, and this is the file on
+  /// disk.
   std::optional<Version> beneath_buffer;
   /// The file on disk with those unsaved lines of the user's that the draft has taken in.
   std::optional<Version> with_unsaved_lines;

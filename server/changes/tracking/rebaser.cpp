@@ -59,6 +59,15 @@ bool has_lost_its_file(const Entry& entry) {
          entry.is_changed() && !entry.current().exists() && !entry.is_known_deleted;
 }
 
+/// Whether the file on disk has changed with nothing of the buffer in it, as in a pull. The lines
+/// have to tell, since the editor's list of buffers may be older than the change.
+bool has_changed_beside_buffer(const Blobs& blobs, const Entry& entry, const Version& old_disk) {
+  const Version& disk = entry.real.version;
+  if (!disk.is_file() || !old_disk.is_file()) return false;
+  const auto with_buffer = merge(blobs, old_disk, entry.base, disk);
+  return with_buffer && with_buffer != disk && merge(blobs, entry.base, old_disk, disk) == disk;
+}
+
 }  // namespace
 
 Version as_proposal(Version version, const Version& base) {
@@ -80,7 +89,8 @@ void Rebaser::observe(const Place& place, Entry& entry, std::optional<Time> sinc
   parts_.discovery.capture_real(place, entry.real);
   if (entry.real.version.is_file()) entry.last_seen = identity_of(entry.real.stat);
   update_cached(parts_.blobs, parts_.backend.view(place.layer), place.path, entry.view);
-  if (entry.beneath_buffer && entry.beneath_buffer != entry.real.version) {
+  if (entry.beneath_buffer && entry.beneath_buffer != entry.real.version &&
+      !has_changed_beside_buffer(parts_.blobs, entry, *entry.beneath_buffer)) {
     entry.beneath_buffer.reset();
     entry.with_unsaved_lines.reset();
   }
@@ -147,6 +157,7 @@ void Rebaser::rebase(const Place& place, Entry& entry) {
   // Two versions that cannot be read need not be the same.
   if (entry.role == Role::output || !entry.proposed.is_known()) return;
   if (entry.role == Role::git) return rebase_git_data(place, entry);
+  rebase_beneath_buffer(place, entry);
   const Version current = entry.current();
   if (entry.raced) {
     entry.base = current;
@@ -169,6 +180,28 @@ void Rebaser::rebase(const Place& place, Entry& entry) {
   } else {
     propose(place, current, *merged);
   }
+}
+
+/// Merges a change on disk that was not the buffer's save into an entry that is based on a buffer.
+void Rebaser::rebase_beneath_buffer(const Place& place, Entry& entry) {
+  const Version disk = entry.real.version;
+  const Version old_disk = entry.beneath_buffer.value_or(disk);
+  if (old_disk == disk || parts_.held.is_open_for_writing(place)) return;
+  const Version old_typed = entry.with_unsaved_lines.value_or(old_disk);
+  const auto typed = merge(parts_.blobs, old_disk, old_typed, disk);
+  const auto base = merge(parts_.blobs, old_disk, entry.base, disk);
+  const auto proposed = merge(parts_.blobs, old_disk, entry.proposed, disk);
+  if (typed && base && proposed) {
+    propose(place, *base, *proposed);
+    entry.beneath_buffer = disk;
+    if (entry.with_unsaved_lines) entry.with_unsaved_lines = typed;
+    return;
+  }
+  // What had landed in the buffer becomes a part of the conflict, so that it is not lost.
+  entry.base = old_typed;
+  entry.needs_answer = true;
+  entry.beneath_buffer.reset();
+  entry.with_unsaved_lines.reset();
 }
 
 void Rebaser::rebase_git_data(const Place& place, Entry& entry) {

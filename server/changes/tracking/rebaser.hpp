@@ -58,6 +58,7 @@ class Rebaser {
 
  private:
   void find_base(const Place& place, Entry& entry, const Version& written, Time since);
+  void rebase_beneath_buffer(const Place& place, Entry& entry);
   void rebase_git_data(const Place& place, Entry& entry);
   bool is_being_saved(const Place& place, const Entry& entry) const;
   void follow_user(const Place& place, Entry& entry);

@@ -1,7 +1,9 @@
 // Files with unsaved edits in the user's editor.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import fs from "node:fs";
 import { Adapter } from "../support/adapter.js";
+import { during, gate, openWith } from "../support/gates.js";
 import { edit, numbered, read, scenario, sh, write } from "../support/world.js";
 
 const SAVED = numbered(20);
@@ -65,6 +67,88 @@ scenario("what landed in a discarded buffer waits again, in bypass too", async (
   await adapter.run([sh("true")]);
   assert.equal(world.read("f"), SAVED);
   assert.equal((await adapter.content("f")).after, SAVED.replace("line 1\n", "one\n"));
+});
+
+const LANDED = SAVED.replace("line 1\n", "one\n");
+
+async function withLanding(world) {
+  const adapter = await openWith(world, { f: SAVED });
+  adapter.type("f", TYPED);
+  await adapter.run([edit("f", "line 1\n", "one\n")]);
+  await adapter.decide("f", "accept");
+  return adapter;
+}
+
+async function quit(adapter) {
+  adapter.child.stdin.end();
+  await once(adapter.child, "close");
+}
+
+scenario("what landed in a buffer waits again once the editor has quit", async (world) => {
+  await quit(await withLanding(world));
+  const { sessions } = await (await Adapter.open(world)).request("session/list");
+  assert.equal(sessions[0]._meta.galley.waitingFiles, 1);
+  assert.match((await world.galley("status")).stdout, /Waiting for review.*\n +Edit f/);
+  await world.galley("land");
+  assert.equal(world.read("f"), LANDED);
+});
+
+scenario("unsaved lines leave the draft once the editor has quit", async (world) => {
+  const adapter = await withTyping(world);
+  adapter.type("f", "scribble\n" + TYPED);
+  await adapter.run([edit("f", "typed", "typed\nagent")]);
+  await quit(adapter);
+  await world.galley("land");
+  assert.equal(world.read("f"), SAVED + "agent\n");
+});
+
+for (const isNoticed of [true, false]) {
+  const when = isNoticed ? "before" : "as";
+  scenario(`a pull ${when} a buffer is discarded does not lose what landed`, async (world) => {
+    const adapter = await withLanding(world);
+    const pull = (text) => text.replace("line 10\n", "pulled\n");
+    world.save("f", pull(SAVED));
+    if (isNoticed) {
+      assert.match((await adapter.run([sh("cat f")]))[0], /^one\n[^]*pulled/);
+      assert.equal(adapter.changes.size, 0);
+    }
+    await discard(adapter);
+    const { before, after } = await adapter.content("f");
+    assert.deepEqual([before, after], [pull(SAVED), pull(LANDED)]);
+  });
+}
+
+scenario("a pull that conflicts with a waiting edit keeps what landed too", async (world) => {
+  const adapter = await withLanding(world);
+  await adapter.run([edit("f", "line 10\n", "ten\n")]);
+  world.save("f", SAVED.replace("line 10\n", "pulled\n"));
+  await discard(adapter);
+  assert.match((await adapter.content("f")).after, /^one\n[^]*pulled\n=======\nten\n/);
+});
+
+scenario("a landed line that the user edits and saves does not wait again", async (world) => {
+  const adapter = await withLanding(world);
+  adapter.type("f", adapter.buffer("f").replace("one\n", "uno\n"));
+  await adapter.save("f");
+  assert.equal(adapter.changes.size, 0);
+});
+
+scenario("a buffer that is discarded during a command is followed after it", async (world) => {
+  const adapter = await withLanding(world);
+  await during(adapter, `echo half > g; ${gate()}; rm g`, async () => {
+    await discard(adapter);
+    assert.equal(adapter.change("g"), undefined);
+  });
+  assert.equal((await adapter.content("f")).after, LANDED);
+});
+
+scenario("a discarded deletion leaves, though one edit has replaced both sides", async (world) => {
+  const adapter = await withTyping(world);
+  adapter.type("f", SAVED.replace(/line 6\n[^]*line 15\n/, ""));
+  await adapter.run([edit("f", "line 5\nline 16\n", "five\nsixteen\n")]);
+  await discard(adapter);
+  const expected = SAVED.replace("line 5\n", "five\n").replace("line 16\n", "sixteen\n");
+  assert.equal((await adapter.content("f")).after, expected);
 });
 
 scenario("a landing in a buffer says so, and its discarded lines leave", async (world) => {
