@@ -118,6 +118,23 @@ std::string quote_of(const agent::AgentContext& context, const tools::Finding& f
   return fmt::format("  Line {} is now: {}\n", finding.line, shorten(to_utf8(line), 300));
 }
 
+Stop closing_fixed(const agent::AgentContext& context, const std::vector<tools::Finding>& findings,
+                   const std::function<Stop()>& fix) {
+  std::map<std::string, std::vector<tools::Finding>> by_path;
+  std::map<std::string, std::string> texts;
+  for (const tools::Finding& finding : findings) {
+    if (!texts.contains(finding.path)) texts[finding.path] = drafted_text(context, finding.path);
+    by_path[finding.path].push_back(finding);
+  }
+  const Stop ending = fix();
+  if (ending != Stop::done) return ending;
+  for (const auto& [path, in_file] : by_path) {
+    review::close_fixed_findings(context.conversation, in_file, texts[path],
+                                 drafted_text(context, path));
+  }
+  return ending;
+}
+
 }  // namespace
 
 Stop review_code(agent::Agent& agent, const Subject& subject, const agent::Turn& turn,
@@ -157,20 +174,28 @@ Stop fix_findings(const agent::AgentContext& context, std::string_view which,
   context.workspace.refresh();
   std::string task =
       "Fix what the review found here, and nothing else. Check first that it is real.\n\n";
-  std::map<std::string, std::vector<tools::Finding>> by_path;
-  std::map<std::string, std::string> texts;
-  for (const tools::Finding& finding : pick(context, which)) {
-    if (!texts.contains(finding.path)) texts[finding.path] = drafted_text(context, finding.path);
-    task += format_finding(finding) + quote_of(context, finding, texts[finding.path]);
-    by_path[finding.path].push_back(finding);
+  const std::vector<tools::Finding> picked = pick(context, which);
+  for (const tools::Finding& finding : picked) {
+    task +=
+        format_finding(finding) + quote_of(context, finding, drafted_text(context, finding.path));
   }
-  const Stop ending = run_turn({{fmt::format("/fix {}", which), task}, task});
-  if (ending != Stop::done) return ending;
-  for (const auto& [path, findings] : by_path) {
-    review::close_fixed_findings(context.conversation, findings, texts[path],
-                                 drafted_text(context, path));
-  }
-  return ending;
+  return closing_fixed(context, picked,
+                       [&] { return run_turn({{fmt::format("/fix {}", which), task}, task}); });
+}
+
+Stop retry_closing_findings(const agent::AgentContext& context,
+                            const std::function<Stop()>& retry) {
+  const std::string typed = context.conversation.read([](const conversation::History& history) {
+    const auto turns = history.turns();
+    return turns.empty() ? std::string() : turns.back().prompt.typed;
+  });
+  if (!typed.starts_with("/fix ")) return retry();
+  const std::vector<std::string> words = split(typed, ' ');
+  std::vector<tools::Finding> open = review::open_findings(context.workspace, context.conversation);
+  std::erase_if(open, [&](const tools::Finding& finding) {
+    return words.back() != "all" && std::ranges::count(words, std::to_string(finding.number)) == 0;
+  });
+  return closing_fixed(context, open, retry);
 }
 
 }  // namespace galley::codereview

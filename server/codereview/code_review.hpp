@@ -15,4 +15,9 @@ agent::Stop review_code(agent::Agent& agent, const Subject& subject, const agent
 agent::Stop fix_findings(const agent::AgentContext& context, std::string_view which,
                          const TurnRunner& run_turn);
 
+/// Calls `retry`. If the last turn was a `/fix`, it then closes the findings that `retry` has
+/// fixed.
+agent::Stop retry_closing_findings(const agent::AgentContext& context,
+                                   const std::function<agent::Stop()>& retry);
+
 }  // namespace galley::codereview

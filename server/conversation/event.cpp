@@ -83,7 +83,7 @@ static void from_json(const Json& json, Result& result) {
 
 namespace galley::conversation {
 
-GALLEY_STORED(Prompted, typed, task, begins_turn, checkpoint, is_in_review_mode)
+GALLEY_STORED(Prompted, typed, task, begins_turn, checkpoint, is_in_review_mode, has_images)
 GALLEY_STORED(Said, message, usage, is_cut_short)
 GALLEY_STORED(Called, tool, card, result, seen)
 GALLEY_STORED(Noticed, text)

@@ -18,6 +18,8 @@ struct Prompted {
   /// The draft's checkpoint at the start of the turn, or zero.
   std::int64_t checkpoint = 0;
   bool is_in_review_mode = false;
+  /// The images themselves are stored only with the message to the model.
+  bool has_images = false;
 };
 
 /// A message of the model's history.

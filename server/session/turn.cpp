@@ -46,6 +46,7 @@ Stop drive_turn(agent::TurnDriver& driver, const AgentContext& context, const Sa
   tell_plan_edits(context, saved);
   for (;; task = {}) {
     const agent::TurnResult result = driver.run(std::move(task), turn);
+    if (!context.settings.is_side_chat()) context.workspace.lock().draft().forget_output_listings();
     if (result.stop == Stop::cancelled) return result.stop;
     const bool goes_on = conclude_turn(context, saved, result, turn);
     if (turn.stop.stop_requested()) return Stop::cancelled;
@@ -79,6 +80,8 @@ agent::Task task_to_retry(const AgentContext& context) {
       throw Error("That turn was a review, which only reads. Start it again with /review.");
     if (history.stage != TurnStage::prompted) return agent::Task();
     const conversation::Prompted& last = history.prompts.back().prompt;
+    if (last.has_images)
+      throw Error("That message was cut off before its images were stored. Send it again.");
     return agent::Task{.text = last.task.empty() ? last.typed : last.task};
   });
 }
@@ -93,6 +96,7 @@ Stop run_turn(agent::TurnDriver& driver, const AgentContext& context, SavedSessi
   if (context.settings.mode() != Mode::review) saved.set_minor(false);
   saved.save(conversation::with_file_names(task.prompted.typed));
   return mentioning_draft(context, [&] {
+    task.prompted.has_images = !task.images.empty();
     add_prompt(context, task.prompted, turn);
     return drive_turn(driver, context, saved, std::move(task), turn);
   });

@@ -78,7 +78,8 @@ void notes_command(Invocation& call) {
 }
 
 void retry_command(Invocation& call) {
-  call.ending = retry_turn(call.agent, call.context, call.saved, call.turn);
+  call.ending = codereview::retry_closing_findings(
+      call.context, [&] { return retry_turn(call.agent, call.context, call.saved, call.turn); });
 }
 
 void rewind_command(Invocation& call) {

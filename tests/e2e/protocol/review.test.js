@@ -137,6 +137,10 @@ scenario("findings follow their code, clear when fixed, and stay dismissed", asy
   assert.equal(await turn("/review", reports), "1:5 2:20 3:30");
   world.save("f", swap(SAVED, 20, "fixed by hand\n"));
   assert.equal(await turn("Hello.", []), "1:5 3:30");
+
+  world.model.script = [{ status: 401, body: { error: { message: "No" } } }];
+  await assert.rejects(adapter.prompt("/fix 3"));
+  assert.equal(await turn("/retry", [edit("f", "line 30\n", "c\nline 30\n")]), "1:5");
 });
 
 scenario(
