@@ -278,6 +278,10 @@ Answer Client::ask(const std::string& session_id, const Question& question,
   Json params = question;
   params["sessionId"] = session_id;
   const Json result = rpc_.request("_galley/ask", std::move(params), stop);
+  // Its note counts even if the turn has been cancelled since, and though a plan does not offer it.
+  const bool may_stop = question.kind == QuestionKind::plan || question.kind == QuestionKind::call;
+  if (may_stop && member(result, "choice") == Json(ChoiceId::stop))
+    return {ChoiceId::stop, text_in(result, "note")};
   for (const Choice& choice : question.choices) {
     if (stop.stop_requested() || member(result, "choice") != Json(choice.id)) continue;
     return {choice.id, text_in(result, "note")};

@@ -33,6 +33,9 @@ bool ask_about_plan(const agent::AgentContext& context, const SavedSession& save
   conversation.add(conversation::Planned{.awaits_answer = true});
   const frontend::PlanQuestion question{plan, saved.document_path(plan_file)};
   const auto [choice, note] = turn.frontend.ask(question, turn.stop);
+  const bool is_stopped = choice == frontend::Choice::stop || turn.stop.stop_requested();
+  if (is_stopped && !note.empty())
+    conversation.tell_model("The user stopped at your plan. They say: " + note);
   if (turn.stop.stop_requested()) return false;
   conversation.add(conversation::Planned{.awaits_answer = false});
 
