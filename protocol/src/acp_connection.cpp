@@ -142,8 +142,9 @@ void Connection::update(const std::string& session_id, const SessionUpdate& upda
 }
 
 void Connection::send_delivered(const std::string& session_id, const std::string& message_id,
-                                size_t turn) {
+                                size_t turn, bool holds_secret) {
   Json params = {{"sessionId", session_id}, {"messageId", message_id}};
+  if (holds_secret) params["holdsSecret"] = true;
   if (turn != 0) params["turn"] = turn;
   rpc_.notify("_galley/delivered", std::move(params));
 }

@@ -104,9 +104,12 @@ std::vector<std::string> UserFolders::secrets() const {
   const std::vector<std::string> credentials = tool_credentials();
   std::set<std::string> paths(credentials.begin(), credentials.end());
   paths.insert({galley_config, galley_state});
+  const std::string neovim_prompts = "nvim/galley-prompts.jsonl";
+  paths.insert(join(folder_from("XDG_STATE_HOME", join(home, ".local/state")), neovim_prompts));
   for (const std::string& folder : {home, account_home}) {
     paths.insert(join(folder, ".config/galley"));
     paths.insert(join(folder, ".local/state/galley"));
+    paths.insert(join(join(folder, ".local/state"), neovim_prompts));
     for (const char* name : secrets_in_home) {
       paths.insert(join(folder, name));
     }

@@ -205,8 +205,9 @@ std::vector<agent::Prompt> HostedSession::take_steering() {
 }
 
 void HostedSession::report_delivery(const Pending& pending, size_t turn_number) {
-  if (!pending.message_id.empty())
-    connection_.send_delivered(session_.id(), pending.message_id, turn_number);
+  if (pending.message_id.empty()) return;
+  connection_.send_delivered(session_.id(), pending.message_id, turn_number,
+                             session_.seems_to_hold_secret(pending.prompt.typed));
 }
 
 void HostedSession::announce_commands() {

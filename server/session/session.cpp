@@ -9,6 +9,7 @@
 #include "codereview/code_review.hpp"
 #include "http/client.hpp"
 #include "secrets/files.hpp"
+#include "secrets/typed_secrets.hpp"
 #include "session/commands/commands.hpp"
 #include "session/commands/slash_commands.hpp"
 #include "session/publishing.hpp"
@@ -191,6 +192,16 @@ agent::Stop Session::review_code(const codereview::Subject& subject, const agent
     return run_turn(agent_, context_, saved_, std::move(task), turn);
   };
   return as_prompt(turn, [&] { return codereview::review_code(agent_, subject, turn, run); });
+}
+
+bool Session::seems_to_hold_secret(const std::string& message) const {
+  try {
+    // A command is reported before any turn has looked for the project's secrets.
+    context_.workspace.secrets().check_files();
+  } catch (const std::runtime_error&) {
+    return true;
+  }
+  return secrets::seems_to_hold_secret(message, conversation_.secrets());
 }
 
 bool Session::rewind(size_t turn_number, const agent::Turn& turn) {

@@ -78,6 +78,8 @@ class Session {
   void stop_subagents() { agent_.subagents().stop_all(); }
   /// For a session that takes this one's place, with all that the user has chosen in it.
   Options options_for_successor();
+  /// Whether a message must stay out of an editor's history of prompts.
+  bool seems_to_hold_secret(const std::string& message) const;
 
  private:
   Session(const Options& options, const SessionRecord& record);

@@ -13,22 +13,13 @@
 #include "galley/sandbox/paths.hpp"
 #include "galley/sandbox/tree.hpp"
 #include "galley/sandbox/user_folders.hpp"
-#include "secrets/files.hpp"
-#include "secrets/shapes.hpp"
+#include "secrets/typed_secrets.hpp"
 
 namespace galley::cli {
 namespace {
 
 constexpr size_t history_limit = 1000;
 constexpr size_t remembered_message_limit = size_t{16} << 10U;
-
-bool seems_to_hold_secret(const std::string& message, const secrets::KnownSecrets& known) {
-  const auto has_shape = [](std::string_view line) {
-    return secrets::secret_in(without_ending(line), "", {}).has_value();
-  };
-  return known.mask(message) != message || !secrets::secrets_in_diff(message).empty() ||
-         std::ranges::any_of(split_lines(message), has_shape);
-}
 
 /// Each line of the file is a JSON string.
 std::string history_line(const std::string& message) {
@@ -67,7 +58,7 @@ std::vector<std::string> MessageHistory::load() const {
 
 void MessageHistory::add(const std::string& message, const secrets::KnownSecrets& secrets) const {
   if (message.starts_with(' ') || message.size() > remembered_message_limit ||
-      seems_to_hold_secret(message, secrets))
+      secrets::seems_to_hold_secret(message, secrets))
     return;
   ::mkdir(std::string(sandbox::parent_of(path_)).c_str(), 0700);
   const sandbox::Fd file(

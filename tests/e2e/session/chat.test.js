@@ -70,6 +70,45 @@ scenario("a note reaches the model with any answer", async (world) => {
   assert.match(world.lastRequest(), /stopped at this call.*wrong folder/);
 });
 
+scenario("a note that stops at a plan reaches the model", async (world) => {
+  const editor = await Adapter.open(world, { mode: "plan" });
+  editor.answer = () => ({ choice: "stop", note: "wrong folder" });
+  world.model.script = [{ text: "A" }, { text: "B" }];
+  await editor.prompt("plan it");
+  await editor.prompt("again");
+  assert.match(world.lastMessage(), /stopped at your plan.*wrong folder/);
+});
+
+scenario("a delivery says whether the prompt holds a secret", async (world) => {
+  const secret = "k3J9xQ2mZ7pL0vB8";
+  world.write(".env", `API_TOKEN=${secret}\n`);
+  const editor = await Adapter.open(world);
+  world.model.script = [DONE, DONE];
+  for (const text of [`/rename ${secret}`, "plain", `use ${secret}`]) await send(editor, text);
+  const flags = editor.sent("_galley/delivered").map(({ holdsSecret }) => holdsSecret);
+  assert.deepEqual(flags, [true, undefined, true]);
+});
+
+scenario("commands cannot read Neovim's history of prompts", async (world) => {
+  world.write("~/.local/state/nvim/galley-prompts.jsonl", "an old prompt\n");
+  world.write("~/.local/state/nvim/log", "a log\n");
+  world.configure(`[sandbox]\nreadable = ["~"]\n`);
+  const [result] = await world.run([sh(`cat ${world.path("~/.local/state/nvim")}/*`)]);
+  assert.match(result, /a log/);
+  assert.doesNotMatch(result, /an old prompt/);
+});
+
+scenario("a retry does not send a message without its images", async (world) => {
+  const editor = await Adapter.open(world);
+  const data =
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+  world.model.script = [DONE];
+  await send(editor, "look", { type: "image", mimeType: "image/png", data });
+  // This is what a crash leaves just after the prompt is stored.
+  world.query("DELETE FROM events WHERE id > (SELECT id FROM events WHERE kind = 'prompted')");
+  await assert.rejects((await reload(editor)).prompt("/retry"), { message: /Send it again/ });
+});
+
 scenario("a plan's edits are sent with any answer, and outlast a reload", async (world) => {
   let editor = await Adapter.open(world, { mode: "plan" });
   const edit = (text) => fs.appendFileSync(editor.asked[0].document, text);

@@ -62,7 +62,8 @@ class Connection {
 
   void update(const std::string& session_id, const SessionUpdate& update);
   /// `turn` is zero unless the prompt has begun one.
-  void send_delivered(const std::string& session_id, const std::string& message_id, size_t turn);
+  void send_delivered(const std::string& session_id, const std::string& message_id, size_t turn,
+                      bool holds_secret);
   void send_waiting(const std::string& session_id, std::string_view text);
   /// Unset if the request was cancelled, failed, or was answered with an option not offered.
   std::optional<OptionKind> request_permission(const std::string& session_id, const ToolCall& call,
