@@ -135,3 +135,31 @@ journey("windows have their sizes back after a card", async (world, start) => {
   await nvim.answer("Allow once", "<CR>");
   await nvim.has("[g:turns, winrestcmd()]", [1, sizes]);
 });
+
+journey("a note given with a stop reaches the model, or else the prompt", async (world, start) => {
+  const nvim = await start();
+  const addNote = async (title, note) => {
+    await nvim.answer(title, `c${note}<CR>`);
+    await nvim.sees(`Your note: ${note}`);
+  };
+  world.model.script = [sh("touch made")];
+  await nvim.command("Galley ask go");
+  await addNote("Run this command?", "wrong folder");
+  await nvim.keys("<Esc>");
+  await nvim.has("g:turns", 1);
+  assert.equal(await nvim.buffer("galley://prompt"), "");
+
+  world.model.script = [sh("touch other")];
+  await nvim.command("Galley ask again");
+  await addNote(/^touch other/m, "not yet");
+  assert.match(world.lastRequest(), /They say: wrong folder/);
+  await nvim.command("Galley stop");
+  await nvim.has("g:turns", 2);
+
+  world.model.script = [{ text: "A plan." }];
+  await nvim.command("Galley plan go");
+  await addNote("Carry out this plan?", "too big");
+  await nvim.keys("<Esc>");
+  await nvim.has("g:turns", 3);
+  assert.equal(await nvim.buffer("galley://prompt"), "not yet\ntoo big");
+});

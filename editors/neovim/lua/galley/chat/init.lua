@@ -271,6 +271,11 @@ function M.paste_image()
   M.focus(mentions.attach_image(clipboard.png()))
 end
 
+function question.on_unsent_note(note)
+  prompt_buf = buffer_of(prompt, PROMPT_KEYS)
+  prompt.give_back(note)
+end
+
 events.on("Status", draw_status)
 events.autocmd("WinResized", {}, draw_status)
 events.on("Session", function()

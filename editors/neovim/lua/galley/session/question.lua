@@ -61,10 +61,25 @@ local function hide()
   close_card()
 end
 
+--- Gets the note of a question that has closed without sending it.
+---@type fun(note: string)?
+M.on_unsent_note = nil
+
+---@param question galley.Question
+local function give_back_note(question)
+  if question.note and M.on_unsent_note then
+    M.on_unsent_note(question.note)
+  end
+  question.note = nil
+end
+
 --- Drops questions without answering them.
 ---@param matches fun(ask: galley.Ask): boolean
 function M.dismiss(matches)
   local shown = queue[1]
+  if shown and matches(shown.ask) then
+    give_back_note(shown)
+  end
   queue = vim.tbl_filter(function(question)
     return not matches(question.ask)
   end, queue)
@@ -78,6 +93,7 @@ end
 ---@param question galley.Question
 ---@param response galley.AskResponse
 local function reply(question, response)
+  question.note = nil
   M.dismiss(function(ask)
     return ask == question.ask
   end)
@@ -102,11 +118,19 @@ local function answer(question, choice)
   reply(question, { choice = choice, note = note })
 end
 
---- Every question can be stopped, whether or not that is one of its choices.
+---@param ask galley.Ask
+---@return boolean
+local function offers_stop(ask)
+  return ask.choices[#ask.choices].id == "stop"
+end
+
+--- Every question can be stopped, whether or not that is one of its choices. The server reads no
+--- answer after a cancellation, so a note cannot go with one.
 ---@async
 ---@param question galley.Question
 local function stop(question)
-  if question.ask.sessionId then
+  if question.ask.sessionId and not (question.note and offers_stop(question.ask)) then
+    give_back_note(question)
     server.notify("session/cancel", { sessionId = question.ask.sessionId })
   end
   answer(question, "stop")
@@ -159,7 +183,7 @@ local function keys_of(question)
   for _, choice in ipairs(ask.choices) do
     table.insert(found, { KEYS[choice.id], choice.label, answer, question, choice.id })
   end
-  if ask.choices[#ask.choices].id ~= "stop" then
+  if not offers_stop(ask) then
     table.insert(found, { KEYS.stop, ask.sessionId and "Stop" or "Not now", stop, question })
   end
   if ask.takesNote and ask.kind ~= "review" then
