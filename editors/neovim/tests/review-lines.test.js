@@ -1,6 +1,6 @@
 // Chosen lines, notes, and the hunks that show in the user's own buffer.
 import assert from "node:assert/strict";
-import { AUTO, DONE, edit, journey, numbered, sh, write } from "./support/neovim.js";
+import { AUTO, DONE, edit, held, journey, numbered, sh, write } from "./support/neovim.js";
 
 const TEXT = numbered(21);
 const THREE_HUNKS = [
@@ -132,4 +132,50 @@ journey("a selection in the review is sent with its file's path", async (world, 
   await nvim.turn([DONE], () => nvim.keys("jV:Galley ask why<CR>"));
   assert.match(world.lastMessage(), /app\/f#L2-2:\ntwo/);
   assert.doesNotMatch(world.lastMessage(), /galley:/);
+});
+
+/** Keeps the next redraw of the signs waiting, as a slow server would. */
+const HOLD_REDRAW = `
+  local signs = require("galley.review.signs")
+  local fetch = signs.fetch
+  signs.fetch = function()
+    signs.fetch, vim.g.is_held = fetch, 1
+    coroutine.yield()
+  end`;
+
+journey("a hunk is decided only as it was drawn", async (world, start) => {
+  world.commit({ f: TEXT });
+  const nvim = await start({ files: ["f"] });
+  await nvim.run(THREE_HUNKS);
+  await nvim.sees(/~»line 2[^]*-»line 20/);
+  await nvim.lua(HOLD_REDRAW);
+  await nvim.run([edit("f", "two\n", "unseen\n")]);
+  await nvim.has("get(g:, 'is_held')", 1);
+  const refusals = "execute('messages')->count('has not been shown')";
+  await nvim.keys("2G:Galley hunk accept<CR>");
+  await nvim.has(refusals, 1);
+  await nvim.command("2Galley hunk accept");
+  await nvim.has(refusals, 2);
+  await nvim.keys("20G:Galley hunk accept<CR>");
+  await nvim.lands("f", TEXT.replace("line 20\n", ""));
+});
+
+journey("a command in the preview decides what the preview shows", async (world, start) => {
+  world.commit({ f: TEXT });
+  const nvim = await start({ files: ["f"] });
+  await nvim.run([edit("f", "line 2\n", "two\n")]);
+  const update = held(edit("f", "two\n", "unseen\n"));
+  await nvim.turn([update, DONE], async () => {
+    await nvim.command("Galley ask go");
+    await nvim.command("Galley hunk");
+    await nvim.sees("+two");
+    update.release();
+  });
+  await nvim.command("Galley hunk accept");
+  await nvim.sees("Galley: f: ");
+  assert.equal(world.read("f"), TEXT);
+  await nvim.command("Galley hunk");
+  await nvim.sees("+unseen");
+  await nvim.command("Galley hunk accept");
+  await nvim.lands("f", TEXT.replace("line 2\n", "unseen\n"));
 });

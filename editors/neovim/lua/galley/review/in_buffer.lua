@@ -19,6 +19,10 @@ M.VERBS = { "accept", "next", "note", "preview", "previous", "reject" }
 ---@field session galley.Session
 ---@field change galley.Change At the revision of the signs
 ---@field signs galley.Sign[]
+---@field was_drawn fun(sign: galley.Sign, revision: string): boolean When the user gave the command
+
+--- What the last preview showed.
+local previewed ---@type { waiting: galley.Waiting, sign: galley.Sign }
 
 ---@async
 ---@return galley.Waiting
@@ -26,6 +30,7 @@ local function waiting_here()
   local buf, session = vim.api.nvim_get_current_buf(), sessions.get()
   local path = vim.fn.resolve(vim.api.nvim_buf_get_name(buf))
   local change = session:change_of(path) or task.fail("No change to this file is pending.")
+  local was_drawn = signs.snapshot(buf)
   local placed = signs.fetch(session, change, buf)
   local is_same = vim.api.nvim_get_current_buf() == buf and vim.b.changedtick == placed.version
   if not is_same then
@@ -34,7 +39,16 @@ local function waiting_here()
     task.fail("This change has no hunks here. :Galley changes %% shows it.")
   end
   change = vim.tbl_extend("force", change, { revision = placed.revision })
-  return { session = session, change = change, signs = placed.signs }
+  return { session = session, change = change, signs = placed.signs, was_drawn = was_drawn }
+end
+
+--- Fails for a hunk that the agent has added or changed since the signs were drawn.
+---@param waiting galley.Waiting
+---@param sign galley.Sign
+local function require_drawn(waiting, sign)
+  if not waiting.was_drawn(sign, waiting.change.revision) then
+    task.fail("This hunk has not been shown as it is now. :Galley hunk shows it.")
+  end
 end
 
 ---@param waiting galley.Waiting
@@ -114,6 +128,7 @@ local function target_of_lines(waiting, range)
   for _, sign in ipairs(waiting.signs) do
     local first, last = signs.rows(sign)
     if first <= range.last and range.first <= last then
+      require_drawn(waiting, sign)
       local hunk = hunk_of(hunks, sign)
       local shift = hunk.oldStart - sign.start
       local shifted = { first = range.first + shift, last = range.last + shift }
@@ -237,6 +252,7 @@ function show(waiting, index)
   local title = ("%s: hunk %d/%d"):format(waiting.change.title, index, #waiting.signs)
   local lines = preview_lines(waiting, waiting.signs[index])
   preview.open(text.one_line(title), lines, preview_keys(waiting, index))
+  previewed = { waiting = waiting, sign = waiting.signs[index] }
 end
 
 ---@async
@@ -252,7 +268,13 @@ function M.run(word)
   then
     return
   end
+  local is_in_preview = preview.has_focus()
   preview.close()
+  if is_verdict and is_in_preview then
+    review.require_no_edit()
+    decide(previewed.waiting, previewed.sign, verb)
+    return
+  end
   local row = vim.fn.line(".")
   local waiting = waiting_here()
   local index = index_at(waiting, row)
@@ -262,7 +284,11 @@ function M.run(word)
     show(waiting, index or index_from(waiting, row, 1))
   else
     review.require_no_edit()
-    decide(waiting, waiting.signs[index] or task.fail("The cursor is in no hunk."), verb)
+    local sign = waiting.signs[index] or task.fail("The cursor is in no hunk.")
+    if is_verdict then
+      require_drawn(waiting, sign)
+    end
+    decide(waiting, sign, verb)
   end
 end
 

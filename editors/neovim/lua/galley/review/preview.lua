@@ -9,9 +9,14 @@ local M = {}
 local buf ---@type integer?
 local origin ---@type integer?
 
+---@return boolean
+function M.has_focus()
+  return buf == vim.api.nvim_get_current_buf()
+end
+
 --- Closes the preview, and returns to the window that it was opened from.
 function M.close()
-  if buf == vim.api.nvim_get_current_buf() and origin and vim.api.nvim_win_is_valid(origin) then
+  if M.has_focus() and origin and vim.api.nvim_win_is_valid(origin) then
     vim.api.nvim_set_current_win(origin)
   end
   view.delete(buf)

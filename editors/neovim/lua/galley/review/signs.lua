@@ -24,6 +24,9 @@ local namespace = vim.api.nvim_create_namespace("galley.signs")
 
 ---@type table<string, galley.Placed> By the path of the user's file
 local placed = {}
+--- What each buffer shows: the revision, and the signs by the id of their extmark.
+---@type table<integer, { revision: string, signs: table<integer, galley.Sign> }>
+local drawn = {}
 local lock = task.lock()
 
 --- The loaded buffers that hold files, by their path with links resolved.
@@ -79,20 +82,46 @@ local function look_of(sign)
 end
 
 ---@param buf integer
----@param signs galley.Sign[]
-local function draw(buf, signs)
+---@param shown? galley.Placed
+local function draw(buf, shown)
   vim.api.nvim_buf_clear_namespace(buf, namespace, 0, -1)
+  if not shown then
+    return
+  end
+  drawn[buf] = { revision = shown.revision, signs = {} }
   local count = vim.api.nvim_buf_line_count(buf)
-  for index, sign in ipairs(signs) do
+  for index, sign in ipairs(shown.signs) do
     local first, last = M.rows(sign)
     local sign_text, group = look_of(sign)
-    vim.api.nvim_buf_set_extmark(buf, namespace, math.min(first, count) - 1, 0, {
+    local id = vim.api.nvim_buf_set_extmark(buf, namespace, math.min(first, count) - 1, 0, {
       end_row = math.min(last, count) - 1,
       sign_text = sign_text,
       sign_hl_group = group,
       priority = PRIORITY,
       virt_text = index == 1 and { { HINT, "GalleyMuted" } } or nil,
     })
+    drawn[buf].signs[id] = sign
+  end
+end
+
+--- Returns a test for whether a sign is among those that a buffer shows at this moment. The user's
+--- own edits and decisions make new revisions too, so a hunk is compared by its place and text.
+---@param buf integer
+---@return fun(sign: galley.Sign, revision: string): boolean
+function M.snapshot(buf)
+  local shown, marks = drawn[buf], vim.api.nvim_buf_get_extmarks(buf, namespace, 0, -1, {})
+  return function(sign, revision)
+    if not shown then
+      return false
+    elseif not sign.hunk then
+      -- A decision on such a sign is about the whole change.
+      return revision == shown.revision
+    end
+    return vim.iter(marks):any(function(mark)
+      local other = shown.signs[mark[1]]
+      local is_same = other.text == sign.text and other.lines == sign.lines
+      return is_same and mark[2] + 1 == M.rows(sign)
+    end)
   end
 end
 
@@ -159,8 +188,9 @@ end
 local function update()
   local session = sessions.current and sessions.open[sessions.current.id]
   placed = session and fetch_all(session) or {}
+  drawn = {}
   for path, buf in pairs(buffers_by_path()) do
-    draw(buf, config.get().signs and placed[path] and placed[path].signs or {})
+    draw(buf, config.get().signs and placed[path] or nil)
   end
   show_findings()
 end
