@@ -18,7 +18,12 @@ journey("typing in the prompt never answers a question", async (world, start) =>
   await nvim.sees("Queued. A question waits for your answer");
 
   await nvim.configure(NEVER);
-  await nvim.keys("<Tab>pa<CR>");
+  for (const word of ["please", "instead"]) {
+    await nvim.keys(`<Tab>${word}`);
+    await nvim.has("[bufname(), getline(1)]", ["galley://prompt", word]);
+    await nvim.keys("<C-u>");
+  }
+  await nvim.keys("<Tab>jpa<CR>");
   await nvim.sees(TOO_SOON);
   assert.deepEqual([world.model.requests.length, world.exists(".galley")], [1, false]);
 });
@@ -122,4 +127,12 @@ journey("u undoes an edit, and asks before a landing that is off screen", async 
   await nvim.sees(/Create a[^]*waits for review again/);
   await nvim.keys("<C-r>");
   await nvim.lands("a", "a\n");
+});
+
+journey("typing that runs on into the review stays in the prompt", async (world, start) => {
+  const nvim = await start();
+  await nvim.run([write("a", "a\n")]);
+  await nvim.configure(NEVER);
+  await nvim.keys(":Galley<CR><Tab>do more");
+  await nvim.has("[bufname(), getline(1), tabpagenr('$')]", ["galley://prompt", "do more", 2]);
 });

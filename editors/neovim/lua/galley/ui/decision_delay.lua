@@ -7,6 +7,8 @@ local M = {}
 
 local ready_at = 0
 local typing_ends_at = 0
+--- The window in which the user was typing, until their next key.
+local typing_win ---@type integer?
 
 ---@return number milliseconds
 local function now()
@@ -18,9 +20,10 @@ function M.start()
   ready_at = now() + config.get().decision_delay
 end
 
---- Call it when the focus leaves Insert mode for a window in which letters decide. If letters
---- follow at once, they start the delay.
+--- Call it when the focus leaves Insert mode for a window in which letters decide. If a letter
+--- follows at once, the user is still typing, and it goes to the window that they left.
 function M.expect_typing()
+  typing_win = vim.api.nvim_get_current_win()
   typing_ends_at = now() + config.get().decision_delay
 end
 
@@ -33,10 +36,27 @@ function M.require_elapsed()
   end
 end
 
+---@param win integer
+---@param letters string
+local function resume_typing(win, letters)
+  local go_back = vim.keycode(("<Cmd>call win_gotoid(%d)<CR>A"):format(win))
+  vim.api.nvim_feedkeys(go_back .. letters, "in", false)
+end
+
 -- Text that is typed on prolongs the delay. `j` and `k` do not, since they are used to read.
 vim.on_key(function(_, typed)
-  local is_text = typed:find("^[%a ]$") and not typed:find("[jk]")
-  if is_text and now() < math.max(ready_at, typing_ends_at) and vim.fn.mode() == "n" then
+  if typed == "" then
+    return
+  end
+  local win = now() < typing_ends_at and typing_win
+  typing_win = nil
+  if vim.fn.mode() ~= "n" or typed:find("[jk]") then
+    return
+  elseif win and typed:find("^%a+$") and vim.api.nvim_win_is_valid(win) then
+    resume_typing(win, typed)
+    -- An empty string makes Neovim discard the key.
+    return ""
+  elseif typed:find("^[%a ]$") and now() < math.max(ready_at, typing_ends_at) then
     M.start()
   end
 end, vim.api.nvim_create_namespace("galley.decision_delay"))
