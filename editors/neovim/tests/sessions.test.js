@@ -61,7 +61,7 @@ journey("the agent follows :cd, and never into the home folder", async (world, s
   const nvim = await start({ columns: 250 });
   await nvim.run([]);
   await nvim.command("Galley add ~");
-  await nvim.sees("home folder");
+  await nvim.sees(/it is your home folder or holds it\. *$/m);
   await nvim.command("cd ../lib");
   await nvim.sees("lib · sandboxed");
   assert.deepEqual(await nvim.run([read("a")]), ["1\tin lib\n"]);

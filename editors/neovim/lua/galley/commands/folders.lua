@@ -1,6 +1,7 @@
 -- The commands that add and remove folders.
 local dialogs = require("galley.ui.dialogs")
 local roots = require("galley.editor.roots")
+local scratch_offer = require("galley.session.scratch_offer")
 local sessions = require("galley.session.sessions")
 local task = require("galley.util.task")
 
@@ -57,6 +58,9 @@ function M.add(name)
   local _, failure = task.try(sessions.send_roots)
   if failure then
     remove_root(folder)
+    if scratch_offer.applies_to(failure) then
+      task.fail("It %s.", scratch_offer.reason_of(failure))
+    end
     error(failure)
   end
   M.show()

@@ -10,6 +10,13 @@ function M.applies_to(failure)
   return failure.code == server.INVALID and vim.startswith(failure.message, "cannot work in ")
 end
 
+--- The server's advice applies only to the command line, so it is cut off.
+---@param failure galley.Error
+---@return string
+function M.reason_of(failure)
+  return (failure.message:gsub("%. Open a .*", ""))
+end
+
 function M.dismiss()
   question.dismiss(function(ask)
     return ask.kind == "scratch"
@@ -19,8 +26,7 @@ end
 ---@param failure galley.Error
 ---@param on_accept fun()
 function M.show(failure, on_accept)
-  -- The server's advice applies only to the command line, so it is cut off.
-  local reason = failure.message:gsub("%. Open a .*", "")
+  local reason = M.reason_of(failure)
   M.dismiss()
   question.ask({
     kind = "scratch",
