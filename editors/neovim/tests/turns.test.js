@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { AUTO, DONE, call, edit, held, journey, numbered, sh } from "./support/neovim.js";
 
+const HISTORY = "~/.local/state/nvim/galley-prompts.jsonl";
 const count = (text, wanted) => text.split(wanted).length - 1;
 
 journey("a queued message shows, is taken back, and returns after a stop", async (world, start) => {
@@ -26,16 +27,31 @@ journey("earlier prompts come back, after a restart too", async (world, start) =
   await first.turn([DONE], () => first.keys(":Galley<CR>one<C-j>two<CR>"));
   await first.keys("never sent<Esc>:bdelete!<CR>");
   await first.has("bufloaded('galley://prompt')", 0);
+  await first.keys(":Galley<CR><Up>");
+  await first.has("getline(1)", "never sent");
   await first.kill();
   const nvim = await start();
   await nvim.keys(":Galley<CR>new<Up>");
-  await nvim.has("getline(1)", "never sent");
-  await nvim.keys("<Up>");
   await nvim.has("getline(1, 2)", ["one", "two"]);
-  await nvim.keys("<Down><Down>");
+  await nvim.keys("<Down>");
   await nvim.has("getline(1, 2)", ["new"]);
-  assert.equal(world.mode("~/.local/state/nvim/galley-prompts.jsonl"), 0o600);
+  assert.equal(world.mode(HISTORY), 0o600);
 });
+
+for (const [kind, words] of [
+  ["starts with a space", " private"],
+  ["holds a secret", `use ghp_${"aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hJ3kL6"}`],
+]) {
+  journey(`a prompt that ${kind} is remembered only in memory`, async (world, start) => {
+    const nvim = await start();
+    await nvim.turn([DONE], () => nvim.keys(`:Galley<CR>${words}<CR>`));
+    await nvim.keys("<Up>");
+    await nvim.has("getline(1)", words);
+    await nvim.turn([DONE], () => nvim.keys("<CR>"));
+    await nvim.turn([DONE], () => nvim.keys("ordinary<CR>"));
+    assert.equal(world.read(HISTORY), '"ordinary"\n');
+  });
+}
 
 journey("a note goes with an allow, and a plan's edits with a refusal", async (world, start) => {
   const nvim = await start();

@@ -1,4 +1,5 @@
--- The prompts that the user has typed, kept across restarts in a file with one JSON string a line.
+-- The prompts that the user has typed. Those that hold no secret are kept across restarts, in a
+-- file with one JSON string a line.
 local M = {}
 
 local LIMIT = 200
@@ -25,7 +26,7 @@ local function read()
     :totable()
 end
 
---- Only the user may read the file, since a prompt can hold a secret.
+--- Only the user may read the file, since the server does not recognize every secret.
 ---@param kept string[]
 local function write(kept)
   vim.fn.mkdir(vim.fs.dirname(file_path()), "p")
@@ -34,16 +35,31 @@ local function write(kept)
   vim.uv.fs_close(file)
 end
 
+---@param earlier string[]
 ---@param prompt string
-function M.add(prompt)
-  -- The file is read again, since another Neovim may have added to it.
+---@return string[]
+local function with_latest(earlier, prompt)
   local others = vim.tbl_filter(function(other)
     return other ~= prompt
-  end, read())
+  end, earlier)
   table.insert(others, prompt)
-  prompts, browsing = vim.list_slice(others, math.max(1, #others - LIMIT + 1)), nil
-  -- A state folder that cannot be written must not keep a message from being sent.
-  pcall(write, prompts)
+  return vim.list_slice(others, math.max(1, #others - LIMIT + 1))
+end
+
+--- Keeps a prompt in memory.
+---@param prompt string
+function M.add(prompt)
+  prompts, browsing = with_latest(prompts or read(), prompt), nil
+end
+
+--- Writes a prompt in which the server has found no secret, unless it starts with a space.
+---@param prompt string
+function M.save(prompt)
+  if not vim.startswith(prompt, " ") then
+    -- The file is read again, since another Neovim may have added to it. A state folder that cannot
+    -- be written must not disturb the turn.
+    pcall(write, with_latest(read(), prompt))
+  end
 end
 
 --- Returns the earlier or later prompt, if there is one. After the latest comes what was typed.

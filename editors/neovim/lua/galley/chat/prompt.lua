@@ -159,11 +159,11 @@ end
 --- Sends a message. If that fails, it is put in the prompt buffer so that it is not lost.
 ---@async
 ---@param words string
----@param was_typed? boolean Only text typed in the prompt buffer may run a `!command`
-function M.send(words, was_typed)
-  local ok, session, blocks = pcall(prepare, words, was_typed)
+---@param typed? string Its form in the prompt buffer. Only text typed there may run a `!command`
+function M.send(words, typed)
+  local ok, session, blocks = pcall(prepare, words, typed ~= nil)
   if not ok then
-    M.append(words)
+    M.append(typed or words)
     error(session, 0)
   end
   transcript.follow()
@@ -174,13 +174,19 @@ function M.send(words, was_typed)
   if question.is_waiting() and session:is_busy() then
     dialogs.warn("Queued. A question waits for your answer: <Tab> goes to it.")
   end
-  local outcome = session:prompt(words, { blocks = blocks, open_file = file, label = label })
+  local message = { blocks = blocks, open_file = file, label = label } ---@type galley.Message
+  function message.on_delivered(holds_secret)
+    if typed and not holds_secret then
+      history.save(typed)
+    end
+  end
+  local outcome = session:prompt(words, message)
   local is_command = words:find(SLASH_COMMAND)
   -- A command mostly fails for a typing mistake, which is easier to mend than to type again.
   local is_mistyped = is_command and not outcome.succeeded and M.is_empty()
-  local is_users = not is_command or (was_typed and words ~= "/retry")
+  local is_users = not is_command or (typed and words ~= "/retry")
   if is_users and (is_mistyped or not outcome.was_delivered) then
-    M.give_back(words)
+    M.give_back(typed or words)
   end
 end
 
@@ -193,15 +199,23 @@ local function start_session(typed)
   vim.cmd.Galley("new")
 end
 
+--- The prompt's text, trimmed except for a leading space, which keeps it out of the history's file.
+---@return string
+local function text_for_history()
+  local content = get_text()
+  return content:match("^ ?") .. vim.trim(content)
+end
+
 ---@async
 function M.submit()
-  local typed = vim.trim(get_text())
+  local remembered = text_for_history()
+  local typed = vim.trim(remembered)
   local is_command = typed:find("^!") or typed:find(SLASH_COMMAND)
   if typed ~= "" then
     -- Clearing is an undo step of its own, so `u` brings the prompt back.
     buffer_text.end_undo_step(buf)
     local answers = is_answer() and not is_command
-    history.add(typed)
+    history.add(remembered)
     set_text("")
     if typed == "/changes" then
       vim.cmd("stopinsert | Galley changes")
@@ -210,7 +224,7 @@ function M.submit()
     elseif answers then
       question.answer_model(typed)
     else
-      M.send(typed, true)
+      M.send(typed, remembered)
     end
   end
 end
@@ -228,11 +242,10 @@ local function fit()
   end
 end
 
---- What was typed and never sent is the first thing that `<Up>` shows next time.
+--- What was typed and never sent is the first thing that `<Up>` shows in the next prompt.
 local function keep_unsent()
-  local typed = view.exists(buf) and vim.trim(get_text()) or ""
-  if typed ~= "" then
-    history.add(typed)
+  if view.exists(buf) and get_text():find("%S") then
+    history.add(text_for_history())
   end
 end
 

@@ -7,6 +7,7 @@ local M = {}
 ---@field is_queued boolean It was sent during a turn, and joins the transcript when delivered
 ---@field is_delivered? boolean
 ---@field is_withdrawn? boolean
+---@field on_delivered? fun(holds_secret: boolean)
 
 ---@class galley.Outbox
 ---@field package messages galley.Outgoing[] Oldest first, until their prompts are answered
@@ -38,18 +39,25 @@ function Outbox:remove(message)
 end
 
 --- A command that begins a turn is delivered twice, the second time with that turn.
----@param id string
----@param turn? integer
+---@param delivery galley.DeliveredNotification
 ---@param conversation galley.Conversation
-function Outbox:deliver(id, turn, conversation)
-  for _, message in ipairs(self.messages) do
-    if message.id == id and message.entry then
-      message.entry.turn = turn
-      if message.is_queued and not message.is_delivered then
-        conversation:add(message.entry)
-      end
-    end
-    message.is_delivered = message.is_delivered or message.id == id
+function Outbox:deliver(delivery, conversation)
+  ---@type galley.Outgoing?
+  local message = vim.iter(self.messages):find(function(other)
+    return other.id == delivery.messageId
+  end)
+  if message and message.entry then
+    message.entry.turn = delivery.turn
+  end
+  if not message or message.is_delivered then
+    return
+  end
+  message.is_delivered = true
+  if message.is_queued and message.entry then
+    conversation:add(message.entry)
+  end
+  if message.on_delivered then
+    message.on_delivered(delivery.holdsSecret == true)
   end
 end
 

@@ -23,6 +23,7 @@ local RANKS = { git = 1, output = 2 }
 ---@field blocks acp.ContentBlock[]
 ---@field open_file? galley.OpenFile
 ---@field label? string Names the open file in the transcript
+---@field on_delivered? fun(holds_secret: boolean)
 
 ---@class galley.Session
 ---@field id string
@@ -254,6 +255,7 @@ function Session:prompt(shown, message)
   -- The model hears of edits to its plan with the next message.
   pcall(buffer_text.save, ("/%s/plan.md"):format(self.id))
   local outgoing = self:post(shown, message.label)
+  outgoing.on_delivered = message.on_delivered
   self:begin_prompt()
   local meta = { galley = { messageId = outgoing.id, openFile = message.open_file } }
   local params = { prompt = message.blocks, _meta = meta }
