@@ -36,27 +36,34 @@ function M.require_elapsed()
   end
 end
 
----@param win integer
----@param letters string
-local function resume_typing(win, letters)
-  local go_back = vim.keycode(("<Cmd>call win_gotoid(%d)<CR>A"):format(win))
-  vim.api.nvim_feedkeys(go_back .. letters, "in", false)
+--- `j` and `k` are not text, since they are used to read.
+---@param typed string
+---@return boolean
+local function is_text(typed)
+  return typed:find("^[%a ]+$") ~= nil and not typed:find("[jk]") and vim.fn.mode() == "n"
 end
 
--- Text that is typed on prolongs the delay. `j` and `k` do not, since they are used to read.
-vim.on_key(function(_, typed)
-  if typed == "" then
-    return
-  end
+--- If these letters go on with the user's typing, types them in the window that was left.
+---@param typed string
+---@return boolean has_resumed
+function M.resume_typing(typed)
   local win = now() < typing_ends_at and typing_win
   typing_win = nil
-  if vim.fn.mode() ~= "n" or typed:find("[jk]") then
-    return
-  elseif win and typed:find("^%a+$") and vim.api.nvim_win_is_valid(win) then
-    resume_typing(win, typed)
+  if not (win and vim.api.nvim_win_is_valid(win) and is_text(typed) and typed:find("^%a")) then
+    return false
+  end
+  local go_back = vim.keycode(("<Cmd>call win_gotoid(%d)<CR>A"):format(win))
+  vim.api.nvim_feedkeys(go_back .. typed, "in", false)
+  return true
+end
+
+-- Text that is typed on prolongs the delay.
+vim.on_key(function(key, typed)
+  -- Keys that are fed here would land inside a mapping's own, so a mapping resumes by itself.
+  if key == typed and M.resume_typing(typed) then
     -- An empty string makes Neovim discard the key.
     return ""
-  elseif typed:find("^[%a ]$") and now() < math.max(ready_at, typing_ends_at) then
+  elseif #typed == 1 and is_text(typed) and now() < math.max(ready_at, typing_ends_at) then
     M.start()
   end
 end, vim.api.nvim_create_namespace("galley.decision_delay"))

@@ -1,4 +1,5 @@
 -- Buffer-local keys, and the `g?` that lists them.
+local decision_delay = require("galley.ui.decision_delay")
 local events = require("galley.util.events")
 local task = require("galley.util.task")
 local view = require("galley.ui.view")
@@ -55,7 +56,7 @@ function M.set(buf, keys)
     vim.keymap.set(key.mode or "n", key[1], function()
       if key.mode == "x" and starts_text_object(key[1]) then
         vim.api.nvim_feedkeys(key[1], "in", false)
-      else
+      elseif not decision_delay.resume_typing(key[1]) then
         task.run(unpack(key, 3))
       end
     end, { buffer = buf, nowait = true, desc = key[2] })
