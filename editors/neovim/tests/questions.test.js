@@ -162,4 +162,15 @@ journey("a note given with a stop reaches the model, or else the prompt", async 
   await nvim.keys("<Esc>");
   await nvim.has("g:turns", 3);
   assert.equal(await nvim.buffer("galley://prompt"), "not yet\ntoo big");
+
+  world.model.script = [sh("touch last")];
+  await nvim.command("Galley mode ask");
+  await nvim.sees("│ask");
+  await nvim.command("Galley ask go");
+  await addNote(/^touch last/m, "no");
+  await nvim.command("Galley ask queued");
+  await nvim.reads("> queued");
+  await nvim.answer("Your note: no", "<Esc>");
+  await nvim.has("g:turns", 4);
+  assert.equal(await nvim.buffer("galley://prompt"), "not yet\ntoo big\nno\nqueued");
 });

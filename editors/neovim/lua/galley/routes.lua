@@ -97,7 +97,7 @@ server.handlers["_galley/ask"] = schedule(function(ask, reply)
   if session and not ask.taskId then
     session.conversation:end_stream()
   end
-  question.ask(ask, reply)
+  question.ask(ask, reply, session)
 end)
 server.handlers["_galley/landed"] = schedule(function(params)
   landing.reload_buffers(params.paths)

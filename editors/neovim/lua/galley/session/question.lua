@@ -29,6 +29,7 @@ local KEYS = {
 ---@class galley.Question
 ---@field ask galley.Ask
 ---@field reply fun(answer: galley.AskResponse)
+---@field session? galley.Session
 ---@field note? string Goes with whichever answer is given
 
 --- The unanswered questions. Only the first is shown.
@@ -125,11 +126,14 @@ local function offers_stop(ask)
 end
 
 --- Every question can be stopped, whether or not that is one of its choices. The server reads no
---- answer after a cancellation, so a note cannot go with one.
+--- answer after a cancellation, so a note cannot go with one. Without one, a queued message would
+--- begin the next turn.
 ---@async
 ---@param question galley.Question
 local function stop(question)
-  if question.ask.sessionId and not (question.note and offers_stop(question.ask)) then
+  local has_queued = question.session ~= nil and #question.session.outbox:queued() > 0
+  local sends_note = question.note ~= nil and offers_stop(question.ask) and not has_queued
+  if question.ask.sessionId and not sends_note then
     give_back_note(question)
     server.notify("session/cancel", { sessionId = question.ask.sessionId })
   end
@@ -284,8 +288,9 @@ end
 
 ---@param ask galley.Ask
 ---@param on_answer fun(answer: galley.AskResponse)
-function M.ask(ask, on_answer)
-  table.insert(queue, { ask = ask, reply = on_answer })
+---@param session? galley.Session
+function M.ask(ask, on_answer, session)
+  table.insert(queue, { ask = ask, reply = on_answer, session = session })
   show()
   events.emit("Question", { session = ask.sessionId, kind = ask.kind, title = ask.title })
   events.emit("Status")
