@@ -13,7 +13,7 @@ journey("keys take back a rejection and an undo", async (world, start) => {
   await nvim.sees(/Create g[^]*Back in the draft: g\./);
   await nvim.confirm("A");
   await nvim.lands("g", "new\n");
-  await nvim.sees("Nothing to review");
+  await nvim.sees(/Nothing to review[^]*Galley: .*[Ll]anded/);
   await nvim.confirm("u", "Undo the landing in g?");
   await nvim.sees(/Create g[^]*waits for review again/);
   assert.ok(!world.exists("g"));
