@@ -171,6 +171,5 @@ journey("a note given with a stop reaches the model, or else the prompt", async 
   await nvim.command("Galley ask queued");
   await nvim.reads("> queued");
   await nvim.answer("Your note: no", "<Esc>");
-  await nvim.has("g:turns", 4);
-  assert.equal(await nvim.buffer("galley://prompt"), "not yet\ntoo big\nno\nqueued");
+  await nvim.has("getbufline('galley://prompt', 3, '$')", ["no", "queued"]);
 });

@@ -125,17 +125,16 @@ local function offers_stop(ask)
   return ask.choices[#ask.choices].id == "stop"
 end
 
---- Every question can be stopped, whether or not that is one of its choices. The server reads no
---- answer after a cancellation, so a note cannot go with one. Without one, a queued message would
---- begin the next turn.
+--- Every question can be stopped. The turn is cancelled if that is not one of its choices, or if a
+--- queued message would begin the next turn. An answer may then go unread, so it carries no note.
 ---@async
 ---@param question galley.Question
 local function stop(question)
-  local has_queued = question.session ~= nil and #question.session.outbox:queued() > 0
-  local sends_note = question.note ~= nil and offers_stop(question.ask) and not has_queued
-  if question.ask.sessionId and not sends_note then
+  local ask, session = question.ask, question.session
+  local has_queued = session and not ask.taskId and #session.outbox:queued() > 0
+  if ask.sessionId and (has_queued or not offers_stop(ask)) then
     give_back_note(question)
-    server.notify("session/cancel", { sessionId = question.ask.sessionId })
+    server.notify("session/cancel", { sessionId = ask.sessionId })
   end
   answer(question, "stop")
 end
@@ -185,7 +184,8 @@ local function keys_of(question)
     return model_keys_of(question)
   end
   for _, choice in ipairs(ask.choices) do
-    table.insert(found, { KEYS[choice.id], choice.label, answer, question, choice.id })
+    local action = choice.id == "stop" and stop or answer
+    table.insert(found, { KEYS[choice.id], choice.label, action, question, choice.id })
   end
   if not offers_stop(ask) then
     table.insert(found, { KEYS.stop, ask.sessionId and "Stop" or "Not now", stop, question })
