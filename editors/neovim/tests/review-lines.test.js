@@ -104,7 +104,7 @@ journey(
     await nvim.has("getline(2)", "two");
     await nvim.sees("unsaved");
     await nvim.command("edit!");
-    await nvim.sees("~»line 2");
+    await nvim.sees(/~»line 2[^]*ask · 1 change/);
     await nvim.command("Galley accept");
     await nvim.lands("f", TEXT.replace("line 2\n", "two\n"));
   },
