@@ -29,6 +29,7 @@ local KEYS = {
 ---@class galley.Question
 ---@field ask galley.Ask
 ---@field reply fun(answer: galley.AskResponse)
+---@field session? galley.Session
 ---@field note? string Goes with whichever answer is given
 
 --- The unanswered questions. Only the first is shown.
@@ -61,10 +62,25 @@ local function hide()
   close_card()
 end
 
+--- Gets the note of a question that has closed without sending it.
+---@type fun(note: string)?
+M.on_unsent_note = nil
+
+---@param question galley.Question
+local function give_back_note(question)
+  if question.note and M.on_unsent_note then
+    M.on_unsent_note(question.note)
+  end
+  question.note = nil
+end
+
 --- Drops questions without answering them.
 ---@param matches fun(ask: galley.Ask): boolean
 function M.dismiss(matches)
   local shown = queue[1]
+  if shown and matches(shown.ask) then
+    give_back_note(shown)
+  end
   queue = vim.tbl_filter(function(question)
     return not matches(question.ask)
   end, queue)
@@ -78,6 +94,7 @@ end
 ---@param question galley.Question
 ---@param response galley.AskResponse
 local function reply(question, response)
+  question.note = nil
   M.dismiss(function(ask)
     return ask == question.ask
   end)
@@ -102,12 +119,22 @@ local function answer(question, choice)
   reply(question, { choice = choice, note = note })
 end
 
---- Every question can be stopped, whether or not that is one of its choices.
+---@param ask galley.Ask
+---@return boolean
+local function offers_stop(ask)
+  return ask.choices[#ask.choices].id == "stop"
+end
+
+--- Every question can be stopped. The turn is cancelled if that is not one of its choices, or if a
+--- queued message would begin the next turn. An answer may then go unread, so it carries no note.
 ---@async
 ---@param question galley.Question
 local function stop(question)
-  if question.ask.sessionId then
-    server.notify("session/cancel", { sessionId = question.ask.sessionId })
+  local ask, session = question.ask, question.session
+  local has_queued = session and not ask.taskId and #session.outbox:queued() > 0
+  if ask.sessionId and (has_queued or not offers_stop(ask)) then
+    give_back_note(question)
+    server.notify("session/cancel", { sessionId = ask.sessionId })
   end
   answer(question, "stop")
 end
@@ -157,9 +184,10 @@ local function keys_of(question)
     return model_keys_of(question)
   end
   for _, choice in ipairs(ask.choices) do
-    table.insert(found, { KEYS[choice.id], choice.label, answer, question, choice.id })
+    local action = choice.id == "stop" and stop or answer
+    table.insert(found, { KEYS[choice.id], choice.label, action, question, choice.id })
   end
-  if ask.choices[#ask.choices].id ~= "stop" then
+  if not offers_stop(ask) then
     table.insert(found, { KEYS.stop, ask.sessionId and "Stop" or "Not now", stop, question })
   end
   if ask.takesNote and ask.kind ~= "review" then
@@ -260,8 +288,9 @@ end
 
 ---@param ask galley.Ask
 ---@param on_answer fun(answer: galley.AskResponse)
-function M.ask(ask, on_answer)
-  table.insert(queue, { ask = ask, reply = on_answer })
+---@param session? galley.Session
+function M.ask(ask, on_answer, session)
+  table.insert(queue, { ask = ask, reply = on_answer, session = session })
   show()
   events.emit("Question", { session = ask.sessionId, kind = ask.kind, title = ask.title })
   events.emit("Status")

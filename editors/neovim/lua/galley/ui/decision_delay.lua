@@ -7,6 +7,8 @@ local M = {}
 
 local ready_at = 0
 local typing_ends_at = 0
+--- The window in which the user was typing, until their next key.
+local typing_win ---@type integer?
 
 ---@return number milliseconds
 local function now()
@@ -18,9 +20,10 @@ function M.start()
   ready_at = now() + config.get().decision_delay
 end
 
---- Call it when the focus leaves Insert mode for a window in which letters decide. If letters
---- follow at once, they start the delay.
+--- Call it when the focus leaves Insert mode for a window in which letters decide. If a letter
+--- follows at once, the user is still typing, and it goes to the window that they left.
 function M.expect_typing()
+  typing_win = vim.api.nvim_get_current_win()
   typing_ends_at = now() + config.get().decision_delay
 end
 
@@ -33,10 +36,34 @@ function M.require_elapsed()
   end
 end
 
--- Text that is typed on prolongs the delay. `j` and `k` do not, since they are used to read.
-vim.on_key(function(_, typed)
-  local is_text = typed:find("^[%a ]$") and not typed:find("[jk]")
-  if is_text and now() < math.max(ready_at, typing_ends_at) and vim.fn.mode() == "n" then
+--- `j` and `k` are not text, since they are used to read.
+---@param typed string
+---@return boolean
+local function is_text(typed)
+  return typed:find("^[%a ]+$") ~= nil and not typed:find("[jk]") and vim.fn.mode() == "n"
+end
+
+--- If these letters go on with the user's typing, types them in the window that was left.
+---@param typed string
+---@return boolean has_resumed
+function M.resume_typing(typed)
+  local win = now() < typing_ends_at and typing_win
+  typing_win = nil
+  if not (win and vim.api.nvim_win_is_valid(win) and is_text(typed) and typed:find("^%a")) then
+    return false
+  end
+  local go_back = vim.keycode(("<Cmd>call win_gotoid(%d)<CR>A"):format(win))
+  vim.api.nvim_feedkeys(go_back .. typed, "in", false)
+  return true
+end
+
+-- Text that is typed on prolongs the delay.
+vim.on_key(function(key, typed)
+  -- Keys that are fed here would land inside a mapping's own, so a mapping resumes by itself.
+  if key == typed and M.resume_typing(typed) then
+    -- An empty string makes Neovim discard the key.
+    return ""
+  elseif #typed == 1 and is_text(typed) and now() < math.max(ready_at, typing_ends_at) then
     M.start()
   end
 end, vim.api.nvim_create_namespace("galley.decision_delay"))
