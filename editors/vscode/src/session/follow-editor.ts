@@ -19,7 +19,7 @@ async function forwardRoots(sessions: Sessions, session: Session): Promise<void>
 async function onFoldersChanged(sessions: Sessions): Promise<void> {
   // Wait for any session that is being opened, because it was given the old folders.
   const current = await sessions.ready().catch(() => undefined);
-  if (!current || sessions.awaitsFolders) return sessions.start();
+  if (!current) return sessions.start();
   const inWorkspace = sessions.open.filter(({ scratchFolder }) => !scratchFolder);
   await Promise.all(inWorkspace.map((session) => forwardRoots(sessions, session)));
   // Showing the session again bookmarks it in the new folders too.

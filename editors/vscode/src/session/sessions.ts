@@ -27,8 +27,6 @@ export class Sessions extends DisposableOwner {
   readonly onDidChange = this.#changed.event;
   readonly #bookmarks: Bookmarks;
   #connection: Connection | undefined;
-  /** A session that has a scratch folder only because the window had no folder yet. */
-  #withoutFolders: Session | undefined;
   #batch: NodeJS.Timeout | undefined;
   #crashTimes: number[] = [];
   #queue: Promise<unknown> = Promise.resolve();
@@ -69,20 +67,12 @@ export class Sessions extends DisposableOwner {
     throw new Error(this.problem?.message ?? "Galley has no session.");
   }
 
-  /** Whether the current session was made before the window had folders, and is still unused. */
-  get awaitsFolders(): boolean {
-    const { current } = this;
-    if (!current || current !== this.#withoutFolders) return false;
-    return !current.isActive && !current.conversation.transcript.lastMessage;
-  }
-
   /** Starts the server, or starts it again, and resumes the last session. */
   start(): Promise<void> {
     return this.#enqueue(async () => {
       await waitForFolders();
       const { current } = this;
-      const goesOn = current && !current.isSideChat && !this.awaitsFolders;
-      const bookmark = goesOn ? current : this.#bookmarks.last;
+      const bookmark = current && !current.isSideChat ? current : this.#bookmarks.last;
       await this.stop();
       if (await this.#connect()) await this.#showOrFail(() => this.#resumeOrCreate(bookmark));
     });
@@ -105,8 +95,7 @@ export class Sessions extends DisposableOwner {
   show(session: Session): void {
     this.current = session;
     this.problem = undefined;
-    const hasFolders = workspaceRoots().length > 0;
-    if (!session.isSideChat && !(hasFolders && this.awaitsFolders)) this.#bookmarks.set(session);
+    if (!session.isSideChat) this.#bookmarks.set(session);
     // A fork may have changed the draft meanwhile.
     session.channel.notify("_galley/refresh");
     this.#notifyChange();
@@ -204,9 +193,7 @@ export class Sessions extends DisposableOwner {
   }
 
   async #create(scratch: boolean): Promise<Session> {
-    const lacksFolders = !scratch && workspaceRoots().length === 0;
-    const session = await this.connection.create(scratch || lacksFolders);
-    if (lacksFolders) this.#withoutFolders = session;
+    const session = await this.connection.create(scratch || workspaceRoots().length === 0);
     const { choice } = this.models;
     const report = (error: unknown) => session.addMessage("notice", messageOf(error));
     if (choice) await session.channel.setOption("model", choice).catch(report);
