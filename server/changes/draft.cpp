@@ -240,6 +240,7 @@ std::vector<Outcome> Draft::carry_out(std::vector<Outcome> outcomes, const std::
     after_landing([&] { settle_all(outcomes, units); });
   }
   after_landing([&] {
+    remember_buffers();
     sync();
     prune(outcomes);
   });

@@ -121,6 +121,8 @@ class Draft {
   bool is_omitted(const FileChange& file) const { return backend_->is_omitted(file.place); }
   std::optional<Unsaved> unsaved_at(const Place& place) const;
   void take_in_buffer(const Place& place, const Version& old_base, const Version& buffer);
+  /// The texts later tell a save of the buffer from another change to its file.
+  void remember_buffers();
   void follow_discarded_buffer(const Place& place);
   void mark_unsaved(Change& change, const FileChange& file) const;
   std::vector<Change> changes_to_decide(const std::vector<Decision>& decisions);

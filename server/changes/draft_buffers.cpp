@@ -23,7 +23,16 @@ Version with_edits_carried(const Blobs& blobs, const Version& before, const Vers
 
 void Draft::set_buffers(std::vector<Buffer> listed) {
   storage_.lander().buffers().set(std::move(listed));
+  remember_buffers();
   follow_discarded_buffers();
+}
+
+void Draft::remember_buffers() {
+  for (const auto& [place, entry] : entries()) {
+    if (!entry.beneath_buffer) continue;
+    if (const auto text = buffers().version_at(place, *entry.beneath_buffer))
+      tracker_->note_buffer(place, *text);
+  }
 }
 
 void Draft::follow_discarded_buffers() {

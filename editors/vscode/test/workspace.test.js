@@ -23,7 +23,7 @@ scenario("a session outlasts a new workspace, and follows its folders", async (w
   world.write("~/w/site/index.html", "");
   const folders = [{ path: "app" }, { path: "site" }];
   world.write("~/w/all.code-workspace", JSON.stringify({ folders }));
-  await window.visit({ workspace: world.path("~/w/all.code-workspace") });
+  await window.visitWorkspace(world.path("~/w/all.code-workspace"));
   await window.says("Before the workspace");
 
   await addFolder(window, world.path("~/w/lib"));

@@ -3,12 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <fstream>
 #include <map>
-#include <sstream>
 
 #include "linux/limits/proc_files.hpp"
+#include "linux/socket_table.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -45,20 +43,9 @@ bool serves_localhost(std::string_view hex) {
 }
 
 void add_ports_in(const std::string& table_path, const HeldSockets& held, std::set<Port>& ports) {
-  std::ifstream table(table_path);
-  std::string line;
-  std::getline(table, line);
-  while (std::getline(table, line)) {
-    std::array<std::string, 10> fields;
-    std::istringstream words(line);
-    std::ranges::for_each(fields, [&](std::string& field) { words >> field; });
-    // The sockets that listen come first.
-    if (fields[3] != "0A") break;
-    const std::string& address = fields[1];
-    const size_t colon = address.find(':');
-    if (held.names.contains(fmt::format("socket:[{}]", fields[9])) &&
-        serves_localhost(address.substr(0, colon)))
-      ports.insert(static_cast<Port>(std::stoul(address.substr(colon + 1), nullptr, 16)));
+  for (const auto& [address, port, inode] : receiving_sockets_in(table_path)) {
+    if (held.names.contains(fmt::format("socket:[{}]", inode)) && serves_localhost(address))
+      ports.insert(port);
   }
 }
 

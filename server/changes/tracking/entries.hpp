@@ -57,6 +57,8 @@ struct Entry : Record {
   bool is_known_deleted = false;
   /// For git's data, the proposed and the user's version when git was last asked to merge them.
   std::optional<std::pair<Version, Version>> last_merged;
+  /// With `beneath_buffer`, the buffer's text when the editor last listed it.
+  std::optional<Version> last_buffer;
   /// For output, when the user last wrote beside it.
   Time last_user_write;
 

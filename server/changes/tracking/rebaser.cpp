@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "base/text.hpp"
+#include "changes/diff/hunks.hpp"
 #include "changes/diff/merge.hpp"
 #include "changes/diff/similarity.hpp"
 #include "changes/git/git_merge.hpp"
@@ -59,13 +61,39 @@ bool has_lost_its_file(const Entry& entry) {
          entry.is_changed() && !entry.current().exists() && !entry.is_known_deleted;
 }
 
+/// Each line starts with the `+` or `-` of a diff. Blank ones are left out.
+std::set<std::string> lines_changed_between(const Blobs& blobs, const Version& before,
+                                            const Version& after) {
+  std::set<std::string> lines;
+  for (const Hunk& hunk : diff_lines(blobs.read_text(before), blobs.read_text(after), 0)) {
+    for (const auto& [origin, text] : hunk.lines) {
+      if (!trim(text).empty()) lines.insert(origin + std::string(trim(text)));
+    }
+  }
+  return lines;
+}
+
+/// Whether the disk has gained a line that had landed, or any of the user's own typing. The removal
+/// of a line proves nothing about a landing, since a pull may replace that same line.
+bool has_lines_of_buffer(const Blobs& blobs, const Entry& entry, const Version& old_disk) {
+  const std::set<std::string> landed = lines_changed_between(blobs, old_disk, entry.base);
+  const std::set<std::string> typed =
+      lines_changed_between(blobs, entry.base, entry.last_buffer.value_or(entry.base));
+  return std::ranges::any_of(
+      lines_changed_between(blobs, old_disk, entry.real.version), [&](const std::string& line) {
+        return typed.contains(line) || (line.starts_with('+') && landed.contains(line));
+      });
+}
+
 /// Whether the file on disk has changed with nothing of the buffer in it, as in a pull. The lines
 /// have to tell, since the editor's list of buffers may be older than the change.
 bool has_changed_beside_buffer(const Blobs& blobs, const Entry& entry, const Version& old_disk) {
   const Version& disk = entry.real.version;
-  if (!disk.is_file() || !old_disk.is_file()) return false;
+  if (!old_disk.is_file()) return false;
+  if (!disk.is_file()) return true;
   const auto with_buffer = merge(blobs, old_disk, entry.base, disk);
-  return with_buffer && with_buffer != disk && merge(blobs, entry.base, old_disk, disk) == disk;
+  if (!with_buffer) return !has_lines_of_buffer(blobs, entry, old_disk);
+  return with_buffer != disk && merge(blobs, entry.base, old_disk, disk) == disk;
 }
 
 }  // namespace

@@ -380,6 +380,7 @@ std::set<std::string> Tracker::blobs_in_use() const {
   std::set<std::string> blobs;
   for (const auto& [place, entry] : entries_) {
     blobs.insert({entry.real.version.blob, entry.view.version.blob});
+    if (entry.last_buffer) blobs.insert(entry.last_buffer->blob);
   }
   for (const auto& [place, index] : discovery_.indexes()) {
     blobs.insert(index.version.blob);

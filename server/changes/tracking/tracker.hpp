@@ -47,6 +47,9 @@ class Tracker {
 
   /// Marks a path as one that needs a review even if git ignores it.
   void pin(const Place& place, bool by_command);
+  void note_buffer(const Place& place, const Version& text) {
+    entries_.at(place).last_buffer = text;
+  }
   /// Keeps a change from ever landing unasked.
   void require_answer(const Place& place) { entries_.at(place).needs_answer = true; }
   /// Call once the draft's version has landed, and before the entry goes.

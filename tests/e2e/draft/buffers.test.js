@@ -126,6 +126,20 @@ scenario("a pull that conflicts with a waiting edit keeps what landed too", asyn
   assert.match((await adapter.content("f")).after, /^one\n[^]*pulled\n=======\nten\n/);
 });
 
+for (const [name, change] of [
+  ["replaces the landed line", "sed -i 1s/.*/pulled/ f"],
+  ["replaces the next line", "sed -i 2s/.*/pulled/ f"],
+  ["deletes the file", "rm f"],
+]) {
+  scenario(`what landed in a buffer is a conflict after a pull that ${name}`, async (world) => {
+    const adapter = await withLanding(world);
+    world.sh(change);
+    await discard(adapter);
+    assert.ok(adapter.change("f").conflict);
+    assert.match((await adapter.content("f")).after, /^one$/m);
+  });
+}
+
 scenario("a landed line that the user edits and saves does not wait again", async (world) => {
   const adapter = await withLanding(world);
   adapter.type("f", adapter.buffer("f").replace("one\n", "uno\n"));

@@ -97,6 +97,7 @@ export class ChangesView extends DisposableOwner implements vscode.TreeDataProvi
   readonly #view = this.own(
     vscode.window.createTreeView("galley.changes", { treeDataProvider: this }),
   );
+  #shown: CurrentDraft["changes"] | undefined;
 
   constructor(
     private readonly draft: CurrentDraft,
@@ -123,6 +124,9 @@ export class ChangesView extends DisposableOwner implements vscode.TreeDataProvi
 
   async #update(): Promise<void> {
     await this.guard.whenOver();
+    // VS Code drops a click on a row during a refresh, so there must be no needless ones.
+    if (this.#shown === this.draft.changes) return;
+    this.#shown = this.draft.changes;
     const value = this.draft.changes.filter(isReviewable).length;
     this.#view.badge = { value, tooltip: `${countOf(value, "change")} to review` };
     this.#changed.fire(undefined);

@@ -7,6 +7,7 @@ import { DONE } from "../../../../tests/e2e/support/world.js";
 /** How long anything may take on a loaded machine. */
 export const PATIENCE_MS = 90_000;
 /** How long one attempt waits before it is made again. */
+const EFFECT_MS = 10_000;
 const ATTEMPT = { timeout: 5000 };
 
 /**
@@ -55,7 +56,7 @@ export class Window {
     this.tabs = page.locator(".tabs-container .tab");
   }
 
-  /** `query` names a folder or a workspace. */
+  /** `query` names a folder, or an empty window. */
   async visit(query) {
     await this.page.goto(`${this.server.url}?${new URLSearchParams(query)}`);
     await this.showSidebar();
@@ -259,12 +260,39 @@ export class Window {
 
   rowLabels() {
     return this.rows.evaluateAll((rows) => rows.map((row) => row.ariaLabel.trim()));
+  } /** VS Code drops a click that meets a refresh of the list, so one with no effect is repeated. */
+  async rowAction(name, action) {
+    const others = this.page.locator(".monaco-dialog-box, .quick-input-widget:visible, .tab");
+    const state = async () =>
+      JSON.stringify([
+        await this.rowLabels(),
+        await this.toasts.allTextContents(),
+        await others.allTextContents(),
+      ]);
+    for (let attempt = 0; attempt < 3; attempt++) {
+      await this.row(name).waitFor();
+      const before = await state();
+      await clickOnHover(this.row(name), this.row(name).getByRole("button", { name: action }));
+      for (const deadline = Date.now() + EFFECT_MS; Date.now() < deadline; await sleep(20)) {
+        if ((await state()) !== before) return;
+      }
+    }
+    throw new Error(`${action} on ${name} had no effect`);
   }
 
-  rowAction(name, action) {
-    return clickOnHover(this.row(name), this.row(name).getByRole("button", { name: action }));
+  /** code-server sometimes opens a workspace file with no folders, and never reads them later. */
+  async visitWorkspace(file) {
+    await persist(async () => {
+      await this.page.goto(`${this.server.url}?${new URLSearchParams({ workspace: file })}`);
+      const explorer = this.page.locator('.activitybar [role=tab]:has(a[aria-label^="Explorer"])');
+      if ((await explorer.getAttribute("aria-selected")) !== "true") await explorer.click();
+      await this.page
+        .locator(".explorer-folders-view .monaco-list-row")
+        .first()
+        .waitFor({ timeout: EFFECT_MS });
+    });
+    await this.showSidebar();
   }
-
   async openChange(name) {
     await this.row(name).click({ position: { x: 60, y: 10 } });
     await this.page.locator(".tab.active", { hasText: name }).waitFor();

@@ -4,10 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
-#include <sstream>
 
 #include "linux/seccomp/pending_syscall.hpp"
+#include "linux/socket_table.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -17,17 +16,8 @@ std::vector<std::uint64_t> receivers_on(Port port, Transport transport) {
   std::vector<std::uint64_t> inodes;
   const std::string name = transport == Transport::tcp ? "/proc/net/tcp" : "/proc/net/udp";
   for (const char* version : {"", "6"}) {
-    std::ifstream table(name + version);
-    std::string line;
-    std::getline(table, line);
-    while (std::getline(table, line)) {
-      std::array<std::string, 10> fields;
-      std::istringstream words(line);
-      std::ranges::for_each(fields, [&](std::string& field) { words >> field; });
-      // The TCP sockets that listen come first.
-      if (transport == Transport::tcp && fields[3] != "0A") break;
-      if (fields[1].ends_with(fmt::format(":{:04X}", port)))
-        inodes.push_back(std::stoull(fields[9]));
+    for (const ReceivingSocket& socket : receiving_sockets_in(name + version)) {
+      if (socket.port == port) inodes.push_back(socket.inode);
     }
   }
   return inodes;
