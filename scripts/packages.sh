@@ -47,6 +47,10 @@ need_build_packages() {
     ripgrep "$(boost_package)"
 }
 
+need_sanitizer_packages() {
+  need_packages clang-19 libclang-rt-19-dev
+}
+
 need_test_packages() {
   need_packages black bsdutils cargo curl fish gdb gh git-lfs gpg gpg-agent iproute2 make \
     maven mount openssh-client openssh-server openssl python3 python3-pip \

@@ -22,7 +22,7 @@ const char* __tsan_default_options() {
 }
 }
 
-#ifdef __SANITIZE_THREAD__
+#if __has_feature(thread_sanitizer)
 /// TSan starts a thread in the child of a single-threaded process, and a child with two threads
 /// cannot enter a user namespace. So no process is single-threaded.
 [[gnu::constructor]] static void start_idle_thread() {

@@ -50,7 +50,7 @@ class GitChanges::Examined {
       : revision(change.revision), draft_(draft) {
     if (has_only_objects(change)) return;
     try {
-      diff.emplace(draft.backend, draft.blobs(), change, scratch_folder);
+      diff = std::make_unique<RepositoryDiff>(draft.backend, draft.blobs(), change, scratch_folder);
       summary_ = diff->summary();
       summary_.is_signed_on_landing =
           summary_.commit_count > 0 && signs_commits(diff->after().original());
@@ -114,7 +114,7 @@ class GitChanges::Examined {
   }
 
   const std::string revision;
-  std::optional<RepositoryDiff> diff;
+  std::unique_ptr<RepositoryDiff> diff;
   /// Why the change cannot land, whatever the user decides on the files.
   std::optional<std::string> failure;
   /// Maps each file that git has a version of to its path in the worktree.
