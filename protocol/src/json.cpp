@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <utility>
+
 namespace galley {
 namespace {
 
@@ -81,6 +83,18 @@ std::string reason_for(const Json::exception& failure) {
   return std::string(reason.substr(reason.find("] ") + 2, reason_limit));
 }
 
+void replace_each(std::string& text, std::string_view from, std::string_view to) {
+  size_t found = text.find(from);
+  if (found == std::string::npos) return;
+  std::string replaced;
+  size_t copied = 0;
+  for (; found != std::string::npos; found = text.find(from, copied)) {
+    replaced.append(text, copied, found - copied).append(to);
+    copied = found + from.size();
+  }
+  text = std::move(replaced.append(text, copied));
+}
+
 }  // namespace
 
 Json parse_json(std::string_view text) {
@@ -104,7 +118,12 @@ Json parse_cbor(std::string_view bytes) {
 }
 
 std::string dump_json(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  std::string text = value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  // JSON allows these in a string, but Node's readline and Python's splitlines end a line there.
+  replace_each(text, "\xE2\x80\xA8", "\\u2028");
+  replace_each(text, "\xE2\x80\xA9", "\\u2029");
+  replace_each(text, "\xC2\x85", "\\u0085");
+  return text;
 }
 
 }  // namespace galley

@@ -26,7 +26,8 @@ Json parse_json(std::string_view text);
 /// The same for CBOR as `Json::to_cbor` writes it, with room for ten times as many values.
 Json parse_cbor(std::string_view bytes);
 
-/// Returns one line of valid UTF-8, in which U+FFFD replaces each invalid byte.
+/// Returns one line of valid UTF-8, in which U+FFFD replaces each invalid byte. Every character
+/// that Unicode counts as a line break is escaped.
 std::string dump_json(const Json& value);
 
 }  // namespace galley
