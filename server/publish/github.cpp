@@ -53,7 +53,8 @@ auto read_answer(const std::string& answer, const Reader& reader) {
   try {
     return reader(parse_json(answer));
   } catch (const std::exception& failure) {
-    throw Error("GitHub's answer cannot be read: {}", failure.what());
+    // A proxy or a network's login page may have answered in GitHub's place.
+    throw PassingFailure("GitHub's answer cannot be read: {}", failure.what());
   }
 }
 
@@ -106,6 +107,28 @@ std::string causes_in(const std::string& answer) {
   return causes;
 }
 
+/// `gh` ends its message with GitHub's status, as in "Not Found (HTTP 404)", if there was one.
+bool may_pass(const process::ProgramResult& failure) {
+  constexpr int not_logged_in_status = 4;
+  constexpr std::string_view marker = "HTTP ";
+  if (lower_case(failure.errors).find("rate limit") != std::string::npos) return true;
+  const size_t at = failure.errors.rfind(marker);
+  const auto status = at == std::string::npos
+                          ? std::nullopt
+                          : parse_count(failure.errors.substr(at + marker.size(), 3));
+  if (status) return *status >= 500 || *status == 408 || *status == 429;
+  // The GraphQL API refuses with the status 200.
+  return failure.status != not_logged_in_status && causes_in(failure.output).empty();
+}
+
+process::ProgramResult run_gh(const Programs& programs, Strings words) {
+  try {
+    return programs.run(std::move(words));
+  } catch (const Error& time_out) {
+    throw PassingFailure("{}", time_out.what());
+  }
+}
+
 }  // namespace
 
 std::optional<Project> project_at(const Strings& addresses, const Programs& programs) {
@@ -147,9 +170,11 @@ std::string GitHub::call(const char* method, const std::string& endpoint,
                          const Strings& fields) const {
   Strings words = {"gh", "api", "--hostname=" + project_.host, "--method", method, endpoint};
   words.insert(words.end(), fields.begin(), fields.end());
-  process::ProgramResult result = programs_.run(std::move(words));
-  if (result.status != 0) throw Error("{}{}", result.error_text(), causes_in(result.output));
-  return std::move(result.output);
+  process::ProgramResult result = run_gh(programs_, std::move(words));
+  if (result.status == 0) return std::move(result.output);
+  const std::string message = result.error_text() + causes_in(result.output);
+  if (may_pass(result)) throw PassingFailure("{}", message);
+  throw Error("{}", message);
 }
 
 std::optional<PullRequest> GitHub::find(const std::string& branch) const {

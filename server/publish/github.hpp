@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "galley/sandbox/error.hpp"
 #include "publish/programs.hpp"
 #include "publish/publication_store.hpp"
 
@@ -41,6 +42,12 @@ struct Check {
   std::string url;
 
   bool operator==(const Check&) const = default;
+};
+
+/// A call that may succeed later: GitHub was out of reach, failed itself or limited the rate.
+class PassingFailure : public Error {
+ public:
+  using Error::Error;
 };
 
 /// Calls GitHub's API through the user's `gh`, which alone sees their token.

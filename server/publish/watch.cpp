@@ -1,6 +1,9 @@
 #include "publish/watch.hpp"
 
 #include <algorithm>
+#include <optional>
+#include <type_traits>
+#include <utility>
 
 #include "base/text.hpp"
 #include "changes/diff/version.hpp"
@@ -14,6 +17,7 @@ constexpr auto time_for_checks_to_start = std::chrono::seconds(30);
 constexpr std::chrono::milliseconds longest_interval = std::chrono::seconds(15);
 /// GitHub works out in the background whether a pull request can merge.
 constexpr int merge_state_polls = 10;
+constexpr std::chrono::minutes longest_outage(5);
 
 std::string_view state_name(Check::State state) {
   switch (state) {
@@ -54,7 +58,7 @@ class Watcher {
     output_.notice("Watching the checks.");
     const changes::Time deadline = changes::now() + time_for_checks_to_start;
     while (true) {
-      show_changes(github_.checks_of(publication_.commit));
+      show_changes(checks());
       const bool may_start = shown_.empty() && changes::now() < deadline;
       if (!may_start && count_in_state(shown_, Check::State::pending) == 0) break;
       wait();
@@ -65,14 +69,56 @@ class Watcher {
                                   : count_of(shown_.size(), "check") + " passed.");
   }
 
-  void merge(PullRequest request, const std::string& method) {
+  void merge(const PullRequest& request, const std::string& method) {
+    bool has_tried = false;
+    with_retries([&] {
+      // A call that seemed to fail may have had its effect.
+      const PullRequest current = std::exchange(has_tried, true) ? refreshed(request) : request;
+      if (!current.is_merged || current.head_commit != publication_.commit)
+        try_to_merge(current, method);
+    });
+  }
+
+ private:
+  /// Repeats `work` while it fails in a way that may pass, up to a limit.
+  template <typename Work>
+  std::invoke_result_t<Work> with_retries(const Work& work) {
+    std::optional<changes::Time> deadline;
+    while (true) {
+      try {
+        return work();
+      } catch (const PassingFailure& failure) {
+        if (!deadline) {
+          deadline = changes::now() + longest_outage;
+          output_.notice(fmt::format("Trying again for up to {} minutes, after this: {}",
+                                     longest_outage.count(), failure.what()));
+        } else if (changes::now() > *deadline) {
+          throw Error(
+              "Gave up after {} minutes of failed calls to GitHub. The branch is pushed, so the "
+              "same command goes on from here. The last failure: {}",
+              longest_outage.count(), failure.what());
+        }
+      }
+      wait();
+    }
+  }
+
+  std::vector<Check> checks() {
+    return with_retries([this] { return github_.checks_of(publication_.commit); });
+  }
+
+  PullRequest refreshed(const PullRequest& request) {
+    return with_retries([&] { return github_.refresh(request); });
+  }
+
+  void try_to_merge(PullRequest request, const std::string& method) {
     if (request.is_draft) {
       github_.mark_ready(request);
       output_.notice("The pull request is now ready for review.");
     }
     request = wait_for_merge_state(request);
     // Leaving the draft can start more checks.
-    if (!may_merge(request) && github_.checks_of(publication_.commit) != shown_) {
+    if (!may_merge(request) && checks() != shown_) {
       watch();
       request = wait_for_merge_state(request);
     }
@@ -84,7 +130,6 @@ class Watcher {
     github_.merge(request, method);
   }
 
- private:
   void wait() {
     programs_.pause(interval_);
     interval_ = std::min(interval_ * 2, longest_interval);
@@ -103,7 +148,7 @@ class Watcher {
 
   PullRequest wait_for_merge_state(PullRequest request) {
     for (int poll = 1;; ++poll) {
-      request = github_.refresh(request);
+      request = refreshed(request);
       const bool is_stale = request.merge_state == "unknown" || request.is_draft ||
                             request.head_commit != publication_.commit;
       if (!is_stale || !request.is_open || poll == merge_state_polls) return request;

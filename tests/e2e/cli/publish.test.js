@@ -310,6 +310,39 @@ scenario("/publish does the same, can be stopped, and is only the user's", async
   assert.deepEqual(github.lastCommit("main"), ["A\tmy file"]);
 });
 
+scenario("watching outlasts a failure that passes, and ends at one that lasts", async (world) => {
+  const github = await GitHub.start(world, FILES);
+  await accept(world, write("one", "1\n"));
+  github.checkRuns = [PASSED];
+  const failOnce = (faults) => {
+    github.fault = (route, carryOut) => {
+      const ending = Object.keys(faults).find((end) => route.endsWith(end));
+      const fault = faults[ending];
+      delete faults[ending];
+      return typeof fault === "function" ? fault(carryOut) : fault;
+    };
+  };
+  const limited = [403, { message: "You have exceeded a secondary rate limit." }];
+  for (const fault of ["hang up", limited, [200, "a proxy's page"]]) {
+    failOnce({ "check-runs": fault });
+    assert.match(await publish(world, "--watch"), /Trying again[^]*1 check passed/);
+  }
+  failOnce({ "check-runs": [401, { message: "Bad credentials" }] });
+  assert.match(await refused(world, "--watch"), /Bad credentials/);
+  failOnce({ graphql: [200, { errors: [{ message: "Resource not accessible" }] }] });
+  assert.match(await refused(world, "--merge"), /Resource not accessible/);
+
+  const asked = github.requests.length;
+  const loseAnswer = (carryOut) => carryOut() && [502, { message: "Bad Gateway" }];
+  failOnce({ graphql: loseAnswer, merge: loseAnswer });
+  assert.match(await publish(world, "--merge"), /Bad Gateway[^]*Merged into main/);
+  const changes = github.requests.slice(asked).filter(({ route }) => !route.startsWith("GET"));
+  assert.deepEqual(
+    changes.map(({ route }) => route),
+    ["POST /graphql", "PUT /pulls/1/merge"],
+  );
+});
+
 scenario(
   "a landing in a buffer goes, without unsaved typing or the user's rules",
   async (world) => {

@@ -25,6 +25,8 @@ export class GitHub {
   allowsDrafts = true;
   /** What branch protection makes of a pull request that is ready. */
   mergeState = "clean";
+  /** May return a `[status, answer]` for a route, or "hang up". It can call `carryOut` first. */
+  fault = () => undefined;
   /** Runs after each answer has been worked out. */
   onRequest = () => {};
 
@@ -99,10 +101,13 @@ export class GitHub {
       const body = JSON.parse((await text(request)) || "null");
       const route = `${request.method} ${url.pathname.replace(PROJECT, "")}`;
       this.requests.push({ host: url.host, route, body });
-      const [status, answer] =
+      const carryOut = () =>
         request.headers.authorization === `token ${TOKEN}`
           ? this.#answer(route, url.searchParams, body)
           : [401, { message: "Bad credentials" }];
+      const outcome = this.fault(route, carryOut) ?? carryOut();
+      if (outcome === "hang up") return response.destroy();
+      const [status, answer] = outcome;
       response.writeHead(status, { "content-type": "application/json; charset=utf-8" });
       response.end(JSON.stringify(answer));
       this.onRequest(route);
