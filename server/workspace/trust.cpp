@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "config/saved_keys.hpp"
 #include "store/database.hpp"
 
 namespace galley::workspace {
@@ -21,8 +22,9 @@ void revoke_trust(const std::string& path) {
 
 config::Config load_config(const std::vector<std::string>& roots,
                            const std::vector<std::string>& overrides) {
-  return config::load({sandbox::UserFolders::from_environment(), roots,
-                       sandbox::current_environment(), overrides, is_trusted});
+  const sandbox::UserFolders user = sandbox::UserFolders::from_environment();
+  return config::load({user, roots, config::with_saved_keys(sandbox::current_environment(), user),
+                       overrides, is_trusted});
 }
 
 secrets::Secrets secrets_of(const config::Config& config) {

@@ -106,6 +106,8 @@ struct TrustOptions {
 
 int trust_project(const TrustOptions& options);
 int print_models();
+/// Asks for a model in the terminal, and saves it. Returns 0 only if it has.
+int set_up_model();
 /// Returns 1 if anything keeps Galley from working in the current folder.
 struct DoctorOptions {
   bool as_json = false;
