@@ -14,7 +14,7 @@ std::string decode_listed_folder(const Json& params);
 Prompt decode_prompt(const Json& params);
 ModelCheck decode_model_check(const Json& params);
 
-Json encode_initialize(const AgentInfo& info);
+Json encode_initialize(const AgentInfo& info, const ClientInfo& client);
 Json encode_session(const SessionInfo& session, Opening opening);
 Json encode_sessions(const std::vector<StoredSession>& sessions);
 Json encode_config_options(const std::vector<ConfigOption>& options);

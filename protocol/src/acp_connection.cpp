@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <set>
+#include <utility>
 
 #include "acp_codec.hpp"
 #include "extension_codec.hpp"
@@ -68,7 +69,11 @@ Json withdraw(Agent& agent, const Json& params) {
 void handle_request(Agent& agent, const std::string& method, const Json& params,
                     const std::shared_ptr<rpc::Reply>& reply) {
   if (method == "initialize") {
-    reply->result(encode_initialize(agent.initialize(decode_initialize(params))));
+    const ClientInfo client = decode_initialize(params);
+    reply->result(encode_initialize(agent.initialize(client), client));
+  } else if (method == "authenticate") {
+    agent.authenticate(string_in(params, "methodId"));
+    reply->result(Json::object());
   } else if (const auto opening = opening_of(method)) {
     open_session(agent, *opening, params, *reply);
   } else if (method == "session/list") {
@@ -110,9 +115,10 @@ void PromptReply::fail(const std::string& message, const std::optional<ModelFaul
 }
 
 /// A cancel takes effect as soon as it is read, ahead of the messages that are queued before it.
-void Connection::serve(Agent& agent) {
+void Connection::serve(Agent& agent, std::function<std::string(std::string_view)> repair) {
   QueuedCancels cancels;
   rpc::Handlers handlers;
+  handlers.repair = std::move(repair);
   handlers.early_notification = [&](const std::string& method, const Json& params) {
     if (method != "session/cancel") return;
     cancels.add(text_in(params, "sessionId"));

@@ -10,6 +10,11 @@ using rpc::optional_array;
 using rpc::refuse_params;
 using rpc::string_in;
 
+/// These are the types that models take. Any other binary resource is only named to the model.
+bool is_picture_type(const std::string& type) {
+  return type == "image/png" || type == "image/jpeg" || type == "image/gif" || type == "image/webp";
+}
+
 PromptBlock decode_block(const Json& block) {
   const std::string type = string_in(block, "type");
   if (type == "text") return TextBlock{string_in(block, "text")};
@@ -17,6 +22,9 @@ PromptBlock decode_block(const Json& block) {
   if (type == "image") return ImageBlock{string_in(block, "mimeType"), string_in(block, "data")};
   if (type != "resource") refuse_params("Galley does not take " + type + " content in a prompt");
   const Json& resource = member(block, "resource");
+  const std::string mime_type = text_in(resource, "mimeType");
+  if (member(resource, "blob").is_string() && is_picture_type(mime_type))
+    return ImageBlock{mime_type, string_in(resource, "blob")};
   ResourceBlock result{.uri = string_in(resource, "uri")};
   if (member(resource, "text").is_string()) result.text = string_in(resource, "text");
   return result;
@@ -65,10 +73,13 @@ extension::OpenFile decode_open_file(const Json& given) {
 
 ClientInfo decode_initialize(const Json& params) {
   rpc::count_in(params, "protocolVersion");
-  const Json& meta = member(params, "clientCapabilities", "_meta", "galley");
+  const Json& capabilities = member(params, "clientCapabilities");
+  const Json& meta = member(capabilities, "_meta", "galley");
   return {.is_extended = member(meta, "version").is_number_unsigned(),
           .tells_encodings = member(meta, "encoding") == true,
-          .shows_forms = member(params, "clientCapabilities", "elicitation", "form").is_object()};
+          .shows_forms = member(capabilities, "elicitation", "form").is_object(),
+          .has_terminal_auth = member(capabilities, "auth", "terminal") == true,
+          .has_meta_terminal_auth = member(capabilities, "_meta", "terminal-auth") == true};
 }
 
 std::string decode_listed_folder(const Json& params) {

@@ -47,6 +47,19 @@ Json encode_choices(const ConfigOption& option, const char* id_key) {
   return list;
 }
 
+Json encode_auth(const TerminalAuth& auth, const ClientInfo& client) {
+  Json method = {{"id", auth.id}, {"name", auth.name}, {"description", auth.description}};
+  if (client.has_terminal_auth) {
+    method["type"] = "terminal";
+    method["args"] = auth.further_args;
+  }
+  if (client.has_meta_terminal_auth) {
+    method["_meta"]["terminal-auth"] = {
+        {"label", auth.name}, {"command", auth.program}, {"args", auth.args}};
+  }
+  return method;
+}
+
 Json tagged(const char* tag, Json fields) {
   fields["sessionUpdate"] = tag;
   return fields;
@@ -144,7 +157,7 @@ const char* name_of(OptionKind kind) {
   return names.at(kind);
 }
 
-Json encode_initialize(const AgentInfo& info) {
+Json encode_initialize(const AgentInfo& info, const ClientInfo& client) {
   Json capabilities = {{"loadSession", true},
                        {"mcpCapabilities", {{"http", true}, {"sse", false}}},
                        {"promptCapabilities", {{"embeddedContext", true}, {"image", true}}},
@@ -157,10 +170,12 @@ Json encode_initialize(const AgentInfo& info) {
   for (const char* name : {"additionalDirectories", "close", "delete", "fork", "list", "resume"}) {
     capabilities["sessionCapabilities"][name] = Json::object();
   }
+  Json methods = Json::array();
+  if (info.auth) methods.push_back(encode_auth(*info.auth, client));
   return {{"protocolVersion", protocol_version},
           {"agentCapabilities", capabilities},
           {"agentInfo", {{"name", info.name}, {"title", info.title}, {"version", info.version}}},
-          {"authMethods", Json::array()}};
+          {"authMethods", methods}};
 }
 
 Json encode_sessions(const std::vector<StoredSession>& sessions) {

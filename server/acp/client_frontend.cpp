@@ -103,7 +103,16 @@ void ClientFrontend::show(const frontend::ContextUsage& usage) {
 
 void ClientFrontend::show(const frontend::SettingsChanged& event) {
   if (event.mode) send(ModeUpdate{std::string(policy::info_of(*event.mode).id)});
-  send(ConfigUpdate{options_of(session_)});
+  const std::lock_guard lock(options_mutex_);
+  send(ConfigUpdate{options()});
+}
+
+std::vector<ConfigOption> ClientFrontend::options() const {
+  return options_of(session_, listed_models_.get());
+}
+
+void ClientFrontend::set_listed_models(std::vector<model::Offer> offers) {
+  listed_models_.update([&](std::vector<model::Offer>& listed) { listed = std::move(offers); });
 }
 
 void ClientFrontend::replay() {

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <mutex>
+
 #include "acp/live_output.hpp"
 #include "galley/protocol/acp_connection.hpp"
+#include "model/choice.hpp"
 #include "session/session.hpp"
 
 namespace galley::acp {
@@ -17,6 +20,9 @@ class ClientFrontend : public frontend::Frontend {
   virtual void on_prompt_end() { end_reply(); }
   /// Shows the stored conversation, as `session/load` must.
   void replay();
+  /// Any thread may call these two.
+  std::vector<ConfigOption> options() const;
+  void set_listed_models(std::vector<model::Offer> offers);
   void send(const SessionUpdate& update) { connection_.update(session_.id(), update); }
 
  protected:
@@ -53,6 +59,9 @@ class ClientFrontend : public frontend::Frontend {
   };
 
   Synchronized<Reply> reply_;
+  Synchronized<std::vector<model::Offer>> listed_models_;
+  /// Held from reading the options to sending them, so that the newest are sent last.
+  std::mutex options_mutex_;
   Connection& connection_;
   const session::Session& session_;
   std::optional<LiveOutput> live_output_;

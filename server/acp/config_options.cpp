@@ -1,6 +1,7 @@
 #include "acp/config_options.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "galley/sandbox/error.hpp"
 
@@ -9,13 +10,17 @@ namespace {
 
 constexpr const char* model_option_id = "model";
 
-ConfigOption model_option(const session::Session& session) {
+ConfigOption model_option(const session::Session& session,
+                          const std::vector<model::Offer>& listed) {
   ConfigOption option{model_option_id, "Model", "model", session.settings().get().model};
-  for (const auto& [choice, description] : model::configured_models(*session.config())) {
-    option.choices.push_back({choice, choice, description});
-  }
-  if (std::ranges::count(option.choices, option.current, &Choice::id) == 0)
-    option.choices.push_back({option.current, option.current});
+  std::set<std::string> added;
+  const auto add = [&](const model::Offer& offer) {
+    if (added.insert(offer.choice).second)
+      option.choices.push_back({offer.choice, offer.choice, offer.description});
+  };
+  std::ranges::for_each(model::configured_models(*session.config()), add);
+  std::ranges::for_each(listed, add);
+  add({option.current});
   return option;
 }
 
@@ -41,8 +46,9 @@ ConfigOption category_option(const std::string& category, policy::Permission cur
 
 }  // namespace
 
-std::vector<ConfigOption> options_of(const session::Session& session) {
-  std::vector<ConfigOption> options = {mode_option(session), model_option(session)};
+std::vector<ConfigOption> options_of(const session::Session& session,
+                                     const std::vector<model::Offer>& listed_models) {
+  std::vector<ConfigOption> options = {mode_option(session), model_option(session, listed_models)};
   const policy::Categories categories = session.settings().get().categories;
   for (const std::string& category : categories.names()) {
     options.push_back(category_option(category, categories.get(category)));

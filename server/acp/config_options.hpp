@@ -1,12 +1,14 @@
 #pragma once
 
 #include "galley/protocol/acp.hpp"
+#include "model/choice.hpp"
 #include "session/session.hpp"
 
-/// A session's mode and permissions, as ACP's config options.
+/// A session's mode, model and permissions, as ACP's config options.
 namespace galley::acp {
 
-std::vector<ConfigOption> options_of(const session::Session& session);
+std::vector<ConfigOption> options_of(const session::Session& session,
+                                     const std::vector<model::Offer>& listed_models);
 /// Throws for an unknown option or value, and lists the valid ones.
 void set_option(agent::Settings& settings, const std::string& id, const std::string& value);
 

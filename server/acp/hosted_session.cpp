@@ -9,6 +9,7 @@
 #include "acp/config_options.hpp"
 #include "acp/editor_frontend.hpp"
 #include "acp/plain_frontend.hpp"
+#include "acp/prompt_blocks.hpp"
 #include "galley/sandbox/error.hpp"
 
 namespace galley::acp {
@@ -16,33 +17,7 @@ namespace {
 
 constexpr size_t waiting_prompt_limit = 100;
 constexpr size_t waiting_byte_limit = size_t{16} << 20;
-
-agent::OpenFile to_open_file(const extension::OpenFile& given) {
-  agent::OpenFile file{.path = given.path, .cursor_line = given.line};
-  if (const auto& selected = given.selection)
-    file.selection = {selected->first_line, selected->last_line, selected->text};
-  return file;
-}
-
-agent::Prompt to_session_prompt(const Prompt& request) {
-  // A further block is the editor's doing, and could hold a file's text.
-  agent::Prompt prompt{.is_from_keyboard = request.blocks.size() == 1};
-  if (request.open_file) prompt.open_file = to_open_file(*request.open_file);
-  for (const PromptBlock& block : request.blocks) {
-    if (const auto* text = std::get_if<TextBlock>(&block)) {
-      prompt.typed += text->text;
-      continue;
-    }
-    if (const auto* image = std::get_if<ImageBlock>(&block)) {
-      prompt.images.push_back({image->mime_type, image->base64});
-      continue;
-    }
-    const auto& [uri, text] = std::get<ResourceBlock>(block);
-    prompt.typed += fmt::format(" <{}> ", uri);
-    if (text) prompt.attachments.push_back({uri, *text});
-  }
-  return prompt;
-}
+constexpr const char* set_up_advice = "\n\n`galley setup`, in a terminal, sets up a model.";
 
 size_t size_of(const agent::Prompt& prompt) {
   size_t size = prompt.typed.size();
@@ -84,6 +59,7 @@ HostedSession::HostedSession(Connection& connection, const session::Options& opt
   session_.start_servers();
   if (options.agent.editor == nullptr) {
     frontend_ = std::make_unique<PlainFrontend>(connection, session_);
+    frontend_->set_listed_models(model_list_.emplace(session_.config()).offers());
   } else {
     live_draft_ = std::make_unique<LiveDraft>(connection, session_, published_,
                                               [this] { show_new_history(); });
@@ -110,6 +86,7 @@ bool HostedSession::is_busy() {
 
 void HostedSession::stop_work() {
   turn_ = {};
+  model_list_.reset();
   session_.stop_subagents();
   session_.set_review_listener({});
   port_offers_.reset();
@@ -124,7 +101,7 @@ HostedSession::Handover HostedSession::hand_over() {
 
 SessionInfo HostedSession::info() const {
   return {.id = session_.id(),
-          .options = options_of(session_),
+          .options = frontend_->options(),
           .roots = session_.jail().roots(),
           .draft_backend = session_.setup().draft,
           .is_sandboxed = session_.is_sandboxed()};
@@ -138,7 +115,7 @@ void HostedSession::set_option(const std::string& id, const std::string& value) 
 }
 
 void HostedSession::prompt(const Prompt& request, PromptReply reply) {
-  Pending next{to_session_prompt(request), std::move(reply), request.message_id};
+  Pending next{to_session_prompt(request, session_), std::move(reply), request.message_id};
   next.can_steer = session::is_message(next.prompt);
   // Editors send a new prompt right after cancelling, without waiting for the old one's answer.
   if (turn_.joinable() && turn_.get_stop_token().stop_requested()) turn_.join();
@@ -226,6 +203,14 @@ void HostedSession::announce() {
     frontend_->send(TitleUpdate{title});
 }
 
+void HostedSession::watch_models() {
+  if (!model_list_) return;
+  model_list_->watch([this, &list = *model_list_] {
+    frontend_->set_listed_models(list.offers());
+    frontend_->emit(frontend::SettingsChanged{});
+  });
+}
+
 agent::Stop HostedSession::run_prompt(const Pending& pending, const std::stop_token& stop) {
   const agent::Turn turn{*frontend_, stop, [this] { return take_steering(); },
                          [&](size_t turn_number) { report_delivery(pending, turn_number); }};
@@ -242,7 +227,9 @@ void HostedSession::run_turn(const Pending& pending, const std::stop_token& stop
       work();
     } catch (const model::Unavailable& error) {
       failure = error.what();
-      model_fault = {error.cause(), error.needs_set_up()};
+      // Other clients, such as Zed, would show the error's data as JSON.
+      if (live_draft_) model_fault = {error.cause(), error.needs_set_up()};
+      if (!live_draft_ && error.needs_set_up()) *failure += set_up_advice;
     } catch (const std::exception& error) {
       if (!failure) failure = error.what();
     }

@@ -6,6 +6,7 @@
 
 #include "acp/client_frontend.hpp"
 #include "acp/extension/live_draft.hpp"
+#include "acp/model_list.hpp"
 #include "session/port_offers.hpp"
 #include "session/session.hpp"
 
@@ -43,6 +44,8 @@ class HostedSession {
 
   /// Sends the slash commands and the title, unless the client has them. No turn may be running.
   void announce();
+  /// From now on, sends the options again when the servers' list of models has changed.
+  void watch_models();
 
   /// Ends the turn, and returns what a session that replaces this one needs.
   Handover hand_over();
@@ -74,6 +77,8 @@ class HostedSession {
   std::vector<session::CommandInfo> announced_;
   std::unique_ptr<LiveDraft> live_draft_;
   std::unique_ptr<ClientFrontend> frontend_;
+  /// Unset for Galley's own editors, which ask for the models when the user opens their picker.
+  std::optional<ModelList> model_list_;
   std::optional<session::PortOffers> port_offers_;
   /// One for each prompt that the running turn has taken. Only the turn's thread uses these two.
   std::vector<PromptReply> replies_;

@@ -7,11 +7,13 @@
 
 #include <utility>
 
+#include "acp/authentication.hpp"
 #include "acp/editor_servers.hpp"
 #include "acp/extension/client_editor.hpp"
 #include "acp/hosted_session.hpp"
 #include "acp/root_change.hpp"
 #include "galley/sandbox/error.hpp"
+#include "http/event_stream.hpp"
 #include "model/choice.hpp"
 #include "workspace/trust.hpp"
 
@@ -67,19 +69,32 @@ using Stops = std::map<std::string, std::stop_source>;
 
 class Server final : public Agent {
  public:
-  explicit Server(Connection& connection) : connection_(connection) {}
+  Server(Connection& connection, std::optional<std::string> model)
+      : connection_(connection), first_model_(std::move(model)) {}
 
   AgentInfo initialize(const ClientInfo& client) override {
     if (client.is_extended && !editor_)
       editor_ =
           std::make_unique<ClientEditor>(connection_.extended_client(), client.tells_encodings);
-    return {"galley", "Galley", GALLEY_VERSION};
+    set_up_method_ = set_up_method_for(client);
+    return {"galley", "Galley", GALLEY_VERSION, set_up_method_};
+  }
+
+  /// The client has run the set-up itself, so this only says whether that has helped.
+  void authenticate(const std::string& method_id) override {
+    if (!set_up_method_ || set_up_method_->id != method_id)
+      throw rpc::Error(rpc::Code::invalid_params, "Galley has not offered that method.");
+    as_request([&] { require_model({}); });
   }
 
   SessionInfo open_session(const OpenSession& request) override {
     // Opening it anew is how it gets the folders that the client has now.
     auto hosted = as_request([&] {
-      const session::Options options = options_for(request, editor_.get());
+      session::Options options = options_for(request, editor_.get());
+      if (request.opening == Opening::create) {
+        options.model = first_model_;
+        require_model(request.scratch ? std::vector<std::string>() : options.roots);
+      }
       if (request.opening != Opening::fork && sessions_.contains(request.session_id)) {
         // A folder that is refused must not cost the client the session that it has.
         if (!request.scratch) session::checked_roots(options.roots);
@@ -110,11 +125,11 @@ class Server final : public Agent {
   }
 
   void delete_session(const std::string& session_id) override {
-    const bool was_open = sessions_.erase(session_id) > 0;
+    sessions_.erase(session_id);
     as_request([&] {
       store::Database database = store::open();
-      // One that has had no turn was never stored.
-      if (was_open && !session::is_stored(database, session_id)) return;
+      // One that has had no turn was never stored, and ACP has an unknown one deleted silently.
+      if (!session::is_stored(database, session_id)) return;
       const session::SessionRecord record = session::find_session(database, session_id);
       session::delete_session(database, record, session::OpenWorkspace::is_open(record.draft_id));
     });
@@ -122,6 +137,7 @@ class Server final : public Agent {
 
   void session_announced(const std::string& session_id) override {
     find(session_id).announce();
+    find(session_id).watch_models();
     if (LiveDraft* draft = find(session_id).live_draft()) draft->publish();
     if (!warming_.joinable()) warming_ = session::warm_up();
   }
@@ -185,6 +201,13 @@ class Server final : public Agent {
   }
 
  private:
+  /// A client that cannot run the set-up gets its session, and the advice with its first prompt.
+  void require_model(const std::vector<std::string>& roots) const {
+    if (!set_up_method_ || first_model_) return;
+    require_some_model(
+        workspace::load_config(roots.empty() ? roots : session::checked_roots(roots)));
+  }
+
   HostedSession& find(const std::string& session_id) {
     const auto found = sessions_.find(session_id);
     if (found == sessions_.end())
@@ -193,6 +216,8 @@ class Server final : public Agent {
   }
 
   Connection& connection_;
+  const std::optional<std::string> first_model_;
+  std::optional<TerminalAuth> set_up_method_;
   /// Null unless the client speaks the extension.
   std::unique_ptr<ClientEditor> editor_;
   HostedSessions sessions_;
@@ -212,13 +237,16 @@ sandbox::Fd take_over(int standard, int replacement) {
 
 }  // namespace
 
-void serve_stdio() {
+void serve_stdio(const std::optional<std::string>& model) {
+  if (model && model->empty()) throw Error("--model needs a name.");
   const sandbox::Fd nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
   const sandbox::Fd input = take_over(STDIN_FILENO, nothing.get());
   const sandbox::Fd output = take_over(STDOUT_FILENO, STDERR_FILENO);
   Connection connection(input.get(), output.get());
-  Server server(connection);
-  connection.serve(server);
+  Server server(connection, model);
+  // A client in JavaScript or Java that shortens a text can cut a character in two.
+  connection.serve(server,
+                   [](std::string_view line) { return http::SurrogateJoiner().repair(line); });
   // Prompts that were still queued when the input ended have started since.
   server.cancel_prompts();
 }

@@ -42,12 +42,11 @@ class CommandLine {
         ->footer(
             "Galley uses ANTHROPIC_API_KEY or OPENAI_API_KEY, or a running Ollama, llama.cpp or\n"
             "LM Studio. Name others in ~/.config/galley/config.toml, and pick one with --model.");
+    add("setup", "Choose a model, try it and save it", set_up_model)
+        ->footer("It asks for an API key, a server or a local model, and needs a terminal.");
     add_trust();
     add_doctor();
-    add("acp", "Serve an editor, by the Agent Client Protocol", [] {
-      acp::serve_stdio();
-      return 0;
-    })->footer("An editor starts this, and talks to it on standard input and output.");
+    add_acp();
     // Set last, since a command inherits the footer that its parent has at the time.
     app_.footer(
         "With no command, galley starts a conversation in the current folder.\n"
@@ -107,6 +106,17 @@ class CommandLine {
 
   CLI::App* add(const char* name, const char* description, const std::function<int()>& action) {
     return app_.add_subcommand(name, description)->callback([this, action] { action_ = action; });
+  }
+
+  void add_acp() {
+    CLI::App* app = add("acp", "Serve an editor, by the Agent Client Protocol", [this] {
+      if (is_acp_set_up_) return set_up_model();
+      acp::serve_stdio(run_.model);
+      return 0;
+    });
+    app->footer("An editor starts this, and talks to it on standard input and output.");
+    add_model(*app, run_.model);
+    app->add_flag("--setup", is_acp_set_up_, "Run galley setup instead, as editors do to log in");
   }
 
   void add_doctor() {
@@ -352,6 +362,7 @@ class CommandLine {
   PublishOptions publish_;
   SessionOptions sessions_;
   DoctorOptions doctor_;
+  bool is_acp_set_up_ = false;
 };
 
 }  // namespace

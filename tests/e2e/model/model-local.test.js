@@ -1,4 +1,6 @@
 // `--model local`, with stand-ins for llama-server and the hub. scripts/eval takes the real ones.
+// Listing the models dials well-known ports, so all of this is in a private network.
+import "../support/network.js";
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import fs from "node:fs";

@@ -12,8 +12,8 @@ export class Wire {
   received = [];
   #methodOf = new Map();
 
-  constructor(world) {
-    this.child = world.spawn(GALLEY, ["acp"]);
+  constructor(world, args = []) {
+    this.child = world.spawn(GALLEY, ["acp", ...args]);
     this.child.stderr.resume();
     createInterface({ input: this.child.stdout }).on("line", (line) =>
       this.received.push(JSON.parse(line)),
@@ -50,13 +50,13 @@ export class Editor extends Wire {
   /** Returns the kind of the option to pick, or nothing to cancel the request. */
   answer = () => "allow_once";
 
-  static async start(world) {
-    const editor = new Editor(world);
+  static async start(world, { args, clientCapabilities = {} } = {}) {
+    const editor = new Editor(world, args);
     editor.world = world;
     editor.#connect();
     editor.capabilities = await editor.request("initialize", {
       protocolVersion: 1,
-      clientCapabilities: {},
+      clientCapabilities,
     });
     return editor;
   }

@@ -21,12 +21,29 @@ struct ClientInfo {
   bool tells_encodings = false;
   /// It answers `elicitation/create` with a form.
   bool shows_forms = false;
+  /// It can run the agent's command again in a terminal, with more arguments.
+  bool has_terminal_auth = false;
+  /// It can run the command in a method's `_meta["terminal-auth"]`, which preceded that in ACP.
+  bool has_meta_terminal_auth = false;
+};
+
+/// An authentication method for which the client runs a program in a terminal.
+struct TerminalAuth {
+  std::string id;
+  std::string name;
+  std::string description;
+  /// What follows the arguments that the client has started the agent with.
+  std::vector<std::string> further_args;
+  /// The whole command, for a client that reads it from `_meta`.
+  std::string program;
+  std::vector<std::string> args;
 };
 
 struct AgentInfo {
   std::string name;
   std::string title;
   std::string version;
+  std::optional<TerminalAuth> auth;
 };
 
 enum class Opening : std::uint8_t { create, load, resume, fork };

@@ -28,6 +28,7 @@ using ModelCheckReply = std::function<void(bool is_ready, const std::string& tex
 class Agent : public extension::Server {
  public:
   virtual AgentInfo initialize(const ClientInfo& client) = 0;
+  virtual void authenticate(const std::string& method_id) = 0;
   virtual SessionInfo open_session(const OpenSession& request) = 0;
   /// Lists the sessions of every folder if `cwd` is empty.
   virtual std::vector<StoredSession> list_sessions(const std::string& cwd) = 0;
@@ -54,8 +55,8 @@ class Connection {
  public:
   Connection(int input, int output) : rpc_(input, output) {}
 
-  /// Returns when the input ends.
-  void serve(Agent& agent);
+  /// Returns when the input ends. Each message passes through `repair` before it is parsed.
+  void serve(Agent& agent, std::function<std::string(std::string_view)> repair);
 
   /// Only for a client that speaks the extension.
   extension::Client& extended_client() { return extended_client_; }

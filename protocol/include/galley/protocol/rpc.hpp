@@ -24,6 +24,7 @@ enum class Code : std::int16_t {
   method_not_found = -32601,
   invalid_params = -32602,
   internal_error = -32603,
+  auth_required = -32000,
   not_found = -32002,
   edit_overlaps = -32010,
 };
