@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
-import { Editor } from "../support/editor.js";
+import { Editor, Wire } from "../support/editor.js";
 import { PIXEL } from "../support/models.js";
 import { DONE, scenario, until } from "../support/world.js";
 
@@ -125,6 +125,6 @@ scenario("no line of JSON holds a character that ends lines", async (world) => {
 });
 
 scenario("deleting a session that does not exist succeeds", async (world) => {
-  const editor = await Editor.start(world);
-  assert.deepEqual(await editor.request("session/delete", { sessionId: "gone" }), {});
+  const request = { id: 1, method: "session/delete", params: { sessionId: "gone" } };
+  assert.deepEqual(await new Wire(world).exchange(request), { jsonrpc: "2.0", id: 1, result: {} });
 });
