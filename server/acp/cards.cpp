@@ -29,10 +29,14 @@ ToolKind to_tool_kind(tools::Kind kind) {
   return ToolKind::other;
 }
 
-std::optional<Diff> diff_for(const frontend::Call& call, const std::optional<tools::Edit>& edit) {
-  if (!edit || std::max(edit->after.size(), edit->before.value_or("").size()) > diff_size_limit)
-    return std::nullopt;
-  return Diff{call.card.path, edit->before, edit->after};
+/// Empty if any is too large, since a card with only some would hide the others.
+std::vector<ToolContent> diffs_for(const std::vector<tools::Edit>& edits) {
+  std::vector<ToolContent> diffs;
+  for (const tools::Edit& edit : edits) {
+    if (std::max(edit.after.size(), edit.before.value_or("").size()) > diff_size_limit) return {};
+    diffs.emplace_back(Diff{edit.path, edit.before, edit.after});
+  }
+  return diffs;
 }
 
 }  // namespace
@@ -71,18 +75,21 @@ bool shows_text(const frontend::Call& call, const tools::Result& result) {
          call.card.kind == tools::Kind::search || call.card.kind == tools::Kind::other;
 }
 
-ToolContent content_for(const frontend::Call& call, const tools::Result& result) {
-  if (auto diff = diff_for(call, result.edit)) return *std::move(diff);
-  if (result.finding) return TextBlock{code_block(make_visible(format_finding(*result.finding)))};
-  if (!shows_text(call, result)) return TextBlock{escape_markdown(result.summary)};
-  return TextBlock{code_block(result.text)};
+std::vector<ToolContent> content_for(const frontend::Call& call, const tools::Result& result) {
+  if (auto diffs = diffs_for(result.edits); !diffs.empty()) return diffs;
+  if (result.finding) return {TextBlock{code_block(make_visible(format_finding(*result.finding)))}};
+  if (!shows_text(call, result)) return {TextBlock{escape_markdown(result.summary)}};
+  return {TextBlock{code_block(result.text)}};
 }
 
 /// What matters most comes first, since some clients show only that.
 std::vector<ToolContent> content_for(const frontend::CallQuestion& question) {
   const frontend::Call& call = question.call;
   const std::string reason = escape_markdown(make_visible(question.reason));
-  if (auto diff = diff_for(call, question.edit)) return {*std::move(diff), TextBlock{reason}};
+  if (auto content = diffs_for(question.edits); !content.empty()) {
+    content.emplace_back(TextBlock{reason});
+    return content;
+  }
   const std::string folder =
       call.card.kind == tools::Kind::execute
           ? fmt::format("In {}. ", escape_markdown(visible_line(call.card.path)))

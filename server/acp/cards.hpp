@@ -15,7 +15,7 @@ std::vector<PermissionOption> options_for(const frontend::PlanQuestion& question
 ToolCall card_for(const frontend::Call& call);
 /// Whether a call's card should show the whole result, and not just its summary.
 bool shows_text(const frontend::Call& call, const tools::Result& result);
-ToolContent content_for(const frontend::Call& call, const tools::Result& result);
+std::vector<ToolContent> content_for(const frontend::Call& call, const tools::Result& result);
 std::vector<ToolContent> content_for(const frontend::CallQuestion& question);
 std::vector<ToolContent> content_for(const frontend::RewindQuestion& question);
 std::vector<PermissionOption> options_for(const frontend::CallQuestion& question);

@@ -64,8 +64,9 @@ extension::Question to_wire(const frontend::CallQuestion& question) {
     asked.tool_call_id.clear();
     asked.task_id = "@" + call.agent;
   }
-  if (question.edit)
-    asked.patches = {{call.card.path, patch_of(*question.edit, question_patch_limit)}};
+  for (const tools::Edit& edit : question.edits) {
+    asked.patches.push_back({edit.path, patch_of(edit, question_patch_limit)});
+  }
   return asked;
 }
 
@@ -206,7 +207,14 @@ ToolCall EditorFrontend::card_of(const frontend::Call& call) const {
 
 std::vector<ToolContent> EditorFrontend::content_of(const frontend::Call& call,
                                                     const tools::Result& result) const {
-  if (result.edit) return {TextBlock{patch_of(*result.edit, card_patch_limit)}};
+  if (!result.edits.empty()) {
+    std::string patches;
+    for (const tools::Edit& edit : result.edits) {
+      if (!patches.empty() && !patches.ends_with('\n')) patches += '\n';
+      patches += patch_of(edit, card_patch_limit / result.edits.size());
+    }
+    return {TextBlock{patches}};
+  }
   if (result.finding) return {output_block(format_finding(*result.finding))};
   if (!shows_text(call, result)) return {};
   return {output_block(result.text)};

@@ -29,7 +29,7 @@ ToolCall PlainFrontend::card_of(const frontend::Call& call) const {
 
 std::vector<ToolContent> PlainFrontend::content_of(const frontend::Call& call,
                                                    const tools::Result& result) const {
-  return {content_for(call, result)};
+  return content_for(call, result);
 }
 
 TextBlock PlainFrontend::output_block(const std::string& output) const {

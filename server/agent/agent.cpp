@@ -251,6 +251,7 @@ ModelConnection& Agent::prepared_model(const Turn& turn) {
   const std::string choice = context_.settings.get().model;
   if (!model_.is_connected_to(choice)) model_.connect(choice, turn);
   if (system_prompt_.empty()) system_prompt_ = build_system_prompt(turn.frontend);
+  tools_.model_name = model_.model().name();
   std::vector<model::ToolSpec> specs = tools::specs_for(tools_);
   for (model::ToolSpec& spec : mcp_specs(context_)) {
     spec.description = context_.conversation.without_secrets(spec.description);

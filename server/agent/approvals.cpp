@@ -19,26 +19,34 @@ std::optional<std::string> refusal_in(const frontend::Answer& answer) {
 
 }  // namespace
 
-policy::Decision Approvals::decide(const policy::Request& request) const {
+policy::Situation Approvals::situation() const {
   policy::Situation situation = context_.situation(context_.mode());
   situation.servers_write = context_.runtime.servers().any_writes();
-  return policy::decide(request, situation);
+  return situation;
+}
+
+policy::Decision Approvals::decide(const policy::Request& request) const {
+  return policy::decide(request, situation());
+}
+
+policy::Decision Approvals::decide(const tools::Action& action) const {
+  return policy::decide_all(action.requests(), situation());
 }
 
 policy::Decision Approvals::authorize(const frontend::Call& call, const tools::Action& action) {
-  policy::Decision decision = decide(action.request);
+  policy::Decision decision = decide(action);
   std::optional<StoppableMutex::Lock> asking;
   if (decision.verdict == Verdict::ask) {
     // The answer to another agent's question, such as "allow for this session", may settle this
     // one.
     asking.emplace(context_.settings.questions(), StoppableMutex::Sharing::exclusive, turn_.stop);
-    if (asking->had_to_wait()) decision = decide(action.request);
+    if (asking->had_to_wait()) decision = decide(action);
   }
   if (decision.verdict == Verdict::refuse) throw Error("{}", decision.reason);
   if (decision.verdict == Verdict::allow) return decision;
   if (const auto refusal = ask(call, action, decision)) throw Error("{}", *refusal);
 
-  const policy::Decision afresh = decide(action.request);
+  const policy::Decision afresh = decide(action);
   if (afresh.verdict == Verdict::refuse || afresh.access < decision.access)
     throw Error("Not run: the user has switched to a stricter mode or permission meanwhile.");
   return decision;
@@ -65,7 +73,7 @@ std::optional<std::string> Approvals::ask(const frontend::Call& call, const tool
                                   .reason = decision.reason,
                                   .rememberable = approval.text(),
                                   .all_commands = decision.all_commands};
-  if (action.preview) question.edit = action.preview();
+  if (action.preview) question.edits = action.preview();
   ++questions_asked_;
   frontend::Answer answer = turn_.frontend.ask(question, turn_.stop);
   if (turn_.stop.stop_requested()) answer.choice = Choice::stop;

@@ -13,6 +13,7 @@ class Approvals {
   Approvals(const AgentContext& context, const Turn& turn) : context_(context), turn_(turn) {}
 
   policy::Decision decide(const policy::Request& request) const;
+  policy::Decision decide(const tools::Action& action) const;
   /// Returns the decision under which the call may run, or throws what to tell the model.
   policy::Decision authorize(const frontend::Call& call, const tools::Action& action);
   /// The same for a further step of a call, which is shown only if it asks.
@@ -33,6 +34,7 @@ class Approvals {
   void report_refusals(bool by_several_agents = false);
 
  private:
+  policy::Situation situation() const;
   void adopt(frontend::Choice choice, const RememberedApproval& approval);
   void keep_answer(const std::string& text);
   void allow_all_commands(policy::AllCommands how);

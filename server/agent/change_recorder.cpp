@@ -72,7 +72,7 @@ void ChangeRecorder::take_back_masks(changes::Draft& draft) {
   for (const auto& [place, mask] : mask_guard_.check(draft, context_.conversation.secrets())) {
     context_.conversation.tell_model(
         fmt::format("A command's change to {} was taken back, since it wrote {} there. That is a "
-                    "mask, not the secret. Use file_edit, which keeps the real value.",
+                    "mask, not the secret. Use a file tool, which keeps the real value.",
                     context_.workspace.jail().display(place), mask));
   }
 }

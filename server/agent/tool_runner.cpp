@@ -9,6 +9,7 @@
 #include "frontend/copy_progress.hpp"
 #include "secrets/files.hpp"
 #include "tools/mcp_tools.hpp"
+#include "tools/patch/shell_patch.hpp"
 
 namespace galley::agent {
 
@@ -23,7 +24,7 @@ void refuse_masks_in(std::string_view text) {
   if (masks.empty()) return;
   throw Error(
       "Not run: {} is a mask, not the secret itself. Have the command read the variable or the "
-      "file that holds it. To change that file, use file_edit, which keeps the real value.",
+      "file that holds it. To change that file, use a file tool, which keeps the real value.",
       masks.front());
 }
 
@@ -38,8 +39,9 @@ ToolRunner::ToolRunner(const AgentContext& context, tools::ToolContext& tools,
       approvals_(context, turn),
       hooks_(context, tools, recorder, approvals_, turn) {}
 
-tools::Result ToolRunner::run(const model::ToolCall& request, const std::stop_token& stop) {
+tools::Result ToolRunner::run(const model::ToolCall& written, const std::stop_token& stop) {
   begin_call();
+  const model::ToolCall request = tools::as_patch_call(written).value_or(written);
   Call call{random_id(), request.name, request.arguments, {}, context_.subagent_name};
   tools::Result result = tools::result_or_failure([&] { return attempt(call, request, stop); });
   secrets::KnownSecrets& known = context_.conversation.secrets();
@@ -78,7 +80,7 @@ tools::Result ToolRunner::attempt(Call& call, const model::ToolCall& request,
                   stop);
     if (lease->had_to_wait()) begin_call();
   }
-  const HookedCall hooked{request, action.request, stop, needs_lease};
+  const HookedCall hooked{request, action.requests(), stop, needs_lease};
   tools::Result result = perform(call, action, authorize(call, action, hooked), hooked);
   was_lease_shared_ = lease && lease->has_overlapped();
   return result;
@@ -108,11 +110,13 @@ tools::Action ToolRunner::prepare(Call& call, const model::ToolCall& request,
 policy::Decision ToolRunner::authorize(const Call& call, const tools::Action& action,
                                        const HookedCall& hooked) {
   // A call that is refused anyway must not cause a question or a review first.
-  const policy::Decision first = approvals_.decide(action.request);
+  const policy::Decision first = approvals_.decide(action);
   if (first.verdict == policy::Verdict::refuse) throw Error("{}", first.reason);
   const size_t asked_before = approvals_.questions_asked();
   hooks_.before_tool(hooked);
-  if (action.prerequisite) approvals_.authorize(*action.prerequisite);
+  for (const tools::Step& step : action.prerequisites) {
+    approvals_.authorize(step);
+  }
   if (action.request.leaves_sandbox()) require_nothing_waiting();
   const policy::Decision decision = approvals_.authorize(call, action);
   if (approvals_.questions_asked() == asked_before) return decision;
@@ -154,9 +158,12 @@ tools::Result ToolRunner::perform(const Call& call, const tools::Action& action,
   if (policy::may_change_files(action.request.act)) context_.workspace.secrets().refresh();
 
   const auto may_read = [&](const std::string& path) { return grant.may_show(Act::read, path); };
-  for (const auto& [folder, text] :
-       nested_instructions(context_.workspace, call.card.path, may_read)) {
-    context_.conversation.pin_note(folder, text);
+  std::vector<std::string> paths = action.further_paths;
+  paths.insert(paths.begin(), call.card.path);
+  for (const std::string& path : paths) {
+    for (const auto& [folder, text] : nested_instructions(context_.workspace, path, may_read)) {
+      context_.conversation.pin_note(folder, text);
+    }
   }
   return result;
 }
@@ -197,10 +204,17 @@ tools::Grant ToolRunner::grant_for(const Call& call, const policy::Decision& dec
 /// Stores the call with the session. A sub-agent's to-do list and what it has read stay its own.
 tools::Result ToolRunner::record(const Call& call, tools::Result result) {
   if (context_.is_subagent() && result.todos) return result;
-  const auto seen = tools_.seen.find(call.card.path);
-  const bool is_seen = !context_.is_subagent() && seen != tools_.seen.end();
-  return context_.session_conversation.add_call(
-      {call.tool, call.labelled_card(), std::move(result), is_seen ? seen->second : ""});
+  const auto seen_at = [this](const std::string& path) {
+    const auto seen = tools_.seen.find(path);
+    return context_.is_subagent() || seen == tools_.seen.end() ? std::string() : seen->second;
+  };
+  conversation::Called called{call.tool, call.labelled_card(), std::move(result),
+                              seen_at(call.card.path)};
+  for (const tools::Edit& edit : called.result.edits) {
+    if (edit.path != call.card.path && !seen_at(edit.path).empty())
+      called.further_seen[edit.path] = seen_at(edit.path);
+  }
+  return context_.session_conversation.add_call(std::move(called));
 }
 
 void ToolRunner::catch_up() {

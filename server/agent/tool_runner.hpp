@@ -15,7 +15,7 @@ class ToolRunner {
 
   /// A refusal or a failure is a result too. `stop` ends the call's work but not a question, which
   /// only the turn's own stop does.
-  tools::Result run(const model::ToolCall& request, const std::stop_token& stop);
+  tools::Result run(const model::ToolCall& written, const std::stop_token& stop);
   /// Handles what background commands have done since the last call.
   void catch_up();
   /// The model has answered. Returns whether a hook sends it back to work, with a system note.

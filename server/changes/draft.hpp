@@ -73,8 +73,13 @@ class Draft {
   std::optional<std::string> read_for_redo(const Place& place) const;
   /// Writes a file, with its missing folders, as a change that is reviewed even if git ignores it.
   /// The content is made from `read_for_redo`, which ends the conflict, or else from
-  /// `read_unsaved`.
-  void write_file(const Place& place, std::string_view content);
+  /// `read_unsaved`. `new_mode` is for a file that does not exist yet.
+  void write_file(const Place& place, std::string_view content,
+                  std::optional<mode_t> new_mode = {});
+  /// Deletes a file, as a change that is reviewed even if git ignores it.
+  void remove_file(const Place& place);
+  /// Runs `work`, which writes or removes the files at `places`. If it throws, they are put back.
+  void change_together(const std::vector<Place>& places, const std::function<void()>& work);
   /// Puts the user's own text in place of a change's.
   void amend(const Change& change, std::string_view text);
 

@@ -1,8 +1,12 @@
 // The part of `Draft` through which the file tools and the user edit one file's text.
+#include <map>
+#include <ranges>
+
 #include "base/text.hpp"
 #include "changes/diff/merge.hpp"
 #include "changes/draft.hpp"
 #include "changes/tracking/view_writer.hpp"
+#include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
 
@@ -46,7 +50,8 @@ std::optional<std::string> Draft::read_for_redo(const Place& place) const {
       encoding);
 }
 
-void Draft::write_file(const Place& place, std::string_view content) {
+void Draft::write_file(const Place& place, std::string_view content,
+                       std::optional<mode_t> new_mode) {
   if (read_for_redo(place)) {
     const Entry& entry = entries().at(place);
     tracker_->resolve(
@@ -58,7 +63,8 @@ void Draft::write_file(const Place& place, std::string_view content) {
   make_changeable(*backend_, place);
   const Tree& view = backend_->view(place.layer);
   const sandbox::Stat old = view.stat(place.path);
-  const mode_t mode = old.kind == Kind::file ? old.mode : sandbox::with_umask(0666);
+  const mode_t mode =
+      old.kind == Kind::file ? old.mode : new_mode.value_or(sandbox::with_umask(0666));
   const Version written = blobs().keep(content, mode);
   // The user's unsaved edits stay out of the draft, unless this one builds on them.
   const auto unsaved = unsaved_at(place);
@@ -66,6 +72,44 @@ void Draft::write_file(const Place& place, std::string_view content) {
   put_in_view(blobs(), view, place.path, alone.value_or(written));
   tracker_->pin(place, false);
   if (unsaved && !alone) take_in_buffer(place, Version(entries().at(place).base), unsaved->buffer);
+}
+
+void Draft::remove_file(const Place& place) {
+  if (read_for_redo(place)) {
+    tracker_->resolve(place, {});
+  } else {
+    make_changeable(*backend_, place);
+    put_in_view(blobs(), backend_->view(place.layer), place.path, {});
+  }
+  tracker_->pin(place, false);
+}
+
+void Draft::change_together(const std::vector<Place>& places, const std::function<void()>& work) {
+  std::map<Place, Version> in_view;
+  std::map<Place, Version> bases;
+  for (Place place : places) {
+    const Tree& view = backend_->view(place.layer);
+    const auto entry = entries().find(place);
+    if (entry != entries().end() && entry->second.role == Role::ordinary)
+      bases[place] = entry->second.base;
+    in_view[place] = blobs().capture(view, place.path);
+    // The folders that a write makes must go again too.
+    while (!place.path.empty() && view.stat(place.path).kind == Kind::absent) {
+      in_view[place] = {};
+      place.path = std::string(sandbox::parent_of(place.path));
+    }
+  }
+  try {
+    work();
+  } catch (const std::exception&) {
+    for (const auto& [place, version] : in_view | std::views::reverse) {
+      const Tree& view = backend_->view(place.layer);
+      if (blobs().capture(view, place.path) != version)
+        put_in_view(blobs(), view, place.path, version);
+      if (bases.contains(place)) tracker_->propose(place, bases.at(place), version);
+    }
+    throw;
+  }
 }
 
 void Draft::amend(const Change& change, std::string_view text) {

@@ -18,7 +18,7 @@ constexpr size_t unpinned_list_limit = 2000;
 
 constexpr const char* masks_explanation =
     "Each [secret:…] is a mask for a secret value that you are not shown. Files and programs have "
-    "the real value. With file_edit and file_write, copy a mask as it is, and the file keeps its "
+    "the real value. With the tools that edit files, copy a mask as it is, and the file keeps its "
     "value. A mask cannot go into another file or a command: use the variable there. Do not try to "
     "reveal a value.";
 

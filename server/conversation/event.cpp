@@ -85,7 +85,7 @@ namespace galley::conversation {
 
 GALLEY_STORED(Prompted, typed, task, begins_turn, checkpoint, is_in_review_mode, has_images)
 GALLEY_STORED(Said, message, usage, is_cut_short)
-GALLEY_STORED(Called, tool, card, result, seen)
+GALLEY_STORED(Called, tool, card, result, seen, further_seen)
 GALLEY_STORED(Noticed, text)
 GALLEY_STORED(SystemNote, text, notes)
 GALLEY_STORED(PinnedNote, key, text, reversal)

@@ -37,6 +37,8 @@ struct Called {
   tools::Result result;
   /// The hash of the card's file as the model now knows it.
   std::string seen;
+  /// The same for the other files of a patch, by absolute path.
+  std::map<std::string, std::string> further_seen;
 };
 
 /// A notice from Galley to the user.

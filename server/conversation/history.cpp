@@ -73,6 +73,9 @@ struct Applier {
     if (event.result.todos) history.todos = *std::move(event.result.todos);
     if (event.result.finding) history.findings.push_back(*std::move(event.result.finding));
     if (!event.seen.empty()) history.seen[event.card.path] = std::move(event.seen);
+    for (auto& [path, seen] : event.further_seen) {
+      history.seen[path] = std::move(seen);
+    }
   }
   void operator()(SystemNote& event) const {
     history.pending_notes.push_back(std::move(event.text));

@@ -117,7 +117,7 @@ struct CallQuestion {
   const Call& call;
   std::string reason;
   /// What the call would do, if it is an edit.
-  std::optional<tools::Edit> edit;
+  std::vector<tools::Edit> edits;
   /// What a yes can be remembered as, such as `bash(git commit:*)` or a host. May be empty.
   std::string rememberable;
   policy::AllCommands all_commands = policy::AllCommands::not_offered;

@@ -186,6 +186,24 @@ Decision decide(const Request& request, const Situation& situation) {
   return Evaluator(request, situation).decide();
 }
 
+Decision decide_all(std::span<const Request> requests, const Situation& situation) {
+  if (requests.size() == 1) return decide(requests.front(), situation);
+  Decision all{.verdict = Verdict::allow};
+  for (const Request& request : requests) {
+    const Decision one = decide(request, situation);
+    if (one.verdict == Verdict::refuse)
+      return {.reason =
+                  fmt::format("Nothing changed, because of {}. {}", request.subject, one.reason)};
+    if (one.verdict == Verdict::allow) continue;
+    all.verdict = Verdict::ask;
+    if (all.reason.find(one.reason) == std::string::npos)
+      all.reason += (all.reason.empty() ? "" : "\n") + one.reason;
+    all.suggested_rules.insert(all.suggested_rules.end(), one.suggested_rules.begin(),
+                               one.suggested_rules.end());
+  }
+  return all;
+}
+
 Access access_in(Mode mode, const Categories& categories) {
   const bool only_reads = is_read_only(mode) || categories.filesystem == Permission::blocked;
   return only_reads ? Access::read_only : Access::read_write;

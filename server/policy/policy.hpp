@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "galley/sandbox/sandbox.hpp"
 #include "policy/landing.hpp"
 #include "policy/rule.hpp"
@@ -38,6 +40,8 @@ struct Decision {
 
 /// The one decision that every tool call passes.
 Decision decide(const Request& request, const Situation& situation);
+/// For a call that writes several files: the strictest verdict, with the reasons for it.
+Decision decide_all(std::span<const Request> requests, const Situation& situation);
 
 /// Whether a call must not overlap other agents' edits and commands.
 bool needs_draft_alone(const Request& request, Mode mode);

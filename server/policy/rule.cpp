@@ -19,12 +19,13 @@ Act parse_tool(std::string_view name) {
   static const std::map<std::string_view, Act> acts = {
       {"bash", Act::execute},    {"shell_execute", Act::execute}, {"file_read", Act::read},
       {"file_list", Act::list},  {"file_search", Act::search},    {"file_write", Act::write},
-      {"file_edit", Act::write}, {"web_fetch", Act::fetch},       {"mcp", Act::call_mcp}};
+      {"file_edit", Act::write}, {"apply_patch", Act::write},     {"web_fetch", Act::fetch},
+      {"mcp", Act::call_mcp}};
   const auto found = acts.find(name);
   if (found != acts.end()) return found->second;
   throw Error(
       "names no tool. Use bash, file_read, file_list, file_search, file_write, file_edit, "
-      "web_fetch or mcp");
+      "apply_patch, web_fetch or mcp");
 }
 
 void check_pattern(Rule& rule) {

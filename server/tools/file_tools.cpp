@@ -1,15 +1,13 @@
 #include <algorithm>
 #include <limits>
 
-#include "base/charset.hpp"
 #include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "changes/diff/abridgement.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "model/image.hpp"
-#include "secrets/files.hpp"
-#include "tools/named_encoding.hpp"
+#include "tools/draft_file.hpp"
 #include "tools/reading/outside_file.hpp"
 #include "tools/text/long_lines.hpp"
 #include "tools/text/seen_file.hpp"
@@ -28,125 +26,8 @@ constexpr size_t read_limit = size_t{50} * 1024;
 /// Room for the remarks that end a read, besides the file's name.
 constexpr size_t remarks_size = 500;
 
-struct File {
-  Place place;
-  std::string name;
-  std::string absolute_path;
-  NamedEncoding encoding;
-};
-
-File file_at(const Place& place, const ToolContext& context) {
-  return {place, context.jail.display(place), context.jail.absolute(place),
-          named_encoding(context, place)};
-}
-
 File file_to_write(const Arguments& arguments, const ToolContext& context) {
   return file_at(context.jail.resolve(arguments.text("path"), Intent::write), context);
-}
-
-[[noreturn]] void refuse_binary(const std::string& name, std::string_view start,
-                                std::uint64_t size) {
-  // ASCII in UTF-16 or UTF-32 is half NULs or more.
-  const auto nuls = static_cast<size_t>(std::ranges::count(start, '\0'));
-  const bool may_be_wide =
-      has_utf16_bom(start) || (nuls * 5 >= start.size() * 2 && nuls < start.size());
-  throw Error("{} is a binary file of {}{}. Use a command to inspect or convert it.", name,
-              size_text(size),
-              may_be_wide ? ", or else UTF-32, or UTF-16 that is damaged or has no BOM" : "");
-}
-
-/// A text file's content, in its own encoding. Unset if there is no such file.
-std::optional<std::string> read_from_view(const Draft& draft, const File& file) {
-  const sandbox::ReadOnlyTree& view = draft.backend().view(file.place.layer);
-  const sandbox::Stat stat = view.stat(file.place.path);
-  if (stat.kind == sandbox::Kind::absent) return std::nullopt;
-  if (stat.kind == sandbox::Kind::folder) throw Error("{} is a folder. Use file_list.", file.name);
-  if (stat.kind == sandbox::Kind::special)
-    throw Error("{} is a pipe, socket or device.", file.name);
-  const sandbox::Fd fd = view.open_file(file.place.path);
-  const std::string start = fd.read(8000);
-  if (is_binary(start) && !has_utf16_bom(start)) refuse_binary(file.name, start, stat.size);
-  if (stat.size > changes::text_limit) {
-    throw Error(
-        "{} is {}, too large for the file tools. Use file_search, or a command such as head.",
-        file.name, size_text(stat.size));
-  }
-  std::string content = start + fd.read(changes::text_limit);
-  if (encoding_of(content) == Encoding::binary) refuse_binary(file.name, start, stat.size);
-  return content;
-}
-
-/// A text file as the model sees it, with the user's unsaved edits.
-struct Content {
-  /// Both are unset if there is no such file.
-  std::optional<std::string> hash;
-  std::optional<std::string> text;
-  FileCodec codec;
-  /// Only one of the unsaved text and the saved file is UTF-8. The editor names no encoding or
-  /// another than the file's, or the user has typed a character that the encoding lacks.
-  bool is_recoded = false;
-  /// The draft's change is a conflict, so this is the user's text, on which to redo it.
-  bool is_for_redo = false;
-  /// The body with its secrets masked, which is what the model reads and edits.
-  secrets::MaskedText shown;
-
-  std::string_view body() const { return text ? without_bom(*text) : ""; }
-  std::string shown_with_bom() const {
-    return text && text->starts_with(byte_order_mark) ? std::string(byte_order_mark) + shown.text()
-                                                      : shown.text();
-  }
-};
-
-bool is_saved_as_legacy(const Draft& draft, const File& file) {
-  const sandbox::ReadOnlyTree& view = draft.backend().view(file.place.layer);
-  std::optional<std::string> bytes;
-  if (view.stat(file.place.path).kind == sandbox::Kind::file)
-    bytes = view.open_file(file.place.path).read(changes::text_limit);
-  return FileCodec(bytes, file.encoding).is_legacy();
-}
-
-Content read_content(const ToolContext& context, const Draft& draft, const File& file) {
-  const std::optional<std::string> for_redo = draft.read_for_redo(file.place);
-  std::optional<std::string> bytes = for_redo ? std::nullopt : draft.read_unsaved(file.place);
-  const bool is_unsaved = bytes.has_value();
-  if (!bytes) bytes = for_redo ? for_redo : read_from_view(draft, file);
-  Content content{.codec = FileCodec(bytes, file.encoding), .is_for_redo = for_redo.has_value()};
-  content.is_recoded = is_unsaved && content.codec.is_legacy() != is_saved_as_legacy(draft, file);
-  if (!bytes) return content;
-  content.hash = changes::hash_of(*bytes);
-  content.text = content.codec.decode(*std::move(bytes));
-  context.secrets.add(secrets::secrets_in_file(file.absolute_path, content.body()));
-  content.shown = context.secrets.masker()->mask_reversibly(content.body());
-  return content;
-}
-
-Content read_existing(const ToolContext& context, const Draft& draft, const File& file) {
-  Content content = read_content(context, draft, file);
-  if (!content.text) throw Error("{} does not exist. Use file_list to find it.", file.name);
-  return content;
-}
-
-bool is_stale(const ToolContext& context, const File& file, const Content& content) {
-  const auto seen = context.seen.find(file.absolute_path);
-  return content.hash && seen != context.seen.end() &&
-         SeenFile(seen->second).hash() != *content.hash;
-}
-
-/// A write would end the conflict, and with it drop the lines that the model believes are there.
-void require_read_for_redo(const ToolContext& context, const File& file, const Content& content) {
-  if (content.is_for_redo &&
-      (!context.seen.contains(file.absolute_path) || is_stale(context, file, content)))
-    throw Error(
-        "Nothing changed: your change to {} conflicts with the user's text. Read it again first.",
-        file.name);
-}
-
-/// What the model has seen of this very version.
-SeenFile seen_of(const ToolContext& context, const File& file, const Content& content) {
-  const auto seen = context.seen.find(file.absolute_path);
-  if (!content.hash || seen == context.seen.end() || is_stale(context, file, content))
-    return SeenFile(content.hash.value_or(""));
-  return SeenFile(seen->second);
 }
 
 /// Lines and columns count from 1.
@@ -272,30 +153,6 @@ Result read_outside_workspace(ToolContext& context, const OutsidePath& path,
   return show_text(path.normal, content, selection, seen);
 }
 
-/// An edit that has been worked out, with what to tell the model once it is made.
-struct Proposal {
-  Content before;
-  /// The new text, and the same in the file's own encoding.
-  std::string after;
-  std::string bytes;
-  std::string report;
-  /// Whether the model has given all of the text.
-  bool is_whole = false;
-
-  Edit edit() && { return {std::move(before.text), std::move(after)}; }
-};
-
-Proposal propose_text(Content before, std::string after, std::string report) {
-  if (before.is_recoded && count_beyond_ascii(after) > count_beyond_ascii(before.body())) {
-    throw Error(
-        "Nothing changed: the user's unsaved edits are not in the file's encoding, so characters "
-        "beyond ASCII could be garbled in it. Ask the user to save it first.");
-  }
-  before.codec.require_one_encoding(before.body(), after);
-  std::string bytes = before.codec.encode(after);
-  return {std::move(before), std::move(after), std::move(bytes), std::move(report)};
-}
-
 using Proposer = std::function<Proposal(const Draft&)>;
 
 /// One hold of the lock covers the read and the write, so that nothing comes between them.
@@ -303,42 +160,21 @@ Proposal write_to_draft(workspace::Workspace& workspace, const File& file,
                         const Proposer& propose) {
   const workspace::LockedWorkspace locked = workspace.lock();
   Proposal proposal = propose(locked.draft());
-  if (proposal.bytes.size() > changes::text_limit)
-    throw Error("The file would be larger than 16 MiB.");
   locked.draft().write_file(file.place, proposal.bytes);
   return proposal;
-}
-
-void note_written(ToolContext& context, const File& file, const Proposal& proposal) {
-  // An edit does not show the model what else has changed.
-  if (is_stale(context, file, proposal.before)) return;
-  const std::string_view body = without_bom(proposal.after);
-  SeenFile seen = seen_of(context, file, proposal.before);
-  seen.follow_edit(changes::hash_of(proposal.bytes), proposal.before.body(), body);
-  if (proposal.is_whole) seen.add_shown(0, body.size(), body.size());
-  context.seen[file.absolute_path] = seen.stored();
 }
 
 Result write(ToolContext& context, const File& file, const Proposer& propose) {
   Proposal proposal = write_to_draft(context.workspace, file, propose);
   note_written(context, file, proposal);
   std::string report = proposal.report;
-  Edit edit = std::move(proposal).edit();
-  const auto counts =
-      changes::count_lines(changes::diff_lines(edit.before.value_or(""), edit.after, 0));
-  return {.text = std::move(report),
-          .summary = fmt::format("+{} -{}", counts.added, counts.removed),
-          .edit = std::move(edit)};
+  return result_of_edits(std::move(report), {std::move(proposal).edit(file)});
 }
 
 Proposal rewrite(const ToolContext& context, const Draft& draft, const File& file,
                  const std::string& content) {
   Content before = read_content(context, draft, file);
-  require_read_for_redo(context, file, before);
-  if (is_stale(context, file, before)) {
-    throw Error("Nothing changed: {} has changed since you read it. Read it again first.",
-                file.name);
-  }
+  require_fresh(context, file, before);
   std::string after =
       before.shown.unmask(before.text ? rewrite_text(before.shown_with_bom(), content) : content);
   seen_of(context, file, before).require_unseen_kept(before.body(), without_bom(after));
@@ -350,11 +186,13 @@ Proposal rewrite(const ToolContext& context, const Draft& draft, const File& fil
 
 Action edit_action(ToolContext& context, const File& file, const char* verb,
                    const Proposer& propose) {
-  return {
-      .card = Card{Kind::edit, fmt::format("{} {}", verb, file.name), file.absolute_path},
-      .request = policy::Request{policy::Act::write, file.absolute_path},
-      .run = [=, &context](const Grant&) { return write(context, file, propose); },
-      .preview = [propose, &context] { return propose(context.workspace.lock().draft()).edit(); }};
+  return {.card = Card{Kind::edit, fmt::format("{} {}", verb, file.name), file.absolute_path},
+          .request = policy::Request{policy::Act::write, file.absolute_path},
+          .run = [=, &context](const Grant&) { return write(context, file, propose); },
+          .preview =
+              [=, &context] {
+                return std::vector{propose(context.workspace.lock().draft()).edit(file)};
+              }};
 }
 
 Selection selection_in(const Arguments& arguments, const ToolContext& context,
@@ -431,9 +269,7 @@ Action prepare_edit(const Arguments& arguments, ToolContext& context) {
         edited.line, edited.ignored.empty() ? "" : ", matched by ignoring ", edited.ignored);
     return propose_text(std::move(before), std::move(after), std::move(report));
   });
-  // A failed match quotes the file, so an edit is a read too.
-  action.prerequisite = {{Kind::read, "Read " + file.name, file.absolute_path},
-                         {policy::Act::read, file.absolute_path}};
+  action.prerequisites = {read_before_edit(file)};
   return action;
 }
 

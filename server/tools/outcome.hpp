@@ -26,6 +26,11 @@ struct Edit {
   /// Unset for a new file.
   std::optional<std::string> before;
   std::string after;
+  /// Absolute. For a file that is moved, `before` is its text at the old path.
+  std::string path;
+  /// Such as "Delete a.txt". Set if the call changes several files, to tell their diffs apart.
+  std::string heading;
+  bool is_removal = false;
 
   bool operator==(const Edit&) const = default;
 };
@@ -66,7 +71,7 @@ struct Result {
   bool failed = false;
   /// For the user, in a few words.
   std::string summary;
-  std::optional<Edit> edit;
+  std::vector<Edit> edits;
   /// The whole to-do list, if the call has replaced it.
   std::optional<std::vector<Todo>> todos;
   std::optional<Finding> finding;

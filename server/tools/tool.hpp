@@ -46,6 +46,7 @@ struct ToolContext {
   /// If set, a code review's findings refer to this commit's files.
   std::string reviewed_commit;
   std::vector<Skill> skills;
+  std::string model_name;
   const sandbox::Jail& jail = workspace.jail();
   secrets::KnownSecrets& secrets = *workspace.secrets().known();
 };
@@ -75,9 +76,14 @@ struct Action {
   policy::Request request;
   std::function<Result(const Grant&)> run;
   /// For an edit: what it would do.
-  std::function<Edit()> preview;
-  /// It must be allowed before `preview` or `run` is called.
-  std::optional<Step> prerequisite;
+  std::function<std::vector<Edit>()> preview;
+  /// They must be allowed before `preview` or `run` is called.
+  std::vector<Step> prerequisites;
+  /// The absolute paths that an edit writes besides the subject of `request`.
+  std::vector<std::string> further_paths;
+
+  /// `request`, and the same for each further path. The call runs only if all are allowed.
+  std::vector<policy::Request> requests() const;
 };
 
 /// `prepare`, and the action's `run`, throw an `Error` that tells the model what to do instead.
@@ -89,6 +95,7 @@ struct Tool {
 Tool file_read_tool();
 Tool file_write_tool();
 Tool file_edit_tool();
+Tool apply_patch_tool();
 Tool file_list_tool();
 Tool file_search_tool();
 Tool shell_execute_tool();
@@ -113,6 +120,8 @@ Result run_for_user(const std::string& script, const std::string& folder,
                     workspace::ProjectSecrets& secrets, const Grant& grant);
 
 /// Galley's own tools. They are the same in every mode, to keep the provider's prompt cache valid.
+/// The model's name decides which tools for editing it is offered. Any model may call the others,
+/// as it may after a change of model, when it finds them in the history.
 std::vector<model::ToolSpec> specs_for(const ToolContext& context);
 Action prepare(const model::ToolCall& call, ToolContext& context);
 

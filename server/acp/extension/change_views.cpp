@@ -183,7 +183,8 @@ std::string patch_of(const tools::Edit& edit, size_t limit) {
     text += format_hunk(hunk);
   }
   std::erase(text, '\r');
-  return make_visible(shorten(text, limit));
+  const std::string heading = edit.heading.empty() ? "" : visible_line(edit.heading) + "\n";
+  return heading + make_visible(shorten(text, limit));
 }
 
 }  // namespace galley::acp

@@ -65,6 +65,17 @@ Hooks::List Hooks::hooks_for(HookEvent event, const policy::Request* request) co
   return hooks;
 }
 
+/// A hook runs once for each file of a patch, as it would for an edit of that file alone.
+std::vector<Hooks::Match> Hooks::matches_for(HookEvent event, const HookedCall& call) const {
+  std::vector<Match> matches;
+  for (const policy::Request& request : call.requests) {
+    for (config::Hook& hook : hooks_for(event, &request)) {
+      matches.push_back({std::move(hook), file_of(request)});
+    }
+  }
+  return matches;
+}
+
 /// Does what comes before and after a command, around all the hooks of one event.
 void Hooks::in_draft(bool has_lease, bool is_recording, const std::stop_token& stop,
                      const std::function<void(sandbox::Access)>& work) {
@@ -117,12 +128,12 @@ void Hooks::show(const config::Hook& hook, const HookResult& result, std::string
 }
 
 void Hooks::before_tool(const HookedCall& call) {
-  const List hooks = hooks_for(HookEvent::before_tool, &call.request);
+  const std::vector<Match> hooks = matches_for(HookEvent::before_tool, call);
   if (hooks.empty()) return;
   std::string refusal;
   in_draft(call.has_lease, false, call.stop, [&](sandbox::Access access) {
-    for (const config::Hook& hook : hooks) {
-      const HookResult result = run(hook, {&call.call, file_of(call.request)}, access, call.stop);
+    for (const auto& [hook, file] : hooks) {
+      const HookResult result = run(hook, {&call.call, file}, access, call.stop);
       show(hook, result, "");
       if (result.kind == HookOutcome::passed) continue;
       // A guard that is broken must not let every call through.
@@ -136,13 +147,22 @@ void Hooks::before_tool(const HookedCall& call) {
 }
 
 void Hooks::after_tool(const HookedCall& call, const tools::Result& result, bool is_recording) {
-  if (call.request.act == policy::Act::write) edited_.insert(call.request.subject);
-  const List hooks = hooks_for(HookEvent::after_tool, &call.request);
+  std::set<std::string> removed;
+  for (const policy::Request& request : call.requests) {
+    if (request.act != policy::Act::write) continue;
+    edited_.insert(request.subject);
+    const auto edit = std::ranges::find(result.edits, request.subject, &tools::Edit::path);
+    if (edit == result.edits.end() || edit->is_removal) removed.insert(request.subject);
+  }
+  std::vector<Match> hooks = matches_for(HookEvent::after_tool, call);
+  // A formatter for some kind of file would fail on one that is gone.
+  std::erase_if(hooks, [&](const Match& each) {
+    return !each.hook.match.empty() && removed.contains(each.file);
+  });
   if (hooks.empty() || call.stop.stop_requested()) return;
-  const HookInput input{&call.call, file_of(call.request), &result};
   const auto run_all = [&](sandbox::Access access) {
-    for (const config::Hook& hook : hooks) {
-      const HookResult said = run(hook, input, access, call.stop);
+    for (const auto& [hook, file] : hooks) {
+      const HookResult said = run(hook, {&call.call, file, &result}, access, call.stop);
       show(hook, said, "tells the model");
       if (said.kind != HookOutcome::objected) continue;
       context_.conversation.tell_model(with_output(

@@ -9,7 +9,8 @@ namespace galley::agent {
 /// A tool call that hooks may run for.
 struct HookedCall {
   const model::ToolCall& call;
-  const policy::Request& request;
+  /// A patch has one for each file.
+  std::vector<policy::Request> requests;
   std::stop_token stop;
   /// Whether the agent holds a write lease for the call.
   bool has_lease = false;
@@ -34,7 +35,13 @@ class Hooks {
  private:
   using List = std::vector<config::Hook>;
 
+  struct Match {
+    config::Hook hook;
+    std::string file;
+  };
+
   List hooks_for(config::HookEvent event, const policy::Request* request) const;
+  std::vector<Match> matches_for(config::HookEvent event, const HookedCall& call) const;
   void in_draft(bool has_lease, bool is_recording, const std::stop_token& stop,
                 const std::function<void(sandbox::Access)>& work);
   HookResult run(const config::Hook& hook, const HookInput& input, sandbox::Access access,

@@ -51,7 +51,10 @@ Answer ask_user(Terminal& terminal, const frontend::CallQuestion& question,
   const frontend::Call& call = question.call;
   const bool is_command = call.card.kind == tools::Kind::execute;
   if (is_command) terminal.line("  in " + visible_line(call.card.path), Style::dim);
-  if (question.edit) show_diff(terminal, question.edit->before.value_or(""), question.edit->after);
+  for (const tools::Edit& edit : question.edits) {
+    if (!edit.heading.empty()) terminal.line("  " + visible_line(edit.heading), Style::bold);
+    show_diff(terminal, edit.before.value_or(""), edit.after);
+  }
   terminal.prose(question.reason, Style::yellow, "  ");
   show_keys(terminal, question);
   terminal.set_input_aside();

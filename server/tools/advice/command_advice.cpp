@@ -40,6 +40,9 @@ std::string sandbox_advice(std::string_view output, Access access, sandbox::Conf
     return "If it was a write: the sandbox lets you write only $TMPDIR, not /tmp, and the "
            "workspace. Use relative paths there. For a path outside, call again with allow_write.";
   }
+  if (mentions({"apply_patch: command not found"}))
+    return "The patch was not applied. Send apply_patch in a call of its own, with no other "
+           "command.";
   if (mentions({"Invalid cross-device link"}))
     return "Existing folders cannot be renamed in place. Use mv.";
   if (mentions({"Value too large for defined data type"})) {

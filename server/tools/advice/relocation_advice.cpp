@@ -66,7 +66,7 @@ std::string relocation_advice(const RelocatedRun& run, const std::vector<std::st
   if (has_root_in_pattern(run.script, roots)) {
     return "On this machine commands run in a copy of the workspace, whose path replaces the "
            "workspace's in your command. So this pattern may have missed the path in source files. "
-           "Use file_search and file_edit for it.";
+           "Use file_search and the other file tools for it.";
   }
   if (!was_denied(run, roots)) return "";
   return fmt::format(

@@ -18,7 +18,7 @@ namespace {
   const size_t column = offset - (above.rfind('\n') + 1) + 1;
   throw Error(
       "Nothing changed: you have read only a part of the file, and this would drop text that you "
-      "have not seen. Use file_edit, which keeps it, or read it first. {}",
+      "have not seen. Edit only the lines that you mean to change, or read it first. {}",
       column > 1 ? CutLine{line, column}.advice() : fmt::format("Go on with offset {}.", line));
 }
 

@@ -49,7 +49,7 @@ std::string restyle(std::string_view original, const std::string& shown, std::st
       if (!is_utf8 && line.text.find(replacement_character) != std::string::npos) {
         throw Error(
             "The file is not UTF-8, and this would destroy a byte that is shown as {}. Use "
-            "file_edit on a part of the line that leaves it out.",
+            "file_edit or a command on a part of the line that leaves it out.",
             replacement_character);
       }
       if (line.text.ends_with('\n')) line.text.replace(line.text.size() - 1, 1, ending);
@@ -112,7 +112,7 @@ void require_no_cut_line(std::string_view content, std::string_view text,
   if (!cut) return;
   throw Error(
       "Nothing changed: line {} is longer than file_read shows, and {} has it only as far as the "
-      "cut. Use file_edit on a part of that line, without the {}. {}",
+      "cut. Use file_edit or a command on a part of that line, without the {}. {}",
       cut->line, argument, cut_marker, cut->advice());
 }
 
@@ -203,7 +203,7 @@ std::string rewrite_text(std::string_view content, std::string_view new_text) {
   // Without a line ending to go by, the model's own are kept.
   const std::string_view ending =
       usual_ending(body.find('\n') != std::string_view::npos ? body : new_text);
-  require_no_cut_line(body, without_bom(new_text), "content");
+  require_no_cut_line(body, without_bom(new_text), "your text");
   return bom + restyle(body, as_shown(without_bom(new_text)), ending);
 }
 

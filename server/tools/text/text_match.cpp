@@ -82,7 +82,7 @@ std::string first_difference(std::string_view content, std::string_view text) {
   const std::string_view actual = first_character(std::string_view(shown).substr(start + agreed));
   if (agreed < 3 || actual.empty() || written.size() + actual.size() == 2) return "";
   const auto line = std::ranges::count(std::string_view(shown).substr(0, start + agreed), '\n') + 1;
-  return fmt::format("Line {} has {} where old_text has {}. ", line, describe_character(actual),
+  return fmt::format("Line {} has {} where your text has {}. ", line, describe_character(actual),
                      describe_character(written));
 }
 

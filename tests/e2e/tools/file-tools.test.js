@@ -185,7 +185,7 @@ scenario("an edit that look-alikes keep from matching is told the difference", a
     edit("f", "wait... now", "go"),
   ]);
   assert.match(results[0], /2 times if .*"‘" \(U\+2018\), "’" \(U\+2019\).*lines 1, 2/);
-  assert.match(results[1], /Line 3 has "\u0430" \(U\+0430\) where old_text has "a" \(U\+0061\)/);
+  assert.match(results[1], /Line 3 has "\u0430" \(U\+0430\) where your text has "a" \(U\+0061\)/);
   assert.match(results[2], /which has "“" \(U\+201C\).*line 4:\n\tsay\(“a”\)/);
   assert.match(results[3], /the file has "“" \(U\+201C\).*copy it into old_text/);
   assert.match(results[4], /Line 6 has "…" \(U\+2026\)/);
