@@ -29,14 +29,30 @@ ToolKind to_tool_kind(tools::Kind kind) {
   return ToolKind::other;
 }
 
+std::optional<Diff> diff_for(const std::string& path, const tools::Edit& edit) {
+  if (std::max(edit.after.size(), edit.before.value_or("").size()) > diff_size_limit)
+    return std::nullopt;
+  return Diff{path, edit.before, edit.after};
+}
+
 /// Empty if any is too large, since a card with only some would hide the others.
 std::vector<ToolContent> diffs_for(const std::vector<tools::Edit>& edits) {
   std::vector<ToolContent> diffs;
   for (const tools::Edit& edit : edits) {
-    if (std::max(edit.after.size(), edit.before.value_or("").size()) > diff_size_limit) return {};
-    diffs.emplace_back(Diff{edit.path, edit.before, edit.after});
+    auto diff = diff_for(edit.path, edit);
+    if (!diff) return {};
+    diffs.emplace_back(*std::move(diff));
   }
   return diffs;
+}
+
+/// A diff cannot show a move or a deletion, and the card's title names only the first few files.
+std::string headings_of(const std::vector<tools::Edit>& edits) {
+  std::string list;
+  for (const tools::Edit& edit : edits) {
+    if (!edit.heading.empty()) list += "- " + escape_markdown(visible_line(edit.heading)) + "\n";
+  }
+  return list.empty() ? list : list + "\n";
 }
 
 }  // namespace
@@ -85,7 +101,8 @@ std::vector<ToolContent> content_for(const frontend::Call& call, const tools::Re
 /// What matters most comes first, since some clients show only that.
 std::vector<ToolContent> content_for(const frontend::CallQuestion& question) {
   const frontend::Call& call = question.call;
-  const std::string reason = escape_markdown(make_visible(question.reason));
+  const std::string reason =
+      headings_of(question.edits) + escape_markdown(make_visible(question.reason));
   if (auto content = diffs_for(question.edits); !content.empty()) {
     content.emplace_back(TextBlock{reason});
     return content;
@@ -136,8 +153,7 @@ std::vector<PermissionOption> options_for(const frontend::AccessQuestion& questi
 std::vector<ToolContent> content_for(const frontend::RewindQuestion& question) {
   std::vector<ToolContent> content = {TextBlock{escape_markdown(question.summary)}};
   for (const auto& [path, edit] : question.edits) {
-    if (auto diff = diff_for({.card = {.path = path}}, edit))
-      content.emplace_back(*std::move(diff));
+    if (auto diff = diff_for(path, edit)) content.emplace_back(*std::move(diff));
   }
   return content;
 }

@@ -80,7 +80,8 @@ tools::Result ToolRunner::attempt(Call& call, const model::ToolCall& request,
                   stop);
     if (lease->had_to_wait()) begin_call();
   }
-  const HookedCall hooked{request, action.requests(), stop, needs_lease};
+  HookedCall hooked{action.parts, stop, needs_lease};
+  if (hooked.parts.empty()) hooked.parts.push_back({action.request, request});
   tools::Result result = perform(call, action, authorize(call, action, hooked), hooked);
   was_lease_shared_ = lease && lease->has_overlapped();
   return result;
@@ -158,8 +159,10 @@ tools::Result ToolRunner::perform(const Call& call, const tools::Action& action,
   if (policy::may_change_files(action.request.act)) context_.workspace.secrets().refresh();
 
   const auto may_read = [&](const std::string& path) { return grant.may_show(Act::read, path); };
-  std::vector<std::string> paths = action.further_paths;
-  paths.insert(paths.begin(), call.card.path);
+  std::vector<std::string> paths = {call.card.path};
+  for (const tools::CallPart& part : action.parts) {
+    if (part.request.subject != call.card.path) paths.push_back(part.request.subject);
+  }
   for (const std::string& path : paths) {
     for (const auto& [folder, text] : nested_instructions(context_.workspace, path, may_read)) {
       context_.conversation.pin_note(folder, text);

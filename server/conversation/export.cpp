@@ -30,7 +30,7 @@ class Exporter {
     add("Galley", "> The conversation was compacted.");
   }
   void operator()(const Called& event) {
-    const auto& [tool, card, result, seen] = event;
+    const auto& [tool, card, result, seen, further_seen] = event;
     if (result.todos) {
       add("Galley", code_block(tools::format_todos(*result.todos)));
     } else if (result.finding) {

@@ -48,9 +48,11 @@ bool is_offered(const Tool& tool, const ToolContext& context) {
 }  // namespace
 
 std::vector<policy::Request> Action::requests() const {
-  std::vector<policy::Request> all = {request};
-  for (const std::string& path : further_paths) {
-    all.push_back({request.act, path});
+  if (parts.empty()) return {request};
+  std::vector<policy::Request> all;
+  all.reserve(parts.size());
+  for (const CallPart& part : parts) {
+    all.push_back(part.request);
   }
   return all;
 }

@@ -70,6 +70,12 @@ struct Grant {
       ask_user;
 };
 
+/// What a call does to one file, as the call of a tool for one file that would do the same.
+struct CallPart {
+  policy::Request request;
+  model::ToolCall call;
+};
+
 /// A call that has been parsed and checked, and has done nothing yet.
 struct Action {
   Card card;
@@ -79,10 +85,10 @@ struct Action {
   std::function<std::vector<Edit>()> preview;
   /// They must be allowed before `preview` or `run` is called.
   std::vector<Step> prerequisites;
-  /// The absolute paths that an edit writes besides the subject of `request`.
-  std::vector<std::string> further_paths;
+  /// For a patch: one for each path that it writes, the subject of `request` among them.
+  std::vector<CallPart> parts;
 
-  /// `request`, and the same for each further path. The call runs only if all are allowed.
+  /// Those of `parts`, or else `request`. The call runs only if all are allowed.
   std::vector<policy::Request> requests() const;
 };
 

@@ -35,8 +35,6 @@ std::string json_for(const AgentContext& context, const config::Hook& hook,
     data["tool_name"] = input.call->name;
     const Json arguments = parse_or_null(input.call->arguments);
     data["tool_input"] = arguments.is_object() ? arguments : Json::object();
-    // A guard that was written for the other file tools looks for the file here.
-    if (input.call->name == "apply_patch") data["tool_input"]["path"] = input.file;
   }
   if (input.result != nullptr)
     data["tool_response"] = context.conversation.without_secrets(input.result->text);

@@ -68,9 +68,9 @@ Hooks::List Hooks::hooks_for(HookEvent event, const policy::Request* request) co
 /// A hook runs once for each file of a patch, as it would for an edit of that file alone.
 std::vector<Hooks::Match> Hooks::matches_for(HookEvent event, const HookedCall& call) const {
   std::vector<Match> matches;
-  for (const policy::Request& request : call.requests) {
-    for (config::Hook& hook : hooks_for(event, &request)) {
-      matches.push_back({std::move(hook), file_of(request)});
+  for (const tools::CallPart& part : call.parts) {
+    for (config::Hook& hook : hooks_for(event, &part.request)) {
+      matches.push_back({std::move(hook), &part.call, file_of(part.request)});
     }
   }
   return matches;
@@ -132,8 +132,8 @@ void Hooks::before_tool(const HookedCall& call) {
   if (hooks.empty()) return;
   std::string refusal;
   in_draft(call.has_lease, false, call.stop, [&](sandbox::Access access) {
-    for (const auto& [hook, file] : hooks) {
-      const HookResult result = run(hook, {&call.call, file}, access, call.stop);
+    for (const auto& [hook, tool_call, file] : hooks) {
+      const HookResult result = run(hook, {tool_call, file}, access, call.stop);
       show(hook, result, "");
       if (result.kind == HookOutcome::passed) continue;
       // A guard that is broken must not let every call through.
@@ -148,7 +148,8 @@ void Hooks::before_tool(const HookedCall& call) {
 
 void Hooks::after_tool(const HookedCall& call, const tools::Result& result, bool is_recording) {
   std::set<std::string> removed;
-  for (const policy::Request& request : call.requests) {
+  for (const tools::CallPart& part : call.parts) {
+    const policy::Request& request = part.request;
     if (request.act != policy::Act::write) continue;
     edited_.insert(request.subject);
     const auto edit = std::ranges::find(result.edits, request.subject, &tools::Edit::path);
@@ -161,8 +162,8 @@ void Hooks::after_tool(const HookedCall& call, const tools::Result& result, bool
   });
   if (hooks.empty() || call.stop.stop_requested()) return;
   const auto run_all = [&](sandbox::Access access) {
-    for (const auto& [hook, file] : hooks) {
-      const HookResult said = run(hook, {&call.call, file, &result}, access, call.stop);
+    for (const auto& [hook, tool_call, file] : hooks) {
+      const HookResult said = run(hook, {tool_call, file, &result}, access, call.stop);
       show(hook, said, "tells the model");
       if (said.kind != HookOutcome::objected) continue;
       context_.conversation.tell_model(with_output(

@@ -8,9 +8,8 @@ namespace galley::agent {
 
 /// A tool call that hooks may run for.
 struct HookedCall {
-  const model::ToolCall& call;
-  /// A patch has one for each file.
-  std::vector<policy::Request> requests;
+  /// The call itself, or for a patch one for each file.
+  std::vector<tools::CallPart> parts;
   std::stop_token stop;
   /// Whether the agent holds a write lease for the call.
   bool has_lease = false;
@@ -37,6 +36,7 @@ class Hooks {
 
   struct Match {
     config::Hook hook;
+    const model::ToolCall* call = nullptr;
     std::string file;
   };
 

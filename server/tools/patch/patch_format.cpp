@@ -128,6 +128,14 @@ class PatchParser {
 
 }  // namespace
 
+std::string side_of(const PatchHunk& hunk, char omitted) {
+  std::string text;
+  for (const PatchLine& line : hunk.lines) {
+    if (line.origin != omitted) text += line.text + "\n";
+  }
+  return text;
+}
+
 std::vector<PatchSection> parse_patch(std::string_view patch) {
   patch = trim(patch);
   // If the markers end in CRLF too, that is how the patch was sent, and not what a new file needs.

@@ -34,6 +34,9 @@ struct PatchSection {
   std::vector<PatchHunk> hunks;
 };
 
+/// The text that a hunk expects if `omitted` is `+`, or leaves if it is `-`.
+std::string side_of(const PatchHunk& hunk, char omitted);
+
 /// Returns at least one section. Throws, in words for the model, at the first fault.
 std::vector<PatchSection> parse_patch(std::string_view patch);
 

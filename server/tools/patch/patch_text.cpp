@@ -25,15 +25,6 @@ struct PlacedHunk {
   Leniency leniency = Leniency::none;
 };
 
-/// The text that a hunk expects if `omitted` is `+`, or leaves if it is `-`.
-std::string side_of(const PatchHunk& hunk, char omitted) {
-  std::string text;
-  for (const PatchLine& line : hunk.lines) {
-    if (line.origin != omitted) text += line.text + "\n";
-  }
-  return text;
-}
-
 /// A hunk of context alone leads to the next one, as an anchor does.
 bool is_only_context(const PatchHunk& hunk) {
   return std::ranges::all_of(hunk.lines, [](const PatchLine& line) { return line.origin == ' '; });
@@ -146,13 +137,16 @@ class TextPatcher {
     refuse_hunk(hunk, anchor.value_or(from), number);
   }
 
+  [[noreturn]] static void refuse_order(const PlacedHunk& earlier, size_t from, size_t number) {
+    throw Error(
+        "Hunk {} fits at line {}, but its @@ line or the hunk before it has passed line {}. Put "
+        "hunks in the order of the file, with no overlap.",
+        number, earlier.first + 1, from);
+  }
+
   [[noreturn]] void refuse_hunk(const PatchHunk& hunk, size_t from, size_t number) const {
-    if (const auto earlier = find_hunk(hunk, 0, Leniency::indentation)) {
-      throw Error(
-          "Hunk {} fits at line {}, but its @@ line or the hunk before it has passed line {}. Put "
-          "hunks in the order of the file, with no overlap.",
-          number, earlier->first + 1, from);
-    }
+    if (const auto earlier = find_hunk(hunk, 0, Leniency::indentation))
+      refuse_order(*earlier, from, number);
     const std::string expected = side_of(hunk, '+');
     if (const auto cut = find_cut_copy(text_, expected)) {
       throw Error(
@@ -164,6 +158,18 @@ class TextPatcher {
       throw Error("Its lines end in CR alone, which a patch cannot express. Use a command.");
     throw Error("The context and - lines of hunk {} are not {} the file. {}", number,
                 hunk.is_at_end ? "at the end of" : "in", nearest_text(text_, expected));
+  }
+
+  /// Throws if the hunk belongs under an anchor that the hunks before have passed, since it would
+  /// otherwise change similar lines of a later scope. Hunks in one scope may repeat its anchor.
+  void require_in_order(const PatchHunk& hunk, const PlacedHunk& previous, size_t number) const {
+    const auto is_repeated = [&](const std::string& anchor) {
+      return std::ranges::count(previous.hunk->anchors, anchor) > 0;
+    };
+    if (std::ranges::all_of(hunk.anchors, is_repeated)) return;
+    if (find_anchor(hunk.anchors.front(), previous.end)) return;
+    const PlacedHunk alone = place(hunk, 0, number);
+    if (alone.first < previous.end) refuse_order(alone, previous.end, number);
   }
 
   /// Throws if the hunk would also fit later, before line `limit`.
@@ -187,7 +193,7 @@ class TextPatcher {
   std::vector<PlacedHunk> place_all(const std::vector<PatchHunk>& hunks) const {
     std::vector<PlacedHunk> placed;
     std::vector<size_t> unguided;
-    size_t from = 0;
+    std::optional<PlacedHunk> previous;
     for (const PatchHunk& hunk : hunks) {
       const bool is_guided = !placed.empty() && is_only_context(*placed.back().hunk);
       if (!is_guided && hunk.anchors.empty() && side_of(hunk, '+').empty()) {
@@ -195,8 +201,9 @@ class TextPatcher {
         continue;
       }
       if (!is_guided) unguided.push_back(placed.size());
-      placed.push_back(place(hunk, from, placed.size() + 1));
-      from = placed.back().end;
+      if (previous) require_in_order(hunk, *previous, placed.size() + 1);
+      previous = place(hunk, previous ? previous->end : 0, placed.size() + 1);
+      placed.push_back(*previous);
     }
     for (const size_t index : unguided) {
       const size_t limit = index + 1 < placed.size() ? placed[index + 1].first : lines_.size();

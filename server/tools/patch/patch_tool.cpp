@@ -1,10 +1,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "tools/patch/patch_parts.hpp"
 #include "tools/patch/patched_files.hpp"
 
 namespace galley::tools {
@@ -78,9 +80,16 @@ void write_patched_files(changes::Draft& draft, const std::vector<PatchedFile>& 
   for (const PatchedFile& file : files) {
     places.push_back(file.file.place);
   }
+  // A write that takes in unsaved text or ends a conflict cannot be fully put back. These come
+  // last, after those that a wrong path can make fail.
+  std::vector<std::reference_wrapper<const PatchedFile>> in_order(files.begin(), files.end());
+  std::ranges::stable_partition(in_order, [&](const PatchedFile& each) {
+    return !each.proposal ||
+           (!each.proposal->before.is_for_redo && !draft.read_unsaved(each.file.place));
+  });
   try {
     draft.change_together(places, [&] {
-      for (const PatchedFile& each : files) {
+      for (const PatchedFile& each : in_order) {
         if (each.proposal) draft.write_file(each.file.place, each.proposal->bytes, each.mode);
         if (!each.proposal) draft.remove_file(each.file.place);
       }
@@ -124,17 +133,13 @@ Action prepare_patch(const Arguments& arguments, ToolContext& context) {
           [patches, &context] {
             return edits_of(patch_files(context, context.workspace.lock().draft(), patches));
           }};
-  std::set<std::string> written;
+  action.parts = parts_of_patch(patches);
   std::set<std::string> read;
   for (const FilePatch& patch : patches) {
-    written.insert(patch.file.absolute_path);
-    if (patch.destination) written.insert(patch.destination->absolute_path);
     if (patch.section.operation == PatchSection::Operation::update &&
         read.insert(patch.file.absolute_path).second)
       action.prerequisites.push_back(read_before_edit(patch.file));
   }
-  written.erase(first);
-  action.further_paths.assign(written.begin(), written.end());
   return action;
 }
 
