@@ -1,6 +1,6 @@
 // Approval cards, and plans.
 import assert from "node:assert/strict";
-import { DONE, held, journey, sh, write } from "./support/neovim.js";
+import { call, DONE, held, journey, sh, write } from "./support/neovim.js";
 
 journey(
   "a card never takes the focus, and keys typed elsewhere do not answer",
@@ -172,4 +172,24 @@ journey("a note given with a stop reaches the model, or else the prompt", async 
   await nvim.reads("> queued");
   await nvim.answer("Your note: no", "<Esc>");
   await nvim.has("getbufline('galley://prompt', 3, '$')", ["no", "queued"]);
+});
+
+journey("a patch's question and card show each of its files", async (world, start) => {
+  world.commit({ f: "old\n", g: "gone\n", h: "kept\n" });
+  world.configure('[permissions]\nask = ["file_edit(g)"]');
+  const nvim = await start({ lines: 40 });
+  const input = `*** Begin Patch
+*** Update File: f
+-old
++new
+*** Delete File: g
+*** Update File: h
+*** Move to: i
+*** End Patch`;
+  world.model.script = [call("apply_patch", { input }), DONE];
+  await nvim.command("Galley ask go");
+  await nvim.sees(/Edit f[^]*\+new[^]*Delete g[^]*-gone[^]*Move h to i[^]*Allow once/);
+  await nvim.answer("Allow once", "<CR>");
+  await nvim.sees("3 changes");
+  await nvim.reads("+new\nDelete g\n");
 });

@@ -162,7 +162,7 @@ scenario("hooks for edits run for each file", async (world) => {
   world.configure(String.raw`[hooks.guard]
 event = "before_tool"
 match = ["file_edit"]
-command = '''if grep -q '"path":"[^"]*/frozen"'; then echo frozen; exit 2; fi'''
+command = '''if grep -q '"path":"frozen"'; then echo frozen; exit 2; fi'''
 [hooks.format]
 event = "after_tool"
 match = ["file_edit(*.py)"]
@@ -174,6 +174,57 @@ command = 'echo formatted >> "$GALLEY_FILE"'`);
     /^Applied[^]*hook has changed/,
   ]);
   assert.equal(world.sh("ls; cat *"), "a.py\nb.py\nc\na\nb\nformatted\nb\nformatted\nc\n");
+});
+
+scenario("a hook reads each file of a patch as a file_write or a file_edit", async (world) => {
+  world.commit({ f: "a\nb\n", gone: "x\n", old: "o\n" });
+  world.configure(`[hooks.log]
+event = "before_tool"
+command = 'cat >> log'`);
+  const sections = [add("new", "n"), update("f", "@@", " a", "-b", "+c"), remove("gone")];
+  await world.run([patch(...sections, move("old", "moved", "@@", "-o", "+m"))], ...BYPASS);
+  const inputs = world.read("log").trim().split("\n");
+  assert.deepEqual(
+    inputs.map((line) => JSON.parse(line)).map((each) => [each.tool_name, each.tool_input]),
+    [
+      ["file_write", { path: "new", content: "n\n" }],
+      ["file_edit", { path: "f", old_text: "a\nb\n", new_text: "a\nc\n" }],
+      ["file_write", { path: "gone", content: "" }],
+      ["file_write", { path: "old", content: "" }],
+      ["file_edit", { path: "moved", old_text: "o\n", new_text: "m\n" }],
+    ],
+  );
+});
+
+scenario("a hunk that is out of order changes no later scope", async (world) => {
+  const source = "def a():\n  x\ndef b():\n  y\ndef c():\n  x\n";
+  world.commit({ f: source });
+  const inB = ["@@ def b():", "-  y", "+  2"];
+  const results = await world.run(
+    [
+      patch(update("f", ...inB, "@@ def a():", "-  x", "+  1")),
+      patch(update("f", ...inB, "@@ def a():", "+  1")),
+    ],
+    ...BYPASS,
+  );
+  const order = /Hunk 2 fits at line 2.*order of the file/;
+  assertEachMatches(results, [order, order]);
+  assert.equal(world.read("f"), source);
+});
+
+scenario("a patch that fails as it is written leaves unsaved text alone", async (world) => {
+  world.commit({ f: "a\nb\n" });
+  const adapter = await Adapter.open(world, { mode: "bypass" });
+  adapter.type("f", "a\ntyped\n");
+  const results = await adapter.run([
+    patch(update("f", "@@", "-typed", "+mine"), add("g", "g"), add("g/below", "x")),
+    read("f"),
+  ]);
+  assertEachMatches(results, [/not applied/, /typed/]);
+  assert.deepEqual(
+    [adapter.buffer("f"), world.read("f"), world.exists("g")],
+    ["a\ntyped\n", "a\nb\n", false],
+  );
 });
 
 scenario("masks keep their values, and go into no other file", async (world) => {
@@ -247,7 +298,7 @@ scenario("one question shows every diff, in a terminal and in a plain client", a
   world.configure('[permissions]\nask = ["file_edit(g)"]');
   const editor = await Editor.open(world);
   await editor.run([both]);
-  const diffs = editor.asked[0].toolCall.content.filter(({ type }) => type === "diff");
+  const diffs = editor.asked[0].content.filter(({ type }) => type === "diff");
   assert.deepEqual(
     diffs.map(({ path, newText }) => [path, newText]),
     [
@@ -255,6 +306,7 @@ scenario("one question shows every diff, in a terminal and in a plain client", a
       [world.path("g"), ""],
     ],
   );
+  assert.match(editor.asked[0].content.at(-1).content.text, /^- Edit f\n- Delete g\n/);
 });
 
 scenario("a patch that is sent as a command is an edit", async (world) => {
