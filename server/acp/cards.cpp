@@ -29,10 +29,30 @@ ToolKind to_tool_kind(tools::Kind kind) {
   return ToolKind::other;
 }
 
-std::optional<Diff> diff_for(const frontend::Call& call, const std::optional<tools::Edit>& edit) {
-  if (!edit || std::max(edit->after.size(), edit->before.value_or("").size()) > diff_size_limit)
+std::optional<Diff> diff_for(const std::string& path, const tools::Edit& edit) {
+  if (std::max(edit.after.size(), edit.before.value_or("").size()) > diff_size_limit)
     return std::nullopt;
-  return Diff{call.card.path, edit->before, edit->after};
+  return Diff{path, edit.before, edit.after};
+}
+
+/// Empty if any is too large, since a card with only some would hide the others.
+std::vector<ToolContent> diffs_for(const std::vector<tools::Edit>& edits) {
+  std::vector<ToolContent> diffs;
+  for (const tools::Edit& edit : edits) {
+    auto diff = diff_for(edit.path, edit);
+    if (!diff) return {};
+    diffs.emplace_back(*std::move(diff));
+  }
+  return diffs;
+}
+
+/// A diff cannot show a move or a deletion, and the card's title names only the first few files.
+std::string headings_of(const std::vector<tools::Edit>& edits) {
+  std::string list;
+  for (const tools::Edit& edit : edits) {
+    if (!edit.heading.empty()) list += "- " + escape_markdown(visible_line(edit.heading)) + "\n";
+  }
+  return list.empty() ? list : list + "\n";
 }
 
 }  // namespace
@@ -71,18 +91,22 @@ bool shows_text(const frontend::Call& call, const tools::Result& result) {
          call.card.kind == tools::Kind::search || call.card.kind == tools::Kind::other;
 }
 
-ToolContent content_for(const frontend::Call& call, const tools::Result& result) {
-  if (auto diff = diff_for(call, result.edit)) return *std::move(diff);
-  if (result.finding) return TextBlock{code_block(make_visible(format_finding(*result.finding)))};
-  if (!shows_text(call, result)) return TextBlock{escape_markdown(result.summary)};
-  return TextBlock{code_block(result.text)};
+std::vector<ToolContent> content_for(const frontend::Call& call, const tools::Result& result) {
+  if (auto diffs = diffs_for(result.edits); !diffs.empty()) return diffs;
+  if (result.finding) return {TextBlock{code_block(make_visible(format_finding(*result.finding)))}};
+  if (!shows_text(call, result)) return {TextBlock{escape_markdown(result.summary)}};
+  return {TextBlock{code_block(result.text)}};
 }
 
 /// What matters most comes first, since some clients show only that.
 std::vector<ToolContent> content_for(const frontend::CallQuestion& question) {
   const frontend::Call& call = question.call;
-  const std::string reason = escape_markdown(make_visible(question.reason));
-  if (auto diff = diff_for(call, question.edit)) return {*std::move(diff), TextBlock{reason}};
+  const std::string reason =
+      headings_of(question.edits) + escape_markdown(make_visible(question.reason));
+  if (auto content = diffs_for(question.edits); !content.empty()) {
+    content.emplace_back(TextBlock{reason});
+    return content;
+  }
   const std::string folder =
       call.card.kind == tools::Kind::execute
           ? fmt::format("In {}. ", escape_markdown(visible_line(call.card.path)))
@@ -129,8 +153,7 @@ std::vector<PermissionOption> options_for(const frontend::AccessQuestion& questi
 std::vector<ToolContent> content_for(const frontend::RewindQuestion& question) {
   std::vector<ToolContent> content = {TextBlock{escape_markdown(question.summary)}};
   for (const auto& [path, edit] : question.edits) {
-    if (auto diff = diff_for({.card = {.path = path}}, edit))
-      content.emplace_back(*std::move(diff));
+    if (auto diff = diff_for(path, edit)) content.emplace_back(*std::move(diff));
   }
   return content;
 }
