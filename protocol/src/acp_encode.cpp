@@ -80,6 +80,8 @@ Json encode(const UsageUpdate& update) {
                                {"input", update.input},
                                {"cached", update.cached},
                                {"output", update.output}};
+  if (update.cost) fields["cost"] = {{"amount", *update.cost}, {"currency", "USD"}};
+  if (update.is_cost_partial) fields["_meta"]["galley"]["costIsPartial"] = true;
   return tagged("usage_update", std::move(fields));
 }
 

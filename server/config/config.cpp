@@ -9,6 +9,7 @@
 #include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "config/misnamed_files.hpp"
+#include "config/model_settings.hpp"
 #include "config/parse_toml.hpp"
 #include "config/settings.hpp"
 #include "galley/sandbox/error.hpp"
@@ -23,12 +24,12 @@ using sandbox::join;
 
 constexpr size_t file_limit = size_t{1} << 20;
 constexpr size_t key_size_limit = 300;
-constexpr std::string_view profiles_section = "models.";
 
 Value to_value(const toml::node& node) {
   if (const auto* text = node.as_string()) return text->get();
   if (const auto* flag = node.as_boolean()) return flag->get();
   if (const auto* number = node.as_integer()) return number->get();
+  if (const auto* fraction = node.as_floating_point()) return fraction->get();
   const auto* array = node.as_array();
   if (array == nullptr) return {};
   std::vector<std::string> texts;
@@ -72,16 +73,6 @@ toml::table parse_file(const std::string& path, const std::string& text) {
   }
 }
 
-/// The NAME of `models.NAME.key`.
-std::string profile_in(const std::string& key) {
-  const size_t end = key.rfind('.');
-  if (end <= profiles_section.size()) throw Error("is not a setting. A profile is [models.NAME].");
-  std::string name = key.substr(profiles_section.size(), end - profiles_section.size());
-  if (name == "default") throw Error("is not a setting. The default model is [model].");
-  if (name.find(':') != std::string::npos) throw Error("has a colon in the name of its profile");
-  return name;
-}
-
 /// Parses a `--set` value into the key `value`, as TOML or else as a bare string, such as `4.5`.
 toml::table parse_override(const std::string& text) {
   try {
@@ -120,13 +111,15 @@ class Loader {
     check_file_names();
     apply_table(parse_file(config_.path, read_file(config_.path).value_or("")), "", {});
     for (const std::string& root : project_folders(sources_.roots)) {
-      apply_project(root);
+      apply_source([&] { apply_project(root); });
     }
-    apply_environment();
-    for (const std::string& text : sources_.overrides) {
-      apply_override(text);
-    }
-    read_keys();
+    apply_source([&] { apply_environment(); });
+    apply_source([&] {
+      for (const std::string& text : sources_.overrides) {
+        apply_override(text);
+      }
+    });
+    read_model_variables(config_, sources_.environment);
     check_hooks(config_);
     finish_servers(config_, sources_.environment);
     return std::move(config_);
@@ -147,24 +140,11 @@ class Loader {
     }
   }
 
-  void read_keys() {
-    const auto key_in = [&](const std::string& name) {
-      std::string key(trim(variable(name)));
-      if (!key.empty()) config_.secret_variables[name] = key;
-      return key;
-    };
-    const auto give_key = [&](Model& model, const std::string& name) {
-      model.api_key_source = name;
-      model.api_key = key_in(name);
-    };
-    // A session can switch to either vendor at any time.
-    key_in("ANTHROPIC_API_KEY");
-    key_in("OPENAI_API_KEY");
-    give_key(config_.model, config_.model.api_key_env);
-    if (!variable("GALLEY_API_KEY").empty()) give_key(config_.model, "GALLEY_API_KEY");
-    for (auto& [name, profile] : config_.profiles) {
-      give_key(profile, profile.api_key_env);
-    }
+  void apply_source(const std::function<void()>& apply) {
+    const Config before{
+        .model = config_.model, .profiles = config_.profiles, .origins = config_.origins};
+    apply();
+    drop_settings_of_replaced_models(config_, before);
   }
 
   bool assign_by_section(const std::string& key, Assignment& assignment) {
@@ -175,11 +155,9 @@ class Loader {
     if (key == "hooks") throw Error("is not a setting. A hook is [hooks.NAME].");
     if (key.starts_with(hooks_section))
       return assign_to_hook(config_, key.substr(hooks_section.size()), assignment);
-    const bool is_of_profile = key.starts_with(profiles_section);
-    if (is_of_profile) assignment.profile = profile_in(key);
-    const Setting& setting =
-        find_setting(is_of_profile ? "model" + key.substr(key.rfind('.')) : key);
-    return setting.assign(config_, assignment);
+    if (key.starts_with("model.") || key.starts_with(profiles_section))
+      return assign_to_model(config_, key, assignment);
+    return find_setting(key).assign(config_, assignment);
   }
 
   /// Returns false if the value would loosen and may not.
@@ -217,7 +195,7 @@ class Loader {
     for (const toml::key* name : keys_of(table, section)) {
       const toml::node& node = *table.get(name->str());
       const std::string key = section + std::string(name->str());
-      const bool has_tables = section.empty() || section.starts_with(profiles_section) ||
+      const bool has_tables = section.empty() || section == "model." || section.starts_with(profiles_section) ||
                               section.starts_with(mcp_section) || section == hooks_section;
       if (has_tables && node.is_table()) {
         apply_table(*node.as_table(), key + ".", assignment);

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "config/model_settings.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 
@@ -70,10 +71,6 @@ std::string spelled_path_from(const std::string& text, const Assignment& assignm
     throw Error("has \"{}\", but a path must start with / or ~/", text);
   }
   return sandbox::join(assignment.folder, text);
-}
-
-std::string path_from(const std::string& text, const Assignment& assignment) {
-  return sandbox::resolve_links(spelled_path_from(text, assignment));
 }
 
 template <typename T>
@@ -146,19 +143,6 @@ auto items_of(const Assignment& assignment, Parse parse) {
   return items;
 }
 
-/// An untrusted file may set none of these: each could redirect a key, run a program or cost money.
-template <typename T, typename Parse>
-Setting model_setting(std::string_view key, T Model::* field, Parse parse) {
-  return {key, [field, parse](Config& config, const Assignment& assignment) {
-            const T value = parse(assignment);
-            const std::string& name = assignment.profile;
-            if (name.empty()) return replace(config.model.*field, value, assignment);
-            if (assignment.may_loosen) config.profiles[name].section = "models." + name;
-            return config.profiles.contains(name) &&
-                   replace(config.profiles[name].*field, value, assignment);
-          }};
-}
-
 Setting permission(std::string_view key, policy::Permission policy::Categories::* field) {
   return {key, [field](Config& config, const Assignment& assignment) {
             return set_or_tighten(config.categories.*field, permission_of(assignment), assignment);
@@ -187,30 +171,6 @@ bool set_draft(Config& config, const Assignment& assignment) {
   const auto kind = choice_of<sandbox::DraftKind>(
       assignment, {{"auto", automatic}, {"overlay", overlay}, {"mirror", mirror}});
   return replace(config.sandbox.draft, kind, assignment);
-}
-
-Api api_of(const Assignment& assignment) {
-  return choice_of<Api>(
-      assignment,
-      {{"chat", Api::chat}, {"responses", Api::responses}, {"anthropic", Api::anthropic}});
-}
-
-std::string base_url_of(const Assignment& assignment) {
-  std::string url = text_of(assignment);
-  if (!url.starts_with("http://") && !url.starts_with("https://")) {
-    throw Error("must start with http:// or https://");
-  }
-  return url.erase(url.find_last_not_of('/') + 1);
-}
-
-std::int64_t tokens_of(Assignment assignment) {
-  assignment.may_loosen = true;
-  return limit_after(0, assignment);
-}
-
-std::string gguf_of(const Assignment& assignment) {
-  const std::string& text = text_of(assignment);
-  return text.starts_with("hf:") ? text : path_from(text, assignment);
 }
 
 /// Anyone may add to these lists, since they only take paths away from the agent.
@@ -337,17 +297,9 @@ bool set_turn_timeout(Config& config, const Assignment& assignment) {
   return set_timeout(config.turn_timeout, assignment);
 }
 
-const std::vector<Setting>& settings() {
-  static const std::vector<Setting> all = {
-      model_setting("model.api", &Model::api, api_of),
-      model_setting("model.base_url", &Model::base_url, base_url_of),
-      model_setting("model.name", &Model::name, text_of),
-      model_setting("model.api_key_env", &Model::api_key_env, text_of),
-      model_setting("model.context", &Model::context, tokens_of),
-      model_setting("model.max_tokens", &Model::max_tokens, tokens_of),
-      model_setting("model.effort", &Model::effort, text_of),
-      model_setting("model.gguf", &Model::gguf, gguf_of),
-      model_setting("model.server_args", &Model::server_args, list_of),
+std::vector<Setting> all_settings() {
+  std::vector<Setting> all = model_settings();
+  const std::vector<Setting> others = {
       {"agent.mode", set_agent_mode},
       {"agent.turn_timeout_s", set_turn_timeout},
       permission("permissions.shell", &policy::Categories::shell),
@@ -377,6 +329,12 @@ const std::vector<Setting>& settings() {
       limit("sandbox.memory_mb", &sandbox::Limits::memory_bytes, std::uint64_t{1} << 20),
       limit("sandbox.processes", &sandbox::Limits::processes, 1),
   };
+  all.insert(all.end(), others.begin(), others.end());
+  return all;
+}
+
+const std::vector<Setting>& settings() {
+  static const std::vector<Setting> all = all_settings();
   return all;
 }
 
@@ -385,6 +343,10 @@ std::string_view name_in_section(std::string_view key) {
 }
 
 }  // namespace
+
+std::string path_from(const std::string& text, const Assignment& assignment) {
+  return sandbox::resolve_links(spelled_path_from(text, assignment));
+}
 
 std::vector<policy::Rule> rules_of(const Assignment& assignment, policy::Verdict verdict) {
   return items_of(assignment, [&](const std::string& text, const std::string& origin) {

@@ -8,7 +8,7 @@
 namespace galley::config {
 
 /// A value of one of the types that settings have. Anything else is `monostate`.
-using Value = std::variant<std::monostate, bool, std::int64_t, std::string,
+using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string,
                            std::vector<std::string>, std::vector<std::int64_t>>;
 
 /// One value on its way into the configuration.
@@ -25,6 +25,8 @@ struct Assignment {
   const Sources* sources = nullptr;
   /// A model's setting is for this profile, or for `[model]` if it is empty.
   std::string profile;
+  /// In a model's table of headers, this is the header's name.
+  std::string entry;
 };
 
 /// A fault in one item of a list, which may be on a later line than its key.
@@ -52,6 +54,8 @@ const std::vector<std::string>& list_of(const Assignment& assignment);
 bool flag_of(const Assignment& assignment);
 policy::Permission permission_of(const Assignment& assignment);
 
+/// Returns an absolute path, with its links resolved.
+std::string path_from(const std::string& text, const Assignment& assignment);
 /// Reads a time limit that cannot be turned off.
 std::chrono::seconds seconds_of(const Assignment& assignment);
 /// Reads a list of rules, and names the one that is wrong.
@@ -65,6 +69,7 @@ size_t edit_distance(std::string_view left, std::string_view right);
 const Setting& find_setting(std::string_view key);
 
 /// The keys in these sections hold a name of the user's choosing.
+inline constexpr std::string_view profiles_section = "models.";
 inline constexpr std::string_view mcp_section = "mcp.";
 inline constexpr std::string_view categories_section = "categories.";
 inline constexpr std::string_view hooks_section = "hooks.";

@@ -2,6 +2,8 @@
 
 #include <chrono>
 #include <functional>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +17,9 @@ namespace galley::config {
 
 enum class Api : std::uint8_t { chat, responses, anthropic };
 
+/// By the name of the header, in lower case.
+using Headers = std::map<std::string, std::string>;
+
 struct Model {
   /// Messages name this TOML section as the place of the model's settings.
   std::string section = "model";
@@ -23,7 +28,7 @@ struct Model {
   std::string base_url;
   std::string name;
   std::string api_key_env;
-  /// The key comes from the variable that `api_key_source` names, never from a file.
+  /// The key comes from the variable or the command that `api_key_source` names, never from a file.
   std::string api_key;
   std::string api_key_source;
   /// This is the context's size in tokens, or zero to ask the server.
@@ -35,6 +40,23 @@ struct Model {
   /// A file or hub model for llama-server to run, and more arguments for that.
   std::string gguf;
   std::vector<std::string> server_args;
+  /// The base URL's query, which `base_url` is without. Every request has it.
+  std::string query;
+  /// A shell command that prints the key, and how long what it has printed is used.
+  std::string api_key_command;
+  std::chrono::seconds api_key_lifetime = std::chrono::minutes(5);
+  /// The header for the key, in lower case. If this is empty, the API and the host decide.
+  std::string api_key_header;
+  /// Once loaded, `headers` also has the value of each variable that `headers_env` names.
+  Headers headers;
+  Headers headers_env;
+  /// US dollars for a million tokens.
+  std::optional<double> price_input;
+  std::optional<double> price_output;
+  std::optional<double> price_cache_read;
+  std::optional<double> price_cache_write;
+
+  bool operator==(const Model&) const = default;
 };
 
 /// The modes are ordered from the strictest to the loosest.
@@ -87,6 +109,8 @@ struct Config {
   /// Maps each variable that holds a model's or an MCP server's key to its value. These must never
   /// be passed to commands or stored.
   std::map<std::string, std::string> secret_variables;
+  /// Variables that were named for a server which a later setting has replaced. They stay secret.
+  std::vector<std::string> unused_key_variables;
   std::map<std::string, McpServer> mcp_servers;
   policy::Categories categories;
   std::vector<policy::Rule> rules;

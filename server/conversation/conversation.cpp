@@ -108,7 +108,15 @@ void Conversation::rewind(const UserPrompt& prompt, std::int64_t reversal) {
     ++revision_;
     if (log_) log_->hide_from(prompt.event_id, reversal);
   }
+  load_keeping_usage();
+}
+
+/// What the model has been paid for stays spent, whichever turns are hidden.
+void Conversation::load_keeping_usage() {
+  model::Usage difference = read(&History::spent);
   load();
+  difference.add(read(&History::spent), -1);
+  if (difference.input != 0 || difference.output != 0) add(Spent{difference});
 }
 
 void Conversation::redo_rewind(std::int64_t reversal) {
@@ -119,7 +127,7 @@ void Conversation::redo_rewind(std::int64_t reversal) {
     if (log_) log_->unhide(reversal);
   }
   was_redone_ = true;
-  load();
+  load_keeping_usage();
 }
 
 std::string Conversation::session_id() const {

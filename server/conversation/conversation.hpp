@@ -71,6 +71,7 @@ class Conversation {
  private:
   // The caller holds the mutex for these.
   void append(Event event);
+  void load_keeping_usage();
   void explain_masks(std::string_view text);
   std::string pending_text() const;
 

@@ -27,7 +27,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Role, {{Role::user, "user"},
 GALLEY_STORED(ToolCall, id, name, arguments)
 GALLEY_STORED(Image, type, base64)
 GALLEY_STORED(ProviderState, source, data)
-GALLEY_STORED(Usage, input, cached, output)
+GALLEY_STORED(Usage, input, cached, output, cache_written, cost, priced_tokens)
 
 /// By hand, since most messages have few of the fields.
 static void to_json(Json& json, const Message& message) {

@@ -12,12 +12,6 @@ namespace {
 
 using model::Role;
 
-void spend(History& history, const model::Usage& usage) {
-  history.spent.input += usage.input;
-  history.spent.cached += usage.cached;
-  history.spent.output += usage.output;
-}
-
 /// What providers have signed, and counted, no longer holds once the start of a request changes.
 void forget_provider_state(History& history) {
   for (model::Message& message : history.messages) {
@@ -64,7 +58,7 @@ struct Applier {
       history.editable_notes.clear();
     }
     history.messages.push_back(std::move(event.message));
-    spend(history, event.usage);
+    history.spent.add(event.usage);
     if (event.usage.input == 0) return;
     history.reported_tokens = event.usage.input + event.usage.output;
     history.reported_messages = history.messages.size();
@@ -98,7 +92,7 @@ struct Applier {
     history.messages.resize(1);
     std::ranges::move(event.messages, std::back_inserter(history.messages));
     history.compacted_messages = history.messages.size();
-    spend(history, event.usage);
+    history.spent.add(event.usage);
     forget_provider_state(history);
   }
   void operator()(SystemPromptChanged& event) const {
@@ -108,7 +102,7 @@ struct Applier {
   void operator()(Instructed& event) const {
     history.first_instructions = std::move(event.instructions);
   }
-  void operator()(Spent& event) const { spend(history, event.usage); }
+  void operator()(Spent& event) const { history.spent.add(event.usage); }
   void operator()(ReviewBegan& /*event*/) const {
     history.findings.clear();
     history.closed_findings.clear();

@@ -6,7 +6,9 @@
 #include "base/countdown.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
+#include "model/catalog/known_models.hpp"
 #include "model/discovery/known_servers.hpp"
+#include "model/endpoint/endpoint.hpp"
 #include "model/local/local_model.hpp"
 #include "model/remote_model.hpp"
 
@@ -14,9 +16,6 @@ namespace galley::model {
 namespace {
 
 using config::Config;
-
-/// OpenAI's list gives no sizes. Its default model takes more, but at a higher price.
-constexpr std::int64_t openai_context = 272'000;
 
 constexpr std::chrono::seconds trial_time_limit(30);
 
@@ -50,17 +49,42 @@ Target target_of(const Config& config, const std::string& choice) {
 /// Moves `model` to the server of `other`. If it has a key of its own, it keeps that.
 config::Model on_server(config::Model model, const config::Model& other) {
   model.base_url = other.base_url;
+  model.query = other.query;
+  model.headers.insert(other.headers.begin(), other.headers.end());
+  model.headers_env.insert(other.headers_env.begin(), other.headers_env.end());
   if (!model.api) model.api = other.api;
   if (model.name.empty()) model.name = other.name;
   if (model.api_key_source.empty()) {
     model.api_key_env = other.api_key_env;
     model.api_key_source = other.api_key_source;
     model.api_key = other.api_key;
+    model.api_key_command = other.api_key_command;
+    model.api_key_lifetime = other.api_key_lifetime;
+    if (model.api_key_header.empty()) model.api_key_header = other.api_key_header;
   }
   return model;
 }
 
+Unavailable only_cloud_models(const std::string& server, const std::string& choice) {
+  return with_advice(
+      server + " has only cloud models, which would send your code off this machine.",
+      fmt::format("To use one, name it, as in --model {}. Or give it a local model.", choice));
+}
+
+/// Names another model of the same server. The configured prices are not for that one.
+void choose_name(config::Model& model, const std::string& name) {
+  if (!model.name.empty() && model.name != name) {
+    model.price_input = model.price_output = std::nullopt;
+    model.price_cache_read = model.price_cache_write = std::nullopt;
+  }
+  model.name = name;
+}
+
 Unavailable nothing_found(const Config& config, const std::vector<KnownServer>& idle) {
+  for (const KnownServer& server : idle) {
+    if (!server.cloud_model.empty())
+      return only_cloud_models(server.reason + ", but", server.label + ":" + server.cloud_model);
+  }
   if (!idle.empty()) {
     return with_advice(idle.front().reason + ", but has no model.",
                        "Give it one, or use --model local.");
@@ -76,15 +100,6 @@ Unavailable nothing_found(const Config& config, const std::vector<KnownServer>& 
       "  name = \"qwen3-coder\"",
       config.path);
   return with_advice("No model is configured, and none was found.", advice);
-}
-
-void check_key(const config::Model& model) {
-  const auto is_control = [](unsigned char byte) { return std::iscntrl(byte) != 0; };
-  if (std::ranges::any_of(model.api_key, is_control)) {
-    const char* fault = "has a line break or control character in it.";
-    throw Unavailable(fmt::format("The API key in {} {}", model.api_key_source, fault),
-                      fmt::format("The API key {}", fault));
-  }
 }
 
 /// `[model]` may name another profile and still tune it. Its key is for no other server.
@@ -112,9 +127,10 @@ class Resolver {
     }
     config::Model model = settings_of(target.profile);
     if (!model.base_url.empty()) model.gguf.clear();
-    if (!target.name.empty()) (model.gguf.empty() ? model.name : model.gguf) = target.name;
+    if (!target.name.empty() && model.gguf.empty()) choose_name(model, target.name);
+    if (!target.name.empty() && !model.gguf.empty()) model.gguf = target.name;
     if (model.gguf.empty() && model.base_url.empty()) model = find_server(model, target.profile);
-    check_key(model);
+    check_credentials(model);
     return model;
   }
 
@@ -135,7 +151,7 @@ class Resolver {
 
   config::Model at_vendor(const config::Model& settings, config::Api api) const {
     config::Model model = on_server(settings, vendor_of(api, config_).model);
-    if (model.api_key.empty()) {
+    if (model.api_key.empty() && model.api_key_command.empty() && model.headers.empty()) {
       throw Unavailable(model.api_key_source + " is not set.",
                         fmt::format("There is no API key for {}.", http::host_of(model.base_url)));
     }
@@ -155,13 +171,19 @@ class Resolver {
       const config::Model main = resolve({"default"});
       if (main.gguf.empty()) return on_server(model, main);
     }
+    if (!model.headers.empty() && !is_known) {
+      throw with_advice(fmt::format("[{}] has headers, but nothing says for which server.", model.section),
+                        fmt::format("Set {0}.base_url or {0}.api.", model.section));
+    }
     const std::vector<KnownServer> all = discover(config_, is_known ? profile : "", true, stop_);
     if (stop_.stop_requested()) throw Error("Stopped while looking for a model.");
     if (all.empty() && is_known) {
       throw with_advice(profile + " is not running at its usual address.",
                         fmt::format("Start it, or set {}.base_url.", model.section));
     }
-    if (all.empty() || all.back().model.name.empty()) throw nothing_found(config_, all);
+    // A user who names both the server and the model has asked for it, even if it is in the cloud.
+    const bool is_named = is_known && !model.name.empty();
+    if (all.empty() || (all.back().model.name.empty() && !is_named)) throw nothing_found(config_, all);
     reason_ = all.back().reason;
     return on_server(model, all.back().model);
   }
@@ -176,9 +198,12 @@ std::string only_model(const config::Model& model, const std::stop_token& stop) 
   http::Client http;
   Probe probe(model, http, stop);
   const ServerInfo server = probe.server_info();
-  if (server.models.size() == 1 || (server.kind != ServerKind::other && !server.models.empty()))
-    return best_model(probe, server);
   const std::string address = http::printable_url(model.base_url);
+  if (server.models.size() == 1 || server.kind != ServerKind::other) {
+    if (std::string name = best_model(probe, server); !name.empty()) return name;
+    if (const std::string name = first_forwarded(server); !name.empty())
+      throw only_cloud_models(address, name);
+  }
   if (!server.was_reached) {
     throw with_advice(fmt::format("Cannot reach the model at {}: {}.", address, server.failure),
                       fmt::format("Start its server, or correct {}.base_url.", model.section));
@@ -231,11 +256,29 @@ std::string describe(const config::Model& model) {
   return model.base_url.empty() ? "whichever is found" : http::printable_url(model.base_url);
 }
 
+/// Fills in the name of a vendor's default model, where the settings and the variables decide it.
+config::Model with_vendors_name(config::Model model, const Config& config) {
+  if (!model.name.empty() || !model.base_url.empty() || !model.gguf.empty()) return model;
+  for (const config::Api api : {config::Api::anthropic, config::Api::responses}) {
+    const config::Model vendor = vendor_of(model.api.value_or(api), config).model;
+    if (model.name.empty() && (model.api || !vendor.api_key.empty())) model.name = vendor.name;
+  }
+  return model;
+}
+
+ServerInfo server_info_or_failure(const config::Model& model, const std::stop_token& stop) {
+  http::Client http;
+  try {
+    return Probe(model, http, stop).server_info();
+  } catch (const Unavailable& failure) {
+    return {.failure = failure.what()};
+  }
+}
+
 /// Adds the models that a server lists. If it lists none, the profile's own offer says why.
 void add_listed(std::vector<Offer>& offers, const Config& config, const std::string& profile,
                 const config::Model& model, const std::stop_token& stop) {
-  http::Client http;
-  const ServerInfo server = Probe(model, http, stop).server_info();
+  const ServerInfo server = server_info_or_failure(model, stop);
   const std::string address = http::printable_url(model.base_url);
   const auto own = std::ranges::find(offers, profile, &Offer::choice);
   if (own != offers.end() && !server.failure.empty())
@@ -246,14 +289,14 @@ void add_listed(std::vector<Offer>& offers, const Config& config, const std::str
     const std::string size =
         listed.context == 0 ? "" : fmt::format(", {} tokens", short_count(listed.context));
     offers.push_back({is_plain ? listed.name : profile + ":" + listed.name,
-                      fmt::format("at {}{}", address, size)});
+                      fmt::format("{} {}{}", listed.is_forwarded ? "in the cloud, through" : "at", address, size)});
   }
 }
 
 }  // namespace
 
 std::vector<Offer> configured_models(const Config& config) {
-  std::vector<Offer> offers = {{"default", describe(config.model)}};
+  std::vector<Offer> offers = {{"default", describe(with_vendors_name(config.model, config))}};
   for (const auto& [name, model] : config.profiles) {
     const bool is_bare_local = name == "local" && !names_a_server(model);
     offers.push_back({name, describe(is_bare_local ? config::Model{.gguf = default_gguf} : model)});
@@ -281,15 +324,15 @@ std::vector<Offer> list_models(const Config& config, const std::stop_token& stop
   }
   if (!names_a_server(config.model)) {
     for (KnownServer& found : discover(config, "", false, stop)) {
-      check_key(found.model);
+      check_credentials(found.model);
       if (config.profiles.contains(found.label)) continue;
       offers.push_back({found.label, describe(found.model) + ", since " + found.reason});
       servers.push_back(std::move(found));
     }
   }
   std::set<std::string> asked;
-  for (const auto& [label, model, reason] : servers) {
-    if (asked.insert(model.base_url).second) add_listed(offers, config, label, model, stop);
+  for (const KnownServer& server : servers) {
+    if (asked.insert(server.model.base_url).second) add_listed(offers, config, server.label, server.model, stop);
   }
   return offers;
 }
@@ -331,8 +374,6 @@ std::unique_ptr<Model> connect(const Config& config, const std::string& choice, 
     model.name = only_model(model, stop);
     reason = http::printable_url(model.base_url) + " has it";
   }
-  const config::Model openai = vendor_of(config::Api::responses, config).model;
-  if (model.context == 0 && model.name == openai.name) model.context = openai_context;
   if (!reason.empty()) {
     listener.on_notice(
         fmt::format("Using {}, since {}. `galley models` lists the others.", model.name, reason));

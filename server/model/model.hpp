@@ -48,6 +48,27 @@ struct Usage {
   std::int64_t input = 0;
   std::int64_t cached = 0;
   std::int64_t output = 0;
+  /// The part of `input` that was written to the cache.
+  std::int64_t cache_written = 0;
+  /// In US dollars. It covers `priced_tokens` of the tokens in and out, since a price may be unknown.
+  double cost = 0;
+  std::int64_t priced_tokens = 0;
+
+  /// Adds `other`, or with a `sign` of -1 takes it away.
+  void add(const Usage& other, int sign = 1) {
+    input += sign * other.input;
+    cached += sign * other.cached;
+    output += sign * other.output;
+    cache_written += sign * other.cache_written;
+    cost += sign * other.cost;
+    priced_tokens += sign * other.priced_tokens;
+  }
+  void set_cost(double dollars) {
+    cost = dollars;
+    priced_tokens = input + output;
+  }
+  bool has_cost() const { return priced_tokens > 0; }
+  bool is_cost_partial() const { return has_cost() && priced_tokens < input + output; }
 };
 
 struct Message {

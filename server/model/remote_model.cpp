@@ -12,7 +12,10 @@
 #include "model/api/history.hpp"
 #include "model/api/printed_calls.hpp"
 #include "model/api/text_filter.hpp"
+#include "model/catalog/catalog.hpp"
 #include "model/discovery/probe.hpp"
+#include "model/endpoint/endpoint.hpp"
+#include "model/endpoint/key_command.hpp"
 
 namespace galley::model {
 namespace {
@@ -84,6 +87,7 @@ class RemoteModel final : public Model {
 
   Reply complete(const History& history, const Tools& tools, Listener& listener,
                  const std::stop_token& stop) override {
+    bool has_renewed_key = false;
     for (Retries retries; !stop.stop_requested();) {
       prepare_for(history, tools, listener, stop);
       const std::string body = request(history, tools, quirks_);
@@ -92,6 +96,10 @@ class RemoteModel final : public Model {
       if (attempt.reply) return accept(*std::move(attempt.reply), stop);
 
       const http::Response& failure = attempt.response;
+      if (!has_renewed_key && renew_refused_key(model_, failure, stop)) {
+        has_renewed_key = true;
+        continue;
+      }
       if (attempt.is_reported && is_overflow(failure)) throw overflow(failure);
       if (attempt.is_reported && !attempt.has_shown_text && adapt(failure, body, history, tools))
         continue;
@@ -109,10 +117,11 @@ class RemoteModel final : public Model {
   void prepare_for(const History& history, const Tools& tools, Listener& listener,
                    const std::stop_token& stop) {
     if (!server_.is_final) probe(stop);
+    prepare_credentials(model_, stop);
     if (!info_.sees_images && std::ranges::any_of(history, has_images))
       quirks_.insert(Quirk::rejects_images);
     warn(listener);
-    if (server_.always_truncates) require_fit(history, tools);
+    if (server_.always_truncates && info_.context != 0) require_fit(history, tools);
   }
 
   const ApiCodec& codec() const {
@@ -142,11 +151,7 @@ class RemoteModel final : public Model {
     for (const Quirk quirk : quirks_) {
       once(warning_for(quirk));
     }
-    if (server_.always_truncates) {
-      once(
-          "This Ollama is older than 0.13, and may drop the start of a request that is too long. "
-          "Galley can only estimate when that is. Update Ollama.");
-    }
+    once(info_.warning);
   }
 
   void require_fit(const History& history, const Tools& tools) const {
@@ -154,7 +159,7 @@ class RemoteModel final : public Model {
     without_images.insert(Quirk::rejects_images);
     const size_t tokens = request(history, tools, without_images).size() / least_bytes_per_token;
     if (std::cmp_greater(tokens, info_.context))
-      throw Overflow(fmt::format("Ollama's context has {} tokens.", info_.context));
+      throw Overflow(fmt::format("The server's context has {} tokens.", info_.context));
   }
 
   std::string request(History history, const Tools& tools, const Quirks& quirks) const {
@@ -226,7 +231,7 @@ class RemoteModel final : public Model {
     };
     try {
       attempt.response =
-          http_.send(request_to(model_, codec().url(model_.base_url), body), sink, stop);
+          http_.send(prompt_request(model_, codec().url(model_.base_url), body), sink, stop);
       events.finish();
       attempt.is_reported = !attempt.has_events && reports_error(attempt.response);
     } catch (const ReportedError& error) {
@@ -257,7 +262,9 @@ class RemoteModel final : public Model {
     const bool loads_late =
         server_.kind == ServerKind::lm_studio || server_.kind == ServerKind::llama_cpp;
     if (loads_late && info_.context == 0 && !stop.stop_requested()) probe(stop);
-    const auto& [input, cached, output] = reply.usage;
+    add_cost(reply.usage, model_);
+    const std::int64_t input = reply.usage.input;
+    const std::int64_t output = reply.usage.output;
     const bool had_no_room = info_.context != 0 && input > output &&
                              input + output >= info_.context - info_.context / 100;
     if (reply.finish == Finish::out_of_tokens && reply.text.empty() && had_no_room)

@@ -8,7 +8,7 @@
 namespace galley::secrets {
 namespace {
 
-using Instances = std::set<const KnownSecrets*>;
+using Instances = std::set<KnownSecrets*>;
 
 /// The log belongs to the process, so it cannot tell which workspace a line is about.
 Synchronized<Instances>& instances() {
@@ -75,6 +75,14 @@ bool KnownSecrets::note_shown(std::string_view text) {
 std::set<std::string, std::less<>> KnownSecrets::shown_masks() const {
   const std::lock_guard lock(mutex_);
   return shown_;
+}
+
+void add_to_open_workspaces(const Secrets& secrets) {
+  instances().update([&](const Instances& all) {
+    for (KnownSecrets* known : all) {
+      known->add(secrets);
+    }
+  });
 }
 
 void start_masked_log(const std::string& name) {

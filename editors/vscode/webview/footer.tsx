@@ -37,12 +37,22 @@ function ContextUsage({ used, size, input, cached, output }: Usage) {
   );
 }
 
+function Cost({ cost, costIsPartial }: Usage) {
+  if (cost === undefined) return null;
+  const title = costIsPartial
+    ? "This session has cost more than this, since some of its requests have no known price."
+    : "What this session has cost, in US dollars.";
+  const amount = cost.toFixed(cost > 0 && cost < 0.01 ? 4 : 2);
+  return <span class="cost" title={title}>{`$${amount}${costIsPartial ? "+" : ""}`}</span>;
+}
+
 export function Footer({ session }: { session?: SessionState }) {
   return (
     <div class="footer">
       {session?.workspace && <Badge workspace={session.workspace} isScratch={session.isScratch} />}
       {session && <ResourceToggle session={session} />}
       {session?.usage && <ContextUsage {...session.usage} />}
+      {session?.usage && <Cost {...session.usage} />}
     </div>
   );
 }

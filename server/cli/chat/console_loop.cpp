@@ -11,6 +11,7 @@
 #include "config/config.hpp"
 #include "galley/sandbox/temporary_folder.hpp"
 #include "session/commands/command_kinds.hpp"
+#include "session/commands/listings.hpp"
 
 namespace galley::cli {
 namespace {
@@ -240,6 +241,8 @@ std::string ConsoleLoop::summary() const {
   if (usage && usage->size > 0)
     parts.push_back(
         styled(fmt::format("{}% of context", usage->used * 100 / usage->size), sgr::dim));
+  if (usage && usage->spent.has_cost())
+    parts.push_back(styled(session::describe_cost(usage->spent), sgr::dim));
   return fmt::to_string(fmt::join(parts, styled(" · ", sgr::dim)));
 }
 

@@ -5,10 +5,12 @@
 #include "galley/protocol/json_fields.hpp"
 #include "galley/sandbox/error.hpp"
 #include "model/api/codec.hpp"
+#include "model/endpoint/endpoint.hpp"
 
 namespace galley::model {
 namespace {
 
+/// The API needs a limit, so this is the one for a model whose own is unknown.
 constexpr std::int64_t default_max_tokens = 32'000;
 constexpr std::int64_t least_thinking_budget = 1024;
 
@@ -77,12 +79,21 @@ Json messages_of(const std::vector<Message>& history) {
   return messages;
 }
 
+std::int64_t reply_limit_of(const config::Model& model, const ModelInfo& info) {
+  if (model.max_tokens != 0) return model.max_tokens;
+  if (info.max_tokens != 0) return info.max_tokens;
+  // A server such as vLLM refuses a request unless the limit fits in the context beside it.
+  return info.context == 0 ? default_max_tokens : std::min(default_max_tokens, info.context / 8);
+}
+
 Json settings_of(const Prompt& prompt) {
   const auto& [model, info, quirks, history, tools] = prompt;
-  const std::int64_t most = info.max_tokens != 0 ? info.max_tokens : default_max_tokens;
-  const std::int64_t max_tokens =
-      model.max_tokens != 0 ? model.max_tokens : std::min(most, default_max_tokens);
+  const std::int64_t max_tokens = reply_limit_of(model, info);
   Json settings = {{"model", model.name}, {"stream", true}, {"max_tokens", max_tokens}};
+  if (is_on_vertex(model)) {
+    settings.erase("model");
+    settings["anthropic_version"] = anthropic_version;
+  }
   if (!model.effort.empty()) settings["output_config"]["effort"] = model.effort;
   if (quirks.contains(Quirk::rejects_thinking)) return settings;
   if (info.thinking == Thinking::adaptive)
@@ -173,10 +184,10 @@ class AnthropicReader final : public ReplyReader {
       total = std::max(total, count_in(usage, key));
     };
     update(uncached_, "input_tokens");
-    update(newly_cached_, "cache_creation_input_tokens");
+    update(reply_.usage.cache_written, "cache_creation_input_tokens");
     update(reply_.usage.cached, "cache_read_input_tokens");
     update(reply_.usage.output, "output_tokens");
-    reply_.usage.input = uncached_ + newly_cached_ + reply_.usage.cached;
+    reply_.usage.input = uncached_ + reply_.usage.cache_written + reply_.usage.cached;
   }
 
   void take_stop_reason(const std::string& reason) {
@@ -207,7 +218,6 @@ class AnthropicReader final : public ReplyReader {
 
   std::map<std::int64_t, Block> blocks_;
   std::int64_t uncached_ = 0;
-  std::int64_t newly_cached_ = 0;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "galley/protocol/json_fields.hpp"
 #include "model/api/codec.hpp"
 #include "model/api/printed_calls.hpp"
+#include "model/catalog/catalog.hpp"
 
 namespace galley::model {
 namespace {
@@ -105,7 +106,9 @@ class ChatReader final : public ReplyReader {
     reply_.usage = {.input = count_in(usage, "prompt_tokens"),
                     .cached = std::max(count_in(usage, "prompt_tokens_details", "cached_tokens"),
                                        count_in(usage, "prompt_cache_hit_tokens")),
-                    .output = count_in(usage, "completion_tokens")};
+                    .output = count_in(usage, "completion_tokens"),
+        .cache_written = count_in(usage, "prompt_tokens_details", "cache_write_tokens")};
+    take_stated_cost(reply_.usage, usage);
   }
 
   void take_delta(const Json& delta) {

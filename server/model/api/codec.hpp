@@ -25,6 +25,10 @@ struct ModelInfo {
   bool calls_tools = true;
   bool is_loaded = false;
   bool sees_images = true;
+  /// A server on this machine passes the model's requests on to a hosted service.
+  bool is_forwarded = false;
+  /// What the user should know before the first request. It points to a constant.
+  std::string_view warning;
 };
 
 /// All that one request is made of. The history holds no other server's provider state.

@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "galley/protocol/json_fields.hpp"
+#include "model/endpoint/endpoint.hpp"
 #include "secrets/masker.hpp"
 
 namespace galley::model {
@@ -187,7 +188,7 @@ bool is_overflow(const http::Response& failure) {
                    "maximum context length", "exceeds the available context size",
                    "greater than the context length", "reduce the length", "input token count",
                    "exceeds the context length", "longer than the context length",
-                   "exceed context limit", "context size has been exceeded"});
+                   "exceed context limit", "context size has been exceeded", "cannot truncate prompt", "loaded with context length of only", "reached context length of"});
 }
 
 std::int64_t context_in(const std::string& body) {
@@ -232,7 +233,7 @@ std::optional<milliseconds> Retries::delay_after(const http::Response& failure) 
 }
 
 std::string mask_key(std::string_view text, const config::Model& model) {
-  return secrets::Masker({{model.api_key_source, model.api_key}}).mask(text);
+  return secrets::Masker(credentials_of(model)).mask(text);
 }
 
 }  // namespace galley::model

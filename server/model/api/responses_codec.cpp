@@ -3,6 +3,7 @@
 
 #include "galley/protocol/json_fields.hpp"
 #include "model/api/codec.hpp"
+#include "model/catalog/catalog.hpp"
 
 namespace galley::model {
 namespace {
@@ -136,7 +137,9 @@ class ResponsesReader final : public ReplyReader {
     const Json& usage = member(response, "usage");
     reply_.usage = {.input = count_in(usage, "input_tokens"),
                     .cached = count_in(usage, "input_tokens_details", "cached_tokens"),
-                    .output = count_in(usage, "output_tokens")};
+                    .output = count_in(usage, "output_tokens"),
+        .cache_written = count_in(usage, "input_tokens_details", "cache_write_tokens")};
+    take_stated_cost(reply_.usage, usage);
     const bool is_filtered = text_in(response, "incomplete_details", "reason") == "content_filter";
     if (!is_complete) finish_ = is_filtered ? Finish::refused : Finish::out_of_tokens;
     is_done_ = true;

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "config/model_settings.hpp"
+#include "model/catalog/known_models.hpp"
 
 namespace galley::model {
 namespace {
@@ -25,13 +27,65 @@ std::string address_in(const char* variable) {
   return address.erase(address.find_last_not_of('/') + 1);
 }
 
-/// OLLAMA_HOST need have neither scheme nor port.
+/// OLLAMA_HOST need have neither scheme nor port. It is also what Ollama listens on, so it often
+/// names every interface, which a proxy would not take for this machine.
 std::string ollama_root() {
-  std::string host = address_in("OLLAMA_HOST");
-  if (host.find("://") != std::string::npos) return host;
+  const std::string address = address_in("OLLAMA_HOST");
+  const size_t scheme_end = address.find("://");
+  const bool has_scheme = scheme_end != std::string::npos;
+  const size_t start = has_scheme ? scheme_end + 3 : 0;
+  const size_t end = std::min(address.find('/', start), address.size());
+  std::string host = address.substr(start, end - start);
+  if (std::ranges::count(host, ':') > 1 && !host.starts_with('[')) host = "[" + host + "]";
+  if (host.starts_with("[::]")) host.replace(0, 4, "[::1]");
+  if (host.starts_with("0.0.0.0")) host.erase(0, 7);
   if (host.empty() || host.starts_with(':')) host.insert(0, "127.0.0.1");
   const bool has_port = host.find(':') != std::string::npos && !host.ends_with(']');
-  return fmt::format("http://{}{}", host, has_port ? "" : ":11434");
+  return fmt::format("{}{}{}{}", has_scheme ? address.substr(0, start) : "http://", host,
+                     has_port || has_scheme ? "" : ":11434", address.substr(end));
+}
+
+std::string secret_variable(const config::Config& config, const std::string& name) {
+  const auto found = config.secret_variables.find(name);
+  return found != config.secret_variables.end() ? found->second : "";
+}
+
+/// The vendors' SDKs take one `Name: value` on each line. Any other line gets an empty name, which
+/// is refused before a request is made.
+config::Headers headers_in(const std::string& text) {
+  config::Headers headers;
+  for (const std::string_view line : split_lines(text)) {
+    const size_t colon = line.find(':');
+    if (trim(line).empty()) continue;
+    const std::string_view name = colon == std::string_view::npos ? "" : line.substr(0, colon);
+    headers[lower_case(trim(name))] = trim(line.substr(colon + 1));
+  }
+  return headers;
+}
+
+config::Model anthropic_server(const config::Config& config) {
+  config::Model model{.api = Api::anthropic, .name = default_anthropic_model, .api_key_env = "ANTHROPIC_API_KEY"};
+  const std::string gateway = address_in("ANTHROPIC_BASE_URL");
+  config::set_address(model, gateway.empty() ? fmt::format("https://{}", anthropic_host) : gateway);
+  model.base_url = without_v1(model.base_url) + "/v1";
+  model.headers = headers_in(secret_variable(config, "ANTHROPIC_CUSTOM_HEADERS"));
+  // With both set, the token is the gateway's, and the key is Anthropic's own.
+  const bool is_gateway = http::host_of(model.base_url) != anthropic_host;
+  if (config.secret_variables.contains("ANTHROPIC_AUTH_TOKEN") &&
+      (is_gateway || !config.secret_variables.contains(model.api_key_env))) {
+    model.api_key_env = "ANTHROPIC_AUTH_TOKEN";
+    model.api_key_header = "authorization";
+  }
+  return model;
+}
+
+config::Model openai_server(Api api, const config::Config& config) {
+  config::Model model{.name = default_openai_model, .api_key_env = "OPENAI_API_KEY"};
+  const std::string gateway = address_in("OPENAI_BASE_URL");
+  config::set_address(model, gateway.empty() ? fmt::format("https://{}/v1", openai_host) : gateway);
+  model.api = http::host_of(model.base_url) == openai_host ? api : Api::chat;
+  model.headers = headers_in(secret_variable(config, "OPENAI_CUSTOM_HEADERS"));
+  return model;
 }
 
 std::vector<LocalServer> local_servers() {
@@ -52,6 +106,7 @@ std::optional<KnownServer> look_for(const LocalServer& local, const std::stop_to
   const ServerInfo server = probe.server_info();
   if (server.kind != local.kind) return std::nullopt;
   found.model.name = best_model(probe, server);
+  found.cloud_model = first_forwarded(server);
   return found;
 }
 
@@ -65,25 +120,12 @@ bool is_known_server(const std::string& label) {
 
 // A key that was set for a gateway must go to that gateway, as it does with the vendors' own SDKs.
 KnownServer vendor_of(Api api, const config::Config& config) {
-  KnownServer found;
+  const bool is_anthropic = api == Api::anthropic;
+  KnownServer found{.label = is_anthropic ? "anthropic" : "openai",
+                    .model = is_anthropic ? anthropic_server(config) : openai_server(api, config)};
   config::Model& model = found.model;
-  if (api == Api::anthropic) {
-    const std::string gateway = address_in("ANTHROPIC_BASE_URL");
-    found.label = "anthropic";
-    model = {.api = api, .name = "claude-opus-5-5", .api_key_env = "ANTHROPIC_API_KEY"};
-    model.base_url = (gateway.empty() ? "https://api.anthropic.com" : without_v1(gateway)) + "/v1";
-  } else {
-    const std::string gateway = address_in("OPENAI_BASE_URL");
-    found.label = "openai";
-    model = {.api = gateway.empty() ? api : Api::chat,
-             .base_url = gateway.empty() ? "https://api.openai.com/v1" : gateway,
-             .name = "gpt-5.6",
-             .api_key_env = "OPENAI_API_KEY"};
-  }
   model.api_key_source = model.api_key_env;
-  if (const auto key = config.secret_variables.find(model.api_key_env);
-      key != config.secret_variables.end())
-    model.api_key = key->second;
+  model.api_key = secret_variable(config, model.api_key_env);
   found.reason = model.api_key_env + " is set";
   return found;
 }
@@ -111,13 +153,22 @@ std::string best_model(Probe& probe, const ServerInfo& server) {
   std::vector<ModelInfo> models;
   std::ranges::copy_if(server.models, std::back_inserter(models), &ModelInfo::is_loaded);
   std::ranges::remove_copy_if(server.models, std::back_inserter(models), &ModelInfo::is_loaded);
+  std::erase_if(models, [](const ModelInfo& model) { return model.is_forwarded; });
   models.resize(std::min(models.size(), most_models_to_ask_about));
-  if (server.kind == ServerKind::ollama) {
-    for (const ModelInfo& model : models) {
-      if (probe.model_info(model.name, server).calls_tools) return model.name;
-    }
+  if (server.kind != ServerKind::ollama) return models.empty() ? "" : models.front().name;
+  std::string without_tools;
+  for (const ModelInfo& model : models) {
+    const ModelInfo info = probe.model_info(model.name, server);
+    if (info.is_forwarded) continue;
+    if (info.calls_tools) return model.name;
+    if (without_tools.empty()) without_tools = model.name;
   }
-  return models.empty() ? "" : models.front().name;
+  return without_tools;
+}
+
+std::string first_forwarded(const ServerInfo& server) {
+  const auto found = std::ranges::find(server.models, true, &ModelInfo::is_forwarded);
+  return found != server.models.end() ? found->name : "";
 }
 
 }  // namespace galley::model

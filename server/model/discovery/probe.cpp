@@ -6,14 +6,25 @@
 #include "galley/protocol/json_fields.hpp"
 #include "model/api/failure.hpp"
 #include "model/api/quirks.hpp"
+#include "model/catalog/catalog.hpp"
+#include "model/endpoint/endpoint.hpp"
+#include "model/endpoint/key_command.hpp"
 
 namespace galley::model {
 namespace {
 
-constexpr auto probe_timeout = std::chrono::seconds(10);
+constexpr auto load_timeout = std::chrono::minutes(10);
 constexpr size_t body_limit = size_t{16} << 20;
-/// Ollama's own default can be 4096, of which the tools and the system prompt take half.
-constexpr std::int64_t least_ollama_context = 32'768;
+/// Ollama's and LM Studio's own defaults can be 4096, which the tools and the system prompt fill.
+constexpr std::int64_t least_local_context = 32'768;
+constexpr std::int64_t least_workable_context = 16'384;
+
+constexpr std::string_view old_ollama_warning =
+    "This Ollama is older than 0.13, and may drop the start of a request that is too long. "
+    "Galley can only estimate when that is. Update Ollama.";
+constexpr std::string_view small_context_warning =
+    "LM Studio has loaded this model with too small a context for most tasks. Eject it there, so "
+    "that Galley loads it with a larger one, or load it with 32768 tokens or more.";
 
 Thinking thinking_in(const Json& entry) {
   const Json& types = member(entry, "capabilities", "thinking", "types");
@@ -24,7 +35,8 @@ Thinking thinking_in(const Json& entry) {
 ModelInfo model_info_in(const Json& entry) {
   ModelInfo info{.name = text_in(entry, "id"),
                  .max_tokens = count_in(entry, "max_tokens"),
-                 .thinking = thinking_in(entry)};
+                 .thinking = thinking_in(entry),
+.is_loaded = text_in(entry, "status", "value") == "loaded"};
   for (const char* key : {"max_input_tokens", "max_model_len", "context_length",
                           "max_context_length", "context_window"}) {
     if (info.context == 0) info.context = count_in(entry, key);
@@ -35,7 +47,7 @@ ModelInfo model_info_in(const Json& entry) {
 ModelInfo* find_model(std::vector<ModelInfo>& models, const std::string& name) {
   // Ollama adds a tag to a short name, and Anthropic a date.
   const auto is_meant = [&](const ModelInfo& model) {
-    return model.name == name + ":latest" || model.name.starts_with(name + "-20");
+    return model.name == name + ":latest" || is_dated_name(model.name, name);
   };
   auto found = std::ranges::find(models, name, &ModelInfo::name);
   if (found == models.end()) found = std::ranges::find_if(models, is_meant);
@@ -47,6 +59,44 @@ void mark_loaded(ServerInfo& server, const std::string& name, std::int64_t conte
   if (model == nullptr) return;
   model->is_loaded = true;
   model->context = context;
+}
+
+/// Ollama sends a model with such a tag to its cloud, whether or not it has been pulled.
+bool has_cloud_tag(const std::string& name) {
+  const size_t colon = name.rfind(':');
+  const std::string tag = colon == std::string::npos ? "" : lower_case(name.substr(colon + 1));
+  return tag == "cloud" || tag.ends_with("-cloud");
+}
+
+/// A copy of a cloud model can have any name, so only these fields give it away.
+bool is_remote_in_ollama(const Json& entry) {
+  return !text_in(entry, "remote_host").empty() || !text_in(entry, "remote_model").empty();
+}
+
+/// Older versions of Ollama list no capabilities.
+bool is_capable_of(const Json& entry, const char* ability) {
+  const Json& abilities = list_in(entry, "capabilities");
+  return abilities.empty() || std::count(abilities.begin(), abilities.end(), ability) > 0;
+}
+
+void remove_model(ServerInfo& server, const std::string& name) {
+  std::erase_if(server.models, [&](const ModelInfo& model) { return model.name == name; });
+}
+
+/// Until the model is loaded, its context is the most that it can be loaded with.
+void take_lm_studio_entry(ServerInfo& server, const Json& entry) {
+  const std::string key = text_in(entry, "key");
+  if (text_in(entry, "type") == "embedding") return remove_model(server, key);
+  if (ModelInfo* model = find_model(server.models, key)) {
+    model->context = count_in(entry, "max_context_length");
+    model->sees_images = member(entry, "capabilities", "vision") != false;
+  }
+  for (const Json& instance : list_in(entry, "loaded_instances")) {
+    // A request for the key goes to the loaded instance, whatever that has been named.
+    for (const std::string& name : {key, text_in(instance, "id")}) {
+      mark_loaded(server, name, count_in(instance, "config", "context_length"));
+    }
+  }
 }
 
 bool predates_truncate_option(const std::string& version) {
@@ -66,27 +116,21 @@ std::int64_t own_context(const std::string& parameters) {
 
 }  // namespace
 
-http::Request request_to(const config::Model& model, std::string url, std::string body) {
-  http::Request request{.url = std::move(url), .body = std::move(body)};
-  // An empty Expect stops libcurl from waiting for a 100 Continue.
-  if (!request.body.empty()) request.headers = {"Content-Type: application/json", "Expect:"};
-  const bool is_anthropic = model.api == config::Api::anthropic;
-  if (is_anthropic) request.headers.emplace_back("anthropic-version: 2026-10-21");
-  if (!model.api_key.empty())
-    request.headers.push_back((is_anthropic ? "x-api-key: " : "Authorization: Bearer ") +
-                              model.api_key);
-  return request;
-}
-
-std::string Probe::fetch(const std::string& url, const std::string& body) {
-  http::Request request = request_to(model_, url, body);
-  request.timeout = probe_timeout;
+std::string Probe::fetch(const std::string& url, const std::string& body, std::chrono::seconds timeout) {
   std::string answer;
   const auto sink = [&](std::string_view piece) {
     answer += piece;
     return answer.size() < body_limit;
   };
-  last_ = http_.send(request, sink, stop_);
+  const auto send = [&] {
+    http::Request request = request_to(model_, url, body);
+    request.timeout = timeout;
+    last_ = http_.send(request, sink, stop_);
+  };
+  prepare_credentials(model_, stop_);
+  send();
+  // A 403 here may only mean that the key is not allowed to list models.
+  if (last_.status == 401 && renew_refused_key(model_, last_, stop_)) send();
   return answer;
 }
 
@@ -130,15 +174,31 @@ void Probe::detect_ollama(ServerInfo& server) {
   for (const Json& entry : list_in(running, "models")) {
     mark_loaded(server, text_in(entry, "name"), count_in(entry, "context_length"));
   }
+  read_ollama_tags(server);
+}
+
+void Probe::read_ollama_tags(ServerInfo& server) {
+  for (ModelInfo& model : server.models) {
+    model.is_forwarded = has_cloud_tag(model.name);
+  }
+  const Json tags = parse_or_null(fetch(without_v1(model_.base_url) + "/api/tags"));
+  for (const Json& entry : list_in(tags, "models")) {
+    const std::string name = text_in(entry, "name");
+    ModelInfo* model = find_model(server.models, name);
+    if (model != nullptr && is_remote_in_ollama(entry)) model->is_forwarded = true;
+    if (!is_capable_of(entry, "completion")) remove_model(server, name);
+  }
 }
 
 void Probe::detect_lm_studio(ServerInfo& server) {
   const Json listing = parse_or_null(fetch(without_v1(model_.base_url) + "/api/v1/models"));
   for (const Json& entry : list_in(listing, "models")) {
-    if (entry.contains("loaded_instances")) server.kind = ServerKind::lm_studio;
-    for (const Json& instance : list_in(entry, "loaded_instances")) {
-      mark_loaded(server, text_in(instance, "id"), count_in(instance, "config", "context_length"));
-    }
+    if (!entry.contains("loaded_instances")) continue;
+    server.kind = ServerKind::lm_studio;
+    server.always_truncates = true;
+    // At any time it may unload a model, or the user may load it with another context.
+    server.is_final = false;
+    take_lm_studio_entry(server, entry);
   }
 }
 
@@ -148,24 +208,43 @@ ModelInfo Probe::model_info(const std::string& name, const ServerInfo& server) {
   ModelInfo info = listed != nullptr ? *listed : ModelInfo{.name = name};
   if (server.kind == ServerKind::ollama) ask_ollama(info);
   if (server.kind == ServerKind::llama_cpp) ask_llama_cpp(info);
+  if (server.kind == ServerKind::other) add_known_sizes(info, model_);
+  if (server.kind == ServerKind::ollama && server.always_truncates) info.warning = old_ollama_warning;
+  if (server.kind == ServerKind::lm_studio && listed != nullptr) {
+    if (!info.is_loaded) load_in_lm_studio(info);
+    if (info.context != 0 && info.context < least_workable_context)
+      info.warning = small_context_warning;
+  }
   return info;
+}
+
+/// Left to itself, LM Studio loads a model for its first request, with a small context. It still
+/// does if this fails, and until then the context is unknown.
+void Probe::load_in_lm_studio(ModelInfo& info) {
+  std::int64_t wanted = model_.context != 0 ? model_.context : least_local_context;
+  if (info.context != 0) wanted = std::min(wanted, info.context);
+  const Json request = {{"model", info.name}, {"context_length", wanted}, {"echo_load_config", true}};
+  const Json loaded = parse_or_null(
+      fetch(without_v1(model_.base_url) + "/api/v1/models/load", dump_json(request), load_timeout));
+  info.context = count_in(loaded, "load_config", "context_length");
 }
 
 /// The context is the one that Galley will ask for.
 void Probe::ask_ollama(ModelInfo& info) {
   const Json shown = parse_or_null(
       fetch(without_v1(model_.base_url) + "/api/show", dump_json({{"model", info.name}})));
-  const Json& abilities = list_in(shown, "capabilities");
-  info.calls_tools =
-      abilities.empty() || std::count(abilities.begin(), abilities.end(), "tools") > 0;
-  info.sees_images =
-      abilities.empty() || std::count(abilities.begin(), abilities.end(), "vision") > 0;
+  info.calls_tools = is_capable_of(shown, "tools");
+  info.sees_images = is_capable_of(shown, "vision");
+  // With no answer, nothing shows that the model runs on this machine.
+  info.is_forwarded = info.is_forwarded || has_cloud_tag(info.name) || is_remote_in_ollama(shown) || !shown.is_object();
   const std::int64_t own = own_context(text_in(shown, "parameters"));
-  info.context = own > 0 ? own : std::max(info.context, least_ollama_context);
+  info.context = own > 0 ? own : std::max(info.context, least_local_context);
   if (model_.context != 0) info.context = model_.context;
   const Json& details = member(shown, "model_info");
   const std::int64_t most =
       count_in(details, text_in(details, "general.architecture") + ".context_length");
+  // A cloud model's context takes none of this machine's memory.
+  if (most != 0 && info.is_forwarded && model_.context == 0) info.context = most;
   if (most != 0) info.context = std::min(info.context, most);
 }
 
@@ -176,6 +255,7 @@ void Probe::ask_llama_cpp(ModelInfo& info) {
   info.context = count_in(properties, "default_generation_settings", "n_ctx");
   // With such a template it drops the tools and the calls from a request, and reports nothing.
   info.calls_tools = member(properties, "chat_template_caps", "supports_tools") != false;
+  info.sees_images = member(properties, "modalities", "vision") != false;
 }
 
 }  // namespace galley::model

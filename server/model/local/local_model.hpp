@@ -7,9 +7,6 @@
 
 namespace galley::model {
 
-/// This model is trained to call tools, has the Apache licence, and at 5.7 GB fits a laptop.
-inline constexpr const char* default_gguf = "hf:unsloth/Qwen3.5-9B-GGUF/Qwen3.5-9B-Q4_K_M.gguf";
-
 /// Returns the path of `llama-server`, or throws how to install it.
 std::string find_llama_server();
 

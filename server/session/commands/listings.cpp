@@ -231,11 +231,17 @@ std::string describe(const frontend::ContextUsage& usage) {
       fmt::format("{} · context {}", visible_line(usage.model), short_count(usage.used));
   if (usage.size > 0)
     text += fmt::format(" of {} ({}%)", short_count(usage.size), usage.used * 100 / usage.size);
-  const auto& [input, cached, output] = usage.spent;
-  if (input == 0) return text;
-  return fmt::format("{} · tokens {} in{}, {} out", text, short_count(input),
-                     cached > 0 ? fmt::format(" ({} cached)", short_count(cached)) : "",
-                     short_count(output));
+  const model::Usage& spent = usage.spent;
+  if (spent.input == 0) return text;
+  text += fmt::format(" · tokens {} in{}, {} out", short_count(spent.input),
+                     spent.cached > 0 ? fmt::format(" ({} cached)", short_count(spent.cached)) : "",
+                     short_count(spent.output));
+  return spent.has_cost() ? text + " · " + describe_cost(spent) : text;
+}
+
+std::string describe_cost(const model::Usage& spent) {
+  const int digits = spent.cost > 0 && spent.cost < 0.01 ? 4 : 2;
+  return fmt::format("${:.{}f}{}", spent.cost, digits, spent.is_cost_partial() ? "+" : "");
 }
 
 }  // namespace galley::session

@@ -16,5 +16,7 @@ std::string list_modes(policy::Mode current);
 std::string list_offers(const std::vector<model::Offer>& offers, const std::string& current);
 /// The model's name and the tokens used, on one line.
 std::string describe(const frontend::ContextUsage& usage);
+/// Gives "$1.23", or "$1.23+" if some requests had no known price. `spent` must have a cost.
+std::string describe_cost(const model::Usage& spent);
 
 }  // namespace galley::session

@@ -43,7 +43,7 @@ constexpr auto commands = std::to_array<SlashCommand>({
      rewind_command},
     {"compact", "[FOCUS]", "Shorten the conversation", compact_command},
     {"model", "[NAME]", "List the models, or switch to one", model_command},
-    {"usage", "", "Show the tokens used, and how full the context is", usage_command},
+    {"usage", "", "Show the tokens used, the cost, and how full the context is", usage_command},
     {"rename", "TITLE", "Give this session a title", rename_command},
     {"export", "", "Write the conversation to a Markdown file", export_command},
 });

@@ -100,6 +100,8 @@ export interface Option {
 export interface Usage extends UsageMeta {
   used: number;
   size: number;
+  /** In US dollars. Unset if no price is known. */
+  cost?: number;
 }
 
 export interface DraftSummary {

@@ -80,6 +80,7 @@ export class Conversation {
           ...(update._meta?.galley as UsageMeta),
           used: update.used,
           size: update.size,
+          cost: update.cost?.amount,
         };
         break;
       case "config_option_update":

@@ -229,6 +229,9 @@ struct UsageUpdate {
   std::int64_t input = 0;
   std::int64_t cached = 0;
   std::int64_t output = 0;
+  /// The session's cost in US dollars, if any of it is known. This alone is sent as ACP's `cost`.
+  std::optional<double> cost;
+  bool is_cost_partial = false;
 };
 
 struct TitleUpdate {

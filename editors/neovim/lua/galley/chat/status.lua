@@ -106,13 +106,25 @@ function M.summary(session)
   return separated(vim.list_extend(spans, activity(session)))
 end
 
---- The model, and how full its context is.
+--- Empty if no price is known. A plus marks a cost that leaves out requests with no known price.
+---@param usage? acp.UsageUpdate
+---@return string
+local function cost_of(usage)
+  if not (usage and usage.cost) then
+    return ""
+  end
+  local amount = usage.cost.amount
+  local form = amount > 0 and amount < 0.01 and " $%.4f%s" or " $%.2f%s"
+  return form:format(amount, vim.tbl_get(usage, "_meta", "galley", "costIsPartial") and "+" or "")
+end
+
+--- The model, how full its context is, and what the session has cost.
 ---@param session galley.Session
 ---@return galley.Line
 function M.model(session)
   local usage = session.usage
   local percent = usage and usage.size > 0 and (" %d%%"):format(100 * usage.used / usage.size) or ""
-  return { { model_name(session) .. percent, "GalleyMuted" } }
+  return { { model_name(session) .. percent .. cost_of(usage), "GalleyMuted" } }
 end
 
 ---@return string
