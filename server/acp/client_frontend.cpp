@@ -98,7 +98,9 @@ void ClientFrontend::show_todos(const std::vector<tools::Todo>& todos) {
 
 void ClientFrontend::show(const frontend::ContextUsage& usage) {
   send(UsageUpdate{usage.used, usage.size, usage.model, usage.spent.input, usage.spent.cached,
-                   usage.spent.output, usage.spent.has_cost() ? std::optional(usage.spent.cost) : std::nullopt, usage.spent.is_cost_partial()});
+                   usage.spent.output,
+                   usage.spent.has_cost() ? std::optional(usage.spent.cost) : std::nullopt,
+                   usage.spent.is_cost_partial()});
 }
 
 void ClientFrontend::show(const frontend::SettingsChanged& event) {

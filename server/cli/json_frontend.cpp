@@ -95,8 +95,8 @@ void print_event(const frontend::ContextUsage& usage) {
                   {"input", usage.spent.input},
                   {"cached", usage.spent.cached},
                   {"output", usage.spent.output},
-{"cost_usd", usage.spent.has_cost() ? Json(usage.spent.cost) : Json()},
-{"cost_is_partial", usage.spent.is_cost_partial()}});
+                  {"cost_usd", usage.spent.has_cost() ? Json(usage.spent.cost) : Json()},
+                  {"cost_is_partial", usage.spent.is_cost_partial()}});
 }
 
 void print_event(const frontend::Rewound& event) {

@@ -172,8 +172,9 @@ class Resolver {
       if (main.gguf.empty()) return on_server(model, main);
     }
     if (!model.headers.empty() && !is_known) {
-      throw with_advice(fmt::format("[{}] has headers, but nothing says for which server.", model.section),
-                        fmt::format("Set {0}.base_url or {0}.api.", model.section));
+      throw with_advice(
+          fmt::format("[{}] has headers, but nothing says for which server.", model.section),
+          fmt::format("Set {0}.base_url or {0}.api.", model.section));
     }
     const std::vector<KnownServer> all = discover(config_, is_known ? profile : "", true, stop_);
     if (stop_.stop_requested()) throw Error("Stopped while looking for a model.");
@@ -183,7 +184,8 @@ class Resolver {
     }
     // A user who names both the server and the model has asked for it, even if it is in the cloud.
     const bool is_named = is_known && !model.name.empty();
-    if (all.empty() || (all.back().model.name.empty() && !is_named)) throw nothing_found(config_, all);
+    if (all.empty() || (all.back().model.name.empty() && !is_named))
+      throw nothing_found(config_, all);
     reason_ = all.back().reason;
     return on_server(model, all.back().model);
   }
@@ -289,7 +291,8 @@ void add_listed(std::vector<Offer>& offers, const Config& config, const std::str
     const std::string size =
         listed.context == 0 ? "" : fmt::format(", {} tokens", short_count(listed.context));
     offers.push_back({is_plain ? listed.name : profile + ":" + listed.name,
-                      fmt::format("{} {}{}", listed.is_forwarded ? "in the cloud, through" : "at", address, size)});
+                      fmt::format("{} {}{}", listed.is_forwarded ? "in the cloud, through" : "at",
+                                  address, size)});
   }
 }
 
@@ -332,7 +335,8 @@ std::vector<Offer> list_models(const Config& config, const std::stop_token& stop
   }
   std::set<std::string> asked;
   for (const KnownServer& server : servers) {
-    if (asked.insert(server.model.base_url).second) add_listed(offers, config, server.label, server.model, stop);
+    if (asked.insert(server.model.base_url).second)
+      add_listed(offers, config, server.label, server.model, stop);
   }
   return offers;
 }

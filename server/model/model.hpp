@@ -50,7 +50,8 @@ struct Usage {
   std::int64_t output = 0;
   /// The part of `input` that was written to the cache.
   std::int64_t cache_written = 0;
-  /// In US dollars. It covers `priced_tokens` of the tokens in and out, since a price may be unknown.
+  /// In US dollars. It covers `priced_tokens` of the tokens in and out, since a price may be
+  /// unknown.
   double cost = 0;
   std::int64_t priced_tokens = 0;
 

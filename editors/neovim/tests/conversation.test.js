@@ -134,3 +134,11 @@ journey("the user's own command is completed, and gets its attachments", async (
   await nvim.reads("Did you mean /help?");
   assert.equal(world.model.requests.length, 2);
 });
+
+journey("the chat shows what the session has cost", async (world, start) => {
+  world.configure("[model]\nprice_input = 2\nprice_output = 10\n");
+  const nvim = await start();
+  world.model.script = [{ ...DONE, usage: { input: 100_000, output: 5000 } }];
+  await nvim.command("Galley ask go");
+  await nvim.sees("scripted $0.25");
+});

@@ -8,6 +8,7 @@ import "./questions.test.js";
 import "./network.test.js";
 import "./chat.test.js";
 import "./conversation.test.js";
+import "./cost.test.js";
 import "./commits.test.js";
 import "./limits.test.js";
 import "./sessions.test.js";

@@ -103,10 +103,11 @@ class ChatReader final : public ReplyReader {
 
   void take_usage(const Json& usage) {
     if (!usage.is_object()) return;
-    reply_.usage = {.input = count_in(usage, "prompt_tokens"),
-                    .cached = std::max(count_in(usage, "prompt_tokens_details", "cached_tokens"),
-                                       count_in(usage, "prompt_cache_hit_tokens")),
-                    .output = count_in(usage, "completion_tokens"),
+    reply_.usage = {
+        .input = count_in(usage, "prompt_tokens"),
+        .cached = std::max(count_in(usage, "prompt_tokens_details", "cached_tokens"),
+                           count_in(usage, "prompt_cache_hit_tokens")),
+        .output = count_in(usage, "completion_tokens"),
         .cache_written = count_in(usage, "prompt_tokens_details", "cache_write_tokens")};
     take_stated_cost(reply_.usage, usage);
   }

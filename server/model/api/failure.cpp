@@ -183,12 +183,14 @@ bool is_overflow(const http::Response& failure) {
   // A limit on tokens per minute can be worded much the same.
   if (failure.status == 429) return false;
   return failure.status == 413 ||
-         mentions(failure.excerpt,
-                  {"context_length_exceeded", "exceeds the context window", "prompt is too long",
-                   "maximum context length", "exceeds the available context size",
-                   "greater than the context length", "reduce the length", "input token count",
-                   "exceeds the context length", "longer than the context length",
-                   "exceed context limit", "context size has been exceeded", "cannot truncate prompt", "loaded with context length of only", "reached context length of"});
+         mentions(
+             failure.excerpt,
+             {"context_length_exceeded", "exceeds the context window", "prompt is too long",
+              "maximum context length", "exceeds the available context size",
+              "greater than the context length", "reduce the length", "input token count",
+              "exceeds the context length", "longer than the context length",
+              "exceed context limit", "context size has been exceeded", "cannot truncate prompt",
+              "loaded with context length of only", "reached context length of"});
 }
 
 std::int64_t context_in(const std::string& body) {

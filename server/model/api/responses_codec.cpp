@@ -138,7 +138,7 @@ class ResponsesReader final : public ReplyReader {
     reply_.usage = {.input = count_in(usage, "input_tokens"),
                     .cached = count_in(usage, "input_tokens_details", "cached_tokens"),
                     .output = count_in(usage, "output_tokens"),
-        .cache_written = count_in(usage, "input_tokens_details", "cache_write_tokens")};
+                    .cache_written = count_in(usage, "input_tokens_details", "cache_write_tokens")};
     take_stated_cost(reply_.usage, usage);
     const bool is_filtered = text_in(response, "incomplete_details", "reason") == "content_filter";
     if (!is_complete) finish_ = is_filtered ? Finish::refused : Finish::out_of_tokens;

@@ -64,7 +64,8 @@ config::Headers headers_in(const std::string& text) {
 }
 
 config::Model anthropic_server(const config::Config& config) {
-  config::Model model{.api = Api::anthropic, .name = default_anthropic_model, .api_key_env = "ANTHROPIC_API_KEY"};
+  config::Model model{
+      .api = Api::anthropic, .name = default_anthropic_model, .api_key_env = "ANTHROPIC_API_KEY"};
   const std::string gateway = address_in("ANTHROPIC_BASE_URL");
   config::set_address(model, gateway.empty() ? fmt::format("https://{}", anthropic_host) : gateway);
   model.base_url = without_v1(model.base_url) + "/v1";

@@ -36,7 +36,7 @@ ModelInfo model_info_in(const Json& entry) {
   ModelInfo info{.name = text_in(entry, "id"),
                  .max_tokens = count_in(entry, "max_tokens"),
                  .thinking = thinking_in(entry),
-.is_loaded = text_in(entry, "status", "value") == "loaded"};
+                 .is_loaded = text_in(entry, "status", "value") == "loaded"};
   for (const char* key : {"max_input_tokens", "max_model_len", "context_length",
                           "max_context_length", "context_window"}) {
     if (info.context == 0) info.context = count_in(entry, key);
@@ -116,7 +116,8 @@ std::int64_t own_context(const std::string& parameters) {
 
 }  // namespace
 
-std::string Probe::fetch(const std::string& url, const std::string& body, std::chrono::seconds timeout) {
+std::string Probe::fetch(const std::string& url, const std::string& body,
+                         std::chrono::seconds timeout) {
   std::string answer;
   const auto sink = [&](std::string_view piece) {
     answer += piece;
@@ -209,7 +210,8 @@ ModelInfo Probe::model_info(const std::string& name, const ServerInfo& server) {
   if (server.kind == ServerKind::ollama) ask_ollama(info);
   if (server.kind == ServerKind::llama_cpp) ask_llama_cpp(info);
   if (server.kind == ServerKind::other) add_known_sizes(info, model_);
-  if (server.kind == ServerKind::ollama && server.always_truncates) info.warning = old_ollama_warning;
+  if (server.kind == ServerKind::ollama && server.always_truncates)
+    info.warning = old_ollama_warning;
   if (server.kind == ServerKind::lm_studio && listed != nullptr) {
     if (!info.is_loaded) load_in_lm_studio(info);
     if (info.context != 0 && info.context < least_workable_context)
@@ -223,7 +225,8 @@ ModelInfo Probe::model_info(const std::string& name, const ServerInfo& server) {
 void Probe::load_in_lm_studio(ModelInfo& info) {
   std::int64_t wanted = model_.context != 0 ? model_.context : least_local_context;
   if (info.context != 0) wanted = std::min(wanted, info.context);
-  const Json request = {{"model", info.name}, {"context_length", wanted}, {"echo_load_config", true}};
+  const Json request = {
+      {"model", info.name}, {"context_length", wanted}, {"echo_load_config", true}};
   const Json loaded = parse_or_null(
       fetch(without_v1(model_.base_url) + "/api/v1/models/load", dump_json(request), load_timeout));
   info.context = count_in(loaded, "load_config", "context_length");
@@ -236,7 +239,8 @@ void Probe::ask_ollama(ModelInfo& info) {
   info.calls_tools = is_capable_of(shown, "tools");
   info.sees_images = is_capable_of(shown, "vision");
   // With no answer, nothing shows that the model runs on this machine.
-  info.is_forwarded = info.is_forwarded || has_cloud_tag(info.name) || is_remote_in_ollama(shown) || !shown.is_object();
+  info.is_forwarded = info.is_forwarded || has_cloud_tag(info.name) || is_remote_in_ollama(shown) ||
+                      !shown.is_object();
   const std::int64_t own = own_context(text_in(shown, "parameters"));
   info.context = own > 0 ? own : std::max(info.context, least_local_context);
   if (model_.context != 0) info.context = model_.context;

@@ -35,7 +35,8 @@ class Probe {
 
  private:
   /// Returns the body, or an empty string on any failure.
-  std::string fetch(const std::string& url, const std::string& body = "", std::chrono::seconds timeout = std::chrono::seconds(10));
+  std::string fetch(const std::string& url, const std::string& body = "",
+                    std::chrono::seconds timeout = std::chrono::seconds(10));
   void detect_ollama(ServerInfo& server);
   void read_ollama_tags(ServerInfo& server);
   void detect_lm_studio(ServerInfo& server);

@@ -67,7 +67,8 @@ http::Request request_to(const config::Model& model, std::string url, std::strin
 
 http::Request prompt_request(const config::Model& model, std::string url, std::string body) {
   if (is_on_vertex(model))
-    url = fmt::format("{}/models/{}:streamRawPredict", model.base_url, url_encoded(model.name, "@"));
+    url =
+        fmt::format("{}/models/{}:streamRawPredict", model.base_url, url_encoded(model.name, "@"));
   return request_to(model, std::move(url), std::move(body));
 }
 
@@ -88,8 +89,8 @@ void check_credentials(const config::Model& model) {
 }
 
 secrets::Secrets credentials_of(const config::Model& model) {
-  secrets::Secrets all = {{model.api_key_command.empty() ? model.api_key_source : "API_KEY",
-                           model.api_key}};
+  secrets::Secrets all = {
+      {model.api_key_command.empty() ? model.api_key_source : "API_KEY", model.api_key}};
   secrets::Variables values;
   for (const auto& [name, value] : model.headers) {
     if (model.headers_env.contains(name)) all.push_back({model.headers_env.at(name), value});

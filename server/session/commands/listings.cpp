@@ -233,9 +233,10 @@ std::string describe(const frontend::ContextUsage& usage) {
     text += fmt::format(" of {} ({}%)", short_count(usage.size), usage.used * 100 / usage.size);
   const model::Usage& spent = usage.spent;
   if (spent.input == 0) return text;
-  text += fmt::format(" · tokens {} in{}, {} out", short_count(spent.input),
-                     spent.cached > 0 ? fmt::format(" ({} cached)", short_count(spent.cached)) : "",
-                     short_count(spent.output));
+  text +=
+      fmt::format(" · tokens {} in{}, {} out", short_count(spent.input),
+                  spent.cached > 0 ? fmt::format(" ({} cached)", short_count(spent.cached)) : "",
+                  short_count(spent.output));
   return spent.has_cost() ? text + " · " + describe_cost(spent) : text;
 }
 

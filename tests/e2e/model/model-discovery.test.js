@@ -1,13 +1,10 @@
 // With no model configured, Galley dials well-known ports, so all of this is in a private network.
 import "../support/network.js";
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import net from "node:net";
-import { pipeline } from "node:stream";
-import tls from "node:tls";
 import { ollamaPages } from "../../model/ollama.js";
+import { standInFor } from "../support/hosted-models.js";
 import { anotherModel, failureOf, lastUsage, runElsewhere, shown } from "../support/models.js";
-import { DONE, read, scenario } from "../support/world.js";
+import { DONE, after, read, scenario } from "../support/world.js";
 
 const unconfigured = (name, body) =>
   scenario(name, (world) => {
@@ -19,26 +16,6 @@ const unconfigured = (name, body) =>
 const serve = (world, port, pages) =>
   anotherModel(world, { port, pages, script: [{ ...DONE, repeat: true }] });
 
-/** Has the world's model answer for these hosts, by way of a proxy with a certificate for them. */
-async function standInFor(world, hosts) {
-  world.sh(
-    "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test " +
-      `-addext subjectAltName=${hosts.map((host) => `DNS:${host}`)} -keyout ~/key -out ~/cert`,
-  );
-  const identity = { key: world.read("~/key"), cert: world.read("~/cert") };
-  const proxy = net.createServer(async (client) => {
-    await once(client, "data");
-    client.write("HTTP/1.1 200 OK\r\n\r\n");
-    const secure = new tls.TLSSocket(client, { isServer: true, ...identity });
-    const model = net.connect(new URL(world.model.url).port, "127.0.0.1");
-    pipeline(secure, model, secure, () => {});
-  });
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
-  world.cleanups.push(() => proxy.close());
-  world.env.https_proxy = `http://127.0.0.1:${proxy.address().port}`;
-  world.env.SSL_CERT_FILE = world.path("~/cert");
-}
-
 const LLAMA_CPP = {
   "/v1/models": { data: [{ id: "llama.gguf", owned_by: "llamacpp" }] },
   "/props": { default_generation_settings: { n_ctx: 20_000 } },
@@ -46,7 +23,7 @@ const LLAMA_CPP = {
 const LM_STUDIO = {
   "/v1/models": { data: [{ id: "idle" }, { id: "busy" }] },
   "/api/v1/models": {
-    models: [{ loaded_instances: [{ id: "busy", config: { context_length: 9000 } }] }],
+    models: [{ loaded_instances: [{ id: "busy", config: { context_length: 20_000 } }] }],
   },
 };
 
@@ -64,7 +41,7 @@ unconfigured("each source is preferred to those before it, and is named", async 
   const set = (variables) => () => Object.assign(world.env, variables);
   const ollama = ollamaPages({ plain: { tools: false }, "nomic-embed": {}, coder: {} });
   for (const [add, notice, size] of [
-    [() => serve(world, 1234, LM_STUDIO), /Using busy, since LM Studio is running/, 9000],
+    [() => serve(world, 1234, LM_STUDIO), /Using busy, since LM Studio is running/, 20_000],
     [() => serve(world, 8080, LLAMA_CPP), /Using llama.gguf, since llama.cpp .*:8080/, 20_000],
     [() => serve(world, 9931, LLAMA_CPP), /llama.cpp .*:9931/, 20_000],
     [() => serve(world, 11434, ollama), /Using coder, since Ollama is running/, 32_768],
@@ -76,7 +53,7 @@ unconfigured("each source is preferred to those before it, and is named", async 
     [
       set({ ANTHROPIC_API_KEY: "a", ANTHROPIC_BASE_URL: gateway.url.slice(0, -3) }),
       /Using claude.*ANTHROPIC_API_KEY/,
-      0,
+      1_000_000,
     ],
   ]) {
     await add();
@@ -178,4 +155,74 @@ scenario("with a server configured, no usual port is dialled", async (world) => 
   await world.run([]);
   await world.galley("models");
   assert.equal(ollama.connections, 0);
+});
+
+/** Ollama marks a cloud model in its own API only, and a copy of one can have any name. */
+function ollamaWithCloud(local) {
+  const remote = { remote_model: "big", remote_host: "https://ollama.com:443" };
+  const cloud = ["big:cloud", "big:120b-cloud", "copy:latest"];
+  const all = { ...Object.fromEntries(cloud.map((name) => [name, {}])), ...local };
+  const pages = ollamaPages(all);
+  const marks = (name) => (cloud.includes(name) ? remote : {});
+  return {
+    ...pages,
+    "/api/tags": { models: Object.keys(all).map((name) => ({ name, ...marks(name) })) },
+    "/api/show": (request) => ({ ...pages["/api/show"](request), ...marks(request.model) }),
+  };
+}
+
+unconfigured("a cloud model behind Ollama is used only when it is named", async (world) => {
+  const ollama = await serve(world, 11434, ollamaWithCloud({}));
+  for (const args of [[], ["--model", "ollama"], ["--set", `model.base_url=${ollama.url}`]]) {
+    assert.match(await failureOf(world, ...args), /only cloud models.*--model \S*big:cloud/);
+  }
+  assert.equal(ollama.requests.length, 0);
+  assert.match((await world.galley("models")).stdout, /ollama:copy:latest +in the cloud/);
+
+  await runElsewhere(world, "--model", "ollama:big:cloud");
+  assert.equal(lastUsage(world).context_size, 262_144);
+  ollama.pages = ollamaWithCloud({ small: { tools: false } });
+  await runElsewhere(world);
+  delete ollama.pages["/api/tags"];
+  await runElsewhere(world);
+  assert.deepEqual(
+    ollama.requests.map(({ model }) => model),
+    ["big:cloud", "small", "small"],
+  );
+});
+
+unconfigured("an OLLAMA_HOST of every interface is this machine, not the proxy's", async (world) => {
+  const proxy = await serve(world, 0, {});
+  Object.assign(world.env, { OLLAMA_HOST: "0.0.0.0", http_proxy: proxy.url.slice(0, -3) });
+  const ollama = await serve(world, 11434, ollamaPages({ coder: {} }));
+  await runElsewhere(world);
+  assert.deepEqual([ollama.requests.length, proxy.connections], [1, 0]);
+});
+
+/** Makes the world's model an LM Studio, and returns the instances that it has loaded. */
+function asLmStudio(world) {
+  const instances = [];
+  const entry = { type: "llm", key: "scripted", max_context_length: 30_000 };
+  world.model.pages = {
+    "/v1/models": { data: [{ id: "scripted" }] },
+    "/api/v1/models": { models: [{ ...entry, loaded_instances: instances }] },
+    "/api/v1/models/load": ({ model, context_length }) => {
+      instances.push({ id: model, config: { context_length } });
+      return { status: "loaded", load_config: { context_length } };
+    },
+  };
+  return instances;
+}
+
+scenario("LM Studio loads a model with a useful context, also after unloading it", async (world) => {
+  const instances = asLmStudio(world);
+  await world.run([after(() => instances.pop(), read("f"))]);
+  assert.deepEqual(instances, [{ id: "scripted", config: { context_length: 30_000 } }]);
+  assert.equal(lastUsage(world).context_size, 30_000);
+});
+
+scenario("LM Studio is sent no request that its loaded context cannot hold", async (world) => {
+  asLmStudio(world).push({ id: "scripted", config: { context_length: 1024 } });
+  assert.match(await failureOf(world), /too small a context[^]*does not fit.*1024 tokens/);
+  assert.equal(world.model.requests.length, 0);
 });
