@@ -43,7 +43,7 @@ std::string run_key_command(const config::Model& model, const std::stop_token& s
   }
   std::string key(trim(without_bom(result.output)));
   if (result.status != 0) {
-    const secrets::Masker masker({secrets::Secret{"API_KEY", key}});
+    const secrets::Masker masker(secrets::Secrets{{"API_KEY", key}});
     result.errors = masker.mask(result.errors);
     throw command_failure(model, "failed: " + result.error_text());
   }

@@ -25,7 +25,12 @@ scenario("a vendor's own server has list prices, for the cache and for length", 
   Object.assign(world.env, { ANTHROPIC_API_KEY: "a", OPENAI_API_KEY: "o" });
   const using = (input, cached) => ({ ...DONE, usage: { input, cached, output: 1000 } });
   // The scripted server counts all but three of the uncached tokens as written to the cache.
-  const claude = await costOf(world, using(110_003, 100_000), "--model", "anthropic:claude-opus-5-6");
+  const claude = await costOf(
+    world,
+    using(110_003, 100_000),
+    "--model",
+    "anthropic:claude-opus-5-6",
+  );
   assert.equal(claude, rounded((3 * 4 + 100_000 * 0.2 + 10_000 * 5 + 1000 * 20) / 1e6));
   assert.equal(world.model.requests[0].max_tokens, 128_000);
 

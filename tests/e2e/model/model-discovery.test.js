@@ -191,13 +191,16 @@ unconfigured("a cloud model behind Ollama is used only when it is named", async 
   );
 });
 
-unconfigured("an OLLAMA_HOST of every interface is this machine, not the proxy's", async (world) => {
-  const proxy = await serve(world, 0, {});
-  Object.assign(world.env, { OLLAMA_HOST: "0.0.0.0", http_proxy: proxy.url.slice(0, -3) });
-  const ollama = await serve(world, 11434, ollamaPages({ coder: {} }));
-  await runElsewhere(world);
-  assert.deepEqual([ollama.requests.length, proxy.connections], [1, 0]);
-});
+unconfigured(
+  "an OLLAMA_HOST of every interface is this machine, not the proxy's",
+  async (world) => {
+    const proxy = await serve(world, 0, {});
+    Object.assign(world.env, { OLLAMA_HOST: "0.0.0.0", http_proxy: proxy.url.slice(0, -3) });
+    const ollama = await serve(world, 11434, ollamaPages({ coder: {} }));
+    await runElsewhere(world);
+    assert.deepEqual([ollama.requests.length, proxy.connections], [1, 0]);
+  },
+);
 
 /** Makes the world's model an LM Studio, and returns the instances that it has loaded. */
 function asLmStudio(world) {
@@ -214,12 +217,15 @@ function asLmStudio(world) {
   return instances;
 }
 
-scenario("LM Studio loads a model with a useful context, also after unloading it", async (world) => {
-  const instances = asLmStudio(world);
-  await world.run([after(() => instances.pop(), read("f"))]);
-  assert.deepEqual(instances, [{ id: "scripted", config: { context_length: 30_000 } }]);
-  assert.equal(lastUsage(world).context_size, 30_000);
-});
+scenario(
+  "LM Studio loads a model with a useful context, also after unloading it",
+  async (world) => {
+    const instances = asLmStudio(world);
+    await world.run([after(() => instances.pop(), read("f"))]);
+    assert.deepEqual(instances, [{ id: "scripted", config: { context_length: 30_000 } }]);
+    assert.equal(lastUsage(world).context_size, 30_000);
+  },
+);
 
 scenario("LM Studio is sent no request that its loaded context cannot hold", async (world) => {
   asLmStudio(world).push({ id: "scripted", config: { context_length: 1024 } });
