@@ -44,6 +44,12 @@ ModelInfo model_info_in(const Json& entry) {
   return info;
 }
 
+/// llama.cpp and OpenRouter also list models that only speak, draw or classify.
+bool writes_text(const Json& entry) {
+  const Json& outputs = list_in(entry, "architecture", "output_modalities");
+  return outputs.empty() || std::count(outputs.begin(), outputs.end(), "text") > 0;
+}
+
 ModelInfo* find_model(std::vector<ModelInfo>& models, const std::string& name) {
   // Ollama adds a tag to a short name, and Anthropic a date.
   const auto is_meant = [&](const ModelInfo& model) {
@@ -152,7 +158,7 @@ ServerInfo Probe::server_info() {
   for (const Json& entry : list_in(listing, "data")) {
     if (text_in(entry, "owned_by") == "llamacpp") server.kind = ServerKind::llama_cpp;
     ModelInfo info = model_info_in(entry);
-    if (!info.name.empty() && !mentions(info.name, {"embed"}))
+    if (!info.name.empty() && !mentions(info.name, {"embed"}) && writes_text(entry))
       server.models.push_back(std::move(info));
   }
   // Ollama and LM Studio both give a list.

@@ -232,3 +232,20 @@ scenario("LM Studio is sent no request that its loaded context cannot hold", asy
   assert.match(await failureOf(world), /too small a context[^]*does not fit.*1024 tokens/);
   assert.equal(world.model.requests.length, 0);
 });
+
+unconfigured("of llama.cpp's models, a loaded one that writes text is chosen", async (world) => {
+  const model = (id, value, output) => ({
+    id,
+    owned_by: "llamacpp",
+    status: { value },
+    architecture: { output_modalities: [output] },
+  });
+  const data = [
+    model("voice", "loaded", "audio"),
+    model("idle", "unloaded", "text"),
+    model("busy", "loaded", "text"),
+  ];
+  await serve(world, 9931, { ...LLAMA_CPP, "/v1/models": { data } });
+  await runElsewhere(world);
+  assert.equal(lastUsage(world).model, "busy");
+});
