@@ -117,6 +117,14 @@ std::string server_of(const Model& model) {
   return lower_case(model.base_url.substr(0, model.base_url.find('/', host)));
 }
 
+/// A profile that names no server has that of `[model]`, unless its own name stands for one.
+std::string server_of_profile(const Config& config, const std::string& name) {
+  const Model& profile = config.profiles.at(name);
+  const bool has_own = !server_of(profile).empty() || !profile.gguf.empty() || name == "local" ||
+                       is_known_server(name);
+  return server_of(has_own ? profile : config.model);
+}
+
 /// A key that the latest source has assigned has a new origin.
 bool is_from_earlier_source(const std::string& key, const Config& config, const Config& before) {
   return before.origins.contains(key) && before.origins.at(key) == config.origins.at(key);
@@ -201,6 +209,12 @@ bool assign_to_model(Config& config, const std::string& key, Assignment assignme
   return true;
 }
 
+bool is_known_server(std::string_view name) {
+  constexpr auto names =
+      std::to_array<std::string_view>({"anthropic", "openai", "ollama", "llama.cpp", "lmstudio"});
+  return std::ranges::count(names, name) > 0;
+}
+
 void set_address(Model& model, const std::string& url) {
   const std::string sent = url.substr(0, url.find('#'));
   const size_t mark = sent.find('?');
@@ -221,8 +235,9 @@ bool is_custom_header_name(std::string_view name) {
 }
 
 void drop_settings_of_replaced_models(Config& config, const Config& before) {
-  const auto drop = [&](Model& model, const Model& earlier) {
-    const bool has_moved = !server_of(earlier).empty() && server_of(earlier) != server_of(model);
+  const auto drop = [&](Model& model, const Model& earlier, const std::string& server,
+                        const std::string& earlier_server) {
+    const bool has_moved = !earlier_server.empty() && earlier_server != server;
     if (has_moved || (!earlier.name.empty() && earlier.name != model.name))
       drop_earlier_prices(model, config, before);
     if (!has_moved || !drop_earlier_credentials(model, config, before)) return;
@@ -231,9 +246,10 @@ void drop_settings_of_replaced_models(Config& config, const Config& before) {
         "sent. Set them where you set the new server.",
         model.section));
   };
-  drop(config.model, before.model);
+  drop(config.model, before.model, server_of(config.model), server_of(before.model));
   for (const auto& [name, earlier] : before.profiles) {
-    drop(config.profiles.at(name), earlier);
+    drop(config.profiles.at(name), earlier, server_of_profile(config, name),
+         server_of_profile(before, name));
   }
 }
 

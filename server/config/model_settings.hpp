@@ -1,7 +1,8 @@
 #pragma once
 
-#include <map>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "config/settings.hpp"
 
@@ -12,6 +13,9 @@ std::vector<Setting> model_settings();
 
 /// Works like `Setting::assign`, for a key that starts with `model.` or `models.`.
 bool assign_to_model(Config& config, const std::string& key, Assignment assignment);
+
+/// Whether a profile of this name has a server with no settings, as `ollama` does.
+bool is_known_server(std::string_view name);
 
 /// Sets `base_url` and `query`.
 void set_address(Model& model, const std::string& url);

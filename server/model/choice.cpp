@@ -5,6 +5,7 @@
 
 #include "base/countdown.hpp"
 #include "base/text.hpp"
+#include "config/model_settings.hpp"
 #include "galley/sandbox/error.hpp"
 #include "model/catalog/known_models.hpp"
 #include "model/discovery/known_servers.hpp"
@@ -16,6 +17,7 @@ namespace galley::model {
 namespace {
 
 using config::Config;
+using config::is_known_server;
 
 constexpr std::chrono::seconds trial_time_limit(30);
 
@@ -46,6 +48,13 @@ Target target_of(const Config& config, const std::string& choice) {
   return {profile, colon == std::string::npos ? "" : choice.substr(colon + 1)};
 }
 
+void take_prices(config::Model& model, const config::Model& other) {
+  model.price_input = other.price_input;
+  model.price_output = other.price_output;
+  model.price_cache_read = other.price_cache_read;
+  model.price_cache_write = other.price_cache_write;
+}
+
 /// Moves `model` to the server of `other`. If it has a key of its own, it keeps that.
 config::Model on_server(config::Model model, const config::Model& other) {
   model.base_url = other.base_url;
@@ -54,6 +63,7 @@ config::Model on_server(config::Model model, const config::Model& other) {
   model.headers_env.insert(other.headers_env.begin(), other.headers_env.end());
   if (!model.api) model.api = other.api;
   if (model.name.empty()) model.name = other.name;
+  if (model.name == other.name && !model.price_input) take_prices(model, other);
   if (model.api_key_source.empty()) {
     model.api_key_env = other.api_key_env;
     model.api_key_source = other.api_key_source;
@@ -73,10 +83,7 @@ Unavailable only_cloud_models(const std::string& server, const std::string& choi
 
 /// Names another model of the same server. The configured prices are not for that one.
 void choose_name(config::Model& model, const std::string& name) {
-  if (!model.name.empty() && model.name != name) {
-    model.price_input = model.price_output = std::nullopt;
-    model.price_cache_read = model.price_cache_write = std::nullopt;
-  }
+  if (!model.name.empty() && model.name != name) take_prices(model, config::Model());
   model.name = name;
 }
 
@@ -271,6 +278,7 @@ config::Model with_vendors_name(config::Model model, const Config& config) {
 ServerInfo server_info_or_failure(const config::Model& model, const std::stop_token& stop) {
   http::Client http;
   try {
+    check_credentials(model);
     return Probe(model, http, stop).server_info();
   } catch (const Unavailable& failure) {
     return {.failure = failure.what()};
@@ -307,7 +315,8 @@ std::vector<Offer> configured_models(const Config& config) {
   return offers;
 }
 
-std::vector<Offer> list_models(const Config& config, const std::stop_token& stop) {
+std::vector<Offer> list_models(const Config& config, const std::stop_token& stop,
+                               KeyCommands key_commands) {
   std::vector<Offer> offers = configured_models(config);
   if (!config.profiles.contains("local"))
     offers.push_back({"local", describe({.gguf = default_gguf})});
@@ -327,7 +336,6 @@ std::vector<Offer> list_models(const Config& config, const std::stop_token& stop
   }
   if (!names_a_server(config.model)) {
     for (KnownServer& found : discover(config, "", false, stop)) {
-      check_credentials(found.model);
       if (config.profiles.contains(found.label)) continue;
       offers.push_back({found.label, describe(found.model) + ", since " + found.reason});
       servers.push_back(std::move(found));
@@ -335,6 +343,7 @@ std::vector<Offer> list_models(const Config& config, const std::stop_token& stop
   }
   std::set<std::string> asked;
   for (const KnownServer& server : servers) {
+    if (key_commands == KeyCommands::skip && !server.model.api_key_command.empty()) continue;
     if (asked.insert(server.model.base_url).second)
       add_listed(offers, config, server.label, server.model, stop);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 
 #include "config/config.hpp"
@@ -16,8 +17,13 @@ struct Offer {
 
 /// Lists the default model, as "default", and the named profiles. It asks no server.
 std::vector<Offer> configured_models(const config::Config& config);
-/// Lists the configured models, and those of every server that can be reached.
-std::vector<Offer> list_models(const config::Config& config, const std::stop_token& stop);
+/// An `api_key_command` may open a browser or ask for a fingerprint, so it is run only for a list
+/// that the user has asked for.
+enum class KeyCommands : std::uint8_t { skip, run };
+
+/// Lists the configured models, and those of every server that can be reached. It loads no model.
+std::vector<Offer> list_models(const config::Config& config, const std::stop_token& stop,
+                               KeyCommands key_commands = KeyCommands::skip);
 
 /// Says which model is the default, or throws what the user should do. It sends no prompt, and
 /// starts or downloads nothing.

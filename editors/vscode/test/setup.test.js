@@ -46,6 +46,21 @@ scenario("a model's download takes one line, which goes when it ends", async (wi
   }).finally(() => window.command("Galley: Forget API Keys"));
 });
 
+scenario("a vendor's key does not follow an inherited gateway", async (window, world) => {
+  const script = `env > ~/"env-$ANTHROPIC_API_KEY"
+    [ -z "$ANTHROPIC_API_KEY" ] || { echo recorded >&2; exit 5; }
+    exec ~/galley "$@"`;
+  await withProgram(window, script, async () => {
+    await window.place.waitFor();
+    await window.command("Galley: Set Up a Model");
+    await window.pick("Anthropic");
+    await window.enter("Your Anthropic API key", "entered");
+    await window.page.locator(".notifications-toasts .codicon-error").waitFor();
+    assert.match(world.read("~/env-"), /^ANTHROPIC_BASE_URL=/m);
+    assert.deepEqual(world.read("~/env-entered").match(/^ANTHROPIC_\w+/gm), ["ANTHROPIC_API_KEY"]);
+  });
+});
+
 scenario(
   "the program is sought in the setting and on PATH, and a workspace has no say",
   async (window, world) => {

@@ -366,7 +366,8 @@ std::vector<std::string> LiveDraft::turns() {
 
 std::vector<extension::Model> LiveDraft::models() {
   std::vector<extension::Model> models;
-  for (const auto& [choice, description] : model::list_models(*session_.config(), {})) {
+  for (const auto& [choice, description] :
+       model::list_models(*session_.config(), {}, model::KeyCommands::run)) {
     models.push_back({choice, description});
   }
   return models;

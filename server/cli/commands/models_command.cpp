@@ -9,7 +9,8 @@ namespace galley::cli {
 
 int print_models() {
   const config::Config config = workspace::load_config({std::filesystem::current_path()});
-  Terminal().write(session::list_offers(model::list_models(config, {}), "default"));
+  const auto offers = model::list_models(config, {}, model::KeyCommands::run);
+  Terminal().write(session::list_offers(offers, "default"));
   return 0;
 }
 

@@ -40,6 +40,7 @@ struct KnownModel {
   bool needs_thinking_budget = false;
 };
 
+/// The first match counts, so a snapshot with figures of its own comes before its plain name.
 // clang-format off
 inline constexpr auto known_models = std::to_array<KnownModel>({
     {"claude-fable-5", 1'000'000, 128'000, anthropic_host, {10, 50, 1, 12.5}},
@@ -73,6 +74,7 @@ inline constexpr auto known_models = std::to_array<KnownModel>({
     {"gemini-4-neon", 1'048'576, 1'048'576},
     {"gpt-4.1", 1'047'576, 32'768, openai_host, {2, 8, 0.5, 2}},
     {"gpt-4.1-mini", 1'047'576, 32'768, openai_host, {0.4, 1.6, 0.1, 0.4}},
+    {"gpt-4o-2024-05-13", 128'000, 4096, openai_host, {5, 15, 5, 5}},
     {"gpt-4o", 128'000, 16'384, openai_host, {2.5, 10, 1.25, 2.5}},
     {"gpt-4o-mini", 128'000, 16'384, openai_host, {0.15, 0.6, 0.075, 0.15}},
     {"gpt-5.1", 272'000, 128'000, openai_host, {1.25, 10, 0.125, 1.25}},

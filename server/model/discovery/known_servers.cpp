@@ -113,12 +113,6 @@ std::optional<KnownServer> look_for(const LocalServer& local, const std::stop_to
 
 }  // namespace
 
-bool is_known_server(const std::string& label) {
-  return label == "anthropic" || label == "openai" ||
-         std::ranges::any_of(local_servers(),
-                             [&](const LocalServer& one) { return one.label == label; });
-}
-
 // A key that was set for a gateway must go to that gateway, as it does with the vendors' own SDKs.
 KnownServer vendor_of(Api api, const config::Config& config) {
   const bool is_anthropic = api == Api::anthropic;

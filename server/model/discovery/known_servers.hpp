@@ -17,7 +17,6 @@ struct KnownServer {
   std::string cloud_model;
 };
 
-bool is_known_server(const std::string& label);
 /// Returns the vendor of an API, with its key if that is set.
 KnownServer vendor_of(config::Api api, const config::Config& config);
 /// Returns the available servers, the preferred first, or only the one that `label` names. With

@@ -112,7 +112,8 @@ void trust_command(Invocation& call) {
 void model_command(Invocation& call) {
   agent::Settings& settings = call.context.settings;
   if (call.argument.empty()) {
-    const auto offers = model::list_models(*call.context.runtime.config(), call.turn.stop);
+    const auto offers =
+        model::list_models(*call.context.runtime.config(), call.turn.stop, model::KeyCommands::run);
     return call.frontend.on_listing(list_offers(offers, settings.get().model));
   }
   const std::string choice(call.argument);

@@ -37,6 +37,7 @@ scenario("a vendor's own server has list prices, for the cache and for length", 
   const gpt = ["--model", "openai:gpt-6.2-sol"];
   assert.equal(await costOf(world, using(200_000, 100_000), ...gpt), 0.22);
   assert.equal(await costOf(world, using(300_000, 100_000), ...gpt), 0.835);
+  assert.equal(await costOf(world, using(1000, 0), "--model", "openai:gpt-4o-2024-05-13"), 0.02);
   assert.equal(await costOf(world, using(1000, 0), "--model", "openai:gpt-unheard-of"), null);
   // The same name at another host may have any price.
   assert.equal(await costOf(world, using(1000, 0), "--model", "gpt-6.2-sol"), null);
@@ -55,6 +56,13 @@ scenario("the service's own figure wins, with the vendor's part under BYOK", asy
   assert.equal(await costOf(world, stating({ cost: 0 })), 0);
   const written = stating({ prompt_tokens_details: { cache_write_tokens: 900 } });
   assert.equal(await costOf(world, written, "--set", "model.price_cache_write=2.5"), 0.00235);
+});
+
+scenario("a profile has the prices of [model] only for the same model", async (world) => {
+  world.configure(`[model]\n${PRICES}[models.deep]\neffort = "high"\n[models.other]\nname = "o"`);
+  assert.equal(await costOf(world, paid(), "--model", "deep"), 0.25);
+  assert.equal(await costOf(world, paid(), "--model", "other"), null);
+  assert.equal(await costOf(world, paid(), "--model", "deep:o"), null);
 });
 
 scenario("sub-agents, compactions, earlier runs and rewound turns all count", async (world) => {

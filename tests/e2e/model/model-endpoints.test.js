@@ -1,6 +1,7 @@
 // Keys, headers and the clouds' addresses. A stand-in answers for each host, in a private network.
 import "../support/network.js";
 import assert from "node:assert/strict";
+import { Editor } from "../support/editor.js";
 import { gateway, standInFor } from "../support/hosted-models.js";
 import { anotherModel, failureOf, lastUsage, runElsewhere, shown } from "../support/models.js";
 import { DONE, after, read, scenario, sh } from "../support/world.js";
@@ -146,6 +147,33 @@ scenario("a server that replaces another gets neither its key nor its headers", 
   world.env.GALLEY_BASE_URL = `${first.url}/`;
   await runElsewhere(world);
   assert.equal(first.requests[0].headers.authorization, "Bearer hush-key");
+});
+
+scenario("a profile's headers do not follow [model] to another server", async (world) => {
+  const first = await anotherModel(world, { script: [DONE] });
+  world.configure(`[model]\nbase_url = "${first.url}"\n[models.quick]\nheaders.X-A = "hush"`);
+  await world.run([], "--model", "quick");
+  assert.equal(lastHeaders(world)["x-a"], undefined);
+  assert.match(shown(world, "notice"), /\[models.quick\] has been given another server/);
+});
+
+scenario("a key command runs only for a list that the user asks for", async (world) => {
+  world.configure(`[model]\n${KEY_COMMAND}`);
+  const editor = await Editor.open(world);
+  assert.equal(world.exists("~/runs"), false);
+  await editor.prompt("/model");
+  assert.equal(world.read("~/runs"), "\n");
+});
+
+unconfigured("one vendor's bad headers do not end the list of models", async (world) => {
+  Object.assign(world.env, {
+    ANTHROPIC_API_KEY: "key",
+    ANTHROPIC_BASE_URL: world.model.url,
+    ANTHROPIC_CUSTOM_HEADERS: "no colon",
+  });
+  const { stdout } = await world.galley("models");
+  assert.match(stdout, /anthropic[^]*ANTHROPIC_CUSTOM_HEADERS/);
+  assert.equal(world.model.connections, 0);
 });
 
 unconfigured("headers with no server are sent to none that is found", async (world) => {

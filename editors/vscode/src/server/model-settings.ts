@@ -22,6 +22,21 @@ export function variablesFor({ baseUrl, api, name }: ModelServer, key?: string):
   return { GALLEY_BASE_URL: baseUrl, GALLEY_API: api, GALLEY_MODEL: name, GALLEY_API_KEY: key };
 }
 
+/** VS Code's environment, without what would send a key or a header to another's server. */
+function inheritedBeside(own: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const inherited = process.env;
+  const dropped: string[] = [];
+  for (const vendor of ["ANTHROPIC", "OPENAI"]) {
+    // A key that was entered here is the vendor's own, and the inherited headers are the gateway's.
+    if (own[`${vendor}_API_KEY`] && inherited[`${vendor}_BASE_URL`]) {
+      dropped.push(`${vendor}_BASE_URL`, `${vendor}_CUSTOM_HEADERS`);
+    }
+  }
+  const [server, inheritedServer] = [own.GALLEY_BASE_URL, inherited.GALLEY_BASE_URL];
+  if (server && inheritedServer && server !== inheritedServer) dropped.push(SERVER_KEY);
+  return Object.fromEntries(Object.entries(inherited).filter(([name]) => !dropped.includes(name)));
+}
+
 /** The user's model settings in VS Code. API keys are stored only in SecretStorage. */
 export class ModelSettings {
   /** True while `setServer` writes its settings one by one, so that listeners ignore them. */
@@ -74,7 +89,8 @@ export class ModelSettings {
     const variables = variablesFor(this.server, await this.#keyFor(this.server.baseUrl));
     for (const key of VENDOR_KEYS) variables[key] = await this.context.secrets.get(key);
     const set = Object.entries({ ...variables, ...unsaved }).filter(([, value]) => value);
-    return { ...process.env, ...Object.fromEntries(set) };
+    const own = Object.fromEntries(set);
+    return { ...inheritedBeside(own), ...own };
   }
 
   async #keyFor(baseUrl: string): Promise<string | undefined> {
