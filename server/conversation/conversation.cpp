@@ -120,6 +120,8 @@ void Conversation::load_keeping_usage() {
 }
 
 void Conversation::redo_rewind(std::int64_t reversal) {
+  // `galley redo` has not loaded the conversation, and so would not know what has been spent.
+  load();
   {
     const std::lock_guard lock(mutex_);
     // What a provider has signed in later turns does not hold with other messages before it.

@@ -80,7 +80,7 @@ scenario("sub-agents, compactions, earlier runs and rewound turns all count", as
 });
 
 scenario("a cost is absent while unknown, and marked while partly known", async (world) => {
-  world.configure(`[models.paid]\nname = "p"\n${PRICES}`);
+  world.configure(`[models.paid]\ncontext = 900000\nname = "p"\n${PRICES}`);
   const editor = await Editor.open(world);
   const update = async (model) => {
     await editor.prompt(`/model ${model}`);

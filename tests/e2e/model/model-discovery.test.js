@@ -229,8 +229,14 @@ scenario(
 
 scenario("LM Studio is sent no request that its loaded context cannot hold", async (world) => {
   asLmStudio(world).push({ id: "scripted", config: { context_length: 1024 } });
-  assert.match(await failureOf(world), /too small a context[^]*does not fit.*1024 tokens/);
-  assert.equal(world.model.requests.length, 0);
+  world.model.script = Array(3).fill({ text: "Notes." });
+  const { stdout, stderr } = await world.attempt("run", "go");
+  assert.match(stdout + stderr, /too small a context[^]*does not fit.*1024 tokens/);
+  // Only the requests for a summary, which have no tools, are small enough.
+  assert.deepEqual(
+    world.model.requests.filter(({ tools }) => tools?.length),
+    [],
+  );
 });
 
 unconfigured("of llama.cpp's models, a loaded one that writes text is chosen", async (world) => {

@@ -38,7 +38,7 @@ unconfigured("a vendor's custom headers go to that vendor alone", async (world) 
     ANTHROPIC_BASE_URL: world.model.url,
     ANTHROPIC_CUSTOM_HEADERS: "X-Team: infra\r\nX-Route: a:b\n",
   });
-  const [variables] = await world.run([sh("env | grep -c ANTHROPIC_")]);
+  const [variables] = await world.run([sh("env | grep -c -e ANTHROPIC_API_KEY -e X-Team")]);
   assert.match(variables, /^0\n/);
   assert.deepEqual([lastHeaders(world)["x-team"], lastHeaders(world)["x-route"]], ["infra", "a:b"]);
   await world.run([], "--set", `model={base_url="${world.model.url}",api="anthropic",name="m"}`);

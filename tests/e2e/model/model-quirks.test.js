@@ -238,6 +238,7 @@ scenario("LM Studio is asked again once it has loaded the model", async (world) 
   world.model.pages = {
     "/v1/models": { data: [{ id: "scripted" }] },
     "/api/v1/models": { models: [{ loaded_instances: instances }] },
+    "/api/v1/models/load": { error: { message: "Not allowed." } },
   };
   const load = () => (
     instances.push({ id: "scripted", config: { context_length: 9000 } }),
