@@ -4,6 +4,7 @@
 #include "galley/protocol/json_fields.hpp"
 #include "model/api/codec.hpp"
 #include "model/api/printed_calls.hpp"
+#include "model/catalog/catalog.hpp"
 
 namespace galley::model {
 namespace {
@@ -102,10 +103,13 @@ class ChatReader final : public ReplyReader {
 
   void take_usage(const Json& usage) {
     if (!usage.is_object()) return;
-    reply_.usage = {.input = count_in(usage, "prompt_tokens"),
-                    .cached = std::max(count_in(usage, "prompt_tokens_details", "cached_tokens"),
-                                       count_in(usage, "prompt_cache_hit_tokens")),
-                    .output = count_in(usage, "completion_tokens")};
+    reply_.usage = {
+        .input = count_in(usage, "prompt_tokens"),
+        .cached = std::max(count_in(usage, "prompt_tokens_details", "cached_tokens"),
+                           count_in(usage, "prompt_cache_hit_tokens")),
+        .output = count_in(usage, "completion_tokens"),
+        .cache_written = count_in(usage, "prompt_tokens_details", "cache_write_tokens")};
+    take_stated_cost(reply_.usage, usage);
   }
 
   void take_delta(const Json& delta) {

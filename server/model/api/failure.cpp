@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "galley/protocol/json_fields.hpp"
+#include "model/endpoint/endpoint.hpp"
 #include "secrets/masker.hpp"
 
 namespace galley::model {
@@ -182,12 +183,14 @@ bool is_overflow(const http::Response& failure) {
   // A limit on tokens per minute can be worded much the same.
   if (failure.status == 429) return false;
   return failure.status == 413 ||
-         mentions(failure.excerpt,
-                  {"context_length_exceeded", "exceeds the context window", "prompt is too long",
-                   "maximum context length", "exceeds the available context size",
-                   "greater than the context length", "reduce the length", "input token count",
-                   "exceeds the context length", "longer than the context length",
-                   "exceed context limit", "context size has been exceeded"});
+         mentions(
+             failure.excerpt,
+             {"context_length_exceeded", "exceeds the context window", "prompt is too long",
+              "maximum context length", "exceeds the available context size",
+              "greater than the context length", "reduce the length", "input token count",
+              "exceeds the context length", "longer than the context length",
+              "exceed context limit", "context size has been exceeded", "cannot truncate prompt",
+              "loaded with context length of only", "reached context length of"});
 }
 
 std::int64_t context_in(const std::string& body) {
@@ -232,7 +235,7 @@ std::optional<milliseconds> Retries::delay_after(const http::Response& failure) 
 }
 
 std::string mask_key(std::string_view text, const config::Model& model) {
-  return secrets::Masker({{model.api_key_source, model.api_key}}).mask(text);
+  return secrets::Masker(credentials_of(model)).mask(text);
 }
 
 }  // namespace galley::model
