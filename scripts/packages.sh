@@ -44,7 +44,7 @@ need_build_packages() {
     libcmark-gfm-dev libcmark-gfm-extensions-dev libcurl4-openssl-dev libedit-dev libfmt-dev \
     libgit2-dev liblzma-dev libseccomp-dev libspdlog-dev libsqlite3-dev \
     libtomlplusplus-dev libxml2-dev libyaml-cpp-dev ninja-build nlohmann-json3-dev pkg-config \
-    ripgrep "$(boost_package)"
+    libpng-dev libturbojpeg0-dev libwebp-dev ripgrep "$(boost_package)"
 }
 
 need_test_packages() {

@@ -1,3 +1,4 @@
+find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(Iconv REQUIRED)
@@ -13,6 +14,7 @@ if(APPLE)
 endif()
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(cmark_gfm REQUIRED IMPORTED_TARGET libcmark-gfm)
+pkg_check_modules(image_codecs REQUIRED IMPORTED_TARGET libpng libturbojpeg>=2.1 libwebp)
 # Its own CMake target has another name in each version.
 pkg_check_modules(yaml_cpp REQUIRED IMPORTED_TARGET yaml-cpp)
 
@@ -44,7 +46,8 @@ galley_folder(changes USES policy process store WITH PkgConfig::libgit2 spdlog::
 galley_folder(publish USES changes process secrets WITH galley_json)
 galley_folder(config USES policy WITH tomlplusplus::tomlplusplus)
 galley_folder(http USES base WITH CURL::libcurl)
-galley_folder(model USES config http json process secrets WITH CURL::libcurl)
+galley_folder(model USES config http json process secrets
+  WITH Boost::headers CURL::libcurl PkgConfig::image_codecs)
 galley_folder(mcp USES config http json process protocol secrets)
 galley_folder(workspace USES changes mcp process
   WITH LibXml2::LibXml2 spdlog::spdlog tomlplusplus::tomlplusplus PkgConfig::yaml_cpp)

@@ -57,6 +57,7 @@ Json encode(const MessageChunk& chunk) {
   if (chunk.speaker != Speaker::model)
     fields["_meta"]["galley"]["voice"] = chunk.speaker == Speaker::notice ? "notice" : "listing";
   if (chunk.marks_unfinished_turn) fields["_meta"]["galley"]["unfinished"] = true;
+  if (chunk.discards_reply) fields["_meta"]["galley"]["discards"] = true;
   return tagged("agent_message_chunk", std::move(fields));
 }
 

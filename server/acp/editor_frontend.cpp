@@ -187,6 +187,10 @@ void EditorFrontend::show(const frontend::ContextUsage& usage) {
   draft_.publish();
 }
 
+void EditorFrontend::show(const frontend::ReplyDiscarded& /*event*/) {
+  send(MessageChunk{.text = frontend::ReplyDiscarded::notice, .speaker = Speaker::notice, .discards_reply = true});
+}
+
 void EditorFrontend::show(const frontend::Rewound& rewound) {
   connection().extended_client().send_reset(session().id());
   replay();

@@ -22,6 +22,7 @@ class EditorFrontend final : public ClientFrontend {
   void show(const frontend::Notice& notice) override;
   void show(const frontend::ContextUsage& usage) override;
   void show(const frontend::Rewound& rewound) override;
+  void show(const frontend::ReplyDiscarded& event) override;
   void mark_unfinished_turn(const std::string& text) override;
   ToolCall card_of(const frontend::Call& call) const override;
   std::vector<ToolContent> content_of(const frontend::Call& call,

@@ -20,6 +20,14 @@
 #include "tools/reading/long_output.hpp"
 
 namespace galley::agent {
+namespace {
+
+constexpr int cut_call_retries = 2;
+constexpr const char* cut_call_note =
+    "Your last reply reached the limit on output tokens while you were writing a tool call. None of "
+    "its calls has run. Do the same in smaller calls, one to a reply: write a long file in parts.";
+
+}  // namespace
 
 /// Pauses a turn's time limit while the user is being asked.
 class TimedFrontend final : public frontend::Frontend {
@@ -113,10 +121,16 @@ class Agent::ActiveTurn final : private LoopHost {
   model::Reply ask_model(const std::stop_token& stop) override {
     if (!wait_for_subagents(stop)) return {.finish = model::Finish::stopped};
     pass_on_reports();
-    model::Reply reply = agent_.prepared_model({frontend_, stop}).ask(frontend_, stop);
-    report_servers(agent_.context_, frontend_);
-    frontend_.emit(agent_.model_.usage(stop));
-    return reply;
+    for (int retries = 0;; ++retries) {
+      model::Reply reply = agent_.prepared_model({frontend_, stop}).ask(frontend_, stop);
+      report_servers(agent_.context_, frontend_);
+      frontend_.emit(agent_.model_.usage(stop));
+      if (reply.has_cut_call) conversation_.tell_model(cut_call_note);
+      if (!reply.has_cut_call || retries == cut_call_retries || stop.stop_requested()) return reply;
+      frontend_.on_notice(
+          "The model's token limit cut off a call, which has not run. Asking for smaller steps.");
+      conversation_.add_user_message("");
+    }
   }
 
   CallResult run(const model::ToolCall& call, const std::stop_token& stop) override {
@@ -202,12 +216,13 @@ Task Task::of(const Prompt& prompt) {
   }
   std::string text(trim(fmt::format("{}\n\n{}", prompt.typed, attached)));
   if (text.empty() && prompt.images.empty()) throw Error("The prompt is empty.");
-  std::ranges::for_each(prompt.images, model::check_image);
+  std::vector<model::Image> fitted;
+  std::ranges::transform(prompt.images, std::back_inserter(fitted), model::fit_image);
   const std::string images =
       prompt.images.empty() ? "" : fmt::format(" [{}]", count_of(prompt.images.size(), "image"));
   return {{std::string(trim(prompt.typed + images))},
           text.empty() ? "See the image." : std::move(text),
-          prompt.images,
+          std::move(fitted),
           std::move(found),
           prompt.open_file};
 }

@@ -57,6 +57,13 @@ class Loop {
       listener_.on_notice("The reply was cut short at the model's token limit.");
       return Stop::out_of_tokens;
     }
+    if (reply.finish == model::Finish::unknown) {
+      listener_.on_notice(fmt::format(
+          "The reply ended for a reason that Galley does not know: \"{}\". It may be incomplete, so "
+          "no call in it has run. /retry goes on.",
+          reply.finish_reason));
+      return Stop::cut_off;
+    }
     if (reply.text.empty()) listener_.on_notice("The model ended its turn without a word.");
     return Stop::done;
   }

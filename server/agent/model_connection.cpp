@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "conversation/compaction.hpp"
+#include "conversation/left_out.hpp"
 
 namespace galley::agent {
 namespace {
@@ -62,8 +63,9 @@ model::Reply ModelConnection::ask(frontend::Frontend& frontend, const std::stop_
                                  .text = reply.text,
                                  .calls = reply.calls,
                                  .provider_state = reply.provider_state};
-    context_.conversation.add(
-        conversation::Said{message, reply.usage, reply.finish == model::Finish::stopped});
+    const bool is_cut_short = reply.finish == model::Finish::stopped ||
+                              reply.finish == model::Finish::unknown || reply.has_cut_call;
+    context_.conversation.add(conversation::Said{message, reply.usage, is_cut_short});
   } else if (reply.usage.input > 0) {
     context_.conversation.add(conversation::Spent{reply.usage});
   }
@@ -76,8 +78,14 @@ model::Reply ModelConnection::complete(frontend::Frontend& frontend, const std::
   const std::int64_t earlier_overflow = overflowed_at_;
   for (int retries = 0;; ++retries) {
     try {
-      return model_->complete(context_.conversation.read(&History::messages), tools_, frontend,
-                              stop);
+      return complete_once(frontend, stop);
+    } catch (const model::Refused& refusal) {
+      const bool may_fit_compacted = refusal.reason() == model::Refused::Reason::size &&
+                                     !context_.conversation.read(conversation::is_mostly_last_prompt);
+      if (!may_fit_compacted || retries == overflow_retries) {
+        overflowed_at_ = earlier_overflow;
+        throw;
+      }
     } catch (const model::Overflow& overflow) {
       if (retries == overflow_retries) {
         overflowed_at_ = earlier_overflow;
@@ -90,6 +98,63 @@ model::Reply ModelConnection::complete(frontend::Frontend& frontend, const std::
     // Whatever size the server claims, this many tokens by our own count were too many.
     overflowed_at_ = tokens_used();
     compact(context_size(stop), "", {frontend, stop});
+  }
+}
+
+model::Reply ModelConnection::complete_once(frontend::Frontend& frontend,
+                                            const std::stop_token& stop) {
+  const auto messages = context_.conversation.read(&History::messages);
+  model::Reply reply;
+  try {
+    reply = model_->complete(messages, tools_, frontend, stop);
+  } catch (const model::Refused& refusal) {
+    auto other = complete_without_cause(refusal.reason(), refusal.said(), {frontend, stop});
+    if (!other) throw;
+    return *std::move(other);
+  }
+  // A provider that has withheld one reply withholds each, for as long as the cause is sent.
+  const bool is_withheld = reply.finish == model::Finish::refused && reply.text.empty();
+  if (!is_withheld || messages.back().role != model::Role::user) return reply;
+  auto other = complete_without_cause(model::Refused::Reason::unknown, reply.finish_reason,
+                                      {frontend, stop});
+  if (other) context_.conversation.add(conversation::Spent{reply.usage});
+  return other.value_or(reply);
+}
+
+/// A server seldom says which message it objects to, or whether it objects to a message at all. So
+/// a part is left out for good only once a request without it has been answered.
+std::optional<model::Reply> ModelConnection::complete_without_cause(model::Refused::Reason reason,
+                                                                    const std::string& said,
+                                                                    const Turn& turn) {
+  const History history = context_.conversation.read(std::identity());
+  const std::string masked = context_.conversation.without_secrets(said);
+  for (const conversation::LeftOut& way : ways_around(history, reason, masked)) {
+    History without = history;
+    leave_out(without, way);
+    std::optional<model::Reply> reply = try_messages(without.messages, turn);
+    if (!reply) continue;
+    if (reply->finish == model::Finish::stopped && reply->text.empty()) return reply;
+    const std::string notice =
+        fmt::format("The model's server refused {}, which the conversation goes on without: \"{}\"",
+                    describe(history, way), masked);
+    context_.conversation.add(way);
+    context_.conversation.add(conversation::Noticed{notice});
+    turn.frontend.on_notice(notice);
+    return reply;
+  }
+  return std::nullopt;
+}
+
+/// Returns nothing if the server refuses these too.
+std::optional<model::Reply> ModelConnection::try_messages(
+    const std::vector<model::Message>& messages, const Turn& turn) {
+  try {
+    model::Reply reply = model_->complete(messages, tools_, turn.frontend, turn.stop);
+    if (reply.finish != model::Finish::refused || !reply.text.empty()) return reply;
+    context_.conversation.add(conversation::Spent{reply.usage});
+    return std::nullopt;
+  } catch (const model::Refused&) {
+    return std::nullopt;
   }
 }
 

@@ -35,6 +35,11 @@ class ModelConnection {
  private:
   std::int64_t tokens_used() const;
   model::Reply complete(frontend::Frontend& frontend, const std::stop_token& stop);
+  model::Reply complete_once(frontend::Frontend& frontend, const std::stop_token& stop);
+  std::optional<model::Reply> complete_without_cause(model::Refused::Reason reason,
+                                                     const std::string& said, const Turn& turn);
+  std::optional<model::Reply> try_messages(const std::vector<model::Message>& messages,
+                                           const Turn& turn);
   void compact(std::int64_t context_size, const std::string& focus, const Turn& turn);
 
   const AgentContext& context_;

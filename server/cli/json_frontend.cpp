@@ -66,6 +66,10 @@ void print_event(const frontend::ModelText& event) {
   print(event.is_thought ? "thought" : "text", {{"text", event.text}});
 }
 
+void print_event(const frontend::ReplyDiscarded& /*event*/) {
+  print("discard", Json::object());
+}
+
 void print_event(const frontend::Notice& event) {
   print("notice", {{"text", event.text}});
 }

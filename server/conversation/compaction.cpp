@@ -88,7 +88,8 @@ std::string fit_parts(const std::vector<std::string>& parts, size_t room) {
 std::string kept_requests(const History& history, size_t room) {
   std::vector<std::string> parts;
   parts.reserve(history.prompts.size());
-  for (const auto& [id, prompt] : history.prompts) {
+  for (const auto& [id, prompt, position, is_left_out] : history.prompts) {
+    if (is_left_out) continue;
     parts.push_back("The user asked: " + (prompt.task.empty() ? prompt.typed : prompt.task));
   }
   // The first request is the task, and the latest ones are the work in hand.
@@ -198,6 +199,9 @@ model::Reply summarize(const std::string& material, const Compaction& compaction
         {{Role::system, summary_instructions}, {Role::user, std::string(trim(request))}}, {}, quiet,
         stop);
   } catch (const model::Overflow&) {
+    return {};
+  } catch (const model::Refused& refusal) {
+    if (refusal.reason() != model::Refused::Reason::size) throw;
     return {};
   }
 }

@@ -100,6 +100,10 @@ GALLEY_STORED(Spent, usage)
 GALLEY_STORED(Instructions, folder, files, text)
 GALLEY_STORED(Instructed, instructions)
 GALLEY_STORED(Planned, awaits_answer)
+NLOHMANN_JSON_SERIALIZE_ENUM(LeftOut::Part, {{LeftOut::Part::images, "images"},
+                                             {LeftOut::Part::text, "text"},
+                                             {LeftOut::Part::text_and_notes, "text_and_notes"}})
+GALLEY_STORED(LeftOut, distances, part, reason)
 
 static void to_json(Json& json, const ReviewBegan& /*event*/) {
   json = Json::object();
@@ -138,6 +142,7 @@ constexpr std::array<Format, std::variant_size_v<Event>> formats = {{
     {"review_note", decode_as<ReviewNote>},
     {"review_note_edited", decode_as<ReviewNoteEdited>},
     {"finding_closed", decode_as<FindingClosed>},
+    {"left_out", decode_as<LeftOut>},
 }};
 
 }  // namespace

@@ -131,13 +131,25 @@ struct Planned {
   bool awaits_answer = false;
 };
 
+/// The model's server took the conversation only without these parts, so they are sent no more.
+struct LeftOut {
+  /// Each includes the one before. The notes are Galley's own, which went along with a message.
+  enum class Part : std::uint8_t { images, text, text_and_notes };
+
+  /// For each message, how many follow it.
+  std::vector<size_t> distances;
+  Part part = Part::images;
+  /// What the server said.
+  std::string reason;
+};
+
 struct NetworkRefused {
   std::string destination;
 };
 
 using Event = std::variant<Prompted, Said, Called, Noticed, SystemNote, PinnedNote, Compacted,
                            SystemPromptChanged, ReviewBegan, NetworkRefused, Spent, Unpinned,
-                           Instructed, Planned, ReviewNote, ReviewNoteEdited, FindingClosed>;
+                           Instructed, Planned, ReviewNote, ReviewNoteEdited, FindingClosed, LeftOut>;
 
 /// The stored kind of a `Said` that was sent to the model. These are most of a session's bytes.
 inline constexpr std::string_view told_kind = "told";

@@ -30,6 +30,7 @@ class FieldMasker {
   }
   void operator()(ReviewNoteEdited& event) { mask(event.text); }
   void operator()(FindingClosed& /*event*/) {}
+  void operator()(LeftOut& event) { mask(event.reason); }
   void operator()(NetworkRefused& event) { mask(event.destination); }
   void operator()(Compacted& event) {
     for (model::Message& message : event.messages) {

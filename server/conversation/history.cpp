@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "conversation/left_out.hpp"
 
 namespace galley::conversation {
 namespace {
@@ -56,7 +57,7 @@ struct Applier {
   History& history;
   std::int64_t id;
 
-  void operator()(Prompted& event) const { history.prompts.push_back({id, std::move(event)}); }
+  void operator()(Prompted& event) const { history.prompts.push_back({id, std::move(event), history.messages.size()}); }
   void operator()(Said& event) const {
     if (event.message.role != Role::assistant) {
       history.pending_notes.clear();
@@ -95,6 +96,12 @@ struct Applier {
                   [&](const PinnedNote& note) { return note.reversal == event.reversal; });
   }
   void operator()(Compacted& event) const {
+    // The latest messages stay, after the summary.
+    for (UserPrompt& prompt : history.prompts) {
+      const size_t following = history.messages.size() - prompt.position;
+      const bool stays = prompt.position != 0 && following < event.messages.size();
+      prompt.position = stays ? 1 + event.messages.size() - following : 0;
+    }
     history.messages.resize(1);
     std::ranges::move(event.messages, std::back_inserter(history.messages));
     history.compacted_messages = history.messages.size();
@@ -116,6 +123,7 @@ struct Applier {
   void operator()(FindingClosed& event) const {
     history.closed_findings.push_back(std::move(event));
   }
+  void operator()(LeftOut& event) const { leave_out(history, event); }
   void operator()(Noticed& /*event*/) const {}
   void operator()(Planned& /*event*/) const {}
   void operator()(NetworkRefused& /*event*/) const {}

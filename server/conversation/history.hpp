@@ -9,6 +9,10 @@ namespace galley::conversation {
 struct UserPrompt {
   std::int64_t event_id = 0;
   Prompted prompt;
+  /// Its place in `History::messages`, or zero once a compaction has removed it.
+  size_t position = 0;
+  /// The model's server has refused it, so a compaction must not bring it back.
+  bool is_left_out = false;
 };
 
 /// How far a turn has come. Between turns, any but `finished` means that it was cut off.

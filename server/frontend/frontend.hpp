@@ -34,6 +34,12 @@ struct ModelText {
   bool is_thought = false;
 };
 
+/// The text and the thoughts of the reply that was streaming are void, and are not stored.
+struct ReplyDiscarded {
+  /// What to say where they cannot be taken off the screen.
+  static constexpr const char* notice = "The unfinished reply above is discarded.";
+};
+
 /// Galley's own words. A listing is laid out in columns, and must not be wrapped.
 struct Notice {
   std::string_view text;
@@ -92,7 +98,7 @@ struct PortListening {
   std::string text;
 };
 
-using Event = std::variant<ModelText, Notice, CallProposed, CallStarted, CallOutput, CallFinished,
+using Event = std::variant<ModelText, ReplyDiscarded, Notice, CallProposed, CallStarted, CallOutput, CallFinished,
                            SettingsChanged, ContextUsage, Rewound, PortListening>;
 
 enum class Choice : std::uint8_t {
@@ -208,6 +214,7 @@ class Frontend : public model::Listener {
 
   void on_text(std::string_view text) final { emit(ModelText{text}); }
   void on_thought(std::string_view text) final { emit(ModelText{text, true}); }
+  void on_discard() final { emit(ReplyDiscarded{}); }
   void on_notice(std::string_view text) final { emit(Notice{text}); }
   void on_listing(std::string_view text) { emit(Notice{text, true}); }
 

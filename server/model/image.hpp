@@ -4,15 +4,15 @@
 
 namespace galley::model {
 
-/// Throws for an image that some API would reject, since it would fail every later request too.
-void check_image(const Image& image);
-
 /// Whether a file's first bytes are those of a PNG, JPEG, GIF or WebP.
 bool is_image(std::string_view start);
-/// Throws unless the bytes pass `check_image`.
-Image image_of(std::string_view bytes);
 
-/// Throws unless the file passes `check_image`.
+/// Makes an image that every API takes. One that is too large is scaled down, and one that EXIF
+/// says is turned is set upright. Any other keeps its bytes. Throws if that is not possible.
+Image image_of(std::string_view bytes);
+/// The same for an image from a client, whose type and encoding are checked too.
+Image fit_image(const Image& image);
+/// The same for a file.
 Image read_image(const std::string& path);
 
 }  // namespace galley::model

@@ -62,7 +62,8 @@ struct Message {
   ProviderState provider_state;
 };
 
-enum class Finish : std::uint8_t { complete, out_of_tokens, refused, stopped };
+/// `unknown` is for a reason that the server gives, but that Galley has not heard of.
+enum class Finish : std::uint8_t { complete, out_of_tokens, refused, stopped, unknown };
 
 struct Reply {
   std::string text;
@@ -71,6 +72,10 @@ struct Reply {
   Finish finish = Finish::complete;
   ProviderState provider_state;
   Usage usage;
+  /// The server's own word for why the reply ended.
+  std::string finish_reason;
+  /// The token limit came while the model was writing calls, which were therefore dropped.
+  bool has_cut_call = false;
 };
 
 /// Thrown when a request does not fit in the model's context.
@@ -96,6 +101,24 @@ class Unavailable : public Error {
   bool needs_set_up_;
 };
 
+/// Thrown when a server refuses a request in a way that one of its messages could be the cause of.
+/// A wrong setting can look just the same.
+class Refused : public Unavailable {
+ public:
+  enum class Reason : std::uint8_t { unknown, image_count, size };
+
+  Refused(const Unavailable& failure, Reason reason, const std::string& said)
+      : Unavailable(failure), reason_(reason), said_(said) {}
+
+  Reason reason() const { return reason_; }
+  /// The server's own message.
+  const char* said() const { return said_.what(); }
+
+ private:
+  Reason reason_;
+  std::runtime_error said_;
+};
+
 /// Receives a reply as it streams, on the thread that asked for it.
 class Listener {
  public:
@@ -103,6 +126,8 @@ class Listener {
 
   virtual void on_text(std::string_view text) = 0;
   virtual void on_thought(std::string_view text) = 0;
+  /// The text and the thoughts of this reply so far are void, and it will start again.
+  virtual void on_discard() {}
   /// A notice is from Galley, not from the model.
   virtual void on_notice(std::string_view text) = 0;
   /// Gives what to tell the user if the model stays silent from now on. It is repeated every few
@@ -119,7 +144,7 @@ class Model {
   virtual std::string name() const = 0;
   /// Returns tokens, or 0 if unknown. It may ask the server, and a later request may correct it.
   virtual std::int64_t context_size(const std::stop_token& stop) = 0;
-  /// Streams one reply. Throws `Overflow`, or an `Error` such as `Unavailable`.
+  /// Streams one reply. Throws `Overflow`, or an `Error` such as `Unavailable` or `Refused`.
   virtual Reply complete(const std::vector<Message>& history, const std::vector<ToolSpec>& tools,
                          Listener& listener, const std::stop_token& stop) = 0;
 };

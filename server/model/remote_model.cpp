@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
-#include <map>
+#include <set>
 
 #include "base/countdown.hpp"
 #include "base/text.hpp"
@@ -10,7 +10,9 @@
 #include "model/api/codec.hpp"
 #include "model/api/failure.hpp"
 #include "model/api/history.hpp"
+#include "model/api/offered_tools.hpp"
 #include "model/api/printed_calls.hpp"
+#include "model/api/retries.hpp"
 #include "model/api/text_filter.hpp"
 #include "model/discovery/probe.hpp"
 
@@ -58,21 +60,25 @@ struct Attempt {
   /// text.
   bool is_reported = false;
   bool has_events = false;
-  bool has_shown_text = false;
+  bool has_shown_anything = false;
 };
 
 bool has_images(const Message& message) {
   return !message.images.empty();
 }
 
-size_t hash_of_image(const Message& result) {
-  return std::hash<std::string>()(result.images.front().base64);
+Quirks known_quirks(const config::Model& model) {
+  Quirks quirks = quirks_of_host(http::host_of(model.base_url));
+  quirks.merge(quirks_of_model(model.name));
+  if (model.api == config::Api::anthropic)
+    quirks.insert({Quirk::never_prints_thoughts, Quirk::plain_property_names});
+  return quirks;
 }
 
 class RemoteModel final : public Model {
  public:
   explicit RemoteModel(config::Model model)
-      : model_(std::move(model)), quirks_(quirks_of_host(http::host_of(model_.base_url))) {}
+      : model_(std::move(model)), quirks_(known_quirks(model_)) {}
 
   std::string name() const override { return model_.name; }
 
@@ -84,28 +90,53 @@ class RemoteModel final : public Model {
 
   Reply complete(const History& history, const Tools& tools, Listener& listener,
                  const std::stop_token& stop) override {
+    const OfferedTools offered_before = offered_tools_;
+    try {
+      return complete_with_retries(history, tools, listener, stop);
+    } catch (const Unavailable&) {
+      // Doing without a tool has not helped, so that tool may not have been the cause.
+      offered_tools_ = offered_before;
+      throw;
+    }
+  }
+
+ private:
+  Reply complete_with_retries(const History& history, const Tools& tools, Listener& listener,
+                              const std::stop_token& stop) {
     for (Retries retries; !stop.stop_requested();) {
       prepare_for(history, tools, listener, stop);
       const std::string body = request(history, tools, quirks_);
       Attempt attempt = send(body, tools, listener, stop);
       if (attempt.is_reported) attempt.reply = recover_failed_call(attempt.response, tools);
-      if (attempt.reply) return accept(*std::move(attempt.reply), stop);
+      if (attempt.reply && !attempt.is_reported) return accept(*std::move(attempt.reply), stop);
+      if (attempt.has_shown_anything) listener.on_discard();
+      if (attempt.reply) return *std::move(attempt.reply);
 
       const http::Response& failure = attempt.response;
       if (attempt.is_reported && is_overflow(failure)) throw overflow(failure);
-      if (attempt.is_reported && !attempt.has_shown_text && adapt(failure, body, history, tools))
-        continue;
-      const auto delay = attempt.has_shown_text ? std::nullopt : retries.delay_after(failure);
-      const bool is_other_api = !attempt.has_events && failure.transport_error.empty();
-      if (!delay) throw diagnose(failure, model_, is_other_api ? codec().title : "");
-      listener.on_notice(fmt::format("{} Trying again in {:.1f} s.", summarize(failure),
-                                     std::chrono::duration<double>(*delay).count()));
+      if (attempt.is_reported && adapt(failure, body, history, tools, listener)) continue;
+      const auto delay = retries.delay_after(failure);
+      if (!delay) give_up(attempt);
+      listener.on_notice(
+          fmt::format("{} Trying again in {}.", summarize(failure, model_), delay_text(*delay)));
       sleep_for(*delay, stop);
     }
     return {.finish = Finish::stopped};
   }
 
- private:
+  [[noreturn]] void give_up(const Attempt& attempt) const {
+    const http::Response& failure = attempt.response;
+    const bool is_other_api = !attempt.has_events && failure.transport_error.empty();
+    const std::string_view missing_api = is_other_api ? codec().title : "";
+    const auto reason = attempt.is_reported ? refusal_in(failure) : std::nullopt;
+    if (!reason) throw diagnose(failure, model_, missing_api);
+    throw Refused(diagnose(failure, model_, missing_api), *reason, message_of(failure));
+  }
+
+  std::string message_of(const http::Response& failure) const {
+    return error_message(mask_key(failure.excerpt, model_));
+  }
+
   void prepare_for(const History& history, const Tools& tools, Listener& listener,
                    const std::stop_token& stop) {
     if (!server_.is_final) probe(stop);
@@ -163,42 +194,24 @@ class RemoteModel final : public Model {
       if (message.provider_state.source != source ||
           rejected_states_.contains(message.provider_state.data))
         message.provider_state = {};
-      leave_out_refused_image(message);
     }
-    adapt_history(history, tools, model_.api.value_or(config::Api::chat), quirks);
+    const Tools offered = offered_tools_.adapt(tools, quirks);
+    adapt_history(history, offered, model_.api.value_or(config::Api::chat), quirks);
+    ModelInfo info = info_;
+    if (output_limit_ != 0) info.max_tokens = output_limit_;
     const Tools none;
     return codec().request(
-        {model_, info_, quirks, history, quirks.contains(Quirk::lacks_tools) ? none : tools});
-  }
-
-  void leave_out_refused_image(Message& message) const {
-    if (refused_images_.empty() || message.role != Role::tool || !has_images(message)) return;
-    const auto refused = refused_images_.find(hash_of_image(message));
-    if (refused == refused_images_.end()) return;
-    message.images.clear();
-    message.text += fmt::format("\n[Left out, since the server refused it: {}]", refused->second);
-  }
-
-  /// A damaged or oversized image would fail every later request. The server does not say which it
-  /// means, so the newest goes first. Returns whether there was one to leave out.
-  bool refuse_newest_image(const http::Response& failure, const History& history) {
-    const bool is_bad_request = failure.status == 400 || failure.status == 422;
-    if (!is_bad_request || !mentions(failure.excerpt, {"image"})) return false;
-    const std::string reason = error_message(mask_key(failure.excerpt, model_));
-    return std::any_of(history.rbegin(), history.rend(), [&](const Message& message) {
-      return message.role == Role::tool && has_images(message) &&
-             refused_images_.try_emplace(hash_of_image(message), reason).second;
-    });
+        {model_, info, quirks, history, quirks.contains(Quirk::lacks_tools) ? none : offered});
   }
 
   Attempt send(const std::string& body, const Tools& tools, Listener& listener,
                const std::stop_token& stop) {
     const Tools none;
     TextFilter filter(listener, quirks_.contains(Quirk::never_prints_calls) ? none : tools,
-                      opens_thinking_);
+                      opens_thinking_, !quirks_.contains(Quirk::never_prints_thoughts));
     const std::unique_ptr<ReplyReader> reader = codec().reader(filter);
     Attempt attempt = stream(body, *reader, listener, stop);
-    attempt.has_shown_text = filter.has_shown_text();
+    attempt.has_shown_anything = filter.has_shown_anything();
     if (!stop.stop_requested() && (attempt.is_reported || !reader->is_whole())) return attempt;
 
     Reply reply = std::move(*reader).finish();
@@ -267,13 +280,16 @@ class RemoteModel final : public Model {
 
   Overflow overflow(const http::Response& failure) {
     if (const std::int64_t size = context_in(failure.excerpt); size != 0) info_.context = size;
-    const std::string message = error_message(mask_key(failure.excerpt, model_));
-    return Overflow{fmt::format("The server said: \"{}\"", message)};
+    return Overflow{fmt::format("The server said: \"{}\"", message_of(failure))};
   }
 
   /// Returns whether the request would now differ from the one that was refused.
   bool adapt(const http::Response& failure, const std::string& refused, const History& history,
-             const Tools& tools) {
+             const Tools& tools, Listener& listener) {
+    if (const std::int64_t limit = output_limit_in(failure.excerpt); limit != 0) {
+      output_limit_ = limit;
+      return request(history, tools, quirks_) != refused;
+    }
     if (rejects_provider_state(failure.excerpt)) {
       for (const Message& message : history) {
         rejected_states_.insert(message.provider_state.data);
@@ -286,7 +302,8 @@ class RemoteModel final : public Model {
       quirks_ = std::move(more);
       return true;
     }
-    return refuse_newest_image(failure, history);
+    return offered_tools_.learn_from(failure, offered_tools_.adapt(tools, quirks_),
+ message_of(failure), listener);
   }
 
   config::Model model_;
@@ -299,8 +316,9 @@ class RemoteModel final : public Model {
   /// Provider states that the server has refused. Later ones are signed without them, and so are
   /// valid.
   std::set<std::string> rejected_states_;
-  /// By the hash of an image that a tool has read, what the server said against it.
-  std::map<size_t, std::string> refused_images_;
+  OfferedTools offered_tools_;
+  /// The most tokens for a reply, if the server has named them in an error.
+  std::int64_t output_limit_ = 0;
   std::set<std::string_view> warnings_;
 };
 

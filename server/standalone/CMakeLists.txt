@@ -6,7 +6,7 @@ if(LINUX AND CMAKE_SIZEOF_VOID_P EQUAL 8 AND libgit2_VERSION MATCHES "^1\\.5\\."
   set(is_possible ON)
 endif()
 foreach(name git2 http_parser mbedtls mbedx509 mbedcrypto pcre2-8 ssh2 crypto sqlite3 xml2 icuuc lzma
-    yaml-cpp z cmark-gfm cmark-gfm-extensions edit tinfo bsd md)
+    yaml-cpp z cmark-gfm cmark-gfm-extensions edit tinfo bsd md png turbojpeg webp)
   find_library(${name}_archive lib${name}.a)
   if(NOT ${name}_archive)
     set(is_possible OFF)
@@ -32,6 +32,8 @@ set_property(TARGET LibXml2::LibXml2 PROPERTY INTERFACE_LINK_LIBRARIES
   ${icuuc_archive} galley_icu_data ${lzma_archive} ${z_archive})
 set_property(TARGET ${sqlite} PROPERTY IMPORTED_LOCATION ${sqlite3_archive})
 set_property(TARGET PkgConfig::yaml_cpp PROPERTY INTERFACE_LINK_LIBRARIES ${yaml-cpp_archive})
+set_property(TARGET PkgConfig::image_codecs PROPERTY INTERFACE_LINK_LIBRARIES
+  ${png_archive} ${turbojpeg_archive} ${webp_archive} ${z_archive})
 set_property(TARGET PkgConfig::cmark_gfm PROPERTY INTERFACE_LINK_LIBRARIES
   ${cmark-gfm-extensions_archive} ${cmark-gfm_archive})
 set_property(TARGET PkgConfig::libedit PROPERTY INTERFACE_LINK_LIBRARIES
@@ -52,7 +54,7 @@ target_link_options(galley PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-
 set(licences "")
 foreach(package libbsd-dev libcli11-dev libcmark-gfm-dev libedit-dev libfmt-dev libgit2-dev
     libhttp-parser-dev libicu-dev liblzma-dev libmbedtls-dev libmd-dev libncurses-dev
-    libpcre2-dev libspdlog-dev libssh2-1-dev libssl-dev
+    libpcre2-dev libpng-dev libspdlog-dev libssh2-1-dev libssl-dev libturbojpeg0-dev libwebp-dev
     libtomlplusplus-dev libxml2-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev)
   # Containers often leave out the documentation.
   set(licence "See the package's copyright file.\n")

@@ -264,6 +264,10 @@ void Console::print(std::string_view lines) {
   change([&] { unprinted_ += lines; });
 }
 
+void Console::erase_rows(size_t count) {
+  change([&] { unprinted_ += erase_upwards(count); });
+}
+
 void Console::set_open_line(std::string line) {
   change([&] { open_line_ = std::move(line); });
 }

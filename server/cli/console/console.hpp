@@ -76,6 +76,7 @@ class Console final : public Screen {
   void set_notifies(bool notifies);
 
   void print(std::string_view lines) override;
+  void erase_rows(size_t count) override;
   void set_open_line(std::string line) override;
   void set_preview(Rows rows) override;
   void hold_drawing(bool holds) override;

@@ -44,6 +44,10 @@ ScreenSize ScreenSize::current() {
   return {std::max<size_t>(size.ws_col, 8), std::max<size_t>(size.ws_row, 2)};
 }
 
+std::string erase_upwards(size_t rows) {
+  return fmt::format("\r{}{}", move_cursor(rows, 'A'), erase_downwards);
+}
+
 /// A terminal that has become narrower has wrapped the rows that no longer fit.
 size_t LiveArea::rows_above_cursor(size_t columns) const {
   size_t count = 0;

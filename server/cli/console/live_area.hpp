@@ -11,6 +11,9 @@ struct ScreenSize {
   static ScreenSize current();
 };
 
+/// Returns the codes that erase the cursor's row and so many above it, and leave the cursor there.
+std::string erase_upwards(size_t rows);
+
 /// The last rows of the terminal, which are drawn anew as they change. All else is printed above
 /// them once, and so stays in the terminal's own scrollback.
 class LiveArea {

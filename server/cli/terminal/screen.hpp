@@ -16,6 +16,8 @@ class Screen {
 
   /// Prints whole lines.
   virtual void print(std::string_view lines) = 0;
+  /// Erases the last rows that have been printed, which must all be in view.
+  virtual void erase_rows(size_t count) = 0;
   /// Shows the start of a line, below all that has been printed.
   virtual void set_open_line(std::string line) = 0;
   /// Shows rows that may yet change, below that.

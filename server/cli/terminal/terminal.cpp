@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "cli/console/live_area.hpp"
 #include "cli/console/styled_text.hpp"
 #include "session/commands/command_kinds.hpp"
 
@@ -21,6 +22,7 @@ namespace galley::cli {
 namespace {
 
 constexpr char escape = '\x1B';
+constexpr size_t rows_kept_for_prompt = 8;
 
 const char* ansi_code(Style style) {
   static const std::map<Style, const char*> codes = {
@@ -111,7 +113,30 @@ Terminal Terminal::on(Screen* screen) {
   return terminal;
 }
 
+bool Terminal::erase() {
+  const std::optional<std::string> text = std::exchange(erasable_, std::nullopt);
+  if (!text || (screen_ == nullptr && !has_colour_)) return false;
+  const ScreenSize size = ScreenSize::current();
+  size_t printed_rows = 0;
+  size_t open_rows = 0;
+  for (const std::string_view line : split_lines(*text)) {
+    (line.ends_with('\n') ? printed_rows : open_rows) +=
+        wrap(without_ending(line), size.columns, Break::anywhere).size();
+  }
+  if (printed_rows + open_rows + rows_kept_for_prompt > size.rows) return false;
+  newlines_ = 2;
+  open_line_.clear();
+  if (screen_ == nullptr) {
+    write_raw(erase_upwards(printed_rows + std::max<size_t>(open_rows, 1) - 1), stream_);
+  } else {
+    screen_->set_open_line("");
+    screen_->erase_rows(printed_rows);
+  }
+  return true;
+}
+
 void Terminal::send(std::string_view styled_text) {
+  if (erasable_) *erasable_ += styled_text;
   if (screen_ == nullptr) return write_raw(styled_text, stream_);
   const bool was_open = !open_line_.empty();
   open_line_ += styled_text;

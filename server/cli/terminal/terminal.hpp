@@ -40,6 +40,13 @@ class Terminal {
   /// Leaves one empty line before what follows.
   void paragraph();
 
+  /// Starts to note what is written, so that it can be erased. Call it right after `paragraph`.
+  void begin_erasable() { erasable_ = ""; }
+  void end_erasable() { erasable_.reset(); }
+  /// Erases all since `begin_erasable`. Returns false, and erases nothing, if the stream is no
+  /// capable terminal or if some of the text may have scrolled out of view.
+  bool erase();
+
   /// Saves what has been typed so far, so that it is not taken as the answer to the next question.
   void set_input_aside();
   /// The messages that were typed while nothing was asked.
@@ -68,6 +75,7 @@ class Terminal {
   Screen* screen_ = nullptr;
   /// The screen has yet to be given this as a whole line.
   std::string open_line_;
+  std::optional<std::string> erasable_;
 };
 
 /// The error for a command that was typed in place of an answer.

@@ -164,6 +164,7 @@ void TerminalFrontend::end_reply() {
   show_backlog();
   end_markdown();
   terminal_.end_line();
+  forget_reply();
 }
 
 void TerminalFrontend::catch_up() {
@@ -247,11 +248,32 @@ void TerminalFrontend::begin(Block block) {
   end_markdown();
   terminal_.paragraph();
   block_ = block;
+  // A reply can be erased only as a whole, and with nothing else in the middle of it.
+  if (block != Block::text && block != Block::thought) {
+    terminal_.end_erasable();
+  } else if (!has_reply_begun_) {
+    terminal_.begin_erasable();
+  }
+}
+
+void TerminalFrontend::forget_reply() {
+  has_reply_begun_ = false;
+  terminal_.end_erasable();
+}
+
+void TerminalFrontend::show(const frontend::ReplyDiscarded& /*event*/) {
+  const DrawnTogether together(terminal_.screen());
+  end_markdown();
+  if (has_reply_begun_ && !terminal_.erase())
+    show(frontend::Notice{frontend::ReplyDiscarded::notice});
+  begin(Block::none);
+  forget_reply();
 }
 
 void TerminalFrontend::show(const frontend::ModelText& event) {
   if (!event.is_thought && block_ != Block::text && trim(event.text).empty()) return;
   begin(event.is_thought ? Block::thought : Block::text);
+  has_reply_begun_ = true;
   if (event.is_thought || terminal_.screen() == nullptr)
     return terminal_.write(event.text, event.is_thought ? Style::dim : Style::plain);
   markdown_.append(event.text);

@@ -67,6 +67,7 @@ class TerminalFrontend final : public frontend::Frontend {
 
   // The caller holds `screen_` for these.
   void show(const frontend::ModelText& event);
+  void show(const frontend::ReplyDiscarded& event);
   void show(const frontend::Notice& event);
   void show(const frontend::CallProposed& event);
   void show(const frontend::CallStarted& /*event*/) { was_asked_ = false; }
@@ -77,9 +78,11 @@ class TerminalFrontend final : public frontend::Frontend {
   void show(const frontend::SettingsChanged& event);
   void show(const frontend::ContextUsage& event) {
     usage_.update([&](auto& usage) { usage = event; });
+    forget_reply();
   }
   void show(const frontend::Rewound& event) { show_todos(event.todos); }
   void show_todos(const std::vector<tools::Todo>& todos);
+  void forget_reply();
   void show_backlog();
   void show_output();
   void show_markdown();
@@ -104,6 +107,8 @@ class TerminalFrontend final : public frontend::Frontend {
   /// The id of the call whose title is the last thing on the screen, if any.
   std::string shown_call_;
   bool was_asked_ = false;
+  /// Some of the reply that is streaming has been shown.
+  bool has_reply_begun_ = false;
 
   Synchronized<std::string> awaited_;
   /// Last, so that its thread ends first. Only the prompt's thread sets and starts it.

@@ -3,13 +3,13 @@
 
 #include "base/text.hpp"
 #include "galley/protocol/json_fields.hpp"
-#include "galley/sandbox/error.hpp"
 #include "model/api/codec.hpp"
 
 namespace galley::model {
 namespace {
 
 constexpr std::int64_t default_max_tokens = 32'000;
+constexpr std::int64_t most_thinking_budget = 16'000;
 constexpr std::int64_t least_thinking_budget = 1024;
 
 /// The API rejects a block of nothing but white space.
@@ -80,15 +80,14 @@ Json messages_of(const std::vector<Message>& history) {
 Json settings_of(const Prompt& prompt) {
   const auto& [model, info, quirks, history, tools] = prompt;
   const std::int64_t most = info.max_tokens != 0 ? info.max_tokens : default_max_tokens;
-  const std::int64_t max_tokens =
-      model.max_tokens != 0 ? model.max_tokens : std::min(most, default_max_tokens);
+  const std::int64_t max_tokens = model.max_tokens != 0 ? model.max_tokens : most;
   Json settings = {{"model", model.name}, {"stream", true}, {"max_tokens", max_tokens}};
   if (!model.effort.empty()) settings["output_config"]["effort"] = model.effort;
   if (quirks.contains(Quirk::rejects_thinking)) return settings;
   if (info.thinking == Thinking::adaptive)
     settings["thinking"] = {{"type", "adaptive"}, {"display", "summarized"}};
   if (info.thinking == Thinking::budgeted && max_tokens / 2 >= least_thinking_budget)
-    settings["thinking"] = {{"type", "enabled"}, {"budget_tokens", max_tokens / 2}};
+    settings["thinking"] = {{"type", "enabled"}, {"budget_tokens", std::min(max_tokens / 2, most_thinking_budget)}};
   return settings;
 }
 
@@ -102,14 +101,18 @@ std::string request(const Prompt& prompt) {
   for (const Message& message : prompt.history) {
     if (message.role == Role::system) add_text(system, message.text);
   }
+  Json messages = messages_of(prompt.history);
   // One mark moves with the end of the history. The other outlasts compaction, and serves the
   // next session too.
   if (!prompt.quirks.contains(Quirk::rejects_cache_marks)) {
-    settings["cache_control"]["type"] = "ephemeral";
+    const bool marks_block =
+        prompt.quirks.contains(Quirk::rejects_request_cache_mark) && !messages.empty();
+    Json& marked = marks_block ? messages.back()["content"].back() : settings;
+    marked["cache_control"]["type"] = "ephemeral";
     if (!system.empty()) system.back()["cache_control"]["type"] = "ephemeral";
   }
   if (!system.empty()) settings["system"] = std::move(system);
-  return request_text(settings, prompt.tools, encode, "messages", messages_of(prompt.history));
+  return request_text(settings, prompt.tools, encode, "messages", messages);
 }
 
 class AnthropicReader final : public ReplyReader {
@@ -127,7 +130,7 @@ class AnthropicReader final : public ReplyReader {
     if (type == "content_block_delta") extend(blocks_[index], member(data, "delta"));
     if (type == "message_delta") {
       take_usage(member(data, "usage"));
-      take_stop_reason(text_in(data, "delta", "stop_reason"));
+      take_finish_reason(text_in(data, "delta", "stop_reason"));
     }
     is_done_ = type == "message_stop";
   }
@@ -177,15 +180,6 @@ class AnthropicReader final : public ReplyReader {
     update(reply_.usage.cached, "cache_read_input_tokens");
     update(reply_.usage.output, "output_tokens");
     reply_.usage.input = uncached_ + newly_cached_ + reply_.usage.cached;
-  }
-
-  void take_stop_reason(const std::string& reason) {
-    if (reason == "schema_enforcement_failed") throw Error("a call did not fit its schema");
-    if (reason == "max_tokens" || reason == "model_context_window_exceeded") {
-      finish_ = Finish::out_of_tokens;
-    } else if (!reason.empty()) {
-      finish_ = reason == "refusal" ? Finish::refused : Finish::complete;
-    }
   }
 
   std::string provider_state() const override {

@@ -48,6 +48,21 @@ Json encode(const Message& message, const Quirks& quirks) {
   return encoded;
 }
 
+/// Unlike a mark on the whole request, one on a part works with each of OpenRouter's providers.
+void mark_for_cache(Json& message) {
+  Json& content = message["content"];
+  if (content.is_string() && content != "")
+    content = Json::array({{{"type", "text"}, {"text", content}}});
+  if (content.is_array()) content.back()["cache_control"]["type"] = "ephemeral";
+}
+
+/// Gemini refuses an object without properties, but takes a tool without a schema.
+std::string encode_tool(const ToolSpec& tool) {
+  if (!tool.parameters.empty()) return function_tool(tool);
+  const Json function = {{"name", tool.name}, {"description", tool.description}};
+  return dump_json({{"type", "function"}, {"function", function}});
+}
+
 std::string request(const Prompt& prompt) {
   const auto& [model, info, quirks, history, tools] = prompt;
   Json settings = {{"model", model.name}, {"stream", true}};
@@ -64,7 +79,11 @@ std::string request(const Prompt& prompt) {
   for (const Message& message : history) {
     messages.push_back(encode(message, quirks));
   }
-  return request_text(settings, tools, function_tool, "messages", messages);
+  if (quirks.contains(Quirk::wants_cache_marks) && !quirks.contains(Quirk::rejects_cache_marks)) {
+    mark_for_cache(messages.front());
+    mark_for_cache(messages.back());
+  }
+  return request_text(settings, tools, encode_tool, "messages", messages);
 }
 
 void append(Json& object, const char* key, const std::string& more) {
@@ -89,15 +108,10 @@ class ChatReader final : public ReplyReader {
     take_delta(member(choices.front(), "delta"));
     const std::string reason = text_in(choices.front(), "finish_reason");
     if (reason == "error") throw ReportedError(dump_json(choices.front()));
-    if (!reason.empty()) finish_ = finish_from(reason);
+    take_finish_reason(reason);
   }
 
  private:
-  static Finish finish_from(const std::string& reason) {
-    if (reason == "length" || reason == "model_length") return Finish::out_of_tokens;
-    return reason == "content_filter" ? Finish::refused : Finish::complete;
-  }
-
   std::string provider_state() const override { return state_.is_null() ? "" : dump_json(state_); }
 
   void take_usage(const Json& usage) {

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <map>
 #include <set>
 
 #include "base/text.hpp"
@@ -12,6 +13,36 @@ namespace galley::model {
 namespace {
 
 constexpr size_t reply_limit = size_t{32} << 20;
+
+/// Gateways pass on the words of whichever API is behind them.
+const std::map<std::string_view, Finish> finish_by_reason = {
+    {"end_turn", Finish::complete},
+    {"eos", Finish::complete},
+    {"eos_token", Finish::complete},
+    {"function_call", Finish::complete},
+    {"stop", Finish::complete},
+    {"stop_sequence", Finish::complete},
+    {"tool_call", Finish::complete},
+    {"tool_calls", Finish::complete},
+    {"tool_use", Finish::complete},
+    {"length", Finish::out_of_tokens},
+    {"max_output_tokens", Finish::out_of_tokens},
+    {"max_tokens", Finish::out_of_tokens},
+    {"model_context_window_exceeded", Finish::out_of_tokens},
+    {"model_length", Finish::out_of_tokens},
+    {"blocklist", Finish::refused},
+    {"content_filter", Finish::refused},
+    {"prohibited_content", Finish::refused},
+    {"recitation", Finish::refused},
+    {"refusal", Finish::refused},
+    {"safety", Finish::refused},
+    {"spii", Finish::refused},
+};
+
+/// After these, the same request may well succeed.
+const std::set<std::string_view> reasons_to_ask_again = {
+    "function_call_filter", "insufficient_system_resource", "malformed_function_call",
+    "network_error", "schema_enforcement_failed"};
 
 std::string without_spaces(std::string_view json) {
   std::string compact;
@@ -42,8 +73,18 @@ size_t ReplyReader::add_call(ToolCall call) {
   if (reply_.calls.size() == call_limit)
     throw Error("the reply has more than {} calls", call_limit);
   count(call.arguments.size());
+  has_begun_call_ = true;
   reply_.calls.push_back(std::move(call));
   return reply_.calls.size() - 1;
+}
+
+void ReplyReader::take_finish_reason(const std::string& reason) {
+  if (reason.empty()) return;
+  reply_.finish_reason = shorten(reason, 100);
+  // Gemini adds a detail after a colon.
+  const std::string word = lower_case(reason.substr(0, reason.find(':')));
+  if (reasons_to_ask_again.contains(word)) throw Error("it ended with {}", reply_.finish_reason);
+  finish_ = finish_by_reason.contains(word) ? finish_by_reason.at(word) : Finish::unknown;
 }
 
 void ReplyReader::count(size_t bytes) {
@@ -53,6 +94,7 @@ void ReplyReader::count(size_t bytes) {
 
 Reply ReplyReader::finish() && {
   reply_.finish = is_whole() ? finish_.value_or(Finish::complete) : Finish::stopped;
+  reply_.has_cut_call = has_begun_call_ && reply_.finish == Finish::out_of_tokens;
   if (reply_.finish == Finish::complete) {
     reply_.provider_state.data = provider_state();
   } else {
@@ -89,8 +131,10 @@ Json provider_state_of(const Message& message) {
 }
 
 std::string tool_members(const ToolSpec& tool, std::string_view schema_key) {
+  const std::string schema = tool.parameters.empty() ? R"({"type":"object","properties":{}})"
+                                                     : without_spaces(tool.parameters);
   return fmt::format(R"("name":{},"description":{},"{}":{})", dump_json(tool.name),
-                     dump_json(tool.description), schema_key, without_spaces(tool.parameters));
+                     dump_json(tool.description), schema_key, schema);
 }
 
 std::string function_tool(const ToolSpec& tool) {

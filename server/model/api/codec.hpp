@@ -64,12 +64,16 @@ class ReplyReader {
   void emit_thought(const std::string& text);
   /// Returns the call's position in `reply_.calls`.
   size_t add_call(ToolCall call);
+  /// Takes the reason for the reply's end, in the words of any API. Throws if that calls for
+  /// another try.
+  void take_finish_reason(const std::string& reason);
   /// Throws once the reply is too large.
   void count(size_t bytes);
 
   Reply reply_;
   std::optional<Finish> finish_;
   bool is_done_ = false;
+  bool has_begun_call_ = false;
 
  private:
   Listener& listener_;

@@ -1,38 +1,46 @@
 #include "model/api/failure.hpp"
 
-#include <curl/curl.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
-#include <cstdlib>
-#include <random>
 
 #include "base/text.hpp"
 #include "galley/protocol/json_fields.hpp"
+#include "model/api/retries.hpp"
 #include "secrets/masker.hpp"
 
 namespace galley::model {
 namespace {
 
-using std::chrono::milliseconds;
-
 constexpr size_t error_limit = 500;
-constexpr int retries_when_busy = 6;
-constexpr int retries_when_broken = 2;
-constexpr auto longest_wait = std::chrono::seconds(60);
 
 std::string message_in(const Json& body) {
   if (body.is_array() && !body.empty()) return message_in(body.front());
   if (body.is_string()) return body.get<std::string>();
+  // OpenRouter's own message then says only that the provider returned an error.
+  if (const Json& raw = member(body, "metadata", "raw"); !raw.is_null()) {
+    const Json parsed = raw.is_string() ? parse_or_null(raw.get<std::string>()) : Json();
+    const std::string provider = text_in(body, "metadata", "provider_name");
+    return (provider.empty() ? "" : provider + ": ") + message_in(parsed.is_null() ? raw : parsed);
+  }
   for (const char* key : {"error", "message", "detail"}) {
     if (!member(body, key).is_null()) return message_in(member(body, key));
   }
   return dump_json(body);
 }
 
-bool is_out_of_credit(const http::Response& failure) {
-  return failure.status == 402 ||
-         mentions(failure.excerpt, {"insufficient_quota", "enforced_spend_limit_reached"});
+/// Gemini answers a wrong key with 400.
+bool is_key_refused(const http::Response& failure) {
+  return failure.status == 401 || failure.status == 403 ||
+         mentions(failure.excerpt, {"api_key_invalid", "api key not valid", "a valid api key"});
+}
+
+bool is_against_policy(const http::Response& failure) {
+  return mentions(failure.excerpt,
+                  {"invalid_prompt", "content_filter", "content_policy", "bio_policy",
+                   "usage policy", "content management policy", "content filtering policy",
+                   "requires moderation", "content exists risk", "prohibited_content"});
 }
 
 /// What follows the description of a failure.
@@ -58,7 +66,21 @@ std::string key_advice(const config::Model& model) {
 }
 
 Remedy remedy_for_status(const http::Response& failure, const config::Model& model) {
-  if (failure.status == 401 || failure.status == 403) {
+  if (is_out_of_credit(failure))
+    return remedy_without_set_up("Check the account's credit and its spending limit.");
+  if (is_daily_quota_spent(failure))
+    return remedy_without_set_up("The day's quota is spent. Use another model until it is renewed.");
+  if (is_against_policy(failure)) {
+    return remedy_without_set_up(
+        "The provider objects to the content. Send another message: if this one is still refused "
+        "then, it is left out. /rewind goes further back.");
+  }
+  if (failure.status == 413) {
+    return remedy_without_set_up(
+        "The request has more bytes than the server, or a proxy before it, takes. Send a shorter "
+        "message, and put long text in a file for the model to read.");
+  }
+  if (is_key_refused(failure)) {
     return {key_advice(model),
             model.api_key.empty() ? "No API key was sent." : "The API key was refused."};
   }
@@ -69,11 +91,8 @@ Remedy remedy_for_status(const http::Response& failure, const config::Model& mod
             model.section),
         fmt::format("It has no model named {}, or the address or the API is wrong.", model.name)};
   }
-  if (is_out_of_credit(failure)) return remedy_without_set_up("Check the account's credit.");
-  if (failure.headers.contains("retry-after")) {
-    return remedy_without_set_up(
-        fmt::format("Try again later (Retry-After: {}).", failure.header("retry-after")));
-  }
+  if (const auto delay = requested_delay(failure))
+    return remedy_without_set_up(fmt::format("Try again in {}.", delay_text(*delay)));
   if (failure.status == 429 || failure.status >= 500)
     return remedy_without_set_up("Try again later.");
   return {
@@ -109,40 +128,6 @@ std::pair<std::string, Remedy> describe(const http::Response& failure, const con
               fmt::format("Ask again, or check the log of the server at {}.", address))};
 }
 
-std::optional<double> number_in(const std::string& text) {
-  // libc++ has no std::from_chars for a double.
-  char* end = nullptr;
-  const double number = std::strtod(text.c_str(), &end);
-  if (text.empty() || end != text.c_str() + text.size() || !(number >= 0)) return std::nullopt;
-  return std::min(number, 1e9);
-}
-
-std::optional<milliseconds> requested_delay(const http::Response& response) {
-  if (const auto count = number_in(response.header("retry-after-ms"))) {
-    return milliseconds(static_cast<long>(*count));
-  }
-  const std::string after = response.header("retry-after");
-  if (const auto seconds = number_in(after))
-    return milliseconds(static_cast<long>(*seconds * 1000));
-  const time_t date = curl_getdate(after.c_str(), nullptr);
-  if (date < 0) return std::nullopt;
-  return std::chrono::seconds(std::max<time_t>(date - std::time(nullptr), 0));
-}
-
-milliseconds backoff(int failures) {
-  std::random_device source;
-  const double jitter = std::uniform_real_distribution(0.75, 1.0)(source);
-  return milliseconds(static_cast<long>(std::min(250 << failures, 8000) * jitter));
-}
-
-bool is_transient(const http::Response& response) {
-  const std::string verdict = response.header("x-should-retry");
-  if (verdict == "true" || verdict == "false") return verdict == "true";
-  if (is_out_of_credit(response)) return false;
-  const long status = response.status;
-  return status == 408 || status == 409 || status == 429 || status >= 500;
-}
-
 }  // namespace
 
 bool mentions(std::string_view given, const std::vector<std::string_view>& phrases) {
@@ -157,15 +142,19 @@ std::string error_message(const std::string& body) {
 }
 
 long status_in(const std::string& event) {
-  const Json data = parse_or_null(event);
+  const Json parsed = parse_or_null(event);
+  const Json& data = parsed.is_array() && !parsed.empty() ? parsed.front() : parsed;
   const Json& error = member(data, "error").is_object() ? member(data, "error") : data;
-  const std::int64_t code = count_in(error, "code");
+  const std::int64_t code = std::max(count_in(error, "code"), number_after(text_in(error, "code"), {""}));
   if (code >= 400 && code < 600) return code;
   const std::string kind = text_in(error, "type") + " " + text_in(error, "code");
   if (mentions(kind, {"overloaded"})) return 529;
-  if (mentions(kind, {"rate_limit", "insufficient_quota"})) return 429;
+  if (mentions(kind, {"rate_limit", "insufficient_quota", "too_many_requests"})) return 429;
+  if (mentions(kind, {"billing"})) return 402;
+  if (mentions(kind, {"authentication"})) return 401;
+  if (mentions(kind, {"timeout"})) return 504;
   if (mentions(kind, {"api_error", "server_error"})) return 500;
-  return mentions(kind, {"invalid_request"}) ? 400 : 200;
+  return mentions(kind, {"invalid_request", "invalid_prompt", "image", "_policy"}) ? 400 : 200;
 }
 
 std::string failed_generation(const std::string& body) {
@@ -178,28 +167,65 @@ bool reports_error(const http::Response& response) {
   return !member(body, "error").is_null() || text_in(body, "object") == "error";
 }
 
-bool is_overflow(const http::Response& failure) {
-  // A limit on tokens per minute can be worded much the same.
-  if (failure.status == 429) return false;
-  return failure.status == 413 ||
+bool is_out_of_credit(const http::Response& failure) {
+  return failure.status == 402 ||
          mentions(failure.excerpt,
+                  {"insufficient_quota", "enforced_spend_limit_reached", "billing_error",
+                   "billing_hard_limit", "billing_not_active", "credit balance is too low",
+                   "specified api usage limits", "insufficient balance", "insufficient credits",
+                   "out of credit", "available credits", "budget_exceeded"});
+}
+
+bool is_daily_quota_spent(const http::Response& failure) {
+  return failure.status == 429 && mentions(failure.excerpt, {"perdayperproject"});
+}
+
+bool is_overflow(const http::Response& failure) {
+  // No wait helps a request that is by itself above the limit on tokens per minute.
+  if (mentions(failure.excerpt, {"request too large for"})) return true;
+  // Otherwise that limit can be worded much like an overflow.
+  if (failure.status == 429) return false;
+  return mentions(failure.excerpt,
                   {"context_length_exceeded", "exceeds the context window", "prompt is too long",
                    "maximum context length", "exceeds the available context size",
                    "greater than the context length", "reduce the length", "input token count",
                    "exceeds the context length", "longer than the context length",
-                   "exceed context limit", "context size has been exceeded"});
+                   "exceed context limit", "context size has been exceeded", "input is too long",
+                   "maximum prompt length", "exceeded model token limit"});
+}
+
+std::optional<Refused::Reason> refusal_in(const http::Response& failure) {
+  if (is_out_of_credit(failure)) return std::nullopt;
+  if (failure.status == 413) return Refused::Reason::size;
+  const bool is_bad_request =
+      (failure.status == 400 || failure.status == 422) && !is_key_refused(failure);
+  if (is_bad_request && mentions(failure.excerpt, {"too many images", "too much media"}))
+    return Refused::Reason::image_count;
+  // Ollama and llama.cpp answer a damaged image with 500.
+  const bool is_about_image = failure.status == 500 && mentions(failure.excerpt, {"image"});
+  if (is_bad_request || is_about_image || is_against_policy(failure)) return Refused::Reason::unknown;
+  return std::nullopt;
+}
+
+std::int64_t number_after(const std::string& text, const std::vector<std::string_view>& leads) {
+  for (const std::string_view lead : leads) {
+    const size_t at = text.find(lead);
+    if (at == std::string::npos) continue;
+    std::int32_t number = 0;
+    std::from_chars(text.data() + at + lead.size(), text.data() + text.size(), number);
+    if (number > 0) return number;
+  }
+  return 0;
 }
 
 std::int64_t context_in(const std::string& body) {
-  for (const std::string_view lead :
-       {"available context size (", "maximum context length is ", " tokens > "}) {
-    const size_t at = body.find(lead);
-    if (at == std::string::npos) continue;
-    std::int32_t size = 0;
-    std::from_chars(body.data() + at + lead.size(), body.data() + body.size(), size);
-    if (size > 0) return size;
-  }
-  return 0;
+  return number_after(body, {"available context size (", "maximum context length is ",
+                             "maximum prompt length is ", " tokens > "});
+}
+
+std::int64_t output_limit_in(const std::string& body) {
+  if (!mentions(body, {"maximum allowed number of output tokens"})) return 0;
+  return number_after(error_message(body), {" > "});
 }
 
 bool rejects_provider_state(const std::string& body) {
@@ -208,10 +234,11 @@ bool rejects_provider_state(const std::string& body) {
                          "thought signature"});
 }
 
-std::string summarize(const http::Response& failure) {
+std::string summarize(const http::Response& failure, const config::Model& model) {
   if (failure.status == 0) return "The model cannot be reached.";
   if (failure.is_success()) return "The model's reply broke off.";
-  return fmt::format("The model's server answered {}.", failure.status);
+  return fmt::format("The model's server answered {}: \"{}\".", failure.status,
+                     shorten(error_message(mask_key(failure.excerpt, model)), 200));
 }
 
 Unavailable diagnose(const http::Response& failure, const config::Model& model,
@@ -219,16 +246,6 @@ Unavailable diagnose(const http::Response& failure, const config::Model& model,
   const auto [what, remedy] = describe(failure, model, missing_api);
   return {mask_key(what + " " + remedy.advice, model), mask_key(what + " " + remedy.hint, model),
           remedy.needs_set_up};
-}
-
-std::optional<milliseconds> Retries::delay_after(const http::Response& failure) {
-  if (failure.status == 0 || failure.is_success()) {
-    if (++broken_ > retries_when_broken) return std::nullopt;
-    return backoff(broken_);
-  }
-  if (++busy_ > retries_when_busy || !is_transient(failure)) return std::nullopt;
-  const milliseconds delay = requested_delay(failure).value_or(backoff(busy_));
-  return delay <= longest_wait ? std::optional(delay) : std::nullopt;
 }
 
 std::string mask_key(std::string_view text, const config::Model& model) {

@@ -41,6 +41,15 @@ void replace_ids(History& history, bool (*is_valid)(const std::string&)) {
   }
 }
 
+/// A model may have made up a name that the APIs refuse, in the history too.
+void replace_odd_names(History& history) {
+  for (Message& message : history) {
+    for (ToolCall& call : message.calls) {
+      if (!is_plain_id(call.name)) call.name = "invalid_tool_name";
+    }
+  }
+}
+
 void separate_results_from_prompts(History& history) {
   for (size_t at = 1; at < history.size(); ++at) {
     if (history[at - 1].role == Role::tool && history[at].role == Role::user)
@@ -98,12 +107,15 @@ void write_tools_as_text(History& history, const std::vector<ToolSpec>& tools) {
 
 void adapt_history(History& history, const std::vector<ToolSpec>& tools, config::Api api,
                    const Quirks& quirks) {
+  replace_odd_names(history);
   if (quirks.contains(Quirk::rejects_images)) drop_images(history);
   if (api == config::Api::chat) move_images_after_results(history);
   if (quirks.contains(Quirk::lacks_tools)) write_tools_as_text(history, tools);
   if (quirks.contains(Quirk::strict_history)) {
     replace_ids(history, is_short_id);
     separate_results_from_prompts(history);
+  } else if (quirks.contains(Quirk::short_call_ids)) {
+    replace_ids(history, is_short_id);
   } else if (api != config::Api::chat) {
     replace_ids(history, is_plain_id);
   }

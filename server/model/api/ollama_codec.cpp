@@ -61,7 +61,7 @@ class OllamaReader final : public ReplyReader {
           {text_in(call, "id"), text_in(function, "name"), arguments_in(function, "arguments")});
     }
     is_done_ = member(chunk, "done") == true;
-    if (text_in(chunk, "done_reason") == "length") finish_ = Finish::out_of_tokens;
+    take_finish_reason(text_in(chunk, "done_reason"));
     reply_.usage = {.input = count_in(chunk, "prompt_eval_count"),
                     .output = count_in(chunk, "eval_count")};
   }

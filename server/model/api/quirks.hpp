@@ -24,12 +24,24 @@ enum class Quirk : std::uint8_t {
   tools_or_reasoning,
   rejects_thinking,
   rejects_summaries,
+  /// The Messages API takes a cache mark on a block, but not on the whole request.
+  rejects_request_cache_mark,
   rejects_cache_marks,
+  /// Through Chat Completions, nothing is cached unless it is marked.
+  wants_cache_marks,
+  /// Call ids that another server has made may be too long, or have odd characters.
+  short_call_ids,
+  /// A tool's schema may use only the keywords that Gemini has.
+  plain_schemas,
+  /// The names of a tool's arguments may have only letters, digits and `_.-`.
+  plain_property_names,
   rejects_images,
   /// The tools have to be described in the prompt.
   lacks_tools,
   /// What looks like a call in the model's text is only ever a quotation.
   never_prints_calls,
+  /// The same holds for `<think>` and `</think>`.
+  never_prints_thoughts,
 };
 
 using Quirks = std::set<Quirk>;
@@ -37,6 +49,8 @@ using Quirks = std::set<Quirk>;
 /// Whether the host is a hosted service, rather than a server that people run themselves.
 bool is_known_host(const std::string& host);
 Quirks quirks_of_host(const std::string& host);
+/// Returns the quirks that a model has wherever it is served.
+Quirks quirks_of_model(const std::string& name);
 
 /// Returns the quirks that could explain an error, the likeliest first.
 std::vector<Quirk> quirks_explaining(const std::string& error);

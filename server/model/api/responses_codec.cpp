@@ -101,9 +101,11 @@ class ResponsesReader final : public ReplyReader {
       emit_thought(text_in(data, "delta"));
     if (type == "response.reasoning_summary_part.added" && count_in(data, "summary_index") > 0)
       emit_thought("\n\n");
+    if (text_in(data, "item", "type") == "function_call") has_begun_call_ = true;
     if (type == "response.output_item.done") take_item(member(data, "item"));
     if (type == "response.completed" || type == "response.incomplete")
-      take_end(member(data, "response"), type == "response.completed");
+      take_end(member(data, "response"),
+               type == "response.completed" && text_in(data, "response", "status") != "incomplete");
   }
 
  private:
@@ -137,8 +139,8 @@ class ResponsesReader final : public ReplyReader {
     reply_.usage = {.input = count_in(usage, "input_tokens"),
                     .cached = count_in(usage, "input_tokens_details", "cached_tokens"),
                     .output = count_in(usage, "output_tokens")};
-    const bool is_filtered = text_in(response, "incomplete_details", "reason") == "content_filter";
-    if (!is_complete) finish_ = is_filtered ? Finish::refused : Finish::out_of_tokens;
+    const std::string reason = text_in(response, "incomplete_details", "reason");
+    if (!is_complete) take_finish_reason(reason.empty() ? "incomplete" : reason);
     is_done_ = true;
   }
 

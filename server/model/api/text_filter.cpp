@@ -58,7 +58,7 @@ bool TextFilter::start() {
   if (first == std::string::npos) return false;
   if (has_thought_) pending_.erase(0, first);
   const std::string_view text = std::string_view(pending_).substr(has_thought_ ? 0 : first);
-  if (text.starts_with(think_tag)) {
+  if (reads_think_tags_ && text.starts_with(think_tag)) {
     pending_ = std::string(text.substr(think_tag.size()));
     state_ = State::thinking;
     return true;
@@ -91,7 +91,7 @@ bool TextFilter::speak() {
   show(find_tag(pending_, {hermes_tag, function_tag, think_end}));
   const bool is_call = pending_.starts_with(hermes_tag) || pending_.starts_with(function_tag);
   if (!is_call && !pending_.starts_with(think_end)) return false;
-  if ((is_call ? tools_.empty() : has_thought_) || ends_in_code(shown_)) {
+  if ((is_call ? tools_.empty() : has_thought_ || !reads_think_tags_) || ends_in_code(shown_)) {
     show(1);
   } else if (is_call) {
     state_ = State::holding;
@@ -122,6 +122,7 @@ void TextFilter::finish(Reply& reply) {
     on_text("");
   }
   // Half a printed call is dropped, as half of any other is.
+  if (state_ == State::holding && reply.finish == Finish::out_of_tokens) reply.has_cut_call = true;
   if (state_ == State::holding)
     pending_ = is_complete ? recover_calls(pending_, tools_, reply.calls) : "";
   const bool is_blank = shown_.empty() && trim(pending_).empty();

@@ -11,9 +11,9 @@ namespace galley::model {
 class TextFilter final : public Listener {
  public:
   /// Only calls to `tools` are recovered. `opens_thinking` is for a model whose template writes the
-  /// `<think>` for it.
-  TextFilter(Listener& listener, const std::vector<ToolSpec>& tools, bool opens_thinking)
-      : listener_(listener), tools_(tools), opens_thinking_(opens_thinking) {}
+  /// `<think>` for it. Without `reads_think_tags`, those tags are text like any other.
+  TextFilter(Listener& listener, const std::vector<ToolSpec>& tools, bool opens_thinking, bool reads_think_tags = true)
+      : listener_(listener), tools_(tools), opens_thinking_(opens_thinking), reads_think_tags_(reads_think_tags) {}
 
   void on_text(std::string_view text) override;
   void on_thought(std::string_view text) override;
@@ -23,7 +23,7 @@ class TextFilter final : public Listener {
   void finish(Reply& reply);
 
   /// Whether starting over would repeat something.
-  bool has_shown_text() const { return !shown_.empty(); }
+  bool has_shown_anything() const { return has_thought_ || !shown_.empty(); }
   /// The value to construct the next reply's filter with.
   bool opens_thinking() const { return opens_thinking_; }
 
@@ -39,6 +39,7 @@ class TextFilter final : public Listener {
   Listener& listener_;
   const std::vector<ToolSpec>& tools_;
   bool opens_thinking_;
+  bool reads_think_tags_;
   State state_ = State::starting;
   bool has_thought_ = false;
   /// Text that has not been passed on yet.

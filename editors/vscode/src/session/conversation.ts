@@ -75,7 +75,7 @@ export class Conversation {
         break;
       case "usage_update":
         // A usage update follows each of the model's replies, so it marks the end of one.
-        this.transcript.endStream();
+        this.transcript.endReply();
         this.usage = {
           ...(update._meta?.galley as UsageMeta),
           used: update.used,
@@ -109,7 +109,8 @@ export class Conversation {
   #addChunk(kind: "reply" | "thought", { content, _meta }: acp.ContentChunk): void {
     if (content.type !== "text") return;
     const meta = _meta?.galley as ChunkMeta | undefined;
-    if (meta) this.transcript.add(this.#ownWords(meta, content.text));
+    if (meta?.discards) this.transcript.discardReply();
+    else if (meta) this.transcript.add(this.#ownWords(meta, content.text));
     else if (this.isReplaying) this.transcript.add({ kind, text: content.text });
     else this.transcript.stream(kind, content.text);
   }

@@ -208,7 +208,7 @@ export class Session {
       this.lastTurn = end;
       this.#waiting = undefined;
       this.conversation.isReplaying = false;
-      this.conversation.transcript.endStream();
+      this.conversation.transcript.endReply();
       this.questions.expire(({ taskId }) => taskId === undefined);
     }
     this.onChange();

@@ -39,6 +39,8 @@ export class Transcript {
   readonly #calls = new Map<string, number>();
   /** The index of the streaming item. A message sent during a reply can come after it. */
   #streaming: number | undefined;
+  /** The index of the first item of the model's reply, until that has ended. */
+  #replyStart: number | undefined;
 
   get items(): readonly Item[] {
     return this.#items;
@@ -47,12 +49,12 @@ export class Transcript {
   reset(items: readonly Item[] = []): void {
     this.#items = [...items];
     this.#calls.clear();
-    this.endStream();
+    this.endReply();
   }
 
   /** Returns the item's index. A progress notice is replaced by the next item. */
   add(item: Item): number {
-    if (item.kind !== "user") this.endStream();
+    if (item.kind !== "user") this.#streaming = undefined;
     if (isProgress(this.#items.at(-1))) this.#items.pop();
     return this.#items.push(item) - 1;
   }
@@ -81,10 +83,21 @@ export class Transcript {
     const open = this.#items[index];
     if (open?.kind === kind) this.#items[index] = { kind, text: open.text + text };
     else this.#streaming = this.add({ kind, text });
+    this.#replyStart ??= this.#streaming;
   }
 
-  endStream(): void {
+  endReply(): void {
     this.#streaming = undefined;
+    this.#replyStart = undefined;
+  }
+
+  /** Removes the text and the thoughts of a reply that broke off. No call runs meanwhile. */
+  discardReply(): void {
+    const start = this.#replyStart ?? this.#items.length;
+    this.#items = this.#items.filter(
+      ({ kind }, index) => index < start || (kind !== "reply" && kind !== "thought"),
+    );
+    this.endReply();
   }
 
   startCall(call: acp.ToolCall): void {

@@ -202,6 +202,8 @@ struct MessageChunk {
   Speaker speaker = Speaker::model;
   /// The notice marks a turn that did not finish.
   bool marks_unfinished_turn = false;
+  /// The notice says that the reply that was streaming is void.
+  bool discards_reply = false;
 };
 
 struct UserChunk {

@@ -60,6 +60,10 @@ end
 ---@return integer[] redrawn The entries that have changed
 local function draw()
   local row, redrawn = 0, {}
+  while conversation and #drawn > #conversation.entries do
+    local removed = table.remove(drawn)
+    view.write(buf, removed.row, removed.row + #removed.lines, {})
+  end
   for index, entry in ipairs(conversation and conversation.entries or {}) do
     if stale[index] or not drawn[index] then
       local lines = lines_of(index)

@@ -20,6 +20,7 @@ local M = {}
 ---@field entries galley.Entry[]
 ---@field on_change? fun(index: integer) Set by the view that shows the conversation
 ---@field package calls table<string, integer> The index of each unfinished call
+---@field package reply_start? integer The index of the first entry of the reply that is streaming
 local Conversation = {}
 Conversation.__index = Conversation
 
@@ -61,7 +62,25 @@ function Conversation:stream(kind, text)
     self:notify_change(#self.entries)
   elseif text:find("%S") then
     self:add({ kind = kind, text = text, is_live = true })
+    self.reply_start = self.reply_start or #self.entries
   end
+end
+
+function Conversation:end_reply()
+  self:end_stream()
+  self.reply_start = nil
+end
+
+--- Removes the text and the thoughts of a reply that broke off. No call runs meanwhile.
+function Conversation:discard_reply()
+  for index = #self.entries, self.reply_start or math.huge, -1 do
+    local kind = self.entries[index].kind
+    if kind == "model" or kind == "thought" then
+      table.remove(self.entries, index)
+    end
+    self:notify_change(index)
+  end
+  self.reply_start = nil
 end
 
 ---@param update acp.ToolCall
@@ -91,7 +110,7 @@ end
 
 --- Ends the stream and fails any unfinished call, since no more updates will come for them.
 function Conversation:end_turn()
-  self:end_stream()
+  self:end_reply()
   for id in pairs(self.calls) do
     self:update_call({ toolCallId = id, status = "failed" })
   end

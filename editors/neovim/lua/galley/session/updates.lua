@@ -12,7 +12,9 @@ function M.apply(session, update)
     conversation:add({ kind = "user", text = update.content.text, turn = turn })
   elseif update.sessionUpdate == "agent_message_chunk" then
     local voice = vim.tbl_get(update, "_meta", "galley", "voice")
-    if vim.tbl_get(update, "_meta", "galley", "unfinished") then
+    if vim.tbl_get(update, "_meta", "galley", "discards") then
+      conversation:discard_reply()
+    elseif vim.tbl_get(update, "_meta", "galley", "unfinished") then
       conversation:add({ kind = "warning", text = update.content.text })
     elseif voice then
       local kind = voice == "listing" and "listing" or "notice"
@@ -21,7 +23,7 @@ function M.apply(session, update)
       conversation:stream("model", update.content.text)
       -- A stored reply comes whole.
       if session.is_replaying then
-        conversation:end_stream()
+        conversation:end_reply()
       end
     end
   elseif update.sessionUpdate == "agent_thought_chunk" then
@@ -37,7 +39,7 @@ function M.apply(session, update)
     conversation:update_call(update)
   elseif update.sessionUpdate == "usage_update" then
     -- The usage follows each reply of the model.
-    conversation:end_stream()
+    conversation:end_reply()
     session.usage = update
     events.emit("Status")
   elseif update.sessionUpdate == "config_option_update" then
