@@ -27,7 +27,9 @@ class ClientFrontend : public frontend::Frontend {
   virtual void show(const frontend::Notice& notice) = 0;
   virtual void show(const frontend::ContextUsage& usage);
   virtual void show(const frontend::Rewound& rewound) { show_todos(rewound.todos); }
-  virtual void show(const frontend::ReplyDiscarded& /*event*/) { on_notice(frontend::ReplyDiscarded::notice); }
+  virtual void show(const frontend::ReplyDiscarded& /*event*/) {
+    on_notice(frontend::ReplyDiscarded::notice);
+  }
   virtual void mark_unfinished_turn(const std::string& text) { on_notice(text); }
   virtual ToolCall card_of(const frontend::Call& call) const = 0;
   virtual std::vector<ToolContent> content_of(const frontend::Call& call,

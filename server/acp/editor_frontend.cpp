@@ -188,7 +188,9 @@ void EditorFrontend::show(const frontend::ContextUsage& usage) {
 }
 
 void EditorFrontend::show(const frontend::ReplyDiscarded& /*event*/) {
-  send(MessageChunk{.text = frontend::ReplyDiscarded::notice, .speaker = Speaker::notice, .discards_reply = true});
+  send(MessageChunk{.text = frontend::ReplyDiscarded::notice,
+                    .speaker = Speaker::notice,
+                    .discards_reply = true});
 }
 
 void EditorFrontend::show(const frontend::Rewound& rewound) {

@@ -24,7 +24,8 @@ namespace {
 
 constexpr int cut_call_retries = 2;
 constexpr const char* cut_call_note =
-    "Your last reply reached the limit on output tokens while you were writing a tool call. None of "
+    "Your last reply reached the limit on output tokens while you were writing a tool call. None "
+    "of "
     "its calls has run. Do the same in smaller calls, one to a reply: write a long file in parts.";
 
 }  // namespace

@@ -58,10 +58,11 @@ class Loop {
       return Stop::out_of_tokens;
     }
     if (reply.finish == model::Finish::unknown) {
-      listener_.on_notice(fmt::format(
-          "The reply ended for a reason that Galley does not know: \"{}\". It may be incomplete, so "
-          "no call in it has run. /retry goes on.",
-          reply.finish_reason));
+      listener_.on_notice(
+          fmt::format("The reply ended for a reason that Galley does not know: \"{}\". It may be "
+                      "incomplete, so "
+                      "no call in it has run. /retry goes on.",
+                      reply.finish_reason));
       return Stop::cut_off;
     }
     if (reply.text.empty()) listener_.on_notice("The model ended its turn without a word.");

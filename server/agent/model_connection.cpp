@@ -80,8 +80,9 @@ model::Reply ModelConnection::complete(frontend::Frontend& frontend, const std::
     try {
       return complete_once(frontend, stop);
     } catch (const model::Refused& refusal) {
-      const bool may_fit_compacted = refusal.reason() == model::Refused::Reason::size &&
-                                     !context_.conversation.read(conversation::is_mostly_last_prompt);
+      const bool may_fit_compacted =
+          refusal.reason() == model::Refused::Reason::size &&
+          !context_.conversation.read(conversation::is_mostly_last_prompt);
       if (!may_fit_compacted || retries == overflow_retries) {
         overflowed_at_ = earlier_overflow;
         throw;

@@ -147,9 +147,10 @@ struct NetworkRefused {
   std::string destination;
 };
 
-using Event = std::variant<Prompted, Said, Called, Noticed, SystemNote, PinnedNote, Compacted,
-                           SystemPromptChanged, ReviewBegan, NetworkRefused, Spent, Unpinned,
-                           Instructed, Planned, ReviewNote, ReviewNoteEdited, FindingClosed, LeftOut>;
+using Event =
+    std::variant<Prompted, Said, Called, Noticed, SystemNote, PinnedNote, Compacted,
+                 SystemPromptChanged, ReviewBegan, NetworkRefused, Spent, Unpinned, Instructed,
+                 Planned, ReviewNote, ReviewNoteEdited, FindingClosed, LeftOut>;
 
 /// The stored kind of a `Said` that was sent to the model. These are most of a session's bytes.
 inline constexpr std::string_view told_kind = "told";

@@ -57,7 +57,9 @@ struct Applier {
   History& history;
   std::int64_t id;
 
-  void operator()(Prompted& event) const { history.prompts.push_back({id, std::move(event), history.messages.size()}); }
+  void operator()(Prompted& event) const {
+    history.prompts.push_back({id, std::move(event), history.messages.size()});
+  }
   void operator()(Said& event) const {
     if (event.message.role != Role::assistant) {
       history.pending_notes.clear();

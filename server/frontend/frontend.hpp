@@ -98,8 +98,8 @@ struct PortListening {
   std::string text;
 };
 
-using Event = std::variant<ModelText, ReplyDiscarded, Notice, CallProposed, CallStarted, CallOutput, CallFinished,
-                           SettingsChanged, ContextUsage, Rewound, PortListening>;
+using Event = std::variant<ModelText, ReplyDiscarded, Notice, CallProposed, CallStarted, CallOutput,
+                           CallFinished, SettingsChanged, ContextUsage, Rewound, PortListening>;
 
 enum class Choice : std::uint8_t {
   once,

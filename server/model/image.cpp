@@ -1,9 +1,8 @@
 #include "model/image.hpp"
 
-#include <fcntl.h>
-
 #include <boost/archive/iterators/binary_from_base64.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
+#include <fcntl.h>
 
 #include <algorithm>
 #include <array>

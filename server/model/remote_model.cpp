@@ -303,7 +303,7 @@ class RemoteModel final : public Model {
       return true;
     }
     return offered_tools_.learn_from(failure, offered_tools_.adapt(tools, quirks_),
- message_of(failure), listener);
+                                     message_of(failure), listener);
   }
 
   config::Model model_;

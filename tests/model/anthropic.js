@@ -1,6 +1,7 @@
 // Anthropic's Messages. A signature binds a thought to its model and to all that came before it.
-import { asNamedEvent, callsOf, chatCall, check, checkKeys, checkTool } from "./common.js";
+import { asNamedEvent, callsOf, chatCall, check, checkKeys, checkToolName } from "./common.js";
 import { pieces, sign } from "./common.js";
+import { checkClaudeSchema } from "./schemas.js";
 
 const FIELDS = "model stream max_tokens system tools messages thinking cache_control output_config";
 const STOP_REASONS = { length: "max_tokens", content_filter: "refusal" };
@@ -9,9 +10,14 @@ function signature({ model, system, tools, messages }, count, thought) {
   return sign(model, system, tools, messages.slice(0, count), thought);
 }
 
+function checkImage({ type, data }) {
+  check(type === "base64", "bad image source");
+  check(data.length <= 5 << 20, "image exceeds 5 MB maximum");
+}
+
 function checkBlock(block, request, at) {
   if (block.type === "text") return check(block.text.trim(), "text blocks must hold text");
-  if (block.type === "image") return check(block.source.type === "base64", "bad image source");
+  if (block.type === "image") return checkImage(block.source);
   if (block.type === "tool_use") return check(/^[\w-]+$/.test(block.id), `bad id: ${block.id}`);
   if (block.type === "tool_result") return checkResult(block, request, at);
   check(["thinking", "redacted_thinking"].includes(block.type), `unknown block: ${block.type}`);
@@ -56,7 +62,10 @@ function checkSettings(request, headers) {
   check(request.max_tokens > 0, "max_tokens is required");
   const { type, budget_tokens: budget } = request.thinking ?? {};
   check(type !== "enabled" || (budget >= 1024 && budget < request.max_tokens), "bad budget");
-  for (const tool of request.tools ?? []) checkTool(tool.name, tool.input_schema);
+  request.tools?.forEach((tool, index) => {
+    checkToolName(tool.name);
+    checkClaudeSchema(index, tool.input_schema);
+  });
 }
 
 /** Each block's start, and its deltas. */
@@ -85,6 +94,7 @@ function blocksOf(reply, serial, request) {
 
 export const anthropic = {
   frame: asNamedEvent,
+  isEnding: ({ type }) => type === "message_delta",
 
   messagesOf(request, headers) {
     checkSettings(request, headers);

@@ -1,15 +1,31 @@
 // OpenAI's Chat Completions.
-import { asEvent, callsOf, check, checkDataUrl, checkTool, pieces } from "./common.js";
+import { asEvent, callsOf, check, checkDataUrl, checkToolName, pieces } from "./common.js";
+import { checkClaudeSchema, checkGeminiSchema, checkOpenAiSchema } from "./schemas.js";
 
 function checkMessage({ role, content, tool_calls: calls }) {
   check(["system", "user", "assistant", "tool"].includes(role), `unknown role: ${role}`);
-  if (role !== "user" || !Array.isArray(content)) {
+  if (!Array.isArray(content)) {
     return check(content ? typeof content === "string" : calls?.length, `empty ${role} message`);
   }
   for (const part of content) {
-    if (part.type === "image_url") checkDataUrl(part.image_url.url);
+    if (part.type === "image_url" && role === "user") checkDataUrl(part.image_url.url);
     else check(part.type === "text" && part.text, "bad content part");
   }
+}
+
+/** The model's name says which service a gateway passes the request on to. */
+function checkTool({ name, parameters }, index, model) {
+  checkToolName(name);
+  if (model.includes("gemini")) checkGeminiSchema(index, parameters);
+  else if (model.includes("claude")) checkClaudeSchema(index, parameters);
+  else checkOpenAiSchema(name, parameters);
+}
+
+/** A message that is text in parts, for the sake of a cache mark, reads like any other. */
+function withPlainText(message) {
+  const { content } = message;
+  const isMarked = Array.isArray(content) && content.length === 1 && content[0].cache_control;
+  return isMarked ? { ...message, content: content[0].text } : message;
 }
 
 function callDeltas({ id, name, text }, index) {
@@ -20,11 +36,12 @@ function callDeltas({ id, name, text }, index) {
 
 export const chat = {
   frame: asEvent,
+  isEnding: (event) => event.choices?.[0]?.finish_reason,
 
   messagesOf(request) {
     request.messages.forEach(checkMessage);
-    for (const tool of request.tools ?? []) checkTool(tool.function.name, tool.function.parameters);
-    return request.messages;
+    request.tools?.forEach((tool, index) => checkTool(tool.function, index, request.model));
+    return request.messages.map(withPlainText);
   },
 
   eventsOf(reply, serial, request) {

@@ -9,9 +9,8 @@ export function checkKeys(object, allowed) {
   for (const key of Object.keys(object)) check(allowed.includes(key), `unknown field: ${key}`);
 }
 
-export function checkTool(name, schema) {
+export function checkToolName(name) {
   check(/^[A-Za-z0-9_-]{1,64}$/.test(name ?? ""), `bad tool name: ${name}`);
-  check(schema?.type === "object", "parameters are no object schema");
 }
 
 export function checkDataUrl(url) {
@@ -30,6 +29,7 @@ export function checkPairing(messages) {
     for (const call of message.tool_calls ?? []) {
       check(call.id && !open.has(call.id), `missing or repeated call id: ${call.id}`);
       check(typeof JSON.parse(call.function.arguments) === "object", "arguments are no object");
+      checkToolName(call.function.name);
       open.add(call.id);
     }
   }

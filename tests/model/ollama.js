@@ -1,5 +1,6 @@
 // Ollama's own API.
-import { callsOf, chatCall, check, checkTool, pieces } from "./common.js";
+import { callsOf, chatCall, check, pieces } from "./common.js";
+import { checkOllamaSchema } from "./schemas.js";
 
 function asChat(message) {
   check(typeof message.content === "string", "content must be a string");
@@ -13,10 +14,11 @@ function asChat(message) {
 
 export const ollama = {
   frame: (text) => `${text}\n`,
+  isEnding: ({ done }) => done,
 
   messagesOf(request) {
     check(request.truncate === false, "the oldest messages would be dropped in silence");
-    for (const tool of request.tools ?? []) checkTool(tool.function.name, tool.function.parameters);
+    for (const tool of request.tools ?? []) checkOllamaSchema(tool.function.parameters);
     return request.messages.map(asChat);
   },
 

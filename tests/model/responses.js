@@ -1,6 +1,7 @@
 // OpenAI's Responses, on a server that stores nothing.
 import { asNamedEvent, callsOf, chatCall, check, checkDataUrl, checkKeys } from "./common.js";
-import { checkTool, pieces, sign } from "./common.js";
+import { checkToolName, pieces, sign } from "./common.js";
+import { checkOpenAiSchema } from "./schemas.js";
 
 const FIELDS =
   "model stream store instructions include reasoning tools input max_output_tokens prompt_cache_key";
@@ -67,12 +68,14 @@ function itemsOf(reply, serial, request) {
 
 export const responses = {
   frame: asNamedEvent,
+  isEnding: ({ type }) => ["response.completed", "response.incomplete"].includes(type),
 
   messagesOf(request) {
     checkKeys(request, FIELDS.split(" "));
     check(request.store === false, "nothing may be stored");
     for (const tool of request.tools ?? []) {
-      checkTool(tool.name, tool.parameters);
+      checkToolName(tool.name);
+      checkOpenAiSchema(tool.name, tool.parameters);
       check(tool.strict === false, "a strict schema must require every argument");
     }
     checkReasoning(request);
@@ -99,7 +102,7 @@ export const responses = {
     const { input = 0, cached = 0, output = 0 } = reply.usage ?? {};
     const usage = { input_tokens: input, output_tokens: output };
     usage.input_tokens_details = { cached_tokens: cached };
-    const reason = INCOMPLETE[reply.finish];
+    const reason = INCOMPLETE[reply.finish] ?? reply.finish;
     const response = {
       output: items.map(([item]) => item),
       usage,

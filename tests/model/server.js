@@ -8,6 +8,7 @@
 //   status, headers, body                                    a plain response instead
 //   events                                                   raw payloads instead
 //   cutAfter, hangAfter                                      break off or stall after so many events
+//   breaksOff                                                true, or an event to send, in place of the ending
 //   repeat                                                   answer all later requests too
 import { once } from "node:events";
 import { createServer } from "node:http";
@@ -84,9 +85,13 @@ export class ScriptedModel {
     return model;
   }
 
+  dropConnections() {
+    this.#server.closeAllConnections();
+  }
+
   stop() {
     this.#server.close();
-    this.#server.closeAllConnections();
+    this.dropConnections();
   }
 
   #page({ method, headers }, path, bytes) {
@@ -114,6 +119,8 @@ export class ScriptedModel {
     const reply = typeof step === "function" ? await step(request) : step;
     if (reply.status) return reply;
     const events = reply.events ?? format.eventsOf(reply, serial, request.sent);
+    if (reply.breaksOff) events.length = events.findIndex(format.isEnding);
+    if (typeof reply.breaksOff === "object") events.push(reply.breaksOff);
     return { ...reply, frames: events.map((event) => format.frame(asText(event))) };
   }
 

@@ -1,5 +1,6 @@
 #include "model/api/codec.hpp"
 #include "model/api/failure.hpp"
+#include "model/api/retries.hpp"
 #include "support.hpp"
 
 using namespace galley::model;
@@ -101,6 +102,30 @@ TEST_CASE("retries follow the server's wishes") {
   CHECK_FALSE(first_delay({.status = 500, .headers = {{"x-should-retry", "false"}}}).has_value());
   CHECK_FALSE(first_delay({.status = 429, .excerpt = "insufficient_quota"}).has_value());
   CHECK_FALSE(first_delay({.status = 401}).has_value());
+}
+
+TEST_CASE("a delay is read from the body, in each service's words") {
+  const auto stated = [](const char* body) { return first_delay({.status = 429, .excerpt = body}); };
+  CHECK(stated("Limit 30000. Please try again in 1.892s. Visit") == 1892ms);
+  CHECK(stated("Please try again in 20ms.") == 20ms);
+  CHECK(stated("Please try again in 7m12.5s.") == 432500ms);
+  CHECK(stated("pricing tier. Please retry after 60 seconds. Please go here") == 60s);
+  CHECK(stated(R"([{"error":{"details":[{"retryDelay": "13s"}]}}])") == 13s);
+  CHECK(stated(R"({"error":{"metadata":{"raw":"{\"retryDelay\": \"41s\"}"}}})") == 41s);
+  CHECK(stated(R"({"error":{"metadata":{"retry_after_seconds":9}}})") == 9s);
+  CHECK(stated(R"({"error":{"metadata":{"headers":{"X-RateLimit-Reset":"1743470700000"}}}})") == 0s);
+  CHECK_FALSE(stated("Please retry after 86400 seconds.").has_value());
+  CHECK_FALSE(stated(R"("quotaId":"GenerateRequestsPerDayPerProjectPerModel")").has_value());
+}
+
+TEST_CASE("a rate limit that names no delay is waited out for minutes") {
+  Retries retries;
+  std::chrono::milliseconds total{};
+  while (const auto delay = retries.delay_after({.status = 429})) {
+    total += *delay;
+  }
+  CHECK(total > 6min);
+  CHECK(total < 10min);
 }
 
 TEST_CASE("retries come to an end") {

@@ -5,6 +5,17 @@ import { AUTO, DONE, call, edit, held, journey, numbered, sh } from "./support/n
 const HISTORY = "~/.local/state/nvim/galley-prompts.jsonl";
 const count = (text, wanted) => text.split(wanted).length - 1;
 
+journey("a reply that breaks off is replaced", async (world, start) => {
+  const nvim = await start();
+  const half = { thought: "Pondering.", text: "Half.\n\nOf a reply.", hangAfter: 3 };
+  world.model.script = [{ text: "Looking.", ...call("file_list", {}) }, half, DONE];
+  await nvim.keys(":Galley<CR>go<CR>");
+  await nvim.reads("Of a reply.");
+  world.model.dropConnections();
+  await nvim.reads(/Looking\..*Trying again.*Done\./s);
+  assert.doesNotMatch(await nvim.buffer("galley://chat"), /Half|Of a reply|Pondering|discarded/);
+});
+
 journey("a queued message shows, is taken back, and returns after a stop", async (world, start) => {
   const nvim = await start();
   world.model.script = [held(DONE)];

@@ -74,6 +74,14 @@ scenario("a message during a turn steers it", async (window, world) => {
   assert.equal(await window.transcript.getByRole("article", { name: "Galley" }).count(), 2);
 });
 
+scenario("a reply that breaks off is replaced", async (window) => {
+  const half = { thought: "Pondering.", text: "Half a reply.", breaksOff: true };
+  await window.run([{ text: "Looking.", ...call("file_list", {}) }, half]);
+  const text = await window.transcript.textContent();
+  assert.match(text, /Looking\..*Trying again/s);
+  assert.doesNotMatch(text, /Half|Pondering|discarded/);
+});
+
 scenario("a failed turn says why, and can be tried again", async (window, world) => {
   await window.send("Try this", [{ status: 401, body: { error: { message: "Bad key" } } }]);
   await window.says(/"Bad key"\. No API key was sent\.$/);

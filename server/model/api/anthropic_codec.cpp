@@ -87,7 +87,8 @@ Json settings_of(const Prompt& prompt) {
   if (info.thinking == Thinking::adaptive)
     settings["thinking"] = {{"type", "adaptive"}, {"display", "summarized"}};
   if (info.thinking == Thinking::budgeted && max_tokens / 2 >= least_thinking_budget)
-    settings["thinking"] = {{"type", "enabled"}, {"budget_tokens", std::min(max_tokens / 2, most_thinking_budget)}};
+    settings["thinking"] = {{"type", "enabled"},
+                            {"budget_tokens", std::min(max_tokens / 2, most_thinking_budget)}};
   return settings;
 }
 

@@ -69,7 +69,8 @@ Remedy remedy_for_status(const http::Response& failure, const config::Model& mod
   if (is_out_of_credit(failure))
     return remedy_without_set_up("Check the account's credit and its spending limit.");
   if (is_daily_quota_spent(failure))
-    return remedy_without_set_up("The day's quota is spent. Use another model until it is renewed.");
+    return remedy_without_set_up(
+        "The day's quota is spent. Use another model until it is renewed.");
   if (is_against_policy(failure)) {
     return remedy_without_set_up(
         "The provider objects to the content. Send another message: if this one is still refused "
@@ -145,7 +146,8 @@ long status_in(const std::string& event) {
   const Json parsed = parse_or_null(event);
   const Json& data = parsed.is_array() && !parsed.empty() ? parsed.front() : parsed;
   const Json& error = member(data, "error").is_object() ? member(data, "error") : data;
-  const std::int64_t code = std::max(count_in(error, "code"), number_after(text_in(error, "code"), {""}));
+  const std::int64_t code =
+      std::max(count_in(error, "code"), number_after(text_in(error, "code"), {""}));
   if (code >= 400 && code < 600) return code;
   const std::string kind = text_in(error, "type") + " " + text_in(error, "code");
   if (mentions(kind, {"overloaded"})) return 529;
@@ -203,7 +205,8 @@ std::optional<Refused::Reason> refusal_in(const http::Response& failure) {
     return Refused::Reason::image_count;
   // Ollama and llama.cpp answer a damaged image with 500.
   const bool is_about_image = failure.status == 500 && mentions(failure.excerpt, {"image"});
-  if (is_bad_request || is_about_image || is_against_policy(failure)) return Refused::Reason::unknown;
+  if (is_bad_request || is_about_image || is_against_policy(failure))
+    return Refused::Reason::unknown;
   return std::nullopt;
 }
 

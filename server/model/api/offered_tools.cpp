@@ -24,10 +24,10 @@ bool is_about_tools(const http::Response& failure) {
   const bool has_position =
       path != std::string::npos && parse_count(failure.excerpt.substr(path + 6, 1)).has_value();
   if (!is_final || has_position) return is_final;
-  return mentions(failure.excerpt,
-                              {"tools[", "'tools'", "function_declarations",
-                               "functiondeclaration", "input_schema", "inputschema", "json schema",
-                               "invalid schema", "tool schema", "parse grammar"});
+  return mentions(
+      failure.excerpt,
+      {"tools[", "'tools'", "function_declarations", "functiondeclaration", "input_schema",
+       "inputschema", "json schema", "invalid schema", "tool schema", "parse grammar"});
 }
 
 /// Servers name a tool by its name, or by its position in the request.

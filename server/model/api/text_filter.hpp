@@ -12,8 +12,12 @@ class TextFilter final : public Listener {
  public:
   /// Only calls to `tools` are recovered. `opens_thinking` is for a model whose template writes the
   /// `<think>` for it. Without `reads_think_tags`, those tags are text like any other.
-  TextFilter(Listener& listener, const std::vector<ToolSpec>& tools, bool opens_thinking, bool reads_think_tags = true)
-      : listener_(listener), tools_(tools), opens_thinking_(opens_thinking), reads_think_tags_(reads_think_tags) {}
+  TextFilter(Listener& listener, const std::vector<ToolSpec>& tools, bool opens_thinking,
+             bool reads_think_tags = true)
+      : listener_(listener),
+        tools_(tools),
+        opens_thinking_(opens_thinking),
+        reads_think_tags_(reads_think_tags) {}
 
   void on_text(std::string_view text) override;
   void on_thought(std::string_view text) override;

@@ -26,12 +26,12 @@ const Keywords json_types = {"array", "boolean", "integer", "null", "number", "o
 /// These mean nothing to a model once the references are resolved.
 const Keywords bookkeeping_keywords = {"$anchor", "$comment", "$defs", "$id",
                                        "$ref",    "$schema",  "id",    "definitions"};
-const Keywords subschema_keywords = {"additionalProperties", "contains", "else", "if", "items",
-                                     "not", "propertyNames", "then"};
+const Keywords subschema_keywords = {
+    "additionalProperties", "contains", "else", "if", "items", "not", "propertyNames", "then"};
 /// The part of Gemini's `Schema` that every server takes.
-const Keywords plain_keywords = {"anyOf",   "description", "enum",       "items",
-                                 "maxItems", "maximum",    "minItems",   "minimum",
-                                 "properties", "required", "type"};
+const Keywords plain_keywords = {"anyOf",      "description", "enum",     "items",
+                                 "maxItems",   "maximum",     "minItems", "minimum",
+                                 "properties", "required",    "type"};
 /// A model can do without these, so they are not worth a remark.
 const Keywords unremarkable_keywords = {"additionalProperties", "title"};
 
@@ -271,9 +271,9 @@ void describe_odd_properties(Schema& schema) {
   for (const auto& [name, property] : properties.items()) {
     if (is_plain_property_name(name)) continue;
     const bool is_required = has_element(field(schema, "required"), name);
-    add_remark(schema, fmt::format("(It also {} the property {}: {})",
-                                   is_required ? "requires" : "takes", Schema(name).dump(),
-                                   property.dump()));
+    add_remark(schema,
+               fmt::format("(It also {} the property {}: {})", is_required ? "requires" : "takes",
+                           Schema(name).dump(), property.dump()));
     schema["properties"].erase(name);
     schema.erase("additionalProperties");
     require_only_properties(schema);

@@ -64,7 +64,8 @@ std::optional<Pixels> decode_jpeg(std::string_view file, int longest_side) {
   const JpegHandle decoder(tjInitDecompress(), tjDestroy);
   auto size = begin_jpeg(decoder, file);
   if (!size) return std::nullopt;
-  for (int times = 0; times < 3 && std::max(size->width, size->height) / 2 >= longest_side; ++times) {
+  for (int times = 0; times < 3 && std::max(size->width, size->height) / 2 >= longest_side;
+       ++times) {
     size = {(size->width + 1) / 2, (size->height + 1) / 2};
   }
   Pixels pixels = blank_pixels(*size);
@@ -131,7 +132,8 @@ Pixels upright(const Pixels& pixels, int orientation) {
   const auto [width, height] = pixels.size;
   const bool swaps_axes = orientation >= 5;
   const bool mirrors_x = orientation == 2 || orientation == 3 || orientation >= 7;
-  const bool mirrors_y = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  const bool mirrors_y =
+      orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
   Pixels turned = blank_pixels(swaps_axes ? PixelSize{height, width} : pixels.size);
   const std::uint8_t* source = pixels.bytes.data();
   for (int row = 0; row < height; ++row) {
@@ -152,7 +154,8 @@ std::string encode_png(const Pixels& pixels) {
                   .format = PNG_FORMAT_RGBA};
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::string file(size, '\0');
-  if (png_image_write_to_memory(&image, file.data(), &size, 0, pixels.bytes.data(), 0, nullptr) == 0)
+  if (png_image_write_to_memory(&image, file.data(), &size, 0, pixels.bytes.data(), 0, nullptr) ==
+      0)
     throw Error("The image could not be encoded as a PNG.");
   file.resize(size);
   return file;
@@ -168,8 +171,9 @@ std::string encode_jpeg(Pixels pixels, int quality) {
   const JpegHandle encoder(tjInitCompress(), tjDestroy);
   unsigned char* file = nullptr;
   unsigned long size = 0;
-  const int status = tjCompress2(encoder.get(), pixels.bytes.data(), pixels.size.width, 0,
-                                 pixels.size.height, TJPF_RGBA, &file, &size, TJSAMP_420, quality, 0);
+  const int status =
+      tjCompress2(encoder.get(), pixels.bytes.data(), pixels.size.width, 0, pixels.size.height,
+                  TJPF_RGBA, &file, &size, TJSAMP_420, quality, 0);
   const std::unique_ptr<unsigned char, void (*)(unsigned char*)> owner(file, tjFree);
   if (status != 0) throw Error("The image could not be encoded as a JPEG.");
   return {file, file + size};

@@ -65,7 +65,7 @@ for (const api of APIS) {
     const editor = await Editor.open(world);
     const reply = { thought: "Hm.", text: "Now.", ...write("f", "x") };
     world.model.script = [
-      { ...reply, finish: "length" },
+      ...Array(3).fill({ ...reply, finish: "length" }),
       { ...reply, finish: "content_filter" },
     ];
     assert.equal(await editor.prompt("go"), "max_tokens");

@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { ollamaPages } from "../../model/ollama.js";
 import { Editor } from "../support/editor.js";
-import { PIXEL, failureOf, imageArguments, lastUsage, refusal, shown } from "../support/models.js";
+import { PIXEL, failureOf, fussy, imageArguments, lastUsage } from "../support/models.js";
+import { refusal, shown } from "../support/models.js";
 import { DONE, after, call, numbered, read, scenario, write } from "../support/world.js";
 
 const LIST = { name: "file_list", arguments: "{}" };
@@ -14,15 +15,6 @@ function deltas(...all) {
 
 const replies = (world) =>
   world.model.requests.at(-1).messages.filter(({ role }) => role === "assistant");
-
-/** A server that refuses whatever `objection` has words for, and else gives these replies. */
-function fussy(world, objection, script) {
-  const answer = (request) => {
-    const words = objection(request);
-    return words ? refusal(words) : script.shift();
-  };
-  world.model.script = [Object.assign(answer, { repeat: true })];
-}
 
 scenario("reasoning goes back in the field that it came in", async (world) => {
   const detail = (more) => ({ reasoning_details: [{ type: "reasoning.text", index: 0, ...more }] });

@@ -1,12 +1,15 @@
 import assert from "node:assert/strict";
 import { parseRequest } from "../../model/server.js";
 import { Editor } from "../support/editor.js";
-import { DONE, read, scenario, write } from "../support/world.js";
+import { read, scenario, write } from "../support/world.js";
 
 const failure = (status, message, headers) => ({ status, headers, body: { error: { message } } });
 
 scenario("the scripted model rejects unpaired calls and invalid UTF-8", () => {
-  const calls = { role: "assistant", tool_calls: [{ id: "1", function: { arguments: "{}" } }] };
+  const calls = {
+    role: "assistant",
+    tool_calls: [{ id: "1", function: { name: "a", arguments: "{}" } }],
+  };
   const result = { role: "tool", tool_call_id: "1", content: "x" };
   const user = { role: "user", content: "\xe9" };
   const parse = (messages, encoding) =>
@@ -56,11 +59,19 @@ const FAILURES = [
     /Incorrect key \[secret:GALLEY_API_KEY\].*check GALLEY_API_KEY/,
   ],
   ["an unknown model", failure(404, "no such model"), /no such model.*Check model.name/],
-  ["a long Retry-After", failure(429, "quota", { "retry-after": "3600" }), /Retry-After: 3600/],
-  ["a broken stream", { text: "Half of a long answer", cutAfter: 1 }, /broke off.*Ask again/],
+  [
+    "a long Retry-After",
+    failure(429, "quota", { "retry-after": "3600" }),
+    /Try again in 1 h 0 min/,
+  ],
+  [
+    "a broken stream",
+    { text: "Half of a long answer", cutAfter: 1, repeat: true },
+    /broke off.*Ask again/,
+  ],
   [
     "a stream that just ends",
-    { events: ['{"choices":[{"delta":{"content":"Hi"}}]}'] },
+    { events: ['{"choices":[{"delta":{"content":"Hi"}}]}'], repeat: true },
     /ended early/,
   ],
   [
@@ -108,9 +119,13 @@ scenario("a session goes on after its model has failed", async (world) => {
   assert.equal(world.read("f"), "x");
 });
 
-scenario("calls that the token limit cut off do not run", async (world) => {
-  const editor = await Editor.open(world);
-  world.model.script = [{ ...write("f", "x"), finish: "length" }, DONE];
-  assert.equal(await editor.prompt("go"), "max_tokens");
-  assert.deepEqual(await editor.run([]), []);
-});
+scenario(
+  "calls that the token limit cut off do not run, and are not asked for forever",
+  async (world) => {
+    const editor = await Editor.open(world);
+    world.model.script = [{ ...write("f", "x"), finish: "length", repeat: true }];
+    assert.equal(await editor.prompt("go"), "max_tokens");
+    assert.equal(world.model.requests.length, 3);
+    assert.deepEqual(await editor.run([]), []);
+  },
+);

@@ -8,6 +8,15 @@ export const PIXEL =
 
 export const refusal = (message, status = 400) => ({ status, body: { error: { message } } });
 
+/** A server that refuses whatever `objection` has words for, and else gives these replies. */
+export function fussy(world, objection, script) {
+  const answer = (request) => {
+    const words = objection(request);
+    return words ? refusal(words) : script.shift();
+  };
+  world.model.script = [Object.assign(answer, { repeat: true })];
+}
+
 /** The text of one type of event in the last `world.run`. */
 export function shown(world, type) {
   const events = world.events.filter((event) => event.type === type);
