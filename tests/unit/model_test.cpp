@@ -105,7 +105,9 @@ TEST_CASE("retries follow the server's wishes") {
 }
 
 TEST_CASE("a delay is read from the body, in each service's words") {
-  const auto stated = [](const char* body) { return first_delay({.status = 429, .excerpt = body}); };
+  const auto stated = [](const char* body) {
+    return first_delay({.status = 429, .excerpt = body});
+  };
   CHECK(stated("Limit 30000. Please try again in 1.892s. Visit") == 1892ms);
   CHECK(stated("Please try again in 20ms.") == 20ms);
   CHECK(stated("Please try again in 7m12.5s.") == 432500ms);
@@ -113,7 +115,8 @@ TEST_CASE("a delay is read from the body, in each service's words") {
   CHECK(stated(R"([{"error":{"details":[{"retryDelay": "13s"}]}}])") == 13s);
   CHECK(stated(R"({"error":{"metadata":{"raw":"{\"retryDelay\": \"41s\"}"}}})") == 41s);
   CHECK(stated(R"({"error":{"metadata":{"retry_after_seconds":9}}})") == 9s);
-  CHECK(stated(R"({"error":{"metadata":{"headers":{"X-RateLimit-Reset":"1743470700000"}}}})") == 0s);
+  CHECK(stated(R"({"error":{"metadata":{"headers":{"X-RateLimit-Reset":"1743470700000"}}}})") ==
+        0s);
   CHECK_FALSE(stated("Please retry after 86400 seconds.").has_value());
   CHECK_FALSE(stated(R"("quotaId":"GenerateRequestsPerDayPerProjectPerModel")").has_value());
 }

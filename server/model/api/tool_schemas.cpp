@@ -78,10 +78,10 @@ void merge_schema(Schema& schema, const Schema& part) {
       }
     } else if (key == "properties" && schema.contains(key)) {
       for (const auto& [name, property] : value.items()) {
-        schema[key].emplace(name, property);
+        schema[key].emplace(name, Schema(property));
       }
     } else {
-      schema.emplace(key, value);
+      schema.emplace(key, Schema(value));
     }
   }
 }
@@ -312,7 +312,8 @@ void make_plain(Schema& schema) {
   }
   if (Schema alternatives = take_alternatives(schema); !alternatives.empty()) {
     // Each alternative gets a copy of the rest, which nesting must not multiply.
-    if (alternatives.size() > 1 && schema.dump().size() > 1000) alternatives = {alternatives[0]};
+    if (alternatives.size() > 1 && field(schema, "items").dump().size() > 1000)
+      schema.erase("items");
     for (Schema& alternative : alternatives) {
       merge_schema(alternative, schema);
       make_plain(alternative);
