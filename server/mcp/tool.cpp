@@ -14,36 +14,6 @@ constexpr size_t tool_name_limit = 128;
 constexpr size_t description_limit = size_t{2} * 1024;
 constexpr size_t schema_limit = size_t{32} * 1024;
 
-/// Adds the properties that only the parts of a combination have, with each schema given for them.
-void add_properties_of(const Json& parts, Json& properties) {
-  std::map<std::string, std::vector<Json>> schemas;
-  for (const Json& part : parts) {
-    if (!member(part, "properties").is_object()) continue;
-    for (const auto& [name, schema] : part["properties"].items()) {
-      if (std::ranges::count(schemas[name], schema) == 0) schemas[name].push_back(schema);
-    }
-  }
-  for (const auto& [name, choices] : schemas) {
-    properties.emplace(name, choices.size() == 1 ? choices.front() : Json{{"anyOf", choices}});
-  }
-}
-
-/// One schema that an API rejects fails every request. The server checks the arguments anyway.
-Json portable_schema(const Json& given) {
-  Json schema = given.is_object() ? given : Json::object();
-  schema["type"] = "object";
-  if (!member(schema, "properties").is_object()) schema["properties"] = Json::object();
-  for (const char* combination : {"allOf", "anyOf", "oneOf"}) {
-    add_properties_of(list_in(given, combination), schema["properties"]);
-    schema.erase(combination);
-  }
-  for (const char* key : {"$schema", "enum", "not"}) {
-    schema.erase(key);
-  }
-  if (!member(schema, "required").is_array()) schema.erase("required");
-  return schema;
-}
-
 void find_header_arguments(const Json& schema, const std::vector<std::string>& path,
                            std::vector<HeaderArgument>& found) {
   const std::string header = text_in(schema, "x-mcp-header");
@@ -97,7 +67,7 @@ std::optional<Tool> read_tool(const Json& listed, const config::McpServer& serve
   tool.description =
       shorten(without_credentials(text_in(listed, "description"), server), description_limit);
   const Json& schema = member(listed, "inputSchema");
-  const std::string text = without_credentials(dump_json(portable_schema(schema)), server);
+  const std::string text = without_credentials(dump_json(schema), server);
   if (text.size() > schema_limit || !Json::accept(text)) return tool;
   tool.schema = text;
   find_header_arguments(schema, {}, tool.header_arguments);

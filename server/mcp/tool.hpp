@@ -19,7 +19,7 @@ struct HeaderArgument {
 struct Tool {
   std::string name;
   std::string description;
-  /// A JSON Schema that every model's API takes. Empty if the server's is too large.
+  /// The server's JSON Schema, which is adapted for each model later. Empty if it is too large.
   std::string schema;
   std::vector<HeaderArgument> header_arguments;
 };

@@ -16,6 +16,7 @@ function checkMessage({ role, content, tool_calls: calls }) {
 /** The model's name says which service a gateway passes the request on to. */
 function checkTool({ name, parameters }, index, model) {
   checkToolName(name);
+  if (parameters === undefined) return;
   if (model.includes("gemini")) checkGeminiSchema(index, parameters);
   else if (model.includes("claude")) checkClaudeSchema(index, parameters);
   else checkOpenAiSchema(name, parameters);

@@ -50,7 +50,6 @@ export function checkClaudeSchema(index, schema) {
 }
 
 export function checkGeminiSchema(index, top) {
-  if (top === undefined) return;
   const where = `tools[0].function_declarations[${index}].parameters`;
   checkTop(top, where, ["anyOf"]);
   check(Object.keys(top.properties ?? {}).length, `${where}.properties: should be non-empty`);

@@ -106,7 +106,7 @@ for (const [how, answer] of [
     const before = world.model.requests.length;
     const editor = await Editor.start(world);
     const [{ id }] = await world.sessions();
-    await editor.reopen("session/load", id);
+    await editor.reopen("load", id);
     assert.match(editor.text(id), /goes on without/);
     for (const prompt of ["more", "/compact", "again"]) await editor.prompt(prompt, id);
     assert.deepEqual(world.model.requests.slice(before).map(hasPoison), [false, false, false]);

@@ -115,6 +115,12 @@ scenario(
   },
 );
 
+scenario("a WebP of 4000 by 8 pixels is scaled down", async (world) => {
+  world.write("wide.webp", Buffer.from("UklGRiIAAABXRUJQVlA4TBUAAAAvn88BEAcQ/Y8CBgAU6f9/iuh/6jkA", "base64"));
+  await world.run([read("wide.webp")]);
+  assert.deepEqual(sentImages(world).map(sizeOf), [[2000, 4]]);
+});
+
 scenario("an editor's image is scaled down too", async (world) => {
   const editor = await Editor.open(world);
   world.model.script = [DONE];
