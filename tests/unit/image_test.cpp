@@ -1,5 +1,6 @@
 #include "model/image.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "model/images/exif.hpp"

@@ -116,7 +116,10 @@ scenario(
 );
 
 scenario("a WebP of 4000 by 8 pixels is scaled down", async (world) => {
-  world.write("wide.webp", Buffer.from("UklGRiIAAABXRUJQVlA4TBUAAAAvn88BEAcQ/Y8CBgAU6f9/iuh/6jkA", "base64"));
+  world.write(
+    "wide.webp",
+    Buffer.from("UklGRiIAAABXRUJQVlA4TBUAAAAvn88BEAcQ/Y8CBgAU6f9/iuh/6jkA", "base64"),
+  );
   await world.run([read("wide.webp")]);
   assert.deepEqual(sentImages(world).map(sizeOf), [[2000, 4]]);
 });
