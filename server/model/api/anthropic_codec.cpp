@@ -3,7 +3,6 @@
 
 #include "base/text.hpp"
 #include "galley/protocol/json_fields.hpp"
-#include "galley/sandbox/error.hpp"
 #include "model/api/codec.hpp"
 #include "model/endpoint/endpoint.hpp"
 
@@ -12,6 +11,7 @@ namespace {
 
 /// The API needs a limit, so this is the one for a model whose own is unknown.
 constexpr std::int64_t default_max_tokens = 32'000;
+constexpr std::int64_t most_thinking_budget = 16'000;
 constexpr std::int64_t least_thinking_budget = 1024;
 
 /// The API rejects a block of nothing but white space.
@@ -99,7 +99,8 @@ Json settings_of(const Prompt& prompt) {
   if (info.thinking == Thinking::adaptive)
     settings["thinking"] = {{"type", "adaptive"}, {"display", "summarized"}};
   if (info.thinking == Thinking::budgeted && max_tokens / 2 >= least_thinking_budget)
-    settings["thinking"] = {{"type", "enabled"}, {"budget_tokens", max_tokens / 2}};
+    settings["thinking"] = {{"type", "enabled"},
+                            {"budget_tokens", std::min(max_tokens / 2, most_thinking_budget)}};
   return settings;
 }
 
@@ -113,14 +114,18 @@ std::string request(const Prompt& prompt) {
   for (const Message& message : prompt.history) {
     if (message.role == Role::system) add_text(system, message.text);
   }
+  Json messages = messages_of(prompt.history);
   // One mark moves with the end of the history. The other outlasts compaction, and serves the
   // next session too.
   if (!prompt.quirks.contains(Quirk::rejects_cache_marks)) {
-    settings["cache_control"]["type"] = "ephemeral";
+    const bool marks_block =
+        prompt.quirks.contains(Quirk::rejects_request_cache_mark) && !messages.empty();
+    Json& marked = marks_block ? messages.back()["content"].back() : settings;
+    marked["cache_control"]["type"] = "ephemeral";
     if (!system.empty()) system.back()["cache_control"]["type"] = "ephemeral";
   }
   if (!system.empty()) settings["system"] = std::move(system);
-  return request_text(settings, prompt.tools, encode, "messages", messages_of(prompt.history));
+  return request_text(settings, prompt.tools, encode, "messages", messages);
 }
 
 class AnthropicReader final : public ReplyReader {
@@ -138,7 +143,7 @@ class AnthropicReader final : public ReplyReader {
     if (type == "content_block_delta") extend(blocks_[index], member(data, "delta"));
     if (type == "message_delta") {
       take_usage(member(data, "usage"));
-      take_stop_reason(text_in(data, "delta", "stop_reason"));
+      take_finish_reason(text_in(data, "delta", "stop_reason"));
     }
     is_done_ = type == "message_stop";
   }
@@ -188,15 +193,6 @@ class AnthropicReader final : public ReplyReader {
     update(reply_.usage.cached, "cache_read_input_tokens");
     update(reply_.usage.output, "output_tokens");
     reply_.usage.input = uncached_ + reply_.usage.cache_written + reply_.usage.cached;
-  }
-
-  void take_stop_reason(const std::string& reason) {
-    if (reason == "schema_enforcement_failed") throw Error("a call did not fit its schema");
-    if (reason == "max_tokens" || reason == "model_context_window_exceeded") {
-      finish_ = Finish::out_of_tokens;
-    } else if (!reason.empty()) {
-      finish_ = reason == "refusal" ? Finish::refused : Finish::complete;
-    }
   }
 
   std::string provider_state() const override {
