@@ -95,6 +95,10 @@ HostedSession::HostedSession(Connection& connection, const session::Options& opt
     if (!summary.empty()) frontend_->on_notice("From the terminal: " + summary);
     if (live_draft_) live_draft_->publish();
   });
+  session_.set_commands_listener([this] {
+    // A client must learn of the session before it gets any update.
+    if (is_announced_) announce_commands();
+  });
 }
 
 void HostedSession::show_new_history() {
@@ -112,6 +116,7 @@ void HostedSession::stop_work() {
   turn_ = {};
   session_.stop_subagents();
   session_.set_review_listener({});
+  session_.set_commands_listener({});
   port_offers_.reset();
 }
 
@@ -211,6 +216,7 @@ void HostedSession::report_delivery(const Pending& pending, size_t turn_number) 
 }
 
 void HostedSession::announce_commands() {
+  const std::lock_guard lock(announced_mutex_);
   const std::vector<session::CommandInfo> commands = session_.commands();
   if (std::exchange(announced_, commands) == commands) return;
   CommandsUpdate update;
@@ -221,6 +227,7 @@ void HostedSession::announce_commands() {
 }
 
 void HostedSession::announce() {
+  is_announced_ = true;
   announce_commands();
   if (const std::string title = session_.title(); std::exchange(title_, title) != title)
     frontend_->send(TitleUpdate{title});

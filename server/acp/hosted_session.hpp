@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <mutex>
 #include <thread>
@@ -71,6 +72,9 @@ class HostedSession {
   Connection& connection_;
   session::Session session_;
   Published published_;
+  /// The threads of MCP servers use these three too.
+  std::atomic<bool> is_announced_ = false;
+  std::mutex announced_mutex_;
   std::vector<session::CommandInfo> announced_;
   std::unique_ptr<LiveDraft> live_draft_;
   std::unique_ptr<ClientFrontend> frontend_;

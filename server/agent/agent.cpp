@@ -93,6 +93,7 @@ class Agent::ActiveTurn final : private LoopHost {
   void deliver_notices() {
     show_notices(agent_.context_, frontend_);
     pass_notices_to_model(agent_.context_);
+    tell_server_instructions(agent_.context_);
     agent_.recorder_.mention_conflicts();
   }
 

@@ -10,6 +10,9 @@ namespace galley::agent {
 void start_servers(const AgentContext& context);
 /// Tells the user what has become of the servers since the last time.
 void report_servers(const AgentContext& context, frontend::Frontend& frontend);
+/// Queues a note with the instructions of each server that the model can use and has not heard
+/// from.
+void tell_server_instructions(const AgentContext& context);
 /// The tools to offer the model at this step.
 std::vector<model::ToolSpec> mcp_specs(const AgentContext& context);
 

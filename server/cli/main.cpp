@@ -297,7 +297,7 @@ class CommandLine {
   }
 
   void add_trust() {
-    CLI::App* app = add("trust", "Let .galley/config.toml loosen your settings",
+    CLI::App* app = add("trust", "Trust .galley/config.toml and .mcp.json",
                         [this] { return trust_project(trust_); });
     app->footer(
         "Until you trust it, a project's file can only tighten them. An edit ends the trust.");

@@ -8,6 +8,7 @@
 
 #include "base/encoding.hpp"
 #include "base/text.hpp"
+#include "config/mcp_json.hpp"
 #include "config/misnamed_files.hpp"
 #include "config/parse_toml.hpp"
 #include "config/settings.hpp"
@@ -129,6 +130,7 @@ class Loader {
     read_keys();
     check_hooks(config_);
     finish_servers(config_, sources_.environment);
+    add_mcp_json_servers(config_, sources_);
     return std::move(config_);
   }
 

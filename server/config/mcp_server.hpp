@@ -3,6 +3,7 @@
 #include <chrono>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace galley::config {
@@ -33,6 +34,8 @@ struct McpServer {
   std::map<std::string, std::string> tool_categories;
   /// These patterns match the tools that the user calls read-only. A server's own claim is ignored.
   std::vector<std::string> read_only;
+  /// The variables whose values a `.mcp.json` has put into this definition.
+  std::vector<std::pair<std::string, std::string>> expanded_variables;
   /// Says why the server cannot be used, if that is known without starting it.
   std::string fault;
 

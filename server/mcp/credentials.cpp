@@ -69,6 +69,10 @@ secrets::Secrets credentials_of(const config::McpServer& server) {
   }
   add_from_url(found, server.name, server.url);
   add_from_arguments(found, server);
+  // People name a variable in `.mcp.json` to keep a secret out of it, as they do with an env file.
+  std::ranges::move(
+      secrets::secrets_in_variables(server.expanded_variables, secrets::Source::env_file),
+      std::back_inserter(found));
   std::erase_if(found, is_path);
   return found;
 }

@@ -157,7 +157,7 @@ class HttpTransport final : public Transport {
   void route(const Json& message, const MessageSink& take) {
     const std::string method = text_in(message, "method");
     if (method.empty()) return take(message);
-    if (announces_tool_change(method)) on_change_();
+    if (announces_list_change(method)) on_change_();
     if (!message.contains("id")) return;
     Json reply = {{"id", message["id"]}};
     if (method == "ping") {

@@ -67,7 +67,7 @@ void Servers::apply_definitions(std::unique_lock<std::mutex>& lock) {
 
 void Servers::replace(Entry& entry, config::McpServer definition) {
   if (entry.server) replaced_.push_back(entry);
-  entry = {std::make_shared<Server>(std::move(definition))};
+  entry = {std::make_shared<Server>(std::move(definition), [this] { announce_prompts(); })};
 }
 
 /// Also waits for the servers that other threads have replaced. It unlocks while it waits.
@@ -151,6 +151,22 @@ bool Servers::any_writes() const {
     if (may_write(entry) && is_alive(*entry.server)) return true;
   }
   return std::ranges::any_of(replaced_, may_write);
+}
+
+void Servers::set_prompts_listener(const std::string& session_id, std::function<void()> listener) {
+  prompts_listeners_.update([&](Listeners& listeners) {
+    listeners.erase(session_id);
+    if (listener) listeners.emplace(session_id, std::move(listener));
+  });
+}
+
+void Servers::announce_prompts() {
+  ++prompts_revision_;
+  prompts_listeners_.read([](const Listeners& listeners) {
+    for (const auto& [session_id, listener] : listeners) {
+      listener();
+    }
+  });
 }
 
 void Servers::report_once(const std::string& notice) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "base/synchronized.hpp"
 #include "mcp/server.hpp"
 #include "secrets/secret.hpp"
 
@@ -39,6 +40,12 @@ class Servers {
   /// Whether a server that may write the draft is running.
   bool any_writes() const;
 
+  /// Grows whenever the prompts of some server change.
+  size_t prompts_revision() const { return prompts_revision_; }
+  /// Sets what one session does after such a change, on the server's thread. It must start and stop
+  /// no server. An empty listener removes the last one, which is then no longer running.
+  void set_prompts_listener(const std::string& session_id, std::function<void()> listener);
+
   /// Queues a notice for the user, unless it has been queued before.
   void report_once(const std::string& notice);
   /// Returns the notices that the user has not seen yet, with one for each server that has failed.
@@ -51,11 +58,19 @@ class Servers {
     bool is_failure_reported = false;
   };
 
+  using Listeners = std::map<std::string, std::function<void()>>;
+
+  void announce_prompts();
+
   // These are called with the mutex held.
   void apply_definitions(std::unique_lock<std::mutex>& lock);
   void replace(Entry& entry, config::McpServer definition);
   void stop_replaced(std::unique_lock<std::mutex>& lock);
   sandbox::Access access_for(const config::McpServer& definition) const;
+
+  /// These two outlive the servers, whose threads use them.
+  std::atomic<size_t> prompts_revision_ = 0;
+  Synchronized<Listeners> prompts_listeners_;
 
   mutable std::mutex mutex_;
   Host host_;

@@ -108,7 +108,7 @@ class StdioTransport final : public Transport {
 
   void read() {
     const auto on_notification = [this](const std::string& method, const Json& /*params*/) {
-      if (announces_tool_change(method)) on_change_();
+      if (announces_list_change(method)) on_change_();
     };
     // JavaScript writes half a character where a server has cut a string short.
     const auto repair = [](std::string_view line) { return http::SurrogateJoiner().repair(line); };

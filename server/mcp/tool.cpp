@@ -10,6 +10,7 @@
 namespace galley::mcp {
 namespace {
 
+constexpr const char* argument_header_prefix = "Mcp-Param-";
 constexpr size_t tool_name_limit = 128;
 constexpr size_t description_limit = size_t{2} * 1024;
 constexpr size_t schema_limit = size_t{32} * 1024;
@@ -44,17 +45,35 @@ Json portable_schema(const Json& given) {
   return schema;
 }
 
-void find_header_arguments(const Json& schema, const std::vector<std::string>& path,
-                           std::vector<HeaderArgument>& found) {
-  const std::string header = text_in(schema, "x-mcp-header");
-  const bool is_token = header.find_first_of(": \t\r\n") == std::string::npos;
-  if (!header.empty() && is_token) found.push_back({"Mcp-Param-" + header, path});
+bool is_valid_header(const std::string& header, const Json& schema, const Tool& tool) {
+  const auto is_token_byte = [](char byte) {
+    constexpr std::string_view delimiters = R"("(),/:;<=>?@[\]{})";
+    return byte > ' ' && byte <= '~' && delimiters.find(byte) == std::string_view::npos;
+  };
+  const auto is_same = [&](const HeaderArgument& other) {
+    return lower_case(other.header) == lower_case(header);
+  };
+  const std::string type = text_in(schema, "type");
+  return header != argument_header_prefix && std::ranges::all_of(header, is_token_byte) &&
+         std::ranges::none_of(tool.header_arguments, is_same) && type != "object" &&
+         type != "array" && type != "number";
+}
+
+void find_header_arguments(const Json& schema, const std::vector<std::string>& path, Tool& tool) {
+  if (schema.contains("x-mcp-header")) {
+    const std::string header = argument_header_prefix + text_in(schema, "x-mcp-header");
+    if (is_valid_header(header, schema, tool)) {
+      tool.header_arguments.push_back({header, path});
+    } else {
+      tool.has_invalid_header = true;
+    }
+  }
   const Json& properties = member(schema, "properties");
   if (!properties.is_object()) return;
   for (const auto& [name, property] : properties.items()) {
     std::vector<std::string> deeper = path;
     deeper.push_back(name);
-    find_header_arguments(property, deeper, found);
+    find_header_arguments(property, deeper, tool);
   }
 }
 
@@ -64,26 +83,6 @@ std::string header_line(std::string_view name, const std::string& value) {
                         trim(value) == value && !value.starts_with("=?base64?");
   return is_plain ? fmt::format("{}: {}", name, value)
                   : fmt::format("{}: =?base64?{}?=", name, sandbox::to_base64(value));
-}
-
-std::string describe_bytes(const std::string& type, const std::string& base64) {
-  return fmt::format("[{}, {}: not shown]", type.empty() ? "binary" : type,
-                     size_text(base64.size() / 4 * 3));
-}
-
-std::string text_of_block(const Json& block) {
-  const std::string type = text_in(block, "type");
-  if (type == "text") return text_in(block, "text");
-  if (type == "image" || type == "audio")
-    return describe_bytes(text_in(block, "mimeType"), text_in(block, "data"));
-  if (type == "resource_link")
-    return fmt::format("[link: {} {}]", text_in(block, "name"), text_in(block, "uri"));
-  if (type != "resource") return fmt::format("[content of type \"{}\": not shown]", type);
-  const Json& resource = member(block, "resource");
-  return fmt::format("{}\n{}", text_in(resource, "uri"),
-                     resource.contains("blob")
-                         ? describe_bytes(text_in(resource, "mimeType"), text_in(resource, "blob"))
-                         : text_in(resource, "text"));
 }
 
 }  // namespace
@@ -96,30 +95,22 @@ std::optional<Tool> read_tool(const Json& listed, const config::McpServer& serve
     return std::nullopt;
   tool.description =
       shorten(without_credentials(text_in(listed, "description"), server), description_limit);
+  if (text_in(listed, "execution", "taskSupport") == "required")
+    tool.fault = "it runs only as an MCP task";
   const Json& schema = member(listed, "inputSchema");
   const std::string text = without_credentials(dump_json(portable_schema(schema)), server);
   if (text.size() > schema_limit || !Json::accept(text)) return tool;
   tool.schema = text;
-  find_header_arguments(schema, {}, tool.header_arguments);
+  find_header_arguments(schema, {}, tool);
   return tool;
 }
 
-Outcome read_outcome(const Json& result, const config::McpServer& server) {
-  std::vector<std::string> parts;
-  bool has_text = false;
-  for (const Json& block : list_in(result, "content")) {
-    parts.push_back(text_of_block(block));
-    has_text = has_text || text_in(block, "type") == "text";
-  }
-  // A server that sends both says the same twice.
-  const Json& structured = member(result, "structuredContent");
-  if (!has_text && !structured.is_null()) parts.push_back(dump_json(structured));
-  const std::string text = without_credentials(fmt::format("{}", fmt::join(parts, "\n")), server);
-  return {text.empty() ? "The tool returned nothing." : text, member(result, "isError") == true};
+std::string name_header(const std::string& name) {
+  return header_line("Mcp-Name", name);
 }
 
 std::vector<std::string> call_headers(const Tool& tool, const Json& arguments) {
-  std::vector<std::string> lines = {header_line("Mcp-Name", tool.name)};
+  std::vector<std::string> lines = {name_header(tool.name)};
   for (const auto& [header, path] : tool.header_arguments) {
     const Json* value = &arguments;
     for (const std::string& name : path) {

@@ -7,7 +7,7 @@
 #include "config/mcp_server.hpp"
 #include "galley/protocol/json.hpp"
 
-/// Reads a server's tools and results leniently, limits their size and removes its credentials.
+/// Reads a server's tools leniently, limits their size and removes its credentials.
 namespace galley::mcp {
 
 /// An argument that a server wants in a header too.
@@ -22,17 +22,17 @@ struct Tool {
   /// A JSON Schema that every model's API takes. Empty if the server's is too large.
   std::string schema;
   std::vector<HeaderArgument> header_arguments;
-};
-
-struct Outcome {
-  std::string text;
-  bool failed = false;
+  /// The schema asks for a header that the protocol does not allow.
+  bool has_invalid_header = false;
+  /// Says why the tool cannot be called, as the end of a sentence. It is empty for most.
+  std::string fault;
 };
 
 /// Returns nothing if the tool has no usable name.
 std::optional<Tool> read_tool(const Json& listed, const config::McpServer& server);
-Outcome read_outcome(const Json& result, const config::McpServer& server);
 /// Returns the HTTP headers that a call needs from version 2026-07-28 on.
 std::vector<std::string> call_headers(const Tool& tool, const Json& arguments);
+/// Returns the one header that reading a resource or getting a prompt needs in those versions.
+std::string name_header(const std::string& name);
 
 }  // namespace galley::mcp

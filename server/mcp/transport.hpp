@@ -47,7 +47,7 @@ struct Host {
   sandbox::Access access = sandbox::Access::read_only;
 };
 
-/// Called, on any thread, when the server's tools may have changed or it has ended.
+/// Called, on any thread, when the server's lists may have changed or it has ended.
 using ChangeListener = std::function<void()>;
 
 /// Carries JSON-RPC to one server. Any thread may use it.
@@ -72,8 +72,10 @@ std::unique_ptr<Transport> open_http(const config::McpServer& server, const Host
                                      ChangeListener on_change);
 
 /// A new subscription counts, since changes before it were not sent.
-inline bool announces_tool_change(std::string_view notification) {
+inline bool announces_list_change(std::string_view notification) {
   return notification == "notifications/tools/list_changed" ||
+         notification == "notifications/prompts/list_changed" ||
+         notification == "notifications/resources/list_changed" ||
          notification == "notifications/subscriptions/acknowledged";
 }
 

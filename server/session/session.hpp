@@ -37,8 +37,14 @@ class Session {
   std::shared_ptr<const config::Config> config() const { return context_.runtime.config(); }
   agent::Settings& settings() const { return context_.settings; }
   const conversation::Conversation& conversation() const { return conversation_; }
-  /// The slash commands: the built-in ones, and then the user's as their files are now.
+  /// The slash commands: the built-in ones, the user's as their files are now, and MCP prompts.
   std::vector<CommandInfo> commands() const;
+  /// Grows whenever an MCP server changes the commands, which it may do at any time.
+  size_t commands_revision() const { return context_.runtime.servers().prompts_revision(); }
+  /// Sets who is told of that, on the server's thread. Empty for nobody.
+  void set_commands_listener(std::function<void()> listener) {
+    context_.runtime.servers().set_prompts_listener(id(), std::move(listener));
+  }
 
   /// Judges by the rules as they are now.
   agent::ReadFilter read_filter() const { return agent::unless_denied(context_); }

@@ -6,16 +6,17 @@ namespace galley::session {
 
 bool ask_for_trust(const std::vector<std::string>& roots, const agent::Turn& turn) {
   bool is_any_new = false;
-  for (const std::string& root : config::project_folders(roots)) {
-    const std::string path = config::project_file_of(root);
-    const auto text = config::read_file(path);
-    if (!text) {
-      turn.frontend.on_notice(fmt::format("There is no {}.", path));
-    } else if (workspace::is_trusted(path, *text)) {
+  const auto files = workspace::files_needing_trust(
+      roots, [&](const std::string& fault) { turn.frontend.on_notice(fault); });
+  if (files.empty())
+    turn.frontend.on_notice(fmt::format("There is no {} or .mcp.json to trust.",
+                                        config::project_file_of(roots.front())));
+  for (const auto& [path, text] : files) {
+    if (workspace::is_trusted(path, text)) {
       turn.frontend.on_notice(path + " is trusted already.");
-    } else if (turn.frontend.ask(frontend::TrustQuestion{path, *text}, turn.stop).choice ==
+    } else if (turn.frontend.ask(frontend::TrustQuestion{path, text}, turn.stop).choice ==
                frontend::Choice::project) {
-      workspace::trust(path, *text);
+      workspace::trust(path, text);
       turn.frontend.on_notice(fmt::format("Trusted {}, as it is now.", path));
       is_any_new = true;
     }

@@ -4,7 +4,8 @@
 
 namespace galley::session {
 
-/// Shows each root's untrusted file, and trusts it on a yes. Returns whether any is newly trusted.
+/// Shows each untrusted file of the roots, and trusts it on a yes. Returns whether any is newly
+/// trusted.
 bool ask_for_trust(const std::vector<std::string>& roots, const agent::Turn& turn);
 
 }  // namespace galley::session

@@ -2,11 +2,14 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "http/client.hpp"
+#include "model/image.hpp"
 #include "tools/reading/long_output.hpp"
 
 namespace galley::tools {
@@ -14,6 +17,8 @@ namespace {
 
 constexpr std::string_view mcp_prefix = "mcp__";
 constexpr const char* mcp_wait = "mcp_wait";
+constexpr const char* mcp_resource_list = "mcp_resource_list";
+constexpr const char* mcp_resource_read = "mcp_resource_read";
 /// The shortest that any model's API allows.
 constexpr size_t api_name_limit = 64;
 constexpr size_t mcp_result_limit = size_t{30} * 1024;
@@ -61,17 +66,65 @@ Action prepare_wait(const Arguments& arguments, const mcp::Servers& servers) {
           .run = wait};
 }
 
-Action action_for(const McpTool& found, const std::string& arguments, const ToolContext& context) {
-  const config::McpServer& server = found.server->definition();
-  const auto run = [found, arguments, &context](const Grant& grant) {
-    const auto [text, failed] = found.server->call(found.tool, arguments, grant.stop);
-    return Result{.text = cut_and_save(context, text, mcp_result_limit),
-                  .failed = failed,
-                  .summary = failed ? "" : size_text(text.size())};
+using ServerRequest = std::function<mcp::Outcome(const std::stop_token&)>;
+
+/// `name` is the one that the policy knows.
+Action action_for(const config::McpServer& server, const std::string& name,
+                  const std::string& details, const ToolContext& context, ServerRequest send) {
+  const auto run = [send = std::move(send), &context](const Grant& grant) {
+    mcp::Outcome outcome = send(grant.stop);
+    std::vector<model::Image> images = take_images(outcome);
+    return Result{.text = cut_and_save(context, outcome.text, mcp_result_limit),
+                  .failed = outcome.failed,
+                  .summary = outcome.failed ? "" : size_text(outcome.text.size()),
+                  .images = std::move(images)};
   };
-  policy::Request request = mcp_request(server, found.tool.name);
-  std::string title = fmt::format("{} ({}) {}", request.subject, place_of(server), arguments);
+  policy::Request request = mcp_request(server, name);
+  std::string title(trim(fmt::format("{} ({}) {}", request.subject, place_of(server), details)));
   return {.card = Card{Kind::other, std::move(title)}, .request = std::move(request), .run = run};
+}
+
+Action prepare_tool(const McpTool& found, const std::string& json, const ToolContext& context) {
+  const auto send = [found, json](const std::stop_token& stop) {
+    return found.server->call(found.tool, json, stop);
+  };
+  return action_for(found.server->definition(), found.tool.name, json, context, send);
+}
+
+std::shared_ptr<mcp::Server> server_with_resources(const Arguments& arguments,
+                                                   const mcp::Servers& servers) {
+  const std::string name = arguments.text("server");
+  for (const auto& server : servers.all()) {
+    if (server->definition().name == name && server->status().has_resources) return server;
+  }
+  throw Error("There is no server {} with resources now.\n{}", shorten(name, api_name_limit),
+              states_of(servers));
+}
+
+Action prepare_resource_list(const Arguments& arguments, const ToolContext& context) {
+  const auto server = server_with_resources(arguments, context.runtime.servers());
+  const std::string cursor = arguments.optional_text("cursor").value_or("");
+  const auto send = [server, cursor](const std::stop_token& stop) {
+    return server->list_resources(cursor, stop);
+  };
+  return action_for(server->definition(), list_resources_request, visible_line(cursor), context,
+                    send);
+}
+
+Action prepare_resource_read(const Arguments& arguments, const ToolContext& context) {
+  const auto server = server_with_resources(arguments, context.runtime.servers());
+  const std::string uri = arguments.text("uri");
+  const auto send = [server, uri](const std::stop_token& stop) {
+    return server->read_resource(uri, stop);
+  };
+  return action_for(server->definition(), read_resource_request, visible_line(uri), context, send);
+}
+
+std::string describe_offer(const mcp::Status& status) {
+  std::string text = count_of(status.tools.size(), "tool");
+  if (!status.prompts.empty())
+    text += (status.has_resources ? ", " : " and ") + count_of(status.prompts.size(), "prompt");
+  return status.has_resources ? text + " and resources" : text;
 }
 
 }  // namespace
@@ -102,6 +155,49 @@ std::optional<model::ToolSpec> mcp_wait_spec(const mcp::Servers& servers) {
       R"({"type": "object", "properties": {"server": {"type": "string"}}})"};
 }
 
+model::ToolSpec mcp_resource_list_spec(const std::vector<std::string>& servers) {
+  return {mcp_resource_list,
+          fmt::format("Lists the resources of an MCP server, such as documents or schemas, and its "
+                      "URI templates. These servers have some: {}.",
+                      fmt::join(servers, ", ")),
+          R"({"type": "object", "required": ["server"], "properties": {
+            "server": {"type": "string"},
+            "cursor": {"type": "string", "description": "From the last result, to get more"}}})"};
+}
+
+model::ToolSpec mcp_resource_read_spec(const std::vector<std::string>& servers) {
+  return {
+      mcp_resource_read,
+      fmt::format("Reads a resource of one of these MCP servers: {}. The URI comes from its "
+                  "list, from a template that you fill in, or from a resource link in a result.",
+                  fmt::join(servers, ", ")),
+      R"({"type": "object", "required": ["server", "uri"], "properties": {
+            "server": {"type": "string"}, "uri": {"type": "string"}}})"};
+}
+
+std::vector<model::Image> take_images(mcp::Outcome& outcome) {
+  std::vector<model::Image> images;
+  size_t number = 0;
+  for (const std::string& bytes : std::exchange(outcome.images, {})) {
+    ++number;
+    try {
+      images.push_back(model::image_of(bytes));
+    } catch (const Error& failure) {
+      outcome.text += fmt::format("\nImage {} is not shown. {}", number, failure.what());
+    }
+  }
+  return images;
+}
+
+std::vector<std::string> policy_names_of(const mcp::Status& status) {
+  std::vector<std::string> names;
+  std::ranges::transform(status.tools, std::back_inserter(names), &mcp::Tool::name);
+  if (status.has_resources)
+    names.insert(names.end(), {list_resources_request, read_resource_request});
+  if (!status.prompts.empty()) names.emplace_back(get_prompt_request);
+  return names;
+}
+
 policy::Request mcp_request(const config::McpServer& server, const std::string& tool) {
   return {.act = policy::Act::call_mcp,
           .subject = fmt::format("{}:{}", server.name, tool),
@@ -121,7 +217,7 @@ std::string describe(const mcp::Status& status) {
     case mcp::Phase::starting:
       return "starting";
     case mcp::Phase::ready:
-      return fmt::format("ready, with {}", count_of(status.tools.size(), "tool"));
+      return "ready, with " + describe_offer(status);
     case mcp::Phase::failed:
       break;
   }
@@ -129,15 +225,18 @@ std::string describe(const mcp::Status& status) {
 }
 
 bool is_mcp_call(const model::ToolCall& call) {
-  return call.name == mcp_wait || call.name.starts_with(mcp_prefix);
+  return call.name == mcp_wait || call.name == mcp_resource_list ||
+         call.name == mcp_resource_read || call.name.starts_with(mcp_prefix);
 }
 
 Action prepare_mcp_call(const model::ToolCall& call, const ToolContext& context) {
   const mcp::Servers& servers = context.runtime.servers();
   const Arguments arguments(call.arguments);
   if (call.name == mcp_wait) return prepare_wait(arguments, servers);
+  if (call.name == mcp_resource_list) return prepare_resource_list(arguments, context);
+  if (call.name == mcp_resource_read) return prepare_resource_read(arguments, context);
   for (const McpTool& tool : mcp_tools(servers)) {
-    if (tool.name == call.name) return action_for(tool, arguments.json(), context);
+    if (tool.name == call.name) return prepare_tool(tool, arguments.json(), context);
   }
   throw Error("There is no tool {} now.\n{}", shorten(call.name, api_name_limit),
               states_of(servers));

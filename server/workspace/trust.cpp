@@ -2,9 +2,33 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "config/mcp_json.hpp"
 #include "store/database.hpp"
 
 namespace galley::workspace {
+
+std::vector<std::string> paths_needing_trust(const std::vector<std::string>& roots) {
+  std::vector<std::string> paths = config::project_folders(roots);
+  std::ranges::transform(paths, paths.begin(), config::project_file_of);
+  std::ranges::move(config::mcp_json_paths(roots), std::back_inserter(paths));
+  return paths;
+}
+
+std::vector<ProjectFile> files_needing_trust(
+    const std::vector<std::string>& roots,
+    const std::function<void(const std::string&)>& on_fault) {
+  std::vector<ProjectFile> files;
+  for (const std::string& path : paths_needing_trust(roots)) {
+    try {
+      if (auto text = config::read_file(path)) files.push_back({path, *std::move(text)});
+    } catch (const std::runtime_error& failure) {
+      on_fault(failure.what());
+    }
+  }
+  return files;
+}
 
 bool is_trusted(const std::string& path, const std::string& text) {
   return store::open().integer("SELECT count(*) FROM trusted_files WHERE path = ? AND content = ?",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "config/config.hpp"
 #include "secrets/secret.hpp"
@@ -10,7 +11,18 @@
 namespace galley::workspace {
 
 inline constexpr const char* trust_warning =
-    "A trusted file can open the sandbox, allow commands and send your API key elsewhere.";
+    "A trusted file can run programs outside the sandbox and send your API key elsewhere.";
+
+struct ProjectFile {
+  std::string path;
+  std::string text;
+};
+
+/// The paths of all that needs trust in these roots, whether or not it exists.
+std::vector<std::string> paths_needing_trust(const std::vector<std::string>& roots);
+/// Reads those that exist. `on_fault` is told of one that cannot be read, which is left out.
+std::vector<ProjectFile> files_needing_trust(
+    const std::vector<std::string>& roots, const std::function<void(const std::string&)>& on_fault);
 
 bool is_trusted(const std::string& path, const std::string& text);
 void trust(const std::string& path, const std::string& text);

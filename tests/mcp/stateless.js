@@ -1,5 +1,6 @@
 // A server of the official SDK that speaks only version 2026-07-28: on stdio, or with the argument
 // `http` on a port that it prints. LOG names a file that hears of a call and its cancellation.
+// With LIBRARY set it has instructions and a prompt too, and `grow` adds a prompt and a resource.
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
@@ -13,14 +14,36 @@ const log = (method) => fs.appendFileSync(process.env.LOG, JSON.stringify({ meth
 let hasGrown = false;
 let handler;
 
+const { LIBRARY } = process.env;
+const said = (role, words) => ({ role, content: text(words).content[0] });
+
+function addLibrary(server) {
+  const argsSchema = z.object({ topic: z.string() });
+  server.registerPrompt("Grüße senden", { description: "Send greetings", argsSchema }, (args) => ({
+    messages: [said("user", "Greet me."), said("assistant", `Hello, ${args.topic}.`)],
+  }));
+}
+
+function growLibrary(server) {
+  server.registerPrompt("late", { description: "Came late" }, () => ({
+    messages: [said("user", "Better late.")],
+  }));
+  server.registerResource("notes", "notes://today", {}, (uri) => ({
+    contents: [{ uri: uri.href, text: "Buy milk." }],
+  }));
+}
+
 function makeServer() {
-  const server = new McpServer({ name: "stateless", version: "1" });
-  const addGrown = () => server.registerTool("grown", {}, () => text("new"));
+  const options = { instructions: "Ask about the weather.", capabilities: { resources: {} } };
+  const server = new McpServer({ name: "stateless", version: "1" }, LIBRARY ? options : {});
+  if (LIBRARY) addLibrary(server);
+  const addGrown = () =>
+    LIBRARY ? growLibrary(server) : server.registerTool("grown", {}, () => text("new"));
   const inputSchema = z.object({ city: z.string().meta({ "x-mcp-header": "City" }) });
   server.registerTool("weather", { inputSchema }, ({ city }) => text(`Rain in ${city}.`));
   server.registerTool("grow", {}, () => {
     hasGrown = true;
-    if (handler) handler.notify.toolsChanged();
+    if (handler) handler.notify[LIBRARY ? "promptsChanged" : "toolsChanged"]();
     else addGrown();
     return text("grew");
   });

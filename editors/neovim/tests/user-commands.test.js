@@ -1,5 +1,6 @@
-// Slash commands from Markdown files.
+// Slash commands from Markdown files and from MCP servers.
 import assert from "node:assert/strict";
+import { stdio } from "../../../tests/e2e/support/mcp.js";
 import { DONE, journey } from "./support/neovim.js";
 
 journey("a user's command completes, whatever its name", async (world, start) => {
@@ -12,4 +13,21 @@ journey("a user's command completes, whatever its name", async (world, start) =>
   await nvim.has("getline(1)", "/web:fix-2 ");
   await nvim.turn([DONE], () => nvim.keys("index<CR>"));
   assert.match(world.lastMessage(), /Fix index\.$/);
+});
+
+journey("the prompt of an MCP server that connects late completes", async (world, start) => {
+  world.configure(stdio(world, "s", { env: { QUIRK: "library", GATE: world.path("~/gate") } }));
+  const nvim = await start();
+  await nvim.turn([DONE], () => nvim.keys(":Galley ask hello<CR>"));
+  world.write("~/gate", "");
+  await nvim.has(
+    `luaeval("require('galley.session.sessions').current().commands")[-1].name`,
+    "s:review",
+  );
+  await nvim.keys("<Esc>:Galley chat<CR>/s:");
+  await nvim.sees("Review a change");
+  await nvim.keys("<Tab><CR>");
+  await nvim.has("getline(1)", "/s:review ");
+  await nvim.turn([DONE], () => nvim.keys("12<CR>"));
+  assert.match(world.lastMessage(), /\{"number":"12"\}$/);
 });

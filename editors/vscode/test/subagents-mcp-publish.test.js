@@ -44,6 +44,18 @@ scenario(
   },
 );
 
+scenario(
+  "an MCP server's prompt is offered, and takes arguments",
+  async (window, world) => {
+    await window.composer.pressSequentially("/demo:ar");
+    await window.chat.getByRole("option", { name: "A prompt with two arguments" }).click();
+    assert.equal(await window.composer.inputValue(), "/demo:args-prompt ");
+    await window.run([], "/demo:args-prompt Oslo");
+    assert.match(world.lastMessage(), /What's weather in Oslo\?/);
+  },
+  { config: `[mcp.demo]\ncommand = "${process.execPath}"\nargs = ["${EVERYTHING}"]\n` },
+);
+
 scenario("accepted changes are published under a title", async (window, world) => {
   const github = await GitHub.start(world, {});
   await window.run([write("published.txt", "new\n")]);

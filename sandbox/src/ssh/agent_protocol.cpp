@@ -1,7 +1,5 @@
 #include "ssh/agent_protocol.hpp"
 
-#include <boost/archive/iterators/binary_from_base64.hpp>
-#include <boost/archive/iterators/transform_width.hpp>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -10,6 +8,7 @@
 #include <array>
 #include <sstream>
 
+#include "galley/sandbox/base64.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 
@@ -80,23 +79,12 @@ bool has_type(std::string_view message, Message type) {
 }
 
 std::optional<std::string> decode_public_key(const std::string& line) {
-  namespace iterators = boost::archive::iterators;
-  using Sextets = iterators::binary_from_base64<std::string::const_iterator>;
-  using Decoder = iterators::transform_width<Sextets, 8, 6>;
   std::string type;
   std::string encoded;
   std::istringstream(line) >> type >> encoded;
-  const size_t padding = encoded.size() - (encoded.find_last_not_of('=') + 1);
-  if (encoded.size() % 4 != 0 || padding > 2) return std::nullopt;
-  try {
-    std::string key(Decoder(encoded.cbegin()), Decoder(encoded.cend()));
-    // Boost decodes the padding as zeros.
-    key.resize(key.size() - padding);
-    if (key.starts_with(encode_string(type))) return key;
-  } catch (const iterators::dataflow_exception&) {
-    return std::nullopt;
-  }
-  return std::nullopt;
+  std::optional<std::string> key = from_base64(encoded);
+  if (!key || !key->starts_with(encode_string(type))) return std::nullopt;
+  return key;
 }
 
 bool wait_until_readable(const Fd& socket, const std::stop_token& stop) {

@@ -135,15 +135,22 @@ std::vector<Suggestion> Suggestions::suggest(std::string_view before) {
 }
 
 void Suggestions::refresh(const session::Session& session) {
-  std::vector<session::CommandInfo> commands = commands_in_conversation(session);
+  read_commands(session);
   is_outdated_ = true;
-  lists_.update([&](Lists& lists) {
-    lists.commands = std::move(commands);
-    lists.wants_paths = false;
-  });
+  lists_.update([](Lists& lists) { lists.wants_paths = false; });
+}
+
+void Suggestions::read_commands(const session::Session& session) {
+  commands_revision_ = session.commands_revision();
+  std::vector<session::CommandInfo> commands = commands_in_conversation(session);
+  lists_.update([&](Lists& lists) { lists.commands = std::move(commands); });
 }
 
 bool Suggestions::poll(const session::Session& session) {
+  if (commands_revision_ != session.commands_revision()) {
+    read_commands(session);
+    return true;
+  }
   if (is_outdated_ && lists_.read(&Lists::wants_paths)) {
     is_outdated_ = false;
     const agent::ReadFilter is_offered = [may_read = session.read_filter(),

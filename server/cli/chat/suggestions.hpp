@@ -17,7 +17,7 @@ class Suggestions {
 
   /// Reads the commands anew, and has the files listed anew once they are wanted.
   void refresh(const session::Session& session);
-  /// Starts listing the files if they are wanted. Returns whether a new list has come.
+  /// Starts listing the files if they are wanted. Returns whether new files or commands have come.
   bool poll(const session::Session& session);
 
  private:
@@ -29,7 +29,10 @@ class Suggestions {
     bool has_new_paths = false;
   };
 
+  void read_commands(const session::Session& session);
+
   Synchronized<Lists> lists_;
+  size_t commands_revision_ = 0;
   bool is_outdated_ = true;
   std::jthread lister_;
 };

@@ -9,37 +9,33 @@
 #include "workspace/trust.hpp"
 
 namespace galley::cli {
-namespace {
-
-/// Those that a session here would read.
-std::vector<std::string> folders_with_settings(const std::string& root) {
-  std::vector<std::string> folders = config::project_folders({root});
-  std::erase_if(folders, [](const std::string& folder) {
-    return !config::read_file(config::project_file_of(folder));
-  });
-  if (folders.empty()) throw Error("there is no {}", config::project_file_of(root));
-  return folders;
-}
-
-}  // namespace
 
 int trust_project(const TrustOptions& options) {
   const std::string root = std::filesystem::current_path();
   Terminal terminal;
   if (options.revokes) {
-    for (const std::string& folder : config::project_folders({root})) {
-      workspace::revoke_trust(config::project_file_of(folder));
-      terminal.line(visible_line(config::project_file_of(folder)) + " is not trusted.");
+    for (const std::string& path : workspace::paths_needing_trust({root})) {
+      workspace::revoke_trust(path);
+      std::error_code unknown;
+      if (path == config::project_file_of(root) || std::filesystem::exists(path, unknown))
+        terminal.line(visible_line(path) + " is not trusted.");
     }
     return 0;
   }
-  const std::vector<std::string> folders = folders_with_settings(root);
+  std::string fault;
+  const auto files =
+      workspace::files_needing_trust({root}, [&](const std::string& cause) { fault = cause; });
+  if (files.empty() && fault.empty())
+    throw Error("there is no {} or .mcp.json to trust", config::project_file_of(root));
+  if (files.empty()) throw Error("{}", fault);
   TerminalFrontend frontend(terminal);
-  if (!options.without_asking) session::ask_for_trust(folders, frontend.turn({}));
-  bool is_all_trusted = true;
-  for (const std::string& folder : folders) {
-    const std::string path = config::project_file_of(folder);
-    const std::string text = config::read_file(path).value_or("");
+  if (!options.without_asking) {
+    session::ask_for_trust({root}, frontend.turn({}));
+  } else if (!fault.empty()) {
+    frontend.on_notice(fault);
+  }
+  bool is_all_trusted = fault.empty();
+  for (const auto& [path, text] : files) {
     if (options.without_asking) {
       workspace::trust(path, text);
       terminal.line(fmt::format("Trusted {}, as it is now.", visible_line(path)));

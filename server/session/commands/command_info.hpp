@@ -11,7 +11,7 @@ struct CommandInfo {
   /// What may follow the name.
   std::string hint;
   std::string description;
-  /// The Markdown file of a user's command. It is empty for a built-in one.
+  /// The Markdown file of a user's command. It is empty for any other.
   std::string file;
 
   bool operator==(const CommandInfo&) const = default;

@@ -123,15 +123,20 @@ std::string CommandTemplate::expand(std::string_view arguments) const {
 
 std::vector<std::string> split_arguments(std::string_view text) {
   std::vector<std::string> words;
-  for (text = trim(text); !text.empty(); text = trim(text)) {
-    const bool opens_quote = text.front() == '"' || text.front() == '\'';
-    const size_t close = opens_quote ? text.find(text.front(), 1) : std::string_view::npos;
-    const bool is_quoted = close != std::string_view::npos;
-    const size_t end = is_quoted ? close + 1 : std::min(text.find_first_of(spaces, 1), text.size());
-    words.emplace_back(is_quoted ? text.substr(1, close - 1) : text.substr(0, end));
-    text.remove_prefix(end);
+  for (text = trim(text); !text.empty();) {
+    words.push_back(take_argument(text));
   }
   return words;
+}
+
+std::string take_argument(std::string_view& text) {
+  const bool opens_quote = text.front() == '"' || text.front() == '\'';
+  const size_t close = opens_quote ? text.find(text.front(), 1) : std::string_view::npos;
+  const bool is_quoted = close != std::string_view::npos;
+  const size_t end = is_quoted ? close + 1 : std::min(text.find_first_of(spaces, 1), text.size());
+  std::string word(is_quoted ? text.substr(1, close - 1) : text.substr(0, end));
+  text = trim(text.substr(end));
+  return word;
 }
 
 }  // namespace galley::session

@@ -24,5 +24,7 @@ struct CommandTemplate {
 
 /// Splits at spaces that are not in quotes. A backslash, or a quote that never closes, is text.
 std::vector<std::string> split_arguments(std::string_view text);
+/// Removes the first of those words, and the spaces after it, from a trimmed text that has one.
+std::string take_argument(std::string_view& text);
 
 }  // namespace galley::session

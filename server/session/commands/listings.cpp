@@ -88,7 +88,9 @@ std::string_view describe_network(workspace::Runtime& runtime) {
 std::string tool_row(const config::McpServer& server, const std::string& tool,
                      const policy::Situation& situation) {
   const policy::Verdict verdict = agent::verdict_on(server, tool, situation);
-  const char* if_not_allowed = verdict == policy::Verdict::ask ? "asks" : "refused";
+  // Only the user gets a prompt, by typing its command, so that needs no question.
+  const char* if_asking = tool == tools::get_prompt_request ? "runs" : "asks";
+  const char* if_not_allowed = verdict == policy::Verdict::ask ? if_asking : "refused";
   const std::string& category = server.category_of(tool);
   return fmt::format("    {:<32}  {:<7}  {}{}\n", tool,
                      verdict == policy::Verdict::allow ? "runs" : if_not_allowed,
@@ -197,8 +199,8 @@ std::string list_servers(const agent::AgentContext& context) {
     text += fmt::format("  {} ({}; {}): {}{}\n", definition.name, tools::place_of(definition),
                         visible_line(definition.origin), visible_line(tools::describe(status)),
                         version);
-    for (const mcp::Tool& tool : status.tools) {
-      text += tool_row(definition, tool.name, situation);
+    for (const std::string& name : tools::policy_names_of(status)) {
+      text += tool_row(definition, name, situation);
     }
   }
   return text.empty() ? "" : "MCP servers:\n" + text;

@@ -102,6 +102,7 @@ void forward_port(workspace::Runtime& runtime, frontend::Frontend& frontend, san
 void trust_command(Invocation& call) {
   if (!ask_for_trust(call.context.workspace.jail().roots(), call.turn)) return;
   call.context.reload_config();
+  agent::start_servers(call.context);
   call.agent.model().disconnect();
   call.frontend.emit(frontend::SettingsChanged{});
   call.frontend.on_notice(

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "config/settings.hpp"
+#include "session/commands/prompt_commands.hpp"
 #include "session/commands/user_commands.hpp"
 #include "session/turn.hpp"
 
@@ -60,6 +61,15 @@ std::vector<UserCommand> user_commands(const agent::AgentContext& context) {
   return find_user_commands(context, std::move(reserved));
 }
 
+std::vector<PromptCommand> prompt_commands(const agent::AgentContext& context,
+                                           const std::vector<UserCommand>& own) {
+  std::set<std::string> reserved;
+  for (const UserCommand& command : own) {
+    reserved.insert(command.name);
+  }
+  return find_prompt_commands(context, std::move(reserved));
+}
+
 /// A command in a subfolder also answers to its file's name alone, if no other does.
 std::optional<UserCommand> find_user_command(const std::vector<UserCommand>& all,
                                              const std::string& name) {
@@ -89,16 +99,35 @@ Error unknown_command(const std::string& name, const std::vector<CommandInfo>& k
       visible_line(shorten(name, 64)), guess);
 }
 
-/// The transcript shows what was typed. The model gets the file's text, which a compaction keeps.
-agent::Task task_of(const UserCommand& command, const agent::Prompt& prompt,
-                    std::string_view arguments) {
-  if (!command.problem.empty()) throw Error("{}", command.problem);
+/// The transcript shows what was typed. The model gets the `text`, which a compaction keeps.
+agent::Task task_of(const agent::Prompt& prompt, std::string text,
+                    std::vector<model::Image> images = {}) {
   agent::Prompt expanded = prompt;
-  expanded.typed = command.text.expand(arguments);
+  expanded.typed = std::move(text);
+  std::ranges::move(images, std::back_inserter(expanded.images));
   agent::Task task = agent::Task::of(expanded);
   task.prompted.task = std::move(expanded.typed);
   task.prompted.typed = agent::Task::of(prompt).prompted.typed;
   return task;
+}
+
+/// Takes a command that is not built in.
+agent::Task task_of_command(const agent::Prompt& prompt, const agent::AgentContext& context,
+                            const agent::Turn& turn) {
+  const auto [word, argument] = split_first_word(trim(prompt.typed));
+  const std::string name(word.substr(1));
+  const std::vector<UserCommand> own = user_commands(context);
+  if (const auto command = find_user_command(own, name)) {
+    if (!command->problem.empty()) throw Error("{}", command->problem);
+    return task_of(prompt, command->text.expand(argument));
+  }
+  await_server_of(name, context, turn);
+  for (const PromptCommand& command : prompt_commands(context, own)) {
+    if (command.info.name != name) continue;
+    auto [text, images] = expand_prompt(command, argument, context, turn.stop);
+    return task_of(prompt, std::move(text), std::move(images));
+  }
+  throw unknown_command(name, list_commands(context));
 }
 
 std::string help_line(std::string_view name, std::string_view hint, std::string_view description) {
@@ -121,8 +150,12 @@ std::vector<CommandInfo> list_commands(const agent::AgentContext& context) {
     listed.push_back(
         {std::string(command.name), std::string(command.hint), std::string(command.description)});
   }
-  for (const auto& [name, file, text, problem] : user_commands(context)) {
+  const std::vector<UserCommand> own = user_commands(context);
+  for (const auto& [name, file, text, problem] : own) {
     if (problem.empty()) listed.push_back({name, text.hint, text.description, file});
+  }
+  for (const PromptCommand& command : prompt_commands(context, own)) {
+    listed.push_back(command.info);
   }
   return listed;
 }
@@ -132,12 +165,18 @@ void help_command(Invocation& call) {
   for (const SlashCommand& command : commands) {
     text += help_line(command.name, command.hint, command.description);
   }
+  const std::vector<UserCommand> files = user_commands(call.context);
   std::string own;
-  for (const auto& [name, file, command, problem] : user_commands(call.context)) {
+  for (const auto& [name, file, command, problem] : files) {
     own += problem.empty() ? help_line(name, command.hint, command.description) : problem + "\n";
   }
   text += own.empty() ? "\nAdd a command of your own as .galley/commands/NAME.md.\n"
                       : "\nYour commands:\n" + own;
+  const std::vector<PromptCommand> prompts = prompt_commands(call.context, files);
+  if (!prompts.empty()) text += "\nPrompts of MCP servers:\n";
+  for (const PromptCommand& command : prompts) {
+    text += help_line(command.info.name, command.info.hint, command.info.description);
+  }
   call.frontend.on_listing(text);
 }
 
@@ -156,9 +195,7 @@ agent::Stop run_slash_command(const agent::Prompt& prompt, agent::Agent& agent, 
   if (std::ranges::count(conversation_commands, name) > 0)
     throw Error("/{} works only in the terminal's conversation. Run galley with no arguments.",
                 name);
-  const auto own = find_user_command(user_commands(context), name);
-  if (!own) throw unknown_command(name, list_commands(context));
-  return run_turn(agent, context, saved, task_of(*own, prompt, argument), turn);
+  return run_turn(agent, context, saved, task_of_command(prompt, context, turn), turn);
 }
 
 }  // namespace galley::session

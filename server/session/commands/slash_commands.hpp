@@ -18,7 +18,7 @@ struct SlashCommand {
 
 /// The built-in commands.
 std::span<const SlashCommand> slash_commands();
-/// The built-in commands, and then the user's as their files are now.
+/// The built-in commands, then the user's as their files are now, and then MCP servers' prompts.
 std::vector<CommandInfo> list_commands(const agent::AgentContext& context);
 
 /// Throws for an unknown command, so that a typing mistake never costs a request.

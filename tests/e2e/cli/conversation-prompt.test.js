@@ -1,6 +1,7 @@
 // Writing a message in a conversation: editing, pasting, history and completion.
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import { stdio } from "../support/mcp.js";
 import { IDLE, Tmux } from "../support/tmux.js";
 import { DONE, scenario, until, write } from "../support/world.js";
 
@@ -84,6 +85,16 @@ scenario("Tab completes commands, and Shift-Tab never reaches bypass", async (wo
     await tmux.press("BTab");
     await tmux.expect(new RegExp(`\n {2}${mode} mode.*$`));
   }
+});
+
+scenario("the prompt of an MCP server that connects late completes", async (world) => {
+  world.configure(stdio(world, "s", { env: { QUIRK: "library", GATE: world.path("~/gate") } }));
+  const tmux = await Tmux.converse(world);
+  await tmux.type("/s:");
+  world.write("~/gate", "");
+  await tmux.expect(/› \/s:review +Review a change/);
+  await tmux.type("\t12");
+  assert.match(await submit(world, tmux), /\{"number":"12"\}/);
 });
 
 scenario("an @file completes, and is sent as the draft has it", async (world) => {

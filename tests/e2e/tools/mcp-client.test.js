@@ -25,15 +25,17 @@ scenario("the reference server works over both transports", async (world) => {
     use(server, "get-structured-content", { location: "Chicago" }),
   ];
   const [waited, ...results] = await world.run([WAIT, ...callsTo("far"), ...callsTo("near")]);
-  assert.match(waited, /^far: ready, with \d+ tools\nnear: ready/);
+  assert.match(waited, /^far: ready, with \d+ tools, 4 prompts and resources\nnear: ready/);
   for (const [sum, invalid, image, resource, structured] of [results, results.slice(5)]) {
     assert.equal(sum, "The sum of 2 and 40 is 42.");
     assert.match(invalid, /Invalid arguments/);
-    assert.match(image, /\[image\/png, [\d.]+ KiB: not shown\]/);
+    assert.match(image, /\[image 1: image\/png, [\d.]+ KiB\]/);
     assert.match(resource, /demo:\/\/resource.*\nResource 1/);
     assert.ok("temperature" in JSON.parse(structured));
   }
   assert.deepEqual(offered(world), offered(world).toSorted());
+  assert.match(JSON.stringify(world.model.requests.at(-1).sent), /data:image\/png;base64,iVBO/);
+  assert.match(JSON.stringify(world.events), /simulate-research-query is left out, since it runs/);
 });
 
 for (const transport of ["stdio", "http"]) {
