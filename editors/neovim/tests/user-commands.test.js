@@ -21,7 +21,7 @@ journey("the prompt of an MCP server that connects late completes", async (world
   await nvim.turn([DONE], () => nvim.keys(":Galley ask hello<CR>"));
   world.write("~/gate", "");
   await nvim.has(
-    `luaeval("require('galley.session.sessions').current().commands")[-1].name`,
+    `luaeval("require('galley.session.sessions').current.commands")[-1].name`,
     "s:review",
   );
   await nvim.keys("<Esc>:Galley chat<CR>/s:");

@@ -59,7 +59,7 @@ scenario("/trust starts the servers of the repository's file, and yours win", as
   define(world, { a: program(world, "a"), b: program(world, "theirs") });
   world.configure(stdio(world, "b"));
   const editor = await Editor.open(world);
-  await editor.newSession({ cwd: world.path("sub") });
+  editor.sessionId = (await editor.newSession({ cwd: world.path("sub") })).sessionId;
   editor.answer = () => "allow_always";
   await editor.prompt("/trust");
   assert.match((await editor.run([WAIT]))[0], /^a: ready.*\nb: ready/);
