@@ -42,6 +42,7 @@ class CommandLine {
         ->footer(
             "Galley uses ANTHROPIC_API_KEY or OPENAI_API_KEY, or a running Ollama, llama.cpp or\n"
             "LM Studio. Name others in ~/.config/galley/config.toml, and pick one with --model.");
+    add_mcp();
     add_trust();
     add_doctor();
     add("acp", "Serve an editor, by the Agent Client Protocol", [] {
@@ -296,6 +297,21 @@ class CommandLine {
     add_overrides(*app, sandbox_.overrides);
   }
 
+  void add_mcp() {
+    CLI::App* mcp = app_.add_subcommand("mcp", "Log in to a remote MCP server, or out of it");
+    mcp->require_subcommand(1);
+    const auto add_verb = [&](const char* verb, const char* about, auto command) {
+      CLI::App* app = mcp->add_subcommand(verb, about)->callback([this, command] {
+        action_ = [this, command] { return command(login_); };
+      });
+      app->add_option("name", login_.name, "The server's name in your settings")->required();
+      return app;
+    };
+    add_verb("login", "Log in with your browser", log_in_to_server)
+        ->add_flag("--no-browser", login_.without_browser, "Only print the address to open");
+    add_verb("logout", "Delete and revoke the server's tokens", log_out_of_server);
+  }
+
   void add_trust() {
     CLI::App* app = add("trust", "Let .galley/config.toml loosen your settings",
                         [this] { return trust_project(trust_); });
@@ -348,6 +364,7 @@ class CommandLine {
   DraftOptions draft_;
   SandboxOptions sandbox_;
   TrustOptions trust_;
+  LoginOptions login_;
   ReviewOptions review_;
   PublishOptions publish_;
   SessionOptions sessions_;

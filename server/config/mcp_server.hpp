@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "config/oauth_settings.hpp"
+
 namespace galley::config {
 
 /// An MCP server: a program to run, or else a URL.
@@ -26,6 +28,7 @@ struct McpServer {
   /// Once the configuration is loaded, this includes the token that `token_env` names.
   std::map<std::string, std::string> headers;
   std::string token_env;
+  OAuthSettings oauth;
 
   std::chrono::seconds timeout{60};
   /// An empty category means `mcp`, here and in `tool_categories`.

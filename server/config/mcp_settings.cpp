@@ -49,6 +49,10 @@ Setter table_setter(std::map<std::string, std::string> McpServer::* field, Parse
   };
 }
 
+void set_oauth(McpServer& server, const std::string& entry, const Assignment& assignment) {
+  server.oauth.assign(entry, assignment);
+}
+
 const Setter& find_setter(const std::string& key) {
   static const std::map<std::string, Setter> setters = {
       {"command", field_setter(&McpServer::command, expand_home)},
@@ -60,6 +64,7 @@ const Setter& find_setter(const std::string& key) {
       {"url", field_setter(&McpServer::url, text_of)},
       {"headers", table_setter(&McpServer::headers, text_of)},
       {"token_env", field_setter(&McpServer::token_env, text_of)},
+      {"oauth", set_oauth},
       {"timeout_s", field_setter(&McpServer::timeout, seconds_of)},
       {"category", field_setter(&McpServer::category, category_in)},
       {"categories", table_setter(&McpServer::tool_categories, category_in)},
@@ -110,6 +115,9 @@ void read_variables(McpServer& server, Config& config, const sandbox::Environmen
     if (found == environment.end() || is_always_passed(name)) continue;
     config.secret_variables[name] = server.env[name] = found->second;
   }
+  if (const auto secret = environment.find(server.oauth.client_secret_env);
+      secret != environment.end())
+    config.secret_variables[secret->first] = server.oauth.client_secret = trim(secret->second);
   if (server.token_env.empty()) return;
   const auto found = environment.find(server.token_env);
   const std::string token(found != environment.end() ? trim(found->second) : "");

@@ -7,6 +7,8 @@
 #include <filesystem>
 
 #include "base/text.hpp"
+#include "galley/sandbox/error.hpp"
+#include "mcp/oauth/login_file.hpp"
 #include "secrets/masker.hpp"
 #include "secrets/variables.hpp"
 
@@ -57,7 +59,9 @@ void add_from_arguments(secrets::Secrets& found, const config::McpServer& server
 }  // namespace
 
 secrets::Secrets credentials_of(const config::McpServer& server) {
-  secrets::Secrets found;
+  secrets::Secrets found = oauth::login_secrets(server);
+  if (!server.oauth.client_secret.empty())
+    found.push_back({server.oauth.client_secret_env, server.oauth.client_secret});
   for (const auto& [name, value] : server.env) {
     if (looks_secret(name) || std::ranges::count(server.env_pass, name) > 0)
       found.push_back({name, value});
@@ -75,6 +79,16 @@ secrets::Secrets credentials_of(const config::McpServer& server) {
 
 std::string without_credentials(std::string_view text, const config::McpServer& server) {
   return secrets::Masker(credentials_of(server)).mask(text);
+}
+
+std::vector<std::string> header_lines(const config::McpServer& server) {
+  std::vector<std::string> lines = {"Accept: application/json, text/event-stream"};
+  for (const auto& [name, value] : server.headers) {
+    lines.push_back(fmt::format("{}: {}", name, value));
+    if (lines.back().find_first_of("\r\n") != std::string::npos)
+      throw Error("has a line break in its header {}", name);
+  }
+  return lines;
 }
 
 }  // namespace galley::mcp

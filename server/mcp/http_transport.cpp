@@ -1,6 +1,9 @@
 #include <atomic>
 #include <mutex>
+#include <optional>
+#include <utility>
 
+#include "base/countdown.hpp"
 #include "base/text.hpp"
 #include "galley/protocol/json_fields.hpp"
 #include "galley/protocol/rpc.hpp"
@@ -8,6 +11,8 @@
 #include "http/client.hpp"
 #include "http/event_stream.hpp"
 #include "mcp/credentials.hpp"
+#include "mcp/oauth/authorizer.hpp"
+#include "mcp/stream_position.hpp"
 #include "mcp/transport.hpp"
 
 namespace galley::mcp {
@@ -15,10 +20,12 @@ namespace {
 
 /// For messages that nothing depends on, which the user may be kept waiting for.
 constexpr auto best_effort_timeout = std::chrono::seconds(2);
+/// Before a stream is resumed, unless the server names a time.
+constexpr std::chrono::milliseconds resume_pause(1000);
+/// How often in a row resuming may fail.
+constexpr int resume_failure_limit = 3;
 constexpr long not_found = 404;
 constexpr long method_not_allowed = 405;
-
-using MessageSink = std::function<void(const Json&)>;
 
 void check_host(const std::string& url, const sandbox::Rules& rules) {
   const sandbox::Destination host = http::destination_of(url);
@@ -26,16 +33,6 @@ void check_host(const std::string& url, const sandbox::Rules& rules) {
   throw Error(
       "is at {0}, which is not an allowed host. Add it to sandbox.allow_hosts, or /allow {0}",
       host.short_text());
-}
-
-std::vector<std::string> header_lines(const config::McpServer& server) {
-  std::vector<std::string> lines = {"Accept: application/json, text/event-stream"};
-  for (const auto& [name, value] : server.headers) {
-    lines.push_back(fmt::format("{}: {}", name, value));
-    if (lines.back().find_first_of("\r\n") != std::string::npos)
-      throw Error("has a line break in its header {}", name);
-  }
-  return lines;
 }
 
 class HttpTransport final : public Transport {
@@ -50,7 +47,7 @@ class HttpTransport final : public Transport {
 
   ~HttpTransport() override {
     if (session_.id.empty()) return;
-    http::Request request = start_request();
+    http::Request request = start_request(session_);
     request.method = "DELETE";
     send_best_effort(std::move(request));
   }
@@ -58,30 +55,34 @@ class HttpTransport final : public Transport {
   Json request(const std::string& method, const Json& params,
                const std::vector<std::string>& headers, const std::stop_token& stop) override {
     const std::int64_t id = next_id_++;
-    http::Request post = start_post({{"id", id}, {"method", method}, {"params", params}});
+    Exchange exchange{.session = session(), .id = id, .opens_session = method == "initialize"};
+    http::Request post =
+        start_post(exchange.session, {{"id", id}, {"method", method}, {"params", params}});
     post.headers.insert(post.headers.end(), headers.begin(), headers.end());
-    Json answer;
-    const auto take = [&](const Json& message) {
-      if (member(message, "id") == id) answer = message;
-    };
-    const http::Response response = send(post, take, [&] { return answer.is_null(); }, stop);
-    if (method == "initialize") {
-      const std::lock_guard lock(mutex_);
-      session_.id = response.header("mcp-session-id");
-    }
-    if (!answer.is_null()) return answer;
-    if (!stop.stop_requested()) return error_in(response);
+    const http::Response response = send(post, exchange, stop);
+    if (response.is_success() && exchange.session.version != stateless_version)
+      resume(exchange, stop);
+    if (!exchange.answer.is_null()) return exchange.answer;
+    if (!stop.stop_requested()) return error_in(response, exchange.session, stop);
     // Without sessions, closing the stream is the cancellation.
-    if (can_be_cancelled(method) && session().version != stateless_version) {
-      send_best_effort(
-          start_post({{"method", "notifications/cancelled"}, {"params", {{"requestId", id}}}}));
+    if (can_be_cancelled(method) && exchange.session.version != stateless_version) {
+      send_best_effort(start_post(exchange.session, {{"method", "notifications/cancelled"},
+                                                     {"params", {{"requestId", id}}}}));
     }
     return nullptr;
   }
 
   void notify(const std::string& method, const std::stop_token& stop) override {
-    http::Client().send(
-        start_post({{"method", method}}), [](std::string_view) { return false; }, stop);
+    const Session current = session();
+    const auto sender = [&](const http::Request& post) {
+      return http::Client().send(post, [](std::string_view) { return false; }, stop);
+    };
+    const http::Response response =
+        authorizer_.send(start_post(current, {{"method", method}}), sender, stop);
+    if (response.is_success() || stop.stop_requested()) return;
+    const std::string cause = text_in(error_in(response, current, stop), "error", "message");
+    throw ErrorResponse(
+        fmt::format("refused {}: {}", method, shorten(without_credentials(cause, server_), 200)));
   }
 
   void set_version(const std::string& version) override {
@@ -89,9 +90,15 @@ class HttpTransport final : public Transport {
     session_ = {version, version.empty() ? "" : session_.id};
   }
 
+  /// It renews no token, since the client lists the tools after each break, which does.
   bool listen(const std::stop_token& stop) override {
-    const auto ignore = [](const Json&) {};
-    return send(start_request(), ignore, [] { return true; }, stop).status != method_not_allowed;
+    Exchange exchange{.session = session()};
+    const http::Request get = authorizer_.with_stored_token(start_request(exchange.session));
+    const long status = transfer(get, exchange, stop).status;
+    if (const auto pause = exchange.position.pause()) sleep_for(*pause, stop);
+    // A server without sessions has none to lose, so its 404 means that it has no route for GET.
+    const bool has_no_sessions = exchange.session.id.empty() && !exchange.session.version.empty();
+    return status != method_not_allowed && (status != not_found || !has_no_sessions);
   }
 
  private:
@@ -100,24 +107,35 @@ class HttpTransport final : public Transport {
     std::string id;
   };
 
+  /// A request and what has come of it, over as many connections as that takes.
+  struct Exchange {
+    /// The session that it belongs to, which another thread may replace meanwhile.
+    Session session;
+    /// The stream of notifications has no id.
+    std::optional<std::int64_t> id;
+    bool opens_session = false;
+    Json answer;
+    StreamPosition position;
+  };
+
   Session session() {
     const std::lock_guard lock(mutex_);
     return session_;
   }
 
   /// Requests go through the session's proxy, so that the host list is enforced in one place.
-  http::Request start_request() {
+  http::Request start_request(const Session& session) {
     http::Request request{.url = server_.url, .headers = headers_, .connect_to_proxy = [this] {
                             return sandbox_.connect_to_proxy({});
                           }};
-    const auto [version, id] = session();
+    const auto& [version, id] = session;
     if (!version.empty()) request.headers.push_back("MCP-Protocol-Version: " + version);
     if (!id.empty()) request.headers.push_back("Mcp-Session-Id: " + id);
     return request;
   }
 
-  http::Request start_post(Json message) {
-    http::Request post = start_request();
+  http::Request start_post(const Session& session, Json message) {
+    http::Request post = start_request(session);
     message["jsonrpc"] = "2.0";
     post.body = dump_json(message);
     post.headers.emplace_back("Content-Type: application/json");
@@ -127,26 +145,48 @@ class HttpTransport final : public Transport {
   void send_best_effort(http::Request request) noexcept {
     request.timeout = best_effort_timeout;
     try {
-      http::Client().send(request, [](std::string_view) { return false; }, {});
+      const auto ignore = [](std::string_view) { return false; };
+      http::Client().send(authorizer_.with_stored_token(std::move(request)), ignore, {});
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): nothing depends on it.
     }
   }
 
-  /// The reply is one message or a stream of them. Responses go to `take`.
-  http::Response send(http::Request request, const MessageSink& take,
-                      const std::function<bool()>& wants_more, const std::stop_token& stop) {
-    const auto receive = [&](const std::string& text) { route(parse_or_null(text), take); };
+  http::Response send(const http::Request& request, Exchange& exchange,
+                      const std::stop_token& stop) {
+    const auto sender = [&](const http::Request& each) { return transfer(each, exchange, stop); };
+    return authorizer_.send(request, sender, stop);
+  }
+
+  /// The reply is one message or a stream of them.
+  http::Response transfer(http::Request request, Exchange& exchange, const std::stop_token& stop) {
+    const auto receive = [&](const std::string& text) {
+      const Json parsed = parse_or_null(text);
+      if (!parsed.is_array()) return route(parsed, exchange);
+      // Version 2025-03-26 allows batches.
+      for (const Json& message : parsed) {
+        route(message, exchange);
+      }
+    };
     http::EventStream events(http::Framing::server_sent, receive);
+    exchange.position.reconnect();
     bool is_stream = false;
     request.on_head = [&](const http::Response& head) {
-      is_stream = head.header("content-type").starts_with("text/event-stream");
+      is_stream = lower_case(head.header("content-type")).starts_with("text/event-stream");
+      if (!std::exchange(exchange.opens_session, false)) return;
+      // The stream may need the id before it brings the answer, for a ping or to be resumed.
+      const std::lock_guard lock(mutex_);
+      session_.id = exchange.session.id = head.header("mcp-session-id");
     };
     std::string body;
     const auto sink = [&](std::string_view bytes) {
-      if (is_stream) events.feed(bytes);
-      if (!is_stream) body += bytes;
+      if (is_stream) {
+        events.feed(bytes);
+        exchange.position.feed(bytes);
+      } else {
+        body += bytes;
+      }
       if (body.size() > rpc::message_limit) throw Error("sent a message larger than 32 MiB");
-      return wants_more();
+      return exchange.answer.is_null();
     };
     http::Response response = http::Client().send(request, sink, stop);
     events.finish();
@@ -154,11 +194,32 @@ class HttpTransport final : public Transport {
     return response;
   }
 
-  void route(const Json& message, const MessageSink& take) {
+  /// A server may close a stream whose events have ids, and send the rest when it is asked to.
+  void resume(Exchange& exchange, const std::stop_token& stop) {
+    const StreamPosition& position = exchange.position;
+    for (int failures = 0; failures < resume_failure_limit;) {
+      if (!exchange.answer.is_null() || position.last_id().empty()) return;
+      if (!sleep_for(position.pause().value_or(resume_pause), stop)) return;
+      http::Request get = start_request(exchange.session);
+      get.headers.push_back("Last-Event-ID: " + position.last_id());
+      const http::Response response = send(get, exchange, stop);
+      if (response.status == not_found || response.status == method_not_allowed) return;
+      failures = response.is_success() ? 0 : failures + 1;
+    }
+  }
+
+  void route(const Json& message, Exchange& exchange) {
     const std::string method = text_in(message, "method");
-    if (method.empty()) return take(message);
+    if (method.empty()) {
+      // An error has no id if the server could not read the request.
+      const Json& id = member(message, "id");
+      const bool is_bare_error = id.is_null() && member(message, "error").is_object();
+      if (exchange.id && (id == *exchange.id || is_bare_error)) exchange.answer = message;
+      return;
+    }
     if (announces_tool_change(method)) on_change_();
-    if (!message.contains("id")) return;
+    // The stateless version forbids a client to send responses.
+    if (!message.contains("id") || session().version == stateless_version) return;
     Json reply = {{"id", message["id"]}};
     if (method == "ping") {
       reply["result"] = Json::object();
@@ -166,21 +227,24 @@ class HttpTransport final : public Transport {
       reply["error"] = {{"code", static_cast<int>(rpc::Code::method_not_found)},
                         {"message", "Method not found"}};
     }
-    send_best_effort(start_post(std::move(reply)));
+    send_best_effort(start_post(session(), std::move(reply)));
   }
 
   /// Returns a response of JSON-RPC's own, and throws any other failure.
-  Json error_in(const http::Response& response) {
+  Json error_in(const http::Response& response, const Session& used, const std::stop_token& stop) {
+    if (!response.transport_error.empty() && response.is_success()) {
+      throw Error("broke off its reply, and may have carried out the request: {}",
+                  response.transport_error);
+    }
     if (!response.transport_error.empty())
       throw Error("could not be reached: {}", response.transport_error);
-    if (response.status == not_found && !session().id.empty())
+    if (response.status == not_found && !used.id.empty())
       throw SessionExpired("has ended its session");
     if (!response.redirect_url.empty())
       throw ErrorResponse(fmt::format("redirects to {}, which is not followed",
                                       http::printable_url(response.redirect_url)));
     if (response.status == 401 || response.status == 403)
-      throw ErrorResponse(
-          fmt::format("answered {}. Check its token_env or headers", response.status));
+      throw ErrorResponse(authorizer_.explain_refusal(response, stop));
     if (response.is_success()) throw ErrorResponse("ended its reply without an answer");
     Json message = parse_or_null(response.excerpt);
     if (member(message, "error").is_object()) return message;
@@ -196,6 +260,7 @@ class HttpTransport final : public Transport {
   std::atomic<std::int64_t> next_id_ = 1;
   std::mutex mutex_;
   Session session_;
+  oauth::Authorizer authorizer_{server_};
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "mcp/credentials.hpp"
+#include "mcp/oauth/login_file.hpp"
 
 namespace galley::mcp {
 namespace {
@@ -108,12 +109,20 @@ sandbox::Access Servers::access_for(const config::McpServer& definition) const {
 
 void Servers::start(const std::function<bool(const config::McpServer&)>& is_wanted) {
   std::unique_lock lock(mutex_);
+  // The user may have logged in since, in another process too.
+  for (auto& [name, entry] : entries_) {
+    const config::McpServer& definition = entry.server->definition();
+    if (entry.server->phase() == Phase::failed &&
+        entry.login_id != oauth::read_login(definition).id)
+      replace(entry, definition);
+  }
   // A server's last process may still hold its port or its files.
   stop_replaced(lock);
   for (auto& [name, entry] : entries_) {
     if (entry.server->phase() != Phase::idle || !is_wanted(entry.server->definition())) continue;
     Host host = host_;
     host.access = entry.access = access_for(entry.server->definition());
+    entry.login_id = oauth::read_login(entry.server->definition()).id;
     entry.server->start(host);
   }
 }

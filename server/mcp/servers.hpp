@@ -49,6 +49,8 @@ class Servers {
     std::shared_ptr<Server> server;
     sandbox::Access access = sandbox::Access::read_only;
     bool is_failure_reported = false;
+    /// The OAuth login that the server was started with.
+    std::string login_id;
   };
 
   // These are called with the mutex held.

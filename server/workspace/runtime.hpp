@@ -4,6 +4,7 @@
 #include "base/stoppable_mutex.hpp"
 #include "base/synchronized.hpp"
 #include "config/config.hpp"
+#include "mcp/oauth/attempt.hpp"
 #include "mcp/servers.hpp"
 #include "process/jobs.hpp"
 #include "workspace/limit_notices.hpp"
@@ -47,6 +48,7 @@ class Runtime {
   process::Jobs& jobs() { return jobs_; }
   PortWatcher& ports() { return ports_; }
   mcp::Servers& servers() { return servers_; }
+  mcp::oauth::Attempts& login_attempts() { return login_attempts_; }
   StoppableMutex& write_leases() { return write_leases_; }
 
   /// An immutable snapshot.
@@ -103,6 +105,7 @@ class Runtime {
   process::Jobs jobs_;
   PortWatcher ports_{jobs_, sandbox_};
   mcp::Servers servers_;
+  mcp::oauth::Attempts login_attempts_;
   StoppableMutex write_leases_;
   Synchronized<Activity> activity_;
   Countdown idle_timer_{[this] { stop_if_idle(); }};

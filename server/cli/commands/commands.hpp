@@ -105,6 +105,15 @@ struct TrustOptions {
 };
 
 int trust_project(const TrustOptions& options);
+
+struct LoginOptions {
+  std::string name;
+  bool without_browser = false;
+};
+
+int log_in_to_server(const LoginOptions& options);
+int log_out_of_server(const LoginOptions& options);
+
 int print_models();
 /// Returns 1 if anything keeps Galley from working in the current folder.
 struct DoctorOptions {

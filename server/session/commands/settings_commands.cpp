@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "session/commands/commands.hpp"
 #include "session/commands/listings.hpp"
+#include "session/commands/mcp_login.hpp"
 #include "session/trust_question.hpp"
 
 namespace galley::session {
@@ -57,8 +58,10 @@ void tools_command(Invocation& call) {
 
 void mcp_command(Invocation& call) {
   const auto [verb, name] = split_first_word(call.argument);
+  if (verb == "login") return mcp_login_command(call, name);
+  if (verb == "logout") return mcp_logout_command(call, name);
   if (!verb.empty() && (verb != "restart" || name.empty()))
-    throw Error("Write /mcp, or /mcp restart and a server's name.");
+    throw Error("Write /mcp, or /mcp restart, login or logout and a server's name.");
   if (!verb.empty()) {
     const auto server = call.context.runtime.servers().reset(std::string(name));
     agent::start_servers(call.context);

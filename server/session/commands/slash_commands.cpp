@@ -30,7 +30,7 @@ constexpr auto commands = std::to_array<SlashCommand>({
      "List the rules in force, or set a category", permissions_command},
     {"tools", "", "List the tools, the sandbox and the limits", tools_command},
     {"tasks", "[stop ID|all]", "List the work in the background, or stop it", tasks_command},
-    {"mcp", "[restart NAME]", "List the MCP servers and their tools, or start one anew",
+    {"mcp", "[restart|login|logout NAME]", "List the MCP servers, start one anew, or log in to one",
      mcp_command},
     {"allow", "HOST", "Let this session reach a host", allow_command},
     {"forward", "PORT", "Open a sandboxed server's port on this machine", forward_command},
