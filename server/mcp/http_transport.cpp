@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <optional>
@@ -22,6 +23,7 @@ namespace {
 constexpr auto best_effort_timeout = std::chrono::seconds(2);
 /// Before a stream is resumed, unless the server names a time.
 constexpr std::chrono::milliseconds resume_pause(1000);
+constexpr std::chrono::milliseconds least_resume_pause(50);
 /// How often in a row resuming may fail.
 constexpr int resume_failure_limit = 3;
 constexpr long not_found = 404;
@@ -199,7 +201,8 @@ class HttpTransport final : public Transport {
     const StreamPosition& position = exchange.position;
     for (int failures = 0; failures < resume_failure_limit;) {
       if (!exchange.answer.is_null() || position.last_id().empty()) return;
-      if (!sleep_for(position.pause().value_or(resume_pause), stop)) return;
+      const auto pause = std::max(position.pause().value_or(resume_pause), least_resume_pause);
+      if (!sleep_for(pause, stop)) return;
       http::Request get = start_request(exchange.session);
       get.headers.push_back("Last-Event-ID: " + position.last_id());
       const http::Response response = send(get, exchange, stop);
