@@ -56,6 +56,8 @@ class Servers {
     std::shared_ptr<Server> server;
     sandbox::Access access = sandbox::Access::read_only;
     bool is_failure_reported = false;
+    /// The OAuth login that the server was started with.
+    std::string login_id;
   };
 
   using Listeners = std::map<std::string, std::function<void()>>;
