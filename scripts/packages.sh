@@ -42,7 +42,7 @@ boost_package() {
 need_build_packages() {
   need_packages bubblewrap ccache cmake doctest-dev g++ git libcli11-dev \
     libcmark-gfm-dev libcmark-gfm-extensions-dev libcurl4-openssl-dev libedit-dev libfmt-dev \
-    libgit2-dev liblzma-dev libseccomp-dev libspdlog-dev libsqlite3-dev \
+    libgit2-dev liblzma-dev libmd-dev libseccomp-dev libspdlog-dev libsqlite3-dev \
     libtomlplusplus-dev libxml2-dev libyaml-cpp-dev ninja-build nlohmann-json3-dev pkg-config \
     ripgrep "$(boost_package)"
 }

@@ -63,6 +63,24 @@ class JsonServerReader {
     for (const auto& [name, value] : table("headers")) {
       server_.headers[name] = trim(value);
     }
+    read_oauth(member(entry_, "oauth"));
+  }
+
+  void read_oauth(const Json& given) {
+    if (!given.is_null() && !given.is_object()) throw Error("needs an object for oauth");
+    OAuthSettings& oauth = server_.oauth;
+    if (const Json& id = member(given, "clientId"); !id.is_null())
+      oauth.client_id = expand(id, "oauth.clientId");
+    if (const Json& scopes = member(given, "scopes"); !scopes.is_null()) {
+      oauth.scopes = split(expand(scopes, "oauth.scopes"), ' ');
+      std::erase(oauth.scopes, "");
+    }
+    const Json& port = member(given, "callbackPort");
+    if (port.is_null()) return;
+    if (!port.is_number_integer() || port < 1 || port > 65535)
+      throw Error("needs a number from 1 to 65535 for oauth.callbackPort");
+    // Claude Code uses this address, so it is the one that the client is registered with.
+    oauth.redirect_url = fmt::format("http://localhost:{}/callback", port.get<int>());
   }
 
   std::string text(const char* key) {

@@ -125,7 +125,11 @@ class Transfer {
     curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &response_.status);
     curl_header* header = nullptr;
     while ((header = curl_easy_nextheader(easy_.get(), CURLH_HEADER, -1, header)) != nullptr) {
-      response_.headers[lower_case(header->name)] = header->value;
+      const std::string name = lower_case(header->name);
+      std::string& value = response_.headers[name];
+      // A server may send each of its challenges in a header of its own.
+      const bool continues_list = name == "www-authenticate" && header->index > 0;
+      value = continues_list ? value + ", " + header->value : header->value;
     }
   }
 

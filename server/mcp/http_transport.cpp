@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <mutex>
 #include <optional>
@@ -35,6 +36,17 @@ void check_host(const std::string& url, const sandbox::Rules& rules) {
   throw Error(
       "is at {0}, which is not an allowed host. Add it to sandbox.allow_hosts, or /allow {0}",
       host.short_text());
+}
+
+bool is_event_stream(const http::Response& head) {
+  return lower_case(head.header("content-type")).starts_with("text/event-stream");
+}
+
+/// Returns false for an outage, an expired token or a busy server, which all pass.
+bool refuses_stream(const http::Response& response) {
+  if (response.is_success()) return !is_event_stream(response);
+  constexpr std::array<long, 9> passing = {0, 401, 408, 409, 429, 500, 502, 503, 504};
+  return std::ranges::count(passing, response.status) == 0;
 }
 
 class HttpTransport final : public Transport {
@@ -96,11 +108,11 @@ class HttpTransport final : public Transport {
   bool listen(const std::stop_token& stop) override {
     Exchange exchange{.session = session()};
     const http::Request get = authorizer_.with_stored_token(start_request(exchange.session));
-    const long status = transfer(get, exchange, stop).status;
+    const http::Response response = transfer(get, exchange, stop);
     if (const auto pause = exchange.position.pause()) sleep_for(*pause, stop);
-    // A server without sessions has none to lose, so its 404 means that it has no route for GET.
-    const bool has_no_sessions = exchange.session.id.empty() && !exchange.session.version.empty();
-    return status != method_not_allowed && (status != not_found || !has_no_sessions);
+    if (response.status == method_not_allowed) return false;
+    // A server with no route for GET gives the same answers as one that has lost the session.
+    return !refuses_stream(response) || !is_alive(exchange.session, stop);
   }
 
  private:
@@ -123,6 +135,15 @@ class HttpTransport final : public Transport {
   Session session() {
     const std::lock_guard lock(mutex_);
     return session_;
+  }
+
+  bool is_alive(const Session& used, const std::stop_token& stop) {
+    // There is no version while a handshake is under way.
+    if (used.version.empty()) return false;
+    const Json answer = request("ping", Json::object(), {}, stop);
+    const bool lacks_ping =
+        member(answer, "error", "code") == static_cast<int>(rpc::Code::method_not_found);
+    return (answer.contains("result") || lacks_ping) && session().id == used.id;
   }
 
   /// Requests go through the session's proxy, so that the host list is enforced in one place.
@@ -173,7 +194,7 @@ class HttpTransport final : public Transport {
     exchange.position.reconnect();
     bool is_stream = false;
     request.on_head = [&](const http::Response& head) {
-      is_stream = lower_case(head.header("content-type")).starts_with("text/event-stream");
+      is_stream = is_event_stream(head);
       if (!std::exchange(exchange.opens_session, false)) return;
       // The stream may need the id before it brings the answer, for a ping or to be resumed.
       const std::lock_guard lock(mutex_);

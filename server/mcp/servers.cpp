@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "mcp/credentials.hpp"
+#include "mcp/oauth/authorizer.hpp"
 #include "mcp/oauth/login_file.hpp"
 
 namespace galley::mcp {
@@ -17,6 +18,14 @@ namespace {
 bool is_alive(const Server& server) {
   const Phase phase = server.phase();
   return phase == Phase::starting || phase == Phase::ready;
+}
+
+std::string failure_notice(const std::string& name, const std::string& cause) {
+  // This cause has advice of its own, and a restart would not help.
+  if (cause.starts_with(fmt::format("it {}", oauth::needs_login)))
+    return fmt::format("The MCP server {} is not connected: {}", name, make_visible(cause));
+  return fmt::format("The MCP server {0} has failed: {1}\n/mcp restart {0} tries it again.", name,
+                     make_visible(cause));
 }
 
 }  // namespace
@@ -188,9 +197,7 @@ std::vector<std::string> Servers::take_notices() {
   for (auto& [name, entry] : entries_) {
     if (entry.server->phase() != Phase::failed || std::exchange(entry.is_failure_reported, true))
       continue;
-    notices_.push_back(
-        fmt::format("The MCP server {0} has failed: {1}\n/mcp restart {0} tries it again.", name,
-                    make_visible(entry.server->status().detail)));
+    notices_.push_back(failure_notice(name, entry.server->status().detail));
   }
   return std::exchange(notices_, {});
 }

@@ -36,6 +36,7 @@ set_property(TARGET PkgConfig::cmark_gfm PROPERTY INTERFACE_LINK_LIBRARIES
   ${cmark-gfm-extensions_archive} ${cmark-gfm_archive})
 set_property(TARGET PkgConfig::libedit PROPERTY INTERFACE_LINK_LIBRARIES
   ${edit_archive} ${tinfo_archive} ${bsd_archive} ${md_archive})
+set_property(TARGET PkgConfig::libmd PROPERTY INTERFACE_LINK_LIBRARIES ${md_archive})
 
 # Debian has no archives of these, so they are used in their header-only modes.
 set_property(TARGET fmt::fmt PROPERTY INTERFACE_COMPILE_DEFINITIONS FMT_HEADER_ONLY=1)

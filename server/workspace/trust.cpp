@@ -4,10 +4,20 @@
 
 #include <algorithm>
 
+#include "base/digest.hpp"
 #include "config/mcp_json.hpp"
+#include "galley/sandbox/base64.hpp"
 #include "store/database.hpp"
 
 namespace galley::workspace {
+namespace {
+
+/// The store gets this in place of the text, which may hold a token.
+std::string trust_digest(const std::string& text) {
+  return "sha256:" + sandbox::to_base64(sha256(text));
+}
+
+}  // namespace
 
 std::vector<std::string> paths_needing_trust(const std::vector<std::string>& roots) {
   std::vector<std::string> paths = config::project_folders(roots);
@@ -31,12 +41,15 @@ std::vector<ProjectFile> files_needing_trust(
 }
 
 bool is_trusted(const std::string& path, const std::string& text) {
-  return store::open().integer("SELECT count(*) FROM trusted_files WHERE path = ? AND content = ?",
-                               {path, text}) > 0;
+  // A row from an earlier release holds the text itself.
+  return store::open().integer(
+             "SELECT count(*) FROM trusted_files WHERE path = ? AND content IN (?, ?)",
+             {path, trust_digest(text), text}) > 0;
 }
 
 void trust(const std::string& path, const std::string& text) {
-  store::open().run("INSERT OR REPLACE INTO trusted_files VALUES (?, ?)", {path, text});
+  store::open().run("INSERT OR REPLACE INTO trusted_files VALUES (?, ?)",
+                    {path, trust_digest(text)});
 }
 
 void revoke_trust(const std::string& path) {

@@ -1,6 +1,7 @@
 // Slash commands from Markdown files and from MCP servers.
 import assert from "node:assert/strict";
 import { stdio } from "../../../tests/e2e/support/mcp.js";
+import { GuardedServer, standInBrowser } from "../../../tests/e2e/support/oauth.js";
 import { DONE, journey } from "./support/neovim.js";
 
 journey("a user's command completes, whatever its name", async (world, start) => {
@@ -30,4 +31,15 @@ journey("the prompt of an MCP server that connects late completes", async (world
   await nvim.has("getline(1)", "/s:review ");
   await nvim.turn([DONE], () => nvim.keys("12<CR>"));
   assert.match(world.lastMessage(), /\{"number":"12"\}$/);
+});
+
+journey("/mcp login shows the address, and connects the server", async (world, start) => {
+  await GuardedServer.start(world);
+  const opened = standInBrowser(world);
+  const nvim = await start();
+  await nvim.command("Galley ask /mcp login far");
+  const address = await opened();
+  await nvim.reads(address);
+  await fetch(address);
+  await nvim.reads("far: ready, with 3 tools");
 });

@@ -35,6 +35,8 @@ std::string with_query(const std::string& endpoint, const Fields& fields) {
 }  // namespace
 
 void require_login_support(const config::McpServer& server) {
+  if (server.url.empty() && !server.fault.empty())
+    throw Error("{} cannot be used: {}", server.name, visible_line(server.fault));
   if (server.url.empty()) throw Error("{} is a program, so it has no login.", server.name);
   if (!can_log_in(server)) {
     throw Error("{} gets its token from token_env or headers. Remove that to use a login.",

@@ -82,8 +82,8 @@ std::string Authorizer::explain_refusal(const http::Response& response,
                        server_.name);
   }
   keep_for_next_login(server_, challenge, stop);
-  if (!lacks_scope) return "needs a login. " + login_advice(server_);
-  return fmt::format("needs a login that allows more ({}). {}",
+  if (!lacks_scope) return fmt::format("{}. {}", needs_login, login_advice(server_));
+  return fmt::format("{} that allows more ({}). {}", needs_login,
                      shown(join_scopes(challenge.scopes)), login_advice(server_));
 }
 

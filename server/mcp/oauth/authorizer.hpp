@@ -10,6 +10,9 @@
 
 namespace galley::mcp::oauth {
 
+/// How the explanation of a refusal starts if only a login can help.
+inline constexpr const char* needs_login = "needs a login";
+
 /// Gives the requests to one MCP server their token. It reads the login anew each time, so that it
 /// follows what other processes do, and it never waits for the user. Any thread may call it. Its
 /// messages complete the sentence "The server ...".

@@ -128,3 +128,13 @@ scenario("a broken file gets a warning, and breaks nothing else", async (world) 
   assert.equal((await world.run([WAIT, use("s", "echo", { text: "on" })]))[1], "on");
   assert.match(notices(world), /\.mcp\.json is not used/);
 });
+
+scenario("a token that is written in the file stays out of the store", async (world) => {
+  define(world, { s: program(world, "s", { SHOP_TOKEN: TOKEN }) });
+  const editor = await Editor.open(world);
+  editor.answer = () => "allow_always";
+  await editor.prompt("/trust");
+  assert.match((await editor.run([WAIT]))[0], /^s: ready/);
+  for (const file of [STORE, `${STORE}-wal`].filter((each) => world.exists(each)))
+    assert.ok(!world.read(file, "latin1").includes(TOKEN), file);
+});

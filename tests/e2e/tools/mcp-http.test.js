@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { Editor } from "../support/editor.js";
 import { WAIT, use } from "../support/mcp.js";
 import { GuardedServer, answerAsServer } from "../support/oauth.js";
-import { scenario } from "../support/world.js";
+import { scenario, until } from "../support/world.js";
 
 const stream = (raw) => ({ status: 200, headers: { "content-type": "Text/Event-Stream" }, raw });
 const resultOf = (call) => JSON.stringify(answerAsServer(call, "late").body);
@@ -41,4 +42,26 @@ scenario("an answer may come in a batch", async (world) => {
 scenario("an error without an id is shown", async (world) => {
   const onCall = () => ({ status: 200, body: { id: null, error: { message: "Unreadable" } } });
   assert.match(await callWith(world, { onCall }), /answered with an error: Unreadable/);
+});
+
+scenario("a server that refuses the stream of notifications is not asked again", async (world) => {
+  const far = await GuardedServer.start(world);
+  const statuses = [200, 400, 404, 503];
+  for (const status of statuses) {
+    far.settings += `[mcp.s${status}]\nurl = "${far.origin}/${status}"\n`;
+    far.routes[`/${status}`] = ({ method, fields }) => {
+      if (method !== "POST") return { status };
+      if (fields.method === "ping") return { status: 200, body: { id: fields.id, result: {} } };
+      const reply = answerAsServer(fields);
+      if (fields.method === "initialize") reply.body.result.capabilities.tools.listChanged = true;
+      return { ...reply, headers: { "mcp-session-id": "one" } };
+    };
+  }
+  world.configure(far.settings);
+  await Editor.open(world);
+  const gets = (status) =>
+    far.requests.filter(({ path, method }) => path === `/${status}` && method === "GET").length;
+  // An outage is tried again, and by its third try the others would have had their second.
+  await until(() => gets(503) >= 3 && statuses.every(gets));
+  assert.deepEqual([200, 400, 404].map(gets), [1, 1, 1]);
 });

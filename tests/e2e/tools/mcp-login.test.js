@@ -19,7 +19,8 @@ scenario("a login to the SDK's example server reaches a session that is open", a
   const opened = standInBrowser(world);
   const editor = await Editor.open(world);
   assert.match(await lastOf(editor, WAIT), NEEDS_LOGIN);
-  assert.match(editor.text(), /needs a login/);
+  assert.match(editor.text(), /far is not connected: it needs a login/);
+  assert.doesNotMatch(editor.text(), /mcp restart/);
 
   const login = world.galley("mcp", "login", "far");
   const address = await opened();
@@ -253,4 +254,28 @@ scenario("a code is used only with the right state and issuer", async (world) =>
     await fetch(address);
   });
   assert.deepEqual([status, far.sentTo("/token").length], [0, 1]);
+});
+
+scenario("a Bearer challenge counts when another header follows it", async (world) => {
+  const far = await GuardedServer.start(world);
+  far.challenge = [far.challenge, 'Basic realm="other"'];
+  assert.match((await world.run([WAIT]))[0], NEEDS_LOGIN);
+  await logIn(world);
+  assert.equal(far.sentTo("/authorize")[0].scope, "read");
+});
+
+scenario("the oauth object of .mcp.json names the client, scopes and port", async (world) => {
+  const far = await GuardedServer.start(world);
+  world.configure("");
+  const loginWith = async (oauth) => {
+    world.write(".mcp.json", JSON.stringify({ mcpServers: { far: { url: far.url, oauth } } }));
+    await world.galley("trust", "--yes");
+    return tryLogin(world);
+  };
+  far.client = { id: "mine" };
+  assert.equal((await loginWith({ clientId: "mine", scopes: "a  b" })).status, 0);
+  assert.deepEqual([far.sentTo("/register"), far.sentTo("/authorize")[0].scope], [[], "a b"]);
+  const taken = Number(new URL(far.url).port);
+  assert.match((await loginWith({ callbackPort: taken })).stderr, RegExp(`port ${taken}: Address`));
+  assert.match((await loginWith({ callbackPort: "x" })).stderr, /65535 for oauth.callbackPort/);
 });
