@@ -44,6 +44,7 @@ class CommandLine {
             "LM Studio. Name others in ~/.config/galley/config.toml, and pick one with --model.");
     add("setup", "Choose a model, try it and save it", set_up_model)
         ->footer("It asks for an API key, a server or a local model, and needs a terminal.");
+    add_mcp();
     add_trust();
     add_doctor();
     add_acp();
@@ -306,8 +307,23 @@ class CommandLine {
     add_overrides(*app, sandbox_.overrides);
   }
 
+  void add_mcp() {
+    CLI::App* mcp = app_.add_subcommand("mcp", "Log in to a remote MCP server, or out of it");
+    mcp->require_subcommand(1);
+    const auto add_verb = [&](const char* verb, const char* about, auto command) {
+      CLI::App* app = mcp->add_subcommand(verb, about)->callback([this, command] {
+        action_ = [this, command] { return command(login_); };
+      });
+      app->add_option("name", login_.name, "The server's name in your settings")->required();
+      return app;
+    };
+    add_verb("login", "Log in with your browser", log_in_to_server)
+        ->add_flag("--no-browser", login_.without_browser, "Only print the address to open");
+    add_verb("logout", "Delete and revoke the server's tokens", log_out_of_server);
+  }
+
   void add_trust() {
-    CLI::App* app = add("trust", "Let .galley/config.toml loosen your settings",
+    CLI::App* app = add("trust", "Trust .galley/config.toml and .mcp.json",
                         [this] { return trust_project(trust_); });
     app->footer(
         "Until you trust it, a project's file can only tighten them. An edit ends the trust.");
@@ -358,6 +374,7 @@ class CommandLine {
   DraftOptions draft_;
   SandboxOptions sandbox_;
   TrustOptions trust_;
+  LoginOptions login_;
   ReviewOptions review_;
   PublishOptions publish_;
   SessionOptions sessions_;

@@ -8,6 +8,7 @@
 
 #include "base/encoding.hpp"
 #include "base/text.hpp"
+#include "config/mcp_json.hpp"
 #include "config/misnamed_files.hpp"
 #include "config/model_settings.hpp"
 #include "config/parse_toml.hpp"
@@ -122,6 +123,7 @@ class Loader {
     read_model_variables(config_, sources_.environment);
     check_hooks(config_);
     finish_servers(config_, sources_.environment);
+    add_mcp_json_servers(config_, sources_);
     return std::move(config_);
   }
 

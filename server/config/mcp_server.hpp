@@ -3,7 +3,10 @@
 #include <chrono>
 #include <map>
 #include <string>
+#include <utility>
 #include <vector>
+
+#include "config/oauth_settings.hpp"
 
 namespace galley::config {
 
@@ -26,6 +29,7 @@ struct McpServer {
   /// Once the configuration is loaded, this includes the token that `token_env` names.
   std::map<std::string, std::string> headers;
   std::string token_env;
+  OAuthSettings oauth;
 
   std::chrono::seconds timeout{60};
   /// An empty category means `mcp`, here and in `tool_categories`.
@@ -33,6 +37,8 @@ struct McpServer {
   std::map<std::string, std::string> tool_categories;
   /// These patterns match the tools that the user calls read-only. A server's own claim is ignored.
   std::vector<std::string> read_only;
+  /// The variables whose values a `.mcp.json` has put into this definition.
+  std::vector<std::pair<std::string, std::string>> expanded_variables;
   /// Says why the server cannot be used, if that is known without starting it.
   std::string fault;
 

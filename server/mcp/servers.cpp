@@ -9,6 +9,8 @@
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "mcp/credentials.hpp"
+#include "mcp/oauth/authorizer.hpp"
+#include "mcp/oauth/login_file.hpp"
 
 namespace galley::mcp {
 namespace {
@@ -16,6 +18,14 @@ namespace {
 bool is_alive(const Server& server) {
   const Phase phase = server.phase();
   return phase == Phase::starting || phase == Phase::ready;
+}
+
+std::string failure_notice(const std::string& name, const std::string& cause) {
+  // This cause has advice of its own, and a restart would not help.
+  if (cause.starts_with(fmt::format("it {}", oauth::needs_login)))
+    return fmt::format("The MCP server {} is not connected: {}", name, make_visible(cause));
+  return fmt::format("The MCP server {0} has failed: {1}\n/mcp restart {0} tries it again.", name,
+                     make_visible(cause));
 }
 
 }  // namespace
@@ -67,7 +77,7 @@ void Servers::apply_definitions(std::unique_lock<std::mutex>& lock) {
 
 void Servers::replace(Entry& entry, config::McpServer definition) {
   if (entry.server) replaced_.push_back(entry);
-  entry = {std::make_shared<Server>(std::move(definition))};
+  entry = {std::make_shared<Server>(std::move(definition), [this] { announce_prompts(); })};
 }
 
 /// Also waits for the servers that other threads have replaced. It unlocks while it waits.
@@ -108,12 +118,20 @@ sandbox::Access Servers::access_for(const config::McpServer& definition) const {
 
 void Servers::start(const std::function<bool(const config::McpServer&)>& is_wanted) {
   std::unique_lock lock(mutex_);
+  // The user may have logged in since, in another process too.
+  for (auto& [name, entry] : entries_) {
+    const config::McpServer& definition = entry.server->definition();
+    if (entry.server->phase() == Phase::failed &&
+        entry.login_id != oauth::read_login(definition).id)
+      replace(entry, definition);
+  }
   // A server's last process may still hold its port or its files.
   stop_replaced(lock);
   for (auto& [name, entry] : entries_) {
     if (entry.server->phase() != Phase::idle || !is_wanted(entry.server->definition())) continue;
     Host host = host_;
     host.access = entry.access = access_for(entry.server->definition());
+    entry.login_id = oauth::read_login(entry.server->definition()).id;
     entry.server->start(host);
   }
 }
@@ -153,6 +171,22 @@ bool Servers::any_writes() const {
   return std::ranges::any_of(replaced_, may_write);
 }
 
+void Servers::set_prompts_listener(const std::string& session_id, std::function<void()> listener) {
+  prompts_listeners_.update([&](Listeners& listeners) {
+    listeners.erase(session_id);
+    if (listener) listeners.emplace(session_id, std::move(listener));
+  });
+}
+
+void Servers::announce_prompts() {
+  ++prompts_revision_;
+  prompts_listeners_.read([](const Listeners& listeners) {
+    for (const auto& [session_id, listener] : listeners) {
+      listener();
+    }
+  });
+}
+
 void Servers::report_once(const std::string& notice) {
   const std::lock_guard lock(mutex_);
   if (reported_.insert(notice).second) notices_.push_back(notice);
@@ -163,9 +197,7 @@ std::vector<std::string> Servers::take_notices() {
   for (auto& [name, entry] : entries_) {
     if (entry.server->phase() != Phase::failed || std::exchange(entry.is_failure_reported, true))
       continue;
-    notices_.push_back(
-        fmt::format("The MCP server {0} has failed: {1}\n/mcp restart {0} tries it again.", name,
-                    make_visible(entry.server->status().detail)));
+    notices_.push_back(failure_notice(name, entry.server->status().detail));
   }
   return std::exchange(notices_, {});
 }

@@ -2,18 +2,55 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "base/digest.hpp"
+#include "config/mcp_json.hpp"
+#include "galley/sandbox/base64.hpp"
 #include "config/saved_keys.hpp"
 #include "store/database.hpp"
 
 namespace galley::workspace {
+namespace {
+
+/// The store gets this in place of the text, which may hold a token.
+std::string trust_digest(const std::string& text) {
+  return "sha256:" + sandbox::to_base64(sha256(text));
+}
+
+}  // namespace
+
+std::vector<std::string> paths_needing_trust(const std::vector<std::string>& roots) {
+  std::vector<std::string> paths = config::project_folders(roots);
+  std::ranges::transform(paths, paths.begin(), config::project_file_of);
+  std::ranges::move(config::mcp_json_paths(roots), std::back_inserter(paths));
+  return paths;
+}
+
+std::vector<ProjectFile> files_needing_trust(
+    const std::vector<std::string>& roots,
+    const std::function<void(const std::string&)>& on_fault) {
+  std::vector<ProjectFile> files;
+  for (const std::string& path : paths_needing_trust(roots)) {
+    try {
+      if (auto text = config::read_file(path)) files.push_back({path, *std::move(text)});
+    } catch (const std::runtime_error& failure) {
+      on_fault(failure.what());
+    }
+  }
+  return files;
+}
 
 bool is_trusted(const std::string& path, const std::string& text) {
-  return store::open().integer("SELECT count(*) FROM trusted_files WHERE path = ? AND content = ?",
-                               {path, text}) > 0;
+  // A row from an earlier release holds the text itself.
+  return store::open().integer(
+             "SELECT count(*) FROM trusted_files WHERE path = ? AND content IN (?, ?)",
+             {path, trust_digest(text), text}) > 0;
 }
 
 void trust(const std::string& path, const std::string& text) {
-  store::open().run("INSERT OR REPLACE INTO trusted_files VALUES (?, ?)", {path, text});
+  store::open().run("INSERT OR REPLACE INTO trusted_files VALUES (?, ?)",
+                    {path, trust_digest(text)});
 }
 
 void revoke_trust(const std::string& path) {

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { GitHub } from "../../../tests/e2e/support/github.js";
 import { WAIT, EVERYTHING } from "../../../tests/e2e/support/mcp.js";
+import { GuardedServer, addressIn, redirectFrom } from "../../../tests/e2e/support/oauth.js";
 import { call, sh, until, write } from "../../../tests/e2e/support/world.js";
 import { scenario } from "./support/rig.js";
 
@@ -43,6 +44,29 @@ scenario(
     config: `[mcp.demo]\ncommand = "${process.execPath}"\nargs = ["${EVERYTHING}"]\n`,
   },
 );
+
+scenario(
+  "an MCP server's prompt is offered, and takes arguments",
+  async (window, world) => {
+    await window.composer.pressSequentially("/demo:ar");
+    await window.chat.getByRole("option", { name: "A prompt with two arguments" }).click();
+    assert.equal(await window.composer.inputValue(), "/demo:args-prompt ");
+    await window.run([], "/demo:args-prompt Oslo");
+    assert.match(world.lastMessage(), /What's weather in Oslo\?/);
+  },
+  { config: `[mcp.demo]\ncommand = "${process.execPath}"\nargs = ["${EVERYTHING}"]\n` },
+);
+
+scenario("/mcp login shows the address, and connects the server", async (window, world) => {
+  const far = await GuardedServer.start(world);
+  world.configure(`[model]\nbase_url = "${world.model.url}"\nname = "scripted"\n${far.settings}`);
+  await window.newSession();
+  await window.send("/mcp login far");
+  await window.says("Open it in any browser");
+  const redirect = await redirectFrom(addressIn(await window.transcript.innerText()));
+  await window.send(`/mcp login far ${redirect}`);
+  await window.says("ready, with 3 tools");
+});
 
 scenario("accepted changes are published under a title", async (window, world) => {
   const github = await GitHub.start(world, {});

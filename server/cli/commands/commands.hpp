@@ -105,6 +105,15 @@ struct TrustOptions {
 };
 
 int trust_project(const TrustOptions& options);
+
+struct LoginOptions {
+  std::string name;
+  bool without_browser = false;
+};
+
+int log_in_to_server(const LoginOptions& options);
+int log_out_of_server(const LoginOptions& options);
+
 int print_models();
 /// Asks for a model in the terminal, and saves it. Returns 0 only if it has.
 int set_up_model();

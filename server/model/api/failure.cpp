@@ -194,7 +194,8 @@ bool is_overflow(const http::Response& failure) {
                    "greater than the context length", "reduce the length", "input token count",
                    "exceeds the context length", "longer than the context length",
                    "exceed context limit", "context size has been exceeded", "input is too long",
-                   "maximum prompt length", "exceeded model token limit", "cannot truncate prompt", "loaded with context length of only", "reached context length of"});
+                   "maximum prompt length", "exceeded model token limit", "cannot truncate prompt",
+                   "loaded with context length of only", "reached context length of"});
 }
 
 std::optional<Refused::Reason> refusal_in(const http::Response& failure) {
