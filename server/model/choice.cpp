@@ -98,6 +98,7 @@ Unavailable nothing_found(const Config& config, const std::vector<KnownServer>& 
   }
   const std::string advice = fmt::format(
       "Do one of these:\n\n"
+      "- Run `galley setup`.\n"
       "- Set ANTHROPIC_API_KEY or OPENAI_API_KEY.\n"
       "- Start Ollama, llama.cpp or LM Studio.\n"
       "- Choose the model `local`, as in `galley run --model local`, to download and run one.\n"

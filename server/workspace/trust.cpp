@@ -6,8 +6,8 @@
 
 #include "base/digest.hpp"
 #include "config/mcp_json.hpp"
-#include "galley/sandbox/base64.hpp"
 #include "config/saved_keys.hpp"
+#include "galley/sandbox/base64.hpp"
 #include "store/database.hpp"
 
 namespace galley::workspace {
