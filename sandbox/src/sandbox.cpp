@@ -72,7 +72,7 @@ class Sandbox::Registration {
   Registration(Sandbox& sandbox, const Command& command) : sandbox_(sandbox) {
     const std::lock_guard lock(sandbox_.mutex_);
     entry_ = sandbox_.running_.insert(sandbox_.running_.end(), {.reach = command.reach});
-    if (command.access != Access::read_only && command.channel < 0)
+    if (command.access != Access::read_only && (command.channel < 0 || command.acts_unasked))
       entry_->writing_since = std::chrono::system_clock::now();
   }
   ~Registration() {

@@ -154,6 +154,8 @@ class Loader {
       return assign_to_server(config_, key.substr(mcp_section.size()), assignment);
     if (key.starts_with(categories_section))
       return assign_category(config_, key.substr(categories_section.size()), assignment);
+    if (key.starts_with(guests_section))
+      return assign_to_guest(config_, key.substr(guests_section.size()), assignment);
     if (key == "hooks") throw Error("is not a setting. A hook is [hooks.NAME].");
     if (key.starts_with(hooks_section))
       return assign_to_hook(config_, key.substr(hooks_section.size()), assignment);
@@ -197,8 +199,8 @@ class Loader {
     for (const toml::key* name : keys_of(table, section)) {
       const toml::node& node = *table.get(name->str());
       const std::string key = section + std::string(name->str());
-      const bool has_tables = section.empty() || section == "model." ||
-                              section.starts_with(profiles_section) ||
+      const bool has_tables = section.empty() || section.starts_with(guests_section) ||
+                              section == "model." || section.starts_with(profiles_section) ||
                               section.starts_with(mcp_section) || section == hooks_section;
       if (has_tables && node.is_table()) {
         apply_table(*node.as_table(), key + ".", assignment);

@@ -73,9 +73,11 @@ inline constexpr std::string_view profiles_section = "models.";
 inline constexpr std::string_view mcp_section = "mcp.";
 inline constexpr std::string_view categories_section = "categories.";
 inline constexpr std::string_view hooks_section = "hooks.";
+inline constexpr std::string_view guests_section = "agents.";
 
-/// These three work like `Setting::assign`, and take the key without its section.
+/// These work like `Setting::assign`, and take the key without its section.
 bool assign_to_server(Config& config, std::string_view key, const Assignment& assignment);
+bool assign_to_guest(Config& config, std::string_view key, const Assignment& assignment);
 bool assign_category(Config& config, const std::string& name, const Assignment& assignment);
 bool assign_to_hook(Config& config, std::string_view key, const Assignment& assignment);
 

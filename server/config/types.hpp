@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "config/guest.hpp"
 #include "config/mcp_server.hpp"
 #include "galley/sandbox/sandbox.hpp"
 #include "policy/categories.hpp"
@@ -112,6 +113,7 @@ struct Config {
   /// Variables that were named for a server which a later setting has replaced. They stay secret.
   std::vector<std::string> unused_key_variables;
   std::map<std::string, McpServer> mcp_servers;
+  std::map<std::string, Guest> guests;
   policy::Categories categories;
   std::vector<policy::Rule> rules;
   /// The hooks are in the order that they run in.

@@ -35,6 +35,8 @@ struct Command {
   size_t literal_arguments = 0;
   /// A read-only command may be shown the real files in place of the draft, if that is quicker.
   bool prefers_real_files = false;
+  /// The command may write at any time, although it has a `channel`.
+  bool acts_unasked = false;
   /// If set, it returns how much of the command's time so far does not count against `timeout`.
   std::function<std::chrono::nanoseconds()> uncounted_time;
   /// If set, `Sandbox::run` gives it the id of the command's first process.
