@@ -4,6 +4,7 @@
 #include <set>
 
 #include "galley/sandbox/error.hpp"
+#include "session/choices.hpp"
 
 namespace galley::acp {
 namespace {
@@ -13,14 +14,21 @@ constexpr const char* model_option_id = "model";
 ConfigOption model_option(const session::Session& session,
                           const std::vector<model::Offer>& listed) {
   ConfigOption option{model_option_id, "Model", "model", session.settings().get().model};
+  const auto config = session.config();
   std::set<std::string> added;
   const auto add = [&](const model::Offer& offer) {
     if (added.insert(offer.choice).second)
       option.choices.push_back({offer.choice, offer.choice, offer.description});
   };
-  std::ranges::for_each(model::configured_models(*session.config()), add);
+  std::ranges::for_each(model::configured_models(*config), add);
   std::ranges::for_each(listed, add);
-  add({option.current});
+  for (const session::GuestOffer& offer : session::guest_offers(*config)) {
+    added.insert(offer.choice);
+    const std::string name = offer.title + (offer.is_installed ? "" : " (not installed)");
+    option.choices.push_back({offer.choice, name, offer.state});
+  }
+  if (!added.contains(option.current))
+    option.choices.push_back({option.current, session::title_of_choice(*config, option.current)});
   return option;
 }
 

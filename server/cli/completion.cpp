@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <sstream>
 
+#include "base/text.hpp"
+#include "workspace/trust.hpp"
+
 namespace galley::cli {
 namespace {
 
@@ -38,9 +41,19 @@ void print_if_begun(std::string_view begun, std::string_view word, std::string_v
   if (word.starts_with(begun)) fmt::print("{}\t{}\n", word, description);
 }
 
+void complete_agent(std::string_view begun, const std::string& prefix) {
+  try {
+    for (const auto& [name, guest] : workspace::load_config({}).guests) {
+      print_if_begun(begun, prefix + name, visible_line(guest.title));
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the command reports faulty settings.
+  }
+}
+
 /// `prefix` is the part of the word before the value.
 int complete_value(const OptionSyntax& option, std::string_view begun, const std::string& prefix) {
   if (option.value == "FILE" || option.value == "DIR" || option.value == "PATH") return path_status;
+  if (option.value == "AGENT") complete_agent(begun, prefix);
   if (option.value.find('|') == std::string::npos) return 0;
   std::istringstream choices(option.value);
   for (std::string choice; std::getline(choices, choice, '|');) {

@@ -38,10 +38,11 @@ class CommandLine {
     add_publish();
     add_sessions();
     add_sandbox();
-    add("models", "List the models in reach", print_models)
+    add("models", "List the models and other agents in reach", print_models)
         ->footer(
             "Galley uses ANTHROPIC_API_KEY or OPENAI_API_KEY, or a running Ollama, llama.cpp or\n"
-            "LM Studio. Name others in ~/.config/galley/config.toml, and pick one with --model.");
+            "LM Studio. Name others in ~/.config/galley/config.toml, and pick one with --model.\n"
+            "Each agent:NAME is another coding agent, which --agent NAME runs in the draft.");
     add("setup", "Choose a model, try it and save it", set_up_model)
         ->footer("It asks for an API key, a server or a local model, and needs a terminal.");
     add_mcp();
@@ -81,6 +82,7 @@ class CommandLine {
       fmt::print(stderr, "galley: {}\n", advice_on_unknown(words[1]));
       return usage_status;
     }
+    if (agent_) run_.model = choice_of_agent();
     if (!action_) return converse();
     if (app_.parse_order().empty()) return action_();
     fmt::print(stderr, "galley: options go after the command, as in galley run --mode plan TASK\n");
@@ -88,6 +90,11 @@ class CommandLine {
   }
 
  private:
+  std::string choice_of_agent() const {
+    return fmt::format("{}{}{}", config::guest_choice_prefix, agent_.value_or(""),
+                       run_.model ? ":" + *run_.model : "");
+  }
+
   int converse() {
     if (Terminal().is_interactive()) return run_conversation(run_);
     fmt::print(stderr,
@@ -117,6 +124,7 @@ class CommandLine {
     });
     app->footer("An editor starts this, and talks to it on standard input and output.");
     add_model(*app, run_.model);
+    add_agent(*app);
     app->add_flag("--setup", is_acp_set_up_, "Run galley setup instead, as editors do to log in");
   }
 
@@ -156,6 +164,7 @@ class CommandLine {
     one_of(app.add_option("--mode", run_.mode, about_mode),
            {"plan", "ask", "draft", "bypass", "review"});
     add_model(app, run_.model);
+    add_agent(app);
     app.add_flag("--approve", run_.approves_edits, "Ask before every edit too");
     CLI::Option* scratch =
         app.add_flag("--scratch", run_.scratch, "Work in a new folder below ~/agent-workspace");
@@ -175,6 +184,11 @@ class CommandLine {
   static void add_model(CLI::App& app, std::optional<std::string>& model) {
     app.add_option("--model", model, "One that galley models lists. local downloads one")
         ->type_name("NAME");
+  }
+
+  void add_agent(CLI::App& app) {
+    app.add_option("--agent", agent_, "Use another agent, such as claude. --model is then its own")
+        ->type_name("AGENT");
   }
 
   template <typename Id>
@@ -371,6 +385,7 @@ class CommandLine {
       "galley"};
   std::function<int()> action_;
   RunOptions run_;
+  std::optional<std::string> agent_;
   DraftOptions draft_;
   SandboxOptions sandbox_;
   TrustOptions trust_;

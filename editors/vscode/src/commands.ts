@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { fileAttachment, selectionAttachment } from "./chat/attachments";
 import type { ChatView } from "./chat/chat-view";
 import { locateProgram } from "./server/program";
+import { pickGuestOption } from "./session/guests";
 import { showHistory } from "./session/history";
 import type { ModelPicker } from "./session/model-picker";
 import * as pickers from "./session/pickers";
@@ -19,7 +20,8 @@ export function sessionCommands(sessions: Sessions, models: ModelPicker): Comman
     fork: () => pickers.fork(sessions, false),
     sideChat: () => pickers.fork(sessions, true),
     pickPlace: () => pickers.pickWorkspace(sessions),
-    pickMode: inSession(pickers.pickMode),
+    pickMode: inSession((session) => pickers.pickValue(session, "mode")),
+    pickGuestOption: inSession(pickGuestOption),
     rewind: inSession(pickers.pickTurnToRewind),
     reviewCode: inSession(pickers.pickCodeToReview),
     publish: inSession(pickers.publish),

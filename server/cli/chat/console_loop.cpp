@@ -10,6 +10,7 @@
 #include "cli/terminal/text_editor.hpp"
 #include "config/config.hpp"
 #include "galley/sandbox/temporary_folder.hpp"
+#include "session/choices.hpp"
 #include "session/commands/command_kinds.hpp"
 #include "session/commands/listings.hpp"
 
@@ -235,9 +236,12 @@ std::string ConsoleLoop::summary() const {
     parts.push_back(styled(count_of(waiting_changes_, "change") + " to review", sgr::yellow));
   if (const size_t running = session.background_work().size(); running > 0)
     parts.push_back(styled(fmt::format("{} in the background", running), sgr::dim));
-  if (settings.model != "default" || usage)
-    parts.push_back(
-        styled(settings.model == "default" && usage ? usage->model : settings.model, sgr::dim));
+  if (settings.model != "default") {
+    const std::string title = session::title_of_choice(*session.config(), settings.model);
+    parts.push_back(styled(visible_line(title), sgr::dim));
+  } else if (usage) {
+    parts.push_back(styled(usage->model, sgr::dim));
+  }
   if (usage && usage->size > 0)
     parts.push_back(
         styled(fmt::format("{}% of context", usage->used * 100 / usage->size), sgr::dim));

@@ -9,6 +9,7 @@
 #include "galley/sandbox/environment.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "process/program.hpp"
+#include "session/choices.hpp"
 
 namespace galley::cli {
 namespace {
@@ -116,6 +117,19 @@ std::vector<Suggestion> suggest_modes(size_t offset, std::string_view begun) {
   return found;
 }
 
+std::vector<Suggestion> suggest_models(const std::vector<model::Offer>& offers, size_t offset,
+                                       std::string_view begun) {
+  std::vector<Suggestion> found;
+  // Enter would take a suggestion in place of a name that is complete.
+  if (std::ranges::count(offers, begun, &model::Offer::choice) > 0) return found;
+  const std::string as_guest = fmt::format("{}{}", config::guest_choice_prefix, begun);
+  for (const auto& [choice, description] : offers) {
+    if (choice.starts_with(begun) || choice.starts_with(as_guest))
+      found.push_back({offset, choice, choice, description});
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<Suggestion> Suggestions::suggest(std::string_view before) {
@@ -125,6 +139,9 @@ std::vector<Suggestion> Suggestions::suggest(std::string_view before) {
   return lists_.update([&](Lists& lists) -> std::vector<Suggestion> {
     if (before.starts_with('/') && before.find_first_of(" \n") == std::string_view::npos)
       return suggest_commands(lists.commands, before.substr(1));
+    constexpr std::string_view model_command = "/model ";
+    if (before.starts_with(model_command))
+      return suggest_models(lists.models, model_command.size(), before.substr(model_command.size()));
     const std::optional<size_t> start = open_mention(before);
     if (!start) return {};
     lists.wants_paths = true;
@@ -137,7 +154,12 @@ std::vector<Suggestion> Suggestions::suggest(std::string_view before) {
 void Suggestions::refresh(const session::Session& session) {
   read_commands(session);
   is_outdated_ = true;
-  lists_.update([](Lists& lists) { lists.wants_paths = false; });
+  const auto config = session.config();
+  auto models = session::with_guests(model::configured_models(*config), *config);
+  lists_.update([&](Lists& lists) {
+    lists.wants_paths = false;
+    lists.models = std::move(models);
+  });
 }
 
 void Suggestions::read_commands(const session::Session& session) {

@@ -4,6 +4,7 @@
 
 #include "base/synchronized.hpp"
 #include "cli/console/composer.hpp"
+#include "model/choice.hpp"
 #include "session/session.hpp"
 
 namespace galley::cli {
@@ -23,6 +24,8 @@ class Suggestions {
  private:
   struct Lists {
     std::vector<session::CommandInfo> commands;
+    /// Only those that can be listed without asking a server.
+    std::vector<model::Offer> models;
     /// A folder ends in a slash.
     std::vector<std::string> paths;
     bool wants_paths = false;

@@ -2,6 +2,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/terminal.hpp"
+#include "session/choices.hpp"
 #include "session/commands/listings.hpp"
 #include "workspace/trust.hpp"
 
@@ -10,7 +11,7 @@ namespace galley::cli {
 int print_models() {
   const config::Config config = workspace::load_config({std::filesystem::current_path()});
   const auto offers = model::list_models(config, {}, model::KeyCommands::run);
-  Terminal().write(session::list_offers(offers, "default"));
+  Terminal().write(session::list_offers(session::with_guests(offers, config), "default"));
   return 0;
 }
 

@@ -14,6 +14,7 @@
 #include "cli/terminal/terminal_frontend.hpp"
 #include "galley/sandbox/error.hpp"
 #include "model/image.hpp"
+#include "session/choices.hpp"
 #include "session/commands/command_kinds.hpp"
 #include "session/port_offers.hpp"
 
@@ -83,6 +84,13 @@ agent::Stop prompt_with_ports(session::Session& session, const agent::Prompt& pr
   return session.prompt(prompt, turn);
 }
 
+/// Empty for Galley's own agent.
+std::string guest_label(const session::Session& session) {
+  const std::string choice = session.settings().get().model;
+  if (!choice.starts_with(config::guest_choice_prefix)) return "";
+  return " · " + visible_line(session::title_of_choice(*session.config(), choice));
+}
+
 int run_in_terminal(const RunOptions& options, const std::stop_token& stop) {
   const std::optional<PipedInput> input = input_for(options, stop);
   if (stop.stop_requested()) return interrupted_status;
@@ -91,8 +99,8 @@ int run_in_terminal(const RunOptions& options, const std::stop_token& stop) {
   session::Session session(session_options(options));
   Terminal terminal;
   TerminalFrontend frontend(terminal);
-  terminal.line(fmt::format("{} · {} mode · {} draft{} · session {}",
-                            visible_line(session.jail().roots().front()),
+  terminal.line(fmt::format("{}{} · {} mode · {} draft{} · session {}",
+                            visible_line(session.jail().roots().front()), guest_label(session),
                             policy::info_of(session.settings().mode()).id, session.setup().draft,
                             session.is_sandboxed() ? "" : " · no sandbox", session.id()),
                 Style::dim);

@@ -25,6 +25,12 @@ void require_set_up_to_count() {
 bool passes_trial(const setup::Selection& selection, Terminal& terminal,
                   const std::stop_token& stop) {
   const config::Config config = setup::config_with(selection);
+  if (const auto chosen = config::find_guest(config.guests, selection.choice)) {
+    terminal.prose(fmt::format("Galley will run {}. If it needs a login, run: galley guest {}",
+                               chosen->guest.title, chosen->guest.name),
+                   Style::green);
+    return true;
+  }
   terminal.line("Trying the model...", Style::dim);
   std::string problem;
   try {

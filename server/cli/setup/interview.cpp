@@ -12,7 +12,7 @@
 
 #include "base/text.hpp"
 #include "http/client.hpp"
-#include "model/choice.hpp"
+#include "session/choices.hpp"
 
 namespace galley::cli::setup {
 namespace {
@@ -59,12 +59,18 @@ class Interview {
 
   /// Returns nothing if the user's answer has led to no model.
   std::optional<Selection> run() {
-    enum Source : std::uint8_t { anthropic, openai, running, other };
-    switch (
-        pick("Where is your model?", {"Anthropic, with your API key", "OpenAI, with your API key",
+    enum Source : std::uint8_t { anthropic, openai, running, other, local, first_guest };
+    std::vector<std::string> items = {"Anthropic, with your API key", "OpenAI, with your API key",
                                       "Ollama, llama.cpp or LM Studio, or a profile of yours",
                                       "Another server that speaks OpenAI's or Anthropic's API",
-                                      "A model that Galley downloads and runs on this machine"})) {
+                                      "A model that Galley downloads and runs on this machine"};
+    std::vector<session::GuestOffer> guests = session::guest_offers(config_with({}));
+    std::erase_if(guests, [](const session::GuestOffer& offer) { return !offer.is_installed; });
+    for (const session::GuestOffer& offer : guests) {
+      items.push_back(visible_line(offer.title) + ", which you have installed, in Galley's draft");
+    }
+    const size_t picked = pick("Where is your model?", items);
+    switch (picked) {
       case anthropic:
         return ask_for_vendor("anthropic", "ANTHROPIC_API_KEY");
       case openai:
@@ -73,8 +79,10 @@ class Interview {
         return pick_listed_model();
       case other:
         return ask_for_server();
-      default:
+      case local:
         return Selection{.choice = "local"};
+      default:
+        return Selection{.choice = guests.at(picked - first_guest).choice};
     }
   }
 

@@ -34,6 +34,8 @@ export interface FailureItem {
   text: string;
   needsSetUp: boolean;
   canRetry: boolean;
+  /** The name of the guest that needs a login. */
+  logIn?: string;
 }
 
 export interface ToolItem {
@@ -167,6 +169,7 @@ export type Action =
   | "checkMachine"
   | "locateProgram"
   | "openAll"
+  | "pickGuestOption"
   | "pickMode"
   | "pickModel"
   | "pickPlace"
@@ -188,6 +191,8 @@ export type FromView =
   | { type: "retry" }
   | { type: "answer"; id: number; answer: AskResponse }
   | { type: "setOption"; id: string; value: string }
+  | { type: "pickValue"; id: string }
+  | { type: "logIn"; guest: string }
   | { type: "stopTask"; id: string }
   | { type: "openPort"; port: number }
   | { type: "acceptAll"; version: number }

@@ -2,6 +2,8 @@ import path from "node:path";
 import * as vscode from "vscode";
 import { isWithin } from "../editor/folders";
 import type { Diffs } from "../review/diffs";
+import { openGuestTerminal } from "../session/guests";
+import { pickValue } from "../session/pickers";
 import type { Session } from "../session/session";
 import type { Sessions } from "../session/sessions";
 import { confirm } from "../ui/dialogs";
@@ -43,6 +45,10 @@ export class Requests {
         return answer(session, request.id, request.answer);
       case "setOption":
         return session.channel.setOption(request.id, request.value);
+      case "pickValue":
+        return pickValue(session, request.id);
+      case "logIn":
+        return openGuestTerminal(this.sessions, request.guest);
       case "stopTask":
         return session.channel.request("_galley/stopTask", { id: request.id });
       case "openPort":

@@ -5,6 +5,7 @@ import {
   type VendorKey,
   variablesFor,
 } from "../server/model-settings";
+import type { Model } from "../server/protocol";
 import { confirm } from "../ui/dialogs";
 import { withoutIcons } from "../ui/text";
 import { checkModel } from "./model-check";
@@ -12,7 +13,8 @@ import type { Session } from "./session";
 import type { Sessions } from "./sessions";
 
 interface Step extends vscode.QuickPickItem {
-  run: () => Promise<void>;
+  /** A separator has none. */
+  run?: () => Promise<void>;
 }
 
 const APIS = [
@@ -21,9 +23,11 @@ const APIS = [
   { api: "anthropic", label: "Anthropic Messages" },
 ];
 
+const GUESTS: Step = { label: "Other agents", kind: vscode.QuickPickItemKind.Separator };
+
 async function chooseStep(steps: Step[] | Promise<Step[]>, placeHolder: string): Promise<void> {
   const picked = await vscode.window.showQuickPick(steps, { placeHolder });
-  await picked?.run();
+  await picked?.run?.();
 }
 
 async function ask(options: vscode.InputBoxOptions): Promise<string | undefined> {
@@ -84,6 +88,11 @@ export class ModelPicker {
         detail: "Galley downloads one with your next message, and runs it",
         run: () => this.#useLocalModel(),
       },
+      {
+        label: "Another agent",
+        detail: "Claude Code, Codex, opencode or Gemini CLI, with its own login",
+        run: () => this.#pickGuest(),
+      },
     ];
     await chooseStep(steps, "Where is your model?");
   }
@@ -98,16 +107,36 @@ export class ModelPicker {
   async #modelsOf(session: Session): Promise<Step[]> {
     const { models } = await session.channel.request("_galley/models", {});
     const current = session.conversation.option("model")?.value;
-    const steps = models.map(({ id, description }) => ({
+    const [guests, plain] = [models.filter((it) => it.title), models.filter((it) => !it.title)];
+    const steps = plain.map(({ id, description }) => ({
       label: withoutIcons(id),
       description: withoutIcons(id === current ? `${description} (current)` : description),
       run: () => this.#choose(id),
     }));
     return [
       ...steps,
+      GUESTS,
+      ...guests.map((guest) => this.#guestStep(guest, current)),
+      { label: "", kind: vscode.QuickPickItemKind.Separator },
       { label: "$(edit) Enter a Model's Name…", alwaysShow: true, run: () => this.#chooseByName() },
       { label: "$(gear) Set Up a Model…", alwaysShow: true, run: () => this.setUp() },
     ];
+  }
+
+  #guestStep({ id, title = id, description }: Model, current?: string): Step {
+    const isCurrent = current === id || current?.startsWith(`${id}:`);
+    return {
+      label: withoutIcons(title),
+      description: withoutIcons(isCurrent ? `${description} (current)` : description),
+      run: () => this.#choose(id),
+    };
+  }
+
+  async #pickGuest(): Promise<void> {
+    const session = await this.sessions.ready();
+    const { models } = await session.channel.request("_galley/models", {});
+    const steps = models.filter(({ title }) => title).map((guest) => this.#guestStep(guest));
+    await chooseStep(steps, "Which agent?");
   }
 
   async #choose(model: string): Promise<void> {

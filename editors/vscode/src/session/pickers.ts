@@ -6,16 +6,19 @@ import { withoutIcons } from "../ui/text";
 import type { Session } from "./session";
 import type { Sessions } from "./sessions";
 
-export async function pickMode(session: Session): Promise<void> {
-  const mode = session.conversation.option("mode");
-  const items = (mode?.choices ?? []).map(({ value, name, description }) => ({
+/** Lets the user choose a value for one of the session's config options. */
+export async function pickValue(session: Session, id: string): Promise<void> {
+  const option = session.conversation.option(id);
+  if (!option) return;
+  const items = option.choices.map(({ value, name, description }) => ({
     value,
-    label: name,
-    description: value === mode?.value ? "current" : undefined,
-    detail: description ?? undefined,
+    label: withoutIcons(name),
+    description: value === option.value ? "current" : undefined,
+    detail: description ? withoutIcons(description) : undefined,
   }));
-  const picked = await vscode.window.showQuickPick(items, { placeHolder: "Choose a mode" });
-  if (picked) await session.channel.setOption("mode", picked.value);
+  const placeHolder = id === "mode" ? "Choose a mode" : option.name;
+  const picked = await vscode.window.showQuickPick(items, { placeHolder });
+  if (picked) await session.channel.setOption(id, picked.value);
 }
 
 export async function pickWorkspace(sessions: Sessions): Promise<void> {

@@ -91,7 +91,7 @@ export class SentPrompt {
     return {
       wasStopped: false,
       failure: text,
-      remark: { kind: "error", text, needsSetUp, canRetry },
+      remark: { kind: "error", text, needsSetUp, canRetry, logIn: fault?.logIn },
     };
   }
 }

@@ -3,6 +3,7 @@ import type { Action, Option, Question, SessionState } from "../../src/chat/mess
 import { Icon, IconButton } from "../controls";
 import { run } from "../host";
 import { Attachments } from "./attachments";
+import { GuestOptions } from "./guest-options";
 import { Input } from "./input";
 import { Permissions } from "./permissions";
 import { answeredQuestion, attachments, isEmpty, send, text } from "./unsent";
@@ -84,6 +85,7 @@ export function Composer({ session }: { session?: SessionState }) {
         )}
         <IconButton icon="send" label="Send" disabled={!session || isEmpty()} onClick={send} />
       </div>
+      <GuestOptions options={options} />
       {showsPermissions && <Permissions options={options} />}
     </div>
   );

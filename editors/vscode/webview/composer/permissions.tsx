@@ -1,4 +1,5 @@
 import type { Option } from "../../src/chat/messages";
+import { categoriesIn } from "../../src/chat/options";
 import { host } from "../host";
 
 function Toggle({ id, name, value: current, choices }: Option) {
@@ -22,10 +23,9 @@ function Toggle({ id, name, value: current, choices }: Option) {
 
 /** A row of toggles for each category of tools. */
 export function Permissions({ options }: { options: Option[] }) {
-  const categories = options.filter(({ id }) => id !== "mode" && id !== "model");
   return (
     <div class="permissions">
-      {categories.map((option) => (
+      {categoriesIn(options).map((option) => (
         <Toggle key={option.id} {...option} />
       ))}
     </div>

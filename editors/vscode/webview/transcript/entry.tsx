@@ -38,18 +38,23 @@ function retry(): void {
 }
 
 function Failure({ item, isLatest }: { item: FailureItem; isLatest: boolean }) {
-  const { text, needsSetUp, canRetry } = item;
+  const { text, needsSetUp, canRetry, logIn } = item;
   return (
     <div class="failure">
       <div class="row">
         <Icon name="error" label="Error" />
         <div class="plain">{text}</div>
       </div>
-      {isLatest && (needsSetUp || canRetry) && (
+      {isLatest && (needsSetUp || canRetry || logIn) && (
         <div class="row when-idle">
           {needsSetUp && (
             <Button primary onClick={() => run("setUpModel")}>
               Set Up a Model
+            </Button>
+          )}
+          {logIn && (
+            <Button primary onClick={() => host.postMessage({ type: "logIn", guest: logIn })}>
+              Log In in a Terminal
             </Button>
           )}
           {canRetry && <Button onClick={retry}>Try Again</Button>}

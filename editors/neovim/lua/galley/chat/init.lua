@@ -203,8 +203,9 @@ end
 --- Finds out whether the first screen has to lead to a model.
 ---@async
 ---@param session galley.Session
-local function look_for_model(session)
-  local check = task.try(sessions.check_model)
+function M.look_for_model(session)
+  local model = session:option("model")
+  local check = task.try(sessions.check_model, false, model and model.currentValue)
   session.missing_model = check and not check.ready and check.text or nil
   draw_status()
 end
@@ -283,7 +284,7 @@ events.on("Session", function()
   transcript.show(session and session.conversation)
   tick()
   if session and not session:last_entry() then
-    task.run(look_for_model, session)
+    task.run(M.look_for_model, session)
   end
 end)
 events.on("TurnStart", tick)

@@ -27,17 +27,17 @@ local function value_of(session, id)
   return option and option.currentValue or ""
 end
 
---- For the choice `default`, the description holds the name of the actual model.
+--- For the choice `default`, the description holds the name of the actual model. A guest has a title.
 ---@param session galley.Session
 ---@return string
 local function model_name(session)
-  local name = value_of(session, "model")
-  for _, choice in ipairs(name == "default" and session:option("model").options or {}) do
-    if choice.value == name then
-      return choice.description or "no model"
+  local value, option = value_of(session, "model"), session:option("model")
+  for _, choice in ipairs(option and option.options or {}) do
+    if choice.value == value then
+      return value == "default" and (choice.description or "no model") or choice.name
     end
   end
-  return name
+  return value
 end
 
 --- Describes the running work, and anything that needs the user's attention.
@@ -87,7 +87,7 @@ function M.welcome(session)
   if session.missing_model then
     return {
       { session.missing_model .. " ", "GalleyWarning" },
-      { ":Galley config sets one up.", "GalleyKey" },
+      { ":Galley config sets one up. :Galley model lists other agents.", "GalleyKey" },
     }
   elseif not session.status.sandboxed then
     return { { "There is no sandbox, so commands can reach your real files.", "GalleyError" } }

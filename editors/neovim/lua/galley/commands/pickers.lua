@@ -19,7 +19,7 @@ end
 ---@param session galley.Session
 ---@param id string
 ---@param value? string
-local function set(session, id, value)
+function M.set(session, id, value)
   if value then
     session:set_option(id, value)
     dialogs.info(("%s is now %s."):format(id, value))
@@ -29,7 +29,7 @@ end
 ---@async
 ---@param option acp.SessionConfigOption.select
 ---@return string?
-local function pick_value(option)
+function M.pick_value(option)
   local chosen = dialogs.select(option.name, option.options, function(choice)
     return label(choice.value == option.currentValue, choice.value, choice.description)
   end)
@@ -41,22 +41,30 @@ end
 function M.mode(name)
   local session = sessions.get()
   local option = assert(session:option("mode"), "every session has a mode")
-  set(session, "mode", name ~= "" and name or pick_value(option))
+  M.set(session, "mode", name ~= "" and name or M.pick_value(option))
+end
+
+---@async
+---@param session galley.Session
+---@return string?
+local function pick_model(session)
+  local models = session:request("_galley/models").models ---@type galley.Model[]
+  local chosen = dialogs.select("Model", models, function(model)
+    local is_current = model.id == session:option("model").currentValue
+    return label(is_current, model.title and model.title .. ":" or model.id, model.description)
+  end)
+  return chosen and chosen.id
 end
 
 ---@async
 ---@param name string
 function M.model(name)
   local session = sessions.get()
-  if name ~= "" then
-    set(session, "model", name)
-    return
+  local choice = name ~= "" and name or pick_model(session)
+  if choice then
+    M.set(session, "model", choice)
+    chat.look_for_model(session)
   end
-  local models = session:request("_galley/models").models ---@type galley.Model[]
-  local chosen = dialogs.select("Model", models, function(model)
-    return label(model.id == session:option("model").currentValue, model.id, model.description)
-  end)
-  set(session, "model", chosen and chosen.id)
 end
 
 ---@async
@@ -64,7 +72,7 @@ end
 ---@return string?
 local function pick_category(session)
   local categories = vim.tbl_filter(function(option)
-    return not option.category
+    return not option.category and not vim.startswith(option.id, "agent.")
   end, session.options)
   table.insert(categories, { id = "rules", currentValue = "list the active rules" })
   local chosen = dialogs.select("Permissions", categories, function(option)
@@ -83,7 +91,7 @@ function M.permissions(words)
     chat.send("/permissions")
   elseif id then
     local option = session:option(id) or task.fail("There is no category %s.", id)
-    set(session, id, value ~= "" and value or pick_value(option))
+    M.set(session, id, value ~= "" and value or M.pick_value(option))
   end
 end
 

@@ -24,6 +24,10 @@ local TEMPLATE = [[
 ## The variable that holds the key:
 # api_key_env = "MY_API_KEY"
 
+## Or another agent that you have installed, such as claude or codex:
+# [model]
+# name = "agent:claude"
+
 # [agent]
 ## "ask", "draft", "bypass" or "plan":
 # mode = "ask"

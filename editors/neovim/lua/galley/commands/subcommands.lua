@@ -3,6 +3,7 @@ local chat = require("galley.chat")
 local decisions = require("galley.review.decisions")
 local findings = require("galley.editor.findings")
 local folders = require("galley.commands.folders")
+local guests = require("galley.commands.guests")
 local in_buffer = require("galley.review.in_buffer")
 local notes = require("galley.review.notes")
 local pickers = require("galley.commands.pickers")
@@ -109,6 +110,8 @@ M.plan = {
 
 M.mode = { run = pickers.mode, complete = one_of({ "ask", "bypass", "draft", "plan", "review" }) }
 M.model = { run = pickers.model, complete = model_names }
+M.agent = { run = guests.set_option, complete = guests.complete_option }
+M.login = { run = guests.log_in }
 M.tasks = { run = pickers.tasks }
 M.open = { run = ports.open, complete = ports.complete }
 

@@ -17,6 +17,7 @@ local STOP_NOTICES = {
 }
 local RETRY_ADVICE = ":Galley retry tries again."
 local SET_UP_ADVICE = ":Galley config sets up a model, and :Galley retry then tries again."
+local LOGIN_ADVICE = ":Galley login opens a terminal in which you can log in."
 local RANKS = { git = 1, output = 2 }
 
 ---@class galley.Message
@@ -173,6 +174,7 @@ function Session:add_failure(failure)
   if of_model then
     entry.text, entry.needs_setup = of_model.cause, of_model.needsSetUp
     entry.advice = of_model.needsSetUp and SET_UP_ADVICE or RETRY_ADVICE
+    entry.advice = of_model.logIn and LOGIN_ADVICE or entry.advice
   end
   local last = self:last_entry()
   if not (last and last.text == entry.text) then

@@ -219,10 +219,11 @@ end
 --- Says whether a model is configured or found.
 ---@async
 ---@param asks? boolean Whether to send it a short prompt too
+---@param model? string By default, the one that the settings name
 ---@return galley.CheckModelResponse
-function M.check_model(asks)
+function M.check_model(asks, model)
   lock(server.connect)
-  return server.request("_galley/checkModel", { cwd = M.folder(), ask = asks })
+  return server.request("_galley/checkModel", { cwd = M.folder(), ask = asks, model = model })
 end
 
 ---@async
