@@ -100,10 +100,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OutputFile, path, name, action)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Proposed, revision, merged)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Undone, summary, conflicts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Meter, used, limit)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Model, id, description)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Choice, id, label)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Patch, path, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LineEdit, start, lines, text)
+
+static void to_json(Json& json, const Model& model) {
+  json = {{"id", model.id}, {"description", model.description}};
+  add_unless_empty(json, "title", model.title);
+}
 
 static void to_json(Json& json, const Change& change) {
   json = {{"id", change.id},

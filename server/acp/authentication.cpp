@@ -5,7 +5,7 @@
 
 #include "base/countdown.hpp"
 #include "galley/protocol/rpc.hpp"
-#include "model/choice.hpp"
+#include "session/choices.hpp"
 
 namespace galley::acp {
 namespace {
@@ -17,12 +17,6 @@ std::string own_program() {
   std::error_code unknown;
   const std::string path = std::filesystem::read_symlink("/proc/self/exe", unknown);
   return unknown ? "galley" : path;
-}
-
-bool names_some_model(const config::Config& config) {
-  const config::Model& model = config.model;
-  return !config.profiles.empty() || !model.name.empty() || !model.base_url.empty() ||
-         !model.gguf.empty();
 }
 
 }  // namespace
@@ -39,12 +33,12 @@ std::optional<TerminalAuth> set_up_method_for(const ClientInfo& client) {
 }
 
 void require_some_model(const config::Config& config) {
-  if (names_some_model(config)) return;
+  if (session::names_some_model(config)) return;
   std::stop_source search;
   Countdown time_limit([&] { search.request_stop(); });
   time_limit.start(model_search_limit);
   try {
-    model::check_choice(config, "default", false, search.get_token());
+    session::check_choice(config, "default", false, search.get_token());
   } catch (const model::Unavailable& failure) {
     if (!search.stop_requested()) throw rpc::Error(rpc::Code::auth_required, failure.cause());
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first prompt reports it.

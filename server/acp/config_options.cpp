@@ -64,10 +64,12 @@ std::vector<ConfigOption> options_of(const session::Session& session,
   return options;
 }
 
-void set_option(agent::Settings& settings, const std::string& id, const std::string& value) {
+void set_option(const session::Session& session, const std::string& id, const std::string& value) {
+  agent::Settings& settings = session.settings();
   if (id == model_option_id) {
     if (value.empty()) throw Error("Name a model.");
-    return settings.update([&](agent::Settings::Values& values) { values.model = value; });
+    const std::string choice = session::usable_choice(*session.config(), value);
+    return settings.update([&](agent::Settings::Values& values) { values.model = choice; });
   }
   if (id != mode_option_id) return settings.set_permission(id, value);
   const auto mode = policy::parse_mode(value);

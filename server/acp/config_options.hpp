@@ -10,6 +10,6 @@ namespace galley::acp {
 std::vector<ConfigOption> options_of(const session::Session& session,
                                      const std::vector<model::Offer>& listed_models);
 /// Throws for an unknown option or value, and lists the valid ones.
-void set_option(agent::Settings& settings, const std::string& id, const std::string& value);
+void set_option(const session::Session& session, const std::string& id, const std::string& value);
 
 }  // namespace galley::acp

@@ -113,7 +113,7 @@ SessionInfo HostedSession::info() const {
 }
 
 void HostedSession::set_option(const std::string& id, const std::string& value) {
-  acp::set_option(session_.settings(), id, value);
+  acp::set_option(session_, id, value);
   frontend::SettingsChanged event;
   if (id == mode_option_id) event.mode = session_.settings().mode();
   frontend_->emit(event);

@@ -14,7 +14,7 @@
 #include "acp/root_change.hpp"
 #include "galley/sandbox/error.hpp"
 #include "http/event_stream.hpp"
-#include "model/choice.hpp"
+#include "session/choices.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::acp {
@@ -57,7 +57,7 @@ void answer_model_check(const std::stop_token& stop, const ModelCheck& request,
   if (!request.cwd.empty()) roots.push_back(request.cwd);
   try {
     const config::Config config = workspace::load_config(roots);
-    reply(true, model::check_choice(config, request.model, request.sends_prompt, stop));
+    reply(true, session::check_choice(config, request.model, request.sends_prompt, stop));
   } catch (const model::Unavailable& failure) {
     reply(false, failure.cause());
   } catch (const std::exception& failure) {

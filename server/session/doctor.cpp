@@ -8,7 +8,7 @@
 #include "galley/sandbox/paths.hpp"
 #include "galley/sandbox/sandbox.hpp"
 #include "galley/sandbox/temporary_folder.hpp"
-#include "model/choice.hpp"
+#include "session/choices.hpp"
 #include "store/database.hpp"
 #include "workspace/setup.hpp"
 #include "workspace/trust.hpp"
@@ -55,7 +55,7 @@ class Doctor {
   Check check_model() {
     if (!has_config_)
       return {.status = CheckStatus::warning, .found = "not tried, until the config is fixed"};
-    return {.found = model::check_default(config_, {})};
+    return {.found = check_default(config_, {})};
   }
 
   Check check_draft() {

@@ -3,6 +3,7 @@
 #include "agent/modes.hpp"
 #include "conversation/file_names.hpp"
 #include "secrets/files.hpp"
+#include "session/choices.hpp"
 #include "session/plan.hpp"
 
 namespace galley::session {
@@ -92,7 +93,12 @@ Stop run_turn(agent::TurnDriver& driver, const AgentContext& context, SavedSessi
               agent::Task task, const agent::Turn& turn) {
   context.conversation.secrets().add(task.secrets);
   context.conversation.secrets().add(secrets::secrets_in_diff(task.text));
-  driver.prepare(task, turn);
+  try {
+    driver.prepare(task, turn);
+  } catch (const model::Unavailable& failure) {
+    if (context.settings.get().model != "default") throw;
+    throw with_guest_advice(failure, *context.runtime.config());
+  }
   if (context.settings.mode() != Mode::review) saved.set_minor(false);
   saved.save(conversation::with_file_names(task.prompted.typed));
   return mentioning_draft(context, [&] {

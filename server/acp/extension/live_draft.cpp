@@ -14,6 +14,7 @@
 #include "galley/sandbox/paths.hpp"
 #include "review/change_text.hpp"
 #include "review/edited_proposals.hpp"
+#include "session/choices.hpp"
 
 namespace galley::acp {
 namespace {
@@ -369,6 +370,9 @@ std::vector<extension::Model> LiveDraft::models() {
   for (const auto& [choice, description] :
        model::list_models(*session_.config(), {}, model::KeyCommands::run)) {
     models.push_back({choice, description});
+  }
+  for (const session::GuestOffer& offer : session::guest_offers(*session_.config())) {
+    models.push_back({offer.choice, offer.state, offer.title});
   }
   return models;
 }

@@ -2,6 +2,7 @@
 #include "agent/modes.hpp"
 #include "agent/remembered_approval.hpp"
 #include "base/text.hpp"
+#include "session/choices.hpp"
 #include "session/commands/commands.hpp"
 #include "session/commands/listings.hpp"
 #include "session/commands/mcp_login.hpp"
@@ -116,11 +117,13 @@ void trust_command(Invocation& call) {
 void model_command(Invocation& call) {
   agent::Settings& settings = call.context.settings;
   if (call.argument.empty()) {
+    const auto config = call.context.runtime.config();
     const auto offers =
-        model::list_models(*call.context.runtime.config(), call.turn.stop, model::KeyCommands::run);
+        with_guests(model::list_models(*config, call.turn.stop, model::KeyCommands::run), *config);
     return call.frontend.on_listing(list_offers(offers, settings.get().model));
   }
-  const std::string choice(call.argument);
+  const std::string choice =
+      usable_choice(*call.context.runtime.config(), std::string(call.argument));
   call.agent.model().connect(choice, call.turn);
   settings.update([&](agent::Settings::Values& values) { values.model = choice; });
   call.frontend.emit(frontend::SettingsChanged{});

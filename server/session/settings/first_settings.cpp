@@ -7,18 +7,27 @@
 #include "agent/remembered_approval.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "session/choices.hpp"
 #include "session/settings/stored_settings.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::session {
 namespace {
 
+/// A session must open even if its stored or default guest has gone, so that its draft can be
+/// reviewed and another model chosen.
+std::string first_choice(const Options& options, const SessionRecord& record,
+                         const config::Config& config) {
+  return options.model ? usable_choice(config, *options.model)
+                       : resolved_choice(config, record.model);
+}
+
 agent::Settings::Values first_values(const Options& options, const SessionRecord& record,
                                      const config::Config& config) {
   using policy::Mode;
   agent::Settings::Values values{.mode = config.mode,
                                  .categories = config.categories,
-                                 .model = options.model.value_or(record.model),
+                                 .model = first_choice(options, record, config),
                                  .approves_edits = options.approves_edits};
   if (is_reviewed(config.mode)) values.reviewed_mode = config.mode;
   if (continues_another(options)) {

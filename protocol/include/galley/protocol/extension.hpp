@@ -194,6 +194,8 @@ struct Resources {
 struct Model {
   std::string id;
   std::string description;
+  /// Only a guest has one.
+  std::string title;
 };
 
 enum class QuestionKind : std::uint8_t { call, host, plan, trust, rewind, review, model };
