@@ -15,7 +15,7 @@ bool is_guest_choice(std::string_view choice) {
 }
 
 std::string how_to_install(const config::Guest& guest) {
-  if (!guest.install.empty()) return "Install it with: " + guest.install;
+  if (!guest.install_command.empty()) return "Install it with: " + guest.install_command;
   return fmt::format("Check agents.{}.command in your settings.", guest.name);
 }
 
