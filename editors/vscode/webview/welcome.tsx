@@ -50,7 +50,9 @@ function NeedsModel({ problem }: { problem: string }) {
       <Button primary onClick={() => run("setUpModel")}>
         Set Up a Model
       </Button>
-      <p class="muted">Use an API key, a server of your own, a model on this machine, or another agent.</p>
+      <p class="muted">
+        Use an API key, a server of your own, a model on this machine, or another agent.
+      </p>
     </div>
   );
 }
