@@ -124,8 +124,9 @@ export const anthropic = {
       { type: "content_block_stop", index },
     ]);
     const usual = reply.calls ? "tool_use" : "end_turn";
+    const message = { id: `msg_${serial}`, type: "message", role: "assistant", content: [] };
     return [
-      { type: "message_start", message: { usage } },
+      { type: "message_start", message: { ...message, model: request.model, usage } },
       { type: "ping" },
       ...blocks,
       {

@@ -46,12 +46,18 @@ export function pieces(text = "") {
   return text.match(new RegExp(`.{1,${size}}`, "gsu")) ?? [];
 }
 
-/** The calls of a scripted reply, each with an id and its arguments as text. */
+export const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+
+/**
+ * The calls of a scripted reply, each with an id and its arguments as text. A call of a free-form
+ * tool has an `input` in place of `arguments`.
+ */
 export function callsOf(reply, serial) {
   return (reply.calls ?? []).map((call, index) => ({
     id: call.id ?? `call_${serial}_${index}`,
     name: call.name,
-    text: typeof call.arguments === "string" ? call.arguments : JSON.stringify(call.arguments),
+    isFreeForm: call.input !== undefined,
+    text: call.input ?? asText(call.arguments),
   }));
 }
 

@@ -59,11 +59,25 @@ function itemsOf(reply, serial, request) {
     item.content = [{ type: "output_text", text: reply.text, annotations: [] }];
     items.push([item, "output_text", reply.text]);
   }
-  callsOf(reply, serial).forEach(({ id, name, text }, at) => {
-    const item = { type: "function_call", id: `fc${at}_${suffix}`, call_id: id, name };
-    items.push([{ ...item, arguments: text }, "function_call_arguments", text]);
+  callsOf(reply, serial).forEach(({ id, name, text, isFreeForm }, at) => {
+    const [type, field] = isFreeForm
+      ? ["custom_tool_call", "input"]
+      : ["function_call", "arguments"];
+    const item = { type, id: `fc${at}_${suffix}`, call_id: id, name, [field]: text };
+    items.push([item, `${type}_${field}`, text]);
   });
   return items;
+}
+
+/** An item as it is announced, before its deltas. */
+function started({ type, id, role, name, call_id }) {
+  const empty = {
+    reasoning: { summary: [] },
+    message: { content: [] },
+    function_call: { arguments: "" },
+    custom_tool_call: { input: "" },
+  };
+  return { type, id, role, name, call_id, ...empty[type] };
 }
 
 export const responses = {
@@ -90,25 +104,28 @@ export const responses = {
       {
         type: "response.output_item.added",
         output_index: index,
-        item: { type: item.type, id: item.id },
+        item: started(item),
       },
       ...pieces(text).map((delta) => ({
         type: `response.${kind}.delta`,
+        item_id: item.id,
         output_index: index,
         delta,
       })),
       { type: "response.output_item.done", output_index: index, item },
     ]);
     const { input = 0, cached = 0, output = 0 } = reply.usage ?? {};
-    const usage = { input_tokens: input, output_tokens: output };
+    const usage = { input_tokens: input, output_tokens: output, total_tokens: input + output };
     usage.input_tokens_details = { cached_tokens: cached };
     const reason = INCOMPLETE[reply.finish] ?? reply.finish;
+    const head = { id: `resp_${serial}`, created_at: 0, model: request.model };
     const response = {
+      ...head,
       output: items.map(([item]) => item),
       usage,
       incomplete_details: reason && { reason },
     };
     const end = { type: reason ? "response.incomplete" : "response.completed", response };
-    return [{ type: "response.created", response: {} }, ...events, end];
+    return [{ type: "response.created", response: head }, ...events, end];
   },
 };

@@ -15,7 +15,7 @@ import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { anthropic } from "./anthropic.js";
 import { chat } from "./chat.js";
-import { check, checkPairing } from "./common.js";
+import { asText, check, checkPairing } from "./common.js";
 import { ollama } from "./ollama.js";
 import { responses } from "./responses.js";
 
@@ -54,8 +54,6 @@ async function readBody(message) {
   for await (const chunk of message) chunks.push(chunk);
   return Buffer.concat(chunks);
 }
-
-const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 
 export class ScriptedModel {
   /** The replies still to come. */
