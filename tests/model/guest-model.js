@@ -34,6 +34,9 @@ const byEnding = (table, path) => Object.entries(table).find(([end]) => path.end
 const offersTools = ({ tools, input }) =>
   tools?.length > 0 || input?.some((item) => item.tools?.length);
 
+/** Codex asks for a title in this way, with its tools on offer. */
+const asksForJson = ({ text }) => text?.format?.type === "json_schema";
+
 function stringsIn(value) {
   if (typeof value === "string") return [value];
   return Object.values(value ?? {}).flatMap(stringsIn);
@@ -72,7 +75,7 @@ export class GuestModel {
   }
 
   async #replyTo(sent, path, headers) {
-    if (!offersTools(sent)) {
+    if (!offersTools(sent) || asksForJson(sent)) {
       this.visits.push({ path, headers });
       return SIDE_REPLY;
     }

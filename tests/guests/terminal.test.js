@@ -1,0 +1,69 @@
+// The real guests' own terminal interfaces, through `galley guest NAME` in tmux.
+import assert from "node:assert/strict";
+import { SHELL_PROMPT, Tmux } from "../e2e/support/tmux.js";
+import { guestScenario } from "./scenario.js";
+
+/**
+ * What each guest shows at its first start, and then about the edit, each with the keys that agree.
+ * The last step of `start` shows that it takes a task.
+ */
+const SCREENS = {
+  claude: {
+    start: [
+      ["Choose the text style", "Enter"],
+      ["Security notes", "Enter"],
+      ["Trust this folder?", "Down"],
+      ["❯ Yes, I trust", "Enter"],
+      ["shift+tab"],
+    ],
+    edit: [],
+    quit: "/exit",
+  },
+  codex: {
+    start: [["Trust this folder?", "Enter"], [/Ask Codex to do[^]*w\/app/]],
+    edit: [],
+    quit: "/quit",
+  },
+  gemini: {
+    start: [["Do you trust", "Enter"], [/is restarting[^]*Tips for[^]*Type your message/]],
+    edit: [["Apply this change?", "Enter"]],
+    quit: "/quit",
+  },
+  opencode: { start: [["Ask anything"]], edit: [], quit: "/exit" },
+};
+
+/** Waits for each text, and presses its keys. GALLEY_SCREENS=1 prints what was shown. */
+async function follow(tmux, steps) {
+  for (const [wanted, ...keys] of steps) {
+    const screen = await tmux.expect(wanted);
+    if (process.env.GALLEY_SCREENS) console.log(screen);
+    if (keys.length > 0) await tmux.press(...keys);
+  }
+}
+
+/** An Enter that came with the text would be taken for a pasted line break. */
+async function enter(tmux, line) {
+  await tmux.paste(line);
+  await tmux.expect(line);
+  await tmux.press("Enter");
+}
+
+guestScenario("its own terminal interface edits only the draft", async (world, guest) => {
+  world.commit({ "tool.txt": "old text\n" });
+  const before = world.snapshot({ git: true });
+  const screens = SCREENS[guest.name];
+  world.model.script = [...guest.edit("tool.txt", "old text", "new text"), { text: "It is done." }];
+  const tmux = await Tmux.start(world, { columns: 100, rows: 40 });
+  await tmux.send(`galley guest ${guest.name}`);
+  await follow(tmux, screens.start);
+  await enter(tmux, "Change the text");
+  await follow(tmux, [...screens.edit, ["It is done."]]);
+  assert.match((await world.galley("diff")).stdout, /^-old text\n\+new text$/m);
+  assert.deepEqual(world.snapshot({ git: true }), before);
+
+  await enter(tmux, screens.quit);
+  await follow(tmux, [["hunk 1 of 1?"]]);
+  await tmux.send("y");
+  await tmux.expect("Landed 1 change", SHELL_PROMPT);
+  assert.equal(world.read("tool.txt"), "new text\n");
+});
