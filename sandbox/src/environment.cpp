@@ -81,11 +81,13 @@ Environment confined(Environment environment, const std::vector<std::string>& pa
                  pass);
 }
 
-Environment proxied(Environment environment, unsigned port, bool for_localhost_too) {
+Environment proxied(Environment environment, unsigned port, bool for_localhost_too,
+                    const std::string& login) {
   environment = without(std::move(environment), {"*_PROXY"}, {});
   for (const char* name :
        {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"}) {
-    environment[name] = "http://127.0.0.1:" + std::to_string(port);
+    environment[name] =
+        "http://" + (login.empty() ? "" : login + "@") + "127.0.0.1:" + std::to_string(port);
   }
   if (!for_localhost_too)
     environment["NO_PROXY"] = environment["no_proxy"] = "localhost,127.0.0.1,::1";

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <random>
 #include <utility>
 
 #include "confinement/home/command_home.hpp"
@@ -12,6 +13,7 @@
 #include "confinement/settings/git_settings.hpp"
 #include "confinement/short_path.hpp"
 #include "confinement/stream_relay.hpp"
+#include "galley/sandbox/base64.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "limits/watchdog.hpp"
@@ -25,9 +27,14 @@ namespace galley::sandbox {
 namespace {
 
 /// Whether the user has listed this machine, which only the proxy can then reach.
-bool lists_localhost(const Reach& reach) {
+bool lists_localhost(const std::vector<HostPattern>& hosts) {
   return std::ranges::any_of(
-      reach.hosts, [](const HostPattern& pattern) { return pattern.base.is_localhost(); });
+      hosts, [](const HostPattern& pattern) { return pattern.base.is_localhost(); });
+}
+
+std::string random_proxy_login() {
+  std::random_device source;
+  return fmt::format("galley:{:08x}{:08x}{:08x}{:08x}", source(), source(), source(), source());
 }
 
 bool needs_proxy(const Policy& policy) {
@@ -72,6 +79,8 @@ class Sandbox::Registration {
   Registration(Sandbox& sandbox, const Command& command) : sandbox_(sandbox) {
     const std::lock_guard lock(sandbox_.mutex_);
     entry_ = sandbox_.running_.insert(sandbox_.running_.end(), {.reach = command.reach});
+    entry_->exclusive_hosts = command.exclusive.hosts;
+    if (!command.exclusive.hosts.empty()) entry_->proxy_login = random_proxy_login();
     if (command.access != Access::read_only && (command.channel < 0 || command.acts_unasked))
       entry_->writing_since = std::chrono::system_clock::now();
   }
@@ -85,6 +94,8 @@ class Sandbox::Registration {
   }
   Registration(const Registration&) = delete;
   Registration& operator=(const Registration&) = delete;
+
+  const std::string& proxy_login() const { return entry_->proxy_login; }
 
   void started(int pid, std::vector<std::string> mounted) const {
     const std::lock_guard lock(sandbox_.mutex_);
@@ -118,6 +129,10 @@ bool Sandbox::is_in_place() const {
   return !relocation_->is_active();
 }
 
+std::string Sandbox::exclusive_folder_path(const std::string& folder) const {
+  return confiner() == Confiner::bubblewrap ? exclusive_folder_mount_point : folder;
+}
+
 Outcome Sandbox::run(const Command& command, const OutputSink& output,
                      const std::stop_token& stop) {
   if (command.arguments.empty()) throw Error("there is no command to run");
@@ -129,7 +144,7 @@ Outcome Sandbox::run(const Command& command, const OutputSink& output,
     registration.started(pid, std::move(mounted));
     if (command.on_start) command.on_start(pid);
   };
-  Policy policy = policy_for(command);
+  Policy policy = policy_for(command, registration.proxy_login());
   const auto ssh = ssh::CommandSsh::offer(current_policy(), policy.environment, access_requests_);
   Command prepared = command;
   if (ssh) prepared.variables.insert(ssh->variables().begin(), ssh->variables().end());
@@ -242,10 +257,12 @@ std::vector<std::string> Sandbox::closed_among(std::vector<std::string> paths) c
   return paths;
 }
 
-Policy Sandbox::policy_for(const Command& command) {
+Policy Sandbox::policy_for(const Command& command, const std::string& proxy_login) {
   const std::lock_guard lock(mutex_);
   Policy policy = policy_;
   policy.rules.reach.add(command.reach);
+  policy.exclusive_folder = command.exclusive.folder;
+  std::ranges::copy(command.exclusive.hidden, std::back_inserter(policy.hidden));
   const SettingsContext settings = SettingsContext::of(policy);
   if (is_confined()) git_settings_->current(settings).apply_to(policy.rules);
   policy.environment = environment_for(command, policy);
@@ -256,8 +273,9 @@ Policy Sandbox::policy_for(const Command& command) {
   }
   if (needs_proxy(policy)) {
     const Port proxy = network().proxy_port();
-    const bool for_localhost = lists_localhost(policy.rules.reach);
-    policy.environment = proxied(policy.environment, proxy, for_localhost);
+    const bool for_localhost =
+        lists_localhost(policy.rules.reach.hosts) || lists_localhost(command.exclusive.hosts);
+    policy.environment = proxied(policy.environment, proxy, for_localhost, proxy_login);
     policy.environment = with_java_proxy(policy.environment, proxy, for_localhost);
     // Other commands go on without such a port, or they could not even stop what holds it.
     for (const Port port : update_network()) {
@@ -283,15 +301,18 @@ Network& Sandbox::network() {
 std::vector<Port> Sandbox::update_network() {
   if (!network_) return {};
   Reach reach = policy_.rules.reach;
+  HostsByLogin exclusive_hosts;
   for (const Running& running : running_) {
     reach.add(running.reach);
+    if (!running.proxy_login.empty())
+      exclusive_hosts[to_base64(running.proxy_login)] = running.exclusive_hosts;
   }
   // A port that is both local and forwarded would connect to itself.
   std::erase_if(reach.ports, [&](Port port) { return forwards_.contains(port); });
   std::vector<Port> open_ports = reach.ports;
   open_ports.push_back(network_->proxy_port());
   loopback_->set_open_ports(std::move(open_ports));
-  return network_->set_policy(policy_.rules.network, reach);
+  return network_->set_policy(policy_.rules.network, reach, exclusive_hosts);
 }
 
 void Sandbox::collect_refusals() {

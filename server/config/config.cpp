@@ -109,6 +109,7 @@ class Loader {
 
   Config load() && {
     config_.path = join(sources_.user.galley_config, "config.toml");
+    config_.guests = guest_presets();
     check_file_names();
     apply_table(parse_file(config_.path, read_file(config_.path).value_or("")), "", {});
     for (const std::string& root : project_folders(sources_.roots)) {
@@ -122,6 +123,7 @@ class Loader {
     });
     read_model_variables(config_, sources_.environment);
     check_hooks(config_);
+    finish_guests(config_, sources_.environment);
     finish_servers(config_, sources_.environment);
     add_mcp_json_servers(config_, sources_);
     return std::move(config_);

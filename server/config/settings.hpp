@@ -83,6 +83,8 @@ bool assign_to_hook(Config& config, std::string_view key, const Assignment& assi
 
 /// Throws for a hook whose keys are missing or do not fit together.
 void check_hooks(const Config& config);
+/// Throws for an agent whose settings do not fit together, and records its key as a secret.
+void finish_guests(Config& config, const sandbox::Environment& environment);
 /// Checks what only the whole configuration shows, and reads the servers' variables.
 void finish_servers(Config& config, const sandbox::Environment& environment);
 

@@ -9,6 +9,7 @@
 #include "galley/sandbox/sandbox.hpp"
 #include "galley/sandbox/temporary_folder.hpp"
 #include "model/choice.hpp"
+#include "session/guest_check.hpp"
 #include "store/database.hpp"
 #include "workspace/setup.hpp"
 #include "workspace/trust.hpp"
@@ -121,6 +122,9 @@ class Doctor {
             .fix = install_command("git")};
   }
 
+  const std::map<std::string, config::Guest>& guests() const { return config_.guests; }
+  const sandbox::UserFolders& user() const { return user_; }
+
  private:
   std::string fix_for(const Setup& setup) const {
     if (setup.is_turned_off)
@@ -152,7 +156,7 @@ class Doctor {
 }  // namespace
 
 void check_machine(const std::string& folder, const std::function<void(const Check&)>& report) {
-  const auto attempt = [&](const char* name, const std::function<Check()>& work) {
+  const auto attempt = [&](const std::string& name, const std::function<Check()>& work) {
     Check check;
     try {
       check = work();
@@ -172,6 +176,9 @@ void check_machine(const std::string& folder, const std::function<void(const Che
   attempt("sandbox", [&] { return doctor.check_sandbox(); });
   attempt("ripgrep", Doctor::check_ripgrep);
   attempt("git", Doctor::check_git);
+  for (const auto& entry : doctor.guests()) {
+    attempt("agent:" + entry.first, [&] { return check_guest(entry.second, doctor.user()); });
+  }
 }
 
 }  // namespace galley::session

@@ -10,6 +10,10 @@
 
 namespace galley::sandbox {
 
+/// Bubblewrap shows `Exclusive::folder` here. Its real path lies in the home folder that commands
+/// share, where another command could put a folder of its own in the way.
+inline constexpr const char* exclusive_folder_mount_point = "/run/galley-agent";
+
 /// Records which ports commands may connect to, where they have no network namespace and so share
 /// this machine's loopback. Any thread may use it.
 class SharedLoopback {

@@ -96,6 +96,7 @@ Rights rights_for(const LaunchContext& context, Access access,
     rights[path] = Right::none;
   }
   rights[policy.temp] = Right::write;
+  if (!policy.exclusive_folder.empty()) rights[policy.exclusive_folder] = Right::write;
   if (policy.home) rights[policy.home->files()] = Right::write;
   for (const StandIn& stand_in : view.stand_ins) {
     if (policy.home) rights[copy_of_stand_in(*policy.home, stand_in)] = Right::read;

@@ -61,6 +61,8 @@ class MountPlanner {
       if (!is_visible(path) && !is_in_mounted_home(path)) result_.links.emplace(path, text);
     }
     if (policy_.home) plan_private_home(*policy_.home);
+    if (!policy_.exclusive_folder.empty())
+      result_.bindings.push_back({policy_.exclusive_folder, exclusive_folder_mount_point, true});
     return std::move(result_);
   }
 

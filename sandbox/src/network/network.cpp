@@ -56,8 +56,12 @@ class NetworkLoop final : public Network {
 
   Port proxy_port() const override { return proxy_port_; }
 
-  std::vector<Port> set_policy(Openness openness, const Reach& reach) override {
-    return on_thread([&] { return apply_policy(openness, reach); });
+  std::vector<Port> set_policy(Openness openness, const Reach& reach,
+                               const HostsByLogin& exclusive_hosts) override {
+    return on_thread([&] {
+      exclusive_hosts_ = exclusive_hosts;
+      return apply_policy(openness, reach);
+    });
   }
 
   Port forward(Port outside, Port inside) override {
@@ -125,7 +129,8 @@ class NetworkLoop final : public Network {
             &environment_,
             has_namespace() ? &inside_ : nullptr,
             [this](const Refusal& refusal) { note(refusal); },
-            &requests_};
+            &requests_,
+            exclusive_hosts_};
   }
 
   void note(const Refusal& refusal) {
@@ -193,6 +198,7 @@ class NetworkLoop final : public Network {
   AccessRequests& requests_;
   Openness openness_ = Openness::closed;
   Reach reach_;
+  HostsByLogin exclusive_hosts_;
   std::vector<Refusal> refusals_;
   long connections_ = 0;
   Port proxy_port_ = 0;

@@ -17,7 +17,8 @@ class Network {
   /// The proxy listens on this port of the sandbox's loopback.
   virtual Port proxy_port() const = 0;
   /// Returns the local ports that are already in use in the sandbox. The next call retries those.
-  virtual std::vector<Port> set_policy(Openness openness, const Reach& reach) = 0;
+  virtual std::vector<Port> set_policy(Openness openness, const Reach& reach,
+                                       const HostsByLogin& exclusive_hosts) = 0;
   /// Listens on this machine, on `outside` if that is free. Returns the port.
   virtual Port forward(Port outside, Port inside) = 0;
   virtual Fd connect_to_proxy(const std::vector<HostPattern>& granted) = 0;

@@ -89,6 +89,9 @@ class Exchange {
     } catch (const Error& failure) {
       throw Rejection(400, fmt::format("Galley's proxy: the request {}.", failure.what()));
     }
+    const auto exclusive = context_.exclusive_hosts.find(request_.login);
+    if (exclusive != context_.exclusive_hosts.end())
+      context_.reach.add({.hosts = exclusive->second});
     if (!request_.is_tunnel()) to_server_ = request_.for_server();
   }
 

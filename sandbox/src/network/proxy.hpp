@@ -15,6 +15,7 @@ struct ProxyContext {
   std::function<void(const Refusal&)> on_refusal;
   /// If set, a connection to a host that is not allowed waits for an answer from here.
   AccessRequests* requests = nullptr;
+  HostsByLogin exclusive_hosts;
 };
 
 /// Answers one request to the proxy. HTTPS is tunnelled unread.

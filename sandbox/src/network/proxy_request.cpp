@@ -66,6 +66,10 @@ void parse_headers(std::istream& lines, ProxyRequest& request) {
       throw Error("has a malformed header");
     }
     const std::string value = line.substr(name.size() + 1);
+    if (same_name(name, "Proxy-Authorization")) {
+      std::string scheme;
+      std::istringstream(value) >> scheme >> request.login;
+    }
     if (same_name(name, "Upgrade")) {
       if (!asks_for_websocket(value)) continue;
       upgrades = true;

@@ -16,6 +16,8 @@ struct ProxyRequest {
   std::string headers;
   /// The size is unset if the head does not say where the request ends.
   std::optional<size_t> body_size = 0;
+  /// The client's Basic credentials for this proxy, still encoded. They are not passed on.
+  std::string login;
 
   bool is_tunnel() const { return method == "CONNECT"; }
 

@@ -45,7 +45,7 @@ void print_check_as_json(const Check& check) {
 
 void print_check(Terminal& terminal, const Check& check) {
   constexpr std::string_view margin = "         ";
-  terminal.write(fmt::format("{:<9}", check.name), Style::bold);
+  terminal.write(fmt::format("{:<8} ", check.name), Style::bold);
   terminal.write(label_for(check).word, label_for(check).style);
   terminal.prose(check.found, Style::plain, margin);
   for (const std::string& limit : check.limits) {

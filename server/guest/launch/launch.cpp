@@ -1,30 +1,111 @@
 #include "guest/launch/launch.hpp"
 
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "galley/protocol/json.hpp"
+#include "guest/launch/home.hpp"
+#include "guest/launch/user_paths.hpp"
+#include "http/client.hpp"
+
 namespace galley::guest {
 namespace {
 
-const std::vector<std::string>& words_for(const config::Guest& guest, Interface interface) {
-  return interface == Interface::acp ? guest.command : guest.terminal_command;
+std::string with_placeholder(std::string text, std::string_view mark, const std::string& value) {
+  for (size_t at = text.find(mark); at != std::string::npos; at = text.find(mark, at + value.size())) {
+    text.replace(at, mark.size(), value);
+  }
+  return text;
+}
+
+/// Several keys, and the user, may each have a part of the JSON settings in one variable.
+std::string merged_value(const std::string& earlier, const std::string& later) {
+  Json object = Json::parse(earlier, nullptr, false);
+  const Json patch = Json::parse(later, nullptr, false);
+  if (!object.is_object() || !patch.is_object()) return later;
+  object.merge_patch(patch);
+  return dump_json(object);
+}
+
+HomeImport import_for(workspace::Runtime& runtime, const std::vector<Provider>& providers) {
+  HomeImport import{.hidden = runtime.user().secrets()};
+  std::ranges::copy(runtime.config()->sandbox.hide, std::back_inserter(import.hidden));
+  for (const secrets::Secret& secret : runtime.secrets()) {
+    import.keys.push_back(secret.value);
+  }
+  for (const Provider& provider : providers) {
+    if (provider.server.key.empty()) continue;
+    import.keys.push_back(provider.server.key);
+    if (!provider.rule->forced_settings.empty()) import.forced_settings.push_back(provider.rule->forced_settings);
+  }
+  return import;
+}
+
+/// A guest's own sandbox is turned off, so without Galley's nothing would hold it back.
+void require_sandbox(const workspace::Setup& setup, const config::Guest& guest) {
+  if (setup.protection() != policy::Protection::missing) return;
+  throw Error("{} needs a sandbox, and none works here. Nothing was run. galley doctor names the fix.", guest.title);
 }
 
 }  // namespace
 
-bool is_installed(const config::Guest& guest, Interface interface) {
-  return !words_for(guest, interface).empty();
+Launch::Launch(workspace::Runtime& runtime, const config::Guest& guest, Interface interface,
+               const std::string& folder, sandbox::Access access) {
+  const Program program = find_installed(guest, interface);
+  require_sandbox(runtime.setup(), guest);
+  const std::vector<Provider> providers = find_providers(guest, runtime.user());
+  notices_ = prepare_home(guest, runtime.user(), import_for(runtime, providers));
+
+  command_ = {.arguments = program.arguments, .folder = folder, .access = access, .timeout = {}};
+  command_.acts_unasked = true;
+  command_.reach.readable = program.readable;
+  std::ranges::copy(guest.readable, std::back_inserter(command_.reach.readable));
+  std::vector<std::string> needed = runtime.sandbox().settings_context().roots;
+  std::ranges::copy(command_.reach.readable, std::back_inserter(needed));
+  command_.exclusive = {.folder = home_of(guest, runtime.user()), .hosts = guest.hosts, .hidden = paths_to_close(guest.files, needed)};
+  const std::string home = runtime.sandbox().exclusive_folder_path(command_.exclusive.folder);
+  for (const auto& [name, value] : guest.env) {
+    command_.variables[name] = with_placeholder(value, "{home}", home);
+  }
+
+  for (const Provider& provider : providers) {
+    if (!provider.remark.empty()) notices_.push_back(provider.remark);
+    if (provider.server.key.empty()) {
+      use_gateway(provider);
+      continue;
+    }
+    use_key(provider, interface);
+    if (!has_login(guest, runtime.user())) continue;
+    notices_.push_back(fmt::format("{} has a login, but is given the API key from {}. To use the login, set use_key = false under [agents.{}].", guest.title, provider.key_source, guest.name));
+  }
 }
 
-Launch::Launch(workspace::Runtime& /*runtime*/, const config::Guest& guest, Interface interface,
-               const std::string& folder, sandbox::Access access)
-    : command_{.arguments = words_for(guest, interface),
-               .folder = folder,
-               .access = access,
-               .timeout = {},
-               .reach = {.hosts = guest.hosts},
-               .variables = guest.env} {
-  command_.acts_unasked = true;
-  for (const std::string& word : command_.arguments) {
-    if (word.starts_with('/')) command_.reach.readable.push_back(word);
+void Launch::use_key(const Provider& provider, Interface interface) {
+  const http::KeyProxy& proxy = proxies_.emplace_back(provider.server);
+  const std::string url = fmt::format("http://127.0.0.1:{}", proxy.port());
+  command_.reach.ports.push_back(proxy.port());
+  for (const auto& [name, value] : provider.rule->env) {
+    const std::string filled = with_placeholder(with_placeholder(value, "{url}", url), "{token}", proxy.token());
+    command_.variables[name] = merged_value(command_.variables[name], filled);
   }
+  if (interface != Interface::terminal) return;
+  // The token is never an argument, since under Landlock other commands can read those.
+  for (const std::string& word : provider.rule->terminal_arguments) {
+    command_.arguments.push_back(with_placeholder(word, "{url}", url));
+  }
+}
+
+/// Without a key, the guest reaches the user's gateway itself.
+void Launch::use_gateway(const Provider& provider) {
+  if (!provider.is_gateway) return;
+  const std::string& url = provider.server.base_url;
+  command_.exclusive.hosts.push_back({.base = http::destination_of(url)});
+  const std::string& variable = provider.rule->base_url_variable;
+  if (!provider.rule->env.contains(variable)) return;
+  std::string plain_url = http::printable_url(url);
+  plain_url.erase(plain_url.find_last_not_of('/') + 1);
+  command_.variables[variable] = plain_url;
 }
 
 }  // namespace galley::guest

@@ -1,19 +1,19 @@
 #pragma once
 
+#include <list>
+
+#include "guest/launch/keys.hpp"
+#include "guest/launch/program.hpp"
 #include "workspace/runtime.hpp"
 
 namespace galley::guest {
-
-enum class Interface : std::uint8_t { acp, terminal };
-
-/// Returns whether the guest's program for this interface can be found. It starts nothing.
-bool is_installed(const config::Guest& guest, Interface interface);
 
 /// All that one run of a guest needs: its program, its home, its hosts and its key's proxy. It must
 /// outlive the process.
 class Launch {
  public:
-  /// Throws, with the command that installs it, if the guest cannot be found.
+  /// Throws, with the command that installs it, if the guest cannot be found. Also throws if no
+  /// sandbox works, unless the user has turned that off.
   Launch(workspace::Runtime& runtime, const config::Guest& guest, Interface interface,
          const std::string& folder, sandbox::Access access);
 
@@ -23,6 +23,10 @@ class Launch {
   const std::vector<std::string>& notices() const { return notices_; }
 
  private:
+  void use_key(const Provider& provider, Interface interface);
+  void use_gateway(const Provider& provider);
+
+  std::list<http::KeyProxy> proxies_;
   sandbox::Command command_;
   std::vector<std::string> notices_;
 };

@@ -17,6 +17,17 @@ namespace galley::sandbox {
 /// Whether a command may write the draft.
 enum class Access : std::uint8_t { read_only, read_write };
 
+/// What one command has and the others of its sandbox lack, even while it runs.
+struct Exclusive {
+  /// The command can write this real folder whatever its `access`, and even inside a hidden one. It
+  /// finds it at `Sandbox::exclusive_folder_path`.
+  std::string folder;
+  /// The proxy opens these only for a password, which is in this command's proxy variables.
+  std::vector<HostPattern> hosts;
+  /// This command cannot read these real paths, even if the others can.
+  std::vector<std::string> hidden;
+};
+
 struct Command {
   std::vector<std::string> arguments;
   std::string folder;
@@ -41,6 +52,7 @@ struct Command {
   std::function<std::chrono::nanoseconds()> uncounted_time;
   /// If set, `Sandbox::run` gives it the id of the command's first process.
   std::function<void(int pid)> on_start;
+  Exclusive exclusive;
 };
 
 enum class Ending : std::uint8_t { exited, timed_out, stopped, over_limit };
@@ -102,6 +114,8 @@ struct Policy {
   Rules rules;
   Isolation isolation = Isolation::workspace;
   Confiner confiner = Confiner::bubblewrap;
+  /// The sandbox sets this for each command, from `Exclusive::folder`.
+  std::string exclusive_folder;
 };
 
 /// A connection that the proxy has refused.

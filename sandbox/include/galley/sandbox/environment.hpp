@@ -20,8 +20,10 @@ Environment with_git_setting(Environment environment, const std::string& key,
                              const std::string& value);
 /// Removes the variables that name sockets and folders which a sandbox hides, except for `pass`.
 Environment confined(Environment environment, const std::vector<std::string>& pass);
-/// Replaces the user's proxy variables with Galley's proxy on the loopback.
-Environment proxied(Environment environment, unsigned port, bool for_localhost_too);
+/// Replaces the user's proxy variables with Galley's proxy on the loopback. A `login` has the form
+/// `user:password`.
+Environment proxied(Environment environment, unsigned port, bool for_localhost_too,
+                    const std::string& login = "");
 
 /// Returns the absolute folders of PATH. Relative ones would run whatever a project ships.
 std::vector<std::string> search_path(const Environment& environment);

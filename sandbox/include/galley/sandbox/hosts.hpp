@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -45,6 +46,9 @@ struct HostPattern {
   std::string text() const;
   bool matches(const Destination& destination) const;
 };
+
+/// The hosts that only a proxy login opens, by that login as Basic authentication encodes it.
+using HostsByLogin = std::map<std::string, std::vector<HostPattern>>;
 
 /// The hosts, ports and paths outside the draft that commands are allowed to use.
 struct Reach {

@@ -47,6 +47,8 @@ class Sandbox {
   /// cannot be read.
   bool is_in_place() const;
   bool has_own_loopback() const { return is_confined() && draft_.namespaces().network >= 0; }
+  /// Returns where a command finds the real `folder`, if that is its `Exclusive::folder`.
+  std::string exclusive_folder_path(const std::string& folder) const;
   Rules rules() const;
   SettingsContext settings_context() const;
   /// The sandbox gives each command these itself, so `Rules::stand_ins` need not have them.
@@ -91,6 +93,9 @@ class Sandbox {
     int pid = 0;
     /// This is unset if the command can only read.
     std::optional<Time> writing_since;
+    std::vector<HostPattern> exclusive_hosts;
+    /// The `user:password` for those hosts. It is empty if there are none.
+    std::string proxy_login;
   };
   class Registration;
   using StartListener = std::function<void(int pid, std::vector<std::string> mounted)>;
@@ -104,7 +109,7 @@ class Sandbox {
   Network& network();
   std::vector<Port> update_network();
   void collect_refusals();
-  Policy policy_for(const Command& command);
+  Policy policy_for(const Command& command, const std::string& proxy_login);
   Policy current_policy() const;
 
   const DraftBackend& draft_;
