@@ -73,14 +73,15 @@ GuestKey codex_key() {
   key.default_provider = "openai";
   key.variable_setting = "/model_providers/{provider}/env_key";
   key.base_url_settings = {"/model_providers/{provider}/base_url", "/{provider}_base_url"};
-  key.env = {
-      {"GALLEY_PROXY_TOKEN", "{token}"},
-      {"MODEL_PROVIDER", "galley"},
-      {"CODEX_CONFIG", R"({"model_provider": "galley", "model_providers": {"galley": {"name": "Galley", )"
- R"("base_url": "{url}", )"
-                       R"("env_key": "GALLEY_PROXY_TOKEN"}}})"}};
-  key.terminal_arguments = {"-c", R"(model_provider="galley")", "-c",
-    R"(model_providers.galley={name="Galley", base_url="{url}", env_key="GALLEY_PROXY_TOKEN"})"};
+  key.env = {{"GALLEY_PROXY_TOKEN", "{token}"},
+             {"MODEL_PROVIDER", "galley"},
+             {"CODEX_CONFIG",
+              R"({"model_provider": "galley", "model_providers": {"galley": {"name": "Galley", )"
+              R"("base_url": "{url}", )"
+              R"("env_key": "GALLEY_PROXY_TOKEN"}}})"}};
+  key.terminal_arguments = {
+      "-c", R"(model_provider="galley")", "-c",
+      R"(model_providers.galley={name="Galley", base_url="{url}", env_key="GALLEY_PROXY_TOKEN"})"};
   return key;
 }
 

@@ -46,17 +46,25 @@ ImportRecord read_import_record(const sandbox::Tree& folder) {
   }
 }
 
-void write_if_changed(const sandbox::Tree& tree, const std::string& path, const std::string& bytes, mode_t mode = 0600) {
+void write_if_changed(const sandbox::Tree& tree, const std::string& path, const std::string& bytes,
+                      mode_t mode = 0600) {
   const sandbox::Stat stat = tree.stat(path);
-  if (stat.kind == sandbox::Kind::file && (stat.mode & 0777U) == mode && tree.open_file(path).read(bytes.size() + 1) == bytes) return;
+  if (stat.kind == sandbox::Kind::file && (stat.mode & 0777U) == mode &&
+      tree.open_file(path).read(bytes.size() + 1) == bytes)
+    return;
   tree.make_folders(sandbox::parent_of(path));
   tree.write_file(path, [&](const sandbox::Fd& file) { file.write(bytes); }, {.mode = mode});
 }
 
 class HomeImporter {
  public:
-  HomeImporter(const config::Guest& guest, const HomeImport& import, const std::string& home, ImportRecord before)
-      : guest_(guest), files_(guest.files), import_(import), home_(home), before_(std::move(before)) {}
+  HomeImporter(const config::Guest& guest, const HomeImport& import, const std::string& home,
+               ImportRecord before)
+      : guest_(guest),
+        files_(guest.files),
+        import_(import),
+        home_(home),
+        before_(std::move(before)) {}
 
   ImportRecord run() && {
     for (const std::string& name : files_.settings) {
@@ -66,7 +74,8 @@ class HomeImporter {
       if (guest_.imports_files) import_documents(name, {});
     }
     for (const auto& entry : before_.documents) {
-      if (!after_.documents.contains(entry.first)) attempt(entry.first, [&] { remove_document(entry.first, entry.second); });
+      if (!after_.documents.contains(entry.first))
+        attempt(entry.first, [&] { remove_document(entry.first, entry.second); });
     }
     return std::move(after_);
   }
@@ -76,7 +85,9 @@ class HomeImporter {
     try {
       work();
     } catch (const std::runtime_error& failure) {
-      after_.notices.insert(visible_line(fmt::format("{} does not get your {}, since {}.", guest_.title, sandbox::join(source_, name), failure.what())));
+      after_.notices.insert(
+          visible_line(fmt::format("{} does not get your {}, since {}.", guest_.title,
+                                   sandbox::join(source_, name), failure.what())));
     }
   }
 
@@ -84,13 +95,16 @@ class HomeImporter {
   std::string source_of(const std::string& name) const {
     std::string real = sandbox::resolve_links(sandbox::join(source_, name));
     const bool is_other_part = sandbox::is_within(real, real_source_) && !is_allowed(real);
-    if (is_other_part || sandbox::is_within(real_source_, real) || sandbox::is_within_any(real, import_.hidden))
+    if (is_other_part || sandbox::is_within(real_source_, real) ||
+        sandbox::is_within_any(real, import_.hidden))
       throw Error("it leads to a path that stays closed");
     return real;
   }
 
   bool is_allowed(const std::string& real) const {
-    const auto holds = [&](const std::string& name) { return sandbox::is_within(real, sandbox::join(real_source_, name)); };
+    const auto holds = [&](const std::string& name) {
+      return sandbox::is_within(real, sandbox::join(real_source_, name));
+    };
     return std::ranges::any_of(files_.documents, holds);
   }
 
@@ -98,19 +112,26 @@ class HomeImporter {
   std::optional<std::string> read_from_home(const std::string& path) const {
     const sandbox::Kind kind = home_.stat(path).kind;
     if (kind == sandbox::Kind::absent) return std::nullopt;
-    if (kind != sandbox::Kind::file) throw Error("{} is not a plain file", sandbox::join(home_.path(), path));
+    if (kind != sandbox::Kind::file)
+      throw Error("{} is not a plain file", sandbox::join(home_.path(), path));
     return home_.open_file(path).read(imported_file_limit + 1);
   }
 
   Json filtered_settings(const std::string& name) {
-    const auto bytes = guest_.imports_files ? sandbox::read_settings_file(sandbox::join(source_, name)) : std::nullopt;
+    const auto bytes = guest_.imports_files
+                           ? sandbox::read_settings_file(sandbox::join(source_, name))
+                           : std::nullopt;
     if (!bytes) return Json::object();
-    if (sandbox::is_within_any(sandbox::resolve_links(sandbox::join(source_, name)), import_.hidden))
+    if (sandbox::is_within_any(sandbox::resolve_links(sandbox::join(source_, name)),
+                               import_.hidden))
       throw Error("it leads to a path that stays closed");
     Json settings = parse_settings(name, *bytes);
     const std::set<std::string> reduced = remove_credentials(settings, files_);
     if (!reduced.empty()) {
-      after_.notices.insert(fmt::format("{} gets your {} without credentials, variables or its own sandbox. That leaves out all or part of: {}.", guest_.title, sandbox::join(source_, name), fmt::join(reduced, ", ")));
+      after_.notices.insert(
+          fmt::format("{} gets your {} without credentials, variables or its own sandbox. That "
+                      "leaves out all or part of: {}.",
+                      guest_.title, sandbox::join(source_, name), fmt::join(reduced, ", ")));
     }
     return settings;
   }
@@ -148,21 +169,26 @@ class HomeImporter {
     try {
       return parse_settings(path, bytes);
     } catch (const Error& failure) {
-      throw Error("its own {} cannot be updated: {}", sandbox::join(home_.path(), path), failure.what());
+      throw Error("its own {} cannot be updated: {}", sandbox::join(home_.path(), path),
+                  failure.what());
     }
   }
 
   /// `above` has the real folders on the way, so that a loop of links ends.
   void import_documents(const std::string& name, std::set<std::string> above) {
     std::error_code missing;
-    if (paths_seen_ > imported_path_limit || !std::filesystem::exists(sandbox::join(source_, name), missing)) return;
+    if (paths_seen_ > imported_path_limit ||
+        !std::filesystem::exists(sandbox::join(source_, name), missing))
+      return;
     attempt(name, [&] {
-      if (++paths_seen_ > imported_path_limit) throw Error("it comes after the first {} files and folders", imported_path_limit);
+      if (++paths_seen_ > imported_path_limit)
+        throw Error("it comes after the first {} files and folders", imported_path_limit);
       const std::string real = source_of(name);
       if (std::filesystem::is_regular_file(real)) import_document(name, real);
       if (!std::filesystem::is_directory(real) || !above.insert(real).second) return;
       for (const std::string& child : sandbox::ReadOnlyTree(real).list("")) {
-        if (!child.starts_with('.') && child != "node_modules") import_documents(sandbox::join(name, child), above);
+        if (!child.starts_with('.') && child != "node_modules")
+          import_documents(sandbox::join(name, child), above);
       }
     });
   }
@@ -171,7 +197,8 @@ class HomeImporter {
     if (secrets::holds_secrets(real)) throw Error("it is a file of credentials");
     if (is_binary(bytes)) return;
     for (const std::string_view line : split_lines(bytes)) {
-      if (const auto kind = secrets::secret_in(line, real, import_.keys)) throw Error("it seems to hold {}", *kind);
+      if (const auto kind = secrets::secret_in(line, real, import_.keys))
+        throw Error("it seems to hold {}", *kind);
     }
   }
 
@@ -189,7 +216,8 @@ class HomeImporter {
     const auto current = read_from_home(path);
     if (current && *current != bytes && sandbox::stable_digest(*current) != earlier) {
       if (digest == earlier) return;
-      throw Error("it has saved its own version. To replace that, delete {}", sandbox::join(home_.path(), path));
+      throw Error("it has saved its own version. To replace that, delete {}",
+                  sandbox::join(home_.path(), path));
     }
     const bool is_program = (host.stat(real.substr(1)).mode & 0100U) != 0;
     write_if_changed(home_, path, bytes, is_program ? 0700 : 0600);
@@ -197,9 +225,12 @@ class HomeImporter {
   }
 
   void remove_document(const std::string& path, const std::string& digest) const {
-    if (home_.stat(path).kind != sandbox::Kind::file || sandbox::stable_digest(read_from_home(path).value_or("")) != digest) return;
+    if (home_.stat(path).kind != sandbox::Kind::file ||
+        sandbox::stable_digest(read_from_home(path).value_or("")) != digest)
+      return;
     home_.remove(path);
-    for (auto folder = sandbox::parent_of(path); !folder.empty() && home_.list(folder).empty(); folder = sandbox::parent_of(folder)) {
+    for (auto folder = sandbox::parent_of(path); !folder.empty() && home_.list(folder).empty();
+         folder = sandbox::parent_of(folder)) {
       home_.remove(folder);
     }
   }
@@ -230,7 +261,8 @@ bool has_login(const config::Guest& guest, const sandbox::UserFolders& user) {
          sandbox::ReadOnlyTree(home).stat(guest.files.login).kind == sandbox::Kind::file;
 }
 
-std::vector<std::string> prepare_home(const config::Guest& guest, const sandbox::UserFolders& user, const HomeImport& import) {
+std::vector<std::string> prepare_home(const config::Guest& guest, const sandbox::UserFolders& user,
+                                      const HomeImport& import) {
   const std::string home = home_of(guest, user);
   const sandbox::Tree folder = sandbox::Tree::create(std::string(sandbox::parent_of(home)));
   std::filesystem::permissions(folder.path(), std::filesystem::perms::owner_all);

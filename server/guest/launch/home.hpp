@@ -22,6 +22,7 @@ struct HomeImport {
 
 /// Makes the home, and brings the user's edits since the last call into it. It follows no link in
 /// the home. Returns what to tell the user, each thing only the first time.
-std::vector<std::string> prepare_home(const config::Guest& guest, const sandbox::UserFolders& user, const HomeImport& import);
+std::vector<std::string> prepare_home(const config::Guest& guest, const sandbox::UserFolders& user,
+                                      const HomeImport& import);
 
 }  // namespace galley::guest

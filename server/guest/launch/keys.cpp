@@ -18,7 +18,8 @@ constexpr std::string_view subscription_token_prefix = "sk-ant-oat";
 
 class ProviderFinder {
  public:
-  ProviderFinder(const config::GuestKey& rule, const Json& settings, const sandbox::Environment& environment)
+  ProviderFinder(const config::GuestKey& rule, const Json& settings,
+                 const sandbox::Environment& environment)
       : rule_(rule), settings_(settings), environment_(environment) {
     provider_name_ = setting(rule.provider_setting);
     if (provider_name_.empty()) provider_name_ = rule.default_provider;
@@ -30,16 +31,20 @@ class ProviderFinder {
     if (guest.uses_keys) find_key(provider);
     std::string& key = provider.server.key;
     if (key.starts_with(subscription_token_prefix)) {
-      provider.remark = fmt::format("{} holds a subscription's token, which Galley never passes on.", provider.key_source);
+      provider.remark = fmt::format(
+          "{} holds a subscription's token, which Galley never passes on.", provider.key_source);
       key.clear();
     }
     if (!key.empty() && provider.server.base_url.empty()) {
       if (is_other_provider()) return {.rule = &rule_};
-      throw Error("[agents.{}] needs a base_url, since {} is not set.", guest.name, rule_.base_url_variable);
+      throw Error("[agents.{}] needs a base_url, since {} is not set.", guest.name,
+                  rule_.base_url_variable);
     }
-    if (key.find_first_of("\r\n") != std::string::npos) throw Error("{} has more than one line.", provider.key_source);
+    if (key.find_first_of("\r\n") != std::string::npos)
+      throw Error("{} has more than one line.", provider.key_source);
     for (const std::string& line : split(variable(rule_.headers_variable), '\n')) {
-      if (line.find(':') != std::string::npos && !is_other_provider()) provider.server.headers.emplace_back(trim(line));
+      if (line.find(':') != std::string::npos && !is_other_provider())
+        provider.server.headers.emplace_back(trim(line));
     }
     return provider;
   }
@@ -49,7 +54,8 @@ class ProviderFinder {
 
   std::string setting(std::string pointer) const {
     constexpr std::string_view mark = "{provider}";
-    if (const size_t at = pointer.find(mark); at != std::string::npos) pointer.replace(at, mark.size(), provider_name_);
+    if (const size_t at = pointer.find(mark); at != std::string::npos)
+      pointer.replace(at, mark.size(), provider_name_);
     try {
       return std::string(trim(settings_.at(Json::json_pointer(pointer)).get<std::string>()));
     } catch (const Json::exception&) {
@@ -58,7 +64,8 @@ class ProviderFinder {
   }
 
   std::string variable(const std::string& name) const {
-    std::string value = rule_.environment_setting.empty() ? "" : setting(rule_.environment_setting + "/" + name);
+    std::string value =
+        rule_.environment_setting.empty() ? "" : setting(rule_.environment_setting + "/" + name);
     const auto found = environment_.find(name);
     if (value.empty() && found != environment_.end()) value = trim(found->second);
     return value;
@@ -68,7 +75,9 @@ class ProviderFinder {
   std::string resolved(const std::string& text) const {
     constexpr std::string_view start = "{env:";
     if (!text.starts_with('{')) return text;
-    return text.starts_with(start) ? variable(text.substr(start.size(), text.size() - start.size() - 1)) : "";
+    return text.starts_with(start)
+               ? variable(text.substr(start.size(), text.size() - start.size() - 1))
+               : "";
   }
 
   void find_address(Provider& provider) const {
@@ -83,7 +92,8 @@ class ProviderFinder {
     try {
       std::ignore = http::destination_of(url);
     } catch (const Error&) {
-      throw Error("{}, or the setting that replaces it, is not an http or https URL.", rule_.base_url_variable);
+      throw Error("{}, or the setting that replaces it, is not an http or https URL.",
+                  rule_.base_url_variable);
     }
     url.erase(url.find_last_not_of('/') + 1);
     if (url.ends_with(rule_.base_url_suffix)) url.resize(url.size() - rule_.base_url_suffix.size());
@@ -99,7 +109,8 @@ class ProviderFinder {
     }
     std::vector<config::KeyVariable> variables = rule_.variables;
     // One provider's key must not go to another.
-    if (is_other_provider() && !rule_.variable_setting.empty()) variables = {config::KeyVariable{setting(rule_.variable_setting)}};
+    if (is_other_provider() && !rule_.variable_setting.empty())
+      variables = {config::KeyVariable{setting(rule_.variable_setting)}};
     for (const auto& [name, header] : variables) {
       if (variable(name).empty()) continue;
       server.key = variable(name);
@@ -119,7 +130,8 @@ class ProviderFinder {
 
 std::vector<Provider> find_providers(const config::Guest& guest, const sandbox::UserFolders& user) {
   const Json settings = guest.imports_files ? read_user_settings(guest.files) : Json::object();
-  const sandbox::Environment environment = config::with_saved_keys(sandbox::current_environment(), user);
+  const sandbox::Environment environment =
+      config::with_saved_keys(sandbox::current_environment(), user);
   std::vector<Provider> providers;
   providers.reserve(guest.keys.size());
   for (const config::GuestKey& rule : guest.keys) {

@@ -13,7 +13,8 @@ namespace galley::guest {
 namespace {
 
 std::string with_placeholder(std::string text, std::string_view mark, const std::string& value) {
-  for (size_t at = text.find(mark); at != std::string::npos; at = text.find(mark, at + value.size())) {
+  for (size_t at = text.find(mark); at != std::string::npos;
+       at = text.find(mark, at + value.size())) {
     text.replace(at, mark.size(), value);
   }
   return text;
@@ -37,7 +38,8 @@ HomeImport import_for(workspace::Runtime& runtime, const std::vector<Provider>& 
   for (const Provider& provider : providers) {
     if (provider.server.key.empty()) continue;
     import.keys.push_back(provider.server.key);
-    if (!provider.rule->forced_settings.empty()) import.forced_settings.push_back(provider.rule->forced_settings);
+    if (!provider.rule->forced_settings.empty())
+      import.forced_settings.push_back(provider.rule->forced_settings);
   }
   return import;
 }
@@ -45,7 +47,9 @@ HomeImport import_for(workspace::Runtime& runtime, const std::vector<Provider>& 
 /// A guest's own sandbox is turned off, so without Galley's nothing would hold it back.
 void require_sandbox(const workspace::Setup& setup, const config::Guest& guest) {
   if (setup.protection() != policy::Protection::missing) return;
-  throw Error("{} needs a sandbox, and none works here. Nothing was run. galley doctor names the fix.", guest.title);
+  throw Error(
+      "{} needs a sandbox, and none works here. Nothing was run. galley doctor names the fix.",
+      guest.title);
 }
 
 }  // namespace
@@ -63,7 +67,9 @@ Launch::Launch(workspace::Runtime& runtime, const config::Guest& guest, Interfac
   std::ranges::copy(guest.readable, std::back_inserter(command_.reach.readable));
   std::vector<std::string> needed = runtime.sandbox().settings_context().roots;
   std::ranges::copy(command_.reach.readable, std::back_inserter(needed));
-  command_.exclusive = {.folder = home_of(guest, runtime.user()), .hosts = guest.hosts, .hidden = paths_to_close(guest.files, needed)};
+  command_.exclusive = {.folder = home_of(guest, runtime.user()),
+                        .hosts = guest.hosts,
+                        .hidden = paths_to_close(guest.files, needed)};
   const std::string home = runtime.sandbox().exclusive_folder_path(command_.exclusive.folder);
   for (const auto& [name, value] : guest.env) {
     command_.variables[name] = with_placeholder(value, "{home}", home);
@@ -77,7 +83,10 @@ Launch::Launch(workspace::Runtime& runtime, const config::Guest& guest, Interfac
     }
     use_key(provider, interface);
     if (!has_login(guest, runtime.user())) continue;
-    notices_.push_back(fmt::format("{} has a login, but is given the API key from {}. To use the login, set use_key = false under [agents.{}].", guest.title, provider.key_source, guest.name));
+    notices_.push_back(
+        fmt::format("{} has a login, but is given the API key from {}. To use the login, set "
+                    "use_key = false under [agents.{}].",
+                    guest.title, provider.key_source, guest.name));
   }
 }
 
@@ -86,7 +95,8 @@ void Launch::use_key(const Provider& provider, Interface interface) {
   const std::string url = fmt::format("http://127.0.0.1:{}", proxy.port());
   command_.reach.ports.push_back(proxy.port());
   for (const auto& [name, value] : provider.rule->env) {
-    const std::string filled = with_placeholder(with_placeholder(value, "{url}", url), "{token}", proxy.token());
+    const std::string filled =
+        with_placeholder(with_placeholder(value, "{url}", url), "{token}", proxy.token());
     command_.variables[name] = merged_value(command_.variables[name], filled);
   }
   if (interface != Interface::terminal) return;

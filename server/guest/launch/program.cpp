@@ -28,8 +28,8 @@ constexpr auto install_folders = std::to_array<std::string_view>(
      "~/.local/share/pnpm", "~/Library/pnpm", "~/.bun/bin", "~/.yarn/bin",
      // Version managers
      "$NVM_DIR/versions/node/*/bin", "~/.nvm/versions/node/*/bin",
-     "~/.local/share/fnm/node-versions/*/installation/bin", "~/.local/share/mise/installs/node/*/bin",
-     "~/.asdf/installs/nodejs/*/bin", "~/.volta/bin",
+     "~/.local/share/fnm/node-versions/*/installation/bin",
+     "~/.local/share/mise/installs/node/*/bin", "~/.asdf/installs/nodejs/*/bin", "~/.volta/bin",
      // Homebrew
      "/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin"});
 
@@ -56,7 +56,9 @@ std::string configured_npm_prefix() {
   for (std::string line; std::getline(file, line);) {
     const std::vector<std::string> sides = split(without_bom(line), '=');
     if (sides.size() != 2 || trim(sides[0]) != "prefix") continue;
-    std::erase_if(line = trim(sides[1]), [](char each) { return std::string_view("\"{}").find(each) != std::string_view::npos; });
+    std::erase_if(line = trim(sides[1]), [](char each) {
+      return std::string_view("\"{}").find(each) != std::string_view::npos;
+    });
     return expand_user_path(line);
   }
   return "";
@@ -64,7 +66,8 @@ std::string configured_npm_prefix() {
 
 std::vector<std::string> program_folders() {
   std::vector<std::string> folders = sandbox::search_path(sandbox::current_environment());
-  if (const std::string prefix = configured_npm_prefix(); !prefix.empty()) folders.push_back(sandbox::join(prefix, "bin"));
+  if (const std::string prefix = configured_npm_prefix(); !prefix.empty())
+    folders.push_back(sandbox::join(prefix, "bin"));
   for (const std::string_view folder : install_folders) {
     const std::string path = expand_user_path(folder);
     if (!path.empty()) std::ranges::move(expand_versions(path), std::back_inserter(folders));
@@ -75,7 +78,8 @@ std::vector<std::string> program_folders() {
 std::optional<std::string> program_in(std::string_view folder, std::string_view name) {
   const std::string path = sandbox::join(folder, name);
   std::error_code missing;
-  const bool is_program = std::filesystem::is_regular_file(path, missing) && ::access(path.c_str(), X_OK) == 0;
+  const bool is_program =
+      std::filesystem::is_regular_file(path, missing) && ::access(path.c_str(), X_OK) == 0;
   return is_program ? std::optional(path) : std::nullopt;
 }
 
@@ -96,7 +100,9 @@ std::vector<std::string> interpreter_of(const std::string& program) {
   const std::string_view text = line.data();
   if (!text.starts_with("#!")) return {};
   std::vector<std::string> words = split(trim(text.substr(2)), ' ');
-  std::erase_if(words, [](const std::string& word) { return word.empty() || word == "-S" || word.ends_with("/env"); });
+  std::erase_if(words, [](const std::string& word) {
+    return word.empty() || word == "-S" || word.ends_with("/env");
+  });
   return words;
 }
 
@@ -124,15 +130,19 @@ void add_with_package(std::vector<std::string>& readable, const std::string& pat
 /// Returns a version such as "22.1.0", or "" if this Node does not run.
 std::string version_of_node(const std::string& node) {
   std::string output;
-  const sandbox::Command command{.arguments = {node, "--version"}, .folder = "/", .timeout = std::chrono::seconds(20)};
+  const sandbox::Command command{
+      .arguments = {node, "--version"}, .folder = "/", .timeout = std::chrono::seconds(20)};
   const auto keep = [&](std::string_view chunk) { output += chunk; };
-  const sandbox::Environment environment = sandbox::without_secrets(sandbox::current_environment(), {});
-  if (sandbox::run_outside(command, environment, keep, {}).status != 0 || !output.starts_with('v')) return "";
+  const sandbox::Environment environment =
+      sandbox::without_secrets(sandbox::current_environment(), {});
+  if (sandbox::run_outside(command, environment, keep, {}).status != 0 || !output.starts_with('v'))
+    return "";
   return visible_line(split_first_word(std::string_view(output).substr(1)).first);
 }
 
 /// Prefers the Node beside the program, which is the one that installed it.
-void run_with_node(Program& program, const config::Guest& guest, const std::vector<std::string>& interpreter) {
+void run_with_node(Program& program, const config::Guest& guest,
+                   const std::vector<std::string>& interpreter) {
   std::vector<std::string> folders = program_folders();
   // This runs outside the sandbox, and commands can write a project's `node_modules/.bin`.
   const std::string_view beside = sandbox::parent_of(program.path);
@@ -153,7 +163,8 @@ void run_with_node(Program& program, const config::Guest& guest, const std::vect
     return;
   }
   throw Error("{} needs Node{}, and {}. Install it from https://nodejs.org.", guest.title,
-              guest.oldest_node > 0 ? fmt::format(" {} or later", guest.oldest_node) : "", rejected);
+              guest.oldest_node > 0 ? fmt::format(" {} or later", guest.oldest_node) : "",
+              rejected);
 }
 
 const std::vector<std::string>& words_for(const config::Guest& guest, Interface interface) {
@@ -174,19 +185,23 @@ const std::string& install_command(const config::Guest& guest, Interface interfa
 Program find_installed(const config::Guest& guest, Interface interface) {
   const std::vector<std::string>& words = words_for(guest, interface);
   if (words.empty()) {
-    throw Error("[agents.{}] has no {}.", guest.name, interface == Interface::acp ? "command, which starts it as an ACP agent" : "terminal_command");
+    throw Error("[agents.{}] has no {}.", guest.name,
+                interface == Interface::acp ? "command, which starts it as an ACP agent"
+                                            : "terminal_command");
   }
   const auto path = locate_program(words.front());
   if (!path) {
     const std::string& command = install_command(guest, interface);
-    throw Error("{} cannot start, since the program {} was not found.{}", guest.title, visible_line(words.front()), command.empty() ? "" : " Install it:\n  " + command);
+    throw Error("{} cannot start, since the program {} was not found.{}", guest.title,
+                visible_line(words.front()), command.empty() ? "" : " Install it:\n  " + command);
   }
   Program program{.path = *path, .arguments = words};
   program.arguments.front() = *path;
   if (!path->starts_with('/')) return program;
   for (const std::string& word : program.arguments) {
     std::error_code missing;
-    if (word.starts_with('/') && std::filesystem::is_regular_file(word, missing)) add_with_package(program.readable, word);
+    if (word.starts_with('/') && std::filesystem::is_regular_file(word, missing))
+      add_with_package(program.readable, word);
   }
   const std::vector<std::string> interpreter = interpreter_of(*path);
   if (interpreter.empty()) return program;

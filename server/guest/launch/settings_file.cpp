@@ -77,7 +77,8 @@ bool looks_like_secret(const Json& value) {
 /// Removes what no setting's name gives away, such as the word after `--api-key` in a command.
 void remove_unnamed_secrets(Json& node) {
   for (auto member = node.begin(); node.is_structured() && member != node.end();) {
-    const bool is_option = node.is_array() && is_option_for_secret(*member) && std::next(member) != node.end();
+    const bool is_option =
+        node.is_array() && is_option_for_secret(*member) && std::next(member) != node.end();
     if (is_option) member = node.erase(member);
     if (is_option || looks_like_secret(*member)) {
       member = node.erase(member);
@@ -90,7 +91,8 @@ void remove_unnamed_secrets(Json& node) {
 std::vector<sandbox::SettingRule> rules_for(const config::GuestFiles& files) {
   // To lose a rule such as `"*.env": "deny"` would loosen the guest.
   std::vector<sandbox::SettingRule> rules;
-  for (const char* pattern : {"permission*", "*.permission*", "keybinds*", "*token_limit", "*tokens", "*.env_key"}) {
+  for (const char* pattern :
+       {"permission*", "*.permission*", "keybinds*", "*token_limit", "*tokens", "*.env_key"}) {
     rules.push_back({pattern, SettingRole::plain});
   }
   for (const char* pattern : {"env", "*.env", "*.environment", "*headers"}) {
@@ -106,7 +108,9 @@ std::vector<sandbox::SettingRule> rules_for(const config::GuestFiles& files) {
 void apply_list_changes(Json& list, const Json& before, const Json& after) {
   Json merged = after;
   for (const Json& item : list) {
-    const auto has_item = [&](const Json& items) { return std::find(items.begin(), items.end(), item) != items.end(); };
+    const auto has_item = [&](const Json& items) {
+      return std::find(items.begin(), items.end(), item) != items.end();
+    };
     if (!has_item(before) && !has_item(after)) merged.push_back(item);
   }
   list = std::move(merged);
@@ -159,7 +163,8 @@ std::set<std::string> remove_credentials(Json& settings, const config::GuestFile
   kept = parse_json(workspace::filter_json(kept.dump(), filter));
   std::set<std::string> reduced;
   for (const auto& member : settings.items()) {
-    if (kept.value(member.key(), Json()) != member.value()) reduced.insert(visible_line(member.key()));
+    if (kept.value(member.key(), Json()) != member.value())
+      reduced.insert(visible_line(member.key()));
   }
   settings = std::move(kept);
   return reduced;
@@ -174,9 +179,13 @@ void apply_changes(Json& settings, const Json& before, const Json& after) {
     const Json new_value = after.value(name, Json());
     const Json current = settings.value(name, Json());
     if (old_value == new_value) continue;
-    const auto fits = [&](const Json& value) { return value.is_null() || value.type() == current.type(); };
+    const auto fits = [&](const Json& value) {
+      return value.is_null() || value.type() == current.type();
+    };
     if (current != old_value && current.is_structured() && fits(old_value) && fits(new_value)) {
-      const auto or_empty = [&](const Json& value) { return value.is_null() ? Json(current.type()) : value; };
+      const auto or_empty = [&](const Json& value) {
+        return value.is_null() ? Json(current.type()) : value;
+      };
       const auto apply = current.is_object() ? apply_changes : apply_list_changes;
       apply(settings[name], or_empty(old_value), or_empty(new_value));
     } else if (!new_value.is_null()) {

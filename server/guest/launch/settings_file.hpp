@@ -5,7 +5,8 @@
 #include "config/guest.hpp"
 #include "galley/protocol/json.hpp"
 
-/// A guest's files of settings. They are JSON, or TOML if the name says so, and are handled as JSON.
+/// A guest's files of settings. They are JSON, or TOML if the name says so, and are handled as
+/// JSON.
 namespace galley::guest {
 
 /// Throws an `Error` that reads on from "since", and quotes nothing of the text.

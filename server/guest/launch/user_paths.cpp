@@ -25,10 +25,12 @@ std::string user_folder_of(const config::GuestFiles& files) {
   return "";
 }
 
-std::vector<std::string> paths_to_close(const config::GuestFiles& files, std::vector<std::string> needed) {
+std::vector<std::string> paths_to_close(const config::GuestFiles& files,
+                                        std::vector<std::string> needed) {
   std::ranges::transform(needed, needed.begin(), sandbox::resolve_links);
   const auto is_needed = [&](const std::string& path) {
-    return std::ranges::any_of(needed, [&](const auto& each) { return sandbox::is_within(each, path); });
+    return std::ranges::any_of(needed,
+                               [&](const auto& each) { return sandbox::is_within(each, path); });
   };
   std::vector<std::string> folders = files.folders;
   std::ranges::copy(files.other_folders, std::back_inserter(folders));

@@ -17,6 +17,7 @@ std::string user_folder_of(const config::GuestFiles& files);
 
 /// Returns the real paths that close all of the user's folders for a guest. Installers put programs
 /// in those too, so an entry that holds one of `needed` stays open.
-std::vector<std::string> paths_to_close(const config::GuestFiles& files, std::vector<std::string> needed);
+std::vector<std::string> paths_to_close(const config::GuestFiles& files,
+                                        std::vector<std::string> needed);
 
 }  // namespace galley::guest
