@@ -1,5 +1,6 @@
 // The real guests' own terminal interfaces, through `galley guest NAME` in tmux.
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { SHELL_PROMPT, Tmux } from "../e2e/support/tmux.js";
 import { guestScenario } from "./scenario.js";
 
@@ -12,8 +13,7 @@ const SCREENS = {
     start: [
       ["Choose the text style", "Enter"],
       ["Security notes", "Enter"],
-      ["Trust this folder?", "Down"],
-      ["❯ Yes, I trust", "Enter"],
+      ["❯ No, exit", "Down", "Enter"],
       ["shift+tab"],
     ],
     edit: [],
@@ -32,12 +32,17 @@ const SCREENS = {
   opencode: { start: [["Ask anything"]], edit: [], quit: "/exit" },
 };
 
+/** Claude Code ignores keys that come in the first moments of a question about trust. */
+const READING_MS = 1500;
+
 /** Waits for each text, and presses its keys. GALLEY_SCREENS=1 prints what was shown. */
 async function follow(tmux, steps) {
   for (const [wanted, ...keys] of steps) {
     const screen = await tmux.expect(wanted);
     if (process.env.GALLEY_SCREENS) console.log(screen);
-    if (keys.length > 0) await tmux.press(...keys);
+    if (keys.length === 0) continue;
+    await sleep(READING_MS);
+    await tmux.press(...keys);
   }
 }
 
