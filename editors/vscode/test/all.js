@@ -11,6 +11,7 @@ import "./conversation.test.js";
 import "./cost.test.js";
 import "./commits.test.js";
 import "./limits.test.js";
+import "./guests.test.js";
 import "./sessions.test.js";
 import "./subagents-mcp-publish.test.js";
 import "./packages.test.js";

@@ -95,6 +95,8 @@ Chat::~Chat() {
 
 void Chat::listen() {
   session_->start_servers();
+  // A guest's commands and options can be completed only once it runs.
+  session_->guest().follow_choice();
   ports_ = std::make_unique<PortNotices>(*session_, side_frontend_, terminal_.screen() != nullptr);
   session_->set_review_listener([this](const std::string& summary, bool /*has_new_history*/) {
     if (!summary.empty()) side_frontend_.on_notice("From another terminal: " + summary);

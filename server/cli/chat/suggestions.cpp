@@ -130,6 +130,22 @@ std::vector<Suggestion> suggest_models(const std::vector<model::Offer>& offers, 
   return found;
 }
 
+std::vector<Suggestion> suggest_guest_options(const std::vector<acp::ConfigOption>& options,
+                                              size_t offset, std::string_view begun) {
+  std::vector<Suggestion> found;
+  for (const acp::ConfigOption& option : options) {
+    const std::string id = option.id.substr(guest::option_prefix.size());
+    if (id.starts_with(begun)) found.push_back({offset, id + " ", id, option.name});
+    for (const acp::Choice& choice : option.choices) {
+      const std::string words = id + " " + choice.id;
+      if (words == begun) return {};
+      if (begun.size() > id.size() && words.starts_with(begun))
+        found.push_back({offset, words, choice.id, choice.name});
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<Suggestion> Suggestions::suggest(std::string_view before) {
@@ -142,6 +158,11 @@ std::vector<Suggestion> Suggestions::suggest(std::string_view before) {
     constexpr std::string_view model_command = "/model ";
     if (before.starts_with(model_command))
       return suggest_models(lists.models, model_command.size(), before.substr(model_command.size()));
+    constexpr std::string_view agent_command = "/agent ";
+    if (before.starts_with(agent_command)) {
+      return suggest_guest_options(lists.guest_options, agent_command.size(),
+                                   before.substr(agent_command.size()));
+    }
     const std::optional<size_t> start = open_mention(before);
     if (!start) return {};
     lists.wants_paths = true;
@@ -165,7 +186,11 @@ void Suggestions::refresh(const session::Session& session) {
 void Suggestions::read_commands(const session::Session& session) {
   commands_revision_ = session.commands_revision();
   std::vector<session::CommandInfo> commands = commands_in_conversation(session);
-  lists_.update([&](Lists& lists) { lists.commands = std::move(commands); });
+  std::vector<acp::ConfigOption> options = session.guest().options();
+  lists_.update([&](Lists& lists) {
+    lists.commands = std::move(commands);
+    lists.guest_options = std::move(options);
+  });
 }
 
 bool Suggestions::poll(const session::Session& session) {

@@ -9,7 +9,7 @@
 
 namespace galley::cli {
 
-/// Completes `/commands` and `@files`. It keeps its own lists, so that a key never waits for the
+/// Completes `/commands`, some of their arguments, and `@files`. It keeps its own lists, so that a key never waits for the
 /// session or the disk.
 class Suggestions {
  public:
@@ -26,6 +26,7 @@ class Suggestions {
     std::vector<session::CommandInfo> commands;
     /// Only those that can be listed without asking a server.
     std::vector<model::Offer> models;
+    std::vector<acp::ConfigOption> guest_options;
     /// A folder ends in a slash.
     std::vector<std::string> paths;
     bool wants_paths = false;
