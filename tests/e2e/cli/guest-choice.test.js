@@ -47,7 +47,7 @@ withoutModel("a user with no model is led to a guest, and then needs none", asyn
   await (await Editor.start(world, { ...ZED, args: ["--agent", "fake"] })).newSession();
 
   const terminal = new Terminal(world, "setup");
-  const menu = await terminal.answer("A number from", "");
+  const menu = await terminal.expect("A number from");
   await terminal.answer(": ", `${menu.match(/(\d+)\. Fake Agent/)[1]}\n`);
   assert.equal(await terminal.exit(), 0);
   assert.match(world.read("~/.config/galley/config.toml"), /\[model\]\nname = "agent:fake"\n/);
