@@ -4,9 +4,11 @@ target_include_directories(galley_json PUBLIC include)
 target_link_libraries(galley_json PUBLIC nlohmann_json::nlohmann_json)
 
 add_library(galley_protocol STATIC
+  src/acp_client.cpp
   src/acp_connection.cpp
   src/acp_decode.cpp
   src/acp_encode.cpp
+  src/client_codec.cpp
   src/extension_codec.cpp
   src/fields.cpp
   src/line_reader.cpp

@@ -105,7 +105,7 @@ void Connection::read(Inbox* inbox, const Handlers& handlers) {
   LineReader reader(input_, message_limit);
   while (const auto line = reader.next()) {
     if (line->is_too_long) {
-      refuse(line->text, Code::invalid_request, "The message is larger than 32 MiB");
+      refuse(line->text, Code::invalid_request, "The message is larger than 32 MiB", handlers);
     } else if (line->text.find_first_not_of(" \t\r") != std::string::npos) {
       receive(line->text, inbox, handlers);
     }
@@ -119,6 +119,7 @@ void Connection::read(Inbox* inbox, const Handlers& handlers) {
 void Connection::receive(std::string_view line, Inbox* inbox, const Handlers& handlers) {
   try {
     Json message = handlers.repair ? parse_json(handlers.repair(line)) : parse_json(line);
+    if (handlers.unusable_line && !message.is_object()) handlers.unusable_line(line, "");
     if (!message.contains("method") && (message.contains("result") || message.contains("error"))) {
       settle(message.value("id", Json()), message);
       return;
@@ -131,11 +132,12 @@ void Connection::receive(std::string_view line, Inbox* inbox, const Handlers& ha
                bytes);
   } catch (const JsonError& failure) {
     refuse(line, Code::parse_error,
-           std::string("The message is not usable JSON: ") + failure.what());
+           std::string("The message is not usable JSON: ") + failure.what(), handlers);
   }
 }
 
-void Connection::refuse(std::string_view line, Code code, const std::string& reason) {
+void Connection::refuse(std::string_view line, Code code, const std::string& reason, const Handlers& handlers) {
+  if (handlers.unusable_line) handlers.unusable_line(line, reason);
   PartialMessage found = read_start_of(line);
   if (found.id.is_null()) found.id = id_at_end_of(line);
   if (found.is_response) settle(found.id, {{"error", {{"message", reason}}}});

@@ -1,5 +1,6 @@
 #include "acp/client_frontend.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "acp/config_options.hpp"
@@ -57,7 +58,8 @@ void ClientFrontend::show(const frontend::CallStarted& event) {
 }
 
 void ClientFrontend::show(const frontend::CallOutput& event) {
-  if (!live_output_) {
+  // A guest's calls may overlap.
+  if (std::exchange(live_call_, event.call.id) != event.call.id || !live_output_) {
     live_output_.emplace([this, id = event.call.id](const std::string& text) {
       send(ToolCallUpdate{.id = id, .content = {{output_block(text)}}});
     });
@@ -110,7 +112,9 @@ void ClientFrontend::show(const frontend::SettingsChanged& event) {
 }
 
 std::vector<ConfigOption> ClientFrontend::options() const {
-  return options_of(session_, listed_models_.get());
+  std::vector<ConfigOption> all = options_of(session_, listed_models_.get());
+  std::ranges::move(session_.guest().options(), std::back_inserter(all));
+  return all;
 }
 
 void ClientFrontend::set_listed_models(std::vector<model::Offer> offers) {

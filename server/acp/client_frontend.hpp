@@ -68,6 +68,8 @@ class ClientFrontend : public frontend::Frontend {
   Connection& connection_;
   const session::Session& session_;
   std::optional<LiveOutput> live_output_;
+  /// The id of the call whose output that is.
+  std::string live_call_;
 };
 
 }  // namespace galley::acp

@@ -75,6 +75,11 @@ HostedSession::HostedSession(Connection& connection, const session::Options& opt
     // A client must learn of the session before it gets any update.
     if (is_announced_) announce_commands();
   });
+  session_.guest().set_listener([this] {
+    if (!is_announced_) return;
+    frontend_->emit(frontend::SettingsChanged{});
+    announce_commands();
+  });
 }
 
 void HostedSession::show_new_history() {
@@ -94,6 +99,7 @@ void HostedSession::stop_work() {
   session_.stop_subagents();
   session_.set_review_listener({});
   session_.set_commands_listener({});
+  session_.guest().set_listener({});
   port_offers_.reset();
 }
 
@@ -113,7 +119,16 @@ SessionInfo HostedSession::info() const {
 }
 
 void HostedSession::set_option(const std::string& id, const std::string& value) {
-  acp::set_option(session_.settings(), id, value);
+  const std::string model = session_.settings().get().model;
+  if (id.starts_with(guest::option_prefix)) {
+    session_.guest().choose(id, value);
+  } else {
+    acp::set_option(session_.settings(), id, value);
+  }
+  if (session_.settings().get().model != model) {
+    session_.guest().follow_choice();
+    announce_commands();
+  }
   frontend::SettingsChanged event;
   if (id == mode_option_id) event.mode = session_.settings().mode();
   frontend_->emit(event);
@@ -204,7 +219,8 @@ void HostedSession::announce_commands() {
 }
 
 void HostedSession::announce() {
-  is_announced_ = true;
+  // The user may want to set a guest's options before the first prompt.
+  if (!is_announced_.exchange(true)) session_.guest().follow_choice();
   announce_commands();
   if (const std::string title = session_.title(); std::exchange(title_, title) != title)
     frontend_->send(TitleUpdate{title});
@@ -237,6 +253,9 @@ void HostedSession::run_turn(const Pending& pending, const std::stop_token& stop
       // Other clients, such as Zed, would show the error's data as JSON.
       if (live_draft_) model_fault = {error.cause(), error.needs_set_up()};
       if (!live_draft_ && error.needs_set_up()) *failure += set_up_advice;
+    } catch (const guest::LoginNeeded& error) {
+      failure = error.what();
+      if (live_draft_) model_fault = {.cause = error.what(), .log_in = error.guest_name()};
     } catch (const std::exception& error) {
       if (!failure) failure = error.what();
     }

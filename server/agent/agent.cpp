@@ -11,6 +11,7 @@
 #include "agent/prompts.hpp"
 #include "agent/surroundings/git_state.hpp"
 #include "agent/surroundings/surroundings.hpp"
+#include "agent/timed_frontend.hpp"
 #include "agent/tool_runner.hpp"
 #include "base/text.hpp"
 #include "conversation/compaction.hpp"
@@ -30,25 +31,6 @@ constexpr const char* cut_call_note =
 
 }  // namespace
 
-/// Pauses a turn's time limit while the user is being asked.
-class TimedFrontend final : public frontend::Frontend {
- public:
-  TimedFrontend(Frontend& inner, Countdown& time_limit) : inner_(inner), time_limit_(time_limit) {}
-
-  void on_waiting(std::string_view text) override { inner_.on_waiting(text); }
-
- private:
-  void handle(const frontend::Event& event) override { inner_.emit(event); }
-  frontend::Answer answer(const frontend::Question& question,
-                          const std::stop_token& stop) override {
-    const Countdown::Pause pause(time_limit_);
-    return inner_.ask(question, stop);
-  }
-
-  Frontend& inner_;
-  Countdown& time_limit_;
-};
-
 /// Connects `run_loop` to the agent's model, tools and sub-agents, for one turn.
 class Agent::ActiveTurn final : private LoopHost {
  public:
@@ -66,6 +48,10 @@ class Agent::ActiveTurn final : private LoopHost {
 
   TurnResult run(Task task) {
     const std::stop_callback on_stop(turn_.stop, [this] { work_.request_stop(); });
+    if (conversation_.unlink_guest())
+      conversation_.tell_model(
+          "Another agent has answered until now, and you do not see its calls. Read files again "
+          "before you edit them.");
     runner_.catch_up();
     const policy::Mode first_mode = adopt_mode(agent_.context_, turn_);
     agent_.subagents_.take_new_reports();
@@ -265,8 +251,10 @@ TurnResult Agent::run(Task task, const Turn& turn) {
 
 ModelConnection& Agent::prepared_model(const Turn& turn) {
   start_servers(context_);
-  const std::string choice = context_.settings.get().model;
-  if (!model_.is_connected_to(choice)) model_.connect(choice, turn);
+  // A guest that is chosen during a turn takes over with the next one.
+  const std::string chosen = context_.settings.get().model;
+  if (!chosen.starts_with(config::guest_choice_prefix)) choice_ = chosen;
+  if (!model_.is_connected_to(choice_)) model_.connect(choice_, turn);
   if (system_prompt_.empty()) system_prompt_ = build_system_prompt(turn.frontend);
   tools_.model_name = model_.model().name();
   std::vector<model::ToolSpec> specs = tools::specs_for(tools_);

@@ -48,6 +48,7 @@ class Agent final : public TurnDriver {
   tools::ToolContext tools_;
   ChangeRecorder recorder_{context_};
   ModelConnection model_{context_, options_.connect};
+  std::string choice_;
   /// Built once, so that the provider's cache holds for the whole session.
   std::string system_prompt_;
   /// Why instructions or skills were not read.

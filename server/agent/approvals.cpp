@@ -78,6 +78,7 @@ std::optional<std::string> Approvals::ask(const frontend::Call& call, const tool
   frontend::Answer answer = turn_.frontend.ask(question, turn_.stop);
   if (turn_.stop.stop_requested()) answer.choice = Choice::stop;
   adopt(answer.choice, approval);
+  has_note_ = !answer.note.empty();
   if (answer.choice == Choice::all) allow_all_commands(decision.all_commands);
   const std::string title = shorten(call.card.title, 200);
   if (answer.choice == Choice::refuse) {

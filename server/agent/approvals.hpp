@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "agent/remembered_approval.hpp"
 #include "agent/turn_driver.hpp"
 #include "tools/tool.hpp"
@@ -27,6 +29,8 @@ class Approvals {
                                                      const std::stop_token& withdrawal);
   /// Whether the user has answered by stopping the turn.
   bool was_stopped() const { return was_stopped_; }
+  /// Whether they have written a note with an answer since the last call.
+  bool take_has_note() { return std::exchange(has_note_, false); }
   size_t questions_asked() const { return questions_asked_; }
 
   /// Tells the user, the store and the model which hosts the proxy has refused since the last time,
@@ -43,6 +47,7 @@ class Approvals {
   const AgentContext& context_;
   const Turn& turn_;
   bool was_stopped_ = false;
+  bool has_note_ = false;
   size_t questions_asked_ = 0;
 };
 

@@ -7,6 +7,9 @@ constexpr size_t mentioned_conflicts_limit = 20;
 constexpr std::string_view redo_advice =
     " file_read now shows their text. Redo your change on that with the file tools, and keep their "
     "edit. Until then, commands see your old version.";
+constexpr std::string_view guest_conflict_advice =
+    " You still see your own version, without their edit. They will choose between the two, so "
+    "leave that file alone unless they ask.";
 
 }  // namespace
 
@@ -72,8 +75,9 @@ void ChangeRecorder::take_back_masks(changes::Draft& draft) {
   for (const auto& [place, mask] : mask_guard_.check(draft, context_.conversation.secrets())) {
     context_.conversation.tell_model(
         fmt::format("A command's change to {} was taken back, since it wrote {} there. That is a "
-                    "mask, not the secret. Use a file tool, which keeps the real value.",
-                    context_.workspace.jail().display(place), mask));
+                    "mask, not the secret.{}",
+                    context_.workspace.jail().display(place), mask,
+                    worker_ == Worker::guest ? "" : " Use a file tool, which keeps the real value."));
   }
 }
 
@@ -101,6 +105,7 @@ void ChangeRecorder::mention_held_back(const changes::Draft& draft,
 void ChangeRecorder::mention_conflicts() {
   const std::set<std::string> known = std::exchange(conflicts_, {});
   if (context_.is_visitor || !context_.workspace.has_conflicts()) return;
+  const std::string_view advice = worker_ == Worker::guest ? guest_conflict_advice : redo_advice;
   size_t count = 0;
   for (const changes::Change& change : context_.workspace.changes()) {
     if (!change.conflict) continue;
@@ -108,7 +113,7 @@ void ChangeRecorder::mention_conflicts() {
     if (known.contains(change.revision) || ++count > mentioned_conflicts_limit) continue;
     context_.conversation.tell_model(fmt::format(
         "Your change to {} cannot land. The user is told: \"{}\".{}", name_of(change),
-        change.conflict->reason, change.conflict->current.is_file() ? redo_advice : ""));
+        change.conflict->reason, change.conflict->current.is_file() ? advice : ""));
   }
   if (count > mentioned_conflicts_limit)
     context_.conversation.tell_model(

@@ -11,11 +11,14 @@ struct LandingRequest {
   bool was_stopped = false;
 };
 
+/// Whose calls they are. What a guest is told must name none of Galley's tools.
+enum class Worker : std::uint8_t { own_agent, guest };
+
 /// Records what an agent's calls have changed, and lands what may land unasked. It tells the model
 /// of whatever went otherwise than it would expect. Only the agent's thread calls it.
 class ChangeRecorder {
  public:
-  explicit ChangeRecorder(const AgentContext& context) : context_(context) {}
+  explicit ChangeRecorder(const AgentContext& context, Worker worker = Worker::own_agent) : context_(context), worker_(worker) {}
 
   /// Call it before a command that may write. The next `record_and_land` ends that command.
   void begin_command();
@@ -34,6 +37,7 @@ class ChangeRecorder {
                          const std::vector<changes::Outcome>& outcomes);
 
   const AgentContext& context_;
+  const Worker worker_;
   MaskGuard mask_guard_;
   bool has_begun_command_ = false;
   /// The revisions of the changes that the model knows could not land.

@@ -129,6 +129,12 @@ class CommandQuestions {
 
 }  // namespace
 
+sandbox::AccessRequests::Answerer::Decide questions_of_command(const AgentContext& context,
+    Approvals& approvals, const frontend::Call& call, const policy::Request& request) {
+  return std::bind_front(&CommandQuestions::decide,
+                         std::make_shared<CommandQuestions>(context, approvals, call, request));
+}
+
 tools::Result run_with_questions(const AgentContext& context, Approvals& approvals,
                                  const frontend::Call& call, const tools::Action& action,
                                  tools::Grant grant) {

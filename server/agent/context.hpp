@@ -109,6 +109,8 @@ struct AgentContext {
   bool is_visitor = false;
 
   bool is_subagent() const { return !subagent_name.empty(); }
+  /// Whether the session's model names another agent, which then drives its turns.
+  bool has_guest() const { return settings.get().model.starts_with(config::guest_choice_prefix); }
   /// The mode that the agent's next call is decided in.
   policy::Mode mode() const { return fixed_mode.value_or(settings.get().effective_mode()); }
   policy::Situation situation(policy::Mode mode) const;

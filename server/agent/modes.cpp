@@ -54,6 +54,13 @@ Mode adopt_mode(const AgentContext& context, const Turn& turn) {
     return Mode::review;
   }
   start_servers(context);
+  const Mode mode = enforce_mode(context, turn);
+  context.conversation.pin_note("mode", std::string(mode_instructions(mode)));
+  return mode;
+}
+
+Mode enforce_mode(const AgentContext& context, const Turn& turn) {
+  if (context.settings.is_side_chat()) return Mode::review;
   const Settings::Values settings = context.settings.get();
   if (policy::access_in(settings.mode, settings.categories) == sandbox::Access::read_only &&
       context.runtime.jobs().stop_all(sandbox::Access::read_write) > 0) {
@@ -62,9 +69,7 @@ Mode adopt_mode(const AgentContext& context, const Turn& turn) {
   }
   if (policy::lands_at_once(settings.mode, settings.categories) && !settings.automatic_since)
     review_and_start_landing(context, turn);
-  const Mode mode = context.mode();
-  context.conversation.pin_note("mode", std::string(mode_instructions(mode)));
-  return mode;
+  return context.mode();
 }
 
 LandingStart start_automatic_landing(const AgentContext& context) {

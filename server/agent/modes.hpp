@@ -12,6 +12,10 @@ void switch_mode(Settings& settings, frontend::Frontend& frontend, policy::Mode 
 /// choice of mode, and returns the mode. This never lands what was waiting for a review.
 policy::Mode adopt_mode(const AgentContext& context, const Turn& turn);
 
+/// The part of `adopt_mode` that holds for a guest too: it stops the commands that may no longer
+/// write, and starts automatic landing.
+policy::Mode enforce_mode(const AgentContext& context, const Turn& turn);
+
 enum class LandingStart : std::uint8_t { started, changes_wait, command_runs };
 
 /// From now on changes land after each call, unless some are waiting or may be about to.

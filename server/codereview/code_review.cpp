@@ -8,6 +8,7 @@
 
 #include "agent/modes.hpp"
 #include "base/text.hpp"
+#include "codereview/written_findings.hpp"
 #include "conversation/compaction.hpp"
 #include "frontend/copy_progress.hpp"
 #include "galley/sandbox/error.hpp"
@@ -24,8 +25,10 @@ constexpr size_t largest_part = size_t{100} * 1024;
 
 constexpr const char* instructions =
     "Look for bugs, security holes, lost data and broken callers that these changes bring in. Read "
-    "the code around them before you judge. Call report_finding once for each real problem, and "
-    "for nothing that is a matter of taste. End with one or two sentences.";
+    "the code around them before you judge. ";
+constexpr const char* reporting_by_tool =
+    "Call report_finding once for each real problem, and for nothing that is a matter of taste. "
+    "End with one or two sentences.";
 
 std::vector<std::string> split_into_parts(const std::vector<std::string>& diffs, size_t limit) {
   std::vector<std::string> parts = {""};
@@ -40,7 +43,7 @@ std::vector<std::string> split_into_parts(const std::vector<std::string>& diffs,
   return parts;
 }
 
-Stop review_parts(const Diffs& diffs, const std::string& focus, std::int64_t context,
+Stop review_parts(const Diffs& diffs, const std::string& focus, std::int64_t context, const char* reporting,
                   frontend::Frontend& frontend, const TurnRunner& run_turn) {
   const auto parts = split_into_parts(
       diffs.files,
@@ -54,7 +57,7 @@ Stop review_parts(const Diffs& diffs, const std::string& focus, std::int64_t con
     const std::string which =
         parts.size() > 1 ? fmt::format(", part {} of {}", index + 1, parts.size()) : "";
     const std::string typed(trim(fmt::format("Review {}{}. {}", diffs.description, which, focus)));
-    const std::string task = fmt::format("{}\n{}{}", typed, instructions, caveat);
+    const std::string task = fmt::format("{}\n{}{}{}", typed, instructions, reporting, caveat);
     if (!which.empty()) frontend.on_notice(fmt::format("Reviewing{}.", which.substr(1)));
     ending = run_turn({{typed, task}, fmt::format("{}\n\n{}", task, parts[index])});
   }
@@ -162,11 +165,18 @@ Stop review_code(agent::Agent& agent, const Subject& subject, const agent::Turn&
     frontend.on_notice(fmt::format("There is nothing to review in {}.", diffs.description));
     return Stop::done;
   }
-  const std::int64_t context_size = agent.prepared_model(turn).context_size(turn.stop);
+  const bool has_guest = context.has_guest();
+  const std::int64_t context_size = has_guest ? 0 : agent.prepared_model(turn).context_size(turn.stop);
   frontend.on_notice(
       fmt::format("Reviewing {}: {}.", diffs.description, count_of(diffs.files.size(), "file")));
   const ReviewModeScope reviewing(agent, frontend, diffs.commit);
-  return review_parts(diffs, subject.focus, context_size, frontend, run_turn);
+  if (!has_guest) return review_parts(diffs, subject.focus, context_size, reporting_by_tool, frontend, run_turn);
+  return review_parts(diffs, subject.focus, 0, reporting_in_writing, frontend, [&](agent::Task task) {
+    const size_t first_message = context.conversation.read([](const auto& history) { return history.messages.size(); });
+    const Stop ending = run_turn(std::move(task));
+    record_written_findings(agent, first_message, turn);
+    return ending;
+  });
 }
 
 Stop fix_findings(const agent::AgentContext& context, std::string_view which,

@@ -21,6 +21,9 @@ constexpr const char* masks_explanation =
     "the real value. With the tools that edit files, copy a mask as it is, and the file keeps its "
     "value. A mask cannot go into another file or a command: use the variable there. Do not try to "
     "reveal a value.";
+constexpr const char* guest_masks_explanation =
+    "Each [secret:…] in these messages is a mask for a secret value. Files and programs have the "
+    "real value. Never write a mask to a file or put one in a command.";
 
 /// A replay shows only the ends of a command's output or of an error, and no diff.
 tools::Result for_replay(const tools::Result& result, const tools::Card& card) {
@@ -77,14 +80,14 @@ void Conversation::append(Event event) {
 }
 
 /// Adds a note if a message is about to show the model its first mask.
-void Conversation::explain_masks(std::string_view text) {
+void Conversation::explain_masks(std::string_view text, const char* explanation) {
   if (!secrets_->note_shown(secrets_->mask(fmt::format("{}\n{}", pending_text(), text)))) return;
-  const auto has_it = [](const std::string& told) {
-    return told.find(masks_explanation) != std::string::npos;
+  const auto has_it = [&](const std::string& told) {
+    return told.find(explanation) != std::string::npos;
   };
   if (std::ranges::none_of(history_.messages, has_it, &model::Message::text) &&
       std::ranges::none_of(history_.pending_notes, has_it))
-    append(SystemNote{masks_explanation});
+    append(SystemNote{explanation});
 }
 
 void Conversation::add(Event event) {
@@ -108,15 +111,31 @@ void Conversation::rewind(const UserPrompt& prompt, std::int64_t reversal) {
     ++revision_;
     if (log_) log_->hide_from(prompt.event_id, reversal);
   }
-  load_keeping_usage();
+  load_after_rewind();
 }
 
-/// What the model has been paid for stays spent, whichever turns are hidden.
-void Conversation::load_keeping_usage() {
+/// What the model has been paid for stays spent, whichever turns are hidden. A guest's options
+/// stay too, but its own session cannot be rewound, and so is given up.
+void Conversation::load_after_rewind() {
+  const auto options = read(&History::guest_options);
   model::Usage difference = read(&History::spent);
   load();
   difference.add(read(&History::spent), -1);
   if (difference.input != 0 || difference.output != 0) add(Spent{difference});
+  unlink_guest();
+  if (options == read(&History::guest_options)) return;
+  for (const auto& [guest, values] : options) {
+    for (const auto& [id, value] : values) {
+      add(GuestOptionChosen{guest, id, value});
+    }
+  }
+}
+
+bool Conversation::unlink_guest() {
+  const std::lock_guard lock(mutex_);
+  if (history_.guest_link.id.empty()) return false;
+  append(GuestLinked{});
+  return true;
 }
 
 void Conversation::redo_rewind(std::int64_t reversal) {
@@ -129,7 +148,7 @@ void Conversation::redo_rewind(std::int64_t reversal) {
     if (log_) log_->unhide(reversal);
   }
   was_redone_ = true;
-  load_keeping_usage();
+  load_after_rewind();
 }
 
 std::string Conversation::session_id() const {
@@ -151,17 +170,28 @@ std::string Conversation::pending_text() const {
 
 // Invalid UTF-8 is removed from the live history too, so that a resumed session sends the same
 // bytes.
-void Conversation::add_user_message(const std::string& text, std::vector<model::Image> images) {
-  const std::lock_guard lock(mutex_);
-  explain_masks(text);
+void Conversation::append_user_message(const std::string& text, std::vector<model::Image> images) {
   const std::string whole = to_utf8(trim(fmt::format("{}\n\n{}", pending_text(), text)));
   append(Said{{.role = model::Role::user, .text = whole, .images = std::move(images)}});
+}
+
+void Conversation::add_user_message(const std::string& text, std::vector<model::Image> images) {
+  const std::lock_guard lock(mutex_);
+  explain_masks(text, masks_explanation);
+  append_user_message(text, std::move(images));
+}
+
+std::string Conversation::add_guest_message(const std::string& text, std::vector<model::Image> images) {
+  const std::lock_guard lock(mutex_);
+  explain_masks(text, guest_masks_explanation);
+  append_user_message(text, std::move(images));
+  return history_.messages.back().text;
 }
 
 void Conversation::add_tool_result(const std::string& call_id, const std::string& text,
                                    std::vector<model::Image> images) {
   const std::lock_guard lock(mutex_);
-  explain_masks(text);
+  explain_masks(text, masks_explanation);
   const std::string notes = pending_text();
   const std::string whole = to_utf8(notes.empty() ? text : fmt::format("{}\n{}", text, notes));
   append(Said{

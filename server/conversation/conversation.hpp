@@ -52,6 +52,10 @@ class Conversation {
   void add_user_message(const std::string& text, std::vector<model::Image> images = {});
   void add_tool_result(const std::string& call_id, const std::string& text,
                        std::vector<model::Image> images = {});
+  /// Like `add_user_message`, and returns the text to send.
+  std::string add_guest_message(const std::string& text, std::vector<model::Image> images);
+  /// Stores that no guest's session has the conversation any more. Returns whether one had.
+  bool unlink_guest();
   /// Gives this result to each of the last reply's calls that has none.
   void close_open_calls(const std::string& text);
 
@@ -69,10 +73,11 @@ class Conversation {
   void unpin_if(const std::function<bool(std::int64_t reversal)>& is_taken_back);
 
  private:
+  void load_after_rewind();
   // The caller holds the mutex for these.
   void append(Event event);
-  void load_keeping_usage();
-  void explain_masks(std::string_view text);
+  void explain_masks(std::string_view text, const char* explanation);
+  void append_user_message(const std::string& text, std::vector<model::Image> images);
   std::string pending_text() const;
 
   mutable std::mutex mutex_;

@@ -104,6 +104,14 @@ NLOHMANN_JSON_SERIALIZE_ENUM(LeftOut::Part, {{LeftOut::Part::images, "images"},
                                              {LeftOut::Part::text, "text"},
                                              {LeftOut::Part::text_and_notes, "text_and_notes"}})
 GALLEY_STORED(LeftOut, distances, part, reason)
+GALLEY_STORED(GuestLinked, guest, id, owner, cost)
+GALLEY_STORED(GuestOptionChosen, guest, id, value)
+
+static void to_json(Json& json, const TurnFinished& /*event*/) {
+  json = Json::object();
+}
+
+static void from_json(const Json& /*json*/, TurnFinished& /*event*/) {}
 
 static void to_json(Json& json, const ReviewBegan& /*event*/) {
   json = Json::object();
@@ -143,6 +151,9 @@ constexpr std::array<Format, std::variant_size_v<Event>> formats = {{
     {"review_note_edited", decode_as<ReviewNoteEdited>},
     {"finding_closed", decode_as<FindingClosed>},
     {"left_out", decode_as<LeftOut>},
+    {"guest_linked", decode_as<GuestLinked>},
+    {"guest_option_chosen", decode_as<GuestOptionChosen>},
+    {"turn_finished", decode_as<TurnFinished>},
 }};
 
 }  // namespace

@@ -149,10 +149,30 @@ struct NetworkRefused {
   std::string destination;
 };
 
+/// A guest's own session has the conversation so far. An empty `id` says that none has.
+struct GuestLinked {
+  std::string guest;
+  std::string id;
+  /// The session of Galley's that it belongs to, and not a fork of that.
+  std::string owner;
+  /// What the guest last gave as its session's cost, in US dollars.
+  double cost = 0;
+};
+
+/// The user has set one of a guest's own options.
+struct GuestOptionChosen {
+  std::string guest;
+  std::string id;
+  std::string value;
+};
+
+/// A guest has ended its turn without a last message.
+struct TurnFinished {};
+
 using Event =
     std::variant<Prompted, Said, Called, Noticed, SystemNote, PinnedNote, Compacted,
                  SystemPromptChanged, ReviewBegan, NetworkRefused, Spent, Unpinned, Instructed,
-                 Planned, ReviewNote, ReviewNoteEdited, FindingClosed, LeftOut>;
+                 Planned, ReviewNote, ReviewNoteEdited, FindingClosed, LeftOut, GuestLinked, GuestOptionChosen, TurnFinished>;
 
 /// The stored kind of a `Said` that was sent to the model. These are most of a session's bytes.
 inline constexpr std::string_view told_kind = "told";

@@ -47,6 +47,9 @@ class FieldMasker {
   void operator()(Spent& /*event*/) {}
   void operator()(Planned& /*event*/) {}
   void operator()(Unpinned& /*event*/) {}
+  void operator()(GuestLinked& /*event*/) {}
+  void operator()(GuestOptionChosen& /*event*/) {}
+  void operator()(TurnFinished& /*event*/) {}
 
   void operator()(model::Message& message) {
     mask(message.text);

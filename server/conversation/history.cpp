@@ -123,6 +123,11 @@ struct Applier {
     history.closed_findings.push_back(std::move(event));
   }
   void operator()(LeftOut& event) const { leave_out(history, event); }
+  void operator()(GuestLinked& event) const { history.guest_link = std::move(event); }
+  void operator()(GuestOptionChosen& event) const {
+    history.guest_options[event.guest][event.id] = std::move(event.value);
+  }
+  void operator()(TurnFinished& /*event*/) const {}
   void operator()(Noticed& /*event*/) const {}
   void operator()(Planned& /*event*/) const {}
   void operator()(NetworkRefused& /*event*/) const {}
@@ -132,6 +137,7 @@ struct Applier {
 
 TurnStage stage_after(const Event& event, TurnStage before) {
   if (std::holds_alternative<Prompted>(event)) return TurnStage::prompted;
+  if (std::holds_alternative<TurnFinished>(event)) return TurnStage::finished;
   if (const auto* planned = std::get_if<Planned>(&event))
     return planned->awaits_answer ? TurnStage::plan_awaits_answer : TurnStage::finished;
   const auto* said = std::get_if<Said>(&event);

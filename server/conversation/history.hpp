@@ -52,6 +52,9 @@ struct History {
   std::optional<std::vector<Instructions>> first_instructions;
   /// The hash of the system prompt and the tools.
   std::string system_prompt_hash;
+  GuestLinked guest_link;
+  /// By the guest's name, and then by the option's id.
+  std::map<std::string, std::map<std::string, std::string>> guest_options;
 
   /// The tokens of all requests together.
   model::Usage spent;

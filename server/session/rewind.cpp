@@ -133,7 +133,7 @@ std::string list_turns(const conversation::Conversation& conversation) {
   return text.empty() ? "This session has had no turn.\n" : text;
 }
 
-bool rewind(agent::Agent& agent, size_t turn_number, const agent::Turn& turn) {
+bool rewind(agent::Agent& agent, guest::Driver& guest, size_t turn_number, const agent::Turn& turn) {
   const AgentContext& context = agent.context();
   conversation::Conversation& conversation = context.conversation;
   if (!context.settings.is_side_chat()) context.settings.require_writable();
@@ -144,6 +144,7 @@ bool rewind(agent::Agent& agent, size_t turn_number, const agent::Turn& turn) {
   const bool had_subagents = !agent.subagents().running().empty();
   if (!user_agrees(agent, turns, turn_number, turn)) return false;
 
+  guest.stop();
   // The files go first, so that after a kill the turn is still there to rewind again.
   const UserPrompt& first = turns[turn_number - 1];
   // After a redo, later turns may follow these, so none may end in a call without a result.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/agent.hpp"
+#include "guest/driver.hpp"
 
 namespace galley::session {
 
@@ -8,6 +9,6 @@ namespace galley::session {
 std::string list_turns(const conversation::Conversation& conversation);
 
 /// Goes back to just before a turn, if the user agrees to the preview. Returns whether they did.
-bool rewind(agent::Agent& agent, size_t turn_number, const agent::Turn& turn);
+bool rewind(agent::Agent& agent, guest::Driver& guest, size_t turn_number, const agent::Turn& turn);
 
 }  // namespace galley::session

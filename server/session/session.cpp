@@ -102,7 +102,7 @@ Session::~Session() {
 }
 
 std::vector<CommandInfo> Session::commands() const {
-  return list_commands(context_);
+  return list_commands(context_, guest_);
 }
 
 review::LocalReview Session::review() const {
@@ -121,7 +121,7 @@ void Session::set_review_listener(review::ReviewServer::Listener listener) {
 }
 
 void Session::start_servers() {
-  agent::start_servers(context_);
+  if (!context_.has_guest()) agent::start_servers(context_);
 }
 
 Options Session::options_for_successor() {
@@ -176,20 +176,20 @@ void Session::save_after_prompt(frontend::Frontend& frontend) {
 agent::Stop Session::prompt(const agent::Prompt& prompt, const agent::Turn& turn) {
   const agent::Stop ending = as_prompt(turn, [&] {
     if (is_message(prompt))
-      return run_turn(agent_, context_, saved_, agent::Task::of(prompt), turn);
-    if (is_slash_command(prompt.typed)) return run_slash_command(prompt, agent_, saved_, turn);
+      return run_turn(driver_for(agent_, guest_), context_, saved_, agent::Task::of(prompt), turn);
+    if (is_slash_command(prompt.typed)) return run_slash_command(prompt, agent_, guest_, saved_, turn);
     return run_as_user(std::string(bang_command(prompt.typed).value_or("")), turn);
   });
   return turn.stop.stop_requested() ? agent::Stop::cancelled : ending;
 }
 
 void Session::run_beside_turn(const agent::Prompt& prompt, const agent::Turn& turn) {
-  run_slash_command(prompt, agent_, saved_, turn);
+  run_slash_command(prompt, agent_, guest_, saved_, turn);
 }
 
 agent::Stop Session::review_code(const codereview::Subject& subject, const agent::Turn& turn) {
   const auto run = [&](agent::Task task) {
-    return run_turn(agent_, context_, saved_, std::move(task), turn);
+    return run_turn(driver_for(agent_, guest_), context_, saved_, std::move(task), turn);
   };
   return as_prompt(turn, [&] { return codereview::review_code(agent_, subject, turn, run); });
 }
@@ -205,7 +205,7 @@ bool Session::seems_to_hold_secret(const std::string& message) const {
 }
 
 bool Session::rewind(size_t turn_number, const agent::Turn& turn) {
-  return as_prompt(turn, [&] { return session::rewind(agent_, turn_number, turn); });
+  return as_prompt(turn, [&] { return session::rewind(agent_, guest_, turn_number, turn); });
 }
 
 void Session::publish(const publish::Request& request, const agent::Turn& turn) {

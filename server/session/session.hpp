@@ -2,6 +2,7 @@
 
 #include "agent/surroundings/instructions.hpp"
 #include "codereview/subject.hpp"
+#include "guest/driver.hpp"
 #include "publish/request.hpp"
 #include "session/background_work.hpp"
 #include "session/commands/command_info.hpp"
@@ -39,12 +40,16 @@ class Session {
   const conversation::Conversation& conversation() const { return conversation_; }
   /// The slash commands: the built-in ones, the user's as their files are now, and MCP prompts.
   std::vector<CommandInfo> commands() const;
-  /// Grows whenever an MCP server changes the commands, which it may do at any time.
-  size_t commands_revision() const { return context_.runtime.servers().prompts_revision(); }
+  /// Grows whenever an MCP server or a guest changes the commands, which it may do at any time.
+  size_t commands_revision() const { return context_.runtime.servers().prompts_revision() + guest_.revision(); }
   /// Sets who is told of that, on the server's thread. Empty for nobody.
   void set_commands_listener(std::function<void()> listener) {
     context_.runtime.servers().set_prompts_listener(id(), std::move(listener));
   }
+
+  /// Its header says which threads may call it.
+  guest::Driver& guest() { return guest_; }
+  const guest::Driver& guest() const { return guest_; }
 
   /// Judges by the rules as they are now.
   agent::ReadFilter read_filter() const { return agent::unless_denied(context_); }
@@ -102,6 +107,7 @@ class Session {
   const agent::AgentContext context_;
   SavedSession saved_;
   agent::Agent agent_;
+  guest::Driver guest_{context_};
   bool has_shown_startup_notices_ = false;
 };
 

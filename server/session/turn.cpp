@@ -64,6 +64,8 @@ Stop mentioning_draft(const AgentContext& context, const Work& work) {
     if (!context.workspace.has_changes_to_review()) throw;
     throw model::Unavailable(failure.what() + remark, failure.cause() + remark,
                              failure.needs_set_up());
+  } catch (const guest::LoginNeeded&) {
+    throw;
   } catch (const std::exception& failure) {
     if (!context.workspace.has_changes_to_review()) throw;
     throw Error("{}{}", failure.what(), remark);
@@ -87,6 +89,15 @@ agent::Task task_to_retry(const AgentContext& context) {
 }
 
 }  // namespace
+
+agent::TurnDriver& driver_for(agent::Agent& agent, guest::Driver& guest) {
+  if (guest.is_chosen()) {
+    agent.subagents().stop_all();
+    return guest;
+  }
+  guest.stop();
+  return agent;
+}
 
 Stop run_turn(agent::TurnDriver& driver, const AgentContext& context, SavedSession& saved,
               agent::Task task, const agent::Turn& turn) {

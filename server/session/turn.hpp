@@ -1,9 +1,13 @@
 #pragma once
 
-#include "agent/turn_driver.hpp"
+#include "agent/agent.hpp"
+#include "guest/driver.hpp"
 #include "session/saved_session.hpp"
 
 namespace galley::session {
+
+/// Returns the one that the session's model names, having stopped the other's background work.
+agent::TurnDriver& driver_for(agent::Agent& agent, guest::Driver& guest);
 
 /// Runs one turn of a session: its checkpoint, the driver's work, and then the user's review or
 /// their approval of a plan, whose answer may send the driver back to work. If it throws, the draft

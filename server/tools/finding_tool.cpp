@@ -79,9 +79,9 @@ Action prepare_finding(const Arguments& arguments, ToolContext& context) {
   const auto run = [=, &context](const Grant& grant) {
     const std::string text = reviewed_text(context, place, grant.stop);
     check_location(finding, text, quote);
-    Finding anchored = finding;
-    anchored.anchor = anchor_at(text, {finding.line, finding.end_line});
-    return Result{.finding = std::move(anchored)};
+    Finding placed = finding;
+    placed.anchor = anchor_at(text, {finding.line, finding.end_line});
+    return Result{.finding = std::move(placed)};
   };
   // The check tells the model what the file holds, so it counts as reading.
   return {.card = Card{Kind::other, fmt::format("Report {}:{}", finding.path, finding.line),
@@ -91,6 +91,17 @@ Action prepare_finding(const Arguments& arguments, ToolContext& context) {
 }
 
 }  // namespace
+
+Finding anchored(Finding finding, const ToolContext& context, const std::stop_token& stop) {
+  const sandbox::Place place = context.jail.resolve(finding.path, sandbox::Intent::read);
+  finding.path = context.jail.display(place);
+  const std::string text = reviewed_text(context, place, stop);
+  if (finding.line == 0 || finding.end_line < finding.line ||
+      finding.end_line > std::max<size_t>(split_lines(text).size(), 1))
+    throw Error("{} has no such line.", finding.path);
+  finding.anchor = anchor_at(text, {finding.line, finding.end_line});
+  return finding;
+}
 
 std::string_view name_of(Severity severity) {
   switch (severity) {

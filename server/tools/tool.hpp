@@ -116,6 +116,10 @@ Tool editor_diagnostics_tool();
 Tool agent_start_tool();
 Tool agent_wait_tool();
 
+/// Returns the finding with its path as it is shown, and with its anchor. Throws if the reviewed
+/// code has no such lines.
+Finding anchored(Finding finding, const ToolContext& context, const std::stop_token& stop);
+
 inline constexpr std::int64_t default_timeout_s = 120;
 
 /// Returns what `work` returns, or what it throws as a failed result.

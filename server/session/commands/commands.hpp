@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/agent.hpp"
+#include "guest/driver.hpp"
 #include "session/saved_session.hpp"
 
 /// The slash commands, which Galley answers itself. They run on the thread of the session's prompt.
@@ -8,6 +9,7 @@ namespace galley::session {
 
 struct Invocation {
   agent::Agent& agent;
+  guest::Driver& guest;
   SavedSession& saved;
   const agent::Turn& turn;
   /// What follows the command's name, trimmed.

@@ -28,7 +28,7 @@ Subject subject_in(std::string_view argument, bool changes_wait) {
 }
 
 agent::Stop run_task(const Invocation& call, agent::Task task) {
-  return run_turn(call.agent, call.context, call.saved, std::move(task), call.turn);
+  return run_turn(driver_for(call.agent, call.guest), call.context, call.saved, std::move(task), call.turn);
 }
 
 }  // namespace
@@ -79,14 +79,14 @@ void notes_command(Invocation& call) {
 
 void retry_command(Invocation& call) {
   call.ending = codereview::retry_closing_findings(
-      call.context, [&] { return retry_turn(call.agent, call.context, call.saved, call.turn); });
+      call.context, [&] { return retry_turn(driver_for(call.agent, call.guest), call.context, call.saved, call.turn); });
 }
 
 void rewind_command(Invocation& call) {
   if (call.argument.empty()) return call.frontend.on_listing(list_turns(call.context.conversation));
   const auto number = parse_count(call.argument);
   if (!number) throw Error("Write /rewind to list the turns, or /rewind and a turn's number.");
-  rewind(call.agent, *number, call.turn);
+  rewind(call.agent, call.guest, *number, call.turn);
 }
 
 void compact_command(Invocation& call) {
@@ -97,8 +97,8 @@ void compact_command(Invocation& call) {
 }
 
 void usage_command(Invocation& call) {
-  call.frontend.on_listing(describe(call.agent.prepared_model(call.turn).usage(call.turn.stop)) +
-                           "\n");
+  const frontend::ContextUsage usage = call.guest.is_chosen() ? call.guest.usage() : call.agent.prepared_model(call.turn).usage(call.turn.stop);
+  call.frontend.on_listing(describe(usage) + "\n");
 }
 
 void rename_command(Invocation& call) {

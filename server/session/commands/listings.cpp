@@ -234,7 +234,7 @@ std::string describe(const frontend::ContextUsage& usage) {
   if (usage.size > 0)
     text += fmt::format(" of {} ({}%)", short_count(usage.size), usage.used * 100 / usage.size);
   const model::Usage& spent = usage.spent;
-  if (spent.input == 0) return text;
+  if (spent.input == 0) return spent.has_cost() ? text + " · " + describe_cost(spent) : text;
   text +=
       fmt::format(" · tokens {} in{}, {} out", short_count(spent.input),
                   spent.cached > 0 ? fmt::format(" ({} cached)", short_count(spent.cached)) : "",

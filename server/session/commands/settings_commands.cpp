@@ -105,7 +105,7 @@ void forward_port(workspace::Runtime& runtime, frontend::Frontend& frontend, san
 void trust_command(Invocation& call) {
   if (!ask_for_trust(call.context.workspace.jail().roots(), call.turn)) return;
   call.context.reload_config();
-  agent::start_servers(call.context);
+  if (!call.guest.is_chosen()) agent::start_servers(call.context);
   call.agent.model().disconnect();
   call.frontend.emit(frontend::SettingsChanged{});
   call.frontend.on_notice(
@@ -121,10 +121,12 @@ void model_command(Invocation& call) {
     return call.frontend.on_listing(list_offers(offers, settings.get().model));
   }
   const std::string choice(call.argument);
-  call.agent.model().connect(choice, call.turn);
+  const bool is_guest = choice.starts_with(config::guest_choice_prefix);
+  if (is_guest) call.guest.start(call.turn, choice);
+  if (!is_guest) call.agent.model().connect(choice, call.turn);
   settings.update([&](agent::Settings::Values& values) { values.model = choice; });
   call.frontend.emit(frontend::SettingsChanged{});
-  call.frontend.on_notice(fmt::format("The model is now {}.", call.agent.model().model().name()));
+  call.frontend.on_notice(fmt::format("The model is now {}.", is_guest ? choice : call.agent.model().model().name()));
 }
 
 }  // namespace galley::session

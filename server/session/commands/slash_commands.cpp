@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "config/settings.hpp"
+#include "session/commands/guest_commands.hpp"
 #include "session/commands/prompt_commands.hpp"
 #include "session/commands/user_commands.hpp"
 #include "session/turn.hpp"
@@ -63,11 +64,23 @@ std::vector<UserCommand> user_commands(const agent::AgentContext& context) {
 
 std::vector<PromptCommand> prompt_commands(const agent::AgentContext& context,
                                            const std::vector<UserCommand>& own) {
+  if (context.has_guest()) return {};
   std::set<std::string> reserved;
   for (const UserCommand& command : own) {
     reserved.insert(command.name);
   }
   return find_prompt_commands(context, std::move(reserved));
+}
+
+std::vector<CommandInfo> guest_commands(const guest::Driver& guest, const std::vector<UserCommand>& own) {
+  std::set<std::string> reserved(conversation_commands.begin(), conversation_commands.end());
+  for (const SlashCommand& command : commands) {
+    if (!is_for_own_agent(command.name)) reserved.emplace(command.name);
+  }
+  for (const UserCommand& command : own) {
+    reserved.insert(command.name);
+  }
+  return list_guest_commands(guest, reserved);
 }
 
 /// A command in a subfolder also answers to its file's name alone, if no other does.
@@ -112,7 +125,7 @@ agent::Task task_of(const agent::Prompt& prompt, std::string text,
 }
 
 /// Takes a command that is not built in.
-agent::Task task_of_command(const agent::Prompt& prompt, const agent::AgentContext& context,
+agent::Task task_of_command(const agent::Prompt& prompt, const agent::AgentContext& context, guest::Driver& guest,
                             const agent::Turn& turn) {
   const auto [word, argument] = split_first_word(trim(prompt.typed));
   const std::string name(word.substr(1));
@@ -121,13 +134,17 @@ agent::Task task_of_command(const agent::Prompt& prompt, const agent::AgentConte
     if (!command->problem.empty()) throw Error("{}", command->problem);
     return task_of(prompt, command->text.expand(argument));
   }
-  await_server_of(name, context, turn);
+  if (!guest.is_chosen()) {
+    await_server_of(name, context, turn);
+  } else if (const auto text = as_guest_command(guest, prompt.typed, turn)) {
+    return task_of(prompt, *text);
+  }
   for (const PromptCommand& command : prompt_commands(context, own)) {
     if (command.info.name != name) continue;
     auto [text, images] = expand_prompt(command, argument, context, turn.stop);
     return task_of(prompt, std::move(text), std::move(images));
   }
-  throw unknown_command(name, list_commands(context));
+  throw unknown_command(name, list_commands(context, guest));
 }
 
 std::string help_line(std::string_view name, std::string_view hint, std::string_view description) {
@@ -143,10 +160,11 @@ std::span<const SlashCommand> slash_commands() {
   return commands;
 }
 
-std::vector<CommandInfo> list_commands(const agent::AgentContext& context) {
+std::vector<CommandInfo> list_commands(const agent::AgentContext& context, const guest::Driver& guest) {
   std::vector<CommandInfo> listed;
   listed.reserve(std::size(commands));
   for (const SlashCommand& command : commands) {
+    if (guest.is_chosen() && is_for_own_agent(command.name)) continue;
     listed.push_back(
         {std::string(command.name), std::string(command.hint), std::string(command.description)});
   }
@@ -157,12 +175,14 @@ std::vector<CommandInfo> list_commands(const agent::AgentContext& context) {
   for (const PromptCommand& command : prompt_commands(context, own)) {
     listed.push_back(command.info);
   }
+  std::ranges::move(guest_commands(guest, own), std::back_inserter(listed));
   return listed;
 }
 
 void help_command(Invocation& call) {
   std::string text;
   for (const SlashCommand& command : commands) {
+    if (call.guest.is_chosen() && is_for_own_agent(command.name)) continue;
     text += help_line(command.name, command.hint, command.description);
   }
   const std::vector<UserCommand> files = user_commands(call.context);
@@ -177,25 +197,36 @@ void help_command(Invocation& call) {
   for (const PromptCommand& command : prompts) {
     text += help_line(command.info.name, command.info.hint, command.info.description);
   }
+  const std::vector<CommandInfo> of_guest = guest_commands(call.guest, files);
+  if (!of_guest.empty()) text += "\nThe agent's commands:\n";
+  for (const CommandInfo& command : of_guest) {
+    text += help_line(command.name, command.hint, command.description);
+  }
   call.frontend.on_listing(text);
 }
 
-agent::Stop run_slash_command(const agent::Prompt& prompt, agent::Agent& agent, SavedSession& saved,
+agent::Stop run_slash_command(const agent::Prompt& prompt, agent::Agent& agent, guest::Driver& guest, SavedSession& saved,
                               const agent::Turn& turn) {
   const auto [word, argument] = split_first_word(trim(prompt.typed));
   const std::string name(word.substr(1));
   const agent::AgentContext& context = agent.context();
+  if (guest.is_chosen() && is_for_own_agent(name)) {
+    const auto text = as_guest_command(guest, prompt.typed, turn);
+    if (!text) throw Error("/{} is for Galley's own agent, and this one has no such command.", name);
+    return run_turn(driver_for(agent, guest), context, saved, task_of(prompt, *text), turn);
+  }
   if (const auto* built_in = std::ranges::find(commands, name, &SlashCommand::name);
       built_in != commands.end()) {
     if (built_in->hint.empty() && !argument.empty()) throw Error("Write {} alone.", word);
-    Invocation call{agent, saved, turn, argument, prompt.is_from_keyboard};
+    Invocation call{agent, guest, saved, turn, argument, prompt.is_from_keyboard};
     built_in->run(call);
     return call.ending;
   }
   if (std::ranges::count(conversation_commands, name) > 0)
     throw Error("/{} works only in the terminal's conversation. Run galley with no arguments.",
                 name);
-  return run_turn(agent, context, saved, task_of_command(prompt, context, turn), turn);
+  agent::Task task = task_of_command(prompt, context, guest, turn);
+  return run_turn(driver_for(agent, guest), context, saved, std::move(task), turn);
 }
 
 }  // namespace galley::session

@@ -143,6 +143,8 @@ struct Prompt {
 struct ModelFault {
   std::string cause;
   bool needs_set_up = false;
+  /// The name of the guest that needs a login, if that is the cause.
+  std::string log_in;
 };
 
 /// The parameters of `_galley/checkModel`.

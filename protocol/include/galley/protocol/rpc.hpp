@@ -72,6 +72,8 @@ struct Handlers {
   /// If set, the reading thread calls it when the input ends, before our own requests give up. It
   /// must not block or throw.
   std::function<void()> end_of_input;
+  /// If set, the reading thread calls it for each line that is no JSON object, or is too long.
+  std::function<void(std::string_view line, std::string_view reason)> unusable_line;
 };
 
 /// A request of ours, and what came back.
@@ -110,7 +112,7 @@ class Connection {
   void read(Inbox* inbox, const Handlers& handlers);
   void receive(std::string_view line, Inbox* inbox, const Handlers& handlers);
   void dispatch(const Json& message, const Handlers& handlers);
-  void refuse(std::string_view line, Code code, const std::string& reason);
+  void refuse(std::string_view line, Code code, const std::string& reason, const Handlers& handlers);
   void settle(const Json& id, const Json& response);
 
   int input_;

@@ -1,0 +1,140 @@
+#include "guest/connection/guest_process.hpp"
+
+#include <sys/socket.h>
+
+#include "base/text.hpp"
+#include "http/event_stream.hpp"
+
+namespace galley::guest {
+namespace {
+
+constexpr size_t kept_log_size = size_t{16} * 1024;
+constexpr size_t shown_log_size = 1500;
+constexpr size_t stray_output_limit = size_t{1} << 20;
+/// How long a guest has to save its session and exit, once its input has ended.
+constexpr auto guest_exit_timeout = std::chrono::seconds(1);
+constexpr timeval guest_send_timeout{
+    .tv_usec = std::chrono::microseconds(rpc::LineWriter::stall_interval).count()};
+
+std::string describe_exit(const process::Exit& exit) {
+  if (!exit.start_error.empty()) return "could not be started: " + exit.start_error;
+  if (exit.outcome.ending == sandbox::Ending::over_limit) return "was stopped at a limit";
+  return fmt::format("exited with status {}", exit.outcome.status);
+}
+
+}  // namespace
+
+LoginNeeded::LoginNeeded(const config::Guest& guest, std::string_view said)
+    : Error("{} needs a login ({}). Run `galley guest {}` in a terminal, log in there, and send "
+            "your message again.",
+            guest.title, said, guest.name),
+      name_(guest.name) {}
+
+GuestProcess::GuestProcess(const agent::AgentContext& context, config::Guest guest,
+                           sandbox::Access access, Offers& offers)
+    : context_(context),
+      guest_(std::move(guest)),
+      offers_(offers),
+      launch_(context.runtime, guest_, Interface::acp, context.workspace.jail().roots().front(),
+              access),
+      service_(context.runtime.launcher(), command(),
+               {.on_output = [this](std::string_view bytes) { log(bytes); },
+                .on_exit = [this](const process::Exit& exit) { end(describe_exit(exit)); }}) {
+  ::setsockopt(channel_.ours.get(), SOL_SOCKET, SO_SNDTIMEO, &guest_send_timeout,
+               sizeof guest_send_timeout);
+  reader_ = std::jthread([this] { read(); });
+}
+
+GuestProcess::~GuestProcess() {
+  ::shutdown(channel_.ours.get(), SHUT_WR);
+  mailbox_.close();
+  service_.wait_for_exit(guest_exit_timeout);
+}
+
+sandbox::Command GuestProcess::command() const {
+  sandbox::Command command = launch_.command();
+  command.channel = channel_.theirs.get();
+  return command;
+}
+
+void GuestProcess::read() {
+  connection_.serve({
+      .on_update = [this](acp::client::Update update) { take_update(std::move(update)); },
+      .on_permission = [this](auto request) { mailbox_.put(std::move(request)); },
+      .on_form = [this](auto request) { mailbox_.put(std::move(request)); },
+      .on_stray_line = std::bind_front(&GuestProcess::take_stray_line, this),
+      // JavaScript writes half a character where a guest has cut a string short.
+      .repair = [](std::string_view line) { return http::SurrogateJoiner().repair(to_utf8(line)); },
+  });
+}
+
+void GuestProcess::take_update(acp::client::Update update) {
+  stray_bytes_ = 0;
+  const auto route = [this]<typename Kind>(Kind& news) {
+    if constexpr (std::is_same_v<Kind, acp::client::OptionsUpdate>) {
+      offers_.set_options(std::move(news.options));
+    } else if constexpr (std::is_same_v<Kind, acp::ModeUpdate>) {
+      offers_.set_mode(news.mode_id);
+    } else if constexpr (std::is_same_v<Kind, acp::CommandsUpdate>) {
+      offers_.set_commands(std::move(news.commands));
+    } else {
+      mailbox_.put(std::move(news));
+    }
+  };
+  std::visit(route, update);
+}
+
+/// Some guests log to their standard output, which does no harm. A damaged message does, since it
+/// may have been a request or an answer that the other side now waits for.
+void GuestProcess::take_stray_line(std::string_view line, std::string_view fault) {
+  if (has_ended()) return;
+  log(fmt::format("{}\n", last_bytes(line, kept_log_size)));
+  stray_bytes_ += line.size() + 1;
+  if (fault.empty() && stray_bytes_ < stray_output_limit) return;
+  // The parser's own words quote the line, where a secret could be cut in two.
+  const bool is_flood = fault.empty() || line.size() > rpc::message_limit;
+  end(is_flood ? "flooded its output with text that is no usable message, and was stopped"
+               : "sent a message that is not valid JSON, and was stopped");
+  service_.request_stop();
+}
+
+void GuestProcess::log(std::string_view bytes) {
+  log_.update([&](std::string& log) {
+    log += bytes;
+    if (log.size() > 2 * kept_log_size) log.erase(0, log.size() - kept_log_size);
+  });
+}
+
+void GuestProcess::end(const std::string& reason) {
+  end_reason_.update([&](std::string& first) {
+    if (first.empty()) first = reason;
+  });
+  ::shutdown(channel_.theirs.get(), SHUT_RDWR);
+}
+
+Error GuestProcess::kill(const std::string& reason) {
+  end(reason);
+  service_.stop();
+  const std::string masked = context_.conversation.without_secrets(log_.get());
+  const std::string tail = make_visible(to_utf8(trim(last_bytes(masked, shown_log_size))));
+  return Error("{} {}. The next message starts it anew.{}{}", guest_.title, end_reason_.get(),
+               tail.empty() ? "" : " The last that it printed:\n", tail);
+}
+
+void GuestProcess::explain(const std::exception_ptr& failure) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const acp::client::NoAnswer& silence) {
+    throw kill(fmt::format("{}, and was stopped", silence.what()));
+  } catch (const rpc::Error& refusal) {
+    if (has_ended()) throw kill("");
+    const std::string said = make_visible(
+        shorten(context_.conversation.without_secrets(refusal.what()), shown_log_size));
+    if (refusal.code() != rpc::Code::auth_required) throw Error("{} says: {}", guest_.title, said);
+    // It may read its login only when it starts.
+    kill("needs a login");
+    throw LoginNeeded(guest_, said);
+  }
+}
+
+}  // namespace galley::guest
