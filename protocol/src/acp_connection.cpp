@@ -110,7 +110,8 @@ void PromptReply::finish(StopReason reason) const {
 
 void PromptReply::fail(const std::string& message, const std::optional<ModelFault>& fault) const {
   if (!fault) return reply_->error(rpc::Code::internal_error, message);
-  const Json details = {{"cause", fault->cause}, {"needsSetUp", fault->needs_set_up}};
+  Json details = {{"cause", fault->cause}, {"needsSetUp", fault->needs_set_up}};
+  if (!fault->log_in.empty()) details["logIn"] = fault->log_in;
   reply_->error(rpc::Code::internal_error, message, {{"galley", details}});
 }
 

@@ -136,7 +136,8 @@ void Connection::receive(std::string_view line, Inbox* inbox, const Handlers& ha
   }
 }
 
-void Connection::refuse(std::string_view line, Code code, const std::string& reason, const Handlers& handlers) {
+void Connection::refuse(std::string_view line, Code code, const std::string& reason,
+                        const Handlers& handlers) {
   if (handlers.unusable_line) handlers.unusable_line(line, reason);
   PartialMessage found = read_start_of(line);
   if (found.id.is_null()) found.id = id_at_end_of(line);

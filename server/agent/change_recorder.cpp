@@ -73,11 +73,11 @@ void ChangeRecorder::check_for_masks() {
 
 void ChangeRecorder::take_back_masks(changes::Draft& draft) {
   for (const auto& [place, mask] : mask_guard_.check(draft, context_.conversation.secrets())) {
-    context_.conversation.tell_model(
-        fmt::format("A command's change to {} was taken back, since it wrote {} there. That is a "
-                    "mask, not the secret.{}",
-                    context_.workspace.jail().display(place), mask,
-                    worker_ == Worker::guest ? "" : " Use a file tool, which keeps the real value."));
+    context_.conversation.tell_model(fmt::format(
+        "A command's change to {} was taken back, since it wrote {} there. That is a "
+        "mask, not the secret.{}",
+        context_.workspace.jail().display(place), mask,
+        worker_ == Worker::guest ? "" : " Use a file tool, which keeps the real value."));
   }
 }
 
@@ -111,9 +111,9 @@ void ChangeRecorder::mention_conflicts() {
     if (!change.conflict) continue;
     conflicts_.insert(change.revision);
     if (known.contains(change.revision) || ++count > mentioned_conflicts_limit) continue;
-    context_.conversation.tell_model(fmt::format(
-        "Your change to {} cannot land. The user is told: \"{}\".{}", name_of(change),
-        change.conflict->reason, change.conflict->current.is_file() ? advice : ""));
+    context_.conversation.tell_model(
+        fmt::format("Your change to {} cannot land. The user is told: \"{}\".{}", name_of(change),
+                    change.conflict->reason, change.conflict->current.is_file() ? advice : ""));
   }
   if (count > mentioned_conflicts_limit)
     context_.conversation.tell_model(

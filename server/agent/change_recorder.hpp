@@ -18,7 +18,8 @@ enum class Worker : std::uint8_t { own_agent, guest };
 /// of whatever went otherwise than it would expect. Only the agent's thread calls it.
 class ChangeRecorder {
  public:
-  explicit ChangeRecorder(const AgentContext& context, Worker worker = Worker::own_agent) : context_(context), worker_(worker) {}
+  explicit ChangeRecorder(const AgentContext& context, Worker worker = Worker::own_agent)
+      : context_(context), worker_(worker) {}
 
   /// Call it before a command that may write. The next `record_and_land` ends that command.
   void begin_command();

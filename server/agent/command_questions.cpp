@@ -130,7 +130,9 @@ class CommandQuestions {
 }  // namespace
 
 sandbox::AccessRequests::Answerer::Decide questions_of_command(const AgentContext& context,
-    Approvals& approvals, const frontend::Call& call, const policy::Request& request) {
+                                                               Approvals& approvals,
+                                                               const frontend::Call& call,
+                                                               const policy::Request& request) {
   return std::bind_front(&CommandQuestions::decide,
                          std::make_shared<CommandQuestions>(context, approvals, call, request));
 }

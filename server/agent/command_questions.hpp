@@ -13,6 +13,8 @@ tools::Result run_with_questions(const AgentContext& context, Approvals& approva
 /// Returns what asks those questions for a command that Galley does not run itself. The arguments
 /// must outlive it.
 sandbox::AccessRequests::Answerer::Decide questions_of_command(const AgentContext& context,
-    Approvals& approvals, const frontend::Call& call, const policy::Request& request);
+                                                               Approvals& approvals,
+                                                               const frontend::Call& call,
+                                                               const policy::Request& request);
 
 }  // namespace galley::agent

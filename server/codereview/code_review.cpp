@@ -43,8 +43,8 @@ std::vector<std::string> split_into_parts(const std::vector<std::string>& diffs,
   return parts;
 }
 
-Stop review_parts(const Diffs& diffs, const std::string& focus, std::int64_t context, const char* reporting,
-                  frontend::Frontend& frontend, const TurnRunner& run_turn) {
+Stop review_parts(const Diffs& diffs, const std::string& focus, std::int64_t context,
+                  const char* reporting, frontend::Frontend& frontend, const TurnRunner& run_turn) {
   const auto parts = split_into_parts(
       diffs.files,
       context == 0 ? largest_part : std::min(largest_part, conversation::bytes_for(context, 0.3)));
@@ -166,17 +166,21 @@ Stop review_code(agent::Agent& agent, const Subject& subject, const agent::Turn&
     return Stop::done;
   }
   const bool has_guest = context.has_guest();
-  const std::int64_t context_size = has_guest ? 0 : agent.prepared_model(turn).context_size(turn.stop);
+  const std::int64_t context_size =
+      has_guest ? 0 : agent.prepared_model(turn).context_size(turn.stop);
   frontend.on_notice(
       fmt::format("Reviewing {}: {}.", diffs.description, count_of(diffs.files.size(), "file")));
   const ReviewModeScope reviewing(agent, frontend, diffs.commit);
-  if (!has_guest) return review_parts(diffs, subject.focus, context_size, reporting_by_tool, frontend, run_turn);
-  return review_parts(diffs, subject.focus, 0, reporting_in_writing, frontend, [&](agent::Task task) {
-    const size_t first_message = context.conversation.read([](const auto& history) { return history.messages.size(); });
-    const Stop ending = run_turn(std::move(task));
-    record_written_findings(agent, first_message, turn);
-    return ending;
-  });
+  if (!has_guest)
+    return review_parts(diffs, subject.focus, context_size, reporting_by_tool, frontend, run_turn);
+  return review_parts(
+      diffs, subject.focus, 0, reporting_in_writing, frontend, [&](agent::Task task) {
+        const size_t first_message =
+            context.conversation.read([](const auto& history) { return history.messages.size(); });
+        const Stop ending = run_turn(std::move(task));
+        record_written_findings(agent, first_message, turn);
+        return ending;
+      });
 }
 
 Stop fix_findings(const agent::AgentContext& context, std::string_view which,

@@ -181,7 +181,8 @@ void Conversation::add_user_message(const std::string& text, std::vector<model::
   append_user_message(text, std::move(images));
 }
 
-std::string Conversation::add_guest_message(const std::string& text, std::vector<model::Image> images) {
+std::string Conversation::add_guest_message(const std::string& text,
+                                            std::vector<model::Image> images) {
   const std::lock_guard lock(mutex_);
   explain_masks(text, guest_masks_explanation);
   append_user_message(text, std::move(images));

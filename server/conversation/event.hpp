@@ -169,10 +169,10 @@ struct GuestOptionChosen {
 /// A guest has ended its turn without a last message.
 struct TurnFinished {};
 
-using Event =
-    std::variant<Prompted, Said, Called, Noticed, SystemNote, PinnedNote, Compacted,
-                 SystemPromptChanged, ReviewBegan, NetworkRefused, Spent, Unpinned, Instructed,
-                 Planned, ReviewNote, ReviewNoteEdited, FindingClosed, LeftOut, GuestLinked, GuestOptionChosen, TurnFinished>;
+using Event = std::variant<Prompted, Said, Called, Noticed, SystemNote, PinnedNote, Compacted,
+                           SystemPromptChanged, ReviewBegan, NetworkRefused, Spent, Unpinned,
+                           Instructed, Planned, ReviewNote, ReviewNoteEdited, FindingClosed,
+                           LeftOut, GuestLinked, GuestOptionChosen, TurnFinished>;
 
 /// The stored kind of a `Said` that was sent to the model. These are most of a session's bytes.
 inline constexpr std::string_view told_kind = "told";

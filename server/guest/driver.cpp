@@ -163,8 +163,8 @@ void Driver::choose(const std::string& id, const std::string& value) {
     throw Error("There is no option {}. The agent has {}.", visible_line(shorten(id, 100)),
                 ids_of(all));
   if (std::ranges::count(option->choices, value, &acp::Choice::id) == 0)
-    throw Error("{} cannot be {}. It takes {}.", visible_line(id), visible_line(shorten(value, 100)),
-                ids_of(option->choices));
+    throw Error("{} cannot be {}. It takes {}.", visible_line(id),
+                visible_line(shorten(value, 100)), ids_of(option->choices));
   const config::GuestChoice choice = find(context_.settings.get().model);
   const std::string own_id = id.substr(option_prefix.size());
   context_.conversation.add(conversation::GuestOptionChosen{choice.guest.name, own_id, value});

@@ -133,7 +133,8 @@ std::string list_turns(const conversation::Conversation& conversation) {
   return text.empty() ? "This session has had no turn.\n" : text;
 }
 
-bool rewind(agent::Agent& agent, guest::Driver& guest, size_t turn_number, const agent::Turn& turn) {
+bool rewind(agent::Agent& agent, guest::Driver& guest, size_t turn_number,
+            const agent::Turn& turn) {
   const AgentContext& context = agent.context();
   conversation::Conversation& conversation = context.conversation;
   if (!context.settings.is_side_chat()) context.settings.require_writable();

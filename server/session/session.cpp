@@ -177,7 +177,8 @@ agent::Stop Session::prompt(const agent::Prompt& prompt, const agent::Turn& turn
   const agent::Stop ending = as_prompt(turn, [&] {
     if (is_message(prompt))
       return run_turn(driver_for(agent_, guest_), context_, saved_, agent::Task::of(prompt), turn);
-    if (is_slash_command(prompt.typed)) return run_slash_command(prompt, agent_, guest_, saved_, turn);
+    if (is_slash_command(prompt.typed))
+      return run_slash_command(prompt, agent_, guest_, saved_, turn);
     return run_as_user(std::string(bang_command(prompt.typed).value_or("")), turn);
   });
   return turn.stop.stop_requested() ? agent::Stop::cancelled : ending;

@@ -41,7 +41,9 @@ class Session {
   /// The slash commands: the built-in ones, the user's as their files are now, and MCP prompts.
   std::vector<CommandInfo> commands() const;
   /// Grows whenever an MCP server or a guest changes the commands, which it may do at any time.
-  size_t commands_revision() const { return context_.runtime.servers().prompts_revision() + guest_.revision(); }
+  size_t commands_revision() const {
+    return context_.runtime.servers().prompts_revision() + guest_.revision();
+  }
   /// Sets who is told of that, on the server's thread. Empty for nobody.
   void set_commands_listener(std::function<void()> listener) {
     context_.runtime.servers().set_prompts_listener(id(), std::move(listener));

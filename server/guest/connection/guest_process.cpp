@@ -12,7 +12,7 @@ constexpr size_t kept_log_size = size_t{16} * 1024;
 constexpr size_t shown_log_size = 1500;
 constexpr size_t stray_output_limit = size_t{1} << 20;
 /// How long a guest has to save its session and exit, once its input has ended.
-constexpr auto guest_exit_timeout = std::chrono::seconds(1);
+constexpr auto guest_exit_timeout = std::chrono::seconds(2);
 constexpr timeval guest_send_timeout{
     .tv_usec = std::chrono::microseconds(rpc::LineWriter::stall_interval).count()};
 
@@ -25,9 +25,10 @@ std::string describe_exit(const process::Exit& exit) {
 }  // namespace
 
 LoginNeeded::LoginNeeded(const config::Guest& guest, std::string_view said)
-    : Error("{} needs a login ({}). Run `galley guest {}` in a terminal, log in there, and send "
-            "your message again.",
-            guest.title, said, guest.name),
+    : Error(
+          "{} needs a login ({}). Run `galley guest {}` in a terminal, log in there, and send "
+          "your message again.",
+          guest.title, said, guest.name),
       name_(guest.name) {}
 
 GuestProcess::GuestProcess(const agent::AgentContext& context, config::Guest guest,

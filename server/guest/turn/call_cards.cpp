@@ -53,7 +53,8 @@ std::string absolute_path(const std::string& path, const std::string& root) {
 }
 
 void merge_news(CallNews& known, CallNews news) {
-  for (const auto field : {&CallNews::title, &CallNews::input, &CallNews::command, &CallNews::url}) {
+  for (const auto field :
+       {&CallNews::title, &CallNews::input, &CallNews::command, &CallNews::url}) {
     if (!(news.*field).empty()) known.*field = shorten(news.*field, call_field_limit);
   }
   if (news.kind) known.kind = news.kind;

@@ -32,7 +32,8 @@ std::string ask_about(const agent::AgentContext& context, const std::string& tex
   std::string words = turn.stop.stop_requested() ? "" : to_utf8(trim(answer.note));
   const char* silence = answer.choice == frontend::Choice::unattended ? "not asked" : "skipped";
   const std::string masked = context.conversation.without_secrets(words);
-  const tools::Result result{.summary = words.empty() ? silence : visible_line(shorten(masked, 80))};
+  const tools::Result result{.summary =
+                                 words.empty() ? silence : visible_line(shorten(masked, 80))};
   context.conversation.add_call({call.tool, call.card, result});
   turn.frontend.emit(frontend::CallFinished{call, result});
   return words;

@@ -99,9 +99,10 @@ PromptEnded GuestTurn::await_end() {
 
 void GuestTurn::supervise() {
   if (transcript_.text_size() > turn_text_limit) {
-    throw process_->kill(fmt::format("flooded its output with more than {} of text in one turn, "
-                                     "and was stopped",
-                                     size_text(turn_text_limit)));
+    throw process_->kill(
+        fmt::format("flooded its output with more than {} of text in one turn, "
+                    "and was stopped",
+                    size_text(turn_text_limit)));
   }
   if (process_->has_ended()) return;
   const Clock::time_point now = Clock::now();
@@ -137,8 +138,9 @@ agent::Stop GuestTurn::stop_after(acp::StopReason reason) {
   if (turn_.stop.stop_requested() || approvals_.was_stopped() || hosts_.was_stopped())
     return agent::Stop::cancelled;
   if (work_.stop_requested()) {
-    frontend_.on_notice(fmt::format("Stopped after {} s{}, the limit that agent.turn_timeout_s sets.",
-                                    limit_.count(), limits_whole_turn_ ? "" : " of silence"));
+    frontend_.on_notice(
+        fmt::format("Stopped after {} s{}, the limit that agent.turn_timeout_s sets.",
+                    limit_.count(), limits_whole_turn_ ? "" : " of silence"));
     return agent::Stop::cut_off;
   }
   if (reason == acp::StopReason::max_tokens) return agent::Stop::out_of_tokens;
@@ -152,7 +154,8 @@ void GuestTurn::emit_usage() {
   const acp::client::Option* model = offered.of_category("model");
   const std::string& title = parts_.choice.guest.title;
   frontend_.emit(parts_.meter.usage(
-      model == nullptr ? title : fmt::format("{} ({})", title, shorten(model->shown.current, 100))));
+      model == nullptr ? title
+                       : fmt::format("{} ({})", title, shorten(model->shown.current, 100))));
 }
 
 }  // namespace galley::guest

@@ -32,9 +32,9 @@ void report_refusals(const agent::AgentContext& context, frontend::Frontend& fro
     });
     if (!is_news) continue;
     context.conversation.add(conversation::NetworkRefused{destination.text()});
-    frontend.on_notice(fmt::format("network: {} refused{}", host,
-                                   detail.empty() ? ". /allow " + host + " allows it."
-                                                  : ": " + detail));
+    frontend.on_notice(
+        fmt::format("network: {} refused{}", host,
+                    detail.empty() ? ". /allow " + host + " allows it." : ": " + detail));
     if (tells_guest)
       context.conversation.tell_model(fmt::format("The sandbox's proxy refused {}.", host));
   }
@@ -59,7 +59,9 @@ HostQuestions::HostQuestions(const agent::AgentContext& context, const agent::Tu
 
 void HostQuestions::follow(const std::vector<OpenCall>& calls) {
   const std::lock_guard lock(mutex_);
-  const auto is_asked_for = [this](const OpenCall& open) { return open.call.id == asker_->call.id; };
+  const auto is_asked_for = [this](const OpenCall& open) {
+    return open.call.id == asker_->call.id;
+  };
   if (asker_ && std::ranges::any_of(calls, is_asked_for)) return;
   if (asker_) std::exchange(asker_, nullptr)->withdrawal.request_stop();
   const auto found = std::ranges::find_if(calls, [](const OpenCall& open) {

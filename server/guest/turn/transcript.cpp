@@ -70,7 +70,8 @@ OpenCall& Transcript::merge(acp::client::CallNews news) {
   if (found == open_.end()) {
     if (open_.size() == open_call_limit)
       finish_call(open_.front().known.id, "The agent has not said how it ended.", false);
-    found = open_.insert(open_.end(), OpenCall{.known = {.id = news.id}});
+    found = open_.emplace(open_.end());
+    found->known.id = news.id;
     found->call.id = random_id();
   }
   add_output(*found, news);
@@ -84,13 +85,15 @@ OpenCall& Transcript::merge(acp::client::CallNews news) {
 void Transcript::add_output(OpenCall& open, const acp::client::CallNews& news) {
   std::string_view added = news.more_output;
   // Before a command runs, its content only describes it.
-  const bool is_description = news.status.value_or(open.known.status.value_or(
-                                  acp::ToolStatus::pending)) == acp::ToolStatus::pending &&
-                              news.kind.value_or(open.kind()) == acp::ToolKind::execute;
+  const bool is_description =
+      news.status.value_or(open.known.status.value_or(acp::ToolStatus::pending)) ==
+          acp::ToolStatus::pending &&
+      news.kind.value_or(open.kind()) == acp::ToolKind::execute;
   if (news.text && !is_description) {
     const std::hash<std::string_view> hash;
     const std::string_view text = without_fence(*news.text);
-    const bool goes_on = open.text_size > 0 && hash(text.substr(0, open.text_size)) == open.text_hash;
+    const bool goes_on =
+        open.text_size > 0 && hash(text.substr(0, open.text_size)) == open.text_hash;
     added = goes_on ? text.substr(open.text_size) : text;
     if (!goes_on) {
       open.output = process::BoundedOutput();

@@ -46,6 +46,9 @@ void model_command(Invocation& call);
 /// Makes a sandbox's port reachable from this machine, and says where.
 void forward_port(workspace::Runtime& runtime, frontend::Frontend& frontend, sandbox::Port port);
 
+// In agent_command.cpp.
+void agent_command(Invocation& call);
+
 // In conversation_commands.cpp.
 void review_command(Invocation& call);
 void fix_command(Invocation& call);

@@ -28,7 +28,8 @@ Subject subject_in(std::string_view argument, bool changes_wait) {
 }
 
 agent::Stop run_task(const Invocation& call, agent::Task task) {
-  return run_turn(driver_for(call.agent, call.guest), call.context, call.saved, std::move(task), call.turn);
+  return run_turn(driver_for(call.agent, call.guest), call.context, call.saved, std::move(task),
+                  call.turn);
 }
 
 }  // namespace
@@ -78,8 +79,9 @@ void notes_command(Invocation& call) {
 }
 
 void retry_command(Invocation& call) {
-  call.ending = codereview::retry_closing_findings(
-      call.context, [&] { return retry_turn(driver_for(call.agent, call.guest), call.context, call.saved, call.turn); });
+  call.ending = codereview::retry_closing_findings(call.context, [&] {
+    return retry_turn(driver_for(call.agent, call.guest), call.context, call.saved, call.turn);
+  });
 }
 
 void rewind_command(Invocation& call) {
@@ -97,7 +99,9 @@ void compact_command(Invocation& call) {
 }
 
 void usage_command(Invocation& call) {
-  const frontend::ContextUsage usage = call.guest.is_chosen() ? call.guest.usage() : call.agent.prepared_model(call.turn).usage(call.turn.stop);
+  const frontend::ContextUsage usage =
+      call.guest.is_chosen() ? call.guest.usage()
+                             : call.agent.prepared_model(call.turn).usage(call.turn.stop);
   call.frontend.on_listing(describe(usage) + "\n");
 }
 

@@ -126,7 +126,8 @@ void model_command(Invocation& call) {
   if (!is_guest) call.agent.model().connect(choice, call.turn);
   settings.update([&](agent::Settings::Values& values) { values.model = choice; });
   call.frontend.emit(frontend::SettingsChanged{});
-  call.frontend.on_notice(fmt::format("The model is now {}.", is_guest ? choice : call.agent.model().model().name()));
+  call.frontend.on_notice(
+      fmt::format("The model is now {}.", is_guest ? choice : call.agent.model().model().name()));
 }
 
 }  // namespace galley::session

@@ -45,6 +45,7 @@ constexpr auto commands = std::to_array<SlashCommand>({
      rewind_command},
     {"compact", "[FOCUS]", "Shorten the conversation", compact_command},
     {"model", "[NAME]", "List the models, or switch to one", model_command},
+    {"agent", "[OPTION VALUE]", "List the options of another agent, or set one", agent_command},
     {"usage", "", "Show the tokens used, the cost, and how full the context is", usage_command},
     {"rename", "TITLE", "Give this session a title", rename_command},
     {"export", "", "Write the conversation to a Markdown file", export_command},
@@ -72,7 +73,8 @@ std::vector<PromptCommand> prompt_commands(const agent::AgentContext& context,
   return find_prompt_commands(context, std::move(reserved));
 }
 
-std::vector<CommandInfo> guest_commands(const guest::Driver& guest, const std::vector<UserCommand>& own) {
+std::vector<CommandInfo> guest_commands(const guest::Driver& guest,
+                                        const std::vector<UserCommand>& own) {
   std::set<std::string> reserved(conversation_commands.begin(), conversation_commands.end());
   for (const SlashCommand& command : commands) {
     if (!is_for_own_agent(command.name)) reserved.emplace(command.name);
@@ -125,8 +127,8 @@ agent::Task task_of(const agent::Prompt& prompt, std::string text,
 }
 
 /// Takes a command that is not built in.
-agent::Task task_of_command(const agent::Prompt& prompt, const agent::AgentContext& context, guest::Driver& guest,
-                            const agent::Turn& turn) {
+agent::Task task_of_command(const agent::Prompt& prompt, const agent::AgentContext& context,
+                            guest::Driver& guest, const agent::Turn& turn) {
   const auto [word, argument] = split_first_word(trim(prompt.typed));
   const std::string name(word.substr(1));
   const std::vector<UserCommand> own = user_commands(context);
@@ -160,7 +162,8 @@ std::span<const SlashCommand> slash_commands() {
   return commands;
 }
 
-std::vector<CommandInfo> list_commands(const agent::AgentContext& context, const guest::Driver& guest) {
+std::vector<CommandInfo> list_commands(const agent::AgentContext& context,
+                                       const guest::Driver& guest) {
   std::vector<CommandInfo> listed;
   listed.reserve(std::size(commands));
   for (const SlashCommand& command : commands) {
@@ -205,14 +208,15 @@ void help_command(Invocation& call) {
   call.frontend.on_listing(text);
 }
 
-agent::Stop run_slash_command(const agent::Prompt& prompt, agent::Agent& agent, guest::Driver& guest, SavedSession& saved,
-                              const agent::Turn& turn) {
+agent::Stop run_slash_command(const agent::Prompt& prompt, agent::Agent& agent,
+                              guest::Driver& guest, SavedSession& saved, const agent::Turn& turn) {
   const auto [word, argument] = split_first_word(trim(prompt.typed));
   const std::string name(word.substr(1));
   const agent::AgentContext& context = agent.context();
   if (guest.is_chosen() && is_for_own_agent(name)) {
     const auto text = as_guest_command(guest, prompt.typed, turn);
-    if (!text) throw Error("/{} is for Galley's own agent, and this one has no such command.", name);
+    if (!text)
+      throw Error("/{} is for Galley's own agent, and this one has no such command.", name);
     return run_turn(driver_for(agent, guest), context, saved, task_of(prompt, *text), turn);
   }
   if (const auto* built_in = std::ranges::find(commands, name, &SlashCommand::name);

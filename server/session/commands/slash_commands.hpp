@@ -18,11 +18,13 @@ struct SlashCommand {
 
 /// The built-in commands.
 std::span<const SlashCommand> slash_commands();
-/// The built-in commands, then the user's as their files are now, and then MCP servers' prompts or the guest's commands.
-std::vector<CommandInfo> list_commands(const agent::AgentContext& context, const guest::Driver& guest);
+/// The built-in commands, then the user's as their files are now, and then MCP servers' prompts or
+/// the guest's commands.
+std::vector<CommandInfo> list_commands(const agent::AgentContext& context,
+                                       const guest::Driver& guest);
 
 /// Throws for an unknown command, so that a typing mistake never costs a request.
-agent::Stop run_slash_command(const agent::Prompt& prompt, agent::Agent& agent, guest::Driver& guest, SavedSession& saved,
-                              const agent::Turn& turn);
+agent::Stop run_slash_command(const agent::Prompt& prompt, agent::Agent& agent,
+                              guest::Driver& guest, SavedSession& saved, const agent::Turn& turn);
 
 }  // namespace galley::session

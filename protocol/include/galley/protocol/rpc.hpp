@@ -112,7 +112,8 @@ class Connection {
   void read(Inbox* inbox, const Handlers& handlers);
   void receive(std::string_view line, Inbox* inbox, const Handlers& handlers);
   void dispatch(const Json& message, const Handlers& handlers);
-  void refuse(std::string_view line, Code code, const std::string& reason, const Handlers& handlers);
+  void refuse(std::string_view line, Code code, const std::string& reason,
+              const Handlers& handlers);
   void settle(const Json& id, const Json& response);
 
   int input_;
