@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "base/text.hpp"
 #include "session/commands/commands.hpp"
 #include "session/commands/listings.hpp"
@@ -8,37 +6,40 @@ namespace galley::session {
 namespace {
 
 std::string list_guest_option(const acp::ConfigOption& option) {
-  std::vector<model::Offer> values;
+  std::vector<model::Offer> offers;
+  offers.reserve(option.choices.size());
   for (const auto& [id, name, description] : option.choices) {
     const std::string title = name == id ? "" : name;
-    values.push_back({id, title + (title.empty() || description.empty() ? "" : ": ") + description});
+    const char* separator = title.empty() || description.empty() ? "" : ": ";
+    offers.push_back({id, fmt::format("{}{}{}", title, separator, description)});
   }
-  const std::string id = option.id.substr(guest::option_prefix.size());
-  const std::string title = lower_case(option.name) == id ? "" : " (" + option.name + ")";
-  return fmt::format("{}\n{}", visible_line(id + title), list_offers(values, option.current));
-}
-
-void show_guest_options(Invocation& call) {
-  std::string text;
-  for (const acp::ConfigOption& option : call.guest.options()) {
-    text += list_guest_option(option) + "\n";
-  }
-  if (text.empty()) return call.frontend.on_notice("This agent has no options.");
-  call.frontend.on_listing(text + "/agent OPTION VALUE sets one.\n");
+  return fmt::format("{} (/agent {} VALUE):\n{}", option.name,
+                     visible_line(option.id.substr(guest::option_prefix.size())),
+                     list_offers(offers, option.current));
 }
 
 }  // namespace
 
 void agent_command(Invocation& call) {
   if (!call.guest.is_chosen())
-    throw Error("This session uses Galley's own agent. /model lists the others.");
+    throw Error("/agent sets another agent's options. Choose one first, as in /model agent:claude.");
   call.guest.start(call.turn);
-  if (call.argument.empty()) return show_guest_options(call);
-  const auto [id, value] = split_first_word(call.argument);
-  if (value.empty()) throw Error("Write /agent OPTION VALUE. /agent lists them.");
-  call.guest.choose(fmt::format("{}{}", guest::option_prefix, id), std::string(value));
-  call.frontend.emit(frontend::SettingsChanged{});
-  call.frontend.on_notice(visible_line(fmt::format("The agent's {} is now {}.", id, value)));
+  const auto [name, value] = split_first_word(call.argument);
+  const std::string id = name.starts_with(guest::option_prefix)
+                             ? std::string(name)
+                             : fmt::format("{}{}", guest::option_prefix, name);
+  if (!value.empty()) {
+    call.guest.choose(id, std::string(value));
+    call.frontend.emit(frontend::SettingsChanged{});
+    return call.frontend.on_notice(fmt::format("The agent's {} is now {}.", name, value));
+  }
+  std::string text;
+  for (const acp::ConfigOption& option : call.guest.options()) {
+    if (name.empty() || option.id == id) text += list_guest_option(option);
+  }
+  if (text.empty() && !name.empty())
+    throw Error("The agent has no option {}. /agent lists them.", visible_line(shorten(name, 64)));
+  call.frontend.on_listing(text.empty() ? "The agent has no options.\n" : text);
 }
 
 }  // namespace galley::session

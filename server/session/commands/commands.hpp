@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/agent.hpp"
+#include "guest/driver.hpp"
 #include "session/saved_session.hpp"
 
 /// The slash commands, which Galley answers itself. They run on the thread of the session's prompt.
@@ -8,6 +9,7 @@ namespace galley::session {
 
 struct Invocation {
   agent::Agent& agent;
+  guest::Driver& guest;
   SavedSession& saved;
   const agent::Turn& turn;
   /// What follows the command's name, trimmed.
@@ -43,6 +45,9 @@ void trust_command(Invocation& call);
 void model_command(Invocation& call);
 /// Makes a sandbox's port reachable from this machine, and says where.
 void forward_port(workspace::Runtime& runtime, frontend::Frontend& frontend, sandbox::Port port);
+
+// In agent_command.cpp.
+void agent_command(Invocation& call);
 
 // In conversation_commands.cpp.
 void review_command(Invocation& call);

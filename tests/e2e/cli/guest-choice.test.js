@@ -69,7 +69,7 @@ withoutModel("a conversation completes a guest, its options and its commands", a
   await tmux.press("Tab", "Enter");
   await tmux.expect("ask mode · Fake Agent", IDLE);
   await tmux.send("/agent");
-  await tmux.expect(/mode\n\* careful\s+bold/, IDLE);
+  await tmux.expect(/mode VALUE\):\n\* careful\s+bold/, IDLE);
   await tmux.type("/agent mode b");
   await tmux.press("Tab", "Enter");
   await tmux.expect("The agent's mode is now bold.", IDLE);
