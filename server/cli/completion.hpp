@@ -9,7 +9,8 @@ namespace galley::cli {
 struct OptionSyntax {
   /// The names include their dashes. A positional argument has no names.
   std::vector<std::string> names;
-  /// As the help shows it: `FILE`, `DIR`, `PATH`, `AGENT`, `a|b|c` or another word. Empty for a flag.
+  /// As the help shows it: `FILE`, `DIR`, `PATH`, `AGENT`, `a|b|c` or another word. Empty for a
+  /// flag.
   std::string value;
   std::string description;
   /// What the help calls a positional argument.

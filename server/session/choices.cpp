@@ -116,9 +116,10 @@ model::Unavailable with_guest_advice(const model::Unavailable& failure,
     commands += fmt::format("\n- {}: `galley --agent {}`", offer.title, offer.name);
   }
   if (titles.empty()) return failure;
-  return {fmt::format("{}\n\nOr use an agent that you have installed:\n{}", failure.what(), commands),
-          fmt::format("{} You can use {} instead, which you have installed.", failure.cause(),
-                      fmt::join(titles, " or "))};
+  return {
+      fmt::format("{}\n\nOr use an agent that you have installed:\n{}", failure.what(), commands),
+      fmt::format("{} You can use {} instead, which you have installed.", failure.cause(),
+                  fmt::join(titles, " or "))};
 }
 
 }  // namespace galley::session

@@ -157,7 +157,8 @@ std::vector<Suggestion> Suggestions::suggest(std::string_view before) {
       return suggest_commands(lists.commands, before.substr(1));
     constexpr std::string_view model_command = "/model ";
     if (before.starts_with(model_command))
-      return suggest_models(lists.models, model_command.size(), before.substr(model_command.size()));
+      return suggest_models(lists.models, model_command.size(),
+                            before.substr(model_command.size()));
     constexpr std::string_view agent_command = "/agent ";
     if (before.starts_with(agent_command)) {
       return suggest_guest_options(lists.guest_options, agent_command.size(),

@@ -9,8 +9,8 @@
 
 namespace galley::cli {
 
-/// Completes `/commands`, some of their arguments, and `@files`. It keeps its own lists, so that a key never waits for the
-/// session or the disk.
+/// Completes `/commands`, some of their arguments, and `@files`. It keeps its own lists, so that a
+/// key never waits for the session or the disk.
 class Suggestions {
  public:
   /// Any thread may call this.
