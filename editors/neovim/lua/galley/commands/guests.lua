@@ -75,7 +75,11 @@ end
 --- Opens the guest's own terminal interface, in which it runs its login.
 ---@async
 function M.log_in()
-  local command = { server.program(), "guest", name_of_guest(sessions.get()) }
+  local session = sessions.get()
+  local last = session:last_entry()
+  -- A `/model` that fails for want of a login has not switched the session to the guest.
+  local name = last and last.log_in or name_of_guest(session)
+  local command = { server.program(), "guest", name }
   local folder = sessions.folder()
   vim.cmd.tabnew()
   vim.fn.jobstart(command, { term = true, cwd = folder })

@@ -14,6 +14,7 @@ local M = {}
 ---@field turn? integer The turn that a message began
 ---@field advice? string What the user can do about a failure
 ---@field needs_setup? boolean Another key, address or model would mend the failure
+---@field log_in? string The name of the guest that needs a login
 ---@field todos? acp.PlanEntry[]
 
 ---@class galley.Conversation

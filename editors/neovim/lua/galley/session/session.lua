@@ -174,7 +174,9 @@ function Session:add_failure(failure)
   if of_model then
     entry.text, entry.needs_setup = of_model.cause, of_model.needsSetUp
     entry.advice = of_model.needsSetUp and SET_UP_ADVICE or RETRY_ADVICE
-    entry.advice = of_model.logIn and LOGIN_ADVICE or entry.advice
+    if of_model.logIn then
+      entry.log_in, entry.advice = of_model.logIn, LOGIN_ADVICE
+    end
   end
   local last = self:last_entry()
   if not (last and last.text == entry.text) then
