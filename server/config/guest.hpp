@@ -62,6 +62,8 @@ struct GuestFiles {
   std::vector<std::string> settings;
   /// These files and folders hold instructions, skills and the like.
   std::vector<std::string> documents;
+  /// Several agents read `skills` in this folder, which join the guest's own.
+  std::string shared_folder;
   /// Lower-case globs of the dotted names of further settings that are left behind.
   std::vector<std::string> dropped_settings;
   /// A JSON object that is merged into the first of `settings` at each start.

@@ -55,7 +55,7 @@ Guest claude_preset() {
   GuestFiles& files = guest.files;
   files.folders = {"$CLAUDE_CONFIG_DIR", "~/.claude"};
   files.settings = {"settings.json"};
-  files.documents = {"CLAUDE.md",     "agents", "commands", "keybindings.json",
+  files.documents = {"CLAUDE.md",     "agents", "commands", "hooks", "keybindings.json",
                      "output-styles", "rules",  "skills"};
   files.dropped_settings = {"*helper", "aws*", "gcp*", "sandbox"};
   files.forced_settings = R"({"sandbox": {"enabled": false}})";
@@ -110,6 +110,7 @@ Guest codex_preset() {
   files.forced_settings =
       R"({"sandbox_mode": "danger-full-access", "check_for_update_on_startup": false, )"
       R"("cli_auth_credentials_store": "file", "features": {"daemon_auto_start": false}})";
+  files.shared_folder = "~/.agents";
   files.login = "auth.json";
   return guest;
 }
@@ -150,6 +151,7 @@ Guest opencode_preset() {
   files.documents = {"AGENTS.md", "agent", "agents", "command",
                      "commands",  "skill", "skills", "themes"};
   files.dropped_settings = {"mcp.*.oauth"};
+  files.shared_folder = "~/.agents";
   files.login = "data/opencode/auth.json";
   return guest;
 }
@@ -171,12 +173,13 @@ Guest gemini_preset() {
   files.folders = {"$GEMINI_CLI_HOME/.gemini", "~/.gemini"};
   files.target = ".gemini";
   files.settings = {"settings.json"};
-  files.documents = {"GEMINI.md", "agents", "commands", "policies", "skills"};
+  files.documents = {"GEMINI.md", "agents", "commands", "hooks", "policies", "skills"};
   files.dropped_settings = {"mcpservers.*.oauth", "security.auth.selectedtype"};
   files.forced_settings =
       R"({"general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}, )"
       R"("privacy": {"usageStatisticsEnabled": false}, )"
       R"("security": {"toolSandboxing": false}, "tools": {"sandbox": false}})";
+  files.shared_folder = "~/.agents";
   files.login = ".gemini/oauth_creds.json";
   return guest;
 }

@@ -1,5 +1,6 @@
 #include "http/key_proxy.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/write.hpp>
@@ -168,13 +169,7 @@ class KeyedExchange {
   }
 
   /// Some servers quote the key in their errors.
-  std::string without_key(std::string text) const {
-    for (size_t at = text.find(server_.key); at != std::string::npos;
-         at = text.find(server_.key, at + token_.size())) {
-      text.replace(at, server_.key.size(), token_);
-    }
-    return text;
-  }
+  std::string without_key(const std::string& text) const { return boost::replace_all_copy(text, server_.key, token_); }
 
   void send_head(const Response& response) {
     wire::response<wire::empty_body> head;

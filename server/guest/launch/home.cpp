@@ -1,5 +1,6 @@
 #include "guest/launch/home.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 #include <sys/file.h>
@@ -73,6 +74,10 @@ class HomeImporter {
     for (const std::string& name : files_.documents) {
       if (guest_.imports_files) import_documents(name, {});
     }
+    if (guest_.imports_files && !files_.shared_folder.empty()) {
+      source_ = expand_user_path(files_.shared_folder);
+      import_documents("skills", {});
+    }
     for (const auto& entry : before_.documents) {
       if (!after_.documents.contains(entry.first))
         attempt(entry.first, [&] { remove_document(entry.first, entry.second); });
@@ -94,18 +99,34 @@ class HomeImporter {
   /// Returns the real path of one of the user's documents, which may be a link.
   std::string source_of(const std::string& name) const {
     std::string real = sandbox::resolve_links(sandbox::join(source_, name));
-    const bool is_other_part = sandbox::is_within(real, real_source_) && !is_allowed(real);
-    if (is_other_part || sandbox::is_within(real_source_, real) ||
-        sandbox::is_within_any(real, import_.hidden))
+    const std::string folder = sandbox::resolve_links(source_);
+    const auto holds_it = [&](const std::string& part) { return sandbox::is_within(real, sandbox::join(folder, part)); };
+    const bool is_other_part = sandbox::is_within(real, folder) && std::ranges::none_of(files_.documents, holds_it);
+    if (is_other_part || sandbox::is_within(folder, real) || sandbox::is_within_any(real, import_.hidden))
       throw Error("it leads to a path that stays closed");
     return real;
   }
 
-  bool is_allowed(const std::string& real) const {
-    const auto holds = [&](const std::string& name) {
-      return sandbox::is_within(real, sandbox::join(real_source_, name));
+  /// Settings name such things as a hook's script, in a folder that the guest cannot read.
+  Json with_paths_of_copies(const Json& settings) const {
+    const auto escaped = [](const std::string& path) {
+      const std::string quoted = dump_json(path);
+      return quoted.substr(1, quoted.size() - 2);
     };
-    return std::ranges::any_of(files_.documents, holds);
+    std::vector<std::string> spellings = {source_};
+    if (const std::string home = expand_user_path("~"); sandbox::is_within(source_, home)) {
+      for (const char* mark : {"~", "$HOME", "${HOME}"}) {
+        spellings.push_back(sandbox::join(mark, sandbox::relative_to(source_, home)));
+      }
+    }
+    std::string text = dump_json(settings);
+    for (const std::string& name : files_.documents) {
+      const std::string copy = sandbox::join(import_.home_in_sandbox, sandbox::join(files_.target, name));
+      for (const std::string& folder : spellings) {
+        boost::replace_all(text, escaped(sandbox::join(folder, name)), escaped(copy));
+      }
+    }
+    return parse_json(text);
   }
 
   /// Returns nothing if the home has no such file. Throws for a link or the like.
@@ -133,7 +154,7 @@ class HomeImporter {
                       "leaves out all or part of: {}.",
                       guest_.title, sandbox::join(source_, name), fmt::join(reduced, ", ")));
     }
-    return settings;
+    return with_paths_of_copies(settings);
   }
 
   Json forced_settings(const std::string& name) const {
@@ -207,6 +228,7 @@ class HomeImporter {
     const std::string bytes = host.open_file(real.substr(1)).read(imported_file_limit + 1);
     if (bytes.size() > imported_file_limit) throw Error("it is larger than 16 MiB");
     const std::string path = sandbox::join(files_.target, name);
+    if (after_.documents.contains(path)) return;
     const std::string digest = sandbox::stable_digest(bytes);
     const auto recorded = before_.documents.find(path);
     const std::string earlier = recorded == before_.documents.end() ? "" : recorded->second;
@@ -238,8 +260,8 @@ class HomeImporter {
   const config::Guest& guest_;
   const config::GuestFiles& files_;
   const HomeImport& import_;
-  const std::string source_ = user_folder_of(files_);
-  const std::string real_source_ = sandbox::resolve_links(source_);
+  /// The user's folder that is being read.
+  std::string source_ = user_folder_of(files_);
   const sandbox::Tree home_;
   const ImportRecord before_;
   ImportRecord after_;

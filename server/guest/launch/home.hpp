@@ -12,6 +12,8 @@ std::string home_of(const config::Guest& guest, const sandbox::UserFolders& user
 bool has_login(const config::Guest& guest, const sandbox::UserFolders& user);
 
 struct HomeImport {
+  /// Where the guest finds its home.
+  std::string home_in_sandbox;
   /// The user's links may not lead into these real paths.
   std::vector<std::string> hidden;
   /// No document that holds one of these is copied.

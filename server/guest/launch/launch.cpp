@@ -1,5 +1,6 @@
 #include "guest/launch/launch.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -12,14 +13,6 @@
 namespace galley::guest {
 namespace {
 
-std::string with_placeholder(std::string text, std::string_view mark, const std::string& value) {
-  for (size_t at = text.find(mark); at != std::string::npos;
-       at = text.find(mark, at + value.size())) {
-    text.replace(at, mark.size(), value);
-  }
-  return text;
-}
-
 /// Several keys, and the user, may each have a part of the JSON settings in one variable.
 std::string merged_value(const std::string& earlier, const std::string& later) {
   Json object = Json::parse(earlier, nullptr, false);
@@ -29,8 +22,8 @@ std::string merged_value(const std::string& earlier, const std::string& later) {
   return dump_json(object);
 }
 
-HomeImport import_for(workspace::Runtime& runtime, const std::vector<Provider>& providers) {
-  HomeImport import{.hidden = runtime.user().secrets()};
+HomeImport import_for(workspace::Runtime& runtime, const std::string& home_in_sandbox, const std::vector<Provider>& providers) {
+  HomeImport import{.home_in_sandbox = home_in_sandbox, .hidden = runtime.user().secrets()};
   std::ranges::copy(runtime.config()->sandbox.hide, std::back_inserter(import.hidden));
   for (const secrets::Secret& secret : runtime.secrets()) {
     import.keys.push_back(secret.value);
@@ -59,7 +52,8 @@ Launch::Launch(workspace::Runtime& runtime, const config::Guest& guest, Interfac
   const Program program = find_installed(guest, interface);
   require_sandbox(runtime.setup(), guest);
   const std::vector<Provider> providers = find_providers(guest, runtime.user());
-  notices_ = prepare_home(guest, runtime.user(), import_for(runtime, providers));
+  const std::string home = runtime.sandbox().exclusive_folder_path(home_of(guest, runtime.user()));
+  notices_ = prepare_home(guest, runtime.user(), import_for(runtime, home, providers));
 
   command_ = {.arguments = program.arguments, .folder = folder, .access = access, .timeout = {}};
   command_.acts_unasked = true;
@@ -70,9 +64,8 @@ Launch::Launch(workspace::Runtime& runtime, const config::Guest& guest, Interfac
   command_.exclusive = {.folder = home_of(guest, runtime.user()),
                         .hosts = guest.hosts,
                         .hidden = paths_to_close(guest.files, needed)};
-  const std::string home = runtime.sandbox().exclusive_folder_path(command_.exclusive.folder);
   for (const auto& [name, value] : guest.env) {
-    command_.variables[name] = with_placeholder(value, "{home}", home);
+    command_.variables[name] = boost::replace_all_copy(value, "{home}", home);
   }
 
   for (const Provider& provider : providers) {
@@ -96,13 +89,13 @@ void Launch::use_key(const Provider& provider, Interface interface) {
   command_.reach.ports.push_back(proxy.port());
   for (const auto& [name, value] : provider.rule->env) {
     const std::string filled =
-        with_placeholder(with_placeholder(value, "{url}", url), "{token}", proxy.token());
+        boost::replace_all_copy(boost::replace_all_copy(value, "{url}", url), "{token}", proxy.token());
     command_.variables[name] = merged_value(command_.variables[name], filled);
   }
   if (interface != Interface::terminal) return;
   // The token is never an argument, since under Landlock other commands can read those.
   for (const std::string& word : provider.rule->terminal_arguments) {
-    command_.arguments.push_back(with_placeholder(word, "{url}", url));
+    command_.arguments.push_back(boost::replace_all_copy(word, "{url}", url));
   }
 }
 
