@@ -55,8 +55,8 @@ Guest claude_preset() {
   GuestFiles& files = guest.files;
   files.folders = {"$CLAUDE_CONFIG_DIR", "~/.claude"};
   files.settings = {"settings.json"};
-  files.documents = {"CLAUDE.md",     "agents", "commands", "hooks", "keybindings.json",
-                     "output-styles", "rules",  "skills"};
+  files.documents = {"CLAUDE.md",        "agents",        "commands", "hooks",
+                     "keybindings.json", "output-styles", "rules",    "skills"};
   files.dropped_settings = {"*helper", "aws*", "gcp*", "sandbox"};
   files.forced_settings = R"({"sandbox": {"enabled": false}})";
   files.login = ".credentials.json";

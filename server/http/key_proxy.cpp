@@ -169,7 +169,9 @@ class KeyedExchange {
   }
 
   /// Some servers quote the key in their errors.
-  std::string without_key(const std::string& text) const { return boost::replace_all_copy(text, server_.key, token_); }
+  std::string without_key(const std::string& text) const {
+    return boost::replace_all_copy(text, server_.key, token_);
+  }
 
   void send_head(const Response& response) {
     wire::response<wire::empty_body> head;

@@ -66,6 +66,7 @@ bool is_private(const Binding& binding, const LaunchContext& context) {
     if (is_within(binding.source, draft.view_path(layer))) return true;
   }
   if (context.policy.home && is_within(binding.source, context.policy.home->files())) return true;
+  if (binding.target == exclusive_folder_mount_point) return true;
   return std::ranges::count(draft.caches(), binding.source, &PrivateCache::private_path) > 0;
 }
 

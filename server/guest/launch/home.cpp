@@ -100,9 +100,13 @@ class HomeImporter {
   std::string source_of(const std::string& name) const {
     std::string real = sandbox::resolve_links(sandbox::join(source_, name));
     const std::string folder = sandbox::resolve_links(source_);
-    const auto holds_it = [&](const std::string& part) { return sandbox::is_within(real, sandbox::join(folder, part)); };
-    const bool is_other_part = sandbox::is_within(real, folder) && std::ranges::none_of(files_.documents, holds_it);
-    if (is_other_part || sandbox::is_within(folder, real) || sandbox::is_within_any(real, import_.hidden))
+    const auto holds_it = [&](const std::string& part) {
+      return sandbox::is_within(real, sandbox::join(folder, part));
+    };
+    const bool is_other_part =
+        sandbox::is_within(real, folder) && std::ranges::none_of(files_.documents, holds_it);
+    if (is_other_part || sandbox::is_within(folder, real) ||
+        sandbox::is_within_any(real, import_.hidden))
       throw Error("it leads to a path that stays closed");
     return real;
   }
@@ -121,7 +125,8 @@ class HomeImporter {
     }
     std::string text = dump_json(settings);
     for (const std::string& name : files_.documents) {
-      const std::string copy = sandbox::join(import_.home_in_sandbox, sandbox::join(files_.target, name));
+      const std::string copy =
+          sandbox::join(import_.home_in_sandbox, sandbox::join(files_.target, name));
       for (const std::string& folder : spellings) {
         boost::replace_all(text, escaped(sandbox::join(folder, name)), escaped(copy));
       }

@@ -22,7 +22,8 @@ std::string merged_value(const std::string& earlier, const std::string& later) {
   return dump_json(object);
 }
 
-HomeImport import_for(workspace::Runtime& runtime, const std::string& home_in_sandbox, const std::vector<Provider>& providers) {
+HomeImport import_for(workspace::Runtime& runtime, const std::string& home_in_sandbox,
+                      const std::vector<Provider>& providers) {
   HomeImport import{.home_in_sandbox = home_in_sandbox, .hidden = runtime.user().secrets()};
   std::ranges::copy(runtime.config()->sandbox.hide, std::back_inserter(import.hidden));
   for (const secrets::Secret& secret : runtime.secrets()) {
@@ -88,8 +89,8 @@ void Launch::use_key(const Provider& provider, Interface interface) {
   const std::string url = fmt::format("http://127.0.0.1:{}", proxy.port());
   command_.reach.ports.push_back(proxy.port());
   for (const auto& [name, value] : provider.rule->env) {
-    const std::string filled =
-        boost::replace_all_copy(boost::replace_all_copy(value, "{url}", url), "{token}", proxy.token());
+    const std::string filled = boost::replace_all_copy(boost::replace_all_copy(value, "{url}", url),
+                                                       "{token}", proxy.token());
     command_.variables[name] = merged_value(command_.variables[name], filled);
   }
   if (interface != Interface::terminal) return;

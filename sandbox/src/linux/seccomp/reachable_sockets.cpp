@@ -35,7 +35,7 @@ void ReachableSockets::record_mounts(int pid, const MountPlan& plan) {
   for (const Binding& binding : plan.bindings) {
     std::erase_if(targets, [&](const auto& covered) { return is_within(covered, binding.target); });
     std::error_code unknown;
-    if (is_private(binding, context_) || binding.target == exclusive_folder_mount_point ||
+    if (is_private(binding, context_) ||
         (binding.writable && std::filesystem::is_socket(binding.source, unknown)))
       targets.push_back(binding.target);
   }
