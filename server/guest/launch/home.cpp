@@ -1,6 +1,7 @@
 #include "guest/launch/home.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
+#include <fcntl.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 #include <sys/file.h>
@@ -294,7 +295,7 @@ std::vector<std::string> prepare_home(const config::Guest& guest, const sandbox:
   const sandbox::Tree folder = sandbox::Tree::create(std::string(sandbox::parent_of(home)));
   std::filesystem::permissions(folder.path(), std::filesystem::perms::owner_all);
   // Sessions of other projects start the same guest.
-  const sandbox::Fd lock = folder.open_folder("");
+  const sandbox::Fd lock(::open(folder.path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (::flock(lock.get(), LOCK_EX) != 0) throw_errno("cannot lock {}", folder.path());
   folder.make_folders("home");
   folder.set_mode("home", 0700);
