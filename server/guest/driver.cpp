@@ -36,17 +36,20 @@ class Driver::Use {
  public:
   Use(Driver& driver, const std::stop_token& stop)
       : driver_(driver), lock_(driver.in_use_, StoppableMutex::Sharing::exclusive, stop) {
-    ++driver_.uses_;
-    driver_.idle_timer_.pause();
+    timer().pause();
   }
   ~Use() {
-    --driver_.uses_;
-    driver_.idle_timer_.start(driver_.context_.runtime.config()->sandbox.idle_timeout);
+    timer().start(driver_.context_.runtime.config()->sandbox.idle_timeout);
   }
   Use(const Use&) = delete;
   Use& operator=(const Use&) = delete;
 
  private:
+  Countdown& timer() const {
+    if (driver_.idle_timer_) return *driver_.idle_timer_;
+    return driver_.idle_timer_.emplace([&driver = driver_] { driver.stop_if_idle(); });
+  }
+
   Driver& driver_;
   StoppableMutex::Lock lock_;
 };
@@ -107,8 +110,9 @@ void Driver::stop() {
 }
 
 void Driver::stop_if_idle() {
-  if (uses_ > 0) return;
-  stop();
+  const StoppableMutex::Lock lock(in_use_, StoppableMutex::Sharing::exclusive, {});
+  if (lock.had_to_wait()) return;
+  session_.stop();
   was_stopped_idle_ = true;
 }
 

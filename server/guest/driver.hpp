@@ -62,14 +62,14 @@ class Driver final : public agent::TurnDriver {
   Offers offers_;
   /// Held by whoever uses `session_`.
   StoppableMutex in_use_;
-  std::atomic<size_t> uses_ = 0;
   std::atomic<bool> was_stopped_idle_ = false;
   GuestSession session_{context_, offers_};
   /// The guest of the turn, which a change of model leaves alone.
   config::GuestChoice choice_;
   agent::ChangeRecorder recorder_{context_, agent::Worker::guest};
   UsageMeter meter_{context_.conversation};
-  Countdown idle_timer_{[this] { stop_if_idle(); }};
+  /// Made on first use, since it has a thread.
+  std::optional<Countdown> idle_timer_;
   std::jthread starter_;
 };
 

@@ -118,6 +118,8 @@ const STEPS = {
   think: (step) => update("agent_thought_chunk", { content: { type: "text", text: step.think } }),
   /** Says all that it knows, as JSON between « and ». */
   report: () => say(`«${JSON.stringify({ ...session, settings, client })}»`),
+  /** Says the time, in milliseconds since 1970. */
+  clock: () => say(`${performance.timeOrigin + performance.now()}\n`),
   sh(step) {
     const call = { title: step.sh, kind: "execute", rawInput: { command: step.sh } };
     return asCall(step, call, (report) => runCommand(step.sh, report));

@@ -22,13 +22,15 @@ std::string describe_exit(const process::Exit& exit) {
   return fmt::format("exited with status {}", exit.outcome.status);
 }
 
+std::string login_advice_for(const config::Guest& guest) {
+  if (!guest.login_advice.empty()) return guest.login_advice;
+  return fmt::format("run `galley guest {}` in a terminal", guest.name);
+}
+
 }  // namespace
 
 LoginNeeded::LoginNeeded(const config::Guest& guest, std::string_view said)
-    : Error(
-          "{} needs a login ({}). Run `galley guest {}` in a terminal, log in there, and send "
-          "your message again.",
-          guest.title, said, guest.name),
+    : Error("{} needs a login ({}). To log in, {}. Then send your message again.", guest.title, said, login_advice_for(guest)),
       name_(guest.name) {}
 
 GuestProcess::GuestProcess(const agent::AgentContext& context, config::Guest guest,

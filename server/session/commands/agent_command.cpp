@@ -22,7 +22,8 @@ std::string list_guest_option(const acp::ConfigOption& option) {
 
 void agent_command(Invocation& call) {
   if (!call.guest.is_chosen())
-    throw Error("/agent sets another agent's options. Choose one first, as in /model agent:claude.");
+    throw Error(
+        "/agent sets another agent's options. Choose one first, as in /model agent:claude.");
   call.guest.start(call.turn);
   const auto [name, value] = split_first_word(call.argument);
   const std::string id = name.starts_with(guest::option_prefix)

@@ -108,7 +108,7 @@ scenario("a guest's commands join Galley's, which win a clash", async (world) =>
 
 scenario("a guest's requests pass the policy, and never get a lasting yes", async (world) => {
   world.commit();
-  const toml = '[permissions]\ndeny = ["bash(rm:*)", "write(locked.txt)"]';
+  const toml = '[permissions]\ndeny = ["bash(rm:*)", "file_edit(locked.txt)"]';
   const guest = await GuestEditor.open(world, { toml });
   const { editor } = guest;
   const other = { call: { title: "lookup", kind: "other" }, ask: true };
