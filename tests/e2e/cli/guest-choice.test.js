@@ -22,7 +22,7 @@ const withoutModel = (name, body) =>
   });
 
 withoutModel("--agent runs a guest with its own model, or says why not", async (world) => {
-  const task = script({ report: true });
+  const task = `go\n${script({ report: true })}`;
   const { stdout } = await world.galley("run", "--agent", "fake", "--model", "large", task);
   assert.match(stdout, /Fake Agent \(large\) · ask mode[^]*"model":"large"/);
 
