@@ -38,9 +38,7 @@ class Driver::Use {
       : driver_(driver), lock_(driver.in_use_, StoppableMutex::Sharing::exclusive, stop) {
     timer().pause();
   }
-  ~Use() {
-    timer().start(driver_.context_.runtime.config()->sandbox.idle_timeout);
-  }
+  ~Use() { timer().start(driver_.context_.runtime.config()->sandbox.idle_timeout); }
   Use(const Use&) = delete;
   Use& operator=(const Use&) = delete;
 

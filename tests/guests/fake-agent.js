@@ -25,7 +25,8 @@ let session;
 let client;
 let turn;
 
-const send = (message) => process.stdout.write(JSON.stringify({ jsonrpc: "2.0", ...message }) + "\n");
+const send = (message) =>
+  process.stdout.write(JSON.stringify({ jsonrpc: "2.0", ...message }) + "\n");
 const update = (sessionUpdate, fields) =>
   send({
     method: "session/update",
@@ -71,7 +72,8 @@ async function asCall({ ask }, call, work) {
   const toolCallId = `call-${++lastId}`;
   update("tool_call", { toolCallId, status: "pending", ...call });
   if (ask) {
-    const kinds = ask === true ? ["allow_always", "allow_once", "reject_always", "reject_once"] : ask;
+    const kinds =
+      ask === true ? ["allow_always", "allow_once", "reject_always", "reject_once"] : ask;
     const options = kinds.map((kind) => ({ kind, optionId: kind, name: kind }));
     const { result } = await request("session/request_permission", {
       toolCall: { toolCallId },
@@ -79,7 +81,8 @@ async function asCall({ ask }, call, work) {
     });
     const answer = result.outcome.optionId ?? "cancelled";
     say(`(${answer})`);
-    if (!answer.startsWith("allow")) return update("tool_call_update", { toolCallId, status: "failed" });
+    if (!answer.startsWith("allow"))
+      return update("tool_call_update", { toolCallId, status: "failed" });
   }
   const report = (fields) => update("tool_call_update", { toolCallId, ...fields });
   report({ status: "in_progress" });

@@ -30,7 +30,8 @@ std::string login_advice_for(const config::Guest& guest) {
 }  // namespace
 
 LoginNeeded::LoginNeeded(const config::Guest& guest, std::string_view said)
-    : Error("{} needs a login ({}). To log in, {}. Then send your message again.", guest.title, said, login_advice_for(guest)),
+    : Error("{} needs a login ({}). To log in, {}. Then send your message again.", guest.title,
+            said, login_advice_for(guest)),
       name_(guest.name) {}
 
 GuestProcess::GuestProcess(const agent::AgentContext& context, config::Guest guest,

@@ -33,7 +33,10 @@ scenario("a plan that a guest offers as a call is offered for approval", async (
   const content = [{ type: "content", content: { type: "text", text: "1. Do it." } }];
   const call = { title: "Ready to code?", kind: "switch_mode", content };
   await guest.run({ say: "Looking." }, { call, ask: true }, { wait: "cancel" });
-  assert.deepEqual(guest.editor.asked.map(({ title }) => title), ["Carry out this plan?"]);
+  assert.deepEqual(
+    guest.editor.asked.map(({ title }) => title),
+    ["Carry out this plan?"],
+  );
   assert.match(guest.editor.asked[0].content[0].content.text, /1\. Do it\./);
 });
 
@@ -68,7 +71,10 @@ scenario("a message steers a guest between two calls", async (world) => {
     await guest.editor.setMode("ask");
     return "allow_once";
   };
-  assert.match(await guest.run({ sh: "make -v", ask: true }, { wait: "cancel" }), /Heard: Use tabs/);
+  assert.match(
+    await guest.run({ sh: "make -v", ask: true }, { wait: "cancel" }),
+    /Heard: Use tabs/,
+  );
   assert.equal(await steering, "end_turn");
 });
 
@@ -157,6 +163,9 @@ scenario("a command's host is asked about, and the guest's own is only reported"
   assert.equal(said.match(/network: telemetry.invalid\S* refused/g).length, 1);
   assert.doesNotMatch(await guest.run(telemetry), /refused/);
   assert.deepEqual(guest.editor.asked, []);
-  assert.match(await guest.run({ sh: "curl -s http://wanted.invalid/" }), /wanted.invalid\S* refused/);
+  assert.match(
+    await guest.run({ sh: "curl -s http://wanted.invalid/" }),
+    /wanted.invalid\S* refused/,
+  );
   assert.match(guest.editor.asked[0].title, /Allow this host\? wanted\.invalid/);
 });

@@ -114,7 +114,10 @@ scenario("a guest's requests pass the policy, and never get a lasting yes", asyn
   const other = { call: { title: "lookup", kind: "other" }, ask: true };
   assert.equal(await guest.run({ sh: "true", ask: true }, other), "(allow_once)(allow_once)");
   assert.equal(editor.asked.length, 0);
-  const denied = [{ sh: "rm -f a", ask: true }, { write: "locked.txt", text: "x", ask: true }];
+  const denied = [
+    { sh: "rm -f a", ask: true },
+    { write: "locked.txt", text: "x", ask: true },
+  ];
   assert.equal(await guest.run(...denied), "(reject_once)(reject_once)");
   assert.match((await guest.report()).heard, /rule bash\(rm:\*\) denies this/);
   assert.equal(await guest.run({ sh: "true", ask: ["allow_always"] }), "(cancelled)");
@@ -123,7 +126,10 @@ scenario("a guest's requests pass the policy, and never get a lasting yes", asyn
   editor.answer = () => "allow_always";
   const make = { sh: "make --version", ask: true };
   assert.equal(await guest.run(make, make), "(allow_once)(allow_once)");
-  assert.deepEqual(editor.asked.map(({ title }) => title), ["make --version"]);
+  assert.deepEqual(
+    editor.asked.map(({ title }) => title),
+    ["make --version"],
+  );
   editor.answer = () => "reject_once";
   assert.equal(await guest.run({ sh: "touch b", ask: true }), "(reject_once)");
   editor.answer = () => "reject_always";
@@ -132,7 +138,8 @@ scenario("a guest's requests pass the policy, and never get a lasting yes", asyn
 
 scenario("hooks guard the calls that a guest asks about", async (world) => {
   world.commit();
-  const toml = '[hooks.guard]\nevent = "before_tool"\ncommand = "if grep -q forbidden; then exit 2; fi"';
+  const toml =
+    '[hooks.guard]\nevent = "before_tool"\ncommand = "if grep -q forbidden; then exit 2; fi"';
   const guest = await GuestEditor.open(world, { toml });
   const said = await guest.run({ sh: "echo forbidden", ask: true }, { sh: "true", ask: true });
   assert.equal(said, "(reject_once)(allow_once)");
@@ -142,7 +149,10 @@ scenario("a guest's form is put to the user", async (world) => {
   world.commit();
   const guest = await GuestEditor.open(world);
   const colour = { type: "string", oneOf: [{ const: "r", title: "Red" }] };
-  const requestedSchema = { type: "object", properties: { colour, colour_other: {type: "string"} } };
+  const requestedSchema = {
+    type: "object",
+    properties: { colour, colour_other: { type: "string" } },
+  };
   const params = { mode: "form", message: "Which colour?", requestedSchema };
   const ask = { request: "elicitation/create", params };
   assert.equal(await guest.run(ask), '{"action":"decline"}');
@@ -153,7 +163,8 @@ scenario("a guest's form is put to the user", async (world) => {
   const hello = { protocolVersion: 1, clientCapabilities };
   await wire.exchange({ id: 1, method: "initialize", params: hello });
   const where = { cwd: world.project, mcpServers: [] };
-  const { sessionId } = (await wire.exchange({ id: 2, method: "session/new", params: where })).result;
+  const { sessionId } = (await wire.exchange({ id: 2, method: "session/new", params: where }))
+    .result;
   const prompt = [{ type: "text", text: script(ask, ask) }];
   wire.send({ id: 3, method: "session/prompt", params: { sessionId, prompt } });
   const forms = () => wire.received.filter(({ method }) => method === "elicitation/create");
@@ -167,7 +178,10 @@ scenario("a guest's form is put to the user", async (world) => {
     .filter(({ params }) => params?.update?.sessionUpdate === "agent_message_chunk")
     .map(({ params }) => params.update.content.text)
     .filter((text) => text.startsWith("{"));
-  assert.deepEqual(said.map((text) => JSON.parse(text).content), [{ colour: "r" }, { colour_other: "Teal" }]);
+  assert.deepEqual(
+    said.map((text) => JSON.parse(text).content),
+    [{ colour: "r" }, { colour_other: "Teal" }],
+  );
 });
 
 scenario("images go to a guest that takes them", async (world) => {

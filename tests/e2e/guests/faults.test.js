@@ -63,7 +63,11 @@ scenario("a guest that ignores a cancel is killed, with its commands", async (wo
   world.commit();
   const marker = `600.${process.pid}`;
   const guest = await GuestEditor.open(world);
-  const steps = [{ quietly: `sleep ${marker} >/dev/null 2>&1 &` }, { say: "Busy." }, { wait: "ever" }];
+  const steps = [
+    { quietly: `sleep ${marker} >/dev/null 2>&1 &` },
+    { say: "Busy." },
+    { wait: "ever" },
+  ];
   const turn = guest.editor.prompt(script(...steps));
   await until(() => guest.editor.text().includes("Busy."));
   await guest.editor.cancel();
