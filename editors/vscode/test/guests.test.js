@@ -43,6 +43,8 @@ async function logIn(window) {
   await pickModel(window, "locked");
   await window.button("Model: locked").waitFor();
   await window.send("hello");
+  await becomes(() => window.composer.inputValue(), "hello");
+  await window.composer.fill("");
   await window.button("Log In in a Terminal").click();
   await window.page.locator(".xterm-rows", { hasText: /Its.own.login/ }).waitFor();
   await window.page.locator(".xterm-helper-textarea").press("Enter");

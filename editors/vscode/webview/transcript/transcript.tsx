@@ -18,7 +18,7 @@ function MemoizedEntry(props: { item: Item; isLatest: boolean }) {
 /** Notices and commands that only list something leave a turn as it was. */
 function isPartOfTurn(item: Item): boolean {
   if (item.kind === "user") return item.turn !== undefined;
-  if (item.kind === "error") return item.canRetry || item.needsSetUp;
+  if (item.kind === "error") return item.canRetry || item.needsSetUp || item.logIn !== undefined;
   return item.kind === "reply" || item.kind === "unfinished";
 }
 
