@@ -7,13 +7,16 @@
 #include <boost/optional.hpp>  // Boost.Process 1.81 needs it, but does not include it.
 #include <boost/process/v2/process.hpp>
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <span>
 
 #include "galley/sandbox/error.hpp"
+#include "job_control.hpp"
 #include "limits/cgroup.hpp"
 #include "limits/probes.hpp"
 #include "system.hpp"
@@ -46,6 +49,7 @@ class Starter {
     if (launch.command.inherits_stdio) sources = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
     if (launch.command.channel >= 0) sources[0] = sources[1] = launch.command.channel;
     sources.insert(sources.end(), launch.extra_fds.begin(), launch.extra_fds.end());
+    if (launch.command.terminal) add_terminal(*launch.command.terminal, nothing, sources);
     for (const int source : sources) {
       fds_.push_back(copy_above(source, sources.size()));
     }
@@ -72,6 +76,22 @@ class Starter {
   }
 
  private:
+  static void add_terminal(const CommandTerminal& terminal, const Fd& filler,
+                           std::vector<int>& sources) {
+    for (int& stream : std::span(sources).first(3)) {
+      if (::isatty(stream) != 0) stream = terminal.device;
+    }
+    sources.resize(terminal_stops_fd + 1, filler.get());
+    sources[terminal_device_fd] = terminal.device;
+    sources[terminal_stops_fd] = terminal.stops;
+  }
+
+  bool take_terminal(SetupStep& step) const {
+    if (!launch_.command.terminal || launch_.starts_own_session) return true;
+    return step.begin("give the command its terminal") &&
+           ::ioctl(launch_.command.terminal->device, TIOCSCTTY, 0) == 0;
+  }
+
   /// Above every target, so that moving one descriptor into place cannot close another.
   static Fd copy_above(int source, size_t targets) {
     Fd copy(::fcntl(source, F_DUPFD_CLOEXEC, static_cast<int>(targets)));
@@ -82,8 +102,8 @@ class Starter {
   [[noreturn]] void exec_child(char* const* arguments, char* const* variables) const {
     detach();
     SetupStep step{"start ", arguments[0]};
-    if ((!launch_.prepare || launch_.prepare(step)) && step.begin("start ", arguments[0]) &&
-        place_descriptors())
+    if ((!launch_.prepare || launch_.prepare(step)) && take_terminal(step) &&
+        step.begin("start ", arguments[0]) && place_descriptors())
       ::execve(arguments[0], arguments, variables);
     const auto failure = static_cast<char>(errno);
     for (const std::string_view part :

@@ -38,6 +38,8 @@ struct Launch {
   bool kills_group_on_exit = false;
   /// The process group has a watcher of Galley's, so leftover processes cannot be detected.
   bool has_watcher = false;
+  /// The program starts another session, and gives that the command's terminal itself.
+  bool starts_own_session = false;
 };
 
 /// Launches a command without a PID namespace. Killing its process group stands in for that.

@@ -14,6 +14,7 @@
 #include "confinement/stream_relay.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "job_control.hpp"
 #include "limits/watchdog.hpp"
 #include "mirror/translation/git_objects.hpp"
 #include "network/java_proxy.hpp"
@@ -183,12 +184,12 @@ Outcome Sandbox::start(const Command& command, Policy policy, const StartListene
     draft_.link_outside(is_confined() ? neighbours_in(view) : std::vector<std::string>{"/"});
   const LaunchContext context{draft_,     std::move(policy), std::move(view),
                               *loopback_, !is_in_place(),    on_start};
-  if (is_in_place()) return launch(context, command, output, stop);
+  if (is_in_place()) return launch(context, with_job_control(command), output, stop);
   RealPathFilter filter(*relocation_, output);
   const auto pass_on = [&](std::string_view chunk) { filter.write(chunk); };
   const StreamRelay relay(*relocation_, relocation_->into_mirror(command), context.policy.temp,
                           stop);
-  const Outcome outcome = launch(context, relay.command(), pass_on, stop);
+  const Outcome outcome = launch(context, with_job_control(relay.command()), pass_on, stop);
   filter.finish();
   return outcome;
 }
@@ -397,9 +398,13 @@ Fd Sandbox::connect_to_proxy(const std::vector<HostPattern>& granted) {
 }
 
 bool Sandbox::has_refusals() {
+  return !refusals().empty();
+}
+
+std::vector<Refusal> Sandbox::refusals() {
   const std::lock_guard lock(mutex_);
   collect_refusals();
-  return !refusals_.empty();
+  return refusals_;
 }
 
 std::vector<Refusal> Sandbox::take_refusals() {

@@ -11,6 +11,7 @@
 #include "acp/server.hpp"
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
+#include "cli/commands/guest_command.hpp"
 #include "cli/manual_page.hpp"
 #include "cli/syntax.hpp"
 #include "cli/terminal/terminal.hpp"
@@ -38,6 +39,7 @@ class CommandLine {
     add_publish();
     add_sessions();
     add_sandbox();
+    add_guest();
     add("models", "List the models in reach", print_models)
         ->footer(
             "Galley uses ANTHROPIC_API_KEY or OPENAI_API_KEY, or a running Ollama, llama.cpp or\n"
@@ -69,6 +71,7 @@ class CommandLine {
       sandbox_.words.assign(dashes + 1, all.end());
       count = static_cast<int>(dashes - all.begin());
     }
+    if (count > 1 && all[1] == std::string_view("guest")) count = take_guests_words(all);
     try {
       // Without the --, it helps more to say what is missing than what is too much.
       app_.get_subcommand("sandbox")->allow_extras(sandbox_.words.empty());
@@ -297,14 +300,48 @@ class CommandLine {
                                       "Run in a fresh folder, seeing none of your files")
                             ->excludes(draft);
     add_roots(*app, sandbox_.more_roots)->excludes(temp);
-    app->add_option("--allow-host", sandbox_.hosts, "Let it reach this host")
+    add_network(*app, sandbox_.hosts, sandbox_.forwarded_ports);
+    add_overrides(*app, sandbox_.overrides);
+  }
+
+  static void add_network(CLI::App& app, std::vector<std::string>& hosts, std::vector<int>& ports) {
+    app.add_option("--allow-host", hosts, "Let it reach this host")
         ->type_name("HOST")
         ->allow_extra_args(false);
-    app->add_option("--forward", sandbox_.forwarded_ports,
-                    "Open this port of the sandbox on this machine")
+    app.add_option("--forward", ports, "Open this port of the sandbox on this machine")
         ->type_name("PORT")
         ->allow_extra_args(false);
-    add_overrides(*app, sandbox_.overrides);
+  }
+
+  void add_guest() {
+    CLI::App* app = add("guest", "Run another agent's own interface in a draft",
+                        [this] { return run_guest(guest_); });
+    app->footer(
+        "As in: galley guest claude, or galley guest --mode plan -- aider --no-git\n"
+        "All words after the guest's name are its own. Without a name, the guests are listed,\n"
+        "or --allow-host applies to the guest that is running.");
+    one_of(app->add_option("--mode", guest_.mode, "plan and review only read, and bypass lands"),
+           {"plan", "ask", "draft", "bypass", "review"});
+    app->add_flag("-c,--continue,--resume", guest_.continues, "Go on in the latest draft");
+    add_session_id(*app, guest_.session_id);
+    app->add_flag("--login", guest_.logs_in, "Let your browser reach the ports that it opens");
+    add_roots(*app, guest_.more_roots);
+    add_network(*app, guest_.hosts, guest_.forwarded_ports);
+    add_overrides(*app, guest_.overrides);
+  }
+
+  /// Returns how many words are Galley's own: those before the guest's name, or before a `--`.
+  int take_guests_words(std::span<char*> all) {
+    size_t own = 2;
+    while (own < all.size() && all[own][0] == '-' && all[own] != std::string_view("--")) {
+      const CLI::Option* option = app_.get_subcommand("guest")->get_option_no_throw(all[own]);
+      own += option != nullptr && option->get_items_expected_min() > 0 ? 2 : 1;
+    }
+    own = std::min(own, all.size());
+    guest_.is_command = own < all.size() && all[own] == std::string_view("--");
+    const auto theirs = all.subspan(guest_.is_command ? own + 1 : own);
+    guest_.words.assign(theirs.begin(), theirs.end());
+    return static_cast<int>(own);
   }
 
   void add_mcp() {
@@ -373,6 +410,7 @@ class CommandLine {
   RunOptions run_;
   DraftOptions draft_;
   SandboxOptions sandbox_;
+  GuestOptions guest_;
   TrustOptions trust_;
   LoginOptions login_;
   ReviewOptions review_;

@@ -72,14 +72,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Restored, files, conflicts, displaced)
 
 namespace galley::review {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveStatus, mode, background_work, lists_unfinished_work)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveStatus, mode, background_work, lists_unfinished_work,
+                                   terminal_guest, refused_hosts, draft_backend, is_sandboxed)
 
 namespace {
 
 using sandbox::Fd;
 
 /// The number changes with the messages, since the two processes may be of different versions.
-constexpr const char* socket_name = "review-3";
+constexpr const char* socket_name = "review-4";
 
 /// The process at the other end may have been suspended, as by Ctrl-Z.
 void limit_waiting(const Fd& socket) {
@@ -110,9 +111,9 @@ void send_message(const Fd& socket, const Json& message) {
   ::shutdown(socket.get(), SHUT_WR);
 }
 
-class RemoteReview final : public Review {
+class SocketReview final : public RemoteReview {
  public:
-  RemoteReview(std::string folder, std::string session_id, const std::string& root)
+  SocketReview(std::string folder, std::string session_id, const std::string& root)
       : folder_(std::move(folder)),
         session_id_(std::move(session_id)),
         blobs_(sandbox::join(folder_, "blobs")),
@@ -131,6 +132,10 @@ class RemoteReview final : public Review {
   changes::Restored restore(const std::vector<std::string>& paths) override {
     return call("restore", paths);
   }
+  void amend(const changes::Change& change, std::string_view text) override {
+    call("amend", {{"change", change}, {"text", text}});
+  }
+  void allow_hosts(const std::vector<std::string>& hosts) override { call("allow_hosts", hosts); }
   std::vector<std::string> take_notices() override { return std::exchange(notices_, {}); }
   std::optional<LiveStatus> live_status() override {
     return call("status").get<std::optional<LiveStatus>>();
@@ -225,11 +230,16 @@ void ReviewServer::answer(const Json& request, const Sessions& sessions, Json& r
   }
   if (method == "status") {
     const auto asked = sessions.find(request.at("session"));
-    reply["result"] = asked != sessions.end() ? Json(asked->second.status()) : Json();
+    reply["result"] = asked != sessions.end() ? Json(status_of(asked->second)) : Json();
+    return;
+  }
+  if (method == "allow_hosts") {
+    allow_hosts(request.at("argument"));
+    reply["result"] = nullptr;
     return;
   }
   std::optional<std::string> summary;
-  if (method == "refresh") workspace_.refresh_thoroughly();
+  if (method == "refresh") refresh();
   if (method == "refresh" || method == "changes") {
     reply["result"] = method == "changes" ? Json(workspace_.changes()) : Json();
   } else {
@@ -242,6 +252,37 @@ void ReviewServer::answer(const Json& request, const Sessions& sessions, Json& r
         method == "redo" && reply["result"]["is_rewind"] == true && request.at("session") == id;
     if (summary && session.listener) session.listener(*summary, is_reloaded);
   }
+}
+
+LiveStatus ReviewServer::status_of(const Attached& session) {
+  LiveStatus status = session.status();
+  status.terminal_guest = runtime_.terminal_guest();
+  if (status.terminal_guest.empty()) return status;
+  status.draft_backend = runtime_.setup().draft;
+  status.is_sandboxed = runtime_.sandbox().is_confined();
+  const sandbox::Rules rules = runtime_.sandbox().rules();
+  for (const auto& [destination, detail] : runtime_.sandbox().refusals()) {
+    if (permit_for(destination, rules.network, rules.reach) == sandbox::Permit::none)
+      status.refused_hosts.push_back(destination.short_text());
+  }
+  return status;
+}
+
+void ReviewServer::allow_hosts(const std::vector<std::string>& hosts) {
+  if (runtime_.config()->categories.web == policy::Permission::blocked)
+    throw Error("no host can be allowed, since permissions.web is blocked.");
+  sandbox::Reach reach;
+  for (const std::string& host : hosts) {
+    reach.hosts.push_back(sandbox::HostPattern::parse(host));
+  }
+  runtime_.grant(reach);
+}
+
+/// A thorough refresh gives the changed files new times, which a guest in the middle of its work
+/// would take for the user's edits.
+void ReviewServer::refresh() {
+  if (runtime_.terminal_guest().empty()) return workspace_.refresh_thoroughly();
+  workspace_.refresh();
 }
 
 /// Returns a summary of what it did.
@@ -262,14 +303,17 @@ std::string ReviewServer::change_draft(const Json& request, const Sessions& sess
   if (request.at("method") == "undo") return report(review.undo(argument));
   if (request.at("method") == "redo") return report(review.redo(argument));
   if (request.at("method") == "restore") return report(review.restore(argument));
-  return report(review.decide(argument));
+  if (request.at("method") != "amend") return report(review.decide(argument));
+  review.amend(argument.at("change"), argument.at("text").get<std::string>());
+  return "";
 }
 
-std::unique_ptr<Review> connect_to_review(const std::string& draft_folder,
-                                          const std::string& session_id, const std::string& root) {
+std::unique_ptr<RemoteReview> connect_to_review(const std::string& draft_folder,
+                                                const std::string& session_id,
+                                                const std::string& root) {
   if (!std::filesystem::exists(draft_folder) || !open_socket(draft_folder, ::connect))
     return nullptr;
-  return std::make_unique<RemoteReview>(draft_folder, session_id, root);
+  return std::make_unique<SocketReview>(draft_folder, session_id, root);
 }
 
 }  // namespace galley::review

@@ -37,6 +37,9 @@ class ReviewServer {
 
   void serve(const std::stop_token& stop);
   void answer(const Json& request, const Sessions& sessions, Json& reply);
+  LiveStatus status_of(const Attached& session);
+  void allow_hosts(const std::vector<std::string>& hosts);
+  void refresh();
   std::string change_draft(const Json& request, const Sessions& sessions, Json& result);
 
   workspace::Workspace& workspace_;
@@ -46,8 +49,16 @@ class ReviewServer {
   std::jthread thread_;
 };
 
-/// A review through the process that has the draft open. Null if none answers.
-std::unique_ptr<Review> connect_to_review(const std::string& draft_folder,
-                                          const std::string& session_id, const std::string& root);
+/// A review through the process that has the draft open.
+class RemoteReview : public Review {
+ public:
+  /// Lets that process's commands reach these hosts too, until it ends.
+  virtual void allow_hosts(const std::vector<std::string>& hosts) = 0;
+};
+
+/// Returns null if no process answers.
+std::unique_ptr<RemoteReview> connect_to_review(const std::string& draft_folder,
+                                                const std::string& session_id,
+                                                const std::string& root);
 
 }  // namespace galley::review

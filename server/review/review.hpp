@@ -15,6 +15,11 @@ struct LiveStatus {
   std::vector<std::string> background_work;
   /// A landing or an undo has had to look at the files in the middle of a command.
   bool lists_unfinished_work = false;
+  /// See `Runtime::terminal_guest`. The fields below are set only along with it.
+  std::string terminal_guest;
+  std::vector<std::string> refused_hosts;
+  std::string draft_backend;
+  bool is_sandboxed = false;
 };
 
 inline constexpr const char* unfinished_work_refusal =
@@ -31,7 +36,9 @@ class Review {
   virtual const changes::Blobs& blobs() const = 0;
   /// What waits in the draft, as of its last sync.
   virtual std::vector<changes::Change> changes() = 0;
-  /// The same without the tools' caches, which nobody wants to read about.
+  /// See `Draft::changes_with_unsaved`. Only a process that serves an editor knows of any.
+  virtual std::vector<changes::Change> changes_with_unsaved() { return changes(); }
+  /// As `changes`, without the tools' caches, which nobody wants to read about.
   std::vector<changes::Change> listed_changes();
   /// Lands what is accepted and drops what is rejected. The model is told with its next message.
   virtual std::vector<changes::Outcome> decide(const std::vector<changes::Decision>& decisions) = 0;
@@ -43,6 +50,8 @@ class Review {
   /// Brings back what was last rejected: anywhere, or at each of these paths. They are absolute, or
   /// relative to the first root.
   virtual changes::Restored restore(const std::vector<std::string>& paths) = 0;
+  /// Puts the user's own text in place of the proposed one.
+  virtual void amend(const changes::Change& change, std::string_view text) = 0;
   /// Returns what the user has yet to be told about the draft, each notice only once.
   virtual std::vector<std::string> take_notices() = 0;
   /// Unset unless another process has the session open.
@@ -63,6 +72,7 @@ class LocalReview : public Review {
   changes::Undone undo(bool skips_conflicts) override;
   changes::Redone redo(bool skips_conflicts) override;
   changes::Restored restore(const std::vector<std::string>& paths) override;
+  void amend(const changes::Change& change, std::string_view text) override;
   std::vector<std::string> take_notices() override {
     return workspace_.take_notices(store::Reader::user);
   }
@@ -73,12 +83,9 @@ class LocalReview : public Review {
   bool can_restore(store::Database& database) const;
   /// Syncs the draft even while a command runs, so that a decision is on its latest state.
   void sync();
-  /// Puts the user's own text in place of the proposed one.
-  void amend(const changes::Change& change, std::string_view text);
   /// Asks the editor for its unsaved buffers.
   void read_buffers() { workspace_.read_buffers_unless_copying(); }
-  /// See `Draft::changes_with_unsaved`.
-  std::vector<changes::Change> changes_with_unsaved() { return workspace_.changes_with_unsaved(); }
+  std::vector<changes::Change> changes_with_unsaved() override { return workspace_.changes_with_unsaved(); }
   const workspace::Workspace& workspace() const { return workspace_; }
   /// Rewords a note that the model has yet to hear, or removes it if `text` is empty.
   void edit_note(const std::string& id, std::string_view text);

@@ -9,13 +9,9 @@
 #include "frontend/copy_progress.hpp"
 
 namespace galley::session {
-namespace {
 
-using sandbox::Access;
-
-/// Returns the access that the command gets.
-Access authorize_command(const agent::AgentContext& context, const std::string& line,
-                         const agent::Turn& turn) {
+sandbox::Access authorize_command(const agent::AgentContext& context, const std::string& line,
+                                  const agent::Turn& turn) {
   using policy::Mode;
   const tools::Action action{{tools::Kind::execute, line, context.workspace.jail().roots().front()},
                              {policy::Act::execute, line}};
@@ -33,6 +29,17 @@ Access authorize_command(const agent::AgentContext& context, const std::string& 
   if (is_refused) throw Error("the command was not run. {}", decision.reason);
   return decision.access;
 }
+
+void report_dropped_git_data(const agent::AgentContext& context,
+                             const std::vector<sandbox::Place>& dropped, const agent::Turn& turn) {
+  for (const sandbox::Place& place : dropped) {
+    turn.frontend.on_notice(
+        fmt::format("The change to {} was dropped: that part of git's data never lands.",
+                    context.workspace.jail().display(place)));
+  }
+}
+
+namespace {
 
 /// Returns the unsafe git data that was dropped.
 std::vector<sandbox::Place> end_command(workspace::Workspace& workspace) {
@@ -66,11 +73,7 @@ int run_sandbox_command(const agent::AgentContext& context, SavedSession& saved,
     turn.frontend.on_notice("The processes that it left running were stopped.");
   if (context.runtime.is_temporary()) return outcome.status;
 
-  for (const sandbox::Place& place : end_command(workspace)) {
-    turn.frontend.on_notice(
-        fmt::format("The change to {} was dropped: that part of git's data never lands.",
-                    workspace.jail().display(place)));
-  }
+  report_dropped_git_data(context, end_command(workspace), turn);
   // A command that changed nothing must not hide an earlier session from `galley diff` and `undo`.
   const bool has_changed_nothing = workspace.lock().draft().is_empty();
   saved.set_minor(has_changed_nothing);

@@ -16,6 +16,7 @@
 #include "session/rewind.hpp"
 #include "session/sandbox_command.hpp"
 #include "session/settings/first_settings.hpp"
+#include "session/terminal_guest.hpp"
 #include "session/turn.hpp"
 
 namespace galley::session {
@@ -217,6 +218,10 @@ void Session::publish(const publish::Request& request, const agent::Turn& turn) 
 
 int Session::run_command(const std::vector<std::string>& words, const agent::Turn& turn) {
   return as_prompt(turn, [&] { return run_sandbox_command(context_, saved_, words, turn); });
+}
+
+int Session::run_guest(const guest::TerminalRequest& request, const agent::Turn& turn) {
+  return as_prompt(turn, [&] { return run_terminal_guest(context_, saved_, request, turn); });
 }
 
 /// These wait for the first prompt, since some editors show nothing that is sent outside one.

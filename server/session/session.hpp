@@ -2,6 +2,7 @@
 
 #include "agent/surroundings/instructions.hpp"
 #include "codereview/subject.hpp"
+#include "guest/terminal/terminal_run.hpp"
 #include "publish/request.hpp"
 #include "session/background_work.hpp"
 #include "session/commands/command_info.hpp"
@@ -76,6 +77,8 @@ class Session {
   /// Runs the user's own command in the sandbox, on this process's standard streams, and returns
   /// its exit status. In `bypass` its changes land, and otherwise they wait.
   int run_command(const std::vector<std::string>& words, const agent::Turn& turn);
+  /// The same for a guest with its own terminal interface, whose changes are then reviewed.
+  int run_guest(const guest::TerminalRequest& request, const agent::Turn& turn);
 
   std::string title() const { return saved_.title(); }
   /// Gives MCP servers a head start. Otherwise they start with the first turn.

@@ -31,15 +31,21 @@ bool wait_for_events(int events, const sandbox::Fd& wake, milliseconds timeout) 
 
 sandbox::Outcome LiveSync::run(const sandbox::Command& command, const sandbox::OutputSink& output,
                                const std::stop_token& stop) {
-  if (command.access != sandbox::Access::read_only)
-    workspace_.lock().draft().tracker().prepare_for_command();
+  const bool may_write = command.access != sandbox::Access::read_only;
+  const bool is_guest = may_write && command.acts_unasked;
+  if (may_write) workspace_.lock().draft().tracker().prepare_for_command();
+  if (is_guest) workspace_.lock().draft().tracker().begin_guest();
   add_running();
+  const auto end = [&] {
+    remove_running();
+    if (is_guest) workspace_.lock().draft().tracker().writers().end_guest();
+  };
   try {
     const sandbox::Outcome outcome = launcher_.run(command, output, stop);
-    remove_running();
+    end();
     return outcome;
   } catch (...) {
-    remove_running();
+    end();
     throw;
   }
 }

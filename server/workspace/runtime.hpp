@@ -51,6 +51,12 @@ class Runtime {
   mcp::oauth::Attempts& login_attempts() { return login_attempts_; }
   StoppableMutex& write_leases() { return write_leases_; }
 
+  /// The title of the guest that `galley guest` runs here. It is empty in any other process.
+  std::string terminal_guest() const { return terminal_guest_.get(); }
+  void set_terminal_guest(const std::string& title) {
+    terminal_guest_.update([&](std::string& own) { own = title; });
+  }
+
   /// An immutable snapshot.
   std::shared_ptr<const config::Config> config() const { return rules_.read(&Rules::config); }
   /// Reads the settings again. The sandbox's mode and what it hides stay as they are.
@@ -107,6 +113,7 @@ class Runtime {
   mcp::Servers servers_;
   mcp::oauth::Attempts login_attempts_;
   StoppableMutex write_leases_;
+  Synchronized<std::string> terminal_guest_;
   Synchronized<Activity> activity_;
   Countdown idle_timer_{[this] { stop_if_idle(); }};
 };

@@ -149,6 +149,13 @@ std::string profile_for(const LaunchContext& context, Access access) {
   return fmt::format("{}{}{}", profile, profile_devices, network_rules(context));
 }
 
+std::string terminal_rules(const Command& command) {
+  if (!command.terminal) return "";
+  return fmt::format(
+      "(allow file-read* file-write-data file-ioctl (literal \"/dev/tty\") (literal \"{}\"))\n",
+      command.terminal->path);
+}
+
 void remove_links_of_ended_sessions(const std::string& folder) {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
@@ -190,7 +197,8 @@ Outcome launch_with_seatbelt(const SeatbeltHost& host, const LaunchContext& cont
   if (context.policy.isolation != Isolation::none) {
     confined.arguments.insert(
         confined.arguments.begin(),
-        {host.sandbox_exec, "-p", profile_for(context, command.access), "--"});
+        {host.sandbox_exec, "-p", profile_for(context, command.access) + terminal_rules(command),
+         "--"});
     environment = seatbelt_environment(host, context.policy);
   }
   const Pipe tether = Pipe::open();

@@ -35,6 +35,9 @@ constexpr const char* init_script =
     R"(exec 6<&-; printf started >&3; read -r _ <&5 || exit; "$@" 3>&- 5<&-; )"
     R"(status=$?; kill -0 -1 2>/dev/null && printf ' left' >&3; exit $status)";
 
+/// Process 1 leads a new session, which gets the first terminal that it opens.
+constexpr const char* take_terminal_script = "trap : INT QUIT; : <>/proc/self/fd/7; ";
+
 constexpr size_t setup_message_limit = 2000;
 constexpr const char* installing_filters = "install the system-call filter";
 
@@ -127,7 +130,9 @@ std::vector<std::string> command_line(const MountPlan& plan, const Command& comm
   if (!bubblewrap) throw Error("there is no bwrap on PATH");
   std::vector<std::string> words = {*bubblewrap, "--info-fd", "4"};
   std::ranges::move(bubblewrap_options(plan), std::back_inserter(words));
-  words.insert(words.end(), {"--", "/bin/sh", "-c", init_script, "sh"});
+  const std::string script =
+      std::string(command.terminal ? take_terminal_script : "") + init_script;
+  words.insert(words.end(), {"--", "/bin/sh", "-c", script, "sh"});
   words.insert(words.end(), command.arguments.begin(), command.arguments.end());
   return words;
 }
@@ -185,7 +190,8 @@ Outcome launch_in_bubblewrap(const LaunchContext& context, const Command& comman
                                     info.reader.get()},
                       .prepare = prepare,
                       .kill = [&](int pid) { kill_command(init_pid, info.reader, pid); },
-                      .on_start = on_start};
+                      .on_start = on_start,
+                      .starts_own_session = true};
   return run_bubblewrap(launch, progress.reader, output, stop);
 }
 
@@ -194,7 +200,9 @@ Outcome launch_under_reaper(const LaunchContext& context, const Command& command
                             const OutputSink& output, const std::stop_token& stop) {
   const MountPlan plan = plan_layer_mounts(context, command);
   const bool is_confined = context.policy.isolation != Isolation::none;
-  const Rights rights = is_confined ? landlock_rights(context, command.access) : Rights();
+  Rights rights = is_confined ? landlock_rights(context, command.access) : Rights();
+  if (is_confined && command.terminal)
+    rights["/dev/tty"] = rights[command.terminal->path] = Right::write;
   const Fd ruleset = is_confined ? landlock_ruleset(context, rights) : Fd();
   const Guard guard = is_confined ? Guard::network_and_host : Guard::nothing;
   SeccompSupervisor supervisor(context, guard, FolderRenames(context.draft, plan), rights);

@@ -55,11 +55,26 @@ void SaveHistory::forget(const Place& place) {
   if (auto saves = saves_.extract(place)) stop_watching(saves.mapped().back());
 }
 
+void SaveHistory::forget_if(const std::function<bool(const Place&)>& is_settled) {
+  for (auto& [place, saves] : saves_) {
+    if (is_settled(place)) stop_watching(saves.back());
+  }
+  std::erase_if(saves_, [&](const auto& path) { return is_settled(path.first); });
+}
+
+/// The system numbers watches in the order in which they were made.
+void SaveHistory::free_oldest_watch() {
+  Save& oldest = saves_.at(watched_.begin()->second).back();
+  oldest.has_lost_watch = true;
+  stop_watching(oldest);
+}
+
 void SaveHistory::watch_reads(const Place& place) {
   const auto saves = saves_.find(place);
-  if (saves == saves_.end() || watched_.size() >= read_watch_limit) return;
+  if (saves == saves_.end()) return;
   Save& save = saves->second.back();
   if (save.watch || save.after.stat.kind != Kind::file) return;
+  if (watched_.size() >= read_watch_limit) free_oldest_watch();
   if (!watcher_) watcher_.emplace();
   const sandbox::Fd folder = backend_.view(place.layer).open_folder(sandbox::parent_of(place.path));
   const auto watch = watcher_->watch_file(folder, std::string(sandbox::name_of(place.path)));
@@ -174,8 +189,18 @@ std::optional<SaveHistory::Missed> SaveHistory::find_missed(const Place& place, 
   return std::nullopt;
 }
 
+/// A read of the user's last save has shown the earlier ones too. Where nothing can tell, an edit
+/// of the saved lines counts as one that has seen them, while their mere absence does not.
+bool SaveHistory::has_guest_seen(const Place& place, const Missed& missed) const {
+  for (const Save& save : saves_.at(place) | std::views::reverse) {
+    if (save.was_read) return true;
+    if (!save.is_landing) return save.has_lost_watch && missed.relation != SaveRelation::lacks;
+  }
+  return false;
+}
+
 FoundBase SaveHistory::find_base(const Place& place, const Version& shown, const Version& written,
-                                 Time since) {
+                                 Time since, bool is_guest) {
   FoundBase base{shown};
   size_t end = count_shown(place, shown);
   while (const auto missed = find_missed(place, end, written, since)) {
@@ -187,7 +212,8 @@ FoundBase SaveHistory::find_base(const Place& place, const Version& shown, const
     if (is_overlap && base.stat) break;
     // Whatever takes a save back a second time means to, and restoring it again would never end.
     const bool seems_deliberate =
-        lacks ? newest.was_restored : newest.was_read || missed->relation == SaveRelation::edits;
+        (is_guest && has_guest_seen(place, *missed)) ||
+        (lacks ? newest.was_restored : newest.was_read || missed->relation == SaveRelation::edits);
     // Another process may have made the read, and the base of an overlap is a guess either way.
     base.is_doubtful = base.is_doubtful || seems_deliberate || is_overlap;
     if (seems_deliberate) break;

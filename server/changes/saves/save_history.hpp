@@ -38,6 +38,7 @@ class SaveHistory {
   void forget_until(Time time);
   /// Call it once the draft has a version that was made with all of the path's saves in view.
   void forget(const Place& place);
+  void forget_if(const std::function<bool(const Place&)>& is_settled);
 
   /// Starts to watch whether a command reads the newest save, which the view has to show by now.
   void watch_reads(const Place& place);
@@ -47,8 +48,10 @@ class SaveHistory {
 
   bool has_save_after(const Place& place, Time time) const;
   /// A command has turned the view's file into `written`, and the view had the user's saves up to
-  /// `shown`. The command may have missed those that were noticed after `since`.
-  FoundBase find_base(const Place& place, const Version& shown, const Version& written, Time since);
+  /// `shown`. The command may have missed those that were noticed after `since`. If it
+  /// `is_guest`, it has missed none that it has read.
+  FoundBase find_base(const Place& place, const Version& shown, const Version& written, Time since,
+                      bool is_guest);
   /// Whether `written` has the text from before saves of the user's, however old they are.
   bool lacks_any_save(const Place& place, const Version& shown, const Version& written) const;
 
@@ -62,6 +65,8 @@ class SaveHistory {
     std::optional<sandbox::Watcher::Id> watch;
     /// Something has read the saved file through the view, before anything changed it there.
     bool was_read = false;
+    /// A newer save has needed the watch, so a read would have gone unseen.
+    bool has_lost_watch = false;
     /// A merge has already put this save back once.
     bool was_restored = false;
   };
@@ -80,6 +85,8 @@ class SaveHistory {
                                           const Version& written) const;
   std::optional<Missed> find_missed(const Place& place, size_t end, const Version& written,
                                     Time since) const;
+  bool has_guest_seen(const Place& place, const Missed& missed) const;
+  void free_oldest_watch();
   size_t count_shown(const Place& place, const Version& shown) const;
   void stop_watching(Save& save);
 

@@ -87,7 +87,10 @@ bool Discovery::visit(const Place& place) {
   // A running git may be half way through writing its data, which waits for a later scan.
   if (part != GitPart::none && writers_.is_foreground_running()) return false;
   // A lock may be a background command's, which would break without it.
-  if (part == GitPart::temporary && writers_.is_any_running()) return false;
+  if (part == GitPart::temporary && writers_.is_any_running()) {
+    findings_.has_git_lock = findings_.has_git_lock || place.path.ends_with(".lock");
+    return false;
+  }
   if (is_users_own(place)) part = GitPart::needless;
   if (part == GitPart::inert) return track(place, Role::git, std::move(git_folder));
   if (part != GitPart::none) {

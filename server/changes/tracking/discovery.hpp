@@ -21,6 +21,8 @@ class Discovery {
     std::vector<Place> unwanted;
     /// These are the unwanted paths that a command may have relied on.
     std::vector<Place> unsafe;
+    /// A running git holds a lock, and so may be about to write what it has read.
+    bool has_git_lock = false;
   };
 
   Discovery(sandbox::DraftBackend& backend, const Blobs& blobs, Entries& entries,

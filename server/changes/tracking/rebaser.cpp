@@ -162,7 +162,8 @@ void Rebaser::find_base(const Place& place, Entry& entry, const Version& written
   // The command may have read the file since this sync began.
   history.note_reads(
       [&](const Place& other) { return other != place && parts_.entries.contains(other); });
-  const FoundBase found = history.find_base(place, entry.base, written, since);
+  const FoundBase found =
+      history.find_base(place, entry.base, written, since, parts_.writers.has_guest());
   // An older background command may be what wrote the file, and not the command that has just run.
   const bool may_be_older =
       found.version == entry.base && history.lacks_any_save(place, entry.base, written);

@@ -22,6 +22,7 @@ class Rebaser {
     Discovery& discovery;
     LiveView& live_view;
     store::Notices& notices;
+    const Writers& writers;
   };
 
   Rebaser(const Parts& parts, AbsorbedChanges absorbed)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <limits>
 
 #include "changes/git/branch.hpp"
@@ -64,7 +65,8 @@ Tracker::Tracker(sandbox::DraftBackend& backend, const Blobs& blobs, store::Data
       held_(backend, user_files_),
       discovery_(backend, blobs, entries_, user_files_, writers_, scratch_folder),
       live_view_(backend, blobs, entries_, held_, discovery_, user_files_),
-      rebaser_({backend, blobs, entries_, user_files_, held_, discovery_, live_view_, notices_},
+      rebaser_({backend, blobs, entries_, user_files_, held_, discovery_, live_view_, notices_,
+                writers_},
                AbsorbedChanges(database, draft_id)),
       last_sync_(table_.load_last_sync()),
       stored_(entries_) {
@@ -103,10 +105,24 @@ std::vector<Place> Tracker::sync(Scope scope) {
   if (!writers_.is_any_running()) rebaser_.forget_dropped();
   user_files_.settle(writers_.oldest_start());
   if (std::exchange(stored_, std::nullopt)) table_.save_boot(sandbox::boot_id());
-  if (!writers_.is_foreground_running()) discovery_.forget_indexes();
+  if (!writers_.is_foreground_running()) settle_git_data(found);
   std::vector<Place> dropped = rebaser_.take_filtered_configs();
   dropped.insert(dropped.end(), found.unsafe.begin(), found.unsafe.end());
   return dropped;
+}
+
+/// Git reads its data anew for each command, and writes it under a lock. So a guest's later git
+/// commands start from what the view shows now, however long ago the guest itself has started.
+void Tracker::settle_git_data(const Discovery::Findings& found) {
+  if (!writers_.has_guest()) return discovery_.forget_indexes();
+  if (found.has_git_lock) return;
+  user_files_.history().forget_if(std::bind_front(&UserFiles::is_git_data, &user_files_));
+  discovery_.remember_indexes();
+}
+
+void Tracker::begin_guest() {
+  writers_.begin_guest();
+  if (!writers_.is_foreground_running()) discovery_.remember_indexes();
 }
 
 /// While a foreground command runs, a scan does not look at git's data.
@@ -126,6 +142,13 @@ void Tracker::follow_saves() {
   discovery_.begin(last_sync_, started);
   user_files_.look(Scope::reported, started);
   if (user_files_.differences().empty()) return;
+  const auto is_git_data = std::bind_front(&UserFiles::is_git_data, &user_files_);
+  // A guest has no end that a sync would follow, and would keep an index of the user's old commit.
+  if (writers_.has_guest() && !writers_.is_foreground_running() &&
+      std::ranges::any_of(user_files_.differences() | std::views::keys, is_git_data)) {
+    sync();
+    return;
+  }
   const bool had_changes = has_waiting_change(entries_);
   begin_step(started, Scope::reported);
   const LiveView::Differences saves = user_files_.take_differences();
@@ -134,7 +157,7 @@ void Tracker::follow_saves() {
   live_view_.show_removed(saves);
   backend_.refresh_paths(places);
   // Git's data waits for a sync, since a running git may be half way through it.
-  std::erase_if(places, [this](const Place& place) { return user_files_.is_git_data(place); });
+  std::erase_if(places, is_git_data);
   const Discovery::Findings found = with_retries([&] { return discovery_.scan_only(places); });
   for (const Place& place : found.unwanted) {
     backend_.release_all(place);

@@ -31,7 +31,10 @@ class Tracker {
   void prepare_for_command();
   /// Call it before each foreground command that may write.
   void begin_foreground();
-  /// Shows running commands what the user has saved. Unlike `sync`, it looks at no other path.
+  /// Call it after `prepare_for_command` for a guest that may write. See `Writers::begin_guest`.
+  void begin_guest();
+  /// Shows running commands what the user has saved. Unlike `sync`, it looks at no other path,
+  /// unless a guest runs and git's data has changed.
   void follow_saves();
 
   /// Stores the entries, as each `sync` does.
@@ -77,6 +80,7 @@ class Tracker {
  private:
   std::vector<Place> sync(RealSnapshot::Scope scope);
   void begin_step(Time started, RealSnapshot::Scope scope);
+  void settle_git_data(const Discovery::Findings& found);
   void end_step(const LiveView::Differences& saves);
   void rebase_all(const std::set<Place>& places);
   std::vector<Place> names_of(const Place& place) const;

@@ -18,6 +18,7 @@ void Writers::begin_sync() {
 }
 
 void Writers::end_sync() {
+  has_guest_ = guest_count_ > 0;
   if (!is_foreground_running()) missed_since_ = oldest_start_;
 }
 

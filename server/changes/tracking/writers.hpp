@@ -22,6 +22,15 @@ class Writers {
   void end_foreground() { --foreground_count_; }
   bool is_foreground_running() const { return foreground_count_ > 0; }
 
+  /// Call around a guest: one process that works for hours, and reads files again as it needs them.
+  void begin_guest() {
+    ++guest_count_;
+    has_guest_ = true;
+  }
+  void end_guest() { --guest_count_; }
+  /// Whether a guest may have made the changes that the next sync finds.
+  bool has_guest() const { return has_guest_; }
+
   void begin_sync();
   void end_sync();
   /// Whether a sync has seen the work of a foreground command that still runs.
@@ -36,6 +45,8 @@ class Writers {
  private:
   Source source_;
   size_t foreground_count_ = 0;
+  size_t guest_count_ = 0;
+  bool has_guest_ = false;
   std::optional<Time> oldest_start_;
   std::optional<Time> missed_since_;
   bool has_synced_meanwhile_ = false;

@@ -40,6 +40,17 @@ std::vector<std::string> roots_with(const std::vector<std::string>& more_roots) 
   return roots;
 }
 
+void add_network_overrides(session::Options& options, const std::vector<std::string>& hosts,
+                           const std::vector<int>& forwarded_ports) {
+  for (const std::string& host : hosts) {
+    options.overrides.push_back(
+        fmt::format("sandbox.allow_hosts=[{}]", config::to_toml_string(host)));
+  }
+  for (const int port : forwarded_ports) {
+    options.overrides.push_back(fmt::format("sandbox.forward_ports=[{}]", port));
+  }
+}
+
 CommandReview::CommandReview(std::unique_ptr<review::Review> review) : review_(std::move(review)) {
   print_notices(review_->take_notices());
 }

@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include "cli/commands/commands.hpp"
 #include "cli/commands/common.hpp"
 #include "cli/terminal/interrupts.hpp"
@@ -14,13 +12,7 @@ session::Options session_options(const SandboxOptions& command) {
       .location = command.is_temporary ? session::Location::temporary : session::Location::roots,
       .mode = command.keeps_draft ? policy::Mode::ask : policy::Mode::bypass,
       .overrides = command.overrides};
-  for (const std::string& host : command.hosts) {
-    options.overrides.push_back(
-        fmt::format("sandbox.allow_hosts=[{}]", config::to_toml_string(host)));
-  }
-  for (const int port : command.forwarded_ports) {
-    options.overrides.push_back(fmt::format("sandbox.forward_ports=[{}]", port));
-  }
+  add_network_overrides(options, command.hosts, command.forwarded_ports);
   return options;
 }
 

@@ -57,6 +57,15 @@ void show_draft(Terminal& terminal, review::Review& review) {
   terminal.line("No change waits.");
 }
 
+void show_terminal_guest(Terminal& terminal, const review::LiveStatus& live) {
+  terminal.paragraph();
+  terminal.line(visible_line(fmt::format("{} has this draft open.", live.terminal_guest)));
+  for (const std::string& host : live.refused_hosts) {
+    terminal.line(visible_line(fmt::format("Refused {0}: galley guest --allow-host {0}", host)),
+                  Style::yellow);
+  }
+}
+
 /// Names what the next undo would take back.
 std::string describe_landing(changes::Journal& journal, const sandbox::PathNames& paths) {
   std::set<std::string> files;
@@ -115,6 +124,7 @@ int print_status(const DraftOptions& options) {
     terminal.line("In the background:", Style::bold);
     terminal.line(fmt::format("  {}", fmt::join(live->background_work, "\n  ")));
   }
+  if (live && !live->terminal_guest.empty()) show_terminal_guest(terminal, *live);
   store::Database database = store::open();
   show_reversals(terminal, database, record, review->paths());
   return 0;

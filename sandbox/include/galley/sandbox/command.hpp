@@ -17,6 +17,14 @@ namespace galley::sandbox {
 /// Whether a command may write the draft.
 enum class Access : std::uint8_t { read_only, read_write };
 
+/// A pseudo-terminal that becomes a command's controlling terminal. The caller has its master.
+struct CommandTerminal {
+  int device = -1;
+  std::string path;
+  /// This socket gets a line whenever the command is suspended. A line in reply continues it.
+  int stops = -1;
+};
+
 struct Command {
   std::vector<std::string> arguments;
   std::string folder;
@@ -27,6 +35,8 @@ struct Command {
   Reach reach;
   /// The command uses this process's standard input, output and error, and not the sink.
   bool inherits_stdio = false;
+  /// With `inherits_stdio`, this takes the place of each stream that is a terminal.
+  std::optional<CommandTerminal> terminal;
   /// If not -1, this socket is the command's standard input and output. The sink gets only errors.
   int channel = -1;
   /// These variables are set for this command alone, even if they look secret.

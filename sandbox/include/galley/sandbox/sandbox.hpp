@@ -80,6 +80,8 @@ class Sandbox {
   AccessRequests& access_requests() { return access_requests_; }
   /// Whether `take_refusals` would return any.
   bool has_refusals();
+  /// Returns what `take_refusals` would, and keeps it.
+  std::vector<Refusal> refusals();
   /// Frees the proxy's thread and sockets until they are next needed.
   void stop_idle_proxy();
 

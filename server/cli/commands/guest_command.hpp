@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace galley::cli {
+
+struct GuestOptions {
+  /// A guest's name or, if `is_command`, any program. Its arguments follow.
+  std::vector<std::string> words;
+  bool is_command = false;
+  std::string mode;
+  std::string session_id;
+  bool continues = false;
+  bool logs_in = false;
+  std::vector<std::string> more_roots;
+  std::vector<std::string> overrides;
+  std::vector<std::string> hosts;
+  std::vector<int> forwarded_ports;
+};
+
+/// Returns the guest's own exit status. Without `words`, it allows the `hosts` for a guest that is
+/// running or, if there are none, lists the guests.
+int run_guest(const GuestOptions& options);
+
+}  // namespace galley::cli
