@@ -121,7 +121,7 @@ void Tracker::settle_git_data(const Discovery::Findings& found) {
 }
 
 void Tracker::begin_guest() {
-  writers_.begin_guest();
+  writers_.begin_guest(last_sync_);
   if (!writers_.is_foreground_running()) discovery_.remember_indexes();
 }
 

@@ -23,13 +23,10 @@ class Writers {
   bool is_foreground_running() const { return foreground_count_ > 0; }
 
   /// Call around a guest: one process that works for hours, and reads files again as it needs them.
-  void begin_guest() {
-    ++guest_count_;
-    has_guest_ = true;
-  }
+  void begin_guest(Time last_sync);
   void end_guest() { --guest_count_; }
   /// Whether a guest may have made the changes that the next sync finds.
-  bool has_guest() const { return has_guest_; }
+  bool has_guest() const { return guest_since_.has_value(); }
 
   void begin_sync();
   void end_sync();
@@ -46,7 +43,8 @@ class Writers {
   Source source_;
   size_t foreground_count_ = 0;
   size_t guest_count_ = 0;
-  bool has_guest_ = false;
+  /// This stays until a sync has followed the end of the last guest.
+  std::optional<Time> guest_since_;
   std::optional<Time> oldest_start_;
   std::optional<Time> missed_since_;
   bool has_synced_meanwhile_ = false;
