@@ -10,6 +10,7 @@
 #include "acp/authentication.hpp"
 #include "acp/editor_servers.hpp"
 #include "acp/extension/client_editor.hpp"
+#include "acp/guest_review.hpp"
 #include "acp/hosted_session.hpp"
 #include "acp/root_change.hpp"
 #include "galley/sandbox/error.hpp"
@@ -88,6 +89,12 @@ class Server final : public Agent {
   }
 
   SessionInfo open_session(const OpenSession& request) override {
+    const auto open_review = [&] {
+      return GuestReview::open(connection_, options_for(request, editor_.get()));
+    };
+    if (auto review = as_request(open_review))
+      return (guest_reviews_[request.session_id] = std::move(review))->info();
+    if (request.opening != Opening::fork) guest_reviews_.erase(request.session_id);
     // Opening it anew is how it gets the folders that the client has now.
     auto hosted = as_request([&] {
       session::Options options = options_for(request, editor_.get());
@@ -125,6 +132,7 @@ class Server final : public Agent {
   }
 
   void delete_session(const std::string& session_id) override {
+    guest_reviews_.erase(session_id);
     sessions_.erase(session_id);
     as_request([&] {
       store::Database database = store::open();
@@ -136,6 +144,7 @@ class Server final : public Agent {
   }
 
   void session_announced(const std::string& session_id) override {
+    if (guest_reviews_.contains(session_id)) return guest_reviews_.at(session_id)->announce();
     find(session_id).announce();
     find(session_id).watch_models();
     if (LiveDraft* draft = find(session_id).live_draft()) draft->publish();
@@ -155,12 +164,14 @@ class Server final : public Agent {
   }
 
   extension::Session& extended_session(const std::string& session_id) override {
+    if (guest_reviews_.contains(session_id)) return *guest_reviews_.at(session_id);
     if (LiveDraft* draft = find(session_id).live_draft()) return *draft;
     throw rpc::Error(rpc::Code::method_not_found,
                      "Advertise _meta.galley.version in initialize first.");
   }
 
   void set_roots(const std::string& session_id, const std::vector<std::string>& roots) override {
+    find(session_id);
     extended_session(session_id);
     if (roots.empty()) throw rpc::Error(rpc::Code::invalid_params, "roots must not be empty");
     as_request([&] { change_roots(connection_, sessions_, session_id, roots); });
@@ -196,6 +207,7 @@ class Server final : public Agent {
   }
 
   void close_session(const std::string& session_id) override {
+    if (guest_reviews_.erase(session_id) > 0) return;
     find(session_id);
     sessions_.erase(session_id);
   }
@@ -208,7 +220,19 @@ class Server final : public Agent {
         workspace::load_config(roots.empty() ? roots : session::checked_roots(roots)));
   }
 
+  /// Once its guest has exited, a session opens here for whatever needs more than a review.
+  void take_over_from_guest(const std::string& session_id) {
+    GuestReview& review = *guest_reviews_.at(session_id);
+    const session::Options& options = review.options_for_taking_over();
+    sessions_.emplace(session_id,
+                      std::make_unique<HostedSession>(connection_, options, review.hand_over()));
+    guest_reviews_.erase(session_id);
+    sessions_.at(session_id)->frontend().emit(frontend::SettingsChanged{});
+    session_announced(session_id);
+  }
+
   HostedSession& find(const std::string& session_id) {
+    if (guest_reviews_.contains(session_id)) as_request([&] { take_over_from_guest(session_id); });
     const auto found = sessions_.find(session_id);
     if (found == sessions_.end())
       throw rpc::Error(rpc::Code::not_found, "There is no session " + session_id);
@@ -221,6 +245,7 @@ class Server final : public Agent {
   /// Null unless the client speaks the extension.
   std::unique_ptr<ClientEditor> editor_;
   HostedSessions sessions_;
+  std::map<std::string, std::unique_ptr<GuestReview>> guest_reviews_;
   /// By session id. `cancel` uses nothing else, since the thread that reads the wire calls it.
   Synchronized<Stops> stops_;
   std::jthread warming_;

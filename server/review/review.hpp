@@ -85,7 +85,9 @@ class LocalReview : public Review {
   void sync();
   /// Asks the editor for its unsaved buffers.
   void read_buffers() { workspace_.read_buffers_unless_copying(); }
-  std::vector<changes::Change> changes_with_unsaved() override { return workspace_.changes_with_unsaved(); }
+  std::vector<changes::Change> changes_with_unsaved() override {
+    return workspace_.changes_with_unsaved();
+  }
   const workspace::Workspace& workspace() const { return workspace_; }
   /// Rewords a note that the model has yet to hear, or removes it if `text` is empty.
   void edit_note(const std::string& id, std::string_view text);

@@ -16,8 +16,10 @@ std::string as_in_editor(std::string_view text) {
   return with_plain_endings(without_bom(text));
 }
 
-std::string saved_text_at(const sandbox::Place& place, const review::LocalReview& review) {
-  const sandbox::ReadOnlyTree& real = review.workspace().backend().real(place.layer);
+std::string saved_text_at(const sandbox::Place& place, const review::Review& review) {
+  const sandbox::Layer& layer = review.paths().layers().at(place.layer);
+  if (layer.is_missing) return "";
+  const sandbox::ReadOnlyTree real(layer.path);
   if (real.stat(place.path).kind != sandbox::Kind::file) return "";
   return decode_text(real.open_file(place.path).read(changes::text_limit));
 }
@@ -60,7 +62,7 @@ extension::Note place_note(const conversation::ReviewNote& note,
 
 }  // namespace
 
-extension::Signs signs_of(const changes::Change& change, const review::LocalReview& review,
+extension::Signs signs_of(const changes::Change& change, const review::Review& review,
                           const std::optional<std::string>& text) {
   extension::Signs placed{review::shown_revision(change)};
   const changes::Blobs& blobs = review.blobs();

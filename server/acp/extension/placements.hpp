@@ -8,7 +8,7 @@
 namespace galley::acp {
 
 /// Places a change's hunks in the user's `text`, or else in their saved file.
-extension::Signs signs_of(const changes::Change& change, const review::LocalReview& review,
+extension::Signs signs_of(const changes::Change& change, const review::Review& review,
                           const std::optional<std::string>& text);
 
 std::vector<extension::Note> place_notes(const std::vector<conversation::UnsentNote>& notes,

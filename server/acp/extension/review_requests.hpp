@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "galley/protocol/extension.hpp"
+#include "review/review.hpp"
+
+/// The `_galley` extension's requests of a review, whichever process has the draft open.
+namespace galley::acp {
+
+/// Throws if the change no longer waits.
+changes::Change find_change(review::Review& review, const std::string& id);
+/// Returns what a client lacks, and records it in `published`. See `Published::changes`.
+extension::DraftDelta take_delta(review::Review& review,
+                                 std::map<std::string, std::string>& published);
+extension::ChangeContent show_change(review::Review& review, const std::string& draft_folder,
+                                     const std::string& change_id);
+extension::Decided carry_out(review::Review& review,
+                             const std::vector<extension::Decision>& decisions);
+extension::Proposed take_proposal(review::Review& review, const std::string& draft_folder,
+                                  const extension::Proposal& proposal);
+
+}  // namespace galley::acp
