@@ -12,6 +12,7 @@ import "./cost.test.js";
 import "./commits.test.js";
 import "./limits.test.js";
 import "./sessions.test.js";
+import "./terminal-guest.test.js";
 import "./subagents-mcp-publish.test.js";
 import "./packages.test.js";
 import "./encodings.test.js";

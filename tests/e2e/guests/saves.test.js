@@ -1,0 +1,162 @@
+// The user keeps working while one guest process runs, on each kind of draft.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { withMirror } from "../support/machines.js";
+import { ShellGuest } from "../support/shell-guest.js";
+import { numbered, scenario } from "../support/world.js";
+
+const TEXT = numbered(40);
+const withLines = (lines) =>
+  TEXT.replace(/^line (\d+)$/gm, (line, number) => lines[number] ?? line);
+const setLine = (file, number, text) => `sed -i '${number}s/.*/${text}/' ${file}`;
+
+function onEachDraft(name, body) {
+  for (const [kind, prepare] of Object.entries({ overlay: () => {}, mirror: withMirror })) {
+    scenario(`${name} (${kind})`, async (world) => {
+      prepare(world);
+      world.commit({ a: TEXT, b: TEXT, c: TEXT, "d/e": TEXT, ".gitignore": ".marker*\n" });
+      await body(world, await ShellGuest.start(world));
+    });
+  }
+}
+
+async function landAll(world) {
+  assert.doesNotMatch((await world.galley("status")).stdout, /conflict/);
+  await world.galley("land");
+}
+
+onEachDraft("saves before, between and after a guest's edits all stay", async (world, guest) => {
+  const lines = {};
+  for (const [round, way] of ["save", "write", "save", "write"].entries()) {
+    lines[round * 10 + 1] = `user ${round}`;
+    world[way]("a", withLines(Object.fromEntries(usersOnly(lines))));
+    await guest.sees("cat a", withLines(lines));
+    lines[round * 10 + 6] = `guest ${round}`;
+    await guest.run(setLine("a", round * 10 + 6, `guest ${round}`));
+  }
+  await guest.exit();
+  await landAll(world);
+  assert.equal(world.read("a"), withLines(lines));
+});
+
+const usersOnly = (lines) => Object.entries(lines).filter(([, text]) => text.startsWith("user"));
+
+onEachDraft("a guest that writes from an old reading loses no save", async (world, guest) => {
+  await guest.run("old=$(cat a)");
+  world.save("a", withLines({ 1: "user" }));
+  await guest.followsUser();
+  await world.galley("status");
+  await guest.run(`echo "$old" | sed '30s/.*/guest/' > a`);
+  await landAll(world);
+  assert.equal(world.read("a"), withLines({ 1: "user", 30: "guest" }));
+});
+
+onEachDraft("a guest can rewrite or revert a line that it has read", async (world, guest) => {
+  for (const name of ["a", "b"]) world.save(name, withLines({ 5: "user" }));
+  await world.galley("status");
+  // These take more watches than Galley allows itself.
+  for (let count = 0; count < 300; count++) world.write(`d/${count}`, "new\n");
+  await world.galley("status");
+  world.write("c", withLines({ 5: "user" }));
+  await world.galley("status");
+  await guest.run(`${setLine("a", 5, "guest")}; ${setLine("c", 5, "line 5")}`);
+  await landAll(world);
+  assert.equal(world.read("a"), withLines({ 5: "guest" }));
+  assert.equal(world.read("c"), TEXT);
+  await guest.sees("cat c", TEXT);
+});
+
+onEachDraft("edits of one line that know nothing of each other conflict", async (world, guest) => {
+  await guest.run(setLine("a", 5, "guest"));
+  world.save("a", withLines({ 5: "user" }));
+  await guest.exit();
+  assert.match((await world.galley("status")).stdout, /In conflict:\n +a/);
+  assert.equal(world.read("a"), withLines({ 5: "user" }));
+});
+
+onEachDraft("a guest follows new, moved and deleted files and folders", async (world, guest) => {
+  await guest.run("cat d/e b; ls");
+  world.sh("mkdir -p new/deep; echo user > new/deep/f; mv d moved; rm b");
+  await guest.sees("ls -d */* b", "ls: cannot access 'b': No such file or directory\nmoved/e\nnew/deep\n");
+  await guest.run(`echo guest >> new/deep/f; ${setLine("moved/e", 1, "guest")}; echo again > b`);
+  world.sh("echo user > new/deep/g");
+  await guest.sees("cat new/deep/g", "user\n");
+  await guest.run("rm new/deep/g");
+  await landAll(world);
+  assert.equal(world.sh("cat new/deep/* b; head -1 moved/e"), "user\nguest\nagain\nguest\n");
+});
+
+onEachDraft("a guest commits on top of the user's commits", async (world, guest) => {
+  await guest.run("touch a; git status");
+  for (const round of [1, 2]) {
+    world.sh(`${setLine("a", round, "user")}; git commit -qam "user ${round}"`);
+    await guest.sees("git log -1 --format=%s; git status -s", `user ${round}\n`);
+  }
+  await guest.followsUser();
+  await guest.run(`${setLine("a", 30, "guest")}; git commit -qam guest`);
+  // An editor does this all the time, and so rewrites the index.
+  world.sh("touch -d 2020-01-01 b; git status");
+  await guest.followsUser();
+  await guest.sees("git status -s", "");
+  await landAll(world);
+  assert.equal(world.sh("git log --format=%s; git status -s"), "guest\nuser 2\nuser 1\nstart\n");
+
+  world.sh(`${setLine("b", 1, "user")}; git commit -qam "user 3"`);
+  await guest.sees("git log -1 --format=%s; git status -s", "user 3\n");
+  await guest.followsUser();
+  await guest.run(`${setLine("b", 30, "guest")}; git commit -qam again`);
+  await guest.exit();
+  await landAll(world);
+  assert.equal(world.sh("git log -2 --format=%s; git status -s"), "again\nuser 3\n");
+});
+
+onEachDraft("a guest's edit follows the user's switch and stash", async (world, guest) => {
+  await guest.run(`${setLine("a", 30, "guest")}; git status`);
+  const state = "git branch --show-current; git status -s; cat a";
+  world.sh(`git switch -qc topic; ${setLine("a", 1, "topic")}; git commit -qam topic`);
+  await guest.sees(state, `topic\n M a\n${withLines({ 1: "topic", 30: "guest" })}`);
+  world.sh(`git switch -q main; ${setLine("a", 10, "user")}`);
+  await guest.sees(state, `main\n M a\n${withLines({ 10: "user", 30: "guest" })}`);
+  world.sh("git stash -q");
+  await guest.sees("cat a", withLines({ 30: "guest" }));
+  await guest.run(setLine("a", 35, "more"));
+  world.sh("git stash pop -q");
+  await guest.sees("cat a", withLines({ 10: "user", 30: "guest", 35: "more" }));
+  await landAll(world);
+  assert.equal(world.read("a"), withLines({ 10: "user", 30: "guest", 35: "more" }));
+});
+
+onEachDraft("a guest sees each decision, and edits the file again", async (world, guest) => {
+  await guest.run(setLine("a", 5, "landed"));
+  await landAll(world);
+  await guest.run(setLine("a", 15, "rejected"));
+  await world.galley("discard");
+  assert.equal(await guest.run("cat a"), withLines({ 5: "landed" }));
+  world.save("a", withLines({ 5: "landed", 25: "user" }));
+  await guest.sees("cat a", withLines({ 5: "landed", 25: "user" }));
+  await guest.run(setLine("a", 5, "reworded"));
+  await landAll(world);
+  await world.galley("undo");
+  assert.equal(world.read("a"), withLines({ 5: "landed", 25: "user" }));
+  await guest.run(setLine("a", 35, "last"));
+  await guest.exit();
+  assert.match(guest.errors, /The user rejected this[^]*\+rejected/);
+  await landAll(world);
+  assert.equal(world.read("a"), withLines({ 5: "reworded", 25: "user", 35: "last" }));
+});
+
+onEachDraft("many saves leave no conflict, and no descriptors", async (world, guest) => {
+  const descriptors = () => fs.readdirSync(`/proc/${guest.child.pid}/fd`).length;
+  await guest.run(setLine("a", 30, "guest"));
+  const before = descriptors();
+  for (let count = 0; count < 50; count++) {
+    const lines = { 1: `user ${count}` };
+    for (const name of ["b", "a"]) world[count % 2 ? "save" : "write"](name, withLines(lines));
+    await guest.sees("cat a", withLines({ ...lines, 30: "guest" }));
+  }
+  await guest.run(setLine("b", 30, "guest"));
+  assert.ok(descriptors() < before + 20);
+  await landAll(world);
+  for (const name of ["a", "b"])
+    assert.equal(world.read(name), withLines({ 1: "user 49", 30: "guest" }));
+});
