@@ -69,6 +69,11 @@ void SaveHistory::free_oldest_watch() {
   stop_watching(oldest);
 }
 
+void SaveHistory::note_shown(const Place& place) {
+  if (const auto saves = saves_.find(place); saves != saves_.end())
+    saves->second.back().was_shown = true;
+}
+
 void SaveHistory::watch_reads(const Place& place) {
   const auto saves = saves_.find(place);
   if (saves == saves_.end()) return;
@@ -191,10 +196,13 @@ std::optional<SaveHistory::Missed> SaveHistory::find_missed(const Place& place, 
 
 /// A read of the user's last save has shown the earlier ones too. Where nothing can tell, an edit
 /// of the saved lines counts as one that has seen them, while their mere absence does not.
-bool SaveHistory::has_guest_seen(const Place& place, const Missed& missed) const {
+bool SaveHistory::has_guest_seen(const Place& place, const Missed& missed, const Version& written) const {
   for (const Save& save : saves_.at(place) | std::views::reverse) {
     if (save.was_read) return true;
-    if (!save.is_landing) return save.has_lost_watch && missed.relation != SaveRelation::lacks;
+    if (save.is_landing) continue;
+    // It takes no read to delete or move a file, or to create one where the user has deleted theirs.
+    if (!written.exists() || save.after.stat.kind == Kind::absent) return save.was_shown;
+    return save.has_lost_watch && missed.relation != SaveRelation::lacks;
   }
   return false;
 }
@@ -212,7 +220,7 @@ FoundBase SaveHistory::find_base(const Place& place, const Version& shown, const
     if (is_overlap && base.stat) break;
     // Whatever takes a save back a second time means to, and restoring it again would never end.
     const bool seems_deliberate =
-        (is_guest && has_guest_seen(place, *missed)) ||
+        (is_guest && has_guest_seen(place, *missed, written)) ||
         (lacks ? newest.was_restored : newest.was_read || missed->relation == SaveRelation::edits);
     // Another process may have made the read, and the base of an overlap is a guess either way.
     base.is_doubtful = base.is_doubtful || seems_deliberate || is_overlap;

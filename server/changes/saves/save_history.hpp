@@ -40,6 +40,8 @@ class SaveHistory {
   void forget(const Place& place);
   void forget_if(const std::function<bool(const Place&)>& is_settled);
 
+  /// Records that the view shows the newest save, and that no command has changed that yet.
+  void note_shown(const Place& place);
   /// Starts to watch whether a command reads the newest save, which the view has to show by now.
   void watch_reads(const Place& place);
   /// Takes the watches' events, except the reads that may be Galley's own. Returns the places whose
@@ -65,6 +67,7 @@ class SaveHistory {
     std::optional<sandbox::Watcher::Id> watch;
     /// Something has read the saved file through the view, before anything changed it there.
     bool was_read = false;
+    bool was_shown = false;
     /// A newer save has needed the watch, so a read would have gone unseen.
     bool has_lost_watch = false;
     /// A merge has already put this save back once.
@@ -85,7 +88,7 @@ class SaveHistory {
                                           const Version& written) const;
   std::optional<Missed> find_missed(const Place& place, size_t end, const Version& written,
                                     Time since) const;
-  bool has_guest_seen(const Place& place, const Missed& missed) const;
+  bool has_guest_seen(const Place& place, const Missed& missed, const Version& written) const;
   void free_oldest_watch();
   size_t count_shown(const Place& place, const Version& shown) const;
   void stop_watching(Save& save);

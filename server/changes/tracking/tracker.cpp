@@ -192,11 +192,21 @@ void Tracker::end_step(const LiveView::Differences& saves) {
       history.note_reads([this](const Place& place) { return entries_.contains(place); });
   std::ranges::copy(saves | std::views::keys, std::inserter(unwatched, unwatched.end()));
   for (const Place& place : unwatched) {
-    if (writers_.is_any_running() && live_view_.shows_latest_save(place))
-      try_on(place, [&] { history.watch_reads(place); });
+    if (writers_.is_any_running()) try_on(place, [&] { watch_if_shown(place); });
   }
   rebaser_.absorbed().save();
   save();
+}
+
+void Tracker::watch_if_shown(const Place& place) {
+  SaveHistory& history = user_files_.history();
+  if (live_view_.shows_latest_save(place)) {
+    history.note_shown(place);
+    history.watch_reads(place);
+  } else if (writers_.has_guest() && user_files_.snapshot().at(place).stat.kind == Kind::absent &&
+             backend_.view(place.layer).stat(place.path).kind == Kind::absent) {
+    history.note_shown(place);
+  }
 }
 
 void Tracker::rebase_all(const std::set<Place>& places) {

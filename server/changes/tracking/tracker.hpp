@@ -82,6 +82,7 @@ class Tracker {
   void begin_step(Time started, RealSnapshot::Scope scope);
   void settle_git_data(const Discovery::Findings& found);
   void end_step(const LiveView::Differences& saves);
+  void watch_if_shown(const Place& place);
   void rebase_all(const std::set<Place>& places);
   std::vector<Place> names_of(const Place& place) const;
   void forget_name(const Place& place);

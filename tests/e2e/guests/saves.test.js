@@ -70,7 +70,7 @@ onEachDraft("edits of one line that know nothing of each other conflict", async 
   await guest.run(setLine("a", 5, "guest"));
   world.save("a", withLines({ 5: "user" }));
   await guest.exit();
-  assert.match((await world.galley("status")).stdout, /In conflict:\n +a/);
+  assert.match((await world.galley("status")).stdout, /In conflict:\n +Edit a/);
   assert.equal(world.read("a"), withLines({ 5: "user" }));
 });
 
@@ -78,12 +78,15 @@ onEachDraft("a guest follows new, moved and deleted files and folders", async (w
   await guest.run("cat d/e b; ls");
   world.sh("mkdir -p new/deep; echo user > new/deep/f; mv d moved; rm b");
   await guest.sees("ls -d */* b", "ls: cannot access 'b': No such file or directory\nmoved/e\nnew/deep\n");
+  await guest.followsUser();
   await guest.run(`echo guest >> new/deep/f; ${setLine("moved/e", 1, "guest")}; echo again > b`);
   world.sh("echo user > new/deep/g");
-  await guest.sees("cat new/deep/g", "user\n");
-  await guest.run("rm new/deep/g");
+  world.save("c", withLines({ 1: "user" }));
+  await guest.followsUser();
+  await guest.run("rm new/deep/g; mv c renamed");
   await landAll(world);
   assert.equal(world.sh("cat new/deep/* b; head -1 moved/e"), "user\nguest\nagain\nguest\n");
+  assert.deepEqual([world.exists("c"), world.read("renamed")], [false, withLines({ 1: "user" })]);
 });
 
 onEachDraft("a guest commits on top of the user's commits", async (world, guest) => {

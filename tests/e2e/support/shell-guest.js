@@ -44,8 +44,9 @@ export class ShellGuest {
 
   /** Returns once Galley has followed all that the user has done. It reads none of their files. */
   async followsUser() {
-    // Galley has finished with the first marker by the time that it shows a change to the second.
-    for (const round of ["first", "second"]) {
+    // A new marker shows by itself, and each save of it takes a step of Galley's. The first of those
+    // may have begun before the user's change, and the second has ended once the third shows.
+    for (const round of ["new", "first", "second", "third"]) {
       const text = `${round} ${this.#count}`;
       this.world.save(".marker", text);
       await this.sees("cat .marker", text);
