@@ -196,11 +196,13 @@ std::optional<SaveHistory::Missed> SaveHistory::find_missed(const Place& place, 
 
 /// A read of the user's last save has shown the earlier ones too. Where nothing can tell, an edit
 /// of the saved lines counts as one that has seen them, while their mere absence does not.
-bool SaveHistory::has_guest_seen(const Place& place, const Missed& missed, const Version& written) const {
+bool SaveHistory::has_guest_seen(const Place& place, const Missed& missed,
+                                 const Version& written) const {
   for (const Save& save : saves_.at(place) | std::views::reverse) {
     if (save.was_read) return true;
     if (save.is_landing) continue;
-    // It takes no read to delete or move a file, or to create one where the user has deleted theirs.
+    // It takes no read to delete or move a file, or to create one where the user has deleted
+    // theirs.
     if (!written.exists() || save.after.stat.kind == Kind::absent) return save.was_shown;
     return save.has_lost_watch && missed.relation != SaveRelation::lacks;
   }
