@@ -35,7 +35,9 @@ async function workAndReview(window, world) {
   await window.enter("Reject hunk 2 of guest.txt", "Keep line 20");
   await window.lens("1 of 1", "Accept");
   await becomes(() => world.read("guest.txt"), TEXT.replace("line 2\n", "two\n"));
-  await window.chat.locator("[role=log] > :last-child", { hasText: /Heard:[^]*Keep line 20/ }).waitFor();
+  await window.chat
+    .locator("[role=log] > :last-child", { hasText: /Heard:[^]*Keep line 20/ })
+    .waitFor();
   await window.button("Rewind").waitFor();
 }
 

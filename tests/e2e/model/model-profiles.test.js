@@ -61,7 +61,8 @@ scenario("the list has the profiles and what their servers offer", async (world)
     stdout
       .trimEnd()
       .split("\n")
-      .map((line) => line.slice(2).split(" ")[0]),
+      .map((line) => line.slice(2).split(" ")[0])
+      .filter((choice) => !choice.startsWith("agent:")),
     ["default", "big", "mute", "local", "a1", "default:big:7b", "big:b1"],
   );
   assert.match(stdout, /big:b1 .* 64(\.0)?k tokens/);

@@ -14,7 +14,10 @@ const LINK = { type: "resource_link", name: "b", uri: "file:///p/b.py" };
 const text = (words) => ({ type: "text", text: words });
 const listOf = (...names) => ({ data: names.map((id) => ({ id })) });
 const modelOption = ({ configOptions }) => configOptions.find(({ id }) => id === "model");
-const modelsIn = (holder) => modelOption(holder).options.map(({ value }) => value);
+const modelsIn = (holder) =>
+  modelOption(holder)
+    .options.map(({ value }) => value)
+    .filter((value) => !value.startsWith("agent:"));
 
 /** The models that the client was told of last. */
 function offered(editor) {

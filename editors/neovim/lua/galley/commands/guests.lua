@@ -79,7 +79,7 @@ function M.log_in()
   local last = session:last_entry()
   -- A `/model` that fails for want of a login has not switched the session to the guest.
   local name = last and last.log_in or name_of_guest(session)
-  local command = { server.program(), "guest", name }
+  local command = { server.program(), "guest", "--login", name }
   local folder = sessions.folder()
   vim.cmd.tabnew()
   vim.fn.jobstart(command, { term = true, cwd = folder })
