@@ -135,6 +135,8 @@ void Rebaser::observe(const Place& place, Entry& entry, std::optional<Time> sinc
       find_base(place, entry, shown, *since);
     }
   }
+  if (shown != entry.proposed && parts_.writers.has_guest())
+    entry.base = parts_.shown_indexes.base_of(place, entry.view).value_or(entry.base);
   entry.proposed = shown;
   if (entry.is_changed()) return;
   entry.since = {};

@@ -4,6 +4,7 @@
 
 #include "changes/tracking/absorbed_changes.hpp"
 #include "changes/tracking/live_view.hpp"
+#include "changes/tracking/shown_indexes.hpp"
 #include "store/notices.hpp"
 
 namespace galley::changes {
@@ -23,6 +24,7 @@ class Rebaser {
     LiveView& live_view;
     store::Notices& notices;
     const Writers& writers;
+    const ShownIndexes& shown_indexes;
   };
 
   Rebaser(const Parts& parts, AbsorbedChanges absorbed)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <functional>
 #include <limits>
 
@@ -19,6 +20,10 @@ namespace {
 
 using Scope = RealSnapshot::Scope;
 using store::Reader;
+
+/// A guest's git that was running during the user's has mostly ended by then.
+constexpr auto time_for_git_to_settle = std::chrono::milliseconds(1500);
+constexpr auto least_time_between_syncs = std::chrono::milliseconds(500);
 
 void require_in_place(const sandbox::DraftBackend& backend) {
   for (size_t layer = 0; layer < backend.layers().size(); ++layer) {
@@ -66,7 +71,7 @@ Tracker::Tracker(sandbox::DraftBackend& backend, const Blobs& blobs, store::Data
       discovery_(backend, blobs, entries_, user_files_, writers_, scratch_folder),
       live_view_(backend, blobs, entries_, held_, discovery_, user_files_),
       rebaser_({backend, blobs, entries_, user_files_, held_, discovery_, live_view_, notices_,
-                writers_},
+                writers_, shown_indexes_},
                AbsorbedChanges(database, draft_id)),
       last_sync_(table_.load_last_sync()),
       stored_(entries_) {
@@ -117,12 +122,52 @@ void Tracker::settle_git_data(const Discovery::Findings& found) {
   if (!writers_.has_guest()) return discovery_.forget_indexes();
   if (found.has_git_lock) return;
   user_files_.history().forget_if(std::bind_front(&UserFiles::is_git_data, &user_files_));
-  discovery_.remember_indexes();
+  for (const auto& [place, index] : discovery_.indexes()) {
+    if (!note_shown_index(place)) unsettled_until_ = std::max(unsettled_until_, now());
+  }
+}
+
+/// Returns false if the view has yet to follow the user's index.
+bool Tracker::note_shown_index(const Place& place) {
+  if (const auto found = entries_.find(place); found != entries_.end()) {
+    const Entry& entry = found->second;
+    shown_indexes_.add(place, entry.base, entry.proposed);
+    return entry.base == entry.current() ||
+           entry.last_merged == std::pair(entry.proposed, entry.current());
+  }
+  if (!discovery_.remember_users_index(place)) return false;
+  const Version& index = discovery_.indexes().at(place).version;
+  shown_indexes_.add(place, index, index);
+  return true;
 }
 
 void Tracker::begin_guest() {
   writers_.begin_guest(last_sync_);
-  if (!writers_.is_foreground_running()) discovery_.remember_indexes();
+  if (writers_.is_foreground_running()) return;
+  discovery_.remember_indexes();
+  for (const auto& [place, index] : discovery_.indexes()) {
+    note_shown_index(place);
+  }
+}
+
+/// No end of a command brings a guest a sync. Without one it would keep the index of the user's old
+/// commit, or lack a save that came while it was writing the same file.
+bool Tracker::is_sync_due_for_guest(Time started) {
+  if (!writers_.has_guest() || writers_.is_foreground_running()) return false;
+  const auto is_git_data = std::bind_front(&UserFiles::is_git_data, &user_files_);
+  if (std::ranges::any_of(user_files_.differences() | std::views::keys, is_git_data)) {
+    unsettled_until_ = started + time_for_git_to_settle;
+    return true;
+  }
+  const auto waits_for_merge = [this](const auto& each) {
+    const Entry& entry = each.second;
+    return entry.is_merge_postponed && !held_.is_open_for_writing(each.first);
+  };
+  if (started < last_sync_ + least_time_between_syncs) return false;
+  if (last_sync_ <= unsettled_until_) return true;
+  if (std::ranges::none_of(entries_ | std::views::values, &Entry::is_merge_postponed)) return false;
+  held_.update();
+  return std::ranges::any_of(entries_, waits_for_merge);
 }
 
 /// While a foreground command runs, a scan does not look at git's data.
@@ -141,14 +186,11 @@ void Tracker::follow_saves() {
   const Time started = now();
   discovery_.begin(last_sync_, started);
   user_files_.look(Scope::reported, started);
-  if (user_files_.differences().empty()) return;
-  const auto is_git_data = std::bind_front(&UserFiles::is_git_data, &user_files_);
-  // A guest has no end that a sync would follow, and would keep an index of the user's old commit.
-  if (writers_.has_guest() && !writers_.is_foreground_running() &&
-      std::ranges::any_of(user_files_.differences() | std::views::keys, is_git_data)) {
+  if (is_sync_due_for_guest(started)) {
     sync();
     return;
   }
+  if (user_files_.differences().empty()) return;
   const bool had_changes = has_waiting_change(entries_);
   begin_step(started, Scope::reported);
   const LiveView::Differences saves = user_files_.take_differences();
@@ -157,7 +199,7 @@ void Tracker::follow_saves() {
   live_view_.show_removed(saves);
   backend_.refresh_paths(places);
   // Git's data waits for a sync, since a running git may be half way through it.
-  std::erase_if(places, is_git_data);
+  std::erase_if(places, [this](const Place& place) { return user_files_.is_git_data(place); });
   const Discovery::Findings found = with_retries([&] { return discovery_.scan_only(places); });
   for (const Place& place : found.unwanted) {
     backend_.release_all(place);
@@ -418,6 +460,7 @@ std::set<std::string> Tracker::blobs_in_use() const {
   for (const auto& [place, index] : discovery_.indexes()) {
     blobs.insert(index.version.blob);
   }
+  shown_indexes_.add_blobs_to(blobs);
   return blobs;
 }
 

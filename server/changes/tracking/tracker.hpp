@@ -34,7 +34,7 @@ class Tracker {
   /// Call it after `prepare_for_command` for a guest that may write. See `Writers::begin_guest`.
   void begin_guest();
   /// Shows running commands what the user has saved. Unlike `sync`, it looks at no other path,
-  /// unless a guest runs and git's data has changed.
+  /// unless a guest needs that.
   void follow_saves();
 
   /// Stores the entries, as each `sync` does.
@@ -81,6 +81,8 @@ class Tracker {
   std::vector<Place> sync(RealSnapshot::Scope scope);
   void begin_step(Time started, RealSnapshot::Scope scope);
   void settle_git_data(const Discovery::Findings& found);
+  bool note_shown_index(const Place& place);
+  bool is_sync_due_for_guest(Time started);
   void end_step(const LiveView::Differences& saves);
   void watch_if_shown(const Place& place);
   void rebase_all(const std::set<Place>& places);
@@ -101,12 +103,15 @@ class Tracker {
   Writers writers_;
   Discovery discovery_;
   LiveView live_view_;
+  ShownIndexes shown_indexes_{backend_, blobs_};
   Rebaser rebaser_;
   /// This is when the last `sync` began. Commands may not have seen a later save.
   Time last_sync_;
   /// What the store had when the draft was opened, until the first `sync` has checked it.
   std::optional<Entries> stored_;
   bool has_restarted_ = false;
+  /// While a guest runs, `follow_saves` syncs again until a sync has begun after this.
+  Time unsettled_until_;
 };
 
 }  // namespace galley::changes

@@ -77,7 +77,10 @@ onEachDraft("edits of one line that know nothing of each other conflict", async 
 onEachDraft("a guest follows new, moved and deleted files and folders", async (world, guest) => {
   await guest.run("cat d/e b; ls");
   world.sh("mkdir -p new/deep; echo user > new/deep/f; mv d moved; rm b");
-  await guest.sees("ls -d */* b", "ls: cannot access 'b': No such file or directory\nmoved/e\nnew/deep\n");
+  await guest.sees(
+    "ls -d */* b",
+    "ls: cannot access 'b': No such file or directory\nmoved/e\nnew/deep\n",
+  );
   await guest.followsUser();
   await guest.run(`echo guest >> new/deep/f; ${setLine("moved/e", 1, "guest")}; echo again > b`);
   world.sh("echo user > new/deep/g");
@@ -146,6 +149,14 @@ onEachDraft("a guest sees each decision, and edits the file again", async (world
   assert.match(guest.errors, /The user rejected this[^]*\+rejected/);
   await landAll(world);
   assert.equal(world.read("a"), withLines({ 5: "reworded", 25: "user", 35: "last" }));
+});
+
+onEachDraft("a save shows once the guest has closed the file", async (world, guest) => {
+  await guest.run("exec 5>>a; echo guest >&5");
+  world.save("a", withLines({ 1: "user" }));
+  await guest.followsUser();
+  await guest.run("echo more >&5; exec 5>&-");
+  await guest.sees("cat a", `${withLines({ 1: "user" })}guest\nmore\n`);
 });
 
 onEachDraft("many saves leave no conflict, and no descriptors", async (world, guest) => {

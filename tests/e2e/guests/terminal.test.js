@@ -201,5 +201,8 @@ scenario("an editor reviews while the guest runs, and takes over afterwards", as
   await world.galley("guest", "-c", "--", "rm", "b");
   world.model.script = [DONE];
   assert.equal(await adapter.prompt("go on"), "end_turn");
-  assert.deepEqual([...adapter.changes.values()].map(({ name }) => name), ["a"]);
+  assert.deepEqual(
+    [...adapter.changes.values()].map(({ name }) => name),
+    ["a"],
+  );
 });
