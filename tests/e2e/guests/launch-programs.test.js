@@ -68,7 +68,13 @@ scenario("a missing guest comes with the command that installs it", async (world
 scenario("no guest starts where no sandbox works", async (world) => {
   install(world, "claude");
   machines.withoutAnySandbox(world);
-  const { status, stdout, stderr } = await world.attempt("guest", "claude", "echo ran");
+  const { status, stdout, stderr } = await world.attempt(
+    "guest",
+    "--mode",
+    "bypass",
+    "claude",
+    "echo ran",
+  );
   assert.deepEqual([status === 0, stdout], [false, ""]);
   assert.match(stderr, /needs a sandbox/);
 });
