@@ -67,14 +67,11 @@ scenario("a missing guest comes with the command that installs it", async (world
 
 scenario("no guest starts where no sandbox works", async (world) => {
   install(world, "claude");
+  world.configure('[permissions]\nallow = ["shell_execute(claude *)"]\n');
+  // A machine that the whole run uses may already have forbidden what this one needs to start.
+  world.launcher = [];
   machines.withoutAnySandbox(world);
-  const { status, stdout, stderr } = await world.attempt(
-    "guest",
-    "--mode",
-    "bypass",
-    "claude",
-    "echo ran",
-  );
+  const { status, stdout, stderr } = await world.attempt("guest", "claude", "echo ran");
   assert.deepEqual([status === 0, stdout], [false, ""]);
   assert.match(stderr, /needs a sandbox/);
 });
