@@ -67,7 +67,7 @@ scenario("a missing guest comes with the command that installs it", async (world
 
 scenario("no guest starts where no sandbox works", async (world) => {
   install(world, "claude");
-  world.configure('[permissions]\nallow = ["shell_execute(claude *)"]\n');
+  world.configure('[permissions]\nallow = ["bash(claude:*)"]\n');
   // A machine that the whole run uses may already have forbidden what this one needs to start.
   world.launcher = [];
   machines.withoutAnySandbox(world);
