@@ -56,6 +56,17 @@ bool is_header_name(std::string_view name) {
   return !name.empty() && std::ranges::all_of(name, is_visible);
 }
 
+std::string without_scheme(const std::string& authorization) {
+  std::string scheme;
+  std::string credentials;
+  std::istringstream(authorization) >> scheme >> credentials;
+  return credentials;
+}
+
+bool is_set_by_proxy(std::string_view name) {
+  return same_name(name, "Host") || same_name(name, "Connection") || same_name(name, "Keep-Alive") || same_name(name.substr(0, 6), "Proxy-");
+}
+
 /// Ends the connection after one request, since the next could be for another host.
 void parse_headers(std::istream& lines, ProxyRequest& request) {
   bool has_length = false;
@@ -66,10 +77,7 @@ void parse_headers(std::istream& lines, ProxyRequest& request) {
       throw Error("has a malformed header");
     }
     const std::string value = line.substr(name.size() + 1);
-    if (same_name(name, "Proxy-Authorization")) {
-      std::string scheme;
-      std::istringstream(value) >> scheme >> request.login;
-    }
+    if (same_name(name, "Proxy-Authorization")) request.login = without_scheme(value);
     if (same_name(name, "Upgrade")) {
       if (!asks_for_websocket(value)) continue;
       upgrades = true;
@@ -79,9 +87,7 @@ void parse_headers(std::istream& lines, ProxyRequest& request) {
       if (request.body_size) request.body_size = parse_length(value);
     }
     if (upgrades || same_name(name, "Transfer-Encoding")) request.body_size.reset();
-    const bool is_ours = same_name(name, "Host") || same_name(name, "Connection") ||
-                         same_name(name, "Keep-Alive") || same_name(name.substr(0, 6), "Proxy-");
-    if (!is_ours) request.headers += line + "\n";
+    if (!is_set_by_proxy(name)) request.headers += line + "\n";
   }
   request.headers += upgrades ? "Connection: Upgrade\r\n" : "Connection: close\r\n";
 }
