@@ -262,8 +262,8 @@ class KeyProxy::Listener {
     try {
       socket.set_option(Tcp::no_delay(true));
       KeyedExchange(socket, server_, token_).run(clients_, stop);
-    } catch (
-        const std::exception&) {  // NOLINT(bugprone-empty-catch): the client left, or sent no HTTP.
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+      // The client has left, or has sent no HTTP, so there is nobody to tell.
     }
   }
 

@@ -56,6 +56,13 @@ bool is_header_name(std::string_view name) {
   return !name.empty() && std::ranges::all_of(name, is_visible);
 }
 
+std::string name_of_header(const std::string& line) {
+  std::string name = line.substr(0, line.find(':'));
+  if (name.size() == line.size() || !is_header_name(name) || line.find('\r') != line.size() - 1)
+    throw Error("has a malformed header");
+  return name;
+}
+
 std::string without_scheme(const std::string& authorization) {
   std::string scheme;
   std::string credentials;
@@ -64,7 +71,8 @@ std::string without_scheme(const std::string& authorization) {
 }
 
 bool is_set_by_proxy(std::string_view name) {
-  return same_name(name, "Host") || same_name(name, "Connection") || same_name(name, "Keep-Alive") || same_name(name.substr(0, 6), "Proxy-");
+  return same_name(name, "Host") || same_name(name, "Connection") ||
+         same_name(name, "Keep-Alive") || same_name(name.substr(0, 6), "Proxy-");
 }
 
 /// Ends the connection after one request, since the next could be for another host.
@@ -72,10 +80,7 @@ void parse_headers(std::istream& lines, ProxyRequest& request) {
   bool has_length = false;
   bool upgrades = false;
   for (std::string line; std::getline(lines, line) && line != "\r";) {
-    const std::string name = line.substr(0, line.find(':'));
-    if (name.size() == line.size() || !is_header_name(name) || line.find('\r') != line.size() - 1) {
-      throw Error("has a malformed header");
-    }
+    const std::string name = name_of_header(line);
     const std::string value = line.substr(name.size() + 1);
     if (same_name(name, "Proxy-Authorization")) request.login = without_scheme(value);
     if (same_name(name, "Upgrade")) {
