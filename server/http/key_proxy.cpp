@@ -20,6 +20,31 @@
 #include "http/client.hpp"
 
 namespace galley::http {
+
+/// Keeps clients between requests, and with them their connections. Any thread may call it.
+class ClientPool {
+ public:
+  Response send(const Request& request, const Client::BodySink& sink, const std::stop_token& stop) {
+    Client client = take();
+    Response response = client.send(request, sink, stop);
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(std::move(client));
+    return response;
+  }
+
+ private:
+  Client take() {
+    const std::lock_guard lock(mutex_);
+    if (idle_.empty()) return {};
+    Client client = std::move(idle_.back());
+    idle_.pop_back();
+    return client;
+  }
+
+  std::mutex mutex_;
+  std::vector<Client> idle_;
+};
+
 namespace {
 
 namespace asio = boost::asio;
@@ -69,30 +94,6 @@ std::string url_below(const std::string& base_url, std::string_view target) {
   if (mark == std::string::npos) return url;
   return url + (target.find('?') == std::string_view::npos ? '?' : '&') + base_url.substr(mark + 1);
 }
-
-/// Keeps clients between requests, and with them their connections. Any thread may call it.
-class ClientPool {
- public:
-  Response send(const Request& request, const Client::BodySink& sink, const std::stop_token& stop) {
-    Client client = take();
-    Response response = client.send(request, sink, stop);
-    const std::lock_guard lock(mutex_);
-    idle_.push_back(std::move(client));
-    return response;
-  }
-
- private:
-  Client take() {
-    const std::lock_guard lock(mutex_);
-    if (idle_.empty()) return {};
-    Client client = std::move(idle_.back());
-    idle_.pop_back();
-    return client;
-  }
-
-  std::mutex mutex_;
-  std::vector<Client> idle_;
-};
 
 /// One request and its response. It throws once its client has gone.
 class KeyedExchange {
