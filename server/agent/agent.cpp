@@ -228,6 +228,7 @@ Agent::Agent(AgentContext context, AgentOptions options)
 
 std::unique_ptr<TurnDriver> Agent::make_subagent(const AgentContext& context) const {
   auto subagent = std::make_unique<Agent>(context, options_);
+  subagent->choice_ = choice_;
   subagent->tools_.reviewed_commit = tools_.reviewed_commit;
   return subagent;
 }

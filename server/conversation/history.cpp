@@ -47,6 +47,20 @@ void edit_review_note(History& history, const ReviewNoteEdited& edit) {
   }
 }
 
+void add_message(History& history, model::Message message) {
+  model::Message& last = history.messages.back();
+  const auto is_plain_reply = [](const model::Message& each) {
+    return each.role == Role::assistant && each.calls.empty() && each.provider_state.data.empty();
+  };
+  if (is_plain_reply(last) && is_plain_reply(message)) {
+    history.last_reply_start = last.text.append("\n\n").size();
+    last.text += message.text;
+    return;
+  }
+  history.last_reply_start = 0;
+  history.messages.push_back(std::move(message));
+}
+
 struct Applier {
   History& history;
   std::int64_t id;
@@ -60,7 +74,7 @@ struct Applier {
       history.unsent_review_notes = 0;
       history.editable_notes.clear();
     }
-    history.messages.push_back(std::move(event.message));
+    add_message(history, std::move(event.message));
     history.spent.add(event.usage);
     if (event.usage.input == 0) return;
     history.reported_tokens = event.usage.input + event.usage.output;
@@ -102,6 +116,7 @@ struct Applier {
       prompt.position = stays ? 1 + event.messages.size() - following : 0;
     }
     history.messages.resize(1);
+    history.last_reply_start = 0;
     std::ranges::move(event.messages, std::back_inserter(history.messages));
     history.compacted_messages = history.messages.size();
     history.spent.add(event.usage);

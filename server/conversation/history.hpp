@@ -36,6 +36,9 @@ struct UnsentNote {
 struct History {
   /// What the model is sent. The first is the system prompt.
   std::vector<model::Message> messages = {{model::Role::system}};
+  /// A guest's replies between its calls add up to one message, since some models take no two in a
+  /// row. This is where the last of them starts in it.
+  size_t last_reply_start = 0;
   std::vector<UserPrompt> prompts;
   TurnStage stage = TurnStage::finished;
   /// The system notes that go with the next message to the model.

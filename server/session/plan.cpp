@@ -74,8 +74,11 @@ bool tell_plan_edits(const agent::AgentContext& context, const SavedSession& sav
 
 bool offer_plan(const agent::AgentContext& context, const SavedSession& saved,
                 const agent::Turn& turn) {
-  const model::Message last = context.conversation.read(
-      [](const conversation::History& history) { return history.messages.back(); });
+  const model::Message last = context.conversation.read([](const conversation::History& history) {
+    model::Message message = history.messages.back();
+    message.text.erase(0, history.last_reply_start);
+    return message;
+  });
   if (last.role != model::Role::assistant) return false;
   // The new plan would overwrite what the user has saved while the model was writing it.
   if (tell_plan_edits(context, saved)) return true;

@@ -1,7 +1,8 @@
 // Modes, reviews, rewinds, forks and switches, with a guest as the driver.
 import assert from "node:assert/strict";
+import { Adapter } from "../support/adapter.js";
 import { GuestEditor, guestSettings, script } from "../support/fake-guest.js";
-import { DONE, scenario, until } from "../support/world.js";
+import { DONE, numbered, scenario, until } from "../support/world.js";
 
 const TOOL_NAMES = /file_read|file_edit|file tool|report_finding|allow_host/;
 
@@ -14,7 +15,7 @@ for (const how of ["resume", "load"]) {
     const first = await guest.report();
     await editor.setMode("plan");
     editor.answer = ({ kind }) => (kind === "switch_mode" ? "allow_once" : undefined);
-    await guest.run({ sh: "touch early.txt" }, { say: "The plan." });
+    await guest.run({ say: "Looking." }, { sh: "touch early.txt" }, { say: "The plan." });
     assert.match(await editor.output("early.txt"), /Read-only|denied/);
     assert.match(editor.asked[0].content[0].content.text, /^The plan\./);
     const diff = await guest.prompt("/diff");
@@ -110,7 +111,7 @@ scenario("a rewind takes files back, and the guest hears only what is left", asy
 
 scenario("a fork, another guest and Galley's agent are told the conversation", async (world) => {
   world.commit();
-  const steps = [{ say: "Noted." }];
+  const steps = [{ say: "Hm." }, { sh: "true" }, { say: "Noted." }];
   const guest = await GuestEditor.open(world, { steps, toml: guestSettings("second") });
   await guest.prompt("Remember apples.");
   const parent = guest.editor.sessionId;
@@ -124,6 +125,8 @@ scenario("a fork, another guest and Galley's agent are told the conversation", a
   world.model.script = [{ ...DONE, text: "Plums too." }];
   await guest.prompt("And?");
   assert.match(world.lastRequest(), /Remember apples[^]*Noted\.[^]*Another agent/);
+  const roles = world.model.requests.at(-1).messages.map(({ role }) => role);
+  assert.deepEqual(roles, ["system", "user", "assistant", "user"]);
   for (const model of ["agent:fake", "agent:second"]) {
     await guest.set("model", model);
     const { heard } = await guest.report();
@@ -168,4 +171,46 @@ scenario("a command's host is asked about, and the guest's own is only reported"
     /wanted.invalid\S* refused/,
   );
   assert.match(guest.editor.asked[0].title, /Allow this host\? wanted\.invalid/);
+});
+
+async function openAdapter(world, mode, guest) {
+  world.configure(guestSettings("fake", guest));
+  const adapter = await Adapter.open(world, { mode });
+  await adapter.request("session/set_config_option", { configId: "model", value: "agent:fake" });
+  adapter.said = () =>
+    adapter
+      .sent("session/update")
+      .map(({ update }) => update.content?.text ?? "")
+      .join("");
+  return adapter;
+}
+
+scenario("an editor reviews a guest's hunks during its turn", async (world) => {
+  world.commit({ f: numbered(30) });
+  const adapter = await openAdapter(world, "draft");
+  const edit = { sh: "sed -i 's/^line 2$/two/; /^line 15$/d' f" };
+  const turn = adapter.prompt(
+    script(edit, { sh: "until grep -qx 'line 15' f; do sleep 0.05; done" }),
+  );
+  await until(() => adapter.change("f"));
+  await adapter.decide("f", "accept", { hunks: [0] });
+  await adapter.decide("f", "reject", { hunks: [0], note: "keep 15" });
+  assert.equal(await turn, "end_turn");
+  assert.equal(world.read("f"), numbered(30).replace("line 2\n", "two\n"));
+  await adapter.prompt("/notes");
+  assert.match(adapter.said(), /Heard: [^]*-line 15\n[^]*keep 15/);
+  assert.doesNotMatch(adapter.said(), TOOL_NAMES);
+});
+
+scenario("a refusal's note reaches the guest in the same turn", async (world) => {
+  world.commit();
+  const adapter = await openAdapter(world, "ask");
+  adapter.answer = () => ({ choice: "refuse", note: "Use ninja." });
+  await adapter.prompt(script({ sh: "make", ask: true }, { wait: "cancel" }));
+  assert.match(adapter.said(), /Heard: [^]*refused this call, and says: Use ninja\./);
+});
+
+scenario("an editor learns which guest needs a login", async (world) => {
+  const adapter = await openAdapter(world, "ask", { flags: ["--start=login"] });
+  await assert.rejects(adapter.prompt("go"), ({ data }) => data.galley.logIn === "fake");
 });

@@ -29,6 +29,8 @@ export class GuestEditor {
     await editor.setMode(mode);
     const opened = new GuestEditor(editor);
     await opened.set("model", "agent:fake");
+    // The notices that a session starts with differ by machine.
+    await opened.prompt("/mode");
     return opened;
   }
 
