@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { GitHub } from "../../../tests/e2e/support/github.js";
 import { WAIT, EVERYTHING } from "../../../tests/e2e/support/mcp.js";
-import { GuardedServer, addressIn, redirectFrom } from "../../../tests/e2e/support/oauth.js";
+import { GuardedServer, addressIn } from "../../../tests/e2e/support/oauth.js";
 import { call, sh, until, write } from "../../../tests/e2e/support/world.js";
 import { scenario } from "./support/rig.js";
 
@@ -62,9 +62,9 @@ scenario("/mcp login shows the address, and connects the server", async (window,
   world.configure(`[model]\nbase_url = "${world.model.url}"\nname = "scripted"\n${far.settings}`);
   await window.newSession();
   await window.send("/mcp login far");
-  await window.says("Open it in any browser");
-  const redirect = await redirectFrom(addressIn(await window.transcript.innerText()));
-  await window.send(`/mcp login far ${redirect}`);
+  // code-server sets BROWSER, which opens no page here.
+  await window.says("Waiting for your browser");
+  await fetch(addressIn(await window.transcript.innerText()));
   await window.says("ready, with 3 tools");
 });
 
