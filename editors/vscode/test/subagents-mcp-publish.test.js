@@ -58,6 +58,8 @@ scenario(
 );
 
 scenario("/mcp login shows the address, and connects the server", async (window, world) => {
+  // In an empty chat, nothing would show when the next session has begun.
+  await window.run([]);
   const far = await GuardedServer.start(world);
   world.configure(`[model]\nbase_url = "${world.model.url}"\nname = "scripted"\n${far.settings}`);
   await window.newSession();
