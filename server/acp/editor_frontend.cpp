@@ -64,7 +64,9 @@ extension::Question to_wire(const frontend::CallQuestion& question) {
     asked.tool_call_id.clear();
     asked.task_id = "@" + call.agent;
   }
-  for (const tools::Edit& edit : question.edits) {
+  for (tools::Edit edit : question.edits) {
+    // An editor shows the path above each patch, which leaves only a move or a deletion to be said.
+    if (!edit.is_removal && !edit.heading.starts_with("Move ")) edit.heading.clear();
     asked.patches.push_back({edit.path, patch_of(edit, question_patch_limit)});
   }
   return asked;

@@ -20,7 +20,8 @@ void PlainFrontend::show(const frontend::Notice& notice) {
 }
 
 void PlainFrontend::show(const frontend::ContextUsage& usage) {
-  if (usage.size > 0) ClientFrontend::show(usage);
+  // ACP has no way to say that a size is unknown, so a zero is sent only for the sake of a cost.
+  if (usage.size > 0 || usage.spent.has_cost()) ClientFrontend::show(usage);
 }
 
 ToolCall PlainFrontend::card_of(const frontend::Call& call) const {

@@ -24,9 +24,9 @@ namespace {
 
 constexpr int cut_call_retries = 2;
 constexpr const char* cut_call_note =
-    "Your last reply reached the limit on output tokens while you were writing a tool call. None "
-    "of "
-    "its calls has run. Do the same in smaller calls, one to a reply: write a long file in parts.";
+    "Your last reply reached the limit on output tokens while you were writing a tool call. "
+    "None of its calls has run. Do the same in smaller calls, one to a reply: write a long file in "
+    "parts.";
 
 }  // namespace
 
@@ -152,7 +152,7 @@ class Agent::ActiveTurn final : private LoopHost {
   void answer(const model::ToolCall& call, CallResult result) override {
     git_.tell_status_if_ready();
     deliver_notices();
-    conversation_.add_tool_result(call.id, result.text, std::move(result.images));
+    conversation_.add_tool_result(call.id, result.text, result.failed, std::move(result.images));
   }
 
   bool take_steering() override {

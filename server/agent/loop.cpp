@@ -60,8 +60,7 @@ class Loop {
     if (reply.finish == model::Finish::unknown) {
       listener_.on_notice(
           fmt::format("The reply ended for a reason that Galley does not know: \"{}\". It may be "
-                      "incomplete, so "
-                      "no call in it has run. /retry goes on.",
+                      "incomplete, so no call in it has run. /retry goes on.",
                       reply.finish_reason));
       return Stop::cut_off;
     }

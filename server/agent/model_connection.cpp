@@ -56,7 +56,12 @@ model::Reply ModelConnection::ask(frontend::Frontend& frontend, const std::stop_
   const auto is_full = [&](const History& history) {
     return needs_compaction(history, tools_, size);
   };
-  if (context_.conversation.read(is_full)) compact(size, "", {frontend, stop});
+  try {
+    if (context_.conversation.read(is_full)) compact(size, "", {frontend, stop});
+  } catch (const model::Refused&) {
+    // The summary may be refused for a new message, and only a plain request can find out which.
+    frontend.on_notice("The model's server refused to summarize, so the compaction is put off.");
+  }
   model::Reply reply = complete(frontend, stop);
   if (!reply.text.empty() || !reply.calls.empty()) {
     const model::Message message{.role = model::Role::assistant,
@@ -129,7 +134,13 @@ std::optional<model::Reply> ModelConnection::complete_without_cause(model::Refus
                                                                     const Turn& turn) {
   const History history = context_.conversation.read(std::identity());
   const std::string masked = context_.conversation.without_secrets(said);
-  for (const conversation::LeftOut& way : ways_around(history, reason, masked)) {
+  const std::vector<conversation::LeftOut> ways = ways_around(history, reason, masked);
+  // A gateway may pick another provider for each request, and a filter may judge it anew. A refusal
+  // that does not come again would otherwise be blamed on the first part that is left out.
+  if (!ways.empty() && reason == model::Refused::Reason::unknown) {
+    if (auto reply = try_messages(history.messages, turn)) return reply;
+  }
+  for (const conversation::LeftOut& way : ways) {
     History without = history;
     leave_out(without, way);
     std::optional<model::Reply> reply = try_messages(without.messages, turn);

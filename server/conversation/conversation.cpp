@@ -159,13 +159,16 @@ void Conversation::add_user_message(const std::string& text, std::vector<model::
 }
 
 void Conversation::add_tool_result(const std::string& call_id, const std::string& text,
-                                   std::vector<model::Image> images) {
+                                   bool is_failure, std::vector<model::Image> images) {
   const std::lock_guard lock(mutex_);
   explain_masks(text);
   const std::string notes = pending_text();
   const std::string whole = to_utf8(notes.empty() ? text : fmt::format("{}\n{}", text, notes));
-  append(Said{
-      {.role = model::Role::tool, .text = whole, .call_id = call_id, .images = std::move(images)}});
+  append(Said{{.role = model::Role::tool,
+               .text = whole,
+               .call_id = call_id,
+               .images = std::move(images),
+               .is_failure = is_failure}});
 }
 
 void Conversation::close_open_calls(const std::string& text) {
@@ -178,7 +181,7 @@ void Conversation::close_open_calls(const std::string& text) {
     return message->calls;
   });
   for (const model::ToolCall& call : calls) {
-    if (!answered.contains(call.id)) add_tool_result(call.id, text);
+    if (!answered.contains(call.id)) add_tool_result(call.id, text, true);
   }
 }
 

@@ -50,7 +50,7 @@ class Conversation {
   void set_system_prompt(const std::string& text, const std::string& tools);
   /// These two take the pending system notes along.
   void add_user_message(const std::string& text, std::vector<model::Image> images = {});
-  void add_tool_result(const std::string& call_id, const std::string& text,
+  void add_tool_result(const std::string& call_id, const std::string& text, bool is_failure,
                        std::vector<model::Image> images = {});
   /// Gives this result to each of the last reply's calls that has none.
   void close_open_calls(const std::string& text);

@@ -36,6 +36,7 @@ static void to_json(Json& json, const Message& message) {
   if (!message.call_id.empty()) json["call_id"] = message.call_id;
   if (!message.images.empty()) json["images"] = message.images;
   if (!message.provider_state.source.empty()) json["echo"] = message.provider_state;
+  if (message.is_failure) json["failed"] = true;
 }
 
 static void from_json(const Json& json, Message& message) {
@@ -44,7 +45,8 @@ static void from_json(const Json& json, Message& message) {
              .calls = json.value("calls", message.calls),
              .call_id = json.value("call_id", ""),
              .images = json.value("images", message.images),
-             .provider_state = json.value("echo", ProviderState())};
+             .provider_state = json.value("echo", ProviderState()),
+             .is_failure = json.value("failed", false)};
 }
 
 }  // namespace galley::model

@@ -129,9 +129,12 @@ class Resolver {
     const config::Model& main = config_.model;
     if (target.profile == "default" && !names_a_server(main)) {
       const Target named = target_of(config_, main.name);
-      if (named.profile != "default")
-        return with_tuning_from(
-            main, resolve({named.profile, target.name.empty() ? named.name : target.name}));
+      if (named.profile != "default") {
+        const std::string& name = target.name.empty() ? named.name : target.name;
+        config::Model model = with_tuning_from(main, resolve({named.profile, name}));
+        if (name == named.name && !model.price_input) take_prices(model, main);
+        return model;
+      }
     }
     config::Model model = settings_of(target.profile);
     if (!model.base_url.empty()) model.gguf.clear();

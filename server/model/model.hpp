@@ -82,6 +82,8 @@ struct Message {
   /// Only a user's or a tool's message has images, and only an assistant's has provider state.
   std::vector<Image> images;
   ProviderState provider_state;
+  /// The call that a tool's message answers has failed.
+  bool is_failure = false;
 };
 
 /// `unknown` is for a reason that the server gives, but that Galley has not heard of.

@@ -39,7 +39,8 @@ bool take_pasted_addresses(Terminal& terminal, mcp::oauth::Attempt& attempt,
   const auto end_reading = [&reading] { reading.request_stop(); };
   const std::stop_callback on_interrupt(interrupt, end_reading);
   const std::stop_callback on_end(attempt.ended(), end_reading);
-  while (const auto line = terminal.read_line("Address: ", reading.get_token())) {
+  // A prompt would be left unanswered whenever the browser ends the login.
+  while (const auto line = terminal.read_line("", reading.get_token())) {
     try {
       if (!line->empty()) attempt.finish(*line);
     } catch (const Error& failure) {

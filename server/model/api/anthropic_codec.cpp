@@ -57,6 +57,9 @@ Json blocks_of(const Message& message) {
     blocks.clear();
     blocks.push_back(
         {{"type", "tool_result"}, {"tool_use_id", message.call_id}, {"content", content}});
+    // The API takes an error only if it has text, and nothing but text.
+    if (message.is_failure && message.images.empty() && !trim(message.text).empty())
+      blocks.back()["is_error"] = true;
   } else if (message.role == Role::assistant) {
     add_reply(blocks, message);
   } else {

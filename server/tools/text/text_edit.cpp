@@ -48,8 +48,8 @@ std::string restyle(std::string_view original, const std::string& shown, std::st
       if (line.origin != '+') continue;
       if (!is_utf8 && line.text.find(replacement_character) != std::string::npos) {
         throw Error(
-            "The file is not UTF-8, and this would destroy a byte that is shown as {}. Use "
-            "file_edit or a command on a part of the line that leaves it out.",
+            "The file is not UTF-8, and this would destroy a byte that is shown as {}. "
+            "Replace only a part of the line that leaves it out, with a command if need be.",
             replacement_character);
       }
       if (line.text.ends_with('\n')) line.text.replace(line.text.size() - 1, 1, ending);
@@ -112,7 +112,7 @@ void require_no_cut_line(std::string_view content, std::string_view text,
   if (!cut) return;
   throw Error(
       "Nothing changed: line {} is longer than file_read shows, and {} has it only as far as the "
-      "cut. Use file_edit or a command on a part of that line, without the {}. {}",
+      "cut. Replace only a part of that line, without the {}, with a command if need be. {}",
       cut->line, argument, cut_marker, cut->advice());
 }
 
@@ -179,7 +179,16 @@ std::string bom_of(std::string_view content) {
 }  // namespace
 
 std::string as_shown(std::string_view text) {
-  return to_utf8(with_plain_endings(text));
+  // Every CR before an LF goes, so that text which is already as shown stays the same.
+  std::string shown;
+  shown.reserve(text.size());
+  for (const char byte : text) {
+    while (byte == '\n' && shown.ends_with('\r')) {
+      shown.pop_back();
+    }
+    shown += byte;
+  }
+  return to_utf8(shown);
 }
 
 EditedText replace_text(std::string_view content, std::string_view old_text,

@@ -65,6 +65,24 @@ scenario("a profile has the prices of [model] only for the same model", async (w
   assert.equal(await costOf(world, paid(), "--model", "deep:o"), null);
 });
 
+scenario("a [model] that points to a profile can give its prices", async (world) => {
+  const profile = `[models.far]\nbase_url = "${world.model.url}"\nname = "f"`;
+  world.configure(`[model]\nname = "far"\n${PRICES}${profile}`);
+  delete world.env.GALLEY_BASE_URL;
+  delete world.env.GALLEY_MODEL;
+  assert.equal(await costOf(world, paid()), 0.25);
+  assert.equal(await costOf(world, paid(), "--model", "other"), null);
+});
+
+scenario("a plain ACP client gets the cost though the context's size is unknown", async (world) => {
+  world.configure(`[model]\n${PRICES}`);
+  const editor = await Editor.open(world);
+  world.model.script = [paid()];
+  await editor.prompt("go");
+  const { size, cost } = editor.updatesOf("usage_update").at(-1);
+  assert.deepEqual([size, cost.amount], [0, 0.25]);
+});
+
 scenario("sub-agents, compactions, earlier runs and rewound turns all count", async (world) => {
   world.configure(`[model]\n${PRICES}`);
   cast(world, { main: [paid(start(["a"])), paid()], a: [paid()] });

@@ -134,6 +134,37 @@ scenario("a 400 for a bad setting loses nothing", async (world) => {
   assert.doesNotMatch(lastRaw(world), /left out, since/i);
 });
 
+scenario("a refusal that does not come again loses nothing", async (world) => {
+  world.write("f", "precious\n");
+  assert.deepEqual(await world.run([read("f"), refusal("Provider returned error")]), [
+    "1\tprecious\n",
+  ]);
+  assert.equal(shown(world, "notice"), "");
+});
+
+scenario("a refused prompt does not block the compaction that is due", async (world) => {
+  world.configure("[model]\ncontext = 20000");
+  const long = { text: "word ".repeat(2000), usage: { input: 15_000, output: 2000 } };
+  await world.run([long]);
+  const reply = (request) => (hasPoison(request) ? refusal("Nope") : DONE);
+  world.model.script = [Object.assign(reply, { repeat: true })];
+  assert.equal((await world.attempt("run", "-c", "POISON")).status, 1);
+  const { stdout } = await world.galley("run", "-c", "next");
+  assert.match(stdout, /compaction is put off.*refused 1 unanswered message/s);
+  assert.match((await world.galley("run", "-c", "/compact")).stdout, /Compacted/);
+});
+
+scenario("Claude is told which calls failed, after a resume too", async (world) => {
+  world.env.GALLEY_API = "anthropic";
+  world.write("f", "fine\n");
+  const errors = () =>
+    world.model.requests.at(-1).sent.messages[2].content.map(({ is_error: isError }) => isError);
+  await world.run([{ calls: [...read("missing").calls, ...read("f").calls] }]);
+  assert.deepEqual(errors(), [true, undefined]);
+  await world.run([], "-c");
+  assert.deepEqual(errors(), [true, undefined]);
+});
+
 scenario("a prompt of too many bytes costs no history, and the next goes on", async (world) => {
   await world.run([{ text: "Worth keeping." }]);
   const reply = ({ bytes }) => (bytes > 50_000 ? { status: 413, body: "<html>" } : DONE);

@@ -172,7 +172,7 @@ export async function tryLogin(world, browse = fetch) {
   const finished = world.finish(child);
   let shown = "";
   child.stdout.on("data", (chunk) => (shown += chunk));
-  await until(() => shown.includes("Address:") || child.exitCode !== null);
+  await until(() => shown.includes("address here.") || child.exitCode !== null);
   if (addressIn(shown)) await browse(addressIn(shown));
   return finished;
 }

@@ -66,6 +66,7 @@ scenario("hunks find their place, and untouched bytes stay", async (world) => {
     unprefixed: ["  a\n", ["@@", "  a", "+  b"], "  a\n  b\n"],
     quotes: ["“a”\nb\n", ["@@", ' "a"', "-b", "+c"], "“a”\nc\n"],
     crlf: ["\uFEFFa\r\nb\nc\r\n", ["@@", "-a", "+1", "+2", " b"], "\uFEFF1\r\n2\r\nb\nc\r\n"],
+    doubled: ["a\r\r\nb\r\r\nc\r\n", ["@@", " b", "-c", "+d"], "a\r\r\nb\r\r\nd\r\n"],
     wide: [utf16("a\r\n"), ["@@", "-a", "+é"], utf16("é\r\n")],
     "named.txt": [latin1("é\n"), ["@@", " é", "+ü"], latin1("é\nü\n")],
     unknown: [latin1("é\na\n"), ["@@", " \uFFFD", "-a", "+b"], latin1("é\nb\n")],
@@ -308,6 +309,20 @@ scenario("one question shows every diff, in a terminal and in a plain client", a
   );
   assert.match(editor.asked[0].content.at(-1).content.text, /^- Edit f\n- Delete g\n/);
 });
+
+scenario(
+  "an editor's question heads a patch only with what its path does not say",
+  async (world) => {
+    world.commit({ f: "old\n", g: "g\n", h: "h\n" });
+    world.configure('[permissions]\nask = ["file_edit(g)"]');
+    const adapter = await Adapter.open(world);
+    await adapter.run([
+      patch(update("f", "-old", "+new"), add("n", "x"), remove("g"), move("h", "i")),
+    ]);
+    const headings = adapter.asked[0].patches.map((each) => each.text.match(/^[A-Z].*/)?.[0]);
+    assert.deepEqual(headings, [undefined, undefined, "Delete g", "Move h to i"]);
+  },
+);
 
 scenario("a patch that is sent as a command is an edit", async (world) => {
   world.commit({ "sub dir/f": "a\n" });

@@ -27,7 +27,7 @@ scenario("a login to the SDK's example server reaches a session that is open", a
   assert.match(await (await fetch(address)).text(), /Galley is logged in to far/);
   const { stdout } = await login;
   assert.equal(addressIn(stdout), address);
-  assert.match(stdout, /for mcp:tools[^]*Logged in to far\.\n$/);
+  assert.match(stdout, /for mcp:tools[^]*address here\.\nLogged in to far\.\n$/);
   const greet = use("far", "greet", { name: "Ada" });
   assert.equal(await lastOf(editor, WAIT, greet), "Hello, Ada!");
 
@@ -71,10 +71,9 @@ scenario("without a browser, the address that it ends at can be pasted", async (
   await GuardedServer.start(world);
   Object.assign(world.env, { SSH_CONNECTION: "set", DISPLAY: ":99" });
   const terminal = new Terminal(world, "mcp", "login", "far");
-  const shown = await terminal.answer("Address:", "a slip\n");
+  const shown = await terminal.answer("address here.", "a slip\n");
   assert.match(shown, /Open it in any browser/);
-  await terminal.expect("That is not the address");
-  await terminal.answer("Address:", `${await redirectFrom(addressIn(shown))}\n`);
+  await terminal.answer("That is not the address", `${await redirectFrom(addressIn(shown))}\n`);
   await terminal.expect("Logged in to far.");
   assert.equal(await terminal.exit(), 0);
 
