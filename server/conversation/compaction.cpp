@@ -85,11 +85,18 @@ std::string fit_parts(const std::vector<std::string>& parts, size_t room) {
   return text;
 }
 
-std::string kept_requests(const History& history, size_t room) {
+/// The server may yet refuse such a request, and a copy in the summary could never be left out.
+bool is_unanswered_in_tail(const History& history, size_t position, size_t tail) {
+  if (position < tail || position >= history.messages.size()) return false;
+  const Messages later = Messages(history.messages).subspan(position);
+  return std::ranges::count(later, Role::assistant, &Message::role) == 0;
+}
+
+std::string kept_requests(const History& history, size_t tail, size_t room) {
   std::vector<std::string> parts;
   parts.reserve(history.prompts.size());
   for (const auto& [id, prompt, position, is_left_out] : history.prompts) {
-    if (is_left_out) continue;
+    if (is_left_out || is_unanswered_in_tail(history, position, tail)) continue;
     parts.push_back("The user asked: " + (prompt.task.empty() ? prompt.typed : prompt.task));
   }
   // The first request is the task, and the latest ones are the work in hand.
@@ -121,9 +128,9 @@ std::string kept_pinned_notes(const History& history, size_t room) {
 }
 
 /// All that outlasts a compaction word for word. Neither kind can crowd out the other.
-std::string kept_verbatim(const History& history, size_t room) {
+std::string kept_verbatim(const History& history, size_t tail, size_t room) {
   const size_t for_pinned_notes = std::min(kept_pinned_notes(history, room).size(), room / 2);
-  const std::string requests = kept_requests(history, room - for_pinned_notes);
+  const std::string requests = kept_requests(history, tail, room - for_pinned_notes);
   return requests +
          kept_pinned_notes(history, room - std::min(requests.size(), room - for_pinned_notes));
 }
@@ -246,8 +253,8 @@ std::optional<Compacted> compact(const History& history, const Compaction& compa
   const size_t summary_room = std::min<size_t>(room / 8, 8000);
   const size_t tail = start_of_tail(messages, tail_room);
 
-  const std::string kept =
-      kept_verbatim(history, room / 2) + kept_background_commands(compaction.background_commands);
+  const std::string kept = kept_verbatim(history, tail, room / 2) +
+                           kept_background_commands(compaction.background_commands);
   const std::string transcript =
       transcript_of(messages.subspan(1, tail - 1), room - std::min(kept.size(), room / 2));
   const model::Reply reply = summarize(fmt::format("{}The transcript:\n{}", kept, transcript),

@@ -129,7 +129,7 @@ class Transfer {
       std::string& value = response_.headers[name];
       // A server may send each of its challenges in a header of its own.
       const bool continues_list = name == "www-authenticate" && header->index > 0;
-      value = continues_list ? value + ", " + header->value : header->value;
+      value = continues_list ? fmt::format("{}, {}", value, header->value) : header->value;
     }
   }
 

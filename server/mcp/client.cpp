@@ -148,9 +148,11 @@ Json Client::result_in(const Json& response) const {
   const Json& error = member(response, "error");
   if (error.is_null()) return member(response, "result");
   std::string message = text_in(error, "message");
+  const Json& details = member(error, "data");
+  const bool has_details = details.is_string() ? !text_in(error, "data").empty() : !details.empty();
   if (const Json& versions = list_in(error, "data", "supported"); !versions.empty()) {
     message += ". It speaks " + dump_json(versions);
-  } else if (const Json& details = member(error, "data"); !details.empty() && details != "") {
+  } else if (has_details) {
     message += " " + dump_json(details);
   }
   throw ErrorResponse("answered with an error: " +

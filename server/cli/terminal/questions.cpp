@@ -38,6 +38,13 @@ Answer confirm(Terminal& terminal, std::string_view prompt, Choice yes,
   return {is_yes(terminal.ask(prompt, stop).value_or("")) ? yes : Choice::refuse};
 }
 
+void show_edits(Terminal& terminal, const std::vector<tools::Edit>& edits) {
+  for (const tools::Edit& edit : edits) {
+    if (!edit.heading.empty()) terminal.line("  " + visible_line(edit.heading), Style::bold);
+    show_diff(terminal, edit.before.value_or(""), edit.after);
+  }
+}
+
 }  // namespace
 
 Answer ask_user(Terminal& terminal, const frontend::CallQuestion& question,
@@ -51,10 +58,7 @@ Answer ask_user(Terminal& terminal, const frontend::CallQuestion& question,
   const frontend::Call& call = question.call;
   const bool is_command = call.card.kind == tools::Kind::execute;
   if (is_command) terminal.line("  in " + visible_line(call.card.path), Style::dim);
-  for (const tools::Edit& edit : question.edits) {
-    if (!edit.heading.empty()) terminal.line("  " + visible_line(edit.heading), Style::bold);
-    show_diff(terminal, edit.before.value_or(""), edit.after);
-  }
+  show_edits(terminal, question.edits);
   terminal.prose(question.reason, Style::yellow, "  ");
   show_keys(terminal, question);
   terminal.set_input_aside();

@@ -21,11 +21,13 @@
 
 namespace galley::mcp::oauth {
 
+// NOLINTBEGIN(misc-const-correctness): the variable is the library's.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ClientIdentity, id, secret, auth_method)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Login, id, issuer, resource, token_endpoint,
                                                 revocation_endpoint, client, access_token,
                                                 refresh_token, renew_at, scopes, wanted_scopes,
                                                 resource_metadata)
+// NOLINTEND(misc-const-correctness)
 
 namespace {
 

@@ -324,7 +324,9 @@ void make_plain(Schema& schema) {
   if (schema.contains("const")) schema["enum"] = Schema::array({take_field(schema, "const")});
   if (!schema.contains("type") || has_type(schema, "null")) schema["type"] = likely_type(schema);
   const Schema& values = field(schema, "enum");
-  const auto is_word = [](const Schema& value) { return value.is_string() && value != ""; };
+  const auto is_word = [](const Schema& value) {
+    return value.is_string() && !value.get<std::string>().empty();
+  };
   if (!has_type(schema, "string") || !std::all_of(values.begin(), values.end(), is_word))
     move_to_description(schema, "enum");
   if (!has_type(schema, "object")) schema.erase("properties");

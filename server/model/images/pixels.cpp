@@ -22,7 +22,7 @@ using JpegHandle = std::unique_ptr<void, int (*)(tjhandle)>;
 using PngReader = std::unique_ptr<png_image, void (*)(png_image*)>;
 
 const std::uint8_t* bytes_of(std::string_view file) {
-  return static_cast<const std::uint8_t*>(static_cast<const void*>(file.data()));
+  return reinterpret_cast<const std::uint8_t*>(file.data());
 }
 
 Pixels blank_pixels(PixelSize size) {
@@ -101,7 +101,7 @@ Pixels scaled_down(Pixels pixels, int longest_side) {
   picture.use_argb = 1;
   picture.width = picture.argb_stride = pixels.size.width;
   picture.height = pixels.size.height;
-  picture.argb = static_cast<std::uint32_t*>(static_cast<void*>(pixels.bytes.data()));
+  picture.argb = reinterpret_cast<std::uint32_t*>(pixels.bytes.data());
   if (WebPPictureRescale(&picture, scaled.size.width, scaled.size.height) == 0)
     throw Error("The image could not be scaled down.");
   std::memcpy(scaled.bytes.data(), picture.argb, scaled.bytes.size());

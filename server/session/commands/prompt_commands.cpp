@@ -106,7 +106,7 @@ void await_server_of(std::string_view name, const agent::AgentContext& context,
     const std::string start = server->definition().name + ":";
     return name.starts_with(start) || name.starts_with(prompt_command_prefix + start);
   };
-  mcp::Servers& servers = context.runtime.servers();
+  const mcp::Servers& servers = context.runtime.servers();
   if (std::ranges::none_of(servers.all(), is_named)) return;
   agent::start_servers(context);
   for (const auto& server : servers.all()) {

@@ -142,14 +142,22 @@ scenario("a refusal that does not come again loses nothing", async (world) => {
   assert.equal(shown(world, "notice"), "");
 });
 
-scenario("a refused prompt does not block the compaction that is due", async (world) => {
+scenario("a compaction does not copy a prompt that may yet be refused", async (world) => {
   world.configure("[model]\ncontext = 20000");
-  const long = { text: "word ".repeat(2000), usage: { input: 15_000, output: 2000 } };
-  await world.run([long]);
-  const reply = (request) => (hasPoison(request) ? refusal("Nope") : DONE);
+  await world.run([{ text: "word ".repeat(2000), usage: { input: 15_000, output: 2000 } }]);
+  const reply = (request) => (hasPoison(request) ? { finish: "content_filter" } : DONE);
   world.model.script = [Object.assign(reply, { repeat: true })];
-  assert.equal((await world.attempt("run", "-c", "POISON")).status, 1);
-  const { stdout } = await world.galley("run", "-c", "next");
+  assert.match((await world.attempt("run", "-c", "POISON")).stdout, /Compacted.*withheld/s);
+  assert.match((await world.galley("run", "-c", "next")).stdout, /refused 1 unanswered message/);
+});
+
+scenario("a compaction is put off while a long prompt has its summary refused", async (world) => {
+  world.configure("[model]\ncontext = 20000");
+  await world.run([{ text: "word ".repeat(2000), usage: { input: 13_000, output: 2000 } }]);
+  world.model.script = [{ ...refusal("Nope"), repeat: true }];
+  assert.equal((await world.attempt("run", "-c", "POISON ".repeat(400))).status, 1);
+  fussy(world, (request) => hasPoison(request) && "Nope", [DONE, DONE]);
+  const { stdout } = await world.galley("run", "-c", "next ".repeat(600));
   assert.match(stdout, /compaction is put off.*refused 1 unanswered message/s);
   assert.match((await world.galley("run", "-c", "/compact")).stdout, /Compacted/);
 });
