@@ -1,6 +1,7 @@
 #include "http/client.hpp"
 
 #include <curl/curl.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>

@@ -52,7 +52,7 @@ Json encode(const Message& message, const Quirks& quirks) {
 /// Unlike a mark on the whole request, one on a part works with each of OpenRouter's providers.
 void mark_for_cache(Json& message) {
   Json& content = message["content"];
-  if (content.is_string() && content != "")
+  if (content.is_string() && !content.get_ref<const std::string&>().empty())
     content = Json::array({{{"type", "text"}, {"text", content}}});
   if (content.is_array()) content.back()["cache_control"]["type"] = "ephemeral";
 }
