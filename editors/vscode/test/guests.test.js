@@ -1,14 +1,15 @@
 // Another agent in the draft.
 import assert from "node:assert/strict";
 import { guestSettings, script } from "../../../tests/e2e/support/fake-guest.js";
-import { numbered } from "../../../tests/e2e/support/world.js";
+import { numbered, processesWith } from "../../../tests/e2e/support/world.js";
 import { scenario } from "./support/rig.js";
 import { becomes } from "./support/window.js";
 
 const TEXT = numbered(24);
+const LOGIN_MARKER = `login-${process.pid}`;
 const config = `${guestSettings("fake")}title = "Fake Agent"
 ${guestSettings("locked", { flags: ["--start=login"] })}
-terminal_command = ["/bin/sh", "-c", "echo Its own login; read line"]
+terminal_command = ["/bin/sh", "-c", "echo Its own login; read line", "${LOGIN_MARKER}"]
 `;
 
 async function pickModel(window, label) {
@@ -48,9 +49,11 @@ async function logIn(window) {
   await becomes(() => window.composer.inputValue(), "hello");
   await window.composer.fill("");
   await window.button("Log In in a Terminal").click();
-  await window.page.locator(".xterm-rows", { hasText: /Its.own.login/ }).waitFor();
-  await window.page.locator(".xterm-helper-textarea").press("Enter");
-  await window.page.locator(".xterm-rows").waitFor({ state: "hidden" });
+  // The terminal may be drawn on a canvas, so its text cannot be read.
+  await becomes(() => processesWith(LOGIN_MARKER).length > 0, true);
+  const terminal = window.page.locator(".xterm-helper-textarea");
+  await terminal.press("Enter");
+  await terminal.waitFor({ state: "detached" });
 }
 
 scenario(
