@@ -141,6 +141,7 @@ PromptResult Connection::prompt(const std::string& session_id, const std::string
 }
 
 void Connection::cancel(const std::string& session_id) {
+  // NOLINTNEXTLINE(misc-const-correctness): only libstdc++ lets a const source request a stop.
   std::stop_source at_once;
   at_once.request_stop();
   rpc_.notify("session/cancel", {{"sessionId", session_id}}, at_once.get_token());

@@ -49,6 +49,24 @@ StopReason to_stop_reason(agent::Stop stop) {
   return StopReason::end_turn;
 }
 
+struct PromptFailure {
+  std::string message;
+  std::optional<ModelFault> fault;
+};
+
+/// Only Galley's own editors get the fault. Others, such as Zed, would show it as JSON.
+PromptFailure failure_of(const std::exception& error, bool is_extended) {
+  PromptFailure failure{error.what()};
+  if (const auto* unavailable = dynamic_cast<const model::Unavailable*>(&error)) {
+    if (is_extended) failure.fault = {unavailable->cause(), unavailable->needs_set_up()};
+    if (!is_extended && unavailable->needs_set_up()) failure.message += set_up_advice;
+  }
+  const auto* login = dynamic_cast<const guest::LoginNeeded*>(&error);
+  if (login != nullptr && is_extended)
+    failure.fault = {.cause = error.what(), .log_in = login->guest_name()};
+  return failure;
+}
+
 }  // namespace
 
 HostedSession::HostedSession(Connection& connection, const session::Options& options,
@@ -243,21 +261,12 @@ agent::Stop HostedSession::run_prompt(const Pending& pending, const std::stop_to
 }
 
 void HostedSession::run_turn(const Pending& pending, const std::stop_token& stop) {
-  std::optional<std::string> failure;
-  std::optional<ModelFault> model_fault;
+  std::optional<PromptFailure> failure;
   const auto attempt = [&](const auto& work) {
     try {
       work();
-    } catch (const model::Unavailable& error) {
-      failure = error.what();
-      // Other clients, such as Zed, would show the error's data as JSON.
-      if (live_draft_) model_fault = {error.cause(), error.needs_set_up()};
-      if (!live_draft_ && error.needs_set_up()) *failure += set_up_advice;
-    } catch (const guest::LoginNeeded& error) {
-      failure = error.what();
-      if (live_draft_) model_fault = {.cause = error.what(), .log_in = error.guest_name()};
     } catch (const std::exception& error) {
-      if (!failure) failure = error.what();
+      if (!failure) failure = failure_of(error, live_draft_ != nullptr);
     }
   };
   agent::Stop ending = agent::Stop::cancelled;
@@ -274,7 +283,7 @@ void HostedSession::run_turn(const Pending& pending, const std::stop_token& stop
   }
   for (const PromptReply& reply : std::exchange(replies_, {})) {
     if (failure && !stop.stop_requested()) {
-      reply.fail(*failure, model_fault);
+      reply.fail(failure->message, failure->fault);
     } else {
       reply.finish(to_stop_reason(stop.stop_requested() ? agent::Stop::cancelled : ending));
     }

@@ -64,6 +64,19 @@ bool is_for_own_words(const FormField& field) {
   return field.type == FormField::Type::text && field.choices.empty() && !field.is_required;
 }
 
+std::string question_for(const acp::client::FormRequest& form, size_t index) {
+  const FormField& field = form.fields[index];
+  if (index > 0) return field.label.empty() ? field.key : field.label;
+  return form.message == field.label ? form.message : form.message + "\n" + field.label;
+}
+
+/// A form without fields asks only for a yes.
+bool agrees_to(const agent::AgentContext& context, const acp::client::FormRequest& form,
+               const agent::Turn& turn) {
+  const FormField consent{.choices = {{"yes", "Yes", ""}, {"no", "No", ""}}};
+  return ask_about(context, form.message, consent, turn) == "Yes";
+}
+
 }  // namespace
 
 std::optional<acp::client::FormRequest::Values> fill_in(const agent::AgentContext& context,
@@ -72,16 +85,10 @@ std::optional<acp::client::FormRequest::Values> fill_in(const agent::AgentContex
   acp::client::FormRequest::Values values;
   const std::vector<FormField>& fields = form.fields;
   if (fields.size() > form_field_limit) return std::nullopt;
-  if (fields.empty()) {
-    const FormField consent{.choices = {{"yes", "Yes", ""}, {"no", "No", ""}}};
-    const bool agrees = ask_about(context, form.message, consent, turn) == "Yes";
-    return agrees ? std::optional(values) : std::nullopt;
-  }
+  if (fields.empty()) return agrees_to(context, form, turn) ? std::optional(values) : std::nullopt;
   for (size_t at = 0; at < fields.size() && !turn.stop.stop_requested(); ++at) {
     const FormField& field = fields[at];
-    const std::string label = field.label.empty() && at > 0 ? field.key : field.label;
-    const std::string text = at == 0 && form.message != label ? form.message + "\n" + label : label;
-    const std::string words = ask_about(context, text, field, turn);
+    const std::string words = ask_about(context, question_for(form, at), field, turn);
     const bool has_partner =
         !field.choices.empty() && at + 1 < fields.size() && is_for_own_words(fields[at + 1]);
     if (has_partner) ++at;

@@ -183,6 +183,8 @@ void Transcript::finish_call(const std::string& id, const std::string& failure, 
     frontend_.emit(frontend::CallOutput{open.call, rest});
   tools::Result result{.text = failure.empty() ? open.output.text() : failure,
                        .failed = !failure.empty() || open.known.status == acp::ToolStatus::failed};
+  // A terminal would otherwise repeat the first line of what the command has printed.
+  if (result.failed && failure.empty() && open.shown_output_size > 0) result.summary = "failed";
   if (!result.failed) {
     result.summary = summary_of(open);
     result.edits = edits_of(open.known, context_.workspace.jail().roots().front());
