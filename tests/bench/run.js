@@ -4,6 +4,7 @@ import os from "node:os";
 import { World } from "../e2e/support/world.js";
 import { ScriptedModel } from "../model/server.js";
 import { codemod, diff, review } from "./changes.js";
+import { guest } from "./guest.js";
 import { growth, mirror, search } from "./large-trees.js";
 import { load } from "./long-session.js";
 import { cancel, output, start } from "./session.js";
@@ -11,7 +12,19 @@ import { SETTINGS } from "./support/client.js";
 import { removeFiles, removeTrees } from "./support/trees.js";
 
 /** Each takes a world, and returns rows of `[what, value, unit, limit]`. The limit is optional. */
-const BENCHMARKS = { start, output, cancel, codemod, diff, review, load, growth, search, mirror };
+const BENCHMARKS = {
+  start,
+  output,
+  cancel,
+  codemod,
+  diff,
+  review,
+  load,
+  growth,
+  search,
+  mirror,
+  guest,
+};
 
 async function measure(benchmark) {
   const world = new World(await ScriptedModel.start());

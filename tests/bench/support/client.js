@@ -25,12 +25,15 @@ export class Client {
   #pending = new Map();
   #lastId = 0;
 
-  /** `isExtended` makes it a client of `_galley`, as the editors' adapters are. */
-  static async start(world, { isExtended = false } = {}) {
+  /**
+   * `isExtended` makes it a client of `_galley`, as the editors' adapters are. `command` starts
+   * another agent in Galley's place.
+   */
+  static async start(world, { isExtended = false, command = [GALLEY, "acp"] } = {}) {
     const client = new Client();
     client.world = world;
     // The shell waits, so that the time to fork Node does not count.
-    client.child = world.spawn("sh", ["-c", 'echo; read -r _; exec "$0" acp', GALLEY]);
+    client.child = world.spawn("sh", ["-c", 'echo; read -r _; exec "$@"', "sh", ...command]);
     client.child.stderr.resume();
     client.lines = createInterface({ input: client.child.stdout });
     await once(client.lines, "line");
@@ -47,11 +50,11 @@ export class Client {
   static async open(world, options) {
     const client = await Client.start(world, options);
     const { result, at } = await client.request("session/new", {
-      cwd: world.project,
+      cwd: options?.cwd ?? world.project,
       mcpServers: [],
     });
     client.sessionId = result.sessionId;
-    client.backend = result._meta.galley.draft;
+    client.backend = result._meta?.galley.draft;
     client.startMs = at - client.startedAt;
     return client;
   }
