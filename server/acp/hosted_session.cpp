@@ -123,7 +123,7 @@ void HostedSession::set_option(const std::string& id, const std::string& value) 
   if (id.starts_with(guest::option_prefix)) {
     session_.guest().choose(id, value);
   } else {
-    acp::set_option(session_.settings(), id, value);
+    acp::set_option(session_, id, value);
   }
   if (session_.settings().get().model != model) {
     session_.guest().follow_choice();
