@@ -10,6 +10,7 @@ import { withProgram } from "./support/program.js";
 import { scenario } from "./support/rig.js";
 
 const { claude } = GUESTS;
+const BELOW_TITLE_BAR = { x: 0, y: 30, width: 1440, height: 870 };
 const MIDDLE = "    return ordered[middle]";
 const EVEN =
   "    if len(ordered) % 2 == 0:\n        return mean(ordered[middle - 1 : middle + 1])\n";
@@ -51,6 +52,9 @@ scenario("Claude Code's change waits for review", async (window, world) => {
     await window.openChange("stats.py");
     await window.page.getByText("3 of 3").waitFor();
     await window.page.mouse.move(900, 890);
-    await window.page.screenshot({ path: path.join(CHECKOUT, "docs/images/guest.png") });
+    await window.page.screenshot({
+      path: path.join(CHECKOUT, "docs/images/guest.png"),
+      clip: BELOW_TITLE_BAR,
+    });
   });
 });
