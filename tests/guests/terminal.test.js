@@ -32,7 +32,10 @@ const SCREENS = {
   opencode: { start: [["Ask anything"]], edit: [], quit: "/exit" },
 };
 
-/** Claude Code ignores keys that come in the first moments of a question about trust. */
+/**
+ * Claude Code ignores keys in the first moments of a question, and Gemini CLI an Enter that closely
+ * follows a paste. Neither shows when that is over.
+ */
 const READING_MS = 1500;
 
 /** Waits for each text, and presses its keys. GALLEY_SCREENS=1 prints what was shown. */
@@ -46,11 +49,9 @@ async function follow(tmux, steps) {
   }
 }
 
-/** An Enter that came with the text would be taken for a pasted line break. */
 async function enter(tmux, line) {
   await tmux.paste(line);
-  await tmux.expect(line);
-  await tmux.press("Enter");
+  await follow(tmux, [[line, "Enter"]]);
 }
 
 guestScenario("its own terminal interface edits only the draft", async (world, guest) => {
@@ -67,7 +68,7 @@ guestScenario("its own terminal interface edits only the draft", async (world, g
   assert.deepEqual(world.snapshot({ git: true }), before);
 
   await enter(tmux, screens.quit);
-  await follow(tmux, [["hunk 1 of 1?"]]);
+  await follow(tmux, [["Accept? ["]]);
   await tmux.send("y");
   await tmux.expect("Landed 1 change", SHELL_PROMPT);
   assert.equal(world.read("tool.txt"), "new text\n");
