@@ -35,7 +35,9 @@ async function workAndReview(window, world) {
   await window.enter("Reject hunk 2 of guest.txt", "Keep line 20");
   await window.lens("1 of 1", "Accept");
   await becomes(() => world.read("guest.txt"), TEXT.replace("line 2\n", "two\n"));
-  await window.chat.locator("[role=log] > :last-child", { hasText: /Heard:[^]*Keep line 20/ }).waitFor();
+  await window.chat
+    .locator("[role=log] > :last-child", { hasText: /Heard:[^]*Keep line 20/ })
+    .waitFor();
   await window.button("Rewind").waitFor();
 }
 
@@ -43,6 +45,8 @@ async function logIn(window) {
   await pickModel(window, "locked");
   await window.button("Model: locked").waitFor();
   await window.send("hello");
+  await becomes(() => window.composer.inputValue(), "hello");
+  await window.composer.fill("");
   await window.button("Log In in a Terminal").click();
   await window.page.locator(".xterm-rows", { hasText: /Its.own.login/ }).waitFor();
   await window.page.locator(".xterm-helper-textarea").press("Enter");

@@ -87,7 +87,10 @@ bool Discovery::visit(const Place& place) {
   // A running git may be half way through writing its data, which waits for a later scan.
   if (part != GitPart::none && writers_.is_foreground_running()) return false;
   // A lock may be a background command's, which would break without it.
-  if (part == GitPart::temporary && writers_.is_any_running()) return false;
+  if (part == GitPart::temporary && writers_.is_any_running()) {
+    findings_.has_git_lock = findings_.has_git_lock || place.path.ends_with(".lock");
+    return false;
+  }
   if (is_users_own(place)) part = GitPart::needless;
   if (part == GitPart::inert) return track(place, Role::git, std::move(git_folder));
   if (part != GitPart::none) {
@@ -215,6 +218,16 @@ bool Discovery::is_under_file(Place place) const {
     kind = backend_.view(place.layer).stat(place.path).kind;
   }
   return kind == Kind::file || kind == Kind::symlink;
+}
+
+bool Discovery::remember_users_index(const Place& place) {
+  CachedStat shown = indexes_.at(place);
+  CachedStat& real = real_indexes_[place];
+  update_cached(blobs_, backend_.view(place.layer), place.path, shown);
+  update_cached(blobs_, backend_.real(place.layer), place.path, real);
+  if (shown.version.blob != real.version.blob) return false;
+  indexes_.at(place) = shown;
+  return true;
 }
 
 void Discovery::remember_indexes() {

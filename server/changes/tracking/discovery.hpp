@@ -21,6 +21,8 @@ class Discovery {
     std::vector<Place> unwanted;
     /// These are the unwanted paths that a command may have relied on.
     std::vector<Place> unsafe;
+    /// A running git holds a lock, and so may be about to write what it has read.
+    bool has_git_lock = false;
   };
 
   Discovery(sandbox::DraftBackend& backend, const Blobs& blobs, Entries& entries,
@@ -44,6 +46,9 @@ class Discovery {
   /// Stores each git index as the base for a later change. The user's `git status` rewrites an
   /// index without changing its meaning, which would otherwise look like a racing save.
   void remember_indexes();
+  /// The same for one index while a guest runs, unless the view does not show the user's own there.
+  /// Returns whether it does.
+  bool remember_users_index(const Place& place);
   /// Call it once the command's changes have been found.
   void forget_indexes() { knows_indexes_ = false; }
   const std::map<Place, CachedStat>& indexes() const { return indexes_; }
@@ -65,6 +70,8 @@ class Discovery {
   const Writers& writers_;
   std::deque<Outputs> outputs_;
   std::map<Place, CachedStat> indexes_;
+  /// Only the hashes of these are used, so their blobs need not be kept.
+  std::map<Place, CachedStat> real_indexes_;
   bool knows_indexes_ = false;
   Time last_sync_;
   Time started_;

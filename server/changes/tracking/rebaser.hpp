@@ -4,6 +4,7 @@
 
 #include "changes/tracking/absorbed_changes.hpp"
 #include "changes/tracking/live_view.hpp"
+#include "changes/tracking/shown_indexes.hpp"
 #include "store/notices.hpp"
 
 namespace galley::changes {
@@ -22,6 +23,8 @@ class Rebaser {
     Discovery& discovery;
     LiveView& live_view;
     store::Notices& notices;
+    const Writers& writers;
+    const ShownIndexes& shown_indexes;
   };
 
   Rebaser(const Parts& parts, AbsorbedChanges absorbed)

@@ -31,7 +31,7 @@ export async function openGuestTerminal(sessions: Sessions, name: string): Promi
   const terminal = vscode.window.createTerminal({
     name: `galley guest ${name}`,
     shellPath: "/bin/sh",
-    shellArgs: ["-c", RUN_AND_KEEP_ERROR, "sh", program, "guest", name],
+    shellArgs: ["-c", RUN_AND_KEEP_ERROR, "sh", program, "guest", "--login", name],
     cwd: sessions.current?.scratchFolder ?? workspaceRoots()[0] ?? os.homedir(),
     isTransient: true,
   });
