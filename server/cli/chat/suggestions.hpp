@@ -4,12 +4,13 @@
 
 #include "base/synchronized.hpp"
 #include "cli/console/composer.hpp"
+#include "model/choice.hpp"
 #include "session/session.hpp"
 
 namespace galley::cli {
 
-/// Completes `/commands` and `@files`. It keeps its own lists, so that a key never waits for the
-/// session or the disk.
+/// Completes `/commands`, some of their arguments, and `@files`. It keeps its own lists, so that a
+/// key never waits for the session or the disk.
 class Suggestions {
  public:
   /// Any thread may call this.
@@ -23,6 +24,9 @@ class Suggestions {
  private:
   struct Lists {
     std::vector<session::CommandInfo> commands;
+    /// Only those that can be listed without asking a server.
+    std::vector<model::Offer> models;
+    std::vector<acp::ConfigOption> guest_options;
     /// A folder ends in a slash.
     std::vector<std::string> paths;
     bool wants_paths = false;
