@@ -14,7 +14,8 @@ local TEMPLATE = [[
 # :w checks the model, and :Galley new starts a session with these settings.
 
 # Without [model], Galley uses $ANTHROPIC_API_KEY or $OPENAI_API_KEY, or else
-# a running Ollama, llama.cpp or LM Studio.
+# a running Ollama, llama.cpp or LM Studio. For another agent that you have
+# installed, set only the name, as in "agent:claude" or "agent:codex".
 
 # [model]
 # base_url = "http://127.0.0.1:11434/v1"
@@ -23,10 +24,6 @@ local TEMPLATE = [[
 # api = "chat"
 ## The variable that holds the key:
 # api_key_env = "MY_API_KEY"
-
-## Or another agent that you have installed, such as claude or codex:
-# [model]
-# name = "agent:claude"
 
 # [agent]
 ## "ask", "draft", "bypass" or "plan":
