@@ -130,6 +130,24 @@ static void to_json(Json& json, const Change& change) {
   if (change.is_unsaved) json["unsaved"] = true;
 }
 
+static void to_json(Json& json, const PlannedChange& change) {
+  json = {{"id", change.id}};
+  add_unless_empty(json, "folded", change.fold_reason);
+  if (change.is_covered) json["covered"] = true;
+}
+
+static void to_json(Json& json, const RepeatSite& site) {
+  json = {{"id", site.id}, {"revision", site.revision}, {"hunks", site.hunks}};
+}
+
+static void to_json(Json& json, const RepeatedEdit& repeat) {
+  json = {{"title", repeat.title}, {"extent", repeat.extent}, {"sites", repeat.sites}};
+}
+
+static void to_json(Json& json, const Seen& seen) {
+  json = {{"id", seen.id}, {"hunks", seen.hunks}, {"whole", seen.is_whole}};
+}
+
 static void to_json(Json& json, const Decided& decided) {
   json = {{"summary", decided.summary}, {"failures", decided.failures}};
   if (!decided.unsaved.empty()) json["unsaved"] = decided.unsaved;
@@ -169,7 +187,8 @@ static void to_json(Json& json, const ChangeContent& content) {
           {"hunks", content.hunks},
           {"editable", content.is_editable},
           {"description", content.description},
-          {"byLines", content.is_decided_by_lines}};
+          {"origins", content.origins},
+{"byLines", content.is_decided_by_lines}};
   if (!content.files.empty()) json["files"] = content.files;
 }
 
@@ -223,6 +242,8 @@ std::optional<Json> answer(Server& server, const std::string& method, const Json
   }
   if (method == "_galley/editNote") {
     session().edit_note(text("id"), text("text"));
+  } else if (method == "_galley/markSeen") {
+    session().mark_seen({text("id"), text("revision"), counts_in(params, "hunks"), member(params, "seen") != false});
   } else if (method == "_galley/dismissFinding") {
     session().dismiss_finding(count_in(params, "number"));
   } else if (method == "_galley/stopTask") {
@@ -236,8 +257,10 @@ std::optional<Json> answer(Server& server, const std::string& method, const Json
 }
 
 void Client::send(const std::string& session_id, const DraftDelta& delta) {
-  rpc_.notify("_galley/draft",
-              {{"sessionId", session_id}, {"changed", delta.changed}, {"removed", delta.removed}});
+  Json params = {{"sessionId", session_id}, {"changed", delta.changed}, {"removed", delta.removed}};
+  if (delta.plan) params["plan"] = {{"order", delta.plan->order}, {"repeats", delta.plan->repeats}};
+  if (delta.seen) params["seen"] = *delta.seen;
+  rpc_.notify("_galley/draft", params);
 }
 
 void Client::send(const std::string& session_id, const Status& status) {

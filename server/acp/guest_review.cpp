@@ -118,8 +118,8 @@ void GuestReview::tell_user(const std::string& text) {
 /// The caller holds the mutex.
 void GuestReview::publish(review::Review& review) {
   extension::Client& client = connection_.extended_client();
-  const extension::DraftDelta delta = take_delta(review, published_.changes);
-  if (!delta.changed.empty() || !delta.removed.empty()) client.send(record_.id, delta);
+  const extension::DraftDelta delta = take_delta(review, published_.changes, published_.reading);
+  if (!delta.is_empty()) client.send(record_.id, delta);
   for (const std::string& notice : review.take_notices()) {
     tell_user(notice);
   }
@@ -192,6 +192,13 @@ extension::Signs GuestReview::signs(const std::string& change_id,
   return with_review([&](review::Review& review) {
     return signs_of(find_change(review, change_id), review, text);
   });
+}
+
+void GuestReview::mark_seen(const extension::SeenMark& mark) {
+  const std::lock_guard lock(mutex_);
+  const std::unique_ptr<review::Review> review = session::open_review(record_);
+  set_seen_mark(*review, mark);
+  publish(*review);
 }
 
 extension::Decided GuestReview::decide(const std::vector<extension::Decision>& decisions) {

@@ -30,6 +30,7 @@ class GuestReview final : public extension::Session {
 
   void refresh() override;
   extension::ChangeContent content_of(const std::string& change_id) override;
+  void mark_seen(const extension::SeenMark& mark) override;
   extension::Decided decide(const std::vector<extension::Decision>& decisions) override;
   extension::Proposed propose(const extension::Proposal& proposal) override;
   extension::Signs signs(const std::string& change_id,

@@ -20,12 +20,18 @@ void ChangeRecorder::begin_command() {
   has_begun_command_ = true;
 }
 
+void ChangeRecorder::end_call(const frontend::Call& call, std::vector<tools::Edit> edits) {
+  const tools::Card card = call.labelled_card();
+  const std::string title = card.kind == tools::Kind::execute ? "$ " + card.title : card.title;
+  origins_.add({context_.conversation.without_secrets(title), std::move(edits)});
+}
+
 bool ChangeRecorder::record_and_land(const LandingRequest& request, frontend::Frontend& frontend) {
   std::string failure;
   {
     const workspace::LockedWorkspace locked = context_.workspace.lock();
     try {
-      record_and_land(locked.draft(), request);
+      record_and_land(locked, request);
       return true;
     } catch (const std::exception& error) {
       // What stays behind must be reviewed before anything else lands unasked.
@@ -40,12 +46,14 @@ bool ChangeRecorder::record_and_land(const LandingRequest& request, frontend::Fr
   return false;
 }
 
-void ChangeRecorder::record_and_land(changes::Draft& draft, const LandingRequest& request) {
+void ChangeRecorder::record_and_land(const workspace::LockedWorkspace& locked, const LandingRequest& request) {
+  changes::Draft& draft = locked.draft();
   if (std::exchange(has_begun_command_, false)) draft.end_command();
   // A stopped command's half-done work must not land along with a later call's either.
   if (request.was_stopped) context_.settings.stop_automatic_landing();
   // While another agent's command runs, a sync would list its half-written files as changes.
   const auto dropped = draft.is_command_running() ? std::vector<sandbox::Place>() : draft.sync();
+  origins_.record(locked);
   for (const sandbox::Place& place : dropped) {
     context_.conversation.tell_model(
         fmt::format("Your change to {} was dropped: that part of git's data is the user's alone.",

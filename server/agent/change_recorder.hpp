@@ -3,6 +3,7 @@
 #include "agent/context.hpp"
 #include "agent/mask_guard.hpp"
 #include "frontend/frontend.hpp"
+#include "review/reading/origins.hpp"
 
 namespace galley::agent {
 
@@ -21,6 +22,10 @@ class ChangeRecorder {
   explicit ChangeRecorder(const AgentContext& context, Worker worker = Worker::own_agent)
       : context_(context), worker_(worker) {}
 
+  /// Call it before a call that may write, or before a guest's turn.
+  void begin_calls() { origins_.begin(context_.workspace.lock()); }
+  /// The next `record_and_land` stores this call as the origin of what it finds.
+  void end_call(const frontend::Call& call, std::vector<tools::Edit> edits);
   /// Call it before a command that may write. The next `record_and_land` ends that command.
   void begin_command();
   /// Returns false if a landing failed, which the user and the model have then been told.
@@ -31,7 +36,7 @@ class ChangeRecorder {
   void mention_conflicts();
 
  private:
-  void record_and_land(changes::Draft& draft, const LandingRequest& request);
+  void record_and_land(const workspace::LockedWorkspace& locked, const LandingRequest& request);
   void take_back_masks(changes::Draft& draft);
   std::string name_of(const changes::Change& change) const;
   void mention_held_back(const changes::Draft& draft,
@@ -40,6 +45,7 @@ class ChangeRecorder {
   const AgentContext& context_;
   const Worker worker_;
   MaskGuard mask_guard_;
+  review::OriginRecorder origins_{context_.workspace, worker_ == Worker::guest};
   bool has_begun_command_ = false;
   /// The revisions of the changes that the model knows could not land.
   std::set<std::string> held_back_;

@@ -148,13 +148,16 @@ tools::Result ToolRunner::perform(const Call& call, const tools::Action& action,
   const bool may_write =
       decision.access != sandbox::Access::read_only || action.request.mcp.may_write_draft;
   const bool is_recording = may_write && can_write_draft();
+  const bool may_change = can_write_draft() && policy::may_change_files(action.request.act);
+  if (may_change) recorder_.begin_calls();
   if (is_recording) recorder_.begin_command();
   tools::Result result = tools::result_or_failure([&] {
     find_secrets_for(action.request.act);
     return run_with_questions(context_, approvals_, call, action, grant);
   });
+  if (may_change) recorder_.end_call(call, result.edits);
   if (!result.failed) hooks_.after_tool(hooked, result, is_recording);
-  if (can_write_draft() && policy::may_change_files(action.request.act))
+  if (may_change)
     recorder_.record_and_land({.was_stopped = stop.stop_requested()}, turn_.frontend);
   if (policy::may_change_files(action.request.act)) context_.workspace.secrets().refresh();
 

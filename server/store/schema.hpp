@@ -183,6 +183,23 @@ CREATE TABLE session_approvals (
   value TEXT NOT NULL
 );
 CREATE INDEX session_approvals_by_session ON session_approvals (session);
+CREATE TABLE seen_marks (
+  draft TEXT NOT NULL REFERENCES drafts ON DELETE CASCADE,
+  layer INTEGER NOT NULL,
+  path TEXT NOT NULL,
+  key TEXT NOT NULL,
+  PRIMARY KEY (draft, layer, path, key)
+) WITHOUT ROWID;
+CREATE TABLE origins (
+  id INTEGER PRIMARY KEY,
+  draft TEXT NOT NULL REFERENCES drafts ON DELETE CASCADE,
+  path TEXT NOT NULL,
+  title TEXT NOT NULL,
+  is_exact INTEGER NOT NULL,
+  keys TEXT NOT NULL
+);
+CREATE INDEX origins_by_draft ON origins (draft);
+CREATE INDEX origins_by_path ON origins (draft, path);
 CREATE TABLE session_categories (
   session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
   name TEXT NOT NULL,

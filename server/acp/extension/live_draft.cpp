@@ -43,8 +43,8 @@ void LiveDraft::publish_soon() {
 
 void LiveDraft::publish_changes() {
   review::LocalReview review = session_.review();
-  const extension::DraftDelta delta = take_delta(review, published_.changes);
-  if (!delta.changed.empty() || !delta.removed.empty()) client_.send(session_.id(), delta);
+  const extension::DraftDelta delta = take_delta(review, published_.changes, published_.reading);
+  if (!delta.is_empty()) client_.send(session_.id(), delta);
 }
 
 extension::Status LiveDraft::current_status() {
@@ -126,6 +126,12 @@ extension::Signs LiveDraft::signs(const std::string& change_id,
                                   const std::optional<std::string>& text) {
   review::LocalReview review = session_.review();
   return signs_of(find_change(review, change_id), review, text);
+}
+
+void LiveDraft::mark_seen(const extension::SeenMark& mark) {
+  review::LocalReview review = session_.review();
+  set_seen_mark(review, mark);
+  publish();
 }
 
 void LiveDraft::edit_note(const std::string& id, const std::string& text) {

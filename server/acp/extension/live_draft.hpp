@@ -1,5 +1,6 @@
 #pragma once
 
+#include "acp/extension/reading_views.hpp"
 #include "acp/extension/live_resources.hpp"
 #include "base/countdown.hpp"
 #include "galley/protocol/acp_connection.hpp"
@@ -12,6 +13,7 @@ namespace galley::acp {
 struct Published {
   /// By change id, a text that differs whenever the client must be sent the change again.
   std::map<std::string, std::string> changes;
+  PublishedReading reading;
   std::optional<extension::Status> status;
 };
 
@@ -40,6 +42,7 @@ class LiveDraft final : public extension::Session {
   extension::Proposed propose(const extension::Proposal& proposal) override;
   extension::Signs signs(const std::string& change_id,
                          const std::optional<std::string>& text) override;
+  void mark_seen(const extension::SeenMark& mark) override;
   void edit_note(const std::string& id, const std::string& text) override;
   void dismiss_finding(size_t number) override;
   extension::Undone undo(bool skips_conflicts) override;

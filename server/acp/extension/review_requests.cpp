@@ -162,11 +162,13 @@ Change find_change(review::Review& review, const std::string& id) {
 }
 
 extension::DraftDelta take_delta(review::Review& review,
-                                 std::map<std::string, std::string>& published) {
+                                 std::map<std::string, std::string>& published, PublishedReading& reading) {
   extension::DraftDelta delta;
   std::map<std::string, std::string> states;
-  for (const Change& change : review.changes_with_unsaved()) {
-    if (change.is_cache) continue;
+  std::vector<Change> listed = review.changes_with_unsaved();
+  std::erase_if(listed, [](const Change& change) { return change.is_cache; });
+  add_reading(delta, review, listed, reading);
+  for (const Change& change : listed) {
     const std::string id = id_of(change);
     states[id] = shown_state_of(change, review.paths()) + review.paths().display(change.place);
     const auto known = published.extract(id);
@@ -180,7 +182,9 @@ extension::DraftDelta take_delta(review::Review& review,
 
 extension::ChangeContent show_change(review::Review& review, const std::string& draft_folder,
                                      const std::string& change_id) {
-  extension::ChangeContent content = content_of(find_change(review, change_id), review);
+  const Change change = find_change(review, change_id);
+  extension::ChangeContent content = content_of(change, review);
+  content.origins = origins_of(review, change);
   if (content.is_editable)
     review::ShownProposals(draft_folder).keep(content.change.revision, content.after);
   return content;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "acp/extension/reading_views.hpp"
 #include "galley/protocol/extension.hpp"
 #include "review/review.hpp"
 
@@ -14,7 +15,7 @@ namespace galley::acp {
 changes::Change find_change(review::Review& review, const std::string& id);
 /// Returns what a client lacks, and records it in `published`. See `Published::changes`.
 extension::DraftDelta take_delta(review::Review& review,
-                                 std::map<std::string, std::string>& published);
+                                 std::map<std::string, std::string>& published, PublishedReading& reading);
 extension::ChangeContent show_change(review::Review& review, const std::string& draft_folder,
                                      const std::string& change_id);
 extension::Decided carry_out(review::Review& review,

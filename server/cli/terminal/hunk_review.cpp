@@ -12,6 +12,7 @@
 #include "cli/terminal/diff_view.hpp"
 #include "cli/terminal/review/answer_sheet.hpp"
 #include "cli/terminal/review/hunk_editor.hpp"
+#include "cli/terminal/review/reading_aids.hpp"
 #include "review/change_text.hpp"
 #include "review/diff_listing.hpp"
 #include "review/git_text.hpp"
@@ -26,6 +27,7 @@ using changes::Verdict;
 constexpr const char* key_help =
     "y accept   n reject   s decide later   or type a note, to reject with it\n"
     "f accept the rest of this file   d reject it   a accept the rest of all files\n"
+    "o open a folded file   w which call made this\n"
     "x split   e edit   b back   l list the files   q decide the rest later";
 
 /// A word such as "accept" must not be taken for a note, which would reject the hunk.
@@ -34,7 +36,7 @@ std::string key_for(const std::string& answer) {
       {"accept", "y"}, {"all", "a"},   {"back", "b"}, {"drop", "n"},   {"edit", "e"},
       {"file", "f"},   {"files", "l"}, {"help", "?"}, {"later", "s"},  {"list", "l"},
       {"no", "n"},     {"quit", "q"},  {"skip", "s"}, {"reject", "n"}, {"split", "x"},
-      {"undo", "b"},   {"yes", "y"},   {"redo", "r"}, {"k", "b"},      {"g", "l"}};
+      {"undo", "b"},   {"yes", "y"},   {"redo", "r"}, {"k", "b"},      {"g", "l"}, {"open", "o"}, {"why", "w"}};
   const std::string word = lower_case(answer);
   if (const auto key = keys.find(word); key != keys.end()) return key->second;
   // git add -p has `g 3` for going to a hunk.
@@ -70,8 +72,8 @@ std::string progress_of(const FileAnswers& file) {
 class Questions {
  public:
   Questions(Terminal& terminal, const review::Review& review, AnswerSheet& sheet,
-            const std::stop_token& stop)
-      : terminal_(terminal), review_(review), sheet_(sheet), stop_(stop) {}
+            const std::stop_token& stop, ReadingAids& aids)
+      : terminal_(terminal), review_(review), sheet_(sheet), stop_(stop), aids_(aids) {}
 
   /// Asks until the sheet is finished, or until its git data has to wait for the other answers to
   /// be carried out. Returns false if the user leaves before that.
@@ -110,8 +112,13 @@ class Questions {
         terminal_.line(file_detail(), Style::dim);
       terminal_.line(file().charsets().remark(), Style::dim);
     }
-    if (item().kind == ReviewItem::Kind::whole) show_body(terminal_, review_, change);
+    if (file().is_folded()) {
+      aids_.show_fold(sheet_);
+    } else if (item().kind == ReviewItem::Kind::whole) {
+      show_body(terminal_, review_, change);
+    }
     if (is_hunk()) show_hunk(terminal_, file().shown_hunk(sheet_.item_index()));
+    aids_.note_shown(sheet_);
     if (const auto& answer = item().answer) {
       const std::string note = answer->note.empty() ? "" : fmt::format(" ({})", answer->note);
       terminal_.line(
@@ -137,6 +144,7 @@ class Questions {
     if (change.conflict) return "It cannot land. Drop it (n, or a note) or decide later (s)? ";
     std::string keys = change.is_routine() ? "y,n,a,s,q," : "y,n,s,q,";
     if (sheet_.item_index() + 1 < file().items().size()) keys += "f,d,";
+    if (file().is_folded()) keys += "o,";
     if (is_hunk()) keys += file().can_split(sheet_.item_index()) ? "x,e," : "e,";
     return fmt::format("Accept{}? [{}b,l,? or a note] ", subject(), keys);
   }
@@ -145,6 +153,8 @@ class Questions {
   bool act_on(const std::string& key) {
     if (key == "b") return sheet_.go_back() || explain("This is the first question.");
     if (key == "l") return list_files();
+    if (key == "o") return unfold();
+    if (key == "w") return show_origin();
     if (key == "x") return split();
     if (key == "e") return edit();
     if (const auto number = parse_count(key)) return go_to_file(*number);
@@ -180,6 +190,17 @@ class Questions {
 
   bool explain(std::string_view text) {
     terminal_.line(text, Style::dim);
+    return false;
+  }
+
+  bool unfold() {
+    if (!file().is_folded()) return explain("This file is not folded.");
+    file().unfold();
+    return true;
+  }
+
+  bool show_origin() {
+    aids_.show_origin(sheet_);
     return false;
   }
 
@@ -223,6 +244,7 @@ class Questions {
                       is_current ? Style::bold : Style::plain);
       const std::string progress = progress_of(sheet_.files()[index]);
       if (!progress.empty()) terminal_.write("  " + progress, Style::yellow);
+      terminal_.write(aids_.remarks_on(sheet_, index), Style::dim);
       terminal_.end_line();
     }
     return explain("Type a file's number to go there.");
@@ -232,6 +254,7 @@ class Questions {
   const review::Review& review_;
   AnswerSheet& sheet_;
   const std::stop_token& stop_;
+  ReadingAids& aids_;
   /// The file whose heading is on the screen.
   std::optional<size_t> shown_file_;
 };
@@ -310,8 +333,9 @@ std::set<changes::Place> take_unanswered_git(std::vector<Decision>& decisions) {
 std::vector<changes::Outcome> ask_and_decide(Terminal& terminal, review::Review& review,
                                              const std::vector<Change>& waiting,
                                              const std::stop_token& stop) {
-  AnswerSheet sheet(review, waiting);
-  const bool has_stayed = Questions(terminal, review, sheet, stop).ask_all();
+  ReadingAids aids(terminal, review, waiting);
+  AnswerSheet sheet = aids.make_sheet();
+  const bool has_stayed = aids.ask_about_repeats(sheet, stop) && Questions(terminal, review, sheet, stop, aids).ask_all();
   if (stop.stop_requested()) return {};
   std::vector<Decision> decisions = sheet.decisions();
   const auto repositories = has_stayed && !sheet.is_finished() ? take_unanswered_git(decisions)

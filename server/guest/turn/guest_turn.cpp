@@ -23,6 +23,7 @@ agent::TurnResult GuestTurn::run(agent::Task task) {
   if (context_.settings.get().automatic_since) transcript_.record_changes(false);
   mode_ = agent::enforce_mode(context_, turn_);
   process_ = &parts_.session.ready(parts_.choice, frontend_, turn_.stop);
+  parts_.recorder.begin_calls();
   add_task(std::move(task));
   time_limit_.start(limit_);
   for (;;) {

@@ -54,6 +54,7 @@ struct ChangeContent {
   std::string description;
   bool is_decided_by_lines = false;
   std::vector<OutputFile> files;
+  std::vector<std::string> origins;
 };
 
 struct Sign {
@@ -70,9 +71,60 @@ struct Signs {
   std::vector<Sign> signs;
 };
 
+struct PlannedChange {
+  std::string id;
+  /// This is left out if it is empty.
+  std::string fold_reason;
+  bool is_covered = false;
+
+  bool operator==(const PlannedChange&) const = default;
+};
+
+struct RepeatSite {
+  std::string id;
+  std::string revision;
+  std::vector<size_t> hunks;
+
+  bool operator==(const RepeatSite&) const = default;
+};
+
+struct RepeatedEdit {
+  std::string title;
+  std::string extent;
+  std::vector<RepeatSite> sites;
+
+  bool operator==(const RepeatedEdit&) const = default;
+};
+
+struct ReadingPlan {
+  std::vector<PlannedChange> order;
+  std::vector<RepeatedEdit> repeats;
+
+  bool operator==(const ReadingPlan&) const = default;
+};
+
+struct Seen {
+  std::string id;
+  std::vector<size_t> hunks;
+  bool is_whole = false;
+
+  bool operator==(const Seen&) const = default;
+};
+
+struct SeenMark {
+  std::string id;
+  std::string revision;
+  std::optional<std::vector<size_t>> hunks;
+  bool is_seen = true;
+};
+
 struct DraftDelta {
   std::vector<Change> changed;
   std::vector<std::string> removed;
+  std::optional<ReadingPlan> plan;
+  std::optional<std::vector<Seen>> seen;
+
+  bool is_empty() const { return changed.empty() && removed.empty() && !plan && !seen; }
 };
 
 enum class Verdict : std::uint8_t { wait, accept, reject };

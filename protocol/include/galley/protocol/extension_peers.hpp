@@ -15,6 +15,7 @@ class Session {
   virtual void refresh() = 0;
   virtual ChangeContent content_of(const std::string& change_id) = 0;
   virtual Decided decide(const std::vector<Decision>& decisions) = 0;
+  virtual void mark_seen(const SeenMark& mark) = 0;
   virtual Proposed propose(const Proposal& proposal) = 0;
   /// Without a `text`, the hunks are placed in the saved file.
   virtual Signs signs(const std::string& change_id, const std::optional<std::string>& text) = 0;

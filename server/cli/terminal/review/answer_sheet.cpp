@@ -1,27 +1,32 @@
 #include "cli/terminal/review/answer_sheet.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace galley::cli {
 
-AnswerSheet::AnswerSheet(const review::Review& review,
-                         const std::vector<changes::Change>& changes) {
-  files_.reserve(changes.size());
-  for (const changes::Change& change : changes) {
-    files_.emplace_back(review, change);
-  }
+AnswerSheet::AnswerSheet(std::vector<FileAnswers> files) : files_(std::move(files)) {
   if (!is_finished()) file().open();
+}
+
+FileAnswers& AnswerSheet::opened_file(size_t index) {
+  files_[index].open();
+  return files_[index];
 }
 
 void AnswerSheet::answer(changes::Answer answer) {
   file().items()[position_.item].answer = std::move(answer);
-  const bool is_last = position_.item + 1 == file().items().size();
-  move_to(is_last ? next_without_answer() : Position{position_.file, position_.item + 1});
+  const std::vector<ReviewItem>& items = file().items();
+  size_t next = position_.item + 1;
+  while (next < items.size() && items[next].is_answered_with_others)
+    ++next;
+  move_to(next == items.size() ? next_without_answer() : Position{position_.file, next});
 }
 
 void AnswerSheet::answer_rest_of_file(changes::Verdict verdict) {
   std::vector<ReviewItem>& items = file().items();
   for (size_t index = position_.item; index < items.size(); ++index) {
+    if (items[index].is_answered_with_others) continue;
     // A rejection keeps its note.
     std::optional<changes::Answer>& answer = items[index].answer;
     if (!answer || answer->verdict != verdict) answer = {verdict};
@@ -48,7 +53,15 @@ bool AnswerSheet::go_back() {
 }
 
 void AnswerSheet::go_to_file(size_t index) {
+  for (ReviewItem& item : files_[index].items()) {
+    item.is_answered_with_others = false;
+  }
   move_to({index, 0});
+}
+
+void AnswerSheet::go_to_first_unanswered() {
+  position_ = first_without_answer(0);
+  if (!is_finished()) file().open();
 }
 
 void AnswerSheet::split() {
@@ -92,9 +105,9 @@ void AnswerSheet::move_to(Position position) {
 }
 
 /// It looks in the later files first, and then in those that a jump has passed over.
-AnswerSheet::Position AnswerSheet::next_without_answer() {
-  for (size_t step = 1; step <= files_.size(); ++step) {
-    const size_t index = (position_.file + step) % files_.size();
+AnswerSheet::Position AnswerSheet::first_without_answer(size_t first_file) const {
+  for (size_t step = 0; step < files_.size(); ++step) {
+    const size_t index = (first_file + step) % files_.size();
     const std::vector<ReviewItem>& items = files_[index].items();
     for (size_t item = 0; item < items.size(); ++item) {
       if (!items[item].answer) return {index, item};

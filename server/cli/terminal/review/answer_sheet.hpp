@@ -7,7 +7,7 @@ namespace galley::cli {
 /// All the questions of a review, and which of them is asked now.
 class AnswerSheet {
  public:
-  AnswerSheet(const review::Review& review, const std::vector<changes::Change>& changes);
+  explicit AnswerSheet(std::vector<FileAnswers> files);
 
   /// Whether everything has an answer. The three below may be called only if not.
   bool is_finished() const { return position_.file == files_.size(); }
@@ -15,6 +15,7 @@ class AnswerSheet {
   size_t item_index() const { return position_.item; }
   FileAnswers& file() { return files_[position_.file]; }
   const std::vector<FileAnswers>& files() const { return files_; }
+  FileAnswers& opened_file(size_t index);
 
   // These go on to the file's next question, or else to the next one that has no answer.
 
@@ -25,7 +26,10 @@ class AnswerSheet {
 
   /// Returns to the last question that was left, even once all is finished. False if there is none.
   bool go_back();
+  /// Asks about all of that file, also about the hunks that a repeated edit has answered.
   void go_to_file(size_t index);
+  /// Starts the review after some of its questions have been answered ahead.
+  void go_to_first_unanswered();
   void split();
 
   std::vector<changes::Decision> decisions() const;
@@ -40,7 +44,8 @@ class AnswerSheet {
   };
 
   void move_to(Position position);
-  Position next_without_answer();
+  Position next_without_answer() const { return first_without_answer(position_.file + 1); }
+  Position first_without_answer(size_t first_file) const;
 
   std::vector<FileAnswers> files_;
   Position position_;

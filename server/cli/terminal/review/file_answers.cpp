@@ -44,7 +44,7 @@ void merge_equal_answers(changes::Decision& decision) {
 
 void FileAnswers::open() {
   const changes::Blobs& blobs = review_->blobs();
-  if (texts_ || !changes::can_have_parts(blobs, change_)) return;
+  if (texts_ || is_folded_ || !changes::can_have_parts(blobs, change_)) return;
   const auto& [place, before, after] = change_.files.front();
   texts_ = std::make_unique<changes::TextPair>(blobs.read_text(before), blobs.read_text(after));
   charsets_ =
@@ -53,9 +53,20 @@ void FileAnswers::open() {
   items_.clear();
   if (before.exists() && before.mode != after.mode)
     items_.push_back({ReviewItem::Kind::mode, answer});
+  size_t position = 0;
   for (const changes::Hunk& hunk : changes::diff_lines(texts_->before(), texts_->after())) {
-    items_.push_back({ReviewItem::Kind::hunk, answer, changes::part_of(hunk), hunk});
+    items_.push_back({ReviewItem::Kind::hunk, answer, changes::part_of(hunk), hunk, position++});
   }
+}
+
+void FileAnswers::unfold() {
+  is_folded_ = false;
+  open();
+}
+
+changes::Hunk FileAnswers::stored_hunk(size_t index) const {
+  const ReviewItem& item = items_[index];
+  return item.original ? *item.original : texts_->hunk_of({item.part.before, item.part.after});
 }
 
 changes::Decision FileAnswers::decision() const {

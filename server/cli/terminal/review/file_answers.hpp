@@ -19,14 +19,18 @@ struct ReviewItem {
   changes::Part part;
   /// This is the hunk of the file's diff, until it is split or edited.
   std::optional<changes::Hunk> original;
+  /// The position of `original` in that diff.
+  size_t position = 0;
+  /// The answer is that to a repeated edit, so the review passes over this hunk.
+  bool is_answered_with_others = false;
 };
 
 /// The questions about one change, with the answers so far. It touches neither the draft nor the
 /// user's files.
 class FileAnswers {
  public:
-  FileAnswers(const review::Review& review, changes::Change change)
-      : review_(&review), change_(std::move(change)) {}
+  FileAnswers(const review::Review& review, changes::Change change, bool is_folded)
+      : review_(&review), change_(std::move(change)), is_folded_(is_folded) {}
 
   const changes::Change& change() const { return change_; }
   std::vector<ReviewItem>& items() { return items_; }
@@ -36,12 +40,17 @@ class FileAnswers {
   /// Replaces the one question about a text file with one for each hunk. It waits until the file is
   /// shown, since accepting thousands of files unseen needs no diff.
   void open();
+  /// A folded file stays one question, without its diff, until it is unfolded.
+  bool is_folded() const { return is_folded_; }
+  void unfold();
   changes::Decision decision() const;
 
   // These take the position of an item that is a hunk.
 
   /// In UTF-8. The lines above it are as the answers so far leave them.
   changes::Hunk shown_hunk(size_t index) const;
+  /// In the file's own bytes, and without the user's edit.
+  changes::Hunk stored_hunk(size_t index) const;
   bool can_split(size_t index) const;
   /// Returns how many items have taken its place.
   size_t split(size_t index);
@@ -57,6 +66,7 @@ class FileAnswers {
 
   const review::Review* review_;
   changes::Change change_;
+  bool is_folded_;
   std::vector<ReviewItem> items_ = {ReviewItem()};
   /// Null unless the file is open and has hunks.
   std::unique_ptr<changes::TextPair> texts_;
