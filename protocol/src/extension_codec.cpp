@@ -181,14 +181,10 @@ static void to_json(Json& json, const Hunk& hunk) {
 }
 
 static void to_json(Json& json, const ChangeContent& content) {
-  json = {{"change", content.change},
-          {"before", content.before},
-          {"after", content.after},
-          {"hunks", content.hunks},
-          {"editable", content.is_editable},
-          {"description", content.description},
-          {"origins", content.origins},
-{"byLines", content.is_decided_by_lines}};
+  json = {{"change", content.change},        {"before", content.before},
+          {"after", content.after},          {"hunks", content.hunks},
+          {"editable", content.is_editable}, {"description", content.description},
+          {"origins", content.origins},      {"byLines", content.is_decided_by_lines}};
   if (!content.files.empty()) json["files"] = content.files;
 }
 
@@ -243,7 +239,8 @@ std::optional<Json> answer(Server& server, const std::string& method, const Json
   if (method == "_galley/editNote") {
     session().edit_note(text("id"), text("text"));
   } else if (method == "_galley/markSeen") {
-    session().mark_seen({text("id"), text("revision"), counts_in(params, "hunks"), member(params, "seen") != false});
+    session().mark_seen({text("id"), text("revision"), counts_in(params, "hunks"),
+                         member(params, "seen") != false});
   } else if (method == "_galley/dismissFinding") {
     session().dismiss_finding(count_in(params, "number"));
   } else if (method == "_galley/stopTask") {

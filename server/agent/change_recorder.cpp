@@ -46,7 +46,8 @@ bool ChangeRecorder::record_and_land(const LandingRequest& request, frontend::Fr
   return false;
 }
 
-void ChangeRecorder::record_and_land(const workspace::LockedWorkspace& locked, const LandingRequest& request) {
+void ChangeRecorder::record_and_land(const workspace::LockedWorkspace& locked,
+                                     const LandingRequest& request) {
   changes::Draft& draft = locked.draft();
   if (std::exchange(has_begun_command_, false)) draft.end_command();
   // A stopped command's half-done work must not land along with a later call's either.

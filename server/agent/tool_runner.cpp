@@ -157,8 +157,7 @@ tools::Result ToolRunner::perform(const Call& call, const tools::Action& action,
   });
   if (may_change) recorder_.end_call(call, result.edits);
   if (!result.failed) hooks_.after_tool(hooked, result, is_recording);
-  if (may_change)
-    recorder_.record_and_land({.was_stopped = stop.stop_requested()}, turn_.frontend);
+  if (may_change) recorder_.record_and_land({.was_stopped = stop.stop_requested()}, turn_.frontend);
   if (policy::may_change_files(action.request.act)) context_.workspace.secrets().refresh();
 
   const auto may_read = [&](const std::string& path) { return grant.may_show(Act::read, path); };

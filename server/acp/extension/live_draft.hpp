@@ -1,7 +1,7 @@
 #pragma once
 
-#include "acp/extension/reading_views.hpp"
 #include "acp/extension/live_resources.hpp"
+#include "acp/extension/reading_views.hpp"
 #include "base/countdown.hpp"
 #include "galley/protocol/acp_connection.hpp"
 #include "galley/protocol/extension_peers.hpp"

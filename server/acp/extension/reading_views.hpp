@@ -3,7 +3,8 @@
 #include "galley/protocol/extension.hpp"
 #include "review/reading/guide.hpp"
 
-/// The order, the folds, the repeated edits and the seen marks, as the `_galley` extension has them.
+/// The order, the folds, the repeated edits and the seen marks, as the `_galley` extension has
+/// them.
 namespace galley::acp {
 
 /// What a client has been told of how to read a draft.

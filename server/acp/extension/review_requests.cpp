@@ -162,7 +162,8 @@ Change find_change(review::Review& review, const std::string& id) {
 }
 
 extension::DraftDelta take_delta(review::Review& review,
-                                 std::map<std::string, std::string>& published, PublishedReading& reading) {
+                                 std::map<std::string, std::string>& published,
+                                 PublishedReading& reading) {
   extension::DraftDelta delta;
   std::map<std::string, std::string> states;
   std::vector<Change> listed = review.changes_with_unsaved();

@@ -15,7 +15,8 @@ namespace galley::acp {
 changes::Change find_change(review::Review& review, const std::string& id);
 /// Returns what a client lacks, and records it in `published`. See `Published::changes`.
 extension::DraftDelta take_delta(review::Review& review,
-                                 std::map<std::string, std::string>& published, PublishedReading& reading);
+                                 std::map<std::string, std::string>& published,
+                                 PublishedReading& reading);
 extension::ChangeContent show_change(review::Review& review, const std::string& draft_folder,
                                      const std::string& change_id);
 extension::Decided carry_out(review::Review& review,

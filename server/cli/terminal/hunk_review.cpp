@@ -33,10 +33,10 @@ constexpr const char* key_help =
 /// A word such as "accept" must not be taken for a note, which would reject the hunk.
 std::string key_for(const std::string& answer) {
   static const std::map<std::string, std::string> keys = {
-      {"accept", "y"}, {"all", "a"},   {"back", "b"}, {"drop", "n"},   {"edit", "e"},
-      {"file", "f"},   {"files", "l"}, {"help", "?"}, {"later", "s"},  {"list", "l"},
-      {"no", "n"},     {"quit", "q"},  {"skip", "s"}, {"reject", "n"}, {"split", "x"},
-      {"undo", "b"},   {"yes", "y"},   {"redo", "r"}, {"k", "b"},      {"g", "l"}, {"open", "o"}, {"why", "w"}};
+      {"accept", "y"}, {"all", "a"},    {"back", "b"},  {"drop", "n"}, {"edit", "e"}, {"file", "f"},
+      {"files", "l"},  {"help", "?"},   {"later", "s"}, {"list", "l"}, {"no", "n"},   {"quit", "q"},
+      {"skip", "s"},   {"reject", "n"}, {"split", "x"}, {"undo", "b"}, {"yes", "y"},  {"redo", "r"},
+      {"k", "b"},      {"g", "l"},      {"open", "o"},  {"why", "w"}};
   const std::string word = lower_case(answer);
   if (const auto key = keys.find(word); key != keys.end()) return key->second;
   // git add -p has `g 3` for going to a hunk.
@@ -335,7 +335,8 @@ std::vector<changes::Outcome> ask_and_decide(Terminal& terminal, review::Review&
                                              const std::stop_token& stop) {
   ReadingAids aids(terminal, review, waiting);
   AnswerSheet sheet = aids.make_sheet();
-  const bool has_stayed = aids.ask_about_repeats(sheet, stop) && Questions(terminal, review, sheet, stop, aids).ask_all();
+  const bool has_stayed = aids.ask_about_repeats(sheet, stop) &&
+                          Questions(terminal, review, sheet, stop, aids).ask_all();
   if (stop.stop_requested()) return {};
   std::vector<Decision> decisions = sheet.decisions();
   const auto repositories = has_stayed && !sheet.is_finished() ? take_unanswered_git(decisions)

@@ -178,7 +178,9 @@ void Transcript::finish_call(const std::string& id, const std::string& failure, 
   const bool was_refused = !failure.empty() && !open.is_started;
   if (may_write(open) && !was_refused && !context_.settings.is_side_chat()) {
     const bool is_done = open.known.status == acp::ToolStatus::completed;
-    recorder_.end_call(open.call, is_done ? edits_of(open.known, context_.workspace.jail().roots().front()) : std::vector<tools::Edit>());
+    recorder_.end_call(open.call,
+                       is_done ? edits_of(open.known, context_.workspace.jail().roots().front())
+                               : std::vector<tools::Edit>());
   }
   if (may_write(open)) record_changes(was_stopped);
   const auto masker = context_.conversation.secrets().masker();

@@ -33,8 +33,8 @@ bool is_test_file(std::string_view path) {
   const std::string_view name = sandbox::name_of(path);
   const std::string_view stem = name.substr(0, name.rfind('.'));
   return name.starts_with("test_") || name == "conftest.py" ||
-         ends_with_any(stem, {"_test", "_tests", "_unittest", "_spec", ".test", ".spec", "Test",
-                              "Tests"}) ||
+         ends_with_any(
+             stem, {"_test", "_tests", "_unittest", "_spec", ".test", ".spec", "Test", "Tests"}) ||
          is_in_folder_named(path, {"test", "tests", "__tests__", "spec", "e2e", "testdata"});
 }
 
@@ -54,17 +54,18 @@ FileRole role_of_file(std::string_view path) {
 
 bool is_lock_file(std::string_view path) {
   return is_among(sandbox::name_of(path),
-                  {"package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml",
-                   "bun.lock", "deno.lock", "Cargo.lock", "go.sum", "go.work.sum", "poetry.lock",
-                   "uv.lock", "pdm.lock", "Pipfile.lock", "pixi.lock", "Gemfile.lock",
-                   "composer.lock", "mix.lock", "pubspec.lock", "Podfile.lock", "Package.resolved",
-                   "packages.lock.json", "gradle.lockfile", "flake.lock", "conan.lock"});
+                  {"package-lock.json",  "npm-shrinkwrap.json", "yarn.lock",    "pnpm-lock.yaml",
+                   "bun.lock",           "deno.lock",           "Cargo.lock",   "go.sum",
+                   "go.work.sum",        "poetry.lock",         "uv.lock",      "pdm.lock",
+                   "Pipfile.lock",       "pixi.lock",           "Gemfile.lock", "composer.lock",
+                   "mix.lock",           "pubspec.lock",        "Podfile.lock", "Package.resolved",
+                   "packages.lock.json", "gradle.lockfile",     "flake.lock",   "conan.lock"});
 }
 
 bool has_generated_name(std::string_view path) {
-  return ends_with_any(path, {".min.js", ".min.css", ".js.map", ".css.map", ".pb.go", ".pb.cc",
-                              ".pb.h", "_pb2.py", "_pb2.pyi", "_pb2_grpc.py", ".g.dart",
-                              ".freezed.dart", ".Designer.cs"});
+  return ends_with_any(
+      path, {".min.js", ".min.css", ".js.map", ".css.map", ".pb.go", ".pb.cc", ".pb.h", "_pb2.py",
+             "_pb2.pyi", "_pb2_grpc.py", ".g.dart", ".freezed.dart", ".Designer.cs"});
 }
 
 bool has_generated_header(std::string_view text) {

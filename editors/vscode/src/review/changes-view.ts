@@ -1,7 +1,7 @@
 import path from "node:path";
 import * as vscode from "vscode";
 import { editorUri } from "../editor/folders";
-import type { Change } from "../server/protocol";
+import type { Change, RepeatedEdit } from "../server/protocol";
 import { isReviewable } from "../session/draft";
 import { DisposableOwner } from "../ui/disposable-owner";
 import { countOf } from "../ui/text";
@@ -15,20 +15,29 @@ const GROUPS = [
   "Protected",
   "Changes",
   "In Removed Folders",
+  "Lock Files and Generated Files",
   "Git",
   "Ignored by Git",
 ] as const;
 type GroupName = (typeof GROUPS)[number];
 const PLAIN_GROUPS: GroupName[] = ["Changes", "Git"];
 
-interface Group {
-  name: GroupName;
-  rows: Target[];
+interface Row extends Target {
+  foldReason?: string;
+  /** The title of the repeated edit that it is listed below. A file can have several rows. */
+  below?: string;
 }
 
-type Node = Group | Target;
+export interface Group {
+  name: string;
+  rows: Row[];
+  repeat?: RepeatedEdit;
+}
 
-function groupOf(change: Change): GroupName {
+type Node = Group | Row;
+
+function groupOf({ change, foldReason }: Row): GroupName {
+  if (foldReason) return "Lock Files and Generated Files";
   // Commits follow their files even when they cannot land.
   if (change.kind === "git") return "Git";
   if (change.conflict) return "Conflicts";
@@ -37,10 +46,17 @@ function groupOf(change: Change): GroupName {
   return change.outOfReach ? "In Removed Folders" : "Changes";
 }
 
-function groupItem({ name, rows }: Group): vscode.TreeItem {
-  const item = new vscode.TreeItem(name, vscode.TreeItemCollapsibleState.Expanded);
+function groupItem({ name, rows, repeat }: Group): vscode.TreeItem {
+  const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+  const item = new vscode.TreeItem(name, repeat || rows[0]?.foldReason ? Collapsed : Expanded);
   item.id = name;
-  item.description = String(rows.length);
+  item.description = repeat?.extent ?? String(rows.length);
+  if (!repeat) return item;
+  item.tooltip = `${name}\n${repeat.extent}`;
+  item.accessibilityInformation = { label: `${name}, ${repeat.extent}` };
+  item.contextValue = "repeat";
+  item.iconPath = new vscode.ThemeIcon("replace-all");
+  item.command = { command: "galley.openChange", title: "Open Change", arguments: [rows[0]] };
   return item;
 }
 
@@ -73,14 +89,16 @@ function remarksOn(change: Change): string[] {
   return [change.detail, origin, folder === "." ? "" : folder, ...statsOf(change), unsaved];
 }
 
-function rowItem(row: Target): vscode.TreeItem {
+function rowItem(row: Row): vscode.TreeItem {
   const { change } = row;
   const isGit = change.kind === "git";
   const stats = isGit ? [] : statsOf(change);
-  const summary = [change.title, ...stats, change.detail, change.conflict].filter(Boolean);
+  const summary = [change.title, ...stats, change.detail, change.conflict, row.foldReason].filter(
+    Boolean,
+  );
   const item = new vscode.TreeItem(isGit ? change.title : path.basename(change.name));
-  item.id = change.id;
-  item.description = remarksOn(change).filter(Boolean).join(" · ");
+  item.id = row.below ? `${change.id} ${row.below}` : change.id;
+  item.description = [...remarksOn(change), row.foldReason].filter(Boolean).join(" · ");
   item.tooltip = summary.join("\n");
   item.accessibilityInformation = { label: summary.join(", ") };
   item.resourceUri = rowUriOf(change);
@@ -113,13 +131,23 @@ export class ChangesView extends DisposableOwner implements vscode.TreeDataProvi
 
   getChildren(parent?: Node): Node[] {
     if (parent) return "rows" in parent ? parent.rows : [];
-    const rows = this.draft.changes.map((change) => ({ change }));
-    if (rows.every(({ change }) => PLAIN_GROUPS.includes(groupOf(change)))) return rows;
+    const planned = new Map(this.draft.plan?.order.map((it) => [it.id, it]));
+    const rows = this.draft.changes
+      .filter(({ id }) => !planned.get(id)?.covered)
+      .map((change) => ({ change, foldReason: planned.get(change.id)?.folded }));
+    const repeats = this.draft.plan?.repeats.map((repeat) => this.#groupFor(repeat)) ?? [];
+    if (rows.every((row) => PLAIN_GROUPS.includes(groupOf(row)))) return [...repeats, ...rows];
     const groups = GROUPS.map((name) => ({
       name,
-      rows: rows.filter(({ change }) => groupOf(change) === name),
+      rows: rows.filter((row) => groupOf(row) === name),
     }));
-    return groups.filter((group) => group.rows.length > 0);
+    return [...repeats, ...groups.filter((group) => group.rows.length > 0)];
+  }
+
+  #groupFor(repeat: RepeatedEdit): Group {
+    const changes = repeat.sites.flatMap(({ id }) => this.draft.get(id) ?? []);
+    const rows = changes.map((change) => ({ change, below: repeat.title }));
+    return { name: repeat.title, rows, repeat };
   }
 
   async #update(): Promise<void> {

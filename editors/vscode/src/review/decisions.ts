@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { saveIfOpen } from "../editor/buffers";
 import { editorUri } from "../editor/folders";
-import type { Change, Decision, Failure } from "../server/protocol";
+import type { Change, Decision, Failure, RepeatedEdit } from "../server/protocol";
 import type { Session } from "../session/session";
 import type { Sessions } from "../session/sessions";
 import { choose, confirm, offer, showError } from "../ui/dialogs";
@@ -105,6 +105,16 @@ export class Decisions {
     const session = await this.sessions.ready();
     // A turn that is running hears of the note by itself.
     if (!session.isBusy && session.status?.unsentNotes) await session.command("/notes");
+  }
+
+  /** Decides the hunks at the revisions that the row was drawn for, as one landing. */
+  async decideRepeat({ sites }: RepeatedEdit, verdict: "accept" | "reject"): Promise<void> {
+    const targets = sites.flatMap(({ id, revision, hunks }) => {
+      const change = this.draft.get(id);
+      return change ? hunks.map((hunk) => ({ change: { ...change, revision }, hunk })) : [];
+    });
+    if (verdict === "accept") await this.#accept(targets);
+    else await this.#decide(targets, verdict);
   }
 
   async acceptAll(): Promise<void> {

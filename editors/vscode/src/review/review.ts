@@ -1,7 +1,8 @@
-import type * as vscode from "vscode";
+import * as vscode from "vscode";
 import type { Sessions } from "../session/sessions";
 import { DisposableOwner } from "../ui/disposable-owner";
-import { ChangesView } from "./changes-view";
+import { withoutLinks } from "../ui/text";
+import { ChangesView, type Group } from "./changes-view";
 import { CurrentDraft } from "./current-draft";
 import { Decisions } from "./decisions";
 import { Decorations } from "./decorations";
@@ -11,6 +12,7 @@ import { Edits } from "./edits";
 import { Findings } from "./findings";
 import { Lenses } from "./lenses";
 import { RepeatGuard } from "./repeats";
+import { SeenMarks } from "./seen-marks";
 import { Signs } from "./signs";
 import { type Argument, type Target, Targets, identityOf } from "./targets";
 import { UnsavedFiles } from "./unsaved-files";
@@ -26,10 +28,12 @@ export class Review extends DisposableOwner {
   readonly #targets: Targets;
   readonly #decisions: Decisions;
   readonly #findings: Findings;
+  readonly #draft: CurrentDraft;
+  readonly #seen: SeenMarks;
 
   constructor(sessions: Sessions, state: vscode.Memento) {
     super();
-    const draft = this.own(new CurrentDraft(sessions));
+    const draft = (this.#draft = this.own(new CurrentDraft(sessions)));
     const edits = (this.#edits = this.own(new Edits(sessions, draft, state)));
     const signs = this.own(new Signs(sessions, draft));
     this.own(new Documents(draft, edits));
@@ -41,6 +45,7 @@ export class Review extends DisposableOwner {
     this.diffs = this.own(new Diffs(draft, edits, signs, this.#guard));
     this.#targets = new Targets(draft, edits, signs);
     this.#decisions = new Decisions(sessions, draft, edits, this.#targets);
+    this.#seen = this.own(new SeenMarks(sessions, draft));
     this.#findings = this.own(new Findings(sessions, this.#guard));
   }
 
@@ -49,6 +54,10 @@ export class Review extends DisposableOwner {
       ...this.#guarded(this.#decisionCommands),
       openChange: this.#on("file", ({ change, line }) => this.diffs.open(change, line)),
       openFile: this.#on("file", ({ change }) => this.diffs.openUserFile(change)),
+      acceptRepeat: (group?: Group) => this.#decideRepeat(group, "accept"),
+      rejectRepeat: (group?: Group) => this.#decideRepeat(group, "reject"),
+      toggleSeen: this.#on("file", ({ change }) => this.#seen.toggle(change)),
+      showOrigin: this.#on("hunk", (target) => this.#showOrigin(target)),
       openAll: () => this.diffs.openAll(),
       nextHunk: () => this.diffs.step(1),
       previousHunk: () => this.diffs.step(-1),
@@ -83,6 +92,16 @@ export class Review extends DisposableOwner {
       redo: () => decisions.undoOrRedo("_galley/redo"),
       restore: () => decisions.restore(),
     };
+  }
+
+  async #decideRepeat(group: Group | undefined, verdict: "accept" | "reject"): Promise<void> {
+    if (group?.repeat && this.#guard.admit(`${verdict} ${group.name}`))
+      await this.#decisions.decideRepeat(group.repeat, verdict);
+  }
+
+  async #showOrigin({ change, hunk = 0 }: Target): Promise<void> {
+    const origin = (await this.#draft.content(change.id))?.origins?.[hunk];
+    if (origin) void vscode.window.showInformationMessage(withoutLinks(origin));
   }
 
   #on(scope: "file" | "hunk" | "lines", act: (target: Target) => Thenable<unknown>): Handler {

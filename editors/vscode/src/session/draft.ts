@@ -1,6 +1,12 @@
 import type { DraftSummary } from "../chat/messages";
 import type { Channel } from "../server/channel";
-import type { Change, ChangeResponse, DraftNotification } from "../server/protocol";
+import type {
+  Change,
+  ChangeResponse,
+  DraftNotification,
+  ReadingPlan,
+  Seen,
+} from "../server/protocol";
 import { isNotFound } from "../server/server";
 
 const byName = new Intl.Collator("en", { numeric: true });
@@ -18,6 +24,9 @@ function inReviewOrder(a: Change, b: Change): number {
 /** The pending changes, as the server last listed them. Their contents are fetched on demand. */
 export class Draft {
   changes: readonly Change[] = [];
+  plan: ReadingPlan = { order: [], repeats: [] };
+  /** By id. It is replaced, never changed. */
+  seen: ReadonlyMap<string, Seen> = new Map();
   #version = 0;
   readonly #byId = new Map<string, Change>();
   readonly #contents = new WeakMap<Change, Promise<ChangeResponse | undefined>>();
@@ -47,10 +56,14 @@ export class Draft {
     return this.changes.find((change) => change.path === path);
   }
 
-  apply({ changed, removed }: DraftNotification): void {
+  apply({ changed, removed, plan, seen }: DraftNotification): void {
+    if (seen) this.seen = new Map(seen.map((it) => [it.id, it]));
+    if (changed.length + removed.length === 0 && !plan) return;
+    this.plan = plan ?? this.plan;
     for (const id of removed) this.#byId.delete(id);
     for (const change of changed) this.#byId.set(change.id, change);
-    this.changes = [...this.#byId.values()].sort(inReviewOrder);
+    const planned = this.plan.order.flatMap(({ id }) => this.#byId.get(id) ?? []);
+    this.changes = planned.length > 0 ? planned : [...this.#byId.values()].sort(inReviewOrder);
     this.#version++;
   }
 

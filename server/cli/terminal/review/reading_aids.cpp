@@ -175,10 +175,10 @@ void ReadingAids::show_fold(AnswerSheet& sheet) {
   const size_t change = plan_.order[sheet.file_index()];
   const changes::LineCounts counts =
       changes::count_lines(changes::hunks_of(review_.blobs(), waiting_[change]));
-  terminal_.line(fmt::format("Folded ({}): +{} -{}{}. o opens it.", plan_.folded.at(change),
-                             counts.added, counts.removed,
-                             seen_[change].is_whole ? ", seen before" : ""),
-                 Style::dim);
+  terminal_.line(
+      fmt::format("Folded ({}): +{} -{}{}. o opens it.", plan_.folded.at(change), counts.added,
+                  counts.removed, seen_[change].is_whole ? ", seen before" : ""),
+      Style::dim);
 }
 
 void ReadingAids::show_origin(AnswerSheet& sheet) {

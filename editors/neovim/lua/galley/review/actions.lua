@@ -1,7 +1,9 @@
 -- The actions that are bound to keys in the review.
 local decisions = require("galley.review.decisions")
+local dialogs = require("galley.ui.dialogs")
 local editing = require("galley.review.editing")
 local notes = require("galley.review.notes")
+local seen = require("galley.review.seen")
 local target = require("galley.review.target")
 local task = require("galley.util.task")
 local view = require("galley.ui.view")
@@ -161,6 +163,30 @@ function M.edit(review)
   end)
   review.pane:draw_bar()
   review:on_shown()
+end
+
+---@param review galley.Review
+function M.toggle_heading(review)
+  review:toggle_heading()
+end
+
+---@async
+---@param review galley.Review
+function M.toggle_seen(review)
+  local chosen = target.of(review, "file")
+  if chosen.heading then
+    task.fail("gs is for one file. go lists the files.")
+  end
+  seen.toggle(review.session, chosen.change)
+end
+
+---@param review galley.Review
+function M.show_origin(review)
+  local proposal = review.pane.proposal or task.fail("No change is shown.")
+  local index = #proposal.hunks == 0 and 1 or review.pane:hunk()
+  dialogs.info(
+    proposal.origins[index] or task.fail("The cursor is in no hunk. ]c goes to the next.")
+  )
 end
 
 ---@param review galley.Review

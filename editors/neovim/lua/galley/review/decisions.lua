@@ -18,6 +18,7 @@ local REDO_NOTE = "Redo the commits, from the files as they are now."
 ---@class galley.Target
 ---@field change galley.Change
 ---@field part? galley.Part
+---@field heading? galley.Heading If set, all that it stands for is meant, and not just `change`
 ---@field extent? string Names it, if it is more than the hunk in view, so that the user is asked
 
 ---@async
@@ -25,11 +26,14 @@ local REDO_NOTE = "Redo the commits, from the files as they are now."
 ---@param changes galley.Change[]
 ---@param verdict "accept"|"reject"|"wait"
 ---@param more? galley.Part
-function M.decide(session, changes, verdict, more)
+---@param sites? galley.RepeatSite[] The hunks that are meant of each change
+function M.decide(session, changes, verdict, more, sites)
   local names, decisions = {}, {}
-  for _, change in ipairs(changes) do
-    local decision = { id = change.id, revision = change.revision, verdict = verdict }
-    table.insert(decisions, vim.tbl_extend("error", decision, more or {}))
+  for index, change in ipairs(changes) do
+    local decision = sites and sites[index] or { id = change.id, revision = change.revision }
+    -- The model needs a note on several changes only once.
+    local part = index == 1 and more or {}
+    table.insert(decisions, vim.tbl_extend("error", decision, { verdict = verdict }, part))
     names[change.id] = change.kind == "git" and ('"%s"'):format(change.title) or change.name
   end
   ---@type galley.DecideResponse
@@ -45,6 +49,16 @@ function M.decide(session, changes, verdict, more)
     dialogs.info(outcome.summary ~= "" and outcome.summary or "Noted.")
   end
   task.run(session.send_notes_if_done, session)
+end
+
+---@async
+---@param session galley.Session
+---@param target galley.Target
+---@param verdict "accept"|"reject"|"wait"
+---@param part? galley.Part
+local function decide_on(session, target, verdict, part)
+  local heading = target.heading or { changes = { target.change } }
+  M.decide(session, heading.changes, verdict, part, heading.sites)
 end
 
 ---@param target galley.Target
@@ -65,7 +79,7 @@ end
 function M.accept(session, target)
   local question = question_before_accepting(target)
   if not question or dialogs.confirm(question) then
-    M.decide(session, { target.change }, "accept", target.part)
+    decide_on(session, target, "accept", target.part)
   end
 end
 
@@ -74,7 +88,7 @@ end
 ---@param target galley.Target
 function M.reject(session, target)
   if not target.extent or dialogs.confirm(("Reject %s?"):format(target.extent)) then
-    M.decide(session, { target.change }, "reject", target.part)
+    decide_on(session, target, "reject", target.part)
   end
 end
 
@@ -88,7 +102,7 @@ function M.with_note(session, target, verdict)
   local note = dialogs.input(prompt)
   if note and vim.trim(note) ~= "" then
     local part = vim.tbl_extend("error", target.part or {}, { note = note })
-    M.decide(session, { target.change }, verdict, part)
+    decide_on(session, target, verdict, part)
   end
 end
 

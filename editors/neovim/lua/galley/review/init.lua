@@ -5,6 +5,7 @@ local decisions = require("galley.review.decisions")
 local dialogs = require("galley.ui.dialogs")
 local events = require("galley.util.events")
 local keys = require("galley.ui.keys")
+local seen = require("galley.review.seen")
 local sessions = require("galley.session.sessions")
 local tab = require("galley.review.tab")
 local target = require("galley.review.target")
@@ -50,6 +51,9 @@ local OTHER_KEYS = {
   { "<S-Tab>", "Previous file", actions.next_file, -1 },
   { "<CR>", "Go from the list to the file", actions.enter },
   { "D", "Switch between diff mode and inline", actions.toggle_layout },
+  { "go", "List or hide the files of a repeated edit, or the folded ones", actions.toggle_heading },
+  { "gb", "Show the call that made the hunk", actions.show_origin },
+  { "gs", "Mark the file as seen, or as not seen", actions.toggle_seen },
   { "gf", "Open your own file", actions.open_file },
   { "q", "Close the review", actions.close },
 }
@@ -116,6 +120,10 @@ local function bind_pane(review)
     keys.set(buf, keys_for(review, true))
     events.autocmd("CursorMoved", { buffer = buf }, function()
       pane:draw_bar()
+      seen.note_view(review)
+    end)
+    events.autocmd({ "WinEnter", "WinScrolled" }, { buffer = buf }, function()
+      seen.note_view(review)
     end)
     events.autocmd("BufReadCmd", { buffer = buf }, function()
       vim.schedule_wrap(task.run)(review.reload, review)
@@ -193,6 +201,12 @@ end
 
 events.on("Changes", redraw)
 events.autocmd("TabEnter", {}, vim.schedule_wrap(redraw))
+
+events.on("Seen", function()
+  if M.is_visible() then
+    current:draw_rows()
+  end
+end)
 
 events.on("Status", function()
   if is_open() then

@@ -14,10 +14,26 @@ local LETTERS = {
   git = { "G", "GalleyAdded" },
 }
 
----@param change galley.Change
+---@param heading galley.Heading
 ---@return galley.Line
-local function row(change)
-  local line = { { " " }, change.conflict and { "!", "GalleyError" } or LETTERS[change.kind] }
+local function heading_row(heading)
+  local start = heading.is_open and " ▾ " or " ▸ "
+  local hint = heading.is_open and "" or ", go lists them"
+  return {
+    { start .. heading.title, "GalleyTitle" },
+    { "  " .. heading.extent .. hint, "GalleyMuted" },
+  }
+end
+
+---@param session galley.Session
+---@param change galley.Change
+---@param is_nested? boolean
+---@return galley.Line
+local function row(session, change, is_nested)
+  local line = {
+    { is_nested and "   " or " " },
+    change.conflict and { "!", "GalleyError" } or LETTERS[change.kind],
+  }
   local function add(is_shown, words, group)
     if is_shown then
       table.insert(line, { words, group })
@@ -33,17 +49,26 @@ local function row(change)
   add(change.unsaved, " unsaved", "GalleyWarning")
   add(change.detail ~= "", " " .. change.detail, change.warning and "GalleyError" or "GalleyMuted")
   add(change.byCommand and change.kind ~= "git", " (by a command)", "GalleyMuted")
+  local folded, seen = session:planned(change).folded, session:seen_of(change)
+  add(folded, (" (%s)"):format(folded), "GalleyMuted")
+  add(seen.whole or #seen.hunks > 0, seen.whole and " ✓ seen" or " partly seen", "GalleyMuted")
   return line
 end
 
----@param changes galley.Change[]
+---@param session galley.Session
+---@param outline galley.Outline
 ---@return galley.Line[]
-function M.lines(changes)
-  if #changes == 0 then
+function M.lines(session, outline)
+  if #outline.rows == 0 then
     local hint = " Nothing to review. u undoes a landing, U restores a rejection, q closes this."
     return view.lines(hint, "GalleyMuted")
   end
-  return vim.tbl_map(row, changes)
+  local lines = {}
+  for index, change in ipairs(outline.rows) do
+    local heading = outline.headings[index]
+    lines[index] = heading and heading_row(heading) or row(session, change, outline.nested[index])
+  end
+  return lines
 end
 
 ---@param session galley.Session

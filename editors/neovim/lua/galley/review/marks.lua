@@ -101,7 +101,8 @@ function M.draw(buf, proposal, is_inline)
   end
   for index in ipairs(proposal.hunks) do
     local first, last = proposal:span(index)
-    mark_rows(buf, first, last, { sign_text = "▌", sign_hl_group = "GalleyChanged" })
+    local group = proposal:was_seen(index) and "GalleyMuted" or "GalleyChanged"
+    mark_rows(buf, first, last, { sign_text = "▌", sign_hl_group = group })
   end
   if is_inline then
     show_inline(buf, proposal)

@@ -163,6 +163,7 @@ function Pane:draw_bar()
     hint = proposal.editable and "e resolves it" or "r rejects it"
   elseif #proposal.hunks > 0 then
     hint = ("hunk %s/%d"):format(self:hunk() or "-", #proposal.hunks)
+    hint = proposal:was_seen(self:hunk()) and "seen, " .. hint or hint
   end
   view.bar(self.win, { { proposal.change.title, "GalleyTitle" } }, { { hint, "GalleyKey" } })
 end

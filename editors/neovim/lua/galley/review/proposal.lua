@@ -8,6 +8,7 @@ local M = {}
 ---@field new string[]
 ---@field ending string
 ---@field has_eol boolean
+---@field seen_before? integer[] The hunks, from 0, that had been seen when this was shown
 local Proposal = {}
 Proposal.__index = Proposal
 
@@ -76,6 +77,12 @@ function Proposal:hunk_at(row, is_old)
       return index
     end
   end
+end
+
+---@param index? integer
+---@return boolean
+function Proposal:was_seen(index)
+  return index ~= nil and vim.list_contains(self.seen_before or {}, index - 1)
 end
 
 --- The row below which a note shows: the last of its hunk, its own line, or else the first.

@@ -4,8 +4,10 @@ local decision_delay = require("galley.ui.decision_delay")
 local events = require("galley.util.events")
 local list = require("galley.review.list")
 local notes = require("galley.review.notes")
+local outline = require("galley.review.outline")
 local pane_in = require("galley.review.pane").new
 local proposal_of = require("galley.review.proposal").new
+local seen = require("galley.review.seen")
 local server = require("galley.server.server")
 local steps = require("galley.review.steps")
 local task = require("galley.util.task")
@@ -21,6 +23,8 @@ local DIFF_COLUMNS = 120
 ---@field list_buf integer
 ---@field list_win integer
 ---@field rows galley.Change[] As the list shows them
+---@field package outline galley.Outline
+---@field package opened table<string, boolean> The open headings, by key
 ---@field steps galley.Steps
 ---@field is_inline boolean
 ---@field on_shown fun(review: galley.Review) Called when the pane has new buffers
@@ -37,6 +41,7 @@ function M.open(session, on_shown)
   local layout = config.get().layout
   local self = setmetatable({ session = session, rows = {}, on_shown = on_shown }, Review)
   self.is_inline = layout == "inline" or (layout == "auto" and vim.o.columns < DIFF_COLUMNS)
+  self.outline, self.opened = { rows = {}, headings = {}, nested = {} }, {}
   self.steps = steps.new()
   self.origin = vim.api.nvim_get_current_tabpage()
   vim.cmd.sbuffer({ view.buffer("review"), mods = { tab = vim.fn.tabpagenr() } })
@@ -94,12 +99,31 @@ function Review:selected()
   return self.rows[vim.fn.line(".", self.list_win)]
 end
 
+--- The heading under the list's cursor, if that is on one.
+---@return galley.Heading?
+function Review:heading()
+  return self.outline.headings[vim.fn.line(".", self.list_win)]
+end
+
+--- Opens or closes the heading that the list's cursor is on or below.
+function Review:toggle_heading()
+  local row = vim.fn.line(".", self.list_win)
+  while self.outline.nested[row] do
+    row = row - 1
+  end
+  local heading = self.outline.headings[row] or task.fail("This row has no files folded below it.")
+  self.opened[heading.key] = not heading.is_open
+  self:select(row)
+  self:draw()
+end
+
 --- Shows a proposal. A later revision of the same file opens at the hunk that comes next.
 ---@param proposal galley.Proposal
 function Review:show(proposal)
   local shown = self.pane.proposal
   local is_same = shown and shown.change.id == proposal.change.id
-  local index = 1
+  local sites = (self:heading() or {}).sites
+  local index = sites and sites[1].hunks[1] + 1 or 1
   if shown and is_same then
     local row = vim.fn.line(".", self.pane.win)
     index = math.max(1, #vim.tbl_filter(function(stop)
@@ -109,11 +133,13 @@ function Review:show(proposal)
   if not (shown and is_same and shown.change.revision == proposal.change.revision) then
     decision_delay.start()
   end
+  proposal.seen_before = self.session:seen_of(proposal.change).hunks
   self.pane:show(proposal, self.is_inline)
   self:draw_status()
   local stops = proposal:jump_rows()
   self.pane:go_to(stops[math.min(index, #stops)] or 1)
   self:on_shown()
+  seen.note_view(self)
 end
 
 --- Fetches the selected change, and shows it unless the user has moved on meanwhile.
@@ -155,13 +181,20 @@ function Review:select(row)
   self:sync_pane()
 end
 
+--- Returns a change's own row, for which it opens a heading if need be.
 ---@param id? string
 ---@return integer?
 function Review:row_of(id)
   for row, change in ipairs(self.rows) do
-    if change.id == id then
+    if change.id == id and not self.outline.headings[row] then
       return row
     end
+  end
+  local key = outline.heading_over(self.outline, id)
+  if key and not self.opened[key] then
+    self.opened[key] = true
+    self:lay_out()
+    return self:row_of(id)
   end
 end
 
@@ -169,7 +202,7 @@ end
 ---@param path? string
 function Review:select_path(path)
   for row, change in ipairs(self:is_open() and self.rows or {}) do
-    if change.path == path then
+    if change.path == path and not self.outline.headings[row] then
       self:select(row)
     end
   end
@@ -184,16 +217,48 @@ function Review:draw_status()
   end
 end
 
+--- Writes the rows again, as they are laid out.
+function Review:draw_rows()
+  view.write(self.list_buf, 0, -1, list.lines(self.session, self.outline))
+end
+
+---@package
+function Review:lay_out()
+  self.outline = outline.of(self.session, self.opened)
+  self.rows = self.outline.rows
+  self:draw_rows()
+end
+
+---@package
+---@param key string
+---@return integer?
+function Review:row_of_heading(key)
+  for row, heading in pairs(self.outline.headings) do
+    if heading.key == key then
+      return row
+    end
+  end
+end
+
 --- Redraws the list. The same change stays selected, or the same row if that change is gone.
 function Review:draw()
   local selected, row = self:selected(), vim.fn.line(".", self.list_win)
-  self.rows = self.session:sorted_changes()
-  view.write(self.list_buf, 0, -1, list.lines(self.rows))
+  local heading = self:heading()
+  self:lay_out()
+  -- A file can have two rows, of which the selected one stays so.
+  local is_in_place = selected
+    and (self.rows[row] or {}).id == selected.id
+    and not self.outline.headings[row]
+  if heading then
+    row = self:row_of_heading(heading.key) or row
+  elseif not is_in_place then
+    row = self:row_of(selected and selected.id) or row
+  end
   self:draw_status()
   view.fit(self.list_win, math.floor(vim.o.lines / 4) + 1)
-  self:select(self:row_of(selected and selected.id) or row)
+  self:select(row)
   -- Another row may now be under the cursor.
-  if not vim.deep_equal(selected, self:selected()) then
+  if not vim.deep_equal({ selected, heading }, { self:selected(), self:heading() }) then
     decision_delay.start()
   end
 end

@@ -80,7 +80,8 @@ end
 function M.of(review, scope)
   local selected = review:selected()
   if vim.api.nvim_get_current_win() == review.list_win and selected then
-    return { change = selected }
+    local heading = review:heading()
+    return { change = selected, heading = heading, extent = heading and heading.extent }
   end
   local proposal = review.pane.proposal or task.fail("No change is shown.")
   local change = proposal.change

@@ -26,6 +26,9 @@ local RANKS = { git = 1, output = 2 }
 ---@field label? string Names the open file in the transcript
 ---@field on_delivered? fun(holds_secret: boolean)
 
+---@class galley.PlacedChange: galley.PlannedChange
+---@field position integer
+
 ---@class galley.Session
 ---@field id string
 ---@field scratch? string The scratch folder, if the session works in one
@@ -36,6 +39,9 @@ local RANKS = { git = 1, output = 2 }
 ---@field waiting? { text: string, since: integer } The last word on a request to the model
 ---@field missing_model? string Why no model is configured or found
 ---@field changes table<string, galley.Change> By id
+---@field repeats? galley.RepeatedEdit[]
+---@field package plan? table<string, galley.PlacedChange> By id, in a large review
+---@field package seen? table<string, galley.Seen> By id
 ---@field status galley.StatusNotification
 ---@field resources? galley.ResourcesNotification
 ---@field options acp.SessionConfigOption.select[]
@@ -135,13 +141,26 @@ end
 function Session:sorted_changes()
   local changes = vim.tbl_values(self.changes)
   table.sort(changes, function(a, b)
-    local rank, other_rank = RANKS[a.kind] or 0, RANKS[b.kind] or 0
+    local rank, other_rank = self:planned(a).position, self:planned(b).position
     if rank ~= other_rank then
       return rank < other_rank
     end
     return a.name < b.name
   end)
   return changes
+end
+
+--- Where a change comes in the review, and whether it is folded or part of a repeated edit.
+---@param change galley.Change
+---@return galley.PlacedChange
+function Session:planned(change)
+  return (self.plan or {})[change.id] or { id = change.id, position = RANKS[change.kind] or 0 }
+end
+
+---@param change galley.Change
+---@return galley.Seen
+function Session:seen_of(change)
+  return (self.seen or {})[change.id] or { id = change.id, hunks = {}, whole = false }
 end
 
 --- The change that waits for one of the user's files.
@@ -311,6 +330,22 @@ function Session:update_draft(delta)
   end
   for _, id in ipairs(delta.removed) do
     self.changes[id] = nil
+  end
+  if delta.plan then
+    self.plan, self.repeats = {}, delta.plan.repeats
+    for position, planned in ipairs(delta.plan.order) do
+      self.plan[planned.id] = vim.tbl_extend("error", planned, { position = position })
+    end
+  end
+  if delta.seen then
+    self.seen = {}
+    for _, seen in ipairs(delta.seen) do
+      self.seen[seen.id] = seen
+    end
+  end
+  if #delta.changed + #delta.removed == 0 and not delta.plan then
+    events.emit("Seen")
+    return
   end
   events.emit("Changes", { session = self.id, waiting = self:pending_count() })
   events.emit("Status")

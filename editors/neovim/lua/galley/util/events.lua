@@ -5,6 +5,7 @@ local M = {}
 ---| "Session"
 ---| "Status"
 ---| "Changes"
+---| "Seen"
 ---| "TurnStart"
 ---| "TurnEnd"
 ---| "Question"
