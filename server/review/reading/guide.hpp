@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -74,7 +75,8 @@ class ReadingGuide {
   /// These two are by `state_key`.
   std::map<std::string, Facts> facts_;
   std::map<std::string, std::vector<std::vector<std::string>>> seen_keys_;
-  std::optional<store::Database> database_;
+  /// It is opened on first use, and a copy of the guide shares it.
+  std::shared_ptr<store::Database> database_;
 };
 
 /// A review in another process knows its draft only by the folder, whose name is the id.

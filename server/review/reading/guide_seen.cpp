@@ -67,7 +67,8 @@ SeenParts seen_parts_of(const SeenKeys& keys, const std::set<std::string>& marks
 }  // namespace
 
 store::Database& ReadingGuide::database() {
-  return database_ ? *database_ : database_.emplace(store::open());
+  if (!database_) database_ = std::make_shared<store::Database>(store::open());
+  return *database_;
 }
 
 std::vector<SeenParts> ReadingGuide::seen(const Review& review,
