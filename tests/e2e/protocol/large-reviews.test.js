@@ -81,7 +81,7 @@ scenario("only what the user had marked is folded, and only whole hunks repeat",
 scenario("the terminal asks once about a repeated edit, and opens a fold", async (world) => {
   world.commit(PROJECT);
   await world.run([sh(RENAME)]);
-  assert.match((await world.galley("diff")).stdout, /^\s*Edit a\.test\.js/);
+  assert.match((await world.galley("diff")).stdout, /^diff --git a\/a\.test\.js/);
   const before = world.snapshot();
   const terminal = new Terminal(world, "land", "-p");
   const screens = [];
