@@ -19,6 +19,7 @@ using LineKeys = std::multiset<std::string>;
 constexpr std::uint64_t origin_file_size_limit = std::uint64_t{1} << 20;
 constexpr std::uint64_t origin_call_size_limit = std::uint64_t{8} << 20;
 constexpr size_t origin_file_count_limit = 1000;
+constexpr size_t origin_line_count_limit = 50000;
 constexpr std::int64_t origin_row_limit = 50000;
 constexpr size_t origin_title_limit = 300;
 
@@ -137,6 +138,7 @@ void OriginRecorder::store_calls(const workspace::LockedWorkspace& locked,
   // This row tells the command that still runs that it has not been alone.
   if (locked.draft().is_command_running()) rows.emplace_back();
   std::uint64_t size = 0;
+  size_t lines = 0;
   for (const auto& [place, entry] : locked.draft().entries()) {
     if (!has_origin(entry) || !entry.is_changed()) continue;
     changes::Version& known = proposed_.try_emplace(place, entry.base).first->second;
@@ -146,9 +148,10 @@ void OriginRecorder::store_calls(const workspace::LockedWorkspace& locked,
     if (titles.empty()) continue;
     const changes::FileChange file{place, std::exchange(known, entry.proposed), entry.proposed};
     size += std::min(file.before.size + file.after.size, origin_file_size_limit);
-    if (size > origin_call_size_limit || rows.size() >= origin_file_count_limit) continue;
+    if (size > origin_call_size_limit || lines > origin_line_count_limit || rows.size() >= origin_file_count_limit) continue;
     rows.push_back({path, fmt::to_string(fmt::join(titles, " and ")), is_exact,
                     keys_of_file(workspace_.blobs(), file)});
+    lines += rows.back().keys.size();
   }
   store_origin_rows(locked.database(), draft, rows);
 }

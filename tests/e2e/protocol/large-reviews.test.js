@@ -100,6 +100,18 @@ scenario("the terminal asks once about a repeated edit, and opens a fold", async
   assert.equal(world.read("src/mixed.js"), MIXED.replace("oldName", "newName"));
   await world.galley("undo");
   assert.deepEqual(world.snapshot(), before);
+
+  await world.run(
+    [sh("mkdir -p .github/workflows; echo 'on: push' > .github/workflows/a.yml")],
+    "-c",
+  );
+  const again = new Terminal(world, "land", "-p");
+  await again.answer(PROMPT, "a\n");
+  assert.match(await again.answer(PROMPT, "s\n"), /runs by itself/);
+  await again.exit();
+  assert.equal(world.read("package-lock.json"), '{"version": 1}\n', "it was rejected above");
+  assert.equal(world.read("src/mixed.js"), MIXED.replace("old", "new").replace("= 1", "= 2"));
+  assert.ok(!world.exists(".github"));
 });
 
 scenario("origins and seen marks outlast saves and a resume, but no new edit", async (world) => {

@@ -4,6 +4,15 @@
 #include <utility>
 
 namespace galley::cli {
+namespace {
+
+void accept_unanswered(FileAnswers& file) {
+  for (ReviewItem& item : file.items()) {
+    if (!item.answer) item.answer = {changes::Verdict::accept};
+  }
+}
+
+}  // namespace
 
 AnswerSheet::AnswerSheet(std::vector<FileAnswers> files) : files_(std::move(files)) {
   if (!is_finished()) file().open();
@@ -36,13 +45,15 @@ void AnswerSheet::answer_rest_of_file(changes::Verdict verdict) {
 
 void AnswerSheet::accept_rest() {
   file().items()[position_.item].answer = {changes::Verdict::accept};
-  for (FileAnswers& other : files_) {
-    if (&other != &file() && !other.change().may_be_accepted_unseen()) continue;
-    for (ReviewItem& item : other.items()) {
-      if (!item.answer) item.answer = {changes::Verdict::accept};
-    }
-  }
+  accept_unanswered(file());
+  accept_unseen();
   move_to(next_without_answer());
+}
+
+void AnswerSheet::accept_unseen() {
+  for (FileAnswers& file : files_) {
+    if (file.change().may_be_accepted_unseen()) accept_unanswered(file);
+  }
 }
 
 bool AnswerSheet::go_back() {

@@ -23,6 +23,8 @@ class AnswerSheet {
   void answer_rest_of_file(changes::Verdict verdict);
   /// Earlier answers in other files stay, and what must be seen first is still asked about.
   void accept_rest();
+  /// Accepts what has no answer and need not be seen first, and stays at the current question.
+  void accept_unseen();
 
   /// Returns to the last question that was left, even once all is finished. False if there is none.
   bool go_back();

@@ -18,14 +18,14 @@ constexpr size_t first_sites_limit = 8;
 constexpr const char* repeat_help =
     "y accept them all   n reject them all   s decide later   or type a note, to reject with it\n"
     "o ask about each in its file   l list the files   a number shows that file's hunks\n"
-    "w which call made this   q decide the rest later";
+    "w which call made this   a accept the rest of all files   q decide the rest later";
 
 /// A word such as "accept" must not be taken for a note, which would reject every hunk.
 std::string repeat_key_for(const std::string& answer) {
   static const std::map<std::string, std::string> keys = {
       {"accept", "y"}, {"yes", "y"},   {"drop", "n"},  {"no", "n"},   {"reject", "n"},
       {"later", "s"},  {"skip", "s"},  {"files", "l"}, {"list", "l"}, {"open", "o"},
-      {"quit", "q"},   {"why", "w"},   {"help", "?"},  {"all", "?"},  {"back", "?"},
+      {"quit", "q"},   {"why", "w"},   {"help", "?"},  {"all", "a"},  {"back", "?"},
       {"edit", "?"},   {"split", "?"}, {"file", "?"},  {"undo", "?"}, {"check", "?"}};
   const std::string word = lower_case(answer);
   if (const auto key = keys.find(word); key != keys.end()) return key->second;
@@ -70,25 +70,32 @@ bool ReadingAids::ask_about_repeats(AnswerSheet& sheet, const std::stop_token& s
     terminal_.end_line();
     list_sites(repeat, first_sites_limit);
     show_site(repeat.sites.front(), sheet, 1);
-    if (!ask_about(repeat, sheet, stop)) return false;
+    const NextStep next = ask_about(repeat, sheet, stop);
+    if (next == NextStep::leave) return false;
+    if (next == NextStep::accept_rest) {
+      sheet.accept_unseen();
+      break;
+    }
   }
   sheet.go_to_first_unanswered();
   return true;
 }
 
-bool ReadingAids::ask_about(const review::RepeatedEdit& repeat, AnswerSheet& sheet,
+ReadingAids::NextStep ReadingAids::ask_about(const review::RepeatedEdit& repeat, AnswerSheet& sheet,
                             const std::stop_token& stop) {
   const std::string prompt =
-      fmt::format("Accept all {}? [y,n,s,q,o,l,w,? or a note] ", repeat.extent());
+      fmt::format("Accept all {}? [y,n,a,s,q,o,l,w,? or a note] ", repeat.extent());
   const review::RepeatSite* shown = &repeat.sites.front();
   while (const auto typed = terminal_.ask(prompt, stop)) {
     const std::string key = repeat_key_for(*typed);
-    if (key == "q" || key == "o") return key == "o";
+    if (key == "q") break;
+    if (key == "o") return NextStep::go_on;
+    if (key == "a") return NextStep::accept_rest;
     if (const auto answer = repeat_answer_for(key)) {
       // The further lines of a pasted note would each reject what the user has not seen.
       if (!answer->note.empty()) terminal_.set_input_aside();
       answer_sites(repeat, sheet, *answer);
-      return true;
+      return NextStep::go_on;
     }
     if (const size_t number = parse_count(key).value_or(0);
         number > 0 && number <= repeat.sites.size()) {
@@ -104,7 +111,7 @@ bool ReadingAids::ask_about(const review::RepeatedEdit& repeat, AnswerSheet& she
       terminal_.line(repeat_help, Style::dim);
     }
   }
-  return false;
+  return NextStep::leave;
 }
 
 void ReadingAids::list_sites(const review::RepeatedEdit& repeat, size_t limit) {

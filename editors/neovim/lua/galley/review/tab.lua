@@ -115,6 +115,10 @@ function Review:toggle_heading()
   self.opened[heading.key] = not heading.is_open
   self:select(row)
   self:draw()
+  -- The files of the last heading would otherwise open below the window.
+  vim.api.nvim_win_call(self.list_win, function()
+    vim.fn.winrestview({ topline = heading.is_open and 1 or row })
+  end)
 end
 
 --- Shows a proposal. A later revision of the same file opens at the hunk that comes next.
