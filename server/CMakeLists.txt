@@ -56,12 +56,13 @@ galley_folder(workspace USES changes mcp process
 galley_folder(tools USES http model workspace WITH LibXml2::LibXml2 PkgConfig::yaml_cpp)
 galley_folder(conversation USES tools)
 galley_folder(review USES conversation WITH spdlog::spdlog)
+galley_folder(checks USES review WITH galley_json spdlog::spdlog)
 galley_folder(frontend USES review)
 galley_folder(agent USES frontend WITH spdlog::spdlog)
 galley_folder(codereview USES agent)
 galley_folder(guest USES agent protocol
   WITH Boost::headers spdlog::spdlog tomlplusplus::tomlplusplus)
-galley_folder(session USES codereview guest publish)
+galley_folder(session USES checks codereview guest publish)
 galley_folder(acp USES protocol session WITH spdlog::spdlog)
 galley_folder(cli USES session WITH PkgConfig::cmark_gfm PkgConfig::libedit spdlog::spdlog)
 

@@ -59,6 +59,18 @@ std::vector<Decision> decisions_in(const Json& params) {
   return decisions;
 }
 
+Decided decide_as_asked(Session& session, const Json& params) {
+  const std::vector<Decision> decisions = decisions_in(params);
+  if (member(params, "checked") == true) session.checks({ChecksAction::verify, decisions});
+  return session.decide(decisions);
+}
+
+ChecksRequest checks_request_in(const Json& params) {
+  ChecksRequest request{checks_action_named(string_in(params, "action"))};
+  if (!member(params, "decisions").is_null()) request.decisions = decisions_in(params);
+  return request;
+}
+
 std::uint16_t port_in(const Json& params) {
   const std::uint64_t port = count_in(params, "port");
   if (port == 0 || port > UINT16_MAX) rpc::refuse_params("port must be from 1 to 65535");
@@ -207,7 +219,8 @@ std::optional<Json> answer(Server& server, const std::string& method, const Json
   const auto text = [&](const char* key) { return string_in(params, key); };
   const auto session = [&]() -> Session& { return server.extended_session(text("sessionId")); };
   if (method == "_galley/change") return Json(session().content_of(text("id")));
-  if (method == "_galley/decide") return Json(session().decide(decisions_in(params)));
+  if (method == "_galley/decide") return Json(decide_as_asked(session(), params));
+  if (method == "_galley/checks") return encode_checks(session().checks(checks_request_in(params)));
   if (method == "_galley/undo") return Json(session().undo(member(params, "skip") == true));
   if (method == "_galley/redo") return Json(session().redo(member(params, "skip") == true));
   if (method == "_galley/restore") return Json(session().restore(rpc::strings_in(params, "paths")));

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 
+#include "acp/extension/editor_checks.hpp"
 #include "acp/extension/live_draft.hpp"
 #include "review/remote.hpp"
 
@@ -31,6 +32,7 @@ class GuestReview final : public extension::Session {
   void refresh() override;
   extension::ChangeContent content_of(const std::string& change_id) override;
   extension::Decided decide(const std::vector<extension::Decision>& decisions) override;
+  extension::Checks checks(const extension::ChecksRequest& request) override;
   extension::Proposed propose(const extension::Proposal& proposal) override;
   extension::Signs signs(const std::string& change_id,
                          const std::optional<std::string>& text) override;
@@ -64,6 +66,7 @@ class GuestReview final : public extension::Session {
   bool was_open_ = true;
   bool is_handed_over_ = false;
   const std::string draft_folder_;
+  EditorChecks checks_;
   Countdown next_poll_{[this] { poll(); }};
 };
 

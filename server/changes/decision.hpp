@@ -45,6 +45,14 @@ struct Outcome {
   bool landed() const { return decision.has(Verdict::accept) && !obstacle; }
 };
 
+/// What some decisions would do to the user's files.
+struct Preview {
+  /// They include those of the output that follows a manifest.
+  std::vector<Outcome> outcomes;
+  /// They are merged with the user's versions, and in an order in which they can be written.
+  std::vector<FileChange> files;
+};
+
 /// Whether a change can be decided line by line: it has hunks, or it makes a new text file.
 bool can_have_parts(const Blobs& blobs, const Change& change);
 /// Returns the hunks that a decision's answers are for, with the user's edits in them.

@@ -110,9 +110,8 @@ std::vector<Change> Draft::changes_to_decide(const std::vector<Decision>& decisi
   return changes();
 }
 
-std::vector<Outcome> Draft::decide(const std::vector<Decision>& decisions,
-                                   const std::string& batch) {
-  const std::vector<Change> waiting = changes_to_decide(decisions);
+/// Adds the output that follows a manifest, and says what stands in the way of each decision.
+std::vector<Outcome> Draft::judge(const std::vector<Decision>& decisions, const std::vector<Change>& waiting) {
   const std::vector<Decision> all = with_needed_output(decisions, waiting);
   std::map<std::string, Change> current;
   for (const Change& change : waiting) {
@@ -147,6 +146,13 @@ std::vector<Outcome> Draft::decide(const std::vector<Decision>& decisions,
       outcome = {{decision.change}, "a running command uses it, so it cannot be dropped either"};
     }
   }
+  return outcomes;
+}
+
+std::vector<Outcome> Draft::decide(const std::vector<Decision>& decisions,
+                                   const std::string& batch) {
+  const std::vector<Change> waiting = changes_to_decide(decisions);
+  std::vector<Outcome> outcomes = judge(decisions, waiting);
   git_changes_->prepare_landing(outcomes, waiting, false);
   if (!checkpoints_.has_several_owners()) return carry_out(std::move(outcomes), batch);
   return carry_out_by_author(std::move(outcomes), batch);

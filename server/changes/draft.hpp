@@ -99,6 +99,8 @@ class Draft {
   /// Lands what is accepted, as part of `batch`, and drops what is rejected. After the outcome of
   /// each decision come those of the output that has followed its manifest.
   std::vector<Outcome> decide(const std::vector<Decision>& decisions, const std::string& batch);
+  /// Returns what `decide` would write, but for git's data, and changes nothing.
+  Preview preview(const std::vector<Decision>& decisions);
   /// Lands the changes that `policy::may_land_unasked` allows.
   std::vector<Outcome> land_unasked(const policy::LandingSituation& situation);
   /// Lands a file that the user asked Galley itself to write. Undo does not count it.
@@ -131,6 +133,7 @@ class Draft {
   void follow_discarded_buffer(const Place& place);
   void mark_unsaved(Change& change, const FileChange& file) const;
   std::vector<Change> changes_to_decide(const std::vector<Decision>& decisions);
+  std::vector<Outcome> judge(const std::vector<Decision>& decisions, const std::vector<Change>& waiting);
   policy::LandingCandidate candidate_for(const Change& change) const;
   std::vector<Outcome> carry_out(std::vector<Outcome> outcomes, const std::string& batch);
   std::vector<Outcome> carry_out_by_author(std::vector<Outcome> outcomes, const std::string& batch);

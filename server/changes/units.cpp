@@ -86,7 +86,7 @@ void UnitMaker::add_output(Unit& unit, const Place& top) const {
   const Time since = tracker_.entries().at(top).since;
   const auto visit = [&](const std::string& path) {
     if (protected_group(path)) {
-      tracker_.pin({top.layer, path}, true);
+      if (!is_preview_) tracker_.pin({top.layer, path}, true);
       return false;
     }
     if (backend_.is_omitted({top.layer, path})) return false;

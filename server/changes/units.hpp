@@ -9,8 +9,9 @@ namespace galley::changes {
 /// Turns the draft's changes into units for the lander. Callers hold the workspace's lock.
 class UnitMaker {
  public:
-  UnitMaker(sandbox::DraftBackend& backend, const Blobs& blobs, Tracker& tracker)
-      : backend_(backend), blobs_(blobs), tracker_(tracker) {}
+  /// For a preview, it leaves the tracker as it is.
+  UnitMaker(sandbox::DraftBackend& backend, const Blobs& blobs, Tracker& tracker, bool is_preview = false)
+      : backend_(backend), blobs_(blobs), tracker_(tracker), is_preview_(is_preview) {}
 
   /// Returns what a decision accepts, with the folders that are created or deleted along with it.
   Unit accepted(const Decision& decision) const;
@@ -26,6 +27,7 @@ class UnitMaker {
   sandbox::DraftBackend& backend_;
   const Blobs& blobs_;
   Tracker& tracker_;
+  bool is_preview_;
 };
 
 }  // namespace galley::changes

@@ -391,16 +391,26 @@ class CommandLine {
     return app;
   }
 
+  void add_check_command() {
+    CLI::App* app = add_draft_command("check", "Run the checks on your files plus the changes that wait", check_changes);
+    app->footer("[checks] in the settings names them. They run in the sandbox, on a throwaway draft.");
+    app->add_flag("--ignored", draft_.with_ignored, "Include git-ignored output");
+    CLI::Option* save = app->add_flag("--save", draft_.saves_checks, "Only save the suggested checks");
+    app->add_flag("--send", draft_.sends_failures, "Only leave the last failure for the agent")->excludes(save);
+  }
+
   void add_draft_commands() {
     add_draft_command("status", "Show the session, what waits and what can be undone",
                       print_status);
     add_draft_command("diff", "Print the changes that wait for review, as a patch", print_diff)
         ->add_flag("--stat", draft_.shows_stat, "Only count the lines of each change");
+    add_check_command();
     CLI::App* land =
         add_draft_command("land", "Put the changes that wait into your files", land_changes);
     CLI::Option* patch = land->add_flag("-p,--patch", draft_.interactive, "Choose hunk by hunk");
     land->add_flag("--ignored", draft_.with_ignored, "Land git-ignored output too")
         ->excludes(patch);
+    land->add_flag("--check", draft_.requires_checks, "Land only if the checks pass on exactly that");
     add_draft_command("discard", "Drop the changes that wait", discard_changes)
         ->footer("galley restore brings them back.");
     add_draft_command("undo", "Take back the last landing", undo_landing)

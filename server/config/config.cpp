@@ -91,13 +91,13 @@ Assignment override_of(const toml::node& node) {
   return assignment;
 }
 
-/// A table is sorted by key, but hooks run in the order of their file.
+/// A table is sorted by key, but hooks and checks run in the order of their file.
 std::vector<const toml::key*> keys_of(const toml::table& table, const std::string& section) {
   std::vector<const toml::key*> keys;
   for (const auto& [key, node] : table) {
     keys.push_back(&key);
   }
-  if (section.starts_with(hooks_section))
+  if (section.starts_with(hooks_section) || section == checks_section)
     std::ranges::stable_sort(keys, {},
                              [](const toml::key* key) { return key->source().begin.line; });
   return keys;
@@ -123,6 +123,7 @@ class Loader {
     });
     read_model_variables(config_, sources_.environment);
     check_hooks(config_);
+    finish_checks(config_);
     finish_guests(config_, sources_.environment);
     finish_servers(config_, sources_.environment);
     add_mcp_json_servers(config_, sources_);
@@ -158,6 +159,8 @@ class Loader {
       return assign_category(config_, key.substr(categories_section.size()), assignment);
     if (key.starts_with(guests_section))
       return assign_to_guest(config_, key.substr(guests_section.size()), assignment);
+    if (key.starts_with(checks_section))
+      return assign_to_check(config_, key.substr(checks_section.size()), assignment);
     if (key == "hooks") throw Error("is not a setting. A hook is [hooks.NAME].");
     if (key.starts_with(hooks_section))
       return assign_to_hook(config_, key.substr(hooks_section.size()), assignment);
@@ -202,7 +205,7 @@ class Loader {
       const toml::node& node = *table.get(name->str());
       const std::string key = section + std::string(name->str());
       const bool has_tables = section.empty() || section.starts_with(guests_section) ||
-                              section == "model." || section.starts_with(profiles_section) ||
+                              section == checks_section || section == "model." || section.starts_with(profiles_section) ||
                               section.starts_with(mcp_section) || section == hooks_section;
       if (has_tables && node.is_table()) {
         apply_table(*node.as_table(), key + ".", assignment);

@@ -73,6 +73,7 @@ inline constexpr std::string_view profiles_section = "models.";
 inline constexpr std::string_view mcp_section = "mcp.";
 inline constexpr std::string_view categories_section = "categories.";
 inline constexpr std::string_view hooks_section = "hooks.";
+inline constexpr std::string_view checks_section = "checks.";
 inline constexpr std::string_view guests_section = "agents.";
 
 /// These work like `Setting::assign`, and take the key without its section.
@@ -80,7 +81,10 @@ bool assign_to_server(Config& config, std::string_view key, const Assignment& as
 bool assign_to_guest(Config& config, std::string_view key, const Assignment& assignment);
 bool assign_category(Config& config, const std::string& name, const Assignment& assignment);
 bool assign_to_hook(Config& config, std::string_view key, const Assignment& assignment);
+bool assign_to_check(Config& config, std::string_view key, const Assignment& assignment);
 
+/// Throws for a check without a command, and drops those that are turned off.
+void finish_checks(Config& config);
 /// Throws for a hook whose keys are missing or do not fit together.
 void check_hooks(const Config& config);
 /// Throws for an agent whose settings do not fit together, and records its key as a secret.

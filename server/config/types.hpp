@@ -101,6 +101,19 @@ struct Hook {
   std::chrono::seconds timeout = std::chrono::minutes(1);
 };
 
+/// A command that says whether some changes work, by its exit status.
+struct Check {
+  std::string name;
+  /// The folder of the project whose file defines it. Empty for the user's own.
+  std::string folder;
+  /// The file and line of its first key.
+  std::string origin;
+  std::string command;
+  std::chrono::seconds timeout = std::chrono::minutes(10);
+  /// An empty command turns a check off, which a missing one must not do.
+  bool has_command = false;
+};
+
 /// The origin of whatever the command line has set.
 inline constexpr const char* override_origin = "--set";
 
@@ -118,6 +131,8 @@ struct Config {
   std::vector<policy::Rule> rules;
   /// The hooks are in the order that they run in.
   std::vector<Hook> hooks;
+  /// So are the checks.
+  std::vector<Check> checks;
   /// The mode of a new session.
   policy::Mode mode = policy::Mode::ask;
   /// Every session is in review mode, and nothing lands.

@@ -27,6 +27,14 @@ struct nlohmann::adl_serializer<std::optional<Value>> {
 namespace galley::sandbox {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Place, layer, path)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layer, path, is_git_folder, is_detached, is_missing)
+static void to_json(Json& json, const HostPattern& pattern) {
+  json = {{"text", pattern.text()}, {"is_requested", pattern.is_requested}};
+}
+static void from_json(const Json& json, HostPattern& pattern) {
+  pattern = HostPattern::parse(json.at("text").get<std::string>());
+  pattern.is_requested = json.at("is_requested");
+}
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reach, hosts, ports, readable, writable)
 }  // namespace galley::sandbox
 
 namespace galley::changes {
@@ -62,6 +70,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LineRange, offset, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, before, after, edit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Decision, change, whole, hunks, follows_another, parts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, decision, obstacle, rejection)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Preview, outcomes, files)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Conflict, place, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Undone, files, conflicts, found_landing, was_interrupted,
                                    is_in_review, failure, has_git_data)
@@ -74,6 +83,7 @@ namespace galley::review {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveStatus, mode, background_work, lists_unfinished_work,
                                    terminal_guest, refused_hosts, draft_backend, is_sandboxed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SessionRules, roots, overrides, granted, withheld_variables, is_temporary)
 
 namespace {
 
@@ -134,6 +144,15 @@ class SocketReview final : public RemoteReview {
   }
   void amend(const changes::Change& change, std::string_view text) override {
     call("amend", {{"change", change}, {"text", text}});
+  }
+  changes::Preview preview(const std::vector<changes::Decision>& decisions) override {
+    // An older process takes any method that it does not know for `decide`, if it gets a list.
+    return call("preview", {{"decisions", decisions}});
+  }
+  std::string digest_of_user_files() override { return call("digest_of_user_files"); }
+  void add_note(const std::string& text) override { call("add_note", text); }
+  void write_for_user(const std::string& path, const std::optional<std::string>& before, const std::string& after) override {
+    call("write_for_user", {{"path", path}, {"before", before}, {"after", after}});
   }
   void allow_hosts(const std::vector<std::string>& hosts) override { call("allow_hosts", hosts); }
   std::vector<std::string> take_notices() override { return std::exchange(notices_, {}); }
@@ -224,8 +243,8 @@ void ReviewServer::serve(const std::stop_token& stop) {
 
 void ReviewServer::answer(const Json& request, const Sessions& sessions, Json& reply) {
   const std::string method = request.at("method");
-  if (method == "layers") {
-    reply["result"] = workspace_.backend().layers();
+  if (auto result = read_draft(method, request.at("argument"))) {
+    reply["result"] = *std::move(result);
     return;
   }
   if (method == "status") {
@@ -252,6 +271,29 @@ void ReviewServer::answer(const Json& request, const Sessions& sessions, Json& r
         method == "redo" && reply["result"]["is_rewind"] == true && request.at("session") == id;
     if (summary && session.listener) session.listener(*summary, is_reloaded);
   }
+}
+
+/// Answers the methods that change nothing and need no session.
+std::optional<Json> ReviewServer::read_draft(const std::string& method, const Json& argument) {
+  if (method == "layers") return Json(workspace_.backend().layers());
+  if (method == "session_rules") return Json(session_rules());
+  conversation::Conversation unused(workspace_.secrets().known());
+  LocalReview review(workspace_, unused);
+  if (method == "preview") return Json(review.preview(argument.at("decisions")));
+  if (method == "digest_of_user_files") return Json(review.digest_of_user_files());
+  return std::nullopt;
+}
+
+SessionRules ReviewServer::session_rules() {
+  SessionRules rules{.roots = workspace_.jail().roots(),
+                     .overrides = runtime_.overrides(),
+                     .granted = runtime_.granted(),
+                     .is_temporary = runtime_.is_temporary()};
+  const sandbox::Environment passed = runtime_.sandbox().outside_environment();
+  for (const auto& [name, value] : sandbox::current_environment()) {
+    if (!passed.contains(name)) rules.withheld_variables.push_back(name);
+  }
+  return rules;
 }
 
 LiveStatus ReviewServer::status_of(const Attached& session) {
@@ -303,9 +345,27 @@ std::string ReviewServer::change_draft(const Json& request, const Sessions& sess
   if (request.at("method") == "undo") return report(review.undo(argument));
   if (request.at("method") == "redo") return report(review.redo(argument));
   if (request.at("method") == "restore") return report(review.restore(argument));
-  if (request.at("method") != "amend") return report(review.decide(argument));
-  review.amend(argument.at("change"), argument.at("text").get<std::string>());
+  if (request.at("method") == "decide") return report(review.decide(argument));
+  if (request.at("method") == "amend") {
+    review.amend(argument.at("change"), argument.at("text").get<std::string>());
+  } else if (request.at("method") == "add_note") {
+    review.add_note(argument);
+  } else if (request.at("method") == "write_for_user") {
+    review.write_for_user(argument.at("path"), argument.at("before").get<std::optional<std::string>>(), argument.at("after"));
+  } else {
+    throw Error("the Galley process that has this session open is too old for that.");
+  }
   return "";
+}
+
+std::optional<SessionRules> ask_for_session_rules(const std::string& draft_folder) {
+  const Fd socket = open_socket(draft_folder, ::connect);
+  if (!socket) return std::nullopt;
+  send_message(socket, {{"method", "session_rules"}, {"session", ""}, {"argument", nullptr}});
+  const Json answer = Json::from_cbor(socket.read(), true, false);
+  if (answer.is_discarded()) return std::nullopt;
+  if (answer.contains("error")) throw Error("{}", answer["error"].get<std::string>());
+  return answer.at("result").get<SessionRules>();
 }
 
 std::unique_ptr<RemoteReview> connect_to_review(const std::string& draft_folder,

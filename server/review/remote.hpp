@@ -11,6 +11,15 @@
 /// in the draft's folder, which sandboxed commands cannot reach.
 namespace galley::review {
 
+/// What a session's commands run under, besides the settings' files.
+struct SessionRules {
+  std::vector<std::string> roots;
+  std::vector<std::string> overrides;
+  sandbox::Reach granted;
+  std::vector<std::string> withheld_variables;
+  bool is_temporary = false;
+};
+
 /// Answers other processes' reviews of one workspace, on a thread of its own. Any thread may call
 /// it.
 class ReviewServer {
@@ -40,6 +49,8 @@ class ReviewServer {
   LiveStatus status_of(const Attached& session);
   void allow_hosts(const std::vector<std::string>& hosts);
   void refresh();
+  SessionRules session_rules();
+  std::optional<Json> read_draft(const std::string& method, const Json& argument);
   std::string change_draft(const Json& request, const Sessions& sessions, Json& result);
 
   workspace::Workspace& workspace_;
@@ -55,6 +66,9 @@ class RemoteReview : public Review {
   /// Lets that process's commands reach these hosts too, until it ends.
   virtual void allow_hosts(const std::vector<std::string>& hosts) = 0;
 };
+
+/// Returns nothing if no process has the draft open. That may be this one.
+std::optional<SessionRules> ask_for_session_rules(const std::string& draft_folder);
 
 /// Returns null if no process answers.
 std::unique_ptr<RemoteReview> connect_to_review(const std::string& draft_folder,

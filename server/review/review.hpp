@@ -52,6 +52,14 @@ class Review {
   virtual changes::Restored restore(const std::vector<std::string>& paths) = 0;
   /// Puts the user's own text in place of the proposed one.
   virtual void amend(const changes::Change& change, std::string_view text) = 0;
+  /// Returns what `decide` would write, and changes nothing.
+  virtual changes::Preview preview(const std::vector<changes::Decision>& decisions) = 0;
+  /// It differs once the user has changed any file that git does not ignore.
+  virtual std::string digest_of_user_files() = 0;
+  /// Adds a review note that is about no single change.
+  virtual void add_note(const std::string& text) = 0;
+  /// Writes a file that the user has asked Galley for. Its `before` is unset if it is new.
+  virtual void write_for_user(const std::string& path, const std::optional<std::string>& before, const std::string& after) = 0;
   /// Returns what the user has yet to be told about the draft, each notice only once.
   virtual std::vector<std::string> take_notices() = 0;
   /// Unset unless another process has the session open.
@@ -73,6 +81,10 @@ class LocalReview : public Review {
   changes::Redone redo(bool skips_conflicts) override;
   changes::Restored restore(const std::vector<std::string>& paths) override;
   void amend(const changes::Change& change, std::string_view text) override;
+  changes::Preview preview(const std::vector<changes::Decision>& decisions) override;
+  std::string digest_of_user_files() override;
+  void add_note(const std::string& text) override;
+  void write_for_user(const std::string& path, const std::optional<std::string>& before, const std::string& after) override;
   std::vector<std::string> take_notices() override {
     return workspace_.take_notices(store::Reader::user);
   }

@@ -39,6 +39,7 @@ class Runtime {
 
   const sandbox::UserFolders& user() const { return user_; }
   const Setup& setup() const { return setup_; }
+  const std::vector<std::string>& overrides() const { return options_.overrides; }
   bool is_temporary() const { return options_.home == nullptr; }
   sandbox::Sandbox& sandbox() { return sandbox_; }
   /// Starts commands in the sandbox.

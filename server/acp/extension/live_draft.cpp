@@ -142,6 +142,14 @@ extension::Decided LiveDraft::decide(const std::vector<extension::Decision>& dec
   return change_draft([&](review::LocalReview& review) { return carry_out(review, decisions); });
 }
 
+extension::Checks LiveDraft::checks(const extension::ChecksRequest& request) {
+  if (request.action != extension::ChecksAction::show) refresh();
+  review::LocalReview review = session_.review();
+  extension::Checks answer = checks_.answer(review, request);
+  publish();
+  return answer;
+}
+
 extension::Proposed LiveDraft::propose(const extension::Proposal& proposal) {
   return change_draft([&](review::LocalReview& review) {
     return take_proposal(review, review.workspace().draft_folder(), proposal);

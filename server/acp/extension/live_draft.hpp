@@ -1,5 +1,6 @@
 #pragma once
 
+#include "acp/extension/editor_checks.hpp"
 #include "acp/extension/live_resources.hpp"
 #include "base/countdown.hpp"
 #include "galley/protocol/acp_connection.hpp"
@@ -37,6 +38,7 @@ class LiveDraft final : public extension::Session {
   void refresh() override;
   extension::ChangeContent content_of(const std::string& change_id) override;
   extension::Decided decide(const std::vector<extension::Decision>& decisions) override;
+  extension::Checks checks(const extension::ChecksRequest& request) override;
   extension::Proposed propose(const extension::Proposal& proposal) override;
   extension::Signs signs(const std::string& change_id,
                          const std::optional<std::string>& text) override;
@@ -66,6 +68,7 @@ class LiveDraft final : public extension::Session {
   /// The status is read through this connection, so that it need not wait for a mirror's copy.
   store::Database database_ = store::open();
   std::function<void()> show_new_history_;
+  EditorChecks checks_;
   LiveResources resources_{client_, session_};
   /// Background work is polled, since nothing reports what it writes or that it has ended.
   Countdown next_poll_{[this] { poll(); }};

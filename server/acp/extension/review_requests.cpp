@@ -88,40 +88,6 @@ std::optional<std::string> add_lines_to(changes::Decision& decision,
   return std::nullopt;
 }
 
-/// Returns one decision for each change, and adds those that do not fit the draft to `failures`.
-std::vector<changes::Decision> join_decisions(std::vector<extension::Decision> parts,
-                                              review::Review& review,
-                                              std::vector<extension::Failure>& failures) {
-  // Choosing lines cuts a change anew, after which the positions of its hunks mean nothing.
-  std::ranges::stable_sort(parts, {}, &extension::Decision::chooses_lines);
-  const std::map<std::string, Change> waiting = by_id(review);
-  std::map<std::string, size_t> positions;
-  std::vector<changes::Decision> joined;
-  for (const extension::Decision& part : parts) {
-    const auto change = waiting.find(part.id);
-    if (change == waiting.end() || !review::has_revision(change->second, part.revision)) {
-      failures.push_back({part.id, review::outdated_change});
-      continue;
-    }
-    // A client may have shown the hunks before an edit of the user's made this a conflict.
-    if (const auto& conflict = change->second.conflict; conflict && part.hunks) {
-      failures.push_back({part.id, conflict->reason});
-      continue;
-    }
-    const auto [position, is_new] = positions.emplace(part.id, joined.size());
-    if (is_new) joined.push_back({change->second});
-    if (!part.chooses_lines()) {
-      add_to(joined[position->second], part, review.blobs());
-    } else if (auto reason = add_lines_to(joined[position->second], part, review.blobs())) {
-      failures.push_back({part.id, *std::move(reason)});
-      if (!is_new) continue;
-      joined.pop_back();
-      positions.erase(position);
-    }
-  }
-  return joined;
-}
-
 /// Tells the user of the files that got a change in their buffer only.
 void add_unsaved_files(extension::Decided& decided, const std::vector<changes::Outcome>& outcomes,
                        const sandbox::PathNames& paths) {
@@ -154,6 +120,39 @@ std::string merged_text_of(const extension::Proposal& proposal, const Change& ch
 }
 
 }  // namespace
+
+std::vector<changes::Decision> join_decisions(std::vector<extension::Decision> parts,
+                                              review::Review& review,
+                                              std::vector<extension::Failure>& failures) {
+  // Choosing lines cuts a change anew, after which the positions of its hunks mean nothing.
+  std::ranges::stable_sort(parts, {}, &extension::Decision::chooses_lines);
+  const std::map<std::string, Change> waiting = by_id(review);
+  std::map<std::string, size_t> positions;
+  std::vector<changes::Decision> joined;
+  for (const extension::Decision& part : parts) {
+    const auto change = waiting.find(part.id);
+    if (change == waiting.end() || !review::has_revision(change->second, part.revision)) {
+      failures.push_back({part.id, review::outdated_change});
+      continue;
+    }
+    // A client may have shown the hunks before an edit of the user's made this a conflict.
+    if (const auto& conflict = change->second.conflict; conflict && part.hunks) {
+      failures.push_back({part.id, conflict->reason});
+      continue;
+    }
+    const auto [position, is_new] = positions.emplace(part.id, joined.size());
+    if (is_new) joined.push_back({change->second});
+    if (!part.chooses_lines()) {
+      add_to(joined[position->second], part, review.blobs());
+    } else if (auto reason = add_lines_to(joined[position->second], part, review.blobs())) {
+      failures.push_back({part.id, *std::move(reason)});
+      if (!is_new) continue;
+      joined.pop_back();
+      positions.erase(position);
+    }
+  }
+  return joined;
+}
 
 Change find_change(review::Review& review, const std::string& id) {
   auto found = by_id(review).extract(id);

@@ -119,6 +119,17 @@ void UserFiles::for_each(const RealSnapshot::Visitor& visit) const {
     snapshot_.for_each(visit);
     return;
   }
+  walk(visit);
+}
+
+void UserFiles::for_each_source(const RealSnapshot::Visitor& visit) const {
+  walk([&](const Place& place, const FileState& state) {
+    if (state.stat.kind == Kind::folder || is_git_data(place) || is_hidden(place)) return;
+    if (!is_ignored_(place, false)) visit(place, state);
+  });
+}
+
+void UserFiles::walk(const RealSnapshot::Visitor& visit) const {
   RealSnapshot once(backend_, [this](const Place& folder) {
     return !is_git_data(folder) && !is_left_out(folder) && !is_ignored_(folder, true);
   });

@@ -45,6 +45,8 @@ class UserFiles {
   void note_landed(const Place& place);
   /// Visits each of the user's paths that is not ignored output. Before `start`, that takes a walk.
   void for_each(const RealSnapshot::Visitor& visit) const;
+  /// Takes that walk in any case, and visits only the files and links that git does not ignore.
+  void for_each_source(const RealSnapshot::Visitor& visit) const;
   /// What has been recorded since the last `take_differences`, with one difference for each path.
   const std::map<Place, Difference>& differences() const { return differences_; }
   std::map<Place, Difference> take_differences() { return std::exchange(differences_, {}); }
@@ -53,6 +55,7 @@ class UserFiles {
   void settle(std::optional<Time> oldest_writer);
 
  private:
+  void walk(const RealSnapshot::Visitor& visit) const;
   bool is_wanted(const Place& folder);
   bool has_room_for(const Place& ignored_folder);
   bool is_left_out(const Place& folder) const;

@@ -38,10 +38,14 @@ struct DraftOptions {
   bool with_ignored = false;
   bool shows_stat = false;
   bool skip_conflicts = false;
+  bool requires_checks = false;
+  bool saves_checks = false;
+  bool sends_failures = false;
 };
 
 int print_status(const DraftOptions& options);
 int print_diff(const DraftOptions& options);
+int check_changes(const DraftOptions& options);
 int land_changes(const DraftOptions& options);
 int discard_changes(const DraftOptions& options);
 int undo_landing(const DraftOptions& options);

@@ -5,6 +5,8 @@
 
 #include "base/text.hpp"
 #include "changes/patch.hpp"
+#include "checks/checks.hpp"
+#include "cli/commands/check_command.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/commands/common.hpp"
 #include "cli/terminal/diff_view.hpp"
@@ -31,11 +33,15 @@ std::vector<std::string> paths_in(const DraftOptions& options) {
 }
 
 /// For a command that writes the user's files, which `permissions.review_only` forbids.
-std::unique_ptr<Review> open_for_landing(const DraftOptions& options) {
-  const session::SessionRecord record = find_record(options.session_id);
+session::SessionRecord find_for_landing(const DraftOptions& options) {
+  session::SessionRecord record = find_record(options.session_id);
   const std::string reason = workspace::read_only_reason(workspace::load_config({record.folder}));
   if (!reason.empty()) throw Error("{}", reason);
-  return session::open_review(record);
+  return record;
+}
+
+std::unique_ptr<Review> open_for_landing(const DraftOptions& options) {
+  return session::open_review(find_for_landing(options));
 }
 
 /// A later session takes an earlier one's place as the folder's latest, which is easy to miss.
@@ -107,6 +113,31 @@ int decide_and_report(Review& review, const std::vector<changes::Decision>& deci
   return status_after(outcomes);
 }
 
+int land_choice(Review& review, const review::LandingChoice& choice, const DraftOptions& options) {
+  const bool is_all_left_out = choice.decisions.empty() && !choice.left_out.empty();
+  const int status = is_all_left_out ? 0 : decide_and_report(review, choice.decisions, options);
+  Terminal terminal;
+  for (const std::string& line : review::describe_left_out(review, choice)) {
+    terminal.line(line, Style::dim);
+  }
+  return status;
+}
+
+int land_if_checks_pass(DraftOptions options) {
+  // Another session may become the folder's latest while the checks run.
+  options.session_id = find_for_landing(options).id;
+  const Interrupts interrupts;
+  const CheckedChoice checked = check_choice(options, interrupts.token());
+  const bool is_stopped = interrupts.token().stop_requested();
+  if (is_stopped || !checked.has_passed) {
+    Terminal().line("Nothing landed.");
+    return is_stopped ? interrupted_status : 1;
+  }
+  const CommandReview review(open_for_landing(options));
+  checks::require_passed(*review, checked.choice.decisions);
+  return land_choice(*review, checked.choice, options);
+}
+
 }  // namespace
 
 int print_diff(const DraftOptions& options) {
@@ -127,25 +158,23 @@ int print_diff(const DraftOptions& options) {
 }
 
 int land_changes(const DraftOptions& options) {
+  if (options.requires_checks && !options.interactive) return land_if_checks_pass(options);
   const CommandReview review(open_for_landing(options));
+  if (options.requires_checks) checks::require_configured(checks::environment_of(*review));
   const Selection selection(*review, paths_in(options));
   const Interrupts interrupts;
   Terminal terminal;
   if (options.interactive && std::ranges::any_of(review->changes(), &Change::needs_review)) {
     if (!terminal.is_interactive()) throw Error("--patch needs a terminal");
     const auto outcomes =
-        review_hunk_by_hunk(terminal, *review, selection.changes(), interrupts.token());
+        review_hunk_by_hunk(terminal, *review, selection.changes(), interrupts.token(), options.requires_checks);
     return interrupts.token().stop_requested() ? interrupted_status : status_after(outcomes);
   }
   if (const auto live = review->live_status(); live && live->lists_unfinished_work)
     throw Error("{}", review::unfinished_work_refusal);
   const review::LandingChoice choice = selection.choose_for_landing(options.with_ignored);
-  const bool is_all_left_out = choice.decisions.empty() && !choice.left_out.empty();
-  const int status = is_all_left_out ? 0 : decide_and_report(*review, choice.decisions, options);
-  for (const std::string& line : review::describe_left_out(*review, choice)) {
-    terminal.line(line, Style::dim);
-  }
-  return status;
+  if (options.requires_checks && !choice.decisions.empty()) checks::require_passed(*review, choice.decisions);
+  return land_choice(*review, choice, options);
 }
 
 int discard_changes(const DraftOptions& options) {

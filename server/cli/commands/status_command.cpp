@@ -7,6 +7,7 @@
 #include "changes/landing/journal.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/commands/common.hpp"
+#include "cli/terminal/review/review_checks.hpp"
 #include "review/diff_listing.hpp"
 #include "session/stored_review.hpp"
 
@@ -119,6 +120,7 @@ int print_status(const DraftOptions& options) {
   Terminal terminal;
   show_session_line(terminal, record, live);
   show_draft(terminal, *review);
+  show_latest_checks(terminal, *review);
   if (live && !live->background_work.empty()) {
     terminal.paragraph();
     terminal.line("In the background:", Style::bold);

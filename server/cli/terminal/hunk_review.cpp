@@ -12,6 +12,7 @@
 #include "cli/terminal/diff_view.hpp"
 #include "cli/terminal/review/answer_sheet.hpp"
 #include "cli/terminal/review/hunk_editor.hpp"
+#include "cli/terminal/review/review_checks.hpp"
 #include "review/change_text.hpp"
 #include "review/diff_listing.hpp"
 #include "review/git_text.hpp"
@@ -26,6 +27,7 @@ using changes::Verdict;
 constexpr const char* key_help =
     "y accept   n reject   s decide later   or type a note, to reject with it\n"
     "f accept the rest of this file   d reject it   a accept the rest of all files\n"
+    "c run the checks on what you have accepted   t send their failure to the agent\n"
     "x split   e edit   b back   l list the files   q decide the rest later";
 
 /// A word such as "accept" must not be taken for a note, which would reject the hunk.
@@ -34,7 +36,7 @@ std::string key_for(const std::string& answer) {
       {"accept", "y"}, {"all", "a"},   {"back", "b"}, {"drop", "n"},   {"edit", "e"},
       {"file", "f"},   {"files", "l"}, {"help", "?"}, {"later", "s"},  {"list", "l"},
       {"no", "n"},     {"quit", "q"},  {"skip", "s"}, {"reject", "n"}, {"split", "x"},
-      {"undo", "b"},   {"yes", "y"},   {"redo", "r"}, {"k", "b"},      {"g", "l"}};
+      {"undo", "b"},   {"yes", "y"},   {"redo", "r"}, {"k", "b"},      {"g", "l"}, {"check", "c"}};
   const std::string word = lower_case(answer);
   if (const auto key = keys.find(word); key != keys.end()) return key->second;
   // git add -p has `g 3` for going to a hunk.
@@ -69,9 +71,9 @@ std::string progress_of(const FileAnswers& file) {
 
 class Questions {
  public:
-  Questions(Terminal& terminal, const review::Review& review, AnswerSheet& sheet,
+  Questions(Terminal& terminal, const review::Review& review, AnswerSheet& sheet, ReviewChecks& checks,
             const std::stop_token& stop)
-      : terminal_(terminal), review_(review), sheet_(sheet), stop_(stop) {}
+      : terminal_(terminal), review_(review), sheet_(sheet), checks_(checks), stop_(stop) {}
 
   /// Asks until the sheet is finished, or until its git data has to wait for the other answers to
   /// be carried out. Returns false if the user leaves before that.
@@ -82,6 +84,7 @@ class Questions {
       for (bool has_moved = false; !has_moved;) {
         const auto typed = terminal_.ask(prompt(), stop_);
         if (!typed || key_for(*typed) == "q") return false;
+        if (key_for(*typed) == "t" && checks_.send_failures()) return false;
         has_moved = act_on(key_for(*typed));
       }
     }
@@ -145,6 +148,8 @@ class Questions {
   bool act_on(const std::string& key) {
     if (key == "b") return sheet_.go_back() || explain("This is the first question.");
     if (key == "l") return list_files();
+    if (key == "c") checks_.check();
+    if (key == "c" || key == "t") return false;
     if (key == "x") return split();
     if (key == "e") return edit();
     if (const auto number = parse_count(key)) return go_to_file(*number);
@@ -231,6 +236,7 @@ class Questions {
   Terminal& terminal_;
   const review::Review& review_;
   AnswerSheet& sheet_;
+  ReviewChecks& checks_;
   const std::stop_token& stop_;
   /// The file whose heading is on the screen.
   std::optional<size_t> shown_file_;
@@ -309,11 +315,27 @@ std::set<changes::Place> take_unanswered_git(std::vector<Decision>& decisions) {
 
 std::vector<changes::Outcome> ask_and_decide(Terminal& terminal, review::Review& review,
                                              const std::vector<Change>& waiting,
-                                             const std::stop_token& stop) {
+                                             const std::stop_token& stop, bool must_pass_checks) {
   AnswerSheet sheet(review, waiting);
-  const bool has_stayed = Questions(terminal, review, sheet, stop).ask_all();
-  if (stop.stop_requested()) return {};
+  const auto answers = [&] {
+    std::vector<Decision> decisions = sheet.decisions();
+    follow_saves(review, decisions);
+    return decisions;
+  };
+  ReviewChecks checks(terminal, review, answers, must_pass_checks, stop);
+  bool has_stayed = false;
+  auto choice = ReviewChecks::Choice::go_back;
+  while (choice == ReviewChecks::Choice::go_back) {
+    has_stayed = Questions(terminal, review, sheet, checks, stop).ask_all();
+    if (!stop.stop_requested()) choice = checks.ask_before_landing();
+    if (stop.stop_requested()) return {};
+    if (choice == ReviewChecks::Choice::go_back) sheet.go_back();
+  }
   std::vector<Decision> decisions = sheet.decisions();
+  if (choice == ReviewChecks::Choice::keep_in_draft) {
+    put_off_accepted(decisions);
+    has_stayed = false;
+  }
   const auto repositories = has_stayed && !sheet.is_finished() ? take_unanswered_git(decisions)
                                                                : std::set<changes::Place>();
   follow_saves(review, decisions);
@@ -325,7 +347,7 @@ std::vector<changes::Outcome> ask_and_decide(Terminal& terminal, review::Review&
   std::vector<Change> git_changes = review.changes();
   std::erase_if(git_changes,
                 [&](const Change& change) { return !repositories.contains(change.place); });
-  std::ranges::move(ask_and_decide(terminal, review, git_changes, stop),
+  std::ranges::move(ask_and_decide(terminal, review, git_changes, stop, must_pass_checks),
                     std::back_inserter(outcomes));
   return outcomes;
 }
@@ -334,10 +356,11 @@ std::vector<changes::Outcome> ask_and_decide(Terminal& terminal, review::Review&
 
 std::vector<changes::Outcome> review_hunk_by_hunk(Terminal& terminal, review::Review& review,
                                                   std::vector<Change> waiting,
-                                                  const std::stop_token& stop) {
+                                                  const std::stop_token& stop, bool must_pass_checks) {
   std::erase_if(waiting, [](const Change& change) { return !change.needs_review(); });
   show_opening(terminal, waiting);
-  return ask_and_decide(terminal, review, waiting, stop);
+  show_latest_checks(terminal, review);
+  return ask_and_decide(terminal, review, waiting, stop, must_pass_checks);
 }
 
 }  // namespace galley::cli

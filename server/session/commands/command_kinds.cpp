@@ -36,6 +36,8 @@ bool works_during_turn(std::string_view typed) {
                                                    "/help",  "/land",    "/mode", "/permissions",
                                                    "/tasks", "/undo"};
   const auto [word, argument] = split_first_word(trim(typed));
+  // Checks take long, and a command beside a turn holds up the front end.
+  if (word == "/land" && argument.find("--check") != std::string_view::npos) return false;
   // Only the turn's own thread may replace its connection to the model.
   return words.contains(word) || (word == "/model" && argument.empty());
 }

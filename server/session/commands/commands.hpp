@@ -27,6 +27,7 @@ void help_command(Invocation& call);
 // In draft_commands.cpp.
 void diff_command(Invocation& call);
 void changes_command(Invocation& call);
+void check_command(Invocation& call);
 void land_command(Invocation& call);
 void undo_command(Invocation& call);
 void redo_command(Invocation& call);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "galley/protocol/extension.hpp"
+#include "galley/protocol/extension_checks.hpp"
 #include "galley/protocol/rpc.hpp"
 
 /// The two ends of the `_galley` extension.
@@ -15,6 +16,7 @@ class Session {
   virtual void refresh() = 0;
   virtual ChangeContent content_of(const std::string& change_id) = 0;
   virtual Decided decide(const std::vector<Decision>& decisions) = 0;
+  virtual Checks checks(const ChecksRequest& request) = 0;
   virtual Proposed propose(const Proposal& proposal) = 0;
   /// Without a `text`, the hunks are placed in the saved file.
   virtual Signs signs(const std::string& change_id, const std::optional<std::string>& text) = 0;

@@ -1,0 +1,212 @@
+#include "checks/checks.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.hpp"
+#include "checks/run_text.hpp"
+#include "checks/suggestions.hpp"
+#include "checks/throwaway_draft.hpp"
+#include "process/program.hpp"
+#include "review/selection.hpp"
+
+namespace galley::checks {
+namespace {
+
+using changes::Decision;
+using changes::Verdict;
+
+constexpr size_t subject_name_limit = 5;
+
+bool accepts_all_of(const Decision& decision) {
+  return !decision.has(Verdict::wait) && !decision.has(Verdict::reject) && !decision.has_edits();
+}
+
+/// Rejections and notes write nothing, so only what is accepted counts.
+Decisions accepted_among(Decisions decisions) {
+  std::erase_if(decisions, [](const Decision& each) { return !each.has(Verdict::accept); });
+  return decisions;
+}
+
+/// Two ways of choosing the same lines give the same digest.
+std::string digest_of_selection(const review::Review& review, const Decisions& decisions) {
+  std::set<std::string> parts;
+  for (const Decision& decision : accepted_among(decisions)) {
+    const std::string chosen =
+        accepts_all_of(decision)
+            ? ""
+            : to_string(changes::apply_parts(review.blobs(), decision, {Verdict::accept}));
+    parts.insert(decision.change.revision + " " + chosen);
+  }
+  return changes::hash_of(fmt::to_string(fmt::join(parts, "\n")));
+}
+
+std::string digest_of_landing(const std::vector<changes::FileChange>& files) {
+  std::set<std::string> parts;
+  for (const auto& [place, before, after] : files) {
+    parts.insert(fmt::format("{} {} {}:{}", to_string(after), place.layer, place.path.size(), place.path));
+  }
+  return changes::hash_of(fmt::to_string(fmt::join(parts, "\n")));
+}
+
+std::string subject_of(const Decisions& decisions, const sandbox::PathNames& paths) {
+  if (decisions.empty()) return "your files alone";
+  std::vector<std::string> names;
+  for (const Decision& decision : decisions) {
+    if (names.size() == subject_name_limit) {
+      names.push_back(fmt::format("{} more", decisions.size() - subject_name_limit));
+      break;
+    }
+    const std::string name = visible_line(to_utf8(paths.display(decision.change.shown_place())));
+    names.push_back(accepts_all_of(decision) ? name : "part of " + name);
+  }
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
+changes::Preview preview_without_obstacles(review::Review& review, const Decisions& accepted) {
+  changes::Preview preview = review.preview(accepted);
+  for (const changes::Outcome& outcome : preview.outcomes) {
+    if (!outcome.obstacle) continue;
+    throw Error("{} cannot land, so it cannot be checked: {}.",
+                review.paths().display(outcome.decision.change.shown_place()), *outcome.obstacle);
+  }
+  return preview;
+}
+
+bool is_result_of(const Result& result, const config::Check& check) {
+  return result.name == check.name && result.command == check.command &&
+         result.folder == check.folder;
+}
+
+bool still_holds(const Run& run, review::Review& review, const Decisions* decisions) {
+  // This comes first, since it syncs the draft.
+  if (run.user_files != review.digest_of_user_files()) return false;
+  std::set<std::string> waiting;
+  for (const changes::Change& change : review.changes()) {
+    waiting.insert(change.revision);
+  }
+  const auto waits = [&](const std::string& revision) { return waiting.contains(revision); };
+  if (!std::ranges::all_of(run.revisions, waits)) return false;
+  if (decisions != nullptr) return run.selection == digest_of_selection(review, *decisions);
+  return !run.is_of_whole_draft ||
+         run.selection == digest_of_selection(review, whole_draft(review));
+}
+
+}  // namespace
+
+Checker::Checker(review::Review& review, const Decisions& decisions)
+    : environment_(environment_of(review)), paths_(review.paths()) {
+  require_configured(environment_);
+  lock_ = lock_checks(environment_.draft_folder);
+  const Decisions accepted = accepted_among(decisions);
+  run_.user_files = review.digest_of_user_files();
+  changes::Preview preview = preview_without_obstacles(review, accepted);
+  files_ = std::move(preview.files);
+  content_.emplace(files_, review.blobs());
+  for (const changes::Outcome& outcome : preview.outcomes) {
+    if (outcome.landed()) run_.revisions.push_back(outcome.decision.change.revision);
+  }
+  run_.landing = digest_of_landing(files_);
+  run_.selection = digest_of_selection(review, accepted);
+  run_.is_of_whole_draft = run_.selection == digest_of_selection(review, whole_draft(review));
+  const bool is_all = run_.is_of_whole_draft && !accepted.empty();
+  run_.subject = is_all ? "all changes" : subject_of(accepted, paths_);
+  for (const config::Check& check : environment_.config.checks) {
+    run_.results.push_back({check.name, check.command, check.folder});
+  }
+  store_run(environment_.draft_folder, run_);
+}
+
+Run Checker::run(const std::stop_token& stop, const Listener& listener) {
+  try {
+    run_with_changes(stop, listener);
+    if (run_.has(State::failed) && !files_.empty() && !stop.stop_requested())
+      run_without_changes(stop, listener);
+  } catch (const process::Stopped&) {  // NOLINT(bugprone-empty-catch): the states say so.
+  }
+  for (size_t index = 0; index < run_.results.size(); ++index) {
+    if (run_.results[index].state != State::waiting) continue;
+    run_.results[index].state = State::cancelled;
+    report(index, listener);
+  }
+  return run_;
+}
+
+void Checker::run_with_changes(const std::stop_token& stop, const Listener& listener) {
+  ThrowawayDraft draft(environment_, stop);
+  draft.prepare(files_, paths_, content_->blobs(), stop);
+  for (size_t index = 0; index < run_.results.size() && !stop.stop_requested(); ++index) {
+    run_.results[index].state = State::running;
+    report(index, listener);
+    run_.results[index] = draft.run(environment_.config.checks[index], stop);
+    report(index, listener);
+  }
+}
+
+/// The checks before a failed one run again too, since it may need what they build.
+void Checker::run_without_changes(const std::stop_token& stop, const Listener& listener) {
+  ThrowawayDraft draft(environment_, stop);
+  draft.prepare({}, paths_, content_->blobs(), stop);
+  auto left = std::ranges::count(run_.results, State::failed, &Result::state);
+  for (size_t index = 0; left > 0; ++index) {
+    const State state = draft.run(environment_.config.checks[index], stop).state;
+    if (state == State::cancelled) return;
+    if (run_.results[index].state != State::failed) continue;
+    run_.results[index].baseline = state == State::passed ? Baseline::passes : Baseline::fails;
+    report(index, listener);
+    --left;
+  }
+}
+
+void Checker::report(size_t index, const Listener& listener) {
+  store_run(environment_.draft_folder, run_);
+  if (listener) listener(run_, index);
+}
+
+void require_configured(const Environment& environment) {
+  if (environment.config.checks.empty()) throw Error("{}", no_checks_advice(environment));
+}
+
+Decisions whole_draft(review::Review& review) {
+  return review::Selection(review, {}).choose_for_landing(false).decisions;
+}
+
+std::optional<Run> current_run(review::Review& review, const Decisions* decisions) {
+  std::optional<Run> run = load_run(draft_folder_of(review));
+  if (!run) return run;
+  const bool holds = still_holds(*run, review, decisions);
+  std::vector<Result> results;
+  const Environment environment = environment_of(review);
+  for (const config::Check& check : environment.config.checks) {
+    const auto found = std::ranges::find_if(
+        run->results, [&](const Result& result) { return is_result_of(result, check); });
+    const bool has_run = found != run->results.end();
+    Result& result = results.emplace_back(has_run ? *found : Result{check.name, check.command, check.folder});
+    const bool has_verdict = result.state == State::passed || result.state == State::failed;
+    if (!has_run || (has_verdict && !holds)) result.state = State::out_of_date;
+  }
+  if (results.empty()) return std::nullopt;
+  run->results = std::move(results);
+  return run;
+}
+
+void require_passed(review::Review& review, const Decisions& decisions) {
+  const std::optional<Run> run = current_run(review, &decisions);
+  if (!run) throw Error("Nothing landed, since the checks have not run.");
+  if (!run->has_passed() && !run->has(State::out_of_date))
+    throw Error("Nothing landed, since the checks have not passed: {}.", tally_of(*run));
+  if (!run->has_passed() ||
+      run->landing != digest_of_landing(preview_without_obstacles(review, accepted_among(decisions)).files))
+    throw Error(
+        "Nothing landed, since the checks are out of date: the selection, the draft, a check or "
+        "one of your files has changed.");
+}
+
+void send_failures(review::Review& review, const Run& run) {
+  if (!run.has(State::failed)) throw Error("No check has failed on the changes as they are now.");
+  review.add_note(note_for_agent(run));
+}
+
+}  // namespace galley::checks

@@ -1,0 +1,114 @@
+#include "checks/throwaway_draft.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "changes/tracking/view_writer.hpp"
+#include "checks/home_copy.hpp"
+#include "galley/sandbox/paths.hpp"
+#include "process/bounded_output.hpp"
+#include "process/program.hpp"
+
+namespace galley::checks {
+namespace {
+
+/// A result keeps this many bytes of the start of the output, and as many of the end.
+constexpr size_t kept_output_part = size_t{6} * 1024;
+
+std::shared_ptr<sandbox::PrivateHome> home_for(const Environment& environment,
+                                               const std::stop_token& stop) {
+  if (environment.session.is_temporary) return nullptr;
+  const auto user = sandbox::UserFolders::from_environment();
+  const std::vector<std::string>& roots = environment.session.roots;
+  auto home = std::make_shared<sandbox::PrivateHome>(
+      sandbox::join(user.galley_state, "homes"), roots,
+      sandbox::ToolFolders::find(user, sandbox::current_environment(), roots));
+  copy_from_earlier_homes(*home, stop);
+  return home;
+}
+
+changes::DraftSettings settings_for(const Environment& environment,
+                                    std::shared_ptr<sandbox::PrivateHome> home) {
+  const auto user = sandbox::UserFolders::from_environment();
+  const config::Sandbox& configured = environment.config.sandbox;
+  std::vector<std::string> hidden = user.secrets();
+  hidden.insert(hidden.end(), configured.hide.begin(), configured.hide.end());
+  std::ranges::sort(hidden);
+  return {.layers = sandbox::layers_for(environment.session.roots, user),
+          .home = std::move(home),
+          .hidden = std::move(hidden),
+          .omitted = configured.omit,
+          .kind = configured.draft,
+          .is_temporary = environment.session.is_temporary};
+}
+
+std::string ending_of(const sandbox::Outcome& outcome, const config::Check& check) {
+  if (outcome.ending == sandbox::Ending::timed_out)
+    return fmt::format("timed out after {} s", check.timeout.count());
+  if (outcome.ending == sandbox::Ending::over_limit) return "stopped at a limit of the sandbox";
+  return fmt::format("exit status {}", outcome.status);
+}
+
+}  // namespace
+
+ThrowawayDraft::ThrowawayDraft(const Environment& environment, const std::stop_token& stop)
+    : home_(home_for(environment, stop)),
+      workspace_("", environment.session.roots, settings_for(environment, home_), nullptr),
+      runtime_(workspace_, {environment.config, environment.session.overrides, home_}) {
+  if (runtime_.setup().protection() == policy::Protection::missing)
+    throw Error("Checks run unreviewed code, and no sandbox works here. See galley doctor.");
+  runtime_.grant(environment.session.granted);
+  for (const std::string& variable : environment.session.withheld_variables) {
+    runtime_.sandbox().withhold(variable);
+  }
+  workspace_.secrets().known()->add(runtime_.secrets());
+}
+
+void ThrowawayDraft::prepare(const std::vector<changes::FileChange>& files,
+                             const sandbox::PathNames& paths, const changes::Blobs& blobs,
+                             const std::stop_token& stop) {
+  const auto end_if_stopped = [&] {
+    if (stop.stop_requested()) throw process::Stopped("The checks were cancelled.");
+  };
+  workspace_.prepare([&](const sandbox::Progress&) { end_if_stopped(); });
+  const sandbox::DraftBackend& backend = workspace_.backend();
+  for (const changes::FileChange& file : files) {
+    end_if_stopped();
+    const std::string path = paths.absolute(file.place);
+    const auto place = sandbox::locate(backend.layers(), path);
+    if (!place) throw Error("{} is outside the session's folders, so it cannot be checked.", path);
+    changes::make_changeable(backend, *place);
+    changes::put_in_view(blobs, backend.view(place->layer), place->path, file.after);
+  }
+  workspace_.refresh();
+}
+
+Result ThrowawayDraft::run(const config::Check& check, const std::stop_token& stop) {
+  const sandbox::Command command{.arguments = {"bash", "-c", "--", check.command},
+                                 .folder = check.folder,
+                                 .access = sandbox::Access::read_write,
+                                 .timeout = check.timeout};
+  workspace_.secrets().refresh_for_command();
+  process::BoundedOutput output(kept_output_part);
+  const auto started = std::chrono::steady_clock::now();
+  const sandbox::Outcome outcome = runtime_.masking_launcher().run(
+      command, [&](std::string_view bytes) { output.append(bytes); }, stop);
+  const auto spent = std::chrono::steady_clock::now() - started;
+
+  Result result{check.name, check.command, check.folder, State::passed};
+  result.milliseconds = std::chrono::duration_cast<std::chrono::milliseconds>(spent).count();
+  result.output = to_utf8(output.text());
+  for (const sandbox::Refusal& refusal : runtime_.sandbox().take_refusals()) {
+    result.output += fmt::format("\ngalley: The sandbox refused a connection to {}.",
+                                 to_utf8(refusal.destination.short_text()));
+  }
+  if (outcome.ending == sandbox::Ending::stopped) {
+    result.state = State::cancelled;
+  } else if (outcome.ending != sandbox::Ending::exited || outcome.status != 0) {
+    result.state = State::failed;
+    result.ending = ending_of(outcome, check);
+  }
+  return result;
+}
+
+}  // namespace galley::checks
