@@ -8,6 +8,7 @@ add_library(galley_protocol STATIC
   src/acp_connection.cpp
   src/acp_decode.cpp
   src/acp_encode.cpp
+  src/checks_codec.cpp
   src/client_codec.cpp
   src/extension_codec.cpp
   src/fields.cpp

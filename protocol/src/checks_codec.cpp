@@ -21,9 +21,9 @@ ChecksAction checks_action_named(const std::string& name) {
 }
 
 Json encode_checks(const Checks& checks) {
-  return {{"results", checks.results}, {"running", checks.is_running},
-          {"subject", checks.subject}, {"summary", checks.summary},
-          {"failure", checks.failure}, {"advice", checks.advice},
+  return {{"results", checks.results},        {"running", checks.is_running},
+          {"subject", checks.subject},        {"summary", checks.summary},
+          {"failure", checks.failure},        {"advice", checks.advice},
           {"suggestions", checks.suggestions}};
 }
 

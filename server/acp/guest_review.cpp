@@ -216,7 +216,8 @@ extension::Decided GuestReview::decide(const std::vector<extension::Decision>& d
 extension::Checks GuestReview::checks(const extension::ChecksRequest& request) {
   if (request.action == extension::ChecksAction::send) refuse();
   const auto answer = [&](review::Review& review) { return checks_.answer(review, request); };
-  return request.action == extension::ChecksAction::save ? change_files(answer) : with_review(answer);
+  return request.action == extension::ChecksAction::save ? change_files(answer)
+                                                         : with_review(answer);
 }
 
 extension::Proposed GuestReview::propose(const extension::Proposal& proposal) {

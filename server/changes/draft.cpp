@@ -111,7 +111,8 @@ std::vector<Change> Draft::changes_to_decide(const std::vector<Decision>& decisi
 }
 
 /// Adds the output that follows a manifest, and says what stands in the way of each decision.
-std::vector<Outcome> Draft::judge(const std::vector<Decision>& decisions, const std::vector<Change>& waiting) {
+std::vector<Outcome> Draft::judge(const std::vector<Decision>& decisions,
+                                  const std::vector<Change>& waiting) {
   const std::vector<Decision> all = with_needed_output(decisions, waiting);
   std::map<std::string, Change> current;
   for (const Change& change : waiting) {

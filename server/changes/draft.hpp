@@ -133,7 +133,8 @@ class Draft {
   void follow_discarded_buffer(const Place& place);
   void mark_unsaved(Change& change, const FileChange& file) const;
   std::vector<Change> changes_to_decide(const std::vector<Decision>& decisions);
-  std::vector<Outcome> judge(const std::vector<Decision>& decisions, const std::vector<Change>& waiting);
+  std::vector<Outcome> judge(const std::vector<Decision>& decisions,
+                             const std::vector<Change>& waiting);
   policy::LandingCandidate candidate_for(const Change& change) const;
   std::vector<Outcome> carry_out(std::vector<Outcome> outcomes, const std::string& batch);
   std::vector<Outcome> carry_out_by_author(std::vector<Outcome> outcomes, const std::string& batch);

@@ -10,7 +10,8 @@ namespace galley::changes {
 class UnitMaker {
  public:
   /// For a preview, it leaves the tracker as it is.
-  UnitMaker(sandbox::DraftBackend& backend, const Blobs& blobs, Tracker& tracker, bool is_preview = false)
+  UnitMaker(sandbox::DraftBackend& backend, const Blobs& blobs, Tracker& tracker,
+            bool is_preview = false)
       : backend_(backend), blobs_(blobs), tracker_(tracker), is_preview_(is_preview) {}
 
   /// Returns what a decision accepts, with the folders that are created or deleted along with it.

@@ -46,7 +46,8 @@ std::string digest_of_selection(const review::Review& review, const Decisions& d
 std::string digest_of_landing(const std::vector<changes::FileChange>& files) {
   std::set<std::string> parts;
   for (const auto& [place, before, after] : files) {
-    parts.insert(fmt::format("{} {} {}:{}", to_string(after), place.layer, place.path.size(), place.path));
+    parts.insert(
+        fmt::format("{} {} {}:{}", to_string(after), place.layer, place.path.size(), place.path));
   }
   return changes::hash_of(fmt::to_string(fmt::join(parts, "\n")));
 }
@@ -183,7 +184,8 @@ std::optional<Run> current_run(review::Review& review, const Decisions* decision
     const auto found = std::ranges::find_if(
         run->results, [&](const Result& result) { return is_result_of(result, check); });
     const bool has_run = found != run->results.end();
-    Result& result = results.emplace_back(has_run ? *found : Result{check.name, check.command, check.folder});
+    Result& result =
+        results.emplace_back(has_run ? *found : Result{check.name, check.command, check.folder});
     const bool has_verdict = result.state == State::passed || result.state == State::failed;
     if (!has_run || (has_verdict && !holds)) result.state = State::out_of_date;
   }
@@ -198,7 +200,8 @@ void require_passed(review::Review& review, const Decisions& decisions) {
   if (!run->has_passed() && !run->has(State::out_of_date))
     throw Error("Nothing landed, since the checks have not passed: {}.", tally_of(*run));
   if (!run->has_passed() ||
-      run->landing != digest_of_landing(preview_without_obstacles(review, accepted_among(decisions)).files))
+      run->landing !=
+          digest_of_landing(preview_without_obstacles(review, accepted_among(decisions)).files))
     throw Error(
         "Nothing landed, since the checks are out of date: the selection, the draft, a check or "
         "one of your files has changed.");

@@ -392,11 +392,15 @@ class CommandLine {
   }
 
   void add_check_command() {
-    CLI::App* app = add_draft_command("check", "Run the checks on your files plus the changes that wait", check_changes);
-    app->footer("[checks] in the settings names them. They run in the sandbox, on a throwaway draft.");
+    CLI::App* app = add_draft_command(
+        "check", "Run the checks on your files plus the changes that wait", check_changes);
+    app->footer(
+        "[checks] in the settings names them. They run in the sandbox, on a throwaway draft.");
     app->add_flag("--ignored", draft_.with_ignored, "Include git-ignored output");
-    CLI::Option* save = app->add_flag("--save", draft_.saves_checks, "Only save the suggested checks");
-    app->add_flag("--send", draft_.sends_failures, "Only leave the last failure for the agent")->excludes(save);
+    CLI::Option* save =
+        app->add_flag("--save", draft_.saves_checks, "Only save the suggested checks");
+    app->add_flag("--send", draft_.sends_failures, "Only leave the last failure for the agent")
+        ->excludes(save);
   }
 
   void add_draft_commands() {
@@ -410,7 +414,8 @@ class CommandLine {
     CLI::Option* patch = land->add_flag("-p,--patch", draft_.interactive, "Choose hunk by hunk");
     land->add_flag("--ignored", draft_.with_ignored, "Land git-ignored output too")
         ->excludes(patch);
-    land->add_flag("--check", draft_.requires_checks, "Land only if the checks pass on exactly that");
+    land->add_flag("--check", draft_.requires_checks,
+                   "Land only if the checks pass on exactly that");
     add_draft_command("discard", "Drop the changes that wait", discard_changes)
         ->footer("galley restore brings them back.");
     add_draft_command("undo", "Take back the last landing", undo_landing)

@@ -83,7 +83,8 @@ namespace galley::review {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LiveStatus, mode, background_work, lists_unfinished_work,
                                    terminal_guest, refused_hosts, draft_backend, is_sandboxed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SessionRules, roots, overrides, granted, withheld_variables, is_temporary)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SessionRules, roots, overrides, granted, withheld_variables,
+                                   is_temporary)
 
 namespace {
 
@@ -151,7 +152,8 @@ class SocketReview final : public RemoteReview {
   }
   std::string digest_of_user_files() override { return call("digest_of_user_files"); }
   void add_note(const std::string& text) override { call("add_note", text); }
-  void write_for_user(const std::string& path, const std::optional<std::string>& before, const std::string& after) override {
+  void write_for_user(const std::string& path, const std::optional<std::string>& before,
+                      const std::string& after) override {
     call("write_for_user", {{"path", path}, {"before", before}, {"after", after}});
   }
   void allow_hosts(const std::vector<std::string>& hosts) override { call("allow_hosts", hosts); }
@@ -351,7 +353,9 @@ std::string ReviewServer::change_draft(const Json& request, const Sessions& sess
   } else if (request.at("method") == "add_note") {
     review.add_note(argument);
   } else if (request.at("method") == "write_for_user") {
-    review.write_for_user(argument.at("path"), argument.at("before").get<std::optional<std::string>>(), argument.at("after"));
+    review.write_for_user(argument.at("path"),
+                          argument.at("before").get<std::optional<std::string>>(),
+                          argument.at("after"));
   } else {
     throw Error("the Galley process that has this session open is too old for that.");
   }

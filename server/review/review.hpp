@@ -59,7 +59,8 @@ class Review {
   /// Adds a review note that is about no single change.
   virtual void add_note(const std::string& text) = 0;
   /// Writes a file that the user has asked Galley for. Its `before` is unset if it is new.
-  virtual void write_for_user(const std::string& path, const std::optional<std::string>& before, const std::string& after) = 0;
+  virtual void write_for_user(const std::string& path, const std::optional<std::string>& before,
+                              const std::string& after) = 0;
   /// Returns what the user has yet to be told about the draft, each notice only once.
   virtual std::vector<std::string> take_notices() = 0;
   /// Unset unless another process has the session open.
@@ -84,7 +85,8 @@ class LocalReview : public Review {
   changes::Preview preview(const std::vector<changes::Decision>& decisions) override;
   std::string digest_of_user_files() override;
   void add_note(const std::string& text) override;
-  void write_for_user(const std::string& path, const std::optional<std::string>& before, const std::string& after) override;
+  void write_for_user(const std::string& path, const std::optional<std::string>& before,
+                      const std::string& after) override;
   std::vector<std::string> take_notices() override {
     return workspace_.take_notices(store::Reader::user);
   }

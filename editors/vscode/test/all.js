@@ -2,6 +2,7 @@
 import "./review.test.js";
 import "./review-parts.test.js";
 import "./redo.test.js";
+import "./checks.test.js";
 import "./autorun.test.js";
 import "./buffers.test.js";
 import "./questions.test.js";

@@ -18,7 +18,8 @@ std::optional<checks::Decisions> selection_in(const extension::ChecksRequest& re
   if (!request.decisions) return std::nullopt;
   std::vector<extension::Failure> failures;
   checks::Decisions joined = join_decisions(*request.decisions, review, failures);
-  const bool must_fit = request.action == ChecksAction::run || request.action == ChecksAction::verify;
+  const bool must_fit =
+      request.action == ChecksAction::run || request.action == ChecksAction::verify;
   if (must_fit && !failures.empty())
     throw Error("A chosen change cannot be checked: {}.", failures.front().reason);
   return joined;
@@ -34,7 +35,8 @@ extension::CheckResult view_of_result(const checks::Result& result) {
 
 void describe_configured(extension::Checks& described, const checks::Environment& environment) {
   for (const config::Check& check : environment.config.checks) {
-    described.results.push_back({check.name, visible_line(to_utf8(check.command)), "not run", "not run"});
+    described.results.push_back(
+        {check.name, visible_line(to_utf8(check.command)), "not run", "not run"});
   }
   if (!described.results.empty()) return;
   described.advice = to_utf8(checks::no_checks_advice(environment));

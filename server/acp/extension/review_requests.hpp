@@ -18,7 +18,9 @@ extension::DraftDelta take_delta(review::Review& review,
 extension::ChangeContent show_change(review::Review& review, const std::string& draft_folder,
                                      const std::string& change_id);
 /// Returns one decision for each change, and adds those that do not fit the draft to `failures`.
-std::vector<changes::Decision> join_decisions(std::vector<extension::Decision> parts, review::Review& review, std::vector<extension::Failure>& failures);
+std::vector<changes::Decision> join_decisions(std::vector<extension::Decision> parts,
+                                              review::Review& review,
+                                              std::vector<extension::Failure>& failures);
 extension::Decided carry_out(review::Review& review,
                              const std::vector<extension::Decision>& decisions);
 extension::Proposed take_proposal(review::Review& review, const std::string& draft_folder,

@@ -166,14 +166,15 @@ int land_changes(const DraftOptions& options) {
   Terminal terminal;
   if (options.interactive && std::ranges::any_of(review->changes(), &Change::needs_review)) {
     if (!terminal.is_interactive()) throw Error("--patch needs a terminal");
-    const auto outcomes =
-        review_hunk_by_hunk(terminal, *review, selection.changes(), interrupts.token(), options.requires_checks);
+    const auto outcomes = review_hunk_by_hunk(terminal, *review, selection.changes(),
+                                              interrupts.token(), options.requires_checks);
     return interrupts.token().stop_requested() ? interrupted_status : status_after(outcomes);
   }
   if (const auto live = review->live_status(); live && live->lists_unfinished_work)
     throw Error("{}", review::unfinished_work_refusal);
   const review::LandingChoice choice = selection.choose_for_landing(options.with_ignored);
-  if (options.requires_checks && !choice.decisions.empty()) checks::require_passed(*review, choice.decisions);
+  if (options.requires_checks && !choice.decisions.empty())
+    checks::require_passed(*review, choice.decisions);
   return land_choice(*review, choice, options);
 }
 

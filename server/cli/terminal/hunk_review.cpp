@@ -33,10 +33,10 @@ constexpr const char* key_help =
 /// A word such as "accept" must not be taken for a note, which would reject the hunk.
 std::string key_for(const std::string& answer) {
   static const std::map<std::string, std::string> keys = {
-      {"accept", "y"}, {"all", "a"},   {"back", "b"}, {"drop", "n"},   {"edit", "e"},
-      {"file", "f"},   {"files", "l"}, {"help", "?"}, {"later", "s"},  {"list", "l"},
-      {"no", "n"},     {"quit", "q"},  {"skip", "s"}, {"reject", "n"}, {"split", "x"},
-      {"undo", "b"},   {"yes", "y"},   {"redo", "r"}, {"k", "b"},      {"g", "l"}, {"check", "c"}};
+      {"accept", "y"}, {"all", "a"},    {"back", "b"},  {"drop", "n"}, {"edit", "e"}, {"file", "f"},
+      {"files", "l"},  {"help", "?"},   {"later", "s"}, {"list", "l"}, {"no", "n"},   {"quit", "q"},
+      {"skip", "s"},   {"reject", "n"}, {"split", "x"}, {"undo", "b"}, {"yes", "y"},  {"redo", "r"},
+      {"k", "b"},      {"g", "l"},      {"check", "c"}};
   const std::string word = lower_case(answer);
   if (const auto key = keys.find(word); key != keys.end()) return key->second;
   // git add -p has `g 3` for going to a hunk.
@@ -71,8 +71,8 @@ std::string progress_of(const FileAnswers& file) {
 
 class Questions {
  public:
-  Questions(Terminal& terminal, const review::Review& review, AnswerSheet& sheet, ReviewChecks& checks,
-            const std::stop_token& stop)
+  Questions(Terminal& terminal, const review::Review& review, AnswerSheet& sheet,
+            ReviewChecks& checks, const std::stop_token& stop)
       : terminal_(terminal), review_(review), sheet_(sheet), checks_(checks), stop_(stop) {}
 
   /// Asks until the sheet is finished, or until its git data has to wait for the other answers to
@@ -356,7 +356,8 @@ std::vector<changes::Outcome> ask_and_decide(Terminal& terminal, review::Review&
 
 std::vector<changes::Outcome> review_hunk_by_hunk(Terminal& terminal, review::Review& review,
                                                   std::vector<Change> waiting,
-                                                  const std::stop_token& stop, bool must_pass_checks) {
+                                                  const std::stop_token& stop,
+                                                  bool must_pass_checks) {
   std::erase_if(waiting, [](const Change& change) { return !change.needs_review(); });
   show_opening(terminal, waiting);
   show_latest_checks(terminal, review);

@@ -26,7 +26,8 @@ struct PathArguments {
 };
 
 /// A single path with spaces needs no quotes, if the draft has a change there.
-PathArguments parse_paths(const Invocation& call, std::string_view flag, std::string_view other_flag = "") {
+PathArguments parse_paths(const Invocation& call, std::string_view flag,
+                          std::string_view other_flag = "") {
   const sandbox::Jail& jail = call.context.workspace.jail();
   std::vector<std::string> words = split_arguments(call.argument);
   const bool has_flag = std::erase(words, flag) > 0;
@@ -40,7 +41,8 @@ PathArguments parse_paths(const Invocation& call, std::string_view flag, std::st
     return {joined, has_flag, has_other_flag};
   for (const std::string& word : words) {
     if (word.starts_with('-'))
-      throw Error("{} is not an option here. The only one is {}{}{}.", shorten(word, 64), flag, other_flag.empty() ? "" : ", besides ", other_flag);
+      throw Error("{} is not an option here. The only one is {}{}{}.", shorten(word, 64), flag,
+                  other_flag.empty() ? "" : ", besides ", other_flag);
   }
   return {review::absolute_paths(words, jail.roots().front()), has_flag, has_other_flag};
 }
@@ -54,13 +56,15 @@ bool refresh_for_landing(workspace::Workspace& workspace) {
   return false;
 }
 
-checks::Run run_checks(const Invocation& call, review::Review& review, const checks::Decisions& decisions) {
+checks::Run run_checks(const Invocation& call, review::Review& review,
+                       const checks::Decisions& decisions) {
   checks::Checker checker(review, decisions);
   checks::Run run = checker.run(call.turn.stop, [&](const checks::Run& now, size_t index) {
     if (now.results[index].state == checks::State::running)
       call.frontend.on_notice(checks::line_of(now.results[index]));
   });
-  const char* advice = run.has(checks::State::failed) ? "/check --send has the agent fix that." : "";
+  const char* advice =
+      run.has(checks::State::failed) ? "/check --send has the agent fix that." : "";
   call.frontend.on_notice(trim(checks::text_of(run) + advice));
   return run;
 }
@@ -68,9 +72,12 @@ checks::Run run_checks(const Invocation& call, review::Review& review, const che
 void save_suggested_checks(const Invocation& call, review::Review& review) {
   call.context.settings.require_writable();
   if (!call.is_from_keyboard)
-    throw Error("/check --save works only in a prompt that you have typed. In a script, use galley check --save.");
+    throw Error(
+        "/check --save works only in a prompt that you have typed. In a script, use galley check "
+        "--save.");
   const auto suggestions = checks::suggest_checks(checks::environment_of(review));
-  call.frontend.on_notice(checks::save_suggestions(review, suggestions) + "\n" + checks::text_of(suggestions));
+  call.frontend.on_notice(checks::save_suggestions(review, suggestions) + "\n" +
+                          checks::text_of(suggestions));
 }
 
 }  // namespace
@@ -104,7 +111,8 @@ void check_command(Invocation& call) {
   }
   const auto choice = review::Selection(review, paths).choose_for_landing(false);
   if (run_checks(call, review, choice.decisions).has_passed()) return;
-  call.ending = call.turn.stop.stop_requested() ? agent::Stop::cancelled : agent::Stop::command_failed;
+  call.ending =
+      call.turn.stop.stop_requested() ? agent::Stop::cancelled : agent::Stop::command_failed;
 }
 
 void land_command(Invocation& call) {

@@ -1,4 +1,5 @@
 import type * as vscode from "vscode";
+import { Checks } from "../checks/checks";
 import type { Sessions } from "../session/sessions";
 import { DisposableOwner } from "../ui/disposable-owner";
 import { ChangesView } from "./changes-view";
@@ -26,6 +27,7 @@ export class Review extends DisposableOwner {
   readonly #targets: Targets;
   readonly #decisions: Decisions;
   readonly #findings: Findings;
+  readonly #checks: Checks;
 
   constructor(sessions: Sessions, state: vscode.Memento) {
     super();
@@ -41,12 +43,14 @@ export class Review extends DisposableOwner {
     this.diffs = this.own(new Diffs(draft, edits, signs, this.#guard));
     this.#targets = new Targets(draft, edits, signs);
     this.#decisions = new Decisions(sessions, draft, edits, this.#targets);
+    this.#checks = this.own(new Checks(sessions, draft, edits, this.#targets));
     this.#findings = this.own(new Findings(sessions, this.#guard));
   }
 
   get commands() {
     return {
       ...this.#guarded(this.#decisionCommands),
+      ...this.#checks.commands,
       openChange: this.#on("file", ({ change, line }) => this.diffs.open(change, line)),
       openFile: this.#on("file", ({ change }) => this.diffs.openUserFile(change)),
       openAll: () => this.diffs.openAll(),

@@ -186,8 +186,9 @@ export class Session {
     await vscode.env.openExternal(vscode.Uri.parse(url));
   }
 
-  async decide(decisions: Decision[]): Promise<DecideResponse> {
-    const response = await this.channel.request("_galley/decide", { decisions });
+  /** With `checked`, it fails unless the checks have passed on exactly these. */
+  async decide(decisions: Decision[], checked?: boolean): Promise<DecideResponse> {
+    const response = await this.channel.request("_galley/decide", { decisions, checked });
     this.#notesMayBeDue = true;
     this.#sendNotesIfDue();
     return response;

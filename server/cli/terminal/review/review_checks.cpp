@@ -29,11 +29,13 @@ checks::Run run_and_show(Terminal& terminal, checks::Checker& checker,
   return checker.run(stop, [&](const checks::Run& run, size_t index) {
     const checks::Result& result = run.results[index];
     if (result.state == checks::State::running) {
-      terminal.line(visible_line(fmt::format("  {}: running {}", result.name, result.command)), Style::dim);
+      terminal.line(visible_line(fmt::format("  {}: running {}", result.name, result.command)),
+                    Style::dim);
     } else if (result.baseline != checks::Baseline::unknown) {
       const bool fails = result.baseline == checks::Baseline::fails;
-      terminal.line(fmt::format("  {} {} without the changes.", result.name, fails ? "also fails" : "passes"),
-                    Style::yellow);
+      terminal.line(
+          fmt::format("  {} {} without the changes.", result.name, fails ? "also fails" : "passes"),
+          Style::yellow);
     } else {
       show_check_result(terminal, result);
       if (result.state == checks::State::failed) terminal.line(checks::last_lines_of(result));
@@ -98,7 +100,8 @@ bool ReviewChecks::send_failures() {
 
 bool ReviewChecks::is_worth_asking() {
   const auto accepts_files = [](const changes::Decision& decision) {
-    return decision.has(changes::Verdict::accept) && decision.change.kind != changes::ChangeKind::git;
+    return decision.has(changes::Verdict::accept) &&
+           decision.change.kind != changes::ChangeKind::git;
   };
   if (std::ranges::none_of(answers_(), accepts_files)) return false;
   bool has_checks = false;

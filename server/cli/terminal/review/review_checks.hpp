@@ -21,7 +21,10 @@ class ReviewChecks {
 
   ReviewChecks(Terminal& terminal, review::Review& review, Answers answers, bool must_pass,
                std::stop_token stop)
-      : terminal_(terminal), review_(review), answers_(std::move(answers)), must_pass_(must_pass),
+      : terminal_(terminal),
+        review_(review),
+        answers_(std::move(answers)),
+        must_pass_(must_pass),
         stop_(std::move(stop)) {}
 
   /// Checks what has been accepted so far. A failure to do so is printed, and loses no answer.

@@ -1,5 +1,6 @@
 -- What each word after `:Galley` does.
 local chat = require("galley.chat")
+local checks = require("galley.review.checks")
 local decisions = require("galley.review.decisions")
 local findings = require("galley.editor.findings")
 local folders = require("galley.commands.folders")
@@ -128,6 +129,19 @@ M.changes = {
     review.open(name ~= "" and change_named(name) or nil)
   end,
   complete = change_names,
+}
+
+M.check = {
+  run = function(verb)
+    local verbs = { land = checks.land, output = checks.show_output, send = checks.send_failure }
+    local run = verb == "" and checks.run or verbs[verb]
+    review.require_no_edit()
+    if not run then
+      return task.fail("Write :Galley check alone, or with land, output or send.")
+    end
+    run(sessions.get())
+  end,
+  complete = one_of({ "land", "output", "send" }),
 }
 
 M.accept = {

@@ -1,5 +1,6 @@
 -- Opens the review, binds its keys and keeps it in sync with the draft.
 local actions = require("galley.review.actions")
+local checks = require("galley.review.checks")
 local decision_delay = require("galley.ui.decision_delay")
 local decisions = require("galley.review.decisions")
 local dialogs = require("galley.ui.dialogs")
@@ -21,6 +22,7 @@ local DECIDING_KEYS = {
   { "A", "Accept the file", actions.accept, "file" },
   { "R", "Reject the file", actions.reject, "file" },
   { "C", "Have the agent redo the commits", actions.redo_commits },
+  { "L", "Land what has passed the checks", checks.land_in_review },
   { "<C-a>", "Accept all", actions.accept_all },
   { "<C-x>", "Reject all", actions.with_session, decisions.reject_all },
 }
@@ -35,6 +37,7 @@ local VISUAL_KEYS = {
   { "r", "Reject the selected lines", actions.reject },
   { "x", "Reject them, with a note", actions.reject_with_note },
   { "c", "Add a note on them", actions.note },
+  { "m", "Mark them for the checks", checks.mark },
 }
 
 local OTHER_KEYS = {
@@ -43,6 +46,10 @@ local OTHER_KEYS = {
   { "<C-r>", "Take back the last undo or rewind", actions.take_back, "redo" },
   { "U", "Restore what was last rejected", actions.with_session, decisions.restore },
   { "s", "Send the notes now", actions.with_session, decisions.send_notes },
+  { "m", "Mark the hunk, or in the list the file", checks.mark, "hunk" },
+  { "T", "Run the checks on what is marked, or on all", actions.with_session, checks.run },
+  { "O", "Show the checks' output", actions.with_session, checks.show_output },
+  { "F", "Send the checks' failure to the agent", actions.with_session, checks.send_failure },
   { "e", "Edit the proposal", actions.edit },
   { "]c", "Next hunk", actions.next_hunk, 1 },
   { "[c", "Previous hunk", actions.next_hunk, -1 },

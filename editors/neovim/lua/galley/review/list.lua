@@ -1,4 +1,5 @@
 -- Renders the list of changes and its window bar.
+local checks = require("galley.review.checks")
 local text = require("galley.util.text")
 local view = require("galley.ui.view")
 
@@ -57,6 +58,7 @@ function M.bar(session)
     local notes = text.count(session.status.unsentNotes, "note")
     table.insert(left, { "  s sends " .. notes, "GalleyWarning" })
   end
+  vim.list_extend(left, checks.bar(session))
   return left, { { "a accept  r reject  c note  g? keys", "GalleyMuted" } }
 end
 

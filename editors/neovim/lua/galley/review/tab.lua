@@ -6,6 +6,7 @@ local list = require("galley.review.list")
 local notes = require("galley.review.notes")
 local pane_in = require("galley.review.pane").new
 local proposal_of = require("galley.review.proposal").new
+local selection = require("galley.review.selection")
 local server = require("galley.server.server")
 local steps = require("galley.review.steps")
 local task = require("galley.util.task")
@@ -178,6 +179,7 @@ end
 --- Draws what depends on the session's status: the list's bar, and the notes.
 function Review:draw_status()
   view.bar(self.list_win, list.bar(self.session))
+  selection.draw(self)
   local proposal = self.pane.proposal
   if proposal and not self.pane:is_editing() then
     self.pane:draw_notes(notes.on(self.session, proposal.change))
