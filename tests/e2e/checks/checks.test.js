@@ -9,7 +9,7 @@ import { DONE, GALLEY, numbered, scenario, sh, until, write } from "../support/w
 
 const TEXT = numbered(30);
 const GOOD_AND_BAD = sh("sed -i 's/^line 2$/good/; s/^line 28$/bad/' f");
-const NO_BAD = "! grep -H bad *";
+const NO_BAD = "! grep -rH bad *";
 const DRAFTS = "~/.local/state/galley/drafts";
 const drafts = (world) => fs.readdirSync(world.path(DRAFTS));
 const status = async (world) => (await world.galley("status")).stdout;
