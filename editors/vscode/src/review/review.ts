@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { Checks } from "../checks/checks";
 import type { Sessions } from "../session/sessions";
 import { DisposableOwner } from "../ui/disposable-owner";
 import { withoutLinks } from "../ui/text";
@@ -30,6 +31,7 @@ export class Review extends DisposableOwner {
   readonly #findings: Findings;
   readonly #draft: CurrentDraft;
   readonly #seen: SeenMarks;
+  readonly #checks: Checks;
 
   constructor(sessions: Sessions, state: vscode.Memento) {
     super();
@@ -46,12 +48,14 @@ export class Review extends DisposableOwner {
     this.#targets = new Targets(draft, edits, signs);
     this.#decisions = new Decisions(sessions, draft, edits, this.#targets);
     this.#seen = this.own(new SeenMarks(sessions, draft));
+    this.#checks = this.own(new Checks(sessions, draft, edits, this.#targets));
     this.#findings = this.own(new Findings(sessions, this.#guard));
   }
 
   get commands() {
     return {
       ...this.#guarded(this.#decisionCommands),
+      ...this.#checks.commands,
       openChange: this.#on("file", ({ change, line }) => this.diffs.open(change, line)),
       openFile: this.#on("file", ({ change }) => this.diffs.openUserFile(change)),
       acceptRepeat: (group?: Group) => this.#decideRepeat(group, "accept"),

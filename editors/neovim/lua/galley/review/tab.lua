@@ -8,6 +8,7 @@ local outline = require("galley.review.outline")
 local pane_in = require("galley.review.pane").new
 local proposal_of = require("galley.review.proposal").new
 local seen = require("galley.review.seen")
+local selection = require("galley.review.selection")
 local server = require("galley.server.server")
 local steps = require("galley.review.steps")
 local task = require("galley.util.task")
@@ -215,6 +216,7 @@ end
 --- Draws what depends on the session's status: the list's bar, and the notes.
 function Review:draw_status()
   view.bar(self.list_win, list.bar(self.session))
+  selection.draw(self)
   local proposal = self.pane.proposal
   if proposal and not self.pane:is_editing() then
     self.pane:draw_notes(notes.on(self.session, proposal.change))
