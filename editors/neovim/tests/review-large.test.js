@@ -15,6 +15,8 @@ journey("a repeated edit is one row and one decision", async (world, start) => {
   await nvim.sees("Made by: $ sed -i");
   await nvim.keys("<CR><C-w>kgo");
   await nvim.sees(/▾ Replace.*\n {3}M src\/m10.js.*✓ seen *\n {3}M src\/m11.js.*command\) *\n/);
+  await nvim.keys("m");
+  await nvim.sees(/m11.js.*partly marked/);
   await nvim.keys("go");
   await nvim.sees("▸ Replace");
   await nvim.confirm("a", "Accept 21 hunks in 21 files?");

@@ -38,7 +38,7 @@ std::string key_for(const std::string& answer) {
       {"accept", "y"}, {"all", "a"},    {"back", "b"},  {"drop", "n"}, {"edit", "e"}, {"file", "f"},
       {"files", "l"},  {"help", "?"},   {"later", "s"}, {"list", "l"}, {"no", "n"},   {"quit", "q"},
       {"skip", "s"},   {"reject", "n"}, {"split", "x"}, {"undo", "b"}, {"yes", "y"},  {"redo", "r"},
-      {"k", "b"},      {"g", "l"},      {"open", "o"},  {"why", "w"}, {"check", "c"}};
+      {"k", "b"},      {"g", "l"},      {"open", "o"},  {"why", "w"},  {"check", "c"}};
   const std::string word = lower_case(answer);
   if (const auto key = keys.find(word); key != keys.end()) return key->second;
   // git add -p has `g 3` for going to a hunk.
@@ -75,7 +75,12 @@ class Questions {
  public:
   Questions(Terminal& terminal, const review::Review& review, AnswerSheet& sheet,
             ReviewChecks& checks, const std::stop_token& stop, ReadingAids& aids)
-      : terminal_(terminal), review_(review), sheet_(sheet), checks_(checks), stop_(stop), aids_(aids) {}
+      : terminal_(terminal),
+        review_(review),
+        sheet_(sheet),
+        checks_(checks),
+        stop_(stop),
+        aids_(aids) {}
 
   /// Asks until the sheet is finished, or until its git data has to wait for the other answers to
   /// be carried out. Returns false if the user leaves before that.

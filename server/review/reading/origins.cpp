@@ -148,7 +148,9 @@ void OriginRecorder::store_calls(const workspace::LockedWorkspace& locked,
     if (titles.empty()) continue;
     const changes::FileChange file{place, std::exchange(known, entry.proposed), entry.proposed};
     size += std::min(file.before.size + file.after.size, origin_file_size_limit);
-    if (size > origin_call_size_limit || lines > origin_line_count_limit || rows.size() >= origin_file_count_limit) continue;
+    if (size > origin_call_size_limit || lines > origin_line_count_limit ||
+        rows.size() >= origin_file_count_limit)
+      continue;
     rows.push_back({path, fmt::to_string(fmt::join(titles, " and ")), is_exact,
                     keys_of_file(workspace_.blobs(), file)});
     lines += rows.back().keys.size();

@@ -82,7 +82,7 @@ bool ReadingAids::ask_about_repeats(AnswerSheet& sheet, const std::stop_token& s
 }
 
 ReadingAids::NextStep ReadingAids::ask_about(const review::RepeatedEdit& repeat, AnswerSheet& sheet,
-                            const std::stop_token& stop) {
+                                             const std::stop_token& stop) {
   const std::string prompt =
       fmt::format("Accept all {}? [y,n,a,s,q,o,l,w,? or a note] ", repeat.extent());
   const review::RepeatSite* shown = &repeat.sites.front();

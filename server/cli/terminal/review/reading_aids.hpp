@@ -36,7 +36,7 @@ class ReadingAids {
   enum class NextStep : std::uint8_t { go_on, accept_rest, leave };
 
   NextStep ask_about(const review::RepeatedEdit& repeat, AnswerSheet& sheet,
-                 const std::stop_token& stop);
+                     const std::stop_token& stop);
   void list_sites(const review::RepeatedEdit& repeat, size_t limit);
   void show_site(const review::RepeatSite& site, AnswerSheet& sheet, size_t hunk_limit);
   void answer_sites(const review::RepeatedEdit& repeat, AnswerSheet& sheet,

@@ -81,7 +81,9 @@ end
 ---@param review galley.Review
 ---@param scope galley.Scope
 function M.mark(review, scope)
-  selection.toggle(review.session, target.of(review, scope))
+  for _, member in ipairs(target.members(target.of(review, scope))) do
+    selection.toggle(review.session, member)
+  end
   review:draw_status()
   ask(review.session, "show")
 end

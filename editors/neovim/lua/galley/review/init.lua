@@ -168,7 +168,7 @@ function M.open(change)
   vim.api.nvim_set_current_win(current.pane.win)
   current:draw()
   if change then
-    current:select(current:row_of(change.id) or 1)
+    current:reveal(change.id)
   end
 end
 

@@ -105,7 +105,7 @@ end
 ---@param edit galley.Edit
 ---@return galley.Edit
 local function reverse(review, edit)
-  review:select(review:row_of(edit.id) or 1)
+  review:reveal(edit.id)
   local previous = edit.previous or task.fail("A resolved conflict stays so. e edits it again.")
   local params = { id = edit.id, revision = edit.revision, text = previous }
   local revision = review.session:request("_galley/propose", params).revision

@@ -186,7 +186,7 @@ function Review:select(row)
   self:sync_pane()
 end
 
---- Returns a change's own row, for which it opens a heading if need be.
+--- Returns a change's own row, unless that is hidden below a heading.
 ---@param id? string
 ---@return integer?
 function Review:row_of(id)
@@ -195,12 +195,17 @@ function Review:row_of(id)
       return row
     end
   end
-  local key = outline.heading_over(self.outline, id)
-  if key and not self.opened[key] then
+end
+
+--- Selects a change, for which it opens a heading if need be.
+---@param id string
+function Review:reveal(id)
+  local key = not self:row_of(id) and outline.heading_over(self.outline, id)
+  if key then
     self.opened[key] = true
-    self:lay_out()
-    return self:row_of(id)
+    self:draw()
   end
+  self:select(self:row_of(id) or 1)
 end
 
 --- Selects the change of a file, if one waits.
@@ -226,13 +231,7 @@ end
 --- Writes the rows again, as they are laid out.
 function Review:draw_rows()
   view.write(self.list_buf, 0, -1, list.lines(self.session, self.outline))
-end
-
----@package
-function Review:lay_out()
-  self.outline = outline.of(self.session, self.opened)
-  self.rows = self.outline.rows
-  self:draw_rows()
+  self:draw_status()
 end
 
 ---@package
@@ -250,7 +249,9 @@ end
 function Review:draw()
   local selected, row = self:selected(), vim.fn.line(".", self.list_win)
   local heading = self:heading()
-  self:lay_out()
+  self.outline = outline.of(self.session, self.opened)
+  self.rows = self.outline.rows
+  self:draw_rows()
   -- A file can have two rows, of which the selected one stays so.
   local is_in_place = selected
     and (self.rows[row] or {}).id == selected.id
@@ -260,7 +261,6 @@ function Review:draw()
   elseif not is_in_place then
     row = self:row_of(selected and selected.id) or row
   end
-  self:draw_status()
   view.fit(self.list_win, math.floor(vim.o.lines / 4) + 1)
   self:select(row)
   -- Another row may now be under the cursor.

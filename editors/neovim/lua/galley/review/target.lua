@@ -97,6 +97,26 @@ function M.of(review, scope)
   return { change = change, part = { hunks = { hunk - 1 } } }
 end
 
+--- Turns a heading into the files or hunks that it stands for.
+---@param target galley.Target
+---@return galley.Target[]
+function M.members(target)
+  local heading, members = target.heading, {}
+  if not heading then
+    return { target }
+  end
+  for index, change in ipairs(heading.changes) do
+    if heading.sites then
+      for _, hunk in ipairs(heading.sites[index].hunks) do
+        table.insert(members, { change = change, part = { hunks = { hunk } } })
+      end
+    else
+      table.insert(members, { change = change })
+    end
+  end
+  return members
+end
+
 --- Ends Visual mode, and returns the lines that were selected.
 ---@return galley.Range
 function M.take_selection()
