@@ -32,7 +32,7 @@ bool may_be_condensed(const Review& review, const changes::Change& change) {
       review.paths().layers().at(change.place.layer).is_detached)
     return false;
   const changes::FileChange& file = change.files.front();
-  return file.before.mode == file.after.mode && changes::can_have_parts(review.blobs(), change);
+  return file.before.mode == file.after.mode;
 }
 
 std::string fold_reason_of(const changes::Blobs& blobs, const changes::FileChange& file,
@@ -112,7 +112,8 @@ std::vector<ReadingGuide::Facts> ReadingGuide::facts_of(
     if (auto same = known.extract(state_key(listed[position]))) {
       all[position] = same.mapped();
       facts_.insert(std::move(same));
-    } else {
+    } else if (changes::can_have_parts(review.blobs(), listed[position])) {
+      // This reads the file, so it is asked only of a revision that is new.
       new_by_layer[listed[position].place.layer].push_back(position);
     }
   }

@@ -132,7 +132,7 @@ void ReadingAids::list_sites(const review::RepeatedEdit& repeat, size_t limit) {
 // A file of a repeated edit keeps its mode, so its questions are its hunks until one is split.
 
 void ReadingAids::show_site(const review::RepeatSite& site, AnswerSheet& sheet, size_t hunk_limit) {
-  FileAnswers& file = sheet.opened_file(sheet_positions_[site.change]);
+  const FileAnswers& file = sheet.opened_file(sheet_positions_[site.change]);
   terminal_.line(visible_line("In " + review_.paths().display(file.change().place) + ":"));
   for (const size_t hunk : site.hunks | std::views::take(hunk_limit)) {
     show_hunk(terminal_, file.shown_hunk(hunk));
@@ -198,9 +198,9 @@ void ReadingAids::show_origin(AnswerSheet& sheet) {
 
 std::string ReadingAids::remarks_on(const AnswerSheet& sheet, size_t file) const {
   const size_t change = plan_.order[file];
-  std::string remarks = sheet.files()[file].is_folded() ? "  folded" : "";
+  const std::string remarks = sheet.files()[file].is_folded() ? "  folded" : "";
   if (seen_[change].is_whole) return remarks + "  seen";
-  return seen_[change].hunks.empty() ? remarks : remarks + "  partly seen";
+  return remarks + (seen_[change].hunks.empty() ? "" : "  partly seen");
 }
 
 }  // namespace galley::cli
