@@ -11,6 +11,7 @@ add_library(galley_protocol STATIC
   src/client_codec.cpp
   src/extension_codec.cpp
   src/fields.cpp
+  src/language_codec.cpp
   src/line_reader.cpp
   src/line_writer.cpp
   src/rpc.cpp)

@@ -51,7 +51,8 @@ galley_folder(http USES base WITH Boost::headers CURL::libcurl)
 galley_folder(model USES config http json process secrets
   WITH Boost::headers CURL::libcurl PkgConfig::image_codecs)
 galley_folder(mcp USES config http json process protocol secrets)
-galley_folder(workspace USES changes mcp process
+galley_folder(lsp USES changes config process WITH galley_json spdlog::spdlog)
+galley_folder(workspace USES changes lsp mcp process
   WITH LibXml2::LibXml2 spdlog::spdlog tomlplusplus::tomlplusplus PkgConfig::yaml_cpp)
 galley_folder(tools USES http model workspace WITH LibXml2::LibXml2 PkgConfig::yaml_cpp)
 galley_folder(conversation USES tools)

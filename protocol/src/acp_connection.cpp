@@ -9,6 +9,7 @@
 #include "extension_codec.hpp"
 #include "fields.hpp"
 #include "galley/protocol/json_fields.hpp"
+#include "language_codec.hpp"
 
 namespace galley::acp {
 namespace {
@@ -97,7 +98,7 @@ void handle_request(Agent& agent, const std::string& method, const Json& params,
     check_model(agent, params, reply);
   } else if (const auto result = extension::answer(agent, method, params)) {
     reply->result(*result);
-  } else {
+  } else if (!extension::answer_language_request(agent, method, params, reply)) {
     throw rpc::Error(rpc::Code::method_not_found, "There is no method " + method.substr(0, 200));
   }
 }

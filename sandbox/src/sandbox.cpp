@@ -130,6 +130,14 @@ bool Sandbox::is_in_place() const {
   return !relocation_->is_active();
 }
 
+std::string Sandbox::path_inside(const std::string& real_path) const {
+  return is_within_any(real_path, relocation_->folders()) ? relocation_->prefix() + real_path : real_path;
+}
+
+std::string Sandbox::with_real_paths(std::string_view text) const {
+  return relocation_->to_real(text);
+}
+
 std::string Sandbox::exclusive_folder_path(const std::string& folder) const {
   return confiner() == Confiner::bubblewrap ? exclusive_folder_mount_point : folder;
 }

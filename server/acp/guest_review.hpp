@@ -34,6 +34,8 @@ class GuestReview final : public extension::Session {
   extension::Proposed propose(const extension::Proposal& proposal) override;
   extension::Signs signs(const std::string& change_id,
                          const std::optional<std::string>& text) override;
+  extension::Problems problems(const std::string& change_id, bool rechecks) override;
+  void look_up(const extension::SymbolQuery& query, const extension::SymbolReply& reply) override;
   extension::Undone undo(bool skips_conflicts) override;
   extension::Undone redo(bool skips_conflicts) override;
   extension::Undone restore(const std::vector<std::string>& paths) override;

@@ -1,4 +1,5 @@
 #include "agent/change_recorder.hpp"
+#include "agent/language_servers.hpp"
 
 namespace galley::agent {
 namespace {
@@ -21,20 +22,21 @@ void ChangeRecorder::begin_command() {
 }
 
 bool ChangeRecorder::record_and_land(const LandingRequest& request, frontend::Frontend& frontend) {
-  std::string failure;
+  std::optional<std::string> failure;
   {
     const workspace::LockedWorkspace locked = context_.workspace.lock();
     try {
       record_and_land(locked.draft(), request);
-      return true;
     } catch (const std::exception& error) {
       // What stays behind must be reviewed before anything else lands unasked.
       context_.settings.stop_automatic_landing();
       failure = error.what();
     }
   }
-  frontend.on_notice(failure);
-  const std::string note = "The changes have not landed. " + failure;
+  language_servers(context_).check();
+  if (!failure) return true;
+  frontend.on_notice(*failure);
+  const std::string note = "The changes have not landed. " + *failure;
   context_.conversation.tell_model(note);
   if (context_.is_subagent()) context_.session_conversation.tell_model(note);
   return false;
@@ -59,6 +61,8 @@ void ChangeRecorder::record_and_land(changes::Draft& draft, const LandingRequest
                                            .automatic_since = settings.automatic_since,
                                            .was_stopped = request.was_stopped,
                                            .is_command_running = draft.is_command_running()};
+  if (lsp::Servers& servers = context_.runtime.languages(); servers.is_any_installed() && policy::may_land_unasked({}, situation))
+    servers.keep_changes(workspace::draft_state_of(draft.changes(), context_.workspace.jail()));
   const std::vector<changes::Outcome> outcomes = draft.land_unasked(situation);
   // If an ordinary change would have landed, the model will assume that all did.
   if (policy::may_land_unasked({}, situation)) mention_held_back(draft, outcomes);

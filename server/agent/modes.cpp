@@ -5,6 +5,7 @@
 #include "agent/mcp_servers.hpp"
 #include "agent/notices.hpp"
 #include "agent/prompts.hpp"
+#include "agent/language_servers.hpp"
 
 namespace galley::agent {
 namespace {
@@ -88,6 +89,8 @@ bool offer_review(const AgentContext& context, const Turn& turn, bool blocks_wor
   context.workspace.refresh();
   show_notices(context, turn.frontend);
   if (!context.workspace.has_changes_to_review()) return false;
+  wait_for_language_servers(context, turn.stop);
+  show_errors_outside_changes(context, turn.frontend);
   review::LocalReview review(context.workspace, context.conversation);
   turn.frontend.ask(frontend::ReviewQuestion{review, blocks_work}, turn.stop);
   return review.has_notes();

@@ -1,4 +1,5 @@
 #include "agent/notices.hpp"
+#include "agent/language_servers.hpp"
 
 namespace galley::agent {
 
@@ -10,6 +11,8 @@ void show_notices(const AgentContext& context, frontend::Frontend& frontend) {
 }
 
 void pass_notices_to_model(const AgentContext& context) {
+  if (std::string errors = take_new_errors(context); !errors.empty())
+    context.conversation.tell_model(std::move(errors));
   if (context.is_subagent()) return;
   // The user may have restored a change through a fork, which has a conversation of its own.
   context.conversation.unpin_if([&](std::int64_t reversal) {

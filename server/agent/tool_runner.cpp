@@ -10,6 +10,7 @@
 #include "secrets/files.hpp"
 #include "tools/mcp_tools.hpp"
 #include "tools/patch/shell_patch.hpp"
+#include "agent/language_servers.hpp"
 
 namespace galley::agent {
 
@@ -61,6 +62,7 @@ void ToolRunner::begin_call() {
   was_lease_shared_ = false;
   context_.workspace.refresh();
   mode_ = adopt_mode(context_, turn_);
+  language_servers(context_);
 }
 
 tools::Result ToolRunner::attempt(Call& call, const model::ToolCall& request,
@@ -84,6 +86,11 @@ tools::Result ToolRunner::attempt(Call& call, const model::ToolCall& request,
   if (hooked.parts.empty()) hooked.parts.push_back({action.request, request});
   tools::Result result = perform(call, action, authorize(call, action, hooked), hooked);
   was_lease_shared_ = lease && lease->has_overlapped();
+  // Other agents need not wait for the language servers too.
+  lease.reset();
+  if (needs_lease) context_.runtime.languages().wait(stop);
+  if (const std::string errors = take_new_errors(context_); !errors.empty())
+    result.text += "\n" + errors;
   return result;
 }
 
@@ -91,6 +98,8 @@ tools::Result ToolRunner::attempt(Call& call, const model::ToolCall& request,
 tools::Action ToolRunner::prepare(Call& call, const model::ToolCall& request,
                                   const std::stop_token& stop) {
   tools::Action action;
+  tools_.authorize = [this](const tools::Step& step) { approvals_.authorize(step); };
+  tools_.stop = stop;
   try {
     context_.workspace.prepare(frontend::copy_progress(turn_.frontend, stop));
     context_.workspace.read_buffers();

@@ -123,6 +123,7 @@ class Loader {
     });
     read_model_variables(config_, sources_.environment);
     check_hooks(config_);
+    check_language_servers(config_);
     finish_guests(config_, sources_.environment);
     finish_servers(config_, sources_.environment);
     add_mcp_json_servers(config_, sources_);
@@ -158,6 +159,8 @@ class Loader {
       return assign_category(config_, key.substr(categories_section.size()), assignment);
     if (key.starts_with(guests_section))
       return assign_to_guest(config_, key.substr(guests_section.size()), assignment);
+    if (key.starts_with(lsp_section))
+      return assign_to_lsp(config_, key.substr(lsp_section.size()), assignment);
     if (key == "hooks") throw Error("is not a setting. A hook is [hooks.NAME].");
     if (key.starts_with(hooks_section))
       return assign_to_hook(config_, key.substr(hooks_section.size()), assignment);
@@ -203,7 +206,7 @@ class Loader {
       const std::string key = section + std::string(name->str());
       const bool has_tables = section.empty() || section.starts_with(guests_section) ||
                               section == "model." || section.starts_with(profiles_section) ||
-                              section.starts_with(mcp_section) || section == hooks_section;
+                              section.starts_with(mcp_section) || section == lsp_section || section == hooks_section;
       if (has_tables && node.is_table()) {
         apply_table(*node.as_table(), key + ".", assignment);
         continue;
@@ -236,6 +239,7 @@ class Loader {
                                     {"GALLEY_DRAFT", "sandbox.draft"}}) {
       if (!variable(name).empty()) assign(key, {.value = variable(name), .origin = name});
     }
+    if (variable("GALLEY_LSP") == "off") assign("lsp.enabled", {.value = false, .origin = "GALLEY_LSP"});
     for (const std::string& name : split(variable("GALLEY_ENV_PASS"), ',')) {
       config_.sandbox.rules.env_pass.emplace_back(trim(name));
     }

@@ -70,15 +70,6 @@ void add_state_variables(Guest& guest, const Assignment& assignment) {
   }
 }
 
-std::vector<std::string> guest_command_of(const Assignment& assignment) {
-  std::vector<std::string> words = list_of(assignment);
-  if (words.empty() || words.front().empty()) throw Error("must start with a program");
-  for (std::string& word : words) {
-    if (word.starts_with("~/")) word.replace(0, 1, assignment.sources->user.home);
-  }
-  return words;
-}
-
 using GuestSetter = void (*)(Guest&, const Assignment&);
 
 const std::map<std::string_view, GuestSetter>& guest_setters() {
@@ -91,7 +82,7 @@ const std::map<std::string_view, GuestSetter>& guest_setters() {
        }},
       {"command",
        [](Guest& guest, Given given) {
-         guest.command = guest_command_of(given);
+         guest.command = command_of(given);
          guest.install_command.clear();
        }},
       {"hosts", add_guest_hosts},
@@ -102,7 +93,7 @@ const std::map<std::string_view, GuestSetter>& guest_setters() {
       {"state", add_state_variables},
       {"terminal_command",
        [](Guest& guest, Given given) {
-         guest.terminal_command = guest_command_of(given);
+         guest.terminal_command = command_of(given);
          guest.terminal_install_command.clear();
        }},
       {"title", [](Guest& guest, Given given) { guest.title = visible_line(text_of(given)); }},
@@ -136,6 +127,15 @@ void finish_own_key(const std::string& guest_name, GuestKey& key) {
 }
 
 }  // namespace
+
+std::vector<std::string> command_of(const Assignment& assignment) {
+  std::vector<std::string> words = list_of(assignment);
+  if (words.empty() || words.front().empty()) throw Error("must start with a program");
+  for (std::string& word : words) {
+    if (word.starts_with("~/")) word.replace(0, 1, assignment.sources->user.home);
+  }
+  return words;
+}
 
 bool assign_to_guest(Config& config, std::string_view key, const Assignment& assignment) {
   const size_t dot = key.find('.');

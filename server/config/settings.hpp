@@ -56,6 +56,8 @@ policy::Permission permission_of(const Assignment& assignment);
 
 /// Returns an absolute path, with its links resolved.
 std::string path_from(const std::string& text, const Assignment& assignment);
+/// Reads a program and its arguments, in which a leading `~/` is the home folder.
+std::vector<std::string> command_of(const Assignment& assignment);
 /// Reads a time limit that cannot be turned off.
 std::chrono::seconds seconds_of(const Assignment& assignment);
 /// Reads a list of rules, and names the one that is wrong.
@@ -74,15 +76,19 @@ inline constexpr std::string_view mcp_section = "mcp.";
 inline constexpr std::string_view categories_section = "categories.";
 inline constexpr std::string_view hooks_section = "hooks.";
 inline constexpr std::string_view guests_section = "agents.";
+inline constexpr std::string_view lsp_section = "lsp.";
 
 /// These work like `Setting::assign`, and take the key without its section.
 bool assign_to_server(Config& config, std::string_view key, const Assignment& assignment);
 bool assign_to_guest(Config& config, std::string_view key, const Assignment& assignment);
+bool assign_to_lsp(Config& config, std::string_view key, const Assignment& assignment);
 bool assign_category(Config& config, const std::string& name, const Assignment& assignment);
 bool assign_to_hook(Config& config, std::string_view key, const Assignment& assignment);
 
 /// Throws for a hook whose keys are missing or do not fit together.
 void check_hooks(const Config& config);
+/// Throws for a language server that lacks a command or extensions.
+void check_language_servers(const Config& config);
 /// Throws for an agent whose settings do not fit together, and records its key as a secret.
 void finish_guests(Config& config, const sandbox::Environment& environment);
 /// Checks what only the whole configuration shows, and reads the servers' variables.

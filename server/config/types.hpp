@@ -13,6 +13,7 @@
 #include "policy/categories.hpp"
 #include "policy/mode.hpp"
 #include "policy/rule.hpp"
+#include "config/language_server.hpp"
 
 namespace galley::config {
 
@@ -114,6 +115,7 @@ struct Config {
   std::vector<std::string> unused_key_variables;
   std::map<std::string, McpServer> mcp_servers;
   std::map<std::string, Guest> guests;
+  LanguageServers lsp;
   policy::Categories categories;
   std::vector<policy::Rule> rules;
   /// The hooks are in the order that they run in.

@@ -283,6 +283,7 @@ void ReviewServer::allow_hosts(const std::vector<std::string>& hosts) {
 void ReviewServer::refresh() {
   if (runtime_.terminal_guest().empty()) return workspace_.refresh_thoroughly();
   workspace_.refresh();
+  runtime_.languages().check();
 }
 
 /// Returns a summary of what it did.

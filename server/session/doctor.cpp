@@ -13,6 +13,7 @@
 #include "store/database.hpp"
 #include "workspace/setup.hpp"
 #include "workspace/trust.hpp"
+#include "session/language_check.hpp"
 
 namespace galley::session {
 namespace {
@@ -123,6 +124,7 @@ class Doctor {
   }
 
   const std::map<std::string, config::Guest>& guests() const { return config_.guests; }
+  const config::LanguageServers& lsp() const { return config_.lsp; }
   const sandbox::UserFolders& user() const { return user_; }
 
  private:
@@ -176,6 +178,7 @@ void check_machine(const std::string& folder, const std::function<void(const Che
   attempt("sandbox", [&] { return doctor.check_sandbox(); });
   attempt("ripgrep", Doctor::check_ripgrep);
   attempt("git", Doctor::check_git);
+  attempt("lsp", [&] { return check_language_servers(doctor.lsp(), folder); });
   for (const auto& entry : doctor.guests()) {
     attempt("agent:" + entry.first, [&] { return check_guest(entry.second, doctor.user()); });
   }

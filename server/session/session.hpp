@@ -10,6 +10,7 @@
 #include "session/commands/command_kinds.hpp"
 #include "session/open_workspace.hpp"
 #include "session/saved_session.hpp"
+#include "agent/language_servers.hpp"
 
 namespace galley::session {
 
@@ -59,6 +60,7 @@ class Session {
 
   sandbox::Usage resource_usage() const { return context_.runtime.sandbox().usage(); }
   review::LocalReview review() const;
+  lsp::Servers& language_servers() const { return agent::language_servers(context_); }
   bool can_undo() const { return context_.workspace.can_undo(); }
   /// Catches up with the user's files and with background commands.
   void refresh() const { context_.workspace.refresh(); }

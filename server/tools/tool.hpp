@@ -29,6 +29,12 @@ std::vector<Skill> find_skills(const sandbox::Jail& jail, const sandbox::UserFol
                                const std::function<bool(const std::string&)>& may_read,
                                std::vector<std::string>& notices);
 
+/// A part of a call that needs a policy decision of its own.
+struct Step {
+  Card card;
+  policy::Request request;
+};
+
 /// What one agent's tools work on. Only that agent's thread uses it.
 struct ToolContext {
   workspace::Workspace& workspace;
@@ -47,14 +53,11 @@ struct ToolContext {
   std::string reviewed_commit;
   std::vector<Skill> skills;
   std::string model_name;
+  /// These two are the present call's, for a tool that must ask a server before it has an action.
+  std::function<void(const Step&)> authorize;
+  std::stop_token stop;
   const sandbox::Jail& jail = workspace.jail();
   secrets::KnownSecrets& secrets = *workspace.secrets().known();
-};
-
-/// A part of a call that needs a policy decision of its own.
-struct Step {
-  Card card;
-  policy::Request request;
 };
 
 /// What the policy has granted a call, and what the call may use while it runs.
@@ -113,6 +116,7 @@ Tool ask_user_tool();
 Tool report_finding_tool();
 Tool skill_load_tool();
 Tool editor_diagnostics_tool();
+Tool code_symbol_tool();
 Tool agent_start_tool();
 Tool agent_wait_tool();
 

@@ -20,7 +20,8 @@ Runtime::Runtime(Workspace& workspace, RuntimeOptions options)
                      options_.launcher != nullptr ? *options_.launcher : sandbox_launcher_),
       launcher_(workspace, limit_notices_),
       masking_launcher_(workspace.secrets(), launcher_),
-      servers_({launcher_, sandbox_, roots_.front(), user_.home}, options_.config.mcp_servers) {
+      servers_({launcher_, sandbox_, roots_.front(), user_.home}, options_.config.mcp_servers),
+ language_project_(workspace, launcher_, sandbox_) {
   workspace.lock().draft().watch([this] { return sandbox_.held_paths(); },
                                  [this] { return sandbox_.writing_since(); });
   load_tool_settings();
@@ -58,6 +59,7 @@ void Runtime::reload_config() {
   update_rules([&](Rules& rules) { rules.config = loaded; });
   load_tool_settings();
   servers_.configure(loaded->mcp_servers);
+  languages_.configure(loaded->lsp);
   withhold_credentials();
 }
 
@@ -125,6 +127,7 @@ void Runtime::stop_if_idle() {
     // The user may be working with the server, and with the commands that rebuild what it serves.
     if (ports_.has_server()) return idle_timer_.start(config()->sandbox.idle_timeout);
     if (jobs_.stop_all(sandbox::Access::read_only) > 0) activity.has_stopped_idle_jobs = true;
+    languages_.stop_all();
     sandbox_.stop_idle_proxy();
   });
 }

@@ -13,6 +13,8 @@
 #include "workspace/port_watcher.hpp"
 #include "workspace/setup.hpp"
 #include "workspace/workspace.hpp"
+#include "lsp/servers.hpp"
+#include "workspace/language_project.hpp"
 
 namespace galley::workspace {
 
@@ -30,8 +32,8 @@ struct RuntimeOptions {
   process::Launcher* launcher = nullptr;
 };
 
-/// All that runs in a workspace. It owns the sandbox, the background commands, the MCP servers and
-/// the configuration that governs them. Any thread may call it, but not with the workspace locked.
+/// All that runs in a workspace. It owns the sandbox, the background commands, the MCP and
+/// language servers and the configuration that governs them. Any thread may call it, but not with the workspace locked.
 class Runtime {
  public:
   /// Throws, naming the fix, if a sandbox is required and none works.
@@ -48,6 +50,7 @@ class Runtime {
   process::Jobs& jobs() { return jobs_; }
   PortWatcher& ports() { return ports_; }
   mcp::Servers& servers() { return servers_; }
+  lsp::Servers& languages() { return languages_; }
   mcp::oauth::Attempts& login_attempts() { return login_attempts_; }
   StoppableMutex& write_leases() { return write_leases_; }
 
@@ -111,6 +114,8 @@ class Runtime {
   process::Jobs jobs_;
   PortWatcher ports_{jobs_, sandbox_};
   mcp::Servers servers_;
+  LanguageProject language_project_;
+  lsp::Servers languages_{language_project_, options_.config.lsp};
   mcp::oauth::Attempts login_attempts_;
   StoppableMutex write_leases_;
   Synchronized<std::string> terminal_guest_;

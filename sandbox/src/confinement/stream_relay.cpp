@@ -40,7 +40,7 @@ StreamRelay::StreamRelay(const Relocation& relocation, Command command, const st
                          std::stop_token stop)
     : relocation_(relocation), command_(std::move(command)), stop_(std::move(stop)) {
   try {
-    if (command_.channel >= 0) {
+    if (command_.channel >= 0 && !command_.has_raw_channel) {
       relay_channel();
     } else if (command_.inherits_stdio) {
       relay_inherited_output(temp);

@@ -40,6 +40,8 @@ class LiveDraft final : public extension::Session {
   extension::Proposed propose(const extension::Proposal& proposal) override;
   extension::Signs signs(const std::string& change_id,
                          const std::optional<std::string>& text) override;
+  extension::Problems problems(const std::string& change_id, bool rechecks) override;
+  void look_up(const extension::SymbolQuery& query, const extension::SymbolReply& reply) override;
   void edit_note(const std::string& id, const std::string& text) override;
   void dismiss_finding(size_t number) override;
   extension::Undone undo(bool skips_conflicts) override;

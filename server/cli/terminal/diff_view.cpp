@@ -10,6 +10,7 @@
 #include "review/change_text.hpp"
 #include "review/diff_listing.hpp"
 #include "review/git_text.hpp"
+#include "cli/terminal/problem_view.hpp"
 
 namespace galley::cli {
 namespace {
@@ -90,6 +91,7 @@ void show_heading(Terminal& terminal, const review::Review& review, const change
     terminal.line(review::autorun_warning(change), Style::yellow);
   if (change.conflict)
     terminal.line(fmt::format("Conflict: {}.", change.conflict->reason), Style::yellow);
+  show_problem_summary(terminal, review, change);
 }
 
 void show_hunk(Terminal& terminal, const changes::Hunk& hunk) {
@@ -127,6 +129,7 @@ void show_body(Terminal& terminal, const review::Review& review, const changes::
     terminal.line(remark, Style::dim);
     for (const changes::Hunk& hunk : hunks) {
       show_hunk(terminal, hunk);
+      show_hunk_problems(terminal, review, change, hunk);
     }
   }
 }

@@ -15,6 +15,7 @@
 #include "review/change_text.hpp"
 #include "review/diff_listing.hpp"
 #include "review/git_text.hpp"
+#include "cli/terminal/problem_view.hpp"
 
 namespace galley::cli {
 namespace {
@@ -112,6 +113,8 @@ class Questions {
     }
     if (item().kind == ReviewItem::Kind::whole) show_body(terminal_, review_, change);
     if (is_hunk()) show_hunk(terminal_, file().shown_hunk(sheet_.item_index()));
+    if (is_hunk() && !item().part.edit)
+      show_hunk_problems(terminal_, review_, change, file().shown_hunk(sheet_.item_index()));
     if (const auto& answer = item().answer) {
       const std::string note = answer->note.empty() ? "" : fmt::format(" ({})", answer->note);
       terminal_.line(

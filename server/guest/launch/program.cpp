@@ -15,6 +15,7 @@
 #include "galley/sandbox/paths.hpp"
 #include "galley/sandbox/sandbox.hpp"
 #include "guest/launch/user_paths.hpp"
+#include "process/program_package.hpp"
 
 namespace galley::guest {
 namespace {
@@ -106,27 +107,6 @@ std::vector<std::string> interpreter_of(const std::string& program) {
   return words;
 }
 
-/// Adds a file with the package that it belongs to, but never a folder that may hold anything else.
-void add_with_package(std::vector<std::string>& readable, const std::string& path) {
-  readable.push_back(path);
-  const std::string real = sandbox::resolve_links(path);
-  constexpr std::string_view packages = "/node_modules/";
-  if (const size_t start = real.find(packages); start != std::string::npos) {
-    readable.push_back(real.substr(0, start + packages.size() - 1));
-    return;
-  }
-  const std::string_view folder = sandbox::parent_of(real);
-  std::error_code missing;
-  // A script's packages may lie beside it.
-  const std::string beside = sandbox::join(folder, "node_modules");
-  if (std::filesystem::is_directory(beside, missing)) readable.push_back(beside);
-  for (const std::string_view top : {folder, sandbox::parent_of(folder)}) {
-    for (const char* mark : {"codex-package.json", "pyvenv.cfg"}) {
-      if (std::filesystem::exists(sandbox::join(top, mark), missing)) readable.emplace_back(top);
-    }
-  }
-}
-
 /// Returns a version such as "22.1.0", or "" if this Node does not run.
 std::string version_of_node(const std::string& node) {
   std::string output;
@@ -201,12 +181,12 @@ Program find_installed(const config::Guest& guest, Interface interface) {
   for (const std::string& word : program.arguments) {
     std::error_code missing;
     if (word.starts_with('/') && std::filesystem::is_regular_file(word, missing))
-      add_with_package(program.readable, word);
+      process::add_with_package(program.readable, word);
   }
   const std::vector<std::string> interpreter = interpreter_of(*path);
   if (interpreter.empty()) return program;
   if (interpreter.front() == "node") run_with_node(program, guest, interpreter);
-  if (interpreter.front().starts_with('/')) add_with_package(program.readable, interpreter.front());
+  if (interpreter.front().starts_with('/')) process::add_with_package(program.readable, interpreter.front());
   return program;
 }
 

@@ -9,6 +9,7 @@
 #include "agent/surroundings/surroundings.hpp"
 #include "base/text.hpp"
 #include "guest/turn/briefing.hpp"
+#include "agent/language_servers.hpp"
 
 namespace galley::guest {
 
@@ -71,6 +72,7 @@ void GuestTurn::add_task(agent::Task task) {
 
 /// Stores a message with the notes that wait, and adds it to the next prompt.
 void GuestTurn::add_message(const std::string& text, std::vector<model::Image> images) {
+  agent::wait_for_language_servers(context_, turn_.stop);
   agent::show_notices(context_, frontend_);
   agent::pass_notices_to_model(context_);
   parts_.recorder.mention_conflicts();

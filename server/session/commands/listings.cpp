@@ -8,6 +8,7 @@
 #include "agent/mcp_servers.hpp"
 #include "base/text.hpp"
 #include "tools/mcp_tools.hpp"
+#include "agent/language_servers.hpp"
 
 namespace galley::session {
 namespace {
@@ -167,6 +168,9 @@ std::string list_tools(agent::Agent& agent) {
   std::string text = "tools:\n";
   for (const model::ToolSpec& spec : tools::specs_for(agent.tools())) {
     text += fmt::format("  {}\n", spec.name);
+  }
+  for (const std::string& server : agent::language_servers(agent.context()).describe()) {
+    text += fmt::format("language server {}\n", server);
   }
   text += fmt::format("sandbox: {}\n", runtime.setup().describe_sandbox());
   for (const std::string& gap : runtime.setup().gaps()) {

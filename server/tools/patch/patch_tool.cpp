@@ -68,37 +68,6 @@ std::vector<Edit> edits_of(const std::vector<PatchedFile>& files) {
   return edits;
 }
 
-void write_patched_files(changes::Draft& draft, const std::vector<PatchedFile>& files) {
-  const auto changes_text = [](const PatchedFile& file) {
-    return !file.proposal || file.proposal->before.is_for_redo ||
-           file.proposal->before.text != file.proposal->after;
-  };
-  if (std::ranges::none_of(files, changes_text))
-    throw Error("Nothing changed: the files already are as the patch would leave them.");
-  std::vector<sandbox::Place> places;
-  places.reserve(files.size());
-  for (const PatchedFile& file : files) {
-    places.push_back(file.file.place);
-  }
-  // A write that takes in unsaved text or ends a conflict cannot be fully put back. These come
-  // last, after those that a wrong path can make fail.
-  std::vector<std::reference_wrapper<const PatchedFile>> in_order(files.begin(), files.end());
-  std::ranges::stable_partition(in_order, [&](const PatchedFile& each) {
-    return !each.proposal ||
-           (!each.proposal->before.is_for_redo && !draft.read_unsaved(each.file.place));
-  });
-  try {
-    draft.change_together(places, [&] {
-      for (const PatchedFile& each : in_order) {
-        if (each.proposal) draft.write_file(each.file.place, each.proposal->bytes, each.mode);
-        if (!each.proposal) draft.remove_file(each.file.place);
-      }
-    });
-  } catch (const std::runtime_error& failure) {
-    throw Error("The patch was not applied: {}", failure.what());
-  }
-}
-
 Result run_patch(ToolContext& context, const std::vector<FilePatch>& patches) {
   std::vector<PatchedFile> files;
   {

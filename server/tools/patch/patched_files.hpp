@@ -31,5 +31,7 @@ struct PatchedFile {
 /// Applies the sections in turn, in memory. Throws, naming the file, if any cannot be applied.
 std::vector<PatchedFile> patch_files(const ToolContext& context, const changes::Draft& draft,
                                      const std::vector<FilePatch>& patches);
+/// Writes all of them, or throws and writes none.
+void write_patched_files(changes::Draft& draft, const std::vector<PatchedFile>& files);
 
 }  // namespace galley::tools

@@ -105,6 +105,8 @@ export class World {
       GIT_CONFIG_NOSYSTEM: "1",
       GALLEY_BASE_URL: model.url,
       GALLEY_MODEL: "scripted",
+      // No test may depend on the language servers that a machine happens to have.
+      GALLEY_LSP: "off",
     };
     this.write(
       "~/.gitconfig",

@@ -9,6 +9,7 @@ import { Diffs } from "./diffs";
 import { Documents } from "./documents";
 import { Edits } from "./edits";
 import { Findings } from "./findings";
+import { Language } from "./language";
 import { Lenses } from "./lenses";
 import { RepeatGuard } from "./repeats";
 import { Signs } from "./signs";
@@ -37,6 +38,7 @@ export class Review extends DisposableOwner {
     this.own(new Decorations(draft));
     this.own(new Warnings(draft));
     this.own(new Lenses(draft, edits, this.#guard));
+    this.own(new Language(sessions, draft));
     this.own(new UnsavedFiles(sessions, draft));
     this.diffs = this.own(new Diffs(draft, edits, signs, this.#guard));
     this.#targets = new Targets(draft, edits, signs);

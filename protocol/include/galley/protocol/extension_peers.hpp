@@ -2,6 +2,7 @@
 
 #include "galley/protocol/extension.hpp"
 #include "galley/protocol/rpc.hpp"
+#include "galley/protocol/language.hpp"
 
 /// The two ends of the `_galley` extension.
 namespace galley::extension {
@@ -18,6 +19,9 @@ class Session {
   virtual Proposed propose(const Proposal& proposal) = 0;
   /// Without a `text`, the hunks are placed in the saved file.
   virtual Signs signs(const std::string& change_id, const std::optional<std::string>& text) = 0;
+  /// Neither waits for a language server.
+  virtual Problems problems(const std::string& change_id, bool rechecks) = 0;
+  virtual void look_up(const SymbolQuery& query, const SymbolReply& reply) = 0;
   virtual void edit_note(const std::string& id, const std::string& text) = 0;
   virtual void dismiss_finding(size_t number) = 0;
   virtual Undone undo(bool skips_conflicts) = 0;

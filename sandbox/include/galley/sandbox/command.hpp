@@ -50,6 +50,8 @@ struct Command {
   std::optional<CommandTerminal> terminal;
   /// If not -1, this socket is the command's standard input and output. The sink gets only errors.
   int channel = -1;
+  /// No path in `channel` is translated for a mirror. See `Sandbox::path_inside`.
+  bool has_raw_channel = false;
   /// These variables are set for this command alone, even if they look secret.
   Environment variables;
   /// This many leading arguments are left alone when paths are translated to a mirror's.

@@ -46,6 +46,9 @@ class Sandbox {
   /// in their arguments, their environment, their output and their `channel`, and the real folders
   /// cannot be read.
   bool is_in_place() const;
+  /// These two translate for a caller whose command has a raw channel.
+  std::string path_inside(const std::string& real_path) const;
+  std::string with_real_paths(std::string_view text) const;
   bool has_own_loopback() const { return is_confined() && draft_.namespaces().network >= 0; }
   /// Returns where a command finds the real `folder`, if that is its `Exclusive::folder`.
   std::string exclusive_folder_path(const std::string& folder) const;

@@ -112,6 +112,7 @@ local function bind_pane(review)
     keys.unset(pane.buf, keys_for(review, true))
     return
   end
+  language.attach(review)
   for _, buf in ipairs({ pane.buf, pane.old_buf }) do
     keys.set(buf, keys_for(review, true))
     events.autocmd("CursorMoved", { buffer = buf }, function()

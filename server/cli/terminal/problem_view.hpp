@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cli/terminal/terminal.hpp"
+#include "review/review.hpp"
+
+/// Draws the errors that language servers have found in a change.
+namespace galley::cli {
+
+/// For a change's heading: how many there are, and those that none of its hunks shows.
+void show_problem_summary(Terminal& terminal, const review::Review& review,
+                          const changes::Change& change);
+/// Those in the proposed lines of a hunk that has just been drawn.
+void show_hunk_problems(Terminal& terminal, const review::Review& review,
+                        const changes::Change& change, const changes::Hunk& hunk);
+
+}  // namespace galley::cli

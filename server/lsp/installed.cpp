@@ -1,0 +1,85 @@
+#include "lsp/installed.hpp"
+
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+
+#include "galley/sandbox/paths.hpp"
+#include "process/program_package.hpp"
+
+namespace galley::lsp {
+namespace {
+
+std::optional<std::string> locate(const std::string& name, const std::string& root) {
+  if (name.find('/') != std::string::npos) {
+    const std::string path = (std::filesystem::path(root) / name).lexically_normal();
+    return ::access(path.c_str(), X_OK) == 0 ? std::optional(path) : std::nullopt;
+  }
+  sandbox::Environment environment = sandbox::current_environment();
+  // An editor's PATH often lacks the folders in which the languages' own installers put these.
+  environment["PATH"] +=
+      fmt::format(":{0}/.local/bin:{0}/go/bin:{0}/.cargo/bin", environment["HOME"]);
+  return sandbox::find_program(name, environment);
+}
+
+}  // namespace
+
+bool Installed::handles(std::string_view path) const {
+  return std::ranges::any_of(settings.extensions,
+                             [&](const std::string& ending) { return path.ends_with(ending); });
+}
+
+policy::Request Installed::request() const {
+  return {policy::Act::execute, fmt::to_string(fmt::join(settings.command, " "))};
+}
+
+policy::Verdict Installed::verdict_in(policy::Situation situation) const {
+  // Only a sandbox can keep a server from writing.
+  if (situation.protection != policy::Protection::sandbox ||
+      situation.categories.filesystem == policy::Permission::blocked)
+    return policy::Verdict::refuse;
+  // A server that only reads needs no more leave than a search does, but rules still hold for it.
+  if (!settings.runs_project_code) situation.mode = policy::Mode::draft;
+  return policy::decide(request(), situation).verdict;
+}
+
+sandbox::Command Installed::command(const std::string& folder) const {
+  sandbox::Command command{.arguments = settings.command,
+                           .folder = folder,
+                           .access = sandbox::Access::read_only,
+                           .timeout = {}};
+  command.arguments.front() = program;
+  command.reach.readable = settings.readable;
+  // A program in the project is readable as it is, and its links are the agent's to change.
+  const auto needs_access = [&](const std::string& word) {
+    std::error_code missing;
+    return word.starts_with('/') && !sandbox::is_within(word, folder) &&
+           std::filesystem::is_regular_file(word, missing);
+  };
+  for (const std::string& word : command.arguments) {
+    if (needs_access(word)) process::add_with_package(command.reach.readable, word);
+  }
+  return command;
+}
+
+std::vector<Installed> find_installed(const config::LanguageServers& settings,
+                                      const std::vector<std::string>& roots) {
+  std::vector<Installed> found;
+  if (!settings.is_enabled) return found;
+  for (const auto& [name, server] : settings.servers) {
+    const auto program =
+        server.is_enabled ? locate(server.command.front(), roots.front()) : std::nullopt;
+    if (!program) continue;
+    found.push_back({server, *program});
+    if (sandbox::is_within_any(*program, roots)) found.back().settings.runs_project_code = true;
+  }
+  const auto presets = config::language_server_presets();
+  std::ranges::stable_partition(
+      found, [&](const Installed& server) { return !presets.contains(server.settings.name); });
+  return found;
+}
+
+}  // namespace galley::lsp
