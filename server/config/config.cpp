@@ -110,6 +110,7 @@ class Loader {
   Config load() && {
     config_.path = join(sources_.user.galley_config, "config.toml");
     config_.guests = guest_presets();
+    if (variable("GALLEY_LSP_PRESETS") != "off") config_.lsp.servers = language_server_presets();
     check_file_names();
     apply_table(parse_file(config_.path, read_file(config_.path).value_or("")), "", {});
     for (const std::string& root : project_folders(sources_.roots)) {
@@ -239,7 +240,6 @@ class Loader {
                                     {"GALLEY_DRAFT", "sandbox.draft"}}) {
       if (!variable(name).empty()) assign(key, {.value = variable(name), .origin = name});
     }
-    if (variable("GALLEY_LSP") == "off") assign("lsp.enabled", {.value = false, .origin = "GALLEY_LSP"});
     for (const std::string& name : split(variable("GALLEY_ENV_PASS"), ',')) {
       config_.sandbox.rules.env_pass.emplace_back(trim(name));
     }

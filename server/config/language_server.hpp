@@ -30,7 +30,7 @@ struct LanguageServer {
 std::map<std::string, LanguageServer> language_server_presets();
 
 struct LanguageServers {
-  std::map<std::string, LanguageServer> servers = language_server_presets();
+  std::map<std::string, LanguageServer> servers;
   /// How long an edit's result waits for its errors.
   std::chrono::milliseconds wait = std::chrono::seconds(3);
   bool is_enabled = true;

@@ -17,6 +17,7 @@ import "./terminal-guest.test.js";
 import "./subagents-mcp-publish.test.js";
 import "./packages.test.js";
 import "./encodings.test.js";
+import "./language.test.js";
 import "./machines.test.js";
 import "./messages.test.js";
 import "./setup.test.js";

@@ -106,7 +106,7 @@ export class World {
       GALLEY_BASE_URL: model.url,
       GALLEY_MODEL: "scripted",
       // No test may depend on the language servers that a machine happens to have.
-      GALLEY_LSP: "off",
+      GALLEY_LSP_PRESETS: "off",
     };
     this.write(
       "~/.gitconfig",

@@ -84,6 +84,7 @@ export class CodeServer {
     // Otherwise VS Code takes its PATH from a login shell.
     env.VSCODE_CLI = "1";
     env.GALLEY_DRAFT = world.env.GALLEY_DRAFT;
+    env.GALLEY_LSP_PRESETS = world.env.GALLEY_LSP_PRESETS;
     // As at a company with a gateway. With no key beside them, these choose no model.
     env.ANTHROPIC_BASE_URL = world.model.url;
     env.ANTHROPIC_CUSTOM_HEADERS = "X-Gateway: inherited";

@@ -5,6 +5,7 @@ local decisions = require("galley.review.decisions")
 local dialogs = require("galley.ui.dialogs")
 local events = require("galley.util.events")
 local keys = require("galley.ui.keys")
+local language = require("galley.review.language")
 local sessions = require("galley.session.sessions")
 local tab = require("galley.review.tab")
 local target = require("galley.review.target")
@@ -51,6 +52,8 @@ local OTHER_KEYS = {
   { "<CR>", "Go from the list to the file", actions.enter },
   { "D", "Switch between diff mode and inline", actions.toggle_layout },
   { "gf", "Open your own file", actions.open_file },
+  { "K", "Describe the symbol under the cursor", language.hover },
+  { "gd", "Go to its definition", language.definition },
   { "q", "Close the review", actions.close },
 }
 

@@ -138,7 +138,10 @@ function M.definition(review)
     end
     review.pane:go_to(line)
   else
-    vim.cmd.tabedit(vim.fn.fnameescape(target.path))
+    -- Its name is never put in a command, where it could run code.
+    local buf = vim.fn.bufadd(target.path)
+    vim.bo[buf].buflisted = true
+    vim.cmd.sbuffer({ buf, mods = { tab = vim.fn.tabpagenr() } })
   end
   vim.fn.cursor(line, column_of(vim.fn.getline(line), target.position.character) + 1)
 end

@@ -1,0 +1,128 @@
+// What the model and the user learn of new errors, and what a faulty server costs.
+import assert from "node:assert/strict";
+import { Editor } from "../support/editor.js";
+import { GuestEditor } from "../support/fake-guest.js";
+import { errorsIn, fakeServer, withServers } from "../support/lsp.js";
+import { call, edit, scenario, sh, until, write } from "../support/world.js";
+
+const ODD = "a b%é#.fake";
+
+for (const flag of ["plain", "versionless"]) {
+  scenario(`only new errors are told, and once, by a ${flag} server`, async (world) => {
+    withServers(world, fakeServer(flag));
+    world.commit({ [ODD]: "\uFEFFone\r\nbad old\r\nthree\r\nfour\r\n" });
+    const results = await world.run([
+      edit(ODD, "one", "bad style\nbad first\none"),
+      edit(ODD, "bad old", "still bad old"),
+      sh(`echo 'bad old' >> '${ODD}'`),
+      write("new.fake", "bad fresh\n"),
+      edit(ODD, "bad first", "fine"),
+      edit(ODD, "fine", "bad first"),
+    ]);
+    assert.deepEqual(results.map(errorsIn), [
+      [`${ODD}:2: first is bad [fake]`],
+      [],
+      [`${ODD}:7: old is bad [fake]`],
+      ["new.fake:1: fresh is bad [fake]"],
+      [],
+      [`${ODD}:2: first is bad [fake]`],
+    ]);
+    assert.ok(JSON.stringify(world.model.requests[0]).length < 8000);
+  });
+}
+
+scenario("a moved file keeps its old errors, and bypass mode hears of new ones", async (world) => {
+  withServers(world, fakeServer());
+  world.commit({ "a.fake": "one\ntwo\nbad old\n" });
+  const replies = [sh("mv a.fake b.fake"), edit("b.fake", "one", "bad new")];
+  const results = await world.run(replies, "--mode", "bypass");
+  assert.deepEqual(results.map(errorsIn), [[], ["b.fake:1: new is bad [fake]"]]);
+  assert.equal(world.read("b.fake"), "bad new\ntwo\nbad old\n");
+});
+
+scenario("a server only reads, and what it says is masked and stays text", async (world) => {
+  withServers(world, `${fakeServer()}[permissions]\ndeny = ["file_read(closed.fake)"]\n`);
+  world.commit({ ".env": "API_TOKEN=zq81hfk29dl0asm3\n", "a.fake": "" });
+  const script = "printf 'bad write\\nbad env\\nbad escape\\n' | tee closed.fake > a.fake";
+  const errors = errorsIn((await world.run([sh(script)]))[0]);
+  assert.equal(errors.length, 3);
+  assert.match(errors[0], /^a.fake:1: wrote: (EROFS|EACCES)/);
+  assert.match(errors[1], /^a.fake:2: read: API_TOKEN=/);
+  const { stdout } = await world.galley("diff");
+  assert.match(stdout, /fake finds 3 new errors[^]*\+bad escape\n! line 1: wrote: .*\n! +bad write/);
+  for (const text of [world.lastRequest(), stdout]) {
+    assert.ok(!text.includes("zq81hfk29dl0asm3") && !text.includes("\x1b[2J"), text);
+  }
+});
+
+for (const [fault, reason] of [
+  ["crash", "exited with status 3: out of cheese"],
+  ["flood", "sent a flood of messages"],
+  ["garbage", "sent a message without a Content-Length"],
+]) {
+  scenario(`a server's ${fault} is reported once, and edits go on`, async (world) => {
+    withServers(world, fakeServer(fault));
+    const editor = await Editor.open(world, { mode: "draft" });
+    editor.postponeReviews();
+    const count = fault === "crash" ? 4 : 1;
+    await editor.run(Array.from({ length: count }, (_, at) => write(`${at}.fake`, "bad one\n")));
+    assert.equal(editor.text().split(`The language server fake ${reason}`).length, 2);
+    await editor.prompt("/tools");
+    assert.match(editor.text(), new RegExp(`language server fake \\(.*\\): ${reason}`));
+    if (fault === "crash") assert.match(editor.text(), /not started again until \/reload/);
+  });
+}
+
+scenario("a slow server's errors come with a later message", async (world) => {
+  withServers(world, fakeServer(), { wait: 50 });
+  const editor = await Editor.open(world, { mode: "draft" });
+  editor.postponeReviews();
+  const [result] = await editor.run([write("a.fake", "hold\nbad late\n")]);
+  assert.deepEqual(errorsIn(result), []);
+  await editor.run([write("go", "")]);
+  await until(async () => {
+    await editor.run([]);
+    return world.lastRequest().includes("a.fake:2: late is bad [fake]");
+  });
+});
+
+scenario("a server needs the leave that a command does", async (world) => {
+  withServers(world, fakeServer());
+  world.commit({ "a.fake": "def one\n" });
+  const editor = await Editor.open(world, { mode: "ask" });
+  editor.postponeReviews();
+  const results = await editor.run([
+    write("b.fake", "bad first\n"),
+    call("code_symbol", { action: "definition", path: "a.fake", symbol: "one" }),
+    write("c.fake", "one\n"),
+  ]);
+  assert.deepEqual(results.map(errorsIn), [[], [], ["b.fake:1: first is bad [fake]"]]);
+  assert.match(editor.text(), /fake can run the project's code/);
+  assert.equal(editor.asked.filter(({ kind }) => kind === "execute").length, 1);
+
+  const replies = [write("d.fake", "bad one\n")];
+  const blocked = await world.run(replies, "--set", "permissions.shell=blocked");
+  assert.deepEqual(blocked.map(errorsIn), [[]]);
+});
+
+scenario("a project's server needs trust, and doctor says what is found", async (world) => {
+  withServers(world, '[lsp.gone]\ncommand = ["no-such-server"]\nextensions = [".x"]\n');
+  world.commit({ ".galley/config.toml": fakeServer() });
+  const run = async () => (await world.run([write("a.fake", "bad one\n")])).flatMap(errorsIn);
+  assert.deepEqual(await run(), []);
+  assert.ok(!JSON.stringify(world.model.requests[0].tools).includes("code_symbol"));
+  await world.galley("trust", "--yes");
+  assert.deepEqual(await run(), ["a.fake:1: one is bad [fake]"]);
+  const { stdout } = await world.attempt("doctor");
+  assert.match(stdout, /lsp +fake \([^]*\[lsp.gone\] names no-such-server/);
+});
+
+scenario("a guest hears of new errors with its next prompt", async (world) => {
+  world.commit({ "a.fake": "bad old\n" });
+  withServers(world, fakeServer());
+  const guest = await GuestEditor.open(world, { toml: world.read("~/.config/galley/config.toml") });
+  await guest.run({ sh: "echo 'bad new' >> a.fake" });
+  const { heard } = await guest.report();
+  assert.match(heard, /a.fake:2: new is bad/);
+  assert.doesNotMatch(heard, /old is bad/);
+});

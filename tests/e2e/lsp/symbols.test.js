@@ -1,0 +1,44 @@
+// The tool that looks symbols up and renames them.
+import assert from "node:assert/strict";
+import { fakeServer, withServers } from "../support/lsp.js";
+import { call, scenario } from "../support/world.js";
+
+const FILES = { "a.fake": "\uFEFF🙂 def one\r\nend\r\n", "b é.fake": "two\n🙂 one one\n" };
+const ask = (action, more) =>
+  call("code_symbol", { action, path: "b é.fake", symbol: "one", ...more });
+
+scenario("a rename waits for review, and keeps BOM and CRLF", async (world) => {
+  withServers(world, fakeServer());
+  world.commit(FILES);
+  const [definition, references, misplaced, unknown, renamed] = await world.run([
+    ask("definition"),
+    ask("references", { line: 2 }),
+    ask("references", { line: 1 }),
+    ask("symbols"),
+    ask("rename", { new_name: "première" }),
+  ]);
+  assert.equal(definition.trim(), "a.fake:1: 🙂 def one");
+  assert.equal(references.trim().split("\n").length, 3);
+  assert.match(misplaced, /has no one on line 1/);
+  assert.match(unknown, /fake cannot do that: Unknown/);
+  assert.match(renamed, /a.fake: 1 place\nb é.fake: 2 places/);
+  assert.equal(world.read("a.fake"), FILES["a.fake"]);
+  await world.galley("land");
+  for (const [name, text] of Object.entries(FILES)) {
+    assert.equal(world.read(name), text.replaceAll("one", "première"));
+  }
+});
+
+for (const [rule, refusal, found] of [
+  ["file_write(a.fake)", /Nothing changed, because of .*a.fake/, /a.fake:1/],
+  ["file_read(a.fake)", /closed to you/, /found nothing/],
+]) {
+  scenario(`a rename changes no file if ${rule} is denied`, async (world) => {
+    withServers(world, `${fakeServer()}[permissions]\ndeny = ["${rule}"]\n`);
+    world.commit(FILES);
+    const results = await world.run([ask("rename", { new_name: "x" }), ask("definition")]);
+    assert.match(results[0], refusal);
+    assert.match(results[1], found);
+    assert.deepEqual(world.waiting, []);
+  });
+}
