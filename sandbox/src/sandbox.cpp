@@ -131,7 +131,8 @@ bool Sandbox::is_in_place() const {
 }
 
 std::string Sandbox::path_inside(const std::string& real_path) const {
-  return is_within_any(real_path, relocation_->folders()) ? relocation_->prefix() + real_path : real_path;
+  return is_within_any(real_path, relocation_->folders()) ? relocation_->prefix() + real_path
+                                                          : real_path;
 }
 
 std::string Sandbox::with_real_paths(std::string_view text) const {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "acp/extension/change_views.hpp"
+#include "acp/extension/language_requests.hpp"
 #include "acp/extension/placements.hpp"
 #include "acp/extension/review_requests.hpp"
 #include "base/text.hpp"
@@ -16,7 +17,6 @@
 #include "review/change_text.hpp"
 #include "session/stored_review.hpp"
 #include "workspace/trust.hpp"
-#include "acp/extension/language_requests.hpp"
 
 namespace galley::acp {
 namespace {
@@ -189,14 +189,17 @@ extension::ChangeContent GuestReview::content_of(const std::string& change_id) {
 }
 
 extension::Problems GuestReview::problems(const std::string& change_id, bool /*rechecks*/) {
-  extension::Problems found = with_review([&](review::Review& review) { return problems_in(review, change_id); });
+  extension::Problems found =
+      with_review([&](review::Review& review) { return problems_in(review, change_id); });
   // The guest's process does not say when a check has ended.
   found.is_pending = true;
   return found;
 }
 
-void GuestReview::look_up(const extension::SymbolQuery& /*query*/, const extension::SymbolReply& reply) {
-  reply({.failure = "The language servers are in the terminal's process, and cannot be asked here."});
+void GuestReview::look_up(const extension::SymbolQuery& /*query*/,
+                          const extension::SymbolReply& reply) {
+  reply(
+      {.failure = "The language servers are in the terminal's process, and cannot be asked here."});
 }
 
 extension::Signs GuestReview::signs(const std::string& change_id,

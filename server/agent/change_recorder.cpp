@@ -1,4 +1,5 @@
 #include "agent/change_recorder.hpp"
+
 #include "agent/language_servers.hpp"
 
 namespace galley::agent {
@@ -61,7 +62,8 @@ void ChangeRecorder::record_and_land(changes::Draft& draft, const LandingRequest
                                            .automatic_since = settings.automatic_since,
                                            .was_stopped = request.was_stopped,
                                            .is_command_running = draft.is_command_running()};
-  if (lsp::Servers& servers = context_.runtime.languages(); servers.is_any_installed() && policy::may_land_unasked({}, situation))
+  if (lsp::Servers& servers = context_.runtime.languages();
+      servers.is_any_installed() && policy::may_land_unasked({}, situation))
     servers.keep_changes(workspace::draft_state_of(draft.changes(), context_.workspace.jail()));
   const std::vector<changes::Outcome> outcomes = draft.land_unasked(situation);
   // If an ordinary change would have landed, the model will assume that all did.

@@ -20,7 +20,8 @@ std::string list_errors(const lsp::Problems& problems, const sandbox::PathNames&
                           shorten(problem.one_line(), listed_error_size), file.server);
     }
   }
-  if (count > listed_errors_limit) text += fmt::format("\nand {} more", count - listed_errors_limit);
+  if (count > listed_errors_limit)
+    text += fmt::format("\nand {} more", count - listed_errors_limit);
   return text;
 }
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "agent/language_servers.hpp"
 #include "agent/mcp_servers.hpp"
 #include "agent/notices.hpp"
 #include "agent/prompts.hpp"
-#include "agent/language_servers.hpp"
 
 namespace galley::agent {
 namespace {

@@ -1,4 +1,5 @@
 #include "agent/notices.hpp"
+
 #include "agent/language_servers.hpp"
 
 namespace galley::agent {

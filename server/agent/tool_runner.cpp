@@ -1,6 +1,7 @@
 #include "agent/tool_runner.hpp"
 
 #include "agent/command_questions.hpp"
+#include "agent/language_servers.hpp"
 #include "agent/model_question.hpp"
 #include "agent/modes.hpp"
 #include "agent/prompts.hpp"
@@ -10,7 +11,6 @@
 #include "secrets/files.hpp"
 #include "tools/mcp_tools.hpp"
 #include "tools/patch/shell_patch.hpp"
-#include "agent/language_servers.hpp"
 
 namespace galley::agent {
 

@@ -207,7 +207,8 @@ class Loader {
       const std::string key = section + std::string(name->str());
       const bool has_tables = section.empty() || section.starts_with(guests_section) ||
                               section == "model." || section.starts_with(profiles_section) ||
-                              section.starts_with(mcp_section) || section == lsp_section || section == hooks_section;
+                              section.starts_with(mcp_section) || section == lsp_section ||
+                              section == hooks_section;
       if (has_tables && node.is_table()) {
         apply_table(*node.as_table(), key + ".", assignment);
         continue;

@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "config/guest.hpp"
+#include "config/language_server.hpp"
 #include "config/mcp_server.hpp"
 #include "galley/sandbox/sandbox.hpp"
 #include "policy/categories.hpp"
 #include "policy/mode.hpp"
 #include "policy/rule.hpp"
-#include "config/language_server.hpp"
 
 namespace galley::config {
 

@@ -118,7 +118,8 @@ Texts Analysis::texts_to_check(const DraftState& draft) {
     importers.insert(known->second.begin(), known->second.end());
   }
   for (const std::string& path : importers) {
-    if (auto text = texts.contains(path) ? std::nullopt : read(path)) texts[path] = *std::move(text);
+    if (auto text = texts.contains(path) ? std::nullopt : read(path))
+      texts[path] = *std::move(text);
   }
   return texts;
 }
@@ -167,7 +168,8 @@ void Analysis::drop_old_errors(Problems& found, const Texts& texts, const DraftS
     std::erase_if(old, [&draft, &name = path](const Problem& problem) {
       return concerns_deleted_file(name, problem, draft);
     });
-    file.problems = new_problems(old_text, std::move(old), texts.at(path), std::move(file.problems));
+    file.problems =
+        new_problems(old_text, std::move(old), texts.at(path), std::move(file.problems));
   }
   std::erase_if(found, [](const auto& file) { return file.second.problems.empty(); });
 }

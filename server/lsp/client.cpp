@@ -28,9 +28,9 @@ Client::Client(const Installed& server, const Project& project, const std::stop_
     : server_(server),
       uris_(project.sandbox()),
       stop_(stop),
-      connection_(project.launcher(), server.command(project.roots().front()),
-                  [this](const auto& method, const Json& params) { return hear(method, params); },
-                  stop) {
+      connection_(
+          project.launcher(), server.command(project.roots().front()),
+          [this](const auto& method, const Json& params) { return hear(method, params); }, stop) {
   const Json result =
       request("initialize", initialize_params(project.roots(), server.settings.options, uris_));
   const Json& commands = list_in(result, "capabilities", "executeCommandProvider", "commands");
@@ -154,7 +154,8 @@ bool Client::is_pulled() {
 /// Returns nothing if the server has to be asked, which it may say only after it has started.
 std::optional<std::vector<Problem>> Client::wait_for_published(const std::string& path) {
   if (is_pulled()) return std::nullopt;
-  connection_.wait_until([&] { return heard_.answers_pulls || heard_.published.at(path).problems; });
+  connection_.wait_until(
+      [&] { return heard_.answers_pulls || heard_.published.at(path).problems; });
   auto held = connection_.lock();
   const Clock::duration rest = heard_.published.at(path).settled_at - Clock::now();
   if (heard_.answers_pulls) return std::nullopt;

@@ -30,7 +30,8 @@ sandbox::Command with_channel(sandbox::Command command, const process::Channel& 
 std::string describe_exit(const process::Exit& exit) {
   if (!exit.start_error.empty()) return "could not be started: " + exit.start_error;
   const std::string_view log = trim(exit.output_tail);
-  return fmt::format("exited with status {}{}{}", exit.outcome.status, log.empty() ? "" : ": ", log);
+  return fmt::format("exited with status {}{}{}", exit.outcome.status, log.empty() ? "" : ": ",
+                     log);
 }
 
 size_t content_length(std::string_view header) {

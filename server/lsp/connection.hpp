@@ -30,7 +30,8 @@ class Connection {
  public:
   /// Gets the server's notifications and requests, on the reading thread and with `lock` held. It
   /// returns the result for a request, or nothing for a method that it does not know.
-  using Listener = std::function<std::optional<Json>(const std::string& method, const Json& params)>;
+  using Listener =
+      std::function<std::optional<Json>(const std::string& method, const Json& params)>;
 
   /// `stop` ends the process, and with it every wait.
   Connection(process::Launcher& launcher, sandbox::Command command, Listener listener,

@@ -42,8 +42,9 @@ Problems load_problems(const std::string& draft_folder) {
   Problems problems;
   if (folder.stat(problem_file_name).kind != sandbox::Kind::file) return problems;
   for (const Json& file : parse_or_null(folder.open_file(problem_file_name).read())) {
-    problems[url_decoded(text_in(file, "path"))] = FileProblems{
-        text_in(file, "server"), text_in(file, "blob"), decode_diagnostics(list_in(file, "problems"))};
+    problems[url_decoded(text_in(file, "path"))] =
+        FileProblems{text_in(file, "server"), text_in(file, "blob"),
+                     decode_diagnostics(list_in(file, "problems"))};
   }
   return problems;
 }

@@ -20,7 +20,8 @@ constexpr size_t message_size_limit = 1000;
 constexpr size_t hover_size_limit = 20'000;
 
 std::string why_not_started(Verdict verdict) {
-  if (verdict == Verdict::refuse) return "is off, since it needs a sandbox and leave to run commands";
+  if (verdict == Verdict::refuse)
+    return "is off, since it needs a sandbox and leave to run commands";
   return "can run the project's code, so it starts only where commands run unasked, as in draft "
          "mode, or if a rule allows its command";
 }
@@ -41,19 +42,20 @@ std::vector<Problem> untold(std::vector<Problem> problems, std::vector<Problem> 
 }  // namespace
 
 const Installed* Servers::Shared::server_for(std::string_view path) const {
-  const auto found =
-      std::ranges::find_if(installed, [&](const Installed& server) { return server.handles(path); });
+  const auto found = std::ranges::find_if(
+      installed, [&](const Installed& server) { return server.handles(path); });
   return found != installed.end() ? &*found : nullptr;
 }
 
 Verdict Servers::Shared::verdict_for(const Installed& server) const {
   const Verdict verdict = situation ? server.verdict_in(*situation) : Verdict::refuse;
   return verdict == Verdict::ask && approved.contains(server.request().subject) ? Verdict::allow
-                                                                               : verdict;
+                                                                                : verdict;
 }
 
 bool Servers::Shared::may_read(const std::string& path) const {
-  return situation && policy::decide({policy::Act::read, path}, *situation).verdict == Verdict::allow;
+  return situation &&
+         policy::decide({policy::Act::read, path}, *situation).verdict == Verdict::allow;
 }
 
 Servers::Servers(Project& project, const config::LanguageServers& settings) : project_(project) {
@@ -139,16 +141,18 @@ Servers::Workers Servers::workers() const {
 std::shared_ptr<Worker> Servers::worker_for(const Installed& server) {
   const std::string& name = server.settings.name;
   const auto is_wanted = [this, name](const std::string& path) {
-    return sandbox::is_within_any(path, project_.roots()) && shared_.read([&](const Shared& shared) {
-      const Installed* own = shared.server_for(path);
-      return own != nullptr && own->settings.name == name && shared.may_read(path);
-    });
+    return sandbox::is_within_any(path, project_.roots()) &&
+           shared_.read([&](const Shared& shared) {
+             const Installed* own = shared.server_for(path);
+             return own != nullptr && own->settings.name == name && shared.may_read(path);
+           });
   };
   const std::lock_guard lock(mutex_);
   std::shared_ptr<Worker>& worker = workers_[name];
   if (!worker) {
-    worker = std::make_shared<Worker>(server, project_, is_wanted,
-                                      [this, name](Problems found) { store(name, std::move(found)); });
+    worker = std::make_shared<Worker>(server, project_, is_wanted, [this, name](Problems found) {
+      store(name, std::move(found));
+    });
   }
   return worker;
 }
@@ -210,7 +214,8 @@ void Servers::wait(const std::stop_token& stop) {
 }
 
 bool Servers::is_checking() const {
-  return std::ranges::any_of(workers(), [](const auto& each) { return each.second->is_checking(); });
+  return std::ranges::any_of(workers(),
+                             [](const auto& each) { return each.second->is_checking(); });
 }
 
 Problems Servers::problems() const {
@@ -246,9 +251,11 @@ Problems Servers::take_news(const std::string& reader) {
 void Servers::ask(const Query& query, const std::function<void(Answer)>& reply) {
   const Shared shared = shared_.get();
   const Installed* server = shared.server_for(query.path);
-  if (server == nullptr) return reply({.failure = "No language server is installed for that file."});
+  if (server == nullptr)
+    return reply({.failure = "No language server is installed for that file."});
   if (const Verdict verdict = shared.verdict_for(*server); verdict != Verdict::allow)
-    return reply({.failure = fmt::format("{} {}.", server->settings.name, why_not_started(verdict))});
+    return reply(
+        {.failure = fmt::format("{} {}.", server->settings.name, why_not_started(verdict))});
   if (!shared.may_read(query.path))
     return reply({.failure = "The user's rules keep that file from language servers."});
   worker_for(*server)->ask(query, [&project = project_, reply](Answer answer) {

@@ -38,8 +38,8 @@ bool is_in_name(char byte) {
 bool looks_like_import(std::string_view line) {
   constexpr auto keywords =
       std::to_array<std::string_view>({"import", "from", "include", "require", "use", "mod"});
-  return std::ranges::any_of(keywords,
-                             [&](std::string_view word) { return find_word(line, word).has_value(); });
+  return std::ranges::any_of(
+      keywords, [&](std::string_view word) { return find_word(line, word).has_value(); });
 }
 
 /// Whether the edits have moved line `from` to `to`, or have rewritten the one as the other.

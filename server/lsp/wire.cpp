@@ -53,10 +53,11 @@ Json as_list(const Json& value) {
 
 std::string_view symbol_kind(size_t number) {
   constexpr auto kinds = std::to_array<std::string_view>(
-      {"symbol",   "file",     "module", "namespace",   "package",  "class",  "method",
-       "property", "field",    "constructor", "enum",   "interface", "function", "variable",
-       "constant", "string",   "number", "boolean",     "array",    "object", "key",
-       "null",     "enum member", "struct", "event",    "operator", "type parameter"});
+      {"symbol",   "file",     "module",        "namespace",   "package",     "class",
+       "method",   "property", "field",         "constructor", "enum",        "interface",
+       "function", "variable", "constant",      "string",      "number",      "boolean",
+       "array",    "object",   "key",           "null",        "enum member", "struct",
+       "event",    "operator", "type parameter"});
   return kinds[number < kinds.size() ? number : 0];
 }
 
@@ -141,10 +142,23 @@ Json initialize_params(const std::vector<std::string>& roots, const std::string&
 
 std::string language_of(std::string_view path) {
   static const std::map<std::string_view, std::string_view> languages = {
-      {"h", "c"}, {"cc", "cpp"}, {"cxx", "cpp"}, {"hh", "cpp"}, {"hpp", "cpp"}, {"hxx", "cpp"},
-      {"py", "python"}, {"pyi", "python"}, {"rs", "rust"},
-      {"ts", "typescript"}, {"mts", "typescript"}, {"cts", "typescript"}, {"tsx", "typescriptreact"},
-      {"js", "javascript"}, {"mjs", "javascript"}, {"cjs", "javascript"}, {"jsx", "javascriptreact"}};
+      {"h", "c"},
+      {"cc", "cpp"},
+      {"cxx", "cpp"},
+      {"hh", "cpp"},
+      {"hpp", "cpp"},
+      {"hxx", "cpp"},
+      {"py", "python"},
+      {"pyi", "python"},
+      {"rs", "rust"},
+      {"ts", "typescript"},
+      {"mts", "typescript"},
+      {"cts", "typescript"},
+      {"tsx", "typescriptreact"},
+      {"js", "javascript"},
+      {"mjs", "javascript"},
+      {"cjs", "javascript"},
+      {"jsx", "javascriptreact"}};
   const std::string_view extension = path.substr(path.rfind('.') + 1);
   const auto found = languages.find(extension);
   return std::string(found != languages.end() ? found->second : extension);

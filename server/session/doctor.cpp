@@ -10,10 +10,10 @@
 #include "galley/sandbox/temporary_folder.hpp"
 #include "session/choices.hpp"
 #include "session/guest_check.hpp"
+#include "session/language_check.hpp"
 #include "store/database.hpp"
 #include "workspace/setup.hpp"
 #include "workspace/trust.hpp"
-#include "session/language_check.hpp"
 
 namespace galley::session {
 namespace {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/language_servers.hpp"
 #include "agent/surroundings/instructions.hpp"
 #include "codereview/subject.hpp"
 #include "guest/driver.hpp"
@@ -10,7 +11,6 @@
 #include "session/commands/command_kinds.hpp"
 #include "session/open_workspace.hpp"
 #include "session/saved_session.hpp"
-#include "agent/language_servers.hpp"
 
 namespace galley::session {
 

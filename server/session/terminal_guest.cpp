@@ -4,11 +4,11 @@
 
 #include "agent/approvals.hpp"
 #include "agent/change_recorder.hpp"
+#include "agent/language_servers.hpp"
 #include "agent/modes.hpp"
 #include "frontend/copy_progress.hpp"
 #include "guest/launch/launch.hpp"
 #include "session/sandbox_command.hpp"
-#include "agent/language_servers.hpp"
 
 namespace galley::session {
 namespace {

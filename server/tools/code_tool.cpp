@@ -8,8 +8,8 @@
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "lsp/source_text.hpp"
-#include "tools/patch/patched_files.hpp"
 #include "secrets/files.hpp"
+#include "tools/patch/patched_files.hpp"
 
 namespace galley::tools {
 namespace {
@@ -99,9 +99,9 @@ std::optional<std::string> describe_place(const ToolContext& context, const Gran
   if (text == texts.end()) return std::nullopt;
   const std::string shown = context.secrets.mask(
       location.text.empty() ? trim(lsp::line_at(text->second, line)) : location.text);
-  return fmt::format("{}:{}: {}",
-                     context.jail.display(context.jail.resolve(location.path, sandbox::Intent::read)),
-                     line + 1, shorten(shown, quoted_code_limit));
+  return fmt::format(
+      "{}:{}: {}", context.jail.display(context.jail.resolve(location.path, sandbox::Intent::read)),
+      line + 1, shorten(shown, quoted_code_limit));
 }
 
 Result list_places(const ToolContext& context, const Grant& grant, const lsp::Answer& answer) {
@@ -114,7 +114,8 @@ Result list_places(const ToolContext& context, const Grant& grant, const lsp::An
     const auto place = describe_place(context, grant, location, answer.texts);
     if (place && ++count <= listed_places_limit) text += visible_line(*place) + "\n";
   }
-  if (count > listed_places_limit) text += fmt::format("and {} more\n", count - listed_places_limit);
+  if (count > listed_places_limit)
+    text += fmt::format("and {} more\n", count - listed_places_limit);
   return {.text = count == 0 ? "The language server found nothing." : text,
           .summary = count_of(count, "place")};
 }
@@ -178,15 +179,17 @@ Result run_rename(ToolContext& context, const std::vector<RenamedFile>& files) {
 
 /// The server is asked now, since the policy has to judge each file that the rename would write.
 Action prepare_rename(ToolContext& context, const lsp::Query& query) {
-  const std::vector<RenamedFile> files = files_of_rename(context, ask_language_server(context, query));
+  const std::vector<RenamedFile> files =
+      files_of_rename(context, ask_language_server(context, query));
   const std::string& first = files.front().file.absolute_path;
   Action action{
       .card = Card{Kind::edit, fmt::format("Rename {} to {}", query.symbol, query.new_name), first},
       .request = policy::Request{policy::Act::write, first},
       .run = [files, &context](const Grant&) { return run_rename(context, files); },
-      .preview = [files, &context] {
-        return edits_of_rename(renamed_texts(context, context.workspace.lock().draft(), files));
-      }};
+      .preview =
+          [files, &context] {
+            return edits_of_rename(renamed_texts(context, context.workspace.lock().draft(), files));
+          }};
   for (const RenamedFile& each : files) {
     const Json as_edit = {
         {"path", each.file.name}, {"old_text", query.symbol}, {"new_text", query.new_name}};
@@ -202,17 +205,20 @@ void authorize_server(const ToolContext& context, const File& file) {
   lsp::Servers& servers = context.runtime.languages();
   const auto request = servers.needed_approval(file.absolute_path);
   if (!request) return;
-  context.authorize({Card{Kind::execute, request->subject, context.jail.roots().front()}, *request});
+  context.authorize(
+      {Card{Kind::execute, request->subject, context.jail.roots().front()}, *request});
   servers.approve(file.absolute_path);
 }
 
 Action prepare_code(const Arguments& arguments, ToolContext& context) {
   const auto action = arguments.choice("action", code_actions);
   if (!action) throw Error("The argument action is missing.");
-  const File file = file_at(context.jail.resolve(arguments.text("path"), sandbox::Intent::read), context);
+  const File file =
+      file_at(context.jail.resolve(arguments.text("path"), sandbox::Intent::read), context);
   const bool is_listing = action == CodeAction::symbols;
   lsp::Query query{.ask = asks_by_action[static_cast<size_t>(*action)], .path = file.absolute_path};
-  query.symbol = is_listing ? arguments.optional_text("symbol").value_or("") : arguments.text("symbol");
+  query.symbol =
+      is_listing ? arguments.optional_text("symbol").value_or("") : arguments.text("symbol");
   if (action == CodeAction::rename) query.new_name = arguments.text("new_name");
   if (!secrets::masks_in(query.new_name).empty()) throw Error("A mask cannot be a name.");
   const auto line = arguments.number("line", 1, std::numeric_limits<std::int32_t>::max());

@@ -15,7 +15,7 @@ const std::vector<Tool>& all_tools() {
       file_list_tool(),  file_search_tool(),        shell_execute_tool(), shell_output_tool(),
       shell_stop_tool(), web_fetch_tool(),          todo_write_tool(),    report_finding_tool(),
       skill_load_tool(), editor_diagnostics_tool(), agent_start_tool(),   agent_wait_tool(),
-      ask_user_tool(), code_symbol_tool()};
+      ask_user_tool(),   code_symbol_tool()};
   return tools;
 }
 

@@ -12,7 +12,8 @@ bool holds_packages(const changes::Change& change) {
 
 }  // namespace
 
-lsp::DraftState draft_state_of(const std::vector<changes::Change>& changes, const sandbox::PathNames& paths) {
+lsp::DraftState draft_state_of(const std::vector<changes::Change>& changes,
+                               const sandbox::PathNames& paths) {
   using changes::ChangeKind;
   lsp::DraftState state;
   for (const changes::Change& change : changes) {
@@ -47,7 +48,7 @@ void LanguageProject::prepare(const std::stop_token& stop) {
 }
 
 lsp::DraftState LanguageProject::draft_state() {
- return draft_state_of(workspace_.changes(), workspace_.jail());
+  return draft_state_of(workspace_.changes(), workspace_.jail());
 }
 
 lsp::Stamps LanguageProject::user_files() {
@@ -55,10 +56,12 @@ lsp::Stamps LanguageProject::user_files() {
   const LockedWorkspace locked = workspace_.lock();
   const changes::UserFiles& files = locked.draft().tracker().user_files();
   files.for_each([&](const sandbox::Place& place, const changes::FileState& state) {
-    if (state.stat.kind != sandbox::Kind::file || files.is_git_data(place) || files.is_hidden(place))
+    if (state.stat.kind != sandbox::Kind::file || files.is_git_data(place) ||
+        files.is_hidden(place))
       return;
-    stamps[workspace_.jail().absolute(place)] = fmt::format(
-        "{} {} {}", state.stat.inode, state.stat.size, state.stat.changed.time_since_epoch().count());
+    stamps[workspace_.jail().absolute(place)] =
+        fmt::format("{} {} {}", state.stat.inode, state.stat.size,
+                    state.stat.changed.time_since_epoch().count());
   });
   return stamps;
 }

@@ -5,7 +5,8 @@
 
 namespace galley::workspace {
 
-lsp::DraftState draft_state_of(const std::vector<changes::Change>& changes, const sandbox::PathNames& paths);
+lsp::DraftState draft_state_of(const std::vector<changes::Change>& changes,
+                               const sandbox::PathNames& paths);
 
 /// A workspace as its language servers see it.
 class LanguageProject final : public lsp::Project {

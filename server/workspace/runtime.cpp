@@ -21,7 +21,7 @@ Runtime::Runtime(Workspace& workspace, RuntimeOptions options)
       launcher_(workspace, limit_notices_),
       masking_launcher_(workspace.secrets(), launcher_),
       servers_({launcher_, sandbox_, roots_.front(), user_.home}, options_.config.mcp_servers),
- language_project_(workspace, launcher_, sandbox_) {
+      language_project_(workspace, launcher_, sandbox_) {
   workspace.lock().draft().watch([this] { return sandbox_.held_paths(); },
                                  [this] { return sandbox_.writing_since(); });
   load_tool_settings();

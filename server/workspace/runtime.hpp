@@ -4,17 +4,17 @@
 #include "base/stoppable_mutex.hpp"
 #include "base/synchronized.hpp"
 #include "config/config.hpp"
+#include "lsp/servers.hpp"
 #include "mcp/oauth/attempt.hpp"
 #include "mcp/servers.hpp"
 #include "process/jobs.hpp"
+#include "workspace/language_project.hpp"
 #include "workspace/limit_notices.hpp"
 #include "workspace/live_sync.hpp"
 #include "workspace/masking_launcher.hpp"
 #include "workspace/port_watcher.hpp"
 #include "workspace/setup.hpp"
 #include "workspace/workspace.hpp"
-#include "lsp/servers.hpp"
-#include "workspace/language_project.hpp"
 
 namespace galley::workspace {
 
@@ -33,7 +33,8 @@ struct RuntimeOptions {
 };
 
 /// All that runs in a workspace. It owns the sandbox, the background commands, the MCP and
-/// language servers and the configuration that governs them. Any thread may call it, but not with the workspace locked.
+/// language servers and the configuration that governs them. Any thread may call it, but not with
+/// the workspace locked.
 class Runtime {
  public:
   /// Throws, naming the fix, if a sandbox is required and none works.

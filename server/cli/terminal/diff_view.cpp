@@ -7,10 +7,10 @@
 
 #include "base/text.hpp"
 #include "changes/diff/word_diff.hpp"
+#include "cli/terminal/problem_view.hpp"
 #include "review/change_text.hpp"
 #include "review/diff_listing.hpp"
 #include "review/git_text.hpp"
-#include "cli/terminal/problem_view.hpp"
 
 namespace galley::cli {
 namespace {

@@ -10,12 +10,12 @@
 
 #include "base/text.hpp"
 #include "cli/terminal/diff_view.hpp"
+#include "cli/terminal/problem_view.hpp"
 #include "cli/terminal/review/answer_sheet.hpp"
 #include "cli/terminal/review/hunk_editor.hpp"
 #include "review/change_text.hpp"
 #include "review/diff_listing.hpp"
 #include "review/git_text.hpp"
-#include "cli/terminal/problem_view.hpp"
 
 namespace galley::cli {
 namespace {

@@ -24,12 +24,14 @@ void show_problems(Terminal& terminal, const std::vector<lsp::Problem>& problems
                    std::string_view text) {
   for (size_t index = 0; index < std::min(problems.size(), shown_problems_limit); ++index) {
     const size_t line = problems[index].range.start.line;
-    terminal.line(fmt::format("! line {}: {}", line + 1, problems[index].one_line()), Style::yellow);
+    terminal.line(fmt::format("! line {}: {}", line + 1, problems[index].one_line()),
+                  Style::yellow);
     const std::string quoted = to_utf8(trim(lsp::line_at(without_bom(text), line)));
     terminal.line("!   " + visible_line(shorten(quoted, quoted_line_limit)), Style::dim);
   }
   if (problems.size() > shown_problems_limit)
-    terminal.line(fmt::format("! and {} more", problems.size() - shown_problems_limit), Style::yellow);
+    terminal.line(fmt::format("! and {} more", problems.size() - shown_problems_limit),
+                  Style::yellow);
 }
 
 }  // namespace
@@ -38,8 +40,9 @@ void show_problem_summary(Terminal& terminal, const review::Review& review,
                           const changes::Change& change) {
   lsp::FileProblems found = review::problems_of(review, change);
   if (found.problems.empty()) return;
-  terminal.line(fmt::format("{} finds {}.", found.server, count_of(found.problems.size(), "new error")),
-                Style::yellow);
+  terminal.line(
+      fmt::format("{} finds {}.", found.server, count_of(found.problems.size(), "new error")),
+      Style::yellow);
   const std::string before = review.blobs().read_text(change.files.front().before);
   const std::string after = review.blobs().read_text(change.files.back().after);
   for (const changes::Hunk& hunk : changes::diff_lines(before, after)) {

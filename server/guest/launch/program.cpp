@@ -186,7 +186,8 @@ Program find_installed(const config::Guest& guest, Interface interface) {
   const std::vector<std::string> interpreter = interpreter_of(*path);
   if (interpreter.empty()) return program;
   if (interpreter.front() == "node") run_with_node(program, guest, interpreter);
-  if (interpreter.front().starts_with('/')) process::add_with_package(program.readable, interpreter.front());
+  if (interpreter.front().starts_with('/'))
+    process::add_with_package(program.readable, interpreter.front());
   return program;
 }
 

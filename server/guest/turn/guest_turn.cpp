@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "agent/language_servers.hpp"
 #include "agent/modes.hpp"
 #include "agent/notices.hpp"
 #include "agent/surroundings/surroundings.hpp"
 #include "base/text.hpp"
 #include "guest/turn/briefing.hpp"
-#include "agent/language_servers.hpp"
 
 namespace galley::guest {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include "agent/language_servers.hpp"
 #include "agent/mcp_servers.hpp"
 #include "base/text.hpp"
 #include "tools/mcp_tools.hpp"
-#include "agent/language_servers.hpp"
 
 namespace galley::session {
 namespace {

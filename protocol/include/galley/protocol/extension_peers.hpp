@@ -1,8 +1,8 @@
 #pragma once
 
 #include "galley/protocol/extension.hpp"
-#include "galley/protocol/rpc.hpp"
 #include "galley/protocol/language.hpp"
+#include "galley/protocol/rpc.hpp"
 
 /// The two ends of the `_galley` extension.
 namespace galley::extension {
