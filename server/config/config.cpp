@@ -91,13 +91,13 @@ Assignment override_of(const toml::node& node) {
   return assignment;
 }
 
-/// A table is sorted by key, but hooks run in the order of their file.
+/// A table is sorted by key, but hooks and checks run in the order of their file.
 std::vector<const toml::key*> keys_of(const toml::table& table, const std::string& section) {
   std::vector<const toml::key*> keys;
   for (const auto& [key, node] : table) {
     keys.push_back(&key);
   }
-  if (section.starts_with(hooks_section))
+  if (section.starts_with(hooks_section) || section == checks_section)
     std::ranges::stable_sort(keys, {},
                              [](const toml::key* key) { return key->source().begin.line; });
   return keys;
@@ -124,6 +124,7 @@ class Loader {
     });
     read_model_variables(config_, sources_.environment);
     check_hooks(config_);
+    finish_checks(config_);
     check_language_servers(config_);
     finish_guests(config_, sources_.environment);
     finish_servers(config_, sources_.environment);
@@ -160,6 +161,8 @@ class Loader {
       return assign_category(config_, key.substr(categories_section.size()), assignment);
     if (key.starts_with(guests_section))
       return assign_to_guest(config_, key.substr(guests_section.size()), assignment);
+    if (key.starts_with(checks_section))
+      return assign_to_check(config_, key.substr(checks_section.size()), assignment);
     if (key.starts_with(lsp_section))
       return assign_to_lsp(config_, key.substr(lsp_section.size()), assignment);
     if (key == "hooks") throw Error("is not a setting. A hook is [hooks.NAME].");
@@ -206,9 +209,9 @@ class Loader {
       const toml::node& node = *table.get(name->str());
       const std::string key = section + std::string(name->str());
       const bool has_tables = section.empty() || section.starts_with(guests_section) ||
-                              section == "model." || section.starts_with(profiles_section) ||
-                              section.starts_with(mcp_section) || section == lsp_section ||
-                              section == hooks_section;
+                              section == checks_section || section == "model." ||
+                              section.starts_with(profiles_section) ||
+                              section.starts_with(mcp_section) || section == lsp_section || section == hooks_section;
       if (has_tables && node.is_table()) {
         apply_table(*node.as_table(), key + ".", assignment);
         continue;

@@ -75,6 +75,7 @@ inline constexpr std::string_view profiles_section = "models.";
 inline constexpr std::string_view mcp_section = "mcp.";
 inline constexpr std::string_view categories_section = "categories.";
 inline constexpr std::string_view hooks_section = "hooks.";
+inline constexpr std::string_view checks_section = "checks.";
 inline constexpr std::string_view guests_section = "agents.";
 inline constexpr std::string_view lsp_section = "lsp.";
 
@@ -84,7 +85,10 @@ bool assign_to_guest(Config& config, std::string_view key, const Assignment& ass
 bool assign_to_lsp(Config& config, std::string_view key, const Assignment& assignment);
 bool assign_category(Config& config, const std::string& name, const Assignment& assignment);
 bool assign_to_hook(Config& config, std::string_view key, const Assignment& assignment);
+bool assign_to_check(Config& config, std::string_view key, const Assignment& assignment);
 
+/// Throws for a check without a command, and drops those that are turned off.
+void finish_checks(Config& config);
 /// Throws for a hook whose keys are missing or do not fit together.
 void check_hooks(const Config& config);
 /// Throws for a language server that lacks a command or extensions.
