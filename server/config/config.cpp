@@ -208,10 +208,10 @@ class Loader {
     for (const toml::key* name : keys_of(table, section)) {
       const toml::node& node = *table.get(name->str());
       const std::string key = section + std::string(name->str());
-      const bool has_tables = section.empty() || section.starts_with(guests_section) ||
-                              section == checks_section || section == "model." ||
-                              section.starts_with(profiles_section) ||
-                              section.starts_with(mcp_section) || section == lsp_section || section == hooks_section;
+      const bool has_tables =
+          section.empty() || section.starts_with(guests_section) || section == checks_section ||
+          section == "model." || section.starts_with(profiles_section) ||
+          section.starts_with(mcp_section) || section == lsp_section || section == hooks_section;
       if (has_tables && node.is_table()) {
         apply_table(*node.as_table(), key + ".", assignment);
         continue;

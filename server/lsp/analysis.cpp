@@ -195,6 +195,11 @@ Answer Analysis::ask(const Query& query, const DraftState& draft) {
   const auto repeats = std::ranges::unique(answer.locations);
   answer.locations.erase(repeats.begin(), repeats.end());
   add_texts(answer, query, texts);
+  for (const auto& [path, text] : texts) {
+    const bool finds_uses = query.ask == Ask::references || query.ask == Ask::rename;
+    if (finds_uses && !answer.texts.contains(path) && mentions(path, text))
+      answer.other_mentions.push_back(path);
+  }
   return answer;
 }
 

@@ -157,9 +157,9 @@ std::vector<Problem> new_problems(std::string_view old_text, std::vector<Problem
   remove_pairs(before, after, [&](const Problem& old, const Problem& now) {
     return has_same_place(old, now) && has_same_text(old, now);
   });
+  remove_pairs(before, after, has_same_place);
   // A diff shows a block that has moved as removed and added.
   remove_pairs(before, after, has_same_text);
-  remove_pairs(before, after, has_same_place);
   return after;
 }
 

@@ -74,6 +74,8 @@ struct Answer {
   std::vector<Location> locations;
   /// The texts of those locations that are in the project, and may be read.
   Texts texts;
+  /// These files hold the name too, but none of the locations. A server can miss a use.
+  std::vector<std::string> other_mentions;
   /// Markdown, for `hover`.
   std::string text;
   /// Says why there is no answer, if there is none.

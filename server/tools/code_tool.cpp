@@ -104,6 +104,18 @@ std::optional<std::string> describe_place(const ToolContext& context, const Gran
       line + 1, shorten(shown, quoted_code_limit));
 }
 
+std::string describe_other_mentions(const ToolContext& context, const Grant& grant,
+                                    const std::vector<std::string>& paths) {
+  std::vector<std::string> names;
+  for (const std::string& path : paths) {
+    if (grant.may_show(policy::Act::search, path))
+      names.push_back(context.jail.display(context.jail.resolve(path, sandbox::Intent::read)));
+  }
+  if (names.empty()) return "";
+  return fmt::format("\nThe server does not take the same name for this symbol in: {}",
+                     fmt::join(names, ", "));
+}
+
 Result list_places(const ToolContext& context, const Grant& grant, const lsp::Answer& answer) {
   for (const auto& [path, content] : answer.texts) {
     context.secrets.add(secrets::secrets_in_file(path, content));
@@ -116,6 +128,7 @@ Result list_places(const ToolContext& context, const Grant& grant, const lsp::An
   }
   if (count > listed_places_limit)
     text += fmt::format("and {} more\n", count - listed_places_limit);
+  text += describe_other_mentions(context, grant, answer.other_mentions);
   return {.text = count == 0 ? "The language server found nothing." : text,
           .summary = count_of(count, "place")};
 }
@@ -179,13 +192,19 @@ Result run_rename(ToolContext& context, const std::vector<RenamedFile>& files) {
 
 /// The server is asked now, since the policy has to judge each file that the rename would write.
 Action prepare_rename(ToolContext& context, const lsp::Query& query) {
-  const std::vector<RenamedFile> files =
-      files_of_rename(context, ask_language_server(context, query));
+  const lsp::Answer answer = ask_language_server(context, query);
+  const std::vector<RenamedFile> files = files_of_rename(context, answer);
   const std::string& first = files.front().file.absolute_path;
   Action action{
       .card = Card{Kind::edit, fmt::format("Rename {} to {}", query.symbol, query.new_name), first},
       .request = policy::Request{policy::Act::write, first},
-      .run = [files, &context](const Grant&) { return run_rename(context, files); },
+      .run =
+          [files, others = answer.other_mentions, &context](const Grant& grant) {
+            const std::string remark = describe_other_mentions(context, grant, others);
+            Result result = run_rename(context, files);
+            result.text += remark;
+            return result;
+          },
       .preview =
           [files, &context] {
             return edits_of_rename(renamed_texts(context, context.workspace.lock().draft(), files));

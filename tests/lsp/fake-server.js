@@ -63,7 +63,9 @@ function wordAt({ textDocument, position }) {
 }
 
 function find(pattern) {
-  const names = fs.readdirSync(root).filter((name) => name.endsWith(".fake"));
+  const names = fs
+    .readdirSync(root)
+    .filter((name) => name.endsWith(".fake") && name !== "missed.fake");
   return names.flatMap((name) => {
     const uri = pathToFileURL(`${root}/${name}`).href;
     const shown = [...open].find(([other]) => fileURLToPath(other) === `${root}/${name}`);
@@ -105,7 +107,7 @@ function serve() {
   let input = Buffer.alloc(0);
   process.stdin.on("data", (chunk) => {
     input = Buffer.concat([input, chunk]);
-    for (let header; (header = /^Content-Length: (\d+)\r\n\r\n/.exec(input.toString("latin1"))); ) {
+    for (let header; (header = /^Content-Length: (\d+)\r\n\r\n/.exec(input.toString("latin1")));) {
       const end = header[0].length + Number(header[1]);
       if (input.length < end) return;
       handle(JSON.parse(input.subarray(header[0].length, end)));

@@ -20,13 +20,16 @@ const LANGUAGES = {
       "shapes.ts",
       "export function area(side: number) {\n  return side;\n}\nconst old = missing;\n",
     ],
-    user: ["main é.ts", '\uFEFFimport { area } from "./shapes";\r\nconsole.log("🙂", area(2));\r\n'],
+    user: [
+      "main é.ts",
+      '\uFEFFimport { area } from "./shapes";\r\nconsole.log("🙂", area(2));\r\n',
+    ],
     widen: "s/side: number/side: number, more: number/",
     saved: ["extra.ts", "export const extra = 1;\n", 'import { extra } from "./extra";\n'],
   },
   clangd: {
     library: ["shapes.h", "static int area(int side) {\n  return side;\n}\nint old = missing;\n"],
-    user: ["main é.c", '\uFEFF#include "shapes.h"\r\nint f(void) { /*🙂*/ return area(2); }\r\n'],
+    user: ["main é.cpp", '\uFEFF#include "shapes.h"\r\nint f(void) { /*🙂*/ return area(2); }\r\n'],
     widen: "s/int side/int side, int more/",
     saved: ["extra.h", "int extra;\n", '#include "extra.h"\n'],
   },

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { Editor } from "../support/editor.js";
 import { GuestEditor } from "../support/fake-guest.js";
 import { errorsIn, fakeServer, withServers } from "../support/lsp.js";
+import { Terminal } from "../support/terminal.js";
 import { call, edit, scenario, sh, until, write } from "../support/world.js";
 
 const ODD = "a b%é#.fake";
@@ -48,8 +49,12 @@ scenario("a server only reads, and what it says is masked and stays text", async
   assert.equal(errors.length, 3);
   assert.match(errors[0], /^a.fake:1: wrote: (EROFS|EACCES)/);
   assert.match(errors[1], /^a.fake:2: read: API_TOKEN=/);
-  const { stdout } = await world.galley("diff");
-  assert.match(stdout, /fake finds 3 new errors[^]*\+bad escape\n! line 1: wrote: .*\n! +bad write/);
+  const review = new Terminal(world, "land", "-p");
+  const stdout = await review.expect("Accept?");
+  assert.match(
+    stdout,
+    /fake finds 3 new errors[^]*\+bad escape\n! line 1: wrote: .*\n! +bad write/,
+  );
   for (const text of [world.lastRequest(), stdout]) {
     assert.ok(!text.includes("zq81hfk29dl0asm3") && !text.includes("\x1b[2J"), text);
   }
@@ -114,7 +119,7 @@ scenario("a project's server needs trust, and doctor says what is found", async 
   await world.galley("trust", "--yes");
   assert.deepEqual(await run(), ["a.fake:1: one is bad [fake]"]);
   const { stdout } = await world.attempt("doctor");
-  assert.match(stdout, /lsp +fake \([^]*\[lsp.gone\] names no-such-server/);
+  assert.match(stdout, /lsp +warning\s+fake \([^]*\[lsp.gone\] names no-such-server/);
 });
 
 scenario("a guest hears of new errors with its next prompt", async (world) => {

@@ -9,7 +9,7 @@ const ask = (action, more) =>
 
 scenario("a rename waits for review, and keeps BOM and CRLF", async (world) => {
   withServers(world, fakeServer());
-  world.commit(FILES);
+  world.commit({ ...FILES, "missed.fake": "one\n" });
   const [definition, references, misplaced, unknown, renamed] = await world.run([
     ask("definition"),
     ask("references", { line: 2 }),
@@ -18,10 +18,10 @@ scenario("a rename waits for review, and keeps BOM and CRLF", async (world) => {
     ask("rename", { new_name: "première" }),
   ]);
   assert.equal(definition.trim(), "a.fake:1: 🙂 def one");
-  assert.equal(references.trim().split("\n").length, 3);
+  assert.equal(references.match(/^.*\.fake:\d+: /gm).length, 3);
   assert.match(misplaced, /has no one on line 1/);
   assert.match(unknown, /fake cannot do that: Unknown/);
-  assert.match(renamed, /a.fake: 1 place\nb é.fake: 2 places/);
+  assert.match(renamed, /a.fake: 1 place\nb é.fake: 2 places\n.* in: missed.fake/);
   assert.equal(world.read("a.fake"), FILES["a.fake"]);
   await world.galley("land");
   for (const [name, text] of Object.entries(FILES)) {
