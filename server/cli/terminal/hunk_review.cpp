@@ -13,6 +13,7 @@
 #include "cli/terminal/problem_view.hpp"
 #include "cli/terminal/review/answer_sheet.hpp"
 #include "cli/terminal/review/hunk_editor.hpp"
+#include "cli/terminal/review/reading_aids.hpp"
 #include "cli/terminal/review/review_checks.hpp"
 #include "review/change_text.hpp"
 #include "review/diff_listing.hpp"
@@ -28,6 +29,7 @@ using changes::Verdict;
 constexpr const char* key_help =
     "y accept   n reject   s decide later   or type a note, to reject with it\n"
     "f accept the rest of this file   d reject it   a accept the rest of all files\n"
+    "o open a folded file   w which call made this\n"
     "c run the checks on what you have accepted   t send their failure to the agent\n"
     "x split   e edit   b back   l list the files   q decide the rest later";
 
@@ -37,7 +39,7 @@ std::string key_for(const std::string& answer) {
       {"accept", "y"}, {"all", "a"},    {"back", "b"},  {"drop", "n"}, {"edit", "e"}, {"file", "f"},
       {"files", "l"},  {"help", "?"},   {"later", "s"}, {"list", "l"}, {"no", "n"},   {"quit", "q"},
       {"skip", "s"},   {"reject", "n"}, {"split", "x"}, {"undo", "b"}, {"yes", "y"},  {"redo", "r"},
-      {"k", "b"},      {"g", "l"},      {"check", "c"}};
+      {"k", "b"},      {"g", "l"},      {"open", "o"},  {"why", "w"},  {"check", "c"}};
   const std::string word = lower_case(answer);
   if (const auto key = keys.find(word); key != keys.end()) return key->second;
   // git add -p has `g 3` for going to a hunk.
@@ -73,8 +75,13 @@ std::string progress_of(const FileAnswers& file) {
 class Questions {
  public:
   Questions(Terminal& terminal, const review::Review& review, AnswerSheet& sheet,
-            ReviewChecks& checks, const std::stop_token& stop)
-      : terminal_(terminal), review_(review), sheet_(sheet), checks_(checks), stop_(stop) {}
+            ReviewChecks& checks, const std::stop_token& stop, ReadingAids& aids)
+      : terminal_(terminal),
+        review_(review),
+        sheet_(sheet),
+        checks_(checks),
+        stop_(stop),
+        aids_(aids) {}
 
   /// Asks until the sheet is finished, or until its git data has to wait for the other answers to
   /// be carried out. Returns false if the user leaves before that.
@@ -114,10 +121,15 @@ class Questions {
         terminal_.line(file_detail(), Style::dim);
       terminal_.line(file().charsets().remark(), Style::dim);
     }
-    if (item().kind == ReviewItem::Kind::whole) show_body(terminal_, review_, change);
+    if (file().is_folded()) {
+      aids_.show_fold(sheet_);
+    } else if (item().kind == ReviewItem::Kind::whole) {
+      show_body(terminal_, review_, change);
+    }
     if (is_hunk()) show_hunk(terminal_, file().shown_hunk(sheet_.item_index()));
     if (is_hunk() && !item().part.edit)
       show_hunk_problems(terminal_, review_, change, file().shown_hunk(sheet_.item_index()));
+    aids_.note_shown(sheet_);
     if (const auto& answer = item().answer) {
       const std::string note = answer->note.empty() ? "" : fmt::format(" ({})", answer->note);
       terminal_.line(
@@ -143,6 +155,7 @@ class Questions {
     if (change.conflict) return "It cannot land. Drop it (n, or a note) or decide later (s)? ";
     std::string keys = change.is_routine() ? "y,n,a,s,q," : "y,n,s,q,";
     if (sheet_.item_index() + 1 < file().items().size()) keys += "f,d,";
+    if (file().is_folded()) keys += "o,";
     if (is_hunk()) keys += file().can_split(sheet_.item_index()) ? "x,e," : "e,";
     return fmt::format("Accept{}? [{}b,l,? or a note] ", subject(), keys);
   }
@@ -151,6 +164,8 @@ class Questions {
   bool act_on(const std::string& key) {
     if (key == "b") return sheet_.go_back() || explain("This is the first question.");
     if (key == "l") return list_files();
+    if (key == "o") return unfold();
+    if (key == "w") return show_origin();
     if (key == "c") checks_.check();
     if (key == "c" || key == "t") return false;
     if (key == "x") return split();
@@ -188,6 +203,17 @@ class Questions {
 
   bool explain(std::string_view text) {
     terminal_.line(text, Style::dim);
+    return false;
+  }
+
+  bool unfold() {
+    if (!file().is_folded()) return explain("This file is not folded.");
+    file().unfold();
+    return true;
+  }
+
+  bool show_origin() {
+    aids_.show_origin(sheet_);
     return false;
   }
 
@@ -231,6 +257,7 @@ class Questions {
                       is_current ? Style::bold : Style::plain);
       const std::string progress = progress_of(sheet_.files()[index]);
       if (!progress.empty()) terminal_.write("  " + progress, Style::yellow);
+      terminal_.write(aids_.remarks_on(sheet_, index), Style::dim);
       terminal_.end_line();
     }
     return explain("Type a file's number to go there.");
@@ -241,6 +268,7 @@ class Questions {
   AnswerSheet& sheet_;
   ReviewChecks& checks_;
   const std::stop_token& stop_;
+  ReadingAids& aids_;
   /// The file whose heading is on the screen.
   std::optional<size_t> shown_file_;
 };
@@ -319,20 +347,23 @@ std::set<changes::Place> take_unanswered_git(std::vector<Decision>& decisions) {
 std::vector<changes::Outcome> ask_and_decide(Terminal& terminal, review::Review& review,
                                              const std::vector<Change>& waiting,
                                              const std::stop_token& stop, bool must_pass_checks) {
-  AnswerSheet sheet(review, waiting);
+  ReadingAids aids(terminal, review, waiting);
+  AnswerSheet sheet = aids.make_sheet();
   const auto answers = [&] {
     std::vector<Decision> decisions = sheet.decisions();
     follow_saves(review, decisions);
     return decisions;
   };
   ReviewChecks checks(terminal, review, answers, must_pass_checks, stop);
-  bool has_stayed = false;
+  bool has_stayed = aids.ask_about_repeats(sheet, stop);
   auto choice = ReviewChecks::Choice::go_back;
   while (choice == ReviewChecks::Choice::go_back) {
-    has_stayed = Questions(terminal, review, sheet, checks, stop).ask_all();
+    has_stayed = has_stayed && Questions(terminal, review, sheet, checks, stop, aids).ask_all();
     if (!stop.stop_requested()) choice = checks.ask_before_landing();
     if (stop.stop_requested()) return {};
-    if (choice == ReviewChecks::Choice::go_back) sheet.go_back();
+    if (choice != ReviewChecks::Choice::go_back) break;
+    sheet.go_back();
+    has_stayed = true;
   }
   std::vector<Decision> decisions = sheet.decisions();
   if (choice == ReviewChecks::Choice::keep_in_draft) {
