@@ -107,17 +107,6 @@ function M.hover(review)
   vim.lsp.util.open_floating_preview(lines, "markdown", { border = "rounded", focus_id = "galley" })
 end
 
---- Selects a change in the list, and waits until the pane shows it.
----@async
----@param review galley.Review
----@param row integer
-local function show_row(review, row)
-  if review:selected() ~= review.rows[row] then
-    vim.api.nvim_win_set_cursor(review.list_win, { row, 0 })
-    review:reload()
-  end
-end
-
 --- The position is the draft's, so a changed file opens as its proposal.
 ---@async
 ---@param review galley.Review
@@ -128,11 +117,13 @@ function M.definition(review)
   end
   local target = answer.definitions[1] or task.fail("The language server finds no definition.")
   local line = target.position.line + 1
-  local row = vim.iter(ipairs(review.rows)):find(function(_, change)
+  local changed = vim.iter(review.session:sorted_changes()):find(function(change)
     return change.path == target.path and change.hasText
   end)
-  if row then
-    show_row(review, row)
+  if changed then
+    review:reveal(changed.id)
+    -- Only this way of loading it can be waited for.
+    review:reload()
     if not review.pane.proposal or review.pane.proposal.change.path ~= target.path then
       return
     end
