@@ -13,7 +13,7 @@ scenario("on a good machine all is well, and nothing is sent or left", async (wo
   const { stdout } = await world.galley("doctor");
   assert.deepEqual(
     stdout.match(/^\w+ +\w+/gm).map((line) => line.replace(/ +/, " ")),
-    ["config ok", "model ok", "draft ok", "sandbox ok", "ripgrep ok", "git ok"],
+    ["config ok", "model ok", "draft ok", "sandbox ok", "ripgrep ok", "git ok", "lsp ok"],
   );
   assert.match(stdout, /scripted, at http[^]*overlay[^]*bubblewrap[^]*ripgrep \d/);
   assert.equal(world.model.requests.length, 0);

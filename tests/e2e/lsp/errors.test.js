@@ -28,7 +28,7 @@ for (const flag of ["plain", "versionless"]) {
       [],
       [`${ODD}:2: first is bad [fake]`],
     ]);
-    assert.ok(JSON.stringify(world.model.requests[0]).length < 8000);
+    assert.ok(world.model.requests[0].bytes < 8000);
   });
 }
 
