@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "config/guest.hpp"
+#include "config/language_server.hpp"
 #include "config/mcp_server.hpp"
 #include "galley/sandbox/sandbox.hpp"
 #include "policy/categories.hpp"
@@ -127,6 +128,7 @@ struct Config {
   std::vector<std::string> unused_key_variables;
   std::map<std::string, McpServer> mcp_servers;
   std::map<std::string, Guest> guests;
+  LanguageServers lsp;
   policy::Categories categories;
   std::vector<policy::Rule> rules;
   /// The hooks are in the order that they run in.

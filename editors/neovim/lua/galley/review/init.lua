@@ -6,6 +6,7 @@ local decisions = require("galley.review.decisions")
 local dialogs = require("galley.ui.dialogs")
 local events = require("galley.util.events")
 local keys = require("galley.ui.keys")
+local language = require("galley.review.language")
 local seen = require("galley.review.seen")
 local sessions = require("galley.session.sessions")
 local tab = require("galley.review.tab")
@@ -62,6 +63,8 @@ local OTHER_KEYS = {
   { "gb", "Show the call that made the hunk", actions.show_origin },
   { "gs", "Mark the file as seen, or as not seen", actions.toggle_seen },
   { "gf", "Open your own file", actions.open_file },
+  { "K", "Describe the symbol under the cursor", language.hover },
+  { "gd", "Go to its definition", language.definition },
   { "q", "Close the review", actions.close },
 }
 
@@ -123,6 +126,7 @@ local function bind_pane(review)
     keys.unset(pane.buf, keys_for(review, true))
     return
   end
+  language.attach(review)
   for _, buf in ipairs({ pane.buf, pane.old_buf }) do
     keys.set(buf, keys_for(review, true))
     events.autocmd("CursorMoved", { buffer = buf }, function()
