@@ -10,6 +10,18 @@ bool holds_packages(const changes::Change& change) {
   return name == "node_modules" || name == "vendor" || name.ends_with("venv");
 }
 
+/// Maps the new content of each file that a change moves to its old version.
+std::map<std::string, changes::Version> origins_by_blob(const changes::Change& change) {
+  std::map<std::string, changes::Version> origins;
+  if (change.kind != changes::ChangeKind::rename) return origins;
+  for (const changes::FileChange& file : change.files) {
+    const changes::Version& moved =
+        change.is_folder_rename() ? file.before : change.files.back().after;
+    if (file.before.is_file()) origins[moved.blob] = file.before;
+  }
+  return origins;
+}
+
 }  // namespace
 
 lsp::DraftState draft_state_of(const std::vector<changes::Change>& changes,
@@ -21,12 +33,7 @@ lsp::DraftState draft_state_of(const std::vector<changes::Change>& changes,
       state.packages += change.revision;
     if (!change.needs_review() || change.kind == ChangeKind::git) continue;
     // A file that has moved brings its errors along.
-    std::map<std::string, changes::Version> moved;
-    for (const changes::FileChange& file : change.files) {
-      if (change.kind != ChangeKind::rename || !file.before.is_file()) continue;
-      moved[change.is_folder_rename() ? file.before.blob : change.files.back().after.blob] =
-          file.before;
-    }
+    const auto moved = origins_by_blob(change);
     for (const auto& [place, before, after] : change.files) {
       if (!before.is_file() && !after.is_file()) continue;
       const bool has_moved = !before.exists() && moved.contains(after.blob);

@@ -4,7 +4,7 @@ import { Editor } from "../support/editor.js";
 import { GuestEditor } from "../support/fake-guest.js";
 import { errorsIn, fakeServer, withServers } from "../support/lsp.js";
 import { Terminal } from "../support/terminal.js";
-import { call, edit, scenario, sh, until, write } from "../support/world.js";
+import { call, edit, numbered, scenario, sh, until, write } from "../support/world.js";
 
 const ODD = "a b%é#.fake";
 
@@ -130,4 +130,19 @@ scenario("a guest hears of new errors with its next prompt", async (world) => {
   const { heard } = await guest.report();
   assert.match(heard, /a.fake:2: new is bad/);
   assert.doesNotMatch(heard, /old is bad/);
+});
+
+scenario("a rule allows a server, and what the user saves is not new", async (world) => {
+  const rule = JSON.stringify(`bash(${process.execPath}:*)`);
+  withServers(world, `${fakeServer()}[permissions]\nallow = [${rule}]\n`);
+  world.commit({ "a.fake": numbered(20) });
+  const editor = await Editor.open(world, { mode: "ask" });
+  editor.postponeReviews();
+  await editor.run([edit("a.fake", "line 20", "bad first")]);
+  world.save("a.fake", `bad theirs\n${numbered(20)}`);
+  const results = await editor.run([edit("a.fake", "line 19", "bad second")]);
+  assert.deepEqual(results.map(errorsIn), [
+    ["a.fake:20: first is bad [fake]"],
+    ["a.fake:20: second is bad [fake]"],
+  ]);
 });

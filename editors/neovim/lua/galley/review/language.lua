@@ -82,7 +82,7 @@ local function ask(review, want)
     return task.fail("Language servers know only the proposed text.")
   end
   local row, column = unpack(vim.api.nvim_win_get_cursor(0))
-  local character = vim.fn.strutf16len(vim.api.nvim_get_current_line():sub(1, column), true)
+  local character = vim.fn.strutf16len(vim.api.nvim_get_current_line():sub(1, column), 1)
   local answer = review.session:request("_galley/symbol", {
     id = proposal.change.id,
     position = { line = row - 1, character = character },
