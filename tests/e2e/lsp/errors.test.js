@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { Editor } from "../support/editor.js";
 import { GuestEditor } from "../support/fake-guest.js";
 import { errorsIn, fakeServer, withServers } from "../support/lsp.js";
+import { ShellGuest } from "../support/shell-guest.js";
 import { Terminal } from "../support/terminal.js";
 import { call, edit, numbered, scenario, sh, until, write } from "../support/world.js";
 
@@ -145,4 +146,19 @@ scenario("a rule allows a server, and what the user saves is not new", async (wo
     ["a.fake:20: first is bad [fake]"],
     ["a.fake:20: second is bad [fake]"],
   ]);
+});
+
+scenario("another terminal sees the errors of a guest that runs in its own", async (world) => {
+  withServers(world, `${fakeServer()}[permissions]\nshell = "auto"\n`);
+  world.commit({ "a.fake": "bad old\n" });
+  const guest = await ShellGuest.start(world);
+  await guest.run("echo 'bad new' >> a.fake");
+  await until(async () => {
+    const review = new Terminal(world, "land", "-p");
+    const shown = await review.expect("Accept?");
+    await review.answer("", "q\n");
+    await review.exit();
+    return shown.includes("! line 2: new is bad");
+  });
+  await guest.exit();
 });
