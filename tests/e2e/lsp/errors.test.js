@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { Editor } from "../support/editor.js";
 import { GuestEditor } from "../support/fake-guest.js";
 import { errorsIn, fakeServer, withServers } from "../support/lsp.js";
+import { ShellGuest } from "../support/shell-guest.js";
 import { Terminal } from "../support/terminal.js";
-import { call, edit, scenario, sh, until, write } from "../support/world.js";
+import { call, edit, numbered, scenario, sh, until, write } from "../support/world.js";
 
 const ODD = "a b%é#.fake";
 
@@ -130,4 +131,34 @@ scenario("a guest hears of new errors with its next prompt", async (world) => {
   const { heard } = await guest.report();
   assert.match(heard, /a.fake:2: new is bad/);
   assert.doesNotMatch(heard, /old is bad/);
+});
+
+scenario("a rule allows a server, and what the user saves is not new", async (world) => {
+  const rule = JSON.stringify(`bash(${process.execPath}:*)`);
+  withServers(world, `${fakeServer()}[permissions]\nallow = [${rule}]\n`);
+  world.commit({ "a.fake": numbered(20) });
+  const editor = await Editor.open(world, { mode: "ask" });
+  editor.postponeReviews();
+  await editor.run([edit("a.fake", "line 20", "bad first")]);
+  world.save("a.fake", `bad theirs\n${numbered(20)}`);
+  const results = await editor.run([edit("a.fake", "line 19", "bad second")]);
+  assert.deepEqual(results.map(errorsIn), [
+    ["a.fake:20: first is bad [fake]"],
+    ["a.fake:20: second is bad [fake]"],
+  ]);
+});
+
+scenario("another terminal sees the errors of a guest that runs in its own", async (world) => {
+  withServers(world, `${fakeServer()}[permissions]\nshell = "auto"\n`);
+  world.commit({ "a.fake": "bad old\n" });
+  const guest = await ShellGuest.start(world);
+  await guest.run("echo 'bad new' >> a.fake");
+  await until(async () => {
+    const review = new Terminal(world, "land", "-p");
+    const shown = await review.expect("Accept?");
+    await review.answer("", "q\n");
+    await review.exit();
+    return shown.includes("! line 2: new is bad");
+  });
+  await guest.exit();
 });
