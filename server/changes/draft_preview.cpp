@@ -31,7 +31,9 @@ std::vector<FileChange> files_in_writing_order(const Steps& steps) {
 }  // namespace
 
 Preview Draft::preview(const std::vector<Decision>& decisions) {
-  Preview preview{.outcomes = judge(decisions, changes_to_decide(decisions))};
+  const std::vector<Change> waiting = changes_to_decide(decisions);
+  Preview preview{.outcomes = judge(decisions, waiting)};
+  git_changes_->keep_all_stashed_work(preview.outcomes, waiting);
   const UnitMaker maker(*backend_, blobs(), *tracker_, true);
   std::vector<Unit> units;
   for (const Outcome& outcome : preview.outcomes) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "workspace/trust.hpp"
 
@@ -18,6 +19,25 @@ review::SessionRules rules_of_closed_session(const sandbox::PathNames& paths) {
   return rules;
 }
 
+/// Paths are left out, since only a session that opens can tell whether they are still safe.
+sandbox::Reach stored_hosts_and_ports(std::string_view draft_id) {
+  sandbox::Reach reach;
+  const auto add = [&](const store::Row& row) {
+    if (row.text(0) == "port") {
+      reach.ports.push_back(static_cast<sandbox::Port>(parse_count(row.text(1)).value_or(0)));
+    } else {
+      reach.hosts.push_back(sandbox::HostPattern::parse(row.text(1)));
+      reach.hosts.back().is_requested = row.text(0) != "listed_host";
+    }
+  };
+  store::open().query(
+      "SELECT kind, value FROM session_approvals WHERE kind IN ('requested_host', 'listed_host', "
+      "'port') AND session IN (SELECT id FROM sessions WHERE draft = ? EXCEPT SELECT session FROM "
+      "session_categories WHERE name = 'web' AND chosen = 'blocked')",
+      {draft_id}, add);
+  return reach;
+}
+
 }  // namespace
 
 std::string draft_folder_of(const review::Review& review) {
@@ -30,6 +50,8 @@ Environment environment_of(const review::Review& review) {
   environment.session = live ? *live : rules_of_closed_session(review.paths());
   const std::vector<std::string>& roots = environment.session.roots;
   environment.config = workspace::load_config(roots, environment.session.overrides);
+  if (!live && environment.config.categories.web != policy::Permission::blocked)
+    environment.session.granted = stored_hosts_and_ports(sandbox::name_of(environment.draft_folder));
   for (config::Check& check : environment.config.checks) {
     // The top of a repository may lie above the roots, where a command cannot write.
     if (std::ranges::count(roots, check.folder) == 0) check.folder = roots.front();

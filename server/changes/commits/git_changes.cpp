@@ -287,6 +287,10 @@ void GitChanges::prepare_landing(std::vector<Outcome>& outcomes, const std::vect
     if (!git.obstacle) sign(git);
     if (git.obstacle) hold_back_files(git.decision.change, outcomes);
   }
+  keep_all_stashed_work(outcomes, waiting);
+}
+
+void GitChanges::keep_all_stashed_work(std::vector<Outcome>& outcomes, const std::vector<Change>& waiting) {
   for (const Change& change : waiting) {
     if (change.kind == ChangeKind::git && !change.git.new_stashes.empty())
       keep_stashed_work(change, outcomes, waiting);

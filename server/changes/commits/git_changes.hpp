@@ -35,6 +35,8 @@ class GitChanges {
   /// it.
   void prepare_landing(std::vector<Outcome>& outcomes, const std::vector<Change>& waiting,
                        bool is_unasked);
+  /// Does only what that does about stashes.
+  void keep_all_stashed_work(std::vector<Outcome>& outcomes, const std::vector<Change>& waiting);
 
  private:
   class Examined;

@@ -1,6 +1,8 @@
 // Checks run on the user's files plus exactly what would land.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import fs from "node:fs";
+import http from "node:http";
 import { Adapter } from "../support/adapter.js";
 import { GuestEditor } from "../support/fake-guest.js";
 import { waitAtGate } from "../support/gates.js";
@@ -209,6 +211,33 @@ scenario("/land --check refuses a failure, and /check --send starts a turn", asy
   assert.match(world.lastRequest(), /a:bad/);
   await adapter.prompt("/land --check");
   assert.equal(world.read("a"), "good\n");
+});
+
+scenario("what a landing would hold back is not checked", async (world) => {
+  world.configure(settings({ test: "true" }));
+  world.commit({ f: "old\n" });
+  world.write("f", "mine\n");
+  await world.run([sh("git stash -q; echo draft > g")]);
+  assert.match((await world.attempt("check", "f")).stderr, /f cannot land.*stash/);
+  world.write("g", "mine\n");
+  assert.match((await world.attempt("land", "--check", "g")).stderr, /g cannot land/);
+  assert.deepEqual([world.read("f"), world.read("g")], ["mine\n", "mine\n"]);
+});
+
+scenario("checks reach a host only once the session has allowed it", async (world) => {
+  const server = http.createServer((_, response) => response.end("reached\n"));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  world.cleanups.push(() => server.close());
+  const host = `127.0.0.1:${server.address().port}`;
+  world.configure(settings({ test: `curl -fsS --noproxy '' http://${host}/` }));
+  const adapter = await Adapter.open(world, { mode: "draft" });
+  await adapter.run([write("a", "new\n")]);
+  assert.match((await world.attempt("check")).stdout, /refused a connection to 127/);
+  await adapter.prompt(`/allow ${host}`);
+  await world.galley("check");
+  adapter.child.stdin.end();
+  await adapter.child.closed;
+  await world.galley("check");
 });
 
 scenario("a guest's changes are checked, and it hears of the failure", async (world) => {

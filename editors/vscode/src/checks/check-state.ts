@@ -90,9 +90,10 @@ export class CheckState extends DisposableOwner {
   #refreshIn(milliseconds: number): void {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => {
-      if (!this.sessions.current || this.draft.changes.length === 0) return this.#show(undefined);
       // Nobody has asked for this, so a fault is reported only when they run the checks.
-      this.ask("show").catch(() => this.#show(undefined));
+      const forget = () => this.#show(undefined);
+      if (this.sessions.current && this.draft.changes.length > 0) this.ask("show").catch(forget);
+      else forget();
     }, milliseconds);
   }
 }

@@ -35,14 +35,19 @@ function markRow(target: Target): vscode.TreeItem {
 }
 
 /** Lists each check with its state, and below them what is marked. */
-export class ChecksView extends DisposableOwner implements vscode.TreeDataProvider<vscode.TreeItem> {
+export class ChecksView
+  extends DisposableOwner
+  implements vscode.TreeDataProvider<vscode.TreeItem>
+{
   readonly onDidChangeTreeData: vscode.Event<void>;
   readonly #view: vscode.TreeView<vscode.TreeItem>;
 
   constructor(private readonly state: CheckState) {
     super();
     this.onDidChangeTreeData = state.onDidChange;
-    this.#view = this.own(vscode.window.createTreeView("galley.checks", { treeDataProvider: this }));
+    this.#view = this.own(
+      vscode.window.createTreeView("galley.checks", { treeDataProvider: this }),
+    );
     this.own(state.onDidChange(() => this.#update()));
   }
 

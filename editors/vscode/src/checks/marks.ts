@@ -32,7 +32,9 @@ export class Marks {
   /** A mark is for the revision that was shown, so it ends with that. */
   keepCurrent(changes: readonly Change[]): void {
     const revisions = new Map(changes.map(({ id, revision }) => [id, revision]));
-    this.targets = this.targets.filter(({ change }) => revisions.get(change.id) === change.revision);
+    this.targets = this.targets.filter(
+      ({ change }) => revisions.get(change.id) === change.revision,
+    );
   }
 
   /** Undefined if nothing is marked, which stands for all changes. */

@@ -40,7 +40,8 @@ end
 ---@return galley.Decision[]
 function M.acceptances(targets)
   return vim.tbl_map(function(target)
-    local decision = { id = target.change.id, revision = target.change.revision, verdict = "accept" }
+    local decision =
+      { id = target.change.id, revision = target.change.revision, verdict = "accept" }
     return vim.tbl_extend("error", decision, target.part or {})
   end, targets)
 end
