@@ -16,7 +16,7 @@ async function checkAndLand(window, world) {
   await until(() => world.lastMessage().includes("checked.txt:bad"));
 
   await window.openChange("checked.txt");
-  await window.lens("1 of 2", "Mark").click();
+  await window.lens("1 of 2", "Mark");
   await window.rows.getByText("out of date").waitFor();
   await window.command("Galley: Run Checks");
   await button("Land").click();
