@@ -51,7 +51,8 @@ Environment environment_of(const review::Review& review) {
   const std::vector<std::string>& roots = environment.session.roots;
   environment.config = workspace::load_config(roots, environment.session.overrides);
   if (!live && environment.config.categories.web != policy::Permission::blocked)
-    environment.session.granted = stored_hosts_and_ports(sandbox::name_of(environment.draft_folder));
+    environment.session.granted =
+        stored_hosts_and_ports(sandbox::name_of(environment.draft_folder));
   for (config::Check& check : environment.config.checks) {
     // The top of a repository may lie above the roots, where a command cannot write.
     if (std::ranges::count(roots, check.folder) == 0) check.folder = roots.front();

@@ -290,7 +290,8 @@ void GitChanges::prepare_landing(std::vector<Outcome>& outcomes, const std::vect
   keep_all_stashed_work(outcomes, waiting);
 }
 
-void GitChanges::keep_all_stashed_work(std::vector<Outcome>& outcomes, const std::vector<Change>& waiting) {
+void GitChanges::keep_all_stashed_work(std::vector<Outcome>& outcomes,
+                                       const std::vector<Change>& waiting) {
   for (const Change& change : waiting) {
     if (change.kind == ChangeKind::git && !change.git.new_stashes.empty())
       keep_stashed_work(change, outcomes, waiting);

@@ -18,6 +18,7 @@ export class CheckState extends DisposableOwner {
   readonly #changed = this.own(new vscode.EventEmitter<void>());
   readonly onDidChange = this.#changed.event;
   #session: Session | undefined;
+  #lastTurn: Session["lastTurn"];
   #timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -75,9 +76,11 @@ export class CheckState extends DisposableOwner {
       this.#session = current;
       this.marks.targets = [];
       this.#show(undefined);
+      this.#refreshIn(SETTLE_MS);
     }
     // A slash command may have run the checks.
-    if (current?.isBusy === false) this.#refreshIn(SETTLE_MS);
+    if (current?.lastTurn !== this.#lastTurn) this.#refreshIn(SETTLE_MS);
+    this.#lastTurn = current?.lastTurn;
   }
 
   #followDraft(): void {
