@@ -105,7 +105,7 @@ Checker::Checker(review::Review& review, const Decisions& decisions)
   run_.user_files = review.digest_of_user_files();
   changes::Preview preview = preview_without_obstacles(review, accepted);
   files_ = std::move(preview.files);
-  content_.emplace(files_, review.blobs());
+  content_ = std::make_unique<KeptContent>(files_, review.blobs());
   for (const changes::Outcome& outcome : preview.outcomes) {
     if (outcome.landed()) run_.revisions.push_back(outcome.decision.change.revision);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <stop_token>
 
 #include "checks/environment.hpp"
@@ -38,7 +39,7 @@ class Checker {
   const sandbox::PathNames paths_;
   /// What the landing would write, and the content of those files.
   std::vector<changes::FileChange> files_;
-  std::optional<KeptContent> content_;
+  std::unique_ptr<KeptContent> content_;
 };
 
 /// Throws, with suggestions, if no check is configured.
