@@ -80,7 +80,8 @@ end
 function M.of(review, scope)
   local selected = review:selected()
   if vim.api.nvim_get_current_win() == review.list_win and selected then
-    return { change = selected }
+    local heading = review:heading()
+    return { change = selected, heading = heading, extent = heading and heading.extent }
   end
   local proposal = review.pane.proposal or task.fail("No change is shown.")
   local change = proposal.change
@@ -94,6 +95,26 @@ function M.of(review, scope)
   end
   local hunk = review.pane:hunk() or task.fail("The cursor is in no hunk. ]c goes to the next.")
   return { change = change, part = { hunks = { hunk - 1 } } }
+end
+
+--- Turns a heading into the files or hunks that it stands for.
+---@param target galley.Target
+---@return galley.Target[]
+function M.members(target)
+  local heading, members = target.heading, {}
+  if not heading then
+    return { target }
+  end
+  for index, change in ipairs(heading.changes) do
+    if heading.sites then
+      for _, hunk in ipairs(heading.sites[index].hunks) do
+        table.insert(members, { change = change, part = { hunks = { hunk } } })
+      end
+    else
+      table.insert(members, { change = change })
+    end
+  end
+  return members
 end
 
 --- Ends Visual mode, and returns the lines that were selected.
