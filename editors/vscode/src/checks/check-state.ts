@@ -18,6 +18,7 @@ export class CheckState extends DisposableOwner {
   readonly #changed = this.own(new vscode.EventEmitter<void>());
   readonly onDidChange = this.#changed.event;
   #session: Session | undefined;
+  #lastTurn: Session["lastTurn"];
   #timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -75,9 +76,11 @@ export class CheckState extends DisposableOwner {
       this.#session = current;
       this.marks.targets = [];
       this.#show(undefined);
+      this.#refreshIn(SETTLE_MS);
     }
     // A slash command may have run the checks.
-    if (current?.isBusy === false) this.#refreshIn(SETTLE_MS);
+    if (current?.lastTurn !== this.#lastTurn) this.#refreshIn(SETTLE_MS);
+    this.#lastTurn = current?.lastTurn;
   }
 
   #followDraft(): void {
@@ -90,9 +93,10 @@ export class CheckState extends DisposableOwner {
   #refreshIn(milliseconds: number): void {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => {
-      if (!this.sessions.current || this.draft.changes.length === 0) return this.#show(undefined);
       // Nobody has asked for this, so a fault is reported only when they run the checks.
-      this.ask("show").catch(() => this.#show(undefined));
+      const forget = () => this.#show(undefined);
+      if (this.sessions.current && this.draft.changes.length > 0) this.ask("show").catch(forget);
+      else forget();
     }, milliseconds);
   }
 }
