@@ -98,6 +98,7 @@ OpenSession decode_open_session(Opening opening, const Json& params) {
   const Json& meta = member(params, "_meta", "galley");
   request.scratch = opening == Opening::create && member(meta, "scratch") == true;
   request.side_chat = member(meta, "sideChat") == true;
+  request.own_draft = member(meta, "ownDraft") == true;
   return request;
 }
 

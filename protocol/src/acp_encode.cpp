@@ -71,6 +71,7 @@ Json encode(const MessageChunk& chunk) {
     fields["_meta"]["galley"]["voice"] = chunk.speaker == Speaker::notice ? "notice" : "listing";
   if (chunk.marks_unfinished_turn) fields["_meta"]["galley"]["unfinished"] = true;
   if (chunk.discards_reply) fields["_meta"]["galley"]["discards"] = true;
+  if (!chunk.opens_session.empty()) fields["_meta"]["galley"]["opens"] = chunk.opens_session;
   return tagged("agent_message_chunk", std::move(fields));
 }
 

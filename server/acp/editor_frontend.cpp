@@ -60,9 +60,9 @@ extension::Question to_wire(const frontend::CallQuestion& question) {
                             .choices = choices_for(question),
                             .takes_note = true};
   if (!call.agent.empty()) {
-    asked.title = fmt::format("Sub-agent {} asks: {}", call.agent, asked.title);
+    asked.title = fmt::format("{} asks: {}", call.asker(), asked.title);
     asked.tool_call_id.clear();
-    asked.task_id = "@" + call.agent;
+    if (!call.is_of_attempt) asked.task_id = "@" + call.agent;
   }
   for (tools::Edit edit : question.edits) {
     // An editor shows the path above each patch, which leaves only a move or a deletion to be said.
@@ -88,8 +88,8 @@ extension::Question to_wire(const frontend::AccessQuestion& question) {
   asked.choices.push_back({ChoiceId::refuse, "Refuse"});
   asked.choices.push_back({ChoiceId::stop, "Stop"});
   if (!call.agent.empty()) {
-    asked.title = fmt::format("Sub-agent {} asks: {}", call.agent, asked.title);
-    asked.task_id = "@" + call.agent;
+    asked.title = fmt::format("{} asks: {}", call.asker(), asked.title);
+    if (!call.is_of_attempt) asked.task_id = "@" + call.agent;
   }
   return asked;
 }

@@ -24,7 +24,8 @@ namespace {
 session::Origin origin_of(const OpenSession& request) {
   if (request.opening == Opening::create) return session::Origin::none;
   if (request.opening != Opening::fork) return session::Origin::resume;
-  return request.side_chat ? session::Origin::side_chat : session::Origin::fork;
+  if (request.side_chat) return session::Origin::side_chat;
+  return request.own_draft ? session::Origin::fork_with_own_draft : session::Origin::fork;
 }
 
 session::Options options_for(const OpenSession& request, tools::Editor* editor) {
@@ -124,6 +125,8 @@ class Server final : public Agent {
     std::vector<StoredSession> found;
     for (const auto& [record, waiting_files, is_open] :
          session::list_sessions(database, cwd.empty() ? "" : sandbox::resolve_links(cwd))) {
+      // An editor may resume the first of these by itself. /pick reaches the others.
+      if (record.is_unpicked_attempt) continue;
       found.push_back({record.id, record.folder, record.title, session::iso_time(record.updated),
                        record.parent, waiting_files, is_open,
                        !session::is_last_user(database, record)});

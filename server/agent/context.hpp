@@ -56,6 +56,9 @@ class Settings {
     /// other than between `ask` and `draft`.
     std::optional<changes::Time> automatic_since;
 
+    /// While the session is one of several attempts, automatic landing never begins.
+    bool holds_all_changes = false;
+
     /// `bypass` acts as `reviewed_mode` until automatic landing has begun.
     policy::Mode effective_mode() const;
   };

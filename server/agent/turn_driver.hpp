@@ -67,6 +67,8 @@ struct Turn {
   std::function<std::vector<Prompt>()> take_steering;
   /// If set, it is called with the turn's number once the prompt is stored.
   std::function<void(size_t turn_number)> on_stored;
+  /// If set, it has the front end go on in another stored session once the prompt has ended.
+  std::function<void(const std::string& session_id)> go_to_session;
 };
 
 /// Why a turn ended. `command_failed` is only for a `!` command of the user's own.

@@ -83,6 +83,10 @@ class Draft {
   /// Puts the user's own text in place of a change's.
   void amend(const Change& change, std::string_view text);
 
+  /// Takes a copy of all that waits in another draft, its commits and ignored output included. This
+  /// draft must be new. The journal is not copied, so each can undo only its own landings.
+  void copy_from(Draft& source);
+
   /// As of the last sync. Git's data comes last.
   std::vector<Change> changes() const;
   /// The same as an editor shows them, where one that unsaved edits are in the way of conflicts.

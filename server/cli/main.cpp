@@ -35,6 +35,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     add_run();
     add_draft_commands();
+    add_attempts();
     add_review();
     add_publish();
     add_sessions();
@@ -160,6 +161,34 @@ class CommandLine {
         ->allow_extra_args(false);
     run->add_flag("--stdin", run_.waits_for_input, "Wait for all of standard input, however slow");
     run->add_flag("--json", run_.json, "Print events as JSON lines, and ask nothing");
+    run->add_option("--attempts", run_.attempts, "Do it in 2 to 8 drafts at once, and compare them")
+        ->type_name("N")
+        ->excludes("--side");
+    run->add_option("--with", run_.attempt_models, "The next attempt's model, or agent:NAME")
+        ->type_name("MODEL")
+        ->allow_extra_args(false)
+        ->excludes("--side");
+  }
+
+  void add_attempts() {
+    const auto add_verb = [this](CLI::App& parent, const char* name, const char* about,
+                                 int (*command)(const AttemptsOptions&)) {
+      CLI::App* app = parent.add_subcommand(name, about)->callback([this, command] {
+        if (!action_) action_ = [this, command] { return command(attempts_); };
+      });
+      add_session_id(*app, attempts_.session_id);
+      return app;
+    };
+    CLI::App* list =
+        add_verb(app_, "attempts", "Compare the attempts at a task, or pick one", compare_attempts);
+    list->add_flag("--json", attempts_.json, "Print JSON lines");
+    list->require_subcommand(0, 1);
+    CLI::App* diff = add_verb(*list, "diff", "Print the patch from one to another", diff_attempts);
+    diff->add_option("from", attempts_.number, "An attempt's number")->required();
+    diff->add_option("to", attempts_.other_number, "Another attempt's number")->required();
+    add_verb(*list, "pick", "Make one the session that galley land and -c take", pick_attempt)
+        ->add_option("number", attempts_.number, "As galley attempts lists it")
+        ->required();
   }
 
   /// Adds what a conversation and `galley run` have in common.
@@ -182,6 +211,9 @@ class CommandLine {
         ->excludes(scratch);
     app.add_flag("--side", run_.is_side_chat, "Go on in a copy that can only read")
         ->excludes(scratch);
+    app.add_flag("--own-draft", run_.copies_draft, "Go on in a copy of the session and its draft")
+        ->excludes(scratch)
+        ->excludes("--side");
   }
 
   static void add_model(CLI::App& app, std::optional<std::string>& model) {
@@ -267,9 +299,10 @@ class CommandLine {
         add_session_command(*list, "rename", "Give a session a title", rename_session);
     rename->add_option("id", sessions_.id, "As galley sessions lists it")->required();
     rename->add_option("title", sessions_.title, "The new title")->required();
-    add_session_command(*list, "fork", "Copy a session, in the same draft, and print the new id",
-                        fork_session)
-        ->add_option("id", sessions_.id, "Without one, this folder's latest");
+    CLI::App* fork = add_session_command(
+        *list, "fork", "Copy a session, in the same draft, and print the new id", fork_session);
+    fork->add_option("id", sessions_.id, "Without one, this folder's latest");
+    fork->add_flag("--own-draft", sessions_.copies_draft, "Copy the draft too");
     add_session_command(*list, "export", "Print a session as Markdown", export_session)
         ->add_option("id", sessions_.id, "Without one, this folder's latest");
     CLI::App* remove = add_session_command(
@@ -424,6 +457,7 @@ class CommandLine {
   RunOptions run_;
   std::optional<std::string> agent_;
   DraftOptions draft_;
+  AttemptsOptions attempts_;
   SandboxOptions sandbox_;
   GuestOptions guest_;
   TrustOptions trust_;

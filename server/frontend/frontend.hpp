@@ -21,7 +21,11 @@ struct Call {
   tools::Card card;
   /// The name of the sub-agent that makes the call, if one does.
   std::string agent;
+  /// Whether `agent` names one of several attempts at a task instead, as "Attempt 2".
+  bool is_of_attempt = false;
 
+  /// Who asks about the call, if `agent` is set.
+  std::string asker() const { return is_of_attempt ? agent : "Sub-agent " + agent; }
   /// The card, with the sub-agent's name in its title.
   tools::Card labelled_card() const {
     return {card.kind, agent.empty() ? card.title : agent + ": " + card.title, card.path};

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "galley/sandbox/paths.hpp"
 #include "workspace/trust.hpp"
@@ -10,11 +11,21 @@
 namespace galley::session {
 namespace {
 
-/// By draft id.
+std::mutex& open_workspaces_mutex() {
+  static std::mutex mutex;
+  return mutex;
+}
+
+/// By draft id. The caller holds `open_workspaces_mutex`.
 std::map<std::string, std::weak_ptr<OpenWorkspace>>& open_workspaces() {
   static std::map<std::string, std::weak_ptr<OpenWorkspace>> workspaces;
   std::erase_if(workspaces, [](const auto& workspace) { return workspace.second.expired(); });
   return workspaces;
+}
+
+std::shared_ptr<OpenWorkspace> find_open_workspace(const std::string& draft_id) {
+  const std::lock_guard lock(open_workspaces_mutex());
+  return open_workspaces()[draft_id].lock();
 }
 
 }  // namespace
@@ -38,14 +49,16 @@ changes::DraftSettings draft_settings_for(const config::Sandbox& configured,
 }
 
 bool OpenWorkspace::is_open(const std::string& draft_id) {
+  const std::lock_guard lock(open_workspaces_mutex());
   return open_workspaces().contains(draft_id);
 }
 
 std::shared_ptr<OpenWorkspace> OpenWorkspace::open(const Options& options,
                                                    const std::string& draft_id) {
-  std::shared_ptr<OpenWorkspace> opened = open_workspaces()[draft_id].lock();
+  std::shared_ptr<OpenWorkspace> opened = find_open_workspace(draft_id);
   if (!opened) {
     opened = std::make_shared<OpenWorkspace>(options, draft_id);
+    const std::lock_guard lock(open_workspaces_mutex());
     open_workspaces()[opened->workspace_.draft_id()] = opened;
   } else if (checked_roots(options.roots) != opened->roots_) {
     throw Error("An open session shares this one's draft, so both need its folders: {}.",
@@ -54,6 +67,20 @@ std::shared_ptr<OpenWorkspace> OpenWorkspace::open(const Options& options,
   opened->runtime_.add_editor_servers(options.mcp_servers);
   opened->workspace_.secrets().known()->add(opened->runtime_.secrets());
   return opened;
+}
+
+std::shared_ptr<OpenWorkspace> OpenWorkspace::open_copy(const Options& options,
+                                                        const SessionRecord& source) {
+  std::shared_ptr<OpenWorkspace> copy = open(options, "");
+  if (const auto original = find_open_workspace(source.draft_id)) {
+    copy->workspace_.copy_draft_of(original->workspace_);
+    return copy;
+  }
+  workspace::Workspace original(source.draft_id, {source.folder},
+                                draft_settings_for(copy->first_config_.sandbox, copy->user_),
+                                nullptr);
+  copy->workspace_.copy_draft_of(original);
+  return copy;
 }
 
 OpenWorkspace::OpenWorkspace(const Options& options, const std::string& draft_id)

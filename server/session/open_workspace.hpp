@@ -3,6 +3,7 @@
 #include "galley/sandbox/temporary_folder.hpp"
 #include "review/remote.hpp"
 #include "session/options.hpp"
+#include "session/session_store.hpp"
 
 namespace galley::session {
 
@@ -15,9 +16,12 @@ class OpenWorkspace {
  public:
   /// Returns the one that this process has open on a stored draft, or else opens one, on a new
   /// draft if the id is empty. Throws, naming the fix, if a root is refused, the draft cannot be
-  /// had, or a sandbox is required and missing. Only the thread that opens sessions may call these
-  /// two.
+  /// had, or a sandbox is required and missing. Any thread may call these three.
   static std::shared_ptr<OpenWorkspace> open(const Options& options, const std::string& draft_id);
+  /// Opens one on a new draft, which starts as a copy of a stored session's. Throws if another
+  /// process has that open.
+  static std::shared_ptr<OpenWorkspace> open_copy(const Options& options,
+                                                  const SessionRecord& source);
   static bool is_open(const std::string& draft_id);
 
   OpenWorkspace(const Options& options, const std::string& draft_id);

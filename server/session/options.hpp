@@ -20,6 +20,8 @@ enum class Origin : std::uint8_t {
   resume,
   /// A copy of the conversation, in the same draft.
   fork,
+  /// A copy of the conversation, in a copy of the draft.
+  fork_with_own_draft,
   /// A fork that can only read.
   side_chat,
   /// The draft, with a new conversation.
@@ -45,7 +47,7 @@ struct Options {
   std::optional<policy::Mode> mode;
   std::optional<std::string> model;
   bool approves_edits = false;
-  /// If set, it takes the place of the three above.
+  /// If set, it takes the place of the three above, except of a `model` that is set.
   std::optional<CarriedSettings> carried;
   /// See `SessionRecord`.
   bool is_minor = false;

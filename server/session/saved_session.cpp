@@ -10,6 +10,7 @@ namespace galley::session {
 SavedSession::SavedSession(SessionRecord record, const Options& options,
                            const agent::AgentContext& context)
     : record_(std::move(record)),
+      options_(options),
       is_stored_(continues_another(options)),
       context_(context),
       startup_notices_(restore_permissions(context, options)) {

@@ -25,6 +25,8 @@ class SavedSession {
   const std::vector<std::string>& startup_notices() const { return startup_notices_; }
 
   const SessionRecord& record() const { return record_; }
+  /// What the session was opened with.
+  const Options& options() const { return options_; }
   bool is_stored() const { return is_stored_; }
   /// Stores the session, or brings its row up to date. Only the first title counts.
   void save(std::string_view title = "");
@@ -44,6 +46,7 @@ class SavedSession {
   void store_settings();
 
   SessionRecord record_;
+  const Options options_;
   std::atomic<bool> is_stored_;
   const agent::AgentContext& context_;
   std::vector<std::string> startup_notices_;

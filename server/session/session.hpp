@@ -88,6 +88,8 @@ class Session {
   int run_guest(const guest::TerminalRequest& request, const agent::Turn& turn);
 
   std::string title() const { return saved_.title(); }
+  /// Stores the session under a title, even before its first prompt.
+  void store_as(std::string_view title);
   /// Gives MCP servers a head start. Otherwise they start with the first turn.
   void start_servers();
   /// Call it before destroying a front end that background sub-agents may be using.

@@ -20,7 +20,8 @@ std::vector<SessionRecord> select(store::Database& database, std::string_view re
                                   store::Values values) {
   const std::string sql = fmt::format(
       "SELECT id, draft, folder, title, updated, mode, model, parent, is_side_chat, is_minor, "
-      "reviewed_mode FROM sessions WHERE {}",
+      "reviewed_mode, id IN (SELECT session FROM attempts WHERE NOT is_picked) AS is_unpicked "
+"FROM sessions WHERE {}",
       rest);
   std::vector<SessionRecord> found;
   database.query(sql.c_str(), values, [&](const store::Row& row) {
@@ -28,7 +29,7 @@ std::vector<SessionRecord> select(store::Database& database, std::string_view re
                      changes::Time(std::chrono::nanoseconds(row.integer(4))),
                      policy::parse_mode(row.text(5)).value_or(policy::Mode::ask), row.text(6),
                      row.text(7), row.integer(8) != 0, row.integer(9) != 0,
-                     policy::parse_mode(row.text(10)).value_or(policy::Mode::ask)});
+                     policy::parse_mode(row.text(10)).value_or(policy::Mode::ask), row.integer(11) != 0});
   });
   return found;
 }
@@ -118,7 +119,7 @@ SessionRecord find_session(store::Database& database, const std::string& id) {
 }
 
 std::optional<SessionRecord> latest_session(store::Database& database, const std::string& folder) {
-  auto found = select_latest(database, "folder = ?", {folder});
+  auto found = select_latest(database, "folder = ? AND NOT is_unpicked", {folder});
   if (found || folder == "/") return found;
   return latest_session(database, std::string(sandbox::parent_of(folder)));
 }
@@ -163,6 +164,7 @@ size_t count_waiting_files(store::Database& database, const SessionRecord& recor
 std::optional<SessionRecord> other_with_changes(store::Database& database,
                                                 const SessionRecord& record) {
   for (const Listing& other : list_sessions(database, record.folder)) {
+    if (other.record.is_unpicked_attempt) continue;
     if (other.record.draft_id != record.draft_id && other.waiting_files > 0) return other.record;
   }
   return std::nullopt;

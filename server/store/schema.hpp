@@ -183,6 +183,20 @@ CREATE TABLE session_approvals (
   value TEXT NOT NULL
 );
 CREATE INDEX session_approvals_by_session ON session_approvals (session);
+CREATE TABLE attempts (
+  session TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+  contest TEXT NOT NULL,
+  number INTEGER NOT NULL,
+  model TEXT NOT NULL,
+  ending INTEGER NOT NULL,
+  failure TEXT NOT NULL,
+  milliseconds INTEGER NOT NULL,
+  input INTEGER NOT NULL,
+  output INTEGER NOT NULL,
+  nanodollars INTEGER NOT NULL,
+  priced_tokens INTEGER NOT NULL,
+  is_picked INTEGER NOT NULL
+);
 CREATE TABLE session_categories (
   session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
   name TEXT NOT NULL,

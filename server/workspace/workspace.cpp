@@ -115,6 +115,12 @@ void Workspace::prepare(const sandbox::ProgressListener& on_progress) {
   lock().draft().sync();
 }
 
+void Workspace::copy_draft_of(Workspace& source) {
+  const LockedWorkspace locked = source.lock();
+  const std::lock_guard own(mutex_);
+  draft_.copy_from(locked.draft());
+}
+
 void Workspace::end_copy() {
   const auto held = lock_even_while_copying();
   is_copying_ = false;

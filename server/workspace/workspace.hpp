@@ -67,6 +67,8 @@ class Workspace {
 
   /// Makes a mirror's copy if there is one to make. Call it before any tool or command runs.
   void prepare(const sandbox::ProgressListener& on_progress = {});
+  /// See `Draft::copy_from`. No other thread may be using this workspace yet.
+  void copy_draft_of(Workspace& source);
   /// Asks the editor for its unsaved buffers, which later reads and edits then take into account.
   void read_buffers();
   /// The same for a caller that must not wait for a mirror's copy.

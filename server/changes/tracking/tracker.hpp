@@ -66,6 +66,8 @@ class Tracker {
   /// Brings a change back to the review, in place of whatever the draft has at that place, and sets
   /// `needs_answer`. The next `sync` rebases it on the user's file, or makes it a conflict.
   void reopen(const Place& place, const Version& base, const Version& proposed);
+  /// Takes over another draft's record, whose version has been put in the view.
+  void adopt(const Place& place, const Record& record) { entries_[place] = Entry{record}; }
   /// Like `propose`, with the user's current version as the base, which ends a conflict.
   void resolve(const Place& place, const Version& proposed);
   /// Bases an entry on an editor's unsaved text, until the file is saved.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 #include "cli/chat/help.hpp"
@@ -198,8 +199,9 @@ Chat::Outcome Chat::send(const std::string& text, const std::stop_token& stop,
   Outcome outcome;
   try {
     const agent::Prompt prompt = show_as_prompt(text, frontend_);
+    const agent::Turn turn{frontend_, stop, steer, nullptr, [this](const std::string& id) { picked_session_ = id; }};
     outcome.was_stopped = !answer_here(text, frontend_) &&
-                          ask_session(prompt, {frontend_, stop, steer}) == agent::Stop::cancelled;
+                          ask_session(prompt, turn) == agent::Stop::cancelled;
     if (command_word(text) == "/help") frontend_.with_terminal(show_conversation_help);
   } catch (const std::exception& failure) {
     outcome.was_stopped = stop.stop_requested();
@@ -260,22 +262,40 @@ void Chat::start_anew() {
                                  .approves_edits = settings.approves_edits,
                                  .overrides = options_.overrides};
   try {
-    auto next = std::make_unique<session::Session>(options);
-    std::string notice = "This is a new conversation.";
-    if (!session_->background_work().empty()) notice += " The background commands are stopped.";
-    if (const size_t waiting = count_waiting_changes(*session_); waiting > 0) {
-      notice += fmt::format(" The last one keeps its draft, with {}: galley --session {}",
-                            count_of(waiting, "change"), session_->id());
-    }
-    stop_listening();
-    session_ = std::move(next);
-    listen();
-    frontend_.forget_usage();
     if (terminal_.screen() != nullptr) frontend_.show_message("/new");
-    frontend_.on_notice(notice);
+    replace_session(options, "This is a new conversation.");
   } catch (const std::exception& failure) {
     show_error(frontend_, failure);
   }
+}
+
+bool Chat::go_to_picked() {
+  if (picked_session_.empty()) return false;
+  try {
+    replace_session({.roots = session_->jail().roots(),
+                     .origin = session::Origin::resume,
+                     .source = std::exchange(picked_session_, ""),
+                     .overrides = options_.overrides},
+                    "This is now that attempt's conversation.");
+    show_waiting_changes();
+  } catch (const std::exception& failure) {
+    show_error(frontend_, failure);
+  }
+  return true;
+}
+
+void Chat::replace_session(const session::Options& options, std::string notice) {
+  auto next = std::make_unique<session::Session>(options);
+  if (!session_->background_work().empty()) notice += " The background commands are stopped.";
+  if (const size_t waiting = count_waiting_changes(*session_); waiting > 0) {
+    notice += fmt::format(" The last one keeps its draft, with {}: galley --session {}",
+                          count_of(waiting, "change"), session_->id());
+  }
+  stop_listening();
+  session_ = std::move(next);
+  listen();
+  frontend_.forget_usage();
+  frontend_.on_notice(notice);
 }
 
 }  // namespace galley::cli

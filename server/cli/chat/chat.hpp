@@ -7,7 +7,7 @@
 namespace galley::cli {
 
 /// Answers what the user sends in a conversation, however it has been typed. It shows every error
-/// and goes on. One thread calls `send`, and meanwhile another may call the rest but `start_anew`.
+/// and goes on. One thread calls `send`, and meanwhile another may call the rest but the two that replace the session.
 class Chat {
  public:
   struct Outcome {
@@ -17,7 +17,7 @@ class Chat {
   };
   using Steering = std::function<std::vector<std::string>()>;
 
-  /// `start_anew` replaces the `session`. The screen is null on a dumb terminal.
+  /// `start_anew` and `go_to_picked` replace the `session`. The screen is null on a dumb terminal.
   Chat(session::Options options, std::unique_ptr<session::Session>& session, Screen* screen);
   ~Chat();
   Chat(const Chat&) = delete;
@@ -34,6 +34,8 @@ class Chat {
   /// Never waits for a question.
   void show_side_error(const std::string& text);
   void start_anew();
+  /// Between turns, goes on in the session that `/pick` has chosen. Returns false if there is none.
+  bool go_to_picked();
   void forward_offered_ports();
 
   session::Session& session() const { return *session_; }
@@ -44,6 +46,7 @@ class Chat {
   bool take_was_reviewed() { return was_reviewed_.exchange(false); }
 
  private:
+  void replace_session(const session::Options& options, std::string notice);
   void listen();
   void stop_listening();
   void remember(const std::string& text);
@@ -61,6 +64,7 @@ class Chat {
   Terminal side_terminal_;
   TerminalFrontend side_frontend_{side_terminal_};
   std::unique_ptr<PortNotices> ports_;
+  std::string picked_session_;
   std::atomic<bool> was_reviewed_ = false;
 };
 

@@ -49,6 +49,7 @@ void converse_plainly(Chat& chat, Interrupts& interrupts) {
       chat.start_anew();
     } else if (!text.empty()) {
       chat.send(text, interrupts.token(), take_steering);
+      chat.go_to_picked();
     }
   }
 }

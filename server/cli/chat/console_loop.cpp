@@ -139,6 +139,7 @@ void ConsoleLoop::edit_message(const std::string& text) {
 }
 
 void ConsoleLoop::start_next() {
+  if (chat_.go_to_picked()) next_count_ = {};
   if (std::exchange(starts_anew_, false)) {
     chat_.start_anew();
     next_count_ = {};

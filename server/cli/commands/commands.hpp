@@ -18,7 +18,10 @@ struct RunOptions {
   std::string session_id;
   bool continues = false;
   bool forks = false;
+  bool copies_draft = false;
   bool is_side_chat = false;
+  std::optional<size_t> attempts;
+  std::vector<std::string> attempt_models;
   bool json = false;
   bool waits_for_input = false;
   bool scratch = false;
@@ -30,6 +33,17 @@ struct RunOptions {
 int run_task(const RunOptions& options);
 /// Needs a terminal, and uses neither the task nor the options that go with one.
 int run_conversation(const RunOptions& options);
+
+struct AttemptsOptions {
+  std::string session_id;
+  std::string number;
+  std::string other_number;
+  bool json = false;
+};
+
+int compare_attempts(const AttemptsOptions& options);
+int diff_attempts(const AttemptsOptions& options);
+int pick_attempt(const AttemptsOptions& options);
 
 struct DraftOptions {
   std::string session_id;
@@ -75,6 +89,7 @@ struct SessionOptions {
   std::vector<std::string> title;
   std::optional<size_t> turn;
   bool of_all_folders = false;
+  bool copies_draft = false;
   bool json = false;
   bool without_asking = false;
 };

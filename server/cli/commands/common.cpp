@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "cli/terminal/interrupts.hpp"
 #include "review/change_text.hpp"
+#include "session/attempts/attempt_store.hpp"
 
 namespace galley::cli {
 namespace {
@@ -21,6 +22,11 @@ session::SessionRecord find_record(const std::string& id) {
   store::Database database = store::open();
   if (!id.empty()) return session::find_session(database, id);
   const std::string here = std::filesystem::current_path();
+  if (session::awaits_pick(database, here)) {
+    throw Error(
+        "none of the latest attempts is picked yet. galley attempts compares them, and galley "
+        "attempts pick N chooses one. For another session, add --session ID.");
+  }
   if (auto record = session::latest_session(database, here)) return *std::move(record);
   throw Error("there is no session in {}. Start one with galley, or name one with --session.",
               here);

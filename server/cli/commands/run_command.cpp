@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "cli/chat/chat_loops.hpp"
+#include "cli/commands/attempts_command.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/commands/common.hpp"
 #include "cli/console/console_log.hpp"
@@ -14,6 +15,7 @@
 #include "cli/terminal/terminal_frontend.hpp"
 #include "galley/sandbox/error.hpp"
 #include "model/image.hpp"
+#include "session/attempts/contest.hpp"
 #include "session/choices.hpp"
 #include "session/commands/command_kinds.hpp"
 #include "session/port_offers.hpp"
@@ -23,6 +25,7 @@ namespace {
 
 session::Origin origin_of(const RunOptions& run) {
   if (run.is_side_chat) return session::Origin::side_chat;
+  if (run.copies_draft) return session::Origin::fork_with_own_draft;
   if (run.forks) return session::Origin::fork;
   return run.continues || !run.session_id.empty() ? session::Origin::resume : session::Origin::none;
 }
@@ -135,6 +138,43 @@ int run_as_json(const RunOptions& options, const std::stop_token& stop) {
   }
 }
 
+std::vector<session::Attempt> run_contest(const RunOptions& options,
+                                          const std::optional<PipedInput>& input,
+                                          const agent::Turn& turn) {
+  std::vector<model::Image> images;
+  // A picture that cannot be read must fail before any attempt is stored.
+  std::ranges::transform(options.images, std::back_inserter(images), model::read_image);
+  session::Contest contest(
+      {options.attempts, options.attempt_models, session_options(options), task_in(options)});
+  const agent::Prompt prompt = prompt_of(options, input, contest.first_session(), false);
+  return std::move(contest).run(prompt, turn);
+}
+
+int run_attempts_in_terminal(const RunOptions& options, const std::stop_token& stop) {
+  const std::optional<PipedInput> input = input_for(options, stop);
+  if (stop.stop_requested()) return interrupted_status;
+  take_keyboard_after_pipe();
+  Terminal terminal;
+  TerminalFrontend frontend(terminal);
+  const std::vector<session::Attempt> contest = run_contest(options, input, {frontend, stop});
+  frontend.end_reply();
+  const agent::Stop ending = session::ending_of(contest, stop);
+  conclude_contest(contest, options, terminal, frontend.turn(stop));
+  return exit_status_of(ending);
+}
+
+int run_attempts_as_json(const RunOptions& options, const std::stop_token& stop) {
+  try {
+    JsonFrontend frontend;
+    const auto contest = run_contest(options, input_for(options, stop), {frontend, stop});
+    print_json_attempts(contest);
+    return exit_status_of(session::ending_of(contest, stop));
+  } catch (const std::exception& failure) {
+    print_json_error(failure.what());
+    throw;
+  }
+}
+
 }  // namespace
 
 int run_conversation(const RunOptions& options) {
@@ -145,10 +185,12 @@ int run_conversation(const RunOptions& options) {
   auto session = std::make_unique<session::Session>(chosen);
   converse(chosen, session, interrupts);
   Terminal terminal;
-  show_what_is_left(terminal, *session, is_elsewhere(options));
+  store::Database database = store::open();
+  const bool needs_id = is_elsewhere(options) || session::awaits_pick(database, session->jail().roots().front());
+  show_what_is_left(terminal, *session, needs_id);
   if (!session->conversation().session_id().empty()) {
     terminal.line(fmt::format("galley {} goes on with this conversation.",
-                              is_elsewhere(options) ? "--session " + session->id() : "-c"),
+                              needs_id ? "--session " + session->id() : "-c"),
                   Style::dim);
   }
   return interrupts.renew() ? 0 : interrupted_status;
@@ -157,6 +199,10 @@ int run_conversation(const RunOptions& options) {
 int run_task(const RunOptions& options) {
   const Interrupts interrupts;
   const std::jthread warming = session::warm_up();
+  if (options.attempts || !options.attempt_models.empty()) {
+    return options.json ? run_attempts_as_json(options, interrupts.token())
+                        : run_attempts_in_terminal(options, interrupts.token());
+  }
   return options.json ? run_as_json(options, interrupts.token())
                       : run_in_terminal(options, interrupts.token());
 }

@@ -30,12 +30,14 @@ void show(Terminal& terminal, const session::Listing& listing, bool with_folder)
   const std::string waiting =
       waiting_files > 0 ? fmt::format("  {} waiting", count_of(waiting_files, "file")) : "";
   const std::string open = is_open ? "  open" : "";
-  const size_t taken = head.size() + waiting.size() + open.size();
+  const std::string unpicked = record.is_unpicked_attempt ? "  not picked" : "";
+  const size_t taken = head.size() + waiting.size() + open.size() + unpicked.size();
   terminal.write(head, Style::dim);
   terminal.write(
       shorten(visible_line(record.title), std::max(terminal.width(), taken + least_title) - taken));
   terminal.write(waiting, Style::yellow);
   terminal.write(open, Style::green);
+  terminal.write(unpicked, Style::dim);
   if (with_folder) terminal.write("  " + visible_line(record.folder), Style::dim);
   terminal.end_line();
 }
@@ -47,15 +49,20 @@ size_t count_afresh(store::Database& database, const session::SessionRecord& rec
   return session::count_waiting_files(database, record);
 }
 
+std::vector<session::Listing> nearest_listings(store::Database& database,
+                                               const std::filesystem::path& folder) {
+  std::vector<session::Listing> listings = session::list_sessions(database, folder);
+  if (!listings.empty() || folder == "/") return listings;
+  return nearest_listings(database, folder.parent_path());
+}
+
 }  // namespace
 
 int list_sessions(const SessionOptions& options) {
   store::Database database = store::open();
-  const auto latest = session::latest_session(database, std::filesystem::current_path());
-  std::vector<session::Listing> listings;
-  if (options.of_all_folders || latest)
-    listings =
-        session::list_sessions(database, latest && !options.of_all_folders ? latest->folder : "");
+  const std::vector<session::Listing> listings =
+      options.of_all_folders ? session::list_sessions(database, "")
+                             : nearest_listings(database, std::filesystem::current_path());
   Terminal terminal;
   for (const session::Listing& listing : listings) {
     if (options.json) {
@@ -79,6 +86,12 @@ int rename_session(const SessionOptions& options) {
 }
 
 int fork_session(const SessionOptions& options) {
+  if (options.copies_draft) {
+    const session::Session fork(
+        options_for_stored(options.id, session::Origin::fork_with_own_draft));
+    write_raw(fork.id() + "\n");
+    return 0;
+  }
   store::Database database = store::open();
   const session::SessionRecord fork = session::fork_of(find_record(options.id), false);
   session::save_fork(database, fork);

@@ -117,7 +117,7 @@ frontend::Answer TerminalFrontend::answer(const frontend::Question& question,
 void TerminalFrontend::introduce(const frontend::Question& question) {
   if (const auto* about = std::get_if<frontend::CallQuestion>(&question)) {
     const frontend::Call& call = about->call;
-    if (!call.agent.empty()) show(frontend::Notice{fmt::format("Sub-agent {} asks:", call.agent)});
+    if (!call.agent.empty()) show(frontend::Notice{call.asker() + " asks:"});
     // Something else may have come between the call and its question.
     if (block_ != Block::calls || shown_call_ != call.id) show(frontend::CallProposed{call});
     was_asked_ = call.agent.empty();
@@ -126,7 +126,7 @@ void TerminalFrontend::introduce(const frontend::Question& question) {
     show_rewind(terminal_, *rewind);
   } else if (const auto* access = std::get_if<frontend::AccessQuestion>(&question)) {
     if (terminal_.is_interactive() && !access->call.agent.empty()) {
-      show(frontend::Notice{fmt::format("Sub-agent {} asks:", access->call.agent)});
+      show(frontend::Notice{access->call.asker() + " asks:"});
       show(frontend::CallProposed{access->call});
     }
   } else if (terminal_.is_interactive()) {

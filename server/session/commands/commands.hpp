@@ -14,7 +14,8 @@ struct Invocation {
   const agent::Turn& turn;
   /// What follows the command's name, trimmed.
   std::string_view argument;
-  bool is_from_keyboard = false;
+  const agent::Prompt& prompt;
+  bool is_from_keyboard = prompt.is_from_keyboard;
   /// A command that runs a turn sets this.
   agent::Stop ending = agent::Stop::done;
   const agent::AgentContext& context = agent.context();
@@ -45,6 +46,10 @@ void trust_command(Invocation& call);
 void model_command(Invocation& call);
 /// Makes a sandbox's port reachable from this machine, and says where.
 void forward_port(workspace::Runtime& runtime, frontend::Frontend& frontend, sandbox::Port port);
+
+// In attempt_commands.cpp.
+void attempts_command(Invocation& call);
+void pick_command(Invocation& call);
 
 // In agent_command.cpp.
 void agent_command(Invocation& call);

@@ -40,6 +40,9 @@ constexpr auto commands = std::to_array<SlashCommand>({
     {"review", "[uncommitted|draft|base REF|commit REF] [FOCUS]", "Review code, changing nothing",
      review_command},
     {"fix", "NUMBER...|all", "Fix findings of the last review", fix_command},
+    {"attempts", "[N [--with MODEL]... TASK | diff A B]",
+     "Try a task in several drafts at once, or compare those", attempts_command},
+    {"pick", "[N]", "Go on with one of the attempts", pick_command},
     {"retry", "", "Go on with a turn that failed or was cut off", retry_command},
     {"rewind", "[TURN]", "List the turns, or go back to before one, files included",
      rewind_command},
@@ -222,7 +225,7 @@ agent::Stop run_slash_command(const agent::Prompt& prompt, agent::Agent& agent,
   if (const auto* built_in = std::ranges::find(commands, name, &SlashCommand::name);
       built_in != commands.end()) {
     if (built_in->hint.empty() && !argument.empty()) throw Error("Write {} alone.", word);
-    Invocation call{agent, guest, saved, turn, argument, prompt.is_from_keyboard};
+    Invocation call{agent, guest, saved, turn, argument, prompt};
     built_in->run(call);
     return call.ending;
   }

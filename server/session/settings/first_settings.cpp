@@ -89,6 +89,7 @@ agent::Settings settings_for(const Options& options, const SessionRecord& record
     values = carried->values;
     values.categories = values.categories.after_reload(carried->configured, config.categories);
     values.automatic_since.reset();
+    if (options.model) values.model = usable_choice(config, *options.model);
   }
   std::string reason = workspace::read_only_reason(config);
   if (reason.empty() && record.is_side_chat) reason = "A side chat can only read.";

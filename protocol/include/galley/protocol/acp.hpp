@@ -70,6 +70,8 @@ struct OpenSession {
   bool scratch = false;
   /// `_meta.galley.sideChat`: the fork can only read.
   bool side_chat = false;
+  /// `_meta.galley.ownDraft`: the fork gets a copy of the draft.
+  bool own_draft = false;
 };
 
 struct StoredSession {
@@ -223,6 +225,8 @@ struct MessageChunk {
   bool marks_unfinished_turn = false;
   /// The notice says that the reply that was streaming is void.
   bool discards_reply = false;
+  /// The notice asks the editor to go on in this stored session.
+  std::string opens_session;
 };
 
 struct UserChunk {
