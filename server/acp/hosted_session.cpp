@@ -255,10 +255,13 @@ void HostedSession::watch_models() {
 agent::Stop HostedSession::run_prompt(const Pending& pending, const std::stop_token& stop) {
   const auto go_to_session = [this](const std::string& id) {
     if (!live_draft_) return frontend_->on_notice("Open it from your editor's list of sessions.");
-    frontend_->send(MessageChunk{.text = "The conversation goes on there.", .speaker = Speaker::notice, .opens_session = id});
+    frontend_->send(MessageChunk{.text = "The conversation goes on there.",
+                                 .speaker = Speaker::notice,
+                                 .opens_session = id});
   };
   const agent::Turn turn{*frontend_, stop, [this] { return take_steering(); },
-                         [&](size_t turn_number) { report_delivery(pending, turn_number); }, go_to_session};
+                         [&](size_t turn_number) { report_delivery(pending, turn_number); },
+                         go_to_session};
   const bool is_command = !pending.can_steer;
   if (is_command) report_delivery(pending, 0);
   return session_.prompt(pending.prompt, turn);

@@ -67,7 +67,8 @@ Mode enforce_mode(const AgentContext& context, const Turn& turn) {
     context.conversation.tell_model(
         "Your background commands were stopped, since they could write.");
   }
-  if (policy::lands_at_once(settings.mode, settings.categories) && !settings.automatic_since && !settings.holds_all_changes)
+  if (policy::lands_at_once(settings.mode, settings.categories) && !settings.automatic_since &&
+      !settings.holds_all_changes)
     review_and_start_landing(context, turn);
   return context.mode();
 }

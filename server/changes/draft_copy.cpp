@@ -27,7 +27,8 @@ void copy_output_path(const Tree& source, const Tree& target, const std::string&
   } else if (stat.kind == Kind::symlink) {
     target.write_link(path, source.read_link(path));
   } else if (stat.kind == Kind::file) {
-    target.write_file(path, [&](const sandbox::Fd& file) { file.copy_from(source.open_file(path)); },
+    target.write_file(path,
+                      [&](const sandbox::Fd& file) { file.copy_from(source.open_file(path)); },
                       {.mode = stat.mode, .modified = stat.modified});
   }
 }

@@ -23,7 +23,8 @@ namespace galley::session {
 namespace {
 
 bool is_fork(Origin origin) {
-  return origin == Origin::fork || origin == Origin::fork_with_own_draft || origin == Origin::side_chat;
+  return origin == Origin::fork || origin == Origin::fork_with_own_draft ||
+         origin == Origin::side_chat;
 }
 
 SessionRecord record_for(const Options& options) {
@@ -78,7 +79,9 @@ Session::Session(const Options& options) : Session(options, record_for(options))
 
 Session::Session(const Options& options, const SessionRecord& record)
     : agent_options_(options.agent),
-      shared_(options.origin == Origin::fork_with_own_draft ? OpenWorkspace::open_copy(options, record) : OpenWorkspace::open(options, record.draft_id)),
+      shared_(options.origin == Origin::fork_with_own_draft
+                  ? OpenWorkspace::open_copy(options, record)
+                  : OpenWorkspace::open(options, record.draft_id)),
       settings_(settings_for(options, record, *shared_->runtime().config())),
       conversation_(shared_->workspace().secrets().known()),
       context_{.workspace = shared_->workspace(),

@@ -21,7 +21,7 @@ std::vector<SessionRecord> select(store::Database& database, std::string_view re
   const std::string sql = fmt::format(
       "SELECT id, draft, folder, title, updated, mode, model, parent, is_side_chat, is_minor, "
       "reviewed_mode, id IN (SELECT session FROM attempts WHERE NOT is_picked) AS is_unpicked "
-"FROM sessions WHERE {}",
+      "FROM sessions WHERE {}",
       rest);
   std::vector<SessionRecord> found;
   database.query(sql.c_str(), values, [&](const store::Row& row) {
@@ -29,7 +29,8 @@ std::vector<SessionRecord> select(store::Database& database, std::string_view re
                      changes::Time(std::chrono::nanoseconds(row.integer(4))),
                      policy::parse_mode(row.text(5)).value_or(policy::Mode::ask), row.text(6),
                      row.text(7), row.integer(8) != 0, row.integer(9) != 0,
-                     policy::parse_mode(row.text(10)).value_or(policy::Mode::ask), row.integer(11) != 0});
+                     policy::parse_mode(row.text(10)).value_or(policy::Mode::ask),
+                     row.integer(11) != 0});
   });
   return found;
 }

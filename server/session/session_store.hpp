@@ -57,7 +57,8 @@ void delete_session(store::Database& database, const SessionRecord& record,
 bool is_stored(store::Database& database, const std::string& id);
 /// Throws `UnknownSession`.
 SessionRecord find_session(store::Database& database, const std::string& id);
-/// The latest session of `folder`, or else of the nearest folder above it that has one. It is never an attempt that the user has not picked.
+/// The latest session of `folder`, or else of the nearest folder above it that has one. It is never
+/// an attempt that the user has not picked.
 std::optional<SessionRecord> latest_session(store::Database& database, const std::string& folder);
 /// Lists a folder's sessions, newest first, or those of all folders if `folder` is empty.
 std::vector<Listing> list_sessions(store::Database& database, const std::string& folder);

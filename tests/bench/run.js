@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import os from "node:os";
 import { World } from "../e2e/support/world.js";
 import { ScriptedModel } from "../model/server.js";
+import { attempts } from "./attempts.js";
 import { codemod, diff, review } from "./changes.js";
 import { guest } from "./guest.js";
 import { growth, mirror, search } from "./large-trees.js";
@@ -24,6 +25,7 @@ const BENCHMARKS = {
   search,
   mirror,
   guest,
+  attempts,
 };
 
 async function measure(benchmark) {

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import { fileAttachment, selectionAttachment } from "./chat/attachments";
 import type { ChatView } from "./chat/chat-view";
 import { locateProgram } from "./server/program";
+import { startAttempts } from "./session/attempts";
 import { pickGuestOption } from "./session/guests";
 import { showHistory } from "./session/history";
 import type { ModelPicker } from "./session/model-picker";
@@ -17,8 +18,12 @@ export function sessionCommands(sessions: Sessions, models: ModelPicker): Comman
   const inSession = (act: (session: Session) => unknown) => async () => act(await sessions.ready());
   return {
     history: () => showHistory(sessions),
-    fork: () => pickers.fork(sessions, false),
-    sideChat: () => pickers.fork(sessions, true),
+    fork: () => pickers.fork(sessions, {}),
+    forkWithDraft: () => pickers.fork(sessions, { ownDraft: true }),
+    sideChat: () => pickers.fork(sessions, { sideChat: true }),
+    startAttempts: inSession(startAttempts),
+    compareAttempts: inSession((session) => session.command("/attempts")),
+    pickAttempt: inSession((session) => session.command("/pick")),
     pickPlace: () => pickers.pickWorkspace(sessions),
     pickMode: inSession((session) => pickers.pickValue(session, "mode")),
     pickGuestOption: inSession(pickGuestOption),

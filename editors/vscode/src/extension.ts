@@ -7,6 +7,7 @@ import { chatCommands, register, sessionCommands } from "./commands";
 import { Review } from "./review/review";
 import { Doctor } from "./server/doctor";
 import { ModelSettings } from "./server/model-settings";
+import { followPicks } from "./session/attempts";
 import { followEditor } from "./session/follow-editor";
 import { ModelPicker } from "./session/model-picker";
 import { Sessions } from "./session/sessions";
@@ -32,7 +33,7 @@ export function activate(context: vscode.ExtensionContext): void {
   });
   context.subscriptions.push(log, sessions, review, chat, doctor, ...commands);
   context.subscriptions.push(new Status(sessions), followEditor(sessions, models));
-  context.subscriptions.push(new Notifications(sessions, chat), outbox);
+  context.subscriptions.push(new Notifications(sessions, chat), outbox, followPicks(sessions));
   void sessions.start();
 }
 

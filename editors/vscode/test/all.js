@@ -13,6 +13,7 @@ import "./commits.test.js";
 import "./limits.test.js";
 import "./guests.test.js";
 import "./sessions.test.js";
+import "./attempts.test.js";
 import "./terminal-guest.test.js";
 import "./subagents-mcp-publish.test.js";
 import "./packages.test.js";

@@ -199,9 +199,10 @@ Chat::Outcome Chat::send(const std::string& text, const std::stop_token& stop,
   Outcome outcome;
   try {
     const agent::Prompt prompt = show_as_prompt(text, frontend_);
-    const agent::Turn turn{frontend_, stop, steer, nullptr, [this](const std::string& id) { picked_session_ = id; }};
-    outcome.was_stopped = !answer_here(text, frontend_) &&
-                          ask_session(prompt, turn) == agent::Stop::cancelled;
+    const agent::Turn turn{frontend_, stop, steer, nullptr,
+                           [this](const std::string& id) { picked_session_ = id; }};
+    outcome.was_stopped =
+        !answer_here(text, frontend_) && ask_session(prompt, turn) == agent::Stop::cancelled;
     if (command_word(text) == "/help") frontend_.with_terminal(show_conversation_help);
   } catch (const std::exception& failure) {
     outcome.was_stopped = stop.stop_requested();

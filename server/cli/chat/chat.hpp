@@ -7,7 +7,8 @@
 namespace galley::cli {
 
 /// Answers what the user sends in a conversation, however it has been typed. It shows every error
-/// and goes on. One thread calls `send`, and meanwhile another may call the rest but the two that replace the session.
+/// and goes on. One thread calls `send`, and meanwhile another may call the rest but the two that
+/// replace the session.
 class Chat {
  public:
   struct Outcome {

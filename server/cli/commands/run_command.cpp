@@ -186,7 +186,8 @@ int run_conversation(const RunOptions& options) {
   converse(chosen, session, interrupts);
   Terminal terminal;
   store::Database database = store::open();
-  const bool needs_id = is_elsewhere(options) || session::awaits_pick(database, session->jail().roots().front());
+  const bool needs_id =
+      is_elsewhere(options) || session::awaits_pick(database, session->jail().roots().front());
   show_what_is_left(terminal, *session, needs_id);
   if (!session->conversation().session_id().empty()) {
     terminal.line(fmt::format("galley {} goes on with this conversation.",

@@ -122,7 +122,8 @@ std::string totals_table(const std::vector<AttemptSummary>& summaries) {
   std::vector<Cells> rows = {{"#", "Model", "State", "Files", "Lines", "Time", "Cost", "Checks"}};
   for (const AttemptSummary& summary : summaries) {
     const Attempt& attempt = summary.attempt;
-    const std::string commits = summary.commits > 0 ? ", " + count_of(summary.commits, "commit") : "";
+    const std::string commits =
+        summary.commits > 0 ? ", " + count_of(summary.commits, "commit") : "";
     rows.push_back({std::to_string(attempt.number), model_text(attempt),
                     summary.state + (attempt.is_picked ? ", picked" : ""),
                     std::to_string(summary.files.size()) + commits, lines_text(summary.lines),

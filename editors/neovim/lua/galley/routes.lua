@@ -1,4 +1,5 @@
 -- Connects the server's messages and Neovim's events to the modules that act on them.
+local attempts = require("galley.session.attempts")
 local debounce = require("galley.util.debounce")
 local diagnostics = require("galley.editor.diagnostics")
 local encodings = require("galley.editor.encodings")
@@ -56,6 +57,7 @@ end
 on_session("session/update", function(session, params)
   local update = params.update
   updates.apply(session, update)
+  attempts.note_pick(session, update)
   if update.toolCallId and (update.status == "completed" or update.status == "failed") then
     question.dismiss(function(ask)
       return ask.toolCallId == update.toolCallId
@@ -150,6 +152,7 @@ events.autocmd({ "TextChanged", "InsertLeave" }, {}, function(args)
   end
 end)
 
+attempts.listen()
 settings.listen()
 signs.listen()
 

@@ -91,17 +91,17 @@ export class Connection {
     }
   }
 
-  async fork(parent: Session, sideChat: boolean): Promise<Session> {
+  async fork(parent: Session, kind: OpenMeta): Promise<Session> {
     // Forking is unstable in ACP, so the SDK has no types for it. It answers as `session/new` does.
     const opened = await this.server.acp.request<acp.NewSessionResponse>("session/fork", {
       ...foldersFor(parent.scratchFolder),
       sessionId: parent.id,
-      _meta: { galley: { sideChat } satisfies OpenMeta },
+      _meta: { galley: kind },
     });
     const session = this.#register(opened.sessionId, parent.scratchFolder);
-    session.isSideChat = sideChat;
+    session.isSideChat = kind.sideChat ?? false;
     session.conversation.setOptions(opened.configOptions ?? []);
-    if (!sideChat) session.conversation.transcript.reset(parent.conversation.transcript.items);
+    if (!kind.sideChat) session.conversation.transcript.reset(parent.conversation.transcript.items);
     return session;
   }
 

@@ -1,6 +1,7 @@
 // The commands that ask the user one thing about the session, and then do it.
 import * as vscode from "vscode";
 import { workspaceRoots } from "../editor/folders";
+import type { OpenMeta } from "../server/protocol";
 import { isNotFound } from "../server/server";
 import { withoutIcons } from "../ui/text";
 import type { Session } from "./session";
@@ -83,12 +84,13 @@ export async function rename(session: Session): Promise<void> {
   if (title) await session.command(`/rename ${title}`);
 }
 
-export async function fork(sessions: Sessions, sideChat: boolean): Promise<void> {
+export async function fork(sessions: Sessions, meta: OpenMeta): Promise<void> {
   const parent = await sessions.ready();
-  const session = await sessions.connection.fork(parent, sideChat).catch((error: unknown) => {
+  const session = await sessions.connection.fork(parent, meta).catch((error: unknown) => {
     throw isNotFound(error) ? new Error("There is no conversation to fork yet.") : error;
   });
-  const kind = sideChat ? "A side chat, which can only read. It knows" : "A fork of";
-  session.addMessage("notice", `${kind} "${parent.title}", and shares its draft.`);
+  const draft = meta.ownDraft ? "has its own copy of the draft" : "shares its draft";
+  const kind = meta.sideChat ? "A side chat, which can only read. It knows" : "A fork of";
+  session.addMessage("notice", `${kind} "${parent.title}", and ${draft}.`);
   sessions.show(session);
 }

@@ -11,6 +11,7 @@ import type {
 import { workspaceRoots } from "../editor/folders";
 import type { Channel } from "../server/channel";
 import type {
+  ChunkMeta,
   DecideResponse,
   Decision,
   DeliveredNotification,
@@ -30,6 +31,8 @@ export class Session {
   status: StatusNotification | undefined;
   resources: Resources | undefined;
   isSideChat = false;
+  /** The id of the session that `/pick` has chosen, until that is shown. */
+  pickedAttempt: string | undefined;
   /** Why the first message would find no model. */
   modelProblem: string | undefined;
   /** A new object each time that a turn ends. */
@@ -90,6 +93,9 @@ export class Session {
 
   apply(update: acp.SessionUpdate): void {
     this.conversation.apply(update);
+    if (update.sessionUpdate === "agent_message_chunk") {
+      this.pickedAttempt ??= (update._meta?.galley as ChunkMeta | undefined)?.opens;
+    }
     if (update.sessionUpdate !== "tool_call" && update.sessionUpdate !== "tool_call_update") return;
     if (update.status === "completed" || update.status === "failed") {
       this.questions.expire(({ toolCallId }) => toolCallId === update.toolCallId);

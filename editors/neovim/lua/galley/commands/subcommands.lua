@@ -236,6 +236,9 @@ M.dismiss = {
 M.new = switching(sessions.start)
 M.scratch = switching(sessions.start_in_scratch)
 M.fork = switching(sessions.fork)
+M.branch = switching(sessions.fork_with_own_draft)
+M.attempts = { run = slash("attempts"), complete = one_of({ "diff", "--with" }) }
+M.pick = { run = slash("pick"), complete = free_text }
 M.side = switching(sessions.toggle_side_chat)
 M.sessions = { run = pickers.session }
 M.delete = { run = pickers.delete }

@@ -249,9 +249,10 @@ end
 ---@async
 ---@param parent galley.Session
 ---@param is_side boolean
-local function open_fork(parent, is_side)
+---@param has_own_draft? boolean
+local function open_fork(parent, is_side, has_own_draft)
   switch(function()
-    local params = open_params(parent.status.roots[1], { sideChat = is_side })
+    local params = open_params(parent.status.roots[1], { sideChat = is_side, ownDraft = has_own_draft })
     local result = parent:request("session/fork", params)
     local fork = register(new_session(result.sessionId), result)
     fork.scratch, fork.side_chat_parent = parent.scratch, is_side and parent or nil
@@ -263,6 +264,11 @@ end
 ---@async
 function M.fork()
   open_fork(M.get(), false)
+end
+
+---@async
+function M.fork_with_own_draft()
+  open_fork(M.get(), false, true)
 end
 
 --- Starts a side chat, or returns from one to its parent.
