@@ -30,7 +30,7 @@ export async function attempts(world) {
   useTree(world, 10_000);
   const client = await Client.open(world, { isExtended: true });
   assert.equal(client.backend, "overlay");
-  await client.turn([sh(`git ls-files | head -${CHANGED} | xargs sed -i s/oldName/newName/`)]);
+  await client.turn([sh(`git ls-files src | head -${CHANGED} | xargs sed -i s/oldName/newName/`)]);
   const opening = await medians(9, async () => {
     const params = { cwd: world.project, mcpServers: [], _meta: { galley: { ownDraft: true } } };
     const { result, ms } = await client.request("session/fork", params);

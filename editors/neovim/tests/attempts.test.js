@@ -7,7 +7,7 @@ journey("attempts are compared, and the picked one becomes the session", async (
   scriptModels(world, { one: [write("f", "one\n")], two: [sh("echo two > f")] });
   const nvim = await start();
   await nvim.command("Galley attempts --with one --with two go");
-  await nvim.answer("Attempt 2 asks", "y");
+  await nvim.answer("Attempt 2 asks", "<CR>");
   await nvim.reads(/2 +two +done +1 +\+1 -0/);
   await nvim.has("turns", 1);
   await nvim.command("Galley attempts diff 1 2");

@@ -141,9 +141,6 @@ int run_as_json(const RunOptions& options, const std::stop_token& stop) {
 std::vector<session::Attempt> run_contest(const RunOptions& options,
                                           const std::optional<PipedInput>& input,
                                           const agent::Turn& turn) {
-  std::vector<model::Image> images;
-  // A picture that cannot be read must fail before any attempt is stored.
-  std::ranges::transform(options.images, std::back_inserter(images), model::read_image);
   session::Contest contest(
       {options.attempts, options.attempt_models, session_options(options), task_in(options)});
   const agent::Prompt prompt = prompt_of(options, input, contest.first_session(), false);

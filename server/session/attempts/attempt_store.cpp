@@ -92,13 +92,16 @@ const Attempt& attempt_numbered(const std::vector<Attempt>& contest, std::string
 
 bool awaits_pick(store::Database& database, const std::string& folder) {
   std::optional<bool> awaits;
-  // An attempt that has lost to a picked one does not count as work.
+  // An attempt that has lost to a picked one does not count as work, nor does one that has failed
+  // before it changed anything.
   database.query(R"(
       SELECT is_picked IS 0 FROM sessions LEFT JOIN attempts ON session = id
       WHERE folder = ? AND (is_picked IS NOT 0 OR
-        contest NOT IN (SELECT contest FROM attempts WHERE is_picked))
+        contest NOT IN (SELECT contest FROM attempts WHERE is_picked) AND
+        (ending != ? OR draft IN (SELECT draft FROM entries)))
       ORDER BY is_minor, updated DESC LIMIT 1)",
-                 {folder}, [&](const store::Row& row) { awaits = row.integer(0) != 0; });
+                 {folder, static_cast<std::int64_t>(AttemptEnding::failed)},
+                 [&](const store::Row& row) { awaits = row.integer(0) != 0; });
   if (awaits || folder == "/") return awaits.value_or(false);
   return awaits_pick(database, std::string(sandbox::parent_of(folder)));
 }

@@ -113,6 +113,13 @@ Contest::Contest(const ContestRequest& request) {
   }
 }
 
+Contest::~Contest() {
+  try {
+    delete_all();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): they are listed as cut off.
+  }
+}
+
 void Contest::add(const Options& options, const std::string& contest, const std::string& task) {
   Session& session = *sessions_.emplace_back(std::make_unique<Session>(options));
   prepare_settings(session);
@@ -128,12 +135,18 @@ void Contest::add(const Options& options, const std::string& contest, const std:
 
 void Contest::delete_all() {
   for (const std::unique_ptr<Session>& session : sessions_) {
-    if (is_stored(database_, session->id()))
+    if (session && is_stored(database_, session->id()))
       delete_session(database_, find_session(database_, session->id()), true);
   }
 }
 
 std::vector<Attempt> Contest::run(const agent::Prompt& prompt, const agent::Turn& turn) && {
+  std::string notice =
+      fmt::format("{} attempts are at work, each in its own draft:", attempts_.size());
+  for (const Attempt& attempt : attempts_) {
+    notice += fmt::format("\n{}. {}", attempt.number, visible_line(attempt.model));
+  }
+  turn.frontend.on_notice(notice);
   StoppableMutex questions;
   std::vector<std::jthread> threads;
   threads.reserve(sessions_.size());

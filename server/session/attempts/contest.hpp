@@ -25,6 +25,10 @@ class Contest {
  public:
   /// Opens and stores the sessions. If one cannot be opened, it throws and keeps none.
   explicit Contest(const ContestRequest& request);
+  /// Deletes the sessions again, unless they have run.
+  ~Contest();
+  Contest(const Contest&) = delete;
+  Contest& operator=(const Contest&) = delete;
 
   const Session& first_session() const { return *sessions_.front(); }
   /// Returns once every attempt has ended, and closes the sessions.

@@ -64,6 +64,15 @@ scenario("a guest competes, and a failure ends no other attempt", async (world) 
   assert.match(attempts[0].failure, /no luck/);
 });
 
+scenario("attempts that all fail at once leave the earlier session in reach", async (world) => {
+  world.commit();
+  await world.run([write("earlier.txt", "x\n")]);
+  scriptModels(world, { one: [refusal("no")], two: [refusal("no")] });
+  assert.equal((await world.attempt("run", ...BOTH, "go")).status, 1);
+  await world.galley("land");
+  assert.ok(world.exists("earlier.txt"));
+});
+
 scenario("questions name their attempt, and the picked one is reviewed", async (world) => {
   world.commit();
   scriptModels(world, { one: [sh("touch 1; echo > one")], two: [sh("echo second > two")] });
@@ -101,6 +110,7 @@ scenario("a bad request starts and stores nothing", async (world) => {
   for (const [words, message] of [
     [["--attempts", "9", "go"], /2 to 8 attempts, not 9/],
     [["--attempts", "2", ...withModels("a", "b", "c"), "go"], /3 models, for only 2/],
+    [["--attempts", "2", "--image", "missing.png", "go"], /missing.png/],
     [["--attempts", "2", "/land"], /not one of Galley's commands/],
     [["--attempts", "2", "--mode", "plan", "go"], /plan mode makes none/],
     [[...withModels("default", "agent:nobody"), "go"], /no agent "nobody"/],
@@ -112,14 +122,17 @@ scenario("a bad request starts and stores nothing", async (world) => {
   assert.deepEqual([await world.sessions(), world.query("SELECT id FROM drafts")], [[], []]);
 });
 
-scenario("a conversation's attempts start from its draft, and /pick goes on in one", async (world) => {
-  world.commit();
-  await world.run([write("base.txt", "base\n")], "--mode", "draft");
-  scriptModels(world, { one: [sh("echo one >> base.txt")], two: [sh("echo two >> base.txt")] });
-  const terminal = new Terminal(world, "-c");
-  await terminal.answer("draft mode", "/attempts --with one --with two add a line\r");
-  await terminal.answer("/pick chooses", "/pick 2\r");
-  await terminal.answer("that attempt's conversation", "/land\r");
-  await until(() => world.exists("base.txt"));
-  assert.equal(world.read("base.txt"), "base\ntwo\n");
-});
+scenario(
+  "a conversation's attempts start from its draft, and /pick goes on in one",
+  async (world) => {
+    world.commit();
+    await world.run([write("base.txt", "base\n")], "--mode", "draft");
+    scriptModels(world, { one: [sh("echo one >> base.txt")], two: [sh("echo two >> base.txt")] });
+    const terminal = new Terminal(world, "-c");
+    await terminal.answer("draft mode", "/attempts --with one --with two add a line\r");
+    await terminal.answer("/pick chooses", "/pick 2\r");
+    await terminal.answer("that attempt's conversation", "/land\r");
+    await until(() => world.exists("base.txt"));
+    assert.equal(world.read("base.txt"), "base\ntwo\n");
+  },
+);

@@ -30,23 +30,26 @@ scenario("the copy has the changes, commits and output, and is independent", asy
   assert.deepEqual(world.snapshot(), before);
 });
 
-scenario("each undoes only its own landings, and keeps what the other has landed", async (world) => {
-  world.commit({ "a.txt": "old\n" });
-  await world.run([write("landed.txt", "x\n")], "--mode", "bypass");
-  await world.run([sh("echo new >> a.txt")], "-c");
-  const parent = world.sessionId;
-  const fork = (await world.galley("sessions", "fork", "--own-draft")).stdout.trim();
-  await world.attempt("undo", "--session", fork);
-  assert.ok(world.exists("landed.txt"));
+scenario(
+  "each undoes only its own landings, and keeps what the other has landed",
+  async (world) => {
+    world.commit({ "a.txt": "old\n" });
+    await world.run([write("landed.txt", "x\n")], "--mode", "bypass");
+    await world.run([sh("echo new >> a.txt")], "-c");
+    const parent = world.sessionId;
+    const fork = (await world.galley("sessions", "fork", "--own-draft")).stdout.trim();
+    await world.attempt("undo", "--session", fork);
+    assert.ok(world.exists("landed.txt"));
 
-  await world.galley("land", "--session", fork);
-  assert.equal((await world.galley("diff", "--session", parent)).stdout, "");
-  await world.galley("undo", "--session", fork);
-  assert.equal(world.read("a.txt"), "old\n");
-  assert.match((await world.galley("diff", "--session", parent)).stdout, /\+new/);
-  await world.galley("undo", "--session", parent);
-  assert.ok(!world.exists("landed.txt"));
-});
+    await world.galley("land", "--session", fork);
+    assert.equal((await world.galley("diff", "--session", parent)).stdout, "");
+    await world.galley("undo", "--session", fork);
+    assert.equal(world.read("a.txt"), "old\n");
+    assert.match((await world.galley("diff", "--session", parent)).stdout, /\+new/);
+    await world.galley("undo", "--session", parent);
+    assert.ok(!world.exists("landed.txt"));
+  },
+);
 
 scenario("a conflict stays one in the copy", async (world) => {
   world.commit({ "a.txt": "old\n" });
