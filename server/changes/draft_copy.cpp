@@ -93,8 +93,10 @@ void Draft::copy_from(Draft& source) {
   const auto layers = matching_layers(source.backend().layers(), backend_->layers());
   const std::map<Place, Record> records = records_to_copy(source, layers);
   if (records.empty()) return;
-  backend_->prepare({});
-  sync();
+  if (!backend_->is_prepared()) {
+    backend_->prepare({});
+    sync();
+  }
   in_writing_order(records, [&](const Place& from, const Record& record) {
     const Place place{layers.at(from.layer), from.path};
     copy_blobs(source.blobs(), blobs(), record);

@@ -14,7 +14,7 @@ function untouchedCopies(world, sessionId) {
   const count = (part) => Number(world.sh(`find '${folder}/${part}' -type f | wc -l`));
   assert.ok(count("layers/0/upper") >= CHANGED);
   // The blobs hold each changed file's text before and after.
-  return count("layers") - CHANGED + Math.max(0, count("blobs") - 2 * CHANGED);
+  return count("layers/0/upper") - CHANGED + Math.max(0, count("blobs") - 2 * CHANGED);
 }
 
 async function timeAttempts(world, client, count) {

@@ -12,7 +12,7 @@ scenario("attempts are compared, and the picked one becomes the session", async 
   await window.chat.locator(".listing").getByText("tried.txt").waitFor();
   await window.command("Galley: Pick an Attempt");
   await window.cardTakesAnswers();
-  await window.button(/2 .*done, 1 file/).click();
+  await window.button(/Attempt 2, .*done, 1 file/).click();
   await window.row("tried.txt").waitFor();
   await window.command("Galley: Fork Session with Its Own Draft");
   await window.says("has its own copy of the draft");

@@ -49,12 +49,13 @@ Json encode_attempt(const session::AttemptSummary& summary) {
           {"cost_is_partial", attempt.spent.is_cost_partial()}};
 }
 
+/// The commands to go on with name a session if the current folder may not lead to it.
 void show_attempt_summaries(Terminal& terminal,
-                            const std::vector<session::AttemptSummary>& summaries) {
+                            const std::vector<session::AttemptSummary>& summaries, bool is_elsewhere) {
+  const std::string which = is_elsewhere ? " --session " + summaries.front().attempt.session_id : "";
   terminal.line(session::comparison_table(summaries));
   terminal.paragraph();
-  terminal.prose(
-      "galley attempts diff 1 2 shows how two differ, and galley attempts pick 1 chooses one.",
+  terminal.prose(fmt::format("galley attempts diff 1 2{0} shows how two differ, and galley attempts pick 1{0} chooses one.", which),
       Style::dim);
 }
 
@@ -70,7 +71,8 @@ void conclude_contest(const std::vector<session::Attempt>& contest, const RunOpt
                       Terminal& terminal, const agent::Turn& turn) {
   const std::vector<session::AttemptSummary> summaries = session::summarize(contest);
   terminal.paragraph();
-  show_attempt_summaries(terminal, summaries);
+  const bool is_elsewhere = options.scratch || !options.session_id.empty();
+  show_attempt_summaries(terminal, summaries, is_elsewhere);
   if (!terminal.is_interactive() || turn.stop.stop_requested()) return;
   const std::optional<session::Attempt> picked = session::ask_for_pick(summaries, turn);
   if (!picked) return;
@@ -82,7 +84,7 @@ void conclude_contest(const std::vector<session::Attempt>& contest, const RunOpt
   session.prompt({"/changes"}, turn);
   if (session.conversation().read(&conversation::History::unsent_review_notes) > 0)
     session.prompt({"/notes"}, turn);
-  show_what_is_left(terminal, session, options.scratch || !options.session_id.empty());
+  show_what_is_left(terminal, session, is_elsewhere);
 }
 
 int compare_attempts(const AttemptsOptions& options) {
@@ -90,7 +92,7 @@ int compare_attempts(const AttemptsOptions& options) {
   if (options.json) {
     print_json_attempts(contest_in(options));
   } else {
-    show_attempt_summaries(terminal, session::summarize(contest_in(options)));
+    show_attempt_summaries(terminal, session::summarize(contest_in(options)), !options.session_id.empty());
   }
   return 0;
 }
@@ -121,7 +123,8 @@ int pick_attempt(const AttemptsOptions& options) {
   Terminal terminal;
   terminal.line(fmt::format("Picked attempt {}, which is session {}. The others are kept.",
                             picked.number, picked.session_id));
-  terminal.line("Go on with galley diff, galley land or galley -c.", Style::dim);
+  const std::string which = options.session_id.empty() ? "" : " --session " + picked.session_id;
+  terminal.line(fmt::format("Go on with galley diff{0}, galley land{0} or galley{1}.", which, which.empty() ? " -c" : which), Style::dim);
   return 0;
 }
 

@@ -198,7 +198,7 @@ std::string comparison_table(const std::vector<AttemptSummary>& summaries) {
 }
 
 std::string choice_label(const AttemptSummary& summary) {
-  return fmt::format("{} {}: {}, {}, {}{}{}", summary.attempt.number, model_text(summary.attempt),
+  return fmt::format("Attempt {}, {}: {}, {}, {}{}{}", summary.attempt.number, model_text(summary.attempt),
                      summary.state, count_of(summary.files.size(), "file"),
                      lines_text(summary.lines), summary.checks.empty() ? "" : ", ",
                      summary.checks.empty() ? "" : checks_text(summary.checks));

@@ -29,7 +29,7 @@ std::vector<AttemptSummary> summarize(const std::vector<Attempt>& contest);
 
 /// Lays out a row for each attempt, and then a row for each file with a column for each attempt.
 std::string comparison_table(const std::vector<AttemptSummary>& summaries);
-/// One line on an attempt, for a list to choose from. It starts with the number.
+/// One line on an attempt, for a list to choose from.
 std::string choice_label(const AttemptSummary& summary);
 
 /// Returns the patch that turns the files of one attempt into those of another.

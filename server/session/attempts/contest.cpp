@@ -14,7 +14,7 @@ namespace {
 size_t checked_count(const ContestRequest& request) {
   const size_t count = request.count.value_or(request.models.size());
   if (count < 2 || count > attempt_limit)
-    throw Error("Ask for 2 to {} attempts, not {}.", attempt_limit, count);
+    throw Error("Ask for 2 to {} attempts.", attempt_limit);
   if (request.models.size() > count)
     throw Error("--with names {} models, for only {} attempts.", request.models.size(), count);
   if (std::ranges::count(request.models, "") > 0) throw Error("--with needs a name.");

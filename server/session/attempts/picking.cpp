@@ -15,7 +15,10 @@ std::optional<Attempt> ask_for_pick(const std::vector<AttemptSummary>& summaries
   }
   const frontend::Answer answer = turn.frontend.ask(question, turn.stop);
   if (answer.choice != frontend::Choice::once || answer.note.empty()) return std::nullopt;
-  return attempt_numbered(contest, split_first_word(answer.note).first);
+  for (size_t index = 0; index < contest.size(); ++index) {
+    if (question.choices[index] == answer.note) return contest[index];
+  }
+  return attempt_numbered(contest, trim(answer.note));
 }
 
 }  // namespace galley::session

@@ -108,7 +108,7 @@ scenario("Ctrl-C stops all attempts, and keeps their drafts", async (world) => {
 scenario("a bad request starts and stores nothing", async (world) => {
   world.commit();
   for (const [words, message] of [
-    [["--attempts", "9", "go"], /2 to 8 attempts, not 9/],
+    [["--attempts", "9", "go"], /2 to 8 attempts/],
     [["--attempts", "2", ...withModels("a", "b", "c"), "go"], /3 models, for only 2/],
     [["--attempts", "2", "--image", "missing.png", "go"], /missing.png/],
     [["--attempts", "2", "/land"], /not one of Galley's commands/],
