@@ -59,6 +59,18 @@ std::vector<Decision> decisions_in(const Json& params) {
   return decisions;
 }
 
+Decided decide_as_asked(Session& session, const Json& params) {
+  const std::vector<Decision> decisions = decisions_in(params);
+  if (member(params, "checked") == true) session.checks({ChecksAction::verify, decisions});
+  return session.decide(decisions);
+}
+
+ChecksRequest checks_request_in(const Json& params) {
+  ChecksRequest request{checks_action_named(string_in(params, "action"))};
+  if (!member(params, "decisions").is_null()) request.decisions = decisions_in(params);
+  return request;
+}
+
 std::uint16_t port_in(const Json& params) {
   const std::uint64_t port = count_in(params, "port");
   if (port == 0 || port > UINT16_MAX) rpc::refuse_params("port must be from 1 to 65535");
@@ -130,6 +142,24 @@ static void to_json(Json& json, const Change& change) {
   if (change.is_unsaved) json["unsaved"] = true;
 }
 
+static void to_json(Json& json, const PlannedChange& change) {
+  json = {{"id", change.id}};
+  add_unless_empty(json, "folded", change.fold_reason);
+  if (change.is_covered) json["covered"] = true;
+}
+
+static void to_json(Json& json, const RepeatSite& site) {
+  json = {{"id", site.id}, {"revision", site.revision}, {"hunks", site.hunks}};
+}
+
+static void to_json(Json& json, const RepeatedEdit& repeat) {
+  json = {{"title", repeat.title}, {"extent", repeat.extent}, {"sites", repeat.sites}};
+}
+
+static void to_json(Json& json, const Seen& seen) {
+  json = {{"id", seen.id}, {"hunks", seen.hunks}, {"whole", seen.is_whole}};
+}
+
 static void to_json(Json& json, const Decided& decided) {
   json = {{"summary", decided.summary}, {"failures", decided.failures}};
   if (!decided.unsaved.empty()) json["unsaved"] = decided.unsaved;
@@ -163,13 +193,10 @@ static void to_json(Json& json, const Hunk& hunk) {
 }
 
 static void to_json(Json& json, const ChangeContent& content) {
-  json = {{"change", content.change},
-          {"before", content.before},
-          {"after", content.after},
-          {"hunks", content.hunks},
-          {"editable", content.is_editable},
-          {"description", content.description},
-          {"byLines", content.is_decided_by_lines}};
+  json = {{"change", content.change},        {"before", content.before},
+          {"after", content.after},          {"hunks", content.hunks},
+          {"editable", content.is_editable}, {"description", content.description},
+          {"origins", content.origins},      {"byLines", content.is_decided_by_lines}};
   if (!content.files.empty()) json["files"] = content.files;
 }
 
@@ -207,7 +234,8 @@ std::optional<Json> answer(Server& server, const std::string& method, const Json
   const auto text = [&](const char* key) { return string_in(params, key); };
   const auto session = [&]() -> Session& { return server.extended_session(text("sessionId")); };
   if (method == "_galley/change") return Json(session().content_of(text("id")));
-  if (method == "_galley/decide") return Json(session().decide(decisions_in(params)));
+  if (method == "_galley/decide") return Json(decide_as_asked(session(), params));
+  if (method == "_galley/checks") return encode_checks(session().checks(checks_request_in(params)));
   if (method == "_galley/undo") return Json(session().undo(member(params, "skip") == true));
   if (method == "_galley/redo") return Json(session().redo(member(params, "skip") == true));
   if (method == "_galley/restore") return Json(session().restore(rpc::strings_in(params, "paths")));
@@ -223,6 +251,9 @@ std::optional<Json> answer(Server& server, const std::string& method, const Json
   }
   if (method == "_galley/editNote") {
     session().edit_note(text("id"), text("text"));
+  } else if (method == "_galley/markSeen") {
+    session().mark_seen({text("id"), text("revision"), counts_in(params, "hunks"),
+                         member(params, "seen") != false});
   } else if (method == "_galley/dismissFinding") {
     session().dismiss_finding(count_in(params, "number"));
   } else if (method == "_galley/stopTask") {
@@ -236,8 +267,10 @@ std::optional<Json> answer(Server& server, const std::string& method, const Json
 }
 
 void Client::send(const std::string& session_id, const DraftDelta& delta) {
-  rpc_.notify("_galley/draft",
-              {{"sessionId", session_id}, {"changed", delta.changed}, {"removed", delta.removed}});
+  Json params = {{"sessionId", session_id}, {"changed", delta.changed}, {"removed", delta.removed}};
+  if (delta.plan) params["plan"] = {{"order", delta.plan->order}, {"repeats", delta.plan->repeats}};
+  if (delta.seen) params["seen"] = *delta.seen;
+  rpc_.notify("_galley/draft", params);
 }
 
 void Client::send(const std::string& session_id, const Status& status) {

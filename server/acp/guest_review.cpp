@@ -118,8 +118,8 @@ void GuestReview::tell_user(const std::string& text) {
 /// The caller holds the mutex.
 void GuestReview::publish(review::Review& review) {
   extension::Client& client = connection_.extended_client();
-  const extension::DraftDelta delta = take_delta(review, published_.changes);
-  if (!delta.changed.empty() || !delta.removed.empty()) client.send(record_.id, delta);
+  const extension::DraftDelta delta = take_delta(review, published_.changes, published_.reading);
+  if (!delta.is_empty()) client.send(record_.id, delta);
   for (const std::string& notice : review.take_notices()) {
     tell_user(notice);
   }
@@ -194,6 +194,13 @@ extension::Signs GuestReview::signs(const std::string& change_id,
   });
 }
 
+void GuestReview::mark_seen(const extension::SeenMark& mark) {
+  const std::lock_guard lock(mutex_);
+  const std::unique_ptr<review::Review> review = session::open_review(record_);
+  set_seen_mark(*review, mark);
+  publish(*review);
+}
+
 extension::Decided GuestReview::decide(const std::vector<extension::Decision>& decisions) {
   const std::vector<extension::Buffer> unsaved = connection_.extended_client().unsaved();
   return change_files([&](review::Review& review) {
@@ -211,6 +218,13 @@ extension::Decided GuestReview::decide(const std::vector<extension::Decision>& d
     decided.failures.insert(decided.failures.end(), failures.begin(), failures.end());
     return decided;
   });
+}
+
+extension::Checks GuestReview::checks(const extension::ChecksRequest& request) {
+  if (request.action == extension::ChecksAction::send) refuse();
+  const auto answer = [&](review::Review& review) { return checks_.answer(review, request); };
+  return request.action == extension::ChecksAction::save ? change_files(answer)
+                                                         : with_review(answer);
 }
 
 extension::Proposed GuestReview::propose(const extension::Proposal& proposal) {

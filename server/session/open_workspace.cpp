@@ -3,8 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <mutex>
 
+#include "checks/home_copy.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "workspace/trust.hpp"
 
@@ -86,7 +88,7 @@ std::shared_ptr<OpenWorkspace> OpenWorkspace::open_copy(const Options& options,
 OpenWorkspace::OpenWorkspace(const Options& options, const std::string& draft_id)
     : roots_(choose_roots(options)),
       first_config_(workspace::load_config(roots_, options.overrides)),
-      home_(open_home()),
+      home_(open_home(options)),
       workspace_(draft_id, roots_, draft_settings(), options.agent.editor),
       runtime_(workspace_, {first_config_, options.overrides, home_, options.launcher}) {}
 
@@ -97,11 +99,15 @@ std::vector<std::string> OpenWorkspace::choose_roots(const Options& options) {
   return checked_roots(options.roots);
 }
 
-std::shared_ptr<sandbox::PrivateHome> OpenWorkspace::open_home() const {
+std::shared_ptr<sandbox::PrivateHome> OpenWorkspace::open_home(const Options& options) const {
   if (temporary_) return nullptr;
-  return std::make_shared<sandbox::PrivateHome>(
+  auto home = std::make_shared<sandbox::PrivateHome>(
       sandbox::join(user_.galley_state, "homes"), roots_,
       sandbox::ToolFolders::find(user_, sandbox::current_environment(), roots_));
+  const bool is_wanted = options.fills_new_home || options.origin == Origin::fork_with_own_draft;
+  if (is_wanted && !std::filesystem::exists(home->files()))
+    checks::copy_from_earlier_homes(*home, {});
+  return home;
 }
 
 changes::DraftSettings OpenWorkspace::draft_settings() const {

@@ -43,8 +43,8 @@ void LiveDraft::publish_soon() {
 
 void LiveDraft::publish_changes() {
   review::LocalReview review = session_.review();
-  const extension::DraftDelta delta = take_delta(review, published_.changes);
-  if (!delta.changed.empty() || !delta.removed.empty()) client_.send(session_.id(), delta);
+  const extension::DraftDelta delta = take_delta(review, published_.changes, published_.reading);
+  if (!delta.is_empty()) client_.send(session_.id(), delta);
 }
 
 extension::Status LiveDraft::current_status() {
@@ -128,6 +128,12 @@ extension::Signs LiveDraft::signs(const std::string& change_id,
   return signs_of(find_change(review, change_id), review, text);
 }
 
+void LiveDraft::mark_seen(const extension::SeenMark& mark) {
+  review::LocalReview review = session_.review();
+  set_seen_mark(review, mark);
+  publish();
+}
+
 void LiveDraft::edit_note(const std::string& id, const std::string& text) {
   session_.review().edit_note(id, text);
   publish();
@@ -140,6 +146,14 @@ void LiveDraft::dismiss_finding(size_t number) {
 
 extension::Decided LiveDraft::decide(const std::vector<extension::Decision>& decisions) {
   return change_draft([&](review::LocalReview& review) { return carry_out(review, decisions); });
+}
+
+extension::Checks LiveDraft::checks(const extension::ChecksRequest& request) {
+  if (request.action != extension::ChecksAction::show) refresh();
+  review::LocalReview review = session_.review();
+  extension::Checks answer = checks_.answer(review, request);
+  publish();
+  return answer;
 }
 
 extension::Proposed LiveDraft::propose(const extension::Proposal& proposal) {

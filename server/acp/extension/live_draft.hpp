@@ -1,6 +1,8 @@
 #pragma once
 
+#include "acp/extension/editor_checks.hpp"
 #include "acp/extension/live_resources.hpp"
+#include "acp/extension/reading_views.hpp"
 #include "base/countdown.hpp"
 #include "galley/protocol/acp_connection.hpp"
 #include "galley/protocol/extension_peers.hpp"
@@ -12,6 +14,7 @@ namespace galley::acp {
 struct Published {
   /// By change id, a text that differs whenever the client must be sent the change again.
   std::map<std::string, std::string> changes;
+  PublishedReading reading;
   std::optional<extension::Status> status;
 };
 
@@ -37,9 +40,11 @@ class LiveDraft final : public extension::Session {
   void refresh() override;
   extension::ChangeContent content_of(const std::string& change_id) override;
   extension::Decided decide(const std::vector<extension::Decision>& decisions) override;
+  extension::Checks checks(const extension::ChecksRequest& request) override;
   extension::Proposed propose(const extension::Proposal& proposal) override;
   extension::Signs signs(const std::string& change_id,
                          const std::optional<std::string>& text) override;
+  void mark_seen(const extension::SeenMark& mark) override;
   void edit_note(const std::string& id, const std::string& text) override;
   void dismiss_finding(size_t number) override;
   extension::Undone undo(bool skips_conflicts) override;
@@ -66,6 +71,7 @@ class LiveDraft final : public extension::Session {
   /// The status is read through this connection, so that it need not wait for a mirror's copy.
   store::Database database_ = store::open();
   std::function<void()> show_new_history_;
+  EditorChecks checks_;
   LiveResources resources_{client_, session_};
   /// Background work is polled, since nothing reports what it writes or that it has ended.
   Countdown next_poll_{[this] { poll(); }};

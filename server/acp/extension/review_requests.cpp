@@ -88,40 +88,6 @@ std::optional<std::string> add_lines_to(changes::Decision& decision,
   return std::nullopt;
 }
 
-/// Returns one decision for each change, and adds those that do not fit the draft to `failures`.
-std::vector<changes::Decision> join_decisions(std::vector<extension::Decision> parts,
-                                              review::Review& review,
-                                              std::vector<extension::Failure>& failures) {
-  // Choosing lines cuts a change anew, after which the positions of its hunks mean nothing.
-  std::ranges::stable_sort(parts, {}, &extension::Decision::chooses_lines);
-  const std::map<std::string, Change> waiting = by_id(review);
-  std::map<std::string, size_t> positions;
-  std::vector<changes::Decision> joined;
-  for (const extension::Decision& part : parts) {
-    const auto change = waiting.find(part.id);
-    if (change == waiting.end() || !review::has_revision(change->second, part.revision)) {
-      failures.push_back({part.id, review::outdated_change});
-      continue;
-    }
-    // A client may have shown the hunks before an edit of the user's made this a conflict.
-    if (const auto& conflict = change->second.conflict; conflict && part.hunks) {
-      failures.push_back({part.id, conflict->reason});
-      continue;
-    }
-    const auto [position, is_new] = positions.emplace(part.id, joined.size());
-    if (is_new) joined.push_back({change->second});
-    if (!part.chooses_lines()) {
-      add_to(joined[position->second], part, review.blobs());
-    } else if (auto reason = add_lines_to(joined[position->second], part, review.blobs())) {
-      failures.push_back({part.id, *std::move(reason)});
-      if (!is_new) continue;
-      joined.pop_back();
-      positions.erase(position);
-    }
-  }
-  return joined;
-}
-
 /// Tells the user of the files that got a change in their buffer only.
 void add_unsaved_files(extension::Decided& decided, const std::vector<changes::Outcome>& outcomes,
                        const sandbox::PathNames& paths) {
@@ -155,6 +121,39 @@ std::string merged_text_of(const extension::Proposal& proposal, const Change& ch
 
 }  // namespace
 
+std::vector<changes::Decision> join_decisions(std::vector<extension::Decision> parts,
+                                              review::Review& review,
+                                              std::vector<extension::Failure>& failures) {
+  // Choosing lines cuts a change anew, after which the positions of its hunks mean nothing.
+  std::ranges::stable_sort(parts, {}, &extension::Decision::chooses_lines);
+  const std::map<std::string, Change> waiting = by_id(review);
+  std::map<std::string, size_t> positions;
+  std::vector<changes::Decision> joined;
+  for (const extension::Decision& part : parts) {
+    const auto change = waiting.find(part.id);
+    if (change == waiting.end() || !review::has_revision(change->second, part.revision)) {
+      failures.push_back({part.id, review::outdated_change});
+      continue;
+    }
+    // A client may have shown the hunks before an edit of the user's made this a conflict.
+    if (const auto& conflict = change->second.conflict; conflict && part.hunks) {
+      failures.push_back({part.id, conflict->reason});
+      continue;
+    }
+    const auto [position, is_new] = positions.emplace(part.id, joined.size());
+    if (is_new) joined.push_back({change->second});
+    if (!part.chooses_lines()) {
+      add_to(joined[position->second], part, review.blobs());
+    } else if (auto reason = add_lines_to(joined[position->second], part, review.blobs())) {
+      failures.push_back({part.id, *std::move(reason)});
+      if (!is_new) continue;
+      joined.pop_back();
+      positions.erase(position);
+    }
+  }
+  return joined;
+}
+
 Change find_change(review::Review& review, const std::string& id) {
   auto found = by_id(review).extract(id);
   if (!found) throw rpc::Error(rpc::Code::not_found, "That change no longer waits.");
@@ -162,11 +161,14 @@ Change find_change(review::Review& review, const std::string& id) {
 }
 
 extension::DraftDelta take_delta(review::Review& review,
-                                 std::map<std::string, std::string>& published) {
+                                 std::map<std::string, std::string>& published,
+                                 PublishedReading& reading) {
   extension::DraftDelta delta;
   std::map<std::string, std::string> states;
-  for (const Change& change : review.changes_with_unsaved()) {
-    if (change.is_cache) continue;
+  std::vector<Change> listed = review.changes_with_unsaved();
+  std::erase_if(listed, [](const Change& change) { return change.is_cache; });
+  add_reading(delta, review, listed, reading);
+  for (const Change& change : listed) {
     const std::string id = id_of(change);
     states[id] = shown_state_of(change, review.paths()) + review.paths().display(change.place);
     const auto known = published.extract(id);
@@ -180,7 +182,9 @@ extension::DraftDelta take_delta(review::Review& review,
 
 extension::ChangeContent show_change(review::Review& review, const std::string& draft_folder,
                                      const std::string& change_id) {
-  extension::ChangeContent content = content_of(find_change(review, change_id), review);
+  const Change change = find_change(review, change_id);
+  extension::ChangeContent content = content_of(change, review);
+  content.origins = origins_of(review, change);
   if (content.is_editable)
     review::ShownProposals(draft_folder).keep(content.change.revision, content.after);
   return content;

@@ -51,12 +51,16 @@ Json encode_attempt(const session::AttemptSummary& summary) {
 
 /// The commands to go on with name a session if the current folder may not lead to it.
 void show_attempt_summaries(Terminal& terminal,
-                            const std::vector<session::AttemptSummary>& summaries, bool is_elsewhere) {
-  const std::string which = is_elsewhere ? " --session " + summaries.front().attempt.session_id : "";
+                            const std::vector<session::AttemptSummary>& summaries,
+                            bool is_elsewhere) {
+  const std::string which =
+      is_elsewhere ? " --session " + summaries.front().attempt.session_id : "";
   terminal.line(session::comparison_table(summaries));
   terminal.paragraph();
-  terminal.prose(fmt::format("galley attempts diff 1 2{0} shows how two differ, and galley attempts pick 1{0} chooses one.", which),
-      Style::dim);
+  terminal.prose(fmt::format("galley attempts diff 1 2{0} shows how two differ, and galley "
+                             "attempts pick 1{0} chooses one.",
+                             which),
+                 Style::dim);
 }
 
 }  // namespace
@@ -92,7 +96,8 @@ int compare_attempts(const AttemptsOptions& options) {
   if (options.json) {
     print_json_attempts(contest_in(options));
   } else {
-    show_attempt_summaries(terminal, session::summarize(contest_in(options)), !options.session_id.empty());
+    show_attempt_summaries(terminal, session::summarize(contest_in(options)),
+                           !options.session_id.empty());
   }
   return 0;
 }
@@ -124,7 +129,9 @@ int pick_attempt(const AttemptsOptions& options) {
   terminal.line(fmt::format("Picked attempt {}, which is session {}. The others are kept.",
                             picked.number, picked.session_id));
   const std::string which = options.session_id.empty() ? "" : " --session " + picked.session_id;
-  terminal.line(fmt::format("Go on with galley diff{0}, galley land{0} or galley{1}.", which, which.empty() ? " -c" : which), Style::dim);
+  terminal.line(fmt::format("Go on with galley diff{0}, galley land{0} or galley{1}.", which,
+                            which.empty() ? " -c" : which),
+                Style::dim);
   return 0;
 }
 

@@ -9,6 +9,8 @@
 #include "base/text.hpp"
 #include "changes/draft_lock.hpp"
 #include "changes/patch.hpp"
+#include "checks/checks.hpp"
+#include "checks/run_text.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "galley/sandbox/temporary_folder.hpp"
 #include "session/commands/listings.hpp"
@@ -68,6 +70,10 @@ AttemptSummary summary_of_attempt(store::Database& database, const Attempt& atte
     for (const changes::FileChange& file : only ? std::vector{*only} : change.files) {
       count_file(*review, file, summary);
     }
+  }
+  const checks::Run run = checks::current_run(*review).value_or(checks::Run());
+  for (const checks::Result& result : run.results) {
+    summary.checks.push_back({result.name, std::string(checks::name_of(result.state))});
   }
   return summary;
 }
@@ -198,9 +204,10 @@ std::string comparison_table(const std::vector<AttemptSummary>& summaries) {
 }
 
 std::string choice_label(const AttemptSummary& summary) {
-  return fmt::format("Attempt {}, {}: {}, {}, {}{}{}", summary.attempt.number, model_text(summary.attempt),
-                     summary.state, count_of(summary.files.size(), "file"),
-                     lines_text(summary.lines), summary.checks.empty() ? "" : ", ",
+  return fmt::format("Attempt {}, {}: {}, {}, {}{}{}", summary.attempt.number,
+                     model_text(summary.attempt), summary.state,
+                     count_of(summary.files.size(), "file"), lines_text(summary.lines),
+                     summary.checks.empty() ? "" : ", ",
                      summary.checks.empty() ? "" : checks_text(summary.checks));
 }
 

@@ -4,6 +4,8 @@
 #include <thread>
 
 #include "base/text.hpp"
+#include "checks/checks.hpp"
+#include "checks/run_text.hpp"
 #include "conversation/file_names.hpp"
 #include "session/attempts/attempt_frontend.hpp"
 #include "session/choices.hpp"
@@ -13,8 +15,7 @@ namespace {
 
 size_t checked_count(const ContestRequest& request) {
   const size_t count = request.count.value_or(request.models.size());
-  if (count < 2 || count > attempt_limit)
-    throw Error("Ask for 2 to {} attempts.", attempt_limit);
+  if (count < 2 || count > attempt_limit) throw Error("Ask for 2 to {} attempts.", attempt_limit);
   if (request.models.size() > count)
     throw Error("--with names {} models, for only {} attempts.", request.models.size(), count);
   if (std::ranges::count(request.models, "") > 0) throw Error("--with needs a name.");
@@ -69,6 +70,20 @@ void take_turn(Session& session, const agent::Prompt& prompt, const agent::Turn&
   session.stop_subagents();
 }
 
+void check_attempt(Session& session, AttemptFrontend& frontend, const std::stop_token& stop) {
+  try {
+    review::LocalReview review = session.review();
+    if (!checks::are_configured(review)) return;
+    session.refresh();
+    const checks::Decisions decisions = checks::whole_draft(review);
+    if (decisions.empty()) return;
+    const checks::Run run = checks::Checker(review, decisions).run(stop);
+    frontend.show("Checks", {.text = checks::tally_of(run), .failed = !run.has_passed()});
+  } catch (const std::exception& failure) {
+    if (!stop.stop_requested()) frontend.show("Checks", {.text = failure.what(), .failed = true});
+  }
+}
+
 /// It runs on a thread of its own, and so lets no exception out.
 void run_attempt(Session& session, const agent::Prompt& prompt, AttemptFrontend& frontend,
                  const std::stop_token& stop, Attempt& attempt) {
@@ -85,6 +100,7 @@ void run_attempt(Session& session, const agent::Prompt& prompt, AttemptFrontend&
     store::Database database = store::open();
     save_attempt(database, attempt);
     show_ending(session, attempt, frontend);
+    if (!stop.stop_requested()) check_attempt(session, frontend, stop);
   } catch (const std::exception& failure) {
     attempt.ending = AttemptEnding::failed;
     attempt.failure = failure.what();
@@ -98,6 +114,7 @@ Contest::Contest(const ContestRequest& request) {
   const std::string contest = random_id();
   Options options = request.options;
   if (options.origin != Origin::none) options.origin = Origin::fork_with_own_draft;
+  options.fills_new_home = true;
   options.agent.subagents_outlast_turns = false;
   try {
     for (size_t index = 0; index < count; ++index) {

@@ -64,6 +64,19 @@ scenario("a guest competes, and a failure ends no other attempt", async (world) 
   assert.match(attempts[0].failure, /no luck/);
 });
 
+scenario("each attempt is checked, and starts with the project's caches", async (world) => {
+  world.commit();
+  await world.run([sh("mkdir -p ~/.cache/tool; echo good > ~/.cache/tool/kept")]);
+  const models = { one: [sh("echo bad > f")], two: [sh("cat ~/.cache/tool/kept > f")] };
+  scriptModels(world, models, '[checks]\ntest = "grep -q good f"');
+  const { stdout } = await world.galley("run", "--json", "--mode", "draft", ...BOTH, "go");
+  const states = (text) => attemptsIn(text).map(({ checks }) => checks[0].state);
+  assert.deepEqual(states(stdout), ["failed", "passed"]);
+  assert.match((await world.galley("attempts")).stdout, /test failed\n.*test passed\n/);
+  world.write("other.txt", "x\n");
+  assert.equal(states((await world.galley("attempts", "--json")).stdout)[1], "out of date");
+});
+
 scenario("attempts that all fail at once leave the earlier session in reach", async (world) => {
   world.commit();
   await world.run([write("earlier.txt", "x\n")]);

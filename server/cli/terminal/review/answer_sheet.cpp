@@ -1,27 +1,41 @@
 #include "cli/terminal/review/answer_sheet.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace galley::cli {
+namespace {
 
-AnswerSheet::AnswerSheet(const review::Review& review,
-                         const std::vector<changes::Change>& changes) {
-  files_.reserve(changes.size());
-  for (const changes::Change& change : changes) {
-    files_.emplace_back(review, change);
+void accept_unanswered(FileAnswers& file) {
+  for (ReviewItem& item : file.items()) {
+    if (!item.answer) item.answer = {changes::Verdict::accept};
   }
+}
+
+}  // namespace
+
+AnswerSheet::AnswerSheet(std::vector<FileAnswers> files) : files_(std::move(files)) {
   if (!is_finished()) file().open();
+}
+
+FileAnswers& AnswerSheet::opened_file(size_t index) {
+  files_[index].open();
+  return files_[index];
 }
 
 void AnswerSheet::answer(changes::Answer answer) {
   file().items()[position_.item].answer = std::move(answer);
-  const bool is_last = position_.item + 1 == file().items().size();
-  move_to(is_last ? next_without_answer() : Position{position_.file, position_.item + 1});
+  const std::vector<ReviewItem>& items = file().items();
+  size_t next = position_.item + 1;
+  while (next < items.size() && items[next].is_answered_with_others)
+    ++next;
+  move_to(next == items.size() ? next_without_answer() : Position{position_.file, next});
 }
 
 void AnswerSheet::answer_rest_of_file(changes::Verdict verdict) {
   std::vector<ReviewItem>& items = file().items();
   for (size_t index = position_.item; index < items.size(); ++index) {
+    if (items[index].is_answered_with_others) continue;
     // A rejection keeps its note.
     std::optional<changes::Answer>& answer = items[index].answer;
     if (!answer || answer->verdict != verdict) answer = {verdict};
@@ -31,13 +45,15 @@ void AnswerSheet::answer_rest_of_file(changes::Verdict verdict) {
 
 void AnswerSheet::accept_rest() {
   file().items()[position_.item].answer = {changes::Verdict::accept};
-  for (FileAnswers& other : files_) {
-    if (&other != &file() && !other.change().may_be_accepted_unseen()) continue;
-    for (ReviewItem& item : other.items()) {
-      if (!item.answer) item.answer = {changes::Verdict::accept};
-    }
-  }
+  accept_unanswered(file());
+  accept_unseen();
   move_to(next_without_answer());
+}
+
+void AnswerSheet::accept_unseen() {
+  for (FileAnswers& file : files_) {
+    if (file.change().may_be_accepted_unseen()) accept_unanswered(file);
+  }
 }
 
 bool AnswerSheet::go_back() {
@@ -48,7 +64,17 @@ bool AnswerSheet::go_back() {
 }
 
 void AnswerSheet::go_to_file(size_t index) {
+  for (ReviewItem& item : files_[index].items()) {
+    item.is_answered_with_others = false;
+  }
   move_to({index, 0});
+}
+
+void AnswerSheet::go_to_first_unanswered() {
+  position_ = first_without_answer(0);
+  // There must be a question to go back to, as after a failed check.
+  if (is_finished() && !files_.empty()) history_.emplace_back();
+  if (!is_finished()) file().open();
 }
 
 void AnswerSheet::split() {
@@ -92,9 +118,9 @@ void AnswerSheet::move_to(Position position) {
 }
 
 /// It looks in the later files first, and then in those that a jump has passed over.
-AnswerSheet::Position AnswerSheet::next_without_answer() {
-  for (size_t step = 1; step <= files_.size(); ++step) {
-    const size_t index = (position_.file + step) % files_.size();
+AnswerSheet::Position AnswerSheet::first_without_answer(size_t first_file) const {
+  for (size_t step = 0; step < files_.size(); ++step) {
+    const size_t index = (first_file + step) % files_.size();
     const std::vector<ReviewItem>& items = files_[index].items();
     for (size_t item = 0; item < items.size(); ++item) {
       if (!items[item].answer) return {index, item};

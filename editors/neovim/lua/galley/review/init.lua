@@ -1,10 +1,12 @@
 -- Opens the review, binds its keys and keeps it in sync with the draft.
 local actions = require("galley.review.actions")
+local checks = require("galley.review.checks")
 local decision_delay = require("galley.ui.decision_delay")
 local decisions = require("galley.review.decisions")
 local dialogs = require("galley.ui.dialogs")
 local events = require("galley.util.events")
 local keys = require("galley.ui.keys")
+local seen = require("galley.review.seen")
 local sessions = require("galley.session.sessions")
 local tab = require("galley.review.tab")
 local target = require("galley.review.target")
@@ -21,6 +23,7 @@ local DECIDING_KEYS = {
   { "A", "Accept the file", actions.accept, "file" },
   { "R", "Reject the file", actions.reject, "file" },
   { "C", "Have the agent redo the commits", actions.redo_commits },
+  { "L", "Land what has passed the checks", checks.land_in_review },
   { "<C-a>", "Accept all", actions.accept_all },
   { "<C-x>", "Reject all", actions.with_session, decisions.reject_all },
 }
@@ -35,6 +38,7 @@ local VISUAL_KEYS = {
   { "r", "Reject the selected lines", actions.reject },
   { "x", "Reject them, with a note", actions.reject_with_note },
   { "c", "Add a note on them", actions.note },
+  { "m", "Mark them for the checks", checks.mark },
 }
 
 local OTHER_KEYS = {
@@ -43,6 +47,10 @@ local OTHER_KEYS = {
   { "<C-r>", "Take back the last undo or rewind", actions.take_back, "redo" },
   { "U", "Restore what was last rejected", actions.with_session, decisions.restore },
   { "s", "Send the notes now", actions.with_session, decisions.send_notes },
+  { "m", "Mark the hunk, or in the list the file", checks.mark, "hunk" },
+  { "T", "Run the checks on what is marked, or on all", actions.with_session, checks.run },
+  { "O", "Show the checks' output", actions.with_session, checks.show_output },
+  { "F", "Send the checks' failure to the agent", actions.with_session, checks.send_failure },
   { "e", "Edit the proposal", actions.edit },
   { "]c", "Next hunk", actions.next_hunk, 1 },
   { "[c", "Previous hunk", actions.next_hunk, -1 },
@@ -50,6 +58,9 @@ local OTHER_KEYS = {
   { "<S-Tab>", "Previous file", actions.next_file, -1 },
   { "<CR>", "Go from the list to the file", actions.enter },
   { "D", "Switch between diff mode and inline", actions.toggle_layout },
+  { "go", "List or hide the files of a repeated edit, or the folded ones", actions.toggle_heading },
+  { "gb", "Show the call that made the hunk", actions.show_origin },
+  { "gs", "Mark the file as seen, or as not seen", actions.toggle_seen },
   { "gf", "Open your own file", actions.open_file },
   { "q", "Close the review", actions.close },
 }
@@ -116,6 +127,10 @@ local function bind_pane(review)
     keys.set(buf, keys_for(review, true))
     events.autocmd("CursorMoved", { buffer = buf }, function()
       pane:draw_bar()
+      seen.note_view(review)
+    end)
+    events.autocmd({ "WinEnter", "WinScrolled" }, { buffer = buf }, function()
+      seen.note_view(review)
     end)
     events.autocmd("BufReadCmd", { buffer = buf }, function()
       vim.schedule_wrap(task.run)(review.reload, review)
@@ -153,7 +168,7 @@ function M.open(change)
   vim.api.nvim_set_current_win(current.pane.win)
   current:draw()
   if change then
-    current:select(current:row_of(change.id) or 1)
+    current:reveal(change.id)
   end
 end
 
@@ -193,6 +208,12 @@ end
 
 events.on("Changes", redraw)
 events.autocmd("TabEnter", {}, vim.schedule_wrap(redraw))
+
+events.on("Seen", function()
+  if M.is_visible() then
+    current:draw_rows()
+  end
+end)
 
 events.on("Status", function()
   if is_open() then
