@@ -110,6 +110,7 @@ class Loader {
   Config load() && {
     config_.path = join(sources_.user.galley_config, "config.toml");
     config_.guests = guest_presets();
+    if (variable("GALLEY_LSP_PRESETS") != "off") config_.lsp.servers = language_server_presets();
     check_file_names();
     apply_table(parse_file(config_.path, read_file(config_.path).value_or("")), "", {});
     for (const std::string& root : project_folders(sources_.roots)) {
@@ -124,6 +125,7 @@ class Loader {
     read_model_variables(config_, sources_.environment);
     check_hooks(config_);
     finish_checks(config_);
+    check_language_servers(config_);
     finish_guests(config_, sources_.environment);
     finish_servers(config_, sources_.environment);
     add_mcp_json_servers(config_, sources_);
@@ -161,6 +163,8 @@ class Loader {
       return assign_to_guest(config_, key.substr(guests_section.size()), assignment);
     if (key.starts_with(checks_section))
       return assign_to_check(config_, key.substr(checks_section.size()), assignment);
+    if (key.starts_with(lsp_section))
+      return assign_to_lsp(config_, key.substr(lsp_section.size()), assignment);
     if (key == "hooks") throw Error("is not a setting. A hook is [hooks.NAME].");
     if (key.starts_with(hooks_section))
       return assign_to_hook(config_, key.substr(hooks_section.size()), assignment);
@@ -204,10 +208,10 @@ class Loader {
     for (const toml::key* name : keys_of(table, section)) {
       const toml::node& node = *table.get(name->str());
       const std::string key = section + std::string(name->str());
-      const bool has_tables = section.empty() || section.starts_with(guests_section) ||
-                              section == checks_section || section == "model." ||
-                              section.starts_with(profiles_section) ||
-                              section.starts_with(mcp_section) || section == hooks_section;
+      const bool has_tables =
+          section.empty() || section.starts_with(guests_section) || section == checks_section ||
+          section == "model." || section.starts_with(profiles_section) ||
+          section.starts_with(mcp_section) || section == lsp_section || section == hooks_section;
       if (has_tables && node.is_table()) {
         apply_table(*node.as_table(), key + ".", assignment);
         continue;

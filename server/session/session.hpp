@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/language_servers.hpp"
 #include "agent/surroundings/instructions.hpp"
 #include "codereview/subject.hpp"
 #include "guest/driver.hpp"
@@ -59,6 +60,7 @@ class Session {
 
   sandbox::Usage resource_usage() const { return context_.runtime.sandbox().usage(); }
   review::LocalReview review() const;
+  lsp::Servers& language_servers() const { return agent::language_servers(context_); }
   bool can_undo() const { return context_.workspace.can_undo(); }
   /// Catches up with the user's files and with background commands.
   void refresh() const { context_.workspace.refresh(); }

@@ -10,6 +10,7 @@
 
 #include "base/text.hpp"
 #include "cli/terminal/diff_view.hpp"
+#include "cli/terminal/problem_view.hpp"
 #include "cli/terminal/review/answer_sheet.hpp"
 #include "cli/terminal/review/hunk_editor.hpp"
 #include "cli/terminal/review/reading_aids.hpp"
@@ -126,6 +127,8 @@ class Questions {
       show_body(terminal_, review_, change);
     }
     if (is_hunk()) show_hunk(terminal_, file().shown_hunk(sheet_.item_index()));
+    if (is_hunk() && !item().part.edit)
+      show_hunk_problems(terminal_, review_, change, file().shown_hunk(sheet_.item_index()));
     aids_.note_shown(sheet_);
     if (const auto& answer = item().answer) {
       const std::string note = answer->note.empty() ? "" : fmt::format(" ({})", answer->note);
