@@ -252,7 +252,8 @@ end
 ---@param has_own_draft? boolean
 local function open_fork(parent, is_side, has_own_draft)
   switch(function()
-    local params = open_params(parent.status.roots[1], { sideChat = is_side, ownDraft = has_own_draft })
+    local params =
+      open_params(parent.status.roots[1], { sideChat = is_side, ownDraft = has_own_draft })
     local result = parent:request("session/fork", params)
     local fork = register(new_session(result.sessionId), result)
     fork.scratch, fork.side_chat_parent = parent.scratch, is_side and parent or nil
