@@ -3,18 +3,31 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <mutex>
 
+#include "checks/home_copy.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::session {
 namespace {
 
-/// By draft id.
+std::mutex& open_workspaces_mutex() {
+  static std::mutex mutex;
+  return mutex;
+}
+
+/// By draft id. The caller holds `open_workspaces_mutex`.
 std::map<std::string, std::weak_ptr<OpenWorkspace>>& open_workspaces() {
   static std::map<std::string, std::weak_ptr<OpenWorkspace>> workspaces;
   std::erase_if(workspaces, [](const auto& workspace) { return workspace.second.expired(); });
   return workspaces;
+}
+
+std::shared_ptr<OpenWorkspace> find_open_workspace(const std::string& draft_id) {
+  const std::lock_guard lock(open_workspaces_mutex());
+  return open_workspaces()[draft_id].lock();
 }
 
 }  // namespace
@@ -38,14 +51,16 @@ changes::DraftSettings draft_settings_for(const config::Sandbox& configured,
 }
 
 bool OpenWorkspace::is_open(const std::string& draft_id) {
+  const std::lock_guard lock(open_workspaces_mutex());
   return open_workspaces().contains(draft_id);
 }
 
 std::shared_ptr<OpenWorkspace> OpenWorkspace::open(const Options& options,
                                                    const std::string& draft_id) {
-  std::shared_ptr<OpenWorkspace> opened = open_workspaces()[draft_id].lock();
+  std::shared_ptr<OpenWorkspace> opened = find_open_workspace(draft_id);
   if (!opened) {
     opened = std::make_shared<OpenWorkspace>(options, draft_id);
+    const std::lock_guard lock(open_workspaces_mutex());
     open_workspaces()[opened->workspace_.draft_id()] = opened;
   } else if (checked_roots(options.roots) != opened->roots_) {
     throw Error("An open session shares this one's draft, so both need its folders: {}.",
@@ -56,10 +71,24 @@ std::shared_ptr<OpenWorkspace> OpenWorkspace::open(const Options& options,
   return opened;
 }
 
+std::shared_ptr<OpenWorkspace> OpenWorkspace::open_copy(const Options& options,
+                                                        const SessionRecord& source) {
+  std::shared_ptr<OpenWorkspace> copy = open(options, "");
+  if (const auto original = find_open_workspace(source.draft_id)) {
+    copy->workspace_.copy_draft_of(original->workspace_);
+    return copy;
+  }
+  workspace::Workspace original(source.draft_id, {source.folder},
+                                draft_settings_for(copy->first_config_.sandbox, copy->user_),
+                                nullptr);
+  copy->workspace_.copy_draft_of(original);
+  return copy;
+}
+
 OpenWorkspace::OpenWorkspace(const Options& options, const std::string& draft_id)
     : roots_(choose_roots(options)),
       first_config_(workspace::load_config(roots_, options.overrides)),
-      home_(open_home()),
+      home_(open_home(options)),
       workspace_(draft_id, roots_, draft_settings(), options.agent.editor),
       runtime_(workspace_, {first_config_, options.overrides, home_, options.launcher}) {}
 
@@ -70,11 +99,15 @@ std::vector<std::string> OpenWorkspace::choose_roots(const Options& options) {
   return checked_roots(options.roots);
 }
 
-std::shared_ptr<sandbox::PrivateHome> OpenWorkspace::open_home() const {
+std::shared_ptr<sandbox::PrivateHome> OpenWorkspace::open_home(const Options& options) const {
   if (temporary_) return nullptr;
-  return std::make_shared<sandbox::PrivateHome>(
+  auto home = std::make_shared<sandbox::PrivateHome>(
       sandbox::join(user_.galley_state, "homes"), roots_,
       sandbox::ToolFolders::find(user_, sandbox::current_environment(), roots_));
+  const bool is_wanted = options.fills_new_home || options.origin == Origin::fork_with_own_draft;
+  if (is_wanted && !std::filesystem::exists(home->files()))
+    checks::copy_from_earlier_homes(*home, {});
+  return home;
 }
 
 changes::DraftSettings OpenWorkspace::draft_settings() const {

@@ -20,6 +20,8 @@ enum class Origin : std::uint8_t {
   resume,
   /// A copy of the conversation, in the same draft.
   fork,
+  /// A copy of the conversation, in a copy of the draft.
+  fork_with_own_draft,
   /// A fork that can only read.
   side_chat,
   /// The draft, with a new conversation.
@@ -45,10 +47,12 @@ struct Options {
   std::optional<policy::Mode> mode;
   std::optional<std::string> model;
   bool approves_edits = false;
-  /// If set, it takes the place of the three above.
+  /// If set, it takes the place of the three above, except of a `model` that is set.
   std::optional<CarriedSettings> carried;
   /// See `SessionRecord`.
   bool is_minor = false;
+  /// A private home that has never been used starts with the caches of the project's others.
+  bool fills_new_home = false;
   /// Each is `section.key=value`.
   std::vector<std::string> overrides;
   /// The editor's MCP servers, which join the configured ones.
