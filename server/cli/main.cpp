@@ -322,7 +322,8 @@ class CommandLine {
         "or --allow-host applies to the guest that is running.");
     one_of(app->add_option("--mode", guest_.mode, "plan and review only read, and bypass lands"),
            {"plan", "ask", "draft", "bypass", "review"});
-    app->add_flag("-c,--continue,--resume", guest_.continues, "Go on in the latest draft");
+    app->add_flag("-c,--continue", guest_.continues, "Go on in the latest draft");
+    app->add_flag("--resume", guest_.resumes, "The same as --continue");
     add_session_id(*app, guest_.session_id);
     app->add_flag("--login", guest_.logs_in, "Let your browser reach the ports that it opens");
     add_roots(*app, guest_.more_roots);

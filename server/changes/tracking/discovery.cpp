@@ -220,12 +220,16 @@ bool Discovery::is_under_file(Place place) const {
   return kind == Kind::file || kind == Kind::symlink;
 }
 
+Version Discovery::capture_users_index(const Place& place) {
+  CachedStat& real = real_indexes_[place];
+  update_cached(blobs_, backend_.real(place.layer), place.path, real);
+  return real.version;
+}
+
 bool Discovery::remember_users_index(const Place& place) {
   CachedStat shown = indexes_.at(place);
-  CachedStat& real = real_indexes_[place];
   update_cached(blobs_, backend_.view(place.layer), place.path, shown);
-  update_cached(blobs_, backend_.real(place.layer), place.path, real);
-  if (shown.version.blob != real.version.blob) return false;
+  if (shown.version.blob != capture_users_index(place).blob) return false;
   indexes_.at(place) = shown;
   return true;
 }

@@ -49,6 +49,8 @@ class Discovery {
   /// The same for one index while a guest runs, unless the view does not show the user's own there.
   /// Returns whether it does.
   bool remember_users_index(const Place& place);
+  /// Stores the user's own version of one of `indexes`.
+  Version capture_users_index(const Place& place);
   /// Call it once the command's changes have been found.
   void forget_indexes() { knows_indexes_ = false; }
   const std::map<Place, CachedStat>& indexes() const { return indexes_; }
@@ -70,7 +72,6 @@ class Discovery {
   const Writers& writers_;
   std::deque<Outputs> outputs_;
   std::map<Place, CachedStat> indexes_;
-  /// Only the hashes of these are used, so their blobs need not be kept.
   std::map<Place, CachedStat> real_indexes_;
   bool knows_indexes_ = false;
   Time last_sync_;

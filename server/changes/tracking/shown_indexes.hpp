@@ -17,6 +17,8 @@ class ShownIndexes {
   ShownIndexes(const sandbox::DraftBackend& backend, const Blobs& blobs)
       : backend_(backend), blobs_(blobs) {}
 
+  /// Records the user's present index, which the view may show at any moment.
+  void expect(const Place& place, const Version& users);
   /// Records that the view now has `shown`, which is based on the user's `base`.
   void add(const Place& place, const Version& base, const Version& shown);
   /// Returns the base of the index that `written` is a mere rewrite of, if there is one.

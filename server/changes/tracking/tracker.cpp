@@ -88,7 +88,7 @@ std::vector<Place> Tracker::sync(Scope scope) {
   const bool must_rebuild =
       drop_outdated_outputs(scope == Scope::everything ? std::numeric_limits<int>::max() : 1);
   live_view_.show_removed(saves);
-  backend_.refresh();
+  refresh_view();
   const Discovery::Findings found = with_retries([this] { return discovery_.scan(); });
   for (const Place& place : found.unwanted) {
     backend_.release_all(place);
@@ -114,6 +114,19 @@ std::vector<Place> Tracker::sync(Scope scope) {
   std::vector<Place> dropped = rebaser_.take_filtered_configs();
   dropped.insert(dropped.end(), found.unsafe.begin(), found.unsafe.end());
   return dropped;
+}
+
+/// The user's git may write an index during the refresh, so the view can get either version.
+void Tracker::refresh_view() {
+  const auto expect_users_indexes = [this] {
+    if (!writers_.has_guest()) return;
+    for (const auto& [place, index] : discovery_.indexes()) {
+      shown_indexes_.expect(place, discovery_.capture_users_index(place));
+    }
+  };
+  expect_users_indexes();
+  backend_.refresh();
+  expect_users_indexes();
 }
 
 /// Git reads its data anew for each command, and writes it under a lock. So a guest's later git

@@ -81,6 +81,7 @@ class Tracker {
   std::vector<Place> sync(RealSnapshot::Scope scope);
   void begin_step(Time started, RealSnapshot::Scope scope);
   void settle_git_data(const Discovery::Findings& found);
+  void refresh_view();
   bool note_shown_index(const Place& place);
   bool is_sync_due_for_guest(Time started);
   void end_step(const LiveView::Differences& saves);

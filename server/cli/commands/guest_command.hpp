@@ -12,6 +12,7 @@ struct GuestOptions {
   std::string mode;
   std::string session_id;
   bool continues = false;
+  bool resumes = false;
   bool logs_in = false;
   std::vector<std::string> more_roots;
   std::vector<std::string> overrides;
