@@ -23,6 +23,29 @@ namespace {
 
 constexpr int usage_status = 2;
 
+void strip_literal_marks(CLI::App& app) {
+  for (CLI::Option* option : app.get_options()) {
+    option->transform([](std::string word) {
+      if (word.ends_with('\0')) word.pop_back();
+      return word;
+    });
+  }
+  for (CLI::App* command : app.get_subcommands({})) {
+    strip_literal_marks(*command);
+  }
+}
+
+/// CLI11 takes `[a,b]` for a list and `++` for the end of a command, and has no switch for either.
+/// So such a word ends in a NUL, which no argument can hold, until it has been parsed.
+void parse_literally(CLI::App& app, std::span<char*> arguments) {
+  std::vector<std::string> last_first(arguments.rbegin(), arguments.rend());
+  for (std::string& word : last_first) {
+    if (word.ends_with(']') || word == "++") word += '\0';
+  }
+  strip_literal_marks(app);
+  app.parse(last_first);
+}
+
 /// Parses the command line into the one action that it names.
 class CommandLine {
  public:
@@ -66,7 +89,7 @@ class CommandLine {
       print_manual_page(syntax_of(app_));
       return 0;
     }
-    // CLI11 would take a command's `[a,b]` for a list, so it sees nothing past the `--`.
+    // The words past the `--` are the command's own.
     const auto dashes = std::ranges::find(all, std::string_view("--"));
     if (count > 1 && all[1] == std::string_view("sandbox") && dashes != all.end()) {
       sandbox_.words.assign(dashes + 1, all.end());
@@ -76,7 +99,7 @@ class CommandLine {
     try {
       // Without the --, it helps more to say what is missing than what is too much.
       app_.get_subcommand("sandbox")->allow_extras(sandbox_.words.empty());
-      app_.parse(count, words);
+      parse_literally(app_, all.subspan(1, static_cast<size_t>(count) - 1));
       if (app_.got_subcommand("sandbox") && sandbox_.words.empty())
         throw CLI::RequiredError("A command after --");
     } catch (const CLI::ParseError& failure) {
@@ -85,7 +108,8 @@ class CommandLine {
       fmt::print(stderr, "galley: {}\n", advice_on_unknown(words[1]));
       return usage_status;
     }
-    if (agent_) run_.model = choice_of_agent();
+    run_.model = with_agent(run_.model);
+    review_.model = with_agent(review_.model);
     if (!action_) return converse();
     if (app_.parse_order().empty()) return action_();
     fmt::print(stderr, "galley: options go after the command, as in galley run --mode plan TASK\n");
@@ -93,9 +117,9 @@ class CommandLine {
   }
 
  private:
-  std::string choice_of_agent() const {
-    return fmt::format("{}{}{}", config::guest_choice_prefix, agent_.value_or(""),
-                       run_.model ? ":" + *run_.model : "");
+  std::optional<std::string> with_agent(const std::optional<std::string>& model) const {
+    if (!agent_) return model;
+    return fmt::format("{}{}{}", config::guest_choice_prefix, *agent_, model ? ":" + *model : "");
   }
 
   int converse() {
@@ -220,6 +244,7 @@ class CommandLine {
                            "Exit with 4 on a finding this severe. The default is error"),
            {"error", "warning", "note", "never"});
     add_model(*app, review_.model);
+    add_agent(*app);
     add_overrides(*app, review_.overrides);
   }
 
