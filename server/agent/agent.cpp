@@ -113,7 +113,7 @@ class Agent::ActiveTurn final : private LoopHost {
       model::Reply reply = agent_.prepared_model({frontend_, stop}).ask(frontend_, stop);
       report_servers(agent_.context_, frontend_);
       frontend_.emit(agent_.model_.usage(stop));
-      if (reply.has_cut_call) conversation_.tell_model(cut_call_note);
+      if (reply.has_cut_call) conversation_.tell_model("", cut_call_note);
       if (!reply.has_cut_call || retries == cut_call_retries || stop.stop_requested()) return reply;
       frontend_.on_notice(
           "The model's token limit cut off a call, which has not run. Asking for smaller steps.");

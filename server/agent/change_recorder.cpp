@@ -1,15 +1,21 @@
 #include "agent/change_recorder.hpp"
 
+#include "secrets/files.hpp"
+
 namespace galley::agent {
 namespace {
 
 constexpr size_t mentioned_conflicts_limit = 20;
-constexpr std::string_view redo_advice =
+constexpr size_t redo_diff_limit = size_t{16} * 1024;
+constexpr const char* redo_advice =
     " file_read now shows their text. Redo your change on that with the file tools, and keep their "
     "edit. Until then, commands see your old version.";
-constexpr std::string_view guest_conflict_advice =
+constexpr const char* guest_conflict_advice =
     " You still see your own version, without their edit. They will choose between the two, so "
     "leave that file alone unless they ask.";
+constexpr const char* guest_redo_advice =
+    " You still see your own version. The diff below turns it into their text, with the rest of "
+    "your change. Apply it to the file, redo your change on that, and keep their edit.\n";
 
 }  // namespace
 
@@ -73,11 +79,11 @@ void ChangeRecorder::check_for_masks() {
 
 void ChangeRecorder::take_back_masks(changes::Draft& draft) {
   for (const auto& [place, mask] : mask_guard_.check(draft, context_.conversation.secrets())) {
-    context_.conversation.tell_model(fmt::format(
-        "A command's change to {} was taken back, since it wrote {} there. That is a "
-        "mask, not the secret.{}",
-        context_.workspace.jail().display(place), mask,
-        worker_ == Worker::guest ? "" : " Use a file tool, which keeps the real value."));
+    context_.conversation.tell_model(
+        fmt::format("A command's change to {} was taken back, since it wrote {} there. That is a "
+                    "mask, not the secret.",
+                    context_.workspace.jail().display(place), mask),
+        " Use a file tool, which keeps the real value.");
   }
 }
 
@@ -102,18 +108,53 @@ void ChangeRecorder::mention_held_back(const changes::Draft& draft,
   }
 }
 
+std::string ChangeRecorder::offer_redo_to_guest(const sandbox::Place& place) {
+  redo_offers_.erase(place);
+  const auto offer = context_.workspace.lock().draft().offer_redo(place);
+  if (!offer) return guest_conflict_advice;
+  const changes::Blobs& blobs = context_.workspace.blobs();
+  std::string diff;
+  for (const changes::Hunk& hunk :
+       changes::diff_lines(blobs.read_text(offer->proposed), blobs.read_text(offer->for_redo))) {
+    diff += changes::format_hunk(hunk);
+  }
+  if (diff.empty() || diff.size() > redo_diff_limit) return guest_conflict_advice;
+  context_.conversation.secrets().add(secrets::secrets_in_file(
+      context_.workspace.jail().absolute(place), blobs.read_text(offer->for_redo)));
+  redo_offers_.emplace(place, *offer);
+  return guest_redo_advice + diff;
+}
+
+void ChangeRecorder::adopt_redone_changes() {
+  if (redo_offers_.empty()) return;
+  const workspace::LockedWorkspace locked = context_.workspace.lock();
+  changes::Draft& draft = locked.draft();
+  if (draft.is_command_running()) return;
+  for (const auto& [place, offer] : redo_offers_) {
+    draft.adopt_redo(place, offer);
+  }
+  std::erase_if(redo_offers_, [&](const auto& each) { return !draft.offer_redo(each.first); });
+}
+
+void ChangeRecorder::mention_conflict(const changes::Change& change) {
+  if (!change.conflict) return;
+  std::string text = fmt::format("Your change to {} cannot land. The user is told: \"{}\".",
+                                 name_of(change), change.conflict->reason);
+  const bool has_users_text = change.conflict->current.is_file();
+  if (has_users_text && worker_ == Worker::guest) text += offer_redo_to_guest(change.place);
+  const bool has_file_tools = worker_ == Worker::own_agent;
+  context_.conversation.tell_model(text, has_users_text && has_file_tools ? redo_advice : "");
+}
+
 void ChangeRecorder::mention_conflicts() {
   const std::set<std::string> known = std::exchange(conflicts_, {});
   if (context_.is_visitor || !context_.workspace.has_conflicts()) return;
-  const std::string_view advice = worker_ == Worker::guest ? guest_conflict_advice : redo_advice;
   size_t count = 0;
   for (const changes::Change& change : context_.workspace.changes()) {
     if (!change.conflict) continue;
     conflicts_.insert(change.revision);
     if (known.contains(change.revision) || ++count > mentioned_conflicts_limit) continue;
-    context_.conversation.tell_model(
-        fmt::format("Your change to {} cannot land. The user is told: \"{}\".{}", name_of(change),
-                    change.conflict->reason, change.conflict->current.is_file() ? advice : ""));
+    mention_conflict(change);
   }
   if (count > mentioned_conflicts_limit)
     context_.conversation.tell_model(

@@ -11,7 +11,7 @@ struct LandingRequest {
   bool was_stopped = false;
 };
 
-/// Whose calls they are. What a guest is told must name none of Galley's tools.
+/// Whose calls they are. A guest has none of Galley's file tools with which to redo a change.
 enum class Worker : std::uint8_t { own_agent, guest };
 
 /// Records what an agent's calls have changed, and lands what may land unasked. It tells the model
@@ -29,11 +29,17 @@ class ChangeRecorder {
   void check_for_masks();
   /// Tells the model of each conflict that it has not heard of.
   void mention_conflicts();
+  /// For a guest that has begun a new session, and so has heard of none.
+  void forget_conflicts() { conflicts_.clear(); }
+  /// Ends each conflict whose lines a guest has rewritten since it was shown the user's text.
+  void adopt_redone_changes();
 
  private:
   void record_and_land(changes::Draft& draft, const LandingRequest& request);
   void take_back_masks(changes::Draft& draft);
   std::string name_of(const changes::Change& change) const;
+  void mention_conflict(const changes::Change& change);
+  std::string offer_redo_to_guest(const sandbox::Place& place);
   void mention_held_back(const changes::Draft& draft,
                          const std::vector<changes::Outcome>& outcomes);
 
@@ -45,6 +51,7 @@ class ChangeRecorder {
   std::set<std::string> held_back_;
   /// The revisions of the conflicts that it knows of, and that still are conflicts.
   std::set<std::string> conflicts_;
+  std::map<sandbox::Place, changes::RedoOffer> redo_offers_;
 };
 
 }  // namespace galley::agent

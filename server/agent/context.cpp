@@ -52,7 +52,15 @@ void Settings::update(const std::function<void(Values&)>& change) {
     return values.mode != before.mode || values.categories != before.categories ||
            values.approvals != before.approvals;
   });
-  if (is_news && listener_) listener_();
+  if (!is_news) return;
+  guest_listener_.read([](const std::function<void()>& listener) {
+    if (listener) listener();
+  });
+  if (listener_) listener_();
+}
+
+void Settings::set_guest_listener(std::function<void()> listener) {
+  guest_listener_.update([&](std::function<void()>& held) { held = std::move(listener); });
 }
 
 bool Settings::set_mode(Mode mode) {

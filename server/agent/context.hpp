@@ -73,6 +73,9 @@ class Settings {
   /// The listener is called after each change to the mode, the categories or the approvals, on the
   /// thread that made it. Set it only while no other thread uses the settings.
   void set_listener(std::function<void()> listener) { listener_ = std::move(listener); }
+  /// A second such listener, for the guest that is running. Any thread may set it, and that waits
+  /// for a call that is under way.
+  void set_guest_listener(std::function<void()> listener);
   /// Returns whether the mode was another before.
   bool set_mode(policy::Mode mode);
   /// Throws, listing the names that there are, for an unknown category or value.
@@ -87,6 +90,7 @@ class Settings {
   const bool is_side_chat_;
   Synchronized<Values> values_;
   std::function<void()> listener_;
+  Synchronized<std::function<void()>> guest_listener_;
   StoppableMutex questions_;
 };
 

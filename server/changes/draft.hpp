@@ -24,6 +24,14 @@ struct DraftSettings {
   bool is_temporary = false;
 };
 
+/// A conflict as it was shown to an agent that reads only the draft's view.
+struct RedoOffer {
+  Version proposed;
+  Version current;
+  /// What `Draft::read_for_redo` gave.
+  Version for_redo;
+};
+
 /// The agent's changes, and the decisions that land or drop them. It is not thread-safe: it is
 /// reached through a `workspace::LockedWorkspace`.
 class Draft {
@@ -71,6 +79,11 @@ class Draft {
   /// For a file whose change is a conflict, the user's text with the rest of the change in it.
   /// Unset if there is no conflict, or the user has no text file there.
   std::optional<std::string> read_for_redo(const Place& place) const;
+  /// Unset unless the change is a conflict between two texts of one encoding.
+  std::optional<RedoOffer> offer_redo(const Place& place) const;
+  /// Ends the conflict if the agent has since rewritten lines that conflict, and the user's file is
+  /// as it was. The result never lands unasked, since the agent may have ignored the offer.
+  void adopt_redo(const Place& place, const RedoOffer& offer);
   /// Writes a file, with its missing folders, as a change that is reviewed even if git ignores it.
   /// The content is made from `read_for_redo`, which ends the conflict, or else from
   /// `read_unsaved`. `new_mode` is for a file that does not exist yet.

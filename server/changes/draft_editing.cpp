@@ -50,6 +50,32 @@ std::optional<std::string> Draft::read_for_redo(const Place& place) const {
       encoding);
 }
 
+std::optional<RedoOffer> Draft::offer_redo(const Place& place) const {
+  const std::optional<std::string> text = read_for_redo(place);
+  if (!text) return std::nullopt;
+  const Entry& entry = entries().at(place);
+  if (!entry.proposed.is_file() ||
+      blobs().encoding_of(entry.proposed) != blobs().encoding_of(entry.current()))
+    return std::nullopt;
+  return RedoOffer{entry.proposed, entry.current(), blobs().keep(*text, entry.proposed.mode)};
+}
+
+void Draft::adopt_redo(const Place& place, const RedoOffer& offer) {
+  const std::optional<RedoOffer> latest = offer_redo(place);
+  if (!latest || latest->current != offer.current || latest->proposed == offer.proposed) return;
+  const std::string before = blobs().read_text(offer.proposed);
+  const std::string for_redo = blobs().read_text(offer.for_redo);
+  const std::string after = blobs().read_text(latest->proposed);
+  // An edit elsewhere in the file must not make the lines that conflict disappear.
+  const TextMerge merged = merge_text(before, for_redo, after);
+  if (merged.is_clean && merged.text != after) return;
+  const std::string text = encode_text(merge_preferring_current(before, for_redo, after),
+                                       blobs().encoding_of(offer.current));
+  if (tracker_->has_changed_since_sync(place)) return;
+  tracker_->reopen(place, offer.current, blobs().keep(text, latest->proposed.mode));
+  sync();
+}
+
 void Draft::write_file(const Place& place, std::string_view content,
                        std::optional<mode_t> new_mode) {
   if (read_for_redo(place)) {

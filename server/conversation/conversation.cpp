@@ -184,6 +184,12 @@ void Conversation::add_user_message(const std::string& text, std::vector<model::
 std::string Conversation::add_guest_message(const std::string& text,
                                             std::vector<model::Image> images) {
   const std::lock_guard lock(mutex_);
+  // The message ends these notes, so a stored conversation is read back the same.
+  for (std::string& note : history_.pending_notes) {
+    for (const std::string& advice : history_.pending_tool_advice) {
+      if (note.ends_with(advice)) note.resize(note.size() - advice.size());
+    }
+  }
   explain_masks(text, guest_masks_explanation);
   append_user_message(text, std::move(images));
   return history_.messages.back().text;

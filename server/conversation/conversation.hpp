@@ -61,6 +61,10 @@ class Conversation {
 
   /// Adds a system note, which the model gets with the next message.
   void tell_model(std::string text) { add(SystemNote{std::move(text)}); }
+  /// Ends the note with advice on Galley's own tools, unless a guest turns out to be its reader.
+  void tell_model(const std::string& text, const std::string& tool_advice) {
+    add(SystemNote{.text = text + tool_advice, .tool_advice = tool_advice});
+  }
   /// The same, unless the same words are already pending.
   void tell_model_once(std::string text);
   /// Tells the model now and after each compaction, unless `key` already has this text.

@@ -89,7 +89,7 @@ GALLEY_STORED(Prompted, typed, task, begins_turn, checkpoint, is_in_review_mode,
 GALLEY_STORED(Said, message, usage, is_cut_short)
 GALLEY_STORED(Called, tool, card, result, seen, further_seen)
 GALLEY_STORED(Noticed, text)
-GALLEY_STORED(SystemNote, text, notes)
+GALLEY_STORED(SystemNote, text, notes, tool_advice)
 GALLEY_STORED(PinnedNote, key, text, reversal)
 GALLEY_STORED(ReviewNote, id, text, heading, path, anchor, reversal)
 GALLEY_STORED(ReviewNoteEdited, id, text)

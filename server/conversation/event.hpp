@@ -52,6 +52,8 @@ struct SystemNote {
   std::string text;
   /// How many of the user's review notes it holds. Newer sessions have each as a `ReviewNote`.
   size_t notes = 0;
+  /// The end of `text`, if that is about Galley's own tools. A guest is not sent it.
+  std::string tool_advice;
 };
 
 /// What the user wrote with a decision. It goes to the model as a system note does.

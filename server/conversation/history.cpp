@@ -71,6 +71,7 @@ struct Applier {
   void operator()(Said& event) const {
     if (event.message.role != Role::assistant) {
       history.pending_notes.clear();
+      history.pending_tool_advice.clear();
       history.unsent_review_notes = 0;
       history.editable_notes.clear();
     }
@@ -90,6 +91,8 @@ struct Applier {
   }
   void operator()(SystemNote& event) const {
     history.pending_notes.push_back(std::move(event.text));
+    if (!event.tool_advice.empty())
+      history.pending_tool_advice.push_back(std::move(event.tool_advice));
     history.unsent_review_notes += event.notes;
   }
   void operator()(ReviewNote& event) const {

@@ -43,6 +43,8 @@ struct History {
   TurnStage stage = TurnStage::finished;
   /// The system notes that go with the next message to the model.
   std::vector<std::string> pending_notes;
+  /// The `SystemNote::tool_advice` of those notes.
+  std::vector<std::string> pending_tool_advice;
   size_t unsent_review_notes = 0;
   std::vector<UnsentNote> editable_notes;
   std::vector<PinnedNote> pinned_notes;

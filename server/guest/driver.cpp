@@ -94,7 +94,8 @@ agent::TurnResult Driver::run(agent::Task task, const agent::Turn& turn) {
 }
 
 void Driver::await_commands(const agent::Turn& turn) {
-  if (chosen_offers().commands) return;
+  if (const Offers::Values offered = chosen_offers(); offered.commands && !offered.is_preview)
+    return;
   start(turn);
   const auto deadline = Countdown::Clock::now() + commands_timeout;
   while (!chosen_offers().commands && Countdown::Clock::now() < deadline) {
@@ -122,7 +123,7 @@ void Driver::follow_choice() {
       const Use use(*this, stop);
       if (!is_chosen()) return session_.stop();
       NoFrontend nobody;
-      session_.ready(find(context_.settings.get().model), nobody, stop);
+      session_.ready(find(context_.settings.get().model), nobody, stop, Purpose::preview);
     } catch (const std::exception& failure) {
       spdlog::debug("cannot start the guest yet: {}", failure.what());
     }

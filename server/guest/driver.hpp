@@ -32,8 +32,8 @@ class Driver final : public agent::TurnDriver {
   void stop();
   frontend::ContextUsage usage() const;
 
-  /// Like `start`, or `stop` if no guest is chosen, but returns at once. The next prompt reports a
-  /// failure. One thread calls it, which need not be the turn's.
+  /// Starts a `Purpose::preview` of the chosen guest, or stops if there is none, and returns at
+  /// once. The next prompt reports a failure. One thread calls it, which need not be the turn's.
   void follow_choice();
 
   // Any thread may call the rest.

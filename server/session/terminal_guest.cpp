@@ -39,6 +39,8 @@ bool record_guests_changes(const agent::AgentContext& context, const agent::Turn
 int run_terminal_guest(const agent::AgentContext& context, SavedSession& saved,
                        const guest::TerminalRequest& request, const agent::Turn& turn) {
   const config::Guest chosen = guest::guest_for(request, *context.runtime.config());
+  // This comes first, so that the user is not asked about a guest that cannot start.
+  guest::require_launchable(context.runtime.setup(), chosen, guest::Interface::terminal);
   const std::string line = policy::quote_words(request.words);
   const guest::Launch launch(context.runtime, chosen, guest::Interface::terminal,
                              context.workspace.jail().roots().front(),

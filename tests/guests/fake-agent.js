@@ -6,6 +6,7 @@
 //   --resume=resume|load|none  How it offers to reopen a session. The default is `resume`.
 //   --older                    It has `modes` and `models` in place of config options.
 //   --no-images                It takes no images.
+//   --hook=FILE                A session in a folder that has FILE gets a command of that name.
 //   --start=hang|crash|login   How its start goes wrong.
 const { spawn } = process.getBuiltinModule("node:child_process");
 const { once } = process.getBuiltinModule("node:events");
@@ -167,7 +168,9 @@ const fileOf = (id) => path.join(process.env.HOME, `fake-session-${id}.json`);
 
 function open(opened, how) {
   session = { ...opened, how };
-  const availableCommands = COMMANDS.map((name) => ({ name, description: `Its own ${name}` }));
+  const hasHook = flags.hook && fs.existsSync(path.join(opened.cwd, flags.hook));
+  const names = hasHook ? [...COMMANDS, flags.hook] : COMMANDS;
+  const availableCommands = names.map((name) => ({ name, description: `Its own ${name}` }));
   setImmediate(() => update("available_commands_update", { availableCommands }));
   return offers();
 }

@@ -24,32 +24,42 @@ std::string describe_exit(const process::Exit& exit) {
 
 std::string login_advice_for(const config::Guest& guest) {
   if (!guest.login_advice.empty()) return guest.login_advice;
-  return fmt::format("run `galley guest {}` in a terminal", guest.name);
+  return fmt::format("run `galley guest --login {}` in a terminal", guest.name);
 }
 
 }  // namespace
+
+sandbox::Access access_for_guest(const agent::AgentContext& context) {
+  const agent::Settings::Values values = context.settings.get();
+  return policy::access_in(values.mode, values.categories);
+}
 
 LoginNeeded::LoginNeeded(const config::Guest& guest, std::string_view said)
     : Error("{} needs a login ({}). To log in, {}. Then send your message again.", guest.title,
             said, login_advice_for(guest)),
       name_(guest.name) {}
 
-GuestProcess::GuestProcess(const agent::AgentContext& context, config::Guest guest,
-                           sandbox::Access access, Offers& offers)
+GuestProcess::GuestProcess(const agent::AgentContext& context, config::Guest guest, Purpose purpose,
+                           Offers& offers)
     : context_(context),
       guest_(std::move(guest)),
+      purpose_(purpose),
       offers_(offers),
-      launch_(context.runtime, guest_, Interface::acp, context.workspace.jail().roots().front(),
-              access),
+      launch_(context.runtime, guest_, Interface::acp,
+              purpose == Purpose::work ? context.workspace.jail().roots().front() : "",
+              purpose == Purpose::work ? access_for_guest(context) : sandbox::Access::read_only),
       service_(context.runtime.launcher(), command(),
                {.on_output = [this](std::string_view bytes) { log(bytes); },
                 .on_exit = [this](const process::Exit& exit) { end(describe_exit(exit)); }}) {
   ::setsockopt(channel_.ours.get(), SOL_SOCKET, SO_SNDTIMEO, &guest_send_timeout,
                sizeof guest_send_timeout);
   reader_ = std::jthread([this] { read(); });
+  context_.settings.set_guest_listener([this] { enforce_access(); });
+  enforce_access();
 }
 
 GuestProcess::~GuestProcess() {
+  context_.settings.set_guest_listener({});
   ::shutdown(channel_.ours.get(), SHUT_WR);
   mailbox_.close();
   service_.wait_for_exit(guest_exit_timeout);
@@ -59,6 +69,14 @@ sandbox::Command GuestProcess::command() const {
   sandbox::Command command = launch_.command();
   command.channel = channel_.theirs.get();
   return command;
+}
+
+void GuestProcess::enforce_access() {
+  if (access() <= access_for_guest(context_)) return;
+  has_lost_access_ = true;
+  end("was stopped, since it may no longer write");
+  service_.request_stop();
+  service_.wait_for_exit(guest_exit_timeout);
 }
 
 void GuestProcess::read() {

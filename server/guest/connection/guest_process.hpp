@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <thread>
 
 #include "agent/context.hpp"
@@ -23,23 +24,34 @@ class LoginNeeded : public Error {
   std::runtime_error name_;
 };
 
+/// How much of the draft a guest may write, in the session's present mode.
+sandbox::Access access_for_guest(const agent::AgentContext& context);
+
+/// A guest runs a project's hooks and servers as it starts there, with its login in their reach. So
+/// a `preview`, which only learns its options, starts in the guest's own home and is read-only.
+enum class Purpose : std::uint8_t { work, preview };
+
 /// One run of a guest as an ACP agent. It owns the process and the thread that reads its messages.
 /// Any thread may call it.
 class GuestProcess {
  public:
-  GuestProcess(const agent::AgentContext& context, config::Guest guest, sandbox::Access access,
+  GuestProcess(const agent::AgentContext& context, config::Guest guest, Purpose purpose,
                Offers& offers);
   ~GuestProcess();
   GuestProcess(const GuestProcess&) = delete;
   GuestProcess& operator=(const GuestProcess&) = delete;
 
   const config::Guest& guest() const { return guest_; }
+  Purpose purpose() const { return purpose_; }
+  const std::string& folder() const { return launch_.command().folder; }
   sandbox::Access access() const { return launch_.command().access; }
   const std::vector<std::string>& notices() const { return launch_.notices(); }
   acp::client::Connection& connection() { return connection_; }
   Mailbox& mailbox() { return mailbox_; }
 
   bool has_ended() const { return !end_reason_.get().empty(); }
+  /// Whether it has been killed because the session may no longer write, in a turn or between two.
+  bool has_lost_access() const { return has_lost_access_; }
   /// Returns once it is gone, with all that it started. The result gives the first reason that it
   /// had to end, such as "did not answer", and the last that it printed.
   Error kill(const std::string& reason);
@@ -49,6 +61,7 @@ class GuestProcess {
  private:
   sandbox::Command command() const;
   void read();
+  void enforce_access();
   void end(const std::string& reason);
   void take_update(acp::client::Update update);
   void take_stray_line(std::string_view line, std::string_view fault);
@@ -56,12 +69,14 @@ class GuestProcess {
 
   const agent::AgentContext& context_;
   const config::Guest guest_;
+  const Purpose purpose_;
   Offers& offers_;
   const Launch launch_;
   process::Channel channel_;
   acp::client::Connection connection_{channel_.ours.get()};
   Mailbox mailbox_;
   Synchronized<std::string> end_reason_;
+  std::atomic<bool> has_lost_access_ = false;
   /// The end of its errors, and of the lines that were no message.
   Synchronized<std::string> log_;
   /// How much of such lines has come since its last update. Only the reading thread uses it.

@@ -28,17 +28,12 @@ std::string choice_ids(const acp::ConfigOption& option) {
 
 }  // namespace
 
-sandbox::Access access_for_guest(const agent::AgentContext& context) {
-  const agent::Settings::Values values = context.settings.get();
-  return policy::access_in(values.mode, values.categories);
-}
-
 bool has_set_time_limit(const config::Config& config) {
   return config.origins.contains("agent.turn_timeout_s");
 }
 
 GuestProcess& GuestSession::ready(const config::GuestChoice& choice, frontend::Frontend& frontend,
-                                  const std::stop_token& stop) {
+                                  const std::stop_token& stop, Purpose purpose) {
   const Deadline deadline{stop, start_timeout_in(*context_.runtime.config())};
   if (!context_.runtime.sandbox().is_confined())
     throw Error("{} runs only in a sandbox, and there is none. galley doctor names the fix.",
@@ -46,20 +41,34 @@ GuestProcess& GuestSession::ready(const config::GuestChoice& choice, frontend::F
   if (context_.settings.get().categories.filesystem == policy::Permission::blocked)
     throw Error("{} cannot start while filesystem is blocked, since it reads files by itself.",
                 choice.guest.title);
-  try {
-    if (!can_keep_process(choice.guest)) {
-      if (process_ && process_->access() > access_for_guest(context_)) process_->kill("stopped");
-      process_.reset();
-      context_.workspace.prepare(frontend::copy_progress(frontend, stop));
-      context_.workspace.refresh();
-      start(choice.guest, deadline);
+  for (;;) {
+    try {
+      if (!can_keep_process(choice.guest, purpose)) {
+        end_process();
+        context_.workspace.prepare(frontend::copy_progress(frontend, stop));
+        context_.workspace.refresh();
+        start(choice.guest, purpose, deadline);
+      }
+      send_choices(choice, deadline);
+      return *process_;
+    } catch (const std::runtime_error&) {
+      if (!process_) throw;
+      // The user may tighten the mode while it starts.
+      if (!process_->has_lost_access()) process_->explain(std::current_exception());
     }
-    send_choices(choice, deadline);
-  } catch (const std::runtime_error&) {
-    if (!process_) throw;
-    process_->explain(std::current_exception());
   }
-  return *process_;
+}
+
+void GuestSession::end_process() {
+  if (!process_) return;
+  // It has no session to save, and some guests take seconds to exit.
+  if (process_->purpose() == Purpose::preview) process_->kill("was stopped");
+  if (process_->has_lost_access() && !is_new_) {
+    context_.conversation.tell_model_once(
+        "You were restarted, since the workspace became read-only. Any background commands have "
+        "ended.");
+  }
+  process_.reset();
 }
 
 /// A fork has the events of its parent, but must not write to the same session of the guest's.
@@ -68,21 +77,25 @@ std::string GuestSession::stored_id(const config::Guest& guest) const {
   return link.guest == guest.name && link.owner == context_.session_id ? link.id : "";
 }
 
-bool GuestSession::can_keep_process(const config::Guest& guest) const {
+bool GuestSession::can_keep_process(const config::Guest& guest, Purpose purpose) const {
   if (!process_ || id_.empty() || process_->has_ended()) return false;
-  return process_->guest().name == guest.name && process_->access() == access_for_guest(context_) &&
+  if (process_->guest().name != guest.name) return false;
+  if (purpose == Purpose::preview) return true;
+  return process_->purpose() == Purpose::work && process_->access() == access_for_guest(context_) &&
          (is_new_ || id_ == stored_id(guest));
 }
 
-void GuestSession::start(const config::Guest& guest, const Deadline& deadline) {
+void GuestSession::start(const config::Guest& guest, Purpose purpose, const Deadline& deadline) {
   id_.clear();
   sent_model_.clear();
-  offers_.begin(guest.name);
-  process_ = std::make_unique<GuestProcess>(context_, guest, access_for_guest(context_), offers_);
+  offers_.begin(guest.name, purpose == Purpose::preview);
+  process_ = std::make_unique<GuestProcess>(context_, guest, purpose, offers_);
   for (const std::string& notice : process_->notices()) {
     notice_once(notice);
   }
   capabilities_ = process_->connection().initialize(GALLEY_VERSION, deadline);
+  if (purpose == Purpose::preview)
+    return adopt(process_->connection().open({.cwd = process_->folder()}, deadline), true);
 
   const std::vector<std::string>& roots = context_.workspace.jail().roots();
   acp::OpenSession request{.session_id = stored_id(guest), .cwd = roots.front()};
@@ -106,10 +119,11 @@ bool GuestSession::resume(acp::OpenSession request, const Deadline& deadline) {
       adopt(process_->connection().open(request, deadline), false);
       return true;
     } catch (const rpc::Error& refusal) {
-      if (refusal.code() == rpc::Code::auth_required) throw;
+      if (refusal.code() == rpc::Code::auth_required || process_->has_lost_access()) throw;
     } catch (const acp::client::NoAnswer&) {
       // A session that makes the guest crash or hang would do so at each start.
-      if (!deadline.stop.stop_requested()) context_.conversation.unlink_guest();
+      if (!deadline.stop.stop_requested() && !process_->has_lost_access())
+        context_.conversation.unlink_guest();
       throw;
     }
   }

@@ -8,8 +8,6 @@
 
 namespace galley::guest {
 
-/// How much of the draft a guest may write, in the session's present mode.
-sandbox::Access access_for_guest(const agent::AgentContext& context);
 /// Whether the user has set `agent.turn_timeout_s`, as opposed to leaving the default.
 bool has_set_time_limit(const config::Config& config);
 
@@ -22,7 +20,7 @@ class GuestSession {
 
   /// Returns a guest that is ready for a prompt, and has the options that the user has chosen.
   GuestProcess& ready(const config::GuestChoice& choice, frontend::Frontend& frontend,
-                      const std::stop_token& stop);
+                      const std::stop_token& stop, Purpose purpose = Purpose::work);
   void stop() { process_.reset(); }
 
   const std::string& id() const { return id_; }
@@ -36,8 +34,9 @@ class GuestSession {
 
  private:
   std::string stored_id(const config::Guest& guest) const;
-  bool can_keep_process(const config::Guest& guest) const;
-  void start(const config::Guest& guest, const acp::client::Deadline& deadline);
+  bool can_keep_process(const config::Guest& guest, Purpose purpose) const;
+  void end_process();
+  void start(const config::Guest& guest, Purpose purpose, const acp::client::Deadline& deadline);
   bool resume(acp::OpenSession request, const acp::client::Deadline& deadline);
   void adopt(acp::client::OpenedSession opened, bool is_new);
   void send_choices(const config::GuestChoice& choice, const acp::client::Deadline& deadline);

@@ -43,9 +43,14 @@ void Offers::change(const std::function<void(Values&)>& work) {
   });
 }
 
-void Offers::begin(const std::string& guest) {
-  if (values_.read(&Values::guest) != guest)
-    change([&](Values& values) { values = Values{.guest = guest}; });
+void Offers::begin(const std::string& guest, bool is_preview) {
+  const Values before = get();
+  if (before.guest == guest && before.is_preview == is_preview) return;
+  change([&](Values& values) {
+    if (values.guest != guest) values = Values{.guest = guest};
+    values.is_preview = is_preview;
+    values.commands.reset();
+  });
 }
 
 void Offers::set_options(std::vector<Option> options) {

@@ -13,6 +13,8 @@ class Offers {
  public:
   struct Values {
     std::string guest;
+    /// The guest has started outside the project, so `commands` lacks the project's own.
+    bool is_preview = false;
     std::vector<acp::client::Option> options;
     /// Unset until the guest has listed them.
     std::optional<std::vector<acp::CommandInfo>> commands;
@@ -29,7 +31,7 @@ class Offers {
   void set_listener(std::function<void()> listener);
 
   /// Forgets what another guest has offered.
-  void begin(const std::string& guest);
+  void begin(const std::string& guest, bool is_preview);
   /// Those that have an older method of their own stay, unless `options` replaces them.
   void set_options(std::vector<acp::client::Option> options);
   void set_commands(std::vector<acp::CommandInfo> commands);

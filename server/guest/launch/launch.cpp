@@ -48,15 +48,25 @@ void require_sandbox(const workspace::Setup& setup, const config::Guest& guest) 
 
 }  // namespace
 
+void require_launchable(const workspace::Setup& setup, const config::Guest& guest,
+                        Interface interface) {
+  std::ignore = find_installed(guest, interface);
+  require_sandbox(setup, guest);
+}
+
 Launch::Launch(workspace::Runtime& runtime, const config::Guest& guest, Interface interface,
                const std::string& folder, sandbox::Access access) {
   const Program program = find_installed(guest, interface);
   require_sandbox(runtime.setup(), guest);
+  if (access == sandbox::Access::read_only && !runtime.sandbox().is_confined())
+    throw Error("{} was not run, since only a sandbox can keep it from writing, and that is off.",
+                guest.title);
   const std::vector<Provider> providers = find_providers(guest, runtime.user());
   const std::string home = runtime.sandbox().exclusive_folder_path(home_of(guest, runtime.user()));
   notices_ = prepare_home(guest, runtime.user(), import_for(runtime, home, providers));
 
   command_ = {.arguments = program.arguments, .folder = folder, .access = access, .timeout = {}};
+  if (folder.empty()) command_.folder = home;
   command_.acts_unasked = true;
   command_.reach.readable = program.readable;
   std::ranges::copy(guest.readable, std::back_inserter(command_.reach.readable));

@@ -8,12 +8,16 @@
 
 namespace galley::guest {
 
+/// Throws, with the command that installs it, if the guest cannot be found. Also throws if no
+/// sandbox works, unless the user has turned that off.
+void require_launchable(const workspace::Setup& setup, const config::Guest& guest,
+                        Interface interface);
+
 /// All that one run of a guest needs: its program, its home, its hosts and its key's proxy. It must
 /// outlive the process.
 class Launch {
  public:
-  /// Throws, with the command that installs it, if the guest cannot be found. Also throws if no
-  /// sandbox works, unless the user has turned that off.
+  /// Throws as `require_launchable` does. With no `folder`, the guest starts in its own home.
   Launch(workspace::Runtime& runtime, const config::Guest& guest, Interface interface,
          const std::string& folder, sandbox::Access access);
 

@@ -23,6 +23,7 @@ agent::TurnResult GuestTurn::run(agent::Task task) {
   if (context_.settings.get().automatic_since) transcript_.record_changes(false);
   mode_ = agent::enforce_mode(context_, turn_);
   process_ = &parts_.session.ready(parts_.choice, frontend_, turn_.stop);
+  if (parts_.session.is_new()) parts_.recorder.forget_conflicts();
   add_task(std::move(task));
   time_limit_.start(limit_);
   for (;;) {
@@ -30,6 +31,7 @@ agent::TurnResult GuestTurn::run(agent::Task task) {
     if (!goes_on_after(stop)) return {stop, mode_};
     mode_ = agent::enforce_mode(context_, turn_);
     process_ = &parts_.session.ready(parts_.choice, frontend_, turn_.stop);
+    if (parts_.session.is_new()) parts_.recorder.forget_conflicts();
     context_.conversation.pin_note("mode", mode_note(context_, mode_));
     add_message("", {});
     if (text_.empty()) add_message("Go on with the task.", {});

@@ -61,6 +61,10 @@ agent::Stop GuestTurn::send_prompt() {
       ended = {.failure = std::current_exception()};
     }
   }
+  if (ended.failure && process_->has_lost_access()) {
+    process_->kill("was stopped");
+    interrupt();
+  }
   show_silence(false);
   hosts_.follow({});
   // A guest that had to be killed, or that answers a cancel with an error, has only stopped.
@@ -106,11 +110,6 @@ void GuestTurn::supervise() {
   }
   if (process_->has_ended()) return;
   const Clock::time_point now = Clock::now();
-  if (process_->access() > access_for_guest(context_)) {
-    process_->kill("was stopped");
-    context_.conversation.tell_model("You were restarted, since you may no longer write.");
-    return interrupt();
-  }
   if (is_stopped() && !cancelled_at_) cancelled_at_ = now;
   if (!cancelled_at_) return;
   if (now - *cancelled_at_ > cancel_timeout) {

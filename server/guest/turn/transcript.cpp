@@ -214,6 +214,7 @@ void Transcript::finish(bool is_complete, bool was_stopped) {
   }
   finished_.clear();
   record_changes(was_stopped);
+  if (!was_stopped) recorder_.adopt_redone_changes();
   text_ = std::move(last_words);
   store_text(is_complete);
 }

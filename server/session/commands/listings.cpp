@@ -229,8 +229,9 @@ std::string list_modes(policy::Mode current) {
 }
 
 std::string describe(const frontend::ContextUsage& usage) {
-  std::string text =
-      fmt::format("{} · context {}", visible_line(usage.model), short_count(usage.used));
+  std::string text = visible_line(usage.model);
+  // Not every guest reports its context.
+  if (usage.used > 0 || usage.size > 0) text += " · context " + short_count(usage.used);
   if (usage.size > 0)
     text += fmt::format(" of {} ({}%)", short_count(usage.size), usage.used * 100 / usage.size);
   const model::Usage& spent = usage.spent;

@@ -47,7 +47,7 @@ scenario("a guest's logging and odd messages do no harm", async (world) => {
 for (const [start, message] of [
   ["crash", /fake exited with status 3[^]*cannot find my settings/],
   ["hang", /fake did not answer initialize/],
-  ["login", /needs a login[^]*`galley guest fake`/],
+  ["login", /needs a login[^]*`galley guest --login fake`/],
 ]) {
   scenario(`a guest's start that ends in a ${start} is reported`, async (world) => {
     world.commit();

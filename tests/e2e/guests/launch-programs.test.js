@@ -67,13 +67,20 @@ scenario("a missing guest comes with the command that installs it", async (world
 
 scenario("no guest starts where no sandbox works", async (world) => {
   install(world, "claude");
-  world.configure('[permissions]\nallow = ["bash(claude:*)"]\n');
   // A machine that the whole run uses may already have forbidden what this one needs to start.
   world.launcher = [];
   machines.withoutAnySandbox(world);
   const { status, stdout, stderr } = await world.attempt("guest", "claude", "echo ran");
   assert.deepEqual([status === 0, stdout], [false, ""]);
   assert.match(stderr, /needs a sandbox/);
+});
+
+scenario("with the sandbox off, no guest starts in a read-only mode", async (world) => {
+  install(world, "claude");
+  world.configure('[sandbox]\nmode = "off"\n[permissions]\nallow = ["bash(claude:*)"]\n');
+  const { stdout, stderr } = await world.attempt("guest", "--mode", "plan", "claude", "echo ran");
+  assert.equal(stdout, "");
+  assert.match(stderr, /only a sandbox can keep it from writing/);
 });
 
 scenario("a project's file cannot say what runs with a guest's login", async (world) => {
