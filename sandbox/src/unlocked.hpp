@@ -23,7 +23,7 @@ class UnlockedFolder {
   ~UnlockedFolder() {
     try {
       if (old_mode_) tree_.set_mode(folder_, *old_mode_);
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): it has been removed.
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it has been removed.
     }
   }
   UnlockedFolder(const UnlockedFolder&) = delete;
