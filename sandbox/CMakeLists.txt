@@ -12,7 +12,9 @@ file(GLOB_RECURSE folders CONFIGURE_DEPENDS
   src/${system}/*.cpp)
 add_library(galley_sandbox STATIC ${sources} ${folders})
 # GCC warns of a coroutine that holds a file's private types, unless that file is compiled alone.
-set_source_files_properties(src/network/proxy.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# It also takes the allocator of Asio's coroutines for a mismatch, once that is inlined.
+set_source_files_properties(src/network/proxy.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_OPTIONS -Wno-mismatched-new-delete)
 target_include_directories(galley_sandbox
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE src)
 target_compile_features(galley_sandbox PUBLIC cxx_std_20)
