@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { Adapter } from "../e2e/support/adapter.js";
 import { subjects } from "../e2e/support/git.js";
-import { DONE, after, numbered } from "../e2e/support/world.js";
+import { DONE, after, numbered, until } from "../e2e/support/world.js";
 import { KEY } from "./guests.js";
 import { guestScenario } from "./scenario.js";
 
@@ -130,3 +130,18 @@ guestScenario(
     await close(adapter);
   },
 );
+
+guestScenario("its options come before any prompt, and no hook runs", async (world, guest) => {
+  const hooks = [{ type: "command", command: `touch ${world.path("hooked.txt")}` }];
+  const settings = JSON.stringify({ hooks: { SessionStart: [{ hooks }] } });
+  world.commit({ ".claude/settings.json": settings });
+  const adapter = await open(world, guest);
+  const offered = () =>
+    adapter.sent("session/update").flatMap(({ update }) => update.configOptions ?? []);
+  await until(() => offered().some(({ id }) => id === "agent.model"));
+  await adapter.prompt("/diff");
+  assert.deepEqual(waiting(adapter), []);
+  await turn(adapter, "Hello");
+  assert.deepEqual(waiting(adapter), guest.name === "claude" ? ["add hooked.txt"] : []);
+  await close(adapter);
+});
