@@ -107,3 +107,10 @@ scenario("a wrong setting of an agent is named", async (world) => {
     assert.match((await world.attempt("guest", "x")).stderr, message);
   }
 });
+
+scenario("a preset's program after -- gets the preset's home", async (world) => {
+  install(world, "claude");
+  await asGuest(world, "claude", 'echo kept > "$CLAUDE_CONFIG_DIR/mark"');
+  const { stdout } = await world.galley("guest", "--", "claude", 'cat "$CLAUDE_CONFIG_DIR/mark"');
+  assert.equal(stdout, "kept\n");
+});
