@@ -37,6 +37,10 @@ constexpr std::string_view cache_names =
     "*.pyc .pytype .hypothesis .cache .ccache .eslintcache .stylelintcache .parcel-cache "
     ".sass-cache .turbo .vite .gradle *.tsbuildinfo";
 
+constexpr std::string_view build_names =
+    "*.o *.lo *.obj *.a *.so *.dylib *.class *.jar *.beam *.hi *.wasm .ninja_log build build-* "
+    "_build cmake-build-* out target dist obj bin lib";
+
 bool has_name_in(std::string_view path, std::string_view patterns) {
   const std::string name(sandbox::name_of(path));
   return std::ranges::any_of(split(patterns, ' '), [&](const std::string& pattern) {
@@ -57,6 +61,12 @@ std::optional<std::string> cache_folder_of(std::string_view path) {
     if (std::ranges::count(cache_folders, name) > 0) return folder;
   }
   return std::nullopt;
+}
+
+bool is_build_product(std::string_view path) {
+  return !has_name_in(path, "*.log") &&
+         std::ranges::any_of(sandbox::components(path),
+                             [](std::string_view name) { return has_name_in(name, build_names); });
 }
 
 bool holds_packages(std::string_view output) {

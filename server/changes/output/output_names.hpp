@@ -13,6 +13,9 @@ bool is_cache(std::string_view output);
 /// Returns the folder at or above a path that can only be a cache, whether or not git ignores it.
 std::optional<std::string> cache_folder_of(std::string_view path);
 
+/// Whether an ignored path looks like the work of a build, and not like a log or a database.
+bool is_build_product(std::string_view path);
+
 /// Whether any package manager installs into output of this name.
 bool holds_packages(std::string_view output);
 /// Whether a package manager installs what `manifest` lists into `output`, as npm does with

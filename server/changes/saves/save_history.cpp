@@ -42,6 +42,15 @@ void SaveHistory::add(const Difference& difference, SnapshotLog::Cause cause, Ti
   saves.erase(saves.begin());
 }
 
+void SaveHistory::for_each_state(const RealSnapshot::Visitor& visit) const {
+  for (const auto& [place, saves] : saves_) {
+    for (const Save& save : saves) {
+      visit(place, save.before);
+      visit(place, save.after);
+    }
+  }
+}
+
 void SaveHistory::forget_until(Time time) {
   for (auto& [place, saves] : saves_) {
     if (saves.back().noticed <= time) stop_watching(saves.back());

@@ -31,6 +31,7 @@ class SaveHistory {
       : backend_(backend), blobs_(blobs), log_(log) {}
 
   bool is_empty() const { return saves_.empty(); }
+  void for_each_state(const RealSnapshot::Visitor& visit) const;
   /// `index` may have the content of `before`, if the log lacks it.
   void add(const Difference& difference, SnapshotLog::Cause cause, Time noticed,
            std::weak_ptr<IndexSnapshot> index);

@@ -4,7 +4,10 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstring>
+#include <filesystem>
+#include <ranges>
 
 #include "galley/sandbox/error.hpp"
 
@@ -25,33 +28,43 @@ struct SnapshotLog::Header {
   std::int64_t changed;
 };
 
-void SnapshotLog::replay(const std::function<void(const Record&)>& visit) {
-  file_ = sandbox::Fd(::open(path_.c_str(), O_RDWR | O_APPEND | O_CLOEXEC));
-  if (!file_) return;
-  const std::string bytes = file_.read();
-  for (Header header{}; bytes.size() - size_ >= sizeof header;) {
-    std::memcpy(&header, &bytes[size_], sizeof header);
-    const std::uint64_t offset = size_ + sizeof header + header.path_size;
-    const std::uint64_t content_size = header.has_content != 0 ? header.size : 0;
-    if (offset > bytes.size() || content_size > bytes.size() - offset) break;
+std::uint64_t SnapshotLog::for_each_record(const RecordVisitor& visit) const {
+  std::uint64_t position = 0;
+  while (const auto bytes = read(Extent{position, sizeof(Header)})) {
+    Header header{};
+    std::memcpy(&header, bytes->data(), sizeof header);
+    const auto path = read(Extent{position + sizeof header, header.path_size});
+    const Extent content{position + sizeof header + header.path_size,
+                         header.has_content != 0 ? header.size : 0};
+    if (!path || content.size > size_ - content.offset) break;
     const sandbox::Stat stat{.kind = static_cast<Kind>(header.kind),
                              .mode = static_cast<mode_t>(header.mode),
                              .size = header.size,
                              .inode = header.inode,
                              .modified = Time(Time::duration(header.modified)),
                              .changed = Time(Time::duration(header.changed))};
-    visit({static_cast<Cause>(header.cause),
-           {header.layer, bytes.substr(size_ + sizeof header, header.path_size)},
-           {stat, header.has_content != 0 ? std::optional(offset) : std::nullopt}});
-    size_ = offset + content_size;
+    visit({static_cast<Cause>(header.cause), {header.layer, *path}, {stat}},
+          header.has_content != 0 ? std::optional(content) : std::nullopt);
+    position = content.offset + content.size;
   }
+  return position;
+}
+
+void SnapshotLog::replay(const std::function<void(const Record&)>& visit) {
+  file_ = sandbox::Fd(::open(path_.c_str(), O_RDWR | O_APPEND | O_CLOEXEC));
+  if (!file_) return;
+  size_ = std::filesystem::file_size(path_);
+  size_ = for_each_record([&](Record record, std::optional<Extent> content) {
+    if (content) record.state.content = contents_.emplace(next_id_++, *content).first->first;
+    visit(record);
+  });
   // The kill may have left half a record.
   if (::ftruncate(file_.get(), static_cast<off_t>(size_)) != 0)
     throw_errno("cannot write {}", path_);
 }
 
-std::optional<std::uint64_t> SnapshotLog::append(const Record& record,
-                                                 std::optional<std::string_view> content) {
+std::optional<ContentId> SnapshotLog::append(const Record& record,
+                                             std::optional<std::string_view> content) {
   constexpr size_t buffer_limit = size_t{256} << 10;
   const sandbox::Stat& stat = record.state.stat;
   const Header header{.cause = static_cast<std::uint8_t>(record.cause),
@@ -66,10 +79,11 @@ std::optional<std::uint64_t> SnapshotLog::append(const Record& record,
                       .changed = stat.changed.time_since_epoch().count()};
   unwritten_.append(reinterpret_cast<const char*>(&header), sizeof header)
       .append(record.place.path);
-  const std::uint64_t offset = size();
+  std::optional<ContentId> id;
+  if (content) id = contents_.emplace(next_id_++, Extent{size(), content->size()}).first->first;
   unwritten_.append(content.value_or(""));
   if (unwritten_.size() > buffer_limit) flush();
-  return content ? std::optional(offset) : std::nullopt;
+  return id;
 }
 
 void SnapshotLog::flush() {
@@ -89,12 +103,46 @@ void SnapshotLog::flush() {
   }
 }
 
-std::optional<std::string> SnapshotLog::read(const FileState& state) const {
-  if (!state.offset || has_failed_) return std::nullopt;
-  std::string content(state.stat.size, '\0');
+std::optional<std::string> SnapshotLog::read(Extent extent) const {
+  if (extent.offset > size_ || extent.size > size_ - extent.offset) return std::nullopt;
+  std::string bytes(extent.size, '\0');
   const ssize_t size =
-      ::pread(file_.get(), content.data(), content.size(), static_cast<off_t>(*state.offset));
-  return std::cmp_equal(size, content.size()) ? std::optional(std::move(content)) : std::nullopt;
+      ::pread(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(extent.offset));
+  return std::cmp_equal(size, bytes.size()) ? std::optional(std::move(bytes)) : std::nullopt;
+}
+
+std::optional<std::string> SnapshotLog::read(const FileState& state) const {
+  const auto found = state.content ? contents_.find(*state.content) : contents_.end();
+  if (found == contents_.end() || has_failed_) return std::nullopt;
+  return read(found->second);
+}
+
+void SnapshotLog::keep_newest(const std::set<ContentId>& wanted, std::uint64_t bytes_limit) {
+  std::map<ContentId, Extent> kept;
+  for (const auto& [id, extent] : contents_ | std::views::reverse) {
+    if (!wanted.contains(id) || extent.size > bytes_limit) continue;
+    bytes_limit -= extent.size;
+    kept.emplace(id, extent);
+  }
+  contents_ = std::move(kept);
+}
+
+void SnapshotLog::compact(const std::set<ContentId>& wanted, std::uint64_t bytes_limit) {
+  flush();
+  keep_newest(wanted, bytes_limit);
+  SnapshotLog copy(path_ + ".new");
+  auto next = contents_.begin();
+  for_each_record([&](const Record& record, std::optional<Extent> content) {
+    const bool is_kept =
+        content && next != contents_.end() && next->second.offset == content->offset;
+    if (is_kept) copy.next_id_ = (next++)->first;
+    copy.append(record, is_kept ? read(*content) : std::nullopt);
+  });
+  copy.flush();
+  if (copy.has_failed_ || ::rename(copy.path_.c_str(), path_.c_str()) != 0) return copy.remove();
+  file_ = std::move(copy.file_);
+  size_ = copy.size_;
+  contents_ = std::move(copy.contents_);
 }
 
 void SnapshotLog::remove() {
@@ -102,6 +150,7 @@ void SnapshotLog::remove() {
   file_ = {};
   size_ = 0;
   unwritten_.clear();
+  contents_.clear();
   has_failed_ = false;
 }
 

@@ -20,6 +20,8 @@ constexpr size_t earlier_indexes_limit = 8;
 /// watches that the user's editor needs.
 constexpr size_t ignored_names_limit = 5000;
 constexpr std::uint64_t log_size_limit = std::uint64_t{256} << 20;
+/// A guest may run for days, so the log is compacted whenever it has grown by this much.
+constexpr std::uint64_t log_growth_limit = std::uint64_t{64} << 20;
 
 }  // namespace
 
@@ -88,6 +90,7 @@ bool UserFiles::start() {
   store(everything, Cause::user);
   log_.append({Cause::settled});
   log_.flush();
+  compacted_size_ = log_.size();
   return true;
 }
 
@@ -104,6 +107,18 @@ void UserFiles::look(RealSnapshot::Scope scope, Time noticed) {
   record(std::move(found), Cause::user, noticed);
   if (has_new_index) open_indexes();
   if (has_new_rules) look(RealSnapshot::Scope::everything, noticed);
+  if (log_.size() > compacted_size_ + log_growth_limit) compact_log();
+}
+
+void UserFiles::compact_log() {
+  std::set<ContentId> wanted;
+  const auto want = [&](const Place&, const FileState& state) {
+    if (state.content) wanted.insert(*state.content);
+  };
+  snapshot_.for_each(want);
+  history_.for_each_state(want);
+  log_.compact(wanted, log_size_limit);
+  compacted_size_ = log_.size();
 }
 
 void UserFiles::look_at(const Place& place, Time noticed) {
@@ -161,7 +176,7 @@ void UserFiles::record(std::vector<Difference> found, Cause cause, Time noticed)
   }
 }
 
-/// Logs each new state, and gives it the offset of its content.
+/// Logs each new state, and gives it the id of its content.
 void UserFiles::store(std::vector<Difference>& found, Cause cause) {
   std::vector<Difference*> newest_first;
   newest_first.reserve(found.size());
@@ -171,7 +186,7 @@ void UserFiles::store(std::vector<Difference>& found, Cause cause) {
   }
   std::ranges::sort(newest_first, std::greater(),
                     [](const Difference* each) { return each->after.stat.modified; });
-  const std::uint64_t full_at = std::min(log_.size() + kept_bytes_limit, 2 * log_size_limit);
+  const std::uint64_t full_at = log_.size() + kept_bytes_limit;
   size_t kept = 0;
   for (Difference* difference : newest_first) {
     const auto& [place, before, after] = *difference;
@@ -179,7 +194,7 @@ void UserFiles::store(std::vector<Difference>& found, Cause cause) {
         kept < kept_files_limit && log_.size() < full_at && deserves_content(*difference);
     const bool is_recent = after.stat.changed + sandbox::clock_tick >= now();
     const auto content = is_kept ? read(place, after.stat) : std::nullopt;
-    difference->after.offset = log_.append({cause, place, after}, content);
+    difference->after.content = log_.append({cause, place, after}, content);
     if (!content) continue;
     ++kept;
     snapshot_.set(place, after);

@@ -65,12 +65,14 @@ class UserFiles {
   void record(std::vector<Difference> found, SnapshotLog::Cause cause, Time noticed);
   std::vector<Difference> rewritten_in_one_tick();
   void open_indexes();
+  void compact_log();
 
   const sandbox::DraftBackend& backend_;
   IgnoreTest is_ignored_;
   std::vector<std::string> hidden_;
   std::function<void(const Place&)> listener_;
   SnapshotLog log_;
+  std::uint64_t compacted_size_ = 0;
   RealSnapshot snapshot_;
   SaveHistory history_;
   /// Each layer's index, as it was before the latest look.

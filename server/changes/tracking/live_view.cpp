@@ -151,7 +151,7 @@ void LiveView::show_saved(const Differences& differences) {
     if (saved.kind == Kind::absent || entries_.contains(place) || !must_copy(place)) continue;
     const bool is_wanted =
         held_.is_in_use(place) ||
-        (++optional_copies <= optional_copies_limit && difference.after.offset) ||
+        (++optional_copies <= optional_copies_limit && difference.after.content) ||
         saved.kind == Kind::folder;
     const auto parent = entries_.find(parent_of(place));
     const bool has_folder = parent == entries_.end() || parent->second.proposed.is_folder();

@@ -1,10 +1,13 @@
 #include "changes/tracking/tracker.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <functional>
 #include <limits>
+#include <ranges>
 
 #include "changes/git/branch.hpp"
 #include "changes/output/outdated_output.hpp"
@@ -240,6 +243,7 @@ void Tracker::begin_step(Time started, Scope scope) {
 void Tracker::end_step(const LiveView::Differences& saves) {
   live_view_.show_saved(saves);
   live_view_.update_open_files();
+  if (has_user_built(saves)) touch_changed_files();
   SaveHistory& history = user_files_.history();
   if (!saves.empty() && held_.is_any_in_use()) backend_.apply();
   // Of the view's files, Galley has read only those with an entry.
@@ -453,6 +457,16 @@ void Tracker::check_outputs_thoroughly() {
   sync(Scope::everything);
   const auto is_output = [](const auto& entry) { return entry.second.role == Role::output; };
   if (std::ranges::none_of(entries_, is_output)) touch_changed_files();
+}
+
+bool Tracker::has_user_built(const LiveView::Differences& saves) {
+  return std::ranges::any_of(saves | std::views::values, [this](const Difference& save) {
+    const sandbox::Stat& stat = save.after.stat;
+    const bool is_program = stat.kind == Kind::file && (stat.mode & S_IXUSR) != 0;
+    return stat.kind != Kind::absent && (is_program || is_build_product(save.place.path)) &&
+           !user_files_.is_git_data(save.place) &&
+           discovery_.is_ignored(save.place, stat.kind == Kind::folder);
+  });
 }
 
 /// The user's build output may be newer than the draft's changes, yet was made without them.

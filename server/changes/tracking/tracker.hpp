@@ -94,6 +94,7 @@ class Tracker {
   bool is_gone(const Entries::value_type& entry, const Discovery::Findings& found) const;
   void report_branches(bool has_changes);
   bool drop_outdated_outputs(int depth);
+  bool has_user_built(const LiveView::Differences& saves);
   void touch_changed_files();
 
   sandbox::DraftBackend& backend_;

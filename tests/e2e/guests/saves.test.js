@@ -51,6 +51,37 @@ onEachDraft("a guest that writes from an old reading loses no save", async (worl
   assert.equal(world.read("a"), withLines({ 1: "user", 30: "guest" }));
 });
 
+scenario("many large saves fill no disk, and still merge", async (world) => {
+  const large = (lines) => withLines(lines) + `${"x".repeat(999)}\n`.repeat(1000);
+  world.commit({ a: TEXT, large: large({}), ".gitignore": ".marker*\n" });
+  const guest = await ShellGuest.start(world);
+  world.save("a", withLines({ 1: "first" }));
+  await guest.followsUser();
+  await guest.run("old=$(cat a)");
+  world.save("a", withLines({ 1: "first", 10: "second" }));
+  for (let count = 0; count < 70; count++) {
+    world.save("large", large({ 1: count }));
+    await guest.followsUser();
+  }
+  const logSize = Number(world.sh("find ~ -name snapshot -type f -printf %s"));
+  assert.ok(logSize > 1e6 && logSize < 45e6, `The log has ${logSize} bytes.`);
+  await guest.run(`echo "$old" | sed '30s/.*/guest/' > a`);
+  await landAll(world);
+  assert.equal(world.read("a"), withLines({ 1: "first", 10: "second", 30: "guest" }));
+});
+
+onEachDraft("the user's build is not taken for one of a guest's edits", async (world, guest) => {
+  world.write(".gitignore", ".marker*\n*.o\n");
+  world.write("Makefile", "a.o: a\n\tcp a a.o\n");
+  await guest.followsUser();
+  await guest.run("echo guest > a");
+  await world.galley("status");
+  world.sh("sleep 0.05; make -s");
+  await guest.sees("cat a.o", TEXT);
+  await guest.followsUser();
+  await guest.sees("make -s; cat a.o", "guest\n");
+});
+
 onEachDraft("a guest can rewrite or revert a line that it has read", async (world, guest) => {
   for (const name of ["a", "b"]) world.save(name, withLines({ 5: "user" }));
   await world.galley("status");
