@@ -64,7 +64,7 @@ journey("the command completes, and bad input is named", async (world, start) =>
   const nvim = await start();
   await nvim.run([write("my file", "x\n")]);
   const complete = (line) => nvim.eval(`getcompletion('Galley ${line}', 'cmdline')`);
-  assert.deepEqual(await complete("ch"), ["changes", "chat"]);
+  assert.deepEqual(await complete("ch"), ["changes", "chat", "check"]);
   assert.deepEqual(await complete("accept m"), ["my file"]);
   assert.deepEqual(await complete("permissions shell a"), ["ask", "auto"]);
   for (const [line, message] of Object.entries({
