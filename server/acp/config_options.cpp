@@ -10,6 +10,7 @@ namespace galley::acp {
 namespace {
 
 constexpr const char* model_option_id = "model";
+constexpr const char* environment_option_id = "environment";
 
 ConfigOption model_option(const session::Session& session,
                           const std::vector<model::Offer>& listed) {
@@ -42,6 +43,19 @@ ConfigOption mode_option(const session::Session& session) {
   return option;
 }
 
+ConfigOption environment_option(const session::Session& session, const std::string& current) {
+  // ACP leaves the categories that start with an underscore to agents.
+  ConfigOption option{environment_option_id, "Environment", "_environment", current};
+  option.choices.push_back({config::no_environment, "No environment"});
+  const auto config = session.config();
+  for (const auto& [name, environment] : config->environments) {
+    option.choices.push_back({name, name, environment.description});
+  }
+  if (current != config::no_environment && !config->environments.contains(current))
+    option.choices.push_back({current, current, "No longer configured, or not trusted"});
+  return option;
+}
+
 ConfigOption category_option(const std::string& category, policy::Permission current) {
   const std::string title(policy::title_of_category(category));
   ConfigOption option{.id = category, .name = title, .current = std::string(name_of(current))};
@@ -57,6 +71,9 @@ ConfigOption category_option(const std::string& category, policy::Permission cur
 std::vector<ConfigOption> options_of(const session::Session& session,
                                      const std::vector<model::Offer>& listed_models) {
   std::vector<ConfigOption> options = {mode_option(session), model_option(session, listed_models)};
+  const std::string environment = session.environment();
+  if (!session.config()->environments.empty() || environment != config::no_environment)
+    options.push_back(environment_option(session, environment));
   const policy::Categories categories = session.settings().get().categories;
   for (const std::string& category : categories.names()) {
     options.push_back(category_option(category, categories.get(category)));
@@ -71,6 +88,8 @@ void set_option(const session::Session& session, const std::string& id, const st
     const std::string choice = session::usable_choice(*session.config(), value);
     return settings.update([&](agent::Settings::Values& values) { values.model = choice; });
   }
+  if (id == environment_option_id && !settings.get().categories.has(id))
+    return session.pick_environment(value);
   if (id != mode_option_id) return settings.set_permission(id, value);
   const auto mode = policy::parse_mode(value);
   if (!mode) throw Error("There is no mode {}. Use plan, ask, draft, bypass or review.", value);

@@ -103,6 +103,7 @@ Checker::Checker(review::Review& review, const Decisions& decisions)
   lock_ = lock_checks(environment_.draft_folder);
   const Decisions accepted = accepted_among(decisions);
   run_.user_files = review.digest_of_user_files();
+  run_.environment = environment_.digest();
   changes::Preview preview = preview_without_obstacles(review, accepted);
   files_ = std::move(preview.files);
   content_ = std::make_unique<KeptContent>(files_, review.blobs());
@@ -177,9 +178,9 @@ Decisions whole_draft(review::Review& review) {
 std::optional<Run> current_run(review::Review& review, const Decisions* decisions) {
   std::optional<Run> run = load_run(draft_folder_of(review));
   if (!run) return run;
-  const bool holds = still_holds(*run, review, decisions);
-  std::vector<Result> results;
   const Environment environment = environment_of(review);
+  const bool holds = still_holds(*run, review, decisions) && run->environment == environment.digest();
+  std::vector<Result> results;
   for (const config::Check& check : environment.config.checks) {
     const auto found = std::ranges::find_if(
         run->results, [&](const Result& result) { return is_result_of(result, check); });

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "galley/sandbox/digest.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "workspace/environment/environment_choice.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::checks {
@@ -50,6 +52,8 @@ Environment environment_of(const review::Review& review) {
   environment.session = live ? *live : rules_of_closed_session(review.paths());
   const std::vector<std::string>& roots = environment.session.roots;
   environment.config = workspace::load_config(roots, environment.session.overrides);
+  environment.name = workspace::environment_name(
+      environment.config, std::string(sandbox::name_of(environment.draft_folder)));
   if (!live && environment.config.categories.web != policy::Permission::blocked)
     environment.session.granted =
         stored_hosts_and_ports(sandbox::name_of(environment.draft_folder));
@@ -58,6 +62,17 @@ Environment environment_of(const review::Review& review) {
     if (std::ranges::count(roots, check.folder) == 0) check.folder = roots.front();
   }
   return environment;
+}
+
+std::string Environment::digest() const {
+  std::string text = name;
+  if (const auto found = config.environments.find(name); found != config.environments.end()) {
+    text += "\n" + found->second.setup;
+    for (const auto& [variable, word] : found->second.variables) {
+      text += fmt::format("\n{}={}", variable, word);
+    }
+  }
+  return sandbox::stable_digest(text);
 }
 
 bool are_configured(const review::Review& review) {

@@ -10,6 +10,11 @@ struct Environment {
   review::SessionRules session;
   /// The settings as they are now, with the session's overrides. Each check has its folder.
   config::Config config;
+  /// This names the session's `[environments.NAME]`, or is `none`.
+  std::string name;
+
+  /// Changes with the choice of environment, its script and its variables.
+  std::string digest() const;
 };
 
 /// Asks the process that has the session open, which may be this one, or else the store.

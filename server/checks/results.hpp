@@ -45,6 +45,8 @@ struct Run {
   std::string selection;
   std::string landing;
   std::string user_files;
+  /// See `Environment::digest`.
+  std::string environment;
   /// This is not stored. It stays set while failed checks run without the changes.
   bool is_running = false;
 

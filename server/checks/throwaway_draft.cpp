@@ -1,6 +1,7 @@
 #include "checks/throwaway_draft.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 #include "changes/tracking/view_writer.hpp"
@@ -8,6 +9,8 @@
 #include "galley/sandbox/paths.hpp"
 #include "process/bounded_output.hpp"
 #include "process/program.hpp"
+#include "workspace/environment/environment_choice.hpp"
+#include "workspace/environment/setup_script.hpp"
 
 namespace galley::checks {
 namespace {
@@ -49,10 +52,20 @@ std::string ending_of(const sandbox::Outcome& outcome, const config::Check& chec
   return fmt::format("exit status {}", outcome.status);
 }
 
+std::string take_refusals_as_text(sandbox::Sandbox& sandbox) {
+  std::string text;
+  for (const sandbox::Refusal& refusal : sandbox.take_refusals()) {
+    text += fmt::format("\ngalley: The sandbox refused a connection to {}.",
+                        to_utf8(refusal.destination.short_text()));
+  }
+  return text;
+}
+
 }  // namespace
 
 ThrowawayDraft::ThrowawayDraft(const Environment& environment, const std::stop_token& stop)
-    : home_(home_for(environment, stop)),
+    : environment_(workspace::environment_named(environment.config, environment.name)),
+      home_(home_for(environment, stop)),
       workspace_("", environment.session.roots, settings_for(environment, home_), nullptr),
       runtime_(workspace_, {environment.config, environment.session.overrides, home_}) {
   if (runtime_.setup().protection() == policy::Protection::missing)
@@ -62,6 +75,7 @@ ThrowawayDraft::ThrowawayDraft(const Environment& environment, const std::stop_t
     runtime_.sandbox().withhold(variable);
   }
   workspace_.secrets().known()->add(runtime_.secrets());
+  runtime_.environment().activate(environment.config, environment_, stop);
 }
 
 void ThrowawayDraft::prepare(const std::vector<changes::FileChange>& files,
@@ -83,7 +97,33 @@ void ThrowawayDraft::prepare(const std::vector<changes::FileChange>& files,
   workspace_.refresh();
 }
 
+/// Returns the ending and the output of a script that has failed.
+std::optional<Result> ThrowawayDraft::set_up(const std::stop_token& stop) {
+  for (const workspace::SetupScript& script : workspace::SetupScript::all_of(
+           workspace_, runtime_, environment_, sandbox::Access::read_write)) {
+    if (script.is_done(stop)) continue;
+    process::BoundedOutput output(kept_output_part);
+    const std::string failure =
+        script.run([&](std::string_view bytes) { output.append(bytes); }, stop);
+    if (failure.empty()) continue;
+    return Result{.ending = fmt::format("the set-up of {} failed, {}", script.owner(), failure),
+                  .output = to_utf8(output.text()) + take_refusals_as_text(runtime_.sandbox())};
+  }
+  return std::nullopt;
+}
+
 Result ThrowawayDraft::run(const config::Check& check, const std::stop_token& stop) {
+  Result result{check.name, check.command, check.folder, State::passed};
+  try {
+    if (!std::exchange(is_set_up_, true)) failed_setup_ = set_up(stop);
+  } catch (const process::Stopped&) {
+    result.state = State::cancelled;
+    return result;
+  }
+  if (failed_setup_) {
+    return {check.name,    check.command,         check.folder,
+            State::failed, failed_setup_->ending, failed_setup_->output};
+  }
   const sandbox::Command command{.arguments = {"bash", "-c", "--", check.command},
                                  .folder = check.folder,
                                  .access = sandbox::Access::read_write,
@@ -95,13 +135,8 @@ Result ThrowawayDraft::run(const config::Check& check, const std::stop_token& st
       command, [&](std::string_view bytes) { output.append(bytes); }, stop);
   const auto spent = std::chrono::steady_clock::now() - started;
 
-  Result result{check.name, check.command, check.folder, State::passed};
   result.milliseconds = std::chrono::duration_cast<std::chrono::milliseconds>(spent).count();
-  result.output = to_utf8(output.text());
-  for (const sandbox::Refusal& refusal : runtime_.sandbox().take_refusals()) {
-    result.output += fmt::format("\ngalley: The sandbox refused a connection to {}.",
-                                 to_utf8(refusal.destination.short_text()));
-  }
+  result.output = to_utf8(output.text()) + take_refusals_as_text(runtime_.sandbox());
   if (outcome.ending == sandbox::Ending::stopped) {
     result.state = State::cancelled;
   } else if (outcome.ending != sandbox::Ending::exited || outcome.status != 0) {

@@ -16,9 +16,15 @@ class ThrowawayDraft {
   /// are those of `paths`. Throws `process::Stopped` on `stop`.
   void prepare(const std::vector<changes::FileChange>& files, const sandbox::PathNames& paths,
                const changes::Blobs& blobs, const std::stop_token& stop);
+  /// Sets up the session's environment first, and fails the check if that fails.
   Result run(const config::Check& check, const std::stop_token& stop);
 
  private:
+  std::optional<Result> set_up(const std::stop_token& stop);
+
+  config::Environment environment_;
+  bool is_set_up_ = false;
+  std::optional<Result> failed_setup_;
   std::shared_ptr<sandbox::PrivateHome> home_;
   workspace::Workspace workspace_;
   workspace::Runtime runtime_;

@@ -225,6 +225,7 @@ class CommandLine {
     CLI::Option* scratch =
         app.add_flag("--scratch", run_.scratch, "Work in a new folder below ~/agent-workspace");
     add_roots(app, run_.more_roots)->excludes(scratch);
+    add_environment(app, run_.environment);
     add_overrides(app, run_.overrides);
     app.add_flag("-c,--continue", run_.continues, "Go on with this folder's latest session")
         ->excludes(scratch);
@@ -277,6 +278,7 @@ class CommandLine {
            {"error", "warning", "note", "never"});
     add_model(*app, review_.model);
     add_agent(*app);
+    add_environment(*app, review_.environment);
     add_overrides(*app, review_.overrides);
   }
 
@@ -353,6 +355,11 @@ class CommandLine {
         ->allow_extra_args(false);
   }
 
+  static void add_environment(CLI::App& app, std::string& environment) {
+    app.add_option("--environment", environment, "Use this [environments.NAME], or none")
+        ->type_name("NAME");
+  }
+
   static void add_overrides(CLI::App& app, std::vector<std::string>& overrides) {
     app.add_option("--set", overrides, "Override a setting, as in permissions.shell=auto")
         ->type_name("KEY=VALUE")
@@ -373,6 +380,7 @@ class CommandLine {
                             ->excludes(draft);
     add_roots(*app, sandbox_.more_roots)->excludes(temp);
     add_network(*app, sandbox_.hosts, sandbox_.forwarded_ports);
+    add_environment(*app, sandbox_.environment);
     add_overrides(*app, sandbox_.overrides);
   }
 
@@ -400,6 +408,7 @@ class CommandLine {
     app->add_flag("--login", guest_.logs_in, "Let your browser reach the ports that it opens");
     add_roots(*app, guest_.more_roots);
     add_network(*app, guest_.hosts, guest_.forwarded_ports);
+    add_environment(*app, guest_.environment);
     add_overrides(*app, guest_.overrides);
   }
 

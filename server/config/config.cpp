@@ -91,15 +91,18 @@ Assignment override_of(const toml::node& node) {
   return assignment;
 }
 
-/// A table is sorted by key, but hooks and checks run in the order of their file.
+/// A table is sorted by key, but hooks, checks and variables keep the order of their file.
 std::vector<const toml::key*> keys_of(const toml::table& table, const std::string& section) {
   std::vector<const toml::key*> keys;
   for (const auto& [key, node] : table) {
     keys.push_back(&key);
   }
-  if (section.starts_with(hooks_section) || section == checks_section)
-    std::ranges::stable_sort(keys, {},
-                             [](const toml::key* key) { return key->source().begin.line; });
+  if (section.starts_with(hooks_section) || section == checks_section ||
+      section.starts_with(environments_section)) {
+    std::ranges::stable_sort(keys, {}, [](const toml::key* key) {
+      return std::pair(key->source().begin.line, key->source().begin.column);
+    });
+  }
   return keys;
 }
 
@@ -125,6 +128,7 @@ class Loader {
     read_model_variables(config_, sources_.environment);
     check_hooks(config_);
     finish_checks(config_);
+    finish_environments(config_, sources_.environment);
     check_language_servers(config_);
     finish_guests(config_, sources_.environment);
     finish_servers(config_, sources_.environment);
@@ -165,6 +169,8 @@ class Loader {
       return assign_to_check(config_, key.substr(checks_section.size()), assignment);
     if (key.starts_with(lsp_section))
       return assign_to_lsp(config_, key.substr(lsp_section.size()), assignment);
+    if (key.starts_with(environments_section))
+      return assign_to_environment(config_, key.substr(environments_section.size()), assignment);
     if (key == "hooks") throw Error("is not a setting. A hook is [hooks.NAME].");
     if (key.starts_with(hooks_section))
       return assign_to_hook(config_, key.substr(hooks_section.size()), assignment);
@@ -212,7 +218,7 @@ class Loader {
           section.empty() || section.starts_with(guests_section) || section == checks_section ||
           section == "model." || section.starts_with(profiles_section) ||
           section.starts_with(mcp_section) || section == lsp_section || section == hooks_section;
-      if (has_tables && node.is_table()) {
+      if ((has_tables || section.starts_with(environments_section)) && node.is_table()) {
         apply_table(*node.as_table(), key + ".", assignment);
         continue;
       }
@@ -223,10 +229,10 @@ class Loader {
     }
   }
 
-  /// A hook is named once, and not for each of its keys.
+  /// A hook or an environment is named once, and not for each of its keys.
   void ignore(const std::string& key) {
-    const size_t end =
-        key.starts_with(hooks_section) ? key.find('.', hooks_section.size()) : std::string::npos;
+    const bool is_named = key.starts_with(hooks_section) || key.starts_with(environments_section);
+    const size_t end = is_named ? key.find('.', key.find('.') + 1) : std::string::npos;
     std::string name = key.substr(0, end);
     if (ignored_.empty() || ignored_.back() != name) ignored_.push_back(std::move(name));
   }

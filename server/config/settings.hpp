@@ -74,6 +74,7 @@ const Setting& find_setting(std::string_view key);
 inline constexpr std::string_view profiles_section = "models.";
 inline constexpr std::string_view mcp_section = "mcp.";
 inline constexpr std::string_view categories_section = "categories.";
+inline constexpr std::string_view environments_section = "environments.";
 inline constexpr std::string_view hooks_section = "hooks.";
 inline constexpr std::string_view checks_section = "checks.";
 inline constexpr std::string_view guests_section = "agents.";
@@ -84,11 +85,14 @@ bool assign_to_server(Config& config, std::string_view key, const Assignment& as
 bool assign_to_guest(Config& config, std::string_view key, const Assignment& assignment);
 bool assign_to_lsp(Config& config, std::string_view key, const Assignment& assignment);
 bool assign_category(Config& config, const std::string& name, const Assignment& assignment);
+bool assign_to_environment(Config& config, std::string_view key, const Assignment& assignment);
 bool assign_to_hook(Config& config, std::string_view key, const Assignment& assignment);
 bool assign_to_check(Config& config, std::string_view key, const Assignment& assignment);
 
 /// Throws for a check without a command, and drops those that are turned off.
 void finish_checks(Config& config);
+/// Records the variables that environments take secrets from, so that no command inherits them.
+void finish_environments(Config& config, const sandbox::Environment& variables);
 /// Throws for a hook whose keys are missing or do not fit together.
 void check_hooks(const Config& config);
 /// Throws for a language server that lacks a command or extensions.

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "config/environment.hpp"
 #include "config/guest.hpp"
 #include "config/language_server.hpp"
 #include "config/mcp_server.hpp"
@@ -129,6 +130,9 @@ struct Config {
   std::map<std::string, McpServer> mcp_servers;
   std::map<std::string, Guest> guests;
   LanguageServers lsp;
+  std::map<std::string, Environment> environments;
+  /// This is empty unless commands run in a container, and `sandbox.image` was not set.
+  Devcontainer devcontainer;
   policy::Categories categories;
   std::vector<policy::Rule> rules;
   /// The hooks are in the order that they run in.

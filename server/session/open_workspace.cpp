@@ -8,6 +8,7 @@
 
 #include "checks/home_copy.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "workspace/environment/environment_choice.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::session {
@@ -66,6 +67,10 @@ std::shared_ptr<OpenWorkspace> OpenWorkspace::open(const Options& options,
     throw Error("An open session shares this one's draft, so both need its folders: {}.",
                 fmt::join(opened->roots_, ", "));
   }
+  if (!options.environment.empty()) {
+    workspace::pick_environment(*opened->runtime_.config(), opened->workspace_.draft_id(),
+                                options.environment);
+  }
   opened->runtime_.add_editor_servers(options.mcp_servers);
   opened->workspace_.secrets().known()->add(opened->runtime_.secrets());
   return opened;
@@ -74,6 +79,10 @@ std::shared_ptr<OpenWorkspace> OpenWorkspace::open(const Options& options,
 std::shared_ptr<OpenWorkspace> OpenWorkspace::open_copy(const Options& options,
                                                         const SessionRecord& source) {
   std::shared_ptr<OpenWorkspace> copy = open(options, "");
+  if (options.environment.empty()) {
+    workspace::store_environment(copy->workspace_.draft_id(),
+                                 workspace::picked_environment(source.draft_id));
+  }
   if (const auto original = find_open_workspace(source.draft_id)) {
     copy->workspace_.copy_draft_of(original->workspace_);
     return copy;

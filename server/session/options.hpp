@@ -49,6 +49,8 @@ struct Options {
   bool approves_edits = false;
   /// If set, it takes the place of the three above, except of a `model` that is set.
   std::optional<CarriedSettings> carried;
+  /// If this is empty, the session has the environment that was picked for its draft, if any.
+  std::string environment;
   /// See `SessionRecord`.
   bool is_minor = false;
   /// A private home that has never been used starts with the caches of the project's others.

@@ -7,6 +7,7 @@
 #include "agent/modes.hpp"
 #include "base/text.hpp"
 #include "frontend/copy_progress.hpp"
+#include "session/environment.hpp"
 
 namespace galley::session {
 
@@ -65,9 +66,10 @@ int run_sandbox_command(const agent::AgentContext& context, SavedSession& saved,
   } else {
     workspace.refresh();
   }
+  prepare_environment(context, turn);
   workspace.lock().draft().begin_command();
   const sandbox::Outcome outcome =
-      context.runtime.launcher().run(command, [](std::string_view) {}, turn.stop);
+      context.runtime.environment().run(command, [](std::string_view) {}, turn.stop);
   agent::Approvals(context, turn).report_refusals();
   if (outcome.left_processes)
     turn.frontend.on_notice("The processes that it left running were stopped.");

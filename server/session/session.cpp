@@ -8,16 +8,19 @@
 #include "base/text.hpp"
 #include "codereview/code_review.hpp"
 #include "http/client.hpp"
+#include "process/program.hpp"
 #include "secrets/files.hpp"
 #include "secrets/typed_secrets.hpp"
 #include "session/commands/commands.hpp"
 #include "session/commands/slash_commands.hpp"
+#include "session/environment.hpp"
 #include "session/publishing.hpp"
 #include "session/rewind.hpp"
 #include "session/sandbox_command.hpp"
 #include "session/settings/first_settings.hpp"
 #include "session/terminal_guest.hpp"
 #include "session/turn.hpp"
+#include "workspace/environment/environment_choice.hpp"
 
 namespace galley::session {
 namespace {
@@ -129,6 +132,19 @@ void Session::store_as(std::string_view title) {
   saved_.rename(title);
 }
 
+std::string Session::environment() const {
+  return environment_of(context_);
+}
+
+std::string Session::picked_environment() const {
+  const std::string name = workspace::picked_environment(draft_id());
+  return name == config::no_environment || config()->environments.contains(name) ? name : "";
+}
+
+void Session::pick_environment(const std::string& name) const {
+  workspace::pick_environment(*config(), draft_id(), name);
+}
+
 void Session::start_servers() {
   if (!context_.has_guest()) agent::start_servers(context_);
 }
@@ -140,6 +156,7 @@ Options Session::options_for_successor() {
   return {.origin = saved_.is_stored() ? Origin::resume : Origin::none,
           .source = id(),
           .carried = {{settings_.get(), config()->categories, runtime.granted()}},
+          .environment = saved_.is_stored() ? "" : picked_environment(),
           .mcp_servers = runtime.servers().editor_servers(),
           .agent = agent_options_};
 }
@@ -183,14 +200,19 @@ void Session::save_after_prompt(frontend::Frontend& frontend) {
 }
 
 agent::Stop Session::prompt(const agent::Prompt& prompt, const agent::Turn& turn) {
-  const agent::Stop ending = as_prompt(turn, [&] {
+  const auto answer = [&] {
     if (is_message(prompt))
       return run_turn(driver_for(agent_, guest_), context_, saved_, agent::Task::of(prompt), turn);
     if (is_slash_command(prompt.typed))
       return run_slash_command(prompt, agent_, guest_, saved_, turn);
     return run_as_user(std::string(bang_command(prompt.typed).value_or("")), turn);
-  });
-  return turn.stop.stop_requested() ? agent::Stop::cancelled : ending;
+  };
+  try {
+    const agent::Stop ending = as_prompt(turn, answer);
+    return turn.stop.stop_requested() ? agent::Stop::cancelled : ending;
+  } catch (const process::Stopped&) {
+    return agent::Stop::cancelled;
+  }
 }
 
 void Session::run_beside_turn(const agent::Prompt& prompt, const agent::Turn& turn) {

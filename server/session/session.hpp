@@ -39,6 +39,13 @@ class Session {
   bool is_read_only() const { return !settings_.read_only_reason().empty(); }
   std::shared_ptr<const config::Config> config() const { return context_.runtime.config(); }
   agent::Settings& settings() const { return context_.settings; }
+  /// The name of the session's environment, or `none`.
+  std::string environment() const;
+  /// The same for a session that follows this one. It is empty unless the user has picked one that
+  /// is still configured.
+  std::string picked_environment() const;
+  /// The choice holds from the next prompt. Throws for an unknown name.
+  void pick_environment(const std::string& name) const;
   const conversation::Conversation& conversation() const { return conversation_; }
   /// The slash commands: the built-in ones, the user's as their files are now, and MCP prompts.
   std::vector<CommandInfo> commands() const;

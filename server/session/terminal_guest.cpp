@@ -8,6 +8,7 @@
 #include "agent/modes.hpp"
 #include "frontend/copy_progress.hpp"
 #include "guest/launch/launch.hpp"
+#include "session/environment.hpp"
 #include "session/sandbox_command.hpp"
 
 namespace galley::session {
@@ -54,6 +55,7 @@ int run_terminal_guest(const agent::AgentContext& context, SavedSession& saved,
   sandbox::Command command = launch.command();
   command.arguments.insert(command.arguments.end(), request.words.begin() + 1, request.words.end());
   prepare_draft_for_guest(context, turn);
+  prepare_environment(context, turn);
   // Other terminals and editors can only find a session that is stored.
   const bool was_in_use = saved.is_stored() && !saved.record().is_minor;
   context.runtime.set_terminal_guest(chosen.title.empty() ? chosen.name : chosen.title);

@@ -4,6 +4,7 @@
 #include "conversation/file_names.hpp"
 #include "secrets/files.hpp"
 #include "session/choices.hpp"
+#include "session/environment.hpp"
 #include "session/plan.hpp"
 
 namespace galley::session {
@@ -52,6 +53,8 @@ Stop drive_turn(agent::TurnDriver& driver, const AgentContext& context, const Sa
     const bool goes_on = conclude_turn(context, saved, result, turn);
     if (turn.stop.stop_requested()) return Stop::cancelled;
     if (!goes_on) return result.stop;
+    // An approved plan ends a read-only mode, in which a set-up script could not write.
+    prepare_environment(context, turn);
   }
 }
 
@@ -104,6 +107,7 @@ Stop run_turn(agent::TurnDriver& driver, const AgentContext& context, SavedSessi
               agent::Task task, const agent::Turn& turn) {
   context.conversation.secrets().add(task.secrets);
   context.conversation.secrets().add(secrets::secrets_in_diff(task.text));
+  prepare_environment(context, turn);
   try {
     driver.prepare(task, turn);
   } catch (const model::Unavailable& failure) {
@@ -123,6 +127,7 @@ Stop retry_turn(agent::TurnDriver& driver, const AgentContext& context, const Sa
                 const agent::Turn& turn) {
   using conversation::History;
   agent::Task task = task_to_retry(context);
+  prepare_environment(context, turn);
   driver.prepare(task, turn);
   return mentioning_draft(context, [&] {
     take_checkpoint(context);
@@ -131,6 +136,7 @@ Stop retry_turn(agent::TurnDriver& driver, const AgentContext& context, const Sa
     };
     if (context.conversation.read(&History::stage) == conversation::TurnStage::plan_awaits_answer) {
       if (!offer_plan_again(context, saved, turn)) return Stop::done;
+      prepare_environment(context, turn);
     } else if (task.text.empty() && context.conversation.read(ends_in_reply)) {
       context.conversation.tell_model("Your reply was cut off. Go on with the task.");
     }

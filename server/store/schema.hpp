@@ -197,6 +197,10 @@ CREATE TABLE attempts (
   priced_tokens INTEGER NOT NULL,
   is_picked INTEGER NOT NULL
 );
+CREATE TABLE draft_environments (
+  draft TEXT PRIMARY KEY REFERENCES drafts ON DELETE CASCADE,
+  name TEXT NOT NULL
+) WITHOUT ROWID;
 CREATE TABLE seen_marks (
   draft TEXT NOT NULL REFERENCES drafts ON DELETE CASCADE,
   layer INTEGER NOT NULL,

@@ -19,7 +19,8 @@ Runtime::Runtime(Workspace& workspace, RuntimeOptions options)
       limit_notices_(workspace,
                      options_.launcher != nullptr ? *options_.launcher : sandbox_launcher_),
       launcher_(workspace, limit_notices_),
-      masking_launcher_(workspace.secrets(), launcher_),
+      environment_(*workspace.secrets().known(), launcher_),
+      masking_launcher_(workspace.secrets(), environment_),
       servers_({launcher_, sandbox_, roots_.front(), user_.home}, options_.config.mcp_servers),
       language_project_(workspace, launcher_, sandbox_) {
   workspace.lock().draft().watch([this] { return sandbox_.held_paths(); },
@@ -114,6 +115,7 @@ void Runtime::withhold_credentials() {
 secrets::Secrets Runtime::secrets() const {
   secrets::Secrets all = secrets_of(*config());
   std::ranges::move(servers_.credentials(), std::back_inserter(all));
+  std::ranges::move(environment_.secrets(), std::back_inserter(all));
   for (std::string& value : tool_settings().secrets) {
     all.push_back({.name = "TOOL_CREDENTIAL", .value = std::move(value)});
   }

@@ -8,6 +8,7 @@
 #include "mcp/oauth/attempt.hpp"
 #include "mcp/servers.hpp"
 #include "process/jobs.hpp"
+#include "workspace/environment/environment_launcher.hpp"
 #include "workspace/language_project.hpp"
 #include "workspace/limit_notices.hpp"
 #include "workspace/live_sync.hpp"
@@ -47,7 +48,9 @@ class Runtime {
   sandbox::Sandbox& sandbox() { return sandbox_; }
   /// Starts commands in the sandbox.
   process::Launcher& launcher() { return launcher_; }
-  /// The same, for commands whose output goes to the model.
+  /// The same, with the variables and secrets of the session's environment.
+  EnvironmentLauncher& environment() { return environment_; }
+  /// The same again, for commands whose output goes to the model.
   process::Launcher& masking_launcher() { return masking_launcher_; }
   process::Jobs& jobs() { return jobs_; }
   PortWatcher& ports() { return ports_; }
@@ -112,6 +115,7 @@ class Runtime {
   process::SandboxLauncher sandbox_launcher_{sandbox_};
   LimitNotices limit_notices_;
   LiveSync launcher_;
+  EnvironmentLauncher environment_;
   MaskingLauncher masking_launcher_;
   process::Jobs jobs_;
   PortWatcher ports_{jobs_, sandbox_};

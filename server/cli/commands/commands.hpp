@@ -27,6 +27,7 @@ struct RunOptions {
   bool scratch = false;
   bool approves_edits = false;
   std::vector<std::string> more_roots;
+  std::string environment;
   std::vector<std::string> overrides;
 };
 
@@ -75,6 +76,7 @@ struct ReviewOptions {
   std::string format = "text";
   std::string fail_on = "error";
   std::optional<std::string> model;
+  std::string environment;
   std::vector<std::string> overrides;
 };
 
@@ -110,6 +112,7 @@ struct SandboxOptions {
   bool keeps_draft = false;
   bool is_temporary = false;
   std::vector<std::string> more_roots;
+  std::string environment;
   std::vector<std::string> overrides;
   std::vector<std::string> hosts;
   std::vector<int> forwarded_ports;

@@ -15,6 +15,7 @@ struct GuestOptions {
   bool resumes = false;
   bool logs_in = false;
   std::vector<std::string> more_roots;
+  std::string environment;
   std::vector<std::string> overrides;
   std::vector<std::string> hosts;
   std::vector<int> forwarded_ports;

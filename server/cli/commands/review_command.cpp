@@ -24,6 +24,7 @@ session::Options session_options(const ReviewOptions& review) {
   options.mode = policy::Mode::review;
   options.model = review.model;
   options.is_minor = true;
+  options.environment = review.environment;
   options.overrides = review.overrides;
   return options;
 }

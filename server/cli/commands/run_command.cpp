@@ -38,6 +38,7 @@ session::Options session_options(const RunOptions& run) {
       .mode = policy::parse_mode(run.mode),
       .model = run.model,
       .approves_edits = run.approves_edits,
+      .environment = run.environment,
       .overrides = run.overrides};
   if (options.origin == session::Origin::none) return options;
   const session::SessionRecord record = find_record(run.session_id);

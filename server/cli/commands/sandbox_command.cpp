@@ -11,6 +11,7 @@ session::Options session_options(const SandboxOptions& command) {
       .roots = roots_with(command.more_roots),
       .location = command.is_temporary ? session::Location::temporary : session::Location::roots,
       .mode = command.keeps_draft ? policy::Mode::ask : policy::Mode::bypass,
+      .environment = command.environment,
       .overrides = command.overrides};
   add_network_overrides(options, command.hosts, command.forwarded_ports);
   return options;

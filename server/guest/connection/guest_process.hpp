@@ -49,6 +49,9 @@ class GuestProcess {
   acp::client::Connection& connection() { return connection_; }
   Mailbox& mailbox() { return mailbox_; }
 
+  bool has_current_environment() const {
+    return environment_revision_ == context_.runtime.environment().revision();
+  }
   bool has_ended() const { return !end_reason_.get().empty(); }
   /// Whether it has been killed because the session may no longer write, in a turn or between two.
   bool has_lost_access() const { return has_lost_access_; }
@@ -72,6 +75,7 @@ class GuestProcess {
   const Purpose purpose_;
   Offers& offers_;
   const Launch launch_;
+  const size_t environment_revision_ = context_.runtime.environment().revision();
   process::Channel channel_;
   acp::client::Connection connection_{channel_.ours.get()};
   Mailbox mailbox_;

@@ -81,6 +81,7 @@ bool GuestSession::can_keep_process(const config::Guest& guest, Purpose purpose)
   if (!process_ || id_.empty() || process_->has_ended()) return false;
   if (process_->guest().name != guest.name) return false;
   if (purpose == Purpose::preview) return true;
+  if (!process_->has_current_environment()) return false;
   return process_->purpose() == Purpose::work && process_->access() == access_for_guest(context_) &&
          (is_new_ || id_ == stored_id(guest));
 }

@@ -82,7 +82,7 @@ sandbox::Outcome run_on_terminal(workspace::Runtime& runtime, sandbox::Command c
       forwarder = std::jthread(forward_login_ports, std::ref(runtime.sandbox()), pid);
     };
   }
-  return runtime.launcher().run(
+  return runtime.environment().run(
       command, [](std::string_view) {}, relay ? relay->kill_token() : stop);
 }
 

@@ -3,6 +3,7 @@
 #include "session/attempts/picking.hpp"
 #include "session/commands/command_template.hpp"
 #include "session/commands/commands.hpp"
+#include "workspace/environment/environment_choice.hpp"
 
 namespace galley::session {
 namespace {
@@ -42,6 +43,7 @@ Options options_for_attempts(const Invocation& call) {
           .source = call.saved.is_stored() ? context.session_id : "",
           .carried = {{context.settings.get(), context.runtime.config()->categories,
                        context.runtime.granted()}},
+          .environment = workspace::picked_environment(context.workspace.draft_id()),
           .overrides = own.overrides,
           .mcp_servers = context.runtime.servers().editor_servers(),
           .agent = own.agent};

@@ -52,6 +52,9 @@ void forward_port(workspace::Runtime& runtime, frontend::Frontend& frontend, san
 void attempts_command(Invocation& call);
 void pick_command(Invocation& call);
 
+// In environment_command.cpp.
+void environment_command(Invocation& call);
+
 // In agent_command.cpp.
 void agent_command(Invocation& call);
 

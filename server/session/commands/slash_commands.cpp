@@ -51,6 +51,8 @@ constexpr auto commands = std::to_array<SlashCommand>({
     {"compact", "[FOCUS]", "Shorten the conversation", compact_command},
     {"model", "[NAME]", "List the models, or switch to one", model_command},
     {"agent", "[OPTION VALUE]", "List the options of another agent, or set one", agent_command},
+    {"environment", "[NAME] [--again]", "List the environments, or set one up for this session",
+     environment_command},
     {"usage", "", "Show the tokens used, the cost, and how full the context is", usage_command},
     {"rename", "TITLE", "Give this session a title", rename_command},
     {"export", "", "Write the conversation to a Markdown file", export_command},

@@ -1,0 +1,145 @@
+#include "session/environment.hpp"
+
+#include <fmt/ranges.h>
+
+#include <ranges>
+
+#include "agent/command_questions.hpp"
+#include "agent/modes.hpp"
+#include "base/text.hpp"
+#include "frontend/copy_progress.hpp"
+#include "process/bounded_output.hpp"
+#include "process/program.hpp"
+#include "workspace/environment/devcontainer_image.hpp"
+#include "workspace/environment/environment_choice.hpp"
+#include "workspace/environment/setup_script.hpp"
+
+namespace galley::session {
+namespace {
+
+/// A finished card keeps this many bytes of the start of the output, and as many of the end.
+constexpr size_t kept_setup_output = size_t{8} * 1024;
+
+/// Returns how it has failed, or an empty string.
+using SetupWork = std::function<std::string(const sandbox::OutputSink&, const std::stop_token&)>;
+
+/// Shows the work as a command's card, on which the user is asked about the hosts that it needs.
+std::string run_on_card(const agent::AgentContext& context, const agent::Turn& turn,
+                        tools::Action action, const SetupWork& work) {
+  const frontend::Call call{.id = random_id(), .card = action.card};
+  process::BoundedOutput output(kept_setup_output);
+  const auto show = [&](std::string_view bytes) {
+    output.append(bytes);
+    turn.frontend.emit(frontend::CallOutput{call, bytes});
+  };
+  action.run = [&](const tools::Grant& grant) {
+    const std::string failure = work(show, grant.stop);
+    return tools::Result{.text = to_utf8(output.text()),
+                         .failed = !failure.empty(),
+                         .summary = failure.empty() ? "done" : failure};
+  };
+  agent::Approvals approvals(context, turn);
+  turn.frontend.emit(frontend::CallProposed{call});
+  const tools::Result result = tools::result_or_failure([&] {
+    // The user has trusted the script, but not what the agent may have made of the files it runs.
+    if (context.runtime.setup().protection() != policy::Protection::sandbox)
+      approvals.authorize(call, action);
+    turn.frontend.emit(frontend::CallStarted{call});
+    return agent::run_with_questions(context, approvals, call, action, {.stop = turn.stop});
+  });
+  turn.frontend.emit(frontend::CallFinished{call, result});
+  approvals.report_refusals();
+  if (result.failed) context.settings.stop_automatic_landing();
+  if (turn.stop.stop_requested() || approvals.was_stopped()) throw process::Stopped("Stopped.");
+  if (!result.failed) return "";
+  return result.summary.empty() ? result.text : result.summary;
+}
+
+void build_image_on_card(const agent::AgentContext& context, const agent::Turn& turn) {
+  const auto config = context.runtime.config();
+  if (!workspace::lacks_devcontainer_image(*config, turn.stop)) return;
+  const tools::Action action{.card = {tools::Kind::execute, "Build the devcontainer's image"},
+                             .request = {policy::Act::internal}};
+  const auto build = [&](const sandbox::OutputSink& output, const std::stop_token& stop) {
+    return workspace::build_devcontainer_image(*config, output, stop);
+  };
+  const std::string failure = run_on_card(context, turn, action, build);
+  if (!failure.empty()) throw Error("The devcontainer's image was not built: {}.", failure);
+}
+
+void run_setup_script(const agent::AgentContext& context, const agent::Turn& turn,
+                      const workspace::SetupScript& script, sandbox::Access access) {
+  const workspace::WriteLease lease(context.runtime.write_leases(),
+                                    StoppableMutex::Sharing::exclusive, turn.stop);
+  const agent::Settings::Values settings = context.settings.get();
+  // What the script writes must not count as changes that waited before `bypass` began.
+  if (policy::lands_at_once(settings.mode, settings.categories) && !settings.automatic_since &&
+      !settings.holds_all_changes)
+    agent::start_automatic_landing(context);
+  const tools::Action action{
+      .card = {tools::Kind::execute, fmt::format("# Set up {}\n{}", script.owner(), script.text()),
+               script.folder()},
+      .request = {policy::Act::execute, script.text()}};
+  const std::string failure =
+      run_on_card(context, turn, action, std::bind_front(&workspace::SetupScript::run, &script));
+  if (failure.empty()) return;
+  if (access == sandbox::Access::read_only) {
+    turn.frontend.on_notice(
+        fmt::format("The set-up of {} failed while the workspace is read-only. It runs again in a "
+                    "mode that can write.",
+                    script.owner()));
+    return;
+  }
+  throw Error("The set-up of {} failed ({}), so nothing else was run. The next prompt tries again.",
+              script.owner(), failure);
+}
+
+void describe_environment_to_model(const agent::AgentContext& context,
+                                   const config::Environment& environment) {
+  constexpr const char* key = "session environment";
+  if (environment.name == config::no_environment)
+    return context.conversation.unpin(key, "Commands no longer run in an environment.");
+  std::string text = fmt::format("Commands run in the user's environment {}.", environment.name);
+  if (!environment.description.empty()) text += fmt::format(" ({})", environment.description);
+  if (!environment.variables.empty()) {
+    const auto names =
+        std::views::transform(environment.variables, &config::EnvironmentVariable::name);
+    text += fmt::format(" It sets {}.", fmt::join(names, ", "));
+  }
+  if (!environment.secrets.empty()) {
+    text += fmt::format(" These variables hold secrets, which you must not write to files: {}.",
+                        fmt::join(std::views::keys(environment.secrets), ", "));
+  }
+  context.conversation.pin_note(key, text);
+}
+
+}  // namespace
+
+std::string environment_of(const agent::AgentContext& context) {
+  return workspace::environment_name(*context.runtime.config(), context.workspace.draft_id());
+}
+
+void prepare_environment(const agent::AgentContext& context, const agent::Turn& turn,
+                         Renewal renewal) {
+  const auto config = context.runtime.config();
+  const config::Environment environment =
+      workspace::environment_named(*config, environment_of(context));
+  context.runtime.environment().activate(*config, environment, turn.stop, renewal != Renewal::none);
+  describe_environment_to_model(context, environment);
+  if (context.settings.is_side_chat()) return;
+  build_image_on_card(context, turn);
+  const agent::Settings::Values settings = context.settings.get();
+  if (settings.categories.shell == policy::Permission::blocked) return;
+  const sandbox::Access access = policy::access_in(settings.mode, settings.categories);
+  // Only a sandbox can keep a script from writing.
+  if (access == sandbox::Access::read_only && !context.runtime.sandbox().is_confined()) return;
+  for (const workspace::SetupScript& script :
+       workspace::SetupScript::all_of(context.workspace, context.runtime, environment, access)) {
+    context.workspace.prepare(frontend::copy_progress(turn.frontend, turn.stop));
+    context.workspace.refresh();
+    if (renewal == Renewal::everything || !script.is_done(turn.stop))
+      run_setup_script(context, turn, script, access);
+  }
+}
+
+}  // namespace galley::session

@@ -1,0 +1,198 @@
+#include "workspace/environment/setup_script.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "base/text.hpp"
+#include "galley/sandbox/digest.hpp"
+#include "galley/sandbox/paths.hpp"
+#include "process/program.hpp"
+
+namespace galley::workspace {
+namespace {
+
+/// A mark lists this many paths of the ignored output that the draft had after the script.
+constexpr size_t marked_output_limit = 100;
+
+// Each of these scripts has the folder of the marks in $marks, and names of marks as arguments.
+constexpr const char* print_first_mark =
+    R"(for name; do [ -f "$marks/$name" ] && exec cat "$marks/$name"; done; exit 1)";
+/// The marks of other drafts stay, if they are for the same script.
+constexpr const char* remove_marks =
+    R"(for mark in "$marks"/*; do case "${mark##*/}" in "$2") ;; "$1"-*) continue;; esac; )"
+    R"(rm -f "$mark" || exit; done)";
+constexpr const char* write_mark = R"(mkdir -p "$marks" && cat > "$marks/$1")";
+
+/// Returns the words of a script that seem to name further scripts of the project.
+std::vector<std::string> scripts_named_in(std::string script) {
+  const auto ends_word = [](char byte) {
+    return std::string_view("\n\t;&|()'\"").find(byte) != std::string_view::npos;
+  };
+  std::ranges::replace_if(script, ends_word, ' ');
+  std::vector<std::string> words = split(script, ' ');
+  std::erase_if(words, [](const std::string& word) {
+    return !word.starts_with("./") && (!word.ends_with(".sh") || word.starts_with('/'));
+  });
+  return words;
+}
+
+std::string failure_of_setup(const sandbox::Outcome& outcome, std::chrono::seconds timeout) {
+  if (outcome.ending == sandbox::Ending::timed_out)
+    return fmt::format("timed out after {} s", timeout.count());
+  if (outcome.ending == sandbox::Ending::over_limit) return "stopped at a limit of the sandbox";
+  return outcome.status == 0 ? "" : fmt::format("exit status {}", outcome.status);
+}
+
+/// Lists absolute paths, each with a NUL after it.
+std::string ignored_output_in(const changes::Draft& draft) {
+  const sandbox::DraftBackend& backend = draft.backend();
+  std::string paths;
+  size_t count = 0;
+  for (const auto& [place, entry] : draft.entries()) {
+    if (entry.role != changes::Role::output || !entry.is_changed()) continue;
+    if (backend.view(place.layer).stat(place.path).kind == sandbox::Kind::absent) continue;
+    paths += sandbox::join(backend.layers()[place.layer].path, place.path) + '\0';
+    if (++count == marked_output_limit) break;
+  }
+  return paths;
+}
+
+}  // namespace
+
+SetupScript::SetupScript(Workspace& workspace, Runtime& runtime, config::Environment environment,
+                         sandbox::Access access, std::string slot, std::string owner)
+    : workspace_(workspace),
+      runtime_(runtime),
+      environment_(std::move(environment)),
+      access_(access),
+      slot_(std::move(slot)),
+      owner_(std::move(owner)) {
+  // The top of a repository may lie above the roots, where a command cannot write.
+  const std::vector<std::string>& roots = workspace.jail().roots();
+  if (std::ranges::count(roots, environment_.folder) == 0) environment_.folder = roots.front();
+}
+
+std::vector<SetupScript> SetupScript::all_of(Workspace& workspace, Runtime& runtime,
+                                             const config::Environment& environment,
+                                             sandbox::Access access) {
+  std::vector<SetupScript> scripts;
+  const config::Environment base = runtime.config()->devcontainer.environment;
+  if (!base.setup.empty())
+    scripts.push_back({workspace, runtime, base, access, "devcontainer", "the devcontainer"});
+  if (!environment.setup.empty()) {
+    scripts.push_back({workspace, runtime, environment, access, "environment",
+                       "the environment " + environment.name});
+  }
+  return scripts;
+}
+
+std::string SetupScript::read_input(const std::string& path) const {
+  const std::string whole =
+      sandbox::resolve_links((std::filesystem::path(folder()) / path).lexically_normal());
+  const sandbox::DraftBackend& backend = workspace_.backend();
+  const auto content_in = [](const sandbox::ReadOnlyTree& tree, const std::string& name) {
+    return tree.stat(name).kind == sandbox::Kind::file ? tree.open_file(name).read() : "";
+  };
+  if (const auto place = sandbox::locate(backend.layers(), whole))
+    return content_in(backend.view(place->layer), place->path);
+  return content_in(sandbox::ReadOnlyTree("/"), whole.substr(1));
+}
+
+/// It covers nothing of a secret, so a new token does not run the script again.
+std::string SetupScript::digest() const {
+  const auto config = runtime_.config();
+  std::vector<std::string> parts = {environment_.name, text(), folder(),
+                                    runtime_.setup().describe_sandbox(), config->sandbox.image};
+  // What a script installs may hold the path of the draft's copy, which differs in each draft.
+  if (!runtime_.sandbox().is_in_place()) parts.push_back(workspace_.draft_id());
+  for (const auto& [name, word] : environment_.variables) {
+    parts.push_back(fmt::format("{}={}", name, word));
+  }
+  std::vector<std::string> inputs = scripts_named_in(text());
+  inputs.insert(inputs.end(), environment_.inputs.begin(), environment_.inputs.end());
+  for (const std::string& input : inputs) {
+    parts.push_back(sandbox::stable_digest(read_input(input)));
+  }
+  return sandbox::stable_digest(fmt::to_string(fmt::join(parts, "\n")));
+}
+
+/// The folder's name has the roots in it, since without a sandbox all projects have the same home.
+process::ProgramResult SetupScript::with_marks(const char* script,
+                                               const std::vector<std::string>& names,
+                                               std::string_view input,
+                                               const std::stop_token& stop) const {
+  const std::string project = sandbox::stable_digest(workspace_.jail().roots().front());
+  sandbox::Command command{
+      .arguments = {"/bin/sh", "-c",
+                    fmt::format(R"(marks="$HOME/.galley-setup/{}-{}"; {})", project, slot_, script),
+                    "sh"},
+      .folder = folder(),
+      .has_raw_channel = true};
+  command.arguments.insert(command.arguments.end(), names.begin(), names.end());
+  return process::run_program(runtime_.launcher(), command, input, stop);
+}
+
+std::string SetupScript::mark_for_draft(const std::string& digest) const {
+  const bool only_reads = access_ == sandbox::Access::read_only;
+  return fmt::format("{}-{}{}", digest, workspace_.draft_id(), only_reads ? "-read-only" : "");
+}
+
+bool SetupScript::is_done(const std::stop_token& stop) const {
+  const std::string whole = digest();
+  const std::string for_draft = fmt::format("{}-{}", whole, workspace_.draft_id());
+  const process::ProgramResult mark =
+      with_marks(print_first_mark, {whole, for_draft, mark_for_draft(whole)}, "", stop);
+  const sandbox::DraftBackend& backend = workspace_.backend();
+  const auto is_gone = [&](const std::string& path) {
+    const auto place = sandbox::locate(backend.layers(), path);
+    return place && backend.view(place->layer).stat(place->path).kind == sandbox::Kind::absent;
+  };
+  // A script that cannot write could not bring back what the user has discarded.
+  return mark.status == 0 && (access_ == sandbox::Access::read_only ||
+                              std::ranges::none_of(split(mark.output, '\0'), is_gone));
+}
+
+/// The digest is taken anew, since a script may rewrite its own inputs, such as a lock file.
+void SetupScript::leave_mark(const std::stop_token& stop) const {
+  const bool serves_all_drafts =
+      access_ != sandbox::Access::read_only && workspace_.lock().draft().is_empty();
+  const std::string name = serves_all_drafts ? digest() : mark_for_draft(digest());
+  const std::string paths = ignored_output_in(workspace_.lock().draft());
+  const process::ProgramResult result = with_marks(write_mark, {name}, paths, stop);
+  if (result.status != 0)
+    throw Error("The set-up of {} cannot be marked as done: {}", owner_, result.error_text());
+}
+
+std::string SetupScript::run(const sandbox::OutputSink& output, const std::stop_token& stop) const {
+  const std::string before = digest();
+  with_marks(remove_marks, {before, mark_for_draft(before)}, "", stop);
+  const sandbox::Command command{.arguments = {"bash", "-e", "-c", "--", text()},
+                                 .folder = folder(),
+                                 .access = access_,
+                                 .timeout = environment_.timeout};
+  workspace_.secrets().refresh_for_command();
+  workspace_.lock().draft().begin_command();
+  const auto end_command = [this] {
+    const LockedWorkspace locked = workspace_.lock();
+    locked.draft().end_command();
+    locked.draft().sync();
+  };
+  sandbox::Outcome outcome;
+  try {
+    outcome = runtime_.masking_launcher().run(command, output, stop);
+  } catch (...) {
+    end_command();
+    throw;
+  }
+  end_command();
+  if (outcome.ending == sandbox::Ending::stopped) throw process::Stopped("Stopped.");
+  std::string failure = failure_of_setup(outcome, environment_.timeout);
+  // A script that needs to write would fail again at each prompt of a read-only mode.
+  if (failure.empty() || access_ == sandbox::Access::read_only) leave_mark(stop);
+  return failure;
+}
+
+}  // namespace galley::workspace

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "process/program.hpp"
+#include "workspace/runtime.hpp"
+
+namespace galley::workspace {
+
+/// The set-up script of an environment or a devcontainer, for one draft.
+///
+/// That a script has run is marked by a file in the home folder of commands. So the mark lasts
+/// exactly as long as what the script has installed, in a private home, a container or a VM.
+class SetupScript {
+ public:
+  /// Returns a devcontainer's script and then the environment's, where they have one. The draft
+  /// must be prepared before they are used.
+  static std::vector<SetupScript> all_of(Workspace& workspace, Runtime& runtime,
+                                         const config::Environment& environment,
+                                         sandbox::Access access);
+
+  /// Says whose script it is, such as "the environment dev".
+  const std::string& owner() const { return owner_; }
+  const std::string& text() const { return environment_.setup; }
+  const std::string& folder() const { return environment_.folder; }
+
+  bool is_done(const std::stop_token& stop) const;
+  /// Runs the script in the sandbox, and syncs the draft. The output is masked. Returns how it has
+  /// failed, such as "exit status 2", or an empty string. Throws `process::Stopped` on `stop`.
+  std::string run(const sandbox::OutputSink& output, const std::stop_token& stop) const;
+
+ private:
+  SetupScript(Workspace& workspace, Runtime& runtime, config::Environment environment,
+              sandbox::Access access, std::string slot, std::string owner);
+
+  std::string digest() const;
+  std::string read_input(const std::string& path) const;
+  process::ProgramResult with_marks(const char* script, const std::vector<std::string>& names,
+                                    std::string_view input, const std::stop_token& stop) const;
+  std::string mark_for_draft(const std::string& digest) const;
+  void leave_mark(const std::stop_token& stop) const;
+
+  Workspace& workspace_;
+  Runtime& runtime_;
+  config::Environment environment_;
+  sandbox::Access access_;
+  /// All environments have one slot, since each may overwrite what another has installed.
+  std::string slot_;
+  std::string owner_;
+};
+
+}  // namespace galley::workspace
