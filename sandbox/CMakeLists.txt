@@ -9,6 +9,7 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE folders CONFIGURE_DEPENDS
   src/confinement/*.cpp src/limits/*.cpp src/mirror/*.cpp src/network/*.cpp src/ssh/*.cpp
+  src/machine/*.cpp
   src/${system}/*.cpp)
 add_library(galley_sandbox STATIC ${sources} ${folders})
 # GCC warns of a coroutine that holds a file's private types, unless that file is compiled alone.

@@ -14,6 +14,10 @@ std::string_view name_of(Confiner confiner) {
       return "landlock";
     case Confiner::seatbelt:
       return "seatbelt";
+    case Confiner::container:
+      return "container";
+    case Confiner::vm:
+      return "vm";
   }
   return "";
 }

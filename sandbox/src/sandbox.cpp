@@ -15,9 +15,11 @@
 #include "confinement/stream_relay.hpp"
 #include "galley/sandbox/base64.hpp"
 #include "galley/sandbox/error.hpp"
+#include "galley/sandbox/listening_ports.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "job_control.hpp"
 #include "limits/watchdog.hpp"
+#include "machine/machine_host.hpp"
 #include "mirror/translation/git_objects.hpp"
 #include "network/java_proxy.hpp"
 #include "network/network.hpp"
@@ -126,6 +128,10 @@ Sandbox::Sandbox(const DraftBackend& draft, Policy policy)
 
 Sandbox::~Sandbox() = default;
 
+Machine* Sandbox::machine() const {
+  return machine_.get();
+}
+
 bool Sandbox::is_in_place() const {
   return !relocation_->is_active();
 }
@@ -153,6 +159,7 @@ Outcome Sandbox::run(const Command& command, const OutputSink& output,
     watched.started(pid);
     registration.started(pid, std::move(mounted));
     if (command.on_start) command.on_start(pid);
+    if (command.watch_ports) command.watch_ports([pid] { return listening_ports_of(pid); });
   };
   Policy policy = policy_for(command, registration.proxy_login());
   const auto ssh = ssh::CommandSsh::offer(current_policy(), policy.environment, access_requests_);

@@ -38,7 +38,7 @@ changes::DraftSettings settings_for(const Environment& environment,
           .home = std::move(home),
           .hidden = std::move(hidden),
           .omitted = configured.omit,
-          .kind = configured.draft,
+          .kind = configured.draft_kind(),
           .is_temporary = environment.session.is_temporary};
 }
 

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "config/model_settings.hpp"
+#include "config/runtime_settings.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 
@@ -325,11 +326,13 @@ std::vector<Setting> all_settings() {
       {"sandbox.env_pass", add_env_pass},
       {"sandbox.idle_timeout_s", set_idle_timeout},
       limit("sandbox.cpu_s", &sandbox::Limits::cpu_seconds, 1),
+      limit("sandbox.cpus", &sandbox::Limits::cpus, 1),
       limit("sandbox.disk_mb", &sandbox::Limits::disk_bytes, std::uint64_t{1} << 20),
       limit("sandbox.memory_mb", &sandbox::Limits::memory_bytes, std::uint64_t{1} << 20),
       limit("sandbox.processes", &sandbox::Limits::processes, 1),
   };
   all.insert(all.end(), others.begin(), others.end());
+  std::ranges::move(runtime_settings(), std::back_inserter(all));
   return all;
 }
 

@@ -64,8 +64,16 @@ struct Model {
 /// The modes are ordered from the strictest to the loosest.
 enum class SandboxMode : std::uint8_t { required, workspace, off };
 
+/// The runtimes are ordered from the weakest boundary to the strongest.
+enum class SandboxRuntime : std::uint8_t { native, container, vm };
+
 struct Sandbox {
   SandboxMode mode = SandboxMode::workspace;
+  SandboxRuntime runtime = SandboxRuntime::native;
+  /// These three are for the container runtime, and are empty unless they are set.
+  std::string image;
+  std::string engine;
+  std::string oci_runtime;
   sandbox::DraftKind draft = sandbox::DraftKind::automatic;
   sandbox::Rules rules;
   /// The paths in `hide` and `omit` are absolute, with links resolved.
@@ -76,6 +84,11 @@ struct Sandbox {
   std::vector<sandbox::Port> forward_ports;
   /// Zero means no limit, here and in `Config::turn_timeout`.
   std::chrono::seconds idle_timeout = std::chrono::minutes(30);
+
+  /// A container or a VM can be given only an ordinary folder, which an overlay is not.
+  sandbox::DraftKind draft_kind() const {
+    return runtime == SandboxRuntime::native ? draft : sandbox::DraftKind::mirror;
+  }
 };
 
 enum class HookEvent : std::uint8_t { before_tool, after_tool, turn_end };

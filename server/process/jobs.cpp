@@ -7,7 +7,6 @@
 
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
-#include "galley/sandbox/listening_ports.hpp"
 
 namespace galley::process {
 namespace {
@@ -19,17 +18,20 @@ constexpr size_t remembered_jobs = 64;
 
 Job::Job(Launcher& launcher, sandbox::Command command, OutputFolder folder)
     : unread_(std::move(folder)),
-      service_(launcher, reporting_its_pid(std::move(command)),
+      service_(launcher, reporting_its_ports(std::move(command)),
                {.on_output = [this](std::string_view output) { record(output, std::nullopt); },
                 .on_exit = [this](const Exit& exit) { record(exit.start_error, exit.outcome); }}) {}
 
-sandbox::Command Job::reporting_its_pid(sandbox::Command command) {
-  command.on_start = [this](int pid) { pid_ = pid; };
+sandbox::Command Job::reporting_its_ports(sandbox::Command command) {
+  command.watch_ports = [this](sandbox::PortLister list) {
+    list_ports_.update([&](sandbox::PortLister& own) { own = std::move(list); });
+  };
   return command;
 }
 
 std::set<sandbox::Port> Job::listening_ports() const {
-  return pid_ != 0 && is_running() ? sandbox::listening_ports_of(pid_) : std::set<sandbox::Port>();
+  const sandbox::PortLister list = list_ports_.get();
+  return list && is_running() ? list() : std::set<sandbox::Port>();
 }
 
 void Job::record(std::string_view output, std::optional<sandbox::Outcome> outcome) {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <set>
 
+#include "base/synchronized.hpp"
 #include "process/saved_output.hpp"
 #include "process/service.hpp"
 
@@ -33,7 +34,7 @@ class Job {
   void request_stop() { service_.request_stop(); }
 
  private:
-  sandbox::Command reporting_its_pid(sandbox::Command command);
+  sandbox::Command reporting_its_ports(sandbox::Command command);
   void record(std::string_view output, std::optional<sandbox::Outcome> outcome);
 
   mutable std::mutex mutex_;
@@ -41,7 +42,7 @@ class Job {
   CommandOutput unread_;
   std::optional<sandbox::Outcome> outcome_;
   /// Zero until the command has started.
-  std::atomic<int> pid_ = 0;
+  Synchronized<sandbox::PortLister> list_ports_;
   Service service_;
 };
 

@@ -47,7 +47,7 @@ changes::DraftSettings draft_settings_for(const config::Sandbox& configured,
   std::vector<std::string> hidden = user.secrets();
   hidden.insert(hidden.end(), configured.hide.begin(), configured.hide.end());
   std::ranges::sort(hidden);
-  return {.hidden = std::move(hidden), .omitted = configured.omit, .kind = configured.draft};
+  return {.hidden = std::move(hidden), .omitted = configured.omit, .kind = configured.draft_kind()};
 }
 
 bool OpenWorkspace::is_open(const std::string& draft_id) {

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "secrets/shapes.hpp"
+#include "workspace/machine_choice.hpp"
 #include "workspace/tool_settings/stand_ins.hpp"
 #include "workspace/trust.hpp"
 
@@ -38,7 +39,8 @@ sandbox::Policy Runtime::choose_policy(Workspace& workspace) {
                          .temp = sandbox::join(workspace.draft_folder(), "temp"),
                          .home = options_.home,
                          .environment = sandbox::current_environment(),
-                         .rules = config.sandbox.rules};
+                         .rules = config.sandbox.rules,
+                         .machine = choose_machine(config, workspace.draft_folder())};
   for (const auto& [variable, key] : config.secret_variables) {
     policy.environment.erase(variable);
   }

@@ -16,6 +16,8 @@ struct Setup {
   bool is_turned_off = false;
   /// Whether Galley has its own user, mount and network namespace.
   bool has_namespaces = false;
+  /// Describes the container or VM in which commands run. Empty for the native runtime.
+  std::string machine;
 
   policy::Protection protection() const;
   /// Whether commands see the draft at the workspace's own path.

@@ -10,7 +10,6 @@
 
 #include "base/countdown.hpp"
 #include "base/text.hpp"
-#include "galley/sandbox/listening_ports.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "guest/terminal/terminal_relay.hpp"
 
@@ -44,11 +43,11 @@ config::Guest guest_of_program(const std::string& program, const config::Config&
 }
 
 /// The kernel has no event for a port that starts to listen, so this polls.
-void forward_login_ports(const std::stop_token& stop, sandbox::Sandbox& sandbox, int pid) {
+void forward_login_ports(const std::stop_token& stop, sandbox::Sandbox& sandbox, const sandbox::PortLister& list_ports) {
   std::set<sandbox::Port> seen;
   while (seen.size() < login_ports_limit && sleep_for(login_port_interval, stop)) {
     try {
-      for (const sandbox::Port port : sandbox::listening_ports_of(pid)) {
+      for (const sandbox::Port port : list_ports()) {
         if (!seen.insert(port).second || sandbox.forward(port) == port) continue;
         throw Error("port {} is in use on this machine", port);
       }
@@ -78,8 +77,8 @@ sandbox::Outcome run_on_terminal(workspace::Runtime& runtime, sandbox::Command c
   command.inherits_stdio = true;
   std::jthread forwarder;
   if (forwards_ports) {
-    command.on_start = [&](int pid) {
-      forwarder = std::jthread(forward_login_ports, std::ref(runtime.sandbox()), pid);
+    command.watch_ports = [&](sandbox::PortLister list) {
+      forwarder = std::jthread(forward_login_ports, std::ref(runtime.sandbox()), std::move(list));
     };
   }
   return runtime.launcher().run(

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "galley/sandbox/environment.hpp"
 #include "galley/sandbox/hosts.hpp"
@@ -36,6 +37,9 @@ struct Exclusive {
   std::vector<std::string> hidden;
 };
 
+/// Returns the TCP ports on which a command listens, or none once it has ended.
+using PortLister = std::function<std::set<Port>()>;
+
 struct Command {
   std::vector<std::string> arguments;
   std::string folder;
@@ -62,9 +66,12 @@ struct Command {
   bool acts_unasked = false;
   /// If set, it returns how much of the command's time so far does not count against `timeout`.
   std::function<std::chrono::nanoseconds()> uncounted_time;
-  /// If set, `Sandbox::run` gives it the id of the command's first process.
+  /// If set, `Sandbox::run` gives it the id of the command's first process. A command in a
+  /// container or a VM has none on this computer.
   std::function<void(int pid)> on_start;
   Exclusive exclusive;
+  /// If set, `Sandbox::run` calls it once the command has started.
+  std::function<void(PortLister)> watch_ports;
 };
 
 enum class Ending : std::uint8_t { exited, timed_out, stopped, over_limit };
@@ -110,7 +117,9 @@ enum class Isolation : std::uint8_t {
   workspace,
 };
 
-enum class Confiner : std::uint8_t { bubblewrap, landlock, seatbelt };
+enum class Confiner : std::uint8_t { bubblewrap, landlock, seatbelt, container, vm };
+
+struct MachineOptions;
 
 /// Everything that a `Sandbox` needs to know, besides the draft, to confine commands.
 struct Policy {
@@ -128,6 +137,8 @@ struct Policy {
   Confiner confiner = Confiner::bubblewrap;
   /// The sandbox sets this for each command, from `Exclusive::folder`.
   std::string exclusive_folder;
+  /// If set, commands run in this container or VM, whatever `isolation` and `confiner` say.
+  std::shared_ptr<const MachineOptions> machine;
 };
 
 /// A connection that the proxy has refused.

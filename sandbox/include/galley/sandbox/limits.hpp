@@ -23,6 +23,8 @@ struct Limits {
   std::uint64_t processes = default_process_limit();
   /// This limits the files that commands have written in the draft, the temp folder and the caches.
   std::uint64_t disk_bytes = default_disk_limit();
+  /// Only a container or a VM can be limited to a number of processors.
+  std::uint64_t cpus = 0;
 };
 
 /// What a sandbox's commands use together, counted as for `Limits`.

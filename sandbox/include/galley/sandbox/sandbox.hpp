@@ -16,6 +16,8 @@ namespace galley::sandbox {
 class CommandHome;
 class GitLfs;
 class GitSettings;
+class Machine;
+class MachineHost;
 class Network;
 class Relocation;
 class SharedLoopback;
@@ -49,7 +51,13 @@ class Sandbox {
   /// These two translate for a caller whose command has a raw channel.
   std::string path_inside(const std::string& real_path) const;
   std::string with_real_paths(std::string_view text) const;
-  bool has_own_loopback() const { return is_confined() && draft_.namespaces().network >= 0; }
+  bool has_own_loopback() const {
+    return machine_ != nullptr || (is_confined() && draft_.namespaces().network >= 0);
+  }
+  /// Whether commands get mounts of their own, and so find the temp folder at `/tmp`.
+  bool has_mounts() const { return machine_ != nullptr || confiner() == Confiner::bubblewrap; }
+  /// Returns the container or VM in which commands run, or null if they run on this computer.
+  Machine* machine() const;
   /// Returns where a command finds the real `folder`, if that is its `Exclusive::folder`.
   std::string exclusive_folder_path(const std::string& folder) const;
   Rules rules() const;
@@ -126,6 +134,7 @@ class Sandbox {
   std::unique_ptr<GitSettings> git_settings_;
   std::unique_ptr<const GitLfs> git_lfs_;
   std::unique_ptr<SharedLoopback> loopback_;
+  std::unique_ptr<MachineHost> machine_;
   std::unique_ptr<Watchdog> watchdog_;
   std::list<Running> running_;
   /// Maps each forwarded port of this machine to the sandbox's port.

@@ -1,0 +1,78 @@
+#include "config/runtime_settings.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "galley/sandbox/error.hpp"
+
+namespace galley::config {
+namespace {
+
+bool is_from_project(const Assignment& assignment) {
+  return !assignment.folder.empty();
+}
+
+/// Returns true, since trust would change nothing, and so must not be suggested.
+bool ignore_in_project(Config& config, const Assignment& assignment, std::string_view key,
+            std::string_view action) {
+  config.warnings.push_back(fmt::format("{}: {} is ignored, since a project cannot {}. Set it in {}.",
+                                        assignment.origin, key, action, config.path));
+  return true;
+}
+
+SandboxRuntime runtime_of(const Assignment& assignment) {
+  if (assignment.value == Value(std::string("native"))) return SandboxRuntime::native;
+  if (assignment.value == Value(std::string("container"))) return SandboxRuntime::container;
+  if (assignment.value == Value(std::string("vm"))) return SandboxRuntime::vm;
+  throw Error(R"(must be "native" or "container" or "vm")");
+}
+
+/// Even a stronger runtime needs trust, since it starts an engine and can download an image.
+bool set_runtime(Config& config, const Assignment& assignment) {
+  const SandboxRuntime runtime = runtime_of(assignment);
+  if (is_from_project(assignment) && runtime < config.sandbox.runtime)
+    return ignore_in_project(config, assignment, "sandbox.runtime", "weaken the runtime");
+  if (assignment.may_loosen) config.sandbox.runtime = runtime;
+  return config.sandbox.runtime == runtime;
+}
+
+/// The engine must not take the value for one of its options.
+const std::string& engine_argument_of(const Assignment& assignment) {
+  const std::string& text = text_of(assignment);
+  const auto is_visible = [](unsigned char letter) { return std::isgraph(letter) != 0; };
+  if (text.starts_with('-') || !std::ranges::all_of(text, is_visible))
+    throw Error("must be a name without spaces that does not start with a hyphen");
+  return text;
+}
+
+bool set_image(Config& config, const Assignment& assignment) {
+  const std::string& image = engine_argument_of(assignment);
+  if (assignment.may_loosen) config.sandbox.image = image;
+  return config.sandbox.image == image;
+}
+
+bool set_engine(Config& config, const Assignment& assignment) {
+  const std::string& engine = text_of(assignment);
+  if (engine != "podman" && engine != "docker") throw Error(R"(must be "podman" or "docker")");
+  if (is_from_project(assignment)) return ignore_in_project(config, assignment, "sandbox.engine", "choose the engine");
+  config.sandbox.engine = engine;
+  return true;
+}
+
+bool set_oci_runtime(Config& config, const Assignment& assignment) {
+  const std::string& name = engine_argument_of(assignment);
+  if (is_from_project(assignment)) return ignore_in_project(config, assignment, "sandbox.oci_runtime", "choose the OCI runtime");
+  config.sandbox.oci_runtime = name;
+  return true;
+}
+
+}  // namespace
+
+std::vector<Setting> runtime_settings() {
+  return {{"sandbox.runtime", set_runtime},
+          {"sandbox.image", set_image},
+          {"sandbox.engine", set_engine},
+          {"sandbox.oci_runtime", set_oci_runtime}};
+}
+
+}  // namespace galley::config
