@@ -54,7 +54,7 @@ galley_folder(mcp USES config http json process protocol secrets)
 galley_folder(lsp USES changes config process WITH galley_json spdlog::spdlog)
 galley_folder(workspace USES changes lsp mcp process
   WITH LibXml2::LibXml2 spdlog::spdlog tomlplusplus::tomlplusplus PkgConfig::yaml_cpp)
-galley_folder(tools USES http model workspace WITH LibXml2::LibXml2 PkgConfig::yaml_cpp)
+galley_folder(tools USES http model publish workspace WITH LibXml2::LibXml2 PkgConfig::yaml_cpp)
 galley_folder(conversation USES tools)
 galley_folder(review USES conversation WITH spdlog::spdlog)
 galley_folder(checks USES review WITH galley_json spdlog::spdlog)

@@ -74,6 +74,7 @@ std::optional<std::string> Approvals::ask(const frontend::Call& call, const tool
                                   .rememberable = approval.text(),
                                   .all_commands = decision.all_commands};
   if (action.preview) question.edits = action.preview();
+  if (action.describe) question.reason.insert(0, action.describe());
   ++questions_asked_;
   frontend::Answer answer = turn_.frontend.ask(question, turn_.stop);
   if (turn_.stop.stop_requested()) answer.choice = Choice::stop;

@@ -127,13 +127,23 @@ policy::Decision ToolRunner::authorize(const Call& call, const tools::Action& ac
   for (const tools::Step& step : action.prerequisites) {
     approvals_.authorize(step);
   }
-  if (action.request.leaves_sandbox()) require_nothing_waiting();
+  if (action.request.pushes()) {
+    offer_review_before_push();
+  } else if (action.request.leaves_sandbox()) {
+    require_nothing_waiting();
+  }
   const policy::Decision decision = approvals_.authorize(call, action);
   if (approvals_.questions_asked() == asked_before) return decision;
   // The user may have saved or typed while they were being asked.
   context_.workspace.refresh();
   context_.workspace.read_buffers();
   return decision;
+}
+
+void ToolRunner::offer_review_before_push() {
+  if (!context_.workspace.has_changes_to_review()) return;
+  turn_.frontend.on_notice("It wants to push, so its commits need your review first.");
+  offer_review(context_, turn_, true);
 }
 
 void ToolRunner::require_nothing_waiting() {

@@ -34,6 +34,7 @@ class ToolRunner {
                         const std::stop_token& stop);
   policy::Decision authorize(const frontend::Call& call, const tools::Action& action,
                              const HookedCall& hooked);
+  void offer_review_before_push();
   void require_nothing_waiting();
   tools::Result perform(const frontend::Call& call, const tools::Action& action,
                         const policy::Decision& decision, const HookedCall& hooked);

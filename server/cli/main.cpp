@@ -442,7 +442,7 @@ class CommandLine {
   }
 
   void add_trust() {
-    CLI::App* app = add("trust", "Trust .galley/config.toml and .mcp.json",
+    CLI::App* app = add("trust", "Trust the project's settings, .mcp.json and devcontainer",
                         [this] { return trust_project(trust_); });
     app->footer(
         "Until you trust it, a project's file can only tighten them. An edit ends the trust.");

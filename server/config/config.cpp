@@ -8,6 +8,7 @@
 
 #include "base/encoding.hpp"
 #include "base/text.hpp"
+#include "config/devcontainer.hpp"
 #include "config/mcp_json.hpp"
 #include "config/misnamed_files.hpp"
 #include "config/model_settings.hpp"
@@ -133,6 +134,7 @@ class Loader {
     finish_guests(config_, sources_.environment);
     finish_servers(config_, sources_.environment);
     add_mcp_json_servers(config_, sources_);
+    add_devcontainer(config_, sources_);
     return std::move(config_);
   }
 

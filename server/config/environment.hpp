@@ -59,7 +59,6 @@ struct ImageBuild {
 struct Devcontainer {
   /// If this is set, it says why the file cannot be used, and the rest is empty.
   std::string fault;
-  std::string image;
   std::optional<ImageBuild> build;
   /// This has the file's variables, and its commands as one script.
   Environment environment;
@@ -68,7 +67,7 @@ struct Devcontainer {
 /// Quotes a value for the shell, but leaves `$NAME` and `${NAME}` to be expanded. `$$` is a dollar
 /// sign, and a leading `~/` is the home folder.
 std::string to_expanding_word(std::string_view value);
-/// Throws unless a shell can export a variable of this name.
-void check_variable_name(const std::string& name);
+/// Whether a shell can export a variable of this name.
+bool is_variable_name(std::string_view name);
 
 }  // namespace galley::config

@@ -26,6 +26,10 @@ size_t length_of_reference(std::string_view text) {
   return text.substr(length + 2).starts_with('}') ? length + 3 : 0;
 }
 
+void check_exported_name(const std::string& name) {
+  if (!is_variable_name(name)) throw Error("needs a variable's name, of letters, digits and _");
+}
+
 std::string environment_text_of(const Assignment& assignment) {
   if (text_of(assignment).find('\0') != std::string::npos) throw Error("has a NUL character");
   return with_plain_endings(text_of(assignment));
@@ -33,7 +37,7 @@ std::string environment_text_of(const Assignment& assignment) {
 
 void assign_environment_variable(Environment& environment, const std::string& name,
                                  const Assignment& assignment) {
-  check_variable_name(name);
+  check_exported_name(name);
   const std::string word = to_expanding_word(environment_text_of(assignment));
   environment.secrets.erase(name);
   const auto known = std::ranges::find(environment.variables, name, &EnvironmentVariable::name);
@@ -51,10 +55,10 @@ void assign_environment_secret(Environment& environment, std::string_view key,
         R"(must be {{ command = "..." }} or {{ env = "VARIABLE" }}, since a secret's value does )"
         "not belong in a file");
   }
-  check_variable_name(name);
+  check_exported_name(name);
   const std::string text(trim(environment_text_of(assignment)));
   if (text.empty()) throw Error("is empty");
-  if (kind == "env") check_variable_name(text);
+  if (kind == "env") check_exported_name(text);
   std::erase_if(environment.variables, [&](const auto& variable) { return variable.name == name; });
   environment.secrets[name] =
       kind == "env" ? SecretSource{.variable = text} : SecretSource{.command = text};
@@ -87,9 +91,8 @@ void apply_environment_setting(Environment& environment, std::string_view settin
 
 }  // namespace
 
-void check_variable_name(const std::string& name) {
-  if (name.empty() || length_of_variable_name(name) != name.size())
-    throw Error("needs a variable's name, of letters, digits and _");
+bool is_variable_name(std::string_view name) {
+  return !name.empty() && length_of_variable_name(name) == name.size();
 }
 
 std::string to_expanding_word(std::string_view value) {

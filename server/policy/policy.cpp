@@ -32,6 +32,8 @@ std::string describe(const ExtraAccess& need) {
       return fmt::format("It wants to read {}, and what it prints goes to the model.", need.value);
     case ExtraAccess::Kind::writable_path:
       return fmt::format("It wants to write {}, with no review and no undo.", need.value);
+    case ExtraAccess::Kind::push:
+      return "It wants to push with your credentials, which stay outside the sandbox. Undo cannot take a push back.";
     case ExtraAccess::Kind::no_sandbox:
       break;
   }
@@ -93,7 +95,7 @@ class Evaluator {
                                     request_.asks_for(ExtraAccess::Kind::writable_path);
     if (uses_outside_files && situation_.categories.filesystem == Permission::blocked)
       return "The user has blocked filesystem access.";
-    if (request_.asks_for(ExtraAccess::Kind::host) &&
+    if ((request_.asks_for(ExtraAccess::Kind::host) || request_.pushes()) &&
         situation_.categories.web == Permission::blocked)
       return "The user has blocked web access.";
     return is_read_only(situation_.mode) ? reason_in_read_only_mode() : std::nullopt;
@@ -108,6 +110,7 @@ class Evaluator {
     if (request_.mcp.may_write_draft && situation_.servers_write)
       return "That MCP server can write the workspace just now, and you may not.";
     if (request_.act != Act::execute) return std::nullopt;
+    if (request_.pushes()) return fmt::format("Nothing is pushed in {} mode.", mode);
     if (request_.extra_access && !request_.asks_for(ExtraAccess::Kind::readable_path))
       return fmt::format("Commands get no extra access in {} mode, except to read.", mode);
     if (!is_sandboxed())

@@ -27,7 +27,7 @@ inline bool may_change_files(Act act) {
 
 /// Something beyond what the sandbox allows, which a call asks for.
 struct ExtraAccess {
-  enum class Kind : std::uint8_t { host, port, readable_path, writable_path, no_sandbox };
+  enum class Kind : std::uint8_t { host, port, readable_path, writable_path, no_sandbox, push };
 
   Kind kind = Kind::host;
   /// The host, port or path.
@@ -57,7 +57,8 @@ struct Request {
   McpToolSettings mcp;
 
   bool asks_for(ExtraAccess::Kind kind) const { return extra_access && extra_access->kind == kind; }
-  bool leaves_sandbox() const { return asks_for(ExtraAccess::Kind::no_sandbox); }
+  bool pushes() const { return asks_for(ExtraAccess::Kind::push); }
+  bool leaves_sandbox() const { return asks_for(ExtraAccess::Kind::no_sandbox) || pushes(); }
 };
 
 enum class Verdict : std::uint8_t { allow, ask, refuse };

@@ -148,7 +148,7 @@ std::optional<Project> project_at(const Strings& addresses, const Programs& prog
 
 std::string link_to_compare(const Project& project, const Publication& publication) {
   return fmt::format("https://{}/{}/{}/compare/{}...{}?expand=1", project.host, project.owner,
-                     project.name, url_encoded(publication.base, "/"), publication.branch);
+                     project.name, url_encoded(publication.base, "/"), url_encoded(publication.branch, "/"));
 }
 
 Strings GitHub::allowed_merge_methods() const {
@@ -185,11 +185,11 @@ std::optional<PullRequest> GitHub::find(const std::string& branch) const {
   });
 }
 
-PullRequest GitHub::open_draft(const Publication& publication) const {
+PullRequest GitHub::open_draft(const Publication& publication, const std::string& body) const {
   const Strings fields = {"-f", "title=" + publication.title,
                           "-f", "head=" + publication.branch,
                           "-f", "base=" + publication.base,
-                          "-f", "body=Changes that were accepted in a Galley session.",
+                          "-f", "body=" + body,
                           "-F", "draft=true"};
   return read_answer(call("POST", endpoint("/pulls"), fields), to_pull_request);
 }

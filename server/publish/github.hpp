@@ -59,7 +59,7 @@ class GitHub {
   Strings allowed_merge_methods() const;
   /// Returns a branch's newest pull request, in whatever state.
   std::optional<PullRequest> find(const std::string& branch) const;
-  PullRequest open_draft(const Publication& publication) const;
+  PullRequest open_draft(const Publication& publication, const std::string& body) const;
   PullRequest refresh(const PullRequest& request) const;
   std::vector<Check> checks_of(const std::string& commit) const;
   void mark_ready(const PullRequest& request) const;

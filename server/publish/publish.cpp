@@ -286,7 +286,7 @@ class Publisher {
 
   PullRequest open_draft(const GitHub& github, const Publication& publication) const {
     try {
-      return github.open_draft(publication);
+      return github.open_draft(publication, "Changes that were accepted in a Galley session.");
     } catch (const Error& failure) {
       show_link(publication, failure.what());
       throw Error("The branch is pushed, but has no pull request. Publishing again tries anew.");

@@ -14,12 +14,16 @@ std::string branch_in(const std::string& ref) {
   return ref.starts_with(heads) ? ref.substr(heads.size()) : "";
 }
 
+std::string checked_out_branch(const Repository& git) {
+  return branch_in(git.line_or_empty({"symbolic-ref", "-q", "HEAD"}));
+}
+
 }  // namespace
 
 Remote::Remote(const Repository& git, std::string name)
     : git_(git),
-      checked_out_(branch_in(git.line_or_empty({"symbolic-ref", "-q", "HEAD"}))),
-      name_(name.empty() ? default_name() : std::move(name)) {
+      checked_out_(checked_out_branch(git)),
+      name_(name.empty() ? default_remote(git) : std::move(name)) {
   const std::string for_pushing = git.line({"remote", "get-url", "--push", "--", name_});
   const bool is_same = for_pushing == git.line({"remote", "get-url", "--", name_});
   source_ = is_same ? name_ : for_pushing;
@@ -28,13 +32,14 @@ Remote::Remote(const Repository& git, std::string name)
   list_branches();
 }
 
-std::string Remote::default_name() const {
-  const Strings names = split(git_.run({"remote"}), '\n');
+std::string default_remote(const Repository& git) {
+  const Strings names = split(git.run({"remote"}), '\n');
   if (names.empty()) throw Error("This repository has no remote. Add one with git remote add.");
   if (names.size() == 1) return names.front();
-  const Strings candidates = {git_.setting("branch." + checked_out_ + ".pushRemote"),
-                              git_.setting("remote.pushDefault"),
-                              git_.setting("branch." + checked_out_ + ".remote"), "origin"};
+  const std::string section = "branch." + checked_out_branch(git);
+  const Strings candidates = {git.setting(section + ".pushRemote"),
+                              git.setting("remote.pushDefault"),
+                              git.setting(section + ".remote"), "origin"};
   const auto chosen = std::ranges::find_first_of(candidates, names);
   if (chosen == candidates.end())
     throw Error(

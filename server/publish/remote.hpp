@@ -4,6 +4,9 @@
 
 namespace galley::publish {
 
+/// Returns the name of the remote that `git push` would take, or throws if there is none.
+std::string default_remote(const Repository& git);
+
 /// The remote that a publication goes to, with its branches as they were at construction.
 class Remote {
  public:
@@ -13,6 +16,8 @@ class Remote {
   const std::string& name() const { return name_; }
   /// The URL as git expands it, and as it is written. Never show these: they may hold a password.
   const Strings& addresses() const { return addresses_; }
+  /// It is empty if the remote names none.
+  const std::string& default_branch() const { return default_branch_; }
   /// Returns an empty string if the remote has no such branch.
   std::string tip_of(const std::string& branch) const;
   /// Returns the branch that a pull request should target, or throws if there is none.
@@ -26,7 +31,6 @@ class Remote {
   Strings push(const std::string& commit, const std::string& branch) const;
 
  private:
-  std::string default_name() const;
   void list_branches();
 
   const Repository& git_;

@@ -90,6 +90,8 @@ struct Action {
   std::vector<Step> prerequisites;
   /// For a patch: one for each path that it writes, the subject of `request` among them.
   std::vector<CallPart> parts;
+  /// If set, the question starts with what this returns. It throws if the call cannot run.
+  std::function<std::string()> describe;
 
   /// Those of `parts`, or else `request`. The call runs only if all are allowed.
   std::vector<policy::Request> requests() const;
@@ -119,6 +121,9 @@ Tool editor_diagnostics_tool();
 Tool code_symbol_tool();
 Tool agent_start_tool();
 Tool agent_wait_tool();
+Tool git_push_tool();
+
+bool has_git_remote(const std::string& root);
 
 /// Returns the finding with its path as it is shown, and with its anchor. Throws if the reviewed
 /// code has no such lines.

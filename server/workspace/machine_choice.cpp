@@ -2,6 +2,7 @@
 
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "workspace/environment/devcontainer_image.hpp"
 
 namespace galley::workspace {
 namespace {
@@ -19,8 +20,9 @@ std::string machine_folder_of(const std::string& draft_folder) {
 std::shared_ptr<const sandbox::MachineOptions> choose_machine(const config::Config& config,
                                                               const std::string& draft_folder) {
   if (config.sandbox.runtime == config::SandboxRuntime::native) return nullptr;
+  if (!config.devcontainer.fault.empty()) throw Error("{}", config.devcontainer.fault);
   return std::make_shared<sandbox::MachineOptions>(
-      sandbox::MachineOptions{.driver = driver_for(config),
+      sandbox::MachineOptions{.driver = with_devcontainer_build(config, driver_for(config)),
                               .folder = machine_folder_of(draft_folder)});
 }
 

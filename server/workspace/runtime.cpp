@@ -59,6 +59,9 @@ sandbox::Policy Runtime::choose_policy(Workspace& workspace) {
 
 void Runtime::reload_config() {
   const auto loaded = std::make_shared<config::Config>(load_config(roots_, options_.overrides));
+  // A container keeps the image that it was given, and so the variables that go with that.
+  loaded->sandbox.image = options_.config.sandbox.image;
+  loaded->devcontainer = options_.config.devcontainer;
   update_rules([&](Rules& rules) { rules.config = loaded; });
   load_tool_settings();
   servers_.configure(loaded->mcp_servers);

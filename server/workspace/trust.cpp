@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/digest.hpp"
+#include "config/devcontainer.hpp"
 #include "config/mcp_json.hpp"
 #include "config/saved_keys.hpp"
 #include "galley/sandbox/base64.hpp"
@@ -24,6 +25,7 @@ std::vector<std::string> paths_needing_trust(const std::vector<std::string>& roo
   std::vector<std::string> paths = config::project_folders(roots);
   std::ranges::transform(paths, paths.begin(), config::project_file_of);
   std::ranges::move(config::mcp_json_paths(roots), std::back_inserter(paths));
+  std::ranges::move(config::devcontainer_paths(roots), std::back_inserter(paths));
   return paths;
 }
 

@@ -34,6 +34,7 @@ export function sessionCommands(sessions: Sessions, models: ModelPicker): Comman
     export: inSession((session) => session.command("/export")),
     sendNotes: inSession((session) => session.command("/notes")),
     stop: inSession((session) => session.stop()),
+    pickEnvironment: inSession(pickers.pickEnvironment),
     pickModel: () => models.pick(),
     setUpModel: () => models.setUp(),
     forgetKeys: () => models.forgetKeys(),

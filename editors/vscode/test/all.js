@@ -12,6 +12,7 @@ import "./conversation.test.js";
 import "./cost.test.js";
 import "./commits.test.js";
 import "./limits.test.js";
+import "./environments.test.js";
 import "./guests.test.js";
 import "./sessions.test.js";
 import "./attempts.test.js";

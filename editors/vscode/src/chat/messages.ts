@@ -172,6 +172,7 @@ export type Action =
   | "pickGuestOption"
   | "pickMode"
   | "pickModel"
+  | "pickEnvironment"
   | "pickPlace"
   | "restart"
   | "rewind"

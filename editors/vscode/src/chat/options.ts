@@ -10,5 +10,6 @@ export function guestOptionsIn(options: Option[]): Option[] {
 
 /** Galley's categories of permissions. */
 export function categoriesIn(options: Option[]): Option[] {
-  return options.filter((option) => !["mode", "model"].includes(option.id) && !isOfGuest(option));
+  const others = ["mode", "model", "environment"];
+  return options.filter((option) => !others.includes(option.id) && !isOfGuest(option));
 }

@@ -22,6 +22,12 @@ export async function pickValue(session: Session, id: string): Promise<void> {
   if (picked) await session.channel.setOption(id, picked.value);
 }
 
+/** Without any environment, the slash command says how to add one. */
+export async function pickEnvironment(session: Session): Promise<void> {
+  if (session.conversation.option("environment")) await pickValue(session, "environment");
+  else await session.command("/environment");
+}
+
 export async function pickWorkspace(sessions: Sessions): Promise<void> {
   const roots = workspaceRoots();
   const workspace = { scratch: false, label: "$(root-folder) Workspace", detail: roots.join(", ") };

@@ -11,9 +11,9 @@ import { answeredQuestion, attachments, isEmpty, send, text } from "./unsent";
 function Picker({ option, action }: { option?: Option; action: Action }) {
   if (!option) return null;
   const choice = option.choices.find(({ value }) => value === option.value);
-  // For the choice `default`, the description holds the name of the actual model.
-  const shown =
-    (option.value === "default" && choice?.description) || (choice?.name ?? option.value);
+  // For the model `default`, the description holds the name of the actual model.
+  const isDefaultModel = option.id === "model" && option.value === "default";
+  const shown = (isDefaultModel && choice?.description) || (choice?.name ?? option.value);
   const label = `${option.name}: ${shown}`;
   return (
     <button
@@ -71,6 +71,7 @@ export function Composer({ session }: { session?: SessionState }) {
       <div class="toolbar">
         <Picker option={options.find(({ id }) => id === "mode")} action="pickMode" />
         <Picker option={options.find(({ id }) => id === "model")} action="pickModel" />
+        <Picker option={options.find(({ id }) => id === "environment")} action="pickEnvironment" />
         <IconButton
           icon="settings"
           label="Permissions"

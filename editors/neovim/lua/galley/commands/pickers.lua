@@ -68,6 +68,19 @@ function M.model(name)
 end
 
 ---@async
+---@param name string
+function M.environment(name)
+  local session = sessions.get()
+  local option = session:option("environment")
+  if option then
+    M.set(session, "environment", name ~= "" and name or M.pick_value(option))
+  else
+    -- The slash command reads the settings again, and says how to add an environment.
+    chat.send(vim.trim("/environment " .. name))
+  end
+end
+
+---@async
 ---@param session galley.Session
 ---@return string?
 local function pick_category(session)

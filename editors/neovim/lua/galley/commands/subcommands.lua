@@ -40,12 +40,15 @@ local function change_names()
   end, sessions.current and sessions.current:sorted_changes() or {})
 end
 
----@return string[]
-local function model_names()
-  local option = sessions.current and sessions.current:option("model")
-  return vim.tbl_map(function(choice)
-    return choice.value
-  end, option and option.options or {})
+---@param id string
+---@return fun(): string[]
+local function values_of(id)
+  return function()
+    local option = sessions.current and sessions.current:option(id)
+    return vim.tbl_map(function(choice)
+      return choice.value
+    end, option and option.options or {})
+  end
 end
 
 ---@async
@@ -110,7 +113,8 @@ M.plan = {
 }
 
 M.mode = { run = pickers.mode, complete = one_of({ "ask", "bypass", "draft", "plan", "review" }) }
-M.model = { run = pickers.model, complete = model_names }
+M.model = { run = pickers.model, complete = values_of("model") }
+M.environment = { run = pickers.environment, complete = values_of("environment") }
 M.agent = { run = guests.set_option, complete = guests.complete_option }
 M.login = { run = guests.log_in }
 M.tasks = { run = pickers.tasks }
