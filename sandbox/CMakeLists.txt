@@ -28,6 +28,14 @@ if(NOT APPLE)
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(libseccomp REQUIRED IMPORTED_TARGET GLOBAL libseccomp>=2.5)
   target_link_libraries(galley_sandbox PRIVATE PkgConfig::libseccomp)
+  add_subdirectory(executor)
+endif()
+if(TARGET galley_executor)
+  set(executor ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/galley-executor)
+  add_dependencies(galley_sandbox galley_executor)
+  set_source_files_properties(src/machine/executor_program.cpp PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON OBJECT_DEPENDS ${executor}
+    COMPILE_DEFINITIONS GALLEY_EXECUTOR_FILE="${executor}")
 endif()
 
 # Boost.Process is a compiled library from 1.86 on.

@@ -20,6 +20,7 @@
 #include "job_control.hpp"
 #include "limits/watchdog.hpp"
 #include "machine/machine_host.hpp"
+#include "machine/machine_request.hpp"
 #include "mirror/translation/git_objects.hpp"
 #include "network/java_proxy.hpp"
 #include "network/network.hpp"
@@ -40,14 +41,23 @@ std::string random_proxy_login() {
   return fmt::format("galley:{:08x}{:08x}{:08x}{:08x}", source(), source(), source(), source());
 }
 
+Policy with_confiner_of_machine(Policy policy) {
+  if (!policy.machine) return policy;
+  policy.isolation = Isolation::workspace;
+  policy.confiner = policy.machine->driver->kind();
+  return policy;
+}
+
+/// A container or a VM has no other way out, even if the network is open.
 bool needs_proxy(const Policy& policy) {
+  if (policy.machine) return true;
   return policy.isolation != Isolation::none && policy.rules.network != Openness::open;
 }
 
 Relocation relocation_for(const DraftBackend& draft, const Policy& policy) {
   const bool can_mount = draft.namespaces().mount >= 0 || (policy.isolation != Isolation::none &&
                                                            policy.confiner == Confiner::bubblewrap);
-  if (can_mount) return {"", {}};
+  if (can_mount || policy.machine) return {"", {}};
   std::vector<std::string> folders;
   for (const Layer& layer : draft.layers()) {
     if (!layer.is_detached) folders.push_back(layer.path);
@@ -113,14 +123,15 @@ class Sandbox::Registration {
 
 Sandbox::Sandbox(const DraftBackend& draft, Policy policy)
     : draft_(draft),
-      policy_(std::move(policy)),
+      policy_(with_confiner_of_machine(std::move(policy))),
       relocation_(std::make_unique<Relocation>(relocation_for(draft, policy_))),
       git_settings_(std::make_unique<GitSettings>(relocation_->prefix(), policy_.environment)),
       git_lfs_(std::make_unique<GitLfs>(relocation_->prefix(), policy_.environment)),
       loopback_(std::make_unique<SharedLoopback>()),
+      machine_(policy_.machine ? std::make_unique<MachineHost>(draft, policy_) : nullptr),
       watchdog_(std::make_unique<Watchdog>(draft, policy_)) {
   draft.set_placement(placement_for(*relocation_, policy_));
-  if (!is_confined()) return;
+  if (!is_confined() || machine_) return;
   if (policy_.home) home_ = std::make_unique<CommandHome>(draft, policy_, !is_in_place());
   if (policy_.confiner != Confiner::bubblewrap)
     short_temp_ = std::make_unique<ShortTempPath>(policy_.temp);
@@ -146,7 +157,7 @@ std::string Sandbox::with_real_paths(std::string_view text) const {
 }
 
 std::string Sandbox::exclusive_folder_path(const std::string& folder) const {
-  return confiner() == Confiner::bubblewrap ? exclusive_folder_mount_point : folder;
+  return has_mounts() ? exclusive_folder_mount_point : folder;
 }
 
 Outcome Sandbox::run(const Command& command, const OutputSink& output,
@@ -155,6 +166,7 @@ Outcome Sandbox::run(const Command& command, const OutputSink& output,
   if (!draft_.is_prepared()) throw Error("the draft has not been prepared");
   const Registration registration(*this, command);
   const WatchedCommand watched(*watchdog_, stop);
+  if (machine_) watched.runs_in_machine();
   const auto on_start = [&](int pid, std::vector<std::string> mounted) {
     watched.started(pid);
     registration.started(pid, std::move(mounted));
@@ -215,6 +227,7 @@ Outcome Sandbox::start(const Command& command, Policy policy, const StartListene
     draft_.link_outside(is_confined() ? neighbours_in(view) : std::vector<std::string>{"/"});
   const LaunchContext context{draft_,     std::move(policy), std::move(view),
                               *loopback_, !is_in_place(),    on_start};
+  if (machine_) return machine_->run(context, command, output, stop);
   if (is_in_place()) return launch(context, with_job_control(command), output, stop);
   RealPathFilter filter(*relocation_, output);
   const auto pass_on = [&](std::string_view chunk) { filter.write(chunk); };
@@ -228,6 +241,7 @@ Outcome Sandbox::start(const Command& command, Policy policy, const StartListene
 Environment Sandbox::environment_for(const Command& command, const Policy& policy) const {
   Environment environment =
       relocation_->into_mirror(without_secrets(policy.environment, policy.rules.env_pass));
+  if (machine_) environment = variables_for_machine(environment, policy.rules.env_pass);
   // A root is a mount of its own, and may lie below the top of its repository.
   environment["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1";
   if (!is_in_place()) {
@@ -260,6 +274,12 @@ Environment Sandbox::environment_for(const Command& command, const Policy& polic
 }
 
 HostView Sandbox::view_for(const Policy& policy, Access access) const {
+  if (machine_) {
+    // The image has the tools, so none of the user's are shown.
+    Policy without_tools = policy;
+    without_tools.home = nullptr;
+    return view_of_host(draft_, without_tools, access);
+  }
   return home_ ? home_->view_for(policy, access) : view_of_host(draft_, policy, access);
 }
 
@@ -306,8 +326,7 @@ Policy Sandbox::policy_for(const Command& command, const std::string& proxy_logi
 /// The caller holds the mutex, as for `update_network` and `collect_refusals`.
 Network& Sandbox::network() {
   if (network_) return *network_;
-  network_ =
-      start_network(draft_.namespaces(), policy_.environment, policy_.rules, access_requests_);
+  network_ = start_network({draft_.namespaces(), machine_.get()}, policy_.environment, policy_.rules, access_requests_);
   for (const auto& [outside, port] : std::exchange(forwards_, {})) {
     forwards_.emplace(network_->forward(outside, port), port);
   }
@@ -376,10 +395,16 @@ void Sandbox::withhold(const std::string& variable) {
 }
 
 Usage Sandbox::usage() const {
-  return watchdog_->usage();
+  Usage usage = watchdog_->usage();
+  if (const auto inside = machine_ ? machine_->usage() : std::nullopt) {
+    usage.memory_bytes = inside->memory_bytes;
+    usage.processes = inside->processes;
+  }
+  return usage;
 }
 
 OpenPaths Sandbox::held_paths() const {
+  if (machine_) return machine_->open_paths();
   const std::lock_guard lock(mutex_);
   OpenPaths seen;
   for (const Running& running : running_) {

@@ -41,7 +41,7 @@ class Job {
   std::condition_variable_any changed_;
   CommandOutput unread_;
   std::optional<sandbox::Outcome> outcome_;
-  /// Zero until the command has started.
+  /// This is empty until the command has started.
   Synchronized<sandbox::PortLister> list_ports_;
   Service service_;
 };

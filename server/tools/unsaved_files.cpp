@@ -62,7 +62,7 @@ UnsavedCopies::~UnsavedCopies() {
 }
 
 std::string UnsavedCopies::top() const {
-  const bool has_mounts = context_.runtime.sandbox().confiner() == sandbox::Confiner::bubblewrap;
+  const bool has_mounts = context_.runtime.sandbox().has_mounts();
   return sandbox::join(has_mounts ? "/tmp" : temp_.path(), name_);
 }
 

@@ -7,7 +7,17 @@ namespace galley::workspace {
 namespace {
 
 std::shared_ptr<sandbox::MachineDriver> driver_for(const config::Config& config) {
-  throw Error("sandbox.runtime ({}) is not built yet.", config.origins.at("sandbox.runtime"));
+  const config::Sandbox& wanted = config.sandbox;
+  if (wanted.runtime == config::SandboxRuntime::vm) throw Error("The VM is not built yet.");
+  if (wanted.image.empty()) {
+    throw Error(
+        "sandbox.runtime is \"container\", and no image is named. Nothing was run. Set "
+        "sandbox.image, or give the project a devcontainer.json and trust it.");
+  }
+  return sandbox::container_driver({.engine = wanted.engine,
+                                    .oci_runtime = wanted.oci_runtime,
+                                    .image = wanted.image,
+                                    .environment = sandbox::current_environment()});
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "base/text.hpp"
+#include "galley/sandbox/machine.hpp"
 
 namespace galley::workspace {
 namespace {
@@ -44,7 +45,7 @@ policy::Protection Setup::protection() const {
 }
 
 bool Setup::is_in_place() const {
-  return has_namespaces || choice.confiner == Confiner::bubblewrap;
+  return has_namespaces || !machine.empty() || choice.confiner == Confiner::bubblewrap;
 }
 
 std::string Setup::describe_draft() const {
@@ -52,6 +53,7 @@ std::string Setup::describe_draft() const {
 }
 
 std::string Setup::describe_sandbox() const {
+  if (!machine.empty()) return machine;
   if (is_turned_off) return "none (sandbox.mode is off)";
   const std::string name(choice.confiner ? name_of(*choice.confiner) : "none");
   return choice.obstacles.empty() ? name : fmt::format("{} ({})", name, obstacles_in(choice));
@@ -59,6 +61,7 @@ std::string Setup::describe_sandbox() const {
 
 std::vector<std::string> Setup::gaps() const {
   std::vector<std::string> gaps;
+  if (!machine.empty()) return gaps;
   if (!choice.confiner) {
     gaps.emplace_back(
         "Commands start in the draft, but have your full rights and can reach your real files.");
@@ -103,6 +106,14 @@ std::string Setup::notice() const {
 Setup choose_setup(const sandbox::DraftBackend& draft, std::string why_a_mirror,
                    config::SandboxMode mode, sandbox::Policy& policy,
                    const std::string& cache_file) {
+  if (policy.machine) {
+    policy.confiner = policy.machine->driver->kind();
+    return {.draft = std::string(draft.name()),
+            .why_a_mirror = fmt::format("commands run in a {}", name_of(policy.confiner)),
+            .choice = {policy.confiner},
+            .has_namespaces = draft.namespaces().user >= 0,
+            .machine = policy.machine->driver->describe()};
+  }
   Setup setup{.draft = std::string(draft.name()),
               .why_a_mirror = std::move(why_a_mirror),
               .is_turned_off = mode == config::SandboxMode::off,

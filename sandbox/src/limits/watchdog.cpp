@@ -4,6 +4,7 @@
 #include <csignal>
 #include <ctime>
 
+#include "galley/sandbox/machine.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "linux/overlay/overlay_folders.hpp"
 
@@ -18,6 +19,10 @@ constexpr nanoseconds longest_interval = std::chrono::seconds(1);
 
 std::vector<std::string> written_folders(const DraftBackend& draft, const Policy& policy) {
   std::vector<std::string> folders = {policy.temp};
+  if (policy.machine) {
+    folders.push_back(policy.machine->home_folder());
+    folders.push_back(policy.machine->state_folder());
+  }
   if (policy.home) folders.push_back(policy.home->folder());
   if (!draft.mirror_folder().empty()) {
     folders.push_back(draft.mirror_folder());
@@ -138,6 +143,7 @@ Outcome WatchedCommand::finish(Outcome outcome, const Command& command,
                                const OutputSink& output) const {
   watched_->has_ended = true;
   watched_->pid = 0;
+  if (outcome.overrun) watched_->stop_for(*outcome.overrun);
   const Watchdog::State now = watchdog_.state();
   if (watched_->cgroup.has_run_out_of_memory())
     watched_->stop_for({.resource = Resource::memory, .limit = now.limits.memory_bytes});

@@ -66,6 +66,7 @@ class WatchedCommand {
   /// The command must be run with this token, which also passes the caller's on.
   std::stop_token stop_token() const { return watched_->stop.get_token(); }
   void started(int pid) const { watched_->pid = pid; }
+  void runs_in_machine() const { watched_->is_in_machine = true; }
   /// If the command has run into a limit, says so in its outcome and in its output.
   Outcome finish(Outcome outcome, const Command& command, const OutputSink& output) const;
 

@@ -40,6 +40,8 @@ class Watched {
   /// This is zero before the command has started, and after it has ended.
   std::atomic<int> pid = 0;
   std::atomic<bool> has_ended = false;
+  /// The command is in a container or a VM, so its processes cannot be listed here.
+  std::atomic<bool> is_in_machine = false;
   /// The `activity_of` the command at the last sample, and at the one before.
   std::atomic<std::uint64_t> last_activity = 0;
   std::atomic<std::uint64_t> earlier_activity = 0;

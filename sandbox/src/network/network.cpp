@@ -28,9 +28,11 @@ using boost::system::error_code;
 /// Each takes two of the server's descriptors, which a command must not be able to use up.
 constexpr long connection_limit = 256;
 constexpr size_t refusal_limit = 20;
+/// Linux gives no port this high to a program that asks for any.
+constexpr Port first_remote_proxy_port = 61080;
 
-Task<> connect_through(Socket client, Port port, const NamespaceFds* inside) {
-  Socket server = co_await dial(loopback_endpoints(port), inside);
+Task<> connect_through(Socket client, Port port, const CommandLoopback* inside) {
+  Socket server = co_await dial_inside(port, inside);
   if (server.is_open()) co_await relay(client, server);
 }
 
@@ -39,20 +41,22 @@ Task<> connect_through(Socket client, Port port, const NamespaceFds* inside) {
 /// Once its thread has started, only that touches the state, so each public method posts its work.
 class NetworkLoop final : public Network {
  public:
-  NetworkLoop(NamespaceFds inside, Environment environment, const Rules& rules,
+  NetworkLoop(CommandLoopback inside, Environment environment, const Rules& rules,
               AccessRequests& requests)
       : inside_(inside), environment_(std::move(environment)), requests_(requests) {
     apply_policy(rules.network, rules.reach);
-    const Listener listener =
-        has_namespace() ? listen(socket_inside(inside_, AF_INET), loopback_endpoints(0).front())
-                        : listen_outside(0);
-    if (!listener) throw Error("cannot start the sandbox's proxy");
-    proxy_port_ = listener->local_endpoint().port();
-    serve(listener,
-          [this](Socket client) { return serve_proxy(std::move(client), command_context()); });
+    open_proxy();
     thread_ = std::jthread([this] { context_.run(); });
   }
-  ~NetworkLoop() override { context_.stop(); }
+  ~NetworkLoop() override {
+    context_.stop();
+    thread_.join();
+    if (inside_.remote == nullptr) return;
+    inside_.remote->stop_listening(proxy_port_);
+    for (const auto& [port, listener] : local_ports_) {
+      inside_.remote->stop_listening(port);
+    }
+  }
 
   Port proxy_port() const override { return proxy_port_; }
 
@@ -105,29 +109,47 @@ class NetworkLoop final : public Network {
     return result.get();
   }
 
+  void open_proxy() {
+    const Handler handler = [this](Socket client) {
+      return serve_proxy(std::move(client), command_context());
+    };
+    if (inside_.remote != nullptr) {
+      constexpr Port last = first_remote_proxy_port + 100;
+      for (proxy_port_ = first_remote_proxy_port; proxy_port_ < last; ++proxy_port_) {
+        if (!local_ports_.contains(proxy_port_) && serve_remotely(proxy_port_, handler)) return;
+      }
+      throw Error("cannot start the sandbox's proxy");
+    }
+    const Listener listener = inside_.is_own() ? listen(socket_inside(inside_.namespaces, AF_INET),
+                                                        loopback_endpoints(0).front())
+                                               : listen_outside(0);
+    if (!listener) throw Error("cannot start the sandbox's proxy");
+    proxy_port_ = listener->local_endpoint().port();
+    serve(listener, handler);
+  }
+
   std::vector<Port> apply_policy(Openness openness, const Reach& reach) {
     openness_ = openness;
     reach_ = reach;
     std::erase_if(local_ports_, [&](const auto& entry) {
       const bool is_withdrawn = std::ranges::count(reach.ports, entry.first) == 0;
-      if (is_withdrawn) entry.second->close();
+      if (is_withdrawn && entry.second) entry.second->close();
+      if (is_withdrawn && !entry.second) inside_.remote->stop_listening(entry.first);
       return is_withdrawn;
     });
     std::vector<Port> taken;
     for (const Port port : reach.ports) {
-      if (has_namespace() && !local_ports_.contains(port) && !open_local_port(port))
+      if (inside_.is_own() && !local_ports_.contains(port) && !open_local_port(port))
         taken.push_back(port);
     }
     return taken;
   }
 
-  bool has_namespace() const { return inside_.network >= 0; }
-
   ProxyContext command_context() {
     return {openness_,
             reach_,
             &environment_,
-            has_namespace() ? &inside_ : nullptr,
+            inside_.is_own() ? &inside_ : nullptr,
             [this](const Refusal& refusal) { note(refusal); },
             &requests_,
             exclusive_hosts_};
@@ -139,14 +161,21 @@ class NetworkLoop final : public Network {
   }
 
   bool open_local_port(Port port) {
+    const Handler handler = [port](Socket client) {
+      return connect_through(std::move(client), port, nullptr);
+    };
+    if (inside_.remote != nullptr) {
+      if (!serve_remotely(port, handler)) return false;
+      local_ports_.emplace(port, nullptr);
+      return true;
+    }
     for (const Endpoint& endpoint : loopback_endpoints(port)) {
       const Listener listener =
-          listen(socket_inside(inside_, endpoint.protocol().family()), endpoint);
+          listen(socket_inside(inside_.namespaces, endpoint.protocol().family()), endpoint);
       if (!listener && endpoint.address().is_v4()) return false;
       if (!listener) continue;
       local_ports_.emplace(port, listener);
-      serve(listener,
-            [port](Socket client) { return connect_through(std::move(client), port, nullptr); });
+      serve(listener, handler);
     }
     return true;
   }
@@ -173,6 +202,16 @@ class NetworkLoop final : public Network {
     asio::co_spawn(context_, accept(listener, std::move(handler)), asio::detached);
   }
 
+  /// The machine's link limits the number of these connections.
+  bool serve_remotely(Port port, const Handler& handler) {
+    return inside_.remote->listen(port, [this, handler](Fd fd) {
+      asio::post(context_, [this, handler, client = std::move(fd)]() mutable {
+        asio::co_spawn(context_, handler(adopt_local_socket(context_.get_executor(), std::move(client))),
+                       asio::detached);
+      });
+    });
+  }
+
   /// Over the limit, connections wait in the kernel's queue.
   Task<> accept(Listener listener, Handler handler) {
     asio::steady_timer pause(context_);
@@ -193,7 +232,7 @@ class NetworkLoop final : public Network {
     }
   }
 
-  NamespaceFds inside_;
+  CommandLoopback inside_;
   Environment environment_;
   AccessRequests& requests_;
   Openness openness_ = Openness::closed;
@@ -203,11 +242,12 @@ class NetworkLoop final : public Network {
   long connections_ = 0;
   Port proxy_port_ = 0;
   asio::io_context context_{1};
+  /// A port of a remote loopback has no listener here.
   std::multimap<Port, Listener> local_ports_;
   std::jthread thread_;
 };
 
-std::unique_ptr<Network> start_network(NamespaceFds inside, Environment environment,
+std::unique_ptr<Network> start_network(CommandLoopback inside, Environment environment,
                                        const Rules& rules, AccessRequests& requests) {
   return std::make_unique<NetworkLoop>(inside, std::move(environment), rules, requests);
 }

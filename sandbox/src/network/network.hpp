@@ -4,7 +4,7 @@
 
 #include "galley/sandbox/access_requests.hpp"
 #include "galley/sandbox/command.hpp"
-#include "galley/sandbox/draft_backend.hpp"
+#include "network/command_loopback.hpp"
 
 namespace galley::sandbox {
 
@@ -25,9 +25,8 @@ class Network {
   virtual std::vector<Refusal> take_refusals() = 0;
 };
 
-/// `inside` has no network if the sandbox shares this machine's loopback. `environment` names the
-/// user's own proxy, if any. Galley's proxy never takes one of the ports in `rules`.
-std::unique_ptr<Network> start_network(NamespaceFds inside, Environment environment,
+/// `environment` names the user's own proxy, if any. Galley's proxy never takes one of the ports in `rules`.
+std::unique_ptr<Network> start_network(CommandLoopback inside, Environment environment,
                                        const Rules& rules, AccessRequests& requests);
 
 }  // namespace galley::sandbox

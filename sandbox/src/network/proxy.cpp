@@ -152,7 +152,7 @@ class Exchange {
     const Destination& destination = request_.destination;
     // Some programs send even localhost to a proxy, and mean the sandbox's.
     if (context_.inside != nullptr && destination.is_localhost()) {
-      server_ = co_await dial(loopback_endpoints(destination.port), context_.inside);
+      server_ = co_await dial_inside(destination.port, context_.inside);
       if (server_.is_open()) co_return;
     }
     // Before any lookup, which would itself carry the name out.

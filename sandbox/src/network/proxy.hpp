@@ -10,8 +10,8 @@ struct ProxyContext {
   Openness openness = Openness::closed;
   Reach reach;
   const Environment* environment = nullptr;
-  /// This is null unless the client is a command in a network namespace of its own.
-  const NamespaceFds* inside = nullptr;
+  /// This is null unless the client is a command with a loopback of its own.
+  const CommandLoopback* inside = nullptr;
   std::function<void(const Refusal&)> on_refusal;
   /// If set, a connection to a host that is not allowed waits for an answer from here.
   AccessRequests* requests = nullptr;

@@ -96,6 +96,21 @@ std::vector<Endpoint> loopback_endpoints(Port port) {
   return {{asio::ip::address_v4::loopback(), port}, {asio::ip::address_v6::loopback(), port}};
 }
 
+Socket adopt_local_socket(const asio::any_io_executor& executor, Fd fd) {
+  return {executor, Socket::protocol_type(AF_UNIX, 0), fd.release()};
+}
+
+Task<Socket> dial_inside(Port port, const CommandLoopback* inside) {
+  if (inside == nullptr || inside->remote == nullptr) {
+    const NamespaceFds* namespaces = inside == nullptr ? nullptr : &inside->namespaces;
+    co_return co_await dial(loopback_endpoints(port), namespaces);
+  }
+  const auto executor = co_await asio::this_coro::executor;
+  Fd fd = inside->remote->connect(port);
+  if (!fd) co_return Socket(executor);
+  co_return adopt_local_socket(executor, std::move(fd));
+}
+
 Task<> relay(Socket& left, Socket& right, size_t limit) {
   using asio::experimental::awaitable_operators::operator&&;
   for (Socket* socket : {&left, &right}) {

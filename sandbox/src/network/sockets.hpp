@@ -5,7 +5,7 @@
 #include <boost/asio/ip/tcp.hpp>
 
 #include "galley/sandbox/command.hpp"
-#include "galley/sandbox/draft_backend.hpp"
+#include "network/command_loopback.hpp"
 
 /// Socket helpers for the network's thread. Only the source files in this folder include them.
 namespace galley::sandbox {
@@ -25,6 +25,10 @@ Task<std::vector<Endpoint>> resolve(Destination destination);
 /// is closed if none does.
 Task<Socket> dial(std::vector<Endpoint> endpoints, const NamespaceFds* inside = nullptr);
 std::vector<Endpoint> loopback_endpoints(Port port);
+/// Like `dial`, to a port of the commands' loopback, or of this machine's if `inside` is null.
+Task<Socket> dial_inside(Port port, const CommandLoopback* inside);
+/// Takes over one end of a `socketpair`.
+Socket adopt_local_socket(const asio::any_io_executor& executor, Fd fd);
 
 /// Copies bytes both ways until both have ended. Drops what `left` sends past `limit`.
 Task<> relay(Socket& left, Socket& right, size_t limit = std::string::npos);

@@ -8,7 +8,7 @@ namespace galley::tools {
 
 process::OutputFolder output_folder(const ToolContext& context) {
   const std::string temp = sandbox::join(context.workspace.draft_folder(), "temp");
-  const bool is_mounted = context.runtime.sandbox().confiner() == sandbox::Confiner::bubblewrap;
+  const bool is_mounted = context.runtime.sandbox().has_mounts();
   return {temp, is_mounted ? "/tmp" : temp};
 }
 

@@ -55,6 +55,9 @@ struct MachineOptions {
   std::string folder;
   /// Commands have this folder as their home. If it is empty, they have one inside `folder`.
   std::string home;
+
+  std::string home_folder() const { return home.empty() ? folder + "/home" : home; }
+  std::string state_folder() const { return folder + "/state"; }
 };
 
 /// What a running machine's commands use together.

@@ -120,7 +120,7 @@ SettingsContext SettingsContext::of(const Policy& policy) {
   return {.home = policy.user.home,
           .roots = policy.roots,
           .environment = without_secrets(policy.environment, policy.rules.env_pass),
-          .keeps_proxies = policy.rules.network == Openness::open};
+          .keeps_proxies = policy.rules.network == Openness::open && !policy.machine};
 }
 
 std::string SettingsContext::path_in(const std::string& variable) const {

@@ -14,11 +14,13 @@ namespace {
 Process read_process(int pid, int parent) {
   const std::string status = read_kernel_file(fmt::format("/proc/{}/status", pid));
   const auto field = [&](const char* label) { return number_after(status, label).value_or(0); };
+  // gVisor tells only the sum.
+  const std::uint64_t anonymous = number_after(status, "RssAnon:").value_or(field("VmRSS:"));
   return {
       .pid = pid,
       .parent = parent,
       .threads = std::max<std::uint64_t>(field("Threads:"), 1),
-      .private_bytes = (field("RssAnon:") + field("VmSwap:")) * 1024,
+      .private_bytes = (anonymous + field("VmSwap:")) * 1024,
       .shared_bytes = field("RssShmem:") * 1024,
       .context_switches = field("voluntary_ctxt_switches:") + field("nonvoluntary_ctxt_switches:"),
       .is_runnable = status.find("\nState:\tR") != std::string::npos};

@@ -1,0 +1,151 @@
+#include "command_process.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <tuple>
+
+#include "galley/sandbox/error.hpp"
+#include "job_control.hpp"
+#include "linux/limits/proc_files.hpp"
+
+namespace galley::sandbox::executor {
+namespace {
+
+constexpr int status_when_not_found = 127;
+constexpr int status_when_not_executable = 126;
+constexpr const char* usual_path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+/// The executor's other descriptors lead to Galley and to other commands.
+void close_all_but(const std::vector<int>& kept) {
+  for (const std::filesystem::path& link : list_kernel_folder("/proc/self/fd")) {
+    const int fd = std::stoi(link.filename());
+    if (std::ranges::count(kept, fd) == 0) ::close(fd);
+  }
+}
+
+void listen_for_agent_requests(const Fd& socket) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  std::string_view(wire::agent_socket).copy(address.sun_path, sizeof address.sun_path - 1);
+  if (::bind(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0 ||
+      ::chmod(wire::agent_socket, 0666) != 0 || ::listen(socket.get(), SOMAXCONN) != 0)
+    throw_errno("cannot listen on {}", wire::agent_socket);
+}
+
+void set_variables(const wire::Request& request) {
+  ::setenv("PATH", usual_path, 0);
+  ::setenv("TMPDIR", "/tmp", 0);
+  for (const auto& [name, value] : request.variables) {
+    ::setenv(name.c_str(), value.c_str(), 1);
+  }
+  std::string path = std::getenv("PATH");
+  if (!request.first_on_path.empty()) path = request.first_on_path + ":" + path;
+  if (!request.last_on_path.empty()) path += ":" + request.last_on_path;
+  ::setenv("PATH", path.c_str(), 1);
+}
+
+void place_descriptors(const CommandFds& fds) {
+  std::vector<std::pair<int, int>> places = {
+      {fds.input.get(), 0}, {fds.output.get(), 1}, {fds.errors.get(), 2}};
+  if (fds.terminal) {
+    places.emplace_back(fds.terminal.get(), terminal_device_fd);
+    places.emplace_back(fds.stops.get(), terminal_stops_fd);
+  }
+  // Each is first moved out of the way, so that placing one cannot close another.
+  for (auto& [source, target] : places) {
+    source = ::fcntl(source, F_DUPFD_CLOEXEC, terminal_stops_fd + 1);
+  }
+  for (const auto& [source, target] : places) {
+    ::dup2(source, target);
+  }
+}
+
+[[noreturn]] void execute(wire::Request request, const CommandFds& fds) {
+  ::setsid();
+  if (fds.terminal) ::ioctl(fds.terminal.get(), TIOCSCTTY, 0);
+  std::ignore = std::signal(SIGPIPE, SIG_DFL);
+  place_descriptors(fds);
+  std::vector<char*> words;
+  for (std::string& word : request.arguments) {
+    words.push_back(word.data());
+  }
+  words.push_back(nullptr);
+  if (!request.preferred_program.empty()) {
+    std::vector<char*> preferred = words;
+    preferred.front() = request.preferred_program.data();
+    ::execvp(preferred.front(), preferred.data());
+  }
+  ::execvp(words.front(), words.data());
+  const bool is_missing = errno == ENOENT;
+  const std::string message = fmt::format(
+      "galley: {}: {}\n", words.front(),
+      is_missing ? "not found in the sandbox's image, or made for another system"
+                 : std::strerror(errno));
+  std::ignore = ::write(STDERR_FILENO, message.data(), message.size());
+  ::_exit(is_missing ? status_when_not_found : status_when_not_executable);
+}
+
+/// Returns the status as a shell reports it.
+int wait_for(pid_t command) {
+  int status = 0;
+  for (pid_t ended = 0; ended != command;) {
+    ended = ::wait(&status);
+    if (ended < 0 && errno != EINTR) throw_errno("cannot wait for the command");
+  }
+  while (::waitpid(-1, nullptr, WNOHANG) > 0) {
+  }
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+int run_as_init(const ProcessPlan& plan, const CommandFds& fds) {
+  const std::vector<int> for_command = {fds.input.get(),    fds.output.get(), fds.errors.get(),
+                                        fds.terminal.get(), fds.stops.get(),  fds.agent_socket.get()};
+  std::vector<int> kept = for_command;
+  kept.push_back(fds.report.get());
+  close_all_but(kept);
+  volunteer_for_out_of_memory_kill();
+  enter_root(plan.root, plan.request, plan.user);
+  if (fds.agent_socket) listen_for_agent_requests(fds.agent_socket);
+  become(plan.user);
+  apply_limits(plan.request, plan.first_cpu);
+  if (::chdir(plan.request.folder.c_str()) != 0) throw_errno("cannot enter {}", plan.request.folder);
+  set_variables(plan.request);
+
+  const pid_t command = ::fork();
+  if (command < 0) throw_errno("cannot start {}", plan.request.arguments.front());
+  if (command == 0) execute(plan.request, fds);
+  std::ranges::for_each(for_command, ::close);
+  fds.report.write({&started_mark, 1});
+  const int status = wait_for(command);
+  if (::kill(-1, 0) == 0) fds.report.write({&left_mark, 1});
+  return status;
+}
+
+}  // namespace
+
+int start_process(const ProcessPlan& plan, const CommandFds& fds) {
+  // Unlike `fork`, this gives the child namespaces. It is safe since the executor has one thread.
+  const long pid = ::syscall(SYS_clone, CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | SIGCHLD,
+                             nullptr, nullptr, nullptr, nullptr);
+  if (pid < 0) throw_errno("cannot make the command's namespaces");
+  if (pid > 0) return static_cast<int>(pid);
+  try {
+    ::_exit(run_as_init(plan, fds));
+  } catch (const std::exception& failure) {
+    std::ignore = ::write(fds.report.get(), failure.what(), std::strlen(failure.what()));
+  }
+  ::_exit(EXIT_FAILURE);
+}
+
+}  // namespace galley::sandbox::executor

@@ -1,0 +1,29 @@
+#include "galley/sandbox/error.hpp"
+#include "galley/sandbox/machine.hpp"
+
+// The executor is a part of this library, so that no package can lack it or have another version.
+#ifdef GALLEY_EXECUTOR_FILE
+asm(".pushsection .rodata\n"
+    "galley_executor_start: .incbin \"" GALLEY_EXECUTOR_FILE
+    "\"\n"
+    "galley_executor_end:\n"
+    ".popsection");
+// NOLINTBEGIN(modernize-avoid-c-arrays): only the assembler knows the size.
+extern "C" __attribute__((visibility("hidden"))) const char galley_executor_start[];
+extern "C" __attribute__((visibility("hidden"))) const char galley_executor_end[];
+// NOLINTEND(modernize-avoid-c-arrays)
+#endif
+
+namespace galley::sandbox {
+
+std::string_view executor_program() {
+#ifdef GALLEY_EXECUTOR_FILE
+  return {galley_executor_start, galley_executor_end};
+#else
+  throw Error(
+      "This build of Galley cannot run commands in a container or a VM. That needs a build for "
+      "Linux with the static C and C++ libraries installed. Set sandbox.runtime to \"native\".");
+#endif
+}
+
+}  // namespace galley::sandbox
