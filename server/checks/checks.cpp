@@ -179,7 +179,8 @@ std::optional<Run> current_run(review::Review& review, const Decisions* decision
   std::optional<Run> run = load_run(draft_folder_of(review));
   if (!run) return run;
   const Environment environment = environment_of(review);
-  const bool holds = still_holds(*run, review, decisions) && run->environment == environment.digest();
+  const bool holds =
+      still_holds(*run, review, decisions) && run->environment == environment.digest();
   std::vector<Result> results;
   for (const config::Check& check : environment.config.checks) {
     const auto found = std::ranges::find_if(

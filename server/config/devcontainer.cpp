@@ -24,9 +24,9 @@ namespace {
 constexpr auto creation_commands =
     std::to_array({"onCreateCommand", "updateContentCommand", "postCreateCommand"});
 /// The user is told of every key but these and the commands above.
-constexpr auto unremarked_keys = std::to_array<std::string_view>(
-    {"$schema", "name", "customizations", "image", "build", "dockerFile", "context", "containerEnv",
-     "remoteEnv"});
+constexpr auto unremarked_keys =
+    std::to_array<std::string_view>({"$schema", "name", "customizations", "image", "build",
+                                     "dockerFile", "context", "containerEnv", "remoteEnv"});
 constexpr auto used_build_keys =
     std::to_array<std::string_view>({"dockerfile", "context", "target", "args"});
 
@@ -69,15 +69,16 @@ std::string devcontainer_text(const Json& object, const std::string& key) {
   const Json& value = member(object, key);
   if (!value.is_null() && !value.is_string()) throw Error("{} must be a string", visible_line(key));
   std::string text = text_in(object, key);
-  if (text.find('\0') != std::string::npos) throw Error("{} has a NUL character", visible_line(key));
+  if (text.find('\0') != std::string::npos)
+    throw Error("{} has a NUL character", visible_line(key));
   return text;
 }
 
 /// Podman reads a name such as `dir:/path` from this computer's files.
 void check_image_name(const std::string& image) {
   const auto is_allowed = [](unsigned char byte) {
-    return std::isalnum(byte) != 0 || std::string_view("._-/:@").find(static_cast<char>(byte)) !=
-                                          std::string_view::npos;
+    return std::isalnum(byte) != 0 ||
+           std::string_view("._-/:@").find(static_cast<char>(byte)) != std::string_view::npos;
   };
   const bool names_path =
       image.find(":/") != std::string::npos || image.find(":.") != std::string::npos;
@@ -141,7 +142,8 @@ class DevcontainerReader {
   std::vector<std::string> ignored_keys() const {
     std::vector<std::string> keys;
     for (const auto& [key, value] : json_.items()) {
-      if (std::ranges::count(unremarked_keys, key) + std::ranges::count(creation_commands, key) == 0)
+      if (std::ranges::count(unremarked_keys, key) + std::ranges::count(creation_commands, key) ==
+          0)
         keys.push_back(visible_line(shorten(key, 40)));
     }
     for (const auto& [key, value] : member(json_, "build").items()) {
@@ -202,7 +204,8 @@ class DevcontainerReader {
     return colon == std::string::npos ? "" : reference.substr(colon + 1);
   }
 
-  /// With `is_for_variable`, the result is for `to_expanding_word`, and only `containerEnv` expands.
+  /// With `is_for_variable`, the result is for `to_expanding_word`, and only `containerEnv`
+  /// expands.
   std::string substituted(std::string_view text, bool is_for_variable) const {
     constexpr std::string_view inside = "containerEnv:";
     std::string result;
@@ -252,8 +255,8 @@ void check_build_context(const ImageBuild& build, const Config& config, const So
 }
 
 std::string image_name_for(const ImageBuild& build) {
-  const std::string identity = fmt::format("{}\n{}\n{}\n{}", build.context, build.target,
-                                           build.arguments, build.dockerfile);
+  const std::string identity =
+      fmt::format("{}\n{}\n{}\n{}", build.context, build.target, build.arguments, build.dockerfile);
   return "localhost/galley-devcontainer:" + sandbox::stable_digest(identity);
 }
 
@@ -282,7 +285,8 @@ std::vector<std::string> devcontainer_paths(const std::vector<std::string>& root
   std::vector<std::string> paths = {file->path};
   try {
     const DevcontainerReader reader(*file, read_file(file->path).value_or(""));
-    if (std::string path = reader.dockerfile_path(); !path.empty()) paths.push_back(std::move(path));
+    if (std::string path = reader.dockerfile_path(); !path.empty())
+      paths.push_back(std::move(path));
   } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): its use reports the fault.
   }
   return paths;

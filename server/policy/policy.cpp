@@ -33,7 +33,8 @@ std::string describe(const ExtraAccess& need) {
     case ExtraAccess::Kind::writable_path:
       return fmt::format("It wants to write {}, with no review and no undo.", need.value);
     case ExtraAccess::Kind::push:
-      return "It wants to push with your credentials, which stay outside the sandbox. Undo cannot take a push back.";
+      return "It wants to push with your credentials, which stay outside the sandbox. Undo cannot "
+             "take a push back.";
     case ExtraAccess::Kind::no_sandbox:
       break;
   }

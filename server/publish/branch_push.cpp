@@ -26,9 +26,9 @@ std::string indented(std::string_view text) {
 
 std::string describe_commit(const Repository& git, const std::string& commit) {
   const std::string subject = git.line({"log", "-1", "--no-show-signature", "--format=%s", commit});
-  Strings files = split(git.run({"diff-tree", "-r", "-c", "--root", "--no-commit-id", "--name-only",
-                                 "-z", commit}),
-                        '\0');
+  Strings files = split(
+      git.run({"diff-tree", "-r", "-c", "--root", "--no-commit-id", "--name-only", "-z", commit}),
+      '\0');
   if (const size_t count = files.size(); count > files_shown_per_commit) {
     files.resize(files_shown_per_commit);
     files.push_back(fmt::format("and {} more", count - files_shown_per_commit));

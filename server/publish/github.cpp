@@ -148,7 +148,8 @@ std::optional<Project> project_at(const Strings& addresses, const Programs& prog
 
 std::string link_to_compare(const Project& project, const Publication& publication) {
   return fmt::format("https://{}/{}/{}/compare/{}...{}?expand=1", project.host, project.owner,
-                     project.name, url_encoded(publication.base, "/"), url_encoded(publication.branch, "/"));
+                     project.name, url_encoded(publication.base, "/"),
+                     url_encoded(publication.branch, "/"));
 }
 
 Strings GitHub::allowed_merge_methods() const {

@@ -38,8 +38,8 @@ std::string default_remote(const Repository& git) {
   if (names.size() == 1) return names.front();
   const std::string section = "branch." + checked_out_branch(git);
   const Strings candidates = {git.setting(section + ".pushRemote"),
-                              git.setting("remote.pushDefault"),
-                              git.setting(section + ".remote"), "origin"};
+                              git.setting("remote.pushDefault"), git.setting(section + ".remote"),
+                              "origin"};
   const auto chosen = std::ranges::find_first_of(candidates, names);
   if (chosen == candidates.end())
     throw Error(

@@ -119,12 +119,18 @@ std::string environment_of(const agent::AgentContext& context) {
   return workspace::environment_name(*context.runtime.config(), context.workspace.draft_id());
 }
 
+config::Environment activate_environment(const agent::AgentContext& context,
+                                         const std::stop_token& stop, bool renews) {
+  const auto config = context.runtime.config();
+  config::Environment environment = workspace::environment_named(*config, environment_of(context));
+  context.runtime.environment().activate(*config, environment, stop, renews);
+  return environment;
+}
+
 void prepare_environment(const agent::AgentContext& context, const agent::Turn& turn,
                          Renewal renewal) {
-  const auto config = context.runtime.config();
   const config::Environment environment =
-      workspace::environment_named(*config, environment_of(context));
-  context.runtime.environment().activate(*config, environment, turn.stop, renewal != Renewal::none);
+      activate_environment(context, turn.stop, renewal != Renewal::none);
   describe_environment_to_model(context, environment);
   if (context.settings.is_side_chat()) return;
   build_image_on_card(context, turn);

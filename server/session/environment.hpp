@@ -12,6 +12,10 @@ enum class Renewal : std::uint8_t {
   everything,
 };
 
+/// Only fetches the secrets, and gives later commands those and the variables.
+config::Environment activate_environment(const agent::AgentContext& context,
+                                         const std::stop_token& stop, bool renews = false);
+
 /// Makes the session's environment ready for commands: it fetches the secrets, builds a
 /// devcontainer's image and runs the set-up scripts that are not done, showing their progress.
 /// Throws if any of that fails, and `process::Stopped` if the user stops it. Nothing lands.

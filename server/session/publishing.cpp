@@ -9,6 +9,7 @@
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "publish/publish.hpp"
+#include "session/environment.hpp"
 
 namespace galley::session {
 namespace {
@@ -85,6 +86,8 @@ void publish_accepted(const agent::AgentContext& context, const SavedSession& sa
   if (!request.repository.empty())
     request.repository = std::filesystem::canonical(journal_path(root, request.repository));
 
+  // A command may have written one of the environment's secrets to a file.
+  activate_environment(context, turn.stop);
   workspace.read_buffers();
   workspace.refresh();
   if (workspace.has_changes_to_review())

@@ -47,8 +47,8 @@ Action prepare_push(const Arguments& arguments, ToolContext& context) {
   const auto repository = sandbox::repository_around(context.jail.roots().front());
   if (!repository) throw Error("The workspace is not in a git repository.");
   const std::string top = repository->worktree;
-  const std::vector<std::string> words = {"git", "push", publish::remote_for_push(top, context.stop),
-                                          request.branch};
+  const std::vector<std::string> words = {
+      "git", "push", publish::remote_for_push(top, context.stop), request.branch};
   const std::string line = policy::quote_words(words);
   // The user's answer is about the commits that they were shown, so only those are sent.
   const auto shown = std::make_shared<std::optional<publish::BranchPush>>();

@@ -15,7 +15,7 @@ const std::vector<Tool>& all_tools() {
       file_list_tool(),  file_search_tool(),        shell_execute_tool(), shell_output_tool(),
       shell_stop_tool(), web_fetch_tool(),          todo_write_tool(),    report_finding_tool(),
       skill_load_tool(), editor_diagnostics_tool(), agent_start_tool(),   agent_wait_tool(),
-      ask_user_tool(),   code_symbol_tool(), git_push_tool()};
+      ask_user_tool(),   code_symbol_tool(),        git_push_tool()};
   return tools;
 }
 
@@ -23,7 +23,8 @@ bool is_available(const Tool& tool, const ToolContext& context) {
   if (tool.spec.name == "skill_load") return !context.skills.empty();
   if (tool.spec.name == "code_symbol") return context.runtime.languages().is_any_installed();
   // A sub-agent leaves its questions to the agent, which knows what the user has said.
-  if (tool.spec.name.starts_with("agent_") || tool.spec.name == "ask_user" || tool.spec.name == "git_push")
+  if (tool.spec.name.starts_with("agent_") || tool.spec.name == "ask_user" ||
+      tool.spec.name == "git_push")
     return context.subagents != nullptr;
   return tool.spec.name != "editor_diagnostics" || context.editor != nullptr;
 }

@@ -261,7 +261,7 @@ void Chat::start_anew() {
                                  .mode = session_->is_read_only() ? options_.mode : settings.mode,
                                  .model = settings.model,
                                  .approves_edits = settings.approves_edits,
- .environment = session_->picked_environment(),
+                                 .environment = session_->picked_environment(),
                                  .overrides = options_.overrides};
   try {
     if (terminal_.screen() != nullptr) frontend_.show_message("/new");

@@ -19,7 +19,7 @@ session::Options session_options(const GuestOptions& guest) {
   session::Options options{.roots = roots_with(guest.more_roots),
                            .mode = policy::parse_mode(guest.mode),
                            .environment = guest.environment,
- .overrides = guest.overrides};
+                           .overrides = guest.overrides};
   add_network_overrides(options, guest.hosts, guest.forwarded_ports);
   if (!guest.continues && !guest.resumes && guest.session_id.empty()) return options;
   const session::SessionRecord record = find_record(guest.session_id);

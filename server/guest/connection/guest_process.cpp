@@ -48,10 +48,11 @@ GuestProcess::GuestProcess(const agent::AgentContext& context, config::Guest gue
       launch_(context.runtime, guest_, Interface::acp,
               purpose == Purpose::work ? context.workspace.jail().roots().front() : "",
               purpose == Purpose::work ? access_for_guest(context) : sandbox::Access::read_only),
-      service_(purpose == Purpose::work ? context.runtime.environment() : context.runtime.launcher(),
- command(),
-               {.on_output = [this](std::string_view bytes) { log(bytes); },
-                .on_exit = [this](const process::Exit& exit) { end(describe_exit(exit)); }}) {
+      service_(
+          purpose == Purpose::work ? context.runtime.environment() : context.runtime.launcher(),
+          command(),
+          {.on_output = [this](std::string_view bytes) { log(bytes); },
+           .on_exit = [this](const process::Exit& exit) { end(describe_exit(exit)); }}) {
   ::setsockopt(channel_.ours.get(), SOL_SOCKET, SO_SNDTIMEO, &guest_send_timeout,
                sizeof guest_send_timeout);
   reader_ = std::jthread([this] { read(); });

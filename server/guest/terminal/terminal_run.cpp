@@ -43,7 +43,8 @@ config::Guest guest_of_program(const std::string& program, const config::Config&
 }
 
 /// The kernel has no event for a port that starts to listen, so this polls.
-void forward_login_ports(const std::stop_token& stop, sandbox::Sandbox& sandbox, const sandbox::PortLister& list_ports) {
+void forward_login_ports(const std::stop_token& stop, sandbox::Sandbox& sandbox,
+                         const sandbox::PortLister& list_ports) {
   std::set<sandbox::Port> seen;
   while (seen.size() < login_ports_limit && sleep_for(login_port_interval, stop)) {
     try {

@@ -34,7 +34,8 @@ class BuildingDriver final : public sandbox::MachineDriver {
     const auto collect = [&](std::string_view bytes) { output.append(bytes); };
     const std::string failure = build_devcontainer_image(config_, collect, stop);
     if (!failure.empty())
-      throw Error("The devcontainer's image was not built: {}.\n{}", failure, to_utf8(output.text()));
+      throw Error("The devcontainer's image was not built: {}.\n{}", failure,
+                  to_utf8(output.text()));
     driver_->run(spec, stream, stop);
   }
 

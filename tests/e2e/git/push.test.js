@@ -42,6 +42,15 @@ scenario("a push asks even in bypass, shows the commits and opens a draft", asyn
   assert.ok(!JSON.stringify(world.model.requests).includes(TOKEN));
 });
 
+scenario("an environment's secret is neither pushed nor published", async (world) => {
+  const github = await GitHub.start(world, { "a.txt": "old\n" });
+  world.configure('[environments.default]\nsecrets.WORD.command = "echo correct-horse-battery"');
+  const leak = sh(`git checkout -qb ${BRANCH}; ${commit("a.txt", "$WORD", "Leak")}`);
+  assert.match((await world.run([leak, push()], "--mode", "bypass"))[1], /a.txt:1.*looks like/);
+  assert.match((await world.attempt("publish")).stdout, /a.txt:1.*looks like/);
+  assert.deepEqual(github.branches(), []);
+});
+
 scenario("the commits are reviewed before they are pushed", async (world) => {
   const github = await GitHub.start(world, { "a.txt": "old\n" });
   const editor = await Editor.open(world, { mode: "draft" });
