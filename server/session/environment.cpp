@@ -23,6 +23,22 @@ constexpr size_t kept_setup_output = size_t{8} * 1024;
 /// Returns how it has failed, or an empty string.
 using SetupWork = std::function<std::string(const sandbox::OutputSink&, const std::stop_token&)>;
 
+/// The user has trusted the script, but not what the agent has made of the files that it may run.
+bool needs_approval(const agent::AgentContext& context) {
+  return context.runtime.setup().protection() != policy::Protection::sandbox ||
+         context.workspace.has_changes_to_review();
+}
+
+void authorize_setup(agent::Approvals& approvals, const frontend::Call& call,
+                     const tools::Action& action) {
+  try {
+    approvals.authorize(call, action);
+  } catch (const Error&) {
+    // The refusal's own words are for a model.
+    throw Error("not allowed to run");
+  }
+}
+
 /// Shows the work as a command's card, on which the user is asked about the hosts that it needs.
 std::string run_on_card(const agent::AgentContext& context, const agent::Turn& turn,
                         tools::Action action, const SetupWork& work) {
@@ -41,9 +57,7 @@ std::string run_on_card(const agent::AgentContext& context, const agent::Turn& t
   agent::Approvals approvals(context, turn);
   turn.frontend.emit(frontend::CallProposed{call});
   const tools::Result result = tools::result_or_failure([&] {
-    // The user has trusted the script, but not what the agent may have made of the files it runs.
-    if (context.runtime.setup().protection() != policy::Protection::sandbox)
-      approvals.authorize(call, action);
+    if (needs_approval(context)) authorize_setup(approvals, call, action);
     turn.frontend.emit(frontend::CallStarted{call});
     return agent::run_with_questions(context, approvals, call, action, {.stop = turn.stop});
   });

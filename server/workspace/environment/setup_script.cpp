@@ -188,7 +188,7 @@ std::string SetupScript::run(const sandbox::OutputSink& output, const std::stop_
     throw;
   }
   end_command();
-  if (outcome.ending == sandbox::Ending::stopped) throw process::Stopped("Stopped.");
+  if (outcome.ending == sandbox::Ending::stopped) throw process::Stopped("The set-up was stopped.");
   std::string failure = failure_of_setup(outcome, environment_.timeout);
   // A script that needs to write would fail again at each prompt of a read-only mode.
   if (failure.empty() || access_ == sandbox::Access::read_only) leave_mark(stop);

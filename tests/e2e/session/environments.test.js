@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { Editor } from "../support/editor.js";
 import { GuestEditor } from "../support/fake-guest.js";
-import { processesWith, scenario, sh, until, write } from "../support/world.js";
+import { processesWith, read, scenario, sh, until, write } from "../support/world.js";
 
 const PRINTED = ["printed", "7Qx2Lm9Vb4Zt"].join("-");
 const INHERITED = ["inherited", "3Kd8Wp5Rn1Yc"].join("-");
@@ -73,6 +73,23 @@ scenario("what the set-up writes in the project is the draft's, and comes back",
 
   assert.match((await world.run([sh("cat deps/lib")], "--mode", "plan"))[0], /No such file/);
   assert.match(JSON.stringify(world.events), /failed while the workspace is read-only/);
+});
+
+scenario("a set-up shows its progress, stops, and asks before unreviewed code", async (world) => {
+  world.commit({ "setup.sh": "echo going; sleep 600" });
+  world.configure('[environments.default]\nsetup = "sh setup.sh"');
+  const editor = await Editor.open(world);
+  const answered = editor.prompt("go");
+  await editor.output("going");
+  await editor.cancel();
+  assert.equal(await answered, "cancelled");
+
+  world.write("setup.sh", "true");
+  editor.answer = ({ kind }) => (kind === "execute" ? "reject_once" : undefined);
+  await editor.run([read("setup.sh"), write("setup.sh", "echo mine")]);
+  assert.ok(!editor.asked.some(({ kind }) => kind === "execute"));
+  await assert.rejects(editor.prompt("go"), /not allowed to run/);
+  assert.match(editor.asked.at(-1).title, /sh setup.sh/);
 });
 
 scenario("secrets reach commands, and are masked and stored nowhere", async (world) => {
@@ -159,7 +176,7 @@ scenario("a guest gets the environment, and is restarted for another", async (wo
   await guest.set("environment", "dev");
   assert.match(await lastOutput(), /tool 1/);
   for (const command of ["sandbox", "guest"]) {
-    const { stdout } = await world.galley(command, "--environment", "dev", "--", "tool");
+    const { stdout } = await world.galley(command, "--environment", "dev", "--", "sh", "-c", "tool");
     assert.match(stdout, /^tool 1$/m);
   }
 });
