@@ -14,6 +14,7 @@
 namespace galley::workspace {
 namespace {
 
+constexpr const char* devcontainer_slot = "devcontainer";
 /// A mark lists this many paths of the ignored output that the draft had after the script.
 constexpr size_t marked_output_limit = 100;
 
@@ -81,7 +82,7 @@ std::vector<SetupScript> SetupScript::all_of(Workspace& workspace, Runtime& runt
   std::vector<SetupScript> scripts;
   const config::Environment base = runtime.config()->devcontainer.environment;
   if (!base.setup.empty())
-    scripts.push_back({workspace, runtime, base, access, "devcontainer", "the devcontainer"});
+    scripts.push_back({workspace, runtime, base, access, devcontainer_slot, "the devcontainer"});
   if (!environment.setup.empty()) {
     scripts.push_back({workspace, runtime, environment, access, "environment",
                        "the environment " + environment.name});
@@ -169,7 +170,9 @@ void SetupScript::leave_mark(const std::stop_token& stop) const {
 std::string SetupScript::run(const sandbox::OutputSink& output, const std::stop_token& stop) const {
   const std::string before = digest();
   with_marks(remove_marks, {before, mark_for_draft(before)}, "", stop);
-  const sandbox::Command command{.arguments = {"bash", "-e", "-c", "--", text()},
+  // A devcontainer's commands are written for an image that need not have bash.
+  const char* shell = slot_ == devcontainer_slot ? "/bin/sh" : "bash";
+  const sandbox::Command command{.arguments = {shell, "-e", "-c", "--", text()},
                                  .folder = folder(),
                                  .access = access_,
                                  .timeout = environment_.timeout};

@@ -1,0 +1,93 @@
+// A devcontainer.json and an environment, with real Podman.
+import assert from "node:assert/strict";
+import { importBusybox, withPodman } from "../e2e/support/runtimes.js";
+import { processesWith, scenario, sh, write } from "../e2e/support/world.js";
+
+const BASE = "localhost/base";
+const FILE = ".devcontainer/devcontainer.json";
+const SECRET = ["printed", "7Qx2Lm9Vb4Zt"].join("-");
+
+function useDevcontainer(world, files, toml = "") {
+  withPodman(world);
+  importBusybox(world, BASE, { "bin/bash": '#!/bin/sh\nexec sh "$@"\n' });
+  world.configure(`[sandbox]\nruntime = "container"\n${toml}`);
+  world.commit(files);
+  return world.galley("trust", "--yes");
+}
+
+const shown = (world) => JSON.stringify(world.events);
+
+scenario("a devcontainer gives its image and set-up, and nothing else", async (world) => {
+  world.write("~/private/note", "private");
+  world.env.OWN = "the user's";
+  const text = `{
+    // The image is local.
+    "image": "${BASE}",
+    "onCreateCommand": ["sh", "-c", "echo one > /etc/made"],
+    "postCreateCommand": { "a": "echo two $GREETING >> /etc/made" },
+    "containerEnv": { "GREETING": "$5 in \${containerWorkspaceFolderBasename}" },
+    "remoteEnv": { "PATH": "\${containerEnv:PATH}:/more", "OWN": "\${localEnv:OWN:unset}" },
+    "initializeCommand": "touch ${world.path("~/ran")}",
+    "mounts": ["type=bind,source=${world.path("~/private")},target=/mounted"],
+    "runArgs": ["--volume=${world.path("~/private")}:/mounted"],
+    "capAdd": ["NET_ADMIN"],
+  }`;
+  await useDevcontainer(world, { [FILE]: text });
+  const look = sh('cat /etc/made /mounted/note; echo "$OWN $PATH"; grep CapEff /proc/self/status');
+  const [output] = await world.run([look]);
+  assert.match(output, /^one\ntwo \$5 in app\n.*No such file.*\nunset \S+:\/more\nCapEff:\s0+\n/);
+  assert.match(shown(world), /Ignored: capAdd, initializeCommand, mounts, runArgs/);
+  assert.match(shown(world), /Set up the devcontainer/);
+  assert.ok(!world.exists("~/ran"));
+
+  assert.equal((await world.run([look], "-c")).at(-1).split("[")[0], output.split("[")[0]);
+  assert.doesNotMatch(shown(world), /Set up the devcontainer/);
+});
+
+scenario("a Dockerfile is built once, and again when it changes", async (world) => {
+  const dockerfile = `FROM ${BASE} AS dev\nARG WORD\nCOPY data /data\nRUN echo $WORD >> /data
+    FROM dev\nRUN rm /data\n`;
+  const build = { dockerfile: "Dockerfile", context: "..", target: "dev", args: { WORD: "a b" } };
+  const file = JSON.stringify({ build, postCreateCommand: "echo set up >> /data" });
+  await useDevcontainer(world, {
+    [FILE]: file,
+    ".devcontainer/Dockerfile": dockerfile,
+    data: "copied\n",
+  });
+  assert.match((await world.run([sh("cat /data")]))[0], /^copied\na b\nset up\n/);
+  assert.match(shown(world), /Build the devcontainer's image.*STEP/);
+  await world.run([]);
+  assert.doesNotMatch(shown(world), /Build the devcontainer's image/);
+
+  world.write(".devcontainer/Dockerfile", dockerfile.replace("$WORD >>", "other >>"));
+  await world.galley("trust", "--yes");
+  assert.match((await world.run([sh("cat /data")], "-c")).at(-1), /^copied\nother\nset up\n/);
+
+  world.write(".devcontainer/Dockerfile", `FROM ${BASE} AS dev\nRUN echo broken; false\n`);
+  await world.galley("trust", "--yes");
+  const { stdout, stderr } = await world.attempt("run", "go");
+  assert.match(stdout + stderr, /broken[^]*image was not built/);
+});
+
+scenario("an environment works in a container, for checks too", async (world) => {
+  world.write("~/vault", SECRET);
+  const toml = `[environments.default]
+    setup = "mkdir -p /opt/bin; cp /bin/busybox /opt/bin/true"
+    variables.PATH = "/opt/bin:$PATH"
+    secrets.API.command = "cat ~/vault"
+    [checks]
+    tool = 'test -x /opt/bin/true && test \${#API} = ${SECRET.length}'`;
+  await useDevcontainer(world, { [FILE]: `{"image": "${BASE}"}` }, toml);
+  const inArguments = [];
+  const look = () => {
+    inArguments.push(...processesWith(SECRET));
+    return write("a.txt", "a");
+  };
+  const waiting = sh("sleep 600", { background: true });
+  const [output] = await world.run([sh("which true; echo $API"), waiting, look]);
+  assert.match(output, /^\/opt\/bin\/true\n\[secret:API\]/);
+  assert.deepEqual(inArguments, []);
+  await world.galley("check");
+  const stores = `~/.local/state/galley ${world.top}/podman`;
+  assert.equal(world.sh(`grep -rlsaF ${SECRET} ${stores} || true`), "");
+});
