@@ -77,11 +77,14 @@ constexpr std::string_view refused_git_objects_message =
 /// Lists a command as running while it lives, which keeps the command's hosts and ports open.
 class Sandbox::Registration {
  public:
-  Registration(Sandbox& sandbox, const Command& command) : sandbox_(sandbox) {
+  Registration(Sandbox& sandbox, const Command& command, const std::stop_token& stop)
+      : sandbox_(sandbox) {
     const std::lock_guard lock(sandbox_.mutex_);
     entry_ = sandbox_.running_.insert(sandbox_.running_.end(), {.reach = command.reach});
     entry_->exclusive_hosts = command.exclusive.hosts;
-    if (!command.exclusive.hosts.empty()) entry_->proxy_login = random_proxy_login();
+    entry_->ssh_servers = std::make_shared<ssh::ServerAccess>(command.ssh_servers, stop);
+    if (!command.exclusive.hosts.empty() || !command.ssh_servers.empty())
+      entry_->proxy_login = random_proxy_login();
     if (command.access != Access::read_only && (command.channel < 0 || command.acts_unasked))
       entry_->writing_since = std::chrono::system_clock::now();
   }
@@ -96,7 +99,11 @@ class Sandbox::Registration {
   Registration(const Registration&) = delete;
   Registration& operator=(const Registration&) = delete;
 
-  const std::string& proxy_login() const { return entry_->proxy_login; }
+  /// The proxy variables have the login only if more than SSH needs it.
+  std::string proxy_login() const {
+    return entry_->exclusive_hosts.empty() ? "" : entry_->proxy_login;
+  }
+  ssh::GrantedServers ssh_servers() const { return {entry_->ssh_servers, entry_->proxy_login}; }
 
   void started(int pid, std::vector<std::string> mounted) const {
     const std::lock_guard lock(sandbox_.mutex_);
@@ -147,15 +154,17 @@ Outcome Sandbox::run(const Command& command, const OutputSink& output,
                      const std::stop_token& stop) {
   if (command.arguments.empty()) throw Error("there is no command to run");
   if (!draft_.is_prepared()) throw Error("the draft has not been prepared");
-  const Registration registration(*this, command);
-  const WatchedCommand watched(*watchdog_, stop);
+  const Registration registration(*this, command, stop);
+  const ssh::GrantedServers servers = registration.ssh_servers();
+  const WatchedCommand watched(*watchdog_, servers.access->stop_token());
   const auto on_start = [&](int pid, std::vector<std::string> mounted) {
     watched.started(pid);
     registration.started(pid, std::move(mounted));
     if (command.on_start) command.on_start(pid);
   };
   Policy policy = policy_for(command, registration.proxy_login());
-  const auto ssh = ssh::CommandSsh::offer(current_policy(), policy.environment, access_requests_);
+  const auto ssh =
+      ssh::CommandSsh::offer(current_policy(), policy.environment, access_requests_, servers);
   Command prepared = command;
   if (ssh) prepared.variables.insert(ssh->variables().begin(), ssh->variables().end());
   prepared.uncounted_time = [this, before = access_requests_.time_spent_asking()] {
@@ -314,8 +323,9 @@ std::vector<Port> Sandbox::update_network() {
   HostsByLogin exclusive_hosts;
   for (const Running& running : running_) {
     reach.add(running.reach);
-    if (!running.proxy_login.empty())
-      exclusive_hosts[to_base64(running.proxy_login)] = running.exclusive_hosts;
+    Reach own{.hosts = running.exclusive_hosts};
+    own.add({.hosts = running.ssh_servers->hosts()});
+    if (!running.proxy_login.empty()) exclusive_hosts[to_base64(running.proxy_login)] = own.hosts;
   }
   // A port that is both local and forwarded would connect to itself.
   std::erase_if(reach.ports, [&](Port port) { return forwards_.contains(port); });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "agent/ssh_servers.hpp"
 #include "galley/sandbox/error.hpp"
 #include "session/choices.hpp"
 
@@ -52,6 +53,16 @@ ConfigOption category_option(const std::string& category, policy::Permission cur
   return option;
 }
 
+ConfigOption ssh_option(const std::string& name, bool is_on) {
+  const std::string title = "SSH " + name;
+  ConfigOption option{
+      .id = std::string(ssh_option_prefix) + name, .name = title, .current = is_on ? "on" : "off"};
+  option.choices = {
+      {"off", title + ": off"},
+      {"on", title + ": on", fmt::format("Commands can log in. {}", policy::ssh_server_warning)}};
+  return option;
+}
+
 }  // namespace
 
 std::vector<ConfigOption> options_of(const session::Session& session,
@@ -60,6 +71,10 @@ std::vector<ConfigOption> options_of(const session::Session& session,
   const policy::Categories categories = session.settings().get().categories;
   for (const std::string& category : categories.names()) {
     options.push_back(category_option(category, categories.get(category)));
+  }
+  const auto config = session.config();
+  for (const auto& [name, server] : config->ssh_servers) {
+    options.push_back(ssh_option(name, agent::is_ssh_server_on(session.settings().get(), name)));
   }
   return options;
 }

@@ -140,6 +140,10 @@ void HostedSession::set_option(const std::string& id, const std::string& value) 
   const std::string model = session_.settings().get().model;
   if (id.starts_with(guest::option_prefix)) {
     session_.guest().choose(id, value);
+  } else if (id.starts_with(ssh_option_prefix)) {
+    if (value != "on" && value != "off") throw Error("An SSH server is on or off.");
+    frontend_->on_notice(
+        session_.turn_ssh_server(id.substr(ssh_option_prefix.size()), value == "on"));
   } else {
     acp::set_option(session_, id, value);
   }

@@ -9,6 +9,7 @@
 #include "agent/modes.hpp"
 #include "agent/notices.hpp"
 #include "agent/prompts.hpp"
+#include "agent/ssh_servers.hpp"
 #include "agent/surroundings/git_state.hpp"
 #include "agent/surroundings/surroundings.hpp"
 #include "agent/timed_frontend.hpp"
@@ -67,6 +68,7 @@ class Agent::ActiveTurn final : private LoopHost {
  private:
   void tell_surroundings(const Task& task) {
     tell_date_and_system(conversation_);
+    tell_ssh_servers(agent_.context_);
     agent_.show_once(tell_changed_instructions(agent_.context_), frontend_);
     git_.begin(turn_.stop);
     // An empty task goes on with the user's last prompt.

@@ -1,5 +1,8 @@
 #include "agent/approvals.hpp"
 
+#include <algorithm>
+
+#include "agent/ssh_servers.hpp"
 #include "base/text.hpp"
 
 namespace galley::agent {
@@ -49,6 +52,10 @@ policy::Decision Approvals::authorize(const frontend::Call& call, const tools::A
   const policy::Decision afresh = decide(action);
   if (afresh.verdict == Verdict::refuse || afresh.access < decision.access)
     throw Error("Not run: the user has switched to a stricter mode or permission meanwhile.");
+  // The user may have turned a server off while the card was open.
+  std::erase_if(decision.ssh_servers, [&](const sandbox::SshServer& server) {
+    return std::ranges::count(afresh.ssh_servers, server) == 0;
+  });
   return decision;
 }
 
@@ -144,6 +151,7 @@ void Approvals::report_refusals(bool by_several_agents) {
   for (const sandbox::Destination& destination : sandbox.access_requests().take_withdrawn()) {
     report_refused_host({destination}, ", since the command ended before an answer");
   }
+  report_ssh_logins(context_, turn_.frontend);
   for (const std::string& reason : sandbox.access_requests().take_ssh_failures()) {
     turn_.frontend.on_notice("ssh: " + reason);
     context_.conversation.tell_model(fmt::format("SSH could not use a key{}: {}.", when, reason));

@@ -97,7 +97,8 @@ policy::Situation AgentContext::situation(Mode mode) const {
           .anchors = std::move(anchors),
           .protection = protection,
           .approves_edits = values.approves_edits,
-          .is_side_chat = settings.is_side_chat()};
+          .is_side_chat = settings.is_side_chat(),
+          .ssh_servers = std::move(values.ssh_servers)};
 }
 
 void AgentContext::reload_config() const {

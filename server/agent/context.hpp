@@ -22,6 +22,8 @@ struct SessionApproval {
     readable_path,
     writable_path,
     ssh_login,
+    /// Its name, a space and its `sandbox::SshServer::target`.
+    ssh_server,
   };
 
   Kind kind = Kind::rule;
@@ -50,6 +52,8 @@ class Settings {
     std::set<std::string> declined_hosts;
     /// Each names a key, a host's key and an account.
     std::set<std::string> allowed_logins;
+    /// The servers that are on. Each has one of `approvals` too.
+    std::vector<sandbox::SshServer> ssh_servers;
     /// What to allow again when the session is resumed. It lacks what a project's file now allows.
     std::vector<SessionApproval> approvals;
     /// See `policy::LandingSituation`. A choice to review resets it, and so does a change of mode

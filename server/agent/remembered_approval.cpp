@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agent/ssh_servers.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/host_groups.hpp"
 #include "workspace/trust.hpp"
@@ -114,6 +115,10 @@ void allow_for_session(const AgentContext& context, const SessionApproval& appro
 
 void reset_session_permissions(const AgentContext& context) {
   context.runtime.revoke_grants();
+  const Settings::Values before = context.settings.get();
+  for (const sandbox::SshServer& server : before.ssh_servers) {
+    turn_ssh_server_off(context, server.name);
+  }
   const policy::Categories configured = context.runtime.config()->categories;
   context.settings.update([&](Settings::Values& values) {
     values.categories = configured;

@@ -5,6 +5,7 @@
 #include "agent/model_question.hpp"
 #include "agent/modes.hpp"
 #include "agent/prompts.hpp"
+#include "agent/ssh_servers.hpp"
 #include "base/text.hpp"
 #include "conversation/event_masking.hpp"
 #include "frontend/copy_progress.hpp"
@@ -62,6 +63,7 @@ void ToolRunner::begin_call() {
   was_lease_shared_ = false;
   context_.workspace.refresh();
   mode_ = adopt_mode(context_, turn_);
+  tell_ssh_servers(context_);
   language_servers(context_);
 }
 
@@ -212,7 +214,8 @@ tools::Grant ToolRunner::grant_for(const Call& call, const policy::Decision& dec
           .ask_user =
               [this, &call, stop](const std::string& text, const auto& choices) {
                 return ask_for_model(context_, turn_.frontend, {call, text, choices}, stop);
-              }};
+              },
+          .ssh_servers = decision.ssh_servers};
 }
 
 /// Stores the call with the session. A sub-agent's to-do list and what it has read stay its own.

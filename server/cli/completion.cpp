@@ -41,10 +41,16 @@ void print_if_begun(std::string_view begun, std::string_view word, std::string_v
   if (word.starts_with(begun)) fmt::print("{}\t{}\n", word, description);
 }
 
-void complete_agent(std::string_view begun, const std::string& prefix) {
+/// Completes the name of an agent or of an SSH server, as `kind` says.
+void complete_configured(const std::string& kind, std::string_view begun,
+                         const std::string& prefix) {
   try {
-    for (const auto& [name, guest] : workspace::load_config({}).guests) {
-      print_if_begun(begun, prefix + name, visible_line(guest.title));
+    const config::Config config = workspace::load_config({});
+    for (const auto& [name, guest] : config.guests) {
+      if (kind == "AGENT") print_if_begun(begun, prefix + name, visible_line(guest.title));
+    }
+    for (const auto& [name, server] : config.ssh_servers) {
+      if (kind == "SERVER") print_if_begun(begun, prefix + name, server.settings.host);
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the command reports faulty settings.
   }
@@ -53,7 +59,8 @@ void complete_agent(std::string_view begun, const std::string& prefix) {
 /// `prefix` is the part of the word before the value.
 int complete_value(const OptionSyntax& option, std::string_view begun, const std::string& prefix) {
   if (option.value == "FILE" || option.value == "DIR" || option.value == "PATH") return path_status;
-  if (option.value == "AGENT") complete_agent(begun, prefix);
+  if (option.value == "AGENT" || option.value == "SERVER")
+    complete_configured(option.value, begun, prefix);
   if (option.value.find('|') == std::string::npos) return 0;
   std::istringstream choices(option.value);
   for (std::string choice; std::getline(choices, choice, '|');) {

@@ -187,11 +187,11 @@ class CommandLine {
     run->add_flag("--json", run_.json, "Print events as JSON lines, and ask nothing");
     run->add_option("--attempts", run_.attempts, "Do it in 2 to 8 drafts at once, and compare them")
         ->type_name("N")
-        ->excludes("--side");
+        ->excludes("--side", "--ssh");
     run->add_option("--with", run_.attempt_models, "The next attempt's model, or agent:NAME")
         ->type_name("MODEL")
         ->allow_extra_args(false)
-        ->excludes("--side");
+        ->excludes("--side", "--ssh");
   }
 
   void add_attempts() {
@@ -226,6 +226,7 @@ class CommandLine {
         app.add_flag("--scratch", run_.scratch, "Work in a new folder below ~/agent-workspace");
     add_roots(app, run_.more_roots)->excludes(scratch);
     add_overrides(app, run_.overrides);
+    add_ssh_servers(app, run_.ssh_servers);
     app.add_flag("-c,--continue", run_.continues, "Go on with this folder's latest session")
         ->excludes(scratch);
     app.add_option("--session", run_.session_id, "Go on with this session")
@@ -359,6 +360,12 @@ class CommandLine {
         ->allow_extra_args(false);
   }
 
+  static CLI::Option* add_ssh_servers(CLI::App& app, std::vector<std::string>& names) {
+    return app.add_option("--ssh", names, "Let commands log in to [ssh.SERVER], with no undo")
+        ->type_name("SERVER")
+        ->allow_extra_args(false);
+  }
+
   void add_sandbox() {
     CLI::App* app = add("sandbox", "Run one command in the sandbox, with no model",
                         [this] { return run_in_sandbox(sandbox_); });
@@ -374,6 +381,7 @@ class CommandLine {
     add_roots(*app, sandbox_.more_roots)->excludes(temp);
     add_network(*app, sandbox_.hosts, sandbox_.forwarded_ports);
     add_overrides(*app, sandbox_.overrides);
+    add_ssh_servers(*app, sandbox_.ssh_servers)->excludes(temp);
   }
 
   static void add_network(CLI::App& app, std::vector<std::string>& hosts, std::vector<int>& ports) {
@@ -401,6 +409,7 @@ class CommandLine {
     add_roots(*app, guest_.more_roots);
     add_network(*app, guest_.hosts, guest_.forwarded_ports);
     add_overrides(*app, guest_.overrides);
+    add_ssh_servers(*app, guest_.ssh_servers);
   }
 
   /// Returns how many words are Galley's own: those before the guest's name, or before a `--`.

@@ -13,6 +13,7 @@
 #include "config/model_settings.hpp"
 #include "config/parse_toml.hpp"
 #include "config/settings.hpp"
+#include "config/ssh_settings.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -124,6 +125,7 @@ class Loader {
     });
     read_model_variables(config_, sources_.environment);
     check_hooks(config_);
+    check_ssh_servers(config_);
     finish_checks(config_);
     check_language_servers(config_);
     finish_guests(config_, sources_.environment);
@@ -157,6 +159,8 @@ class Loader {
   bool assign_by_section(const std::string& key, Assignment& assignment) {
     if (key.starts_with(mcp_section))
       return assign_to_server(config_, key.substr(mcp_section.size()), assignment);
+    if (key.starts_with(ssh_section))
+      return assign_to_ssh_server(config_, key.substr(ssh_section.size()), assignment);
     if (key.starts_with(categories_section))
       return assign_category(config_, key.substr(categories_section.size()), assignment);
     if (key.starts_with(guests_section))
@@ -212,7 +216,7 @@ class Loader {
           section.empty() || section.starts_with(guests_section) || section == checks_section ||
           section == "model." || section.starts_with(profiles_section) ||
           section.starts_with(mcp_section) || section == lsp_section || section == hooks_section;
-      if (has_tables && node.is_table()) {
+      if ((has_tables || section == ssh_section) && node.is_table()) {
         apply_table(*node.as_table(), key + ".", assignment);
         continue;
       }

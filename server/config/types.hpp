@@ -115,6 +115,15 @@ struct Check {
   bool has_command = false;
 };
 
+/// A server that the user can turn on for a conversation.
+struct SshServer {
+  sandbox::SshServerSettings settings;
+  /// The model is told this of it.
+  std::string description;
+  /// The file and line of one of its keys.
+  std::string origin;
+};
+
 /// The origin of whatever the command line has set.
 inline constexpr const char* override_origin = "--set";
 
@@ -128,6 +137,7 @@ struct Config {
   std::vector<std::string> unused_key_variables;
   std::map<std::string, McpServer> mcp_servers;
   std::map<std::string, Guest> guests;
+  std::map<std::string, SshServer> ssh_servers;
   LanguageServers lsp;
   policy::Categories categories;
   std::vector<policy::Rule> rules;

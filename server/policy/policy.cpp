@@ -49,6 +49,8 @@ class Evaluator {
         permission_(situation.categories.get(category_)) {
     if (request.act == Act::execute)
       decision_.access = access_in(situation.mode, situation.categories);
+    if (request.act == Act::execute && !request.leaves_sandbox())
+      decision_.ssh_servers = ssh_servers_in(situation);
   }
 
   Decision decide() && {
@@ -168,6 +170,10 @@ class Evaluator {
     decision_.reason = std::move(reason);
     if (request_.act == Act::execute && !request_.leaves_sandbox())
       decision_.reason += fmt::format("\n{}", effect());
+    for (const sandbox::SshServer& server : decision_.ssh_servers) {
+      decision_.reason += fmt::format("\nIt can log in to {} ({}). {}", server.name,
+                                      server.target(), ssh_server_warning);
+    }
     if (request_.act == Act::call_mcp) decision_.reason += "\n" + request_.mcp.effect;
     if (request_.in_background) decision_.reason += "\nIt keeps running in the background.";
     return std::move(decision_);
@@ -207,6 +213,13 @@ Decision decide_all(std::span<const Request> requests, const Situation& situatio
 Access access_in(Mode mode, const Categories& categories) {
   const bool only_reads = is_read_only(mode) || categories.filesystem == Permission::blocked;
   return only_reads ? Access::read_only : Access::read_write;
+}
+
+std::vector<sandbox::SshServer> ssh_servers_in(const Situation& situation) {
+  // Nothing could keep a login from writing.
+  if (access_in(situation.mode, situation.categories) == Access::read_only) return {};
+  if (situation.categories.web == Permission::blocked) return {};
+  return situation.ssh_servers;
 }
 
 bool needs_draft_alone(const Request& request, Mode mode) {

@@ -24,6 +24,8 @@ struct Situation {
   bool is_side_chat = false;
   /// Sandboxed MCP servers can write the draft just now, on behalf of another agent.
   bool servers_write = false;
+  /// The SSH servers that the user has turned on.
+  std::vector<sandbox::SshServer> ssh_servers;
 };
 
 struct Decision {
@@ -36,6 +38,8 @@ struct Decision {
   std::vector<std::string> suggested_rules;
   /// What would spare them this question along with those for all other sandboxed commands.
   AllCommands all_commands = AllCommands::not_offered;
+  /// Where a command may log in.
+  std::vector<sandbox::SshServer> ssh_servers;
 };
 
 /// The one decision that every tool call passes.
@@ -47,5 +51,10 @@ Decision decide_all(std::span<const Request> requests, const Situation& situatio
 bool needs_draft_alone(const Request& request, Mode mode);
 /// How much of the draft a command or an MCP server may write.
 sandbox::Access access_in(Mode mode, const Categories& categories);
+/// Those of the servers that are on at which a command may log in just now.
+std::vector<sandbox::SshServer> ssh_servers_in(const Situation& situation);
+
+inline constexpr std::string_view ssh_server_warning =
+    "What happens there has no review and no undo.";
 
 }  // namespace galley::policy

@@ -55,6 +55,10 @@ struct Options {
   bool fills_new_home = false;
   /// Each is `section.key=value`.
   std::vector<std::string> overrides;
+  /// The names of the SSH servers to turn on.
+  std::vector<std::string> ssh_servers;
+  /// Whether those that were on in the stored session are turned on again.
+  bool restores_ssh_servers = true;
   /// The editor's MCP servers, which join the configured ones.
   std::vector<config::McpServer> mcp_servers;
   agent::AgentOptions agent;

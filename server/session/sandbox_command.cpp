@@ -5,6 +5,7 @@
 #include "agent/approvals.hpp"
 #include "agent/change_recorder.hpp"
 #include "agent/modes.hpp"
+#include "agent/ssh_servers.hpp"
 #include "base/text.hpp"
 #include "frontend/copy_progress.hpp"
 
@@ -58,7 +59,8 @@ int run_sandbox_command(const agent::AgentContext& context, SavedSession& saved,
                                  .folder = workspace.jail().roots().front(),
                                  .access = authorize_command(context, line, turn),
                                  .timeout = {},
-                                 .inherits_stdio = true};
+                                 .inherits_stdio = true,
+                                 .ssh_servers = agent::usable_ssh_servers(context)};
   workspace.prepare(frontend::copy_progress(turn.frontend, turn.stop));
   if (context.settings.mode() == policy::Mode::bypass) {
     agent::start_automatic_landing(context);

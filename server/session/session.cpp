@@ -5,6 +5,7 @@
 
 #include "agent/mcp_servers.hpp"
 #include "agent/notices.hpp"
+#include "agent/ssh_servers.hpp"
 #include "base/text.hpp"
 #include "codereview/code_review.hpp"
 #include "http/client.hpp"
@@ -127,6 +128,11 @@ void Session::set_review_listener(review::ReviewServer::Listener listener) {
 void Session::store_as(std::string_view title) {
   context_.workspace.secrets().refresh();
   saved_.rename(title);
+}
+
+std::string Session::turn_ssh_server(const std::string& name, bool on) const {
+  return on ? agent::turn_ssh_server_on(context_, name)
+            : agent::turn_ssh_server_off(context_, name);
 }
 
 void Session::start_servers() {

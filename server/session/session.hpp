@@ -95,6 +95,8 @@ class Session {
   /// Gives MCP servers a head start. Otherwise they start with the first turn.
   void start_servers();
   /// Call it before destroying a front end that background sub-agents may be using.
+  /// Returns what to tell the user.
+  std::string turn_ssh_server(const std::string& name, bool on) const;
   void stop_subagents() { agent_.subagents().stop_all(); }
   /// For a session that takes this one's place, with all that the user has chosen in it.
   Options options_for_successor();

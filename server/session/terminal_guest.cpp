@@ -6,6 +6,7 @@
 #include "agent/change_recorder.hpp"
 #include "agent/language_servers.hpp"
 #include "agent/modes.hpp"
+#include "agent/ssh_servers.hpp"
 #include "frontend/copy_progress.hpp"
 #include "guest/launch/launch.hpp"
 #include "session/sandbox_command.hpp"
@@ -52,6 +53,7 @@ int run_terminal_guest(const agent::AgentContext& context, SavedSession& saved,
     turn.frontend.on_notice(notice);
   }
   sandbox::Command command = launch.command();
+  command.ssh_servers = agent::usable_ssh_servers(context);
   command.arguments.insert(command.arguments.end(), request.words.begin() + 1, request.words.end());
   prepare_draft_for_guest(context, turn);
   // Other terminals and editors can only find a session that is stored.

@@ -100,6 +100,7 @@ bool sleeps(const std::string& script) {
 Result run_granted(ToolContext& context, Command command, const policy::Request& request,
                    const Grant& grant) {
   command.access = grant.access;
+  command.ssh_servers = grant.ssh_servers;
   workspace::Runtime& runtime = context.runtime;
   const process::OutputFolder folder = output_folder(context);
   if (request.leaves_sandbox())

@@ -71,6 +71,7 @@ struct Grant {
   std::function<void(const Step&)> authorize;
   std::function<Result(const std::string& question, const std::vector<std::string>& choices)>
       ask_user;
+  std::vector<sandbox::SshServer> ssh_servers;
 };
 
 /// What a call does to one file, as the call of a tool for one file that would do the same.

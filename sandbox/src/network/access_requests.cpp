@@ -89,4 +89,14 @@ std::vector<std::string> AccessRequests::take_ssh_failures() {
   return std::exchange(ssh_failures_, {});
 }
 
+void AccessRequests::report_server_login(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  if (std::ranges::count(server_logins_, name) == 0) server_logins_.push_back(name);
+}
+
+std::vector<std::string> AccessRequests::take_server_logins() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(server_logins_, {});
+}
+
 }  // namespace galley::sandbox

@@ -132,7 +132,8 @@ class AgentConnection {
                    .key_fingerprint = fingerprint_of(identity->key, sources_.environment),
                    .account = data.account};
     if (is_bound_to(data, helper)) identify_host(login);
-    require_approval(login);
+    const SshServer* server = server_for(login, *identity);
+    if (server == nullptr) require_approval(login);
 
     const bool is_file = identity->agent_socket.empty();
     if (is_file) helper.add(identity->name, stop_);
@@ -140,7 +141,37 @@ class AgentConnection {
     std::string reply = ask_agent(signer, binding_.message, request, stop_);
     if (!has_type(reply, Message::sign_response))
       throw Error("ssh-agent would not sign with the key {}", identity->name);
+    if (server != nullptr) requests_.report_server_login(server->name);
     return reply;
+  }
+
+  /// Returns the server that lets this login go unasked, if any. Throws if the key is another's.
+  const SshServer* server_for(const SshLogin& login, const Identity& identity) const {
+    const SshServer* owner = nullptr;
+    for (const SshServer& server : sources_.servers->servers()) {
+      const bool is_its_key = server.has_own_key && is_key_in(server.key_files.front(), identity);
+      if (is_its_key) owner = &server;
+      if (server.has_own_key && !is_its_key) continue;
+      if (login.account != server.account || !is_known_as(server.known_as, login)) continue;
+      if (sources_.servers->begin_login(server.name)) return &server;
+      throw Error("the user has turned the server {} off", server.name);
+    }
+    if (owner == nullptr) return nullptr;
+    throw Error("the key {} signs only for {}, as \"{}\" and with the host key in known_hosts",
+                identity.name, owner->name, owner->account);
+  }
+
+  bool is_key_in(const std::string& path, const Identity& identity) const {
+    const auto file = std::ranges::find(sources_.key_files, path, &KeyFile::path);
+    return file != sources_.key_files.end() && decode_public_key(file->public_key) == identity.key;
+  }
+
+  bool is_known_as(const std::string& host, const SshLogin& login) const {
+    const auto lists_it = [&](const std::string& file) {
+      return is_known_host(host, login.host_fingerprint, file, sources_.environment);
+    };
+    return !login.host_fingerprint.empty() &&
+           std::ranges::any_of(sources_.known_hosts_files, lists_it);
   }
 
   /// OpenSSH's agent checks the host's signature. The user's own may be one that does not.
@@ -152,11 +183,9 @@ class AgentConnection {
   void identify_host(SshLogin& login) const {
     login.host_fingerprint = fingerprint_of(binding_.host_key, sources_.environment);
     for (const std::string& host : sources_.claimed_hosts()) {
-      for (const std::string& file : sources_.known_hosts_files) {
-        if (!is_known_host(host, login.host_fingerprint, file, sources_.environment)) continue;
-        login.host = host;
-        return;
-      }
+      if (!is_known_as(host, login)) continue;
+      login.host = host;
+      return;
     }
   }
 

@@ -3,6 +3,7 @@
 #include "galley/sandbox/access_requests.hpp"
 #include "galley/sandbox/environment.hpp"
 #include "galley/sandbox/fd.hpp"
+#include "ssh/server_access.hpp"
 
 namespace galley::sandbox::ssh {
 
@@ -22,10 +23,12 @@ struct AgentSources {
   std::function<std::vector<std::string>()> claimed_hosts;
   /// OpenSSH's programs run with this.
   Environment environment;
+  std::shared_ptr<ServerAccess> servers;
 };
 
 /// The SSH agent that a command sees. It lists the user's public keys, has a login signed if the
-/// user agrees, and refuses all else. It serves on threads of its own for as long as it lives.
+/// user agrees or has turned its server on, and refuses all else. It serves on threads of its own
+/// for as long as it lives.
 class Agent {
  public:
   Agent(Fd listener, AgentSources sources, AccessRequests& requests);

@@ -10,6 +10,7 @@
 #include <set>
 #include <sstream>
 
+#include "galley/sandbox/base64.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "ssh/agent_protocol.hpp"
@@ -68,13 +69,15 @@ void CommandSsh::Folder::write(const std::string& file, std::string_view text, m
 }
 
 std::unique_ptr<CommandSsh> CommandSsh::offer(const Policy& policy, const Environment& inside,
-                                              AccessRequests& requests) {
-  const bool uses_ssh = policy.environment.contains("SSH_AUTH_SOCK") ||
+                                              AccessRequests& requests,
+                                              const GrantedServers& granted) {
+  const bool uses_ssh = !granted.access->servers().empty() ||
+                        policy.environment.contains("SSH_AUTH_SOCK") ||
                         ::access(join(policy.user.home, ".ssh").c_str(), F_OK) == 0;
   if (policy.isolation == Isolation::none || !policy.home || !uses_ssh) return nullptr;
   if (!find_program("ssh", policy.environment)) return nullptr;
   try {
-    return std::make_unique<CommandSsh>(policy, inside, requests);
+    return std::make_unique<CommandSsh>(policy, inside, requests, granted);
   } catch (const std::exception& failure) {
     // The command may be the very one that makes room on a full disk.
     requests.report_ssh_failure(fmt::format("it was not set up: {}", failure.what()));
@@ -82,18 +85,23 @@ std::unique_ptr<CommandSsh> CommandSsh::offer(const Policy& policy, const Enviro
   }
 }
 
-CommandSsh::CommandSsh(const Policy& policy, const Environment& inside, AccessRequests& requests)
+CommandSsh::CommandSsh(const Policy& policy, const Environment& inside, AccessRequests& requests,
+                       const GrantedServers& granted)
     : folder_(policy.temp), path_(join(value_in(inside, "TMPDIR"), folder_.name)) {
-  const UserConfig config = UserConfig::read(policy.user.home, policy.environment, path_);
+  const UserConfig config =
+      UserConfig::read(policy.user.home, policy.environment, path_, granted.access->servers());
   const bool has_proxy = policy.rules.network != Openness::open;
   write_settings(config, has_proxy ? value_in(inside, "HTTP_PROXY") : "");
   set_variables(policy, inside);
+  if (!granted.proxy_login.empty())
+    variables_["SANDBOX_SSH_LOGIN"] = to_base64(granted.proxy_login);
   AgentSources sources{
       .agent_sockets = config.agent_sockets,
       .key_files = write_public_keys(config, policy.environment),
       .known_hosts_files = config.known_hosts_files,
       .claimed_hosts = [this, aliases = config.host_key_aliases] { return claimed_hosts(aliases); },
-      .environment = policy.environment};
+      .environment = policy.environment,
+      .servers = granted.access};
   const Fd folder = folder_.parent.open_folder(folder_.name);
   agent_.emplace(listen_in(folder, join(policy.temp, folder_.name), "agent"), std::move(sources),
                  requests);
@@ -119,16 +127,18 @@ void CommandSsh::write_settings(const UserConfig& config, const std::string& pro
   folder_.write("known_hosts", known_hosts);
   folder_.write("connect", connect_script);
   folder_.write("note-host", note_host_script);
-  write_wrapper();
+  write_wrapper("ssh", ssh_script);
+  write_wrapper("scp", copy_script);
+  write_wrapper("sftp", copy_script);
 }
 
 /// All commands share it, since build tools take a change of PATH for a reason to rebuild.
-void CommandSsh::write_wrapper() const {
-  const std::string wrapper = join(wrapper_folder_name, "ssh");
+void CommandSsh::write_wrapper(const std::string& program, std::string_view script) const {
+  const std::string wrapper = join(wrapper_folder_name, program);
   if (folder_.parent.stat(wrapper).kind == Kind::file) return;
   std::error_code exists;
   std::filesystem::create_directory(join(folder_.parent.path(), wrapper_folder_name), exists);
-  folder_.write("wrapper", ssh_script, 0700);
+  folder_.write("wrapper", script, 0700);
   folder_.parent.move(join(folder_.name, "wrapper"), folder_.parent, wrapper);
 }
 

@@ -7,6 +7,13 @@
 
 namespace galley::sandbox::ssh {
 
+/// The SSH servers that one command has been given.
+struct GrantedServers {
+  std::shared_ptr<ServerAccess> access;
+  /// The proxy opens their addresses only for this `user:password`.
+  std::string proxy_login;
+};
+
 /// What one command needs to use OpenSSH without `~/.ssh`: a folder of settings and public keys in
 /// the temp folder, and an agent. Each command gets a new folder, so that none can leave a program
 /// on a later one's PATH.
@@ -16,8 +23,9 @@ class CommandSsh {
   /// command is not confined or must not see the user's settings, or if the user has no use for
   /// SSH.
   static std::unique_ptr<CommandSsh> offer(const Policy& policy, const Environment& inside,
-                                           AccessRequests& requests);
-  CommandSsh(const Policy& policy, const Environment& inside, AccessRequests& requests);
+                                           AccessRequests& requests, const GrantedServers& granted);
+  CommandSsh(const Policy& policy, const Environment& inside, AccessRequests& requests,
+             const GrantedServers& granted);
 
   /// These belong in `Command::variables`. Galley itself must never search this PATH, to which
   /// commands can write.
@@ -39,7 +47,7 @@ class CommandSsh {
 
   /// `proxy` is the URL of Galley's proxy, or empty if commands connect directly.
   void write_settings(const UserConfig& config, const std::string& proxy) const;
-  void write_wrapper() const;
+  void write_wrapper(const std::string& program, std::string_view script) const;
   std::vector<KeyFile> write_public_keys(const UserConfig& config, const Environment& user) const;
   void set_variables(const Policy& policy, const Environment& inside);
   std::vector<std::string> claimed_hosts(const std::vector<std::string>& aliases) const;

@@ -1,6 +1,7 @@
 #include "ssh/openssh.hpp"
 
 #include <future>
+#include <sstream>
 
 #include "galley/sandbox/base64.hpp"
 #include "galley/sandbox/error.hpp"
@@ -69,6 +70,26 @@ bool is_known_host(const std::string& host, const std::string& fingerprint,
   if (!found || host.find("SHA256:") != std::string::npos) return false;
   return found->find(fingerprint) != std::string::npos &&
          found->find("REVOKED") == std::string::npos;
+}
+
+bool has_host_key(const std::string& host, const std::string& known_hosts_file,
+                  const Environment& environment) {
+  if (read_if_readable(known_hosts_file, 1).empty()) return false;
+  std::istringstream lines(
+      output_of({"ssh-keygen", "-F", host, "-f", known_hosts_file}, environment).value_or(""));
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with('#') && !line.starts_with('@')) return true;
+  }
+  return false;
+}
+
+std::string effective_settings(std::vector<std::string> arguments, const Environment& environment) {
+  arguments.insert(arguments.begin(), {"ssh", "-GT"});
+  std::string output;
+  const auto collect = [&](std::string_view chunk) { output += chunk; };
+  const Command command = openssh_command(std::move(arguments), environment);
+  if (run_outside(command, environment, collect, {}).status == 0) return output;
+  throw Error("ssh says: {}", output.substr(0, output.find_first_of("\r\n")));
 }
 
 PrivateAgent::PrivateAgent(Environment environment)

@@ -2,6 +2,7 @@
 
 #include <stop_token>
 #include <thread>
+#include <vector>
 
 #include "galley/sandbox/environment.hpp"
 #include "galley/sandbox/temporary_folder.hpp"
@@ -22,6 +23,12 @@ std::string fingerprint_of(const std::string& key, const Environment& environmen
 /// Whether a `known_hosts` file lists that fingerprint for `host`, whose name may be hashed there.
 bool is_known_host(const std::string& host, const std::string& fingerprint,
                    const std::string& known_hosts_file, const Environment& environment);
+
+/// Whether that file has a key of `host` itself, and not only an authority that may vouch for it.
+bool has_host_key(const std::string& host, const std::string& known_hosts_file,
+                  const Environment& environment);
+/// Returns what `ssh -G` prints for these arguments, and throws its complaint if it fails.
+std::string effective_settings(std::vector<std::string> arguments, const Environment& environment);
 
 /// An empty `ssh-agent`, whose socket commands cannot reach. It ends with this object.
 class PrivateAgent {

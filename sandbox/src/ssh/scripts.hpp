@@ -66,13 +66,20 @@ done <"$SANDBOX_SSH_PROXIES"
 exit $status
 )sh";
 
+/// This is first on PATH as `scp` and as `sftp`, which would otherwise run `ssh` by its path.
+inline constexpr std::string_view copy_script = R"sh(#!/usr/bin/env bash
+PATH=${PATH//"${0%/*}:"/}
+exec "${0##*/}" -S "${0%/*}/ssh" "$@"
+)sh";
+
 /// This is the `ProxyCommand`. It takes the proxy's port, and the host and port to reach.
 inline constexpr std::string_view connect_script = R"sh(#!/usr/bin/env bash
 echo $$ >>"${SANDBOX_SSH_PROXIES:-/dev/null}"
 host=$2
 [[ $host != *:* ]] || host="[$host]"
 exec 3<>"/dev/tcp/127.0.0.1/$1" || exit
-printf 'CONNECT %s:%s HTTP/1.1\r\n\r\n' "$host" "$3" >&3
+login=${SANDBOX_SSH_LOGIN:+Proxy-Authorization: Basic $SANDBOX_SSH_LOGIN$'\r\n'}
+printf 'CONNECT %s:%s HTTP/1.1\r\n%s\r\n' "$host" "$3" "$login" >&3
 read -r _ status _ <&3
 while read -r header <&3 && [ "$header" != $'\r' ]; do :; done
 if [ "$status" != 200 ]; then

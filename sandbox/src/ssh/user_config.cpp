@@ -102,7 +102,7 @@ class ConfigReader {
   ConfigReader(std::string home, std::string folder)
       : home_(std::move(home)), folder_(std::move(folder)) {}
 
-  UserConfig read(const Environment& environment) && {
+  UserConfig read(const Environment& environment, const std::vector<SshServer>& servers) && {
     const std::string own = join(home_, ".ssh");
     if (environment.contains("SSH_AUTH_SOCK"))
       result_.agent_sockets.push_back(environment.at("SSH_AUTH_SOCK"));
@@ -111,7 +111,8 @@ class ConfigReader {
     for (const char* name : {"id_rsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk"}) {
       if (is_key(join(own, name))) add_key(join(own, name));
     }
-    std::string text = include("config", own);
+    std::string text = settings_for(servers);
+    text += include("config", own);
     text += include("ssh_config", "/etc/ssh");
     result_.files["config"] = text;
     // `ssh -i` can name any of these.
@@ -179,10 +180,31 @@ class ConfigReader {
       if (setting.keyword == "identityagent") result_.agent_sockets.push_back(path);
       if (setting.keyword != "identityfile") continue;
       if (path.ends_with(".pub")) path.resize(path.size() - 4);
-      const std::string public_half = fmt::format("{}/keys/{}.pub", folder_, add_key(path));
-      lines += Setting{"identityfile", {public_half}}.text();
+      lines += setting_for_key(path);
     }
     return lines;
+  }
+
+  std::string setting_for_key(const std::string& path) {
+    return Setting{"identityfile", {fmt::format("{}/keys/{}.pub", folder_, add_key(path))}}.text();
+  }
+
+  /// These go first, since the first value of a setting counts.
+  std::string settings_for(const std::vector<SshServer>& servers) {
+    std::string text;
+    for (const SshServer& server : servers) {
+      text += Setting{"host", {server.name}}.text();
+      text += Setting{"hostname", {server.address.host}}.text();
+      text += Setting{"port", {std::to_string(server.address.port)}}.text();
+      text += Setting{"user", {server.account}}.text();
+      text += Setting{"hostkeyalias", {server.known_as}}.text();
+      text += "stricthostkeychecking yes\n";
+      if (server.has_own_key) text += "identitiesonly yes\n";
+      for (const std::string& path : server.key_files) {
+        text += setting_for_key(path);
+      }
+    }
+    return text + "host *\n";
   }
 
   const std::string home_;
@@ -194,8 +216,8 @@ class ConfigReader {
 }  // namespace
 
 UserConfig UserConfig::read(const std::string& home, const Environment& environment,
-                            const std::string& folder) {
-  return ConfigReader(home, folder).read(environment);
+                            const std::string& folder, const std::vector<SshServer>& servers) {
+  return ConfigReader(home, folder).read(environment, servers);
 }
 
 std::string read_if_readable(const std::string& path, size_t limit) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "galley/sandbox/environment.hpp"
+#include "galley/sandbox/ssh_server.hpp"
 
 namespace galley::sandbox::ssh {
 
@@ -18,9 +19,10 @@ struct UserConfig {
   std::vector<std::string> host_key_aliases;
   std::vector<std::string> agent_sockets;
 
-  /// Reads `~/.ssh` and the system's settings. Commands will find `files` in `folder`.
+  /// Reads `~/.ssh` and the system's settings. Commands will find `files` in `folder`, and each
+  /// of `servers` under its name.
   static UserConfig read(const std::string& home, const Environment& environment,
-                         const std::string& folder);
+                         const std::string& folder, const std::vector<SshServer>& servers = {});
 };
 
 /// Returns the start of a regular file, or nothing if that cannot be read.

@@ -233,6 +233,9 @@ std::string ConsoleLoop::summary() const {
   std::vector<std::string> parts = {
       styled(fmt::format("{} mode", policy::info_of(settings.mode).id),
              settings.mode == policy::Mode::bypass ? sgr::yellow : sgr::cyan)};
+  for (const sandbox::SshServer& server : settings.ssh_servers) {
+    parts.push_back(styled("ssh " + server.name, sgr::yellow));
+  }
   if (waiting_changes_ > 0)
     parts.push_back(styled(count_of(waiting_changes_, "change") + " to review", sgr::yellow));
   if (const size_t running = session.background_work().size(); running > 0)

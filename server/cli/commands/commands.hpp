@@ -28,6 +28,7 @@ struct RunOptions {
   bool approves_edits = false;
   std::vector<std::string> more_roots;
   std::vector<std::string> overrides;
+  std::vector<std::string> ssh_servers;
 };
 
 int run_task(const RunOptions& options);
@@ -113,6 +114,7 @@ struct SandboxOptions {
   std::vector<std::string> overrides;
   std::vector<std::string> hosts;
   std::vector<int> forwarded_ports;
+  std::vector<std::string> ssh_servers;
 };
 
 /// Returns the sandboxed command's own exit status.

@@ -20,6 +20,7 @@ session::Options session_options(const GuestOptions& guest) {
                            .mode = policy::parse_mode(guest.mode),
                            .overrides = guest.overrides};
   add_network_overrides(options, guest.hosts, guest.forwarded_ports);
+  options.ssh_servers = guest.ssh_servers;
   if (!guest.continues && !guest.resumes && guest.session_id.empty()) return options;
   const session::SessionRecord record = find_record(guest.session_id);
   options.origin = session::Origin::resume;

@@ -18,6 +18,7 @@ struct GuestOptions {
   std::vector<std::string> overrides;
   std::vector<std::string> hosts;
   std::vector<int> forwarded_ports;
+  std::vector<std::string> ssh_servers;
 };
 
 /// Returns the guest's own exit status. Without `words`, it allows the `hosts` for a guest that is

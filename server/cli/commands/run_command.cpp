@@ -39,6 +39,7 @@ session::Options session_options(const RunOptions& run) {
       .model = run.model,
       .approves_edits = run.approves_edits,
       .overrides = run.overrides};
+  options.ssh_servers = run.ssh_servers;
   if (options.origin == session::Origin::none) return options;
   const session::SessionRecord record = find_record(run.session_id);
   options.source = record.id;

@@ -13,6 +13,7 @@ session::Options session_options(const SandboxOptions& command) {
       .mode = command.keeps_draft ? policy::Mode::ask : policy::Mode::bypass,
       .overrides = command.overrides};
   add_network_overrides(options, command.hosts, command.forwarded_ports);
+  options.ssh_servers = command.ssh_servers;
   return options;
 }
 

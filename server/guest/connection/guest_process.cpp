@@ -2,6 +2,9 @@
 
 #include <sys/socket.h>
 
+#include <algorithm>
+
+#include "agent/ssh_servers.hpp"
 #include "base/text.hpp"
 #include "http/event_stream.hpp"
 
@@ -48,6 +51,8 @@ GuestProcess::GuestProcess(const agent::AgentContext& context, config::Guest gue
       launch_(context.runtime, guest_, Interface::acp,
               purpose == Purpose::work ? context.workspace.jail().roots().front() : "",
               purpose == Purpose::work ? access_for_guest(context) : sandbox::Access::read_only),
+      ssh_servers_(purpose == Purpose::work ? agent::usable_ssh_servers(context)
+                                            : std::vector<sandbox::SshServer>()),
       service_(context.runtime.launcher(), command(),
                {.on_output = [this](std::string_view bytes) { log(bytes); },
                 .on_exit = [this](const process::Exit& exit) { end(describe_exit(exit)); }}) {
@@ -68,13 +73,17 @@ GuestProcess::~GuestProcess() {
 sandbox::Command GuestProcess::command() const {
   sandbox::Command command = launch_.command();
   command.channel = channel_.theirs.get();
+  command.ssh_servers = ssh_servers_;
   return command;
 }
 
 void GuestProcess::enforce_access() {
-  if (access() <= access_for_guest(context_)) return;
+  const std::vector<sandbox::SshServer> usable = agent::usable_ssh_servers(context_);
+  const auto is_usable = [&](const auto& server) { return std::ranges::count(usable, server) > 0; };
+  if (access() <= access_for_guest(context_) && std::ranges::all_of(ssh_servers_, is_usable))
+    return;
   has_lost_access_ = true;
-  end("was stopped, since it may no longer write");
+  end("was stopped, since it may no longer do all that it could");
   service_.request_stop();
   service_.wait_for_exit(guest_exit_timeout);
 }

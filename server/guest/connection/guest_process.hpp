@@ -45,6 +45,7 @@ class GuestProcess {
   Purpose purpose() const { return purpose_; }
   const std::string& folder() const { return launch_.command().folder; }
   sandbox::Access access() const { return launch_.command().access; }
+  const std::vector<sandbox::SshServer>& ssh_servers() const { return ssh_servers_; }
   const std::vector<std::string>& notices() const { return launch_.notices(); }
   acp::client::Connection& connection() { return connection_; }
   Mailbox& mailbox() { return mailbox_; }
@@ -72,6 +73,7 @@ class GuestProcess {
   const Purpose purpose_;
   Offers& offers_;
   const Launch launch_;
+  const std::vector<sandbox::SshServer> ssh_servers_;
   process::Channel channel_;
   acp::client::Connection connection_{channel_.ours.get()};
   Mailbox mailbox_;

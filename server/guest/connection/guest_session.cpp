@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agent/ssh_servers.hpp"
 #include "base/text.hpp"
 #include "frontend/copy_progress.hpp"
 
@@ -64,9 +65,10 @@ void GuestSession::end_process() {
   // It has no session to save, and some guests take seconds to exit.
   if (process_->purpose() == Purpose::preview) process_->kill("was stopped");
   if (process_->has_lost_access() && !is_new_) {
-    context_.conversation.tell_model_once(
-        "You were restarted, since the workspace became read-only. Any background commands have "
-        "ended.");
+    context_.conversation.tell_model_once(fmt::format(
+        "You were restarted, since {}. Any background commands have ended.",
+        process_->access() > access_for_guest(context_) ? "the workspace became read-only"
+                                                        : "your access has changed"));
   }
   process_.reset();
 }
@@ -82,6 +84,7 @@ bool GuestSession::can_keep_process(const config::Guest& guest, Purpose purpose)
   if (process_->guest().name != guest.name) return false;
   if (purpose == Purpose::preview) return true;
   return process_->purpose() == Purpose::work && process_->access() == access_for_guest(context_) &&
+         process_->ssh_servers() == agent::usable_ssh_servers(context_) &&
          (is_new_ || id_ == stored_id(guest));
 }
 

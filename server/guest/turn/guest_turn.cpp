@@ -7,6 +7,7 @@
 #include "agent/language_servers.hpp"
 #include "agent/modes.hpp"
 #include "agent/notices.hpp"
+#include "agent/ssh_servers.hpp"
 #include "agent/surroundings/surroundings.hpp"
 #include "base/text.hpp"
 #include "guest/turn/briefing.hpp"
@@ -35,6 +36,7 @@ agent::TurnResult GuestTurn::run(agent::Task task) {
     process_ = &parts_.session.ready(parts_.choice, frontend_, turn_.stop);
     if (parts_.session.is_new()) parts_.recorder.forget_conflicts();
     context_.conversation.pin_note("mode", mode_note(context_, mode_));
+    agent::tell_ssh_servers(context_);
     add_message("", {});
     if (text_.empty()) add_message("Go on with the task.", {});
     if (parts_.session.is_new()) text_ = briefing(context_, false) + "\n\n" + text_;
@@ -57,6 +59,7 @@ void GuestTurn::add_task(agent::Task task) {
     return;
   }
   conversation.pin_note("mode", mode_note(context_, mode_));
+  agent::tell_ssh_servers(context_);
   if (!task.text.empty()) agent::tell_open_file(context_, task.open_file);
   const auto unfinished = conversation.read([](const conversation::History& history) {
     const bool is_cut_off = history.stage == conversation::TurnStage::working;

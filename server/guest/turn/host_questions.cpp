@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "agent/command_questions.hpp"
+#include "agent/ssh_servers.hpp"
 
 namespace galley::guest {
 namespace {
@@ -38,6 +39,7 @@ void report_refusals(const agent::AgentContext& context, frontend::Frontend& fro
     if (tells_guest)
       context.conversation.tell_model(fmt::format("The sandbox's proxy refused {}.", host));
   }
+  agent::report_ssh_logins(context, frontend);
   for (const std::string& reason : sandbox.access_requests().take_ssh_failures()) {
     frontend.on_notice("ssh: " + reason);
   }

@@ -115,6 +115,8 @@ Contest::Contest(const ContestRequest& request) {
   Options options = request.options;
   if (options.origin != Origin::none) options.origin = Origin::fork_with_own_draft;
   options.fills_new_home = true;
+  // What an attempt did on a server would stay, even if another were picked.
+  options.restores_ssh_servers = false;
   options.agent.subagents_outlast_turns = false;
   try {
     for (size_t index = 0; index < count; ++index) {

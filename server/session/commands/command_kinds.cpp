@@ -34,7 +34,7 @@ bool is_built_in_command(std::string_view typed) {
 bool works_during_turn(std::string_view typed) {
   static const std::set<std::string_view> words = {"/allow", "/approve", "/diff", "/forward",
                                                    "/help",  "/land",    "/mode", "/permissions",
-                                                   "/tasks", "/undo"};
+                                                   "/ssh",   "/tasks",   "/undo"};
   const auto [word, argument] = split_first_word(trim(typed));
   // Checks take long, and a command beside a turn holds up the front end.
   if (word == "/land" && argument.find("--check") != std::string_view::npos) return false;

@@ -48,6 +48,9 @@ void model_command(Invocation& call);
 /// Makes a sandbox's port reachable from this machine, and says where.
 void forward_port(workspace::Runtime& runtime, frontend::Frontend& frontend, sandbox::Port port);
 
+// In ssh_command.cpp.
+void ssh_command(Invocation& call);
+
 // In attempt_commands.cpp.
 void attempts_command(Invocation& call);
 void pick_command(Invocation& call);

@@ -150,6 +150,9 @@ std::string list_permissions(const agent::AgentContext& context) {
   for (const std::string& login : settings.allowed_logins) {
     table.add("ssh login", login, this_session);
   }
+  for (const sandbox::SshServer& server : settings.ssh_servers) {
+    table.add("ssh server", server.name + " " + server.target(), this_session);
+  }
   for (const config::Hook& hook : config.hooks) {
     table.add("hook", hook.name, hook.origin);
   }

@@ -37,6 +37,7 @@ constexpr auto commands = std::to_array<SlashCommand>({
     {"mcp", "[restart|login|logout NAME]", "List the MCP servers, start one anew, or log in to one",
      mcp_command},
     {"allow", "HOST", "Let this session reach a host", allow_command},
+    {"ssh", "[NAME [on|off]]", "List your SSH servers, or turn one on or off", ssh_command},
     {"forward", "PORT", "Open a sandboxed server's port on this machine", forward_command},
     {"trust", "", "Let the project's configuration loosen yours", trust_command},
     {"review", "[uncommitted|draft|base REF|commit REF] [FOCUS]", "Review code, changing nothing",

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "agent/remembered_approval.hpp"
+#include "agent/ssh_servers.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "session/choices.hpp"
@@ -76,6 +77,12 @@ void check_stored_approval(const agent::AgentContext& context,
   if (is_path) check_stored_path(context, approval.value, approval.kind == Kind::writable_path);
 }
 
+/// One that the options name is on already.
+bool is_to_be_restored(const agent::SessionApproval& server, const Options& options) {
+  return options.restores_ssh_servers &&
+         std::ranges::count(options.ssh_servers, split_first_word(server.value).first) == 0;
+}
+
 }  // namespace
 
 bool continues_another(const Options& options) {
@@ -89,6 +96,7 @@ agent::Settings settings_for(const Options& options, const SessionRecord& record
     values = carried->values;
     values.categories = values.categories.after_reload(carried->configured, config.categories);
     values.automatic_since.reset();
+    if (!options.restores_ssh_servers) agent::forget_ssh_servers(values);
     if (options.model) values.model = usable_choice(config, *options.model);
   }
   std::string reason = workspace::read_only_reason(config);
@@ -99,7 +107,11 @@ agent::Settings settings_for(const Options& options, const SessionRecord& record
 std::vector<std::string> restore_permissions(const agent::AgentContext& context,
                                              const Options& options) {
   if (options.carried) context.runtime.grant(options.carried->granted);
-  if (options.carried || !continues_another(options)) return {};
+  std::vector<std::string> notices;
+  for (const std::string& name : options.ssh_servers) {
+    notices.push_back(agent::turn_ssh_server_on(context, name));
+  }
+  if (options.carried || !continues_another(options)) return notices;
   const StoredPermissions stored =
       load_permissions(context.workspace.lock().database(), options.source);
   const auto config = context.runtime.config();
@@ -109,11 +121,14 @@ std::vector<std::string> restore_permissions(const agent::AgentContext& context,
         values.categories.set(choice.name, restored_permission(choice, *config));
     }
   });
-  std::vector<std::string> notices;
   for (const agent::SessionApproval& approval : stored.approvals) {
     try {
       check_stored_approval(context, approval);
-      agent::allow_for_session(context, approval);
+      if (approval.kind != agent::SessionApproval::Kind::ssh_server) {
+        agent::allow_for_session(context, approval);
+      } else if (!context.settings.is_side_chat() && is_to_be_restored(approval, options)) {
+        notices.push_back(agent::restore_ssh_server(context, approval));
+      }
     } catch (const std::runtime_error& failure) {
       notices.push_back(fmt::format("{} is no longer allowed for this session: {}",
                                     visible_line(approval.value), failure.what()));

@@ -9,7 +9,7 @@ namespace {
 
 using ApprovalName = std::pair<agent::SessionApproval::Kind, std::string_view>;
 
-constexpr std::array<ApprovalName, 8> approval_names = {
+constexpr std::array<ApprovalName, 9> approval_names = {
     {{agent::SessionApproval::Kind::rule, "rule"},
      {agent::SessionApproval::Kind::requested_host, "requested_host"},
      {agent::SessionApproval::Kind::listed_host, "listed_host"},
@@ -17,7 +17,8 @@ constexpr std::array<ApprovalName, 8> approval_names = {
      {agent::SessionApproval::Kind::port, "port"},
      {agent::SessionApproval::Kind::readable_path, "readable_path"},
      {agent::SessionApproval::Kind::writable_path, "writable_path"},
-     {agent::SessionApproval::Kind::ssh_login, "ssh_login"}}};
+     {agent::SessionApproval::Kind::ssh_login, "ssh_login"},
+     {agent::SessionApproval::Kind::ssh_server, "ssh_server"}}};
 
 std::vector<CategoryChoice> choices_among(policy::Categories chosen,
                                           const policy::Categories& configured) {

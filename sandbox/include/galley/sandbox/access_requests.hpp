@@ -75,6 +75,9 @@ class AccessRequests {
   /// Records why SSH could not use a key, which the agent's protocol has no way to say.
   void report_ssh_failure(const std::string& reason);
   std::vector<std::string> take_ssh_failures();
+  /// Records that a key has signed a login to one of `Command::ssh_servers`.
+  void report_server_login(const std::string& name);
+  std::vector<std::string> take_server_logins();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -96,6 +99,7 @@ class AccessRequests {
   std::chrono::nanoseconds time_spent_{0};
   std::vector<Destination> withdrawn_;
   std::vector<std::string> ssh_failures_;
+  std::vector<std::string> server_logins_;
 };
 
 }  // namespace galley::sandbox

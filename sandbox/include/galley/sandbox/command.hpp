@@ -10,6 +10,7 @@
 #include "galley/sandbox/hosts.hpp"
 #include "galley/sandbox/limits.hpp"
 #include "galley/sandbox/private_home.hpp"
+#include "galley/sandbox/ssh_server.hpp"
 #include "galley/sandbox/user_folders.hpp"
 
 namespace galley::sandbox {
@@ -65,6 +66,8 @@ struct Command {
   /// If set, `Sandbox::run` gives it the id of the command's first process.
   std::function<void(int pid)> on_start;
   Exclusive exclusive;
+  /// This command alone reaches these servers, and logs in there unasked.
+  std::vector<SshServer> ssh_servers;
 };
 
 enum class Ending : std::uint8_t { exited, timed_out, stopped, over_limit };

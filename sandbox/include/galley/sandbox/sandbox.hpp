@@ -22,6 +22,9 @@ class SharedLoopback;
 class ShortTempPath;
 class Watchdog;
 struct HostView;
+namespace ssh {
+class ServerAccess;
+}
 
 /// Runs commands that see the draft in place of the user's files, and can write nothing else but a
 /// private temp folder and a private home. It owns the proxy. Any thread may use it.
@@ -83,6 +86,9 @@ class Sandbox {
   std::vector<Refusal> take_refusals();
   /// Commands wait here for hosts that are not allowed, and for SSH keys.
   AccessRequests& access_requests() { return access_requests_; }
+  /// Takes one of `Command::ssh_servers` from all running commands, and stops those that have
+  /// logged in there, since they may still be connected.
+  void close_ssh_server(const std::string& name);
   /// Whether `take_refusals` would return any.
   bool has_refusals();
   /// Returns what `take_refusals` would, and keeps it.
@@ -101,6 +107,7 @@ class Sandbox {
     std::vector<HostPattern> exclusive_hosts;
     /// The `user:password` for those hosts. It is empty if there are none.
     std::string proxy_login;
+    std::shared_ptr<ssh::ServerAccess> ssh_servers;
   };
   class Registration;
   using StartListener = std::function<void(int pid, std::vector<std::string> mounted)>;
