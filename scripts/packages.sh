@@ -54,7 +54,7 @@ need_sanitizer_packages() {
 need_test_packages() {
   need_packages black bsdutils cargo curl fish gdb gh git-lfs gpg gpg-agent iproute2 make \
     maven mount openssh-client openssh-server openssl python3 python3-pip \
-    python3-pytest python3-setuptools python3-venv python3-wheel sqlite3 strace tmux \
+    python3-pytest python3-setuptools python3-venv python3-wheel rsync sqlite3 strace tmux \
     util-linux yarnpkg zsh
   [ -x /usr/bin/javac ] || need_packages default-jdk-headless
 }

@@ -48,6 +48,7 @@ galley_folder(changes USES policy process store WITH PkgConfig::libgit2 spdlog::
 galley_folder(publish USES changes process secrets WITH galley_json)
 galley_folder(config USES policy WITH galley_json tomlplusplus::tomlplusplus)
 galley_folder(http USES base WITH Boost::headers CURL::libcurl)
+galley_folder(remote USES http policy WITH galley_json spdlog::spdlog)
 galley_folder(model USES config http json process secrets
   WITH Boost::headers CURL::libcurl PkgConfig::image_codecs)
 galley_folder(mcp USES config http json process protocol secrets)
@@ -65,7 +66,8 @@ galley_folder(guest USES agent protocol
   WITH Boost::headers spdlog::spdlog tomlplusplus::tomlplusplus)
 galley_folder(session USES checks codereview guest publish)
 galley_folder(acp USES protocol session WITH spdlog::spdlog)
-galley_folder(cli USES session WITH PkgConfig::cmark_gfm PkgConfig::libedit spdlog::spdlog)
+galley_folder(cli USES remote session
+  WITH PkgConfig::cmark_gfm PkgConfig::libedit spdlog::spdlog)
 
 # The model APIs share their private names, which makes them easy to compare.
 file(GLOB codecs model/api/*_codec.cpp)

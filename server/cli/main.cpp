@@ -12,10 +12,13 @@
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/commands/guest_command.hpp"
+#include "cli/commands/remote_command.hpp"
 #include "cli/manual_page.hpp"
 #include "cli/syntax.hpp"
 #include "cli/terminal/terminal.hpp"
 #include "config/settings.hpp"
+#include "remote/acp_relay.hpp"
+#include "remote/serving.hpp"
 #include "secrets/known_secrets.hpp"
 
 namespace galley::cli {
@@ -75,6 +78,7 @@ class CommandLine {
     add_trust();
     add_doctor();
     add_acp();
+    add_remote();
     // Set last, since a command inherits the footer that its parent has at the time.
     app_.footer(
         "With no command, galley starts a conversation in the current folder.\n"
@@ -111,20 +115,82 @@ class CommandLine {
     }
     run_.model = with_agent(run_.model);
     review_.model = with_agent(review_.model);
-    if (!action_) return converse();
-    if (app_.parse_order().empty()) return action_();
-    fmt::print(stderr, "galley: options go after the command, as in galley run --mode plan TASK\n");
-    return usage_status;
+    if (action_ && app_.parse_order().size() > app_.count("--remote")) {
+      fmt::print(stderr,
+                 "galley: options go after the command, as in galley run --mode plan TASK\n");
+      return usage_status;
+    }
+    if (!action_ && !Terminal().is_interactive()) return refuse_conversation();
+    if (remote_ && !is_serving_) return run_on_other_machine({all.begin() + 1, all.end()});
+    if (is_serving_ && !serves_editor()) remote::hang_up_with_connection();
+    return action_ ? action_() : run_conversation(run_);
+  }
+
+  /// Runs the command line that a `galley --remote` has sent from another machine.
+  int serve(const std::string& encoded_call) {
+    const remote::Serving serving(encoded_call);
+    if (!serving.is_ready()) return 1;
+    is_serving_ = run_.is_input_sent = true;
+    if (const auto& input = serving.input()) run_.sent_input = {*input, serving.call().input_path};
+    std::vector<std::string> words = serving.call().words;
+    words.insert(words.begin(), "galley");
+    std::vector<char*> pointers(words.size());
+    std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+    return run(static_cast<int>(pointers.size()), pointers.data());
   }
 
  private:
+  bool serves_editor() const { return app_.got_subcommand("acp") && !is_acp_set_up_; }
+
+  int run_on_other_machine(std::vector<std::string> words) const {
+    RemoteOptions options{remote::Address::parse(remote_.value_or("")), std::move(words)};
+    if (serves_editor()) {
+      remote::relay_acp(options.address, {.words = options.words});
+      return 0;
+    }
+    if (app_.got_subcommand("sandbox") || app_.got_subcommand("mcp") || run_.scratch) {
+      fmt::print(stderr, "galley: sandbox, mcp and --scratch do not take --remote\n");
+      return usage_status;
+    }
+    const bool is_task = app_.got_subcommand("run");
+    if (is_task) options.input = input_for(run_, {});
+    const bool is_named =
+        !run_.session_id.empty() && !run_.forks && !run_.copies_draft && !run_.is_side_chat;
+    if (is_task || !action_) options.way_back = is_named ? "--session " + run_.session_id : "-c";
+    return run_remotely(options);
+  }
+
+  void add_remote() {
+    const CLI::Validator is_address(
+        [](const std::string& text) -> std::string {
+          try {
+            remote::Address::parse(text);
+            return "";
+          } catch (const Error& failure) {
+            return failure.what();
+          }
+        },
+        "");
+    const std::function<void(CLI::App&)> add_to = [&](CLI::App& app) {
+      if (app.get_name() == "sandbox" || app.get_name() == "mcp") return;
+      app.add_option_function<std::string>(
+             "--remote", [this](const std::string& text) { remote_ = text; },
+             "Work on this project of another machine, over ssh")
+          ->type_name("HOST:PATH")
+          ->check(is_address);
+      for (CLI::App* command : app.get_subcommands({})) {
+        add_to(*command);
+      }
+    };
+    add_to(app_);
+  }
+
   std::optional<std::string> with_agent(const std::optional<std::string>& model) const {
     if (!agent_) return model;
     return fmt::format("{}{}{}", config::guest_choice_prefix, *agent_, model ? ":" + *model : "");
   }
 
-  int converse() {
-    if (Terminal().is_interactive()) return run_conversation(run_);
+  int refuse_conversation() const {
     fmt::print(stderr,
                "{}\ngalley: a conversation needs a terminal. In a script, use galley run.\n",
                app_.help());
@@ -517,6 +583,9 @@ class CommandLine {
   SessionOptions sessions_;
   DoctorOptions doctor_;
   bool is_acp_set_up_ = false;
+  std::optional<std::string> remote_;
+  /// This is the machine that `remote_` names.
+  bool is_serving_ = false;
 };
 
 }  // namespace
@@ -531,6 +600,8 @@ int main(int count, char** words) {
     std::ignore = std::signal(SIGPIPE, SIG_IGN);
     galley::secrets::start_masked_log("galley");
     spdlog::set_pattern("galley: %v");
+    if (count == 3 && words[1] == galley::remote::serving_command)
+      return galley::cli::CommandLine().serve(words[2]);
     return galley::cli::CommandLine().run(count, words);
   } catch (const std::exception& failure) {
     std::cerr << "galley: " << galley::make_visible(failure.what()) << '\n';

@@ -1,5 +1,6 @@
 // Approval cards, modes and categories.
 import assert from "node:assert/strict";
+import { knowStaging, STAGING } from "../../../tests/e2e/support/ssh-settings.js";
 import { after, sh, until, write } from "../../../tests/e2e/support/world.js";
 import { scenario } from "./support/rig.js";
 import { becomes } from "./support/window.js";
@@ -128,6 +129,21 @@ scenario("a category is switched off", async (window) => {
   assert.match((await window.run([sh("true")]))[0], /blocked/);
   await window.button("Permissions").click();
 });
+
+scenario(
+  "an SSH server is turned on among the permissions",
+  async (window, world) => {
+    knowStaging(world);
+    await window.button("Permissions").click();
+    await window.chat.getByRole("radiogroup", { name: "SSH staging" }).getByLabel("on").click();
+    await window.says("no review and no undo");
+    await window.page.screenshot({ path: "/tmp/ssh-vscode.png" });
+    await window.run([sh("true")]);
+    assert.match(world.lastRequest(), /staging \(deploy@staging\.invalid:22\)/);
+    await window.button("Permissions").click();
+  },
+  { config: `[permissions]\nshell = "auto"\n${STAGING}` },
+);
 
 scenario("a command that the user types runs for real, after a warning", async (window, world) => {
   await window.composer.fill("!touch by-me");

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/piped_input.hpp"
 #include "publish/request.hpp"
 
 /// The program's commands, each with its options as `main` parses them. Each returns the exit
@@ -29,8 +30,13 @@ struct RunOptions {
   std::vector<std::string> more_roots;
   std::vector<std::string> overrides;
   std::vector<std::string> ssh_servers;
+  /// With `--remote`, the user's own machine has read standard input, and has sent this of it.
+  bool is_input_sent = false;
+  std::optional<PipedInput> sent_input;
 };
 
+/// Returns the text on standard input that goes with the task.
+std::optional<PipedInput> input_for(const RunOptions& options, const std::stop_token& stop);
 int run_task(const RunOptions& options);
 /// Needs a terminal, and uses neither the task nor the options that go with one.
 int run_conversation(const RunOptions& options);

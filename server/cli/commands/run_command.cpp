@@ -51,18 +51,6 @@ std::string task_in(const RunOptions& options) {
   return fmt::format("{}", fmt::join(options.words, " "));
 }
 
-/// Galley's own commands have no use for input, so they leave it alone.
-std::optional<PipedInput> input_for(const RunOptions& options, const std::stop_token& stop) {
-  const std::string task = task_in(options);
-  if (!session::bang_command(task) && !session::is_built_in_command(task))
-    return read_piped_input(options.waits_for_input, stop);
-  if (options.waits_for_input || has_piped_input()) {
-    print_notices({fmt::format("{} does not read standard input, so it goes without it.",
-                               split_first_word(trim(task)).first)});
-  }
-  return std::nullopt;
-}
-
 agent::Prompt prompt_of(const RunOptions& options, const std::optional<PipedInput>& input,
                         const session::Session& session, bool is_typed) {
   std::string task = task_in(options);
@@ -174,6 +162,19 @@ int run_attempts_as_json(const RunOptions& options, const std::stop_token& stop)
 }
 
 }  // namespace
+
+/// Galley's own commands have no use for input, so they leave it alone.
+std::optional<PipedInput> input_for(const RunOptions& options, const std::stop_token& stop) {
+  if (options.is_input_sent) return options.sent_input;
+  const std::string task = task_in(options);
+  if (!session::bang_command(task) && !session::is_built_in_command(task))
+    return read_piped_input(options.waits_for_input, stop);
+  if (options.waits_for_input || has_piped_input()) {
+    print_notices({fmt::format("{} does not read standard input, so it goes without it.",
+                               split_first_word(trim(task)).first)});
+  }
+  return std::nullopt;
+}
 
 int run_conversation(const RunOptions& options) {
   send_log_through_console();

@@ -2,55 +2,15 @@
 import assert from "node:assert/strict";
 import { Adapter } from "../support/adapter.js";
 import { Editor } from "../support/editor.js";
-import { online, PUBLIC } from "../support/network.js";
+import { online } from "../support/network.js";
+import { makeKey, startAndWait, startSshd } from "../support/sshd.js";
 import { Terminal } from "../support/terminal.js";
-import { DONE, sh, until } from "../support/world.js";
+import { DONE, sh } from "../support/world.js";
 
-const makeKey = (world, path, passphrase = "") =>
-  world.sh(
-    `mkdir -p $(dirname ${path}); ssh-keygen -qt ed25519 -C mine -N '${passphrase}' -f ${path}`,
-  );
-
-async function startAndWait(world, program, args, stream, text) {
-  let shown = "";
-  const child = world.spawn(program, args);
-  child[stream].on("data", (chunk) => (shown += chunk));
-  await until(() => shown.includes(text) || child.exitCode !== null);
-  assert.equal(child.exitCode, null, shown);
-  return () => shown;
-}
-
-/**
- * Serves `~/server/repo` to the account `git`, for these keys. That account exists only in the
- * server's own namespace. Returns a function that counts the logins.
- */
-async function serveSsh(world, ...keys) {
-  const folder = world.path("~/server");
-  makeKey(world, `${folder}/host`);
-  world.sh(`mkdir -p ~/.ssh; cd ~/server; git init -q repo; git -C repo commit -q --allow-empty -m served
-    cat ${keys.map((key) => `${key}.pub`).join(" ")} > authorized
-    echo "[site.test]:2222 $(cat host.pub)" > ~/.ssh/known_hosts
-    ssh-keygen -qHf ~/.ssh/known_hosts`);
-  world.write(
-    "~/server/passwd",
-    `git:*:1000:1000::${folder}:/bin/sh\nsshd:*:99:99::/:/bin/false\n`,
-  );
-  world.write(
-    "~/server/config",
-    `ListenAddress ${PUBLIC}:2222\nHostKey ${folder}/host\nAuthorizedKeysFile ${folder}/authorized
-    PidFile none\nStrictModes no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\n`,
-  );
-  const script = `mount --bind ${folder}/passwd /etc/passwd
-    exec setpriv --ambient-caps=-all --inh-caps=-all /usr/sbin/sshd -Def ${folder}/config`;
-  const asGit = ["--map-user=1000", "--map-group=1000", "--keep-caps", "--mount"];
-  const log = await startAndWait(
-    world,
-    "unshare",
-    [...asGit, "sh", "-ec", script],
-    "stderr",
-    "listening",
-  );
-  return () => log().match(/Accepted publickey/g)?.length ?? 0;
+/** Serves `~/server/repo` for these keys. Returns a function that counts the logins. */
+function serveSsh(world, ...keys) {
+  world.sh("git init -q ~/server/repo; git -C ~/server/repo commit -q --allow-empty -m served");
+  return startSshd(world, keys);
 }
 
 const URL = "ssh://git@site.test:2222/~/repo";
@@ -189,7 +149,7 @@ online("a session's yes does not cover a login whose host is not proved", async 
   const adapter = await open(Adapter, world);
   adapter.answer = () => ({ choice: "session" });
   const [copied, unproved] = await adapter.run([
-    sh("scp -O -S ssh -P 2222 git@site.test:passwd $TMPDIR && cat $TMPDIR/passwd"),
+    sh("scp -O -P 2222 git@site.test:passwd $TMPDIR && cat $TMPDIR/passwd"),
     sh(`python3 login.py ${keys.join(" ")}`),
   ]);
   assert.match(copied, /^git:/);

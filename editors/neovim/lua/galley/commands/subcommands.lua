@@ -120,6 +120,14 @@ M.permissions = {
   run = pickers.permissions,
   complete = function(_, earlier)
     local categories = { "filesystem", "mcp", "rules", "shell", "web" }
+    for _, option in ipairs(sessions.current and sessions.current.options or {}) do
+      if vim.startswith(option.id, "ssh.") then
+        table.insert(categories, option.id)
+      end
+    end
+    if vim.startswith(earlier, "ssh.") then
+      return { "off", "on" }
+    end
     return earlier == "" and categories or { "ask", "auto", "blocked" }
   end,
 }

@@ -1,0 +1,93 @@
+#include "cli/commands/remote_command.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <tuple>
+
+#include "cli/terminal/interrupts.hpp"
+#include "cli/terminal/terminal.hpp"
+#include "galley/sandbox/error.hpp"
+#include "remote/connection.hpp"
+
+namespace galley::cli {
+namespace {
+
+/// Galley there could not turn off bracketed paste and reports of focus, or show the cursor again.
+constexpr std::string_view terminal_reset = "\x1B[?2004l\x1B[?1004l\x1B[?25h\x1B[0m\x1B[999B\r\n";
+
+std::atomic<pid_t> running_ssh = 0;
+std::atomic<bool> was_ssh_stopped = false;
+
+void stop_ssh(int /*signal*/) {
+  was_ssh_stopped = true;
+  if (const pid_t pid = running_ssh; pid != 0) ::kill(pid, SIGTERM);
+}
+
+/// Returns whether the output has named one of Galley's commands.
+bool show_remote_output(const sandbox::Fd& output) {
+  const sandbox::Fd screen = sandbox::Fd::closing_on_exec(::dup(STDOUT_FILENO));
+  std::array<char, 65536> piece{};
+  bool names_a_command = false;
+  for (;;) {
+    const ssize_t size = ::read(output.get(), piece.data(), piece.size());
+    if (size < 0 && errno == EINTR) continue;
+    if (size <= 0) return names_a_command;
+    const std::string_view bytes(piece.data(), static_cast<size_t>(size));
+    names_a_command = names_a_command || bytes.find("galley ") != std::string_view::npos;
+    screen.write(bytes);
+  }
+}
+
+void explain_lost_connection(const RemoteOptions& options) {
+  const remote::Address& address = options.address;
+  Terminal terminal(stderr);
+  const std::string cause =
+      was_ssh_stopped ? "Stopped." : fmt::format("The connection to {} was lost.", address.host);
+  terminal.prose(cause + " The session and its draft are kept there.", Style::yellow);
+  if (options.way_back.empty())
+    return terminal.line(
+        fmt::format("See where things stand with: galley status {}", address.as_option()));
+  terminal.line(fmt::format("Go on with: galley {} {}", address.as_option(), options.way_back));
+  terminal.line("There, /retry goes on with a turn that was cut off.");
+}
+
+}  // namespace
+
+int run_remotely(const RemoteOptions& options) {
+  const bool has_terminal = Terminal().is_interactive() && !options.input;
+  remote::Call call{.words = options.words};
+  if (options.input) {
+    call.input_size = options.input->text.size();
+    call.input_path = options.input->path;
+  }
+  remote::Connection connection(options.address, call,
+                                has_terminal ? remote::Input::terminal : remote::Input::pipe);
+  if (options.input) connection.send(options.input->text);
+  connection.end_input();
+  connection.wait_until_ready();
+  running_ssh = connection.pid();
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    std::ignore = std::signal(signal, stop_ssh);
+  }
+  const bool names_a_command = show_remote_output(connection.output());
+  running_ssh = 0;
+  const int status = connection.wait();
+  if (status == remote::ssh_failure_status || was_ssh_stopped) {
+    if (has_terminal) write_raw(terminal_reset);
+    explain_lost_connection(options);
+    return was_ssh_stopped ? interrupted_status : status;
+  }
+  if (names_a_command && Terminal().is_screen()) {
+    Terminal(stderr).prose(fmt::format("That was on {}, so each such command needs {}",
+                                       options.address.host, options.address.as_option()),
+                           Style::dim);
+  }
+  return status;
+}
+
+}  // namespace galley::cli
