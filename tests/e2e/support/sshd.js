@@ -36,8 +36,8 @@ export async function startSshd(
     `${home}/passwd`,
     `git:*:1000:1000::${folder}:${shell}\nsshd:*:99:99::/:/bin/false\n`,
   );
-  // sshd gives a terminal to the group tty, which the namespace can only see as the overflow group.
-  world.write(`${home}/group`, "git:x:1000:\ntty:x:65534:\n");
+  // sshd would give each terminal to the group tty, which the namespace does not have.
+  world.write(`${home}/group`, "git:x:1000:\n");
   world.write(
     `${home}/config`,
     `ListenAddress ${PUBLIC}:${port}\nHostKey ${folder}/host\nAuthorizedKeysFile ${folder}/authorized
@@ -45,6 +45,7 @@ export async function startSshd(
     Subsystem sftp internal-sftp\n`,
   );
   const script = `mount --bind ${folder}/passwd /etc/passwd; mount --bind ${folder}/group /etc/group
+    mount -t devpts -o ptmxmode=666 devpts /dev/pts; mount --bind /dev/pts/ptmx /dev/ptmx
     exec setpriv --ambient-caps=-all --inh-caps=-all /usr/sbin/sshd -Def ${folder}/config`;
   const asGit = ["--map-user=1000", "--map-group=1000", "--keep-caps", "--mount"];
   const log = await startAndWait(
