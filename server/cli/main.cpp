@@ -94,6 +94,7 @@ class CommandLine {
       print_manual_page(syntax_of(app_));
       return 0;
     }
+    move_command_before_remote(all);
     // The words past the `--` are the command's own.
     const auto dashes = std::ranges::find(all, std::string_view("--"));
     if (count > 1 && all[1] == std::string_view("sandbox") && dashes != all.end()) {
@@ -115,7 +116,7 @@ class CommandLine {
     }
     run_.model = with_agent(run_.model);
     review_.model = with_agent(review_.model);
-    if (action_ && app_.parse_order().size() > app_.count("--remote")) {
+    if (action_ && !app_.parse_order().empty()) {
       fmt::print(stderr,
                  "galley: options go after the command, as in galley run --mode plan TASK\n");
       return usage_status;
@@ -142,18 +143,24 @@ class CommandLine {
  private:
   bool serves_editor() const { return app_.got_subcommand("acp") && !is_acp_set_up_; }
 
+  /// An alias for `galley --remote HOST:PATH` then works with every command.
+  void move_command_before_remote(std::span<char*> all) const {
+    const std::string_view first = all.size() > 1 ? all[1] : "";
+    const size_t next = first == "--remote" ? 3 : 2;
+    if (next >= all.size() || !(first == "--remote" || first.starts_with("--remote="))) return;
+    const auto is_next = [&](const CLI::App* command) { return command->get_name() == all[next]; };
+    if (!app_.get_subcommands(is_next).empty()) std::rotate(&all[1], &all[next], &all[next] + 1);
+  }
+
   int run_on_other_machine(std::vector<std::string> words) const {
     RemoteOptions options{remote::Address::parse(remote_.value_or("")), std::move(words)};
     if (serves_editor()) {
       remote::relay_acp(options.address, {.words = options.words});
       return 0;
     }
-    if (app_.got_subcommand("sandbox") || app_.got_subcommand("mcp") || run_.scratch) {
-      fmt::print(stderr, "galley: sandbox, mcp and --scratch do not take --remote\n");
-      return usage_status;
-    }
     const bool is_task = app_.got_subcommand("run");
     if (is_task) options.input = input_for(run_, {});
+    options.prints_events = run_.json;
     const bool is_named =
         !run_.session_id.empty() && !run_.forks && !run_.copies_draft && !run_.is_side_chat;
     if (is_task || !action_) options.way_back = is_named ? "--session " + run_.session_id : "-c";
@@ -178,6 +185,8 @@ class CommandLine {
              "Work on this project of another machine, over ssh")
           ->type_name("HOST:PATH")
           ->check(is_address);
+      if (CLI::Option* scratch = app.get_option_no_throw("--scratch"))
+        scratch->excludes("--remote");
       for (CLI::App* command : app.get_subcommands({})) {
         add_to(*command);
       }

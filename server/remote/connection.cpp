@@ -122,7 +122,8 @@ std::string Connection::wait_until_ready() {
     const size_t ready = line.find(ready_mark);
     const size_t failure = line.find(failure_mark);
     // All else comes from the shell's start-up files.
-    fmt::print(stderr, "{}", line.substr(0, std::min(ready, failure)));
+    const std::string noise = line.substr(0, std::min(ready, failure));
+    if (!noise.empty()) fmt::print(stderr, "{}\r\n", without_ending(noise));
     const std::string said = url_decoded(trim(line.substr(line.rfind(' ') + 1)));
     if (failure != std::string::npos) {
       wait();

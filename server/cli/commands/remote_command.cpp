@@ -1,6 +1,7 @@
 #include "cli/commands/remote_command.hpp"
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <array>
@@ -9,6 +10,7 @@
 #include <csignal>
 #include <tuple>
 
+#include "cli/json_frontend.hpp"
 #include "cli/terminal/interrupts.hpp"
 #include "cli/terminal/terminal.hpp"
 #include "galley/sandbox/error.hpp"
@@ -28,18 +30,42 @@ void stop_ssh(int /*signal*/) {
   if (const pid_t pid = running_ssh; pid != 0) ::kill(pid, SIGTERM);
 }
 
-/// Returns whether the output has named one of Galley's commands.
-bool show_remote_output(const sandbox::Fd& output) {
-  const sandbox::Fd screen = sandbox::Fd::closing_on_exec(::dup(STDOUT_FILENO));
-  std::array<char, 65536> piece{};
+/// `ssh` makes standard error non-blocking, and after `2>&1` that is standard output too.
+void write_patiently(std::string_view bytes) {
+  while (!bytes.empty()) {
+    pollfd request{.fd = STDOUT_FILENO, .events = POLLOUT};
+    ::poll(&request, 1, -1);
+    const ssize_t size = ::write(STDOUT_FILENO, bytes.data(), bytes.size());
+    if (size < 0 && errno != EAGAIN && errno != EINTR) throw_errno("cannot write");
+    if (size > 0) bytes.remove_prefix(static_cast<size_t>(size));
+  }
+}
+
+struct ShownOutput {
   bool names_a_command = false;
+  bool is_within_line = false;
+};
+
+ShownOutput show_remote_output(const sandbox::Fd& output) {
+  std::array<char, 65536> piece{};
+  ShownOutput shown;
   for (;;) {
     const ssize_t size = ::read(output.get(), piece.data(), piece.size());
     if (size < 0 && errno == EINTR) continue;
-    if (size <= 0) return names_a_command;
+    if (size <= 0) return shown;
     const std::string_view bytes(piece.data(), static_cast<size_t>(size));
-    names_a_command = names_a_command || bytes.find("galley ") != std::string_view::npos;
-    screen.write(bytes);
+    if (bytes.find("galley ") != std::string_view::npos) shown.names_a_command = true;
+    shown.is_within_line = !bytes.ends_with('\n');
+    write_patiently(bytes);
+  }
+}
+
+void wait_for_remote_start(remote::Connection& connection, const RemoteOptions& options) {
+  try {
+    connection.wait_until_ready();
+  } catch (const Error& failure) {
+    if (options.prints_events) print_json_error(failure.what());
+    throw;
   }
 }
 
@@ -49,6 +75,7 @@ void explain_lost_connection(const RemoteOptions& options) {
   const std::string cause =
       was_ssh_stopped ? "Stopped." : fmt::format("The connection to {} was lost.", address.host);
   terminal.prose(cause + " The session and its draft are kept there.", Style::yellow);
+  if (options.prints_events) print_json_error(cause);
   if (options.way_back.empty())
     return terminal.line(
         fmt::format("See where things stand with: galley status {}", address.as_option()));
@@ -69,20 +96,21 @@ int run_remotely(const RemoteOptions& options) {
                                 has_terminal ? remote::Input::terminal : remote::Input::pipe);
   if (options.input) connection.send(options.input->text);
   connection.end_input();
-  connection.wait_until_ready();
+  wait_for_remote_start(connection, options);
   running_ssh = connection.pid();
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     std::ignore = std::signal(signal, stop_ssh);
   }
-  const bool names_a_command = show_remote_output(connection.output());
+  const ShownOutput shown = show_remote_output(connection.output());
   running_ssh = 0;
   const int status = connection.wait();
   if (status == remote::ssh_failure_status || was_ssh_stopped) {
-    if (has_terminal) write_raw(terminal_reset);
+    if (has_terminal) write_patiently(terminal_reset);
+    if (!has_terminal && shown.is_within_line) write_patiently("\n");
     explain_lost_connection(options);
     return was_ssh_stopped ? interrupted_status : status;
   }
-  if (names_a_command && Terminal().is_screen()) {
+  if (shown.names_a_command && Terminal().is_screen()) {
     Terminal(stderr).prose(fmt::format("That was on {}, so each such command needs {}",
                                        options.address.host, options.address.as_option()),
                            Style::dim);

@@ -14,6 +14,8 @@ struct RemoteOptions {
   std::optional<PipedInput> input;
   /// The options that open the command's conversation again. Empty if it has none.
   std::string way_back;
+  /// The output is `galley run --json`'s, which has to end in an `end` or an `error`.
+  bool prints_events = false;
 };
 
 /// Runs the command on the other machine, and returns its exit status.

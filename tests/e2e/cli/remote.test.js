@@ -23,8 +23,8 @@ class Link {
       this.#pairs.push({ near, far });
       near.pipe(far).pipe(near);
     };
-    await internet.listen(net.createServer(carry), 2200, "127.0.0.1");
-    internet.world.cleanups.push(() => this.cut());
+    const server = await internet.listen(net.createServer(carry), 2200, "127.0.0.1");
+    server.on("close", () => this.cut());
     return this;
   }
 
@@ -147,7 +147,8 @@ online(
     assert.ok(!isRunning());
     world.model.script = [DONE];
     await tmux.send("/retry");
-    await tmux.answer("", "y");
+    await tmux.expect("Done.", IDLE);
+  await tmux.send("/land");
     await until(() => world.exists(`${PROJECT}/b.txt`));
     await tmux.expect(IDLE);
     const left = await tmux.leave();
@@ -166,11 +167,13 @@ online(
       [(child) => child.kill("SIGINT"), 130],
     ]) {
       world.model.script = [endless];
-      const child = world.spawn(GALLEY, ["run", ...REMOTE, "--mode", "draft", "go"]);
+      const child = world.spawn(GALLEY, ["run", ...REMOTE, "--json", "--mode", "draft", "go"]);
       const finished = world.finish(child);
       await until(isRunning);
       end(child);
-      assert.equal((await finished).status, status);
+      const ended = await finished;
+      assert.equal(ended.status, status);
+      assert.equal(JSON.parse(ended.stdout.trimEnd().split("\n").at(-1)).type, "error");
       await until(() => !isRunning());
       assert.match((await world.galley("diff", ...REMOTE)).stdout, /^\+b$/m);
     }

@@ -6,7 +6,7 @@ import { Background } from "../support/gates.js";
 import { online } from "../support/network.js";
 import { ShellGuest } from "../support/shell-guest.js";
 import { makeKey, startSshd } from "../support/sshd.js";
-import { call, scenario, sh, until } from "../support/world.js";
+import { call, DONE, scenario, sh, until } from "../support/world.js";
 
 const KEY = "~/keys/deploy";
 const STAGING = `[ssh.staging]\nhost = "site.test"\nport = 2222\nuser = "git"\nkey = "${KEY}"
@@ -104,12 +104,8 @@ online("read-only modes, their sub-agents and attempts cannot use it", async (wo
   assert.match(await delegated("review"), REFUSED);
   assert.match(await delegated("draft"), GREETED);
 
-  world.model.script = [
-    (request) => ({
-      ...(request.messages.at(-1).role === "tool" ? { text: "Done." } : DIRECT),
-      repeat: true,
-    }),
-  ];
+  const tryIt = ({ messages }) => (messages.at(-1).role === "tool" ? DONE : DIRECT);
+  world.model.script = Array(4).fill(tryIt);
   adapter.answer = () => ({ choice: "refuse" });
   await adapter.prompt("/attempts 2 try it");
   assert.match(world.results().at(-1), REFUSED);
