@@ -20,7 +20,7 @@ namespace galley::cli {
 namespace {
 
 /// Galley there could not turn off bracketed paste and reports of focus, or show the cursor again.
-constexpr std::string_view terminal_reset = "\x1B[?2004l\x1B[?1004l\x1B[?25h\x1B[0m\x1B[999B\r\n";
+constexpr std::string_view terminal_reset = "\x1B[?2004l\x1B[?1004l\x1B[?25h\x1B[0m\x1B[2B\r\n";
 
 std::atomic<pid_t> running_ssh = 0;
 std::atomic<bool> was_ssh_stopped = false;
@@ -97,6 +97,9 @@ int run_remotely(const RemoteOptions& options) {
   if (options.input) connection.send(options.input->text);
   connection.end_input();
   wait_for_remote_start(connection, options);
+  // The terminal is raw by now.
+  if (has_terminal && !options.way_back.empty())
+    write_patiently(fmt::format("Connected to {}.\r\n", options.address.host));
   running_ssh = connection.pid();
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     std::ignore = std::signal(signal, stop_ssh);

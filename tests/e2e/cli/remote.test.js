@@ -143,17 +143,16 @@ online(
     await tmux.clear();
 
     await tmux.send(/Go on with: (.*)/.exec(lost)[1]);
-    const again = await tmux.expect("make b", "1 change to review", IDLE);
+    await tmux.expect("make b", "1 change to review", IDLE);
     assert.ok(!isRunning());
     world.model.script = [DONE];
     await tmux.send("/retry");
     await tmux.expect("Done.", IDLE);
-  await tmux.send("/land");
+    await tmux.send("/land");
     await until(() => world.exists(`${PROJECT}/b.txt`));
     await tmux.expect(IDLE);
     const left = await tmux.leave();
     assert.match(left, /That was on box, so each such command needs --remote box:app/);
-    if (process.env.SHOW) console.log(lost, "\n=====\n", again, "\n=====\n", left);
   },
 );
 
