@@ -5,6 +5,7 @@
 
 #include "agent/mcp_servers.hpp"
 #include "agent/notices.hpp"
+#include "agent/ssh_servers.hpp"
 #include "base/text.hpp"
 #include "codereview/code_review.hpp"
 #include "http/client.hpp"
@@ -143,6 +144,11 @@ std::string Session::picked_environment() const {
 
 void Session::pick_environment(const std::string& name) const {
   workspace::pick_environment(*config(), draft_id(), name);
+}
+
+std::string Session::turn_ssh_server(const std::string& name, bool on) const {
+  return on ? agent::turn_ssh_server_on(context_, name)
+            : agent::turn_ssh_server_off(context_, name);
 }
 
 void Session::start_servers() {

@@ -14,6 +14,7 @@ session::Options session_options(const SandboxOptions& command) {
       .environment = command.environment,
       .overrides = command.overrides};
   add_network_overrides(options, command.hosts, command.forwarded_ports);
+  options.ssh_servers = command.ssh_servers;
   return options;
 }
 
