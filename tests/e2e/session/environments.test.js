@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { Editor } from "../support/editor.js";
 import { GuestEditor } from "../support/fake-guest.js";
+import { online } from "../support/network.js";
 import { processesWith, read, scenario, sh, until, write } from "../support/world.js";
 
 const PRINTED = ["printed", "7Qx2Lm9Vb4Zt"].join("-");
@@ -179,4 +180,14 @@ scenario("a guest gets the environment, and is restarted for another", async (wo
     const { stdout } = await world.galley(command, "--environment", "dev", "--", "sh", "-c", "tool");
     assert.match(stdout, /^tool 1$/m);
   }
+});
+
+online("a set-up asks before it reaches a host", async (world) => {
+  world.configure('[environments.default]\nsetup = "curl -fsS http://other.test > ~/page"');
+  const editor = await Editor.open(world, { mode: "draft" });
+  editor.answer = () => "reject_once";
+  await assert.rejects(editor.prompt("go"), /set-up of the environment default failed/);
+  assert.match(JSON.stringify(editor.asked), /other\.test/);
+  await editor.prompt("/allow other.test");
+  assert.match((await editor.run([sh("cat ~/page")]))[0], /^hello from other\.test/);
 });
