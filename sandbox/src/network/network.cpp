@@ -2,6 +2,7 @@
 
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
+#include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/redirect_error.hpp>
@@ -46,7 +47,11 @@ class NetworkLoop final : public Network {
       : inside_(inside), environment_(std::move(environment)), requests_(requests) {
     apply_policy(rules.network, rules.reach);
     open_proxy();
-    thread_ = std::jthread([this] { context_.run(); });
+    thread_ = std::jthread([this] {
+      // With a remote loopback, no listener here keeps the loop going.
+      const auto keep_going = asio::make_work_guard(context_);
+      context_.run();
+    });
   }
   ~NetworkLoop() override {
     context_.stop();

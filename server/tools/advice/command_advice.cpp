@@ -34,7 +34,7 @@ std::string sandbox_advice(std::string_view output, Access access, sandbox::Conf
            "they land. Leave a signed tag to the user.";
   }
   if (mentions({"Read-only file system", "read-only file system"})) return read_only_advice(access);
-  if (confiner != sandbox::Confiner::bubblewrap &&
+  if ((confiner == sandbox::Confiner::landlock || confiner == sandbox::Confiner::seatbelt) &&
       mentions({"ermission denied", "peration not permitted"})) {
     if (access == Access::read_only) return read_only_advice(access);
     return "If it was a write: the sandbox lets you write only $TMPDIR, not /tmp, and the "

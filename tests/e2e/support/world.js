@@ -90,6 +90,9 @@ export class World {
   cleanups = [];
   /** The words that galley is started through. */
   launcher = [];
+  /** The last text given to `configure`, and what that adds to its `[sandbox]`. */
+  configuration = "";
+  sandboxSettings = {};
 
   constructor(model) {
     this.model = model;
@@ -150,7 +153,13 @@ export class World {
   }
 
   configure(toml) {
-    this.write("~/.config/galley/config.toml", toml);
+    this.configuration = toml;
+    const added = Object.entries(this.sandboxSettings)
+      .map(([key, value]) => `\n${key} = ${JSON.stringify(value)}`)
+      .join("");
+    const whole = !added || /^\[sandbox\]$/m.test(toml) ? toml : `${toml}\n[sandbox]\n`;
+    const text = added ? whole.replace(/^\[sandbox\]$/m, (header) => header + added) : toml;
+    this.write("~/.config/galley/config.toml", text);
   }
 
   /** Runs a command as the user. */

@@ -1,0 +1,76 @@
+// Each function makes a world's galley run its commands in a container or a VM.
+import { execFileSync, spawnSync } from "node:child_process";
+import fs from "node:fs";
+
+export const BUSYBOX = "/usr/bin/busybox";
+export const BUSYBOX_IMAGE = "localhost/galley-test-busybox";
+/** scripts/test-runtimes builds this image, in the store that the variable names. */
+const DEBIAN_IMAGE = "localhost/galley-test-debian";
+const IMAGE_STORE = process.env.GALLEY_TEST_IMAGE_STORE;
+
+/** Adds to the `[sandbox]` of the user's settings, whatever else a test writes there. */
+export function withSettings(world, settings) {
+  world.sandboxSettings = { ...world.sandboxSettings, ...settings };
+  world.configure(world.configuration);
+}
+
+export function podman(world, ...args) {
+  return execFileSync("podman", args, { env: world.env, encoding: "utf8", stdio: "pipe" });
+}
+
+/** Builds an image that has busybox and `files`, which maps paths to the texts of programs. */
+export function importBusybox(world, name, files = {}) {
+  const root = fs.mkdtempSync(`${world.top}/image-`);
+  for (const folder of ["bin", "etc", "tmp"]) fs.mkdirSync(`${root}/${folder}`);
+  fs.copyFileSync(BUSYBOX, `${root}/bin/busybox`);
+  for (const applet of execFileSync(BUSYBOX, ["--list"], { encoding: "utf8" }).match(/.+/g)) {
+    if (applet !== "busybox") fs.symlinkSync("busybox", `${root}/bin/${applet}`);
+  }
+  for (const [file, text] of Object.entries(files)) {
+    fs.writeFileSync(`${root}/${file}`, text, { mode: 0o755 });
+  }
+  execFileSync("tar", ["-C", root, "--owner=0", "--group=0", "-cf", `${root}.tar`, "."]);
+  podman(world, "import", "--quiet", "--change=ENV=PATH=/usr/bin:/bin", `${root}.tar`, name);
+}
+
+/** Gives the world a Podman of its own, which knows no registry and leaves nothing behind. */
+export function withPodman(world) {
+  const folder = `${world.top}/podman`;
+  fs.mkdirSync(`${folder}/run`, { recursive: true, mode: 0o700 });
+  const stores = IMAGE_STORE ? `additionalimagestores = ["${IMAGE_STORE}"]` : "";
+  const files = {
+    CONTAINERS_STORAGE_CONF: `[storage]\ndriver = "overlay"\ngraphroot = "${folder}/store"
+runroot = "${folder}/run/store"\n[storage.options]\n${stores}\n`,
+    CONTAINERS_CONF: `[engine]\nruntime = "runc"\ncgroup_manager = "cgroupfs"
+events_logger = "none"\nlock_type = "file"\ntmp_dir = "${folder}/run/libpod/tmp"\n`,
+    CONTAINERS_REGISTRIES_CONF: '[[registry]]\nlocation = "localhost"\nblocked = true\n',
+  };
+  for (const [variable, text] of Object.entries(files)) {
+    world.env[variable] = `${folder}/${variable}`;
+    fs.writeFileSync(world.env[variable], text);
+  }
+  world.env.XDG_RUNTIME_DIR = `${folder}/run`;
+  world.cleanups.push(() => stopPodman(world, folder));
+}
+
+function stopPodman(world, folder) {
+  podman(world, "rm", "--all", "--force", "--time=0");
+  // Rootless Podman keeps its namespaces in a process, and Podman as root keeps a mount.
+  const pause = `${folder}/run/libpod/tmp/pause.pid`;
+  if (fs.existsSync(pause)) process.kill(Number(fs.readFileSync(pause, "utf8")), "SIGKILL");
+  if (process.getuid() === 0) spawnSync("umount", [`${folder}/store/overlay`]);
+}
+
+export function withContainer(world, { image = IMAGE_STORE ? DEBIAN_IMAGE : BUSYBOX_IMAGE } = {}) {
+  withPodman(world);
+  if (image === BUSYBOX_IMAGE) importBusybox(world, image);
+  withSettings(world, { runtime: "container", engine: "podman", image });
+}
+
+export function withGvisor(world) {
+  withContainer(world);
+  withSettings(world, { oci_runtime: "runsc" });
+}
+
+/** What GALLEY_TEST_MACHINE can name besides the kinds of machine. */
+export const RUNTIMES = { container: withContainer, gvisor: withGvisor };
