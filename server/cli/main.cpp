@@ -12,10 +12,13 @@
 #include "base/text.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/commands/guest_command.hpp"
+#include "cli/commands/remote_command.hpp"
 #include "cli/manual_page.hpp"
 #include "cli/syntax.hpp"
 #include "cli/terminal/terminal.hpp"
 #include "config/settings.hpp"
+#include "remote/acp_relay.hpp"
+#include "remote/serving.hpp"
 #include "secrets/known_secrets.hpp"
 
 namespace galley::cli {
@@ -75,6 +78,7 @@ class CommandLine {
     add_trust();
     add_doctor();
     add_acp();
+    add_remote();
     // Set last, since a command inherits the footer that its parent has at the time.
     app_.footer(
         "With no command, galley starts a conversation in the current folder.\n"
@@ -90,6 +94,7 @@ class CommandLine {
       print_manual_page(syntax_of(app_));
       return 0;
     }
+    move_command_before_remote(all);
     // The words past the `--` are the command's own.
     const auto dashes = std::ranges::find(all, std::string_view("--"));
     if (count > 1 && all[1] == std::string_view("sandbox") && dashes != all.end()) {
@@ -111,20 +116,90 @@ class CommandLine {
     }
     run_.model = with_agent(run_.model);
     review_.model = with_agent(review_.model);
-    if (!action_) return converse();
-    if (app_.parse_order().empty()) return action_();
-    fmt::print(stderr, "galley: options go after the command, as in galley run --mode plan TASK\n");
-    return usage_status;
+    if (action_ && !app_.parse_order().empty()) {
+      fmt::print(stderr,
+                 "galley: options go after the command, as in galley run --mode plan TASK\n");
+      return usage_status;
+    }
+    if (!action_ && !Terminal().is_interactive()) return refuse_conversation();
+    if (remote_ && !is_serving_) return run_on_other_machine({all.begin() + 1, all.end()});
+    if (is_serving_ && !serves_editor()) remote::hang_up_with_connection();
+    return action_ ? action_() : run_conversation(run_);
+  }
+
+  /// Runs the command line that a `galley --remote` has sent from another machine.
+  int serve(const std::string& encoded_call) {
+    const remote::Serving serving(encoded_call);
+    if (!serving.is_ready()) return 1;
+    is_serving_ = run_.is_input_sent = true;
+    if (const auto& input = serving.input()) run_.sent_input = {*input, serving.call().input_path};
+    std::vector<std::string> words = serving.call().words;
+    words.insert(words.begin(), "galley");
+    std::vector<char*> pointers(words.size());
+    std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+    return run(static_cast<int>(pointers.size()), pointers.data());
   }
 
  private:
+  bool serves_editor() const { return app_.got_subcommand("acp") && !is_acp_set_up_; }
+
+  /// An alias for `galley --remote HOST:PATH` then works with every command.
+  void move_command_before_remote(std::span<char*> all) const {
+    const std::string_view first = all.size() > 1 ? all[1] : "";
+    const size_t next = first == "--remote" ? 3 : 2;
+    if (next >= all.size() || !(first == "--remote" || first.starts_with("--remote="))) return;
+    const auto is_next = [&](const CLI::App* command) { return command->get_name() == all[next]; };
+    if (!app_.get_subcommands(is_next).empty()) std::rotate(&all[1], &all[next], &all[next] + 1);
+  }
+
+  int run_on_other_machine(std::vector<std::string> words) const {
+    RemoteOptions options{remote::Address::parse(remote_.value_or("")), std::move(words)};
+    if (serves_editor()) {
+      remote::relay_acp(options.address, {.words = options.words});
+      return 0;
+    }
+    const bool is_task = app_.got_subcommand("run");
+    if (is_task) options.input = input_for(run_, {});
+    options.prints_events = run_.json;
+    const bool is_named =
+        !run_.session_id.empty() && !run_.forks && !run_.copies_draft && !run_.is_side_chat;
+    if (is_task || !action_) options.way_back = is_named ? "--session " + run_.session_id : "-c";
+    return run_remotely(options);
+  }
+
+  void add_remote() {
+    const CLI::Validator is_address(
+        [](const std::string& text) -> std::string {
+          try {
+            remote::Address::parse(text);
+            return "";
+          } catch (const Error& failure) {
+            return failure.what();
+          }
+        },
+        "");
+    const std::function<void(CLI::App&)> add_to = [&](CLI::App& app) {
+      if (app.get_name() == "sandbox" || app.get_name() == "mcp") return;
+      app.add_option_function<std::string>(
+             "--remote", [this](const std::string& text) { remote_ = text; },
+             "Work on this project of another machine, over ssh")
+          ->type_name("HOST:PATH")
+          ->check(is_address);
+      if (CLI::Option* scratch = app.get_option_no_throw("--scratch"))
+        scratch->excludes("--remote");
+      for (CLI::App* command : app.get_subcommands({})) {
+        add_to(*command);
+      }
+    };
+    add_to(app_);
+  }
+
   std::optional<std::string> with_agent(const std::optional<std::string>& model) const {
     if (!agent_) return model;
     return fmt::format("{}{}{}", config::guest_choice_prefix, *agent_, model ? ":" + *model : "");
   }
 
-  int converse() {
-    if (Terminal().is_interactive()) return run_conversation(run_);
+  int refuse_conversation() const {
     fmt::print(stderr,
                "{}\ngalley: a conversation needs a terminal. In a script, use galley run.\n",
                app_.help());
@@ -187,11 +262,11 @@ class CommandLine {
     run->add_flag("--json", run_.json, "Print events as JSON lines, and ask nothing");
     run->add_option("--attempts", run_.attempts, "Do it in 2 to 8 drafts at once, and compare them")
         ->type_name("N")
-        ->excludes("--side");
+        ->excludes("--side", "--ssh");
     run->add_option("--with", run_.attempt_models, "The next attempt's model, or agent:NAME")
         ->type_name("MODEL")
         ->allow_extra_args(false)
-        ->excludes("--side");
+        ->excludes("--side", "--ssh");
   }
 
   void add_attempts() {
@@ -226,6 +301,7 @@ class CommandLine {
         app.add_flag("--scratch", run_.scratch, "Work in a new folder below ~/agent-workspace");
     add_roots(app, run_.more_roots)->excludes(scratch);
     add_overrides(app, run_.overrides);
+    add_ssh_servers(app, run_.ssh_servers);
     app.add_flag("-c,--continue", run_.continues, "Go on with this folder's latest session")
         ->excludes(scratch);
     app.add_option("--session", run_.session_id, "Go on with this session")
@@ -359,6 +435,12 @@ class CommandLine {
         ->allow_extra_args(false);
   }
 
+  static CLI::Option* add_ssh_servers(CLI::App& app, std::vector<std::string>& names) {
+    return app.add_option("--ssh", names, "Let commands log in to [ssh.SERVER], with no undo")
+        ->type_name("SERVER")
+        ->allow_extra_args(false);
+  }
+
   void add_sandbox() {
     CLI::App* app = add("sandbox", "Run one command in the sandbox, with no model",
                         [this] { return run_in_sandbox(sandbox_); });
@@ -374,6 +456,7 @@ class CommandLine {
     add_roots(*app, sandbox_.more_roots)->excludes(temp);
     add_network(*app, sandbox_.hosts, sandbox_.forwarded_ports);
     add_overrides(*app, sandbox_.overrides);
+    add_ssh_servers(*app, sandbox_.ssh_servers)->excludes(temp);
   }
 
   static void add_network(CLI::App& app, std::vector<std::string>& hosts, std::vector<int>& ports) {
@@ -401,6 +484,7 @@ class CommandLine {
     add_roots(*app, guest_.more_roots);
     add_network(*app, guest_.hosts, guest_.forwarded_ports);
     add_overrides(*app, guest_.overrides);
+    add_ssh_servers(*app, guest_.ssh_servers);
   }
 
   /// Returns how many words are Galley's own: those before the guest's name, or before a `--`.
@@ -508,6 +592,9 @@ class CommandLine {
   SessionOptions sessions_;
   DoctorOptions doctor_;
   bool is_acp_set_up_ = false;
+  std::optional<std::string> remote_;
+  /// This is the machine that `remote_` names.
+  bool is_serving_ = false;
 };
 
 }  // namespace
@@ -522,6 +609,8 @@ int main(int count, char** words) {
     std::ignore = std::signal(SIGPIPE, SIG_IGN);
     galley::secrets::start_masked_log("galley");
     spdlog::set_pattern("galley: %v");
+    if (count == 3 && words[1] == galley::remote::serving_command)
+      return galley::cli::CommandLine().serve(words[2]);
     return galley::cli::CommandLine().run(count, words);
   } catch (const std::exception& failure) {
     std::cerr << "galley: " << galley::make_visible(failure.what()) << '\n';

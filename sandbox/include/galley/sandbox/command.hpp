@@ -11,6 +11,7 @@
 #include "galley/sandbox/hosts.hpp"
 #include "galley/sandbox/limits.hpp"
 #include "galley/sandbox/private_home.hpp"
+#include "galley/sandbox/ssh_server.hpp"
 #include "galley/sandbox/user_folders.hpp"
 
 namespace galley::sandbox {
@@ -70,6 +71,8 @@ struct Command {
   /// container or a VM has none on this computer.
   std::function<void(int pid)> on_start;
   Exclusive exclusive;
+  /// This command alone reaches these servers, and logs in there unasked.
+  std::vector<SshServer> ssh_servers;
   /// If set, `Sandbox::run` calls it once the command has started.
   std::function<void(PortLister)> watch_ports;
 };
