@@ -10,7 +10,7 @@ file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE folders CONFIGURE_DEPENDS
   src/confinement/*.cpp src/limits/*.cpp src/mirror/*.cpp src/network/*.cpp src/ssh/*.cpp
   src/machine/*.cpp
-  src/${system}/*.cpp)
+  src/vm/*.cpp src/${system}/*.cpp)
 add_library(galley_sandbox STATIC ${sources} ${folders})
 # GCC warns of a coroutine that holds a file's private types, unless that file is compiled alone.
 # It also takes the allocator of Asio's coroutines for a mismatch, once that is inlined.
@@ -29,6 +29,12 @@ if(NOT APPLE)
   pkg_check_modules(libseccomp REQUIRED IMPORTED_TARGET GLOBAL libseccomp>=2.5)
   target_link_libraries(galley_sandbox PRIVATE PkgConfig::libseccomp)
 endif()
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS vm/boot.sh vm/build-system.sh)
+file(READ vm/boot.sh vm_boot_script)
+file(READ vm/build-system.sh vm_build_script)
+configure_file(src/vm/scripts.hpp.in generated/vm/scripts.hpp @ONLY)
+target_include_directories(galley_sandbox PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # Boost.Process is a compiled library from 1.86 on.
 if(Boost_VERSION VERSION_GREATER_EQUAL 1.86)

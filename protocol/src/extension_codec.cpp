@@ -288,10 +288,12 @@ void Client::send(const std::string& session_id, const Status& status) {
 }
 
 void Client::send(const std::string& session_id, const Resources& resources) {
-  rpc_.notify("_galley/resources", {{"sessionId", session_id},
-                                    {"memory", resources.memory},
-                                    {"processes", resources.processes},
-                                    {"disk", resources.disk}});
+  Json params = {{"sessionId", session_id},
+                 {"memory", resources.memory},
+                 {"processes", resources.processes},
+                 {"disk", resources.disk}};
+  if (resources.cpu) params["cpu"] = *resources.cpu;
+  rpc_.notify("_galley/resources", params);
 }
 
 void Client::send_listening(const std::string& session_id, const ListeningPort& port,

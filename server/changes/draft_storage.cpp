@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "changes/draft_lock.hpp"
 #include "galley/sandbox/draft_backend.hpp"
+#include "galley/sandbox/machine.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -131,6 +132,8 @@ void DraftStorage::tidy() {
 
 void delete_draft_if_unused(store::Database& database, const std::string& id) {
   if (database.integer("SELECT count(*) FROM sessions WHERE draft = ?", {id}) > 0) return;
+  // This comes first, so that the next session tries again after a failure or a kill.
+  sandbox::discard_machine(join(folder_of_draft(database, id), "machine"));
   database.run("DELETE FROM drafts WHERE id = ?", {id});
   Tree(database.folder()).remove_all("drafts/" + id);
 }

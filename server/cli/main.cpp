@@ -74,6 +74,7 @@ class CommandLine {
     add_mcp();
     add_trust();
     add_doctor();
+    add_build_vm();
     add_acp();
     // Set last, since a command inherits the footer that its parent has at the time.
     app_.footer(
@@ -164,6 +165,13 @@ class CommandLine {
         ->add_flag("--fix", doctor_.applies_fix,
                    "Offer to apply the fix that allows user namespaces")
         ->excludes(json);
+  }
+
+  void add_build_vm() {
+    add("build-vm", "Build the system that sandbox.runtime = \"vm\" boots",
+        [this] { return build_vm_system(vm_packages_); })
+        ->footer("It downloads Debian's packages, and needs mmdebstrap but not root.")
+        ->add_option("package", vm_packages_, "A further Debian package, such as python3");
   }
 
   void add_run() {
@@ -507,6 +515,7 @@ class CommandLine {
   PublishOptions publish_;
   SessionOptions sessions_;
   DoctorOptions doctor_;
+  std::vector<std::string> vm_packages_;
   bool is_acp_set_up_ = false;
 };
 

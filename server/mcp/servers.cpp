@@ -150,6 +150,15 @@ std::shared_ptr<Server> Servers::reset(const std::string& name) {
   return server;
 }
 
+void Servers::reset_sandboxed() {
+  std::unique_lock lock(mutex_);
+  for (auto& [name, entry] : entries_) {
+    if (is_alive(*entry.server) && entry.server->definition().is_sandboxed)
+      replace(entry, entry.server->definition());
+  }
+  stop_replaced(lock);
+}
+
 void Servers::set_access(sandbox::Access access) {
   std::unique_lock lock(mutex_);
   host_.access = access;

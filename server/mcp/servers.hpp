@@ -35,6 +35,8 @@ class Servers {
   void start(const std::function<bool(const config::McpServer&)>& is_wanted);
   /// Stops a server and makes it idle again. Throws, listing the names, if there is no such server.
   std::shared_ptr<Server> reset(const std::string& name);
+  /// Stops the servers that run in the sandbox, and makes them idle again.
+  void reset_sandboxed();
   /// Sets what sandboxed servers may write. One that runs with other access becomes idle.
   void set_access(sandbox::Access access);
   /// Whether a server that may write the draft is running.

@@ -59,6 +59,7 @@ class Session {
   agent::ReadFilter read_filter() const { return agent::unless_denied(context_); }
 
   sandbox::Usage resource_usage() const { return context_.runtime.sandbox().usage(); }
+  sandbox::Machine* machine() const { return context_.runtime.sandbox().machine(); }
   review::LocalReview review() const;
   lsp::Servers& language_servers() const { return agent::language_servers(context_); }
   bool can_undo() const { return context_.workspace.can_undo(); }

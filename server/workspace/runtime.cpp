@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "galley/sandbox/machine.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "secrets/shapes.hpp"
 #include "workspace/machine_choice.hpp"
@@ -11,6 +12,11 @@
 #include "workspace/trust.hpp"
 
 namespace galley::workspace {
+namespace {
+
+constexpr auto machine_stop_retry = std::chrono::seconds(5);
+
+}  // namespace
 
 Runtime::Runtime(Workspace& workspace, RuntimeOptions options)
     : options_(std::move(options)),
@@ -130,6 +136,11 @@ void Runtime::stop_if_idle() {
     if (ports_.has_server()) return idle_timer_.start(config()->sandbox.idle_timeout);
     if (jobs_.stop_all(sandbox::Access::read_only) > 0) activity.has_stopped_idle_jobs = true;
     languages_.stop_all();
+    if (sandbox::Machine* machine = sandbox_.machine()) {
+      servers_.reset_sandboxed();
+      // A guest has an idle timer of its own, which may be just behind this one.
+      if (!machine->stop_if_idle()) idle_timer_.start(machine_stop_retry);
+    }
     sandbox_.stop_idle_proxy();
   });
 }

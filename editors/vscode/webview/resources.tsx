@@ -28,10 +28,12 @@ function Resource({ name, setting, format, used, limit }: ResourceProps) {
   );
 }
 
-function Meters({ memory, processes, disk }: Resources) {
+function Meters({ memory, processes, disk, cpu }: Resources) {
   const count = (amount: number) => amount.toLocaleString("en");
+  const percent = (amount: number) => `${amount}%`;
   return (
     <ul class="resources" aria-label="Limits of commands">
+      {cpu && <Resource name="CPU" setting="sandbox.cpus" format={percent} {...cpu} />}
       <Resource name="Memory" setting="sandbox.memory_mb" format={sizeOf} {...memory} />
       <Resource name="Processes" setting="sandbox.processes" format={count} {...processes} />
       <Resource name="Disk" setting="sandbox.disk_mb" format={sizeOf} {...disk} />

@@ -21,16 +21,23 @@ class LiveResources {
   void end_turn();
 
  private:
-  void publish();
+  struct CpuSample {
+    Countdown::Clock::time_point taken;
+    std::chrono::milliseconds used{0};
+  };
+
+  std::optional<extension::Meter> measure_cpu(bool is_at_work);
+  void publish(bool is_at_work);
   void poll();
 
   extension::Client& client_;
   session::Session& session_;
   std::once_flag introduced_;
   std::atomic<bool> is_in_turn_ = false;
-  /// Guards `published_`.
+  /// Guards `published_` and `last_cpu_sample_`.
   std::mutex mutex_;
   std::optional<extension::Resources> published_;
+  CpuSample last_cpu_sample_;
   /// Measuring can take long, so it has this timer's thread.
   Countdown next_poll_{[this] { poll(); }};
 };

@@ -144,4 +144,7 @@ struct DoctorOptions {
 
 int run_doctor(const DoctorOptions& options);
 
+/// Builds the system that VMs boot, with these further Debian packages.
+int build_vm_system(const std::vector<std::string>& packages);
+
 }  // namespace galley::cli

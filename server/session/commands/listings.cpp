@@ -8,6 +8,7 @@
 #include "agent/language_servers.hpp"
 #include "agent/mcp_servers.hpp"
 #include "base/text.hpp"
+#include "galley/sandbox/machine.hpp"
 #include "tools/mcp_tools.hpp"
 
 namespace galley::session {
@@ -111,10 +112,23 @@ std::string usage_line(std::string_view name, std::uint64_t used, std::uint64_t 
                      limit == 0 ? "and no limit" : "of " + format(limit), setting);
 }
 
-std::string list_usage(const sandbox::Usage& usage, const sandbox::Limits& limits) {
+std::string list_processors(sandbox::Machine& machine, std::uint64_t limit) {
+  const std::optional<sandbox::MachineUsage> usage = machine.usage();
+  return fmt::format(
+      "all commands together, in the {}, which {}:\n"
+      "  processors: {}, busy for {:.1f} s since its start (sandbox.cpus)\n",
+      name_of(machine.driver().kind()), usage ? "is running" : "starts with the next command",
+      limit > 0 ? std::to_string(limit) : "all",
+      usage ? std::chrono::duration<double>(usage->cpu_time).count() : 0.0);
+}
+
+std::string list_usage(const sandbox::Sandbox& sandbox, const sandbox::Limits& limits) {
   const auto count = [](std::uint64_t number) { return std::to_string(number); };
-  std::string text = fmt::format("all commands together, under a watchdog{}:\n",
-                                 sandbox::has_delegated_cgroup() ? " and a cgroup" : "");
+  const sandbox::Usage usage = sandbox.usage();
+  std::string text = sandbox.machine() != nullptr
+                         ? list_processors(*sandbox.machine(), limits.cpus)
+                         : fmt::format("all commands together, under a watchdog{}:\n",
+                                       sandbox::has_delegated_cgroup() ? " and a cgroup" : "");
   text +=
       usage_line("memory", usage.memory_bytes, limits.memory_bytes, size_text, "sandbox.memory_mb");
   text += usage_line("processes", usage.processes, limits.processes, count, "sandbox.processes");
@@ -184,7 +198,7 @@ std::string list_tools(agent::Agent& agent) {
   text += limit_line("turn", config.turn_timeout.count(), " s");
   text += limit_line("idle sandbox", config.sandbox.idle_timeout.count(), " s");
   text += limit_line("CPU", limits.cpu_seconds, " s a process");
-  text += list_usage(runtime.sandbox().usage(), limits);
+  text += list_usage(runtime.sandbox(), limits);
   if (agent.context().settings.is_side_chat()) return text;
   for (const std::string& job : runtime.jobs().running()) {
     text += fmt::format("in the background {}\n", visible_line(job));

@@ -239,6 +239,7 @@ struct Resources {
   Meter memory;
   Meter processes;
   Meter disk;
+  std::optional<Meter> cpu;
 
   bool operator==(const Resources&) const = default;
 };

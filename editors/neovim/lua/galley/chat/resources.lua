@@ -15,6 +15,12 @@ local function size(bytes)
   return (mebibytes < 10 * 1024 and "%.1fG" or "%.0fG"):format(mebibytes / 1024)
 end
 
+---@param amount integer
+---@return string
+local function percent(amount)
+  return amount .. "%"
+end
+
 ---@param name string
 ---@param meter galley.Meter
 ---@param format fun(amount: integer): string
@@ -46,7 +52,7 @@ local function drop_emptiest(meters)
   table.remove(meters, emptiest)
 end
 
---- Where `width` is too little for all three, those nearest to their limits are kept.
+--- Where `width` is too little for all, those nearest to their limits are kept.
 ---@param resources galley.ResourcesNotification
 ---@param width integer
 ---@return galley.Line
@@ -56,6 +62,9 @@ function M.line(resources, width)
     describe("proc", resources.processes, tostring),
     describe("disk", resources.disk, size),
   }
+  if resources.cpu then
+    table.insert(meters, 1, describe("cpu", resources.cpu, percent))
+  end
   while #meters > 0 and #view.plain(to_line(meters)) > width do
     drop_emptiest(meters)
   end

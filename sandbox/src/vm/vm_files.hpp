@@ -1,0 +1,10 @@
+#pragma once
+
+#include "vm/qemu.hpp"
+
+namespace galley::sandbox::vm {
+
+/// Makes those of a VM's files that `state_folder` does not hold yet.
+Files prepare_files(const VmOptions& options, const std::string& state_folder);
+
+}  // namespace galley::sandbox::vm
