@@ -11,6 +11,7 @@
 #include "session/choices.hpp"
 #include "session/guest_check.hpp"
 #include "session/language_check.hpp"
+#include "session/machine_check.hpp"
 #include "store/database.hpp"
 #include "workspace/setup.hpp"
 #include "workspace/trust.hpp"
@@ -70,7 +71,9 @@ class Doctor {
     }
     draft_ = sandbox::open_draft({.storage = storage_.emplace(user_.galley_state).path(),
                                   .layers = sandbox::layers_for({root_}, user_)},
-                                 config_.sandbox.draft);
+                                 config_.sandbox.draft_kind());
+    if (config_.sandbox.runtime != config::SandboxRuntime::native)
+      draft_.why_a_mirror = "commands run in a container or a VM";
     const Setup setup{.draft = std::string(draft_.backend->name()),
                       .why_a_mirror = draft_.why_a_mirror};
     check.found = setup.describe_draft();
@@ -92,6 +95,8 @@ class Doctor {
                            .hidden = user_.secrets(),
                            .temp = sandbox::join(storage_->path(), "temp"),
                            .environment = sandbox::current_environment()};
+    if (config_.sandbox.runtime != config::SandboxRuntime::native)
+      return check_container_or_vm(config_, *draft_.backend, policy, storage_->path());
     const Setup setup =
         workspace::choose_setup(*draft_.backend, "", config_.sandbox.mode, policy, "");
     Check check{.found = setup.describe_sandbox(), .limits = setup.gaps(), .fix = fix_for(setup)};

@@ -2,13 +2,17 @@
 
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "galley/sandbox/vm.hpp"
 
 namespace galley::workspace {
 namespace {
 
 std::shared_ptr<sandbox::MachineDriver> driver_for(const config::Config& config) {
   const config::Sandbox& wanted = config.sandbox;
-  if (wanted.runtime == config::SandboxRuntime::vm) throw Error("The VM is not built yet.");
+  if (wanted.runtime == config::SandboxRuntime::vm) {
+    return sandbox::vm_driver({sandbox::vm_system_folder(sandbox::UserFolders::from_environment()),
+                               sandbox::current_environment()});
+  }
   if (wanted.image.empty()) {
     throw Error(
         "sandbox.runtime is \"container\", and no image is named. Nothing was run. Set "

@@ -30,7 +30,7 @@ MachineMounts::MachineMounts(const LaunchContext& context, Access access, const 
   const Policy& policy = context.policy;
   const std::string mirror = context.draft.mirror_folder();
   standing_shares_ = {{mirror, false}, {mirror, true}, {lent.folder(), false}};
-  mounts_ = {{show, "/tmp", {policy.temp, true}},
+  mounts_ = {{show, "/tmp", {policy.temp, true, true}},
              {show, machine_home_mount_point, {home, true}},
              {show, lent_tools_mount_point, {lent.lend_tools(user_environment), false}}};
   show_host_paths(context.view, lent);

@@ -21,6 +21,8 @@ inline constexpr std::string_view machine_shares_folder = "/.galley/shares";
 struct Share {
   std::string path;
   bool is_writable = false;
+  /// Commands have this share as `/tmp`, and nothing in it has to last.
+  bool is_temp = false;
 
   bool operator==(const Share&) const = default;
 };
