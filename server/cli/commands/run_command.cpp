@@ -39,6 +39,7 @@ session::Options session_options(const RunOptions& run) {
       .model = run.model,
       .approves_edits = run.approves_edits,
       .overrides = run.overrides};
+  options.ssh_servers = run.ssh_servers;
   if (options.origin == session::Origin::none) return options;
   const session::SessionRecord record = find_record(run.session_id);
   options.source = record.id;
@@ -48,18 +49,6 @@ session::Options session_options(const RunOptions& run) {
 
 std::string task_in(const RunOptions& options) {
   return fmt::format("{}", fmt::join(options.words, " "));
-}
-
-/// Galley's own commands have no use for input, so they leave it alone.
-std::optional<PipedInput> input_for(const RunOptions& options, const std::stop_token& stop) {
-  const std::string task = task_in(options);
-  if (!session::bang_command(task) && !session::is_built_in_command(task))
-    return read_piped_input(options.waits_for_input, stop);
-  if (options.waits_for_input || has_piped_input()) {
-    print_notices({fmt::format("{} does not read standard input, so it goes without it.",
-                               split_first_word(trim(task)).first)});
-  }
-  return std::nullopt;
 }
 
 agent::Prompt prompt_of(const RunOptions& options, const std::optional<PipedInput>& input,
@@ -173,6 +162,19 @@ int run_attempts_as_json(const RunOptions& options, const std::stop_token& stop)
 }
 
 }  // namespace
+
+/// Galley's own commands have no use for input, so they leave it alone.
+std::optional<PipedInput> input_for(const RunOptions& options, const std::stop_token& stop) {
+  if (options.is_input_sent) return options.sent_input;
+  const std::string task = task_in(options);
+  if (!session::bang_command(task) && !session::is_built_in_command(task))
+    return read_piped_input(options.waits_for_input, stop);
+  if (options.waits_for_input || has_piped_input()) {
+    print_notices({fmt::format("{} does not read standard input, so it goes without it.",
+                               split_first_word(trim(task)).first)});
+  }
+  return std::nullopt;
+}
 
 int run_conversation(const RunOptions& options) {
   send_log_through_console();
