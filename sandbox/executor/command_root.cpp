@@ -143,7 +143,8 @@ class RootBuilder {
 }  // namespace
 
 void prepare_roots() {
-  ::mkdir(roots_folder, 0755);
+  if (::mkdir(roots_folder, 0755) != 0 && errno != EEXIST)
+    throw_errno("cannot create {}", roots_folder);
   mount_empty_folder(roots_folder, 0, "mode=0755");
 }
 

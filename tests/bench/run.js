@@ -8,6 +8,7 @@ import { codemod, diff, review } from "./changes.js";
 import { guest } from "./guest.js";
 import { growth, mirror, search } from "./large-trees.js";
 import { load } from "./long-session.js";
+import { container, gvisor, native, vm } from "./runtimes.js";
 import { cancel, output, start } from "./session.js";
 import { SETTINGS } from "./support/client.js";
 import { removeFiles, removeTrees } from "./support/trees.js";
@@ -27,6 +28,9 @@ const BENCHMARKS = {
   guest,
   attempts,
 };
+/** These run only when they are named, since they need what scripts/test-runtimes sets up. */
+const RUNTIMES = { native, container, gvisor, vm };
+const ALL = { ...BENCHMARKS, ...RUNTIMES };
 
 async function measure(benchmark) {
   const world = new World(await ScriptedModel.start());
@@ -59,9 +63,9 @@ function printTable(head, rows) {
 }
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
-const unknown = names.find((name) => !Object.hasOwn(BENCHMARKS, name));
+const unknown = names.find((name) => !Object.hasOwn(ALL, name));
 if (unknown) {
-  console.error(`There is no benchmark ${unknown}. Try: ${Object.keys(BENCHMARKS).join(", ")}.`);
+  console.error(`There is no benchmark ${unknown}. Try: ${Object.keys(ALL).join(", ")}.`);
   process.exit(2);
 }
 
@@ -71,7 +75,7 @@ const rows = [];
 for (const name of names) {
   console.error(`Running ${name}`);
   try {
-    rows.push(...(await measure(BENCHMARKS[name])).map((row) => cellsOf(name, row)));
+    rows.push(...(await measure(ALL[name])).map((row) => cellsOf(name, row)));
   } catch (error) {
     console.error(`${name} failed:`, error);
     process.exitCode = 1;

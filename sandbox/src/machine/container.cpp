@@ -149,7 +149,7 @@ class ContainerDriver final : public MachineDriver {
   /// Only the executor has these capabilities, to make each command's mounts and to drop them all.
   Words options_for(const MachineSpec& spec) const {
     Words options = {"--interactive", "--network=none", "--cap-drop=all", "--cap-add=SYS_ADMIN",
-                     "--cap-add=SYS_CHROOT", "--cap-add=SETPCAP", "--security-opt=no-new-privileges",
+                     "--cap-add=SYS_CHROOT", "--cap-add=DAC_OVERRIDE", "--cap-add=SETPCAP", "--security-opt=no-new-privileges",
                      // Both would refuse the executor's mounts, or the user's own files.
                      "--security-opt=apparmor=unconfined", "--security-opt=label=disable",
                      // A log would store all that commands print, before any secret is masked.
@@ -186,7 +186,7 @@ class ContainerDriver final : public MachineDriver {
       append_words(words, {image, "0", "0"});
     } else {
       append_words(words, {"--cap-add=SETUID", "--cap-add=SETGID", "--cap-add=KILL", "--cap-add=CHOWN",
-                           "--cap-add=DAC_OVERRIDE", "--cap-add=SYS_PTRACE", image,
+                           "--cap-add=SYS_PTRACE", image,
                            std::to_string(::geteuid()), std::to_string(::getegid())});
     }
     engine_.run(words, stop);

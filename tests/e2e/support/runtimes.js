@@ -1,11 +1,12 @@
 // Each function makes a world's galley run its commands in a container or a VM.
 import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
+import { installVmSystem } from "./vm.js";
 
 export const BUSYBOX = "/usr/bin/busybox";
 export const BUSYBOX_IMAGE = "localhost/galley-test-busybox";
 /** scripts/test-runtimes builds this image, in the store that the variable names. */
-const DEBIAN_IMAGE = "localhost/galley-test-debian";
+export const DEBIAN_IMAGE = "localhost/galley-test-debian";
 const IMAGE_STORE = process.env.GALLEY_TEST_IMAGE_STORE;
 
 /** Adds to the `[sandbox]` of the user's settings, whatever else a test writes there. */
@@ -34,12 +35,12 @@ export function importBusybox(world, name, files = {}) {
 }
 
 /** Gives the world a Podman of its own, which knows no registry and leaves nothing behind. */
-export function withPodman(world) {
+export function withPodman(world, { store = `${world.top}/podman/store` } = {}) {
   const folder = `${world.top}/podman`;
   fs.mkdirSync(`${folder}/run`, { recursive: true, mode: 0o700 });
   const stores = IMAGE_STORE ? `additionalimagestores = ["${IMAGE_STORE}"]` : "";
   const files = {
-    CONTAINERS_STORAGE_CONF: `[storage]\ndriver = "overlay"\ngraphroot = "${folder}/store"
+    CONTAINERS_STORAGE_CONF: `[storage]\ndriver = "overlay"\ngraphroot = "${store}"
 runroot = "${folder}/run/store"\n[storage.options]\n${stores}\n`,
     CONTAINERS_CONF: `[engine]\nruntime = "runc"\ncgroup_manager = "cgroupfs"
 events_logger = "none"\nlock_type = "file"\ntmp_dir = "${folder}/run/libpod/tmp"\n`,
@@ -50,15 +51,15 @@ events_logger = "none"\nlock_type = "file"\ntmp_dir = "${folder}/run/libpod/tmp"
     fs.writeFileSync(world.env[variable], text);
   }
   world.env.XDG_RUNTIME_DIR = `${folder}/run`;
-  world.cleanups.push(() => stopPodman(world, folder));
+  world.cleanups.push(() => stopPodman(world, folder, store));
 }
 
-function stopPodman(world, folder) {
+function stopPodman(world, folder, store) {
   podman(world, "rm", "--all", "--force", "--time=0");
   // Rootless Podman keeps its namespaces in a process, and Podman as root keeps a mount.
   const pause = `${folder}/run/libpod/tmp/pause.pid`;
   if (fs.existsSync(pause)) process.kill(Number(fs.readFileSync(pause, "utf8")), "SIGKILL");
-  if (process.getuid() === 0) spawnSync("umount", [`${folder}/store/overlay`]);
+  if (process.getuid() === 0) spawnSync("umount", [`${store}/overlay`]);
 }
 
 export function withContainer(world, { image = IMAGE_STORE ? DEBIAN_IMAGE : BUSYBOX_IMAGE } = {}) {
@@ -72,5 +73,10 @@ export function withGvisor(world) {
   withSettings(world, { oci_runtime: "runsc" });
 }
 
+export function withVm(world) {
+  installVmSystem(world);
+  withSettings(world, { runtime: "vm" });
+}
+
 /** What GALLEY_TEST_MACHINE can name besides the kinds of machine. */
-export const RUNTIMES = { container: withContainer, gvisor: withGvisor };
+export const RUNTIMES = { container: withContainer, gvisor: withGvisor, vm: withVm };
