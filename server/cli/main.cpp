@@ -308,6 +308,7 @@ class CommandLine {
     CLI::Option* scratch =
         app.add_flag("--scratch", run_.scratch, "Work in a new folder below ~/agent-workspace");
     add_roots(app, run_.more_roots)->excludes(scratch);
+    add_environment(app, run_.environment);
     add_overrides(app, run_.overrides);
     add_ssh_servers(app, run_.ssh_servers);
     app.add_flag("-c,--continue", run_.continues, "Go on with this folder's latest session")
@@ -361,6 +362,7 @@ class CommandLine {
            {"error", "warning", "note", "never"});
     add_model(*app, review_.model);
     add_agent(*app);
+    add_environment(*app, review_.environment);
     add_overrides(*app, review_.overrides);
   }
 
@@ -437,6 +439,11 @@ class CommandLine {
         ->allow_extra_args(false);
   }
 
+  static void add_environment(CLI::App& app, std::string& environment) {
+    app.add_option("--environment", environment, "Use this [environments.NAME], or none")
+        ->type_name("NAME");
+  }
+
   static void add_overrides(CLI::App& app, std::vector<std::string>& overrides) {
     app.add_option("--set", overrides, "Override a setting, as in permissions.shell=auto")
         ->type_name("KEY=VALUE")
@@ -463,6 +470,7 @@ class CommandLine {
                             ->excludes(draft);
     add_roots(*app, sandbox_.more_roots)->excludes(temp);
     add_network(*app, sandbox_.hosts, sandbox_.forwarded_ports);
+    add_environment(*app, sandbox_.environment);
     add_overrides(*app, sandbox_.overrides);
     add_ssh_servers(*app, sandbox_.ssh_servers)->excludes(temp);
   }
@@ -491,6 +499,7 @@ class CommandLine {
     app->add_flag("--login", guest_.logs_in, "Let your browser reach the ports that it opens");
     add_roots(*app, guest_.more_roots);
     add_network(*app, guest_.hosts, guest_.forwarded_ports);
+    add_environment(*app, guest_.environment);
     add_overrides(*app, guest_.overrides);
     add_ssh_servers(*app, guest_.ssh_servers);
   }
@@ -525,7 +534,7 @@ class CommandLine {
   }
 
   void add_trust() {
-    CLI::App* app = add("trust", "Trust .galley/config.toml and .mcp.json",
+    CLI::App* app = add("trust", "Trust the project's settings, .mcp.json and devcontainer",
                         [this] { return trust_project(trust_); });
     app->footer(
         "Until you trust it, a project's file can only tighten them. An edit ends the trust.");

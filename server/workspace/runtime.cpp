@@ -26,7 +26,8 @@ Runtime::Runtime(Workspace& workspace, RuntimeOptions options)
       limit_notices_(workspace,
                      options_.launcher != nullptr ? *options_.launcher : sandbox_launcher_),
       launcher_(workspace, limit_notices_),
-      masking_launcher_(workspace.secrets(), launcher_),
+      environment_(*workspace.secrets().known(), launcher_),
+      masking_launcher_(workspace.secrets(), environment_),
       servers_({launcher_, sandbox_, roots_.front(), user_.home}, options_.config.mcp_servers),
       language_project_(workspace, launcher_, sandbox_) {
   workspace.lock().draft().watch([this] { return sandbox_.held_paths(); },
@@ -64,6 +65,9 @@ sandbox::Policy Runtime::choose_policy(Workspace& workspace) {
 
 void Runtime::reload_config() {
   const auto loaded = std::make_shared<config::Config>(load_config(roots_, options_.overrides));
+  // A container keeps the image that it was given, and so the variables that go with that.
+  loaded->sandbox.image = options_.config.sandbox.image;
+  loaded->devcontainer = options_.config.devcontainer;
   update_rules([&](Rules& rules) { rules.config = loaded; });
   load_tool_settings();
   servers_.configure(loaded->mcp_servers);
@@ -122,6 +126,7 @@ void Runtime::withhold_credentials() {
 secrets::Secrets Runtime::secrets() const {
   secrets::Secrets all = secrets_of(*config());
   std::ranges::move(servers_.credentials(), std::back_inserter(all));
+  std::ranges::move(environment_.secrets(), std::back_inserter(all));
   for (std::string& value : tool_settings().secrets) {
     all.push_back({.name = "TOOL_CREDENTIAL", .value = std::move(value)});
   }

@@ -35,7 +35,7 @@ scenario("what was installed stays when mounts change, and goes with the image",
   useImage(world);
   world.write("~/data/in", "data\n");
   await world.run([sh("echo 'echo installed' > /bin/added; chmod +x /bin/added")]);
-  const again = ["--resume", world.sessionId];
+  const again = ["--session", world.sessionId];
   world.configure(`[sandbox]\nreadable = ["~/data"]\n`);
   const read = `cat ${world.path("~/data/in")}`;
   assert.match((await world.run([sh(`added; ${read}`)], ...again)).at(-1), /^installed\ndata\n/);
@@ -71,7 +71,7 @@ scenario("a container that cannot start names the fix, and runs nothing", async 
     return stderr;
   };
   await world.run([write("b.txt", "native\n")], "--set", "sandbox.runtime=native");
-  assert.match(await failure("--resume", world.sessionId), /began with the native runtime/);
+  assert.match(await failure("--session", world.sessionId), /began with the native runtime/);
   assert.match(await failure("--set", "sandbox.image=--privileged"), /not start with a hyphen/);
   assert.match(await failure("--set", 'sandbox.image=""'), /Set sandbox\.image/);
   withoutPrograms(world, "podman");

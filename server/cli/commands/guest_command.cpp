@@ -18,6 +18,7 @@ namespace {
 session::Options session_options(const GuestOptions& guest) {
   session::Options options{.roots = roots_with(guest.more_roots),
                            .mode = policy::parse_mode(guest.mode),
+                           .environment = guest.environment,
                            .overrides = guest.overrides};
   add_network_overrides(options, guest.hosts, guest.forwarded_ports);
   options.ssh_servers = guest.ssh_servers;

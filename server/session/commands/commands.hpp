@@ -55,6 +55,9 @@ void ssh_command(Invocation& call);
 void attempts_command(Invocation& call);
 void pick_command(Invocation& call);
 
+// In environment_command.cpp.
+void environment_command(Invocation& call);
+
 // In agent_command.cpp.
 void agent_command(Invocation& call);
 
