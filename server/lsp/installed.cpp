@@ -66,17 +66,21 @@ sandbox::Command Installed::command(const std::string& folder) const {
 }
 
 std::vector<Installed> find_installed(const config::LanguageServers& settings,
-                                      const std::vector<std::string>& roots) {
+                                      const std::vector<std::string>& roots, bool has_image) {
   std::vector<Installed> found;
   if (!settings.is_enabled) return found;
+  const auto presets = config::language_server_presets();
   for (const auto& [name, server] : settings.servers) {
-    const auto program =
-        server.is_enabled ? locate(server.command.front(), roots.front()) : std::nullopt;
+    if (!server.is_enabled) continue;
+    const std::string& word = server.command.front();
+    std::optional<std::string> program = locate(word, roots.front());
+    const bool is_users_own = !presets.contains(name) || presets.at(name).command != server.command;
+    const bool is_in_project = word.find('/') != std::string::npos && !word.starts_with('/');
+    if (!program && has_image && is_users_own && !is_in_project) program = word;
     if (!program) continue;
     found.push_back({server, *program});
     if (sandbox::is_within_any(*program, roots)) found.back().settings.runs_project_code = true;
   }
-  const auto presets = config::language_server_presets();
   std::ranges::stable_partition(
       found, [&](const Installed& server) { return !presets.contains(server.settings.name); });
   return found;

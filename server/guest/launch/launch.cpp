@@ -46,17 +46,26 @@ void require_sandbox(const workspace::Setup& setup, const config::Guest& guest) 
       guest.title);
 }
 
+/// A program that this computer lacks may be in the image of a container or a VM.
+Program program_of(const workspace::Setup& setup, const config::Guest& guest, Interface interface) {
+  const std::vector<std::string>& words =
+      interface == Interface::acp ? guest.command : guest.terminal_command;
+  if (setup.machine.empty() || words.empty() || is_installed(guest, interface))
+    return find_installed(guest, interface);
+  return {.path = words.front(), .arguments = words};
+}
+
 }  // namespace
 
 void require_launchable(const workspace::Setup& setup, const config::Guest& guest,
                         Interface interface) {
-  std::ignore = find_installed(guest, interface);
+  std::ignore = program_of(setup, guest, interface);
   require_sandbox(setup, guest);
 }
 
 Launch::Launch(workspace::Runtime& runtime, const config::Guest& guest, Interface interface,
                const std::string& folder, sandbox::Access access) {
-  const Program program = find_installed(guest, interface);
+  const Program program = program_of(runtime.setup(), guest, interface);
   require_sandbox(runtime.setup(), guest);
   if (access == sandbox::Access::read_only && !runtime.sandbox().is_confined())
     throw Error("{} was not run, since only a sandbox can keep it from writing, and that is off.",
