@@ -70,9 +70,8 @@ std::string add_ssh_server(const AgentContext& context, const sandbox::SshServer
   });
   const char* when =
       usable_ssh_servers(context).empty() ? "Once they may write, commands" : "Commands";
-  return fmt::format(
-      "The SSH server {0} is on. {1} can log in to {2} unasked. {3} /ssh {0} off ends that.",
-      server.name, when, server.target(), policy::ssh_server_warning);
+  return fmt::format("The SSH server {0} is on. {1} can log in to {2}. {3} /ssh {0} off ends that.",
+                     server.name, when, server.target(), policy::ssh_server_warning);
 }
 
 }  // namespace

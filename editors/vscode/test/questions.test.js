@@ -137,7 +137,6 @@ scenario(
     await window.button("Permissions").click();
     await window.chat.getByRole("radiogroup", { name: "SSH staging" }).getByLabel("on").click();
     await window.says("no review and no undo");
-    await window.page.screenshot({ path: "/tmp/ssh-vscode.png" });
     await window.run([sh("true")]);
     assert.match(world.lastRequest(), /staging \(deploy@staging\.invalid:22\)/);
     await window.button("Permissions").click();

@@ -1,5 +1,6 @@
 // galley --remote, through the real ssh to a real sshd on the tests' own network.
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import net from "node:net";
 import { pathToFileURL } from "node:url";
@@ -45,7 +46,7 @@ class Link {
 /** The other machine has Galley in ~/.local/bin, its model in ~/.profile, and a project. */
 async function serveProject(world, internet) {
   makeKey(world, "~/.ssh/id_ed25519");
-  await startSshd(world, ["~/.ssh/id_ed25519"], { shell: process.env.REMOTE_SHELL ?? "/bin/bash" });
+  await startSshd(world, ["~/.ssh/id_ed25519"], { shell: "/bin/bash" });
   world.write(`${PROJECT}/a.txt`, "a\n");
   world.sh("git init -q; git add -A; git commit -qm start", { cwd: world.path(PROJECT) });
   const variables = Object.entries(world.env).filter(([name]) => name.startsWith("GALLEY_"));
@@ -65,6 +66,8 @@ async function serveProject(world, internet) {
     `Host box\n Port 2200\nHost *\n HostName 127.0.0.1\n User git\n HostKeyAlias [site.test]:2222
     IdentityFile ${own}/id_ed25519\n UserKnownHostsFile ${own}/known_hosts\n`,
   );
+  const isServing = (pid) => spawnSync("readlink", [`/proc/${pid}/cwd`]).stdout.includes(world.top);
+  world.cleanups.push(() => until(() => !processesWith("__remote").some(isServing)));
   return new Link().open(internet);
 }
 
@@ -176,6 +179,43 @@ online(
       await until(() => !isRunning());
       assert.match((await world.galley("diff", ...REMOTE)).stdout, /^\+b$/m);
     }
+  },
+);
+
+online(
+  "a landing that is under way when the connection drops is finished",
+  async (world, internet) => {
+    const link = await serveProject(world, internet);
+    world.model.script = [write("a.txt", "new\n"), write("z.txt", "z\n"), DONE];
+    await world.galley("run", ...REMOTE, "go");
+    const [program, log] = ["~/server/.local/bin/galley", "~/strace.log"].map((it) =>
+      world.path(it),
+    );
+    const renames = "?renameat,renameat2";
+    const halt = `-P a.txt '--trace=${renames}' '--inject=${renames}:signal=STOP:when=1'`;
+    fs.rmSync(program);
+    fs.writeFileSync(
+      program,
+      `#!/bin/sh\necho $$ > ~/pid; exec strace -Dfq -o ${log} ${halt} ${GALLEY} "$@"\n`,
+      { mode: 0o755 },
+    );
+    const landing = world.attempt("land", ...REMOTE);
+    await until(() => world.exists(log) && world.read(log).includes("stopped"));
+    link.cut();
+    const pid = Number(world.read("~/server/pid"));
+    const tracer = /TracerPid:\s*([1-9]\d*)/.exec(
+      fs.readFileSync(`/proc/${pid}/status`, "utf8"),
+    )[1];
+    assert.ok(!world.exists(`${PROJECT}/z.txt`));
+    process.kill(Number(tracer), "SIGKILL");
+    await until(() => /TracerPid:\s*0/.test(fs.readFileSync(`/proc/${pid}/status`, "utf8")));
+    process.kill(pid, "SIGCONT");
+    assert.match(
+      (await landing).stderr,
+      /See where things stand with: galley status --remote 'box:/,
+    );
+    assert.match((await world.galley("status", ...REMOTE)).stdout, /last landing: a\.txt, z\.txt/);
+    assert.equal(world.read(`${PROJECT}/a.txt`) + world.read(`${PROJECT}/z.txt`), "new\nz\n");
   },
 );
 
