@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "config/environment.hpp"
 #include "config/guest.hpp"
 #include "config/language_server.hpp"
 #include "config/mcp_server.hpp"
@@ -152,6 +153,9 @@ struct Config {
   std::map<std::string, Guest> guests;
   std::map<std::string, SshServer> ssh_servers;
   LanguageServers lsp;
+  std::map<std::string, Environment> environments;
+  /// This is empty unless commands run in a container, and `sandbox.image` was not set.
+  Devcontainer devcontainer;
   policy::Categories categories;
   std::vector<policy::Rule> rules;
   /// The hooks are in the order that they run in.

@@ -2,12 +2,23 @@
 
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "workspace/environment/devcontainer_image.hpp"
 
 namespace galley::workspace {
 namespace {
 
 std::shared_ptr<sandbox::MachineDriver> driver_for(const config::Config& config) {
-  throw Error("sandbox.runtime ({}) is not built yet.", config.origins.at("sandbox.runtime"));
+  const config::Sandbox& wanted = config.sandbox;
+  if (wanted.runtime == config::SandboxRuntime::vm) throw Error("The VM is not built yet.");
+  if (wanted.image.empty()) {
+    throw Error(
+        "sandbox.runtime is \"container\", and no image is named. Nothing was run. Set "
+        "sandbox.image, or give the project a devcontainer.json and trust it.");
+  }
+  return sandbox::container_driver({.engine = wanted.engine,
+                                    .oci_runtime = wanted.oci_runtime,
+                                    .image = wanted.image,
+                                    .environment = sandbox::current_environment()});
 }
 
 }  // namespace
@@ -19,8 +30,9 @@ std::string machine_folder_of(const std::string& draft_folder) {
 std::shared_ptr<const sandbox::MachineOptions> choose_machine(const config::Config& config,
                                                               const std::string& draft_folder) {
   if (config.sandbox.runtime == config::SandboxRuntime::native) return nullptr;
+  if (!config.devcontainer.fault.empty()) throw Error("{}", config.devcontainer.fault);
   return std::make_shared<sandbox::MachineOptions>(
-      sandbox::MachineOptions{.driver = driver_for(config),
+      sandbox::MachineOptions{.driver = with_devcontainer_build(config, driver_for(config)),
                               .folder = machine_folder_of(draft_folder)});
 }
 

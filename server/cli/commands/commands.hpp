@@ -28,6 +28,7 @@ struct RunOptions {
   bool scratch = false;
   bool approves_edits = false;
   std::vector<std::string> more_roots;
+  std::string environment;
   std::vector<std::string> overrides;
   std::vector<std::string> ssh_servers;
   /// With `--remote`, the user's own machine has read standard input, and has sent this of it.
@@ -82,6 +83,7 @@ struct ReviewOptions {
   std::string format = "text";
   std::string fail_on = "error";
   std::optional<std::string> model;
+  std::string environment;
   std::vector<std::string> overrides;
 };
 
@@ -117,6 +119,7 @@ struct SandboxOptions {
   bool keeps_draft = false;
   bool is_temporary = false;
   std::vector<std::string> more_roots;
+  std::string environment;
   std::vector<std::string> overrides;
   std::vector<std::string> hosts;
   std::vector<int> forwarded_ports;
