@@ -114,6 +114,15 @@ std::string turn_ssh_server_off(const AgentContext& context, const std::string& 
       "The SSH server {} is off, and any command that had logged in there is stopped.", name);
 }
 
+void close_blocked_ssh_servers(const AgentContext& context) {
+  // The user may only be passing through a read-only mode, so `enforce_mode` sees to those.
+  if (!policy::ssh_servers_in(context.situation(policy::Mode::ask)).empty()) return;
+  const Settings::Values settings = context.settings.get();
+  for (const sandbox::SshServer& server : settings.ssh_servers) {
+    context.runtime.sandbox().close_ssh_server(server.name);
+  }
+}
+
 void tell_ssh_servers(const AgentContext& context) {
   const auto config = context.runtime.config();
   std::string text;

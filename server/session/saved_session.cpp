@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "galley/sandbox/paths.hpp"
+#include "agent/ssh_servers.hpp"
 #include "session/settings/first_settings.hpp"
 
 namespace galley::session {
@@ -21,6 +22,7 @@ SavedSession::SavedSession(SessionRecord record, const Options& options,
     save_fork(context.workspace.lock().database(), record_);
   context.settings.set_listener([this] {
     try {
+      agent::close_blocked_ssh_servers(context_);
       store_settings();
     } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): `save` reports it.
     }

@@ -83,7 +83,13 @@ online(
     await adapter.run([sh("touch $TMPDIR/go")]);
     await bystander.waitFor(REFUSED);
     assert.match(world.lastRequest(), /can no longer use the user's SSH servers/);
-    assert.equal(logins(), 2);
+
+    await turn(adapter, "on");
+    const next = await Background.start(adapter, "ssh staging 'echo up; exec cat' < <(sleep 600)");
+    await next.waitFor(/up/);
+    await adapter.prompt("/permissions web blocked");
+    await next.waitFor(/\[stopped\]/);
+    assert.equal(logins(), 3);
   },
 );
 
