@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "galley/sandbox/paths.hpp"
 #include "agent/ssh_servers.hpp"
+#include "galley/sandbox/paths.hpp"
 #include "session/settings/first_settings.hpp"
 
 namespace galley::session {

@@ -1,6 +1,5 @@
-// A real sshd on the tests' own network, for files that have imported network.js.
+// A real sshd. Its default host exists only in files that have imported network.js.
 import assert from "node:assert/strict";
-import { PUBLIC } from "./network.js";
 import { until } from "./world.js";
 
 export const makeKey = (world, path, passphrase = "") =>
@@ -18,19 +17,19 @@ export async function startAndWait(world, program, args, stream, text) {
 }
 
 /**
- * Serves the account `git` at site.test, for these keys, and adds the server to `known_hosts`. That
+ * Serves the account `git` at `host`, for these keys, and adds the server to `known_hosts`. That
  * account exists only in the server's own namespace. Returns a function that counts the logins.
  */
 export async function startSshd(
   world,
   keys,
-  { home = "~/server", port = 2222, shell = "/bin/sh" } = {},
+  { home = "~/server", host = "site.test", port = 2222, shell = "/bin/sh" } = {},
 ) {
   const folder = world.path(home);
   makeKey(world, `${folder}/host`);
   world.sh(`mkdir -p ~/.ssh; cd ${folder}
     cat ${keys.map((key) => `${key}.pub`).join(" ")} > authorized
-    echo "[site.test]:${port} $(cat host.pub)" >> ~/.ssh/known_hosts
+    echo "[${host}]:${port} $(cat host.pub)" >> ~/.ssh/known_hosts
     ssh-keygen -qHf ~/.ssh/known_hosts`);
   world.write(
     `${home}/passwd`,
@@ -40,7 +39,7 @@ export async function startSshd(
   world.write(`${home}/group`, "git:x:1000:\n");
   world.write(
     `${home}/config`,
-    `ListenAddress ${PUBLIC}:${port}\nHostKey ${folder}/host\nAuthorizedKeysFile ${folder}/authorized
+    `ListenAddress ${host}:${port}\nHostKey ${folder}/host\nAuthorizedKeysFile ${folder}/authorized
     PidFile none\nStrictModes no\nPasswordAuthentication no\nKbdInteractiveAuthentication no
     Subsystem sftp internal-sftp\n`,
   );
