@@ -70,9 +70,8 @@ std::string add_ssh_server(const AgentContext& context, const sandbox::SshServer
   });
   const char* when =
       usable_ssh_servers(context).empty() ? "Once they may write, commands" : "Commands";
-  return fmt::format(
-      "The SSH server {0} is on. {1} can log in to {2} unasked. {3} /ssh {0} off ends that.",
-      server.name, when, server.target(), policy::ssh_server_warning);
+  return fmt::format("The SSH server {0} is on. {1} can log in to {2}. {3} /ssh {0} off ends that.",
+                     server.name, when, server.target(), policy::ssh_server_warning);
 }
 
 }  // namespace
@@ -113,6 +112,15 @@ std::string turn_ssh_server_off(const AgentContext& context, const std::string& 
   context.runtime.sandbox().close_ssh_server(name);
   return fmt::format(
       "The SSH server {} is off, and any command that had logged in there is stopped.", name);
+}
+
+void close_blocked_ssh_servers(const AgentContext& context) {
+  // The user may only be passing through a read-only mode, so `enforce_mode` sees to those.
+  if (!policy::ssh_servers_in(context.situation(policy::Mode::ask)).empty()) return;
+  const Settings::Values settings = context.settings.get();
+  for (const sandbox::SshServer& server : settings.ssh_servers) {
+    context.runtime.sandbox().close_ssh_server(server.name);
+  }
 }
 
 void tell_ssh_servers(const AgentContext& context) {
