@@ -90,7 +90,7 @@ CommandSsh::CommandSsh(const Policy& policy, const Environment& inside, AccessRe
     : folder_(policy.temp), path_(join(value_in(inside, "TMPDIR"), folder_.name)) {
   const UserConfig config =
       UserConfig::read(policy.user.home, policy.environment, path_, granted.access->servers());
-  const bool has_proxy = policy.rules.network != Openness::open;
+  const bool has_proxy = policy.rules.network != Openness::open || policy.machine;
   write_settings(config, has_proxy ? value_in(inside, "HTTP_PROXY") : "");
   set_variables(policy, inside);
   if (!granted.proxy_login.empty())
