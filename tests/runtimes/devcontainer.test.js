@@ -72,11 +72,11 @@ scenario("a Dockerfile is built once, and again when it changes", async (world) 
 scenario("an environment works in a container, for checks too", async (world) => {
   world.write("~/vault", SECRET);
   const toml = `[environments.default]
-    setup = "mkdir -p /opt/bin; cp /bin/busybox /opt/bin/true"
-    variables.PATH = "/opt/bin:$PATH"
+    setup = "mkdir -p /etc/tools; cp /bin/busybox /etc/tools/true"
+    variables.PATH = "/etc/tools:$PATH"
     secrets.API.command = "cat ~/vault"
     [checks]
-    tool = 'test -x /opt/bin/true && test \${#API} = ${SECRET.length}'`;
+    tool = 'test -x /etc/tools/true && test \${#API} = ${SECRET.length}'`;
   await useDevcontainer(world, { [FILE]: `{"image": "${BASE}"}` }, toml);
   const inArguments = [];
   const look = () => {
@@ -85,7 +85,7 @@ scenario("an environment works in a container, for checks too", async (world) =>
   };
   const waiting = sh("sleep 600", { background: true });
   const [output] = await world.run([sh("which true; echo $API"), waiting, look]);
-  assert.match(output, /^\/opt\/bin\/true\n\[secret:API\]/);
+  assert.match(output, /^\/etc\/tools\/true\n\[secret:API\]/);
   assert.deepEqual(inArguments, []);
   await world.galley("check");
   const stores = `~/.local/state/galley ${world.top}/podman`;
