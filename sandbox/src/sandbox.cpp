@@ -206,8 +206,10 @@ Outcome Sandbox::start(const Command& command, Policy policy, const StartListene
   if (home_) policy.environment = home_->with_home(policy.environment, view, policy);
   if (!is_in_place() && draft_.is_prepared())
     draft_.link_outside(is_confined() ? neighbours_in(view) : std::vector<std::string>{"/"});
-  const LaunchContext context{draft_,     std::move(policy), std::move(view),
-                              *loopback_, !is_in_place(),    on_start};
+  const bool reads_real_files =
+      command.prefers_real_files && command.has_raw_channel && command.access == Access::read_only;
+  const LaunchContext context{draft_,         std::move(policy), std::move(view), *loopback_,
+                              !is_in_place(), on_start,          reads_real_files};
   if (is_in_place()) return launch(context, with_job_control(command), output, stop);
   RealPathFilter filter(*relocation_, output);
   const auto pass_on = [&](std::string_view chunk) { filter.write(chunk); };

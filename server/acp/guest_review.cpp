@@ -196,10 +196,17 @@ extension::Problems GuestReview::problems(const std::string& change_id, bool /*r
   return found;
 }
 
-void GuestReview::look_up(const extension::SymbolQuery& /*query*/,
+void GuestReview::look_up(const extension::SymbolQuery& query,
                           const extension::SymbolReply& reply) {
-  reply(
-      {.failure = "The language servers are in the terminal's process, and cannot be asked here."});
+  const auto asked = with_review([&](review::Review& review) { return query_for(review, query); });
+  if (!asked) return reply(answer_for_unseen_text());
+  const std::lock_guard lock(mutex_);
+  std::erase_if(lookups_, [](const std::future<void>& lookup) {
+    return lookup.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  });
+  lookups_.push_back(std::async(std::launch::async, [folder = draft_folder_, sent = *asked, reply] {
+    reply(symbol_answer_of(review::ask_language_server_of(folder, sent)));
+  }));
 }
 
 extension::Signs GuestReview::signs(const std::string& change_id,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -62,12 +63,14 @@ class GuestReview final : public extension::Session {
   const session::Options options_;
   const session::SessionRecord record_;
   const review::LiveStatus live_;
-  /// Guards the four members below, and keeps the deltas in order.
+  /// Guards the five members below, and keeps the deltas in order.
   std::mutex mutex_;
   store::Database database_ = store::open();
   Published published_;
   bool was_open_ = true;
   bool is_handed_over_ = false;
+  /// Each waits for a language server on a thread of its own, so that no decision has to.
+  std::vector<std::future<void>> lookups_;
   const std::string draft_folder_;
   EditorChecks checks_;
   Countdown next_poll_{[this] { poll(); }};

@@ -7,6 +7,7 @@
 #include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
+#include "galley/sandbox/paths.hpp"
 #include "lsp/source_text.hpp"
 
 namespace galley::lsp {
@@ -16,6 +17,7 @@ constexpr size_t source_size_limit = size_t{1} << 20;
 constexpr size_t search_size_limit = size_t{64} << 20;
 constexpr size_t changed_file_limit = 200;
 constexpr size_t importer_limit = 20;
+constexpr size_t configured_file_limit = 40;
 constexpr size_t mentioning_file_limit = 50;
 constexpr size_t location_limit = 5000;
 
@@ -55,18 +57,29 @@ bool concerns_deleted_file(const std::string& path, const Problem& problem,
 
 }  // namespace
 
+Stamps changed_settings(const Installed& server, const DraftState& draft) {
+  Stamps changed;
+  for (const auto& [path, file] : draft.files) {
+    if (server.takes_settings_from(path)) changed[path] = file.after.blob;
+  }
+  return changed;
+}
+
 Analysis::Analysis(const Installed& server, Project& project, FileFilter is_wanted,
-                   const std::stop_token& stop)
+                   std::vector<std::string> closed, const std::stop_token& stop)
     : server_(server),
       project_(project),
       is_wanted_(std::move(is_wanted)),
+      closed_(std::move(closed)),
+      stop_(stop),
       user_files_(project.user_files()),
       files_(with_draft(user_files_, project.draft_state())),
-      client_(server, project, stop) {}
+      client_(server, project, closed_, Side::draft, stop) {}
 
 void Analysis::follow(const DraftState& draft) {
   if (Stamps now = project_.user_files(); now != user_files_) {
     user_files_ = std::move(now);
+    users_client_.reset();
     baselines_.clear();
     importers_.clear();
   }
@@ -121,7 +134,33 @@ Texts Analysis::texts_to_check(const DraftState& draft) {
     if (auto text = texts.contains(path) ? std::nullopt : read(path))
       texts[path] = *std::move(text);
   }
+  add_configured_files(texts, draft);
   return texts;
+}
+
+/// New settings can break any file in their folder, so some of those are opened too.
+void Analysis::add_configured_files(Texts& texts, const DraftState& draft) const {
+  std::vector<std::string> folders;
+  for (const auto& [path, blob] : changed_settings(server_, draft)) {
+    folders.emplace_back(sandbox::parent_of(path));
+  }
+  if (folders.empty()) return;
+  const auto is_configured = [&](const std::string& path, const std::string&) {
+    return !texts.contains(path) && sandbox::is_within_any(path, folders);
+  };
+  texts.merge(find_files(is_configured, configured_file_limit));
+}
+
+std::vector<Problem> Analysis::old_errors_of(const std::string& path, const Texts& before,
+                                             const DraftState& draft) {
+  if (changed_settings(server_, draft).empty()) {
+    client_.show(before);
+    return client_.errors_of(path);
+  }
+  if (!users_client_)
+    users_client_ = std::make_unique<Client>(server_, project_, closed_, Side::user, stop_);
+  users_client_->show(before);
+  return users_client_->errors_of(path);
 }
 
 Texts Analysis::users_texts(Texts texts, const DraftState& draft) const {
@@ -160,8 +199,7 @@ void Analysis::drop_old_errors(Problems& found, const Texts& texts, const DraftS
     if (old_text.empty()) continue;
     Baseline& baseline = baselines_[path];
     if (baseline.text != old_text) {
-      client_.show(before);
-      baseline.problems = client_.errors_of(path);
+      baseline.problems = old_errors_of(path, before, draft);
       baseline.text = old_text;
     }
     std::vector<Problem> old = baseline.problems;

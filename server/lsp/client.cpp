@@ -1,6 +1,7 @@
 #include "lsp/client.hpp"
 
 #include <nlohmann/json.hpp>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <iterator>
@@ -22,23 +23,39 @@ constexpr std::int64_t server_cancelled = -32802;
 /// when its list is whole. This command gets the whole list.
 constexpr const char* typescript_request = "typescript.tsserverRequest";
 
+sandbox::Command command_for(const Installed& server, const Project& project,
+                             const std::vector<std::string>& closed, Side side) {
+  sandbox::Command command = server.command(project.roots().front());
+  command.prefers_real_files = side == Side::user;
+  for (const std::string& path : closed) {
+    command.exclusive.hidden.push_back(path);
+    if (std::string copy = project.sandbox().path_inside(path); copy != path)
+      command.exclusive.hidden.push_back(std::move(copy));
+  }
+  return command;
+}
+
 }  // namespace
 
-Client::Client(const Installed& server, const Project& project, const std::stop_token& stop)
+Client::Client(const Installed& server, const Project& project,
+               const std::vector<std::string>& closed, Side side, const std::stop_token& stop)
     : server_(server),
-      uris_(project.sandbox()),
+      roots_(project.roots()),
+      uris_(project.sandbox(), side),
       stop_(stop),
       connection_(
-          project.launcher(), server.command(project.roots().front()),
+          project.launcher(), command_for(server, project, closed, side),
           [this](const auto& method, const Json& params) { return hear(method, params); }, stop) {
   const Json result =
       request("initialize", initialize_params(project.roots(), server.settings.options, uris_));
   const Json& commands = list_in(result, "capabilities", "executeCommandProvider", "commands");
   has_typescript_requests_ = std::ranges::any_of(
       commands, [](const Json& command) { return command == typescript_request; });
-  if (member(result, "capabilities", "diagnosticProvider").is_object()) {
+  {
     const auto held = connection_.lock();
-    heard_.answers_pulls = true;
+    if (member(result, "capabilities", "diagnosticProvider").is_object())
+      heard_.answers_pulls = true;
+    heard_.is_loading = text_in(result, "serverInfo", "name") == "rust-analyzer";
   }
   connection_.notify("initialized", Json::object());
 }
@@ -46,6 +63,9 @@ Client::Client(const Installed& server, const Project& project, const std::stop_
 std::optional<Json> Client::hear(const std::string& method, const Json& params) {
   if (method == "workspace/configuration")
     return Json(std::vector<std::nullptr_t>(list_in(params, "items").size()));
+  if (method == "workspace/workspaceFolders") return encode_folders(roots_, uris_);
+  if (method == "experimental/serverStatus")
+    heard_.is_loading = member(params, "quiescent") != true;
   if (method == "textDocument/publishDiagnostics") hear_diagnostics(params);
   for (const Json& registration : list_in(params, "registrations")) {
     if (text_in(registration, "method") == "textDocument/diagnostic") heard_.answers_pulls = true;
@@ -151,6 +171,10 @@ bool Client::is_pulled() {
   return has_typescript_requests_ || heard_.answers_pulls;
 }
 
+void Client::wait_until_loaded() {
+  connection_.wait_until([this] { return !heard_.is_loading; });
+}
+
 /// Returns nothing if the server has to be asked, which it may say only after it has started.
 std::optional<std::vector<Problem>> Client::wait_for_published(const std::string& path) {
   if (is_pulled()) return std::nullopt;
@@ -183,8 +207,15 @@ std::vector<Problem> Client::pull(const std::string& path) {
 }
 
 std::vector<Problem> Client::errors_of(const std::string& path) {
+  wait_until_loaded();
   auto published = wait_for_published(path);
-  std::vector<Problem> problems = published ? *std::move(published) : pull(path);
+  std::vector<Problem> problems;
+  try {
+    problems = published ? *std::move(published) : pull(path);
+  } catch (const Refused& refusal) {
+    // One file that belongs to none of the server's projects must not end the check of the others.
+    spdlog::debug("{} does not check {}: {}", server_.settings.name, path, refusal.code);
+  }
   for (Problem& problem : problems) {
     problem.line_text = shorten(trim(line_at(open_.at(path), problem.range.start.line)), 200);
   }
@@ -193,6 +224,7 @@ std::vector<Problem> Client::errors_of(const std::string& path) {
 }
 
 Answer Client::ask(const Query& query) {
+  wait_until_loaded();
   // Until it has published for a document, a server may not have indexed it.
   for (const auto& [path, text] : open_) {
     if (query.ask != Ask::hover) wait_for_published(path);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "lsp/connection.hpp"
 #include "lsp/installed.hpp"
@@ -20,7 +21,9 @@ enum class FileEvent : std::uint8_t { created = 1, changed = 2, deleted = 3 };
 /// may wait for the server and throw what `Connection` does.
 class Client {
  public:
-  Client(const Installed& server, const Project& project, const std::stop_token& stop);
+  /// The server cannot read the `closed` paths.
+  Client(const Installed& server, const Project& project, const std::vector<std::string>& closed,
+         Side side, const std::stop_token& stop);
 
   void announce(const std::map<std::string, FileEvent>& events);
   /// Has exactly these documents open, which the server then reads in place of their files.
@@ -46,6 +49,8 @@ class Client {
     std::map<std::string, Published> published;
     bool answers_pulls = false;
     bool names_versions = false;
+    /// rust-analyzer answers while it loads the project, as if no file had a symbol or an error.
+    bool is_loading = false;
   };
 
   std::optional<Json> hear(const std::string& method, const Json& params);
@@ -54,11 +59,13 @@ class Client {
   void close(const std::set<std::string>& paths);
   void send_text(const std::string& path, const std::string& text);
   bool is_pulled();
+  void wait_until_loaded();
   std::optional<std::vector<Problem>> wait_for_published(const std::string& path);
   std::vector<Problem> pull(const std::string& path);
   Json request(std::string_view method, const Json& params);
 
   const Installed& server_;
+  const std::vector<std::string> roots_;
   const Uris uris_;
   const std::stop_token stop_;
   Texts open_;

@@ -1,9 +1,11 @@
 #include "lsp/installed.hpp"
 
 #include <fmt/ranges.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <optional>
 
@@ -30,6 +32,27 @@ std::optional<std::string> locate(const std::string& name, const std::string& ro
 bool Installed::handles(std::string_view path) const {
   return std::ranges::any_of(settings.extensions,
                              [&](const std::string& ending) { return path.ends_with(ending); });
+}
+
+bool Installed::takes_settings_from(std::string_view path) const {
+  struct SettingsFile {
+    const char* pattern;
+    std::string_view extension;
+  };
+  constexpr auto files = std::to_array<SettingsFile>({{".clangd", ".c"},
+                                                      {"compile_commands.json", ".c"},
+                                                      {"compile_flags.txt", ".c"},
+                                                      {"go.mod", ".go"},
+                                                      {"go.work", ".go"},
+                                                      {"pyproject.toml", ".py"},
+                                                      {"pyrightconfig.json", ".py"},
+                                                      {"Cargo.toml", ".rs"},
+                                                      {"[jt]sconfig*.json", ".ts"},
+                                                      {"package.json", ".ts"}});
+  const std::string name(sandbox::name_of(path));
+  return std::ranges::any_of(files, [&](const SettingsFile& file) {
+    return handles(file.extension) && ::fnmatch(file.pattern, name.c_str(), 0) == 0;
+  });
 }
 
 policy::Request Installed::request() const {

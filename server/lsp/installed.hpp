@@ -15,6 +15,8 @@ struct Installed {
   std::string program;
 
   bool handles(std::string_view path) const;
+  /// Whether it is a file such as `tsconfig.json`, which says how the server's files are checked.
+  bool takes_settings_from(std::string_view path) const;
   /// The command that the policy judges in the server's place.
   policy::Request request() const;
   /// Whether it may run. `ask` means only once the user has said so.

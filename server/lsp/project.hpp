@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "changes/diff/blobs.hpp"
+#include "galley/sandbox/draft_backend.hpp"
 #include "process/launcher.hpp"
 
 namespace galley::lsp {
@@ -40,6 +41,7 @@ class Project {
   virtual const std::vector<std::string>& roots() const = 0;
   virtual const std::string& draft_folder() const = 0;
   virtual const changes::Blobs& blobs() const = 0;
+  virtual const sandbox::DraftBackend& backend() const = 0;
   virtual process::Launcher& launcher() const = 0;
   virtual const sandbox::Sandbox& sandbox() const = 0;
 

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "lsp/closed_paths.hpp"
 #include "lsp/problem_file.hpp"
 #include "lsp/source_text.hpp"
 #include "lsp/worker.hpp"
@@ -147,12 +148,16 @@ std::shared_ptr<Worker> Servers::worker_for(const Installed& server) {
              return own != nullptr && own->settings.name == name && shared.may_read(path);
            });
   };
+  const auto find_closed = [this] {
+    return find_closed_paths(project_,
+                             shared_.read(&Shared::situation).value_or(policy::Situation()));
+  };
   const std::lock_guard lock(mutex_);
   std::shared_ptr<Worker>& worker = workers_[name];
   if (!worker) {
-    worker = std::make_shared<Worker>(server, project_, is_wanted, [this, name](Problems found) {
-      store(name, std::move(found));
-    });
+    worker =
+        std::make_shared<Worker>(server, project_, is_wanted, find_closed,
+                                 [this, name](Problems found) { store(name, std::move(found)); });
   }
   return worker;
 }
@@ -189,7 +194,8 @@ void Servers::check() {
   const Workers running = workers();
   for (const Installed& server : shared.installed) {
     const bool is_needed = std::ranges::any_of(draft.files, [&](const auto& file) {
-      return shared.server_for(file.first) == &server && shared.may_read(file.first);
+      return (shared.server_for(file.first) == &server || server.takes_settings_from(file.first)) &&
+             shared.may_read(file.first);
     });
     if (!is_needed && !running.contains(server.settings.name)) continue;
     const Verdict verdict = shared.verdict_for(server);

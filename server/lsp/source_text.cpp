@@ -136,8 +136,13 @@ std::string module_name(std::string_view path) {
 
 bool may_import(std::string_view path, std::string_view text, std::string_view other) {
   if (path == other) return false;
-  // The files of a Go package see each other with no import.
-  if (other.ends_with(".go")) return sandbox::parent_of(path) == sandbox::parent_of(other);
+  if (other.ends_with(".go")) {
+    // The files of a Go package see each other with no import, and the others import its folder.
+    const std::string_view package = sandbox::parent_of(other);
+    const std::string import_ending = "/" + std::string(sandbox::name_of(package)) + "\"";
+    return sandbox::parent_of(path) == package ||
+           text.find(import_ending) != std::string_view::npos;
+  }
   const std::string name = module_name(other);
   if (!find_word(text, name)) return false;
   return std::ranges::any_of(split_lines(text), [&](std::string_view line) {

@@ -19,6 +19,7 @@ constexpr std::int64_t error_severity = 1;
 
 /// Without `relatedInformation`, clangd adds notes with line numbers to its messages.
 constexpr std::string_view client_capabilities = R"({
+  "experimental": {"serverStatusNotification": true},
   "general": {"positionEncodings": ["utf-16"]},
   "workspace": {
     "configuration": true, "workspaceFolders": true, "symbol": {},
@@ -115,7 +116,7 @@ std::string markdown_of(const Json& part) {
 }  // namespace
 
 std::string Uris::of(const std::string& path) const {
-  return "file://" + url_encoded(sandbox_.path_inside(path), "/");
+  return "file://" + url_encoded(side_ == Side::user ? path : sandbox_.path_inside(path), "/");
 }
 
 std::string Uris::path_of(std::string_view uri) const {
@@ -125,17 +126,21 @@ std::string Uris::path_of(std::string_view uri) const {
       std::filesystem::path(url_decoded(uri)).lexically_normal().string());
 }
 
-Json initialize_params(const std::vector<std::string>& roots, const std::string& options,
-                       const Uris& uris) {
+Json encode_folders(const std::vector<std::string>& roots, const Uris& uris) {
   Json folders = Json::array();
   for (const std::string& root : roots) {
     folders.push_back({{"uri", uris.of(root)}, {"name", sandbox::name_of(root)}});
   }
+  return folders;
+}
+
+Json initialize_params(const std::vector<std::string>& roots, const std::string& options,
+                       const Uris& uris) {
   // A server would look for our process id in its own namespace, and exit.
   return {{"processId", nullptr},
           {"clientInfo", {{"name", "galley"}, {"version", GALLEY_VERSION}}},
           {"rootUri", uris.of(roots.front())},
-          {"workspaceFolders", folders},
+          {"workspaceFolders", encode_folders(roots, uris)},
           {"initializationOptions", parse_json(options)},
           {"capabilities", parse_json(client_capabilities)}};
 }

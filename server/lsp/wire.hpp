@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -10,10 +11,13 @@
 /// Converts to and from the JSON of the Language Server Protocol 3.17.
 namespace galley::lsp {
 
+/// Whose files a server finds on disk.
+enum class Side : std::uint8_t { draft, user };
+
 /// Converts between real paths and the URIs by which a server in the sandbox knows them.
 class Uris {
  public:
-  explicit Uris(const sandbox::Sandbox& sandbox) : sandbox_(sandbox) {}
+  Uris(const sandbox::Sandbox& sandbox, Side side) : sandbox_(sandbox), side_(side) {}
 
   std::string of(const std::string& path) const;
   /// Returns "" for a URI that names no file.
@@ -21,8 +25,10 @@ class Uris {
 
  private:
   const sandbox::Sandbox& sandbox_;
+  Side side_;
 };
 
+Json encode_folders(const std::vector<std::string>& roots, const Uris& uris);
 Json initialize_params(const std::vector<std::string>& roots, const std::string& options,
                        const Uris& uris);
 std::string language_of(std::string_view path);

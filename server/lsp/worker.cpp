@@ -17,10 +17,11 @@ constexpr size_t reason_limit = 300;
 }  // namespace
 
 Worker::Worker(Installed server, Project& project, FileFilter is_wanted,
-               std::function<void(Problems)> on_checked)
+               std::function<ClosedPaths()> find_closed, std::function<void(Problems)> on_checked)
     : server_(std::move(server)),
       project_(project),
       is_wanted_(std::move(is_wanted)),
+      find_closed_(std::move(find_closed)),
       on_checked_(std::move(on_checked)),
       thread_([this](const std::stop_token& stop) { work(stop); }) {}
 
@@ -114,11 +115,15 @@ Answer Worker::run_query(const Query& query, const std::stop_token& stop) {
 }
 
 Analysis& Worker::analysis(const DraftState& draft, const std::stop_token& stop) {
-  // No list says which files an install has written, so the server reads all of them anew.
-  if (std::exchange(packages_, draft.packages) != draft.packages) analysis_.reset();
-  if (analysis_) return *analysis_;
+  const auto start_state = [&] {
+    return StartState{draft.packages, changed_settings(server_, draft), find_closed_()};
+  };
+  if (analysis_ && start_state() == started_with_) return *analysis_;
+  analysis_.reset();
   project_.prepare(stop);
-  analysis_ = std::make_unique<Analysis>(server_, project_, is_wanted_, stop);
+  started_with_ = start_state();
+  analysis_ =
+      std::make_unique<Analysis>(server_, project_, is_wanted_, started_with_.closed.paths, stop);
   const std::lock_guard lock(mutex_);
   state_ = "running";
   return *analysis_;

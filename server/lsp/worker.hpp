@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "lsp/analysis.hpp"
+#include "lsp/closed_paths.hpp"
 
 namespace galley::lsp {
 
@@ -19,7 +20,7 @@ class Worker {
  public:
   /// `on_checked` gets the result of each check, on the worker's thread.
   Worker(Installed server, Project& project, FileFilter is_wanted,
-         std::function<void(Problems)> on_checked);
+         std::function<ClosedPaths()> find_closed, std::function<void(Problems)> on_checked);
   /// Stops the server, and answers the queries that wait.
   ~Worker();
   Worker(const Worker&) = delete;
@@ -35,6 +36,16 @@ class Worker {
   std::string state() const;
 
  private:
+  /// A server is started again when any of these changes. No list says which files an install has
+  /// written, and servers take up new settings late or never.
+  struct StartState {
+    std::string packages;
+    Stamps settings;
+    ClosedPaths closed;
+
+    bool operator==(const StartState&) const = default;
+  };
+
   void work(const std::stop_token& stop);
   void run_check(const DraftState& draft, const std::stop_token& stop);
   Answer run_query(const Query& query, const std::stop_token& stop);
@@ -44,10 +55,11 @@ class Worker {
   const Installed server_;
   Project& project_;
   const FileFilter is_wanted_;
+  const std::function<ClosedPaths()> find_closed_;
   const std::function<void(Problems)> on_checked_;
   /// Only the worker's thread uses these three.
   std::unique_ptr<Analysis> analysis_;
-  std::string packages_;
+  StartState started_with_;
   int failures_ = 0;
 
   mutable std::mutex mutex_;

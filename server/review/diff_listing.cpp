@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "review/change_text.hpp"
 #include "review/git_text.hpp"
+#include "review/problems.hpp"
 #include "review/shown_charset.hpp"
 
 namespace galley::review {
@@ -92,10 +93,12 @@ std::string list_diffs(const Review& review, const std::vector<changes::Change>&
   std::string text;
   for (const changes::Change& change : listed) {
     text += (text.empty() ? "" : "\n") + visible_line(label_of(change, review.paths())) + "\n";
+    const ProblemText problems(review, change);
+    text += problems.summary();
     for (const auto& [file, remark, hunks] : sections_of(review, change)) {
       if (!file.empty() || !remark.empty()) text += file + remark + "\n";
       for (const changes::Hunk& hunk : hunks) {
-        text += with_plain_endings(format_hunk(hunk));
+        text += with_plain_endings(format_hunk(hunk)) + problems.below(hunk);
       }
     }
     if (text.size() > diff_listing_limit)

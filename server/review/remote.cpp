@@ -7,6 +7,7 @@
 #include <sys/un.h>
 
 #include <filesystem>
+#include <memory>
 #include <utility>
 
 #include "galley/protocol/json.hpp"
@@ -78,6 +79,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Redone, files, conflicts, found_landing, fail
                                    is_incomplete, displaced, has_git_data)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Restored, files, conflicts, displaced)
 }  // namespace galley::changes
+
+namespace galley::lsp {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Position, line, character)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Range, start, end)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Query, ask, path, position)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Location, path, range)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, locations, text, failure)
+}  // namespace galley::lsp
 
 namespace galley::review {
 
@@ -226,11 +235,16 @@ void ReviewServer::serve(const std::stop_token& stop) {
   std::array<pollfd, 2> watched = {{{socket_.get(), POLLIN}, {wake.reader.get(), POLLIN}}};
   while (!stop.stop_requested()) {
     if (::poll(watched.data(), watched.size(), -1) <= 0 || watched[0].revents == 0) continue;
-    const Fd client = Fd::closing_on_exec(::accept(socket_.get(), nullptr, nullptr));
+    Fd client = Fd::closing_on_exec(::accept(socket_.get(), nullptr, nullptr));
     limit_waiting(client);
     Json reply = {{"notices", Json::array()}};
     try {
       const Json request = parse_cbor(client.read(cbor_size_limit));
+      if (request.at("method") == "symbol") {
+        const lsp::Query query = request.at("argument");
+        pass_to_language_server(query, std::exchange(client, {}));
+        continue;
+      }
       sessions_.read([&](const Sessions& all) { answer(request, all, reply); });
     } catch (const std::exception& failure) {
       reply["error"] = failure.what();
@@ -241,6 +255,18 @@ void ReviewServer::serve(const std::stop_token& stop) {
       spdlog::debug("a terminal command left before its answer: {}", failure.what());
     }
   }
+}
+
+/// The server's own thread answers, so that a slow one holds up no review.
+void ReviewServer::pass_to_language_server(const lsp::Query& query, Fd client) {
+  const auto socket = std::make_shared<Fd>(std::move(client));
+  runtime_.languages().ask(query, [socket](const lsp::Answer& answer) {
+    try {
+      send_message(*socket, {{"result", answer}});
+    } catch (const std::exception& failure) {
+      spdlog::debug("an editor left before a language server's answer: {}", failure.what());
+    }
+  });
 }
 
 void ReviewServer::answer(const Json& request, const Sessions& sessions, Json& reply) {
@@ -371,6 +397,19 @@ std::optional<SessionRules> ask_for_session_rules(const std::string& draft_folde
   if (answer.is_discarded()) return std::nullopt;
   if (answer.contains("error")) throw Error("{}", answer["error"].get<std::string>());
   return answer.at("result").get<SessionRules>();
+}
+
+lsp::Answer ask_language_server_of(const std::string& draft_folder, const lsp::Query& query) {
+  try {
+    const Fd socket = open_socket(draft_folder, ::connect);
+    if (!socket)
+      return {.failure = "No language server runs, since no process has the draft open."};
+    limit_waiting(socket);
+    send_message(socket, {{"method", "symbol"}, {"session", ""}, {"argument", query}});
+    return Json::from_cbor(socket.read()).at("result").get<lsp::Answer>();
+  } catch (const std::exception&) {
+    return {.failure = "The language server has not answered yet."};
+  }
 }
 
 std::unique_ptr<RemoteReview> connect_to_review(const std::string& draft_folder,

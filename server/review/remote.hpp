@@ -45,6 +45,7 @@ class ReviewServer {
   using Sessions = std::map<std::string, Attached>;
 
   void serve(const std::stop_token& stop);
+  void pass_to_language_server(const lsp::Query& query, sandbox::Fd client);
   void answer(const Json& request, const Sessions& sessions, Json& reply);
   LiveStatus status_of(const Attached& session);
   void allow_hosts(const std::vector<std::string>& hosts);
@@ -69,6 +70,10 @@ class RemoteReview : public Review {
 
 /// Returns nothing if no process has the draft open. That may be this one.
 std::optional<SessionRules> ask_for_session_rules(const std::string& draft_folder);
+
+/// Asks a language server of the process that has the draft open, and waits for a few seconds at
+/// most. The answer has no `texts`.
+lsp::Answer ask_language_server_of(const std::string& draft_folder, const lsp::Query& query);
 
 /// Returns null if no process answers.
 std::unique_ptr<RemoteReview> connect_to_review(const std::string& draft_folder,

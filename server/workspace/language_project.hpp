@@ -18,6 +18,7 @@ class LanguageProject final : public lsp::Project {
   const std::vector<std::string>& roots() const override { return workspace_.jail().roots(); }
   const std::string& draft_folder() const override { return workspace_.draft_folder(); }
   const changes::Blobs& blobs() const override { return workspace_.blobs(); }
+  const sandbox::DraftBackend& backend() const override { return workspace_.backend(); }
   process::Launcher& launcher() const override { return launcher_; }
   const sandbox::Sandbox& sandbox() const override { return sandbox_; }
 

@@ -2,11 +2,13 @@
 // defines a symbol. Its argument names a fault, and a line with `hold` delays its errors until the
 // project has a file called `go`.
 import fs from "node:fs";
+import path from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
 const fault = process.argv[2];
 const open = new Map();
 let root;
+let isStrict;
 const held = [];
 let isReleased = false;
 
@@ -35,9 +37,18 @@ function attempt(work) {
   }
 }
 
+/** As if the open file had included each path that the file `includes` lists. */
+function quotedFiles() {
+  const names = fs.readFileSync(`${root}/includes`, "utf8").trim().split("\n");
+  return names.map((name) =>
+    attempt(() => fs.readFileSync(path.resolve(root, name), "utf8").trim()),
+  );
+}
+
 function messageFor(word) {
   if (word === "write") return `wrote: ${attempt(() => fs.writeFileSync(`${root}/index`, ""))}`;
   if (word === "env") return `read: ${attempt(() => fs.readFileSync(`${root}/.env`, "utf8"))}`;
+  if (word === "quote") return `quoted: ${quotedFiles().join(" ")}`;
   return word === "escape" ? "\x1b[2Jgone" : `${word} is bad`;
 }
 
@@ -45,7 +56,7 @@ function publish({ uri, version }, text) {
   open.set(uri, text);
   const diagnostics = matches(text, /bad (\w+)/g).map(({ word, range }) => ({
     range,
-    severity: word === "style" ? 2 : 1,
+    severity: word === "style" && !isStrict ? 2 : 1,
     message: messageFor(word),
   }));
   const params = { uri, diagnostics, version: fault === "versionless" ? undefined : version };
@@ -77,6 +88,7 @@ function find(pattern) {
 const HANDLERS = {
   initialize({ rootUri }) {
     root = fileURLToPath(rootUri);
+    isStrict = attempt(() => fs.readFileSync(`${root}/tsconfig.json`, "utf8")).includes("strict");
     return { capabilities: { textDocumentSync: 1 } };
   },
   "textDocument/didOpen": ({ textDocument }) => publish(textDocument, textDocument.text),

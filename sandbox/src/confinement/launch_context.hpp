@@ -60,6 +60,9 @@ struct LaunchContext {
   /// Commands find each view at its `view_path`, not in the real folder's place.
   bool is_relocated = false;
   StartListener on_start;
+  /// The command is relocated, and can read the real files too, since it gets their paths as they
+  /// are.
+  bool reads_real_files = false;
 
   bool has_namespaces() const { return draft.namespaces().user >= 0; }
 };

@@ -35,6 +35,21 @@ void add_protected(std::set<std::string>& paths, const std::string& project) {
   }
 }
 
+/// A mirror has no copy of what is hidden from all commands. This is for a path in the copy that is
+/// hidden from one command, and for the real files.
+void hide_in_layers(Rights& rights, const LaunchContext& context) {
+  std::vector<std::string> readable;
+  for (size_t index = 0; index < context.draft.layers().size(); ++index) {
+    readable.push_back(context.draft.view_path(index));
+    if (context.reads_real_files) readable.push_back(context.draft.layers()[index].path);
+  }
+  for (const std::string& path : context.view.hidden) {
+    if (!is_within_any(path, readable)) continue;
+    rights.erase(rights.lower_bound(path + "/"), rights.lower_bound(path + "0"));
+    rights[path] = Right::none;
+  }
+}
+
 void add_draft(Rights& rights, const LaunchContext& context, Access access) {
   const DraftBackend& draft = context.draft;
   const auto seen_at = [&](size_t layer) {
@@ -46,12 +61,14 @@ void add_draft(Rights& rights, const LaunchContext& context, Access access) {
     if (layer.is_detached && context.is_relocated) rights[seen_at(index)] = Right::none;
     if (layer.is_detached) continue;
     // A path that was not translated must fail, rather than lead to files without the changes.
-    if (context.is_relocated) rights[layer.path] = Right::none;
+    if (context.is_relocated)
+      rights[layer.path] = context.reads_real_files ? Right::read : Right::none;
     rights[seen_at(index)] = access == Access::read_write ? Right::write : Right::read;
   }
   for (const Place& place : protected_places(context, access)) {
     rights[join(seen_at(place.layer), place.path)] = Right::read;
   }
+  if (context.is_relocated) hide_in_layers(rights, context);
 }
 
 }  // namespace

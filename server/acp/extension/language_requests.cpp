@@ -37,22 +37,33 @@ extension::Problems LiveDraft::problems(const std::string& change_id, bool reche
   return shown;
 }
 
+std::optional<lsp::Query> query_for(review::Review& review, const extension::SymbolQuery& query) {
+  const changes::Change change = find_change(review, query.change_id);
+  if (change.conflict || !change.as_one_file()) return std::nullopt;
+  return lsp::Query{.ask = query.wants_definition ? lsp::Ask::definition : lsp::Ask::hover,
+                    .path = review.paths().absolute(change.files.back().place),
+                    .position = {query.position.line, query.position.character}};
+}
+
+extension::SymbolAnswer answer_for_unseen_text() {
+  return {.failure = "Language servers do not see this text."};
+}
+
+extension::SymbolAnswer symbol_answer_of(const lsp::Answer& answer) {
+  extension::SymbolAnswer shown{.hover = answer.text, .failure = answer.failure};
+  for (const lsp::Location& location : answer.locations) {
+    if (!location.path.empty())
+      shown.definitions.push_back({location.path, text_position_of(location.range.start)});
+  }
+  return shown;
+}
+
 void LiveDraft::look_up(const extension::SymbolQuery& query, const extension::SymbolReply& reply) {
   review::LocalReview review = session_.review();
-  const changes::Change change = find_change(review, query.change_id);
-  if (change.conflict || !change.as_one_file())
-    return reply({.failure = "Language servers do not see this text."});
-  const lsp::Query asked{.ask = query.wants_definition ? lsp::Ask::definition : lsp::Ask::hover,
-                         .path = review.paths().absolute(change.files.back().place),
-                         .position = {query.position.line, query.position.character}};
-  session_.language_servers().ask(asked, [reply](const lsp::Answer& answer) {
-    extension::SymbolAnswer shown{.hover = answer.text, .failure = answer.failure};
-    for (const lsp::Location& location : answer.locations) {
-      if (!location.path.empty())
-        shown.definitions.push_back({location.path, text_position_of(location.range.start)});
-    }
-    reply(shown);
-  });
+  const std::optional<lsp::Query> asked = query_for(review, query);
+  if (!asked) return reply(answer_for_unseen_text());
+  session_.language_servers().ask(
+      *asked, [reply](const lsp::Answer& answer) { reply(symbol_answer_of(answer)); });
 }
 
 }  // namespace galley::acp

@@ -87,7 +87,12 @@ class Questions {
   /// be carried out. Returns false if the user leaves before that.
   bool ask_all() {
     shown_file_.reset();
-    while (!sheet_.is_finished() && !must_wait_for_files()) {
+    while (aids_.has_repeats_to_come() || (!sheet_.is_finished() && !must_wait_for_files())) {
+      if (aids_.has_repeats_to_come()) {
+        shown_file_.reset();
+        if (!aids_.ask_about_repeats(sheet_, checks_, stop_)) return false;
+        continue;
+      }
       show_item();
       for (bool has_moved = false; !has_moved;) {
         const auto typed = terminal_.ask(prompt(), stop_);
@@ -162,7 +167,8 @@ class Questions {
 
   /// Returns whether there is something else to show now. So do the functions below it.
   bool act_on(const std::string& key) {
-    if (key == "b") return sheet_.go_back() || explain("This is the first question.");
+    if (key == "b")
+      return sheet_.go_back() || aids_.go_back() || explain("This is the first question.");
     if (key == "l") return list_files();
     if (key == "o") return unfold();
     if (key == "w") return show_origin();
@@ -355,15 +361,14 @@ std::vector<changes::Outcome> ask_and_decide(Terminal& terminal, review::Review&
     return decisions;
   };
   ReviewChecks checks(terminal, review, answers, must_pass_checks, stop);
-  bool has_stayed = aids.ask_about_repeats(sheet, stop);
+  bool has_stayed = true;
   auto choice = ReviewChecks::Choice::go_back;
   while (choice == ReviewChecks::Choice::go_back) {
-    has_stayed = has_stayed && Questions(terminal, review, sheet, checks, stop, aids).ask_all();
+    has_stayed = Questions(terminal, review, sheet, checks, stop, aids).ask_all();
     if (!stop.stop_requested()) choice = checks.ask_before_landing();
     if (stop.stop_requested()) return {};
     if (choice != ReviewChecks::Choice::go_back) break;
-    sheet.go_back();
-    has_stayed = true;
+    if (!sheet.go_back()) aids.go_back();
   }
   std::vector<Decision> decisions = sheet.decisions();
   if (choice == ReviewChecks::Choice::keep_in_draft) {

@@ -52,8 +52,7 @@ std::vector<RepeatedEdit> repeats_among(const SitesByReplacement& found) {
   for (const auto& [replacement, files] : found) {
     if (files.size() < least_repeat_files) continue;
     RepeatedEdit& repeat = repeats.emplace_back();
-    repeat.title = visible_line(
-        to_utf8(fmt::format(R"(Replace "{}" with "{}")", replacement.from, replacement.to)));
+    repeat.title = visible_line(to_utf8(replacement.title()));
     for (const auto& [change, hunks] : files) {
       repeat.sites.push_back({change, hunks});
     }

@@ -8,11 +8,15 @@
 
 namespace galley::review {
 
-/// Some words of a line, and those that take their place.
+/// Some words of a line, and those that take their place. Either side can be empty.
 struct Replacement {
   std::string from;
   std::string to;
+  /// One side is a whole line without its ending, and the other is empty.
+  bool is_line = false;
 
+  /// Such as `Replace "a" with "b"`.
+  std::string title() const;
   auto operator<=>(const Replacement&) const = default;
 };
 

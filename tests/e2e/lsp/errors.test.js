@@ -1,11 +1,14 @@
 // What the model and the user learn of new errors, and what a faulty server costs.
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { Adapter } from "../support/adapter.js";
 import { Editor } from "../support/editor.js";
 import { GuestEditor } from "../support/fake-guest.js";
 import { errorsIn, fakeServer, withServers } from "../support/lsp.js";
 import { ShellGuest } from "../support/shell-guest.js";
 import { Terminal } from "../support/terminal.js";
-import { call, edit, numbered, scenario, sh, until, write } from "../support/world.js";
+import { after, call, edit, numbered, scenario, sh, until, write } from "../support/world.js";
 
 const ODD = "a b%é#.fake";
 
@@ -59,6 +62,53 @@ scenario("a server only reads, and what it says is masked and stays text", async
   for (const text of [world.lastRequest(), stdout]) {
     assert.ok(!text.includes("zq81hfk29dl0asm3") && !text.includes("\x1b[2J"), text);
   }
+});
+
+scenario("a server cannot quote what a rule keeps from the model", async (world) => {
+  const outside = path.dirname(world.path("~/notes/open"));
+  const rules =
+    'deny = ["file_read(*.key)", "file_read(~/notes/closed)"]\nask = ["file_read(vault/**)"]';
+  withServers(world, `${fakeServer()}readable = ["${outside}"]\n[permissions]\n${rules}\n`);
+  const closed = ["a.key", "ignored/b.key", "vault/c", `${outside}/closed`];
+  const includes = ["open", `${outside}/open`, ...closed, "link", "later.key"].join("\n");
+  world.commit({
+    ".gitignore": "ignored\n",
+    includes,
+    open: "public",
+    "a.key": "private",
+    "vault/c": "private",
+  });
+  for (const name of ["ignored/b.key", "~/notes/closed"]) world.write(name, "private");
+  world.write("~/notes/open", "public");
+  fs.symlinkSync("a.key", world.path("link"));
+  const results = await world.run([
+    write("1.fake", "bad quote\n"),
+    after(() => world.save("a.key", "private again"), write("2.fake", "bad quote\n")),
+    after(() => world.save("later.key", "private too"), write("3.fake", "bad quote\n")),
+    sh("cat a.key"),
+  ]);
+  for (const result of results.slice(0, 3)) {
+    assert.match(result, /quoted: public public /);
+    assert.doesNotMatch(result, /private/);
+  }
+  assert.match(results[3], /private again/, "a command still reads it");
+});
+
+scenario("the errors that new settings cause are new, and /diff shows errors", async (world) => {
+  withServers(world, fakeServer().replace('".fake"', '".ts"'));
+  world.commit({ "tsconfig.json": "{}\n", "a.ts": "bad old\nbad style\n", "b.ts": "bad old\n" });
+  const editor = await Editor.open(world, { mode: "draft" });
+  editor.postponeReviews();
+  const results = await editor.run([
+    write("tsconfig.json", '{"strict": true}\n'),
+    sh("echo 'bad style' >> b.ts"),
+  ]);
+  assert.deepEqual(results.map(errorsIn), [
+    ["a.ts:2: style is bad [fake]"],
+    ["b.ts:2: style is bad [fake]"],
+  ]);
+  await editor.prompt("/diff");
+  assert.match(editor.text(), /fake finds 1 new error[^]*\+bad style\n! line 2: style is bad/);
 });
 
 for (const [fault, reason] of [
@@ -148,11 +198,11 @@ scenario("a rule allows a server, and what the user saves is not new", async (wo
   ]);
 });
 
-scenario("another terminal sees the errors of a guest that runs in its own", async (world) => {
+scenario("a guest in its own terminal has errors, hovers and definitions", async (world) => {
   withServers(world, `${fakeServer()}[permissions]\nshell = "auto"\n`);
   world.commit({ "a.fake": "bad old\n" });
   const guest = await ShellGuest.start(world);
-  await guest.run("echo 'bad new' >> a.fake");
+  await guest.run("echo 'bad new def new' >> a.fake");
   await until(async () => {
     const review = new Terminal(world, "land", "-p");
     const shown = await review.expect("Accept?");
@@ -160,5 +210,15 @@ scenario("another terminal sees the errors of a guest that runs in its own", asy
     await review.exit();
     return shown.includes("! line 2: new is bad");
   });
+  const [{ id: sessionId }] = await world.sessions();
+  const adapter = await Adapter.open(world, { sessionId });
+  await until(() => adapter.change("a.fake"));
+  const { id } = adapter.change("a.fake");
+  const ask = (want) =>
+    adapter.request("_galley/symbol", { id, position: { line: 1, character: 5 }, want });
+  assert.equal((await ask("hover")).hover, "All about new");
+  assert.deepEqual((await ask("definition")).definitions, [
+    { path: world.path("a.fake"), position: { line: 1, character: 12 } },
+  ]);
   await guest.exit();
 });

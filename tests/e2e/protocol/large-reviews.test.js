@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { Adapter } from "../support/adapter.js";
 import { GuestEditor } from "../support/fake-guest.js";
+import { fakeServer, withServers } from "../support/lsp.js";
 import { MIXED, PROJECT, RENAME, SOURCES, TITLE } from "../support/large-change.js";
 import { Terminal } from "../support/terminal.js";
 import { edit, numbered, scenario, sh } from "../support/world.js";
@@ -112,6 +113,53 @@ scenario("the terminal asks once about a repeated edit, and opens a fold", async
   assert.equal(world.read("package-lock.json"), '{"version": 1}\n', "it was rejected above");
   assert.equal(world.read("src/mixed.js"), MIXED.replace("old", "new").replace("= 1", "= 2"));
   assert.ok(!world.exists(".github"));
+});
+
+scenario("words and lines that are only inserted or deleted repeat too", async (world) => {
+  const parts = (index) => [
+    index % 2 ? `x${index} = load();` : `load(${index});`,
+    `final int y${index};`,
+    `if (z${index}) go();`,
+    "last",
+  ];
+  const textOf = (index) => parts(index).join(`\n${numbered(8)}`) + "\n";
+  world.commit(Object.fromEntries(SOURCES.map((name, index) => [name, textOf(index)])));
+  const adapter = await Adapter.open(world, { mode: "draft" });
+  await adapter.run([
+    sh("sed -i 's/load/await load/; s/final //; s/if (/if (!/; $a export {};' src/*"),
+  ]);
+  const { repeats } = latest(adapter, "plan");
+  assert.deepEqual(repeats.map(({ title, sites }) => [title, sites.length]).sort(), [
+    ['Delete "final"', 20],
+    ['Insert "await"', 20],
+    ['Insert the line "export {};"', 20],
+  ]);
+});
+
+scenario("a repeated edit is checked, gone back to, and rejected with a note", async (world) => {
+  const second = (text) => `${text}${numbered(8)}first\n`;
+  world.commit(Object.fromEntries(SOURCES.map((name) => [name, second(PROJECT[name])])));
+  world.commit({ "other.js": "1\n", [SOURCES[19]]: second("bad oldName\n") });
+  const check = "grep -q newName src/m10.js && grep -q first src/m10.js";
+  withServers(world, `${fakeServer().replace('".fake"', '".js"')}[checks]\nonly = "${check}"\n`);
+  const script = "sed -i 's/oldName/newName/; s/^first/second/' src/*; echo 2 > other.js";
+  await world.run([sh(script)]);
+  const terminal = new Terminal(world, "land", "-p");
+  const screens = [];
+  for (const key of ["b", "s", "y", "b", "c", "b", "keep that word", "20", "y", "y"])
+    screens.push(await terminal.answer(PROMPT, `${key}\n`));
+  await terminal.answer("Land it (y)", "y\n");
+  assert.equal(await terminal.exit(), 0, terminal.text);
+  assert.match(screens[1], /This is the first question/);
+  assert.match(screens[4], /Replace "oldName"/);
+  assert.match(screens[5], /only: passed/);
+  assert.match(screens[6], /Replace "first"/);
+  assert.match(screens[7], /New errors in 1 file, which these numbers show: 20/);
+  assert.match(screens[8], /\+bad newName[^]*! line 1: newName is bad/);
+  assert.equal(world.read(SOURCES[0]), second("x0 = newName(0);\n"));
+  assert.deepEqual(world.waiting, []);
+  await world.run([], "-c");
+  assert.equal(world.lastRequest().split("keep that word").length, 2);
 });
 
 scenario("origins and seen marks outlast saves and a resume, but no new edit", async (world) => {

@@ -92,7 +92,7 @@ export class Diffs extends DisposableOwner {
   }
 
   async openAll(): Promise<void> {
-    const part = await choosePart(this.draft.changes);
+    const part = await choosePart(this.draft.changes, this.draft.plan);
     if (!part) return;
     const entries = part.changes.map((change) => {
       const before = change.kind === "add" ? undefined : uriOf(change, "before");

@@ -72,8 +72,6 @@ void AnswerSheet::go_to_file(size_t index) {
 
 void AnswerSheet::go_to_first_unanswered() {
   position_ = first_without_answer(0);
-  // There must be a question to go back to, as after a failed check.
-  if (is_finished() && !files_.empty()) history_.emplace_back();
   if (!is_finished()) file().open();
 }
 

@@ -1,6 +1,6 @@
 #include "cli/terminal/review/reading_aids.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -9,6 +9,8 @@
 
 #include "base/text.hpp"
 #include "cli/terminal/diff_view.hpp"
+#include "cli/terminal/problem_view.hpp"
+#include "review/problems.hpp"
 #include "review/reading/origins.hpp"
 
 namespace galley::cli {
@@ -18,15 +20,17 @@ constexpr size_t first_sites_limit = 8;
 constexpr const char* repeat_help =
     "y accept them all   n reject them all   s decide later   or type a note, to reject with it\n"
     "o ask about each in its file   l list the files   a number shows that file's hunks\n"
-    "w which call made this   a accept the rest of all files   q decide the rest later";
+    "c run the checks on what you have accepted   t send their failure to the agent\n"
+    "w which call made this   a accept the rest of all files   b back   q decide the rest later";
 
 /// A word such as "accept" must not be taken for a note, which would reject every hunk.
 std::string repeat_key_for(const std::string& answer) {
   static const std::map<std::string, std::string> keys = {
       {"accept", "y"}, {"yes", "y"},   {"drop", "n"},  {"no", "n"},   {"reject", "n"},
       {"later", "s"},  {"skip", "s"},  {"files", "l"}, {"list", "l"}, {"open", "o"},
-      {"quit", "q"},   {"why", "w"},   {"help", "?"},  {"all", "a"},  {"back", "?"},
-      {"edit", "?"},   {"split", "?"}, {"file", "?"},  {"undo", "?"}, {"check", "?"}};
+      {"quit", "q"},   {"why", "w"},   {"help", "?"},  {"all", "a"},  {"back", "b"},
+      {"edit", "?"},   {"split", "?"}, {"file", "?"},  {"undo", "b"}, {"check", "c"},
+      {"k", "b"}};
   const std::string word = lower_case(answer);
   if (const auto key = keys.find(word); key != keys.end()) return key->second;
   return word.size() == 1 ? word : answer;
@@ -62,39 +66,67 @@ AnswerSheet ReadingAids::make_sheet() const {
   return AnswerSheet(std::move(files));
 }
 
-bool ReadingAids::ask_about_repeats(AnswerSheet& sheet, const std::stop_token& stop) {
-  for (const review::RepeatedEdit& repeat : plan_.repeats) {
-    terminal_.paragraph();
-    terminal_.write(repeat.title, Style::bold);
-    terminal_.write("  " + repeat.extent(), Style::dim);
-    terminal_.end_line();
-    list_sites(repeat, first_sites_limit);
-    show_site(repeat.sites.front(), sheet, 1);
-    const NextStep next = ask_about(repeat, sheet, stop);
+bool ReadingAids::ask_about_repeats(AnswerSheet& sheet, ReviewChecks& checks,
+                                    const std::stop_token& stop) {
+  while (has_repeats_to_come()) {
+    const review::RepeatedEdit& repeat = plan_.repeats[next_repeat_];
+    show_repeat(repeat, sheet);
+    const NextStep next = ask_about(repeat, sheet, checks, stop);
     if (next == NextStep::leave) return false;
+    if (next == NextStep::go_on) ++next_repeat_;
     if (next == NextStep::accept_rest) {
+      answer_sites(repeat, sheet, changes::Answer{changes::Verdict::accept});
       sheet.accept_unseen();
-      break;
+      next_repeat_ = plan_.repeats.size();
     }
   }
   sheet.go_to_first_unanswered();
   return true;
 }
 
+bool ReadingAids::go_back() {
+  if (next_repeat_ == 0) return false;
+  --next_repeat_;
+  return true;
+}
+
+void ReadingAids::show_repeat(const review::RepeatedEdit& repeat, AnswerSheet& sheet) {
+  terminal_.paragraph();
+  terminal_.write(repeat.title, Style::bold);
+  terminal_.write("  " + repeat.extent(), Style::dim);
+  terminal_.end_line();
+  list_sites(repeat, first_sites_limit);
+  show_site(repeat.sites.front(), sheet, 1);
+  name_sites_with_errors(repeat);
+}
+
+/// A file that has no other change gets no question of its own, where its errors would show.
+void ReadingAids::name_sites_with_errors(const review::RepeatedEdit& repeat) {
+  std::vector<size_t> numbers;
+  for (size_t index = 0; index < repeat.sites.size(); ++index) {
+    if (!review::problems_of(review_, waiting_[repeat.sites[index].change]).problems.empty())
+      numbers.push_back(index + 1);
+  }
+  if (numbers.empty()) return;
+  terminal_.line(fmt::format("New errors in {}, which these numbers show: {}",
+                             count_of(numbers.size(), "file"), fmt::join(numbers, ", ")),
+                 Style::yellow);
+}
+
 ReadingAids::NextStep ReadingAids::ask_about(const review::RepeatedEdit& repeat, AnswerSheet& sheet,
-                                             const std::stop_token& stop) {
+                                             ReviewChecks& checks, const std::stop_token& stop) {
   const std::string prompt =
-      fmt::format("Accept all {}? [y,n,a,s,q,o,l,w,? or a note] ", repeat.extent());
+      fmt::format("Accept all {}? [y,n,a,s,q,o,b,l,w,? or a note] ", repeat.extent());
   const review::RepeatSite* shown = &repeat.sites.front();
   while (const auto typed = terminal_.ask(prompt, stop)) {
     const std::string key = repeat_key_for(*typed);
-    if (key == "q") break;
-    if (key == "o") return NextStep::go_on;
+    if (key == "q" || (key == "t" && checks.send_failures())) break;
     if (key == "a") return NextStep::accept_rest;
-    if (const auto answer = repeat_answer_for(key)) {
+    if (key == "b" && go_back()) return NextStep::go_back;
+    if (const auto answer = repeat_answer_for(key); answer || key == "o") {
       // The further lines of a pasted note would each reject what the user has not seen.
-      if (!answer->note.empty()) terminal_.set_input_aside();
-      answer_sites(repeat, sheet, *answer);
+      if (answer && !answer->note.empty()) terminal_.set_input_aside();
+      answer_sites(repeat, sheet, answer);
       return NextStep::go_on;
     }
     if (const size_t number = parse_count(key).value_or(0);
@@ -104,11 +136,11 @@ ReadingAids::NextStep ReadingAids::ask_about(const review::RepeatedEdit& repeat,
     } else if (key == "l") {
       list_sites(repeat, repeat.sites.size());
     } else if (key == "w") {
-      const FileAnswers& file = sheet.files()[sheet_positions_[shown->change]];
-      const review::Origins origins(review_, file.change());
-      terminal_.line(origins.of_hunk(file.stored_hunk(shown->hunks.front())));
-    } else {
-      terminal_.line(repeat_help, Style::dim);
+      show_site_origin(*shown);
+    } else if (key == "c") {
+      checks.check();
+    } else if (key != "t") {
+      terminal_.line(key == "b" ? "This is the first question." : repeat_help, Style::dim);
     }
   }
   return NextStep::leave;
@@ -129,25 +161,35 @@ void ReadingAids::list_sites(const review::RepeatedEdit& repeat, size_t limit) {
                    Style::dim);
 }
 
-// A file of a repeated edit keeps its mode, so its questions are its hunks until one is split.
-
 void ReadingAids::show_site(const review::RepeatSite& site, AnswerSheet& sheet, size_t hunk_limit) {
   const FileAnswers& file = sheet.opened_file(sheet_positions_[site.change]);
+  const std::vector<changes::Hunk> hunks = changes::hunks_of(review_.blobs(), file.change());
   terminal_.line(visible_line("In " + review_.paths().display(file.change().place) + ":"));
+  show_problem_summary(terminal_, review_, file.change());
   for (const size_t hunk : site.hunks | std::views::take(hunk_limit)) {
-    show_hunk(terminal_, file.shown_hunk(hunk));
+    show_hunk(terminal_, file.charsets().decode(hunks.at(hunk)));
+    show_hunk_problems(terminal_, review_, file.change(), hunks.at(hunk));
     mark_seen(site.change, std::vector{hunk});
   }
 }
 
+void ReadingAids::show_site_origin(const review::RepeatSite& site) {
+  const changes::Change& change = waiting_[site.change];
+  const changes::Hunk first = changes::hunks_of(review_.blobs(), change).at(site.hunks.front());
+  terminal_.line(review::Origins(review_, change).of_hunk(first));
+}
+
+/// Without an answer, each hunk is asked about in its file. One that the user has split or edited
+/// there is no longer part of the repeated edit.
 void ReadingAids::answer_sites(const review::RepeatedEdit& repeat, AnswerSheet& sheet,
-                               changes::Answer answer) const {
+                               std::optional<changes::Answer> answer) const {
   for (const auto& [change, hunks] : repeat.sites) {
-    std::vector<ReviewItem>& items = sheet.opened_file(sheet_positions_[change]).items();
-    for (const size_t hunk : hunks) {
+    for (ReviewItem& item : sheet.opened_file(sheet_positions_[change]).items()) {
+      if (!item.original || std::ranges::count(hunks, item.position) == 0) continue;
+      item.answer = answer;
+      item.is_answered_with_others = answer.has_value();
       // The model needs the note only once.
-      items.at(hunk).answer = {answer.verdict, std::exchange(answer.note, {})};
-      items.at(hunk).is_answered_with_others = true;
+      if (answer) answer->note.clear();
     }
   }
 }

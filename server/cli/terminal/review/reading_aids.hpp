@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/terminal/review/answer_sheet.hpp"
+#include "cli/terminal/review/review_checks.hpp"
 #include "cli/terminal/terminal.hpp"
 #include "review/reading/guide.hpp"
 
@@ -19,8 +20,12 @@ class ReadingAids {
 
   /// Has the changes in the order of reading, and the folded ones unopened.
   AnswerSheet make_sheet() const;
-  /// Asks once about each repeated edit. Returns false if the user leaves the review.
-  bool ask_about_repeats(AnswerSheet& sheet, const std::stop_token& stop);
+  /// Asks about each repeated edit that is still to come. Returns false if the user leaves the
+  /// review.
+  bool ask_about_repeats(AnswerSheet& sheet, ReviewChecks& checks, const std::stop_token& stop);
+  bool has_repeats_to_come() const { return next_repeat_ < plan_.repeats.size(); }
+  /// Has the last repeated edit that was asked about come again. False if there is none.
+  bool go_back();
 
   // These three are about the sheet's current question.
 
@@ -33,14 +38,17 @@ class ReadingAids {
   std::string remarks_on(const AnswerSheet& sheet, size_t file) const;
 
  private:
-  enum class NextStep : std::uint8_t { go_on, accept_rest, leave };
+  enum class NextStep : std::uint8_t { go_on, go_back, accept_rest, leave };
 
-  NextStep ask_about(const review::RepeatedEdit& repeat, AnswerSheet& sheet,
+  NextStep ask_about(const review::RepeatedEdit& repeat, AnswerSheet& sheet, ReviewChecks& checks,
                      const std::stop_token& stop);
+  void show_repeat(const review::RepeatedEdit& repeat, AnswerSheet& sheet);
+  void name_sites_with_errors(const review::RepeatedEdit& repeat);
+  void show_site_origin(const review::RepeatSite& site);
   void list_sites(const review::RepeatedEdit& repeat, size_t limit);
   void show_site(const review::RepeatSite& site, AnswerSheet& sheet, size_t hunk_limit);
   void answer_sites(const review::RepeatedEdit& repeat, AnswerSheet& sheet,
-                    changes::Answer answer) const;
+                    std::optional<changes::Answer> answer) const;
   void mark_seen(size_t change, const std::optional<std::vector<size_t>>& hunks);
 
   Terminal& terminal_;
@@ -52,6 +60,7 @@ class ReadingAids {
   const std::vector<review::SeenParts> seen_ = guide_.seen(review_, waiting_);
   /// For each of `waiting_`, its position in the sheet.
   std::vector<size_t> sheet_positions_;
+  size_t next_repeat_ = 0;
   bool can_store_marks_ = true;
 };
 
