@@ -16,7 +16,7 @@ namespace {
 constexpr size_t source_size_limit = size_t{1} << 20;
 constexpr size_t search_size_limit = size_t{64} << 20;
 constexpr size_t changed_file_limit = 200;
-constexpr size_t importer_limit = 20;
+constexpr size_t importer_limit = 40;
 constexpr size_t configured_file_limit = 40;
 constexpr size_t mentioning_file_limit = 50;
 constexpr size_t location_limit = 5000;
@@ -125,10 +125,15 @@ Texts Analysis::texts_to_check(const DraftState& draft) {
     const auto imports = [&changed = path](const std::string& other, const std::string& text) {
       return may_import(other, text, changed);
     };
-    for (const auto& [other, text] : is_new ? find_files(imports, importer_limit) : Texts()) {
+    // Those that the draft changes, now or later, are checked anyway and must not use up the limit.
+    for (const auto& [other, text] :
+         is_new ? find_files(imports, changed_file_limit + importer_limit) : Texts()) {
       known->second.insert(other);
     }
-    importers.insert(known->second.begin(), known->second.end());
+    for (const std::string& other : known->second) {
+      if (importers.size() < importer_limit && !draft.files.contains(other))
+        importers.insert(other);
+    }
   }
   for (const std::string& path : importers) {
     if (auto text = texts.contains(path) ? std::nullopt : read(path))
@@ -233,11 +238,13 @@ Answer Analysis::ask(const Query& query, const DraftState& draft) {
   const auto repeats = std::ranges::unique(answer.locations);
   answer.locations.erase(repeats.begin(), repeats.end());
   add_texts(answer, query, texts);
+  if (query.ask != Ask::references && query.ask != Ask::rename) return answer;
   for (const auto& [path, text] : texts) {
-    const bool finds_uses = query.ask == Ask::references || query.ask == Ask::rename;
-    if (finds_uses && !answer.texts.contains(path) && mentions(path, text))
-      answer.other_mentions.push_back(path);
+    if (!answer.texts.contains(path) && mentions(path, text)) answer.other_mentions.push_back(path);
   }
+  answer.may_miss_closed_uses = std::ranges::any_of(files_, [this](const auto& file) {
+    return server_.handles(file.first) && sandbox::is_within_any(file.first, closed_);
+  });
   return answer;
 }
 

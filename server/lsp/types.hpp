@@ -76,6 +76,8 @@ struct Answer {
   Texts texts;
   /// These files hold the name too, but none of the locations. A server can miss a use.
   std::vector<std::string> other_mentions;
+  /// The user's rules keep files from the server that may hold further uses.
+  bool may_miss_closed_uses = false;
   /// Markdown, for `hover`.
   std::string text;
   /// Says why there is no answer, if there is none.

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/text.hpp"
@@ -132,7 +133,9 @@ Analysis& Worker::analysis(const DraftState& draft, const std::stop_token& stop)
 /// Returns the reason as it may be shown.
 std::string Worker::fail(const std::string& reason, const std::stop_token& stop) {
   analysis_.reset();
-  std::string shown = visible_line(shorten(to_utf8(project_.mask(reason)), reason_limit));
+  std::string shown = shorten(to_utf8(project_.mask(reason)), reason_limit);
+  std::ranges::replace(shown, '\n', ' ');
+  shown = visible_line(shown);
   if (stop.stop_requested()) return shown;
   try {
     if (++failures_ == 1)

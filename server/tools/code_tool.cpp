@@ -104,16 +104,18 @@ std::optional<std::string> describe_place(const ToolContext& context, const Gran
       line + 1, shorten(shown, quoted_code_limit));
 }
 
-std::string describe_other_mentions(const ToolContext& context, const Grant& grant,
-                                    const std::vector<std::string>& paths) {
+std::string describe_missed_uses(const ToolContext& context, const Grant& grant,
+                                 const lsp::Answer& answer) {
+  std::string closed =
+      answer.may_miss_closed_uses ? "\nFiles that are closed to you were not searched." : "";
   std::vector<std::string> names;
-  for (const std::string& path : paths) {
+  for (const std::string& path : answer.other_mentions) {
     if (grant.may_show(policy::Act::search, path))
       names.push_back(context.jail.display(context.jail.resolve(path, sandbox::Intent::read)));
   }
-  if (names.empty()) return "";
-  return fmt::format("\nThe server does not take the same name for this symbol in: {}",
-                     fmt::join(names, ", "));
+  if (names.empty()) return closed;
+  return fmt::format("\nThe server does not take the same name for this symbol in: {}{}",
+                     fmt::join(names, ", "), closed);
 }
 
 Result list_places(const ToolContext& context, const Grant& grant, const lsp::Answer& answer) {
@@ -128,7 +130,7 @@ Result list_places(const ToolContext& context, const Grant& grant, const lsp::An
   }
   if (count > listed_places_limit)
     text += fmt::format("and {} more\n", count - listed_places_limit);
-  text += describe_other_mentions(context, grant, answer.other_mentions);
+  text += describe_missed_uses(context, grant, answer);
   return {.text = count == 0 ? "The language server found nothing." : text,
           .summary = count_of(count, "place")};
 }
@@ -199,8 +201,8 @@ Action prepare_rename(ToolContext& context, const lsp::Query& query) {
       .card = Card{Kind::edit, fmt::format("Rename {} to {}", query.symbol, query.new_name), first},
       .request = policy::Request{policy::Act::write, first},
       .run =
-          [files, others = answer.other_mentions, &context](const Grant& grant) {
-            const std::string remark = describe_other_mentions(context, grant, others);
+          [files, answer, &context](const Grant& grant) {
+            const std::string remark = describe_missed_uses(context, grant, answer);
             Result result = run_rename(context, files);
             result.text += remark;
             return result;

@@ -59,6 +59,10 @@ function publish({ uri, version }, text) {
     severity: word === "style" && !isStrict ? 2 : 1,
     message: messageFor(word),
   }));
+  for (const { word, range } of matches(text, /import (\w+)/g)) {
+    if (!fs.readFileSync(`${root}/${word}.fake`, "utf8").includes("def"))
+      diagnostics.push({ range, message: `${word} defines nothing` });
+  }
   const params = { uri, diagnostics, version: fault === "versionless" ? undefined : version };
   const message = { method: "textDocument/publishDiagnostics", params };
   if (text.includes("hold") && !isReleased) held.push(message);
@@ -80,7 +84,7 @@ function find(pattern) {
   return names.flatMap((name) => {
     const uri = pathToFileURL(`${root}/${name}`).href;
     const shown = [...open].find(([other]) => fileURLToPath(other) === `${root}/${name}`);
-    const text = shown?.[1] ?? fs.readFileSync(`${root}/${name}`, "utf8");
+    const text = shown?.[1] ?? attempt(() => fs.readFileSync(`${root}/${name}`, "utf8"));
     return matches(text, new RegExp(pattern, "g")).map(({ range }) => ({ uri, range }));
   });
 }

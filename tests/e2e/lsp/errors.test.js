@@ -45,6 +45,19 @@ scenario("a moved file keeps its old errors, and bypass mode hears of new ones",
   assert.equal(world.read("b.fake"), "bad new\ntwo\nbad old\n");
 });
 
+scenario("importers that have changed do not crowd out the others", async (world) => {
+  withServers(world, fakeServer());
+  const edited = Array.from({ length: 45 }, (_, index) => [`a${index}.fake`, "import lib\n"]);
+  world.commit({
+    ...Object.fromEntries(edited),
+    "lib.fake": "def one\n",
+    "z.fake": "import lib\n",
+  });
+  const results = await world.run([sh("echo | tee -a a*.fake > lib.fake")]);
+  assert.equal(world.waiting.length, 46);
+  assert.match(results[0], /and 26 more/);
+});
+
 scenario("a server only reads, and what it says is masked and stays text", async (world) => {
   withServers(world, `${fakeServer()}[permissions]\ndeny = ["file_read(closed.fake)"]\n`);
   world.commit({ ".env": "API_TOKEN=zq81hfk29dl0asm3\n", "a.fake": "" });

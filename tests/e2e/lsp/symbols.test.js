@@ -29,16 +29,22 @@ scenario("a rename waits for review, and keeps BOM and CRLF", async (world) => {
   }
 });
 
-for (const [rule, refusal, found] of [
-  ["file_write(a.fake)", /Nothing changed, because of .*a.fake/, /a.fake:1/],
-  ["file_read(a.fake)", /closed to you/, /found nothing/],
-]) {
-  scenario(`a rename changes no file if ${rule} is denied`, async (world) => {
-    withServers(world, `${fakeServer()}[permissions]\ndeny = ["${rule}"]\n`);
-    world.commit(FILES);
-    const results = await world.run([ask("rename", { new_name: "x" }), ask("definition")]);
-    assert.match(results[0], refusal);
-    assert.match(results[1], found);
-    assert.deepEqual(world.waiting, []);
-  });
-}
+scenario("a rename changes no file if one may not be written", async (world) => {
+  withServers(world, `${fakeServer()}[permissions]\ndeny = ["file_write(a.fake)"]\n`);
+  world.commit(FILES);
+  const results = await world.run([ask("rename", { new_name: "x" }), ask("definition")]);
+  assert.match(results[0], /Nothing changed, because of .*a.fake/);
+  assert.match(results[1], /a.fake:1/);
+  assert.deepEqual(world.waiting, []);
+});
+
+scenario("a rename leaves out a file that may not be read, and says so", async (world) => {
+  withServers(world, `${fakeServer()}[permissions]\ndeny = ["file_read(a.fake)"]\n`);
+  world.commit(FILES);
+  const results = await world.run([ask("definition"), ask("rename", { new_name: "x" })]);
+  assert.match(results[0], /found nothing/);
+  assert.match(
+    results[1],
+    /^Renamed it:\nb é.fake: 2 places\nFiles that are closed to you were not/,
+  );
+});

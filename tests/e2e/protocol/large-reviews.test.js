@@ -157,8 +157,8 @@ scenario("a repeated edit is checked, gone back to, and rejected with a note", a
   assert.match(screens[7], /New errors in 1 file, which these numbers show: 20/);
   assert.match(screens[8], /\+bad newName[^]*! line 1: newName is bad/);
   assert.equal(world.read(SOURCES[0]), second("x0 = newName(0);\n"));
-  assert.deepEqual(world.waiting, []);
   await world.run([], "-c");
+  assert.deepEqual(world.waiting, []);
   assert.equal(world.lastRequest().split("keep that word").length, 2);
 });
 
