@@ -76,10 +76,10 @@ onEachDraft("the user's build is not taken for one of a guest's edits", async (w
   await guest.followsUser();
   await guest.run("echo guest > a");
   await world.galley("status");
-  world.sh("sleep 0.05; make -s");
+  world.sh("sleep 0.05; make -rs");
   await guest.sees("cat a.o", TEXT);
   await guest.followsUser();
-  await guest.sees("make -s; cat a.o", "guest\n");
+  await guest.sees("make -rs; cat a.o", "guest\n");
 });
 
 onEachDraft("a guest can rewrite or revert a line that it has read", async (world, guest) => {
