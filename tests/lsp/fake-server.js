@@ -1,6 +1,6 @@
-// A language server for a made-up language. A line with `bad WORD` is an error, and `def WORD`
-// defines a symbol. Its argument names a fault, and a line with `hold` delays its errors until the
-// project has a file called `go`.
+// A language server for a made-up language. A line with `bad WORD` is an error, `def WORD` defines
+// a symbol, and `import NAME` is an error unless that file defines one. Its argument names a fault,
+// and a line with `hold` delays its errors until the project has a file called `go`.
 import fs from "node:fs";
 import path from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -52,6 +52,11 @@ function messageFor(word) {
   return word === "escape" ? "\x1b[2Jgone" : `${word} is bad`;
 }
 
+function textOf(name) {
+  const shown = [...open].find(([uri]) => fileURLToPath(uri) === `${root}/${name}`);
+  return shown?.[1] ?? attempt(() => fs.readFileSync(`${root}/${name}`, "utf8"));
+}
+
 function publish({ uri, version }, text) {
   open.set(uri, text);
   const diagnostics = matches(text, /bad (\w+)/g).map(({ word, range }) => ({
@@ -60,7 +65,7 @@ function publish({ uri, version }, text) {
     message: messageFor(word),
   }));
   for (const { word, range } of matches(text, /import (\w+)/g)) {
-    if (!fs.readFileSync(`${root}/${word}.fake`, "utf8").includes("def"))
+    if (!textOf(`${word}.fake`).includes("def"))
       diagnostics.push({ range, message: `${word} defines nothing` });
   }
   const params = { uri, diagnostics, version: fault === "versionless" ? undefined : version };
@@ -83,9 +88,7 @@ function find(pattern) {
     .filter((name) => name.endsWith(".fake") && name !== "missed.fake");
   return names.flatMap((name) => {
     const uri = pathToFileURL(`${root}/${name}`).href;
-    const shown = [...open].find(([other]) => fileURLToPath(other) === `${root}/${name}`);
-    const text = shown?.[1] ?? attempt(() => fs.readFileSync(`${root}/${name}`, "utf8"));
-    return matches(text, new RegExp(pattern, "g")).map(({ range }) => ({ uri, range }));
+    return matches(textOf(name), new RegExp(pattern, "g")).map(({ range }) => ({ uri, range }));
   });
 }
 

@@ -24,3 +24,19 @@ journey("a repeated edit is one row and one decision", async (world, start) => {
   await nvim.sees("3 changes");
   assert.equal(world.read(SOURCES[19]), "x19 = newName(19);\n");
 });
+
+journey("rejecting a repeated edit leaves the other hunks", async (world, start) => {
+  world.commit(PROJECT);
+  world.configure(AUTO);
+  const nvim = await start({ columns: 100, lines: 30 });
+  await nvim.run([sh(RENAME)]);
+  await nvim.review(/▸ Replace "oldName"/);
+  await nvim.sees("hunk 1/1");
+  await nvim.keys("<CR><C-w>kgo");
+  await nvim.sees("▾ Replace");
+  await nvim.confirm("r", "Reject 21 hunks in 21 files?");
+  await nvim.sees("3 changes");
+  await world.galley("land");
+  assert.equal(world.read("src/mixed.js"), MIXED.replace("= 1", "= 2"));
+  assert.equal(world.read(SOURCES[19]), PROJECT[SOURCES[19]]);
+});

@@ -108,7 +108,12 @@ scenario("a server cannot quote what a rule keeps from the model", async (world)
 });
 
 scenario("the errors that new settings cause are new, and /diff shows errors", async (world) => {
-  withServers(world, fakeServer().replace('".fake"', '".ts"'));
+  withServers(
+    world,
+    `${fakeServer().replace('".fake"', '".ts"')}[sandbox]\nhide = ["${world.path("key")}"]\n`,
+  );
+  // This error would count as new if the run on the user's files could read what is hidden.
+  world.commit({ key: "private", includes: "key", "c.ts": "bad quote\n" });
   world.commit({ "tsconfig.json": "{}\n", "a.ts": "bad old\nbad style\n", "b.ts": "bad old\n" });
   const editor = await Editor.open(world, { mode: "draft" });
   editor.postponeReviews();
