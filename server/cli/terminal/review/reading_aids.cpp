@@ -117,7 +117,7 @@ ReadingAids::NextStep ReadingAids::ask_about(const review::RepeatedEdit& repeat,
                                              ReviewChecks& checks, const std::stop_token& stop) {
   const std::string prompt =
       fmt::format("Accept all {}? [y,n,a,s,q,o,b,l,w,? or a note] ", repeat.extent());
-  const review::RepeatSite* shown = &repeat.sites.front();
+  size_t shown = 0;
   while (const auto typed = terminal_.ask(prompt, stop)) {
     const std::string key = repeat_key_for(*typed);
     if (key == "q" || (key == "t" && checks.send_failures())) break;
@@ -129,21 +129,26 @@ ReadingAids::NextStep ReadingAids::ask_about(const review::RepeatedEdit& repeat,
       answer_sites(repeat, sheet, answer);
       return NextStep::go_on;
     }
-    if (const size_t number = parse_count(key).value_or(0);
-        number > 0 && number <= repeat.sites.size()) {
-      shown = &repeat.sites[number - 1];
-      show_site(*shown, sheet, shown->hunks.size());
-    } else if (key == "l") {
-      list_sites(repeat, repeat.sites.size());
-    } else if (key == "w") {
-      show_site_origin(*shown);
-    } else if (key == "c") {
-      checks.check();
-    } else if (key != "t") {
-      terminal_.line(key == "b" ? "This is the first question." : repeat_help, Style::dim);
-    }
+    if (key == "c") checks.check();
+    if (key != "c" && key != "t") show_more(repeat, sheet, key, shown);
   }
   return NextStep::leave;
+}
+
+/// Acts on a key that decides nothing. `shown` is the file whose hunks were shown last.
+void ReadingAids::show_more(const review::RepeatedEdit& repeat, AnswerSheet& sheet,
+                            const std::string& key, size_t& shown) {
+  const size_t number = parse_count(key).value_or(0);
+  if (number > 0 && number <= repeat.sites.size()) {
+    shown = number - 1;
+    show_site(repeat.sites[shown], sheet, repeat.sites[shown].hunks.size());
+  } else if (key == "l") {
+    list_sites(repeat, repeat.sites.size());
+  } else if (key == "w") {
+    show_site_origin(repeat.sites[shown]);
+  } else {
+    terminal_.line(key == "b" ? "This is the first question." : repeat_help, Style::dim);
+  }
 }
 
 void ReadingAids::list_sites(const review::RepeatedEdit& repeat, size_t limit) {

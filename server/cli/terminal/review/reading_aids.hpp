@@ -43,6 +43,8 @@ class ReadingAids {
   NextStep ask_about(const review::RepeatedEdit& repeat, AnswerSheet& sheet, ReviewChecks& checks,
                      const std::stop_token& stop);
   void show_repeat(const review::RepeatedEdit& repeat, AnswerSheet& sheet);
+  void show_more(const review::RepeatedEdit& repeat, AnswerSheet& sheet, const std::string& key,
+                 size_t& shown);
   void name_sites_with_errors(const review::RepeatedEdit& repeat);
   void show_site_origin(const review::RepeatSite& site);
   void list_sites(const review::RepeatedEdit& repeat, size_t limit);
