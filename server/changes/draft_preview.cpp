@@ -37,7 +37,10 @@ Preview Draft::preview(const std::vector<Decision>& decisions) {
   const UnitMaker maker(*backend_, blobs(), *tracker_, true);
   std::vector<Unit> units;
   for (const Outcome& outcome : preview.outcomes) {
-    const bool is_written = outcome.landed() && outcome.decision.change.kind != ChangeKind::git;
+    const Change& change = outcome.decision.change;
+    const bool is_written =
+        outcome.landed() && (change.kind != ChangeKind::git ||
+                             git_changes_->can_land_with(change, preview.outcomes, waiting));
     units.push_back(is_written ? maker.accepted(outcome.decision) : Unit());
   }
   const LandingPlan plan = storage_.lander().plan(units);

@@ -52,18 +52,37 @@ std::string digest_of_landing(const std::vector<changes::FileChange>& files) {
   return changes::hash_of(fmt::to_string(fmt::join(parts, "\n")));
 }
 
+std::string shown_name_of(const changes::Change& change, const sandbox::PathNames& paths) {
+  return visible_line(to_utf8(paths.display(change.shown_place())));
+}
+
+std::string short_list_of(std::vector<std::string> names) {
+  if (names.size() > subject_name_limit) {
+    const size_t unlisted = names.size() - subject_name_limit;
+    names.resize(subject_name_limit);
+    names.push_back(fmt::format("{} more", unlisted));
+  }
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
 std::string subject_of(const Decisions& decisions, const sandbox::PathNames& paths) {
   if (decisions.empty()) return "your files alone";
   std::vector<std::string> names;
   for (const Decision& decision : decisions) {
-    if (names.size() == subject_name_limit) {
-      names.push_back(fmt::format("{} more", decisions.size() - subject_name_limit));
-      break;
-    }
-    const std::string name = visible_line(to_utf8(paths.display(decision.change.shown_place())));
+    const std::string name = shown_name_of(decision.change, paths);
     names.push_back(accepts_all_of(decision) ? name : "part of " + name);
   }
-  return fmt::to_string(fmt::join(names, ", "));
+  return short_list_of(std::move(names));
+}
+
+/// A review also lists the changes that land only by name, so the subject must not claim them.
+std::string subject_of_whole_draft(const review::LandingChoice& whole,
+                                   const sandbox::PathNames& paths) {
+  std::vector<std::string> names;
+  for (const changes::Change& change : whole.left_out) {
+    if (change.needs_review()) names.push_back(shown_name_of(change, paths));
+  }
+  return names.empty() ? "all changes" : "all changes except " + short_list_of(std::move(names));
 }
 
 changes::Preview preview_without_obstacles(review::Review& review, const Decisions& accepted) {
@@ -111,9 +130,10 @@ Checker::Checker(review::Review& review, const Decisions& decisions)
   }
   run_.landing = digest_of_landing(files_);
   run_.selection = digest_of_selection(review, accepted);
-  run_.is_of_whole_draft = run_.selection == digest_of_selection(review, whole_draft(review));
+  const review::LandingChoice whole = review::Selection(review, {}).choose_for_landing(false);
+  run_.is_of_whole_draft = run_.selection == digest_of_selection(review, whole.decisions);
   const bool is_all = run_.is_of_whole_draft && !accepted.empty();
-  run_.subject = is_all ? "all changes" : subject_of(accepted, paths_);
+  run_.subject = is_all ? subject_of_whole_draft(whole, paths_) : subject_of(accepted, paths_);
   for (const config::Check& check : environment_.config.checks) {
     run_.results.push_back({check.name, check.command, check.folder});
   }
@@ -186,12 +206,26 @@ std::optional<Run> current_run(review::Review& review, const Decisions* decision
     const bool has_run = found != run->results.end();
     Result& result =
         results.emplace_back(has_run ? *found : Result{check.name, check.command, check.folder});
-    const bool has_verdict = result.state == State::passed || result.state == State::failed;
-    if (!has_run || (has_verdict && !holds)) result.state = State::out_of_date;
+    if (!has_run || (result.has_verdict() && !holds)) result.state = State::out_of_date;
   }
   if (results.empty()) return std::nullopt;
   run->results = std::move(results);
   return run;
+}
+
+std::optional<Run> current_run_on_whole_draft(review::Review& review) {
+  std::optional<Run> run = current_run(review);
+  if (!run || run->selection == digest_of_selection(review, whole_draft(review))) return run;
+  for (Result& result : run->results) {
+    if (result.has_verdict()) result.state = State::out_of_date;
+  }
+  return run;
+}
+
+void require_still_current(review::Review& review, const Decisions& decisions) {
+  if (current_run(review, &decisions).value_or(Run()).has(State::out_of_date))
+    throw Error(
+        "That is out of date already: the draft, a check or one of your files has changed.");
 }
 
 void require_passed(review::Review& review, const Decisions& decisions) {

@@ -52,6 +52,12 @@ Decisions whole_draft(review::Review& review);
 /// `decisions`, that includes a run on any other selection.
 std::optional<Run> current_run(review::Review& review, const Decisions* decisions = nullptr);
 
+/// The same, for `whole_draft`.
+std::optional<Run> current_run_on_whole_draft(review::Review& review);
+
+/// Throws if something has changed while the checks on `decisions` ran.
+void require_still_current(review::Review& review, const Decisions& decisions);
+
 /// Throws, saying why, unless the latest run has passed on exactly what `decisions` would land now.
 void require_passed(review::Review& review, const Decisions& decisions);
 

@@ -30,6 +30,8 @@ struct Result {
   std::string output;
   std::int64_t milliseconds = 0;
   Baseline baseline = Baseline::unknown;
+
+  bool has_verdict() const { return state == State::passed || state == State::failed; }
 };
 
 struct Run {

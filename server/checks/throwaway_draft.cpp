@@ -4,10 +4,10 @@
 
 #include "base/text.hpp"
 #include "changes/tracking/view_writer.hpp"
-#include "checks/home_copy.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "process/bounded_output.hpp"
 #include "process/program.hpp"
+#include "workspace/draft_home.hpp"
 
 namespace galley::checks {
 namespace {
@@ -18,12 +18,11 @@ constexpr size_t kept_output_part = size_t{6} * 1024;
 std::shared_ptr<sandbox::PrivateHome> home_for(const Environment& environment,
                                                const std::stop_token& stop) {
   if (environment.session.is_temporary) return nullptr;
-  const auto user = sandbox::UserFolders::from_environment();
-  const std::vector<std::string>& roots = environment.session.roots;
-  auto home = std::make_shared<sandbox::PrivateHome>(
-      sandbox::join(user.galley_state, "homes"), roots,
-      sandbox::ToolFolders::find(user, sandbox::current_environment(), roots));
-  copy_from_earlier_homes(*home, stop);
+  const size_t number =
+      workspace::homes_used_by(environment.draft_folder).value_or(workspace::UsedHomes()).last;
+  auto home = workspace::open_private_home(environment.session.roots,
+                                           {.number = number, .takes_spare = true});
+  workspace::fill_home(*home, number, stop);
   return home;
 }
 

@@ -6,8 +6,9 @@
 #include <filesystem>
 #include <mutex>
 
-#include "checks/home_copy.hpp"
+#include "changes/draft_lock.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "workspace/draft_home.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::session {
@@ -88,9 +89,11 @@ std::shared_ptr<OpenWorkspace> OpenWorkspace::open_copy(const Options& options,
 OpenWorkspace::OpenWorkspace(const Options& options, const std::string& draft_id)
     : roots_(choose_roots(options)),
       first_config_(workspace::load_config(roots_, options.overrides)),
-      home_(open_home(options)),
+      home_(open_home(options, draft_id)),
       workspace_(draft_id, roots_, draft_settings(), options.agent.editor),
-      runtime_(workspace_, {first_config_, options.overrides, home_, options.launcher}) {}
+      runtime_(workspace_, {first_config_, options.overrides, home_, options.launcher}) {
+  if (home_) workspace::remember_home(workspace_.draft_folder(), *home_);
+}
 
 std::vector<std::string> OpenWorkspace::choose_roots(const Options& options) {
   if (options.location == Location::temporary) return {temporary_.emplace().path()};
@@ -99,14 +102,19 @@ std::vector<std::string> OpenWorkspace::choose_roots(const Options& options) {
   return checked_roots(options.roots);
 }
 
-std::shared_ptr<sandbox::PrivateHome> OpenWorkspace::open_home(const Options& options) const {
+std::shared_ptr<sandbox::PrivateHome> OpenWorkspace::open_home(const Options& options,
+                                                               const std::string& draft_id) const {
   if (temporary_) return nullptr;
-  auto home = std::make_shared<sandbox::PrivateHome>(
-      sandbox::join(user_.galley_state, "homes"), roots_,
-      sandbox::ToolFolders::find(user_, sandbox::current_environment(), roots_));
-  const bool is_wanted = options.fills_new_home || options.origin == Origin::fork_with_own_draft;
-  if (is_wanted && !std::filesystem::exists(home->files()))
-    checks::copy_from_earlier_homes(*home, {});
+  const bool is_copy = options.origin == Origin::fork_with_own_draft;
+  workspace::UsedHomes used;
+  if (is_copy || !draft_id.empty()) {
+    store::Database database = store::open();
+    const std::string known = is_copy ? find_session(database, options.source).draft_id : draft_id;
+    used = workspace::homes_used_by(changes::folder_of_draft(database, known)).value_or(used);
+  }
+  auto home = workspace::open_private_home(roots_, {.number = used.first});
+  if (is_copy || (options.fills_new_home && !std::filesystem::exists(home->files())))
+    workspace::fill_home(*home, used.last, {});
   return home;
 }
 

@@ -32,7 +32,8 @@ class OpenWorkspace {
 
  private:
   std::vector<std::string> choose_roots(const Options& options);
-  std::shared_ptr<sandbox::PrivateHome> open_home(const Options& options) const;
+  std::shared_ptr<sandbox::PrivateHome> open_home(const Options& options,
+                                                  const std::string& draft_id) const;
   changes::DraftSettings draft_settings() const;
 
   const sandbox::UserFolders user_ = sandbox::UserFolders::from_environment();

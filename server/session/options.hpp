@@ -51,7 +51,7 @@ struct Options {
   std::optional<CarriedSettings> carried;
   /// See `SessionRecord`.
   bool is_minor = false;
-  /// A private home that has never been used starts with the caches of the project's others.
+  /// A private home that has never been used starts with the caches of the project's first.
   bool fills_new_home = false;
   /// Each is `section.key=value`.
   std::vector<std::string> overrides;

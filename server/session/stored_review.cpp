@@ -55,7 +55,24 @@ class StoredReview final : private StoredParts, public review::LocalReview {
   }
 };
 
+changes::DraftSettings settings_of_new_draft(const std::string& root) {
+  changes::DraftSettings settings = settings_if_configured(root);
+  settings.layers = sandbox::layers_for({root}, sandbox::UserFolders::from_environment());
+  return settings;
+}
+
+class EmptyReview final : private StoredParts, public review::LocalReview {
+ public:
+  explicit EmptyReview(const std::string& root)
+      : StoredParts{{"", {root}, settings_of_new_draft(root), nullptr}},
+        LocalReview(own_workspace, own_conversation) {}
+};
+
 }  // namespace
+
+std::unique_ptr<review::Review> open_empty_review(const std::string& folder) {
+  return std::make_unique<EmptyReview>(checked_roots({folder}).front());
+}
 
 std::unique_ptr<review::Review> open_review(const SessionRecord& record) {
   const std::string folder = changes::folder_of_draft(store::open(), record.draft_id);

@@ -10,4 +10,7 @@ namespace galley::session {
 /// conversation or configuration, so that nothing can keep the user from their draft.
 std::unique_ptr<review::Review> open_review(const SessionRecord& record);
 
+/// Opens the review of a new draft of a folder, which has no changes and ends with the review.
+std::unique_ptr<review::Review> open_empty_review(const std::string& folder);
+
 }  // namespace galley::session

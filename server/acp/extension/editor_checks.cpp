@@ -25,6 +25,12 @@ std::optional<checks::Decisions> selection_in(const extension::ChecksRequest& re
   return joined;
 }
 
+/// No marks stand for all changes, so a run on only some of them is then out of date.
+std::optional<checks::Run> run_on(review::Review& review, const checks::Decisions* marked) {
+  return marked != nullptr ? checks::current_run(review, marked)
+                           : checks::current_run_on_whole_draft(review);
+}
+
 extension::CheckResult view_of_result(const checks::Result& result) {
   return {.name = result.name,
           .command = visible_line(to_utf8(result.command)),
@@ -62,7 +68,7 @@ extension::Checks EditorChecks::answer(review::Review& review,
       checks::save_suggestions(review, checks::suggest_checks(checks::environment_of(review)));
       break;
     case ChecksAction::send:
-      checks::send_failures(review, checks::current_run(review, decisions).value_or(checks::Run()));
+      checks::send_failures(review, run_on(review, decisions).value_or(checks::Run()));
       break;
     case ChecksAction::verify:
       checks::require_passed(review, chosen ? *chosen : checks::whole_draft(review));
@@ -99,7 +105,7 @@ extension::Checks EditorChecks::describe(review::Review& review,
   std::optional<checks::Run> run = checks::load_run(checks::draft_folder_of(review));
   described.is_running = described.is_running || (run && run->is_running);
   // The client keeps asking while they run, which must not walk the user's files each time.
-  if (!described.is_running) run = checks::current_run(review, decisions);
+  if (!described.is_running) run = run_on(review, decisions);
   described.failure = failure_.update([](std::string& text) { return std::exchange(text, ""); });
   if (!run) {
     describe_configured(described, checks::environment_of(review));

@@ -35,7 +35,12 @@ class GitChanges {
   /// it.
   void prepare_landing(std::vector<Outcome>& outcomes, const std::vector<Change>& waiting,
                        bool is_unasked);
-  /// Does only what that does about stashes.
+  /// Whether all that some git data holds lands with `outcomes`.
+  bool can_land_with(const Change& git, const std::vector<Outcome>& outcomes,
+                     const std::vector<Change>& waiting) {
+    return !missing_part(git, outcomes, waiting);
+  }
+  /// Does only what `prepare_landing` does about stashes.
   void keep_all_stashed_work(std::vector<Outcome>& outcomes, const std::vector<Change>& waiting);
 
  private:

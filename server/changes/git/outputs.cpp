@@ -93,6 +93,10 @@ bool Outputs::is_output_folder(const std::string& path) {
          real_.stat(path).kind == Kind::folder && !holds_tracked_files(path, true, Time());
 }
 
+bool Outputs::is_output_file(const std::string& path) {
+  return real_rules_.ignores(path, false) && !holds_tracked_files(path, true, Time());
+}
+
 bool Outputs::holds_tracked_files(const std::string& path, bool exists, Time untracked_at) {
   const auto& repository = repository_around(std::string(sandbox::parent_of(path)));
   if (!repository) return false;

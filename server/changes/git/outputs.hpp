@@ -20,8 +20,8 @@ class Outputs {
   std::optional<std::string> output_group(const std::string& path, Time untracked_at = {});
   /// Whether a path is a real folder that git ignores, and that holds no tracked file.
   bool is_output_folder(const std::string& path);
-  /// Whether git's rules ignore a real file, tracked or not.
-  bool ignores_file(const std::string& path) { return real_rules_.ignores(path, false); }
+  /// Whether git ignores a real file, and does not track it.
+  bool is_output_file(const std::string& path);
   /// Makes later calls see changed ignore rules and indexes.
   void refresh();
 

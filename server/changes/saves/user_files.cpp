@@ -140,7 +140,8 @@ void UserFiles::for_each(const RealSnapshot::Visitor& visit) const {
 void UserFiles::for_each_source(const RealSnapshot::Visitor& visit) const {
   walk([&](const Place& place, const FileState& state) {
     if (state.stat.kind == Kind::folder || is_git_data(place) || is_hidden(place)) return;
-    if (!is_ignored_(place, false)) visit(place, state);
+    const bool holds_settings = sandbox::name_of(place.path).starts_with(".env");
+    if (holds_settings || !is_ignored_(place, false)) visit(place, state);
   });
 }
 

@@ -119,7 +119,7 @@ bool Discovery::is_ordinary(const Place& place) {
 
 bool Discovery::is_ignored(const Place& place, bool is_folder) {
   Outputs& outputs = outputs_[place.layer];
-  return is_folder ? outputs.is_output_folder(place.path) : outputs.ignores_file(place.path);
+  return is_folder ? outputs.is_output_folder(place.path) : outputs.is_output_file(place.path);
 }
 
 bool Discovery::track(const Place& place, Role role, std::string group) {

@@ -37,6 +37,7 @@ Json encode_attempt(const session::AttemptSummary& summary) {
           {"state", summary.state},
           {"failure", attempt.failure.empty() ? Json() : Json(attempt.failure)},
           {"picked", attempt.is_picked},
+          {"landed", attempt.has_landed},
           {"files", std::move(files)},
           {"added", summary.lines.added},
           {"removed", summary.lines.removed},
@@ -126,8 +127,7 @@ int pick_attempt(const AttemptsOptions& options) {
   store::Database database = store::open();
   session::pick_attempt(database, picked);
   Terminal terminal;
-  terminal.line(fmt::format("Picked attempt {}, which is session {}. The others are kept.",
-                            picked.number, picked.session_id));
+  terminal.line(session::describe_pick(contest, picked));
   const std::string which = options.session_id.empty() ? "" : " --session " + picked.session_id;
   terminal.line(fmt::format("Go on with galley diff{0}, galley land{0} or galley{1}.", which,
                             which.empty() ? " -c" : which),

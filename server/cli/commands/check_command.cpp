@@ -8,21 +8,45 @@
 #include "cli/terminal/interrupts.hpp"
 #include "cli/terminal/review/review_checks.hpp"
 #include "review/selection.hpp"
+#include "session/attempts/attempt_store.hpp"
 #include "session/stored_review.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::cli {
 namespace {
 
-int save_suggested_checks(const session::SessionRecord& record) {
-  const std::string reason = workspace::read_only_reason(workspace::load_config({record.folder}));
+int save_suggested_checks(review::Review& review) {
+  const checks::Environment environment = checks::environment_of(review);
+  const std::string reason = workspace::read_only_reason(environment.config);
   if (!reason.empty()) throw Error("{}", reason);
-  const CommandReview review(session::open_review(record));
-  const auto suggestions = checks::suggest_checks(checks::environment_of(*review));
+  const auto suggestions = checks::suggest_checks(environment);
   Terminal terminal;
-  terminal.line(checks::save_suggestions(*review, suggestions));
+  terminal.line(checks::save_suggestions(review, suggestions));
   terminal.line(checks::text_of(suggestions));
   return 0;
+}
+
+/// Lets the user set up the checks, and try them on their own files, before the first session.
+int check_without_session(const DraftOptions& options) {
+  const auto review = session::open_empty_review(std::filesystem::current_path());
+  if (options.saves_checks) return save_suggested_checks(*review);
+  const Interrupts interrupts;
+  Terminal terminal;
+  offer_suggestions(terminal, *review, interrupts.token());
+  checks::Checker checker(*review, {});
+  const bool has_passed = run_and_show(terminal, checker, interrupts.token()).has_passed();
+  if (interrupts.token().stop_requested()) return interrupted_status;
+  if (!has_passed) return 1;
+  checks::require_still_current(*review, {});
+  return 0;
+}
+
+bool needs_no_session(const DraftOptions& options) {
+  if (!options.session_id.empty() || !options.paths.empty() || options.sends_failures) return false;
+  store::Database database = store::open();
+  const std::string here = std::filesystem::current_path();
+  if (session::awaits_pick(database, here)) return options.saves_checks;
+  return !session::latest_session(database, here);
 }
 
 int send_failed_checks(const session::SessionRecord& record) {
@@ -61,12 +85,18 @@ CheckedChoice check_choice(const DraftOptions& options, const std::stop_token& s
 }
 
 int check_changes(const DraftOptions& options) {
-  if (options.saves_checks) return save_suggested_checks(find_record(options.session_id));
-  if (options.sends_failures) return send_failed_checks(find_record(options.session_id));
+  if (needs_no_session(options)) return check_without_session(options);
+  const session::SessionRecord record = find_record(options.session_id);
+  if (options.saves_checks)
+    return save_suggested_checks(*CommandReview(session::open_review(record)));
+  if (options.sends_failures) return send_failed_checks(record);
   const Interrupts interrupts;
-  const bool has_passed = check_choice(options, interrupts.token()).has_passed;
+  const CheckedChoice checked = check_choice(options, interrupts.token());
   if (interrupts.token().stop_requested()) return interrupted_status;
-  return has_passed ? 0 : 1;
+  if (!checked.has_passed) return 1;
+  checks::require_still_current(*CommandReview(session::open_review(record)),
+                                checked.choice.decisions);
+  return 0;
 }
 
 }  // namespace galley::cli

@@ -26,14 +26,17 @@ Attempt attempt_in(const store::Row& row) {
                     .output = row.integer(8),
                     .cost = static_cast<double>(row.integer(9)) / stored_units_per_dollar,
                     .priced_tokens = row.integer(10)},
-          .is_picked = row.integer(11) != 0};
+          .is_picked = row.integer(11) != 0,
+          .has_landed = row.integer(12) != 0};
 }
 
 std::vector<Attempt> latest_contest_where(store::Database& database, const char* condition,
                                           const std::string& value) {
   const std::string sql = fmt::format(R"(
       SELECT session, contest, number, model, ending, failure, milliseconds, input, output,
-        nanodollars, priced_tokens, is_picked
+        nanodollars, priced_tokens, is_picked, EXISTS (
+          SELECT 1 FROM sessions JOIN landings USING (draft) JOIN steps ON landing = landings.id
+          WHERE sessions.id = attempts.session AND batch != '' AND NOT undone)
       FROM attempts WHERE contest = (
         SELECT contest FROM attempts JOIN sessions ON session = id WHERE {}
         ORDER BY attempts.rowid DESC LIMIT 1)

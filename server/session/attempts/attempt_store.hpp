@@ -35,6 +35,8 @@ struct Attempt {
   std::chrono::milliseconds duration{0};
   model::Usage spent;
   bool is_picked = false;
+  /// Some of its changes are in the user's files, and can still be undone.
+  bool has_landed = false;
 };
 
 /// Adds an attempt or brings it up to date, except for whether it is picked.

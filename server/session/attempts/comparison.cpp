@@ -71,7 +71,7 @@ AttemptSummary summary_of_attempt(store::Database& database, const Attempt& atte
       count_file(*review, file, summary);
     }
   }
-  const checks::Run run = checks::current_run(*review).value_or(checks::Run());
+  const checks::Run run = checks::current_run_on_whole_draft(*review).value_or(checks::Run());
   for (const checks::Result& result : run.results) {
     summary.checks.push_back({result.name, std::string(checks::name_of(result.state))});
   }
@@ -131,7 +131,8 @@ std::string totals_table(const std::vector<AttemptSummary>& summaries) {
     const std::string commits =
         summary.commits > 0 ? ", " + count_of(summary.commits, "commit") : "";
     rows.push_back({std::to_string(attempt.number), model_text(attempt),
-                    summary.state + (attempt.is_picked ? ", picked" : ""),
+                    summary.state + (attempt.is_picked ? ", picked" : "") +
+                        (attempt.has_landed ? ", landed" : ""),
                     std::to_string(summary.files.size()) + commits, lines_text(summary.lines),
                     duration_text(attempt), cost_text(attempt.spent), checks_text(summary.checks)});
   }

@@ -21,4 +21,17 @@ std::optional<Attempt> ask_for_pick(const std::vector<AttemptSummary>& summaries
   return attempt_numbered(contest, trim(answer.note));
 }
 
+std::string describe_pick(const std::vector<Attempt>& contest, const Attempt& picked) {
+  std::string text = fmt::format("Picked attempt {}, which is session {}. The others are kept.",
+                                 picked.number, picked.session_id);
+  for (const Attempt& other : contest) {
+    if (!other.has_landed || other.number == picked.number) continue;
+    text += fmt::format(
+        "\nAttempt {} has landed, so this one's changes now come on top of it. To replace it, "
+        "first run galley undo --session {}.",
+        other.number, other.session_id);
+  }
+  return text;
+}
+
 }  // namespace galley::session

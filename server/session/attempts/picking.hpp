@@ -11,4 +11,7 @@ namespace galley::session {
 std::optional<Attempt> ask_for_pick(const std::vector<AttemptSummary>& summaries,
                                     const agent::Turn& turn);
 
+/// Tells the user of a pick, and how to take back another attempt that has landed already.
+std::string describe_pick(const std::vector<Attempt>& contest, const Attempt& picked);
+
 }  // namespace galley::session

@@ -90,9 +90,7 @@ void pick_command(Invocation& call) {
   if (!picked) return call.frontend.on_notice("Nothing has changed. /pick 1 picks the first.");
   store::Database database = store::open();
   pick_attempt(database, *picked);
-  call.frontend.on_notice(
-      fmt::format("Picked attempt {}, which is session {}. The others are kept.", picked->number,
-                  picked->session_id));
+  call.frontend.on_notice(describe_pick(contest, *picked));
   if (call.turn.go_to_session && picked->session_id != call.context.session_id)
     call.turn.go_to_session(picked->session_id);
 }

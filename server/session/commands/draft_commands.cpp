@@ -110,7 +110,8 @@ void check_command(Invocation& call) {
     return notes_command(call);
   }
   const auto choice = review::Selection(review, paths).choose_for_landing(false);
-  if (run_checks(call, review, choice.decisions).has_passed()) return;
+  if (run_checks(call, review, choice.decisions).has_passed())
+    return checks::require_still_current(review, choice.decisions);
   call.ending =
       call.turn.stop.stop_requested() ? agent::Stop::cancelled : agent::Stop::command_failed;
 }

@@ -4,7 +4,7 @@ import { attemptsIn, scriptModels, withModels } from "../support/attempts.js";
 import { guestSettings } from "../support/fake-guest.js";
 import { refusal } from "../support/models.js";
 import { Terminal } from "../support/terminal.js";
-import { DONE, GALLEY, scenario, sh, until, write } from "../support/world.js";
+import { DONE, GALLEY, after, scenario, sh, until, write } from "../support/world.js";
 
 const BOTH = withModels("one", "two");
 
@@ -44,8 +44,11 @@ scenario("attempts run at once on a dirty tree, and only the picked one lands", 
   await world.galley("run", "--session", two.session, "a later look at the other");
   await world.galley("land");
   assert.equal(world.read("a.txt"), "dirty\none\n");
-  await world.galley("undo");
-  await world.galley("attempts", "pick", "2");
+  assert.match((await world.galley("attempts")).stdout, /done, picked, landed/);
+  const advice = `Attempt 1 has landed.* galley undo --session ${one.session}`;
+  assert.match((await world.galley("attempts", "pick", "2")).stdout, new RegExp(advice));
+  await world.galley("undo", "--session", one.session);
+  assert.doesNotMatch((await world.galley("attempts", "pick", "2")).stdout, /has landed/);
   await world.galley("land");
   assert.deepEqual([world.read("a.txt"), world.read("b c.txt")], ["dirty\ntwo\n", "b\n"]);
 });
@@ -75,6 +78,36 @@ scenario("each attempt is checked, and starts with the project's caches", async 
   assert.match((await world.galley("attempts")).stdout, /test failed\n.*test passed\n/);
   world.write("other.txt", "x\n");
   assert.equal(states((await world.galley("attempts", "--json")).stdout)[1], "out of date");
+});
+
+scenario("a check on part of an attempt does not count for all of it", async (world) => {
+  world.commit();
+  const models = { one: [write("fine", "x\n"), write("bad", "x\n")], two: [] };
+  scriptModels(world, models, '[checks]\ntest = "! test -e bad"');
+  await world.galley("run", "--mode", "draft", ...BOTH, "go");
+  await world.galley("attempts", "pick", "1");
+  await world.galley("check", "fine");
+  assert.match((await world.galley("attempts")).stdout, /test out of date/);
+});
+
+scenario("what an attempt installs stays with it, its checks and its forks", async (world) => {
+  world.commit();
+  const tool = "~/.cache/tool/package";
+  const install = sh(`mkdir -p ~/.cache/tool; echo two > ${tool}; touch b`);
+  const isInstalled = () =>
+    world.model.requests.some(({ messages }) => messages.at(-1).role === "tool");
+  const models = { one: [after(() => until(isInstalled), sh("touch a"))], two: [install] };
+  scriptModels(world, models, `[checks]\ntest = "cat ${tool}"`);
+  const { stdout } = await world.galley("run", "--json", "--mode", "draft", ...BOTH, "go");
+  assert.deepEqual(
+    attemptsIn(stdout).map(({ checks }) => checks[0].state),
+    ["failed", "passed"],
+  );
+  await world.galley("attempts", "pick", "2");
+  await world.galley("check");
+  for (const how of ["-c", "--own-draft"]) {
+    assert.match((await world.run([sh(`cat ${tool}`)], how)).at(-1), /^two\n/, how);
+  }
 });
 
 scenario("attempts that all fail at once leave the earlier session in reach", async (world) => {

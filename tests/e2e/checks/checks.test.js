@@ -96,6 +96,49 @@ scenario("a save during the checks stops the landing, and a kill leaves nothing"
   }
 });
 
+scenario("a pass is not reported for files that have changed since", async (world) => {
+  world.configure(settings({ test: "true" }));
+  world.commit({ ".gitignore": ".env\n*.gen\n", ".env": "A=1\n", "tracked.gen": "1\n" });
+  world.sh("git add -f tracked.gen");
+  await world.run([write("a", "new\n"), sh("echo {} > .mcp.json")]);
+  for (const name of [".env", "tracked.gen"]) {
+    assert.match((await world.galley("check")).stdout, /on all changes except \.mcp\.json/);
+    world.write(name, "B=2\n");
+    assert.match(await status(world), /test: out of date/, name);
+  }
+  world.configure(settings({ test: HELD }));
+  const checking = world.attempt("check");
+  const gate = await untilHeld(world);
+  world.write("mine", "2\n");
+  world.write(gate, "");
+  const { status: exit, stderr } = await checking;
+  assert.deepEqual([exit, /out of date already/.test(stderr)], [1, true]);
+});
+
+scenario("a check sees the commits and the index that land with the files", async (world) => {
+  world.configure(settings({ test: "git log --format=%s; git status --short; ! git grep bad" }));
+  world.commit({ f: "old\n" });
+  await world.run([sh("echo bad > new; git add new; git commit -qm second; echo ok > g")]);
+  const before = world.snapshot({ git: true });
+  const refused = await world.attempt("land", "--check");
+  assert.match(refused.stdout, /second\n +start\n +\?\? g\n +new:bad[^]*passes without/);
+  await world.galley("check", "g");
+  assert.deepEqual(world.snapshot({ git: true }), before);
+  world.configure(settings({ test: "git log --format=%s | grep second" }));
+  await world.galley("land", "--check");
+  assert.equal(world.sh("git log --format=%s; git status --short"), "second\nstart\n?? g\n");
+});
+
+scenario("checks can be saved and tried before the first session", async (world) => {
+  world.commit({ Makefile: "test:\n\t@touch litter\n" });
+  await world.galley("check", "--save");
+  assert.match((await world.galley("check")).stdout, /your files alone:[^]*test: passed/);
+  assert.deepEqual(
+    [world.exists("litter"), drafts(world), await world.sessions()],
+    [false, [], []],
+  );
+});
+
 scenario("suggestions never run unasked, and a project's checks need trust", async (world) => {
   const scripts = { lint: "x", test: "x" };
   world.commit({ Makefile: "test:\n\t@true\n", "package.json": JSON.stringify({ scripts }) });
@@ -184,8 +227,8 @@ scenario("an editor checks lines, and lands only that selection", async (world) 
   await ask("checks", { action: "run", decisions: lines });
   await until(async () => !(await ask("checks", { action: "show" })).running);
   assert.deepEqual(
-    [await stateOf(choose({ hunks: [0] })), await stateOf(choose())],
-    ["passed", "out of date"],
+    [await stateOf(choose({ hunks: [0] })), await stateOf(choose()), await stateOf()],
+    ["passed", "out of date", "out of date"],
   );
   await assert.rejects(ask("decide", { decisions: choose(), checked: true }), /out of date/);
 

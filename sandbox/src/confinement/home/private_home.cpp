@@ -94,15 +94,31 @@ void shrink_home_store(const Tree& store, std::uint64_t limit) {
 }  // namespace
 
 PrivateHome::PrivateHome(const std::string& store, const std::vector<std::string>& roots,
-                         ToolFolders tools)
-    : store_(Tree::create(store)), tools_(std::move(tools)) {
-  const std::string key = key_of_project(roots);
-  for (size_t number = 0; !lock_; ++number) {
-    folder_ = fmt::format("{}/{}-{}", store, key, number);
-    if (::mkdir(folder_.c_str(), S_IRWXU) != 0 && errno != EEXIST)
-      throw_errno("cannot create {}", folder_);
-    lock_ = try_lock_home(folder_);
+                         ToolFolders tools, HomeChoice choice)
+    : store_(Tree::create(store)),
+      tools_(std::move(tools)),
+      project_key_(key_of_project(roots)),
+      number_(choice.number) {
+  try_to_take(folder_of(number_));
+  for (size_t next = 0; !lock_; ++next) {
+    if (choice.takes_spare) {
+      try_to_take(fmt::format("{}-spare-{}", folder_of(number_), next));
+    } else {
+      number_ = next;
+      try_to_take(folder_of(number_));
+    }
   }
+}
+
+std::string PrivateHome::folder_of(size_t number) const {
+  return fmt::format("{}/{}-{}", store_.path(), project_key_, number);
+}
+
+void PrivateHome::try_to_take(std::string folder) {
+  folder_ = std::move(folder);
+  if (::mkdir(folder_.c_str(), S_IRWXU) != 0 && errno != EEXIST)
+    throw_errno("cannot create {}", folder_);
+  lock_ = try_lock_home(folder_);
 }
 
 PrivateHome::~PrivateHome() {

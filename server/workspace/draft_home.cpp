@@ -1,18 +1,22 @@
-#include "checks/home_copy.hpp"
+#include "workspace/draft_home.hpp"
 
 #include <spdlog/spdlog.h>
 
 #include <filesystem>
+#include <fstream>
 #include <set>
 
 #include "base/text.hpp"
+#include "galley/sandbox/environment.hpp"
 #include "galley/sandbox/paths.hpp"
 
-namespace galley::checks {
+namespace galley::workspace {
 namespace {
 
 using sandbox::join;
 using sandbox::Kind;
+
+constexpr const char* used_homes_file_name = "homes";
 
 class HomeCopier {
  public:
@@ -42,7 +46,7 @@ class HomeCopier {
         stat.kind == Kind::folder ? copy_folder(path) : copy_file(path, stat);
       } catch (const std::runtime_error& failure) {
         // The session's commands may be changing it, and a tool can fetch it again.
-        spdlog::debug("cannot copy {} for the checks: {}", path, failure.what());
+        spdlog::debug("cannot copy {} to another private home: {}", path, failure.what());
       }
     }
   }
@@ -65,14 +69,31 @@ class HomeCopier {
 
 }  // namespace
 
-void copy_from_earlier_homes(const sandbox::PrivateHome& home, const std::stop_token& stop) {
-  // The homes of one project differ only in the number that ends their names.
-  const size_t start = home.folder().rfind('-') + 1;
-  const size_t own = parse_count(home.folder().substr(start)).value_or(0);
-  for (size_t number = 0; number < own; ++number) {
-    const std::string earlier = home.folder().substr(0, start) + std::to_string(number);
-    if (std::filesystem::is_directory(earlier)) HomeCopier(earlier, home.folder(), stop).copy();
-  }
+std::shared_ptr<sandbox::PrivateHome> open_private_home(const std::vector<std::string>& roots,
+                                                        sandbox::HomeChoice choice) {
+  const auto user = sandbox::UserFolders::from_environment();
+  return std::make_shared<sandbox::PrivateHome>(
+      join(user.galley_state, "homes"), roots,
+      sandbox::ToolFolders::find(user, sandbox::current_environment(), roots), choice);
 }
 
-}  // namespace galley::checks
+std::optional<UsedHomes> homes_used_by(const std::string& draft_folder) {
+  std::ifstream file(join(draft_folder, used_homes_file_name));
+  UsedHomes used;
+  return file >> used.first >> used.last ? std::optional(used) : std::nullopt;
+}
+
+void remember_home(const std::string& draft_folder, const sandbox::PrivateHome& home) {
+  const std::optional<UsedHomes> used = homes_used_by(draft_folder);
+  if (used && used->last == home.number()) return;
+  std::ofstream(join(draft_folder, used_homes_file_name))
+      << (used ? used->first : home.number()) << ' ' << home.number();
+}
+
+void fill_home(const sandbox::PrivateHome& home, size_t number, const std::stop_token& stop) {
+  const std::string source = home.folder_of(number);
+  if (source != home.folder() && std::filesystem::is_directory(source))
+    HomeCopier(source, home.folder(), stop).copy();
+}
+
+}  // namespace galley::workspace
