@@ -24,6 +24,8 @@ scenario("a repeat is rejected, and Review All omits folded files", async (windo
   await window.rowAction(TITLE, "Reject in All Files");
   await window.row(TITLE).waitFor({ state: "detached" });
   await window.command("Galley: Review All Changes");
-  await window.page.getByRole("tab", { name: /All Changes but 1 folded file \(2 files\)/ }).waitFor();
+  await window.page
+    .getByRole("tab", { name: /All Changes but 1 folded file \(2 files\)/ })
+    .waitFor();
   assert.equal(world.read("src/mixed.js"), MIXED);
 });

@@ -28,7 +28,8 @@ function unfolded(all: readonly Change[], plan: ReadingPlan | undefined): Part {
   const folded = new Set(plan?.order.filter((it) => it.folded).map(({ id }) => id));
   const changes = all.filter(({ id }) => !folded.has(id));
   const count = all.length - changes.length;
-  if (count === 0 || !changes.some(isReviewable)) return { title: "Galley: All Changes", changes: all };
+  if (count === 0 || !changes.some(isReviewable))
+    return { title: "Galley: All Changes", changes: all };
   return { title: `Galley: All Changes but ${countOf(count, "folded file")}`, changes };
 }
 
