@@ -8,7 +8,7 @@ journey("attempts are compared, and the picked one becomes the session", async (
   const nvim = await start();
   await nvim.command("Galley attempts --with one --with two go");
   await nvim.answer("Attempt 2 asks", "<CR>");
-  await nvim.reads(/2 +two +done +1 +\+1 -0/);
+  await nvim.reads(/Model +one +two\n *State +done +done\n *Files +1 +1\n/);
   await nvim.has("turns", 1);
   await nvim.command("Galley attempts diff 1 2");
   await nvim.reads(/-one\n *\+two/);

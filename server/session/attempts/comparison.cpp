@@ -124,26 +124,55 @@ std::string aligned(const std::vector<Cells>& rows) {
   return text;
 }
 
-std::string totals_table(const std::vector<AttemptSummary>& summaries) {
-  std::vector<Cells> rows = {{"#", "Model", "State", "Files", "Lines", "Time", "Cost", "Checks"}};
+Cells heading_row(std::string first, const std::vector<AttemptSummary>& summaries) {
+  Cells row = {std::move(first)};
   for (const AttemptSummary& summary : summaries) {
-    const Attempt& attempt = summary.attempt;
-    const std::string commits =
-        summary.commits > 0 ? ", " + count_of(summary.commits, "commit") : "";
-    rows.push_back({std::to_string(attempt.number), model_text(attempt),
-                    summary.state + (attempt.is_picked ? ", picked" : "") +
-                        (attempt.has_landed ? ", landed" : ""),
-                    std::to_string(summary.files.size()) + commits, lines_text(summary.lines),
-                    duration_text(attempt), cost_text(attempt.spent), checks_text(summary.checks)});
+    row.push_back(fmt::format("#{}", summary.attempt.number));
   }
+  return row;
+}
+
+/// Returns each row's name, and what the attempt has there.
+std::vector<std::pair<std::string, std::string>> totals_of(const AttemptSummary& summary) {
+  const Attempt& attempt = summary.attempt;
+  std::vector<std::pair<std::string, std::string>> totals = {
+      {"Model", model_text(attempt)},
+      {"State", summary.state},
+      {"Picked", attempt.is_picked ? "yes" : "-"},
+      {"Landed", attempt.has_landed ? "yes" : "-"},
+      {"Files", std::to_string(summary.files.size())},
+      {"Lines", lines_text(summary.lines)},
+      {"Commits", summary.commits > 0 ? std::to_string(summary.commits) : "-"},
+      {"Time", duration_text(attempt)},
+      {"Cost", cost_text(attempt.spent)}};
+  for (const auto& [name, state] : summary.checks) {
+    totals.emplace_back(visible_line(name) + ":", state);
+  }
+  return totals;
+}
+
+/// Each attempt has a column, so that a few of them fit an editor's side bar. A row that would be
+/// empty is left out.
+std::string totals_table(const std::vector<AttemptSummary>& summaries) {
+  std::vector<Cells> rows = {heading_row("Attempt", summaries)};
+  for (size_t index = 0; index < summaries.size(); ++index) {
+    const auto totals = totals_of(summaries[index]);
+    for (size_t row = 1; row <= totals.size(); ++row) {
+      if (row == rows.size()) rows.emplace_back(summaries.size() + 1, "-");
+      rows[row].front() = totals[row - 1].first;
+      rows[row][index + 1] = totals[row - 1].second;
+    }
+  }
+  std::erase_if(rows, [&](const Cells& row) {
+    return std::ranges::count(row, "-") == std::ssize(summaries);
+  });
   return aligned(rows);
 }
 
 std::string files_table(const std::vector<AttemptSummary>& summaries) {
   std::set<std::string> paths;
-  std::vector<Cells> rows = {{"File"}};
+  std::vector<Cells> rows = {heading_row("File", summaries)};
   for (const AttemptSummary& summary : summaries) {
-    rows.front().push_back(fmt::format("#{}", summary.attempt.number));
     std::ranges::copy(summary.files | std::views::keys, std::inserter(paths, paths.end()));
   }
   for (const std::string& path : paths | std::views::take(compared_file_limit)) {

@@ -27,7 +27,7 @@ struct AttemptSummary {
 
 std::vector<AttemptSummary> summarize(const std::vector<Attempt>& contest);
 
-/// Lays out a row for each attempt, and then a row for each file with a column for each attempt.
+/// Lays out a column for each attempt, with its totals and its checks, and then with each file.
 std::string comparison_table(const std::vector<AttemptSummary>& summaries);
 /// One line on an attempt, for a list to choose from.
 std::string choice_label(const AttemptSummary& summary);

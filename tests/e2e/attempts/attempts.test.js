@@ -44,7 +44,7 @@ scenario("attempts run at once on a dirty tree, and only the picked one lands", 
   await world.galley("run", "--session", two.session, "a later look at the other");
   await world.galley("land");
   assert.equal(world.read("a.txt"), "dirty\none\n");
-  assert.match((await world.galley("attempts")).stdout, /done, picked, landed/);
+  assert.match((await world.galley("attempts")).stdout, /Picked +yes +-\nLanded +yes +-\n/);
   const advice = `Attempt 1 has landed.* galley undo --session ${one.session}`;
   assert.match((await world.galley("attempts", "pick", "2")).stdout, new RegExp(advice));
   await world.galley("undo", "--session", one.session);
@@ -75,7 +75,7 @@ scenario("each attempt is checked, and starts with the project's caches", async 
   const { stdout } = await world.galley("run", "--json", "--mode", "draft", ...BOTH, "go");
   const states = (text) => attemptsIn(text).map(({ checks }) => checks[0].state);
   assert.deepEqual(states(stdout), ["failed", "passed"]);
-  assert.match((await world.galley("attempts")).stdout, /test failed\n.*test passed\n/);
+  assert.match((await world.galley("attempts")).stdout, /\ntest: +failed +passed\n/);
   world.write("other.txt", "x\n");
   assert.equal(states((await world.galley("attempts", "--json")).stdout)[1], "out of date");
 });
@@ -87,7 +87,7 @@ scenario("a check on part of an attempt does not count for all of it", async (wo
   await world.galley("run", "--mode", "draft", ...BOTH, "go");
   await world.galley("attempts", "pick", "1");
   await world.galley("check", "fine");
-  assert.match((await world.galley("attempts")).stdout, /test out of date/);
+  assert.match((await world.galley("attempts")).stdout, /test: +out of date +-\n/);
 });
 
 scenario("what an attempt installs stays with it, its checks and its forks", async (world) => {
