@@ -15,9 +15,12 @@
 #include "confinement/stream_relay.hpp"
 #include "galley/sandbox/base64.hpp"
 #include "galley/sandbox/error.hpp"
+#include "galley/sandbox/listening_ports.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "job_control.hpp"
 #include "limits/watchdog.hpp"
+#include "machine/machine_host.hpp"
+#include "machine/machine_request.hpp"
 #include "mirror/translation/git_objects.hpp"
 #include "network/java_proxy.hpp"
 #include "network/network.hpp"
@@ -38,14 +41,23 @@ std::string random_proxy_login() {
   return fmt::format("galley:{:08x}{:08x}{:08x}{:08x}", source(), source(), source(), source());
 }
 
+Policy with_confiner_of_machine(Policy policy) {
+  if (!policy.machine) return policy;
+  policy.isolation = Isolation::workspace;
+  policy.confiner = policy.machine->driver->kind();
+  return policy;
+}
+
+/// A container or a VM has no other way out, even if the network is open.
 bool needs_proxy(const Policy& policy) {
+  if (policy.machine) return true;
   return policy.isolation != Isolation::none && policy.rules.network != Openness::open;
 }
 
 Relocation relocation_for(const DraftBackend& draft, const Policy& policy) {
   const bool can_mount = draft.namespaces().mount >= 0 || (policy.isolation != Isolation::none &&
                                                            policy.confiner == Confiner::bubblewrap);
-  if (can_mount) return {"", {}};
+  if (can_mount || policy.machine) return {"", {}};
   std::vector<std::string> folders;
   for (const Layer& layer : draft.layers()) {
     if (!layer.is_detached) folders.push_back(layer.path);
@@ -77,11 +89,14 @@ constexpr std::string_view refused_git_objects_message =
 /// Lists a command as running while it lives, which keeps the command's hosts and ports open.
 class Sandbox::Registration {
  public:
-  Registration(Sandbox& sandbox, const Command& command) : sandbox_(sandbox) {
+  Registration(Sandbox& sandbox, const Command& command, const std::stop_token& stop)
+      : sandbox_(sandbox) {
     const std::lock_guard lock(sandbox_.mutex_);
     entry_ = sandbox_.running_.insert(sandbox_.running_.end(), {.reach = command.reach});
     entry_->exclusive_hosts = command.exclusive.hosts;
-    if (!command.exclusive.hosts.empty()) entry_->proxy_login = random_proxy_login();
+    entry_->ssh_servers = std::make_shared<ssh::ServerAccess>(command.ssh_servers, stop);
+    if (!command.exclusive.hosts.empty() || !command.ssh_servers.empty())
+      entry_->proxy_login = random_proxy_login();
     if (command.access != Access::read_only && (command.channel < 0 || command.acts_unasked))
       entry_->writing_since = std::chrono::system_clock::now();
   }
@@ -96,7 +111,11 @@ class Sandbox::Registration {
   Registration(const Registration&) = delete;
   Registration& operator=(const Registration&) = delete;
 
-  const std::string& proxy_login() const { return entry_->proxy_login; }
+  /// The proxy variables have the login only if more than SSH needs it.
+  std::string proxy_login() const {
+    return entry_->exclusive_hosts.empty() ? "" : entry_->proxy_login;
+  }
+  ssh::GrantedServers ssh_servers() const { return {entry_->ssh_servers, entry_->proxy_login}; }
 
   void started(int pid, std::vector<std::string> mounted) const {
     const std::lock_guard lock(sandbox_.mutex_);
@@ -111,20 +130,25 @@ class Sandbox::Registration {
 
 Sandbox::Sandbox(const DraftBackend& draft, Policy policy)
     : draft_(draft),
-      policy_(std::move(policy)),
+      policy_(with_confiner_of_machine(std::move(policy))),
       relocation_(std::make_unique<Relocation>(relocation_for(draft, policy_))),
       git_settings_(std::make_unique<GitSettings>(relocation_->prefix(), policy_.environment)),
       git_lfs_(std::make_unique<GitLfs>(relocation_->prefix(), policy_.environment)),
       loopback_(std::make_unique<SharedLoopback>()),
+      machine_(policy_.machine ? std::make_unique<MachineHost>(draft, policy_) : nullptr),
       watchdog_(std::make_unique<Watchdog>(draft, policy_)) {
   draft.set_placement(placement_for(*relocation_, policy_));
-  if (!is_confined()) return;
+  if (!is_confined() || machine_) return;
   if (policy_.home) home_ = std::make_unique<CommandHome>(draft, policy_, !is_in_place());
   if (policy_.confiner != Confiner::bubblewrap)
     short_temp_ = std::make_unique<ShortTempPath>(policy_.temp);
 }
 
 Sandbox::~Sandbox() = default;
+
+Machine* Sandbox::machine() const {
+  return machine_.get();
+}
 
 bool Sandbox::is_in_place() const {
   return !relocation_->is_active();
@@ -140,22 +164,26 @@ std::string Sandbox::with_real_paths(std::string_view text) const {
 }
 
 std::string Sandbox::exclusive_folder_path(const std::string& folder) const {
-  return confiner() == Confiner::bubblewrap ? exclusive_folder_mount_point : folder;
+  return has_mounts() ? exclusive_folder_mount_point : folder;
 }
 
 Outcome Sandbox::run(const Command& command, const OutputSink& output,
                      const std::stop_token& stop) {
   if (command.arguments.empty()) throw Error("there is no command to run");
   if (!draft_.is_prepared()) throw Error("the draft has not been prepared");
-  const Registration registration(*this, command);
-  const WatchedCommand watched(*watchdog_, stop);
+  const Registration registration(*this, command, stop);
+  const ssh::GrantedServers servers = registration.ssh_servers();
+  const WatchedCommand watched(*watchdog_, servers.access->stop_token());
+  if (machine_) watched.runs_in_machine();
   const auto on_start = [&](int pid, std::vector<std::string> mounted) {
     watched.started(pid);
     registration.started(pid, std::move(mounted));
     if (command.on_start) command.on_start(pid);
+    if (command.watch_ports) command.watch_ports([pid] { return listening_ports_of(pid); });
   };
   Policy policy = policy_for(command, registration.proxy_login());
-  const auto ssh = ssh::CommandSsh::offer(current_policy(), policy.environment, access_requests_);
+  const auto ssh =
+      ssh::CommandSsh::offer(current_policy(), policy.environment, access_requests_, servers);
   Command prepared = command;
   if (ssh) prepared.variables.insert(ssh->variables().begin(), ssh->variables().end());
   prepared.uncounted_time = [this, before = access_requests_.time_spent_asking()] {
@@ -210,6 +238,7 @@ Outcome Sandbox::start(const Command& command, Policy policy, const StartListene
       command.prefers_real_files && command.has_raw_channel && command.access == Access::read_only;
   const LaunchContext context{draft_,         std::move(policy), std::move(view), *loopback_,
                               !is_in_place(), on_start,          reads_real_files};
+  if (machine_) return machine_->run(context, command, output, stop);
   if (is_in_place()) return launch(context, with_job_control(command), output, stop);
   RealPathFilter filter(*relocation_, output);
   const auto pass_on = [&](std::string_view chunk) { filter.write(chunk); };
@@ -223,6 +252,7 @@ Outcome Sandbox::start(const Command& command, Policy policy, const StartListene
 Environment Sandbox::environment_for(const Command& command, const Policy& policy) const {
   Environment environment =
       relocation_->into_mirror(without_secrets(policy.environment, policy.rules.env_pass));
+  if (machine_) environment = variables_for_machine(environment, policy.rules.env_pass);
   // A root is a mount of its own, and may lie below the top of its repository.
   environment["GIT_DISCOVERY_ACROSS_FILESYSTEM"] = "1";
   if (!is_in_place()) {
@@ -255,6 +285,12 @@ Environment Sandbox::environment_for(const Command& command, const Policy& polic
 }
 
 HostView Sandbox::view_for(const Policy& policy, Access access) const {
+  if (machine_) {
+    // The image has the tools, so none of the user's are shown.
+    Policy without_tools = policy;
+    without_tools.home = nullptr;
+    return view_of_host(draft_, without_tools, access);
+  }
   return home_ ? home_->view_for(policy, access) : view_of_host(draft_, policy, access);
 }
 
@@ -301,8 +337,7 @@ Policy Sandbox::policy_for(const Command& command, const std::string& proxy_logi
 /// The caller holds the mutex, as for `update_network` and `collect_refusals`.
 Network& Sandbox::network() {
   if (network_) return *network_;
-  network_ =
-      start_network(draft_.namespaces(), policy_.environment, policy_.rules, access_requests_);
+  network_ = start_network({draft_.namespaces(), machine_.get()}, policy_.environment, policy_.rules, access_requests_);
   for (const auto& [outside, port] : std::exchange(forwards_, {})) {
     forwards_.emplace(network_->forward(outside, port), port);
   }
@@ -316,8 +351,9 @@ std::vector<Port> Sandbox::update_network() {
   HostsByLogin exclusive_hosts;
   for (const Running& running : running_) {
     reach.add(running.reach);
-    if (!running.proxy_login.empty())
-      exclusive_hosts[to_base64(running.proxy_login)] = running.exclusive_hosts;
+    Reach own{.hosts = running.exclusive_hosts};
+    own.add({.hosts = running.ssh_servers->hosts()});
+    if (!running.proxy_login.empty()) exclusive_hosts[to_base64(running.proxy_login)] = own.hosts;
   }
   // A port that is both local and forwarded would connect to itself.
   std::erase_if(reach.ports, [&](Port port) { return forwards_.contains(port); });
@@ -371,10 +407,16 @@ void Sandbox::withhold(const std::string& variable) {
 }
 
 Usage Sandbox::usage() const {
-  return watchdog_->usage();
+  Usage usage = watchdog_->usage();
+  if (const auto inside = machine_ ? machine_->usage() : std::nullopt) {
+    usage.memory_bytes = inside->memory_bytes;
+    usage.processes = inside->processes;
+  }
+  return usage;
 }
 
 OpenPaths Sandbox::held_paths() const {
+  if (machine_) return machine_->open_paths();
   const std::lock_guard lock(mutex_);
   OpenPaths seen;
   for (const Running& running : running_) {

@@ -5,6 +5,7 @@
 #include "agent/model_question.hpp"
 #include "agent/modes.hpp"
 #include "agent/prompts.hpp"
+#include "agent/ssh_servers.hpp"
 #include "base/text.hpp"
 #include "conversation/event_masking.hpp"
 #include "frontend/copy_progress.hpp"
@@ -62,6 +63,7 @@ void ToolRunner::begin_call() {
   was_lease_shared_ = false;
   context_.workspace.refresh();
   mode_ = adopt_mode(context_, turn_);
+  tell_ssh_servers(context_);
   language_servers(context_);
 }
 
@@ -127,13 +129,23 @@ policy::Decision ToolRunner::authorize(const Call& call, const tools::Action& ac
   for (const tools::Step& step : action.prerequisites) {
     approvals_.authorize(step);
   }
-  if (action.request.leaves_sandbox()) require_nothing_waiting();
+  if (action.request.pushes()) {
+    offer_review_before_push();
+  } else if (action.request.leaves_sandbox()) {
+    require_nothing_waiting();
+  }
   const policy::Decision decision = approvals_.authorize(call, action);
   if (approvals_.questions_asked() == asked_before) return decision;
   // The user may have saved or typed while they were being asked.
   context_.workspace.refresh();
   context_.workspace.read_buffers();
   return decision;
+}
+
+void ToolRunner::offer_review_before_push() {
+  if (!context_.workspace.has_changes_to_review()) return;
+  turn_.frontend.on_notice("It wants to push, so its commits need your review first.");
+  offer_review(context_, turn_, true);
 }
 
 void ToolRunner::require_nothing_waiting() {
@@ -212,7 +224,8 @@ tools::Grant ToolRunner::grant_for(const Call& call, const policy::Decision& dec
           .ask_user =
               [this, &call, stop](const std::string& text, const auto& choices) {
                 return ask_for_model(context_, turn_.frontend, {call, text, choices}, stop);
-              }};
+              },
+          .ssh_servers = decision.ssh_servers};
 }
 
 /// Stores the call with the session. A sub-agent's to-do list and what it has read stay its own.

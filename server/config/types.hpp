@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "config/environment.hpp"
 #include "config/guest.hpp"
 #include "config/language_server.hpp"
 #include "config/mcp_server.hpp"
@@ -64,8 +65,16 @@ struct Model {
 /// The modes are ordered from the strictest to the loosest.
 enum class SandboxMode : std::uint8_t { required, workspace, off };
 
+/// The runtimes are ordered from the weakest boundary to the strongest.
+enum class SandboxRuntime : std::uint8_t { native, container, vm };
+
 struct Sandbox {
   SandboxMode mode = SandboxMode::workspace;
+  SandboxRuntime runtime = SandboxRuntime::native;
+  /// These three are for the container runtime, and are empty unless they are set.
+  std::string image;
+  std::string engine;
+  std::string oci_runtime;
   sandbox::DraftKind draft = sandbox::DraftKind::automatic;
   sandbox::Rules rules;
   /// The paths in `hide` and `omit` are absolute, with links resolved.
@@ -76,6 +85,11 @@ struct Sandbox {
   std::vector<sandbox::Port> forward_ports;
   /// Zero means no limit, here and in `Config::turn_timeout`.
   std::chrono::seconds idle_timeout = std::chrono::minutes(30);
+
+  /// A container or a VM can be given only an ordinary folder, which an overlay is not.
+  sandbox::DraftKind draft_kind() const {
+    return runtime == SandboxRuntime::native ? draft : sandbox::DraftKind::mirror;
+  }
 };
 
 enum class HookEvent : std::uint8_t { before_tool, after_tool, turn_end };
@@ -115,6 +129,15 @@ struct Check {
   bool has_command = false;
 };
 
+/// A server that the user can turn on for a conversation.
+struct SshServer {
+  sandbox::SshServerSettings settings;
+  /// The model is told this of it.
+  std::string description;
+  /// The file and line of one of its keys.
+  std::string origin;
+};
+
 /// The origin of whatever the command line has set.
 inline constexpr const char* override_origin = "--set";
 
@@ -128,7 +151,11 @@ struct Config {
   std::vector<std::string> unused_key_variables;
   std::map<std::string, McpServer> mcp_servers;
   std::map<std::string, Guest> guests;
+  std::map<std::string, SshServer> ssh_servers;
   LanguageServers lsp;
+  std::map<std::string, Environment> environments;
+  /// This is empty unless commands run in a container, and `sandbox.image` was not set.
+  Devcontainer devcontainer;
   policy::Categories categories;
   std::vector<policy::Rule> rules;
   /// The hooks are in the order that they run in.

@@ -32,6 +32,9 @@ std::string describe(const ExtraAccess& need) {
       return fmt::format("It wants to read {}, and what it prints goes to the model.", need.value);
     case ExtraAccess::Kind::writable_path:
       return fmt::format("It wants to write {}, with no review and no undo.", need.value);
+    case ExtraAccess::Kind::push:
+      return "It wants to push with your credentials, which stay outside the sandbox. Undo cannot "
+             "take a push back.";
     case ExtraAccess::Kind::no_sandbox:
       break;
   }
@@ -49,6 +52,8 @@ class Evaluator {
         permission_(situation.categories.get(category_)) {
     if (request.act == Act::execute)
       decision_.access = access_in(situation.mode, situation.categories);
+    if (request.act == Act::execute && !request.leaves_sandbox())
+      decision_.ssh_servers = ssh_servers_in(situation);
   }
 
   Decision decide() && {
@@ -93,7 +98,7 @@ class Evaluator {
                                     request_.asks_for(ExtraAccess::Kind::writable_path);
     if (uses_outside_files && situation_.categories.filesystem == Permission::blocked)
       return "The user has blocked filesystem access.";
-    if (request_.asks_for(ExtraAccess::Kind::host) &&
+    if ((request_.asks_for(ExtraAccess::Kind::host) || request_.pushes()) &&
         situation_.categories.web == Permission::blocked)
       return "The user has blocked web access.";
     return is_read_only(situation_.mode) ? reason_in_read_only_mode() : std::nullopt;
@@ -108,6 +113,7 @@ class Evaluator {
     if (request_.mcp.may_write_draft && situation_.servers_write)
       return "That MCP server can write the workspace just now, and you may not.";
     if (request_.act != Act::execute) return std::nullopt;
+    if (request_.pushes()) return fmt::format("Nothing is pushed in {} mode.", mode);
     if (request_.extra_access && !request_.asks_for(ExtraAccess::Kind::readable_path))
       return fmt::format("Commands get no extra access in {} mode, except to read.", mode);
     if (!is_sandboxed())
@@ -168,6 +174,10 @@ class Evaluator {
     decision_.reason = std::move(reason);
     if (request_.act == Act::execute && !request_.leaves_sandbox())
       decision_.reason += fmt::format("\n{}", effect());
+    for (const sandbox::SshServer& server : decision_.ssh_servers) {
+      decision_.reason += fmt::format("\nIt can log in to {} ({}). {}", server.name,
+                                      server.target(), ssh_server_warning);
+    }
     if (request_.act == Act::call_mcp) decision_.reason += "\n" + request_.mcp.effect;
     if (request_.in_background) decision_.reason += "\nIt keeps running in the background.";
     return std::move(decision_);
@@ -207,6 +217,13 @@ Decision decide_all(std::span<const Request> requests, const Situation& situatio
 Access access_in(Mode mode, const Categories& categories) {
   const bool only_reads = is_read_only(mode) || categories.filesystem == Permission::blocked;
   return only_reads ? Access::read_only : Access::read_write;
+}
+
+std::vector<sandbox::SshServer> ssh_servers_in(const Situation& situation) {
+  // Nothing could keep a login from writing.
+  if (access_in(situation.mode, situation.categories) == Access::read_only) return {};
+  if (situation.categories.web == Permission::blocked) return {};
+  return situation.ssh_servers;
 }
 
 bool needs_draft_alone(const Request& request, Mode mode) {

@@ -9,6 +9,7 @@
 #include "changes/draft_lock.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "workspace/draft_home.hpp"
+#include "workspace/environment/environment_choice.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::session {
@@ -48,7 +49,7 @@ changes::DraftSettings draft_settings_for(const config::Sandbox& configured,
   std::vector<std::string> hidden = user.secrets();
   hidden.insert(hidden.end(), configured.hide.begin(), configured.hide.end());
   std::ranges::sort(hidden);
-  return {.hidden = std::move(hidden), .omitted = configured.omit, .kind = configured.draft};
+  return {.hidden = std::move(hidden), .omitted = configured.omit, .kind = configured.draft_kind()};
 }
 
 bool OpenWorkspace::is_open(const std::string& draft_id) {
@@ -67,6 +68,10 @@ std::shared_ptr<OpenWorkspace> OpenWorkspace::open(const Options& options,
     throw Error("An open session shares this one's draft, so both need its folders: {}.",
                 fmt::join(opened->roots_, ", "));
   }
+  if (!options.environment.empty()) {
+    workspace::pick_environment(*opened->runtime_.config(), opened->workspace_.draft_id(),
+                                options.environment);
+  }
   opened->runtime_.add_editor_servers(options.mcp_servers);
   opened->workspace_.secrets().known()->add(opened->runtime_.secrets());
   return opened;
@@ -75,6 +80,10 @@ std::shared_ptr<OpenWorkspace> OpenWorkspace::open(const Options& options,
 std::shared_ptr<OpenWorkspace> OpenWorkspace::open_copy(const Options& options,
                                                         const SessionRecord& source) {
   std::shared_ptr<OpenWorkspace> copy = open(options, "");
+  if (options.environment.empty()) {
+    workspace::store_environment(copy->workspace_.draft_id(),
+                                 workspace::picked_environment(source.draft_id));
+  }
   if (const auto original = find_open_workspace(source.draft_id)) {
     copy->workspace_.copy_draft_of(original->workspace_);
     return copy;

@@ -49,12 +49,18 @@ struct Options {
   bool approves_edits = false;
   /// If set, it takes the place of the three above, except of a `model` that is set.
   std::optional<CarriedSettings> carried;
+  /// If this is empty, the session has the environment that was picked for its draft, if any.
+  std::string environment;
   /// See `SessionRecord`.
   bool is_minor = false;
   /// A private home that has never been used starts with the caches of the project's first.
   bool fills_new_home = false;
   /// Each is `section.key=value`.
   std::vector<std::string> overrides;
+  /// The names of the SSH servers to turn on.
+  std::vector<std::string> ssh_servers;
+  /// Whether those that were on in the stored session are turned on again.
+  bool restores_ssh_servers = true;
   /// The editor's MCP servers, which join the configured ones.
   std::vector<config::McpServer> mcp_servers;
   agent::AgentOptions agent;

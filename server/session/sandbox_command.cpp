@@ -5,8 +5,10 @@
 #include "agent/approvals.hpp"
 #include "agent/change_recorder.hpp"
 #include "agent/modes.hpp"
+#include "agent/ssh_servers.hpp"
 #include "base/text.hpp"
 #include "frontend/copy_progress.hpp"
+#include "session/environment.hpp"
 
 namespace galley::session {
 
@@ -58,16 +60,18 @@ int run_sandbox_command(const agent::AgentContext& context, SavedSession& saved,
                                  .folder = workspace.jail().roots().front(),
                                  .access = authorize_command(context, line, turn),
                                  .timeout = {},
-                                 .inherits_stdio = true};
+                                 .inherits_stdio = true,
+                                 .ssh_servers = agent::usable_ssh_servers(context)};
   workspace.prepare(frontend::copy_progress(turn.frontend, turn.stop));
   if (context.settings.mode() == policy::Mode::bypass) {
     agent::start_automatic_landing(context);
   } else {
     workspace.refresh();
   }
+  prepare_environment(context, turn);
   workspace.lock().draft().begin_command();
   const sandbox::Outcome outcome =
-      context.runtime.launcher().run(command, [](std::string_view) {}, turn.stop);
+      context.runtime.environment().run(command, [](std::string_view) {}, turn.stop);
   agent::Approvals(context, turn).report_refusals();
   if (outcome.left_processes)
     turn.frontend.on_notice("The processes that it left running were stopped.");

@@ -39,6 +39,13 @@ class Session {
   bool is_read_only() const { return !settings_.read_only_reason().empty(); }
   std::shared_ptr<const config::Config> config() const { return context_.runtime.config(); }
   agent::Settings& settings() const { return context_.settings; }
+  /// The name of the session's environment, or `none`.
+  std::string environment() const;
+  /// The same for a session that follows this one. It is empty unless the user has picked one that
+  /// is still configured.
+  std::string picked_environment() const;
+  /// The choice holds from the next prompt. Throws for an unknown name.
+  void pick_environment(const std::string& name) const;
   const conversation::Conversation& conversation() const { return conversation_; }
   /// The slash commands: the built-in ones, the user's as their files are now, and MCP prompts.
   std::vector<CommandInfo> commands() const;
@@ -59,6 +66,7 @@ class Session {
   agent::ReadFilter read_filter() const { return agent::unless_denied(context_); }
 
   sandbox::Usage resource_usage() const { return context_.runtime.sandbox().usage(); }
+  sandbox::Machine* machine() const { return context_.runtime.sandbox().machine(); }
   review::LocalReview review() const;
   lsp::Servers& language_servers() const { return agent::language_servers(context_); }
   bool can_undo() const { return context_.workspace.can_undo(); }
@@ -95,6 +103,8 @@ class Session {
   /// Gives MCP servers a head start. Otherwise they start with the first turn.
   void start_servers();
   /// Call it before destroying a front end that background sub-agents may be using.
+  /// Returns what to tell the user.
+  std::string turn_ssh_server(const std::string& name, bool on) const;
   void stop_subagents() { agent_.subagents().stop_all(); }
   /// For a session that takes this one's place, with all that the user has chosen in it.
   Options options_for_successor();

@@ -6,8 +6,10 @@
 #include "agent/change_recorder.hpp"
 #include "agent/language_servers.hpp"
 #include "agent/modes.hpp"
+#include "agent/ssh_servers.hpp"
 #include "frontend/copy_progress.hpp"
 #include "guest/launch/launch.hpp"
+#include "session/environment.hpp"
 #include "session/sandbox_command.hpp"
 
 namespace galley::session {
@@ -52,8 +54,10 @@ int run_terminal_guest(const agent::AgentContext& context, SavedSession& saved,
     turn.frontend.on_notice(notice);
   }
   sandbox::Command command = launch.command();
+  command.ssh_servers = agent::usable_ssh_servers(context);
   command.arguments.insert(command.arguments.end(), request.words.begin() + 1, request.words.end());
   prepare_draft_for_guest(context, turn);
+  prepare_environment(context, turn);
   // Other terminals and editors can only find a session that is stored.
   const bool was_in_use = saved.is_stored() && !saved.record().is_minor;
   context.runtime.set_terminal_guest(chosen.title.empty() ? chosen.name : chosen.title);

@@ -4,12 +4,19 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "galley/sandbox/machine.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "secrets/shapes.hpp"
+#include "workspace/machine_choice.hpp"
 #include "workspace/tool_settings/stand_ins.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::workspace {
+namespace {
+
+constexpr auto machine_stop_retry = std::chrono::seconds(5);
+
+}  // namespace
 
 Runtime::Runtime(Workspace& workspace, RuntimeOptions options)
     : options_(std::move(options)),
@@ -19,7 +26,8 @@ Runtime::Runtime(Workspace& workspace, RuntimeOptions options)
       limit_notices_(workspace,
                      options_.launcher != nullptr ? *options_.launcher : sandbox_launcher_),
       launcher_(workspace, limit_notices_),
-      masking_launcher_(workspace.secrets(), launcher_),
+      environment_(*workspace.secrets().known(), launcher_),
+      masking_launcher_(workspace.secrets(), environment_),
       servers_({launcher_, sandbox_, roots_.front(), user_.home}, options_.config.mcp_servers),
       language_project_(workspace, launcher_, sandbox_) {
   workspace.lock().draft().watch([this] { return sandbox_.held_paths(); },
@@ -38,7 +46,8 @@ sandbox::Policy Runtime::choose_policy(Workspace& workspace) {
                          .temp = sandbox::join(workspace.draft_folder(), "temp"),
                          .home = options_.home,
                          .environment = sandbox::current_environment(),
-                         .rules = config.sandbox.rules};
+                         .rules = config.sandbox.rules,
+                         .machine = choose_machine(config, workspace.draft_folder())};
   for (const auto& [variable, key] : config.secret_variables) {
     policy.environment.erase(variable);
   }
@@ -56,6 +65,9 @@ sandbox::Policy Runtime::choose_policy(Workspace& workspace) {
 
 void Runtime::reload_config() {
   const auto loaded = std::make_shared<config::Config>(load_config(roots_, options_.overrides));
+  // A container keeps the image that it was given, and so the variables that go with that.
+  loaded->sandbox.image = options_.config.sandbox.image;
+  loaded->devcontainer = options_.config.devcontainer;
   update_rules([&](Rules& rules) { rules.config = loaded; });
   load_tool_settings();
   servers_.configure(loaded->mcp_servers);
@@ -114,6 +126,7 @@ void Runtime::withhold_credentials() {
 secrets::Secrets Runtime::secrets() const {
   secrets::Secrets all = secrets_of(*config());
   std::ranges::move(servers_.credentials(), std::back_inserter(all));
+  std::ranges::move(environment_.secrets(), std::back_inserter(all));
   for (std::string& value : tool_settings().secrets) {
     all.push_back({.name = "TOOL_CREDENTIAL", .value = std::move(value)});
   }
@@ -128,6 +141,11 @@ void Runtime::stop_if_idle() {
     if (ports_.has_server()) return idle_timer_.start(config()->sandbox.idle_timeout);
     if (jobs_.stop_all(sandbox::Access::read_only) > 0) activity.has_stopped_idle_jobs = true;
     languages_.stop_all();
+    if (sandbox::Machine* machine = sandbox_.machine()) {
+      servers_.reset_sandboxed();
+      // A guest has an idle timer of its own, which may be just behind this one.
+      if (!machine->stop_if_idle()) idle_timer_.start(machine_stop_retry);
+    }
     sandbox_.stop_idle_proxy();
   });
 }

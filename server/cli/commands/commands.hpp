@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/piped_input.hpp"
 #include "publish/request.hpp"
 
 /// The program's commands, each with its options as `main` parses them. Each returns the exit
@@ -27,9 +28,16 @@ struct RunOptions {
   bool scratch = false;
   bool approves_edits = false;
   std::vector<std::string> more_roots;
+  std::string environment;
   std::vector<std::string> overrides;
+  std::vector<std::string> ssh_servers;
+  /// With `--remote`, the user's own machine has read standard input, and has sent this of it.
+  bool is_input_sent = false;
+  std::optional<PipedInput> sent_input;
 };
 
+/// Returns the text on standard input that goes with the task.
+std::optional<PipedInput> input_for(const RunOptions& options, const std::stop_token& stop);
 int run_task(const RunOptions& options);
 /// Needs a terminal, and uses neither the task nor the options that go with one.
 int run_conversation(const RunOptions& options);
@@ -75,6 +83,7 @@ struct ReviewOptions {
   std::string format = "text";
   std::string fail_on = "error";
   std::optional<std::string> model;
+  std::string environment;
   std::vector<std::string> overrides;
 };
 
@@ -110,9 +119,11 @@ struct SandboxOptions {
   bool keeps_draft = false;
   bool is_temporary = false;
   std::vector<std::string> more_roots;
+  std::string environment;
   std::vector<std::string> overrides;
   std::vector<std::string> hosts;
   std::vector<int> forwarded_ports;
+  std::vector<std::string> ssh_servers;
 };
 
 /// Returns the sandboxed command's own exit status.
@@ -143,5 +154,8 @@ struct DoctorOptions {
 };
 
 int run_doctor(const DoctorOptions& options);
+
+/// Builds the system that VMs boot, with these further Debian packages.
+int build_vm_system(const std::vector<std::string>& packages);
 
 }  // namespace galley::cli

@@ -15,9 +15,11 @@ struct GuestOptions {
   bool resumes = false;
   bool logs_in = false;
   std::vector<std::string> more_roots;
+  std::string environment;
   std::vector<std::string> overrides;
   std::vector<std::string> hosts;
   std::vector<int> forwarded_ports;
+  std::vector<std::string> ssh_servers;
 };
 
 /// Returns the guest's own exit status. Without `words`, it allows the `hosts` for a guest that is

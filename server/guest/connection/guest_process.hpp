@@ -45,10 +45,14 @@ class GuestProcess {
   Purpose purpose() const { return purpose_; }
   const std::string& folder() const { return launch_.command().folder; }
   sandbox::Access access() const { return launch_.command().access; }
+  const std::vector<sandbox::SshServer>& ssh_servers() const { return ssh_servers_; }
   const std::vector<std::string>& notices() const { return launch_.notices(); }
   acp::client::Connection& connection() { return connection_; }
   Mailbox& mailbox() { return mailbox_; }
 
+  bool has_current_environment() const {
+    return environment_revision_ == context_.runtime.environment().revision();
+  }
   bool has_ended() const { return !end_reason_.get().empty(); }
   /// Whether it has been killed because the session may no longer write, in a turn or between two.
   bool has_lost_access() const { return has_lost_access_; }
@@ -72,6 +76,8 @@ class GuestProcess {
   const Purpose purpose_;
   Offers& offers_;
   const Launch launch_;
+  const size_t environment_revision_ = context_.runtime.environment().revision();
+  const std::vector<sandbox::SshServer> ssh_servers_;
   process::Channel channel_;
   acp::client::Connection connection_{channel_.ours.get()};
   Mailbox mailbox_;

@@ -5,11 +5,13 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "galley/sandbox/environment.hpp"
 #include "galley/sandbox/hosts.hpp"
 #include "galley/sandbox/limits.hpp"
 #include "galley/sandbox/private_home.hpp"
+#include "galley/sandbox/ssh_server.hpp"
 #include "galley/sandbox/user_folders.hpp"
 
 namespace galley::sandbox {
@@ -35,6 +37,9 @@ struct Exclusive {
   /// This command cannot read these real paths, even if the others can.
   std::vector<std::string> hidden;
 };
+
+/// Returns the TCP ports on which a command listens, or none once it has ended.
+using PortLister = std::function<std::set<Port>()>;
 
 struct Command {
   std::vector<std::string> arguments;
@@ -62,9 +67,14 @@ struct Command {
   bool acts_unasked = false;
   /// If set, it returns how much of the command's time so far does not count against `timeout`.
   std::function<std::chrono::nanoseconds()> uncounted_time;
-  /// If set, `Sandbox::run` gives it the id of the command's first process.
+  /// If set, `Sandbox::run` gives it the id of the command's first process. A command in a
+  /// container or a VM has none on this computer.
   std::function<void(int pid)> on_start;
   Exclusive exclusive;
+  /// This command alone reaches these servers, and logs in there unasked.
+  std::vector<SshServer> ssh_servers;
+  /// If set, `Sandbox::run` calls it once the command has started.
+  std::function<void(PortLister)> watch_ports;
 };
 
 enum class Ending : std::uint8_t { exited, timed_out, stopped, over_limit };
@@ -110,7 +120,9 @@ enum class Isolation : std::uint8_t {
   workspace,
 };
 
-enum class Confiner : std::uint8_t { bubblewrap, landlock, seatbelt };
+enum class Confiner : std::uint8_t { bubblewrap, landlock, seatbelt, container, vm };
+
+struct MachineOptions;
 
 /// Everything that a `Sandbox` needs to know, besides the draft, to confine commands.
 struct Policy {
@@ -128,6 +140,8 @@ struct Policy {
   Confiner confiner = Confiner::bubblewrap;
   /// The sandbox sets this for each command, from `Exclusive::folder`.
   std::string exclusive_folder;
+  /// If set, commands run in this container or VM, whatever `isolation` and `confiner` say.
+  std::shared_ptr<const MachineOptions> machine;
 };
 
 /// A connection that the proxy has refused.

@@ -16,12 +16,17 @@ namespace galley::sandbox {
 class CommandHome;
 class GitLfs;
 class GitSettings;
+class Machine;
+class MachineHost;
 class Network;
 class Relocation;
 class SharedLoopback;
 class ShortTempPath;
 class Watchdog;
 struct HostView;
+namespace ssh {
+class ServerAccess;
+}
 
 /// Runs commands that see the draft in place of the user's files, and can write nothing else but a
 /// private temp folder and a private home. It owns the proxy. Any thread may use it.
@@ -49,7 +54,13 @@ class Sandbox {
   /// These two translate for a caller whose command has a raw channel.
   std::string path_inside(const std::string& real_path) const;
   std::string with_real_paths(std::string_view text) const;
-  bool has_own_loopback() const { return is_confined() && draft_.namespaces().network >= 0; }
+  bool has_own_loopback() const {
+    return machine_ != nullptr || (is_confined() && draft_.namespaces().network >= 0);
+  }
+  /// Whether commands get mounts of their own, and so find the temp folder at `/tmp`.
+  bool has_mounts() const { return machine_ != nullptr || confiner() == Confiner::bubblewrap; }
+  /// Returns the container or VM in which commands run, or null if they run on this computer.
+  Machine* machine() const;
   /// Returns where a command finds the real `folder`, if that is its `Exclusive::folder`.
   std::string exclusive_folder_path(const std::string& folder) const;
   Rules rules() const;
@@ -83,6 +94,9 @@ class Sandbox {
   std::vector<Refusal> take_refusals();
   /// Commands wait here for hosts that are not allowed, and for SSH keys.
   AccessRequests& access_requests() { return access_requests_; }
+  /// Takes one of `Command::ssh_servers` from all running commands, and stops those that have
+  /// logged in there, since they may still be connected.
+  void close_ssh_server(const std::string& name);
   /// Whether `take_refusals` would return any.
   bool has_refusals();
   /// Returns what `take_refusals` would, and keeps it.
@@ -101,6 +115,7 @@ class Sandbox {
     std::vector<HostPattern> exclusive_hosts;
     /// The `user:password` for those hosts. It is empty if there are none.
     std::string proxy_login;
+    std::shared_ptr<ssh::ServerAccess> ssh_servers;
   };
   class Registration;
   using StartListener = std::function<void(int pid, std::vector<std::string> mounted)>;
@@ -126,6 +141,7 @@ class Sandbox {
   std::unique_ptr<GitSettings> git_settings_;
   std::unique_ptr<const GitLfs> git_lfs_;
   std::unique_ptr<SharedLoopback> loopback_;
+  std::unique_ptr<MachineHost> machine_;
   std::unique_ptr<Watchdog> watchdog_;
   std::list<Running> running_;
   /// Maps each forwarded port of this machine to the sandbox's port.
