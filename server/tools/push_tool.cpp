@@ -65,7 +65,7 @@ Action prepare_push(const Arguments& arguments, ToolContext& context) {
   return {.card = {Kind::other, line, top},
           .request = {.act = policy::Act::execute,
                       .subject = line,
-                      .extra_access = {{policy::ExtraAccess::Kind::push}}},
+                      .extra_access = policy::ExtraAccess{policy::ExtraAccess::Kind::push}},
           .run = run,
           .describe = describe};
 }

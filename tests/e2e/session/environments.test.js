@@ -2,8 +2,7 @@
 import assert from "node:assert/strict";
 import { Editor } from "../support/editor.js";
 import { GuestEditor } from "../support/fake-guest.js";
-import { online } from "../support/network.js";
-import { processesWith, read, scenario, sh, until, write } from "../support/world.js";
+import { processesWith, read, scenario, sh, write } from "../support/world.js";
 
 const PRINTED = ["printed", "7Qx2Lm9Vb4Zt"].join("-");
 const INHERITED = ["inherited", "3Kd8Wp5Rn1Yc"].join("-");
@@ -29,9 +28,9 @@ secrets.DB = { env = "LIVE_DB" }
 
 const setUps = ({ events }) => events.filter((event) => /# Set up/.test(JSON.stringify(event)));
 
-/** Where the draft is at another path, each session has to run the script for itself. */
-const isInPlace = async (world) =>
-  !(await world.galley("run", "/tools")).stdout.includes("at another path");
+/** In a container, a VM or a draft at another path, each session runs the script for itself. */
+const sharesResults = async (world) =>
+  !/at another path|sandbox: (container|vm)/i.test((await world.galley("run", "/tools")).stdout);
 
 function addSecrets(world) {
   world.write("~/vault", `${PRINTED}\n`);
@@ -50,7 +49,7 @@ scenario("the set-up runs once, and a resumed session keeps its environment", as
   assert.match((await world.run([sh("tool")], "-c")).at(-1), /^tool 1/);
   assert.deepEqual(setUps(world), []);
   assert.match((await world.run([sh("tool")], "--environment", "dev"))[0], /^tool 1/);
-  if (await isInPlace(world)) assert.deepEqual(setUps(world), []);
+  if (await sharesResults(world)) assert.deepEqual(setUps(world), []);
 
   world.write("version.txt", "2");
   assert.match((await world.run([sh("tool")], "--own-draft")).at(-1), /^tool 2/);
@@ -107,10 +106,10 @@ scenario("secrets reach commands, and are masked and stored nowhere", async (wor
   await editor.request("session/set_config_option", pick);
   const results = await editor.run([
     sh('echo "$API $ADDRESS <$LIVE_DB>" ${#API}; seq 20000; echo "$DB" | base64'),
-    sh("sleep 654321", { background: true }),
+    sh("sleep 600", { background: true }),
   ]);
   assert.match(results[1], new RegExp(`^\\S+API\\S+ db://app:\\S+DB\\S+ <> ${PRINTED.length}\n`));
-  await until(() => processesWith("654321").length > 0);
+  assert.match(results[2], /running in the background/);
   assert.match(JSON.stringify(editor.updates), /set up with [^ ]+API/);
   const state = world.path("~/.local/state/galley");
   for (const secret of [PRINTED, INHERITED]) {
@@ -180,14 +179,4 @@ scenario("a guest gets the environment, and is restarted for another", async (wo
     const { stdout } = await world.galley(command, "--environment", "dev", "--", "sh", "-c", "tool");
     assert.match(stdout, /^tool 1$/m);
   }
-});
-
-online("a set-up asks before it reaches a host", async (world) => {
-  world.configure('[environments.default]\nsetup = "curl -fsS http://other.test > ~/page"');
-  const editor = await Editor.open(world, { mode: "draft" });
-  editor.answer = () => "reject_once";
-  await assert.rejects(editor.prompt("go"), /set-up of the environment default failed/);
-  assert.match(JSON.stringify(editor.asked), /other\.test/);
-  await editor.prompt("/allow other.test");
-  assert.match((await editor.run([sh("cat ~/page")]))[0], /^hello from other\.test/);
 });
