@@ -13,8 +13,8 @@ if(NOT GALLEY_CAN_LINK_STATICALLY)
 endif()
 
 file(GLOB own CONFIGURE_DEPENDS *.cpp)
-set(shared fd.cpp paths.cpp machine/wire.cpp machine/multiplexer.cpp linux/listening_ports.cpp
-  linux/open_paths.cpp linux/socket_table.cpp linux/limits/proc_files.cpp
+set(shared environment.cpp fd.cpp paths.cpp machine/wire.cpp machine/multiplexer.cpp linux/listening_ports.cpp
+  linux/open_paths.cpp linux/system.cpp linux/socket_table.cpp linux/limits/proc_files.cpp
   linux/limits/process_probes.cpp)
 list(TRANSFORM shared PREPEND ../src/)
 add_executable(galley_executor ${own} ${shared})

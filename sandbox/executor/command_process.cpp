@@ -17,6 +17,7 @@
 #include <tuple>
 
 #include "galley/sandbox/error.hpp"
+#include "galley/sandbox/paths.hpp"
 #include "job_control.hpp"
 #include "linux/limits/proc_files.hpp"
 
@@ -76,16 +77,15 @@ void place_descriptors(const CommandFds& fds) {
   if (fds.terminal) ::ioctl(fds.terminal.get(), TIOCSCTTY, 0);
   std::ignore = std::signal(SIGPIPE, SIG_DFL);
   place_descriptors(fds);
+  if (request.system_program < request.arguments.size()) {
+    std::string& program = request.arguments[request.system_program];
+    program = program_on_path(name_of(program)).value_or(program);
+  }
   std::vector<char*> words;
   for (std::string& word : request.arguments) {
     words.push_back(word.data());
   }
   words.push_back(nullptr);
-  if (!request.preferred_program.empty()) {
-    std::vector<char*> preferred = words;
-    preferred.front() = request.preferred_program.data();
-    ::execvp(preferred.front(), preferred.data());
-  }
   ::execvp(words.front(), words.data());
   const bool is_missing = errno == ENOENT;
   const std::string message = fmt::format(
@@ -115,12 +115,12 @@ int run_as_init(const ProcessPlan& plan, const CommandFds& fds) {
   kept.push_back(fds.report.get());
   close_all_but(kept);
   volunteer_for_out_of_memory_kill();
+  set_variables(plan.request);
   enter_root(plan.root, plan.request, plan.user);
   if (fds.agent_socket) listen_for_agent_requests(fds.agent_socket);
   become(plan.user);
   apply_limits(plan.request, plan.first_cpu);
   if (::chdir(plan.request.folder.c_str()) != 0) throw_errno("cannot enter {}", plan.request.folder);
-  set_variables(plan.request);
 
   const pid_t command = ::fork();
   if (command < 0) throw_errno("cannot start {}", plan.request.arguments.front());

@@ -6,9 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <filesystem>
+#include <functional>
 #include <ranges>
-#include <tuple>
+#include <utility>
 
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/fd.hpp"
@@ -28,24 +30,49 @@ using wire::MountKind;
 constexpr const char* roots_folder = "/.galley-roots";
 constexpr const char* own_folder = "/.galley";
 
-std::string path_of(const Fd& fd) {
-  return fmt::format("/proc/self/fd/{}", fd.get());
-}
-
 struct stat stat_of(const Fd& fd) {
   struct stat info{};
   if (::fstat(fd.get(), &info) != 0) throw_errno("cannot examine a mount");
   return info;
 }
 
-/// Follows no link, since other commands can put one anywhere. The result may be invalid.
-Fd open_without_links(const std::string& folder, std::string_view path) {
-  Fd reached(::open(folder.c_str(), O_PATH | O_CLOEXEC));
-  for (const std::string_view name : components(path)) {
-    reached = Fd(::openat(reached.get(), std::string(name).c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
-    if (!reached || S_ISLNK(stat_of(reached).st_mode)) return {};
+/// A file or folder that is held open, so that no command can put another in its place.
+struct Held {
+  Fd fd;
+  Fd parent;
+  std::string name;
+
+  explicit operator bool() const { return static_cast<bool>(fd); }
+  bool is_folder() const { return S_ISDIR(stat_of(fd).st_mode); }
+
+  /// gVisor's `mount` does not follow a link at the end of a path, such as a descriptor's.
+  std::string path() const {
+    return is_folder() ? fmt::format("/proc/self/fd/{}/.", fd.get())
+                       : fmt::format("/proc/self/fd/{}/{}", parent.get(), name);
   }
-  return reached;
+
+  bool is_same_as(const Held& other) const {
+    const struct stat own = stat_of(fd);
+    const struct stat others = stat_of(other.fd);
+    return own.st_dev == others.st_dev && own.st_ino == others.st_ino;
+  }
+};
+
+/// Follows no link in `path`, since other commands can put one anywhere. The result may be invalid.
+Held hold(const std::string& folder, std::string_view path = "") {
+  Held held{.fd = Fd(::open(folder.c_str(), O_PATH | O_CLOEXEC))};
+  for (const std::string_view name : components(path)) {
+    held.parent = std::exchange(held.fd, Fd());
+    held.name = name;
+    held.fd = Fd(::openat(held.parent.get(), held.name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    if (!held || S_ISLNK(stat_of(held.fd).st_mode)) return {};
+  }
+  return held;
+}
+
+void require_mounted(const Held& source, const Held& found, const std::string& target) {
+  if (!found || !found.is_same_as(source))
+    throw Error("{} was moved while it was being mounted", target);
 }
 
 void bind_path(const std::string& source, const std::string& target) {
@@ -66,7 +93,8 @@ void bind_machine_root(const std::string& root) {
 }
 
 /// An empty file or folder may be the mount point of an earlier command.
-bool has_content(const std::string& path) {
+bool image_has(const std::string& path) {
+  if (name_of(parent_of(path)) == "bin" && program_on_path(name_of(path))) return true;
   std::error_code missing;
   return fs::exists(path, missing) && !fs::is_empty(path, missing);
 }
@@ -75,14 +103,17 @@ class RootBuilder {
  public:
   explicit RootBuilder(const User& user) : user_(user) {}
 
-  void apply(const Mount& mount, const Fd& source) {
-    if (mount.kind == MountKind::link) {
+  void apply(const Mount& mount, const Held& source) {
+    const bool can_yield =
+        mount.kind == MountKind::show_if_absent || mount.kind == MountKind::link_if_absent;
+    if (can_yield && image_has(mount.target)) return;
+    if (mount.kind == MountKind::link || mount.kind == MountKind::link_if_absent) {
       make_as_user_or_root(mount.target, [&] {
         return ::symlink(mount.source.c_str(), mount.target.c_str()) == 0;
       });
     } else if (mount.kind == MountKind::cover || mount.kind == MountKind::hide) {
       cover(mount, source);
-    } else if (mount.kind == MountKind::show || !has_content(mount.target)) {
+    } else {
       show(mount.target, source);
     }
   }
@@ -102,45 +133,47 @@ class RootBuilder {
     }
   }
 
-  void show(const std::string& target, const Fd& source) {
+  void show(const std::string& target, const Held& source) {
     if (!source) throw Error("cannot find what belongs at {}", target);
-    const struct stat wanted = stat_of(source);
     if (::access(target.c_str(), F_OK) != 0) {
       make_as_user_or_root(target, [&] {
-        if (S_ISDIR(wanted.st_mode)) return ::mkdir(target.c_str(), 0755) == 0;
+        if (source.is_folder()) return ::mkdir(target.c_str(), 0755) == 0;
         return static_cast<bool>(Fd(::open(target.c_str(), O_CREAT | O_EXCL | O_CLOEXEC, 0644)));
       });
     }
-    bind_path(path_of(source), target);
-    Fd mounted(::open(target.c_str(), O_PATH | O_CLOEXEC));
-    const struct stat found = stat_of(mounted);
-    if (found.st_dev != wanted.st_dev || found.st_ino != wanted.st_ino)
-      throw Error("{} was moved while it was being mounted", target);
-    shown_.emplace_back(target, std::move(mounted));
+    bind_path(source.path(), source.is_folder() ? target + "/." : target);
+    Held mounted = hold(target);
+    require_mounted(source, mounted, target);
+    if (source.is_folder()) shown_.emplace_back(target, std::move(mounted));
   }
 
-  void cover(const Mount& mount, const Fd& source) const {
-    for (const auto& [folder, fd] : shown_ | std::views::reverse) {
+  void cover(const Mount& mount, const Held& source) const {
+    for (const auto& [folder, top] : shown_ | std::views::reverse) {
       if (!is_within(mount.target, folder)) continue;
-      const Fd target = open_without_links(path_of(fd), relative_to(mount.target, folder));
+      const std::string_view below = relative_to(mount.target, folder);
+      const Held target = hold(top.path(), below);
       if (!target) return;
-      if (mount.kind == MountKind::cover) {
-        if (source) bind_path(path_of(source), path_of(target));
-      } else if (S_ISDIR(stat_of(target).st_mode)) {
+      if (mount.kind == MountKind::hide && target.is_folder()) {
         // Git would take a readable empty folder for a deletion of what it tracks there.
-        mount_empty_folder(path_of(target), MS_RDONLY, "mode=0");
-      } else {
-        bind_path("/dev/null", path_of(target));
+        return mount_empty_folder(target.path(), MS_RDONLY, "mode=0");
       }
-      return;
+      const Held nothing = mount.kind == MountKind::hide ? hold("/dev", "null") : Held();
+      const Held& covering = nothing ? nothing : source;
+      if (!covering) throw Error("cannot find what belongs at {}", mount.target);
+      bind_path(covering.path(), target.path());
+      return require_mounted(covering, hold(top.path(), below), mount.target);
     }
   }
 
   const User& user_;
-  std::vector<std::pair<std::string, Fd>> shown_;
+  std::vector<std::pair<std::string, Held>> shown_;
 };
 
 }  // namespace
+
+std::optional<std::string> program_on_path(std::string_view name) {
+  return find_program(std::string(name), {{"PATH", std::getenv("PATH")}});
+}
 
 void prepare_roots() {
   if (::mkdir(roots_folder, 0755) != 0 && errno != EEXIST)
@@ -159,11 +192,11 @@ RootFolder::~RootFolder() {
 
 void enter_root(const RootFolder& folder, const wire::Request& request, const User& user) {
   ::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr);
-  std::vector<Fd> sources;
+  std::vector<Held> sources;
   for (const Mount& mount : request.mounts) {
-    const bool has_source = mount.kind != MountKind::hide && mount.kind != MountKind::link;
+    const bool has_source = wire::needs_share(mount.kind);
     sources.push_back(
-        has_source ? open_without_links(std::string(machine_shares_folder), mount.source) : Fd());
+        has_source ? hold(std::string(machine_shares_folder), mount.source) : Held());
   }
   bind_machine_root(folder.path());
   if (::chroot(folder.path().c_str()) != 0 || ::chdir("/") != 0)

@@ -1,9 +1,14 @@
 #pragma once
 
+#include <optional>
+
 #include "user.hpp"
 
 /// The file system that one command sees: the machine's own, with the request's mounts on top.
 namespace galley::sandbox::executor {
+
+/// Returns the path of a program that the absolute folders of this process's PATH have.
+std::optional<std::string> program_on_path(std::string_view name);
 
 /// Makes the folder that holds each command's root. The executor calls it once.
 void prepare_roots();

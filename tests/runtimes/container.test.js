@@ -28,7 +28,7 @@ scenario("commands have the image's tools, one container, and no way out", async
   assert.match(results[2], /confined/);
   assert.match(results[3], /^1\n1\n/);
   const states = podman(world, "ps", "--all", "--format={{.State}}");
-  assert.equal(states, "exited\n");
+  assert.match(states, /^exited.*\n$/i);
 });
 
 scenario("what was installed stays when mounts change, and goes with the image", async (world) => {
@@ -51,7 +51,7 @@ scenario("a new path waits for background commands, and a dead container restart
   world.write("~/data/in", "data\n");
   world.configure(AUTO);
   const editor = await Editor.open(world);
-  const read = sh(`cat ${world.path("~/data/in")}`, { allow_read: world.path("~/data") });
+  const read = sh(`cat ${world.path("~/data/in")}`, { allow_read: world.path("~/data"), reason: "Data." });
   const busy = await editor.run([sh("sleep 600", { background: true }), read]);
   assert.match(busy[1], /To reach .*data, the container .* has to start again.*sandbox\.readable/);
   podman(world, "stop", "--all", "--time=0");

@@ -171,7 +171,7 @@ scenario("granted paths are shown, and only a writable one is written", async (w
   const editor = await Editor.open(world);
   const results = await editor.run([
     sh(`cat '${data}/in' ${file}; echo new > ${out}/new; echo kept > ~/mark; echo x > '${data}/in'`),
-    sh(`cat ${later}/in ~/mark`, { allow_read: later }),
+    sh(`cat ${later}/in ~/mark`, { allow_read: later, reason: "Data." }),
     sh(`cat ${later}/in`),
   ]);
   assert.match(results[0], /^da,t"a\/in\nfile\n.*Read-only file system/);

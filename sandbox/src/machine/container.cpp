@@ -92,6 +92,8 @@ class ContainerDriver final : public MachineDriver {
     const std::string name = prepare_container(spec, stop);
     // The stream has every byte in it, so no sequence of keys may detach from the container.
     engine_.run_on(stream, {"start", "--attach", "--interactive", "--detach-keys=", name}, stop);
+    // The executor has not ended by itself, and killing the engine's client does not end it.
+    if (stop.stop_requested()) stop_leftover(name, {});
   }
 
  private:

@@ -26,8 +26,8 @@ std::string without_log_lines(const std::string& errors) {
   return kept.empty() ? errors : kept;
 }
 
-std::string_view advice_after(const std::string& subcommand) {
-  if (subcommand == "pull")
+std::string_view advice_after(const std::string& subcommand, const std::string& errors) {
+  if (subcommand == "pull" && errors.find("OCI runtime") == std::string::npos)
     return "Check sandbox.image, and that you can pull that image, or else build it.";
   if (subcommand == "start")
     return "Check sandbox.oci_runtime, and that the engine can run this image by itself.";
@@ -90,7 +90,7 @@ ContainerEngine::Result ContainerEngine::attempt(const std::vector<std::string>&
 void ContainerEngine::require_success(const Result& result, const std::string& subcommand) const {
   if (result.status == 0) return;
   throw Error("{} {} failed with status {}: {}\n{}", name_of(command_.front()), subcommand,
-              result.status, without_log_lines(result.errors), advice_after(subcommand));
+              result.status, without_log_lines(result.errors), advice_after(subcommand, result.errors));
 }
 
 std::string ContainerEngine::run(const std::vector<std::string>& arguments,
@@ -102,7 +102,8 @@ std::string ContainerEngine::run(const std::vector<std::string>& arguments,
 
 void ContainerEngine::run_on(int stream, const std::vector<std::string>& arguments,
                              const std::stop_token& stop) const {
-  require_success(execute(stream, arguments, stop), arguments.front());
+  const Result result = execute(stream, arguments, stop);
+  if (!stop.stop_requested()) require_success(result, arguments.front());
 }
 
 }  // namespace galley::sandbox

@@ -40,7 +40,8 @@ MachineMounts::MachineMounts(const LaunchContext& context, Access access, const 
       mounts_.push_back({hide, path});
   }
   for (const auto& [path, text] : context.view.links) {
-    if (!is_within_any(path, context.view.readable)) mounts_.push_back({link, path, {text}});
+    if (is_within_any(path, context.view.readable)) continue;
+    mounts_.push_back({is_system_path(path) ? link_if_absent : link, path, {text}});
   }
   if (!policy.exclusive_folder.empty())
     mounts_.push_back({show, exclusive_folder_mount_point, {policy.exclusive_folder, true}});
@@ -83,7 +84,7 @@ std::vector<Share> MachineMounts::add_shares_to(std::vector<Share> shares) const
   };
   std::ranges::for_each(standing_shares_, add);
   for (const Planned& mount : mounts_) {
-    if (mount.has_share()) add(mount.source);
+    if (wire::needs_share(mount.kind)) add(mount.source);
   }
   return shares;
 }
@@ -92,7 +93,7 @@ std::vector<wire::Mount> MachineMounts::in_terms_of(const std::vector<Share>& sh
   std::vector<wire::Mount> mounts;
   for (const Planned& mount : mounts_) {
     std::string source = mount.source.path;
-    if (mount.has_share()) {
+    if (wire::needs_share(mount.kind)) {
       const auto share = share_holding(shares, mount.source);
       source = join(std::to_string(share - shares.begin()), relative_to(source, share->path));
     }

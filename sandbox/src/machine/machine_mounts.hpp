@@ -27,10 +27,6 @@ class MachineMounts {
     std::string target;
     /// For a link, the path is its text.
     Share source;
-
-    bool has_share() const {
-      return kind != wire::MountKind::hide && kind != wire::MountKind::link;
-    }
   };
 
   void show_host_paths(const HostView& view, LentFiles& lent);

@@ -72,9 +72,11 @@ wire::Request request_for(const Command& command, const Policy& policy) {
                         .processes = limits.processes,
                         .cpus = limits.cpus};
   // A program that was found in this computer's /usr/bin may be elsewhere in the image.
-  const std::string& program = request.arguments.front();
-  if (is_system_path(program) && name_of(parent_of(program)) == "bin")
-    request.preferred_program = name_of(program);
+  // Literal arguments are those of a shell that starts the program.
+  const size_t index = command.literal_arguments < command.arguments.size() ? command.literal_arguments : 0;
+  const std::string& program = command.arguments[index];
+  const bool is_systems = is_system_path(program) && name_of(parent_of(program)) == "bin";
+  request.system_program = request.arguments.size() - (is_systems ? command.arguments.size() - index : 0);
   if (command.variables.contains(ssh_folder_variable)) adapt_ssh_variables(request);
 
   Environment shared = policy.environment;

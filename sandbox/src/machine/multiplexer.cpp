@@ -77,7 +77,8 @@ void Multiplexer::add_waits(std::vector<pollfd>& waits) const {
 bool Multiplexer::step(std::span<const pollfd> waits) {
   std::set<int> readable;
   for (const pollfd& wait : waits) {
-    if (wait.events == POLLIN && wait.revents != 0) readable.insert(wait.fd);
+    // gVisor adds events of its own to those that were asked for.
+    if ((wait.events & POLLIN) != 0 && wait.revents != 0) readable.insert(wait.fd);
   }
   if (readable.contains(input_) && !read_link()) return false;
   for (auto& [id, stream] : streams_) {

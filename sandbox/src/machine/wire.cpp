@@ -56,7 +56,7 @@ std::vector<std::string> Reader::texts() {
 
 std::string Request::encode() const {
   Writer out;
-  out.texts(arguments).text(preferred_program).text(folder).number(variables.size());
+  out.texts(arguments).number(system_program).text(folder).number(variables.size());
   for (const auto& [name, value] : variables) {
     out.text(name).text(value);
   }
@@ -73,7 +73,7 @@ std::string Request::encode() const {
 
 Request Request::decode(std::string_view bytes) {
   Reader in(bytes);
-  Request request{.arguments = in.texts(), .preferred_program = in.text(), .folder = in.text()};
+  Request request{.arguments = in.texts(), .system_program = in.number(), .folder = in.text()};
   for (std::uint64_t left = in.number(); left > 0; --left) {
     std::string name = in.text();
     request.variables.emplace(std::move(name), in.text());

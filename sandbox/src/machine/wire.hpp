@@ -105,7 +105,7 @@ enum class Stdio : std::uint8_t {
 enum class MountKind : std::uint8_t {
   /// Shows a path of a share.
   show,
-  /// The same, unless the image has something there.
+  /// The same, unless the image has something there, or has that program elsewhere.
   show_if_absent,
   /// Covers a path that lies in an earlier mount with a path of a share.
   cover,
@@ -113,7 +113,13 @@ enum class MountKind : std::uint8_t {
   hide,
   /// Makes a link whose text is `source`, unless something is there.
   link,
+  /// The same, unless the image has that program elsewhere.
+  link_if_absent,
 };
+
+constexpr bool needs_share(MountKind kind) {
+  return kind < MountKind::hide;
+}
 
 struct Mount {
   MountKind kind = MountKind::show;
@@ -125,8 +131,9 @@ struct Mount {
 /// Everything that the executor needs to start one command.
 struct Request {
   std::vector<std::string> arguments;
-  /// A program of this name on the machine's PATH is preferred to the first argument.
-  std::string preferred_program;
+  /// This argument is a program in a `bin` folder of this computer's system. One of the same name on
+  /// the machine's PATH is preferred. It is beyond the last argument if there is none.
+  std::uint64_t system_program = 0;
   std::string folder;
   /// These are added to the executor's own variables.
   Environment variables;
