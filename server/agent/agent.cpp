@@ -67,7 +67,7 @@ class Agent::ActiveTurn final : private LoopHost {
 
  private:
   void tell_surroundings(const Task& task) {
-    tell_date_and_system(conversation_);
+    tell_date_and_system(agent_.context_);
     tell_ssh_servers(agent_.context_);
     agent_.show_once(tell_changed_instructions(agent_.context_), frontend_);
     git_.begin(turn_.stop);

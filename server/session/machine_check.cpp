@@ -26,7 +26,8 @@ Check check_container_or_vm(const config::Config& config, const sandbox::DraftBa
   policy.rules.limits = config.sandbox.rules.limits;
   Check check;
   if (policy.confiner == sandbox::Confiner::vm) {
-    check.fix = sandbox::find_kvm_obstacle({sandbox::vm_system_folder(policy.user), policy.environment});
+    check.fix =
+        sandbox::find_kvm_obstacle({sandbox::vm_system_folder(policy.user), policy.environment});
   }
   if (!check.fix.empty()) {
     check.status = Check::Status::warning;

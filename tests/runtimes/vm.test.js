@@ -1,10 +1,13 @@
 // What only the VM has. Run it with GALLEY_TEST_MACHINE=vm.
 import assert from "node:assert/strict";
+import { createHash } from "node:crypto";
+import { once } from "node:events";
 import fs from "node:fs";
+import http from "node:http";
 import os from "node:os";
 import { withoutPrograms, withoutUserNamespaces } from "../e2e/support/machines.js";
 import { VM_FOLDER } from "../e2e/support/vm.js";
-import { scenario, sh } from "../e2e/support/world.js";
+import { read, scenario, sh } from "../e2e/support/world.js";
 
 const OK = "[exit status 0]";
 
@@ -40,28 +43,63 @@ scenario("the agent is unprivileged, on its own kernel, with no network card", a
   assert.equal(disks.match(/Permission denied/g).length, 2);
 });
 
+/** Serves an archive with one package, whose script needs root's rights. Returns the host. */
+async function serveArchive(world) {
+  const control =
+    "Package: greeter\nVersion: 1\nArchitecture: all\nMaintainer: a\nDescription: a\n";
+  world.write("~/package/DEBIAN/control", control);
+  world.write("~/package/DEBIAN/postinst", "#!/bin/sh -e\nchown root:adm /usr/bin/greeter\n");
+  world.write("~/package/usr/bin/greeter", "#!/bin/sh\necho hello\n");
+  world.sh("chmod -R 755 ~/package; dpkg-deb --root-owner-group --build ~/package ~/greeter.deb");
+  const deb = fs.readFileSync(world.path("~/greeter.deb"));
+  const hash = createHash("sha256").update(deb).digest("hex");
+  const index = `${control}Filename: greeter.deb\nSize: ${deb.length}\nSHA256: ${hash}\n`;
+  const files = { Packages: index, "greeter.deb": deb };
+  const server = http.createServer((request, response) => {
+    const body = files[request.url.split("/").at(-1)];
+    response.writeHead(body ? 200 : 404).end(body);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  world.cleanups.push(() => server.close().closeAllConnections());
+  return `localhost:${server.address().port}`;
+}
+
 scenario("apt installs a package, which stays when the system is replaced", async (world) => {
-  const control = "Package: greeter\nVersion: 1\nArchitecture: all\nMaintainer: a\nDescription: a\n";
-  world.write("package/DEBIAN/control", control);
-  world.write("package/DEBIAN/postinst", "#!/bin/sh -e\nchown root:adm /usr/bin/greeter\n");
-  world.write("package/usr/bin/greeter", "#!/bin/sh\necho hello\n");
-  world.sh("chmod -R 755 package; dpkg-deb --root-owner-group --build package greeter.deb");
-  const [installed] = await world.run([sh("apt-get install -y ./greeter.deb")]);
+  const host = await serveArchive(world);
+  world.configure(`[sandbox]\nallow_hosts = ["${host}"]\n`);
+  const [, installed] = await world.run([
+    sh(`echo 'deb [trusted=yes] http://${host}/ ./' > /etc/apt/sources.list`),
+    sh("apt-get update && apt-get install -y greeter"),
+  ]);
   assert.ok(installed.includes(OK), installed);
+  assert.match(world.lastRequest(), /Commands run in a Debian VM/);
   world.save(`${VM_FOLDER}/root.squashfs`, "another system");
   assert.equal((await world.run([sh("greeter")], "-c")).at(-1), `hello\n${OK}`);
 });
 
+scenario("the VM's disk counts against the limit, and its system does not", async (world) => {
+  world.configure("[sandbox]\ndisk_mb = 40\n");
+  const writing = (size) => sh(`head -c ${size}M /dev/urandom > /opt/f; sync; sleep 3`);
+  const [small, large] = await world.run([writing(20), writing(100)]);
+  assert.equal(small, OK);
+  assert.match(large, /sandbox\.disk_mb/);
+});
+
 scenario("temporary files, FIFOs and git work as on a local disk", async (world) => {
   world.commit({ f: "old\n" });
-  const [unlinked, fifo, git] = await world.run([
+  const [unlinked, fifo, git, , scratch, home] = await world.run([
     sh('file=$(mktemp); exec 3<>"$file"; rm "$file"; echo abc >&3; stat -c %s - <&3'),
     sh("mkfifo /tmp/fifo; echo through > /tmp/fifo & cat /tmp/fifo; wait"),
     sh("echo new > f; git commit -qam second && git gc -q && git log --format=%s"),
+    sh('echo scratch > "$TMPDIR/note"; echo private > ~/note'),
+    read("$TMPDIR/note"),
+    read("~/note"),
   ]);
   assert.equal(unlinked, `4\n${OK}`);
   assert.equal(fifo, `through\n${OK}`);
   assert.match(git, /^second\nstart\n\[exit status 0\]/);
+  assert.match(scratch, /^\W*1\W+scratch$/m);
+  assert.match(home, /^\W*1\W+private$/m);
 });
 
 scenario("a missing system or program is an error that names the fix", async (world) => {

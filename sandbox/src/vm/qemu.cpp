@@ -69,7 +69,8 @@ void add_files(Words& words, const MachineSpec& spec, const Files& files) {
 }
 
 void add_export(Words& words, std::string_view name, std::string_view options) {
-  append(words, {"-fsdev", fmt::format("local,id={0},path=/vm/{0},multidevs=remap,{1}", name, options)});
+  append(words,
+         {"-fsdev", fmt::format("local,id={0},path=/vm/{0},multidevs=remap,{1}", name, options)});
   append(words, {"-device", fmt::format("virtio-9p-pci,fsdev={0},mount_tag={0}", name)});
 }
 

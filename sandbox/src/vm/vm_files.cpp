@@ -16,12 +16,12 @@ constexpr std::uint64_t disk_capacity = std::uint64_t{256} << 30U;
 
 /// A disk's changes fit only the image that they were made on, so a VM keeps that image when the
 /// system is built again. A hard link takes no room.
-void keep_root_image(const std::string& image, const Tree& state) {
+void keep_root_image(const std::string& image, const Tree& machine) {
   std::error_code refusal;
-  std::filesystem::create_hard_link(image, join(state.path(), "root.squashfs"), refusal);
+  std::filesystem::create_hard_link(image, join(machine.path(), "root.squashfs"), refusal);
   if (!refusal) return;
   const Fd source = ReadOnlyTree(std::string(parent_of(image))).open_file(name_of(image));
-  state.write_file("root.squashfs", [&](const Fd& copy) { copy.copy_from(source); });
+  machine.write_file("root.squashfs", [&](const Fd& copy) { copy.copy_from(source); });
 }
 
 void make_disk(const Tree& state, Environment environment) {
@@ -53,12 +53,14 @@ void make_disk(const Tree& state, Environment environment) {
 
 Files prepare_files(const VmOptions& options, const std::string& state_folder) {
   const Tree state = Tree::create(state_folder);
-  if (state.stat("root.squashfs").kind == Kind::absent)
-    keep_root_image(join(options.system_folder, "root.squashfs"), state);
+  // All in the state folder counts against the disk limit, and commands did not write the image.
+  const Tree machine{std::string(parent_of(state_folder))};
+  if (machine.stat("root.squashfs").kind == Kind::absent)
+    keep_root_image(join(options.system_folder, "root.squashfs"), machine);
   if (state.stat("disk").kind == Kind::absent) make_disk(state, options.environment);
   state.write_file("boot.sh", [](const Fd& file) { file.write(boot_script); });
   return {.boot_script = join(state_folder, "boot.sh"),
-          .root = join(state_folder, "root.squashfs"),
+          .root = join(machine.path(), "root.squashfs"),
           .disk = join(state_folder, "disk")};
 }
 

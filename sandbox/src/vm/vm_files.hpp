@@ -4,7 +4,7 @@
 
 namespace galley::sandbox::vm {
 
-/// Makes those of a VM's files that `state_folder` does not hold yet.
+/// Makes those of a VM's files that are missing, in `state_folder` and beside it.
 Files prepare_files(const VmOptions& options, const std::string& state_folder);
 
 }  // namespace galley::sandbox::vm

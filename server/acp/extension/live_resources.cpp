@@ -50,7 +50,7 @@ void LiveResources::publish(bool is_at_work) {
   const extension::Resources resources{.memory = {usage.memory_bytes, limits.memory_bytes},
                                        .processes = {usage.processes, limits.processes},
                                        .disk = {usage.disk_bytes, limits.disk_bytes},
- .cpu = measure_cpu(is_at_work)};
+                                       .cpu = measure_cpu(is_at_work)};
   if (std::exchange(published_, resources) != resources) client_.send(session_.id(), resources);
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/markdown.hpp"
 #include "base/text.hpp"
+#include "galley/sandbox/machine.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "secrets/files.hpp"
 
@@ -34,6 +35,16 @@ std::string describe_system() {
   const std::string kernel = names.sysname;
   const std::string name = kernel == "Darwin" ? "macOS" : distribution_name();
   return fmt::format("The system is {} on {}.", name.empty() ? kernel : name, names.machine);
+}
+
+/// What the user's system is says nothing of the tools that commands find in a machine.
+std::string describe_machine(const sandbox::MachineDriver& driver) {
+  if (driver.kind() == sandbox::Confiner::vm) {
+    return "Commands run in a Debian VM on x86_64, which lacks the user's tools. You are not root, "
+           "and there is no sudo, but apt-get update and apt-get install work without it.";
+  }
+  return fmt::format("Commands run on Linux in a {}, with its image's tools and not the user's.",
+                     driver.describe());
 }
 
 /// Returns the path with its links resolved, if `file_read` reaches the same file there.
@@ -90,13 +101,16 @@ std::string describe_open_file(const AgentContext& context, const OpenFile& file
 
 }  // namespace
 
-void tell_date_and_system(conversation::Conversation& conversation) {
+void tell_date_and_system(const AgentContext& context) {
+  conversation::Conversation& conversation = context.conversation;
+  const sandbox::Machine* machine = context.runtime.sandbox().machine();
   static const std::string system = describe_system();
   const std::time_t now = std::time(nullptr);
   std::tm today{};
   ::localtime_r(&now, &today);
   conversation.pin_note("date", fmt::format("Today is {:%A, %Y-%m-%d}.", today));
-  conversation.pin_note("system", system);
+  conversation.pin_note("system",
+                        machine != nullptr ? describe_machine(machine->driver()) : system);
 }
 
 void tell_open_file(const AgentContext& context, const std::optional<OpenFile>& file) {

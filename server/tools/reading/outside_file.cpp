@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "changes/diff/blobs.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "galley/sandbox/vm.hpp"
 #include "process/program.hpp"
 #include "secrets/files.hpp"
 #include "tools/reading/long_output.hpp"
@@ -14,12 +15,14 @@ namespace galley::tools {
 namespace {
 
 /// The arguments are the path, the user's home folder and a limit. Without mounts the private home
-/// is the user's below a prefix, which the output of commands may have left out. The resolved path
-/// goes between two NULs, since warnings can share its stream.
+/// is the user's below a prefix, which the output of commands may have left out. In a container or
+/// a VM it has another path altogether. The resolved path goes between two NULs, since warnings can
+/// share its stream.
 constexpr const char* reading_script = R"(
 file=$1 prefix=${HOME%"$2"}
 [ "$prefix" != "$HOME" ] || prefix=
 [ ! -e "$prefix$file" ] || file=$prefix$file
+[ -e "$file" ] || [ "${file#"$2"/}" = "$file" ] || file=$HOME/${file#"$2"/}
 [ ! -d "$file" ] || exit 64
 [ -e "$file" ] || exit 1
 [ -f "$file" ] || exit 65
@@ -78,7 +81,9 @@ std::string expand_folder(const std::string& path, const ToolContext& context) {
   const std::string first = path.substr(0, path.find('/'));
   const std::string rest = path.substr(first.size());
   if (first == "~" || first == "$HOME") return context.runtime.user().home + rest;
-  return first == "$TMPDIR" ? output_folder(context).temp_in_sandbox + rest : path;
+  if (first != "$TMPDIR") return path;
+  const bool is_in_vm = context.runtime.sandbox().confiner() == sandbox::Confiner::vm;
+  return (is_in_vm ? sandbox::vm_temp_folder : output_folder(context).temp_in_sandbox) + rest;
 }
 
 OutsidePath outside_path(const std::string& path, std::string refusal, const ToolContext& context) {

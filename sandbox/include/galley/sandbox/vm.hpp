@@ -9,6 +9,9 @@
 
 namespace galley::sandbox {
 
+/// `sandbox/vm/boot.sh` makes this folder of the VM's own disk the `TMPDIR` of commands.
+inline constexpr const char* vm_temp_folder = "/var/tmp";
+
 struct VmOptions {
   /// This folder holds the kernel and the root file system that `vm_build_script` has made.
   std::string system_folder;
