@@ -7,10 +7,8 @@ import { DONE, MACHINE, processesWith, scenario, sh, until } from "../e2e/suppor
 const MIB = 2 ** 20;
 const DRAFTS = "~/.local/state/galley/drafts";
 /** The first file is on the machine's disk, and the second lasts only while it runs. */
-const MARK = sh(
-  "mkdir -p /usr/local && echo installed > /usr/local/mark && echo up > /dev/shm/mark",
-);
-const LOOK = sh("cat /usr/local/mark /dev/shm/mark 2>/dev/null; true");
+const MARK = sh("echo installed > /etc/mark && echo up > /dev/shm/mark");
+const LOOK = sh("cat /etc/mark /dev/shm/mark 2>/dev/null; true");
 const seen = (result) => result.match(/^(installed|up)$/gm) ?? [];
 
 function open(world, sandbox = "", more = "") {
