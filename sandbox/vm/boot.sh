@@ -55,10 +55,15 @@ echo 0 >/proc/sys/net/ipv4/ip_unprivileged_port_start
 echo 100 >/proc/sys/vm/dirty_expire_centisecs
 echo 100 >/proc/sys/vm/dirty_writeback_centisecs
 
-# The kernel's clock stands still while the computer sleeps, and the hardware clock does not.
-while sleep 10; do
-  [ $(($(cat /sys/class/rtc/rtc0/since_epoch) - $(date +%s))) -lt 3 ] || hwclock -u -s
-done &
+# Shared files get their times from outside, and Make warns of one that lies in the future. So the
+# clock is kept just ahead of the hardware's, which has whole seconds, and goes on while the
+# computer sleeps.
+advance_clock() {
+  read -r outside </sys/class/rtc/rtc0/since_epoch
+  [ "$(date +%s)" -gt "$outside" ] || date -s "@$((outside + 1))" >/dev/null
+}
+advance_clock
+while sleep 10; do advance_clock; done &
 
 until port=$(ls /dev/vport*p1 2>/dev/null); do sleep 0.02; done
 # 9p cannot handle a deleted file that is still open, so temporary files go to the machine's disk.
