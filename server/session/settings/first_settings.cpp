@@ -108,6 +108,7 @@ std::vector<std::string> restore_permissions(const agent::AgentContext& context,
                                              const Options& options) {
   if (options.carried) context.runtime.grant(options.carried->granted);
   std::vector<std::string> notices;
+  notices.reserve(options.ssh_servers.size());
   for (const std::string& name : options.ssh_servers) {
     notices.push_back(agent::turn_ssh_server_on(context, name));
   }
