@@ -1,12 +1,14 @@
-// A language server for a made-up language. A line with `bad WORD` is an error, and `def WORD`
-// defines a symbol. Its argument names a fault, and a line with `hold` delays its errors until the
-// project has a file called `go`.
+// A language server for a made-up language. A line with `bad WORD` is an error, `def WORD` defines
+// a symbol, and `import NAME` is an error unless that file defines one. Its argument names a fault,
+// and a line with `hold` delays its errors until the project has a file called `go`.
 import fs from "node:fs";
+import path from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
 const fault = process.argv[2];
 const open = new Map();
 let root;
+let isStrict;
 const held = [];
 let isReleased = false;
 
@@ -35,19 +37,37 @@ function attempt(work) {
   }
 }
 
+/** As if the open file had included each path that the file `includes` lists. */
+function quotedFiles() {
+  const names = fs.readFileSync(`${root}/includes`, "utf8").trim().split("\n");
+  return names.map((name) =>
+    attempt(() => fs.readFileSync(path.resolve(root, name), "utf8").trim()),
+  );
+}
+
 function messageFor(word) {
   if (word === "write") return `wrote: ${attempt(() => fs.writeFileSync(`${root}/index`, ""))}`;
   if (word === "env") return `read: ${attempt(() => fs.readFileSync(`${root}/.env`, "utf8"))}`;
+  if (word === "quote") return `quoted: ${quotedFiles().join(" ")}`;
   return word === "escape" ? "\x1b[2Jgone" : `${word} is bad`;
+}
+
+function textOf(name) {
+  const shown = [...open].find(([uri]) => fileURLToPath(uri) === `${root}/${name}`);
+  return shown?.[1] ?? attempt(() => fs.readFileSync(`${root}/${name}`, "utf8"));
 }
 
 function publish({ uri, version }, text) {
   open.set(uri, text);
   const diagnostics = matches(text, /bad (\w+)/g).map(({ word, range }) => ({
     range,
-    severity: word === "style" ? 2 : 1,
+    severity: word === "style" && !isStrict ? 2 : 1,
     message: messageFor(word),
   }));
+  for (const { word, range } of matches(text, /import (\w+)/g)) {
+    if (!textOf(`${word}.fake`).includes("def"))
+      diagnostics.push({ range, message: `${word} defines nothing` });
+  }
   const params = { uri, diagnostics, version: fault === "versionless" ? undefined : version };
   const message = { method: "textDocument/publishDiagnostics", params };
   if (text.includes("hold") && !isReleased) held.push(message);
@@ -68,15 +88,14 @@ function find(pattern) {
     .filter((name) => name.endsWith(".fake") && name !== "missed.fake");
   return names.flatMap((name) => {
     const uri = pathToFileURL(`${root}/${name}`).href;
-    const shown = [...open].find(([other]) => fileURLToPath(other) === `${root}/${name}`);
-    const text = shown?.[1] ?? fs.readFileSync(`${root}/${name}`, "utf8");
-    return matches(text, new RegExp(pattern, "g")).map(({ range }) => ({ uri, range }));
+    return matches(textOf(name), new RegExp(pattern, "g")).map(({ range }) => ({ uri, range }));
   });
 }
 
 const HANDLERS = {
   initialize({ rootUri }) {
     root = fileURLToPath(rootUri);
+    isStrict = attempt(() => fs.readFileSync(`${root}/tsconfig.json`, "utf8")).includes("strict");
     return { capabilities: { textDocumentSync: 1 } };
   },
   "textDocument/didOpen": ({ textDocument }) => publish(textDocument, textDocument.text),
