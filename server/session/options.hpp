@@ -53,7 +53,7 @@ struct Options {
   std::string environment;
   /// See `SessionRecord`.
   bool is_minor = false;
-  /// A private home that has never been used starts with the caches of the project's others.
+  /// A private home that has never been used starts with the caches of the project's first.
   bool fills_new_home = false;
   /// Each is `section.key=value`.
   std::vector<std::string> overrides;
