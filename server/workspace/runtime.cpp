@@ -15,6 +15,7 @@ namespace galley::workspace {
 namespace {
 
 constexpr auto machine_stop_retry = std::chrono::seconds(5);
+constexpr auto machine_watch_interval = std::chrono::seconds(60);
 
 }  // namespace
 
@@ -33,6 +34,8 @@ Runtime::Runtime(Workspace& workspace, RuntimeOptions options)
   workspace.lock().draft().watch([this] { return sandbox_.held_paths(); },
                                  [this] { return sandbox_.writing_since(); });
   load_tool_settings();
+  if (sandbox_.machine() != nullptr)
+    activity_.update([this](Activity& activity) { watch_stopped_machine(activity); });
 }
 
 /// Also sets `setup_`.
@@ -137,17 +140,29 @@ secrets::Secrets Runtime::secrets() const {
 void Runtime::stop_if_idle() {
   activity_.update([this](Activity& activity) {
     if (activity.prompts > 0) return;
+    if (activity.is_machine_stopped) return watch_stopped_machine(activity);
     // The user may be working with the server, and with the commands that rebuild what it serves.
     if (ports_.has_server()) return idle_timer_.start(config()->sandbox.idle_timeout);
     if (jobs_.stop_all(sandbox::Access::read_only) > 0) activity.has_stopped_idle_jobs = true;
     languages_.stop_all();
-    if (sandbox::Machine* machine = sandbox_.machine()) {
-      servers_.reset_sandboxed();
-      // A guest has an idle timer of its own, which may be just behind this one.
-      if (!machine->stop_if_idle()) idle_timer_.start(machine_stop_retry);
-    }
+    if (sandbox_.machine() != nullptr) stop_machine(activity);
     sandbox_.stop_idle_proxy();
   });
+}
+
+void Runtime::stop_machine(Activity& activity) {
+  servers_.reset_sandboxed();
+  // A guest has an idle timer of its own, which may be just behind this one.
+  if (!sandbox_.machine()->stop_if_idle()) return idle_timer_.start(machine_stop_retry);
+  watch_stopped_machine(activity);
+}
+
+/// An MCP or language server can start the machine without a prompt, whose end would set the timer.
+void Runtime::watch_stopped_machine(Activity& activity) {
+  const std::chrono::seconds timeout = config()->sandbox.idle_timeout;
+  activity.is_machine_stopped = !sandbox_.machine()->usage();
+  idle_timer_.start(activity.is_machine_stopped ? std::min(timeout, machine_watch_interval)
+                                                : timeout);
 }
 
 ActivePrompt::ActivePrompt(Runtime& runtime, const std::string& session_id, bool can_write)
@@ -158,6 +173,7 @@ ActivePrompt::ActivePrompt(Runtime& runtime, const std::string& session_id, bool
                   activity.writer);
     }
     ++activity.prompts;
+    activity.is_machine_stopped = false;
     if (!can_write) return;
     ++activity.writer_prompts;
     follows_another_writer = std::exchange(activity.writer, session_id) != session_id;

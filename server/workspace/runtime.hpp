@@ -98,6 +98,8 @@ class Runtime {
     std::string writer;
     size_t writer_prompts = 0;
     bool has_stopped_idle_jobs = false;
+    /// The container or VM was stopped when last seen, and no prompt has begun since.
+    bool is_machine_stopped = false;
   };
 
   sandbox::Policy choose_policy(Workspace& workspace);
@@ -105,6 +107,8 @@ class Runtime {
   void withhold_credentials();
   void load_tool_settings();
   void stop_if_idle();
+  void stop_machine(Activity& activity);
+  void watch_stopped_machine(Activity& activity);
 
   const RuntimeOptions options_;
   const sandbox::UserFolders user_ = sandbox::UserFolders::from_environment();

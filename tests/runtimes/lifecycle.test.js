@@ -9,6 +9,7 @@ const DRAFTS = "~/.local/state/galley/drafts";
 /** The first file is on the machine's disk, and the second lasts only while it runs. */
 const MARK = sh("echo installed > /etc/mark && echo up > /dev/shm/mark");
 const LOOK = sh("cat /etc/mark /dev/shm/mark 2>/dev/null; true");
+const SERVER = '[mcp.silent]\ncommand = "/bin/sleep"\nargs = ["600"]\nsandbox = true\n';
 const seen = (result) => result.match(/^(installed|up)$/gm) ?? [];
 
 function open(world, sandbox = "", more = "") {
@@ -84,13 +85,18 @@ scenario("side chats and reviews have the machine, which the last deletion ends"
 });
 
 scenario("an idle machine stops, servers and all, and starts again as it was", async (world) => {
-  const server = '[mcp.silent]\ncommand = "/bin/sleep"\nargs = ["600"]\nsandbox = true\n';
-  const adapter = await open(world, "idle_timeout_s = 3", server);
+  const adapter = await open(world, "idle_timeout_s = 3", SERVER);
   await adapter.run([MARK, sh("sleep 600", { background: true }), sh("sleep 4")]);
   assert.notDeepEqual(machineProcesses(world), [], "a turn is not idleness");
   await until(() => machineProcesses(world).length === 0);
   assert.deepEqual(await lookIn(adapter, adapter), ["installed"]);
   assert.match(world.lastRequest(), /since the session was idle/);
+});
+
+scenario("a machine that a server has started stops too, without any prompt", async (world) => {
+  await open(world, "idle_timeout_s = 2", SERVER);
+  await until(() => machineProcesses(world).length > 0);
+  await until(() => machineProcesses(world).length === 0);
 });
 
 scenario("a killed Galley leaves nothing running, and the machine can go on", async (world) => {
