@@ -82,6 +82,7 @@ void place_descriptors(const CommandFds& fds) {
     program = program_on_path(name_of(program)).value_or(program);
   }
   std::vector<char*> words;
+  words.reserve(request.arguments.size() + 1);
   for (std::string& word : request.arguments) {
     words.push_back(word.data());
   }

@@ -176,6 +176,8 @@ std::optional<std::string> program_on_path(std::string_view name) {
 }
 
 void prepare_roots() {
+  // Podman leaves the top folder read-only even to its owner, who has no capability to ignore that.
+  ::chmod("/", 0755);
   if (::mkdir(roots_folder, 0755) != 0 && errno != EEXIST)
     throw_errno("cannot create {}", roots_folder);
   mount_empty_folder(roots_folder, 0, "mode=0755");

@@ -34,7 +34,7 @@ scenario("commands have the image's tools, one container, and no way out", async
 scenario("what was installed stays when mounts change, and goes with the image", async (world) => {
   useImage(world);
   world.write("~/data/in", "data\n");
-  await world.run([sh("echo 'echo installed' > /bin/added; chmod +x /bin/added")]);
+  await world.run([sh("mkdir /opt && echo 'echo installed' > /bin/added; chmod +x /bin/added")]);
   const again = ["--session", world.sessionId];
   world.configure(`[sandbox]\nreadable = ["~/data"]\n`);
   const read = `cat ${world.path("~/data/in")}`;

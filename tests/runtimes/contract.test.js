@@ -10,7 +10,7 @@ import { Editor } from "../e2e/support/editor.js";
 import { BUSYBOX } from "../e2e/support/runtimes.js";
 import { ShellGuest } from "../e2e/support/shell-guest.js";
 import { SHELL_PROMPT, Tmux } from "../e2e/support/tmux.js";
-import { DONE, call, processesWith, scenario, sh, until } from "../e2e/support/world.js";
+import { DONE, MACHINE, call, processesWith, scenario, sh, until } from "../e2e/support/world.js";
 
 const AUTO = '[permissions]\nshell = "auto"\n';
 const OK = /\[exit status 0\]/;
@@ -207,18 +207,21 @@ scenario("a guest on a terminal gets keys, its size and job control", async (wor
     while :; do read -r word && case $word in size) ./busybox stty size;; quit) exit 7;; esac; done`;
   commit(world, { "guest.sh": script });
   const tmux = await Tmux.start(world);
-  await tmux.send("galley guest -- sh guest.sh");
+  await tmux.send('galley guest -- sh guest.sh; echo "status $?"');
   await tmux.expect("ready");
   await tmux.command("resize-window", "-x", "100", "-y", "30");
   await until(async () => {
     await tmux.send("size");
     return (await tmux.text()).includes("30 100");
   });
-  await tmux.press("C-c");
-  await tmux.expect("interrupted");
-  await tmux.press("C-z");
-  await tmux.expect("Stopped", SHELL_PROMPT);
-  await tmux.send('fg; echo "status $?"');
+  // The terminals of Debian 12's gVisor send no signals.
+  if (MACHINE !== "gvisor") {
+    await tmux.press("C-c");
+    await tmux.expect("interrupted");
+    await tmux.press("C-z");
+    await tmux.expect("Stopped", SHELL_PROMPT);
+    await tmux.send('fg; echo "status $?"');
+  }
   await until(async () => {
     await tmux.send("quit");
     return (await tmux.text()).includes("status 7");

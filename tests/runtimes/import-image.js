@@ -1,4 +1,5 @@
 // Puts an archive into a store of images that all tests can read. Usage: import-image.js TAR STORE
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import { DEBIAN_IMAGE, podman, withPodman } from "../e2e/support/runtimes.js";
@@ -11,5 +12,6 @@ try {
   podman(world, "import", "--quiet", "--change=ENV=PATH=/usr/bin:/bin", archive, DEBIAN_IMAGE);
 } finally {
   for (const cleanup of world.cleanups) cleanup();
+  execFileSync("chmod", ["-R", "u+rwX", top]);
   fs.rmSync(top, { recursive: true });
 }

@@ -104,6 +104,7 @@ void CommandStreams::pass_on_terminal_size() {
 
 void CommandStreams::copy(int bell, std::chrono::milliseconds patience) {
   std::vector<pollfd> waits;
+  waits.reserve(copies_.size() + 1);
   for (const Copy& copy : copies_) {
     waits.push_back(copy.pending.empty() ? pollfd{copy.has_ended ? -1 : copy.from, POLLIN, 0}
                                          : pollfd{copy.to, POLLOUT, 0});

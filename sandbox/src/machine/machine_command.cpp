@@ -55,7 +55,9 @@ class MachineCommand {
     request.has_agent_socket = static_cast<bool>(open_agent);
     if (open_agent) connection_->accept_for(id_, open_agent);
     CommandStreams streams(*connection_, id_, command_, request, output);
-    connection_->send(wire::Kind::start, id_, request.encode());
+    const std::string encoded = request.encode();
+    if (encoded.size() > wire::message_size_limit) throw Error("The command is too long to run.");
+    connection_->send(wire::Kind::start, id_, encoded);
     const std::stop_callback on_stop(stop, [this] { wire::write_some(bell_.far.get(), "!"); });
     while (true) {
       const bool has_machine_ended = connection_->has_ended();

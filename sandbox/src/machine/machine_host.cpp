@@ -97,7 +97,7 @@ MachineHost::Connection MachineHost::connection_for(const MachineMounts& mounts,
   write_stand_ins(policy);
   if (connection_ && !can_serve(*connection_, mounts, policy.rules.limits)) stop_now();
   if (!connection_) start(mounts, policy.rules.limits);
-  const Connection connection = connection_;
+  Connection connection = connection_;
   if (!connection->wait_until_ready(stop)) return nullptr;
   const std::lock_guard listening(listening_);
   if (!std::exchange(has_listeners_, true)) {
@@ -125,8 +125,8 @@ bool MachineHost::can_serve(const MachineConnection& connection, const MachineMo
         "first. The user can also list the path in sandbox.readable or sandbox.writable.",
         needed.at(shares_.size()).path, options_.driver->describe());
   }
-  for (User& user : users_) {
-    user.interruption.request_stop();
+  for (const User& user : users_) {
+    std::stop_source(user.interruption).request_stop();
   }
   user_left_.wait_for(lock, time_to_become_idle, [this] { return users_.empty(); });
   return false;

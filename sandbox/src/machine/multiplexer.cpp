@@ -17,7 +17,6 @@ constexpr size_t read_size = size_t{64} * 1024;
 /// A stream can have this many bytes under way.
 constexpr size_t window_size = 4 * read_size;
 constexpr size_t header_size = 3 * sizeof(std::uint64_t);
-constexpr size_t message_size_limit = size_t{16} << 20U;
 constexpr size_t unsent_size_limit = size_t{128} << 20U;
 
 /// Returns the descriptor's flags.
@@ -45,7 +44,6 @@ Multiplexer::Multiplexer(int input, int output, Handler handler)
 }
 
 void Multiplexer::send(Kind kind, Id id, std::string_view body) {
-  if (body.size() > message_size_limit) throw Error("a message for the sandbox is too long");
   unsent_ += Writer().number(static_cast<std::uint64_t>(kind)).number(id).text(body).bytes();
 }
 

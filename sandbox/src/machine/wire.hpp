@@ -76,6 +76,8 @@ class Reader {
   std::string_view bytes_;
 };
 
+inline constexpr size_t message_size_limit = size_t{16} << 20U;
+
 struct Message {
   Kind kind = Kind::data;
   Id id = 0;

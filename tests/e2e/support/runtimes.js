@@ -41,8 +41,10 @@ export function withPodman(world, { store = `${world.top}/podman/store` } = {}) 
   const stores = IMAGE_STORE ? `additionalimagestores = ["${IMAGE_STORE}"]` : "";
   const files = {
     CONTAINERS_STORAGE_CONF: `[storage]\ndriver = "overlay"\ngraphroot = "${store}"
+rootless_storage_path = "${store}"
 runroot = "${folder}/run/store"\n[storage.options]\n${stores}\n`,
-    CONTAINERS_CONF: `[engine]\nruntime = "runc"\ncgroup_manager = "cgroupfs"
+    CONTAINERS_CONF: `[containers]\ndefault_ulimits = []
+[engine]\nruntime = "runc"\ncgroup_manager = "cgroupfs"
 events_logger = "none"\nlock_type = "file"\ntmp_dir = "${folder}/run/libpod/tmp"\n`,
     CONTAINERS_REGISTRIES_CONF: '[[registry]]\nlocation = "localhost"\nblocked = true\n',
   };

@@ -1,12 +1,10 @@
 #include "linux/limits/proc_files.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <array>
 #include <charconv>
-#include <sstream>
 
 #include "galley/sandbox/fd.hpp"
 
@@ -42,19 +40,6 @@ std::optional<std::uint64_t> number_after(std::string_view text, std::string_vie
   std::uint64_t number = 0;
   const auto parsed = std::from_chars(&text[start], text.data() + text.size(), number);
   return parsed.ec == std::errc() ? std::optional(number) : std::nullopt;
-}
-
-std::vector<int> children_of(int pid, bool has_one_thread) {
-  const std::filesystem::path tasks = fmt::format("/proc/{}/task", pid);
-  std::vector<int> children;
-  for (const std::filesystem::path& thread :
-       has_one_thread ? std::vector{tasks / std::to_string(pid)} : list_kernel_folder(tasks)) {
-    std::istringstream listed(read_kernel_file(thread / "children"));
-    for (int child = 0; listed >> child;) {
-      children.push_back(child);
-    }
-  }
-  return children;
 }
 
 }  // namespace galley::sandbox
