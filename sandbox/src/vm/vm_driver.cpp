@@ -3,6 +3,7 @@
 #include <fstream>
 #include <optional>
 #include <sstream>
+#include <vector>
 
 #include "galley/sandbox/confiner.hpp"
 #include "galley/sandbox/error.hpp"
