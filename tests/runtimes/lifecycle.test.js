@@ -17,8 +17,8 @@ function open(world, sandbox = "", more = "") {
   return Adapter.open(world);
 }
 
-/** The processes of a world's machines, and those of the programs that run them. */
-function machineProcesses(world) {
+/** The processes to which a world's executor is shown: those of a container, or QEMU. */
+function processesInside(world) {
   const hasExecutor = (pid) => {
     try {
       const mounts = fs.readFileSync(`/proc/${pid}/mountinfo`, "utf8").split("\n");
@@ -27,8 +27,12 @@ function machineProcesses(world) {
       return false;
     }
   };
-  const inside = fs.readdirSync("/proc").filter((pid) => /^\d+$/.test(pid) && hasExecutor(pid));
-  return [...inside, ...processesWith(world.path(DRAFTS))];
+  return fs.readdirSync("/proc").filter((pid) => /^\d+$/.test(pid) && hasExecutor(pid));
+}
+
+/** The same, with the programs that run them. */
+function machineProcesses(world) {
+  return [...processesInside(world), ...processesWith(world.path(DRAFTS))];
 }
 
 const keptMachines = (world) =>
@@ -95,7 +99,7 @@ scenario("an idle machine stops, servers and all, and starts again as it was", a
 
 scenario("a machine that a server has started stops too, without any prompt", async (world) => {
   await open(world, "idle_timeout_s = 2", SERVER);
-  await until(() => machineProcesses(world).length > 0);
+  await until(() => processesInside(world).length > 0);
   await until(() => machineProcesses(world).length === 0);
 });
 
