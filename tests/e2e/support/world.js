@@ -65,6 +65,9 @@ export function processesWith(marker) {
     .filter((pid) => /^\d+$/.test(pid) && commandLine(pid).includes(marker));
 }
 
+/** An empty file is not opened, since the overlay leaves one that has no permissions. */
+const contentOf = (file, stat) => (stat.size === 0n ? "" : fs.readFileSync(file, "latin1"));
+
 /** Every path below a folder, with its kind, mode and bytes. */
 export function snapshot(folder, { git = false, times = false } = {}) {
   const found = {};
@@ -73,7 +76,7 @@ export function snapshot(folder, { git = false, times = false } = {}) {
     const stat = fs.lstatSync(file, { bigint: true });
     const head = (stat.mode & 0o7777n).toString(8) + (times ? ` ${stat.mtimeNs}` : "");
     if (stat.isSymbolicLink()) found[name] = `link ${fs.readlinkSync(file)}`;
-    else if (stat.isFile()) found[name] = `file ${head} ${fs.readFileSync(file, "latin1")}`;
+    else if (stat.isFile()) found[name] = `file ${head} ${contentOf(file, stat)}`;
     else found[name] = `${stat.isDirectory() ? "folder" : "special"} ${head}`;
     if (!stat.isDirectory()) return;
     for (const child of fs.readdirSync(file)) {
