@@ -176,7 +176,15 @@ scenario("a guest gets the environment, and is restarted for another", async (wo
   await guest.set("environment", "dev");
   assert.match(await lastOutput(), /tool 1/);
   for (const command of ["sandbox", "guest"]) {
-    const { stdout } = await world.galley(command, "--environment", "dev", "--", "sh", "-c", "tool");
+    const { stdout } = await world.galley(
+      command,
+      "--environment",
+      "dev",
+      "--",
+      "sh",
+      "-c",
+      "tool",
+    );
     assert.match(stdout, /^tool 1$/m);
   }
 });
