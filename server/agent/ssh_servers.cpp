@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <optional>
 #include <ranges>
 
 #include "base/text.hpp"
@@ -55,16 +56,20 @@ SessionApproval approval_of(const sandbox::SshServer& server) {
   return {SessionApproval::Kind::ssh_server, server.name + " " + server.target()};
 }
 
-void remove_ssh_server(Settings::Values& values, const std::string& name) {
+/// Returns the server's grant, if it was on.
+std::optional<std::string> remove_ssh_server(Settings::Values& values, const std::string& name) {
   const auto found = std::ranges::find(values.ssh_servers, name, &sandbox::SshServer::name);
-  if (found == values.ssh_servers.end()) return;
+  if (found == values.ssh_servers.end()) return std::nullopt;
+  std::string grant = found->grant;
   std::erase(values.approvals, approval_of(*found));
   values.ssh_servers.erase(found);
+  return grant;
 }
 
-std::string add_ssh_server(const AgentContext& context, const sandbox::SshServer& server) {
+std::string add_ssh_server(const AgentContext& context, sandbox::SshServer server) {
   context.settings.update([&](Settings::Values& values) {
-    remove_ssh_server(values, server.name);
+    // Commands that run already hold the earlier grant, and must still lose it with this one.
+    server.grant = remove_ssh_server(values, server.name).value_or(random_id());
     values.ssh_servers.push_back(server);
     values.approvals.push_back(approval_of(server));
   });
@@ -104,23 +109,27 @@ std::string restore_ssh_server(const AgentContext& context, const SessionApprova
 }
 
 std::string turn_ssh_server_off(const AgentContext& context, const std::string& name) {
-  if (!is_ssh_server_on(context.settings.get(), name)) {
+  std::optional<std::string> grant;
+  context.settings.update(
+      [&](Settings::Values& values) { grant = remove_ssh_server(values, name); });
+  if (!grant) {
     configured_ssh_server(*context.runtime.config(), name);
     return fmt::format("The SSH server {} is off.", name);
   }
-  context.settings.update([&](Settings::Values& values) { remove_ssh_server(values, name); });
-  context.runtime.sandbox().close_ssh_server(name);
+  context.runtime.sandbox().close_ssh_server(*grant);
   return fmt::format(
       "The SSH server {} is off, and any command that had logged in there is stopped.", name);
 }
 
-void close_blocked_ssh_servers(const AgentContext& context) {
-  // The user may only be passing through a read-only mode, so `enforce_mode` sees to those.
-  if (!policy::ssh_servers_in(context.situation(policy::Mode::ask)).empty()) return;
+void close_ssh_servers(const AgentContext& context) {
   const Settings::Values settings = context.settings.get();
   for (const sandbox::SshServer& server : settings.ssh_servers) {
-    context.runtime.sandbox().close_ssh_server(server.name);
+    context.runtime.sandbox().close_ssh_server(server.grant);
   }
+}
+
+void close_unusable_ssh_servers(const AgentContext& context) {
+  if (usable_ssh_servers(context).empty()) close_ssh_servers(context);
 }
 
 void tell_ssh_servers(const AgentContext& context) {
@@ -139,8 +148,7 @@ void tell_ssh_servers(const AgentContext& context) {
       "ssh",
       "The user has turned on these SSH servers. Sandboxed commands reach one by its name, as in "
       "`ssh NAME COMMAND`, `scp FILE NAME:PATH` or rsync, and need no key or extra access. What "
-      "you do "
-      "there is real at once, and the user can neither review nor undo it." +
+      "you do there is real at once, and the user can neither review nor undo it." +
           text);
 }
 

@@ -19,8 +19,10 @@ std::string restore_ssh_server(const AgentContext& context, const SessionApprova
 /// Stops each command that has logged in there.
 std::string turn_ssh_server_off(const AgentContext& context, const std::string& name);
 
-/// Takes the servers from running commands too, if a category that they need has been blocked.
-void close_blocked_ssh_servers(const AgentContext& context);
+/// Takes the session's servers from its running commands, and stops those that have logged in.
+void close_ssh_servers(const AgentContext& context);
+/// Does the same if the mode or a blocked category rules the servers out.
+void close_unusable_ssh_servers(const AgentContext& context);
 
 /// Tells the agent's model which servers it can use, if that has changed.
 void tell_ssh_servers(const AgentContext& context);

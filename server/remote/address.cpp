@@ -12,7 +12,7 @@ constexpr std::string_view ssh_scheme = "ssh://";
 Address split_url(const std::string& text) {
   const size_t slash = text.find('/', ssh_scheme.size());
   if (slash == std::string::npos) return {};
-  const bool is_in_home = text.compare(slash, 3, "/~/") == 0;
+  const bool is_in_home = (text + "/").compare(slash, 3, "/~/") == 0;
   return {text, text.substr(0, slash), text.substr(is_in_home ? slash + 1 : slash)};
 }
 
@@ -34,7 +34,7 @@ Address Address::parse(const std::string& text) {
   const bool is_plain = url_encoded(host, "@:/[]%+") == host && !host.starts_with('-');
   if (host.empty() || !is_plain || address.path.empty())
     throw Error("write it as HOST:PATH, as in devbox:src/app, or as ssh://HOST:PORT/PATH");
-  if (address.path.starts_with("~/")) address.path.replace(0, 1, ".");
+  if ((address.path + "/").starts_with("~/")) address.path.replace(0, 1, ".");
   return address;
 }
 

@@ -22,7 +22,7 @@ SavedSession::SavedSession(SessionRecord record, const Options& options,
     save_fork(context.workspace.lock().database(), record_);
   context.settings.set_listener([this] {
     try {
-      agent::close_blocked_ssh_servers(context_);
+      agent::close_unusable_ssh_servers(context_);
       store_settings();
     } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): `save` reports it.
     }
@@ -31,6 +31,11 @@ SavedSession::SavedSession(SessionRecord record, const Options& options,
 
 SavedSession::~SavedSession() {
   context_.settings.set_listener({});
+  try {
+    // A fork keeps the sandbox alive, and could not turn this session's servers off.
+    agent::close_ssh_servers(context_);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next command reports it.
+  }
 }
 
 /// It has a connection of its own, so that a mode picker never waits for the workspace's lock.

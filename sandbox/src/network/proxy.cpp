@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "galley/sandbox/error.hpp"
 #include "network/proxy_request.hpp"
@@ -90,8 +91,12 @@ class Exchange {
       throw Rejection(400, fmt::format("Galley's proxy: the request {}.", failure.what()));
     }
     const auto exclusive = context_.exclusive_hosts.find(request_.login);
-    if (exclusive != context_.exclusive_hosts.end())
+    if (exclusive != context_.exclusive_hosts.end()) {
       context_.reach.add({.hosts = exclusive->second});
+      skips_users_proxy_ = std::ranges::any_of(exclusive->second, [&](const HostPattern& pattern) {
+        return pattern.skips_users_proxy && pattern.matches(request_.destination);
+      });
+    }
     if (!request_.is_tunnel()) to_server_ = request_.for_server();
   }
 
@@ -158,7 +163,9 @@ class Exchange {
     // Before any lookup, which would itself carry the name out.
     if (current_permit() == Permit::none) co_await wait_for_approval();
     const Permit permit = current_permit();
-    const auto upstream = upstream_for(destination, request_.is_tunnel(), *context_.environment);
+    std::optional<Upstream> upstream;
+    if (!skips_users_proxy_)
+      upstream = upstream_for(destination, request_.is_tunnel(), *context_.environment);
     if (upstream) co_return co_await chain(*upstream, permit);
     std::vector<Endpoint> endpoints = co_await permitted_endpoints(permit);
     server_ = co_await dial(std::move(endpoints));
@@ -211,6 +218,7 @@ class Exchange {
   Socket server_;
   ProxyContext context_;
   ProxyRequest request_;
+  bool skips_users_proxy_ = false;
   std::string from_client_;
   std::string to_server_;
   std::string to_client_;

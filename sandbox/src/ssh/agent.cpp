@@ -153,8 +153,8 @@ class AgentConnection {
       if (is_its_key) owner = &server;
       if (server.has_own_key && !is_its_key) continue;
       if (login.account != server.account || !is_known_as(server.known_as, login)) continue;
-      if (sources_.servers->begin_login(server.name)) return &server;
-      throw Error("the user has turned the server {} off", server.name);
+      if (sources_.servers->begin_login(server.grant)) return &server;
+      throw Error("this command may no longer use the server {}", server.name);
     }
     if (owner == nullptr) return nullptr;
     throw Error("the key {} signs only for {}, as \"{}\" and with the host key in known_hosts",

@@ -12,30 +12,31 @@ std::vector<HostPattern> ServerAccess::hosts() const {
   const std::lock_guard lock(mutex_);
   std::vector<HostPattern> hosts;
   for (const SshServer& server : servers_) {
-    if (!closed_.contains(server.name)) hosts.push_back({.base = server.address});
+    if (!closed_.contains(server.grant))
+      hosts.push_back({.base = server.address, .skips_users_proxy = true});
   }
   return hosts;
 }
 
-bool ServerAccess::begin_login(const std::string& name) {
+bool ServerAccess::begin_login(const std::string& grant) {
   const std::lock_guard lock(mutex_);
-  if (closed_.contains(name)) return false;
-  used_.insert(name);
+  if (closed_.contains(grant)) return false;
+  used_.insert(grant);
   return true;
 }
 
-void ServerAccess::close(const std::string& name) {
+void ServerAccess::close(const std::string& grant) {
   const std::lock_guard lock(mutex_);
-  closed_.insert(name);
-  if (used_.contains(name)) stop_.request_stop();
+  closed_.insert(grant);
+  if (used_.contains(grant)) stop_.request_stop();
 }
 
 }  // namespace ssh
 
-void Sandbox::close_ssh_server(const std::string& name) {
+void Sandbox::close_ssh_server(const std::string& grant) {
   const std::lock_guard lock(mutex_);
   for (const Running& running : running_) {
-    running.ssh_servers->close(name);
+    running.ssh_servers->close(grant);
   }
   update_network();
 }

@@ -23,14 +23,15 @@ class ServerAccess {
   std::stop_token stop_token() const { return stop_.get_token(); }
 
   /// Returns false, and records nothing, if the server has been closed.
-  bool begin_login(const std::string& name);
-  void close(const std::string& name);
+  bool begin_login(const std::string& grant);
+  void close(const std::string& grant);
 
  private:
   const std::vector<SshServer> servers_;
   std::stop_source stop_;
   std::stop_callback<std::function<void()>> pass_on_;
   mutable std::mutex mutex_;
+  /// These two hold values of `SshServer::grant`.
   std::set<std::string> used_;
   std::set<std::string> closed_;
 };

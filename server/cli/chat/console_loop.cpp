@@ -21,7 +21,7 @@ constexpr auto status_interval = std::chrono::milliseconds(100);
 constexpr auto counting_interval = std::chrono::seconds(1);
 /// A turn that takes this long says so at its end.
 constexpr auto long_turn = std::chrono::seconds(5);
-constexpr auto draft_mode_delay = std::chrono::seconds(1);
+constexpr auto pending_mode_delay = std::chrono::seconds(1);
 
 /// `bypass` is left out, so that no stray key has changes land unasked.
 policy::Mode mode_after(policy::Mode mode) {
@@ -46,7 +46,7 @@ void ConsoleLoop::run(Interrupts& interrupts) {
     show_status();
     if (const auto request = console_.next_request(status_interval))
       handle(*request, interrupts.token());
-    if (draft_mode_due_ && Console::Clock::now() >= *draft_mode_due_) settle_mode();
+    if (pending_mode_ && Console::Clock::now() >= pending_mode_due_) settle_mode();
     if (interrupts.token().stop_requested()) {
       turn_.request_stop();
       is_leaving_ = !interrupts.renew() || is_leaving_;
@@ -87,20 +87,23 @@ void ConsoleLoop::handle(const Request& request, const std::stop_token& interrup
 }
 
 /// On the way from `ask` to `plan`, no command may run unasked, so `draft` begins after a pause.
+/// So does `plan` while an SSH server is on, since it stops the commands that have logged in there.
 void ConsoleLoop::choose_next_mode() {
   agent::Settings& settings = chat_.session().settings();
-  const bool is_at_draft = std::exchange(draft_mode_due_, std::nullopt).has_value();
-  const policy::Mode next = mode_after(is_at_draft ? policy::Mode::draft : settings.mode());
-  if (next == policy::Mode::draft) {
-    draft_mode_due_ = Console::Clock::now() + draft_mode_delay;
+  const policy::Mode next =
+      mode_after(std::exchange(pending_mode_, std::nullopt).value_or(settings.mode()));
+  const bool ends_logins = next == policy::Mode::plan && !settings.get().ssh_servers.empty();
+  if (next == policy::Mode::draft || ends_logins) {
+    pending_mode_ = next;
+    pending_mode_due_ = Console::Clock::now() + pending_mode_delay;
   } else {
     settings.set_mode(next);
   }
 }
 
 void ConsoleLoop::settle_mode() {
-  if (std::exchange(draft_mode_due_, std::nullopt))
-    chat_.session().settings().set_mode(policy::Mode::draft);
+  if (const auto mode = std::exchange(pending_mode_, std::nullopt))
+    chat_.session().settings().set_mode(*mode);
 }
 
 void ConsoleLoop::take_command_at_question(const std::string& text, const std::stop_token& stop) {
@@ -228,7 +231,7 @@ void ConsoleLoop::show_status() {
 std::string ConsoleLoop::summary() const {
   session::Session& session = chat_.session();
   agent::Settings::Values settings = session.settings().get();
-  if (draft_mode_due_) settings.mode = policy::Mode::draft;
+  settings.mode = pending_mode_.value_or(settings.mode);
   const std::optional<frontend::ContextUsage> usage = chat_.usage();
   std::vector<std::string> parts = {
       styled(fmt::format("{} mode", policy::info_of(settings.mode).id),

@@ -40,8 +40,9 @@ class ConsoleLoop {
   Synchronized<std::deque<std::string>> queued_;
   bool is_leaving_ = false;
   bool starts_anew_ = false;
-  /// Set while Shift-Tab has come to `draft`, and may only be passing through.
-  std::optional<Console::Clock::time_point> draft_mode_due_;
+  /// Set while Shift-Tab has come to a mode, and may only be passing through.
+  std::optional<policy::Mode> pending_mode_;
+  Console::Clock::time_point pending_mode_due_;
   size_t waiting_changes_ = 0;
   Console::Clock::time_point next_count_;
 

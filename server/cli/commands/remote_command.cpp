@@ -30,12 +30,14 @@ void stop_ssh(int /*signal*/) {
   if (const pid_t pid = running_ssh; pid != 0) ::kill(pid, SIGTERM);
 }
 
-/// `ssh` makes standard error non-blocking, and after `2>&1` that is standard output too.
+/// `ssh` makes standard error non-blocking, and after `2>&1` that is standard output too. A reader
+/// that has left, such as `head`, is no fault, and must not cut off what Galley is doing there.
 void write_patiently(std::string_view bytes) {
   while (!bytes.empty()) {
     pollfd request{.fd = STDOUT_FILENO, .events = POLLOUT};
     ::poll(&request, 1, -1);
     const ssize_t size = ::write(STDOUT_FILENO, bytes.data(), bytes.size());
+    if (size < 0 && errno == EPIPE) return;
     if (size < 0 && errno != EAGAIN && errno != EINTR) throw_errno("cannot write");
     if (size > 0) bytes.remove_prefix(static_cast<size_t>(size));
   }

@@ -107,6 +107,9 @@ online(
 
     assert.ok(!world.exists(`${PROJECT}/b.txt`));
     assert.match((await world.galley("diff", ...REMOTE)).stdout, /^diff --git a\/b\.txt[^]*\+b\n$/);
+    const unread = world.spawn(GALLEY, ["diff", ...REMOTE]);
+    unread.stdout.destroy();
+    assert.equal((await world.finish(unread)).status, 0);
     await world.galley("--remote", `ssh://box:2200/~/${NAME}`, "land", "b.txt");
     assert.equal(world.read(`${PROJECT}/b.txt`), "b\n");
     assert.ok(!world.exists("b.txt"));
@@ -124,6 +127,7 @@ online("what keeps it from starting is named, with the fix", async (world, inter
   for (const address of ["box", "box:", ":app", "./a:b", "a;b:c", "-oProxyCommand=x:app"])
     await fails(address, 2, /write it as HOST:PATH/);
   await fails("box:nowhere", 1, /box: cannot enter \/.*\/server\/nowhere: No such file/);
+  await fails("ssh://box:2200/~", 1, /there is no session in \/.*\/server\. /);
   await fails("closed:app", 1, /Connection refused[^]*ssh could not connect to closed/);
   world.sh("rm ~/server/.local/bin/galley");
   await fails("box:app", 1, /not installed on box\. Install it there, as ~\/\.local\/bin\/galley/);

@@ -6,6 +6,7 @@ import { Background } from "../support/gates.js";
 import { online } from "../support/network.js";
 import { ShellGuest } from "../support/shell-guest.js";
 import { makeKey, startSshd } from "../support/sshd.js";
+import { IDLE, Tmux } from "../support/tmux.js";
 import { call, DONE, scenario, sh, until } from "../support/world.js";
 
 const KEY = "~/keys/deploy";
@@ -24,6 +25,25 @@ function serveStaging(world, more = "") {
   return startSshd(world, [KEY]);
 }
 
+/** Starts a login that lasts until its connection ends, and returns whether it still does. */
+async function follow(world, client) {
+  const answerPings = "while echo && sleep 0.02; do rm -f ping; done";
+  const script = `trap "rm following" EXIT; trap "" PIPE; touch following; ${answerPings}`;
+  await client.run([sh(`echo; ssh staging '${script}' > /dev/null`, { background: true })]);
+  const isLoggedIn = () => world.exists("~/server/following");
+  await until(isLoggedIn);
+  return isLoggedIn;
+}
+
+/** A stop takes a moment to reach the server, so this waits for several of its rounds. */
+async function assertStillFollows(world, isLoggedIn) {
+  for (let round = 0; round < 10; round++) {
+    world.write("~/server/ping", "");
+    await until(() => !world.exists("~/server/ping") || !isLoggedIn());
+    assert.ok(isLoggedIn());
+  }
+}
+
 const turn = (adapter, value) =>
   adapter.request("session/set_config_option", { configId: "ssh.staging", value });
 const said = (client) => JSON.stringify(client.received);
@@ -31,6 +51,9 @@ const said = (client) => JSON.stringify(client.received);
 online("a server that is on is reached by its name, and nothing else is", async (world) => {
   const logins = await serveStaging(world, '[sandbox]\nallow_hosts = ["site.test:2223"]\n');
   const otherLogins = await startSshd(world, [KEY], { home: "~/other", port: 2223 });
+  // Nothing listens there. Like the user's own ssh, a login does not go by way of their proxy.
+  world.env.https_proxy = "http://127.0.0.1:9";
+  world.env.no_proxy = "site.test:2223";
   const [copied, key, elsewhere, otherPort, otherAccount] = await world.run(
     [
       sh("scp a.txt staging:b.txt && rsync staging:b.txt c.txt && cat c.txt"),
@@ -69,29 +92,67 @@ online(
     assert.match(adapter.asked.at(-1).detail, /It can log in to staging \(git@site\.test:2222\)/);
     assert.match(adapter.asked.at(-1).detail, NO_UNDO);
 
-    const follower = await Background.start(
-      adapter,
-      "ssh staging 'echo up; exec cat' < <(sleep 600)",
-    );
-    await follower.waitFor(/up/);
+    const follower = await follow(world, adapter);
     const bystander = await Background.start(
       adapter,
-      `until [ -e $TMPDIR/go ]; do sleep 0.02; done; ssh staging true`,
+      `echo; until [ -e $TMPDIR/go ]; do sleep 0.02; done; ssh staging true`,
     );
     await adapter.prompt("/ssh staging off");
-    await follower.waitFor(/\[stopped\]/);
+    await until(() => !follower());
     await adapter.run([sh("touch $TMPDIR/go")]);
     await bystander.waitFor(REFUSED);
     assert.match(world.lastRequest(), /can no longer use the user's SSH servers/);
 
     await turn(adapter, "on");
-    const next = await Background.start(adapter, "ssh staging 'echo up; exec cat' < <(sleep 600)");
-    await next.waitFor(/up/);
+    const next = await follow(world, adapter);
     await adapter.prompt("/permissions web blocked");
-    await next.waitFor(/\[stopped\]/);
+    await until(() => !next());
     assert.equal(logins(), 3);
   },
 );
+
+online(
+  "a running command loses it with its own session's mode or end, not a fork's",
+  async (world) => {
+    await serveStaging(world);
+    const adapter = await Adapter.open(world, { mode: "draft" });
+    await turn(adapter, "on");
+    const first = await follow(world, adapter);
+    const fork = await adapter.request("session/fork", { cwd: world.project, mcpServers: [] });
+    const { sessionId } = fork;
+    await adapter.request("session/set_mode", { sessionId, modeId: "plan" });
+    await adapter.request("session/set_config_option", {
+      sessionId,
+      configId: "ssh.staging",
+      value: "off",
+    });
+    await assertStillFollows(world, first);
+    await adapter.request("session/set_mode", { modeId: "plan" });
+    await until(() => !first());
+
+    await adapter.request("session/set_mode", { modeId: "draft" });
+    const second = await follow(world, adapter);
+    await adapter.request("session/close");
+    await until(() => !second());
+  },
+);
+
+online("Shift-Tab stops a login in plan, but not on its way through", async (world) => {
+  await serveStaging(world);
+  const tmux = await Tmux.converse(world, "galley --ssh staging --mode draft");
+  const isLoggedIn = await follow(world, {
+    async run(replies) {
+      world.model.script = [...replies, DONE];
+      await tmux.send("go");
+      await tmux.expect("Done.", IDLE);
+    },
+  });
+  await tmux.press("BTab", "BTab");
+  await tmux.expect(/\n {2}ask mode.*ssh staging/);
+  await assertStillFollows(world, isLoggedIn);
+  await tmux.press("BTab", "BTab");
+  await until(() => !isLoggedIn());
+});
 
 online("read-only modes, their sub-agents and attempts cannot use it", async (world) => {
   const logins = await serveStaging(world, '[permissions]\nshell = "auto"\n');

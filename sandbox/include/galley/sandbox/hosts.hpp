@@ -41,6 +41,8 @@ struct HostPattern {
   bool is_wildcard = false;
   /// The model asked for this host, so unlike one that the user listed it may not be a loopback.
   bool is_requested = false;
+  /// This is set for an SSH server, since the user's own `ssh` ignores `https_proxy` too.
+  bool skips_users_proxy = false;
 
   static HostPattern parse(std::string_view text);
   std::string text() const;

@@ -94,9 +94,9 @@ class Sandbox {
   std::vector<Refusal> take_refusals();
   /// Commands wait here for hosts that are not allowed, and for SSH keys.
   AccessRequests& access_requests() { return access_requests_; }
-  /// Takes one of `Command::ssh_servers` from all running commands, and stops those that have
-  /// logged in there, since they may still be connected.
-  void close_ssh_server(const std::string& name);
+  /// Takes the server with this `SshServer::grant` from all running commands, and stops those that
+  /// have logged in there, since they may still be connected.
+  void close_ssh_server(const std::string& grant);
   /// Whether `take_refusals` would return any.
   bool has_refusals();
   /// Returns what `take_refusals` would, and keeps it.

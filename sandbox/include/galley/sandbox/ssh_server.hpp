@@ -28,6 +28,9 @@ struct SshServer {
   std::vector<std::string> key_files;
   /// The one key in `key_files` signs for no other server.
   bool has_own_key = false;
+  /// The caller's id for `Sandbox::close_ssh_server`. Sessions that share a sandbox may each have
+  /// the same server on, and each takes it only from its own commands.
+  std::string grant;
 
   /// Asks OpenSSH what the settings mean, and connects to nothing. Throws, naming the fix, if no
   /// command could log in there.
