@@ -89,10 +89,10 @@ void place_descriptors(const CommandFds& fds) {
   words.push_back(nullptr);
   ::execvp(words.front(), words.data());
   const bool is_missing = errno == ENOENT;
-  const std::string message = fmt::format(
-      "galley: {}: {}\n", words.front(),
-      is_missing ? "not found in the sandbox's image, or made for another system"
-                 : std::strerror(errno));
+  const std::string message =
+      fmt::format("galley: {}: {}\n", words.front(),
+                  is_missing ? "not found in the sandbox's image, or made for another system"
+                             : std::strerror(errno));
   std::ignore = ::write(STDERR_FILENO, message.data(), message.size());
   ::_exit(is_missing ? status_when_not_found : status_when_not_executable);
 }
@@ -110,8 +110,9 @@ int wait_for(pid_t command) {
 }
 
 int run_as_init(const ProcessPlan& plan, const CommandFds& fds) {
-  const std::vector<int> for_command = {fds.input.get(),    fds.output.get(), fds.errors.get(),
-                                        fds.terminal.get(), fds.stops.get(),  fds.agent_socket.get()};
+  const std::vector<int> for_command = {fds.input.get(),  fds.output.get(),
+                                        fds.errors.get(), fds.terminal.get(),
+                                        fds.stops.get(),  fds.agent_socket.get()};
   std::vector<int> kept = for_command;
   kept.push_back(fds.report.get());
   close_all_but(kept);
@@ -121,7 +122,8 @@ int run_as_init(const ProcessPlan& plan, const CommandFds& fds) {
   if (fds.agent_socket) listen_for_agent_requests(fds.agent_socket);
   become(plan.user);
   apply_limits(plan.request, plan.first_cpu);
-  if (::chdir(plan.request.folder.c_str()) != 0) throw_errno("cannot enter {}", plan.request.folder);
+  if (::chdir(plan.request.folder.c_str()) != 0)
+    throw_errno("cannot enter {}", plan.request.folder);
 
   const pid_t command = ::fork();
   if (command < 0) throw_errno("cannot start {}", plan.request.arguments.front());

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "galley/sandbox/fd.hpp"
 #include "command_root.hpp"
+#include "galley/sandbox/fd.hpp"
 
 namespace galley::sandbox::executor {
 

@@ -108,9 +108,8 @@ class RootBuilder {
         mount.kind == MountKind::show_if_absent || mount.kind == MountKind::link_if_absent;
     if (can_yield && image_has(mount.target)) return;
     if (mount.kind == MountKind::link || mount.kind == MountKind::link_if_absent) {
-      make_as_user_or_root(mount.target, [&] {
-        return ::symlink(mount.source.c_str(), mount.target.c_str()) == 0;
-      });
+      make_as_user_or_root(
+          mount.target, [&] { return ::symlink(mount.source.c_str(), mount.target.c_str()) == 0; });
     } else if (mount.kind == MountKind::cover || mount.kind == MountKind::hide) {
       cover(mount, source);
     } else {
@@ -197,8 +196,7 @@ void enter_root(const RootFolder& folder, const wire::Request& request, const Us
   std::vector<Held> sources;
   for (const Mount& mount : request.mounts) {
     const bool has_source = wire::needs_share(mount.kind);
-    sources.push_back(
-        has_source ? hold(std::string(machine_shares_folder), mount.source) : Held());
+    sources.push_back(has_source ? hold(std::string(machine_shares_folder), mount.source) : Held());
   }
   bind_machine_root(folder.path());
   if (::chroot(folder.path().c_str()) != 0 || ::chdir("/") != 0)

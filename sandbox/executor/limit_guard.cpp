@@ -105,7 +105,8 @@ void LimitGuard::check(Commands& commands) {
                           total_of(threads) > total_of(threads_);
   memory_ = std::move(memory);
   threads_ = std::move(threads);
-  const Clock::duration pause = is_growing ? Clock::duration() : (Clock::now() - started) * sampling_share;
+  const Clock::duration pause =
+      is_growing ? Clock::duration() : (Clock::now() - started) * sampling_share;
   due_ = Clock::now() + std::clamp<Clock::duration>(pause, shortest_interval, longest_interval);
 }
 

@@ -2,7 +2,6 @@
 // carries their streams and their connections to the proxy over one link. It ends with that link.
 // Usage: galley-executor UID GID [DEVICE]
 #include <fcntl.h>
-
 #include <unistd.h>
 
 #include <algorithm>
@@ -46,7 +45,8 @@ class Executor {
       std::vector<pollfd> waits = waits_for(listeners);
       if (::poll(waits.data(), waits.size(), guard_.patience(commands_)) < 0) continue;
       for (const pollfd& wait : waits) {
-        if (wait.revents != 0 && listeners.contains(wait.fd)) accept(wait.fd, listeners.at(wait.fd));
+        if (wait.revents != 0 && listeners.contains(wait.fd))
+          accept(wait.fd, listeners.at(wait.fd));
       }
       read_reports(waits);
       is_open = link_.step(waits);
@@ -128,8 +128,8 @@ class Executor {
     const std::uint64_t subject = wire::Reader(question.body).number();
     if (question.kind == wire::Kind::ports) return ports_of(subject);
     const auto port = static_cast<Port>(subject);
-    const bool has_worked =
-        question.kind == wire::Kind::listen ? listen_on(question.id, port) : dial(question.id, port);
+    const bool has_worked = question.kind == wire::Kind::listen ? listen_on(question.id, port)
+                                                                : dial(question.id, port);
     return wire::Writer().number(has_worked ? 1 : 0).bytes();
   }
 
@@ -181,8 +181,10 @@ class Executor {
 };
 
 void serve(const std::vector<std::string>& words) {
-  if (words.size() != 3 && words.size() != 4) throw Error("usage: galley-executor UID GID [DEVICE]");
-  const User user{static_cast<uid_t>(std::stoul(words[1])), static_cast<gid_t>(std::stoul(words[2]))};
+  if (words.size() != 3 && words.size() != 4)
+    throw Error("usage: galley-executor UID GID [DEVICE]");
+  const User user{static_cast<uid_t>(std::stoul(words[1])),
+                  static_cast<gid_t>(std::stoul(words[2]))};
   const Fd device = words.size() == 4 ? Fd(::open(words[3].c_str(), O_RDWR | O_CLOEXEC)) : Fd();
   if (words.size() == 4 && !device) throw_errno("cannot open {}", words[3]);
   std::ignore = std::signal(SIGPIPE, SIG_IGN);

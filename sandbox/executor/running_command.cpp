@@ -56,7 +56,8 @@ CommandFds RunningCommand::open_streams(const wire::Request& request, const User
     if (kind == Stdio::pipe) return open_pipe(slot, user);
     if (kind == Stdio::errors) return duplicate(fds.errors);
     if (kind == Stdio::terminal) return duplicate(fds.terminal);
-    if (kind == Stdio::channel) return slot == Slot::input ? open_socket(slot) : duplicate(fds.input);
+    if (kind == Stdio::channel)
+      return slot == Slot::input ? open_socket(slot) : duplicate(fds.input);
     return Fd(::open("/dev/null", O_RDWR | O_CLOEXEC));
   };
   fds.errors = open_one(request.errors, Slot::errors);
@@ -116,6 +117,8 @@ bool RunningCommand::read_report() {
 void RunningCommand::report_end() {
   int status = 0;
   ::waitpid(pid_, &status, 0);
+  // In gVisor, a terminal's master does not end when its last user has gone.
+  link_.end_when_empty(wire::stream_of(id_, Slot::terminal));
   if (!has_started_ && !reported_.empty()) return link_.send(wire::Kind::failed, id_, reported_);
   wire::Writer end;
   end.number(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));

@@ -337,7 +337,8 @@ Policy Sandbox::policy_for(const Command& command, const std::string& proxy_logi
 /// The caller holds the mutex, as for `update_network` and `collect_refusals`.
 Network& Sandbox::network() {
   if (network_) return *network_;
-  network_ = start_network({draft_.namespaces(), machine_.get()}, policy_.environment, policy_.rules, access_requests_);
+  network_ = start_network({draft_.namespaces(), machine_.get()}, policy_.environment,
+                           policy_.rules, access_requests_);
   for (const auto& [outside, port] : std::exchange(forwards_, {})) {
     forwards_.emplace(network_->forward(outside, port), port);
   }

@@ -14,9 +14,10 @@ bool is_from_project(const Assignment& assignment) {
 
 /// Returns true, since trust would change nothing, and so must not be suggested.
 bool ignore_in_project(Config& config, const Assignment& assignment, std::string_view key,
-            std::string_view action) {
-  config.warnings.push_back(fmt::format("{}: {} is ignored, since a project cannot {}. Set it in {}.",
-                                        assignment.origin, key, action, config.path));
+                       std::string_view action) {
+  config.warnings.push_back(
+      fmt::format("{}: {} is ignored, since a project cannot {}. Set it in {}.", assignment.origin,
+                  key, action, config.path));
   return true;
 }
 
@@ -54,14 +55,16 @@ bool set_image(Config& config, const Assignment& assignment) {
 bool set_engine(Config& config, const Assignment& assignment) {
   const std::string& engine = text_of(assignment);
   if (engine != "podman" && engine != "docker") throw Error(R"(must be "podman" or "docker")");
-  if (is_from_project(assignment)) return ignore_in_project(config, assignment, "sandbox.engine", "choose the engine");
+  if (is_from_project(assignment))
+    return ignore_in_project(config, assignment, "sandbox.engine", "choose the engine");
   config.sandbox.engine = engine;
   return true;
 }
 
 bool set_oci_runtime(Config& config, const Assignment& assignment) {
   const std::string& name = engine_argument_of(assignment);
-  if (is_from_project(assignment)) return ignore_in_project(config, assignment, "sandbox.oci_runtime", "choose the OCI runtime");
+  if (is_from_project(assignment))
+    return ignore_in_project(config, assignment, "sandbox.oci_runtime", "choose the OCI runtime");
   config.sandbox.oci_runtime = name;
   return true;
 }

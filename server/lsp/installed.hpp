@@ -28,6 +28,7 @@ struct Installed {
 /// Returns the enabled servers that are on this machine, the user's own before the presets. It
 /// starts nothing. With `has_image`, the user's own may also be in a container or a VM.
 std::vector<Installed> find_installed(const config::LanguageServers& settings,
-                                      const std::vector<std::string>& roots, bool has_image = false);
+                                      const std::vector<std::string>& roots,
+                                      bool has_image = false);
 
 }  // namespace galley::lsp

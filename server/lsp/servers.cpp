@@ -68,7 +68,8 @@ Servers::~Servers() = default;
 void Servers::configure(const config::LanguageServers& settings) {
   stop_all();
   shared_.update([&](Shared& shared) {
-    shared.installed = find_installed(settings, project_.roots(), project_.sandbox().machine() != nullptr);
+    shared.installed =
+        find_installed(settings, project_.roots(), project_.sandbox().machine() != nullptr);
     shared.wait = settings.wait;
     shared.problems.clear();
   });

@@ -18,7 +18,7 @@ scenario("commands have the image's tools, one container, and no way out", async
   Object.assign(world.env, { HOST_ONLY: "1", https_proxy: "http://me:pass@127.0.0.1:9" });
   world.configure("[sandbox]\ncpus = 1\n");
   const results = await world.run([
-    sh("tool; ls /usr/bin/git; echo \"[$HOST_ONLY]\"; cat /proc/*/environ 2>&- | grep -c me:pass"),
+    sh('tool; ls /usr/bin/git; echo "[$HOST_ONLY]"; cat /proc/*/environ 2>&- | grep -c me:pass'),
     sh("grep -E '^(Cap(Prm|Eff|Bnd)|NoNewPrivs)' /proc/self/status; ls /.galley /sys/class/net"),
     sh("mount -o remount,rw .git/hooks || unshare -rm true || echo confined"),
     sh("nproc; taskset 0xffff nproc"),
@@ -46,17 +46,26 @@ scenario("what was installed stays when mounts change, and goes with the image",
   assert.doesNotMatch(podman(world, "images", "--format={{.Repository}}"), /galley-[0-9a-f]{16}/);
 });
 
-scenario("a new path waits for background commands, and a dead container restarts", async (world) => {
-  useImage(world);
-  world.write("~/data/in", "data\n");
-  world.configure(AUTO);
-  const editor = await Editor.open(world);
-  const read = sh(`cat ${world.path("~/data/in")}`, { allow_read: world.path("~/data"), reason: "Data." });
-  const busy = await editor.run([sh("sleep 600", { background: true }), read]);
-  assert.match(busy[1], /To reach .*data, the container .* has to start again.*sandbox\.readable/);
-  podman(world, "stop", "--all", "--time=0");
-  assert.match((await editor.run([read])).at(-1), /^data\n/);
-});
+scenario(
+  "a new path waits for background commands, and a dead container restarts",
+  async (world) => {
+    useImage(world);
+    world.write("~/data/in", "data\n");
+    world.configure(AUTO);
+    const editor = await Editor.open(world);
+    const read = sh(`cat ${world.path("~/data/in")}`, {
+      allow_read: world.path("~/data"),
+      reason: "Data.",
+    });
+    const busy = await editor.run([sh("sleep 600", { background: true }), read]);
+    assert.match(
+      busy[1],
+      /To reach .*data, the container .* has to start again.*sandbox\.readable/,
+    );
+    podman(world, "stop", "--all", "--time=0");
+    assert.match((await editor.run([read])).at(-1), /^data\n/);
+  },
+);
 
 scenario("a container that cannot start names the fix, and runs nothing", async (world) => {
   useImage(world);
@@ -81,7 +90,8 @@ scenario("a container that cannot start names the fix, and runs nothing", async 
 
 scenario("a project cannot weaken the runtime, even when it is trusted", async (world) => {
   useImage(world, { "bin/tool": "#!/bin/sh\necho from the image\n" });
-  const settings = 'runtime = "native"\nmode = "off"\nengine = "docker"\noci_runtime = "/bin/false"';
+  const settings =
+    'runtime = "native"\nmode = "off"\nengine = "docker"\noci_runtime = "/bin/false"';
   world.write(".galley/config.toml", `[sandbox]\n${settings}\n`);
   await world.galley("trust", "--yes");
   assert.match((await world.run([sh("tool")]))[0], /^from the image\n/);

@@ -45,7 +45,10 @@ scenario("main: commands change only the draft, which lands and is undone", asyn
     sh("./busybox seq 500000 | ./busybox tee /tmp/numbers; wc -l < /tmp/numbers"),
   ]);
   assert.ok(edited.startsWith(`${world.project}\nerr\n[exit status 0]`), edited);
-  assert.match(bounds, /^CapEff:\s+0+[0b]\n.*No such file.*\n.*Read-only.*\n.*Read-only.*\n.*status 3/);
+  assert.match(
+    bounds,
+    /^CapEff:\s+0+[0b]\n.*No such file.*\n.*Read-only.*\n.*Read-only.*\n.*status 3/,
+  );
   assert.match(found, /a\.txt:2:two/);
   assert.match(output, /^1\n2\n[^]*499999\n500000\n500000\n/);
   assert.deepEqual(world.snapshot(), before);
@@ -82,7 +85,9 @@ scenario("main: the host list holds, and a new host is asked about", async (worl
   const get = ({ port }, page = "") => `./busybox wget -qO- http://localhost:${port}/${page}`;
   const direct = (server) => `http_proxy= ${get(server).replace("localhost", "127.0.0.1")}`;
   const results = await adapter.run(
-    [`${get(listed, "big")} | wc -c`, direct(local), direct(listed), get(refused)].map((c) => sh(c)),
+    [`${get(listed, "big")} | wc -c`, direct(local), direct(listed), get(refused)].map((c) =>
+      sh(c),
+    ),
   );
   assert.match(results[0], /^5000000\n/);
   assert.match(results[1], /^from outside\n/);
@@ -112,10 +117,16 @@ scenario("a command's end, timeout or cancellation ends all that it started", as
   commit(world);
   world.configure(AUTO);
   const editor = await Editor.open(world);
-  const escape = "./busybox setsid sh -c 'while echo >> /tmp/beat; do sleep 0.05; done' >/dev/null 2>&1 &";
+  const escape =
+    "./busybox setsid sh -c 'while echo >> /tmp/beat; do sleep 0.05; done' >/dev/null 2>&1 &";
   const leave = `rm -f /tmp/beat; ${escape} until [ -e /tmp/beat ]; do sleep 0.05; done`;
   const isQuiet = sh("rm /tmp/beat && sleep 0.5 && [ ! -e /tmp/beat ]");
-  const results = await editor.run([sh(leave), isQuiet, sh(`${leave}; sleep 600`, { timeout_s: 3 }), isQuiet]);
+  const results = await editor.run([
+    sh(leave),
+    isQuiet,
+    sh(`${leave}; sleep 600`, { timeout_s: 3 }),
+    isQuiet,
+  ]);
   assert.match(results[0], /stopped/);
   assert.match(results[2], /timed out/i);
   assert.match(results[1], OK);
@@ -132,11 +143,13 @@ scenario("a command's end, timeout or cancellation ends all that it started", as
 scenario("main: secrets stay out, and a killed Galley leaves nothing running", async (world) => {
   commit(world, { ".env": "API_TOKEN=zq81hfk29dl0asm3\n", "hidden/key": "hidden text\n" });
   Object.assign(world.env, { MY_SECRET: "kept-outside", MY_TOKEN: "passed" });
-  world.configure(`${AUTO}[sandbox]\nenv_pass = ["MY_TOKEN"]\nhide = ["${world.path("hidden")}"]\n`);
+  world.configure(
+    `${AUTO}[sandbox]\nenv_pass = ["MY_TOKEN"]\nhide = ["${world.path("hidden")}"]\n`,
+  );
   const editor = await Editor.open(world);
   const seconds = randomInt(1e8, 1e9);
   const [shown] = await editor.run([
-    sh("cat .env hidden/key; echo \"[$MY_SECRET] ${#MY_TOKEN}\""),
+    sh('cat .env hidden/key; echo "[$MY_SECRET] ${#MY_TOKEN}"'),
     start(`sleep ${seconds}`),
   ]);
   assert.match(shown, /^API_TOKEN=.*\n.*hidden\/key.*\n\[\] 6\n/);
@@ -165,12 +178,17 @@ scenario("limits on memory and processes hold for all commands together", async 
 
 scenario("granted paths are shown, and only a writable one is written", async (world) => {
   commit(world);
-  for (const name of ['da,t"a/in', "out/old", "file", "later/in"]) world.write(`~/${name}`, `${name}\n`);
-  const [data, out, file, later] = ['da,t"a', "out", "file", "later"].map((name) => world.path(`~/${name}`));
+  for (const name of ['da,t"a/in', "out/old", "file", "later/in"])
+    world.write(`~/${name}`, `${name}\n`);
+  const [data, out, file, later] = ['da,t"a', "out", "file", "later"].map((name) =>
+    world.path(`~/${name}`),
+  );
   world.configure(`${AUTO}[sandbox]\nreadable = ['${data}', '${file}']\nwritable = ['${out}']\n`);
   const editor = await Editor.open(world);
   const results = await editor.run([
-    sh(`cat '${data}/in' ${file}; echo new > ${out}/new; echo kept > ~/mark; echo x > '${data}/in'`),
+    sh(
+      `cat '${data}/in' ${file}; echo new > ${out}/new; echo kept > ~/mark; echo x > '${data}/in'`,
+    ),
     sh(`cat ${later}/in ~/mark`, { allow_read: later, reason: "Data." }),
     sh(`cat ${later}/in`),
   ]);

@@ -65,7 +65,8 @@ Watched* find_writer(const WatchedList& commands, std::uint64_t growth) {
       most = command->written.growth();
       largest = command.get();
     }
-    if (command->has_ended || command->is_in_machine || activity_of(processes) != command->earlier_activity ||
+    if (command->has_ended || command->is_in_machine ||
+        activity_of(processes) != command->earlier_activity ||
         std::ranges::any_of(processes, &probes::Process::is_runnable))
       active = command.get();
   }

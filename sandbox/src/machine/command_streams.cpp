@@ -77,10 +77,13 @@ void CommandStreams::join_stdio(wire::Request& request) {
   request.input = kind_of(STDIN_FILENO);
   request.errors = kind_of(STDERR_FILENO);
   // With one pipe for both, what they write stays in order.
-  request.output = are_one_file(STDOUT_FILENO, STDERR_FILENO) ? Stdio::errors : kind_of(STDOUT_FILENO);
+  request.output =
+      are_one_file(STDOUT_FILENO, STDERR_FILENO) ? Stdio::errors : kind_of(STDOUT_FILENO);
   if (request.input == Stdio::pipe) copies_.push_back({STDIN_FILENO, open(wire::Slot::input)});
-  if (request.output == Stdio::pipe) copies_.push_back({open(wire::Slot::output), STDOUT_FILENO, true});
-  if (request.errors == Stdio::pipe) copies_.push_back({open(wire::Slot::errors), STDERR_FILENO, true});
+  if (request.output == Stdio::pipe)
+    copies_.push_back({open(wire::Slot::output), STDOUT_FILENO, true});
+  if (request.errors == Stdio::pipe)
+    copies_.push_back({open(wire::Slot::errors), STDERR_FILENO, true});
 }
 
 /// The terminal inside echoes and sends signals, so the one here must only carry bytes.
@@ -121,7 +124,8 @@ void CommandStreams::copy(int bell, std::chrono::milliseconds patience) {
 void CommandStreams::advance(Copy& copy) const {
   if (!copy.pending.empty()) {
     // The caller's descriptors may block, but one that is ready takes this much at once.
-    const ssize_t size = wire::write_some(copy.to, std::string_view(copy.pending).substr(0, PIPE_BUF));
+    const ssize_t size =
+        wire::write_some(copy.to, std::string_view(copy.pending).substr(0, PIPE_BUF));
     if (size > 0) copy.pending.erase(0, static_cast<size_t>(size));
     if (size >= 0 || wire::is_transient_failure()) return;
     copy = {.from = copy.from, .to = copy.to, .has_ended = true};

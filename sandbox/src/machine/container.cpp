@@ -22,7 +22,9 @@ constexpr const char* executor_in_container = "/.galley/executor";
 /// The executor keeps the limits first, and can say which command was at fault. So the engine's
 /// ceilings lie a little higher.
 constexpr std::uint64_t engine_memory_margin = std::uint64_t{256} << 20U;
-constexpr std::uint64_t engine_process_margin = 4;
+constexpr std::uint64_t engine_process_factor = 4;
+/// gVisor has threads of its own, and dies if it cannot start another.
+constexpr std::uint64_t engine_process_margin = 1024;
 
 /// What Galley remembers of a draft's container.
 struct ContainerRecord {
@@ -46,7 +48,9 @@ struct ContainerRecord {
   void write(const std::string& state_folder) const {
     const std::string bytes =
         wire::Writer().texts(engine).text(name).text(image_id).texts(options).bytes();
-    Tree(state_folder).write_file(container_record_name, [&](const Fd& file) { file.write(bytes); });
+    Tree(state_folder).write_file(container_record_name, [&](const Fd& file) {
+      file.write(bytes);
+    });
   }
 };
 
@@ -85,7 +89,8 @@ class ContainerDriver final : public MachineDriver {
 
   std::string describe() const override {
     const std::string oci = options_.oci_runtime.empty() ? "" : " with " + options_.oci_runtime;
-    return fmt::format("container ({}{}, {})", name_of(engine_.command().front()), oci, options_.image);
+    return fmt::format("container ({}{}, {})", name_of(engine_.command().front()), oci,
+                       options_.image);
   }
 
   void run(const MachineSpec& spec, int stream, const std::stop_token& stop) override {
@@ -98,9 +103,8 @@ class ContainerDriver final : public MachineDriver {
 
  private:
   std::string prepare_container(const MachineSpec& spec, const std::stop_token& stop) const {
-    const ContainerRecord wanted{.engine = engine_.command(),
-                                 .image_id = image_id(stop),
-                                 .options = options_for(spec)};
+    const ContainerRecord wanted{
+        .engine = engine_.command(), .image_id = image_id(stop), .options = options_for(spec)};
     std::optional<ContainerRecord> record = ContainerRecord::read(spec.state_folder);
     if (record && (record->engine != wanted.engine || record->image_id != wanted.image_id)) {
       remove_all_of(*record, options_.environment);
@@ -127,6 +131,8 @@ class ContainerDriver final : public MachineDriver {
     const Words inspect = {"image", "inspect", "--format={{.Id}}", options_.image};
     ContainerEngine::Result found = engine_.attempt(inspect, stop);
     if (found.status != 0) {
+      // The engine itself may be what has failed, which needs other advice.
+      engine_.run({"info", abilities_format()}, stop);
       engine_.run({"pull", "--quiet", options_.image}, stop);
       found.output = engine_.run(inspect, stop);
     }
@@ -139,7 +145,8 @@ class ContainerDriver final : public MachineDriver {
   }
 
   /// A container's mounts and limits are fixed. Returns an image from which to make the next one.
-  std::string keep_files(const ContainerRecord& record, bool exists, const std::stop_token& stop) const {
+  std::string keep_files(const ContainerRecord& record, bool exists,
+                         const std::stop_token& stop) const {
     if (exists) {
       engine_.run({"commit", record.name, record.kept_image()}, stop);
       remove_container(engine_, record.name);
@@ -151,7 +158,8 @@ class ContainerDriver final : public MachineDriver {
   /// Only the executor has these capabilities, to make each command's mounts and to drop them all.
   Words options_for(const MachineSpec& spec) const {
     Words options = {"--interactive", "--network=none", "--cap-drop=all", "--cap-add=SYS_ADMIN",
-                     "--cap-add=SYS_CHROOT", "--cap-add=DAC_OVERRIDE", "--cap-add=SETPCAP", "--security-opt=no-new-privileges",
+                     "--cap-add=SYS_CHROOT", "--cap-add=DAC_OVERRIDE", "--cap-add=SETPCAP",
+                     "--security-opt=no-new-privileges",
                      // Both would refuse the executor's mounts, or the user's own files.
                      "--security-opt=apparmor=unconfined", "--security-opt=label=disable",
                      // A log would store all that commands print, before any secret is masked.
@@ -168,11 +176,12 @@ class ContainerDriver final : public MachineDriver {
     }
     for (size_t index = 0; index < spec.shares.size(); ++index) {
       const std::string target = fmt::format("{}/{}", machine_shares_folder, index);
-      options.push_back(bind_option(spec.shares[index].path, target, spec.shares[index].is_writable));
+      options.push_back(
+          bind_option(spec.shares[index].path, target, spec.shares[index].is_writable));
     }
     const Limits& limits = spec.limits;
-    options.push_back(fmt::format("--label=galley.limits={} {} {}", limits.memory_bytes, limits.cpus,
-                                  limits.processes));
+    options.push_back(fmt::format("--label=galley.limits={} {} {}", limits.memory_bytes,
+                                  limits.cpus, limits.processes));
     return options;
   }
 
@@ -183,12 +192,13 @@ class ContainerDriver final : public MachineDriver {
     append_words(words, options);
     append_words(words, limit_options(limits, abilities));
     // Root in a rootless container is the user. In any other, commands take the user's own id.
-    const bool is_root_the_user = ::geteuid() == 0 || abilities.find("rootless") != std::string::npos;
+    const bool is_root_the_user =
+        ::geteuid() == 0 || abilities.find("rootless") != std::string::npos;
     if (is_root_the_user) {
       append_words(words, {image, "0", "0"});
     } else {
-      append_words(words, {"--cap-add=SETUID", "--cap-add=SETGID", "--cap-add=KILL", "--cap-add=CHOWN",
-                           "--cap-add=SYS_PTRACE", image,
+      append_words(words, {"--cap-add=SETUID", "--cap-add=SETGID", "--cap-add=KILL",
+                           "--cap-add=CHOWN", "--cap-add=SYS_PTRACE", image,
                            std::to_string(::geteuid()), std::to_string(::getegid())});
     }
     engine_.run(words, stop);
@@ -197,8 +207,10 @@ class ContainerDriver final : public MachineDriver {
   /// Makes the engine print "rootless" if it is, and the cgroup controllers that it can use.
   std::string abilities_format() const {
     if (engine_.is_podman())
-      return "--format={{if .Host.Security.Rootless}}rootless{{end}} {{range .Host.CgroupControllers}}{{.}} {{end}}";
-    return "--format={{.SecurityOptions}} {{if .MemoryLimit}}memory {{end}}{{if .CPUCfsQuota}}cpu {{end}}"
+      return "--format={{if .Host.Security.Rootless}}rootless{{end}} {{range "
+             ".Host.CgroupControllers}}{{.}} {{end}}";
+    return "--format={{.SecurityOptions}} {{if .MemoryLimit}}memory {{end}}{{if .CPUCfsQuota}}cpu "
+           "{{end}}"
            "{{if .PidsLimit}}pids {{end}}";
   }
 
@@ -212,8 +224,9 @@ class ContainerDriver final : public MachineDriver {
     if (limits.cpus > 0 && limits.cpus < std::thread::hardware_concurrency() && has("cpu"))
       options.push_back(fmt::format("--cpus={}", limits.cpus));
     if (has("pids")) {
-      const std::uint64_t ceiling = limits.processes * engine_process_margin;
-      options.push_back("--pids-limit=" + (ceiling == 0 ? "-1" : std::to_string(ceiling)));
+      const std::uint64_t ceiling =
+          (limits.processes * engine_process_factor) + engine_process_margin;
+      options.push_back("--pids-limit=" + (limits.processes == 0 ? "-1" : std::to_string(ceiling)));
     }
     return options;
   }

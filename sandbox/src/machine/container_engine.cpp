@@ -26,8 +26,8 @@ std::string without_log_lines(const std::string& errors) {
   return kept.empty() ? errors : kept;
 }
 
-std::string_view advice_after(const std::string& subcommand, const std::string& errors) {
-  if (subcommand == "pull" && errors.find("OCI runtime") == std::string::npos)
+std::string_view advice_after(const std::string& subcommand) {
+  if (subcommand == "pull")
     return "Check sandbox.image, and that you can pull that image, or else build it.";
   if (subcommand == "start")
     return "Check sandbox.oci_runtime, and that the engine can run this image by itself.";
@@ -63,14 +63,16 @@ bool ContainerEngine::is_podman() const {
   return name_of(command_.front()) == "podman";
 }
 
-ContainerEngine::Result ContainerEngine::execute(int stream, const std::vector<std::string>& arguments,
+ContainerEngine::Result ContainerEngine::execute(int stream,
+                                                 const std::vector<std::string>& arguments,
                                                  const std::stop_token& stop) const {
   Command command{.arguments = command_, .folder = "/", .timeout = {}, .channel = stream};
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
   Result result;
   const auto keep_last = [&](std::string_view chunk) {
     result.errors += chunk;
-    result.errors.erase(0, result.errors.size() - std::min(result.errors.size(), engine_errors_limit));
+    result.errors.erase(0,
+                        result.errors.size() - std::min(result.errors.size(), engine_errors_limit));
   };
   result.status = run_outside(command, environment_, keep_last, stop).status;
   return result;
@@ -90,7 +92,7 @@ ContainerEngine::Result ContainerEngine::attempt(const std::vector<std::string>&
 void ContainerEngine::require_success(const Result& result, const std::string& subcommand) const {
   if (result.status == 0) return;
   throw Error("{} {} failed with status {}: {}\n{}", name_of(command_.front()), subcommand,
-              result.status, without_log_lines(result.errors), advice_after(subcommand, result.errors));
+              result.status, without_log_lines(result.errors), advice_after(subcommand));
 }
 
 std::string ContainerEngine::run(const std::vector<std::string>& arguments,

@@ -25,10 +25,12 @@ class ContainerEngine {
   /// Returns the output, and throws the engine's own words and some advice if it fails.
   std::string run(const std::vector<std::string>& arguments, const std::stop_token& stop) const;
   /// Like `run`, with `stream` as the engine's standard input and output.
-  void run_on(int stream, const std::vector<std::string>& arguments, const std::stop_token& stop) const;
+  void run_on(int stream, const std::vector<std::string>& arguments,
+              const std::stop_token& stop) const;
 
  private:
-  Result execute(int stream, const std::vector<std::string>& arguments, const std::stop_token& stop) const;
+  Result execute(int stream, const std::vector<std::string>& arguments,
+                 const std::stop_token& stop) const;
   void require_success(const Result& result, const std::string& subcommand) const;
 
   std::vector<std::string> command_;

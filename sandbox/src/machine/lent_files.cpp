@@ -17,7 +17,8 @@ struct LinkedFiles {
 LinkedFiles files_linked_by(const std::string& program) {
   std::string listing;
   const auto keep = [&](std::string_view chunk) { listing += chunk; };
-  run_outside({.arguments = {"ldd", program}, .folder = "/"}, {{"PATH", "/usr/bin:/bin"}}, keep, {});
+  run_outside({.arguments = {"ldd", program}, .folder = "/"}, {{"PATH", "/usr/bin:/bin"}}, keep,
+              {});
   LinkedFiles files;
   std::istringstream lines(listing);
   for (std::string line; std::getline(lines, line);) {
@@ -64,7 +65,8 @@ void LentFiles::lend_program(const std::string& name, const Environment& environ
   const std::string script =
       fmt::format("#!/bin/sh\nexec {0}/lib/{1} --library-path {0}/lib {0}/lib/{2} \"$@\"\n",
                   lent_tools_mount_point, linked.loader, name);
-  tree_.write_file("tools/bin/" + name, [&](const Fd& file) { file.write(script); }, {.mode = 0755});
+  tree_.write_file("tools/bin/" + name, [&](const Fd& file) { file.write(script); },
+                   {.mode = 0755});
 }
 
 std::string LentFiles::lend_tools(const Environment& environment) {

@@ -26,7 +26,8 @@ PortLister port_lister_for(std::weak_ptr<MachineConnection> machine, wire::Id co
     const auto connection = machine.lock();
     if (!connection) return ports;
     const std::string answer =
-        connection->ask(wire::Kind::ports, connection->reserve(), wire::Writer().number(command).bytes())
+        connection
+            ->ask(wire::Kind::ports, connection->reserve(), wire::Writer().number(command).bytes())
             .value_or("");
     wire::Reader fields(answer);
     for (size_t left = answer.size() / sizeof(std::uint64_t); left > 0; --left) {
@@ -118,7 +119,8 @@ class MachineCommand {
         command_.watch_ports(port_lister_for(connection_, id_));
       if (message.kind == wire::Kind::exited) record_exit(wire::Reader(message.body));
       if (message.kind == wire::Kind::failed)
-        throw Error("The sandbox could not start the command, so nothing was run: {}", message.body);
+        throw Error("The sandbox could not start the command, so nothing was run: {}",
+                    message.body);
     }
   }
 

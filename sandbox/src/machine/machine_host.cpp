@@ -136,7 +136,8 @@ bool MachineHost::can_serve(const MachineConnection& connection, const MachineMo
 void MachineHost::start(const MachineMounts& mounts, const Limits& limits) {
   std::erase_if(shares_, [](const Share& share) {
     std::error_code gone;
-    return !std::filesystem::is_directory(share.path, gone) || resolve_links(share.path) != share.path;
+    return !std::filesystem::is_directory(share.path, gone) ||
+           resolve_links(share.path) != share.path;
   });
   shares_ = mounts.add_shares_to(shares_);
   MachineSpec spec{.executor = write_executor(options_.folder),
@@ -199,7 +200,8 @@ MachineHost::Connection MachineHost::ready_connection() const {
 
 std::optional<MachineUsage> MachineHost::usage() {
   const Connection connection = ready_connection();
-  const auto answer = connection ? connection->ask(wire::Kind::usage, connection->reserve()) : std::nullopt;
+  const auto answer =
+      connection ? connection->ask(wire::Kind::usage, connection->reserve()) : std::nullopt;
   if (!answer) return std::nullopt;
   wire::Reader fields(*answer);
   return MachineUsage{.memory_bytes = fields.number(),

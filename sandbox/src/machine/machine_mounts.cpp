@@ -57,7 +57,8 @@ void MachineMounts::show_host_paths(const HostView& view, LentFiles& lent) {
   }
   for (const std::string& path : view.writable) {
     if (!is_host_folder(path))
-      throw Error("A container or a VM can write only folders of this computer, and {} is a file.", path);
+      throw Error("A container or a VM can write only folders of this computer, and {} is a file.",
+                  path);
     mounts_.push_back({show, path, {path, true}});
     standing_shares_.push_back({path, false});
     standing_shares_.push_back({path, true});

@@ -22,7 +22,8 @@ Fd connect_without_links([[maybe_unused]] const std::string& temp,
                          [[maybe_unused]] const std::string& path) {
 #ifdef O_PATH
   const Fd folder = ReadOnlyTree(temp).open_folder(parent_of(path));
-  const Fd file(::openat(folder.get(), std::string(name_of(path)).c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  const Fd file(
+      ::openat(folder.get(), std::string(name_of(path)).c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
   struct stat info{};
   if (::fstat(file.get(), &info) != 0 || !S_ISSOCK(info.st_mode)) return {};
   sockaddr_un address{.sun_family = AF_UNIX};
@@ -49,34 +50,39 @@ Environment variables_for_machine(const Environment& user, const std::vector<std
   Environment kept = user;
   std::erase_if(kept, [&](const auto& variable) {
     const std::string& name = variable.first;
-    const bool is_portable = name == "TERM" || name == "COLORTERM" || name == "NO_COLOR" || name == "TZ";
+    const bool is_portable =
+        name == "TERM" || name == "COLORTERM" || name == "NO_COLOR" || name == "TZ";
     return !is_portable && std::ranges::count(pass, name) == 0;
   });
   return kept;
 }
 
 std::string place_in_machine_home(const StandIn& stand_in, const std::string& user_home) {
-  if (is_within(stand_in.path, user_home)) return std::string(relative_to(stand_in.path, user_home));
+  if (is_within(stand_in.path, user_home))
+    return std::string(relative_to(stand_in.path, user_home));
   return stand_in.variable.empty() ? "" : ".config/galley-settings" + stand_in.path;
 }
 
 wire::Request request_for(const Command& command, const Policy& policy) {
   const Limits& limits = policy.rules.limits;
-  wire::Request request{.arguments = with_job_control(command).arguments,
-                        .folder = command.folder,
-                        .variables = command.variables,
-                        .last_on_path = fmt::format("{}/.local/bin:{}/bin", machine_home_mount_point,
-                                                    lent_tools_mount_point),
-                        .cpu_seconds = limits.cpu_seconds,
-                        .memory_bytes = limits.memory_bytes,
-                        .processes = limits.processes,
-                        .cpus = limits.cpus};
+  wire::Request request{
+      .arguments = with_job_control(command).arguments,
+      .folder = command.folder,
+      .variables = command.variables,
+      .last_on_path =
+          fmt::format("{}/.local/bin:{}/bin", machine_home_mount_point, lent_tools_mount_point),
+      .cpu_seconds = limits.cpu_seconds,
+      .memory_bytes = limits.memory_bytes,
+      .processes = limits.processes,
+      .cpus = limits.cpus};
   // A program that was found in this computer's /usr/bin may be elsewhere in the image.
   // Literal arguments are those of a shell that starts the program.
-  const size_t index = command.literal_arguments < command.arguments.size() ? command.literal_arguments : 0;
+  const size_t index =
+      command.literal_arguments < command.arguments.size() ? command.literal_arguments : 0;
   const std::string& program = command.arguments[index];
   const bool is_systems = is_system_path(program) && name_of(parent_of(program)) == "bin";
-  request.system_program = request.arguments.size() - (is_systems ? command.arguments.size() - index : 0);
+  request.system_program =
+      request.arguments.size() - (is_systems ? command.arguments.size() - index : 0);
   if (command.variables.contains(ssh_folder_variable)) adapt_ssh_variables(request);
 
   Environment shared = policy.environment;

@@ -56,6 +56,11 @@ void Multiplexer::attach(Id id, Fd fd) {
                   .credit = window_size};
 }
 
+void Multiplexer::end_when_empty(Id id) {
+  if (const auto found = streams_.find(id); found != streams_.end())
+    found->second.ends_when_empty = true;
+}
+
 void Multiplexer::abandon(Id id) {
   streams_.erase(id);
   send(Kind::end_of_data, id);
@@ -81,6 +86,9 @@ bool Multiplexer::step(std::span<const pollfd> waits) {
   if (readable.contains(input_) && !read_link()) return false;
   for (auto& [id, stream] : streams_) {
     if (stream.is_reading && readable.contains(stream.fd.get())) read_stream(id, stream);
+    while (stream.ends_when_empty && stream.is_reading && stream.credit > 0) {
+      read_stream(id, stream);
+    }
     if (stream.is_writing) write_stream(id, stream);
   }
   std::erase_if(streams_, [](const auto& entry) {
@@ -146,7 +154,7 @@ void Multiplexer::read_stream(Id id, Stream& stream) {
   if (size > 0) {
     stream.credit -= static_cast<std::uint64_t>(size);
     send(Kind::data, id, {chunk.data(), static_cast<size_t>(size)});
-  } else if (size == 0 || !is_transient_failure()) {
+  } else if (size == 0 || stream.ends_when_empty || !is_transient_failure()) {
     stream.is_reading = false;
     send(Kind::end_of_data, id);
   }

@@ -24,6 +24,8 @@ class Multiplexer {
   /// Joins a stream to a socket, a pipe or a terminal, which it makes non-blocking. The peer's data
   /// for a stream that is not attached is refused.
   void attach(Id id, Fd fd);
+  /// Ends a stream once its descriptor has nothing more to read.
+  void end_when_empty(Id id);
   /// Tells the peer that a stream is over in both directions.
   void abandon(Id id);
   void close_streams() { streams_.clear(); }
@@ -43,6 +45,7 @@ class Multiplexer {
     bool is_reading = true;
     bool is_writing = true;
     bool has_peer_ended = false;
+    bool ends_when_empty = false;
     /// The peer has room for this many more bytes.
     std::uint64_t credit = 0;
     std::string unwritten;

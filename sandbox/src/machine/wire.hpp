@@ -133,8 +133,8 @@ struct Mount {
 /// Everything that the executor needs to start one command.
 struct Request {
   std::vector<std::string> arguments;
-  /// This argument is a program in a `bin` folder of this computer's system. One of the same name on
-  /// the machine's PATH is preferred. It is beyond the last argument if there is none.
+  /// This argument is a program in a `bin` folder of this computer's system. One of the same name
+  /// on the machine's PATH is preferred. It is beyond the last argument if there is none.
   std::uint64_t system_program = 0;
   std::string folder;
   /// These are added to the executor's own variables.

@@ -211,7 +211,8 @@ class NetworkLoop final : public Network {
   bool serve_remotely(Port port, const Handler& handler) {
     return inside_.remote->listen(port, [this, handler](Fd fd) {
       asio::post(context_, [this, handler, client = std::move(fd)]() mutable {
-        asio::co_spawn(context_, handler(adopt_local_socket(context_.get_executor(), std::move(client))),
+        asio::co_spawn(context_,
+                       handler(adopt_local_socket(context_.get_executor(), std::move(client))),
                        asio::detached);
       });
     });

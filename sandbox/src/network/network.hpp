@@ -25,7 +25,8 @@ class Network {
   virtual std::vector<Refusal> take_refusals() = 0;
 };
 
-/// `environment` names the user's own proxy, if any. Galley's proxy never takes one of the ports in `rules`.
+/// `environment` names the user's own proxy, if any. Galley's proxy never takes one of the ports in
+/// `rules`.
 std::unique_ptr<Network> start_network(CommandLoopback inside, Environment environment,
                                        const Rules& rules, AccessRequests& requests);
 

@@ -57,7 +57,8 @@ events_logger = "none"\nlock_type = "file"\ntmp_dir = "${folder}/run/libpod/tmp"
 }
 
 function stopPodman(world, folder, store) {
-  podman(world, "rm", "--all", "--force", "--time=0");
+  // This may fail where a test has broken Podman on purpose, and the rest must still be done.
+  spawnSync("podman", ["rm", "--all", "--force", "--time=0"], { env: world.env });
   // Rootless Podman keeps its namespaces in a process, and Podman as root keeps a mount.
   const pause = `${folder}/run/libpod/tmp/pause.pid`;
   if (fs.existsSync(pause)) process.kill(Number(fs.readFileSync(pause, "utf8")), "SIGKILL");
