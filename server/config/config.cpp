@@ -156,8 +156,7 @@ class Loader {
   }
 
   void apply_source(const std::function<void()>& apply) {
-    const Config before{
-        .model = config_.model, .profiles = config_.profiles, .origins = config_.origins};
+    const Config before = config_;
     apply();
     drop_settings_of_replaced_models(config_, before);
   }
