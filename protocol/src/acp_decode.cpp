@@ -99,6 +99,7 @@ OpenSession decode_open_session(Opening opening, const Json& params) {
   request.scratch = opening == Opening::create && member(meta, "scratch") == true;
   request.side_chat = member(meta, "sideChat") == true;
   request.own_draft = member(meta, "ownDraft") == true;
+  request.may_be_unstored = opening == Opening::resume && member(meta, "mayBeUnstored") == true;
   return request;
 }
 

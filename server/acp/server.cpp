@@ -16,13 +16,24 @@
 #include "galley/sandbox/error.hpp"
 #include "http/event_stream.hpp"
 #include "session/choices.hpp"
+#include "session/session_store.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::acp {
 namespace {
 
+bool resumes_unstored_session(const OpenSession& request) {
+  // The id goes into the names of files, so it must be such as Galley makes.
+  const std::string& id = request.session_id;
+  const bool is_hexadecimal = id.find_first_not_of("0123456789abcdef") == std::string::npos;
+  if (!request.may_be_unstored || id.empty() || !is_hexadecimal) return false;
+  store::Database database = store::open();
+  return !session::is_stored(database, id);
+}
+
 session::Origin origin_of(const OpenSession& request) {
-  if (request.opening == Opening::create) return session::Origin::none;
+  if (request.opening == Opening::create || resumes_unstored_session(request))
+    return session::Origin::none;
   if (request.opening != Opening::fork) return session::Origin::resume;
   if (request.side_chat) return session::Origin::side_chat;
   return request.own_draft ? session::Origin::fork_with_own_draft : session::Origin::fork;

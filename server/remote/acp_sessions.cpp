@@ -15,7 +15,7 @@ namespace {
 /// The ids of the relay's own requests start with this. The id of a session may follow.
 constexpr std::string_view own_id_prefix = "galley-reconnect ";
 
-Json own_request(const std::string& session_id, const char* method, Json params) {
+Json own_request(const std::string& session_id, const std::string& method, Json params) {
   return {{"jsonrpc", "2.0"},
           {"id", std::string(own_id_prefix) + session_id},
           {"method", method},
@@ -88,7 +88,13 @@ std::vector<Json> AcpSessions::begin_connection(std::string project) {
     Json params = opening.params;
     params["sessionId"] = id;
     params.erase("_meta");
+    const auto unused = unused_sessions_.find(id);
+    if (unused != unused_sessions_.end()) params["_meta"]["galley"]["mayBeUnstored"] = true;
     requests.push_back(own_request(id, "session/resume", std::move(params)));
+    if (unused == unused_sessions_.end()) continue;
+    for (const Request& choice : unused->second) {
+      requests.push_back(own_request("", choice.method, choice.params));
+    }
   }
   return requests;
 }
@@ -160,6 +166,12 @@ void AcpSessions::remember(const Request& request, const Json& result) {
     sessions_[text_in(result, "sessionId")] = request;
   if (method == "session/load" || method == "session/resume") sessions_[named] = request;
   if (method == "session/close" || method == "session/delete") sessions_.erase(named);
+
+  if (method == "session/new") unused_sessions_[text_in(result, "sessionId")] = {};
+  if (method == "session/prompt" || !sessions_.contains(named)) unused_sessions_.erase(named);
+  const auto unused = unused_sessions_.find(named);
+  if (unused != unused_sessions_.end() && method.starts_with("session/set_"))
+    unused->second.push_back(request);
 }
 
 }  // namespace galley::remote

@@ -45,6 +45,9 @@ class AcpSessions {
   std::map<Json, Request> requests_;
   /// The request that opened each session, by the session's id.
   std::map<std::string, Request> sessions_;
+  /// Galley stores a session at its first turn. Until a prompt is answered, this has the requests
+  /// that have changed a new session's settings, so that it can be made again.
+  std::map<std::string, std::vector<Request>> unused_sessions_;
 };
 
 }  // namespace galley::remote

@@ -232,6 +232,9 @@ online(
     const local = { name: "local", command: "/usr/bin/touch", args: [world.path("ran")], env: [] };
     ({ sessionId: editor.sessionId } = await editor.newSession({ mcpServers: [local] }));
     await editor.setMode("draft");
+    // Nothing is stored yet, so the session is made again, in its mode.
+    link.cut();
+    await editor.request("session/list", {}).catch(() => {});
     world.model.script = [endless];
     const mention = {
       type: "resource_link",
@@ -241,6 +244,8 @@ online(
     const prompt = [{ type: "text", text: `see ${world.project}` }, mention];
     const cutOff = editor.request("session/prompt", { sessionId: editor.sessionId, prompt });
     await until(isRunning);
+    const modes = editor.received.map(({ params }) => params?.update?.currentModeId);
+    assert.equal(modes.findLast(Boolean), "draft");
     assert.ok(world.lastRequest().includes(`see ${world.project}`));
     assert.match(world.lastRequest(), /server\/it.*\/a\.txt/);
     link.cutUnnoticed();

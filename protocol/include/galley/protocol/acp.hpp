@@ -72,6 +72,8 @@ struct OpenSession {
   bool side_chat = false;
   /// `_meta.galley.ownDraft`: the fork gets a copy of the draft.
   bool own_draft = false;
+  /// `_meta.galley.mayBeUnstored`: if there is no such session to resume, start one with that id.
+  bool may_be_unstored = false;
 };
 
 struct StoredSession {
