@@ -82,7 +82,7 @@ int LimitGuard::patience(const Commands& commands) const {
 
 void LimitGuard::check(Commands& commands) {
   const Clock::time_point started = Clock::now();
-  if (commands.empty()) memory_ = threads_ = {};
+  if (commands.empty()) memory_ = threads_ = Amounts();
   if (commands.empty() || started < due_) return;
   Amounts memory;
   Amounts threads;

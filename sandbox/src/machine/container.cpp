@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <random>
 #include <thread>
+#include <tuple>
 
 #include "galley/sandbox/paths.hpp"
 #include "galley/sandbox/tree.hpp"
@@ -117,7 +118,7 @@ class ContainerDriver final : public MachineDriver {
       image = keep_files(*record, exists, stop);
     } else {
       std::random_device source;
-      record = {wanted.engine, fmt::format("galley-{:08x}{:08x}", source(), source()), image};
+      record = ContainerRecord{wanted.engine, fmt::format("galley-{:08x}{:08x}", source(), source()), image};
     }
     record->options = {};
     record->write(spec.state_folder);
