@@ -118,7 +118,8 @@ class ContainerDriver final : public MachineDriver {
       image = keep_files(*record, exists, stop);
     } else {
       std::random_device source;
-      record = ContainerRecord{wanted.engine, fmt::format("galley-{:08x}{:08x}", source(), source()), image};
+      record = ContainerRecord{wanted.engine,
+                               fmt::format("galley-{:08x}{:08x}", source(), source()), image};
     }
     record->options = {};
     record->write(spec.state_folder);

@@ -131,9 +131,10 @@ class MachineCommand {
     outcome_.status = static_cast<std::uint8_t>(fields.number());
     outcome_.left_processes = fields.number() != 0 && !is_ending_;
     if (fields.is_at_end()) return;
-    outcome_.overrun = Overrun{.resource = fields.number() != 0 ? Resource::memory : Resource::processes,
-                        .limit = fields.number(),
-                        .used_by_others = fields.number()};
+    outcome_.overrun =
+        Overrun{.resource = fields.number() != 0 ? Resource::memory : Resource::processes,
+                .limit = fields.number(),
+                .used_by_others = fields.number()};
   }
 
   Outcome outcome_without_machine() const {

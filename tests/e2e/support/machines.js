@@ -1,7 +1,6 @@
 // Each function makes a world's galley find itself on another kind of machine. What it forbids is
 // forbidden only in a user namespace of that galley's own.
 import fs from "node:fs";
-import { RUNTIMES } from "./runtimes.js";
 
 /** Runs `script` with the rights of root in new namespaces, and then galley without them. */
 function within(world, flags, script) {
@@ -107,4 +106,4 @@ export function withoutAnySandbox(world) {
 }
 
 /** What GALLEY_TEST_MACHINE can name, to run any test there. */
-export const MACHINES = { mirror: withMirror, landlock: withoutUserNamespaces, ...RUNTIMES };
+export const MACHINES = { mirror: withMirror, landlock: withoutUserNamespaces };

@@ -11,6 +11,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { ScriptedModel } from "../../model/server.js";
 import { MACHINES } from "./machines.js";
+import { RUNTIMES } from "./runtimes.js";
 
 export const CHECKOUT = fileURLToPath(new URL("../../..", import.meta.url));
 export const GALLEY = process.env.GALLEY_BINARY ?? path.join(CHECKOUT, "build/galley");
@@ -118,7 +119,7 @@ export class World {
       "~/.gitconfig",
       "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n",
     );
-    if (MACHINE) MACHINES[MACHINE](this);
+    if (MACHINE) ({ ...MACHINES, ...RUNTIMES })[MACHINE](this);
   }
 
   /** Paths are relative to the project, or start with `~/`. */
