@@ -53,7 +53,8 @@ events_logger = "none"\nlock_type = "file"\ntmp_dir = "${folder}/run/libpod/tmp"
     fs.writeFileSync(world.env[variable], text);
   }
   world.env.XDG_RUNTIME_DIR = `${folder}/run`;
-  world.cleanups.push(() => stopPodman(world, folder, store));
+  // It goes first, since another cleanup may remove the files that it needs.
+  world.cleanups.unshift(() => stopPodman(world, folder, store));
 }
 
 function stopPodman(world, folder, store) {
