@@ -92,6 +92,14 @@ void bind_machine_root(const std::string& root) {
   }
 }
 
+/// All commands have one user, so each could otherwise read what is typed on another's terminal.
+/// The gVisor of Debian 12 has only one set of terminals, and answers ENODEV.
+void mount_own_terminals() {
+  if (::mount("devpts", "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "ptmxmode=666") != 0 &&
+      errno != ENODEV)
+    throw_errno("cannot mount /dev/pts");
+}
+
 /// An empty file or folder may be the mount point of an earlier command.
 bool image_has(const std::string& path) {
   if (name_of(parent_of(path)) == "bin" && program_on_path(name_of(path))) return true;
@@ -207,6 +215,7 @@ void enter_root(const RootFolder& folder, const wire::Request& request, const Us
   const unsigned long access = user.id == 0 ? MS_RDONLY : 0;
   if (::mount("proc", "/proc", "proc", access | MS_NOSUID | MS_NODEV | MS_NOEXEC, nullptr) != 0)
     throw_errno("cannot mount /proc");
+  if (request.terminal_settings.empty()) mount_own_terminals();
   RootBuilder builder(user);
   for (size_t index = 0; index < sources.size(); ++index) {
     builder.apply(request.mounts[index], sources[index]);

@@ -63,6 +63,7 @@ class HostViewBuilder {
       view_.writable.push_back(path);
       readable_.insert(path);
     }
+    hold_folders_above_hidden();
     for (const std::string& path : readable_) {
       if (!is_within_any(path, view_.readable)) view_.readable.push_back(path);
     }
@@ -74,6 +75,23 @@ class HostViewBuilder {
   static bool is_plain(const std::string& path) {
     std::error_code unreadable;
     return fs::exists(path, unreadable) && resolve_links(path) == path;
+  }
+
+  /// Renaming a folder would take a hidden path in it from under the next command's cover. A
+  /// writable path is a mount point, which cannot be renamed.
+  void hold_folders_above_hidden() {
+    if (policy_.confiner == Confiner::landlock || policy_.confiner == Confiner::seatbelt) return;
+    std::set<std::string> folders;
+    for (const std::string& path : view_.hidden) {
+      if (!is_within_any(path, view_.writable) || locate(draft_.layers(), path) || !is_plain(path))
+        continue;
+      for (std::string above(parent_of(path)); above != "/" && is_within_any(above, view_.writable);
+           above = std::string(parent_of(above))) {
+        if (!is_within_any(above, view_.hidden) && std::ranges::count(view_.writable, above) == 0)
+          folders.insert(above);
+      }
+    }
+    view_.writable.insert(view_.writable.end(), folders.begin(), folders.end());
   }
 
   void choose_stand_ins() {

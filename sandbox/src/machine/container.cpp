@@ -69,16 +69,27 @@ std::string bind_option(const std::string& source, const std::string& target, bo
                      is_writable ? "" : ",readonly");
 }
 
-void remove_container(const ContainerEngine& engine, const std::string& name) {
+bool remove_container(const ContainerEngine& engine, const std::string& name) {
   Words words = {"rm", "--force", "--volumes", name};
   if (engine.is_podman()) words.insert(words.begin() + 1, "--time=0");
-  engine.attempt(words, {});
+  return engine.attempt(words, {}).status == 0;
 }
 
-void remove_all_of(const ContainerRecord& record, const Environment& environment) {
+bool remove_all_of(const ContainerRecord& record, const Environment& environment) {
   const ContainerEngine engine(record.engine, environment);
-  remove_container(engine, record.name);
+  const bool is_removed = remove_container(engine, record.name);
   engine.attempt({"rmi", record.kept_image()}, {});
+  return is_removed;
+}
+
+/// Returns the record, with the path that its engine has now. An upgrade may have moved that.
+std::optional<ContainerRecord> current_record(const std::string& state_folder,
+                                              const Environment& environment) {
+  std::optional<ContainerRecord> record = ContainerRecord::read(state_folder);
+  if (!record) return record;
+  std::string& program = record->engine.at(0);
+  program = find_program(std::string(name_of(program)), environment).value_or(program);
+  return record;
 }
 
 class ContainerDriver final : public MachineDriver {
@@ -106,7 +117,7 @@ class ContainerDriver final : public MachineDriver {
   std::string prepare_container(const MachineSpec& spec, const std::stop_token& stop) const {
     const ContainerRecord wanted{
         .engine = engine_.command(), .image_id = image_id(stop), .options = options_for(spec)};
-    std::optional<ContainerRecord> record = ContainerRecord::read(spec.state_folder);
+    std::optional<ContainerRecord> record = current_record(spec.state_folder, options_.environment);
     if (record && (record->engine != wanted.engine || record->image_id != wanted.image_id)) {
       remove_all_of(*record, options_.environment);
       record.reset();
@@ -245,8 +256,18 @@ std::shared_ptr<MachineDriver> container_driver(ContainerOptions options) {
 }
 
 void discard_machine(const std::string& folder) {
-  if (const auto record = ContainerRecord::read(MachineOptions{.folder = folder}.state_folder()))
-    remove_all_of(*record, current_environment());
+  const Environment environment = current_environment();
+  const auto record = current_record(MachineOptions{.folder = folder}.state_folder(), environment);
+  if (!record || remove_all_of(*record, environment)) return;
+  // The container may be gone already, or the engine uninstalled. Only one that is down is awaited.
+  const std::string& program = record->engine.front();
+  if (::access(program.c_str(), X_OK) == 0 &&
+      ContainerEngine({program}, environment).attempt({"info", "--format=up"}, {}).status != 0) {
+    throw Error(
+        "The container {} is not deleted yet, since {} does not answer. Galley tries again "
+        "when a session next opens.",
+        record->name, name_of(program));
+  }
 }
 
 }  // namespace galley::sandbox

@@ -20,6 +20,14 @@ constexpr auto time_to_kill = std::chrono::seconds(10);
 /// Once a command has been killed, its remaining output is awaited only this long.
 constexpr auto time_to_drain = std::chrono::seconds(1);
 
+/// The machine chose these words, and they may go to a terminal.
+std::string printable_start_of(std::string words) {
+  constexpr size_t longest = 1000;
+  words.resize(std::min(words.size(), longest));
+  std::ranges::replace_if(words, [](char byte) { return byte < ' ' || byte > '~'; }, '?');
+  return words;
+}
+
 PortLister port_lister_for(std::weak_ptr<MachineConnection> machine, wire::Id command) {
   return [machine = std::move(machine), command] {
     std::set<Port> ports;
@@ -120,7 +128,7 @@ class MachineCommand {
       if (message.kind == wire::Kind::exited) record_exit(wire::Reader(message.body));
       if (message.kind == wire::Kind::failed)
         throw Error("The sandbox could not start the command, so nothing was run: {}",
-                    message.body);
+                    printable_start_of(message.body));
     }
   }
 

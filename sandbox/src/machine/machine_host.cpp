@@ -1,8 +1,9 @@
 #include "machine/machine_host.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <csignal>
-#include <filesystem>
 #include <utility>
 
 #include "galley/sandbox/paths.hpp"
@@ -23,8 +24,16 @@ std::string write_executor(const std::string& folder) {
   return join(folder, "executor");
 }
 
-bool is_yes(const std::optional<std::string>& answer) {
-  return answer == wire::Writer().number(1).bytes();
+bool is_answer(bool expected, const std::optional<std::string>& answer) {
+  return answer == wire::Writer().number(expected ? 1 : 0).bytes();
+}
+
+/// Returns zeros if there is no such folder, or if a link leads to it.
+std::pair<dev_t, ino_t> identity_of_folder(const std::string& path) {
+  struct stat info{};
+  if (::stat(path.c_str(), &info) != 0 || !S_ISDIR(info.st_mode) || resolve_links(path) != path)
+    return {};
+  return {info.st_dev, info.st_ino};
 }
 
 bool have_same_size(const Limits& one, const Limits& other) {
@@ -113,9 +122,10 @@ MachineHost::Connection MachineHost::connection_for(const MachineMounts& mounts,
 bool MachineHost::can_serve(const MachineConnection& connection, const MachineMounts& mounts,
                             const Limits& limits) {
   if (connection.has_ended()) return false;
-  const std::vector<Share> needed = mounts.add_shares_to(shares_);
+  const std::vector<Share> usable = shares_still_in_place();
+  const std::vector<Share> needed = mounts.add_shares_to(usable);
   std::unique_lock lock(mutex_);
-  if (needed == shares_) return !users_.empty() || have_same_size(connection.spec().limits, limits);
+  if (needed == usable) return !users_.empty() || have_same_size(connection.spec().limits, limits);
   const auto are_only_servers_left = [this] {
     return std::ranges::all_of(users_, &User::can_be_interrupted);
   };
@@ -123,7 +133,7 @@ bool MachineHost::can_serve(const MachineConnection& connection, const MachineMo
     throw Error(
         "To reach {}, the {} has to start again, and other commands are running in it. Stop them "
         "first. The user can also list the path in sandbox.readable or sandbox.writable.",
-        needed.at(shares_.size()).path, options_.driver->describe());
+        needed.at(usable.size()).path, options_.driver->describe());
   }
   for (const User& user : users_) {
     std::stop_source(user.interruption).request_stop();
@@ -132,14 +142,21 @@ bool MachineHost::can_serve(const MachineConnection& connection, const MachineMo
   return false;
 }
 
+/// A machine keeps the folder that it was given, even once the user has put another in its place.
+std::vector<Share> MachineHost::shares_still_in_place() const {
+  std::vector<Share> shares = shares_;
+  std::erase_if(shares, [&](const Share& share) {
+    return identity_of_folder(share.path) != shared_folders_.at(share.path);
+  });
+  return shares;
+}
+
 /// Earlier shares stay, or commands with different needs would restart the machine in turn.
 void MachineHost::start(const MachineMounts& mounts, const Limits& limits) {
-  std::erase_if(shares_, [](const Share& share) {
-    std::error_code gone;
-    return !std::filesystem::is_directory(share.path, gone) ||
-           resolve_links(share.path) != share.path;
-  });
-  shares_ = mounts.add_shares_to(shares_);
+  shares_ = mounts.add_shares_to(shares_still_in_place());
+  for (const Share& share : shares_) {
+    shared_folders_[share.path] = identity_of_folder(share.path);
+  }
   MachineSpec spec{.executor = write_executor(options_.folder),
                    .shares = shares_,
                    .limits = limits,
@@ -202,7 +219,7 @@ std::optional<MachineUsage> MachineHost::usage() {
   const Connection connection = ready_connection();
   const auto answer =
       connection ? connection->ask(wire::Kind::usage, connection->reserve()) : std::nullopt;
-  if (!answer) return std::nullopt;
+  if (!answer || answer->size() != 4 * sizeof(std::uint64_t)) return std::nullopt;
   wire::Reader fields(*answer);
   return MachineUsage{.memory_bytes = fields.number(),
                       .processes = fields.number(),
@@ -217,9 +234,14 @@ OpenPaths MachineHost::open_paths() {
   OpenPaths paths;
   if (!answer) return paths;
   wire::Reader fields(*answer);
-  for (std::set<std::string>* set : {&paths.open, &paths.written}) {
-    const std::vector<std::string> listed = fields.texts();
-    set->insert(listed.begin(), listed.end());
+  try {
+    for (std::set<std::string>* set : {&paths.open, &paths.written}) {
+      const std::vector<std::string> listed = fields.texts();
+      set->insert(listed.begin(), listed.end());
+    }
+  } catch (const Error&) {
+    // A machine that is broken must not keep the user from reviewing the draft.
+    connection->cut_off();
   }
   return paths;
 }
@@ -231,8 +253,9 @@ bool MachineHost::open_listener(MachineConnection& connection, Port port, Listen
     acceptor(std::move(ends.near));
     return std::move(ends.far);
   });
-  if (is_yes(connection.ask(wire::Kind::listen, listener.id, wire::Writer().number(port).bytes())))
-    return true;
+  // A busy machine may not answer in time, and still listens before it starts the next command.
+  const std::string question = wire::Writer().number(port).bytes();
+  if (!is_answer(false, connection.ask(wire::Kind::listen, listener.id, question))) return true;
   connection.forget(listener.id);
   return false;
 }
@@ -260,7 +283,7 @@ Fd MachineHost::connect(Port port) {
   if (!connection) return {};
   const wire::Id id = connection->reserve();
   Fd socket = connection->open_stream(id);
-  if (is_yes(connection->ask(wire::Kind::dial, id, wire::Writer().number(port).bytes())))
+  if (is_answer(true, connection->ask(wire::Kind::dial, id, wire::Writer().number(port).bytes())))
     return socket;
   connection->abandon_stream(id);
   return {};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <list>
 #include <mutex>
 
@@ -49,6 +51,7 @@ class MachineHost final : public Machine, public RemoteLoopback {
                             const std::stop_token& stop);
   bool can_serve(const MachineConnection& connection, const MachineMounts& mounts,
                  const Limits& limits);
+  std::vector<Share> shares_still_in_place() const;
   bool is_in_use() const;
   void start(const MachineMounts& mounts, const Limits& limits);
   void stop_now();
@@ -60,9 +63,11 @@ class MachineHost final : public Machine, public RemoteLoopback {
   const Tree home_;
   LentFiles lent_;
 
-  /// This is held while the machine starts or stops, and guards the two fields after it.
-  std::timed_mutex changing_;
+  /// This is held while the machine starts or stops, and guards the three fields after it.
+  std::mutex changing_;
   std::vector<Share> shares_;
+  /// This has the device and the inode that each share's path had when the machine started.
+  std::map<std::string, std::pair<dev_t, ino_t>> shared_folders_;
   std::map<std::string, std::string> written_stand_ins_;
 
   /// This is held while listeners are opened or closed, and guards the two fields after it.

@@ -30,6 +30,10 @@ MachineMounts::MachineMounts(const LaunchContext& context, Access access, const 
   const Policy& policy = context.policy;
   const std::string mirror = context.draft.mirror_folder();
   standing_shares_ = {{mirror, false}, {mirror, true}, {lent.folder(), false}};
+  for (const std::string& path : policy.rules.reach.writable) {
+    if (is_host_folder(path) && resolve_links(path) == path)
+      standing_shares_.insert(standing_shares_.end(), {{path, false}, {path, true}});
+  }
   mounts_ = {{show, "/tmp", {policy.temp, true, true}},
              {show, machine_home_mount_point, {home, true}},
              {show, lent_tools_mount_point, {lent.lend_tools(user_environment), false}}};
@@ -60,8 +64,6 @@ void MachineMounts::show_host_paths(const HostView& view, LentFiles& lent) {
       throw Error("A container or a VM can write only folders of this computer, and {} is a file.",
                   path);
     mounts_.push_back({show, path, {path, true}});
-    standing_shares_.push_back({path, false});
-    standing_shares_.push_back({path, true});
   }
 }
 

@@ -102,7 +102,8 @@ std::string find_container_engine(const ContainerOptions& options);
 std::shared_ptr<MachineDriver> container_driver(ContainerOptions options);
 
 /// Removes what a stopped machine keeps outside its `MachineOptions::folder`. Call it before
-/// deleting that folder. It does nothing for a folder that holds no container.
+/// deleting that folder. It does nothing for a folder that holds no container. Throws if the
+/// container's engine is down.
 void discard_machine(const std::string& folder);
 
 }  // namespace galley::sandbox
