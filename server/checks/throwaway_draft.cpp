@@ -10,7 +10,7 @@
 #include "process/program.hpp"
 #include "workspace/draft_home.hpp"
 #include "workspace/environment/environment_choice.hpp"
-#include "workspace/environment/setup_script.hpp"
+#include "workspace/environment/saved_setup.hpp"
 
 namespace galley::checks {
 namespace {
@@ -98,8 +98,11 @@ void ThrowawayDraft::prepare(const std::vector<changes::FileChange>& files,
 
 /// Returns the ending and the output of a script that has failed.
 std::optional<Result> ThrowawayDraft::set_up(const std::stop_token& stop) {
-  for (const workspace::SetupScript& script : workspace::SetupScript::all_of(
-           workspace_, runtime_, environment_, sandbox::Access::read_write)) {
+  const std::vector<workspace::SetupScript> scripts = workspace::SetupScript::all_of(
+      workspace_, runtime_, environment_, sandbox::Access::read_write);
+  workspace::SavedSetup saved(workspace_, runtime_, stop);
+  saved.restore(scripts);
+  for (const workspace::SetupScript& script : scripts) {
     if (script.is_done(stop)) continue;
     process::BoundedOutput output(kept_output_part);
     const std::string failure =
@@ -108,6 +111,7 @@ std::optional<Result> ThrowawayDraft::set_up(const std::stop_token& stop) {
     return Result{.ending = fmt::format("the set-up of {} failed, {}", script.owner(), failure),
                   .output = to_utf8(output.text()) + take_refusals_as_text(runtime_.sandbox())};
   }
+  saved.save(scripts);
   return std::nullopt;
 }
 

@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "secrets/shapes.hpp"
@@ -15,6 +17,7 @@ constexpr size_t pushed_commits_limit = 50;
 constexpr size_t pull_request_title_limit = 256;
 constexpr size_t pull_request_body_limit = 8000;
 constexpr size_t files_shown_per_commit = 10;
+constexpr size_t known_commits_shown = 20;
 
 std::string indented(std::string_view text) {
   std::string result;
@@ -99,6 +102,26 @@ void BranchPush::check_content(const Strings& keys) const {
               fmt::join(refusals, "\n"));
 }
 
+/// An existing branch may be one that is deployed, and gains what the remote has elsewhere too.
+std::string BranchPush::describe_known_commits() const {
+  const std::string theirs = remote_.tip_of(request_.branch);
+  if (theirs.empty()) return "";
+  Strings commits = split(git_.run({"rev-list", outgoing_.tip, "^" + theirs, "--"}), '\n');
+  std::erase_if(commits, [this](const std::string& commit) {
+    return std::ranges::count(outgoing_.commits, commit) > 0;
+  });
+  if (commits.empty()) return "";
+  const size_t count = commits.size();
+  std::string text = fmt::format("The branch would also gain {} that {} has on other branches:\n",
+                                 count_of(count, "commit"), remote_.name());
+  commits.resize(std::min(count, known_commits_shown));
+  for (const std::string& commit : commits) {
+    text += describe_commit(git_, commit);
+  }
+  if (count > commits.size()) text += fmt::format("  and {} more\n", count - commits.size());
+  return text;
+}
+
 std::string BranchPush::describe() const {
   const bool is_new = remote_.tip_of(request_.branch).empty();
   std::string text = fmt::format(
@@ -108,6 +131,7 @@ std::string BranchPush::describe() const {
   for (const std::string& commit : outgoing_.commits) {
     text += describe_commit(git_, commit);
   }
+  text += describe_known_commits();
   if (!request_.title.empty()) {
     text += fmt::format("A draft pull request for {} would say, unless one is open:\n{}{}",
                         request_.base, indented(request_.title), indented(request_.body));

@@ -37,6 +37,7 @@ class BranchPush {
  private:
   void check_branches();
   void check_content(const Strings& keys) const;
+  std::string describe_known_commits() const;
   std::string open_pull_request() const;
 
   PushRequest request_;

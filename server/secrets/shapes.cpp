@@ -203,7 +203,10 @@ std::optional<std::string_view> secret_in(std::string_view line, std::string_vie
                                           const std::vector<std::string>& keys) {
   if (line.size() < 8) return std::nullopt;
   for (const std::string& key : keys) {
-    if (holds_key(line, key)) return "a key or MCP credential from your settings";
+    // A key of several lines would never be found in one.
+    const auto is_held = [&](std::string_view part) { return holds_key(line, trim(part)); };
+    if (std::ranges::any_of(split_lines(key), is_held))
+      return "a key or MCP credential from your settings";
   }
   for (const TokenFormat& format : token_formats) {
     if (has_token(line, format)) return format.kind;

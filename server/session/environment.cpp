@@ -10,9 +10,11 @@
 #include "frontend/copy_progress.hpp"
 #include "process/bounded_output.hpp"
 #include "process/program.hpp"
-#include "workspace/environment/devcontainer_image.hpp"
+#include "secrets/masker.hpp"
+#include "workspace/environment/container_image.hpp"
 #include "workspace/environment/environment_choice.hpp"
-#include "workspace/environment/setup_script.hpp"
+#include "workspace/environment/saved_setup.hpp"
+#include "workspace/machine_choice.hpp"
 
 namespace galley::session {
 namespace {
@@ -71,11 +73,21 @@ std::string run_on_card(const agent::AgentContext& context, const agent::Turn& t
 
 void build_image_on_card(const agent::AgentContext& context, const agent::Turn& turn) {
   const auto config = context.runtime.config();
-  if (!workspace::lacks_devcontainer_image(*config, turn.stop)) return;
+  const sandbox::MachineOptions machine{
+      .folder = workspace::machine_folder_of(context.workspace.draft_folder())};
+  const workspace::ContainerImage image(*config, machine.state_folder(), turn.stop);
+  if (!image.needs_build()) return;
   const tools::Action action{.card = {tools::Kind::execute, "Build the devcontainer's image"},
                              .request = {policy::Act::internal}};
-  const auto build = [&](const sandbox::OutputSink& output, const std::stop_token& stop) {
-    return workspace::build_devcontainer_image(*config, output, stop);
+  const auto build = [&](const sandbox::OutputSink& output, const std::stop_token& /*stop*/) {
+    // A step of the build can print the project's env files.
+    context.workspace.secrets().refresh_for_command();
+    const auto masker = context.workspace.secrets().known()->masker();
+    secrets::StreamMasker stream;
+    std::string failure =
+        image.build([&](std::string_view bytes) { output(stream.append(*masker, bytes)); });
+    output(stream.finish(*masker));
+    return failure;
   };
   const std::string failure = run_on_card(context, turn, action, build);
   if (!failure.empty()) throw Error("The devcontainer's image was not built: {}.", failure);
@@ -146,6 +158,7 @@ void prepare_environment(const agent::AgentContext& context, const agent::Turn& 
   const config::Environment environment =
       activate_environment(context, turn.stop, renewal != Renewal::none);
   describe_environment_to_model(context, environment);
+  workspace::SavedSetup saved(context.workspace, context.runtime, turn.stop);
   if (context.settings.is_side_chat()) return;
   build_image_on_card(context, turn);
   const agent::Settings::Values settings = context.settings.get();
@@ -153,13 +166,17 @@ void prepare_environment(const agent::AgentContext& context, const agent::Turn& 
   const sandbox::Access access = policy::access_in(settings.mode, settings.categories);
   // Only a sandbox can keep a script from writing.
   if (access == sandbox::Access::read_only && !context.runtime.sandbox().is_confined()) return;
-  for (const workspace::SetupScript& script :
-       workspace::SetupScript::all_of(context.workspace, context.runtime, environment, access)) {
-    context.workspace.prepare(frontend::copy_progress(turn.frontend, turn.stop));
-    context.workspace.refresh();
+  const std::vector<workspace::SetupScript> scripts =
+      workspace::SetupScript::all_of(context.workspace, context.runtime, environment, access);
+  if (scripts.empty()) return;
+  context.workspace.prepare(frontend::copy_progress(turn.frontend, turn.stop));
+  context.workspace.refresh();
+  if (renewal != Renewal::everything) saved.restore(scripts);
+  for (const workspace::SetupScript& script : scripts) {
     if (renewal == Renewal::everything || !script.is_done(turn.stop))
       run_setup_script(context, turn, script, access);
   }
+  if (access != sandbox::Access::read_only) saved.save(scripts);
 }
 
 }  // namespace galley::session

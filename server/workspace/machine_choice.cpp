@@ -3,7 +3,7 @@
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "galley/sandbox/vm.hpp"
-#include "workspace/environment/devcontainer_image.hpp"
+#include "workspace/environment/saved_setup.hpp"
 
 namespace galley::workspace {
 namespace {
@@ -36,7 +36,7 @@ std::shared_ptr<const sandbox::MachineOptions> choose_machine(const config::Conf
   if (config.sandbox.runtime == config::SandboxRuntime::native) return nullptr;
   if (!config.devcontainer.fault.empty()) throw Error("{}", config.devcontainer.fault);
   return std::make_shared<sandbox::MachineOptions>(
-      sandbox::MachineOptions{.driver = with_devcontainer_build(config, driver_for(config)),
+      sandbox::MachineOptions{.driver = with_saved_setup(config, driver_for(config)),
                               .folder = machine_folder_of(draft_folder)});
 }
 

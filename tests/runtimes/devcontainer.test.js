@@ -44,7 +44,7 @@ scenario("a devcontainer gives its image and set-up, and nothing else", async (w
   assert.doesNotMatch(shown(world), /Set up the devcontainer/);
 });
 
-scenario("a Dockerfile is built once, and again when it changes", async (world) => {
+scenario("a Dockerfile is built again when it or a file that it copies changes", async (world) => {
   const dockerfile = `FROM ${BASE} AS dev\nARG WORD\nCOPY data /data\nRUN echo $WORD >> /data
     FROM dev\nRUN rm /data\n`;
   const build = { dockerfile: "Dockerfile", context: "..", target: "dev", args: { WORD: "a b" } };
@@ -56,17 +56,37 @@ scenario("a Dockerfile is built once, and again when it changes", async (world) 
   });
   assert.match((await world.run([sh("cat /data")]))[0], /^copied\na b\nset up\n/);
   assert.match(shown(world), /Build the devcontainer's image.*STEP/);
-  await world.run([]);
+  await world.run([sh("echo installed >> /data")]);
+  assert.doesNotMatch(shown(world), /Set up the devcontainer/);
+
+  world.write("data", "changed\n");
+  assert.match((await world.run([sh("cat /data")], "-c")).at(-1), /^copied\n[^]*installed/);
   assert.doesNotMatch(shown(world), /Build the devcontainer's image/);
+  assert.match((await world.run([sh("cat /data")]))[0], /^changed\na b\nset up\n\[/);
 
   world.write(".devcontainer/Dockerfile", dockerfile.replace("$WORD >>", "other >>"));
   await world.galley("trust", "--yes");
-  assert.match((await world.run([sh("cat /data")], "-c")).at(-1), /^copied\nother\nset up\n/);
+  assert.match((await world.run([sh("cat /data")], "-c")).at(-1), /^changed\nother\nset up\n/);
 
   world.write(".devcontainer/Dockerfile", `FROM ${BASE} AS dev\nRUN echo broken; false\n`);
   await world.galley("trust", "--yes");
   const { stdout, stderr } = await world.attempt("run", "go");
   assert.match(stdout + stderr, /broken[^]*image was not built/);
+});
+
+scenario("a build leaves out what its ignore file names, and prints no secret", async (world) => {
+  await useDevcontainer(world, {
+    ".devcontainer.json": '{"build": {"dockerfile": "dev.Dockerfile"}}',
+    "dev.Dockerfile": `FROM ${BASE}\nCOPY . /app\nRUN cat /app/.env\n`,
+    "dev.Dockerfile.dockerignore": "private\n",
+    ".env": `API_TOKEN=${SECRET}\n`,
+    private: "",
+  });
+  const [listing] = await world.run([sh("ls /app")]);
+  assert.match(listing, /dev.Dockerfile/);
+  assert.doesNotMatch(listing, /private/);
+  assert.match(shown(world), /API_TOKEN=\[secret:API_TOKEN\]/);
+  assert.ok(!shown(world).includes(SECRET));
 });
 
 scenario("an environment works in a container, for checks too", async (world) => {

@@ -40,6 +40,18 @@ std::vector<std::string> scripts_named_in(std::string script) {
   return words;
 }
 
+std::string digest_of_input(const sandbox::ReadOnlyTree& tree, const std::string& path,
+                            bool enters_folders) {
+  const sandbox::Kind kind = tree.stat(path).kind;
+  if (kind == sandbox::Kind::file) return sandbox::stable_digest(tree.open_file(path).read());
+  if (kind != sandbox::Kind::folder || !enters_folders) return "";
+  std::string listing;
+  for (const std::string& name : tree.list(path)) {
+    listing += name + '/' + digest_of_input(tree, sandbox::join(path, name), true) + '/';
+  }
+  return sandbox::stable_digest(listing);
+}
+
 std::string failure_of_setup(const sandbox::Outcome& outcome, std::chrono::seconds timeout) {
   if (outcome.ending == sandbox::Ending::timed_out)
     return fmt::format("timed out after {} s", timeout.count());
@@ -90,16 +102,14 @@ std::vector<SetupScript> SetupScript::all_of(Workspace& workspace, Runtime& runt
   return scripts;
 }
 
-std::string SetupScript::read_input(const std::string& path) const {
-  const std::string whole =
-      sandbox::resolve_links((std::filesystem::path(folder()) / path).lexically_normal());
+std::string SetupScript::input_digest(const std::string& path, bool enters_folders) const {
+  std::filesystem::path named = (std::filesystem::path(folder()) / path).lexically_normal();
+  if (!named.has_filename()) named = named.parent_path();
+  const std::string whole = sandbox::resolve_links(named);
   const sandbox::DraftBackend& backend = workspace_.backend();
-  const auto content_in = [](const sandbox::ReadOnlyTree& tree, const std::string& name) {
-    return tree.stat(name).kind == sandbox::Kind::file ? tree.open_file(name).read() : "";
-  };
   if (const auto place = sandbox::locate(backend.layers(), whole))
-    return content_in(backend.view(place->layer), place->path);
-  return content_in(sandbox::ReadOnlyTree("/"), whole.substr(1));
+    return digest_of_input(backend.view(place->layer), place->path, enters_folders);
+  return digest_of_input(sandbox::ReadOnlyTree("/"), whole.substr(1), enters_folders);
 }
 
 /// It covers nothing of a secret, so a new token does not run the script again.
@@ -112,10 +122,11 @@ std::string SetupScript::digest() const {
   for (const auto& [name, word] : environment_.variables) {
     parts.push_back(fmt::format("{}={}", name, word));
   }
-  std::vector<std::string> inputs = scripts_named_in(text());
-  inputs.insert(inputs.end(), environment_.inputs.begin(), environment_.inputs.end());
-  for (const std::string& input : inputs) {
-    parts.push_back(sandbox::stable_digest(read_input(input)));
+  for (const std::string& path : scripts_named_in(text())) {
+    parts.push_back(input_digest(path, false));
+  }
+  for (const std::string& path : environment_.inputs) {
+    parts.push_back(input_digest(path, true));
   }
   return sandbox::stable_digest(fmt::to_string(fmt::join(parts, "\n")));
 }
@@ -126,10 +137,13 @@ process::ProgramResult SetupScript::with_marks(const char* script,
                                                std::string_view input,
                                                const std::stop_token& stop) const {
   const std::string project = sandbox::stable_digest(workspace_.jail().roots().front());
+  // A container's root can be replaced while its home folder stays.
+  const char* choose_top =
+      runtime_.sandbox().machine() != nullptr ? R"(top=$HOME; [ -w / ] && top=)" : "top=$HOME";
+  const std::string whole =
+      fmt::format(R"({}; marks="$top/.galley-setup/{}-{}"; {})", choose_top, project, slot_, script);
   sandbox::Command command{
-      .arguments = {"/bin/sh", "-c",
-                    fmt::format(R"(marks="$HOME/.galley-setup/{}-{}"; {})", project, slot_, script),
-                    "sh"},
+      .arguments = {"/bin/sh", "-c", whole, "sh"},
       .folder = folder(),
       .has_raw_channel = true};
   command.arguments.insert(command.arguments.end(), names.begin(), names.end());

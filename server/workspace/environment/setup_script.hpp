@@ -7,8 +7,8 @@ namespace galley::workspace {
 
 /// The set-up script of an environment or a devcontainer, for one draft.
 ///
-/// That a script has run is marked by a file in the home folder of commands. So the mark lasts
-/// exactly as long as what the script has installed, in a private home, a container or a VM.
+/// That a script has run is marked by a file in the root of a container or a VM, or else in the
+/// home folder of commands. So the mark lasts exactly as long as what the script has installed.
 class SetupScript {
  public:
   /// Returns a devcontainer's script and then the environment's, where they have one. The draft
@@ -22,6 +22,8 @@ class SetupScript {
   const std::string& text() const { return environment_.setup; }
   const std::string& folder() const { return environment_.folder; }
 
+  /// Changes whenever the script has to run again.
+  std::string digest() const;
   bool is_done(const std::stop_token& stop) const;
   /// Runs the script in the sandbox, and syncs the draft. The output is masked. Returns how it has
   /// failed, such as "exit status 2", or an empty string. Throws `process::Stopped` on `stop`.
@@ -31,8 +33,7 @@ class SetupScript {
   SetupScript(Workspace& workspace, Runtime& runtime, config::Environment environment,
               sandbox::Access access, std::string slot, std::string owner);
 
-  std::string digest() const;
-  std::string read_input(const std::string& path) const;
+  std::string input_digest(const std::string& path, bool enters_folders) const;
   process::ProgramResult with_marks(const char* script, const std::vector<std::string>& names,
                                     std::string_view input, const std::stop_token& stop) const;
   std::string mark_for_draft(const std::string& digest) const;

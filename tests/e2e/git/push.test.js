@@ -44,11 +44,22 @@ scenario("a push asks even in bypass, shows the commits and opens a draft", asyn
 
 scenario("an environment's secret is neither pushed nor published", async (world) => {
   const github = await GitHub.start(world, { "a.txt": "old\n" });
-  world.configure('[environments.default]\nsecrets.WORD.command = "echo correct-horse-battery"');
-  const leak = sh(`git checkout -qb ${BRANCH}; ${commit("a.txt", "$WORD", "Leak")}`);
+  const twoLines = "echo correct-horse-battery; echo staple";
+  world.configure(`[environments.default]\nsecrets.WORD.command = "${twoLines}"`);
+  const leak = sh(`git checkout -qb ${BRANCH}; ${commit("a.txt", '"$WORD"', "Leak")}`);
   assert.match((await world.run([leak, push()], "--mode", "bypass"))[1], /a.txt:1.*looks like/);
   assert.match((await world.attempt("publish")).stdout, /a.txt:1.*looks like/);
   assert.deepEqual(github.branches(), []);
+});
+
+scenario("the card lists what a branch gains from the remote's other branches", async (world) => {
+  await GitHub.start(world, { "a.txt": "old\n" });
+  world.sh(`git push -q origin HEAD:refs/heads/live; ${commit("a.txt", "new", "Unreleased")}`);
+  world.sh("git push -q origin HEAD:main; git branch live");
+  const editor = await Editor.open(world);
+  editor.answer = () => "reject_once";
+  await editor.run([push({ branch: "live" })]);
+  assert.match(JSON.stringify(editor.asked), /also gain 1 commit.*Unreleased \(a.txt\)/);
 });
 
 scenario("the commits are reviewed before they are pushed", async (world) => {

@@ -28,9 +28,9 @@ secrets.DB = { env = "LIVE_DB" }
 
 const setUps = ({ events }) => events.filter((event) => /# Set up/.test(JSON.stringify(event)));
 
-/** In a container, a VM or a draft at another path, each session runs the script for itself. */
+/** With a draft at another path, each session runs the script for itself. */
 const sharesResults = async (world) =>
-  !/at another path|sandbox: (container|vm)/i.test((await world.galley("run", "/tools")).stdout);
+  !/at another path/.test((await world.galley("run", "/tools")).stdout);
 
 function addSecrets(world) {
   world.write("~/vault", `${PRINTED}\n`);
@@ -54,6 +54,14 @@ scenario("the set-up runs once, and a resumed session keeps its environment", as
   world.write("version.txt", "2");
   assert.match((await world.run([sh("tool")], "--own-draft")).at(-1), /^tool 2/);
   assert.match((await world.run([sh("tool")]))[0], /tool: command not found/);
+});
+
+scenario("a folder among the inputs stands for its files", async (world) => {
+  world.commit({ "pins/deep/a": "1" });
+  world.configure(`[environments.default]\ninputs = ["pins/"]\nsetup = "cp pins/deep/a ~/pin"`);
+  await world.run([]);
+  world.write("pins/deep/a", "2");
+  assert.match((await world.run([sh("cat ~/pin")], "-c")).at(-1), /^2/);
 });
 
 scenario("what the set-up writes in the project is the draft's, and comes back", async (world) => {
@@ -163,6 +171,16 @@ scenario("checks run in the session's environment, set up for their files", asyn
   assert.match(stdout, /API/);
   assert.match(stdout, /pass.* without/i);
   assert.ok(!stdout.includes(PRINTED));
+});
+
+scenario("hooks run in the environment, and their output is masked", async (world) => {
+  world.commit({ "version.txt": "1" });
+  addSecrets(world);
+  const hook = `[hooks.look]\nevent = "before_tool"\ncommand = 'tool; echo "$API"; exit 2'`;
+  world.configure(`${TOOLS}secrets.API.command = "cat ~/vault"\n${hook}`);
+  const [refusal] = await world.run([read("version.txt")], "--environment", "dev");
+  assert.match(refusal, /tool 1\n\[secret:API\]/);
+  assert.ok(!JSON.stringify([world.events, world.model.requests]).includes(PRINTED));
 });
 
 scenario("a guest gets the environment, and is restarted for another", async (world) => {

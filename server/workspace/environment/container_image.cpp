@@ -1,0 +1,141 @@
+#include "workspace/environment/container_image.hpp"
+
+#include <fstream>
+#include <tuple>
+#include <utility>
+
+#include "base/stoppable_mutex.hpp"
+#include "base/text.hpp"
+#include "config/devcontainer.hpp"
+#include "galley/sandbox/error.hpp"
+#include "galley/sandbox/paths.hpp"
+#include "galley/sandbox/temporary_folder.hpp"
+#include "galley/sandbox/tree.hpp"
+#include "process/program.hpp"
+
+namespace galley::workspace {
+namespace {
+
+constexpr const char* kept_image_file_name = "kept-image";
+constexpr const char* own_image_label = "galley.image=made";
+
+/// Writes the text that was trusted, since the file may have changed meanwhile. An engine looks
+/// beside it for the Dockerfile's own list of files to leave out.
+std::string write_dockerfile(const config::Devcontainer& devcontainer, const std::string& text,
+                             const sandbox::Tree& folder) {
+  folder.create_exclusive("Dockerfile", text);
+  const auto paths = config::devcontainer_paths({devcontainer.environment.folder});
+  const auto ignored =
+      paths.size() > 1 ? config::read_file(paths[1] + ".dockerignore") : std::nullopt;
+  if (ignored) folder.create_exclusive("Dockerfile.dockerignore", *ignored);
+  return sandbox::join(folder.path(), "Dockerfile");
+}
+
+}  // namespace
+
+ContainerImage::ContainerImage(config::Config config, std::string state_folder,
+                               std::stop_token stop)
+    : config_(std::move(config)),
+      options_{.engine = config_.sandbox.engine,
+               .oci_runtime = config_.sandbox.oci_runtime,
+               .image = config_.sandbox.image,
+               .environment = sandbox::current_environment()},
+      state_folder_(std::move(state_folder)),
+      stop_(std::move(stop)) {}
+
+sandbox::Command ContainerImage::engine_command(std::vector<std::string> arguments) const {
+  arguments.insert(arguments.begin(), sandbox::find_container_engine(options_));
+  return {.arguments = std::move(arguments), .folder = "/", .timeout = {}};
+}
+
+/// Returns the first line of the answer, and throws if the engine fails.
+std::string ContainerImage::ask_engine(const std::vector<std::string>& arguments) const {
+  process::HostLauncher launcher(options_.environment);
+  const auto result = process::run_program(launcher, engine_command(arguments), "", stop_);
+  if (result.status != 0)
+    throw Error("The engine's {} failed: {}", arguments.front(), result.error_text());
+  return result.output.substr(0, result.output.find('\n'));
+}
+
+std::string ContainerImage::id_of(const std::string& image) const {
+  try {
+    return ask_engine({"image", "inspect", "--format={{.Id}}", image});
+  } catch (const Error&) {
+    return "";
+  }
+}
+
+std::string ContainerImage::kept() const {
+  std::string name;
+  std::string id;
+  std::ifstream(sandbox::join(state_folder_, kept_image_file_name)) >> name >> id;
+  return name == options_.image && !id.empty() ? id_of(id) : "";
+}
+
+std::string ContainerImage::current() const {
+  const std::string id = kept();
+  return id.empty() ? id_of(options_.image) : id;
+}
+
+bool ContainerImage::keep(const std::string& id) const {
+  if (!exists(id)) return false;
+  sandbox::Tree::create(state_folder_).write_file(kept_image_file_name, [&](const sandbox::Fd& file) {
+    file.write(fmt::format("{} {}\n", options_.image, id));
+  });
+  return true;
+}
+
+bool ContainerImage::needs_build() const {
+  return config_.devcontainer.build && kept().empty();
+}
+
+std::string ContainerImage::build(const sandbox::OutputSink& output) const {
+  static StoppableMutex building;
+  const StoppableMutex::Lock lock(building, StoppableMutex::Sharing::exclusive, stop_);
+  if (!config_.devcontainer.build || !needs_build()) return "";
+  const config::ImageBuild& build = *config_.devcontainer.build;
+  const sandbox::TemporaryFolder folder;
+  const std::string dockerfile =
+      write_dockerfile(config_.devcontainer, build.dockerfile, sandbox::Tree(folder.path()));
+  std::vector<std::string> arguments = {"build", "--force-rm", "--tag=" + options_.image,
+                                        std::string("--label=") + own_image_label,
+                                        "--file=" + dockerfile};
+  if (!build.target.empty()) arguments.push_back("--target=" + build.target);
+  for (const auto& [name, value] : build.arguments) {
+    arguments.push_back(fmt::format("--build-arg={}={}", name, value));
+  }
+  arguments.push_back(build.context);
+  const std::string before = id_of(options_.image);
+  process::HostLauncher launcher(options_.environment, sandbox::KillOnCrash::process_group);
+  const sandbox::Outcome outcome = launcher.run(engine_command(arguments), output, stop_);
+  if (outcome.ending == sandbox::Ending::stopped) throw process::Stopped("Stopped.");
+  if (outcome.status != 0) return fmt::format("exit status {}", outcome.status);
+  const std::string after = id_of(options_.image);
+  if (!keep(after)) return "the engine does not have the image that it has built";
+  if (after != before) remove_replaced_images();
+  return "";
+}
+
+std::string ContainerImage::commit(const std::string& tag) const {
+  const std::string container =
+      ask_engine({"ps", "--all", "--quiet", "--filter=label=galley.state=" + state_folder_});
+  ask_engine({"commit", std::string("--change=LABEL ") + own_image_label, container, tag});
+  remove_replaced_images();
+  return id_of(tag);
+}
+
+/// The engine spares an image that has a name or a container. A failure only costs space.
+void ContainerImage::remove_replaced_images() const {
+  process::HostLauncher launcher(options_.environment);
+  const auto command =
+      engine_command({"image", "prune", "--force", std::string("--filter=label=") + own_image_label});
+  std::ignore = process::run_program(launcher, command, "", stop_);
+}
+
+std::shared_ptr<sandbox::MachineDriver> ContainerImage::driver() const {
+  sandbox::ContainerOptions options = options_;
+  options.image = kept();
+  return options.image.empty() ? nullptr : sandbox::container_driver(std::move(options));
+}
+
+}  // namespace galley::workspace

@@ -1,0 +1,184 @@
+#include "workspace/environment/saved_setup.hpp"
+
+#include <spdlog/spdlog.h>
+#include <sys/file.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <utility>
+
+#include "base/text.hpp"
+#include "galley/sandbox/digest.hpp"
+#include "galley/sandbox/error.hpp"
+#include "galley/sandbox/paths.hpp"
+#include "galley/sandbox/vm.hpp"
+#include "process/bounded_output.hpp"
+#include "workspace/environment/container_image.hpp"
+#include "workspace/machine_choice.hpp"
+
+namespace galley::workspace {
+namespace {
+
+constexpr size_t kept_build_output = 1000;
+/// The first use of a machine makes the one file in its folder, and each later use the other.
+constexpr const char* first_use_file_name = "used";
+constexpr const char* later_use_file_name = "used-again";
+constexpr const char* vm_root_file_name = "root.squashfs";
+
+/// Returns an invalid descriptor if `operation` does not wait, and another holds the lock.
+sandbox::Fd lock_folder(const std::string& path, int operation) {
+  const std::string parent(sandbox::parent_of(sandbox::Tree::create(path).path()));
+  sandbox::Fd folder = sandbox::ReadOnlyTree(parent).open_folder(sandbox::name_of(path));
+  while (::flock(folder.get(), operation) != 0) {
+    if (errno != EINTR) return {};
+  }
+  return folder;
+}
+
+/// A VM's disk is sparse, and has to stay so.
+void copy_machine_files(std::vector<std::string> arguments, const std::stop_token& stop) {
+  arguments.insert(arguments.begin(), {"/bin/cp", "-aT", "--reflink=auto", "--remove-destination"});
+  process::HostLauncher launcher(sandbox::current_environment());
+  const sandbox::Command command{.arguments = std::move(arguments), .folder = "/", .timeout = {}};
+  const process::ProgramResult result = process::run_program(launcher, command, "", stop);
+  if (result.status != 0) throw Error("{}", result.error_text());
+}
+
+class SavedSetupDriver final : public sandbox::MachineDriver {
+ public:
+  SavedSetupDriver(config::Config config, std::shared_ptr<sandbox::MachineDriver> driver)
+      : config_(std::move(config)), driver_(std::move(driver)) {}
+
+  sandbox::Confiner kind() const override { return driver_->kind(); }
+  std::string describe() const override { return driver_->describe(); }
+
+  void run(const sandbox::MachineSpec& spec, int stream, const std::stop_token& stop) override {
+    const sandbox::Fd lock = lock_folder(spec.state_folder, LOCK_SH);
+    if (kind() == sandbox::Confiner::vm) return driver_->run(spec, stream, stop);
+    const ContainerImage image(config_, spec.state_folder, stop);
+    process::BoundedOutput output(kept_build_output);
+    const std::string failure = image.build([&](std::string_view bytes) { output.append(bytes); });
+    if (!failure.empty()) {
+      throw Error("The devcontainer's image was not built: {}.\n{}", failure,
+                  to_utf8(output.text()));
+    }
+    const auto from_kept_image = image.driver();
+    (from_kept_image ? from_kept_image : driver_)->run(spec, stream, stop);
+  }
+
+ private:
+  config::Config config_;
+  std::shared_ptr<sandbox::MachineDriver> driver_;
+};
+
+}  // namespace
+
+SavedSetup::SavedSetup(Workspace& workspace, Runtime& runtime, std::stop_token stop)
+    : workspace_(workspace),
+      runtime_(runtime),
+      stop_(std::move(stop)),
+      machine_{.folder = machine_folder_of(workspace.draft_folder())} {
+  const sandbox::Machine* machine = runtime.sandbox().machine();
+  if (machine == nullptr || runtime.is_temporary()) return;
+  is_vm_ = machine->driver().kind() == sandbox::Confiner::vm;
+  const sandbox::Tree folder = sandbox::Tree::create(machine_.folder);
+  is_new_ = folder.create_exclusive(first_use_file_name, "");
+  if (!is_new_) folder.create_exclusive(later_use_file_name, "");
+}
+
+/// A project has one copy for each runtime and environment, which a newer one replaces.
+std::string SavedSetup::folder_for(const std::vector<SetupScript>& scripts) const {
+  const std::string owner =
+      fmt::format("{}\n{}\n{}", workspace_.jail().roots().front(), is_vm_, scripts.back().owner());
+  return fmt::format("{}/setups/{}", runtime_.user().galley_state, sandbox::stable_digest(owner));
+}
+
+/// Covers the scripts, and the system that they have run on.
+std::string SavedSetup::key_for(const std::vector<SetupScript>& scripts) const {
+  std::string key;
+  if (is_vm_) {
+    const sandbox::ReadOnlyTree system(sandbox::vm_system_folder(runtime_.user()));
+    key = std::to_string(system.stat(vm_root_file_name).modified.time_since_epoch().count());
+  } else {
+    key = ContainerImage(*runtime_.config(), machine_.state_folder(), stop_).current();
+  }
+  for (const SetupScript& script : scripts) {
+    key += ' ' + script.digest();
+  }
+  return key;
+}
+
+/// The machine cannot start while the result is open. It is invalid if the machine is busy.
+sandbox::Fd SavedSetup::stop_machine() const {
+  runtime_.servers().reset_sandboxed();
+  if (!runtime_.sandbox().machine()->stop_if_idle()) return {};
+  sandbox::Fd lock = lock_folder(machine_.state_folder(), LOCK_EX | LOCK_NB);
+  // A side chat may have begun while the scripts ran.
+  if (std::filesystem::exists(sandbox::join(machine_.folder, later_use_file_name))) return {};
+  return lock;
+}
+
+void SavedSetup::restore(const std::vector<SetupScript>& scripts) {
+  if (!is_new_ || scripts.empty()) return;
+  const std::string folder = folder_for(scripts);
+  const sandbox::Fd reading = lock_folder(folder, LOCK_SH | LOCK_NB);
+  if (!reading || config::read_file(sandbox::join(folder, "key")) != key_for(scripts)) return;
+  if (const sandbox::Fd stopped = stop_machine(); stopped && copy_from(folder)) is_new_ = false;
+}
+
+/// The marks of the scripts are in the machine's root, which comes last. So the scripts run after
+/// a copy that was cut short.
+bool SavedSetup::copy_from(const std::string& folder) const {
+  const ContainerImage image(*runtime_.config(), machine_.state_folder(), stop_);
+  const std::string image_id = config::read_file(sandbox::join(folder, "image")).value_or("");
+  if (!is_vm_ && !image.exists(image_id)) return false;
+  // The user's tool settings, which may be there already, are newer than the saved ones.
+  copy_machine_files({"--update", folder + "/home", machine_.home_folder()}, stop_);
+  if (!is_vm_) return image.keep(image_id);
+  const sandbox::Tree state(machine_.state_folder());
+  state.remove("disk");
+  const std::string root = sandbox::join(machine_.folder, vm_root_file_name);
+  copy_machine_files({"--link", sandbox::join(folder, vm_root_file_name), root}, stop_);
+  copy_machine_files({folder + "/disk", state.path() + "/new-disk"}, stop_);
+  state.move("new-disk", state, "disk");
+  return true;
+}
+
+void SavedSetup::save(const std::vector<SetupScript>& scripts) const {
+  // Changes in the draft are either the agent's, which the scripts may have run, or a part of their
+  // result that the next draft would lack.
+  if (!is_new_ || scripts.empty() || !workspace_.lock().draft().is_empty()) return;
+  try {
+    const sandbox::Tree folder = sandbox::Tree::create(folder_for(scripts));
+    const sandbox::Fd writing = lock_folder(folder.path(), LOCK_EX | LOCK_NB);
+    const sandbox::Fd stopped = writing ? stop_machine() : sandbox::Fd();
+    if (!stopped) return;
+    for (const char* name : {"key", "home", "image", "disk", vm_root_file_name}) {
+      folder.remove_all(name);
+    }
+    copy_to(folder.path());
+    folder.create_exclusive("key", key_for(scripts));
+  } catch (const std::runtime_error& failure) {
+    if (stop_.stop_requested()) throw;
+    spdlog::warn("cannot save the result of a set-up: {}", failure.what());
+  }
+}
+
+void SavedSetup::copy_to(const std::string& folder) const {
+  copy_machine_files({machine_.home_folder(), folder + "/home"}, stop_);
+  if (is_vm_) {
+    const std::string root = sandbox::join(machine_.folder, vm_root_file_name);
+    copy_machine_files({"--link", root, sandbox::join(folder, vm_root_file_name)}, stop_);
+    return copy_machine_files({machine_.state_folder() + "/disk", folder + "/disk"}, stop_);
+  }
+  const ContainerImage image(*runtime_.config(), machine_.state_folder(), stop_);
+  const std::string tag = fmt::format("localhost/galley-setup:{}", sandbox::name_of(folder));
+  sandbox::Tree(folder).create_exclusive("image", image.commit(tag));
+}
+
+std::shared_ptr<sandbox::MachineDriver> with_saved_setup(
+    const config::Config& config, std::shared_ptr<sandbox::MachineDriver> driver) {
+  return std::make_shared<SavedSetupDriver>(config, std::move(driver));
+}
+
+}  // namespace galley::workspace

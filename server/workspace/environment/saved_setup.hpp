@@ -1,0 +1,42 @@
+#pragma once
+
+#include "galley/sandbox/machine.hpp"
+#include "workspace/environment/setup_script.hpp"
+
+namespace galley::workspace {
+
+/// A copy of a container or a VM from just after its set-up scripts, from which the project's later
+/// conversations and checks start. Only a machine in which no agent has worked is saved or
+/// replaced, so nothing passes between conversations and nothing is lost. In the native runtime,
+/// where the private home does this job, the methods do nothing.
+class SavedSetup {
+ public:
+  /// Make one before each use of the machine for an agent or a check. Only the first can act.
+  SavedSetup(Workspace& workspace, Runtime& runtime, std::stop_token stop);
+
+  /// Gives the machine what the same scripts have installed before, if that was saved.
+  void restore(const std::vector<SetupScript>& scripts);
+  /// Call it once all of the scripts have succeeded with leave to write. A failure is only logged.
+  void save(const std::vector<SetupScript>& scripts) const;
+
+ private:
+  std::string folder_for(const std::vector<SetupScript>& scripts) const;
+  std::string key_for(const std::vector<SetupScript>& scripts) const;
+  sandbox::Fd stop_machine() const;
+  bool copy_from(const std::string& folder) const;
+  void copy_to(const std::string& folder) const;
+
+  Workspace& workspace_;
+  Runtime& runtime_;
+  std::stop_token stop_;
+  sandbox::MachineOptions machine_;
+  bool is_vm_ = false;
+  bool is_new_ = false;
+};
+
+/// Returns a driver that starts a container from the image that it keeps, which it builds first if
+/// no prompt has. It does not start a machine while a `SavedSetup` copies it.
+std::shared_ptr<sandbox::MachineDriver> with_saved_setup(
+    const config::Config& config, std::shared_ptr<sandbox::MachineDriver> driver);
+
+}  // namespace galley::workspace

@@ -1,0 +1,57 @@
+// A set-up's result is reused in a container or a VM. GALLEY_TEST_MACHINE names the runtime.
+import assert from "node:assert/strict";
+import { podman } from "../e2e/support/runtimes.js";
+import { MACHINE, scenario, sh, write } from "../e2e/support/world.js";
+
+/** Each run of the script leaves another id, in the machine's root and in its home folder. */
+const SETTINGS = `[environments.default]
+inputs = ["deps"]
+setup = "cat /proc/sys/kernel/random/uuid | tee /etc/id > ~/id"
+[checks]
+id = "cat /etc/id; false"`;
+const LOOK = sh("echo $(cat /etc/id ~/id /etc/agent ~/agent 2>/dev/null)");
+const INSTALL = sh("echo agent | tee /etc/agent > ~/agent");
+
+const look = async (world, ...args) =>
+  (await world.run([LOOK], ...args)).at(-1).split("\n")[0].split(" ");
+
+scenario("conversations and checks start from the set-up, and share nothing else", async (world) => {
+  world.commit({ "deps/list": "1" });
+  world.configure(SETTINGS);
+  const [id] = (await world.run([INSTALL, LOOK]))[1].split(" ");
+  assert.match(id, /^[\da-f-]{36}$/);
+  assert.deepEqual(await look(world, "-c"), [id, id, "agent", "agent"]);
+  assert.deepEqual(await look(world), [id, id]);
+
+  await world.run([write("a.txt", "a")], "-c");
+  assert.ok((await world.attempt("check")).stdout.includes(id));
+  await world.galley("reject");
+
+  world.write("deps/list", "2");
+  const [second] = await look(world);
+  assert.notEqual(second, id);
+  assert.deepEqual(await look(world), [second, second]);
+});
+
+if (MACHINE === "container") {
+  scenario("a machine that an agent has used is not saved", async (world) => {
+    world.commit();
+    await world.run([INSTALL]);
+    world.configure(SETTINGS);
+    assert.equal((await look(world, "-c")).length, 4);
+    assert.equal((await look(world)).length, 2);
+  });
+
+  scenario("the set-up runs again when the engine has lost its result", async (world) => {
+    world.commit();
+    world.configure(SETTINGS);
+    const [id] = await look(world);
+    podman(world, "rm", "--all");
+    podman(world, "image", "prune", "--all", "--force", "--filter=label=galley.image");
+    for (const args of [["-c"], []]) {
+      const [inRoot, inHome] = await look(world, ...args);
+      assert.notEqual(inRoot, id);
+      assert.equal(inRoot, inHome);
+    }
+  });
+}
