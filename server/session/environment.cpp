@@ -14,7 +14,6 @@
 #include "workspace/environment/container_image.hpp"
 #include "workspace/environment/environment_choice.hpp"
 #include "workspace/environment/saved_setup.hpp"
-#include "workspace/machine_choice.hpp"
 
 namespace galley::session {
 namespace {
@@ -73,9 +72,7 @@ std::string run_on_card(const agent::AgentContext& context, const agent::Turn& t
 
 void build_image_on_card(const agent::AgentContext& context, const agent::Turn& turn) {
   const auto config = context.runtime.config();
-  const sandbox::MachineOptions machine{
-      .folder = workspace::machine_folder_of(context.workspace.draft_folder())};
-  const workspace::ContainerImage image(*config, machine.state_folder(), turn.stop);
+  const auto image = workspace::ContainerImage::of_draft(*config, context.workspace.draft_folder(), turn.stop);
   if (!image.needs_build()) return;
   const tools::Action action{.card = {tools::Kind::execute, "Build the devcontainer's image"},
                              .request = {policy::Act::internal}};

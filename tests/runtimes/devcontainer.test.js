@@ -53,7 +53,7 @@ scenario("a Dockerfile is built again when it or a file that it copies changes",
     [FILE]: file,
     ".devcontainer/Dockerfile": dockerfile,
     data: "copied\n",
-  });
+  }, '[checks]\nlook = "cat /data; false"');
   assert.match((await world.run([sh("cat /data")]))[0], /^copied\na b\nset up\n/);
   assert.match(shown(world), /Build the devcontainer's image.*STEP/);
   await world.run([sh("echo installed >> /data")]);
@@ -62,6 +62,8 @@ scenario("a Dockerfile is built again when it or a file that it copies changes",
   world.write("data", "changed\n");
   assert.match((await world.run([sh("cat /data")], "-c")).at(-1), /^copied\n[^]*installed/);
   assert.doesNotMatch(shown(world), /Build the devcontainer's image/);
+  await world.run([write("a.txt", "a")], "-c");
+  assert.match((await world.attempt("check")).stdout, /copied/);
   assert.match((await world.run([sh("cat /data")]))[0], /^changed\na b\nset up\n\[/);
 
   world.write(".devcontainer/Dockerfile", dockerfile.replace("$WORD >>", "other >>"));

@@ -25,7 +25,6 @@ scenario("conversations and checks start from the set-up, and share nothing else
 
   await world.run([write("a.txt", "a")], "-c");
   assert.ok((await world.attempt("check")).stdout.includes(id));
-  await world.galley("reject");
 
   world.write("deps/list", "2");
   const [second] = await look(world);

@@ -12,6 +12,7 @@
 #include "galley/sandbox/temporary_folder.hpp"
 #include "galley/sandbox/tree.hpp"
 #include "process/program.hpp"
+#include "workspace/machine_choice.hpp"
 
 namespace galley::workspace {
 namespace {
@@ -42,6 +43,12 @@ ContainerImage::ContainerImage(config::Config config, std::string state_folder,
                .environment = sandbox::current_environment()},
       state_folder_(std::move(state_folder)),
       stop_(std::move(stop)) {}
+
+ContainerImage ContainerImage::of_draft(const config::Config& config, const std::string& draft_folder,
+                                        const std::stop_token& stop) {
+  const sandbox::MachineOptions machine{.folder = machine_folder_of(draft_folder)};
+  return {config, machine.state_folder(), stop};
+}
 
 sandbox::Command ContainerImage::engine_command(std::vector<std::string> arguments) const {
   arguments.insert(arguments.begin(), sandbox::find_container_engine(options_));
@@ -77,12 +84,11 @@ std::string ContainerImage::current() const {
   return id.empty() ? id_of(options_.image) : id;
 }
 
-bool ContainerImage::keep(const std::string& id) const {
-  if (!exists(id)) return false;
+void ContainerImage::keep(const std::string& id) const {
+  if (!exists(id)) return;
   sandbox::Tree::create(state_folder_).write_file(kept_image_file_name, [&](const sandbox::Fd& file) {
     file.write(fmt::format("{} {}\n", options_.image, id));
   });
-  return true;
 }
 
 bool ContainerImage::needs_build() const {
@@ -111,7 +117,8 @@ std::string ContainerImage::build(const sandbox::OutputSink& output) const {
   if (outcome.ending == sandbox::Ending::stopped) throw process::Stopped("Stopped.");
   if (outcome.status != 0) return fmt::format("exit status {}", outcome.status);
   const std::string after = id_of(options_.image);
-  if (!keep(after)) return "the engine does not have the image that it has built";
+  if (after.empty()) return "the engine does not have the image that it has built";
+  keep(after);
   if (after != before) remove_replaced_images();
   return "";
 }

@@ -12,6 +12,8 @@ namespace galley::workspace {
 class ContainerImage {
  public:
   ContainerImage(config::Config config, std::string state_folder, std::stop_token stop);
+  static ContainerImage of_draft(const config::Config& config, const std::string& draft_folder,
+                                 const std::stop_token& stop);
 
   /// Returns the id of the image that the container keeps, or an empty string.
   std::string kept() const;
@@ -19,8 +21,8 @@ class ContainerImage {
   /// lacks it.
   std::string current() const;
   bool exists(const std::string& id) const { return !id.empty() && !id_of(id).empty(); }
-  /// Has the container start from this image. Returns false if the engine no longer has it.
-  bool keep(const std::string& id) const;
+  /// Has the container start from this image. It does nothing if the engine lacks it.
+  void keep(const std::string& id) const;
 
   bool needs_build() const;
   /// Builds the devcontainer's image and keeps it. The engine's cache decides which steps run

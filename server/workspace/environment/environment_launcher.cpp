@@ -59,8 +59,13 @@ void EnvironmentLauncher::activate(const config::Config& config,
   next.secrets.clear();
   for (const auto& [name, source] : environment.secrets) {
     try {
-      next.secrets[name] = value_of_secret(source, stop);
-      known_.add({{name, next.secrets[name]}});
+      const secrets::Secret secret{name, value_of_secret(source, stop)};
+      next.secrets[name] = secret.value;
+      known_.add({secret});
+      fetched_.update([&](secrets::Secrets& fetched) {
+        if (std::ranges::count(fetched, secret.value, &secrets::Secret::value) == 0)
+          fetched.push_back(secret);
+      });
     } catch (const std::runtime_error& failure) {
       replace({});
       if (stop.stop_requested()) throw;
@@ -77,14 +82,6 @@ void EnvironmentLauncher::replace(Active next) {
     next.revision = active.revision + (is_same ? 0 : 1);
     active = std::move(next);
   });
-}
-
-secrets::Secrets EnvironmentLauncher::secrets() const {
-  secrets::Secrets all;
-  for (const auto& [name, value] : active_.read(&Active::secrets)) {
-    all.push_back({name, value});
-  }
-  return all;
 }
 
 sandbox::Outcome EnvironmentLauncher::run(const sandbox::Command& command,

@@ -24,7 +24,8 @@ class EnvironmentLauncher final : public process::Launcher {
                 const std::stop_token& stop, bool renews = false);
   /// Grows whenever commands start to get other values.
   size_t revision() const { return active_.read(&Active::revision); }
-  secrets::Secrets secrets() const;
+  /// Includes those of earlier environments, which the draft may still hold.
+  secrets::Secrets secrets() const { return fetched_.get(); }
 
   sandbox::Outcome run(const sandbox::Command& command, const sandbox::OutputSink& output,
                        const std::stop_token& stop) override;
@@ -43,6 +44,7 @@ class EnvironmentLauncher final : public process::Launcher {
   process::Launcher& launcher_;
   StoppableMutex activating_;
   Synchronized<Active> active_;
+  Synchronized<secrets::Secrets> fetched_;
 };
 
 }  // namespace galley::workspace

@@ -1,5 +1,6 @@
 #include "workspace/environment/saved_setup.hpp"
 
+#include <fcntl.h>
 #include <spdlog/spdlog.h>
 #include <sys/file.h>
 
@@ -27,10 +28,11 @@ constexpr const char* vm_root_file_name = "root.squashfs";
 
 /// Returns an invalid descriptor if `operation` does not wait, and another holds the lock.
 sandbox::Fd lock_folder(const std::string& path, int operation) {
-  const std::string parent(sandbox::parent_of(sandbox::Tree::create(path).path()));
-  sandbox::Fd folder = sandbox::ReadOnlyTree(parent).open_folder(sandbox::name_of(path));
+  std::filesystem::create_directories(path);
+  sandbox::Fd folder(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   while (::flock(folder.get(), operation) != 0) {
-    if (errno != EINTR) return {};
+    if (errno == EWOULDBLOCK) return {};
+    if (errno != EINTR) throw_errno("cannot lock {}", path);
   }
   return folder;
 }
@@ -134,7 +136,10 @@ bool SavedSetup::copy_from(const std::string& folder) const {
   if (!is_vm_ && !image.exists(image_id)) return false;
   // The user's tool settings, which may be there already, are newer than the saved ones.
   copy_machine_files({"--update", folder + "/home", machine_.home_folder()}, stop_);
-  if (!is_vm_) return image.keep(image_id);
+  if (!is_vm_) {
+    image.keep(image_id);
+    return true;
+  }
   const sandbox::Tree state(machine_.state_folder());
   state.remove("disk");
   const std::string root = sandbox::join(machine_.folder, vm_root_file_name);

@@ -49,13 +49,18 @@ scenario("an environment's secret is neither pushed nor published", async (world
   const leak = sh(`git checkout -qb ${BRANCH}; ${commit("a.txt", '"$WORD"', "Leak")}`);
   assert.match((await world.run([leak, push()], "--mode", "bypass"))[1], /a.txt:1.*looks like/);
   assert.match((await world.attempt("publish")).stdout, /a.txt:1.*looks like/);
+
+  const editor = await Editor.open(world);
+  await editor.run([]);
+  await editor.prompt("/environment none");
+  assert.match((await editor.run([push()])).at(-1), /a.txt:1.*looks like/);
   assert.deepEqual(github.branches(), []);
 });
 
 scenario("the card lists what a branch gains from the remote's other branches", async (world) => {
-  await GitHub.start(world, { "a.txt": "old\n" });
-  world.sh(`git push -q origin HEAD:refs/heads/live; ${commit("a.txt", "new", "Unreleased")}`);
-  world.sh("git push -q origin HEAD:main; git branch live");
+  const { bare } = await GitHub.start(world, { "a.txt": "old\n" });
+  world.sh(`git push -q ${bare} HEAD:refs/heads/live; ${commit("a.txt", "new", "Unreleased")}`);
+  world.sh(`git push -q ${bare} HEAD:main; git branch live`);
   const editor = await Editor.open(world);
   editor.answer = () => "reject_once";
   await editor.run([push({ branch: "live" })]);
