@@ -78,7 +78,8 @@ ThrowawayDraft::ThrowawayDraft(const Environment& environment, const std::stop_t
   runtime_.environment().activate(environment.config, environment_, stop);
   if (!environment.config.devcontainer.build) return;
   // A build has the whole network, so files that an agent has just landed must not start one.
-  const auto image = workspace::ContainerImage::of_draft(environment.config, workspace_.draft_folder(), stop);
+  const auto image =
+      workspace::ContainerImage::of_draft(environment.config, workspace_.draft_folder(), stop);
   image.keep(image.current());
 }
 

@@ -72,7 +72,8 @@ std::string run_on_card(const agent::AgentContext& context, const agent::Turn& t
 
 void build_image_on_card(const agent::AgentContext& context, const agent::Turn& turn) {
   const auto config = context.runtime.config();
-  const auto image = workspace::ContainerImage::of_draft(*config, context.workspace.draft_folder(), turn.stop);
+  const auto image =
+      workspace::ContainerImage::of_draft(*config, context.workspace.draft_folder(), turn.stop);
   if (!image.needs_build()) return;
   const tools::Action action{.card = {tools::Kind::execute, "Build the devcontainer's image"},
                              .request = {policy::Act::internal}};

@@ -49,11 +49,15 @@ scenario("a Dockerfile is built again when it or a file that it copies changes",
     FROM dev\nRUN rm /data\n`;
   const build = { dockerfile: "Dockerfile", context: "..", target: "dev", args: { WORD: "a b" } };
   const file = JSON.stringify({ build, postCreateCommand: "echo set up >> /data" });
-  await useDevcontainer(world, {
-    [FILE]: file,
-    ".devcontainer/Dockerfile": dockerfile,
-    data: "copied\n",
-  }, '[checks]\nlook = "cat /data; false"');
+  await useDevcontainer(
+    world,
+    {
+      [FILE]: file,
+      ".devcontainer/Dockerfile": dockerfile,
+      data: "copied\n",
+    },
+    '[checks]\nlook = "cat /data; false"',
+  );
   assert.match((await world.run([sh("cat /data")]))[0], /^copied\na b\nset up\n/);
   assert.match(shown(world), /Build the devcontainer's image.*STEP/);
   await world.run([sh("echo installed >> /data")]);

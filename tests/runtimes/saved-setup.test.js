@@ -15,22 +15,25 @@ const INSTALL = sh("echo agent | tee /etc/agent > ~/agent");
 const look = async (world, ...args) =>
   (await world.run([LOOK], ...args)).at(-1).split("\n")[0].split(" ");
 
-scenario("conversations and checks start from the set-up, and share nothing else", async (world) => {
-  world.commit({ "deps/list": "1" });
-  world.configure(SETTINGS);
-  const [id] = (await world.run([INSTALL, LOOK]))[1].split(" ");
-  assert.match(id, /^[\da-f-]{36}$/);
-  assert.deepEqual(await look(world, "-c"), [id, id, "agent", "agent"]);
-  assert.deepEqual(await look(world), [id, id]);
+scenario(
+  "conversations and checks start from the set-up, and share nothing else",
+  async (world) => {
+    world.commit({ "deps/list": "1" });
+    world.configure(SETTINGS);
+    const [id] = (await world.run([INSTALL, LOOK]))[1].split(" ");
+    assert.match(id, /^[\da-f-]{36}$/);
+    assert.deepEqual(await look(world, "-c"), [id, id, "agent", "agent"]);
+    assert.deepEqual(await look(world), [id, id]);
 
-  await world.run([write("a.txt", "a")], "-c");
-  assert.ok((await world.attempt("check")).stdout.includes(id));
+    await world.run([write("a.txt", "a")], "-c");
+    assert.ok((await world.attempt("check")).stdout.includes(id));
 
-  world.write("deps/list", "2");
-  const [second] = await look(world);
-  assert.notEqual(second, id);
-  assert.deepEqual(await look(world), [second, second]);
-});
+    world.write("deps/list", "2");
+    const [second] = await look(world);
+    assert.notEqual(second, id);
+    assert.deepEqual(await look(world), [second, second]);
+  },
+);
 
 if (MACHINE === "container") {
   scenario("a machine that an agent has used is not saved", async (world) => {
@@ -39,6 +42,18 @@ if (MACHINE === "container") {
     world.configure(SETTINGS);
     assert.equal((await look(world, "-c")).length, 4);
     assert.equal((await look(world)).length, 2);
+  });
+
+  scenario("a conversation keeps its files when a newer set-up is saved", async (world) => {
+    world.commit({ "deps/list": "1" });
+    world.configure(SETTINGS);
+    const [id] = await look(world);
+    await world.run([INSTALL]);
+    const { sessionId } = world;
+    world.write("deps/list", "2");
+    assert.notEqual((await look(world))[0], id);
+    world.write("deps/list", "1");
+    assert.deepEqual(await look(world, "--resume", sessionId), [id, id, "agent", "agent"]);
   });
 
   scenario("the set-up runs again when the engine has lost its result", async (world) => {

@@ -44,7 +44,8 @@ ContainerImage::ContainerImage(config::Config config, std::string state_folder,
       state_folder_(std::move(state_folder)),
       stop_(std::move(stop)) {}
 
-ContainerImage ContainerImage::of_draft(const config::Config& config, const std::string& draft_folder,
+ContainerImage ContainerImage::of_draft(const config::Config& config,
+                                        const std::string& draft_folder,
                                         const std::stop_token& stop) {
   const sandbox::MachineOptions machine{.folder = machine_folder_of(draft_folder)};
   return {config, machine.state_folder(), stop};
@@ -86,9 +87,10 @@ std::string ContainerImage::current() const {
 
 void ContainerImage::keep(const std::string& id) const {
   if (!exists(id)) return;
-  sandbox::Tree::create(state_folder_).write_file(kept_image_file_name, [&](const sandbox::Fd& file) {
-    file.write(fmt::format("{} {}\n", options_.image, id));
-  });
+  sandbox::Tree::create(state_folder_)
+      .write_file(kept_image_file_name, [&](const sandbox::Fd& file) {
+        file.write(fmt::format("{} {}\n", options_.image, id));
+      });
 }
 
 bool ContainerImage::needs_build() const {
@@ -134,8 +136,8 @@ std::string ContainerImage::commit(const std::string& tag) const {
 /// The engine spares an image that has a name or a container. A failure only costs space.
 void ContainerImage::remove_replaced_images() const {
   process::HostLauncher launcher(options_.environment);
-  const auto command =
-      engine_command({"image", "prune", "--force", std::string("--filter=label=") + own_image_label});
+  const auto command = engine_command(
+      {"image", "prune", "--force", std::string("--filter=label=") + own_image_label});
   std::ignore = process::run_program(launcher, command, "", stop_);
 }
 

@@ -140,12 +140,10 @@ process::ProgramResult SetupScript::with_marks(const char* script,
   // A container's root can be replaced while its home folder stays.
   const char* choose_top =
       runtime_.sandbox().machine() != nullptr ? R"(top=$HOME; [ -w / ] && top=)" : "top=$HOME";
-  const std::string whole =
-      fmt::format(R"({}; marks="$top/.galley-setup/{}-{}"; {})", choose_top, project, slot_, script);
+  const std::string whole = fmt::format(R"({}; marks="$top/.galley-setup/{}-{}"; {})", choose_top,
+                                        project, slot_, script);
   sandbox::Command command{
-      .arguments = {"/bin/sh", "-c", whole, "sh"},
-      .folder = folder(),
-      .has_raw_channel = true};
+      .arguments = {"/bin/sh", "-c", whole, "sh"}, .folder = folder(), .has_raw_channel = true};
   command.arguments.insert(command.arguments.end(), names.begin(), names.end());
   return process::run_program(runtime_.launcher(), command, input, stop);
 }
