@@ -169,7 +169,8 @@ void prepare_environment(const agent::AgentContext& context, const agent::Turn& 
   if (scripts.empty()) return;
   context.workspace.prepare(frontend::copy_progress(turn.frontend, turn.stop));
   context.workspace.refresh();
-  if (renewal != Renewal::everything) saved.restore(scripts);
+  if (renewal == Renewal::everything) saved.forget(scripts);
+  saved.restore(scripts);
   for (const workspace::SetupScript& script : scripts) {
     if (renewal == Renewal::everything || !script.is_done(turn.stop))
       run_setup_script(context, turn, script, access);

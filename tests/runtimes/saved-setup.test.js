@@ -53,7 +53,15 @@ if (MACHINE === "container") {
     world.write("deps/list", "2");
     assert.notEqual((await look(world))[0], id);
     world.write("deps/list", "1");
-    assert.deepEqual(await look(world, "--resume", sessionId), [id, id, "agent", "agent"]);
+    assert.deepEqual(await look(world, "--session", sessionId), [id, id, "agent", "agent"]);
+  });
+
+  scenario("/environment --again drops the saved set-up", async (world) => {
+    world.commit();
+    world.configure(SETTINGS);
+    const [id] = await look(world);
+    await world.galley("run", "-c", "/environment --again");
+    assert.notEqual((await look(world))[0], id);
   });
 
   scenario("the set-up runs again when the engine has lost its result", async (world) => {

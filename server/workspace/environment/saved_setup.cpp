@@ -149,6 +149,10 @@ bool SavedSetup::copy_from(const std::string& folder) const {
   return true;
 }
 
+void SavedSetup::forget(const std::vector<SetupScript>& scripts) const {
+  if (!scripts.empty()) std::filesystem::remove(sandbox::join(folder_for(scripts), "key"));
+}
+
 void SavedSetup::save(const std::vector<SetupScript>& scripts) const {
   // Changes in the draft are either the agent's, which the scripts may have run, or a part of their
   // result that the next draft would lack.

@@ -16,6 +16,8 @@ class SavedSetup {
 
   /// Gives the machine what the same scripts have installed before, if that was saved.
   void restore(const std::vector<SetupScript>& scripts);
+  /// Has the next conversation run the scripts for itself.
+  void forget(const std::vector<SetupScript>& scripts) const;
   /// Call it once all of the scripts have succeeded with leave to write. A failure is only logged.
   void save(const std::vector<SetupScript>& scripts) const;
 
