@@ -51,9 +51,10 @@ target_link_libraries(galley_lazy_libcurl PRIVATE galley_sandbox CURL::libcurl)
 target_link_libraries(galley PRIVATE galley_lazy_libcurl)
 target_link_options(galley PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
 
-# Whoever passes the program on has to pass these on too.
+# Whoever passes the program on has to pass these on too. The embedded executor holds glibc.
 set(licences "")
-foreach(package libbsd-dev libcli11-dev libcmark-gfm-dev libedit-dev libfmt-dev libgit2-dev
+foreach(package libc6-dev libstdc++-12-dev
+    libbsd-dev libcli11-dev libcmark-gfm-dev libedit-dev libfmt-dev libgit2-dev
     libhttp-parser-dev libicu-dev liblzma-dev libmbedtls-dev libmd-dev libncurses-dev
     libpcre2-dev libpng-dev libspdlog-dev libssh2-1-dev libssl-dev libturbojpeg0-dev libwebp-dev
     libtomlplusplus-dev libxml2-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev)
