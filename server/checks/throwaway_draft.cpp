@@ -9,8 +9,9 @@
 #include "process/bounded_output.hpp"
 #include "process/program.hpp"
 #include "workspace/draft_home.hpp"
+#include "workspace/environment/container_image.hpp"
 #include "workspace/environment/environment_choice.hpp"
-#include "workspace/environment/setup_script.hpp"
+#include "workspace/environment/saved_setup.hpp"
 
 namespace galley::checks {
 namespace {
@@ -75,6 +76,11 @@ ThrowawayDraft::ThrowawayDraft(const Environment& environment, const std::stop_t
   }
   workspace_.secrets().known()->add(runtime_.secrets());
   runtime_.environment().activate(environment.config, environment_, stop);
+  if (!environment.config.devcontainer.build) return;
+  // A build has the whole network, so files that an agent has just landed must not start one.
+  const auto image =
+      workspace::ContainerImage::of_draft(environment.config, workspace_.draft_folder(), stop);
+  image.keep(image.current());
 }
 
 void ThrowawayDraft::prepare(const std::vector<changes::FileChange>& files,
@@ -98,8 +104,11 @@ void ThrowawayDraft::prepare(const std::vector<changes::FileChange>& files,
 
 /// Returns the ending and the output of a script that has failed.
 std::optional<Result> ThrowawayDraft::set_up(const std::stop_token& stop) {
-  for (const workspace::SetupScript& script : workspace::SetupScript::all_of(
-           workspace_, runtime_, environment_, sandbox::Access::read_write)) {
+  const std::vector<workspace::SetupScript> scripts = workspace::SetupScript::all_of(
+      workspace_, runtime_, environment_, sandbox::Access::read_write);
+  workspace::SavedSetup saved(workspace_, runtime_, stop);
+  saved.restore(scripts);
+  for (const workspace::SetupScript& script : scripts) {
     if (script.is_done(stop)) continue;
     process::BoundedOutput output(kept_output_part);
     const std::string failure =
@@ -108,6 +117,7 @@ std::optional<Result> ThrowawayDraft::set_up(const std::stop_token& stop) {
     return Result{.ending = fmt::format("the set-up of {} failed, {}", script.owner(), failure),
                   .output = to_utf8(output.text()) + take_refusals_as_text(runtime_.sandbox())};
   }
+  saved.save(scripts);
   return std::nullopt;
 }
 
