@@ -300,6 +300,9 @@ std::vector<std::string> Sandbox::closed_among(std::vector<std::string> paths) c
   git_settings_->current(SettingsContext::of(policy)).apply_to(policy.rules);
   const HostView view = view_for(policy, Access::read_only);
   std::erase_if(paths, [&](const std::string& path) {
+    // A machine has a system of its own in place of this computer's.
+    if (machine_ && is_system_path(path) && !is_within_any(path, view.readable))
+      return locate(draft_.layers(), path).has_value();
     return !is_confined() || view.shows(path) || locate(draft_.layers(), path);
   });
   return paths;

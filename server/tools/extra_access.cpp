@@ -70,9 +70,13 @@ bool is_given(const ExtraAccess& extra, const sandbox::Sandbox& sandbox) {
       return sandbox::is_within(extra.value, path);
     });
   }
-  if (rules.network == sandbox::Openness::open) return true;
-  if (extra.kind == ExtraAccess::Kind::port)
-    return std::ranges::count(rules.reach.ports, std::stoi(extra.value)) > 0;
+  const bool is_open = rules.network == sandbox::Openness::open;
+  if (extra.kind == ExtraAccess::Kind::port) {
+    // A container or a VM has its own loopback, even if the network is open.
+    return (is_open && sandbox.machine() == nullptr) ||
+           std::ranges::count(rules.reach.ports, std::stoi(extra.value)) > 0;
+  }
+  if (is_open) return true;
   // "public" may not be enough: the host can have a private address, or another port.
   return permit_for(sandbox::Destination::parse(extra.value), sandbox::Openness::closed,
                     rules.reach) != sandbox::Permit::none;

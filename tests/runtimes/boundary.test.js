@@ -1,6 +1,8 @@
 // What must hold where a container or a VM meets this computer. GALLEY_TEST_MACHINE names the runtime.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import fs from "node:fs";
+import net from "node:net";
 import { Editor } from "../e2e/support/editor.js";
 import { MACHINE, scenario, sh } from "../e2e/support/world.js";
 
@@ -30,6 +32,26 @@ scenario("going from planning to writing needs no restart", async (world) => {
   assert.match(await last(editor, sh(`echo up > /dev/shm/mark; echo x > ${out}/new`)), /Read-only/);
   await editor.setMode("draft");
   assert.match(await last(editor, sh(`echo x > ${out}/new && cat /dev/shm/mark`)), /^up\n/);
+});
+
+scenario("a system path and a port can be asked for, since a machine lacks them", async (world) => {
+  world.commit({ "a.txt": "one\n" });
+  const server = net.createServer((socket) => socket.end("from outside\n"));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  world.cleanups.push(() => server.close());
+  const { port } = server.address();
+  world.configure(`${AUTO}[sandbox]\nnetwork = true\n`);
+  const editor = await Editor.open(world);
+  // Podman's settings are on this computer, and in no image.
+  const list = "ls /etc/containers";
+  const [lacking, granted, reached] = await editor.run([
+    sh(list),
+    sh(list, { allow_read: "/etc/containers", reason: "Settings." }),
+    sh(`cat < /dev/tcp/127.0.0.1/${port}`, { allow_port: port, reason: "A server." }),
+  ]);
+  assert.match(lacking, /No such file.*\n\[exit status \d\]$/);
+  assert.match(granted, /policy\.json/);
+  assert.match(reached, /^from outside\n/);
 });
 
 scenario("a hidden path cannot be moved from under its cover", async (world) => {

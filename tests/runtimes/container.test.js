@@ -1,9 +1,10 @@
-// What only the container has, with real Podman and an image of busybox.
+// What only the container has, with real Podman and mostly an image of busybox.
 import assert from "node:assert/strict";
 import { Editor } from "../e2e/support/editor.js";
 import { withoutPrograms } from "../e2e/support/machines.js";
 import { BUSYBOX_IMAGE, importBusybox, podman, withSettings } from "../e2e/support/runtimes.js";
 import { scenario, sh, write } from "../e2e/support/world.js";
+import { serveArchive } from "./debian-archive.js";
 
 const AUTO = '[permissions]\nshell = "auto"\n';
 
@@ -29,6 +30,21 @@ scenario("commands have the image's tools, one container, and no way out", async
   assert.match(results[3], /^1\n1\n/);
   const states = podman(world, "ps", "--all", "--format={{.State}}");
   assert.match(states, /^exited.*\n$/i);
+});
+
+scenario("apt and tar work for a root without capabilities", async (world) => {
+  const host = await serveArchive(world, "greeter");
+  world.sh("echo packed > f && tar --owner=1234 --group=1234 -cf f.tar f && rm f");
+  world.configure(`[sandbox]\nallow_hosts = ["${host}"]\n`);
+  const [, installed, unpacked] = await world.run([
+    // In most images, root cannot write these folders, which belong to apt's own user.
+    sh(`echo 'deb [trusted=yes] http://${host}/ ./' > /etc/apt/sources.list
+      for f in /var/{cache/apt/archives,lib/apt/lists}/partial; do rm -rf $f; touch $f; done`),
+    sh("apt-get update && apt-get install -y greeter"),
+    sh("tar -xf f.tar -C /opt && cat /opt/f"),
+  ]);
+  assert.match(installed, /^hello\s[^]*\[exit status 0\]$/m);
+  assert.match(unpacked, /^packed\n/);
 });
 
 scenario("what was installed stays when mounts change, and goes with the image", async (world) => {

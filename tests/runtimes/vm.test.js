@@ -1,13 +1,11 @@
 // What only the VM has. Run it with GALLEY_TEST_MACHINE=vm.
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
-import { once } from "node:events";
 import fs from "node:fs";
-import http from "node:http";
 import os from "node:os";
 import { withoutPrograms, withoutUserNamespaces } from "../e2e/support/machines.js";
 import { VM_FOLDER } from "../e2e/support/vm.js";
 import { read, scenario, sh } from "../e2e/support/world.js";
+import { serveArchive } from "./debian-archive.js";
 
 const OK = "[exit status 0]";
 
@@ -43,29 +41,8 @@ scenario("the agent is unprivileged, on its own kernel, with no network card", a
   assert.equal(disks.match(/Permission denied/g).length, 2);
 });
 
-/** Serves an archive with one package, whose script needs root's rights. Returns the host. */
-async function serveArchive(world) {
-  const control =
-    "Package: greeter\nVersion: 1\nArchitecture: all\nMaintainer: a\nDescription: a\n";
-  world.write("~/package/DEBIAN/control", control);
-  world.write("~/package/DEBIAN/postinst", "#!/bin/sh -e\nchown root:adm /usr/bin/greeter\n");
-  world.write("~/package/usr/bin/greeter", "#!/bin/sh\necho hello\n");
-  world.sh("chmod -R 755 ~/package; dpkg-deb --root-owner-group --build ~/package ~/greeter.deb");
-  const deb = fs.readFileSync(world.path("~/greeter.deb"));
-  const hash = createHash("sha256").update(deb).digest("hex");
-  const index = `${control}Filename: greeter.deb\nSize: ${deb.length}\nSHA256: ${hash}\n`;
-  const files = { Packages: index, "greeter.deb": deb };
-  const server = http.createServer((request, response) => {
-    const body = files[request.url.split("/").at(-1)];
-    response.writeHead(body ? 200 : 404).end(body);
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  world.cleanups.push(() => server.close().closeAllConnections());
-  return `localhost:${server.address().port}`;
-}
-
 scenario("apt installs a package, which stays when the system is replaced", async (world) => {
-  const host = await serveArchive(world);
+  const host = await serveArchive(world, "chown root:adm /usr/bin/greeter");
   world.configure(`[sandbox]\nallow_hosts = ["${host}"]\n`);
   const [, installed] = await world.run([
     sh(`echo 'deb [trusted=yes] http://${host}/ ./' > /etc/apt/sources.list`),

@@ -8,6 +8,13 @@
 namespace galley::sandbox {
 namespace {
 
+/// Apt cannot become its own user, nor write the folders that an image's build has given to it.
+constexpr std::string_view apt_settings = R"(APT::Sandbox::User "root";
+APT::Keep-Downloaded-Packages "false";
+Dir::Cache::archives "galley-archives/";
+Dir::State::lists "galley-lists/";
+)";
+
 /// The files that a dynamically linked program needs. A static one has neither.
 struct LinkedFiles {
   std::string loader;
@@ -75,6 +82,8 @@ std::string LentFiles::lend_tools(const Environment& environment) {
     tree_.make_folders("tools/bin");
     lend_program("bash", environment);
     lend_program("rg", environment);
+    tree_.write_file(join("tools", apt_settings_name),
+                     [](const Fd& file) { file.write(apt_settings); }, {.mode = 0644});
     has_lent_tools_ = true;
   }
   return join(folder(), "tools");

@@ -9,6 +9,8 @@ namespace galley::sandbox {
 
 /// Commands find the lent programs below this folder, in `bin`.
 inline constexpr const char* lent_tools_mount_point = "/.galley/tools";
+/// This file in that folder lets apt work for a root that has no capabilities.
+inline constexpr const char* apt_settings_name = "apt.conf";
 
 /// Copies of single files of this computer, in a folder that a machine can read. Only folders can
 /// be shared, and a file's own folder may hold anything. Any thread may use it.

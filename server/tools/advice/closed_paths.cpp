@@ -98,6 +98,14 @@ Paths working_folders_of(std::string_view script, const Paths& roots) {
 /// Keeps the paths that the user could open, with their links resolved.
 Paths closed_among(Paths paths, const FinishedCommand& command, const ToolContext& context) {
   std::ranges::transform(paths, paths.begin(), sandbox::resolve_links);
+  if (context.runtime.sandbox().machine() != nullptr) {
+    // Such a path means the image's file, for which the user's is no substitute.
+    std::erase_if(paths, [&](const std::string& path) {
+      return !sandbox::is_within(path, context.runtime.user().home) &&
+             sandbox::is_within_any(
+                 path, {"/bin", "/etc", "/lib", "/lib64", "/sbin", "/sys", "/usr", "/var"});
+    });
+  }
   std::erase_if(paths, [&](const std::string& path) {
     const bool is_own = sandbox::is_within_any(path, {"/dev", "/proc", "/run"}) || path == "/tmp" ||
                         path == "/var/tmp" || path == "/";
