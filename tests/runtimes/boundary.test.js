@@ -91,3 +91,12 @@ scenario("links and FIFOs that a command leaves are not followed", async (world)
   assert.deepEqual(fs.readdirSync(world.path("~/.local/state/galley/drafts")), []);
   assert.deepEqual([fs.readdirSync(kept), world.read("~/kept/file")], [["file"], "kept\n"]);
 });
+
+scenario("Galley's own folder may have an odd name", async (world) => {
+  world.commit({ "a.txt": "one\n" });
+  world.env.XDG_STATE_HOME = world.path('~/a, b:c="d" é');
+  fs.mkdirSync(world.path("~/.local/state"), { recursive: true });
+  fs.renameSync(world.path("~/.local/state"), world.env.XDG_STATE_HOME);
+  const [result] = await world.run([sh("echo two >> a.txt; cat a.txt")]);
+  assert.equal(result, "one\ntwo\n[exit status 0]");
+});
