@@ -7,7 +7,7 @@ import { becomes } from "./support/window.js";
 /** For a folder without subfolders. The dialog ignores what comes while it lists one. */
 async function addFolder(window, folder) {
   const { quickInput } = window;
-  const entries = quickInput.locator(".monaco-list-row");
+  const entries = quickInput.locator(".monaco-list-row .label-name");
   await window.command("Workspaces: Add Folder to Workspace");
   await entries.getByText("..", { exact: true }).waitFor();
   await quickInput.locator(".quick-input-box input").fill(`${folder}/`);
