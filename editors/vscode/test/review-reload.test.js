@@ -4,6 +4,8 @@ import { selectLine } from "./support/proposal.js";
 import { scenario } from "./support/rig.js";
 import { becomes } from "./support/window.js";
 
+const BACKUPS = "~/.vscode/data/User/Backups";
+
 scenario(
   "an edited proposal merges with a saved line, after a reload too",
   async (window, world) => {
@@ -19,7 +21,9 @@ scenario(
     await window.page.keyboard.press("Control+s");
     await becomes(() => world.read("far.txt"), `${text}saved`);
 
-    await until(() => world.sh("grep -rl '^edited$' ~/.vscode/data/User/Backups || true") !== "");
+    // The reload restores each backup, so the saved file's has to be gone.
+    const isBackedUp = (line) => world.sh(`grep -rlx '${line}' ${BACKUPS} || true`) !== "";
+    await until(() => isBackedUp("edited") && !isBackedUp("line 2"));
     await window.visit({ folder: world.project });
     await window.page.locator(".tab.dirty").first().waitFor();
     await window.openChange("far.txt");
