@@ -23,11 +23,11 @@ install(FILES ${manual_page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(DIRECTORY ../editors/neovim/doc ../editors/neovim/lua ../editors/neovim/plugin
   DESTINATION ${data}/nvim/site/pack/galley/start/galley)
 
-install(FILES ../README.md TYPE DOC)
+install(FILES ../README.md ../CHANGELOG.md TYPE DOC)
 install(DIRECTORY ../docs TYPE DOC)
-if(GALLEY_STANDALONE)
-  install(FILES ${PROJECT_BINARY_DIR}/galley-licences.txt TYPE DOC)
-endif()
+set(NOTICES_FILE ${PROJECT_BINARY_DIR}/galley-licences.txt)
+include(notices.cmake)
+install(FILES ${NOTICES_FILE} TYPE DOC)
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_CONTACT "The Galley developers")

@@ -1,6 +1,7 @@
 # Links galley so that it needs only glibc, Kerberos and libseccomp to start. That makes it portable,
 # and saves loading some fifty libraries. libseccomp stays shared, since its licence, the LGPL, has
 # users able to replace it. The lists are those of Debian 12, where the packages are made.
+# Each library here needs its notice in packaging/notices.cmake.
 set(is_possible OFF)
 if(LINUX AND CMAKE_SIZEOF_VOID_P EQUAL 8 AND libgit2_VERSION MATCHES "^1\\.5\\.")
   set(is_possible ON)
@@ -50,19 +51,3 @@ add_library(galley_lazy_libcurl OBJECT lazy_libcurl.cpp)
 target_link_libraries(galley_lazy_libcurl PRIVATE galley_sandbox CURL::libcurl)
 target_link_libraries(galley PRIVATE galley_lazy_libcurl)
 target_link_options(galley PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
-
-# Whoever passes the program on has to pass these on too. The embedded executor holds glibc.
-set(licences "")
-foreach(package libc6-dev libstdc++-12-dev
-    libbsd-dev libcli11-dev libcmark-gfm-dev libedit-dev libfmt-dev libgit2-dev
-    libhttp-parser-dev libicu-dev liblzma-dev libmbedtls-dev libmd-dev libncurses-dev
-    libpcre2-dev libpng-dev libspdlog-dev libssh2-1-dev libssl-dev libturbojpeg0-dev libwebp-dev
-    libtomlplusplus-dev libxml2-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev)
-  # Containers often leave out the documentation.
-  set(licence "See the package's copyright file.\n")
-  if(EXISTS /usr/share/doc/${package}/copyright)
-    file(READ /usr/share/doc/${package}/copyright licence)
-  endif()
-  string(APPEND licences "== Debian's ${package}\n\n${licence}\n")
-endforeach()
-file(WRITE ${PROJECT_BINARY_DIR}/galley-licences.txt "${licences}")
