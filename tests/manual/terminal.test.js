@@ -8,6 +8,8 @@ scenario("the manual has exactly the built-in slash commands", async (world) => 
   const terminal = new Terminal(world);
   await terminal.answer("> ", "/help\r");
   const help = await terminal.expect("@FILE");
+  await terminal.answer("> ", "/quit\r");
+  await terminal.exit();
   const usages = [
     ...firstColumn(section(page, "Built-in commands"), "Command"),
     ...codeSpans(between(page, "The terminal's conversation also has", "\n")),
