@@ -86,7 +86,7 @@ void LiveSync::follow(const std::stop_token& stop) {
       changes::Tracker& tracker = locked.draft().tracker();
       tracker.follow_saves();
       events = tracker.user_files().snapshot().event_fd();
-      if (tracker.user_files().needs_polling()) timeout = poll_interval;
+      if (tracker.needs_polling()) timeout = poll_interval;
     } catch (const std::exception& failure) {
       // The next sync meets the same fault, and has someone to tell.
       spdlog::debug("cannot follow the user's saves: {}", failure.what());

@@ -23,8 +23,11 @@ scenario("a manifest says what it needs, and lands with it", async (window, worl
   await becomes(() => description.evaluate(showsWhole, NEEDS), true);
   await window.openChange("package.json");
   const lens = window.page.locator(".codelens-decoration:visible > span", { hasText: NEEDS });
-  const [words, editor] = [await lens.boundingBox(), await window.proposal.boundingBox()];
-  assert.ok(words.x + words.width < editor.x + editor.width, "the lens is cut off");
+  const fits = async () => {
+    const [words, editor] = [await lens.boundingBox(), await window.proposal.boundingBox()];
+    return words !== null && words.x + words.width < editor.x + editor.width;
+  };
+  await becomes(fits, true);
   assert.ok(!world.exists("node_modules"));
   await window.lens(NEEDS, "Accept");
   await becomes(() => window.rowLabels(), []);

@@ -13,6 +13,7 @@ scenario("a running guest's changes are reviewed from the history", async (windo
   await window.openChange("guest.txt");
   await window.lens("1 of 1", "Accept");
   await becomes(() => world.read("guest.txt"), "new\n");
+  await becomes(() => window.rowLabels(), []);
 
   await guest.run("echo unwanted > guest.txt");
   await window.rowAction("guest.txt", "Reject");

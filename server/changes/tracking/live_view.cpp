@@ -10,6 +10,8 @@ namespace {
 
 /// After a larger checkout, a watcher has had events enough, and a refresh shows the rest.
 constexpr size_t optional_copies_limit = 1000;
+/// A path can differ for good, as when a command keeps a hidden file open.
+constexpr int times_missed_limit = 40;
 
 bool is_replaced_folder(const Difference& difference) {
   const sandbox::Stat& before = difference.before.stat;
@@ -161,6 +163,30 @@ void LiveView::show_saved(const Differences& differences) {
       try_on(place, [&, &folder = place] { announce_folder(folder, saved.modified); });
     } else if (is_untouched(place, difference)) {
       try_on(place, [&, &file = place] { copy_real(file); });
+    }
+  }
+}
+
+bool LiveView::is_missed(const Place& place) const {
+  if (entries_.contains(place) || user_files_.is_git_data(place)) return false;
+  for (Place above = parent_of(place); !above.path.empty(); above = parent_of(above)) {
+    const auto entry = entries_.find(above);
+    if (entry == entries_.end()) continue;
+    if (entry->second.role != Role::ordinary || !entry->second.proposed.is_folder()) return false;
+  }
+  const sandbox::Stat shown = backend_.view(place.layer).stat(place.path);
+  const sandbox::Stat real = backend_.real(place.layer).stat(place.path);
+  return shown.kind != real.kind || (real.kind != Kind::folder && shown.modified != real.modified);
+}
+
+void LiveView::note_missed(const Differences& differences) {
+  if (!held_.is_overlay()) return;
+  for (const auto& [place, difference] : differences) {
+    if (is_missed(place) && ++times_missed_[place] < times_missed_limit) {
+      missed_.insert_or_assign(place, difference);
+    } else {
+      missed_.erase(place);
+      times_missed_.erase(place);
     }
   }
 }

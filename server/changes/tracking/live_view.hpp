@@ -30,6 +30,10 @@ class LiveView {
   /// while the view still has those paths, and `show_saved` afterwards.
   void show_removed(const Differences& differences);
   void show_saved(const Differences& differences);
+  /// A refresh passes over a path that a command has opened since `HeldPaths` last looked. This
+  /// notes which of these saves the view still lacks, so that the next step shows them again.
+  void note_missed(const Differences& differences);
+  const Differences& missed() const { return missed_; }
   /// Whether the view's file has the user's latest save in it, as far as its metadata tells.
   bool shows_latest_save(const Place& place) const;
   /// Copies the open files that are out of date, which the snapshot need not cover.
@@ -40,6 +44,7 @@ class LiveView {
  private:
   bool may_copy(const Place& place);
   bool is_untouched(const Place& place, const Difference& difference) const;
+  bool is_missed(const Place& place) const;
   bool holds_no_change(const Place& folder);
   void remove_file(const Place& place);
   void remove_folder(const Place& folder);
@@ -52,6 +57,8 @@ class LiveView {
   HeldPaths& held_;
   Discovery& discovery_;
   const UserFiles& user_files_;
+  Differences missed_;
+  std::map<Place, int> times_missed_;
 };
 
 }  // namespace galley::changes

@@ -206,10 +206,11 @@ void Tracker::follow_saves() {
     sync();
     return;
   }
-  if (user_files_.differences().empty()) return;
+  if (user_files_.differences().empty() && live_view_.missed().empty()) return;
   const bool had_changes = has_waiting_change(entries_);
   begin_step(started, Scope::reported);
-  const LiveView::Differences saves = user_files_.take_differences();
+  LiveView::Differences saves = user_files_.take_differences();
+  saves.insert(live_view_.missed().begin(), live_view_.missed().end());
   const auto saved = std::views::keys(saves);
   std::set<Place> places(saved.begin(), saved.end());
   live_view_.show_removed(saves);
@@ -243,6 +244,7 @@ void Tracker::begin_step(Time started, Scope scope) {
 void Tracker::end_step(const LiveView::Differences& saves) {
   live_view_.show_saved(saves);
   live_view_.update_open_files();
+  live_view_.note_missed(saves);
   if (has_user_built(saves)) touch_changed_files();
   SaveHistory& history = user_files_.history();
   if (!saves.empty() && held_.is_any_in_use()) backend_.apply();

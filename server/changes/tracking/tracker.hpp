@@ -36,6 +36,8 @@ class Tracker {
   /// Shows running commands what the user has saved. Unlike `sync`, it looks at no other path,
   /// unless a guest needs that.
   void follow_saves();
+  /// Whether `follow_saves` is due even if the watcher reports nothing.
+  bool needs_polling() const { return user_files_.needs_polling() || !live_view_.missed().empty(); }
 
   /// Stores the entries, as each `sync` does.
   void save() { table_.save(entries_, last_sync_); }

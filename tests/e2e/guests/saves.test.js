@@ -51,6 +51,17 @@ onEachDraft("a guest that writes from an old reading loses no save", async (worl
   assert.equal(world.read("a"), withLines({ 1: "user", 30: "guest" }));
 });
 
+scenario("a save shows although the guest keeps opening that file", async (world) => {
+  world.commit({ a: "0\n" });
+  const guest = await ShellGuest.start(world);
+  // Half of the time the file is open, and never for long.
+  await guest.run("(while :; do { read -rt 0.002 <&3; } 4<a; read -rt 0.002 <&3; done) 3<> <(:) &");
+  for (let count = 1; count <= 20; count++) {
+    world.save("a", `${count}\n`);
+    await guest.sees("cat a", `${count}\n`);
+  }
+});
+
 scenario("many large saves fill no disk, and still merge", async (world) => {
   const large = (lines) => withLines(lines) + `${"x".repeat(999)}\n`.repeat(1000);
   world.commit({ a: TEXT, large: large({}), ".gitignore": ".marker*\n" });
