@@ -45,10 +45,6 @@ std::string sandbox_advice(std::string_view output, Access access, sandbox::Conf
            "command.";
   if (mentions({"Invalid cross-device link"}))
     return "Existing folders cannot be renamed in place. Use mv.";
-  if (mentions({"Value too large for defined data type"})) {
-    return "The draft cannot change files whose owner or group is not the user's own. Tell the "
-           "user that sandbox.draft = \"mirror\" can.";
-  }
   if (mentions({"Could not resolve", "name resolution", "Network is unreachable", "EAI_AGAIN",
                 "ENETUNREACH"})) {
     return "The sandbox reaches the network only through the proxy in HTTP_PROXY, which this "

@@ -99,6 +99,17 @@ function foreignFileTests(confiner) {
     assert.deepEqual(world.waiting, []);
   });
 
+  under("the same error with another cause gets no word about owners", async (world) => {
+    world.sh("mkdir -p src/shared/data; truncate -s 300M src/shared/data/big");
+    asUser(world, SHARE);
+    const error = "OSError: [Errno 75] Value too large for defined data type";
+    const fail = (text) => sh(`echo src/shared/data/big; echo "${text}"; exit 1`);
+    for (const result of await world.run([fail(error), fail(`${error}: 'src/bigger'`)])) {
+      assert.match(result, /Errno 75/);
+      assert.doesNotMatch(result, /owner|chown|mirror/);
+    }
+  });
+
   under("a folder that the user may not write stays so", async (world) => {
     world.write("src/closed/f", "f\n");
     asUser(world, `chown -R ${COLLEAGUE}:${COLLEAGUE} src/closed`);

@@ -13,9 +13,12 @@ class OverflowAdvice {
   std::string finish(const DraftBackend& draft, const Outcome& outcome) const;
 
  private:
-  /// This is the end of the output so far, since the text may span two chunks.
+  /// Returns the lines that have the error's text, without that text, whose words name no file.
+  static std::string lines_with_error(std::string_view text);
+
+  /// This is the output's unfinished last line, since a line may span chunks.
   std::string tail_;
-  bool has_seen_error_ = false;
+  std::string error_lines_;
 };
 
 }  // namespace galley::sandbox
