@@ -33,6 +33,15 @@ class PlainHelp final : public CLI::Formatter {
     const std::string value = value_name(*option);
     return value.empty() || option->get_positional() ? "" : " " + value;
   }
+
+  /// Galley takes these commands' last words before CLI11 parses, so CLI11 does not know of them.
+  std::string make_usage(const CLI::App* app, std::string name) const override {
+    std::string usage = CLI::Formatter::make_usage(app, std::move(name));
+    const size_t end = usage.find_last_not_of('\n') + 1;
+    if (app->get_name() == "sandbox") usage.insert(end, " -- CMD");
+    if (app->get_name() == "guest") usage.insert(end, " [NAME [ARGS] | -- CMD]");
+    return usage;
+  }
 };
 
 inline CommandSyntax syntax_of(const CLI::App& app) {

@@ -27,6 +27,9 @@ int run_in_sandbox(const SandboxOptions& options) {
   Terminal terminal(stderr);
   TerminalFrontend frontend(terminal);
   const int status = session.run_command(options.words, frontend.turn(interrupts.token()));
+  if (!session.settings().get().refused_hosts.empty())
+    terminal.line("galley sandbox --allow-host HOST -- CMD lets a command reach a host.",
+                  Style::dim);
   if (!options.is_temporary) show_what_is_left(terminal, session, false);
   return interrupts.token().stop_requested() ? interrupted_status : status;
 }

@@ -62,11 +62,11 @@ function serveFolder(world, internet, folder) {
 async function assertFetchesOnlyAllowed(world, internet, fetchFrom) {
   const refused = await inSandbox(world, fetchFrom("other.test"), "--allow-host", "site.test");
   assert.notEqual(refused.status, 0);
-  assert.match(refused.stderr, /network: other\.test refused/);
+  assert.match(refused.stderr, /network: other\.test refused\n.*--allow-host HOST/);
   assert.deepEqual(internet.visits, []);
   const allowed = await inSandbox(world, fetchFrom("site.test"), "--allow-host", "site.test");
   assert.equal(allowed.stdout, "fetched\n", allowed.stderr);
-  assert.doesNotMatch(allowed.stderr, /refused/);
+  assert.doesNotMatch(allowed.stderr, /refused|--allow-host/);
 }
 
 online("curl fetches from an allowed host, and from no other", async (world, internet) => {
