@@ -55,6 +55,18 @@ void check_guest_account(Check& check, const config::Guest& guest,
   }
 }
 
+Check check_of_missing_preset(const config::Guest& guest) {
+  Check check{.found = "not installed (optional)"};
+  if (guest.install_command == guest.terminal_install_command) {
+    check.found += ": " + guest.install_command;
+  } else {
+    check.limits = {
+        fmt::format("For galley guest {}: {}", guest.name, guest.terminal_install_command),
+        fmt::format("For --agent {}: {}", guest.name, guest.install_command)};
+  }
+  return check;
+}
+
 }  // namespace
 
 Check check_guest(const config::Guest& guest, const sandbox::UserFolders& user) {
@@ -62,7 +74,7 @@ Check check_guest(const config::Guest& guest, const sandbox::UserFolders& user) 
   const bool is_preset = !guest.install_command.empty() && !guest.terminal_install_command.empty();
   if (is_preset && !is_installed(guest, Interface::acp) &&
       !is_installed(guest, Interface::terminal))
-    return {.found = fmt::format("not installed (optional): {}", guest.install_command)};
+    return check_of_missing_preset(guest);
   Check check;
   check_guest_programs(check, guest);
   try {

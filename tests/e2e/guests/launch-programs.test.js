@@ -62,7 +62,13 @@ scenario("a missing guest comes with the command that installs it", async (world
   assert.match(stderr, /npm install -g @anthropic-ai\/claude-code/);
   const row = await doctor(world, "claude");
   assert.equal(row.status, "ok");
-  assert.match(row.found, /not installed.*npm install -g @agentclientprotocol/);
+  assert.match(row.found, /not installed/);
+  assert.deepEqual(row.limits, [
+    "For galley guest claude: npm install -g @anthropic-ai/claude-code",
+    "For --agent claude: npm install -g @agentclientprotocol/claude-agent-acp",
+  ]);
+  assert.match((await doctor(world, "codex")).limits.join(), /@openai\/codex.*codex-acp/);
+  assert.match((await doctor(world, "gemini")).found, /: npm install -g @google\/gemini-cli$/);
 });
 
 scenario("no guest starts where no sandbox works", async (world) => {
