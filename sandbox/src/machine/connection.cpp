@@ -20,6 +20,16 @@ void ring(int bell) {
   if (bell >= 0) wire::write_some(bell, "!");
 }
 
+std::string describe_slow_start(Confiner kind, std::chrono::minutes limit) {
+  const char* advice =
+      kind == Confiner::container
+          ? "Check that the engine can run the image by itself. If the image is slow to download, "
+            "pull it first."
+          : "If that happens again, run: galley build-vm";
+  return fmt::format("It was still starting after {} minutes, and was stopped. {}", limit.count(),
+                     advice);
+}
+
 }  // namespace
 
 SocketPair SocketPair::open() {
@@ -119,11 +129,17 @@ void MachineConnection::accept(const wire::Message& message) {
   link_.abandon(message.id);
 }
 
-bool MachineConnection::wait_until_ready(const std::stop_token& stop) {
+bool MachineConnection::wait_until_ready(const std::stop_token& stop, std::chrono::minutes limit) {
   std::unique_lock lock(mutex_);
-  if (!changed_.wait(lock, stop, [&] { return is_ready_ || is_link_closed_; })) return false;
+  if (!changed_.wait_for(lock, stop, limit, [&] { return is_ready_ || is_link_closed_; })) {
+    if (stop.stop_requested()) return false;
+    failure_ = describe_slow_start(driver_.kind(), limit);
+    cut_off();
+    machine_thread_.request_stop();
+  }
   if (is_ready_) return true;
-  changed_.wait_for(lock, time_to_shut_down, [&] { return has_driver_returned_; });
+  changed_.wait_for(lock, time_to_shut_down,
+                    [&] { return has_driver_returned_ && is_link_closed_; });
   throw Error("The {} could not start, so nothing was run. {}", driver_.describe(),
               failure_.empty() ? "It ended without a word." : failure_);
 }

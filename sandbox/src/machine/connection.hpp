@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -31,8 +32,10 @@ class MachineConnection {
   void shut_down();
 
   const MachineSpec& spec() const { return spec_; }
-  /// Returns false on `stop`. Throws the driver's error if the machine does not start.
-  bool wait_until_ready(const std::stop_token& stop);
+  /// Returns false on `stop`. Throws the driver's error if the machine does not start. One that
+  /// takes longer than `limit` is ended. The default leaves an engine time to pull a large image.
+  bool wait_until_ready(const std::stop_token& stop,
+                        std::chrono::minutes limit = std::chrono::minutes(30));
   bool is_ready() const;
   bool has_ended() const;
   /// Closes the link, which ends the machine.
