@@ -165,6 +165,7 @@ class CommandLine {
     const bool is_named =
         !run_.session_id.empty() && !run_.forks && !run_.copies_draft && !run_.is_side_chat;
     if (is_task || !action_) options.way_back = is_named ? "--session " + run_.session_id : "-c";
+    options.may_be_unstored = !action_ && !run_.continues && run_.session_id.empty();
     return run_remotely(options);
   }
 

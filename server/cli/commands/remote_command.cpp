@@ -83,6 +83,10 @@ void explain_lost_connection(const RemoteOptions& options) {
         fmt::format("See where things stand with: galley status {}", address.as_option()));
   terminal.line(fmt::format("Go on with: galley {} {}", address.as_option(), options.way_back));
   terminal.line("There, /retry goes on with a turn that was cut off.");
+  if (options.may_be_unstored)
+    terminal.prose(
+        "If you had sent no message yet, leave out -c, which would open an older session.",
+        Style::plain);
 }
 
 }  // namespace

@@ -146,6 +146,7 @@ online(
     await until(isRunning);
     link.cutUnnoticed();
     const lost = await tmux.expect("The connection to box was lost.", SHELL_PROMPT);
+    assert.match(lost, /If you had sent no message yet, leave out -c/);
     assert.ok(isRunning());
     await tmux.clear();
 
