@@ -162,6 +162,7 @@ class Questions {
     if (sheet_.item_index() + 1 < file().items().size()) keys += "f,d,";
     if (file().is_folded()) keys += "o,";
     if (is_hunk()) keys += file().can_split(sheet_.item_index()) ? "x,e," : "e,";
+    if (checks_.are_configured()) keys += "c,";
     return fmt::format("Accept{}? [{}b,l,? or a note] ", subject(), keys);
   }
 

@@ -139,6 +139,22 @@ scenario("checks can be saved and tried before the first session", async (world)
   );
 });
 
+scenario("declined suggestions show once, and only checks add c to the prompt", async (world) => {
+  world.commit({ Makefile: "test:\n\t@true\n" });
+  await world.run([write("a", "new\n")]);
+  const terminal = new Terminal(world, "check");
+  await terminal.answer("and run them? [y/N]", "n\n");
+  assert.equal(await terminal.exit(), 1);
+  assert.equal(terminal.text.match(/make test/g).length, 1);
+  assert.match(terminal.text, /Nothing was saved or checked/);
+
+  const review = new Terminal(world, "land", "-p");
+  await review.answer("e,b,l,? or a note]", "c\n");
+  await review.answer("and run them? [y/N]", "y\n");
+  await review.answer("e,c,b,l,? or a note]", "q\n");
+  assert.equal(await review.exit(), 0);
+});
+
 scenario("suggestions never run unasked, and a project's checks need trust", async (world) => {
   const scripts = { lint: "x", test: "x" };
   world.commit({ Makefile: "test:\n\t@true\n", "package.json": JSON.stringify({ scripts }) });

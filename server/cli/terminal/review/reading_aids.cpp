@@ -115,8 +115,8 @@ void ReadingAids::name_sites_with_errors(const review::RepeatedEdit& repeat) {
 
 ReadingAids::NextStep ReadingAids::ask_about(const review::RepeatedEdit& repeat, AnswerSheet& sheet,
                                              ReviewChecks& checks, const std::stop_token& stop) {
-  const std::string prompt =
-      fmt::format("Accept all {}? [y,n,a,s,q,o,b,l,w,? or a note] ", repeat.extent());
+  const std::string prompt = fmt::format("Accept all {}? [y,n,a,s,q,o,{}b,l,w,? or a note] ",
+                                         repeat.extent(), checks.are_configured() ? "c," : "");
   size_t shown = 0;
   while (const auto typed = terminal_.ask(prompt, stop)) {
     const std::string key = repeat_key_for(*typed);

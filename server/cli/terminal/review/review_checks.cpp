@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "checks/run_text.hpp"
 #include "checks/suggestions.hpp"
+#include "galley/sandbox/error.hpp"
 
 namespace galley::cli {
 namespace {
@@ -56,17 +57,26 @@ void show_latest_checks(Terminal& terminal, review::Review& review) {
   }
 }
 
-bool offer_suggestions(Terminal& terminal, review::Review& review, const std::stop_token& stop) {
+void offer_suggestions(Terminal& terminal, review::Review& review, const std::stop_token& stop) {
   const checks::Environment environment = checks::environment_of(review);
-  if (!environment.config.checks.empty() || !terminal.is_interactive()) return false;
+  if (!environment.config.checks.empty() || !terminal.is_interactive()) return;
   const std::vector<checks::Suggestion> suggestions = checks::suggest_checks(environment);
-  if (suggestions.empty()) return false;
+  if (suggestions.empty()) return;
   terminal.line("No checks are configured. The project's files suggest these:");
   terminal.line(checks::text_of(suggestions), Style::cyan);
   const auto answer = terminal.ask("Save them in .galley/config.toml, and run them? [y/N] ", stop);
-  if (!answer || !is_yes(*answer)) return false;
+  if (!answer || !is_yes(*answer))
+    throw Error("Nothing was saved or checked. Name your own checks in .galley/config.toml.");
   terminal.line(checks::save_suggestions(review, suggestions));
-  return true;
+}
+
+bool ReviewChecks::are_configured() {
+  try {
+    if (!are_configured_) are_configured_ = checks::are_configured(review_);
+    return *are_configured_;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
 }
 
 bool ReviewChecks::attempt(const std::function<void()>& work) {
@@ -80,6 +90,7 @@ bool ReviewChecks::attempt(const std::function<void()>& work) {
 }
 
 void ReviewChecks::check() {
+  are_configured_.reset();
   attempt([this] {
     offer_suggestions(terminal_, review_, stop_);
     checks::Checker checker(review_, answers_());

@@ -9,8 +9,8 @@ namespace galley::cli {
 checks::Run run_and_show(Terminal& terminal, checks::Checker& checker, const std::stop_token& stop);
 /// Prints the draft's latest results, if it has any. A fault in the settings is only printed.
 void show_latest_checks(Terminal& terminal, review::Review& review);
-/// If no check is configured, asks whether to save the suggested ones. Returns whether it has.
-bool offer_suggestions(Terminal& terminal, review::Review& review, const std::stop_token& stop);
+/// If no check is configured, asks whether to save the suggested ones. Throws if the user declines.
+void offer_suggestions(Terminal& terminal, review::Review& review, const std::stop_token& stop);
 
 /// The checks' part in a review hunk by hunk.
 class ReviewChecks {
@@ -27,6 +27,8 @@ class ReviewChecks {
         must_pass_(must_pass),
         stop_(std::move(stop)) {}
 
+  /// Settings that cannot be read count as having no checks.
+  bool are_configured();
   /// Checks what has been accepted so far. A failure to do so is printed, and loses no answer.
   void check();
   /// Leaves the latest failures for the agent. Returns false, and says why, if there are none.
@@ -46,6 +48,8 @@ class ReviewChecks {
   bool must_pass_;
   std::stop_token stop_;
   bool has_sent_failures_ = false;
+  /// Each prompt needs this, and finding it out reads the settings and asks the open session.
+  std::optional<bool> are_configured_;
 };
 
 /// Leaves what the decisions accept in the draft. Their rejections, notes and edits stay.
