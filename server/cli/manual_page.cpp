@@ -21,7 +21,67 @@ galley \- coding agent that changes nothing until you accept it
 .SH DESCRIPTION
 )";
 
-constexpr const char* manual_end = R"(.SH FILES
+constexpr const char* manual_end = R"(.SH EXIT STATUS
+.B galley sandbox
+and
+.B galley guest
+pass on their command's status, unless Galley itself fails or is stopped.
+.TP
+.B 0
+Done.
+.TP
+.B 1
+An error, a conflict, a refusal, a failed check, or nothing to take back or publish.
+.TP
+.B 2
+Wrong usage.
+.TP
+.B 3
+The turn ended early: a limit, a loop, or the provider refused.
+.TP
+.B 4
+galley review found something that fails it.
+.TP
+.B 130
+Stopped by you.
+.TP
+.B 255
+\-\-remote lost its connection.
+.SH ENVIRONMENT
+.TP
+.B GALLEY_API, GALLEY_BASE_URL, GALLEY_MODEL
+These set model.api, model.base_url and model.name.
+.TP
+.B GALLEY_API_KEY
+The model's key. It overrides model.api_key_env.
+.TP
+.B ANTHROPIC_API_KEY, OPENAI_API_KEY
+The keys of these providers.
+.TP
+.B GALLEY_SANDBOX, GALLEY_DRAFT
+These set sandbox.mode and sandbox.draft.
+.TP
+.B GALLEY_ENV_PASS
+Names to add to sandbox.env_pass, with commas between them.
+.TP
+.B GALLEY_LSP_PRESETS
+The value off leaves out the built-in language servers.
+.TP
+.B XDG_CONFIG_HOME, XDG_STATE_HOME, XDG_CACHE_HOME
+Where Galley keeps its folders.
+.TP
+.B NO_COLOR
+Turns colours off.
+.TP
+.B VISUAL, EDITOR
+Your editor.
+.TP
+.B BROWSER
+The program that opens a login page.
+.TP
+.B SSL_CERT_FILE
+The TLS roots.
+.SH FILES
 .TP
 .I ~/.config/galley/config.toml
 Your settings.

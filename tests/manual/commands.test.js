@@ -117,3 +117,17 @@ scenario("the manual page has exactly the commands and their options", async (wo
   });
   assertSame("man galley", documented, [...commands.keys(), ...pairsOf(commands)]);
 });
+
+scenario("the manual page has the manual's exit statuses and variables", async (world) => {
+  const { stdout } = await world.galley("__manual");
+  const section = (name) => stdout.split(`.SH ${name}\n`)[1].split("\n.SH ")[0];
+  const statuses = rows(text(PAGE), "Status").map(([status]) => status);
+  assertSame("man galley", found(section("EXIT STATUS"), /^\.B (\d+)$/gm), statuses);
+  const variables = rows(text("docs/configuration.md"), "Variable").flatMap(([v]) => codeSpans(v));
+  assertSame("man galley", found(section("ENVIRONMENT"), /(GALLEY_\w+)/g), variables);
+});
+
+scenario("the usage lines show where a command goes", async (world) => {
+  assert.match((await world.galley("sandbox", "--help")).stdout, /^Usage: .* -- CMD$/m);
+  assert.match((await world.galley("guest", "--help")).stdout, /^Usage: .*NAME.* -- CMD\]$/m);
+});
