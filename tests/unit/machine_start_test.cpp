@@ -40,7 +40,7 @@ TEST_CASE("a machine that hangs while starting is ended at the time limit") {
 TEST_CASE("a cancelled wait leaves a machine starting") {
   HangingDriver driver;
   galley::sandbox::MachineConnection connection(driver, {});
-  std::stop_source source;
+  std::stop_source source;  // NOLINT(misc-const-correctness): only libstdc++ allows const here.
   source.request_stop();
   CHECK_FALSE(connection.wait_until_ready(source.get_token()));
   CHECK_FALSE(connection.has_ended());

@@ -99,6 +99,15 @@ function foreignFileTests(confiner) {
     assert.deepEqual(world.waiting, []);
   });
 
+  // Under Landlock, commands do not see the entries of this cache.
+  if (confiner === "bubblewrap")
+    under("such a file in a tool's cache fails with the cause too", async (world) => {
+      world.write("~/.cache/pip/entry", "e\n");
+      asUser(world, `chgrp ${TEAM} ~/.cache/pip/entry`);
+      const [result] = await world.run([sh("echo x >> ~/.cache/pip/entry")]);
+      assert.match(result, /owner or group is not the user's own.*chgrp/);
+    });
+
   under("the same error with another cause gets no word about owners", async (world) => {
     world.sh("mkdir -p src/shared/data; truncate -s 300M src/shared/data/big");
     asUser(world, SHARE);
