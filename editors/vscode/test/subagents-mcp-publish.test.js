@@ -64,7 +64,7 @@ scenario("/mcp login shows the address, and connects the server", async (window,
   world.configure(`[model]\nbase_url = "${world.model.url}"\nname = "scripted"\n${far.settings}`);
   await window.newSession();
   await window.send("/mcp login far");
-  // code-server sets BROWSER, which opens no page here.
+  // code-server sets BROWSER, whose page cannot finish the login here.
   await window.says("Waiting for your browser");
   await fetch(addressIn(await window.transcript.innerText()));
   await window.says("ready, with 3 tools");

@@ -37,7 +37,15 @@ function configureModel(more = "") {
   world.configure(`[model]\nbase_url = "${world.model.url}"\nname = "scripted"\n${more}`);
 }
 
+/** Chromium draws a page that is behind another about once a second, which slows every click. */
+async function closeOtherPages() {
+  for (const page of window.page.context().pages()) {
+    if (page !== window.page) await page.close();
+  }
+}
+
 async function tidyUp() {
+  await closeOtherPages();
   await window.page.keyboard.press("Escape");
   await window.closeEditors();
   await window.clearNotifications();
