@@ -32,6 +32,7 @@ void SaveHistory::add(const Difference& difference, SnapshotLog::Cause cause, Ti
     if (!is_landing && !last.is_landing && is_half_saved(last.after.stat) &&
         noticed - last.noticed < longest_save) {
       last = {last.before, save.after, last.index, noticed};
+      last.was_seen_half_done = true;
       return;
     }
   }
@@ -216,6 +217,15 @@ bool SaveHistory::has_guest_seen(const Place& place, const Missed& missed,
     return save.has_lost_watch && missed.relation != SaveRelation::lacks;
   }
   return false;
+}
+
+Version SaveHistory::completed(const Place& place, const Version& version) const {
+  const auto saves = saves_.find(place);
+  const bool is_half_done = !version.exists() || (version.is_file() && version.size == 0);
+  if (!is_half_done || saves == saves_.end()) return version;
+  const Save& save = saves->second.back();
+  const Version saved = save.was_seen_half_done ? version_of(place, save.after, save) : version;
+  return saved.is_known() ? saved : version;
 }
 
 FoundBase SaveHistory::find_base(const Place& place, const Version& shown, const Version& written,

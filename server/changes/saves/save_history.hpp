@@ -31,6 +31,9 @@ class SaveHistory {
       : backend_(backend), blobs_(blobs), log_(log) {}
 
   bool is_empty() const { return saves_.empty(); }
+  /// If `version` is the empty or missing file from the middle of the path's latest save, returns
+  /// what that save ended with, since the history keeps only that. Otherwise returns `version`.
+  Version completed(const Place& place, const Version& version) const;
   void for_each_state(const RealSnapshot::Visitor& visit) const;
   /// `index` may have the content of `before`, if the log lacks it.
   void add(const Difference& difference, SnapshotLog::Cause cause, Time noticed,
@@ -73,6 +76,8 @@ class SaveHistory {
     bool has_lost_watch = false;
     /// A merge has already put this save back once.
     bool was_restored = false;
+    /// A look found the file empty or missing in the middle of this save.
+    bool was_seen_half_done = false;
   };
   using Saves = std::vector<Save>;
 

@@ -161,6 +161,7 @@ void Rebaser::find_base(const Place& place, Entry& entry, const Version& written
     }
   }
   SaveHistory& history = parts_.user_files.history();
+  if (!entry.is_changed()) entry.base = history.completed(place, entry.base);
   // The command may have read the file since this sync began.
   history.note_reads(
       [&](const Place& other) { return other != place && parts_.entries.contains(other); });

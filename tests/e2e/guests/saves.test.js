@@ -39,6 +39,16 @@ onEachDraft("saves before, between and after a guest's edits all stay", async (w
   assert.equal(world.read("a"), withLines(lines));
 });
 
+onEachDraft("a save that first empties the file is no conflict", async (world, guest) => {
+  await guest.run(setLine("a", 6, "guest"));
+  world.write("a", "");
+  await guest.followsUser();
+  world.write("a", withLines({ 20: "user" }));
+  await guest.sees("cat a", withLines({ 6: "guest", 20: "user" }));
+  await landAll(world);
+  assert.equal(world.read("a"), withLines({ 6: "guest", 20: "user" }));
+});
+
 const usersOnly = (lines) => Object.entries(lines).filter(([, text]) => text.startsWith("user"));
 
 onEachDraft("a guest that writes from an old reading loses no save", async (world, guest) => {

@@ -63,7 +63,7 @@ function stopPodman(world, folder, store) {
   // Rootless Podman keeps its namespaces in a process, and Podman as root keeps a mount.
   const pause = `${folder}/run/libpod/tmp/pause.pid`;
   if (fs.existsSync(pause)) process.kill(Number(fs.readFileSync(pause, "utf8")), "SIGKILL");
-  if (process.getuid() === 0) spawnSync("umount", [`${store}/overlay`]);
+  if (process.getuid() === 0) spawnSync("umount", ["--lazy", `${store}/overlay`]);
 }
 
 export function withContainer(world, { image = IMAGE_STORE ? DEBIAN_IMAGE : BUSYBOX_IMAGE } = {}) {

@@ -1,6 +1,6 @@
 // Each test gets a home folder, a git repository and a scripted model of its own.
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import fs from "node:fs";
@@ -271,8 +271,9 @@ export class World {
     for (const child of this.children) child.kill("SIGKILL");
     await Promise.all(this.children.map((child) => child.closed));
     await Promise.all(this.cleanups.map((cleanup) => cleanup()));
-    execFileSync("chmod", ["-R", "u+rwX", this.top]);
-    fs.rmSync(this.top, { recursive: true });
+    // A program whose terminal has just closed may still be removing its own files.
+    spawnSync("chmod", ["-R", "u+rwX", this.top]);
+    fs.rmSync(this.top, { recursive: true, force: true, maxRetries: 5 });
   }
 }
 
