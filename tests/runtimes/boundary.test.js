@@ -9,6 +9,9 @@ import { MACHINE, scenario, sh } from "../e2e/support/world.js";
 const AUTO = '[permissions]\nshell = "auto"\n';
 const last = async (editor, ...calls) => (await editor.run(calls)).at(-1);
 
+/** Debian 12's ls fails in Debian 12's gVisor. */
+const listing = (folder) => `cd ${folder} && printf '%s\\n' *`;
+
 scenario("a granted folder that the user has replaced is shared anew", async (world) => {
   world.commit({ "a.txt": "one\n" });
   world.write("~/da:ta, x/in", "old\n");
@@ -43,7 +46,7 @@ scenario("a system path and a port can be asked for, since a machine lacks them"
   world.configure(`${AUTO}[sandbox]\nnetwork = true\n`);
   const editor = await Editor.open(world);
   // Podman's settings are on this computer, and in no image.
-  const list = "ls /etc/containers";
+  const list = listing("/etc/containers");
   const [lacking, granted, reached] = await editor.run([
     sh(list),
     sh(list, { allow_read: "/etc/containers", reason: "Settings." }),
@@ -70,8 +73,8 @@ scenario("a hidden path cannot be moved from under its cover", async (world) => 
 scenario("a command does not see the terminals of another", async (world) => {
   world.commit({ "a.txt": "one\n" });
   const [, listed] = await world.run([
-    sh("exec 3<>/dev/ptmx; ls /dev/pts > /tmp/own; sleep 600", { background: true }),
-    sh("until grep -q 0 /tmp/own 2>&-; do sleep 0.1; done; ls /dev/pts"),
+    sh(`exec 3<>/dev/ptmx; ${listing("/dev/pts")} > /tmp/own; sleep 600`, { background: true }),
+    sh(`until grep -q 0 /tmp/own 2>&-; do sleep 0.1; done; ${listing("/dev/pts")}`),
   ]);
   // The gVisor of Debian 12 has one set of terminals.
   assert.match(listed, MACHINE === "gvisor" ? /^0\n/ : /^ptmx\n/);

@@ -271,9 +271,9 @@ export class World {
     for (const child of this.children) child.kill("SIGKILL");
     await Promise.all(this.children.map((child) => child.closed));
     await Promise.all(this.cleanups.map((cleanup) => cleanup()));
-    // A program whose terminal has just closed may still be removing its own files.
-    spawnSync("chmod", ["-R", "u+rwX", this.top]);
-    fs.rmSync(this.top, { recursive: true, force: true, maxRetries: 5 });
+    // A program whose terminal or caller has just gone may still be changing its own files.
+    const remove = () => spawnSync("sh", ["-c", 'chmod -R u+rwX "$0"; rm -rf "$0"', this.top]);
+    await until(() => remove().status === 0, `the removal of ${this.top}`);
   }
 }
 
