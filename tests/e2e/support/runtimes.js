@@ -1,6 +1,7 @@
 // Each function makes a world's galley run its commands in a container or a VM.
 import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { installVmSystem } from "./vm.js";
 
 export const BUSYBOX = "/usr/bin/busybox";
@@ -57,13 +58,17 @@ events_logger = "none"\nlock_type = "file"\ntmp_dir = "${folder}/run/libpod/tmp"
   world.cleanups.unshift(() => stopPodman(world, folder, store));
 }
 
-function stopPodman(world, folder, store) {
+async function stopPodman(world, folder, store) {
   // This may fail where a test has broken Podman on purpose, and the rest must still be done.
   spawnSync("podman", ["rm", "--all", "--force", "--time=0"], { env: world.env });
   // Rootless Podman keeps its namespaces in a process, and Podman as root keeps a mount.
   const pause = `${folder}/run/libpod/tmp/pause.pid`;
   if (fs.existsSync(pause)) process.kill(Number(fs.readFileSync(pause, "utf8")), "SIGKILL");
-  if (process.getuid() === 0) spawnSync("umount", ["--lazy", `${store}/overlay`]);
+  if (process.getuid() !== 0) return;
+  // Podman's own clean-up after a container would mount it again.
+  const isBusy = () => spawnSync("pgrep", ["--full", `(podman|conmon) .*${store}`]).status === 0;
+  while (isBusy()) await sleep(20);
+  spawnSync("umount", [`${store}/overlay`]);
 }
 
 export function withContainer(world, { image = IMAGE_STORE ? DEBIAN_IMAGE : BUSYBOX_IMAGE } = {}) {
