@@ -122,8 +122,12 @@ class CommandLine {
                  "galley: options go after the command, as in galley run --mode plan TASK\n");
       return usage_status;
     }
+    return run_parsed({all.begin() + 1, all.end()});
+  }
+
+  int run_parsed(const std::vector<std::string>& words) {
     if (!action_ && !Terminal().is_interactive()) return refuse_conversation();
-    if (remote_ && !is_serving_) return run_on_other_machine({all.begin() + 1, all.end()});
+    if (remote_ && !is_serving_) return run_on_other_machine(words);
     if (is_serving_ && !serves_editor()) remote::hang_up_with_connection();
     return action_ ? action_() : run_conversation(run_);
   }
