@@ -19,6 +19,16 @@ bool is_replaced_folder(const Difference& difference) {
   return before.kind == Kind::folder && (after.kind != Kind::folder || after.inode != before.inode);
 }
 
+/// A running command's work has no entry yet, so only the back end knows of it.
+bool is_in_draft(sandbox::DraftBackend& backend, const Place& place) {
+  bool is_found = false;
+  backend.scan({place.layer, ""}, [&](const std::string& path) {
+    is_found = is_found || path == place.path;
+    return path != place.path && sandbox::is_within(place.path, path);
+  });
+  return is_found;
+}
+
 }  // namespace
 
 bool LiveView::must_copy(const Place& place) const {
@@ -132,13 +142,7 @@ bool LiveView::holds_no_change(const Place& folder) {
     if (entry == entries_.end() || entry->second.is_changed()) return false;
     return blobs_.capture(backend_.view(folder.layer), path) == entry->second.proposed;
   };
-  // A running command's work has no entry yet, so only the back end knows of it.
-  bool is_in_draft = false;
-  backend_.scan({folder.layer, ""}, [&](const std::string& path) {
-    is_in_draft = is_in_draft || path == folder.path;
-    return path != folder.path && sandbox::is_within(folder.path, path);
-  });
-  if (!is_in_draft) return true;
+  if (!is_in_draft(backend_, folder)) return true;
   bool is_clean = is_unchanged(folder.path);
   backend_.scan(folder,
                 [&](const std::string& path) { return is_clean = is_clean && is_unchanged(path); });
@@ -203,7 +207,8 @@ bool LiveView::shows_latest_save(const Place& place) const {
 void LiveView::update_open_files() {
   for (const Place& place : held_.outdated_files()) {
     const bool has_own_version = entries_.contains(place) || held_.is_open_for_writing(place);
-    if (!has_own_version && may_copy(place)) try_on(place, [&] { copy_real(place); });
+    if (has_own_version || !may_copy(place) || is_in_draft(backend_, place)) continue;
+    try_on(place, [&] { copy_real(place); });
   }
 }
 
