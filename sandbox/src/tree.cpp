@@ -324,9 +324,12 @@ void Tree::make_folders(std::string_view path) const {
   if (walk(path)) return;
   if (path.empty()) throw_errno("cannot open {}", describe(""));
   make_folders(parent_of(path));
-  if (::mkdirat(parent(path).get(), leaf(path).c_str(), 0777) != 0) {
-    throw_errno("cannot create the folder {}", describe(path));
-  }
+  if (::mkdirat(parent(path).get(), leaf(path).c_str(), 0777) == 0) return;
+  const int failure = errno;
+  // Another thread or a command may have made the folder meanwhile.
+  if (failure == EEXIST && walk(path)) return;
+  errno = failure;
+  throw_errno("cannot create the folder {}", describe(path));
 }
 
 void Tree::set_mode(std::string_view path, mode_t mode) const {

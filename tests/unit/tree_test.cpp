@@ -2,6 +2,9 @@
 
 #include <sys/stat.h>
 
+#include <future>
+#include <string>
+
 #include "galley/sandbox/paths.hpp"
 #include "support.hpp"
 
@@ -43,6 +46,21 @@ TEST_CASE("a write that fails leaves the old file and nothing else") {
   }));
   CHECK(folder.read("f") == "old");
   CHECK(tree.list("") == std::vector<std::string>{"f"});
+}
+
+TEST_CASE("two threads can make the same folders at once, but not in a file's place") {
+  const TempFolder folder;
+  const Tree tree(folder / "");
+  const auto make_all = [&] {
+    for (int number = 0; number < 100; ++number) {
+      tree.make_folders(std::to_string(number) + "/a/b");
+    }
+  };
+  auto other = std::async(std::launch::async, make_all);
+  CHECK_NOTHROW(make_all());
+  CHECK_NOTHROW(other.get());
+  folder.write("f", "");
+  CHECK(mentions(failure_of([&] { tree.make_folders("f"); }), "File exists"));
 }
 
 TEST_CASE("protected paths are known by whole components") {

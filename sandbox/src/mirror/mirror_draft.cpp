@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <atomic>
 #include <filesystem>
+#include <mutex>
 #include <sstream>
 
 #include "galley/sandbox/draft_backend.hpp"
@@ -197,6 +198,7 @@ class MirrorDraft final : public DraftBackend {
   std::string mirror_folder() const override { return mirror_.copy().path(); }
   void set_placement(Placement placement) const override { placement_ = placement; }
   void link_outside(const std::vector<std::string>& paths) const override {
+    const std::lock_guard lock(linking_);
     link_neighbours(mirror_, tops_, paths);
   }
   bool has_untranslated_makefile() const override { return has_untranslated_makefile_; }
@@ -252,6 +254,8 @@ class MirrorDraft final : public DraftBackend {
   std::atomic<bool> is_prepared_ = false;
   mutable std::atomic<Placement> placement_ = Placement::in_place;
   std::atomic<bool> has_untranslated_makefile_ = false;
+  /// Commands start on several threads, and one may want a link where another wants a folder.
+  mutable std::mutex linking_;
   std::vector<ReadOnlyTree> reals_;
   std::vector<Tree> views_;
   std::vector<PrivateCache> no_caches_;

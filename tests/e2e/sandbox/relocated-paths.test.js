@@ -286,6 +286,7 @@ relocated("a sandboxed MCP server takes and gives real paths", async (world) => 
     WAIT,
     use("s", "show", { path: world.path("f") }),
   ]);
+  assert.equal(results[0], OK);
   assert.ok(results[2].includes(`new\n${world.project}`), results[2]);
   assert.doesNotMatch(results[2], /mirror/);
 });
