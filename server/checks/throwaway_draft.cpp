@@ -9,7 +9,6 @@
 #include "process/bounded_output.hpp"
 #include "process/program.hpp"
 #include "workspace/draft_home.hpp"
-#include "workspace/environment/container_image.hpp"
 #include "workspace/environment/environment_choice.hpp"
 #include "workspace/environment/saved_setup.hpp"
 
@@ -76,11 +75,6 @@ ThrowawayDraft::ThrowawayDraft(const Environment& environment, const std::stop_t
   }
   workspace_.secrets().known()->add(runtime_.secrets());
   runtime_.environment().activate(environment.config, environment_, stop);
-  if (!environment.config.devcontainer.build) return;
-  // A build has the whole network, so files that an agent has just landed must not start one.
-  const auto image =
-      workspace::ContainerImage::of_draft(environment.config, workspace_.draft_folder(), stop);
-  image.keep(image.current());
 }
 
 void ThrowawayDraft::prepare(const std::vector<changes::FileChange>& files,

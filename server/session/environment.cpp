@@ -70,11 +70,23 @@ std::string run_on_card(const agent::AgentContext& context, const agent::Turn& t
   return result.summary.empty() ? result.text : result.summary;
 }
 
-void build_image_on_card(const agent::AgentContext& context, const agent::Turn& turn) {
+/// The next command then starts a container from the image that has just been built.
+void leave_old_container(const agent::AgentContext& context) {
+  context.runtime.servers().reset_sandboxed();
+  if (!context.runtime.sandbox().machine()->stop_if_idle()) {
+    throw Error(
+        "The image is built, but a command still runs in the old container. Stop it, and repeat "
+        "/environment --again.");
+  }
+}
+
+void build_image_on_card(const agent::AgentContext& context, const agent::Turn& turn,
+                         Renewal renewal) {
   const auto config = context.runtime.config();
   const auto image =
       workspace::ContainerImage::of_draft(*config, context.workspace.draft_folder(), turn.stop);
-  if (!image.needs_build()) return;
+  const workspace::Rebuild rebuild{renewal == Renewal::everything && config->devcontainer.build};
+  if (rebuild == workspace::Rebuild::no && !image.needs_build()) return;
   const tools::Action action{.card = {tools::Kind::execute, "Build the devcontainer's image"},
                              .request = {policy::Act::internal}};
   const auto build = [&](const sandbox::OutputSink& output, const std::stop_token& /*stop*/) {
@@ -82,13 +94,14 @@ void build_image_on_card(const agent::AgentContext& context, const agent::Turn& 
     context.workspace.secrets().refresh_for_command();
     const auto masker = context.workspace.secrets().known()->masker();
     secrets::StreamMasker stream;
-    std::string failure =
-        image.build([&](std::string_view bytes) { output(stream.append(*masker, bytes)); });
+    const auto mask = [&](std::string_view bytes) { output(stream.append(*masker, bytes)); };
+    std::string failure = image.prepare(mask, rebuild);
     output(stream.finish(*masker));
     return failure;
   };
   const std::string failure = run_on_card(context, turn, action, build);
   if (!failure.empty()) throw Error("The devcontainer's image was not built: {}.", failure);
+  if (rebuild == workspace::Rebuild::yes) leave_old_container(context);
 }
 
 void run_setup_script(const agent::AgentContext& context, const agent::Turn& turn,
@@ -158,7 +171,7 @@ void prepare_environment(const agent::AgentContext& context, const agent::Turn& 
   describe_environment_to_model(context, environment);
   workspace::SavedSetup saved(context.workspace, context.runtime, turn.stop);
   if (context.settings.is_side_chat()) return;
-  build_image_on_card(context, turn);
+  build_image_on_card(context, turn, renewal);
   const agent::Settings::Values settings = context.settings.get();
   if (settings.categories.shell == policy::Permission::blocked) return;
   const sandbox::Access access = policy::access_in(settings.mode, settings.categories);

@@ -8,7 +8,7 @@ namespace galley::session {
 enum class Renewal : std::uint8_t {
   none,
   secrets,
-  /// The scripts run again too, even if they are done.
+  /// A devcontainer's image is built again, and the scripts run again, even if they are done.
   everything,
 };
 

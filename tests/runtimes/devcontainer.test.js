@@ -1,5 +1,6 @@
 // A devcontainer.json and an environment, with real Podman.
 import assert from "node:assert/strict";
+import { Editor } from "../e2e/support/editor.js";
 import { importBusybox, withPodman } from "../e2e/support/runtimes.js";
 import { processesWith, scenario, sh, write } from "../e2e/support/world.js";
 
@@ -44,7 +45,7 @@ scenario("a devcontainer gives its image and set-up, and nothing else", async (w
   assert.doesNotMatch(shown(world), /Set up the devcontainer/);
 });
 
-scenario("a Dockerfile is built again when it or a file that it copies changes", async (world) => {
+scenario("a Dockerfile is built again only when it changes or the user asks", async (world) => {
   const dockerfile = `FROM ${BASE} AS dev\nARG WORD\nCOPY data /data\nRUN echo $WORD >> /data
     FROM dev\nRUN rm /data\n`;
   const build = { dockerfile: "Dockerfile", context: "..", target: "dev", args: { WORD: "a b" } };
@@ -68,7 +69,16 @@ scenario("a Dockerfile is built again when it or a file that it copies changes",
   assert.doesNotMatch(shown(world), /Build the devcontainer's image/);
   await world.run([write("a.txt", "a")], "-c");
   assert.match((await world.attempt("check")).stdout, /copied/);
-  assert.match((await world.run([sh("cat /data")]))[0], /^changed\na b\nset up\n\[/);
+  // An agent may have landed that change, and a build would run it with the whole network.
+  assert.match((await world.run([sh("cat /data")]))[0], /^copied\na b\nset up\n\[/);
+  assert.doesNotMatch(shown(world), /Build the devcontainer's image/);
+
+  const editor = await Editor.open(world, { mode: "draft" });
+  await editor.run([sh("cat /data")]);
+  await editor.prompt("/environment --again");
+  assert.match((await editor.run([sh("cat /data")])).at(-1), /^changed\na b\nset up\n\[/);
+  editor.child.stdin.end();
+  await editor.child.closed;
 
   world.write(".devcontainer/Dockerfile", dockerfile.replace("$WORD >>", "other >>"));
   await world.galley("trust", "--yes");

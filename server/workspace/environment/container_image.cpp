@@ -94,14 +94,21 @@ void ContainerImage::keep(const std::string& id) const {
 }
 
 bool ContainerImage::needs_build() const {
-  return config_.devcontainer.build && kept().empty();
+  return config_.devcontainer.build && current().empty();
 }
 
-std::string ContainerImage::build(const sandbox::OutputSink& output) const {
+std::string ContainerImage::prepare(const sandbox::OutputSink& output, Rebuild rebuild) const {
+  if (!config_.devcontainer.build) return "";
   static StoppableMutex building;
   const StoppableMutex::Lock lock(building, StoppableMutex::Sharing::exclusive, stop_);
-  if (!config_.devcontainer.build || !needs_build()) return "";
-  const config::ImageBuild& build = *config_.devcontainer.build;
+  const std::string id = rebuild == Rebuild::yes ? "" : current();
+  if (id.empty()) return run_build(*config_.devcontainer.build, output);
+  keep(id);
+  return "";
+}
+
+std::string ContainerImage::run_build(const config::ImageBuild& build,
+                                      const sandbox::OutputSink& output) const {
   const sandbox::TemporaryFolder folder;
   const std::string dockerfile =
       write_dockerfile(config_.devcontainer, build.dockerfile, sandbox::Tree(folder.path()));

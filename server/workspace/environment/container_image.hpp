@@ -8,6 +8,10 @@
 /// each keeps its own for as long as `sandbox.image` has the same name.
 namespace galley::workspace {
 
+/// A build has the whole network, and may run files that an agent has landed unreviewed. So a
+/// trusted Dockerfile is built once, and again only when the user asks.
+enum class Rebuild : bool { no, yes };
+
 /// The images of one machine's container. Any thread may call it.
 class ContainerImage {
  public:
@@ -25,9 +29,9 @@ class ContainerImage {
   void keep(const std::string& id) const;
 
   bool needs_build() const;
-  /// Builds the devcontainer's image and keeps it. The engine's cache decides which steps run
-  /// again. Returns how the build has failed, or an empty string.
-  std::string build(const sandbox::OutputSink& output) const;
+  /// Keeps the devcontainer's image, and builds it first if the engine lacks it. Returns how the
+  /// build has failed, or an empty string.
+  std::string prepare(const sandbox::OutputSink& output, Rebuild rebuild) const;
   /// Saves the stopped container's files under `tag`, and returns the id of that image.
   std::string commit(const std::string& tag) const;
   /// Returns a driver that starts from the kept image. It is null if there is none.
@@ -37,6 +41,7 @@ class ContainerImage {
   sandbox::Command engine_command(std::vector<std::string> arguments) const;
   std::string ask_engine(const std::vector<std::string>& arguments) const;
   std::string id_of(const std::string& image) const;
+  std::string run_build(const config::ImageBuild& build, const sandbox::OutputSink& output) const;
   void remove_replaced_images() const;
 
   config::Config config_;
