@@ -35,7 +35,8 @@ if(TARGET galley_executor)
   add_dependencies(galley_sandbox galley_executor)
   set_source_files_properties(src/machine/executor_program.cpp PROPERTIES
     SKIP_UNITY_BUILD_INCLUSION ON OBJECT_DEPENDS ${executor}
-    COMPILE_DEFINITIONS GALLEY_EXECUTOR_FILE="${executor}")
+    COMPILE_DEFINITIONS
+    "GALLEY_EXECUTOR_FILE=\"${executor}\";GALLEY_EXECUTOR_IS_STATIC=$<BOOL:${GALLEY_CAN_LINK_STATICALLY}>")
 endif()
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS vm/boot.sh vm/build-system.sh)

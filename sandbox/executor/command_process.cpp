@@ -1,13 +1,10 @@
 #include "command_process.hpp"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,6 +13,8 @@
 #include <cstring>
 #include <tuple>
 
+#include "argument_list.hpp"
+#include "first_process.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "job_control.hpp"
@@ -56,57 +55,34 @@ void set_variables(const wire::Request& request) {
   ::setenv("PATH", path.c_str(), 1);
 }
 
-void place_descriptors(const CommandFds& fds) {
+void place_streams(const CommandFds& fds) {
   std::vector<std::pair<int, int>> places = {
       {fds.input.get(), 0}, {fds.output.get(), 1}, {fds.errors.get(), 2}};
   if (fds.terminal) {
     places.emplace_back(fds.terminal.get(), terminal_device_fd);
     places.emplace_back(fds.stops.get(), terminal_stops_fd);
   }
-  // Each is first moved out of the way, so that placing one cannot close another.
-  for (auto& [source, target] : places) {
-    source = ::fcntl(source, F_DUPFD_CLOEXEC, terminal_stops_fd + 1);
-  }
-  for (const auto& [source, target] : places) {
-    ::dup2(source, target);
-  }
+  place_descriptors(std::move(places));
 }
 
 [[noreturn]] void execute(wire::Request request, const CommandFds& fds) {
   ::setsid();
   if (fds.terminal) ::ioctl(fds.terminal.get(), TIOCSCTTY, 0);
   std::ignore = std::signal(SIGPIPE, SIG_DFL);
-  place_descriptors(fds);
+  place_streams(fds);
   if (request.system_program < request.arguments.size()) {
     std::string& program = request.arguments[request.system_program];
     program = program_on_path(name_of(program)).value_or(program);
   }
-  std::vector<char*> words;
-  words.reserve(request.arguments.size() + 1);
-  for (std::string& word : request.arguments) {
-    words.push_back(word.data());
-  }
-  words.push_back(nullptr);
-  ::execvp(words.front(), words.data());
+  ArgumentList words(request.arguments);
+  ::execvp(words.get()[0], words.get());
   const bool is_missing = errno == ENOENT;
   const std::string message =
-      fmt::format("galley: {}: {}\n", words.front(),
+      fmt::format("galley: {}: {}\n", request.arguments.front(),
                   is_missing ? "not found in the sandbox's image, or made for another system"
                              : std::strerror(errno));
   std::ignore = ::write(STDERR_FILENO, message.data(), message.size());
   ::_exit(is_missing ? status_when_not_found : status_when_not_executable);
-}
-
-/// Returns the status as a shell reports it.
-int wait_for(pid_t command) {
-  int status = 0;
-  for (pid_t ended = 0; ended != command;) {
-    ended = ::wait(&status);
-    if (ended < 0 && errno != EINTR) throw_errno("cannot wait for the command");
-  }
-  while (::waitpid(-1, nullptr, WNOHANG) > 0) {
-  }
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 int run_as_init(const ProcessPlan& plan, const CommandFds& fds) {
@@ -131,18 +107,15 @@ int run_as_init(const ProcessPlan& plan, const CommandFds& fds) {
   std::ranges::for_each(for_command, ::close);
   fds.report.write({&started_mark, 1});
   const int status = wait_for(command);
-  if (::kill(-1, 0) == 0) fds.report.write({&left_mark, 1});
+  if (has_processes_left()) fds.report.write({&left_mark, 1});
   return status;
 }
 
 }  // namespace
 
 int start_process(const ProcessPlan& plan, const CommandFds& fds) {
-  // Unlike `fork`, this gives the child namespaces. It is safe since the executor has one thread.
-  const long pid = ::syscall(SYS_clone, CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | SIGCHLD,
-                             nullptr, nullptr, nullptr, nullptr);
-  if (pid < 0) throw_errno("cannot make the command's namespaces");
-  if (pid > 0) return static_cast<int>(pid);
+  const int pid = fork_into_namespaces();
+  if (pid > 0) return pid;
   try {
     ::_exit(run_as_init(plan, fds));
   } catch (const std::exception& failure) {

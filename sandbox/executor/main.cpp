@@ -1,6 +1,7 @@
 // The executor is the first program in a container or a VM. It starts commands for Galley, and
 // carries their streams and their connections to the proxy over one link. It ends with that link.
-// Usage: galley-executor UID GID [DEVICE]
+// Under bubblewrap the same program is the launcher, or one command's process 1.
+// Usage: galley-executor UID GID [DEVICE], or galley-executor launcher|command
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/listening_ports.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "launcher.hpp"
 #include "limit_guard.hpp"
 #include "loopback.hpp"
 
@@ -181,6 +183,8 @@ class Executor {
 };
 
 void serve(const std::vector<std::string>& words) {
+  if (words.size() == 2 && words[1] == launcher::resident_mode) return run_launcher();
+  if (words.size() == 2 && words[1] == launcher::single_mode) run_single_command();
   if (words.size() != 3 && words.size() != 4)
     throw Error("usage: galley-executor UID GID [DEVICE]");
   const User user{static_cast<uid_t>(std::stoul(words[1])),

@@ -5,21 +5,9 @@
 
 #include "galley/sandbox/command.hpp"
 #include "galley/sandbox/fd.hpp"
+#include "program_start.hpp"
 
 namespace galley::sandbox {
-
-/// Names what a child is doing between fork and exec, for the message if that fails. It holds only
-/// pointers, since the child may not allocate.
-struct SetupStep {
-  const char* action = "";
-  const char* subject = "";
-
-  /// Returns true, so that it can stand in a chain of steps.
-  bool begin(const char* next_action, const char* next_subject = "") {
-    *this = {next_action, next_subject};
-    return true;
-  }
-};
 
 /// Describes how to start one process, and how to kill it.
 struct Launch {
@@ -38,9 +26,20 @@ struct Launch {
   bool kills_group_on_exit = false;
   /// The process group has a watcher of Galley's, so leftover processes cannot be detected.
   bool has_watcher = false;
-  /// The program starts another session, and gives that the command's terminal itself.
-  bool starts_own_session = false;
 };
+
+/// The descriptors that a command starts with, and the pipe from which its output is read.
+struct CommandDescriptors {
+  explicit CommandDescriptors(const Command& command, const std::vector<int>& extra = {});
+
+  Pipe output = Pipe::open();
+  Fd nothing;
+  /// These become descriptors 0, 1 and so on.
+  std::vector<int> in_order;
+};
+
+/// Returns the variables that a command gets. Its own take precedence.
+Environment variables_of(const Command& command, const Environment& environment);
 
 /// Launches a command without a PID namespace. Killing its process group stands in for that.
 Launch plain_launch(const Command& command, const Environment& environment);
@@ -53,5 +52,16 @@ Launch tethered_launch(const Command& command, const Environment& environment, c
 bool set_limits(const Limits& limits, bool has_user_namespace);
 
 Outcome run_process(const Launch& launch, const OutputSink& output, const std::stop_token& stop);
+
+/// Follows a command that is not a child of this process, as `run_process` does for a child.
+struct FollowedCommand {
+  const Command& command;
+  Fd output;
+  /// This turns readable once all of the command's processes are gone.
+  Fd exit_signal;
+  std::function<void()> kill;
+};
+Ending follow_command(FollowedCommand followed, const OutputSink& output,
+                      const std::stop_token& stop);
 
 }  // namespace galley::sandbox

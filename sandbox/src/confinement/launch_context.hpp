@@ -5,6 +5,7 @@
 #include <stop_token>
 
 #include "confinement/host_view.hpp"
+#include "confinement/launcher_pool.hpp"
 #include "galley/sandbox/command.hpp"
 #include "galley/sandbox/draft_backend.hpp"
 
@@ -63,6 +64,8 @@ struct LaunchContext {
   /// The command is relocated, and can read the real files too, since it gets their paths as they
   /// are.
   bool reads_real_files = false;
+  /// If this is null, no launcher outlasts its command.
+  LauncherPool* launchers = nullptr;
 
   bool has_namespaces() const { return draft.namespaces().user >= 0; }
 };

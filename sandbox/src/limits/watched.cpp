@@ -70,10 +70,9 @@ std::optional<Overrun> Watched::overrun() const {
 }
 
 void Watched::kill_groups(const std::vector<probes::Process>& listed) const {
-  // The first process has to live, since it waits until the others are gone.
-  const int root = pid;
-  if (root == 0) return;
-  std::set<int> done = {root, ::getpgrp()};
+  if (pid == 0) return;
+  // The reaper has to live until the others are gone. It does, since it is alone in its group.
+  std::set<int> done = {::getpgrp()};
   for (const probes::Process& process : listed) {
     const int group = ::getpgid(process.pid);
     if (group > 1 && done.insert(group).second) ::kill(-group, SIGKILL);

@@ -30,14 +30,21 @@ class Options {
   std::set<std::string> empty_folders_;
 };
 
-void add_isolation(Options& options, bool as_root) {
-  options.add({"--unshare-pid", "--unshare-ipc", "--as-pid-1", "--die-with-parent"});
-  options.add({"--new-session", "--cap-drop", "ALL"});
-  if (!as_root) return;
-  // Root keeps the right to edit other users' files in the draft, but not to mount.
-  for (const char* capability : {"CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_CHOWN"}) {
+void add_capabilities(Options& options, std::initializer_list<const char*> capabilities) {
+  for (const char* capability : capabilities) {
     options.add({"--cap-add", capability});
   }
+}
+
+void add_isolation(Options& options, bool as_root, bool is_resident) {
+  options.add({"--unshare-pid", "--unshare-ipc", "--as-pid-1", "--cap-drop", "ALL"});
+  // Root keeps the right to edit other users' files in the draft, but not to mount.
+  if (as_root || is_resident)
+    add_capabilities(options, {"CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_CHOWN"});
+  if (!is_resident) return;
+  add_capabilities(options, {"CAP_SYS_ADMIN", "CAP_SETPCAP", "CAP_SETFCAP"});
+  // With any other id, bubblewrap would leave the user namespace that owns the mounts.
+  if (!as_root) options.add({"--unshare-user", "--uid", "0", "--gid", "0"});
 }
 
 void add_own_folders(Options& options, const MountPlan& plan) {
@@ -87,9 +94,9 @@ std::string_view replaced_folder_of(std::string_view path) {
   return "";
 }
 
-std::vector<std::string> bubblewrap_options(const MountPlan& plan) {
+std::vector<std::string> bubblewrap_options(const MountPlan& plan, bool is_resident) {
   Options options;
-  add_isolation(options, plan.as_root);
+  add_isolation(options, plan.as_root, is_resident);
   add_own_folders(options, plan);
   const std::vector<Binding> bindings = bindings_for_bubblewrap(plan);
   for (const Binding& binding : bindings) {
@@ -110,7 +117,9 @@ std::vector<std::string> bubblewrap_options(const MountPlan& plan) {
     if (!is_in_private_folder(plan, file)) options.add({"--ro-bind", "/dev/null", file});
   }
   options.add({"--remount-ro", "/"});
-  options.add({"--chdir", plan.working_folder});
+  // Commands share a resident launcher's /dev, so none may leave a file there.
+  if (is_resident) options.add({"--remount-ro", "/dev"});
+  options.add({"--chdir", "/"});
   return std::move(options).finish();
 }
 

@@ -10,6 +10,8 @@
 #include <filesystem>
 
 #include "galley/sandbox/paths.hpp"
+#include "linux/descriptors.hpp"
+#include "linux/namespaces.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -19,14 +21,19 @@ Fd open_host_folder(const char* path) {
 }
 
 /// An overlay that cannot be written needs two layers, so `empty` is the second. Linux refuses a
-/// folder with a mount below it, and some file systems.
-bool mount_read_only_overlay(const std::string& target, const Fd& content, const Fd& empty) {
+/// folder with a mount below it, and some file systems. Returns the overlay's control.
+Fd mount_read_only_overlay(const std::string& target, const Fd& empty) {
+  const Fd content = open_host_folder(target.c_str());
   std::array<char, 96> options{};
   // With `xino`, each mount would add a line to the kernel's log.
   fmt::format_to_n(options.data(), options.size() - 1,
                    "xino=off,lowerdir=/proc/self/fd/{}:/proc/self/fd/{}", content.get(),
                    empty.get());
-  return ::mount("galley", target.c_str(), "overlay", MS_RDONLY, options.data()) == 0;
+  if (::mount("galley", target.c_str(), "overlay", MS_RDONLY, options.data()) != 0) return {};
+  Fd control = control_of_mount(open_host_folder(target.c_str()));
+  // An overlay that cannot be refreshed would show later commands old files.
+  if (!control) ::umount2(target.c_str(), MNT_DETACH);
+  return control;
 }
 
 /// These hold only the kernel's own files, or images that cannot change. All have mounts below.
@@ -99,19 +106,19 @@ void HostFolderOverlays::add(const std::string& folder) {
   folders_.push_back(folder);
 }
 
-bool HostFolderOverlays::mount() const {
+bool HostFolderOverlays::mount(int control_socket) const {
   if (folders_.empty()) return covers_all_;
-  // Each command gets new overlays, which remember nothing of how the folders were before.
-  if (::unshare(CLONE_NEWNS) != 0 ||
-      ::mount("empty", place_of_empty_layer, "tmpfs", MS_RDONLY, nullptr) != 0)
-    return false;
+  const bool has_empty_layer =
+      ::unshare(CLONE_NEWNS) == 0 &&
+      ::mount("empty", place_of_empty_layer, "tmpfs", MS_RDONLY, nullptr) == 0;
   const Fd empty = open_host_folder(place_of_empty_layer);
   bool has_covered_all = covers_all_;
   for (const std::string& folder : folders_) {
-    if (!mount_read_only_overlay(folder, open_host_folder(folder.c_str()), empty))
-      has_covered_all = false;
+    const Fd control = has_empty_layer ? mount_read_only_overlay(folder, empty) : Fd();
+    if (!control) has_covered_all = false;
+    if (control_socket >= 0) send_fd(control_socket, control);
   }
-  ::umount2(place_of_empty_layer, MNT_DETACH);
+  if (has_empty_layer) ::umount2(place_of_empty_layer, MNT_DETACH);
   return has_covered_all;
 }
 

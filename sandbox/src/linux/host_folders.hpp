@@ -15,8 +15,12 @@ class HostFolderOverlays {
   HostFolderOverlays(const LaunchContext& context, const Command& command, const MountPlan& plan);
 
   /// Runs between fork and exec, in the session's namespaces. Returns false if a socket may still
-  /// be reachable, so that each `connect` has to be checked.
-  bool mount() const;
+  /// be reachable, so that each `connect` has to be checked. Unless `control_socket` is -1, it gets
+  /// one message for each folder, with the descriptor for `refresh_read_only_overlay`.
+  bool mount(int control_socket) const;
+  const std::vector<std::string>& folders() const { return folders_; }
+
+  bool operator==(const HostFolderOverlays&) const = default;
 
  private:
   void add(const std::string& folder);

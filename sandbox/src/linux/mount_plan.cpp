@@ -31,7 +31,6 @@ class MountPlanner {
         shows_real_files_(command.prefers_real_files && access_ == Access::read_only &&
                           policy_.confiner == Confiner::bubblewrap) {
     result_.temp = policy_.temp;
-    result_.working_folder = command.folder;
     result_.as_root = ::geteuid() == 0;
   }
 
@@ -106,8 +105,9 @@ class MountPlanner {
       result_.bindings.push_back({source, layers[index].path, access_ == Access::read_write});
     }
     for (const Place& place : protected_places(context_, access_)) {
-      result_.bindings.push_back({join(draft_.view_path(place.layer), place.path),
-                                  join(layers[place.layer].path, place.path), false});
+      result_.bindings.push_back({.source = join(draft_.view_path(place.layer), place.path),
+                                  .target = join(layers[place.layer].path, place.path),
+                                  .is_cover = true});
     }
   }
 
@@ -123,7 +123,9 @@ class MountPlanner {
 
   void bind_stand_in(const StandIn& stand_in) {
     if (!policy_.home || resolve_links(stand_in.path) != stand_in.path) return;
-    result_.bindings.push_back({copy_of_stand_in(*policy_.home, stand_in), stand_in.path});
+    result_.bindings.push_back({.source = copy_of_stand_in(*policy_.home, stand_in),
+                                .target = stand_in.path,
+                                .is_cover = is_visible(stand_in.path)});
     stand_in_paths_.insert(stand_in.path);
   }
 
@@ -143,22 +145,20 @@ class MountPlanner {
       result_.bindings.push_back({home.files(), view_.home_prefix, true});
       return;
     }
-    const auto add = [&](const std::string& source, const std::string& target, bool is_writable) {
-      if (view_.is_replaced(target))
-        result_.home_mounts.push_back({source, home.files() + target, is_writable});
+    const auto add = [&](Binding binding) {
+      if (!view_.is_replaced(binding.target)) return;
+      binding.target = home.files() + binding.target;
+      result_.home_mounts.push_back(std::move(binding));
     };
     for (const std::string& folder : folders_above_roots()) {
-      add(home.files() + folder, folder, false);
+      add({.source = home.files() + folder, .target = folder});
     }
-    for (const auto& [source, target, is_writable] :
-         result_.bindings | std::views::drop(system_bindings_)) {
-      add(source, target, is_writable);
-    }
+    std::ranges::for_each(result_.bindings | std::views::drop(system_bindings_), add);
     for (const std::string& folder : result_.hidden_folders) {
-      add("", folder, false);
+      add({.target = folder, .is_cover = true});
     }
     for (const std::string& file : result_.hidden_files) {
-      add("/dev/null", file, false);
+      add({.source = "/dev/null", .target = file, .is_cover = true});
     }
     for (const std::string& folder : view_.replaced) {
       result_.private_folders.push_back({home.files() + folder, folder, true});

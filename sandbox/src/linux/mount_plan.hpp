@@ -4,14 +4,9 @@
 #include <vector>
 
 #include "confinement/launch_context.hpp"
+#include "linux/binding.hpp"
 
 namespace galley::sandbox {
-
-struct Binding {
-  std::string source;
-  std::string target;
-  bool writable = false;
-};
 
 /// The file system that one command sees. It has nothing else.
 struct MountPlan {
@@ -27,8 +22,9 @@ struct MountPlan {
   std::vector<Binding> home_mounts;
   std::vector<std::string> hidden_folders;
   std::vector<std::string> hidden_files;
-  std::string working_folder;
   bool as_root = false;
+
+  bool operator==(const MountPlan&) const = default;
 };
 
 /// Plans bubblewrap's mounts on the paths that exist now. Mounting on others would create them.
@@ -39,6 +35,8 @@ MountPlan plan_layer_mounts(const LaunchContext& context, const Command& command
 /// Returns the folder above `path`, such as /tmp, of which commands get a private one, or "".
 std::string_view replaced_folder_of(std::string_view path);
 
-std::vector<std::string> bubblewrap_options(const MountPlan& plan);
+/// With `is_resident`, bubblewrap's program is a launcher that confines each command itself.
+/// Otherwise that program becomes one command's process 1.
+std::vector<std::string> bubblewrap_options(const MountPlan& plan, bool is_resident);
 
 }  // namespace galley::sandbox

@@ -21,12 +21,7 @@
 namespace galley::sandbox {
 namespace {
 
-// glibc wraps these two calls only from 2.36 on, and older headers for them clash.
-int pick_mount(int top) {
-  constexpr unsigned fspick_empty_path = 8;
-  return static_cast<int>(::syscall(SYS_fspick, top, "", fspick_empty_path));
-}
-
+// glibc wraps `fspick` and `fsconfig` only from 2.36 on, and older headers for them clash.
 long reconfigure_mount(int picked) {
   constexpr unsigned fsconfig_reconfigure = 7;
   return ::syscall(SYS_fsconfig, picked, fsconfig_reconfigure, nullptr, nullptr, 0);
@@ -83,7 +78,7 @@ void set_up(int socket, const std::vector<OverlaySpec>& specs) {
   for (const OverlaySpec& spec : specs) {
     const Fd top = mount_overlay(spec);
     send_fd(socket, top);
-    if (top) send_fd(socket, Fd(pick_mount(top.get())));
+    if (top) send_fd(socket, control_of_mount(top));
   }
 }
 
@@ -149,6 +144,17 @@ OverlayMount receive_overlay(const Fd& socket) {
 }
 
 }  // namespace
+
+Fd control_of_mount(const Fd& top) {
+  constexpr unsigned fspick_cloexec_and_empty_path = 1U | 8U;
+  return Fd(static_cast<int>(::syscall(SYS_fspick, top.get(), "", fspick_cloexec_and_empty_path)));
+}
+
+bool refresh_read_only_overlay(const Fd& control) {
+  constexpr unsigned fsconfig_set_flag = 0;
+  return ::syscall(SYS_fsconfig, control.get(), fsconfig_set_flag, "ro", nullptr, 0) == 0 &&
+         reconfigure_mount(control.get()) == 0;
+}
 
 void OverlayMount::refresh() const {
   if (control && reconfigure_mount(control.get()) != 0) {

@@ -26,6 +26,11 @@ struct OverlayMount {
   void refresh() const;
 };
 
+/// Returns the descriptor that reconfigures a mount. It makes system calls only.
+Fd control_of_mount(const Fd& top);
+/// Makes an overlay forget what it has looked up, except for what is in use.
+bool refresh_read_only_overlay(const Fd& control);
+
 /// A user, mount and network namespace with overlays in it. Descriptors alone keep them alive, so
 /// no process has to stay, and nothing is left however Galley ends.
 struct Namespaces {

@@ -1,3 +1,5 @@
+#include "machine/executor_program.hpp"
+
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/machine.hpp"
 
@@ -16,14 +18,19 @@ extern "C" __attribute__((visibility("hidden"))) const char galley_executor_end[
 
 namespace galley::sandbox {
 
-std::string_view executor_program() {
+EmbeddedExecutor embedded_executor() {
 #ifdef GALLEY_EXECUTOR_FILE
-  return {galley_executor_start, galley_executor_end};
+  return {{galley_executor_start, galley_executor_end}, GALLEY_EXECUTOR_IS_STATIC != 0};
 #else
+  return {};
+#endif
+}
+
+std::string_view executor_program() {
+  if (embedded_executor().is_static) return embedded_executor().bytes;
   throw Error(
       "This build of Galley cannot run commands in a container or a VM. That needs a build for "
       "Linux with the static C and C++ libraries installed. Set sandbox.runtime to \"native\".");
-#endif
 }
 
 }  // namespace galley::sandbox

@@ -30,4 +30,7 @@ class Network {
 std::unique_ptr<Network> start_network(CommandLoopback inside, Environment environment,
                                        const Rules& rules, AccessRequests& requests);
 
+/// Whether commands reach other hosts through the proxy.
+bool needs_proxy(const Policy& policy);
+
 }  // namespace galley::sandbox

@@ -16,6 +16,7 @@ namespace galley::sandbox {
 class CommandHome;
 class GitLfs;
 class GitSettings;
+class LauncherPool;
 class Machine;
 class MachineHost;
 class Network;
@@ -101,7 +102,7 @@ class Sandbox {
   bool has_refusals();
   /// Returns what `take_refusals` would, and keeps it.
   std::vector<Refusal> refusals();
-  /// Frees the proxy's thread and sockets until they are next needed.
+  /// Frees the proxy's thread and sockets, and the waiting launchers, until they are next needed.
   void stop_idle_proxy();
 
  private:
@@ -143,6 +144,7 @@ class Sandbox {
   std::unique_ptr<SharedLoopback> loopback_;
   std::unique_ptr<MachineHost> machine_;
   std::unique_ptr<Watchdog> watchdog_;
+  std::unique_ptr<LauncherPool> launchers_;
   std::list<Running> running_;
   /// Maps each forwarded port of this machine to the sandbox's port.
   std::map<Port, Port> forwards_;

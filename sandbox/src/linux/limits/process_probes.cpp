@@ -28,7 +28,7 @@ Process read_process(int pid, int parent) {
 
 }  // namespace
 
-/// `root` is bubblewrap or the reaper, so it is left out. Every orphan stays below it.
+/// `root` is Galley's own process 1 or its reaper, so it is left out. Every orphan stays below it.
 void visit_processes(int root, const ProcessVisitor& visit) {
   std::deque<Process> waiting;
   const auto add_children = [&](int pid, bool has_one_thread) {

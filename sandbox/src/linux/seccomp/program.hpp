@@ -1,34 +1,14 @@
 #pragma once
 
-#include <linux/filter.h>
 #include <seccomp.h>
 
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "galley/sandbox/fd.hpp"
+#include "linux/seccomp/installation.hpp"
 
 namespace galley::sandbox {
-
-/// A compiled seccomp filter. libseccomp allocates, so only this may be used between fork and exec.
-class SeccompProgram {
- public:
-  explicit SeccompProgram(std::vector<sock_filter> code) : code_(std::move(code)) {}
-
-  /// False leaves `errno` set.
-  bool install() const;
-  /// Returns the descriptor on which the calls for the supervisor arrive.
-  Fd install_with_listener() const;
-
- private:
-  long install_with(unsigned long flags) const;
-
-  std::vector<sock_filter> code_;
-};
-
-/// Whether a call stays blocked through signals once the supervisor has it, as from Linux 5.19.
-bool answers_outlast_signals();
 
 /// Returns the name of a call, which is the same for 64-bit and 32-bit programs, or "".
 std::string name_of_call(const seccomp_data& call);

@@ -59,32 +59,21 @@ SeccompSupervisor::~SeccompSupervisor() {
   stop_.writer = Fd();
 }
 
-bool SeccompSupervisor::install_filters(bool are_sockets_covered) const {
-  if (base_filter_ != nullptr &&
-      (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 || !base_filter_->install()))
-    return false;
+bool SeccompSupervisor::install_base_filter() const {
+  return base_filter_ == nullptr ||
+         (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && base_filter_->install());
+}
+
+CommandFilters SeccompSupervisor::filters(bool are_sockets_covered) const {
   // A process can have only one supervisor. Inside another's sandbox, renames do without.
-  if (guard_ == Guard::nothing || (guard_ == Guard::unix_sockets && are_sockets_covered)) {
-    if (renames_filter_ != nullptr) install_supervising(*renames_filter_);
-    return true;
-  }
-  if (guarding_filter_ != nullptr && install_supervising(*guarding_filter_)) return true;
-  return socketless_filter_ != nullptr && socketless_filter_->install();
+  if (guard_ == Guard::nothing || (guard_ == Guard::unix_sockets && are_sockets_covered))
+    return {.supervising = renames_filter_};
+  return {.supervising = guarding_filter_, .fallback = socketless_filter_, .is_required = true};
 }
 
-bool SeccompSupervisor::install_supervising(const SeccompProgram& filter) const {
-  const Fd listener = filter.install_with_listener();
-  if (listener) send_fd(channel_.theirs.get(), listener);
-  return static_cast<bool>(listener);
-}
-
-void SeccompSupervisor::watch(int pid) {
+void SeccompSupervisor::watch(int pid, Fd listener) {
   ancestor_ = pid;
-  channel_.theirs = Fd();
-  // Should it not arrive, each call that needs the supervisor fails.
-  thread_ = std::jthread([this] {
-    if (const Fd listener = receive_fd(channel_.ours).fd) serve(listener);
-  });
+  if (listener) thread_ = std::jthread([this, calls = std::move(listener)] { serve(calls); });
 }
 
 void SeccompSupervisor::serve(const Fd& listener) const {

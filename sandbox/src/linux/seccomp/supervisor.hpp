@@ -12,7 +12,7 @@
 
 namespace galley::sandbox {
 
-/// Installs one command's seccomp filters, and owns the thread that answers their notifications,
+/// Chooses one command's seccomp filters, and owns the thread that answers their notifications,
 /// for the calls that neither mounts nor Landlock restrict. It makes a permitted call itself, on a
 /// checked copy of the arguments, so the command cannot swap a path or an address. It also hears of
 /// renames, links and opens, if `FolderRenames`, `WritableFolderMoves` or `OpensAboveMirror` needs
@@ -24,15 +24,17 @@ class SeccompSupervisor {
                     Rights rights = {});
   ~SeccompSupervisor();
 
-  /// Runs between fork and exec. False leaves `errno` set. If `are_sockets_covered`, the command
-  /// sees no socket of the host, which makes `Guard::unix_sockets` needless.
-  bool install_filters(bool are_sockets_covered = false) const;
+  /// Runs between fork and exec. False leaves `errno` set.
+  bool install_base_filter() const;
+  /// If `are_sockets_covered`, the command sees no socket of the host, which makes
+  /// `Guard::unix_sockets` needless. It may run between fork and exec.
+  CommandFilters filters(bool are_sockets_covered) const;
   ReachableSockets& reachable_sockets() { return reachable_; }
   /// Call once the command has started, with the process that all of its others descend from.
-  void watch(int pid);
+  /// Without a valid `listener`, each call that needs the supervisor fails.
+  void watch(int pid, Fd listener);
 
  private:
-  bool install_supervising(const SeccompProgram& filter) const;
   void serve(const Fd& listener) const;
   void answer(const Fd& listener, const seccomp_notif& call) const;
   std::optional<std::int64_t> handle(const Fd& listener, const seccomp_notif& call) const;
@@ -47,7 +49,6 @@ class SeccompSupervisor {
   Rights rights_;
   WritableFolderMoves moves_;
   OpensAboveMirror opens_;
-  FdChannel channel_ = FdChannel::open();
   Pipe stop_ = Pipe::open();
   ReachableSockets reachable_;
   SocketCalls sockets_;
