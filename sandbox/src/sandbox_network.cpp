@@ -102,12 +102,12 @@ std::vector<Refusal> Sandbox::take_refusals() {
 }
 
 void Sandbox::stop_idle_proxy() {
+  launchers_->clear();
   const std::lock_guard lock(mutex_);
   if (!running_.empty()) return;
   collect_refusals();
   network_.reset();
   loopback_->forget_listeners();
-  launchers_->clear();
 }
 
 }  // namespace galley::sandbox

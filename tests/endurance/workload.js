@@ -97,7 +97,7 @@ async function usageAtRest(editor) {
  * and the ones from `before` the first session and `after` the last.
  */
 export async function endure(world, { sessions, rounds, turns, onRound = () => {} }) {
-  world.configure('[permissions]\nshell = "auto"\n');
+  world.configure('[permissions]\nshell = "auto"\n[sandbox]\nidle_timeout_s = 1\n');
   const editor = await Editor.start(world);
   const seats = Array.from({ length: sessions }, (_, index) => new Seat(editor, index));
   world.commit({ shared: numbered(2000) });

@@ -1,7 +1,7 @@
 // Long use, a client that stops reading, and SIGKILL. tests/endurance/run.js is the long version.
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { mountsOf, processesOf, readProc, statusOf } from "../../endurance/usage.js";
+import { mountsOf, processesOf, statusOf } from "../../endurance/usage.js";
 import { assertSameCounts, endure } from "../../endurance/workload.js";
 import { Editor, Wire } from "../support/editor.js";
 import { stdio } from "../support/mcp.js";
@@ -88,20 +88,11 @@ function killAll(processes) {
   }
 }
 
-/**
- * If the kill comes between bubblewrap asking to die with its parent and waking its child, that
- * child waits for ever, in a read of an eventfd, and has run nothing.
- */
-const isUnwokenBubblewrap = ({ pid, command }) =>
-  /^\S*bwrap /.test(command) && readProc(pid, "wchan").startsWith("eventfd");
-
-async function killAndCheck(world, { child }, mayStay = () => false) {
+async function killAndCheck(world, { child }) {
   world.cleanups.push(() => killAll(processesOf(world)));
   child.kill("SIGKILL");
   const assertGone = (find) =>
     until(() => find().length === 0).catch(() => assert.deepEqual(find(), []));
-  await assertGone(() => processesOf(world).filter((found) => !mayStay(found)));
-  killAll(processesOf(world).filter(mayStay));
   await assertGone(() => [...processesOf(world), ...mountsOf(world)]);
 }
 
@@ -134,6 +125,6 @@ scenario("SIGKILL while commands are starting leaves none of them", async (world
     editor.prompt("go").catch(() => {});
     await until(() => world.model.script.length === 0);
     await sleep(random(60));
-    await killAndCheck(world, editor, isUnwokenBubblewrap);
+    await killAndCheck(world, editor);
   }
 });

@@ -12,6 +12,9 @@ rules = c.c_void_p(lib.seccomp_init(ALLOW))
 def refuse_flag(flag, error):
     call = lib.seccomp_syscall_resolve_name(b"seccomp")
     assert lib.seccomp_rule_add_array(rules, ERRNO | error, call, 1, c.byref(Test(1, MASKED_EQ, flag, flag))) == 0
+def refuse_clone(flags, error):
+    call = lib.seccomp_syscall_resolve_name(b"clone")
+    assert lib.seccomp_rule_add_array(rules, ERRNO | error, call, 1, c.byref(Test(0, MASKED_EQ, 0xFFFFFFFF, flags))) == 0
 def refuse_call(name, error):
     assert lib.seccomp_rule_add_array(rules, ERRNO | error, lib.seccomp_syscall_resolve_name(name), 0, None) == 0
 ${rule}
