@@ -1,22 +1,28 @@
 // The program cannot list its settings. So each string in the source that reads them, and each key
 // in the manual, is a candidate, and the program says which of those are settings.
+import assert from "node:assert/strict";
 import { test } from "node:test";
 import { scenario } from "../e2e/support/world.js";
-import { assertSame, filesIn, firstColumn, found, section, text } from "./support.js";
+import { assertSame, filesIn, firstColumn, found, text } from "./support.js";
 
 const PAGE = "docs/configuration.md";
 const SOURCE = filesIn("server/config").map(text).join("\n");
 
-/** For each table with a name of the user's: its source, and its page, section and column. */
+/** These pages explain the settings with a fixed name that the configuration page leaves out. */
+const TOPICS = ["models", "permissions", "sandbox", "runtimes"];
+
+/** For each table with a name of the user's: its source and its page. */
 const NAMED_TABLES = {
-  "agents.NAME": ["guest", "guest-setup", "Any other agent", "Setting"],
-  "checks.NAME": ["check", "checks", "Settings", "Key of `[checks.NAME]`"],
-  "environments.NAME": ["environment", "environments", "Environments", "Key"],
-  "hooks.NAME": ["hook", "hooks", "Settings", "Key of `[hooks.NAME]`"],
-  "mcp.NAME": ["mcp", "mcp", "Settings", "Key"],
-  "mcp.NAME.oauth": ["oauth", "mcp-login", "Settings", "Key"],
-  "ssh.NAME": ["ssh", "ssh", "Settings", "Key"],
+  "agents.NAME": ["guest", "guests"],
+  "checks.NAME": ["check", "review"],
+  "environments.NAME": ["environment", "runtimes"],
+  "hooks.NAME": ["hook", "configuration"],
+  "mcp.NAME": ["mcp", "mcp"],
+  "mcp.NAME.oauth": ["oauth", "mcp"],
+  "ssh.NAME": ["ssh", "ssh"],
 };
+
+const settingsIn = (name) => firstColumn(text(`docs/${name}.md`), "Setting");
 
 const wordsIn = (name) => found(text(`server/config/${name}_settings.cpp`), /"([a-z_]+)\.?"/g);
 
@@ -39,29 +45,33 @@ async function settingsAmong(world, candidates, prefix = "") {
   return settings;
 }
 
-scenario("the manual has exactly the settings with a fixed name", async (world) => {
-  const documented = firstColumn(text(PAGE), "Key");
+scenario("the manual has exactly the settings with a fixed name, each once", async (world) => {
+  const documented = ["configuration", ...TOPICS].flatMap(settingsIn);
   const candidates = [...found(SOURCE, /"([a-z]+\.[a-z_]+)"/g), ...documented];
-  assertSame(PAGE, documented, await settingsAmong(world, candidates));
+  assertSame("The manual", documented, await settingsAmong(world, candidates));
+  assert.deepEqual(documented, [...new Set(documented)]);
 });
 
-test("the manual lists exactly the tables with a name of the user's", () => {
+test("the manual lists exactly the tables whose settings are explained elsewhere", () => {
   const documented = firstColumn(text(PAGE), "Table").map((table) => table.match(/[a-z]+/)[0]);
-  assertSame(PAGE, documented, found(SOURCE, /_section = "([a-z]+)\."/g));
+  const named = found(SOURCE, /_section = "([a-z]+)\."/g);
+  const fixed = TOPICS.flatMap(settingsIn);
+  assertSame(PAGE, documented, [...named, ...fixed.map((key) => key.split(".")[0])]);
 });
 
-for (const [table, [source, name, title, column]] of Object.entries(NAMED_TABLES)) {
+for (const [table, [source, name]] of Object.entries(NAMED_TABLES)) {
   scenario(`the manual has exactly the keys of [${table}]`, async (world) => {
     const page = `docs/${name}.md`;
-    const documented = firstColumn(section(page, title), column).map((key) => key.split(".")[0]);
+    const keys = firstColumn(text(page), `Key of \`[${table}]\``);
+    const documented = keys.map((key) => key.split(".")[0]);
     const candidates = [...wordsIn(source), ...documented];
     assertSame(page, documented, await settingsAmong(world, candidates, `${table}.`));
   });
 }
 
 scenario("the manual has exactly the settings of language servers", async (world) => {
-  const page = "docs/language-servers.md";
-  const documented = firstColumn(section(page, "Settings"), "Key");
+  const page = "docs/tools.md";
+  const documented = settingsIn("tools");
   const keys = wordsIn("language_server").flatMap((word) => [`lsp.${word}`, `lsp.NAME.${word}`]);
   assertSame(page, documented, await settingsAmong(world, [...keys, ...documented]));
 });
