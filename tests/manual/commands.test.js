@@ -1,7 +1,7 @@
 // Compares the manual, the manual page and the completions with the program's own help.
 import assert from "node:assert/strict";
 import { scenario } from "../e2e/support/world.js";
-import { PAGES, assertSame, between, codeSpans, found, rows, text } from "./support.js";
+import { PAGES, assertSame, between, codeSpans, found, rows, section, text } from "./support.js";
 
 const PAGE = "docs/command-line.md";
 const flagsIn = (words) => found(words, /(?<![\w-])(--?[a-z][a-z-]*)/g);
@@ -38,7 +38,7 @@ function documentedOptions() {
 }
 
 scenario("the manual has exactly the program's commands", async (world) => {
-  const usages = rows(text(PAGE), "Command").flatMap(([usage]) => codeSpans(usage));
+  const usages = rows(section(PAGE, "Commands"), "Command").flatMap(([usage]) => codeSpans(usage));
   const documented = usages.map((usage) => usage.match(/^galley( [a-z][a-z-]*)*/)[0]);
   // This command does nothing without one of its own commands.
   assertSame(PAGE, [...documented, "galley mcp"], [...(await commandsOf(world)).keys()]);

@@ -45,8 +45,8 @@ for (const [name, [keys, heading]] of Object.entries(WINDOWS)) {
 
 test("each key that Neovim's page shows exists", () => {
   const shown = rows(text("docs/neovim.md"), "In").flatMap(([, keys]) => codeSpans(keys));
-  // The mentions, the commands, the choices' numbers and the mode's name are not mappings.
-  const others = ["@", "/", "1", "9", "draft"];
+  // The signs that start a mention and a command are not mappings.
+  const others = ["@", "/"];
   const keys = Object.values(WINDOWS).flatMap(([each]) => each);
   assert.notEqual(shown.length, 0);
   assert.deepEqual(without(shown, [...keys, ...others]), []);
@@ -69,9 +69,9 @@ const { keybindings, configuration } = JSON.parse(text("editors/vscode/package.j
 
 test("VS Code's pages have exactly the extension's keys", () => {
   const real = keybindings.map(({ key }) => key);
-  for (const pages of [["editors/vscode/README.md"], ["docs/vscode.md", "docs/vscode-review.md"]]) {
-    const documented = found(pages.map(text).join().toLowerCase(), /`(ctrl\+alt\+\w+)`/g);
-    assertSame(pages.join(" with "), documented, real);
+  for (const page of ["editors/vscode/README.md", "docs/vscode.md"]) {
+    const documented = found(text(page).toLowerCase(), /`(ctrl\+alt\+\w+)`/g);
+    assertSame(page, documented, real);
   }
 });
 

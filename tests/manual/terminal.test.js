@@ -4,14 +4,14 @@ import { scenario } from "../e2e/support/world.js";
 import { assertSame, between, codeSpans, firstColumn, found, section } from "./support.js";
 
 scenario("the manual has exactly the built-in slash commands", async (world) => {
-  const page = "docs/slash-commands.md";
+  const page = "docs/command-line.md";
   const terminal = new Terminal(world);
   await terminal.answer("> ", "/help\r");
   const help = await terminal.expect("@FILE");
   await terminal.answer("> ", "/quit\r");
   await terminal.exit();
   const usages = [
-    ...firstColumn(section(page, "Built-in commands"), "Command"),
+    ...firstColumn(section(page, "Slash commands"), "Command"),
     ...codeSpans(between(page, "The terminal's conversation also has", "\n")),
   ];
   const documented = usages.map((usage) => usage.split(" ")[0]);
@@ -19,7 +19,7 @@ scenario("the manual has exactly the built-in slash commands", async (world) => 
 });
 
 scenario("the manual has exactly the keys of the terminal's review", async (world) => {
-  const page = "docs/terminal-review.md";
+  const page = "docs/review.md";
   await world.galley("sandbox", "--draft", "--", "sh", "-c", "echo text > file");
   const terminal = new Terminal(world, "land", "-p");
   await terminal.answer("+text", "?\nq\n");

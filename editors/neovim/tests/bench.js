@@ -1,4 +1,4 @@
-// Prints the figures in docs/neovim.md.
+// Prints how long the plugin takes to start, to draw a long chat and to review many files.
 import fs from "node:fs";
 import { AUTO, NVIM, PLUGIN, journey, scenario, sh } from "./support/neovim.js";
 
