@@ -1,63 +1,78 @@
 // Listing, showing and landing large changes.
 import assert from "node:assert/strict";
-import { DONE, numbered, sh } from "../e2e/support/world.js";
-import { Client } from "./support/client.js";
-import { medians, now } from "./support/measure.js";
-import { commitFiles } from "./support/trees.js";
+import path from "node:path";
+import { DONE, numbered } from "../e2e/support/world.js";
+import { Client, openOn } from "./support/client.js";
+import { medians, now, runBare } from "./support/measure.js";
+import { INPUTS, commitFiles, copyInput } from "./support/trees.js";
 
-const FILES = 5000;
+const FORMAT = "ruff format --isolated --no-cache .";
+const WAITING = 5000;
 const LINES = 100_000;
 
 const renaming = (from, to) => `git ls-files 'src/*/*' | xargs sed -i s/${from}/${to}/`;
 
-/** Runs a command. Returns the changes, and the time from its end until the client had them. */
-async function listChanges(client, command) {
-  let listing;
-  client.onNotification = (method, { changed }, at) => {
-    if (method === "_galley/draft" && changed.length > 0) listing ??= { changed, at };
+async function formatOnce(world, draft, direct) {
+  const client = await openOn(world, draft, { isExtended: true });
+  // The first command makes a mirror's copy, which the `mirror` benchmark measures.
+  await client.steadyCommandMs(1);
+  const bare = runBare(world, FORMAT, direct);
+  world.sh("sync --file-system .");
+  const { changes, listMs } = await client.listChanges(FORMAT);
+  assert.equal(changes.length, parseInt(bare.output));
+  const landMs = await client.decide(changes, "accept");
+  await client.close();
+  world.sh(`diff --recursive --brief --exclude=.git . ${direct}`);
+  for (const cwd of [world.project, direct]) world.sh("git checkout --quiet .", { cwd });
+  world.sh("sync --file-system .");
+  return {
+    changed: changes.length,
+    bareMs: bare.ms,
+    list: listMs / bare.ms,
+    land: landMs / bare.ms,
   };
-  const { results } = await client.turn([sh(`${command} && date +%s%3N`)]);
-  assert.match(results[0], /^\d+\n\[exit status 0\]$/);
-  return { changes: listing.changed, listMs: listing.at - parseInt(results[0]) };
 }
 
-async function decide(client, changes, verdict) {
-  const decisions = changes.map(({ id, revision }) => ({ id, revision, verdict }));
-  const { result, ms } = await client.request("_galley/decide", { decisions });
-  assert.deepEqual(result.failures, []);
-  return ms;
+export async function formatter(world, { draft = "overlay", runs = 3 }) {
+  const direct = world.path("~/direct");
+  copyInput(world, "python", [world.project, direct]);
+  world.env.PATH = `${path.join(INPUTS, "ruff/bin")}:${world.env.PATH}`;
+  const figures = await medians(runs, () => formatOnce(world, draft, direct));
+  const count = (files) => files.toLocaleString("en");
+  const files = count(Number(world.sh("git ls-files | wc -l")));
+  return [
+    [`\`ruff format\` changes ${count(figures.changed)} of ${files} files`, figures.bareMs, "ms"],
+    ["In the draft, until the changes are listed, against that", figures.list, "×", 1.3],
+    ["Landing them, against the direct run", figures.land, "×", 1],
+  ];
 }
 
-export async function codemod(world) {
-  commitFiles(world, FILES);
-  const figures = await medians(3, async (run) => {
-    const client = await Client.open(world, { isExtended: true });
-    const { changes, listMs } = await listChanges(client, renaming("[a-z]*Name", `x${run}Name`));
-    assert.equal(changes.length, FILES);
-    const { commandMs } = await client.runCommands(3);
-    const landMs = await decide(client, changes, "accept");
-    assert.equal(Number(world.sh(`grep -rl x${run}Name src | wc -l`)), FILES);
-    await client.close();
-    const bareStart = now();
-    world.sh(`${renaming("Name", "Name")}; sync --file-system .`);
-    return { listMs, commandMs, landMs, bareMs: now() - bareStart };
+export async function waiting(world, { draft = "overlay", runs = 5, calls = 30 }) {
+  commitFiles(world, WAITING);
+  const clean = await openOn(world, draft, { isExtended: true });
+  const filled = await openOn(world, draft, { isExtended: true });
+  const { changes } = await filled.listChanges(renaming("oldName", "newName"));
+  assert.equal(changes.length, WAITING);
+  world.sh("sync --file-system .");
+  const figures = await medians(runs, async () => {
+    const cleanMs = await clean.steadyCommandMs(calls);
+    const commandMs = await filled.steadyCommandMs(calls);
+    return { commandMs, ratio: commandMs / cleanMs };
   });
   return [
-    ["List a change to 5,000 files", figures.listMs, "ms", 1000],
-    ["A command while that change waits", figures.commandMs, "ms"],
-    ["Land it", figures.landMs, "ms", 3000],
-    ["Bare `sed -i` of the same files, and `sync`", figures.bareMs, "ms"],
+    ["A command with 5,000 changes waiting", figures.commandMs, "ms"],
+    ["That against none", figures.ratio, "×", 1.2],
   ];
 }
 
 async function diffMs(client, step) {
-  const { changes } = await listChanges(client, `sed -i '1~${step}s/line/row/' long.txt`);
+  const { changes } = await client.listChanges(`sed -i '1~${step}s/line/row/' long.txt`);
   const { ms } = await medians(5, async () => {
     const { result, ms } = await client.request("_galley/change", { id: changes[0].id });
     assert.equal(result.change.added, LINES / step);
     return { ms };
   });
-  await decide(client, changes, "reject");
+  await client.decide(changes, "reject");
   return ms;
 }
 

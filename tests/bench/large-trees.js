@@ -1,8 +1,8 @@
 // How costs grow with the repository.
 import assert from "node:assert/strict";
 import { call, sh } from "../e2e/support/world.js";
-import { Client, SETTINGS } from "./support/client.js";
-import { bareMs, median, medians } from "./support/measure.js";
+import { Client, openOn } from "./support/client.js";
+import { bareMs, medians } from "./support/measure.js";
 import { useTree } from "./support/trees.js";
 
 const SMALL = 10_000;
@@ -16,7 +16,7 @@ const INSTALL =
 async function costsIn(world, files) {
   useTree(world, files);
   const client = await Client.open(world);
-  const { commandMs } = await client.runCommands(20);
+  const commandMs = await client.steadyCommandMs(20);
   await client.close();
   return { startMs: client.startMs, commandMs };
 }
@@ -29,8 +29,8 @@ async function costsWithIgnoredFiles(world) {
   assert.equal(results[0], "50000\n[exit status 0]");
   world.sh("sync --file-system .");
   const figures = await medians(5, async () => ({
-    cleanMs: (await clean.runCommands(20)).commandMs,
-    commandMs: (await filled.runCommands(20)).commandMs,
+    cleanMs: await clean.steadyCommandMs(20),
+    commandMs: await filled.steadyCommandMs(20),
   }));
   await Promise.all([clean.close(), filled.close()]);
   const resumed = await medians(5, async () => {
@@ -67,7 +67,9 @@ export async function growth(world) {
 
 async function searchFigures(world, client) {
   return medians(5, async () => {
-    const { results, callMs } = await client.turn([call("file_search", { pattern: "needle" })]);
+    const { results, callMs } = await client.turn([
+      client.whenIdle(call("file_search", { pattern: "needle" })),
+    ]);
     assert.equal(results[0], "src/rare.js:1:const needle = 1;\n");
     const ripgrepMs = bareMs(world, "rg --line-number needle .", 1);
     return { searchMs: callMs[0], ratio: callMs[0] / ripgrepMs };
@@ -87,15 +89,23 @@ export async function search(world) {
   ];
 }
 
-export async function mirror(world) {
+export async function mirror(world, { runs = 5, calls = 30 }) {
+  useTree(world, 1000);
+  const small = await openOn(world, "mirror");
+  await small.steadyCommandMs(1);
   useTree(world, LARGE);
-  world.configure(`${SETTINGS}draft = "mirror"\n`);
-  const client = await Client.open(world);
-  assert.equal(client.backend, "mirror");
-  const { firstRequestMs, callMs } = await client.runCommands(6);
-  const firstMs = client.startMs + firstRequestMs + callMs[0];
+  const large = await openOn(world, "mirror");
+  await large.runCommands(1);
+  const firstMs = large.exchanges[1].received - large.startedAt;
+  world.sh("sync --file-system .");
+  const figures = await medians(runs, async () => {
+    const smallMs = await small.steadyCommandMs(calls);
+    const commandMs = await large.steadyCommandMs(calls);
+    return { commandMs, ratio: commandMs / smallMs };
+  });
   return [
     ["Start to the end of the first command, on a mirror of 100,000 files", firstMs, "ms"],
-    ["Each later command", median(callMs.slice(1)), "ms", 1000],
+    ["Each later command", figures.commandMs, "ms"],
+    ["That against a mirror of 1,000 files", figures.ratio, "×", 1.5],
   ];
 }

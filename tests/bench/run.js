@@ -1,30 +1,39 @@
 // Runs the named benchmarks, or all, and prints their figures as a Markdown table.
 import assert from "node:assert/strict";
 import os from "node:os";
+import { parseArgs } from "node:util";
 import { World } from "../e2e/support/world.js";
 import { ScriptedModel } from "../model/server.js";
 import { attempts } from "./attempts.js";
-import { codemod, diff, review } from "./changes.js";
+import { diff, formatter, review, waiting } from "./changes.js";
+import { endurance } from "./endurance.js";
 import { guest } from "./guest.js";
 import { growth, mirror, search } from "./large-trees.js";
 import { load } from "./long-session.js";
+import { realTree } from "./real-tree.js";
 import { container, gvisor, native, vm } from "./runtimes.js";
 import { cancel, output, start } from "./session.js";
 import { SETTINGS } from "./support/client.js";
 import { removeFiles, removeTrees } from "./support/trees.js";
 
-/** Each takes a world, and returns rows of `[what, value, unit, limit]`. The limit is optional. */
+/**
+ * Each takes a world and the options, and returns rows of `[what, value, unit, limit]`. The limit is
+ * optional.
+ */
 const BENCHMARKS = {
   start,
+  waiting,
+  mirror,
+  "real-tree": realTree,
+  formatter,
+  endurance,
   output,
   cancel,
-  codemod,
   diff,
   review,
   load,
   growth,
   search,
-  mirror,
   guest,
   attempts,
 };
@@ -32,12 +41,12 @@ const BENCHMARKS = {
 const RUNTIMES = { native, container, gvisor, vm };
 const ALL = { ...BENCHMARKS, ...RUNTIMES };
 
-async function measure(benchmark) {
+async function measure(benchmark, options) {
   const world = new World(await ScriptedModel.start());
   world.cleanups.push(() => removeFiles(world.top));
   try {
     world.configure(SETTINGS);
-    const rows = await benchmark(world);
+    const rows = await benchmark(world, options);
     assert.deepEqual(world.model.faults, []);
     return rows;
   } finally {
@@ -46,7 +55,7 @@ async function measure(benchmark) {
 }
 
 function amount(value, unit) {
-  const decimals = unit === "×" ? 2 : Number(value < 100);
+  const decimals = value < 10 ? 2 : Number(value < 100);
   return `${value.toLocaleString("en", { maximumFractionDigits: decimals })} ${unit}`;
 }
 
@@ -62,20 +71,41 @@ function printTable(head, rows) {
     console.log(`| ${row.map((cell, at) => cell.padEnd(widths[at])).join(" | ")} |`);
 }
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
-const unknown = names.find((name) => !Object.hasOwn(ALL, name));
-if (unknown) {
-  console.error(`There is no benchmark ${unknown}. Try: ${Object.keys(ALL).join(", ")}.`);
+function parseCommandLine() {
+  const text = { type: "string" };
+  const options = { draft: text, runs: text, calls: text, list: { type: "boolean" } };
+  const { values, positionals } = parseArgs({ options, allowPositionals: true });
+  const unknown = positionals.find((name) => !Object.hasOwn(ALL, name));
+  assert.ok(!unknown, `There is no benchmark ${unknown}. Try: ${Object.keys(ALL).join(", ")}.`);
+  assert.match(values.draft ?? "overlay", /^(overlay|mirror)$/, "--draft is overlay or mirror.");
+  for (const count of ["runs", "calls"].filter((name) => name in values)) {
+    assert.match(values[count], /^[1-9]\d*$/, `--${count} takes a number above 0.`);
+    values[count] = Number(values[count]);
+  }
+  return { names: positionals.length > 0 ? positionals : Object.keys(BENCHMARKS), options: values };
+}
+
+let names, options;
+try {
+  ({ names, options } = parseCommandLine());
+} catch (error) {
+  console.error(error.message);
   process.exit(2);
+}
+
+// scripts/bench asks for the names first, to download what they need.
+if (options.list) {
+  console.log(names.join("\n"));
+  process.exit();
 }
 
 const cpus = os.cpus();
 console.error(`${cpus.length} × ${cpus[0].model}, at a load of ${os.loadavg()[0]}`);
 const rows = [];
 for (const name of names) {
-  console.error(`Running ${name}`);
+  console.error(`Running ${name}, ${Math.round(process.uptime())} s after the start`);
   try {
-    rows.push(...(await measure(ALL[name])).map((row) => cellsOf(name, row)));
+    rows.push(...(await measure(ALL[name], options)).map((row) => cellsOf(name, row)));
   } catch (error) {
     console.error(`${name} failed:`, error);
     process.exitCode = 1;

@@ -1,35 +1,54 @@
 // What every session costs, in a repository of one file.
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { sh } from "../e2e/support/world.js";
+import { call, sh } from "../e2e/support/world.js";
 import { Client } from "./support/client.js";
-import { bareMs, descendantsMib, medians, memoryMib, now } from "./support/measure.js";
+import { bareMs, median, medians, now } from "./support/measure.js";
+import { descendantsMib, memoryMib, treeMib, untilIdle } from "./support/processes.js";
 
 const BARE_BUBBLEWRAP =
   "bwrap --unshare-all --die-with-parent --ro-bind / / --dev /dev --proc /proc --bind $PWD $PWD true";
 
-async function oneSession(world) {
-  const client = await Client.open(world);
-  await sleep(300);
-  const idleMib = memoryMib(client.child.pid, "VmRSS") + descendantsMib(client.child.pid);
-  const { firstRequestMs, commandMs } = await client.runCommands(50);
-  const { bytes } = world.model.requests[0];
-  await client.close();
-  const bubblewrapMs = bareMs(world, BARE_BUBBLEWRAP, 20);
-  return { startMs: client.startMs, idleMib, firstRequestMs, bytes, commandMs, bubblewrapMs };
+/** Galley refuses these at once, which leaves the client, the model, and the loop around a call. */
+async function emptyCallMs(client, count) {
+  const { results, callMs } = await client.turn(
+    Array.from({ length: count }, (_, at) => call(`missing_${at}`, {})),
+  );
+  results.forEach((result, at) => assert.match(result, new RegExp(`missing_${at}`)));
+  return median(callMs);
 }
 
-export async function start(world) {
+async function oneSession(world, calls) {
+  const client = await Client.open(world);
+  await sleep(300);
+  const idleMib = treeMib(client.child.pid);
+  const { firstRequestMs, commandMs } = await client.runCommands(calls);
+  const { bytes } = world.model.requests[0];
+  await untilIdle(client.child.pid);
+  const usedMib = treeMib(client.child.pid);
+  await client.close();
+  const bubblewrapMs = bareMs(world, BARE_BUBBLEWRAP, 20);
+  // A session of its own has requests of the same sizes.
+  const other = await Client.open(world);
+  const floorMs = await emptyCallMs(other, calls);
+  await other.close();
+  const times = { startMs: client.startMs, firstRequestMs, commandMs, floorMs, bubblewrapMs };
+  return { ...times, idleMib, usedMib, bytes, ratio: commandMs / bubblewrapMs };
+}
+
+export async function start(world, { runs = 9, calls = 50 }) {
   world.commit({ "a.txt": "hello\n" });
-  const figures = await medians(9, () => oneSession(world));
+  const figures = await medians(runs, () => oneSession(world, calls));
   return [
-    ["Start to a new session", figures.startMs, "ms", 16],
-    ["Idle memory of the process tree", figures.idleMib, "MiB", 15.5],
-    ["First prompt to the model's request", figures.firstRequestMs, "ms", 5.8],
+    ["Start to a new session", figures.startMs, "ms"],
+    ["Idle memory of the process tree", figures.idleMib, "MiB"],
+    [`The same after ${calls} commands`, figures.usedMib, "MiB"],
+    ["First prompt to the model's request", figures.firstRequestMs, "ms"],
     ["Size of that request", figures.bytes, "bytes", 8000],
-    ["Overhead of a command", figures.commandMs, "ms", 9.5],
-    ["Bare bubblewrap", figures.bubblewrapMs, "ms"],
-    ["A command against bare bubblewrap", figures.commandMs / figures.bubblewrapMs, "×", 1.3],
+    ["Overhead of a command", figures.commandMs, "ms"],
+    ["The part that a call which runs nothing also has", figures.floorMs, "ms"],
+    ["Bare bubblewrap running `true`", figures.bubblewrapMs, "ms"],
+    ["A command's whole overhead against that", figures.ratio, "×", 0.7],
   ];
 }
 

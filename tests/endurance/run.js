@@ -3,7 +3,8 @@
 import assert from "node:assert/strict";
 import { World } from "../e2e/support/world.js";
 import { ScriptedModel } from "../model/server.js";
-import { CALLS_PER_TURN, assertSameCounts, endure } from "./workload.js";
+import { CALLS_PER_TURN } from "./steps.js";
+import { assertSameCounts, endure } from "./workload.js";
 
 const plan = { sessions: 20, turns: 5, rounds: Number(process.argv[2] ?? 30) };
 const callsPerRound = plan.sessions * plan.turns * CALLS_PER_TURN;

@@ -4,27 +4,9 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { Editor } from "../e2e/support/editor.js";
-import { DONE, call, edit, numbered, read, sh, until, write } from "../e2e/support/world.js";
+import { DONE, numbered, until } from "../e2e/support/world.js";
+import { stepsOfTurn } from "./steps.js";
 import { isAsleep, processesOf, usageOf } from "./usage.js";
-
-/** Each call of a turn, with what its result must match. It takes `folder` to version `next`. */
-function stepsOfTurn(folder, next) {
-  const [old, fresh] = [`version ${next - 1};`, `version ${next};`];
-  return [
-    [read(`${folder}/notes`), old],
-    [edit(`${folder}/notes`, old, fresh), "1 replacement"],
-    [call("file_search", { pattern: "version", path: folder }), fresh],
-    [sh(`cp ${folder}/notes ${folder}/copy; head -1 ${folder}/copy`), fresh],
-    [read("shared", { offset: next, limit: 20 }), `line ${next}\n`],
-    [write(`${folder}/scratch`, fresh), "Created"],
-    [call("file_list", { path: folder }), "scratch"],
-    [sh(`rm ${folder}/scratch; setsid sleep 300 & seq 500`), "\n500\n"],
-    [read(`${folder}/missing`), "does not exist"],
-    [sh(`echo ${next} > ${folder}/count`), "exit status 0"],
-  ];
-}
-
-export const CALLS_PER_TURN = stepsOfTurn("", 1).length;
 
 /** One folder of the project, and whichever session works on it. */
 class Seat {

@@ -1,23 +1,28 @@
 // A client of `galley acp` that does as little as it can, and notes when things happen.
 import assert from "node:assert/strict";
-import { subscribe } from "node:diagnostics_channel";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import { DONE, GALLEY, sh } from "../../e2e/support/world.js";
+import { DONE, GALLEY, after, sh } from "../../e2e/support/world.js";
+import { recordExchanges } from "./exchanges.js";
 import { median, now } from "./measure.js";
+import { untilIdle } from "./processes.js";
 
 /** With `required`, no figure can come from a run without the sandbox. */
 export const SETTINGS = '[permissions]\nshell = "auto"\n[sandbox]\nmode = "required"\n';
 
-/** When the scripted model had each request for a reply, and when it had answered. */
-let exchanges = [];
-subscribe("http.server.request.start", ({ request, response }) => {
-  if (request.method !== "POST") return;
-  const exchange = {};
-  exchanges.push(exchange);
-  request.on("end", () => (exchange.received = now()));
-  response.on("prefinish", () => (exchange.answered = now()));
-});
+const trivialCommands = (count) => Array.from({ length: count }, (_, at) => sh(`printf %s ${at}`));
+
+function assertTrivialResults(results) {
+  results.forEach((result, at) => assert.equal(result, `${at}\n[exit status 0]`));
+}
+
+/** Opens a session whose draft has the given back end. */
+export async function openOn(world, draft, options) {
+  world.env.GALLEY_DRAFT = draft;
+  const client = await Client.open(world, options);
+  assert.equal(client.backend, draft);
+  return client;
+}
 
 export class Client {
   /** Takes each notification's method and parameters, and the time when it came. */
@@ -76,6 +81,7 @@ export class Client {
     if (method === "_galley/unsaved") return this.send({ id, result: { buffers: [] } });
     if (method) return this.send({ id, result: { outcome: { outcome: "cancelled" } } });
     const { resolve, reject, sentAt } = this.#pending.get(id);
+    this.#pending.delete(id);
     if (error) reject(new Error(error.message));
     else resolve({ result, at, ms: at - sentAt });
   }
@@ -87,7 +93,7 @@ export class Client {
   prompt(replies, text = "Go.") {
     this.world.model.script = [...replies, DONE];
     this.world.model.requests = [];
-    exchanges = [];
+    this.exchanges = recordExchanges();
     return this.request("session/prompt", { prompt: [{ type: "text", text }] });
   }
 
@@ -98,6 +104,7 @@ export class Client {
   async turn(calls) {
     const sentAt = now();
     await this.prompt(calls);
+    const { exchanges } = this;
     assert.equal(exchanges.length, calls.length + 1);
     return {
       results: this.world.results().slice(-calls.length),
@@ -108,9 +115,49 @@ export class Client {
 
   /** A turn of commands that do next to nothing. `commandMs` is their median. */
   async runCommands(count) {
-    const turn = await this.turn(Array.from({ length: count }, (_, at) => sh(`printf %s ${at}`)));
-    turn.results.forEach((result, at) => assert.equal(result, `${at}\n[exit status 0]`));
+    const turn = await this.turn(trivialCommands(count));
+    assertTrivialResults(turn.results);
     return { ...turn, commandMs: median(turn.callMs) };
+  }
+
+  /** A reply that waits until Galley has nothing left to do, as the reply of a real model would. */
+  whenIdle(reply) {
+    return after(() => untilIdle(this.child.pid), reply);
+  }
+
+  /** The median of such commands, once the work that comes with a turn's start is over. */
+  async steadyCommandMs(count) {
+    const [first, second, ...rest] = trivialCommands(count + 1);
+    const { results, callMs } = await this.turn([first, this.whenIdle(second), ...rest]);
+    assertTrivialResults(results);
+    return median(callMs.slice(1));
+  }
+
+  /** Returns the time that Galley took to carry out the verdict on all of the changes. */
+  async decide(changes, verdict) {
+    const decisions = changes.map(({ id, revision }) => ({ id, revision, verdict }));
+    const { result, ms } = await this.request("_galley/decide", { decisions });
+    assert.deepEqual(result.failures, []);
+    return ms;
+  }
+
+  /**
+   * Runs a command. Returns its result, the changes, and the time from the call's start until the
+   * client had the last of them.
+   */
+  async listChanges(command) {
+    const changes = new Map();
+    let listedAt;
+    this.onNotification = (method, { changed }, at) => {
+      if (method !== "_galley/draft" || changed.length === 0) return;
+      for (const change of changed) changes.set(change.id, change);
+      listedAt = at;
+    };
+    const { results } = await this.turn([this.whenIdle(sh(command))]);
+    this.onNotification = () => {};
+    assert.match(results[0], /\[exit status 0\]/);
+    const listMs = listedAt - this.exchanges[0].answered;
+    return { result: results[0], changes: [...changes.values()], listMs };
   }
 
   async close() {

@@ -1,5 +1,4 @@
-// Clocks, medians, memory, and the times of other programs.
-import fs from "node:fs";
+// Clocks, medians, and the times of other programs.
 
 /** In milliseconds since 1970, so that it compares with what `date` prints. */
 export const now = () => performance.timeOrigin + performance.now();
@@ -21,26 +20,11 @@ export function bareMs(world, command, runs) {
   return JSON.parse(world.read(report)).results[0].median * 1000;
 }
 
-/** A process may end at any time, and then has nothing. */
-function whileAlive(read, nothing) {
-  try {
-    return read();
-  } catch (error) {
-    if (error.code === "ENOENT" || error.code === "ESRCH") return nothing;
-    throw error;
-  }
-}
-
-/** `field` is VmRSS, or VmHWM for the peak. */
-export function memoryMib(pid, field) {
-  const status = whileAlive(() => fs.readFileSync(`/proc/${pid}/status`, "utf8"), "");
-  return Number(status.match(`${field}:\\s*(\\d+)`)?.[1] ?? 0) / 1024;
-}
-
-/** The resident memory of all that a process has started. */
-export function descendantsMib(pid) {
-  const childrenOf = (thread) => fs.readFileSync(`/proc/${pid}/task/${thread}/children`, "utf8");
-  const lists = whileAlive(() => fs.readdirSync(`/proc/${pid}/task`).map(childrenOf), []);
-  const children = lists.join(" ").match(/\d+/g) ?? [];
-  return children.reduce((sum, id) => sum + memoryMib(id, "VmRSS") + descendantsMib(id), 0);
+/** Runs a shell command outside Galley. A shell keeps the time, since Node is slow to start one. */
+export function runBare(world, command, cwd) {
+  const timed = `read -r command; start=$EPOCHREALTIME; bash -c "$command" 2>&1
+    printf '\\n%s' $((\${EPOCHREALTIME/./} - \${start/./}))`;
+  const printed = world.sh(timed, { cwd, input: `${command}\n` });
+  const end = printed.lastIndexOf("\n");
+  return { output: printed.slice(0, end), ms: Number(printed.slice(end)) / 1000 };
 }

@@ -1,8 +1,13 @@
 // Repositories of many files.
-import { spawnSync } from "node:child_process";
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
+import { CHECKOUT } from "../../e2e/support/world.js";
+
+/** What scripts/bench has downloaded. */
+export const INPUTS = path.join(CHECKOUT, "build/bench");
 
 const FILES_PER_FOLDER = 50;
 const FOLDERS_PER_PACKAGE = 20;
@@ -22,6 +27,18 @@ export function commitFiles(world, count, distinct = count) {
   }
   world.commit({ ".gitignore": "node_modules/\n", "src/rare.js": "const needle = 1;\n" });
   // Otherwise the first flush that is measured would write all of this too.
+  world.sh("sync --file-system .");
+}
+
+/** Copies a repository of real code into each of the folders. */
+export function copyInput(world, name, folders) {
+  const input = path.join(INPUTS, name);
+  assert.ok(fs.existsSync(input), `${input} is missing. scripts/bench downloads it.`);
+  for (const folder of folders) {
+    execFileSync("cp", ["--archive", `${input}/.`, folder]);
+    // The index has the inodes of the original, so git would read every file each time.
+    world.sh("git update-index -q --refresh", { cwd: folder });
+  }
   world.sh("sync --file-system .");
 }
 
