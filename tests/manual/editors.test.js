@@ -67,7 +67,7 @@ test("Neovim's help has exactly the options, with their defaults", () => {
 
 const { keybindings, configuration } = JSON.parse(text("editors/vscode/package.json")).contributes;
 
-test("VS Code's pages have exactly the extension's keys", () => {
+test("VS Code's page and README have exactly the extension's keys", () => {
   const real = keybindings.map(({ key }) => key);
   for (const page of ["editors/vscode/README.md", "docs/vscode.md"]) {
     const documented = found(text(page).toLowerCase(), /`(ctrl\+alt\+\w+)`/g);
