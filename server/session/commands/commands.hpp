@@ -43,6 +43,7 @@ void tools_command(Invocation& call);
 void mcp_command(Invocation& call);
 void allow_command(Invocation& call);
 void forward_command(Invocation& call);
+void reload_command(Invocation& call);
 void trust_command(Invocation& call);
 void model_command(Invocation& call);
 /// Makes a sandbox's port reachable from this machine, and says where.

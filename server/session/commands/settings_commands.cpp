@@ -103,15 +103,18 @@ void forward_port(workspace::Runtime& runtime, frontend::Frontend& frontend, san
                                  runtime.sandbox().forward(port)));
 }
 
-void trust_command(Invocation& call) {
-  if (!ask_for_trust(call.context.workspace.jail().roots(), call.turn)) return;
+void reload_command(Invocation& call) {
   call.context.reload_config();
   if (!call.guest.is_chosen()) agent::start_servers(call.context);
   call.agent.model().disconnect();
   call.frontend.emit(frontend::SettingsChanged{});
   call.frontend.on_notice(
-      "Its settings hold from now on, but sandbox.mode, hide and forward_ports only from the next "
-      "session.");
+      "The settings hold from now on, but the sandbox's mode, runtime, image, hide and "
+      "forward_ports only from the next session.");
+}
+
+void trust_command(Invocation& call) {
+  if (ask_for_trust(call.context.workspace.jail().roots(), call.turn)) reload_command(call);
 }
 
 void model_command(Invocation& call) {

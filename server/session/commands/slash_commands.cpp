@@ -40,6 +40,7 @@ constexpr auto commands = std::to_array<SlashCommand>({
     {"ssh", "[NAME [on|off]]", "List your SSH servers, or turn one on or off", ssh_command},
     {"forward", "PORT", "Open a sandboxed server's port on this machine", forward_command},
     {"trust", "", "Let the project's configuration loosen yours", trust_command},
+    {"reload", "", "Read the settings again", reload_command},
     {"review", "[uncommitted|draft|base REF|commit REF] [FOCUS]", "Review code, changing nothing",
      review_command},
     {"fix", "NUMBER...|all", "Fix findings of the last review", fix_command},

@@ -143,7 +143,12 @@ for (const [fault, reason] of [
     assert.equal(editor.text().split(`The language server fake ${reason}`).length, 2);
     await editor.prompt("/tools");
     assert.match(editor.text(), new RegExp(`language server fake \\(.*\\): ${reason}`));
-    if (fault === "crash") assert.match(editor.text(), /not started again until \/reload/);
+    if (fault !== "crash") return;
+    assert.match(editor.text(), /not started again until \/reload/);
+    withServers(world, fakeServer());
+    await editor.prompt("/reload");
+    await editor.run([write("later.fake", "bad two\n")]);
+    assert.match(world.lastRequest(), /later\.fake:1/);
   });
 }
 
