@@ -4,7 +4,7 @@
 
 commit_everything() {
   git init --quiet
-  git add --all --force
+  git add --all
   GIT_CONFIG_GLOBAL=/dev/null git -c user.name=Bench -c user.email=bench@example.invalid \
     -c gc.auto=0 commit --quiet --message start
   git gc --quiet
@@ -22,6 +22,17 @@ download_binutils() {
   rm binutils-source_*.deb
 }
 
+build_assembler() {
+  ./configure --disable-nls --disable-werror --without-zstd CFLAGS=-O0 MAKEINFO=true
+  make -j"$(nproc)" all-gas MAKEINFO=true
+  # Libtool notes where its libraries are, but the benchmark builds in a copy of this tree.
+  sed -i "/^dependency_libs=/s|$PWD/|../|g" bfd/libbfd.la
+  # Without these files, each build would try to make the manuals again.
+  touch bfd/doc/bfd.info gas/doc/as.info libsframe/doc/sframe-spec.info
+  make all-gas
+  make -C gas check-DEJAGNU RUNTESTFLAGS=cfi.exp
+}
+
 # GNU Binutils as a git repository, with its assembler built in the tree.
 need_binutils() (
   need_packages dejagnu gcc git libc6-dev make xz-utils
@@ -33,14 +44,12 @@ need_binutils() (
   rm -rf binutils-2.40
   tar --extract --no-same-owner --file binutils-2.40.tar.xz
   cd binutils-2.40 || return
-  commit_everything
-  {
-    ./configure --disable-nls --disable-werror --without-zstd CFLAGS=-O0 MAKEINFO=true
-    make -j"$(nproc)" all-gas MAKEINFO=true
-  } >../binutils.log 2>&1
+  git init --quiet
+  git add --all --force
+  build_assembler >../binutils.log 2>&1
   # The tarball has no ignore rules for what a build and a test run make.
-  git ls-files --others --directory | sed 's|^|/|' >.gitignore
-  printf '%s\n' site.exp /gas/testsuite/{gas.log,gas.sum,tmpdir/} >>.gitignore
+  made=$(git ls-files --others --directory | sed 's|^|/|')
+  echo "$made" >.gitignore
   commit_everything
   mv ../binutils-2.40 ../binutils
 )

@@ -24,8 +24,8 @@ const JOBS = [
   },
   {
     what: "A no-op build",
-    command: "make all-gas MAKEINFO=true",
-    proof: /^(?![^]*\bCC(LD)? )[^]*?(?=Nothing to be done)/,
+    command: "make -s all-gas",
+    proof: /^(?![^]*\bCC(LD)? )[^]*Making all in po\n/,
   },
   {
     what: "A test run",

@@ -1,4 +1,6 @@
 // Clocks, medians, and the times of other programs.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 
 /** In milliseconds since 1970, so that it compares with what `date` prints. */
 export const now = () => performance.timeOrigin + performance.now();
@@ -21,10 +23,11 @@ export function bareMs(world, command, runs) {
 }
 
 /** Runs a shell command outside Galley. A shell keeps the time, since Node is slow to start one. */
-export function runBare(world, command, cwd) {
-  const timed = `read -r command; start=$EPOCHREALTIME; bash -c "$command" 2>&1
-    printf '\\n%s' $((\${EPOCHREALTIME/./} - \${start/./}))`;
-  const printed = world.sh(timed, { cwd, input: `${command}\n` });
-  const end = printed.lastIndexOf("\n");
-  return { output: printed.slice(0, end), ms: Number(printed.slice(end)) / 1000 };
+export function runBare({ env }, command, cwd) {
+  const timed = 'start=$EPOCHREALTIME; bash -c "$0" 2>&1 && echo "$start $EPOCHREALTIME" >&2';
+  const options = { cwd, env, encoding: "utf8" };
+  const { status, stdout, stderr } = spawnSync("bash", ["-c", timed, command], options);
+  assert.equal(status, 0, `${command} failed outside Galley:\n${stdout}`);
+  const [start, end] = stderr.split(" ").map(Number);
+  return { output: stdout, ms: (end - start) * 1000 };
 }
