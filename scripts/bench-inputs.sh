@@ -79,3 +79,15 @@ need_python_sources() (
   rm -rf wheels
   mv python-new python
 )
+
+# The other agents. This installs them without starting any. Zed's codex-acp is one native program,
+# and so starts sooner than the adapter of that name that scripts/test-guests installs.
+need_peers() {
+  need_packages bubblewrap iproute2 ripgrep util-linux
+  scripts/test-guests --install-only codex gemini opencode
+  [ ! -d build/bench/codex-acp ] || return 0
+  echo "Installing codex-acp"
+  PATH=$PWD/build/tools/node22/bin:$PATH npm install --silent --no-audit --no-fund --ignore-scripts \
+    --prefix build/bench/codex-acp-new @zed-industries/codex-acp@0.16.0
+  mv build/bench/codex-acp{-new,}
+}

@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto";
 import { DONE, World, numbered } from "../e2e/support/world.js";
 import { CALLS_PER_TURN, stepsOfTurn } from "../endurance/steps.js";
 import { SETTINGS, openOn } from "./support/client.js";
+import { gapsBetween } from "./support/exchanges.js";
 import { median } from "./support/measure.js";
 import { untilIdle, usageOfTree } from "./support/processes.js";
 
@@ -57,8 +58,7 @@ class LongSession {
     const version = this.callMs.length + 1;
     const isCompacted = await this.#prompt(version);
     const { exchanges, world, child } = this.client;
-    const gaps = exchanges.slice(1).map(({ received }, at) => received - exchanges[at].answered);
-    this.callMs.push(gaps.reduce((sum, ms) => sum + ms) / CALLS_PER_TURN);
+    this.callMs.push(gapsBetween(exchanges).reduce((sum, ms) => sum + ms) / CALLS_PER_TURN);
     if (version % TURNS_PER_LANDING === 0) {
       await this.client.decide([...this.#changes.values()], "accept");
       assert.equal(world.read("work/count"), `${version}\n`);

@@ -10,18 +10,21 @@ import { endurance } from "./endurance.js";
 import { guest } from "./guest.js";
 import { growth, mirror, search } from "./large-trees.js";
 import { load } from "./long-session.js";
+import { peers } from "./peers.js";
 import { realTree } from "./real-tree.js";
 import { container, gvisor, native, vm } from "./runtimes.js";
 import { cancel, output, start } from "./session.js";
 import { SETTINGS } from "./support/client.js";
+import { amount, printTable } from "./support/table.js";
 import { removeFiles, removeTrees } from "./support/trees.js";
 
 /**
  * Each takes a world and the options, and returns rows of `[what, value, unit, limit]`. The limit is
- * optional.
+ * optional. One that has a table of its own adds it to the option `tables`.
  */
 const BENCHMARKS = {
   start,
+  peers,
   waiting,
   mirror,
   "real-tree": realTree,
@@ -54,21 +57,10 @@ async function measure(benchmark, options) {
   }
 }
 
-function amount(value, unit) {
-  const decimals = value < 10 ? 2 : Number(value < 100);
-  return `${value.toLocaleString("en", { maximumFractionDigits: decimals })} ${unit}`;
-}
-
 function cellsOf(name, [what, value, unit, limit]) {
   const cells = [`\`${name}\``, what, amount(value, unit)];
   if (limit === undefined) return [...cells, "", ""];
   return [...cells, amount(limit, unit), value <= limit ? "yes" : "**no**"];
-}
-
-function printTable(head, rows) {
-  const widths = head.map((_, at) => Math.max(...[head, ...rows].map((row) => row[at].length)));
-  for (const row of [head, widths.map((width) => "-".repeat(width)), ...rows])
-    console.log(`| ${row.map((cell, at) => cell.padEnd(widths[at])).join(" | ")} |`);
 }
 
 function parseCommandLine() {
@@ -102,14 +94,21 @@ if (options.list) {
 const cpus = os.cpus();
 console.error(`${cpus.length} × ${cpus[0].model}, at a load of ${os.loadavg()[0]}`);
 const rows = [];
+const tables = [];
 for (const name of names) {
   console.error(`Running ${name}, ${Math.round(process.uptime())} s after the start`);
   try {
-    rows.push(...(await measure(ALL[name], options)).map((row) => cellsOf(name, row)));
+    rows.push(
+      ...(await measure(ALL[name], { ...options, tables })).map((row) => cellsOf(name, row)),
+    );
   } catch (error) {
     console.error(`${name} failed:`, error);
     process.exitCode = 1;
   }
 }
-printTable(["Name", "Measure", "Result", "Target", "Holds"], rows);
+printTable([["Name", "Measure", "Result", "Target", "Holds"], ...rows]);
+for (const table of tables) {
+  console.log();
+  printTable(table);
+}
 removeTrees();

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { DONE, GALLEY, after, sh } from "../../e2e/support/world.js";
-import { recordExchanges } from "./exchanges.js";
+import { gapsBetween, recordExchanges } from "./exchanges.js";
 import { median, now } from "./measure.js";
 import { untilIdle } from "./processes.js";
 
@@ -27,6 +27,8 @@ export async function openOn(world, draft, options) {
 export class Client {
   /** Takes each notification's method and parameters, and the time when it came. */
   onNotification = () => {};
+  /** Takes the parameters of a request for permission, and returns its result. */
+  answer = () => ({ outcome: { outcome: "cancelled" } });
   #pending = new Map();
   #lastId = 0;
 
@@ -47,7 +49,8 @@ export class Client {
     client.startedAt = now();
     client.child.stdin.write("\n");
     const clientCapabilities = isExtended ? { _meta: { galley: { version: 1 } } } : {};
-    await client.request("initialize", { protocolVersion: 1, clientCapabilities });
+    const clientInfo = { name: "bench", version: "1" };
+    await client.request("initialize", { protocolVersion: 1, clientCapabilities, clientInfo });
     return client;
   }
 
@@ -59,7 +62,7 @@ export class Client {
       mcpServers: [],
     });
     client.sessionId = result.sessionId;
-    client.backend = result._meta?.galley.draft;
+    client.backend = result._meta?.galley?.draft;
     client.startMs = at - client.startedAt;
     return client;
   }
@@ -79,7 +82,7 @@ export class Client {
   #receive(at, { id, method, params, result, error }) {
     if (method && id === undefined) return this.onNotification(method, params, at);
     if (method === "_galley/unsaved") return this.send({ id, result: { buffers: [] } });
-    if (method) return this.send({ id, result: { outcome: { outcome: "cancelled" } } });
+    if (method) return this.send({ id, result: this.answer(params) });
     const { resolve, reject, sentAt } = this.#pending.get(id);
     this.#pending.delete(id);
     if (error) reject(new Error(error.message));
@@ -90,10 +93,15 @@ export class Client {
     for (const { reject } of this.#pending.values()) reject(new Error("the server has ended"));
   }
 
-  prompt(replies, text = "Go.") {
+  /** Gives the model its replies for the next turn. */
+  script(replies) {
     this.world.model.script = [...replies, DONE];
     this.world.model.requests = [];
     this.exchanges = recordExchanges();
+  }
+
+  prompt(replies, text = "Go.") {
+    this.script(replies);
     return this.request("session/prompt", { prompt: [{ type: "text", text }] });
   }
 
@@ -109,7 +117,7 @@ export class Client {
     return {
       results: this.world.results().slice(-calls.length),
       firstRequestMs: exchanges[0].received - sentAt,
-      callMs: calls.map((_, at) => exchanges[at + 1].received - exchanges[at].answered),
+      callMs: gapsBetween(exchanges),
     };
   }
 

@@ -24,3 +24,7 @@ export function recordExchanges() {
   exchanges = [];
   return exchanges;
 }
+
+/** The time from each answer to the next request. */
+export const gapsBetween = (list) =>
+  list.slice(1).map(({ received }, at) => received - list[at].answered);

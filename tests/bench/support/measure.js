@@ -11,6 +11,10 @@ export const median = (values) => values.toSorted((a, b) => a - b)[values.length
 export async function medians(runs, trial) {
   const trials = [];
   while (trials.length < runs) trials.push(await trial(trials.length));
+  return mediansOf(trials);
+}
+
+export function mediansOf(trials) {
   const medianOf = (name) => [name, median(trials.map((figures) => figures[name]))];
   return Object.fromEntries(Object.keys(trials[0]).map(medianOf));
 }
