@@ -162,10 +162,10 @@ class Server final : public Agent {
     find(session_id).announce();
     find(session_id).watch_models();
     if (LiveDraft* draft = find(session_id).live_draft()) draft->publish();
-    if (!warming_.joinable()) warming_ = session::warm_up();
   }
 
   void prompt(const Prompt& request, PromptReply reply) override {
+    if (!warming_.joinable()) warming_ = session::warm_up();
     if (HostedSession& hosted = find(request.session_id);
         !hosted.next_roots.empty() && !hosted.is_busy())
       set_roots(request.session_id, std::exchange(hosted.next_roots, {}));

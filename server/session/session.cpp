@@ -71,8 +71,8 @@ bool is_message(const agent::Prompt& prompt) {
 std::jthread warm_up() {
   return std::jthread([] {
     try {
-      // Any call starts each. An HTTP client would also start TLS, which is quick but holds 2 MiB.
-      http::host_of("");
+      // Any use starts each.
+      const http::Client client;
       changes::hash_of("");
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first request reports it.
     }

@@ -17,7 +17,8 @@ namespace galley::session {
 /// Whether a prompt is for the model, and so can steer a running turn. Throws if it is unusable.
 bool is_message(const agent::Prompt& prompt);
 
-/// Starts libcurl and libgit2 in the background, so that the first prompt need not wait for them.
+/// Starts libcurl and libgit2 beside the first steps of the first prompt. An idle session has
+/// neither, since libcurl and its libraries hold 6 MiB.
 [[nodiscard]] std::jthread warm_up();
 
 /// A conversation and its draft: all that a front end needs. It owns the settings, the conversation

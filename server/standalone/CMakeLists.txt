@@ -1,4 +1,4 @@
-# Links galley so that it needs only glibc, Kerberos and libseccomp to start. That makes it portable,
+# Links galley so that it needs only glibc and libseccomp to start. That makes it portable,
 # and saves loading some fifty libraries. libseccomp stays shared, since its licence, the LGPL, has
 # users able to replace it. The lists are those of Debian 12, where the packages are made.
 # Each library here needs its notice in packaging/notices.cmake.
@@ -6,7 +6,7 @@ set(is_possible OFF)
 if(LINUX AND CMAKE_SIZEOF_VOID_P EQUAL 8 AND libgit2_VERSION MATCHES "^1\\.5\\.")
   set(is_possible ON)
 endif()
-foreach(name git2 http_parser mbedtls mbedx509 mbedcrypto pcre2-8 ssh2 crypto sqlite3 xml2 icuuc lzma
+foreach(name git2 http_parser mbedcrypto pcre2-8 sqlite3 xml2 icuuc lzma
     yaml-cpp z cmark-gfm cmark-gfm-extensions edit tinfo bsd md png turbojpeg webp)
   find_library(${name}_archive lib${name}.a)
   if(NOT ${name}_archive)
@@ -21,11 +21,10 @@ elseif(NOT is_possible)
   message(FATAL_ERROR "GALLEY_STANDALONE needs a 64-bit Debian 12 and the packages in scripts/build.")
 endif()
 
-# libgit2 refers to Kerberos, which has no archive. Every system that has libcurl has it too.
+add_library(galley_offline_libgit2 OBJECT offline_libgit2.cpp)
+target_link_libraries(galley PRIVATE galley_offline_libgit2)
 set_property(TARGET PkgConfig::libgit2 PROPERTY INTERFACE_LINK_LIBRARIES
-  ${git2_archive} ${http_parser_archive} ${mbedtls_archive} ${mbedx509_archive}
-  ${mbedcrypto_archive} ${pcre2-8_archive} ${ssh2_archive} ${crypto_archive} ${z_archive}
-  -l:libgssapi_krb5.so.2)
+  ${git2_archive} ${http_parser_archive} ${mbedcrypto_archive} ${pcre2-8_archive} ${z_archive})
 
 add_library(galley_icu_data STATIC empty_icu_data.cpp)
 set_property(TARGET LibXml2::LibXml2 PROPERTY IMPORTED_LOCATION ${xml2_archive})
@@ -51,3 +50,5 @@ add_library(galley_lazy_libcurl OBJECT lazy_libcurl.cpp)
 target_link_libraries(galley_lazy_libcurl PRIVATE galley_sandbox CURL::libcurl)
 target_link_libraries(galley PRIVATE galley_lazy_libcurl)
 target_link_options(galley PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
+# The loader reads all relocations at each start. Packed, they take 10 KB instead of 900.
+target_link_options(galley PRIVATE LINKER:--gc-sections LINKER:-z,pack-relative-relocs)
