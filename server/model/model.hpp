@@ -24,6 +24,8 @@ struct ToolCall {
   std::string name;
   /// The arguments are as the model wrote them, so they are not always JSON.
   std::string arguments;
+
+  bool operator==(const ToolCall&) const = default;
 };
 
 enum class Role : std::uint8_t { system, user, assistant, tool };
@@ -32,6 +34,8 @@ struct Image {
   /// A media type, such as `image/png`.
   std::string type;
   std::string base64;
+
+  bool operator==(const Image&) const = default;
 };
 
 /// Data that a provider wants sent back with its reply, such as signed reasoning. It is valid only
@@ -40,6 +44,8 @@ struct ProviderState {
   /// The API, address and model that made the data. No other is sent it.
   std::string source;
   std::string data;
+
+  bool operator==(const ProviderState&) const = default;
 };
 
 /// Token counts, which are zero where the server does not say.
@@ -84,6 +90,8 @@ struct Message {
   ProviderState provider_state;
   /// The call that a tool's message answers has failed.
   bool is_failure = false;
+
+  bool operator==(const Message&) const = default;
 };
 
 /// `unknown` is for a reason that the server gives, but that Galley has not heard of.

@@ -31,9 +31,8 @@ constexpr size_t least_bytes_per_token = 3;
 /// Tells a listener what a request is waiting for, for as long as it lives.
 class WaitReporter {
  public:
-  WaitReporter(Listener& listener, const config::Model& model)
-      : listener_(listener),
-        model_(fmt::format("{} at {}", model.name, http::printable_url(model.base_url))) {
+  WaitReporter(Listener& listener, std::string model)
+      : listener_(listener), model_(std::move(model)) {
     listener_.on_waiting(model_ + " has not answered yet.");
   }
   ~WaitReporter() { listener_.on_waiting(""); }
@@ -81,7 +80,9 @@ Quirks known_quirks(const config::Model& model) {
 class RemoteModel final : public Model {
  public:
   explicit RemoteModel(config::Model model)
-      : model_(std::move(model)), quirks_(known_quirks(model_)) {}
+      : model_(std::move(model)),
+        printable_url_(http::printable_url(model_.base_url)),
+        quirks_(known_quirks(model_)) {}
 
   std::string name() const override { return model_.name; }
 
@@ -162,8 +163,7 @@ class RemoteModel final : public Model {
   }
 
   std::string state_source() const {
-    return fmt::format("{} {} {}", codec().title, http::printable_url(model_.base_url),
-                       model_.name);
+    return fmt::format("{} {} {}", codec().title, printable_url_, model_.name);
   }
 
   void probe(const std::stop_token& stop) {
@@ -205,8 +205,9 @@ class RemoteModel final : public Model {
     ModelInfo info = info_;
     if (output_limit_ != 0) info.max_tokens = output_limit_;
     const Tools none;
-    return codec().request(
-        {model_, info, quirks, history, quirks.contains(Quirk::lacks_tools) ? none : offered});
+    const Tools& sent = quirks.contains(Quirk::lacks_tools) ? none : offered;
+    encoded_.begin_request(codec().title, quirks);
+    return codec().request({model_, info, quirks, history, sent, encoded_});
   }
 
   Attempt send(const std::string& body, const Tools& tools, Listener& listener,
@@ -232,7 +233,7 @@ class RemoteModel final : public Model {
   Attempt stream(const std::string& body, ReplyReader& reader, Listener& listener,
                  const std::stop_token& stop) {
     Attempt attempt;
-    WaitReporter waiting(listener, model_);
+    WaitReporter waiting(listener, fmt::format("{} at {}", model_.name, printable_url_));
     http::EventStream events(codec().framing, [&](const std::string& event) {
       attempt.has_events = true;
       waiting.note_progress();
@@ -314,6 +315,7 @@ class RemoteModel final : public Model {
   }
 
   config::Model model_;
+  std::string printable_url_;
   http::Client http_;
   Quirks quirks_;
   ServerInfo server_;
@@ -324,6 +326,7 @@ class RemoteModel final : public Model {
   /// valid.
   std::set<std::string> rejected_states_;
   OfferedTools offered_tools_;
+  mutable EncodedMessages encoded_;
   /// The most tokens for a reply, if the server has named them in an error.
   std::int64_t output_limit_ = 0;
   std::set<std::string_view> warnings_;

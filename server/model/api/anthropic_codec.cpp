@@ -1,4 +1,6 @@
 // Anthropic's Messages API.
+#include <fmt/core.h>
+
 #include <map>
 
 #include "base/text.hpp"
@@ -68,18 +70,42 @@ Json blocks_of(const Message& message) {
   return blocks;
 }
 
+/// The system prompt is no message in this API.
+std::string blocks_text_of(const Message& message) {
+  return message.role == Role::system ? "" : elements_of(blocks_of(message));
+}
+
+std::string blocks_with_cache_mark(const Message& message) {
+  Json blocks = blocks_of(message);
+  blocks.back()["cache_control"]["type"] = "ephemeral";
+  return elements_of(blocks);
+}
+
 /// The results of a reply's calls must all be in one message.
-Json messages_of(const std::vector<Message>& history) {
-  Json messages = Json::array();
-  for (const Message& message : history) {
-    if (message.role == Role::system) continue;
-    const char* role = message.role == Role::assistant ? "assistant" : "user";
-    for (Json& block : blocks_of(message)) {
-      if (messages.empty() || messages.back()["role"] != role) messages.push_back({{"role", role}});
-      messages.back()["content"].push_back(std::move(block));
-    }
+std::string messages_of(const Prompt& prompt, bool marks_last_block) {
+  const std::vector<Message>& history = prompt.history;
+  std::vector<std::string_view> blocks = prompt.encoded.of(history, blocks_text_of);
+  while (!blocks.empty() && blocks.back().empty()) {
+    blocks.pop_back();
   }
-  return messages;
+  if (blocks.empty()) return "";
+  std::string marked;
+  if (marks_last_block) blocks.back() = marked = blocks_with_cache_mark(history[blocks.size() - 1]);
+  std::string text;
+  std::string_view open_role;
+  for (size_t at = 0; at < blocks.size(); ++at) {
+    if (blocks[at].empty()) continue;
+    const std::string_view role = history[at].role == Role::assistant ? "assistant" : "user";
+    if (role == open_role) {
+      text += ',';
+    } else {
+      text += fmt::format(R"({}{{"role":"{}","content":[)", text.empty() ? "" : "]},", role);
+    }
+    text += blocks[at];
+    open_role = role;
+  }
+  text += "]}";
+  return text;
 }
 
 std::int64_t reply_limit_of(const config::Model& model, const ModelInfo& info) {
@@ -90,7 +116,7 @@ std::int64_t reply_limit_of(const config::Model& model, const ModelInfo& info) {
 }
 
 Json settings_of(const Prompt& prompt) {
-  const auto& [model, info, quirks, history, tools] = prompt;
+  const auto& [model, info, quirks, history, tools, encoded] = prompt;
   const std::int64_t max_tokens = reply_limit_of(model, info);
   Json settings = {{"model", model.name}, {"stream", true}, {"max_tokens", max_tokens}};
   if (is_on_vertex(model)) {
@@ -117,18 +143,17 @@ std::string request(const Prompt& prompt) {
   for (const Message& message : prompt.history) {
     if (message.role == Role::system) add_text(system, message.text);
   }
-  Json messages = messages_of(prompt.history);
   // One mark moves with the end of the history. The other outlasts compaction, and serves the
   // next session too.
-  if (!prompt.quirks.contains(Quirk::rejects_cache_marks)) {
-    const bool marks_block =
-        prompt.quirks.contains(Quirk::rejects_request_cache_mark) && !messages.empty();
-    Json& marked = marks_block ? messages.back()["content"].back() : settings;
-    marked["cache_control"]["type"] = "ephemeral";
+  const bool has_marks = !prompt.quirks.contains(Quirk::rejects_cache_marks);
+  const bool marks_block = has_marks && prompt.quirks.contains(Quirk::rejects_request_cache_mark);
+  const std::string messages = messages_of(prompt, marks_block);
+  if (has_marks) {
+    if (!marks_block) settings["cache_control"]["type"] = "ephemeral";
     if (!system.empty()) system.back()["cache_control"]["type"] = "ephemeral";
   }
   if (!system.empty()) settings["system"] = std::move(system);
-  return request_text(settings, prompt.tools, encode, "messages", messages);
+  return request_text(settings, prompt.tools, encode, "messages", {messages});
 }
 
 class AnthropicReader final : public ReplyReader {

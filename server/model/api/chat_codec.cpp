@@ -50,11 +50,12 @@ Json encode(const Message& message, const Quirks& quirks) {
 }
 
 /// Unlike a mark on the whole request, one on a part works with each of OpenRouter's providers.
-void mark_for_cache(Json& message) {
+std::string with_cache_mark(Json message) {
   Json& content = message["content"];
   if (content.is_string() && !content.get_ref<const std::string&>().empty())
     content = Json::array({{{"type", "text"}, {"text", content}}});
   if (content.is_array()) content.back()["cache_control"]["type"] = "ephemeral";
+  return dump_json(message);
 }
 
 /// Gemini refuses an object without properties, but takes a tool without a schema.
@@ -65,7 +66,7 @@ std::string encode_tool(const ToolSpec& tool) {
 }
 
 std::string request(const Prompt& prompt) {
-  const auto& [model, info, quirks, history, tools] = prompt;
+  const auto& [model, info, quirks, history, tools, encoded] = prompt;
   Json settings = {{"model", model.name}, {"stream", true}};
   if (!quirks.contains(Quirk::rejects_stream_options))
     settings["stream_options"]["include_usage"] = true;
@@ -76,13 +77,13 @@ std::string request(const Prompt& prompt) {
   if (quirks.contains(Quirk::lacks_tools)) settings["stop"].push_back(response_tag);
   if (!model.effort.empty()) settings["reasoning_effort"] = model.effort;
   if (quirks.contains(Quirk::tools_or_reasoning)) settings["reasoning_effort"] = "none";
-  Json messages = Json::array();
-  for (const Message& message : history) {
-    messages.push_back(encode(message, quirks));
-  }
+  std::vector<std::string_view> messages = encoded.of(
+      history, [&](const Message& message) { return dump_json(encode(message, prompt.quirks)); });
+  std::string first;
+  std::string last;
   if (quirks.contains(Quirk::wants_cache_marks) && !quirks.contains(Quirk::rejects_cache_marks)) {
-    mark_for_cache(messages.front());
-    mark_for_cache(messages.back());
+    messages.front() = first = with_cache_mark(encode(history.front(), quirks));
+    messages.back() = last = with_cache_mark(encode(history.back(), quirks));
   }
   return request_text(settings, tools, encode_tool, "messages", messages);
 }

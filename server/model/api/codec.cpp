@@ -4,6 +4,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 #include "base/text.hpp"
 #include "galley/protocol/json_fields.hpp"
@@ -142,15 +143,26 @@ std::string function_tool(const ToolSpec& tool) {
                      tool_members(tool, "parameters"));
 }
 
+std::string elements_of(const Json& array) {
+  const std::string text = dump_json(array);
+  return text.substr(1, text.size() - 2);
+}
+
 std::string request_text(const Json& settings, const std::vector<ToolSpec>& tools,
                          std::string (*encode_tool)(const ToolSpec&), std::string_view history_key,
-                         const Json& history) {
+                         const std::vector<std::string_view>& history) {
   std::string text = dump_json(settings);
   text.pop_back();
   std::vector<std::string> encoded;
   std::ranges::transform(tools, std::back_inserter(encoded), encode_tool);
   if (!tools.empty()) text += fmt::format(R"(,"tools":[{}])", fmt::join(encoded, ","));
-  return fmt::format(R"({},"{}":{}}})", text, history_key, dump_json(history));
+  text += fmt::format(R"(,"{}":[)", history_key);
+  std::string_view comma;
+  for (const std::string_view elements : history) {
+    if (!elements.empty()) text.append(std::exchange(comma, ",")).append(elements);
+  }
+  text += "]}";
+  return text;
 }
 
 Json object_from(std::string_view arguments) {

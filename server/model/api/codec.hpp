@@ -6,6 +6,7 @@
 #include "config/config.hpp"
 #include "galley/protocol/json.hpp"
 #include "http/event_stream.hpp"
+#include "model/api/encoded_messages.hpp"
 #include "model/api/quirks.hpp"
 #include "model/model.hpp"
 
@@ -38,6 +39,7 @@ struct Prompt {
   const Quirks& quirks;
   const std::vector<Message>& history;
   const std::vector<ToolSpec>& tools;
+  EncodedMessages& encoded;
 };
 
 /// Thrown for an event that reports an error. `what` is the whole event.
@@ -122,10 +124,13 @@ std::string data_url(const Image& image);
 std::string tool_members(const ToolSpec& tool, std::string_view schema_key);
 /// Encodes a whole tool in the form of Chat Completions.
 std::string function_tool(const ToolSpec& tool);
-/// The history comes last, so that each request begins with the bytes of the one before.
+/// Returns the JSON text of an array without its brackets.
+std::string elements_of(const Json& array);
+/// The history comes last, so that each request begins with the bytes of the one before. Each of
+/// its texts has any number of elements, as `elements_of` gives them.
 std::string request_text(const Json& settings, const std::vector<ToolSpec>& tools,
                          std::string (*encode_tool)(const ToolSpec&), std::string_view history_key,
-                         const Json& history);
+                         const std::vector<std::string_view>& history);
 
 /// Both give an empty object for arguments that are no JSON object, which servers would reject.
 Json object_from(std::string_view arguments);

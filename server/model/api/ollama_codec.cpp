@@ -40,7 +40,7 @@ std::string request(const Prompt& prompt) {
     messages.back()["tool_call_id"] = message.call_id;
     messages.back()["tool_name"] = tool_by_call[message.call_id];
   }
-  return request_text(settings, prompt.tools, function_tool, "messages", messages);
+  return request_text(settings, prompt.tools, function_tool, "messages", {elements_of(messages)});
 }
 
 class OllamaReader final : public ReplyReader {

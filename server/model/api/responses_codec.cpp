@@ -61,26 +61,31 @@ std::string encode(const ToolSpec& tool) {
                      tool_members(tool, "parameters"));
 }
 
+std::string items_of(const Message& message) {
+  Json items = Json::array();
+  if (message.role == Role::assistant) add_reply(items, message);
+  if (message.role == Role::user)
+    items.push_back({{"role", "user"}, {"content", content_of(message)}});
+  if (message.role == Role::tool) {
+    items.push_back({{"type", "function_call_output"},
+                     {"call_id", message.call_id},
+                     {"output", content_of(message)}});
+  }
+  return elements_of(items);
+}
+
 std::string request(const Prompt& prompt) {
   Json settings = settings_of(prompt);
   std::string instructions;
-  Json input = Json::array();
   for (const Message& message : prompt.history) {
     if (message.role == Role::system) instructions += message.text;
-    if (message.role == Role::assistant) add_reply(input, message);
-    if (message.role == Role::user)
-      input.push_back({{"role", "user"}, {"content", content_of(message)}});
-    if (message.role == Role::tool) {
-      input.push_back({{"type", "function_call_output"},
-                       {"call_id", message.call_id},
-                       {"output", content_of(message)}});
-    }
   }
   if (!instructions.empty()) settings["instructions"] = instructions;
   if (!prompt.quirks.contains(Quirk::rejects_cache_marks))
     settings["prompt_cache_key"] =
         fmt::format("galley-{:x}", std::hash<std::string>()(instructions));
-  return request_text(settings, prompt.tools, encode, "input", input);
+  return request_text(settings, prompt.tools, encode, "input",
+                      prompt.encoded.of(prompt.history, items_of));
 }
 
 class ResponsesReader final : public ReplyReader {
