@@ -196,8 +196,10 @@ Stat ReadOnlyTree::stat_after_failure(std::string_view path) const {
 
 Stat ReadOnlyTree::stat(std::string_view path) const {
   struct stat info{};
-  const Fd folder = walk(parent_of(path));
-  if (!folder) return stat_after_failure(path);
+  const bool is_at_top = parent_of(path).empty();
+  const Fd below = is_at_top ? Fd() : walk(parent_of(path));
+  const Fd& folder = is_at_top ? folder_ : below;
+  if (!is_at_top && !folder) return stat_after_failure(path);
   const int status = path.empty()
                          ? ::fstat(folder.get(), &info)
                          : ::fstatat(folder.get(), leaf(path).c_str(), &info, AT_SYMLINK_NOFOLLOW);
@@ -211,7 +213,8 @@ std::optional<Time> ReadOnlyTree::birth_time(std::string_view path) const {
 }
 
 Fd ReadOnlyTree::open_file(std::string_view path) const {
-  Fd file(::openat(parent(path).get(), leaf(path).c_str(), read_flags));
+  const Fd below = parent_of(path).empty() ? Fd() : parent(path);
+  Fd file(::openat((below ? below : folder_).get(), leaf(path).c_str(), read_flags));
   struct stat info{};
   if (!file || ::fstat(file.get(), &info) != 0) throw_errno("cannot read {}", describe(path));
   if (!S_ISREG(info.st_mode)) throw Error("{} is not a regular file", describe(path));

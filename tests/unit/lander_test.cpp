@@ -18,6 +18,26 @@ struct Project {
     return {{{{0, path}, base, storage.blobs().keep(content, base.mode)}}};
   }
 
+  /// Enough for several threads. They are to be written against the order of their names.
+  std::vector<Unit> rewrite_many() const {
+    std::vector<Unit> units;
+    for (int number = 399; number >= 100; --number) {
+      const std::string path = "many/" + std::to_string(number);
+      folder.write("root/" + path, "old");
+      units.push_back(rewrite(path, "new " + path));
+      units.back().transitions[0].order = Time(std::chrono::seconds(units.size()));
+    }
+    return units;
+  }
+
+  void require_many_unchanged() const {
+    const std::vector<std::string> names = Tree(folder / "root").list("many");
+    REQUIRE(names.size() == 300);
+    for (const std::string& name : names) {
+      REQUIRE(folder.read("root/many/" + name) == "old");
+    }
+  }
+
   Undone undo() {
     StepReplay replay(storage, 0, false);
     for (const std::int64_t landing : storage.journal().next_to_undo()) {
@@ -39,6 +59,39 @@ TEST_CASE_FIXTURE(Project, "a landing that fails half way is rolled back") {
   CHECK(mentions(failure_of([&] { storage.lander().land(units, "batch"); }), "Nothing landed"));
   CHECK(folder.read("root/a") + folder.read("root/b") == "oldold");
   CHECK_FALSE(undo().found_landing);
+}
+
+TEST_CASE_FIXTURE(Project,
+                  "a large landing gives its files their times in order, and can be undone") {
+  const std::vector<Unit> units = rewrite_many();
+  storage.lander().land(units, "batch");
+  Time last;
+  for (const Unit& unit : units) {
+    const std::string& path = unit.transitions[0].place.path;
+    REQUIRE(folder.read("root/" + path) == "new " + path);
+    const Time modified = Tree(folder / "root").stat(path).modified;
+    REQUIRE(modified >= last);
+    last = modified;
+  }
+  undo();
+  require_many_unchanged();
+}
+
+TEST_CASE_FIXTURE(Project, "a large landing is rolled back if one of its threads fails") {
+  const std::vector<Unit> units = rewrite_many();
+  std::filesystem::resize_file(storage.blobs().path_of(units[200].transitions[0].proposed), 1);
+  CHECK(mentions(failure_of([&] { storage.lander().land(units, "batch"); }), "is damaged"));
+  require_many_unchanged();
+}
+
+TEST_CASE_FIXTURE(Project, "recovery removes the temporary file of each thread") {
+  storage.lander().land(rewrite_many(), "batch");
+  const auto landing = database.integer("UPDATE landings SET finished = 0 RETURNING id");
+  for (const char* thread : {"", "-1", "-7"}) {
+    folder.write("root/many/.galley-landing-" + std::to_string(landing) + thread, "half");
+  }
+  storage.lander().recover();
+  require_many_unchanged();
 }
 
 TEST_CASE_FIXTURE(Project, "recovery spares what the user has saved since the crash") {

@@ -14,7 +14,9 @@ namespace {
 using sandbox::Fd;
 
 constexpr std::uint64_t in_memory_limit = std::uint64_t{1} << 20;
-constexpr size_t recent_encodings_limit = 16;
+constexpr size_t known_encodings_limit = 16384;
+/// This much of a file says whether it is binary, unless it is UTF-16.
+constexpr size_t telling_start_size = 8000;
 
 std::string hash_of_file(const std::string& path) {
   start_libgit2();
@@ -57,6 +59,10 @@ Version Blobs::capture(const ReadOnlyTree& tree, const std::string& path,
 
 Version Blobs::keep(std::string_view content, mode_t mode) const {
   Version version{Kind::file, mode, hash_of(content), content.size()};
+  remember_encoding(version.blob, galley::encoding_of(has_utf16_bom(content)
+                                                          ? content
+                                                          : content.substr(0, telling_start_size)));
+  const std::lock_guard lock(writing_.at(std::stoul(version.blob.substr(0, 1), nullptr, 16)));
   const sandbox::Stat kept = folder_.stat(version.blob);
   if (kept.kind == Kind::file && kept.size == content.size()) return version;
   // A write that was cut off leaves a short file, which counts as none. So it needs no rename.
@@ -72,6 +78,7 @@ Version Blobs::keep(std::string_view content, mode_t mode) const {
 
 Version Blobs::keep_large(const Fd& source, mode_t mode) const {
   constexpr const char* name = "incoming";
+  const std::lock_guard lock(writing_large_);
   try {
     folder_.write_file(name, [&](const Fd& file) { file.copy_from(source); }, {.mode = 0600});
   } catch (const std::system_error&) {
@@ -102,13 +109,21 @@ std::string Blobs::path_of(const Version& version) const {
 Encoding Blobs::encoding_of(const Version& version) const {
   if (!version.is_file()) return version.is_known() ? Encoding::ascii_based : Encoding::binary;
   if (version.size > text_limit) return Encoding::binary;
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto known = encodings_.find(version.blob); known != encodings_.end())
+      return known->second;
+  }
+  const std::string start = folder_.open_file(version.blob).read(telling_start_size);
+  const Encoding encoding = galley::encoding_of(has_utf16_bom(start) ? read(version) : start);
+  remember_encoding(version.blob, encoding);
+  return encoding;
+}
+
+void Blobs::remember_encoding(const std::string& blob, Encoding encoding) const {
   const std::lock_guard lock(mutex_);
-  if (const auto known = recent_encodings_.find(version.blob); known != recent_encodings_.end())
-    return known->second;
-  if (recent_encodings_.size() == recent_encodings_limit) recent_encodings_.clear();
-  const std::string start = folder_.open_file(version.blob).read(8000);
-  return recent_encodings_[version.blob] =
-             galley::encoding_of(has_utf16_bom(start) ? read(version) : start);
+  if (encodings_.size() == known_encodings_limit) encodings_.clear();
+  encodings_.emplace(blob, encoding);
 }
 
 void Blobs::write(const Version& version, const Tree& tree, const std::string& path,

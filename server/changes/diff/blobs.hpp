@@ -1,10 +1,11 @@
 #pragma once
 
-#include <map>
+#include <array>
 #include <mutex>
 #include <set>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
 #include "base/encoding.hpp"
 #include "changes/diff/version.hpp"
@@ -18,7 +19,8 @@ inline constexpr std::uint64_t text_limit = std::uint64_t{16} << 20;
 std::string hash_of(std::string_view bytes);
 
 /// Owns a folder with the content of every version that a draft or its journal refers to, in files
-/// named by hash. Any thread may read from it, even without the workspace's lock.
+/// named by hash. Any thread may read from it, even without the workspace's lock, and whoever holds
+/// that may store versions from several threads.
 class Blobs {
  public:
   explicit Blobs(const std::string& folder);
@@ -52,11 +54,15 @@ class Blobs {
 
  private:
   Version keep_large(const sandbox::Fd& source, mode_t mode) const;
+  void remember_encoding(const std::string& blob, Encoding encoding) const;
 
   Tree folder_;
+  /// Two threads must not write one blob. Its first digit picks the mutex.
+  mutable std::array<std::mutex, 16> writing_;
+  mutable std::mutex writing_large_;
+  /// Guards `encodings_`, which spares describing a change most of its reads.
   mutable std::mutex mutex_;
-  /// Caches encodings by blob, since describing one change asks for each several times.
-  mutable std::map<std::string, Encoding> recent_encodings_;
+  mutable std::unordered_map<std::string, Encoding> encodings_;
 };
 
 }  // namespace galley::changes

@@ -3,9 +3,12 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <mutex>
 #include <ranges>
+#include <span>
 #include <thread>
 
+#include "base/parallel.hpp"
 #include "changes/git/git_data.hpp"
 #include "changes/git/git_merge.hpp"
 #include "changes/landing/rollback.hpp"
@@ -20,8 +23,12 @@ constexpr size_t few_steps = 64;
 
 constexpr std::string_view lock_marker = "held by a galley landing\n";
 
-std::string temporary_name(std::int64_t landing) {
-  return fmt::format(".galley-landing-{}", landing);
+/// More than there may be cores, since replacing a file often waits for the disk.
+constexpr size_t writing_threads = 8;
+
+std::string temporary_name(std::int64_t landing, size_t thread) {
+  const std::string name = fmt::format(".galley-landing-{}", landing);
+  return thread == 0 ? name : fmt::format("{}-{}", name, thread);
 }
 
 bool needs_git_lock(const Place& place, const Step& step) {
@@ -59,11 +66,12 @@ class GitLock {
 class Writer {
  public:
   Writer(const std::vector<Tree>& real, const Blobs& blobs, const Steps& steps,
-         std::int64_t landing)
+         std::int64_t landing, size_t threads)
       : real_(real),
         blobs_(blobs),
         steps_(steps),
         landing_(landing),
+        threads_(threads),
         is_small_(steps.size() <= few_steps) {}
 
   void write() const {
@@ -89,6 +97,24 @@ class Writer {
   }
 
  private:
+  using File = const Steps::value_type*;
+
+  /// One file's turn to be written.
+  struct Writing {
+    Time modified = now();
+    size_t thread = 0;
+  };
+
+  static bool is_linked(const Step& step) {
+    return step.role == Role::ordinary && step.seen.links > 1 && step.before.is_file() &&
+           step.after.is_file();
+  }
+
+  /// Git reads its files while they land, and a hard link needs its first name.
+  static bool must_wait_for_earlier(File file) {
+    return file->second.role == Role::git || is_linked(file->second);
+  }
+
   static bool needs_removal(const Step& step) {
     return step.before.exists() &&
            (!step.after.exists() || step.before.is_folder() != step.after.is_folder());
@@ -132,25 +158,42 @@ class Writer {
   }
 
   void write_files() const {
-    std::vector<const Steps::value_type*> files;
+    std::vector<File> files;
     for (const auto& step : steps_) {
       if (!step.second.after.blob.empty()) files.push_back(&step);
     }
     std::ranges::stable_sort(files, {}, [](const auto* file) { return file->second.order; });
     // The names of one file that get the same content stay hard links of each other.
     std::map<std::tuple<size_t, std::uint64_t, std::string>, std::string> first_names;
-    for (const auto* file : files) {
-      const auto& [place, step] = *file;
-      const bool is_linked = step.role == Role::ordinary && step.seen.links > 1 &&
-                             step.before.is_file() && step.after.is_file();
+    for (auto next = files.begin(); next != files.end(); ++next) {
+      const auto waiting = std::find_if(next, files.end(), must_wait_for_earlier);
+      write_together({next, waiting});
+      next = waiting;
+      if (next == files.end()) break;
+      const auto& [place, step] = **next;
       const std::string& source =
-          is_linked
+          is_linked(step)
               ? first_names
                     .try_emplace({place.layer, step.seen.inode, to_string(step.after)}, place.path)
                     .first->second
               : place.path;
-      write_file(place, step, source);
+      write_file(place, step, source, {});
     }
+  }
+
+  /// The files get their times in the given order, whichever is finished first.
+  void write_together(std::span<const File> files) const {
+    std::mutex taking;
+    repeat_on_threads(files.size() > few_steps ? threads_ : 1, [&](size_t thread) {
+      std::unique_lock lock(taking);
+      if (files.empty()) return false;
+      const auto& [place, step] = *files.front();
+      files = files.subspan(1);
+      const Writing writing{.thread = thread};
+      lock.unlock();
+      write_file(place, step, place.path, writing);
+      return true;
+    });
   }
 
   /// A shell's prompt may run `git status`, which rewrites the index, at any moment.
@@ -166,11 +209,12 @@ class Writer {
   }
 
   /// Makes a hard link if `source` is another path.
-  void write_file(const Place& place, const Step& step, const std::string& source) const {
+  void write_file(const Place& place, const Step& step, const std::string& source,
+                  const Writing& writing) const {
     const Tree& tree = real_[place.layer];
     const GitLock lock(tree, place, step);
-    const sandbox::WriteOptions options{.modified = now(),
-                                        .temporary = temporary_name(landing_),
+    const sandbox::WriteOptions options{.modified = writing.modified,
+                                        .temporary = temporary_name(landing_, writing.thread),
                                         .durable = is_small_,
                                         .replaces = replaced_by(place, step)};
     try {
@@ -191,6 +235,7 @@ class Writer {
   const Blobs& blobs_;
   const Steps& steps_;
   std::int64_t landing_;
+  size_t threads_;
   bool is_small_;
 };
 
@@ -205,9 +250,19 @@ void flush_old_versions(const Blobs& blobs, const Steps& steps) {
   }
 }
 
-void remove_leftovers(const Tree& tree, const Place& place, const Step& step,
-                      std::int64_t landing) {
-  tree.remove(sandbox::join(parent_of(place).path, temporary_name(landing)));
+void remove_temporaries(const std::vector<Tree>& real, const Steps& steps, std::int64_t landing) {
+  std::set<Place> folders;
+  for (const auto& [place, step] : steps) {
+    folders.insert(parent_of(place));
+  }
+  for (const Place& folder : folders) {
+    for (size_t thread = 0; thread < writing_threads; ++thread) {
+      real.at(folder.layer).remove(sandbox::join(folder.path, temporary_name(landing, thread)));
+    }
+  }
+}
+
+void remove_own_lock(const Tree& tree, const Place& place, const Step& step) {
   const std::string lock = place.path + ".lock";
   if (needs_git_lock(place, step) && tree.stat(lock).kind == Kind::file &&
       tree.open_file(lock).read(lock_marker.size()) == lock_marker) {
@@ -325,7 +380,7 @@ void Lander::write_disk(Steps steps, const std::string& batch, const std::functi
     layers.insert(place.layer);
   }
   try {
-    Writer(real_, blobs_, steps, landing).write();
+    Writer(real_, blobs_, steps, landing, writing_threads).write();
     // The writes have followed a root that was moved meanwhile.
     require_present(layers);
     journal_.finish(landing, record);
@@ -370,11 +425,13 @@ std::vector<std::string> Lander::recover() {
 /// Returns a sentence on the state of the user's files.
 std::string Lander::roll_back(std::int64_t landing, const Steps& steps) {
   try {
+    remove_temporaries(real_, steps, landing);
     for (const auto& [place, step] : steps) {
-      remove_leftovers(real_.at(place.layer), place, step, landing);
+      remove_own_lock(real_.at(place.layer), place, step);
     }
     const RollbackPlan plan = plan_rollback(real_, blobs_, steps);
-    Writer(real_, blobs_, plan.steps, landing).write();
+    // A full disk may have room for only one more file at a time.
+    Writer(real_, blobs_, plan.steps, landing, 1).write();
     return describe(plan);
   } catch (const std::exception& failure) {
     throw Error(

@@ -3,7 +3,9 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <iterator>
 
+#include "base/parallel.hpp"
 #include "changes/commits/ref_changes.hpp"
 #include "changes/diff/merge.hpp"
 #include "changes/git/git_merge.hpp"
@@ -22,6 +24,19 @@ class Planner {
  public:
   Planner(const RealTrees& real, const Blobs& blobs, const Buffers& buffers)
       : real_(real), blobs_(blobs), buffers_(buffers) {}
+
+  /// Reads on several threads the files that the units will need.
+  void read_ahead(const std::vector<Unit>& units) {
+    std::vector<Place> places;
+    for (const Unit& unit : units) {
+      std::ranges::transform(unit.transitions, std::back_inserter(places), &Transition::place);
+    }
+    std::vector<Step> steps(places.size());
+    for_each_index(places.size(), [&](size_t index) { steps[index] = look_at(places[index]); });
+    for (size_t index = 0; index < places.size(); ++index) {
+      looked_at_.emplace(std::move(places[index]), std::move(steps[index]));
+    }
+  }
 
   std::optional<Conflict> add(const Unit& unit, size_t index) {
     tentative_.clear();
@@ -53,9 +68,10 @@ class Planner {
 
  private:
   Step look_at(const Place& place) const {
+    if (const auto known = looked_at_.find(place); known != looked_at_.end()) return known->second;
     const ReadOnlyTree& tree = real_(place.layer);
     Step step{.seen = tree.stat(place.path)};
-    step.before = step.after = blobs_.capture(tree, place.path);
+    step.before = step.after = blobs_.capture(tree, place.path, step.seen);
     return step;
   }
 
@@ -171,6 +187,7 @@ class Planner {
   const RealTrees& real_;
   const Blobs& blobs_;
   const Buffers& buffers_;
+  Steps looked_at_;
   Steps steps_;
   /// The steps of the unit that is being added.
   Steps tentative_;
@@ -181,6 +198,7 @@ class Planner {
 LandingPlan plan_landing(const RealTrees& real, const Blobs& blobs, const Buffers& buffers,
                          const std::vector<Unit>& units) {
   Planner planner(real, blobs, buffers);
+  planner.read_ahead(units);
   LandingPlan plan;
   for (const Unit& unit : units) {
     plan.conflicts.push_back(planner.add(unit, plan.conflicts.size()));
