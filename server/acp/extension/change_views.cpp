@@ -157,7 +157,8 @@ extension::Change summary_of(const Change& change, const review::Review& review)
       .is_unsaved = change.has_unsaved_edits};
 }
 
-extension::ChangeContent content_of(const Change& change, const review::Review& review) {
+extension::ChangeContent content_of(const Change& change, const std::vector<changes::Hunk>& hunks,
+                                    const review::Review& review) {
   const Blobs& blobs = review.blobs();
   const sandbox::PathNames paths = short_names_for(change.place, review.paths());
   extension::ChangeContent content{
@@ -170,7 +171,7 @@ extension::ChangeContent content_of(const Change& change, const review::Review& 
   content.after = review::shown_proposal(change, blobs);
   content.is_decided_by_lines = changes::can_have_parts(blobs, change);
   content.is_editable = review::can_amend(change, blobs);
-  for (const changes::Hunk& hunk : changes::hunks_of(blobs, change)) {
+  for (const changes::Hunk& hunk : hunks) {
     content.hunks.push_back(without_context(hunk));
   }
   return content;

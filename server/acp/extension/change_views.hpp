@@ -14,7 +14,10 @@ sandbox::PathNames short_names_for(const sandbox::Place& place, const sandbox::P
 std::optional<changes::FileChange> text_of(const changes::Change& change,
                                            const changes::Blobs& blobs);
 extension::Change summary_of(const changes::Change& change, const review::Review& review);
-extension::ChangeContent content_of(const changes::Change& change, const review::Review& review);
+/// `hunks` is what `hunks_of` gives for the change.
+extension::ChangeContent content_of(const changes::Change& change,
+                                    const std::vector<changes::Hunk>& hunks,
+                                    const review::Review& review);
 
 /// Formats an edit as unified hunks for display, cut to `limit` bytes. They are not a valid patch.
 std::string patch_of(const tools::Edit& edit, size_t limit);

@@ -44,10 +44,12 @@ void add_reading(extension::DraftDelta& delta, const review::Review& review,
   if (std::exchange(published.seen, seen) != seen) delta.seen = seen;
 }
 
-std::vector<std::string> origins_of(const review::Review& review, const changes::Change& change) {
+std::vector<std::string> origins_of(const review::Review& review, const changes::Change& change,
+                                    const std::vector<changes::Hunk>& hunks) {
   const review::Origins origins(review, change);
   std::vector<std::string> lines;
-  for (const changes::Hunk& hunk : changes::hunks_of(review.blobs(), change)) {
+  lines.reserve(hunks.size());
+  for (const changes::Hunk& hunk : hunks) {
     lines.push_back(origins.of_hunk(hunk));
   }
   if (lines.empty()) lines.push_back(origins.of_change());

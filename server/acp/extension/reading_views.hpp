@@ -18,7 +18,8 @@ struct PublishedReading {
 void add_reading(extension::DraftDelta& delta, const review::Review& review,
                  const std::vector<changes::Change>& listed, PublishedReading& published);
 /// Returns a line for each hunk, or one for a change that has none.
-std::vector<std::string> origins_of(const review::Review& review, const changes::Change& change);
+std::vector<std::string> origins_of(const review::Review& review, const changes::Change& change,
+                                    const std::vector<changes::Hunk>& hunks);
 /// Marks nothing if the change is no longer the one that the user has looked at.
 void set_seen_mark(review::Review& review, const extension::SeenMark& mark);
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "acp/extension/change_views.hpp"
+#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "galley/protocol/rpc.hpp"
 #include "galley/sandbox/error.hpp"
@@ -168,23 +169,29 @@ extension::DraftDelta take_delta(review::Review& review,
   std::vector<Change> listed = review.changes_with_unsaved();
   std::erase_if(listed, [](const Change& change) { return change.is_cache; });
   add_reading(delta, review, listed, reading);
+  std::vector<const Change*> changed;
   for (const Change& change : listed) {
     const std::string id = id_of(change);
     states[id] = shown_state_of(change, review.paths()) + review.paths().display(change.place);
-    const auto known = published.extract(id);
-    if (!known || known.mapped() != states[id]) delta.changed.push_back(summary_of(change, review));
+    const auto known = published.find(id);
+    if (known == published.end() || known->second != states[id]) changed.push_back(&change);
   }
-  for (const auto& [id, state] : std::exchange(published, std::move(states))) {
-    delta.removed.push_back(id);
+  delta.changed.resize(changed.size());
+  for_each_index(changed.size(),
+                 [&](size_t index) { delta.changed[index] = summary_of(*changed[index], review); });
+  for (const auto& [id, state] : published) {
+    if (!states.contains(id)) delta.removed.push_back(id);
   }
+  published = std::move(states);
   return delta;
 }
 
 extension::ChangeContent show_change(review::Review& review, const std::string& draft_folder,
                                      const std::string& change_id) {
   const Change change = find_change(review, change_id);
-  extension::ChangeContent content = content_of(change, review);
-  content.origins = origins_of(review, change);
+  const std::vector<changes::Hunk> hunks = changes::hunks_of(review.blobs(), change);
+  extension::ChangeContent content = content_of(change, hunks, review);
+  content.origins = origins_of(review, change, hunks);
   if (content.is_editable)
     review::ShownProposals(draft_folder).keep(content.change.revision, content.after);
   return content;

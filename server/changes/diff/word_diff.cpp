@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <iterator>
+#include <optional>
 
 #include "base/characters.hpp"
 #include "base/text.hpp"
@@ -102,6 +103,15 @@ std::vector<WordRun> join_word_runs(const LineWords& words, const std::vector<bo
   return runs;
 }
 
+/// Returns the position of the only word in which two lines differ, if there is just one.
+std::optional<size_t> only_replaced_word(const LineWords& left, const LineWords& right) {
+  if (left.size() != right.size()) return std::nullopt;
+  const auto [in_left, in_right] = std::ranges::mismatch(left, right);
+  if (in_left == left.end() || !std::equal(in_left + 1, left.end(), in_right + 1))
+    return std::nullopt;
+  return static_cast<size_t>(in_left - left.begin());
+}
+
 }  // namespace
 
 std::vector<LinePair> pair_lines(std::span<const std::string_view> removed,
@@ -139,9 +149,14 @@ WordDiff diff_words(std::string_view removed, std::string_view added) {
   const auto mark = [](std::vector<bool>& changed, size_t offset, size_t count) {
     std::fill_n(changed.begin() + static_cast<std::ptrdiff_t>(offset), count, true);
   };
-  for (const Hunk& hunk : diff_lines(one_word_per_line(left), one_word_per_line(right), 0)) {
-    mark(left_changed, hunk.old_offset, hunk.old_count);
-    mark(right_changed, hunk.new_offset, hunk.new_count);
+  // A codemod has thousands of such lines, and a diff costs several times as much as this check.
+  if (const auto position = only_replaced_word(left, right)) {
+    left_changed[*position] = right_changed[*position] = true;
+  } else {
+    for (const Hunk& hunk : diff_lines(one_word_per_line(left), one_word_per_line(right), 0)) {
+      mark(left_changed, hunk.old_offset, hunk.old_count);
+      mark(right_changed, hunk.new_offset, hunk.new_count);
+    }
   }
   return {join_word_runs(left, left_changed), join_word_runs(right, right_changed)};
 }

@@ -9,6 +9,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "changes/git/generated_attribute.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -123,14 +124,16 @@ std::vector<ReadingGuide::Facts> ReadingGuide::facts_of(
     }
     const auto attributes =
         changes::generated_attributes(review.paths().layers().at(layer).path, paths);
-    for (size_t index = 0; index < positions.size(); ++index) {
-      const changes::Change& change = listed[positions[index]];
-      Facts& facts = all[positions[index]];
+    for_each_index(positions.size(), [&, &own = positions](size_t index) {
+      const changes::Change& change = listed[own[index]];
+      Facts& facts = all[own[index]];
       facts.fold_reason = fold_reason_of(review.blobs(), change.files.front(), attributes[index]);
       if (facts.fold_reason.empty() && change.needs.empty())
         std::ranges::transform(changes::hunks_of(review.blobs(), change),
                                std::back_inserter(facts.replacements), replacement_in);
-      facts_[state_key(change)] = facts;
+    });
+    for (const size_t position : positions) {
+      facts_[state_key(listed[position])] = all[position];
     }
   }
   return all;

@@ -4,16 +4,17 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
+#include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "galley/sandbox/digest.hpp"
 #include "review/change_text.hpp"
 #include "review/reading/guide.hpp"
 
 namespace galley::review {
 namespace {
-
-using LineKeys = std::multiset<std::string>;
 
 /// These bound the time that recording adds to a call. What lies beyond them has no known call.
 constexpr std::uint64_t origin_file_size_limit = std::uint64_t{1} << 20;
@@ -24,13 +25,14 @@ constexpr std::int64_t origin_row_limit = 50000;
 constexpr size_t origin_title_limit = 300;
 
 std::string line_key(char origin, std::string_view line) {
-  constexpr size_t key_size = 12;
-  return origin + changes::hash_of(without_ending(without_bom(line))).substr(0, key_size);
+  // The digest's last digits are its best mixed, and a short key needs no allocation.
+  constexpr size_t dropped_digits = 4;
+  return origin + sandbox::stable_digest(without_ending(without_bom(line))).substr(dropped_digits);
 }
 
 void add_line_keys(LineKeys& keys, const changes::Hunk& hunk) {
   for (const auto& [origin, text] : hunk.lines) {
-    if (origin != ' ') keys.insert(line_key(origin, text));
+    if (origin != ' ') ++keys[line_key(origin, text)];
   }
 }
 
@@ -49,7 +51,7 @@ bool is_recorded_by_lines(const changes::Blobs& blobs, const changes::FileChange
 
 /// A change that has no lines to go by is known by the version that it leads to.
 LineKeys keys_of_file(const changes::Blobs& blobs, const changes::FileChange& file) {
-  if (!is_recorded_by_lines(blobs, file)) return {line_key('=', to_string(file.after))};
+  if (!is_recorded_by_lines(blobs, file)) return {{line_key('=', to_string(file.after)), 1}};
   return keys_of_texts(blobs.read_text(file.before), blobs.read_text(file.after));
 }
 
@@ -63,6 +65,17 @@ bool has_other_writer(changes::Draft& draft) {
 
 std::int64_t last_origin_row(store::Database& database, const std::string& draft) {
   return database.integer("SELECT coalesce(max(id), 0) FROM origins WHERE draft = ?", {draft});
+}
+
+/// The store has each key as often as it occurs, with spaces between.
+std::string stored_text_of(const LineKeys& keys) {
+  std::string text;
+  for (const auto& [key, count] : keys) {
+    for (size_t written = 0; written < count; ++written) {
+      text.append(text.empty() ? "" : " ").append(key);
+    }
+  }
+  return text;
 }
 
 struct OriginRow {
@@ -80,7 +93,7 @@ void store_origin_rows(store::Database& database, const std::string& draft,
       database.run(
           "INSERT INTO origins (draft, path, title, is_exact, keys) VALUES (?, ?, ?, ?, ?)",
           {draft, path, shorten(title, origin_title_limit), std::int64_t{is_exact ? 1 : 0},
-           fmt::to_string(fmt::join(keys, " "))});
+           stored_text_of(keys)});
     }
     database.run("DELETE FROM origins WHERE draft = ? AND id < last_insert_rowid() - ?",
                  {draft, origin_row_limit});
@@ -107,6 +120,21 @@ std::vector<std::string> titles_for(const std::vector<EndedCall>& calls, const s
       titles.push_back(title);
   }
   return titles;
+}
+
+/// Gives the last rows the keys of `files`, until the limit on lines is reached.
+void add_keys_to_rows(std::vector<OriginRow>& rows, const changes::Blobs& blobs,
+                      const std::vector<changes::FileChange>& files) {
+  const size_t first = rows.size() - files.size();
+  std::atomic<size_t> lines = 0;
+  for_each_index(files.size(), [&](size_t index) {
+    if (lines > origin_line_count_limit) return;
+    LineKeys& keys = rows[first + index].keys;
+    keys = keys_of_file(blobs, files[index]);
+    for (const auto& [key, count] : keys) {
+      lines += count;
+    }
+  });
 }
 
 }  // namespace
@@ -138,7 +166,7 @@ void OriginRecorder::store_calls(const workspace::LockedWorkspace& locked,
   // This row tells the command that still runs that it has not been alone.
   if (locked.draft().is_command_running()) rows.emplace_back();
   std::uint64_t size = 0;
-  size_t lines = 0;
+  std::vector<changes::FileChange> files;
   for (const auto& [place, entry] : locked.draft().entries()) {
     if (!has_origin(entry) || !entry.is_changed()) continue;
     changes::Version& known = proposed_.try_emplace(place, entry.base).first->second;
@@ -148,13 +176,11 @@ void OriginRecorder::store_calls(const workspace::LockedWorkspace& locked,
     if (titles.empty()) continue;
     const changes::FileChange file{place, std::exchange(known, entry.proposed), entry.proposed};
     size += std::min(file.before.size + file.after.size, origin_file_size_limit);
-    if (size > origin_call_size_limit || lines > origin_line_count_limit ||
-        rows.size() >= origin_file_count_limit)
-      continue;
-    rows.push_back({path, fmt::to_string(fmt::join(titles, " and ")), is_exact,
-                    keys_of_file(workspace_.blobs(), file)});
-    lines += rows.back().keys.size();
+    if (size > origin_call_size_limit || rows.size() >= origin_file_count_limit) continue;
+    rows.push_back({path, fmt::to_string(fmt::join(titles, " and ")), is_exact});
+    files.push_back(file);
   }
+  add_keys_to_rows(rows, workspace_.blobs(), files);
   store_origin_rows(locked.database(), draft, rows);
 }
 
@@ -164,34 +190,42 @@ Origins::Origins(const Review& review, const changes::Change& change) {
     return;
   store::Database database = store::open();
   for (const changes::FileChange& file : change.files) {
-    keys_.merge(keys_of_file(review.blobs(), file));
+    for (const auto& [key, count] : keys_of_file(review.blobs(), file)) {
+      keys_[key] += count;
+    }
     database.query(
         "SELECT title, is_exact, keys FROM origins WHERE draft = ? AND path = ? ORDER BY id",
         {draft_id_of(review), review.paths().absolute(file.place)}, [&](const store::Row& row) {
-          const std::vector<std::string> keys = split(row.text(2), ' ');
-          calls_.push_back({row.text(0), row.integer(1) != 0, LineKeys(keys.begin(), keys.end())});
+          calls_.push_back({row.text(0), row.integer(1) != 0});
+          for (const std::string& key : split(row.text(2), ' ')) {
+            ++calls_.back().keys[key];
+            has_call_with_lines_ = has_call_with_lines_ || !key.starts_with('=');
+          }
         });
   }
 }
 
 std::string Origins::of_hunk(const changes::Hunk& hunk) const {
   LineKeys keys;
-  add_line_keys(keys, hunk);
+  if (has_call_with_lines_) add_line_keys(keys, hunk);
   return describe(keys);
 }
 
 /// Calls that account for fewer such lines than the change has may not have made this one.
 std::set<size_t> Origins::candidates_for(const std::string& key) const {
+  const auto own = keys_.find(key);
+  const size_t needed = own == keys_.end() ? 0 : own->second;
   for (const bool must_be_exact : {true, false}) {
     std::set<size_t> candidates;
     size_t count = 0;
     for (size_t index = 0; index < calls_.size(); ++index) {
       const StoredCall& call = calls_[index];
-      if (!call.keys.contains(key) || (must_be_exact && !call.is_exact)) continue;
+      const auto found = call.keys.find(key);
+      if (found == call.keys.end() || (must_be_exact && !call.is_exact)) continue;
       candidates.insert(index);
-      count += call.keys.count(key);
+      count += found->second;
     }
-    if (count > 0 && count >= keys_.count(key)) return candidates;
+    if (count > 0 && count >= needed) return candidates;
   }
   return {};
 }
@@ -205,10 +239,10 @@ std::string Origins::titles_of(const std::set<size_t>& calls) const {
   return fmt::to_string(fmt::join(titles, "; "));
 }
 
-std::string Origins::describe(const std::multiset<std::string>& keys) const {
+std::string Origins::describe(const LineKeys& keys) const {
   std::set<std::set<size_t>> choices;
-  for (auto key = keys.begin(); key != keys.end(); key = keys.upper_bound(*key)) {
-    choices.insert(candidates_for(*key));
+  for (const auto& [key, count] : keys) {
+    choices.insert(candidates_for(key));
   }
   const bool has_unknown = choices.erase(std::set<size_t>()) > 0;
   if (choices.empty()) return "The call that made this is not known.";

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "review/review.hpp"
@@ -10,6 +11,9 @@
 /// Which call has made which lines. A call is stored with hashes of the lines that it added to and
 /// removed from each file, so neither a save that moves them nor a resume loses it.
 namespace galley::review {
+
+/// How often each line has been added or removed, by a sign and a digest of the line.
+using LineKeys = std::unordered_map<std::string, size_t>;
 
 struct EndedCall {
   /// It must hold no secret.
@@ -56,16 +60,18 @@ class Origins {
   struct StoredCall {
     std::string title;
     bool is_exact = false;
-    std::multiset<std::string> keys;
+    LineKeys keys;
   };
 
   std::set<size_t> candidates_for(const std::string& key) const;
-  std::string describe(const std::multiset<std::string>& keys) const;
+  std::string describe(const LineKeys& keys) const;
   std::string titles_of(const std::set<size_t>& calls) const;
 
   std::vector<StoredCall> calls_;
   /// Those of the whole change.
-  std::multiset<std::string> keys_;
+  LineKeys keys_;
+  /// Without one, no hunk has a known call, however many lines it has.
+  bool has_call_with_lines_ = false;
 };
 
 }  // namespace galley::review
