@@ -1,5 +1,6 @@
-// Clocks, medians, memory, and the times of other programs.
-import fs from "node:fs";
+// Clocks, medians, and the times of other programs.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 
 /** In milliseconds since 1970, so that it compares with what `date` prints. */
 export const now = () => performance.timeOrigin + performance.now();
@@ -10,6 +11,10 @@ export const median = (values) => values.toSorted((a, b) => a - b)[values.length
 export async function medians(runs, trial) {
   const trials = [];
   while (trials.length < runs) trials.push(await trial(trials.length));
+  return mediansOf(trials);
+}
+
+export function mediansOf(trials) {
   const medianOf = (name) => [name, median(trials.map((figures) => figures[name]))];
   return Object.fromEntries(Object.keys(trials[0]).map(medianOf));
 }
@@ -21,26 +26,12 @@ export function bareMs(world, command, runs) {
   return JSON.parse(world.read(report)).results[0].median * 1000;
 }
 
-/** A process may end at any time, and then has nothing. */
-function whileAlive(read, nothing) {
-  try {
-    return read();
-  } catch (error) {
-    if (error.code === "ENOENT" || error.code === "ESRCH") return nothing;
-    throw error;
-  }
-}
-
-/** `field` is VmRSS, or VmHWM for the peak. */
-export function memoryMib(pid, field) {
-  const status = whileAlive(() => fs.readFileSync(`/proc/${pid}/status`, "utf8"), "");
-  return Number(status.match(`${field}:\\s*(\\d+)`)?.[1] ?? 0) / 1024;
-}
-
-/** The resident memory of all that a process has started. */
-export function descendantsMib(pid) {
-  const childrenOf = (thread) => fs.readFileSync(`/proc/${pid}/task/${thread}/children`, "utf8");
-  const lists = whileAlive(() => fs.readdirSync(`/proc/${pid}/task`).map(childrenOf), []);
-  const children = lists.join(" ").match(/\d+/g) ?? [];
-  return children.reduce((sum, id) => sum + memoryMib(id, "VmRSS") + descendantsMib(id), 0);
+/** Runs a shell command outside Galley. A shell keeps the time, since Node is slow to start one. */
+export function runBare({ env }, command, cwd) {
+  const timed = 'start=$EPOCHREALTIME; bash -c "$0" 2>&1 && echo "$start $EPOCHREALTIME" >&2';
+  const options = { cwd, env, encoding: "utf8" };
+  const { status, stdout, stderr } = spawnSync("bash", ["-c", timed, command], options);
+  assert.equal(status, 0, `${command} failed outside Galley:\n${stdout}`);
+  const [start, end] = stderr.split(" ").map(Number);
+  return { output: stdout, ms: (end - start) * 1000 };
 }
