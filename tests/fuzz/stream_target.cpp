@@ -38,7 +38,8 @@ void check_next_request(const model::ApiCodec& codec, const model::Reply& reply)
                                                 .text = reply.text,
                                                 .calls = reply.calls,
                                                 .provider_state = reply.provider_state}};
-  const Json request = parse_or_null(codec.request({{}, {}, {}, history, {}}));
+  model::EncodedMessages encoded;
+  const Json request = parse_or_null(codec.request({{}, {}, {}, history, {}, encoded}));
   require(request.is_object(), "a request that holds the reply is JSON");
   const std::string sent = dump_json(request);
   for (const model::ToolCall& call : reply.calls) {
