@@ -138,7 +138,10 @@ Sandbox::Sandbox(const DraftBackend& draft, Policy policy)
       machine_(policy_.machine ? std::make_unique<MachineHost>(draft, policy_) : nullptr),
       watchdog_(std::make_unique<Watchdog>(draft, policy_)) {
   draft.set_placement(placement_for(*relocation_, policy_));
-  if (!is_confined() || machine_) return;
+  if (!is_confined() || machine_) {
+    draft.expect_unheard_writes();
+    return;
+  }
   if (policy_.home) home_ = std::make_unique<CommandHome>(draft, policy_, !is_in_place());
   if (policy_.confiner != Confiner::bubblewrap)
     short_temp_ = std::make_unique<ShortTempPath>(policy_.temp);

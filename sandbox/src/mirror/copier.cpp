@@ -7,6 +7,7 @@
 
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "mirror/translation/file_pieces.hpp"
 #include "mirror/translation/rewrite.hpp"
 #include "system.hpp"
 
@@ -51,6 +52,18 @@ bool has_vanished(const std::system_error& failure) {
 }
 
 }  // namespace
+
+std::uint64_t digest_of_copy(const Tree& tree, const std::string& path) {
+  constexpr std::uint64_t odd_multiplier = 0x9e3779b97f4a7c15U;
+  const Stat stat = tree.stat(path);
+  if ((stat.mode & S_IRUSR) == 0) return 0;
+  std::uint64_t digest = stat.size;
+  for_each_piece(tree.open_file(path), [&](std::uint64_t offset, std::string_view piece) {
+    digest = (digest + offset) * odd_multiplier + std::hash<std::string_view>()(piece);
+    return true;
+  });
+  return digest | 1U;
+}
 
 Copier::Copier(const RealFiles& real_files, const Relocation& relocation, const Tree& storage,
                const std::set<std::string>& batch, ProgressListener on_progress)
@@ -115,6 +128,7 @@ std::optional<StagedCopy> Copier::copy(const std::string& path) {
   if (!stamps) return std::nullopt;
   staged.real = stamps->real;
   staged.holds_path = stamps->holds_path;
+  staged.digest = stamps->digest;
   return staged;
 }
 
@@ -135,7 +149,8 @@ std::optional<StampPair> Copier::copy(const std::string& path, const Stat& stat,
   ++progress_.files;
   progress_.bytes += stat.kind == Kind::folder ? block_size : stat.space;
   if (on_progress_) on_progress_(progress_);
-  return StampPair{real, stamp_of(folder.stat(name)), holds_path};
+  const std::uint64_t digest = (real & recopy_bit) != 0 ? digest_of_copy(folder, name) : 0;
+  return StampPair{real, stamp_of(folder.stat(name)), holds_path, digest};
 }
 
 void Copier::copy_folder(const std::string& path, const Stat& stat, const Tree& folder,

@@ -13,9 +13,14 @@ struct StagedCopy {
   std::string path;
   Stamp real = 0;
   bool holds_path = false;
+  std::uint64_t digest = 0;
   /// These are the stamps of its content, by each folder's path in the mirror, parents first.
   std::vector<std::pair<std::string, Manifest::Listing>> listings;
 };
+
+/// Returns a digest of a staged file's content, or zero if the file cannot be read. The installed
+/// copy is never read for this, since that would count as a command's read of the user's save.
+std::uint64_t digest_of_copy(const Tree& tree, const std::string& path);
 
 /// Copies a batch of real paths to a staging place, so that no command sees a half-made copy.
 class Copier {

@@ -134,18 +134,21 @@ void Manifest::apply(Action action, const std::string& path, StampPair stamps) {
   const std::string name(name_of(path));
   switch (action) {
     case Action::set:
-      if (parent != folders_.end()) parent->second[name] = stamps;
+      if (parent == folders_.end()) break;
+      parent->second[name] = stamps;
+      files_with_paths_.erase(path);
+      if (stamps.holds_path) files_with_paths_.insert(path);
+      listener_(parent->first);
       break;
     case Action::list:
       folders_.try_emplace(path);
+      listener_(path);
       break;
-    case Action::erase: {
-      if (parent != folders_.end()) parent->second.erase(name);
-      const auto below = strictly_below(folders_, path);
-      folders_.erase(below.begin(), below.end());
-      folders_.erase(path);
+    case Action::erase:
+      if (parent != folders_.end() && parent->second.erase(name) > 0) listener_(parent->first);
+      files_with_paths_.erase(path);
+      erase_below(path);
       break;
-    }
     case Action::begin:
       unfinished_ = path;
       break;
@@ -153,6 +156,17 @@ void Manifest::apply(Action action, const std::string& path, StampPair stamps) {
       unfinished_.reset();
       break;
   }
+}
+
+void Manifest::erase_below(const std::string& path) {
+  for (const auto* listing : listings_from(path)) {
+    listener_(listing->first);
+  }
+  const auto folders = strictly_below(folders_, path);
+  folders_.erase(folders.begin(), folders.end());
+  folders_.erase(path);
+  const auto files = strictly_below(files_with_paths_, path);
+  files_with_paths_.erase(files.begin(), files.end());
 }
 
 void Manifest::append(Action action, const std::string& path, StampPair stamps) {

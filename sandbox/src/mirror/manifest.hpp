@@ -1,10 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 
 #include "galley/sandbox/tree.hpp"
-#include "mirror/real_files.hpp"
 
 namespace galley::sandbox {
 
@@ -21,6 +21,8 @@ struct StampPair {
   Stamp copy = 0;
   /// The file holds a root's path, so its copy may be right only in this mirror.
   bool holds_path = false;
+  /// This is the `digest_of_copy` of a file that has to be copied again, or zero. It is not stored.
+  std::uint64_t digest = 0;
 };
 
 /// Records what Galley has copied into a mirror, so that any difference is a change in the draft.
@@ -30,8 +32,15 @@ class Manifest {
   using Listing = std::map<std::string, StampPair, std::less<>>;
   using Folders = std::map<std::string, Listing, std::less<>>;
 
+  /// Hears of each folder whose listing is added, changed or erased.
+  using Listener = std::function<void(std::string_view folder)>;
+
   explicit Manifest(std::string file);
 
+  void set_listener(Listener listener) { listener_ = std::move(listener); }
+  const Folders& folders() const { return folders_; }
+  /// Returns the paths whose `StampPair::holds_path` is set.
+  const std::set<std::string>& files_with_paths() const { return files_with_paths_; }
   StampPair at(std::string_view path) const;
   /// Returns null unless the folder's content has been copied.
   const Listing* listing(std::string_view folder) const;
@@ -63,6 +72,7 @@ class Manifest {
 
   void load();
   void apply(Action action, const std::string& path, StampPair stamps);
+  void erase_below(const std::string& path);
   void append(Action action, const std::string& path, StampPair stamps = {});
   void record(Action action, const std::string& path, StampPair stamps = {});
   void open_log();
@@ -74,15 +84,9 @@ class Manifest {
   bool may_be_torn_ = true;
   std::string unsaved_;
   Folders folders_;
+  std::set<std::string> files_with_paths_;
+  Listener listener_ = [](std::string_view) {};
   std::optional<std::string> unfinished_;
 };
-
-/// These two find the paths below a folder that have changed since they were copied, by metadata
-/// alone. For a new folder they return only that folder, not its content.
-std::set<std::string> changed_real_files(const Manifest& manifest, const RealFiles& real_files,
-                                         const std::string& folder);
-/// The folder's parents must be unlocked.
-std::set<std::string> changed_copies(const Manifest& manifest, const Tree& copy,
-                                     const std::string& folder);
 
 }  // namespace galley::sandbox

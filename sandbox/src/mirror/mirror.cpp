@@ -16,6 +16,7 @@ Mirror::Mirror(const std::string& folder, const RealFiles& real_files)
       storage_(Tree::create(folder)),
       copy_(Tree::create(join(folder, "files"))),
       manifest_(join(folder, "manifest")),
+      change_finder_(manifest_, real_files, copy_),
       translator_(folder, copy_.path()) {
   discard_unfinished();
 }
@@ -33,7 +34,7 @@ bool Mirror::is_behind(const std::string& path) const {
 
 std::set<std::string> Mirror::modified_below(const std::string& folder) const {
   const UnlockedParents parents(copy_, folder);
-  return changed_copies(manifest_, copy_, folder);
+  return change_finder_.changed_copies(folder);
 }
 
 bool Mirror::has_modified_below(const std::string& folder) const {
@@ -96,7 +97,7 @@ void Mirror::follow(const std::string& top, const ProgressListener& on_progress)
     copy_.make_folders(top);
     manifest_.add_listing(top);
   }
-  update(changed_real_files(manifest_, real_files_, top), on_progress);
+  update(change_finder_.changed_real_files(top), on_progress);
 }
 
 void Mirror::follow_paths(const std::set<std::string>& paths) {
@@ -106,7 +107,7 @@ void Mirror::follow_paths(const std::set<std::string>& paths) {
 
 void Mirror::follow_known(const std::string& top) {
   discard_unfinished();
-  Paths outdated = changed_real_files(manifest_, real_files_, top);
+  Paths outdated = change_finder_.changed_real_files(top);
   std::erase_if(outdated, [&](const std::string& path) {
     return manifest_.at(path).copy == 0 && name_of(path) != ignore_rules_name;
   });
@@ -184,7 +185,7 @@ void Mirror::release_all(const std::string& path) {
   for (const std::string& each : modified) {
     mark_outdated(each);
   }
-  Paths outdated = changed_real_files(manifest_, real_files_, path);
+  Paths outdated = change_finder_.changed_real_files(path);
   outdated.insert(path);
   update(outdated, {});
 }
@@ -281,7 +282,7 @@ void Mirror::install(const std::string& path, const StagedCopy& staged) {
   const Stat old = copy_.stat(path);
   const bool is_folder = made.kind == Kind::folder;
   // A running command may have modified the path while it was being copied.
-  if (stamp_of(old) != manifest_.at(path).copy) return;
+  if (stamp_of(old) != manifest_.at(path).copy || keep_if_same(path, old, staged)) return;
   manifest_.begin(path);
   if (is_folder || old.kind == Kind::folder) {
     copy_.remove_all(path);
@@ -297,7 +298,7 @@ void Mirror::install(const std::string& path, const StagedCopy& staged) {
   Stat installed = made;
   installed.changed = copy_.stat(path).changed;
   manifest_.erase(path);
-  manifest_.set(path, {staged.real, stamp_of(installed), staged.holds_path});
+  manifest_.set(path, {staged.real, stamp_of(installed), staged.holds_path, staged.digest});
   for (const auto& [folder, names] : staged.listings) {
     manifest_.add_listing(folder);
     for (const auto& [name, stamps] : names) {
@@ -305,6 +306,19 @@ void Mirror::install(const std::string& path, const StagedCopy& staged) {
     }
   }
   manifest_.end();
+}
+
+/// A file that was copied just after a save is copied once more. If that replaced it, a command
+/// that has opened it meanwhile would go on writing to a file without a name.
+bool Mirror::keep_if_same(const std::string& path, const Stat& old, const StagedCopy& staged) {
+  const std::uint64_t digest = manifest_.at(path).digest;
+  if (digest == 0 || old.links != 1) return false;
+  const Stat made = staged.tree.stat(staged.path);
+  if (made.kind != Kind::file || made.modified != old.modified || made.mode != old.mode ||
+      digest_of_copy(staged.tree, staged.path) != digest)
+    return false;
+  manifest_.set(path, {staged.real, stamp_of(old), staged.holds_path, digest});
+  return true;
 }
 
 void Mirror::discard(const std::string& path) {

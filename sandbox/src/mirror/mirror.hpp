@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mirror/change_finder.hpp"
 #include "mirror/copier.hpp"
 #include "mirror/translation/path_translator.hpp"
 
@@ -18,6 +19,7 @@ class Mirror {
   const RealFiles& real_files() const { return real_files_; }
   const Tree& copy() const { return copy_; }
   const PathTranslator& translator() const { return translator_; }
+  ChangeFinder& change_finder() const { return change_finder_; }
   std::vector<std::string> tops() const { return manifest_.tops(); }
 
   bool is_followed(const std::string& folder) const { return manifest_.listing(folder) != nullptr; }
@@ -76,6 +78,7 @@ class Mirror {
   void move_whole(const std::string& path, Mirror& target);
 
   void install(const std::string& path, const StagedCopy& staged);
+  bool keep_if_same(const std::string& path, const Stat& old, const StagedCopy& staged);
   void discard(const std::string& path);
   void discard_unmodified(const std::string& path);
   void discard_unfinished();
@@ -84,6 +87,7 @@ class Mirror {
   Tree storage_;
   Tree copy_;
   Manifest manifest_;
+  mutable ChangeFinder change_finder_;
   PathTranslator translator_;
 };
 

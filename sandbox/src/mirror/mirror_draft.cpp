@@ -114,6 +114,8 @@ class MirrorDraft final : public DraftBackend {
   }
 
   ~MirrorDraft() override {
+    // What is discarded or cached now must not depend on events.
+    mirror_.change_finder().stop_watching();
     try {
       if (spec_.copy_cache.empty()) {
         remove_outside_links(mirror_);
@@ -157,6 +159,11 @@ class MirrorDraft final : public DraftBackend {
     if (is_prepared_) copy_if_possible([&] { mirror_.follow_paths(paths); });
   }
   void apply() override {}
+
+  void distrust_events() override { mirror_.change_finder().distrust_events(); }
+  void note_held(const Place& place) override { mirror_.change_finder().note_held(path_of(place)); }
+  void note_unheard_write() const override { mirror_.change_finder().note_unheard_write(); }
+  void expect_unheard_writes() const override { mirror_.change_finder().expect_unheard_writes(); }
 
   void scan(const Place& folder, const Visitor& visit) override {
     const std::string top = path_of({folder.layer, ""});
@@ -227,6 +234,7 @@ class MirrorDraft final : public DraftBackend {
     for (const std::string& top : tops_) {
       mirror_.follow(top, on_progress);
     }
+    mirror_.change_finder().watch_if_large();
     if (placement_ == Placement::in_place) return;
     has_untranslated_makefile_ = std::ranges::any_of(
         tops_, [&](const std::string& top) { return mirror_.has_untranslated_makefile(top); });

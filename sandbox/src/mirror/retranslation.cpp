@@ -89,14 +89,11 @@ void Mirror::discard_files_with_paths(const std::string& top) {
 
 bool Mirror::has_untranslated_makefile(const std::string& top) const {
   const auto relocation = translator_.relocation();
-  for (const auto* listing : manifest_.listings_from(top)) {
-    for (const auto& [name, stamps] : listing->second) {
-      if (!stamps.holds_path || !is_makefile(name)) continue;
-      try {
-        const Fd file = copy_.open_file(join(listing->first, name));
-        if (has_real_path(*relocation, file, FolderScope::unambiguous)) return true;
-      } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): Make cannot read it.
-      }
+  for (const std::string& path : strictly_below(manifest_.files_with_paths(), top)) {
+    if (!is_makefile(name_of(path))) continue;
+    try {
+      if (has_real_path(*relocation, copy_.open_file(path), FolderScope::unambiguous)) return true;
+    } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): Make cannot read it.
     }
   }
   return false;

@@ -26,6 +26,11 @@ void HeldPaths::update() {
   hold_watched();
 }
 
+std::vector<Place> HeldPaths::open_places() const {
+  const auto places = std::views::keys(places_);
+  return {places.begin(), places.end()};
+}
+
 void HeldPaths::hold_watched() {
   std::map<Place, sandbox::Fd> holds;
   const auto hold = [&](const Place& place, const FileState& state) {

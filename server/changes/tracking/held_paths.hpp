@@ -28,6 +28,7 @@ class HeldPaths {
   bool is_in_use(const Place& place) const;
   bool is_any_in_use() const { return !places_.empty() || !watched_inodes_.empty(); }
   bool is_open_for_writing(const Place& place) const { return written_.contains(place); }
+  std::vector<Place> open_places() const;
   /// Whether a command watches any folder above the place.
   bool is_in_watched_folder(Place place) const;
   /// Whether the user has replaced a folder above the place while a command held that open. The

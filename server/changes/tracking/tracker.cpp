@@ -233,6 +233,10 @@ void Tracker::begin_step(Time started, Scope scope) {
   require_in_place(backend_);
   user_files_.history().note_reads();
   held_.update();
+  for (const Place& place : held_.open_places()) {
+    backend_.note_held(place);
+  }
+  if (scope == Scope::everything) backend_.distrust_events();
   writers_.begin_sync();
   discovery_.begin(last_sync_, started);
   user_files_.look(scope, started);

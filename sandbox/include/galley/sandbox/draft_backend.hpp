@@ -92,6 +92,17 @@ class DraftBackend {
   /// Discards the draft's version of a path and of everything below it.
   virtual void release_all(const Place& place) = 0;
 
+  /// A back end may find changes by the system's events, which miss a few kinds of write. After
+  /// this call, the next `refresh` and the next `scan` look at every path.
+  virtual void distrust_events() {}
+  /// A running command holds this path, and a write through a memory map raises no event until the
+  /// file is closed. So the next `scan` looks at it.
+  virtual void note_held(const Place& /*place*/) {}
+  /// A command may have changed a file in a view without an event, as through a new hard link.
+  virtual void note_unheard_write() const {}
+  /// Commands run where Galley cannot tell when that happens, such as in a container.
+  virtual void expect_unheard_writes() const {}
+
   virtual NamespaceFds namespaces() const = 0;
   /// Returns the absolute path at which a layer's view is mounted or copied.
   virtual std::string view_path(size_t layer) const = 0;

@@ -34,7 +34,8 @@ bool may_inspect_commands() {
 
 SeccompSupervisor::SeccompSupervisor(const LaunchContext& context, Guard guard,
                                      FolderRenames renames, Rights rights)
-    : guard_(guard),
+    : draft_(context.draft),
+      guard_(guard),
       loopback_(context.loopback),
       renames_(std::move(renames)),
       rights_(std::move(rights)),
@@ -44,13 +45,19 @@ SeccompSupervisor::SeccompSupervisor(const LaunchContext& context, Guard guard,
       sockets_(context, reachable_, stop_.reader) {
   if (context.policy.isolation != Isolation::none) base_filter_ = &base_filter();
   if (renames_.is_needed()) renames_filter_ = &supervising_filter({.reports_renames = true});
+  // A mirror has to hear of hard links, since a write through one raises no event for the file.
+  const bool reports_links = base_filter_ != nullptr && !draft_.mirror_folder().empty();
+  if (reports_links) {
+    renames_filter_ =
+        &supervising_filter({.reports_renames = renames_.is_needed(), .reports_links = true});
+  }
   if (guard == Guard::unix_sockets) socketless_filter_ = &filter_without_unix_sockets();
   if (guard > Guard::unix_sockets || (guard == Guard::unix_sockets && may_inspect_commands())) {
     guarding_filter_ =
         &supervising_filter({.guard = guard,
                              .allows_any_ip = sockets_.allows_any_ip(),
                              .reports_renames = renames_.is_needed() || moves_.is_needed(),
-                             .reports_links = moves_.is_needed(),
+                             .reports_links = reports_links || moves_.is_needed(),
                              .reports_opens = opens_.is_needed()});
   }
 }
@@ -83,7 +90,10 @@ void SeccompSupervisor::watch(int pid) {
   channel_.theirs = Fd();
   // Should it not arrive, each call that needs the supervisor fails.
   thread_ = std::jthread([this] {
-    if (const Fd listener = receive_fd(channel_.ours).fd) serve(listener);
+    const Fd listener = receive_fd(channel_.ours).fd;
+    if (listener) serve(listener);
+    // A scan may have come between the report of a link and the link itself.
+    if (!listener || has_linked_) draft_.note_unheard_write();
   });
 }
 
@@ -129,8 +139,12 @@ std::optional<std::int64_t> SeccompSupervisor::handle(const Fd& listener,
                                                       const seccomp_notif& call) const {
   const std::string name = name_of_call(call.data);
   if (name == "open" || name == "openat") return handle_open(listener, call);
-  if (rename_call_named(name) || name == "link" || name == "linkat")
-    return handle_move(listener, call, name);
+  const bool is_link = name == "link" || name == "linkat";
+  if (is_link) {
+    has_linked_ = true;
+    draft_.note_unheard_write();
+  }
+  if (is_link || rename_call_named(name)) return handle_move(listener, call, name);
   const PendingSyscall pending(listener, call);
   if (name == "kill") {
     check_signal(pending.integer(0));

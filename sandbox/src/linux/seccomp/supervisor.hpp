@@ -41,6 +41,7 @@ class SeccompSupervisor {
   std::optional<std::int64_t> handle_open(const Fd& listener, const seccomp_notif& call) const;
   void check_signal(int target) const;
 
+  const DraftBackend& draft_;
   Guard guard_;
   SharedLoopback& loopback_;
   FolderRenames renames_;
@@ -57,6 +58,8 @@ class SeccompSupervisor {
   const SeccompProgram* renames_filter_ = nullptr;
   const SeccompProgram* socketless_filter_ = nullptr;
   int ancestor_ = 0;
+  /// Only `thread_` uses it.
+  mutable bool has_linked_ = false;
   std::jthread thread_;
 };
 

@@ -1,0 +1,68 @@
+#include "mirror/change_finder.hpp"
+
+#include <utility>
+
+#include "galley/sandbox/paths.hpp"
+
+namespace galley::sandbox {
+namespace {
+
+/// Looking at this many paths takes about 2 ms, needs no watches, and misses no kind of write.
+constexpr size_t fewest_paths_to_watch = 2000;
+
+bool is_worth_watching(const Manifest& manifest) {
+  size_t paths = 0;
+  for (const auto& [folder, names] : manifest.folders()) {
+    paths += names.size();
+  }
+  return paths >= fewest_paths_to_watch;
+}
+
+}  // namespace
+
+ChangeFinder::ChangeFinder(Manifest& manifest, const RealFiles& real_files, const Tree& copy)
+    : manifest_(manifest),
+      copy_(copy),
+      real_side_(MirrorSide::of_real_files(real_files)),
+      copy_side_(MirrorSide::of_copy(copy)) {
+  manifest.set_listener([this](std::string_view folder) {
+    if (watched_real_) watched_real_->make_due(folder);
+    if (watched_copy_) watched_copy_->make_due(folder);
+  });
+}
+
+std::set<std::string> ChangeFinder::changed_real_files(const std::string& folder) {
+  if (watched_real_) return watched_real_->compare_below(folder).changed;
+  return compare_below(manifest_, folder, real_side_).changed;
+}
+
+std::set<std::string> ChangeFinder::changed_copies(const std::string& folder) {
+  if (expects_unheard_writes_) watched_copy_.reset();
+  if (has_unheard_write_.exchange(false) && watched_copy_) watched_copy_->make_all_due();
+  Comparison comparison = watched_copy_ ? watched_copy_->compare_below(folder)
+                                        : compare_below(manifest_, folder, copy_side_);
+  return with_locked_folders(std::move(comparison), manifest_, copy_);
+}
+
+void ChangeFinder::watch_if_large() {
+  if (watched_real_ || !is_worth_watching(manifest_)) return;
+  watched_real_.emplace(manifest_, real_side_, WatchedSide::HardLinks::poll);
+  // A new link changes the file's ctime, so the file counts as modified from then on.
+  watched_copy_.emplace(manifest_, copy_side_, WatchedSide::HardLinks::ignore);
+}
+
+void ChangeFinder::stop_watching() {
+  watched_real_.reset();
+  watched_copy_.reset();
+}
+
+void ChangeFinder::distrust_events() {
+  if (watched_real_) watched_real_->make_all_due();
+  note_unheard_write();
+}
+
+void ChangeFinder::note_held(const std::string& path) {
+  if (watched_copy_) watched_copy_->make_due(parent_of(path));
+}
+
+}  // namespace galley::sandbox
