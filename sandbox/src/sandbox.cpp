@@ -56,7 +56,10 @@ Sandbox::Sandbox(const DraftBackend& draft, Policy policy)
       watchdog_(std::make_unique<Watchdog>(draft, policy_)),
       launchers_(std::make_unique<LauncherPool>()) {
   draft.set_placement(placement_for(*relocation_, policy_));
-  if (!is_confined() || machine_) return;
+  if (!is_confined() || machine_) {
+    draft.expect_unheard_writes();
+    return;
+  }
   if (policy_.home) home_ = std::make_unique<CommandHome>(draft, policy_, !is_in_place());
   if (policy_.confiner != Confiner::bubblewrap)
     short_temp_ = std::make_unique<ShortTempPath>(policy_.temp);
