@@ -36,12 +36,26 @@ std::set<std::string> ChangeFinder::changed_real_files(const std::string& folder
   return compare_below(manifest_, folder, real_side_).changed;
 }
 
-std::set<std::string> ChangeFinder::changed_copies(const std::string& folder) {
+void ChangeFinder::heed_unheard_writes() {
   if (expects_unheard_writes_) watched_copy_.reset();
   if (has_unheard_write_.exchange(false) && watched_copy_) watched_copy_->make_all_due();
+}
+
+std::set<std::string> ChangeFinder::changed_copies(const std::string& folder) {
+  heed_unheard_writes();
   Comparison comparison = watched_copy_ ? watched_copy_->compare_below(folder)
                                         : compare_below(manifest_, folder, copy_side_);
   return with_locked_folders(std::move(comparison), manifest_, copy_);
+}
+
+std::optional<std::set<std::string>> ChangeFinder::take_touched(
+    const std::vector<std::string>& tops) {
+  heed_unheard_writes();
+  if (!watched_copy_) return std::nullopt;
+  for (const std::string& top : tops) {
+    watched_copy_->update(top);
+  }
+  return watched_copy_->take_touched();
 }
 
 void ChangeFinder::watch_if_large() {
@@ -59,6 +73,10 @@ void ChangeFinder::stop_watching() {
 void ChangeFinder::distrust_events() {
   if (watched_real_) watched_real_->make_all_due();
   note_unheard_write();
+}
+
+void ChangeFinder::note_outdated(const std::string& path) {
+  if (watched_real_) watched_real_->make_due(parent_of(path));
 }
 
 void ChangeFinder::note_held(const std::string& path) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "mirror/watched_side.hpp"
 
@@ -19,6 +20,9 @@ class ChangeFinder {
   std::set<std::string> changed_real_files(const std::string& folder);
   /// The folder's parents must be unlocked.
   std::set<std::string> changed_copies(const std::string& folder);
+  /// Returns the paths of the copy at or below which something may have been written since the last
+  /// call, or nothing if only a look at every path can tell.
+  std::optional<std::set<std::string>> take_touched(const std::vector<std::string>& tops);
 
   /// Starts to rely on events, unless the mirror is so small that looking at all of it costs
   /// little.
@@ -28,11 +32,14 @@ class ChangeFinder {
   /// These implement the `DraftBackend` methods of the same names. Any thread may call the last
   /// two.
   void distrust_events();
+  void note_outdated(const std::string& path);
   void note_held(const std::string& path);
   void note_unheard_write() { has_unheard_write_ = true; }
   void expect_unheard_writes() { expects_unheard_writes_ = true; }
 
  private:
+  void heed_unheard_writes();
+
   const Manifest& manifest_;
   const Tree& copy_;
   MirrorSide real_side_;

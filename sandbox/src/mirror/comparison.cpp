@@ -26,8 +26,10 @@ FolderComparison compare_folder(const std::string& folder, const Manifest::Listi
       result.changed_paths.push_back(join(folder, recorded->first));
     }
     const bool is_recorded = recorded != listing.end() && recorded->first == name;
-    if (!is_recorded || recorded->second.*side.stamp != stamp_of(stat))
+    if (!is_recorded || recorded->second.*side.stamp != stamp_of(stat)) {
       result.changed_paths.push_back(join(folder, name));
+      if (stat.kind == Kind::folder || stat.links > 1) result.has_unwatched_change = true;
+    }
     if (is_recorded) ++recorded;
     if (stat.kind == Kind::folder) result.subfolders.push_back({name, stat});
     if (stat.kind == Kind::file && stat.links > 1) ++result.linked_files;

@@ -28,6 +28,8 @@ struct FolderComparison {
   std::vector<Child> subfolders;
   /// This is the number of files that have another name too.
   size_t linked_files = 0;
+  /// A changed path is a folder or has another name, so it can change further with no event here.
+  bool has_unwatched_change = false;
   bool is_empty = true;
   bool is_locked = false;
 };

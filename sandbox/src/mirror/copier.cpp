@@ -3,7 +3,9 @@
 #include <fmt/ranges.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <iterator>
 
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -19,6 +21,13 @@ constexpr std::uint64_t block_size = 4096;
 constexpr std::uint64_t mebibyte = 1U << 20U;
 /// Left free for the store, and for what commands write.
 constexpr std::uint64_t reserve = 64 * mebibyte;
+constexpr auto progress_interval = std::chrono::milliseconds(50);
+
+int copying_threads() {
+  constexpr unsigned limit = 8;
+  static const unsigned processors = std::thread::hardware_concurrency();
+  return static_cast<int>(std::clamp(processors, 1U, limit));
+}
 
 std::uint64_t in_mebibytes(std::uint64_t bytes) {
   return (bytes + mebibyte - 1) / mebibyte;
@@ -71,7 +80,8 @@ Copier::Copier(const RealFiles& real_files, const Relocation& relocation, const 
       relocation_(relocation),
       generated_(relocation),
       storage_(storage),
-      on_progress_(std::move(on_progress)) {
+      on_progress_(std::move(on_progress)),
+      spare_threads_(copying_threads() - 1) {
   std::multimap<std::uint64_t, std::string> by_size;
   for (const std::string& path : batch) {
     const std::uint64_t size = measure(path, real_files_.stat(path));
@@ -124,7 +134,7 @@ void Copier::require_room(const std::multimap<std::uint64_t, std::string>& by_si
 std::optional<StagedCopy> Copier::copy(const std::string& path) {
   storage_.remove_all(staging_name);
   StagedCopy staged{.tree = storage_, .path = staging_name};
-  const auto stamps = copy(path, real_files_.stat(path), storage_, staging_name, staged);
+  const auto stamps = copy(path, real_files_.stat(path), storage_, staging_name, staged.listings);
   if (!stamps) return std::nullopt;
   staged.real = stamps->real;
   staged.holds_path = stamps->holds_path;
@@ -133,12 +143,12 @@ std::optional<StagedCopy> Copier::copy(const std::string& path) {
 }
 
 std::optional<StampPair> Copier::copy(const std::string& path, const Stat& stat, const Tree& folder,
-                                      const std::string& name, StagedCopy& staged) {
+                                      const std::string& name, StagedListings& listings) {
   const Stamp real = trusted_stamp(stat);
   bool holds_path = false;
   try {
     if (stat.kind == Kind::absent) return std::nullopt;
-    if (stat.kind == Kind::folder) copy_folder(path, stat, folder, name, staged);
+    if (stat.kind == Kind::folder) copy_folder(path, stat, folder, name, listings);
     if (stat.kind == Kind::file) holds_path = copy_file(path, stat, folder, name);
     if (stat.kind == Kind::special) make_special(folder, name, stat.mode);
     if (stat.kind == Kind::symlink) holds_path = copy_link(path, stat, folder, name);
@@ -146,26 +156,78 @@ std::optional<StampPair> Copier::copy(const std::string& path, const Stat& stat,
     if (stat.kind == Kind::folder || !has_vanished(failure)) throw;
     return std::nullopt;
   }
-  ++progress_.files;
-  progress_.bytes += stat.kind == Kind::folder ? block_size : stat.space;
-  if (on_progress_) on_progress_(progress_);
+  ++copied_files_;
+  copied_bytes_ += stat.kind == Kind::folder ? block_size : stat.space;
+  report_progress();
   const std::uint64_t digest = (real & recopy_bit) != 0 ? digest_of_copy(folder, name) : 0;
   return StampPair{real, stamp_of(folder.stat(name)), holds_path, digest};
 }
 
 void Copier::copy_folder(const std::string& path, const Stat& stat, const Tree& folder,
-                         const std::string& name, StagedCopy& staged) {
+                         const std::string& name, StagedListings& listings) {
   folder.make_folders(name);
-  if (real_files_.is_open_folder(path, stat)) {
-    const Tree inside(folder.open_folder(name), join(folder.path(), name));
-    const size_t own = staged.listings.size();
-    staged.listings.emplace_back(path, Manifest::Listing());
-    for (const Child& child : real_files_.children(path)) {
-      if (const auto stamps = copy(join(path, child.name), child.stat, inside, child.name, staged))
-        staged.listings[own].second.emplace(child.name, *stamps);
-    }
-  }
+  if (real_files_.is_open_folder(path, stat))
+    copy_content(path, Tree(folder.open_folder(name), join(folder.path(), name)), listings);
+  // Cargo and Make rebuild what depends on a folder whose time is new.
+  folder.set_modified(name, stat.modified);
   folder.set_mode(name, stat.mode);
+}
+
+void Copier::copy_content(const std::string& path, const Tree& folder, StagedListings& listings) {
+  const size_t own = listings.size();
+  listings.emplace_back(path, Manifest::Listing());
+  std::vector<std::future<CopiedFolder>> helpers;
+  try {
+    for (const Child& child : real_files_.children(path)) {
+      if (has_failed_) break;
+      if (child.stat.kind == Kind::folder && take_thread()) {
+        helpers.push_back(std::async(std::launch::async, &Copier::copy_on_own_thread, this, path,
+                                     child, std::cref(folder)));
+      } else if (const auto stamps =
+                     copy(join(path, child.name), child.stat, folder, child.name, listings)) {
+        listings[own].second.emplace(child.name, *stamps);
+      }
+    }
+    for (auto& helper : helpers) {
+      CopiedFolder copied = wait_for(helper);
+      if (copied.stamps) listings[own].second.emplace(copied.name, *copied.stamps);
+      std::ranges::move(copied.listings, std::back_inserter(listings));
+    }
+  } catch (...) {
+    has_failed_ = true;
+    throw;
+  }
+}
+
+bool Copier::take_thread() {
+  int spare = spare_threads_;
+  return spare > 0 && spare_threads_.compare_exchange_strong(spare, spare - 1);
+}
+
+Copier::CopiedFolder Copier::copy_on_own_thread(const std::string& parent, const Child& child,
+                                                const Tree& folder) {
+  CopiedFolder copied{.name = child.name};
+  copied.stamps = copy(join(parent, child.name), child.stat, folder, child.name, copied.listings);
+  ++spare_threads_;
+  return copied;
+}
+
+/// While a thread waits, another may work in its place.
+Copier::CopiedFolder Copier::wait_for(std::future<CopiedFolder>& helper) {
+  ++spare_threads_;
+  while (helper.wait_for(progress_interval) != std::future_status::ready) {
+    report_progress();
+  }
+  --spare_threads_;
+  return helper.get();
+}
+
+void Copier::report_progress() {
+  if (!on_progress_ || std::this_thread::get_id() != owner_) return;
+  progress_.files = copied_files_;
+  progress_.bytes = copied_bytes_;
+  // A report of no files would pass for the start of the copying.
+  if (progress_.files > 0) on_progress_(progress_);
 }
 
 bool Copier::copy_link(const std::string& path, const Stat& stat, const Tree& folder,
@@ -190,6 +252,7 @@ bool Copier::copy_file(const std::string& path, const Stat& stat, const Tree& fo
   const Rewrite rewrite = source && !is_git_file
                               ? rewrite_into_mirror(relocation_, generated_, path, source)
                               : Rewrite();
+  Fd file;
   if (!source) {
     // Were it missing, git would take it for deleted.
     folder.create_exclusive(name, "");
@@ -198,10 +261,12 @@ bool Copier::copy_file(const std::string& path, const Stat& stat, const Tree& fo
   } else if (rewrite.changes_content()) {
     rewrite.apply(source, folder.create_file(name));
   } else if (!clones_ || !system::clone_file(source, folder.open_folder(""), name.c_str())) {
-    folder.create_file(name).copy_from(source);
+    file = folder.create_file(name);
+    file.copy_from(source);
   }
   folder.set_modified(name, rewrite.is_outdated ? outdated_time : stat.modified);
-  folder.set_mode(name, source ? stat.mode : 0);
+  // Setting the mode by name takes five system calls.
+  if (!file || ::fchmod(file.get(), stat.mode) != 0) folder.set_mode(name, source ? stat.mode : 0);
   return rewrite.holds_path;
 }
 

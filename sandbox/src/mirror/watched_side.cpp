@@ -37,8 +37,7 @@ void WatchedSide::make_all_due() {
   }
 }
 
-Comparison WatchedSide::compare_below(const std::string& folder) {
-  if (manifest_.listing(folder) == nullptr) return {};
+void WatchedSide::update(const std::string& folder) {
   take_events();
   for (std::string path = folder; folders_.contains(path); path = std::string(parent_of(path))) {
     check_identity(path, side_.tree.stat(path));
@@ -48,6 +47,15 @@ Comparison WatchedSide::compare_below(const std::string& folder) {
   for (Listings listings; !(listings = due_listings(folder, compared)).empty();) {
     compare(listings, compared);
   }
+}
+
+std::optional<std::set<std::string>> WatchedSide::take_touched() {
+  return std::exchange(touched_, std::set<std::string>());
+}
+
+Comparison WatchedSide::compare_below(const std::string& folder) {
+  if (manifest_.listing(folder) == nullptr) return {};
+  update(folder);
   Comparison whole;
   const auto add = [&](const auto& each) {
     whole.changed.insert(each.second.changed_paths.begin(), each.second.changed_paths.end());
@@ -114,14 +122,25 @@ void WatchedSide::remember(const std::string& path, FolderComparison result) {
   const bool polls_links = hard_links_ == HardLinks::poll && result.linked_files > 0;
   // A folder also seems empty while one above it is briefly renamed or closed.
   if (!folder.watch || polls_links || result.is_empty) due_.insert(path);
+  if (result.has_unwatched_change) due_.insert(path);
   for (const auto& [name, stat] : std::exchange(result.subfolders, {})) {
     check_identity(join(path, name), stat);
   }
-  if (result.changed_paths.empty() && !result.is_locked) {
-    differing_.erase(path);
-  } else {
-    differing_.insert_or_assign(path, std::move(result));
+  replace_result(path, std::move(result));
+}
+
+void WatchedSide::replace_result(const std::string& path, FolderComparison result) {
+  const auto known = differing_.extract(path);
+  const FolderComparison old = known ? std::move(known.mapped()) : FolderComparison();
+  const bool stays_deleted =
+      old.is_empty && result.is_empty && old.changed_paths == result.changed_paths;
+  if (touched_ && !stays_deleted) {
+    touched_->insert(old.changed_paths.begin(), old.changed_paths.end());
+    touched_->insert(result.changed_paths.begin(), result.changed_paths.end());
   }
+  if (touched_ && (old.is_locked || result.is_locked)) touched_->insert(path);
+  if (result.is_locked || !result.changed_paths.empty())
+    differing_.emplace(path, std::move(result));
 }
 
 void WatchedSide::check_identity(const std::string& path, const Stat& stat) {
@@ -169,7 +188,7 @@ void WatchedSide::unwatch(const std::string& path, std::optional<Watcher::Id> id
 
 void WatchedSide::forget(const std::string& path) {
   if (const auto removed = folders_.extract(path)) unwatch(path, removed.mapped().watch);
-  differing_.erase(path);
+  replace_result(path, {});
   due_.erase(path);
 }
 

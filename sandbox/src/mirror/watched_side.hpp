@@ -30,6 +30,11 @@ class WatchedSide {
   WatchedSide& operator=(const WatchedSide&) = delete;
 
   Comparison compare_below(const std::string& folder);
+  /// Compares the due folders at and below `folder`.
+  void update(const std::string& folder);
+  /// Returns the paths that differ or have differed in the folders that were compared since the
+  /// last call, and the locked ones among those folders. The first call returns nothing.
+  std::optional<std::set<std::string>> take_touched();
   /// Call this for each folder whose listing in the manifest is added, changed or erased.
   void make_due(std::string_view folder) { due_.emplace(folder); }
   void make_all_due();
@@ -50,6 +55,7 @@ class WatchedSide {
   Listings due_listings(const std::string& top, Paths& compared);
   void compare(const Listings& listings, const Paths& compared);
   void remember(const std::string& path, FolderComparison result);
+  void replace_result(const std::string& path, FolderComparison result);
   void check_identity(const std::string& path, const Stat& stat);
   void watch(const std::string& path);
   void unwatch(const std::string& path, std::optional<Watcher::Id> id);
@@ -65,6 +71,7 @@ class WatchedSide {
   Paths due_;
   /// This has the last result of each folder that differed or was locked.
   std::map<std::string, FolderComparison, std::less<>> differing_;
+  std::optional<std::set<std::string>> touched_;
 };
 
 }  // namespace galley::sandbox

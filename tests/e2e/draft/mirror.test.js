@@ -189,3 +189,13 @@ if (IS_ROOT) {
     assert.equal(fs.statSync(world.path("f")).gid, 4343);
   });
 }
+
+mirrorScenario(
+  "folders keep their times, so builds that depend on one stay fresh",
+  async (world) => {
+    world.write("assets/icons/f", "");
+    world.sh("touch -d 2020-01-01 assets assets/icons");
+    const times = "stat -c %y assets assets/icons";
+    assert.deepEqual(await world.run([sh(times)]), [`${world.sh(times)}[exit status 0]`]);
+  },
+);

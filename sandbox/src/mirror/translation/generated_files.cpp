@@ -85,6 +85,7 @@ GeneratedFiles::Folder& GeneratedFiles::folder_at(const std::string& path) {
 }
 
 bool GeneratedFiles::stores_paths(const std::string& path) {
+  const std::lock_guard lock(mutex_);
   const std::string parent(parent_of(path));
   const Folder& folder = folder_at(parent);
   if (folder.is_git_data) return matches_any(git_pointer_files, path);
@@ -97,6 +98,7 @@ bool GeneratedFiles::stores_paths(const std::string& path) {
 }
 
 bool GeneratedFiles::is_generated(const std::string& path) {
+  const std::lock_guard lock(mutex_);
   const std::string parent(parent_of(path));
   const Folder& folder = folder_at(parent);
   if (folder.is_git_data) return stores_paths(path);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <set>
 
 #include "confinement/relocation.hpp"
@@ -12,7 +13,7 @@ namespace galley::sandbox {
 /// sources. A source keeps its bytes, so that git sees no false change in it and can commit it.
 ///
 /// Paths are relative to `/`, and need not exist. It asks git about the real files and remembers
-/// the answers, so it serves one batch of files, on one thread.
+/// the answers, so it serves one batch of files. Any thread may call it.
 class GeneratedFiles {
  public:
   explicit GeneratedFiles(const Relocation& relocation) : relocation_(relocation) {}
@@ -39,6 +40,7 @@ class GeneratedFiles {
 
   const Relocation& relocation_;
   ReadOnlyTree real_{"/"};
+  std::recursive_mutex mutex_;
   std::map<std::string, Folder> folders_;
   /// Maps a worktree to its tracked paths, which are unset if git cannot list them.
   std::map<std::string, std::optional<std::set<std::string, std::less<>>>> tracked_;
