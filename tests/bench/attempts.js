@@ -26,18 +26,18 @@ async function timeAttempts(world, client, count) {
   return ms;
 }
 
-export async function attempts(world) {
+export async function attempts(world, { runs = 5 }) {
   useTree(world, 10_000);
   const client = await Client.open(world, { isExtended: true });
   assert.equal(client.backend, "overlay");
   await client.turn([sh(`git ls-files src | head -${CHANGED} | xargs sed -i s/oldName/newName/`)]);
-  const opening = await medians(9, async () => {
+  const opening = await medians(runs, async () => {
     const params = { cwd: world.project, mcpServers: [], _meta: { galley: { ownDraft: true } } };
     const { result, ms } = await client.request("session/fork", params);
     await client.request("session/close", { sessionId: result.sessionId });
     return { ms, copies: untouchedCopies(world, result.sessionId) };
   });
-  const whole = await medians(3, async () => {
+  const whole = await medians(runs, async () => {
     const two = await timeAttempts(world, client, 2);
     return { ms: ((await timeAttempts(world, client, 8)) - two) / 6 };
   });

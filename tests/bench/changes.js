@@ -65,9 +65,9 @@ export async function waiting(world, { draft = "overlay", runs = 5, calls = 30 }
   ];
 }
 
-async function diffMs(client, step) {
+async function diffMs(client, step, runs) {
   const { changes } = await client.listChanges(`sed -i '1~${step}s/line/row/' long.txt`);
-  const { ms } = await medians(5, async () => {
+  const { ms } = await medians(runs, async () => {
     const { result, ms } = await client.request("_galley/change", { id: changes[0].id });
     assert.equal(result.change.added, LINES / step);
     return { ms };
@@ -76,12 +76,12 @@ async function diffMs(client, step) {
   return ms;
 }
 
-export async function diff(world) {
+export async function diff(world, { runs = 5 }) {
   world.commit({ "long.txt": numbered(LINES) });
   const client = await Client.open(world, { isExtended: true });
   return [
-    ["Diff a file of 100,000 lines, with 1,000 hunks", await diffMs(client, 100), "ms", 200],
-    ["The same with every line changed", await diffMs(client, 1), "ms", 200],
+    ["Diff a file of 100,000 lines, with 1,000 hunks", await diffMs(client, 100, runs), "ms", 200],
+    ["The same with every line changed", await diffMs(client, 1, runs), "ms", 200],
   ];
 }
 

@@ -35,7 +35,7 @@ async function timeMessages(client, round) {
   return { alone, afterEdit, prompt: short.clocks[0].read - short.sent, turn: short.ms };
 }
 
-export async function guest(world) {
+export async function guest(world, { runs = 51 }) {
   world.commit({ "a.txt": "hello\n" });
   world.configure(`${SETTINGS}[agents.fake]\ncommand = ${JSON.stringify(COMMAND)}\n`);
   world.env.GALLEY_MODEL = "agent:fake";
@@ -43,7 +43,7 @@ export async function guest(world) {
   world.write("~/direct/a.txt", "hello\n");
   const direct = await Client.open(world, { command: COMMAND, cwd: world.path("~/direct") });
   const hosted = await Client.open(world, { isExtended: true });
-  const added = await medians(51, async (round) => {
+  const added = await medians(runs, async (round) => {
     const bare = await timeMessages(direct, round);
     const figures = Object.entries(await timeMessages(hosted, round));
     return Object.fromEntries(figures.map(([name, ms]) => [name, ms - bare[name]]));

@@ -21,19 +21,19 @@ async function costsIn(world, files) {
   return { startMs: client.startMs, commandMs };
 }
 
-async function costsWithIgnoredFiles(world) {
+async function costsWithIgnoredFiles(world, runs) {
   useTree(world, LARGE);
   const clean = await Client.open(world);
   const filled = await Client.open(world);
   const { results } = await filled.turn([sh(`${INSTALL}; find node_modules -type f | wc -l`)]);
   assert.equal(results[0], "50000\n[exit status 0]");
   world.sh("sync --file-system .");
-  const figures = await medians(5, async () => ({
+  const figures = await medians(runs, async () => ({
     cleanMs: await clean.steadyCommandMs(20),
     commandMs: await filled.steadyCommandMs(20),
   }));
   await Promise.all([clean.close(), filled.close()]);
-  const resumed = await medians(5, async () => {
+  const resumed = await medians(runs, async () => {
     const client = await Client.start(world);
     const session = { sessionId: filled.sessionId, cwd: world.project, mcpServers: [] };
     const { at } = await client.request("session/resume", session);
@@ -43,8 +43,8 @@ async function costsWithIgnoredFiles(world) {
   return { ...figures, ...resumed };
 }
 
-export async function growth(world) {
-  const figures = await medians(9, async () => {
+export async function growth(world, { runs = 5 }) {
+  const figures = await medians(runs, async () => {
     const small = await costsIn(world, SMALL);
     const large = await costsIn(world, LARGE);
     return {
@@ -53,7 +53,7 @@ export async function growth(world) {
       commandGrowth: large.commandMs / small.commandMs,
     };
   });
-  const ignored = await costsWithIgnoredFiles(world);
+  const ignored = await costsWithIgnoredFiles(world, runs);
   return [
     ["Start to a new session, in 100,000 files", figures.startMs, "ms"],
     ["That against 10,000 files", figures.startGrowth, "×", FLAT],
@@ -65,8 +65,8 @@ export async function growth(world) {
   ];
 }
 
-async function searchFigures(world, client) {
-  return medians(5, async () => {
+async function searchFigures(world, client, runs) {
+  return medians(runs, async () => {
     const { results, callMs } = await client.turn([
       client.whenIdle(call("file_search", { pattern: "needle" })),
     ]);
@@ -76,12 +76,12 @@ async function searchFigures(world, client) {
   });
 }
 
-export async function search(world) {
+export async function search(world, { runs = 5 }) {
   useTree(world, LARGE);
   const client = await Client.open(world);
-  const clean = await searchFigures(world, client);
+  const clean = await searchFigures(world, client, runs);
   await client.turn([sh("sed -i s/oldName/newName/ src/package?/part*0/file*00.js")]);
-  const changed = await searchFigures(world, client);
+  const changed = await searchFigures(world, client, runs);
   return [
     ["`file_search` in 100,000 files", clean.searchMs, "ms"],
     ["That against bare ripgrep", clean.ratio, "×", 1.2],

@@ -34,10 +34,10 @@ async function openingMs(world, method, sessionId) {
   return ms;
 }
 
-export async function load(world) {
+export async function load(world, { runs = 9 }) {
   await grow(world);
   const [{ id }] = await world.sessions();
-  const figures = await medians(9, async () => ({
+  const figures = await medians(runs, async () => ({
     resumeMs: await openingMs(world, "session/resume", id),
     loadMs: await openingMs(world, "session/load", id),
   }));

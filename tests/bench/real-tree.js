@@ -4,6 +4,7 @@ import { after, sh } from "../e2e/support/world.js";
 import { openOn } from "./support/client.js";
 import { median, runBare } from "./support/measure.js";
 import { untilIdle } from "./support/processes.js";
+import { amount } from "./support/table.js";
 import { copyInput } from "./support/trees.js";
 
 /** The draft has a change waiting, as it does when an agent builds and tests. */
@@ -65,7 +66,7 @@ async function rowsOn(world, draft, direct, runs) {
   for (const job of JOBS) {
     const { bareMs, ratio } = await timeJob(client, direct, job, runs);
     rows.push([
-      `${job.what} on the ${draft}, against ${Math.round(bareMs)} ms outside`,
+      `${job.what} on the ${draft}, against ${amount(bareMs, "ms")} outside`,
       ratio,
       "×",
       1.1,

@@ -23,10 +23,10 @@ async function oneConversation(world) {
   return { startMs, commandMs, restartMs };
 }
 
-const benchmarkOf = (prepare) => async (world) => {
+const benchmarkOf = (prepare) => async (world, { runs = 5 }) => {
   prepare(world);
   world.commit({ "a.txt": "hello\n" });
-  const figures = await medians(5, () => oneConversation(world));
+  const figures = await medians(runs, () => oneConversation(world));
   return [
     ["A new conversation's first command", figures.startMs, "ms"],
     ["The first command after a stop", figures.restartMs, "ms"],

@@ -81,11 +81,11 @@ async function cancelMs(client, reply) {
   return at - cancelledAt;
 }
 
-export async function cancel(world) {
+export async function cancel(world, { runs = 9 }) {
   world.commit();
   const client = await Client.open(world);
   const stalled = { events: [{ choices: [{ delta: { content: "underway\n" } }] }], hangAfter: 1 };
-  const figures = await medians(9, async () => ({
+  const figures = await medians(runs, async () => ({
     commandMs: await cancelMs(client, sh("printf 'under%s\\n' way; sleep 600")),
     replyMs: await cancelMs(client, stalled),
   }));
