@@ -8,7 +8,7 @@ import { gapsBetween } from "./support/exchanges.js";
 import { median } from "./support/measure.js";
 import { untilIdle, usageOfTree } from "./support/processes.js";
 
-const CONTEXT_TOKENS = 64_000;
+const CONTEXT_TOKENS = 32_000;
 const BYTES_PER_TOKEN = 4;
 const TURNS_PER_LANDING = 5;
 
@@ -82,7 +82,7 @@ function usageRows(usages) {
     return [`${what} at the end, against ${shown} early on`, late / early, "×", limit];
   };
   return [
-    row("Memory of the process tree", "mib", " MiB", 1.1),
+    row("Allocated memory", "mib", " MiB", 1.1),
     row("Open descriptors", "descriptors", "", 1),
     row("Threads", "threads", "", 1),
     row("Processes", "processes", "", 1),

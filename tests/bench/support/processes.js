@@ -23,7 +23,7 @@ export function descendantsOf(pid) {
 
 const treeOf = (pid) => [pid, ...descendantsOf(pid)];
 
-/** `field` is VmRSS, or VmHWM for the peak. */
+/** `field` is a line of the status file, such as VmRSS, or VmHWM for the peak. */
 export const memoryMib = (pid, field) => (statusOf(pid, field) || 0) / 1024;
 
 export const descendantsMib = (pid) => sum(descendantsOf(pid).map((id) => memoryMib(id, "VmRSS")));
@@ -34,7 +34,8 @@ export function usageOfTree(pid) {
   const tree = treeOf(pid);
   const count = (folder) => sum(tree.map((id) => listProc(id, folder).length));
   return {
-    mib: treeMib(pid),
+    // The kernel may drop the pages of mapped files at any time, which would hide a leak.
+    mib: sum(tree.map((id) => memoryMib(id, "RssAnon") + memoryMib(id, "VmSwap"))),
     descriptors: count("fd"),
     threads: count("task"),
     processes: tree.length,
