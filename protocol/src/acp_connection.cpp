@@ -140,7 +140,8 @@ void Connection::serve(Agent& agent, std::function<std::string(std::string_view)
     // A turn may have been starting just as the cancel was read.
     agent.cancel(text_in(params, "sessionId"));
   };
-  // Otherwise an open question would count as refused, although the user has only gone away.
+  // Without a cancel, an open question would count as refused, although the user has only gone
+  // away.
   handlers.end_of_input = [&] { agent.cancel_prompts(); };
   rpc_.serve(handlers);
 }

@@ -317,7 +317,8 @@ Answer Client::ask(const std::string& session_id, const Question& question,
   Json params = question;
   params["sessionId"] = session_id;
   const Json result = rpc_.request("_galley/ask", std::move(params), stop);
-  // Its note counts even if the turn has been cancelled since, and though a plan does not offer it.
+  // The note of a `stop` answer counts even if the turn has been cancelled since, and even for a
+  // plan, which does not list that choice.
   const bool may_stop = question.kind == QuestionKind::plan || question.kind == QuestionKind::call;
   if (may_stop && member(result, "choice") == Json(ChoiceId::stop))
     return {ChoiceId::stop, text_in(result, "note")};

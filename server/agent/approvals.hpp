@@ -18,7 +18,7 @@ class Approvals {
   policy::Decision decide(const tools::Action& action) const;
   /// Returns the decision under which the call may run, or throws what to tell the model.
   policy::Decision authorize(const frontend::Call& call, const tools::Action& action);
-  /// The same for a further step of a call, which is shown only if it asks.
+  /// Authorizes a further step of a call. The step is shown only if it needs a question.
   void authorize(const tools::Step& step);
   /// Puts a decision's question to the user. Returns what to tell the model, unless they agree.
   std::optional<std::string> ask(const frontend::Call& call, const tools::Action& action,

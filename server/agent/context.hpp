@@ -22,7 +22,7 @@ struct SessionApproval {
     readable_path,
     writable_path,
     ssh_login,
-    /// Its name, a space and its `sandbox::SshServer::target`.
+    /// The subject is the server's name, a space and its `sandbox::SshServer::target`.
     ssh_server,
   };
 
@@ -50,7 +50,7 @@ class Settings {
     std::set<std::string> refused_hosts;
     /// The user has said no to these hosts, so a connection to one asks no more.
     std::set<std::string> declined_hosts;
-    /// Each names a key, a host's key and an account.
+    /// Each SSH login that the user has allowed names a key, a host's key and an account.
     std::set<std::string> allowed_logins;
     /// The servers that are on. Each has one of `approvals` too.
     std::vector<sandbox::SshServer> ssh_servers;

@@ -24,9 +24,9 @@ class MaskGuard {
                     const std::set<std::string, std::less<>>& masks, const Stats& earlier,
                     std::vector<TakenBack>& found);
 
-  /// Each ignored file that the draft had written at the last check, at which it had no mask.
+  /// The ignored files that the draft had written at the last check, which found no mask in them.
   Stats checked_output_;
-  /// Each changed file at the last check, at which it had no mask.
+  /// The changed files as of the last check, which found no mask in them.
   std::map<sandbox::Place, changes::FileChange> checked_;
 };
 

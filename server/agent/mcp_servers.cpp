@@ -129,7 +129,8 @@ void tell_server_instructions(const AgentContext& context) {
     const mcp::Status status = server->status();
     const std::string note = instructions_note(*server, status, context);
     if (!note.empty()) context.conversation.pin_note(key, note);
-    // One that is starting again, as in a resumed session, will probably say the same.
+    // A server that is starting again, as in a resumed session, will probably give the same
+    // instructions.
     const bool may_return =
         status.phase == mcp::Phase::idle || status.phase == mcp::Phase::starting;
     if (!note.empty() || may_return) valid_keys.insert(key);

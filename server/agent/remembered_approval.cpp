@@ -36,7 +36,8 @@ bool write_to_file(workspace::Workspace& workspace, const std::string& path,
                    const RememberedApproval& approval) {
   const auto before = config::read_file(path);
   const std::string after = with_approval(before.value_or(""), approval);
-  // Otherwise one keystroke would also trust whatever a cloned repository put there.
+  // An untrusted file stays so, or one keystroke would trust whatever a cloned repository put
+  // there.
   const bool keeps_trust = !before || workspace::is_trusted(path, *before);
   const auto place = sandbox::locate(workspace.backend().layers(), path);
   if (!place) throw Error("it is outside the workspace.");

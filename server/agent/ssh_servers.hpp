@@ -7,9 +7,9 @@
 namespace galley::agent {
 
 bool is_ssh_server_on(const Settings::Values& settings, const std::string& name);
-/// For settings that no command has used yet.
+/// Turns every server off. It stops no command, so it is for settings that none has used yet.
 void forget_ssh_servers(Settings::Values& settings);
-/// Those at which the agent's next command may log in.
+/// Returns the servers at which the agent's next command may log in.
 std::vector<sandbox::SshServer> usable_ssh_servers(const AgentContext& context);
 
 /// These three return what to tell the user, and throw what keeps a server from being used.

@@ -30,7 +30,7 @@ class Subagents final : public tools::SubagentControl {
   Subagents(const Subagents&) = delete;
   Subagents& operator=(const Subagents&) = delete;
 
-  /// Those started from now on use the turn's front end, which must outlive them.
+  /// Sub-agents that start from now on use the turn's front end, which must outlive them.
   void begin_turn(const Turn& turn);
   /// Stops those that end with the turn.
   void end_turn() { stop(outlast_turns_); }

@@ -18,7 +18,7 @@ struct Selection {
   /// Lines count from 1, and both are included.
   std::int64_t first_line = 1;
   std::int64_t last_line = 1;
-  /// As it is in the buffer, which may be unsaved. The agent cuts a long one short.
+  /// The text is as in the buffer, which may be unsaved. The agent cuts a long selection short.
   std::string text;
 };
 
@@ -34,7 +34,7 @@ struct OpenFile {
 
 /// What the user has sent.
 struct Prompt {
-  /// Only this can be a slash command.
+  /// Only the typed text can be a slash command.
   std::string typed;
   std::vector<Attachment> attachments;
   std::vector<model::Image> images;
@@ -51,7 +51,7 @@ struct Task {
   /// What the model is sent.
   std::string text;
   std::vector<model::Image> images;
-  /// Those of the attached env files, which may be unsaved or lie outside the workspace.
+  /// The secrets of the attached env files, which may be unsaved or lie outside the workspace.
   secrets::Secrets secrets;
   std::optional<OpenFile> open_file;
 

@@ -78,7 +78,7 @@ std::string encode_text(std::string text, Encoding encoding) {
 
 std::string read_text_start(const sandbox::Fd& file, size_t limit) {
   std::string bytes = file.read(limit);
-  // It only converts whole, since a cut could fall inside a character.
+  // UTF-16 is converted whole, since a cut could fall inside a character.
   if (has_utf16_bom(bytes)) bytes += file.read(whole_file_limit);
   return decode_text(std::move(bytes)).substr(0, limit);
 }

@@ -18,7 +18,7 @@ struct LineSpan {
 struct LineAnchor {
   LineSpan span;
   std::vector<std::uint32_t> lines;
-  /// These two start with the nearest line.
+  /// The hashes in `above` and `below` start with the nearest line.
   std::vector<std::uint32_t> above;
   std::vector<std::uint32_t> below;
   /// How often the text had the same lines elsewhere, and the most neighbours that such a copy

@@ -52,7 +52,7 @@ Decisions whole_draft(review::Review& review);
 /// `decisions`, that includes a run on any other selection.
 std::optional<Run> current_run(review::Review& review, const Decisions* decisions = nullptr);
 
-/// The same, for `whole_draft`.
+/// Returns `current_run` for the decisions of `whole_draft`.
 std::optional<Run> current_run_on_whole_draft(review::Review& review);
 
 /// Throws if something has changed while the checks on `decisions` ran.

@@ -20,7 +20,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, results, subject, is_of_whole_draft, rev
 
 namespace {
 
-/// It holds CBOR, since a folder's name need not be UTF-8.
+/// The file holds CBOR, since a folder's name need not be UTF-8.
 constexpr const char* run_file_name = "checks";
 constexpr const char* run_lock_name = "checks-lock";
 

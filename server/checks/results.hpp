@@ -24,7 +24,7 @@ struct Result {
   /// The command starts in this folder.
   std::string folder;
   State state = State::waiting;
-  /// For a failure, such as "exit status 2" or "timed out".
+  /// How a failed check has ended, such as "exit status 2" or "timed out".
   std::string ending;
   /// The start and the end of what it printed, as UTF-8 and with secrets masked.
   std::string output;
@@ -38,7 +38,7 @@ struct Run {
   std::vector<Result> results;
   /// Says what was checked, such as "all changes" or "part of a.py, b.py".
   std::string subject;
-  /// It covered all that `galley land` would have landed, so a further change outdates it.
+  /// The run covered all that `galley land` would have landed, so a further change outdates it.
   bool is_of_whole_draft = false;
   /// The revision of each change that took part.
   std::vector<std::string> revisions;
@@ -49,7 +49,7 @@ struct Run {
   std::string user_files;
   /// See `Environment::digest`.
   std::string environment;
-  /// This is not stored. It stays set while failed checks run without the changes.
+  /// This flag is not stored. It stays set while failed checks run again without the changes.
   bool is_running = false;
 
   /// False if it has no results.

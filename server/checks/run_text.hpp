@@ -9,7 +9,7 @@ namespace galley::checks {
 std::string_view name_of(State state);
 /// Such as "failed (exit status 1) in 2.1 s, and also fails without the changes".
 std::string detail_of(const Result& result);
-/// The same after the check's name.
+/// Returns the check's name, followed by `detail_of`.
 std::string line_of(const Result& result);
 /// Such as "2 passed, 1 failed".
 std::string tally_of(const Run& run);

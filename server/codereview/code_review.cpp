@@ -116,7 +116,7 @@ std::string quote_of(const agent::AgentContext& context, const tools::Finding& f
                      std::string_view text) {
   const auto lines = split_lines(without_bom(text));
   if (finding.line == 0 || finding.line > lines.size()) return "";
-  // It is masked first, since a cut could leave half of a secret.
+  // The line is masked first, since a cut could leave half of a secret.
   const std::string line = context.conversation.without_secrets(trim(lines[finding.line - 1]));
   return fmt::format("  Line {} is now: {}\n", finding.line, shorten(to_utf8(line), 300));
 }

@@ -275,7 +275,7 @@ class DiffCollector {
 
   std::string git(const Words& arguments) const { return git_in_root().run(arguments); }
 
-  /// For a git command that prints NUL-terminated fields.
+  /// Runs a git command that prints NUL-terminated fields, and returns those.
   Words git_fields(const Words& arguments) const { return split(git(arguments), '\0'); }
 
   const agent::AgentContext& context_;

@@ -67,7 +67,7 @@ toml::table parse_file(const std::string& path, const std::string& text) {
   } catch (const toml::parse_error& failure) {
     const size_t number = failure.source().begin.line;
     const auto lines = split_lines(text);
-    // Only the key, since a project's file could be a link to something private.
+    // The error quotes only the key, since a project's file could be a link to something private.
     const std::string_view line = number - 1 < lines.size() ? lines[number - 1] : "";
     const size_t equals = line.find('=');
     const std::string key =

@@ -36,7 +36,7 @@ struct GuestKey {
   std::string provider_setting;
   std::string default_provider;
   std::string variable_setting;
-  /// These may hold the key itself, and a table of variables that replace the user's.
+  /// These settings may hold the key itself, and a table of variables that replace the user's.
   std::string value_setting;
   std::string environment_setting;
   /// This variable holds more headers for the provider, one a line.
@@ -54,11 +54,11 @@ struct GuestKey {
 struct GuestFiles {
   /// The first that needs no unset variable is the user's folder.
   std::vector<std::string> folders;
-  /// These hold the user's logins and history, and stay closed like that folder.
+  /// These folders hold the user's logins and history, and are hidden like the user's folder.
   std::vector<std::string> other_folders;
   /// The copies go into this folder of the guest's home.
   std::string target;
-  /// These are JSON or TOML, and lose their credentials.
+  /// These files are JSON or TOML, and are copied without their credentials.
   std::vector<std::string> settings;
   /// These files and folders hold instructions, skills and the like.
   std::vector<std::string> documents;

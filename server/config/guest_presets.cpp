@@ -39,7 +39,7 @@ Guest claude_preset() {
   guest.install_command = "npm install -g @agentclientprotocol/claude-agent-acp";
   guest.terminal_install_command = "npm install -g @anthropic-ai/claude-code";
   guest.oldest_node = 22;
-  // It would start in `auto`, which has a model judge each command.
+  // The guest would otherwise start in its mode `auto`, which has a model judge each command.
   guest.mode = "default";
   guest.login_advice = "run `galley guest claude` and type /login";
   guest.hosts = https_hosts({"api.anthropic.com", "claude.ai", "claude.com",

@@ -70,7 +70,7 @@ std::map<std::string, LanguageServer> language_server_presets() {
        .command = {"rust-analyzer"},
        .extensions = {".rs"},
        .options = R"({"checkOnSave": false})"});
-  // Its second process answers sooner, but knows only the open files.
+  // The syntax server, a second process, answers sooner but knows only the open files.
   add({.name = "typescript",
        .command = {"typescript-language-server", "--stdio"},
        .extensions = {".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"},

@@ -68,7 +68,7 @@ std::string with_section(const std::string& toml, const TextSection& section) {
   try {
     const toml::table parsed = parse_toml(body);
     const toml::table* parent = parsed[section.name.substr(0, dot)].as_table();
-    // Its line may hold other sections, which must not become comments.
+    // An inline table's line may hold other sections, which must not become comments.
     if (dot != std::string::npos && parent != nullptr && parent->is_inline())
       throw Error("cannot add [{}], since {} is an inline table", section.name,
                   section.name.substr(0, dot));

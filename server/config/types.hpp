@@ -160,7 +160,7 @@ struct Config {
   std::vector<policy::Rule> rules;
   /// The hooks are in the order that they run in.
   std::vector<Hook> hooks;
-  /// So are the checks.
+  /// The checks are in the order that they run in.
   std::vector<Check> checks;
   /// The mode of a new session.
   policy::Mode mode = policy::Mode::ask;

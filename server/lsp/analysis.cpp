@@ -125,7 +125,7 @@ Texts Analysis::texts_to_check(const DraftState& draft) {
     const auto imports = [&changed = path](const std::string& other, const std::string& text) {
       return may_import(other, text, changed);
     };
-    // Those that the draft changes, now or later, are checked anyway and must not use up the limit.
+    // Files that the draft changes, now or later, are checked anyway and must not use up the limit.
     for (const auto& [other, text] :
          is_new ? find_files(imports, changed_file_limit + importer_limit) : Texts()) {
       known->second.insert(other);

@@ -106,7 +106,7 @@ void Client::show(const Texts& texts) {
     if (shown != open_.end() && shown->second != text) changed.insert(path);
   }
   close(outdated_by(texts, changed));
-  // Those that stay open come first, so that the others are read against their new text.
+  // The documents that stay open come first, so that the others are read against their new text.
   for (const auto& [path, text] : texts) {
     if (open_.contains(path) && open_.at(path) != text) send_text(path, text);
   }

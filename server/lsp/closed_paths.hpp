@@ -13,7 +13,7 @@ namespace galley::lsp {
 struct ClosedPaths {
   /// Files and folders, by absolute path.
   std::vector<std::string> paths;
-  /// It differs once a sandbox that was started with `paths` no longer fits the draft.
+  /// The stamp changes once a sandbox that was started with `paths` no longer fits the draft.
   std::string stamp;
 
   bool operator==(const ClosedPaths&) const = default;

@@ -23,7 +23,7 @@ struct ChangedFile {
 struct DraftState {
   /// By absolute path. A file that has moved has its old content as `before`.
   std::map<std::string, ChangedFile> files;
-  /// It differs whenever commands have changed the installed packages.
+  /// This stamp changes whenever commands have changed the installed packages.
   std::string packages;
 
   bool operator==(const DraftState&) const = default;
@@ -47,7 +47,7 @@ class Project {
 
   /// Makes the draft ready for a server to start in.
   virtual void prepare(const std::stop_token& stop) = 0;
-  /// As of the last sync.
+  /// Returns the draft as of the last sync.
   virtual DraftState draft_state() = 0;
   /// Leaves out what git ignores.
   virtual Stamps user_files() = 0;

@@ -76,7 +76,7 @@ void Servers::configure(const config::LanguageServers& settings) {
 }
 
 void Servers::stop_all() {
-  // They end after the lock is released.
+  // The stopped workers are destroyed only after the lock is released.
   Workers stopped;
   const std::lock_guard lock(mutex_);
   stopped.swap(workers_);

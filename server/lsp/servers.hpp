@@ -52,7 +52,8 @@ class Servers {
   bool is_checking() const;
   /// The new errors, masked, as of each server's last check.
   Problems problems() const;
-  /// The same, without those that this reader has had. A server that is still checking is left out.
+  /// Like `problems`, without those that this reader has had. A server that is still checking is
+  /// left out.
   Problems take_news(const std::string& reader);
 
   /// `reply` is called once, on any thread.

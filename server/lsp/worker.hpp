@@ -26,7 +26,7 @@ class Worker {
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
 
-  /// It replaces a check that has yet to begin.
+  /// Queues a check, in place of one that has yet to begin.
   void check(DraftState draft);
   void ask(Query query, Reply reply);
   /// Once a wait has been in vain, later ones return at once until the server has caught up.

@@ -52,7 +52,7 @@ struct Client::ListKind {
 
 struct Client::Listing {
   std::vector<Json> items;
-  /// It is empty at the end of the list.
+  /// The cursor is empty at the end of the list.
   std::string next_cursor;
 };
 
@@ -80,7 +80,7 @@ void Client::negotiate_version(const std::stop_token& stop) {
     open_transport();
     initialize(stop);
   } catch (const ErrorResponse&) {
-    // It may be a stateless server that was only slow to start.
+    // The server may be a stateless one that was only slow to start.
     if (!probe.has_passed() || !discover(stop)) throw;
   }
 }

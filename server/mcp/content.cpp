@@ -121,7 +121,8 @@ Outcome read_prompt_messages(const Json& result, const config::McpServer& server
   const bool is_dialogue = std::any_of(messages.begin(), messages.end(), is_reply);
   ContentReader reader(server);
   for (const Json& message : messages) {
-    // These stay text, since a server must not put words into the model's own messages.
+    // A prompt's messages stay plain text, since a server must not put words into the model's own
+    // messages.
     if (is_dialogue) reader.add_text(is_reply(message) ? "[assistant]" : "[user]");
     reader.add_block(member(message, "content"));
   }

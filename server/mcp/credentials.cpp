@@ -24,7 +24,7 @@ bool looks_secret(const std::string& name) {
   });
 }
 
-/// As in `--no-auth /srv/app`.
+/// A path is no secret, even after such a flag as in `--no-auth /srv/app`.
 bool is_path(const secrets::Secret& secret) {
   const std::string& value = secret.value;
   std::error_code unknown;
@@ -41,7 +41,7 @@ void add_from_url(secrets::Secrets& found, const std::string& name, const std::s
   }
 }
 
-/// As in `--token VALUE` and `--token=VALUE`.
+/// Adds the secrets that the server's arguments hold, as in `--token VALUE` and `--token=VALUE`.
 void add_from_arguments(secrets::Secrets& found, const config::McpServer& server) {
   const std::vector<std::string>& args = server.args;
   for (size_t at = 0; at < args.size(); ++at) {

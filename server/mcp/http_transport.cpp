@@ -20,9 +20,9 @@
 namespace galley::mcp {
 namespace {
 
-/// For messages that nothing depends on, which the user may be kept waiting for.
+/// This limit is for messages that nothing depends on, which could otherwise keep the user waiting.
 constexpr auto best_effort_timeout = std::chrono::seconds(2);
-/// Before a stream is resumed, unless the server names a time.
+/// A stream is resumed after this pause, unless the server names another.
 constexpr std::chrono::milliseconds resume_pause(1000);
 constexpr std::chrono::milliseconds least_resume_pause(50);
 /// How often in a row resuming may fail.
@@ -104,7 +104,7 @@ class HttpTransport final : public Transport {
     session_ = {version, version.empty() ? "" : session_.id};
   }
 
-  /// It renews no token, since the client lists the tools after each break, which does.
+  /// Listening renews no token. The client lists the tools after each break, and that request does.
   bool listen(const std::stop_token& stop) override {
     Exchange exchange{.session = session()};
     const http::Request get = authorizer_.with_stored_token(start_request(exchange.session));

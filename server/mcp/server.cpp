@@ -106,7 +106,7 @@ void Server::look_for_resources(Client& client, const std::stop_token& stop) {
   } catch (const ServerExited&) {
     throw;
   } catch (const std::exception&) {
-    // It may well have some, and the model is told the cause if it asks for them.
+    // The server may well have resources, and the model is told of the failure if it asks for them.
     has_resources_ = true;
   }
 }
@@ -192,7 +192,7 @@ Outcome Server::perform(const Request& request, const std::stop_token& stop) {
     Outcome outcome = request(*client_, deadline.token());
     // A server need not list the resources that it links to.
     if (outcome.has_resource_links && client_->serves_resources()) has_resources_ = true;
-    // One that has forgotten its session may have come back with other tools.
+    // A server that has forgotten its session may have come back with other tools.
     if (client_->handshake_count() != handshakes) note_change();
     wait_for_refresh(stop);
     return outcome;

@@ -71,7 +71,8 @@ class Server {
   const config::McpServer definition_;
   const std::function<void()> on_new_prompts_;
   std::stop_source stop_;
-  /// It stays set, so that the tools on offer, and with them the provider's cache, stay the same.
+  /// The flag stays set, so that the tools on offer, and with them the provider's cache, stay the
+  /// same.
   std::atomic<bool> has_resources_ = false;
 
   mutable std::mutex mutex_;

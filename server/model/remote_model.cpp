@@ -271,7 +271,7 @@ class RemoteModel final : public Model {
   }
 
   Reply accept(Reply reply, const std::stop_token& stop) {
-    // Such a server loads a model for its first request, and only then knows the context.
+    // These servers load a model for its first request, and only then know the size of its context.
     const bool loads_late =
         server_.kind == ServerKind::lm_studio || server_.kind == ServerKind::llama_cpp;
     if (loads_late && info_.context == 0 && !stop.stop_requested()) probe(stop);

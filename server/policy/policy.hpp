@@ -30,7 +30,8 @@ struct Situation {
 
 struct Decision {
   Verdict verdict = Verdict::refuse;
-  /// For the user if the verdict is to ask, and for the model if it is to refuse.
+  /// The reason is written for the user if the verdict is to ask, and for the model if it is to
+  /// refuse.
   std::string reason;
   /// How much of the draft a command may write.
   sandbox::Access access = sandbox::Access::read_only;
@@ -51,7 +52,7 @@ Decision decide_all(std::span<const Request> requests, const Situation& situatio
 bool needs_draft_alone(const Request& request, Mode mode);
 /// How much of the draft a command or an MCP server may write.
 sandbox::Access access_in(Mode mode, const Categories& categories);
-/// Those of the servers that are on at which a command may log in just now.
+/// Returns the SSH servers that are turned on and at which a command may log in just now.
 std::vector<sandbox::SshServer> ssh_servers_in(const Situation& situation);
 
 inline constexpr std::string_view ssh_server_warning =

@@ -15,7 +15,7 @@ using Words = std::vector<std::string>;
 struct CommandSyntax {
   /// The operator that comes before the command, such as `&&` or `|`. Empty after a bare newline.
   std::string joined_by;
-  /// It has an unquoted `*`, `?` or `[`, so bash may pass it the names of files.
+  /// The command has an unquoted `*`, `?` or `[`, so bash may pass it the names of files.
   bool has_pattern = false;
 };
 

@@ -16,7 +16,7 @@ namespace {
 
 constexpr size_t file_limit = 200;
 constexpr std::uint64_t byte_limit = 1'000'000;
-/// As Linux has it.
+/// Linux follows as many links in one path.
 constexpr int link_limit = 40;
 
 /// What one commit does to one path.

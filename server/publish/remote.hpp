@@ -16,7 +16,7 @@ class Remote {
   const std::string& name() const { return name_; }
   /// The URL as git expands it, and as it is written. Never show these: they may hold a password.
   const Strings& addresses() const { return addresses_; }
-  /// It is empty if the remote names none.
+  /// The name is empty if the remote has no default branch.
   const std::string& default_branch() const { return default_branch_; }
   /// Returns an empty string if the remote has no such branch.
   std::string tip_of(const std::string& branch) const;

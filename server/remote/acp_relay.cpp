@@ -147,7 +147,8 @@ class AcpRelay {
   const Address& address_;
   const Call& call_;
   const sandbox::Fd editor_ = sandbox::Fd::closing_on_exec(::dup(STDOUT_FILENO));
-  /// It guards the next two, and writing to the editor. It is never held while sending to Galley.
+  /// The mutex guards the next two members, and writing to the editor. It is never held while
+  /// sending to Galley.
   std::mutex mutex_;
   AcpSessions sessions_;
   bool is_connected_ = false;

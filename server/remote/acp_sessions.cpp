@@ -71,7 +71,7 @@ void drop_what_is_local(Json& params, const std::string& project) {
           return true;
         });
   }
-  // That way of logging in names a program by its path there.
+  // A `terminal-auth` login names a program by its path on the other machine.
   if (member(params, "clientCapabilities", "_meta").is_object())
     params["clientCapabilities"]["_meta"].erase("terminal-auth");
 }

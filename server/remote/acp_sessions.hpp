@@ -27,7 +27,7 @@ class AcpSessions {
  private:
   struct Request {
     std::string method;
-    /// These are as Galley got them.
+    /// The parameters are as the Galley on the other machine got them.
     Json params;
     /// The editor's folder that stands for the project.
     std::string folder;

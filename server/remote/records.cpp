@@ -96,7 +96,8 @@ void end_dropped_connection(const std::string& id) {
   const sandbox::Fd file(::open(path.c_str(), O_RDWR | O_CLOEXEC));
   if (!file) return;
   signal_holder_and_wait(file, SIGHUP);
-  // It may be stuck writing to the dead connection. The store and the journal are safe from a kill.
+  // The process may be stuck writing to the dead connection. The store and the journal are safe
+  // from a kill.
   signal_holder_and_wait(file, SIGKILL);
   ::unlink(path.c_str());
 }

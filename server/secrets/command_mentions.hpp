@@ -12,7 +12,7 @@ enum class Mention : std::uint8_t {
   none,
   /// The command names the variable, perhaps only to pass it to a program.
   used,
-  /// It does so after a word such as `echo` or `print`.
+  /// The command names the variable after a word such as `echo` or `print`.
   printed,
 };
 

@@ -22,7 +22,7 @@ bool is_template(const std::string& name) {
   });
 }
 
-/// As in `.env.d.ts`, whose lines would pass for variables.
+/// The lines of a source file such as `.env.d.ts` would pass for variables.
 bool is_source_code(std::string_view name) {
   constexpr std::array endings = {".ts", ".js", ".mjs", ".cjs", ".py", ".rb", ".php", ".md"};
   return std::ranges::any_of(endings, [&](const char* ending) { return name.ends_with(ending); });

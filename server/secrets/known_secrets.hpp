@@ -35,7 +35,7 @@ class KnownSecrets {
   std::set<std::string, std::less<>> shown_;
 };
 
-/// For secrets that belong to the process, such as a key that a command has printed.
+/// Adds secrets that belong to the whole process, such as a key that a command has printed.
 void add_to_open_workspaces(const Secrets& secrets);
 
 /// Makes spdlog write to standard error, with the secrets of every open workspace masked.

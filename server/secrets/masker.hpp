@@ -33,7 +33,7 @@ class Masker {
     bool is_random = false;
     /// The text is base64 or hex.
     bool is_encoded = false;
-    /// These hold the value. They are kept only if it `needs_context`.
+    /// These variables hold the value. They are kept only if the secret `needs_context`.
     std::set<std::string> variables;
   };
 

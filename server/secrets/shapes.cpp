@@ -177,7 +177,7 @@ bool has_assigned_secret(std::string_view line) {
   return false;
 }
 
-/// There a hash follows a package's name, which may well end in "token".
+/// In a lock file a hash follows a package's name, which may well end in "token".
 bool is_lock_file(std::string_view path) {
   return ends_with_any(path, {".lock", "-lock.json", "-lock.yaml", ".lock.json", ".sum"});
 }

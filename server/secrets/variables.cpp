@@ -23,7 +23,7 @@ std::string_view up_to_any(std::string_view text, std::string_view ends) {
   return text.substr(0, text.find_first_of(ends));
 }
 
-/// As in `${TOKEN}`, `$TOKEN` or `$(pass show token)`.
+/// A reference has a form such as `${TOKEN}`, `$TOKEN` or `$(pass show token)`.
 bool is_reference(std::string_view value) {
   if (!value.starts_with('$')) return false;
   const std::string_view name = up_to_any(value.substr(1), "/");

@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t question_size_limit = 2000;
 constexpr size_t choice_size_limit = 300;
-/// Each has a digit for its key.
+/// Each choice has one digit for its key.
 constexpr size_t choice_count_limit = 9;
 
 /// Some models send numbers, or objects with a label.

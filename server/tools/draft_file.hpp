@@ -71,7 +71,8 @@ Content read_existing(const ToolContext& context, const changes::Draft& draft, c
 SeenFile seen_of(const ToolContext& context, const File& file, const Content& content);
 /// A write would end the conflict, and with it drop the lines that the model believes are there.
 void require_read_for_redo(const ToolContext& context, const File& file, const Content& content);
-/// For a call that replaces or deletes all of the text. Throws if the model has read an older one.
+/// Throws if the model last read an older text. A call that replaces or deletes all of the text
+/// checks this.
 void require_fresh(const ToolContext& context, const File& file, const Content& content);
 
 /// Throws if the file cannot hold `after`.

@@ -61,7 +61,7 @@ Action prepare_push(const Arguments& arguments, ToolContext& context) {
     const std::string text = (*shown)->send();
     return Result{.text = text, .summary = text.substr(0, text.find('\n'))};
   };
-  // As a command, it is under the user's rules for `git push` too.
+  // The policy sees the push as a command, so the user's rules for `git push` apply too.
   return {.card = {Kind::other, line, top},
           .request = {.act = policy::Act::execute,
                       .subject = line,

@@ -53,7 +53,8 @@ struct ToolContext {
   std::string reviewed_commit;
   std::vector<Skill> skills;
   std::string model_name;
-  /// These two are the present call's, for a tool that must ask a server before it has an action.
+  /// `authorize` and `stop` belong to the present call. A tool needs them if it must ask a server
+  /// before it has an action.
   std::function<void(const Step&)> authorize;
   std::stop_token stop;
   const sandbox::Jail& jail = workspace.jail();
@@ -87,14 +88,14 @@ struct Action {
   std::function<Result(const Grant&)> run;
   /// For an edit: what it would do.
   std::function<std::vector<Edit>()> preview;
-  /// They must be allowed before `preview` or `run` is called.
+  /// These steps must be allowed before `preview` or `run` is called.
   std::vector<Step> prerequisites;
   /// For a patch: one for each path that it writes, the subject of `request` among them.
   std::vector<CallPart> parts;
   /// If set, the question starts with what this returns. It throws if the call cannot run.
   std::function<std::string()> describe;
 
-  /// Those of `parts`, or else `request`. The call runs only if all are allowed.
+  /// Returns the requests of `parts`, or else `request`. The call runs only if all are allowed.
   std::vector<policy::Request> requests() const;
 };
 

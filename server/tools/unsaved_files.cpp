@@ -36,7 +36,8 @@ UnsavedCopies::UnsavedCopies(const ToolContext& context, const UnsavedFiles& fil
       temp_(sandbox::join(context.workspace.draft_folder(), "temp")),
       name_(".galley-unsaved-" + random_id()) {
   temp_.make_folders(name_ + context.jail.roots().front());
-  // As the top of a repository, it keeps out git's rules in the folders above it.
+  // With a `.git` the folder is the top of a repository, so ignore rules from above it do not
+  // apply.
   temp_.make_folders(name_ + "/.git");
   std::set<std::string_view> folders;
   for (const auto& [path, text] : files) {

@@ -25,7 +25,7 @@ class CommandStreams {
  private:
   struct Copy {
     int from = -1;
-    /// This is -1 for the sink.
+    /// This is -1 if the bytes go to the output sink, not to a descriptor.
     int to = -1;
     bool is_from_command = false;
     bool has_ended = false;

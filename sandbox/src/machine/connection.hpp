@@ -18,7 +18,8 @@ struct SocketPair {
   static SocketPair open();
 };
 
-/// One life of a machine, and the link to its executor. Any thread may use it.
+/// One run of a machine, from its start to its stop, and the link to its executor. Any thread may
+/// use it.
 class MachineConnection {
  public:
   /// Returns the socket for a connection that the executor has accepted. It must not wait.

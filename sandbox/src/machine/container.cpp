@@ -59,7 +59,7 @@ void append_words(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
 }
 
-/// Both engines read the option's value as a line of CSV.
+/// Podman and Docker both read the option's value as a line of CSV.
 std::string bind_option(const std::string& source, const std::string& target, bool is_writable) {
   std::string quoted;
   for (const char letter : source) {
@@ -173,7 +173,8 @@ class ContainerDriver final : public MachineDriver {
     Words options = {"--interactive", "--network=none", "--cap-drop=all", "--cap-add=SYS_ADMIN",
                      "--cap-add=SYS_CHROOT", "--cap-add=DAC_OVERRIDE", "--cap-add=SETPCAP",
                      "--security-opt=no-new-privileges",
-                     // Both would refuse the executor's mounts, or the user's own files.
+                     // AppArmor and SELinux would refuse the executor's mounts, or access to the
+                     // user's own files.
                      "--security-opt=apparmor=unconfined", "--security-opt=label=disable",
                      // A log would store all that commands print, before any secret is masked.
                      "--log-driver=none", "--no-healthcheck", "--user=0:0", "--workdir=/",

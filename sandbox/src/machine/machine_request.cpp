@@ -90,7 +90,7 @@ wire::Request request_for(const Command& command, const Policy& policy) {
   // A VM has a temp folder on its own disk, which suits more programs than a shared one.
   shared.erase("TMPDIR");
   if (policy.confiner == Confiner::container) {
-    // Both programs assume that root can give files to other users.
+    // apt and tar assume that root can give files to other users.
     shared.try_emplace("APT_CONFIG", join(lent_tools_mount_point, apt_settings_name));
     shared.try_emplace("TAR_OPTIONS", "--no-same-owner");
   }

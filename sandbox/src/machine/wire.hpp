@@ -107,7 +107,7 @@ enum class Stdio : std::uint8_t {
 enum class MountKind : std::uint8_t {
   /// Shows a path of a share.
   show,
-  /// The same, unless the image has something there, or has that program elsewhere.
+  /// Like `show`, unless the image has something there, or has that program elsewhere.
   show_if_absent,
   /// Covers a path that lies in an earlier mount with a path of a share.
   cover,
@@ -115,7 +115,7 @@ enum class MountKind : std::uint8_t {
   hide,
   /// Makes a link whose text is `source`, unless something is there.
   link,
-  /// The same, unless the image has that program elsewhere.
+  /// Like `link`, unless the image has that program elsewhere.
   link_if_absent,
 };
 

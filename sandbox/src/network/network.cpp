@@ -26,7 +26,7 @@ using Acceptor = asio::ip::tcp::acceptor;
 using Listener = std::shared_ptr<Acceptor>;
 using boost::system::error_code;
 
-/// Each takes two of the server's descriptors, which a command must not be able to use up.
+/// Each connection takes two of Galley's descriptors, which a command must not be able to use up.
 constexpr long connection_limit = 256;
 constexpr size_t refusal_limit = 20;
 /// Linux gives no port this high to a program that asks for any.

@@ -160,7 +160,7 @@ class Exchange {
       server_ = co_await dial_inside(destination.port, context_.inside);
       if (server_.is_open()) co_return;
     }
-    // Before any lookup, which would itself carry the name out.
+    // The user is asked before any DNS lookup, which would itself carry the name out.
     if (current_permit() == Permit::none) co_await wait_for_approval();
     const Permit permit = current_permit();
     std::optional<Upstream> upstream;
@@ -203,7 +203,8 @@ class Exchange {
       throw Error("cannot connect to the user's own proxy, {}", upstream.address.text());
     if (request_.body_size && !request_.is_tunnel() && !goes_by_address) {
       to_server_ = request_.for_proxy(upstream.credentials);
-      // That proxy would serve a second request too, for any host, so only the body may follow.
+      // The user's proxy would serve a second request too, for any host, so only the body may
+      // follow.
       client_limit_ = *request_.body_size;
       co_return;
     }

@@ -15,7 +15,7 @@ class ServerAccess {
  public:
   ServerAccess(std::vector<SshServer> servers, const std::stop_token& stop);
 
-  /// Those that the command started with, including any that have been closed since.
+  /// Returns the servers that the command started with, including any that have been closed since.
   const std::vector<SshServer>& servers() const { return servers_; }
   /// The addresses of those that are still open.
   std::vector<HostPattern> hosts() const;

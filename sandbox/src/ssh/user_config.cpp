@@ -146,7 +146,7 @@ class ConfigReader {
     return name;
   }
 
-  /// Each file stays one, since `Host` blocks end with the file that they are in.
+  /// Each included file stays a file of its own, since a `Host` block ends where its file does.
   std::string include(const std::string& pattern, const std::string& base) {
     const std::string expanded = expand_home(pattern);
     std::string lines;
@@ -189,7 +189,7 @@ class ConfigReader {
     return Setting{"identityfile", {fmt::format("{}/keys/{}.pub", folder_, add_key(path))}}.text();
   }
 
-  /// These go first, since the first value of a setting counts.
+  /// The servers' settings go first, since ssh uses the first value that it finds for a setting.
   std::string settings_for(const std::vector<SshServer>& servers) {
     std::string text;
     for (const SshServer& server : servers) {

@@ -178,7 +178,8 @@ void Hooks::after_tool(const HookedCall& call, const tools::Result& result, bool
   }
 }
 
-/// Such a hook often runs the tests, and the user should see what the turn is waiting for.
+/// A `turn_end` hook often runs the tests, so it gets a card that shows what the turn is waiting
+/// for.
 HookResult Hooks::run_on_card(const config::Hook& hook, sandbox::Access access,
                               const std::stop_token& stop) {
   const frontend::Call call{

@@ -182,7 +182,7 @@ void GitState::tell_status(const RootInRepository& place,
     return;
   }
   const std::string changes = list_changes(context_, place, entries);
-  // That nothing has changed is no reason to interrupt the model's work.
+  // A late status that lists no change is no reason to interrupt the model's work.
   if (changes.empty() && is_late_ && !conversation.is_pinned(key)) return;
   conversation.pin_note(key,
                         fmt::format("`git status --short` in {}, as this turn began:\n{}{}",

@@ -28,7 +28,7 @@ class Chat {
   void greet();
   /// `take_steering` returns the messages for the model that have been sent since its last call.
   Outcome send(const std::string& text, const std::stop_token& stop, const Steering& take_steering);
-  /// For a command that `works_during_turn`.
+  /// Runs a slash command that `works_during_turn` while a turn is running.
   void send_beside_turn(const std::string& text, const std::stop_token& stop);
   /// Says that a queued text will not be sent, and keeps it in the history.
   void drop(const std::string& text);

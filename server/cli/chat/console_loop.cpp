@@ -119,7 +119,7 @@ void ConsoleLoop::take_message(const std::string& text, const std::stop_token& s
     if (!session::is_built_in_command(turn_text_)) turn_.request_stop();
     return;
   }
-  // After a command, which is soon done, the next one waits and so sees what it has done.
+  // A slash command is soon done, so one that follows another waits for it, and sees its effect.
   const bool is_beside_turn = outcome_.valid() && !session::works_during_turn(turn_text_);
   if (!is_beside_turn || !session::works_during_turn(text))
     return queued_.update([&](auto& queued) { queued.push_back(text); });

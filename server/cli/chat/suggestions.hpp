@@ -24,7 +24,7 @@ class Suggestions {
  private:
   struct Lists {
     std::vector<session::CommandInfo> commands;
-    /// Only those that can be listed without asking a server.
+    /// These are only the models that can be listed without asking a server.
     std::vector<model::Offer> models;
     std::vector<acp::ConfigOption> guest_options;
     /// A folder ends in a slash.

@@ -8,7 +8,7 @@ namespace galley::cli {
 
 /// The session with this id or, if that is empty, the current folder's latest.
 session::SessionRecord find_record(const std::string& id);
-/// For a command that acts on all the folders of a stored session's draft.
+/// Returns the options for a command that acts on all the folders of a stored session's draft.
 session::Options options_for_stored(const std::string& id, session::Origin origin);
 /// The current folder, and then the others as absolute paths.
 std::vector<std::string> roots_with(const std::vector<std::string>& more_roots);

@@ -51,7 +51,7 @@ void print_check(Terminal& terminal, const Check& check) {
   for (const std::string& limit : check.limits) {
     terminal.prose(limit, Style::dim, margin);
   }
-  // Not wrapped, so that its commands can be copied.
+  // The fix is not wrapped, so that its commands can be copied.
   std::istringstream lines(check.fix);
   for (std::string line; std::getline(lines, line);) {
     terminal.line(line.empty() ? "" : fmt::format("{}{}", margin, line), Style::cyan);

@@ -32,7 +32,8 @@ std::vector<std::string> paths_in(const DraftOptions& options) {
   return review::absolute_paths(options.paths, std::filesystem::current_path());
 }
 
-/// For a command that writes the user's files, which `permissions.review_only` forbids.
+/// Finds the session for a command that writes the user's files, which `permissions.review_only`
+/// forbids.
 session::SessionRecord find_for_landing(const DraftOptions& options) {
   session::SessionRecord record = find_record(options.session_id);
   const std::string reason = workspace::read_only_reason(workspace::load_config({record.folder}));

@@ -8,7 +8,7 @@
 namespace galley::cli {
 
 struct Suggestion {
-  /// It replaces the text from this offset up to the cursor.
+  /// The suggestion replaces the text from this offset up to the cursor.
   size_t offset = 0;
   std::string text;
   std::string label;
@@ -41,7 +41,7 @@ class Composer {
   bool has_menu() const { return is_searching_ || !menu_.empty(); }
   /// Escape closes the menu, and with vi's keys it is part of editing a message.
   bool wants_escape() const { return has_menu() || (area_.has_vi_keys() && !text().empty()); }
-  /// For when the suggester has learnt more.
+  /// Asks the suggester again, once it has more to offer.
   void update_menu();
 
   Rows text_rows(size_t columns, size_t row_limit) const;

@@ -57,12 +57,13 @@ void LineEditor::configure() {
   el_set(editor_, EL_CLIENTDATA, this);
   el_wset(editor_, EL_GETCFN, read_key);
   el_set(editor_, EL_EDITOR, "emacs");
-  // These two then do what they do in bash.
+  // With these bindings, the two keys do what they do in bash.
   el_set(editor_, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
   el_set(editor_, EL_BIND, "^U", "vi-kill-line-prev", nullptr);
   el_source(editor_, nullptr);
   el_set(editor_, EL_EDITMODE, 1);
-  // One would start an editor behind the screen's back, and the others prompt where nobody sees it.
+  // In vi mode, `v` would start an editor without the console knowing, and the other keys would
+  // prompt where nobody sees it.
   for (const char* key : {"v", ":", "/", "?"}) {
     el_set(editor_, EL_BIND, "-a", key, "ed-unassigned", nullptr);
   }

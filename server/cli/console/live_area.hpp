@@ -21,7 +21,7 @@ class LiveArea {
   /// Prints `lines`, which is empty or ends in a newline, and then `rows`. Those must fit the
   /// screen, and one may have the `cursor_mark`.
   void draw(std::string_view lines, const Rows& rows, ScreenSize size);
-  /// For when another program has written to the terminal.
+  /// Forgets what is on the screen, after another program has written to the terminal.
   void forget() { rows_.clear(); }
 
  private:

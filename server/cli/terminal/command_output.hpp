@@ -20,7 +20,8 @@ class CommandOutput {
     std::vector<std::string> latest;
   };
 
-  /// One that also drops colour codes, and what a progress bar has overwritten.
+  /// Returns a `CommandOutput` that also drops colour codes, and what a progress bar has
+  /// overwritten.
   static CommandOutput tidy(size_t first_lines);
 
   void append(std::string_view bytes);

@@ -6,10 +6,11 @@
 /// Draws the errors that language servers have found in a change.
 namespace galley::cli {
 
-/// For a change's heading: how many there are, and those that none of its hunks shows.
+/// Shows, under a change's heading, how many new errors it has, and those that lie in none of its
+/// hunks.
 void show_problem_summary(Terminal& terminal, const review::Review& review,
                           const changes::Change& change);
-/// Those in the proposed lines of a hunk that has just been drawn.
+/// Shows the errors in the proposed lines of a hunk that has just been drawn.
 void show_hunk_problems(Terminal& terminal, const review::Review& review,
                         const changes::Change& change, const changes::Hunk& hunk);
 

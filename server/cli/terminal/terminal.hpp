@@ -32,7 +32,7 @@ class Terminal {
   void write(std::string_view text, Style style = Style::plain);
   /// Writes on a line of its own.
   void line(std::string_view text, Style style = Style::plain);
-  /// The same for prose: each line starts with `margin`, and breaks between words to fit.
+  /// Like `line`, for prose: each line starts with `margin`, and breaks between words to fit.
   void prose(std::string_view text, Style style, std::string_view margin = "");
   /// Writes rows that `styled` has already made safe, each on a line of its own.
   void styled_rows(const std::vector<std::string>& rows);
@@ -53,7 +53,7 @@ class Terminal {
   std::vector<std::string> take_typed_ahead();
   /// Reads a line. Unset for Escape, the end of input, or `stop`.
   std::optional<std::string> read_line(std::string_view prompt, const std::stop_token& stop);
-  /// The same for an answer, which a command never is.
+  /// Like `read_line`, for the answer to a question. A slash command is never taken for the answer.
   std::optional<std::string> ask(std::string_view prompt, const std::stop_token& stop);
   /// Returns the lines that have come along with the last answer, as those of a paste do.
   std::string take_further_lines();

@@ -37,7 +37,7 @@ class TerminalFrontend final : public frontend::Frontend {
   /// Shows the text as a notice once the model has been silent for long.
   void on_waiting(std::string_view text) override;
 
-  // The rest is for a conversation.
+  // Only an interactive conversation uses the methods from here on.
 
   /// With this set, changes wait without a review unless the agent cannot go on without one.
   void set_defers_reviews(bool defers) { defers_reviews_ = defers; }
@@ -93,7 +93,7 @@ class TerminalFrontend final : public frontend::Frontend {
   Terminal& terminal_;
   const TerminalOptions options_;
   Synchronized<Backlog> backlog_;
-  /// They come from other threads, which must not wait for the screen.
+  /// These notices come from other threads, which must not wait for the screen.
   Synchronized<std::vector<std::string>> queued_notices_;
   Synchronized<CommandOutput> output_;
   Synchronized<std::optional<frontend::ContextUsage>> usage_;

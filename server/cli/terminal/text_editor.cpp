@@ -14,7 +14,7 @@ extern "C" char** environ;
 
 namespace galley::cli {
 
-// Not by the sandbox library, which takes its commands off the terminal.
+// The editor is not started by the sandbox library, which detaches its commands from the terminal.
 bool edit_file(const std::string& path) {
   const Console::Released released;
   std::array<std::string, 5> words = {"sh", "-c", R"(eval "exec ${VISUAL:-${EDITOR:-vi}} \"\$1\"")",

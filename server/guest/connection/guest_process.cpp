@@ -164,7 +164,7 @@ void GuestProcess::explain(const std::exception_ptr& failure) {
     const std::string said = make_visible(
         shorten(context_.conversation.without_secrets(refusal.what()), shown_log_size));
     if (refusal.code() != rpc::Code::auth_required) throw Error("{} says: {}", guest_.title, said);
-    // It may read its login only when it starts.
+    // The guest may read its login only when it starts, so it has to be started again.
     kill("needs a login");
     throw LoginNeeded(guest_, said);
   }

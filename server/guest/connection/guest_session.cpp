@@ -62,7 +62,7 @@ GuestProcess& GuestSession::ready(const config::GuestChoice& choice, frontend::F
 
 void GuestSession::end_process() {
   if (!process_) return;
-  // It has no session to save, and some guests take seconds to exit.
+  // A guest that was started for a preview has no session to save, and some take seconds to exit.
   if (process_->purpose() == Purpose::preview) process_->kill("was stopped");
   if (process_->has_lost_access() && !is_new_) {
     context_.conversation.tell_model_once(fmt::format(
@@ -187,7 +187,8 @@ void GuestSession::send_choices(const config::GuestChoice& choice, const Deadlin
   }
 }
 
-/// It is sent even if it seems to be current, since that may be known only from an earlier run.
+/// A choice is sent even if it seems to be current, since that may be known only from an earlier
+/// run.
 void GuestSession::send_choice(const acp::client::Option& option, const std::string& value,
                                const Deadline& deadline) {
   std::vector<acp::client::Option> options =

@@ -32,7 +32,7 @@ class Offers {
 
   /// Forgets what another guest has offered.
   void begin(const std::string& guest, bool is_preview);
-  /// Those that have an older method of their own stay, unless `options` replaces them.
+  /// Options that ACP's older mode and model methods set are kept, unless `options` replaces them.
   void set_options(std::vector<acp::client::Option> options);
   void set_commands(std::vector<acp::CommandInfo> commands);
   void set_mode(const std::string& value);

@@ -31,7 +31,7 @@ constexpr size_t imported_file_limit = size_t{16} << 20U;
 
 /// What the last import put into the home. It is kept where the guest cannot change it.
 struct ImportRecord {
-  /// Both are by the path in the home. A document has its digest.
+  /// Both maps are keyed by the path in the home. For a document, the value is its digest.
   std::map<std::string, Json> settings;
   std::map<std::string, std::string> documents;
   std::set<std::string> notices;

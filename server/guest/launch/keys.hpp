@@ -10,7 +10,7 @@ namespace galley::guest {
 struct Provider {
   /// This points into the guest.
   const config::GuestKey* rule = nullptr;
-  /// Its key is empty if the user has none, or has turned its use off.
+  /// The server's key is empty if the user has none, or has turned its use off.
   http::KeyedServer server;
   /// Names the variable or the setting that holds the key.
   std::string key_source;

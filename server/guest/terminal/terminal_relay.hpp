@@ -43,7 +43,7 @@ class TerminalRelay {
 
   UserTerminal user_;
   sandbox::Fd master_;
-  /// It stays open here, so that the guest's last output can be read after it has gone.
+  /// The device stays open here, so that the guest's last output can be read after it has exited.
   sandbox::Fd device_;
   std::string path_;
   sandbox::Fd stops_;

@@ -156,7 +156,7 @@ termios UserTerminal::settings_for_guest() const {
 void UserTerminal::show(std::string_view bytes) {
   recent_output_ += bytes;
   if (bytes.find('\x1B') != std::string_view::npos) terminal_state.has_shown_escapes = true;
-  // One more than a position, so that zero stands for none.
+  // These values are one more than a position, so that zero stands for "not found".
   const size_t entered = recent_output_.rfind(enter_alternate_screen) + 1;
   const size_t left = recent_output_.rfind(leave_alternate_screen) + 1;
   if (entered != left) terminal_state.is_on_alternate_screen = entered > left;

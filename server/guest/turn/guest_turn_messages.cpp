@@ -26,7 +26,8 @@ void GuestTurn::handle(const acp::UsageUpdate& update) {
   emit_usage();
 }
 
-/// Here a cancel costs the least: the guest has no call to lose, and has just begun to think.
+/// Between two calls a cancel costs the least: the guest has no call to lose, and has just begun to
+/// think.
 void GuestTurn::between_calls() {
   if (!transcript_.open_calls().empty() || cancelled_at_ || is_stopped()) return;
   if (process_->access() > access_for_guest(context_)) return;

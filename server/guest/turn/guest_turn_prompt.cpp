@@ -117,7 +117,7 @@ void GuestTurn::supervise() {
         fmt::format("went on for {} s after a cancel, and was stopped", cancel_timeout.count());
     frontend_.on_notice(process_->kill(reason).what());
   } else if (now >= next_cancel_) {
-    // It is repeated, since the first may have overtaken the prompt.
+    // The cancel is repeated, since the first one may have overtaken the prompt.
     process_->connection().cancel(parts_.session.id());
     next_cancel_ = now + cancel_timeout / 5;
   }

@@ -103,7 +103,7 @@ void Transcript::add_output(OpenCall& open, const acp::client::CallNews& news) {
     open.text_hash = hash(text);
   }
   if (added.empty()) return;
-  // It is masked before it is cut, since half of a secret would not be recognised.
+  // The text is masked before it is cut, since half of a secret would not be recognised.
   secrets::KnownSecrets& known = context_.conversation.secrets();
   context_.workspace.secrets().check_files();
   known.add(secrets::secrets_in_diff(added));

@@ -20,7 +20,7 @@ struct Authority {
   std::set<std::string> auth_methods;
   Scopes scopes;
   bool takes_client_metadata = false;
-  /// Its redirects must have the parameter `iss`.
+  /// The authority's redirects must have the parameter `iss`.
   bool names_itself = false;
 };
 

@@ -186,7 +186,7 @@ bool is_daily_quota_spent(const http::Response& failure) {
 bool is_overflow(const http::Response& failure) {
   // No wait helps a request that is by itself above the limit on tokens per minute.
   if (mentions(failure.excerpt, {"request too large for"})) return true;
-  // Otherwise that limit can be worded much like an overflow.
+  // Any other rate limit is no overflow, though it can be worded much like one.
   if (failure.status == 429) return false;
   return mentions(failure.excerpt,
                   {"context_length_exceeded", "exceeds the context window", "prompt is too long",

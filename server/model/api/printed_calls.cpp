@@ -106,7 +106,8 @@ class Parser {
     return calls;
   }
 
-  /// It fails as a call, which tells the model to send it again. As text it would end the turn.
+  /// Broken JSON fails as a call, which tells the model to send it again. As text it would end the
+  /// turn.
   Calls broken(std::string_view json) const {
     std::string_view rest = json;
     skip(rest, "[");

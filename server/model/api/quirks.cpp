@@ -61,7 +61,8 @@ Quirks quirks_of_host(const std::string& host) {
 }
 
 Quirks quirks_of_model(const std::string& name) {
-  // Only the start counts, since other models are named after the one that they were trained on.
+  // Only the start of a name counts, since other models are named after the one that they were
+  // trained on.
   const std::string own = lower_case(name.substr(name.rfind('/') + 1));
   if (own.starts_with("gemini-")) return {Quirk::plain_schemas, Quirk::never_prints_thoughts};
   if (!own.starts_with("claude") && !mentions(own, {"anthropic.claude"})) return {};

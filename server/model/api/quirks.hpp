@@ -40,7 +40,7 @@ enum class Quirk : std::uint8_t {
   lacks_tools,
   /// What looks like a call in the model's text is only ever a quotation.
   never_prints_calls,
-  /// The same holds for `<think>` and `</think>`.
+  /// `<think>` and `</think>` in the model's text are only ever a quotation.
   never_prints_thoughts,
 };
 

@@ -19,7 +19,7 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr int retries_when_broken = 2;
-/// For all the retries of one request together.
+/// This limit is for all the retries of one request together.
 constexpr auto longest_wait = std::chrono::minutes(30);
 /// After so many retries, a server that keeps asking for next to no wait gets the backoff too.
 constexpr int trusted_delays = 3;

@@ -99,7 +99,8 @@ Paths working_folders_of(std::string_view script, const Paths& roots) {
 Paths closed_among(Paths paths, const FinishedCommand& command, const ToolContext& context) {
   std::ranges::transform(paths, paths.begin(), sandbox::resolve_links);
   if (context.runtime.sandbox().machine() != nullptr) {
-    // Such a path means the image's file, for which the user's is no substitute.
+    // In a container or a VM, a system path means the image's file, for which the user's is no
+    // substitute.
     std::erase_if(paths, [&](const std::string& path) {
       return !sandbox::is_within(path, context.runtime.user().home) &&
              sandbox::is_within_any(

@@ -128,7 +128,7 @@ class TextPatcher {
     for (const Leniency leniency :
          {Leniency::none, Leniency::trailing_space, Leniency::indentation}) {
       if (const auto found = find_hunk(hunk, anchor.value_or(from), leniency)) return *found;
-      // The same anchor as for the hunk before may also head a later scope.
+      // A hunk may repeat the anchor of the one before it, and mean the same scope or a later one.
       const auto earlier =
           hunk.anchors.empty() ? std::nullopt : find_anchor(hunk.anchors.back(), 0);
       if (hunk.anchors.size() != 1 || !earlier || *earlier >= from) continue;

@@ -102,7 +102,9 @@ export class ChatView extends DisposableOwner implements vscode.WebviewViewProvi
     else this.#untilLoaded.push(message);
   }
 
-  /** It runs at each move of the cursor, so it sends nothing unless the label has changed. */
+  /**
+   * This method runs at each move of the cursor, so it sends nothing unless the label has changed.
+   */
   #followEditor(): void {
     const { current } = this.sessions;
     if (current && openFileLabel(current) !== this.#sent?.openFile) this.#update();

@@ -13,7 +13,7 @@ export function linesOf({ start, end }: vscode.Selection): [first: number, last:
   return [start.line + 1, end.line + (end.character === 0 ? 0 : 1)];
 }
 
-/** Such as `:3` or `:3-5`. */
+/** Names the selected lines, as in `:3` or `:3-5`. */
 export function lineSuffix(selection: vscode.Selection): string {
   const [first, last] = linesOf(selection);
   return first === last ? `:${first}` : `:${first}-${last}`;

@@ -147,7 +147,7 @@ export class Diffs extends DisposableOwner {
     return side === "summary" ? change.hasText : !change.hasText;
   }
 
-  /** One at a time, since closing a tab twice is an error. */
+  /** Tabs are closed one batch at a time, since closing a tab twice is an error. */
   #closeFinished(): void {
     this.#closing = this.#closing.then(() => this.#closeNow()).catch(() => undefined);
   }

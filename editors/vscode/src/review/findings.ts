@@ -46,7 +46,7 @@ interface Placed {
   uri: vscode.Uri;
 }
 
-/** The same for a finding wherever its code moves. */
+/** Returns a key that stays the same for a finding wherever its code moves. */
 function identityOf({ number, explanation }: Finding): string {
   return `${number} ${explanation}`;
 }

@@ -100,7 +100,7 @@ export class Language
     for (const { document } of vscode.window.visibleTextEditors) {
       const id = this.#idOf(document);
       if (id === undefined) continue;
-      // It fails if the change has just been decided, and another update follows that.
+      // The request fails if the change has just been decided, and another update follows then.
       const found = await channel?.request("_galley/problems", { id, recheck }).catch(() => null);
       if (!found) continue;
       const shown = found.problems.map((problem) => markFor(problem, found.source));

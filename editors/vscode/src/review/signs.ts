@@ -129,7 +129,7 @@ export class Signs extends DisposableOwner {
   async #fetch(document: vscode.TextDocument, change: Change): Promise<PlacedSigns | undefined> {
     const { version } = document;
     const request = { id: change.id, text: document.isDirty ? document.getText() : undefined };
-    // It fails if the change or the server has just gone, and then no signs are the right ones.
+    // The request fails if the change or the server has just gone, and then no signs should show.
     const response = await this.sessions.current?.channel
       .request("_galley/signs", request)
       .catch(() => undefined);

@@ -31,7 +31,7 @@ export function isWhole({ hunk, lines }: Target): boolean {
   return hunk === undefined && lines === undefined;
 }
 
-/** The same for both clicks of a double click, or for each repeat of a held key. */
+/** Returns a key that both clicks of a double click share, as do the repeats of a held key. */
 export function identityOf(argument: Argument): string {
   if (argument && !(argument instanceof vscode.Uri)) {
     const { id, revision } = "change" in argument ? argument.change : argument;

@@ -15,15 +15,16 @@ namespace galley::acp {
 inline constexpr int protocol_version = 1;
 
 struct ClientInfo {
-  /// It speaks the `_galley` extension.
+  /// The client speaks the `_galley` extension.
   bool is_extended = false;
-  /// It answers `_galley/encoding`.
+  /// The client answers `_galley/encoding`.
   bool tells_encodings = false;
-  /// It answers `elicitation/create` with a form.
+  /// The client answers `elicitation/create` with a form.
   bool shows_forms = false;
-  /// It can run the agent's command again in a terminal, with more arguments.
+  /// The client can run the agent's command again in a terminal, with more arguments.
   bool has_terminal_auth = false;
-  /// It can run the command in a method's `_meta["terminal-auth"]`, which preceded that in ACP.
+  /// The client can run the command in a method's `_meta["terminal-auth"]`, ACP's earlier way to
+  /// log in.
   bool has_meta_terminal_auth = false;
 };
 

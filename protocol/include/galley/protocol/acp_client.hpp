@@ -61,7 +61,8 @@ using Update = std::variant<Text, CallNews, PlanUpdate, UsageUpdate, ModeUpdate,
 
 /// The agent waits until `answer` is called, from any thread.
 struct PermissionRequest {
-  /// There is no lasting answer, since the agent would then stop asking.
+  /// No answer is offered that lasts, such as "always allow", since the agent would then stop
+  /// asking.
   enum class Answer : std::uint8_t { allow_once, reject_once, cancelled };
 
   CallNews call;

@@ -58,7 +58,7 @@ class Connection {
   /// Returns when the input ends. Each message passes through `repair` before it is parsed.
   void serve(Agent& agent, std::function<std::string(std::string_view)> repair);
 
-  /// Only for a client that speaks the extension.
+  /// Call this only if the client speaks the extension.
   extension::Client& extended_client() { return extended_client_; }
 
   void update(const std::string& session_id, const SessionUpdate& update);
@@ -71,7 +71,7 @@ class Connection {
                                                const std::vector<PermissionOption>& options,
                                                const std::stop_token& stop);
   bool shows_forms() const { return shows_forms_; }
-  /// Only for a client that shows forms. Returns the user's answer, or "" if they gave none.
+  /// Call this only if the client shows forms. Returns the user's answer, or "" if they gave none.
   std::string elicit(const std::string& session_id, const FormQuestion& question,
                      const std::stop_token& stop);
 

@@ -26,7 +26,7 @@ struct Change {
   bool is_routine = false;
   bool is_out_of_reach = false;
   std::optional<std::string> conflict;
-  /// These two are left out if they are empty.
+  /// `from` and `warning` are left out of the message if they are empty.
   std::string from;
   std::string warning;
   bool is_unsaved = false;
@@ -73,7 +73,7 @@ struct Signs {
 
 struct PlannedChange {
   std::string id;
-  /// This is left out if it is empty.
+  /// The reason is left out of the message if it is empty.
   std::string fold_reason;
   bool is_covered = false;
 
@@ -247,7 +247,7 @@ struct Resources {
 struct Model {
   std::string id;
   std::string description;
-  /// Only a guest has one.
+  /// Only a guest has a title.
   std::string title;
 };
 

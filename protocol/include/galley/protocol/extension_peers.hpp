@@ -67,7 +67,7 @@ class Client {
   bool edit_buffer(const std::string& path, std::int64_t buffer_version,
                    const std::vector<LineEdit>& edits);
   std::vector<Diagnostic> diagnostics();
-  /// Only for a client that has announced it.
+  /// Call this only if the client has announced `_galley/encoding`.
   std::string encoding(const std::string& path);
 
  private:

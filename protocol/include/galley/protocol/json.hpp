@@ -23,7 +23,7 @@ class JsonError : public std::runtime_error {
 /// The one way to parse another program's JSON. Throws `JsonError` for bad syntax, for nesting that
 /// would exhaust the stack later, and for so many values that they could exhaust memory.
 Json parse_json(std::string_view text);
-/// The same for CBOR as `Json::to_cbor` writes it, with room for ten times as many values.
+/// Like `parse_json`, for CBOR as `Json::to_cbor` writes it. It allows ten times as many values.
 Json parse_cbor(std::string_view bytes);
 
 /// Returns one line of valid UTF-8, in which U+FFFD replaces each invalid byte. Every character

@@ -42,7 +42,7 @@ struct SymbolAnswer {
   std::string failure;
 };
 
-/// It is called once, on any thread.
+/// A reply is called once, on any thread.
 using SymbolReply = std::function<void(const SymbolAnswer&)>;
 
 }  // namespace galley::extension

@@ -100,7 +100,7 @@ class Connection {
   /// Waits for the result. Null if the peer sends an error, leaves or takes too long, or on `stop`.
   Json request(std::string_view method, Json params, const std::stop_token& stop,
                std::chrono::seconds timeout = std::chrono::years(1));
-  /// The same, for a caller that needs the error, or the id to cancel by.
+  /// Like `request`, for a caller that needs the error, or the id to cancel by.
   Exchange exchange(std::string_view method, Json params, const std::stop_token& stop,
                     std::chrono::seconds timeout = std::chrono::years(1));
   /// Blocks while the peer is not reading, so that nothing piles up in memory. Returns whether all

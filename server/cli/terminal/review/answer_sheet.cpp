@@ -115,7 +115,7 @@ void AnswerSheet::move_to(Position position) {
   if (!is_finished()) file().open();
 }
 
-/// It looks in the later files first, and then in those that a jump has passed over.
+/// The search starts in the later files, and goes on to those that a jump has passed over.
 AnswerSheet::Position AnswerSheet::first_without_answer(size_t first_file) const {
   for (size_t step = 0; step < files_.size(); ++step) {
     const size_t index = (first_file + step) % files_.size();

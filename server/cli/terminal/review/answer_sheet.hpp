@@ -17,7 +17,7 @@ class AnswerSheet {
   const std::vector<FileAnswers>& files() const { return files_; }
   FileAnswers& opened_file(size_t index);
 
-  // These go on to the file's next question, or else to the next one that has no answer.
+  // Answering goes on to the file's next question, or else to the next one that has no answer.
 
   void answer(changes::Answer answer);
   void answer_rest_of_file(changes::Verdict verdict);

@@ -15,7 +15,7 @@ struct ReviewItem {
   Kind kind = Kind::whole;
   /// Unset until the user has answered. What is never answered waits.
   std::optional<changes::Answer> answer;
-  /// The rest is for a hunk.
+  /// The fields from here on are set only for a hunk.
   changes::Part part;
   /// This is the hunk of the file's diff, until it is split or edited.
   std::optional<changes::Hunk> original;

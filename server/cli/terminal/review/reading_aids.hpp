@@ -58,7 +58,7 @@ class ReadingAids {
   const std::vector<changes::Change> waiting_;
   review::ReadingGuide guide_;
   const review::ReadingPlan plan_ = guide_.plan(review_, waiting_);
-  /// As of the start of this review.
+  /// The marks are as they were at the start of this review.
   const std::vector<review::SeenParts> seen_ = guide_.seen(review_, waiting_);
   /// For each of `waiting_`, its position in the sheet.
   std::vector<size_t> sheet_positions_;

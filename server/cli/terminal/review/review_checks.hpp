@@ -48,7 +48,8 @@ class ReviewChecks {
   bool must_pass_;
   std::stop_token stop_;
   bool has_sent_failures_ = false;
-  /// Each prompt needs this, and finding it out reads the settings and asks the open session.
+  /// The answer is cached: each prompt needs it, and finding it reads the settings and asks the
+  /// open session.
   std::optional<bool> are_configured_;
 };
 

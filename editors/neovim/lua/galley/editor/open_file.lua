@@ -120,7 +120,7 @@ function M.toggle()
   events.emit("Status")
 end
 
---- For a selection that the user has attached themselves, which need not be sent twice.
+--- Forgets a selection that the user has attached themselves, so that it is not sent twice.
 function M.forget_selection()
   selected = nil
 end

@@ -118,7 +118,7 @@ local function hunk_of(hunks, sign)
   return hunk or task.fail("You have edited these lines too. :Galley changes %% shows both.")
 end
 
---- For lines that are selected in the user's buffer.
+--- Returns what to decide on for lines that are selected in the user's buffer.
 ---@async
 ---@param waiting galley.Waiting
 ---@param range galley.Range
@@ -141,7 +141,8 @@ local function target_of_lines(waiting, range)
   return { change = waiting.change, part = part }
 end
 
---- For rows that are selected in the preview, where the old lines come first.
+--- Returns what to decide on for rows that are selected in the preview, where the old lines come
+--- first.
 ---@async
 ---@param waiting galley.Waiting
 ---@param sign galley.Sign

@@ -122,14 +122,14 @@ function M.definition(review)
   end)
   if changed then
     review:reveal(changed.id)
-    -- Only this way of loading it can be waited for.
+    -- `reveal` loads the change in the background, whereas `reload` can be waited for.
     review:reload()
     if not review.pane.proposal or review.pane.proposal.change.path ~= target.path then
       return
     end
     review.pane:go_to(line)
   else
-    -- Its name is never put in a command, where it could run code.
+    -- The file's name is never put in a command, where it could run code.
     local buf = vim.fn.bufadd(target.path)
     vim.bo[buf].buflisted = true
     vim.cmd.sbuffer({ buf, mods = { tab = vim.fn.tabpagenr() } })

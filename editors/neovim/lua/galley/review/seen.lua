@@ -3,7 +3,7 @@ local task = require("galley.util.task")
 
 local M = {}
 
---- For each proposal, the rows of which it is known that they have been on the screen.
+--- For each proposal, the rows that are known to have been on the screen.
 ---@type table<galley.Proposal, { rows: table<integer, boolean>, sent: table<integer, boolean> }>
 local progress = setmetatable({}, { __mode = "k" })
 

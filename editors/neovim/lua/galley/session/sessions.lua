@@ -291,7 +291,7 @@ function M.all_stored()
   return server.request("session/list", vim.empty_dict()).sessions
 end
 
---- Those of this folder and of scratch folders.
+--- The stored sessions of this folder and of scratch folders.
 ---@async
 ---@return acp.SessionInfo[]
 function M.stored()
