@@ -68,11 +68,12 @@ galley_folder(session USES checks codereview guest publish)
 galley_folder(acp USES protocol session WITH spdlog::spdlog)
 galley_folder(cli USES remote session
   WITH PkgConfig::cmark_gfm PkgConfig::libedit spdlog::spdlog)
+galley_folder(command_line USES acp cli WITH CLI11::CLI11)
 
 # The model APIs share their private names, which makes them easy to compare.
 file(GLOB codecs model/api/*_codec.cpp)
 set_source_files_properties(${codecs} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-add_executable(galley cli/main.cpp)
-target_link_libraries(galley PRIVATE galley_acp galley_cli CLI11::CLI11 spdlog::spdlog)
+add_executable(galley command_line/main.cpp)
+target_link_libraries(galley PRIVATE galley_command_line spdlog::spdlog)
 add_subdirectory(standalone)

@@ -75,16 +75,16 @@ std::string command_in(const Json& input) {
   return script;
 }
 
-void read_call_content(const Json& content, CallNews& news) {
+void read_call_content(const Json& content, CallUpdate& update) {
   for (const Json& item : content) {
     const std::string type = text_in(item, "type");
     if (type == "content") {
-      const std::string earlier = news.text ? *news.text + "\n" : "";
-      news.text = earlier + text_of_block(member(item, "content"));
+      const std::string earlier = update.text ? *update.text + "\n" : "";
+      update.text = earlier + text_of_block(member(item, "content"));
     } else if (type == "diff") {
       Diff diff{.path = text_in(item, "path"), .new_text = text_in(item, "newText")};
       if (member(item, "oldText").is_string()) diff.old_text = text_in(item, "oldText");
-      news.diffs.push_back(std::move(diff));
+      update.diffs.push_back(std::move(diff));
     }
   }
 }
@@ -185,33 +185,33 @@ std::vector<Option> decode_options(const Json& message) {
   return options;
 }
 
-CallNews decode_call(const Json& call) {
-  CallNews news{.id = text_in(call, "toolCallId"),
-                .title = text_in(call, "title"),
-                .kind = kind_named(text_in(call, "kind")),
-                .status = status_named(text_in(call, "status"))};
-  read_call_content(list_in(call, "content"), news);
-  news.more_output = text_in(call, "_meta", "terminal_output", "data") +
-                     text_in(call, "_meta", "terminal_output_delta", "data");
+CallUpdate decode_call(const Json& call) {
+  CallUpdate update{.id = text_in(call, "toolCallId"),
+                    .title = text_in(call, "title"),
+                    .kind = kind_named(text_in(call, "kind")),
+                    .status = status_named(text_in(call, "status"))};
+  read_call_content(list_in(call, "content"), update);
+  update.more_output = text_in(call, "_meta", "terminal_output", "data") +
+                       text_in(call, "_meta", "terminal_output_delta", "data");
   const Json& output = member(call, "rawOutput");
   const std::string raw = output.is_string()
                               ? output.get<std::string>()
                               : first_text_in(output, {"formatted_output", "output", "error"});
-  if (!news.text && !raw.empty()) news.text = raw;
+  if (!update.text && !raw.empty()) update.text = raw;
 
   const Json& input = member(call, "rawInput");
-  if (!input.empty()) news.input = dump_json(input);
-  news.command = command_in(input);
-  news.url = text_in(input, "url");
+  if (!input.empty()) update.input = dump_json(input);
+  update.command = command_in(input);
+  update.url = text_in(input, "url");
   for (const Json& location : list_in(call, "locations")) {
-    news.paths.push_back(text_in(location, "path"));
+    update.paths.push_back(text_in(location, "path"));
   }
-  for (const Diff& diff : news.diffs) {
-    news.paths.push_back(diff.path);
+  for (const Diff& diff : update.diffs) {
+    update.paths.push_back(diff.path);
   }
-  news.paths.push_back(first_text_in(input, {"file_path", "filePath", "filepath", "path"}));
-  std::erase(news.paths, "");
-  return news;
+  update.paths.push_back(first_text_in(input, {"file_path", "filePath", "filepath", "path"}));
+  std::erase(update.paths, "");
+  return update;
 }
 
 std::optional<Update> decode_update(const Json& update) {

@@ -8,7 +8,7 @@ namespace galley::acp::client {
 Capabilities decode_capabilities(const Json& result);
 /// Takes any message with `configOptions`, `modes` or `models`.
 std::vector<Option> decode_options(const Json& message);
-CallNews decode_call(const Json& call);
+CallUpdate decode_call(const Json& call);
 /// Returns nothing for a kind of update that is of no use.
 std::optional<Update> decode_update(const Json& update);
 PromptResult decode_prompt_result(const Json& result);

@@ -166,13 +166,13 @@ void Approvals::report_refused_host(const sandbox::Refusal& refusal, const char*
   context_.session_conversation.add(conversation::NetworkRefused{destination.text()});
   turn_.frontend.on_notice(
       fmt::format("network: {} refused{}{}{}", host, when, detail.empty() ? "" : ": ", detail));
-  const std::string news = fmt::format("The sandbox's proxy refused {}{}.", host, when);
+  const std::string message = fmt::format("The sandbox's proxy refused {}{}.", host, when);
   if (!detail.empty()) {
-    context_.conversation.tell_model(fmt::format("{} Cause: {}", news, detail));
+    context_.conversation.tell_model(fmt::format("{} Cause: {}", message, detail));
   } else if (context_.settings.get().declined_hosts.contains(host)) {
-    context_.conversation.tell_model(news + " The user was asked, and does not allow it.");
+    context_.conversation.tell_model(message + " The user was asked, and does not allow it.");
   } else {
-    context_.conversation.tell_model(news, " If you need it, call again with allow_host.");
+    context_.conversation.tell_model(message, " If you need it, call again with allow_host.");
   }
 }
 

@@ -43,10 +43,10 @@ void wait_for_language_servers(const AgentContext& context, const std::stop_toke
 
 std::string take_new_errors(const AgentContext& context) {
   if (context.is_visitor || context.fixed_mode) return "";
-  const lsp::Problems news =
-      language_servers(context).take_news(context.session_id + " " + context.subagent_name);
-  if (news.empty()) return "";
-  return "New errors since the user's version:" + list_errors(news, context.workspace.jail());
+  const lsp::Problems unreported =
+      language_servers(context).take_unreported(context.session_id + " " + context.subagent_name);
+  if (unreported.empty()) return "";
+  return "New errors since the user's version:" + list_errors(unreported, context.workspace.jail());
 }
 
 void show_errors_outside_changes(const AgentContext& context, frontend::Frontend& frontend) {

@@ -75,6 +75,10 @@ std::string_view last_bytes(std::string_view text, size_t count) {
   return text.substr(text.size() - std::min(text.size(), count));
 }
 
+std::string_view first_line_of(std::string_view text) {
+  return text.substr(0, text.find('\n'));
+}
+
 std::string_view without_ending(std::string_view line) {
   if (line.ends_with("\r\n")) return line.substr(0, line.size() - 2);
   return line.ends_with('\n') ? line.substr(0, line.size() - 1) : line;

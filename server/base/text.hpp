@@ -22,6 +22,8 @@ std::vector<std::string_view> split_lines(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 /// Returns the first word, and the rest trimmed.
 std::pair<std::string_view, std::string_view> split_first_word(std::string_view text);
+/// Returns the text up to its first newline.
+std::string_view first_line_of(std::string_view text);
 std::string_view without_ending(std::string_view line);
 std::string_view without_bom(std::string_view text);
 std::string_view trim(std::string_view text);

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "config/section_edit.hpp"
+#include "config/editing/section_edit.hpp"
 #include "galley/protocol/json_fields.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "workspace/trust.hpp"

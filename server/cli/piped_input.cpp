@@ -27,9 +27,9 @@ constexpr size_t sent_input_limit = size_t{256} << 10U;
 /// An input without an end is read only this far.
 constexpr size_t read_input_limit = size_t{32} << 20U;
 constexpr int poll_milliseconds = 50;
-constexpr auto silence_patience = std::chrono::milliseconds(2000);
+constexpr auto silence_timeout = std::chrono::milliseconds(2000);
 /// A socket is nearly always a parent program's default, and not meant as input.
-constexpr auto socket_patience = std::chrono::milliseconds(500);
+constexpr auto socket_timeout = std::chrono::milliseconds(500);
 
 struct RawInput {
   std::string bytes;
@@ -99,19 +99,19 @@ RawInput read_stream(const struct stat& kind, bool waits, const std::stop_token&
   std::array<char, 65536> piece{};
   const InputClock::time_point start = InputClock::now();
   InputClock::time_point deadline =
-      start + (S_ISSOCK(kind.st_mode) ? socket_patience : silence_patience);
+      start + (S_ISSOCK(kind.st_mode) ? socket_timeout : silence_timeout);
   while (!stop.stop_requested() && input.bytes.size() < read_input_limit) {
     if (::poll(&request, 1, poll_milliseconds) > 0) {
       const ssize_t size = ::read(STDIN_FILENO, piece.data(), piece.size());
       input.is_whole = size == 0;
       if (size == 0 || (size < 0 && errno != EINTR && errno != EAGAIN)) break;
       if (size > 0) input.bytes.append(piece.data(), static_cast<size_t>(size));
-      deadline = InputClock::now() + silence_patience;
+      deadline = InputClock::now() + silence_timeout;
     } else if (!waits && InputClock::now() >= deadline) {
       waits = is_own_pipe(kind);
       if (!waits) break;
     }
-    const bool is_slow = waits && InputClock::now() >= start + silence_patience;
+    const bool is_slow = waits && InputClock::now() >= start + silence_timeout;
     if (is_slow && !std::exchange(has_said_why, true))
       print_notices({"Waiting for the end of standard input."});
   }

@@ -34,7 +34,7 @@ std::vector<std::string> split_into_parts(const std::vector<std::string>& diffs,
   std::vector<std::string> parts = {""};
   for (const std::string& diff : diffs) {
     if (parts.back().size() + diff.size() > limit && !parts.back().empty()) parts.emplace_back();
-    const std::string_view heading = std::string_view(diff).substr(0, diff.find('\n'));
+    const std::string_view heading = first_line_of(diff);
     for (const std::string_view line : split_lines(diff)) {
       if (parts.back().size() > limit) parts.push_back(fmt::format("{} (continued)\n", heading));
       parts.back() += shorten(without_ending(line), 1000) + "\n";

@@ -24,7 +24,7 @@ namespace {
 constexpr auto creation_commands =
     std::to_array({"onCreateCommand", "updateContentCommand", "postCreateCommand"});
 /// The user is told of every key but these and the commands above.
-constexpr auto unremarked_keys =
+constexpr auto keys_without_warning =
     std::to_array<std::string_view>({"$schema", "name", "customizations", "image", "build",
                                      "dockerFile", "context", "containerEnv", "remoteEnv"});
 constexpr auto used_build_keys =
@@ -142,7 +142,8 @@ class DevcontainerReader {
   std::vector<std::string> ignored_keys() const {
     std::vector<std::string> keys;
     for (const auto& [key, value] : json_.items()) {
-      if (std::ranges::count(unremarked_keys, key) + std::ranges::count(creation_commands, key) ==
+      if (std::ranges::count(keys_without_warning, key) +
+              std::ranges::count(creation_commands, key) ==
           0)
         keys.push_back(visible_line(shorten(key, 40)));
     }

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "config/oauth_settings.hpp"
+#include "config/oauth.hpp"
 
 namespace galley::config {
 

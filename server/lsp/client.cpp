@@ -45,7 +45,8 @@ Client::Client(const Installed& server, const Project& project,
       stop_(stop),
       connection_(
           project.launcher(), command_for(server, project, closed, side),
-          [this](const auto& method, const Json& params) { return hear(method, params); }, stop) {
+          [this](const auto& method, const Json& params) { return handle_message(method, params); },
+          stop) {
   const Json result =
       request("initialize", initialize_params(project.roots(), server.settings.options, uris_));
   const Json& commands = list_in(result, "capabilities", "executeCommandProvider", "commands");
@@ -54,21 +55,22 @@ Client::Client(const Installed& server, const Project& project,
   {
     const auto held = connection_.lock();
     if (member(result, "capabilities", "diagnosticProvider").is_object())
-      heard_.answers_pulls = true;
-    heard_.is_loading = text_in(result, "serverInfo", "name") == "rust-analyzer";
+      server_state_.answers_pulls = true;
+    server_state_.is_loading = text_in(result, "serverInfo", "name") == "rust-analyzer";
   }
   connection_.notify("initialized", Json::object());
 }
 
-std::optional<Json> Client::hear(const std::string& method, const Json& params) {
+std::optional<Json> Client::handle_message(const std::string& method, const Json& params) {
   if (method == "workspace/configuration")
     return Json(std::vector<std::nullptr_t>(list_in(params, "items").size()));
   if (method == "workspace/workspaceFolders") return encode_folders(roots_, uris_);
   if (method == "experimental/serverStatus")
-    heard_.is_loading = member(params, "quiescent") != true;
-  if (method == "textDocument/publishDiagnostics") hear_diagnostics(params);
+    server_state_.is_loading = member(params, "quiescent") != true;
+  if (method == "textDocument/publishDiagnostics") record_diagnostics(params);
   for (const Json& registration : list_in(params, "registrations")) {
-    if (text_in(registration, "method") == "textDocument/diagnostic") heard_.answers_pulls = true;
+    if (text_in(registration, "method") == "textDocument/diagnostic")
+      server_state_.answers_pulls = true;
   }
   const bool needs_only_consent = method.starts_with("client/") || method.ends_with("/refresh") ||
                                   method == "window/showMessageRequest" ||
@@ -77,14 +79,14 @@ std::optional<Json> Client::hear(const std::string& method, const Json& params) 
   return std::make_optional<Json>(nullptr);
 }
 
-void Client::hear_diagnostics(const Json& params) {
-  const auto found = heard_.published.find(uris_.path_of(text_in(params, "uri")));
-  if (found == heard_.published.end()) return;
+void Client::record_diagnostics(const Json& params) {
+  const auto found = server_state_.published.find(uris_.path_of(text_in(params, "uri")));
+  if (found == server_state_.published.end()) return;
   Published& published = found->second;
   const bool has_version = member(params, "version").is_number();
-  heard_.names_versions = heard_.names_versions || has_version;
+  server_state_.names_versions = server_state_.names_versions || has_version;
   // A server that names versions leaves one out only to clear a document that was closed.
-  if (heard_.names_versions && count_in(params, "version") != published.version) return;
+  if (server_state_.names_versions && count_in(params, "version") != published.version) return;
   published.problems = decode_diagnostics(list_in(params, "diagnostics"));
   published.settled_at = has_version ? Clock::now() : Clock::now() + settling_time;
 }
@@ -123,7 +125,7 @@ std::set<std::string> Client::outdated_by(const Texts& texts,
   std::set<std::string> outdated;
   for (const auto& document : open_) {
     const auto affects = [&](const std::string& other) {
-      if (other == document.first) return !heard_.names_versions;
+      if (other == document.first) return !server_state_.names_versions;
       return may_import(document.first, document.second, other);
     };
     if (!texts.contains(document.first) || (publishes && std::ranges::any_of(changed, affects)))
@@ -137,7 +139,7 @@ void Client::close(const std::set<std::string>& paths) {
     connection_.notify("textDocument/didClose", {{"textDocument", {{"uri", uris_.of(path)}}}});
     open_.erase(path);
     const auto held = connection_.lock();
-    heard_.published.erase(path);
+    server_state_.published.erase(path);
   }
   if (paths.empty() || is_pulled()) return;
   // The empty list that follows a closing must not pass for the next text's. The protocol has every
@@ -152,7 +154,7 @@ void Client::send_text(const std::string& path, const std::string& text) {
   Json document = {{"uri", uris_.of(path)}, {"version", ++version_}};
   {
     const auto held = connection_.lock();
-    heard_.published[path] = Published{.version = version_};
+    server_state_.published[path] = Published{.version = version_};
   }
   if (!open_.insert_or_assign(path, text).second) {
     const Json changes = Json::array({Json::object({{"text", text}})});
@@ -168,25 +170,25 @@ void Client::send_text(const std::string& path, const std::string& text) {
 
 bool Client::is_pulled() {
   const auto held = connection_.lock();
-  return has_typescript_requests_ || heard_.answers_pulls;
+  return has_typescript_requests_ || server_state_.answers_pulls;
 }
 
 void Client::wait_until_loaded() {
-  connection_.wait_until([this] { return !heard_.is_loading; });
+  connection_.wait_until([this] { return !server_state_.is_loading; });
 }
 
 /// Returns nothing if the server has to be asked, which it may say only after it has started.
 std::optional<std::vector<Problem>> Client::wait_for_published(const std::string& path) {
   if (is_pulled()) return std::nullopt;
   connection_.wait_until(
-      [&] { return heard_.answers_pulls || heard_.published.at(path).problems; });
+      [&] { return server_state_.answers_pulls || server_state_.published.at(path).problems; });
   auto held = connection_.lock();
-  const Clock::duration rest = heard_.published.at(path).settled_at - Clock::now();
-  if (heard_.answers_pulls) return std::nullopt;
+  const Clock::duration rest = server_state_.published.at(path).settled_at - Clock::now();
+  if (server_state_.answers_pulls) return std::nullopt;
   held.unlock();
   if (rest.count() > 0) sleep_for(std::chrono::ceil<std::chrono::milliseconds>(rest), stop_);
   held.lock();
-  return heard_.published.at(path).problems;
+  return server_state_.published.at(path).problems;
 }
 
 std::vector<Problem> Client::pull(const std::string& path) {

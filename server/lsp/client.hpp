@@ -45,7 +45,7 @@ class Client {
   };
 
   /// What the reading thread writes, under the connection's lock.
-  struct Heard {
+  struct ServerState {
     std::map<std::string, Published> published;
     bool answers_pulls = false;
     bool names_versions = false;
@@ -53,8 +53,8 @@ class Client {
     bool is_loading = false;
   };
 
-  std::optional<Json> hear(const std::string& method, const Json& params);
-  void hear_diagnostics(const Json& params);
+  std::optional<Json> handle_message(const std::string& method, const Json& params);
+  void record_diagnostics(const Json& params);
   std::set<std::string> outdated_by(const Texts& texts, const std::set<std::string>& changed);
   void close(const std::set<std::string>& paths);
   void send_text(const std::string& path, const std::string& text);
@@ -73,7 +73,7 @@ class Client {
   std::set<std::string> announced_;
   std::int64_t version_ = 0;
   bool has_typescript_requests_ = false;
-  Heard heard_;
+  ServerState server_state_;
   Connection connection_;
 };
 

@@ -28,7 +28,7 @@ std::string why_not_started(Verdict verdict) {
 }
 
 /// Returns those of `problems` that are not among `told`.
-std::vector<Problem> untold(std::vector<Problem> problems, std::vector<Problem> told) {
+std::vector<Problem> without_reported(std::vector<Problem> problems, std::vector<Problem> told) {
   std::erase_if(problems, [&](const Problem& problem) {
     const auto same = std::ranges::find_if(told, [&](const Problem& earlier) {
       return earlier.message == problem.message && earlier.line_text == problem.line_text;
@@ -233,7 +233,7 @@ Problems Servers::problems() const {
   });
 }
 
-Problems Servers::take_news(const std::string& reader) {
+Problems Servers::take_unreported(const std::string& reader) {
   const std::lock_guard lock(mutex_);
   std::set<std::string> busy;
   for (const auto& [name, worker] : workers_) {
@@ -242,17 +242,18 @@ Problems Servers::take_news(const std::string& reader) {
   if (busy.empty()) kept_.clear();
   Problems& told = told_[reader];
   const Problems current = problems();
-  // An error that has gone is news again if it comes back.
+  // An error that has gone is reported again if it comes back.
   std::erase_if(told, [&](const auto& file) {
     return !busy.contains(file.second.server) && !current.contains(file.first);
   });
-  Problems news;
+  Problems unreported;
   for (const auto& [path, file] : current) {
     if (busy.contains(file.server)) continue;
-    std::vector<Problem> fresh = untold(file.problems, std::exchange(told[path], file).problems);
-    if (!fresh.empty()) news[path] = FileProblems{file.server, file.blob, std::move(fresh)};
+    std::vector<Problem> fresh =
+        without_reported(file.problems, std::exchange(told[path], file).problems);
+    if (!fresh.empty()) unreported[path] = FileProblems{file.server, file.blob, std::move(fresh)};
   }
-  return news;
+  return unreported;
 }
 
 void Servers::ask(const Query& query, const std::function<void(Answer)>& reply) {

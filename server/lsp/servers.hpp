@@ -42,8 +42,8 @@ class Servers {
   /// Lets this file's server run until the workspace is closed, unless the policy refuses it.
   void approve(const std::string& path);
 
-  /// Call it before changes land unasked. Their errors stay new until `take_news` has told of them.
-  /// The workspace may be locked.
+  /// Call it before changes land unasked. Their errors stay new until `take_unreported` has told of
+  /// them. The workspace may be locked.
   void keep_changes(const DraftState& draft);
   /// Begins to check the draft as of its last sync, and returns at once.
   void check();
@@ -54,7 +54,7 @@ class Servers {
   Problems problems() const;
   /// Like `problems`, without those that this reader has had. A server that is still checking is
   /// left out.
-  Problems take_news(const std::string& reader);
+  Problems take_unreported(const std::string& reader);
 
   /// `reply` is called once, on any thread.
   void ask(const Query& query, const std::function<void(Answer)>& reply);

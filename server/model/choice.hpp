@@ -1,29 +1,13 @@
 #pragma once
 
-#include <cstdint>
 #include <memory>
 
 #include "config/config.hpp"
 #include "model/model.hpp"
+#include "model/offers.hpp"
 
-/// Lists the models that the user can choose, and connects to one.
+/// Checks the user's choice of a model, and connects to it.
 namespace galley::model {
-
-struct Offer {
-  /// The name to pass to `connect`.
-  std::string choice;
-  std::string description;
-};
-
-/// Lists the default model, as "default", and the named profiles. It asks no server.
-std::vector<Offer> configured_models(const config::Config& config);
-/// An `api_key_command` may open a browser or ask for a fingerprint, so it is run only for a list
-/// that the user has asked for.
-enum class KeyCommands : std::uint8_t { skip, run };
-
-/// Lists the configured models, and those of every server that can be reached. It loads no model.
-std::vector<Offer> list_models(const config::Config& config, const std::stop_token& stop,
-                               KeyCommands key_commands = KeyCommands::skip);
 
 /// Says which model is the default, or throws what the user should do. It sends no prompt, and
 /// starts or downloads nothing.

@@ -102,11 +102,11 @@ class Parser {
     if (next == '`' && in_backticks_) word() += '$';
     if (next == '(' || next == ')') unsupported("parentheses");
     if (std::string_view(";&|\n()`").find(next) != std::string_view::npos) return separator(next);
-    doubt_expansion(next);
+    check_for_expansion(next);
     word() += next;
   }
 
-  void doubt_expansion(char next) {
+  void check_for_expansion(char next) {
     // After a name, `[` opens a subscript, which takes in spaces and operators.
     const bool is_test = !word_ && rest_.starts_with(' ');
     const bool expands = next == '*' || next == '?' || (next == '[' && !is_test);

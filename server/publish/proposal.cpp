@@ -192,7 +192,7 @@ Proposal propose(const Repository& git, const changes::Blobs& blobs, const Accep
 
 std::string title_from(std::string_view prompt) {
   prompt = trim(prompt);
-  return shorten(to_utf8(trim(prompt.substr(0, prompt.find('\n')))), subject_limit);
+  return shorten(to_utf8(trim(first_line_of(prompt))), subject_limit);
 }
 
 std::string title_for(const Entries& changes) {

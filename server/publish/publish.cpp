@@ -184,7 +184,7 @@ class Publisher {
         request_.title.empty() && (is_first || proposal.changes.empty());
     const std::string& wanted = takes_session_title ? source_.title : request_.title;
     // The title is checked before it is shortened, shown or made a branch's name.
-    if (const auto kind = secrets::secret_in(wanted.substr(0, wanted.find('\n')), "", source_.keys))
+    if (const auto kind = secrets::secret_in(first_line_of(wanted), "", source_.keys))
       throw Error("Nothing was published: the title looks like it holds {}. Give --title.", *kind);
     std::string title = request_.title.empty() ? title_from(wanted) : to_utf8(trim(wanted));
     if (title.empty()) title = title_for(proposal.changes);

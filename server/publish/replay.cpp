@@ -9,7 +9,7 @@
 namespace galley::publish {
 namespace {
 
-bool user_came_between(const Edit& first, const Edit& second) {
+bool has_user_edit_between(const Edit& first, const Edit& second) {
   return first.after != second.before;
 }
 
@@ -36,7 +36,7 @@ std::string Replay::clean(const changes::Version& version) const {
 /// The two ways differ where an edit is taken back. After a commit, that is a change to publish.
 /// Otherwise it is none, as when `git stash pop` or an undo brings back the user's own work.
 std::optional<Entry> Replay::run(std::span<const Edit> edits, bool may_be_committed) {
-  const bool is_unbroken = std::ranges::adjacent_find(edits, user_came_between) == edits.end();
+  const bool is_unbroken = std::ranges::adjacent_find(edits, has_user_edit_between) == edits.end();
   if (is_unbroken && entry_for(edits.front().before) == target_)
     return entry_for(edits.back().after);
   if (auto result = may_be_committed ? one_by_one(edits) : as_one(edits)) return result;

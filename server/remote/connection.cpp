@@ -1,6 +1,5 @@
 #include "remote/connection.hpp"
 
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,8 +10,8 @@
 #include <system_error>
 #include <utility>
 
+#include "base/spawn.hpp"
 #include "base/text.hpp"
-#include "galley/sandbox/environment.hpp"
 #include "galley/sandbox/error.hpp"
 
 namespace galley::remote {
@@ -50,35 +49,19 @@ std::vector<std::string> ssh_words_for(const Address& address, const Call& call,
           "-oServerAliveInterval=15", "--", address.host, remote_command_for(call)};
 }
 
-std::vector<char*> as_pointers(std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  pointers.reserve(texts.size() + 1);
-  for (std::string& text : texts) {
-    pointers.push_back(text.data());
-  }
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 /// Unlike Galley's other programs, `ssh` stays in this process group, where it can ask for a
 /// password.
 pid_t start_ssh(std::vector<std::string> words, const sandbox::Fd& input,
                 const sandbox::Fd& output) {
-  std::vector<std::string> variables;
-  for (const auto& [name, value] : sandbox::current_environment()) {
-    variables.push_back(fmt::format("{}={}", name, value));
-  }
   posix_spawn_file_actions_t actions{};
   ::posix_spawn_file_actions_init(&actions);
   if (input) ::posix_spawn_file_actions_adddup2(&actions, input.get(), STDIN_FILENO);
   ::posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
-  pid_t pid = 0;
-  const int failure = ::posix_spawnp(&pid, "ssh", &actions, nullptr, as_pointers(words).data(),
-                                     as_pointers(variables).data());
+  const auto [pid, error] = spawn(std::move(words), &actions, nullptr);
   ::posix_spawn_file_actions_destroy(&actions);
-  if (failure == 0) return pid;
+  if (error == 0) return pid;
   throw Error("--remote needs OpenSSH's ssh on your PATH, and cannot run it: {}",
-              std::generic_category().message(failure));
+              std::generic_category().message(error));
 }
 
 /// Reads byte by byte, so that all after the line stays unread. It is empty at the end.

@@ -19,7 +19,7 @@
 namespace galley::remote {
 namespace {
 
-constexpr auto hang_up_patience = std::chrono::seconds(10);
+constexpr auto hang_up_timeout = std::chrono::seconds(10);
 
 std::string folder_of_records(const char* name) {
   const std::string state = sandbox::UserFolders::from_environment().galley_state;
@@ -50,7 +50,7 @@ pid_t holder_of(const sandbox::Fd& file) {
 
 void signal_holder_and_wait(const sandbox::Fd& file, int signal) {
   if (const pid_t holder = holder_of(file); holder != 0) ::kill(holder, signal);
-  const auto deadline = std::chrono::steady_clock::now() + hang_up_patience;
+  const auto deadline = std::chrono::steady_clock::now() + hang_up_timeout;
   while (holder_of(file) != 0 && std::chrono::steady_clock::now() < deadline) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }

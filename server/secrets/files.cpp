@@ -54,7 +54,7 @@ std::string_view skipping(std::string_view text, std::string_view bytes) {
   return text.substr(std::min(text.find_first_not_of(bytes), text.size()));
 }
 
-std::string_view first_line_of(std::string_view text) {
+std::string_view up_to_line_end(std::string_view text) {
   return text.substr(0, text.find_first_of("\r\n"));
 }
 
@@ -93,7 +93,7 @@ struct WrittenValue {
 
 /// `text` runs to the end of the file, since a value may have several lines.
 WrittenValue leading_value(std::string_view text, bool is_shell) {
-  const std::string_view line = first_line_of(text);
+  const std::string_view line = up_to_line_end(text);
   if (line.starts_with('"') || line.starts_with('\'') || line.starts_with('`')) {
     const size_t end = closing_quote(text);
     if (end == std::string_view::npos) return {line.substr(1), line.size()};
@@ -131,7 +131,7 @@ void add_variables(Variables& variables, std::string_view text) {
     if (!is_key) variables.emplace_back(name, value);
     if (is_key || (plain != value && text.starts_with('"'))) variables.emplace_back(name, plain);
     if (value.data() == text.data() && value.find_first_of("'\"\\") != std::string_view::npos)
-      variables.emplace_back(name, shell_word(first_line_of(value)));
+      variables.emplace_back(name, shell_word(up_to_line_end(value)));
     if (value.find('\n') != std::string_view::npos) return;
     text = skipping(text.substr(size), " \t;");
   } while (is_shell);
@@ -142,7 +142,7 @@ Secrets secrets_in_env_file(std::string_view text) {
   Variables variables;
   Secrets in_comments;
   for (size_t start = 0; start < text.size();) {
-    const std::string_view line = first_line_of(text.substr(start));
+    const std::string_view line = up_to_line_end(text.substr(start));
     const size_t known = variables.size();
     const bool is_comment = trim(line).starts_with('#');
     // A comment such as "# Token: see the wiki" sets nothing.

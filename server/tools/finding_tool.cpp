@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "process/git.hpp"
-#include "tools/named_encoding.hpp"
+#include "tools/files/named_encoding.hpp"
 #include "tools/tool.hpp"
 
 namespace galley::tools {
@@ -39,7 +39,7 @@ void check_location(const Finding& finding, std::string_view text, std::string_v
   if (finding.end_line > std::max<size_t>(lines.size(), 1))
     throw Error("{} has only {}.", finding.path, count_of(lines.size(), "line"));
   quote = trim(quote);
-  quote = trim(quote.substr(0, quote.find('\n')));
+  quote = trim(first_line_of(quote));
   std::vector<size_t> matches;
   for (size_t line = 1; line <= lines.size() && !quote.empty(); ++line) {
     if (to_utf8(lines[line - 1]).find(quote) == std::string::npos) continue;

@@ -59,7 +59,7 @@ Action prepare_push(const Arguments& arguments, ToolContext& context) {
   const auto run = [shown](const Grant& /*grant*/) {
     if (!*shown) throw Error("Not pushed: the user has not been asked.");
     const std::string text = (*shown)->send();
-    return Result{.text = text, .summary = text.substr(0, text.find('\n'))};
+    return Result{.text = text, .summary = std::string(first_line_of(text))};
   };
   // The policy sees the push as a command, so the user's rules for `git push` apply too.
   return {.card = {Kind::other, line, top},

@@ -105,16 +105,16 @@ void CommandStreams::pass_on_terminal_size() {
   if (std::exchange(terminal_size_, size) != size) connection_.send(wire::Kind::resize, id_, size);
 }
 
-void CommandStreams::copy(int bell, std::chrono::milliseconds patience) {
+void CommandStreams::copy(int wakeup, std::chrono::milliseconds timeout) {
   std::vector<pollfd> waits;
   waits.reserve(copies_.size() + 1);
   for (const Copy& copy : copies_) {
     waits.push_back(copy.pending.empty() ? pollfd{copy.has_ended ? -1 : copy.from, POLLIN, 0}
                                          : pollfd{copy.to, POLLOUT, 0});
   }
-  waits.push_back({bell, POLLIN, 0});
-  if (terminal_ >= 0) patience = std::min(patience, terminal_size_interval);
-  ::poll(waits.data(), waits.size(), static_cast<int>(patience.count()));
+  waits.push_back({wakeup, POLLIN, 0});
+  if (terminal_ >= 0) timeout = std::min(timeout, terminal_size_interval);
+  ::poll(waits.data(), waits.size(), static_cast<int>(timeout.count()));
   if (terminal_ >= 0) pass_on_terminal_size();
   for (size_t index = 0; index < copies_.size(); ++index) {
     if (waits[index].revents != 0) advance(copies_[index]);

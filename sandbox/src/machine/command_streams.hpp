@@ -17,8 +17,8 @@ class CommandStreams {
   CommandStreams(const CommandStreams&) = delete;
   CommandStreams& operator=(const CommandStreams&) = delete;
 
-  /// Waits until a stream or `bell` is ready, or for `patience`, and copies what it can.
-  void copy(int bell, std::chrono::milliseconds patience);
+  /// Waits until a stream or `wakeup` is ready, or for `timeout`, and copies what it can.
+  void copy(int wakeup, std::chrono::milliseconds timeout);
   /// Whether all that the command has written has been passed on.
   bool is_drained() const;
 

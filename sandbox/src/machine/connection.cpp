@@ -16,8 +16,8 @@ constexpr auto time_to_shut_down = std::chrono::seconds(10);
 constexpr size_t machine_stream_limit = 400;
 constexpr size_t unread_message_limit = 4;
 
-void ring(int bell) {
-  if (bell >= 0) wire::write_some(bell, "!");
+void wake(int wakeup) {
+  if (wakeup >= 0) wire::write_some(wakeup, "!");
 }
 
 std::string describe_slow_start(Confiner kind, std::chrono::minutes limit) {
@@ -52,7 +52,7 @@ void MachineConnection::shut_down() {
   acceptors_.clear();
   link_.send(wire::Kind::quit, 0);
   link_.flush();
-  ring(wake_.far.get());
+  wake(wake_.far.get());
   if (is_ready_) changed_.wait_for(lock, time_to_shut_down, [&] { return has_driver_returned_; });
   lock.unlock();
   cut_off();
@@ -79,7 +79,7 @@ void MachineConnection::run_machine(const std::stop_token& stop) {
 }
 
 void MachineConnection::serve_link(const std::stop_token& stop) {
-  const std::stop_callback on_stop(stop, [this] { ring(wake_.far.get()); });
+  const std::stop_callback on_stop(stop, [this] { wake(wake_.far.get()); });
   std::unique_lock lock(mutex_);
   try {
     for (bool is_open = true; is_open && !stop.stop_requested();) {
@@ -87,8 +87,8 @@ void MachineConnection::serve_link(const std::stop_token& stop) {
       link_.add_waits(waits);
       lock.unlock();
       ::poll(waits.data(), waits.size(), -1);
-      std::array<char, 256> rings{};
-      if (waits.front().revents != 0) ::recv(wake_.near.get(), rings.data(), rings.size(), 0);
+      std::array<char, 256> wakeups{};
+      if (waits.front().revents != 0) ::recv(wake_.near.get(), wakeups.data(), wakeups.size(), 0);
       lock.lock();
       is_open = link_.step(waits);
     }
@@ -105,7 +105,7 @@ void MachineConnection::end(const std::string& failure) {
   link_.close_streams();
   cut_off();
   for (const auto& [id, subscription] : subscriptions_) {
-    ring(subscription.bell);
+    wake(subscription.wakeup);
   }
   changed_.notify_all();
 }
@@ -116,7 +116,7 @@ void MachineConnection::handle(const wire::Message& message) {
   const auto found = subscriptions_.find(message.id);
   if (found != subscriptions_.end() && found->second.messages.size() < unread_message_limit) {
     found->second.messages.push_back(message);
-    ring(found->second.bell);
+    wake(found->second.wakeup);
   }
   changed_.notify_all();
 }
@@ -162,7 +162,7 @@ wire::Id MachineConnection::reserve(wire::Id count) {
 void MachineConnection::send(wire::Kind kind, wire::Id id, std::string_view body) {
   const std::lock_guard lock(mutex_);
   link_.send(kind, id, body);
-  ring(wake_.far.get());
+  wake(wake_.far.get());
 }
 
 std::optional<std::string> MachineConnection::ask(wire::Kind kind, wire::Id id,
@@ -188,12 +188,12 @@ Fd MachineConnection::open_stream(wire::Id id) {
 void MachineConnection::abandon_stream(wire::Id id) {
   const std::lock_guard lock(mutex_);
   link_.abandon(id);
-  ring(wake_.far.get());
+  wake(wake_.far.get());
 }
 
-void MachineConnection::subscribe(wire::Id id, int bell) {
+void MachineConnection::subscribe(wire::Id id, int wakeup) {
   const std::lock_guard lock(mutex_);
-  subscriptions_[id].bell = bell;
+  subscriptions_[id].wakeup = wakeup;
 }
 
 std::deque<wire::Message> MachineConnection::take_messages(wire::Id id) {

@@ -51,8 +51,8 @@ class MachineConnection {
   Fd open_stream(wire::Id id);
   void abandon_stream(wire::Id id);
 
-  /// Keeps the messages for `id`, and sends a byte to `bell` for each, and at the machine's end.
-  void subscribe(wire::Id id, int bell);
+  /// Keeps the messages for `id`, and sends a byte to `wakeup` for each, and at the machine's end.
+  void subscribe(wire::Id id, int wakeup);
   std::deque<wire::Message> take_messages(wire::Id id);
   void accept_for(wire::Id id, Acceptor acceptor);
   /// Undoes `subscribe` and `accept_for`.
@@ -60,7 +60,7 @@ class MachineConnection {
 
  private:
   struct Subscription {
-    int bell = -1;
+    int wakeup = -1;
     std::deque<wire::Message> messages;
   };
 

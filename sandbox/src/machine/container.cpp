@@ -145,7 +145,7 @@ class ContainerDriver final : public MachineDriver {
     ContainerEngine::Result found = engine_.attempt(inspect, stop);
     if (found.status != 0) {
       // The engine itself may be what has failed, which needs other advice.
-      engine_.run({"info", abilities_format()}, stop);
+      engine_.run({"info", capabilities_format()}, stop);
       engine_.run({"pull", "--quiet", options_.image}, stop);
       found.output = engine_.run(inspect, stop);
     }
@@ -201,13 +201,13 @@ class ContainerDriver final : public MachineDriver {
 
   void create(const std::string& name, const std::string& image, const Words& options,
               const Limits& limits, const std::stop_token& stop) const {
-    const std::string abilities = engine_.run({"info", abilities_format()}, stop);
+    const std::string capabilities = engine_.run({"info", capabilities_format()}, stop);
     Words words = {"create", "--name=" + name};
     append_words(words, options);
-    append_words(words, limit_options(limits, abilities));
+    append_words(words, limit_options(limits, capabilities));
     // Root in a rootless container is the user. In any other, commands take the user's own id.
     const bool is_root_the_user =
-        ::geteuid() == 0 || abilities.find("rootless") != std::string::npos;
+        ::geteuid() == 0 || capabilities.find("rootless") != std::string::npos;
     if (is_root_the_user) {
       append_words(words, {image, "0", "0"});
     } else {
@@ -219,7 +219,7 @@ class ContainerDriver final : public MachineDriver {
   }
 
   /// Makes the engine print "rootless" if it is, and the cgroup controllers that it can use.
-  std::string abilities_format() const {
+  std::string capabilities_format() const {
     if (engine_.is_podman())
       return "--format={{if .Host.Security.Rootless}}rootless{{end}} {{range "
              ".Host.CgroupControllers}}{{.}} {{end}}";
@@ -228,9 +228,9 @@ class ContainerDriver final : public MachineDriver {
            "{{if .PidsLimit}}pids {{end}}";
   }
 
-  static Words limit_options(const Limits& limits, const std::string& abilities) {
+  static Words limit_options(const Limits& limits, const std::string& capabilities) {
     const auto has = [&](const char* controller) {
-      return abilities.find(fmt::format(" {} ", controller)) != std::string::npos;
+      return capabilities.find(fmt::format(" {} ", controller)) != std::string::npos;
     };
     Words options;
     if (limits.memory_bytes > 0 && has("memory"))

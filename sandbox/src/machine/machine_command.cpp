@@ -50,7 +50,7 @@ class MachineCommand {
  public:
   MachineCommand(std::shared_ptr<MachineConnection> connection, const Command& command)
       : connection_(std::move(connection)), command_(command) {
-    connection_->subscribe(id_, bell_.far.get());
+    connection_->subscribe(id_, wakeup_.far.get());
   }
   ~MachineCommand() {
     if (!has_exited_) connection_->send(wire::Kind::kill, id_);
@@ -67,16 +67,16 @@ class MachineCommand {
     const std::string encoded = request.encode();
     if (encoded.size() > wire::message_size_limit) throw Error("The command is too long to run.");
     connection_->send(wire::Kind::start, id_, encoded);
-    const std::stop_callback on_stop(stop, [this] { wire::write_some(bell_.far.get(), "!"); });
+    const std::stop_callback on_stop(stop, [this] { wire::write_some(wakeup_.far.get(), "!"); });
     while (true) {
       const bool has_machine_ended = connection_->has_ended();
-      take_news();
+      take_messages();
       if (has_exited_ && (streams.is_drained() || Clock::now() >= give_up_at_)) return outcome_;
       if (has_machine_ended && !has_exited_) return outcome_without_machine();
       if (stop.stop_requested()) end(Ending::stopped);
       if (Clock::now() >= deadline()) end(Ending::timed_out);
       escalate();
-      streams.copy(bell_.near.get(), patience());
+      streams.copy(wakeup_.near.get(), poll_timeout());
     }
   }
 
@@ -90,7 +90,7 @@ class MachineCommand {
     return started_ + command_.timeout + uncounted;
   }
 
-  std::chrono::milliseconds patience() const {
+  std::chrono::milliseconds poll_timeout() const {
     using std::chrono::milliseconds;
     const Clock::time_point next = std::min({deadline(), kill_at_, give_up_at_});
     return std::clamp(std::chrono::ceil<milliseconds>(next - Clock::now()), milliseconds(20),
@@ -119,9 +119,9 @@ class MachineCommand {
     give_up_at_ = Clock::now() + time_to_kill;
   }
 
-  void take_news() {
-    std::array<char, 64> rings{};
-    ::recv(bell_.near.get(), rings.data(), rings.size(), MSG_DONTWAIT);
+  void take_messages() {
+    std::array<char, 64> wakeups{};
+    ::recv(wakeup_.near.get(), wakeups.data(), wakeups.size(), MSG_DONTWAIT);
     for (const wire::Message& message : connection_->take_messages(id_)) {
       if (message.kind == wire::Kind::started && command_.watch_ports)
         command_.watch_ports(port_lister_for(connection_, id_));
@@ -153,7 +153,7 @@ class MachineCommand {
   const std::shared_ptr<MachineConnection> connection_;
   const Command& command_;
   const wire::Id id_ = connection_->reserve(wire::ids_per_command);
-  const SocketPair bell_ = SocketPair::open();
+  const SocketPair wakeup_ = SocketPair::open();
   const Clock::time_point started_ = Clock::now();
   Clock::time_point kill_at_ = never;
   Clock::time_point give_up_at_ = never;

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "changes/diff/hunks.hpp"
-#include "tools/named_encoding.hpp"
+#include "tools/files/named_encoding.hpp"
 #include "tools/text/seen_file.hpp"
 
 namespace galley::agent {

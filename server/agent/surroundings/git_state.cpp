@@ -17,7 +17,7 @@ namespace {
 /// An index of this size has some 5,000 files. No request waits for the status of more.
 constexpr std::uintmax_t small_index_size = std::uintmax_t{512} * 1024;
 /// Only a fault, such as a FIFO in place of `.gitignore`, makes a small repository take this long.
-constexpr auto status_patience = std::chrono::seconds(2);
+constexpr auto status_timeout = std::chrono::seconds(2);
 constexpr size_t status_lines_size = 1500;
 constexpr size_t git_name_limit = 200;
 constexpr size_t short_hash_size = 12;
@@ -152,7 +152,7 @@ void GitState::read_status(const std::stop_token& stop) {
   });
   if (is_slow_ || !std::ranges::all_of(places_, has_small_index)) return;
   const std::stop_callback on_stop(stop, [this] { stop_.request_stop(); });
-  is_slow_ = statuses_.wait_for(status_patience) != std::future_status::ready;
+  is_slow_ = statuses_.wait_for(status_timeout) != std::future_status::ready;
   tell_status_if_ready();
   if (!is_slow_) return;
   // A git that hangs must not stay in the sandbox for the whole turn.

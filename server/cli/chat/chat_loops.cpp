@@ -30,7 +30,7 @@ std::string read_plain_message(Chat& chat, const std::stop_token& stop) {
 }
 
 /// A dumb terminal edits and echoes each line itself, and turns Ctrl-C into a signal.
-void converse_plainly(Chat& chat, Interrupts& interrupts) {
+void run_plain_chat_loop(Chat& chat, Interrupts& interrupts) {
   chat.greet();
   std::deque<std::string> commands;
   const auto take_steering = [&] {
@@ -56,12 +56,12 @@ void converse_plainly(Chat& chat, Interrupts& interrupts) {
 
 }  // namespace
 
-void converse(const session::Options& options, std::unique_ptr<session::Session>& session,
-              Interrupts& interrupts) {
+void run_chat_loop(const session::Options& options, std::unique_ptr<session::Session>& session,
+                   Interrupts& interrupts) {
   const std::string term = environment_variable("TERM");
   if (term.empty() || term == "dumb") {
     Chat chat(options, session, nullptr);
-    return converse_plainly(chat, interrupts);
+    return run_plain_chat_loop(chat, interrupts);
   }
   ConsoleLoop(options, session).run(interrupts);
 }

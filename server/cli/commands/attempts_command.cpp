@@ -84,7 +84,7 @@ void conclude_contest(const std::vector<session::Attempt>& contest, const RunOpt
   store::Database database = store::open();
   session::pick_attempt(database, *picked);
   session::Options stored = options_for_stored(picked->session_id, session::Origin::resume);
-  stored.overrides = options.overrides;
+  stored.overrides = options.workspace.overrides;
   session::Session session(stored);
   session.prompt({"/changes"}, turn);
   if (session.conversation().read(&conversation::History::unsent_review_notes) > 0)

@@ -7,9 +7,19 @@
 #include "cli/piped_input.hpp"
 #include "publish/request.hpp"
 
-/// The program's commands, each with its options as `main` parses them. Each returns the exit
-/// status. An empty session id stands for the current folder's latest session.
+/// The program's commands, each with its options as `command_line` parses them. Each returns the
+/// exit status. An empty session id stands for the current folder's latest session.
 namespace galley::cli {
+
+/// What the commands that start a session share: its further folders, settings and network access.
+struct WorkspaceOptions {
+  std::vector<std::string> more_roots;
+  std::string environment;
+  std::vector<std::string> overrides;
+  std::vector<std::string> hosts;
+  std::vector<int> forwarded_ports;
+  std::vector<std::string> ssh_servers;
+};
 
 struct RunOptions {
   std::vector<std::string> words;
@@ -27,10 +37,7 @@ struct RunOptions {
   bool waits_for_input = false;
   bool scratch = false;
   bool approves_edits = false;
-  std::vector<std::string> more_roots;
-  std::string environment;
-  std::vector<std::string> overrides;
-  std::vector<std::string> ssh_servers;
+  WorkspaceOptions workspace;
   /// With `--remote`, the user's own machine has read standard input, and has sent this of it.
   bool is_input_sent = false;
   std::optional<PipedInput> sent_input;
@@ -118,16 +125,27 @@ struct SandboxOptions {
   std::vector<std::string> words;
   bool keeps_draft = false;
   bool is_temporary = false;
-  std::vector<std::string> more_roots;
-  std::string environment;
-  std::vector<std::string> overrides;
-  std::vector<std::string> hosts;
-  std::vector<int> forwarded_ports;
-  std::vector<std::string> ssh_servers;
+  WorkspaceOptions workspace;
 };
 
 /// Returns the sandboxed command's own exit status.
 int run_in_sandbox(const SandboxOptions& options);
+
+struct GuestOptions {
+  /// A guest's name or, if `is_command`, any program. Its arguments follow.
+  std::vector<std::string> words;
+  bool is_command = false;
+  std::string mode;
+  std::string session_id;
+  bool continues = false;
+  bool resumes = false;
+  bool logs_in = false;
+  WorkspaceOptions workspace;
+};
+
+/// Returns the guest's own exit status. Without `words`, it allows the `hosts` for a guest that is
+/// running or, if there are none, lists the guests.
+int run_guest(const GuestOptions& options);
 
 struct TrustOptions {
   bool without_asking = false;
@@ -147,12 +165,13 @@ int log_out_of_server(const LoginOptions& options);
 int print_models();
 /// Asks for a model in the terminal, and saves it. Returns 0 only if it has.
 int set_up_model();
-/// Returns 1 if anything keeps Galley from working in the current folder.
+
 struct DoctorOptions {
   bool as_json = false;
   bool applies_fix = false;
 };
 
+/// Returns 1 if anything keeps Galley from working in the current folder.
 int run_doctor(const DoctorOptions& options);
 
 /// Builds the system that VMs boot, with these further Debian packages.

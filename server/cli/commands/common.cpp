@@ -46,15 +46,19 @@ std::vector<std::string> roots_with(const std::vector<std::string>& more_roots) 
   return roots;
 }
 
-void add_network_overrides(session::Options& options, const std::vector<std::string>& hosts,
-                           const std::vector<int>& forwarded_ports) {
-  for (const std::string& host : hosts) {
+session::Options options_for_new(const WorkspaceOptions& workspace) {
+  session::Options options{.roots = roots_with(workspace.more_roots),
+                           .environment = workspace.environment,
+                           .overrides = workspace.overrides};
+  options.ssh_servers = workspace.ssh_servers;
+  for (const std::string& host : workspace.hosts) {
     options.overrides.push_back(
         fmt::format("sandbox.allow_hosts=[{}]", config::to_toml_string(host)));
   }
-  for (const int port : forwarded_ports) {
+  for (const int port : workspace.forwarded_ports) {
     options.overrides.push_back(fmt::format("sandbox.forward_ports=[{}]", port));
   }
+  return options;
 }
 
 CommandReview::CommandReview(std::unique_ptr<review::Review> review) : review_(std::move(review)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/commands/commands.hpp"
 #include "cli/terminal/terminal.hpp"
 #include "session/session.hpp"
 
@@ -12,9 +13,8 @@ session::SessionRecord find_record(const std::string& id);
 session::Options options_for_stored(const std::string& id, session::Origin origin);
 /// The current folder, and then the others as absolute paths.
 std::vector<std::string> roots_with(const std::vector<std::string>& more_roots);
-/// Applies `--allow-host` and `--forward`.
-void add_network_overrides(session::Options& options, const std::vector<std::string>& hosts,
-                           const std::vector<int>& forwarded_ports);
+/// Returns the options for a new session in the current folder.
+session::Options options_for_new(const WorkspaceOptions& workspace);
 
 /// A stored session's review, which prints the draft's notices on standard error when it is opened
 /// and when it is closed.

@@ -1,11 +1,10 @@
-#include "cli/commands/guest_command.hpp"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "base/text.hpp"
 #include "changes/draft_lock.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/commands/common.hpp"
 #include "cli/terminal/interrupts.hpp"
 #include "cli/terminal/terminal_frontend.hpp"
@@ -16,12 +15,8 @@ namespace galley::cli {
 namespace {
 
 session::Options session_options(const GuestOptions& guest) {
-  session::Options options{.roots = roots_with(guest.more_roots),
-                           .mode = policy::parse_mode(guest.mode),
-                           .environment = guest.environment,
-                           .overrides = guest.overrides};
-  add_network_overrides(options, guest.hosts, guest.forwarded_ports);
-  options.ssh_servers = guest.ssh_servers;
+  session::Options options = options_for_new(guest.workspace);
+  options.mode = policy::parse_mode(guest.mode);
   if (!guest.continues && !guest.resumes && guest.session_id.empty()) return options;
   const session::SessionRecord record = find_record(guest.session_id);
   options.origin = session::Origin::resume;
@@ -51,9 +46,9 @@ int allow_hosts_for_running_guest(const GuestOptions& options) {
   const auto live = review ? review->live_status() : std::nullopt;
   if (!live || live->terminal_guest.empty())
     throw Error("no guest runs in session {}. Name one to start it.", record.id);
-  review->allow_hosts(options.hosts);
+  review->allow_hosts(options.workspace.hosts);
   Terminal().line(visible_line(fmt::format("{} can reach {} until it exits.", live->terminal_guest,
-                                           fmt::join(options.hosts, ", "))));
+                                           fmt::join(options.workspace.hosts, ", "))));
   return 0;
 }
 
@@ -98,7 +93,7 @@ void show_how_to_go_on(Terminal& terminal, const session::Session& session,
 
 int run_guest(const GuestOptions& options) {
   if (options.words.empty())
-    return options.hosts.empty() ? list_guests() : allow_hosts_for_running_guest(options);
+    return options.workspace.hosts.empty() ? list_guests() : allow_hosts_for_running_guest(options);
   const Interrupts interrupts;
   session::Session session(session_options(options));
   // Standard output is the guest's.

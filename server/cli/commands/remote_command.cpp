@@ -78,10 +78,11 @@ void explain_lost_connection(const RemoteOptions& options) {
       was_ssh_stopped ? "Stopped." : fmt::format("The connection to {} was lost.", address.host);
   terminal.prose(cause + " The session and its draft are kept there.", Style::yellow);
   if (options.prints_events) print_json_error(cause);
-  if (options.way_back.empty())
+  if (options.resume_options.empty())
     return terminal.line(
         fmt::format("See where things stand with: galley status {}", address.as_option()));
-  terminal.line(fmt::format("Go on with: galley {} {}", address.as_option(), options.way_back));
+  terminal.line(
+      fmt::format("Go on with: galley {} {}", address.as_option(), options.resume_options));
   terminal.line("There, /retry goes on with a turn that was cut off.");
   if (options.may_be_unstored)
     terminal.prose(
@@ -104,7 +105,7 @@ int run_remotely(const RemoteOptions& options) {
   connection.end_input();
   wait_for_remote_start(connection, options);
   // The terminal is raw by now.
-  if (has_terminal && !options.way_back.empty())
+  if (has_terminal && !options.resume_options.empty())
     write_patiently(fmt::format("Connected to {}.\r\n", options.address.host));
   running_ssh = connection.pid();
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {

@@ -13,7 +13,7 @@ struct RemoteOptions {
   std::vector<std::string> words;
   std::optional<PipedInput> input;
   /// The options that open the command's conversation again. Empty if it has none.
-  std::string way_back;
+  std::string resume_options;
   /// A new conversation is stored only with its first message, and only the other side sees that.
   bool may_be_unstored = false;
   /// The output is `galley run --json`'s, which has to end in an `end` or an `error`.

@@ -31,16 +31,12 @@ session::Origin origin_of(const RunOptions& run) {
 }
 
 session::Options session_options(const RunOptions& run) {
-  session::Options options{
-      .roots = roots_with(run.more_roots),
-      .location = run.scratch ? session::Location::scratch : session::Location::roots,
-      .origin = origin_of(run),
-      .mode = policy::parse_mode(run.mode),
-      .model = run.model,
-      .approves_edits = run.approves_edits,
-      .environment = run.environment,
-      .overrides = run.overrides};
-  options.ssh_servers = run.ssh_servers;
+  session::Options options = options_for_new(run.workspace);
+  if (run.scratch) options.location = session::Location::scratch;
+  options.origin = origin_of(run);
+  options.mode = policy::parse_mode(run.mode);
+  options.model = run.model;
+  options.approves_edits = run.approves_edits;
   if (options.origin == session::Origin::none) return options;
   const session::SessionRecord record = find_record(run.session_id);
   options.source = record.id;
@@ -183,7 +179,7 @@ int run_conversation(const RunOptions& options) {
   const std::jthread warming = session::warm_up();
   const session::Options chosen = session_options(options);
   auto session = std::make_unique<session::Session>(chosen);
-  converse(chosen, session, interrupts);
+  run_chat_loop(chosen, session, interrupts);
   Terminal terminal;
   store::Database database = store::open();
   const bool needs_id =

@@ -7,14 +7,9 @@ namespace galley::cli {
 namespace {
 
 session::Options session_options(const SandboxOptions& command) {
-  session::Options options{
-      .roots = roots_with(command.more_roots),
-      .location = command.is_temporary ? session::Location::temporary : session::Location::roots,
-      .mode = command.keeps_draft ? policy::Mode::ask : policy::Mode::bypass,
-      .environment = command.environment,
-      .overrides = command.overrides};
-  add_network_overrides(options, command.hosts, command.forwarded_ports);
-  options.ssh_servers = command.ssh_servers;
+  session::Options options = options_for_new(command.workspace);
+  if (command.is_temporary) options.location = session::Location::temporary;
+  options.mode = command.keeps_draft ? policy::Mode::ask : policy::Mode::bypass;
   return options;
 }
 

@@ -43,7 +43,7 @@ void show(Terminal& terminal, const session::Listing& listing, bool with_folder)
 }
 
 /// Opening the review records what a command wrote before Galley was killed.
-size_t count_afresh(store::Database& database, const session::SessionRecord& record) {
+size_t recount_waiting_files(store::Database& database, const session::SessionRecord& record) {
   if (std::filesystem::exists(record.folder))
     print_notices(session::open_review(record)->take_notices());
   return session::count_waiting_files(database, record);
@@ -112,7 +112,8 @@ int delete_sessions(const SessionOptions& options) {
   for (const std::string& id : options.ids) {
     const session::SessionRecord record = session::find_session(database, id);
     const bool checks_for_loss = !options.without_asking && session::is_last_user(database, record);
-    if (const size_t waiting = checks_for_loss ? count_afresh(database, record) : 0; waiting > 0) {
+    if (const size_t waiting = checks_for_loss ? recount_waiting_files(database, record) : 0;
+        waiting > 0) {
       throw Error(
           "session {} has {} waiting, which would be lost. Land or discard that, or add --force.",
           id, count_of(waiting, "file"));

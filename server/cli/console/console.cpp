@@ -29,7 +29,7 @@ constexpr auto reading_pause = 400ms;
 constexpr auto typing_pause = 1s;
 /// Where the terminal does not report its focus, a user who has pressed no key for this long is
 /// taken to be elsewhere.
-constexpr auto absence = 20s;
+constexpr auto away_after = 20s;
 constexpr size_t menu_row_limit = 8;
 constexpr size_t queued_row_limit = 3;
 constexpr size_t live_line_limit = 4096;
@@ -106,8 +106,8 @@ void Console::run(const std::stop_token& stop) {
   std::array<pollfd, 2> sources = {
       {{.fd = STDIN_FILENO, .events = POLLIN}, {.fd = wakeups_.reader.get(), .events = POLLIN}}};
   Clock::time_point last_input;
-  for (auto patience = 0ms; !stop.stop_requested();) {
-    ::poll(sources.data(), sources.size(), static_cast<int>(patience.count()));
+  for (auto timeout = 0ms; !stop.stop_requested();) {
+    ::poll(sources.data(), sources.size(), static_cast<int>(timeout.count()));
     std::unique_lock lock(mutex_);
     if (!changed_.wait(lock, stop, [&] { return !is_released_; })) return;
     if (std::exchange(is_woken_, false)) wakeups_.reader.read(1);
@@ -119,7 +119,7 @@ void Console::run(const std::stop_token& stop) {
       return request(Request::Kind::leave);
     offer_keyboard();
     if (drawing_holds_ == 0) draw();
-    patience = decoder_.is_undecided() ? escape_pause : frame_interval;
+    timeout = decoder_.is_undecided() ? escape_pause : frame_interval;
   }
 }
 
@@ -219,9 +219,9 @@ void Console::offer_keyboard() {
     question_->has_keyboard = true;
 }
 
-std::optional<Request> Console::next_request(Clock::duration patience) {
+std::optional<Request> Console::next_request(Clock::duration timeout) {
   std::unique_lock lock(mutex_);
-  if (!changed_.wait_for(lock, patience, [&] { return !requests_.empty(); })) return std::nullopt;
+  if (!changed_.wait_for(lock, timeout, [&] { return !requests_.empty(); })) return std::nullopt;
   std::optional<Request> next = std::move(requests_.front());
   requests_.pop_front();
   return next;
@@ -256,7 +256,7 @@ void Console::set_notifies(bool notifies) {
 }
 
 void Console::notify_if_away(std::string_view text) {
-  const bool is_here = has_focus_.value_or(Clock::now() - last_key_ < absence);
+  const bool is_here = has_focus_.value_or(Clock::now() - last_key_ < away_after);
   if (notifies_ && !is_here && !is_released_) write_raw(notification_bytes(text));
 }
 

@@ -64,8 +64,8 @@ class Console final : public Screen {
   /// Returns false outside a conversation.
   static bool print_if_open(std::string_view lines);
 
-  /// Unset after `patience`, or a call of `interrupt_wait`.
-  std::optional<Request> next_request(Clock::duration patience);
+  /// Unset after `timeout`, or a call of `interrupt_wait`.
+  std::optional<Request> next_request(Clock::duration timeout);
   void interrupt_wait();
   void set_status(Status status);
   /// Puts text into the prompt, before what the user has typed there since.

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "config/config.hpp"
-#include "config/section_edit.hpp"
+#include "config/editing/section_edit.hpp"
 
 namespace galley::cli::setup {
 

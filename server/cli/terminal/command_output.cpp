@@ -25,19 +25,19 @@ std::string without_colour_codes(std::string_view line) {
 
 }  // namespace
 
-CommandOutput CommandOutput::tidy(size_t first_lines) {
+CommandOutput CommandOutput::with_clean_lines(size_t first_lines) {
   CommandOutput output;
   output.first_lines_ = first_lines;
-  output.is_tidy_ = true;
+  output.cleans_lines_ = true;
   return output;
 }
 
 void CommandOutput::append(std::string_view bytes) {
-  has_news_ = true;
+  has_new_text_ = true;
   for (const std::string_view piece : split_lines(bytes)) {
     line_ += piece;
     const size_t last = line_.find_last_not_of("\r\n");
-    if (is_tidy_ && last != std::string::npos) line_.erase(0, line_.rfind('\r', last) + 1);
+    if (cleans_lines_ && last != std::string::npos) line_.erase(0, line_.rfind('\r', last) + 1);
     // Colour codes take up some of the line, so more is kept than is shown.
     line_.resize(std::min(line_.size(), 4 * line_limit));
     if (piece.ends_with('\n')) end_line();
@@ -45,7 +45,7 @@ void CommandOutput::append(std::string_view bytes) {
 }
 
 std::string CommandOutput::shown_line() const {
-  if (!is_tidy_) return shorten(without_ending(line_), line_limit);
+  if (!cleans_lines_) return shorten(without_ending(line_), line_limit);
   const std::string_view line(line_.data(), line_.find_last_not_of("\r\n") + 1);
   return shorten(without_colour_codes(line), line_limit);
 }
@@ -71,18 +71,18 @@ std::vector<std::string> CommandOutput::ending() const {
 }
 
 void CommandOutput::finish() {
-  has_news_ = true;
+  has_new_text_ = true;
   if (!line_.empty()) end_line();
   std::ranges::move(ending(), std::back_inserter(due_));
   last_lines_.clear();
   count_ = 0;
 }
 
-std::optional<CommandOutput::News> CommandOutput::take_news() {
-  if (!std::exchange(has_news_, false)) return std::nullopt;
-  News news{std::exchange(due_, {}), ending()};
-  if (!line_.empty()) news.latest.push_back(shown_line());
-  return news;
+std::optional<CommandOutput::NewLines> CommandOutput::take_new_lines() {
+  if (!std::exchange(has_new_text_, false)) return std::nullopt;
+  NewLines lines{std::exchange(due_, {}), ending()};
+  if (!line_.empty()) lines.latest.push_back(shown_line());
+  return lines;
 }
 
 }  // namespace galley::cli

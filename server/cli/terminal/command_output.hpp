@@ -13,7 +13,7 @@ class CommandOutput {
  public:
   static constexpr size_t line_limit = 400;
 
-  struct News {
+  struct NewLines {
     /// These lines are to be printed, and are returned only once.
     std::vector<std::string> due;
     /// These are the newest of the others, the last of which may be unfinished.
@@ -22,12 +22,12 @@ class CommandOutput {
 
   /// Returns a `CommandOutput` that also drops colour codes, and what a progress bar has
   /// overwritten.
-  static CommandOutput tidy(size_t first_lines);
+  static CommandOutput with_clean_lines(size_t first_lines);
 
   void append(std::string_view bytes);
   void finish();
   /// Unset if nothing has come since the last call.
-  std::optional<News> take_news();
+  std::optional<NewLines> take_new_lines();
 
  private:
   void end_line();
@@ -36,8 +36,8 @@ class CommandOutput {
   std::vector<std::string> ending() const;
 
   size_t first_lines_ = 30;
-  bool is_tidy_ = false;
-  bool has_news_ = false;
+  bool cleans_lines_ = false;
+  bool has_new_text_ = false;
   std::vector<std::string> due_;
   std::string line_;
   std::deque<std::string> last_lines_;

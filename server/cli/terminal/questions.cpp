@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "cli/terminal/diff_view.hpp"
-#include "cli/terminal/hunk_review.hpp"
+#include "cli/terminal/review/hunk_review.hpp"
 #include "cli/terminal/text_editor.hpp"
 #include "workspace/trust.hpp"
 

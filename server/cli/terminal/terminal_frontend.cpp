@@ -22,12 +22,12 @@ constexpr auto rendering_pause = std::chrono::milliseconds(30);
 constexpr auto long_silence = std::chrono::seconds(30);
 
 /// Gives a flag a value, and clears it at the end of the scope.
-class RaisedFlag {
+class ScopedFlag {
  public:
-  RaisedFlag(std::atomic<bool>& flag, bool value) : flag_(flag) { flag_ = value; }
-  ~RaisedFlag() { flag_ = false; }
-  RaisedFlag(const RaisedFlag&) = delete;
-  RaisedFlag& operator=(const RaisedFlag&) = delete;
+  ScopedFlag(std::atomic<bool>& flag, bool value) : flag_(flag) { flag_ = value; }
+  ~ScopedFlag() { flag_ = false; }
+  ScopedFlag(const ScopedFlag&) = delete;
+  ScopedFlag& operator=(const ScopedFlag&) = delete;
 
  private:
   std::atomic<bool>& flag_;
@@ -35,7 +35,7 @@ class RaisedFlag {
 
 std::string excerpt_of(const tools::Result& result) {
   if (!result.summary.empty()) return result.summary;
-  return shorten(result.text.substr(0, result.text.find('\n')), line_limit);
+  return shorten(first_line_of(result.text), line_limit);
 }
 
 }  // namespace
@@ -106,7 +106,7 @@ frontend::Answer TerminalFrontend::answer(const frontend::Question& question,
   introduce(question);
   if (options_.rewinds_unasked && std::holds_alternative<frontend::RewindQuestion>(question))
     return {frontend::Choice::once};
-  const RaisedFlag reviewing(is_reviewing_, review != nullptr);
+  const ScopedFlag reviewing(is_reviewing_, review != nullptr);
   const OpenQuestion open(terminal_.screen());
   frontend::Answer given = std::visit(
       [&](const auto& alternative) { return ask_user(terminal_, alternative, stop); }, question);
@@ -171,7 +171,7 @@ void TerminalFrontend::catch_up() {
   const std::unique_lock lock(screen_, std::try_to_lock);
   if (!lock) return;
   show_backlog();
-  if (markdown_.has_news()) show_markdown();
+  if (markdown_.has_new_text()) show_markdown();
 }
 
 void TerminalFrontend::show_markdown() {
@@ -208,14 +208,14 @@ std::vector<agent::Prompt> TerminalFrontend::take_steering() {
 }
 
 void TerminalFrontend::show_output() {
-  const auto news = output_.update([](CommandOutput& output) { return output.take_news(); });
-  if (!news) return;
+  const auto lines = output_.update([](CommandOutput& output) { return output.take_new_lines(); });
+  if (!lines) return;
   const DrawnTogether together(terminal_.screen());
-  for (const std::string& line : news->due) {
+  for (const std::string& line : lines->due) {
     terminal_.line("  │ " + line, Style::dim);
   }
   Rows latest;
-  for (const std::string& line : news->latest) {
+  for (const std::string& line : lines->latest) {
     latest.push_back(styled("  │ " + line, sgr::dim));
   }
   if (terminal_.screen() != nullptr) terminal_.screen()->set_preview(std::move(latest));
@@ -302,7 +302,8 @@ void TerminalFrontend::show(const frontend::CallProposed& event) {
   if (is_command) terminal_.end_line();
   if (terminal_.screen() != nullptr) {
     const size_t first_lines = event.call.tool.empty() ? first_lines_of_user : first_lines_of_agent;
-    output_.update([&](CommandOutput& output) { output = CommandOutput::tidy(first_lines); });
+    output_.update(
+        [&](CommandOutput& output) { output = CommandOutput::with_clean_lines(first_lines); });
   }
   shown_call_ = event.call.id;
   was_asked_ = false;

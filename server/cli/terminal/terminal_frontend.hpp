@@ -9,7 +9,7 @@
 #include "agent/turn_driver.hpp"
 #include "base/countdown.hpp"
 #include "base/synchronized.hpp"
-#include "cli/console/markdown_view.hpp"
+#include "cli/console/markdown/stream.hpp"
 #include "cli/terminal/command_output.hpp"
 #include "cli/terminal/terminal.hpp"
 

@@ -103,15 +103,15 @@ void GuestProcess::read() {
 
 void GuestProcess::take_update(acp::client::Update update) {
   stray_bytes_ = 0;
-  const auto route = [this]<typename Kind>(Kind& news) {
+  const auto route = [this]<typename Kind>(Kind& content) {
     if constexpr (std::is_same_v<Kind, acp::client::OptionsUpdate>) {
-      offers_.set_options(std::move(news.options));
+      offers_.set_options(std::move(content.options));
     } else if constexpr (std::is_same_v<Kind, acp::ModeUpdate>) {
-      offers_.set_mode(news.mode_id);
+      offers_.set_mode(content.mode_id);
     } else if constexpr (std::is_same_v<Kind, acp::CommandsUpdate>) {
-      offers_.set_commands(std::move(news.commands));
+      offers_.set_commands(std::move(content.commands));
     } else {
-      mailbox_.put(std::move(news));
+      mailbox_.put(std::move(content));
     }
   };
   std::visit(route, update);

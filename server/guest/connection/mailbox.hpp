@@ -15,7 +15,7 @@ struct PromptEnded {
 };
 
 using Message =
-    std::variant<acp::client::Text, acp::client::CallNews, acp::PlanUpdate, acp::UsageUpdate,
+    std::variant<acp::client::Text, acp::client::CallUpdate, acp::PlanUpdate, acp::UsageUpdate,
                  acp::client::PermissionRequest, acp::client::FormRequest, PromptEnded>;
 
 /// Hands a guest's messages to the turn's thread, in order. It is open only while a prompt is being

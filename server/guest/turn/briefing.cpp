@@ -20,7 +20,7 @@ constexpr const char* guest_introduction =
     "edit files, and accept or reject changes, at any time. Text in <galley> tags comes from "
     "Galley itself.\n";
 
-std::string retold(const conversation::Event& event) {
+std::string transcript_line(const conversation::Event& event) {
   using namespace conversation;
   if (const auto* prompted = std::get_if<Prompted>(&event))
     return fmt::format("User: {}\n", prompted->task.empty() ? prompted->typed : prompted->task);
@@ -41,7 +41,7 @@ std::string conversation_so_far(const agent::AgentContext& context, bool leaves_
   conversation::EventLog(context.session_id)
       .read_shown([&](std::int64_t id, const conversation::Event& event) {
         if (!leaves_out_last_prompt || id != last_prompt)
-          text.append(context.conversation.without_secrets(retold(event)));
+          text.append(context.conversation.without_secrets(transcript_line(event)));
       });
   if (text.empty()) return "";
   return fmt::format(

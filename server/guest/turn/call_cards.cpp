@@ -12,7 +12,7 @@ namespace galley::guest {
 namespace {
 
 using acp::ToolKind;
-using acp::client::CallNews;
+using acp::client::CallUpdate;
 
 constexpr size_t call_field_limit = size_t{128} * 1024;
 constexpr size_t call_diffs_limit = size_t{1} << 20;
@@ -52,25 +52,25 @@ std::string absolute_path(const std::string& path, const std::string& root) {
   return (std::filesystem::path(root) / path).lexically_normal();
 }
 
-void merge_news(CallNews& known, CallNews news) {
+void merge_update(CallUpdate& known, CallUpdate update) {
   for (const auto field :
-       {&CallNews::title, &CallNews::input, &CallNews::command, &CallNews::url}) {
-    if (!(news.*field).empty()) known.*field = shorten(news.*field, call_field_limit);
+       {&CallUpdate::title, &CallUpdate::input, &CallUpdate::command, &CallUpdate::url}) {
+    if (!(update.*field).empty()) known.*field = shorten(update.*field, call_field_limit);
   }
-  if (news.kind) known.kind = news.kind;
-  if (news.status) known.status = news.status;
-  if (!news.diffs.empty() && total_size(news.diffs) <= call_diffs_limit)
-    known.diffs = std::move(news.diffs);
-  if (!news.paths.empty()) known.paths.clear();
+  if (update.kind) known.kind = update.kind;
+  if (update.status) known.status = update.status;
+  if (!update.diffs.empty() && total_size(update.diffs) <= call_diffs_limit)
+    known.diffs = std::move(update.diffs);
+  if (!update.paths.empty()) known.paths.clear();
   size_t size = 0;
-  for (std::string& path : news.paths) {
+  for (std::string& path : update.paths) {
     size += path.size();
     if (size < call_field_limit && std::ranges::count(known.paths, path) == 0)
       known.paths.push_back(std::move(path));
   }
 }
 
-tools::Card card_of(const CallNews& call, const std::string& root) {
+tools::Card card_of(const CallUpdate& call, const std::string& root) {
   const tools::Kind kind = kind_of(call.kind.value_or(ToolKind::other));
   if (kind == tools::Kind::execute)
     return {kind, call.command.empty() ? call.title : call.command, root};
@@ -78,7 +78,7 @@ tools::Card card_of(const CallNews& call, const std::string& root) {
           call.paths.empty() ? root : absolute_path(call.paths.front(), root)};
 }
 
-std::string tool_name_of(const CallNews& call) {
+std::string tool_name_of(const CallUpdate& call) {
   switch (kind_of(call.kind.value_or(ToolKind::other))) {
     case tools::Kind::read:
       return "read";
@@ -96,7 +96,7 @@ std::string tool_name_of(const CallNews& call) {
   return "other";
 }
 
-std::vector<tools::Edit> edits_of(const CallNews& call, const std::string& root) {
+std::vector<tools::Edit> edits_of(const CallUpdate& call, const std::string& root) {
   std::vector<tools::Edit> edits;
   edits.reserve(call.diffs.size());
   for (const acp::Diff& diff : call.diffs) {

@@ -8,12 +8,12 @@ namespace galley::guest {
 
 /// Makes a path of the guest's absolute, taking a relative one to start at `root`.
 std::string absolute_path(const std::string& path, const std::string& root);
-/// Takes the fields of `news` that are set, but for its output, and cuts those that are too long.
-void merge_news(acp::client::CallNews& known, acp::client::CallNews news);
-tools::Card card_of(const acp::client::CallNews& call, const std::string& root);
+/// Takes the fields of `update` that are set, but for its output, and cuts those that are too long.
+void merge_update(acp::client::CallUpdate& known, acp::client::CallUpdate update);
+tools::Card card_of(const acp::client::CallUpdate& call, const std::string& root);
 /// ACP's word for the call's kind, since it has no tool's name.
-std::string tool_name_of(const acp::client::CallNews& call);
-std::vector<tools::Edit> edits_of(const acp::client::CallNews& call, const std::string& root);
+std::string tool_name_of(const acp::client::CallUpdate& call);
+std::vector<tools::Edit> edits_of(const acp::client::CallUpdate& call, const std::string& root);
 /// Some guests wrap a command's output in a Markdown fence.
 std::string_view without_fence(std::string_view text);
 tools::Result result_of(const acp::PlanUpdate& plan);

@@ -44,7 +44,7 @@ class GuestTurn {
   void emit_usage();
 
   void handle(const acp::client::Text& text);
-  void handle(acp::client::CallNews& news);
+  void handle(acp::client::CallUpdate& update);
   void handle(const acp::PlanUpdate& plan) { transcript_.add_plan(plan); }
   void handle(const acp::UsageUpdate& update);
   void handle(acp::client::PermissionRequest& request);

@@ -14,8 +14,8 @@ void GuestTurn::handle(const acp::client::Text& text) {
   transcript_.add_text(text);
 }
 
-void GuestTurn::handle(acp::client::CallNews& news) {
-  if (!transcript_.add_news(std::move(news))) return;
+void GuestTurn::handle(acp::client::CallUpdate& update) {
+  if (!transcript_.add_update(std::move(update))) return;
   hosts_.follow(transcript_.open_calls());
   report_refusals(context_, frontend_, true);
   between_calls();
@@ -46,7 +46,7 @@ void GuestTurn::handle(acp::client::PermissionRequest& request) {
   if (open.kind() == acp::ToolKind::switch_mode && mode_ == policy::Mode::plan &&
       !open.output.empty()) {
     plan_ = open.output.text();
-    transcript_.add_news({.id = id, .status = acp::ToolStatus::completed});
+    transcript_.add_update({.id = id, .status = acp::ToolStatus::completed});
     cancelled_at_ = next_cancel_ = Clock::now();
     return request.answer(Answer::cancelled);
   }

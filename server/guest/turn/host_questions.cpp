@@ -12,7 +12,7 @@ namespace {
 using RequestState = sandbox::AccessRequests::State;
 
 /// A command can connect before the turn's thread has read of its call.
-constexpr auto call_news_delay = std::chrono::milliseconds(500);
+constexpr auto call_update_delay = std::chrono::milliseconds(500);
 constexpr size_t reported_host_limit = 50;
 
 }  // namespace
@@ -82,7 +82,7 @@ void HostQuestions::follow(const std::vector<OpenCall>& calls) {
 RequestState HostQuestions::decide(const sandbox::AccessRequest& request,
                                    const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  if (!changed_.wait_for(lock, stop, call_news_delay, [this] { return asker_ != nullptr; }))
+  if (!changed_.wait_for(lock, stop, call_update_delay, [this] { return asker_ != nullptr; }))
     return RequestState::unasked;
   const std::shared_ptr<Asker> asker = asker_;
   lock.unlock();

@@ -65,33 +65,33 @@ void Transcript::add_plan(const acp::PlanUpdate& plan) {
   frontend_.emit(frontend::CallFinished{call, result});
 }
 
-OpenCall& Transcript::merge(acp::client::CallNews news) {
-  auto found = find_call(open_, news.id);
+OpenCall& Transcript::merge(acp::client::CallUpdate update) {
+  auto found = find_call(open_, update.id);
   if (found == open_.end()) {
     if (open_.size() == open_call_limit)
       finish_call(open_.front().known.id, "The agent has not said how it ended.", false);
     found = open_.emplace(open_.end());
-    found->known.id = news.id;
+    found->known.id = update.id;
     found->call.id = random_id();
   }
-  add_output(*found, news);
-  merge_news(found->known, std::move(news));
+  add_output(*found, update);
+  merge_update(found->known, std::move(update));
   found->call.tool = tool_name_of(found->known);
   found->call.arguments = found->known.input;
   found->call.card = card_of(found->known, context_.workspace.jail().roots().front());
   return *found;
 }
 
-void Transcript::add_output(OpenCall& open, const acp::client::CallNews& news) {
-  std::string_view added = news.more_output;
+void Transcript::add_output(OpenCall& open, const acp::client::CallUpdate& update) {
+  std::string_view added = update.more_output;
   // Before a command runs, its content only describes it.
   const bool is_description =
-      news.status.value_or(open.known.status.value_or(acp::ToolStatus::pending)) ==
+      update.status.value_or(open.known.status.value_or(acp::ToolStatus::pending)) ==
           acp::ToolStatus::pending &&
-      news.kind.value_or(open.kind()) == acp::ToolKind::execute;
-  if (news.text && !is_description) {
+      update.kind.value_or(open.kind()) == acp::ToolKind::execute;
+  if (update.text && !is_description) {
     const std::hash<std::string_view> hash;
-    const std::string_view text = without_fence(*news.text);
+    const std::string_view text = without_fence(*update.text);
     const bool goes_on =
         open.text_size > 0 && hash(text.substr(0, open.text_size)) == open.text_hash;
     added = goes_on ? text.substr(open.text_size) : text;
@@ -109,20 +109,21 @@ void Transcript::add_output(OpenCall& open, const acp::client::CallNews& news) {
   known.add(secrets::secrets_in_diff(added));
   const std::string masked = open.masker.append(*known.masker(), added);
   open.output.append(masked);
-  const bool is_repeat = news.text && open.shown_output_size > 0 && added.size() == open.text_size;
+  const bool is_repeat =
+      update.text && open.shown_output_size > 0 && added.size() == open.text_size;
   if (!open.is_shown || open.kind() != acp::ToolKind::execute || is_repeat) return;
   open.shown_output_size += masked.size();
   frontend_.emit(frontend::CallOutput{open.call, masked});
 }
 
-bool Transcript::add_news(acp::client::CallNews news) {
-  news.id = shorten(news.id, call_id_limit);
+bool Transcript::add_update(acp::client::CallUpdate update) {
+  update.id = shorten(update.id, call_id_limit);
   // A guest may use an id again, but a new call has a title and has yet to finish.
-  const bool is_new = !news.title.empty() && news.status != acp::ToolStatus::completed &&
-                      news.status != acp::ToolStatus::failed && news.status;
-  if (is_new) std::erase(finished_, news.id);
-  if (std::ranges::count(finished_, news.id) > 0) return false;
-  OpenCall& open = merge(std::move(news));
+  const bool is_new = !update.title.empty() && update.status != acp::ToolStatus::completed &&
+                      update.status != acp::ToolStatus::failed && update.status;
+  if (is_new) std::erase(finished_, update.id);
+  if (std::ranges::count(finished_, update.id) > 0) return false;
+  OpenCall& open = merge(std::move(update));
   const acp::ToolStatus status = open.known.status.value_or(acp::ToolStatus::pending);
   if (status == acp::ToolStatus::completed || status == acp::ToolStatus::failed) {
     finish_call(open.known.id, "", false);
@@ -133,11 +134,11 @@ bool Transcript::add_news(acp::client::CallNews news) {
   return false;
 }
 
-const OpenCall& Transcript::show_asked(acp::client::CallNews news) {
-  news.id = shorten(news.id, call_id_limit);
-  news.status = acp::ToolStatus::pending;
-  std::erase(finished_, news.id);
-  OpenCall& open = merge(std::move(news));
+const OpenCall& Transcript::show_asked(acp::client::CallUpdate update) {
+  update.id = shorten(update.id, call_id_limit);
+  update.status = acp::ToolStatus::pending;
+  std::erase(finished_, update.id);
+  OpenCall& open = merge(std::move(update));
   show(open);
   return open;
 }

@@ -10,7 +10,7 @@ namespace galley::guest {
 /// A tool call of the guest's that has not finished.
 struct OpenCall {
   /// All that the guest has said of it, but for its output.
-  acp::client::CallNews known;
+  acp::client::CallUpdate known;
   frontend::Call call;
   bool is_shown = false;
   bool is_started = false;
@@ -37,9 +37,9 @@ class Transcript {
   void add_text(const acp::client::Text& text);
   void add_plan(const acp::PlanUpdate& plan);
   /// Returns whether the call has finished.
-  bool add_news(acp::client::CallNews news);
+  bool add_update(acp::client::CallUpdate update);
   /// Shows a call that the guest asks about. The result lasts until the next call of a method.
-  const OpenCall& show_asked(acp::client::CallNews news);
+  const OpenCall& show_asked(acp::client::CallUpdate update);
   /// Ends a call that may not run. What the guest says of it afterwards is dropped.
   void refuse(const std::string& id, const std::string& reason);
   /// Call it when the guest has paused.
@@ -54,8 +54,8 @@ class Transcript {
   size_t text_size() const { return text_size_; }
 
  private:
-  OpenCall& merge(acp::client::CallNews news);
-  void add_output(OpenCall& open, const acp::client::CallNews& news);
+  OpenCall& merge(acp::client::CallUpdate update);
+  void add_output(OpenCall& open, const acp::client::CallUpdate& update);
   void show(OpenCall& open);
   void finish_call(const std::string& id, const std::string& failure, bool was_stopped);
   void store_text(bool is_last);

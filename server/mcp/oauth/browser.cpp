@@ -1,7 +1,6 @@
 #include "mcp/oauth/browser.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,8 +9,8 @@
 #include <thread>
 #include <vector>
 
+#include "base/spawn.hpp"
 #include "base/text.hpp"
-#include "galley/sandbox/environment.hpp"
 
 namespace galley::mcp::oauth {
 namespace {
@@ -36,19 +35,8 @@ std::vector<std::string> browser_command() {
 #endif
 }
 
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-  return pointers;
-}
-
 /// A `Launcher` would end the browser along with Galley. Returns 0 if the program did not start.
 pid_t start_detached(std::vector<std::string> words) {
-  std::vector<std::string> variables;
-  for (const auto& [name, value] : sandbox::current_environment()) {
-    variables.push_back(name);
-    variables.back().append("=").append(value);
-  }
   posix_spawn_file_actions_t files;
   ::posix_spawn_file_actions_init(&files);
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
@@ -63,12 +51,10 @@ pid_t start_detached(std::vector<std::string> words) {
   ::posix_spawnattr_setsigdefault(&attributes, &signals);
   ::posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-  pid_t child = 0;
-  const int failure = ::posix_spawnp(&child, words.front().c_str(), &files, &attributes,
-                                     pointers_to(words).data(), pointers_to(variables).data());
+  const Spawned child = spawn(std::move(words), &files, &attributes);
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&files);
-  return failure == 0 ? child : 0;
+  return child.pid;
 }
 
 }  // namespace

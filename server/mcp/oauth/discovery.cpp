@@ -22,7 +22,7 @@ std::set<std::string> words_in(const Json& object, std::string_view key) {
 }
 
 /// Sends a request that has no effect, and no token.
-Challenge provoke_challenge(const config::McpServer& server, const std::stop_token& stop) {
+Challenge request_challenge(const config::McpServer& server, const std::stop_token& stop) {
   http::Request ping{.url = server.url,
                      .headers = header_lines(server),
                      .body = R"({"jsonrpc": "2.0", "id": 0, "method": "ping"})"};
@@ -109,7 +109,7 @@ std::string resource_in(const Json& document, const Address& server) {
 
 Discovery discover(const config::McpServer& server, const std::string& known_metadata,
                    const std::stop_token& stop) {
-  const Challenge challenge = provoke_challenge(server, stop);
+  const Challenge challenge = request_challenge(server, stop);
   const std::string& named_url =
       challenge.resource_metadata.empty() ? known_metadata : challenge.resource_metadata;
   const Json document = resource_document(server, named_url, stop);

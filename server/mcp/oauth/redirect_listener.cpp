@@ -20,11 +20,11 @@ namespace galley::mcp::oauth {
 namespace {
 
 /// Browsers open spare connections, and send nothing on them.
-constexpr size_t visitor_limit = 16;
+constexpr size_t connection_limit = 16;
 /// A browser sends the cookies of every other server on this machine too.
 constexpr size_t head_limit = size_t{256} * 1024;
 
-struct Visitor {
+struct BrowserConnection {
   sandbox::Fd socket;
   std::string head;
 };
@@ -38,24 +38,25 @@ void send_page(const sandbox::Fd& socket, const RedirectListener::Page& page) {
 }
 
 /// Reads what has come, and answers once the head is whole. Returns whether more is expected.
-bool attend(Visitor& visitor, const RedirectListener::Handler& handler) {
+bool read_and_answer(BrowserConnection& connection, const RedirectListener::Handler& handler) {
   std::array<char, 4096> bytes{};
-  const ssize_t size = ::read(visitor.socket.get(), bytes.data(), bytes.size());
+  const ssize_t size = ::read(connection.socket.get(), bytes.data(), bytes.size());
   if (size <= 0) return size < 0 && (errno == EAGAIN || errno == EINTR);
-  visitor.head.append(bytes.data(), static_cast<size_t>(size));
-  if (visitor.head.find("\r\n\r\n") == std::string::npos) return visitor.head.size() < head_limit;
-  const auto [method, rest] = split_first_word(visitor.head);
+  connection.head.append(bytes.data(), static_cast<size_t>(size));
+  if (connection.head.find("\r\n\r\n") == std::string::npos)
+    return connection.head.size() < head_limit;
+  const auto [method, rest] = split_first_word(connection.head);
   if (method == "GET")
-    send_page(visitor.socket, handler(std::string(split_first_word(rest).first)));
+    send_page(connection.socket, handler(std::string(split_first_word(rest).first)));
   return false;
 }
 
-void admit(const sandbox::Fd& listener, std::deque<Visitor>& visitors) {
+void accept_connection(const sandbox::Fd& listener, std::deque<BrowserConnection>& connections) {
   const int accepted = ::accept(listener.get(), nullptr, nullptr);
   if (accepted < 0) return;
-  visitors.push_back({.socket = sandbox::Fd::closing_on_exec(accepted)});
+  connections.push_back({.socket = sandbox::Fd::closing_on_exec(accepted)});
   ::fcntl(accepted, F_SETFL, O_NONBLOCK);
-  if (visitors.size() > visitor_limit) visitors.pop_front();
+  if (connections.size() > connection_limit) connections.pop_front();
 }
 
 }  // namespace
@@ -83,18 +84,19 @@ void RedirectListener::serve(const Handler& handler, const std::stop_token& stop
   const sandbox::Fd listener = std::move(socket_);
   const sandbox::Pipe wake = sandbox::Pipe::open();
   const std::stop_callback on_stop(stop, [&wake] { wake.writer.write("x"); });
-  std::deque<Visitor> visitors;
+  std::deque<BrowserConnection> connections;
   while (!stop.stop_requested()) {
     std::vector<pollfd> watched = {{wake.reader.get(), POLLIN}, {listener.get(), POLLIN}};
-    for (const Visitor& visitor : visitors) {
-      watched.push_back({visitor.socket.get(), POLLIN});
+    for (const BrowserConnection& connection : connections) {
+      watched.push_back({connection.socket.get(), POLLIN});
     }
     ::poll(watched.data(), watched.size(), -1);
-    admit(listener, visitors);
-    for (Visitor& visitor : visitors) {
-      if (!attend(visitor, handler)) visitor.socket = sandbox::Fd();
+    accept_connection(listener, connections);
+    for (BrowserConnection& connection : connections) {
+      if (!read_and_answer(connection, handler)) connection.socket = sandbox::Fd();
     }
-    std::erase_if(visitors, [](const Visitor& visitor) { return !visitor.socket; });
+    std::erase_if(connections,
+                  [](const BrowserConnection& connection) { return !connection.socket; });
   }
 }
 

@@ -33,7 +33,7 @@ const Keywords plain_keywords = {"anyOf",      "description", "enum",     "items
                                  "maxItems",   "maximum",     "minItems", "minimum",
                                  "properties", "required",    "type"};
 /// A model can do without these, so they are not worth a remark.
-const Keywords unremarkable_keywords = {"additionalProperties", "title"};
+const Keywords silently_dropped_keywords = {"additionalProperties", "title"};
 
 const Schema& field(const Schema& schema, const std::string& key) {
   static const Schema missing;
@@ -337,7 +337,7 @@ void make_plain(Schema& schema) {
   require_only_properties(schema);
   const Schema before = schema;
   for (const auto& [key, value] : before.items()) {
-    if (unremarkable_keywords.contains(key) && !value.is_object()) schema.erase(key);
+    if (silently_dropped_keywords.contains(key) && !value.is_object()) schema.erase(key);
     if (!plain_keywords.contains(key)) move_to_description(schema, key);
   }
 }

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "config/model_settings.hpp"
+#include "config/settings/model_settings.hpp"
 #include "model/catalog/known_models.hpp"
 
 namespace galley::model {

@@ -7,7 +7,7 @@
 #include <iterator>
 
 #include "base/text.hpp"
-#include "config/model_settings.hpp"
+#include "config/settings/model_settings.hpp"
 #include "model/model.hpp"
 #include "secrets/variables.hpp"
 

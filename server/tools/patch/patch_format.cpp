@@ -139,7 +139,7 @@ std::string side_of(const PatchHunk& hunk, char omitted) {
 std::vector<PatchSection> parse_patch(std::string_view patch) {
   patch = trim(patch);
   // If the markers end in CRLF too, that is how the patch was sent, and not what a new file needs.
-  const bool is_crlf = patch.substr(0, patch.find('\n')).ends_with('\r');
+  const bool is_crlf = first_line_of(patch).ends_with('\r');
   const std::string text = is_crlf ? with_plain_endings(patch) : std::string(patch);
   return PatchParser(text).parse();
 }

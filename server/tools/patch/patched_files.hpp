@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/draft_file.hpp"
+#include "tools/files/draft_file.hpp"
 #include "tools/patch/patch_format.hpp"
 
 namespace galley::tools {

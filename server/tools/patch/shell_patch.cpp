@@ -27,7 +27,7 @@ std::optional<std::string> folder_of_patch_command(std::string_view command) {
 
 /// `text` starts after the `<<`. Commands after the document stay in, so that the patch is refused.
 std::string here_document_in(std::string_view text) {
-  const std::string_view first_line = text.substr(0, text.find('\n'));
+  const std::string_view first_line = first_line_of(text);
   std::string delimiter(trim(first_line));
   std::erase_if(delimiter, [](char each) { return each == '\'' || each == '"' || each == '\\'; });
   const size_t blank = delimiter.find_first_of(" \t;&|");

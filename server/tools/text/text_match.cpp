@@ -15,7 +15,7 @@ namespace galley::tools {
 namespace {
 
 /// Each line without its outer whitespace, and with every inner run as one space.
-std::vector<std::string> squeezed(const std::vector<std::string_view>& lines) {
+std::vector<std::string> with_spaces_collapsed(const std::vector<std::string_view>& lines) {
   std::vector<std::string> result;
   result.reserve(lines.size());
   for (const std::string_view line : lines) {
@@ -124,8 +124,8 @@ std::vector<Match> find_with_any_endings(std::string_view content, std::string_v
 std::vector<Match> find_lines(std::string_view content, std::string_view text) {
   if (trim(text).empty()) return {};
   const auto lines = split_lines(content);
-  const auto have = squeezed(lines);
-  const auto wanted = squeezed(split_lines(text));
+  const auto have = with_spaces_collapsed(lines);
+  const auto wanted = with_spaces_collapsed(split_lines(text));
   std::vector<Match> matches;
   for (size_t first = 0; first + wanted.size() <= have.size(); ++first) {
     if (!std::equal(wanted.begin(), wanted.end(),
@@ -169,8 +169,8 @@ std::string nearest_text(std::string_view content, std::string_view text) {
   if (content.find('\n') == std::string_view::npos && content.find('\r') != std::string_view::npos)
     return "Its lines end in CR alone, so write \\r for each line break, in both texts.";
   const auto lines = split_lines(content);
-  const auto have = squeezed(split_lines(with_plain_characters(content)));
-  const auto wanted = squeezed(split_lines(with_plain_characters(text)));
+  const auto have = with_spaces_collapsed(split_lines(with_plain_characters(content)));
+  const auto wanted = with_spaces_collapsed(split_lines(with_plain_characters(text)));
   std::map<std::string_view, size_t> position;
   for (size_t line = 0; line < wanted.size(); ++line) {
     if (wanted[line].size() > 2) position.emplace(wanted[line], line);

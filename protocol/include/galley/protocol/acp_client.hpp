@@ -34,8 +34,8 @@ struct Text {
   bool is_thought = false;
 };
 
-/// A new call, or news of one. A field that is unset or empty keeps its value.
-struct CallNews {
+/// A new call, or an update of one. A field that is unset or empty keeps its value.
+struct CallUpdate {
   std::string id;
   std::string title;
   std::optional<ToolKind> kind;
@@ -56,7 +56,7 @@ struct OptionsUpdate {
   std::vector<Option> options;
 };
 
-using Update = std::variant<Text, CallNews, PlanUpdate, UsageUpdate, ModeUpdate, OptionsUpdate,
+using Update = std::variant<Text, CallUpdate, PlanUpdate, UsageUpdate, ModeUpdate, OptionsUpdate,
                             CommandsUpdate>;
 
 /// The agent waits until `answer` is called, from any thread.
@@ -65,7 +65,7 @@ struct PermissionRequest {
   /// asking.
   enum class Answer : std::uint8_t { allow_once, reject_once, cancelled };
 
-  CallNews call;
+  CallUpdate call;
   bool can_allow_once = false;
   std::function<void(Answer)> answer;
 };

@@ -82,7 +82,7 @@ void AnswerSheet::split() {
   }
 }
 
-bool AnswerSheet::has_turned_down_text() const {
+bool AnswerSheet::has_rejected_or_edited_text() const {
   const auto is_turned_down = [](const ReviewItem& item) {
     return item.part.edit || (item.answer && item.answer->verdict == changes::Verdict::reject);
   };

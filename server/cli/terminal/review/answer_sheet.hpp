@@ -36,7 +36,7 @@ class AnswerSheet {
 
   std::vector<changes::Decision> decisions() const;
   /// Whether anything in a file has been rejected or edited. These two leave out git's data.
-  bool has_turned_down_text() const;
+  bool has_rejected_or_edited_text() const;
   bool has_answered_all_files() const;
 
  private:
