@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { ShellGuest } from "../../../tests/e2e/support/shell-guest.js";
 import { journey } from "./support/neovim.js";
 
-const HAS_CHANGE = "return require('galley.session.sessions').current:pending_count() == 1";
+const HAS_CHANGE = "return require('galley.session.sessions').current.draft:pending_count() == 1";
 
 journey("a running guest's changes are reviewed from the session list", async (world, start) => {
   world.write("a", "old\n");

@@ -4,6 +4,7 @@ local debounce = require("galley.util.debounce")
 local diagnostics = require("galley.editor.diagnostics")
 local encodings = require("galley.editor.encodings")
 local events = require("galley.util.events")
+local follow_editor = require("galley.session.follow_editor")
 local landing = require("galley.editor.landing")
 local question = require("galley.session.question")
 local schedule = require("galley.util.schedule")
@@ -145,7 +146,8 @@ events.autocmd({ "TextChanged", "InsertLeave" }, {}, function(args)
   if session and vim.bo[args.buf].buftype == "" then
     local path = vim.fn.resolve(vim.api.nvim_buf_get_name(args.buf))
     if
-      session:change_of(path) or (unsaved.had_edits(args.buf) and not vim.bo[args.buf].modified)
+      session.draft:change_of(path)
+      or (unsaved.had_edits(args.buf) and not vim.bo[args.buf].modified)
     then
       refresh_drafts_soon()
     end
@@ -157,13 +159,13 @@ settings.listen()
 signs.listen()
 
 events.autocmd("DirChanged", { pattern = "global" }, function()
-  task.run(sessions.follow_cwd)
+  task.run(follow_editor.follow_cwd)
 end)
 
 events.autocmd("User", { pattern = "GalleyTurnEnd" }, function(args)
   local session = sessions.open[args.data.session]
   if session and session.is_left_behind then
-    task.run(sessions.follow_cwd)
+    task.run(follow_editor.follow_cwd)
   end
 end)
 

@@ -3,11 +3,11 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 
-export const usersLines = (text) => text.match(/^user \d+$/gm) ?? [];
+const usersLines = (text) => text.match(/^user \d+$/gm) ?? [];
 export const agentsLines = (text) => text.match(/^agent \d+$/gm) ?? [];
 
 /** The text of each file below a folder, without git's data and a landing's temporary files. */
-export function readFiles(top, folder = "", files = {}) {
+function readFiles(top, folder = "", files = {}) {
   for (const entry of fs.readdirSync(path.join(top, folder), { withFileTypes: true })) {
     const name = path.join(folder, entry.name);
     if (entry.name === ".git" || entry.name.startsWith(".galley-landing")) continue;

@@ -43,7 +43,7 @@ end
 local function focus_pending()
   if question.is_waiting() then
     question.focus()
-  elseif sessions.current and next(sessions.current.changes) then
+  elseif sessions.current and next(sessions.current.draft.changes) then
     vim.cmd.stopinsert()
     review.open()
   else

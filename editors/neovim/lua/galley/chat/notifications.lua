@@ -50,7 +50,7 @@ local function on_turn_end(args)
   if args.data.error then
     call_user(args.data.session, args.data.error, dialogs.warn)
   elseif session and args.data.reason and args.data.reason ~= "cancelled" then
-    local count = session:pending_count()
+    local count = session.draft:pending_count()
     local changes = count > 0 and (", with %s to review"):format(text.count(count, "change")) or ""
     call_user(session.id, ("Done%s."):format(changes), dialogs.info)
   end

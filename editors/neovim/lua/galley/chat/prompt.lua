@@ -53,7 +53,7 @@ local function hint()
     return "Type to steer. <C-c> stops"
   elseif session and session.status.unsentNotes > 0 then
     return "/notes sends your notes"
-  elseif session and session:pending_count() > 0 then
+  elseif session and session.draft:pending_count() > 0 then
     return "<Tab> reviews the changes"
   elseif session and #session.status.findings > 0 then
     return ":Galley findings lists the findings"

@@ -51,7 +51,7 @@ local function activity(session)
     table.insert(spans, { "working", "GalleyOk" })
   end
   local counts = {
-    { session:pending_count(), "change" },
+    { session.draft:pending_count(), "change" },
     { session.status.unsentNotes, "note" },
     { #session.status.tasks, "task" },
   }

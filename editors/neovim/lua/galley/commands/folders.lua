@@ -1,5 +1,6 @@
 -- The commands that add and remove folders.
 local dialogs = require("galley.ui.dialogs")
+local follow_editor = require("galley.session.follow_editor")
 local roots = require("galley.editor.roots")
 local scratch_offer = require("galley.session.scratch_offer")
 local sessions = require("galley.session.sessions")
@@ -55,7 +56,7 @@ function M.add(name)
     task.fail("A scratch session has one folder. :Galley new leaves it.")
   end
   table.insert(roots.added, folder)
-  local _, failure = task.try(sessions.send_roots)
+  local _, failure = task.try(follow_editor.send_roots)
   if failure then
     remove_root(folder)
     if scratch_offer.applies_to(failure) then
@@ -79,7 +80,7 @@ function M.remove(name)
     task.fail("%s has not been added.", name)
   end
   remove_root(folder)
-  sessions.send_roots()
+  follow_editor.send_roots()
   M.show()
 end
 

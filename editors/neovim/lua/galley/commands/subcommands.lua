@@ -37,7 +37,7 @@ local free_text = one_of({})
 local function change_names()
   return vim.tbl_map(function(change)
     return change.name
-  end, sessions.current and sessions.current:sorted_changes() or {})
+  end, sessions.current and sessions.current.draft:sorted_changes() or {})
 end
 
 ---@param id string
@@ -56,7 +56,7 @@ end
 ---@return galley.Change
 local function change_named(name)
   local path = name == "%" and vim.fn.resolve(vim.api.nvim_buf_get_name(0))
-  return vim.iter(sessions.get():sorted_changes()):find(function(change)
+  return vim.iter(sessions.get().draft:sorted_changes()):find(function(change)
     return change.name == name or change.path == path or (path and change.from == path)
   end) or task.fail("No change to %s is pending.", name)
 end

@@ -45,7 +45,7 @@ end
 
 refresh_soon = debounce(REFRESH_DELAY_MS, function()
   local session = sessions.current
-  if not session or not (next(session.changes) or latest[session]) then
+  if not session or not (next(session.draft.changes) or latest[session]) then
     return
   end
   task.run(function()
@@ -62,7 +62,7 @@ end)
 ---@return galley.Line
 function M.bar(session)
   local checks, line, passed = latest[session], {}, 0
-  if not checks or #checks.results == 0 or not next(session.changes) then
+  if not checks or #checks.results == 0 or not next(session.draft.changes) then
     return line
   end
   local hint = checks.running and "T cancels" or "T checks"
@@ -148,7 +148,7 @@ end
 ---@return galley.Target[]
 local function chosen_in(session)
   local chosen = vim.list_slice(selection.of(session))
-  for _, change in ipairs(#chosen == 0 and session:sorted_changes() or {}) do
+  for _, change in ipairs(#chosen == 0 and session.draft:sorted_changes() or {}) do
     if change.routine then
       table.insert(chosen, { change = change })
     end
@@ -171,7 +171,7 @@ function M.land(session)
   local outcome = session:request("_galley/decide", params)
   local lines = { outcome.summary }
   for _, failure in ipairs(outcome.failures) do
-    local change = session.changes[failure.id]
+    local change = session.draft.changes[failure.id]
     table.insert(lines, ("%s: %s"):format(change and change.name or "A change", failure.reason))
   end
   local show = (#lines > 1 or #(outcome.unsaved or {}) > 0) and dialogs.warn or dialogs.info

@@ -123,8 +123,8 @@ end
 function M.accept_all(session, asks)
   local routine = vim.tbl_filter(function(change)
     return change.routine
-  end, session:sorted_changes())
-  if not next(session.changes) then
+  end, session.draft:sorted_changes())
+  if not next(session.draft.changes) then
     task.fail("No changes are pending.")
   elseif #routine == 0 then
     task.fail("The remaining changes must be accepted one by one.")
@@ -138,7 +138,7 @@ end
 ---@async
 ---@param session galley.Session
 function M.reject_all(session)
-  local changes = session:sorted_changes()
+  local changes = session.draft:sorted_changes()
   if #changes == 0 then
     task.fail("No changes are pending.")
   end

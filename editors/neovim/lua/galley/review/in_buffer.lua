@@ -29,7 +29,7 @@ local previewed ---@type { waiting: galley.Waiting, sign: galley.Sign }
 local function waiting_here()
   local buf, session = vim.api.nvim_get_current_buf(), sessions.get()
   local path = vim.fn.resolve(vim.api.nvim_buf_get_name(buf))
-  local change = session:change_of(path) or task.fail("No change to this file is pending.")
+  local change = session.draft:change_of(path) or task.fail("No change to this file is pending.")
   local was_drawn = signs.snapshot(buf)
   local placed = signs.fetch(session, change, buf)
   local is_same = vim.api.nvim_get_current_buf() == buf and vim.b.changedtick == placed.version

@@ -163,7 +163,7 @@ function M.open(change)
     session:notify("_galley/refresh")
   end
   if not is_open() then
-    if not next(session.changes) then
+    if not next(session.draft.changes) then
       dialogs.info("No changes are pending.")
       return
     end

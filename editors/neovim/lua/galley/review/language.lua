@@ -117,7 +117,7 @@ function M.definition(review)
   end
   local target = answer.definitions[1] or task.fail("The language server finds no definition.")
   local line = target.position.line + 1
-  local changed = vim.iter(review.session:sorted_changes()):find(function(change)
+  local changed = vim.iter(review.session.draft:sorted_changes()):find(function(change)
     return change.path == target.path and change.hasText
   end)
   if changed then

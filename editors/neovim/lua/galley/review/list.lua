@@ -50,7 +50,7 @@ local function row(session, change, is_nested)
   add(change.unsaved, " unsaved", "GalleyWarning")
   add(change.detail ~= "", " " .. change.detail, change.warning and "GalleyError" or "GalleyMuted")
   add(change.byCommand and change.kind ~= "git", " (by a command)", "GalleyMuted")
-  local folded, seen = session:planned(change).folded, session:seen_of(change)
+  local folded, seen = session.draft:planned(change).folded, session.draft:seen_of(change)
   add(folded, (" (%s)"):format(folded), "GalleyMuted")
   add(seen.whole or #seen.hunks > 0, seen.whole and " ✓ seen" or " partly seen", "GalleyMuted")
   return line
@@ -75,7 +75,7 @@ end
 ---@param session galley.Session
 ---@return galley.Line, galley.Line
 function M.bar(session)
-  local left = { { text.count(session:pending_count(), "change"), "GalleyTitle" } }
+  local left = { { text.count(session.draft:pending_count(), "change"), "GalleyTitle" } }
   if session:is_busy() then
     table.insert(left, { "  working", "GalleyOk" })
   end

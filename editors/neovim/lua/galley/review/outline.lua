@@ -24,10 +24,10 @@ local FOLDED = "folded"
 local function repeat_headings(session)
   return vim.tbl_map(function(edit)
     local changes = vim.tbl_map(function(site)
-      return session.changes[site.id]
+      return session.draft.changes[site.id]
     end, edit.sites)
     return vim.tbl_extend("error", edit, { key = edit.title, changes = changes })
-  end, session.repeats or {})
+  end, session.draft.repeats or {})
 end
 
 ---@param session galley.Session
@@ -46,8 +46,8 @@ function M.of(session, opened)
   end
   vim.iter(repeat_headings(session)):each(add_heading)
   local folded = {}
-  for _, change in ipairs(session:sorted_changes()) do
-    local planned = session:planned(change)
+  for _, change in ipairs(session.draft:sorted_changes()) do
+    local planned = session.draft:planned(change)
     if planned.folded then
       table.insert(folded, change)
     elseif not planned.covered then

@@ -52,7 +52,7 @@ end
 ---@param session galley.Session
 ---@param change galley.Change
 function M.toggle(session, change)
-  mark(session, change, nil, not session:seen_of(change).whole)
+  mark(session, change, nil, not session.draft:seen_of(change).whole)
 end
 
 return M

@@ -11,7 +11,7 @@ local marked = setmetatable({}, { __mode = "k" })
 ---@return galley.Target[]
 function M.of(session)
   marked[session] = vim.tbl_filter(function(mark)
-    local change = session.changes[mark.change.id]
+    local change = session.draft.changes[mark.change.id]
     return change ~= nil and change.revision == mark.change.revision
   end, marked[session] or {})
   return marked[session]

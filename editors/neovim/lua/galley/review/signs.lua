@@ -169,7 +169,7 @@ end
 ---@return table<string, galley.Placed>
 local function fetch_all(session)
   local found, buffers = {}, buffers_by_path()
-  for _, change in ipairs(vim.tbl_values(session.changes)) do
+  for _, change in ipairs(vim.tbl_values(session.draft.changes)) do
     local path = change.from or change.path
     local buf = buffers[path] and vim.api.nvim_buf_is_loaded(buffers[path]) and buffers[path] or nil
     local known = placed[path]
@@ -213,7 +213,11 @@ function M.listen()
     end
   end)
   events.autocmd({ "BufReadPost", "BufWritePost", "TextChanged", "InsertLeave" }, {}, function(args)
-    if vim.bo[args.buf].buftype == "" and sessions.current and next(sessions.current.changes) then
+    if
+      vim.bo[args.buf].buftype == ""
+      and sessions.current
+      and next(sessions.current.draft.changes)
+    then
       update_soon()
     end
   end)

@@ -93,7 +93,7 @@ end
 ---@param session galley.Session
 ---@return galley.Step?
 local function last_of(list, session)
-  while list[#list] and list[#list].edit and not session.changes[list[#list].edit.id] do
+  while list[#list] and list[#list].edit and not session.draft.changes[list[#list].edit.id] do
     table.remove(list)
   end
   return list[#list]

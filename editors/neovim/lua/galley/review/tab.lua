@@ -138,7 +138,7 @@ function Review:show(proposal)
   if not (shown and is_same and shown.change.revision == proposal.change.revision) then
     decision_delay.start()
   end
-  proposal.seen_before = self.session:seen_of(proposal.change).hunks
+  proposal.seen_before = self.session.draft:seen_of(proposal.change).hunks
   self.pane:show(proposal, self.is_inline)
   self:draw_status()
   local stops = proposal:jump_rows()

@@ -1,6 +1,7 @@
 -- One open session: its state as the server reported it, and the requests that act on it.
 local buffer_text = require("galley.editor.buffer_text")
 local conversation = require("galley.session.conversation")
+local draft = require("galley.session.draft")
 local events = require("galley.util.events")
 local outbox = require("galley.session.outbox")
 local server = require("galley.server.server")
@@ -18,16 +19,12 @@ local STOP_NOTICES = {
 local RETRY_ADVICE = ":Galley retry tries again."
 local SET_UP_ADVICE = ":Galley config sets up a model, and :Galley retry then tries again."
 local LOGIN_ADVICE = ":Galley login opens a terminal in which you can log in."
-local RANKS = { git = 1, output = 2 }
 
 ---@class galley.Message
 ---@field blocks acp.ContentBlock[]
 ---@field open_file? galley.OpenFile
 ---@field label? string Names the open file in the transcript
 ---@field on_delivered? fun(holds_secret: boolean)
-
----@class galley.PlacedChange: galley.PlannedChange
----@field position integer
 
 ---@class galley.Session
 ---@field id string
@@ -38,10 +35,7 @@ local RANKS = { git = 1, output = 2 }
 ---@field started? integer When the running turn began, by `vim.uv.now()`
 ---@field waiting? { text: string, since: integer } The last word on a request to the model
 ---@field missing_model? string Why no model is configured or found
----@field changes table<string, galley.Change> By id
----@field repeats? galley.RepeatedEdit[]
----@field package plan? table<string, galley.PlacedChange> By id, in a large review
----@field package seen? table<string, galley.Seen> By id
+---@field draft galley.Draft
 ---@field status galley.StatusNotification
 ---@field resources? galley.ResourcesNotification
 ---@field options acp.SessionConfigOption.select[]
@@ -62,7 +56,7 @@ function M.new(id)
     id = id,
     conversation = conversation.new(),
     outbox = outbox.new(),
-    changes = {},
+    draft = draft.new(),
     status = { roots = {}, unsentNotes = 0, tasks = {}, findings = {} },
     options = {},
     commands = {},
@@ -134,54 +128,6 @@ end
 ---@param value string
 function Session:set_option(id, value)
   self:request("session/set_config_option", { configId = id, value = value })
-end
-
---- Returns the changes sorted by name, with commits after the files, and git-ignored output last.
----@return galley.Change[]
-function Session:sorted_changes()
-  local changes = vim.tbl_values(self.changes)
-  table.sort(changes, function(a, b)
-    local rank, other_rank = self:planned(a).position, self:planned(b).position
-    if rank ~= other_rank then
-      return rank < other_rank
-    end
-    return a.name < b.name
-  end)
-  return changes
-end
-
---- Where a change comes in the review, and whether it is folded or part of a repeated edit.
----@param change galley.Change
----@return galley.PlacedChange
-function Session:planned(change)
-  return (self.plan or {})[change.id] or { id = change.id, position = RANKS[change.kind] or 0 }
-end
-
----@param change galley.Change
----@return galley.Seen
-function Session:seen_of(change)
-  return (self.seen or {})[change.id] or { id = change.id, hunks = {}, whole = false }
-end
-
---- The change that waits for one of the user's files.
----@param path string With links resolved
----@return galley.Change?
-function Session:change_of(path)
-  for _, change in pairs(self.changes) do
-    if (change.from or change.path) == path then
-      return change
-    end
-  end
-end
-
---- Counts the changes to review, which excludes git-ignored output.
----@return integer
-function Session:pending_count()
-  local count = 0
-  for _, change in pairs(self.changes) do
-    count = count + (change.kind == "output" and 0 or 1)
-  end
-  return count
 end
 
 --- A failed turn fails every prompt that was sent during it, so repeats are dropped.
@@ -318,36 +264,19 @@ end
 --- Sends the review notes as one batch, once no change is pending and the agent is idle.
 ---@async
 function Session:send_notes_if_done()
-  if self.status.unsentNotes > 0 and not self:is_busy() and self:pending_count() == 0 then
+  if self.status.unsentNotes > 0 and not self:is_busy() and self.draft:pending_count() == 0 then
     self:prompt("/notes")
   end
 end
 
 ---@param delta galley.DraftNotification
 function Session:update_draft(delta)
-  for _, change in ipairs(delta.changed) do
-    self.changes[change.id] = change
-  end
-  for _, id in ipairs(delta.removed) do
-    self.changes[id] = nil
-  end
-  if delta.plan then
-    self.plan, self.repeats = {}, delta.plan.repeats
-    for position, planned in ipairs(delta.plan.order) do
-      self.plan[planned.id] = vim.tbl_extend("error", planned, { position = position })
-    end
-  end
-  if delta.seen then
-    self.seen = {}
-    for _, seen in ipairs(delta.seen) do
-      self.seen[seen.id] = seen
-    end
-  end
+  self.draft:apply(delta)
   if #delta.changed + #delta.removed == 0 and not delta.plan then
     events.emit("Seen")
     return
   end
-  events.emit("Changes", { session = self.id, waiting = self:pending_count() })
+  events.emit("Changes", { session = self.id, waiting = self.draft:pending_count() })
   events.emit("Status")
 end
 

@@ -19,7 +19,8 @@ M.current = nil
 
 ---@alias galley.SessionRef { id: string, folder: string, side_chat_parent?: galley.Session }
 
-local lock = task.lock()
+--- Held while a session is opened, closed or moved, so that one such step ends before the next.
+M.lock = task.lock()
 
 --- Whether a folder is one that the server made for a scratch session.
 ---@param folder string
@@ -169,7 +170,7 @@ end
 ---@param open async fun(): galley.Session
 ---@return galley.Session
 local function switch(open)
-  return lock(function()
+  return M.lock(function()
     server.connect()
     local session = open()
     if session ~= M.current then
@@ -222,7 +223,7 @@ end
 ---@param model? string By default, the one that the settings name
 ---@return galley.CheckModelResponse
 function M.check_model(asks, model)
-  lock(server.connect)
+  M.lock(server.connect)
   return server.request("_galley/checkModel", { cwd = M.folder(), ask = asks, model = model })
 end
 
@@ -287,7 +288,7 @@ end
 ---@async
 ---@return acp.SessionInfo[]
 function M.all_stored()
-  lock(server.connect)
+  M.lock(server.connect)
   return server.request("session/list", vim.empty_dict()).sessions
 end
 
@@ -308,64 +309,6 @@ function M.delete(id)
   if M.current and M.current.id == id then
     enter(nil)
   end
-end
-
---- The open sessions that work in the user's folders.
----@return galley.Session[]
-local function in_workspace()
-  return vim.tbl_filter(function(session)
-    return not session.scratch
-  end, vim.tbl_values(M.open))
-end
-
---- Sends the current list of folders to the server.
----@async
-function M.send_roots()
-  lock(function()
-    for _, session in ipairs(in_workspace()) do
-      session:request("_galley/roots", { roots = roots.list(session.status.roots[1]) })
-    end
-  end)
-end
-
---- Moves a session to Neovim's folder. Below one of its own folders there is no need to, and above
---- one the draft cannot go.
----@async
----@param session galley.Session
-local function follow(session)
-  local cwd = roots.cwd()
-  session.is_left_behind = false
-  for _, root in ipairs(session.status.roots) do
-    if root ~= cwd and vim.fs.relpath(root, cwd) then
-      return
-    elseif root ~= cwd and vim.fs.relpath(cwd, root) then
-      task.fail("It cannot move to a folder above its own.")
-    end
-  end
-  if cwd ~= session.status.roots[1] and session:is_busy() then
-    -- Moving would stop the turn, and the user may well come back before it ends.
-    session.is_left_behind = true
-    vim.schedule_wrap(dialogs.info)("The agent follows you once its turn has ended.")
-  else
-    session:request("_galley/roots", { roots = roots.list(cwd) })
-  end
-end
-
---- Moves the sessions after a `:cd`. One that cannot follow stays open where it is.
----@async
-function M.follow_cwd()
-  scratch_offer.dismiss()
-  lock(function()
-    for _, session in ipairs(in_workspace()) do
-      local _, failure = task.try(follow, session)
-      if failure and not failure.is_reported and session == M.current then
-        local folder = vim.fn.fnamemodify(session.status.roots[1], ":~")
-        local advice = "The session stays in %s. %s :Galley new starts one here."
-        -- `:cd` has yet to print the folder, which after a message would need a hit-enter.
-        vim.schedule_wrap(dialogs.warn)(advice:format(folder, failure.message))
-      end
-    end
-  end)
 end
 
 --- Resumes only a session that had a prompt, so that a broken server is not restarted forever.
