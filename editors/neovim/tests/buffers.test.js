@@ -1,18 +1,8 @@
 // Landing in loaded buffers, saved or not.
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import {
-  AUTO,
-  DONE,
-  call,
-  edit,
-  held,
-  journey,
-  numbered,
-  read,
-  sh,
-  write,
-} from "./support/neovim.js";
+import { held } from "../../../tests/e2e/support/replies.js";
+import { AUTO, DONE, call, edit, journey, numbered, read, sh, write } from "./support/neovim.js";
 
 const SAVED = numbered(20);
 const TWO_HUNKS = [edit("f", "line 1\n", "one\nand a half\n"), edit("f", "line 10\n", "ten\n")];

@@ -1,10 +1,10 @@
 // The transcript and the prompt.
 import assert from "node:assert/strict";
+import { held } from "../../../tests/e2e/support/replies.js";
 import {
   AUTO,
   DONE,
   call,
-  held,
   journey,
   numbered,
   read,

@@ -1,16 +1,7 @@
 // The model's questions, the open file, ports, notifications and mistyped commands.
 import assert from "node:assert/strict";
-import {
-  AUTO,
-  DONE,
-  call,
-  held,
-  journey,
-  sh,
-  until,
-  write,
-  writeScript,
-} from "./support/neovim.js";
+import { held } from "../../../tests/e2e/support/replies.js";
+import { AUTO, DONE, call, journey, sh, until, write, writeScript } from "./support/neovim.js";
 
 const ask = (...choices) => call("ask_user", { question: "Which store?", choices });
 

@@ -1,6 +1,7 @@
 // Files that Neovim has open in an encoding such as Latin-1.
 import assert from "node:assert/strict";
-import { DONE, edit, held, journey, numbered, read } from "./support/neovim.js";
+import { held } from "../../../tests/e2e/support/replies.js";
+import { DONE, edit, journey, numbered, read } from "./support/neovim.js";
 
 const latin1 = (text) => Buffer.from(text, "latin1");
 const MENU = `café\nnext\n${numbered(20)}`;

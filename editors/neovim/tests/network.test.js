@@ -1,6 +1,7 @@
 // The card for a host that a running command waits for.
 import assert from "node:assert/strict";
-import { DONE, held, journey, sh } from "./support/neovim.js";
+import { held } from "../../../tests/e2e/support/replies.js";
+import { DONE, journey, sh } from "./support/neovim.js";
 
 journey("a host's card is answered, or goes when its command ends", async (world, start) => {
   world.configure('[permissions]\nshell = "auto"\n');

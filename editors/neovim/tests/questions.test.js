@@ -1,6 +1,7 @@
 // Approval cards, and plans.
 import assert from "node:assert/strict";
-import { call, DONE, held, journey, sh, write } from "./support/neovim.js";
+import { held } from "../../../tests/e2e/support/replies.js";
+import { call, DONE, journey, sh, write } from "./support/neovim.js";
 
 journey(
   "a card never takes the focus, and keys typed elsewhere do not answer",

@@ -1,6 +1,7 @@
 // Typing, double presses and a Vim user's habits decide nothing unseen.
 import assert from "node:assert/strict";
-import { DONE, call, edit, held, journey, numbered, sh, write } from "./support/neovim.js";
+import { held } from "../../../tests/e2e/support/replies.js";
+import { DONE, call, edit, journey, numbered, sh, write } from "./support/neovim.js";
 
 /** Longer than any test, so that no result depends on the machine's speed. */
 const NEVER = { decision_delay: 3_600_000 };

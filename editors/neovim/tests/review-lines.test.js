@@ -1,6 +1,7 @@
 // Chosen lines, notes, and the hunks that show in the user's own buffer.
 import assert from "node:assert/strict";
-import { AUTO, DONE, edit, held, journey, numbered, sh, write } from "./support/neovim.js";
+import { held } from "../../../tests/e2e/support/replies.js";
+import { AUTO, DONE, edit, journey, numbered, sh, write } from "./support/neovim.js";
 
 const TEXT = numbered(21);
 const THREE_HUNKS = [

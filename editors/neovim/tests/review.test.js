@@ -1,6 +1,7 @@
 // Reviewing the draft, by keys, down to the bytes on disk.
 import assert from "node:assert/strict";
-import { AUTO, DONE, edit, held, journey, numbered, sh, write } from "./support/neovim.js";
+import { held } from "../../../tests/e2e/support/replies.js";
+import { AUTO, DONE, edit, journey, numbered, sh, write } from "./support/neovim.js";
 
 const TEXT = numbered(30);
 const THREE_HUNKS = sh("sed -i 's/^line 2$/two/; /^line 15$/d; $a end' f.py");

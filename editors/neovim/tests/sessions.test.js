@@ -1,17 +1,8 @@
 // Sessions, folders, and a server that is missing or dies.
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import {
-  DONE,
-  GALLEY,
-  call,
-  held,
-  journey,
-  read,
-  sh,
-  write,
-  writeScript,
-} from "./support/neovim.js";
+import { held } from "../../../tests/e2e/support/replies.js";
+import { DONE, GALLEY, call, journey, read, sh, write, writeScript } from "./support/neovim.js";
 
 const LANGUAGE_SERVER = `
   local root, file = ...

@@ -1,6 +1,7 @@
 // A turn loses no text, and one that does not finish can go on.
 import assert from "node:assert/strict";
-import { AUTO, DONE, call, edit, held, journey, numbered, sh } from "./support/neovim.js";
+import { held } from "../../../tests/e2e/support/replies.js";
+import { AUTO, DONE, call, edit, journey, numbered, sh } from "./support/neovim.js";
 
 const HISTORY = "~/.local/state/nvim/galley-prompts.jsonl";
 const count = (text, wanted) => text.split(wanted).length - 1;

@@ -1,6 +1,7 @@
 // The plugin's windows leave Neovim usable, and survive `:cd` and `:mksession`.
 import assert from "node:assert/strict";
-import { DONE, held, journey, write } from "./support/neovim.js";
+import { held } from "../../../tests/e2e/support/replies.js";
+import { DONE, journey, write } from "./support/neovim.js";
 
 const NAMES = "range(1, winnr('$'))->map('bufname(winbufnr(v:val))')";
 

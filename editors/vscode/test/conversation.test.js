@@ -1,18 +1,12 @@
 // The model's questions, the open file, ports, notifications and mistyped commands.
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import { held } from "../../../tests/e2e/support/replies.js";
 import { call, sh, write } from "../../../tests/e2e/support/world.js";
 import { scenario } from "./support/rig.js";
 import { becomes } from "./support/window.js";
 
 const ask = (...choices) => call("ask_user", { question: "Which <b>store</b>?", choices });
-
-/** A reply that the model holds back until `release` is called. */
-function held(reply) {
-  let release;
-  const released = new Promise((resolve) => (release = resolve));
-  return Object.assign(() => released.then(() => reply), { release });
-}
 
 /** Playwright keeps every page focused, so this tells VS Code what a browser would. */
 function setFocus({ page }, hasFocus) {

@@ -3,15 +3,15 @@ import "../support/network.js";
 import assert from "node:assert/strict";
 import { ollamaPages } from "../../model/ollama.js";
 import { standInFor } from "../support/hosted-models.js";
-import { anotherModel, failureOf, lastUsage, runElsewhere, shown } from "../support/models.js";
+import {
+  anotherModel,
+  failureOf,
+  lastUsage,
+  runElsewhere,
+  shown,
+  unconfigured,
+} from "../support/models.js";
 import { DONE, after, read, scenario } from "../support/world.js";
-
-const unconfigured = (name, body) =>
-  scenario(name, (world) => {
-    delete world.env.GALLEY_BASE_URL;
-    delete world.env.GALLEY_MODEL;
-    return body(world);
-  });
 
 const serve = (world, port, pages) =>
   anotherModel(world, { port, pages, script: [{ ...DONE, repeat: true }] });

@@ -3,15 +3,15 @@ import "../support/network.js";
 import assert from "node:assert/strict";
 import { Editor } from "../support/editor.js";
 import { gateway, standInFor } from "../support/hosted-models.js";
-import { anotherModel, failureOf, lastUsage, runElsewhere, shown } from "../support/models.js";
+import {
+  anotherModel,
+  failureOf,
+  lastUsage,
+  runElsewhere,
+  shown,
+  unconfigured,
+} from "../support/models.js";
 import { DONE, after, read, scenario, sh } from "../support/world.js";
-
-const unconfigured = (name, body) =>
-  scenario(name, (world) => {
-    delete world.env.GALLEY_BASE_URL;
-    delete world.env.GALLEY_MODEL;
-    return body(world);
-  });
 
 const lastHeaders = (world) => world.model.requests.at(-1).headers;
 const storedWith = (world, text) => world.sh(`grep -rl ${text} ~/.local/state/galley || true`);

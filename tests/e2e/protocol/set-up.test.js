@@ -4,21 +4,14 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { ollamaPages } from "../../model/ollama.js";
 import { Editor } from "../support/editor.js";
-import { anotherModel, refusal } from "../support/models.js";
+import { anotherModel, refusal, unconfigured } from "../support/models.js";
 import { Terminal } from "../support/terminal.js";
-import { DONE, scenario, sh } from "../support/world.js";
+import { DONE, sh } from "../support/world.js";
 
 const CONFIG = "~/.config/galley/config.toml";
 const KEYS = "~/.local/state/galley/keys";
 const KEY = ["key", "for", "the", "set-up", "test"].join("-");
 const ZED = { clientCapabilities: { auth: { terminal: true } } };
-
-const unconfigured = (name, body) =>
-  scenario(name, (world) => {
-    delete world.env.GALLEY_BASE_URL;
-    delete world.env.GALLEY_MODEL;
-    return body(world);
-  });
 
 async function enterServer(terminal, url, key) {
   await terminal.answer("1 to 5: ", "4\n");

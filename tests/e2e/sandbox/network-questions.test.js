@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { Adapter } from "../support/adapter.js";
 import { Editor } from "../support/editor.js";
 import { online, serveWheel, storedRefusals } from "../support/network.js";
+import { never } from "../support/replies.js";
 import { Terminal } from "../support/terminal.js";
 import { withEnoughTime } from "../support/time-limits.js";
 import { call, DONE, sh } from "../support/world.js";
@@ -10,7 +11,6 @@ import { call, DONE, sh } from "../support/world.js";
 const get = (url, more) => sh(`curl -fsS ${url}`, more);
 const HELLO = /^hello from /;
 const PYPI = "PyPI (pypi.org, files.pythonhosted.org)";
-const never = () => new Promise(() => {});
 
 function open(Client, world, options, toml = "") {
   world.configure(`[permissions]\nshell = "auto"\n${toml}`);

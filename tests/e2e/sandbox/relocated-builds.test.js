@@ -1,16 +1,9 @@
 // Real toolchains on the user's own venv and build folders, where the draft lies at another path.
 import assert from "node:assert/strict";
-import { withoutUserNamespaces } from "../support/machines.js";
-import { MACHINE, scenario, sh } from "../support/world.js";
+import { relocated } from "../support/relocated.js";
+import { sh } from "../support/world.js";
 
 const STATE = "~/.local/state/galley";
-
-function relocated(name, body) {
-  scenario(name, (world) => {
-    if (MACHINE !== "landlock") withoutUserNamespaces(world);
-    return body(world);
-  });
-}
 
 /** Lands everything, and takes away Galley's state, on which nothing may then depend. */
 async function landAll(world) {

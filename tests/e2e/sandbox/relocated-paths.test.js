@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Editor } from "../support/editor.js";
 import { withMirror, withoutUserNamespaces } from "../support/machines.js";
 import { AUTO, WAIT, use } from "../support/mcp.js";
+import { relocated } from "../support/relocated.js";
 import {
   after,
   call,
@@ -20,13 +21,6 @@ import {
 
 const OK = "[exit status 0]";
 const BYPASS = ["--mode", "bypass"];
-
-function relocated(name, body) {
-  scenario(name, (world) => {
-    if (MACHINE !== "landlock") withoutUserNamespaces(world);
-    return body(world);
-  });
-}
 
 /** Commits `f`, which an ignored script and an ignored link name by its absolute path. */
 function storePaths(world) {

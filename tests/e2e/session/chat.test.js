@@ -3,10 +3,10 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import fs from "node:fs";
 import { Adapter } from "../support/adapter.js";
+import { never } from "../support/replies.js";
 import { DONE, after, scenario, sh, until, write } from "../support/world.js";
 
 const refusal = (status) => ({ status, body: { error: { message: "No" } } });
-const never = () => new Promise(() => {});
 
 function send(editor, messageId, ...blocks) {
   const prompt = [{ type: "text", text: messageId }, ...blocks];

@@ -2,10 +2,9 @@
 import assert from "node:assert/strict";
 import { Adapter } from "../support/adapter.js";
 import { openGate, waitAtGate } from "../support/gates.js";
+import { never } from "../support/replies.js";
 import { cast, heard, idle, inBackground, start, when } from "../support/subagents.js";
 import { DONE, call, edit, scenario, sh, until, write } from "../support/world.js";
-
-const NEVER = () => new Promise(() => {});
 
 const cancel = (adapter) =>
   adapter.send({ method: "session/cancel", params: { sessionId: adapter.sessionId } });
@@ -33,7 +32,7 @@ scenario(
     world.configure('[permissions]\nask = ["file_read(x)"]\n');
     world.write("x", "old\n");
     const adapter = await Adapter.open(world);
-    adapter.answer = NEVER;
+    adapter.answer = never;
     world.model.script = [write("done", "done\n"), edit("x", "old", "new")];
     const turn = adapter.prompt("go");
     await until(() => adapter.asked.length === 1);

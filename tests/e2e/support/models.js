@@ -1,6 +1,7 @@
 // What the tests about models share.
 import assert from "node:assert/strict";
 import { ScriptedModel } from "../../model/server.js";
+import { scenario } from "./world.js";
 
 export const APIS = ["chat", "responses", "anthropic"];
 export const PIXEL =
@@ -50,3 +51,11 @@ export async function failureOf(world, ...args) {
   assert.equal(status, 1, stderr);
   return stderr;
 }
+
+/** A scenario in which no variable names a model. */
+export const unconfigured = (name, body) =>
+  scenario(name, (world) => {
+    delete world.env.GALLEY_BASE_URL;
+    delete world.env.GALLEY_MODEL;
+    return body(world);
+  });

@@ -2,7 +2,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { GALLEY, until } from "./world.js";
 
-const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
+export const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 
 export class Terminal {
   /** With its control sequences. */

@@ -3,9 +3,9 @@ import { execFile } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
+import { quote } from "./terminal.js";
 import { GALLEY, processesWith, until } from "./world.js";
 
-const quote = (word) => `'${word.replaceAll("'", "'\\''")}'`;
 const shows = (text, wanted) =>
   typeof wanted === "string" ? text.includes(wanted) : wanted.test(text);
 

@@ -235,10 +235,3 @@ export function journey(name, body) {
 }
 
 export const AUTO = '[permissions]\nshell = "auto"\n';
-
-/** A reply that the model holds back until `release` is called. */
-export function held(reply) {
-  let release;
-  const released = new Promise((resolve) => (release = resolve));
-  return Object.assign(() => released.then(() => reply), { release });
-}
