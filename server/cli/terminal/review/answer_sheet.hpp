@@ -17,7 +17,7 @@ class AnswerSheet {
   const std::vector<FileAnswers>& files() const { return files_; }
   FileAnswers& opened_file(size_t index);
 
-  // These go on to the file's next question, or else to the next one that has no answer.
+  // Answering goes on to the file's next question, or else to the next one that has no answer.
 
   void answer(changes::Answer answer);
   void answer_rest_of_file(changes::Verdict verdict);
@@ -36,7 +36,7 @@ class AnswerSheet {
 
   std::vector<changes::Decision> decisions() const;
   /// Whether anything in a file has been rejected or edited. These two leave out git's data.
-  bool has_turned_down_text() const;
+  bool has_rejected_or_edited_text() const;
   bool has_answered_all_files() const;
 
  private:
