@@ -23,16 +23,18 @@ async function oneConversation(world) {
   return { startMs, commandMs, restartMs };
 }
 
-const benchmarkOf = (prepare) => async (world, { runs = 5 }) => {
-  prepare(world);
-  world.commit({ "a.txt": "hello\n" });
-  const figures = await medians(runs, () => oneConversation(world));
-  return [
-    ["A new conversation's first command", figures.startMs, "ms"],
-    ["The first command after a stop", figures.restartMs, "ms"],
-    ["Each later command", figures.commandMs, "ms"],
-  ];
-};
+const benchmarkOf =
+  (prepare) =>
+  async (world, { runs = 5 }) => {
+    prepare(world);
+    world.commit({ "a.txt": "hello\n" });
+    const figures = await medians(runs, () => oneConversation(world));
+    return [
+      ["A new conversation's first command", figures.startMs, "ms"],
+      ["The first command after a stop", figures.restartMs, "ms"],
+      ["Each later command", figures.commandMs, "ms"],
+    ];
+  };
 
 export const native = benchmarkOf(() => {});
 export const container = benchmarkOf(withContainer);
