@@ -42,8 +42,8 @@ class Servers {
   /// Lets this file's server run until the workspace is closed, unless the policy refuses it.
   void approve(const std::string& path);
 
-  /// Call it before changes land unasked. Their errors stay new until `take_news` has told of them.
-  /// The workspace may be locked.
+  /// Call it before changes land unasked. Their errors stay new until `take_unreported` has told of
+  /// them. The workspace may be locked.
   void keep_changes(const DraftState& draft);
   /// Begins to check the draft as of its last sync, and returns at once.
   void check();
@@ -52,8 +52,9 @@ class Servers {
   bool is_checking() const;
   /// The new errors, masked, as of each server's last check.
   Problems problems() const;
-  /// The same, without those that this reader has had. A server that is still checking is left out.
-  Problems take_news(const std::string& reader);
+  /// Like `problems`, without those that this reader has had. A server that is still checking is
+  /// left out.
+  Problems take_unreported(const std::string& reader);
 
   /// `reply` is called once, on any thread.
   void ask(const Query& query, const std::function<void(Answer)>& reply);

@@ -29,7 +29,7 @@ local previewed ---@type { waiting: galley.Waiting, sign: galley.Sign }
 local function waiting_here()
   local buf, session = vim.api.nvim_get_current_buf(), sessions.get()
   local path = vim.fn.resolve(vim.api.nvim_buf_get_name(buf))
-  local change = session:change_of(path) or task.fail("No change to this file is pending.")
+  local change = session.draft:change_of(path) or task.fail("No change to this file is pending.")
   local was_drawn = signs.snapshot(buf)
   local placed = signs.fetch(session, change, buf)
   local is_same = vim.api.nvim_get_current_buf() == buf and vim.b.changedtick == placed.version
@@ -118,7 +118,7 @@ local function hunk_of(hunks, sign)
   return hunk or task.fail("You have edited these lines too. :Galley changes %% shows both.")
 end
 
---- For lines that are selected in the user's buffer.
+--- Returns what to decide on for lines that are selected in the user's buffer.
 ---@async
 ---@param waiting galley.Waiting
 ---@param range galley.Range
@@ -141,7 +141,8 @@ local function target_of_lines(waiting, range)
   return { change = waiting.change, part = part }
 end
 
---- For rows that are selected in the preview, where the old lines come first.
+--- Returns what to decide on for rows that are selected in the preview, where the old lines come
+--- first.
 ---@async
 ---@param waiting galley.Waiting
 ---@param sign galley.Sign
