@@ -25,6 +25,8 @@ namespace {
 using launcher::Packet;
 using launcher::Report;
 
+/// `ps` would otherwise show the number of the descriptor that the program was started from.
+constexpr const char* process_name = "galley-launcher";
 /// Process 1 keeps its socket above all of the command's descriptors.
 constexpr int galley_socket_fd = terminal_stops_fd + 1;
 
@@ -148,6 +150,7 @@ Fd keep_only(int socket) {
 }  // namespace
 
 void run_launcher() {
+  ::prctl(PR_SET_NAME, process_name);
   const Fd socket = keep_only(launcher::socket_fd);
   // The kernel then reaps each process 1. Galley learns of its end through its pidfd.
   std::ignore = std::signal(SIGCHLD, SIG_IGN);
@@ -160,6 +163,7 @@ void run_launcher() {
 }
 
 void run_single_command() {
+  ::prctl(PR_SET_NAME, process_name);
   const Fd socket = keep_only(launcher::socket_fd);
   be_first_process(socket, packet_or_exit(socket).bytes, false);
 }

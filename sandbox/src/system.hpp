@@ -17,6 +17,10 @@ extern const int folder_flags;
 /// ENAMETOOLONG where that cannot be done.
 Fd open_below(const Fd& folder, const std::string& path);
 
+/// Tells in one call that a path is absolute and normal, and that no link lies on it as far as it
+/// exists. False means only that this could not be told.
+bool is_surely_resolved(const std::string& path);
+
 timespec modified_of(const struct stat& info);
 timespec changed_of(const struct stat& info);
 std::optional<timespec> birth_of(const Fd& folder, const char* name);

@@ -10,6 +10,7 @@
 
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "system.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -79,6 +80,7 @@ std::string home_of_account() {
 }  // namespace
 
 std::string resolve_links(const std::string& path) {
+  if (system::is_surely_resolved(path)) return path;
   std::error_code unreadable;
   std::string resolved = std::filesystem::weakly_canonical(path, unreadable);
   if (unreadable) resolved = std::filesystem::path(path).lexically_normal();

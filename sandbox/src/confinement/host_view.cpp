@@ -5,6 +5,7 @@
 #include <set>
 
 #include "galley/sandbox/paths.hpp"
+#include "system.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -32,7 +33,7 @@ void collect_links(const std::string& spelled, Links& links) {
 
 Links links_on_the_way(const std::string& spelled) {
   Links links;
-  collect_links(spelled, links);
+  if (!system::is_surely_resolved(spelled)) collect_links(spelled, links);
   return links;
 }
 
@@ -124,8 +125,8 @@ class HostViewBuilder {
     if (has_overlays)
       std::ranges::for_each(tools.caches, [&](const std::string& path) { add_readable(path); });
     for (const std::string& spelled : tools.spellings) {
-      const bool is_cache = is_within_any(resolve_links(spelled), tools.caches);
-      if (has_overlays || !is_cache) add_links_to(spelled);
+      if (has_overlays || !is_within_any(resolve_links(spelled), tools.caches))
+        add_links_to(spelled);
     }
   }
 

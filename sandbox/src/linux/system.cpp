@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <csignal>
 #include <cstdio>
 
@@ -21,6 +22,17 @@ Fd open_below(const Fd& folder, const std::string& path) {
   const open_how how{.flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
                      .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
   return Fd(static_cast<int>(::syscall(SYS_openat2, folder.get(), path.c_str(), &how, sizeof how)));
+}
+
+bool is_surely_resolved(const std::string& path) {
+  const std::string closed = path + "/";
+  for (const char* detour : {"//", "/./", "/../"}) {
+    if (closed.find(detour) != std::string::npos) return false;
+  }
+  if (!path.starts_with('/')) return false;
+  const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+  return Fd(static_cast<int>(::syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof how))) ||
+         errno == ENOENT;
 }
 
 timespec modified_of(const struct stat& info) {

@@ -17,6 +17,11 @@ Fd open_below(const Fd& folder, const std::string& path) {
   return Fd(::openat(folder.get(), path.c_str(), folder_flags | O_NOFOLLOW_ANY));
 }
 
+/// Resolving a path also corrects the case of its letters here.
+bool is_surely_resolved(const std::string& /*path*/) {
+  return false;
+}
+
 timespec modified_of(const struct stat& info) {
   return info.st_mtimespec;
 }

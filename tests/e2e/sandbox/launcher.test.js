@@ -115,6 +115,32 @@ launcherScenario("a hidden file stays hidden when it appears or is replaced", as
   assert.deepEqual(results, Array(3).fill(`0\n${OK}`));
 });
 
+launcherScenario("a stand-in covers its file again when the user replaces that", async (world) => {
+  const settings = "registry=https://npm.test/\n//npm.test/:_authToken=hunter2hunter2\n";
+  world.write("~/shown/npmrc", settings);
+  world.env.NPM_CONFIG_USERCONFIG = world.path("~/shown/npmrc");
+  world.configure('[sandbox]\nreadable = ["~/shown"]\n');
+  const look = sh("grep -c registry ~/shown/npmrc; ! grep -c hunter2 ~/shown/npmrc");
+  const save = () => world.save("~/shown/npmrc", settings);
+  const results = await world.run([look, after(save, look)]);
+  assert.deepEqual(results, Array(2).fill(`1\n0\n${OK}`));
+});
+
+launcherScenario("a path that one call was granted is gone for the next", async (world) => {
+  world.write("~/other/file", "granted\n");
+  world.configure(AUTO_SHELL);
+  const editor = await Editor.open(world);
+  editor.answer = () => "allow_once";
+  const look = "cat ~/other/file";
+  const [before, granted, later] = await editor.run([
+    sh(look),
+    sh(look, { allow_read: "~/other", reason: "To read it" }),
+    sh(look),
+  ]);
+  assert.match(granted, /^granted\n/);
+  for (const result of [before, later]) assert.match(result, /No such file/);
+});
+
 launcherScenario("a protected path is read-only and current, however it changes", async (world) => {
   world.commit();
   const look = sh("cat .claude/a .git/hooks/a; for f in .claude/b .git/hooks/b; do : > $f; done");

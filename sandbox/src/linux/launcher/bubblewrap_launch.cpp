@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include <csignal>
-#include <cstring>
+#include <system_error>
 
 #include "galley/sandbox/error.hpp"
 #include "linux/launch_steps.hpp"
@@ -24,9 +24,11 @@ Patience patience_for(const Command& command, const std::stop_token& stop) {
 /// One command's run, from finding a launcher to handing that back.
 class BubblewrapLaunch {
  public:
+  /// `reusable` gets the launcher, if that can serve another command.
   BubblewrapLaunch(const LaunchContext& context, const Command& command,
-                   const std::stop_token& stop)
+                   const std::stop_token& stop, LauncherPool::Launcher& reusable)
       : context_(context),
+        reusable_(reusable),
         command_(command),
         patience_(patience_for(command, stop)),
         plan_(plan_mounts(context, command)),
@@ -49,10 +51,7 @@ class BubblewrapLaunch {
                                           .kill = [this] { process_->kill(); }},
                                          output, patience_.stop);
     const std::optional<launcher::Packet> last = launcher::receive_packet(process_->socket);
-    if (launcher_->is_resident()) {
-      launcher_->prepare_process();
-      context_.launchers->put(std::move(launcher_));
-    }
+    if (launcher_->is_resident()) reusable_ = std::move(launcher_);
     if (!last) return {ending, status_when_killed};
     const launcher::Report report = launcher::Report::decode(last->bytes);
     if (!report.failure.empty()) refuse_to_start(report.failure);
@@ -80,11 +79,11 @@ class BubblewrapLaunch {
     const auto suits = [&](const auto& idle) { return idle->suits(divided.recipe, supervisor_); };
     while ((launcher_ = context_.launchers->take(suits))) {
       try {
-        if (!launcher_->refresh()) continue;
+        if (!launcher_->is_reusable()) continue;
         process_ = launcher_->take_process(patience_);
         covers_ = divided.covers;
         return true;
-      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a new launcher replaces a dead one.
+      } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): a new one is started.
       }
     }
     return false;
@@ -115,6 +114,7 @@ class BubblewrapLaunch {
   }
 
   const LaunchContext& context_;
+  LauncherPool::Launcher& reusable_;
   const Command& command_;
   const Patience patience_;
   const MountPlan plan_;
@@ -129,7 +129,14 @@ class BubblewrapLaunch {
 
 Outcome launch_in_bubblewrap(const LaunchContext& context, const Command& command,
                              const OutputSink& output, const std::stop_token& stop) {
-  return BubblewrapLaunch(context, command, stop).run(output);
+  LauncherPool::Launcher reusable;
+  const Outcome outcome = BubblewrapLaunch(context, command, stop, reusable).run(output);
+  // The command's supervisor has ended by now, and so holds no file of the view.
+  if (reusable) {
+    reusable->prepare_for_reuse();
+    context.launchers->put(std::move(reusable));
+  }
+  return outcome;
 }
 
 }  // namespace galley::sandbox

@@ -102,7 +102,14 @@ LauncherProcess::LauncherProcess(const LaunchContext& context, ViewRecipe recipe
 }
 
 LauncherProcess::~LauncherProcess() {
-  end();
+  if (preparation_.valid()) preparation_.wait();
+  // Bubblewrap exits once its program has, which is after all other processes in there.
+  if (program_.pidfd) {
+    program_.kill();
+  } else {
+    ::kill(-bubblewrap_, SIGKILL);
+  }
+  TEMP_FAILURE_RETRY(::waitpid(bubblewrap_, nullptr, 0));
 }
 
 void LauncherProcess::start_bubblewrap(const LaunchContext& context,
@@ -134,21 +141,9 @@ void LauncherProcess::start_bubblewrap(const LaunchContext& context,
   are_sockets_covered_ = is_readable_within(coverage.reader, 0);
   while (is_readable_within(controls.ours, 0)) {
     FdMessage control = receive_fd(controls.ours);
-    // A control that is lost on its way stays in the list, where it makes `refresh` fail.
+    // A control that is lost on its way stays in the list, where it makes the refresh fail.
     if (control.fd || control.failure == EMFILE) overlay_controls_.push_back(std::move(control.fd));
   }
-}
-
-void LauncherProcess::end() {
-  if (bubblewrap_ == 0) return;
-  // Bubblewrap exits once its program has, which is after all other processes in there.
-  if (program_.pidfd) {
-    program_.kill();
-  } else {
-    ::kill(-bubblewrap_, SIGKILL);
-  }
-  TEMP_FAILURE_RETRY(::waitpid(bubblewrap_, nullptr, 0));
-  bubblewrap_ = 0;
 }
 
 bool LauncherProcess::suits(const ViewRecipe& recipe, const SeccompSupervisor& supervisor) const {
@@ -185,17 +180,26 @@ std::optional<WaitingProcess> LauncherProcess::take_process(const Patience& pati
     program_ = std::move(*program);
     stamp_.record_view(program_.pid, recipe_.mounts);
   }
-  if (!next_socket_) prepare_process();
+  if (!next_socket_) announce_command();
   std::optional<WaitingProcess> process = await_report(next_socket_, patience);
   if (process && is_readable_within(process->pidfd, 0)) refuse_to_start("Its launcher was killed.");
   return process;
 }
 
-bool LauncherProcess::refresh() const {
-  return stamp_.is_current() && std::ranges::all_of(overlay_controls_, refresh_read_only_overlay);
+void LauncherProcess::prepare_for_reuse() {
+  // Nothing looks into an idle view, so its overlays stay empty until the next command.
+  preparation_ = std::async(std::launch::async | std::launch::deferred, [this] {
+    announce_command();
+    return std::ranges::all_of(overlay_controls_, refresh_read_only_overlay);
+  });
 }
 
-void LauncherProcess::prepare_process() {
+bool LauncherProcess::is_reusable() {
+  return preparation_.get() && stamp_.is_current();
+}
+
+/// Has the launcher make a command's process 1, and does not wait for it.
+void LauncherProcess::announce_command() {
   FdChannel channel = open_packet_channel();
   // If the launcher has gone, `take_process` finds the socket closed.
   launcher::send_packet(program_.socket, launcher::Setup::with(filters_).encode(),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <future>
 #include <optional>
 #include <stop_token>
 
@@ -48,16 +49,17 @@ class LauncherProcess {
 
   /// Returns nothing if patience runs out first, and throws if the process cannot be made.
   std::optional<WaitingProcess> take_process(const Patience& patience);
-  /// Makes a used view show what a new one would. Returns false if only a new one can.
-  bool refresh() const;
-  /// Has a resident launcher make the next command's process 1, without waiting for it.
-  void prepare_process();
+  /// Gets a resident launcher ready for another command, in the background. Call it once nothing of
+  /// the last command is left.
+  void prepare_for_reuse();
+  /// Waits for that, and returns whether the view then shows what a new one would.
+  bool is_reusable();
 
  private:
+  void announce_command();
   void start_bubblewrap(const LaunchContext& context, const SeccompSupervisor& supervisor,
                         int command_output);
   std::optional<WaitingProcess> await_report(Fd& socket, const Patience& patience);
-  void end();
 
   ViewRecipe recipe_;
   ViewStamp stamp_;
@@ -72,6 +74,8 @@ class LauncherProcess {
   std::vector<Fd> overlay_controls_;
   bool are_sockets_covered_ = false;
   CommandFilters filters_;
+  /// Its thread sets `next_socket_`.
+  std::future<bool> preparation_;
 };
 
 /// Throws the error for a command that was not run because of `reason`.

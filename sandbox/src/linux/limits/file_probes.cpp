@@ -19,6 +19,20 @@ namespace {
 
 constexpr std::uint64_t stat_block_size = 512;
 
+struct Examined {
+  struct stat file{};
+  struct statfs volume{};
+};
+
+/// A path through /proc can lead elsewhere at any moment, so both facts come from one descriptor.
+std::optional<Examined> examine(const std::string& path) {
+  const Fd held(::open(path.c_str(), O_PATH | O_CLOEXEC));
+  Examined found;
+  if (!held || ::fstat(held.get(), &found.file) != 0 || ::fstatfs(held.get(), &found.volume) != 0)
+    return std::nullopt;
+  return found;
+}
+
 /// Turns the `\040` of `mountinfo` back into a space, and so on.
 std::string unescape_mount_point(std::string_view escaped) {
   std::string path;
@@ -63,12 +77,12 @@ std::uint64_t private_tmpfs_use(const std::vector<Process>& processes) {
   }
   std::uint64_t use = 0;
   for (const auto& [device, path] : mounts) {
-    struct stat top{};
-    struct statfs info{};
+    const std::optional<Examined> top = examine(path);
     // The path leads elsewhere if another mount covers this one.
-    if (::stat(path.c_str(), &top) == 0 && ::statfs(path.c_str(), &info) == 0 &&
-        device == fmt::format("{}:{}", major(top.st_dev), minor(top.st_dev)))
-      use += (info.f_blocks - info.f_bfree) * static_cast<std::uint64_t>(info.f_bsize);
+    if (!top || device != fmt::format("{}:{}", major(top->file.st_dev), minor(top->file.st_dev)))
+      continue;
+    const struct statfs& volume = top->volume;
+    use += (volume.f_blocks - volume.f_bfree) * static_cast<std::uint64_t>(volume.f_bsize);
   }
   return use;
 }
@@ -107,12 +121,10 @@ std::vector<OpenFile> open_files(const std::vector<Process>& processes) {
   std::map<std::pair<dev_t, ino_t>, size_t> positions;
   for (const Process& process : processes) {
     for (const auto& link : list_kernel_folder(fmt::format("/proc/{}/fd", process.pid))) {
-      struct stat file{};
+      const std::optional<Examined> found = examine(link);
       struct stat how{};
-      struct statfs volume{};
-      if (::stat(link.c_str(), &file) != 0 || !S_ISREG(file.st_mode) ||
-          ::lstat(link.c_str(), &how) != 0 || ::statfs(link.c_str(), &volume) != 0)
-        continue;
+      if (!found || !S_ISREG(found->file.st_mode) || ::lstat(link.c_str(), &how) != 0) continue;
+      const auto& [file, volume] = *found;
       const auto [at, is_new] = positions.try_emplace({file.st_dev, file.st_ino}, files.size());
       if (is_new) {
         files.push_back({.device = file.st_dev,
