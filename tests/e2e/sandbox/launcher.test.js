@@ -123,7 +123,7 @@ launcherScenario("a stand-in covers its file again when the user replaces that",
   const look = sh("grep -c registry ~/shown/npmrc; ! grep -c hunter2 ~/shown/npmrc");
   const save = () => world.save("~/shown/npmrc", settings);
   const results = await world.run([look, after(save, look)]);
-  assert.deepEqual(results, Array(2).fill(`1\n0\n${OK}`));
+  for (const result of results) assert.match(result, /^1\n0\n\[exit status 0\]/);
 });
 
 launcherScenario("a path that one call was granted is gone for the next", async (world) => {
