@@ -1,5 +1,7 @@
 #include "agent/change_recorder.hpp"
 
+#include <utility>
+
 #include "agent/language_servers.hpp"
 #include "secrets/files.hpp"
 
@@ -45,7 +47,7 @@ bool ChangeRecorder::record_and_land(const LandingRequest& request, frontend::Fr
       failure = error.what();
     }
   }
-  language_servers(context_).check();
+  check_with_language_servers();
   if (!failure) return true;
   frontend.on_notice(*failure);
   const std::string note = "The changes have not landed. " + *failure;
@@ -54,14 +56,34 @@ bool ChangeRecorder::record_and_land(const LandingRequest& request, frontend::Fr
   return false;
 }
 
+void ChangeRecorder::check_with_language_servers() {
+  lsp::Servers& servers = language_servers(context_);
+  if (!servers.is_any_installed()) return;
+  const std::uint64_t revision = context_.workspace.revision();
+  if (std::exchange(checked_revision_, revision) != revision) servers.check();
+}
+
+policy::LandingSituation ChangeRecorder::landing_situation(const changes::Draft& draft,
+                                                           const LandingRequest& request) const {
+  const Settings::Values settings = context_.settings.get();
+  return {.mode = settings.effective_mode(),
+          .categories = settings.categories,
+          .automatic_since = settings.automatic_since,
+          .was_stopped = request.was_stopped,
+          .is_command_running = draft.is_command_running()};
+}
+
 void ChangeRecorder::record_and_land(const workspace::LockedWorkspace& locked,
                                      const LandingRequest& request) {
   changes::Draft& draft = locked.draft();
   if (std::exchange(has_begun_command_, false)) draft.end_command();
   // A stopped command's half-done work must not land along with a later call's either.
   if (request.was_stopped) context_.settings.stop_automatic_landing();
+  const policy::LandingSituation situation = landing_situation(draft, request);
+  std::vector<sandbox::Place> dropped;
   // While another agent's command runs, a sync would list its half-written files as changes.
-  const auto dropped = draft.is_command_running() ? std::vector<sandbox::Place>() : draft.sync();
+  if (!draft.is_command_running())
+    dropped = policy::may_land_unasked({}, situation) ? draft.sync() : draft.sync_reported();
   origins_.record(locked);
   for (const sandbox::Place& place : dropped) {
     context_.conversation.tell_model(
@@ -70,12 +92,6 @@ void ChangeRecorder::record_and_land(const workspace::LockedWorkspace& locked,
   }
   draft.follow_discarded_buffers();
   if (!draft.is_command_running()) take_back_masks(draft);
-  const Settings::Values settings = context_.settings.get();
-  const policy::LandingSituation situation{.mode = settings.effective_mode(),
-                                           .categories = settings.categories,
-                                           .automatic_since = settings.automatic_since,
-                                           .was_stopped = request.was_stopped,
-                                           .is_command_running = draft.is_command_running()};
   if (lsp::Servers& servers = context_.runtime.languages();
       servers.is_any_installed() && policy::may_land_unasked({}, situation))
     servers.keep_changes(workspace::draft_state_of(draft.changes(), context_.workspace.jail()));
@@ -86,7 +102,7 @@ void ChangeRecorder::record_and_land(const workspace::LockedWorkspace& locked,
 
 void ChangeRecorder::check_for_masks() {
   if (context_.conversation.secrets().shown_masks().empty()) return;
-  context_.workspace.refresh();
+  context_.workspace.refresh_reported();
   const workspace::LockedWorkspace locked = context_.workspace.lock();
   if (!locked.draft().is_command_running()) take_back_masks(locked.draft());
 }
@@ -160,9 +176,16 @@ void ChangeRecorder::mention_conflict(const changes::Change& change) {
   context_.conversation.tell_model(text, has_users_text && has_file_tools ? redo_advice : "");
 }
 
+void ChangeRecorder::forget_conflicts() {
+  conflicts_.clear();
+  mentioned_revision_ = 0;
+}
+
 void ChangeRecorder::mention_conflicts() {
+  if (context_.is_visitor || !context_.workspace.has_conflicts()) return forget_conflicts();
+  const std::uint64_t revision = context_.workspace.revision();
+  if (std::exchange(mentioned_revision_, revision) == revision) return;
   const std::set<std::string> known = std::exchange(conflicts_, {});
-  if (context_.is_visitor || !context_.workspace.has_conflicts()) return;
   size_t count = 0;
   for (const changes::Change& change : context_.workspace.changes()) {
     if (!change.conflict) continue;

@@ -35,12 +35,15 @@ class ChangeRecorder {
   /// Tells the model of each conflict that it has not heard of.
   void mention_conflicts();
   /// For a guest that has begun a new session, and so has heard of none.
-  void forget_conflicts() { conflicts_.clear(); }
+  void forget_conflicts();
   /// Ends each conflict whose lines a guest has rewritten since it was shown the user's text.
   void adopt_redone_changes();
 
  private:
   void record_and_land(const workspace::LockedWorkspace& locked, const LandingRequest& request);
+  policy::LandingSituation landing_situation(const changes::Draft& draft,
+                                             const LandingRequest& request) const;
+  void check_with_language_servers();
   void take_back_masks(changes::Draft& draft);
   std::string name_of(const changes::Change& change) const;
   void mention_conflict(const changes::Change& change);
@@ -57,6 +60,9 @@ class ChangeRecorder {
   std::set<std::string> held_back_;
   /// The revisions of the conflicts that it knows of, and that still are conflicts.
   std::set<std::string> conflicts_;
+  /// The draft's revisions at the last look for conflicts, and at the language servers' last check.
+  std::uint64_t mentioned_revision_ = 0;
+  std::uint64_t checked_revision_ = 0;
   std::map<sandbox::Place, changes::RedoOffer> redo_offers_;
 };
 

@@ -86,24 +86,32 @@ void MaskGuard::check_output(changes::Draft& draft, const sandbox::Place& top, c
   if (check_path(top.path)) draft.tracker().scan(top, check_path);
 }
 
-std::vector<MaskGuard::TakenBack> MaskGuard::check(changes::Draft& draft,
-                                                   const secrets::KnownSecrets& secrets) {
-  const Masks masks = secrets.shown_masks();
-  const auto earlier = std::exchange(checked_, {});
-  const Stats earlier_output = std::exchange(checked_output_, {});
-  if (masks.empty()) return {};
-  std::vector<TakenBack> found;
+void MaskGuard::check_files(const changes::Draft& draft, const Masks& masks, const Checked& earlier,
+                            std::vector<TakenBack>& found) {
   for (const auto& [place, entry] : draft.entries()) {
-    if (!entry.is_changed() || entry.role == changes::Role::git) continue;
-    if (entry.role == changes::Role::output) {
-      check_output(draft, place, masks, earlier_output, found);
+    if (!entry.is_changed() || entry.role == changes::Role::git ||
+        entry.role == changes::Role::output)
       continue;
-    }
     const auto last = earlier.find(place);
     const bool is_checked = last != earlier.end() && last->second.after == entry.proposed;
     const auto mask = is_checked ? std::nullopt : new_mask_at(draft, entry, masks);
     if (!mask) checked_[place] = {place, entry.base, entry.proposed};
     if (mask && !is_moved(draft.entries(), place)) found.push_back({place, *mask});
+  }
+}
+
+std::vector<MaskGuard::TakenBack> MaskGuard::check(changes::Draft& draft,
+                                                   const secrets::KnownSecrets& secrets) {
+  const Masks masks = secrets.shown_masks();
+  const Stats earlier_output = std::exchange(checked_output_, {});
+  const std::uint64_t generation = masks.empty() ? 0 : draft.tracker().generation();
+  const bool are_files_new = std::exchange(checked_generation_, generation) != generation;
+  const Checked earlier = are_files_new ? std::exchange(checked_, {}) : Checked();
+  if (masks.empty()) return {};
+  std::vector<TakenBack> found;
+  if (are_files_new) check_files(draft, masks, earlier, found);
+  for (const sandbox::Place& output : draft.tracker().index().outputs) {
+    check_output(draft, output, masks, earlier_output, found);
   }
   for (const auto& [place, mask] : found) {
     const auto last = earlier.find(place);

@@ -20,6 +20,10 @@ class MaskGuard {
  private:
   using Stats = std::map<sandbox::Place, sandbox::Stat>;
 
+  using Checked = std::map<sandbox::Place, changes::FileChange>;
+
+  void check_files(const changes::Draft& draft, const std::set<std::string, std::less<>>& masks,
+                   const Checked& earlier, std::vector<TakenBack>& found);
   void check_output(changes::Draft& draft, const sandbox::Place& top,
                     const std::set<std::string, std::less<>>& masks, const Stats& earlier,
                     std::vector<TakenBack>& found);
@@ -27,7 +31,9 @@ class MaskGuard {
   /// Each ignored file that the draft had written at the last check, at which it had no mask.
   Stats checked_output_;
   /// Each changed file at the last check, at which it had no mask.
-  std::map<sandbox::Place, changes::FileChange> checked_;
+  Checked checked_;
+  /// The tracker's generation when `checked_` was filled.
+  std::uint64_t checked_generation_ = 0;
 };
 
 }  // namespace galley::agent

@@ -61,7 +61,7 @@ tools::Result ToolRunner::run(const model::ToolCall& written, const std::stop_to
 
 void ToolRunner::begin_call() {
   was_lease_shared_ = false;
-  context_.workspace.refresh();
+  context_.workspace.refresh_reported();
   mode_ = adopt_mode(context_, turn_);
   tell_ssh_servers(context_);
   language_servers(context_);

@@ -63,6 +63,12 @@ std::vector<Place> Draft::sync() {
   return dropped;
 }
 
+std::vector<Place> Draft::sync_reported() {
+  std::vector<Place> dropped = tracker_->sync_reported();
+  if (git_changes_->tidy()) tracker_->sync();
+  return dropped;
+}
+
 void Draft::sync_thoroughly() {
   tracker_->check_outputs_thoroughly();
   forget_output_listings();
@@ -79,6 +85,29 @@ std::vector<Change> Draft::changes() const {
     if (change.needs_review()) listed.push_back(std::move(change));
   }
   return listed;
+}
+
+/// No entry changes when a command writes within ignored output, so its listings count too.
+std::uint64_t Draft::revision() const {
+  if (std::exchange(revision_.generation, tracker_->generation()) != tracker_->generation()) {
+    ++revision_.number;
+    Entries outputs;
+    for (const Place& place : tracker_->index().outputs) {
+      outputs.emplace(place, entries().at(place));
+    }
+    revision_.outputs = list_changes(outputs);
+  }
+  std::vector<Change> outputs = revision_.outputs;
+  output_lister_.list(outputs, *backend_, entries(), last_sync());
+  std::string listings;
+  for (const Change& change : outputs) {
+    listings += change.revision + (change.output.has_more ? '+' : '.');
+    for (const OutputFile& file : change.output.files) {
+      listings += file.place.path + '\0';
+    }
+  }
+  if (std::exchange(revision_.output_listings, listings) != listings) ++revision_.number;
+  return revision_.number;
 }
 
 bool Draft::has_change_at(const Place& place) const {
@@ -347,7 +376,7 @@ void Draft::settle_hunks(const Outcome& outcome) {
   const Decision& decision = outcome.decision;
   const Version base = outcome.landed() ? apply_parts(blobs(), decision, {Verdict::accept})
                                         : decision.change.files.front().before;
-  tracker_->propose(decision.change.place, base,
+  tracker_->propose_unless_written(decision.change.place, base,
                     apply_parts(blobs(), decision, {Verdict::accept, Verdict::wait}));
   if (outcome.landed() && buffers().has(decision.change.place))
     tracker_->base_on_buffer(decision.change.place, base);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 
 #include "changes/autorun.hpp"
@@ -67,6 +68,8 @@ class Draft {
   /// Records what the agent has changed, and rebases that on what the user has saved. Returns the
   /// unsafe git data that it dropped.
   std::vector<Place> sync();
+  /// A quicker `sync` for around a tool call. See `Tracker::sync_reported`.
+  std::vector<Place> sync_reported();
   Time last_sync() const { return tracker_->last_sync(); }
   /// A slower `sync`, for when the user may have been building for a while.
   void sync_thoroughly();
@@ -104,7 +107,10 @@ class Draft {
   std::vector<Change> changes() const;
   /// The same as an editor shows them, where one that unsaved edits are in the way of conflicts.
   std::vector<Change> changes_with_unsaved() const;
+  /// Rises whenever `changes` may give another result, and costs the same however many there are.
+  std::uint64_t revision() const;
   Tracker& tracker() { return *tracker_; }
+  const Tracker& tracker() const { return *tracker_; }
   store::Notices& notices() { return storage_.notices(); }
   const Entries& entries() const { return tracker_->entries(); }
   bool has_changes_to_review() const;
@@ -142,6 +148,14 @@ class Draft {
     Version merged;
   };
 
+  /// What `revision` was last worked out from.
+  struct Revision {
+    std::uint64_t number = 0;
+    std::uint64_t generation = 0;
+    std::vector<Change> outputs;
+    std::string output_listings;
+  };
+
   bool is_omitted(const FileChange& file) const { return backend_->is_omitted(file.place); }
   std::optional<Unsaved> unsaved_at(const Place& place) const;
   void take_in_buffer(const Place& place, const Version& old_base, const Version& buffer);
@@ -170,6 +184,7 @@ class Draft {
   std::unique_ptr<Tracker> tracker_;
   std::unique_ptr<Reverser> reverser_;
   std::unique_ptr<GitChanges> git_changes_;
+  mutable Revision revision_;
   mutable AutorunMarker autorun_marker_;
   mutable OutputLister output_lister_;
   mutable Similarity similarity_{storage_.blobs()};

@@ -28,9 +28,9 @@ void Draft::set_buffers(std::vector<Buffer> listed) {
 }
 
 void Draft::remember_buffers() {
-  for (const auto& [place, entry] : entries()) {
-    if (!entry.beneath_buffer) continue;
-    if (const auto text = buffers().version_at(place, *entry.beneath_buffer))
+  for (const Place& place : tracker_->index().based_on_buffers) {
+    const std::optional<Version>& saved = entries().at(place).beneath_buffer;
+    if (const auto text = saved ? buffers().version_at(place, *saved) : std::nullopt)
       tracker_->note_buffer(place, *text);
   }
 }
@@ -39,10 +39,8 @@ void Draft::follow_discarded_buffers() {
   // A sync would list a running command's half-written files as changes.
   if (buffers().generation() == 0 || is_command_running()) return;
   const auto without_their_buffer = [this] {
-    std::vector<Place> places;
-    for (const auto& [place, entry] : entries()) {
-      if (entry.beneath_buffer && !buffers().has(place)) places.push_back(place);
-    }
+    std::vector<Place> places = tracker_->index().based_on_buffers;
+    std::erase_if(places, [this](const Place& place) { return buffers().has(place); });
     return places;
   };
   if (without_their_buffer().empty()) return;

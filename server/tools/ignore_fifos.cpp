@@ -57,11 +57,9 @@ bool is_fifo_in(const sandbox::Fd& folder, const std::string& name) {
 
 }  // namespace
 
-IgnoreFifos::IgnoreFifos(const ToolContext& context, sandbox::Place target, bool reads_real_files,
-                         std::stop_source search)
+IgnoreFifos::IgnoreFifos(const ToolContext& context, sandbox::Place target, std::stop_source search)
     : context_(context),
       target_(std::move(target)),
-      reads_real_files_(reads_real_files),
       search_(std::move(search)),
       thread_([this](const std::stop_token& stop) { watch(stop); }) {}
 
@@ -72,7 +70,6 @@ void IgnoreFifos::finish() {
 }
 
 void IgnoreFifos::watch(const std::stop_token& stop) {
-  const sandbox::DraftBackend& backend = context_.workspace.backend();
   try {
     // A command may make a FIFO at any time, so the look is repeated.
     for (auto delay = first_look_after;; delay *= 2) {
@@ -81,8 +78,7 @@ void IgnoreFifos::watch(const std::stop_token& stop) {
         wake_readers();
       }
       look_outside();
-      if (reads_real_files_) look_through(backend.real(target_.layer), stop);
-      look_through(backend.view(target_.layer), stop);
+      look_through(stop);
     }
   } catch (const std::exception& failure) {
     failure_ = failure.what();
@@ -109,9 +105,7 @@ void IgnoreFifos::look_outside() {
   }
   // A linked worktree shares the rules in its repository's git folder.
   for (size_t layer = 0; layer < backend.layers().size(); ++layer) {
-    if (!backend.layers()[layer].is_git_folder) continue;
-    in_view_.insert({layer, "info/exclude"});
-    if (reads_real_files_) paths.push_back(backend.layers()[layer].path + "/info/exclude");
+    if (backend.layers()[layer].is_git_folder) in_view_.insert({layer, "info/exclude"});
   }
   for (const std::string& path : paths) {
     if (host_type(path) == std::filesystem::file_type::fifo)
@@ -119,15 +113,16 @@ void IgnoreFifos::look_outside() {
   }
 }
 
-void IgnoreFifos::look_through(const sandbox::ReadOnlyTree& tree, const std::stop_token& stop) {
+void IgnoreFifos::look_through(const std::stop_token& stop) {
+  const sandbox::ReadOnlyTree& tree = context_.workspace.backend().view(target_.layer);
   for (std::string_view folder = target_.path; !folder.empty();) {
     folder = sandbox::parent_of(folder);
-    look_in(tree, folder);
+    look_in(folder);
   }
   for (std::deque pending = {target_.path}; !pending.empty() && !stop.stop_requested();
        pending.pop_front()) {
     try {
-      look_in(tree, pending.front());
+      look_in(pending.front());
       for (const auto& [name, stat] : tree.children(pending.front())) {
         if (stat.kind == sandbox::Kind::folder && name != ".git")
           pending.push_back(sandbox::join(pending.front(), name));
@@ -139,21 +134,14 @@ void IgnoreFifos::look_through(const sandbox::ReadOnlyTree& tree, const std::sto
   }
 }
 
-void IgnoreFifos::look_in(const sandbox::ReadOnlyTree& tree, std::string_view folder) {
-  const bool is_real = &tree == &context_.workspace.backend().real(target_.layer);
+void IgnoreFifos::look_in(std::string_view folder) {
+  const sandbox::ReadOnlyTree& tree = context_.workspace.backend().view(target_.layer);
   for (const std::string_view name : ignore_files) {
     const sandbox::Place place{target_.layer, sandbox::join(folder, name)};
     const sandbox::Kind kind = tree.stat(place.path).kind;
     if (kind != sandbox::Kind::special && kind != sandbox::Kind::symlink) continue;
-    if (!is_real && kind == sandbox::Kind::symlink) follow_link(place);
-    if (!is_real && kind == sandbox::Kind::special) in_view_.insert(place);
-    const std::string path = context_.jail.absolute(place);
-    if (is_real && host_type(path) == std::filesystem::file_type::fifo) {
-      const std::string fifo = sandbox::resolve_links(path);
-      if (!sandbox::is_within_any(fifo, context_.jail.roots()))
-        refuse_ignore_file(context_.jail.display(place));
-      on_host_.insert(fifo);
-    }
+    if (kind == sandbox::Kind::symlink) follow_link(place);
+    if (kind == sandbox::Kind::special) in_view_.insert(place);
     wake_readers();
   }
 }

@@ -13,8 +13,7 @@ namespace galley::tools {
 class IgnoreFifos {
  public:
   /// Stops `search` if ripgrep cannot be helped.
-  IgnoreFifos(const ToolContext& context, sandbox::Place target, bool reads_real_files,
-              std::stop_source search);
+  IgnoreFifos(const ToolContext& context, sandbox::Place target, std::stop_source search);
 
   /// Call if ripgrep was stopped. Throws, naming the file, if this has stopped it.
   void finish();
@@ -22,14 +21,13 @@ class IgnoreFifos {
  private:
   void watch(const std::stop_token& stop);
   void look_outside();
-  void look_through(const sandbox::ReadOnlyTree& tree, const std::stop_token& stop);
-  void look_in(const sandbox::ReadOnlyTree& tree, std::string_view folder);
+  void look_through(const std::stop_token& stop);
+  void look_in(std::string_view folder);
   void follow_link(const sandbox::Place& link);
   void wake_readers() const;
 
   const ToolContext& context_;
   const sandbox::Place target_;
-  const bool reads_real_files_;
   std::stop_source search_;
   /// Only the thread uses these three until it has been joined.
   std::set<sandbox::Place> in_view_;

@@ -1,10 +1,9 @@
 #include <algorithm>
 #include <array>
-#include <set>
+#include <map>
 #include <span>
 
 #include "base/text.hpp"
-#include "changes/tracking/untouched.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "secrets/files.hpp"
@@ -21,11 +20,7 @@ constexpr size_t shown_limit = size_t{20} * 1024;
 /// Enough to sort by path in all but the widest searches.
 constexpr size_t collected_limit = size_t{1} << 20;
 
-constexpr size_t skipped_folders_limit = 1000;
 constexpr std::int64_t most_context_lines = 50;
-
-/// Absolute paths.
-using Folders = std::set<std::string, std::less<>>;
 
 struct Search {
   sandbox::Place place;
@@ -35,7 +30,6 @@ struct Search {
   sandbox::Time started = changes::now();
   std::vector<std::string> options;
   policy::Act act = policy::Act::list;
-  bool of_real_files = false;
   bool has_context = false;
   /// These are searched in place of the draft's files.
   std::shared_ptr<const UnsavedFiles> unsaved;
@@ -243,10 +237,9 @@ Results run_ripgrep(const ToolContext& context, const Search& search, const Gran
     if (!is_whole(output)) enough.request_stop();
   };
   sandbox::Command command{.arguments = ripgrep_line(search),
-                           .folder = search.folder,
-                           .prefers_real_files = search.of_real_files};
+                           .folder = search.folder};
   command.literal_arguments = command.arguments.size() - 1;
-  IgnoreFifos fifos(context, search.place, search.of_real_files, enough);
+  IgnoreFifos fifos(context, search.place, enough);
   const sandbox::Outcome outcome =
       context.runtime.launcher().run(command, collect, enough.get_token());
   if (outcome.ending != sandbox::Ending::exited) fifos.finish();
@@ -260,70 +253,6 @@ Results run_ripgrep(const ToolContext& context, const Search& search, const Gran
   if (outcome.status > 1 && !output.empty() && found.empty())
     throw Error("{}", shorten(trim(output), 1000));
   return {std::move(found), is_whole(output)};
-}
-
-bool lies_in(const Folders& folders, std::string_view path) {
-  for (; path.size() > 1; path = sandbox::parent_of(path)) {
-    if (folders.contains(path)) return true;
-  }
-  return false;
-}
-
-/// Reading through an overlay takes over twice as long, so these are best read without it.
-Folders untouched_for(const ToolContext& context, const Search& search) {
-  const sandbox::DraftBackend& backend = context.workspace.backend();
-  const auto& [layer, target] = search.place;
-  if (backend.name() != "overlay" || backend.view(layer).stat(target).kind != sandbox::Kind::folder)
-    return {};
-  // What commands write is not recorded until the last of them has ended.
-  if (context.workspace.is_command_running()) return {};
-  const std::vector<std::string> paths = changes::untouched_folders(
-      backend.real(layer), context.workspace.lock().draft().entries(), layer, ignore_rule_names);
-  Folders folders;
-  for (const std::string& path : paths) {
-    folders.insert(context.jail.absolute({layer, path}));
-  }
-  return folders;
-}
-
-/// Those that the search would enter, and that a glob can name without escapes.
-Folders skippable(const Folders& folders, const Search& search) {
-  const auto is_plain = [](unsigned char byte) {
-    return std::isalnum(byte) != 0 ||
-           std::string_view("/._-@+").find(static_cast<char>(byte)) != std::string_view::npos;
-  };
-  Folders chosen;
-  for (const std::string& folder : folders) {
-    if (chosen.size() == skipped_folders_limit) break;
-    if (sandbox::is_within(folder, search.absolute_target) &&
-        sandbox::is_within(folder, search.folder) && sandbox::name_of(folder) != ".git" &&
-        std::ranges::all_of(sandbox::relative_to(folder, search.folder), is_plain))
-      chosen.insert(folder);
-  }
-  return chosen;
-}
-
-/// Takes the results in `untouched` from the real files, and the rest from the draft.
-Results search_in_parts(const ToolContext& context, const Search& search, const Folders& untouched,
-                        const Grant& grant) {
-  Search real = search;
-  real.of_real_files = true;
-  const Results in_real = run_ripgrep(context, real, grant);
-  // All that was collected may be from files that the draft has replaced.
-  if (!in_real.is_whole) return run_ripgrep(context, search, grant);
-
-  Search rest = search;
-  for (const std::string& folder : untouched) {
-    rest.options.push_back(fmt::format("--glob=!/{}", sandbox::relative_to(folder, search.folder)));
-  }
-  Results results = run_ripgrep(context, rest, grant);
-
-  const auto is_untouched = [&](const Found& found) {
-    return lies_in(untouched, absolute_path_of(found, search));
-  };
-  std::erase_if(results.found, is_untouched);
-  std::ranges::copy_if(in_real.found, std::back_inserter(results.found), is_untouched);
-  return results;
 }
 
 /// A glob that leaves out one file. An unusual byte in its name is escaped.
@@ -345,11 +274,7 @@ Results search_draft(const ToolContext& context, Search search, const Grant& gra
   for (const auto& [path, text] : *search.unsaved) {
     search.options.push_back(option_to_skip(path, search));
   }
-  const Folders untouched = untouched_for(context, search);
-  search.of_real_files = lies_in(untouched, search.absolute_target);
-  const Folders skipped = search.of_real_files ? Folders() : skippable(untouched, search);
-  Results results = skipped.empty() ? run_ripgrep(context, search, grant)
-                                    : search_in_parts(context, search, skipped, grant);
+  Results results = run_ripgrep(context, search, grant);
   std::erase_if(results.found, [&](const Found& found) {
     return search.unsaved->contains(absolute_path_of(found, search));
   });

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 #include <filesystem>
+#include <utility>
 
 #include "galley/sandbox/paths.hpp"
 #include "secrets/files.hpp"
@@ -180,8 +181,11 @@ void ProjectSecrets::check_files() {
 void ProjectSecrets::read_draft() {
   const LockedWorkspace locked = workspace_.lock();
   const changes::Draft& draft = locked.draft();
-  for (const auto& [place, entry] : draft.entries()) {
-    note_path(place);
+  const std::uint64_t generation = draft.tracker().generation();
+  if (std::exchange(read_generation_, generation) != generation) {
+    for (const auto& [place, entry] : draft.entries()) {
+      note_path(place);
+    }
   }
   const std::lock_guard lock(mutex_);
   for (const auto& [path, versions] : files_) {

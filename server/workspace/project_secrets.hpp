@@ -61,6 +61,8 @@ class ProjectSecrets {
   /// By absolute path.
   std::map<std::string, Versions> files_;
   std::set<std::string> readable_;
+  /// The tracker's generation at the last look at its entries. The workspace's lock guards it.
+  std::uint64_t read_generation_ = 0;
   /// Unset until the first walk.
   std::optional<Clock::time_point> next_walk_;
 };

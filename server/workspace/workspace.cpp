@@ -64,11 +64,14 @@ bool Workspace::has_changes_to_review() {
   return std::ranges::any_of(changes(), &changes::Change::needs_review);
 }
 
+std::uint64_t Workspace::revision() {
+  const auto held = lock_even_while_copying();
+  return draft_.revision();
+}
+
 bool Workspace::has_conflicts() {
   const auto held = lock_even_while_copying();
-  return std::ranges::any_of(draft_.entries(), [](const auto& entry) {
-    return entry.second.is_in_conflict() || changes::is_too_deep(entry.first);
-  });
+  return !draft_.tracker().index().conflicts.empty();
 }
 
 bool Workspace::is_command_running() {
@@ -89,6 +92,11 @@ std::vector<std::string> Workspace::take_notices(store::Reader reader) {
 void Workspace::refresh() {
   const auto held = lock_even_while_copying();
   if (!is_copying_ && !draft_.is_command_running()) draft_.sync();
+}
+
+void Workspace::refresh_reported() {
+  const auto held = lock_even_while_copying();
+  if (!is_copying_ && !draft_.is_command_running()) draft_.sync_reported();
 }
 
 void Workspace::refresh_thoroughly() {

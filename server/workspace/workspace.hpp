@@ -55,6 +55,8 @@ class Workspace {
   std::vector<changes::Change> changes();
   std::vector<changes::Change> changes_with_unsaved();
   bool has_changes_to_review();
+  /// See `Draft::revision`.
+  std::uint64_t revision();
   bool has_conflicts();
   bool is_command_running();
   bool can_undo();
@@ -64,6 +66,8 @@ class Workspace {
   void refresh();
   /// The same, and looks through ignored folders, in which the user may have been building.
   void refresh_thoroughly();
+  /// The same by `Draft::sync_reported`, for before a tool call.
+  void refresh_reported();
 
   /// Makes a mirror's copy if there is one to make. Call it before any tool or command runs.
   void prepare(const sandbox::ProgressListener& on_progress = {});

@@ -64,6 +64,11 @@ std::optional<Watcher::Id> Watcher::watch_file(const Fd& folder, const std::stri
   return add_watch(fd_, join(path_through(folder), name), own_changes | IN_ACCESS | IN_DONT_FOLLOW);
 }
 
+std::optional<Watcher::Id> Watcher::watch_writes(const Fd& folder, const std::string& name) const {
+  return add_watch(fd_, join(path_through(folder), name),
+                   own_changes | IN_CLOSE_WRITE | IN_DONT_FOLLOW);
+}
+
 void Watcher::remove(Id watch) const {
   ::inotify_rm_watch(fd_.get(), watch);
 }
@@ -76,10 +81,21 @@ Watcher::Events Watcher::take_events() const {
     for (size_t at = 0; at < static_cast<size_t>(size); at += sizeof event + event.len) {
       std::memcpy(&event, &bytes.at(at), sizeof event);
       events.has_overflowed = events.has_overflowed || (event.mask & IN_Q_OVERFLOW) != 0;
-      events.in_order.push_back({event.wd, (event.mask & IN_ACCESS) != 0});
+      events.in_order.push_back({.watch = event.wd,
+                                 .is_read = (event.mask & IN_ACCESS) != 0,
+                                 .name = event.len > 0 ? &bytes.at(at + sizeof event) : "",
+                                 .is_name_change = (event.mask & changes_of_names) != 0,
+                                 .ends_watch = (event.mask & IN_IGNORED) != 0});
     }
   }
   return events;
+}
+
+size_t Watcher::share_of_watches() {
+  constexpr size_t shares = 8;
+  size_t limit = 0;
+  std::ifstream("/proc/sys/fs/inotify/max_user_watches") >> limit;
+  return limit / shares;
 }
 
 Fd hold_path(const Fd& folder, const std::string& name) {

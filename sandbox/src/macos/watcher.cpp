@@ -18,6 +18,15 @@ std::optional<Watcher::Id> Watcher::watch_file(const Fd& /*folder*/,
   return std::nullopt;
 }
 
+std::optional<Watcher::Id> Watcher::watch_writes(const Fd& /*folder*/,
+                                                 const std::string& /*name*/) const {
+  return std::nullopt;
+}
+
+size_t Watcher::share_of_watches() {
+  return 0;
+}
+
 void Watcher::remove(Id /*watch*/) const {}
 
 Watcher::Events Watcher::take_events() const {

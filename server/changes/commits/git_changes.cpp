@@ -226,7 +226,8 @@ bool GitChanges::tidy() {
   Tracker& tracker = draft_.tracker;
   if (tracker.writers().is_foreground_running()) return false;
   bool has_changed = false;
-  for (const Change& change : list()) {
+  const bool is_tidy = std::exchange(tidied_generation_, tracker.generation()) == tracker.generation();
+  for (const Change& change : is_tidy ? std::vector<Change>() : list()) {
     const auto has_returned = [&](const FileChange& file) {
       return tracker.entries().at(file.place).needs_answer;
     };
@@ -251,6 +252,7 @@ bool GitChanges::tidy() {
 }
 
 void GitChanges::remember_returned_changes() {
+  if (!draft_.tracker.index().has_returned) return;
   for (const auto& [place, entry] : draft_.tracker.entries()) {
     if (entry.needs_answer && entry.role != Role::git)
       returned_.push_back({place, entry.base, entry.proposed});

@@ -60,6 +60,7 @@ class GitChanges {
   const std::string scratch_folder_;
   std::map<Place, std::unique_ptr<Examined>> examined_;
   std::vector<FileChange> returned_;
+  std::uint64_t tidied_generation_ = 0;
   /// The files of the rejections that can still be restored, by their ids.
   std::map<std::int64_t, KeptFiles> rejections_;
 };

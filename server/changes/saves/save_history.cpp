@@ -100,8 +100,9 @@ void SaveHistory::watch_reads(const Place& place) {
 std::set<Place> SaveHistory::note_reads(const std::function<bool(const Place&)>& is_own_read) {
   std::set<Place> ended;
   if (!watcher_) return ended;
-  for (const auto& [watch, is_read] : watcher_->take_events().in_order) {
-    const auto found = watched_.find(watch);
+  for (const sandbox::Watcher::Event& event : watcher_->take_events().in_order) {
+    const bool is_read = event.is_read;
+    const auto found = watched_.find(event.watch);
     if (found == watched_.end() || (is_read && is_own_read && is_own_read(found->second))) continue;
     Save& save = saves_.at(found->second).back();
     save.was_read = is_read;

@@ -1,6 +1,10 @@
 #include "changes/tracking/discovery.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <iterator>
 
 #include "changes/git/git_data.hpp"
 #include "changes/git/ref_files.hpp"
@@ -22,6 +26,12 @@ void update_cached(const Blobs& blobs, const ReadOnlyTree& tree, const std::stri
     // One file that does not fit on the disk must not stop the user from dropping it.
     cached = {stat, {.kind = Kind::unreadable}, is_reliable};
   }
+}
+
+Version as_proposal(Version version, const Version& base) {
+  if (version.kind == Kind::special) return {};
+  if (version.is_file() && version != base) version.mode &= ~static_cast<mode_t>(S_ISUID | S_ISGID);
+  return version;
 }
 
 std::optional<std::string_view> protected_group(const std::string& path) {
@@ -55,9 +65,57 @@ Discovery::Findings Discovery::scan() {
   for (size_t layer = 0; layer < outputs_.size(); ++layer) {
     if (backend_.layers()[layer].is_missing) continue;
     outputs_[layer].refresh();
-    backend_.scan({layer, ""}, [&](const std::string& path) { return visit({layer, path}); });
+    scan_below({layer, ""});
   }
   return std::move(findings_);
+}
+
+void Discovery::scan_below(const Place& folder) {
+  backend_.scan_and_watch(folder,
+                          [&](const std::string& path) { return visit({folder.layer, path}); });
+}
+
+Discovery::Findings Discovery::scan_touched(const sandbox::Touched& touched) {
+  findings_ = {};
+  std::set<Place> wanted;
+  std::set<size_t> layers;
+  for (const std::set<Place>* places : {&touched.paths, &touched.trees}) {
+    for (Place place : *places) {
+      layers.insert(place.layer);
+      while (!place.path.empty() && wanted.insert(place).second) {
+        place = parent_of(place);
+      }
+    }
+  }
+  std::set<Place> passed;
+  for (const size_t layer : layers) {
+    if (backend_.layers()[layer].is_missing) continue;
+    outputs_[layer].refresh();
+    backend_.scan_and_watch({layer, ""}, [&](const std::string& path) {
+      const Place place{layer, path};
+      return wanted.contains(place) && visit_known_folder(place, touched.trees.contains(place)) &&
+             passed.insert(place).second;
+    });
+  }
+  std::ranges::set_difference(wanted, passed, std::back_inserter(findings_.covered));
+  return std::move(findings_);
+}
+
+/// Visits a place. Returns true for a folder that is as the last sync left it, so that only its
+/// touched paths need a look. Below anything else, this looks at every path itself.
+bool Discovery::visit_known_folder(const Place& place, bool is_whole_wanted) {
+  const auto known = entries_.find(place);
+  const auto before = known != entries_.end() ? std::optional<Record>(known->second) : std::nullopt;
+  if (!visit(place)) return false;
+  const Entry& entry = entries_.at(place);
+  const sandbox::Stat shown = backend_.view(place.layer).stat(place.path);
+  // What a file of git's data means depends on the other files.
+  if (!is_whole_wanted && before && before->role == entry.role && entry.role != Role::git &&
+      before->proposed.is_folder() && shown.kind == Kind::folder &&
+      shown.mode == before->proposed.mode)
+    return true;
+  scan_below(place);
+  return false;
 }
 
 Discovery::Findings Discovery::scan_only(const std::set<Place>& places) {

@@ -23,6 +23,8 @@ class Discovery {
     std::vector<Place> unsafe;
     /// A running git holds a lock, and so may be about to write what it has read.
     bool has_git_lock = false;
+    /// After `scan_touched`, only what lies at or below these places has been looked for.
+    std::vector<Place> covered;
   };
 
   Discovery(sandbox::DraftBackend& backend, const Blobs& blobs, Entries& entries,
@@ -32,6 +34,8 @@ class Discovery {
   /// `started`.
   void begin(Time last_sync, Time started);
   Findings scan();
+  /// Like `scan`, for what has been touched, the folders above it, and what depends on those.
+  Findings scan_touched(const sandbox::Touched& touched);
   /// Like `scan`, for these places and the folders above them.
   Findings scan_only(const std::set<Place>& places);
   /// Returns a place's entry, after creating it if there is none or only one for output.
@@ -57,6 +61,8 @@ class Discovery {
 
  private:
   void capture_real_file(const Place& place, CachedStat& cached);
+  void scan_below(const Place& folder);
+  bool visit_known_folder(const Place& place, bool is_whole_wanted);
   bool visit(const Place& place);
   bool track(const Place& place, Role role, std::string group);
   void track_output(const Place& place);
@@ -82,6 +88,9 @@ class Discovery {
 /// Stores a path's content and updates `cached`, unless its metadata shows no change.
 void update_cached(const Blobs& blobs, const ReadOnlyTree& tree, const std::string& path,
                    CachedStat& cached);
+
+/// Returns what may land of a version in the view: no special file, and no new set-id bit.
+Version as_proposal(Version version, const Version& base);
 
 /// Returns the protected folder or `.git` that a path lies in, if any.
 std::optional<std::string_view> protected_group(const std::string& path);

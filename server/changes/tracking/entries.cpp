@@ -55,6 +55,11 @@ Time EntryTable::load_last_sync() {
       Time::duration(database_.integer("SELECT horizon FROM drafts WHERE id = ?", {draft_id_})));
 }
 
+void EntryTable::save_last_sync(Time last_sync) {
+  database_.run("UPDATE drafts SET horizon = ? WHERE id = ?",
+                {last_sync.time_since_epoch().count(), draft_id_});
+}
+
 std::string EntryTable::load_boot() {
   std::string boot;
   database_.query("SELECT boot FROM drafts WHERE id = ?", {draft_id_},
@@ -105,8 +110,7 @@ void EntryTable::save(const Entries& entries, Time last_sync) {
       write(place, entry);
       written.push_back(place);
     }
-    database_.run("UPDATE drafts SET horizon = ? WHERE id = ?",
-                  {last_sync.time_since_epoch().count(), draft_id_});
+    save_last_sync(last_sync);
   });
   std::erase_if(saved_, [&](const auto& saved) { return !entries.contains(saved.first); });
   for (const Place& place : written) {

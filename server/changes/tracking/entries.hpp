@@ -92,6 +92,7 @@ class EntryTable {
   Time load_last_sync();
   /// Writes only what has changed since the last call.
   void save(const Entries& entries, Time last_sync);
+  void save_last_sync(Time last_sync);
   /// The machine's boot in which the draft was last opened. It is empty if that is not known.
   std::string load_boot();
   void save_boot(const std::string& boot_id);

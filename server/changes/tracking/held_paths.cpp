@@ -1,5 +1,7 @@
 #include "changes/tracking/held_paths.hpp"
 
+#include <algorithm>
+
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -11,19 +13,32 @@ void HeldPaths::update() {
   for (const std::string& path : paths.written) {
     if (auto place = sandbox::locate(backend_.layers(), path)) written_.insert(std::move(*place));
   }
-  std::map<Place, std::uint64_t> places;
+  const Time since = std::exchange(last_update_, now()) - sandbox::clock_tick;
+  std::map<Place, Held> places;
   for (const std::string& path : paths.open) {
     Place place = sandbox::locate(backend_.layers(), path).value_or(Place{});
     for (; !place.path.empty() && !places.contains(place); place = parent_of(place)) {
       const auto known = places_.find(place);
       places[place] = known != places_.end() ? known->second
-                                             : backend_.real(place.layer).stat(place.path).inode;
+                                             : Held{backend_.real(place.layer).stat(place.path).inode, since};
     }
   }
+  note_closed(places);
   places_ = std::move(places);
   if (!is_overlay() || paths.watched_inodes == watched_inodes_) return;
+  // Only the snapshot could say which path an ended watch was on, and it does not cover all.
+  if (!std::ranges::includes(paths.watched_inodes, watched_inodes_)) outdated_.insert(Place{});
   watched_inodes_ = std::move(paths.watched_inodes);
   hold_watched();
+}
+
+void HeldPaths::note_closed(const std::map<Place, Held>& still_open) {
+  if (!is_overlay()) return;
+  for (const auto& [place, held] : places_) {
+    if (still_open.contains(place)) continue;
+    const sandbox::Stat real = backend_.real(place.layer).stat(place.path);
+    if (real.kind == Kind::absent || real.changed >= held.since) outdated_.insert(place);
+  }
 }
 
 void HeldPaths::hold_watched() {
@@ -73,7 +88,7 @@ bool HeldPaths::is_in_replaced_folder(Place place) const {
   if (!is_overlay()) return false;
   while (!places_.empty() && !(place = parent_of(place)).path.empty()) {
     const auto held = places_.find(place);
-    if (held != places_.end() && held->second != backend_.real(place.layer).stat(place.path).inode)
+    if (held != places_.end() && held->second.inode != backend_.real(place.layer).stat(place.path).inode)
       return true;
   }
   return false;
@@ -82,7 +97,7 @@ bool HeldPaths::is_in_replaced_folder(Place place) const {
 std::vector<Place> HeldPaths::outdated_files() const {
   std::vector<Place> outdated;
   if (!is_overlay()) return outdated;
-  for (const auto& [place, inode] : places_) {
+  for (const auto& [place, held] : places_) {
     const sandbox::Stat shown = backend_.view(place.layer).stat(place.path);
     const sandbox::Stat real = backend_.real(place.layer).stat(place.path);
     if (shown.kind == Kind::file && real.kind == Kind::file &&

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 #include "changes/saves/user_files.hpp"
 #include "galley/sandbox/draft_backend.hpp"
@@ -36,20 +37,31 @@ class HeldPaths {
   /// Returns the open files whose view differs from the user's version.
   std::vector<Place> outdated_files() const;
 
+  /// Returns the places that refreshes may have passed over, and that no command uses any more.
+  std::set<Place> take_outdated() { return std::exchange(outdated_, {}); }
   /// Lets the next refresh show the user's new files at and below a place.
   void let_go(const Place& place);
   /// A mirror follows the user's files whatever is open.
   bool is_overlay() const { return backend_.mirror_folder().empty(); }
 
  private:
+  struct Held {
+    /// The real path had this inode when it was first seen open.
+    std::uint64_t inode = 0;
+    /// The last refresh before it was opened has shown the user's changes up to this time.
+    Time since;
+  };
+
+  void note_closed(const std::map<Place, Held>& still_open);
   bool is_watched(const Place& place) const;
   void hold_watched();
 
   const sandbox::DraftBackend& backend_;
   const UserFiles& user_files_;
   Source source_;
-  /// Maps each open place to the inode that its real path had when it was first seen open.
-  std::map<Place, std::uint64_t> places_;
+  std::map<Place, Held> places_;
+  Time last_update_;
+  std::set<Place> outdated_;
   std::set<Place> written_;
   std::set<std::uint64_t> watched_inodes_;
   /// Holds each watched path open. After a refresh, the path of a file that the user has replaced

@@ -1,6 +1,7 @@
 #include "changes/tracking/live_view.hpp"
 
 #include <algorithm>
+#include <system_error>
 
 #include "changes/tracking/view_writer.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -29,6 +30,27 @@ bool is_in_draft(sandbox::DraftBackend& backend, const Place& place) {
   return is_found;
 }
 
+/// Lists a folder and all below it, parents first.
+void add_tree(const Tree& view, const sandbox::Child& top, std::vector<sandbox::Child>& paths) {
+  paths.push_back(top);
+  if (top.stat.kind != Kind::folder) return;
+  for (const auto& [name, stat] : view.children(top.name)) {
+    add_tree(view, {sandbox::join(top.name, name), stat}, paths);
+  }
+}
+
+/// Returns false if a command has written among the paths since they were listed.
+bool remove_listed(const Blobs& blobs, const Tree& view, const std::vector<sandbox::Child>& paths) {
+  try {
+    for (const auto& [path, seen] : paths | std::views::reverse) {
+      replace_in_view(blobs, view, path, seen, {});
+    }
+    return true;
+  } catch (const std::system_error& failure) {
+    return failure.code().value() != EBUSY && failure.code().value() != ENOTEMPTY;
+  }
+}
+
 }  // namespace
 
 bool LiveView::must_copy(const Place& place) const {
@@ -44,7 +66,23 @@ bool LiveView::may_copy(const Place& place) {
   return !user_files_.is_hidden(place) && discovery_.is_ordinary(place);
 }
 
-bool LiveView::copy_real(const Place& place) {
+std::optional<sandbox::Stat> LiveView::stat_if_unwritten(const Place& place) {
+  const Tree& view = backend_.view(place.layer);
+  const auto entry = entries_.find(place);
+  if (entry == entries_.end() || entry->second.role == Role::output) {
+    const sandbox::Stat shown = view.stat(place.path);
+    const bool is_written = entry == entries_.end() && shown.kind != Kind::folder &&
+                            shown.kind != Kind::absent && is_in_draft(backend_, place);
+    return is_written ? std::nullopt : std::optional(shown);
+  }
+  CachedStat shown = entry->second.view;
+  update_cached(blobs_, view, place.path, shown);
+  const bool is_recorded = shown.version.is_folder() ||
+                           as_proposal(shown.version, entry->second.base) == entry->second.proposed;
+  return is_recorded ? std::optional(shown.stat) : std::nullopt;
+}
+
+bool LiveView::copy_real(const Place& place, const sandbox::Stat& seen) {
   const Tree& view = backend_.view(place.layer);
   CachedStat real;
   CachedStat shown;
@@ -56,7 +94,7 @@ bool LiveView::copy_real(const Place& place) {
   add_folders(parent_of(place));
   // Without an entry, the draft has no copy yet, and the file's watchers have had no event.
   if (shown.version != real.version || !entries_.contains(place))
-    replace_in_view(blobs_, view, place.path, shown.stat, real.version);
+    replace_in_view(blobs_, view, place.path, seen, real.version);
   Entry& entry = entries_[place];
   entry = {{.base = real.version,
             .proposed = real.version,
@@ -85,17 +123,20 @@ void LiveView::announce_folder(const Place& folder, Time modified) {
   backend_.view(folder.layer).set_modified(folder.path, modified);
 }
 
-/// Whether the view still shows one of the user's own files, and not one that a command has
-/// written.
-bool LiveView::is_untouched(const Place& place, const Difference& difference) const {
+/// Returns the metadata of the view's file if that is still one of the user's own, and not one that
+/// a command has written.
+std::optional<sandbox::Stat> LiveView::stat_if_untouched(const Place& place,
+                                                         const Difference& difference) const {
   const sandbox::Stat shown = backend_.view(place.layer).stat(place.path);
-  if (const auto entry = entries_.find(place); entry != entries_.end())
-    return !entry->second.is_changed() && shown == entry->second.view.stat;
   const auto shows = [&](const sandbox::Stat& real) {
     return shown.kind == real.kind && shown.size == real.size && shown.modified == real.modified;
   };
-  return shown.kind == Kind::absent || shows(difference.before.stat) ||
-         shows(difference.after.stat);
+  const auto entry = entries_.find(place);
+  const bool is_untouched = entry != entries_.end()
+                                ? !entry->second.is_changed() && shown == entry->second.view.stat
+                                : shown.kind == Kind::absent || shows(difference.before.stat) ||
+                                      shows(difference.after.stat);
+  return is_untouched ? std::optional(shown) : std::nullopt;
 }
 
 void LiveView::show_removed(const Differences& differences) {
@@ -105,33 +146,40 @@ void LiveView::show_removed(const Differences& differences) {
       continue;
     if (is_replaced_folder(difference)) {
       try_on(place, [&, &folder = place] { remove_folder(folder); });
-    } else if (difference.after.stat.kind == Kind::absent && is_untouched(place, difference)) {
-      try_on(place, [&, &file = place] { remove_file(file); });
+    } else if (difference.after.stat.kind == Kind::absent) {
+      if (const auto seen = stat_if_untouched(place, difference))
+        try_on(place, [&, &file = place] { remove_file(file, *seen); });
     }
   }
 }
 
-void LiveView::remove_file(const Place& place) {
+void LiveView::remove_file(const Place& place, const sandbox::Stat& seen) {
   const Tree& view = backend_.view(place.layer);
   held_.let_go(place);
   if (view.stat(parent_of(place).path).kind != Kind::folder) return;
   add_folders(parent_of(place));
   // If the view has already lost the file, there has to be one to remove, for the event.
-  if (view.stat(place.path).kind == Kind::absent) view.create_exclusive(place.path, "");
-  view.remove(place.path);
+  if (seen.kind == Kind::absent && !view.create_exclusive(place.path, "")) return;
+  const sandbox::Stat removed = seen.kind == Kind::absent ? view.stat(place.path) : seen;
+  if (seen.kind == Kind::absent && removed.size > 0) return;
+  replace_in_view(blobs_, view, place.path, removed, {});
   entries_[place] = {};
   entries_.at(place).is_live_copy = true;
 }
 
 /// While a watch keeps the old folder alive in the overlay, it cannot be shown under its new name.
 void LiveView::remove_folder(const Place& folder) {
+  const Tree& view = backend_.view(folder.layer);
+  std::vector<sandbox::Child> shown;
+  add_tree(view, {folder.path, view.stat(folder.path)}, shown);
   if (holds_no_change(folder)) {
     add_folders(parent_of(folder));
-    try_on(folder, [&] { backend_.view(folder.layer).remove_all(folder.path); });
-    backend_.release_all(folder);
-    const auto children = below(entries_, folder);
-    entries_.erase(children.begin(), children.end());
-    entries_.erase(folder);
+    if (remove_listed(blobs_, view, shown)) {
+      backend_.release_all(folder);
+      const auto children = below(entries_, folder);
+      entries_.erase(children.begin(), children.end());
+      entries_.erase(folder);
+    }
   }
   held_.let_go(folder);
 }
@@ -165,8 +213,8 @@ void LiveView::show_saved(const Differences& differences) {
       if (saved.kind != Kind::folder) held_.let_go(place);
     } else if (saved.kind == Kind::folder && !held_.is_in_replaced_folder(place)) {
       try_on(place, [&, &folder = place] { announce_folder(folder, saved.modified); });
-    } else if (is_untouched(place, difference)) {
-      try_on(place, [&, &file = place] { copy_real(file); });
+    } else if (const auto seen = stat_if_untouched(place, difference)) {
+      try_on(place, [&, &file = place] { copy_real(file, *seen); });
     }
   }
 }
@@ -204,12 +252,17 @@ bool LiveView::shows_latest_save(const Place& place) const {
   return entry->second.base == entry->second.real.version && !entry->second.raced;
 }
 
-void LiveView::update_open_files() {
+bool LiveView::update_open_files() {
+  bool has_any = false;
   for (const Place& place : held_.outdated_files()) {
     const bool has_own_version = entries_.contains(place) || held_.is_open_for_writing(place);
-    if (has_own_version || !may_copy(place) || is_in_draft(backend_, place)) continue;
-    try_on(place, [&] { copy_real(place); });
+    if (has_own_version || !may_copy(place)) continue;
+    const auto seen = stat_if_unwritten(place);
+    if (!seen) continue;
+    try_on(place, [&] { copy_real(place, *seen); });
+    has_any = true;
   }
+  return has_any;
 }
 
 bool LiveView::release_idle_copies() {

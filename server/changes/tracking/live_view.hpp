@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "changes/tracking/discovery.hpp"
 #include "changes/tracking/held_paths.hpp"
 
@@ -23,8 +25,12 @@ class LiveView {
 
   /// Whether releasing the place would not do, since a command uses it or waits for its events.
   bool must_copy(const Place& place) const;
-  /// Copies the user's version into the view. Returns false for a folder that has to stay.
-  bool copy_real(const Place& place);
+  /// Copies the user's version into the view. Returns false for a folder that has to stay. Throws
+  /// if a command has written the file since it looked like `seen`.
+  bool copy_real(const Place& place, const sandbox::Stat& seen);
+  /// Returns the metadata of the view's file, unless a command has written what no entry has yet.
+  /// A replacement has to check against this very result, or it could lose a later write.
+  std::optional<sandbox::Stat> stat_if_unwritten(const Place& place);
 
   /// Removes what the user has deleted or replaced whole. Call it before the back end's `refresh`,
   /// while the view still has those paths, and `show_saved` afterwards.
@@ -36,17 +42,19 @@ class LiveView {
   const Differences& missed() const { return missed_; }
   /// Whether the view's file has the user's latest save in it, as far as its metadata tells.
   bool shows_latest_save(const Place& place) const;
-  /// Copies the open files that are out of date, which the snapshot need not cover.
-  void update_open_files();
+  /// Copies the open files that are out of date, which the snapshot need not cover. Returns
+  /// whether there were any.
+  bool update_open_files();
   /// Releases the copies that no command needs any more. Returns whether there were any.
   bool release_idle_copies();
 
  private:
   bool may_copy(const Place& place);
-  bool is_untouched(const Place& place, const Difference& difference) const;
+  std::optional<sandbox::Stat> stat_if_untouched(const Place& place,
+                                                 const Difference& difference) const;
   bool is_missed(const Place& place) const;
   bool holds_no_change(const Place& folder);
-  void remove_file(const Place& place);
+  void remove_file(const Place& place, const sandbox::Stat& seen);
   void remove_folder(const Place& folder);
   void announce_folder(const Place& folder, Time modified);
   void add_folders(const Place& place);

@@ -1,7 +1,6 @@
 #include "changes/tracking/rebaser.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include "base/text.hpp"
 #include "changes/diff/hunks.hpp"
@@ -97,12 +96,6 @@ bool has_changed_beside_buffer(const Blobs& blobs, const Entry& entry, const Ver
 }
 
 }  // namespace
-
-Version as_proposal(Version version, const Version& base) {
-  if (version.kind == Kind::special) return {};
-  if (version.is_file() && version != base) version.mode &= ~static_cast<mode_t>(S_ISUID | S_ISGID);
-  return version;
-}
 
 std::string notice_name(const sandbox::DraftBackend& backend, const Place& place) {
   return place.layer == 0 ? place.path
@@ -278,7 +271,7 @@ void Rebaser::follow_user(const Place& place, Entry& entry) {
   // A running command may have written the file since it was observed.
   const sandbox::Stat shown = parts_.backend.view(place.layer).stat(place.path);
   if (shown.kind != Kind::folder && shown != entry.view.stat) return;
-  if (release(place)) return;
+  if (release(place, shown)) return;
   // A folder that holds changes has to stay, and is now a change itself unless the user has one.
   entry.is_merge_postponed = false;
   entry.base = current;
@@ -286,9 +279,12 @@ void Rebaser::follow_user(const Place& place, Entry& entry) {
   if (current.is_folder()) propose(place, current, current);
 }
 
-bool Rebaser::release(const Place& place) {
-  if (parts_.live_view.must_copy(place)) return parts_.live_view.copy_real(place);
-  if (!parts_.backend.release(place)) return false;
+bool Rebaser::release(const Place& place, const sandbox::Stat& seen) {
+  if (parts_.live_view.must_copy(place)) return parts_.live_view.copy_real(place, seen);
+  const bool is_released = parts_.writers.may_be_writing()
+                               ? parts_.backend.release_unless_written(place, seen)
+                               : parts_.backend.release(place);
+  if (!is_released) return false;
   parts_.entries.erase(place);
   return true;
 }
@@ -303,16 +299,17 @@ void Rebaser::propose(const Place& place, const Version& base, const Version& pr
   entry.is_merge_postponed = false;
 }
 
-void Rebaser::reopen(const Place& place, const Version& base, const Version& proposed) {
+void Rebaser::reopen(const Place& place, const Version& base, const Version& proposed,
+                     Overwrite overwrite) {
   parts_.user_files.history().forget(place);
   edited_links_[place] = base;
   Record record{.base = base, .proposed = proposed, .pinned = true, .needs_answer = true};
   if (const auto old = parts_.entries.find(place); old != parts_.entries.end())
     record.with_unsaved_lines = old->second.with_unsaved_lines;
-  put(place, record);
+  put(place, record, overwrite);
 }
 
-void Rebaser::put(const Place& place, const Record& record) {
+void Rebaser::put(const Place& place, const Record& record, Overwrite overwrite) {
   try {
     // Until it is prepared, a mirror has only the paths that already have changes.
     parts_.backend.prepare({});
@@ -320,7 +317,14 @@ void Rebaser::put(const Place& place, const Record& record) {
     throw std::system_error(ENOSPC, std::generic_category(), failure.what());
   }
   make_changeable(parts_.backend, place);
-  put_in_view(parts_.blobs, parts_.backend.view(place.layer), place.path, record.proposed);
+  const Tree& view = parts_.backend.view(place.layer);
+  if (overwrite == Overwrite::anything || !parts_.writers.may_be_writing()) {
+    put_in_view(parts_.blobs, view, place.path, record.proposed);
+  } else if (const auto seen = parts_.live_view.stat_if_unwritten(place)) {
+    replace_in_view(parts_.blobs, view, place.path, *seen, record.proposed);
+  } else {
+    refuse_written(place.path);
+  }
   parts_.entries[place] = Entry{record};
 }
 
@@ -367,12 +371,15 @@ bool Rebaser::carry_saves_into_renames() {
 }
 
 void Rebaser::move(const Place& from, const Place& to) {
-  put(to, parts_.entries.at(from));
-  release(from);
+  put(to, parts_.entries.at(from), Overwrite::only_recorded);
+  const auto release_as_observed = [this](const Place& place) {
+    return release(place, sandbox::Stat(parts_.entries.at(place).view.stat));
+  };
+  release_as_observed(from);
   // The folders that the user has moved stayed only for this change.
   for (Place folder = parent_of(from); parts_.entries.contains(folder);
        folder = parent_of(folder)) {
-    if (parts_.entries.at(folder).base.exists() || !release(folder)) break;
+    if (parts_.entries.at(folder).base.exists() || !release_as_observed(folder)) break;
   }
   parts_.notices.add(
       store::Reader::model,
@@ -385,8 +392,9 @@ bool Rebaser::update_hard_links() {
       outdated_links(parts_.entries, std::exchange(edited_links_, {}), parts_.user_files);
   for (const auto& [place, source] : outdated) {
     if (parts_.user_files.is_hidden(place) || !parts_.discovery.is_ordinary(place)) continue;
-    try_on(place,
-           [this, &name = place, &edited = source] { put(name, parts_.entries.at(edited)); });
+    try_on(place, [this, &name = place, &edited = source] {
+      put(name, parts_.entries.at(edited), Overwrite::only_recorded);
+    });
   }
   return !outdated.empty();
 }
@@ -394,7 +402,7 @@ bool Rebaser::update_hard_links() {
 bool Rebaser::restore_absorbed() {
   const auto returned = absorbed_.take_returned(parts_.backend, parts_.blobs, parts_.entries);
   in_writing_order(returned, [this](const Place& place, const AbsorbedChanges::Change& change) {
-    if (!try_on(place, [&] { reopen(place, change.base, change.proposed); }))
+    if (!try_on(place, [&] { reopen(place, change.base, change.proposed, Overwrite::only_recorded); }))
       absorbed_.add(place, change);
   });
   return !returned.empty();

@@ -27,6 +27,9 @@ class Rebaser {
     const ShownIndexes& shown_indexes;
   };
 
+  /// Says whether a new version may replace what a running command has written since the last look.
+  enum class Overwrite : std::uint8_t { anything, only_recorded };
+
   Rebaser(const Parts& parts, AbsorbedChanges absorbed)
       : parts_(parts), absorbed_(std::move(absorbed)) {}
 
@@ -54,10 +57,11 @@ class Rebaser {
   /// Returns the configs from which a rebase has dropped settings that never land.
   std::vector<Place> take_filtered_configs() { return std::exchange(filtered_configs_, {}); }
 
-  /// These are as in `Tracker`.
-  bool release(const Place& place);
+  /// These are as in `Tracker`. A release keeps what has been written since the view was as `seen`.
+  bool release(const Place& place, const sandbox::Stat& seen);
   void propose(const Place& place, const Version& base, const Version& proposed);
-  void reopen(const Place& place, const Version& base, const Version& proposed);
+  void reopen(const Place& place, const Version& base, const Version& proposed,
+              Overwrite overwrite);
 
  private:
   void find_base(const Place& place, Entry& entry, const Version& written, Time since);
@@ -65,7 +69,7 @@ class Rebaser {
   void rebase_git_data(const Place& place, Entry& entry);
   bool is_being_saved(const Place& place, const Entry& entry) const;
   void follow_user(const Place& place, Entry& entry);
-  void put(const Place& place, const Record& record);
+  void put(const Place& place, const Record& record, Overwrite overwrite);
   void move(const Place& from, const Place& to);
 
   Parts parts_;
@@ -75,9 +79,6 @@ class Rebaser {
   /// What the files with several names proposed before the agent last wrote them.
   std::map<Place, Version> edited_links_;
 };
-
-/// Returns what may land of a version in the view: no special file, and no new set-id bit.
-Version as_proposal(Version version, const Version& base);
 
 /// Returns a path for a notice: relative in the first layer, and absolute elsewhere.
 std::string notice_name(const sandbox::DraftBackend& backend, const Place& place);

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+
 #include "changes/tracking/rebaser.hpp"
+#include "changes/tracking/sync_scope.hpp"
 #include "store/notices.hpp"
 
 namespace galley::changes {
@@ -15,6 +19,10 @@ class Tracker {
           const std::string& draft_id, const std::string& scratch_folder);
 
   const Entries& entries() const { return entries_; }
+  /// Rises whenever an entry may have changed, or the user has saved a file.
+  std::uint64_t generation() const { return generation_; }
+  /// The result is valid until the next call of this method in a later generation.
+  const EntryIndex& index() const;
   HeldPaths& held() { return held_; }
   Writers& writers() { return writers_; }
   UserFiles& user_files() { return user_files_; }
@@ -24,7 +32,10 @@ class Tracker {
 
   /// Records the draft's new changes, and rebases them on what the user has saved. Returns the
   /// unsafe git data that it found and dropped.
-  std::vector<Place> sync() { return sync(RealSnapshot::Scope::reported); }
+  std::vector<Place> sync() { return sync(Depth::every_entry); }
+  /// Like `sync`, but compares only the places that watchers have reported, if they can be relied
+  /// on. Whatever decides on changes or lands them follows a `sync` instead.
+  std::vector<Place> sync_reported() { return sync(Depth::reported); }
   /// Like `sync`, but relies on no watcher, and looks through all of the user's ignored folders.
   void check_outputs_thoroughly();
   /// Call it before a command starts, so that the user's saves from then on are known.
@@ -40,7 +51,7 @@ class Tracker {
   bool needs_polling() const { return user_files_.needs_polling() || !live_view_.missed().empty(); }
 
   /// Stores the entries, as each `sync` does.
-  void save() { table_.save(entries_, last_sync_); }
+  void save();
 
   /// Whether a running command has changed the file since the last `sync`.
   bool has_changed_since_sync(const Place& place) const;
@@ -56,7 +67,7 @@ class Tracker {
     entries_.at(place).last_buffer = text;
   }
   /// Keeps a change from ever landing unasked.
-  void require_answer(const Place& place) { entries_.at(place).needs_answer = true; }
+  void require_answer(const Place& place);
   /// Call once the draft's version has landed, and before the entry goes.
   void note_landed(const Place& place);
   /// Drops the changes at and below a place. The view shows that after the next `sync`.
@@ -65,24 +76,33 @@ class Tracker {
   bool release(const Place& place);
   /// Puts a version in the draft, on a new base.
   void propose(const Place& place, const Version& base, const Version& proposed);
+  /// Like `propose`, but sets only the base if a running command has written the file meanwhile.
+  void propose_unless_written(const Place& place, const Version& base, const Version& proposed);
   /// Brings a change back to the review, in place of whatever the draft has at that place, and sets
   /// `needs_answer`. The next `sync` rebases it on the user's file, or makes it a conflict.
   void reopen(const Place& place, const Version& base, const Version& proposed);
   /// Takes over another draft's record, whose version has been put in the view.
-  void adopt(const Place& place, const Record& record) { entries_[place] = Entry{record}; }
+  void adopt(const Place& place, const Record& record);
   /// Like `propose`, with the user's current version as the base, which ends a conflict.
   void resolve(const Place& place, const Version& proposed);
   /// Bases an entry on an editor's unsaved text, until the file is saved.
   void base_on_buffer(const Place& place, const Version& base);
   /// Sets `Record::with_unsaved_lines`.
-  void note_unsaved_lines(const Place& place, std::optional<Version> version) {
-    entries_.at(place).with_unsaved_lines = std::move(version);
-  }
+  void note_unsaved_lines(const Place& place, std::optional<Version> version);
   /// Undoes `base_on_buffer` for the chosen places, at the next `sync`. False if there are none.
   bool base_on_disk(const std::function<bool(const Place&)>& should_move);
 
  private:
-  std::vector<Place> sync(RealSnapshot::Scope scope);
+  enum class Depth : std::uint8_t { reported, every_entry, thorough };
+
+  /// Call it before changing entries outside a sync.
+  void note_edit();
+  std::vector<Place> sync(Depth depth);
+  std::vector<Place> run_sync(Depth depth);
+  void note_outdated(const LiveView::Differences& saves);
+  Discovery::Findings compare(const std::optional<sandbox::Touched>& touched);
+  std::vector<Place> end_sync(const Discovery::Findings& found);
+  void end_idle_sync(Time started);
   void begin_step(Time started, RealSnapshot::Scope scope);
   void settle_git_data(const Discovery::Findings& found);
   void refresh_view();
@@ -111,8 +131,13 @@ class Tracker {
   LiveView live_view_;
   ShownIndexes shown_indexes_{backend_, blobs_};
   Rebaser rebaser_;
+  SyncScope scope_{backend_, entries_, user_files_};
+  std::uint64_t generation_ = 1;
+  mutable std::uint64_t indexed_generation_ = 0;
+  mutable EntryIndex index_;
   /// This is when the last `sync` began. Commands may not have seen a later save.
   Time last_sync_;
+  Time stored_sync_;
   /// What the store had when the draft was opened, until the first `sync` has checked it.
   std::optional<Entries> stored_;
   bool has_restarted_ = false;

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 
 #include <map>
+#include <optional>
+#include <system_error>
 
 #include "galley/sandbox/foreign_files.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -11,13 +13,27 @@
 namespace galley::changes {
 namespace {
 
+/// A check before the removal would leave a moment in which a command's write is lost. So this
+/// renames the file, checks it under that name, and renames it back if it has changed.
+void remove_if_as_seen(const Tree& view, const std::string& path, const sandbox::Stat& seen) {
+  if (seen.kind == Kind::absent) return;
+  const std::string aside = sandbox::join(sandbox::parent_of(path), sandbox::WriteOptions().temporary);
+  view.move(path, view, aside);
+  const sandbox::Stat found = view.stat(aside);
+  const bool is_as_seen = found.kind == seen.kind && found.mode == seen.mode &&
+                          found.size == seen.size && found.modified == seen.modified;
+  if (!is_as_seen) view.move_over(aside, view, path, {});
+  view.remove(aside);
+  if (!is_as_seen) refuse_written(path);
+}
+
 void put(const Blobs& blobs, const Tree& view, const std::string& path, const Version& version,
          std::optional<sandbox::Stat> seen) {
   const sandbox::Stat shown = view.stat(path);
   if (shown.kind == Kind::folder) seen.reset();
-  if (seen && shown != seen)
-    throw std::system_error(EBUSY, std::generic_category(), "a command is changing " + path);
-  if (!version.exists() || (shown.kind == Kind::folder) != version.is_folder()) view.remove(path);
+  if (seen && shown != seen) refuse_written(path);
+  if (!version.exists() || (shown.kind == Kind::folder) != version.is_folder())
+    seen ? remove_if_as_seen(view, path, *seen) : view.remove(path);
   if (version.is_folder()) {
     view.make_folders(path);
     view.set_mode(path, version.mode);
@@ -53,6 +69,10 @@ void put_in_view(const Blobs& blobs, const Tree& view, const std::string& path,
 void replace_in_view(const Blobs& blobs, const Tree& view, const std::string& path,
                      const sandbox::Stat& seen, const Version& version) {
   put_unlocked(blobs, view, path, version, seen);
+}
+
+void refuse_written(const std::string& path) {
+  throw std::system_error(EBUSY, std::generic_category(), "a command is changing " + path);
 }
 
 void make_changeable(const sandbox::DraftBackend& backend, const Place& place) {

@@ -16,6 +16,9 @@ void put_in_view(const Blobs& blobs, const Tree& view, const std::string& path,
 void replace_in_view(const Blobs& blobs, const Tree& view, const std::string& path,
                      const sandbox::Stat& seen, const Version& version);
 
+/// Throws the error with which `replace_in_view` keeps a command's write.
+[[noreturn]] void refuse_written(const std::string& path);
+
 /// Call it before writing a path that may have another owner or group than the user's own.
 void make_changeable(const sandbox::DraftBackend& backend, const Place& place);
 

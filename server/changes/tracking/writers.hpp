@@ -35,6 +35,7 @@ class Writers {
   /// These two are as of the start of the last sync.
   bool is_any_running() const { return oldest_start_.has_value(); }
   std::optional<Time> oldest_start() const { return oldest_start_; }
+  bool may_be_writing() const { return is_any_running() || is_foreground_running(); }
 
   /// The commands whose changes the next sync finds may have missed any save after this.
   std::optional<Time> missed_since() const { return missed_since_; }

@@ -1,4 +1,4 @@
-// Searches read untouched folders without the overlay. They must find just what is in the draft.
+// Searches must find just what is in the draft and in unsaved buffers.
 import assert from "node:assert/strict";
 import { Adapter } from "../support/adapter.js";
 import { after, call, edit, numbered, scenario, seeded, sh } from "../support/world.js";

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -49,6 +50,16 @@ enum class Placement : std::uint8_t {
   relocated_with_home,
 };
 
+/// The places where a view may have been written.
+struct Touched {
+  /// The content or the metadata of these may be new.
+  std::set<Place> paths;
+  /// Anything at or below these may be new.
+  std::set<Place> trees;
+
+  bool is_empty() const { return paths.empty() && trees.empty(); }
+};
+
 /// Owns a writable _view_ of each layer, which shows the real files with the draft's changes on
 /// top. It knows which paths may differ, but not what a difference means. One thread at a time may
 /// call the methods that are not const, while others call the const ones.
@@ -82,6 +93,14 @@ class DraftBackend {
                           const Visitor& visit) {
     scan({layer, ""}, visit);
   }
+  /// Like `scan`, and has `take_touched` report what is written from now on in the folders and files
+  /// for which `visit` returns true.
+  virtual void scan_and_watch(const Place& folder, const Visitor& visit) { scan(folder, visit); }
+  /// Returns what has been written since the last call, or nothing if only a scan can tell, as at
+  /// the first call. A write through a memory map may show only once the file is closed.
+  virtual std::optional<Touched> take_touched() { return std::nullopt; }
+  /// Has the next `refresh` update these paths, even if no watcher of the back end's names them.
+  virtual void note_outdated(const std::set<Place>& /*places*/) {}
   /// Whether the view's file is known to be based on an older version than the user has.
   virtual bool is_behind(const Place& /*place*/) const { return false; }
   /// Whether the view leaves this path out, by `DraftSpec::omitted`.
@@ -89,6 +108,12 @@ class DraftBackend {
   /// Discards the draft's version of a path, so that the real one shows again. Returns false, and
   /// does nothing, for a folder that still has changes below it.
   virtual bool release(const Place& place) = 0;
+  /// Like `release` while commands run. What they have written since the view looked like `seen`
+  /// is kept, or is back after the next `apply`.
+  virtual bool release_unless_written(const Place& place, const Stat& seen) {
+    const Stat shown = view(place.layer).stat(place.path);
+    return (shown.kind == Kind::folder || shown == seen) && release(place);
+  }
   /// Discards the draft's version of a path and of everything below it.
   virtual void release_all(const Place& place) = 0;
 

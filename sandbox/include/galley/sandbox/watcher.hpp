@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "galley/sandbox/fd.hpp"
@@ -16,6 +17,12 @@ class Watcher {
   struct Event {
     Id watch = 0;
     bool is_read = false;
+    /// This is the name in a watched folder, or empty for the watched file or folder itself.
+    std::string name;
+    /// The name has been made, removed or renamed, so another file may have it now.
+    bool is_name_change = false;
+    /// The watched file is gone, and its watch with it.
+    bool ends_watch = false;
   };
 
   struct Events {
@@ -32,9 +39,15 @@ class Watcher {
   std::optional<Id> watch_folder(const Fd& folder) const;
   /// Reports reads of a file, and changes to it.
   std::optional<Id> watch_file(const Fd& folder, const std::string& name) const;
+  /// Reports changes to a file, by whichever of its names they are made.
+  std::optional<Id> watch_writes(const Fd& folder, const std::string& name) const;
   void remove(Id watch) const;
   /// Never waits.
   Events take_events() const;
+
+  /// Returns how many watches a caller may spend only to save time. The user's editor and dev
+  /// servers need the rest.
+  static size_t share_of_watches();
 
  private:
   Fd fd_;

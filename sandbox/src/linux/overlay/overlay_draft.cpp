@@ -2,6 +2,8 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
+#include <ctime>
 #include <limits>
 
 #include "galley/sandbox/draft_backend.hpp"
@@ -9,13 +11,27 @@
 #include "galley/sandbox/foreign_files.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "linux/namespaces.hpp"
+#include "linux/overlay/lower_watcher.hpp"
 #include "linux/overlay/owned_copies.hpp"
 #include "linux/overlay/renamable_folder.hpp"
 #include "linux/overlay/tool_overlays.hpp"
 #include "linux/overlay/upper_layer.hpp"
+#include "linux/overlay/upper_watcher.hpp"
 
 namespace galley::sandbox {
 namespace {
+
+/// A refresh takes this long once it drops a thousand or so paths from the caches. With fewer,
+/// keeping them would not be worth a walk and the watches.
+constexpr auto costly_refresh = std::chrono::milliseconds(0);
+/// A refresh passes over a path that a process is using at that very moment.
+constexpr int refreshes_after_change = 2;
+
+std::chrono::nanoseconds thread_cpu_time() {
+  timespec time{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
 
 /// Lays out one overlay's folders below `name`. The upper one may remain from an earlier process.
 OverlaySpec prepare_overlay(const Tree& storage, const std::string& name,
@@ -53,9 +69,12 @@ class OverlayDraft final : public DraftBackend, public ForeignFiles {
     for (const Layer& layer : layers_) {
       specs_.push_back(
           prepare_overlay(storage, fmt::format("layers/{}", specs_.size()), layer.path));
-      uppers_.emplace_back(specs_.back().upper, layer.path);
+      uppers_.emplace_back(OverlayFolders::around(specs_.back().target), layer.path);
       Tree(specs_.back().upper).set_mode("", S_IRWXU);
       if (::geteuid() != 0) add_owned_copies(specs_.back(), spec.hidden);
+    }
+    for (const UpperLayer& upper : uppers_) {
+      lower_watcher_.add_tree(upper.real());
     }
     if (spec.home) {
       for (const auto& [folder, name] : tool_overlays_.emplace(spec.home).names()) {
@@ -74,18 +93,41 @@ class OverlayDraft final : public DraftBackend, public ForeignFiles {
   const Tree& view(size_t layer) const override { return views_.at(layer); }
 
   void refresh() override {
-    for (const auto& copies : copies_) {
-      copies->update();
+    apply();
+    if (refreshes_due_ > 0) --refreshes_due_;
+    // Nothing watches the user's toolchains and caches.
+    for (size_t index = layers_.size(); index < namespaces_.overlays.size(); ++index) {
+      namespaces_.overlays[index].refresh();
     }
-    for (const OverlayMount& overlay : namespaces_.overlays) {
-      overlay.refresh();
-    }
+  }
+  void refresh_paths(const std::set<Place>& places) override {
+    note_outdated(places);
+    refresh();
+  }
+  void note_outdated(const std::set<Place>& places) override {
+    if (!places.empty()) refreshes_due_ = refreshes_after_change;
+  }
+  /// Commands look paths up far more slowly once the caches are empty, so this empties them only if
+  /// a layer has changed behind the mount.
+  void apply() override {
+    if (take_changes_behind_mount()) refreshes_due_ = refreshes_after_change;
+    if (refreshes_due_ > 0) empty_caches();
     unlock_views(*this);
   }
   void scan(const Place& folder, const Visitor& visit) override {
     uppers_.at(folder.layer).scan(folder.path, visit);
   }
+  void scan_and_watch(const Place& folder, const Visitor& visit) override {
+    const auto watch = [&](const ReadOnlyTree& upper, const std::string& path, const Stat& stat) {
+      upper_watcher_.watch(upper, {folder.layer, path}, stat);
+    };
+    uppers_.at(folder.layer).scan(folder.path, visit, watch);
+  }
+  std::optional<Touched> take_touched() override { return upper_watcher_.take_touched(); }
   bool release(const Place& place) override { return uppers_.at(place.layer).release(place.path); }
+  bool release_unless_written(const Place& place, const Stat& seen) override {
+    return uppers_.at(place.layer).release_unless_written(place.path, seen);
+  }
   void release_all(const Place& place) override { uppers_.at(place.layer).release_all(place.path); }
 
   NamespaceFds namespaces() const override {
@@ -96,8 +138,10 @@ class OverlayDraft final : public DraftBackend, public ForeignFiles {
 
   bool make_changeable(const Place& place, int depth) const override {
     const bool has_added = copies_.at(place.layer)->add(place.path, depth);
-    if (has_added) namespaces_.overlays.at(place.layer).refresh();
-    return has_added;
+    if (!has_added) return false;
+    namespaces_.overlays.at(place.layer).refresh();
+    has_new_copies_ = true;
+    return true;
   }
   bool make_all_changeable() const override {
     bool has_added = false;
@@ -111,6 +155,39 @@ class OverlayDraft final : public DraftBackend, public ForeignFiles {
   bool has_searched() const override { return has_searched_; }
 
  private:
+  bool take_changes_behind_mount() {
+    bool has_changes = lower_watcher_.take_changes();
+    if (has_new_copies_.exchange(false)) has_changes = true;
+    for (const auto& copies : copies_) {
+      if (copies->update()) has_changes = true;
+    }
+    for (UpperLayer& upper : uppers_) {
+      if (upper.take_edits()) has_changes = true;
+    }
+    return has_changes;
+  }
+
+  void empty_caches() {
+    const std::chrono::nanoseconds started = thread_cpu_time();
+    refresh_layers();
+    if (!layers_.empty() && lower_watcher_.can_start() &&
+        thread_cpu_time() - started >= costly_refresh) {
+      lower_watcher_.start();
+      // A running command may have looked a path up before its folder had a watch.
+      refresh_layers();
+    }
+    for (size_t layer = 0; layer < layers_.size(); ++layer) {
+      uppers_[layer].restore_written();
+      if (uppers_[layer].take_edits()) namespaces_.overlays[layer].refresh();
+    }
+  }
+
+  void refresh_layers() const {
+    for (size_t layer = 0; layer < layers_.size(); ++layer) {
+      namespaces_.overlays[layer].refresh();
+    }
+  }
+
   void add_owned_copies(OverlaySpec& overlay, const std::vector<std::string>& hidden) {
     const OverlayFolders folders = OverlayFolders::around(overlay.target);
     copies_.push_back(std::make_unique<OwnedCopies>(folders, overlay.lower, hidden));
@@ -140,6 +217,10 @@ class OverlayDraft final : public DraftBackend, public ForeignFiles {
   /// One per layer, or none for root, whose namespace knows every owner and group.
   std::vector<std::unique_ptr<OwnedCopies>> copies_;
   mutable std::atomic<bool> has_searched_ = false;
+  mutable std::atomic<bool> has_new_copies_ = false;
+  LowerWatcher lower_watcher_;
+  UpperWatcher upper_watcher_;
+  int refreshes_due_ = 0;
   Namespaces namespaces_;
   std::vector<Tree> views_;
   std::vector<PrivateCache> caches_;

@@ -53,7 +53,7 @@ bool OwnedCopies::add(const std::string& path, int depth) {
   return copied_.size() != count;
 }
 
-void OwnedCopies::update() {
+bool OwnedCopies::update() {
   const std::lock_guard lock(mutex_);
   std::map<std::string, Stat> outdated;
   for (const auto& [path, seen] : copied_) {
@@ -70,6 +70,7 @@ void OwnedCopies::update() {
     }
     visit_path(path, 1);
   }
+  return !outdated.empty();
 }
 
 void OwnedCopies::visit_path(const std::string& path, int depth) {

@@ -23,8 +23,8 @@ class OwnedCopies {
   /// Copies what is foreign at `path`, above it and down to `depth` levels below it. Returns
   /// whether there was anything new, which shows once the overlay is refreshed.
   bool add(const std::string& path, int depth);
-  /// Brings the copies up to date with the real files.
-  void update();
+  /// Brings the copies up to date with the real files. Returns whether any was outdated.
+  bool update();
 
  private:
   void adopt_folders(const std::string& folder);

@@ -30,6 +30,10 @@ void make_whiteout(const Fd& folder, const std::string& name) {
   }
 }
 
+std::string name_when_set_aside(size_t position) {
+  return fmt::format("released-{}", position);
+}
+
 }  // namespace
 
 bool UpperLayer::is_whiteout(const std::string& path) const {
@@ -47,9 +51,10 @@ void UpperLayer::expand_whiteout(const std::string& folder) const {
   upper_.set_mode(folder, real_.stat(folder).mode);
 }
 
-void UpperLayer::expand_opaque(const std::string& folder) const {
+void UpperLayer::expand_opaque(const std::string& folder) {
   const Fd fd = upper_.open_folder(folder);
   if (!is_opaque(fd)) return;
+  has_edits_ = true;
   for (const std::string& name : real_.list(folder)) {
     const std::string path = join(folder, name);
     const Kind kind = upper_.stat(path).kind;
@@ -64,16 +69,22 @@ void UpperLayer::expand_opaque(const std::string& folder) const {
   }
 }
 
-void UpperLayer::scan(const std::string& folder, const DraftBackend::Visitor& visit) const {
-  if (upper_.stat(folder).kind != Kind::folder) {
+void UpperLayer::scan(const std::string& folder, const DraftBackend::Visitor& visit,
+                      const EntryListener& on_entry) {
+  const Stat stat = upper_.stat(folder);
+  if (stat.kind != Kind::folder) {
+    if (on_entry) on_entry(upper_, folder, stat);
     scan_hidden(folder, visit);
     return;
   }
   const UnlockedFolder unlocked(upper_, folder);
+  // The overlay may look the folder up meanwhile, and would remember the wrong mode.
+  if (unlocked.was_locked()) has_edits_ = true;
+  if (on_entry) on_entry(upper_, folder, stat);
   expand_opaque(folder);
   for (const std::string& name : upper_.list(folder)) {
     const std::string path = join(folder, name);
-    if (visit(path)) scan(path, visit);
+    if (visit(path)) scan(path, visit, on_entry);
   }
 }
 
@@ -86,7 +97,8 @@ void UpperLayer::scan_hidden(const std::string& folder, const DraftBackend::Visi
 
 /// Expands the whiteouts and opaque marks above `path`, so that only its own upper entry decides
 /// what the view shows. Returns false if a parent is not a folder in the upper layer.
-bool UpperLayer::open_parents(const std::string& path, UnlockedParents& parents) const {
+bool UpperLayer::open_parents(const std::string& path, UnlockedParents& parents) {
+  has_edits_ = true;
   std::string folder;
   parents.add(folder);
   for (const std::string_view name : components(parent_of(path))) {
@@ -99,7 +111,7 @@ bool UpperLayer::open_parents(const std::string& path, UnlockedParents& parents)
   return true;
 }
 
-bool UpperLayer::release(const std::string& path) const {
+bool UpperLayer::release(const std::string& path) {
   UnlockedParents parents(upper_, path);
   if (!open_parents(path, parents)) return true;
   if (upper_.stat(path).kind == Kind::folder) {
@@ -111,7 +123,37 @@ bool UpperLayer::release(const std::string& path) const {
   return true;
 }
 
-void UpperLayer::release_all(const std::string& path) const {
+bool UpperLayer::release_unless_written(const std::string& path, const Stat& seen) {
+  UnlockedParents parents(upper_, path);
+  if (!open_parents(path, parents)) return true;
+  const Kind kind = upper_.stat(path).kind;
+  if (kind == Kind::absent) return true;
+  if (kind == Kind::folder) return release(path);
+  upper_.move(path, work_, name_when_set_aside(set_aside_.size()));
+  set_aside_.push_back({path, seen});
+  return true;
+}
+
+void UpperLayer::restore_written() {
+  size_t position = 0;
+  for (const auto& [path, seen] : std::exchange(set_aside_, {})) {
+    const std::string name = name_when_set_aside(position++);
+    const Stat found = work_.stat(name);
+    const bool is_as_seen = found.kind == seen.kind && found.mode == seen.mode &&
+                            found.size == seen.size && found.modified == seen.modified;
+    // A whiteout is a special file.
+    if (!is_as_seen && found.kind != Kind::special) {
+      const UnlockedParents parents(upper_, path);
+      upper_.make_folders(parent_of(path));
+      // A file that has taken the name since is a later write.
+      work_.move_over(name, upper_, path, {});
+      has_edits_ = true;
+    }
+    work_.remove(name);
+  }
+}
+
+void UpperLayer::release_all(const std::string& path) {
   UnlockedParents parents(upper_, path);
   if (open_parents(path, parents)) upper_.remove_all(path);
 }

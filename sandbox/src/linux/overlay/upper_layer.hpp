@@ -1,6 +1,11 @@
 #pragma once
 
+#include <functional>
+#include <utility>
+#include <vector>
+
 #include "galley/sandbox/draft_backend.hpp"
+#include "linux/overlay/overlay_folders.hpp"
 #include "unlocked.hpp"
 
 namespace galley::sandbox {
@@ -11,24 +16,43 @@ namespace galley::sandbox {
 /// the user puts there later. This class expands those to one whiteout for each name.
 class UpperLayer {
  public:
-  UpperLayer(const std::string& upper_path, const std::string& real_path)
-      : upper_(upper_path), real_(real_path) {}
+  /// Hears of each path that a scan enters, before it is listed.
+  using EntryListener =
+      std::function<void(const ReadOnlyTree& upper, const std::string& path, const Stat& stat)>;
+
+  UpperLayer(const OverlayFolders& overlay, const std::string& real_path)
+      : upper_(overlay.upper()), work_(overlay.work()), real_(real_path) {}
 
   const ReadOnlyTree& real() const { return real_; }
 
-  void scan(const std::string& folder, const DraftBackend::Visitor& visit) const;
-  bool release(const std::string& path) const;
-  void release_all(const std::string& path) const;
+  void scan(const std::string& folder, const DraftBackend::Visitor& visit,
+            const EntryListener& on_entry = {});
+  bool release(const std::string& path);
+  void release_all(const std::string& path);
+  /// Until the overlay is refreshed, a command can still write a released file. So this only sets
+  /// the file aside, and `restore_written` after the refresh brings it back unless it is as `seen`.
+  bool release_unless_written(const std::string& path, const Stat& seen);
+  void restore_written();
+  /// Whether the folder has been edited since the last call, which the mount has yet to learn.
+  bool take_edits() { return std::exchange(has_edits_, false); }
 
  private:
+  struct SetAside {
+    std::string path;
+    Stat seen;
+  };
+
   void scan_hidden(const std::string& folder, const DraftBackend::Visitor& visit) const;
-  bool open_parents(const std::string& path, UnlockedParents& parents) const;
+  bool open_parents(const std::string& path, UnlockedParents& parents);
   bool is_whiteout(const std::string& path) const;
   void expand_whiteout(const std::string& folder) const;
-  void expand_opaque(const std::string& folder) const;
+  void expand_opaque(const std::string& folder);
 
   Tree upper_;
+  Tree work_;
   ReadOnlyTree real_;
+  std::vector<SetAside> set_aside_;
+  bool has_edits_ = false;
 };
 
 }  // namespace galley::sandbox

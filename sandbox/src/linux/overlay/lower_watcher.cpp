@@ -1,0 +1,95 @@
+#include "linux/overlay/lower_watcher.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <system_error>
+
+#include "galley/sandbox/paths.hpp"
+
+namespace galley::sandbox {
+
+void LowerWatcher::start() {
+  watcher_.emplace();
+  watch_limit_ = Watcher::share_of_watches();
+  for (size_t layer = 0; layer < trees_.size(); ++layer) {
+    add({layer, ""}, {.kind = Kind::folder});
+  }
+  if (has_given_up_) stop();
+}
+
+void LowerWatcher::stop() {
+  watcher_.reset();
+  watched_.clear();
+  closed_.clear();
+}
+
+bool LowerWatcher::take_changes() {
+  if (!watcher_) return true;
+  const Watcher::Events events = watcher_->take_events();
+  if (events.has_overflowed) {
+    stop();
+    return true;
+  }
+  std::set<Place> unwatched;
+  for (const Watcher::Event& event : events.in_order) {
+    const auto folder = watched_.find(event.watch);
+    if (folder == watched_.end()) continue;
+    Place place{folder->second.layer, join(folder->second.path, event.name)};
+    if (event.ends_watch) watched_.erase(folder);
+    if (closed_.erase(place) > 0 || event.is_name_change) unwatched.insert(std::move(place));
+  }
+  for (const Place& place : unwatched) {
+    try {
+      add(place, trees_[place.layer]->stat(place.path));
+    } catch (const std::system_error&) {
+      has_given_up_ = true;
+    }
+  }
+  if (has_given_up_) stop();
+  return !events.in_order.empty();
+}
+
+void LowerWatcher::add(const Place& place, const Stat& stat) {
+  if (watched_.size() >= watch_limit_) has_given_up_ = true;
+  if (has_given_up_) return;
+  // Git's objects often have several names, but they are read-only.
+  const bool is_writable = (stat.mode & (S_IWUSR | S_IWGRP | S_IWOTH)) != 0;
+  try {
+    if (stat.kind == Kind::folder) add_folder(place);
+    if (stat.kind == Kind::file && stat.links > 1 && is_writable) add_linked_file(place);
+  } catch (const std::system_error& failure) {
+    // The folder above a path that has just gone reports that.
+    const int code = failure.code().value();
+    if (code != ENOENT && code != ENOTDIR && code != ELOOP) has_given_up_ = true;
+  }
+}
+
+void LowerWatcher::add_folder(const Place& place) {
+  const ReadOnlyTree& tree = *trees_[place.layer];
+  const Fd folder = tree.open_folder(place.path);
+  // The watch comes first, so that no change falls between it and the listing.
+  if (const auto id = watcher_ ? watcher_->watch_folder(folder) : std::nullopt) {
+    watched_[*id] = place;
+    for (const auto& [name, stat] : tree.children(place.path)) {
+      add({place.layer, join(place.path, name)}, stat);
+    }
+  } else if (::faccessat(folder.get(), ".", X_OK, 0) != 0) {
+    closed_.insert(place);
+  } else {
+    has_given_up_ = true;
+  }
+}
+
+void LowerWatcher::add_linked_file(const Place& place) {
+  const Fd folder = trees_[place.layer]->open_folder(parent_of(place.path));
+  const std::string name(name_of(place.path));
+  if (const auto id = watcher_ ? watcher_->watch_writes(folder, name) : std::nullopt) {
+    watched_[*id] = place;
+  } else if (::faccessat(folder.get(), name.c_str(), R_OK, 0) == 0) {
+    has_given_up_ = true;
+  }
+}
+
+}  // namespace galley::sandbox

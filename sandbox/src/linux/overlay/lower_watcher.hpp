@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "galley/sandbox/roots.hpp"
+#include "galley/sandbox/tree.hpp"
+#include "galley/sandbox/watcher.hpp"
+
+namespace galley::sandbox {
+
+/// Tells `OverlayDraft` whether anything at all has changed in the real trees, so that it can keep
+/// its caches until then. It watches every folder, ignored ones too, and every file with several
+/// names, since the overlay also remembers a file's size and mode.
+class LowerWatcher {
+ public:
+  /// The trees must outlive the watcher.
+  void add_tree(const ReadOnlyTree& real) { trees_.push_back(&real); }
+
+  /// Whether `start` has anything to do. It has not once a tree has proved impossible to watch.
+  bool can_start() const { return !watcher_ && !has_given_up_; }
+  /// Walks the trees, which takes a `stat` call for each path.
+  void start();
+  /// Whether anything may have changed since the last call, as it always may without watches.
+  bool take_changes();
+
+ private:
+  void add(const Place& place, const Stat& stat);
+  void add_folder(const Place& place);
+  void add_linked_file(const Place& place);
+  void stop();
+
+  std::vector<const ReadOnlyTree*> trees_;
+  std::optional<Watcher> watcher_;
+  size_t watch_limit_ = 0;
+  std::map<Watcher::Id, Place> watched_;
+  /// Nobody can look up a name in these folders, until their mode changes.
+  std::set<Place> closed_;
+  bool has_given_up_ = false;
+};
+
+}  // namespace galley::sandbox

@@ -1,0 +1,85 @@
+// The part of `Tracker` that keeps git's data current for a guest, which no command's end syncs.
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <ranges>
+
+#include "changes/tracking/tracker.hpp"
+
+namespace galley::changes {
+namespace {
+
+/// A guest's git that was running during the user's has mostly ended by then.
+constexpr auto time_for_git_to_settle = std::chrono::milliseconds(1500);
+constexpr auto least_time_between_syncs = std::chrono::milliseconds(500);
+
+}  // namespace
+
+/// The user's git may write an index during the refresh, so the view can get either version.
+void Tracker::refresh_view() {
+  const auto expect_users_indexes = [this] {
+    if (!writers_.has_guest()) return;
+    for (const auto& [place, index] : discovery_.indexes()) {
+      shown_indexes_.expect(place, discovery_.capture_users_index(place));
+    }
+  };
+  expect_users_indexes();
+  backend_.refresh();
+  expect_users_indexes();
+}
+
+/// Git reads its data anew for each command, and writes it under a lock. So a guest's later git
+/// commands start from what the view shows now, however long ago the guest itself has started.
+void Tracker::settle_git_data(const Discovery::Findings& found) {
+  if (!writers_.has_guest()) return discovery_.forget_indexes();
+  if (found.has_git_lock) return;
+  user_files_.history().forget_if(std::bind_front(&UserFiles::is_git_data, &user_files_));
+  for (const auto& [place, index] : discovery_.indexes()) {
+    if (!note_shown_index(place)) unsettled_until_ = std::max(unsettled_until_, now());
+  }
+}
+
+/// Returns false if the view has yet to follow the user's index.
+bool Tracker::note_shown_index(const Place& place) {
+  if (const auto found = entries_.find(place); found != entries_.end()) {
+    const Entry& entry = found->second;
+    shown_indexes_.add(place, entry.base, entry.proposed);
+    return entry.base == entry.current() ||
+           entry.last_merged == std::pair(entry.proposed, entry.current());
+  }
+  if (!discovery_.remember_users_index(place)) return false;
+  const Version& index = discovery_.indexes().at(place).version;
+  shown_indexes_.add(place, index, index);
+  return true;
+}
+
+void Tracker::begin_guest() {
+  writers_.begin_guest(last_sync_);
+  if (writers_.is_foreground_running()) return;
+  discovery_.remember_indexes();
+  for (const auto& [place, index] : discovery_.indexes()) {
+    note_shown_index(place);
+  }
+}
+
+/// No end of a command brings a guest a sync. Without one it would keep the index of the user's old
+/// commit, or lack a save that came while it was writing the same file.
+bool Tracker::is_sync_due_for_guest(Time started) {
+  if (!writers_.has_guest() || writers_.is_foreground_running()) return false;
+  const auto is_git_data = std::bind_front(&UserFiles::is_git_data, &user_files_);
+  if (std::ranges::any_of(user_files_.differences() | std::views::keys, is_git_data)) {
+    unsettled_until_ = started + time_for_git_to_settle;
+    return true;
+  }
+  const auto waits_for_merge = [this](const auto& each) {
+    const Entry& entry = each.second;
+    return entry.is_merge_postponed && !held_.is_open_for_writing(each.first);
+  };
+  if (started < last_sync_ + least_time_between_syncs) return false;
+  if (last_sync_ <= unsettled_until_) return true;
+  if (std::ranges::none_of(entries_ | std::views::values, &Entry::is_merge_postponed)) return false;
+  held_.update();
+  return std::ranges::any_of(entries_, waits_for_merge);
+}
+
+}  // namespace galley::changes
