@@ -1,5 +1,8 @@
 #include "changes/tracking/tracker.hpp"
 
+#include <fstream>
+#include <functional>
+#include <memory>
 #include <set>
 #include <thread>
 #include <type_traits>
@@ -22,6 +25,9 @@ class FakeBackend final : public sandbox::DraftBackend {
   FakeBackend(const std::string& real, const std::string& view)
       : layers_{{real}}, real_(real), view_(Tree::create(view)) {}
 
+  /// The tracker asks for a tree before each of its steps, so a test can act between any two.
+  std::function<void()> on_use = [] {};
+
   void touch(std::string_view path) {
     for (; !path.empty(); path = sandbox::parent_of(path)) {
       touched_.emplace(path);
@@ -30,8 +36,14 @@ class FakeBackend final : public sandbox::DraftBackend {
 
   std::string_view name() const override { return "fake"; }
   const std::vector<sandbox::Layer>& layers() const override { return layers_; }
-  const ReadOnlyTree& real(size_t /*layer*/) const override { return real_; }
-  const Tree& view(size_t /*layer*/) const override { return view_; }
+  const ReadOnlyTree& real(size_t /*layer*/) const override {
+    on_use();
+    return real_;
+  }
+  const Tree& view(size_t /*layer*/) const override {
+    on_use();
+    return view_;
+  }
   sandbox::NamespaceFds namespaces() const override { return {}; }
   std::string view_path(size_t /*layer*/) const override { return view_.path(); }
   const std::vector<sandbox::PrivateCache>& caches() const override { return caches_; }
@@ -76,6 +88,8 @@ class FakeBackend final : public sandbox::DraftBackend {
     if (real_.stat(path).kind == Kind::absent) return;
     std::filesystem::copy(sandbox::join(real_.path(), path), sandbox::join(view_.path(), path),
                           std::filesystem::copy_options::recursive);
+    if (const sandbox::Stat stat = real_.stat(path); stat.kind == Kind::file)
+      view_.set_modified(path, stat.modified);
   }
 
   std::vector<sandbox::Layer> layers_;
@@ -105,6 +119,24 @@ class TrackedDraft {
     folder_.write("view/" + path, text);
   }
 
+  /// Starts a command that appends to `a` just before the tracker's step of that number. The result
+  /// turns true once it has.
+  std::shared_ptr<bool> command_appends_at_step(int step, bool holds_file) {
+    tracker_->prepare_for_command();
+    tracker_->writers().set_source([started = now()] { return started; });
+    const std::string path = backend_.layers().front().path + "/a";
+    if (holds_file) tracker_->held().set_source([path] { return sandbox::OpenPaths{{path}}; });
+    sync();
+    auto has_written = std::make_shared<bool>(false);
+    backend_.on_use = [this, step, has_written]() mutable {
+      if (step-- != 0) return;
+      backend_.touch("a");
+      std::ofstream(folder_ / "view/a", std::ios::app) << "command\n";
+      *has_written = true;
+    };
+    return has_written;
+  }
+
   void agent_removes(const std::string& path) {
     backend_.touch(path);
     backend_.view(0).remove(path);
@@ -117,6 +149,10 @@ class TrackedDraft {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
       folder_.write("real/" + path, text);
     }
+  }
+
+  void user_replaces(const std::string& path, const std::string& text) {
+    folder_.write("real/" + path, text);
   }
 
   void user_removes(const std::string& path) {
@@ -348,6 +384,45 @@ TEST_CASE_FIXTURE(TrackedDraft, "the last sync's time and a racing save survive 
   CHECK(tracker().last_sync() == last_sync);
   sync();
   CHECK(conflict() == "you saved it while the agent was changing it");
+}
+
+/// Runs `act` once for each step of the tracker's, with a command's write just before that step.
+void check_no_write_is_lost(bool has_change, bool holds_file,
+                            const std::function<void(TrackedDraft&)>& act) {
+  for (int step = 0;; ++step) {
+    TrackedDraft draft;
+    if (has_change) draft.agent_writes("a", "agent\n");
+    const auto has_written = draft.command_appends_at_step(step, holds_file);
+    act(draft);
+    if (!*has_written) {
+      CHECK(step > 0);
+      return;
+    }
+    draft.sync();
+    CAPTURE(step);
+    CHECK(draft.in_view("a").ends_with("command\n"));
+  }
+}
+
+TEST_CASE("no moment of following a save loses a command's write") {
+  check_no_write_is_lost(false, true, [](TrackedDraft& draft) {
+    draft.user_replaces("a", "saved\n");
+    draft.tracker().follow_saves();
+  });
+  check_no_write_is_lost(false, true, [](TrackedDraft& draft) {
+    draft.user_removes("a");
+    draft.tracker().follow_saves();
+  });
+}
+
+TEST_CASE("no moment of releasing a landed file loses a command's write") {
+  for (const bool holds_file : {false, true}) {
+    check_no_write_is_lost(true, holds_file, [](TrackedDraft& draft) {
+      draft.user_replaces("a", "agent\n");
+      draft.tracker().note_landed({0, "a"});
+      draft.tracker().release({0, "a"});
+    });
+  }
 }
 
 }  // namespace galley::changes

@@ -7,6 +7,7 @@
 #include "galley/sandbox/machine.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "linux/overlay/overlay_folders.hpp"
+#include "limits/cpu_time.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -32,12 +33,6 @@ std::vector<std::string> written_folders(const DraftBackend& draft, const Policy
     folders.push_back(OverlayFolders::around(draft.view_path(layer)).upper());
   }
   return folders;
-}
-
-nanoseconds thread_cpu_time() {
-  timespec time{};
-  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + nanoseconds(time.tv_nsec);
 }
 
 /// Samples take about 2% of a processor at most, and get rarer while a server only waits.

@@ -3,13 +3,13 @@
 
 #include <atomic>
 #include <chrono>
-#include <ctime>
 #include <limits>
 
 #include "galley/sandbox/draft_backend.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/foreign_files.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "limits/cpu_time.hpp"
 #include "linux/namespaces.hpp"
 #include "linux/overlay/lower_watcher.hpp"
 #include "linux/overlay/owned_copies.hpp"
@@ -26,12 +26,6 @@ namespace {
 constexpr auto costly_refresh = std::chrono::milliseconds(0);
 /// A refresh passes over a path that a process is using at that very moment.
 constexpr int refreshes_after_change = 2;
-
-std::chrono::nanoseconds thread_cpu_time() {
-  timespec time{};
-  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-}
 
 /// Lays out one overlay's folders below `name`. The upper one may remain from an earlier process.
 OverlaySpec prepare_overlay(const Tree& storage, const std::string& name,
