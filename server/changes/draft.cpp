@@ -376,8 +376,9 @@ void Draft::settle_hunks(const Outcome& outcome) {
   const Decision& decision = outcome.decision;
   const Version base = outcome.landed() ? apply_parts(blobs(), decision, {Verdict::accept})
                                         : decision.change.files.front().before;
-  tracker_->propose_unless_written(decision.change.place, base,
-                    apply_parts(blobs(), decision, {Verdict::accept, Verdict::wait}));
+  tracker_->propose_unless_written(
+      decision.change.place, base,
+      apply_parts(blobs(), decision, {Verdict::accept, Verdict::wait}));
   if (outcome.landed() && buffers().has(decision.change.place))
     tracker_->base_on_buffer(decision.change.place, base);
 }

@@ -236,8 +236,7 @@ Results run_ripgrep(const ToolContext& context, const Search& search, const Gran
     if (is_whole(output)) output += chunk;
     if (!is_whole(output)) enough.request_stop();
   };
-  sandbox::Command command{.arguments = ripgrep_line(search),
-                           .folder = search.folder};
+  sandbox::Command command{.arguments = ripgrep_line(search), .folder = search.folder};
   command.literal_arguments = command.arguments.size() - 1;
   IgnoreFifos fifos(context, search.place, enough);
   const sandbox::Outcome outcome =

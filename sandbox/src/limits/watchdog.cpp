@@ -6,8 +6,8 @@
 
 #include "galley/sandbox/machine.hpp"
 #include "galley/sandbox/paths.hpp"
-#include "linux/overlay/overlay_folders.hpp"
 #include "limits/cpu_time.hpp"
+#include "linux/overlay/overlay_folders.hpp"
 
 namespace galley::sandbox {
 namespace {

@@ -226,7 +226,8 @@ bool GitChanges::tidy() {
   Tracker& tracker = draft_.tracker;
   if (tracker.writers().is_foreground_running()) return false;
   bool has_changed = false;
-  const bool is_tidy = std::exchange(tidied_generation_, tracker.generation()) == tracker.generation();
+  const bool is_tidy =
+      std::exchange(tidied_generation_, tracker.generation()) == tracker.generation();
   for (const Change& change : is_tidy ? std::vector<Change>() : list()) {
     const auto has_returned = [&](const FileChange& file) {
       return tracker.entries().at(file.place).needs_answer;

@@ -19,8 +19,9 @@ void HeldPaths::update() {
     Place place = sandbox::locate(backend_.layers(), path).value_or(Place{});
     for (; !place.path.empty() && !places.contains(place); place = parent_of(place)) {
       const auto known = places_.find(place);
-      places[place] = known != places_.end() ? known->second
-                                             : Held{backend_.real(place.layer).stat(place.path).inode, since};
+      places[place] = known != places_.end()
+                          ? known->second
+                          : Held{backend_.real(place.layer).stat(place.path).inode, since};
     }
   }
   note_closed(places);
@@ -88,7 +89,8 @@ bool HeldPaths::is_in_replaced_folder(Place place) const {
   if (!is_overlay()) return false;
   while (!places_.empty() && !(place = parent_of(place)).path.empty()) {
     const auto held = places_.find(place);
-    if (held != places_.end() && held->second.inode != backend_.real(place.layer).stat(place.path).inode)
+    if (held != places_.end() &&
+        held->second.inode != backend_.real(place.layer).stat(place.path).inode)
       return true;
   }
   return false;

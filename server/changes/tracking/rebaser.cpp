@@ -402,7 +402,8 @@ bool Rebaser::update_hard_links() {
 bool Rebaser::restore_absorbed() {
   const auto returned = absorbed_.take_returned(parts_.backend, parts_.blobs, parts_.entries);
   in_writing_order(returned, [this](const Place& place, const AbsorbedChanges::Change& change) {
-    if (!try_on(place, [&] { reopen(place, change.base, change.proposed, Overwrite::only_recorded); }))
+    if (!try_on(place,
+                [&] { reopen(place, change.base, change.proposed, Overwrite::only_recorded); }))
       absorbed_.add(place, change);
   });
   return !returned.empty();

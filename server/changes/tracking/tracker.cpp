@@ -117,7 +117,8 @@ std::vector<Place> Tracker::run_sync(Depth depth) {
   // A refresh passes over what a process uses, and one that has ended may have used anything.
   if (had_writers && !has_writers && held_.is_overlay()) backend_.note_outdated({Place{}});
   const LiveView::Differences saves = user_files_.take_differences();
-  const bool must_rebuild = drop_outdated_outputs(is_thorough ? std::numeric_limits<int>::max() : 1);
+  const bool must_rebuild =
+      drop_outdated_outputs(is_thorough ? std::numeric_limits<int>::max() : 1);
   live_view_.show_removed(saves);
   note_outdated(saves);
   refresh_view();
@@ -191,7 +192,8 @@ std::vector<Place> Tracker::end_sync(const Discovery::Findings& found) {
   return dropped;
 }
 
-/// Nothing has been written on either side. A language server may still have opened or closed files.
+/// Nothing has been written on either side. A language server may still have opened or closed
+/// files.
 void Tracker::end_idle_sync(Time started) {
   const bool has_released = index().has_live_copies && live_view_.release_idle_copies();
   if (has_released) backend_.apply();

@@ -17,7 +17,8 @@ namespace {
 /// renames the file, checks it under that name, and renames it back if it has changed.
 void remove_if_as_seen(const Tree& view, const std::string& path, const sandbox::Stat& seen) {
   if (seen.kind == Kind::absent) return;
-  const std::string aside = sandbox::join(sandbox::parent_of(path), sandbox::WriteOptions().temporary);
+  const std::string aside =
+      sandbox::join(sandbox::parent_of(path), sandbox::WriteOptions().temporary);
   view.move(path, view, aside);
   const sandbox::Stat found = view.stat(aside);
   const bool is_as_seen = found.kind == seen.kind && found.mode == seen.mode &&

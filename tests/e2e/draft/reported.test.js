@@ -59,7 +59,8 @@ scenario("a command sees each change in an ignored folder of a large tree", asyn
     "seq 9000 | xargs touch; mkdir -p fresh/deep",
     "echo overflowed > fresh/deep/c",
   ].flatMap((change) => {
-    const act = () => expected.push(world.sh(`(cd node_modules/pkg; ${change}); TMPDIR=~; ${LOOK}`));
+    const act = () =>
+      expected.push(world.sh(`(cd node_modules/pkg; ${change}); TMPDIR=~; ${LOOK}`));
     return [...SETTLE, sh(LOOK), after(act, sh(LOOK))];
   });
   const seen = (await adapter.run(steps)).filter((result, at) => at % 4 === 3);
@@ -130,9 +131,9 @@ scenario("the listing after each call is the one that a full comparison gives", 
     await adapter.refresh();
     listings.push({ reported, full: listing(adapter) });
   };
-  const replies = STEPS.flatMap((step) => [
-    Array.isArray(step) ? after(() => world.sh(step[0]), sh("true")) : sh(step),
-    after(compare, sh("true")),
+  const replies = STEPS.flatMap((step, at) => [
+    Array.isArray(step) ? after(() => world.sh(step[0]), sh(`: ${at}`)) : sh(step),
+    after(compare, sh(`true ${at}`)),
   ]);
   for (const result of await adapter.run(replies)) assert.match(result, /exit status 0/);
   assert.equal(listings.length, STEPS.length);

@@ -93,8 +93,8 @@ class DraftBackend {
                           const Visitor& visit) {
     scan({layer, ""}, visit);
   }
-  /// Like `scan`, and has `take_touched` report what is written from now on in the folders and files
-  /// for which `visit` returns true.
+  /// Like `scan`, and has `take_touched` report what is written from now on in the folders and
+  /// files for which `visit` returns true.
   virtual void scan_and_watch(const Place& folder, const Visitor& visit) { scan(folder, visit); }
   /// Returns what has been written since the last call, or nothing if only a scan can tell, as at
   /// the first call. A write through a memory map may show only once the file is closed.

@@ -23,7 +23,7 @@ namespace {
 
 /// A refresh takes this long once it drops a thousand or so paths from the caches. With fewer,
 /// keeping them would not be worth a walk and the watches.
-constexpr auto costly_refresh = std::chrono::milliseconds(0);
+constexpr auto costly_refresh = std::chrono::milliseconds(1);
 /// A refresh passes over a path that a process is using at that very moment.
 constexpr int refreshes_after_change = 2;
 
