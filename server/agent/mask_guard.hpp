@@ -28,9 +28,9 @@ class MaskGuard {
                     const std::set<std::string, std::less<>>& masks, const Stats& earlier,
                     std::vector<TakenBack>& found);
 
-  /// Each ignored file that the draft had written at the last check, at which it had no mask.
+  /// The ignored files that the draft had written at the last check, which found no mask in them.
   Stats checked_output_;
-  /// Each changed file at the last check, at which it had no mask.
+  /// The changed files as of the last check, which found no mask in them.
   Checked checked_;
   /// The tracker's generation when `checked_` was filled.
   std::uint64_t checked_generation_ = 0;

@@ -11,10 +11,10 @@
 #include "config/devcontainer.hpp"
 #include "config/mcp_json.hpp"
 #include "config/misnamed_files.hpp"
-#include "config/model_settings.hpp"
 #include "config/parse_toml.hpp"
 #include "config/settings.hpp"
-#include "config/ssh_settings.hpp"
+#include "config/settings/model_settings.hpp"
+#include "config/settings/ssh_settings.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -67,7 +67,7 @@ toml::table parse_file(const std::string& path, const std::string& text) {
   } catch (const toml::parse_error& failure) {
     const size_t number = failure.source().begin.line;
     const auto lines = split_lines(text);
-    // Only the key, since a project's file could be a link to something private.
+    // The error quotes only the key, since a project's file could be a link to something private.
     const std::string_view line = number - 1 < lines.size() ? lines[number - 1] : "";
     const size_t equals = line.find('=');
     const std::string key =

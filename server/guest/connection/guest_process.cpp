@@ -103,15 +103,15 @@ void GuestProcess::read() {
 
 void GuestProcess::take_update(acp::client::Update update) {
   stray_bytes_ = 0;
-  const auto route = [this]<typename Kind>(Kind& news) {
+  const auto route = [this]<typename Kind>(Kind& content) {
     if constexpr (std::is_same_v<Kind, acp::client::OptionsUpdate>) {
-      offers_.set_options(std::move(news.options));
+      offers_.set_options(std::move(content.options));
     } else if constexpr (std::is_same_v<Kind, acp::ModeUpdate>) {
-      offers_.set_mode(news.mode_id);
+      offers_.set_mode(content.mode_id);
     } else if constexpr (std::is_same_v<Kind, acp::CommandsUpdate>) {
-      offers_.set_commands(std::move(news.commands));
+      offers_.set_commands(std::move(content.commands));
     } else {
-      mailbox_.put(std::move(news));
+      mailbox_.put(std::move(content));
     }
   };
   std::visit(route, update);
@@ -164,7 +164,7 @@ void GuestProcess::explain(const std::exception_ptr& failure) {
     const std::string said = make_visible(
         shorten(context_.conversation.without_secrets(refusal.what()), shown_log_size));
     if (refusal.code() != rpc::Code::auth_required) throw Error("{} says: {}", guest_.title, said);
-    // It may read its login only when it starts.
+    // The guest may read its login only when it starts, so it has to be started again.
     kill("needs a login");
     throw LoginNeeded(guest_, said);
   }

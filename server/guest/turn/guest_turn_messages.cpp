@@ -14,8 +14,8 @@ void GuestTurn::handle(const acp::client::Text& text) {
   transcript_.add_text(text);
 }
 
-void GuestTurn::handle(acp::client::CallNews& news) {
-  if (!transcript_.add_news(std::move(news))) return;
+void GuestTurn::handle(acp::client::CallUpdate& update) {
+  if (!transcript_.add_update(std::move(update))) return;
   hosts_.follow(transcript_.open_calls());
   report_refusals(context_, frontend_, true);
   between_calls();
@@ -26,7 +26,8 @@ void GuestTurn::handle(const acp::UsageUpdate& update) {
   emit_usage();
 }
 
-/// Here a cancel costs the least: the guest has no call to lose, and has just begun to think.
+/// Between two calls a cancel costs the least: the guest has no call to lose, and has just begun to
+/// think.
 void GuestTurn::between_calls() {
   if (!transcript_.open_calls().empty() || cancelled_at_ || is_stopped()) return;
   if (process_->access() > access_for_guest(context_)) return;
@@ -45,7 +46,7 @@ void GuestTurn::handle(acp::client::PermissionRequest& request) {
   if (open.kind() == acp::ToolKind::switch_mode && mode_ == policy::Mode::plan &&
       !open.output.empty()) {
     plan_ = open.output.text();
-    transcript_.add_news({.id = id, .status = acp::ToolStatus::completed});
+    transcript_.add_update({.id = id, .status = acp::ToolStatus::completed});
     cancelled_at_ = next_cancel_ = Clock::now();
     return request.answer(Answer::cancelled);
   }

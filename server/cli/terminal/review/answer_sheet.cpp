@@ -82,7 +82,7 @@ void AnswerSheet::split() {
   }
 }
 
-bool AnswerSheet::has_turned_down_text() const {
+bool AnswerSheet::has_rejected_or_edited_text() const {
   const auto is_turned_down = [](const ReviewItem& item) {
     return item.part.edit || (item.answer && item.answer->verdict == changes::Verdict::reject);
   };
@@ -115,7 +115,7 @@ void AnswerSheet::move_to(Position position) {
   if (!is_finished()) file().open();
 }
 
-/// It looks in the later files first, and then in those that a jump has passed over.
+/// The search starts in the later files, and goes on to those that a jump has passed over.
 AnswerSheet::Position AnswerSheet::first_without_answer(size_t first_file) const {
   for (size_t step = 0; step < files_.size(); ++step) {
     const size_t index = (first_file + step) % files_.size();

@@ -3,7 +3,7 @@ local task = require("galley.util.task")
 
 local M = {}
 
---- For each proposal, the rows of which it is known that they have been on the screen.
+--- For each proposal, the rows that are known to have been on the screen.
 ---@type table<galley.Proposal, { rows: table<integer, boolean>, sent: table<integer, boolean> }>
 local progress = setmetatable({}, { __mode = "k" })
 
@@ -52,7 +52,7 @@ end
 ---@param session galley.Session
 ---@param change galley.Change
 function M.toggle(session, change)
-  mark(session, change, nil, not session:seen_of(change).whole)
+  mark(session, change, nil, not session.draft:seen_of(change).whole)
 end
 
 return M
