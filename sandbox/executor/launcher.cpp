@@ -12,6 +12,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <tuple>
+#include <utility>
 
 #include "argument_list.hpp"
 #include "command_isolation.hpp"
@@ -68,6 +69,7 @@ void limit_cpu_time(std::uint64_t seconds) {
 
 void take_descriptors(std::vector<Fd> fds) {
   std::vector<std::pair<int, int>> places;
+  places.reserve(fds.size());
   for (Fd& fd : fds) {
     // A received descriptor is either replaced here, or closed once the command has started.
     places.emplace_back(fd.release(), static_cast<int>(places.size()));
@@ -78,23 +80,26 @@ void take_descriptors(std::vector<Fd> fds) {
 }
 
 /// If the program cannot be started, a shell tries again and gives the usual message and status.
+/// The function stays apart, so that the child shares no frame with a caller's variables.
+[[gnu::noinline]] pid_t spawn(char* const* for_program, char* const* for_shell) {
+  // The parent has nothing else to do, and `posix_spawn` would reset each signal one by one.
+  // NOLINTNEXTLINE(bugprone-unsafe-functions,clang-analyzer-security.insecureAPI.vfork)
+  const pid_t child = ::vfork();
+  if (child != 0) return child;
+  ::execvp(*for_program, for_program);
+  ::execv("/bin/sh", for_shell);
+  ::_exit(EXIT_FAILURE);
+}
+
 int spawn_command(const launcher::Request& request) {
   std::vector<std::string> words = {"sh", "-c", R"(exec "$@")", "sh"};
   const size_t shell_words = words.size();
   words.insert(words.end(), request.arguments.begin(), request.arguments.end());
   ArgumentList arguments(std::move(words));
   ArgumentList variables(request.variables);
-  char** const for_shell = arguments.get();
-  char** const for_program = for_shell + shell_words;
+  // `execvp` searches the PATH of this process.
   char** const own_variables = std::exchange(::environ, variables.get());
-  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork): this process has nothing else to do.
-  const pid_t command = ::vfork();
-  if (command == 0) {
-    ::execvp(for_program[0], for_program);
-    ::execv("/bin/sh", for_shell);
-    ::_exit(EXIT_FAILURE);
-  }
-  // NOLINTEND(clang-analyzer-security.insecureAPI.vfork)
+  const pid_t command = spawn(arguments.get() + shell_words, arguments.get());
   ::environ = own_variables;
   if (command < 0) throw_errno("cannot start {}", request.arguments.front());
   return command;

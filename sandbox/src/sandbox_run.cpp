@@ -1,6 +1,7 @@
 // The methods of `Sandbox` that run one command.
 #include <algorithm>
 #include <random>
+#include <ranges>
 #include <utility>
 
 #include "confinement/home/command_home.hpp"

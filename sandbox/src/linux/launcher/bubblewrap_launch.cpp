@@ -42,15 +42,16 @@ class BubblewrapLaunch {
     const bool is_stopped = patience_.stop.stop_requested();
     if (!process_ || is_stopped)
       return {is_stopped ? Ending::stopped : Ending::timed_out, status_when_killed};
-    Fd exit_signal(::fcntl(process_->pidfd.get(), F_DUPFD_CLOEXEC, 0));
+    WaitingProcess& process = *process_;
+    Fd exit_signal(::fcntl(process.pidfd.get(), F_DUPFD_CLOEXEC, 0));
     if (!exit_signal) throw_errno("cannot prepare a command's descriptors");
-    start(*process_);
+    start(process);
     const Ending ending = follow_command({.command = command_,
                                           .output = std::move(descriptors_.output.reader),
                                           .exit_signal = std::move(exit_signal),
-                                          .kill = [this] { process_->kill(); }},
+                                          .kill = [&] { process.kill(); }},
                                          output, patience_.stop);
-    const std::optional<launcher::Packet> last = launcher::receive_packet(process_->socket);
+    const std::optional<launcher::Packet> last = launcher::receive_packet(process.socket);
     if (launcher_->is_resident()) reusable_ = std::move(launcher_);
     if (!last) return {ending, status_when_killed};
     const launcher::Report report = launcher::Report::decode(last->bytes);

@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <tuple>
 #include <utility>
 
 #include "galley/sandbox/error.hpp"

@@ -32,7 +32,9 @@ void attach_descriptors(msghdr& message, const std::vector<int>& fds) {
   cmsghdr* rights = CMSG_FIRSTHDR(&message);
   message.msg_controllen = fds.empty() ? 0 : CMSG_SPACE(size);
   if (fds.empty()) return;
-  *rights = {.cmsg_len = CMSG_LEN(size), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+  rights->cmsg_len = CMSG_LEN(size);
+  rights->cmsg_level = SOL_SOCKET;
+  rights->cmsg_type = SCM_RIGHTS;
   std::memcpy(CMSG_DATA(rights), fds.data(), size);
 }
 
