@@ -48,7 +48,7 @@ class Tracker {
   /// unless a guest needs that.
   void follow_saves();
   /// Whether `follow_saves` is due even if the watcher reports nothing.
-  bool needs_polling() const { return user_files_.needs_polling() || !live_view_.missed().empty(); }
+  bool needs_polling() const;
 
   /// Stores the entries, as each `sync` does.
   void save();
@@ -107,6 +107,7 @@ class Tracker {
   void settle_git_data(const Discovery::Findings& found);
   void refresh_view();
   bool note_shown_index(const Place& place);
+  bool must_note_index_soon() const;
   bool is_sync_due_for_guest(Time started);
   void end_step(const LiveView::Differences& saves);
   void watch_if_shown(const Place& place);
@@ -143,6 +144,9 @@ class Tracker {
   bool has_restarted_ = false;
   /// While a guest runs, `follow_saves` syncs again until a sync has begun after this.
   Time unsettled_until_;
+  /// When the user changed git's data, until a sync knows which index a guest's git now starts
+  /// from.
+  std::optional<Time> unnoted_git_since_;
 };
 
 }  // namespace galley::changes

@@ -33,10 +33,14 @@ void Tracker::refresh_view() {
 void Tracker::settle_git_data(const Discovery::Findings& found) {
   if (!writers_.has_guest()) return discovery_.forget_indexes();
   if (found.has_git_lock) return;
+  bool has_noted_all = true;
   user_files_.history().forget_if(std::bind_front(&UserFiles::is_git_data, &user_files_));
   for (const auto& [place, index] : discovery_.indexes()) {
-    if (!note_shown_index(place)) unsettled_until_ = std::max(unsettled_until_, now());
+    if (note_shown_index(place)) continue;
+    has_noted_all = false;
+    unsettled_until_ = std::max(unsettled_until_, now());
   }
+  if (has_noted_all) unnoted_git_since_.reset();
 }
 
 /// Returns false if the view has yet to follow the user's index.
@@ -62,6 +66,17 @@ void Tracker::begin_guest() {
   }
 }
 
+/// Until a sync has noted that the view shows the user's new index, a guest's commit on top of that
+/// would be taken for one on top of the old index, and so for a conflict.
+bool Tracker::must_note_index_soon() const {
+  return unnoted_git_since_ && writers_.has_guest() &&
+         last_sync_ <= *unnoted_git_since_ + time_for_git_to_settle;
+}
+
+bool Tracker::needs_polling() const {
+  return user_files_.needs_polling() || !live_view_.missed().empty() || must_note_index_soon();
+}
+
 /// No end of a command brings a guest a sync. Without one it would keep the index of the user's old
 /// commit, or lack a save that came while it was writing the same file.
 bool Tracker::is_sync_due_for_guest(Time started) {
@@ -69,14 +84,17 @@ bool Tracker::is_sync_due_for_guest(Time started) {
   const auto is_git_data = std::bind_front(&UserFiles::is_git_data, &user_files_);
   if (std::ranges::any_of(user_files_.differences() | std::views::keys, is_git_data)) {
     unsettled_until_ = started + time_for_git_to_settle;
+    unnoted_git_since_ = started;
     return true;
   }
+  if (must_note_index_soon() || (unnoted_git_since_ && !user_files_.differences().empty()))
+    return true;
   const auto waits_for_merge = [this](const auto& each) {
     const Entry& entry = each.second;
     return entry.is_merge_postponed && !held_.is_open_for_writing(each.first);
   };
   if (started < last_sync_ + least_time_between_syncs) return false;
-  if (last_sync_ <= unsettled_until_) return true;
+  if (last_sync_ <= unsettled_until_ || unnoted_git_since_) return true;
   if (std::ranges::none_of(entries_ | std::views::values, &Entry::is_merge_postponed)) return false;
   held_.update();
   return std::ranges::any_of(entries_, waits_for_merge);

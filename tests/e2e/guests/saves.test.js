@@ -168,6 +168,19 @@ onEachDraft("a guest commits on top of the user's commits", async (world, guest)
   assert.equal(world.sh("git log -2 --format=%s; git status -s"), "again\nuser 3\n");
 });
 
+onEachDraft("a guest commits just after its git overlapped the user's", async (world, guest) => {
+  await guest.run(": > .git/refs/running.lock");
+  world.sh(`${setLine("a", 1, "user")}; git commit -qam user`);
+  await guest.sees("git log -1 --format=%s", "user\n");
+  await guest.run("rm .git/refs/running.lock");
+  // The sync that shows the first marker has ended once the second shows.
+  await guest.followsUser();
+  await guest.followsUser();
+  await guest.run(`${setLine("a", 30, "guest")}; git commit -qam guest`);
+  await landAll(world);
+  assert.equal(world.sh("git log --format=%s; git status -s"), "guest\nuser\nstart\n");
+});
+
 onEachDraft("a guest's edit follows the user's switch and stash", async (world, guest) => {
   await guest.run(`${setLine("a", 30, "guest")}; git status`);
   const state = "git branch --show-current; git status -s; cat a";
