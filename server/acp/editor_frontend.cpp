@@ -160,7 +160,7 @@ void EditorFrontend::handle(const frontend::Event& event) {
   ClientFrontend::handle(event);
   if (const auto* finished = std::get_if<frontend::CallFinished>(&event)) {
     // A sub-agent's last event comes before it has ended, which the status should show too.
-    finished->call.agent.empty() ? draft_.publish() : draft_.publish_soon();
+    finished->call.agent.empty() ? draft_.publish_during_turn() : draft_.publish_soon();
   } else if (const auto* listening = std::get_if<frontend::PortListening>(&event)) {
     connection().extended_client().send_listening(session().id(), {listening->port, listening->url},
                                                   listening->command);
@@ -187,7 +187,7 @@ void EditorFrontend::show(const frontend::Notice& notice) {
 
 void EditorFrontend::show(const frontend::ContextUsage& usage) {
   ClientFrontend::show(usage);
-  draft_.publish();
+  draft_.publish_during_turn();
 }
 
 void EditorFrontend::show(const frontend::ReplyDiscarded& /*event*/) {

@@ -128,14 +128,16 @@ std::string id_of(const Change& change) {
       .substr(0, 16);
 }
 
-extension::Change summary_of(const Change& change, const review::Review& review) {
+extension::Change summary_of(const Change& change, const review::Review& review,
+                             std::optional<changes::LineCounts> counts) {
   const sandbox::PathNames paths = short_names_for(change.place, review.paths());
   const Blobs& blobs = review.blobs();
   const auto text = text_of(change, blobs);
-  const changes::LineCounts counts =
-      text ? changes::count_lines(changes::diff_lines(blobs.read_text(text->before),
-                                                      blobs.read_text(text->after), 0))
-           : changes::LineCounts();
+  if (!text) counts.emplace();
+  if (!counts) {
+    counts = changes::count_lines(
+        changes::diff_lines(blobs.read_text(text->before), blobs.read_text(text->after), 0));
+  }
   return {
       .id = id_of(change),
       .revision = review::shown_revision(change),
@@ -144,8 +146,8 @@ extension::Change summary_of(const Change& change, const review::Review& review)
       .name = visible_line(paths.display(change.shown_place())),
       .title = visible_line(review::title_of(change, paths)),
       .detail = visible_line(detail_of(change, blobs, paths)),
-      .added = counts.added,
-      .removed = counts.removed,
+      .added = counts->added,
+      .removed = counts->removed,
       .has_text = text.has_value(),
       .by_command = change.by_command,
       .is_protected = change.is_protected,
@@ -162,7 +164,9 @@ extension::ChangeContent content_of(const Change& change, const std::vector<chan
   const Blobs& blobs = review.blobs();
   const sandbox::PathNames paths = short_names_for(change.place, review.paths());
   extension::ChangeContent content{
-      .change = summary_of(change, review),
+      .change =
+          summary_of(change, review,
+                     hunks.empty() ? std::nullopt : std::optional(changes::count_lines(hunks))),
       .description = make_visible(trim(describe(change, blobs, paths))),
       .files = output_files_of(change, paths)};
   const auto text = text_of(change, blobs);

@@ -13,7 +13,9 @@ sandbox::PathNames short_names_for(const sandbox::Place& place, const sandbox::P
 /// The two versions whose text stands for the change, if it has text that an editor can be sent.
 std::optional<changes::FileChange> text_of(const changes::Change& change,
                                            const changes::Blobs& blobs);
-extension::Change summary_of(const changes::Change& change, const review::Review& review);
+/// Without `counts`, this diffs the change.
+extension::Change summary_of(const changes::Change& change, const review::Review& review,
+                             std::optional<changes::LineCounts> counts);
 /// `hunks` is what `hunks_of` gives for the change.
 extension::ChangeContent content_of(const changes::Change& change,
                                     const std::vector<changes::Hunk>& hunks,

@@ -27,6 +27,22 @@ constexpr auto moment = std::chrono::milliseconds(50);
 void LiveDraft::publish() {
   const std::lock_guard lock(publishing_);
   publish_changes();
+  publish_status();
+}
+
+void LiveDraft::publish_during_turn() {
+  const std::lock_guard lock(publishing_);
+  if (published_revision_ != revision()) publish_changes();
+  publish_status();
+}
+
+/// Both parts only ever grow.
+std::uint64_t LiveDraft::revision() {
+  const workspace::LockedWorkspace locked = session_.review().workspace().lock();
+  return locked.draft().revision() + locked.draft().buffers().revision();
+}
+
+void LiveDraft::publish_status() {
   // A task leaves its notice before it ends, and no poll follows the one that finds it gone.
   const extension::Status status = current_status();
   for (const std::string& notice : session_.review().take_notices()) {
@@ -42,9 +58,11 @@ void LiveDraft::publish_soon() {
 }
 
 void LiveDraft::publish_changes() {
+  const std::uint64_t listed_revision = revision();
   review::LocalReview review = session_.review();
   const extension::DraftDelta delta = take_delta(review, published_.changes, published_.reading);
   if (!delta.is_empty()) client_.send(session_.id(), delta);
+  published_revision_ = listed_revision;
 }
 
 extension::Status LiveDraft::current_status() {

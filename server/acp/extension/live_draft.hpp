@@ -33,6 +33,9 @@ class LiveDraft final : public extension::Session {
 
   /// Sends what has changed since the last time, and the draft's notices.
   void publish();
+  /// Does the same, but lists the changes only if the draft or a buffer has changed. So its cost,
+  /// which each call pays, does not grow with their number. It may miss another process's marks.
+  void publish_during_turn();
   /// The same, a moment later and on another thread.
   void publish_soon();
   LiveResources& resources() { return resources_; }
@@ -60,6 +63,8 @@ class LiveDraft final : public extension::Session {
  private:
   auto change_draft(const auto& work);
   void publish_changes();
+  void publish_status();
+  std::uint64_t revision();
   extension::Status current_status();
   void poll();
   void read_buffers();
@@ -67,9 +72,10 @@ class LiveDraft final : public extension::Session {
   Connection& connection_;
   extension::Client& client_;
   session::Session& session_;
-  /// Guards `published_` and `database_`, and keeps the deltas in order.
+  /// Guards the next three members, and keeps the deltas in order.
   std::mutex publishing_;
   Published& published_;
+  std::optional<std::uint64_t> published_revision_;
   /// The status is read through this connection, so that it need not wait for a mirror's copy.
   store::Database database_ = store::open();
   std::function<void()> show_new_history_;

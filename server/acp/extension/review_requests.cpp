@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "acp/extension/change_views.hpp"
-#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "galley/protocol/rpc.hpp"
 #include "galley/sandbox/error.hpp"
+#include "galley/sandbox/parallel.hpp"
 #include "review/change_text.hpp"
 #include "review/edited_proposals.hpp"
 
@@ -177,8 +177,10 @@ extension::DraftDelta take_delta(review::Review& review,
     if (known == published.end() || known->second != states[id]) changed.push_back(&change);
   }
   delta.changed.resize(changed.size());
-  for_each_index(changed.size(),
-                 [&](size_t index) { delta.changed[index] = summary_of(*changed[index], review); });
+  sandbox::for_each_index(changed.size(), [&](size_t index) {
+    const Change& change = *changed[index];
+    delta.changed[index] = summary_of(change, review, reading.guide.line_counts_of(change));
+  });
   for (const auto& [id, state] : published) {
     if (!states.contains(id)) delta.removed.push_back(id);
   }

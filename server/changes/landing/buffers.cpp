@@ -31,6 +31,7 @@ void Buffers::set(std::vector<Buffer> listed) {
     if (const auto place = sandbox::locate(layers_, sandbox::resolve_links(buffer.path)))
       found[*place] = std::move(buffer);
   }
+  if (found != buffers_) ++revision_;
   buffers_ = std::move(found);
 }
 

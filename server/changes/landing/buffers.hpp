@@ -20,6 +20,8 @@ struct Buffer {
   std::string text;
   /// The encoding that a save would write, in the editor's own spelling. Empty if it is not known.
   std::string encoding;
+
+  bool operator==(const Buffer&) const = default;
 };
 
 /// The user's editor, whose unsaved buffers count as their files. It answers without asking them.
@@ -47,6 +49,8 @@ class Buffers {
   void set(std::vector<Buffer> listed);
   /// Grows with each `update` or `set`.
   size_t generation() const { return generation_; }
+  /// Grows only with those that find other buffers than before.
+  size_t revision() const { return revision_; }
 
   bool has(const Place& place) const { return buffers_.contains(place); }
   /// What the file would hold once saved, given its version on disk. Unset if it has no buffer.
@@ -67,6 +71,7 @@ class Buffers {
   Editor* editor_ = nullptr;
   std::map<Place, Buffer> buffers_;
   size_t generation_ = 0;
+  size_t revision_ = 0;
 };
 
 /// Whether a file's text can go to an editor and back with no loss.

@@ -8,11 +8,11 @@
 #include <span>
 #include <thread>
 
-#include "base/parallel.hpp"
 #include "changes/git/git_data.hpp"
 #include "changes/git/git_merge.hpp"
 #include "changes/landing/rollback.hpp"
 #include "galley/sandbox/error.hpp"
+#include "galley/sandbox/parallel.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -184,7 +184,7 @@ class Writer {
   /// The files get their times in the given order, whichever is finished first.
   void write_together(std::span<const File> files) const {
     std::mutex taking;
-    repeat_on_threads(files.size() > few_steps ? threads_ : 1, [&](size_t thread) {
+    sandbox::repeat_on_threads(files.size() > few_steps ? threads_ : 1, [&](size_t thread) {
       std::unique_lock lock(taking);
       if (files.empty()) return false;
       const auto& [place, step] = *files.front();

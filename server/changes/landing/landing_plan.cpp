@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <iterator>
 
-#include "base/parallel.hpp"
 #include "changes/commits/ref_changes.hpp"
 #include "changes/diff/merge.hpp"
 #include "changes/git/git_merge.hpp"
 #include "changes/git/ref_files.hpp"
 #include "galley/sandbox/git_layout.hpp"
+#include "galley/sandbox/parallel.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -32,7 +32,8 @@ class Planner {
       std::ranges::transform(unit.transitions, std::back_inserter(places), &Transition::place);
     }
     std::vector<Step> steps(places.size());
-    for_each_index(places.size(), [&](size_t index) { steps[index] = look_at(places[index]); });
+    sandbox::for_each_index(places.size(),
+                            [&](size_t index) { steps[index] = look_at(places[index]); });
     for (size_t index = 0; index < places.size(); ++index) {
       looked_at_.emplace(std::move(places[index]), std::move(steps[index]));
     }

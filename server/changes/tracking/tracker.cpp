@@ -14,6 +14,7 @@
 #include "changes/tracking/torn_files.hpp"
 #include "changes/tracking/view_writer.hpp"
 #include "galley/sandbox/error.hpp"
+#include "galley/sandbox/parallel.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -24,6 +25,7 @@ using store::Reader;
 
 /// After a kill, a stored time of the last sync that is too early only makes the tracker wary.
 constexpr auto longest_unstored_idling = std::chrono::seconds(1);
+constexpr size_t least_files_to_capture_ahead = 64;
 
 void require_in_place(const sandbox::DraftBackend& backend) {
   for (size_t layer = 0; layer < backend.layers().size(); ++layer) {
@@ -46,6 +48,23 @@ Discovery::Findings with_retries(const std::function<Discovery::Findings()>& sca
         throw;
     }
   }
+}
+
+/// Reads on several threads what `Rebaser::observe` would otherwise read file by file.
+void capture_new_files(const sandbox::DraftBackend& backend, const Blobs& blobs,
+                       const std::set<Place>& places, Entries& entries) {
+  std::vector<Entries::value_type*> unread;
+  for (const Place& place : places) {
+    auto& each = *entries.find(place);
+    if (each.second.role == Role::ordinary && !each.second.view.is_reliable)
+      unread.push_back(&each);
+  }
+  // A file that has only just been written is read again anyway, so a few are not worth it.
+  if (unread.size() < least_files_to_capture_ahead) return;
+  sandbox::for_each_index(unread.size(), [&](size_t index) {
+    auto& [place, entry] = *unread[index];
+    update_cached(blobs, backend.view(place.layer), place.path, entry.view);
+  });
 }
 
 bool has_waiting_change(const Entries& entries) {
@@ -303,6 +322,7 @@ void Tracker::rebase_all(const std::set<Place>& places) {
   backend_.apply();
   // A killed process's commands may have missed any save that its log has.
   const auto since = stored_ ? std::optional(last_sync_) : writers_.missed_since();
+  capture_new_files(backend_, blobs_, places, entries_);
   for (const Place& place : places) {
     rebaser_.observe(place, entries_.at(place), since);
   }

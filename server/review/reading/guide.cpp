@@ -9,9 +9,9 @@
 #include <numeric>
 #include <utility>
 
-#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "changes/git/generated_attribute.hpp"
+#include "galley/sandbox/parallel.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "review/reading/file_roles.hpp"
 
@@ -124,19 +124,26 @@ std::vector<ReadingGuide::Facts> ReadingGuide::facts_of(
     }
     const auto attributes =
         changes::generated_attributes(review.paths().layers().at(layer).path, paths);
-    for_each_index(positions.size(), [&, &own = positions](size_t index) {
+    sandbox::for_each_index(positions.size(), [&, &own = positions](size_t index) {
       const changes::Change& change = listed[own[index]];
       Facts& facts = all[own[index]];
       facts.fold_reason = fold_reason_of(review.blobs(), change.files.front(), attributes[index]);
-      if (facts.fold_reason.empty() && change.needs.empty())
-        std::ranges::transform(changes::hunks_of(review.blobs(), change),
-                               std::back_inserter(facts.replacements), replacement_in);
+      if (!facts.fold_reason.empty() || !change.needs.empty()) return;
+      const std::vector<changes::Hunk> hunks = changes::hunks_of(review.blobs(), change);
+      std::ranges::transform(hunks, std::back_inserter(facts.replacements), replacement_in);
+      if (!hunks.empty()) facts.line_counts = changes::count_lines(hunks);
     });
     for (const size_t position : positions) {
       facts_[state_key(listed[position])] = all[position];
     }
   }
   return all;
+}
+
+std::optional<changes::LineCounts> ReadingGuide::line_counts_of(
+    const changes::Change& change) const {
+  const auto facts = facts_.find(state_key(change));
+  return facts != facts_.end() ? facts->second.line_counts : std::nullopt;
 }
 
 ReadingPlan ReadingGuide::plan(const Review& review, const std::vector<changes::Change>& listed) {
@@ -149,7 +156,7 @@ ReadingPlan ReadingGuide::plan(const Review& review, const std::vector<changes::
   const std::vector<Facts> facts = facts_of(review, listed);
   SitesByReplacement found;
   for (size_t position = 0; position < listed.size(); ++position) {
-    const auto& [fold_reason, replacements] = facts[position];
+    const auto& [fold_reason, replacements, line_counts] = facts[position];
     if (!fold_reason.empty()) plan.folded[position] = fold_reason;
     for (size_t hunk = 0; hunk < replacements.size(); ++hunk) {
       if (const auto& made = replacements[hunk]) found[*made][position].push_back(hunk);

@@ -54,6 +54,8 @@ struct SeenParts {
 class ReadingGuide {
  public:
   ReadingPlan plan(const Review& review, const std::vector<changes::Change>& listed);
+  /// Set if the last `plan` has diffed the change, which spares its caller another diff.
+  std::optional<changes::LineCounts> line_counts_of(const changes::Change& change) const;
   /// Has an entry for each of the changes.
   std::vector<SeenParts> seen(const Review& review, const std::vector<changes::Change>& listed);
   /// Marks some hunks, or else all of the change. Throws if it has no such hunk.
@@ -65,6 +67,7 @@ class ReadingGuide {
     std::string fold_reason;
     /// One for each hunk, if the change may be part of a repeated edit.
     std::vector<std::optional<Replacement>> replacements;
+    std::optional<changes::LineCounts> line_counts;
   };
 
   std::vector<Facts> facts_of(const Review& review, const std::vector<changes::Change>& listed);

@@ -7,9 +7,9 @@
 #include <atomic>
 #include <utility>
 
-#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/digest.hpp"
+#include "galley/sandbox/parallel.hpp"
 #include "review/change_text.hpp"
 #include "review/reading/guide.hpp"
 
@@ -127,7 +127,7 @@ void add_keys_to_rows(std::vector<OriginRow>& rows, const changes::Blobs& blobs,
                       const std::vector<changes::FileChange>& files) {
   const size_t first = rows.size() - files.size();
   std::atomic<size_t> lines = 0;
-  for_each_index(files.size(), [&](size_t index) {
+  sandbox::for_each_index(files.size(), [&](size_t index) {
     if (lines > origin_line_count_limit) return;
     LineKeys& keys = rows[first + index].keys;
     keys = keys_of_file(blobs, files[index]);
@@ -140,9 +140,12 @@ void add_keys_to_rows(std::vector<OriginRow>& rows, const changes::Blobs& blobs,
 }  // namespace
 
 void OriginRecorder::begin(const workspace::LockedWorkspace& locked) {
-  proposed_.clear();
-  for (const auto& [place, entry] : locked.draft().entries()) {
-    if (has_origin(entry)) proposed_.emplace_hint(proposed_.end(), place, entry.proposed);
+  const std::uint64_t generation = locked.draft().tracker().generation();
+  if (std::exchange(generation_, generation) != generation) {
+    proposed_.clear();
+    for (const auto& [place, entry] : locked.draft().entries()) {
+      if (has_origin(entry)) proposed_.emplace_hint(proposed_.end(), place, entry.proposed);
+    }
   }
   began_alone_ = !is_guest_ && !has_other_writer(locked.draft());
   last_row_ = last_origin_row(locked.database(), workspace_.draft_id());
@@ -157,6 +160,17 @@ void OriginRecorder::record(const workspace::LockedWorkspace& locked) {
   }
 }
 
+std::vector<changes::FileChange> OriginRecorder::changed_files(changes::Draft& draft) {
+  std::vector<changes::FileChange> files;
+  if (generation_ == draft.tracker().generation()) return files;
+  for (const auto& [place, entry] : draft.entries()) {
+    if (!has_origin(entry) || !entry.is_changed()) continue;
+    const changes::Version& known = proposed_.try_emplace(place, entry.base).first->second;
+    if (known != entry.proposed) files.push_back({place, known, entry.proposed});
+  }
+  return files;
+}
+
 void OriginRecorder::store_calls(const workspace::LockedWorkspace& locked,
                                  const std::vector<EndedCall>& calls) {
   const std::string& draft = workspace_.draft_id();
@@ -167,14 +181,11 @@ void OriginRecorder::store_calls(const workspace::LockedWorkspace& locked,
   if (locked.draft().is_command_running()) rows.emplace_back();
   std::uint64_t size = 0;
   std::vector<changes::FileChange> files;
-  for (const auto& [place, entry] : locked.draft().entries()) {
-    if (!has_origin(entry) || !entry.is_changed()) continue;
-    changes::Version& known = proposed_.try_emplace(place, entry.base).first->second;
-    if (known == entry.proposed) continue;
-    const std::string path = workspace_.jail().absolute(place);
+  for (const changes::FileChange& file : changed_files(locked.draft())) {
+    const std::string path = workspace_.jail().absolute(file.place);
     const std::vector<std::string> titles = titles_for(calls, path);
     if (titles.empty()) continue;
-    const changes::FileChange file{place, std::exchange(known, entry.proposed), entry.proposed};
+    proposed_[file.place] = file.after;
     size += std::min(file.before.size + file.after.size, origin_file_size_limit);
     if (size > origin_call_size_limit || rows.size() >= origin_file_count_limit) continue;
     rows.push_back({path, fmt::to_string(fmt::join(titles, " and ")), is_exact});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -37,12 +38,16 @@ class OriginRecorder {
   void record(const workspace::LockedWorkspace& locked);
 
  private:
+  /// Returns the files whose proposed version is not the one in `proposed_`.
+  std::vector<changes::FileChange> changed_files(changes::Draft& draft);
   void store_calls(const workspace::LockedWorkspace& locked, const std::vector<EndedCall>& calls);
 
   workspace::Workspace& workspace_;
   const bool is_guest_;
   std::vector<EndedCall> ended_;
   std::map<changes::Place, changes::Version> proposed_;
+  /// The tracker's generation when `proposed_` was last made.
+  std::optional<std::uint64_t> generation_;
   bool began_alone_ = false;
   std::int64_t last_row_ = 0;
 };

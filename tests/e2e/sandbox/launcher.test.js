@@ -175,27 +175,33 @@ launcherScenario("a launcher that has been killed is replaced", async (world) =>
   assert.deepEqual(results, [`1\n${OK}`, `2\n${OK}`]);
 });
 
-launcherScenario("where a launcher may not mount, each command gets a bubblewrap", async (world) => {
-  // Bubblewrap itself never makes PID, mount and IPC namespaces without one for the user.
-  machines.asUser(world, 1000);
-  belowFilter(world, "refuse_clone(0x28020011, 1)");
-  const seen = [];
-  const results = await world.run([sh("echo $$"), noting(world, seen, sh("echo $$"))]);
-  assert.deepEqual(results, Array(2).fill(`2\n${OK}`));
-  assert.deepEqual(seen, [[]]);
-});
+launcherScenario(
+  "where a launcher may not mount, each command gets a bubblewrap",
+  async (world) => {
+    // Bubblewrap itself never makes PID, mount and IPC namespaces without one for the user.
+    machines.asUser(world, 1000);
+    belowFilter(world, "refuse_clone(0x28020011, 1)");
+    const seen = [];
+    const results = await world.run([sh("echo $$"), noting(world, seen, sh("echo $$"))]);
+    assert.deepEqual(results, Array(2).fill(`2\n${OK}`));
+    assert.deepEqual(seen, [[]]);
+  },
+);
 
-launcherScenario("an idle launcher ends, with its mounts, and so does a killed Galley's", async (world) => {
-  world.configure(`${AUTO_SHELL}[sandbox]\nidle_timeout_s = 1\n`);
-  const editor = await Editor.open(world);
-  const isAlone = () => processesOf(world).every(({ pid }) => pid === editor.child.pid);
-  const seen = [];
-  await editor.run([sh("true"), noting(world, seen, sh("true"))]);
-  assert.equal(seen[0].length, 1);
-  await until(() => isAlone() && mountsOf(world).length === 0);
+launcherScenario(
+  "an idle launcher ends, with its mounts, and so does a killed Galley's",
+  async (world) => {
+    world.configure(`${AUTO_SHELL}[sandbox]\nidle_timeout_s = 1\n`);
+    const editor = await Editor.open(world);
+    const isAlone = () => processesOf(world).every(({ pid }) => pid === editor.child.pid);
+    const seen = [];
+    await editor.run([sh("true"), noting(world, seen, sh("true"))]);
+    assert.equal(seen[0].length, 1);
+    await until(() => isAlone() && mountsOf(world).length === 0);
 
-  const kill = () => editor.child.kill("SIGKILL");
-  editor.run([sh("true"), after(kill, sh("true"))]).catch(() => {});
-  await editor.child.closed;
-  await until(() => processesOf(world).length + mountsOf(world).length === 0);
-});
+    const kill = () => editor.child.kill("SIGKILL");
+    editor.run([sh("true"), after(kill, sh("true"))]).catch(() => {});
+    await editor.child.closed;
+    await until(() => processesOf(world).length + mountsOf(world).length === 0);
+  },
+);

@@ -4,7 +4,10 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
+#include <atomic>
+
 #include "galley/sandbox/error.hpp"
+#include "galley/sandbox/parallel.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "linux/descriptors.hpp"
 
@@ -12,6 +15,9 @@ namespace galley::sandbox {
 namespace {
 
 constexpr const char* opaque_attribute = "user.overlay.opaque";
+constexpr size_t few_files = 64;
+/// More than there may be cores, since freeing a file often waits for the disk.
+constexpr size_t removing_threads = 8;
 
 bool is_opaque(const Fd& folder) {
   char value = 0;
@@ -114,12 +120,18 @@ bool UpperLayer::open_parents(const std::string& path, UnlockedParents& parents)
 bool UpperLayer::release(const std::string& path) {
   UnlockedParents parents(upper_, path);
   if (!open_parents(path, parents)) return true;
-  if (upper_.stat(path).kind == Kind::folder) {
+  const Kind kind = upper_.stat(path).kind;
+  if (kind == Kind::folder) {
     const UnlockedFolder unlocked(upper_, path);
     expand_opaque(path);
     if (!upper_.list(path).empty()) return false;
   }
-  upper_.remove(path);
+  // The overlay's cache keeps a removed file, so the next refresh would free each one in turn.
+  if (kind == Kind::file && ++releases_since_refresh_ > few_files) {
+    set_aside(path, std::nullopt);
+  } else {
+    upper_.remove(path);
+  }
   return true;
 }
 
@@ -129,28 +141,43 @@ bool UpperLayer::release_unless_written(const std::string& path, const Stat& see
   const Kind kind = upper_.stat(path).kind;
   if (kind == Kind::absent) return true;
   if (kind == Kind::folder) return release(path);
-  upper_.move(path, work_, name_when_set_aside(set_aside_.size()));
-  set_aside_.push_back({path, seen});
+  set_aside(path, seen);
   return true;
 }
 
+void UpperLayer::set_aside(const std::string& path, const std::optional<Stat>& seen) {
+  upper_.move(path, work_, name_when_set_aside(set_aside_.size()));
+  set_aside_.push_back({path, seen});
+}
+
 void UpperLayer::restore_written() {
+  releases_since_refresh_ = 0;
+  const std::vector<SetAside> files = std::exchange(set_aside_, {});
   size_t position = 0;
-  for (const auto& [path, seen] : std::exchange(set_aside_, {})) {
+  for (const auto& [path, seen] : files) {
     const std::string name = name_when_set_aside(position++);
-    const Stat found = work_.stat(name);
-    const bool is_as_seen = found.kind == seen.kind && found.mode == seen.mode &&
-                            found.size == seen.size && found.modified == seen.modified;
-    // A whiteout is a special file.
-    if (!is_as_seen && found.kind != Kind::special) {
-      const UnlockedParents parents(upper_, path);
-      upper_.make_folders(parent_of(path));
-      // A file that has taken the name since is a later write.
-      work_.move_over(name, upper_, path, {});
-      has_edits_ = true;
-    }
-    work_.remove(name);
+    if (seen) restore_if_written(name, path, *seen);
   }
+  std::atomic<size_t> next = 0;
+  repeat_on_threads(files.size() > few_files ? removing_threads : 1, [&](size_t /*thread*/) {
+    const size_t own = next++;
+    if (own < files.size()) work_.remove(name_when_set_aside(own));
+    return own < files.size();
+  });
+}
+
+void UpperLayer::restore_if_written(const std::string& name, const std::string& path,
+                                    const Stat& seen) {
+  const Stat found = work_.stat(name);
+  const bool is_as_seen = found.kind == seen.kind && found.mode == seen.mode &&
+                          found.size == seen.size && found.modified == seen.modified;
+  // A whiteout is a special file.
+  if (is_as_seen || found.kind == Kind::special) return;
+  const UnlockedParents parents(upper_, path);
+  upper_.make_folders(parent_of(path));
+  // A file that has taken the name since is a later write.
+  work_.move_over(name, upper_, path, {});
+  has_edits_ = true;
 }
 
 void UpperLayer::release_all(const std::string& path) {

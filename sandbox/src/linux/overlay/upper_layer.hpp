@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -39,9 +40,12 @@ class UpperLayer {
  private:
   struct SetAside {
     std::string path;
-    Stat seen;
+    /// Unset if the file goes whatever it holds.
+    std::optional<Stat> seen;
   };
 
+  void set_aside(const std::string& path, const std::optional<Stat>& seen);
+  void restore_if_written(const std::string& name, const std::string& path, const Stat& seen);
   void scan_hidden(const std::string& folder, const DraftBackend::Visitor& visit) const;
   bool open_parents(const std::string& path, UnlockedParents& parents);
   bool is_whiteout(const std::string& path) const;
@@ -52,6 +56,7 @@ class UpperLayer {
   Tree work_;
   ReadOnlyTree real_;
   std::vector<SetAside> set_aside_;
+  size_t releases_since_refresh_ = 0;
   bool has_edits_ = false;
 };
 

@@ -1,4 +1,4 @@
-#include "base/parallel.hpp"
+#include "galley/sandbox/parallel.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-namespace galley {
+namespace galley::sandbox {
 
 void repeat_on_threads(size_t count, const std::function<bool(size_t thread)>& step) {
   std::atomic<bool> has_failed = false;
@@ -45,4 +45,4 @@ void for_each_index(size_t count, const std::function<void(size_t index)>& work)
   });
 }
 
-}  // namespace galley
+}  // namespace galley::sandbox
