@@ -64,6 +64,11 @@ bool LocalReview::can_restore(store::Database& database) const {
          changes::Reversals(database, workspace_.draft_id()).has_rejections();
 }
 
+std::uint64_t LocalReview::revision() {
+  const auto locked = workspace_.lock();
+  return locked.draft().revision() + locked.draft().buffers().revision();
+}
+
 void LocalReview::unpin_taken_back(changes::Draft& draft) {
   changes::Reversals& reversals = draft.reverser().reversals();
   conversation_.unpin_if([&](std::int64_t id) { return reversals.is_taken_back(id); });

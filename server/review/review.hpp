@@ -95,6 +95,8 @@ class LocalReview : public Review {
   /// lock.
   bool can_redo(store::Database& database) const;
   bool can_restore(store::Database& database) const;
+  /// Rises whenever `changes_with_unsaved` may give another result.
+  std::uint64_t revision();
   /// Syncs the draft even while a command runs, so that a decision is on its latest state.
   void sync();
   /// Asks the editor for its unsaved buffers.

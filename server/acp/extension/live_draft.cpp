@@ -32,14 +32,8 @@ void LiveDraft::publish() {
 
 void LiveDraft::publish_during_turn() {
   const std::lock_guard lock(publishing_);
-  if (published_revision_ != revision()) publish_changes();
+  if (published_revision_ != session_.review().revision()) publish_changes();
   publish_status();
-}
-
-/// Both parts only ever grow.
-std::uint64_t LiveDraft::revision() {
-  const workspace::LockedWorkspace locked = session_.review().workspace().lock();
-  return locked.draft().revision() + locked.draft().buffers().revision();
 }
 
 void LiveDraft::publish_status() {
@@ -58,8 +52,8 @@ void LiveDraft::publish_soon() {
 }
 
 void LiveDraft::publish_changes() {
-  const std::uint64_t listed_revision = revision();
   review::LocalReview review = session_.review();
+  const std::uint64_t listed_revision = review.revision();
   const extension::DraftDelta delta = take_delta(review, published_.changes, published_.reading);
   if (!delta.is_empty()) client_.send(session_.id(), delta);
   published_revision_ = listed_revision;

@@ -64,7 +64,6 @@ class LiveDraft final : public extension::Session {
   auto change_draft(const auto& work);
   void publish_changes();
   void publish_status();
-  std::uint64_t revision();
   extension::Status current_status();
   void poll();
   void read_buffers();
