@@ -17,15 +17,15 @@ class CommandStreams {
   CommandStreams(const CommandStreams&) = delete;
   CommandStreams& operator=(const CommandStreams&) = delete;
 
-  /// Waits until a stream or `bell` is ready, or for `patience`, and copies what it can.
-  void copy(int bell, std::chrono::milliseconds patience);
+  /// Waits until a stream or `wakeup` is ready, or for `timeout`, and copies what it can.
+  void copy(int wakeup, std::chrono::milliseconds timeout);
   /// Whether all that the command has written has been passed on.
   bool is_drained() const;
 
  private:
   struct Copy {
     int from = -1;
-    /// This is -1 for the sink.
+    /// This is -1 if the bytes go to the output sink, not to a descriptor.
     int to = -1;
     bool is_from_command = false;
     bool has_ended = false;
