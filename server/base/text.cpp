@@ -185,7 +185,8 @@ std::string short_count(std::int64_t count) {
 }
 
 std::string random_id() {
-  std::random_device source;
+  // Making one asks the processor for its features, which is slow in a virtual machine.
+  thread_local std::random_device source;
   return fmt::format("{:06x}{:06x}", source() & 0xFFFFFFU, source() & 0xFFFFFFU);
 }
 
