@@ -14,7 +14,7 @@ namespace {
 using sandbox::Fd;
 
 constexpr std::uint64_t in_memory_limit = std::uint64_t{1} << 20;
-constexpr size_t known_encodings_limit = 16384;
+constexpr size_t known_encodings_limit = 128;
 /// This much of a file says whether it is binary, unless it is UTF-16.
 constexpr size_t telling_start_size = 8000;
 
@@ -59,9 +59,6 @@ Version Blobs::capture(const ReadOnlyTree& tree, const std::string& path,
 
 Version Blobs::keep(std::string_view content, mode_t mode) const {
   Version version{Kind::file, mode, hash_of(content), content.size()};
-  remember_encoding(version.blob, galley::encoding_of(has_utf16_bom(content)
-                                                          ? content
-                                                          : content.substr(0, telling_start_size)));
   const std::lock_guard lock(writing_.at(std::stoul(version.blob.substr(0, 1), nullptr, 16)));
   const sandbox::Stat kept = folder_.stat(version.blob);
   if (kept.kind == Kind::file && kept.size == content.size()) return version;
@@ -116,14 +113,9 @@ Encoding Blobs::encoding_of(const Version& version) const {
   }
   const std::string start = folder_.open_file(version.blob).read(telling_start_size);
   const Encoding encoding = galley::encoding_of(has_utf16_bom(start) ? read(version) : start);
-  remember_encoding(version.blob, encoding);
-  return encoding;
-}
-
-void Blobs::remember_encoding(const std::string& blob, Encoding encoding) const {
   const std::lock_guard lock(mutex_);
   if (encodings_.size() == known_encodings_limit) encodings_.clear();
-  encodings_.emplace(blob, encoding);
+  return encodings_[version.blob] = encoding;
 }
 
 void Blobs::write(const Version& version, const Tree& tree, const std::string& path,

@@ -54,13 +54,12 @@ class Blobs {
 
  private:
   Version keep_large(const sandbox::Fd& source, mode_t mode) const;
-  void remember_encoding(const std::string& blob, Encoding encoding) const;
 
   Tree folder_;
   /// Two threads must not write one blob. Its first digit picks the mutex.
   mutable std::array<std::mutex, 16> writing_;
   mutable std::mutex writing_large_;
-  /// Guards `encodings_`, which spares describing a change most of its reads.
+  /// Guards `encodings_`, a cache, since describing one change asks for each several times.
   mutable std::mutex mutex_;
   mutable std::unordered_map<std::string, Encoding> encodings_;
 };
