@@ -20,16 +20,16 @@ namespace {
 constexpr std::uint32_t own_changes = IN_MODIFY | IN_ATTRIB | IN_DELETE_SELF | IN_MOVE_SELF;
 constexpr std::uint32_t changes_of_names = IN_CREATE | IN_DELETE | IN_MOVE;
 
-/// NFS, SMB in three versions, FUSE, 9P, Ceph, AFS and VirtualBox accept a watch, but do not report
-/// what another machine changes.
-constexpr std::array<std::uint32_t, 9> shared_file_systems = {0x6969,     0x517b,     0xfe534d42,
-                                                              0xff534d42, 0x65735546, 0x01021997,
-                                                              0x00c36400, 0x5346414f, 0x786f4256};
+/// Others, such as NFS, FUSE, 9P and Lustre, accept a watch, but do not report what another machine
+/// changes. These are ext2 to ext4, XFS, Btrfs, ZFS, F2FS, bcachefs, tmpfs, overlayfs and eCryptfs.
+constexpr std::array<std::uint32_t, 9> local_file_systems = {0xef53,     0x58465342, 0x9123683e,
+                                                             0x2fc12fc1, 0xf2f52010, 0xca451a4e,
+                                                             0x01021994, 0x794c7630, 0xf15f};
 
-bool is_shared_file_system(const Fd& folder) {
+bool is_local_file_system(const Fd& folder) {
   struct statfs info{};
-  return ::fstatfs(folder.get(), &info) != 0 ||
-         std::ranges::count(shared_file_systems, static_cast<std::uint32_t>(info.f_type)) > 0;
+  return ::fstatfs(folder.get(), &info) == 0 &&
+         std::ranges::count(local_file_systems, static_cast<std::uint32_t>(info.f_type)) > 0;
 }
 
 std::optional<Watcher::Id> add_watch(const Fd& inotify, const std::string& path,
@@ -54,7 +54,7 @@ bool make_room_above(int descriptor) {
 Watcher::Watcher() : fd_(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
 
 std::optional<Watcher::Id> Watcher::watch_folder(const Fd& folder) const {
-  if (is_shared_file_system(folder)) return std::nullopt;
+  if (!is_local_file_system(folder)) return std::nullopt;
   // A write through a memory map shows only when the file is closed.
   return add_watch(fd_, path_through(folder),
                    own_changes | changes_of_names | IN_CLOSE_WRITE | IN_EXCL_UNLINK);
