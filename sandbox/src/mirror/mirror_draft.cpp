@@ -183,6 +183,26 @@ class MirrorDraft final : public DraftBackend {
       return visit(std::string(relative_to(path, top)));
     });
   }
+  std::optional<Touched> take_touched() override {
+    const auto paths = mirror_.change_finder().take_touched(tops_);
+    if (!paths || !is_prepared_) return std::nullopt;
+    Touched touched;
+    for (size_t layer = 0; layer < spec_.layers.size(); ++layer) {
+      const std::string top = path_of({layer, ""});
+      if (paths->contains(top)) touched.trees.insert({layer, ""});
+      for (const std::string& path : strictly_below(*paths, top)) {
+        const bool is_file = mirror_.copy().stat(path).kind == Kind::file;
+        const Place place{layer, std::string(relative_to(path, top))};
+        (is_file ? touched.paths : touched.trees).insert(place);
+      }
+    }
+    return touched;
+  }
+  void note_outdated(const std::set<Place>& places) override {
+    for (const Place& place : places) {
+      mirror_.change_finder().note_outdated(path_of(place));
+    }
+  }
   bool is_behind(const Place& place) const override { return mirror_.is_behind(path_of(place)); }
   bool is_omitted(const Place& place) const override {
     return real_files_.is_omitted(path_of(place));

@@ -1,7 +1,6 @@
 #include "mirror/watched_side.hpp"
 
 #include <atomic>
-#include <fstream>
 #include <system_error>
 #include <utility>
 
@@ -10,13 +9,9 @@
 namespace galley::sandbox {
 namespace {
 
-/// The user's editor draws on the same limit, so all mirrors of a process take at most a quarter.
+/// All mirrors of a process have one share of the user's watches for each of their two sides.
 std::atomic<long>& watches_left() {
-  static std::atomic<long> left = [] {
-    long limit = 0;
-    std::ifstream("/proc/sys/fs/inotify/max_user_watches") >> limit;
-    return limit / 4;
-  }();
+  static std::atomic<long> left = static_cast<long>(2 * Watcher::share_of_watches());
   return left;
 }
 
