@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "agent/mcp_servers.hpp"
 #include "agent/notices.hpp"
 #include "agent/ssh_servers.hpp"
@@ -57,6 +61,14 @@ void require_one_command(std::string_view script) {
       "sandbox, put them between a line !{{ and a line }}. A message for the model must start with "
       "another word.",
       lines.size());
+}
+
+/// Glibc keeps freed pages that lie between used ones, so a session would stay as large as its
+/// largest turn.
+void return_freed_memory() {
+#ifdef __GLIBC__
+  ::malloc_trim(0);
+#endif
 }
 
 }  // namespace
@@ -215,6 +227,7 @@ agent::Stop Session::prompt(const agent::Prompt& prompt, const agent::Turn& turn
   };
   try {
     const agent::Stop ending = as_prompt(turn, answer);
+    return_freed_memory();
     return turn.stop.stop_requested() ? agent::Stop::cancelled : ending;
   } catch (const process::Stopped&) {
     return agent::Stop::cancelled;
