@@ -27,6 +27,16 @@ constexpr auto moment = std::chrono::milliseconds(50);
 void LiveDraft::publish() {
   const std::lock_guard lock(publishing_);
   publish_changes();
+  publish_status();
+}
+
+void LiveDraft::publish_during_turn() {
+  const std::lock_guard lock(publishing_);
+  if (published_revision_ != session_.review().revision()) publish_changes();
+  publish_status();
+}
+
+void LiveDraft::publish_status() {
   // A task leaves its notice before it ends, and no poll follows the one that finds it gone.
   const extension::Status status = current_status();
   for (const std::string& notice : session_.review().take_notices()) {
@@ -43,8 +53,10 @@ void LiveDraft::publish_soon() {
 
 void LiveDraft::publish_changes() {
   review::LocalReview review = session_.review();
+  const std::uint64_t listed_revision = review.revision();
   const extension::DraftDelta delta = take_delta(review, published_.changes, published_.reading);
   if (!delta.is_empty()) client_.send(session_.id(), delta);
+  published_revision_ = listed_revision;
 }
 
 extension::Status LiveDraft::current_status() {
