@@ -35,8 +35,8 @@ void repeat_on_threads(size_t count, const std::function<bool(size_t thread)>& s
 void for_each_index(size_t count, const std::function<void(size_t index)>& work) {
   constexpr size_t least_per_thread = 32;
   constexpr size_t thread_limit = 8;
-  size_t threads = std::min(count / least_per_thread, thread_limit);
-  if (threads > 1) threads = std::min<size_t>(threads, std::thread::hardware_concurrency());
+  static const size_t processors = std::thread::hardware_concurrency();
+  const size_t threads = std::min({count / least_per_thread, thread_limit, processors});
   std::atomic<size_t> next = 0;
   repeat_on_threads(threads, [&](size_t /*thread*/) {
     const size_t index = next++;

@@ -1,18 +1,13 @@
 #include "mirror/comparison.hpp"
 
-#include <algorithm>
-#include <atomic>
-#include <future>
-#include <thread>
+#include <utility>
 
+#include "galley/sandbox/parallel.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "unlocked.hpp"
 
 namespace galley::sandbox {
 namespace {
-
-constexpr size_t folders_per_thread = 64;
-constexpr size_t thread_limit = 8;
 
 FolderComparison compare_folder(const std::string& folder, const Manifest::Listing& listing,
                                 const MirrorSide& side) {
@@ -62,23 +57,10 @@ MirrorSide MirrorSide::of_copy(const Tree& copy) {
 
 std::vector<FolderComparison> compare_folders(
     const std::vector<const Manifest::Folders::value_type*>& folders, const MirrorSide& side) {
-  static const size_t processors = std::thread::hardware_concurrency();
   std::vector<FolderComparison> results(folders.size());
-  std::atomic<size_t> next = 0;
-  const auto work = [&] {
-    for (size_t index = next++; index < folders.size(); index = next++) {
-      results[index] = compare_folder(folders[index]->first, folders[index]->second, side);
-    }
-  };
-  const size_t threads = std::min({folders.size() / folders_per_thread, processors, thread_limit});
-  std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 < threads) {
-    helpers.push_back(std::async(std::launch::async, work));
-  }
-  work();
-  for (auto& helper : helpers) {
-    helper.get();
-  }
+  for_each_index(folders.size(), [&](size_t index) {
+    results[index] = compare_folder(folders[index]->first, folders[index]->second, side);
+  });
   return results;
 }
 

@@ -1,29 +1,15 @@
 #include "mirror/watched_side.hpp"
 
-#include <atomic>
 #include <system_error>
 #include <utility>
 
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::sandbox {
-namespace {
-
-/// All mirrors of a process have one share of the user's watches for each of their two sides.
-std::atomic<long>& watches_left() {
-  static std::atomic<long> left = static_cast<long>(2 * Watcher::share_of_watches());
-  return left;
-}
-
-}  // namespace
 
 WatchedSide::WatchedSide(const Manifest& manifest, MirrorSide side, HardLinks hard_links)
     : manifest_(manifest), side_(std::move(side)), hard_links_(hard_links) {
   make_all_due();
-}
-
-WatchedSide::~WatchedSide() {
-  watches_left() += static_cast<long>(watched_.size());
 }
 
 void WatchedSide::make_all_due() {
@@ -68,7 +54,8 @@ void WatchedSide::take_events() {
   if (events.has_overflowed) make_all_due();
   for (const Watcher::Event& event : events.in_order) {
     const auto found = watched_.find(event.watch);
-    if (found != watched_.end()) due_.insert(found->second.begin(), found->second.end());
+    if (found == watched_.end()) continue;
+    due_.insert(found->second.paths.begin(), found->second.paths.end());
   }
 }
 
@@ -160,25 +147,22 @@ void WatchedSide::watch(const std::string& path) {
   Folder& folder = folders_.try_emplace(path, Folder{stat.inode, stat.mode}).first->second;
   std::optional<Watcher::Id> id;
   try {
-    if (stat.kind == Kind::folder && (folder.watch || watches_left() > 0))
+    if (stat.kind == Kind::folder && (folder.watch || CountedWatch::has_room()))
       id = watcher_.watch_folder(side_.tree.open_folder(path));
     folder.is_watch_refused = stat.kind == Kind::folder && !id;
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): it has just gone.
   }
   if (id == folder.watch) return;
   unwatch(path, std::exchange(folder.watch, id));
-  if (!id) return;
-  if (!watched_.contains(*id)) --watches_left();
-  watched_[*id].insert(path);
+  if (id) watched_[*id].paths.insert(path);
 }
 
 void WatchedSide::unwatch(const std::string& path, std::optional<Watcher::Id> id) {
   if (!id) return;
-  watched_.at(*id).erase(path);
-  if (!watched_.at(*id).empty()) return;
+  watched_.at(*id).paths.erase(path);
+  if (!watched_.at(*id).paths.empty()) return;
   watcher_.remove(*id);
   watched_.erase(*id);
-  ++watches_left();
 }
 
 void WatchedSide::forget(const std::string& path) {

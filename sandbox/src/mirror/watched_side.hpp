@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "counted_watch.hpp"
 #include "galley/sandbox/watcher.hpp"
 #include "mirror/comparison.hpp"
 
@@ -25,9 +26,6 @@ class WatchedSide {
   };
 
   WatchedSide(const Manifest& manifest, MirrorSide side, HardLinks hard_links);
-  ~WatchedSide();
-  WatchedSide(const WatchedSide&) = delete;
-  WatchedSide& operator=(const WatchedSide&) = delete;
 
   Comparison compare_below(const std::string& folder);
   /// Compares the due folders at and below `folder`.
@@ -50,6 +48,11 @@ class WatchedSide {
   };
   using Listings = std::vector<const Manifest::Folders::value_type*>;
   using Paths = std::set<std::string, std::less<>>;
+  struct Watched {
+    /// A folder that has moved, or is mounted twice, has one watch for two paths.
+    Paths paths;
+    CountedWatch counted;
+  };
 
   void take_events();
   Listings due_listings(const std::string& top, Paths& compared);
@@ -66,8 +69,7 @@ class WatchedSide {
   HardLinks hard_links_;
   Watcher watcher_;
   std::map<std::string, Folder, std::less<>> folders_;
-  /// A folder that has moved, or is mounted twice, has one watch for two paths.
-  std::map<Watcher::Id, Paths> watched_;
+  std::map<Watcher::Id, Watched> watched_;
   Paths due_;
   /// This has the last result of each folder that differed or was locked.
   std::map<std::string, FolderComparison, std::less<>> differing_;

@@ -55,6 +55,10 @@ scenario("a command sees each change in an ignored folder of a large tree", asyn
     "mv lib old; mkdir lib",
     "echo again > lib/a",
     "rm -r fresh b",
+    "mkdir -p ~/closed/deep; chmod 600 ~/closed; mv ~/closed fresh",
+    "chmod 700 fresh",
+    "echo reopened > fresh/deep/c",
+    "rm -r fresh",
     "git commit -q --allow-empty -m later",
     "seq 9000 | xargs touch; mkdir -p fresh/deep",
     "echo overflowed > fresh/deep/c",
@@ -69,6 +73,17 @@ scenario("a command sees each change in an ignored folder of a large tree", asyn
     expected,
   );
 });
+
+scenario(
+  "a save in an ignored folder that raised no event shows from the next turn",
+  async (world) => {
+    const adapter = await openLargeTree(world);
+    const copy = sh('cp node_modules/pkg/b "$TMPDIR"/copy; cat "$TMPDIR"/copy');
+    await adapter.run([copy, ...SETTLE, copy]);
+    world.sh("ln node_modules/pkg/b ~/b; echo longer >> ~/b");
+    assert.equal((await adapter.run([copy])).at(-1), "old\nlonger\n[exit status 0]");
+  },
+);
 
 scenario("a folder that was replaced while a command used it shows afterwards", async (world) => {
   const adapter = await openLargeTree(world);

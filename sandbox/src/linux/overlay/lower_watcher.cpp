@@ -12,7 +12,6 @@ namespace galley::sandbox {
 
 void LowerWatcher::start() {
   watcher_.emplace();
-  watch_limit_ = Watcher::share_of_watches();
   for (size_t layer = 0; layer < trees_.size(); ++layer) {
     add({layer, ""}, {.kind = Kind::folder});
   }
@@ -34,10 +33,10 @@ bool LowerWatcher::take_changes() {
   }
   std::set<Place> unwatched;
   for (const Watcher::Event& event : events.in_order) {
-    const auto folder = watched_.find(event.watch);
-    if (folder == watched_.end()) continue;
-    Place place{folder->second.layer, join(folder->second.path, event.name)};
-    if (event.ends_watch) watched_.erase(folder);
+    const auto found = watched_.find(event.watch);
+    if (found == watched_.end()) continue;
+    Place place{found->second.place.layer, join(found->second.place.path, event.name)};
+    if (event.ends_watch) watched_.erase(found);
     if (closed_.erase(place) > 0 || event.is_name_change) unwatched.insert(std::move(place));
   }
   for (const Place& place : unwatched) {
@@ -52,7 +51,7 @@ bool LowerWatcher::take_changes() {
 }
 
 void LowerWatcher::add(const Place& place, const Stat& stat) {
-  if (watched_.size() >= watch_limit_) has_given_up_ = true;
+  if (!CountedWatch::has_room()) has_given_up_ = true;
   if (has_given_up_) return;
   // Git's objects often have several names, but they are read-only.
   const bool is_writable = (stat.mode & (S_IWUSR | S_IWGRP | S_IWOTH)) != 0;
@@ -70,13 +69,15 @@ void LowerWatcher::add_folder(const Place& place) {
   const ReadOnlyTree& tree = *trees_[place.layer];
   const Fd folder = tree.open_folder(place.path);
   // The watch comes first, so that no change falls between it and the listing.
-  if (const auto id = watcher_ ? watcher_->watch_folder(folder) : std::nullopt) {
-    watched_[*id] = place;
+  const auto id = watcher_ ? watcher_->watch_folder(folder) : std::nullopt;
+  if (id) watched_[*id].place = place;
+  // A folder that can be read but not entered takes a watch, yet what it holds cannot have one.
+  if (::faccessat(folder.get(), ".", X_OK, 0) != 0) {
+    closed_.insert(place);
+  } else if (id) {
     for (const auto& [name, stat] : tree.children(place.path)) {
       add({place.layer, join(place.path, name)}, stat);
     }
-  } else if (::faccessat(folder.get(), ".", X_OK, 0) != 0) {
-    closed_.insert(place);
   } else {
     has_given_up_ = true;
   }
@@ -86,7 +87,7 @@ void LowerWatcher::add_linked_file(const Place& place) {
   const Fd folder = trees_[place.layer]->open_folder(parent_of(place.path));
   const std::string name(name_of(place.path));
   if (const auto id = watcher_ ? watcher_->watch_writes(folder, name) : std::nullopt) {
-    watched_[*id] = place;
+    watched_[*id].place = place;
   } else if (::faccessat(folder.get(), name.c_str(), R_OK, 0) == 0) {
     has_given_up_ = true;
   }

@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "counted_watch.hpp"
 #include "galley/sandbox/roots.hpp"
 #include "galley/sandbox/tree.hpp"
 #include "galley/sandbox/watcher.hpp"
@@ -19,14 +20,19 @@ class LowerWatcher {
   /// The trees must outlive the watcher.
   void add_tree(const ReadOnlyTree& real) { trees_.push_back(&real); }
 
-  /// Whether `start` has anything to do. It has not once a tree has proved impossible to watch.
+  /// False while the trees are watched, and for good once one has proved impossible to watch.
   bool can_start() const { return !watcher_ && !has_given_up_; }
   /// Walks the trees, which takes a `stat` call for each path.
   void start();
-  /// Whether anything may have changed since the last call, as it always may without watches.
+  /// Whether anything may have changed since the last call. Without watches, that is always true.
   bool take_changes();
 
  private:
+  struct Watched {
+    Place place;
+    CountedWatch counted;
+  };
+
   void add(const Place& place, const Stat& stat);
   void add_folder(const Place& place);
   void add_linked_file(const Place& place);
@@ -34,8 +40,7 @@ class LowerWatcher {
 
   std::vector<const ReadOnlyTree*> trees_;
   std::optional<Watcher> watcher_;
-  size_t watch_limit_ = 0;
-  std::map<Watcher::Id, Place> watched_;
+  std::map<Watcher::Id, Watched> watched_;
   /// Nobody can look up a name in these folders, until their mode changes.
   std::set<Place> closed_;
   bool has_given_up_ = false;

@@ -1,6 +1,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <limits>
@@ -24,7 +25,7 @@ namespace {
 /// A refresh takes this long once it drops a thousand or so paths from the caches. With fewer,
 /// keeping them would not be worth a walk and the watches.
 constexpr auto costly_refresh = std::chrono::milliseconds(1);
-/// A refresh passes over a path that a process is using at that very moment.
+/// A refresh passes over a path that a process is using at that very moment, so a second follows.
 constexpr int refreshes_after_change = 2;
 
 /// Lays out one overlay's folders below `name`. The upper one may remain from an earlier process.
@@ -101,6 +102,8 @@ class OverlayDraft final : public DraftBackend, public ForeignFiles {
   void note_outdated(const std::set<Place>& places) override {
     if (!places.empty()) refreshes_due_ = refreshes_after_change;
   }
+  /// `LowerWatcher` hears nothing of a write through a new hard link from outside the trees.
+  void distrust_events() override { refreshes_due_ = std::max(refreshes_due_, 1); }
   /// Commands look paths up far more slowly once the caches are empty, so this empties them only if
   /// a layer has changed behind the mount.
   void apply() override {
@@ -214,6 +217,7 @@ class OverlayDraft final : public DraftBackend, public ForeignFiles {
   mutable std::atomic<bool> has_new_copies_ = false;
   LowerWatcher lower_watcher_;
   UpperWatcher upper_watcher_;
+  /// This many calls of `refresh` empty the caches even if nothing more changes.
   int refreshes_due_ = 0;
   Namespaces namespaces_;
   std::vector<Tree> views_;

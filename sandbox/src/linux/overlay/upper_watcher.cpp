@@ -42,7 +42,7 @@ void UpperWatcher::watch(const ReadOnlyTree& upper, const Place& place, const St
 
 std::optional<Watcher::Id> UpperWatcher::add_watch(const ReadOnlyTree& upper,
                                                    const std::string& path, bool is_folder) const {
-  if (!watcher_ || watched_.size() >= watch_limit_) return std::nullopt;
+  if (!watcher_ || !CountedWatch::has_room()) return std::nullopt;
   if (is_folder) return watcher_->watch_folder(upper.open_folder(path));
   return watcher_->watch_writes(upper.open_folder(parent_of(path)), std::string(name_of(path)));
 }
@@ -55,7 +55,6 @@ std::optional<Touched> UpperWatcher::take_touched() {
   // The lost events may have ended watches, whose inodes other files can have by now.
   if (!watcher_ || events.has_overflowed) {
     watcher_.emplace();
-    watch_limit_ = Watcher::share_of_watches();
     watched_.clear();
     by_inode_.clear();
     return std::nullopt;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "counted_watch.hpp"
 #include "galley/sandbox/draft_backend.hpp"
 #include "galley/sandbox/watcher.hpp"
 
@@ -26,6 +27,7 @@ class UpperWatcher {
     bool is_folder = false;
     /// A file may have several names.
     std::set<Place> places;
+    CountedWatch counted;
   };
 
   std::optional<Watcher::Id> add_watch(const ReadOnlyTree& upper, const std::string& path,
@@ -33,7 +35,6 @@ class UpperWatcher {
   void add_event(const Watcher::Event& event, Touched& touched);
 
   std::optional<Watcher> watcher_;
-  size_t watch_limit_ = 0;
   std::map<Watcher::Id, Watched> watched_;
   std::map<std::uint64_t, Watcher::Id> by_inode_;
   /// Something has had to go without a watch since the last `take_touched`.
