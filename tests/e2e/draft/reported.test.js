@@ -74,16 +74,13 @@ scenario("a command sees each change in an ignored folder of a large tree", asyn
   );
 });
 
-scenario(
-  "a save in an ignored folder that raised no event shows from the next turn",
-  async (world) => {
-    const adapter = await openLargeTree(world);
-    const copy = sh('cp node_modules/pkg/b "$TMPDIR"/copy; cat "$TMPDIR"/copy');
-    await adapter.run([copy, ...SETTLE, copy]);
-    world.sh("ln node_modules/pkg/b ~/b; echo longer >> ~/b");
-    assert.equal((await adapter.run([copy])).at(-1), "old\nlonger\n[exit status 0]");
-  },
-);
+scenario("a change that raised no event shows from the next turn", async (world) => {
+  const adapter = await openLargeTree(world);
+  const check = sh("test -x node_modules/pkg/b");
+  assert.equal((await adapter.run([check, ...SETTLE, check])).at(-1), "[exit status 1]");
+  world.sh("ln node_modules/pkg/b ~/b; chmod +x ~/b");
+  assert.equal((await adapter.run([check])).at(-1), "[exit status 0]");
+});
 
 scenario("a folder that was replaced while a command used it shows afterwards", async (world) => {
   const adapter = await openLargeTree(world);
