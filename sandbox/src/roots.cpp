@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Not roots themselves, though a project below one is.
+/// These folders cannot be roots themselves, though a project below one can.
 constexpr std::array shared_folders = {
     "/home",      "/Users",   "/Volumes",     "/mnt",       "/media",         "/tmp",
     "/var",       "/opt",     "/srv",         "/usr",       "/run",           "/var/tmp",

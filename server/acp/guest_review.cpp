@@ -165,7 +165,7 @@ auto GuestReview::with_review(const auto& work) {
   }
 }
 
-/// The same for work that may write the user's files, which the editor then reads again.
+/// Like `with_review`, for work that may write the user's files, which the editor then reads again.
 auto GuestReview::change_files(const auto& work) {
   const std::string reason = workspace::read_only_reason(workspace::load_config({record_.folder}));
   if (!reason.empty()) throw Error("{}", reason);

@@ -150,7 +150,8 @@ class Server final : public Agent {
     sessions_.erase(session_id);
     as_request([&] {
       store::Database database = store::open();
-      // One that has had no turn was never stored, and ACP has an unknown one deleted silently.
+      // A session that has had no turn was never stored, and ACP asks that deleting an unknown one
+      // succeeds.
       if (!session::is_stored(database, session_id)) return;
       const session::SessionRecord record = session::find_session(database, session_id);
       session::delete_session(database, record, session::OpenWorkspace::is_open(record.draft_id));

@@ -83,7 +83,8 @@ struct Change {
   std::vector<Place> links;
   /// For a package's manifest, the changes of ignored output that it is installed into.
   std::vector<Place> needs;
-  /// It is a tool's cache, or git data that nobody would notice, which a review does not list.
+  /// The change is a tool's cache, or git data that nobody would notice, so a review does not list
+  /// it.
   bool is_cache = false;
   /// `Draft::changes` sets this, since it depends on the user's links and git settings.
   Autorun autorun = Autorun::none;

@@ -290,7 +290,7 @@ void Draft::settle_all(const std::vector<Outcome>& outcomes, const std::vector<U
   }
   // After a kill, a touched copy would otherwise pass for a new version of the rejected change.
   if (!restored.empty()) tracker_->save();
-  // Otherwise the old time would come back too, and a build would keep the rejected code.
+  // Without a touch the old time would come back too, and a build would keep the rejected code.
   touch_in_order(*backend_, restored);
 }
 

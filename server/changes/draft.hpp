@@ -103,9 +103,10 @@ class Draft {
   /// draft must be new. The journal is not copied, so each can undo only its own landings.
   void copy_from(Draft& source);
 
-  /// As of the last sync. Git's data comes last.
+  /// Returns the changes as of the last sync. Git's data comes last.
   std::vector<Change> changes() const;
-  /// The same as an editor shows them, where one that unsaved edits are in the way of conflicts.
+  /// Returns the changes as an editor shows them: one that unsaved edits are in the way of
+  /// conflicts.
   std::vector<Change> changes_with_unsaved() const;
   /// Rises whenever `changes` may give another result, and costs the same however many there are.
   std::uint64_t revision() const;

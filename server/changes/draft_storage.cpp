@@ -162,7 +162,7 @@ void clean_up_drafts(store::Database& database) {
       storage.tidy();
       delete_draft_if_unused(database, id);
     } catch (const std::exception& failure) {
-      // Its folder may be away. Whoever opens it next is told of anything worse.
+      // The draft's folder may be missing for now. Whoever opens it next is told of anything worse.
       spdlog::debug("draft {}: {}", id, failure.what());
     }
   }

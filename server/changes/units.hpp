@@ -9,7 +9,7 @@ namespace galley::changes {
 /// Turns the draft's changes into units for the lander. Callers hold the workspace's lock.
 class UnitMaker {
  public:
-  /// For a preview, it leaves the tracker as it is.
+  /// For a preview, the maker leaves the tracker as it is.
   UnitMaker(sandbox::DraftBackend& backend, const Blobs& blobs, Tracker& tracker,
             bool is_preview = false)
       : backend_(backend), blobs_(blobs), tracker_(tracker), is_preview_(is_preview) {}

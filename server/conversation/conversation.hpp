@@ -65,7 +65,7 @@ class Conversation {
   void tell_model(const std::string& text, const std::string& tool_advice) {
     add(SystemNote{.text = text + tool_advice, .tool_advice = tool_advice});
   }
-  /// The same, unless the same words are already pending.
+  /// Like `tell_model`, unless the same words are already pending.
   void tell_model_once(std::string text);
   /// Tells the model now and after each compaction, unless `key` already has this text.
   void pin_note(const std::string& key, const std::string& text, std::int64_t reversal = 0);

@@ -18,7 +18,7 @@ class EventLog {
   /// Visits the events, oldest first, and throws if one is damaged. To save time, the messages to
   /// the model that a compaction has replaced are left empty.
   void read(const Visitor& visit);
-  /// The same for showing the user, so all messages to the model are left empty.
+  /// Reads the events for showing them to the user, so all messages to the model are left empty.
   void read_shown(const Visitor& visit);
   /// Hides an event and all later ones. They are deleted with the rewind's `changes::Reversal`.
   void hide_from(std::int64_t first, std::int64_t rewind);

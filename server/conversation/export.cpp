@@ -43,7 +43,7 @@ class Exporter {
                                              result.failed ? result.text : result.summary)));
     }
   }
-  /// The rest was for the model.
+  /// The other events were meant for the model alone.
   void operator()(const auto& /*event*/) {}
 
  private:

@@ -14,7 +14,7 @@ using model::Message;
 using model::Role;
 using Distances = std::vector<size_t>;
 
-/// Each costs a request.
+/// Each try costs a request.
 constexpr size_t single_tries_limit = 4;
 
 const Message& message_at(const History& history, size_t distance) {

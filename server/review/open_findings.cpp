@@ -23,7 +23,7 @@ sandbox::Place place_after_renames(const std::vector<changes::Change>& waiting,
   return place;
 }
 
-/// It does not read the view, which a mirror may still be copying.
+/// This function does not read the view, which a mirror may still be copying.
 std::optional<std::string> drafted_bytes(const workspace::Workspace& workspace,
                                          const std::vector<changes::Change>& waiting,
                                          const sandbox::Place& place) {

@@ -61,7 +61,7 @@ std::string report_hunks(const Outcome& outcome, const Hunks& hunks, const std::
   for (size_t index = 0; index < hunks.size(); ++index) {
     const Answer& answer = decision.hunks[index];
     if (answer.verdict == Verdict::reject) {
-      // One that has a note is quoted along with that.
+      // A hunk that has a note is quoted along with that note.
       if (answer.note.empty()) text += report_rejected_hunk(hunks[index]) + "\n";
     } else if (is_edited(decision, index)) {
       text += fmt::format("The user edited a hunk. Keep their version, which is:\n{}\n",

@@ -74,7 +74,8 @@ void LocalReview::unpin_taken_back(changes::Draft& draft) {
   conversation_.unpin_if([&](std::int64_t id) { return reversals.is_taken_back(id); });
 }
 
-// The rest tell the model before they unlock, so that no call sees the new files unexplained.
+// The methods below tell the model before they unlock, so that no call sees the new files
+// unexplained.
 
 std::vector<changes::Outcome> LocalReview::decide(const std::vector<changes::Decision>& decisions) {
   const workspace::LockedWorkspace locked = lock_for_writing();

@@ -54,7 +54,7 @@ class Review {
   virtual void amend(const changes::Change& change, std::string_view text) = 0;
   /// Returns what `decide` would write, and changes nothing.
   virtual changes::Preview preview(const std::vector<changes::Decision>& decisions) = 0;
-  /// It differs once the user has changed any file that git does not ignore.
+  /// The digest changes once the user has changed any file that git does not ignore.
   virtual std::string digest_of_user_files() = 0;
   /// Adds a review note that is about no single change.
   virtual void add_note(const std::string& text) = 0;

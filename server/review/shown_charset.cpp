@@ -26,7 +26,8 @@ std::string read_users_editorconfig(std::string_view folder) {
   }
 }
 
-/// It is read from the user's files, so that the agent cannot choose how its own change looks.
+/// `.editorconfig` is read from the user's files, so that the agent cannot choose how its own
+/// change looks.
 std::string configured_charset(const std::string& path) {
   for (std::string_view folder = path; folder != "/";) {
     folder = sandbox::parent_of(folder);

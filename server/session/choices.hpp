@@ -11,7 +11,7 @@
 namespace galley::session {
 
 struct GuestOffer {
-  /// As `agent:NAME`.
+  /// The choice has the form `agent:NAME`.
   std::string choice;
   std::string name;
   std::string title;

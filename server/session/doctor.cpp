@@ -151,7 +151,7 @@ class Doctor {
 
   std::string folder_;
   sandbox::UserFolders user_ = sandbox::UserFolders::from_environment();
-  /// It holds the defaults until `check_config` has succeeded.
+  /// The configuration holds the defaults until `check_config` has succeeded.
   config::Config config_;
   bool has_config_ = false;
   std::optional<sandbox::TemporaryFolder> empty_folder_;

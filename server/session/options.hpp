@@ -16,7 +16,7 @@ enum class Location : std::uint8_t {
 /// What a session takes from a stored one.
 enum class Origin : std::uint8_t {
   none,
-  /// It is that session.
+  /// The stored session itself goes on.
   resume,
   /// A copy of the conversation, in the same draft.
   fork,

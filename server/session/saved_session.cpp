@@ -38,7 +38,8 @@ SavedSession::~SavedSession() {
   }
 }
 
-/// It has a connection of its own, so that a mode picker never waits for the workspace's lock.
+/// Settings are stored through a connection of their own, so that a mode picker never waits for the
+/// workspace's lock.
 void SavedSession::store_settings() {
   const std::lock_guard lock(settings_mutex_);
   StoredSettings settings = StoredSettings::of(context_);

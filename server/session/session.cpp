@@ -274,7 +274,8 @@ int Session::run_guest(const guest::TerminalRequest& request, const agent::Turn&
   return as_prompt(turn, [&] { return run_terminal_guest(context_, saved_, request, turn); });
 }
 
-/// These wait for the first prompt, since some editors show nothing that is sent outside one.
+/// Startup notices wait for the first prompt, since some editors show nothing that is sent outside
+/// one.
 void Session::show_startup_notices(frontend::Frontend& frontend) {
   const auto configured = config();
   for (const std::string& warning : configured->warnings) {

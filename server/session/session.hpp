@@ -59,7 +59,7 @@ class Session {
     context_.runtime.servers().set_prompts_listener(id(), std::move(listener));
   }
 
-  /// Its header says which threads may call it.
+  /// The driver's header says which threads may call it.
   guest::Driver& guest() { return guest_; }
   const guest::Driver& guest() const { return guest_; }
 

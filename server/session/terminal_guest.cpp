@@ -25,7 +25,7 @@ sandbox::Access access_for_guest(const agent::AgentContext& context, const std::
 void prepare_draft_for_guest(const agent::AgentContext& context, const agent::Turn& turn) {
   context.workspace.prepare(frontend::copy_progress(turn.frontend, turn.stop));
   context.workspace.refresh_thoroughly();
-  // They check the draft whenever another terminal or an editor looks at it.
+  // Language servers check the draft whenever another terminal or an editor looks at it.
   agent::language_servers(context);
   if (context.settings.mode() != policy::Mode::bypass) return;
   if (agent::start_automatic_landing(context) != agent::LandingStart::started)

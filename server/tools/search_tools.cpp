@@ -269,7 +269,7 @@ Results search_draft(const ToolContext& context, Search search, const Grant& gra
   if (search.unsaved->contains(search.absolute_target) ||
       kind_of_target(context, search) == sandbox::Kind::absent)
     return {};
-  // Their saved text could fill all the room for results.
+  // The saved text of unsaved files could fill all the room for results.
   for (const auto& [path, text] : *search.unsaved) {
     search.options.push_back(option_to_skip(path, search));
   }

@@ -48,9 +48,9 @@ class Runtime {
   sandbox::Sandbox& sandbox() { return sandbox_; }
   /// Starts commands in the sandbox.
   process::Launcher& launcher() { return launcher_; }
-  /// The same, with the variables and secrets of the session's environment.
+  /// Like `launcher`, with the variables and secrets of the session's environment.
   EnvironmentLauncher& environment() { return environment_; }
-  /// The same again, for commands whose output goes to the model.
+  /// Like `environment`, and masks secrets, for commands whose output goes to the model.
   process::Launcher& masking_launcher() { return masking_launcher_; }
   process::Jobs& jobs() { return jobs_; }
   PortWatcher& ports() { return ports_; }

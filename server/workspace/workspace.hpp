@@ -64,7 +64,7 @@ class Workspace {
   std::vector<std::string> take_notices(store::Reader reader);
   /// Syncs the draft, unless that would show a running command's half-written files as changes.
   void refresh();
-  /// The same, and looks through ignored folders, in which the user may have been building.
+  /// Like `refresh`, and looks through ignored folders, in which the user may have been building.
   void refresh_thoroughly();
   /// The same by `Draft::sync_reported`, for before a tool call.
   void refresh_reported();

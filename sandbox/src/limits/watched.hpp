@@ -67,7 +67,7 @@ using WatchedList = std::vector<std::shared_ptr<Watched>>;
 std::uint64_t threads_of(const std::vector<probes::Process>& processes);
 /// A mapped file in memory shows both in a process and in `files`, and counts once.
 std::uint64_t memory_of(const std::vector<probes::Process>& processes, std::uint64_t files);
-/// The same without counting a page twice that processes share after a `fork`. It is slow.
+/// Measures memory without counting a page twice that processes share after a `fork`. It is slow.
 std::uint64_t exact_memory_of(std::vector<probes::Process> processes, std::uint64_t files);
 /// Returns a number that changes whenever one of the processes has run and waited again.
 std::uint64_t activity_of(const std::vector<probes::Process>& processes);

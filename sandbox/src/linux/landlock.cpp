@@ -111,7 +111,7 @@ Rights landlock_rights(const LaunchContext& context, Access access) {
   for (const char* name : {"full", "null", "random", "shm", "urandom", "zero"}) {
     rights[join("/dev", name)] = Right::write;
   }
-  // It is often a link into /run.
+  // `/etc/resolv.conf` is often a link into /run.
   rights.try_emplace(resolve_links("/etc/resolv.conf"), Right::read);
   return rights;
 }

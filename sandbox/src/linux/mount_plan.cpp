@@ -72,7 +72,7 @@ class MountPlanner {
 
   void show_system() {
     std::vector<std::string> folders = linux_system_folders();
-    // It is often a link into /run.
+    // `/etc/resolv.conf` is often a link into /run.
     if (policy_.rules.network == Openness::open)
       folders.push_back(resolve_links("/etc/resolv.conf"));
     for (const std::string& path : folders) {

@@ -47,7 +47,7 @@ std::string own_path_for_apparmor() {
   const std::string path = std::filesystem::read_symlink("/proc/self/exe", unknown);
   for (const char character : path) {
     if (std::string_view("*?[]{}^\"\\").find(character) != std::string_view::npos) pattern += '\\';
-    // It is printed between single quotes.
+    // The pattern is printed between single quotes.
     pattern += character == '\'' ? R"('\'')" : std::string(1, character);
   }
   return pattern;

@@ -70,7 +70,8 @@ void set_up(int socket, const std::vector<OverlaySpec>& specs) {
   }
   char ids_are_mapped = 0;
   if (!unshared || ::read(socket, &ids_are_mapped, 1) != 1) return;
-  // Before the next report, which may be the last one that this process lives to send.
+  // The loopback starts before the next report, which may be the last that this process lives to
+  // send.
   start_loopback();
   // Ubuntu grants the namespace, but not the right to mount in it.
   const bool may_mount = ::mount(nullptr, "/", nullptr, MS_REC | MS_SLAVE, nullptr) == 0;

@@ -26,7 +26,7 @@ bool kill_children() {
   for (const char* at = text.data(); at < end; ++at) {
     pid_t pid = 0;
     at = std::from_chars(at, end, pid).ptr;
-    // Each ends in a space, so one without is cut off.
+    // Each process id in the list ends in a space, so one without a space has been cut off.
     if (at < end && pid > 0 && ::kill(pid, SIGKILL) == 0) has_killed = true;
   }
   return has_killed;

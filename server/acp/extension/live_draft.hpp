@@ -36,7 +36,7 @@ class LiveDraft final : public extension::Session {
   /// Does the same, but lists the changes only if the draft or a buffer has changed. So its cost,
   /// which each call pays, does not grow with their number. It may miss another process's marks.
   void publish_during_turn();
-  /// The same, a moment later and on another thread.
+  /// Calls `publish` a moment later, on another thread.
   void publish_soon();
   LiveResources& resources() { return resources_; }
 

@@ -14,7 +14,7 @@ struct Undone {
   bool was_interrupted = false;
   /// What an undo took out of the user's files is back in the draft.
   bool is_in_review = false;
-  /// It has changed refs or the index too.
+  /// The landing has changed refs or the index too.
   bool has_git_data = false;
   std::int64_t reversal = 0;
   /// Says why it has stopped after some of its landings, if it has.

@@ -332,7 +332,7 @@ void Tracker::rebase_all(const std::set<Place>& places) {
   for (const Place& place : places | std::views::reverse) {
     if (!try_on(place, [&] { rebaser_.rebase(place, entries_.at(place)); })) scope_.widen();
   }
-  // Only a release needs it, and each release takes an entry away.
+  // Only a release needs `apply`, and each release takes an entry away.
   if (entries_.size() != count) backend_.apply();
 }
 

@@ -17,7 +17,7 @@ namespace galley::review {
 using LineKeys = std::unordered_map<std::string, size_t>;
 
 struct EndedCall {
-  /// It must hold no secret.
+  /// The title must hold no secret.
   std::string title;
   /// What the call says that it has written, if it says.
   std::vector<tools::Edit> edits;

@@ -14,7 +14,7 @@ namespace galley::session {
 
 /// The store holds these numbers.
 enum class AttemptEnding : std::uint8_t {
-  /// It still runs, or its process was killed.
+  /// The attempt still runs, or its process was killed.
   none = 0,
   done = 1,
   unfinished = 2,
@@ -31,7 +31,7 @@ struct Attempt {
   std::string model;
   AttemptEnding ending = AttemptEnding::none;
   std::string failure;
-  /// It leaves out the time that its questions have waited for the user.
+  /// The duration leaves out the time that the attempt's questions have waited for the user.
   std::chrono::milliseconds duration{0};
   model::Usage spent;
   bool is_picked = false;

@@ -19,7 +19,7 @@ namespace galley::session {
 namespace {
 
 struct PathArguments {
-  /// They are absolute.
+  /// The paths are absolute.
   std::vector<std::string> paths;
   bool has_flag = false;
   bool has_other_flag = false;

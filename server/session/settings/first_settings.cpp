@@ -77,7 +77,7 @@ void check_stored_approval(const agent::AgentContext& context,
   if (is_path) check_stored_path(context, approval.value, approval.kind == Kind::writable_path);
 }
 
-/// One that the options name is on already.
+/// A server that the options name is on already.
 bool is_to_be_restored(const agent::SessionApproval& server, const Options& options) {
   return options.restores_ssh_servers &&
          std::ranges::count(options.ssh_servers, split_first_word(server.value).first) == 0;

@@ -112,7 +112,7 @@ std::string SetupScript::input_digest(const std::string& path, bool enters_folde
   return digest_of_input(sandbox::ReadOnlyTree("/"), whole.substr(1), enters_folders);
 }
 
-/// It covers nothing of a secret, so a new token does not run the script again.
+/// The digest covers nothing of a secret, so a new token does not run the script again.
 std::string SetupScript::digest() const {
   const auto config = runtime_.config();
   std::vector<std::string> parts = {environment_.name, text(), folder(),

@@ -46,7 +46,7 @@ enum class Placement : std::uint8_t {
   in_place,
   /// Commands run in a mirror's own folder.
   relocated,
-  /// They also find the private home at its own path.
+  /// Like `relocated`, and commands also find the private home at its own path.
   relocated_with_home,
 };
 

@@ -42,7 +42,8 @@ void refuse_vsock(SeccompRules& rules) {
   rules.refuse({SCMP_SYS(socket)}, EAFNOSUPPORT, {argument_is(0, AF_VSOCK)});
 }
 
-/// Such a socket can send to any path without a `connect`, and no filter can read where to.
+/// A Unix datagram socket can send to any path without a `connect`, and no filter can read where
+/// to.
 void refuse_unix_datagrams(SeccompRules& rules, std::initializer_list<int> calls) {
   // For Unix sockets, Linux takes SOCK_RAW to mean SOCK_DGRAM.
   for (const unsigned type : {SOCK_DGRAM, SOCK_RAW}) {
