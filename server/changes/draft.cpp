@@ -115,10 +115,6 @@ bool Draft::has_change_at(const Place& place) const {
   return entry != tracker_->entries().end() && entry->second.is_changed();
 }
 
-bool Draft::has_changes_to_review() const {
-  return std::ranges::any_of(changes(), &Change::needs_review);
-}
-
 bool Draft::has_new_changes_to_review() const {
   return std::ranges::any_of(changes(), [this](const Change& change) {
     return change.needs_review() && !candidate_for(change).needs_answer;

@@ -114,8 +114,8 @@ class Draft {
   const Tracker& tracker() const { return *tracker_; }
   store::Notices& notices() { return storage_.notices(); }
   const Entries& entries() const { return tracker_->entries(); }
-  bool has_changes_to_review() const;
-  /// The same, leaving out those that could not land unasked anyway, since they have come back.
+  /// Whether changes wait for review, besides those that could not land unasked anyway, since they
+  /// have come back.
   bool has_new_changes_to_review() const;
   bool has_change_at(const Place& place) const;
   bool is_empty() const;
