@@ -114,10 +114,6 @@ bool Jobs::request_stop(std::int64_t id) const {
   return true;
 }
 
-bool Jobs::any_writes() const {
-  return !running_jobs(sandbox::Access::read_write).empty();
-}
-
 size_t Jobs::stop_all(sandbox::Access least) const {
   const JobMap jobs = running_jobs(least);
   for (const auto& [id, job] : jobs) {

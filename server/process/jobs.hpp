@@ -67,8 +67,6 @@ class Jobs {
   std::map<std::int64_t, std::string> commands() const;
   /// Returns whether the job was running.
   bool request_stop(std::int64_t id) const;
-  /// Whether a running job may write the draft.
-  bool any_writes() const;
   /// Stops the jobs that have at least this access, and returns how many there were.
   size_t stop_all(sandbox::Access least) const;
 

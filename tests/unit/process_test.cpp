@@ -57,11 +57,10 @@ TEST_CASE("jobs answer while another thread waits for one to stop") {
   jobs.start(launcher, {.arguments = {"serve"}, .access = writes});
   auto stopped = std::async(std::launch::async, [&] { return jobs.stop_all(writes); });
   launcher.asked_to_stop.wait();
-  CHECK(jobs.any_writes());
   CHECK(jobs.commands().size() == 1);
   launcher.may_end.count_down();
   CHECK(stopped.get() == 1);
-  CHECK(!jobs.any_writes());
+  CHECK(jobs.commands().empty());
 }
 
 TEST_CASE("base64 and URL encoding") {
