@@ -92,7 +92,6 @@ class SettingsFilter {
   std::string without_credentials(std::string_view text);
   void add_secret(std::string_view value, const std::string& host = "");
 
-  bool has_credentials() const { return has_credentials_; }
   /// Whether the real file would show commands a secret, or send them to a proxy.
   bool needs_stand_in() const { return !found_.secrets.empty() || has_dropped_proxy_; }
   /// Returns all but the stand-in. One file may name the registry that another has the token for,
