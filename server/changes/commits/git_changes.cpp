@@ -106,9 +106,7 @@ class GitChanges::Examined {
     const auto path = paths.find(edit.place);
     if (!diff || path == paths.end()) return false;
     const auto [first, last] = diff->newly_stashed().equal_range(path->second);
-    const auto had_work = [&](const auto& file) {
-      return file.second.committed_id != edit.before.blob;
-    };
+    const auto had_work = [&](const auto& file) { return file.second != edit.before.blob; };
     return std::any_of(first, last, had_work) &&
            holds({edit.place, edit.after, edit.before}, edit.after);
   }

@@ -233,7 +233,7 @@ void RepositoryDiff::compare_stashes(const RepositoryCopy& before) {
         if (!files_.contains(change.path)) stashed_paths_.insert(change.path);
         files_[change.path].insert(change.after);
         if (&messages == &summary_.new_stashes)
-          newly_stashed_.emplace(change.path, StashedFile{change.before_id, change.after});
+          newly_stashed_.emplace(change.path, change.before_id);
       }
     }
   };

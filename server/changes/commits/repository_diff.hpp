@@ -15,13 +15,6 @@ struct StoredFile {
 /// Maps paths in the worktree to versions.
 using StoredFiles = std::map<std::string, std::set<StoredFile>>;
 
-/// One file of a stash.
-struct StashedFile {
-  /// The id of the version in the commit that the stash was made on, or "".
-  std::string committed_id;
-  StoredFile stashed;
-};
-
 /// Asks git what one change of git's data does. The constructor throws if git cannot read it.
 class RepositoryDiff {
  public:
@@ -42,7 +35,9 @@ class RepositoryDiff {
   const std::map<std::string, StoredFile>& staged() const { return staged_; }
   /// The paths that only stashes bring or take.
   const std::set<std::string>& stashed_paths() const { return stashed_paths_; }
-  const std::multimap<std::string, StashedFile>& newly_stashed() const {
+  /// Maps each path of a new stash to the id of its version in the commit that the stash was made
+  /// on, or to "".
+  const std::multimap<std::string, std::string>& newly_stashed() const {
     return newly_stashed_;
   }  /// Returns the patch of these paths of `committed` and of `staged`, of the new commits that
      /// HEAD
@@ -74,7 +69,7 @@ class RepositoryDiff {
   std::map<std::string, StoredFile> committed_;
   std::map<std::string, StoredFile> staged_;
   std::set<std::string> stashed_paths_;
-  std::multimap<std::string, StashedFile> newly_stashed_;
+  std::multimap<std::string, std::string> newly_stashed_;
 };
 
 }  // namespace galley::changes
