@@ -156,8 +156,7 @@ class SocketReview final : public RemoteReview {
     call("amend", {{"change", change}, {"text", text}});
   }
   changes::Preview preview(const std::vector<changes::Decision>& decisions) override {
-    // An older process takes any method that it does not know for `decide`, if it gets a list.
-    return call("preview", {{"decisions", decisions}});
+    return call("preview", decisions);
   }
   std::string digest_of_user_files() override { return call("digest_of_user_files"); }
   void add_note(const std::string& text) override { call("add_note", text); }
@@ -307,7 +306,7 @@ std::optional<Json> ReviewServer::read_draft(const std::string& method, const Js
   if (method == "session_rules") return Json(session_rules());
   conversation::Conversation unused(workspace_.secrets().known());
   LocalReview review(workspace_, unused);
-  if (method == "preview") return Json(review.preview(argument.at("decisions")));
+  if (method == "preview") return Json(review.preview(argument));
   if (method == "digest_of_user_files") return Json(review.digest_of_user_files());
   return std::nullopt;
 }
