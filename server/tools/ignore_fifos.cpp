@@ -7,6 +7,7 @@
 #include <deque>
 #include <filesystem>
 
+#include "base/countdown.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "galley/sandbox/user_folders.hpp"
 
@@ -20,14 +21,6 @@ constexpr std::array<std::string_view, 4> ignore_files = {".gitignore", ".ignore
 /// Most searches end sooner, and so never pay for a second walk through the folders.
 constexpr auto first_look_after = std::chrono::milliseconds(800);
 constexpr auto wake_interval = std::chrono::milliseconds(10);
-
-/// Returns false if it was stopped.
-bool pause_for(std::chrono::milliseconds time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, time, [] { return false; });
-  return !stop.stop_requested();
-}
 
 /// Follows links.
 std::filesystem::file_type host_type(const std::string& path) {
@@ -74,7 +67,7 @@ void IgnoreFifos::watch(const std::stop_token& stop) {
     // A command may make a FIFO at any time, so the look is repeated.
     for (auto delay = first_look_after;; delay *= 2) {
       for (auto waited = delay.zero(); waited < delay; waited += wake_interval) {
-        if (!pause_for(wake_interval, stop)) return;
+        if (!sleep_for(wake_interval, stop)) return;
         wake_readers();
       }
       look_outside();
