@@ -254,7 +254,7 @@ void Conversation::unpin_if(const std::function<bool(std::int64_t reversal)>& is
   for (const PinnedNote& note : read(&History::pinned_notes)) {
     if (note.reversal == 0 || !is_taken_back(note.reversal)) continue;
     add(Unpinned{note.reversal});
-    headings.push_back(note.text.substr(0, note.text.find('\n')));
+    headings.push_back(std::string(first_line_of(note.text)));
   }
   if (headings.empty()) return;
   tell_model(

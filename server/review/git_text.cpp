@@ -23,7 +23,7 @@ std::string short_id(const std::string& id) {
 }
 
 std::string subject_of(const changes::NewCommit& commit) {
-  return commit.message.substr(0, commit.message.find('\n'));
+  return std::string(first_line_of(commit.message));
 }
 
 std::string named_ref(const std::string& ref) {

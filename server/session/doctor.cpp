@@ -112,7 +112,7 @@ class Doctor {
     const auto program = sandbox::find_program("rg", environment);
     if (program &&
         sandbox::run_outside({{*program, "--version"}, "/"}, environment, keep, {}).status == 0)
-      return {.found = fmt::format("{}, at {}", output.substr(0, output.find('\n')), *program)};
+      return {.found = fmt::format("{}, at {}", first_line_of(output), *program)};
     return {.status = CheckStatus::failure,
             .found = program ? *program + " does not run" : "there is no rg on PATH",
             .limits = {"The agent cannot list or search files."},

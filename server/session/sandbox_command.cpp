@@ -21,7 +21,7 @@ sandbox::Access authorize_command(const agent::AgentContext& context, const std:
   const Mode mode = context.settings.read_only_reason().empty() ? Mode::bypass : Mode::review;
   policy::Decision decision = policy::decide(action.request, context.situation(mode));
   // The further lines are advice for a model, or say what `bypass` would do with the changes.
-  decision.reason = decision.reason.substr(0, decision.reason.find('\n'));
+  decision.reason = std::string(first_line_of(decision.reason));
   bool is_refused = decision.verdict == policy::Verdict::refuse;
   if (decision.verdict == policy::Verdict::ask) {
     const frontend::Call call{.id = random_id(), .card = action.card};

@@ -44,7 +44,7 @@ std::optional<SessionRecord> select_latest(store::Database& database, std::strin
 
 std::string as_title(std::string_view text) {
   text = trim(text);
-  return shorten(to_utf8(trim(text.substr(0, text.find('\n')))), title_limit);
+  return shorten(to_utf8(trim(first_line_of(text))), title_limit);
 }
 
 }  // namespace

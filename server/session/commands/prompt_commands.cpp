@@ -37,7 +37,7 @@ void require_prompts_allowed(const config::McpServer& server, const agent::Agent
   if (decision.verdict != policy::Verdict::refuse) return;
   // Any further line of the reason is advice for the model.
   throw Error("{}:{} is refused. {}", server.name, tools::get_prompt_request,
-              decision.reason.substr(0, decision.reason.find('\n')));
+              first_line_of(decision.reason));
 }
 
 /// Takes `name=value` off the start of the text, if the prompt has an argument of that name.

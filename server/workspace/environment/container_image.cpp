@@ -62,7 +62,7 @@ std::string ContainerImage::ask_engine(const std::vector<std::string>& arguments
   const auto result = process::run_program(launcher, engine_command(arguments), "", stop_);
   if (result.status != 0)
     throw Error("The engine's {} failed: {}", arguments.front(), result.error_text());
-  return result.output.substr(0, result.output.find('\n'));
+  return std::string(first_line_of(result.output));
 }
 
 std::string ContainerImage::id_of(const std::string& image) const {
