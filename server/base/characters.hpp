@@ -7,6 +7,7 @@
 namespace galley {
 
 bool is_continuation(char byte);
+size_t count_characters(std::string_view text);
 /// Returns the first byte with the continuation bytes that follow it.
 std::string_view first_character(std::string_view text);
 char32_t code_point(std::string_view character);

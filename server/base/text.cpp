@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
+#include <numeric>
 #include <random>
 
 #include "base/characters.hpp"
@@ -145,6 +146,20 @@ std::optional<size_t> parse_count(std::string_view text) {
   size_t count = 0;
   const auto parsed = std::from_chars(text.begin(), text.end(), count);
   return parsed.ec == std::errc() && parsed.ptr == text.end() ? std::optional(count) : std::nullopt;
+}
+
+size_t edit_distance(std::string_view left, std::string_view right) {
+  std::vector<size_t> row(right.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : left) {
+    size_t diagonal = row[0]++;
+    for (size_t column = 1; column < row.size(); ++column) {
+      const size_t replaced = diagonal + (letter == right[column - 1] ? 0 : 1);
+      diagonal = row[column];
+      row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
+    }
+  }
+  return row.back();
 }
 
 std::string shorten(std::string_view text, size_t limit) {

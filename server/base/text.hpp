@@ -37,6 +37,8 @@ std::string url_encoded(std::string_view text, std::string_view kept = "");
 std::string url_decoded(std::string_view text);
 /// Returns nothing unless the text is all digits.
 std::optional<size_t> parse_count(std::string_view text);
+/// Counts the bytes to insert, delete or replace in order to turn one text into the other.
+size_t edit_distance(std::string_view left, std::string_view right);
 
 /// Cuts the text to `limit` bytes, between characters, and adds an ellipsis if it was longer.
 std::string shorten(std::string_view text, size_t limit);

@@ -11,7 +11,7 @@
 #include "command_line/manual_page.hpp"
 #include "command_line/options.hpp"
 #include "command_line/syntax.hpp"
-#include "config/settings.hpp"
+#include "config/config.hpp"
 #include "remote/acp_relay.hpp"
 #include "remote/serving.hpp"
 
@@ -184,7 +184,7 @@ class CommandLine {
   std::string advice_on_unknown(const std::string& word) const {
     const std::string fault = fmt::format("\"{}\" is not a command.", visible_line(word));
     for (const CLI::App* command : app_.get_subcommands({})) {
-      if (config::edit_distance(word, command->get_name()) <= std::min<size_t>(word.size() / 2, 2))
+      if (edit_distance(word, command->get_name()) <= std::min<size_t>(word.size() / 2, 2))
         return fmt::format("{} Did you mean galley {}?", fault, command->get_name());
     }
     return fault + " For a task, use galley run \"TASK\". For the commands, galley --help.";

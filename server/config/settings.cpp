@@ -1,28 +1,14 @@
 #include "config/settings.hpp"
 
 #include <algorithm>
-#include <numeric>
 
+#include "base/text.hpp"
 #include "config/settings/model_settings.hpp"
 #include "config/settings/runtime_settings.hpp"
 #include "config/settings/sandbox_settings.hpp"
 #include "galley/sandbox/error.hpp"
 
 namespace galley::config {
-
-size_t edit_distance(std::string_view left, std::string_view right) {
-  std::vector<size_t> row(right.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : left) {
-    size_t diagonal = row[0]++;
-    for (size_t column = 1; column < row.size(); ++column) {
-      const size_t replaced = diagonal + (letter == right[column - 1] ? 0 : 1);
-      diagonal = row[column];
-      row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
-    }
-  }
-  return row.back();
-}
 
 namespace {
 

@@ -4,8 +4,6 @@
 
 namespace galley::config {
 
-size_t edit_distance(std::string_view left, std::string_view right);
-
 /// Throws for an unknown key, naming the nearest known one.
 const Setting& find_setting(std::string_view key);
 

@@ -53,10 +53,6 @@ std::string counts_text(const changes::Change& change, const changes::Blobs& blo
                      fmt::format("-{}", counts.removed), detail.empty() ? "" : "  ", detail);
 }
 
-size_t count_characters(std::string_view text) {
-  return text.size() - static_cast<size_t>(std::ranges::count_if(text, is_continuation));
-}
-
 }  // namespace
 
 std::vector<DiffSection> sections_of(const Review& review, const changes::Change& change) {

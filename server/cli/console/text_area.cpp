@@ -14,10 +14,6 @@ constexpr int whole_line = std::numeric_limits<int>::max() / 2;
 /// More than this on either side of the cursor cannot be on the screen.
 constexpr size_t laid_out_bytes = 16384;
 
-int count_characters(std::string_view text) {
-  return static_cast<int>(std::ranges::count_if(text, std::not_fn(is_continuation)));
-}
-
 }  // namespace
 
 void TextArea::set(std::string_view before, std::string_view after) {
@@ -43,7 +39,7 @@ void TextArea::erase_forwards() {
 
 bool TextArea::change_line(bool is_upwards) {
   if ((is_upwards ? above_ : below_).empty()) return false;
-  const int column = count_characters(line_.before());
+  const int column = static_cast<int>(count_characters(line_.before()));
   line_.move(is_upwards ? -whole_line : whole_line);
   step(is_upwards ? -1 : 1);
   line_.move(-whole_line);

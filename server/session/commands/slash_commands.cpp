@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "config/settings.hpp"
+#include "config/config.hpp"
 #include "session/commands/guest_commands.hpp"
 #include "session/commands/prompt_commands.hpp"
 #include "session/commands/user_commands.hpp"
@@ -111,7 +111,7 @@ Error unknown_command(const std::string& name, const std::vector<CommandInfo>& k
   const auto distance = [&](const CommandInfo& command) -> size_t {
     const std::string other = lower_case(command.name);
     if (other == lowered || other.ends_with(":" + lowered)) return 0;
-    return other.starts_with(lowered) ? 1 : config::edit_distance(other, lowered);
+    return other.starts_with(lowered) ? 1 : edit_distance(other, lowered);
   };
   const CommandInfo& nearest = *std::ranges::min_element(known, {}, distance);
   // Any short name is within two edits of some command.
