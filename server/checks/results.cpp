@@ -1,11 +1,11 @@
 #include "checks/results.hpp"
 
-#include <fcntl.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <filesystem>
 
+#include "base/lock_file.hpp"
 #include "galley/protocol/json.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
@@ -23,13 +23,6 @@ namespace {
 /// The file holds CBOR, since a folder's name need not be UTF-8.
 constexpr const char* run_file_name = "checks";
 constexpr const char* run_lock_name = "checks-lock";
-
-bool are_checks_locked(const std::string& draft_folder) {
-  const std::string path = sandbox::join(draft_folder, run_lock_name);
-  const sandbox::Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct flock lock = {.l_type = F_WRLCK};
-  return file && ::fcntl(file.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-}
 
 std::optional<Run> read_run(const std::string& draft_folder) {
   if (!std::filesystem::exists(sandbox::join(draft_folder, run_file_name))) return std::nullopt;
@@ -56,10 +49,10 @@ bool Run::has(State state) const {
 
 std::optional<Run> load_run(const std::string& draft_folder) {
   // The lock is tested on both sides, since a run may start or end during the read.
-  const bool was_locked = are_checks_locked(draft_folder);
+  const bool was_locked = is_file_locked(sandbox::join(draft_folder, run_lock_name));
   std::optional<Run> run = read_run(draft_folder);
   if (!run) return run;
-  run->is_running = was_locked || are_checks_locked(draft_folder);
+  run->is_running = was_locked || is_file_locked(sandbox::join(draft_folder, run_lock_name));
   for (Result& result : run->results) {
     const bool is_unfinished = result.state == State::waiting || result.state == State::running;
     if (is_unfinished && !run->is_running) result.state = State::cancelled;
@@ -76,11 +69,7 @@ void store_run(const std::string& draft_folder, const Run& run) {
 }
 
 sandbox::Fd lock_checks(const std::string& draft_folder) {
-  const std::string path = sandbox::join(draft_folder, run_lock_name);
-  sandbox::Fd file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  struct flock lock = {.l_type = F_WRLCK};
-  if (file && ::fcntl(file.get(), F_OFD_SETLK, &lock) == 0) return file;
-  if (!file || errno != EAGAIN) throw_errno("cannot lock {}", path);
+  if (sandbox::Fd lock = try_lock_file(sandbox::join(draft_folder, run_lock_name))) return lock;
   throw Error("The checks of this draft are already running. Wait for them, or cancel them.");
 }
 
