@@ -256,24 +256,19 @@ extension::Proposed GuestReview::propose(const extension::Proposal& proposal) {
 
 extension::Undone GuestReview::undo(bool skips_conflicts) {
   return change_files([&](review::Review& review) {
-    const changes::Undone undone = review.undo(skips_conflicts);
-    return extension::Undone{review::summary_of(undone, review.paths()), undone.conflicts.size()};
+    return view_of_reversal(review.undo(skips_conflicts), review);
   });
 }
 
 extension::Undone GuestReview::redo(bool skips_conflicts) {
   return change_files([&](review::Review& review) {
-    const changes::Redone redone = review.redo(skips_conflicts);
-    return extension::Undone{review::summary_of(redone, review.paths()), redone.conflicts.size()};
+    return view_of_reversal(review.redo(skips_conflicts), review);
   });
 }
 
 extension::Undone GuestReview::restore(const std::vector<std::string>& paths) {
-  return with_review([&](review::Review& review) {
-    const changes::Restored restored = review.restore(paths);
-    return extension::Undone{review::summary_of(restored, review.paths()),
-                             restored.conflicts.size()};
-  });
+  return with_review(
+      [&](review::Review& review) { return view_of_reversal(review.restore(paths), review); });
 }
 
 void GuestReview::edit_note(const std::string& /*id*/, const std::string& /*text*/) {

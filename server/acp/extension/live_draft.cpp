@@ -176,8 +176,7 @@ extension::Proposed LiveDraft::propose(const extension::Proposal& proposal) {
 
 extension::Undone LiveDraft::undo(bool skips_conflicts) {
   return change_draft([&](review::LocalReview& review) {
-    const changes::Undone undone = review.undo(skips_conflicts);
-    return extension::Undone{review::summary_of(undone, session_.jail()), undone.conflicts.size()};
+    return view_of_reversal(review.undo(skips_conflicts), review);
   });
 }
 
@@ -185,16 +184,13 @@ extension::Undone LiveDraft::redo(bool skips_conflicts) {
   return change_draft([&](review::LocalReview& review) {
     const changes::Redone redone = review.redo(skips_conflicts);
     if (redone.is_rewind) show_new_history_();
-    return extension::Undone{review::summary_of(redone, session_.jail()), redone.conflicts.size()};
+    return view_of_reversal(redone, review);
   });
 }
 
 extension::Undone LiveDraft::restore(const std::vector<std::string>& paths) {
-  return change_draft([&](review::LocalReview& review) {
-    const changes::Restored restored = review.restore(paths);
-    return extension::Undone{review::summary_of(restored, session_.jail()),
-                             restored.conflicts.size()};
-  });
+  return change_draft(
+      [&](review::LocalReview& review) { return view_of_reversal(review.restore(paths), review); });
 }
 
 void LiveDraft::stop_task(const std::string& id) {

@@ -6,6 +6,7 @@
 
 #include "acp/extension/reading_views.hpp"
 #include "galley/protocol/extension.hpp"
+#include "review/change_text.hpp"
 #include "review/review.hpp"
 
 /// The `_galley` extension's requests of a review, whichever process has the draft open.
@@ -27,5 +28,10 @@ extension::Decided carry_out(review::Review& review,
                              const std::vector<extension::Decision>& decisions);
 extension::Proposed take_proposal(review::Review& review, const std::string& draft_folder,
                                   const extension::Proposal& proposal);
+
+/// Describes the result of an undo, a redo or a restore.
+extension::Undone view_of_reversal(const auto& result, const review::Review& review) {
+  return {review::summary_of(result, review.paths()), result.conflicts.size()};
+}
 
 }  // namespace galley::acp
