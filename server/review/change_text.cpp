@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 #include "review/git_text.hpp"
@@ -29,10 +30,39 @@ std::string describe(const Version& version, const changes::Blobs& blobs) {
   return encoding == Encoding::utf16le ? "UTF-16LE text file" : "UTF-16BE text file";
 }
 
-size_t count_parts(const changes::Decision& decision, Verdict verdict) {
-  const auto hunks = std::ranges::count(decision.hunks, verdict, &changes::Answer::verdict);
-  return hunks > 0 ? static_cast<size_t>(hunks) : size_t{decision.has(verdict)};
-}
+/// Counts what has got one verdict: whole changes, and the hunks of those with mixed answers.
+class Tally {
+ public:
+  explicit Tally(Verdict verdict) : verdict_(verdict) {}
+
+  void add(const changes::Decision& decision) {
+    if (!decision.has(verdict_)) return;
+    const bool is_mixed = std::ranges::any_of(
+        std::array{Verdict::accept, Verdict::reject, Verdict::wait},
+        [&](Verdict other) { return other != verdict_ && decision.has(other); });
+    const auto hunks = std::ranges::count(decision.hunks, verdict_, &changes::Answer::verdict);
+    // With no such hunk, the verdict is for the change of the file's mode.
+    if (is_mixed && hunks > 0) {
+      hunks_ += static_cast<size_t>(hunks);
+    } else {
+      ++changes_;
+    }
+  }
+
+  bool is_empty() const { return changes_ + hunks_ == 0; }
+
+  /// Gives "2 changes", "1 hunk" or "2 changes and 1 hunk".
+  std::string text() const {
+    if (hunks_ == 0) return count_of(changes_, "change");
+    if (changes_ == 0) return count_of(hunks_, "hunk");
+    return count_of(changes_, "change") + " and " + count_of(hunks_, "hunk");
+  }
+
+ private:
+  Verdict verdict_;
+  size_t changes_ = 0;
+  size_t hunks_ = 0;
+};
 
 std::string list_of(const std::vector<changes::Place>& places, const sandbox::PathNames& paths) {
   std::vector<std::string> names;
@@ -243,21 +273,17 @@ std::optional<std::string> marked_conflict(const changes::Change& change,
 
 std::string tally_of(const std::vector<changes::Outcome>& outcomes,
                      const sandbox::PathNames& paths) {
-  size_t landed = 0;
-  size_t files = 0;
-  size_t dropped = 0;
+  Tally landed(Verdict::accept);
+  Tally dropped(Verdict::reject);
   for (const changes::Outcome& outcome : outcomes) {
     if (outcome.decision.follows_another || outcome.decision.change.kind == ChangeKind::git)
       continue;
-    if (!outcome.decision.change.is_cache)
-      dropped += count_parts(outcome.decision, Verdict::reject);
-    if (outcome.landed()) landed += count_parts(outcome.decision, Verdict::accept);
-    if (outcome.landed()) ++files;
+    if (!outcome.decision.change.is_cache) dropped.add(outcome.decision);
+    if (outcome.landed()) landed.add(outcome.decision);
   }
   std::vector<std::string> counts;
-  const std::string spread = landed > files ? " in " + count_of(files, "file") : "";
-  if (landed > 0) counts.push_back(fmt::format("Landed {}{}.", count_of(landed, "change"), spread));
-  if (dropped > 0) counts.push_back(fmt::format("Dropped {}.", count_of(dropped, "change")));
+  if (!landed.is_empty()) counts.push_back(fmt::format("Landed {}.", landed.text()));
+  if (!dropped.is_empty()) counts.push_back(fmt::format("Dropped {}.", dropped.text()));
   for (const auto& [decision, obstacle, rejection] : outcomes) {
     if (decision.change.kind != ChangeKind::git || obstacle || decision.has(Verdict::wait))
       continue;

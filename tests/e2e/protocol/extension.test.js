@@ -30,7 +30,7 @@ scenario("hunks are decided one by one, and the notes go back in one turn", asyn
     { oldStart: 15, oldLines: 1, newStart: 15, newLines: 0 },
     { oldStart: 31, oldLines: 0, newStart: 30, newLines: 1 },
   ]);
-  assert.equal((await adapter.decide("f", "accept", { hunks: [0] })).summary, "Landed 1 change.");
+  assert.equal((await adapter.decide("f", "accept", { hunks: [0] })).summary, "Landed 1 hunk.");
   await adapter.decide("f", "reject", { hunks: [0], note: "keep 15" });
   await adapter.decide("f", "wait", { hunks: [0], note: "why end?" });
   await assert.rejects(adapter.decide("f", "accept", { hunks: [1] }), /no hunk 1/);
