@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "acp/config_options.hpp"
+#include "model/offers.hpp"
 
 namespace galley::acp {
 namespace {

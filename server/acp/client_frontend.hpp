@@ -4,7 +4,7 @@
 
 #include "acp/live_output.hpp"
 #include "galley/protocol/acp_connection.hpp"
-#include "model/choice.hpp"
+#include "model/offers.hpp"
 #include "session/session.hpp"
 
 namespace galley::acp {

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "agent/ssh_servers.hpp"
+#include "agent/approvals/ssh_servers.hpp"
 #include "galley/sandbox/error.hpp"
+#include "model/offers.hpp"
 #include "session/choices.hpp"
 
 namespace galley::acp {

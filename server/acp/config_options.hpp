@@ -1,7 +1,7 @@
 #pragma once
 
 #include "galley/protocol/acp.hpp"
-#include "model/choice.hpp"
+#include "model/offers.hpp"
 #include "session/session.hpp"
 
 /// A session's mode, model and permissions, as ACP's config options.

@@ -15,7 +15,7 @@
 #include "changes/draft_lock.hpp"
 #include "changes/landing/journal.hpp"
 #include "review/change_text.hpp"
-#include "session/stored_review.hpp"
+#include "session/stored/stored_review.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::acp {

@@ -11,6 +11,7 @@
 #include "galley/sandbox/paths.hpp"
 #include "galley/sandbox/tree.hpp"
 #include "galley/sandbox/user_folders.hpp"
+#include "model/offers.hpp"
 
 namespace galley::acp {
 namespace {

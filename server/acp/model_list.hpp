@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "model/choice.hpp"
+#include "model/offers.hpp"
 
 namespace galley::acp {
 

@@ -16,7 +16,7 @@
 #include "galley/sandbox/error.hpp"
 #include "http/event_stream.hpp"
 #include "session/choices.hpp"
-#include "session/session_store.hpp"
+#include "session/stored/session_store.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::acp {

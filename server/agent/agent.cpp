@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "agent/approvals/ssh_servers.hpp"
 #include "agent/loop.hpp"
 #include "agent/mcp_servers.hpp"
 #include "agent/modes.hpp"
 #include "agent/notices.hpp"
 #include "agent/prompts.hpp"
-#include "agent/ssh_servers.hpp"
 #include "agent/surroundings/git_state.hpp"
 #include "agent/surroundings/surroundings.hpp"
 #include "agent/timed_frontend.hpp"

@@ -1,11 +1,11 @@
 #include "agent/tool_runner.hpp"
 
-#include "agent/command_questions.hpp"
+#include "agent/approvals/command_questions.hpp"
+#include "agent/approvals/ssh_servers.hpp"
 #include "agent/language_servers.hpp"
 #include "agent/model_question.hpp"
 #include "agent/modes.hpp"
 #include "agent/prompts.hpp"
-#include "agent/ssh_servers.hpp"
 #include "base/text.hpp"
 #include "conversation/event_masking.hpp"
 #include "frontend/copy_progress.hpp"

@@ -4,7 +4,6 @@
 
 #include "config/config.hpp"
 #include "model/model.hpp"
-#include "model/offers.hpp"
 
 /// Checks the user's choice of a model, and connects to it.
 namespace galley::model {

@@ -6,6 +6,8 @@
 
 #include "base/text.hpp"
 #include "guest/launch/launch.hpp"
+#include "model/choice.hpp"
+#include "model/offers.hpp"
 
 namespace galley::session {
 namespace {

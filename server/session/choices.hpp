@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/choice.hpp"
+#include "model/offers.hpp"
 
 /// What can answer the user: a model, through Galley's own agent, or a guest.
 namespace galley::session {

@@ -4,7 +4,7 @@
 
 #include <ranges>
 
-#include "agent/command_questions.hpp"
+#include "agent/approvals/command_questions.hpp"
 #include "agent/modes.hpp"
 #include "base/text.hpp"
 #include "frontend/copy_progress.hpp"

@@ -3,7 +3,7 @@
 #include "galley/sandbox/temporary_folder.hpp"
 #include "review/remote.hpp"
 #include "session/options.hpp"
-#include "session/session_store.hpp"
+#include "session/stored/session_store.hpp"
 
 namespace galley::session {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/turn_driver.hpp"
-#include "session/saved_session.hpp"
+#include "session/stored/saved_session.hpp"
 
 /// A plan is a file that the user may edit at any time, even while Galley is not running.
 namespace galley::session {

@@ -2,7 +2,7 @@
 
 #include "agent/turn_driver.hpp"
 #include "publish/request.hpp"
-#include "session/saved_session.hpp"
+#include "session/stored/saved_session.hpp"
 
 namespace galley::session {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "agent/approvals.hpp"
+#include "agent/approvals/approvals.hpp"
+#include "agent/approvals/ssh_servers.hpp"
 #include "agent/change_recorder.hpp"
 #include "agent/modes.hpp"
-#include "agent/ssh_servers.hpp"
 #include "base/text.hpp"
 #include "frontend/copy_progress.hpp"
 #include "session/environment.hpp"

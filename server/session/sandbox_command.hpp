@@ -1,7 +1,7 @@
 #pragma once
 
 #include "agent/turn_driver.hpp"
-#include "session/saved_session.hpp"
+#include "session/stored/saved_session.hpp"
 
 namespace galley::session {
 

@@ -7,9 +7,9 @@
 #include <malloc.h>
 #endif
 
+#include "agent/approvals/ssh_servers.hpp"
 #include "agent/mcp_servers.hpp"
 #include "agent/notices.hpp"
-#include "agent/ssh_servers.hpp"
 #include "base/text.hpp"
 #include "codereview/code_review.hpp"
 #include "http/client.hpp"

@@ -10,7 +10,7 @@
 #include "session/commands/command_info.hpp"
 #include "session/commands/command_kinds.hpp"
 #include "session/open_workspace.hpp"
-#include "session/saved_session.hpp"
+#include "session/stored/saved_session.hpp"
 
 namespace galley::session {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "agent/approvals.hpp"
+#include "agent/approvals/approvals.hpp"
+#include "agent/approvals/ssh_servers.hpp"
 #include "agent/change_recorder.hpp"
 #include "agent/language_servers.hpp"
 #include "agent/modes.hpp"
-#include "agent/ssh_servers.hpp"
 #include "frontend/copy_progress.hpp"
 #include "guest/launch/launch.hpp"
 #include "session/environment.hpp"

@@ -2,7 +2,7 @@
 
 #include "agent/agent.hpp"
 #include "guest/driver.hpp"
-#include "session/saved_session.hpp"
+#include "session/stored/saved_session.hpp"
 
 namespace galley::session {
 

@@ -11,6 +11,7 @@
 #include "conversation/file_names.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "model/offers.hpp"
 #include "review/change_text.hpp"
 #include "session/choices.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "agent/approvals.hpp"
+#include "agent/approvals/approvals.hpp"
 #include "agent/change_recorder.hpp"
 #include "agent/hooks/hook_command.hpp"
 

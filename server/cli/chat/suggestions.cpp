@@ -8,6 +8,7 @@
 #include "cli/chat/mentions.hpp"
 #include "galley/sandbox/environment.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "model/offers.hpp"
 #include "process/program.hpp"
 #include "session/choices.hpp"
 

@@ -4,7 +4,7 @@
 
 #include "base/synchronized.hpp"
 #include "cli/console/composer.hpp"
-#include "model/choice.hpp"
+#include "model/offers.hpp"
 #include "session/session.hpp"
 
 namespace galley::cli {

@@ -9,7 +9,7 @@
 #include "cli/terminal/review/review_checks.hpp"
 #include "review/selection.hpp"
 #include "session/attempts/attempt_store.hpp"
-#include "session/stored_review.hpp"
+#include "session/stored/stored_review.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::cli {

@@ -10,7 +10,7 @@
 #include "cli/terminal/terminal.hpp"
 #include "galley/protocol/json.hpp"
 #include "galley/sandbox/confiner.hpp"
-#include "session/doctor.hpp"
+#include "session/doctor/doctor.hpp"
 
 namespace galley::cli {
 namespace {

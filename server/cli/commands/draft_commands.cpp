@@ -16,7 +16,7 @@
 #include "galley/sandbox/paths.hpp"
 #include "review/change_text.hpp"
 #include "review/selection.hpp"
-#include "session/stored_review.hpp"
+#include "session/stored/stored_review.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::cli {

@@ -2,6 +2,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/terminal/terminal.hpp"
+#include "model/offers.hpp"
 #include "session/choices.hpp"
 #include "session/commands/listings.hpp"
 #include "workspace/trust.hpp"

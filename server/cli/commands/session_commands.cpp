@@ -9,7 +9,7 @@
 #include "cli/terminal/interrupts.hpp"
 #include "cli/terminal/terminal_frontend.hpp"
 #include "conversation/export.hpp"
-#include "session/stored_review.hpp"
+#include "session/stored/stored_review.hpp"
 
 namespace galley::cli {
 namespace {

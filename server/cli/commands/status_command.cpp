@@ -9,7 +9,7 @@
 #include "cli/commands/common.hpp"
 #include "cli/terminal/review/review_checks.hpp"
 #include "review/diff_listing.hpp"
-#include "session/stored_review.hpp"
+#include "session/stored/stored_review.hpp"
 
 namespace galley::cli {
 namespace {

@@ -12,6 +12,7 @@
 
 #include "base/text.hpp"
 #include "http/client.hpp"
+#include "model/offers.hpp"
 #include "session/choices.hpp"
 
 namespace galley::cli::setup {

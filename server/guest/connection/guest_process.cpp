@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "agent/ssh_servers.hpp"
+#include "agent/approvals/ssh_servers.hpp"
 #include "base/text.hpp"
 #include "http/event_stream.hpp"
 

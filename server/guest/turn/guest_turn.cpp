@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "agent/approvals/ssh_servers.hpp"
 #include "agent/language_servers.hpp"
 #include "agent/modes.hpp"
 #include "agent/notices.hpp"
-#include "agent/ssh_servers.hpp"
 #include "agent/surroundings/surroundings.hpp"
 #include "base/text.hpp"
 #include "guest/turn/briefing.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "agent/command_questions.hpp"
-#include "agent/ssh_servers.hpp"
+#include "agent/approvals/command_questions.hpp"
+#include "agent/approvals/ssh_servers.hpp"
 
 namespace galley::guest {
 namespace {

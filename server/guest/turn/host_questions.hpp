@@ -3,7 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "agent/approvals.hpp"
+#include "agent/approvals/approvals.hpp"
 #include "guest/turn/transcript.hpp"
 
 namespace galley::guest {

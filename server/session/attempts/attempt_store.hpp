@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "model/model.hpp"
-#include "session/session_store.hpp"
+#include "session/stored/session_store.hpp"
 
 /// The store's table of attempts. An attempt is a session that has been given the same task as
 /// others, which together are a _contest_.

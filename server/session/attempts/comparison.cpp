@@ -14,7 +14,7 @@
 #include "galley/sandbox/paths.hpp"
 #include "galley/sandbox/temporary_folder.hpp"
 #include "session/commands/listings.hpp"
-#include "session/stored_review.hpp"
+#include "session/stored/stored_review.hpp"
 
 namespace galley::session {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "agent/agent.hpp"
 #include "guest/driver.hpp"
-#include "session/saved_session.hpp"
+#include "session/stored/saved_session.hpp"
 
 /// The slash commands, which Galley answers itself. They run on the thread of the session's prompt.
 namespace galley::session {

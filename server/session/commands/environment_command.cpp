@@ -1,4 +1,5 @@
 #include "base/text.hpp"
+#include "model/offers.hpp"
 #include "session/commands/commands.hpp"
 #include "session/commands/listings.hpp"
 #include "session/environment.hpp"

@@ -9,6 +9,7 @@
 #include "agent/mcp_servers.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/machine.hpp"
+#include "model/offers.hpp"
 #include "tools/mcp_tools.hpp"
 
 namespace galley::session {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/agent.hpp"
+#include "model/offers.hpp"
 
 /// The text of the commands that list something.
 namespace galley::session {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "agent/ssh_servers.hpp"
+#include "agent/approvals/ssh_servers.hpp"
 #include "base/text.hpp"
 #include "session/commands/commands.hpp"
 

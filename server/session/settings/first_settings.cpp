@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "agent/remembered_approval.hpp"
-#include "agent/ssh_servers.hpp"
+#include "agent/approvals/remembered_approval.hpp"
+#include "agent/approvals/ssh_servers.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "session/choices.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "session/options.hpp"
-#include "session/session_store.hpp"
+#include "session/stored/session_store.hpp"
 
 /// What a session's settings are when it opens.
 namespace galley::session {

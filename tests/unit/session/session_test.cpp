@@ -4,7 +4,7 @@
 #include <future>
 
 #include "fakes.hpp"
-#include "session/stored_review.hpp"
+#include "session/stored/stored_review.hpp"
 #include "session/turn.hpp"
 
 namespace session_tests {

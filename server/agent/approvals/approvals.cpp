@@ -1,8 +1,8 @@
-#include "agent/approvals.hpp"
+#include "agent/approvals/approvals.hpp"
 
 #include <algorithm>
 
-#include "agent/ssh_servers.hpp"
+#include "agent/approvals/ssh_servers.hpp"
 #include "base/text.hpp"
 
 namespace galley::agent {

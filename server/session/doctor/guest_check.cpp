@@ -1,4 +1,4 @@
-#include "session/guest_check.hpp"
+#include "session/doctor/guest_check.hpp"
 
 #include <fmt/ranges.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "review/review.hpp"
-#include "session/session_store.hpp"
+#include "session/stored/session_store.hpp"
 
 namespace galley::session {
 

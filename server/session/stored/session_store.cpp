@@ -1,4 +1,4 @@
-#include "session/session_store.hpp"
+#include "session/stored/session_store.hpp"
 
 #include <fmt/chrono.h>
 

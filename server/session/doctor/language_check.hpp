@@ -3,7 +3,7 @@
 #include <string>
 
 #include "config/language_server.hpp"
-#include "session/doctor.hpp"
+#include "session/doctor/doctor.hpp"
 
 namespace galley::session {
 

@@ -1,4 +1,4 @@
-#include "session/doctor.hpp"
+#include "session/doctor/doctor.hpp"
 
 #include <fmt/ranges.h>
 
@@ -9,9 +9,9 @@
 #include "galley/sandbox/sandbox.hpp"
 #include "galley/sandbox/temporary_folder.hpp"
 #include "session/choices.hpp"
-#include "session/guest_check.hpp"
-#include "session/language_check.hpp"
-#include "session/machine_check.hpp"
+#include "session/doctor/guest_check.hpp"
+#include "session/doctor/language_check.hpp"
+#include "session/doctor/machine_check.hpp"
 #include "store/database.hpp"
 #include "workspace/setup.hpp"
 #include "workspace/trust.hpp"

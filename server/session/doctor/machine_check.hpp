@@ -2,7 +2,7 @@
 
 #include "config/config.hpp"
 #include "galley/sandbox/draft_backend.hpp"
-#include "session/doctor.hpp"
+#include "session/doctor/doctor.hpp"
 
 namespace galley::session {
 

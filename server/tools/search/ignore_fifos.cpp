@@ -1,4 +1,4 @@
-#include "tools/ignore_fifos.hpp"
+#include "tools/search/ignore_fifos.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

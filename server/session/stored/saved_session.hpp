@@ -5,8 +5,8 @@
 
 #include "agent/context.hpp"
 #include "session/options.hpp"
-#include "session/session_store.hpp"
 #include "session/settings/stored_settings.hpp"
+#include "session/stored/session_store.hpp"
 
 namespace galley::session {
 

@@ -1,8 +1,8 @@
-#include "session/saved_session.hpp"
+#include "session/stored/saved_session.hpp"
 
 #include <filesystem>
 
-#include "agent/ssh_servers.hpp"
+#include "agent/approvals/ssh_servers.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "session/settings/first_settings.hpp"
 

@@ -1,4 +1,4 @@
-#include "session/language_check.hpp"
+#include "session/doctor/language_check.hpp"
 
 #include <fmt/ranges.h>
 

@@ -1,4 +1,4 @@
-#include "session/stored_review.hpp"
+#include "session/stored/stored_review.hpp"
 
 #include "changes/draft_lock.hpp"
 #include "review/remote.hpp"

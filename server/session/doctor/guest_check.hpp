@@ -2,7 +2,7 @@
 
 #include "config/guest.hpp"
 #include "galley/sandbox/user_folders.hpp"
-#include "session/doctor.hpp"
+#include "session/doctor/doctor.hpp"
 
 namespace galley::session {
 

@@ -1,4 +1,4 @@
-#include "agent/ssh_servers.hpp"
+#include "agent/approvals/ssh_servers.hpp"
 
 #include <fmt/ranges.h>
 #include <unistd.h>

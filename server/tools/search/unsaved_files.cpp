@@ -1,4 +1,4 @@
-#include "tools/unsaved_files.hpp"
+#include "tools/search/unsaved_files.hpp"
 
 #include <filesystem>
 #include <set>

@@ -1,4 +1,4 @@
-#include "agent/command_questions.hpp"
+#include "agent/approvals/command_questions.hpp"
 
 #include <spdlog/spdlog.h>
 

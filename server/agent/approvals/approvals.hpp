@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "agent/remembered_approval.hpp"
+#include "agent/approvals/remembered_approval.hpp"
 #include "agent/turn_driver.hpp"
 #include "tools/tool.hpp"
 

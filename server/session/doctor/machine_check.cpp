@@ -1,4 +1,4 @@
-#include "session/machine_check.hpp"
+#include "session/doctor/machine_check.hpp"
 
 #include <chrono>
 

@@ -1,10 +1,10 @@
-#include "agent/remembered_approval.hpp"
+#include "agent/approvals/remembered_approval.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "agent/ssh_servers.hpp"
+#include "agent/approvals/ssh_servers.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/host_groups.hpp"
 #include "workspace/trust.hpp"

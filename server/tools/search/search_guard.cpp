@@ -1,4 +1,4 @@
-#include "tools/search_guard.hpp"
+#include "tools/search/search_guard.hpp"
 
 #include "base/encoding.hpp"
 #include "changes/diff/blobs.hpp"

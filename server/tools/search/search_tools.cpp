@@ -7,11 +7,11 @@
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "secrets/files.hpp"
-#include "tools/ignore_fifos.hpp"
 #include "tools/reading/long_output.hpp"
-#include "tools/search_guard.hpp"
+#include "tools/search/ignore_fifos.hpp"
+#include "tools/search/search_guard.hpp"
+#include "tools/search/unsaved_files.hpp"
 #include "tools/tool.hpp"
-#include "tools/unsaved_files.hpp"
 
 namespace galley::tools {
 namespace {
