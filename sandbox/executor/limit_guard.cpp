@@ -74,7 +74,7 @@ void LimitGuard::expect(const wire::Request& request) {
                                        : std::min(due_, now + shortest_interval);
 }
 
-int LimitGuard::patience(const Commands& commands) const {
+int LimitGuard::poll_timeout(const Commands& commands) const {
   if (commands.empty()) return -1;
   const auto left = std::chrono::ceil<std::chrono::milliseconds>(due_ - Clock::now());
   return static_cast<int>(std::max<std::int64_t>(left.count(), 0));

@@ -16,7 +16,7 @@ class LimitGuard {
   /// Takes the limits of a command that is about to start.
   void expect(const wire::Request& request);
   /// Returns how many milliseconds may pass before the next `check`, or -1 for any number.
-  int patience(const Commands& commands) const;
+  int poll_timeout(const Commands& commands) const;
   /// If a sample is due and over a limit, kills the command that has grown most of late.
   void check(Commands& commands);
   /// Returns the fields of a `MachineUsage`.

@@ -58,8 +58,8 @@ Fd dial_loopback(std::uint16_t port) {
   for (const int family : {AF_INET, AF_INET6}) {
     Fd socket(::socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0));
     // On the loopback, only a server whose queue is full makes this wait.
-    const timeval patience{.tv_sec = 1, .tv_usec = 0};
-    ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    const timeval timeout{.tv_sec = 1, .tv_usec = 0};
+    ::setsockopt(socket.get(), SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
     turn_on(socket, IPPROTO_TCP, TCP_NODELAY);
     if (call_with_address(::connect, socket, family, port)) return socket;
   }

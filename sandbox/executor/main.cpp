@@ -45,7 +45,7 @@ class Executor {
     for (bool is_open = true; is_open && !has_quit_;) {
       const std::map<int, Id> listeners = current_listeners();
       std::vector<pollfd> waits = waits_for(listeners);
-      if (::poll(waits.data(), waits.size(), guard_.patience(commands_)) < 0) continue;
+      if (::poll(waits.data(), waits.size(), guard_.poll_timeout(commands_)) < 0) continue;
       for (const pollfd& wait : waits) {
         if (wait.revents != 0 && listeners.contains(wait.fd))
           accept(wait.fd, listeners.at(wait.fd));

@@ -15,13 +15,13 @@ LiveOutput::LiveOutput(std::function<void(const std::string&)> show)
 void LiveOutput::append(std::string_view bytes) {
   const std::lock_guard lock(mutex_);
   output_.append(bytes);
-  has_news_ = true;
+  has_new_output_ = true;
 }
 
 void LiveOutput::run(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (!wake_.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
-    if (!std::exchange(has_news_, false)) continue;
+    if (!std::exchange(has_new_output_, false)) continue;
     const std::string text = output_.text();
     lock.unlock();
     show_(text);

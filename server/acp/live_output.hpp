@@ -24,7 +24,7 @@ class LiveOutput {
   std::mutex mutex_;
   std::condition_variable_any wake_;
   process::BoundedOutput output_{4096};
-  bool has_news_ = false;
+  bool has_new_output_ = false;
   std::jthread thread_;
 };
 

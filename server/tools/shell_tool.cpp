@@ -19,7 +19,7 @@ constexpr std::int64_t longest_timeout_s = 3600;
 /// Linux takes no longer argument.
 constexpr size_t command_limit = size_t{128} * 1024 - 1;
 /// Long enough to see a background command fail at once.
-constexpr auto starting_patience = std::chrono::milliseconds(500);
+constexpr auto start_timeout = std::chrono::milliseconds(500);
 
 std::string describe_ending(const sandbox::Outcome& outcome, const Command& command) {
   if (outcome.ending == Ending::stopped) return "stopped";
@@ -74,10 +74,10 @@ Result run_outside(const Command& command, const sandbox::Environment& environme
   return run_now(launcher, command, grant, nullptr, folder);
 }
 
-Result report_on(ToolContext& context, std::int64_t id, std::chrono::milliseconds patience,
+Result report_on(ToolContext& context, std::int64_t id, std::chrono::milliseconds wait,
                  const Grant& grant) {
   const auto job = context.runtime.jobs().at(id);
-  const process::JobReport report = job->report(patience, grant.stop);
+  const process::JobReport report = job->report(wait, grant.stop);
   grant.output(report.output);
   if (!report.outcome) {
     Result result =
@@ -113,7 +113,7 @@ Result run_granted(ToolContext& context, Command command, const policy::Request&
     return result;
   }
   const std::int64_t id = runtime.jobs().start(runtime.masking_launcher(), command, folder);
-  return report_on(context, id, starting_patience, grant);
+  return report_on(context, id, start_timeout, grant);
 }
 
 Command bash(const std::string& script, const std::string& folder, seconds timeout) {
@@ -150,11 +150,10 @@ std::int64_t job_in(const Arguments& arguments, ToolContext& context) {
 
 Action prepare_output(const Arguments& arguments, ToolContext& context) {
   const std::int64_t id = job_in(arguments, context);
-  const seconds patience(arguments.number("wait_s", 0, longest_timeout_s).value_or(0));
-  return {
-      .card = Card{Kind::other, fmt::format("Read background command {}", id)},
-      .request = policy::Request{policy::Act::manage_job},
-      .run = [=, &context](const Grant& grant) { return report_on(context, id, patience, grant); }};
+  const seconds wait(arguments.number("wait_s", 0, longest_timeout_s).value_or(0));
+  return {.card = Card{Kind::other, fmt::format("Read background command {}", id)},
+          .request = policy::Request{policy::Act::manage_job},
+          .run = [=, &context](const Grant& grant) { return report_on(context, id, wait, grant); }};
 }
 
 Action prepare_stop(const Arguments& arguments, ToolContext& context) {

@@ -15,7 +15,7 @@ constexpr int lowest_priority = 19;
 constexpr size_t smallest_slowed_command = 16;
 
 /// No build keeps this many processes waiting for a processor, unless it has no bound at all.
-std::uint64_t crowd_size() {
+std::uint64_t runnable_threads_limit() {
   static const std::uint64_t size = std::max(64U, 8 * std::thread::hardware_concurrency());
   return size;
 }
@@ -45,7 +45,8 @@ std::vector<probes::Process> Watched::list_processes(std::uint64_t most) const {
     if (most == 0) return true;
     // A fork bomb doubles each time that this thread waits its turn, so the machine is asked anew.
     const bool is_suspect = !is_crowd && listed.size() + waiting > smallest_slowed_command;
-    if (is_suspect && listed.size() % 4 == 1 && probes::runnable_threads() > crowd_size()) {
+    if (is_suspect && listed.size() % 4 == 1 &&
+        probes::runnable_threads() > runnable_threads_limit()) {
       is_crowd = true;
       lower_priority(listed);
     }

@@ -58,7 +58,7 @@ int log_in_to_server(const LoginOptions& options) {
   const config::McpServer server = server_named(options.name, config);
   mcp::oauth::Attempt attempt(server, interrupts.token());
   Terminal terminal;
-  terminal.line(attempt.invitation());
+  terminal.line(attempt.login_prompt());
   terminal.paragraph();
   terminal.line(attempt.address());
   terminal.paragraph();

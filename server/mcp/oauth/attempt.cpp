@@ -84,7 +84,7 @@ void Attempt::prepare(const std::stop_token& stop) {
   address_ = with_query(authority_.authorization_endpoint, request);
 }
 
-std::string Attempt::invitation() const {
+std::string Attempt::login_prompt() const {
   const std::string scopes = shown(join_scopes(login_.scopes));
   return fmt::format("Log in to {}{} at this address:", server_.name,
                      scopes.empty() ? "" : fmt::format(" (for {})", scopes));

@@ -30,7 +30,7 @@ class Attempt {
   Attempt& operator=(const Attempt&) = delete;
 
   /// The sentence that leads up to `address`.
-  std::string invitation() const;
+  std::string login_prompt() const;
   /// Where the user logs in.
   const std::string& address() const { return address_; }
   /// Takes the address that the browser was sent to at the end. Throws if it belongs to no or

@@ -34,7 +34,7 @@ LoginAttempt begin_login(const Invocation& call, const config::McpServer& server
   set_attempt(call, server.name, nullptr);
   auto attempt = std::make_shared<mcp::oauth::Attempt>(server, call.turn.stop);
   set_attempt(call, server.name, attempt);
-  call.frontend.on_notice(attempt->invitation());
+  call.frontend.on_notice(attempt->login_prompt());
   call.frontend.on_listing(attempt->address());
   return attempt;
 }
