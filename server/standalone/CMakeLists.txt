@@ -22,8 +22,8 @@ elseif(NOT is_possible)
 endif()
 
 add_library(galley_offline_libgit2 OBJECT offline_libgit2.cpp)
-target_link_libraries(galley PRIVATE galley_offline_libgit2)
 set_property(TARGET PkgConfig::libgit2 PROPERTY INTERFACE_LINK_LIBRARIES
+  $<TARGET_OBJECTS:galley_offline_libgit2>
   ${git2_archive} ${http_parser_archive} ${mbedcrypto_archive} ${pcre2-8_archive} ${z_archive})
 
 add_library(galley_icu_data STATIC empty_icu_data.cpp)
