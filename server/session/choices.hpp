@@ -6,12 +6,13 @@
 #include <vector>
 
 #include "model/choice.hpp"
+#include "model/offers.hpp"
 
 /// What can answer the user: a model, through Galley's own agent, or a guest.
 namespace galley::session {
 
 struct GuestOffer {
-  /// As `agent:NAME`.
+  /// The choice has the form `agent:NAME`.
   std::string choice;
   std::string name;
   std::string title;

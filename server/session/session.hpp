@@ -10,7 +10,7 @@
 #include "session/commands/command_info.hpp"
 #include "session/commands/command_kinds.hpp"
 #include "session/open_workspace.hpp"
-#include "session/saved_session.hpp"
+#include "session/stored/saved_session.hpp"
 
 namespace galley::session {
 
@@ -59,7 +59,7 @@ class Session {
     context_.runtime.servers().set_prompts_listener(id(), std::move(listener));
   }
 
-  /// Its header says which threads may call it.
+  /// The driver's header says which threads may call it.
   guest::Driver& guest() { return guest_; }
   const guest::Driver& guest() const { return guest_; }
 

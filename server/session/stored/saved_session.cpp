@@ -1,8 +1,8 @@
-#include "session/saved_session.hpp"
+#include "session/stored/saved_session.hpp"
 
 #include <filesystem>
 
-#include "agent/ssh_servers.hpp"
+#include "agent/approvals/ssh_servers.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "session/settings/first_settings.hpp"
 
@@ -38,7 +38,8 @@ SavedSession::~SavedSession() {
   }
 }
 
-/// It has a connection of its own, so that a mode picker never waits for the workspace's lock.
+/// Settings are stored through a connection of their own, so that a mode picker never waits for the
+/// workspace's lock.
 void SavedSession::store_settings() {
   const std::lock_guard lock(settings_mutex_);
   StoredSettings settings = StoredSettings::of(context_);
