@@ -132,12 +132,12 @@ if (MACHINE !== "landlock") {
 }
 
 if (!MACHINE) {
-  scenario("a mount that fails in the private home is named, with its cause", async (world) => {
+  scenario("a mount that fails is named, with its cause", async (world) => {
     belowFilter(world, 'refuse_call(b"move_mount", 28)');
     const { stdout, stderr } = await world.attempt("sandbox", "--", "true");
     assert.match(
       stdout + stderr,
-      /cannot make the private home's mount at \S+: No space left on device/,
+      /cannot (cover|make the private home's mount at) \/\S+: No space left on device/,
     );
   });
 }
