@@ -1,14 +1,15 @@
 #include "launcher.hpp"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <tuple>
@@ -45,10 +46,15 @@ void report_ready(const Fd& socket, const Fd& seccomp_listener) {
   if (!launcher::send_packet(socket, Report().encode(), fds)) throw_errno("cannot reach Galley");
 }
 
-/// A command can send this signal too, so the socket has the last word.
+/// A command can send this signal too, so the socket has the last word. `poll` would not do, since
+/// a command can make that fail by lowering this process's limit on descriptors.
 void exit_if_galley_is_gone(int /*signal*/) {
-  pollfd state{.fd = galley_socket_fd};
-  if (::poll(&state, 1, 0) > 0) ::_exit(EXIT_FAILURE);
+  const int interrupted_errno = errno;
+  char unused = 0;
+  // Galley sends nothing after the request, so an open socket has nothing to read.
+  if (::recv(galley_socket_fd, &unused, 1, MSG_DONTWAIT) >= 0 || errno != EAGAIN)
+    ::_exit(EXIT_FAILURE);
+  errno = interrupted_errno;
 }
 
 void exit_with_galley() {
@@ -80,14 +86,18 @@ void take_descriptors(std::vector<Fd> fds) {
 }
 
 /// If the program cannot be started, a shell tries again and gives the usual message and status.
+/// Returns -1 and leaves `errno` set if the shell cannot be started either.
 /// The function stays apart, so that the child shares no frame with a caller's variables.
 [[gnu::noinline]] pid_t spawn(char* const* for_program, char* const* for_shell) {
+  // The child shares this variable, and `errno` too, until it has started a program.
+  volatile bool has_failed = false;
   // The parent has nothing else to do, and `posix_spawn` would reset each signal one by one.
   // NOLINTNEXTLINE(bugprone-unsafe-functions,clang-analyzer-security.insecureAPI.vfork)
   const pid_t child = ::vfork();
-  if (child != 0) return child;
+  if (child != 0) return has_failed ? -1 : child;
   ::execvp(*for_program, for_program);
   ::execv("/bin/sh", for_shell);
+  has_failed = true;  // NOLINT(clang-analyzer-unix.Vfork,clang-analyzer-deadcode.DeadStores)
   ::_exit(EXIT_FAILURE);
 }
 
@@ -169,6 +179,7 @@ void run_launcher() {
 
 void run_single_command() {
   ::prctl(PR_SET_NAME, process_name);
+  ::unlink(launcher::single_program_path);
   const Fd socket = keep_only(launcher::socket_fd);
   be_first_process(socket, packet_or_exit(socket).bytes, false);
 }

@@ -6,7 +6,7 @@ import { mountsOf, processesOf, statusOf } from "../../endurance/usage.js";
 import { Editor } from "../support/editor.js";
 import * as machines from "../support/machines.js";
 import { belowFilter } from "../support/seccomp.js";
-import { after, IS_ROOT, MACHINE, scenario, sh, until } from "../support/world.js";
+import { after, IS_ROOT, MACHINE, processesWith, scenario, sh, until } from "../support/world.js";
 
 const AUTO_SHELL = '[permissions]\nshell = "auto"\n';
 const OK = "[exit status 0]";
@@ -231,3 +231,61 @@ launcherScenario(
     await until(() => processesOf(world).length + mountsOf(world).length === 0);
   },
 );
+
+launcherScenario(
+  "a later command sees an upgrade of a file that bubblewrap runs",
+  async (world) => {
+    machines.withMount(world, "~/opt", "/opt");
+    world.sh('mkdir -p ~/opt && cp "$(command -v bwrap)" ~/opt');
+    world.env.PATH = `/opt:${world.env.PATH}`;
+    const upgrade = () => world.sh("cd ~/opt; cp bwrap new; echo upgraded >> new; mv new bwrap");
+    const look = sh("tail -c 9 /opt/bwrap | grep -c upgraded; true");
+    const results = await world.run([look, after(upgrade, look)]);
+    assert.deepEqual(results, [`0\n${OK}`, `1\n${OK}`]);
+  },
+);
+
+const DIAL_OWN_SOCKET = `
+import socket
+server = socket.socket(socket.AF_UNIX)
+server.bind("/dev/shm/own")
+server.listen()
+socket.socket(socket.AF_UNIX).connect("/dev/shm/own")`;
+
+launcherScenario("a supervised command reaches its own socket in /dev/shm", async (world) => {
+  // A writable folder has no overlay, so the supervisor judges each connection.
+  world.sh("mkdir ~/out");
+  world.configure('[sandbox]\nwritable = ["~/out"]\n');
+  world.write("dial.py", DIAL_OWN_SOCKET);
+  assert.deepEqual(await world.run([sh("python3 dial.py && echo dialled")]), [`dialled\n${OK}`]);
+});
+
+launcherScenario("a command that is too long to start says so", async (world) => {
+  // Arguments and variables together may take a quarter of the stack's limit.
+  world.launcher.push("/usr/bin/prlimit", `--stack=${4 * 1024 * 1024}`);
+  for (const name of "ABCDEFGH") world.env[`LONG_${name}`] = "x".repeat(124_000);
+  const results = await world.run([sh(`true ${"x".repeat(100_000)}`), sh("echo next")]);
+  assert.match(results[0], /Argument list too long/);
+  assert.equal(results[1], `next\n${OK}`);
+});
+
+launcherScenario("bubblewrap works where no program may start from memory", async (world) => {
+  // This is how `vm.memfd_noexec = 2` answers a request for MFD_EXEC.
+  belowFilter(world, 'refuse_flag(0x10, 13, b"memfd_create")');
+  const look = sh("echo $$; find /dev -maxdepth 1 -type f");
+  assert.deepEqual(await world.run([look]), [`2\n${OK}`]);
+});
+
+launcherScenario("a command that limits its process 1 still ends with Galley", async (world) => {
+  machines.withoutNetworkNamespaces(world);
+  world.configure(AUTO_SHELL);
+  const editor = await Editor.open(world);
+  const marker = `limited-${editor.child.pid}`;
+  const limit = `prlimit --pid 1 --nofile=0:0 && echo ${marker}; sleep 300; true`;
+  const [started] = await editor.run([sh(limit, { background: true })]);
+  assert.match(started, /limited-/);
+  assert.notEqual(processesWith(marker).length, 0);
+  editor.child.kill("SIGKILL");
+  await editor.child.closed;
+  await until(() => processesWith(marker).length === 0);
+});

@@ -9,8 +9,8 @@ lib.seccomp_init.restype = c.c_void_p
 class Test(c.Structure): _fields_ = [("index", c.c_uint), ("op", c.c_int), ("a", c.c_uint64), ("b", c.c_uint64)]
 ALLOW, ERRNO, MASKED_EQ = 0x7FFF0000, 0x50000, 7
 rules = c.c_void_p(lib.seccomp_init(ALLOW))
-def refuse_flag(flag, error):
-    call = lib.seccomp_syscall_resolve_name(b"seccomp")
+def refuse_flag(flag, error, name=b"seccomp"):
+    call = lib.seccomp_syscall_resolve_name(name)
     assert lib.seccomp_rule_add_array(rules, ERRNO | error, call, 1, c.byref(Test(1, MASKED_EQ, flag, flag))) == 0
 def refuse_clone(flags, error):
     call = lib.seccomp_syscall_resolve_name(b"clone")

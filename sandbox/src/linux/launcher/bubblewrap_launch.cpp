@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <csignal>
+#include <stdexcept>
 #include <system_error>
 
 #include "galley/sandbox/error.hpp"
@@ -69,7 +70,7 @@ class BubblewrapLaunch {
     if (reuse_launcher(resident)) return;
     try {
       start_launcher(std::move(resident));
-    } catch (const Error&) {
+    } catch (const std::runtime_error&) {
       // If bubblewrap alone fails too, its error is the one to show.
       start_launcher(std::move(single));
       context_.launchers->is_refused = process_.has_value();

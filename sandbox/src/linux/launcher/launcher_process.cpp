@@ -41,14 +41,15 @@ FdChannel open_packet_channel() {
 }
 
 /// The program is in no folder and is sealed, so no command can replace or change it.
-Fd executor_in_memory() {
+Fd executor_in_memory(bool is_executable) {
   // MFD_EXEC came with Linux 6.3, and earlier versions refuse it.
   constexpr unsigned executable_flag = 0x10;
   constexpr unsigned flags = MFD_CLOEXEC | MFD_ALLOW_SEALING;
-  Fd file(::memfd_create("galley-executor", flags | executable_flag));
+  Fd file(::memfd_create("galley-executor", flags | (is_executable ? executable_flag : 0)));
   if (!file && errno == EINVAL) file = Fd(::memfd_create("galley-executor", flags));
   if (!file) throw_errno("cannot make the launcher's program");
   file.write(embedded_executor().bytes);
+  ::lseek(file.get(), 0, SEEK_SET);
   if (::fcntl(file.get(), F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK) != 0)
     throw_errno("cannot seal the launcher's program");
   return file;
@@ -57,7 +58,13 @@ Fd executor_in_memory() {
 std::vector<std::string> bubblewrap_command_line(const ViewRecipe& recipe) {
   std::vector<std::string> words = bubblewrap_options(recipe.mounts, recipe.is_resident);
   words.insert(words.begin(), recipe.bubblewrap);
-  words.insert(words.end(), {"--", fmt::format("/proc/self/fd/{}", launcher::program_fd)});
+  const std::string descriptor = std::to_string(launcher::program_fd);
+  if (recipe.is_resident) {
+    words.insert(words.end(), {"--", "/proc/self/fd/" + descriptor});
+  } else {
+    const std::string path = launcher::single_program_path;
+    words.insert(words.end(), {"--perms", "0555", "--file", descriptor, path, "--", path});
+  }
   words.emplace_back(recipe.is_resident ? launcher::resident_mode : launcher::single_mode);
   return words;
 }
@@ -120,7 +127,7 @@ void LauncherProcess::start_bubblewrap(const LaunchContext& context,
   const Pipe coverage = Pipe::open();
   Pipe errors = Pipe::open();
   const Fd nothing(::open("/dev/null", O_RDWR | O_CLOEXEC));
-  const Fd executor = executor_in_memory();
+  const Fd executor = executor_in_memory(is_resident());
   const Limits limits{.memory_bytes = recipe_.memory_limit, .processes = recipe_.process_limit};
   const auto prepare = [&](SetupStep& step) {
     // The signal would come when this thread ends, and could leave bubblewrap's child waiting.
@@ -180,6 +187,7 @@ std::optional<WaitingProcess> LauncherProcess::take_process(const Patience& pati
     }
     program_ = std::move(*program);
     stamp_.record_view(program_.pid, recipe_.mounts);
+    stamp_.record_mapped_files(bubblewrap_);
   }
   if (!next_socket_) announce_command();
   std::optional<WaitingProcess> process = await_report(next_socket_, patience);

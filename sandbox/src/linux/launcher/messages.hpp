@@ -9,10 +9,10 @@
 #include "linux/binding.hpp"
 #include "linux/seccomp/installation.hpp"
 
-/// What Galley says to the executor under bubblewrap. A resident launcher gets only one socket for
-/// each command, and starts that command's process 1 with it. On that socket Galley sends a
-/// `Setup`, gets an empty `Report` when the process is ready, sends a `Request`, and gets the last
-/// `Report`. So a command's arguments, variables and descriptors never pass through the launcher.
+/// What Galley says to the executor under bubblewrap. For each command, a resident launcher gets a
+/// `Setup` and a new socket, with which it starts that command's process 1. On that socket Galley
+/// gets an empty `Report` when the process is ready, sends a `Request`, and gets the last `Report`.
+/// So a command's arguments, variables and descriptors never pass through the launcher.
 namespace galley::sandbox::launcher {
 
 /// The executor gets one of these as its argument.
@@ -22,6 +22,9 @@ inline constexpr std::string_view single_mode = "command";
 /// The executor finds its socket and its own program under these numbers.
 inline constexpr int socket_fd = 3;
 inline constexpr int program_fd = 4;
+/// For a single command, bubblewrap copies the program to this path, and the program removes it.
+/// That is slower than starting it from memory, which AppArmor or `vm.memfd_noexec` may forbid.
+inline constexpr const char* single_program_path = "/dev/galley-launcher";
 
 /// The sources of covers wait here, where each command's own shared memory hides them.
 inline constexpr const char* cover_sources_folder = "/dev/shm";

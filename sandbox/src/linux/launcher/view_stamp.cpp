@@ -7,8 +7,10 @@
 
 #include <algorithm>
 #include <ranges>
+#include <sstream>
 
 #include "galley/sandbox/paths.hpp"
+#include "linux/limits/proc_files.hpp"
 
 namespace galley::sandbox {
 
@@ -44,6 +46,16 @@ void ViewStamp::record_view(int pid, const MountPlan& plan) {
   // Only a link in the temp folder lies on a mount that a command of another launcher can move.
   for (const std::string& link : std::views::keys(plan.links)) {
     if (!replaced_folder_of(link).empty()) record(link);
+  }
+}
+
+void ViewStamp::record_mapped_files(int pid) {
+  std::istringstream lines(read_kernel_file(fmt::format("/proc/{}/maps", pid)));
+  for (std::string line; std::getline(lines, line);) {
+    const size_t start = line.find('/');
+    if (start == std::string::npos) continue;
+    const std::string path = line.substr(start);
+    if (!on_host_.contains(path)) on_host_[path] = Identity::at(AT_FDCWD, path);
   }
 }
 

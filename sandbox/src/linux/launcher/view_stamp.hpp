@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <string>
 
 #include "linux/mount_plan.hpp"
 
@@ -15,6 +17,9 @@ class ViewStamp {
 
   /// Call it with a process in the finished view, before any command has run there.
   void record_view(int pid, const MountPlan& plan);
+  /// Call it with bubblewrap's own process. Its program and libraries stay in their overlay's
+  /// cache, so a command could otherwise get the old C library after an upgrade.
+  void record_mapped_files(int pid);
   /// Once this has returned false, its later answers mean nothing.
   bool is_current() const;
 

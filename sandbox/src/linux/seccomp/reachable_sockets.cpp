@@ -31,7 +31,8 @@ bool is_same_inode(const Fd& left, const Fd& right) {
 }  // namespace
 
 void ReachableSockets::record_mounts(int pid, const MountPlan& plan) {
-  std::vector<std::string> targets = {"/tmp", "/var/tmp", "/dev"};
+  // Below a resident launcher, /dev/shm is a mount of its own.
+  std::vector<std::string> targets = {"/tmp", "/var/tmp", "/dev", "/dev/shm"};
   for (const Binding& binding : plan.bindings) {
     std::erase_if(targets, [&](const auto& covered) { return is_within(covered, binding.target); });
     std::error_code unknown;
