@@ -115,10 +115,6 @@ bool Draft::has_change_at(const Place& place) const {
   return entry != tracker_->entries().end() && entry->second.is_changed();
 }
 
-bool Draft::has_changes_to_review() const {
-  return std::ranges::any_of(changes(), &Change::needs_review);
-}
-
 bool Draft::has_new_changes_to_review() const {
   return std::ranges::any_of(changes(), [this](const Change& change) {
     return change.needs_review() && !candidate_for(change).needs_answer;
@@ -290,7 +286,7 @@ void Draft::settle_all(const std::vector<Outcome>& outcomes, const std::vector<U
   }
   // After a kill, a touched copy would otherwise pass for a new version of the rejected change.
   if (!restored.empty()) tracker_->save();
-  // Otherwise the old time would come back too, and a build would keep the rejected code.
+  // Without a touch the old time would come back too, and a build would keep the rejected code.
   touch_in_order(*backend_, restored);
 }
 

@@ -1,4 +1,4 @@
-#include "session/doctor.hpp"
+#include "session/doctor/doctor.hpp"
 
 #include <fmt/ranges.h>
 
@@ -9,9 +9,9 @@
 #include "galley/sandbox/sandbox.hpp"
 #include "galley/sandbox/temporary_folder.hpp"
 #include "session/choices.hpp"
-#include "session/guest_check.hpp"
-#include "session/language_check.hpp"
-#include "session/machine_check.hpp"
+#include "session/doctor/guest_check.hpp"
+#include "session/doctor/language_check.hpp"
+#include "session/doctor/machine_check.hpp"
 #include "store/database.hpp"
 #include "workspace/setup.hpp"
 #include "workspace/trust.hpp"
@@ -112,7 +112,7 @@ class Doctor {
     const auto program = sandbox::find_program("rg", environment);
     if (program &&
         sandbox::run_outside({{*program, "--version"}, "/"}, environment, keep, {}).status == 0)
-      return {.found = fmt::format("{}, at {}", output.substr(0, output.find('\n')), *program)};
+      return {.found = fmt::format("{}, at {}", first_line_of(output), *program)};
     return {.status = CheckStatus::failure,
             .found = program ? *program + " does not run" : "there is no rg on PATH",
             .limits = {"The agent cannot list or search files."},
@@ -151,7 +151,7 @@ class Doctor {
 
   std::string folder_;
   sandbox::UserFolders user_ = sandbox::UserFolders::from_environment();
-  /// It holds the defaults until `check_config` has succeeded.
+  /// The configuration holds the defaults until `check_config` has succeeded.
   config::Config config_;
   bool has_config_ = false;
   std::optional<sandbox::TemporaryFolder> empty_folder_;
