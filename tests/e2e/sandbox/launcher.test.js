@@ -272,7 +272,7 @@ launcherScenario("a command that is too long to start says so", async (world) =>
 launcherScenario("bubblewrap works where no program may start from memory", async (world) => {
   // This is how `vm.memfd_noexec = 2` answers a request for MFD_EXEC.
   belowFilter(world, 'refuse_flag(0x10, 13, b"memfd_create")');
-  const look = sh("echo $$; find /dev -maxdepth 1 -type f");
+  const look = sh("echo $$; find /dev -name 'galley*'");
   assert.deepEqual(await world.run([look]), [`2\n${OK}`]);
 });
 
