@@ -55,6 +55,10 @@ scenario("a command sees each change in an ignored folder of a large tree", asyn
     "mv lib old; mkdir lib",
     "echo again > lib/a",
     "rm -r fresh b",
+    "mkdir -p ~/closed/deep; chmod 600 ~/closed; mv ~/closed fresh",
+    "chmod 700 fresh",
+    "echo reopened > fresh/deep/c",
+    "rm -r fresh",
     "git commit -q --allow-empty -m later",
     "seq 9000 | xargs touch; mkdir -p fresh/deep",
     "echo overflowed > fresh/deep/c",
@@ -68,6 +72,14 @@ scenario("a command sees each change in an ignored folder of a large tree", asyn
     seen.map((result) => result.replace("[exit status 0]", "")),
     expected,
   );
+});
+
+scenario("a change that raised no event shows from the next turn", async (world) => {
+  const adapter = await openLargeTree(world);
+  const check = sh("test -x node_modules/pkg/b");
+  assert.equal((await adapter.run([check, ...SETTLE, check])).at(-1), "[exit status 1]");
+  world.sh("ln node_modules/pkg/b ~/b; chmod +x ~/b");
+  assert.equal((await adapter.run([check])).at(-1), "[exit status 0]");
 });
 
 scenario("a folder that was replaced while a command used it shows afterwards", async (world) => {
