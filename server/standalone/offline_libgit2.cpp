@@ -19,8 +19,7 @@ int git_http_auth_negotiate() {
   return GIT_ERROR;
 }
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp): the name is
-// libgit2's.
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the name is libgit2's.
 int git_mbedtls__set_cert_location() {
   return GIT_ERROR;
 }

@@ -24,7 +24,8 @@ const NAMED_TABLES = {
 
 const settingsIn = (name) => firstColumn(text(`docs/${name}.md`), "Setting");
 
-const wordsIn = (name) => found(text(`server/config/settings/${name}_settings.cpp`), /"([a-z_]+)\.?"/g);
+const wordsIn = (name) =>
+  found(text(`server/config/settings/${name}_settings.cpp`), /"([a-z_]+)\.?"/g);
 
 /** The second key is never a setting, so the program always stops before it runs the command. */
 async function isSetting(world, key) {
@@ -77,7 +78,9 @@ scenario("the manual has exactly the settings of language servers", async (world
 });
 
 test("the manual has exactly the variables that the settings are read from", () => {
-  const readers = ["config", "settings/model_settings"].map((name) => text(`server/config/${name}.cpp`));
+  const readers = ["config", "settings/model_settings"].map((name) =>
+    text(`server/config/${name}.cpp`),
+  );
   const real = found(readers.join("\n"), /"(GALLEY_[A-Z_]+)"/g);
   assertSame(PAGE, firstColumn(text(PAGE), "Variable"), real);
 });

@@ -272,11 +272,13 @@ void flush_old_versions(const Blobs& blobs, const Steps& steps) {
   }
 }
 
-void write_steps(const std::vector<Tree>& real, const Blobs& blobs, const Steps& steps, std::int64_t landing) {
+void write_steps(const std::vector<Tree>& real, const Blobs& blobs, const Steps& steps,
+                 std::int64_t landing) {
   Writer(real, blobs, steps, landing, writing_threads).write();
 }
 
-void write_steps_in_turn(const std::vector<Tree>& real, const Blobs& blobs, const Steps& steps, std::int64_t landing) {
+void write_steps_in_turn(const std::vector<Tree>& real, const Blobs& blobs, const Steps& steps,
+                         std::int64_t landing) {
   Writer(real, blobs, steps, landing, 1).write();
 }
 
