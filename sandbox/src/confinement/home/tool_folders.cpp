@@ -184,6 +184,8 @@ class ToolFinder {
     add_prefix_of(folder);
     std::error_code unreadable;
     for (const auto& entry : fs::directory_iterator(folder, unreadable)) {
+      // Most alternatives are manual pages, and reading their links would slow every start.
+      if (entry.path().native().ends_with(".gz")) continue;
       if (entry.is_symlink(unreadable)) {
         if (folder != alternatives_folder || !is_system_path(fs::read_symlink(entry, unreadable)))
           add_linked_program(entry.path());
