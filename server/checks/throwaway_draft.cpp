@@ -7,6 +7,7 @@
 #include "changes/tracking/view_writer.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "process/bounded_output.hpp"
+#include "process/ending_text.hpp"
 #include "process/program.hpp"
 #include "workspace/draft_home.hpp"
 #include "workspace/environment/environment_choice.hpp"
@@ -42,13 +43,6 @@ changes::DraftSettings settings_for(const Environment& environment,
           .omitted = configured.omit,
           .kind = configured.draft_kind(),
           .is_temporary = environment.session.is_temporary};
-}
-
-std::string ending_of(const sandbox::Outcome& outcome, const config::Check& check) {
-  if (outcome.ending == sandbox::Ending::timed_out)
-    return fmt::format("timed out after {} s", check.timeout.count());
-  if (outcome.ending == sandbox::Ending::over_limit) return "stopped at a limit of the sandbox";
-  return fmt::format("exit status {}", outcome.status);
 }
 
 std::string take_refusals_as_text(sandbox::Sandbox& sandbox) {
@@ -144,7 +138,7 @@ Result ThrowawayDraft::run(const config::Check& check, const std::stop_token& st
     result.state = State::cancelled;
   } else if (outcome.ending != sandbox::Ending::exited || outcome.status != 0) {
     result.state = State::failed;
-    result.ending = ending_of(outcome, check);
+    result.ending = process::describe_ending(outcome, check.timeout);
   }
   return result;
 }

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "galley/protocol/json_fields.hpp"
 #include "galley/sandbox/error.hpp"
+#include "process/ending_text.hpp"
 
 namespace galley::lsp {
 namespace {
@@ -25,13 +26,6 @@ sandbox::Command with_channel(sandbox::Command command, const process::Channel& 
   // Translating paths on the way would make each frame's length wrong.
   command.has_raw_channel = true;
   return command;
-}
-
-std::string describe_exit(const process::Exit& exit) {
-  if (!exit.start_error.empty()) return "could not be started: " + exit.start_error;
-  const std::string_view log = trim(exit.output_tail);
-  return fmt::format("exited with status {}{}{}", exit.outcome.status, log.empty() ? "" : ": ",
-                     log);
 }
 
 size_t content_length(std::string_view header) {
@@ -66,7 +60,9 @@ Connection::Connection(process::Launcher& launcher, sandbox::Command command, Li
     : listener_(std::move(listener)),
       on_stop_(stop, [this] { close("was stopped"); }),
       service_(launcher, with_channel(std::move(command), channel_),
-               {.on_exit = [this](const process::Exit& exit) { close(describe_exit(exit)); }}) {
+               {.on_exit = [this](const process::Exit& exit) {
+                 close(process::describe_exit(exit, trim(exit.output_tail)));
+               }}) {
   ::setsockopt(channel_.ours.get(), SOL_SOCKET, SO_SNDTIMEO, &send_timeout, sizeof send_timeout);
   reader_ = std::jthread([this] {
     try {

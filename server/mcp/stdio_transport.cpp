@@ -10,6 +10,7 @@
 #include "http/event_stream.hpp"
 #include "mcp/credentials.hpp"
 #include "mcp/transport.hpp"
+#include "process/ending_text.hpp"
 #include "process/program.hpp"
 #include "process/service.hpp"
 
@@ -92,10 +93,8 @@ class StdioTransport final : public Transport {
 
  private:
   std::string describe(const process::Exit& exit) const {
-    if (!exit.start_error.empty()) return "could not be started: " + exit.start_error;
     const std::string log = without_credentials(trim(exit.output_tail), server_);
-    return fmt::format("exited with status {}{}{}", exit.outcome.status, log.empty() ? "" : ": ",
-                       to_utf8(last_bytes(log, shown_log_size)));
+    return process::describe_exit(exit, to_utf8(last_bytes(log, shown_log_size)));
   }
 
   /// Ends the connection, and returns the first reason that was given for doing so.

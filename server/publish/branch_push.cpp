@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "base/listing.hpp"
+#include "base/short_id.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "secrets/shapes.hpp"
@@ -29,15 +31,11 @@ std::string indented(std::string_view text) {
 
 std::string describe_commit(const Repository& git, const std::string& commit) {
   const std::string subject = git.line({"log", "-1", "--no-show-signature", "--format=%s", commit});
-  Strings files = split(
+  const Strings files = split(
       git.run({"diff-tree", "-r", "-c", "--root", "--no-commit-id", "--name-only", "-z", commit}),
       '\0');
-  if (const size_t count = files.size(); count > files_shown_per_commit) {
-    files.resize(files_shown_per_commit);
-    files.push_back(fmt::format("and {} more", count - files_shown_per_commit));
-  }
-  const std::string line =
-      fmt::format("{} {} ({})", short_id(commit), shorten(subject, 100), fmt::join(files, ", "));
+  const std::string line = fmt::format("{} {} ({})", short_id(commit), shorten(subject, 100),
+                                       list_first(files, files_shown_per_commit));
   return fmt::format("  {}\n", visible_line(to_utf8(line)));
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/short_id.hpp"
 #include "base/text.hpp"
 #include "changes/diff/blobs.hpp"
 #include "changes/diff/hunks.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/short_id.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/git_layout.hpp"

@@ -48,8 +48,4 @@ class Repository : public process::Git {
   process::Git plain_;
 };
 
-inline std::string short_id(const std::string& id) {
-  return id.substr(0, 7);
-}
-
 }  // namespace galley::publish

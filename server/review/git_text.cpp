@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/listing.hpp"
+#include "base/short_id.hpp"
 #include "base/text.hpp"
 #include "galley/sandbox/paths.hpp"
 
@@ -15,12 +17,7 @@ using Lines = std::vector<std::string>;
 
 constexpr size_t named_paths_limit = 20;
 constexpr size_t named_refs_limit = 50;
-constexpr size_t short_id_size = 7;
 constexpr std::string_view heads = "refs/heads";
-
-std::string short_id(const std::string& id) {
-  return id.substr(0, short_id_size);
-}
 
 std::string subject_of(const changes::NewCommit& commit) {
   return std::string(first_line_of(commit.message));
@@ -50,11 +47,7 @@ std::string effect_of(const changes::RefMove& ref) {
 
 void add_paths(Lines& effects, const char* verb, const Lines& paths) {
   if (paths.empty()) return;
-  Lines names(paths.begin(),
-              paths.begin() + std::min(std::ssize(paths), std::ptrdiff_t{named_paths_limit}));
-  if (paths.size() > names.size())
-    names.push_back(fmt::format("and {} more", paths.size() - names.size()));
-  effects.push_back(fmt::format("{} {}", verb, fmt::join(names, ", ")));
+  effects.push_back(fmt::format("{} {}", verb, list_first(paths, named_paths_limit)));
 }
 
 /// A large fetch must not push the user's own branches out of the list.

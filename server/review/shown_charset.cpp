@@ -14,29 +14,16 @@
 namespace galley::review {
 namespace {
 
-constexpr size_t editorconfig_size_limit = size_t{256} * 1024;
-
-std::string read_users_editorconfig(std::string_view folder) {
+/// `.editorconfig` is read from the user's files, so that the agent cannot choose how its own
+/// change looks.
+std::string read_users_editorconfig(const std::string& path) {
   try {
-    const std::string path = sandbox::resolve_links(sandbox::join(folder, ".editorconfig"));
-    return read_text_start(sandbox::ReadOnlyTree("/").open_file(path.substr(1)),
-                           editorconfig_size_limit);
+    return read_text_start(
+        sandbox::ReadOnlyTree("/").open_file(sandbox::resolve_links(path).substr(1)),
+        tools::editorconfig_size_limit);
   } catch (const std::runtime_error&) {
     return "";
   }
-}
-
-/// `.editorconfig` is read from the user's files, so that the agent cannot choose how its own
-/// change looks.
-std::string configured_charset(const std::string& path) {
-  for (std::string_view folder = path; folder != "/";) {
-    folder = sandbox::parent_of(folder);
-    const auto [charset, is_root] = tools::parse_editorconfig(read_users_editorconfig(folder),
-                                                              sandbox::relative_to(path, folder));
-    if (charset) return *charset == "unset" ? "" : legacy_charset(*charset);
-    if (is_root) break;
-  }
-  return "";
 }
 
 bool is_only_ascii(std::string_view text) {
@@ -47,7 +34,7 @@ bool is_only_ascii(std::string_view text) {
 
 ShownCharset::ShownCharset(const std::string& text, const std::string& path) {
   if (is_only_ascii(text) || text.starts_with(byte_order_mark) || is_plainly_utf8(text)) return;
-  name_ = configured_charset(path);
+  name_ = legacy_charset(tools::editorconfig_charset(path, read_users_editorconfig));
   std::ranges::transform(name_, name_.begin(),
                          [](unsigned char byte) { return static_cast<char>(std::toupper(byte)); });
   if (!name_.empty() && from_charset(text, name_)) return;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "agent/prompts.hpp"
+#include "base/listing.hpp"
 #include "base/text.hpp"
 #include "conversation/file_names.hpp"
 #include "galley/sandbox/error.hpp"
@@ -25,13 +26,8 @@ std::string excerpt_of(const UserPrompt& turn) {
 
 template <typename Places>
 std::string names_of(const Places& places, const sandbox::Jail& jail) {
-  std::vector<std::string> names;
-  for (const sandbox::Place& place : places | std::views::take(listed_limit)) {
-    names.push_back(visible_line(jail.display(place)));
-  }
-  if (places.size() > names.size())
-    names.push_back(fmt::format("and {} more", places.size() - names.size()));
-  return fmt::format("{}", fmt::join(names, ", "));
+  return list_first(places, listed_limit,
+                    [&](const sandbox::Place& place) { return visible_line(jail.display(place)); });
 }
 
 std::string describe(const changes::RewindPreview& preview, const sandbox::Jail& jail) {

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <span>
 
+#include "ascii.hpp"
 #include "galley/sandbox/error.hpp"
 
 namespace galley::sandbox {
@@ -92,9 +93,7 @@ std::optional<std::string> usual_address(const std::string& text) {
 }
 
 std::string usual_host(std::string_view text) {
-  std::string host(text.ends_with('.') ? text.substr(0, text.size() - 1) : text);
-  std::ranges::transform(host, host.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
+  std::string host = ascii_lower(text.ends_with('.') ? text.substr(0, text.size() - 1) : text);
   const bool is_plain =
       host.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_.:") == std::string::npos;
   if (auto address = is_plain ? usual_address(host) : std::nullopt) return *std::move(address);

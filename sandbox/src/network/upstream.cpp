@@ -5,6 +5,7 @@
 #include <memory>
 #include <sstream>
 
+#include "ascii.hpp"
 #include "galley/sandbox/base64.hpp"
 #include "galley/sandbox/error.hpp"
 #include "network/proxy_request.hpp"
@@ -32,9 +33,7 @@ bool is_in_network(const std::string& host, const std::string& range) {
 
 bool is_exempt(const Destination& destination, std::string no_proxy) {
   std::ranges::replace(no_proxy, ',', ' ');
-  std::ranges::transform(no_proxy, no_proxy.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
-  std::istringstream entries(no_proxy);
+  std::istringstream entries(ascii_lower(no_proxy));
   for (std::string entry; entries >> entry;) {
     if (entry == "*" || is_in_network(destination.host, entry)) return true;
     entry.erase(0, entry.find_first_not_of("*."));

@@ -11,6 +11,7 @@
 #include <span>
 #include <sstream>
 
+#include "ascii.hpp"
 #include "galley/sandbox/fd.hpp"
 #include "galley/sandbox/paths.hpp"
 
@@ -44,12 +45,6 @@ bool is_harmless(const std::string& keyword) {
   return harmless.contains(keyword);
 }
 
-std::string in_lower_case(std::string text) {
-  std::ranges::transform(text, text.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
-  return text;
-}
-
 struct Setting {
   /// This is in lower case.
   std::string keyword;
@@ -62,7 +57,7 @@ struct Setting {
     std::istringstream words(line);
     Setting setting;
     words >> setting.keyword;
-    setting.keyword = in_lower_case(setting.keyword);
+    setting.keyword = ascii_lower(setting.keyword);
     for (std::string word; words >> std::quoted(word) && !word.starts_with('#');) {
       setting.values.push_back(word);
     }
@@ -71,7 +66,7 @@ struct Setting {
 
   bool runs_a_program() const {
     const auto is_exec = [](const std::string& word) {
-      const std::string criterion = in_lower_case(word.substr(0, word.find('=')));
+      const std::string criterion = ascii_lower(word.substr(0, word.find('=')));
       return criterion == "exec" || criterion == "!exec";
     };
     return keyword == "match" && std::ranges::any_of(values, is_exec);

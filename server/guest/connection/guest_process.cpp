@@ -7,6 +7,7 @@
 #include "agent/approvals/ssh_servers.hpp"
 #include "base/text.hpp"
 #include "http/event_stream.hpp"
+#include "process/ending_text.hpp"
 
 namespace galley::guest {
 namespace {
@@ -18,12 +19,6 @@ constexpr size_t stray_output_limit = size_t{1} << 20;
 constexpr auto guest_exit_timeout = std::chrono::seconds(2);
 constexpr timeval guest_send_timeout{
     .tv_usec = std::chrono::microseconds(rpc::LineWriter::stall_interval).count()};
-
-std::string describe_exit(const process::Exit& exit) {
-  if (!exit.start_error.empty()) return "could not be started: " + exit.start_error;
-  if (exit.outcome.ending == sandbox::Ending::over_limit) return "was stopped at a limit";
-  return fmt::format("exited with status {}", exit.outcome.status);
-}
 
 std::string login_advice_for(const config::Guest& guest) {
   if (!guest.login_advice.empty()) return guest.login_advice;
@@ -57,7 +52,7 @@ GuestProcess::GuestProcess(const agent::AgentContext& context, config::Guest gue
           purpose == Purpose::work ? context.runtime.environment() : context.runtime.launcher(),
           command(),
           {.on_output = [this](std::string_view bytes) { log(bytes); },
-           .on_exit = [this](const process::Exit& exit) { end(describe_exit(exit)); }}) {
+           .on_exit = [this](const process::Exit& exit) { end(process::describe_exit(exit)); }}) {
   ::setsockopt(channel_.ours.get(), SOL_SOCKET, SO_SNDTIMEO, &guest_send_timeout,
                sizeof guest_send_timeout);
   reader_ = std::jthread([this] { read(); });

@@ -8,35 +8,28 @@
 namespace galley::tools {
 namespace {
 
-constexpr size_t editorconfig_limit = size_t{256} * 1024;
-
 /// Empty if the file is missing, hidden or no regular file.
 std::string read_editorconfig(const ToolContext& context, const std::string& path) {
   try {
     if (sandbox::is_within_any(path, context.jail.roots())) {
       const auto [layer, name] = context.jail.resolve(path, sandbox::Intent::read);
       const sandbox::ReadOnlyTree& view = context.workspace.backend().view(layer);
-      return read_text_start(view.open_file(name), editorconfig_limit);
+      return read_text_start(view.open_file(name), editorconfig_size_limit);
     }
     const std::string target = sandbox::resolve_links(path);
     if (sandbox::is_within_any(target, context.jail.hidden())) return "";
     const sandbox::ReadOnlyTree folder{std::string(sandbox::parent_of(target))};
-    return read_text_start(folder.open_file(sandbox::name_of(target)), editorconfig_limit);
+    return read_text_start(folder.open_file(sandbox::name_of(target)), editorconfig_size_limit);
   } catch (const std::runtime_error&) {
     return "";
   }
 }
 
 NamedEncoding editorconfig_encoding(const ToolContext& context, const std::string& path) {
-  for (std::string_view folder = path; folder != "/";) {
-    folder = sandbox::parent_of(folder);
-    const auto [charset, is_root] =
-        parse_editorconfig(read_editorconfig(context, sandbox::join(folder, ".editorconfig")),
-                           sandbox::relative_to(path, folder));
-    if (charset) return {*charset == "unset" ? "" : *charset, ".editorconfig"};
-    if (is_root) break;
-  }
-  return {};
+  const auto read = [&](const std::string& file) { return read_editorconfig(context, file); };
+  const std::string charset = editorconfig_charset(path, read);
+  if (charset.empty()) return {};
+  return {charset, ".editorconfig"};
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <functional>
 #include <set>
 
+#include "base/listing.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "tools/patch/patch_parts.hpp"
@@ -47,15 +48,7 @@ std::string title_of_section(const FilePatch& patch) {
 }
 
 std::string title_of_patch(const std::vector<FilePatch>& patches) {
-  std::vector<std::string> parts;
-  for (const FilePatch& patch : patches) {
-    if (parts.size() == titled_sections_limit) {
-      parts.push_back(fmt::format("and {} more", patches.size() - titled_sections_limit));
-      break;
-    }
-    parts.push_back(title_of_section(patch));
-  }
-  return fmt::format("{}", fmt::join(parts, ", "));
+  return list_first(patches, titled_sections_limit, title_of_section);
 }
 
 /// The diff of a single file needs no heading, since the card's title says the same.

@@ -8,6 +8,7 @@
 
 #include "base/characters.hpp"
 #include "base/text.hpp"
+#include "galley/sandbox/paths.hpp"
 
 namespace galley::tools {
 namespace {
@@ -188,6 +189,18 @@ EditorConfig parse_editorconfig(std::string_view text, std::string_view path) {
     }
   }
   return config;
+}
+
+std::string editorconfig_charset(const std::string& path,
+                                 const std::function<std::string(const std::string&)>& read) {
+  for (std::string_view folder = path; folder != "/";) {
+    folder = sandbox::parent_of(folder);
+    const auto [charset, is_root] = parse_editorconfig(read(sandbox::join(folder, ".editorconfig")),
+                                                       sandbox::relative_to(path, folder));
+    if (charset) return *charset == "unset" ? "" : *charset;
+    if (is_root) break;
+  }
+  return "";
 }
 
 }  // namespace galley::tools

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "galley/sandbox/digest.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "process/ending_text.hpp"
 #include "process/program.hpp"
 
 namespace galley::workspace {
@@ -53,10 +54,9 @@ std::string digest_of_input(const sandbox::ReadOnlyTree& tree, const std::string
 }
 
 std::string failure_of_setup(const sandbox::Outcome& outcome, std::chrono::seconds timeout) {
-  if (outcome.ending == sandbox::Ending::timed_out)
-    return fmt::format("timed out after {} s", timeout.count());
-  if (outcome.ending == sandbox::Ending::over_limit) return "stopped at a limit of the sandbox";
-  return outcome.status == 0 ? "" : fmt::format("exit status {}", outcome.status);
+  const bool was_cut_short =
+      outcome.ending == sandbox::Ending::timed_out || outcome.ending == sandbox::Ending::over_limit;
+  return was_cut_short || outcome.status != 0 ? process::describe_ending(outcome, timeout) : "";
 }
 
 /// Lists absolute paths, each with a NUL after it.

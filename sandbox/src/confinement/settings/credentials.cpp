@@ -5,6 +5,7 @@
 #include <cctype>
 #include <charconv>
 
+#include "ascii.hpp"
 #include "galley/sandbox/tool_settings.hpp"
 
 namespace galley::sandbox {
@@ -167,14 +168,6 @@ class CredentialRemover {
 };
 
 }  // namespace
-
-std::string ascii_lower(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return lower;
-}
 
 std::string referenced_variable(std::string_view text) {
   if (!text.starts_with('$')) return "";

@@ -29,6 +29,4 @@ std::vector<std::string> hosts_of_urls(std::string_view text);
 /// Returns `X` if the whole text is `$X`, `${X}`, `${env.X}` or `${X:-}`, and otherwise "".
 std::string referenced_variable(std::string_view text);
 
-std::string ascii_lower(std::string_view text);
-
 }  // namespace galley::sandbox

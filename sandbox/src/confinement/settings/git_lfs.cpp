@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "ascii.hpp"
 #include "confinement/settings/credentials.hpp"
 #include "confinement/settings/git_config_file.hpp"
 #include "galley/sandbox/digest.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "ascii.hpp"
 #include "confinement/settings/credentials.hpp"
 #include "galley/sandbox/tool_settings.hpp"
 

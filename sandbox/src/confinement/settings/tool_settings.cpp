@@ -8,6 +8,7 @@
 #include <array>
 #include <filesystem>
 
+#include "ascii.hpp"
 #include "confinement/settings/credentials.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/fd.hpp"
