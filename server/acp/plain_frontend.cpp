@@ -8,7 +8,7 @@
 #include "acp/file_review.hpp"
 #include "base/markdown.hpp"
 #include "base/text.hpp"
-#include "review/change_text.hpp"
+#include "review/outcome_text.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::acp {

@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 
+#include "base/listing.hpp"
 #include "base/text.hpp"
 #include "review/git_text.hpp"
 
@@ -13,10 +13,7 @@ namespace {
 
 using changes::ChangeKind;
 using changes::Kind;
-using changes::Verdict;
 using changes::Version;
-
-constexpr size_t listed_files_limit = 10;
 
 std::string describe(const Version& version, const changes::Blobs& blobs) {
   if (version.kind == Kind::symlink) return "link to " + blobs.read(version);
@@ -28,50 +25,6 @@ std::string describe(const Version& version, const changes::Blobs& blobs) {
   if (encoding == Encoding::binary) return "binary file of " + size_text(version.size);
   if (encoding == Encoding::ascii_based) return "text file";
   return encoding == Encoding::utf16le ? "UTF-16LE text file" : "UTF-16BE text file";
-}
-
-/// Counts what has got one verdict: whole changes, and the hunks of those with mixed answers.
-class Tally {
- public:
-  explicit Tally(Verdict verdict) : verdict_(verdict) {}
-
-  void add(const changes::Decision& decision) {
-    if (!decision.has(verdict_)) return;
-    const bool is_mixed = std::ranges::any_of(
-        std::array{Verdict::accept, Verdict::reject, Verdict::wait},
-        [&](Verdict other) { return other != verdict_ && decision.has(other); });
-    const auto hunks = std::ranges::count(decision.hunks, verdict_, &changes::Answer::verdict);
-    // With no such hunk, the verdict is for the change of the file's mode.
-    if (is_mixed && hunks > 0) {
-      hunks_ += static_cast<size_t>(hunks);
-    } else {
-      ++changes_;
-    }
-  }
-
-  bool is_empty() const { return changes_ + hunks_ == 0; }
-
-  /// Gives "2 changes", "1 hunk" or "2 changes and 1 hunk".
-  std::string text() const {
-    if (hunks_ == 0) return count_of(changes_, "change");
-    if (changes_ == 0) return count_of(hunks_, "hunk");
-    return count_of(changes_, "change") + " and " + count_of(hunks_, "hunk");
-  }
-
- private:
-  Verdict verdict_;
-  size_t changes_ = 0;
-  size_t hunks_ = 0;
-};
-
-std::string list_of(const std::vector<changes::Place>& places, const sandbox::PathNames& paths) {
-  std::vector<std::string> names;
-  for (const changes::Place& place : places | std::views::take(listed_files_limit)) {
-    names.push_back(paths.display(place));
-  }
-  if (places.size() > names.size())
-    names.push_back(fmt::format("and {} more", places.size() - names.size()));
-  return fmt::format("{}", fmt::join(names, ", "));
 }
 
 /// Such as "deletes your a, b and 3 more".
@@ -90,34 +43,13 @@ std::string losses_of(const changes::OutputListing& listing, changes::OutputActi
   return fmt::format("{} your {}{}", verb, fmt::join(names, ", "), more);
 }
 
-std::string contents_of(const changes::Undone& undone, const sandbox::PathNames& paths) {
-  std::string files = list_of(undone.files, paths);
-  if (!undone.has_git_data) return files;
-  return files.empty() ? "its changes to git" : files + ", and its changes to git";
-}
-
-// These two start each of their lines with a newline.
-
-std::string obstacles_of(const changes::Undone& undone, const sandbox::PathNames& paths) {
-  std::string text;
-  for (const auto& [place, reason] : undone.conflicts | std::views::take(listed_files_limit)) {
-    text += fmt::format("\n{} stays as it is: {}.", paths.display(place), reason);
-  }
-  if (undone.conflicts.size() > listed_files_limit)
-    text += fmt::format("\nSo do {} more.", undone.conflicts.size() - listed_files_limit);
-  if (!undone.failure.empty())
-    text += "\nThat much is done. What came next failed: " + undone.failure;
-  return text;
-}
-
-std::string displacement_of(const std::vector<changes::Place>& places,
-                            const sandbox::PathNames& paths) {
-  if (places.empty()) return "";
-  return fmt::format("\nThat replaced newer changes, which you can restore in turn: {}.",
-                     list_of(places, paths));
-}
-
 }  // namespace
+
+std::string list_places(const std::vector<changes::Place>& places,
+                        const sandbox::PathNames& paths) {
+  return list_first(places, listed_files_limit,
+                    [&](const changes::Place& place) { return paths.display(place); });
+}
 
 bool is_first_repository(const changes::Change& change, const sandbox::PathNames& paths) {
   const auto& [layer, path] = change.place;
@@ -206,10 +138,10 @@ std::string list_output(const changes::Change& change, const sandbox::PathNames&
 
 std::string companions_of(const changes::Change& change, const sandbox::PathNames& paths) {
   std::vector<std::string> parts;
-  if (!change.needs.empty()) parts.push_back("needs " + list_of(change.needs, paths));
+  if (!change.needs.empty()) parts.push_back("needs " + list_places(change.needs, paths));
   if (!change.links.empty())
     parts.push_back(fmt::format("also its hard link{} {}", change.links.size() > 1 ? "s" : "",
-                                list_of(change.links, paths)));
+                                list_places(change.links, paths)));
   return fmt::format("{}", fmt::join(parts, "; "));
 }
 
@@ -269,84 +201,6 @@ std::optional<std::string> marked_conflict(const changes::Change& change,
   return changes::merge_text(blobs.read_text(before), blobs.read_text(after),
                              blobs.read_text(current))
       .text;
-}
-
-std::string tally_of(const std::vector<changes::Outcome>& outcomes,
-                     const sandbox::PathNames& paths) {
-  Tally landed(Verdict::accept);
-  Tally dropped(Verdict::reject);
-  for (const changes::Outcome& outcome : outcomes) {
-    if (outcome.decision.follows_another || outcome.decision.change.kind == ChangeKind::git)
-      continue;
-    if (!outcome.decision.change.is_cache) dropped.add(outcome.decision);
-    if (outcome.landed()) landed.add(outcome.decision);
-  }
-  std::vector<std::string> counts;
-  if (!landed.is_empty()) counts.push_back(fmt::format("Landed {}.", landed.text()));
-  if (!dropped.is_empty()) counts.push_back(fmt::format("Dropped {}.", dropped.text()));
-  for (const auto& [decision, obstacle, rejection] : outcomes) {
-    if (decision.change.kind != ChangeKind::git || obstacle || decision.has(Verdict::wait))
-      continue;
-    counts.push_back(
-        fmt::format("{}: {}.", decision.has(Verdict::accept) ? "Landed in git" : "Dropped from git",
-                    visible_line(title_of(decision.change, paths))));
-  }
-  for (const changes::Outcome& outcome : outcomes) {
-    if (!outcome.decision.follows_another || outcome.obstacle) continue;
-    counts.push_back(fmt::format("{} {} too.", outcome.landed() ? "Landed" : "Dropped",
-                                 paths.display(outcome.decision.change.place)));
-  }
-  return fmt::format("{}", fmt::join(counts, " "));
-}
-
-std::string summary_of(const std::vector<changes::Outcome>& outcomes,
-                       const sandbox::PathNames& paths) {
-  std::string text = tally_of(outcomes, paths);
-  for (const auto& [decision, obstacle, rejection] : outcomes) {
-    if (!obstacle) continue;
-    const changes::Change& change = decision.change;
-    const std::string name = change.kind == ChangeKind::git
-                                 ? fmt::format("\"{}\"", visible_line(title_of(change, paths)))
-                                 : paths.display(change.place);
-    text += fmt::format("\n{} did not land: {}.", name, *obstacle);
-  }
-  return std::string(trim(text));
-}
-
-std::string summary_of(const changes::Undone& undone, const sandbox::PathNames& paths) {
-  if (!undone.found_landing) return "This session has no landing to undo.";
-  if (undone.was_interrupted)
-    return "The last landing was interrupted, and is rolled back. Undo again to go further back.";
-  std::string text;
-  if (!undone.files.empty() || undone.has_git_data) {
-    text = fmt::format("Took back the last landing: {}.", contents_of(undone, paths));
-    if (undone.is_in_review) text += " It waits for review again.";
-  }
-  text += obstacles_of(undone, paths);
-  return text.empty() ? "Took back the last landing." : std::string(trim(text));
-}
-
-std::string summary_of(const changes::Redone& redone, const sandbox::PathNames& paths) {
-  if (!redone.found_landing) return "This session has no undo or rewind to take back.";
-  std::string text = redone.is_rewind ? "Took back the last rewind. " : "";
-  if (!redone.files.empty() || redone.has_git_data)
-    text += fmt::format("Landed again: {}.", contents_of(redone, paths));
-  text = std::string(trim(text)) + obstacles_of(redone, paths) +
-         displacement_of(redone.displaced, paths);
-  if (redone.is_incomplete)
-    text += "\nA part of it was past the journal's limits, and is not back.";
-  return text.empty() ? "Took back the last undo." : std::string(trim(text));
-}
-
-std::string summary_of(const changes::Restored& restored, const sandbox::PathNames& paths) {
-  std::string text;
-  if (!restored.files.empty())
-    text = fmt::format("Back in the draft: {}.", list_of(restored.files, paths));
-  text += displacement_of(restored.displaced, paths);
-  for (const auto& [place, reason] : restored.conflicts | std::views::take(listed_files_limit)) {
-    text += fmt::format("\n{} is not back: {}.", paths.display(place), reason);
-  }
-  return text.empty() ? "This session has nothing rejected to restore." : std::string(trim(text));
 }
 
 }  // namespace galley::review

@@ -1,16 +1,20 @@
 #pragma once
 
 #include "changes/decision.hpp"
-#include "changes/reversal/reverser.hpp"
 #include "galley/sandbox/jail.hpp"
 
-/// The words in which every front end describes changes, and what became of them.
+/// The words in which every front end describes changes.
 namespace galley::review {
 
 inline constexpr const char* protected_warning =
     "This path is protected: what is in it can make your tools run programs.";
 
 inline constexpr const char* outdated_change = "it has changed since it was shown";
+
+inline constexpr size_t listed_files_limit = 10;
+
+/// Names the first few places, and counts the rest.
+std::string list_places(const std::vector<changes::Place>& places, const sandbox::PathNames& paths);
 
 /// Whether a change of git's data is to the first root's repository, which needs no name.
 bool is_first_repository(const changes::Change& change, const sandbox::PathNames& paths);
@@ -42,15 +46,5 @@ bool has_text_diff(const changes::FileChange& file, const changes::Blobs& blobs)
 /// The user's version with the draft's merged in between conflict markers, if both are text.
 std::optional<std::string> marked_conflict(const changes::Change& change,
                                            const changes::Blobs& blobs);
-
-/// One line on what landed and what was dropped.
-std::string tally_of(const std::vector<changes::Outcome>& outcomes,
-                     const sandbox::PathNames& paths);
-/// The tally, and a line for each change that could not land.
-std::string summary_of(const std::vector<changes::Outcome>& outcomes,
-                       const sandbox::PathNames& paths);
-std::string summary_of(const changes::Undone& undone, const sandbox::PathNames& paths);
-std::string summary_of(const changes::Redone& redone, const sandbox::PathNames& paths);
-std::string summary_of(const changes::Restored& restored, const sandbox::PathNames& paths);
 
 }  // namespace galley::review

@@ -7,6 +7,7 @@
 #include "review/change_text.hpp"
 #include "review/edited_proposals.hpp"
 #include "review/open_findings.hpp"
+#include "review/outcome_text.hpp"
 #include "review/report.hpp"
 
 namespace galley::review {

@@ -13,6 +13,7 @@
 #include "galley/sandbox/parallel.hpp"
 #include "review/change_text.hpp"
 #include "review/edited_proposals.hpp"
+#include "review/outcome_text.hpp"
 
 namespace galley::acp {
 namespace {

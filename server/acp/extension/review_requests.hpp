@@ -6,7 +6,7 @@
 
 #include "acp/extension/reading_views.hpp"
 #include "galley/protocol/extension.hpp"
-#include "review/change_text.hpp"
+#include "review/outcome_text.hpp"
 #include "review/review.hpp"
 
 /// The `_galley` extension's requests of a review, whichever process has the draft open.

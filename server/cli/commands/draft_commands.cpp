@@ -15,6 +15,7 @@
 #include "galley/sandbox/git_layout.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "review/change_text.hpp"
+#include "review/outcome_text.hpp"
 #include "review/selection.hpp"
 #include "session/stored/stored_review.hpp"
 #include "workspace/trust.hpp"

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "galley/protocol/json.hpp"
-#include "review/change_text.hpp"
+#include "review/outcome_text.hpp"
 #include "review/remote/messages.hpp"
 #include "review/remote/socket.hpp"
 #include "workspace/trust.hpp"

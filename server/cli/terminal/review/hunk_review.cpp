@@ -13,7 +13,7 @@
 #include "cli/terminal/review/hunk_questions.hpp"
 #include "cli/terminal/review/reading_aids.hpp"
 #include "cli/terminal/review/review_checks.hpp"
-#include "review/change_text.hpp"
+#include "review/outcome_text.hpp"
 
 namespace galley::cli {
 namespace {
