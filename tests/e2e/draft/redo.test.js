@@ -2,20 +2,10 @@
 import assert from "node:assert/strict";
 import { Adapter } from "../support/adapter.js";
 import { Editor } from "../support/editor.js";
-import { DONE, edit, numbered, scenario, sh, until, write } from "../support/world.js";
+import { change, diff, rewind, SAVED, turn, withLines } from "../support/reversals.js";
+import { DONE, scenario, sh, until, write } from "../support/world.js";
 
-const SAVED = numbered(30);
-const withLines = (...numbers) =>
-  numbers.reduce((text, number) => text.replace(`line ${number}\n`, `new ${number}\n`), SAVED);
-const change = (number) => edit("f", `line ${number}\n`, `new ${number}\n`);
-const diff = async (world, ...args) => (await world.galley("diff", ...args)).stdout;
 const bypass = (world, replies, ...args) => world.run(replies, "--mode", "bypass", ...args);
-const rewind = (world, ...args) => world.galley("rewind", "--yes", ...args);
-
-async function turn(world, task, replies, ...args) {
-  world.model.script = [...replies, DONE];
-  await world.galley("run", "--set", "permissions.shell=auto", ...args, task);
-}
 
 scenario("every kind of change goes back to the review, and lands again", async (world) => {
   world.commit({ f: SAVED, "old/deep/x": "x\n", moved: "same\n", swap: "file\n", "dir/y": "y\n" });

@@ -2,13 +2,9 @@
 import assert from "node:assert/strict";
 import { Adapter } from "../support/adapter.js";
 import { Editor } from "../support/editor.js";
-import { DONE, edit, numbered, scenario, sh, until, write } from "../support/world.js";
+import { change, diff, SAVED, withLines } from "../support/reversals.js";
+import { DONE, scenario, sh, until, write } from "../support/world.js";
 
-const SAVED = numbered(30);
-const withLines = (...numbers) =>
-  numbers.reduce((text, number) => text.replace(`line ${number}\n`, `new ${number}\n`), SAVED);
-const change = (number) => edit("f", `line ${number}\n`, `new ${number}\n`);
-const diff = async (world, ...args) => (await world.galley("diff", ...args)).stdout;
 const blobs = (world) => world.sh("cat ~/.local/state/galley/drafts/*/blobs/* || true");
 
 scenario("every kind of change comes back as it was", async (world) => {

@@ -2,17 +2,10 @@ import assert from "node:assert/strict";
 import { Adapter } from "../support/adapter.js";
 import { Editor } from "../support/editor.js";
 import { Terminal } from "../support/terminal.js";
+import { rewind, SAVED, turn } from "../support/reversals.js";
 import { DONE, edit, numbered, read, scenario, sh, write } from "../support/world.js";
 
-const SAVED = numbered(30);
 const TYPED = SAVED.replace("line 30", "typed");
-
-async function turn(world, task, replies, ...args) {
-  world.model.script = [...replies, DONE];
-  await world.galley("run", "--set", "permissions.shell=auto", ...args, task);
-}
-
-const rewind = (world, ...args) => world.galley("rewind", "--yes", ...args);
 
 scenario("conversation, draft and landed changes go back together", async (world) => {
   world.commit({ a: numbered(20), gone: "bye\n" });
