@@ -1,7 +1,7 @@
 // The executor is the first program in a container or a VM. It starts commands for Galley, and
 // carries their streams and their connections to the proxy over one link. It ends with that link.
 // Under bubblewrap the same program is the launcher, or one command's process 1.
-// Usage: galley-executor UID GID [DEVICE], or galley-executor launcher|command
+// Usage: galley-executor UID GID [DEVICE], or galley-executor launcher|command|relay
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -185,14 +185,16 @@ class Executor {
 void serve(const std::vector<std::string>& words) {
   if (words.size() == 2 && words[1] == launcher::resident_mode) return run_launcher();
   if (words.size() == 2 && words[1] == launcher::single_mode) run_single_command();
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  bring_loopback_up();
+  if (words.size() == 2 && words[1] == wire::relay_mode)
+    return Executor(STDIN_FILENO, STDOUT_FILENO, {}).run();
   if (words.size() != 3 && words.size() != 4)
     throw Error("usage: galley-executor UID GID [DEVICE]");
   const User user{static_cast<uid_t>(std::stoul(words[1])),
                   static_cast<gid_t>(std::stoul(words[2]))};
   const Fd device = words.size() == 4 ? Fd(::open(words[3].c_str(), O_RDWR | O_CLOEXEC)) : Fd();
   if (words.size() == 4 && !device) throw_errno("cannot open {}", words[3]);
-  std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  bring_loopback_up();
   prepare_roots();
   Executor(device ? device.get() : STDIN_FILENO, device ? device.get() : STDOUT_FILENO, user).run();
 }

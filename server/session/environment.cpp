@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <optional>
 #include <ranges>
 
 #include "agent/approvals/command_questions.hpp"
@@ -60,6 +61,13 @@ std::string run_on_card(const agent::AgentContext& context, const agent::Turn& t
   const tools::Result result = tools::result_or_failure([&] {
     if (needs_approval(context)) authorize_setup(approvals, call, action);
     turn.frontend.emit(frontend::CallStarted{call});
+    // A build is no command of the agent's, so it may ask for a host in a read-only mode too.
+    std::optional<sandbox::AccessRequests::Answerer> answerer;
+    if (action.request.act == policy::Act::internal &&
+        context.settings.get().categories.web != policy::Permission::blocked) {
+      answerer.emplace(context.runtime.sandbox().access_requests(),
+                       agent::questions_of_command(context, approvals, call, action.request));
+    }
     return agent::run_with_questions(context, approvals, call, action, {.stop = turn.stop});
   });
   turn.frontend.emit(frontend::CallFinished{call, result});
@@ -95,7 +103,9 @@ void build_image_on_card(const agent::AgentContext& context, const agent::Turn& 
     const auto masker = context.workspace.secrets().known()->masker();
     secrets::StreamMasker stream;
     const auto mask = [&](std::string_view bytes) { output(stream.append(*masker, bytes)); };
-    std::string failure = image.prepare(mask, rebuild);
+    sandbox::Sandbox& sandbox = context.runtime.sandbox();
+    std::string failure =
+        image.prepare({sandbox.rules(), &sandbox.access_requests()}, mask, rebuild);
     output(stream.finish(*masker));
     return failure;
   };

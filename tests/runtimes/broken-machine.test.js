@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { Adapter } from "../e2e/support/adapter.js";
-import { podman, withSettings } from "../e2e/support/runtimes.js";
+import { engine, withSettings } from "../e2e/support/runtimes.js";
 import { processesWith, scenario, sh, until } from "../e2e/support/world.js";
 
 const DRAFTS = "~/.local/state/galley/drafts";
@@ -70,7 +70,7 @@ scenario("a container is kept when its engine's program moves", async (world) =>
   fs.rmSync(program);
   assert.match((await world.run([sh("cat /etc/mark")], "-c")).at(-1), /^installed\n/);
   await world.galley("sessions", "delete", "--force", world.sessionId);
-  assert.equal(podman(world, "ps", "--all", "--quiet"), "");
+  assert.equal(engine(world, "ps", "--all", "--quiet"), "");
 });
 
 scenario("a container whose engine was down is deleted later", async (world) => {
@@ -81,6 +81,6 @@ scenario("a container whose engine was down is deleted later", async (world) => 
   fs.rmSync(world.path("~/down"));
   assert.match(stderr, /not deleted yet, since podman does not answer/);
   await world.run([]);
-  assert.equal(podman(world, "ps", "--all", "--quiet"), "");
+  assert.equal(engine(world, "ps", "--all", "--quiet"), "");
   assert.equal(fs.readdirSync(world.path(DRAFTS)).length, 1);
 });

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { Editor } from "../e2e/support/editor.js";
 import { withoutPrograms } from "../e2e/support/machines.js";
-import { BUSYBOX_IMAGE, importBusybox, podman, withSettings } from "../e2e/support/runtimes.js";
+import { BUSYBOX_IMAGE, importBusybox, engine, withSettings } from "../e2e/support/runtimes.js";
 import { scenario, sh, write } from "../e2e/support/world.js";
 import { serveArchive } from "./debian-archive.js";
 
@@ -28,7 +28,7 @@ scenario("commands have the image's tools, one container, and no way out", async
   assert.match(results[1], /^(Cap...:\s+0+\n){3}NoNewPrivs:\s+1\n\/.galley:\ntools\n\n.*:\nlo\n/);
   assert.match(results[2], /confined/);
   assert.match(results[3], /^1\n1\n/);
-  const states = podman(world, "ps", "--all", "--format={{.State}}");
+  const states = engine(world, "ps", "--all", "--format={{.State}}");
   assert.match(states, /^exited.*\n$/i);
 });
 
@@ -59,7 +59,7 @@ scenario("what was installed stays when mounts change, and goes with the image",
 
   importBusybox(world, BUSYBOX_IMAGE, { "bin/newer": "#!/bin/sh\necho newer\n" });
   assert.match((await world.run([sh("newer; added")], ...again)).at(-1), /^newer\n.*not found/);
-  assert.doesNotMatch(podman(world, "images", "--format={{.Repository}}"), /galley-[0-9a-f]{16}/);
+  assert.doesNotMatch(engine(world, "images", "--format={{.Repository}}"), /galley-[0-9a-f]{16}/);
 });
 
 scenario(
@@ -78,7 +78,7 @@ scenario(
       busy[1],
       /To reach .*data, the container .* has to start again.*sandbox\.readable/,
     );
-    podman(world, "stop", "--all", "--time=0");
+    engine(world, "stop", "--all", "--time=0");
     assert.match((await editor.run([read])).at(-1), /^data\n/);
   },
 );

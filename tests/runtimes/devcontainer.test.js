@@ -1,15 +1,17 @@
 // A devcontainer.json and an environment, with real Podman.
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import http from "node:http";
 import { Editor } from "../e2e/support/editor.js";
-import { importBusybox, withPodman } from "../e2e/support/runtimes.js";
-import { processesWith, scenario, sh, write } from "../e2e/support/world.js";
+import { engine, importBusybox, withEngine } from "../e2e/support/runtimes.js";
+import { processesWith, scenario, sh, until, write } from "../e2e/support/world.js";
 
 const BASE = "localhost/base";
 const FILE = ".devcontainer/devcontainer.json";
 const SECRET = ["printed", "7Qx2Lm9Vb4Zt"].join("-");
 
 function useDevcontainer(world, files, toml = "") {
-  withPodman(world);
+  withEngine(world);
   importBusybox(world, BASE, { "bin/bash": '#!/bin/sh\nexec sh "$@"\n' });
   world.configure(`[sandbox]\nruntime = "container"\n${toml}`);
   world.commit(files);
@@ -60,7 +62,7 @@ scenario("a Dockerfile is built again only when it changes or the user asks", as
     '[checks]\nlook = "cat /data; false"',
   );
   assert.match((await world.run([sh("cat /data")]))[0], /^copied\na b\nset up\n/);
-  assert.match(shown(world), /Build the devcontainer's image.*STEP/);
+  assert.match(shown(world), /Build the devcontainer's image.*STEP/i);
   await world.run([sh("echo installed >> /data")]);
   assert.doesNotMatch(shown(world), /Set up the devcontainer/);
 
@@ -69,7 +71,6 @@ scenario("a Dockerfile is built again only when it changes or the user asks", as
   assert.doesNotMatch(shown(world), /Build the devcontainer's image/);
   await world.run([write("a.txt", "a")], "-c");
   assert.match((await world.attempt("check")).stdout, /copied/);
-  // An agent may have landed that change, and a build would run it with the whole network.
   assert.match((await world.run([sh("cat /data")]))[0], /^copied\na b\nset up\n\[/);
   assert.doesNotMatch(shown(world), /Build the devcontainer's image/);
 
@@ -103,6 +104,68 @@ scenario("a build leaves out what its ignore file names, and prints no secret", 
   assert.doesNotMatch(listing, /private/);
   assert.match(shown(world), /API_TOKEN=\[secret:API_TOKEN\]/);
   assert.ok(!shown(world).includes(SECRET));
+});
+
+/** Starts the user's own proxy, which answers for every name. Returns the addresses it is asked. */
+async function serveUsersProxy(world) {
+  const asked = [];
+  const server = http.createServer((request, response) => {
+    asked.push(request.url);
+    response.end(`hello from ${request.headers.host}\n`);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  world.cleanups.push(() => server.close().closeAllConnections());
+  world.env.http_proxy = `http://me:${SECRET}@127.0.0.1:${server.address().port}`;
+  world.env.no_proxy = "127.0.0.1";
+  return asked;
+}
+
+const FETCHING = {
+  ".devcontainer.json": '{"build": {"dockerfile": "Dockerfile"}}',
+  Dockerfile: `FROM ${BASE}\nCOPY install.sh /\nRUN sh -e /install.sh > /log\n`,
+  "install.sh": "grep -o '[a-z0-9]*:' /proc/net/dev; wget -qO- http://site.test/; env",
+};
+
+scenario("a build reaches only the allowed hosts", async (world) => {
+  const asked = await serveUsersProxy(world);
+  await useDevcontainer(world, FETCHING, 'allow_hosts = ["site.test"]');
+  const [log] = await world.run([sh("cat /log")]);
+  assert.match(log, /^lo:\nhello from site.test\n/);
+  assert.doesNotMatch(log, /me:/);
+
+  world.write("install.sh", "wget -qO- http://other.test/");
+  const { status, stderr } = await world.attempt("run", "/environment --again");
+  assert.notEqual(status, 0);
+  assert.match(stderr, /not built.*refused other.test.*sandbox.allow_hosts/);
+  assert.deepEqual(asked, ["http://site.test/"]);
+  assert.doesNotMatch(engine(world, "ps", "--all", "--format={{.Image}}"), /galley-empty/);
+});
+
+scenario("a build asks for a host, even in plan mode, unless no prompt starts it", async (world) => {
+  const asked = await serveUsersProxy(world);
+  await useDevcontainer(world, FETCHING);
+  assert.match((await world.attempt("doctor")).stdout, /refused\s+site.test/);
+
+  const editor = await Editor.open(world, { mode: "plan" });
+  editor.answer = () => "reject_once";
+  await assert.rejects(editor.prompt("go"), /refused site.test/);
+  assert.match(JSON.stringify(editor.asked), /site.test/);
+  assert.deepEqual(asked, []);
+
+  const second = await Editor.open(world, { mode: "draft" });
+  assert.match((await second.run([sh("cat /log")]))[0], /hello from site.test/);
+});
+
+scenario("a build leaves nothing running when it is stopped or Galley is killed", async (world) => {
+  await useDevcontainer(world, { ...FETCHING, "install.sh": "echo going >&2; sleep 6047" });
+  const isOver = () => engine(world, "ps", "--all", "--quiet") + processesWith("6047").join() === "";
+  for (const end of [(editor) => editor.cancel(), (editor) => editor.child.kill("SIGKILL")]) {
+    const editor = await Editor.open(world, { mode: "draft" });
+    editor.prompt("go").catch(() => {});
+    await editor.output("going");
+    await end(editor);
+    await until(isOver);
+  }
 });
 
 scenario("an environment works in a container, for checks too", async (world) => {

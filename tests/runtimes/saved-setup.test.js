@@ -1,6 +1,6 @@
 // A set-up's result is reused in a container or a VM. GALLEY_TEST_MACHINE names the runtime.
 import assert from "node:assert/strict";
-import { podman } from "../e2e/support/runtimes.js";
+import { engine } from "../e2e/support/runtimes.js";
 import { MACHINE, scenario, sh, write } from "../e2e/support/world.js";
 
 /** Each run of the script leaves another id, in the machine's root and in its home folder. */
@@ -68,8 +68,8 @@ if (MACHINE === "container") {
     world.commit();
     world.configure(SETTINGS);
     const [id] = await look(world);
-    podman(world, "rm", "--all");
-    podman(world, "image", "prune", "--all", "--force", "--filter=label=galley.image");
+    engine(world, "rm", "--all");
+    engine(world, "image", "prune", "--all", "--force", "--filter=label=galley.image");
     for (const args of [["-c"], []]) {
       const [inRoot, inHome] = await look(world, ...args);
       assert.notEqual(inRoot, id);

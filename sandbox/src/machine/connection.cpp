@@ -20,6 +20,10 @@ void wake(int wakeup) {
   if (wakeup >= 0) wire::write_some(wakeup, "!");
 }
 
+bool is_answer(bool expected, const std::optional<std::string>& answer) {
+  return answer == wire::Writer().number(expected ? 1 : 0).bytes();
+}
+
 std::string describe_slow_start(Confiner kind, std::chrono::minutes limit) {
   const char* advice =
       kind == Confiner::container
@@ -210,6 +214,34 @@ void MachineConnection::forget(wire::Id id) {
   const std::lock_guard lock(mutex_);
   subscriptions_.erase(id);
   acceptors_.erase(id);
+}
+
+std::optional<wire::Id> MachineConnection::listen(Port port, std::function<void(Fd)> take) {
+  const wire::Id id = reserve();
+  accept_for(id, [take = std::move(take)] {
+    SocketPair ends = SocketPair::open();
+    take(std::move(ends.near));
+    return std::move(ends.far);
+  });
+  // A busy machine may not answer in time, and still listens before it starts the next command.
+  const std::string question = wire::Writer().number(port).bytes();
+  if (!is_answer(false, ask(wire::Kind::listen, id, question))) return id;
+  forget(id);
+  return std::nullopt;
+}
+
+void MachineConnection::stop_listening(wire::Id id) {
+  forget(id);
+  send(wire::Kind::stop_listening, id);
+}
+
+Fd MachineConnection::dial(Port port) {
+  const wire::Id id = reserve();
+  Fd socket = open_stream(id);
+  if (is_answer(true, ask(wire::Kind::dial, id, wire::Writer().number(port).bytes())))
+    return socket;
+  abandon_stream(id);
+  return {};
 }
 
 }  // namespace galley::sandbox

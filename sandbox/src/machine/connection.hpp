@@ -58,6 +58,13 @@ class MachineConnection {
   /// Undoes `subscribe` and `accept_for`.
   void forget(wire::Id id);
 
+  /// Listens on the machine's loopback, and gives `take` a socket for each connection. Returns the
+  /// listener's id, or nothing if the port is in use.
+  std::optional<wire::Id> listen(Port port, std::function<void(Fd)> take);
+  void stop_listening(wire::Id id);
+  /// The result is invalid if nothing listens on that port of the machine's loopback.
+  Fd dial(Port port);
+
  private:
   struct Subscription {
     int wakeup = -1;

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <random>
 #include <thread>
 #include <tuple>
 
@@ -19,7 +18,6 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr const char* container_record_name = "container";
-constexpr const char* executor_in_container = "/.galley/executor";
 /// The executor keeps the limits first, and can say which command was at fault. So the engine's
 /// ceilings lie a little higher.
 constexpr std::uint64_t engine_memory_margin = std::uint64_t{256} << 20U;
@@ -57,16 +55,6 @@ struct ContainerRecord {
 
 void append_words(Words& words, const Words& more) {
   words.insert(words.end(), more.begin(), more.end());
-}
-
-/// Podman and Docker both read the option's value as a line of CSV.
-std::string bind_option(const std::string& source, const std::string& target, bool is_writable) {
-  std::string quoted;
-  for (const char letter : source) {
-    quoted.append(letter == '"' ? 2 : 1, letter);
-  }
-  return fmt::format("--mount=type=bind,\"source={}\",target={}{}", quoted, target,
-                     is_writable ? "" : ",readonly");
 }
 
 bool remove_container(const ContainerEngine& engine, const std::string& name) {
@@ -128,9 +116,7 @@ class ContainerDriver final : public MachineDriver {
       if (exists && record->options == wanted.options) return record->name;
       image = keep_files(*record, exists, stop);
     } else {
-      std::random_device source;
-      record = ContainerRecord{wanted.engine,
-                               fmt::format("galley-{:08x}{:08x}", source(), source()), image};
+      record = ContainerRecord{wanted.engine, new_container_name(), image};
     }
     record->options = {};
     record->write(spec.state_folder);
@@ -170,24 +156,11 @@ class ContainerDriver final : public MachineDriver {
 
   /// Only the executor has these capabilities, to make each command's mounts and to drop them all.
   Words options_for(const MachineSpec& spec) const {
-    Words options = {"--interactive", "--network=none", "--cap-drop=all", "--cap-add=SYS_ADMIN",
-                     "--cap-add=SYS_CHROOT", "--cap-add=DAC_OVERRIDE", "--cap-add=SETPCAP",
-                     "--security-opt=no-new-privileges",
-                     // AppArmor and SELinux would refuse the executor's mounts, or access to the
-                     // user's own files.
-                     "--security-opt=apparmor=unconfined", "--security-opt=label=disable",
-                     // A log would store all that commands print, before any secret is masked.
-                     "--log-driver=none", "--no-healthcheck", "--user=0:0", "--workdir=/",
-                     "--hostname=galley", "--label=galley.state=" + spec.state_folder,
-                     std::string("--entrypoint=") + executor_in_container,
-                     bind_option(spec.executor, executor_in_container, false)};
-    if (engine_.is_podman()) {
-      // The user's containers.conf may ask for what a sandbox must not have.
-      append_words(options, {"--http-proxy=false", "--env-host=false", "--image-volume=ignore",
-                             "--userns=host", "--pid=private", "--ipc=private", "--init=false"});
-    } else if (!options_.oci_runtime.empty()) {
+    Words options = engine_.executor_options(spec.executor);
+    append_words(options, {"--cap-add=SYS_ADMIN", "--cap-add=SYS_CHROOT", "--cap-add=DAC_OVERRIDE",
+                           "--cap-add=SETPCAP", "--label=galley.state=" + spec.state_folder});
+    if (!engine_.is_podman() && !options_.oci_runtime.empty())
       options.push_back("--runtime=" + options_.oci_runtime);
-    }
     for (size_t index = 0; index < spec.shares.size(); ++index) {
       const std::string target = fmt::format("{}/{}", machine_shares_folder, index);
       options.push_back(

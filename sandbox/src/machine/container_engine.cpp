@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <random>
 #include <sstream>
 
 #include "galley/sandbox/paths.hpp"
@@ -14,6 +15,7 @@ namespace galley::sandbox {
 namespace {
 
 constexpr size_t engine_errors_limit = 2000;
+constexpr const char* executor_in_container = "/.galley/executor";
 
 /// Podman warns of the same few things at each call, whether or not they are the cause.
 std::string without_log_lines(const std::string& errors) {
@@ -48,6 +50,21 @@ std::string find_container_engine(const ContainerOptions& options) {
       options.engine.empty() ? "Podman" : "it");
 }
 
+/// Podman and Docker both read the option's value as a line of CSV.
+std::string bind_option(const std::string& source, const std::string& target, bool is_writable) {
+  std::string quoted;
+  for (const char letter : source) {
+    quoted.append(letter == '"' ? 2 : 1, letter);
+  }
+  return fmt::format("--mount=type=bind,\"source={}\",target={}{}", quoted, target,
+                     is_writable ? "" : ",readonly");
+}
+
+std::string new_container_name() {
+  std::random_device source;
+  return fmt::format("galley-{:08x}{:08x}", source(), source());
+}
+
 ContainerEngine ContainerEngine::choose(const ContainerOptions& options) {
   ContainerEngine engine({find_container_engine(options)}, options.environment);
   if (!engine.is_podman() || options.oci_runtime.empty()) return engine;
@@ -61,6 +78,23 @@ ContainerEngine ContainerEngine::choose(const ContainerOptions& options) {
 
 bool ContainerEngine::is_podman() const {
   return name_of(command_.front()) == "podman";
+}
+
+std::vector<std::string> ContainerEngine::executor_options(const std::string& executor) const {
+  std::vector<std::string> options = {
+      "--interactive", "--network=none", "--cap-drop=all", "--security-opt=no-new-privileges",
+      // AppArmor and SELinux would refuse the executor's mounts, or access to the user's own files.
+      "--security-opt=apparmor=unconfined", "--security-opt=label=disable",
+      // A log would store all that commands print, before any secret is masked.
+      "--log-driver=none", "--no-healthcheck", "--user=0:0", "--workdir=/", "--hostname=galley",
+      std::string("--entrypoint=") + executor_in_container,
+      bind_option(executor, executor_in_container, false)};
+  if (!is_podman()) return options;
+  // The user's containers.conf may ask for what a sandbox must not have.
+  options.insert(options.end(),
+                 {"--http-proxy=false", "--env-host=false", "--image-volume=ignore",
+                  "--userns=host", "--pid=private", "--ipc=private", "--init=false"});
+  return options;
 }
 
 ContainerEngine::Result ContainerEngine::execute(int stream,

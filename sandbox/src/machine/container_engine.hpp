@@ -4,6 +4,10 @@
 
 namespace galley::sandbox {
 
+std::string new_container_name();
+/// Returns the option that shows this computer's path `source` at `target` in a container.
+std::string bind_option(const std::string& source, const std::string& target, bool is_writable);
+
 /// Podman or Docker, run as a program.
 class ContainerEngine {
  public:
@@ -20,6 +24,8 @@ class ContainerEngine {
 
   const std::vector<std::string>& command() const { return command_; }
   bool is_podman() const;
+  /// Returns the options for a container that runs this program, with no network or capabilities.
+  std::vector<std::string> executor_options(const std::string& executor) const;
 
   Result attempt(const std::vector<std::string>& arguments, const std::stop_token& stop) const;
   /// Returns the output, and throws the engine's own words and some advice if it fails.

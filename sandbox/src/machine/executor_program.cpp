@@ -2,6 +2,8 @@
 
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/machine.hpp"
+#include "galley/sandbox/paths.hpp"
+#include "galley/sandbox/tree.hpp"
 
 // The executor is a part of this library, so that no package can lack it or have another version.
 #ifdef GALLEY_EXECUTOR_FILE
@@ -31,6 +33,14 @@ std::string_view executor_program() {
   throw Error(
       "This build of Galley cannot run commands in a container or a VM. That needs a build for "
       "Linux with the static C and C++ libraries installed. Set sandbox.runtime to \"native\".");
+}
+
+std::string write_executor(const std::string& folder) {
+  const std::string_view program = executor_program();
+  const Tree tree(folder);
+  if (tree.stat("executor").kind != Kind::file || tree.open_file("executor").read() != program)
+    tree.write_file("executor", [&](const Fd& file) { file.write(program); }, {.mode = 0755});
+  return join(folder, "executor");
 }
 
 }  // namespace galley::sandbox

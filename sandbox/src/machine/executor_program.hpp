@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace galley::sandbox {
@@ -12,5 +13,7 @@ struct EmbeddedExecutor {
 };
 
 EmbeddedExecutor embedded_executor();
+/// Writes the static executor into a folder unless it is there, and returns its path.
+std::string write_executor(const std::string& folder);
 
 }  // namespace galley::sandbox

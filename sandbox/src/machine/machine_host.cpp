@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "galley/sandbox/paths.hpp"
+#include "machine/executor_program.hpp"
 #include "machine/machine_command.hpp"
 #include "machine/machine_request.hpp"
 
@@ -15,18 +16,6 @@ namespace {
 
 /// A short command, such as a search, gets this long to end before a restart is refused.
 constexpr auto time_to_become_idle = std::chrono::seconds(5);
-
-std::string write_executor(const std::string& folder) {
-  const std::string_view program = executor_program();
-  const Tree tree(folder);
-  if (tree.stat("executor").kind != Kind::file || tree.open_file("executor").read() != program)
-    tree.write_file("executor", [&](const Fd& file) { file.write(program); }, {.mode = 0755});
-  return join(folder, "executor");
-}
-
-bool is_answer(bool expected, const std::optional<std::string>& answer) {
-  return answer == wire::Writer().number(expected ? 1 : 0).bytes();
-}
 
 /// Returns zeros if there is no such folder, or if a link leads to it.
 std::pair<dev_t, ino_t> identity_of_folder(const std::string& path) {
@@ -247,17 +236,8 @@ OpenPaths MachineHost::open_paths() {
 }
 
 bool MachineHost::open_listener(MachineConnection& connection, Port port, Listener& listener) {
-  listener.id = connection.reserve();
-  connection.accept_for(listener.id, [acceptor = listener.acceptor] {
-    SocketPair ends = SocketPair::open();
-    acceptor(std::move(ends.near));
-    return std::move(ends.far);
-  });
-  // A busy machine may not answer in time, and still listens before it starts the next command.
-  const std::string question = wire::Writer().number(port).bytes();
-  if (!is_answer(false, connection.ask(wire::Kind::listen, listener.id, question))) return true;
-  connection.forget(listener.id);
-  return false;
+  listener.id = connection.listen(port, listener.acceptor);
+  return listener.id.has_value();
 }
 
 bool MachineHost::listen(Port port, Acceptor acceptor) {
@@ -273,20 +253,13 @@ void MachineHost::stop_listening(Port port) {
   const std::lock_guard lock(listening_);
   const auto listener = listeners_.extract(port);
   const Connection connection = has_listeners_ ? current_connection() : nullptr;
-  if (!listener || !connection) return;
-  connection->forget(listener.mapped().id);
-  connection->send(wire::Kind::stop_listening, listener.mapped().id);
+  if (listener && listener.mapped().id && connection)
+    connection->stop_listening(*listener.mapped().id);
 }
 
 Fd MachineHost::connect(Port port) {
   const Connection connection = ready_connection();
-  if (!connection) return {};
-  const wire::Id id = connection->reserve();
-  Fd socket = connection->open_stream(id);
-  if (is_answer(true, connection->ask(wire::Kind::dial, id, wire::Writer().number(port).bytes())))
-    return socket;
-  connection->abandon_stream(id);
-  return {};
+  return connection ? connection->dial(port) : Fd();
 }
 
 }  // namespace galley::sandbox

@@ -35,7 +35,7 @@ class MachineHost final : public Machine, public RemoteLoopback {
   using Connection = std::shared_ptr<MachineConnection>;
 
   struct Listener {
-    wire::Id id = 0;
+    std::optional<wire::Id> id;
     Acceptor acceptor;
   };
   struct User {

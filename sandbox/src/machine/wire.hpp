@@ -11,6 +11,9 @@
 /// versions. Galley does not trust the executor, since a command may have taken its machine over.
 namespace galley::sandbox::wire {
 
+/// With this argument, the executor only carries connections, and so needs no capabilities.
+inline constexpr const char* relay_mode = "relay";
+
 /// Names a stream, a command, a listener or a question.
 using Id = std::uint64_t;
 /// The executor counts from here for the streams that it opens, and Galley from 1.

@@ -34,11 +34,6 @@ void environment_command(Invocation& call) {
   const bool runs_again = word == "--again" || rest == "--again";
   const std::string name(word == "--again" ? rest : word);
   if (!runs_again && !rest.empty()) throw Error("Write /environment [NAME] [--again].");
-  if (runs_again && !call.is_from_keyboard && call.context.runtime.config()->devcontainer.build) {
-    throw Error(
-        "/environment --again builds the devcontainer's image, with the whole network. So it works "
-        "only in a prompt that you have typed, with nothing attached.");
-  }
   if (!name.empty()) {
     // A script may be passing on somebody else's text, and an environment hands out secrets.
     if (!call.is_from_keyboard) {

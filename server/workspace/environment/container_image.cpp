@@ -1,6 +1,9 @@
 #include "workspace/environment/container_image.hpp"
 
+#include <fmt/ranges.h>
+
 #include <fstream>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -30,6 +33,24 @@ std::string write_dockerfile(const config::Devcontainer& devcontainer, const std
       paths.size() > 1 ? config::read_file(paths[1] + ".dockerignore") : std::nullopt;
   if (ignored) folder.create_exclusive("Dockerfile.dockerignore", *ignored);
   return sandbox::join(folder.path(), "Dockerfile");
+}
+
+std::string failure_of_build(const sandbox::BuildResult& result, const std::string& engine) {
+  std::set<std::string> hosts;
+  for (const auto& [destination, detail] : result.refusals) {
+    hosts.insert(to_utf8(destination.short_text()) + (detail.empty() ? "" : " (" + detail + ")"));
+  }
+  const std::string status = fmt::format("exit status {}", result.outcome.status);
+  if (!hosts.empty()) {
+    return fmt::format(
+        "{}. A build reaches only the allowed hosts, and was refused {}. Allow what it needs with "
+        "/allow HOST or sandbox.allow_hosts",
+        status, fmt::join(hosts, ", "));
+  }
+  const char* builder =
+      sandbox::name_of(engine) == "docker" ? ", and so Docker builds without BuildKit" : "";
+  return fmt::format("{}. Its steps have no network but the proxy in $http_proxy{}", status,
+                     builder);
 }
 
 }  // namespace
@@ -97,34 +118,35 @@ bool ContainerImage::needs_build() const {
   return config_.devcontainer.build && current().empty();
 }
 
-std::string ContainerImage::prepare(const sandbox::OutputSink& output, Rebuild rebuild) const {
+std::string ContainerImage::prepare(const sandbox::BuildAccess& access,
+                                    const sandbox::OutputSink& output, Rebuild rebuild) const {
   if (!config_.devcontainer.build) return "";
   static StoppableMutex building;
   const StoppableMutex::Lock lock(building, StoppableMutex::Sharing::exclusive, stop_);
   const std::string id = rebuild == Rebuild::yes ? "" : current();
-  if (id.empty()) return run_build(*config_.devcontainer.build, output);
+  if (id.empty()) return run_build(*config_.devcontainer.build, access, output);
   keep(id);
   return "";
 }
 
 std::string ContainerImage::run_build(const config::ImageBuild& build,
+                                      const sandbox::BuildAccess& access,
                                       const sandbox::OutputSink& output) const {
   const sandbox::TemporaryFolder folder;
   const std::string dockerfile =
       write_dockerfile(config_.devcontainer, build.dockerfile, sandbox::Tree(folder.path()));
-  std::vector<std::string> arguments = {"build", "--force-rm", "--tag=" + options_.image,
-                                        std::string("--label=") + own_image_label,
-                                        "--file=" + dockerfile};
-  if (!build.target.empty()) arguments.push_back("--target=" + build.target);
+  std::vector<std::string> options = {std::string("--label=") + own_image_label,
+                                      "--file=" + dockerfile};
+  if (!build.target.empty()) options.push_back("--target=" + build.target);
   for (const auto& [name, value] : build.arguments) {
-    arguments.push_back(fmt::format("--build-arg={}={}", name, value));
+    options.push_back(fmt::format("--build-arg={}={}", name, value));
   }
-  arguments.push_back(build.context);
   const std::string before = id_of(options_.image);
-  process::HostLauncher launcher(options_.environment, sandbox::KillOnCrash::process_group);
-  const sandbox::Outcome outcome = launcher.run(engine_command(arguments), output, stop_);
-  if (outcome.ending == sandbox::Ending::stopped) throw process::Stopped("Stopped.");
-  if (outcome.status != 0) return fmt::format("exit status {}", outcome.status);
+  const sandbox::BuildResult result = sandbox::build_image(
+      {options_, options, build.context, access, state_folder_}, output, stop_);
+  if (result.outcome.ending == sandbox::Ending::stopped) throw process::Stopped("Stopped.");
+  if (result.outcome.status != 0)
+    return failure_of_build(result, sandbox::find_container_engine(options_));
   const std::string after = id_of(options_.image);
   if (after.empty()) return "the engine does not have the image that it has built";
   keep(after);

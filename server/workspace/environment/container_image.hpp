@@ -1,15 +1,14 @@
 #pragma once
 
 #include "config/config.hpp"
-#include "galley/sandbox/machine.hpp"
+#include "galley/sandbox/image_build.hpp"
 
 /// Makes the images that Galley itself supplies: that of a devcontainer's Dockerfile, and that of
 /// a container after its set-up. Another image would cost a conversation what it has installed, so
 /// each keeps its own for as long as `sandbox.image` has the same name.
 namespace galley::workspace {
 
-/// A build has the whole network, and may run files that an agent has landed unreviewed. So a
-/// trusted Dockerfile is built once, and again only when the user asks.
+/// A Dockerfile often copies the whole project, so a change to its context starts no build.
 enum class Rebuild : bool { no, yes };
 
 /// The images of one machine's container. Any thread may call it.
@@ -31,7 +30,8 @@ class ContainerImage {
   bool needs_build() const;
   /// Keeps the devcontainer's image, and builds it first if the engine lacks it. Returns how the
   /// build has failed, or an empty string.
-  std::string prepare(const sandbox::OutputSink& output, Rebuild rebuild) const;
+  std::string prepare(const sandbox::BuildAccess& access, const sandbox::OutputSink& output,
+                      Rebuild rebuild) const;
   /// Saves the stopped container's files under `tag`, and returns the id of that image.
   std::string commit(const std::string& tag) const;
   /// Returns a driver that starts from the kept image. It is null if there is none.
@@ -41,7 +41,8 @@ class ContainerImage {
   sandbox::Command engine_command(std::vector<std::string> arguments) const;
   std::string ask_engine(const std::vector<std::string>& arguments) const;
   std::string id_of(const std::string& image) const;
-  std::string run_build(const config::ImageBuild& build, const sandbox::OutputSink& output) const;
+  std::string run_build(const config::ImageBuild& build, const sandbox::BuildAccess& access,
+                        const sandbox::OutputSink& output) const;
   void remove_replaced_images() const;
 
   config::Config config_;

@@ -59,8 +59,9 @@ class SavedSetupDriver final : public sandbox::MachineDriver {
     if (kind() == sandbox::Confiner::vm) return driver_->run(spec, stream, stop);
     const ContainerImage image(config_, spec.state_folder, stop);
     process::BoundedOutput output(kept_build_output);
-    const std::string failure =
-        image.prepare([&](std::string_view bytes) { output.append(bytes); }, Rebuild::no);
+    const std::string failure = image.prepare(
+        {config_.sandbox.rules}, [&](std::string_view bytes) { output.append(bytes); },
+        Rebuild::no);
     if (!failure.empty()) {
       throw Error("The devcontainer's image was not built: {}.\n{}", failure,
                   to_utf8(output.text()));

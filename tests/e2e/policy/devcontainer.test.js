@@ -29,6 +29,13 @@ scenario("a devcontainer needs trust, and its build stays within the project", a
   world.write(".devcontainer/Dockerfile", "FROM other\n");
   assert.match(await refusal(), /Dockerfile is not trusted/);
 
+  const step = (line) => {
+    world.write(".devcontainer/Dockerfile", `FROM scratch\r\n${line}\r\n`);
+    return trusted(build());
+  };
+  const open = "run --mount=type=tmpfs,target=/a \\\r\n# a\r\n  --network=host true";
+  assert.match(await step(open), /has RUN --network=host, and a build may reach only/);
+
   const commented = '\uFEFF// "a"\r\n{ /* , */ "image": "dir://x", "runArgs": ["a",], // b\r\n}';
   assert.match(await trusted(commented), /"dir:\/\/x" is not the name of an image/);
   assert.match(await trusted('{"image": "--privileged"}'), /not the name of an image/);

@@ -9,6 +9,9 @@ export const BUSYBOX_IMAGE = "localhost/galley-test-busybox";
 /** scripts/test-runtimes builds this image, in the store that the variable names. */
 export const DEBIAN_IMAGE = "localhost/galley-test-debian";
 const IMAGE_STORE = process.env.GALLEY_TEST_IMAGE_STORE;
+/** If this is set, the engine is Docker, with the daemon that scripts/test-runtimes has started. */
+const DOCKER_HOST = process.env.GALLEY_TEST_DOCKER_HOST;
+export const ENGINE = DOCKER_HOST ? "docker" : "podman";
 
 /** Adds to the `[sandbox]` of the user's settings, whatever else a test writes there. */
 export function withSettings(world, settings) {
@@ -16,8 +19,9 @@ export function withSettings(world, settings) {
   world.configure(world.configuration);
 }
 
-export function podman(world, ...args) {
-  return execFileSync("podman", args, { env: world.env, encoding: "utf8", stdio: "pipe" });
+/** Runs the container engine that is under test. */
+export function engine(world, ...args) {
+  return execFileSync(ENGINE, args, { env: world.env, encoding: "utf8", stdio: "pipe" });
 }
 
 /** Builds an image that has busybox and `files`, which maps paths to the texts of programs. */
@@ -32,7 +36,7 @@ export function importBusybox(world, name, files = {}) {
     fs.writeFileSync(`${root}/${file}`, text, { mode: 0o755 });
   }
   execFileSync("tar", ["-C", root, "--owner=0", "--group=0", "-cf", `${root}.tar`, "."]);
-  podman(world, "import", "--quiet", "--change=ENV=PATH=/usr/bin:/bin", `${root}.tar`, name);
+  engine(world, "import", "--change=ENV PATH=/usr/bin:/bin", `${root}.tar`, name);
 }
 
 /** Gives the world a Podman of its own, which knows no registry and leaves nothing behind. */
@@ -71,10 +75,29 @@ async function stopPodman(world, folder, store) {
   spawnSync("umount", [`${store}/overlay`]);
 }
 
-export function withContainer(world, { image = IMAGE_STORE ? DEBIAN_IMAGE : BUSYBOX_IMAGE } = {}) {
-  withPodman(world);
+/** All worlds share the daemon, one after another, so each removes what it has made there. */
+function withDocker(world) {
+  world.env.DOCKER_HOST = DOCKER_HOST;
+  const listed = (...args) => engine(world, ...args).match(/.+/g) ?? [];
+  const images = () => listed("images", "--all", "--quiet");
+  const earlier = images();
+  world.cleanups.unshift(() => {
+    const remove = (what, ids) => spawnSync("docker", [what, "--force", ...ids], { env: world.env });
+    remove("rm", listed("ps", "--all", "--quiet"));
+    remove("rmi", images().filter((id) => !earlier.includes(id)));
+  });
+}
+
+export function withEngine(world) {
+  (DOCKER_HOST ? withDocker : withPodman)(world);
+  withSettings(world, { engine: ENGINE });
+}
+
+export function withContainer(world) {
+  const image = IMAGE_STORE || DOCKER_HOST ? DEBIAN_IMAGE : BUSYBOX_IMAGE;
+  withEngine(world);
   if (image === BUSYBOX_IMAGE) importBusybox(world, image);
-  withSettings(world, { runtime: "container", engine: "podman", image });
+  withSettings(world, { runtime: "container", image });
 }
 
 export function withGvisor(world) {
