@@ -46,7 +46,7 @@ scenario("the manual has exactly the program's commands", async (world) => {
 
 scenario("the manual has exactly the options of each command", async (world) => {
   const commands = await commandsOf(world);
-  const local = codeSpans(between(PAGE, "Every command but ", " takes `--remote"));
+  const local = codeSpans(between(PAGE, "Every command but", "takes"));
   const remote = [...commands.keys()].filter((name) => !local.includes(name.split(" ")[1]));
   const documented = [
     ...documentedOptions().flatMap(({ command, flags }) => flags.map((f) => `${command} ${f}`)),

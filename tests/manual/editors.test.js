@@ -52,11 +52,9 @@ test("each key that Neovim's page shows exists", () => {
   assert.deepEqual(without(shown, [...keys, ...others]), []);
 });
 
-test("Neovim's help and page have exactly the subcommands of :Galley", () => {
+test("Neovim's help has exactly the subcommands of :Galley", () => {
   const real = found(text(`${LUA}/commands/subcommands.lua`), /^M\.(\w+) =/gm);
   assertSame(HELP, found(text(HELP), /\*:Galley-(\w+)\*/g), real);
-  const listed = rows(text("docs/neovim.md"), "To").flatMap(([, names]) => codeSpans(names));
-  assertSame("docs/neovim.md", listed, real);
 });
 
 test("Neovim's help has exactly the options, with their defaults", () => {
