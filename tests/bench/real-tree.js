@@ -42,8 +42,9 @@ async function timeJob(client, direct, { command, proof }, runs) {
     await untilIdle(client.child.pid);
     bare.push(runBare(client.world, command, direct));
   };
+  // Galley ends a turn that keeps repeating one call, so a comment makes each call differ.
   const { results, callMs } = await client.turn(
-    Array(runs + 1).fill(after(runDirectly, sh(command))),
+    Array.from({ length: runs + 1 }, (_, at) => after(runDirectly, sh(`${command} # ${at}`))),
   );
   results.forEach((result, at) => {
     assert.match(result, /\[exit status 0\]/);
