@@ -41,13 +41,19 @@ class LauncherPool {
     ended.swap(idle_);
   }
 
-  /// The system lets bubblewrap make namespaces, but not a launcher inside it, as AppArmor may.
-  std::atomic<bool> is_refused = false;
+  /// Takes whether a launcher has started where bubblewrap alone does.
+  void note_start(bool has_started) { failed_starts_ = has_started ? 0 : failed_starts_ + 1; }
+
+  /// The system lets bubblewrap make namespaces, but not a launcher inside it, as AppArmor may. One
+  /// failure does not show that, since it may come from a passing lack of memory or processes.
+  bool is_refused() const { return failed_starts_ >= failed_start_limit; }
 
  private:
   /// This is enough for commands that write, commands that only read, and searches.
   static constexpr size_t idle_limit = 3;
+  static constexpr int failed_start_limit = 3;
 
+  std::atomic<int> failed_starts_ = 0;
   std::mutex mutex_;
   std::list<Launcher> idle_;
 };

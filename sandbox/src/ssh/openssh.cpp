@@ -1,12 +1,16 @@
 #include "ssh/openssh.hpp"
 
 #include <future>
+#include <map>
+#include <mutex>
 #include <sstream>
 
 #include "galley/sandbox/base64.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "galley/sandbox/sandbox.hpp"
+#include "galley/sandbox/tree.hpp"
+#include "galley/sandbox/user_folders.hpp"
 #include "ssh/agent_protocol.hpp"
 #include "ssh/user_config.hpp"
 
@@ -32,6 +36,25 @@ std::optional<std::string> output_of(std::vector<std::string> words, const Envir
   return output;
 }
 
+/// Every command needs the public keys, so `ssh-keygen` runs only once for each version of a file.
+std::string derived_public_key(const std::string& key_file, const Environment& environment) {
+  struct Derived {
+    Stat version;
+    std::string line;
+  };
+  static std::mutex mutex;
+  static std::map<std::string, Derived> known;
+  const std::string path = resolve_links(key_file);
+  const Stat version = ReadOnlyTree(std::string(parent_of(path))).stat(name_of(path));
+  const std::lock_guard lock(mutex);
+  Derived& derived = known[path];
+  if (derived.version != version) {
+    const auto line = output_of({"ssh-keygen", "-y", "-P", "", "-f", path}, environment);
+    derived = {version, line.value_or("")};
+  }
+  return derived.line;
+}
+
 }  // namespace
 
 std::string ask_agent(const std::string& socket, const std::string& binding,
@@ -45,8 +68,7 @@ std::string ask_agent(const std::string& socket, const std::string& binding,
 std::string public_key_of(const std::string& key_file, const Environment& environment) {
   std::string line = read_if_readable(key_file + ".pub", public_key_limit);
   if (!line.empty() || read_if_readable(key_file, 1).empty()) return line;
-  if (!find_program("ssh-keygen", environment)) return "";
-  return output_of({"ssh-keygen", "-y", "-P", "", "-f", key_file}, environment).value_or("");
+  return find_program("ssh-keygen", environment) ? derived_public_key(key_file, environment) : "";
 }
 
 std::string fingerprint_of(const std::string& key, const Environment& environment) {

@@ -174,3 +174,29 @@ online("with nobody there, a locked key or another host, it fails and says why",
   assert.match(elsewhere, /Galley's sandbox refused other\.test:22/);
   assert.equal(logins(), 0);
 });
+
+online("a key without a .pub file is read once for each of its versions", async (world) => {
+  const renewKey = () => {
+    world.sh("rm -f ~/.ssh/id_ed25519");
+    makeKey(world, "~/.ssh/id_ed25519");
+    return world.sh("cat ~/.ssh/id_ed25519.pub; rm ~/.ssh/id_ed25519.pub").split(" ")[1];
+  };
+  const keygen = world.sh("command -v ssh-keygen").trim();
+  const log = world.path("~/keygen.log");
+  world.write(
+    "~/bin/ssh-keygen",
+    `#!/bin/sh\n[ "$1" != -y ] || echo >> ${log}\nexec ${keygen} "$@"\n`,
+  );
+  world.sh("chmod +x ~/bin/ssh-keygen");
+  world.env.PATH = `${world.path("~/bin")}:${world.env.PATH}`;
+  const first = renewKey();
+  const editor = await open(Editor, world);
+  const shownKeys = async () => {
+    const results = await editor.run([sh("ssh-add -L"), sh("ssh-add -L; true")]);
+    return results.slice(-2).map((result) => result.split(" ")[1]);
+  };
+  assert.deepEqual(await shownKeys(), [first, first]);
+  const second = renewKey();
+  assert.deepEqual(await shownKeys(), [second, second]);
+  assert.equal(world.read(log), "\n\n");
+});

@@ -1,7 +1,7 @@
 #include "confinement/settings/git_config_file.hpp"
 
 #include "galley/sandbox/error.hpp"
-#include "galley/sandbox/sandbox.hpp"
+#include "process.hpp"
 
 namespace galley::sandbox {
 namespace {
@@ -44,8 +44,7 @@ std::string escaped_for_git(std::string_view text, std::string_view special) {
 std::vector<GitSetting> list_git_settings(const std::string& git,
                                           const std::vector<std::string>& options,
                                           Environment environment) {
-  Command command{.arguments = {git, "config", "--list", "-z"},
-                  .folder = "/",
+  Command command{.arguments = {git, "-C", "/", "config", "--list", "-z"},
                   .timeout = git_config_time_limit};
   command.arguments.insert(command.arguments.end(), options.begin(), options.end());
   // Traces and the loader's warnings would be mixed with the listing.
@@ -53,9 +52,11 @@ std::vector<GitSetting> list_git_settings(const std::string& git,
     return variable.first.starts_with("GIT_TRACE") || variable.first == "LD_PRELOAD";
   });
   environment["LC_ALL"] = "C";
+  Launch launch = plain_launch(command, environment);
+  // A session's start waits for this, and git's path needs no shell to find it.
+  launch.arguments = command.arguments;
   std::string output;
-  const Outcome outcome =
-      run_outside(command, environment, [&](std::string_view chunk) { output += chunk; }, {});
+  const Outcome outcome = run_process(launch, [&](std::string_view chunk) { output += chunk; }, {});
   if (outcome.ending != Ending::exited || outcome.status != 0) throw_git_config_failure(output);
   std::vector<GitSetting> settings;
   for (size_t start = 0, end = 0; (end = output.find('\0', start)) != std::string::npos;

@@ -70,10 +70,11 @@ class BubblewrapLaunch {
     if (reuse_launcher(resident)) return;
     try {
       start_launcher(std::move(resident));
+      if (process_) context_.launchers->note_start(true);
     } catch (const std::runtime_error&) {
       // If bubblewrap alone fails too, its error is the one to show.
       start_launcher(std::move(single));
-      context_.launchers->is_refused = process_.has_value();
+      if (process_) context_.launchers->note_start(false);
     }
   }
 

@@ -33,7 +33,7 @@ bool is_in_command_mounts(const std::string& path) {
 bool suits_resident_launcher(const LaunchContext& context, const Command& command,
                              const ViewRecipe& recipe) {
   // A launcher that is not static would pin libraries in their overlay, unknown to `ViewStamp`.
-  if (context.launchers == nullptr || context.launchers->is_refused ||
+  if (context.launchers == nullptr || context.launchers->is_refused() ||
       !embedded_executor().is_static || !can_mount_home_in_place(context.draft))
     return false;
   const MountPlan& mounts = recipe.mounts;
