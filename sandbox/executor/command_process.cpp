@@ -97,7 +97,7 @@ int run_as_init(const ProcessPlan& plan, const CommandFds& fds) {
   enter_root(plan.root, plan.request, plan.user);
   if (fds.agent_socket) listen_for_agent_requests(fds.agent_socket);
   become(plan.user);
-  apply_limits(plan.request, plan.first_cpu);
+  apply_limits(plan.request, plan.user, plan.first_cpu);
   if (::chdir(plan.request.folder.c_str()) != 0)
     throw_errno("cannot enter {}", plan.request.folder);
 

@@ -192,7 +192,7 @@ void serve(const std::vector<std::string>& words) {
   if (words.size() != 3 && words.size() != 4)
     throw Error("usage: galley-executor UID GID [DEVICE]");
   const User user{static_cast<uid_t>(std::stoul(words[1])),
-                  static_cast<gid_t>(std::stoul(words[2]))};
+                  static_cast<gid_t>(std::stoul(words[2])), words.size() == 3 && words[1] != "0"};
   const Fd device = words.size() == 4 ? Fd(::open(words[3].c_str(), O_RDWR | O_CLOEXEC)) : Fd();
   if (words.size() == 4 && !device) throw_errno("cannot open {}", words[3]);
   prepare_roots();

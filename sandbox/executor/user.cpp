@@ -93,9 +93,10 @@ void become(const User& user) {
   if (::prctl(PR_SET_DUMPABLE, 0) != 0) throw_errno("cannot protect the executor's memory");
 }
 
-void apply_limits(const wire::Request& request, unsigned first_cpu) {
+void apply_limits(const wire::Request& request, const User& user, unsigned first_cpu) {
   lower_limit(RLIMIT_CPU, request.cpu_seconds);
-  lower_limit(RLIMIT_NPROC, request.processes * process_ceiling_margin);
+  if (!user.has_other_processes)
+    lower_limit(RLIMIT_NPROC, request.processes * process_ceiling_margin);
   limit_cpus(request.cpus, first_cpu);
 }
 

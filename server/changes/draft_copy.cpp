@@ -1,8 +1,8 @@
 // The part of `Draft` that takes over another draft's changes, for a fork with a draft of its own.
 #include <algorithm>
-#include <ranges>
 
 #include "changes/draft.hpp"
+#include "changes/output/output_copy.hpp"
 #include "changes/tracking/view_writer.hpp"
 #include "galley/sandbox/error.hpp"
 
@@ -14,42 +14,6 @@ void copy_blobs(const Blobs& source, const Blobs& target, const Record& record) 
        {record.base, record.proposed, record.beneath_buffer.value_or(Version()),
         record.with_unsaved_lines.value_or(Version())}) {
     if (!version.blob.empty()) target.capture(source.folder(), version.blob);
-  }
-}
-
-/// A file keeps its time, so that a build which was up to date stays so. A socket or FIFO is left
-/// out, and a folder gets its mode later.
-void copy_output_path(const Tree& source, const Tree& target, const std::string& path) {
-  const sandbox::Stat stat = source.stat(path);
-  if (stat.kind != target.stat(path).kind) target.remove_all(path);
-  if (stat.kind == Kind::folder) {
-    target.make_folders(path);
-  } else if (stat.kind == Kind::symlink) {
-    target.write_link(path, source.read_link(path));
-  } else if (stat.kind == Kind::file) {
-    target.write_file(path,
-                      [&](const sandbox::Fd& file) { file.copy_from(source.open_file(path)); },
-                      {.mode = stat.mode, .modified = stat.modified});
-  }
-}
-
-/// Copies only what differs from the user's own output.
-void copy_output(Draft& source, const Place& from, const sandbox::DraftBackend& backend,
-                 size_t layer) {
-  const Tree& source_view = source.backend().view(from.layer);
-  const Tree& target_view = backend.view(layer);
-  std::vector<std::string> paths = {from.path};
-  source.tracker().scan(from, [&](const std::string& path) {
-    paths.push_back(path);
-    return source_view.stat(path).kind == Kind::folder;
-  });
-  for (const std::string& path : paths) {
-    make_changeable(backend, {layer, path});
-    copy_output_path(source_view, target_view, path);
-  }
-  for (const std::string& path : paths | std::views::reverse) {
-    const sandbox::Stat stat = source_view.stat(path);
-    if (stat.kind == Kind::folder) target_view.set_mode(path, stat.mode);
   }
 }
 
@@ -102,8 +66,10 @@ void Draft::copy_from(Draft& source) {
     copy_blobs(source.blobs(), blobs(), record);
     make_changeable(*backend_, place);
     if (record.role == Role::output) {
-      backend_->view(place.layer).make_folders(parent_of(place).path);
-      copy_output(source, from, *backend_, place.layer);
+      copy_output(
+          source.backend().view(from.layer), backend_->view(place.layer),
+          changed_paths_of_output(source.tracker(), source.backend(), from),
+          [&](const std::string& path) { make_changeable(*backend_, {place.layer, path}); });
     } else {
       copy_reviewed_path(source, from, backend_->view(place.layer));
     }

@@ -54,6 +54,15 @@ std::string take_refusals_as_text(sandbox::Sandbox& sandbox) {
   return text;
 }
 
+/// Without this, a check that only lacks a tool would seem to show a fault in the project.
+std::string describe_new_machine(const sandbox::Sandbox& sandbox) {
+  if (sandbox.machine() == nullptr) return "";
+  return fmt::format(
+      "\ngalley: Checks run in a new {}, without what the agent has installed. A tool that they "
+      "need belongs in the image or in an environment's set-up script.",
+      sandbox.confiner() == sandbox::Confiner::vm ? "VM" : "container");
+}
+
 }  // namespace
 
 ThrowawayDraft::ThrowawayDraft(const Environment& environment, const std::stop_token& stop)
@@ -98,6 +107,10 @@ std::optional<Result> ThrowawayDraft::set_up(const std::stop_token& stop) {
   saved.restore(scripts);
   for (const workspace::SetupScript& script : scripts) {
     if (script.is_done(stop)) continue;
+    if (const auto saved_output = saved.find_output(scripts)) {
+      saved_output->restore();
+      return std::nullopt;
+    }
     process::BoundedOutput output(kept_output_part);
     const std::string failure =
         script.run([&](std::string_view bytes) { output.append(bytes); }, stop);
@@ -139,6 +152,7 @@ Result ThrowawayDraft::run(const config::Check& check, const std::stop_token& st
   } else if (outcome.ending != sandbox::Ending::exited || outcome.status != 0) {
     result.state = State::failed;
     result.ending = process::describe_ending(outcome, check.timeout);
+    result.output += describe_new_machine(runtime_.sandbox());
   }
   return result;
 }

@@ -114,15 +114,38 @@ void build_image_on_card(const agent::AgentContext& context, const agent::Turn& 
   if (rebuild == workspace::Rebuild::yes) leave_old_container(context);
 }
 
-void run_setup_script(const agent::AgentContext& context, const agent::Turn& turn,
-                      const workspace::SetupScript& script, sandbox::Access access) {
-  const workspace::WriteLease lease(context.runtime.write_leases(),
-                                    StoppableMutex::Sharing::exclusive, turn.stop);
+void begin_landing_in_bypass(const agent::AgentContext& context) {
   const agent::Settings::Values settings = context.settings.get();
   // What the script writes must not count as changes that waited before `bypass` began.
   if (policy::lands_at_once(settings.mode, settings.categories) && !settings.automatic_since &&
       !settings.holds_all_changes)
     agent::start_automatic_landing(context);
+}
+
+void restore_output_on_card(const agent::AgentContext& context, const agent::Turn& turn,
+                            const workspace::SavedOutput& output) {
+  const workspace::WriteLease lease(context.runtime.write_leases(),
+                                    StoppableMutex::Sharing::exclusive, turn.stop);
+  begin_landing_in_bypass(context);
+  const std::string names = fmt::to_string(fmt::join(output.names(), ", "));
+  const tools::Action action{
+      .card = {tools::Kind::execute,
+               "Reuse what the set-up has made: " + visible_line(shorten(to_utf8(names), 200))},
+      .request = {policy::Act::internal}};
+  const auto restore = [&](const sandbox::OutputSink& /*output*/, const std::stop_token& /*stop*/) {
+    output.restore();
+    return std::string();
+  };
+  if (const std::string failure = run_on_card(context, turn, action, restore); !failure.empty())
+    throw Error("The saved set-up was not reused ({}). /environment --again runs it anew.",
+                failure);
+}
+
+void run_setup_script(const agent::AgentContext& context, const agent::Turn& turn,
+                      const workspace::SetupScript& script, sandbox::Access access) {
+  const workspace::WriteLease lease(context.runtime.write_leases(),
+                                    StoppableMutex::Sharing::exclusive, turn.stop);
+  begin_landing_in_bypass(context);
   const tools::Action action{
       .card = {tools::Kind::execute, fmt::format("# Set up {}\n{}", script.owner(), script.text()),
                script.folder()},
@@ -195,8 +218,11 @@ void prepare_environment(const agent::AgentContext& context, const agent::Turn& 
   if (renewal == Renewal::everything) saved.forget(scripts);
   saved.restore(scripts);
   for (const workspace::SetupScript& script : scripts) {
-    if (renewal == Renewal::everything || !script.is_done(turn.stop))
-      run_setup_script(context, turn, script, access);
+    if (renewal != Renewal::everything && script.is_done(turn.stop)) continue;
+    const bool may_write = access != sandbox::Access::read_only;
+    if (const auto output = may_write ? saved.find_output(scripts) : std::nullopt)
+      return restore_output_on_card(context, turn, *output);
+    run_setup_script(context, turn, script, access);
   }
   if (access != sandbox::Access::read_only) saved.save(scripts);
 }

@@ -155,10 +155,11 @@ scenario("main: secrets stay out, and a killed Galley leaves nothing running", a
   assert.match(shown, /^API_TOKEN=.*\n.*hidden\/key.*\n\[\] 6\n/);
   assert.doesNotMatch(world.lastRequest(), /zq81hfk29dl0asm3|hidden text/);
 
-  // The engine, the VM and bubblewrap all have the world's folder in their arguments.
-  assert.notDeepEqual(processesWith(world.top), []);
+  // Podman, the VM and bubblewrap all have the world's folder in their arguments.
+  const running = () => [world.top, `${seconds}`].flatMap(processesWith);
+  assert.notDeepEqual(running(), []);
   editor.child.kill("SIGKILL");
-  await until(() => [world.top, `${seconds}`].flatMap(processesWith).length === 0);
+  await until(() => running().length === 0);
 });
 
 scenario("limits on memory and processes hold for all commands together", async (world) => {

@@ -99,6 +99,10 @@ scenario("a build leaves out what its ignore file names, and prints no secret", 
     ".env": `API_TOKEN=${SECRET}\n`,
     private: "",
   });
+  if (world.sandboxSettings.engine === "docker") {
+    assert.match((await world.attempt("run", "go")).stderr, /Move that list to the context's/);
+    world.sh("mv dev.Dockerfile.dockerignore .dockerignore");
+  }
   const [listing] = await world.run([sh("ls /app")]);
   assert.match(listing, /dev.Dockerfile/);
   assert.doesNotMatch(listing, /private/);
@@ -141,24 +145,28 @@ scenario("a build reaches only the allowed hosts", async (world) => {
   assert.doesNotMatch(engine(world, "ps", "--all", "--format={{.Image}}"), /galley-empty/);
 });
 
-scenario("a build asks for a host, even in plan mode, unless no prompt starts it", async (world) => {
-  const asked = await serveUsersProxy(world);
-  await useDevcontainer(world, FETCHING);
-  assert.match((await world.attempt("doctor")).stdout, /refused\s+site.test/);
+scenario(
+  "a build asks for a host, even in plan mode, unless no prompt starts it",
+  async (world) => {
+    const asked = await serveUsersProxy(world);
+    await useDevcontainer(world, FETCHING);
+    assert.match((await world.attempt("doctor")).stdout, /refused\s+site.test/);
 
-  const editor = await Editor.open(world, { mode: "plan" });
-  editor.answer = () => "reject_once";
-  await assert.rejects(editor.prompt("go"), /refused site.test/);
-  assert.match(JSON.stringify(editor.asked), /site.test/);
-  assert.deepEqual(asked, []);
+    const editor = await Editor.open(world, { mode: "plan" });
+    editor.answer = () => "reject_once";
+    await assert.rejects(editor.prompt("go"), /refused site.test/);
+    assert.match(JSON.stringify(editor.asked), /site.test/);
+    assert.deepEqual(asked, []);
 
-  const second = await Editor.open(world, { mode: "draft" });
-  assert.match((await second.run([sh("cat /log")]))[0], /hello from site.test/);
-});
+    const second = await Editor.open(world, { mode: "draft" });
+    assert.match((await second.run([sh("cat /log")]))[0], /hello from site.test/);
+  },
+);
 
 scenario("a build leaves nothing running when it is stopped or Galley is killed", async (world) => {
   await useDevcontainer(world, { ...FETCHING, "install.sh": "echo going >&2; sleep 6047" });
-  const isOver = () => engine(world, "ps", "--all", "--quiet") + processesWith("6047").join() === "";
+  const isOver = () =>
+    engine(world, "ps", "--all", "--quiet") + processesWith("6047").join() === "";
   for (const end of [(editor) => editor.cancel(), (editor) => editor.child.kill("SIGKILL")]) {
     const editor = await Editor.open(world, { mode: "draft" });
     editor.prompt("go").catch(() => {});

@@ -35,6 +35,20 @@ scenario(
   },
 );
 
+scenario("a check gets the agent's lock file, and is said to lack its tools", async (world) => {
+  world.commit({ "requirements.txt": "old\n" });
+  world.configure(`[environments.default]
+    setup = "mkdir ~/packages; cp requirements.txt ~/packages/"
+    [checks]
+    packages = "grep new ~/packages/requirements.txt"
+    tool = "cat /etc/agent"`);
+  await world.run([INSTALL, write("requirements.txt", "new\n")]);
+  assert.match(world.lastRequest(), /checks run in a new one, without what you install/);
+  const { stdout } = await world.attempt("check");
+  assert.match(stdout, /packages: passed/);
+  assert.match(stdout, /tool: failed[^]*new (container|VM), without what the agent has installed/);
+});
+
 if (MACHINE === "container") {
   scenario("a machine that an agent has used is not saved", async (world) => {
     world.commit();

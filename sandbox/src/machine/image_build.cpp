@@ -2,9 +2,13 @@
 // executor passes connections on to Galley's proxy, as it does for commands.
 #include "galley/sandbox/image_build.hpp"
 
+#include <sys/socket.h>
+
 #include <algorithm>
 #include <csignal>
 #include <map>
+#include <optional>
+#include <thread>
 #include <utility>
 
 #include "galley/sandbox/error.hpp"
@@ -43,13 +47,7 @@ class RelayDriver final : public MachineDriver {
     engine_.run_on(stream, words, stop);
   }
 
-  /// Returns the option with which a build joins the running container's network.
-  std::string network_option(const std::stop_token& stop) const {
-    if (!engine_.is_podman()) return "--network=container:" + name_;
-    // Podman 4 takes `container:NAME` for the name of a network.
-    const std::string pid = engine_.run({"inspect", "--format={{.State.Pid}}", name_}, stop);
-    return fmt::format("--network=ns:/proc/{}/ns/net", std::stoi(pid));
-  }
+  const std::string& name() const { return name_; }
 
  private:
   const ContainerEngine& engine_;
@@ -74,6 +72,39 @@ class RelayLoopback final : public RemoteLoopback {
  private:
   MachineConnection& connection_;
   std::map<Port, wire::Id> listeners_;
+};
+
+/// Kills what is left in the relay's network once this is destroyed or Galley dies, since a step
+/// outlives a `podman build` that is killed.
+class StepKiller {
+ public:
+  StepKiller(const std::string& relay_process, const std::string& executor)
+      : thread_([this, relay_process, executor] { watch(relay_process, executor); }) {}
+  ~StepKiller() { ::shutdown(tether_.near.get(), SHUT_RDWR); }
+
+ private:
+  void watch(const std::string& relay_process, const std::string& executor) const {
+    // The script acts only on a process that runs this build's own copy of the executor. Its
+    // subshell survives Galley, which takes only the first process along.
+    constexpr const char* script = R"(exec 3<"$1/ns/net" && [ "$1/exe" -ef "$2" ] || exit
+      [ /proc/self/ns/net -ef /proc/self/fd/3 ] && exit
+      (read -r nothing
+       for process in /proc/[0-9]*; do
+         [ "$process/ns/net" -ef /proc/self/fd/3 ] && kill -9 "${process#/proc/}"
+       done)
+      exit 0)";
+    const Command command{.arguments = {"/bin/sh", "-c", script, "sh", relay_process, executor},
+                          .folder = "/",
+                          .timeout = {},
+                          .channel = tether_.far.get()};
+    try {
+      run_outside(command, {}, [](std::string_view /*errors*/) {}, {});
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a stray step has no network.
+    }
+  }
+
+  SocketPair tether_ = SocketPair::open();
+  std::jthread thread_;
 };
 
 /// An engine gives these arguments to each step without an `ARG`, and keeps them out of the image.
@@ -107,6 +138,8 @@ BuildResult build_image(const BuildSpec& spec, const OutputSink& output,
   const ContainerEngine engine({find_container_engine(spec.container)}, environment);
   const TemporaryFolder folder(Tree::create(spec.state_folder).path());
   RelayDriver relay(engine);
+  // It acts last, so that the relay has ended by itself.
+  std::optional<StepKiller> step_killer;
   MachineConnection connection(
       relay, {.executor = write_executor(folder.path()), .state_folder = folder.path()});
   if (!connection.wait_until_ready(stop))
@@ -125,7 +158,16 @@ BuildResult build_image(const BuildSpec& spec, const OutputSink& output,
   words.insert(words.end(), spec.options.begin(), spec.options.end());
   std::ranges::move(proxy_options(engine, network->proxy_port(), access.rules.reach),
                     std::back_inserter(words));
-  words.insert(words.end(), {relay.network_option(stop), spec.context});
+  if (engine.is_podman()) {
+    // Podman 4 would take `container:NAME` for the name of a network.
+    const std::string pid = engine.run({"inspect", "--format={{.State.Pid}}", relay.name()}, stop);
+    const std::string process = fmt::format("/proc/{}", std::stoi(pid));
+    step_killer.emplace(process, connection.spec().executor);
+    words.push_back(fmt::format("--network=ns:{}/ns/net", process));
+  } else {
+    words.push_back("--network=container:" + relay.name());
+  }
+  words.push_back(spec.context);
   const Outcome outcome =
       run_outside(command, environment, output, stop, KillOnCrash::process_group);
   return {outcome, network->take_refusals()};

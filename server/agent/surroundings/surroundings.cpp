@@ -105,12 +105,16 @@ void tell_date_and_system(const AgentContext& context) {
   conversation::Conversation& conversation = context.conversation;
   const sandbox::Machine* machine = context.runtime.sandbox().machine();
   static const std::string system = describe_system();
+  const char* about_checks = context.runtime.config()->checks.empty()
+                                 ? ""
+                                 : " The user's checks run in a new one, without what you install "
+                                   "outside the project. Tell the user if they need such a tool.";
   const std::time_t now = std::time(nullptr);
   std::tm today{};
   ::localtime_r(&now, &today);
   conversation.pin_note("date", fmt::format("Today is {:%A, %Y-%m-%d}.", today));
-  conversation.pin_note("system",
-                        machine != nullptr ? describe_machine(machine->driver()) : system);
+  conversation.pin_note(
+      "system", machine != nullptr ? describe_machine(machine->driver()) + about_checks : system);
 }
 
 void tell_open_file(const AgentContext& context, const std::optional<OpenFile>& file) {

@@ -30,6 +30,9 @@ constexpr auto package_managers = std::to_array<PackageManager>({
     {"pubspec.yaml pubspec.lock", ".dart_tool"},
 });
 
+constexpr std::string_view lock_file_names =
+    "*.lock *-lock.json *-lock.yaml npm-shrinkwrap.json bun.lockb go.sum *requirements*.txt";
+
 constexpr std::array<std::string_view, 4> cache_folders = {"__pycache__", ".pytest_cache",
                                                            ".mypy_cache", ".ruff_cache"};
 /// These are caches if git ignores them.
@@ -85,6 +88,11 @@ bool is_installed_into(std::string_view manifest, std::string_view output) {
   return std::ranges::any_of(package_managers, [&](const PackageManager& manager) {
     return has_name_in(output, manager.outputs) && has_name_in(manifest, manager.manifests);
   });
+}
+
+bool is_lock_file(std::string_view path) {
+  const bool is_among_requirements = sandbox::name_of(sandbox::parent_of(path)) == "requirements";
+  return has_name_in(path, is_among_requirements ? "*.txt" : lock_file_names);
 }
 
 }  // namespace galley::changes

@@ -22,4 +22,7 @@ bool holds_packages(std::string_view output);
 /// `package.json` and `node_modules`.
 bool is_installed_into(std::string_view manifest, std::string_view output);
 
+/// Whether a file pins the versions of a project's packages, as `package-lock.json` does.
+bool is_lock_file(std::string_view path);
+
 }  // namespace galley::changes

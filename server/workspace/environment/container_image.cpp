@@ -26,16 +26,22 @@ constexpr const char* own_image_label = "galley.image=made";
 /// Writes the text that was trusted, since the file may have changed meanwhile. An engine looks
 /// beside it for the Dockerfile's own list of files to leave out.
 std::string write_dockerfile(const config::Devcontainer& devcontainer, const std::string& text,
-                             const sandbox::Tree& folder) {
+                             const sandbox::Tree& folder, bool is_docker) {
   folder.create_exclusive("Dockerfile", text);
   const auto paths = config::devcontainer_paths({devcontainer.environment.folder});
   const auto ignored =
       paths.size() > 1 ? config::read_file(paths[1] + ".dockerignore") : std::nullopt;
+  if (ignored && is_docker) {
+    throw Error(
+        "Docker has to build without BuildKit, and would copy the files that {}.dockerignore "
+        "leaves out. Move that list to the context's .dockerignore, or use Podman.",
+        paths[1]);
+  }
   if (ignored) folder.create_exclusive("Dockerfile.dockerignore", *ignored);
   return sandbox::join(folder.path(), "Dockerfile");
 }
 
-std::string failure_of_build(const sandbox::BuildResult& result, const std::string& engine) {
+std::string failure_of_build(const sandbox::BuildResult& result, bool is_docker) {
   std::set<std::string> hosts;
   for (const auto& [destination, detail] : result.refusals) {
     hosts.insert(to_utf8(destination.short_text()) + (detail.empty() ? "" : " (" + detail + ")"));
@@ -47,8 +53,7 @@ std::string failure_of_build(const sandbox::BuildResult& result, const std::stri
         "/allow HOST or sandbox.allow_hosts",
         status, fmt::join(hosts, ", "));
   }
-  const char* builder =
-      sandbox::name_of(engine) == "docker" ? ", and so Docker builds without BuildKit" : "";
+  const char* builder = is_docker ? ", and so Docker builds without BuildKit" : "";
   return fmt::format("{}. Its steps have no network but the proxy in $http_proxy{}", status,
                      builder);
 }
@@ -132,9 +137,10 @@ std::string ContainerImage::prepare(const sandbox::BuildAccess& access,
 std::string ContainerImage::run_build(const config::ImageBuild& build,
                                       const sandbox::BuildAccess& access,
                                       const sandbox::OutputSink& output) const {
+  const bool is_docker = sandbox::name_of(sandbox::find_container_engine(options_)) == "docker";
   const sandbox::TemporaryFolder folder;
-  const std::string dockerfile =
-      write_dockerfile(config_.devcontainer, build.dockerfile, sandbox::Tree(folder.path()));
+  const std::string dockerfile = write_dockerfile(config_.devcontainer, build.dockerfile,
+                                                  sandbox::Tree(folder.path()), is_docker);
   std::vector<std::string> options = {std::string("--label=") + own_image_label,
                                       "--file=" + dockerfile};
   if (!build.target.empty()) options.push_back("--target=" + build.target);
@@ -145,8 +151,7 @@ std::string ContainerImage::run_build(const config::ImageBuild& build,
   const sandbox::BuildResult result = sandbox::build_image(
       {options_, options, build.context, access, state_folder_}, output, stop_);
   if (result.outcome.ending == sandbox::Ending::stopped) throw process::Stopped("Stopped.");
-  if (result.outcome.status != 0)
-    return failure_of_build(result, sandbox::find_container_engine(options_));
+  if (result.outcome.status != 0) return failure_of_build(result, is_docker);
   const std::string after = id_of(options_.image);
   if (after.empty()) return "the engine does not have the image that it has built";
   keep(after);

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <utility>
@@ -24,6 +25,8 @@ constexpr size_t kept_build_output = 1000;
 /// The first use of a machine makes the one file in its folder, and each later use the other.
 constexpr const char* first_use_file_name = "used";
 constexpr const char* later_use_file_name = "used-again";
+constexpr const char* output_folder_suffix = "-output";
+constexpr const char* has_output_file_name = "has-output";
 constexpr const char* vm_root_file_name = "root.squashfs";
 
 /// Returns an invalid descriptor if `operation` does not wait, and another holds the lock.
@@ -107,7 +110,7 @@ std::string SavedSetup::key_for(const std::vector<SetupScript>& scripts) const {
     key = ContainerImage(*runtime_.config(), machine_.state_folder(), stop_).current();
   }
   for (const SetupScript& script : scripts) {
-    key += ' ' + script.digest();
+    key += ' ' + script.digest_for_copy();
   }
   return key;
 }
@@ -123,10 +126,19 @@ sandbox::Fd SavedSetup::stop_machine() const {
 }
 
 void SavedSetup::restore(const std::vector<SetupScript>& scripts) {
+  const bool is_unused = is_new_ || runtime_.sandbox().machine() == nullptr;
+  // The scripts may run the agent's changes and tools, which must not reach other conversations.
+  may_save_ =
+      is_unused && runtime_.jobs().commands().empty() && workspace_.lock().draft().is_empty();
   if (!is_new_ || scripts.empty()) return;
   const std::string folder = folder_for(scripts);
   const sandbox::Fd reading = lock_folder(folder, LOCK_SH | LOCK_NB);
   if (!reading || config::read_file(sandbox::join(folder, "key")) != key_for(scripts)) return;
+  if (std::filesystem::exists(sandbox::join(folder, has_output_file_name))) {
+    // Scripts that have to run for their output get a new machine, as they had the first time.
+    const std::optional<SavedOutput> output = open_output(scripts, LOCK_SH);
+    if (!output || !output->fits()) return;
+  }
   if (const sandbox::Fd stopped = stop_machine(); stopped && copy_from(folder)) is_new_ = false;
 }
 
@@ -151,28 +163,59 @@ bool SavedSetup::copy_from(const std::string& folder) const {
   return true;
 }
 
+/// Returns nothing while another process has the copy in use.
+std::optional<SavedOutput> SavedSetup::open_output(const std::vector<SetupScript>& scripts,
+                                                   int lock) const {
+  // At another path, what a script installs holds that path, so no other draft could use it.
+  if (runtime_.is_temporary() || !runtime_.sandbox().is_in_place()) return std::nullopt;
+  const std::string folder = folder_for(scripts) + output_folder_suffix;
+  sandbox::Fd locked = lock_folder(folder, lock | LOCK_NB);
+  if (!locked) return std::nullopt;
+  return SavedOutput(workspace_, scripts, folder, std::move(locked), stop_);
+}
+
+std::optional<SavedOutput> SavedSetup::find_output(const std::vector<SetupScript>& scripts) {
+  std::optional<SavedOutput> output = open_output(scripts, LOCK_SH);
+  const auto is_installed = [this](const SetupScript& script) {
+    return script.is_installed(stop_);
+  };
+  if (!output || !output->fits() || !std::ranges::all_of(scripts, is_installed))
+    return std::nullopt;
+  may_save_ = false;
+  return output;
+}
+
 void SavedSetup::forget(const std::vector<SetupScript>& scripts) const {
-  if (!scripts.empty()) std::filesystem::remove(sandbox::join(folder_for(scripts), "key"));
+  if (scripts.empty()) return;
+  std::filesystem::remove(sandbox::join(folder_for(scripts), "key"));
+  std::filesystem::remove(sandbox::join(folder_for(scripts) + output_folder_suffix, "key"));
 }
 
 void SavedSetup::save(const std::vector<SetupScript>& scripts) const {
-  // Changes in the draft are either the agent's, which the scripts may have run, or a part of their
-  // result that the next draft would lack.
-  if (!is_new_ || scripts.empty() || !workspace_.lock().draft().is_empty()) return;
+  if (scripts.empty() || !may_save_) return;
   try {
-    const sandbox::Tree folder = sandbox::Tree::create(folder_for(scripts));
-    const sandbox::Fd writing = lock_folder(folder.path(), LOCK_EX | LOCK_NB);
-    const sandbox::Fd stopped = writing ? stop_machine() : sandbox::Fd();
-    if (!stopped) return;
-    for (const char* name : {"key", "home", "image", "disk", vm_root_file_name}) {
-      folder.remove_all(name);
-    }
-    copy_to(folder.path());
-    folder.create_exclusive("key", key_for(scripts));
+    const bool has_output = !workspace_.lock().draft().is_empty();
+    const auto output = has_output ? open_output(scripts, LOCK_EX) : std::nullopt;
+    if (has_output && (!output || !output->save())) return;
+    if (is_new_) save_machine(scripts, has_output);
   } catch (const std::runtime_error& failure) {
     if (stop_.stop_requested()) throw;
     spdlog::warn("cannot save the result of a set-up: {}", failure.what());
   }
+}
+
+void SavedSetup::save_machine(const std::vector<SetupScript>& scripts, bool has_output) const {
+  const sandbox::Tree folder = sandbox::Tree::create(folder_for(scripts));
+  const sandbox::Fd writing = lock_folder(folder.path(), LOCK_EX | LOCK_NB);
+  const sandbox::Fd stopped = writing ? stop_machine() : sandbox::Fd();
+  if (!stopped) return;
+  for (const char* name :
+       {"key", "home", "image", "disk", vm_root_file_name, has_output_file_name}) {
+    folder.remove_all(name);
+  }
+  copy_to(folder.path());
+  if (has_output) folder.create_exclusive(has_output_file_name, "");
+  folder.create_exclusive("key", key_for(scripts));
 }
 
 void SavedSetup::copy_to(const std::string& folder) const {

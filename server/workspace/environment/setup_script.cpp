@@ -3,10 +3,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <climits>
 #include <filesystem>
+#include <ranges>
 #include <utility>
 
 #include "base/text.hpp"
+#include "changes/output/output_names.hpp"
 #include "galley/sandbox/digest.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "process/ending_text.hpp"
@@ -16,6 +19,8 @@ namespace galley::workspace {
 namespace {
 
 constexpr const char* devcontainer_slot = "devcontainer";
+/// This mark says that the part of the result which lies outside the project is there.
+constexpr const char* installed_mark_suffix = "-installed";
 /// A mark lists this many paths of the ignored output that the draft had after the script.
 constexpr size_t marked_output_limit = 100;
 
@@ -26,19 +31,27 @@ constexpr const char* print_first_mark =
 constexpr const char* remove_marks =
     R"(for mark in "$marks"/*; do case "${mark##*/}" in "$2") ;; "$1"-*) continue;; esac; )"
     R"(rm -f "$mark" || exit; done)";
-constexpr const char* write_mark = R"(mkdir -p "$marks" && cat > "$marks/$1")";
+constexpr const char* write_each_mark =
+    R"(mkdir -p "$marks" && cat > "$marks/$1" && for name; do : >> "$marks/$name"; done)";
 
-/// Returns the words of a script that seem to name further scripts of the project.
-std::vector<std::string> scripts_named_in(std::string script) {
+std::vector<std::string> words_of_script(std::string script) {
   const auto ends_word = [](char byte) {
-    return std::string_view("\n\t;&|()'\"").find(byte) != std::string_view::npos;
+    return std::string_view("\n\t;&|()'\"=<").find(byte) != std::string_view::npos;
   };
   std::ranges::replace_if(script, ends_word, ' ');
   std::vector<std::string> words = split(script, ' ');
-  std::erase_if(words, [](const std::string& word) {
-    return !word.starts_with("./") && (!word.ends_with(".sh") || word.starts_with('/'));
-  });
+  std::erase_if(words,
+                [](const std::string& word) { return word.empty() || word.size() > NAME_MAX; });
   return words;
+}
+
+bool seems_to_name_script(const std::string& word) {
+  return word.starts_with("./") || (word.ends_with(".sh") && !word.starts_with('/'));
+}
+
+std::string absolute_in(const std::string& folder, const std::string& path) {
+  const std::filesystem::path named = (std::filesystem::path(folder) / path).lexically_normal();
+  return named.has_filename() ? named : named.parent_path();
 }
 
 std::string digest_of_input(const sandbox::ReadOnlyTree& tree, const std::string& path,
@@ -59,21 +72,15 @@ std::string failure_of_setup(const sandbox::Outcome& outcome, std::chrono::secon
   return was_cut_short || outcome.status != 0 ? process::describe_ending(outcome, timeout) : "";
 }
 
-/// Lists absolute paths, each with a NUL after it.
-std::string ignored_output_in(const changes::Draft& draft) {
-  const sandbox::DraftBackend& backend = draft.backend();
-  std::string paths;
-  size_t count = 0;
-  for (const auto& [place, entry] : draft.entries()) {
-    if (entry.role != changes::Role::output || !entry.is_changed()) continue;
-    if (backend.view(place.layer).stat(place.path).kind == sandbox::Kind::absent) continue;
-    paths += sandbox::join(backend.layers()[place.layer].path, place.path) + '\0';
-    if (++count == marked_output_limit) break;
-  }
-  return paths;
-}
-
 }  // namespace
+
+std::vector<sandbox::Place> ignored_output_in(const changes::Draft& draft) {
+  std::vector<sandbox::Place> places;
+  for (const auto& [place, entry] : draft.entries()) {
+    if (entry.role == changes::Role::output) places.push_back(place);
+  }
+  return places;
+}
 
 SetupScript::SetupScript(Workspace& workspace, Runtime& runtime, config::Environment environment,
                          sandbox::Access access, std::string slot, std::string owner)
@@ -103,13 +110,68 @@ std::vector<SetupScript> SetupScript::all_of(Workspace& workspace, Runtime& runt
 }
 
 std::string SetupScript::input_digest(const std::string& path, bool enters_folders) const {
-  std::filesystem::path named = (std::filesystem::path(folder()) / path).lexically_normal();
-  if (!named.has_filename()) named = named.parent_path();
-  const std::string whole = sandbox::resolve_links(named);
+  const std::string whole = sandbox::resolve_links(absolute_in(folder(), path));
   const sandbox::DraftBackend& backend = workspace_.backend();
   if (const auto place = sandbox::locate(backend.layers(), whole))
     return digest_of_input(backend.view(place->layer), place->path, enters_folders);
   return digest_of_input(sandbox::ReadOnlyTree("/"), whole.substr(1), enters_folders);
+}
+
+/// Returns the places of the script's folder, and of each word that could be a path in the project.
+std::set<sandbox::Place> SetupScript::named_places() const {
+  std::vector<std::string> words = words_of_script(text());
+  words.insert(words.end(), {".", "requirements"});
+  std::set<sandbox::Place> places;
+  for (const std::string& word : words) {
+    const auto place = sandbox::locate(workspace_.backend().layers(), absolute_in(folder(), word));
+    if (place) places.insert(*place);
+  }
+  return places;
+}
+
+/// Returns the named places that pass `test`, and such children of the named folders.
+std::set<sandbox::Place> SetupScript::places_near(Side side, bool (*test)(std::string_view)) const {
+  std::set<sandbox::Place> found;
+  for (const sandbox::Place& place : named_places()) {
+    const sandbox::ReadOnlyTree& tree = tree_of(side, place);
+    if (test(place.path) && tree.stat(place.path).kind != sandbox::Kind::absent)
+      found.insert(place);
+    for (const std::string& name : tree.list(place.path)) {
+      const std::string path = sandbox::join(place.path, name);
+      if (test(path)) found.insert({place.layer, path});
+    }
+  }
+  return found;
+}
+
+const sandbox::ReadOnlyTree& SetupScript::tree_of(Side side, const sandbox::Place& place) const {
+  const sandbox::DraftBackend& backend = workspace_.backend();
+  return side == Side::real ? backend.real(place.layer) : backend.view(place.layer);
+}
+
+std::string SetupScript::lock_files_digest(Side side) const {
+  std::string listing;
+  for (const sandbox::Place& place : places_near(side, changes::is_lock_file)) {
+    listing += place.path + '/' + digest_of_input(tree_of(side, place), place.path, false) + '/';
+  }
+  return sandbox::stable_digest(listing);
+}
+
+std::string SetupScript::digest_for_copy() const {
+  return has_inputs() ? digest() : digest() + lock_files_digest(Side::draft);
+}
+
+std::string SetupScript::digest_for_output(const std::vector<sandbox::Place>& outputs) const {
+  std::string listing = digest() + lock_files_digest(Side::draft);
+  for (const sandbox::Place& place : named_places()) {
+    // A path that the script has written must not count as one that it has read.
+    const auto is_output = [&](const sandbox::Place& output) {
+      return output.layer == place.layer && sandbox::is_within(place.path, output.path);
+    };
+    if (std::ranges::none_of(outputs, is_output))
+      listing += digest_of_input(tree_of(Side::draft, place), place.path, false) + '/';
+  }
+  return sandbox::stable_digest(listing);
 }
 
 /// The digest covers nothing of a secret, so a new token does not run the script again.
@@ -122,9 +184,12 @@ std::string SetupScript::digest() const {
   for (const auto& [name, word] : environment_.variables) {
     parts.push_back(fmt::format("{}={}", name, word));
   }
-  for (const std::string& path : scripts_named_in(text())) {
-    parts.push_back(input_digest(path, false));
+  for (const std::string& word : words_of_script(text())) {
+    if (seems_to_name_script(word)) parts.push_back(input_digest(word, false));
   }
+  // The agent installs what it adds to a lock file, so only the user's own version counts.
+  // A devcontainer's commands expect a new container, and so do not run again for one.
+  if (!has_inputs() && slot_ != devcontainer_slot) parts.push_back(lock_files_digest(Side::real));
   for (const std::string& path : environment_.inputs) {
     parts.push_back(input_digest(path, true));
   }
@@ -168,13 +233,39 @@ bool SetupScript::is_done(const std::stop_token& stop) const {
                               std::ranges::none_of(split(mark.output, '\0'), is_gone));
 }
 
-/// The digest is taken anew, since a script may rewrite its own inputs, such as a lock file.
+bool SetupScript::is_installed(const std::stop_token& stop) const {
+  const std::string whole = digest();
+  return with_marks(print_first_mark, {whole, whole + installed_mark_suffix}, "", stop).status == 0;
+}
+
+void SetupScript::adopt_output(const std::vector<sandbox::Place>& outputs,
+                               const std::stop_token& stop) const {
+  write_marks({mark_for_draft(digest())}, outputs, stop);
+}
+
+/// The digest is taken anew, since a script may rewrite its own inputs.
 void SetupScript::leave_mark(const std::stop_token& stop) const {
-  const bool serves_all_drafts =
-      access_ != sandbox::Access::read_only && workspace_.lock().draft().is_empty();
-  const std::string name = serves_all_drafts ? digest() : mark_for_draft(digest());
-  const std::string paths = ignored_output_in(workspace_.lock().draft());
-  const process::ProgramResult result = with_marks(write_mark, {name}, paths, stop);
+  const std::string whole = digest();
+  if (access_ == sandbox::Access::read_only) return write_marks({mark_for_draft(whole)}, {}, stop);
+  if (workspace_.lock().draft().is_empty()) {
+    // The script may have written nothing only because the user's packages were there already.
+    const std::set<sandbox::Place> packages = places_near(Side::real, changes::holds_packages);
+    return write_marks({whole}, {packages.begin(), packages.end()}, stop);
+  }
+  const std::vector<sandbox::Place> outputs = ignored_output_in(workspace_.lock().draft());
+  write_marks({mark_for_draft(whole), whole + installed_mark_suffix}, outputs, stop);
+}
+
+/// A mark holds the absolute paths whose loss undoes it, each with a NUL after it.
+void SetupScript::write_marks(const std::vector<std::string>& names,
+                              const std::vector<sandbox::Place>& needed,
+                              const std::stop_token& stop) const {
+  std::string paths;
+  for (const sandbox::Place& place : needed | std::views::take(marked_output_limit)) {
+    if (tree_of(Side::draft, place).stat(place.path).kind != sandbox::Kind::absent)
+      paths += sandbox::join(workspace_.backend().layers()[place.layer].path, place.path) + '\0';
+  }
+  const process::ProgramResult result = with_marks(write_each_mark, names, paths, stop);
   if (result.status != 0)
     throw Error("The set-up of {} cannot be marked as done: {}", owner_, result.error_text());
 }

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <set>
+
 #include "process/program.hpp"
 #include "workspace/runtime.hpp"
 
 namespace galley::workspace {
+
+std::vector<sandbox::Place> ignored_output_in(const changes::Draft& draft);
 
 /// The set-up script of an environment or a devcontainer, for one draft.
 ///
@@ -21,23 +25,42 @@ class SetupScript {
   const std::string& owner() const { return owner_; }
   const std::string& text() const { return environment_.setup; }
   const std::string& folder() const { return environment_.folder; }
+  bool has_secrets() const { return !environment_.secrets.empty(); }
 
   /// Changes whenever the script has to run again.
   std::string digest() const;
+  /// Changes whenever a saved container or VM may no longer suit this draft.
+  std::string digest_for_copy() const;
+  /// Changes whenever what the script has written to `outputs` may no longer suit this draft.
+  std::string digest_for_output(const std::vector<sandbox::Place>& outputs) const;
+  /// Without any, the project's lock files take their place.
+  bool has_inputs() const { return !environment_.inputs.empty(); }
   bool is_done(const std::stop_token& stop) const;
+  /// Whether the script is done but for what it writes to the project.
+  bool is_installed(const std::stop_token& stop) const;
+  /// Marks the script as done for this draft, which has been given what it writes to the project.
+  void adopt_output(const std::vector<sandbox::Place>& outputs, const std::stop_token& stop) const;
   /// Runs the script in the sandbox, and syncs the draft. The output is masked. Returns how it has
   /// failed, such as "exit status 2", or an empty string. Throws `process::Stopped` on `stop`.
   std::string run(const sandbox::OutputSink& output, const std::stop_token& stop) const;
 
  private:
+  enum class Side : bool { real, draft };
+
   SetupScript(Workspace& workspace, Runtime& runtime, config::Environment environment,
               sandbox::Access access, std::string slot, std::string owner);
 
   std::string input_digest(const std::string& path, bool enters_folders) const;
+  std::set<sandbox::Place> named_places() const;
+  std::set<sandbox::Place> places_near(Side side, bool (*test)(std::string_view)) const;
+  const sandbox::ReadOnlyTree& tree_of(Side side, const sandbox::Place& place) const;
+  std::string lock_files_digest(Side side) const;
   process::ProgramResult with_marks(const char* script, const std::vector<std::string>& names,
                                     std::string_view input, const std::stop_token& stop) const;
   std::string mark_for_draft(const std::string& digest) const;
   void leave_mark(const std::stop_token& stop) const;
+  void write_marks(const std::vector<std::string>& names, const std::vector<sandbox::Place>& needed,
+                   const std::stop_token& stop) const;
 
   Workspace& workspace_;
   Runtime& runtime_;

@@ -70,7 +70,7 @@ scenario("what the set-up writes in the project is the draft's, and comes back",
   for (const [args, runs] of [
     [[], true],
     [["-c"], false],
-    [[], true],
+    [[], !(await sharesResults(world))],
   ]) {
     assert.match((await world.run([sh("cat deps/lib")], ...args)).at(-1), /^lib/);
     assert.equal(setUps(world).length > 0, runs);

@@ -11,7 +11,7 @@ export const DEBIAN_IMAGE = "localhost/galley-test-debian";
 const IMAGE_STORE = process.env.GALLEY_TEST_IMAGE_STORE;
 /** If this is set, the engine is Docker, with the daemon that scripts/test-runtimes has started. */
 const DOCKER_HOST = process.env.GALLEY_TEST_DOCKER_HOST;
-export const ENGINE = DOCKER_HOST ? "docker" : "podman";
+const ENGINE = DOCKER_HOST ? "docker" : "podman";
 
 /** Adds to the `[sandbox]` of the user's settings, whatever else a test writes there. */
 export function withSettings(world, settings) {
@@ -78,13 +78,18 @@ async function stopPodman(world, folder, store) {
 /** All worlds share the daemon, one after another, so each removes what it has made there. */
 function withDocker(world) {
   world.env.DOCKER_HOST = DOCKER_HOST;
+  world.env.PATH += `:${process.env.PATH}`;
   const listed = (...args) => engine(world, ...args).match(/.+/g) ?? [];
   const images = () => listed("images", "--all", "--quiet");
   const earlier = images();
   world.cleanups.unshift(() => {
-    const remove = (what, ids) => spawnSync("docker", [what, "--force", ...ids], { env: world.env });
+    const remove = (what, ids) =>
+      spawnSync("docker", [what, "--force", ...ids], { env: world.env });
     remove("rm", listed("ps", "--all", "--quiet"));
-    remove("rmi", images().filter((id) => !earlier.includes(id)));
+    remove(
+      "rmi",
+      images().filter((id) => !earlier.includes(id)),
+    );
   });
 }
 
