@@ -26,10 +26,20 @@ export function isAsleep(pid) {
   return fs.readdirSync(`/proc/${pid}/task`).every(isWaiting);
 }
 
-/** Found by their HOME, which also finds those that have lost their parent. */
+/**
+ * A private home that cannot be mounted in place has the user's path at its end. A process that
+ * hides or clears its variables is known by its mounts.
+ */
+function belongsTo(world, pid) {
+  const variables = readProc(pid, "environ").split("\0");
+  const home = variables.find((variable) => variable.startsWith("HOME="));
+  return home?.endsWith(world.home) ?? readProc(pid, "mountinfo").includes(world.top);
+}
+
+/** Also finds those that have lost their parent. */
 export function processesOf(world) {
   return allProcesses()
-    .filter((pid) => readProc(pid, "environ").split("\0").includes(`HOME=${world.home}`))
+    .filter((pid) => belongsTo(world, pid))
     .map((pid) => ({ pid: Number(pid), command: readProc(pid, "cmdline").replaceAll("\0", " ") }));
 }
 

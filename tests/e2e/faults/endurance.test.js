@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { mountsOf, processesOf, statusOf } from "../../endurance/usage.js";
 import { assertSameCounts, endure } from "../../endurance/workload.js";
 import { Editor, Wire } from "../support/editor.js";
+import { withoutNetworkNamespaces } from "../support/machines.js";
 import { stdio } from "../support/mcp.js";
 import { MACHINE, scenario, seeded, sh, until } from "../support/world.js";
 
@@ -112,6 +113,17 @@ scenario("SIGKILL leaves no process and no mount, however they were started", as
   const isRunning = (name) => processesOf(world).some(({ command }) => command.startsWith(name));
   await until(() => [...names, process.execPath].every((name) => isRunning(`${name} `)));
   if (MACHINE !== "landlock") assert.notDeepEqual(mountsOf(world), []);
+  await killAndCheck(world, editor);
+});
+
+scenario("SIGKILL leaves no process where Galley has no namespaces", async (world) => {
+  if (!MACHINE) withoutNetworkNamespaces(world);
+  world.configure(AUTO_SHELL);
+  const editor = await Editor.open(world);
+  await editor.run([
+    sh("setsid -f bash -c 'exec -a daemon sleep 300'; sleep 300", { background: true }),
+  ]);
+  await until(() => processesOf(world).some(({ command }) => command.startsWith("daemon ")));
   await killAndCheck(world, editor);
 });
 
