@@ -5,6 +5,8 @@
 #include <sys/xattr.h>
 
 #include <atomic>
+#include <exception>
+#include <stdexcept>
 
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/parallel.hpp"
@@ -34,10 +36,6 @@ void make_whiteout(const Fd& folder, const std::string& name) {
   if (::mknodat(folder.get(), name.c_str(), S_IFCHR, 0) != 0) {
     throw_errno("cannot record the deletion of {}", name);
   }
-}
-
-std::string name_when_set_aside(size_t position) {
-  return fmt::format("released-{}", position);
 }
 
 }  // namespace
@@ -146,23 +144,36 @@ bool UpperLayer::release_unless_written(const std::string& path, const Stat& see
 }
 
 void UpperLayer::set_aside(const std::string& path, const std::optional<Stat>& seen) {
-  upper_.move(path, work_, name_when_set_aside(set_aside_.size()));
-  set_aside_.push_back({path, seen});
+  std::string name = fmt::format("released-{}", set_aside_count_++);
+  upper_.move(path, work_, name);
+  set_aside_.push_back({path, std::move(name), seen});
 }
 
 void UpperLayer::restore_written() {
   releases_since_refresh_ = 0;
-  const std::vector<SetAside> files = std::exchange(set_aside_, {});
-  size_t position = 0;
-  for (const auto& [path, seen] : files) {
-    const std::string name = name_when_set_aside(position++);
-    if (seen) restore_if_written(name, path, *seen);
+  std::vector<std::string> settled;
+  std::exception_ptr new_failure;
+  for (SetAside& file : std::exchange(set_aside_, {})) {
+    try {
+      if (file.seen) restore_if_written(file.name, file.path, *file.seen);
+      settled.push_back(std::move(file.name));
+    } catch (const std::runtime_error&) {
+      // A lasting fault, such as a full disk, must not keep the user from dropping changes.
+      if (!std::exchange(file.has_failed, true)) new_failure = std::current_exception();
+      set_aside_.push_back(std::move(file));
+      has_edits_ = true;
+    }
   }
+  remove_set_aside(settled);
+  if (new_failure) std::rethrow_exception(new_failure);
+}
+
+void UpperLayer::remove_set_aside(const std::vector<std::string>& names) const {
   std::atomic<size_t> next = 0;
-  repeat_on_threads(files.size() > few_files ? removing_threads : 1, [&](size_t /*thread*/) {
+  repeat_on_threads(names.size() > few_files ? removing_threads : 1, [&](size_t /*thread*/) {
     const size_t own = next++;
-    if (own < files.size()) work_.remove(name_when_set_aside(own));
-    return own < files.size();
+    if (own < names.size()) work_.remove(names[own]);
+    return own < names.size();
   });
 }
 
@@ -171,13 +182,27 @@ void UpperLayer::restore_if_written(const std::string& name, const std::string& 
   const Stat found = work_.stat(name);
   const bool is_as_seen = found.kind == seen.kind && found.mode == seen.mode &&
                           found.size == seen.size && found.modified == seen.modified;
-  // A whiteout is a special file.
-  if (is_as_seen || found.kind == Kind::special) return;
-  const UnlockedParents parents(upper_, path);
-  upper_.make_folders(parent_of(path));
-  // A file that has taken the name since is a later write.
-  work_.move_over(name, upper_, path, {});
+  // A whiteout is a special file. In place of a file that was seen, it is a command's deletion.
+  if (is_as_seen || (found.kind == Kind::special && seen.kind == Kind::absent)) return;
   has_edits_ = true;
+  UnlockedParents parents(upper_, path);
+  // A file that has taken the name since is a later write, and so is the end of its folder.
+  if (restore_folder(std::string(parent_of(path)), parents))
+    work_.move_over(name, upper_, path, {});
+}
+
+/// Makes a folder again that was released after its files. Returns false if something else has its
+/// name, as when a command has deleted it.
+bool UpperLayer::restore_folder(const std::string& folder, UnlockedParents& parents) {
+  const Kind kind = upper_.stat(folder).kind;
+  if (kind != Kind::absent) return kind == Kind::folder;
+  if (!restore_folder(std::string(parent_of(folder)), parents)) return false;
+  upper_.make_folders(folder);
+  // Any other mode would be listed as a change.
+  if (const Stat real = real_.stat(folder); real.kind == Kind::folder)
+    upper_.set_mode(folder, real.mode);
+  parents.add(folder);
+  return true;
 }
 
 void UpperLayer::release_all(const std::string& path) {

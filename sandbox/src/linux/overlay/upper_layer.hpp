@@ -33,6 +33,8 @@ class UpperLayer {
   /// Until the overlay is refreshed, a command can still write a released file. So this only sets
   /// the file aside, and `restore_written` after the refresh brings it back unless it is as `seen`.
   bool release_unless_written(const std::string& path, const Stat& seen);
+  /// Throws if a file cannot come back, but only after it has seen to all others. Later calls try
+  /// that file again, and do not throw for it.
   void restore_written();
   /// Whether the folder has been edited since the last call, which the mount has yet to learn.
   bool take_edits() { return std::exchange(has_edits_, false); }
@@ -40,12 +42,17 @@ class UpperLayer {
  private:
   struct SetAside {
     std::string path;
+    /// This is its name in the work folder.
+    std::string name;
     /// Unset if the file goes whatever it holds.
     std::optional<Stat> seen;
+    bool has_failed = false;
   };
 
   void set_aside(const std::string& path, const std::optional<Stat>& seen);
   void restore_if_written(const std::string& name, const std::string& path, const Stat& seen);
+  bool restore_folder(const std::string& folder, UnlockedParents& parents);
+  void remove_set_aside(const std::vector<std::string>& names) const;
   void scan_hidden(const std::string& folder, const DraftBackend::Visitor& visit) const;
   bool open_parents(const std::string& path, UnlockedParents& parents);
   bool is_whiteout(const std::string& path) const;
@@ -56,6 +63,7 @@ class UpperLayer {
   Tree work_;
   ReadOnlyTree real_;
   std::vector<SetAside> set_aside_;
+  size_t set_aside_count_ = 0;
   size_t releases_since_refresh_ = 0;
   bool has_edits_ = false;
 };
