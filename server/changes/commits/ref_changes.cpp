@@ -26,10 +26,9 @@ std::string common_folder_above(const ReadOnlyTree& tree, std::string_view path)
 /// Each line of a reflog starts with the old id and the new one. Zeros stand for no commit.
 std::vector<std::string> ids_in(std::string_view log) {
   std::vector<std::string> ids;
-  for (const std::string_view line : split_lines(log)) {
-    const auto [old_id, rest] = split_first_word(line);
-    for (const std::string_view id : {old_id, split_first_word(rest).first}) {
-      ids.emplace_back(id.find_first_not_of('0') == std::string_view::npos ? "" : id);
+  for (const LoggedMove& move : moves_in(log)) {
+    for (const std::string& id : {move.from, move.to}) {
+      ids.push_back(id.find_first_not_of('0') == std::string::npos ? "" : id);
     }
   }
   return ids;

@@ -72,6 +72,21 @@ std::optional<std::string> merge_packed_refs(std::string_view base, std::string_
   return format_packed_refs(merged);
 }
 
+std::string read_log(const ReadOnlyTree& tree, const std::string& path) {
+  return tree.stat(path).kind == Kind::file ? tree.open_file(path).read(text_limit) : "";
+}
+
+std::vector<LoggedMove> moves_in(std::string_view log) {
+  std::vector<LoggedMove> moves;
+  for (const std::string_view line : split_lines(log)) {
+    const auto [from, rest] = split_first_word(line);
+    const std::string_view message = trim(line.substr(std::min(line.find('\t'), line.size())));
+    moves.push_back(
+        {std::string(from), std::string(split_first_word(rest).first), std::string(message)});
+  }
+  return moves;
+}
+
 std::string log_lines_missing_from(std::string_view other, std::string_view log) {
   if (log.starts_with(other)) return std::string(log.substr(other.size()));
   std::map<std::string_view, std::ptrdiff_t> counts;

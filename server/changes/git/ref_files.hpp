@@ -2,6 +2,8 @@
 
 #include <map>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "changes/diff/blobs.hpp"
 
@@ -19,6 +21,16 @@ std::string without_packed_ref(std::string_view packed_refs, const std::string& 
 std::optional<std::string> merge_packed_refs(std::string_view base, std::string_view proposed,
                                              std::string_view current);
 
+/// One line of a reflog.
+struct LoggedMove {
+  std::string from;
+  std::string to;
+  std::string message;
+};
+
+/// Returns the text of a reflog, which is empty if there is no such file.
+std::string read_log(const ReadOnlyTree& tree, const std::string& path);
+std::vector<LoggedMove> moves_in(std::string_view log);
 /// Returns the lines of a reflog that `other` lacks.
 std::string log_lines_missing_from(std::string_view other, std::string_view log);
 /// Returns the first log, and after it the lines that only the second has.

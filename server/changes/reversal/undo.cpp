@@ -1,11 +1,14 @@
 #include "changes/reversal/undo.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <limits>
 #include <ranges>
 
 #include "changes/git/git_data.hpp"
 #include "changes/git/git_merge.hpp"
+#include "changes/reversal/pushed_commits.hpp"
 
 namespace galley::changes {
 namespace {
@@ -109,7 +112,21 @@ struct StepReplay::Settlement {
 };
 
 Steps StepReplay::undo(std::int64_t landing) {
-  return replay(landing, storage_.journal().steps_of(landing), Direction::back);
+  const Steps steps = storage_.journal().steps_of(landing);
+  // The log of a push from the draft goes with the landing.
+  const std::set<std::string> pushed = branches_pushed_to(storage_, steps);
+  Steps done = replay(landing, steps, Direction::back);
+  const auto is_git_data = [](const Step& step) { return step.role == Role::git; };
+  if (pushed.empty() || std::ranges::none_of(done | std::views::values, is_git_data)) return done;
+  const std::string news = fmt::format(
+      "Commits that were taken back had been pushed to {}, which is left as it is. To take them "
+      "back there too, redo the landing and push a revert.",
+      fmt::join(pushed, ", "));
+  storage_.after_landing([&] {
+    storage_.notices().add(store::Reader::user, news);
+    storage_.notices().add(store::Reader::model, "The user was told: " + news);
+  });
+  return done;
 }
 
 Steps StepReplay::redo(std::int64_t landing) {

@@ -27,6 +27,21 @@ for (const [command, branch] of [
   });
 }
 
+scenario("an undo says which of its commits stay on a remote", async (world) => {
+  withRemote(world);
+  const undo = async () => {
+    const { stdout, stderr } = await world.galley("undo");
+    return stdout + stderr;
+  };
+  await inDraft(world, "git checkout -qb topic origin/x; git commit -q --allow-empty -m agent");
+  await world.galley("land");
+  assert.doesNotMatch(await undo(), /pushed/);
+  await world.galley("redo");
+  world.sh("git push -q origin topic:team/topic");
+  assert.match(await undo(), /had been pushed to origin\/team\/topic, which is left as it is/);
+  assert.equal(world.sh("git log -1 --format=%s origin/team/topic"), "agent\n");
+});
+
 for (const command of [
   "git config core.fsmonitor 'touch x'",
   "git remote set-url origin /elsewhere",
