@@ -146,6 +146,9 @@ std::vector<Outcome> Draft::judge(const std::vector<Decision>& decisions,
   const auto has_changed_since_sync = [this](const FileChange& file) {
     return tracker_->has_changed_since_sync(file.place);
   };
+  const auto is_unfinished = [this](const FileChange& file) {
+    return tracker_->is_unfinished(file.place);
+  };
   tracker_->held().update();
   const auto is_in_use = [this](const FileChange& file) {
     return tracker_->held().is_in_use(file.place);
@@ -160,6 +163,9 @@ std::vector<Outcome> Draft::judge(const std::vector<Decision>& decisions,
       // Accepted git data has to hold back its files.
       if (!is_git || !decision.has(Verdict::accept)) outcome.decision = {decision.change};
       outcome.obstacle = "it has changed since it was shown";
+    } else if (decision.has(Verdict::accept) &&
+               std::ranges::any_of(same.mapped().files, is_unfinished)) {
+      outcome.obstacle = "a running command has changed it, and may not have finished";
     } else if (const auto& conflict = same.mapped().conflict;
                conflict && decision.has(Verdict::accept)) {
       outcome.obstacle = conflict->reason;

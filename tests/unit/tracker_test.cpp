@@ -137,6 +137,18 @@ class TrackedDraft {
     return has_written;
   }
 
+  /// Has the user's git write just before the tracker's step of that number. The result
+  /// turns true once it has.
+  std::shared_ptr<bool> users_git_writes_at_step(int step) {
+    auto written = std::make_shared<bool>(false);
+    backend_.on_use = [this, step, written]() mutable {
+      if (step-- != 0) return;
+      folder_.write("real/.git/HEAD", "ref: refs/heads/other\n");
+      *written = true;
+    };
+    return written;
+  }
+
   void agent_removes(const std::string& path) {
     backend_.touch(path);
     backend_.view(0).remove(path);
@@ -413,6 +425,26 @@ TEST_CASE("no moment of following a save loses a command's write") {
     draft.user_removes("a");
     draft.tracker().follow_saves();
   });
+}
+
+TEST_CASE("the user's git brings a guest a sync, at whichever moment it writes") {
+  for (int step = 0;; ++step) {
+    TrackedDraft draft;
+    draft.user_replaces(".git/HEAD", "ref: refs/heads/main\n");
+    draft.tracker().prepare_for_command();
+    draft.tracker().begin_guest();
+    draft.user_replaces("a", "saved\n");
+    const Time last_sync = draft.tracker().last_sync();
+    const auto written = draft.users_git_writes_at_step(step);
+    draft.tracker().follow_saves();
+    if (!*written) {
+      CHECK(step > 0);
+      return;
+    }
+    draft.tracker().follow_saves();
+    CAPTURE(step);
+    CHECK(draft.tracker().last_sync() > last_sync);
+  }
 }
 
 TEST_CASE("no moment of releasing a landed file loses a command's write") {

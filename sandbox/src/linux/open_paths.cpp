@@ -44,7 +44,10 @@ void add_paths_open_below(int pid, OpenPaths& paths) {
   }
   std::ifstream maps(process / "maps");
   for (std::string line; std::getline(maps, line);) {
-    add(std::string_view(line).substr(std::min(line.find('/'), line.size())), paths.open);
+    const auto path = std::string_view(line).substr(std::min(line.find('/'), line.size()));
+    add(path, paths.open);
+    // A map that is writable and shared may outlive its descriptor.
+    if (line.compare(line.find(' ') + 1, 4, "rw-s") == 0) add(path, paths.written);
   }
   for (const int child : children_of(pid)) {
     add_paths_open_below(child, paths);

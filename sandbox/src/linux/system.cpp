@@ -91,6 +91,19 @@ bool flush(const Fd& folder) {
   return ::syncfs(folder.get()) == 0;
 }
 
+/// The kernel refuses a lease for reading in just that case.
+bool is_open_for_writing(const Fd& file) {
+  // A writer that comes during the lease causes a signal, and the usual one would end Galley.
+  if (::fcntl(file.get(), F_SETSIG, SIGURG) != 0) return false;
+  if (::fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0) return errno == EAGAIN;
+  ::fcntl(file.get(), F_SETLEASE, F_UNLCK);
+  return false;
+}
+
+void store_pages(const Fd& file) {
+  ::fdatasync(file.get());
+}
+
 char** environment() {
   return ::environ;
 }

@@ -69,6 +69,13 @@ std::optional<Watcher::Id> Watcher::watch_writes(const Fd& folder, const std::st
                    own_changes | IN_CLOSE_WRITE | IN_DONT_FOLLOW);
 }
 
+std::optional<Watcher::Id> Watcher::watch_open_file(const Fd& file, bool hears_openings) const {
+  constexpr std::uint32_t openings = IN_OPEN | IN_CLOSE_NOWRITE;
+  if (!is_local_file_system(file)) return std::nullopt;
+  return add_watch(fd_, path_through(file),
+                   own_changes | IN_CLOSE_WRITE | (hears_openings ? openings : 0));
+}
+
 void Watcher::remove(Id watch) const {
   ::inotify_rm_watch(fd_.get(), watch);
 }
@@ -85,7 +92,9 @@ Watcher::Events Watcher::take_events() const {
                                  .is_read = (event.mask & IN_ACCESS) != 0,
                                  .name = event.len > 0 ? &bytes.at(at + sizeof event) : "",
                                  .is_name_change = (event.mask & changes_of_names) != 0,
-                                 .ends_watch = (event.mask & IN_IGNORED) != 0});
+                                 .ends_watch = (event.mask & IN_IGNORED) != 0,
+                                 .is_opening = (event.mask & IN_OPEN) != 0,
+                                 .ends_reading = (event.mask & IN_CLOSE_NOWRITE) != 0});
     }
   }
   return events;

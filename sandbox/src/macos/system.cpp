@@ -61,6 +61,14 @@ bool flush(const Fd& folder) {
   return ::fsync_volume_np(folder.get(), SYNC_VOLUME_WAIT | SYNC_VOLUME_FULLSYNC) == 0;
 }
 
+bool is_open_for_writing(const Fd& /*file*/) {
+  return false;
+}
+
+void store_pages(const Fd& file) {
+  ::fsync(file.get());
+}
+
 char** environment() {
   return *_NSGetEnviron();
 }

@@ -23,6 +23,11 @@ std::optional<Watcher::Id> Watcher::watch_writes(const Fd& /*folder*/,
   return std::nullopt;
 }
 
+std::optional<Watcher::Id> Watcher::watch_open_file(const Fd& /*file*/,
+                                                    bool /*hears_openings*/) const {
+  return std::nullopt;
+}
+
 size_t Watcher::share_of_watches() {
   return 0;
 }

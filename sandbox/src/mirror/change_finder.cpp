@@ -22,16 +22,35 @@ bool is_worth_watching(const Manifest& manifest) {
 
 ChangeFinder::ChangeFinder(Manifest& manifest, const RealFiles& real_files, const Tree& copy)
     : manifest_(manifest),
+      real_files_(real_files),
       copy_(copy),
       real_side_(MirrorSide::of_real_files(real_files)),
       copy_side_(MirrorSide::of_copy(copy)) {
   manifest.set_listener([this](std::string_view folder) {
     if (watched_real_) watched_real_->make_due(folder);
     if (watched_copy_) watched_copy_->make_due(folder);
+    if (real_file_watches_) relisted_.emplace(FileWatches::rank_of(folder), folder);
   });
 }
 
+void ChangeFinder::heed_silent_saves() {
+  if (!real_file_watches_ || !watched_real_) return;
+  for (const auto& [rank, folder] : std::exchange(relisted_, {})) {
+    const Manifest::Listing* listing = manifest_.listing(folder);
+    if (listing == nullptr) continue;
+    for (const auto& [name, stamps] : *listing) {
+      const Place place{0, join(folder, name)};
+      if (real_file_watches_->can_add(place))
+        real_file_watches_->add(place, real_files_.stat(place.path));
+    }
+  }
+  for (const Place& place : real_file_watches_->take_saved()) {
+    watched_real_->make_due(parent_of(place.path));
+  }
+}
+
 std::set<std::string> ChangeFinder::changed_real_files(const std::string& folder) {
+  heed_silent_saves();
   if (watched_real_) return watched_real_->compare_below(folder).changed;
   return compare_below(manifest_, folder, real_side_).changed;
 }
@@ -63,9 +82,16 @@ void ChangeFinder::watch_if_large() {
   watched_real_.emplace(manifest_, real_side_, WatchedSide::HardLinks::poll);
   // A new link changes the file's ctime, so the file counts as modified from then on.
   watched_copy_.emplace(manifest_, copy_side_, WatchedSide::HardLinks::ignore);
+  real_file_watches_.emplace(
+      [this](size_t /*layer*/) -> const ReadOnlyTree& { return real_files_.tree(); },
+      FileWatches::Maps::heard);
+  for (const auto& [folder, listing] : manifest_.folders()) {
+    relisted_.emplace(FileWatches::rank_of(folder), folder);
+  }
 }
 
 void ChangeFinder::stop_watching() {
+  real_file_watches_.reset();
   watched_real_.reset();
   watched_copy_.reset();
 }

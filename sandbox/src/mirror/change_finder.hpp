@@ -4,8 +4,10 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "galley/sandbox/file_watches.hpp"
 #include "mirror/watched_side.hpp"
 
 namespace galley::sandbox {
@@ -39,13 +41,19 @@ class ChangeFinder {
 
  private:
   void heed_unheard_writes();
+  void heed_silent_saves();
 
   const Manifest& manifest_;
+  const RealFiles& real_files_;
   const Tree& copy_;
   MirrorSide real_side_;
   MirrorSide copy_side_;
   std::optional<WatchedSide> watched_real_;
   std::optional<WatchedSide> watched_copy_;
+  std::optional<FileWatches> real_file_watches_;
+  /// These folders may hold files that `real_file_watches_` has yet to be offered. Each follows
+  /// its rank.
+  std::set<std::pair<size_t, std::string>> relisted_;
   std::atomic<bool> has_unheard_write_ = false;
   std::atomic<bool> expects_unheard_writes_ = false;
 };

@@ -8,6 +8,7 @@
 #include <iterator>
 
 #include "galley/sandbox/error.hpp"
+#include "galley/sandbox/file_watches.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "mirror/translation/file_pieces.hpp"
 #include "mirror/translation/rewrite.hpp"
@@ -248,6 +249,7 @@ bool Copier::copy_file(const std::string& path, const Stat& stat, const Tree& fo
         failure.code() != std::errc::operation_not_permitted)
       throw;
   }
+  if (source && may_hide_mapped_writes(stat)) expose_mapped_writes(source);
   const bool is_git_file = name_of(path) == ".git" && stat.size < block_size;
   const Rewrite rewrite = source && !is_git_file
                               ? rewrite_into_mirror(relocation_, generated_, path, source)

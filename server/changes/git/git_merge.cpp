@@ -122,6 +122,27 @@ bool same_git_data(const GitFile& file, const Version& users, const Version& pro
   return staged && staged == staged_in(file, proposed, file.view);
 }
 
+Version index_with_commit(const GitFile& file, const std::string& common_folder,
+                          const Version& base, const Version& current,
+                          const std::string& commit) try {
+  if (!base.is_file() || !current.is_file()) return base;
+  const IndexCopy older = copy_of_index(file, base, file.real);
+  const IndexCopy users = copy_of_index(file, current, file.real);
+  const auto before = staged_in(older);
+  const auto after = staged_in(users);
+  const auto uncommitted =
+      users.paths_unlike(commit, join(file.real.path(), join(common_folder, "objects")));
+  if (!before || !after || !uncommitted) return base;
+  StagedByPath committed = staging_between(*before, *after);
+  for (const std::string& path : *uncommitted) {
+    committed.erase(path);
+  }
+  return older.stage(committed) ? file.blobs.keep(older.bytes(), base.mode) : base;
+} catch (const std::runtime_error& failure) {
+  spdlog::warn("cannot compare {} with a commit: {}", file.path, failure.what());
+  return base;
+}
+
 bool is_reflog(const std::string& path) {
   const std::string absolute = "/" + path;
   if (absolute.ends_with("/logs/HEAD")) return !has_part(path, "/refs/");

@@ -25,6 +25,11 @@ bool prefers_users_version(const std::string& path);
 /// Whether it is the log of a ref. That of the stash does not count, since it is the stash itself.
 bool is_reflog(const std::string& path);
 
+/// Returns an older index of the user's, with those changes of their `current` one that are in
+/// `commit`. What they have only staged is left out. Returns `base` if git fails.
+Version index_with_commit(const GitFile& file, const std::string& common_folder,
+                          const Version& base, const Version& current, const std::string& commit);
+
 /// Returns nothing if the two sides conflict. Of a config it takes only the upstreams of branches.
 std::optional<Version> merge_git_data(const GitFile& file, const Version& base,
                                       const Version& proposed, const Version& current);

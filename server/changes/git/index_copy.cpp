@@ -150,6 +150,16 @@ std::optional<std::vector<IndexEntry>> IndexCopy::entries() const {
   return ListingReader(*listing).entries();
 }
 
+std::optional<std::vector<std::string>> IndexCopy::paths_unlike(const std::string& commit,
+                                                                const std::string& objects) const {
+  repository_.git_folder().write_link("users-objects", objects);
+  write_scratch_file(repository_.git_folder(), "objects/info/alternates", "../users-objects\n");
+  const auto result = run_git(repository_.command(
+      {"diff-index", "--cached", "--name-only", "-z", "--end-of-options", commit, "--"}));
+  if (!result || result->status != 0) return std::nullopt;
+  return split(result->output, '\0');
+}
+
 bool IndexCopy::stage(const std::map<std::string, std::vector<StagedFile>>& paths) const {
   std::string input;
   for (const auto& [path, files] : paths) {

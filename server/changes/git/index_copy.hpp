@@ -49,6 +49,9 @@ class IndexCopy {
   /// Both are sorted by path, and return nothing if git cannot read the index.
   std::optional<std::vector<std::string>> paths() const;
   std::optional<std::vector<IndexEntry>> entries() const;
+  /// Returns the paths that are not staged as a commit in the folder `objects` has them.
+  std::optional<std::vector<std::string>> paths_unlike(const std::string& commit,
+                                                       const std::string& objects) const;
   /// Replaces all the entries of each path. Returns false if git refuses.
   bool stage(const std::map<std::string, std::vector<StagedFile>>& paths) const;
   std::string bytes() const { return repository_.git_folder().open_file("index").read(); }

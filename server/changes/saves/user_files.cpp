@@ -4,6 +4,7 @@
 
 #include "changes/git/git_data.hpp"
 #include "changes/output/output_names.hpp"
+#include "galley/sandbox/file_watches.hpp"
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::changes {
@@ -15,6 +16,8 @@ using Cause = SnapshotLog::Cause;
 constexpr size_t kept_files_limit = 2000;
 constexpr std::uint64_t kept_bytes_limit = std::uint64_t{16} << 20;
 constexpr std::uint64_t kept_file_size_limit = std::uint64_t{1} << 20;
+/// A file that is being written through a memory map is among the newest.
+constexpr size_t possibly_mapped_files_limit = 100;
 constexpr size_t earlier_indexes_limit = 8;
 /// Small ignored folders, such as generated code, are followed too. A large one would use up the
 /// watches that the user's editor needs.
@@ -187,6 +190,7 @@ void UserFiles::store(std::vector<Difference>& found, Cause cause) {
   }
   std::ranges::sort(newest_first, std::greater(),
                     [](const Difference* each) { return each->after.stat.modified; });
+  if (cause == Cause::user) expose_mapped_writes(newest_first);
   const std::uint64_t full_at = log_.size() + kept_bytes_limit;
   size_t kept = 0;
   for (Difference* difference : newest_first) {
@@ -203,14 +207,32 @@ void UserFiles::store(std::vector<Difference>& found, Cause cause) {
   }
 }
 
-/// An ignored file that keeps changing is a log or a database, and would fill the disk.
+/// A save that left a file's metadata as it was would pass for a part of the base of a command's
+/// change, and landing that change would take the save back.
+void UserFiles::expose_mapped_writes(const std::vector<Difference*>& newest_first) const {
+  size_t count = 0;
+  for (const Difference* difference : newest_first) {
+    const auto& [place, before, after] = *difference;
+    if (!sandbox::may_hide_mapped_writes(after.stat) || !is_source(*difference)) continue;
+    if (++count > possibly_mapped_files_limit) return;
+    try {
+      sandbox::expose_mapped_writes(backend_.real(place.layer).open_file(place.path));
+    } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): it has just gone.
+    }
+  }
+}
+
 bool UserFiles::deserves_content(const Difference& difference) const {
+  return difference.after.stat.size <= kept_file_size_limit && is_source(difference);
+}
+
+/// An ignored file that keeps changing is a log or a database, and would fill the disk.
+bool UserFiles::is_source(const Difference& difference) const {
   constexpr std::uint64_t ignored_size_limit = std::uint64_t{16} << 10;
   const auto& [place, before, after] = difference;
   if (is_inherited_ || ignored_folders_.contains(parent_of(place))) return false;
   if (after.stat.kind != Kind::file && after.stat.kind != Kind::symlink) return false;
-  if (after.stat.size > kept_file_size_limit || is_git_data(place) || is_hidden(place))
-    return false;
+  if (is_git_data(place) || is_hidden(place)) return false;
   return after.stat.size <= ignored_size_limit || !is_ignored_(place, false);
 }
 

@@ -60,6 +60,8 @@ class UserFiles {
   bool is_wanted(const Place& folder);
   bool has_room_for(const Place& ignored_folder);
   bool is_left_out(const Place& folder) const;
+  bool is_source(const Difference& difference) const;
+  void expose_mapped_writes(const std::vector<Difference*>& newest_first) const;
   bool deserves_content(const Difference& difference) const;
   std::optional<std::string> read(const Place& place, const sandbox::Stat& stat) const;
   void store(std::vector<Difference>& found, SnapshotLog::Cause cause);

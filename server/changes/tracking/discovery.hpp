@@ -53,6 +53,7 @@ class Discovery {
   /// The same for one index while a guest runs, unless the view does not show the user's own there.
   /// Returns whether it does.
   bool remember_users_index(const Place& place);
+  void remember_index(const Place& place, const CachedStat& base) { indexes_.at(place) = base; }
   /// Stores the user's own version of one of `indexes`.
   Version capture_users_index(const Place& place);
   /// Call it once the command's changes have been found.

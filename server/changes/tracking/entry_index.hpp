@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "changes/saves/real_snapshot.hpp"
@@ -10,6 +11,7 @@ namespace galley::changes {
 /// What each tool call asks about the entries. `Tracker` works it out once for each generation, so
 /// that a call which changes nothing does not go through them.
 struct EntryIndex {
+  std::uint64_t generation = 0;
   /// Whether any change is neither output nor git's data.
   bool has_changes = false;
   /// Whether any entry has `needs_answer`, or `is_live_copy`.

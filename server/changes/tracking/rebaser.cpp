@@ -8,6 +8,7 @@
 #include "changes/diff/similarity.hpp"
 #include "changes/git/git_merge.hpp"
 #include "changes/git/ref_files.hpp"
+#include "changes/git/seen_commits.hpp"
 #include "changes/git/upstreams.hpp"
 #include "changes/saves/moved_files.hpp"
 #include "changes/tracking/hard_links.hpp"
@@ -110,6 +111,8 @@ void Rebaser::observe(const Place& place, Entry& entry, std::optional<Time> sinc
   parts_.discovery.capture_real(place, entry.real);
   if (entry.real.version.is_file()) entry.last_seen = identity_of(entry.real.stat);
   update_cached(parts_.blobs, parts_.backend.view(place.layer), place.path, entry.view);
+  // A further write to a page of a memory map leaves the file's metadata as it is.
+  if (parts_.held.is_open_for_writing(place)) entry.view.is_reliable = false;
   if (entry.beneath_buffer && entry.beneath_buffer != entry.real.version &&
       !has_changed_beside_buffer(parts_.blobs, entry, *entry.beneath_buffer)) {
     entry.beneath_buffer.reset();
@@ -120,6 +123,7 @@ void Rebaser::observe(const Place& place, Entry& entry, std::optional<Time> sinc
   const Version shown = as_proposal(entry.view.version, entry.base);
   if (shown != entry.proposed && entry.role != Role::git) {
     absorbed_.forget(place);
+    if (parts_.writers.is_foreground_running() && !shown.is_folder()) unfinished_.insert(place);
     if (entry.real.stat.links > 1 && shown.is_file())
       edited_links_.try_emplace(place, entry.proposed);
     if (!parts_.user_files.snapshot().covers(place)) {
@@ -229,13 +233,34 @@ void Rebaser::rebase_beneath_buffer(const Place& place, Entry& entry) {
   entry.with_unsaved_lines.reset();
 }
 
-void Rebaser::rebase_git_data(const Place& place, Entry& entry) {
+/// Moves the base of a ref or an index up to a commit that the user has made while commands ran, if
+/// the draft's git has gone on from that.
+void Rebaser::base_on_seen_commit(const Place& place, Entry& entry, const GitFile& file) {
   const Version current = entry.current();
-  const Version proposed = entry.proposed;
-  if (entry.last_merged == std::pair(proposed, current) || parts_.held.is_open_for_writing(place))
+  if (entry.raced && has_moved_on_from(file, entry.group, current)) {
+    entry.base = current;
+    entry.raced = false;
+    entry.last_merged.reset();
+  }
+  const auto log = head_log_beside(place.path);
+  if (!log || entry.base == current || last_base_from_commit_ == std::pair(entry.base, current) ||
+      !parts_.user_files.history().has_save_after({place.layer, *log}, Time::min()))
     return;
+  const auto commit = users_commit_in_draft(file);
+  if (!commit) return;
+  entry.base = index_with_commit(file, entry.group, entry.base, current, *commit);
+  entry.last_merged.reset();
+  last_base_from_commit_ = {entry.base, current};
+}
+
+void Rebaser::rebase_git_data(const Place& place, Entry& entry) {
+  if (parts_.held.is_open_for_writing(place)) return;
   const GitFile file{parts_.blobs, place.path, parts_.backend.real(place.layer),
                      parts_.backend.view(place.layer)};
+  base_on_seen_commit(place, entry, file);
+  const Version current = entry.current();
+  const Version proposed = entry.proposed;
+  if (entry.last_merged == std::pair(proposed, current)) return;
   const bool is_config = place.path == sandbox::join(entry.group, "config");
   std::optional<Version> merged;
   if (same_git_data(file, current, proposed) ||

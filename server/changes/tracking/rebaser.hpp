@@ -1,7 +1,9 @@
 #pragma once
 
+#include <set>
 #include <utility>
 
+#include "changes/git/git_merge.hpp"
 #include "changes/tracking/absorbed_changes.hpp"
 #include "changes/tracking/live_view.hpp"
 #include "changes/tracking/shown_indexes.hpp"
@@ -54,6 +56,13 @@ class Rebaser {
   void note_dropped(const Place& place);
   void forget_dropped() { dropped_.clear(); }
 
+  /// This is as in `Tracker`.
+  bool is_unfinished(const Place& place) const {
+    return parts_.writers.is_foreground_running() && unfinished_.contains(place);
+  }
+  void forget_unfinished() { unfinished_.clear(); }
+  void note_finished(const Place& place) { unfinished_.erase(place); }
+
   /// Returns the configs from which a rebase has dropped settings that never land.
   std::vector<Place> take_filtered_configs() { return std::exchange(filtered_configs_, {}); }
 
@@ -67,6 +76,7 @@ class Rebaser {
   void find_base(const Place& place, Entry& entry, const Version& written, Time since);
   void rebase_beneath_buffer(const Place& place, Entry& entry);
   void rebase_git_data(const Place& place, Entry& entry);
+  void base_on_seen_commit(const Place& place, Entry& entry, const GitFile& file);
   bool is_being_saved(const Place& place, const Entry& entry) const;
   void follow_user(const Place& place, Entry& entry);
   void put(const Place& place, const Record& record, Overwrite overwrite);
@@ -76,6 +86,10 @@ class Rebaser {
   AbsorbedChanges absorbed_;
   std::map<Place, AbsorbedChanges::Change> dropped_;
   std::vector<Place> filtered_configs_;
+  /// Holds the places that were found changed in the middle of a foreground command.
+  std::set<Place> unfinished_;
+  /// The base that an index last got from a commit, with the user's index at that time.
+  std::pair<Version, Version> last_base_from_commit_;
   /// What the files with several names proposed before the agent last wrote them.
   std::map<Place, Version> edited_links_;
 };

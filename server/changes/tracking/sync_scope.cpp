@@ -42,7 +42,7 @@ std::optional<sandbox::Touched> SyncScope::take_reported(const Saves& saves,
   // A save under another name, such as of an editor's backup, can end a conflict.
   if (!saves.empty()) touched->paths.insert(index.conflicts.begin(), index.conflicts.end());
   add_unreported(index, *touched);
-  add_sample(*touched);
+  add_silent_saves(index, *touched);
   const auto affects_others = [](const Place& tree) {
     return tree.path.empty() || is_repository_or_rule_file(tree);
   };
@@ -71,9 +71,26 @@ void SyncScope::add_unreported(const EntryIndex& index, sandbox::Touched& touche
   }
 }
 
-/// No event tells of a save through a memory map that stays open, or through a hard link that is
-/// new and lies elsewhere. So each sync also checks the next few entries, which is all of a usual
-/// draft's.
+/// A folder hears nothing of a save through a memory map that stays open, or through a hard link
+/// that is new and lies elsewhere.
+void SyncScope::add_silent_saves(const EntryIndex& index, sandbox::Touched& touched) {
+  add_sample(touched);
+  if (entries_.size() <= sampled_entries_limit) return file_watches_.reset();
+  if (!file_watches_) {
+    file_watches_.emplace([this](size_t layer) -> const auto& { return backend_.real(layer); },
+                          sandbox::FileWatches::Maps::heard);
+  }
+  if (std::exchange(watched_generation_, index.generation) != index.generation) {
+    for (const auto& [place, entry] : entries_) {
+      if (entry.role == Role::ordinary) file_watches_->add(place, entry.real.stat);
+    }
+  }
+  for (const Place& place : file_watches_->take_saved()) {
+    if (entries_.contains(place)) touched.paths.insert(place);
+  }
+}
+
+/// Checks the next few entries, which are all of a usual draft's, so that one needs no watches.
 void SyncScope::add_sample(sandbox::Touched& touched) {
   auto next = entries_.upper_bound(last_sampled_);
   for (size_t left = std::min(sampled_entries_limit, entries_.size()); left > 0; --left, ++next) {

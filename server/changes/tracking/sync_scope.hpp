@@ -1,10 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 
 #include "changes/saves/user_files.hpp"
 #include "changes/tracking/entry_index.hpp"
+#include "galley/sandbox/file_watches.hpp"
 
 namespace galley::changes {
 
@@ -30,6 +32,7 @@ class SyncScope {
  private:
   bool add_saves(const Saves& saves, sandbox::Touched& touched) const;
   void add_unreported(const EntryIndex& index, sandbox::Touched& touched) const;
+  void add_silent_saves(const EntryIndex& index, sandbox::Touched& touched);
   void add_sample(sandbox::Touched& touched);
 
   sandbox::DraftBackend& backend_;
@@ -40,6 +43,9 @@ class SyncScope {
   /// A process that never asks for reports, such as `galley diff`, spends no watches on them.
   bool uses_reports_ = false;
   Place last_sampled_;
+  std::optional<sandbox::FileWatches> file_watches_;
+  /// The generation of the entries whose files `file_watches_` was last offered.
+  std::uint64_t watched_generation_ = 0;
 };
 
 }  // namespace galley::changes

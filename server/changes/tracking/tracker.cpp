@@ -100,8 +100,8 @@ Tracker::Tracker(sandbox::DraftBackend& backend, const Blobs& blobs, store::Data
 }
 
 const EntryIndex& Tracker::index() const {
-  if (std::exchange(indexed_generation_, generation_) != generation_)
-    index_ = index_entries(entries_, user_files_.snapshot());
+  if (index_.generation != generation_) index_ = index_entries(entries_, user_files_.snapshot());
+  index_.generation = generation_;
   return index_;
 }
 
@@ -236,7 +236,10 @@ bool Tracker::is_gone(const Entries::value_type& entry, const Discovery::Finding
 }
 
 void Tracker::begin_foreground() {
-  if (!writers_.is_foreground_running()) discovery_.remember_indexes();
+  if (!writers_.is_foreground_running()) {
+    discovery_.remember_indexes();
+    rebaser_.forget_unfinished();
+  }
   writers_.begin_foreground(last_sync_);
 }
 
@@ -284,6 +287,7 @@ void Tracker::begin_step(Time started, Scope scope) {
   writers_.begin_sync();
   discovery_.begin(last_sync_, started);
   user_files_.look(scope, started);
+  note_users_git(started);
   for (const auto& [place, difference] : user_files_.differences()) {
     make_changeable(backend_, place);
   }

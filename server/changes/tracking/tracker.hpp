@@ -55,6 +55,8 @@ class Tracker {
 
   /// Whether a running command has changed the file since the last `sync`.
   bool has_changed_since_sync(const Place& place) const;
+  /// Whether the place's entry has the work of a foreground command that still runs.
+  bool is_unfinished(const Place& place) const { return rebaser_.is_unfinished(place); }
 
   /// Visits each path below a folder that the draft may have changed, also within ignored output.
   void scan(const Place& folder, const sandbox::DraftBackend::Visitor& visit) {
@@ -107,6 +109,7 @@ class Tracker {
   void settle_git_data(const Discovery::Findings& found);
   void refresh_view();
   bool note_shown_index(const Place& place);
+  void note_users_git(Time noticed);
   bool must_note_index_soon() const;
   bool is_sync_due_for_guest(Time started);
   void end_step(const LiveView::Differences& saves);
@@ -134,7 +137,6 @@ class Tracker {
   Rebaser rebaser_;
   SyncScope scope_{backend_, entries_, user_files_};
   std::uint64_t generation_ = 1;
-  mutable std::uint64_t indexed_generation_ = 0;
   mutable EntryIndex index_;
   /// This is when the last `sync` began. Commands may not have seen a later save.
   Time last_sync_;

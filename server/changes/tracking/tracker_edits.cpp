@@ -116,6 +116,7 @@ void Tracker::pin(const Place& place, bool by_command) {
                    user_files_.is_started() ? std::optional(last_sync_) : std::nullopt);
   entry.needs_answer = needed_answer && entry.is_changed();
   entry.torn = false;
+  rebaser_.note_finished(place);
 }
 
 void Tracker::note_landed(const Place& place) {

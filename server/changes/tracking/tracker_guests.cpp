@@ -34,13 +34,16 @@ void Tracker::settle_git_data(const Discovery::Findings& found) {
   if (!writers_.has_guest()) return discovery_.forget_indexes();
   if (found.has_git_lock) return;
   bool has_noted_all = true;
-  user_files_.history().forget_if(std::bind_front(&UserFiles::is_git_data, &user_files_));
   for (const auto& [place, index] : discovery_.indexes()) {
     if (note_shown_index(place)) continue;
     has_noted_all = false;
     unsettled_until_ = std::max(unsettled_until_, now());
   }
   if (has_noted_all) unnoted_git_since_.reset();
+  // A save of HEAD's log tells `Rebaser` that the base of an index may lack the user's commit.
+  user_files_.history().forget_if([&](const Place& place) {
+    return user_files_.is_git_data(place) && (has_noted_all || !place.path.ends_with("logs/HEAD"));
+  });
 }
 
 /// Returns false if the view has yet to follow the user's index.
@@ -48,6 +51,8 @@ bool Tracker::note_shown_index(const Place& place) {
   if (const auto found = entries_.find(place); found != entries_.end()) {
     const Entry& entry = found->second;
     shown_indexes_.add(place, entry.base, entry.proposed);
+    // The entry may be released at a time when no index can be noted.
+    if (entry.base == entry.real.version) discovery_.remember_index(place, entry.real);
     return entry.base == entry.current() ||
            entry.last_merged == std::pair(entry.proposed, entry.current());
   }
@@ -66,6 +71,16 @@ void Tracker::begin_guest() {
   }
 }
 
+/// Any look at the user's files may be the one that finds the work of their git.
+void Tracker::note_users_git(Time noticed) {
+  const auto is_git_data = std::bind_front(&UserFiles::is_git_data, &user_files_);
+  if (!writers_.has_guest() ||
+      std::ranges::none_of(user_files_.differences() | std::views::keys, is_git_data))
+    return;
+  unsettled_until_ = noticed + time_for_git_to_settle;
+  unnoted_git_since_ = noticed;
+}
+
 /// Until a sync has noted that the view shows the user's new index, a guest's commit on top of that
 /// would be taken for one on top of the old index, and so for a conflict.
 bool Tracker::must_note_index_soon() const {
@@ -81,12 +96,7 @@ bool Tracker::needs_polling() const {
 /// commit, or lack a save that came while it was writing the same file.
 bool Tracker::is_sync_due_for_guest(Time started) {
   if (!writers_.has_guest() || writers_.is_foreground_running()) return false;
-  const auto is_git_data = std::bind_front(&UserFiles::is_git_data, &user_files_);
-  if (std::ranges::any_of(user_files_.differences() | std::views::keys, is_git_data)) {
-    unsettled_until_ = started + time_for_git_to_settle;
-    unnoted_git_since_ = started;
-    return true;
-  }
+  note_users_git(started);
   if (must_note_index_soon() || (unnoted_git_since_ && !user_files_.differences().empty()))
     return true;
   const auto waits_for_merge = [this](const auto& each) {

@@ -181,6 +181,36 @@ onEachDraft("a guest commits just after its git overlapped the user's", async (w
   assert.equal(world.sh("git log --format=%s; git status -s"), "guest\nuser\nstart\n");
 });
 
+/** Runs a script in the guest before any sync has found its git idle since the user's commit. */
+async function rightAfterUsersCommit(world, guest, script) {
+  await guest.run(": > .git/refs/running.lock");
+  world.sh(`${setLine("a", 1, "user")}; git commit -qam user; echo staged > b; git add b`);
+  await guest.sees("git log -1 --format=%s; git --no-optional-locks status -s", "user\nM  b\n");
+  await guest.followsUser();
+  await guest.run(`${script}; rm .git/refs/running.lock`);
+}
+
+onEachDraft("a guest commits at once on top of the user's commit", async (world, guest) => {
+  const commit = (line) => `${setLine("a", line, "guest")}; git commit -qm ${line} a`;
+  await rightAfterUsersCommit(world, guest, `${commit(20)}; ${commit(30)}`);
+  await landAll(world);
+  assert.equal(world.sh("git log --format=%s; git status -s"), "30\n20\nuser\nstart\nM  b\n");
+});
+
+onEachDraft("commits that know nothing of each other conflict", async (world, guest) => {
+  await guest.run(`: > .git/refs/running.lock; git commit -q --allow-empty -m guest`);
+  world.sh("git commit -q --allow-empty -m user");
+  await guest.run("rm .git/refs/running.lock");
+  assert.match((await world.galley("status")).stdout, /1 commit on main \(conflict/);
+});
+
+onEachDraft("a guest at once takes the user's commit back", async (world, guest) => {
+  await rightAfterUsersCommit(world, guest, `${setLine("a", 1, "line 1")}; git commit -qm back a`);
+  await landAll(world);
+  assert.equal(world.sh("git log --format=%s; git status -s"), "back\nuser\nstart\nM  b\n");
+  assert.equal(world.read("a"), TEXT);
+});
+
 onEachDraft("a guest's edit follows the user's switch and stash", async (world, guest) => {
   await guest.run(`${setLine("a", 30, "guest")}; git status`);
   const state = "git branch --show-current; git status -s; cat a";

@@ -23,6 +23,9 @@ class Watcher {
     bool is_name_change = false;
     /// The watched file is gone, and its watch with it.
     bool ends_watch = false;
+    bool is_opening = false;
+    /// The file has been closed by a process that could only read it.
+    bool ends_reading = false;
   };
 
   struct Events {
@@ -41,6 +44,8 @@ class Watcher {
   std::optional<Id> watch_file(const Fd& folder, const std::string& name) const;
   /// Reports changes to a file, by whichever of its names they are made.
   std::optional<Id> watch_writes(const Fd& folder, const std::string& name) const;
+  /// Like `watch_writes`, and with `hears_openings` also reports when the file is opened or closed.
+  std::optional<Id> watch_open_file(const Fd& file, bool hears_openings) const;
   void remove(Id watch) const;
   /// Never waits.
   Events take_events() const;

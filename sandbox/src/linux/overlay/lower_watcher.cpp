@@ -12,13 +12,26 @@ namespace galley::sandbox {
 
 void LowerWatcher::start() {
   watcher_.emplace();
+  // Commands read a mapped file's content straight from the real one, and a map changes no size.
+  file_watches_.emplace([this](size_t layer) -> const ReadOnlyTree& { return *trees_[layer]; },
+                        FileWatches::Maps::ignored);
   for (size_t layer = 0; layer < trees_.size(); ++layer) {
     add({layer, ""}, {.kind = Kind::folder});
   }
   if (has_given_up_) stop();
+  watch_new_files();
+}
+
+void LowerWatcher::watch_new_files() {
+  for (const auto& [rank, files] : std::exchange(new_files_, {})) {
+    for (const auto& [place, stat] : files) {
+      if (file_watches_) file_watches_->add(place, stat);
+    }
+  }
 }
 
 void LowerWatcher::stop() {
+  file_watches_.reset();
   watcher_.reset();
   watched_.clear();
   closed_.clear();
@@ -47,7 +60,9 @@ bool LowerWatcher::take_changes() {
     }
   }
   if (has_given_up_) stop();
-  return !events.in_order.empty();
+  watch_new_files();
+  const bool has_saved_files = file_watches_ && !file_watches_->take_saved().empty();
+  return has_saved_files || !events.in_order.empty();
 }
 
 void LowerWatcher::add(const Place& place, const Stat& stat) {
@@ -58,6 +73,8 @@ void LowerWatcher::add(const Place& place, const Stat& stat) {
   try {
     if (stat.kind == Kind::folder) add_folder(place);
     if (stat.kind == Kind::file && stat.links > 1 && is_writable) add_linked_file(place);
+    if (stat.kind == Kind::file && stat.links == 1 && is_writable)
+      new_files_[FileWatches::rank_of(place.path)].emplace_back(place, stat);
   } catch (const std::system_error& failure) {
     // The folder above a path that has just gone reports that.
     const int code = failure.code().value();

@@ -3,9 +3,11 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "counted_watch.hpp"
+#include "galley/sandbox/file_watches.hpp"
 #include "galley/sandbox/roots.hpp"
 #include "galley/sandbox/tree.hpp"
 #include "galley/sandbox/watcher.hpp"
@@ -14,7 +16,8 @@ namespace galley::sandbox {
 
 /// Tells `OverlayDraft` whether anything at all has changed in the real trees, so that it can keep
 /// its caches until then. It watches every folder, ignored ones too, and every file with several
-/// names, since the overlay also remembers a file's size and mode.
+/// names, since the overlay also remembers a file's size and mode. Other files may get a
+/// further name at any time, so it watches as many of them as `FileWatches` has room for.
 class LowerWatcher {
  public:
   /// The trees must outlive the watcher.
@@ -36,6 +39,7 @@ class LowerWatcher {
   void add(const Place& place, const Stat& stat);
   void add_folder(const Place& place);
   void add_linked_file(const Place& place);
+  void watch_new_files();
   void stop();
 
   std::vector<const ReadOnlyTree*> trees_;
@@ -43,6 +47,9 @@ class LowerWatcher {
   std::map<Watcher::Id, Watched> watched_;
   /// Nobody can look up a name in these folders, until their mode changes.
   std::set<Place> closed_;
+  std::optional<FileWatches> file_watches_;
+  /// Holds the files that a walk has found, by their rank, until it ends.
+  std::map<size_t, std::vector<std::pair<Place, Stat>>> new_files_;
   bool has_given_up_ = false;
 };
 
