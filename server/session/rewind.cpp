@@ -1,6 +1,6 @@
 #include "session/rewind.hpp"
 
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
