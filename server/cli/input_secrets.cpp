@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "cli/commands/common.hpp"
+#include "cli/commands/command_review.hpp"
 #include "secrets/files.hpp"
 #include "secrets/shapes.hpp"
 

@@ -16,7 +16,7 @@
 
 #include "base/text.hpp"
 #include "cli/attached_text.hpp"
-#include "cli/commands/common.hpp"
+#include "cli/commands/command_review.hpp"
 
 namespace galley::cli {
 namespace {

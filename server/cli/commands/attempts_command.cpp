@@ -5,10 +5,14 @@
 #include <filesystem>
 
 #include "base/text.hpp"
+#include "cli/commands/command_ending.hpp"
+#include "cli/commands/command_review.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/commands/common.hpp"
+#include "cli/commands/session_options.hpp"
+#include "cli/terminal/terminal.hpp"
 #include "galley/protocol/json.hpp"
 #include "session/attempts/picking.hpp"
+#include "session/session.hpp"
 
 namespace galley::cli {
 namespace {

@@ -3,12 +3,15 @@
 #include <filesystem>
 
 #include "checks/suggestions.hpp"
+#include "cli/commands/command_review.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/commands/common.hpp"
+#include "cli/commands/session_options.hpp"
 #include "cli/terminal/interrupts.hpp"
 #include "cli/terminal/review/review_checks.hpp"
+#include "cli/terminal/terminal.hpp"
 #include "review/selection.hpp"
 #include "session/attempts/attempt_store.hpp"
+#include "session/session.hpp"
 #include "session/stored/stored_review.hpp"
 #include "workspace/trust.hpp"
 

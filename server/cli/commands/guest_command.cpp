@@ -4,11 +4,14 @@
 
 #include "base/text.hpp"
 #include "changes/draft_lock.hpp"
+#include "cli/commands/command_ending.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/commands/common.hpp"
+#include "cli/commands/session_options.hpp"
 #include "cli/terminal/interrupts.hpp"
+#include "cli/terminal/terminal.hpp"
 #include "cli/terminal/terminal_frontend.hpp"
 #include "guest/launch/launch.hpp"
+#include "session/session.hpp"
 #include "workspace/trust.hpp"
 
 namespace galley::cli {

@@ -3,12 +3,15 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "cli/commands/command_ending.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/commands/common.hpp"
+#include "cli/commands/session_options.hpp"
 #include "cli/terminal/interrupts.hpp"
+#include "cli/terminal/terminal.hpp"
 #include "cli/terminal/terminal_frontend.hpp"
 #include "codereview/finding_formats.hpp"
 #include "galley/sandbox/error.hpp"
+#include "session/session.hpp"
 
 namespace galley::cli {
 namespace {

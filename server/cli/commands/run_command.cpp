@@ -5,13 +5,16 @@
 #include "base/text.hpp"
 #include "cli/chat/chat_loops.hpp"
 #include "cli/commands/attempts_command.hpp"
+#include "cli/commands/command_ending.hpp"
+#include "cli/commands/command_review.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/commands/common.hpp"
+#include "cli/commands/session_options.hpp"
 #include "cli/console/console_log.hpp"
 #include "cli/input_secrets.hpp"
 #include "cli/json_frontend.hpp"
 #include "cli/piped_input.hpp"
 #include "cli/terminal/interrupts.hpp"
+#include "cli/terminal/terminal.hpp"
 #include "cli/terminal/terminal_frontend.hpp"
 #include "galley/sandbox/error.hpp"
 #include "model/image.hpp"
@@ -19,6 +22,7 @@
 #include "session/choices.hpp"
 #include "session/commands/command_kinds.hpp"
 #include "session/port_offers.hpp"
+#include "session/session.hpp"
 
 namespace galley::cli {
 namespace {

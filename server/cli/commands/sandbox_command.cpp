@@ -1,7 +1,10 @@
+#include "cli/commands/command_ending.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/commands/common.hpp"
+#include "cli/commands/session_options.hpp"
 #include "cli/terminal/interrupts.hpp"
+#include "cli/terminal/terminal.hpp"
 #include "cli/terminal/terminal_frontend.hpp"
+#include "session/session.hpp"
 
 namespace galley::cli {
 namespace {

@@ -3,12 +3,15 @@
 #include <filesystem>
 
 #include "base/text.hpp"
+#include "cli/commands/command_review.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/commands/common.hpp"
+#include "cli/commands/session_options.hpp"
 #include "cli/json_frontend.hpp"
 #include "cli/terminal/interrupts.hpp"
+#include "cli/terminal/terminal.hpp"
 #include "cli/terminal/terminal_frontend.hpp"
 #include "conversation/export.hpp"
+#include "session/session.hpp"
 #include "session/stored/stored_review.hpp"
 
 namespace galley::cli {

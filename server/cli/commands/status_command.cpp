@@ -5,10 +5,13 @@
 
 #include "base/text.hpp"
 #include "changes/landing/journal.hpp"
+#include "cli/commands/command_review.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/commands/common.hpp"
+#include "cli/commands/session_options.hpp"
 #include "cli/terminal/review/review_checks.hpp"
+#include "cli/terminal/terminal.hpp"
 #include "review/diff_listing.hpp"
+#include "session/session.hpp"
 #include "session/stored/stored_review.hpp"
 
 namespace galley::cli {
