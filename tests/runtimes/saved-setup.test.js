@@ -82,7 +82,7 @@ if (MACHINE === "container") {
     world.commit();
     world.configure(SETTINGS);
     const [id] = await look(world);
-    engine(world, "rm", "--all");
+    engine(world, "container", "prune", "--force");
     engine(world, "image", "prune", "--all", "--force", "--filter=label=galley.image");
     for (const args of [["-c"], []]) {
       const [inRoot, inHome] = await look(world, ...args);

@@ -120,8 +120,11 @@ std::string SavedOutput::users_copy_digest(const Places& places) const {
   return sandbox::stable_digest(listing);
 }
 
-/// Whether the user's files have all of the copy, as they do after `bypass`.
+/// Whether the user's files have all of the copy, as they do after `bypass` or their own install.
+/// Comparing takes long, so a yes is remembered for that state of their files.
 bool SavedOutput::has_landed(const Places& places) const {
+  const std::string mark = "landed-" + users_copy_digest(places);
+  if (folder_.stat(mark).kind == sandbox::Kind::file) return true;
   for (size_t index = 0; index < places.size(); ++index) {
     const sandbox::ReadOnlyTree saved(fmt::format("{}/{}", folder_.path(), index));
     const sandbox::ReadOnlyTree& real = workspace_.backend().real(places[index].layer);
@@ -138,6 +141,7 @@ bool SavedOutput::has_landed(const Places& places) const {
     };
     if (!std::ranges::all_of(read_list(fmt::format("{}-paths", index)), is_same)) return false;
   }
+  folder_.create_exclusive(mark, "");
   return true;
 }
 
