@@ -55,12 +55,21 @@ bool concerns_deleted_file(const std::string& path, const Problem& problem,
   });
 }
 
+/// Returns the folders in which the draft changes a file that may configure the server.
+std::vector<std::string> reconfigured_folders(const Installed& server, const DraftState& draft) {
+  std::vector<std::string> folders;
+  for (const auto& [path, file] : draft.files) {
+    if (server.may_take_settings_from(path)) folders.emplace_back(sandbox::parent_of(path));
+  }
+  return folders;
+}
+
 }  // namespace
 
 Stamps changed_settings(const Installed& server, const DraftState& draft) {
   Stamps changed;
   for (const auto& [path, file] : draft.files) {
-    if (server.takes_settings_from(path)) changed[path] = file.after.blob;
+    if (server.restarts_for(path)) changed[path] = file.after.blob;
   }
   return changed;
 }
@@ -145,10 +154,7 @@ Texts Analysis::texts_to_check(const DraftState& draft) {
 
 /// New settings can break any file in their folder, so some of those are opened too.
 void Analysis::add_configured_files(Texts& texts, const DraftState& draft) const {
-  std::vector<std::string> folders;
-  for (const auto& [path, blob] : changed_settings(server_, draft)) {
-    folders.emplace_back(sandbox::parent_of(path));
-  }
+  const std::vector<std::string> folders = reconfigured_folders(server_, draft);
   if (folders.empty()) return;
   const auto is_configured = [&](const std::string& path, const std::string&) {
     return !texts.contains(path) && sandbox::is_within_any(path, folders);
@@ -158,7 +164,7 @@ void Analysis::add_configured_files(Texts& texts, const DraftState& draft) const
 
 std::vector<Problem> Analysis::old_errors_of(const std::string& path, const Texts& before,
                                              const DraftState& draft) {
-  if (changed_settings(server_, draft).empty()) {
+  if (reconfigured_folders(server_, draft).empty()) {
     client_.show(before);
     return client_.errors_of(path);
   }

@@ -15,6 +15,33 @@
 namespace galley::lsp {
 namespace {
 
+/// A file that configures the servers for one extension.
+struct SettingsFile {
+  const char* pattern;
+  std::string_view extension;
+};
+
+constexpr auto settings_files = std::to_array<SettingsFile>({{".clangd", ".c"},
+                                                             {"compile_commands.json", ".c"},
+                                                             {"compile_flags.txt", ".c"},
+                                                             {"go.mod", ".go"},
+                                                             {"go.work", ".go"},
+                                                             {"pyproject.toml", ".py"},
+                                                             {"pyrightconfig.json", ".py"},
+                                                             {"Cargo.toml", ".rs"},
+                                                             {"[jt]sconfig*.json", ".ts"},
+                                                             {"package.json", ".ts"}});
+
+/// A file of the table above can extend a file of any name, and other servers have their own.
+constexpr auto names_of_settings = std::to_array<const char*>(
+    {".*",        "*file", "*config*", "*.cabal", "*.cfg", "*.cmake",      "*.conf",  "*.edn",
+     "*.gradle*", "*.ini", "*.json*",  "*.lock",  "*.mod", "*.properties", "*.props", "*proj",
+     "*.sbt",     "*.sum", "*.toml",   "*.txt",   "*.xml", "*.yaml",       "*.yml",   "*.zon"});
+
+bool has_name(std::string_view path, const char* pattern) {
+  return ::fnmatch(pattern, std::string(sandbox::name_of(path)).c_str(), 0) == 0;
+}
+
 std::optional<std::string> locate(const std::string& name, const std::string& root) {
   if (name.find('/') != std::string::npos) {
     const std::string path = (std::filesystem::path(root) / name).lexically_normal();
@@ -35,24 +62,21 @@ bool Installed::handles(std::string_view path) const {
 }
 
 bool Installed::takes_settings_from(std::string_view path) const {
-  struct SettingsFile {
-    const char* pattern;
-    std::string_view extension;
-  };
-  constexpr auto files = std::to_array<SettingsFile>({{".clangd", ".c"},
-                                                      {"compile_commands.json", ".c"},
-                                                      {"compile_flags.txt", ".c"},
-                                                      {"go.mod", ".go"},
-                                                      {"go.work", ".go"},
-                                                      {"pyproject.toml", ".py"},
-                                                      {"pyrightconfig.json", ".py"},
-                                                      {"Cargo.toml", ".rs"},
-                                                      {"[jt]sconfig*.json", ".ts"},
-                                                      {"package.json", ".ts"}});
-  const std::string name(sandbox::name_of(path));
-  return std::ranges::any_of(files, [&](const SettingsFile& file) {
-    return handles(file.extension) && ::fnmatch(file.pattern, name.c_str(), 0) == 0;
+  return std::ranges::any_of(settings_files, [&](const SettingsFile& file) {
+    return handles(file.extension) && has_name(path, file.pattern);
   });
+}
+
+bool Installed::may_take_settings_from(std::string_view path) const {
+  const auto matches = [&](const char* pattern) { return has_name(path, pattern); };
+  return takes_settings_from(path) ||
+         (!handles(path) && std::ranges::any_of(names_of_settings, matches));
+}
+
+bool Installed::restarts_for(std::string_view path) const {
+  const bool are_settings_known = std::ranges::any_of(
+      settings_files, [this](const SettingsFile& file) { return handles(file.extension); });
+  return are_settings_known ? takes_settings_from(path) : may_take_settings_from(path);
 }
 
 policy::Request Installed::request() const {

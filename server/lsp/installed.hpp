@@ -17,6 +17,10 @@ struct Installed {
   bool handles(std::string_view path) const;
   /// Whether it is a file such as `tsconfig.json`, which says how the server's files are checked.
   bool takes_settings_from(std::string_view path) const;
+  /// The same for any file whose name is like those of settings.
+  bool may_take_settings_from(std::string_view path) const;
+  /// Whether a change to the file is worth the time that a new start of the server takes.
+  bool restarts_for(std::string_view path) const;
   /// The command that the policy judges in the server's place.
   policy::Request request() const;
   /// Whether it may run. `ask` means only once the user has said so.

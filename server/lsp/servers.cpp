@@ -149,9 +149,9 @@ std::shared_ptr<Worker> Servers::worker_for(const Installed& server) {
              return own != nullptr && own->settings.name == name && shared.may_read(path);
            });
   };
-  const auto find_closed = [this] {
-    return find_closed_paths(project_,
-                             shared_.read(&Shared::situation).value_or(policy::Situation()));
+  const auto find_closed = [this, finder = ClosedPathFinder(project_, server.settings.readable)](
+                               const std::stop_token& stop) mutable {
+    return finder.find(shared_.read(&Shared::situation).value_or(policy::Situation()), stop);
   };
   const std::lock_guard lock(mutex_);
   std::shared_ptr<Worker>& worker = workers_[name];

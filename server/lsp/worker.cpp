@@ -17,8 +17,8 @@ constexpr size_t reason_limit = 300;
 
 }  // namespace
 
-Worker::Worker(Installed server, Project& project, FileFilter is_wanted,
-               std::function<ClosedPaths()> find_closed, std::function<void(Problems)> on_checked)
+Worker::Worker(Installed server, Project& project, FileFilter is_wanted, FindClosed find_closed,
+               std::function<void(Problems)> on_checked)
     : server_(std::move(server)),
       project_(project),
       is_wanted_(std::move(is_wanted)),
@@ -117,7 +117,7 @@ Answer Worker::run_query(const Query& query, const std::stop_token& stop) {
 
 Analysis& Worker::analysis(const DraftState& draft, const std::stop_token& stop) {
   const auto start_state = [&] {
-    return StartState{draft.packages, changed_settings(server_, draft), find_closed_()};
+    return StartState{draft.packages, changed_settings(server_, draft), find_closed_(stop)};
   };
   if (analysis_ && start_state() == started_with_) return *analysis_;
   analysis_.reset();

@@ -13,14 +13,15 @@
 namespace galley::lsp {
 
 using Reply = std::function<void(Answer)>;
+using FindClosed = std::function<ClosedPaths(const std::stop_token& stop)>;
 
 /// The thread that does all the waiting for one server. It starts the server when there is work,
 /// and again after a failure, up to three times. Any thread may call it.
 class Worker {
  public:
   /// `on_checked` gets the result of each check, on the worker's thread.
-  Worker(Installed server, Project& project, FileFilter is_wanted,
-         std::function<ClosedPaths()> find_closed, std::function<void(Problems)> on_checked);
+  Worker(Installed server, Project& project, FileFilter is_wanted, FindClosed find_closed,
+         std::function<void(Problems)> on_checked);
   /// Stops the server, and answers the queries that wait.
   ~Worker();
   Worker(const Worker&) = delete;
@@ -55,7 +56,7 @@ class Worker {
   const Installed server_;
   Project& project_;
   const FileFilter is_wanted_;
-  const std::function<ClosedPaths()> find_closed_;
+  const FindClosed find_closed_;
   const std::function<void(Problems)> on_checked_;
   /// Only the worker's thread uses these three.
   std::unique_ptr<Analysis> analysis_;

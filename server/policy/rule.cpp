@@ -72,16 +72,16 @@ bool matches_start(Names pattern, Names path) {
 /// As in `.gitignore`, a bare name matches at any depth.
 bool matches_path(std::string pattern, const std::string& path, const Anchors& anchors) {
   std::vector<std::string> starts = anchors.roots;
-  if (pattern.starts_with('/')) starts = {"/"};
-  if (pattern.starts_with("~/")) {
+  if (pattern.starts_with('/')) {
+    starts = {"/"};
+  } else if (pattern.starts_with("~/")) {
     starts = {anchors.home};
     pattern.erase(0, 1);
-  }
-  if (pattern.find('/') >= pattern.size() - 1 && !pattern.starts_with('/')) {
+  } else if (matches_at_any_depth(pattern)) {
     pattern.insert(0, "**/");
+    // `file_read` reaches beyond the roots, where `*.pem` must hold too.
+    if (!sandbox::is_within_any(path, anchors.roots)) starts = {"/"};
   }
-  // `file_read` reaches beyond the roots, where `*.pem` must hold too.
-  if (pattern.starts_with("**/") && !sandbox::is_within_any(path, anchors.roots)) starts = {"/"};
   return std::ranges::any_of(starts, [&](const std::string& start) {
     return sandbox::is_within(path, start) &&
            matches_start(sandbox::components(pattern),
@@ -157,6 +157,11 @@ Rule Rule::parse(Verdict verdict, std::string text, std::string origin) {
   rule.act = parse_tool(whole.substr(0, open));
   check_pattern(rule);
   return rule;
+}
+
+bool matches_at_any_depth(std::string_view pattern) {
+  if (pattern.starts_with('/') || pattern.starts_with("~/")) return false;
+  return pattern.starts_with("**/") || pattern.find('/') >= pattern.size() - 1;
 }
 
 Match match(const Rule& rule, const Request& request, const Anchors& anchors) {

@@ -34,6 +34,10 @@ struct Anchors {
   FolderCheck stays_in_roots;
 };
 
+/// Whether a path's pattern is one such as `*.pem` or `**/keys/a`, which holds outside the roots
+/// too.
+bool matches_at_any_depth(std::string_view pattern);
+
 /// Matches an `ask` or `deny` rule, which must not miss a command in disguise.
 Match match(const Rule& rule, const Request& request, const Anchors& anchors);
 

@@ -1,7 +1,6 @@
 // What the model and the user learn of new errors, and what a faulty server costs.
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import path from "node:path";
 import { Adapter } from "../support/adapter.js";
 import { Editor } from "../support/editor.js";
 import { GuestEditor } from "../support/fake-guest.js";
@@ -78,12 +77,15 @@ scenario("a server only reads, and what it says is masked and stays text", async
 });
 
 scenario("a server cannot quote what a rule keeps from the model", async (world) => {
-  const outside = path.dirname(world.path("~/notes/open"));
-  const rules =
-    'deny = ["file_read(*.key)", "file_read(~/notes/closed)"]\nask = ["file_read(vault/**)"]';
-  withServers(world, `${fakeServer()}readable = ["${outside}"]\n[permissions]\n${rules}\n`);
-  const closed = ["a.key", "ignored/b.key", "vault/c", `${outside}/closed`];
-  const includes = ["open", `${outside}/open`, ...closed, "link", "later.key"].join("\n");
+  const [notes, shared] = ["~/notes", "~/shared"].map((name) => world.path(name));
+  const denied = ["*.key", "~/notes/closed", "~/**/*.p12"].map((path) => `"file_read(${path})"`);
+  const rules = `[permissions]\ndeny = [${denied}]\nask = ["file_read(vault/**)"]\n`;
+  const readable = `readable = ["${notes}"]\n[sandbox]\nreadable = ["${shared}"]\n`;
+  withServers(world, fakeServer() + readable + rules);
+  const outside = [`${notes}/closed`, `${notes}/a/b/.c.p12`, `${shared}/d/e.key`];
+  const closed = ["a.key", "ignored/b.key", "vault/c", ...outside];
+  const later = ["later.key", `${notes}/later.key`];
+  const includes = ["open", `${notes}/open`, ...closed, "link", ...later].join("\n");
   world.commit({
     ".gitignore": "ignored\n",
     includes,
@@ -91,20 +93,28 @@ scenario("a server cannot quote what a rule keeps from the model", async (world)
     "a.key": "private",
     "vault/c": "private",
   });
-  for (const name of ["ignored/b.key", "~/notes/closed"]) world.write(name, "private");
+  for (const name of ["ignored/b.key", ...outside]) world.write(name, "private");
   world.write("~/notes/open", "public");
   fs.symlinkSync("a.key", world.path("link"));
-  const results = await world.run([
-    write("1.fake", "bad quote\n"),
-    after(() => world.save("a.key", "private again"), write("2.fake", "bad quote\n")),
-    after(() => world.save("later.key", "private too"), write("3.fake", "bad quote\n")),
-    sh("cat a.key"),
-  ]);
-  for (const result of results.slice(0, 3)) {
+  const saves = ["a.key", outside[2], ...later].map((name, at) =>
+    after(() => world.save(name, "private again"), write(`${at}.fake`, "bad quote\n")),
+  );
+  const results = await world.run([write("f.fake", "bad quote\n"), ...saves, sh("cat a.key")]);
+  for (const result of results.slice(0, -1)) {
     assert.match(result, /quoted: public public /);
     assert.doesNotMatch(result, /private/);
   }
-  assert.match(results[3], /private again/, "a command still reads it");
+  assert.match(results.at(-1), /private again/, "a command still reads it");
+});
+
+scenario("an error is new if settings that Galley does not know have caused it", async (world) => {
+  withServers(world, fakeServer());
+  world.commit({ "tsconfig.json": "{}\n", "a.fake": "bad old\nbad style\n" });
+  const results = await world.run([
+    write("b.fake", "fine\n"),
+    write("tsconfig.json", '{"strict": true}\n'),
+  ]);
+  assert.deepEqual(results.map(errorsIn), [[], ["a.fake:2: style is bad [fake]"]]);
 });
 
 scenario("the errors that new settings cause are new, and /diff shows errors", async (world) => {
