@@ -125,6 +125,8 @@ class Draft {
   std::vector<Outcome> decide(const std::vector<Decision>& decisions, const std::string& batch);
   /// Returns what `decide` would write, but for git's data, and changes nothing.
   Preview preview(const std::vector<Decision>& decisions);
+  /// See `changes::digest_of_output`.
+  std::string digest_of_output(const Change& change);
   /// Lands the changes that `policy::may_land_unasked` allows.
   std::vector<Outcome> land_unasked(const policy::LandingSituation& situation);
   /// Lands a file that the user asked Galley itself to write. Undo does not count it.

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "changes/draft.hpp"
+#include "changes/output/output_digest.hpp"
 #include "changes/units.hpp"
 
 namespace galley::changes {
@@ -50,6 +51,10 @@ Preview Draft::preview(const std::vector<Decision>& decisions) {
   }
   preview.files = files_in_writing_order(plan.steps);
   return preview;
+}
+
+std::string Draft::digest_of_output(const Change& change) {
+  return changes::digest_of_output(*backend_, change);
 }
 
 }  // namespace galley::changes

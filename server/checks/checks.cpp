@@ -100,15 +100,24 @@ bool is_result_of(const Result& result, const config::Check& check) {
          result.folder == check.folder;
 }
 
+std::vector<std::string> waiting_revisions(review::Review& review) {
+  std::vector<std::string> revisions;
+  for (const changes::Change& change : review.changes()) {
+    revisions.push_back(change.revision);
+  }
+  std::ranges::sort(revisions);
+  return revisions;
+}
+
 bool still_holds(const Run& run, review::Review& review, const Decisions* decisions) {
   // This comes first, since it syncs the draft.
   if (run.user_files != review.digest_of_user_files()) return false;
-  std::set<std::string> waiting;
-  for (const changes::Change& change : review.changes()) {
-    waiting.insert(change.revision);
-  }
-  const auto waits = [&](const std::string& revision) { return waiting.contains(revision); };
+  const std::vector<std::string> waiting = waiting_revisions(review);
+  const auto waits = [&](const std::string& revision) {
+    return std::ranges::binary_search(waiting, revision);
+  };
   if (!std::ranges::all_of(run.revisions, waits)) return false;
+  if (!std::ranges::includes(run.outputs, review.digests_of_output(run.revisions))) return false;
   if (decisions != nullptr) return run.selection == digest_of_selection(review, *decisions);
   return !run.is_of_whole_draft ||
          run.selection == digest_of_selection(review, whole_draft(review));
@@ -122,6 +131,7 @@ Checker::Checker(review::Review& review, const Decisions& decisions)
   lock_ = lock_checks(environment_.draft_folder);
   const Decisions accepted = accepted_among(decisions);
   run_.user_files = review.digest_of_user_files();
+  run_.outputs = review.digests_of_output(waiting_revisions(review));
   run_.environment = environment_.digest();
   changes::Preview preview = preview_without_obstacles(review, accepted);
   files_ = std::move(preview.files);

@@ -16,7 +16,7 @@ namespace galley::checks {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, name, command, folder, state, ending, output,
                                    milliseconds, baseline)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, results, subject, is_of_whole_draft, revisions, selection,
-                                   landing, user_files, environment)
+                                   landing, user_files, outputs, environment)
 
 namespace {
 

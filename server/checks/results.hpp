@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -47,6 +48,9 @@ struct Run {
   std::string selection;
   std::string landing;
   std::string user_files;
+  /// See `Review::digests_of_output`. It covers the output that waited, whether it took part or
+  /// not.
+  std::map<std::string, std::string> outputs;
   /// See `Environment::digest`.
   std::string environment;
   /// This flag is not stored. It stays set while failed checks run again without the changes.

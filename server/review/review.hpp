@@ -54,8 +54,13 @@ class Review {
   virtual void amend(const changes::Change& change, std::string_view text) = 0;
   /// Returns what `decide` would write, and changes nothing.
   virtual changes::Preview preview(const std::vector<changes::Decision>& decisions) = 0;
-  /// The digest changes once the user has changed any file that git does not ignore.
+  /// The digest changes once the user has changed any file that git does not ignore, a `.env`
+  /// file, or their installed packages.
   virtual std::string digest_of_user_files() = 0;
+  /// The revision of ignored output does not follow its content. This maps each of `revisions` that
+  /// is of such output to a digest that does.
+  virtual std::map<std::string, std::string> digests_of_output(
+      const std::vector<std::string>& revisions) = 0;
   /// Adds a review note that is about no single change.
   virtual void add_note(const std::string& text) = 0;
   /// Writes a file that the user has asked Galley for. Its `before` is unset if it is new.
@@ -84,6 +89,8 @@ class LocalReview : public Review {
   void amend(const changes::Change& change, std::string_view text) override;
   changes::Preview preview(const std::vector<changes::Decision>& decisions) override;
   std::string digest_of_user_files() override;
+  std::map<std::string, std::string> digests_of_output(
+      const std::vector<std::string>& revisions) override;
   void add_note(const std::string& text) override;
   void write_for_user(const std::string& path, const std::optional<std::string>& before,
                       const std::string& after) override;

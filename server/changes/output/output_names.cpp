@@ -75,6 +75,11 @@ bool holds_packages(std::string_view output) {
   });
 }
 
+bool is_among_packages(std::string_view output) {
+  return std::ranges::any_of(sandbox::components(output), holds_packages) && !is_cache(output) &&
+         !has_name_in(output, "*.log");
+}
+
 bool is_installed_into(std::string_view manifest, std::string_view output) {
   const std::string_view own_folder = sandbox::parent_of(manifest);
   const std::string_view output_folder = sandbox::parent_of(output);

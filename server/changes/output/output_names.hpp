@@ -18,6 +18,8 @@ bool is_build_product(std::string_view path);
 
 /// Whether any package manager installs into output of this name.
 bool holds_packages(std::string_view output);
+/// Whether output is in or at a place that `holds_packages`, as `vendor/bundle` is, and no cache.
+bool is_among_packages(std::string_view output);
 /// Whether a package manager installs what `manifest` lists into `output`, as npm does with
 /// `package.json` and `node_modules`.
 bool is_installed_into(std::string_view manifest, std::string_view output);

@@ -139,9 +139,15 @@ void UserFiles::for_each(const RealSnapshot::Visitor& visit) const {
 
 void UserFiles::for_each_source(const RealSnapshot::Visitor& visit) const {
   walk([&](const Place& place, const FileState& state) {
-    if (state.stat.kind == Kind::folder || is_git_data(place) || is_hidden(place)) return;
-    const bool holds_settings = sandbox::name_of(place.path).starts_with(".env");
-    if (holds_settings || !is_ignored_(place, false)) visit(place, state);
+    if (is_git_data(place) || is_hidden(place)) return;
+    const bool is_folder = state.stat.kind == Kind::folder;
+    if (!is_ignored_(place, is_folder)) {
+      if (!is_folder) visit(place, state);
+      return;
+    }
+    const bool holds_settings = !is_folder && sandbox::name_of(place.path).starts_with(".env");
+    if (holds_settings || (is_among_packages(place.path) && !is_left_out(place)))
+      visit(place, state);
   });
 }
 

@@ -45,8 +45,8 @@ class UserFiles {
   void note_landed(const Place& place);
   /// Visits each of the user's paths that is not ignored output. Before `start`, that takes a walk.
   void for_each(const RealSnapshot::Visitor& visit) const;
-  /// Takes that walk in any case, and visits only the files and links that git does not ignore, and
-  /// the `.env` files, which it usually does.
+  /// Takes that walk in any case, and visits the files and links that git does not ignore. Of what
+  /// it does ignore, it visits the `.env` files and the tops of installed packages.
   void for_each_source(const RealSnapshot::Visitor& visit) const;
   /// What has been recorded since the last `take_differences`, with one difference for each path.
   const std::map<Place, Difference>& differences() const { return differences_; }

@@ -41,6 +41,10 @@ class SocketReview final : public RemoteReview {
     return call("preview", decisions);
   }
   std::string digest_of_user_files() override { return call("digest_of_user_files"); }
+  std::map<std::string, std::string> digests_of_output(
+      const std::vector<std::string>& revisions) override {
+    return call("digests_of_output", revisions);
+  }
   void add_note(const std::string& text) override { call("add_note", text); }
   void write_for_user(const std::string& path, const std::optional<std::string>& before,
                       const std::string& after) override {

@@ -118,6 +118,7 @@ std::optional<Json> ReviewServer::read_draft(const std::string& method, const Js
   LocalReview review(workspace_, unused);
   if (method == "preview") return Json(review.preview(argument));
   if (method == "digest_of_user_files") return Json(review.digest_of_user_files());
+  if (method == "digests_of_output") return Json(review.digests_of_output(argument));
   return std::nullopt;
 }
 

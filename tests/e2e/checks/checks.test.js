@@ -115,6 +115,24 @@ scenario("a pass is not reported for files that have changed since", async (worl
   assert.deepEqual([exit, /out of date already/.test(stderr)], [1, true]);
 });
 
+scenario("packages outdate a result if they are the user's, or would land", async (world) => {
+  world.configure(settings({ test: "true" }));
+  world.commit({ ".gitignore": "node_modules/\nout/\n", "package.json": "{}\n" });
+  world.write("node_modules/mine/lib/i.js", "1\n");
+  await world.run([sh(`echo '{"a":1}' > package.json; mkdir out node_modules/p; touch out/o`)]);
+  const byAgent = (script) => world.run([sh(script)], "-c");
+  await byAgent("echo 1 > node_modules/p/i.js");
+  await world.galley("check");
+  world.sh("mkdir node_modules/.cache; touch node_modules/.cache/c");
+  await byAgent("echo 2 > out/o");
+  assert.match(await status(world), /test: passed/);
+  await byAgent("echo 22 > node_modules/p/i.js");
+  assert.match(await status(world), /test: out of date/);
+  await world.galley("check");
+  world.write("node_modules/mine/lib/i.js", "22\n");
+  assert.match(await status(world), /test: out of date/);
+});
+
 scenario("a check sees the commits and the index that land with the files", async (world) => {
   world.configure(settings({ test: "git log --format=%s; git status --short; ! git grep bad" }));
   world.commit({ f: "old\n" });
