@@ -8,7 +8,7 @@ set(bundled libc6-dev libstdc++-*-dev libgcc-*-dev libcli11-dev libfmt-dev libsp
 if(GALLEY_STANDALONE)
   list(APPEND bundled libbsd-dev libcmark-gfm-dev libcmark-gfm-extensions-dev libedit-dev
     libgit2-dev libhttp-parser-dev libicu-dev liblzma-dev libmbedtls-dev libmd-dev libncurses-dev
-    libpcre2-dev libpng-dev libsqlite3-dev libturbojpeg0-dev libwebp-dev
+    libgif-dev libpcre2-dev libpng-dev libsqlite3-dev libturbojpeg0-dev libwebp-dev
     libxml2-dev libyaml-cpp-dev zlib1g-dev)
 endif()
 # Boost's notice is longer than all the others together, so it comes last.

@@ -44,7 +44,7 @@ need_build_packages() {
     libcmark-gfm-dev libcmark-gfm-extensions-dev libcurl4-openssl-dev libedit-dev libfmt-dev \
     libgit2-dev liblzma-dev libmd-dev libseccomp-dev libspdlog-dev libsqlite3-dev \
     libtomlplusplus-dev libxml2-dev libyaml-cpp-dev ninja-build nlohmann-json3-dev pkg-config \
-    libpng-dev libturbojpeg0-dev libwebp-dev ripgrep "$(boost_package)"
+    libgif-dev libpng-dev libturbojpeg0-dev libwebp-dev ripgrep "$(boost_package)"
 }
 
 need_sanitizer_packages() {

@@ -1,6 +1,7 @@
 find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
+find_package(GIF 5.1 REQUIRED)
 find_package(Iconv REQUIRED)
 find_package(LibXml2 REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -50,7 +51,7 @@ galley_folder(config USES policy WITH galley_json tomlplusplus::tomlplusplus)
 galley_folder(http USES base WITH Boost::headers CURL::libcurl)
 galley_folder(remote USES http policy WITH galley_json spdlog::spdlog)
 galley_folder(model USES config http json process secrets
-  WITH Boost::headers CURL::libcurl PkgConfig::image_codecs)
+  WITH Boost::headers CURL::libcurl GIF::GIF PkgConfig::image_codecs)
 galley_folder(mcp USES config http json process protocol secrets)
 galley_folder(lsp USES changes config process WITH galley_json spdlog::spdlog)
 galley_folder(workspace USES changes lsp mcp process

@@ -98,7 +98,7 @@ Image image_of(std::string_view bytes) {
     return encoded_image(smallest_needed(upright(*pixels, orientation), type == "image/jpeg"));
   // The server may still be able to read it.
   if (is_small) return encoded_image(bytes);
-  throw Error("A GIF, or an image that is animated or damaged, may have {}. Scale it down.",
+  throw Error("An animated WebP, or an image that is damaged, may have {}. Scale it down.",
               size_text(sent_size_limit));
 }
 

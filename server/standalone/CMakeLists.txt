@@ -7,7 +7,7 @@ if(LINUX AND CMAKE_SIZEOF_VOID_P EQUAL 8 AND libgit2_VERSION MATCHES "^1\\.5\\."
   set(is_possible ON)
 endif()
 foreach(name git2 http_parser mbedcrypto pcre2-8 sqlite3 xml2 icuuc lzma
-    yaml-cpp z cmark-gfm cmark-gfm-extensions edit tinfo bsd md png turbojpeg webp)
+    yaml-cpp z cmark-gfm cmark-gfm-extensions edit tinfo bsd md gif png turbojpeg webp)
   find_library(${name}_archive lib${name}.a)
   if(NOT ${name}_archive)
     set(is_possible OFF)
@@ -32,6 +32,7 @@ set_property(TARGET LibXml2::LibXml2 PROPERTY INTERFACE_LINK_LIBRARIES
   ${icuuc_archive} galley_icu_data ${lzma_archive} ${z_archive})
 set_property(TARGET ${sqlite} PROPERTY IMPORTED_LOCATION ${sqlite3_archive})
 set_property(TARGET PkgConfig::yaml_cpp PROPERTY INTERFACE_LINK_LIBRARIES ${yaml-cpp_archive})
+set_property(TARGET GIF::GIF PROPERTY IMPORTED_LOCATION ${gif_archive})
 set_property(TARGET PkgConfig::image_codecs PROPERTY INTERFACE_LINK_LIBRARIES
   ${png_archive} ${turbojpeg_archive} ${webp_archive} ${z_archive})
 set_property(TARGET PkgConfig::cmark_gfm PROPERTY INTERFACE_LINK_LIBRARIES

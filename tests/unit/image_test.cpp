@@ -28,6 +28,21 @@ std::string with_orientation(const std::string& jpeg, char orientation) {
          jpeg.substr(2);
 }
 
+/// An interlaced GIF of `marked_pixels` that is eight rows high. Its black is transparent.
+std::string marked_gif(int width) {
+  using namespace std::string_literals;
+  const std::string size = {static_cast<char>(width % 256), static_cast<char>(width / 256), 8, 0};
+  std::string file =
+      "GIF89a" + size + "\x80\0\0\0\0\0\xFF\xFF\xFF!\xF9\4\1\0\0\0\0,\0\0\0\0"s + size + "\x40\7";
+  for (const int row : {0, 4, 2, 6, 1, 3, 5, 7}) {
+    for (int column = 0; column < width; ++column) {
+      // Each block clears the table of codes, so that a code stays one byte.
+      file += {2, '\x80', column < width / 2 && row < 4 ? '\1' : '\0'};
+    }
+  }
+  return file + "\1\x81\0;"s;
+}
+
 /// Counts in reading order, from 0 to 3.
 size_t white_corner(const model::Pixels& pixels) {
   const size_t row = static_cast<size_t>(pixels.size.width) * 4;
@@ -69,5 +84,20 @@ TEST_CASE("scaling keeps the shape and the picture") {
     CHECK(scaled.size.height <= 10);
     CHECK(white_corner(scaled) == 0);
     CHECK(scaled.bytes.at(scaled.bytes.size() - 4) < 50);
+  }
+}
+
+TEST_CASE("a large GIF is scaled down, and a cut one is read without harm") {
+  const model::Pixels pixels = model::decode_scaled(marked_gif(4), 100).value_or(model::Pixels());
+  std::vector<std::uint8_t> expected = marked_pixels(4, 8).bytes;
+  for (size_t at = 0; at < expected.size(); at += 4) {
+    expected[at + 3] = expected[at];
+  }
+  CHECK(pixels.bytes == expected);
+  CHECK(model::image_of(marked_gif(2001)).type == "image/png");
+  const std::string small = marked_gif(4);
+  for (size_t size = 3; size < small.size() - 5; ++size) {
+    CHECK(model::image_of(small.substr(0, size)).type == "image/gif");
+    CHECK_FALSE(model::decode_scaled(small.substr(0, size), 100));
   }
 }

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "galley/sandbox/error.hpp"
+#include "model/images/gif.hpp"
 
 namespace galley::model {
 namespace {
@@ -23,11 +24,6 @@ using PngReader = std::unique_ptr<png_image, void (*)(png_image*)>;
 
 const std::uint8_t* bytes_of(std::string_view file) {
   return reinterpret_cast<const std::uint8_t*>(file.data());
-}
-
-Pixels blank_pixels(PixelSize size) {
-  const size_t count = static_cast<size_t>(size.width) * static_cast<size_t>(size.height);
-  return {size, std::vector<std::uint8_t>(count * channels)};
 }
 
 std::optional<PixelSize> begin_png(png_image& image, std::string_view file) {
@@ -110,8 +106,14 @@ Pixels scaled_down(Pixels pixels, int longest_side) {
 
 }  // namespace
 
+Pixels blank_pixels(PixelSize size) {
+  const size_t count = static_cast<size_t>(size.width) * static_cast<size_t>(size.height);
+  return {size, std::vector<std::uint8_t>(count * channels)};
+}
+
 std::optional<PixelSize> pixel_size_of(std::string_view file) {
   if (file.starts_with("\xFF\xD8")) return begin_jpeg({tjInitDecompress(), tjDestroy}, file);
+  if (file.starts_with("GIF")) return gif_size_of(file);
   if (PixelSize size; WebPGetInfo(bytes_of(file), file.size(), &size.width, &size.height) != 0)
     return size;
   png_image image{};
@@ -123,6 +125,7 @@ std::optional<Pixels> decode_scaled(std::string_view file, int longest_side) {
   std::optional<Pixels> pixels;
   if (file.starts_with("\xFF\xD8")) pixels = decode_jpeg(file, longest_side);
   if (file.starts_with("\x89PNG")) pixels = decode_png(file);
+  if (file.starts_with("GIF")) pixels = decode_gif(file);
   if (file.starts_with("RIFF")) pixels = decode_webp(file);
   if (!pixels) return std::nullopt;
   return scaled_down(*std::move(pixels), longest_side);

@@ -107,7 +107,7 @@ scenario(
     const reads = ["noise.png", "bomb.png", "large.gif"].map((name) => read(name));
     const [, bomb, gif] = await world.run([together(...reads)], "--image", "wide.png");
     assert.match(bomb, /64 megapixels, and this one is 60000 by 60000/);
-    assert.match(gif, /A GIF.* may have 3\.\d+ MiB/);
+    assert.match(gif, /damaged, may have 3\.\d+ MiB/);
     const [wide, noisy] = sentImages(world);
     assert.deepEqual(sizeOf(wide), [2000, 20]);
     assert.equal(noisy.type, "image/jpeg");
