@@ -14,6 +14,24 @@ using conversation::History;
 
 constexpr int overflow_retries = 3;
 
+/// A summary is for the model alone.
+class OnlyNotices final : public model::Listener {
+ public:
+  explicit OnlyNotices(model::Listener& listener) : listener_(listener) {}
+
+  void on_text(std::string_view /*text*/) override {}
+  void on_thought(std::string_view /*text*/) override {}
+  void on_notice(std::string_view text) override { listener_.on_notice(text); }
+  void on_waiting(std::string_view text) override { listener_.on_waiting(text); }
+
+ private:
+  model::Listener& listener_;
+};
+
+bool is_withheld(const model::Reply& reply) {
+  return reply.finish == model::Finish::refused && reply.text.empty();
+}
+
 }  // namespace
 
 void ModelConnection::connect(const std::string& choice, const Turn& turn) {
@@ -57,9 +75,9 @@ model::Reply ModelConnection::ask(frontend::Frontend& frontend, const std::stop_
     return needs_compaction(history, tools_, size);
   };
   try {
-    if (context_.conversation.read(is_full)) compact(size, "", {frontend, stop});
+    if (context_.conversation.read(is_full)) compact(size, "", IfRefused::fail, {frontend, stop});
   } catch (const model::Refused&) {
-    // The summary may be refused for a new message, and only a plain request can find out which.
+    // The request may still fit, and a later summary may be answered.
     frontend.on_notice("The model's server refused to summarize, so the compaction is put off.");
   }
   model::Reply reply = complete(frontend, stop);
@@ -71,10 +89,30 @@ model::Reply ModelConnection::ask(frontend::Frontend& frontend, const std::stop_
     const bool is_cut_short = reply.finish == model::Finish::stopped ||
                               reply.finish == model::Finish::unknown || reply.has_cut_call;
     context_.conversation.add(conversation::Said{message, reply.usage, is_cut_short});
-  } else if (reply.usage.input > 0) {
-    context_.conversation.add(conversation::Spent{reply.usage});
+  } else {
+    count(reply.usage);
   }
   return reply;
+}
+
+/// Every request passes here, since a service also charges for the replies that fail.
+model::Reply ModelConnection::send(const std::vector<model::Message>& messages,
+                                   const std::vector<model::ToolSpec>& tools,
+                                   model::Listener& listener, const std::stop_token& stop) {
+  model::Reply reply;
+  try {
+    reply = model_->complete(messages, tools, listener, stop);
+  } catch (const std::exception&) {
+    count(model_->take_failed_usage());
+    throw;
+  }
+  count(model_->take_failed_usage());
+  return reply;
+}
+
+/// Records the usage of a reply that does not join the conversation.
+void ModelConnection::count(const model::Usage& usage) {
+  if (usage.input + usage.output > 0) context_.conversation.add(conversation::Spent{usage});
 }
 
 /// Compacts and tries again if the server says that the request is too long.
@@ -103,7 +141,7 @@ model::Reply ModelConnection::complete(frontend::Frontend& frontend, const std::
     }
     // Whatever size the server claims, this many tokens by our own count were too many.
     overflowed_at_ = tokens_used();
-    compact(context_size(stop), "", {frontend, stop});
+    compact(context_size(stop), "", IfRefused::cut_transcript, {frontend, stop});
   }
 }
 
@@ -112,81 +150,121 @@ model::Reply ModelConnection::complete_once(frontend::Frontend& frontend,
   const auto messages = context_.conversation.read(&History::messages);
   model::Reply reply;
   try {
-    reply = model_->complete(messages, tools_, frontend, stop);
+    reply = send(messages, tools_, frontend, stop);
   } catch (const model::Refused& refusal) {
     auto other = complete_without_cause(refusal.reason(), refusal.said(), {frontend, stop});
     if (!other) throw;
     return *std::move(other);
   }
   // A provider that has withheld one reply withholds each, for as long as the cause is sent.
-  const bool is_withheld = reply.finish == model::Finish::refused && reply.text.empty();
-  if (!is_withheld || messages.back().role != model::Role::user) return reply;
+  if (!is_withheld(reply) || messages.back().role != model::Role::user) return reply;
   auto other = complete_without_cause(model::Refused::Reason::unknown, reply.finish_reason,
                                       {frontend, stop});
-  if (other) context_.conversation.add(conversation::Spent{reply.usage});
+  if (other) count(reply.usage);
   return other.value_or(reply);
 }
 
-/// A server seldom says which message it objects to, or whether it objects to a message at all. So
-/// a part is left out for good only once a request without it has been answered.
 std::optional<model::Reply> ModelConnection::complete_without_cause(model::Refused::Reason reason,
                                                                     const std::string& said,
                                                                     const Turn& turn) {
+  model::Reply reply;
+  const auto is_answered = [&](const History& history) {
+    reply = send(history.messages, tools_, turn.frontend, turn.stop);
+    if (is_withheld(reply)) count(reply.usage);
+    return !is_withheld(reply);
+  };
+  if (!leave_out_cause(reason, said, is_answered, turn)) return std::nullopt;
+  return reply;
+}
+
+/// Returns whether a trial was answered or stopped. A server seldom says which message it objects
+/// to, or whether it objects to a message at all. So a part is left out for good only once a
+/// request without it has been answered.
+bool ModelConnection::leave_out_cause(model::Refused::Reason reason, const std::string& said,
+                                      const Trial& is_answered, const Turn& turn) {
+  const auto passes = [&](const History& tried) {
+    try {
+      return is_answered(tried);
+    } catch (const model::Refused&) {
+      return false;
+    }
+  };
   const History history = context_.conversation.read(std::identity());
   const std::string masked = context_.conversation.without_secrets(said);
   const std::vector<conversation::LeftOut> ways = ways_around(history, reason, masked);
   // A gateway may pick another provider for each request, and a filter may judge it anew. A refusal
   // that does not come again would otherwise be blamed on the first part that is left out.
-  if (!ways.empty() && reason == model::Refused::Reason::unknown) {
-    if (auto reply = try_messages(history.messages, turn)) return reply;
-  }
+  if (!ways.empty() && reason == model::Refused::Reason::unknown && passes(history)) return true;
   for (const conversation::LeftOut& way : ways) {
     History without = history;
     leave_out(without, way);
-    std::optional<model::Reply> reply = try_messages(without.messages, turn);
-    if (!reply) continue;
-    if (reply->finish == model::Finish::stopped && reply->text.empty()) return reply;
+    if (!passes(without)) continue;
+    if (turn.stop.stop_requested()) return true;
     const std::string notice =
         fmt::format("The model's server refused {}, which the conversation goes on without: \"{}\"",
                     describe(history, way), masked);
     context_.conversation.add(way);
     context_.conversation.add(conversation::Noticed{notice});
     turn.frontend.on_notice(notice);
-    return reply;
+    return true;
   }
-  return std::nullopt;
+  return false;
 }
 
-/// Returns nothing if the server refuses these too.
-std::optional<model::Reply> ModelConnection::try_messages(
-    const std::vector<model::Message>& messages, const Turn& turn) {
+/// Returns an empty reply if the request is too large. Throws `Refused` for a withheld one too.
+model::Reply ModelConnection::summarize(const std::vector<model::Message>& messages,
+                                        const Turn& turn) {
+  OnlyNotices quiet(turn.frontend);
+  model::Reply reply;
   try {
-    model::Reply reply = model_->complete(messages, tools_, turn.frontend, turn.stop);
-    if (reply.finish != model::Finish::refused || !reply.text.empty()) return reply;
-    context_.conversation.add(conversation::Spent{reply.usage});
-    return std::nullopt;
-  } catch (const model::Refused&) {
-    return std::nullopt;
+    reply = send(messages, {}, quiet, turn.stop);
+  } catch (const model::Overflow&) {
+    return {};
+  } catch (const model::Refused& refusal) {
+    if (refusal.reason() != model::Refused::Reason::size) throw;
+    return {};
   }
+  if (!is_withheld(reply)) return reply;
+  count(reply.usage);
+  const std::string failure = "The model's provider withheld the summary.";
+  throw model::Refused({failure, failure, false}, model::Refused::Reason::unknown,
+                       reply.finish_reason);
 }
 
 void ModelConnection::compact(std::int64_t context_size, const std::string& focus,
-                              const Turn& turn) {
+                              IfRefused if_refused, const Turn& turn) {
   const std::int64_t before = tokens_used();
-  auto compacted = conversation::compact(
-      context_.conversation.read(std::identity()),
-      {*model_, tools_, context_size, context_.conversation.without_secrets(focus),
-       context_.runtime.jobs().running()},
-      turn.frontend, turn.stop);
-  if (!compacted) return;
-  context_.conversation.add(*std::move(compacted));
+  conversation::Compaction compaction{
+      [&](const std::vector<model::Message>& messages) { return summarize(messages, turn); },
+      tools_, context_size, context_.conversation.without_secrets(focus),
+      context_.runtime.jobs().running()};
+  conversation::Compacted compacted;
+  const auto compact_from = [&](const History& history) {
+    compacted = conversation::compact(history, compaction);
+    return true;
+  };
+  try {
+    compact_from(context_.conversation.read(std::identity()));
+  } catch (const model::Refused& refusal) {
+    if (!leave_out_cause(refusal.reason(), refusal.said(), compact_from, turn)) {
+      if (if_refused == IfRefused::fail) throw;
+      turn.frontend.on_notice(fmt::format(
+          "The model's server refused to summarize, so only the start and the end of the earlier "
+          "work are kept: \"{}\"",
+          context_.conversation.without_secrets(refusal.said())));
+      compaction.summarize = [](const std::vector<model::Message>&) { return model::Reply(); };
+      compact_from(context_.conversation.read(std::identity()));
+    }
+  }
+  if (turn.stop.stop_requested()) return count(compacted.usage);
+  context_.conversation.add(std::move(compacted));
   turn.frontend.on_notice(fmt::format("Compacted the conversation, from about {} to {} tokens.",
                                       short_count(before), short_count(tokens_used())));
 }
 
 void ModelConnection::compact_now(const std::string& focus, const Turn& turn) {
   const std::int64_t size = context_size(turn.stop);
-  compact(size != 0 ? size : 2 * tokens_used(), focus, turn);
+  compact(size != 0 ? size : 2 * tokens_used(), focus, IfRefused::fail, turn);
   turn.frontend.emit(usage(turn.stop));
 }
 

@@ -33,14 +33,25 @@ class ModelConnection {
   void compact_now(const std::string& focus, const Turn& turn);
 
  private:
+  /// Makes a request from a history, and returns whether the server has answered it.
+  using Trial = std::function<bool(const conversation::History& history)>;
+  /// What a compaction does if the server will not summarize even without the newest messages.
+  enum class IfRefused : std::uint8_t { fail, cut_transcript };
+
   std::int64_t tokens_used() const;
+  model::Reply send(const std::vector<model::Message>& messages,
+                    const std::vector<model::ToolSpec>& tools, model::Listener& listener,
+                    const std::stop_token& stop);
+  void count(const model::Usage& usage);
   model::Reply complete(frontend::Frontend& frontend, const std::stop_token& stop);
   model::Reply complete_once(frontend::Frontend& frontend, const std::stop_token& stop);
   std::optional<model::Reply> complete_without_cause(model::Refused::Reason reason,
                                                      const std::string& said, const Turn& turn);
-  std::optional<model::Reply> try_messages(const std::vector<model::Message>& messages,
-                                           const Turn& turn);
-  void compact(std::int64_t context_size, const std::string& focus, const Turn& turn);
+  bool leave_out_cause(model::Refused::Reason reason, const std::string& said,
+                       const Trial& is_answered, const Turn& turn);
+  model::Reply summarize(const std::vector<model::Message>& messages, const Turn& turn);
+  void compact(std::int64_t context_size, const std::string& focus, IfRefused if_refused,
+               const Turn& turn);
 
   const AgentContext& context_;
   ModelConnector connector_;

@@ -182,35 +182,11 @@ std::string transcript_of(Messages messages, size_t room) {
   return keep_ends(fmt::format("{}", fmt::join(parts, "\n")), room);
 }
 
-/// The summary is for the model alone.
-class OnlyNotices final : public model::Listener {
- public:
-  explicit OnlyNotices(model::Listener& listener) : listener_(listener) {}
-
-  void on_text(std::string_view /*text*/) override {}
-  void on_thought(std::string_view /*text*/) override {}
-  void on_notice(std::string_view text) override { listener_.on_notice(text); }
-  void on_waiting(std::string_view text) override { listener_.on_waiting(text); }
-
- private:
-  model::Listener& listener_;
-};
-
-model::Reply summarize(const std::string& material, const Compaction& compaction, size_t limit,
-                       model::Listener& listener, const std::stop_token& stop) {
+model::Reply summarize(const std::string& material, const Compaction& compaction, size_t limit) {
   const std::string request = fmt::format("{}\n\nWrite the notes now, in at most {} words. {}",
                                           material, limit / 8, compaction.focus);
-  OnlyNotices quiet(listener);
-  try {
-    return compaction.model.complete(
-        {{Role::system, summary_instructions}, {Role::user, std::string(trim(request))}}, {}, quiet,
-        stop);
-  } catch (const model::Overflow&) {
-    return {};
-  } catch (const model::Refused& refusal) {
-    if (refusal.reason() != model::Refused::Reason::size) throw;
-    return {};
-  }
+  return compaction.summarize(
+      {{Role::system, summary_instructions}, {Role::user, std::string(trim(request))}});
 }
 
 }  // namespace
@@ -244,8 +220,7 @@ std::string fit_result(const std::string& text, std::int64_t context,
   return keep_ends(text, limit, process::save_output(folder, text));
 }
 
-std::optional<Compacted> compact(const History& history, const Compaction& compaction,
-                                 model::Listener& listener, const std::stop_token& stop) {
+Compacted compact(const History& history, const Compaction& compaction) {
   const Messages messages = history.messages;
   const size_t fixed = size_of(messages.first(1)) + size_of(compaction.tools);
   const size_t room = std::max(bytes_for(compaction.context, fullest), fixed + least_room) - fixed;
@@ -257,9 +232,8 @@ std::optional<Compacted> compact(const History& history, const Compaction& compa
                            kept_background_commands(compaction.background_commands);
   const std::string transcript =
       transcript_of(messages.subspan(1, tail - 1), room - std::min(kept.size(), room / 2));
-  const model::Reply reply = summarize(fmt::format("{}The transcript:\n{}", kept, transcript),
-                                       compaction, summary_room, listener, stop);
-  if (stop.stop_requested()) return std::nullopt;
+  const model::Reply reply =
+      summarize(fmt::format("{}The transcript:\n{}", kept, transcript), compaction, summary_room);
 
   const std::string summary =
       keep_ends(trim(reply.text).empty() ? transcript : reply.text, summary_room);

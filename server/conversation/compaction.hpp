@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "conversation/history.hpp"
 #include "process/saved_output.hpp"
 
@@ -20,8 +22,12 @@ std::string fit_result(const std::string& text, std::int64_t context,
 /// Returns how many bytes of text take a part of the context.
 size_t bytes_for(std::int64_t context, double part);
 
+/// Sends messages to the model, without tools.
+using Summarizer = std::function<model::Reply(const std::vector<model::Message>& messages)>;
+
 struct Compaction {
-  model::Model& model;
+  /// If its reply has no text, the ends of the transcript stand in for a summary.
+  Summarizer summarize;
   const std::vector<model::ToolSpec>& tools;
   std::int64_t context = 0;
   /// What the user wants the summary to dwell on.
@@ -31,9 +37,7 @@ struct Compaction {
 };
 
 /// Returns a shorter history: the user's prompts, the pinned notes, the to-do list and the
-/// background commands word for word, the model's summary of the rest, and the latest steps. Unset
-/// on `stop`.
-std::optional<Compacted> compact(const History& history, const Compaction& compaction,
-                                 model::Listener& listener, const std::stop_token& stop);
+/// background commands word for word, the model's summary of the rest, and the latest steps.
+Compacted compact(const History& history, const Compaction& compaction);
 
 }  // namespace galley::conversation

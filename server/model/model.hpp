@@ -179,6 +179,9 @@ class Model {
   /// Streams one reply. Throws `Overflow`, or an `Error` such as `Unavailable` or `Refused`.
   virtual Reply complete(const std::vector<Message>& history, const std::vector<ToolSpec>& tools,
                          Listener& listener, const std::stop_token& stop) = 0;
+  /// Returns what the server has counted, since the last call, for replies that `complete` did not
+  /// return, such as one that broke off.
+  virtual Usage take_failed_usage() { return {}; }
 };
 
 }  // namespace galley::model

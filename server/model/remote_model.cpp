@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <set>
+#include <utility>
 
 #include "base/countdown.hpp"
 #include "base/text.hpp"
@@ -103,6 +104,8 @@ class RemoteModel final : public Model {
       throw;
     }
   }
+
+  Usage take_failed_usage() override { return std::exchange(failed_usage_, {}); }
 
  private:
   Reply complete_with_retries(const History& history, const Tools& tools, Listener& listener,
@@ -218,7 +221,12 @@ class RemoteModel final : public Model {
     const std::unique_ptr<ReplyReader> reader = codec().reader(filter);
     Attempt attempt = stream(body, *reader, listener, stop);
     attempt.has_shown_anything = filter.has_shown_anything();
-    if (!stop.stop_requested() && (attempt.is_reported || !reader->is_whole())) return attempt;
+    if (!stop.stop_requested() && (attempt.is_reported || !reader->is_whole())) {
+      Usage usage = reader->usage();
+      add_cost(usage, model_);
+      failed_usage_.add(usage);
+      return attempt;
+    }
 
     Reply reply = std::move(*reader).finish();
     const std::string written(trim(reply.text));
@@ -281,8 +289,10 @@ class RemoteModel final : public Model {
     const std::int64_t output = reply.usage.output;
     const bool had_no_room = info_.context != 0 && input > output &&
                              input + output >= info_.context - info_.context / 100;
-    if (reply.finish == Finish::out_of_tokens && reply.text.empty() && had_no_room)
+    if (reply.finish == Finish::out_of_tokens && reply.text.empty() && had_no_room) {
+      failed_usage_.add(reply.usage);
       throw Overflow("The request left no room for the reply.");
+    }
     return reply;
   }
 
@@ -330,6 +340,7 @@ class RemoteModel final : public Model {
   /// The most tokens for a reply, if the server has named them in an error.
   std::int64_t output_limit_ = 0;
   std::set<std::string_view> warnings_;
+  Usage failed_usage_;
 };
 
 }  // namespace

@@ -101,10 +101,10 @@ class ChatReader final : public ReplyReader {
     is_done_ = is_done_ || event == "[DONE]";
     if (is_done_) return;
     const Json chunk = parse_json(event);
-    if (chunk.is_array() || !member(chunk, "error").is_null() || member(chunk, "object") == "error")
-      throw ReportedError(event);
     take_usage(member(chunk, "usage"));
     take_usage(member(chunk, "x_groq", "usage"));
+    if (chunk.is_array() || !member(chunk, "error").is_null() || member(chunk, "object") == "error")
+      throw ReportedError(event);
     const Json& choices = list_in(chunk, "choices");
     if (choices.empty()) return;
     take_delta(member(choices.front(), "delta"));

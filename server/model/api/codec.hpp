@@ -59,6 +59,8 @@ class ReplyReader {
   /// Whether the stream's last event has come.
   bool is_done() const { return is_done_; }
   bool is_whole() const { return is_done_ || finish_.has_value(); }
+  /// What the server has counted so far, even if the reply has failed.
+  const Usage& usage() const { return reply_.usage; }
   /// A reply that is not whole counts as stopped.
   Reply finish() &&;
 

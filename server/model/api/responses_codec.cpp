@@ -96,6 +96,7 @@ class ResponsesReader final : public ReplyReader {
     if (is_done_ || event == "[DONE]") return;
     const Json data = parse_json(event);
     const std::string type = text_in(data, "type");
+    take_usage(member(data, "response", "usage"));
     if (type == "error" || !member(data, "error").is_null()) throw ReportedError(event);
     if (type == "response.failed")
       throw ReportedError(dump_json({{"error", member(data, "response", "error")}}));
@@ -134,6 +135,15 @@ class ResponsesReader final : public ReplyReader {
     }
   }
 
+  void take_usage(const Json& usage) {
+    if (!usage.is_object()) return;
+    reply_.usage = {.input = count_in(usage, "input_tokens"),
+                    .cached = count_in(usage, "input_tokens_details", "cached_tokens"),
+                    .output = count_in(usage, "output_tokens"),
+                    .cache_written = count_in(usage, "input_tokens_details", "cache_write_tokens")};
+    take_stated_cost(reply_.usage, usage);
+  }
+
   void take_end(const Json& response, bool is_complete) {
     // Some servers give the items only here.
     if (items_.empty()) {
@@ -141,12 +151,6 @@ class ResponsesReader final : public ReplyReader {
         take_item(item);
       }
     }
-    const Json& usage = member(response, "usage");
-    reply_.usage = {.input = count_in(usage, "input_tokens"),
-                    .cached = count_in(usage, "input_tokens_details", "cached_tokens"),
-                    .output = count_in(usage, "output_tokens"),
-                    .cache_written = count_in(usage, "input_tokens_details", "cache_write_tokens")};
-    take_stated_cost(reply_.usage, usage);
     const std::string reason = text_in(response, "incomplete_details", "reason");
     if (!is_complete) take_finish_reason(reason.empty() ? "incomplete" : reason);
     is_done_ = true;

@@ -126,6 +126,8 @@ class LocalModel final : public Model {
     }
   }
 
+  Usage take_failed_usage() override { return remote_->take_failed_usage(); }
+
  private:
   config::Model model_;
   std::vector<std::string> command_;

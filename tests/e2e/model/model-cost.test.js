@@ -58,6 +58,33 @@ scenario("the service's own figure wins, with the vendor's part under BYOK", asy
   assert.equal(await costOf(world, written, "--set", "model.price_cache_write=2.5"), 0.00235);
 });
 
+const OVERLOADED = { message: "Overloaded", type: "overloaded_error", code: 502 };
+const FAILED_STREAMS = {
+  anthropic: [
+    { type: "message_start", message: { usage: { input_tokens: 100_000, output_tokens: 5000 } } },
+    { type: "error", error: OVERLOADED },
+  ],
+  chat: [{ error: OVERLOADED, usage: { prompt_tokens: 100_000, completion_tokens: 5000 } }],
+  responses: [
+    {
+      type: "response.failed",
+      response: { error: OVERLOADED, usage: { input_tokens: 100_000, output_tokens: 5000 } },
+    },
+  ],
+};
+
+scenario("a reply that fails counts, whether or not another try works", async (world) => {
+  world.configure(`[model]\n${PRICES}price_cache_write = 2\n`);
+  for (const [api, events] of Object.entries(FAILED_STREAMS)) {
+    world.env.GALLEY_API = api;
+    world.model.script = [{ events }, { status: 401 }];
+    assert.equal((await world.attempt("run", "go")).status, 1);
+    world.model.script = [{ events }, paid()];
+    await runElsewhere(world, "-c");
+    assert.equal(rounded(lastUsage(world).cost_usd), 0.75, api);
+  }
+});
+
 scenario("a profile has the prices of [model] only for the same model", async (world) => {
   world.configure(`[model]\n${PRICES}[models.deep]\neffort = "high"\n[models.other]\nname = "o"`);
   assert.equal(await costOf(world, paid(), "--model", "deep"), 0.25);

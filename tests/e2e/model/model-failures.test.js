@@ -151,15 +151,35 @@ scenario("a compaction does not copy a prompt that may yet be refused", async (w
   assert.match((await world.galley("run", "-c", "next")).stdout, /refused 1 unanswered message/);
 });
 
-scenario("a compaction is put off while a long prompt has its summary refused", async (world) => {
+const TOO_LONG = refusal("This model's maximum context length is 20000 tokens.");
+const isSummary = ({ messages }) => messages[0].content.startsWith("You write the notes");
+
+for (const [how, answer] of [
+  ["refused", refusal("Nope")],
+  ["withheld", { finish: "content_filter" }],
+]) {
+  scenario(`a long prompt is left out if its summary is ${how} too`, async (world) => {
+    await world.run([{ text: "Worth keeping. ".repeat(200) }]);
+    const reply = (request) => {
+      if (request.bytes > 80_000) return TOO_LONG;
+      if (hasPoison(request)) return answer;
+      return isSummary(request) ? { text: "The summary." } : DONE;
+    };
+    world.model.script = [Object.assign(reply, { repeat: true })];
+    assert.equal((await world.attempt("run", "-c", "POISON ".repeat(15_000))).status, 1);
+    const { stdout } = await world.galley("run", "-c", "next");
+    assert.match(stdout, /refused 1 unanswered message.*Compacted.*Done/s);
+    assert.match(lastRaw(world), /The summary\..*next/);
+  });
+}
+
+scenario("a compaction waits while no summary is to be had, unless it must be", async (world) => {
   world.configure("[model]\ncontext = 20000");
-  await world.run([{ text: "word ".repeat(2000), usage: { input: 13_000, output: 2000 } }]);
-  world.model.script = [{ ...refusal("Nope"), repeat: true }];
-  assert.equal((await world.attempt("run", "-c", "POISON ".repeat(400))).status, 1);
-  fussy(world, (request) => hasPoison(request) && "Nope", [DONE, DONE]);
-  const { stdout } = await world.galley("run", "-c", "next ".repeat(600));
-  assert.match(stdout, /compaction is put off.*refused 1 unanswered message/s);
-  assert.match((await world.galley("run", "-c", "/compact")).stdout, /Compacted/);
+  await world.run([{ text: "word ".repeat(2000), usage: { input: 15_000, output: 2000 } }]);
+  fussy(world, (request) => isSummary(request) && "Nope", [DONE, TOO_LONG, DONE]);
+  assert.match((await world.galley("run", "-c", "next")).stdout, /compaction is put off/);
+  const { stdout } = await world.galley("run", "-c", "more");
+  assert.match(stdout, /only the start and the end.*Nope.*Compacted.*Done/s);
 });
 
 scenario("Claude is told which calls failed, after a resume too", async (world) => {
