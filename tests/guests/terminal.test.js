@@ -17,6 +17,9 @@ const SCREENS = {
       ["shift+tab"],
     ],
     edit: [],
+    // Its auto mode runs this unasked only if the service's verdict has come through the key proxy.
+    more: (guest) => [guest.shell("sh -c 'echo ran > $TMPDIR/x' && cat $TMPDIR/x | rev")],
+    result: /nar\b/,
     quit: "/exit",
   },
   codex: {
@@ -58,12 +61,17 @@ guestScenario("its own terminal interface edits only the draft", async (world, g
   world.commit({ "tool.txt": "old text\n" });
   const before = world.snapshot({ git: true });
   const screens = SCREENS[guest.name];
-  world.model.script = [...guest.edit("tool.txt", "old text", "new text"), { text: "It is done." }];
+  const work = [
+    ...guest.edit("tool.txt", "old text", "new text"),
+    ...(screens.more?.(guest) ?? []),
+  ];
+  world.model.script = [...work, { text: "It is done." }];
   const tmux = await Tmux.start(world, { columns: 100, rows: 40 });
   await tmux.send(`galley guest ${guest.name}`);
   await follow(tmux, screens.start);
   await enter(tmux, "Change the text");
   await follow(tmux, [...screens.edit, ["It is done."]]);
+  if (screens.result) assert.match(world.model.requests.at(-1).text, screens.result);
   assert.match((await world.galley("diff")).stdout, /^-old text\n\+new text$/m);
   assert.deepEqual(world.snapshot({ git: true }), before);
 

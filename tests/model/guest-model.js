@@ -37,6 +37,17 @@ const offersTools = ({ tools, input }) =>
 /** Codex asks for a title in this way, with its tools on offer. */
 const asksForJson = ({ text }) => text?.format?.type === "json_schema";
 
+/** Claude Code's auto mode asks the service to judge each call, and says so if nothing does. */
+function addVerdicts(events, { safeguards }) {
+  if (!safeguards) return;
+  const calls = events.filter((event) => event.content_block?.type === "tool_use");
+  const verdict = { type: "evaluated", outcome: "not_flagged" };
+  const verdicts = Object.fromEntries(calls.map((event) => [event.content_block.id, verdict]));
+  const status = { type: "available", tool_uses: verdicts };
+  const { delta } = events.find(({ type }) => type === "message_delta");
+  delta.safeguard_results = safeguards.map(({ type }) => ({ type, status }));
+}
+
 function stringsIn(value) {
   if (typeof value === "string") return [value];
   return Object.values(value ?? {}).flatMap(stringsIn);
@@ -104,9 +115,9 @@ export class GuestModel {
     const sent = JSON.parse(body);
     const reply = await this.#replyTo(sent, path, message.headers);
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for (const event of format.eventsOf(reply, ++this.#serial, sent)) {
-      response.write(format.frame(asText(event)));
-    }
+    const events = format.eventsOf(reply, ++this.#serial, sent);
+    addVerdicts(events, sent);
+    for (const event of events) response.write(format.frame(asText(event)));
     response.end();
   }
 }
