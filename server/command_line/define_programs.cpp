@@ -11,7 +11,7 @@ void define_sandbox(CLI::App& program, Arguments& arguments) {
   app->footer(
       "The command follows --, as in: galley sandbox --draft -- sed -i s/a/b/ *.c\n"
       "Without --draft or --temp, its changes land when it exits, and galley undo takes them "
-      "back.");
+      "back.\nTo run one in the latest session's draft, use galley guest -c -- CMD.");
   CLI::Option* draft =
       app->add_flag("--draft", options.keeps_draft, "Leave its changes for galley diff and land");
   CLI::Option* temp = app->add_flag("--temp", options.is_temporary,

@@ -63,8 +63,10 @@ int run_terminal_guest(const agent::AgentContext& context, SavedSession& saved,
   context.runtime.set_terminal_guest(chosen.title.empty() ? chosen.name : chosen.title);
   saved.set_minor(false);
   saved.save(line);
-  context.conversation.tell_model("The user ran another agent in this draft: " + line);
+  context.conversation.tell_model("The user ran this agent or program in the draft: " + line);
   const size_t revision = context.conversation.revision();
+  agent::ChangeRecorder recorder(context);
+  recorder.begin_calls();
 
   const sandbox::Outcome outcome =
       guest::run_on_terminal(context.runtime, command, request.forwards_ports, turn.stop);
@@ -78,7 +80,10 @@ int run_terminal_guest(const agent::AgentContext& context, SavedSession& saved,
   if (command.access == sandbox::Access::read_only) return outcome.status;
   const agent::LandingRequest landing{.was_stopped = turn.stop.stop_requested() ||
                                                      outcome.ending != sandbox::Ending::exited};
-  if (!agent::ChangeRecorder(context).record_and_land(landing, turn.frontend))
+  // Galley sees none of the guest's calls, so the whole run counts as one. A review during the run
+  // may have edited or restored lines, and then nothing tells whose they are.
+  if (is_undecided) recorder.end_call({.card = {tools::Kind::execute, line}}, {});
+  if (!recorder.record_and_land(landing, turn.frontend))
     throw Error("the guest's changes have not landed.");
   if (!turn.stop.stop_requested()) agent::offer_review(context, turn);
   return outcome.status;

@@ -16,7 +16,7 @@ const originsOf = async (adapter, name) => (await adapter.content(name)).origins
 
 async function reopen(world, first) {
   first.child.stdin.end();
-  await new Promise((resolve) => first.child.once("exit", resolve));
+  await first.child.closed;
   const adapter = await Adapter.open(world, { sessionId: first.sessionId });
   await adapter.refresh();
   return adapter;
@@ -200,4 +200,16 @@ scenario("a guest's calls are named, and nothing is for what it does unasked", a
   assert.deepEqual(await originsOf(adapter, "a"), ["Made by: Write a"]);
   assert.deepEqual(await originsOf(adapter, "b"), ["First seen after: $ echo 2 > b"]);
   assert.deepEqual(await originsOf(adapter, "c"), ["The call that made this is not known."]);
+});
+
+scenario("a terminal guest's whole run is named as the call", async (world) => {
+  world.commit({ a: "1\n", b: "1\n" });
+  const first = await Adapter.open(world, { mode: "draft" });
+  await first.run([edit("a", "1", "2")]);
+  first.child.stdin.end();
+  await first.child.closed;
+  await world.galley("guest", "-c", "--", "sed", "-i", "s/1/3/", "b");
+  const adapter = await reopen(world, first);
+  assert.deepEqual(await originsOf(adapter, "a"), ["Made by: Edit a"]);
+  assert.deepEqual(await originsOf(adapter, "b"), ["Made by: $ sed -i s/1/3/ b"]);
 });
