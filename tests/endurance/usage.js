@@ -73,12 +73,21 @@ function countMounts(world, pid) {
   );
 }
 
+/**
+ * SQLite keeps a closed connection's descriptor of the store for the next one, so their number is
+ * that of the busiest moment. A connection that leaks still shows, by its write-ahead log.
+ */
+function countDescriptors(pid) {
+  const target = (fd) => orNothing(() => fs.readlinkSync(`/proc/${pid}/fd/${fd}`));
+  return fs.readdirSync(`/proc/${pid}/fd`).filter((fd) => !target(fd).endsWith("/galley.db")).length;
+}
+
 export function usageOf(world, pid) {
   const children = allProcesses().filter((other) => statusOf(other, "PPid") === pid);
   const others = processesOf(world).map((found) => String(found.pid));
   return {
     memoryKiB: statusOf(pid, "RssAnon") + statusOf(pid, "VmSwap"),
-    descriptors: fs.readdirSync(`/proc/${pid}/fd`).length,
+    descriptors: countDescriptors(pid),
     threads: statusOf(pid, "Threads"),
     // A zombie has no environment, but does have a parent.
     processes: new Set([...children, ...others]).size,
