@@ -1,6 +1,6 @@
 // A set-up's result is reused in a container or a VM. GALLEY_TEST_MACHINE names the runtime.
 import assert from "node:assert/strict";
-import { podman } from "../e2e/support/runtimes.js";
+import { engine } from "../e2e/support/runtimes.js";
 import { MACHINE, scenario, sh, write } from "../e2e/support/world.js";
 
 /** Each run of the script leaves another id, in the machine's root and in its home folder. */
@@ -35,6 +35,20 @@ scenario(
   },
 );
 
+scenario("a check gets the agent's lock file, and is said to lack its tools", async (world) => {
+  world.commit({ "requirements.txt": "old\n" });
+  world.configure(`[environments.default]
+    setup = "mkdir ~/packages; cp requirements.txt ~/packages/"
+    [checks]
+    packages = "grep new ~/packages/requirements.txt"
+    tool = "cat /etc/agent"`);
+  await world.run([INSTALL, write("requirements.txt", "new\n")]);
+  assert.match(world.lastRequest(), /checks run in a new one, without what you install/);
+  const { stdout } = await world.attempt("check");
+  assert.match(stdout, /packages: passed/);
+  assert.match(stdout, /tool: failed[^]*new (container|VM), without what the agent has installed/);
+});
+
 if (MACHINE === "container") {
   scenario("a machine that an agent has used is not saved", async (world) => {
     world.commit();
@@ -68,8 +82,8 @@ if (MACHINE === "container") {
     world.commit();
     world.configure(SETTINGS);
     const [id] = await look(world);
-    podman(world, "rm", "--all");
-    podman(world, "image", "prune", "--all", "--force", "--filter=label=galley.image");
+    engine(world, "container", "prune", "--force");
+    engine(world, "image", "prune", "--all", "--force", "--filter=label=galley.image");
     for (const args of [["-c"], []]) {
       const [inRoot, inHome] = await look(world, ...args);
       assert.notEqual(inRoot, id);
