@@ -79,7 +79,8 @@ function countMounts(world, pid) {
  */
 function countDescriptors(pid) {
   const target = (fd) => orNothing(() => fs.readlinkSync(`/proc/${pid}/fd/${fd}`));
-  return fs.readdirSync(`/proc/${pid}/fd`).filter((fd) => !target(fd).endsWith("/galley.db")).length;
+  return fs.readdirSync(`/proc/${pid}/fd`).filter((fd) => !target(fd).endsWith("/galley.db"))
+    .length;
 }
 
 export function usageOf(world, pid) {

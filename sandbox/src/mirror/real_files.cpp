@@ -5,9 +5,20 @@
 #include "galley/sandbox/paths.hpp"
 
 namespace galley::sandbox {
+namespace {
+
+/// A copy of such a lock would outlast the user's git, and make the git of a command fail.
+bool is_git_lock(std::string_view path) {
+  if (!path.ends_with(".lock") || path.find("/.git/") == std::string_view::npos) return false;
+  const std::string_view name = name_of(path);
+  return name == "index.lock" || name == "HEAD.lock" || name == "packed-refs.lock" ||
+         path.find("/.git/refs/") != std::string_view::npos;
+}
+
+}  // namespace
 
 Stat RealFiles::shown(std::string_view path, const Stat& stat) const {
-  if (stat.kind == Kind::unreadable || omitted_.contains(path)) return {};
+  if (stat.kind == Kind::unreadable || omitted_.contains(path) || is_git_lock(path)) return {};
   if (!is_hidden(path)) return stat;
   return {.kind = stat.kind == Kind::folder ? Kind::folder : Kind::file};
 }

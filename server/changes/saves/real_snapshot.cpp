@@ -22,6 +22,9 @@ std::vector<Difference> RealSnapshot::look(Scope scope) {
     // The look at a folder above it may have found it gone.
     if (folder.path.empty() || folders_.contains(folder)) compare_folder(folder, scope);
   }
+  for (const Difference& difference : found_) {
+    brief_names_.erase(difference.place);
+  }
   return std::move(found_);
 }
 
@@ -50,8 +53,12 @@ std::set<Place> RealSnapshot::reported_folders(Scope& scope) {
   if (scope == Scope::everything) return tops();
   std::set<Place> folders = unwatched_;
   for (const sandbox::Watcher::Event& event : events.in_order) {
-    if (const auto found = watched_.find(event.watch); found != watched_.end())
-      folders.insert(found->second);
+    const auto found = watched_.find(event.watch);
+    if (found == watched_.end()) continue;
+    const Place& folder = *folders.insert(found->second).first;
+    Place place{folder.layer, sandbox::join(folder.path, event.name)};
+    if (event.is_name_change && at(place).stat.kind == Kind::absent)
+      brief_names_.insert(std::move(place));
   }
   return folders;
 }

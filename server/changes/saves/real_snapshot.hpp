@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 #include "changes/saves/snapshot_log.hpp"
 #include "galley/sandbox/draft_backend.hpp"
@@ -40,6 +41,8 @@ class RealSnapshot {
   void look_once();
   /// Like `look`, for one path, whatever the watcher says.
   std::vector<Difference> look_at(const Place& place);
+  /// Returns the names that have come and gone between two looks, since the last call.
+  std::set<Place> take_brief_names() { return std::exchange(brief_names_, {}); }
   /// False below a folder that the filter has refused.
   bool covers(const Place& place) const;
 
@@ -69,6 +72,7 @@ class RealSnapshot {
   std::optional<sandbox::Watcher> watcher_;
   std::map<sandbox::Watcher::Id, Place> watched_;
   std::set<Place> unwatched_;
+  std::set<Place> brief_names_;
   /// What the look in progress has found.
   std::vector<Difference> found_;
 };

@@ -51,6 +51,7 @@ class UserFiles {
   /// What has been recorded since the last `take_differences`, with one difference for each path.
   const std::map<Place, Difference>& differences() const { return differences_; }
   std::map<Place, Difference> take_differences() { return std::exchange(differences_, {}); }
+  std::set<Place> take_brief_names() { return snapshot_.take_brief_names(); }
 
   /// Forgets the saves that no command can have missed. `oldest_writer` is when that one started.
   void settle(std::optional<Time> oldest_writer);

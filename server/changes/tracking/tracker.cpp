@@ -167,6 +167,7 @@ std::vector<Place> Tracker::run_sync(Depth depth) {
 /// The snapshot may have found a save that raised no event, and the view may lack an earlier one.
 void Tracker::note_outdated(const LiveView::Differences& saves) {
   std::set<Place> outdated = held_.take_outdated();
+  outdated.merge(user_files_.take_brief_names());
   for (const LiveView::Differences* places : {&saves, &live_view_.missed()}) {
     std::ranges::copy(*places | std::views::keys, std::inserter(outdated, outdated.end()));
   }
@@ -252,7 +253,12 @@ void Tracker::follow_saves() {
     sync();
     return;
   }
-  if (user_files_.differences().empty() && live_view_.missed().empty()) return;
+  // The view may have caught a file that no look has seen, such as the lock of the user's git.
+  std::set<Place> outdated = user_files_.take_brief_names();
+  if (user_files_.differences().empty() && live_view_.missed().empty()) {
+    if (!outdated.empty()) backend_.refresh_paths(outdated);
+    return;
+  }
   const bool had_changes = has_waiting_change(entries_);
   note_edit();
   begin_step(started, Scope::reported);
@@ -261,7 +267,9 @@ void Tracker::follow_saves() {
   const auto saved = std::views::keys(saves);
   std::set<Place> places(saved.begin(), saved.end());
   live_view_.show_removed(saves);
-  backend_.refresh_paths(places);
+  outdated.insert(places.begin(), places.end());
+  outdated.merge(user_files_.take_brief_names());
+  backend_.refresh_paths(outdated);
   // Git's data waits for a sync, since a running git may be half way through it.
   std::erase_if(places, [this](const Place& place) { return user_files_.is_git_data(place); });
   const Discovery::Findings found = with_retries([&] { return discovery_.scan_only(places); });

@@ -1,9 +1,10 @@
 // The user keeps working while one guest process runs, on each kind of draft.
 import assert from "node:assert/strict";
 import fs from "node:fs";
+import { openGate, waitAtGate } from "../support/gates.js";
 import { withMirror } from "../support/machines.js";
 import { ShellGuest } from "../support/shell-guest.js";
-import { numbered, scenario } from "../support/world.js";
+import { numbered, scenario, until } from "../support/world.js";
 
 const TEXT = numbered(40);
 const withLines = (lines) =>
@@ -209,6 +210,32 @@ onEachDraft("a guest at once takes the user's commit back", async (world, guest)
   await landAll(world);
   assert.equal(world.sh("git log --format=%s; git status -s"), "back\nuser\nstart\nM  b\n");
   assert.equal(world.read("a"), TEXT);
+});
+
+scenario(
+  "a lock that the user's git held only briefly does not stay for a guest",
+  async (world) => {
+    world.commit({ a: TEXT });
+    const guest = await ShellGuest.start(world);
+    await guest.run(
+      `(${waitAtGate()}; ls .git/index.lock; touch "$TMPDIR"/looked) >/dev/null 2>&1 &`,
+    );
+    guest.child.kill("SIGSTOP");
+    world.write(".git/index.lock", "");
+    openGate(world);
+    await until(() => world.sh("find ~/.local/state/galley/drafts/*/temp -name looked") !== "");
+    fs.rmSync(world.path(".git/index.lock"));
+    guest.child.kill("SIGCONT");
+    await guest.sees("git commit -q --allow-empty -m guest", "");
+  },
+);
+
+scenario("a mirror leaves out the locks of the user's git", async (world) => {
+  withMirror(world);
+  world.commit({ "Cargo.lock": "" });
+  world.sh("touch .git/index.lock .git/refs/heads/main.lock");
+  const guest = await ShellGuest.start(world);
+  await guest.run("test -e Cargo.lock && git commit -q --allow-empty -m guest");
 });
 
 onEachDraft("a guest's edit follows the user's switch and stash", async (world, guest) => {
