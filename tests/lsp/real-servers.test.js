@@ -95,6 +95,19 @@ scenario("a stricter tsconfig.json causes new errors", async (world) => {
   assert.deepEqual(results.map(placesIn), [["src/a.ts:2"]], results.join("\n"));
 });
 
+scenario("so does a stricter file that tsconfig.json extends", async (world) => {
+  startWith(world, "typescript", {
+    "tsconfig.json": '{"extends": "./base.json"}\n',
+    "base.json": "{}\n",
+    "a.ts": "export const old = missing;\nexport const same = (value) => value;\n",
+  });
+  const results = await world.run([
+    write("b.ts", "export const b = 1;\n"),
+    write("base.json", '{"compilerOptions": {"noImplicitAny": true}}\n'),
+  ]);
+  assert.deepEqual(results.map(placesIn), [[], ["a.ts:2"]], results.join("\n"));
+});
+
 scenario("clangd cannot include a file that a rule denies", async (world) => {
   const files = { "open.txt": "#error public\n", "closed.txt": "#error private\n" };
   startWith(world, "clangd", files, '[permissions]\ndeny = ["file_read(closed.txt)"]\n');
