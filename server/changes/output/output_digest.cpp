@@ -15,35 +15,47 @@ namespace {
 
 /// This bounds the time that showing a check's result takes. An install changes each package's top
 /// folder, which comes early.
-constexpr size_t digested_names_limit = 30'000;
+constexpr size_t digested_names_limit = 20'000;
 
 /// The ctime is left out, since pnpm and uv change it whenever another project links to the file.
 std::string metadata_line(const Place& place, const sandbox::Stat& stat) {
-  // A folder's time changes with the caches in it.
-  if (stat.kind == Kind::folder) return "";
   return fmt::format("{} {} {} {} {}:{}\n", place.layer, stat.mode, stat.size,
                      stat.modified.time_since_epoch().count(), place.path.size(), place.path);
+}
+
+std::string listing_of_packages(const ReadOnlyTree& real, const Place& top) {
+  std::string listing;
+  size_t names = 0;
+  std::deque<std::string> folders = {top.path};
+  for (; !folders.empty() && names < digested_names_limit; folders.pop_front()) {
+    for (const auto& [name, stat] : real.children(folders.front())) {
+      const std::string path = sandbox::join(folders.front(), name);
+      if (stat.kind != Kind::folder) {
+        listing += metadata_line({top.layer, path}, stat);
+      } else if (name.starts_with('.') || name.starts_with('_')) {
+        // Tools make such folders as they run, caches among them, so only their files count.
+        if (is_cache(name)) continue;
+        folders.push_back(path);
+      } else {
+        // A folder's time is left out, since it changes with the caches in it.
+        listing += path + '\0';
+        folders.push_back(path);
+      }
+      ++names;
+    }
+  }
+  return listing;
 }
 
 }  // namespace
 
 std::string digest_of_packages(const sandbox::DraftBackend& backend,
                                const std::vector<Place>& folders) {
-  std::string listing;
-  size_t names = 0;
-  std::deque<Place> waiting(folders.begin(), folders.end());
-  for (; !waiting.empty() && names < digested_names_limit; waiting.pop_front()) {
-    const Place& folder = waiting.front();
-    for (const auto& [name, stat] : backend.real(folder.layer).children(folder.path)) {
-      // Only folders are tested, since matching each name would take longer than reading it.
-      if (stat.kind == Kind::folder && is_cache(name)) continue;
-      const Place place{folder.layer, sandbox::join(folder.path, name)};
-      ++names;
-      listing += metadata_line(place, stat);
-      if (stat.kind == Kind::folder) waiting.push_back(place);
-    }
+  std::string digests;
+  for (const Place& folder : folders) {
+    digests += hash_of(listing_of_packages(backend.real(folder.layer), folder));
   }
-  return hash_of(listing);
+  return digests;
 }
 
 std::string digest_of_output(sandbox::DraftBackend& backend, const Change& change) {

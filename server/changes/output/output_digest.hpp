@@ -9,7 +9,7 @@
 /// Tells whether ignored output has changed, by the metadata of its files. Caches do not count.
 namespace galley::changes {
 
-/// Covers the user's own files in these folders, the least deep first, up to a limit.
+/// Covers the user's own files in these folders, the least deep first, up to a limit for each.
 std::string digest_of_packages(const sandbox::DraftBackend& backend,
                                const std::vector<Place>& folders);
 
