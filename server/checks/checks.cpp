@@ -109,18 +109,24 @@ std::vector<std::string> waiting_revisions(review::Review& review) {
   return revisions;
 }
 
-bool still_holds(const Run& run, review::Review& review, const Decisions* decisions) {
-  // This comes first, since it syncs the draft.
-  if (run.user_files != review.digest_of_user_files()) return false;
+bool covers_changes(const Run& run, review::Review& review, const Decisions* decisions) {
   const std::vector<std::string> waiting = waiting_revisions(review);
   const auto waits = [&](const std::string& revision) {
     return std::ranges::binary_search(waiting, revision);
   };
   if (!std::ranges::all_of(run.revisions, waits)) return false;
-  if (!std::ranges::includes(run.outputs, review.digests_of_output(run.revisions))) return false;
   if (decisions != nullptr) return run.selection == digest_of_selection(review, *decisions);
   return !run.is_of_whole_draft ||
          run.selection == digest_of_selection(review, whole_draft(review));
+}
+
+bool still_holds(const Run& run, review::Review& review, const Decisions* decisions) {
+  // Editors ask after each of the agent's edits, which the first test settles without a walk. The
+  // digest of the user's files syncs the draft, so that test is then made again.
+  return covers_changes(run, review, decisions) &&
+         run.user_files == review.digest_of_user_files() &&
+         covers_changes(run, review, decisions) &&
+         std::ranges::includes(run.outputs, review.digests_of_output(run.revisions));
 }
 
 }  // namespace
