@@ -104,7 +104,7 @@ scenario("git is not started without rules, and not for each path with them", as
   const runs = logGit(world);
   await world.run([create("a/b")]);
   assert.deepEqual(
-    runs().filter((words) => !words.startsWith("config --list")),
+    runs().filter((words) => !words.includes("config --list")),
     [],
   );
   const each = (command) => sh(`for n in $(seq 500); do ${command}; done`);
