@@ -7,6 +7,7 @@
 #include <atomic>
 #include <chrono>
 #include <stdexcept>
+#include <string>
 
 #include "galley/sandbox/paths.hpp"
 #include "system.hpp"
@@ -16,6 +17,8 @@ namespace {
 
 /// Making this many watches takes some tens of milliseconds.
 constexpr size_t watched_files_limit = 10'000;
+/// Each of these costs a `stat` before every command.
+constexpr size_t polled_files_limit = 100;
 /// Linux stores a page within half a minute by default, and within ten when it saves power.
 constexpr auto longest_unstored_page = std::chrono::minutes(15);
 
@@ -47,35 +50,43 @@ void FileWatches::add(const Place& place, const Stat& stat) {
   if (known == files_.end() || known->second.stat.inode != stat.inode) watch(place, stat);
 }
 
-/// Also asks anew whether the file is open for writing.
 void FileWatches::watch(const Place& place, const Stat& stat) {
   remove(place);
   // Git's objects and many caches are read-only.
   const bool is_writable = (stat.mode & (S_IWUSR | S_IWGRP | S_IWOTH)) != 0;
   if (stat.kind != Kind::file || !is_writable || !has_room()) return;
-  Fd file;
+  Fd folder;
   try {
-    file = trees_(place.layer).open_file(place.path);
+    folder = trees_(place.layer).open_folder(parent_of(place.path));
   } catch (const std::runtime_error&) {
-    // The file has just gone, which its folder reports, or nobody may read it.
+    // The folder has just gone, which the one above it reports, or nobody may enter it.
     return;
   }
   if (!watcher_) watcher_.emplace();
-  const auto id = watcher_->watch_open_file(file, maps_ == Maps::heard);
+  const std::string name(name_of(place.path));
+  const auto id = maps_ == Maps::heard ? watcher_->watch_openings(folder, name)
+                                       : watcher_->watch_writes(folder, name);
   if (!id) return;
-  files_[place] = {stat, *id};
+  files_[place] = {stat, *id, stat.changed};
   ++watched_files_of_process;
   watched_[*id].insert(place);
   newly_watched_.insert(place);
-  // The watch comes first, so that no opening falls between it and this question.
-  if (maps_ == Maps::heard && system::is_open_for_writing(file)) open_for_writing_.insert(place);
+  if (maps_ == Maps::heard) poll(place, stat.changed);
+}
+
+void FileWatches::poll(const Place& place, Time last_used) {
+  const auto file = files_.find(place);
+  if (file == files_.end()) return;
+  polled_.erase({std::exchange(file->second.last_used, last_used), place});
+  polled_.emplace(last_used, place);
+  if (polled_.size() > polled_files_limit) polled_.erase(polled_.begin());
 }
 
 void FileWatches::remove(const Place& place) {
   const auto file = files_.extract(place);
   if (!file) return;
   --watched_files_of_process;
-  open_for_writing_.erase(place);
+  polled_.erase({file.mapped().last_used, place});
   newly_watched_.erase(place);
   const Watcher::Id id = file.mapped().watch;
   watched_.at(id).erase(place);
@@ -98,7 +109,9 @@ std::map<Place, FileWatches::Heard> FileWatches::take_events() {
       if (!event.is_opening && !event.ends_reading) own.has_changed = true;
     }
   }
-  newly_watched_.insert(open_for_writing_.begin(), open_for_writing_.end());
+  for (const auto& [last_used, place] : polled_) {
+    heard.try_emplace(place);
+  }
   for (const Place& place : std::exchange(newly_watched_, {})) {
     heard.try_emplace(place);
   }
@@ -113,11 +126,12 @@ std::set<Place> FileWatches::take_saved() {
   std::set<Place> saved;
   for (const auto& [place, heard] : take_events()) {
     const Stat stat = trees_(place.layer).stat(place.path);
-    const bool is_saved = heard.has_changed || stat != files_.at(place).stat;
-    if (is_saved) saved.insert(place);
-    // Watching opens the file. Were a finished reading a reason for it, two drafts of one project
-    // would keep each other busy.
-    if (is_saved || heard.openings > 0) watch(place, stat);
+    if (heard.has_changed || stat != files_.at(place).stat) {
+      saved.insert(place);
+      // Another file may have the name now, even with the same inode number.
+      watch(place, stat);
+    }
+    if (heard.openings > 0) poll(place, std::chrono::system_clock::now());
   }
   return saved;
 }
@@ -128,7 +142,7 @@ bool may_hide_mapped_writes(const Stat& stat) {
 }
 
 void expose_mapped_writes(const Fd& file) {
-  if (system::is_open_for_writing(file)) system::store_pages(file);
+  system::start_storing_pages(file);
 }
 
 }  // namespace galley::sandbox

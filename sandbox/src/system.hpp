@@ -38,11 +38,8 @@ bool rename_to_free_name(const Fd& folder, const char* name, const Fd& new_folde
                          const char* new_name);
 /// Flushes the whole file system that an open folder is on.
 bool flush(const Fd& folder);
-/// Whether any process has the file open for writing, or mapped so. False if that cannot be told,
-/// as for another user's file. `file` must be open only for reading.
-bool is_open_for_writing(const Fd& file);
-/// Writes a file's changed pages to the disk, as far as that is possible.
-void store_pages(const Fd& file);
+/// Sends a file's changed pages on their way to the disk, where the system can do that cheaply.
+void start_storing_pages(const Fd& file);
 
 char** environment();
 

@@ -91,17 +91,9 @@ bool flush(const Fd& folder) {
   return ::syncfs(folder.get()) == 0;
 }
 
-/// The kernel refuses a lease for reading in just that case.
-bool is_open_for_writing(const Fd& file) {
-  // A writer that comes during the lease causes a signal, and the usual one would end Galley.
-  if (::fcntl(file.get(), F_SETSIG, SIGURG) != 0) return false;
-  if (::fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0) return errno == EAGAIN;
-  ::fcntl(file.get(), F_SETLEASE, F_UNLCK);
-  return false;
-}
-
-void store_pages(const Fd& file) {
-  ::fdatasync(file.get());
+void start_storing_pages(const Fd& file) {
+  // Without the wait, a page that is on its way to the disk and changed again would be passed over.
+  ::sync_file_range(file.get(), 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE);
 }
 
 char** environment() {

@@ -69,11 +69,10 @@ std::optional<Watcher::Id> Watcher::watch_writes(const Fd& folder, const std::st
                    own_changes | IN_CLOSE_WRITE | IN_DONT_FOLLOW);
 }
 
-std::optional<Watcher::Id> Watcher::watch_open_file(const Fd& file, bool hears_openings) const {
-  constexpr std::uint32_t openings = IN_OPEN | IN_CLOSE_NOWRITE;
-  if (!is_local_file_system(file)) return std::nullopt;
-  return add_watch(fd_, path_through(file),
-                   own_changes | IN_CLOSE_WRITE | (hears_openings ? openings : 0));
+std::optional<Watcher::Id> Watcher::watch_openings(const Fd& folder,
+                                                   const std::string& name) const {
+  return add_watch(fd_, join(path_through(folder), name),
+                   own_changes | IN_OPEN | IN_CLOSE | IN_DONT_FOLLOW);
 }
 
 void Watcher::remove(Id watch) const {

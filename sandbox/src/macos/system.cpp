@@ -61,13 +61,7 @@ bool flush(const Fd& folder) {
   return ::fsync_volume_np(folder.get(), SYNC_VOLUME_WAIT | SYNC_VOLUME_FULLSYNC) == 0;
 }
 
-bool is_open_for_writing(const Fd& /*file*/) {
-  return false;
-}
-
-void store_pages(const Fd& file) {
-  ::fsync(file.get());
-}
+void start_storing_pages(const Fd& /*file*/) {}
 
 char** environment() {
   return *_NSGetEnviron();

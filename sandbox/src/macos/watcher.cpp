@@ -23,8 +23,8 @@ std::optional<Watcher::Id> Watcher::watch_writes(const Fd& /*folder*/,
   return std::nullopt;
 }
 
-std::optional<Watcher::Id> Watcher::watch_open_file(const Fd& /*file*/,
-                                                    bool /*hears_openings*/) const {
+std::optional<Watcher::Id> Watcher::watch_openings(const Fd& /*folder*/,
+                                                   const std::string& /*name*/) const {
   return std::nullopt;
 }
 

@@ -51,8 +51,8 @@ class ChangeFinder {
   std::optional<WatchedSide> watched_real_;
   std::optional<WatchedSide> watched_copy_;
   std::optional<FileWatches> real_file_watches_;
-  /// These folders may hold files that `real_file_watches_` has yet to be offered. Each follows
-  /// its rank.
+  /// These folders may hold files that `real_file_watches_` has yet to be offered. They are sorted
+  /// by `FileWatches::rank_of`.
   std::set<std::pair<size_t, std::string>> relisted_;
   std::atomic<bool> has_unheard_write_ = false;
   std::atomic<bool> expects_unheard_writes_ = false;

@@ -56,7 +56,7 @@ class Rebaser {
   void note_dropped(const Place& place);
   void forget_dropped() { dropped_.clear(); }
 
-  /// This is as in `Tracker`.
+  /// Whether the place's entry has the work of a foreground command that still runs.
   bool is_unfinished(const Place& place) const {
     return parts_.writers.is_foreground_running() && unfinished_.contains(place);
   }

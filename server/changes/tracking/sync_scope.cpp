@@ -90,7 +90,7 @@ void SyncScope::add_silent_saves(const EntryIndex& index, sandbox::Touched& touc
   }
 }
 
-/// Checks the next few entries, which are all of a usual draft's, so that one needs no watches.
+/// Checks the next few entries. A usual draft has no more than these, and so needs no watches.
 void SyncScope::add_sample(sandbox::Touched& touched) {
   auto next = entries_.upper_bound(last_sampled_);
   for (size_t left = std::min(sampled_entries_limit, entries_.size()); left > 0; --left, ++next) {

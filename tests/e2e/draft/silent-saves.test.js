@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import os from "node:os";
 import readline from "node:readline";
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { during, gate, openGate, openWith, waitAtGate } from "../support/gates.js";
 import { withMirror } from "../support/machines.js";
@@ -103,6 +104,28 @@ for (const [kind, prepare] of Object.entries({ overlay: () => {}, mirror: withMi
     );
   });
 }
+
+/** `touch` and `truncate` open a file like this, which fails while anyone holds a lease on it. */
+const OPEN_WITHOUT_WAITING = `
+import glob, os, select, sys
+names, failures = glob.glob("d/*"), 0
+while not select.select([sys.stdin], [], [], 0)[0]:
+    for name in names:
+        try:
+            os.close(os.open(name, os.O_WRONLY | os.O_NONBLOCK))
+        except BlockingIOError:
+            failures += 1
+print(failures)`;
+
+scenario("watching a file never makes the user's own opening of it fail", async (world) => {
+  const names = Array.from({ length: 25 }, (_, at) => `d/${at}`);
+  const adapter = await openWith(world, Object.fromEntries(names.map((name) => [name, TEXT])));
+  await adapter.run([sh("echo more | tee -a d/*")]);
+  const opener = world.spawn("python3", ["-c", OPEN_WITHOUT_WAITING]);
+  await adapter.run(Array.from({ length: 20 }, (_, at) => sh(`: ${at}`)));
+  opener.stdin.end();
+  assert.equal(await text(opener.stdout), "0\n");
+});
 
 /** A command's map outlives its descriptor in C, which Python's own module would keep open. */
 const MAP_IN_DRAFT = `

@@ -17,6 +17,10 @@ namespace galley::sandbox {
 /// Finds the saves that raise no event in a file's folder: those through a hard link that lies
 /// elsewhere, and those through a memory map. That takes a watch for each file, so only some
 /// thousands can have one. One thread at a time may call it.
+///
+/// A write through a map raises no event at all, so the files that were last changed or left open
+/// are polled. A lease would tell exactly which are open for writing, but while one is held, the
+/// user's own `touch` or `truncate` of the file fails.
 class FileWatches {
  public:
   using Trees = std::function<const ReadOnlyTree&(size_t layer)>;
@@ -43,6 +47,8 @@ class FileWatches {
   struct File {
     Stat stat;
     Watcher::Id watch = 0;
+    /// This is when the file was last changed, or found to have been left open.
+    Time last_used;
   };
   /// What the events of one call say of a file.
   struct Heard {
@@ -53,6 +59,7 @@ class FileWatches {
 
   void watch(const Place& place, const Stat& stat);
   void remove(const Place& place);
+  void poll(const Place& place, Time last_used);
   std::map<Place, Heard> take_events();
 
   Trees trees_;
@@ -61,8 +68,8 @@ class FileWatches {
   std::map<Place, File> files_;
   /// The names of one file share a watch.
   std::map<Watcher::Id, std::set<Place>> watched_;
-  /// Some process may have mapped these, and can then write them at any time.
-  std::set<Place> open_for_writing_;
+  /// Holds the files that are likeliest to be mapped, each after its `last_used`.
+  std::set<std::pair<Time, Place>> polled_;
   /// These may have changed just before they got their watch.
   std::set<Place> newly_watched_;
 };

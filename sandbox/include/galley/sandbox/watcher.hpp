@@ -44,8 +44,8 @@ class Watcher {
   std::optional<Id> watch_file(const Fd& folder, const std::string& name) const;
   /// Reports changes to a file, by whichever of its names they are made.
   std::optional<Id> watch_writes(const Fd& folder, const std::string& name) const;
-  /// Like `watch_writes`, and with `hears_openings` also reports when the file is opened or closed.
-  std::optional<Id> watch_open_file(const Fd& file, bool hears_openings) const;
+  /// Like `watch_writes`, and also reports when the file is opened or closed.
+  std::optional<Id> watch_openings(const Fd& folder, const std::string& name) const;
   void remove(Id watch) const;
   /// Never waits.
   Events take_events() const;
