@@ -41,6 +41,7 @@ void ModelConnection::connect(const std::string& choice, const Turn& turn) {
   has_failed_to_connect_ = false;
   choice_ = choice;
   overflowed_at_ = 0;
+  compaction_put_off_until_ = 0;
 }
 
 void ModelConnection::set_system_prompt(const std::string& text,
@@ -72,12 +73,15 @@ frontend::ContextUsage ModelConnection::usage(const std::stop_token& stop) const
 model::Reply ModelConnection::ask(frontend::Frontend& frontend, const std::stop_token& stop) {
   const std::int64_t size = context_size(stop);
   const auto is_full = [&](const History& history) {
-    return needs_compaction(history, tools_, size);
+    return needs_compaction(history, tools_, size) &&
+           tokens_in(history, tools_) >= compaction_put_off_until_;
   };
   try {
     if (context_.conversation.read(is_full)) compact(size, "", IfRefused::fail, {frontend, stop});
   } catch (const model::Refused&) {
-    // The request may still fit, and a later summary may be answered.
+    // The request may still fit, and a later summary may be answered. Each try takes several large
+    // requests, so the next waits until a further tenth of the context is in use.
+    compaction_put_off_until_ = tokens_used() + size / 10;
     frontend.on_notice("The model's server refused to summarize, so the compaction is put off.");
   }
   model::Reply reply = complete(frontend, stop);
@@ -258,6 +262,7 @@ void ModelConnection::compact(std::int64_t context_size, const std::string& focu
   }
   if (turn.stop.stop_requested()) return count(compacted.usage);
   context_.conversation.add(std::move(compacted));
+  compaction_put_off_until_ = 0;
   turn.frontend.on_notice(fmt::format("Compacted the conversation, from about {} to {} tokens.",
                                       short_count(before), short_count(tokens_used())));
 }

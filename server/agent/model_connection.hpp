@@ -61,6 +61,8 @@ class ModelConnection {
   std::vector<model::ToolSpec> tools_;
   /// The size of a request that the server has refused as too long, or zero.
   std::int64_t overflowed_at_ = 0;
+  /// After a refused summary, `ask` tries no other until the conversation has this many tokens.
+  std::int64_t compaction_put_off_until_ = 0;
 };
 
 }  // namespace galley::agent

@@ -182,6 +182,27 @@ scenario("a compaction waits while no summary is to be had, unless it must be", 
   assert.match(stdout, /only the start and the end.*Nope.*Compacted.*Done/s);
 });
 
+scenario("a summary that is withheld is not asked for again before each step", async (world) => {
+  world.configure("[model]\ncontext = 20000");
+  world.write("f", "fine\n");
+  const usage = { input: 16_100, output: 10 };
+  await world.run([{ text: "word ".repeat(2000), usage }]);
+  const steps = [1, 2, 3, 4].map(() => ({ ...read("f"), usage }));
+  const replies = [...steps, { ...read("f"), usage: { ...usage, input: 18_500 } }, DONE];
+  const asked = [0];
+  const reply = (request) => {
+    if (isSummary(request)) {
+      asked[asked.length - 1]++;
+      return { finish: "content_filter" };
+    }
+    asked.push(0);
+    return replies.shift();
+  };
+  world.model.script = [Object.assign(reply, { repeat: true })];
+  await world.galley("run", "-c", "next");
+  assert.deepEqual(asked.map(Boolean), [true, false, false, false, false, true, false]);
+});
+
 scenario("Claude is told which calls failed, after a resume too", async (world) => {
   world.env.GALLEY_API = "anthropic";
   world.write("f", "fine\n");
