@@ -33,8 +33,9 @@ std::set<std::string> branches_pushed_to(const DraftStorage& storage, const Step
     const Place logs{place.layer, place.path.substr(0, start) + "logs/refs/remotes"};
     for (const LoggedMove& move :
          moves_in(log_lines_missing_from(before, storage.blobs().read(step.after)))) {
-      // A new branch starts at a commit that was there before.
-      if (!move.message.starts_with("branch: ")) commits_by_logs[logs].insert(move.to);
+      // A new branch and a reset both go to a commit that was there before.
+      if (!move.message.starts_with("branch: ") && !move.message.starts_with("reset: "))
+        commits_by_logs[logs].insert(move.to);
     }
   }
   std::set<std::string> branches;

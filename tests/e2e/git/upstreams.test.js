@@ -33,7 +33,11 @@ scenario("an undo says which of its commits stay on a remote", async (world) => 
     const { stdout, stderr } = await world.galley("undo");
     return stdout + stderr;
   };
-  await inDraft(world, "git checkout -qb topic origin/x; git commit -q --allow-empty -m agent");
+  await inDraft(
+    world,
+    `git checkout -qb topic origin/x; git commit -q --allow-empty -m first
+    git reset -q HEAD~; git commit -q --allow-empty -m agent`,
+  );
   await world.galley("land");
   assert.doesNotMatch(await undo(), /pushed/);
   await world.galley("redo");
