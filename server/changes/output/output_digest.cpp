@@ -30,11 +30,11 @@ std::string listing_of_packages(const ReadOnlyTree& real, const Place& top) {
   for (; !folders.empty() && names < digested_names_limit; folders.pop_front()) {
     for (const auto& [name, stat] : real.children(folders.front())) {
       const std::string path = sandbox::join(folders.front(), name);
+      if (is_cache(name)) continue;
       if (stat.kind != Kind::folder) {
         listing += metadata_line({top.layer, path}, stat);
       } else if (name.starts_with('.') || name.starts_with('_')) {
-        // Tools make such folders as they run, caches among them, so only their files count.
-        if (is_cache(name)) continue;
+        // Tools make such folders as they run, so only their files count.
         folders.push_back(path);
       } else {
         // A folder's time is left out, since it changes with the caches in it.
@@ -62,8 +62,9 @@ std::string digest_of_output(sandbox::DraftBackend& backend, const Change& chang
   std::set<std::string> lines;
   for (const FileChange& file : change.files) {
     const auto visit = [&](const std::string& path) {
+      if (is_cache(path)) return false;
       const sandbox::Stat stat = backend.view(file.place.layer).stat(path);
-      if (stat.kind == Kind::folder) return !is_cache(path);
+      if (stat.kind == Kind::folder) return true;
       lines.insert(metadata_line({file.place.layer, path}, stat));
       return false;
     };

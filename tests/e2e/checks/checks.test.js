@@ -124,7 +124,8 @@ scenario("packages outdate a result if they are the user's, or would land", asyn
   await byAgent("echo 1 > node_modules/p/i.js");
   await world.galley("check");
   world.sh("mkdir node_modules/.cache; touch node_modules/.cache/c");
-  await byAgent("echo 2 > out/o");
+  world.write("node_modules/.tmp/app.tsbuildinfo", "{}\n");
+  await byAgent("echo 2 > out/o; touch node_modules/p/p.tsbuildinfo");
   assert.match(await status(world), /test: passed/);
   await byAgent("echo 22 > node_modules/p/i.js");
   assert.match(await status(world), /test: out of date/);
