@@ -182,11 +182,16 @@ TEST_CASE_FIXTURE(SessionTest, "another thread reviews during a question and dur
     landed_while_asking = has_landed("first");
     return frontend::Answer{Choice::once};
   };
-  commands_write("second", accept_elsewhere);
+  bool landed_while_running = true;
+  commands_write("second", [&] {
+    accept_elsewhere();
+    landed_while_running = has_landed("second");
+  });
   prompt({writes("first", "x"), runs("make")});
   CHECK(landed_while_asking);
-  CHECK(has_landed("second"));
-  CHECK(user.reviews == 0);
+  // The command may not have finished that file, so it waits for the review at the turn's end.
+  CHECK_FALSE(landed_while_running);
+  CHECK(user.reviews == 1);
 }
 
 TEST_CASE_FIXTURE(SessionTest, "an approved plan switches the mode and is carried out") {
