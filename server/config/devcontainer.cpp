@@ -6,11 +6,11 @@
 #include <array>
 #include <cctype>
 #include <filesystem>
-#include <sstream>
 
 #include "base/text.hpp"
 #include "config/commented_json.hpp"
 #include "config/config.hpp"
+#include "config/dockerfile_networks.hpp"
 #include "galley/protocol/json_fields.hpp"
 #include "galley/sandbox/digest.hpp"
 #include "galley/sandbox/error.hpp"
@@ -256,34 +256,6 @@ void check_build_context(const ImageBuild& build, const Config& config, const So
   }
 }
 
-/// Returns a Dockerfile's instructions, each on one line and without the comments.
-std::string joined_instructions(std::string_view dockerfile) {
-  std::string text;
-  for (const std::string_view whole : split_lines(without_bom(dockerfile))) {
-    const std::string_view line = trim(whole);
-    if (line.empty() || line.starts_with('#')) continue;
-    const bool goes_on = line.ends_with('\\');
-    text += goes_on ? whole.substr(0, whole.rfind('\\')) : whole;
-  }
-  return text;
-}
-
-/// Newer versions of Podman let a step's own option override the network of the build.
-void check_step_networks(const ImageBuild& build) {
-  for (const std::string& line : split(lower_case(joined_instructions(build.dockerfile)), '\n')) {
-    std::istringstream words(line);
-    std::string word;
-    if (words >> word && word == "onbuild") words >> word;
-    if (word != "run") continue;
-    while (words >> word && word.starts_with("--")) {
-      if (!word.starts_with("--network") || word.ends_with("=none") || word.ends_with("=default"))
-        continue;
-      throw Error("its Dockerfile has RUN {}, and a build may reach only the allowed hosts",
-                  visible_line(shorten(word, 40)));
-    }
-  }
-}
-
 std::string image_name_for(const ImageBuild& build) {
   const std::string identity =
       fmt::format("{}\n{}\n{}\n{}", build.context, build.target, build.arguments, build.dockerfile);
@@ -296,7 +268,7 @@ void use_devcontainer(const DevcontainerFile& file, Config& config, const Source
   if (const std::string dockerfile = reader.dockerfile_path(); !dockerfile.empty()) {
     found.build = reader.build(trusted_text_of(dockerfile, sources));
     check_build_context(*found.build, config, sources);
-    check_step_networks(*found.build);
+    check_step_networks(found.build->dockerfile);
   }
   config.sandbox.image = found.build ? image_name_for(*found.build) : reader.image();
   config.origins["sandbox.image"] = file.path;

@@ -3,7 +3,7 @@
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "galley/sandbox/vm.hpp"
-#include "workspace/environment/saved_setup.hpp"
+#include "workspace/environment/saved_setup_driver.hpp"
 
 namespace galley::workspace {
 namespace {

@@ -167,6 +167,10 @@ std::string ContainerImage::commit(const std::string& tag) const {
   return id_of(tag);
 }
 
+void ContainerImage::remove(const std::string& tag) const {
+  if (exists(tag)) ask_engine({"rmi", tag});
+}
+
 /// The engine spares an image that has a name or a container. A failure only costs space.
 void ContainerImage::remove_replaced_images() const {
   process::HostLauncher launcher(options_.environment);

@@ -34,6 +34,8 @@ class ContainerImage {
                       Rebuild rebuild) const;
   /// Saves the stopped container's files under `tag`, and returns the id of that image.
   std::string commit(const std::string& tag) const;
+  /// Deletes what `commit` has saved under `tag`. Throws if a container still uses it.
+  void remove(const std::string& tag) const;
   /// Returns a driver that starts from the kept image. It is null if there is none.
   std::shared_ptr<sandbox::MachineDriver> driver() const;
 

@@ -1,8 +1,8 @@
-// The folder has the list `places`, and for its Nth output the list `N-paths` and the tree `N`. The
-// file `key` is written last, so a copy that was cut short never fits.
+// The folder has the list `places`, and for its Nth output the list `N-paths` and the tree `N`.
 #include "workspace/environment/saved_output.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "base/text.hpp"
@@ -11,9 +11,14 @@
 #include "changes/tracking/view_writer.hpp"
 #include "galley/sandbox/digest.hpp"
 #include "galley/sandbox/paths.hpp"
+#include "workspace/environment/output_contents.hpp"
+#include "workspace/environment/saved_folders.hpp"
 
 namespace galley::workspace {
 namespace {
+
+/// While a copy is written into a draft, this file in the draft's folder holds the copy's key.
+constexpr const char* restoring_file_name = "restoring-output";
 
 std::string as_stored_list(const std::vector<std::string>& items) {
   std::string text;
@@ -21,20 +26,6 @@ std::string as_stored_list(const std::vector<std::string>& items) {
     text += item + '\0';
   }
   return text;
-}
-
-/// Covers the manifests beside an output and in the folders above it.
-std::string manifests_of_output(const sandbox::ReadOnlyTree& view, const std::string& output) {
-  std::string listing;
-  for (std::string_view folder = output; !folder.empty();) {
-    folder = sandbox::parent_of(folder);
-    for (const std::string& name : view.list(folder)) {
-      const std::string path = sandbox::join(folder, name);
-      if (changes::is_installed_into(path, output) && view.stat(path).kind == sandbox::Kind::file)
-        listing += path + '/' + sandbox::stable_digest(view.open_file(path).read());
-    }
-  }
-  return listing;
 }
 
 /// Caches are left out, since merely using the packages writes those.
@@ -51,22 +42,12 @@ void list_metadata(const sandbox::ReadOnlyTree& tree, const std::string& path,
   }
 }
 
-/// Python's installers leave this record for `pip install .`, which copies the project's sources.
-/// A check that was given the copy would test old code.
-bool records_copy_of_sources(const sandbox::ReadOnlyTree& view, const std::string& path) {
-  if (sandbox::name_of(path) != "direct_url.json" || view.stat(path).kind != sandbox::Kind::file)
-    return false;
-  std::string record = view.open_file(path).read();
-  std::erase(record, ' ');
-  return record.find(R"("dir_info")") != std::string::npos &&
-         record.find(R"("editable":true)") == std::string::npos;
-}
-
 }  // namespace
 
-SavedOutput::SavedOutput(Workspace& workspace, std::vector<SetupScript> scripts,
+SavedOutput::SavedOutput(Workspace& workspace, Runtime& runtime, std::vector<SetupScript> scripts,
                          const std::string& folder, sandbox::Fd lock, std::stop_token stop)
     : workspace_(workspace),
+      runtime_(runtime),
       scripts_(std::move(scripts)),
       folder_(folder),
       lock_(std::move(lock)),
@@ -105,7 +86,10 @@ std::string SavedOutput::key_for(const Places& places) const {
     key += script.digest_for_output(places) + ' ';
   }
   for (const sandbox::Place& place : places) {
-    key += manifests_of_output(workspace_.backend().view(place.layer), place.path);
+    const sandbox::ReadOnlyTree& view = workspace_.backend().view(place.layer);
+    for (const std::string& manifest : manifests_of_output(view, place.path)) {
+      key += manifest + '/' + sandbox::stable_digest(view.open_file(manifest).read());
+    }
   }
   return sandbox::stable_digest(key);
 }
@@ -145,21 +129,44 @@ bool SavedOutput::has_landed(const Places& places) const {
   return true;
 }
 
+/// What the agent has made of the packages must not be mixed with the copy. Its change to a
+/// manifest counts too, which may lie deeper than the key looks.
+bool SavedOutput::conflicts_with_draft(const Places& places) const {
+  const bool was_cut_short =
+      config::read_file(sandbox::join(workspace_.draft_folder(), restoring_file_name)) ==
+      folder_.open_file("key").read();
+  const LockedWorkspace locked = workspace_.lock();
+  const changes::Draft& draft = locked.draft();
+  return std::ranges::any_of(places, [&](const sandbox::Place& output) {
+    const auto is_changed_manifest = [&](const auto& item) {
+      const auto& [place, entry] = item;
+      return place.layer == output.layer && entry.is_changed() &&
+             changes::is_installed_into(place.path, output.path);
+    };
+    if (changes::is_cache(output.path)) return false;
+    return (!was_cut_short && draft.has_change_at(output)) ||
+           std::ranges::any_of(draft.entries(), is_changed_manifest);
+  });
+}
+
+void SavedOutput::abandon_restoring(const Workspace& workspace) {
+  std::filesystem::remove(sandbox::join(workspace.draft_folder(), restoring_file_name));
+}
+
 bool SavedOutput::fits() const {
   if (folder_.stat("key").kind != sandbox::Kind::file) return false;
   const std::optional<Places> places = saved_places();
   if (!places || folder_.open_file("key").read() != key_for(*places)) return false;
-  // What the agent has made of the packages must not be mixed with the copy.
-  const auto is_changed = [this](const sandbox::Place& place) {
-    return !changes::is_cache(place.path) && workspace_.lock().draft().has_change_at(place);
-  };
-  return std::ranges::none_of(*places, is_changed) &&
+  return !conflicts_with_draft(*places) &&
          (folder_.open_file("users-copy").read() == users_copy_digest(*places) ||
           has_landed(*places));
 }
 
 void SavedOutput::restore() const {
   const Places places = saved_places().value_or(Places());
+  note_use_of_saved_copy(folder_);
+  sandbox::Tree(workspace_.draft_folder())
+      .create_exclusive(restoring_file_name, folder_.open_file("key").read());
   if (!has_landed(places)) {
     const LockedWorkspace locked = workspace_.lock();
     const sandbox::DraftBackend& backend = locked.draft().backend();
@@ -177,17 +184,39 @@ void SavedOutput::restore() const {
   for (const SetupScript& script : scripts_) {
     script.adopt_output(places, stop_);
   }
+  abandon_restoring(workspace_);
 }
 
-/// Packages follow from their manifests. Other output, such as a build's, may follow from any file
-/// unless `inputs` says which, and may be a file to which a script has written a secret.
+bool SavedOutput::may_follow_from_sources(const sandbox::Place& output) const {
+  const sandbox::ReadOnlyTree& view = workspace_.backend().view(output.layer);
+  return !changes::holds_packages(output.path) ||
+         std::ranges::any_of(scripts_, &SetupScript::seems_to_read_sources) ||
+         std::ranges::any_of(manifests_of_output(view, output.path),
+                             [&](const auto& path) { return installs_from_sources(view, path); });
+}
+
+/// Output that follows from the project's sources would have a check test old code, unless `inputs`
+/// says from which. Other output than packages may hold a secret in a form that no search finds.
 bool SavedOutput::is_reusable(const changes::Draft& draft) const {
-  const bool takes_any_output = std::ranges::all_of(scripts_, &SetupScript::has_inputs) &&
-                                std::ranges::none_of(scripts_, &SetupScript::has_secrets);
+  const bool has_inputs = std::ranges::all_of(scripts_, &SetupScript::has_inputs);
+  const bool has_secrets = !runtime_.environment().secrets().empty();
   return std::ranges::all_of(draft.entries(), [&](const auto& item) {
     const auto& [place, entry] = item;
     if (entry.role != changes::Role::output) return !entry.is_changed();
-    return takes_any_output || changes::holds_packages(place.path) || changes::is_cache(place.path);
+    if (changes::is_cache(place.path)) return true;
+    if (has_secrets && !changes::holds_packages(place.path)) return false;
+    return has_inputs || !may_follow_from_sources(place);
+  });
+}
+
+bool SavedOutput::may_store(const sandbox::ReadOnlyTree& view,
+                            const std::vector<std::string>& paths) const {
+  const secrets::Secrets secrets = runtime_.environment().secrets();
+  const secrets::Masker masker(secrets);
+  return std::ranges::none_of(paths, [&](const std::string& path) {
+    end_if_stopped();
+    return records_copy_of_sources(view, path) ||
+           (!secrets.empty() && reveals_secret(view, path, masker));
   });
 }
 
@@ -195,19 +224,19 @@ bool SavedOutput::save() const {
   const LockedWorkspace locked = workspace_.lock();
   changes::Draft& draft = locked.draft();
   if (!is_reusable(draft)) return false;
-  folder_.remove("key");
-  for (const std::string& name : folder_.list("")) {
-    folder_.remove_all(name);
-  }
   const Places places = ignored_output_in(draft);
+  std::vector<std::vector<std::string>> changed_paths;
+  for (const sandbox::Place& place : places) {
+    changed_paths.push_back(
+        changes::changed_paths_of_output(draft.tracker(), draft.backend(), place));
+    if (!may_store(draft.backend().view(place.layer), changed_paths.back())) return false;
+  }
+  begin_saved_copy(folder_, workspace_.jail().roots().front());
   std::vector<std::string> absolute_paths;
   for (size_t index = 0; index < places.size(); ++index) {
     const sandbox::Place& place = places[index];
     const sandbox::Tree& view = draft.backend().view(place.layer);
-    const auto paths = changes::changed_paths_of_output(draft.tracker(), draft.backend(), place);
-    if (std::ranges::any_of(
-            paths, [&](const std::string& path) { return records_copy_of_sources(view, path); }))
-      return false;
+    const std::vector<std::string>& paths = changed_paths[index];
     changes::copy_output(view, sandbox::Tree::create(fmt::format("{}/{}", folder_.path(), index)),
                          paths, [this](const std::string& /*path*/) { end_if_stopped(); });
     folder_.create_exclusive(fmt::format("{}-paths", index), as_stored_list(paths));

@@ -1,27 +1,24 @@
 #include "workspace/environment/saved_setup.hpp"
 
-#include <fcntl.h>
 #include <spdlog/spdlog.h>
 #include <sys/file.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <filesystem>
 #include <utility>
 
-#include "base/text.hpp"
 #include "galley/sandbox/digest.hpp"
 #include "galley/sandbox/error.hpp"
 #include "galley/sandbox/paths.hpp"
 #include "galley/sandbox/vm.hpp"
-#include "process/bounded_output.hpp"
 #include "workspace/environment/container_image.hpp"
+#include "workspace/environment/saved_folders.hpp"
 #include "workspace/machine_choice.hpp"
 
 namespace galley::workspace {
 namespace {
 
-constexpr size_t kept_build_output = 1000;
+constexpr const char* setups_folder_name = "setups";
 /// The first use of a machine makes the one file in its folder, and each later use the other.
 constexpr const char* first_use_file_name = "used";
 constexpr const char* later_use_file_name = "used-again";
@@ -29,15 +26,13 @@ constexpr const char* output_folder_suffix = "-output";
 constexpr const char* has_output_file_name = "has-output";
 constexpr const char* vm_root_file_name = "root.squashfs";
 
-/// Returns an invalid descriptor if `operation` does not wait, and another holds the lock.
-sandbox::Fd lock_folder(const std::string& path, int operation) {
-  std::filesystem::create_directories(path);
-  sandbox::Fd folder(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  while (::flock(folder.get(), operation) != 0) {
-    if (errno == EWOULDBLOCK) return {};
-    if (errno != EINTR) throw_errno("cannot lock {}", path);
-  }
-  return folder;
+bool are_installed(const std::vector<SetupScript>& scripts, const std::stop_token& stop) {
+  return std::ranges::all_of(scripts,
+                             [&](const auto& script) { return script.is_installed(stop); });
+}
+
+std::string image_tag_for(const std::string& folder) {
+  return fmt::format("localhost/galley-setup:{}", sandbox::name_of(folder));
 }
 
 /// A VM's disk is sparse, and has to stay so.
@@ -49,35 +44,6 @@ void copy_machine_files(std::vector<std::string> arguments, const std::stop_toke
   if (result.status != 0) throw Error("{}", result.error_text());
 }
 
-class SavedSetupDriver final : public sandbox::MachineDriver {
- public:
-  SavedSetupDriver(config::Config config, std::shared_ptr<sandbox::MachineDriver> driver)
-      : config_(std::move(config)), driver_(std::move(driver)) {}
-
-  sandbox::Confiner kind() const override { return driver_->kind(); }
-  std::string describe() const override { return driver_->describe(); }
-
-  void run(const sandbox::MachineSpec& spec, int stream, const std::stop_token& stop) override {
-    const sandbox::Fd lock = lock_folder(spec.state_folder, LOCK_SH);
-    if (kind() == sandbox::Confiner::vm) return driver_->run(spec, stream, stop);
-    const ContainerImage image(config_, spec.state_folder, stop);
-    process::BoundedOutput output(kept_build_output);
-    const std::string failure = image.prepare(
-        {config_.sandbox.rules}, [&](std::string_view bytes) { output.append(bytes); },
-        Rebuild::no);
-    if (!failure.empty()) {
-      throw Error("The devcontainer's image was not built: {}.\n{}", failure,
-                  to_utf8(output.text()));
-    }
-    const auto from_kept_image = image.driver();
-    (from_kept_image ? from_kept_image : driver_)->run(spec, stream, stop);
-  }
-
- private:
-  config::Config config_;
-  std::shared_ptr<sandbox::MachineDriver> driver_;
-};
-
 }  // namespace
 
 SavedSetup::SavedSetup(Workspace& workspace, Runtime& runtime, std::stop_token stop)
@@ -85,6 +51,7 @@ SavedSetup::SavedSetup(Workspace& workspace, Runtime& runtime, std::stop_token s
       runtime_(runtime),
       stop_(std::move(stop)),
       machine_{.folder = machine_folder_of(workspace.draft_folder())} {
+  delete_unused();
   const sandbox::Machine* machine = runtime.sandbox().machine();
   if (machine == nullptr || runtime.is_temporary()) return;
   is_vm_ = machine->driver().kind() == sandbox::Confiner::vm;
@@ -93,11 +60,25 @@ SavedSetup::SavedSetup(Workspace& workspace, Runtime& runtime, std::stop_token s
   if (!is_new_) folder.create_exclusive(later_use_file_name, "");
 }
 
+void SavedSetup::delete_unused() const {
+  const auto remove_image = [this](const sandbox::Tree& folder) {
+    if (folder.stat("image").kind == sandbox::Kind::absent) return true;
+    // Only a session that uses a container has leave to run the engine.
+    if (runtime_.sandbox().confiner() != sandbox::Confiner::container) return false;
+    ContainerImage(*runtime_.config(), machine_.state_folder(), stop_)
+        .remove(image_tag_for(folder.path()));
+    return true;
+  };
+  delete_unused_copies(sandbox::join(runtime_.user().galley_state, setups_folder_name),
+                       remove_image);
+}
+
 /// A project has one copy for each runtime and environment, which a newer one replaces.
 std::string SavedSetup::folder_for(const std::vector<SetupScript>& scripts) const {
   const std::string owner =
       fmt::format("{}\n{}\n{}", workspace_.jail().roots().front(), is_vm_, scripts.back().owner());
-  return fmt::format("{}/setups/{}", runtime_.user().galley_state, sandbox::stable_digest(owner));
+  return fmt::format("{}/{}/{}", runtime_.user().galley_state, setups_folder_name,
+                     sandbox::stable_digest(owner));
 }
 
 /// Covers the scripts, and the system that they have run on.
@@ -139,6 +120,7 @@ void SavedSetup::restore(const std::vector<SetupScript>& scripts) {
     const std::optional<SavedOutput> output = open_output(scripts, LOCK_SH);
     if (!output || !output->fits()) return;
   }
+  note_use_of_saved_copy(sandbox::Tree(folder));
   if (const sandbox::Fd stopped = stop_machine(); stopped && copy_from(folder)) is_new_ = false;
 }
 
@@ -171,16 +153,15 @@ std::optional<SavedOutput> SavedSetup::open_output(const std::vector<SetupScript
   const std::string folder = folder_for(scripts) + output_folder_suffix;
   sandbox::Fd locked = lock_folder(folder, lock | LOCK_NB);
   if (!locked) return std::nullopt;
-  return SavedOutput(workspace_, scripts, folder, std::move(locked), stop_);
+  return SavedOutput(workspace_, runtime_, scripts, folder, std::move(locked), stop_);
 }
 
 std::optional<SavedOutput> SavedSetup::find_output(const std::vector<SetupScript>& scripts) {
   std::optional<SavedOutput> output = open_output(scripts, LOCK_SH);
-  const auto is_installed = [this](const SetupScript& script) {
-    return script.is_installed(stop_);
-  };
-  if (!output || !output->fits() || !std::ranges::all_of(scripts, is_installed))
+  if (!output || !output->fits() || !are_installed(scripts, stop_)) {
+    SavedOutput::abandon_restoring(workspace_);
     return std::nullopt;
+  }
   may_save_ = false;
   return output;
 }
@@ -195,9 +176,12 @@ void SavedSetup::save(const std::vector<SetupScript>& scripts) const {
   if (scripts.empty() || !may_save_) return;
   try {
     const bool has_output = !workspace_.lock().draft().is_empty();
+    // A secret cannot be looked for in all of a machine, whose disk even keeps deleted files.
+    const bool saves_machine = is_new_ && runtime_.environment().secrets().empty();
+    if ((!has_output && !saves_machine) || !are_installed(scripts, stop_)) return;
     const auto output = has_output ? open_output(scripts, LOCK_EX) : std::nullopt;
     if (has_output && (!output || !output->save())) return;
-    if (is_new_) save_machine(scripts, has_output);
+    if (saves_machine) save_machine(scripts, has_output);
   } catch (const std::runtime_error& failure) {
     if (stop_.stop_requested()) throw;
     spdlog::warn("cannot save the result of a set-up: {}", failure.what());
@@ -209,10 +193,7 @@ void SavedSetup::save_machine(const std::vector<SetupScript>& scripts, bool has_
   const sandbox::Fd writing = lock_folder(folder.path(), LOCK_EX | LOCK_NB);
   const sandbox::Fd stopped = writing ? stop_machine() : sandbox::Fd();
   if (!stopped) return;
-  for (const char* name :
-       {"key", "home", "image", "disk", vm_root_file_name, has_output_file_name}) {
-    folder.remove_all(name);
-  }
+  begin_saved_copy(folder, workspace_.jail().roots().front());
   copy_to(folder.path());
   if (has_output) folder.create_exclusive(has_output_file_name, "");
   folder.create_exclusive("key", key_for(scripts));
@@ -226,13 +207,7 @@ void SavedSetup::copy_to(const std::string& folder) const {
     return copy_machine_files({machine_.state_folder() + "/disk", folder + "/disk"}, stop_);
   }
   const ContainerImage image(*runtime_.config(), machine_.state_folder(), stop_);
-  const std::string tag = fmt::format("localhost/galley-setup:{}", sandbox::name_of(folder));
-  sandbox::Tree(folder).create_exclusive("image", image.commit(tag));
-}
-
-std::shared_ptr<sandbox::MachineDriver> with_saved_setup(
-    const config::Config& config, std::shared_ptr<sandbox::MachineDriver> driver) {
-  return std::make_shared<SavedSetupDriver>(config, std::move(driver));
+  sandbox::Tree(folder).create_exclusive("image", image.commit(image_tag_for(folder)));
 }
 
 }  // namespace galley::workspace

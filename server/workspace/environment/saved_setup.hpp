@@ -27,6 +27,7 @@ class SavedSetup {
   std::string folder_for(const std::vector<SetupScript>& scripts) const;
   std::string key_for(const std::vector<SetupScript>& scripts) const;
   std::optional<SavedOutput> open_output(const std::vector<SetupScript>& scripts, int lock) const;
+  void delete_unused() const;
   void save_machine(const std::vector<SetupScript>& scripts, bool has_output) const;
   sandbox::Fd stop_machine() const;
   bool copy_from(const std::string& folder) const;
@@ -41,10 +42,5 @@ class SavedSetup {
   /// Whatever the draft holds after the scripts is their own work, and is not saved yet.
   bool may_save_ = false;
 };
-
-/// Returns a driver that starts a container from the image that it keeps, which it builds first if
-/// no prompt has. It does not start a machine while a `SavedSetup` copies it.
-std::shared_ptr<sandbox::MachineDriver> with_saved_setup(
-    const config::Config& config, std::shared_ptr<sandbox::MachineDriver> driver);
 
 }  // namespace galley::workspace

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <filesystem>
 #include <ranges>
@@ -23,6 +24,12 @@ constexpr const char* devcontainer_slot = "devcontainer";
 constexpr const char* installed_mark_suffix = "-installed";
 /// A mark lists this many paths of the ignored output that the draft had after the script.
 constexpr size_t marked_output_limit = 100;
+
+/// A command with one of these words runs or builds the project's own code, as `npm run build`
+/// does.
+constexpr auto words_that_read_sources = std::to_array<std::string_view>(
+    {"run", "exec", "npx", "pnpx", "bunx", "dlx", "node", "make", "just", "task", "rake", "build",
+     "compile", "develop", "generate", "codegen", "patch", "patch-package"});
 
 // Each of these scripts has the folder of the marks in $marks, and names of marks as arguments.
 constexpr const char* print_first_mark =
@@ -157,6 +164,33 @@ std::string SetupScript::lock_files_digest(Side side) const {
   return sandbox::stable_digest(listing);
 }
 
+/// Covers the user's own version of each file that the script is known to read.
+std::string SetupScript::users_inputs_digest() const {
+  std::string listing = lock_files_digest(Side::real);
+  for (const sandbox::Place& place : named_places()) {
+    listing += digest_of_input(tree_of(Side::real, place), place.path, false) + '/';
+  }
+  for (const std::string& path : environment_.inputs) {
+    const auto place = sandbox::locate(workspace_.backend().layers(), absolute_in(folder(), path));
+    if (place) listing += digest_of_input(tree_of(Side::real, *place), place->path, true) + '/';
+  }
+  return listing;
+}
+
+bool SetupScript::seems_to_read_sources() const {
+  std::string commands = text();
+  for (const sandbox::Place& place : named_places()) {
+    const sandbox::ReadOnlyTree& tree = tree_of(Side::draft, place);
+    if (tree.stat(place.path).kind != sandbox::Kind::file) continue;
+    const std::string content = tree.open_file(place.path).read();
+    if (place.path.ends_with(".sh") || content.starts_with("#!")) commands += '\n' + content;
+  }
+  const std::vector<std::string> words = words_of_script(commands);
+  return std::ranges::any_of(words, [](const std::string& word) {
+    return word.ends_with(".py") || std::ranges::count(words_that_read_sources, word) > 0;
+  });
+}
+
 std::string SetupScript::digest_for_copy() const {
   return has_inputs() ? digest() : digest() + lock_files_digest(Side::draft);
 }
@@ -272,6 +306,7 @@ void SetupScript::write_marks(const std::vector<std::string>& names,
 
 std::string SetupScript::run(const sandbox::OutputSink& output, const std::stop_token& stop) const {
   const std::string before = digest();
+  const std::string users_inputs = users_inputs_digest();
   with_marks(remove_marks, {before, mark_for_draft(before)}, "", stop);
   // A devcontainer's commands are written for an image that need not have bash.
   const char* shell = slot_ == devcontainer_slot ? "/bin/sh" : "bash";
@@ -297,7 +332,13 @@ std::string SetupScript::run(const sandbox::OutputSink& output, const std::stop_
   if (outcome.ending == sandbox::Ending::stopped) throw process::Stopped("The set-up was stopped.");
   std::string failure = failure_of_setup(outcome, environment_.timeout);
   // A script that needs to write would fail again at each prompt of a read-only mode.
-  if (failure.empty() || access_ == sandbox::Access::read_only) leave_mark(stop);
+  if (!failure.empty() && access_ != sandbox::Access::read_only) return failure;
+  if (users_inputs_digest() == users_inputs) {
+    leave_mark(stop);
+  } else {
+    // The user has changed an input meanwhile, so no other draft may rely on the result.
+    write_marks({mark_for_draft(before)}, {}, stop);
+  }
   return failure;
 }
 

@@ -25,7 +25,6 @@ class SetupScript {
   const std::string& owner() const { return owner_; }
   const std::string& text() const { return environment_.setup; }
   const std::string& folder() const { return environment_.folder; }
-  bool has_secrets() const { return !environment_.secrets.empty(); }
 
   /// Changes whenever the script has to run again.
   std::string digest() const;
@@ -35,6 +34,8 @@ class SetupScript {
   std::string digest_for_output(const std::vector<sandbox::Place>& outputs) const;
   /// Without any, the project's lock files take their place.
   bool has_inputs() const { return !environment_.inputs.empty(); }
+  /// Whether the script, or one that it names, seems to do more than install packages.
+  bool seems_to_read_sources() const;
   bool is_done(const std::stop_token& stop) const;
   /// Whether the script is done but for what it writes to the project.
   bool is_installed(const std::stop_token& stop) const;
@@ -55,6 +56,7 @@ class SetupScript {
   std::set<sandbox::Place> places_near(Side side, bool (*test)(std::string_view)) const;
   const sandbox::ReadOnlyTree& tree_of(Side side, const sandbox::Place& place) const;
   std::string lock_files_digest(Side side) const;
+  std::string users_inputs_digest() const;
   process::ProgramResult with_marks(const char* script, const std::vector<std::string>& names,
                                     std::string_view input, const std::stop_token& stop) const;
   std::string mark_for_draft(const std::string& digest) const;

@@ -35,6 +35,13 @@ scenario("a devcontainer needs trust, and its build stays within the project", a
   };
   const open = "run --mount=type=tmpfs,target=/a \\\r\n# a\r\n  --network=host true";
   assert.match(await step(open), /has RUN --network=host, and a build may reach only/);
+  for (const line of [
+    'RUN --mount=type=tmpfs,target="/a b" --network=host true',
+    'RUN --"network"=host true',
+    "RUN `\n  --network=host true",
+  ]) {
+    assert.match(await step(line), /has RUN --network=host/);
+  }
 
   const commented = '\uFEFF// "a"\r\n{ /* , */ "image": "dir://x", "runArgs": ["a",], // b\r\n}';
   assert.match(await trusted(commented), /"dir:\/\/x" is not the name of an image/);
