@@ -47,6 +47,15 @@ KnownSecrets::~KnownSecrets() {
 
 void KnownSecrets::add(const Secrets& secrets) {
   const std::lock_guard lock(mutex_);
+  grow(secrets);
+}
+
+void KnownSecrets::add_when_found(std::shared_future<Secrets> secrets) {
+  const std::lock_guard lock(mutex_);
+  awaited_.push_back(std::move(secrets));
+}
+
+void KnownSecrets::grow(const Secrets& secrets) const {
   std::shared_ptr<Masker> grown;
   for (const Secret& secret : secrets) {
     if (!added_.emplace(secret.name, secret.value, secret.is_ordinary_word).second) continue;
@@ -58,14 +67,18 @@ void KnownSecrets::add(const Secrets& secrets) {
 
 std::shared_ptr<const Masker> KnownSecrets::masker() const {
   const std::lock_guard lock(mutex_);
+  for (; !awaited_.empty(); awaited_.pop_back()) {
+    grow(awaited_.back().get());
+  }
   return masker_;
 }
 
 bool KnownSecrets::note_shown(std::string_view text) {
+  const std::shared_ptr<const Masker> current = masker();
   const std::lock_guard lock(mutex_);
   bool has_any = false;
   for (const std::string_view mask : masks_in(text)) {
-    if (!masker_->gives(mask)) continue;
+    if (!current->gives(mask)) continue;
     shown_.emplace(mask);
     has_any = true;
   }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <future>
 #include <memory>
 #include <mutex>
 #include <tuple>
+#include <vector>
 
 #include "secrets/masker.hpp"
 
@@ -18,6 +20,8 @@ class KnownSecrets {
   KnownSecrets& operator=(const KnownSecrets&) = delete;
 
   void add(const Secrets& secrets);
+  /// Takes secrets that another thread is still finding. Nothing is masked until they have come.
+  void add_when_found(std::shared_future<Secrets> secrets);
   /// An immutable snapshot.
   std::shared_ptr<const Masker> masker() const;
   std::string mask(std::string_view text) const { return masker()->mask(text); }
@@ -27,11 +31,16 @@ class KnownSecrets {
   std::set<std::string, std::less<>> shown_masks() const;
 
  private:
+  /// The caller holds the mutex.
+  void grow(const Secrets& secrets) const;
+
   mutable std::mutex mutex_;
-  std::shared_ptr<const Masker> masker_ = std::make_shared<Masker>();
+  /// `masker` adds these when it is next called.
+  mutable std::vector<std::shared_future<Secrets>> awaited_;
+  mutable std::shared_ptr<const Masker> masker_ = std::make_shared<Masker>();
   /// Each name and value with its `is_ordinary_word`. This saves copying the masker for nothing
   /// new.
-  std::set<std::tuple<std::string, std::string, bool>> added_;
+  mutable std::set<std::tuple<std::string, std::string, bool>> added_;
   std::set<std::string, std::less<>> shown_;
 };
 

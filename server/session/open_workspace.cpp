@@ -73,7 +73,7 @@ std::shared_ptr<OpenWorkspace> OpenWorkspace::open(const Options& options,
                                 options.environment);
   }
   opened->runtime_.add_editor_servers(options.mcp_servers);
-  opened->workspace_.secrets().known()->add(opened->runtime_.secrets());
+  opened->workspace_.secrets().known()->add(opened->runtime_.secrets_besides_git());
   return opened;
 }
 

@@ -1,6 +1,7 @@
 #include "workspace/runtime.hpp"
 
 #include <algorithm>
+#include <future>
 #include <utility>
 
 #include "base/text.hpp"
@@ -16,6 +17,14 @@ namespace {
 
 constexpr auto machine_stop_retry = std::chrono::seconds(5);
 constexpr auto machine_watch_interval = std::chrono::seconds(60);
+
+secrets::Secrets secrets_of_tools(sandbox::ToolSettings settings) {
+  secrets::Secrets all;
+  for (std::string& value : settings.secrets) {
+    all.push_back({.name = "TOOL_CREDENTIAL", .value = std::move(value)});
+  }
+  return all;
+}
 
 }  // namespace
 
@@ -34,6 +43,7 @@ Runtime::Runtime(Workspace& workspace, RuntimeOptions options)
   workspace.lock().draft().watch([this] { return sandbox_.held_paths(); },
                                  [this] { return sandbox_.writing_since(); });
   load_tool_settings();
+  start_finding_git_secrets(*workspace.secrets().known());
   if (sandbox_.machine() != nullptr)
     activity_.update([this](Activity& activity) { watch_stopped_machine(activity); });
 }
@@ -102,16 +112,20 @@ void Runtime::load_tool_settings() {
     sandbox::SettingsContext context = sandbox_.settings_context();
     context.is_below_real_home = !sandbox_.is_in_place();
     rules.tools = read_tool_settings(context);
-    rules.git = sandbox_.git_settings();
   });
 }
 
+/// This runs git once for each of its files, which would take a fifth of a session's start.
+void Runtime::start_finding_git_secrets(secrets::KnownSecrets& known) {
+  std::packaged_task find([this] { return secrets_of_tools(sandbox_.git_settings()); });
+  known.add_when_found(find.get_future());
+  git_secrets_finder_ = std::jthread(std::move(find));
+}
+
 sandbox::ToolSettings Runtime::tool_settings() const {
-  return rules_.read([](const Rules& rules) {
-    sandbox::ToolSettings all = rules.tools;
-    all.add(rules.git);
-    return all;
-  });
+  sandbox::ToolSettings all = rules_.read(&Rules::tools);
+  all.add(sandbox_.git_settings());
+  return all;
 }
 
 /// Variables are matched by value too, since an editor passes credentials under names of its own.
@@ -127,12 +141,16 @@ void Runtime::withhold_credentials() {
 }
 
 secrets::Secrets Runtime::secrets() const {
+  secrets::Secrets all = secrets_besides_git();
+  std::ranges::move(secrets_of_tools(sandbox_.git_settings()), std::back_inserter(all));
+  return all;
+}
+
+secrets::Secrets Runtime::secrets_besides_git() const {
   secrets::Secrets all = secrets_of(*config());
   std::ranges::move(servers_.credentials(), std::back_inserter(all));
   std::ranges::move(environment_.secrets(), std::back_inserter(all));
-  for (std::string& value : tool_settings().secrets) {
-    all.push_back({.name = "TOOL_CREDENTIAL", .value = std::move(value)});
-  }
+  std::ranges::move(secrets_of_tools(rules_.read(&Rules::tools)), std::back_inserter(all));
   return all;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <thread>
+
 #include "base/countdown.hpp"
 #include "base/stoppable_mutex.hpp"
 #include "base/synchronized.hpp"
@@ -72,7 +74,9 @@ class Runtime {
   void add_editor_servers(const std::vector<config::McpServer>& servers);
   /// The keys and tokens that must never be stored.
   secrets::Secrets secrets() const;
-  /// What was found in the user's tool settings, git's included, when the configuration was read.
+  /// The same, but for those in git's settings, which the workspace gets from a thread.
+  secrets::Secrets secrets_besides_git() const;
+  /// What was found in the user's tool settings, git's included.
   sandbox::ToolSettings tool_settings() const;
 
   /// Lets all commands use these hosts, ports and paths too, until the workspace is closed.
@@ -89,7 +93,6 @@ class Runtime {
     std::shared_ptr<const config::Config> config;
     sandbox::Reach granted;
     sandbox::ToolSettings tools;
-    sandbox::ToolSettings git;
   };
 
   struct Activity {
@@ -106,6 +109,7 @@ class Runtime {
   void update_rules(const std::function<void(Rules&)>& change);
   void withhold_credentials();
   void load_tool_settings();
+  void start_finding_git_secrets(secrets::KnownSecrets& known);
   void stop_if_idle();
   void stop_machine(Activity& activity);
   void watch_stopped_machine(Activity& activity);
@@ -130,6 +134,7 @@ class Runtime {
   StoppableMutex write_leases_;
   Synchronized<std::string> terminal_guest_;
   Synchronized<Activity> activity_;
+  std::jthread git_secrets_finder_;
   Countdown idle_timer_{[this] { stop_if_idle(); }};
 };
 

@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import fs from "node:fs";
 import http from "node:http";
+import { Editor } from "../support/editor.js";
 import { withoutAnySandbox, withoutUserNamespaces } from "../support/machines.js";
-import { after, MACHINE, scenario, sh } from "../support/world.js";
+import { after, DONE, MACHINE, scenario, sh } from "../support/world.js";
 
 const OK = "[exit status 0]";
 const SECRET = "s3cret-0123456789abcdef";
@@ -203,3 +204,23 @@ scenario("the user is told of a file that cannot be parsed, and it stays closed"
   assert.ok(shown.startsWith(OK), shown);
   assert.match(JSON.stringify(world.events), /config\.toml, since line 2 is not valid TOML/);
 });
+
+scenario(
+  "a token of git's is masked from the first message on, however slow git is",
+  async (world) => {
+    const git = world.sh("command -v git").trim();
+    world.sh(`git config --global github.token ${SECRET}`);
+    world.write(
+      "~/bin/git",
+      `#!/bin/sh\ncase "$*" in *--no-includes*) sleep 0.3 ;; esac\nexec ${git} "$@"\n`,
+    );
+    world.sh("chmod +x ~/bin/git");
+    world.env.PATH = `${world.path("~/bin")}:${world.env.PATH}`;
+    const editor = await Editor.open(world);
+    world.model.script = [DONE];
+    await editor.prompt(`My token is ${SECRET}.`);
+    const sent = JSON.stringify(world.model.requests);
+    assert.match(sent, /My token is \[secret:TOOL_CREDENTIAL/);
+    assert.ok(!sent.includes(SECRET));
+  },
+);

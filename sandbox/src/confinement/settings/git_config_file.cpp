@@ -53,7 +53,7 @@ std::vector<GitSetting> list_git_settings(const std::string& git,
   });
   environment["LC_ALL"] = "C";
   Launch launch = plain_launch(command, environment);
-  // A session's start waits for this, and git's path needs no shell to find it.
+  // Git's path needs no shell to find it.
   launch.arguments = command.arguments;
   std::string output;
   const Outcome outcome = run_process(launch, [&](std::string_view chunk) { output += chunk; }, {});

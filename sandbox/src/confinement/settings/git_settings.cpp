@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <future>
 
 #include "confinement/settings/git_config_file.hpp"
 #include "galley/sandbox/digest.hpp"
@@ -155,7 +154,6 @@ class GitStandInMaker {
   ToolSettings make_all() && {
     const std::string folder = join(context_.config_folder(), "git");
     const bool is_named = context_.environment.contains("GIT_CONFIG_GLOBAL");
-    read_ahead(system_git_file(context_, git_));
     for (const std::string& path : global_git_files(context_)) {
       add_top_file(path, is_named ? "GIT_CONFIG_GLOBAL" : "");
     }
@@ -177,28 +175,6 @@ class GitStandInMaker {
     /// The real file would leak a secret, or would not work for commands.
     bool is_needed = true;
   };
-
-  struct FileReadAhead {
-    std::string path;
-    /// The settings hold only if the file still has this text.
-    std::string text;
-    std::future<std::vector<GitSetting>> settings;
-  };
-
-  /// Has git read a file on another thread, since a session's start waits for all of them.
-  void read_ahead(const std::string& path) {
-    const auto text = git_source_at(path);
-    if (!text) return;
-    ahead_ = {path, *text,
-              std::async(std::launch::async | std::launch::deferred, settings_in_git_file, git_,
-                         path, context_.environment)};
-  }
-
-  std::vector<GitSetting> settings_in(const std::string& path) {
-    const bool is_read =
-        ahead_.settings.valid() && ahead_.path == path && ahead_.text == sources_[path];
-    return is_read ? ahead_.settings.get() : settings_in_git_file(git_, path, context_.environment);
-  }
 
   void add_top_file(const std::string& path, const std::string& variable) {
     if (is_within_any(path, context_.roots)) return;
@@ -235,7 +211,7 @@ class GitStandInMaker {
       sources_[path] = std::nullopt;
       sources_[path] = read_settings_file(path);
       if (!sources_[path]) return std::nullopt;
-      return convert(path, settings_in(path));
+      return convert(path, settings_in_git_file(git_, path, context_.environment));
     } catch (const std::runtime_error& failure) {
       made_.problems.push_back(unusable_settings_problem(path, failure.what()));
       return Converted();
@@ -273,7 +249,6 @@ class GitStandInMaker {
   const std::string& prefix_;
   GitSources& sources_;
   std::set<std::string> included_;
-  FileReadAhead ahead_;
   ToolSettings made_;
 };
 
