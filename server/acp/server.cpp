@@ -123,8 +123,6 @@ class Server final : public Agent {
     });
     if (request.opening == Opening::load) hosted->frontend().replay();
     SessionInfo info = hosted->info();
-    spdlog::info("session {} in {}, on the {} draft", info.id, info.roots.front(),
-                 info.draft_backend);
     sessions_.emplace(info.id, std::move(hosted));
     return info;
   }
@@ -163,6 +161,10 @@ class Server final : public Agent {
     find(session_id).announce();
     find(session_id).watch_models();
     if (LiveDraft* draft = find(session_id).live_draft()) draft->publish();
+    // This comes last, since the log waits until the new session's secrets are known.
+    const SessionInfo info = find(session_id).info();
+    spdlog::info("session {} in {}, on the {} draft", info.id, info.roots.front(),
+                 info.draft_backend);
   }
 
   void prompt(const Prompt& request, PromptReply reply) override {
