@@ -1,7 +1,6 @@
 #include "acp/hosted_session.hpp"
 
 #include <fmt/core.h>
-#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <utility>
@@ -72,8 +71,6 @@ PromptFailure failure_of(const std::exception& error, bool is_extended) {
 HostedSession::HostedSession(Connection& connection, const session::Options& options,
                              Published published)
     : connection_(connection), session_(options), published_(std::move(published)) {
-  spdlog::info("session {}: the draft is {}; the sandbox is {}", session_.id(),
-               session_.setup().describe_draft(), session_.setup().describe_sandbox());
   session_.start_servers();
   if (options.agent.editor == nullptr) {
     frontend_ = std::make_unique<PlainFrontend>(connection, session_);

@@ -162,9 +162,10 @@ class Server final : public Agent {
     find(session_id).watch_models();
     if (LiveDraft* draft = find(session_id).live_draft()) draft->publish();
     // This comes last, since the log waits until the new session's secrets are known.
-    const SessionInfo info = find(session_id).info();
-    spdlog::info("session {} in {}, on the {} draft", info.id, info.roots.front(),
-                 info.draft_backend);
+    const session::Session& session = find(session_id).session();
+    spdlog::info("session {} in {}: the draft is {}; the sandbox is {}", session_id,
+                 session.jail().roots().front(), session.setup().describe_draft(),
+                 session.setup().describe_sandbox());
   }
 
   void prompt(const Prompt& request, PromptReply reply) override {
