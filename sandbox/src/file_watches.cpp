@@ -18,7 +18,7 @@ namespace {
 /// Making this many watches takes some tens of milliseconds.
 constexpr size_t watched_files_limit = 10'000;
 /// Each of these costs a `stat` before every command.
-constexpr size_t polled_files_limit = 100;
+constexpr size_t polled_files_limit = 32;
 /// Linux stores a page within half a minute by default, and within ten when it saves power.
 constexpr auto longest_unstored_page = std::chrono::minutes(15);
 
